@@ -1,0 +1,58 @@
+package dev.lockstep.common.value;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of a row or of a key: each null, or a {@code Long}, {@code String} or {@code byte[]}.
+ * Two rows are equal when their bytes are, whatever a collation would say. There is no {@code
+ * toString}, so that values stay out of logs.
+ */
+public final class Row {
+  private final @Nullable Object[] values;
+
+  /** Takes the array over; the caller leaves it alone from here on. */
+  public Row(@Nullable Object... values) {
+    this.values = values;
+  }
+
+  public int size() {
+    return values.length;
+  }
+
+  public @Nullable Object get(int column) {
+    return values[column];
+  }
+
+  public Row project(List<Integer> columns) {
+    @Nullable Object[] picked = new Object[columns.size()];
+    for (int i = 0; i < picked.length; i++) {
+      picked[i] = values[columns.get(i)];
+    }
+    return new Row(picked);
+  }
+
+  /** Roughly the bytes of heap that the row takes. */
+  public long weight() {
+    long weight = 32 + 24L * values.length;
+    for (Object value : values) {
+      if (value instanceof String text) {
+        weight += 16 + text.length();
+      } else if (value instanceof byte[] bytes) {
+        weight += bytes.length;
+      }
+    }
+    return weight;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Row row && Arrays.deepEquals(values, row.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.deepHashCode(values);
+  }
+}
