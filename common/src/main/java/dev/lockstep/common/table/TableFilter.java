@@ -1,0 +1,116 @@
+package dev.lockstep.common.table;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which tables are in scope. A pattern must match the whole of {@code db.table}, letter case
+ * included. It travels in the stream as JSON, so its properties' names are part of the format.
+ */
+public final class TableFilter {
+  /** Accepts a list setting whose entries are all regular expressions. */
+  public static final ConfigDef.Validator PATTERNS =
+      ConfigDef.LambdaValidator.with(TableFilter::validate, () -> "regular expressions");
+
+  private final List<String> databases;
+  private final List<Pattern> include;
+  private final List<Pattern> exclude;
+
+  /**
+   * Entries are trimmed, and empty ones dropped.
+   *
+   * @param databases exact names; empty for any database
+   * @param include empty for all tables
+   * @param exclude wins over {@code include}
+   */
+  @JsonCreator
+  public TableFilter(
+      @JsonProperty(value = "databases", required = true) List<String> databases,
+      @JsonProperty(value = "include", required = true) List<String> include,
+      @JsonProperty(value = "exclude", required = true) List<String> exclude) {
+    this.databases = entries(databases);
+    this.include = compile(include);
+    this.exclude = compile(exclude);
+  }
+
+  @JsonProperty
+  public List<String> databases() {
+    return databases;
+  }
+
+  @JsonProperty
+  public List<String> include() {
+    return include.stream().map(Pattern::pattern).toList();
+  }
+
+  @JsonProperty
+  public List<String> exclude() {
+    return exclude.stream().map(Pattern::pattern).toList();
+  }
+
+  public boolean matches(TableId table) {
+    return (databases.isEmpty() || databases.contains(table.database()))
+        && (include.isEmpty() || include.stream().anyMatch(pattern -> matches(pattern, table)))
+        && exclude.stream().noneMatch(pattern -> matches(pattern, table));
+  }
+
+  private static boolean matches(Pattern pattern, TableId table) {
+    return pattern.matcher(table.dotted()).matches();
+  }
+
+  /** The include patterns that match none of these tables. */
+  public List<String> unmatched(Collection<TableId> tables) {
+    return include.stream()
+        .filter(pattern -> tables.stream().noneMatch(table -> matches(pattern, table)))
+        .map(Pattern::pattern)
+        .toList();
+  }
+
+  private static List<String> entries(List<?> typed) {
+    return typed.stream().map(each -> each.toString().strip()).filter(e -> !e.isEmpty()).toList();
+  }
+
+  /** A table's name may hold a line break, which {@code .*} must not leave out of scope. */
+  private static List<Pattern> compile(List<?> patterns) {
+    return entries(patterns).stream().map(each -> Pattern.compile(each, Pattern.DOTALL)).toList();
+  }
+
+  private static void validate(String key, @Nullable Object value) {
+    try {
+      if (value instanceof List<?> patterns) {
+        compile(patterns);
+      }
+    } catch (PatternSyntaxException e) {
+      throw new ConfigException(
+          key,
+          e.getPattern(),
+          e.getDescription() + ". Write a regular expression for db.table, as in shop\\..*");
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TableFilter that
+        && databases.equals(that.databases)
+        && include().equals(that.include())
+        && exclude().equals(that.exclude());
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(databases, include(), exclude());
+  }
+
+  @Override
+  public String toString() {
+    return "databases " + databases + ", include " + include + ", exclude " + exclude;
+  }
+}
