@@ -1,0 +1,94 @@
+package dev.lockstep.common.ddl;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.lockstep.common.Refusal;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A statement as the binlog has it, with the session that ran it. */
+public final class LoggedStatement {
+  private final byte[] text;
+  private final String database;
+  private final SessionSettings settings;
+  private final @Nullable Origin origin;
+
+  @JsonCreator
+  public LoggedStatement(
+      @JsonProperty("text") byte[] text,
+      @JsonProperty("database") String database,
+      @JsonProperty("settings") SessionSettings settings,
+      @JsonProperty("origin") @Nullable Origin origin) {
+    this.text = Objects.requireNonNull(text, "text");
+    this.database = Objects.requireNonNull(database, "database");
+    this.settings = Objects.requireNonNull(settings, "settings");
+    this.origin = origin;
+  }
+
+  /**
+   * Reads the body of a QUERY or EXECUTE_LOAD_QUERY event, which lies between {@code from} and
+   * {@code to} without the common header and the checksum.
+   */
+  public static LoggedStatement parse(
+      byte[] event, int from, int to, long timestampSeconds, int postHeaderLength) {
+    return QueryEvent.parse(event, from, to, timestampSeconds, postHeaderLength);
+  }
+
+  /** This statement with all that a reader needs who cannot ask the source. */
+  public LoggedStatement resolved(SourceSettings source) {
+    return new LoggedStatement(text, database, settings, source.originOf(settings));
+  }
+
+  /** The bytes that the client sent, in its charset. Callers must not change them. */
+  @JsonProperty
+  public byte[] text() {
+    return text;
+  }
+
+  /** The session's default database; empty if it had none. */
+  @JsonProperty
+  public String database() {
+    return database;
+  }
+
+  @JsonProperty
+  public SessionSettings settings() {
+    return settings;
+  }
+
+  /** Null until the statement is {@link #resolved}. */
+  @JsonProperty
+  public @Nullable Origin origin() {
+    return origin;
+  }
+
+  Origin requireOrigin() {
+    if (origin == null) {
+      throw new Refusal(
+          "A statement came without its source server's settings, so it cannot be read exactly."
+              + " Check that only a Lockstep source writes to the topic.");
+    }
+    return origin;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof LoggedStatement that
+        && Arrays.equals(text, that.text)
+        && database.equals(that.database)
+        && settings.equals(that.settings)
+        && Objects.equals(origin, that.origin);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(Arrays.hashCode(text), database, settings, origin);
+  }
+
+  /** Leaves the text out, since it can hold row values and passwords. */
+  @Override
+  public String toString() {
+    return "statement of " + text.length + " bytes in database '" + database + "'";
+  }
+}
