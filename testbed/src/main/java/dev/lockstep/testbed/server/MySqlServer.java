@@ -1,0 +1,238 @@
+package dev.lockstep.testbed.server;
+
+import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.process.Ports;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A real MySQL server on loopback, with GTIDs, full row metadata and relaxed durability unless its
+ * options say otherwise. Root has no password; {@link Account} has the others.
+ */
+public final class MySqlServer implements AutoCloseable {
+  private static final String DEFAULT_VERSION = "8.4.2";
+  private static final AtomicInteger DATABASES = new AtomicInteger();
+  private static final List<String> DEFAULTS =
+      List.of(
+          "--mysqlx=OFF",
+          "--log-bin=binlog",
+          "--gtid-mode=ON",
+          "--enforce-gtid-consistency=ON",
+          "--binlog-row-metadata=FULL",
+          "--character-set-server=utf8mb4",
+          "--max-allowed-packet=256M",
+          "--max-connections=500",
+          "--innodb-buffer-pool-size=128M",
+          "--loose-innodb-redo-log-capacity=32M",
+          "--innodb-log-writer-threads=OFF",
+          "--innodb-use-native-aio=OFF",
+          "--innodb-doublewrite=OFF",
+          "--innodb-flush-method=nosync",
+          // Every commit reaches the operating system, so it survives a kill of the server.
+          "--innodb-flush-log-at-trx-commit=2",
+          "--sync-binlog=0");
+
+  private final Launcher launcher;
+  private final List<String> options = new ArrayList<>(DEFAULTS);
+  private volatile int port = Ports.free();
+
+  private MySqlServer(Launcher launcher, String... extraOptions) {
+    this.launcher = launcher;
+    options.add("--server-id=" + port);
+    options.addAll(List.of(extraOptions));
+  }
+
+  /** Starts the version in the system property {@code mysql.version}, or else any. */
+  public static MySqlServer start(String... extraOptions) {
+    return startVersion(System.getProperty("mysql.version"), extraOptions);
+  }
+
+  /** Starts this version; for null, the user's own MySQL if there is one. */
+  public static MySqlServer startVersion(@Nullable String version, String... extraOptions) {
+    MySqlServer server = new MySqlServer(launcher(version), extraOptions);
+    try {
+      server.launch();
+      return server;
+    } catch (RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  private static Launcher launcher(@Nullable String asked) {
+    String version = asked == null ? DEFAULT_VERSION : asked;
+    Optional<Installation> own = asked == null ? Installation.own() : Optional.empty();
+    Optional<Installation> local = own.or(() -> Installation.cached(version));
+    if (local.isPresent()) {
+      return new LocalLauncher(local.get());
+    }
+    throw new IllegalStateException(
+        "Found no MySQL to run. Install micromamba, which then fetches MySQL "
+            + version
+            + "; or start a Docker engine; or install MySQL (MariaDB is no substitute), set"
+            + " MYSQL_HOME and leave mysql.version unset.");
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public long pid() {
+    return launcher.pid();
+  }
+
+  public Path dataDirectory() {
+    return launcher.dataDirectory();
+  }
+
+  /** Connects as root, in utf8mb4. */
+  public Connection connect() throws SQLException {
+    return DriverManager.getConnection(url(port), "root", "");
+  }
+
+  public Connection connect(Account account) throws SQLException {
+    return DriverManager.getConnection(url(port), account.user(), account.password());
+  }
+
+  /** The JDBC URL, without TLS, of a server or a proxy on this loopback port. */
+  public static String url(int port) {
+    return "jdbc:mysql://%s:%d/?characterEncoding=UTF-8&sslMode=DISABLED&allowPublicKeyRetrieval=true"
+        .formatted(Ports.HOST, port);
+  }
+
+  /** Runs the statements in order, in one new session. */
+  public void execute(String... statements) {
+    try (Connection connection = connect();
+        Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      for (String sql : statements) {
+        statement.execute(sql);
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  /** The rows of a query as text, by column label. */
+  public List<Map<String, @Nullable String>> query(String sql, Object... parameters) {
+    try (Connection connection = connect();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      ResultSet result = statement.executeQuery();
+      List<Map<String, @Nullable String>> rows = new ArrayList<>();
+      while (result.next()) {
+        Map<String, @Nullable String> row = new LinkedHashMap<>();
+        for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+          row.put(result.getMetaData().getColumnLabel(i), result.getString(i));
+        }
+        rows.add(row);
+      }
+      return rows;
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  /** The first column of each row of a query, as text; NULL is {@code "null"}. */
+  public List<String> column(String sql, Object... parameters) {
+    return query(sql, parameters).stream()
+        .map(row -> String.valueOf(row.values().iterator().next()))
+        .toList();
+  }
+
+  /** The first value of a query that has a row. */
+  public String value(String sql, Object... parameters) {
+    return column(sql, parameters).get(0);
+  }
+
+  /** Creates a database whose name no other in this JVM has, or starts with. */
+  public String freshDatabase() {
+    String name = "db%04d".formatted(DATABASES.incrementAndGet());
+    execute("CREATE DATABASE " + name);
+    return name;
+  }
+
+  /** Runs SQL through the mysql client, with this database selected. */
+  public void script(String database, String sql) {
+    Path scratch = Directories.fresh("script");
+    try {
+      script(database, Files.writeString(scratch.resolve("script.sql"), sql));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Directories.delete(scratch);
+  }
+
+  public void script(String database, Path file) {
+    List<String> arguments =
+        List.of(
+            "--user=root",
+            "--default-character-set=utf8mb4",
+            "--comments",
+            "--max-allowed-packet=256M",
+            "--database=" + database);
+    launcher.client(port, arguments, file);
+  }
+
+  /** SIGKILL. */
+  public void kill() {
+    launcher.kill();
+  }
+
+  /** An orderly shutdown. */
+  public void stop() {
+    launcher.stop();
+  }
+
+  /**
+   * Stops the server if it runs, and starts it on the same port and data. The extra options follow
+   * those of its first start, and hold until the next restart.
+   */
+  public void restart(String... extraOptions) {
+    restartOn(port, extraOptions);
+  }
+
+  public void restartOn(int newPort, String... extraOptions) {
+    stop();
+    port = newPort;
+    launch(extraOptions);
+  }
+
+  private void launch(String... extraOptions) {
+    List<String> all = new ArrayList<>(options);
+    all.addAll(List.of(extraOptions));
+    launcher.start(port, all, this::answers);
+  }
+
+  private boolean answers() {
+    try (Connection connection = connect()) {
+      return connection.isValid(0);
+    } catch (SQLException e) {
+      // An error of the server's own, such as a demand for TLS, shows that it is up.
+      return e.getErrorCode() > 0;
+    }
+  }
+
+  /** Ends the server and deletes its data. Its log stays. */
+  @Override
+  public void close() {
+    launcher.close();
+  }
+}

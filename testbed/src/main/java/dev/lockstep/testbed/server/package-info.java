@@ -1,0 +1,5 @@
+/** Real MySQL servers. */
+@NullMarked
+package dev.lockstep.testbed.server;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,50 @@
+package dev.lockstep.testbed;
+
+import dev.lockstep.testbed.server.MySqlServer;
+
+/**
+ * Servers that start on first use and end with the test JVM. A test that kills or reconfigures a
+ * server starts one of its own.
+ */
+public final class Shared {
+  private static MySqlServer source;
+  private static MySqlServer target;
+
+  private Shared() {}
+
+  public static synchronized MySqlServer source() {
+    if (source == null) {
+      source = closedAtExit(MySqlServer.start());
+    }
+    return source;
+  }
+
+  /** Its defaults differ from the source's, so that nothing can lean on them. */
+  public static synchronized MySqlServer target() {
+    if (target == null) {
+      target =
+          closedAtExit(
+              MySqlServer.startVersion(
+                  System.getProperty("mysql.target.version", System.getProperty("mysql.version")),
+                  "--default-time-zone=-09:30",
+                  "--character-set-server=latin1",
+                  "--collation-server=latin1_swedish_ci",
+                  "--sql-mode=ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PIPES_AS_CONCAT,NO_ZERO_DATE,"
+                      + "NO_ZERO_IN_DATE,PAD_CHAR_TO_FULL_LENGTH"));
+    }
+    return target;
+  }
+
+  private static <T extends AutoCloseable> T closedAtExit(T server) {
+    Runnable close =
+        () -> {
+          try {
+            server.close();
+          } catch (Exception e) {
+            throw new IllegalStateException(e);
+          }
+        };
+    Runtime.getRuntime().addShutdownHook(new Thread(close));
+    return server;
+  }
+}
