@@ -1,0 +1,38 @@
+package dev.lockstep.common.mysql;
+
+import java.time.Duration;
+
+/** The pauses between retries. For one thread. */
+public final class Backoff {
+  private static final long FIRST_MILLIS = 100;
+  private static final long LONGEST_MILLIS = 5_000;
+
+  private final Duration giveUpAfter;
+  private boolean failing;
+  private long failingSince;
+  private long nextMillis;
+
+  public Backoff(Duration giveUpAfter) {
+    this.giveUpAfter = giveUpAfter;
+  }
+
+  /** Sleeps after a failure. False, at once, when failures have lasted past the limit. */
+  public boolean pause() throws InterruptedException {
+    if (!failing) {
+      failing = true;
+      failingSince = System.nanoTime();
+      nextMillis = FIRST_MILLIS;
+    }
+    if (Duration.ofNanos(System.nanoTime() - failingSince).compareTo(giveUpAfter) >= 0) {
+      return false;
+    }
+    Thread.sleep(nextMillis);
+    nextMillis = Math.min(2 * nextMillis, LONGEST_MILLIS);
+    return true;
+  }
+
+  /** Call after a success. */
+  public void reset() {
+    failing = false;
+  }
+}

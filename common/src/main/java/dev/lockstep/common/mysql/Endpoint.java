@@ -1,0 +1,188 @@
+package dev.lockstep.common.mysql;
+
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import dev.lockstep.common.Refusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Properties;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A MySQL server and the account to use on it. Every session is set up here, so that nothing
+ * depends on the defaults of the server or of the JVM.
+ */
+public final class Endpoint {
+  public static final String HOSTNAME = "database.hostname";
+  public static final String PORT = "database.port";
+  public static final String USER = "database.user";
+  public static final String PASSWORD = "database.password";
+
+  public static final String LENIENT_SQL_MODE =
+      "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
+  public static final String SQL_MODE = "STRICT_ALL_TABLES," + LENIENT_SQL_MODE;
+
+  /** The limit on connecting, and on each step of logging in. */
+  public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+  private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(60);
+
+  /** None of these needs a privilege. */
+  private static final String SESSION =
+      """
+      SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, character_set_results = NULL,
+        time_zone = '+00:00', sql_mode = '%s', max_sort_length = 16384, sql_safe_updates = OFF,
+        sql_select_limit = 18446744073709551615, max_join_size = 18446744073709551615,
+        sql_big_selects = ON, max_execution_time = 0, sql_auto_is_null = OFF,
+        sql_quote_show_create = ON, explicit_defaults_for_timestamp = ON, lc_messages = 'en_US',
+        net_write_timeout = 86400, wait_timeout = 28800, completion_type = 'NO_CHAIN',
+        SESSION transaction_isolation = 'REPEATABLE-READ', autocommit = ON
+        /*!80030 , show_gipk_in_create_table_and_information_schema = ON */
+      """
+          .formatted(SQL_MODE);
+
+  /** A name, an IPv4 or an IPv6 address: nothing that means something else in a JDBC URL. */
+  private static final Pattern HOST =
+      Pattern.compile("[\\w.-]+|(?=.*:.*:)(?:[\\p{XDigit}:.]+|\\[[\\p{XDigit}:.]+])");
+
+  private final String host;
+  private final int port;
+  private final String user;
+  private final Password password;
+  private final Tls tls;
+
+  private Endpoint(AbstractConfig config) {
+    host = config.getString(HOSTNAME).replace("[", "").replace("]", "");
+    port = config.getInt(PORT);
+    user = config.getString(USER);
+    Password given = config.getPassword(PASSWORD);
+    password = given == null ? new Password("") : given;
+    tls = new Tls(config);
+  }
+
+  public static ConfigDef define(ConfigDef keys) {
+    return Tls.define(
+        keys.define(
+                HOSTNAME,
+                Type.STRING,
+                ConfigDef.NO_DEFAULT_VALUE,
+                ConfigDef.LambdaValidator.with(Endpoint::checkHost, () -> "a host name or address"),
+                Importance.HIGH,
+                "The MySQL server's host name or IP address.")
+            .define(
+                PORT,
+                Type.INT,
+                3306,
+                ConfigDef.Range.between(1, 65535),
+                Importance.HIGH,
+                "The MySQL server's port.")
+            .define(
+                USER,
+                Type.STRING,
+                ConfigDef.NO_DEFAULT_VALUE,
+                ConfigDef.CompositeValidator.of(
+                    new ConfigDef.NonNullValidator(), new ConfigDef.NonEmptyString()),
+                Importance.HIGH,
+                "The MySQL account to log in as.")
+            .define(PASSWORD, Type.PASSWORD, "", Importance.HIGH, "The account's password."));
+  }
+
+  public static Endpoint of(AbstractConfig config) {
+    return new Endpoint(config);
+  }
+
+  private static void checkHost(String key, @Nullable Object value) {
+    if (value == null || !HOST.matcher(value.toString()).matches()) {
+      // The value stays out of the message: a pasted URL may hold a password.
+      throw new ConfigException(
+          key + " takes a host name or an IP address alone. The port goes in " + PORT + ".");
+    }
+  }
+
+  public String host() {
+    return host;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String user() {
+    return user;
+  }
+
+  public Password password() {
+    return password;
+  }
+
+  public Tls tls() {
+    return tls;
+  }
+
+  public String address() {
+    return (host.contains(":") ? '[' + host + ']' : host) + ':' + port;
+  }
+
+  /** A session on which a statement fails when the server is silent for 60 seconds. */
+  public Connection connect() throws SQLException {
+    return connect(SOCKET_TIMEOUT);
+  }
+
+  /** A session with its own limit on the server's silence; zero is no limit. */
+  public Connection connect(Duration socketTimeout) throws SQLException {
+    Connection connection =
+        new NonRegisteringDriver().connect("jdbc:mysql://" + address() + "/", driverProperties());
+    try {
+      List<Problem> unsupported = ServerChecks.version(connection);
+      if (!unsupported.isEmpty()) {
+        throw new Refusal(unsupported.get(0).message());
+      }
+      Queries.execute(connection, SESSION);
+      connection.setNetworkTimeout(Runnable::run, Math.toIntExact(socketTimeout.toMillis()));
+      return connection;
+    } catch (SQLException | RuntimeException e) {
+      connection.abort(Runnable::run);
+      throw e;
+    }
+  }
+
+  private Properties driverProperties() {
+    Properties driver = new Properties();
+    driver.setProperty("user", user);
+    driver.setProperty("password", password.value());
+    driver.setProperty("connectTimeout", Long.toString(CONNECT_TIMEOUT.toMillis()));
+    driver.setProperty("socketTimeout", Long.toString(CONNECT_TIMEOUT.toMillis()));
+    driver.setProperty("tcpKeepAlive", "true");
+    driver.setProperty("characterEncoding", "UTF-8");
+    driver.setProperty("connectionTimeZone", "UTC");
+    // The driver picks its way of escaping strings from the mode that it finds while connecting.
+    driver.setProperty("sessionVariables", "sql_mode='" + SQL_MODE + "'");
+    // Else the driver lowers net_write_timeout for each streamed result.
+    driver.setProperty("netTimeoutForStreamingResults", "0");
+    // Else it asks the server whether the session is read-only before each write.
+    driver.setProperty("readOnlyPropagatesToServer", "false");
+    // caching_sha2_password needs the server's RSA key where there is no TLS.
+    driver.setProperty("allowPublicKeyRetrieval", "true");
+    driver.setProperty("allowLoadLocalInfile", "false");
+    driver.setProperty("allowMultiQueries", "false");
+    driver.setProperty("useAffectedRows", "false");
+    driver.setProperty("tinyInt1isBit", "false");
+    driver.setProperty("yearIsDateType", "false");
+    driver.setProperty("connectionAttributes", "program_name:lockstep");
+    tls.configure(driver);
+    return driver;
+  }
+
+  @Override
+  public String toString() {
+    return address();
+  }
+}

@@ -1,0 +1,123 @@
+package dev.lockstep.common.mysql;
+
+import com.mysql.cj.jdbc.exceptions.PacketTooBigException;
+import dev.lockstep.common.Refusal;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.net.ssl.SSLHandshakeException;
+
+/** Sorts failures into those a retry may cure and the rest, and words them without row values. */
+public final class Failures {
+  private static final Set<Integer> PASSING =
+      Set.of(
+          1040, // too many connections
+          1053, // shutdown in progress
+          1135, // cannot create a thread
+          1158, 1159, 1160, 1161, // network read or write failed or timed out
+          1203, 1226, // too many connections for this user
+          1205, // lock wait timeout
+          1213, // deadlock
+          1317, // query killed
+          3024, // statement timeout
+          3032, // offline mode
+          3169, // session killed
+          4031); // idle session closed
+
+  /** Errors outside SQLSTATE class 22 whose message quotes data or a piece of the statement. */
+  private static final Set<Integer> QUOTING =
+      Set.of(
+          1022, 1062, 1064, 1292, 1300, 1366, 1411, 1525, 1526, 1586, 1591, 1761, 1762, 1859, 3854);
+
+  private static final Pattern VALUE_START = Pattern.compile("['\"]|(?<=for value )");
+  private static final Pattern PLACE =
+      Pattern.compile(" for (?:(?:column|key) '[^']*'|column \\S+|function \\w+)(?: at row \\d+)?\\.?$");
+
+  /** Messages that open with a name, and quote nothing but names. */
+  private static final Set<Integer> NAMING = Set.of(1138, 1263, 1264, 1265, 1406);
+
+  private Failures() {}
+
+  /** Whether the same work may succeed later, on a new connection, with no change by anyone. */
+  public static boolean isPassing(Throwable failure) {
+    if (isTls(failure)) {
+      return false;
+    }
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof Refusal || cause instanceof PacketTooBigException) {
+        return false;
+      }
+      if (cause instanceof SQLException sql && sql.getErrorCode() > 0) {
+        return isPassing(sql.getErrorCode());
+      }
+      if (cause instanceof IOException
+          || cause instanceof SQLRecoverableException
+          || cause instanceof SQLTimeoutException
+          || (cause instanceof SQLException sql && "08003".equals(sql.getSQLState()))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The same for a MySQL error number. */
+  public static boolean isPassing(int errorCode) {
+    return PASSING.contains(errorCode);
+  }
+
+  /** Whether one side turned the other's TLS down, as opposed to a connection lost on the way. */
+  public static boolean isTls(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      String message = String.valueOf(cause.getMessage());
+      if (cause instanceof GeneralSecurityException
+          || (cause instanceof SSLHandshakeException
+              && !(cause.getCause() instanceof IOException)
+              && !message.contains("terminated the handshake"))
+          || (cause instanceof IOException && message.contains("Received fatal alert"))
+          || message.startsWith("SSL Connection required")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The error's number and message, with row values cut out. Names of columns and keys stay. */
+  public static String describe(SQLException failure) {
+    int code = failure.getErrorCode();
+    String message = Objects.toString(failure.getMessage(), failure.getClass().getSimpleName());
+    boolean aboutData = String.valueOf(failure.getSQLState()).startsWith("22");
+    if (QUOTING.contains(code) || (aboutData && !NAMING.contains(code))) {
+      message = withoutValues(message);
+    } else if (failure instanceof SQLRecoverableException && failure.getCause() != null) {
+      message = message.lines().findFirst().orElse("") + ": " + rootMessage(failure);
+    }
+    return code > 0 ? "MySQL error " + code + ": " + message : message;
+  }
+
+  static String rootMessage(Throwable failure) {
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return Objects.toString(root.getMessage(), root.getClass().getSimpleName());
+  }
+
+  /** MySQL does not escape what it quotes, so all from the first quote to the closing name goes. */
+  private static String withoutValues(String message) {
+    Matcher start = VALUE_START.matcher(message);
+    if (!start.find()) {
+      return message;
+    }
+    Matcher place = PLACE.matcher(message);
+    int end = place.find() ? place.start() : message.length();
+    return start.start() > end
+        ? message
+        : message.substring(0, start.start()) + "(value hidden)" + message.substring(end);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.lockstep.common.mysql;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Small statements with bound parameters. One without arguments is sent as it is, so a question
+ * mark or a brace in it means nothing to the driver.
+ */
+public final class Queries {
+  private Queries() {}
+
+  @FunctionalInterface
+  public interface RowMapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  public static void execute(Connection connection, String sql, @Nullable Object... args)
+      throws SQLException {
+    run(connection, sql, args).close();
+  }
+
+  /** Returns the number of rows matched, changed or not. */
+  public static int update(Connection connection, String sql, @Nullable Object... args)
+      throws SQLException {
+    try (Statement statement = run(connection, sql, args)) {
+      return statement.getUpdateCount();
+    }
+  }
+
+  /** The first column of the first row; null if it is NULL or there is no row. */
+  public static @Nullable String string(Connection connection, String sql, @Nullable Object... args)
+      throws SQLException {
+    try (Statement statement = run(connection, sql, args);
+        ResultSet rows = statement.getResultSet()) {
+      return rows.next() ? rows.getString(1) : null;
+    }
+  }
+
+  public static <T> List<T> list(
+      Connection connection, String sql, RowMapper<T> mapper, @Nullable Object... args)
+      throws SQLException {
+    try (Statement statement = run(connection, sql, args);
+        ResultSet rows = statement.getResultSet()) {
+      List<T> result = new ArrayList<>();
+      while (rows.next()) {
+        result.add(mapper.map(rows));
+      }
+      return result;
+    }
+  }
+
+  private static Statement run(Connection connection, String sql, @Nullable Object[] args)
+      throws SQLException {
+    Statement statement =
+        args.length == 0 ? connection.createStatement() : connection.prepareStatement(sql);
+    try {
+      if (statement instanceof PreparedStatement prepared) {
+        for (int i = 0; i < args.length; i++) {
+          prepared.setObject(i + 1, args[i]);
+        }
+        prepared.execute();
+      } else {
+        statement.setEscapeProcessing(false);
+        statement.execute(sql);
+      }
+      return statement;
+    } catch (SQLException | RuntimeException e) {
+      statement.close();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package dev.lockstep.common.mysql;
+
+import dev.lockstep.common.Refusal;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The preflight that source and sink share: can we log in, and is it a MySQL that we support? */
+public final class ServerChecks {
+  private static final String SUPPORTED =
+      " Lockstep needs MySQL 8.0 or later, and not MariaDB. Point database.hostname at such a server.";
+
+  private ServerChecks() {}
+
+  @FunctionalInterface
+  public interface Checks {
+    List<Problem> run(Connection connection) throws SQLException;
+  }
+
+  /** Connects and, if that works, runs {@code more}. A silent server is given up after 5 s. */
+  public static List<Problem> check(Endpoint endpoint, Checks more) {
+    List<Problem> stores = endpoint.tls().problems();
+    if (!stores.isEmpty()) {
+      return stores;
+    }
+    try (Connection connection = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
+      return more.run(connection);
+    } catch (SQLException e) {
+      return List.of(explain(endpoint, e));
+    } catch (Refusal e) {
+      return List.of(new Problem(Endpoint.HOSTNAME, String.valueOf(e.getMessage())));
+    }
+  }
+
+  public static List<Problem> version(Connection connection) throws SQLException {
+    DatabaseMetaData server = connection.getMetaData();
+    String version = server.getDatabaseProductVersion();
+    return version.contains("MariaDB") || server.getDatabaseMajorVersion() < 8
+        ? List.of(new Problem(Endpoint.HOSTNAME, "The server is version " + version + "." + SUPPORTED))
+        : List.of();
+  }
+
+  /** Words a failure to connect, on the key that most likely mends it. */
+  public static Problem explain(Endpoint endpoint, SQLException failure) {
+    String server = "MySQL at " + endpoint.address();
+    if (Failures.isTls(failure)) {
+      return new Problem(
+          Tls.MODE,
+          ("TLS with %s failed in mode %s: %s. The server must offer TLS; to be verified, its CA"
+                  + " must be in database.ssl.truststore.location, and for VERIFY_IDENTITY its"
+                  + " certificate must name %s. It must trust the CA of a client certificate.")
+              .formatted(server, endpoint.tls().mode(), Failures.rootMessage(failure), endpoint.host()));
+    }
+    String said = " (" + Failures.describe(failure) + ").";
+    return switch (failure.getErrorCode()) {
+      case 1045 ->
+          new Problem(
+              Endpoint.PASSWORD,
+              server
+                  + " refused the login"
+                  + said
+                  + " Check database.user and database.password. An account with REQUIRE SSL or"
+                  + " X509 also needs database.ssl.mode or database.ssl.keystore.location.");
+      case 1130, 1820, 1862, 3118, 3955 ->
+          new Problem(
+              Endpoint.USER,
+              server
+                  + " refused the account"
+                  + said
+                  + " Use CREATE USER or ALTER USER to let it log in from the worker's host.");
+      case 3159 ->
+          new Problem(
+              Tls.MODE, server + " accepts only TLS. Set database.ssl.mode to REQUIRED or stricter.");
+      case 1193 ->
+          new Problem(Endpoint.HOSTNAME, server + " lacks a system variable" + said + SUPPORTED);
+      case 0 ->
+          new Problem(
+              Endpoint.HOSTNAME,
+              "Cannot reach "
+                  + server
+                  + said
+                  + " Check database.hostname and database.port, and that the server is up and"
+                  + " open to the worker.");
+      default -> new Problem(Endpoint.HOSTNAME, server + " could not be checked" + said);
+    };
+  }
+}

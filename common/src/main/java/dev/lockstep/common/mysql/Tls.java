@@ -1,0 +1,211 @@
+package dev.lockstep.common.mysql;
+
+import dev.lockstep.common.Refusal;
+import java.io.File;
+import java.io.IOException;
+import java.net.Socket;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Properties;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+
+/** One set of TLS settings, applied alike to JDBC and to the binlog connection. */
+public final class Tls {
+  public static final String MODE = "database.ssl.mode";
+  private static final String TRUST_STORE = "database.ssl.truststore";
+  private static final String KEY_STORE = "database.ssl.keystore";
+  private static final String LOCATION = ".location";
+  private static final String PASSWORD = ".password";
+
+  public enum Mode {
+    DISABLED,
+    PREFERRED,
+    REQUIRED,
+    VERIFY_CA,
+    VERIFY_IDENTITY
+  }
+
+  private final Mode mode;
+  private final @Nullable Store trustStore;
+  private final @Nullable Store keyStore;
+
+  Tls(AbstractConfig config) {
+    mode = Mode.valueOf(config.getString(MODE).toUpperCase(Locale.ROOT));
+    trustStore = verifies() ? Store.of(config, TRUST_STORE) : null;
+    keyStore = mode == Mode.DISABLED ? null : Store.of(config, KEY_STORE);
+  }
+
+  static ConfigDef define(ConfigDef keys) {
+    return keys.define(
+            MODE,
+            Type.STRING,
+            Mode.PREFERRED.name(),
+            ConfigDef.CaseInsensitiveValidString.in(
+                Arrays.stream(Mode.values()).map(Mode::name).toArray(String[]::new)),
+            Importance.MEDIUM,
+            "How connections to MySQL are secured. `DISABLED`: no TLS. `PREFERRED`: TLS if the"
+                + " server offers it. `REQUIRED`: TLS, with any certificate. `VERIFY_CA`: the"
+                + " certificate must come from a trusted CA. `VERIFY_IDENTITY`: it must also name"
+                + " `database.hostname`.")
+        .define(
+            TRUST_STORE + LOCATION,
+            Type.STRING,
+            null,
+            Importance.LOW,
+            "Path, on every worker, of a JKS or PKCS12 file with the CAs that `VERIFY_CA` and"
+                + " `VERIFY_IDENTITY` trust. Without it, they trust the JVM's CAs.")
+        .define(
+            TRUST_STORE + PASSWORD, Type.PASSWORD, null, Importance.LOW, "The trust store's password.")
+        .define(
+            KEY_STORE + LOCATION,
+            Type.STRING,
+            null,
+            Importance.LOW,
+            "Path, on every worker, of a JKS or PKCS12 file with the client's certificate and key,"
+                + " for an account with `REQUIRE X509`.")
+        .define(
+            KEY_STORE + PASSWORD,
+            Type.PASSWORD,
+            null,
+            Importance.LOW,
+            "The password of the key store and of the key in it.");
+  }
+
+  public Mode mode() {
+    return mode;
+  }
+
+  /** Layers TLS over a connected socket and shakes hands. */
+  public SSLSocket secure(Socket plain, String host) throws IOException {
+    SSLContext context;
+    try {
+      context = SSLContext.getInstance("TLS");
+      context.init(keyManagers(), trustManagers(), null);
+    } catch (GeneralSecurityException e) {
+      throw new Refusal("Cannot set up TLS: " + e.getMessage() + ". Check database.ssl.*.", e);
+    }
+    SSLSocket socket =
+        (SSLSocket) context.getSocketFactory().createSocket(plain, host, plain.getPort(), true);
+    if (mode == Mode.VERIFY_IDENTITY) {
+      SSLParameters parameters = socket.getSSLParameters();
+      parameters.setEndpointIdentificationAlgorithm("HTTPS");
+      socket.setSSLParameters(parameters);
+    }
+    socket.startHandshake();
+    return socket;
+  }
+
+  void configure(Properties driver) {
+    driver.setProperty("sslMode", mode.name());
+    driver.setProperty("fallbackToSystemKeyStore", "false");
+    if (trustStore != null) {
+      trustStore.configure(driver, "trustCertificateKeyStore");
+    }
+    if (keyStore != null) {
+      keyStore.configure(driver, "clientCertificateKeyStore");
+    }
+  }
+
+  /** The stores that cannot be read. */
+  List<Problem> problems() {
+    List<Problem> problems = new ArrayList<>();
+    for (Store store : Arrays.asList(trustStore, keyStore)) {
+      if (store != null) {
+        try {
+          store.load();
+        } catch (Refusal e) {
+          problems.add(new Problem(store.key + LOCATION, String.valueOf(e.getMessage())));
+        }
+      }
+    }
+    return problems;
+  }
+
+  private boolean verifies() {
+    return mode == Mode.VERIFY_CA || mode == Mode.VERIFY_IDENTITY;
+  }
+
+  private KeyManager[] keyManagers() throws GeneralSecurityException {
+    if (keyStore == null) {
+      return new KeyManager[0];
+    }
+    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    keys.init(keyStore.load(), keyStore.password.value().toCharArray());
+    return keys.getKeyManagers();
+  }
+
+  private TrustManager[] trustManagers() throws GeneralSecurityException {
+    if (!verifies()) {
+      return new TrustManager[] {new AnyCertificate()};
+    }
+    TrustManagerFactory trust =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    trust.init(trustStore == null ? null : trustStore.load());
+    return trust.getTrustManagers();
+  }
+
+  private record Store(String key, File file, Password password) {
+    static @Nullable Store of(AbstractConfig config, String key) {
+      String location = config.getString(key + LOCATION);
+      Password password = config.getPassword(key + PASSWORD);
+      return location == null || location.isEmpty()
+          ? null
+          : new Store(key, new File(location), password == null ? new Password("") : password);
+    }
+
+    KeyStore load() {
+      try {
+        KeyStore store =
+            KeyStore.getInstance(
+                file, password.value().isEmpty() ? null : password.value().toCharArray());
+        if (store.size() == 0) {
+          throw new IOException("it shows no entry");
+        }
+        return store;
+      } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+        throw new Refusal(
+            "Cannot read %s (%s). Set %s to a JKS or PKCS12 file on the worker, and %s to its password."
+                .formatted(file, e.getMessage(), key + LOCATION, key + PASSWORD),
+            e);
+      }
+    }
+
+    void configure(Properties driver, String prefix) {
+      driver.setProperty(prefix + "Type", load().getType());
+      driver.setProperty(prefix + "Url", file.toURI().toString());
+      driver.setProperty(prefix + "Password", password.value());
+    }
+  }
+
+  /** PREFERRED and REQUIRED encrypt without asking who the server is, as in every MySQL client. */
+  private static final class AnyCertificate implements X509TrustManager {
+    @Override
+    public void checkClientTrusted(X509Certificate[] chain, String authType) {}
+
+    @Override
+    public void checkServerTrusted(X509Certificate[] chain, String authType) {}
+
+    @Override
+    public X509Certificate[] getAcceptedIssuers() {
+      return new X509Certificate[0];
+    }
+  }
+}

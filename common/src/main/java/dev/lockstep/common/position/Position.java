@@ -1,0 +1,38 @@
+package dev.lockstep.common.position;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+
+/**
+ * A point between two transactions, which stands for all transactions before it. A transaction's id
+ * is a position too, chosen so that {@code boundary.contains(id)} says whether the boundary
+ * includes that transaction.
+ */
+public sealed interface Position permits GtidSet, FilePosition {
+
+  /**
+   * Reads the stored text. The empty string is the empty GTID set.
+   *
+   * @throws IllegalArgumentException if it is neither a GTID set nor {@code file:offset}
+   */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  static Position parse(String text) {
+    // Every binlog file's name has a dot, and no GTID has.
+    return text.indexOf('.') >= 0 ? FilePosition.parse(text) : GtidSet.parse(text);
+  }
+
+  /** Whether this includes all that {@code other} does. False across kinds. */
+  boolean contains(Position other);
+
+  /**
+   * The least position that contains both.
+   *
+   * @throws IllegalArgumentException across kinds
+   */
+  Position union(Position other);
+
+  /** The stored text. */
+  @JsonValue
+  @Override
+  String toString();
+}
