@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The layout of a QUERY event: post-header, status variables, default database, text. */
 final class QueryEvent {
+  private static final int COMMON_HEADER = 19;
+  private static final int THREAD_SPECIFIC = 0x4;
   private static final int QUERY_POST_HEADER = 13;
   private static final long NO_FOREIGN_KEY_CHECKS = 1L << 26;
   private static final int TOO_MANY_DATABASES = 254;
@@ -52,7 +54,9 @@ final class QueryEvent {
     int statusLength = body.number(2);
     body.skip(postHeaderLength - QUERY_POST_HEADER);
     int status = body.skip(statusLength);
-    SessionSettings settings = new QueryEvent(event, status, body.at).settings(seconds);
+    // The common header ends with two bytes of flags.
+    boolean temporary = from >= COMMON_HEADER && (event[from - 2] & THREAD_SPECIFIC) != 0;
+    SessionSettings settings = new QueryEvent(event, status, body.at).settings(seconds, temporary);
     String database = body.string(databaseLength);
     if (body.number(1) != 0) {
       throw damaged();
@@ -60,7 +64,7 @@ final class QueryEvent {
     return new LoggedStatement(Arrays.copyOfRange(event, body.at, to), database, settings, null);
   }
 
-  private SessionSettings settings(long seconds) {
+  private SessionSettings settings(long seconds, boolean usedTemporaryTable) {
     long flags = 0;
     long sqlMode = 0;
     int client = 0;
@@ -74,7 +78,6 @@ final class QueryEvent {
     int offset = 1;
     int locale = 0;
     @Nullable Boolean explicitDefaults = null;
-    boolean requireKey = false;
     while (at < end) {
       switch (number(1)) {
         case FLAGS -> flags = wide(4);
@@ -102,8 +105,7 @@ final class QueryEvent {
         case MICROSECONDS -> microseconds = number(3);
         case EXPLICIT_DEFAULTS_FOR_TIMESTAMP -> explicitDefaults = number(1) != 0;
         case DEFAULT_COLLATION_FOR_UTF8MB4 -> utf8mb4 = number(2);
-        case REQUIRE_PRIMARY_KEY -> requireKey = number(1) != 0;
-        case DEFAULT_TABLE_ENCRYPTION -> skip(1);
+        case REQUIRE_PRIMARY_KEY, DEFAULT_TABLE_ENCRYPTION -> skip(1);
         // A newer variable has no known length. Servers write those last, and replicas stop here.
         default -> at = end;
       }
@@ -123,7 +125,7 @@ final class QueryEvent {
         offset,
         locale,
         explicitDefaults,
-        requireKey);
+        usedTemporaryTable);
   }
 
   private void skipDatabases() {

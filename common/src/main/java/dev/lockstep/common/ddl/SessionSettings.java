@@ -21,10 +21,10 @@ public record SessionSettings(
     int autoIncrementOffset,
     int lcTimeNames,
     @Nullable Boolean explicitDefaultsForTimestamp,
-    boolean requirePrimaryKey) {
+    boolean usedTemporaryTable) {
 
   private static final long ANSI_QUOTES = 1L << 2;
-  private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+  static final long NO_BACKSLASH_ESCAPES = 1L << 20;
 
   public boolean ansiQuotes() {
     return (sqlMode & ANSI_QUOTES) != 0;

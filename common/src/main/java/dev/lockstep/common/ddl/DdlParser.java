@@ -1,0 +1,186 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
+import dev.lockstep.common.ddl.Statement.TableDdl.Rename;
+import dev.lockstep.common.ddl.StatementText.TableName;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the tables in table DDL. The source has accepted the statement and the target parses it
+ * again, so only what can name a table has to be understood.
+ */
+final class DdlParser {
+  private final StatementText text;
+  private final Span all;
+  private final List<TableName> names = new ArrayList<>();
+  private final Set<TableId> tables = new LinkedHashSet<>();
+  private final List<Rename> renames = new ArrayList<>();
+  private List<Span> definitions = List.of();
+  private Span clauses;
+  private @Nullable TableId like;
+  private @Nullable TableId exchangedWith;
+  private boolean ifNotExists;
+  private int at;
+
+  private DdlParser(StatementText text) {
+    this.text = text;
+    this.all = text.all();
+    this.clauses = all.startingAt(all.to());
+  }
+
+  /** Throws {@link Unreadable} for anything but table DDL. */
+  static ParsedDdl parse(StatementText text) {
+    DdlParser parser = new DdlParser(text);
+    return parser.result(parser.statement());
+  }
+
+  private Kind statement() {
+    if (accept("CREATE", "TABLE")) {
+      create();
+      return Kind.CREATE;
+    }
+    if (accept("ALTER", "TABLE")) {
+      alter();
+      return Kind.ALTER;
+    }
+    if (accept("TRUNCATE", "TABLE") || accept("TRUNCATE")) {
+      table();
+      require(at == all.to());
+      return Kind.TRUNCATE;
+    }
+    if (accept("DROP", "TABLE") || accept("DROP", "TABLES")) {
+      accept("IF", "EXISTS");
+      do {
+        table();
+      } while (accept(","));
+      require(at == all.to() || (all.is(at, "RESTRICT", "CASCADE") && at + 1 == all.to()));
+      return Kind.DROP;
+    }
+    if (accept("RENAME", "TABLE") || accept("RENAME", "TABLES")) {
+      do {
+        TableId from = table();
+        require(accept("TO"));
+        renames.add(new Rename(from, table()));
+      } while (accept(","));
+      require(at == all.to());
+      return Kind.RENAME;
+    }
+    index();
+    return Kind.ALTER;
+  }
+
+  private void create() {
+    ifNotExists = accept("IF", "NOT", "EXISTS");
+    table();
+    boolean enclosed = accept("(", "LIKE");
+    if (enclosed || accept("LIKE")) {
+      like = name();
+      require((!enclosed || accept(")")) && at == all.to());
+      return;
+    }
+    require(all.is(at, "("));
+    Span list = all.inside(at);
+    definitions = list.items();
+    clauses = all.startingAt(list.to() + 1);
+  }
+
+  private void alter() {
+    TableId table = table();
+    clauses = all.startingAt(at);
+    for (Span clause : clauses.items()) {
+      at = clause.from();
+      if (accept("RENAME") && !all.is(at, "COLUMN", "INDEX", "KEY")) {
+        at += all.is(at, "TO", "AS", "=") ? 1 : 0;
+        // Of several RENAME clauses the server obeys the last.
+        renames.clear();
+        TableId to = name();
+        if (!to.equals(table)) {
+          renames.add(new Rename(table, to));
+        }
+      } else if (accept("EXCHANGE", "PARTITION")) {
+        at++;
+        require(accept("WITH", "TABLE"));
+        exchangedWith = table();
+      }
+    }
+    renames.forEach(rename -> tables.add(rename.to()));
+  }
+
+  private void index() {
+    require(all.is(0, "CREATE", "DROP"));
+    at = all.is(1, "UNIQUE", "FULLTEXT", "SPATIAL") ? 2 : 1;
+    require(accept("INDEX") && all.isName(at));
+    at++;
+    at += all.is(at, "USING", "TYPE") ? 2 : 0;
+    require(accept("ON"));
+    table();
+    clauses = all.startingAt(at);
+  }
+
+  private ParsedDdl result(Kind kind) {
+    for (int references : all.indexes().filter(i -> all.is(i, "REFERENCES")).toArray()) {
+      text.table(references + 1, names.get(0).id().database());
+    }
+    List<Span> items = clauses.items();
+    Effects effects = new Effects(text, names.get(0).id());
+    if (kind == Kind.CREATE) {
+      effects.create(definitions, clauses);
+    } else if (all.is(0, "ALTER")) {
+      items.forEach(effects::alter);
+    }
+    TableDdl ddl =
+        new TableDdl(
+            kind,
+            List.copyOf(tables),
+            renames,
+            like,
+            exchangedWith,
+            ifNotExists,
+            kind == Kind.DROP || kind == Kind.TRUNCATE || effects.destructive(),
+            kind != Kind.RENAME
+                && renames.isEmpty()
+                && exchangedWith == null
+                && !effects.renamesColumn(),
+            kind == Kind.DROP || kind == Kind.RENAME || effects.replayable());
+    boolean onlyMaintains = all.is(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
+    return new ParsedDdl(ddl, names, definitions, clauses, onlyMaintains);
+  }
+
+  /** The grammar lets no change stand beside such a clause. */
+  private static boolean maintains(Span clause) {
+    int verb = clause.from();
+    return clause.is(verb, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
+        && clause.is(verb + 1, "PARTITION");
+  }
+
+  private TableId table() {
+    TableId table = name();
+    tables.add(table);
+    return table;
+  }
+
+  private TableId name() {
+    TableName name = text.table(at);
+    names.add(name);
+    at = name.to();
+    return name.id();
+  }
+
+  private boolean accept(String... sequence) {
+    boolean found = all.reads(at, sequence);
+    at += found ? sequence.length : 0;
+    return found;
+  }
+
+  private static void require(boolean grammatical) {
+    if (!grammatical) {
+      throw new Unreadable();
+    }
+  }
+}

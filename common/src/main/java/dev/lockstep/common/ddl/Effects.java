@@ -1,0 +1,152 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+
+/** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. It errs towards caution. */
+final class Effects {
+  /** Functions whose value depends on something that the binlog does not record. */
+  private static final String[] UNRECORDED =
+      ("UUID UUID_SHORT RAND RANDOM_BYTES SYSDATE USER CURRENT_USER SESSION_USER SYSTEM_USER"
+              + " CURRENT_ROLE CONNECTION_ID DATABASE SCHEMA VERSION LAST_INSERT_ID ROW_COUNT"
+              + " FOUND_ROWS CONVERT_TZ AES_ENCRYPT AES_DECRYPT")
+          .split(" ");
+
+  private static final String[] NO_COLUMN = {
+    "INDEX", "KEY", "PRIMARY", "UNIQUE", "FULLTEXT", "SPATIAL", "FOREIGN", "CONSTRAINT", "CHECK"
+  };
+
+  private static final String[] NULL_OR_NOW = {
+    "NULL", "CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"
+  };
+
+  private final StatementText text;
+  private final SessionSettings settings;
+  private final TableId table;
+  private boolean destructive;
+  private boolean renamesColumn;
+  private boolean dependsOnSource;
+
+  /** Whether it may convert an instant other than the present between UTC and the session's zone. */
+  private boolean convertsInstants;
+
+  Effects(StatementText text, TableId table) {
+    this.text = text;
+    this.settings = text.statement().settings();
+    this.table = table;
+  }
+
+  void create(List<Span> definitions, Span options) {
+    convertsInstants =
+        definitions.stream().anyMatch(Effects::hasTimestampLiteral)
+            || options.contains("UNIX_TIMESTAMP");
+    // A client can send the very layout that the server prints, meaning something else by it.
+    dependsOnSource =
+        options.contains("UNION")
+            || (text.printedByServer() && !options.contains("START", "TRANSACTION"));
+  }
+
+  void alter(Span clause) {
+    int verb = clause.from();
+    int object = clause.is(verb + 1, "COLUMN") ? verb + 2 : verb + 1;
+    convertsInstants |= clause.contains("UNIX_TIMESTAMP");
+    switch (clause.keyword(verb)) {
+      case "ADD" -> add(clause.startingAt(object));
+      case "DROP" -> destructive |= !clause.is(object, NO_COLUMN);
+      case "TRUNCATE" -> destructive = true;
+      case "MODIFY" -> retype(clause.startingAt(object));
+      case "CHANGE" -> {
+        renamesColumn |= !text.name(object).equalsIgnoreCase(text.name(object + 1));
+        retype(clause.startingAt(object + 1));
+      }
+      case "RENAME" -> renamesColumn |= clause.is(verb + 1, "COLUMN");
+      case "ALTER" -> convertsInstants |= clause.contains("SET", "DEFAULT");
+      case "CONVERT" -> convert(clause);
+      case "DISCARD", "IMPORT" -> {
+        destructive = true;
+        dependsOnSource = true;
+      }
+      default -> options(clause);
+    }
+  }
+
+  private void add(Span added) {
+    if (added.is(added.from(), "PARTITION")) {
+      return;
+    }
+    for (Span column : added.startsWith("(") ? added.inside(added.from()).items() : List.of(added)) {
+      if (!column.is(column.from(), NO_COLUMN)) {
+        dependsOnSource |= isNumbered(column) || callsUnrecorded(column);
+        convertsInstants |=
+            hasTimestampLiteral(column)
+                || column.contains("AS", "(")
+                || column.contains("DEFAULT", "(");
+      }
+    }
+  }
+
+  /** The statement does not say what the column was, so it may be any change. */
+  private void retype(Span column) {
+    destructive = true;
+    convertsInstants = true;
+    dependsOnSource |= isNumbered(column) || (column.contains("AS", "(") && callsUnrecorded(column));
+  }
+
+  private void convert(Span clause) {
+    destructive = true;
+    // DEFAULT is the charset of the session's database, which need not be the table's.
+    dependsOnSource |=
+        clause.contains("DEFAULT")
+            && !clause.contains("COLLATE")
+            && (settings.databaseCollation() != 0
+                || !text.defaultDatabase().equals(table.database()));
+  }
+
+  private void options(Span clause) {
+    dependsOnSource |= clause.contains("UNION");
+    for (int engine : clause.outermost().filter(i -> clause.is(i, "ENGINE")).toArray()) {
+      int name = clause.is(engine + 1, "=") ? engine + 2 : engine + 1;
+      destructive |=
+          name < clause.to() && clause.tokens().get(name).value().equalsIgnoreCase("BLACKHOLE");
+    }
+  }
+
+  /** Numbers follow the order in which the engine happens to hold the rows. */
+  private static boolean isNumbered(Span column) {
+    Span definition = column.startingAt(column.from() + 1);
+    return definition.startsWith("SERIAL")
+        || definition.contains("SERIAL", "DEFAULT", "VALUE")
+        || definition.contains("AUTO_INCREMENT");
+  }
+
+  private static boolean callsUnrecorded(Span column) {
+    Span definition = column.startingAt(column.from() + 1);
+    return (definition.contains("DEFAULT", "(") || definition.contains("AS", "("))
+        && (definition.contains("CURRENT_USER")
+            || definition
+                .indexes()
+                .anyMatch(i -> definition.is(i, UNRECORDED) && definition.is(i + 1, "(")));
+  }
+
+  private static boolean hasTimestampLiteral(Span column) {
+    return column.is(column.from() + 1, "TIMESTAMP")
+        && column.indexes().anyMatch(i -> column.is(i, "DEFAULT") && !column.is(i + 1, NULL_OR_NOW));
+  }
+
+  boolean destructive() {
+    return destructive;
+  }
+
+  boolean renamesColumn() {
+    return renamesColumn;
+  }
+
+  boolean replayable() {
+    Origin origin = text.origin();
+    boolean zoneIsExact = origin.zoneFixed() || (origin.zoneOffset() != null && !convertsInstants);
+    // An ALTER or TRUNCATE may have hit a temporary table that hides the real one, and the CREATE
+    // that is logged for LIKE a temporary table lacks its options. CREATE ... SELECT is complete.
+    boolean temporary = settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
+    return zoneIsExact && !temporary && !dependsOnSource;
+  }
+}

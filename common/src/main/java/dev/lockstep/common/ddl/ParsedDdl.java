@@ -1,0 +1,20 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.ddl.StatementText.TableName;
+import java.util.List;
+
+/**
+ * Table DDL with the places that a replay rewrites.
+ *
+ * @param names every table name but those after REFERENCES
+ * @param definitions the columns and keys of a CREATE TABLE
+ * @param clauses what follows them, or follows the table's name where there are none
+ * @param onlyMaintains whether it is an ALTER that analyses, optimises or repairs partitions
+ */
+record ParsedDdl(
+    TableDdl ddl,
+    List<TableName> names,
+    List<Span> definitions,
+    Span clauses,
+    boolean onlyMaintains) {}

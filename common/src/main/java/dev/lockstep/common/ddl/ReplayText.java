@@ -1,0 +1,125 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.StatementText.TableName;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import org.jspecify.annotations.Nullable;
+
+/** The statement that a target runs, in the charset of the original. */
+final class ReplayText {
+  private final StatementText text;
+  private final ParsedDdl parsed;
+  private final DatabaseRename rename;
+  private final TokenEdits edits;
+  private final TableId table;
+  private @Nullable String defaultDatabase;
+
+  ReplayText(
+      StatementText text,
+      ParsedDdl parsed,
+      DatabaseRename rename,
+      @Nullable String databaseCollation) {
+    this.text = text;
+    this.parsed = parsed;
+    this.rename = rename;
+    this.edits = new TokenEdits(text);
+    this.table = parsed.ddl().tables().get(0);
+    parsed.names().forEach(this::qualify);
+    renameInDefinitions();
+    Span clauses = parsed.clauses();
+    clauses
+        .outermost()
+        .filter(i -> clauses.reads(i, "START", "TRANSACTION"))
+        .forEach(i -> edits.remove(i, i + 2));
+    LocalClauses.remove(text, clauses, edits);
+    inheritCollation(databaseCollation);
+  }
+
+  byte[] bytes() {
+    return edits.bytes();
+  }
+
+  /** The database to select first, where the statement's charset cannot spell its name. */
+  @Nullable String defaultDatabase() {
+    return defaultDatabase;
+  }
+
+  private void renameInDefinitions() {
+    Span all = text.all();
+    for (int i = 0; i < all.to(); i++) {
+      if (all.is(i, "REFERENCES")) {
+        TableName parent = text.table(i + 1, table.database());
+        if (parent.isQualified()) {
+          qualify(parent);
+        } else {
+          // The server looks in the child's database, whatever the session's is.
+          write(parent, Names.quote(parent.id().name()));
+        }
+      } else if (all.isName(i) && all.is(i + 1, ".") && all.is(i + 3, ".") && all.isName(i + 4)) {
+        // A column can only be the table's own, so it needs no qualifier.
+        edits.remove(i, i + 4);
+      }
+    }
+  }
+
+  private void qualify(TableName name) {
+    TableId target = rename.apply(name.id());
+    if (text.charset().encode(target.database()).isPresent()) {
+      write(name, target.toString());
+    } else if (name.id().database().equals(table.database())
+        && parsed.ddl().tables().stream().allMatch(t -> t.database().equals(table.database()))) {
+      defaultDatabase = target.database();
+      write(name, Names.quote(target.name()));
+    } else {
+      throw unspellable(target.toString());
+    }
+  }
+
+  private void write(TableName name, String sql) {
+    byte[] bytes = text.charset().encode(sql).orElseThrow(() -> unspellable(sql));
+    edits.replace(name.from(), name.to(), bytes);
+  }
+
+  private Refusal unspellable(String name) {
+    return new Refusal(
+        ("Cannot replay DDL on %s: it was sent in charset %s, which cannot spell %s. Give that"
+                + " database an ASCII name with database.rename.")
+            .formatted(table, text.charset().name(), name));
+  }
+
+  /** Spells out what the source took from its database, since the target's may differ. */
+  private void inheritCollation(@Nullable String collation) {
+    if (collation != null && !collation.matches("\\w+")) {
+      throw new Refusal(
+          "Cannot replay DDL on %s: its record names no valid collation. Check that only a Lockstep source writes to the topic."
+              .formatted(table));
+    }
+    Span clauses = parsed.clauses();
+    if (!parsed.definitions().isEmpty()) {
+      if (collation != null
+          && clauses
+              .outermost()
+              .noneMatch(i -> clauses.is(i, "CHARSET", "CHARACTER", "CHAR", "COLLATE"))) {
+        edits.append(clauses.from() - 1, " COLLATE=" + Names.quote(collation) + " ");
+      }
+      return;
+    }
+    for (Span clause : clauses.items()) {
+      int at = clause.from() + (clause.is(clause.from() + 2, "CHARSET") ? 3 : 4);
+      if (!clause.startsWith("CONVERT", "TO") || !clause.is(at, "DEFAULT")) {
+        continue;
+      }
+      if (clause.is(at + 1, "COLLATE") && at + 2 < clause.to()) {
+        edits.replace(at, charsetOf(clause.tokens().get(at + 2).value()));
+      } else if (collation != null) {
+        edits.replace(at, charsetOf(collation) + " COLLATE " + Names.quote(collation));
+      }
+    }
+  }
+
+  private static String charsetOf(String collation) {
+    return Names.quote(collation.replaceFirst("(?s)[^A-Za-z0-9].*", ""));
+  }
+}

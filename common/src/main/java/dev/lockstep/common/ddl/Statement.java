@@ -1,0 +1,73 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What a logged statement means to a replica of tables. All names are the source's. */
+public sealed interface Statement {
+
+  /** Changes no table's rows or definition: accounts, views, routines, maintenance and the like. */
+  record Irrelevant() implements Statement {}
+
+  /** Changes rows that the binlog does not hold. */
+  record DataChange(Mentions mentions) implements Statement {
+    /** A view, trigger or function can reach any table, so a captured database is enough. */
+    public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
+      return mentions.mayTouch(captured, capturedDatabases);
+    }
+  }
+
+  /** Not understood. */
+  record Unknown(Mentions mentions) implements Statement {
+    public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
+      return mentions.mayTouch(captured, capturedDatabases);
+    }
+  }
+
+  /** Drops every table of a database. */
+  record DropDatabase(String database) implements Statement {}
+
+  /**
+   * One statement that creates, changes, empties, drops or renames tables.
+   *
+   * @param tables every table that it creates, changes, drops or renames from or to, each once; the
+   *     statement's own table comes first
+   * @param renames in the order in which they take effect
+   * @param like the model of CREATE TABLE ... LIKE, which is not among the tables
+   * @param destructive whether it can lose data
+   * @param repeatable whether a second run is harmless where the first left the definitions
+   *     looking unchanged
+   * @param replayable whether the statement and the tables' rows alone fix the result
+   */
+  record TableDdl(
+      Kind kind,
+      List<TableId> tables,
+      List<Rename> renames,
+      @Nullable TableId like,
+      @Nullable TableId exchangedWith,
+      boolean ifNotExists,
+      boolean destructive,
+      boolean repeatable,
+      boolean replayable)
+      implements Statement {
+
+    public TableDdl {
+      tables = List.copyOf(tables);
+      renames = List.copyOf(renames);
+    }
+
+    /** CREATE INDEX and DROP INDEX count as ALTER. */
+    public enum Kind {
+      CREATE,
+      ALTER,
+      TRUNCATE,
+      DROP,
+      RENAME
+    }
+
+    /** One step of a RENAME TABLE, or the RENAME TO of an ALTER TABLE. */
+    public record Rename(TableId from, TableId to) {}
+  }
+}

@@ -1,0 +1,139 @@
+package dev.lockstep.common.ddl;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sql.Lexer;
+import dev.lockstep.common.sql.Token;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** A statement's tokens, whose bounds are offsets into its bytes, and the names they spell. */
+final class StatementText {
+  private static final Pattern SERVER_LAYOUT =
+      Pattern.compile("CREATE TABLE [^\n]+ \\(\n  [^ \n].*\n\\)(?:[ \n].*)?", Pattern.DOTALL);
+
+  /** A table's name and the tokens that spell it. */
+  record TableName(TableId id, int from, int to) {
+    boolean isQualified() {
+      return to - from > 1;
+    }
+  }
+
+  private final LoggedStatement statement;
+  private final Origin origin;
+  private final boolean printedByServer;
+  private final ClientCharset charset;
+  private final Span all;
+
+  /** Throws {@link Unreadable} if the text cannot be split into tokens. */
+  StatementText(LoggedStatement statement) {
+    this.statement = statement;
+    this.origin = statement.requireOrigin();
+    this.printedByServer = looksPrintedByServer(statement, origin);
+    this.charset =
+        printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());
+    if (!charset.isKnown()) {
+      throw new Unreadable();
+    }
+    boolean escapes = printedByServer || statement.settings().backslashEscapes();
+    List<Token> tokens;
+    try {
+      tokens =
+          Lexer.tokens(
+              charset.lexable(statement.text(), escapes),
+              statement.settings().ansiQuotes(),
+              escapes,
+              origin.serverVersion());
+    } catch (Refusal unterminated) {
+      throw new Unreadable();
+    }
+    int end = tokens.size();
+    while (end > 0 && tokens.get(end - 1).is(";")) {
+      end--;
+    }
+    this.all = new Span(tokens, 0, end);
+  }
+
+  /**
+   * For CREATE ... SELECT, for LIKE a temporary table and for a generated key, the server logs a
+   * CREATE of its own. It prints that in UTF-8 and with backslash escapes, yet labels it with the
+   * session's charset and mode. This is true only where the label would be misread.
+   */
+  private static boolean looksPrintedByServer(LoggedStatement statement, Origin origin) {
+    String bytes = new String(statement.text(), ISO_8859_1);
+    if (!SERVER_LAYOUT.matcher(bytes).matches()
+        || ClientCharset.UTF8MB4.decode(statement.text()).isEmpty()) {
+      return false;
+    }
+    boolean utf8 =
+        origin.clientCharset().startsWith("utf8") && origin.connectionCollation().startsWith("utf8");
+    return (!utf8 && bytes.chars().anyMatch(c -> c >= 0x80))
+        || (!statement.settings().backslashEscapes() && bytes.contains("\\"));
+  }
+
+  LoggedStatement statement() {
+    return statement;
+  }
+
+  Origin origin() {
+    return origin;
+  }
+
+  /** Whether the text is read as the server prints it, against the session's settings. */
+  boolean printedByServer() {
+    return printedByServer;
+  }
+
+  ClientCharset charset() {
+    return charset;
+  }
+
+  /** All tokens but closing semicolons. */
+  Span all() {
+    return all;
+  }
+
+  String name(int index) {
+    if (!all.isName(index)) {
+      throw new Unreadable();
+    }
+    return charset
+        .decode(all.tokens().get(index).value())
+        .filter(name -> !name.isEmpty())
+        .orElseThrow(Unreadable::new);
+  }
+
+  /** The name of a database or a table, as the server stores it. */
+  String storedName(int index) {
+    return stored(name(index));
+  }
+
+  String defaultDatabase() {
+    return stored(statement.database());
+  }
+
+  private String stored(String name) {
+    if (origin.lowerCaseTableNames() != 1) {
+      return name;
+    }
+    StringBuilder lower = new StringBuilder();
+    name.codePoints().map(Character::toLowerCase).forEach(lower::appendCodePoint);
+    return lower.toString();
+  }
+
+  TableName table(int index) {
+    return table(index, defaultDatabase());
+  }
+
+  TableName table(int index, String database) {
+    if (all.is(index + 1, ".")) {
+      return new TableName(new TableId(storedName(index), storedName(index + 2)), index, index + 3);
+    }
+    if (database.isEmpty()) {
+      throw new Unreadable();
+    }
+    return new TableName(new TableId(database, storedName(index)), index, index + 1);
+  }
+}

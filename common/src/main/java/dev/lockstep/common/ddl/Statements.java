@@ -1,0 +1,98 @@
+package dev.lockstep.common.ddl;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.lockstep.common.ddl.Statement.DataChange;
+import dev.lockstep.common.ddl.Statement.DropDatabase;
+import dev.lockstep.common.ddl.Statement.Irrelevant;
+import dev.lockstep.common.ddl.Statement.Unknown;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Tells what a logged statement is. Whatever is in doubt is {@link Unknown}. */
+public final class Statements {
+  /** What follows CREATE, ALTER, DROP or RENAME where the object is no table. */
+  private static final Set<String> OTHER_OBJECTS =
+      Set.of(
+          ("USER ROLE VIEW TRIGGER PROCEDURE FUNCTION AGGREGATE EVENT LIBRARY DEFINER ALGORITHM SQL"
+                  + " JSON DATABASE SCHEMA TABLESPACE UNDO LOGFILE SERVER RESOURCE INSTANCE MASKING")
+              .split(" "));
+
+  /** The server prints these itself, with quoting that need not match the session's. */
+  private static final Pattern PRINTED_BY_SERVER =
+      Pattern.compile("(CREATE|ALTER) (USER |DEFINER=|ALGORITHM=)|GRANT |REVOKE ");
+
+  private Statements() {}
+
+  /** The statement must be {@link LoggedStatement#resolved resolved}. */
+  public static Statement classify(LoggedStatement resolved) {
+    StatementText text;
+    try {
+      text = new StatementText(resolved);
+    } catch (Unreadable tokens) {
+      return PRINTED_BY_SERVER.matcher(new String(resolved.text(), ISO_8859_1)).lookingAt()
+          ? new Irrelevant()
+          : new Unknown(Mentions.ANYTHING);
+    }
+    try {
+      return classify(text);
+    } catch (Unreadable grammar) {
+      return new Unknown(Mentions.of(text));
+    }
+  }
+
+  private static Statement classify(StatementText text) {
+    Span all = text.all();
+    boolean defines = all.is(0, "CREATE", "ALTER", "DROP", "RENAME");
+    boolean dropsDatabase = all.is(0, "DROP") && all.is(1, "DATABASE", "SCHEMA");
+    // This comes first because a routine's body holds semicolons.
+    if (all.isEmpty() || (defines && !dropsDatabase && namesOtherObject(all))) {
+      return new Irrelevant();
+    }
+    if (all.contains(";")) {
+      throw new Unreadable();
+    }
+    if (dropsDatabase) {
+      int name = all.reads(2, "IF", "EXISTS") ? 4 : 2;
+      if (name + 1 != all.to()) {
+        throw new Unreadable();
+      }
+      return new DropDatabase(text.storedName(name));
+    }
+    return switch (all.keyword(0)) {
+      case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" -> definition(text);
+      case "INSERT", "REPLACE", "UPDATE", "DELETE", "WITH", "LOAD", "SELECT", "DO", "CALL", "(" ->
+          new DataChange(Mentions.of(text));
+      case "GRANT", "REVOKE", "ANALYZE", "OPTIMIZE", "REPAIR", "FLUSH", "INSTALL", "UNINSTALL" ->
+          new Irrelevant();
+      case "BEGIN", "COMMIT", "SAVEPOINT", "RELEASE" -> new Irrelevant();
+      // These decide the fate of rows that they do not name.
+      case "ROLLBACK", "XA" -> new Unknown(Mentions.ANYTHING);
+      default ->
+          all.startsWith("SET", "PASSWORD") || all.startsWith("SET", "DEFAULT", "ROLE")
+              ? new Irrelevant()
+              : new Unknown(Mentions.of(text));
+    };
+  }
+
+  private static boolean namesOtherObject(Span all) {
+    int object = all.reads(1, "OR", "REPLACE") ? 3 : 1;
+    return OTHER_OBJECTS.contains(all.keyword(object)) || all.reads(object, "SPATIAL", "REFERENCE");
+  }
+
+  private static Statement definition(StatementText text) {
+    Span all = text.all();
+    if (all.is(0, "CREATE") && all.is(1, "TABLE", "TEMPORARY") && holdsQuery(all.startingAt(3))) {
+      return new DataChange(Mentions.of(text));
+    }
+    if (all.is(0, "CREATE", "DROP") && all.is(1, "TEMPORARY")) {
+      return new Irrelevant();
+    }
+    ParsedDdl parsed = DdlParser.parse(text);
+    return parsed.onlyMaintains() ? new Irrelevant() : parsed.ddl();
+  }
+
+  private static boolean holdsQuery(Span create) {
+    return create.containsAny("SELECT", "TABLE") || create.contains("VALUES", "ROW");
+  }
+}
