@@ -1,0 +1,38 @@
+package dev.lockstep.common.rows;
+
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+
+/**
+ * The expression for a row's hash: the first 64 bits of the SHA-256 of its stored columns. It is
+ * NULL if their text does not fit {@code max_allowed_packet}.
+ */
+final class RowHash {
+  private RowHash() {}
+
+  static String of(TableDefinition definition, Layout layout) {
+    StringBuilder fields = new StringBuilder("''");
+    for (int i = 0; i < layout.columns().size(); i++) {
+      ColumnDefinition column = definition.columns().get(i);
+      if (isVirtual(definition, column)) {
+        continue;
+      }
+      String name = Names.quote(column.name());
+      // CONCAT_WS skips NULLs, so either the mark or the value takes the column's place.
+      if (column.nullable()) {
+        fields.append(",IF(").append(name).append(" IS NULL,'N',NULL)");
+      }
+      fields.append(',').append(layout.columns().get(i).type().hash(name));
+    }
+    return "CAST(CONV(LEFT(SHA2(CONCAT_WS(','," + fields + "),256),16),16,10) AS UNSIGNED)";
+  }
+
+  /** In doubt a column counts as stored, and is hashed. */
+  private static boolean isVirtual(TableDefinition definition, ColumnDefinition column) {
+    String start = "  " + Names.quote(column.name()) + " ";
+    return column.generated()
+        && definition.create().lines().anyMatch(line -> line.startsWith(start) && line.contains(") VIRTUAL") && !line.contains(") STORED"));
+  }
+}

@@ -1,0 +1,187 @@
+package dev.lockstep.common.rows;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.mysql.cj.NativeSession;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.exceptions.PacketTooBigException;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.SqlText;
+import java.io.ByteArrayInputStream;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A reusable statement builder. A large value is streamed into a session variable by a server-side
+ * prepared statement, and the statement names that variable. So only each value by itself has to
+ * fit {@code max_allowed_packet}, and results always come in the text protocol.
+ */
+public final class Sql implements SqlText {
+  private static final String VARIABLE = "@lockstep_";
+
+  /** Once the text is this long, middling values travel beside it too. */
+  private static final int LONG_TEXT = 2 * 1024 * 1024;
+
+  private static final int MIDDLING = 16 * 1024;
+  private static final int KEPT_CAPACITY = 8 * 1024 * 1024;
+
+  private StringBuilder text = new StringBuilder();
+  private final List<byte[]> large = new ArrayList<>();
+  private long largeBytes;
+  private int warnings;
+
+  @Override
+  public Sql append(String sql) {
+    text.append(sql);
+    return this;
+  }
+
+  @Override
+  public Sql append(long number) {
+    text.append(number);
+    return this;
+  }
+
+  @Override
+  public Sql string(String value) {
+    if (value.length() > LARGE) {
+      return append("CONVERT(").bytes(value.getBytes(UTF_8)).append(" USING utf8mb4)");
+    }
+    // Both calls return the same string when there is nothing to escape.
+    text.append('\'').append(value.replace("\\", "\\\\").replace("'", "''")).append('\'');
+    return this;
+  }
+
+  @Override
+  public Sql bytes(byte[] value) {
+    if (value.length > (text.length() > LONG_TEXT ? MIDDLING : LARGE)) {
+      text.append(VARIABLE).append(large.size());
+      large.add(value);
+      largeBytes += value.length;
+    } else {
+      text.append("x'").append(HexFormat.of().formatHex(value)).append('\'');
+    }
+    return this;
+  }
+
+  /** The characters of the text plus the bytes of the large values. */
+  public long size() {
+    return text.length() + largeBytes;
+  }
+
+  public void clear() {
+    if (text.capacity() > KEPT_CAPACITY) {
+      text = new StringBuilder();
+    }
+    text.setLength(0);
+    large.clear();
+    largeBytes = 0;
+  }
+
+  /** Runs the statement and returns how many rows it matched. The text stays until cleared. */
+  public long update(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      long rows = statement.executeLargeUpdate(prepare(connection));
+      warnings = session(connection).getProtocol().getWarningCount();
+      // Another statement would wipe the warnings before the caller could read them.
+      if (warnings == 0) {
+        release(connection);
+      }
+      return rows;
+    } catch (SQLException e) {
+      refuseIfTooLarge(e);
+      throw e;
+    }
+  }
+
+  /** How many warnings and notes the last {@link #update} raised. */
+  public int warnings() {
+    return warnings;
+  }
+
+  public void query(Connection connection, RowHandler handler) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.setFetchSize(Integer.MIN_VALUE);
+      try (ResultSet rows = statement.executeQuery(prepare(connection))) {
+        while (rows.next()) {
+          handler.row(rows);
+        }
+      }
+      release(connection);
+    } catch (SQLException e) {
+      refuseIfTooLarge(e);
+      throw e;
+    }
+  }
+
+  /**
+   * Sends the large values and returns the text. Sizes are checked first, because a server answers
+   * an oversized packet by hanging up, which looks like a passing fault.
+   */
+  private String prepare(Connection connection) throws SQLException {
+    String sql = text.toString();
+    int limit = packetLimit(connection);
+    int framing = 16;
+    if (3L * sql.length() + framing > limit) {
+      requireFit(sql.getBytes(UTF_8).length + framing, limit, "A statement");
+    }
+    for (byte[] value : large) {
+      requireFit(value.length, limit, "A value");
+    }
+    for (int i = 0; i < large.size(); i++) {
+      String assign = "SET " + VARIABLE + i + "=?";
+      try (PreparedStatement statement = connection.unwrap(JdbcConnection.class).serverPrepareStatement(assign)) {
+        statement.setBinaryStream(1, new ByteArrayInputStream(large.get(i)));
+        statement.execute();
+      }
+    }
+    return sql;
+  }
+
+  private void release(Connection connection) throws SQLException {
+    if (!large.isEmpty()) {
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(
+            IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").collect(Collectors.joining(",", "SET ", "")));
+      }
+    }
+  }
+
+  private static void requireFit(int bytes, int limit, String what) {
+    if (bytes > limit) {
+      throw new Refusal(tooLarge(what + " of " + bytes + " bytes"));
+    }
+  }
+
+  private static void refuseIfTooLarge(SQLException e) {
+    if (e instanceof PacketTooBigException
+        || e.getErrorCode() == MysqlErrorNumbers.ER_NET_PACKET_TOO_LARGE
+        || e.getErrorCode() == MysqlErrorNumbers.ER_WARN_ALLOWED_PACKET_OVERFLOWED) {
+      // With no cause, nothing that looks for a lost connection can find one here.
+      throw new Refusal(tooLarge("A row"));
+    }
+  }
+
+  static String tooLarge(String what) {
+    return what + " exceeds the server's max_allowed_packet. Raise it there, as with SET PERSIST max_allowed_packet = 1073741824, then restart the task.";
+  }
+
+  private static int packetLimit(Connection connection) throws SQLException {
+    return session(connection).getServerSession().getServerVariable("max_allowed_packet", Integer.MAX_VALUE);
+  }
+
+  private static NativeSession session(Connection connection) throws SQLException {
+    return (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
+  }
+}

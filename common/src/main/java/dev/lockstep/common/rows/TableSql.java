@@ -1,0 +1,289 @@
+package dev.lockstep.common.rows;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.Row;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The statements that read, write and hash one table's rows. Rows have every column of the {@link
+ * #layout}, generated ones too; keys have the key's columns, in the key's order. It is immutable.
+ */
+public final class TableSql {
+  /** Past its memory limit the optimizer would warn and scan the table. */
+  private static final String RANGE_HINT = "/*+ SET_VAR(range_optimizer_max_mem_size=0) */ ";
+
+  /** Where MySQL has to sort, whole JSON values must fit the buffer, which grows as needed. */
+  private static final String READ_HINT =
+      "/*+ SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(sort_buffer_size=268435456) */ ";
+
+  /** Stands for a NULL hash in a sum, which no number of real ones brings back above zero. */
+  private static final String NO_HASH = "-1" + "0".repeat(40);
+
+  private static final int LONGEST_SHOWN = 80;
+
+  private final Layout layout;
+  private final KeySql keySql;
+  private final String table;
+  private final List<String> names;
+  private final ColumnType[] types;
+  private final List<Integer> allColumns;
+  private final int[] written;
+  private final int[] writtenEnums;
+  private final String insertInto;
+  private final String onDuplicate;
+  private final String hash;
+
+  public TableSql(TableDefinition definition) {
+    layout = Layout.of(definition);
+    keySql = new KeySql(layout, definition.key());
+    table = definition.id().toString();
+    names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
+    types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
+    allColumns = IntStream.range(0, types.length).boxed().toList();
+    written = IntStream.range(0, types.length).filter(i -> !definition.columns().get(i).generated()).toArray();
+    writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
+    hash = RowHash.of(definition, layout);
+
+    List<String> writtenNames = Arrays.stream(written).mapToObj(names::get).toList();
+    insertInto = " INTO " + table + " (" + String.join(",", writtenNames) + ") VALUES ";
+    // VALUES(column) would raise a deprecation warning.
+    String alias = definition.id().name().equalsIgnoreCase("new") ? "newer" : "new";
+    onDuplicate =
+        written.length == 0
+            ? " ON DUPLICATE KEY UPDATE " + names.get(0) + "=DEFAULT"
+            : writtenNames.stream()
+                .map(name -> name + "=" + alias + "." + name)
+                .collect(Collectors.joining(",", " AS " + alias + " ON DUPLICATE KEY UPDATE ", ""));
+  }
+
+  public Layout layout() {
+    return layout;
+  }
+
+  public Row key(Row row) {
+    return row.project(layout.key());
+  }
+
+  /** The key for a message, with long values cut short. */
+  public String describeKey(Row key) {
+    StringJoiner text = new StringJoiner(", ", "(", ")");
+    for (int i = 0; i < key.size(); i++) {
+      int column = layout.key().get(i);
+      Object value = key.get(i);
+      String shown = value instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : String.valueOf(value);
+      if (shown.length() > LONGEST_SHOWN) {
+        shown = shown.substring(0, LONGEST_SHOWN) + "...";
+      }
+      shown = shown.replaceAll("\\p{Cntrl}", "?");
+      text.add(names.get(column) + " = " + (value instanceof String ? "'" + shown + "'" : shown));
+    }
+    return text.toString();
+  }
+
+  /** Writes one statement for the rows, of which there is at least one. */
+  public void insert(Sql out, InsertMode mode, List<Row> rows) {
+    out.append(mode == InsertMode.REPLACE ? "REPLACE" : "INSERT").append(insertInto);
+    String open = "(";
+    for (Row row : rows) {
+      out.append(open);
+      for (int i = 0; i < written.length; i++) {
+        if (i > 0) {
+          out.append(",");
+        }
+        literal(out, written[i], row.get(written[i]));
+      }
+      open = "),(";
+    }
+    out.append(")").append(mode == InsertMode.UPSERT ? onDuplicate : "");
+  }
+
+  /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
+  public boolean needsLenientMode(Row row) {
+    for (int column : writtenEnums) {
+      if (row.get(column) instanceof Long index && index == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public void deleteKeys(Sql out, List<Row> keys) {
+    keySql.in(out.append("DELETE " + RANGE_HINT + "FROM ").append(table).append(" WHERE "), keys);
+  }
+
+  public void deleteRange(Sql out, KeyRange range, List<Row> asideKeys) {
+    keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, asideKeys);
+  }
+
+  /** Deletes at most one row that equals this one by its bytes. */
+  public void deleteOne(Sql out, Row row) {
+    whereExactly(out.append("DELETE FROM ").append(table), row);
+    out.append(" LIMIT 1");
+  }
+
+  /** Counts the rows that equal this one by the bytes of every written column. */
+  public long countExact(Connection connection, Row row) throws SQLException {
+    Sql sql = new Sql().append("SELECT COUNT(*) FROM ").append(table);
+    whereExactly(sql, row);
+    return number(connection, sql);
+  }
+
+  private void whereExactly(Sql out, Row row) {
+    equalTo(out.append(" WHERE "), layout.key(), key(row));
+    for (int column : written) {
+      Object value = row.get(column);
+      out.append(" AND ");
+      if (value == null) {
+        out.append(names.get(column)).append(" IS NULL");
+      } else {
+        types[column].matchExactly(out, names.get(column), value);
+      }
+    }
+  }
+
+  /**
+   * Writes {@code a=1 AND b=2}, by the columns' collations. There is one value for each column
+   * named; a null one matches nothing, as in a foreign key.
+   */
+  public void equalTo(Sql out, List<Integer> columns, Row values) {
+    out.append(columns.isEmpty() ? "TRUE" : "");
+    for (int i = 0; i < columns.size(); i++) {
+      int column = columns.get(i);
+      Object value = values.get(i);
+      out.append(i == 0 ? "" : " AND ").append(types[column].compared(names.get(column))).append("=");
+      if (value == null) {
+        out.append("NULL");
+      } else {
+        types[column].operand(out, value);
+      }
+    }
+  }
+
+  /** Writes an expression that stores the value in the column. */
+  public void literal(Sql out, int column, @Nullable Object value) {
+    if (value == null) {
+      out.append("NULL");
+      return;
+    }
+    try {
+      types[column].write(out, value);
+    } catch (Refusal e) {
+      throw layout.inColumn(column, e);
+    }
+  }
+
+  /** Reads and locks these columns of the rows that meet a condition. A limit of 0 is none. */
+  public List<Row> select(Connection connection, List<Integer> columns, Consumer<Sql> where, int limit) throws SQLException {
+    Sql sql = selecting(columns, "");
+    where.accept(sql.append(" WHERE "));
+    List<Row> rows = new ArrayList<>();
+    sql.append(limit(limit)).append(" FOR UPDATE").query(connection, result -> rows.add(read(result, columns)));
+    return rows;
+  }
+
+  /** Streams a range's rows in key order. A limit of 0 is none. */
+  public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows) throws SQLException {
+    inOrder(selecting(allColumns, ""), range, limit).query(connection, result -> rows.accept(read(result, allColumns)));
+  }
+
+  /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
+  public void readHashes(Connection connection, KeyRange range, int limit, ObjLongConsumer<Row> keyAndHash) throws SQLException {
+    inOrder(selecting(layout.key(), hash), range, limit)
+        .query(
+            connection,
+            result -> {
+              byte[] rowHash = result.getBytes(layout.key().size() + 1);
+              if (rowHash == null) {
+                throw unhashable();
+              }
+              keyAndHash.accept(read(result, layout.key()), Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)));
+            });
+  }
+
+  /** Sums inside MySQL what {@link #readHashes} would give. */
+  public Digest digest(Connection connection, KeyRange range, List<Row> asideKeys) throws SQLException {
+    Sql sql = new Sql().append("SELECT " + RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
+    sql.append(hash).append("," + NO_HASH + ")),0) FROM ").append(table);
+    keySql.where(sql, range, asideKeys);
+    Digest[] digest = {Digest.EMPTY};
+    sql.query(
+        connection,
+        result -> {
+          BigInteger sum = result.getBigDecimal(2).toBigIntegerExact();
+          if (sum.signum() < 0) {
+            throw unhashable();
+          }
+          digest[0] = new Digest(result.getLong(1), sum.longValue());
+        });
+    return digest[0];
+  }
+
+  /** Asks MySQL which key {@link #readRows} would give first: negative if {@code a}. */
+  public int compareKeys(Connection connection, Row a, Row b) throws SQLException {
+    Sql sql = new Sql().append("SELECT ");
+    keySql.order(sql, a, b);
+    return (int) number(connection, sql);
+  }
+
+  private Refusal unhashable() {
+    return new Refusal(Sql.tooLarge("The text that is hashed for a row of " + table));
+  }
+
+  private Sql selecting(List<Integer> columns, String extra) {
+    StringJoiner list = new StringJoiner(",").setEmptyValue("1");
+    columns.forEach(column -> list.add(types[column].select(names.get(column))));
+    if (!extra.isEmpty()) {
+      list.add(extra);
+    }
+    return new Sql().append("SELECT " + READ_HINT + list + " FROM " + table);
+  }
+
+  private Sql inOrder(Sql select, KeyRange range, int limit) {
+    keySql.where(select, range, List.of());
+    return select.append(keySql.orderBy()).append(limit(limit));
+  }
+
+  private static String limit(int limit) {
+    return limit == 0 ? "" : " LIMIT " + limit;
+  }
+
+  private Row read(ResultSet result, List<Integer> columns) throws SQLException {
+    @Nullable Object[] values = new Object[columns.size()];
+    for (int i = 0; i < values.length; i++) {
+      byte[] cell = result.getBytes(i + 1);
+      try {
+        values[i] = cell == null ? null : types[columns.get(i)].read(cell);
+      } catch (Refusal e) {
+        throw layout.inColumn(columns.get(i), e);
+      }
+    }
+    return new Row(values);
+  }
+
+  private static long number(Connection connection, Sql sql) throws SQLException {
+    long[] number = {0};
+    sql.query(connection, result -> number[0] = result.getLong(1));
+    return number[0];
+  }
+}

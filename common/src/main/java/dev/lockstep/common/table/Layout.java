@@ -1,0 +1,101 @@
+package dev.lockstep.common.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.ColumnTypes;
+import dev.lockstep.common.value.Sha256;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The shape of a table's rows: as much as both a table map and a definition tell. */
+public final class Layout {
+  private static final int FINGERPRINT_DIGITS = 12;
+
+  private final TableId table;
+  private final List<Column> columns;
+  private final List<Integer> key;
+  private final String fingerprint;
+
+  /** The key is a list of positions in {@code columns}, empty for a table without one. */
+  public Layout(TableId table, List<Column> columns, List<Integer> key) {
+    this.table = table;
+    this.columns = List.copyOf(columns);
+    this.key = List.copyOf(key);
+    StringBuilder shape = new StringBuilder();
+    for (Column column : columns) {
+      shape.append(Names.quote(column.name())).append(column.type().signature()).append(';');
+    }
+    this.fingerprint = Sha256.hex(shape.toString().getBytes(UTF_8)).substring(0, FINGERPRINT_DIGITS);
+  }
+
+  public static Layout of(TableDefinition definition) {
+    List<Column> columns = new ArrayList<>();
+    for (ColumnDefinition column : definition.columns()) {
+      try {
+        columns.add(new Column(column.name(), ColumnTypes.of(column)));
+      } catch (Refusal e) {
+        throw inColumn(definition.id(), column.name(), e);
+      }
+    }
+    List<Integer> key = definition.key().stream().map(part -> position(definition, part.column())).toList();
+    return new Layout(definition.id(), columns, key);
+  }
+
+  private static int position(TableDefinition definition, String name) {
+    List<String> names = definition.columns().stream().map(ColumnDefinition::name).toList();
+    if (names.contains(name)) {
+      return names.indexOf(name);
+    }
+    for (int i = 0; i < names.size(); i++) {
+      if (names.get(i).equalsIgnoreCase(name)) {
+        return i;
+      }
+    }
+    throw new Refusal(
+        "The key of " + definition.id() + " uses " + Names.quote(name) + ", which is not among its columns. Grant SELECT on the whole table.");
+  }
+
+  /** Adds to a refusal about one value where that value is. */
+  public Refusal inColumn(int column, Refusal refusal) {
+    return inColumn(table, columns.get(column).name(), refusal);
+  }
+
+  private static Refusal inColumn(TableId table, String column, Refusal refusal) {
+    return new Refusal("Column " + Names.quote(column) + " of " + table + ": " + refusal.getMessage(), refusal);
+  }
+
+  public TableId table() {
+    return table;
+  }
+
+  public List<Column> columns() {
+    return columns;
+  }
+
+  public List<Integer> key() {
+    return key;
+  }
+
+  /** Covers the columns' names and signatures, and neither the table's name nor its key. */
+  public String fingerprint() {
+    return fingerprint;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Layout layout && table.equals(layout.table) && columns.equals(layout.columns) && key.equals(layout.key));
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * table.hashCode() + fingerprint.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return table + " " + fingerprint;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.lockstep.common.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.common.Refusal;
+import java.nio.charset.Charset;
+import org.jspecify.annotations.Nullable;
+
+/** A collation, and with it a character set, under the name that every server version accepts. */
+public final class Collation {
+  public static final Collation BINARY = new Collation("binary");
+
+  private final String name;
+  private final String charset;
+  private final Encoding encoding;
+  private final int bytesPerCharacter;
+
+  private Collation(String name) {
+    this.name = name;
+    this.charset = name.split("_", -1)[0];
+    this.encoding =
+        switch (charset) {
+          case "utf8mb3", "utf8mb4" -> Encoding.UTF8;
+          case "latin1" -> Encoding.LATIN1;
+          case "ascii" -> Encoding.ASCII;
+          default -> Encoding.BYTES;
+        };
+    this.bytesPerCharacter =
+        switch (charset) {
+          case "big5", "cp932", "euckr", "gb2312", "gbk", "sjis", "ucs2" -> 2;
+          case "eucjpms", "ujis", "utf8mb3" -> 3;
+          case "gb18030", "utf16", "utf16le", "utf32", "utf8mb4" -> 4;
+          default -> 1;
+        };
+  }
+
+  /** No name stands for the binary character set. */
+  public static Collation named(@Nullable String name) {
+    if (name == null) {
+      return BINARY;
+    }
+    // The name goes into statements unquoted.
+    if (name.isEmpty() || !name.chars().allMatch(c -> c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'))) {
+      throw new Refusal("'" + name + "' is not the name of a collation. Exclude the table that uses it.");
+    }
+    return new Collation(name.startsWith("utf8_") ? "utf8mb3" + name.substring(4) : name);
+  }
+
+  /** The most bytes that one character takes. */
+  public int bytesPerCharacter() {
+    return bytesPerCharacter;
+  }
+
+  /** Text of this character set for people to read; it may lose characters. */
+  public String display(byte[] bytes) {
+    if (encoding == Encoding.LATIN1) {
+      return (String) encoding.decode(bytes, 0, bytes.length);
+    }
+    String javaName =
+        switch (charset) {
+          case "ucs2", "utf16" -> "UTF-16BE";
+          case "utf16le" -> "UTF-16LE";
+          case "utf32" -> "UTF-32BE";
+          case "ujis", "eucjpms" -> "EUC-JP";
+          case "cp932" -> "windows-31j";
+          case "latin7" -> "ISO-8859-13";
+          case "koi8r" -> "KOI8-R";
+          case "koi8u" -> "KOI8-U";
+          default -> charset;
+        };
+    return new String(bytes, Charset.isSupported(javaName) ? Charset.forName(javaName) : UTF_8);
+  }
+
+  String charset() {
+    return charset;
+  }
+
+  Encoding encoding() {
+    return encoding;
+  }
+
+  boolean isBinary() {
+    return name.equals("binary");
+  }
+
+  /** What follows a type's name in its description. */
+  String suffix() {
+    return isBinary() ? "" : " collate " + name;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Collation collation && name.equals(collation.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,55 @@
+package dev.lockstep.common.value;
+
+import java.util.List;
+
+/**
+ * ENUM, carried as the member's index from 1; 0 is MySQL's error value.
+ *
+ * @param labels for display only: the server's catalog does not keep every character
+ */
+public record EnumType(List<String> labels, Collation collation) implements ColumnType {
+  @Override
+  public Carrier carrier() {
+    return Carrier.LONG;
+  }
+
+  @Override
+  public String signature() {
+    return "enum(" + labels.size() + ")" + collation.suffix();
+  }
+
+  @Override
+  public String describe() {
+    return "enum" + Labels.print(labels) + collation.suffix();
+  }
+
+  @Override
+  public Object decode(ByteReader in) {
+    return in.unsigned(labels.size() < 256 ? 1 : 2);
+  }
+
+  @Override
+  public String select(String column) {
+    return "CAST(" + column + " AS UNSIGNED)";
+  }
+
+  @Override
+  public Object read(byte[] cell) {
+    return Digits.parse(cell);
+  }
+
+  @Override
+  public void write(SqlText out, Object value) {
+    out.append((Long) value);
+  }
+
+  @Override
+  public int listableValues() {
+    return labels.size() + 1;
+  }
+
+  @Override
+  public String hash(String column) {
+    return select(column) + "," + ByteStrings.hashShort(column);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.lockstep.common.value;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+import com.fasterxml.jackson.core.io.NumberOutput;
+
+/**
+ * FLOAT and DOUBLE, carried as the shortest text that parses back to the same bits. Jackson prints
+ * it, because the JDK's own text differs between Java versions.
+ *
+ * @param digits the M of {@code FLOAT(M,D)}, else 0; a table map does not have it
+ * @param scale the D of {@code FLOAT(M,D)}
+ */
+public record FloatType(boolean single, int digits, int scale) implements ColumnType {
+  @Override
+  public Carrier carrier() {
+    return Carrier.STRING;
+  }
+
+  @Override
+  public String signature() {
+    return single ? "float" : "double";
+  }
+
+  @Override
+  public String describe() {
+    return digits == 0 ? signature() : signature() + "(" + digits + "," + scale + ")";
+  }
+
+  @Override
+  public Object decode(ByteReader in) {
+    return text(single ? Float.intBitsToFloat((int) in.unsigned(4)) : Double.longBitsToDouble(in.unsigned(8)));
+  }
+
+  /** MySQL prints six digits of a FLOAT, and D decimals of a DOUBLE(M,D). */
+  @Override
+  public String select(String column) {
+    return "CAST(" + column + " AS DOUBLE)";
+  }
+
+  @Override
+  public Object read(byte[] cell) {
+    return text(NumberInput.parseDouble(new String(cell, ISO_8859_1), true));
+  }
+
+  private String text(double value) {
+    return single ? NumberOutput.toString((float) value, true) : NumberOutput.toString(value, true);
+  }
+
+  /** The largest FLOAT(M,D) is stored rounded up, to a number that the column refuses as input. */
+  @Override
+  public void write(SqlText out, Object value) {
+    if (digits == 0) {
+      operand(out, value);
+      return;
+    }
+    double largest = Math.pow(10, digits - scale) - Math.pow(10, -scale);
+    literal(out, NumberOutput.toString(Math.max(-largest, Math.min(largest, parse(value))), true));
+  }
+
+  @Override
+  public void operand(SqlText out, Object value) {
+    literal(out, single ? NumberOutput.toString(parse(value), true) : (String) value);
+  }
+
+  /** Without an exponent it would be a DECIMAL, which has no negative zero. */
+  private static void literal(SqlText out, String number) {
+    out.append(Digits.checked(number));
+    if (number.indexOf('E') < 0) {
+      out.append("E0");
+    }
+  }
+
+  private double parse(Object value) {
+    try {
+      return single ? NumberInput.parseFloat((String) value, true) : NumberInput.parseDouble((String) value, true);
+    } catch (NumberFormatException e) {
+      // The exception's message would quote the value.
+      throw Digits.notNumeric();
+    }
+  }
+
+  /** The zeros are equal, and after {@code column = 0} MySQL would put 0 in the column's place. */
+  @Override
+  public void matchExactly(SqlText out, String column, Object value) {
+    if (parse(value) == 0) {
+      out.append(column + " BETWEEN 0 AND 0 AND CONCAT(" + select(column) + ")=");
+      out.append(((String) value).startsWith("-") ? "'-0'" : "'0'");
+    } else {
+      operand(out.append(column).append("="), value);
+    }
+  }
+}

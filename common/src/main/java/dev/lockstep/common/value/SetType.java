@@ -1,0 +1,64 @@
+package dev.lockstep.common.value;
+
+import java.util.List;
+
+/**
+ * SET, carried as a bit mask; the 64th member is the long's sign.
+ *
+ * @param labels for display only: the server's catalog does not keep every character
+ */
+public record SetType(List<String> labels, Collation collation) implements ColumnType {
+  private static final int MOST_LISTED_MEMBERS = 10;
+  private static final int BITS_OF_A_DOUBLE = 53;
+
+  @Override
+  public Carrier carrier() {
+    return Carrier.LONG;
+  }
+
+  @Override
+  public String signature() {
+    return "set(" + labels.size() + ")" + collation.suffix();
+  }
+
+  @Override
+  public String describe() {
+    return "set" + Labels.print(labels) + collation.suffix();
+  }
+
+  @Override
+  public Object decode(ByteReader in) {
+    return in.unsigned(labels.size() > 32 ? 8 : (labels.size() + 7) / 8);
+  }
+
+  @Override
+  public String select(String column) {
+    return "CAST(" + column + " AS UNSIGNED)";
+  }
+
+  @Override
+  public Object read(byte[] cell) {
+    return Digits.parse(cell);
+  }
+
+  @Override
+  public void write(SqlText out, Object value) {
+    out.append(Long.toUnsignedString((Long) value));
+  }
+
+  /** MySQL compares a bare SET with a number as doubles. */
+  @Override
+  public String compared(String column) {
+    return labels.size() > BITS_OF_A_DOUBLE ? select(column) : column;
+  }
+
+  @Override
+  public int listableValues() {
+    return labels.size() <= MOST_LISTED_MEMBERS ? 1 << labels.size() : 0;
+  }
+
+  @Override
+  public String hash(String column) {
+    return select(column) + "," + ByteStrings.hashShort(column);
+  }
+}

@@ -1,0 +1,116 @@
+package dev.lockstep.common.value;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * CHAR, VARCHAR and TEXT, and with the binary collation BINARY, VARBINARY and BLOB.
+ *
+ * @param size the length in characters; for a BLOB or TEXT, the bytes that hold a value's length
+ */
+public record StringType(Kind kind, int size, Collation collation) implements ColumnType {
+  private static final List<String> BLOB_SIZES = List.of("tiny", "", "medium", "long");
+  private static final int LONGEST_INDEXED = 3072;
+
+  /** How the values are stored. */
+  public enum Kind {
+    FIXED,
+    VARYING,
+    BLOB
+  }
+
+  @Override
+  public Carrier carrier() {
+    return collation.encoding() == Encoding.BYTES ? Carrier.BYTES : Carrier.STRING;
+  }
+
+  @Override
+  public String signature() {
+    boolean binary = collation.isBinary();
+    String name =
+        switch (kind) {
+          case FIXED -> (binary ? "binary(" : "char(") + size + ")";
+          case VARYING -> (binary ? "varbinary(" : "varchar(") + size + ")";
+          case BLOB -> BLOB_SIZES.get(size - 1) + (binary ? "blob" : "text");
+        };
+    return name + collation.suffix();
+  }
+
+  /** The binlog drops padding. So does a SELECT for CHAR, but not for BINARY. */
+  @Override
+  public Object decode(ByteReader in) {
+    int width = kind == Kind.BLOB ? size : size * collation.bytesPerCharacter() > 255 ? 2 : 1;
+    long length = in.unsigned(width);
+    if (kind == Kind.FIXED && length < size && collation.isBinary()) {
+      return Arrays.copyOf(in.bytes(length), size);
+    }
+    return collation.encoding().decode(in.array(), in.take(length), (int) length);
+  }
+
+  @Override
+  public Object read(byte[] cell) {
+    return carrier() == Carrier.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);
+  }
+
+  @Override
+  public void write(SqlText out, Object value) {
+    if (isQuotable(value)) {
+      out.string((String) value);
+    } else {
+      out.bytes(collation.encoding().encode(value));
+    }
+  }
+
+  /** Whether the server turns the value, sent as utf8mb4 in the statement, into the right bytes. */
+  private boolean isQuotable(Object value) {
+    return value instanceof String text
+        && text.length() <= SqlText.LARGE
+        && (collation.encoding() != Encoding.ASCII || isAscii(text));
+  }
+
+  private static boolean isAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 127) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** CONVERT warns of a byte that a single-byte character set stores but does not assign. */
+  @Override
+  public void operand(SqlText out, Object value) {
+    if (isQuotable(value) || (collation.bytesPerCharacter() == 1 && collation.encoding().encode(value).length <= LONGEST_INDEXED)) {
+      write(out, value);
+    } else {
+      sortable(out, value);
+    }
+  }
+
+  @Override
+  public void sortable(SqlText out, Object value) {
+    byte[] bytes = collation.encoding().encode(value);
+    if (collation.isBinary()) {
+      out.bytes(bytes);
+    } else {
+      out.append("CONVERT(").bytes(bytes);
+      out.append(" USING " + collation.charset() + ") COLLATE " + collation);
+    }
+  }
+
+  /** The equality by collation is there for an index to use. */
+  @Override
+  public void matchExactly(SqlText out, String column, Object value) {
+    byte[] bytes = collation.encoding().encode(value);
+    if (bytes.length <= LONGEST_INDEXED) {
+      operand(out.append(column).append("="), value);
+      out.append(" AND ");
+    }
+    ByteStrings.match(out, column, bytes);
+  }
+
+  @Override
+  public String hash(String column) {
+    return kind == Kind.BLOB ? ByteStrings.hashLong(column) : ByteStrings.hashShort(column);
+  }
+}

@@ -1,0 +1,31 @@
+package dev.lockstep.common.value;
+
+/** YEAR: 0, or 1901 to 2155. */
+public record YearType() implements ColumnType {
+  @Override
+  public Carrier carrier() {
+    return Carrier.LONG;
+  }
+
+  @Override
+  public String signature() {
+    return "year";
+  }
+
+  @Override
+  public Object decode(ByteReader in) {
+    long stored = in.u8();
+    return stored == 0 ? 0L : 1900 + stored;
+  }
+
+  @Override
+  public Object read(byte[] cell) {
+    return Digits.parse(cell);
+  }
+
+  /** Unquoted, since the string '0' means 2000. */
+  @Override
+  public void write(SqlText out, Object value) {
+    out.append((Long) value);
+  }
+}
