@@ -1,0 +1,196 @@
+package dev.lockstep.common.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What a server says about its tables. It only reads, on a session that Endpoint opened. */
+public final class Catalog {
+  private static final int NO_SUCH_DATABASE = 1049;
+  private static final int NO_SUCH_TABLE = 1146;
+  private static final String OF_TABLE =
+      " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+
+  private final Connection connection;
+  private final Map<String, Collation> primaryCollations = new HashMap<>();
+
+  public Catalog(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** The base tables of the databases with exactly these names, sorted. */
+  public List<TableId> tables(List<String> databases) throws SQLException {
+    Set<TableId> tables = new TreeSet<>();
+    for (String database : databases) {
+      tables.addAll(
+          Queries.list(
+              connection,
+              "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
+                  + " WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
+              row -> new TableId(row.getString(1), row.getString(2)),
+              database));
+    }
+    return tables.stream().filter(table -> databases.contains(table.database())).toList();
+  }
+
+  /**
+   * The table's definition, or null if there is no such base table.
+   *
+   * @throws Refusal if the server does not reveal a label, a default or an expression exactly
+   */
+  public @Nullable TableDefinition definition(TableId table) throws SQLException {
+    prepare();
+    CreateTable printed = show(table);
+    // Exact values take further queries, which are void if DDL came between.
+    while (printed != null) {
+      CreateTable before = printed;
+      try {
+        TableDefinition exact = before.definition(exact(before).sql(false));
+        if (exact.create().equals(before.sql(false))) {
+          return exact;
+        }
+        printed = show(table);
+        if (isSame(before, printed)) {
+          return exact;
+        }
+      } catch (SQLException | Refusal e) {
+        printed = show(table);
+        if (isSame(before, printed)) {
+          throw e;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** The engine's guess, which can be far off; 0 for a missing table. */
+  public long estimatedRows(TableId table) throws SQLException {
+    // With an expiry, the server answers from a day-old cache and writes to it.
+    Queries.execute(connection, "SET SESSION information_schema_stats_expiry = 0");
+    String rows =
+        Queries.string(connection, "SELECT TABLE_ROWS" + OF_TABLE, table.database(), table.name());
+    return rows == null ? 0 : Long.parseLong(rows);
+  }
+
+  /** The table's triggers, which the server shows only to a user with the TRIGGER privilege. */
+  public List<String> triggers(TableId table) throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS"
+            + " WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? ORDER BY TRIGGER_NAME",
+        row -> row.getString(1),
+        table.database(),
+        table.name());
+  }
+
+  public boolean hasRows(TableId table) throws SQLException {
+    return Queries.string(connection, "SELECT 1 FROM " + table + " LIMIT 1") != null;
+  }
+
+  /**
+   * The default collation of the database's new tables.
+   *
+   * @throws Refusal if this user sees no such database
+   */
+  public String databaseCollation(String database) throws SQLException {
+    String name =
+        Queries.string(
+            connection,
+            "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
+            database);
+    if (name == null) {
+      throw new Refusal(
+          "Database %s does not exist, or this user may not see it. Check its name and the grants."
+              .formatted(Names.quote(database)));
+    }
+    return new Collation(name).name();
+  }
+
+  private void prepare() throws SQLException {
+    if (!primaryCollations.isEmpty()) {
+      return;
+    }
+    Queries.execute(
+        connection,
+        "SET SESSION sql_quote_show_create = ON"
+            + " /*!80030 , SESSION show_gipk_in_create_table_and_information_schema = ON */");
+    Queries.list(
+            connection,
+            "SELECT DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS",
+            row -> new Collation(row.getString(1)))
+        .forEach(collation -> primaryCollations.put(collation.charset(), collation));
+  }
+
+  private @Nullable CreateTable show(TableId table) throws SQLException {
+    String printed;
+    try {
+      printed =
+          Queries.list(
+                  connection, "SHOW CREATE TABLE " + table, row -> new String(row.getBytes(2), UTF_8))
+              .get(0);
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NO_SUCH_TABLE
+          || e.getErrorCode() == NO_SUCH_DATABASE
+          || isView(table, e)) {
+        return null;
+      }
+      throw e;
+    }
+    return printed.startsWith("CREATE TABLE ")
+        ? CreateTableParser.parse(table, printed, this::primaryCollation)
+        : null;
+  }
+
+  /** Showing a view fails without the SHOW VIEW privilege. */
+  private boolean isView(TableId table, SQLException failure) {
+    try {
+      return "VIEW"
+          .equals(
+              Queries.string(
+                  connection, "SELECT TABLE_TYPE" + OF_TABLE, table.database(), table.name()));
+    } catch (SQLException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+  }
+
+  private Collation primaryCollation(String charset) {
+    return Objects.requireNonNull(primaryCollations.get(Collation.modern(charset)), charset);
+  }
+
+  private static boolean isSame(CreateTable before, @Nullable CreateTable after) {
+    return after != null && before.sql(false).equals(after.sql(false));
+  }
+
+  private CreateTable exact(CreateTable printed) throws SQLException {
+    StoredValues values = new StoredValues(connection, printed.id());
+    StoredExpressions expressions = new StoredExpressions(connection, printed.id());
+    List<ColumnClause> columns = new ArrayList<>();
+    for (ColumnClause column : printed.columns()) {
+      columns.add(expressions.exact(values.exact(column)));
+    }
+    List<IndexClause> indexes = new ArrayList<>();
+    for (IndexClause index : printed.indexes()) {
+      indexes.add(expressions.exact(index));
+    }
+    List<CheckClause> checks = new ArrayList<>();
+    for (CheckClause check : printed.checks()) {
+      checks.add(expressions.exact(check));
+    }
+    return printed.with(columns, indexes, checks);
+  }
+}

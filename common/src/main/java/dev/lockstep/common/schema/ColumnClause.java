@@ -1,0 +1,133 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.Names;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a CREATE TABLE.
+ *
+ * @param collation null for a type without a character set
+ * @param ownCharset whether the clause names its character set rather than inherit the table's
+ * @param attributes what follows the type and the collation, in order, by its first keyword
+ */
+record ColumnClause(
+    String name,
+    Fragment type,
+    @Nullable Collation collation,
+    boolean ownCharset,
+    Map<String, Fragment> attributes) {
+
+  static final String GENERATED = "GENERATED";
+  static final String NOT_NULL = "NOT";
+  static final String DEFAULT = "DEFAULT";
+  static final String ON_UPDATE = "ON";
+  static final String AUTO_INCREMENT = "AUTO_INCREMENT";
+  static final String INVISIBLE = "INVISIBLE";
+  static final String SRID = "SRID";
+
+  private static final List<String> KEPT =
+      List.of(
+          GENERATED, NOT_NULL, "NULL", DEFAULT, ON_UPDATE, AUTO_INCREMENT, INVISIBLE, SRID, "COMMENT");
+  private static final List<String> STORAGE =
+      List.of("COLUMN_FORMAT", "STORAGE", "ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE");
+  private static final List<String> TEXT_TYPES =
+      List.of("char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set");
+
+  static ColumnClause parse(
+      Fragment clause, @Nullable Collation inherited, Function<String, Collation> primary) {
+    int next = 1;
+    while (next < clause.size()
+        && !clause.at(next, "CHARACTER", "SET")
+        && !clause.at(next, "COLLATE")
+        && !startsAttribute(clause, next)) {
+      next = clause.skip(next);
+    }
+    Fragment type = clause.slice(1, next);
+    Collation collation = TEXT_TYPES.stream().anyMatch(type.get(0)::is) ? inherited : null;
+    boolean ownCharset = clause.at(next, "CHARACTER", "SET");
+    if (ownCharset) {
+      next += 3;
+      if (!clause.at(next, "COLLATE")) {
+        collation = primary.apply(clause.word(next - 1));
+      }
+    }
+    if (clause.at(next, "COLLATE")) {
+      collation = new Collation(clause.word(next + 1));
+      ownCharset |= !collation.equals(inherited);
+      next += 2;
+    }
+    return new ColumnClause(
+        clause.get(0).value(), type, collation, ownCharset, attributes(clause.from(next)));
+  }
+
+  private static Map<String, Fragment> attributes(Fragment rest) {
+    Map<String, Fragment> attributes = new LinkedHashMap<>();
+    int start = 0;
+    while (start < rest.size()) {
+      int end = start + 1;
+      while (end < rest.size() && !startsAttribute(rest, end)) {
+        end = rest.skip(end);
+      }
+      String keyword = rest.get(start).value().toUpperCase(Locale.ROOT);
+      if (!STORAGE.contains(keyword) && !rest.at(start, "NOT", "SECONDARY")) {
+        attributes.put(keyword, rest.slice(start, end));
+      }
+      start = end;
+    }
+    return attributes;
+  }
+
+  private static boolean startsAttribute(Fragment clause, int index) {
+    return !clause.at(index - 1, "NOT", "NULL")
+        && !clause.at(index - 1, "DEFAULT", "NULL")
+        && Stream.concat(KEPT.stream(), STORAGE.stream()).anyMatch(clause.get(index)::is);
+  }
+
+  boolean has(String attribute) {
+    return attributes.containsKey(attribute);
+  }
+
+  boolean isVirtual() {
+    Fragment generation = attributes.get(GENERATED);
+    return generation != null && generation.find("STORED") < 0;
+  }
+
+  ColumnClause withType(Fragment other) {
+    return new ColumnClause(name, other, collation, ownCharset, attributes);
+  }
+
+  ColumnClause with(String attribute, Fragment value) {
+    Map<String, Fragment> changed = new LinkedHashMap<>(attributes);
+    changed.put(attribute, value);
+    return new ColumnClause(name, type, collation, ownCharset, changed);
+  }
+
+  ColumnDefinition definition() {
+    return new ColumnDefinition(
+        name,
+        type.toString(),
+        collation == null || collation.equals(Collation.BINARY) ? null : collation.name(),
+        !has(NOT_NULL),
+        has(GENERATED),
+        has(AUTO_INCREMENT),
+        has(ON_UPDATE));
+  }
+
+  /** The clause; with {@code standalone}, one that means the same in any table. */
+  String sql(boolean standalone) {
+    StringJoiner sql = new StringJoiner(" ").add(Names.quote(name)).add(type.toString());
+    if (collation != null && (standalone || ownCharset)) {
+      sql.add("CHARACTER SET " + collation.charset() + " COLLATE " + collation);
+    }
+    attributes.values().forEach(attribute -> sql.add(attribute.toString()));
+    return sql.toString();
+  }
+}

@@ -1,0 +1,102 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's clauses, without what belongs to one server: counter, tablespace, paths, encryption.
+ *
+ * @param options the table options besides engine and collation; none of them counts in a diff
+ * @param partitioning empty for a table without partitions
+ */
+record CreateTable(
+    TableId id,
+    List<ColumnClause> columns,
+    List<IndexClause> indexes,
+    List<ForeignKeyClause> foreignKeys,
+    List<CheckClause> checks,
+    String engine,
+    @Nullable Collation collation,
+    List<String> options,
+    Fragment partitioning) {
+
+  CreateTable renamed(DatabaseRename rename) {
+    return new CreateTable(
+        rename.apply(id),
+        columns,
+        indexes,
+        foreignKeys.stream().map(key -> key.renamed(rename)).toList(),
+        checks,
+        engine,
+        collation,
+        options,
+        partitioning);
+  }
+
+  CreateTable with(List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
+    return new CreateTable(
+        id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
+  }
+
+  Optional<ColumnClause> column(String name) {
+    return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /** The server lists first the index that it clusters by and that the binlog calls primary. */
+  Optional<IndexClause> key() {
+    return indexes.stream().filter(index -> index.isPrimary() || identifiesRows(index)).findFirst();
+  }
+
+  private boolean identifiesRows(IndexClause index) {
+    List<KeyPart> parts = index.columns();
+    return index.isUnique() && !parts.isEmpty() && parts.stream().allMatch(this::isWholeAndPresent);
+  }
+
+  private boolean isWholeAndPresent(KeyPart part) {
+    return part.prefix() == 0
+        && column(part.column())
+            .filter(column -> column.has(ColumnClause.NOT_NULL) && !column.isVirtual())
+            .isPresent();
+  }
+
+  TableDefinition definition(String create) {
+    Optional<IndexClause> key = key();
+    return new TableDefinition(
+        id,
+        create,
+        engine,
+        columns.stream().map(ColumnClause::definition).toList(),
+        key.map(IndexClause::columns).orElse(List.of()),
+        indexes.stream().filter(IndexClause::isUnique).count() > (key.isPresent() ? 1 : 0),
+        foreignKeys.stream().map(ForeignKeyClause::definition).toList());
+  }
+
+  /** The statement; unless {@code qualified}, it does not name the table's own database. */
+  String sql(boolean qualified) {
+    List<String> clauses = new ArrayList<>();
+    columns.forEach(column -> clauses.add(column.sql(false)));
+    indexes.forEach(index -> clauses.add(index.toString()));
+    foreignKeys.forEach(key -> clauses.add(key.sql(qualified ? null : id.database())));
+    checks.forEach(check -> clauses.add(check.toString()));
+    StringJoiner sql = new StringJoiner(" ");
+    sql.add("CREATE TABLE").add(qualified ? id.toString() : Names.quote(id.name()));
+    sql.add("(\n  " + String.join(",\n  ", clauses) + "\n)").add("ENGINE=" + engine);
+    if (collation != null) {
+      sql.add(defaultCollation(collation));
+    }
+    options.forEach(sql::add);
+    return partitioning.size() == 0 ? sql.toString() : sql + "\n" + partitioning;
+  }
+
+  static String defaultCollation(Collation collation) {
+    return "DEFAULT CHARSET=" + collation.charset() + " COLLATE=" + collation;
+  }
+}

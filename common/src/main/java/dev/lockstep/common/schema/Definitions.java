@@ -1,0 +1,73 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** Takes a source's table definitions to a target. */
+public final class Definitions {
+  private static final String SQL_MODE =
+      "NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
+
+  private Definitions() {}
+
+  /** The definition under the target's database names, those of its parents included. */
+  public static TableDefinition renamed(TableDefinition definition, DatabaseRename rename) {
+    return new TableDefinition(
+        rename.apply(definition.id()),
+        definition.foreignKeys().isEmpty()
+            ? definition.create()
+            : CreateTableParser.parse(definition).renamed(rename).sql(false),
+        definition.engine(),
+        definition.columns(),
+        definition.key(),
+        definition.otherUniqueKeys(),
+        definition.foreignKeys().stream().map(key -> renamed(key, rename)).toList());
+  }
+
+  private static ForeignKey renamed(ForeignKey key, DatabaseRename rename) {
+    return new ForeignKey(
+        key.name(),
+        key.columns(),
+        rename.apply(key.parent()),
+        key.parentColumns(),
+        key.onDelete(),
+        key.onUpdate());
+  }
+
+  /**
+   * Creates the table under the definition's id, and its database if that is missing. Its parents
+   * need not exist yet. Like all DDL, this commits. The session's settings are left as they were.
+   */
+  public static void create(Connection connection, TableDefinition definition) throws SQLException {
+    CreateTable table = CreateTableParser.parse(definition);
+    String statement = table.sql(true);
+    // Dropping comments can join tokens, so the very text that will run is checked as well.
+    CreateTableParser.requirePlain(Fragment.of(statement).from(2));
+    try (SessionOverrides session = new SessionOverrides(connection)) {
+      session.set("sql_mode", SQL_MODE);
+      session.set("time_zone", "+00:00");
+      session.set("explicit_defaults_for_timestamp", 1);
+      session.set("foreign_key_checks", 0);
+      session.set("restrict_fk_on_non_standard_key", 0);
+      if (table.indexes().stream().noneMatch(IndexClause::isPrimary)) {
+        session.set("sql_generate_invisible_primary_key", 0);
+        session.set("sql_require_primary_key", 0);
+      }
+      createDatabase(connection, definition.id().database());
+      Queries.execute(connection, statement);
+    }
+  }
+
+  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
+  private static void createDatabase(Connection connection, String database) throws SQLException {
+    String exists = "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?";
+    if (Queries.string(connection, exists, database) == null) {
+      Queries.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Names.quote(database));
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.ForeignKey.Action;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A foreign key of a CREATE TABLE. It is read from there because {@code
+ * information_schema.REFERENTIAL_CONSTRAINTS} shows nothing to a user who has only SELECT.
+ *
+ * @param rest the parent's columns and the actions
+ */
+record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment rest) {
+
+  static ForeignKeyClause parse(Fragment clause, String database) {
+    int open = clause.find("(");
+    Fragment columns = clause.inside(open);
+    int first = clause.skip(open) + 1;
+    boolean qualified = clause.at(first + 1, ".");
+    int table = qualified ? first + 2 : first;
+    TableId parent =
+        new TableId(qualified ? clause.get(first).value() : database, clause.get(table).value());
+    return new ForeignKeyClause(clause.get(1).value(), columns, parent, clause.from(table + 1));
+  }
+
+  ForeignKey definition() {
+    return new ForeignKey(
+        name, names(columns), parent, names(rest.inside(0)), action("DELETE"), action("UPDATE"));
+  }
+
+  private static List<String> names(Fragment list) {
+    return list.items().stream().map(item -> item.get(0).value()).toList();
+  }
+
+  private Action action(String event) {
+    if (rest.find("ON", event, "CASCADE") >= 0) {
+      return Action.CASCADE;
+    }
+    return rest.find("ON", event, "SET", "NULL") >= 0 ? Action.SET_NULL : Action.NONE;
+  }
+
+  /** All that counts but its name. */
+  List<Object> shape() {
+    return List.of(
+        Canonical.of(columns),
+        parent,
+        Canonical.of(rest.inside(0)),
+        action("DELETE"),
+        action("UPDATE"));
+  }
+
+  ForeignKeyClause renamed(DatabaseRename rename) {
+    return new ForeignKeyClause(name, columns, rename.apply(parent), rest);
+  }
+
+  ForeignKeyClause named(String other) {
+    return new ForeignKeyClause(other, columns, parent, rest);
+  }
+
+  /** The clause; a parent in {@code impliedDatabase} stands without its database. */
+  String sql(@Nullable String impliedDatabase) {
+    return "CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s %s"
+        .formatted(
+            Names.quote(name),
+            columns,
+            parent.database().equals(impliedDatabase) ? Names.quote(parent.name()) : parent,
+            rest);
+  }
+}

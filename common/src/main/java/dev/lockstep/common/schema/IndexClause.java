@@ -1,0 +1,70 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Names;
+import java.util.List;
+
+/** An index of a CREATE TABLE, the primary key included. */
+record IndexClause(Fragment clause) {
+
+  boolean isPrimary() {
+    return clause.at(0, "PRIMARY");
+  }
+
+  boolean isUnique() {
+    return isPrimary() || clause.at(0, "UNIQUE");
+  }
+
+  String name() {
+    return isPrimary() ? "PRIMARY" : clause.get(clause.find("(") - 1).value();
+  }
+
+  List<Fragment> parts() {
+    return clause.inside(clause.find("(")).items();
+  }
+
+  IndexClause withParts(List<String> parts) {
+    return new IndexClause(clause.withInside(clause.find("("), String.join(",", parts)));
+  }
+
+  /** Its columns; none if it indexes an expression. */
+  List<KeyPart> columns() {
+    List<Fragment> parts = parts();
+    if (parts.stream().anyMatch(part -> part.at(0, "("))) {
+      return List.of();
+    }
+    return parts.stream()
+        .map(
+            part ->
+                new KeyPart(
+                    part.get(0).value(),
+                    part.at(1, "(") ? Integer.parseInt(part.get(2).value()) : 0,
+                    part.find("DESC") >= 0))
+        .toList();
+  }
+
+  boolean mentions(String column) {
+    return parts().stream().anyMatch(part -> part.mentions(column));
+  }
+
+  /** All that counts but its name. */
+  String shape() {
+    int open = clause.find("(");
+    Fragment options = clause.from(clause.skip(open));
+    int parser = options.find("WITH", "PARSER");
+    return Canonical.of(clause.slice(0, 1))
+        + " "
+        + Canonical.of(clause.inside(open))
+        + (parser < 0 ? "" : " parser " + options.get(parser + 2).value())
+        + (options.find("INVISIBLE") < 0 ? "" : " invisible");
+  }
+
+  String drop() {
+    return isPrimary() ? "DROP PRIMARY KEY" : "DROP KEY " + Names.quote(name());
+  }
+
+  @Override
+  public String toString() {
+    return clause.toString();
+  }
+}
