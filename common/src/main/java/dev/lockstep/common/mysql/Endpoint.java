@@ -31,7 +31,7 @@ public final class Endpoint {
   public static final String SQL_MODE = "STRICT_ALL_TABLES," + LENIENT_SQL_MODE;
 
   /** The limit on connecting, and on each step of logging in. */
-  public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+  static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
   private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(60);
 
@@ -107,23 +107,11 @@ public final class Endpoint {
     }
   }
 
-  public String host() {
+  String host() {
     return host;
   }
 
-  public int port() {
-    return port;
-  }
-
-  public String user() {
-    return user;
-  }
-
-  public Password password() {
-    return password;
-  }
-
-  public Tls tls() {
+  Tls tls() {
     return tls;
   }
 

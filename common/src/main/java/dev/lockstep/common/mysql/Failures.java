@@ -54,7 +54,7 @@ public final class Failures {
         return false;
       }
       if (cause instanceof SQLException sql && sql.getErrorCode() > 0) {
-        return isPassing(sql.getErrorCode());
+        return PASSING.contains(sql.getErrorCode());
       }
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException
@@ -66,13 +66,8 @@ public final class Failures {
     return false;
   }
 
-  /** The same for a MySQL error number. */
-  public static boolean isPassing(int errorCode) {
-    return PASSING.contains(errorCode);
-  }
-
   /** Whether one side turned the other's TLS down, as opposed to a connection lost on the way. */
-  public static boolean isTls(Throwable failure) {
+  static boolean isTls(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       String message = String.valueOf(cause.getMessage());
       if (cause instanceof GeneralSecurityException

@@ -3,23 +3,13 @@ package dev.lockstep.common.mysql;
 import dev.lockstep.common.Refusal;
 import java.io.File;
 import java.io.IOException;
-import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
-import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
-import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.SSLSocket;
-import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509TrustManager;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -27,15 +17,15 @@ import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
-/** One set of TLS settings, applied alike to JDBC and to the binlog connection. */
-public final class Tls {
-  public static final String MODE = "database.ssl.mode";
+/** The TLS settings of an endpoint: its mode and its stores. */
+final class Tls {
+  static final String MODE = "database.ssl.mode";
   private static final String TRUST_STORE = "database.ssl.truststore";
   private static final String KEY_STORE = "database.ssl.keystore";
   private static final String LOCATION = ".location";
   private static final String PASSWORD = ".password";
 
-  public enum Mode {
+  enum Mode {
     DISABLED,
     PREFERRED,
     REQUIRED,
@@ -89,28 +79,8 @@ public final class Tls {
             "The password of the key store and of the key in it.");
   }
 
-  public Mode mode() {
+  Mode mode() {
     return mode;
-  }
-
-  /** Layers TLS over a connected socket and shakes hands. */
-  public SSLSocket secure(Socket plain, String host) throws IOException {
-    SSLContext context;
-    try {
-      context = SSLContext.getInstance("TLS");
-      context.init(keyManagers(), trustManagers(), null);
-    } catch (GeneralSecurityException e) {
-      throw new Refusal("Cannot set up TLS: " + e.getMessage() + ". Check database.ssl.*.", e);
-    }
-    SSLSocket socket =
-        (SSLSocket) context.getSocketFactory().createSocket(plain, host, plain.getPort(), true);
-    if (mode == Mode.VERIFY_IDENTITY) {
-      SSLParameters parameters = socket.getSSLParameters();
-      parameters.setEndpointIdentificationAlgorithm("HTTPS");
-      socket.setSSLParameters(parameters);
-    }
-    socket.startHandshake();
-    return socket;
   }
 
   void configure(Properties driver) {
@@ -143,25 +113,6 @@ public final class Tls {
     return mode == Mode.VERIFY_CA || mode == Mode.VERIFY_IDENTITY;
   }
 
-  private KeyManager[] keyManagers() throws GeneralSecurityException {
-    if (keyStore == null) {
-      return new KeyManager[0];
-    }
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(keyStore.load(), keyStore.password.value().toCharArray());
-    return keys.getKeyManagers();
-  }
-
-  private TrustManager[] trustManagers() throws GeneralSecurityException {
-    if (!verifies()) {
-      return new TrustManager[] {new AnyCertificate()};
-    }
-    TrustManagerFactory trust =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    trust.init(trustStore == null ? null : trustStore.load());
-    return trust.getTrustManagers();
-  }
-
   private record Store(String key, File file, Password password) {
     static @Nullable Store of(AbstractConfig config, String key) {
       String location = config.getString(key + LOCATION);
@@ -192,20 +143,6 @@ public final class Tls {
       driver.setProperty(prefix + "Type", load().getType());
       driver.setProperty(prefix + "Url", file.toURI().toString());
       driver.setProperty(prefix + "Password", password.value());
-    }
-  }
-
-  /** PREFERRED and REQUIRED encrypt without asking who the server is, as in every MySQL client. */
-  private static final class AnyCertificate implements X509TrustManager {
-    @Override
-    public void checkClientTrusted(X509Certificate[] chain, String authType) {}
-
-    @Override
-    public void checkServerTrusted(X509Certificate[] chain, String authType) {}
-
-    @Override
-    public X509Certificate[] getAcceptedIssuers() {
-      return new X509Certificate[0];
     }
   }
 }

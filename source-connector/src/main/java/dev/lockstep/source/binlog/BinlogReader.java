@@ -1,0 +1,94 @@
+package dev.lockstep.source.binlog;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a server's binlog over one connection. To go on after a failure, make a new reader. */
+public final class BinlogReader implements AutoCloseable {
+  private final Endpoint endpoint;
+  private final String expectedServerUuid;
+  private final Position from;
+  private final Transactions transactions;
+  private volatile boolean closed;
+  private volatile @Nullable DumpConnection connection;
+
+  /**
+   * @param captured asked once for each table map, so it must keep to its answers
+   */
+  public BinlogReader(
+      Endpoint endpoint,
+      String expectedServerUuid,
+      Position from,
+      IntFunction<String> collationNames,
+      Predicate<TableId> captured,
+      BinlogListener listener) {
+    this.endpoint = endpoint;
+    this.expectedServerUuid = expectedServerUuid;
+    this.from = from;
+    this.transactions = new Transactions(from, new TableMaps(collationNames, captured), listener);
+  }
+
+  /** When a binlog file was begun, as {@link Boundary#fileCreated} gives it. */
+  public static long fileCreated(Endpoint endpoint, String serverUuid, String file)
+      throws IOException {
+    FilePosition top = new FilePosition(file, FilePosition.FIRST_EVENT);
+    try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, top)) {
+      Event event = dump.next();
+      while (event.type() != Event.FORMAT_DESCRIPTION) {
+        event = dump.next();
+      }
+      return event.seconds();
+    }
+  }
+
+  /**
+   * Calls the listener on this thread, and returns only after {@link #close}. What the listener
+   * throws comes out unchanged.
+   *
+   * @throws IOException if the connection is lost or stalls, or the server shuts down
+   * @throws Refusal if the binlog cannot be read from here, or holds what cannot be replicated
+   */
+  public void run() throws IOException, InterruptedException {
+    if (closed) {
+      return;
+    }
+    try (DumpConnection dump = DumpConnection.open(endpoint, expectedServerUuid, from)) {
+      connection = dump;
+      while (!closed) {
+        if (Thread.interrupted()) {
+          throw new InterruptedException();
+        }
+        transactions.accept(next(dump));
+      }
+    } catch (IOException e) {
+      if (!closed) {
+        throw e;
+      }
+    }
+  }
+
+  private Event next(DumpConnection dump) throws IOException {
+    try {
+      return dump.next();
+    } catch (Refusal e) {
+      throw transactions.located(e);
+    }
+  }
+
+  /** Safe from any thread. It does not wake a listener that blocks. */
+  @Override
+  public void close() {
+    closed = true;
+    DumpConnection open = connection;
+    if (open != null) {
+      open.close();
+    }
+  }
+}

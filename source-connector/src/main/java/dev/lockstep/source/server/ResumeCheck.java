@@ -1,0 +1,129 @@
+package dev.lockstep.source.server;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.source.binlog.BinlogReader;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a stored position means on this server what it meant when it was stored. */
+public final class ResumeCheck {
+  private final Endpoint endpoint;
+  private final SourceServer server;
+  private final String serverUuid;
+  private final Position position;
+
+  private ResumeCheck(Endpoint endpoint, SourceServer server, String serverUuid, Position position) {
+    this.endpoint = endpoint;
+    this.server = server;
+    this.serverUuid = serverUuid;
+    this.position = position;
+  }
+
+  /**
+   * @param serverUuid the server that the position was read from
+   * @param file how far that server's binlog had been read, if known
+   * @param fileCreated when that file was begun; 0 if unknown
+   * @throws Refusal if the position cannot be resumed here
+   */
+  public static void verify(
+      Endpoint endpoint,
+      SourceServer server,
+      String serverUuid,
+      Position position,
+      @Nullable FilePosition file,
+      long fileCreated)
+      throws SQLException, IOException {
+    ResumeCheck check = new ResumeCheck(endpoint, server, serverUuid, position);
+    String actualUuid = server.uuid();
+    boolean sameServer = actualUuid.equalsIgnoreCase(serverUuid);
+    if (position instanceof GtidSet gtids) {
+      check.gtids(gtids, sameServer);
+      if (sameServer && file != null && !check.hasFile(file, fileCreated)) {
+        check.requirePurged(gtids, file);
+      }
+    } else if (!sameServer) {
+      throw check.refusal(
+          ("it was read from the server with server_uuid %s, and this one is %s. File names repeat"
+                  + " on every server, so the position means nothing here. Point database.hostname"
+                  + " at the first server; with gtid_mode=ON, a new stream is safe across failovers.")
+              .formatted(serverUuid, actualUuid));
+    } else if (!check.hasFile((FilePosition) position, fileCreated)) {
+      throw check.refusal(
+          "its binlog file was purged. Raise binlog_expire_logs_seconds above the longest outage.");
+    }
+  }
+
+  private void gtids(GtidSet gtids, boolean sameServer) throws SQLException {
+    if (!server.gtidsOn()) {
+      throw refusal("it is a GTID set, and gtid_mode is not ON. Turn GTIDs on again.");
+    }
+    GtidSet missing = gtids.minus(server.logged());
+    if (!missing.isEmpty()) {
+      throw refusal(
+          sameServer
+              ? "the server no longer has the GTIDs %s, so its binlog was reset or it was restored."
+                  .formatted(missing)
+              : ("this server (%s) has not executed the GTIDs %s, which were read from %s. Let it"
+                      + " catch up, or point database.hostname at a server that has them.")
+                  .formatted(server.uuid(), missing, serverUuid));
+    }
+    GtidSet lost = server.purged().minus(gtids);
+    if (!lost.isEmpty()) {
+      throw refusal(
+          ("the GTIDs %s are still needed, and were purged from its binlog. Point database.hostname"
+                  + " at a server that has them, and raise binlog_expire_logs_seconds.")
+              .formatted(lost));
+    }
+  }
+
+  /** False if the file is older than all that the server has. */
+  private boolean hasFile(FilePosition file, long created) throws SQLException, IOException {
+    List<BinlogFile> files = server.files();
+    if (file.fileNumber() < new FilePosition(files.get(0).name(), 0).fileNumber()) {
+      return false;
+    }
+    BinlogFile found =
+        files.stream()
+            .filter(candidate -> candidate.name().equals(file.file()))
+            .findAny()
+            .orElseThrow(() -> reset("it has no file " + file.file()));
+    if (found.size() < file.offset()) {
+      throw reset("%s ends at %d, before %d".formatted(found.name(), found.size(), file.offset()));
+    }
+    if (created != 0) {
+      long actual = BinlogReader.fileCreated(endpoint, serverUuid, file.file());
+      if (actual != created) {
+        throw reset(
+            "%s was begun at %s, not at %s"
+                .formatted(
+                    file.file(), Instant.ofEpochSecond(actual), Instant.ofEpochSecond(created)));
+      }
+    }
+    return true;
+  }
+
+  /** A purge remembers the GTIDs of the files that it removes; a reset to a later number does not. */
+  private void requirePurged(GtidSet gtids, FilePosition file) throws SQLException {
+    if (!gtids.isEmpty() && server.purged().isEmpty()) {
+      throw reset(file.file() + " is gone, yet no GTID counts as purged");
+    }
+  }
+
+  private Refusal reset(String evidence) {
+    return refusal("the server's binlog was reset or cut short: " + evidence + ".");
+  }
+
+  private Refusal refusal(String why) {
+    return new Refusal(
+        ("Cannot resume from position '%s' on %s: %s To start a new stream from this server"
+                + " instead, and copy the tables again, set force=true.")
+            .formatted(position, endpoint.address(), why));
+  }
+}

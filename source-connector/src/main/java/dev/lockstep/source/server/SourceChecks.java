@@ -1,0 +1,149 @@
+package dev.lockstep.source.server;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.Names;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The source's preflight: does the binlog hold every change, and may the account read it? */
+public final class SourceChecks {
+  static final String NO_BINLOG =
+      "The source keeps no binlog (log_bin is OFF). Restart it without skip-log-bin.";
+
+  private static final String DATABASES = "database.include.list";
+  private static final String VARIABLES =
+      """
+      SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image',
+        'binlog_row_metadata', 'binlog_row_value_options', 'log_replica_updates', 'log_slave_updates')
+      """;
+
+  private final Connection connection;
+  private final SourceServer server;
+  private final Map<String, String> variables = new HashMap<>();
+  private final List<Problem> problems = new ArrayList<>();
+
+  private SourceChecks(Connection connection) throws SQLException {
+    this.connection = connection;
+    this.server = new SourceServer(connection);
+    Queries.list(connection, VARIABLES, row -> Map.entry(row.getString(1), row.getString(2)))
+        .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
+  }
+
+  public static List<Problem> run(Connection connection, List<String> databases)
+      throws SQLException {
+    SourceChecks checks = new SourceChecks(connection);
+    Grants grants = Grants.of(connection);
+    checks.settings();
+    checks.grants(grants, databases);
+    if (grants.has("REPLICATION CLIENT", null) || grants.has("SUPER", null)) {
+      checks.replica();
+      checks.filters(databases);
+    }
+    if (!checks.server.gtidsOn()) {
+      checks.commitLocks();
+    }
+    return List.copyOf(checks.problems);
+  }
+
+  private void settings() {
+    if (!"ON".equals(variables.get("log_bin"))) {
+      problems.add(new Problem(Endpoint.HOSTNAME, NO_BINLOG));
+    }
+    setting("binlog_format", "ROW", "changes are logged as statements");
+    setting("binlog_row_image", "FULL", "rows are logged with columns missing");
+    setting("binlog_row_metadata", "FULL", "rows are logged without their columns' names");
+    setting("binlog_row_value_options", "", "JSON values are logged in part");
+  }
+
+  private void setting(String name, String needed, String otherwise) {
+    // A server that has dropped a setting always behaves as needed.
+    String actual = variables.getOrDefault(name, needed);
+    if (!actual.equalsIgnoreCase(needed)) {
+      problems.add(
+          new Problem(
+              Endpoint.HOSTNAME,
+              "The source has %s=%s, so %s. Run this, then have its writers reconnect: SET PERSIST %s = '%s';"
+                  .formatted(name, actual, otherwise, name, needed)));
+    }
+  }
+
+  private void grants(Grants grants, List<String> databases) {
+    for (String privilege : List.of("REPLICATION SLAVE", "REPLICATION CLIENT")) {
+      if (!grants.has(privilege, null)) {
+        missingGrant(grants, privilege, "*.*");
+      }
+    }
+    for (String database : databases) {
+      if (!grants.has("SELECT", database)) {
+        missingGrant(grants, "SELECT", Names.quote(database) + ".*");
+      }
+    }
+  }
+
+  private void missingGrant(Grants grants, String privilege, String scope) {
+    problems.add(
+        new Problem(
+            Endpoint.USER,
+            "The account lacks %1$s on %2$s. Run: GRANT %1$s ON %2$s TO %3$s;"
+                .formatted(privilege, scope, grants.account())));
+  }
+
+  private void replica() throws SQLException {
+    String name =
+        variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
+    String status = name.contains("replica") ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+    if ("OFF".equals(variables.get(name)) && !Queries.list(connection, status, row -> 1).isEmpty()) {
+      problems.add(
+          new Problem(
+              Endpoint.HOSTNAME,
+              ("The source is a replica with %1$s=OFF, so its binlog lacks the changes that it"
+                      + " receives. Run this, then restart it: SET PERSIST_ONLY %1$s = ON;")
+                  .formatted(name)));
+    }
+  }
+
+  private record Filters(String only, String ignored) {}
+
+  private void filters(List<String> databases) throws SQLException {
+    boolean ignoreCase = server.lowerCaseNames();
+    for (Filters filters :
+        Queries.list(
+            connection,
+            server.statusQuery(),
+            row -> new Filters(row.getString("Binlog_Do_DB"), row.getString("Binlog_Ignore_DB")))) {
+      // The server looks at its ignore list only when it has no do list.
+      boolean byDoList = !filters.only.isEmpty();
+      List<String> listed = List.of((byDoList ? filters.only : filters.ignored).split(","));
+      for (String database : databases) {
+        if (listed.stream().anyMatch(ignoreCase ? database::equalsIgnoreCase : database::equals)
+            != byDoList) {
+          problems.add(
+              new Problem(
+                  DATABASES,
+                  "The source does not log changes to %s. Restart it %s=%s."
+                      .formatted(
+                          Names.quote(database),
+                          byDoList ? "with binlog-do-db" : "without binlog-ignore-db",
+                          database)));
+        }
+      }
+    }
+  }
+
+  private void commitLocks() throws SQLException {
+    try {
+      CommitLocks.holders(connection);
+    } catch (Refusal e) {
+      String key = e.getCause() instanceof SQLException ? Endpoint.USER : Endpoint.HOSTNAME;
+      problems.add(new Problem(key, String.valueOf(e.getMessage())));
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.lockstep.source.server;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntFunction;
+
+/** Asks the source about itself, on a connection that the caller owns. Nothing is cached. */
+public final class SourceServer {
+  private final Connection connection;
+
+  public SourceServer(Connection connection) {
+    this.connection = connection;
+  }
+
+  public String uuid() throws SQLException {
+    return select("@@server_uuid");
+  }
+
+  public boolean gtidsOn() throws SQLException {
+    return select("@@global.gtid_mode").equals("ON");
+  }
+
+  public GtidSet executed() throws SQLException {
+    return GtidSet.parse(select("@@global.gtid_executed"));
+  }
+
+  /** The executed GTIDs and those still committing, which a binlog reader may have seen already. */
+  public GtidSet logged() throws SQLException {
+    // In this order, because a GTID moves from the first set to the second.
+    GtidSet committing = GtidSet.parse(select("@@global.gtid_owned").replaceAll("#\\d+", ""));
+    return committing.union(executed());
+  }
+
+  public GtidSet purged() throws SQLException {
+    return GtidSet.parse(select("@@global.gtid_purged"));
+  }
+
+  /** The binlog's end. No snapshot that is open already sees anything past it. */
+  public FilePosition end() throws SQLException {
+    List<FilePosition> end =
+        Queries.list(
+            connection, statusQuery(), row -> new FilePosition(row.getString(1), row.getLong(2)));
+    if (end.isEmpty()) {
+      throw new Refusal(SourceChecks.NO_BINLOG);
+    }
+    return end.get(0);
+  }
+
+  /** Oldest first. */
+  public List<BinlogFile> files() throws SQLException {
+    return Queries.list(
+        connection, "SHOW BINARY LOGS", row -> new BinlogFile(row.getString(1), row.getLong(2)));
+  }
+
+  /** A position up to which every transaction is visible to a snapshot opened from now on. */
+  public Position visibleMark(boolean byGtid) throws SQLException, InterruptedException {
+    if (byGtid) {
+      return executed();
+    }
+    FilePosition end = end();
+    CommitLocks.drain(connection);
+    return end;
+  }
+
+  /** Names by id. The function needs no connection. */
+  public IntFunction<String> collationNames() throws SQLException {
+    Map<Integer, String> names = new HashMap<>();
+    Queries.list(
+            connection,
+            "SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS",
+            row -> Map.entry(row.getInt(1), row.getString(2)))
+        .forEach(collation -> names.put(collation.getKey(), collation.getValue()));
+    return id -> {
+      String name = names.get(id);
+      if (name == null) {
+        throw new Refusal(
+            "The binlog names collation %d, which the source server does not have. Reset the"
+                    .formatted(id)
+                + " connector's offsets to copy the tables again.");
+      }
+      return name;
+    };
+  }
+
+  public int threadsRunning() throws SQLException {
+    return Queries.list(connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getInt(2))
+        .get(0);
+  }
+
+  /** The server's clock, which also stamps its commits. */
+  public long nowMillis() throws SQLException {
+    return Long.parseLong(select("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
+  }
+
+  /** Whether the server compares the names of databases and tables without regard to case. */
+  public boolean lowerCaseNames() throws SQLException {
+    return !select("@@lower_case_table_names").equals("0");
+  }
+
+  String statusQuery() throws SQLException {
+    DatabaseMetaData server = connection.getMetaData();
+    boolean before82 = server.getDatabaseMajorVersion() == 8 && server.getDatabaseMinorVersion() < 2;
+    return before82 ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS";
+  }
+
+  private String select(String expression) throws SQLException {
+    return Objects.requireNonNull(Queries.string(connection, "SELECT " + expression), expression);
+  }
+}
