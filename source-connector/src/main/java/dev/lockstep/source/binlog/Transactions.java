@@ -28,6 +28,16 @@ final class Transactions {
     void run() throws InterruptedException;
   }
 
+  /** Carries the listener's interruption out through the row decoder. */
+  private static final class Interrupted extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+    final InterruptedException interruption;
+
+    Interrupted(InterruptedException interruption) {
+      this.interruption = interruption;
+    }
+  }
+
   private final FileCursor cursor = new FileCursor();
   private final GtidEvents gtids = new GtidEvents();
   private final Payloads payloads = new Payloads();
@@ -57,6 +67,8 @@ final class Transactions {
     try {
       cursor.verify(event);
       route(event);
+    } catch (Interrupted e) {
+      throw e.interruption;
     } catch (RuntimeException e) {
       throw listenerFailed ? e : located(e);
     }
@@ -225,7 +237,7 @@ final class Transactions {
     tell(() -> listener.statement(statement));
   }
 
-  private void rows(Event event) throws InterruptedException {
+  private void rows(Event event) {
     require(State.IN_TRANSACTION);
     TableMaps.Table table = tables.of(event);
     Layout layout = table.layout;
@@ -242,7 +254,13 @@ final class Transactions {
         event.bytes(),
         event.body(),
         event.end(),
-        (before, after, cascades) -> tell(() -> listener.row(layout, before, after, cascades)));
+        (before, after, cascades) -> {
+          try {
+            tell(() -> listener.row(layout, before, after, cascades));
+          } catch (InterruptedException e) {
+            throw new Interrupted(e);
+          }
+        });
   }
 
   private void commit() throws InterruptedException {
