@@ -20,6 +20,7 @@
     <module>common</module>
     <module>source-connector</module>
     <module>sink-connector</module>
+    <module>testbed/kafka</module>
     <module>testbed</module>
   </modules>
 

@@ -1,6 +1,9 @@
 package dev.lockstep.testbed;
 
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.server.MySqlServer;
+import java.util.Map;
 
 /**
  * Servers that start on first use and end with the test JVM. A test that kills or reconfigures a
@@ -9,6 +12,8 @@ import dev.lockstep.testbed.server.MySqlServer;
 public final class Shared {
   private static MySqlServer source;
   private static MySqlServer target;
+  private static KafkaBroker kafka;
+  private static ConnectWorker worker;
 
   private Shared() {}
 
@@ -33,6 +38,20 @@ public final class Shared {
                       + "NO_ZERO_IN_DATE,PAD_CHAR_TO_FULL_LENGTH"));
     }
     return target;
+  }
+
+  public static synchronized KafkaBroker kafka() {
+    if (kafka == null) {
+      kafka = closedAtExit(KafkaBroker.start());
+    }
+    return kafka;
+  }
+
+  public static synchronized ConnectWorker worker() {
+    if (worker == null) {
+      worker = closedAtExit(ConnectWorker.start(kafka(), Map.of("offset.flush.interval.ms", "500")));
+    }
+    return worker;
   }
 
   private static <T extends AutoCloseable> T closedAtExit(T server) {

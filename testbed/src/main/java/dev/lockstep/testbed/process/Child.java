@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** A process that writes to a log file and cannot outlive this JVM. */
-public final class Child {
+public final class Child implements Running {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
   // The pipe that it reads closes when this JVM ends, even by SIGKILL, which runs no shutdown hook.
@@ -49,12 +49,9 @@ public final class Child {
     }
   }
 
+  @Override
   public long pid() {
     return process.pid();
-  }
-
-  public boolean isAlive() {
-    return process.isAlive();
   }
 
   /** Waits for the process to end, and throws with the end of its log if it failed. */
@@ -65,7 +62,7 @@ public final class Child {
     }
   }
 
-  /** Waits until the process serves, and throws with the end of its log if it never does. */
+  @Override
   public void awaitReady(BooleanSupplier ready) {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (!ready.getAsBoolean()) {
@@ -79,12 +76,12 @@ public final class Child {
     }
   }
 
-  /** SIGKILL. */
+  @Override
   public void kill() {
     process.destroyForcibly().onExit().join();
   }
 
-  /** SIGTERM, and a wait for the orderly end. */
+  @Override
   public void stop() {
     process.destroy();
     if (!endsWithin(PATIENCE)) {

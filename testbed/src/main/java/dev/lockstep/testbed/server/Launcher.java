@@ -12,6 +12,9 @@ interface Launcher extends AutoCloseable {
   /** Feeds a file to the mysql client, as root. */
   void client(int port, List<String> arguments, Path input);
 
+  /** The mysql client, as a person on this machine would call it. */
+  String clientProgram();
+
   void kill();
 
   void stop();

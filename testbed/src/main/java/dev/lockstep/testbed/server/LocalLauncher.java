@@ -60,6 +60,11 @@ final class LocalLauncher implements Launcher {
   }
 
   @Override
+  public String clientProgram() {
+    return installation.client().toString();
+  }
+
+  @Override
   public void kill() {
     if (child != null) {
       child.kill();

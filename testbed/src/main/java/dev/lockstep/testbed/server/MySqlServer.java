@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.server;
 
+import dev.lockstep.testbed.process.Container;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
 import java.io.IOException;
@@ -76,10 +77,16 @@ public final class MySqlServer implements AutoCloseable {
 
   private static Launcher launcher(@Nullable String asked) {
     String version = asked == null ? DEFAULT_VERSION : asked;
+    if (Container.isAskedFor()) {
+      return new ContainerLauncher(version);
+    }
     Optional<Installation> own = asked == null ? Installation.own() : Optional.empty();
     Optional<Installation> local = own.or(() -> Installation.cached(version));
     if (local.isPresent()) {
       return new LocalLauncher(local.get());
+    }
+    if (Container.engineAnswers()) {
+      return new ContainerLauncher(version);
     }
     throw new IllegalStateException(
         "Found no MySQL to run. Install micromamba, which then fetches MySQL "
@@ -162,9 +169,22 @@ public final class MySqlServer implements AutoCloseable {
     return column(sql, parameters).get(0);
   }
 
+  /** The names of a database's tables, without its views. */
+  public List<String> tables(String database) {
+    return column(
+        "SELECT table_name FROM information_schema.tables"
+            + " WHERE table_schema = ? AND table_type = 'BASE TABLE' ORDER BY 1",
+        database);
+  }
+
   /** Creates a database whose name no other in this JVM has, or starts with. */
   public String freshDatabase() {
-    String name = "db%04d".formatted(DATABASES.incrementAndGet());
+    return freshDatabase("");
+  }
+
+  /** The same, with a suffix of letters, digits and underscores that says what it is for. */
+  public String freshDatabase(String suffix) {
+    String name = "db%04d%s".formatted(DATABASES.incrementAndGet(), suffix);
     execute("CREATE DATABASE " + name);
     return name;
   }
@@ -189,6 +209,11 @@ public final class MySqlServer implements AutoCloseable {
             "--max-allowed-packet=256M",
             "--database=" + database);
     launcher.client(port, arguments, file);
+  }
+
+  /** A shell command that opens a session as root. */
+  public String clientCommand() {
+    return "%s -h %s -P %d -u root".formatted(launcher.clientProgram(), Ports.HOST, port);
   }
 
   /** SIGKILL. */

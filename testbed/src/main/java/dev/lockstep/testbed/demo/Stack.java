@@ -1,0 +1,108 @@
+package dev.lockstep.testbed.demo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.kafka.Jvm;
+import dev.lockstep.testbed.kafka.KafkaBroker;
+import dev.lockstep.testbed.kafka.ShippedConfig;
+import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.state.SinkState;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The demo's servers and connectors. It may be closed at any point of its start. */
+final class Stack {
+  private static final String SOURCE = "demo-source";
+  private static final String SINK = "demo-sink";
+
+  private record Servers(MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {}
+
+  private final Deque<Runnable> closers = new ConcurrentLinkedDeque<>();
+  private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
+  private @Nullable Servers servers;
+
+  void start() {
+    MySqlServer source = MySqlServer.start();
+    closers.push(source::close);
+    MySqlServer target = MySqlServer.start();
+    closers.push(target::close);
+    KafkaBroker kafka = KafkaBroker.start();
+    closers.push(kafka::close);
+    ConnectWorker worker = ConnectWorker.start(kafka, Jvm.quick("512m"), Map.of());
+    closers.push(worker::close);
+    servers = new Servers(source, target, kafka, worker);
+  }
+
+  private Servers servers() {
+    return requireNonNull(servers);
+  }
+
+  MySqlServer source() {
+    return servers().source();
+  }
+
+  MySqlServer target() {
+    return servers().target();
+  }
+
+  SinkState sinkState() {
+    return new SinkState(target(), SinkState.DEFAULT_DATABASE, SINK);
+  }
+
+  void createConnectors(List<String> databases) {
+    Map<String, String> source = ShippedConfig.source(source(), servers().kafka());
+    source.put("database.include.list", String.join(",", databases));
+    servers().worker().client().create(SOURCE, source);
+    servers().worker().client().create(SINK, ShippedConfig.sink(target(), servers().kafka()));
+  }
+
+  void requireNoFailure() {
+    for (String connector : List.of(SOURCE, SINK)) {
+      Optional<String> trace = servers().worker().client().status(connector).failure();
+      if (trace.isPresent()) {
+        String causes =
+            trace.get().lines().filter(line -> !line.startsWith("\t")).collect(Collectors.joining("\n"));
+        throw new IllegalStateException(connector + " stopped: " + causes);
+      }
+    }
+  }
+
+  String directions() {
+    return """
+
+        Still running; Ctrl-C stops everything. Write to the source and watch the target:
+          source   %s
+          target   %s
+          state    SELECT * FROM _lockstep.table_status;  (on the target)
+          Connect  curl '%s/connectors?expand=status'
+          Kafka    %s
+          logs     %s\
+        """
+        .formatted(
+            source().clientCommand(),
+            target().clientCommand(),
+            servers().worker().client().url(),
+            servers().kafka().bootstrap(),
+            Directories.run());
+  }
+
+  boolean closesWithin(Duration time) {
+    return closing.copy().completeOnTimeout(false, time.toMillis(), TimeUnit.MILLISECONDS).join();
+  }
+
+  void close() {
+    closing.complete(true);
+    closers.forEach(Runnable::run);
+    System.out.println("Stopped all servers");
+  }
+}

@@ -1,0 +1,181 @@
+package dev.lockstep.testbed.kafka;
+
+import com.github.dockerjava.api.model.Bind;
+import dev.lockstep.testbed.process.Container;
+import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.process.Running;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.testcontainers.containers.GenericContainer;
+
+/** One real broker, which is its own controller, on loopback. */
+public final class KafkaBroker implements AutoCloseable {
+  private static final String IMAGE = "apache/kafka:4.4.0";
+
+  private final int port = Ports.free();
+  private final Path directory = Directories.fresh("kafka");
+  private final String clusterId = Uuid.randomUuid().toString();
+  private final Supplier<Running> launcher;
+  private final Admin admin;
+  private volatile Running running;
+
+  private KafkaBroker(Jvm jvm, Map<String, String> overrides) {
+    Map<String, String> settings = defaults();
+    settings.putAll(overrides);
+    launcher = Container.isAskedFor() ? inContainer(settings) : asProcess(jvm, settings);
+    running = launch();
+    admin = Admin.create(Map.of("bootstrap.servers", bootstrap()));
+  }
+
+  public static KafkaBroker start() {
+    return start(Map.of());
+  }
+
+  public static KafkaBroker start(Map<String, String> overrides) {
+    return start(Jvm.quick("512m"), overrides);
+  }
+
+  public static KafkaBroker start(Jvm jvm, Map<String, String> overrides) {
+    return new KafkaBroker(jvm, overrides);
+  }
+
+  private Map<String, String> defaults() {
+    String controller = Ports.HOST + ":" + Ports.free();
+    Map<String, String> settings = new HashMap<>();
+    settings.put("process.roles", "broker,controller");
+    settings.put("node.id", "1");
+    settings.put("controller.quorum.voters", "1@" + controller);
+    settings.put("controller.listener.names", "CONTROLLER");
+    settings.put("listeners", "PLAINTEXT://" + bootstrap() + ",CONTROLLER://" + controller);
+    settings.put("advertised.listeners", "PLAINTEXT://" + bootstrap());
+    settings.put("offsets.topic.replication.factor", "1");
+    settings.put("offsets.topic.num.partitions", "1");
+    settings.put("transaction.state.log.replication.factor", "1");
+    settings.put("transaction.state.log.min.isr", "1");
+    settings.put("transaction.state.log.num.partitions", "1");
+    settings.put("group.initial.rebalance.delay.ms", "0");
+    settings.put("group.min.session.timeout.ms", "1000");
+    // A killed broker may register again only once its old session has expired.
+    settings.put("broker.session.timeout.ms", "4000");
+    settings.put("broker.heartbeat.interval.ms", "500");
+    settings.put("log.cleaner.dedupe.buffer.size", "8388608");
+    return settings;
+  }
+
+  private Supplier<Running> asProcess(Jvm jvm, Map<String, String> settings) {
+    settings.put("log.dirs", directory.resolve("data").toString());
+    Path log = directory.resolve("kafka.log");
+    Jvm.quick("256m")
+        .start(log, settings, "kafka.tools.StorageTool", "format", "--cluster-id=" + clusterId, "-c")
+        .awaitSuccess();
+    return () -> jvm.start(log, settings, "kafka.Kafka");
+  }
+
+  private Supplier<Running> inContainer(Map<String, String> settings) {
+    String data = "/var/lib/kafka/data";
+    Bind volume = Container.volume(data);
+    settings.put("log.dirs", data);
+    // Docker forwards the loopback port to the container's own interface.
+    settings.computeIfPresent("listeners", (key, value) -> value.replace(bootstrap(), ":" + port));
+    return () -> {
+      GenericContainer<?> container =
+          new GenericContainer<>(IMAGE);
+      container.addEnv("CLUSTER_ID", clusterId);
+      settings.forEach(
+          (key, value) ->
+              container.addEnv("KAFKA_" + key.toUpperCase(Locale.ROOT).replace('.', '_'), value));
+      return Container.start(container, port, volume);
+    };
+  }
+
+  private Running launch() {
+    Running started = launcher.get();
+    started.awaitReady(this::answers);
+    return started;
+  }
+
+  private boolean answers() {
+    Map<String, Object> config =
+        Map.of(
+            "bootstrap.servers", bootstrap(),
+            "request.timeout.ms", 1000,
+            "default.api.timeout.ms", 1000,
+            "reconnect.backoff.max.ms", 100);
+    try (Admin probe = Admin.create(config)) {
+      return probe
+          .describeCluster()
+          .nodes()
+          .toCompletionStage()
+          .handle((nodes, error) -> error == null && !nodes.isEmpty())
+          .toCompletableFuture()
+          .join();
+    }
+  }
+
+  public String bootstrap() {
+    return Ports.HOST + ":" + port;
+  }
+
+  /** A client that this broker owns: do not close it. */
+  public Admin admin() {
+    return admin;
+  }
+
+  /** All that partition 0 of a topic holds now, aborted records included. */
+  public List<ConsumerRecord<byte[], byte[]>> read(String topic) {
+    Map<String, Object> config =
+        Map.of(
+            "bootstrap.servers", bootstrap(),
+            "allow.auto.create.topics", false,
+            "fetch.max.wait.ms", 10);
+    List<TopicPartition> partition = List.of(new TopicPartition(topic, 0));
+    List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+    try (Consumer<byte[], byte[]> consumer =
+        new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+      consumer.assign(partition);
+      consumer.seekToBeginning(partition);
+      long end = consumer.endOffsets(partition).getOrDefault(partition.get(0), 0L);
+      while (consumer.position(partition.get(0)) < end) {
+        consumer.poll(Duration.ofMillis(100)).forEach(records::add);
+      }
+    }
+    return records;
+  }
+
+  public long pid() {
+    return running.pid();
+  }
+
+  /** SIGKILL. */
+  public void kill() {
+    running.kill();
+  }
+
+  /** Stops the broker if it runs, and starts it on the same port and data. */
+  public void restart() {
+    running.stop();
+    running = launch();
+  }
+
+  /** Ends the broker and deletes its data. Its log stays. */
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+    kill();
+    Directories.delete(directory.resolve("data"));
+  }
+}
