@@ -4,6 +4,7 @@ import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
 import dev.lockstep.common.ddl.Statement.TableDdl.Rename;
 import dev.lockstep.common.ddl.StatementText.TableName;
+import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -36,8 +37,12 @@ final class DdlParser {
 
   /** Throws {@link Unreadable} for anything but table DDL. */
   static ParsedDdl parse(StatementText text) {
+    return parse(text, List.of());
+  }
+
+  static ParsedDdl parse(StatementText text, List<ColumnDefinition> before) {
     DdlParser parser = new DdlParser(text);
-    return parser.result(parser.statement());
+    return parser.result(parser.statement(), before);
   }
 
   private Kind statement() {
@@ -123,12 +128,13 @@ final class DdlParser {
     clauses = all.startingAt(at);
   }
 
-  private ParsedDdl result(Kind kind) {
+  private ParsedDdl result(Kind kind, List<ColumnDefinition> before) {
     for (int references : all.indexes().filter(i -> all.is(i, "REFERENCES")).toArray()) {
+      // Fails here, not in the replay, on a parent's name that cannot be read.
       text.table(references + 1, names.get(0).id().database());
     }
     List<Span> items = clauses.items();
-    Effects effects = new Effects(text, names.get(0).id());
+    Effects effects = new Effects(text, names.get(0).id(), before);
     if (kind == Kind.CREATE) {
       effects.create(definitions, clauses);
     } else if (all.is(0, "ALTER")) {
@@ -167,6 +173,7 @@ final class DdlParser {
 
   private TableId name() {
     TableName name = text.table(at);
+    require(!all.is(name.to(), "."));
     names.add(name);
     at = name.to();
     return name.id();

@@ -25,8 +25,8 @@ public final class DdlReplay {
    *
    * @param session has no default database, and is of no use afterwards
    * @param ddl what {@link Statements#classify} made of the statement
-   * @param databaseCollation the default of the table's database on the source; if null, the
-   *     target database's applies
+   * @param databaseCollation the default of the table's database on the source; if null, the target
+   *     database's applies
    */
   public static void run(
       Connection session,
@@ -43,6 +43,7 @@ public final class DdlReplay {
     StatementText text = new StatementText(statement);
     ParsedDdl parsed = DdlParser.parse(text);
     ReplayText replay = new ReplayText(text, parsed, rename, databaseCollation);
+    byte[] sql = replay.bytes();
     TableId table = rename.apply(ddl.tables().get(0));
 
     ReplaySession target = new ReplaySession(session);
@@ -63,7 +64,7 @@ public final class DdlReplay {
     }
     target.imitate(text);
     try {
-      target.execute(replay.bytes());
+      target.execute(sql);
     } catch (SQLException e) {
       if (e.getErrorCode() == TABLE_WITHOUT_PRIMARY_KEY) {
         throw new Refusal(keyPolicy(table, REQUIRE_KEY), e);
@@ -90,10 +91,11 @@ public final class DdlReplay {
 
   private static String keyPolicy(TableId table, String variable) {
     return """
-        Table %s has no primary key on the source, and the target cannot hold it that way while \
-        %s is ON. The statement was not applied. Either grant SESSION_VARIABLES_ADMIN to the \
-        sink's account or run this on the target, then restart the task:
-        SET PERSIST %s = OFF;"""
+    Table %s has no primary key on the source, and the target cannot hold it that way while \
+    %s is ON. The statement was not applied. Either grant SESSION_VARIABLES_ADMIN to the \
+    sink's account or run this on the target, then restart the task:
+    SET PERSIST %s = OFF;\
+    """
         .formatted(table, variable, variable);
   }
 

@@ -1,7 +1,9 @@
 package dev.lockstep.common.ddl;
 
+import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
+import java.util.Optional;
 
 /** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. It errs towards caution. */
 final class Effects {
@@ -23,14 +25,19 @@ final class Effects {
   private final StatementText text;
   private final SessionSettings settings;
   private final TableId table;
+  private final List<ColumnDefinition> before;
   private boolean destructive;
   private boolean renamesColumn;
   private boolean dependsOnSource;
 
-  /** Whether it may convert an instant other than the present between UTC and the session's zone. */
+  /**
+   * Whether it may convert an instant other than the present between UTC and the session's zone.
+   */
   private boolean convertsInstants;
 
-  Effects(StatementText text, TableId table) {
+  /** The columns before the statement may be unknown, and are then empty. */
+  Effects(StatementText text, TableId table, List<ColumnDefinition> before) {
+    this.before = before;
     this.text = text;
     this.settings = text.statement().settings();
     this.table = table;
@@ -54,10 +61,10 @@ final class Effects {
       case "ADD" -> add(clause.startingAt(object));
       case "DROP" -> destructive |= !clause.is(object, NO_COLUMN);
       case "TRUNCATE" -> destructive = true;
-      case "MODIFY" -> retype(clause.startingAt(object));
+      case "MODIFY" -> retype(text.name(object), clause.startingAt(object));
       case "CHANGE" -> {
         renamesColumn |= !text.name(object).equalsIgnoreCase(text.name(object + 1));
-        retype(clause.startingAt(object + 1));
+        retype(text.name(object), clause.startingAt(object + 1));
       }
       case "RENAME" -> renamesColumn |= clause.is(verb + 1, "COLUMN");
       case "ALTER" -> convertsInstants |= clause.contains("SET", "DEFAULT");
@@ -74,7 +81,8 @@ final class Effects {
     if (added.is(added.from(), "PARTITION")) {
       return;
     }
-    for (Span column : added.startsWith("(") ? added.inside(added.from()).items() : List.of(added)) {
+    for (Span column :
+        added.startsWith("(") ? added.inside(added.from()).items() : List.of(added)) {
       if (!column.is(column.from(), NO_COLUMN)) {
         dependsOnSource |= isNumbered(column) || callsUnrecorded(column);
         convertsInstants |=
@@ -85,11 +93,24 @@ final class Effects {
     }
   }
 
-  /** The statement does not say what the column was, so it may be any change. */
-  private void retype(Span column) {
+  /**
+   * The statement does not say what the column was; where nothing else does, it may be anything.
+   */
+  private void retype(String name, Span column) {
+    Optional<ColumnDefinition> old =
+        before.stream().filter(known -> known.name().equalsIgnoreCase(name)).findAny();
+    boolean generated = column.contains("AS", "(");
     destructive = true;
-    convertsInstants = true;
-    dependsOnSource |= isNumbered(column) || (column.contains("AS", "(") && callsUnrecorded(column));
+    convertsInstants |=
+        old.isEmpty()
+            || old.get().type().startsWith("timestamp") != column.is(column.from() + 1, "TIMESTAMP")
+            || hasTimestampLiteral(column)
+            || generated
+            // Copying the table computes these again.
+            || before.stream().anyMatch(ColumnDefinition::generated);
+    dependsOnSource |=
+        (isNumbered(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty())
+            || (generated && callsUnrecorded(column));
   }
 
   private void convert(Span clause) {
@@ -130,7 +151,9 @@ final class Effects {
 
   private static boolean hasTimestampLiteral(Span column) {
     return column.is(column.from() + 1, "TIMESTAMP")
-        && column.indexes().anyMatch(i -> column.is(i, "DEFAULT") && !column.is(i + 1, NULL_OR_NOW));
+        && column
+            .indexes()
+            .anyMatch(i -> column.is(i, "DEFAULT") && !column.is(i + 1, NULL_OR_NOW));
   }
 
   boolean destructive() {
@@ -146,7 +169,8 @@ final class Effects {
     boolean zoneIsExact = origin.zoneFixed() || (origin.zoneOffset() != null && !convertsInstants);
     // An ALTER or TRUNCATE may have hit a temporary table that hides the real one, and the CREATE
     // that is logged for LIKE a temporary table lacks its options. CREATE ... SELECT is complete.
-    boolean temporary = settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
+    boolean temporary =
+        settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
     return zoneIsExact && !temporary && !dependsOnSource;
   }
 }

@@ -65,7 +65,8 @@ public record Mentions(Set<TableId> names, boolean ignoreCase, boolean anything)
             || rest.is(rest.from(), "SET", "WHERE", "VALUES")
             || (rest.startsWith("(") && all.is(0, "INSERT", "REPLACE")))
         && !rest.containsAny("SELECT", "TABLE", ";")
-        && rest.indexes().noneMatch(i -> rest.isName(i) && rest.is(i + 1, "(") && !rest.is(i, NO_CALL));
+        && rest.indexes()
+            .noneMatch(i -> rest.isName(i) && rest.is(i + 1, "(") && !rest.is(i, NO_CALL));
   }
 
   boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {

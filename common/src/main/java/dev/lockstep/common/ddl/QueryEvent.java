@@ -166,6 +166,7 @@ final class QueryEvent {
   private static Refusal damaged() {
     return new Refusal(
         "A statement event in the binlog is damaged: its lengths do not match its size. Check the"
-            + " file with mysqlbinlog; if it is damaged, reset the source's offsets to copy again.");
+            + " file with mysqlbinlog; if it is damaged, reset the source's offsets to copy"
+            + " again.");
   }
 }

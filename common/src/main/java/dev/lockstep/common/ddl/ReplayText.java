@@ -5,6 +5,8 @@ import dev.lockstep.common.ddl.StatementText.TableName;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that a target runs, in the charset of the original. */
@@ -37,8 +39,31 @@ final class ReplayText {
     inheritCollation(databaseCollation);
   }
 
+  /** Taking a clause out of malformed text can make a new one, so the result is read again. */
   byte[] bytes() {
-    return edits.bytes();
+    byte[] bytes = edits.bytes();
+    List<String> expected =
+        parsed.names().stream()
+            .map(name -> text.stored(rename.apply(name.id()).toString()))
+            .toList();
+    if (!expected.equals(tablesIn(bytes))) {
+      throw new Refusal(
+          ("Cannot replay DDL on %s: it is not a statement that MySQL accepts. Check that only a"
+                  + " Lockstep source writes to the topic.")
+              .formatted(table));
+    }
+    return bytes;
+  }
+
+  private List<String> tablesIn(byte[] bytes) {
+    try {
+      StatementText result = text.with(bytes, Objects.requireNonNullElse(defaultDatabase, ""));
+      return Statements.classify(result) instanceof Statement.TableDdl
+          ? DdlParser.parse(result).names().stream().map(name -> name.id().toString()).toList()
+          : List.of();
+    } catch (Unreadable malformed) {
+      return List.of();
+    }
   }
 
   /** The database to select first, where the statement's charset cannot spell its name. */
@@ -93,7 +118,8 @@ final class ReplayText {
   private void inheritCollation(@Nullable String collation) {
     if (collation != null && !collation.matches("\\w+")) {
       throw new Refusal(
-          "Cannot replay DDL on %s: its record names no valid collation. Check that only a Lockstep source writes to the topic."
+          ("Cannot replay DDL on %s: its record names no valid collation. Check that only a"
+                  + " Lockstep source writes to the topic.")
               .formatted(table));
     }
     Span clauses = parsed.clauses();

@@ -37,8 +37,8 @@ public sealed interface Statement {
    * @param renames in the order in which they take effect
    * @param like the model of CREATE TABLE ... LIKE, which is not among the tables
    * @param destructive whether it can lose data
-   * @param repeatable whether a second run is harmless where the first left the definitions
-   *     looking unchanged
+   * @param repeatable whether a second run is harmless where the first left the definitions looking
+   *     unchanged
    * @param replayable whether the statement and the tables' rows alone fix the result
    */
   record TableDdl(

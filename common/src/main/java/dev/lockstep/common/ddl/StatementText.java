@@ -29,9 +29,13 @@ final class StatementText {
 
   /** Throws {@link Unreadable} if the text cannot be split into tokens. */
   StatementText(LoggedStatement statement) {
+    this(statement, looksPrintedByServer(statement, statement.requireOrigin()));
+  }
+
+  private StatementText(LoggedStatement statement, boolean printedByServer) {
     this.statement = statement;
     this.origin = statement.requireOrigin();
-    this.printedByServer = looksPrintedByServer(statement, origin);
+    this.printedByServer = printedByServer;
     this.charset =
         printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());
     if (!charset.isKnown()) {
@@ -68,9 +72,16 @@ final class StatementText {
       return false;
     }
     boolean utf8 =
-        origin.clientCharset().startsWith("utf8") && origin.connectionCollation().startsWith("utf8");
+        origin.clientCharset().startsWith("utf8")
+            && origin.connectionCollation().startsWith("utf8");
     return (!utf8 && bytes.chars().anyMatch(c -> c >= 0x80))
         || (!statement.settings().backslashEscapes() && bytes.contains("\\"));
+  }
+
+  /** Other text, read under the same settings. */
+  StatementText with(byte[] text, String database) {
+    return new StatementText(
+        new LoggedStatement(text, database, statement.settings(), origin), printedByServer);
   }
 
   LoggedStatement statement() {
@@ -114,7 +125,7 @@ final class StatementText {
     return stored(statement.database());
   }
 
-  private String stored(String name) {
+  String stored(String name) {
     if (origin.lowerCaseTableNames() != 1) {
       return name;
     }

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.DropDatabase;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
+import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
+import dev.lockstep.common.table.TableDefinition;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -15,7 +17,7 @@ public final class Statements {
   private static final Set<String> OTHER_OBJECTS =
       Set.of(
           ("USER ROLE VIEW TRIGGER PROCEDURE FUNCTION AGGREGATE EVENT LIBRARY DEFINER ALGORITHM SQL"
-                  + " JSON DATABASE SCHEMA TABLESPACE UNDO LOGFILE SERVER RESOURCE INSTANCE MASKING")
+               + " JSON DATABASE SCHEMA TABLESPACE UNDO LOGFILE SERVER RESOURCE INSTANCE MASKING")
               .split(" "));
 
   /** The server prints these itself, with quoting that need not match the session's. */
@@ -41,7 +43,18 @@ public final class Statements {
     }
   }
 
-  private static Statement classify(StatementText text) {
+  /**
+   * {@link TableDdl#replayable} for one who knows the table as it was before the statement. The
+   * text alone cannot show that a MODIFY leaves an AUTO_INCREMENT column's numbers or a TIMESTAMP's
+   * instants alone, so this is true more often and spares a copy.
+   */
+  public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
+    return classify(resolved) instanceof TableDdl
+        && DdlParser.parse(new StatementText(resolved), before.columns()).ddl().replayable();
+  }
+
+  /** Throws {@link Unreadable} where the public method answers Unknown. */
+  static Statement classify(StatementText text) {
     Span all = text.all();
     boolean defines = all.is(0, "CREATE", "ALTER", "DROP", "RENAME");
     boolean dropsDatabase = all.is(0, "DROP") && all.is(1, "DATABASE", "SCHEMA");

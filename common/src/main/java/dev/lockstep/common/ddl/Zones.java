@@ -30,7 +30,8 @@ final class Zones {
       SELECT TIMESTAMPDIFF(SECOND, utc, CONVERT_TZ(utc, '+00:00', 'SYSTEM'))
       FROM (SELECT n, TIMESTAMP'1970-01-01 00:00:00' + INTERVAL s SECOND AS utc
             FROM JSON_TABLE(?, '$[*]' COLUMNS (n FOR ORDINALITY, s BIGINT PATH '$')) j) instants
-      ORDER BY n""";
+      ORDER BY n\
+      """;
 
   record Offset(@Nullable String text, boolean fixed) {}
 
@@ -42,7 +43,8 @@ final class Zones {
   }
 
   static Zones read(Connection source) throws SQLException {
-    long[] samples = LongStream.iterate(DAY, s -> s < LAST_TIMESTAMP, s -> s + SAMPLE_STEP).toArray();
+    long[] samples =
+        LongStream.iterate(DAY, s -> s < LAST_TIMESTAMP, s -> s + SAMPLE_STEP).toArray();
     int[] offsets = measure(source, samples);
     int[] changes =
         IntStream.range(1, samples.length).filter(i -> offsets[i] != offsets[i - 1]).toArray();

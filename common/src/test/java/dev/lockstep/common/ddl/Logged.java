@@ -17,6 +17,14 @@ final class Logged {
         "shop",
         new SessionSettings(sqlMode, 255, 255, 255, 0, 255, null, 1, 0, true, 1, 1, 0, null, false),
         new Origin(
-            80402, lowerCaseTableNames, "InnoDB", charset, collation, collation, collation, "+00:00", true));
+            80402,
+            lowerCaseTableNames,
+            "InnoDB",
+            charset,
+            collation,
+            collation,
+            collation,
+            "+00:00",
+            true));
   }
 }

@@ -28,7 +28,8 @@ class LoggedStatementTest {
 
   private static final byte[] BODY =
       HexFormat.of()
-          .parseHex("0000000000000000010000%02x00%s6400444f2031".formatted(STATUS.length() / 2, STATUS));
+          .parseHex(
+              "0000000000000000010000%02x00%s6400444f2031".formatted(STATUS.length() / 2, STATUS));
 
   private static LoggedStatement parse(byte[] body, int length) {
     return LoggedStatement.parse(body, 0, length, 99, 13);
@@ -76,7 +77,8 @@ class LoggedStatementTest {
     assertThat(zones.offset("SYSTEM", 99)).isEqualTo(new Zones.Offset("-03:30", false));
     assertThat(zones.offset("SYSTEM", 100)).isEqualTo(new Zones.Offset("-02:30", false));
     assertThat(zones.offset("asia/tokyo", 100)).isEqualTo(new Zones.Offset("+09:00", true));
-    assertThat(zones.offset("Europe/Oslo", 1_593_561_600)).isEqualTo(new Zones.Offset("+02:00", false));
+    assertThat(zones.offset("Europe/Oslo", 1_593_561_600))
+        .isEqualTo(new Zones.Offset("+02:00", false));
     assertThat(zones.offset("Home/Made", 100)).isEqualTo(new Zones.Offset(null, false));
   }
 }

@@ -20,7 +20,8 @@ class ReplayTextTest {
 
   private static String replay(String sql, String collation) {
     StatementText text = new StatementText(Logged.of(sql));
-    return new String(new ReplayText(text, DdlParser.parse(text), RENAME, collation).bytes(), UTF_8);
+    return new String(
+        new ReplayText(text, DdlParser.parse(text), RENAME, collation).bytes(), UTF_8);
   }
 
   @ParameterizedTest
@@ -44,6 +45,12 @@ class ReplayTextTest {
   void refusesACollationThatIsNoName() {
     assertThatThrownBy(() -> replay("CREATE TABLE t (a INT)", "a` SELECT 1"))
         .isInstanceOf(Refusal.class);
+  }
+
+  @Test
+  void refusesTextThatWouldReachAnotherTableOnceRewritten() {
+    String sql = "ALTER TABLE t EXCHANGE TABLESPACE x PARTITION p WITH TABLE other.t";
+    assertThatThrownBy(() -> replay(sql, null)).isInstanceOf(Refusal.class);
   }
 
   @Test
@@ -71,7 +78,12 @@ class ReplayTextTest {
       }
       String sql = String.join(" ", words);
       if (Statements.classify(Logged.of(sql)) instanceof TableDdl ddl) {
-        String rewritten = replay(sql, "latin1_bin");
+        String rewritten;
+        try {
+          rewritten = replay(sql, "latin1_bin");
+        } catch (Refusal malformed) {
+          continue;
+        }
         assertThat(Statements.classify(Logged.of(rewritten)))
             .as(sql)
             .isInstanceOfSatisfying(

@@ -80,7 +80,9 @@ class StatementsTest {
   void tellsTheRoleOfEachTable() {
     assertThat(((TableDdl) classify("RENAME TABLE a TO c, b TO a")).renames())
         .containsExactly(new Rename(shop("a"), shop("c")), new Rename(shop("b"), shop("a")));
-    assertThat(((TableDdl) classify("ALTER TABLE a EXCHANGE PARTITION p WITH TABLE b")).exchangedWith())
+    assertThat(
+            ((TableDdl) classify("ALTER TABLE a EXCHANGE PARTITION p WITH TABLE b"))
+                .exchangedWith())
         .isEqualTo(shop("b"));
     TableDdl create = (TableDdl) classify("CREATE TABLE IF NOT EXISTS o.a (LIKE b)");
     assertThat(create.like()).isEqualTo(shop("b"));

@@ -11,8 +11,31 @@ import java.nio.charset.Charset;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DdlReplayIT {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ddl-charset-conversion",
+        "ddl-columns",
+        "ddl-create-like-select",
+        "ddl-indexes-keys",
+        "ddl-partitions",
+        "ddl-rename-swap",
+        "ddl-truncate-recreate",
+        "fk-checks-off",
+        "key-generated-invisible",
+        "name-awkward"
+      })
+  void endsWithTheDefinitionsOfACase(String name) throws Exception {
+    Replica replica = new Replica();
+    try (var script = DdlReplayIT.class.getResourceAsStream("/cases/" + name + ".sql")) {
+      replica.replay(replica.log(script.readAllBytes()));
+    }
+    replica.assertEqual(name, false);
+  }
+
   @Test
   void followsColumnsIndexesAndOptions() throws Exception {
     new Replica()
@@ -51,12 +74,12 @@ class DdlReplayIT {
     new Replica()
         .follow(
             """
-            CREATE TABLE t (id INT PRIMARY KEY, v CHAR(3)) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10) TABLESPACE innodb_file_per_table, PARTITION tablespace VALUES LESS THAN (20), PARTITION p2 VALUES LESS THAN (30))
+            CREATE TABLE t (id INT PRIMARY KEY, v CHAR(3)) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10), PARTITION tablespace VALUES LESS THAN (20), PARTITION p2 VALUES LESS THAN (30))
             CREATE TABLE s (id INT PRIMARY KEY, v CHAR(3))
             INSERT INTO t VALUES (1, 'a'), (11, 'b'), (21, 'c')
             INSERT INTO s VALUES (22, 's')
             ALTER TABLE t EXCHANGE PARTITION p2 WITH TABLE s WITHOUT VALIDATION
-            ALTER TABLE t ADD PARTITION (PARTITION rest VALUES LESS THAN MAXVALUE)
+            ALTER TABLE t ADD PARTITION (PARTITION rest VALUES LESS THAN MAXVALUE TABLESPACE innodb_file_per_table)
             ALTER TABLE t REORGANIZE PARTITION p0, tablespace INTO (PARTITION a VALUES LESS THAN (5), PARTITION b VALUES LESS THAN (20))
             ALTER TABLE t OPTIMIZE PARTITION a, b; ALTER TABLE t TRUNCATE PARTITION a
             ALTER TABLE t DROP PARTITION b
@@ -92,15 +115,15 @@ class DdlReplayIT {
             """
             CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), n INT, ts TIMESTAMP NULL, d DATETIME)
             INSERT INTO t VALUES (1, 'truncated', NULL, '2020-07-01 00:00:00', '2020-01-01 00:00:00')
-            SET sql_mode = ''; ALTER TABLE t MODIFY s VARCHAR(2), MODIFY n INT NOT NULL, ADD z DATE NOT NULL
-            SET sql_mode = 'ANSI'; ALTER TABLE "t" ADD "a""b" REAL, ADD p CHAR(9) AS (s || 'x')
+            SET sql_mode = '', time_zone = '+01:00'; ALTER TABLE t MODIFY s VARCHAR(2), MODIFY n INT NOT NULL, ADD z DATE NOT NULL
+            SET sql_mode = 'ANSI', time_zone = '+01:00'; ALTER TABLE "t" ADD "a""b" REAL, ADD p CHAR(9) AS (s || 'x')
             SET sql_mode = 'NO_BACKSLASH_ESCAPES'; ALTER TABLE t ADD w CHAR(4) DEFAULT 'a\\', ADD x CHAR(4) DEFAULT "\\n"
             SET sql_mode = 'TIME_TRUNCATE_FRACTIONAL'; ALTER TABLE t ADD f TIME(1) DEFAULT '00:00:00.19'
             SET sql_mode = '', time_zone = '+05:45'; ALTER TABLE t MODIFY ts DATETIME, MODIFY d TIMESTAMP NULL
             SET sql_mode = '', time_zone = '-03:00'; ALTER TABLE t ADD l TIMESTAMP NULL DEFAULT '2001-02-03 04:05:06'
             SET sql_mode = ''; ALTER TABLE t ADD made DATETIME(6) DEFAULT NOW(6), ADD m TIMESTAMP(6) DEFAULT NOW(6)
             SET sql_mode = '', timestamp = 1700000000.000007; ALTER TABLE t ADD old DATETIME(6) DEFAULT NOW(6)
-            SET sql_mode = '', lc_time_names = 'de_DE'; ALTER TABLE t ADD mo CHAR(20) DEFAULT (MONTHNAME('2020-03-01'))
+            SET sql_mode = '', lc_time_names = 'de_DE', time_zone = '+01:00'; ALTER TABLE t ADD mo CHAR(20) DEFAULT (MONTHNAME('2020-03-01'))
             SET sql_mode = '', explicit_defaults_for_timestamp = 0; CREATE TABLE u (a TIMESTAMP, b TIMESTAMP)
             SET default_collation_for_utf8mb4 = utf8mb4_general_ci; CREATE TABLE g (a TEXT CHARSET utf8mb4) CHARSET utf8mb4
             SET sql_generate_invisible_primary_key = 1; CREATE TABLE keyed (v CHAR(1))
@@ -145,7 +168,7 @@ class DdlReplayIT {
     Replica replica = new Replica(Shared.target(), "_копия_한");
     String script =
         """
-        charset %1$s
+        /*!\\C %1$s */;
         CREATE TABLE `%3$s` (`%2$s` CHAR(2) DEFAULT '%2$s' COMMENT '%3$s');
         ALTER TABLE `%3$s` ADD b VARBINARY(4) DEFAULT '%2$s', RENAME TO `%2$s`;
         """
@@ -175,7 +198,8 @@ class DdlReplayIT {
           .hasMessageContaining("SET PERSIST sql_generate_invisible_primary_key = OFF;");
 
       target.execute(
-          "SET GLOBAL sql_generate_invisible_primary_key = OFF, GLOBAL sql_require_primary_key = ON");
+          "SET GLOBAL sql_generate_invisible_primary_key = OFF, GLOBAL sql_require_primary_key ="
+              + " ON");
       assertThatThrownBy(() -> replica.replay(keyless))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("SET PERSIST sql_require_primary_key = OFF;");
@@ -186,6 +210,11 @@ class DdlReplayIT {
           "GRANT SESSION_VARIABLES_ADMIN ON *.* TO " + replica.database);
       replica.replay(keyless);
       replica.assertEqual("with the grant", true);
+
+      target.execute(
+          "SET GLOBAL sql_require_primary_key = OFF",
+          "REVOKE SESSION_VARIABLES_ADMIN ON *.* FROM " + replica.database);
+      replica.follow("CREATE TABLE twin LIKE keyless\nALTER TABLE twin ADD n INT, FORCE");
     }
   }
 }

@@ -8,6 +8,9 @@ import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -19,7 +22,9 @@ class LoggedStatementIT {
   }
 
   private static boolean replayable(List<LoggedStatement> logged) {
-    return ((TableDdl) Statements.classify(logged.get(logged.size() - 1))).replayable();
+    List<Statement> ddl = classify(logged).stream().filter(TableDdl.class::isInstance).toList();
+    assertThat(ddl).hasSize(1);
+    return ((TableDdl) ddl.get(0)).replayable();
   }
 
   @Test
@@ -74,7 +79,8 @@ class LoggedStatementIT {
     assertThat(replayable(replica.log(temporary + "CREATE TABLE a LIKE t"))).isFalse();
     assertThat(replayable(replica.log(temporary + "CREATE TABLE b SELECT * FROM t"))).isTrue();
     assertThat(replayable(replica.log(temporary + "CREATE TABLE t2 (s INT)"))).isTrue();
-    assertThat(replayable(replica.log("SET binlog_format = STATEMENT;" + temporary + "TRUNCATE t")))
+    String truncate = "TRUNCATE t; DROP TEMPORARY TABLE t";
+    assertThat(replayable(replica.log("SET binlog_format = STATEMENT;" + temporary + truncate)))
         .isFalse();
   }
 
@@ -91,8 +97,8 @@ class LoggedStatementIT {
       assertThat(logged.get(0).settings().timeZone()).isEqualTo("SYSTEM");
       assertThat(
               replica.source.value(
-                  "SELECT CONVERT_TZ(FROM_UNIXTIME(?), ?, '+00:00') = TIMESTAMP'1970-01-01 00:00:00'"
-                      + " + INTERVAL ? SECOND",
+                  "SELECT CONVERT_TZ(FROM_UNIXTIME(?), ?, '+00:00') = TIMESTAMP'1970-01-01"
+                      + " 00:00:00' + INTERVAL ? SECOND",
                   at,
                   offset,
                   at))
@@ -109,16 +115,36 @@ class LoggedStatementIT {
         "INSERT INTO mysql.time_zone_name VALUES ('Europe/Oslo', 9001)",
         "INSERT INTO mysql.time_zone_transition_type VALUES (9001, 0, 3600, 0, 'CET'),"
             + " (9001, 1, 7200, 1, 'CEST')",
-        "INSERT INTO mysql.time_zone_transition VALUES (9001, 1585443600, 1), (9001, 1603587600, 0)");
+        "INSERT INTO mysql.time_zone_transition VALUES (9001, 1585443600, 1), (9001, 1603587600,"
+            + " 0)");
     String oslo = "SET time_zone = 'Europe/Oslo', timestamp = " + WINTER + "; ";
     replica.follow(
         """
-        %1$s CREATE TABLE t (id INT, ts TIMESTAMP NOT NULL DEFAULT NOW())
+        %1$s CREATE TABLE t (id INT AUTO_INCREMENT KEY, ts TIMESTAMP NOT NULL DEFAULT NOW())
         INSERT INTO t VALUES (1, '2020-07-01 00:00:00')
         %1$s ALTER TABLE t ADD made DATETIME DEFAULT NOW()
-        %1$s ALTER TABLE t MODIFY id BIGINT
         """
             .formatted(oslo));
-    assertThat(replayable(replica.log(oslo + "ALTER TABLE t MODIFY ts DATETIME"))).isFalse();
+    TableDefinition before =
+        new TableDefinition(
+            new TableId(replica.database, "t"),
+            "",
+            "InnoDB",
+            List.of(
+                new ColumnDefinition("id", "int", null, false, false, true, false),
+                new ColumnDefinition("ts", "timestamp", null, false, false, false, false)),
+            List.of(),
+            false,
+            List.of());
+
+    var widen = replica.log(oslo + "ALTER TABLE t MODIFY id BIGINT AUTO_INCREMENT");
+    assertThat(replayable(widen)).isFalse();
+    assertThat(Statements.replayableOn(widen.get(0), before)).isTrue();
+    replica.replay(widen);
+    replica.assertEqual("widening", true);
+
+    var convert = replica.log(oslo + "ALTER TABLE t MODIFY ts DATETIME");
+    assertThat(replayable(convert)).isFalse();
+    assertThat(Statements.replayableOn(convert.get(0), before)).isFalse();
   }
 }

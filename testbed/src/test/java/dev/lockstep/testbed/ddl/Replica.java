@@ -64,7 +64,8 @@ final class Replica {
         "GRANT CREATE, ALTER, DROP, INDEX, REFERENCES, SELECT, INSERT, UPDATE, DELETE ON `%s%%`.* TO %s"
             .formatted(database, database));
     Map<String, Object> config =
-        Map.of(Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, target.port(), Endpoint.USER, database);
+        Map.of(
+            Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, target.port(), Endpoint.USER, database);
     sink = Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), config, false));
     try (Connection connection = source.connect()) {
       settings = SourceSettings.read(connection);
@@ -98,7 +99,8 @@ final class Replica {
       if (type == QUERY || type == EXECUTE_LOAD_QUERY) {
         int end = at + header.getInt(at + 9) - CHECKSUM;
         LoggedStatement statement =
-            LoggedStatement.parse(events, at + HEADER, end, header.getInt(at), type == QUERY ? 13 : 26)
+            LoggedStatement.parse(
+                    events, at + HEADER, end, header.getInt(at), type == QUERY ? 13 : 26)
                 .resolved(settings);
         logged.add(JSON.readValue(JSON.writeValueAsBytes(statement), LoggedStatement.class));
       }
@@ -128,7 +130,8 @@ final class Replica {
     switch (ddl.kind()) {
       case DROP -> {
         for (TableId table : ddl.tables()) {
-          target.execute("SET foreign_key_checks = 0", "DROP TABLE IF EXISTS " + rename.apply(table));
+          target.execute(
+              "SET foreign_key_checks = 0", "DROP TABLE IF EXISTS " + rename.apply(table));
         }
       }
       case RENAME -> {
@@ -162,7 +165,9 @@ final class Replica {
   }
 
   void assertEqual(String after, boolean rows) throws SQLException {
-    assertThat(contents(target, copy, rows)).as(after).isEqualTo(contents(source, database, rows));
+    assertThat(contents(target, copy, rows).lines())
+        .as(after)
+        .containsExactlyElementsOf(contents(source, database, rows).lines().toList());
   }
 
   private static String contents(MySqlServer server, String database, boolean rows)
@@ -201,7 +206,11 @@ final class Replica {
     return definition
         .replace(database, "DB")
         .replaceAll(" AUTO_INCREMENT=\\d+| /\\*!50100 TABLESPACE `\\w+` \\*/", "")
-        .replaceAll(" TABLESPACE = `\\w+`", "");
+        .replaceAll(" TABLESPACE = `\\w+`", "")
+        // Whether these are printed depends on how a column was made, not on what it is.
+        .replaceAll(" CHARACTER SET \\w+(?= COLLATE)", "")
+        .replaceAll("CHARACTER SET (cp1251|utf8mb3)", "COLLATE $1_general_ci")
+        .replace("CHARACTER SET latin1", "COLLATE latin1_swedish_ci");
   }
 
   private static List<String> rows(ResultSet result) throws SQLException {
