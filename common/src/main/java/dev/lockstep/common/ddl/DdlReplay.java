@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a source's CREATE, ALTER or TRUNCATE on a target, to the same effect. */
 public final class DdlReplay {
+  private static final int NOT_SUPPORTED = 1235;
   private static final int TABLE_WITHOUT_PRIMARY_KEY = 3750;
   private static final String GENERATE_KEY = "sql_generate_invisible_primary_key";
   private static final String REQUIRE_KEY = "sql_require_primary_key";
@@ -68,6 +69,10 @@ public final class DdlReplay {
     } catch (SQLException e) {
       if (e.getErrorCode() == TABLE_WITHOUT_PRIMARY_KEY) {
         throw new Refusal(keyPolicy(table, REQUIRE_KEY), e);
+      }
+      if (e.getErrorCode() == NOT_SUPPORTED
+          && String.valueOf(e.getMessage()).contains(GENERATE_KEY)) {
+        throw new Refusal(keyPolicy(table, GENERATE_KEY), e);
       }
       throw e;
     }

@@ -214,7 +214,11 @@ class DdlReplayIT {
       target.execute(
           "SET GLOBAL sql_require_primary_key = OFF",
           "REVOKE SESSION_VARIABLES_ADMIN ON *.* FROM " + replica.database);
-      replica.follow("CREATE TABLE twin LIKE keyless\nALTER TABLE twin ADD n INT, FORCE");
+      replica.follow("CREATE TABLE twin LIKE keyless");
+      var dropKey = replica.log("ALTER TABLE keyed DROP PRIMARY KEY");
+      assertThatThrownBy(() -> replica.replay(dropKey))
+          .isInstanceOf(Refusal.class)
+          .hasMessageContaining("SET PERSIST sql_generate_invisible_primary_key = OFF;");
     }
   }
 }
