@@ -69,7 +69,9 @@ final class Canonical {
         .replaceFirst(" partitions 1$", "");
   }
 
-  /** A literal's introducer is the charset of whichever client wrote it, so only its text counts. */
+  /**
+   * A literal's introducer is the charset of whichever client wrote it, so only its text counts.
+   */
   private static String introduced(String charset, byte[] bytes) {
     boolean ascii = IntStream.range(0, bytes.length).allMatch(i -> bytes[i] >= 0);
     if (charset.startsWith("utf8") || (ascii && !NOT_ASCII.contains(charset))) {

@@ -53,7 +53,7 @@ public final class Catalog {
    * @throws Refusal if the server does not reveal a label, a default or an expression exactly
    */
   public @Nullable TableDefinition definition(TableId table) throws SQLException {
-    prepare();
+    loadPrimaryCollations();
     CreateTable printed = show(table);
     // Exact values take further queries, which are void if DDL came between.
     while (printed != null) {
@@ -120,14 +120,10 @@ public final class Catalog {
     return new Collation(name).name();
   }
 
-  private void prepare() throws SQLException {
+  private void loadPrimaryCollations() throws SQLException {
     if (!primaryCollations.isEmpty()) {
       return;
     }
-    Queries.execute(
-        connection,
-        "SET SESSION sql_quote_show_create = ON"
-            + " /*!80030 , SESSION show_gipk_in_create_table_and_information_schema = ON */");
     Queries.list(
             connection,
             "SELECT DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS",
@@ -140,7 +136,9 @@ public final class Catalog {
     try {
       printed =
           Queries.list(
-                  connection, "SHOW CREATE TABLE " + table, row -> new String(row.getBytes(2), UTF_8))
+                  connection,
+                  "SHOW CREATE TABLE " + table,
+                  row -> new String(row.getBytes(2), UTF_8))
               .get(0);
     } catch (SQLException e) {
       if (e.getErrorCode() == NO_SUCH_TABLE

@@ -35,7 +35,15 @@ record ColumnClause(
 
   private static final List<String> KEPT =
       List.of(
-          GENERATED, NOT_NULL, "NULL", DEFAULT, ON_UPDATE, AUTO_INCREMENT, INVISIBLE, SRID, "COMMENT");
+          GENERATED,
+          NOT_NULL,
+          "NULL",
+          DEFAULT,
+          ON_UPDATE,
+          AUTO_INCREMENT,
+          INVISIBLE,
+          SRID,
+          "COMMENT");
   private static final List<String> STORAGE =
       List.of("COLUMN_FORMAT", "STORAGE", "ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE");
   private static final List<String> TEXT_TYPES =

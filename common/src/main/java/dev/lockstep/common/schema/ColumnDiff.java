@@ -105,7 +105,9 @@ final class ColumnDiff {
     if (clause != null && column.type().at(0, "timestamp") && clause.get(1).kind() == Kind.STRING) {
       String time = clause.get(1).value();
       if (time.matches("[12][-\\d :.]+")) {
-        return column.with(ColumnClause.DEFAULT, Fragment.of("DEFAULT '" + time + "+00:00'")).sql(true);
+        return column
+            .with(ColumnClause.DEFAULT, Fragment.of("DEFAULT '" + time + "+00:00'"))
+            .sql(true);
       }
     }
     return column.sql(true);

@@ -41,7 +41,8 @@ record CreateTable(
         partitioning);
   }
 
-  CreateTable with(List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
+  CreateTable with(
+      List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
     return new CreateTable(
         id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
   }
@@ -55,7 +56,7 @@ record CreateTable(
     return indexes.stream().filter(index -> index.isPrimary() || identifiesRows(index)).findFirst();
   }
 
-  private boolean identifiesRows(IndexClause index) {
+  boolean identifiesRows(IndexClause index) {
     List<KeyPart> parts = index.columns();
     return index.isUnique() && !parts.isEmpty() && parts.stream().allMatch(this::isWholeAndPresent);
   }

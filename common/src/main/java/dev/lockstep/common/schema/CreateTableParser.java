@@ -93,7 +93,8 @@ final class CreateTableParser {
         engine == null ? "InnoDB" : engine,
         collation,
         portable(options),
-        tail.from(options.size()).withoutOptions("TABLESPACE", "DATA DIRECTORY", "INDEX DIRECTORY"));
+        tail.from(options.size())
+            .withoutOptions("TABLESPACE", "DATA DIRECTORY", "INDEX DIRECTORY"));
   }
 
   /** Refuses what could begin a second statement, or a query that fills the table. */

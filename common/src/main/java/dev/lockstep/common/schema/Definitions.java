@@ -1,5 +1,6 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
@@ -10,9 +11,6 @@ import java.sql.SQLException;
 
 /** Takes a source's table definitions to a target. */
 public final class Definitions {
-  private static final String SQL_MODE =
-      "NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
-
   private Definitions() {}
 
   /** The definition under the target's database names, those of its parents included. */
@@ -49,7 +47,7 @@ public final class Definitions {
     // Dropping comments can join tokens, so the very text that will run is checked as well.
     CreateTableParser.requirePlain(Fragment.of(statement).from(2));
     try (SessionOverrides session = new SessionOverrides(connection)) {
-      session.set("sql_mode", SQL_MODE);
+      session.set("sql_mode", Endpoint.SQL_MODE);
       session.set("time_zone", "+00:00");
       session.set("explicit_defaults_for_timestamp", 1);
       session.set("foreign_key_checks", 0);

@@ -47,7 +47,11 @@ record IndexClause(Fragment clause) {
     return parts().stream().anyMatch(part -> part.mentions(column));
   }
 
-  /** All that counts but its name. */
+  boolean isVisible() {
+    return clause.find("INVISIBLE") < 0;
+  }
+
+  /** All that counts but its name and its visibility. */
   String shape() {
     int open = clause.find("(");
     Fragment options = clause.from(clause.skip(open));
@@ -55,8 +59,11 @@ record IndexClause(Fragment clause) {
     return Canonical.of(clause.slice(0, 1))
         + " "
         + Canonical.of(clause.inside(open))
-        + (parser < 0 ? "" : " parser " + options.get(parser + 2).value())
-        + (options.find("INVISIBLE") < 0 ? "" : " invisible");
+        + (parser < 0 ? "" : " parser " + options.get(parser + 2).value());
+  }
+
+  boolean hasPartsOf(IndexClause other) {
+    return columns().equals(other.columns()) && isUnique() == other.isUnique();
   }
 
   String drop() {

@@ -15,7 +15,7 @@ final class IndexDiff {
         if (index.isUnique()) {
           findings.differ(index + " is not on the source");
         }
-        if (index.isUnique() || droppedColumns.stream().anyMatch(index::mentions)) {
+        if (index.isUnique() || mentionsAny(index, droppedColumns)) {
           findings.fix(index.drop());
         }
       }
@@ -24,37 +24,54 @@ final class IndexDiff {
     if (reorder) {
       findings.differ("another unique key comes first, and so identifies the rows");
     }
+    boolean copy = false;
     for (IndexClause index : wanted.indexes()) {
       IndexClause found = named(actual, index.name()).orElse(null);
-      boolean agrees =
-          (found != null && found.shape().equals(index.shape()))
-              || hasImplicitTwin(index, wanted, actual);
-      if (!agrees) {
-        findings.differ(
-            found == null
-                ? index + " is missing"
-                : "key %s is %s, not %s".formatted(Names.quote(index.name()), found, index));
+      boolean stale = (reorder && index.isUnique()) || mentionsAny(index, droppedColumns);
+      if (found != null && found.shape().equals(index.shape())) {
+        if (found.isVisible() != index.isVisible()) {
+          findings.differ(describe(index, found));
+          if (!stale) {
+            String visibility = index.isVisible() ? " VISIBLE" : " INVISIBLE";
+            findings.fix("ALTER INDEX " + Names.quote(found.name()) + visibility);
+          }
+        }
+      } else if (hasImplicitTwin(index, wanted, actual)) {
+        stale |= found != null && mentionsAny(found, droppedColumns);
+      } else {
+        findings.differ(found == null ? index + " is missing" : describe(index, found));
+        stale = true;
       }
-      if (!agrees
-          || (reorder && index.isUnique())
-          || droppedColumns.stream().anyMatch(index::mentions)
-          || (found != null && droppedColumns.stream().anyMatch(found::mentions))) {
+      if (stale) {
         if (found != null) {
           findings.fix(found.drop());
+          copy |= found.hasPartsOf(index);
         }
         findings.fix("ADD " + index);
       }
     }
+    // In place, MySQL takes dropping and adding an index over the same columns for no change.
+    if (copy) {
+      findings.fix("ALGORITHM=COPY");
+    }
   }
 
-  /** Whether another of the source's unique keys identifies the target's rows. */
+  private static String describe(IndexClause wanted, IndexClause actual) {
+    return "key %s is %s, not %s".formatted(Names.quote(wanted.name()), actual, wanted);
+  }
+
+  private static boolean mentionsAny(IndexClause index, List<String> columns) {
+    return columns.stream().anyMatch(index::mentions);
+  }
+
+  /** Whether another of the source's unique keys would identify the target's rows. */
   private static boolean isOutranked(IndexClause key, CreateTable wanted, CreateTable actual) {
     return !key.isPrimary()
-        && actual
-            .key()
-            .filter(other -> !other.shape().equals(key.shape()))
-            .flatMap(other -> named(wanted, other.name()))
-            .filter(other -> !other.name().equals(key.name()))
+        && actual.indexes().stream()
+            .flatMap(index -> named(wanted, index.name()).stream())
+            .filter(wanted::identifiesRows)
+            .findFirst()
+            .filter(first -> !first.shape().equals(key.shape()))
             .isPresent();
   }
 
@@ -62,7 +79,8 @@ final class IndexDiff {
    * MySQL renames and replaces an index that it made itself for a foreign key, but not its copy on
    * a target. So the same ALTER can leave such an index under two names.
    */
-  private static boolean hasImplicitTwin(IndexClause index, CreateTable wanted, CreateTable actual) {
+  private static boolean hasImplicitTwin(
+      IndexClause index, CreateTable wanted, CreateTable actual) {
     return !index.isUnique()
         && wanted.foreignKeys().stream()
             .anyMatch(key -> index.parts().get(0).mentions(key.columns().get(0).value()))

@@ -58,7 +58,8 @@ final class StoredExpressions {
     List<String> parts = new ArrayList<>();
     for (Fragment part : index.parts()) {
       if (hasString(part)) {
-        String stored = read(name, OF_INDEX, table.database(), table.name(), name, parts.size() + 1);
+        String stored =
+            read(name, OF_INDEX, table.database(), table.name(), name, parts.size() + 1);
         parts.add(part.withInside(0, stored).toString());
       } else {
         parts.add(part.toString());

@@ -26,7 +26,8 @@ final class StoredValues {
 
   /**
    * A recursive table takes its column types from its other members, and storing a number in an
-   * ENUM or a SET picks a label. Before 9.x the type survives only if a NULL comes first.
+   * ENUM or a SET picks a label. Before 9.x the type survives only if a NULL comes first. The
+   * second column proves that it did.
    */
   private static final String LABELS =
       """
@@ -34,8 +35,10 @@ final class StoredValues {
         SELECT 0, NULL
         UNION ALL SELECT 0, %s FROM %s WHERE FALSE
         UNION ALL SELECT n + 1, %s FROM labels WHERE n < %s)
-      SELECT /*+ SET_VAR(cte_max_recursion_depth = 65536) */ HEX(label), CAST(label + 0 AS DECIMAL(20)) = %3$s
-      FROM (SELECT n - 1 AS n, label FROM labels WHERE n > 0) numbered ORDER BY n""";
+      SELECT /*+ SET_VAR(cte_max_recursion_depth = 65536) */
+        HEX(label), CAST(label AS UNSIGNED) = %3$s
+      FROM (SELECT n - 1 AS n, label FROM labels WHERE n > 0) numbered ORDER BY n\
+      """;
 
   /** The outer join gives one row; the LIMIT makes it a real one, for which DEFAULT is not NULL. */
   private static final String DEFAULT =
