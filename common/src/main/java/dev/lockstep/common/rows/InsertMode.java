@@ -4,7 +4,11 @@ package dev.lockstep.common.rows;
 public enum InsertMode {
   /** Fails. */
   INSERT,
-  /** Overwrites every written column of the row that is there, its key included. */
+  /**
+   * Overwrites every written column of the row that is there, its key included. In a table with a
+   * JSON column this is a REPLACE that fires no cascade, because MySQL skips an update whose only
+   * change is to an equal document that prints differently, such as 1 to 1.0.
+   */
   UPSERT,
   /** Deletes the rows that are in the way. */
   REPLACE

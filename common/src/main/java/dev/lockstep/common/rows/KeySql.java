@@ -5,9 +5,13 @@ import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.SetType;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -37,6 +41,11 @@ final class KeySql {
   private final String tuple;
   private final boolean composite;
 
+  /** A row comparison would match ENUM and SET by label, so keys are grouped by those parts. */
+  private final List<Integer> grouped = new ArrayList<>();
+
+  private final List<Integer> listed = new ArrayList<>();
+
   KeySql(Layout layout, List<KeyPart> key) {
     List<String> order = new ArrayList<>();
     List<String> compared = new ArrayList<>();
@@ -45,6 +54,11 @@ final class KeySql {
       Part part = new Part(Names.quote(column.name()), column.type(), key.get(i).prefix(), key.get(i).descending());
       parts.add(part);
       order.add(part.ordered(part.column()) + (part.descending() ? " DESC" : ""));
+      if (key.size() > 1 && (part.type() instanceof EnumType || part.type() instanceof SetType)) {
+        grouped.add(i);
+        continue;
+      }
+      listed.add(i);
       compared.add(part.type().compared(part.column()));
       if (part.prefix() > 0) {
         compared.add(part.ordered(part.column()));
@@ -66,21 +80,45 @@ final class KeySql {
       return;
     }
     requireKey();
-    String separator = " IN (";
-    out.append(tuple);
-    for (Row key : keys) {
-      out.append(separator).append(composite ? "(" : "");
-      for (int i = 0; i < parts.size(); i++) {
+    if (grouped.isEmpty()) {
+      list(out, keys);
+      return;
+    }
+    Map<Row, List<Row>> groups = new LinkedHashMap<>();
+    keys.forEach(key -> groups.computeIfAbsent(key.project(grouped), group -> new ArrayList<>()).add(key));
+    String separator = "(";
+    for (List<Row> group : groups.values()) {
+      out.append(separator);
+      for (int i : grouped) {
         Part part = parts.get(i);
-        part.type().operand(out.append(i == 0 ? "" : ","), value(key, i));
+        part.bound(out.append(part.type().compared(part.column())).append("="), value(group.get(0), i), false);
+        out.append(" AND ");
+      }
+      list(out, group);
+      separator = " OR ";
+    }
+    out.append(")");
+  }
+
+  private void list(Sql out, List<Row> keys) {
+    if (listed.isEmpty()) {
+      out.append("TRUE");
+      return;
+    }
+    out.append(tuple);
+    String separator = composite ? " IN ((" : " IN (";
+    for (Row key : keys) {
+      for (int i : listed) {
+        Part part = parts.get(i);
+        part.type().operand(out.append(separator), value(key, i));
         if (part.prefix() > 0) {
           part.bound(out.append(","), value(key, i), false);
         }
+        separator = ",";
       }
-      out.append(composite ? ")" : "");
-      separator = ",";
+      separator = composite ? "),(" : ",";
     }
-    out.append(")");
+    out.append(composite ? "))" : ")");
   }
 
   void where(Sql out, KeyRange range, List<Row> aside) {

@@ -7,6 +7,7 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.exceptions.PacketTooBigException;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.SqlText;
 import java.io.ByteArrayInputStream;
 import java.sql.Connection;
@@ -17,7 +18,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -36,7 +36,8 @@ public final class Sql implements SqlText {
 
   private StringBuilder text = new StringBuilder();
   private final List<byte[]> large = new ArrayList<>();
-  private long largeBytes;
+  private final List<String> unchecked = new ArrayList<>();
+  private long bytesBeside;
   private int warnings;
 
   @Override
@@ -66,16 +67,25 @@ public final class Sql implements SqlText {
     if (value.length > (text.length() > LONG_TEXT ? MIDDLING : LARGE)) {
       text.append(VARIABLE).append(large.size());
       large.add(value);
-      largeBytes += value.length;
+      bytesBeside += value.length;
     } else {
       text.append("x'").append(HexFormat.of().formatHex(value)).append('\'');
     }
     return this;
   }
 
-  /** The characters of the text plus the bytes of the large values. */
+  /** The literal may raise a warning, which is left behind in the statement that assigns it. */
+  @Override
+  public Sql unchecked(byte[] value, Collation collation) {
+    String variable = VARIABLE + "text" + unchecked.size();
+    unchecked.add(variable + "=_" + collation.charset() + " x'" + HexFormat.of().formatHex(value) + "' COLLATE " + collation);
+    bytesBeside += 2L * value.length;
+    return append(variable);
+  }
+
+  /** The characters of the text plus the bytes of what travels beside it. */
   public long size() {
-    return text.length() + largeBytes;
+    return text.length() + bytesBeside;
   }
 
   public void clear() {
@@ -84,7 +94,8 @@ public final class Sql implements SqlText {
     }
     text.setLength(0);
     large.clear();
-    largeBytes = 0;
+    unchecked.clear();
+    bytesBeside = 0;
   }
 
   /** Runs the statement and returns how many rows it matched. The text stays until cleared. */
@@ -146,15 +157,21 @@ public final class Sql implements SqlText {
         statement.execute();
       }
     }
+    if (!unchecked.isEmpty()) {
+      assign(connection, unchecked);
+    }
     return sql;
   }
 
   private void release(Connection connection) throws SQLException {
     if (!large.isEmpty()) {
-      try (Statement statement = connection.createStatement()) {
-        statement.execute(
-            IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").collect(Collectors.joining(",", "SET ", "")));
-      }
+      assign(connection, IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").toList());
+    }
+  }
+
+  private static void assign(Connection connection, List<String> assignments) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("SET " + String.join(",", assignments));
     }
   }
 

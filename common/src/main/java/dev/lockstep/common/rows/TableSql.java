@@ -9,6 +9,7 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -50,6 +51,7 @@ public final class TableSql {
   private final List<Integer> allColumns;
   private final int[] written;
   private final int[] writtenEnums;
+  private final boolean writesJson;
   private final String insertInto;
   private final String onDuplicate;
   private final String hash;
@@ -63,6 +65,7 @@ public final class TableSql {
     allColumns = IntStream.range(0, types.length).boxed().toList();
     written = IntStream.range(0, types.length).filter(i -> !definition.columns().get(i).generated()).toArray();
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
+    writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
     hash = RowHash.of(definition, layout);
 
     List<String> writtenNames = Arrays.stream(written).mapToObj(names::get).toList();
@@ -103,7 +106,13 @@ public final class TableSql {
 
   /** Writes one statement for the rows, of which there is at least one. */
   public void insert(Sql out, InsertMode mode, List<Row> rows) {
-    out.append(mode == InsertMode.REPLACE ? "REPLACE" : "INSERT").append(insertInto);
+    String verb =
+        switch (mode) {
+          case INSERT -> "INSERT";
+          case UPSERT -> writesJson ? "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */" : "INSERT";
+          case REPLACE -> "REPLACE";
+        };
+    out.append(verb).append(insertInto);
     String open = "(";
     for (Row row : rows) {
       out.append(open);
@@ -115,7 +124,7 @@ public final class TableSql {
       }
       open = "),(";
     }
-    out.append(")").append(mode == InsertMode.UPSERT ? onDuplicate : "");
+    out.append(")").append(mode == InsertMode.UPSERT && !writesJson ? onDuplicate : "");
   }
 
   /** Whether the row holds ENUM's error value, which strict mode refuses to store. */

@@ -71,7 +71,7 @@ public final class Collation {
     return new String(bytes, Charset.isSupported(javaName) ? Charset.forName(javaName) : UTF_8);
   }
 
-  String charset() {
+  public String charset() {
     return charset;
   }
 

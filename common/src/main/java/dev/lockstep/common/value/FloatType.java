@@ -59,6 +59,12 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     literal(out, NumberOutput.toString(Math.max(-largest, Math.min(largest, parse(value))), true));
   }
 
+  /** The optimizer takes a FLOAT(M,D) for unequal to the largest value that it stores. */
+  @Override
+  public String compared(String column) {
+    return digits == 0 ? column : select(column);
+  }
+
   @Override
   public void operand(SqlText out, Object value) {
     literal(out, single ? NumberOutput.toString(parse(value), true) : (String) value);
@@ -88,7 +94,7 @@ public record FloatType(boolean single, int digits, int scale) implements Column
       out.append(column + " BETWEEN 0 AND 0 AND CONCAT(" + select(column) + ")=");
       out.append(((String) value).startsWith("-") ? "'-0'" : "'0'");
     } else {
-      operand(out.append(column).append("="), value);
+      ColumnType.super.matchExactly(out, column, value);
     }
   }
 }

@@ -77,10 +77,9 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     return true;
   }
 
-  /** CONVERT warns of a byte that a single-byte character set stores but does not assign. */
   @Override
   public void operand(SqlText out, Object value) {
-    if (isQuotable(value) || (collation.bytesPerCharacter() == 1 && collation.encoding().encode(value).length <= LONGEST_INDEXED)) {
+    if (isQuotable(value)) {
       write(out, value);
     } else {
       sortable(out, value);
@@ -92,6 +91,9 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     byte[] bytes = collation.encoding().encode(value);
     if (collation.isBinary()) {
       out.bytes(bytes);
+    } else if (collation.encoding() != Encoding.UTF8 && collation.encoding() != Encoding.LATIN1 && bytes.length <= SqlText.LARGE) {
+      // CONVERT would warn of a byte that is stored but not assigned, or of a deprecated charset.
+      out.unchecked(bytes, collation);
     } else {
       out.append("CONVERT(").bytes(bytes);
       out.append(" USING " + collation.charset() + ") COLLATE " + collation);
