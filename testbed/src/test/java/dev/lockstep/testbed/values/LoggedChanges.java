@@ -4,7 +4,7 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.rows.RowsEvent;
 import dev.lockstep.source.rows.TableMap;
-import dev.lockstep.testbed.MySqlServer;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

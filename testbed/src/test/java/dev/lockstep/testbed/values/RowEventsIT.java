@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.testbed.MySqlServer;
+import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.values.LoggedChanges.Change;
 import dev.lockstep.testbed.values.LoggedChanges.Event;
