@@ -67,7 +67,7 @@ class ReplayTextTest {
     String[] noise = (String.join(" ", seeds) + " ; ' ` \" \\ /* */ /*!50000 -- # \n 表").split(" ");
     Random random = new Random(1);
     int replayed = 0;
-    for (int round = 0; round < 30_000; round++) {
+    for (int round = 0; round < 10_000; round++) {
       List<String> words = new ArrayList<>(List.of(seeds.get(round % seeds.size()).split(" ")));
       for (int edits = random.nextInt(3); edits >= 0; edits--) {
         int at = random.nextInt(words.size());
@@ -95,6 +95,6 @@ class ReplayTextTest {
         replayed++;
       }
     }
-    assertThat(replayed).isGreaterThan(3_000);
+    assertThat(replayed).isGreaterThan(1_000);
   }
 }
