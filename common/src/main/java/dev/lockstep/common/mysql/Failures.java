@@ -37,7 +37,8 @@ public final class Failures {
 
   private static final Pattern VALUE_START = Pattern.compile("['\"]|(?<=for value )");
   private static final Pattern PLACE =
-      Pattern.compile(" for (?:(?:column|key) '[^']*'|column \\S+|function \\w+)(?: at row \\d+)?\\.?$");
+      Pattern.compile(
+          " for (?:(?:column|key) '[^']*'|column \\S+|function \\w+)(?: at row \\d+)?\\.?$");
 
   /** Messages that open with a name, and quote nothing but names. */
   private static final Set<Integer> NAMING = Set.of(1138, 1263, 1264, 1265, 1406);

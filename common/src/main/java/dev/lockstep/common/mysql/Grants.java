@@ -16,7 +16,8 @@ public final class Grants {
   private static final String NAME = "`(?:[^`]|``)*+`";
   private static final Pattern LINE =
       Pattern.compile(
-          "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) ".replace("N)", NAME + ")"));
+          "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) "
+              .replace("N)", NAME + ")"));
 
   /** A null database is all of them. */
   private record Grant(
@@ -39,7 +40,9 @@ public final class Grants {
             new Grant(
                 grant.group(1).equals("REVOKE"),
                 List.of(grant.group(2).split(", ?")),
-                scope.equals("*") ? null : scope.substring(1, scope.length() - 1).replace("``", "`"),
+                scope.equals("*")
+                    ? null
+                    : scope.substring(1, scope.length() - 1).replace("``", "`"),
                 !grant.group(4).equals("*")));
       }
     }

@@ -9,7 +9,8 @@ import java.util.List;
 /** The preflight that source and sink share: can we log in, and is it a MySQL that we support? */
 public final class ServerChecks {
   private static final String SUPPORTED =
-      " Lockstep needs MySQL 8.0 or later, and not MariaDB. Point database.hostname at such a server.";
+      " Lockstep needs MySQL 8.0 or later, and not MariaDB. Point database.hostname at such a"
+          + " server.";
 
   private ServerChecks() {}
 
@@ -37,7 +38,8 @@ public final class ServerChecks {
     DatabaseMetaData server = connection.getMetaData();
     String version = server.getDatabaseProductVersion();
     return version.contains("MariaDB") || server.getDatabaseMajorVersion() < 8
-        ? List.of(new Problem(Endpoint.HOSTNAME, "The server is version " + version + "." + SUPPORTED))
+        ? List.of(
+            new Problem(Endpoint.HOSTNAME, "The server is version " + version + "." + SUPPORTED))
         : List.of();
   }
 
@@ -50,7 +52,8 @@ public final class ServerChecks {
           ("TLS with %s failed in mode %s: %s. The server must offer TLS; to be verified, its CA"
                   + " must be in database.ssl.truststore.location, and for VERIFY_IDENTITY its"
                   + " certificate must name %s. It must trust the CA of a client certificate.")
-              .formatted(server, endpoint.tls().mode(), Failures.rootMessage(failure), endpoint.host()));
+              .formatted(
+                  server, endpoint.tls().mode(), Failures.rootMessage(failure), endpoint.host()));
     }
     String said = " (" + Failures.describe(failure) + ").";
     return switch (failure.getErrorCode()) {
@@ -71,7 +74,8 @@ public final class ServerChecks {
                   + " Use CREATE USER or ALTER USER to let it log in from the worker's host.");
       case 3159 ->
           new Problem(
-              Tls.MODE, server + " accepts only TLS. Set database.ssl.mode to REQUIRED or stricter.");
+              Tls.MODE,
+              server + " accepts only TLS. Set database.ssl.mode to REQUIRED or stricter.");
       case 1193 ->
           new Problem(Endpoint.HOSTNAME, server + " lacks a system variable" + said + SUPPORTED);
       case 0 ->

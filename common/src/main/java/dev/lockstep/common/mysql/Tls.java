@@ -63,7 +63,11 @@ final class Tls {
             "Path, on every worker, of a JKS or PKCS12 file with the CAs that `VERIFY_CA` and"
                 + " `VERIFY_IDENTITY` trust. Without it, they trust the JVM's CAs.")
         .define(
-            TRUST_STORE + PASSWORD, Type.PASSWORD, null, Importance.LOW, "The trust store's password.")
+            TRUST_STORE + PASSWORD,
+            Type.PASSWORD,
+            null,
+            Importance.LOW,
+            "The trust store's password.")
         .define(
             KEY_STORE + LOCATION,
             Type.STRING,

@@ -16,7 +16,8 @@ class PositionTest {
   private static final String A = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
   private static final String B = "b0000000-0000-0000-0000-00000000000b";
   private static final List<GtidSet.Origin> ORIGINS =
-      List.of(new GtidSet.Origin(A, ""), new GtidSet.Origin(A, "tag"), new GtidSet.Origin(B, "_x1"));
+      List.of(
+          new GtidSet.Origin(A, ""), new GtidSet.Origin(A, "tag"), new GtidSet.Origin(B, "_x1"));
 
   record Holder(Position any, GtidSet gtids, FilePosition file) {}
 
@@ -30,10 +31,29 @@ class PositionTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        " ", "157", "binlog:4", "binlog.000001", "binlog.000001:", "binlog.000001:-4", ".1:4",
-        "binlog.x:4", "binlog.1:99999999999999999999", A, A + ":", A + ":0", A + ":5-4", A + ":1,",
-        A + ":tag", A + ":a:b:1", A + ":1:tag", A + ":+1", A + ":1-", A + ":1-2-3", "3e11fa47:1",
-        A + ":9223372036854775807", A + "::1"
+        " ",
+        "157",
+        "binlog:4",
+        "binlog.000001",
+        "binlog.000001:",
+        "binlog.000001:-4",
+        ".1:4",
+        "binlog.x:4",
+        "binlog.1:99999999999999999999",
+        A,
+        A + ":",
+        A + ":0",
+        A + ":5-4",
+        A + ":1,",
+        A + ":tag",
+        A + ":a:b:1",
+        A + ":1:tag",
+        A + ":+1",
+        A + ":1-",
+        A + ":1-2-3",
+        "3e11fa47:1",
+        A + ":9223372036854775807",
+        A + "::1"
       })
   void refusesMalformedText(String text) {
     assertThatIllegalArgumentException().isThrownBy(() -> Position.parse(text));

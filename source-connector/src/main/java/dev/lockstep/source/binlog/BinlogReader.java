@@ -2,7 +2,6 @@ package dev.lockstep.source.binlog;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
@@ -12,10 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows a server's binlog over one connection. To go on after a failure, make a new reader. */
 public final class BinlogReader implements AutoCloseable {
+  private static final int HEARTBEATS_PER_PROBE = 5;
+
   private final Endpoint endpoint;
   private final String expectedServerUuid;
   private final Position from;
   private final Transactions transactions;
+  private long heartbeats;
   private volatile boolean closed;
   private volatile @Nullable DumpConnection connection;
 
@@ -35,19 +37,6 @@ public final class BinlogReader implements AutoCloseable {
     this.transactions = new Transactions(from, new TableMaps(collationNames, captured), listener);
   }
 
-  /** When a binlog file was begun, as {@link Boundary#fileCreated} gives it. */
-  public static long fileCreated(Endpoint endpoint, String serverUuid, String file)
-      throws IOException {
-    FilePosition top = new FilePosition(file, FilePosition.FIRST_EVENT);
-    try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, top)) {
-      Event event = dump.next();
-      while (event.type() != Event.FORMAT_DESCRIPTION) {
-        event = dump.next();
-      }
-      return event.seconds();
-    }
-  }
-
   /**
    * Calls the listener on this thread, and returns only after {@link #close}. What the listener
    * throws comes out unchanged.
@@ -59,7 +48,7 @@ public final class BinlogReader implements AutoCloseable {
     if (closed) {
       return;
     }
-    try (DumpConnection dump = DumpConnection.open(endpoint, expectedServerUuid, from)) {
+    try (DumpConnection dump = DumpConnection.open(endpoint, expectedServerUuid, from, true)) {
       connection = dump;
       while (!closed) {
         if (Thread.interrupted()) {
@@ -76,10 +65,27 @@ public final class BinlogReader implements AutoCloseable {
 
   private Event next(DumpConnection dump) throws IOException {
     try {
-      return dump.next();
+      Event event = dump.next();
+      Boundary last = transactions.lastBoundary();
+      if (last != null && mayHideAReset(event, last)) {
+        new BinlogProbe(endpoint, expectedServerUuid).requireSameFile(last);
+      }
+      return event;
     } catch (Refusal e) {
       throw transactions.located(e);
     }
+  }
+
+  /**
+   * A server does not end its dumps when its binlog is reset. One that waits in a file whose name
+   * comes back, as the first one's does, goes on sending heartbeats, and then the next file of the
+   * new history.
+   */
+  private boolean mayHideAReset(Event event, Boundary last) {
+    if (event.type() == Event.HEARTBEAT) {
+      return last.file().fileNumber() == 1 && ++heartbeats % HEARTBEATS_PER_PROBE == 0;
+    }
+    return event.type() == Event.ROTATE && event.isArtificial();
   }
 
   /** Safe from any thread. It does not wake a listener that blocks. */

@@ -51,13 +51,14 @@ final class DumpConnection implements AutoCloseable {
     this.packets = packets;
   }
 
-  static DumpConnection open(Endpoint endpoint, String serverUuid, Position from)
+  /** Unless it is to {@code follow}, the server ends the dump at the binlog's end. */
+  static DumpConnection open(Endpoint endpoint, String serverUuid, Position from, boolean follow)
       throws IOException {
     try {
       Connection connection = endpoint.connect(SILENCE);
       try {
         requireServer(endpoint, connection, serverUuid, from);
-        return new DumpConnection(endpoint, connection, request(connection, from));
+        return new DumpConnection(endpoint, connection, request(connection, from, follow));
       } catch (SQLException | IOException | RuntimeException e) {
         abort(connection);
         throw e;
@@ -84,13 +85,13 @@ final class DumpConnection implements AutoCloseable {
     }
   }
 
-  private static Packets request(Connection connection, Position from)
+  private static Packets request(Connection connection, Position from, boolean follow)
       throws SQLException, IOException {
     Queries.execute(connection, SESSION.formatted(HEARTBEAT.toNanos(), UUID.randomUUID()));
     NativeSession session = (NativeSession) connection.unwrap(MysqlConnection.class).getSession();
     Socket socket = session.getProtocol().getSocketConnection().getMysqlSocket();
     long clientId = ThreadLocalRandom.current().nextLong(1L << 30, 1L << 32);
-    socket.getOutputStream().write(DumpRequest.packet(from, clientId));
+    socket.getOutputStream().write(DumpRequest.packet(from, clientId, follow));
     socket.getOutputStream().flush();
     return new Packets(socket.getInputStream());
   }
@@ -120,7 +121,7 @@ final class DumpConnection implements AutoCloseable {
     }
     if (message.contains("AUTO_POSITION")) {
       return "A GTID position needs gtid_mode=ON for every transaction after it. "
-          + Transactions.START_OVER;
+          + Unreplicable.START_OVER;
     }
     return "The binlog was purged (raise binlog_expire_logs_seconds), reset or damaged, or the"
         + " position is not one of this server's. Set force=true, or reset the connector's offsets,"

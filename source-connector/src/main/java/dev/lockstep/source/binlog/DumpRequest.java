@@ -13,6 +13,7 @@ import java.util.HexFormat;
 final class DumpRequest {
   private static final int COM_BINLOG_DUMP = 0x12;
   private static final int COM_BINLOG_DUMP_GTID = 0x1E;
+  private static final int NON_BLOCKING = 1;
   private static final int THROUGH_GTID = 4;
   private static final long TAGGED_FORMAT = 1;
 
@@ -21,14 +22,15 @@ final class DumpRequest {
   private DumpRequest() {}
 
   /** The whole packet, header included. */
-  static byte[] packet(Position from, long clientId) {
+  static byte[] packet(Position from, long clientId, boolean follow) {
+    int flags = follow ? 0 : NON_BLOCKING;
     DumpRequest command = new DumpRequest();
     if (from instanceof FilePosition place) {
-      command.put(COM_BINLOG_DUMP, 1).put(requestedOffset(place), 4).put(0, 2).put(clientId, 4);
+      command.put(COM_BINLOG_DUMP, 1).put(requestedOffset(place), 4).put(flags, 2).put(clientId, 4);
       command.put(place.file().getBytes(UTF_8));
     } else {
       byte[] gtids = encode((GtidSet) from);
-      command.put(COM_BINLOG_DUMP_GTID, 1).put(THROUGH_GTID, 2).put(clientId, 4);
+      command.put(COM_BINLOG_DUMP_GTID, 1).put(flags | THROUGH_GTID, 2).put(clientId, 4);
       command.put(0, 4).put(FilePosition.FIRST_EVENT, 8).put(gtids.length, 4).put(gtids);
     }
     byte[] payload = command.out.toByteArray();

@@ -1,6 +1,5 @@
 package dev.lockstep.source.binlog;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.FilePosition;
 import java.util.zip.CRC32;
 
@@ -68,9 +67,7 @@ final class FileCursor {
     long start = rotate.fixed(8);
     FilePosition next = new FilePosition(rotate.text(rotate.remaining()), start);
     if (!file.isEmpty() && next.fileNumber() <= position().fileNumber()) {
-      throw new Refusal(
-          "The binlog went back to %s, so it was reset. %s"
-              .formatted(next, Transactions.START_OVER));
+      throw Unreplicable.reset();
     }
     file = next.file();
     offset = start;

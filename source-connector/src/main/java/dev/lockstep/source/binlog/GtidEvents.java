@@ -63,7 +63,8 @@ final class GtidEvents {
     if (lastOrigin == null
         || !lastOrigin.tag().equals(tag)
         || !Arrays.equals(lastUuid, 0, UUID_BYTES, bytes, from, from + UUID_BYTES)) {
-      StringBuilder uuid = new StringBuilder(HexFormat.of().formatHex(bytes, from, from + UUID_BYTES));
+      StringBuilder uuid =
+          new StringBuilder(HexFormat.of().formatHex(bytes, from, from + UUID_BYTES));
       uuid.insert(20, '-').insert(16, '-').insert(12, '-').insert(8, '-');
       lastOrigin = new Origin(uuid.toString(), tag);
       System.arraycopy(bytes, from, lastUuid, 0, UUID_BYTES);

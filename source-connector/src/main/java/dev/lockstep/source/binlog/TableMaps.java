@@ -52,7 +52,8 @@ final class TableMaps {
         || !Arrays.equals(table.map, 0, table.map.length, bytes, event.body(), event.end())) {
       byte[] map = Arrays.copyOfRange(bytes, event.body(), event.end());
       TableId id = TableMap.tableId(map, 0);
-      Layout layout = captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null;
+      Layout layout =
+          captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null;
       table = new Table(id, layout, map);
       byNumber.put(number, table);
       if (byNumber.size() > KEPT) {

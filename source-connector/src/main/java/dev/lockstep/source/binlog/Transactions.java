@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
  * refused group never commits, so the last boundary that the listener saw lies before it.
  */
 final class Transactions {
-  static final String START_OVER =
-      "To go on, reset the connector's offsets: the tables are then copied again in place.";
-
   private enum State {
     BETWEEN_GROUPS,
     /** After the GTID: BEGIN follows, or one statement that is the whole group. */
@@ -52,7 +49,7 @@ final class Transactions {
   private long commitMillis;
   private boolean hasCapturedRows;
   private State state = State.BETWEEN_GROUPS;
-  private @Nullable FilePosition lastFile;
+  private @Nullable Boundary last;
   private boolean listenerFailed;
 
   Transactions(Position from, TableMaps tables, BinlogListener listener) {
@@ -74,11 +71,15 @@ final class Transactions {
     }
   }
 
+  @Nullable Boundary lastBoundary() {
+    return last;
+  }
+
   /** Adds where the reader stands. Only a refusal's message is known to be free of row values. */
   Refusal located(RuntimeException failure) {
     String where = "'" + position + "'";
-    if (position instanceof GtidSet && lastFile != null) {
-      where += " (" + lastFile + ")";
+    if (position instanceof GtidSet && last != null) {
+      where += " (" + last.file() + ")";
     }
     if (state != State.BETWEEN_GROUPS && groupId instanceof GtidSet) {
       where += ", before transaction " + groupId;
@@ -120,7 +121,7 @@ final class Transactions {
 
   /** False while the stream runs up to a start that {@link DumpRequest} could not ask for. */
   private boolean hasReachedStart() {
-    return lastFile != null
+    return last != null
         || !(position instanceof FilePosition start)
         || cursor.position().contains(start);
   }
@@ -233,7 +234,8 @@ final class Transactions {
   private void statement(Event event) throws InterruptedException {
     int postHeader = cursor.postHeaderLength(event.type());
     LoggedStatement statement =
-        LoggedStatement.parse(event.bytes(), event.body(), event.end(), event.seconds(), postHeader);
+        LoggedStatement.parse(
+            event.bytes(), event.body(), event.end(), event.seconds(), postHeader);
     tell(() -> listener.statement(statement));
   }
 
@@ -281,11 +283,11 @@ final class Transactions {
 
   private Boundary boundary() {
     FilePosition file = cursor.position();
-    lastFile = file;
     if (position instanceof FilePosition) {
       position = file;
     }
-    return new Boundary(position, file, cursor.created());
+    last = new Boundary(position, file, cursor.created());
+    return last;
   }
 
   private void require(State expected) {

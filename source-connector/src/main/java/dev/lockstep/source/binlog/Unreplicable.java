@@ -1,12 +1,13 @@
 package dev.lockstep.source.binlog;
 
-import static dev.lockstep.source.binlog.Transactions.START_OVER;
-
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.TableId;
 
-/** What a sound binlog can hold that no target could follow exactly. */
+/** The refusals for a binlog that no target could follow exactly. */
 final class Unreplicable {
+  static final String START_OVER =
+      "To go on, reset the connector's offsets: the tables are then copied again in place.";
+
   private Unreplicable() {}
 
   static Refusal xa() {
@@ -42,12 +43,17 @@ final class Unreplicable {
     return refusal(
         "The binlog holds an event of unknown type "
             + type
-            + ", which may carry data. Upgrade Lockstep, or turn off the server feature that writes it.");
+            + ", which may carry data. Upgrade Lockstep, or turn off the server feature that writes"
+            + " it.");
   }
 
   static Refusal anonymous() {
     return refusal(
         "A transaction has no GTID, so a GTID position cannot account for it. Keep gtid_mode=ON.");
+  }
+
+  static Refusal reset() {
+    return refusal("The server's binlog was reset while it was being read.");
   }
 
   static Refusal outOfOrder() {

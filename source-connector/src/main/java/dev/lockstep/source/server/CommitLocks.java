@@ -42,7 +42,9 @@ final class CommitLocks {
   static void drain(Connection connection) throws SQLException, InterruptedException {
     long start = System.nanoTime();
     Set<String> waiting = holders(connection);
-    for (long pause = 0; !waiting.isEmpty(); pause = Math.min(2 * pause + 100, LONGEST_PAUSE_MICROS)) {
+    for (long pause = 0;
+        !waiting.isEmpty();
+        pause = Math.min(2 * pause + 100, LONGEST_PAUSE_MICROS)) {
       if (System.nanoTime() - start > PATIENCE.toNanos()) {
         throw new SQLTimeoutException(
             "A commit on the source has not finished in " + PATIENCE.toSeconds() + " s");

@@ -5,7 +5,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.source.binlog.BinlogReader;
+import dev.lockstep.source.binlog.BinlogProbe;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -19,7 +19,8 @@ public final class ResumeCheck {
   private final String serverUuid;
   private final Position position;
 
-  private ResumeCheck(Endpoint endpoint, SourceServer server, String serverUuid, Position position) {
+  private ResumeCheck(
+      Endpoint endpoint, SourceServer server, String serverUuid, Position position) {
     this.endpoint = endpoint;
     this.server = server;
     this.serverUuid = serverUuid;
@@ -45,14 +46,18 @@ public final class ResumeCheck {
     boolean sameServer = actualUuid.equalsIgnoreCase(serverUuid);
     if (position instanceof GtidSet gtids) {
       check.gtids(gtids, sameServer);
-      if (sameServer && file != null && !check.hasFile(file, fileCreated)) {
-        check.requirePurged(gtids, file);
+      if (sameServer && file != null) {
+        if (check.hasFile(file, fileCreated)) {
+          check.requireGtidsSince(gtids, file);
+        } else {
+          check.requirePurged(gtids, file);
+        }
       }
     } else if (!sameServer) {
       throw check.refusal(
           ("it was read from the server with server_uuid %s, and this one is %s. File names repeat"
-                  + " on every server, so the position means nothing here. Point database.hostname"
-                  + " at the first server; with gtid_mode=ON, a new stream is safe across failovers.")
+               + " on every server, so the position means nothing here. Point database.hostname at"
+               + " the first server; with gtid_mode=ON, a new stream is safe across failovers.")
               .formatted(serverUuid, actualUuid));
     } else if (!check.hasFile((FilePosition) position, fileCreated)) {
       throw check.refusal(
@@ -98,7 +103,7 @@ public final class ResumeCheck {
       throw reset("%s ends at %d, before %d".formatted(found.name(), found.size(), file.offset()));
     }
     if (created != 0) {
-      long actual = BinlogReader.fileCreated(endpoint, serverUuid, file.file());
+      long actual = new BinlogProbe(endpoint, serverUuid).fileCreated(file);
       if (actual != created) {
         throw reset(
             "%s was begun at %s, not at %s"
@@ -109,7 +114,21 @@ public final class ResumeCheck {
     return true;
   }
 
-  /** A purge remembers the GTIDs of the files that it removes; a reset to a later number does not. */
+  private void requireGtidsSince(GtidSet gtids, FilePosition file)
+      throws SQLException, IOException {
+    // Each change of gtid_mode starts a new file.
+    String lastFile = server.end().file();
+    if (!lastFile.equals(file.file())
+        && new BinlogProbe(endpoint, serverUuid).wouldSkipAnonymous(gtids, file, lastFile)) {
+      throw refusal(
+          "transactions without a GTID were logged after it, while gtid_mode was not ON, and a"
+              + " GTID position cannot account for them.");
+    }
+  }
+
+  /**
+   * A purge remembers the GTIDs of the files that it removes; a reset to a later number does not.
+   */
   private void requirePurged(GtidSet gtids, FilePosition file) throws SQLException {
     if (!gtids.isEmpty() && server.purged().isEmpty()) {
       throw reset(file.file() + " is gone, yet no GTID counts as purged");

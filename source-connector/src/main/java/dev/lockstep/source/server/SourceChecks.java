@@ -100,7 +100,8 @@ public final class SourceChecks {
     String name =
         variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
     String status = name.contains("replica") ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
-    if ("OFF".equals(variables.get(name)) && !Queries.list(connection, status, row -> 1).isEmpty()) {
+    if ("OFF".equals(variables.get(name))
+        && !Queries.list(connection, status, row -> 1).isEmpty()) {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,

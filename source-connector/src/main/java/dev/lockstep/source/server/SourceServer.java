@@ -93,7 +93,8 @@ public final class SourceServer {
   }
 
   public int threadsRunning() throws SQLException {
-    return Queries.list(connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getInt(2))
+    return Queries.list(
+            connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getInt(2))
         .get(0);
   }
 
@@ -109,7 +110,8 @@ public final class SourceServer {
 
   String statusQuery() throws SQLException {
     DatabaseMetaData server = connection.getMetaData();
-    boolean before82 = server.getDatabaseMajorVersion() == 8 && server.getDatabaseMinorVersion() < 2;
+    boolean before82 =
+        server.getDatabaseMajorVersion() == 8 && server.getDatabaseMinorVersion() < 2;
     return before82 ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS";
   }
 

@@ -66,7 +66,8 @@ final class FakeBinlog {
     inner.events.forEach(plain::writeBytes);
     byte[] packed = Zstd.compress(plain.toByteArray());
     byte[] header = {2, 1, 0, 0};
-    return add(Event.TRANSACTION_PAYLOAD, 0, buffer(4 + packed.length).put(header).put(packed).array());
+    return add(
+        Event.TRANSACTION_PAYLOAD, 0, buffer(4 + packed.length).put(header).put(packed).array());
   }
 
   FakeBinlog heartbeat() {
@@ -80,7 +81,8 @@ final class FakeBinlog {
 
   private FakeBinlog write(int type, int flags, long end, byte[] body) {
     int size = Event.HEADER + body.length + (checksummed ? Event.CHECKSUM : 0);
-    ByteBuffer event = buffer(size + Event.CHECKSUM).putInt(1_700_000_000).put((byte) type).putInt(1);
+    ByteBuffer event =
+        buffer(size + Event.CHECKSUM).putInt(1_700_000_000).put((byte) type).putInt(1);
     event.putInt(size).putInt((int) end).putShort((short) flags).put(body);
     CRC32 crc = new CRC32();
     crc.update(event.array(), 0, event.position());

@@ -1,6 +1,7 @@
 package dev.lockstep.testbed.binlog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.common.Refusal;
@@ -12,6 +13,8 @@ import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
@@ -28,7 +31,7 @@ class BinlogReaderIT {
 
   @BeforeAll
   static void start() {
-    server = MySqlServer.start();
+    server = MySqlServer.start("--net-write-timeout=1");
     endpoint = Reading.endpoint(server, "database.ssl.mode", "disabled");
     server.execute(
         "CREATE DATABASE d",
@@ -54,7 +57,9 @@ class BinlogReaderIT {
     Position from = Reading.now(endpoint, byGtid);
     long before = Reading.ask(endpoint, SourceServer::nowMillis);
     server.execute(
-        "SET binlog_transaction_compression = " + compression + ", binlog_rows_query_log_events = ON",
+        "SET binlog_transaction_compression = "
+            + compression
+            + ", binlog_rows_query_log_events = ON",
         "BEGIN",
         "INSERT INTO d.t (b) VALUES (REPEAT('a', 400000)), ('b')",
         "SAVEPOINT s",
@@ -102,7 +107,8 @@ class BinlogReaderIT {
       assertThat(first.toEnd().position())
           .hasToString(server.value("SELECT @@gtid_executed").replace("\n", ""));
       assertThat(first.ids.get(0)).hasToString(tagged);
-      assertThat(first.commitTimes).allMatch(t -> Math.abs(System.currentTimeMillis() - t) < 60_000);
+      assertThat(first.commitTimes)
+          .allMatch(t -> Math.abs(System.currentTimeMillis() - t) < 60_000);
       try (Reading second = new Reading(endpoint, first.commits.get(0).position())) {
         second.toEnd();
         assertThat(second.ids).containsExactly(first.ids.get(1));
@@ -143,7 +149,8 @@ class BinlogReaderIT {
     server.execute(("SET binlog_transaction_compression = " + compression + ";" + xa).split(";"));
 
     try (Reading reading = new Reading(endpoint, from)) {
-      assertRefused(reading, "XA transaction", "'" + beforeXa + "'", "reset the connector's offsets");
+      assertRefused(
+          reading, "XA transaction", "'" + beforeXa + "'", "reset the connector's offsets");
       assertThat(reading.calls).containsExactly("begin", "insert", "commit");
       assertThat(reading.last().position()).isEqualTo(beforeXa);
     }
@@ -164,7 +171,8 @@ class BinlogReaderIT {
   @ParameterizedTest
   @CsvSource({"binlog_row_value_options,PARTIAL_JSON", "binlog_row_image,MINIMAL"})
   void refusesLossyLoggingOnCapturedTablesOnly(String setting, String value) {
-    server.execute("INSERT INTO d.t (j) VALUES ('[1, 2]')", "INSERT INTO d.other (j) VALUES ('[1, 2]')");
+    server.execute(
+        "INSERT INTO d.t (j) VALUES ('[1, 2]')", "INSERT INTO d.other (j) VALUES ('[1, 2]')");
     Position from = Reading.now(endpoint, true);
     server.execute(
         "SET " + setting + " = " + value,
@@ -179,7 +187,8 @@ class BinlogReaderIT {
   @Test
   void passesOnStatementFormatDml() {
     try (Reading reading = new Reading(endpoint, Reading.now(endpoint, true))) {
-      server.execute("SET binlog_format = STATEMENT, @v = 1", "INSERT INTO d.t (b) VALUES (@v + RAND())");
+      server.execute(
+          "SET binlog_format = STATEMENT, @v = 1", "INSERT INTO d.t (b) VALUES (@v + RAND())");
       reading.toEnd();
       assertThat(reading.calls).containsExactly("begin", "INSERT", "commit");
     }
@@ -258,6 +267,47 @@ class BinlogReaderIT {
     try (Reading again = new Reading(endpoint, from)) {
       assertThat(again.toEnd().position()).isEqualTo(from);
     }
+  }
+
+  @Test
+  void outlastsTheServersWriteTimeoutWhileTheListenerBlocks() {
+    try (Reading reading = new Reading(endpoint, Reading.now(endpoint, true))) {
+      reading.toEnd();
+      String dump =
+          server.value(
+              "SELECT MAX(ID) FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog%'");
+      String stuck =
+          "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = ? AND STATE = 'Sending to"
+              + " client'";
+      reading.gate.lock();
+      try {
+        server.execute(
+            "INSERT INTO d.other (b) VALUES (REPEAT('x', 50000000))", "TRUNCATE d.other");
+        await().during(Duration.ofSeconds(3)).until(() -> !server.column(stuck, dump).isEmpty());
+      } finally {
+        reading.gate.unlock();
+      }
+      reading.toEnd();
+      assertThat(reading.calls).containsExactly("begin", "commit", "begin", "TRUNCATE", "commit");
+    }
+  }
+
+  @Test
+  void failsWhenTheServerFallsSilent() throws Exception {
+    try (Reading reading = new Reading(endpoint, Reading.now(endpoint, true))) {
+      reading.toEnd();
+      signal("STOP");
+      try {
+        assertThat(reading.failure()).isInstanceOf(SocketTimeoutException.class);
+      } finally {
+        signal("CONT");
+      }
+    }
+  }
+
+  private static void signal(String name) throws Exception {
+    Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + server.pid()).start();
+    assertThat(kill.waitFor()).isZero();
   }
 
   private static void assertRefused(Reading reading, String... words) {

@@ -59,7 +59,8 @@ final class Certificates {
   private Path pem(String name, String label, byte[] der) throws Exception {
     String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
     return Files.writeString(
-        directory.resolve(name), "-----BEGIN %1$s-----\n%2$s\n-----END %1$s-----\n".formatted(label, body));
+        directory.resolve(name),
+        "-----BEGIN %1$s-----\n%2$s\n-----END %1$s-----\n".formatted(label, body));
   }
 
   private void generate(String name, String... options) throws Exception {

@@ -36,7 +36,11 @@ class EndpointIT {
     server = Shared.target();
     endpoint =
         Reading.endpoint(
-            server, "database.user", Account.SINK.user(), "database.password", Account.SINK.password());
+            server,
+            "database.user",
+            Account.SINK.user(),
+            "database.password",
+            Account.SINK.password());
     database = server.freshDatabase();
     server.execute(
         "USE " + database,
@@ -49,7 +53,8 @@ class EndpointIT {
     try (Connection connection = endpoint.connect()) {
       String awkward = "\\' \" \\\\ \0 ü😀";
       assertThat(Queries.string(connection, "SELECT ?", awkward)).isEqualTo(awkward);
-      assertThat(Queries.string(connection, "SELECT FROM_UNIXTIME(1)")).isEqualTo("1970-01-01 00:00:01");
+      assertThat(Queries.string(connection, "SELECT FROM_UNIXTIME(1)"))
+          .isEqualTo("1970-01-01 00:00:01");
       assertThat(Queries.string(connection, "SELECT @@character_set_results")).isNull();
       assertThat(Queries.string(connection, "SELECT @@sql_mode").split(","))
           .containsExactlyInAnyOrder(Endpoint.SQL_MODE.split(","));
@@ -97,9 +102,15 @@ class EndpointIT {
     Endpoint hanging;
     try (ServerSocket mute = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       hanging = Reading.endpoint(mute.getLocalPort());
-      assertThat(problems(hanging)).singleElement().asString().contains("database.hostname", "timed out");
+      assertThat(problems(hanging))
+          .singleElement()
+          .asString()
+          .contains("database.hostname", "timed out");
     }
-    assertThat(problems(hanging)).singleElement().asString().contains("database.hostname", "refused");
+    assertThat(problems(hanging))
+        .singleElement()
+        .asString()
+        .contains("database.hostname", "refused");
     assertThatThrownBy(hanging::connect).matches(Failures::isPassing, "passing");
   }
 
@@ -111,7 +122,8 @@ class EndpointIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "127.0.0.1:3306", "127.0.0.1/?allowLoadLocalInfile=true", "a,b", "(host=a)"})
+  @ValueSource(
+      strings = {"", "127.0.0.1:3306", "127.0.0.1/?allowLoadLocalInfile=true", "a,b", "(host=a)"})
   void takesNothingButAHostAsHostName(String host) {
     assertThatThrownBy(() -> Reading.endpoint(server, "database.hostname", host))
         .isInstanceOf(ConfigException.class);

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
@@ -34,6 +35,9 @@ final class Reading implements BinlogListener, AutoCloseable {
   final List<Boundary> commits = new CopyOnWriteArrayList<>();
   final List<Boundary> boundaries = new CopyOnWriteArrayList<>();
   volatile boolean caughtUp;
+
+  /** Whoever holds this blocks the listener at the next group. */
+  final ReentrantLock gate = new ReentrantLock();
 
   private final Endpoint endpoint;
   private final BinlogReader reader;
@@ -127,7 +131,12 @@ final class Reading implements BinlogListener, AutoCloseable {
 
   @Override
   public void begin(Position id, long commitMillis) {
-    calls.add("begin");
+    gate.lock();
+    try {
+      calls.add("begin");
+    } finally {
+      gate.unlock();
+    }
     ids.add(id);
     commitTimes.add(commitMillis);
   }

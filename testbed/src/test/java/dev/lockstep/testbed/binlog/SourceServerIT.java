@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SourceServerIT {
@@ -59,7 +60,8 @@ class SourceServerIT {
     Boundary byGtid = new Boundary(Reading.now(endpoint, true), new FilePosition("x.9", 4), 1);
     assertThatCode(() -> verify(OTHER_UUID, byGtid)).doesNotThrowAnyException();
     Position ahead = byGtid.position().union(GtidSet.parse(OTHER_UUID + ":1-3"));
-    assertRefused(OTHER_UUID, new Boundary(ahead, byGtid.file(), 1), "GTIDs " + OTHER_UUID + ":1-3,");
+    assertRefused(
+        OTHER_UUID, new Boundary(ahead, byGtid.file(), 1), "GTIDs " + OTHER_UUID + ":1-3,");
   }
 
   @ParameterizedTest
@@ -79,13 +81,35 @@ class SourceServerIT {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void stopsAReaderWhoseBinlogIsResetUnderIt(boolean byGtid) {
+  @CsvSource({"true, DO 0", "true, FLUSH BINARY LOGS", "false, FLUSH BINARY LOGS"})
+  void stopsAReaderWhoseBinlogIsResetUnderIt(boolean byGtid, String next) {
     server.execute(reset, INSERT, INSERT);
     try (Reading reading = new Reading(endpoint, Reading.now(endpoint, byGtid))) {
       reading.toEnd();
+      server.execute(reset, next, INSERT);
+      assertThat(reading.failure()).isInstanceOf(Refusal.class).hasMessageContaining("was reset");
+      assertThat(reading.calls).isEmpty();
+    }
+  }
+
+  @Test
+  void stopsAReaderOfALaterFileWhenTheBinlogIsReset() {
+    server.execute(reset, "FLUSH BINARY LOGS", INSERT);
+    try (Reading reading = new Reading(endpoint, Reading.now(endpoint, true))) {
+      reading.toEnd();
       server.execute(reset, INSERT);
       assertThat(reading.failure()).isInstanceOf(Refusal.class).hasMessageContaining("reset");
+    }
+  }
+
+  @Test
+  void resumesAcrossRotations() {
+    Boundary byGtid = readToEnd(true);
+    Boundary byFile = readToEnd(false);
+    for (String next : List.of("DO 0", INSERT)) {
+      server.execute(next, "FLUSH BINARY LOGS", "FLUSH BINARY LOGS");
+      assertThatCode(() -> verify(uuid, byGtid)).doesNotThrowAnyException();
+      assertThatCode(() -> verify(uuid, byFile)).doesNotThrowAnyException();
     }
   }
 
@@ -126,13 +150,12 @@ class SourceServerIT {
     server.execute(INSERT);
     verify(uuid, stored);
     try (Reading resumed = new Reading(endpoint, stored.position());
-        Reading unread = new Reading(endpoint, from);
-        Reading gap = new Reading(endpoint, byGtid.position())) {
+        Reading unread = new Reading(endpoint, from)) {
       assertThat(resumed.toEnd().position()).isInstanceOf(FilePosition.class);
       assertThat(resumed.calls).containsExactly("begin", "insert", "commit");
       assertThat(unread.failure()).hasMessageContaining("ON_PERMISSIVE");
-      assertThat(gap.failure()).hasMessageContaining("needs gtid_mode=ON");
     }
+    assertRefused(uuid, byGtid, "without a GTID");
   }
 
   @Test
@@ -186,7 +209,8 @@ class SourceServerIT {
 
   @Test
   void refusesAMarkByFileWhenLocksAreNotShown() {
-    String set = "UPDATE performance_schema.setup_instruments SET ENABLED = '%s' WHERE NAME LIKE '%%/mdl'";
+    String set =
+        "UPDATE performance_schema.setup_instruments SET ENABLED = '%s' WHERE NAME LIKE '%%/mdl'";
     server.execute(set.formatted("NO"));
     try {
       assertThatThrownBy(() -> Reading.now(endpoint, false))
@@ -203,7 +227,8 @@ class SourceServerIT {
         "CREATE USER newcomer",
         "SET GLOBAL binlog_format = MIXED, GLOBAL binlog_row_image = NOBLOB",
         "SET GLOBAL binlog_row_metadata = MINIMAL, GLOBAL binlog_row_value_options = PARTIAL_JSON");
-    Endpoint newcomer = Reading.endpoint(server, "database.user", "newcomer", "database.password", "");
+    Endpoint newcomer =
+        Reading.endpoint(server, "database.user", "newcomer", "database.password", "");
 
     List<Problem> problems = problems(newcomer, "d");
     problems.forEach(p -> server.execute(p.message().substring(p.message().lastIndexOf(": ") + 2)));
@@ -211,7 +236,9 @@ class SourceServerIT {
     assertThat(problems).filteredOn(p -> p.key().equals("database.hostname")).hasSize(4);
     assertThat(problems).filteredOn(p -> p.key().equals("database.user")).hasSize(3);
     assertThat(problems(newcomer, "d")).isEmpty();
-    assertThat(problems(endpoint, "hidden")).extracting(Problem::key).containsExactly("database.include.list");
+    assertThat(problems(endpoint, "hidden"))
+        .extracting(Problem::key)
+        .containsExactly("database.include.list");
   }
 
   private static List<Problem> problems(Endpoint at, String database) {

@@ -9,7 +9,8 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.source.binlog.BinlogReader;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -64,7 +65,8 @@ class TlsIT {
     server.execute("FLUSH PRIVILEGES");
     Endpoint endpoint = endpoint(mode, TRUST_STORE, certificates.trustStore(trusted, type));
     try (Connection connection = endpoint.connect()) {
-      assertThat(Queries.list(connection, "SHOW STATUS LIKE 'Ssl_version'", row -> row.getString(2)))
+      assertThat(
+              Queries.list(connection, "SHOW STATUS LIKE 'Ssl_version'", row -> row.getString(2)))
           .containsExactly(protocol);
     }
     try (Reading reading = new Reading(endpoint, Reading.now(endpoint, true))) {
@@ -103,9 +105,13 @@ class TlsIT {
 
   @Test
   void refusesAWrongHostNameOnlyWhenVerifyingIdentity() throws Exception {
-    String[] settings = {TRUST_STORE, certificates.trustStore("ca", "JKS"), "database.hostname", "localhost"};
-    assertRefused(endpoint("VERIFY_IDENTITY", settings), "database.ssl.mode", "must name localhost");
-    assertThat(ServerChecks.check(endpoint("VERIFY_CA", settings), connection -> List.of())).isEmpty();
+    String[] settings = {
+      TRUST_STORE, certificates.trustStore("ca", "JKS"), "database.hostname", "localhost"
+    };
+    assertRefused(
+        endpoint("VERIFY_IDENTITY", settings), "database.ssl.mode", "must name localhost");
+    assertThat(ServerChecks.check(endpoint("VERIFY_CA", settings), connection -> List.of()))
+        .isEmpty();
   }
 
   @Test
@@ -123,23 +129,31 @@ class TlsIT {
     assertThat(problems.get(0).message()).contains(words).doesNotContain(PASSWORD);
     assertThatThrownBy(endpoint::connect).matches(e -> !Failures.isPassing(e), "lasting");
     String uuid = server.value("SELECT @@server_uuid");
-    assertThatThrownBy(() -> BinlogReader.fileCreated(endpoint, uuid, "binlog.000001"))
+    assertThatThrownBy(
+            () -> new BinlogProbe(endpoint, uuid).fileCreated(new FilePosition("binlog.000001", 4)))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining(words);
   }
 
   private static Endpoint certified(String keyStore) {
-    return endpoint("REQUIRED", "database.user", "certified", "database.ssl.keystore.location", keyStore);
+    return endpoint(
+        "REQUIRED", "database.user", "certified", "database.ssl.keystore.location", keyStore);
   }
 
   private static Endpoint endpoint(String mode, String... settings) {
     Stream<String> usual =
         Stream.of(
-            "database.user", "plain",
-            "database.password", PASSWORD,
-            "database.ssl.mode", mode,
-            "database.ssl.truststore.password", Certificates.PASSWORD,
-            "database.ssl.keystore.password", Certificates.PASSWORD);
-    return Reading.endpoint(server, Stream.concat(usual, Stream.of(settings)).toArray(String[]::new));
+            "database.user",
+            "plain",
+            "database.password",
+            PASSWORD,
+            "database.ssl.mode",
+            mode,
+            "database.ssl.truststore.password",
+            Certificates.PASSWORD,
+            "database.ssl.keystore.password",
+            Certificates.PASSWORD);
+    return Reading.endpoint(
+        server, Stream.concat(usual, Stream.of(settings)).toArray(String[]::new));
   }
 }

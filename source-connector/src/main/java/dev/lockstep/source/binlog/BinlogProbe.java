@@ -1,0 +1,93 @@
+package dev.lockstep.source.binlog;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import java.io.IOException;
+import java.sql.SQLException;
+
+/** Short looks into a server's binlog, for what no query tells. Each takes a connection. */
+public final class BinlogProbe {
+  private final Endpoint endpoint;
+  private final String serverUuid;
+
+  public BinlogProbe(Endpoint endpoint, String serverUuid) {
+    this.endpoint = endpoint;
+    this.serverUuid = serverUuid;
+  }
+
+  /**
+   * When the file was begun, as {@link Boundary#fileCreated} gives it.
+   *
+   * @throws Refusal if the server has no such file, or it ends before the offset
+   */
+  public long fileCreated(FilePosition at) throws IOException {
+    try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, at, false)) {
+      Event event = dump.next();
+      while (event.type() != Event.FORMAT_DESCRIPTION) {
+        event = dump.next();
+      }
+      return event.seconds();
+    }
+  }
+
+  /**
+   * Whether a dump by GTID would miss a transaction that has no GTID. The server starts such a dump
+   * in the last file that it can, and never looks into the files before that one.
+   */
+  public boolean wouldSkipAnonymous(GtidSet read, FilePosition from, String lastFile)
+      throws IOException {
+    FileCursor cursor = new FileCursor();
+    GtidEvents gtids = new GtidEvents();
+    try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, from, false)) {
+      while (true) {
+        Event event = dump.next();
+        cursor.verify(event);
+        int type = event.type();
+        if (type == Event.ROTATE && event.isArtificial()) {
+          cursor.open(event);
+          if (cursor.position().file().equals(lastFile)) {
+            return false;
+          }
+        } else if (type == Event.FORMAT_DESCRIPTION) {
+          cursor.describe(event);
+        } else if (type == Event.ANONYMOUS_GTID) {
+          return true;
+        } else if (type == Event.GTID || type == Event.TAGGED_GTID) {
+          GtidEvents.Gtid gtid = gtids.decode(event);
+          if (!read.contains(GtidSet.EMPTY.with(gtid.origin(), gtid.number()))) {
+            return false;
+          }
+        }
+      }
+    } catch (Refusal e) {
+      // With gtid_mode=ON the server sends an error in place of such a transaction.
+      if (serverSaid(e, "anonymous transaction")) {
+        return true;
+      }
+      throw e;
+    }
+  }
+
+  /** Refuses if the boundary's file has been replaced by a namesake. A purged file is no sign. */
+  void requireSameFile(Boundary read) throws IOException {
+    try {
+      if (fileCreated(read.file()) != read.fileCreated()) {
+        throw Unreplicable.reset();
+      }
+    } catch (Refusal e) {
+      if (serverSaid(e, "position > file size")) {
+        throw Unreplicable.reset();
+      }
+      if (!serverSaid(e, "Could not find first log file") && !serverSaid(e, "Could not open log")) {
+        throw e;
+      }
+    }
+  }
+
+  private static boolean serverSaid(Refusal refusal, String words) {
+    return refusal.getCause() instanceof SQLException error
+        && String.valueOf(error.getMessage()).contains(words);
+  }
+}
