@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
@@ -94,6 +95,19 @@ class CatalogIT {
             new ForeignKey("f", List.of("a"), near, List.of("id"), Action.CASCADE, Action.NONE),
             new ForeignKey(
                 "g", List.of("a", "b"), far, List.of("x", "y"), Action.NONE, Action.SET_NULL));
+  }
+
+  @Test
+  void recoversValuesWithoutScanningTheTable() throws SQLException {
+    sessions.onSource(
+        "CREATE TABLE t (f FLOAT NOT NULL DEFAULT 1.2345678, e ENUM('😀'))",
+        "INSERT INTO t VALUES " + "(),".repeat(4999) + "()");
+
+    assertThat(sessions.original("t").create()).contains("'1.2345677614212036'", "0xF09F9880");
+    List<Long> scanned =
+        Queries.list(
+            sessions.source, "SHOW SESSION STATUS LIKE 'Handler_read_rnd_next'", r -> r.getLong(2));
+    assertThat(scanned.get(0)).isLessThan(5000);
   }
 
   @Test
