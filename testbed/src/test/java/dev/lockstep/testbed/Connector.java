@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** One connector of a pipeline. Waits fail if it fails, unless the test has awaited that failure. */
+/**
+ * One connector of a pipeline. Waits fail if it fails, unless the test has awaited that failure.
+ */
 public final class Connector {
   private static final int LOG_LINES = 25;
 

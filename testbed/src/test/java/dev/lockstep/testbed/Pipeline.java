@@ -41,12 +41,14 @@ public final class Pipeline implements AutoCloseable {
   private ConnectWorker worker;
   private Duration patience = Duration.ofSeconds(Long.getLong("patience", 90));
 
-  private Pipeline(MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {
+  private Pipeline(
+      MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {
     this.source = source;
     this.kafka = kafka;
     this.worker = worker;
     databases.add(source.freshDatabase());
-    sourceConnector = new Connector(this, database() + "-source", ShippedConfig.source(source, kafka));
+    sourceConnector =
+        new Connector(this, database() + "-source", ShippedConfig.source(source, kafka));
     sourceConnector.set("topic", topic()).set("database.include.list", database());
     addSink(target, "_copy");
   }
@@ -157,7 +159,8 @@ public final class Pipeline implements AutoCloseable {
   }
 
   private static String[] inDatabase(String database, String... statements) {
-    return Stream.concat(Stream.of("USE " + database), Stream.of(statements)).toArray(String[]::new);
+    return Stream.concat(Stream.of("USE " + database), Stream.of(statements))
+        .toArray(String[]::new);
   }
 
   public Pipeline start() {
@@ -229,7 +232,9 @@ public final class Pipeline implements AutoCloseable {
   private static JsonNode payload(byte[] value) {
     try {
       JsonNode json = JSON.readTree(value);
-      return json.size() == 2 && json.has("schema") && json.has("payload") ? json.get("payload") : json;
+      return json.size() == 2 && json.has("schema") && json.has("payload")
+          ? json.get("payload")
+          : json;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

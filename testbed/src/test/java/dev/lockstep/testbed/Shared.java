@@ -49,7 +49,8 @@ public final class Shared {
 
   public static synchronized ConnectWorker worker() {
     if (worker == null) {
-      worker = closedAtExit(ConnectWorker.start(kafka(), Map.of("offset.flush.interval.ms", "500")));
+      worker =
+          closedAtExit(ConnectWorker.start(kafka(), Map.of("offset.flush.interval.ms", "500")));
     }
     return worker;
   }

@@ -36,7 +36,9 @@ public final class Sink {
   void renameDatabases() {
     set(
         "database.rename",
-        pipeline.databases().stream().map(d -> d + ":" + copyOf(d)).collect(Collectors.joining(",")));
+        pipeline.databases().stream()
+            .map(d -> d + ":" + copyOf(d))
+            .collect(Collectors.joining(",")));
   }
 
   public Connector connector() {
@@ -93,7 +95,9 @@ public final class Sink {
   public void awaitState(String table, String state) {
     pipeline.await(
         table + " is " + state,
-        () -> Stream.ofNullable(tableStatus().get(table)).anyMatch(row -> row.text("state").equals(state)));
+        () ->
+            Stream.ofNullable(tableStatus().get(table))
+                .anyMatch(row -> row.text("state").equals(state)));
   }
 
   /** Waits until no table that the source has now is left to copy. */
@@ -143,7 +147,8 @@ public final class Sink {
   }
 
   public Comparison compare(String sourceDatabase) {
-    return Comparison.of(pipeline.source(), sourceDatabase, target, copyOf(sourceDatabase), expected);
+    return Comparison.of(
+        pipeline.source(), sourceDatabase, target, copyOf(sourceDatabase), expected);
   }
 
   public String awaitFailure() {
@@ -159,7 +164,10 @@ public final class Sink {
           return state().checkpoint().isPresent()
               && pipeline.databases().stream()
                   .flatMap(
-                      d -> pipeline.source().tables(d).stream().filter(expected).map(t -> copyOf(d) + "." + t))
+                      d ->
+                          pipeline.source().tables(d).stream()
+                              .filter(expected)
+                              .map(t -> copyOf(d) + "." + t))
                   .allMatch(key -> rows.containsKey(key) && ready.test(key, rows.get(key)));
         });
   }
@@ -175,6 +183,10 @@ public final class Sink {
             .limit(40)
             .map(row -> "\n  " + row)
             .collect(Collectors.joining());
-    return connector.describe() + "\ncheckpoint: " + state().checkpoint() + "\ntable_status:" + tables;
+    return connector.describe()
+        + "\ncheckpoint: "
+        + state().checkpoint()
+        + "\ntable_status:"
+        + tables;
   }
 }

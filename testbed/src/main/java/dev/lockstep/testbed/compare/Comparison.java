@@ -57,7 +57,9 @@ public record Comparison(int tables, long rows, List<String> differences) {
     all.addAll(target);
     return all.stream()
         .filter(item -> source.contains(item) != target.contains(item))
-        .map(item -> prefix + item + " is only on the " + (source.contains(item) ? "source" : "target"))
+        .map(
+            item ->
+                prefix + item + " is only on the " + (source.contains(item) ? "source" : "target"))
         .toList();
   }
 

@@ -62,7 +62,11 @@ final class Rows {
     sourceRows = sum(source, 1, sums);
     long targetRows = sum(target, -1, sums);
     Set<Integer> differing =
-        IntStream.range(0, BUCKETS).filter(b -> sums[b] != 0).limit(NAMED_BUCKETS).boxed().collect(toSet());
+        IntStream.range(0, BUCKETS)
+            .filter(b -> sums[b] != 0)
+            .limit(NAMED_BUCKETS)
+            .boxed()
+            .collect(toSet());
     if (differing.isEmpty()) {
       return List.of();
     }
@@ -78,7 +82,11 @@ final class Rows {
             .map(
                 s ->
                     "%s: %s: %d more on the %s"
-                        .formatted(table, s.row(), Math.abs(s.count()), s.count() > 0 ? "source" : "target"))
+                        .formatted(
+                            table,
+                            s.row(),
+                            Math.abs(s.count()),
+                            s.count() > 0 ? "source" : "target"))
             .sorted();
     return Stream.concat(Stream.of(heading), named).toList();
   }

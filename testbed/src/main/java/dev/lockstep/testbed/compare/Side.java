@@ -60,7 +60,8 @@ final class Side implements AutoCloseable {
                 + " WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
             database,
             table)
-        .forEach(r -> columns.add(new Column(String.valueOf(r.get("n")), String.valueOf(r.get("t")))));
+        .forEach(
+            r -> columns.add(new Column(String.valueOf(r.get("n")), String.valueOf(r.get("t")))));
     return columns;
   }
 

@@ -18,7 +18,7 @@ final class Progress {
   private final Stack stack;
   private final SinkState sink;
   private final int tables;
-  private final boolean terminal = System.console() != null;
+  private final boolean terminal = Boolean.getBoolean("terminal");
 
   Progress(Stack stack, List<String> databases) {
     this.stack = stack;
@@ -31,7 +31,10 @@ final class Progress {
   }
 
   void awaitVerified() {
-    show("verifying", () -> rows("rows_verified", count("verified")), () -> count("verified") == tables);
+    show(
+        "verifying",
+        () -> rows("rows_verified", count("verified")),
+        () -> count("verified") == tables);
   }
 
   void awaitReached(BinlogMark mark) {
@@ -44,7 +47,9 @@ final class Progress {
       stack.requireNoFailure();
       boolean last = done.getAsBoolean();
       String lag =
-          sink.lag().map(l -> ", lag %.2f s".formatted(Math.max(0, l.toMillis()) / 1000.0)).orElse("");
+          sink.lag()
+              .map(l -> ", lag %.2f s".formatted(Math.max(0, l.toMillis()) / 1000.0))
+              .orElse("");
       String line = "  %-12s %s%s".formatted(phase, detail.get(), lag);
       if (terminal) {
         System.out.print("\r" + line + "\u001b[K" + (last ? "\n" : ""));
@@ -65,7 +70,8 @@ final class Progress {
         status.stream()
             .mapToLong(row -> Math.max(row.number("rows_estimated"), row.number("rows_copied")))
             .sum();
-    int filled = tablesDone == tables ? BAR : (int) Math.min(BAR - 1, BAR * rows / Math.max(1, all));
+    int filled =
+        tablesDone == tables ? BAR : (int) Math.min(BAR - 1, BAR * rows / Math.max(1, all));
     return "[%s%s] %d/%d tables, %,d rows"
         .formatted("#".repeat(filled), ".".repeat(BAR - filled), tablesDone, tables, rows);
   }

@@ -14,10 +14,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The demo's servers and connectors. It may be closed at any point of its start. */
@@ -25,7 +25,8 @@ final class Stack {
   private static final String SOURCE = "demo-source";
   private static final String SINK = "demo-sink";
 
-  private record Servers(MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {}
+  private record Servers(
+      MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {}
 
   private final Deque<Runnable> closers = new ConcurrentLinkedDeque<>();
   private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
@@ -71,7 +72,11 @@ final class Stack {
       Optional<String> trace = servers().worker().client().status(connector).failure();
       if (trace.isPresent()) {
         String causes =
-            trace.get().lines().filter(line -> !line.startsWith("\t")).collect(Collectors.joining("\n"));
+            trace
+                .get()
+                .lines()
+                .filter(line -> !line.startsWith("\t"))
+                .collect(Collectors.joining("\n"));
         throw new IllegalStateException(connector + " stopped: " + causes);
       }
     }
@@ -80,14 +85,14 @@ final class Stack {
   String directions() {
     return """
 
-        Still running; Ctrl-C stops everything. Write to the source and watch the target:
-          source   %s
-          target   %s
-          state    SELECT * FROM _lockstep.table_status;  (on the target)
-          Connect  curl '%s/connectors?expand=status'
-          Kafka    %s
-          logs     %s\
-        """
+    Still running; Ctrl-C stops everything. Write to the source and watch the target:
+      source   %s
+      target   %s
+      state    SELECT * FROM _lockstep.table_status;  (on the target)
+      Connect  curl '%s/connectors?expand=status'
+      Kafka    %s
+      logs     %s\
+    """
         .formatted(
             source().clientCommand(),
             target().clientCommand(),

@@ -152,7 +152,8 @@ public final class ConnectClient {
         if (status < 300) {
           return JSON.readTree(response.body());
         }
-        boolean passing = (status == 409 || status >= 500) && PASSING.matcher(response.body()).find();
+        boolean passing =
+            (status == 409 || status >= 500) && PASSING.matcher(response.body()).find();
         if (!passing || System.nanoTime() - deadline > 0) {
           throw new Rejected(method + " " + path, status, message(response.body()));
         }
@@ -185,7 +186,8 @@ public final class ConnectClient {
         HttpRequest.newBuilder(url.resolve(path))
             .timeout(PATIENCE)
             .header("Content-Type", "application/json")
-            .method(method, BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)))
+            .method(
+                method, BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)))
             .build();
     try {
       return HTTP.send(request, BodyHandlers.ofString());

@@ -4,9 +4,11 @@ import com.sun.tools.attach.AttachNotSupportedException;
 import com.sun.tools.attach.VirtualMachine;
 import dev.lockstep.testbed.process.Ports;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import javax.management.Attribute;
 import javax.management.JMException;
 import javax.management.MBeanFeatureInfo;
@@ -15,8 +17,6 @@ import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
-import java.util.Arrays;
-import java.util.TreeMap;
 
 /** Reads another JVM's MBeans. */
 public final class Jmx {
@@ -45,13 +45,15 @@ public final class Jmx {
         machine.detach();
       }
       return new Jmx(
-          new JMXServiceURL("service:jmx:rmi:///jndi/rmi://%s:%s/jmxrmi".formatted(Ports.HOST, port)));
+          new JMXServiceURL(
+              "service:jmx:rmi:///jndi/rmi://%s:%s/jmxrmi".formatted(Ports.HOST, port)));
     } catch (IOException | AttachNotSupportedException e) {
       throw new IllegalStateException("Could not attach to process " + pid, e);
     }
   }
 
   /** The attributes of each MBean that matches a name or a pattern, by the MBean's name. */
+  @SuppressWarnings("BanJNDI") // The only peer is a child process of ours, on loopback.
   public Map<String, Map<String, Object>> beans(String pattern) {
     try (JMXConnector connector = JMXConnectorFactory.connect(url)) {
       MBeanServerConnection server = connector.getMBeanServerConnection();

@@ -80,7 +80,8 @@ public final class KafkaBroker implements AutoCloseable {
     settings.put("log.dirs", directory.resolve("data").toString());
     Path log = directory.resolve("kafka.log");
     Jvm.quick("256m")
-        .start(log, settings, "kafka.tools.StorageTool", "format", "--cluster-id=" + clusterId, "-c")
+        .start(
+            log, settings, "kafka.tools.StorageTool", "format", "--cluster-id=" + clusterId, "-c")
         .awaitSuccess();
     return () -> jvm.start(log, settings, "kafka.Kafka");
   }
@@ -92,8 +93,7 @@ public final class KafkaBroker implements AutoCloseable {
     // Docker forwards the loopback port to the container's own interface.
     settings.computeIfPresent("listeners", (key, value) -> value.replace(bootstrap(), ":" + port));
     return () -> {
-      GenericContainer<?> container =
-          new GenericContainer<>(IMAGE);
+      GenericContainer<?> container = new GenericContainer<>(IMAGE);
       container.addEnv("CLUSTER_ID", clusterId);
       settings.forEach(
           (key, value) ->
@@ -139,9 +139,12 @@ public final class KafkaBroker implements AutoCloseable {
   public List<ConsumerRecord<byte[], byte[]>> read(String topic) {
     Map<String, Object> config =
         Map.of(
-            "bootstrap.servers", bootstrap(),
-            "allow.auto.create.topics", false,
-            "fetch.max.wait.ms", 10);
+            "bootstrap.servers",
+            bootstrap(),
+            "allow.auto.create.topics",
+            false,
+            "fetch.max.wait.ms",
+            10);
     List<TopicPartition> partition = List.of(new TopicPartition(topic, 0));
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     try (Consumer<byte[], byte[]> consumer =

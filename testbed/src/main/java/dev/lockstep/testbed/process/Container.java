@@ -39,11 +39,7 @@ public final class Container implements Running {
     String name = "lockstep-" + UUID.randomUUID();
     Map<String, String> labels = new HashMap<>(DockerClientFactory.DEFAULT_LABELS);
     labels.put(DockerClientFactory.TESTCONTAINERS_SESSION_ID_LABEL, DockerClientFactory.SESSION_ID);
-    DockerClientFactory.lazyClient()
-        .createVolumeCmd()
-        .withName(name)
-        .withLabels(labels)
-        .exec();
+    DockerClientFactory.lazyClient().createVolumeCmd().withName(name).withLabels(labels).exec();
     return new Bind(name, new Volume(mountPoint));
   }
 

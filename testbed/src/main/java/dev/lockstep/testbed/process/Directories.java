@@ -2,10 +2,11 @@ package dev.lockstep.testbed.process;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDateTime;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
@@ -17,7 +18,8 @@ public final class Directories {
   private static final AtomicInteger COUNT = new AtomicInteger();
   private static final String RUN =
       DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss-")
-              .format(LocalDateTime.now(ZoneId.systemDefault()))
+              .withZone(ZoneId.systemDefault())
+              .format(Instant.ofEpochMilli(ManagementFactory.getRuntimeMXBean().getStartTime()))
           + ProcessHandle.current().pid();
 
   private Directories() {}

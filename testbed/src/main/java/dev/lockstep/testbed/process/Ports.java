@@ -11,7 +11,8 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Ports {
   public static final String HOST = "127.0.0.1";
 
-  // Below the ephemeral range, so that no outgoing connection takes a port while its server is down.
+  // Below the ephemeral range, so that no outgoing connection takes a port while its server is
+  // down.
   private static final int FIRST = 10_000;
   private static final int END = 32_000;
   private static final Set<Integer> GIVEN = new HashSet<>();

@@ -51,11 +51,13 @@ public record SinkState(MySqlServer target, String database, String connector) {
   }
 
   private List<StateRow> rows(String table) {
-    String sql = "SELECT * FROM `%s`.%s WHERE connector = ?".formatted(database.replace("`", "``"), table);
+    String sql =
+        "SELECT * FROM `%s`.%s WHERE connector = ?".formatted(database.replace("`", "``"), table);
     try {
       return target.query(sql, connector).stream().map(StateRow::new).toList();
     } catch (IllegalStateException e) {
-      if (e.getCause() instanceof SQLException cause && NOT_THERE_YET.contains(cause.getErrorCode())) {
+      if (e.getCause() instanceof SQLException cause
+          && NOT_THERE_YET.contains(cause.getErrorCode())) {
         return List.of();
       }
       throw e;

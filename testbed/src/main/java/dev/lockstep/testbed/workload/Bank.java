@@ -62,7 +62,8 @@ public final class Bank {
     statement.execute(update.formatted(database, "checking", -amount, from));
     statement.execute(update.formatted(database, "savings", amount, to));
     statement.execute(
-        "INSERT INTO %s.ledger VALUES (NULL, %d, %d, %d, NOW(6))".formatted(database, from, to, amount));
+        "INSERT INTO %s.ledger VALUES (NULL, %d, %d, %d, NOW(6))"
+            .formatted(database, from, to, amount));
     return true;
   }
 
@@ -72,7 +73,11 @@ public final class Bank {
    */
   public Workload audit(SinkState sink, String copy) {
     return Workload.start(
-        sink.target(), 0, 1, Duration.ofMillis(20), (statement, random) -> audit(statement, sink, copy));
+        sink.target(),
+        0,
+        1,
+        Duration.ofMillis(20),
+        (statement, random) -> audit(statement, sink, copy));
   }
 
   private boolean audit(Statement statement, SinkState sink, String copy) throws SQLException {

@@ -69,7 +69,8 @@ public final class Workload implements AutoCloseable {
           LockSupport.parkNanos(pause.toNanos());
         }
       } catch (SQLException e) {
-        if (!String.valueOf(e.getSQLState()).startsWith("08") && !PASSING.contains(e.getErrorCode())) {
+        if (!String.valueOf(e.getSQLState()).startsWith("08")
+            && !PASSING.contains(e.getErrorCode())) {
           throw new IllegalStateException(e);
         }
         LockSupport.parkNanos(Duration.ofMillis(50).toNanos());

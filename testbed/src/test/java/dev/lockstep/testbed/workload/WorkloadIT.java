@@ -29,7 +29,8 @@ class WorkloadIT {
         churn.awaitMore(50);
         audit.awaitMore(3);
       }
-      assertThat(server.value("SELECT k FROM " + database + ".items WHERE id = 0")).isNotEqualTo("0");
+      assertThat(server.value("SELECT k FROM " + database + ".items WHERE id = 0"))
+          .isNotEqualTo("0");
 
       server.execute("UPDATE " + database + ".savings SET balance = balance + 1 WHERE id = 1");
 
