@@ -25,7 +25,7 @@ public final class TcpProxy implements AutoCloseable {
 
   public static TcpProxy to(int upstreamPort) {
     try {
-      ServerSocket listener = new ServerSocket(Ports.free(), 50, InetAddress.getByName(Ports.HOST));
+      ServerSocket listener = new ServerSocket(Ports.free(), 50, InetAddress.getLoopbackAddress());
       TcpProxy proxy = new TcpProxy(listener, upstreamPort);
       Link.spawn(proxy::accept);
       return proxy;
@@ -92,7 +92,8 @@ public final class TcpProxy implements AutoCloseable {
 
   private void forward(Socket client) throws IOException {
     try {
-      Link link = new Link(client, new Socket(Ports.HOST, upstream), faults, links::remove);
+      Link link =
+          new Link(client, new Socket(listener.getInetAddress(), upstream), faults, links::remove);
       links.add(link);
       link.start();
     } catch (IOException e) {
