@@ -11,7 +11,6 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
@@ -72,27 +71,28 @@ public final class Endpoint {
     return Tls.define(
         keys.define(
                 HOSTNAME,
-                Type.STRING,
+                ConfigDef.Type.STRING,
                 ConfigDef.NO_DEFAULT_VALUE,
                 ConfigDef.LambdaValidator.with(Endpoint::checkHost, () -> "a host name or address"),
                 Importance.HIGH,
                 "The MySQL server's host name or IP address.")
             .define(
                 PORT,
-                Type.INT,
+                ConfigDef.Type.INT,
                 3306,
                 ConfigDef.Range.between(1, 65535),
                 Importance.HIGH,
                 "The MySQL server's port.")
             .define(
                 USER,
-                Type.STRING,
+                ConfigDef.Type.STRING,
                 ConfigDef.NO_DEFAULT_VALUE,
                 ConfigDef.CompositeValidator.of(
                     new ConfigDef.NonNullValidator(), new ConfigDef.NonEmptyString()),
                 Importance.HIGH,
                 "The MySQL account to log in as.")
-            .define(PASSWORD, Type.PASSWORD, "", Importance.HIGH, "The account's password."));
+            .define(
+                PASSWORD, ConfigDef.Type.PASSWORD, "", Importance.HIGH, "The account's password."));
   }
 
   public static Endpoint of(AbstractConfig config) {

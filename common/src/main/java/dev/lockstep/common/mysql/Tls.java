@@ -13,7 +13,6 @@ import java.util.Properties;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +45,7 @@ final class Tls {
   static ConfigDef define(ConfigDef keys) {
     return keys.define(
             MODE,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             Mode.PREFERRED.name(),
             ConfigDef.CaseInsensitiveValidString.in(
                 Arrays.stream(Mode.values()).map(Mode::name).toArray(String[]::new)),
@@ -57,27 +56,27 @@ final class Tls {
                 + " `database.hostname`.")
         .define(
             TRUST_STORE + LOCATION,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             null,
             Importance.LOW,
             "Path, on every worker, of a JKS or PKCS12 file with the CAs that `VERIFY_CA` and"
                 + " `VERIFY_IDENTITY` trust. Without it, they trust the JVM's CAs.")
         .define(
             TRUST_STORE + PASSWORD,
-            Type.PASSWORD,
+            ConfigDef.Type.PASSWORD,
             null,
             Importance.LOW,
             "The trust store's password.")
         .define(
             KEY_STORE + LOCATION,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             null,
             Importance.LOW,
             "Path, on every worker, of a JKS or PKCS12 file with the client's certificate and key,"
                 + " for an account with `REQUIRE X509`.")
         .define(
             KEY_STORE + PASSWORD,
-            Type.PASSWORD,
+            ConfigDef.Type.PASSWORD,
             null,
             Importance.LOW,
             "The password of the key store and of the key in it.");

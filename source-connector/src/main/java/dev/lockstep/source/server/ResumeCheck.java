@@ -28,6 +28,8 @@ public final class ResumeCheck {
   }
 
   /**
+   * Returns if the stream can go on from the position with nothing lost.
+   *
    * @param serverUuid the server that the position was read from
    * @param file how far that server's binlog had been read, if known
    * @param fileCreated when that file was begun; 0 if unknown

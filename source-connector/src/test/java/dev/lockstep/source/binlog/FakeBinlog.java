@@ -81,12 +81,14 @@ final class FakeBinlog {
 
   private FakeBinlog write(int type, int flags, long end, byte[] body) {
     int size = Event.HEADER + body.length + (checksummed ? Event.CHECKSUM : 0);
-    ByteBuffer event =
-        buffer(size + Event.CHECKSUM).putInt(1_700_000_000).put((byte) type).putInt(1);
+    byte[] bytes = new byte[size + Event.CHECKSUM];
+    ByteBuffer event = ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN);
+    event.putInt(1_700_000_000).put((byte) type).putInt(1);
     event.putInt(size).putInt((int) end).putShort((short) flags).put(body);
     CRC32 crc = new CRC32();
-    crc.update(event.array(), 0, event.position());
-    events.add(Arrays.copyOf(event.putInt((int) crc.getValue()).array(), size));
+    crc.update(bytes, 0, event.position());
+    event.putInt((int) crc.getValue());
+    events.add(Arrays.copyOf(bytes, size));
     return this;
   }
 
