@@ -4,10 +4,12 @@ import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.SetType;
+import dev.lockstep.common.value.StringType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,27 +18,39 @@ import java.util.Objects;
 
 /**
  * Conditions on a table's key, and its order. A key that indexes a prefix is ordered by that
- * prefix: under a collation, whole values can tie where their prefixes do not.
+ * prefix: under a collation, whole values can tie where their prefixes do not. Where MySQL may have
+ * to sort, text whose collation sorts and compares differently is ordered by its bytes, or a walk
+ * by ranges would miss rows.
  */
 final class KeySql {
-  private record Part(String column, ColumnType type, int prefix, boolean descending) {
+  private record Part(
+      String column, ColumnType type, int prefix, boolean descending, boolean byBytes) {
+    private String open() {
+      return (byBytes ? "CAST(" : "") + (prefix == 0 ? "" : "LEFT(");
+    }
+
+    private String close() {
+      return (prefix == 0 ? "" : "," + prefix + ")") + (byBytes ? " AS BINARY)" : "");
+    }
+
     String ordered(String expression) {
-      return prefix == 0 ? expression : "LEFT(" + expression + "," + prefix + ")";
+      return open() + expression + close();
     }
 
     /** Writes a value as it is compared in the key's order. */
     void bound(Sql out, Object value, boolean standalone) {
-      out.append(prefix == 0 ? "" : "LEFT(");
+      out.append(open());
       if (standalone) {
         type.sortable(out, value);
       } else {
         type.operand(out, value);
       }
-      out.append(prefix == 0 ? "" : "," + prefix + ")");
+      out.append(close());
     }
   }
 
   private final List<Part> parts = new ArrayList<>();
+  private final boolean readByIndex;
   private final String orderBy;
   private final String tuple;
   private final boolean composite;
@@ -46,12 +60,27 @@ final class KeySql {
 
   private final List<Integer> listed = new ArrayList<>();
 
-  KeySql(Layout layout, List<KeyPart> key) {
+  KeySql(Layout layout, TableDefinition definition) {
+    List<KeyPart> key = definition.key();
+    readByIndex =
+        !key.isEmpty()
+            && key.stream().allMatch(part -> part.prefix() == 0)
+            && definition.create().contains("\n  PRIMARY KEY (");
     List<String> order = new ArrayList<>();
     List<String> compared = new ArrayList<>();
     for (int i = 0; i < key.size(); i++) {
       Column column = layout.columns().get(layout.key().get(i));
-      Part part = new Part(Names.quote(column.name()), column.type(), key.get(i).prefix(), key.get(i).descending());
+      boolean byBytes =
+          !readByIndex
+              && column.type() instanceof StringType text
+              && !text.collation().sortsAsItCompares();
+      Part part =
+          new Part(
+              Names.quote(column.name()),
+              column.type(),
+              key.get(i).prefix(),
+              key.get(i).descending(),
+              byBytes);
       parts.add(part);
       order.add(part.ordered(part.column()) + (part.descending() ? " DESC" : ""));
       if (key.size() > 1 && (part.type() instanceof EnumType || part.type() instanceof SetType)) {
@@ -67,6 +96,11 @@ final class KeySql {
     orderBy = order.isEmpty() ? "" : " ORDER BY " + String.join(",", order);
     tuple = "(" + String.join(",", compared) + ")";
     composite = compared.size() > 1;
+  }
+
+  /** What follows the table's name in a query that is ordered by the key. */
+  String indexHint() {
+    return readByIndex ? " FORCE INDEX (PRIMARY)" : "";
   }
 
   String orderBy() {
@@ -85,13 +119,17 @@ final class KeySql {
       return;
     }
     Map<Row, List<Row>> groups = new LinkedHashMap<>();
-    keys.forEach(key -> groups.computeIfAbsent(key.project(grouped), group -> new ArrayList<>()).add(key));
+    keys.forEach(
+        key -> groups.computeIfAbsent(key.project(grouped), group -> new ArrayList<>()).add(key));
     String separator = "(";
     for (List<Row> group : groups.values()) {
       out.append(separator);
       for (int i : grouped) {
         Part part = parts.get(i);
-        part.bound(out.append(part.type().compared(part.column())).append("="), value(group.get(0), i), false);
+        part.bound(
+            out.append(part.type().compared(part.column())).append("="),
+            value(group.get(0), i),
+            false);
         out.append(" AND ");
       }
       list(out, group);

@@ -33,6 +33,13 @@ final class RowHash {
   private static boolean isVirtual(TableDefinition definition, ColumnDefinition column) {
     String start = "  " + Names.quote(column.name()) + " ";
     return column.generated()
-        && definition.create().lines().anyMatch(line -> line.startsWith(start) && line.contains(") VIRTUAL") && !line.contains(") STORED"));
+        && definition
+            .create()
+            .lines()
+            .anyMatch(
+                line ->
+                    line.startsWith(start)
+                        && line.contains(") VIRTUAL")
+                        && !line.contains(") STORED"));
   }
 }

@@ -78,7 +78,14 @@ public final class Sql implements SqlText {
   @Override
   public Sql unchecked(byte[] value, Collation collation) {
     String variable = VARIABLE + "text" + unchecked.size();
-    unchecked.add(variable + "=_" + collation.charset() + " x'" + HexFormat.of().formatHex(value) + "' COLLATE " + collation);
+    unchecked.add(
+        variable
+            + "=_"
+            + collation.charset()
+            + " x'"
+            + HexFormat.of().formatHex(value)
+            + "' COLLATE "
+            + collation);
     bytesBeside += 2L * value.length;
     return append(variable);
   }
@@ -152,7 +159,8 @@ public final class Sql implements SqlText {
     }
     for (int i = 0; i < large.size(); i++) {
       String assign = "SET " + VARIABLE + i + "=?";
-      try (PreparedStatement statement = connection.unwrap(JdbcConnection.class).serverPrepareStatement(assign)) {
+      try (PreparedStatement statement =
+          connection.unwrap(JdbcConnection.class).serverPrepareStatement(assign)) {
         statement.setBinaryStream(1, new ByteArrayInputStream(large.get(i)));
         statement.execute();
       }
@@ -165,7 +173,9 @@ public final class Sql implements SqlText {
 
   private void release(Connection connection) throws SQLException {
     if (!large.isEmpty()) {
-      assign(connection, IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").toList());
+      assign(
+          connection,
+          IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").toList());
     }
   }
 
@@ -191,11 +201,15 @@ public final class Sql implements SqlText {
   }
 
   static String tooLarge(String what) {
-    return what + " exceeds the server's max_allowed_packet. Raise it there, as with SET PERSIST max_allowed_packet = 1073741824, then restart the task.";
+    return what
+        + " exceeds the server's max_allowed_packet. Raise it there, as with SET PERSIST"
+        + " max_allowed_packet = 1073741824, then restart the task.";
   }
 
   private static int packetLimit(Connection connection) throws SQLException {
-    return session(connection).getServerSession().getServerVariable("max_allowed_packet", Integer.MAX_VALUE);
+    return session(connection)
+        .getServerSession()
+        .getServerVariable("max_allowed_packet", Integer.MAX_VALUE);
   }
 
   private static NativeSession session(Connection connection) throws SQLException {

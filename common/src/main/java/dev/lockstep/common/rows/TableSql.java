@@ -58,12 +58,15 @@ public final class TableSql {
 
   public TableSql(TableDefinition definition) {
     layout = Layout.of(definition);
-    keySql = new KeySql(layout, definition.key());
+    keySql = new KeySql(layout, definition);
     table = definition.id().toString();
     names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
     types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
     allColumns = IntStream.range(0, types.length).boxed().toList();
-    written = IntStream.range(0, types.length).filter(i -> !definition.columns().get(i).generated()).toArray();
+    written =
+        IntStream.range(0, types.length)
+            .filter(i -> !definition.columns().get(i).generated())
+            .toArray();
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
     hash = RowHash.of(definition, layout);
@@ -94,7 +97,10 @@ public final class TableSql {
     for (int i = 0; i < key.size(); i++) {
       int column = layout.key().get(i);
       Object value = key.get(i);
-      String shown = value instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : String.valueOf(value);
+      String shown =
+          value instanceof byte[] bytes
+              ? "0x" + HexFormat.of().formatHex(bytes)
+              : String.valueOf(value);
       if (shown.length() > LONGEST_SHOWN) {
         shown = shown.substring(0, LONGEST_SHOWN) + "...";
       }
@@ -180,7 +186,9 @@ public final class TableSql {
     for (int i = 0; i < columns.size(); i++) {
       int column = columns.get(i);
       Object value = values.get(i);
-      out.append(i == 0 ? "" : " AND ").append(types[column].compared(names.get(column))).append("=");
+      out.append(i == 0 ? "" : " AND ")
+          .append(types[column].compared(names.get(column)))
+          .append("=");
       if (value == null) {
         out.append("NULL");
       } else {
@@ -203,21 +211,29 @@ public final class TableSql {
   }
 
   /** Reads and locks these columns of the rows that meet a condition. A limit of 0 is none. */
-  public List<Row> select(Connection connection, List<Integer> columns, Consumer<Sql> where, int limit) throws SQLException {
+  public List<Row> select(
+      Connection connection, List<Integer> columns, Consumer<Sql> where, int limit)
+      throws SQLException {
     Sql sql = selecting(columns, "");
     where.accept(sql.append(" WHERE "));
     List<Row> rows = new ArrayList<>();
-    sql.append(limit(limit)).append(" FOR UPDATE").query(connection, result -> rows.add(read(result, columns)));
+    sql.append(limit(limit))
+        .append(" FOR UPDATE")
+        .query(connection, result -> rows.add(read(result, columns)));
     return rows;
   }
 
   /** Streams a range's rows in key order. A limit of 0 is none. */
-  public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows) throws SQLException {
-    inOrder(selecting(allColumns, ""), range, limit).query(connection, result -> rows.accept(read(result, allColumns)));
+  public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows)
+      throws SQLException {
+    inOrder(selecting(allColumns, ""), range, limit)
+        .query(connection, result -> rows.accept(read(result, allColumns)));
   }
 
   /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
-  public void readHashes(Connection connection, KeyRange range, int limit, ObjLongConsumer<Row> keyAndHash) throws SQLException {
+  public void readHashes(
+      Connection connection, KeyRange range, int limit, ObjLongConsumer<Row> keyAndHash)
+      throws SQLException {
     inOrder(selecting(layout.key(), hash), range, limit)
         .query(
             connection,
@@ -226,12 +242,15 @@ public final class TableSql {
               if (rowHash == null) {
                 throw unhashable();
               }
-              keyAndHash.accept(read(result, layout.key()), Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)));
+              keyAndHash.accept(
+                  read(result, layout.key()),
+                  Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)));
             });
   }
 
   /** Sums inside MySQL what {@link #readHashes} would give. */
-  public Digest digest(Connection connection, KeyRange range, List<Row> asideKeys) throws SQLException {
+  public Digest digest(Connection connection, KeyRange range, List<Row> asideKeys)
+      throws SQLException {
     Sql sql = new Sql().append("SELECT " + RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
     sql.append(hash).append("," + NO_HASH + ")),0) FROM ").append(table);
     keySql.where(sql, range, asideKeys);
@@ -269,7 +288,7 @@ public final class TableSql {
   }
 
   private Sql inOrder(Sql select, KeyRange range, int limit) {
-    keySql.where(select, range, List.of());
+    keySql.where(select.append(keySql.indexHint()), range, List.of());
     return select.append(keySql.orderBy()).append(limit(limit));
   }
 

@@ -27,7 +27,8 @@ public final class Layout {
     for (Column column : columns) {
       shape.append(Names.quote(column.name())).append(column.type().signature()).append(';');
     }
-    this.fingerprint = Sha256.hex(shape.toString().getBytes(UTF_8)).substring(0, FINGERPRINT_DIGITS);
+    this.fingerprint =
+        Sha256.hex(shape.toString().getBytes(UTF_8)).substring(0, FINGERPRINT_DIGITS);
   }
 
   public static Layout of(TableDefinition definition) {
@@ -39,7 +40,8 @@ public final class Layout {
         throw inColumn(definition.id(), column.name(), e);
       }
     }
-    List<Integer> key = definition.key().stream().map(part -> position(definition, part.column())).toList();
+    List<Integer> key =
+        definition.key().stream().map(part -> position(definition, part.column())).toList();
     return new Layout(definition.id(), columns, key);
   }
 
@@ -54,7 +56,11 @@ public final class Layout {
       }
     }
     throw new Refusal(
-        "The key of " + definition.id() + " uses " + Names.quote(name) + ", which is not among its columns. Grant SELECT on the whole table.");
+        "The key of "
+            + definition.id()
+            + " uses "
+            + Names.quote(name)
+            + ", which is not among its columns. Grant SELECT on the whole table.");
   }
 
   /** Adds to a refusal about one value where that value is. */
@@ -63,7 +69,8 @@ public final class Layout {
   }
 
   private static Refusal inColumn(TableId table, String column, Refusal refusal) {
-    return new Refusal("Column " + Names.quote(column) + " of " + table + ": " + refusal.getMessage(), refusal);
+    return new Refusal(
+        "Column " + Names.quote(column) + " of " + table + ": " + refusal.getMessage(), refusal);
   }
 
   public TableId table() {
@@ -86,7 +93,10 @@ public final class Layout {
   @Override
   public boolean equals(@Nullable Object other) {
     return this == other
-        || (other instanceof Layout layout && table.equals(layout.table) && columns.equals(layout.columns) && key.equals(layout.key));
+        || (other instanceof Layout layout
+            && table.equals(layout.table)
+            && columns.equals(layout.columns)
+            && key.equals(layout.key));
   }
 
   @Override

@@ -76,7 +76,9 @@ final class BinaryJson {
     };
   }
 
-  /** A count and a size, an entry for each key, an entry for each value, then what they point at. */
+  /**
+   * A count and a size, an entry for each key, an entry for each value, then what they point at.
+   */
   private void container(ByteReader in, boolean object, int width, int depth) {
     if (depth > MAX_DEPTH) {
       throw ByteReader.damaged("a JSON document is nested too deeply");
@@ -98,7 +100,10 @@ final class BinaryJson {
       }
       int type = values.u8();
       boolean inline = type >= LITERAL && type <= (width == 4 ? UINT32 : UINT16);
-      value(type, inline ? values.slice(width) : at(in, start, size, values.unsigned(width)), depth + 1);
+      value(
+          type,
+          inline ? values.slice(width) : at(in, start, size, values.unsigned(width)),
+          depth + 1);
     }
     out.append(object ? '}' : ']');
   }
@@ -135,7 +140,8 @@ final class BinaryJson {
       case SQL_DATE -> temporal(TemporalType.Kind.DATE, in);
       case SQL_TIME -> temporal(TemporalType.Kind.TIME, in);
       case SQL_DATETIME, SQL_TIMESTAMP -> temporal(TemporalType.Kind.DATETIME, in);
-      default -> string("base64:type" + sqlType + ":" + BASE64.encodeToString(in.bytes(in.remaining())));
+      default ->
+          string("base64:type" + sqlType + ":" + BASE64.encodeToString(in.bytes(in.remaining())));
     }
   }
 

@@ -21,7 +21,10 @@ public final class ByteReader {
   /** The refusal for bytes that MySQL cannot have written. */
   public static Refusal damaged(String how) {
     return new Refusal(
-        "A binlog event is damaged: " + how + ". Check the file with mysqlbinlog; if it is damaged on the server, start over with force=true.");
+        "A binlog event is damaged: "
+            + how
+            + ". Check the file with mysqlbinlog; if it is damaged on the server, start over with"
+            + " force=true.");
   }
 
   public byte[] array() {

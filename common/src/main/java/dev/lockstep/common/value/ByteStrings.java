@@ -14,14 +14,20 @@ final class ByteStrings {
   }
 
   static String hashLong(String column) {
-    return "LENGTH(%1$s),IF(LENGTH(%1$s)>%2$s,SHA2(%1$s,256),CAST(%1$s AS BINARY))".formatted(column, SHORT);
+    return "LENGTH(%1$s),IF(LENGTH(%1$s)>%2$s,SHA2(%1$s,256),CAST(%1$s AS BINARY))"
+        .formatted(column, SHORT);
   }
 
   static void match(SqlText out, String column, byte[] value) {
     if (value.length <= SHORT) {
-      out.append("LEFT(" + column + "," + (SHORT + 1) + ")=CAST(").bytes(value).append(" AS BINARY)");
+      out.append("LEFT(" + column + "," + (SHORT + 1) + ")=CAST(")
+          .bytes(value)
+          .append(" AS BINARY)");
     } else {
-      matchDigest(out.append("LENGTH(" + column + ")=").append(value.length).append(" AND "), column, value);
+      matchDigest(
+          out.append("LENGTH(" + column + ")=").append(value.length).append(" AND "),
+          column,
+          value);
     }
   }
 

@@ -4,11 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import java.nio.charset.Charset;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A collation, and with it a character set, under the name that every server version accepts. */
 public final class Collation {
   public static final Collation BINARY = new Collation("binary");
+
+  /** Looking up a name that Java lacks is slow. */
+  private static final Map<String, Charset> JAVA_CHARSETS = new ConcurrentHashMap<>();
 
   private final String name;
   private final String charset;
@@ -40,8 +45,11 @@ public final class Collation {
       return BINARY;
     }
     // The name goes into statements unquoted.
-    if (name.isEmpty() || !name.chars().allMatch(c -> c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'))) {
-      throw new Refusal("'" + name + "' is not the name of a collation. Exclude the table that uses it.");
+    if (name.isEmpty()
+        || !name.chars()
+            .allMatch(c -> c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'))) {
+      throw new Refusal(
+          "'" + name + "' is not the name of a collation. Exclude the table that uses it.");
     }
     return new Collation(name.startsWith("utf8_") ? "utf8mb3" + name.substring(4) : name);
   }
@@ -56,6 +64,13 @@ public final class Collation {
     if (encoding == Encoding.LATIN1) {
       return (String) encoding.decode(bytes, 0, bytes.length);
     }
+    if (encoding != Encoding.BYTES || isBinary()) {
+      return new String(bytes, UTF_8);
+    }
+    return new String(bytes, JAVA_CHARSETS.computeIfAbsent(charset, Collation::javaCharset));
+  }
+
+  private static Charset javaCharset(String charset) {
     String javaName =
         switch (charset) {
           case "ucs2", "utf16" -> "UTF-16BE";
@@ -68,7 +83,15 @@ public final class Collation {
           case "koi8u" -> "KOI8-U";
           default -> charset;
         };
-    return new String(bytes, Charset.isSupported(javaName) ? Charset.forName(javaName) : UTF_8);
+    return Charset.isSupported(javaName) ? Charset.forName(javaName) : UTF_8;
+  }
+
+  /**
+   * Whether a sort is known to give the order that comparisons and indexes have. In some older
+   * collations, such as latin7's, the two pad a short value differently.
+   */
+  public boolean sortsAsItCompares() {
+    return encoding != Encoding.BYTES || isBinary();
   }
 
   public String charset() {

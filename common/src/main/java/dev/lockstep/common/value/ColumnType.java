@@ -6,7 +6,17 @@ package dev.lockstep.common.value;
  * NULL, and a {@code column} argument is a quoted name.
  */
 public sealed interface ColumnType
-    permits BitType, DecimalType, EnumType, FloatType, IntegerType, JsonType, OpaqueType, SetType, StringType, TemporalType, YearType {
+    permits BitType,
+        DecimalType,
+        EnumType,
+        FloatType,
+        IntegerType,
+        JsonType,
+        OpaqueType,
+        SetType,
+        StringType,
+        TemporalType,
+        YearType {
 
   Carrier carrier();
 

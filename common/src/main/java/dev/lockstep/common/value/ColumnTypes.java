@@ -9,12 +9,16 @@ import java.util.regex.Pattern;
 /** Finds a column's type from its text. */
 public final class ColumnTypes {
   private static final Pattern TYPE =
-      Pattern.compile("([a-z]+)(?:\\((.*)\\))?( unsigned)?(?: zerofill)?(?: collate (\\w+))?", Pattern.DOTALL);
+      Pattern.compile(
+          "([a-z]+)(?:\\((.*)\\))?( unsigned)?(?: zerofill)?(?: collate (\\w+))?", Pattern.DOTALL);
 
   private ColumnTypes() {}
 
   public static ColumnType of(ColumnDefinition column) {
-    return parse(column.collation() == null ? column.type() : column.type() + " collate " + column.collation());
+    return parse(
+        column.collation() == null
+            ? column.type()
+            : column.type() + " collate " + column.collation());
   }
 
   /** Reads what {@link ColumnType#describe} wrote. */
@@ -62,12 +66,24 @@ public final class ColumnTypes {
       case "longtext", "longblob" -> new StringType(StringType.Kind.BLOB, 4, collation);
       case "json" -> new JsonType();
       case "vector" -> OpaqueType.VECTOR;
-      case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geomcollection", "geometrycollection" -> OpaqueType.GEOMETRY;
+      case "geometry",
+          "point",
+          "linestring",
+          "polygon",
+          "multipoint",
+          "multilinestring",
+          "multipolygon",
+          "geomcollection",
+          "geometrycollection" ->
+          OpaqueType.GEOMETRY;
       default -> throw unknown(description);
     };
   }
 
   private static Refusal unknown(String description) {
-    return new Refusal("The column type '" + description + "' is not supported. Change the column or exclude its table.");
+    return new Refusal(
+        "The column type '"
+            + description
+            + "' is not supported. Change the column or exclude its table.");
   }
 }

@@ -42,7 +42,8 @@ public record DecimalType(int precision, int scale) implements ColumnType {
       if (at == point) {
         text[at++] = '.';
       }
-      int digits = done < whole ? (whole - done - 1) % GROUP + 1 : Math.min(GROUP, precision - done);
+      int digits =
+          done < whole ? (whole - done - 1) % GROUP + 1 : Math.min(GROUP, precision - done);
       int group = 0;
       for (int i = 0; i < BYTES_FOR_DIGITS[digits]; i++) {
         group = (group << 8) | ((stored[from++] & 0xff) ^ invert);

@@ -42,7 +42,11 @@ final class Digits {
     boolean valid = !number.isEmpty();
     for (int i = 0; valid && i < number.length(); i++) {
       char c = number.charAt(i);
-      valid = (c >= '0' && c <= '9') || c == '.' || c == 'E' || (c == '-' && (i == 0 || number.charAt(i - 1) == 'E'));
+      valid =
+          (c >= '0' && c <= '9')
+              || c == '.'
+              || c == 'E'
+              || (c == '-' && (i == 0 || number.charAt(i - 1) == 'E'));
     }
     if (!valid) {
       throw notNumeric();
@@ -52,6 +56,7 @@ final class Digits {
 
   static Refusal notNumeric() {
     return new Refusal(
-        "A value for a numeric column is not a number. Check that nothing but Lockstep's source writes to the topic and that no transform changes its records.");
+        "A value for a numeric column is not a number. Check that nothing but Lockstep's source"
+            + " writes to the topic and that no transform changes its records.");
   }
 }

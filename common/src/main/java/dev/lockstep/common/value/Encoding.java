@@ -47,7 +47,9 @@ enum Encoding {
       return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, from, length)).toString();
     } catch (CharacterCodingException e) {
       throw new Refusal(
-          "Text that should be UTF-8 is not, so it cannot be copied exactly. Correct the value on the source or exclude the table.", e);
+          "Text that should be UTF-8 is not, so it cannot be copied exactly. Correct the value on"
+              + " the source or exclude the table.",
+          e);
     }
   }
 
@@ -69,7 +71,8 @@ enum Encoding {
       char c = text.charAt(i);
       if (c > 0xff && (this == ASCII || LATIN1_FROM_0X80.indexOf(c) < 0)) {
         throw new Refusal(
-            "A value has a character that its column's character set lacks. Check that no transform changes the topic's records.");
+            "A value has a character that its column's character set lacks. Check that no transform"
+                + " changes the topic's records.");
       }
       bytes[i] = (byte) (c > 0xff ? 0x80 + LATIN1_FROM_0X80.indexOf(c) : c);
     }

@@ -30,7 +30,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
 
   @Override
   public Object decode(ByteReader in) {
-    return text(single ? Float.intBitsToFloat((int) in.unsigned(4)) : Double.longBitsToDouble(in.unsigned(8)));
+    return text(
+        single
+            ? Float.intBitsToFloat((int) in.unsigned(4))
+            : Double.longBitsToDouble(in.unsigned(8)));
   }
 
   /** MySQL prints six digits of a FLOAT, and D decimals of a DOUBLE(M,D). */
@@ -80,7 +83,9 @@ public record FloatType(boolean single, int digits, int scale) implements Column
 
   private double parse(Object value) {
     try {
-      return single ? NumberInput.parseFloat((String) value, true) : NumberInput.parseDouble((String) value, true);
+      return single
+          ? NumberInput.parseFloat((String) value, true)
+          : NumberInput.parseDouble((String) value, true);
     } catch (NumberFormatException e) {
       // The exception's message would quote the value.
       throw Digits.notNumeric();

@@ -33,7 +33,8 @@ final class JsonLiteral {
     } catch (IndexOutOfBoundsException | IllegalArgumentException e) {
       // The exception's message could quote the value.
       throw new Refusal(
-          "A value for a JSON column is not JSON as MySQL prints it. Check that no transform changes the topic's records.");
+          "A value for a JSON column is not JSON as MySQL prints it. Check that no transform"
+              + " changes the topic's records.");
     }
     literal.emit(out);
   }

@@ -16,6 +16,8 @@ public interface SqlText {
   /** Appends an expression for this binary string. */
   SqlText bytes(byte[] value);
 
-  /** Appends an expression for these bytes as text, even if the character set does not assign them. */
+  /**
+   * Appends an expression for these bytes as text, even if the character set does not assign them.
+   */
   SqlText unchecked(byte[] value, Collation collation);
 }

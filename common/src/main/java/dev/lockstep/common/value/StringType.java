@@ -91,7 +91,9 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     byte[] bytes = collation.encoding().encode(value);
     if (collation.isBinary()) {
       out.bytes(bytes);
-    } else if (collation.encoding() != Encoding.UTF8 && collation.encoding() != Encoding.LATIN1 && bytes.length <= SqlText.LARGE) {
+    } else if (collation.encoding() != Encoding.UTF8
+        && collation.encoding() != Encoding.LATIN1
+        && bytes.length <= SqlText.LARGE) {
       // CONVERT would warn of a byte that is stored but not assigned, or of a deprecated charset.
       out.unchecked(bytes, collation);
     } else {

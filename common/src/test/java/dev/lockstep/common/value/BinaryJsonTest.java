@@ -15,9 +15,22 @@ class BinaryJsonTest {
   private static final byte[] DOCUMENT =
       HexFormat.of()
           .parseHex(
-              "00" + "02003f00" + "12000100" + "13000100" + "021400" + "0c3c00" + "6162"
-                  + "04002800" + "0b1000" + "0f1800" + "0f1e00" + "05ffff"
-                  + "000000000000f83f" + "f6040402935a" + "0b08000000ffffffffff" + "020a22");
+              "00"
+                  + "02003f00"
+                  + "12000100"
+                  + "13000100"
+                  + "021400"
+                  + "0c3c00"
+                  + "6162"
+                  + "04002800"
+                  + "0b1000"
+                  + "0f1800"
+                  + "0f1e00"
+                  + "05ffff"
+                  + "000000000000f83f"
+                  + "f6040402935a"
+                  + "0b08000000ffffffffff"
+                  + "020a22");
 
   private static String print(byte[] document) {
     return BinaryJson.print(new ByteReader(document, 0, document.length));
@@ -25,7 +38,8 @@ class BinaryJsonTest {
 
   @Test
   void printsTypedValuesAsTheServerDoes() {
-    assertThat(print(DOCUMENT)).isEqualTo("{\"a\": [1.5, 19.90, \"-00:00:01.000000\", -1], \"b\": \"\\n\\\"\"}");
+    assertThat(print(DOCUMENT))
+        .isEqualTo("{\"a\": [1.5, 19.90, \"-00:00:01.000000\", -1], \"b\": \"\\n\\\"\"}");
   }
 
   @Test
@@ -35,7 +49,8 @@ class BinaryJsonTest {
     for (int i = 0; i < 100_000; i++) {
       byte[] document = DOCUMENT.clone();
       for (int left = random.nextInt(1, 4); left > 0; left--) {
-        document[random.nextInt(document.length)] = (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(16));
+        document[random.nextInt(document.length)] =
+            (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(16));
       }
       try {
         print(document);
@@ -48,18 +63,23 @@ class BinaryJsonTest {
 
   @Test
   void refusesNestingThatWouldOverflowTheStack() {
-    assertThatThrownBy(() -> print(nested(9000, 1))).isInstanceOf(Refusal.class).hasMessageContaining("too deeply");
+    assertThatThrownBy(() -> print(nested(9000, 1)))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("too deeply");
   }
 
   @Test
   void refusesSharedValuesThatWouldPrintWithoutEnd() {
-    assertThatThrownBy(() -> print(nested(90, 2))).isInstanceOf(Refusal.class).hasMessageContaining("more than its length");
+    assertThatThrownBy(() -> print(nested(90, 2)))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("more than its length");
   }
 
   /** Arrays within arrays, where every element of one points at the same next one. */
   private static byte[] nested(int depth, int elements) {
     int level = 4 + 3 * elements;
-    ByteBuffer document = ByteBuffer.allocate(1 + depth * level + 4).order(ByteOrder.LITTLE_ENDIAN).put((byte) 2);
+    ByteBuffer document =
+        ByteBuffer.allocate(1 + depth * level + 4).order(ByteOrder.LITTLE_ENDIAN).put((byte) 2);
     for (int left = depth; left > 0; left--) {
       document.putShort((short) elements).putShort((short) (left * level + 4));
       for (int i = 0; i < elements; i++) {

@@ -45,7 +45,8 @@ final class BinlogTypes {
   static ColumnType next(int code, ByteReader details, TableMetadata metadata) {
     boolean unsigned =
         switch (code) {
-          case TINY, SHORT, INT24, LONG, LONGLONG, FLOAT, DOUBLE, NEWDECIMAL, YEAR -> metadata.nextUnsigned();
+          case TINY, SHORT, INT24, LONG, LONGLONG, FLOAT, DOUBLE, NEWDECIMAL, YEAR ->
+              metadata.nextUnsigned();
           default -> false;
         };
     return switch (code) {
@@ -67,7 +68,9 @@ final class BinlogTypes {
       case TIMESTAMP2 -> temporal(TemporalType.Kind.TIMESTAMP, details);
       case VARCHAR -> string(StringType.Kind.VARYING, details.u16(), metadata);
       case STRING -> fixedWidth(details.u8(), details.u8(), metadata);
-      case BLOB -> new StringType(StringType.Kind.BLOB, within(details.u8(), 1, 4), metadata.nextCollation());
+      case BLOB ->
+          new StringType(
+              StringType.Kind.BLOB, within(details.u8(), 1, 4), metadata.nextCollation());
       case JSON -> withLongLength(new JsonType(), details);
       case GEOMETRY -> withLongLength(OpaqueType.GEOMETRY, details);
       case VECTOR -> {
@@ -76,7 +79,10 @@ final class BinlogTypes {
       }
       default ->
           throw new Refusal(
-              "A column has the unsupported binlog type " + code + ". Rebuild the table with ALTER TABLE ... FORCE if it dates from MySQL 5.5, or exclude it.");
+              "A column has the unsupported binlog type "
+                  + code
+                  + ". Rebuild the table with ALTER TABLE ... FORCE if it dates from MySQL 5.5, or"
+                  + " exclude it.");
     };
   }
 

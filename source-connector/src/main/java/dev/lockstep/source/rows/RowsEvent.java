@@ -7,7 +7,6 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ByteReader;
 import dev.lockstep.common.value.Row;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the events that insert, update and delete rows. */
@@ -37,7 +36,8 @@ public final class RowsEvent {
   private RowsEvent() {}
 
   /** {@code from} and {@code to} bound the body: after the common header, without the checksum. */
-  public static void decode(Layout layout, int eventType, byte[] event, int from, int to, Handler handler) {
+  public static void decode(
+      Layout layout, int eventType, byte[] event, int from, int to, Handler handler) {
     int type =
         switch (eventType) {
           case WRITE, WRITE_V1 -> WRITE;
@@ -45,7 +45,11 @@ public final class RowsEvent {
           case DELETE, DELETE_V1 -> DELETE;
           case PARTIAL_UPDATE ->
               throw new Refusal(
-                  "An update of " + layout.table() + " was logged with binlog_row_value_options=PARTIAL_JSON. Set it to '' on the source and in its clients' sessions, then start over with force=true.");
+                  "An update of "
+                      + layout.table()
+                      + " was logged with binlog_row_value_options=PARTIAL_JSON. Set it to '' on"
+                      + " the source and in its clients' sessions, then start over with"
+                      + " force=true.");
           default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
         };
     ByteReader in = new ByteReader(event, from, to);
@@ -76,8 +80,12 @@ public final class RowsEvent {
     for (int i = 0; i < count; i++) {
       if (!isSet(in, present, i)) {
         throw new Refusal(
-            "A change of " + layout.table() + " was logged without its column " + Names.quote(layout.columns().get(i).name())
-                + ". Set binlog_row_image=FULL on the source and in its clients' sessions, then start over with force=true.");
+            "A change of "
+                + layout.table()
+                + " was logged without its column "
+                + Names.quote(layout.columns().get(i).name())
+                + ". Set binlog_row_image=FULL on the source and in its clients' sessions, then"
+                + " start over with force=true.");
       }
     }
   }

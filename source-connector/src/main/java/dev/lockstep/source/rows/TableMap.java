@@ -51,14 +51,16 @@ public final class TableMap {
       TableMetadata metadata = new TableMetadata(in, collationNames);
       List<Column> columns = new ArrayList<>();
       for (byte type : types) {
-        columns.add(new Column(metadata.nextName(), BinlogTypes.next(type & 0xff, details, metadata)));
+        columns.add(
+            new Column(metadata.nextName(), BinlogTypes.next(type & 0xff, details, metadata)));
       }
       if (columns.isEmpty() || details.remaining() > 0) {
         throw ByteReader.damaged("its columns and their details do not match");
       }
       return new Layout(table, columns, metadata.key(types.length));
     } catch (Refusal e) {
-      throw new Refusal("Cannot read the binlog's description of " + table + ". " + e.getMessage(), e);
+      throw new Refusal(
+          "Cannot read the binlog's description of " + table + ". " + e.getMessage(), e);
     }
   }
 }

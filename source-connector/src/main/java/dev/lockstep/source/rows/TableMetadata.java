@@ -110,7 +110,8 @@ final class TableMetadata {
   private Collation collation(int id) {
     String name = collationNames.apply(id);
     if (name == null) {
-      throw new Refusal("It uses collation " + id + ", which the server does not list. Exclude the table.");
+      throw new Refusal(
+          "It uses collation " + id + ", which the server does not list. Exclude the table.");
     }
     return Collation.named(name);
   }
@@ -119,7 +120,9 @@ final class TableMetadata {
     ByteReader field = fields.get(type);
     if (field == null) {
       throw new Refusal(
-          "It was logged without binlog_row_metadata=FULL. Run SET PERSIST binlog_row_metadata = FULL on the source; what is already logged cannot be read, so then start over with force=true.");
+          "It was logged without binlog_row_metadata=FULL. Run SET PERSIST binlog_row_metadata ="
+              + " FULL on the source; what is already logged cannot be read, so then start over"
+              + " with force=true.");
     }
     return field;
   }

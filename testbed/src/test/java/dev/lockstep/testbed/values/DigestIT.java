@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.common.value.Sha256;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -19,9 +19,11 @@ import org.junit.jupiter.api.TestFactory;
 
 class DigestIT {
   private static final String COLUMNS =
-      "id INT PRIMARY KEY, n INT, m INT, a VARCHAR(9), b VARCHAR(9), t DATETIME(6), f FLOAT, d DOUBLE, e ENUM('', 'x'), j JSON, x TEXT, doubled INT AS (id * 2) VIRTUAL";
+      "id INT PRIMARY KEY, n INT, m INT, a VARCHAR(9), b VARCHAR(9), t DATETIME(6), f FLOAT, d"
+          + " DOUBLE, e ENUM('', 'x'), j JSON, x TEXT, doubled INT AS (id * 2) VIRTUAL";
   private static final String ROWS =
-      " (id, n, m, a, b, t, f, d, e, j, x) VALUES (1, 1, NULL, 'a,1,', 'b', '2020-01-01', 1, 0, '', '1', REPEAT('x', 300)), (2, 2, 3, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL)";
+      " (id, n, m, a, b, t, f, d, e, j, x) VALUES (1, 1, NULL, 'a,1,', 'b', '2020-01-01', 1, 0, '',"
+          + " '1', REPEAT('x', 300)), (2, 2, 3, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL)";
 
   private final MySqlServer server = Shared.source();
 
@@ -58,7 +60,9 @@ class DigestIT {
       for (String statement : change.formatted(table.layout().table()).split(";")) {
         Sessions.run(session, statement);
       }
-      assertThat(table.digest(session, KeyRange.ALL, List.of()).sum()).as(change).isNotEqualTo(before.sum());
+      assertThat(table.digest(session, KeyRange.ALL, List.of()).sum())
+          .as(change)
+          .isNotEqualTo(before.sum());
     }
   }
 
@@ -70,7 +74,12 @@ class DigestIT {
       Sessions.run(session, "INSERT INTO " + table.layout().table() + ROWS);
       Digest expected =
           Digest.EMPTY
-              .plus(hash(",1,1,N,4,a,1,,1,b,2020-01-01 00:00:00.000000,1,0,1,0,," + sha256("1") + ",300," + sha256("x".repeat(300))))
+              .plus(
+                  hash(
+                      ",1,1,N,4,a,1,,1,b,2020-01-01 00:00:00.000000,1,0,1,0,,"
+                          + sha256("1")
+                          + ",300,"
+                          + sha256("x".repeat(300))))
               .plus(hash(",2,2,3,0,,N,N,N,N,N,N,N"));
       assertThat(table.digest(session, KeyRange.ALL, List.of())).isEqualTo(expected);
     }
@@ -81,7 +90,8 @@ class DigestIT {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, "n INT");
       Sessions.run(session, "INSERT INTO " + table.layout().table() + " VALUES (7), (7)");
-      assertThat(table.digest(session, KeyRange.ALL, List.of())).isEqualTo(new Digest(2, 2 * hash(",7")));
+      assertThat(table.digest(session, KeyRange.ALL, List.of()))
+          .isEqualTo(new Digest(2, 2 * hash(",7")));
     }
   }
 

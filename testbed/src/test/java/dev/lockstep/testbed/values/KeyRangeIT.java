@@ -6,11 +6,13 @@ import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -45,16 +47,29 @@ class KeyRangeIT {
             "FLOAT | i % 3 / 10",
             "DATE | ELT(1 + i % 3, '0000-00-00', '2020-00-00', '2021-02-31')",
             "TIMESTAMP | ELT(1 + i % 3, '0000-00-00', '2020-01-01', '2021-01-01')")
-        .map(line -> DynamicTest.dynamicTest(line, () -> check(line.split(" \\| ")[0], line.split(" \\| ")[1])));
+        .map(
+            line ->
+                DynamicTest.dynamicTest(
+                    line, () -> check(line.split(" \\| ")[0], line.split(" \\| ")[1])));
   }
 
   private void check(String type, String value) throws SQLException {
     try (Connection session = Sessions.open(server)) {
-      TableSql table = Sessions.create(server, session, "a " + type + ", b INT, v INT, PRIMARY KEY (a, b DESC)");
+      TableSql table =
+          Sessions.create(server, session, "a " + type + ", b INT, v INT, PRIMARY KEY (a, b DESC)");
       Sessions.run(session, "SET cte_max_recursion_depth = " + ROWS);
-      Sessions.run(session, "INSERT INTO " + table.layout().table() + " WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < " + ROWS + ") SELECT " + value + ", i, i FROM n");
+      Sessions.run(
+          session,
+          "INSERT INTO "
+              + table.layout().table()
+              + " WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < "
+              + ROWS
+              + ") SELECT "
+              + value
+              + ", i, i FROM n");
       server.execute("ANALYZE TABLE " + table.layout().table());
-      List<Row> keys = Sessions.rows(session, table, KeyRange.ALL, 0).stream().map(table::key).toList();
+      List<Row> keys =
+          Sessions.rows(session, table, KeyRange.ALL, 0).stream().map(table::key).toList();
       for (int at : List.of(100, 995, 1500, 2500)) {
         long before = visited(session);
         assertThat(Sessions.rows(session, table, new KeyRange(keys.get(at), null), 10)).hasSize(10);
@@ -76,8 +91,10 @@ class KeyRangeIT {
   @Test
   void thousandsOfCompositeKeysStillUseTheIndex() throws SQLException {
     try (Connection session = Sessions.open(server)) {
-      TableSql table = Sessions.create(server, session, "a INT, b VARCHAR(200), c INT, PRIMARY KEY (a, b, c)");
-      List<Row> rows = LongStream.range(0, 50_000).mapToObj(i -> new Row(i / 7, "k" + i, i)).toList();
+      TableSql table =
+          Sessions.create(server, session, "a INT, b VARCHAR(200), c INT, PRIMARY KEY (a, b, c)");
+      List<Row> rows =
+          LongStream.range(0, 50_000).mapToObj(i -> new Row(i / 7, "k" + i, i)).toList();
       Sql sql = new Sql();
       table.insert(sql, InsertMode.INSERT, rows);
       sql.update(session);
@@ -91,10 +108,41 @@ class KeyRangeIT {
     }
   }
 
+  @Test
+  void everyCollationThatIsTrustedToSortGivesTheOrderOfItsComparisons() throws SQLException {
+    try (Connection session = Sessions.open(server)) {
+      TableSql table = Sessions.create(server, session, "v VARCHAR(9)");
+      List<Row> rows = new ArrayList<>();
+      for (String first : RandomValues.PIECES) {
+        rows.add(new Row(first));
+        RandomValues.PIECES.forEach(second -> rows.add(new Row(first + second)));
+      }
+      Sql sql = new Sql();
+      table.insert(sql, InsertMode.INSERT, rows);
+      sql.update(session);
+      List<String> inconsistent = new ArrayList<>();
+      for (String name :
+          server.column("SELECT COLLATION_NAME FROM information_schema.COLLATIONS")) {
+        Collation collation = Collation.named(name);
+        if (collation.sortsAsItCompares()) {
+          String text = "CONVERT(v USING %s) COLLATE `%s`".formatted(collation.charset(), name);
+          new Sql()
+              .append(
+                  "SELECT 1 FROM (SELECT %1$s AS s, LAG(%1$s) OVER (ORDER BY %1$s) AS p FROM %2$s) x WHERE p > s LIMIT 1"
+                      .formatted(text, table.layout().table()))
+              .query(session, row -> inconsistent.add(name));
+        }
+      }
+      assertThat(inconsistent).isEmpty();
+    }
+  }
+
   private static long visited(Connection session) throws SQLException {
     long[] sum = {0};
     new Sql()
-        .append("SHOW SESSION STATUS WHERE Variable_name IN ('Handler_read_key', 'Handler_read_next', 'Handler_read_prev', 'Handler_read_rnd_next', 'Sort_rows')")
+        .append(
+            "SHOW SESSION STATUS WHERE Variable_name IN ('Handler_read_key', 'Handler_read_next',"
+                + " 'Handler_read_prev', 'Handler_read_rnd_next', 'Sort_rows')")
         .query(session, row -> sum[0] += row.getLong(2));
     return sum[0];
   }

@@ -36,7 +36,8 @@ final class LoggedChanges {
     server.execute("FLUSH BINARY LOGS");
     List<String> files = server.column("SHOW BINARY LOGS");
     file = server.dataDirectory().resolve(files.get(files.size() - 1));
-    server.query("SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS")
+    server
+        .query("SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS")
         .forEach(row -> collations.put(Integer.valueOf(row.get("ID")), row.get("COLLATION_NAME")));
   }
 
@@ -61,8 +62,15 @@ final class LoggedChanges {
   void decode(Event event, Consumer<Change> changes) {
     ByteBuffer map = event.tableMap();
     ByteBuffer rows = event.rows();
-    Layout layout = TableMap.layout(map.array(), map.arrayOffset() + map.position(), map.limit(), collations::get);
-    RowsEvent.decode(layout, event.type(), rows.array(), rows.arrayOffset() + rows.position(), rows.limit(),
+    Layout layout =
+        TableMap.layout(
+            map.array(), map.arrayOffset() + map.position(), map.limit(), collations::get);
+    RowsEvent.decode(
+        layout,
+        event.type(),
+        rows.array(),
+        rows.arrayOffset() + rows.position(),
+        rows.limit(),
         (before, after, cascades) -> changes.accept(new Change(layout, before, after, cascades)));
   }
 

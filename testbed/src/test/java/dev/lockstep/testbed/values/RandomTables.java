@@ -29,7 +29,11 @@ public final class RandomTables {
     List<List<String>> collations =
         server
             .column(
-                "SELECT GROUP_CONCAT(COLLATION_NAME ORDER BY ID) FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY CHARACTER_SET_NAME ORDER BY CRC32(CONCAT(?, ID))) AS n FROM information_schema.COLLATIONS) c WHERE n <= 20 GROUP BY CHARACTER_SET_NAME ORDER BY CHARACTER_SET_NAME", seed)
+                "SELECT GROUP_CONCAT(COLLATION_NAME ORDER BY ID) FROM (SELECT *, ROW_NUMBER() OVER"
+                    + " (PARTITION BY CHARACTER_SET_NAME ORDER BY CRC32(CONCAT(?, ID))) AS n FROM"
+                    + " information_schema.COLLATIONS) c WHERE n <= 20 GROUP BY CHARACTER_SET_NAME"
+                    + " ORDER BY CHARACTER_SET_NAME",
+                seed)
             .stream()
             .map(names -> List.of(names.split(",")))
             .toList();
@@ -62,17 +66,31 @@ public final class RandomTables {
       for (int i = 0; i < count; i++) {
         RandomTypes.Type type = i < keyParts ? types.forKey() : types.any();
         columns.add(type);
-        String line = "c" + i + " " + type.sql() + (i < keyParts ? " NOT NULL" : " NULL") + (random.nextInt(12) == 0 ? " INVISIBLE" : "");
+        String line =
+            "c"
+                + i
+                + " "
+                + type.sql()
+                + (i < keyParts ? " NOT NULL" : " NULL")
+                + (random.nextInt(12) == 0 ? " INVISIBLE" : "");
         lines.add(random.nextInt(lines.size() + 1), line);
         if (i < keyParts) {
-          key.add("c" + i + (type.keyable() == RandomTypes.Keyable.PREFIX ? "(3)" : "") + (random.nextInt(4) == 0 ? " DESC" : ""));
+          key.add(
+              "c"
+                  + i
+                  + (type.keyable() == RandomTypes.Keyable.PREFIX ? "(3)" : "")
+                  + (random.nextInt(4) == 0 ? " DESC" : ""));
         }
       }
       if (random.nextInt(4) == 0) {
         lines.add("twice INT AS (grp * 2) " + (random.nextBoolean() ? "VIRTUAL" : "STORED"));
       }
       if (keyParts > 0) {
-        lines.add((random.nextInt(6) == 0 ? "UNIQUE" : "PRIMARY") + " KEY (" + String.join(", ", key) + ")");
+        lines.add(
+            (random.nextInt(6) == 0 ? "UNIQUE" : "PRIMARY")
+                + " KEY ("
+                + String.join(", ", key)
+                + ")");
       }
       create = "CREATE TABLE " + name + " (" + String.join(", ", lines) + ") CHARSET utf8mb4";
     }
@@ -86,13 +104,19 @@ public final class RandomTables {
       List<String> row = new ArrayList<>(Collections.nCopies(columns.size() + 1, ""));
       StringJoiner all = new StringJoiner(", ");
       for (int i = 0; i < rows; i++) {
-        int kept = i == 0 ? 0 : keyParts > 0 ? random.nextInt(keyParts) : random.nextInt(4) == 0 ? row.size() : 0;
+        int kept =
+            i == 0
+                ? 0
+                : keyParts > 0 ? random.nextInt(keyParts) : random.nextInt(4) == 0 ? row.size() : 0;
         for (int column = kept; column < row.size(); column++) {
           row.set(column, column < columns.size() ? value(column) : "" + random.nextInt(GROUPS));
         }
         all.add("(" + String.join(", ", row) + ")");
       }
-      String names = IntStream.range(0, columns.size()).mapToObj(i -> "c" + i + ", ").collect(Collectors.joining());
+      String names =
+          IntStream.range(0, columns.size())
+              .mapToObj(i -> "c" + i + ", ")
+              .collect(Collectors.joining());
       return "INSERT IGNORE INTO " + name + " (" + names + "grp) VALUES " + all;
     }
 
@@ -120,7 +144,9 @@ public final class RandomTables {
     }
 
     private String value(int column) {
-      return column >= keyParts && random.nextInt(8) == 0 ? "NULL" : columns.get(column).value().get();
+      return column >= keyParts && random.nextInt(8) == 0
+          ? "NULL"
+          : columns.get(column).value().get();
     }
   }
 }

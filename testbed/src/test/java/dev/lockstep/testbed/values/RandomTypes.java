@@ -34,14 +34,25 @@ final class RandomTypes {
     this.random = random;
     this.values = new RandomValues(random);
     this.collationsByCharset = collationsByCharset;
-    Map<String, Integer> integers = new TreeMap<>(Map.of("TINYINT", 8, "SMALLINT", 16, "MEDIUMINT", 24, "INT", 32, "BIGINT", 64));
+    Map<String, Integer> integers =
+        new TreeMap<>(
+            Map.of("TINYINT", 8, "SMALLINT", 16, "MEDIUMINT", 24, "INT", 32, "BIGINT", 64));
     integers.forEach((name, bits) -> makers.add(() -> integer(name, bits)));
     makers.add(() -> whole("BIGINT UNSIGNED", () -> values.integer(64, true)));
-    makers.add(() -> whole("YEAR", () -> values.pick(List.of("0", "1901", "2000", "2155", "1999"))));
+    makers.add(
+        () -> whole("YEAR", () -> values.pick(List.of("0", "1901", "2000", "2155", "1999"))));
     makers.add(this::bit);
     makers.add(this::decimal);
-    makers.add(() -> whole(values.pick(List.of("FLOAT", "FLOAT", "FLOAT(9,3)", "FLOAT ZEROFILL")), () -> values.floating(true)));
-    makers.add(() -> whole(values.pick(List.of("DOUBLE", "DOUBLE", "DOUBLE(20,6)")), () -> values.floating(false)));
+    makers.add(
+        () ->
+            whole(
+                values.pick(List.of("FLOAT", "FLOAT", "FLOAT(9,3)", "FLOAT ZEROFILL")),
+                () -> values.floating(true)));
+    makers.add(
+        () ->
+            whole(
+                values.pick(List.of("DOUBLE", "DOUBLE", "DOUBLE(20,6)")),
+                () -> values.floating(false)));
     makers.add(() -> whole("DATE", () -> "'" + values.date() + "'"));
     makers.add(() -> temporal("TIME", values::time));
     makers.add(() -> temporal("DATETIME", values::datetime));
@@ -94,7 +105,8 @@ final class RandomTypes {
     int precision = values.pick(List.of(1, 9, 10, 18, 65, random.nextInt(1, 66)));
     int scale = Math.min(precision, values.pick(List.of(0, 2, 9, 30, random.nextInt(31))));
     String fill = random.nextInt(5) == 0 ? " ZEROFILL" : "";
-    return whole("DECIMAL(" + precision + "," + scale + ")" + fill, () -> values.decimal(precision, scale));
+    return whole(
+        "DECIMAL(" + precision + "," + scale + ")" + fill, () -> values.decimal(precision, scale));
   }
 
   private Type temporal(String name, IntFunction<String> value) {
@@ -104,7 +116,9 @@ final class RandomTypes {
 
   private Type enumeration() {
     int members = values.pick(List.of(1, 3, 7, 255, 256));
-    return whole("ENUM" + labels(members), () -> "" + values.pick(List.of(0, 1, members, random.nextInt(members + 1))));
+    return whole(
+        "ENUM" + labels(members),
+        () -> "" + values.pick(List.of(0, 1, members, random.nextInt(members + 1))));
   }
 
   private Type set() {
@@ -132,14 +146,26 @@ final class RandomTypes {
 
   private Type text(String name) {
     int size = values.pick(List.of(1, 4, 10, 63, 64, 128, 200));
-    return text(name + "(" + size + ")", size > 64 && random.nextBoolean() ? Keyable.PREFIX : Keyable.WHOLE, size);
+    return text(
+        name + "(" + size + ")",
+        size > 64 && random.nextBoolean() ? Keyable.PREFIX : Keyable.WHOLE,
+        size);
   }
 
   private Type text(String sql, Keyable keyable, int longest) {
     String collation =
         random.nextInt(3) == 0
-            ? values.pick(List.of("utf8mb4_0900_ai_ci", "utf8mb4_bin", "utf8mb4_0900_bin", "utf8mb4_unicode_ci", "latin1_swedish_ci"))
+            ? values.pick(
+                List.of(
+                    "utf8mb4_0900_ai_ci",
+                    "utf8mb4_bin",
+                    "utf8mb4_0900_bin",
+                    "utf8mb4_unicode_ci",
+                    "latin1_swedish_ci"))
             : values.pick(collationsByCharset.get(nextCharset++ % collationsByCharset.size()));
-    return new Type(sql + " COLLATE " + collation, keyable, () -> random.nextInt(3) == 0 ? values.bytes(longest) : values.text(longest));
+    return new Type(
+        sql + " COLLATE " + collation,
+        keyable,
+        () -> random.nextInt(3) == 0 ? values.bytes(longest) : values.text(longest));
   }
 }

@@ -12,12 +12,39 @@ import java.util.stream.Stream;
 
 /** Seeded SQL expressions for awkward values. They owe nothing to the connectors' own literals. */
 final class RandomValues {
-  private static final List<String> PIECES =
-      List.of("a", "A", "b", "z", " ", " ", "\t", "\n", "\0", "'", "\"", "\\", "?", "%", "{", "é", "É", "ß", "ss", "ch", "€", "ı", "я", "ש", "空", "ｱ", "🦊", "\ufffd", "\u0081", "\u001f", "\u007f", "N", ",", "0");
+  static final List<String> PIECES =
+      List.of(
+          "a", "A", "b", "z", " ", " ", "\t", "\n", "\0", "'", "\"", "\\", "?", "%", "{", "é", "É",
+          "ß", "ss", "ch", "€", "ı", "я", "ש", "空", "ｱ", "🦊", "\ufffd", "\u0081", "\u001f",
+          "\u007f", "N", ",", "0");
   private static final List<String> DOUBLES =
-      List.of("0e0", "-0e0", "5e-324", "1e-323", "2.2250738585072014e-308", "1.7976931348623157e308", "2e23", "1e23", "1e15", "1e14", "1e-15", "1e-16", "9007199254740992e0", "1234567890123456.5e0", "0.1e0", "947.1949176631939e0");
+      List.of(
+          "0e0",
+          "-0e0",
+          "5e-324",
+          "1e-323",
+          "2.2250738585072014e-308",
+          "1.7976931348623157e308",
+          "2e23",
+          "1e23",
+          "1e15",
+          "1e14",
+          "1e-15",
+          "1e-16",
+          "9007199254740992e0",
+          "1234567890123456.5e0",
+          "0.1e0",
+          "947.1949176631939e0");
   private static final List<String> FLOATS =
-      List.of("0e0", "-0e0", "1.4e-45", "3.4028234e38", "-3.4028234e38", "7.038531e-26", "16777215e0", "0.1e0");
+      List.of(
+          "0e0",
+          "-0e0",
+          "1.4e-45",
+          "3.4028234e38",
+          "-3.4028234e38",
+          "7.038531e-26",
+          "16777215e0",
+          "0.1e0");
 
   private final Random random;
 
@@ -32,12 +59,22 @@ final class RandomValues {
   String integer(int bits, boolean unsigned) {
     BigInteger span = BigInteger.ONE.shiftLeft(bits);
     BigInteger value =
-        pick(List.of(BigInteger.ZERO, BigInteger.ONE, span.shiftRight(1), span.subtract(BigInteger.ONE), span.subtract(BigInteger.TWO).max(BigInteger.ZERO), new BigInteger(bits, random), new BigInteger(bits, random)));
+        pick(
+            List.of(
+                BigInteger.ZERO,
+                BigInteger.ONE,
+                span.shiftRight(1),
+                span.subtract(BigInteger.ONE),
+                span.subtract(BigInteger.TWO).max(BigInteger.ZERO),
+                new BigInteger(bits, random),
+                new BigInteger(bits, random)));
     return (unsigned ? value : value.subtract(span.shiftRight(1))).toString();
   }
 
   String decimal(int precision, int scale) {
-    return pick(List.of("", "-")) + (precision == scale ? "0" : digits(1 + random.nextInt(precision - scale))) + (scale == 0 ? "" : "." + digits(scale));
+    return pick(List.of("", "-"))
+        + (precision == scale ? "0" : digits(1 + random.nextInt(precision - scale)))
+        + (scale == 0 ? "" : "." + digits(scale));
   }
 
   private String digits(int count) {
@@ -53,7 +90,10 @@ final class RandomValues {
           case 0 -> Double.NaN;
           case 1 -> random.nextDouble() * 1000;
           case 2 -> Double.parseDouble(random.nextInt(-9999, 9999) + "e" + random.nextInt(-26, 26));
-          default -> single ? Float.intBitsToFloat(random.nextInt()) : Double.longBitsToDouble(random.nextLong());
+          default ->
+              single
+                  ? Float.intBitsToFloat(random.nextInt())
+                  : Double.longBitsToDouble(random.nextLong());
         };
     if (!Double.isFinite(value)) {
       return pick(single ? FLOATS : DOUBLES);
@@ -64,17 +104,33 @@ final class RandomValues {
 
   String date() {
     return random.nextBoolean()
-        ? pick(List.of("0000-00-00", "0000-01-01", "2020-00-00", "2020-05-00", "2021-02-31", "2021-03-03", "1582-10-10", "9999-12-31"))
-        : "%04d-%02d-%02d".formatted(random.nextInt(10_000), random.nextInt(1, 13), random.nextInt(1, 29));
+        ? pick(
+            List.of(
+                "0000-00-00",
+                "0000-01-01",
+                "2020-00-00",
+                "2020-05-00",
+                "2021-02-31",
+                "2021-03-03",
+                "1582-10-10",
+                "9999-12-31"))
+        : "%04d-%02d-%02d"
+            .formatted(random.nextInt(10_000), random.nextInt(1, 13), random.nextInt(1, 29));
   }
 
   /** Minutes, seconds and a fraction, to follow an hour. */
   String pastTheHour(int fraction) {
-    return pick(List.of(":00:00", ":59:59", ":%02d:%02d".formatted(random.nextInt(60), random.nextInt(60)))) + (fraction == 0 ? "" : "." + digits(fraction));
+    return pick(
+            List.of(
+                ":00:00", ":59:59", ":%02d:%02d".formatted(random.nextInt(60), random.nextInt(60))))
+        + (fraction == 0 ? "" : "." + digits(fraction));
   }
 
   String time(int fraction) {
-    String size = random.nextInt(8) == 0 ? "838:59:59" : pick(List.of(0, 0, 9, 24, 100, 837)) + pastTheHour(fraction);
+    String size =
+        random.nextInt(8) == 0
+            ? "838:59:59"
+            : pick(List.of(0, 0, 9, 24, 100, 837)) + pastTheHour(fraction);
     return "'" + pick(List.of("", "-")) + size + "'";
   }
 
@@ -91,7 +147,18 @@ final class RandomValues {
   String bytes(int longest) {
     byte[] bytes = new byte[length(longest)];
     for (int i = 0; i < bytes.length; i++) {
-      bytes[i] = pick(List.of(0, 0x20, 0x27, 0x5c, 0x81, 0xff, random.nextInt(), random.nextInt(), random.nextInt())).byteValue();
+      bytes[i] =
+          pick(List.of(
+                  0,
+                  0x20,
+                  0x27,
+                  0x5c,
+                  0x81,
+                  0xff,
+                  random.nextInt(),
+                  random.nextInt(),
+                  random.nextInt()))
+              .byteValue();
     }
     return "x'" + HexFormat.of().formatHex(bytes) + "'";
   }
@@ -110,7 +177,8 @@ final class RandomValues {
 
   String json(int depth) {
     return switch (random.nextInt(depth == 0 ? 9 : 15)) {
-      case 0 -> "CAST(" + pick(List.of("'null'", "'true'", "'false'", "'{}'", "'[]'")) + " AS JSON)";
+      case 0 ->
+          "CAST(" + pick(List.of("'null'", "'true'", "'false'", "'{}'", "'[]'")) + " AS JSON)";
       case 1 -> integer(pick(List.of(16, 32, 64)), random.nextBoolean());
       case 2, 3 -> floating(false);
       case 4 -> pick(List.of(decimal(4, 2), decimal(38, 0), decimal(65, 30), decimal(20, 20)));
@@ -124,18 +192,27 @@ final class RandomValues {
   }
 
   private String list(String function, Supplier<String> element) {
-    return Stream.generate(element).limit(random.nextInt(6)).collect(Collectors.joining(", ", function + "(", ")"));
+    return Stream.generate(element)
+        .limit(random.nextInt(6))
+        .collect(Collectors.joining(", ", function + "(", ")"));
   }
 
   String geometry() {
     String point = random.nextInt(-80, 80) + ".125 " + random.nextInt(-80, 80);
     return "ST_GeomFromText('%s', %d)"
         .formatted(
-            pick(List.of("POINT(" + point + ")", "LINESTRING(0 0, " + point + ")", "GEOMETRYCOLLECTION EMPTY")),
+            pick(
+                List.of(
+                    "POINT(" + point + ")",
+                    "LINESTRING(0 0, " + point + ")",
+                    "GEOMETRYCOLLECTION EMPTY")),
             pick(List.of(0, 4326)));
   }
 
   String vector() {
-    return "STRING_TO_VECTOR('[" + random.nextFloat() + pick(List.of("", ", -0.0", ", 3.4e38, 1")) + "]')";
+    return "STRING_TO_VECTOR('["
+        + random.nextFloat()
+        + pick(List.of("", ", -0.0", ", 3.4e38, 1"))
+        + "]')";
   }
 }

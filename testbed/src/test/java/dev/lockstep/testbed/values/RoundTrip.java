@@ -39,7 +39,8 @@ final class RoundTrip {
   private final List<Row> rows;
   private final boolean keyless;
 
-  RoundTrip(Connection source, Connection target, TableId table, String targetDatabase) throws SQLException {
+  RoundTrip(Connection source, Connection target, TableId table, String targetDatabase)
+      throws SQLException {
     this.source = source;
     this.target = target;
     definition = Sessions.definition(source, table);
@@ -52,7 +53,8 @@ final class RoundTrip {
   }
 
   void check(List<Change> log) throws SQLException {
-    List<Change> changes = log.stream().filter(change -> change.layout().table().equals(definition.id())).toList();
+    List<Change> changes =
+        log.stream().filter(change -> change.layout().table().equals(definition.id())).toList();
     binlogGivesWhatSelectGives(changes);
     replay(changes);
     assertCopyIsEqual();
@@ -67,7 +69,9 @@ final class RoundTrip {
     }
     assertCopyIsEqual();
     for (Row row : rows) {
-      assertThat(copy.countExact(target, row)).as("%s", Sessions.shown(row)).isEqualTo(Collections.frequency(rows, row));
+      assertThat(copy.countExact(target, row))
+          .as("%s", Sessions.shown(row))
+          .isEqualTo(Collections.frequency(rows, row));
     }
     if (!keyless) {
       walk();
@@ -77,9 +81,13 @@ final class RoundTrip {
   private void binlogGivesWhatSelectGives(List<Change> changes) {
     List<Row> logged = new ArrayList<>();
     for (Change change : changes) {
-      assertThat(change.layout().fingerprint()).as("%s", change.layout().columns()).isEqualTo(original.layout().fingerprint());
+      assertThat(change.layout().fingerprint())
+          .as("%s", change.layout().columns())
+          .isEqualTo(original.layout().fingerprint());
       assertThat(change.layout().key()).isEqualTo(original.layout().key());
-      assertThat(change.before() == null || logged.remove(change.before())).as("a before image is known").isTrue();
+      assertThat(change.before() == null || logged.remove(change.before()))
+          .as("a before image is known")
+          .isTrue();
       if (change.after() != null) {
         logged.add(change.after());
       }
@@ -111,24 +119,33 @@ final class RoundTrip {
     for (int at = 0; at <= rows.size(); at += step) {
       List<Row> expected = rows.subList(at, Math.min(rows.size(), at + step));
       KeyRange range = new KeyRange(after, expected.size() < step ? null : keys.get(at + step - 1));
-      assertThat(Sessions.rows(source, original, new KeyRange(after, null), step).stream().map(Sessions::shown))
+      assertThat(
+              Sessions.rows(source, original, new KeyRange(after, null), step).stream()
+                  .map(Sessions::shown))
           .as("the rows after %s", after == null ? null : Sessions.shown(after))
           .containsExactlyElementsOf(expected.stream().map(Sessions::shown).toList());
 
       Map<Row, Long> hashes = new HashMap<>();
       original.readHashes(source, range, 0, hashes::put);
-      assertThat(hashes.keySet().equals(Set.copyOf(keys.subList(at, at + expected.size())))).as("the range's keys").isTrue();
+      assertThat(hashes.keySet().equals(Set.copyOf(keys.subList(at, at + expected.size()))))
+          .as("the range's keys")
+          .isTrue();
       List<Row> aside = keys.subList(Math.max(0, at - 1), Math.min(keys.size(), at + 1));
       aside.forEach(hashes::remove);
       assertThat(copy.digest(target, range, aside))
-          .isEqualTo(new Digest(hashes.size(), hashes.values().stream().mapToLong(hash -> hash).sum()));
+          .isEqualTo(
+              new Digest(hashes.size(), hashes.values().stream().mapToLong(hash -> hash).sum()));
       delete(sql -> copy.deleteRange(sql, range, aside), hashes.size());
       after = range.upTo();
     }
     for (int i = 1; i < Math.min(keys.size(), 60); i++) {
       Row a = keys.get(i - 1);
       Row b = keys.get(i);
-      assertThat(List.of(copy.compareKeys(target, a, b), copy.compareKeys(target, b, a), copy.compareKeys(target, b, b)))
+      assertThat(
+              List.of(
+                  copy.compareKeys(target, a, b),
+                  copy.compareKeys(target, b, a),
+                  copy.compareKeys(target, b, b)))
           .as("%s and %s", Sessions.shown(a), Sessions.shown(b))
           .containsExactly(-1, 1, 0);
     }
@@ -169,8 +186,10 @@ final class RoundTrip {
   }
 
   private void assertCopyIsEqual() throws SQLException {
-    assertThat(dump(target, copy.layout().table())).containsExactlyElementsOf(dump(source, definition.id()));
-    assertThat(copy.digest(target, KeyRange.ALL, List.of())).isEqualTo(original.digest(source, KeyRange.ALL, List.of()));
+    assertThat(dump(target, copy.layout().table()))
+        .containsExactlyElementsOf(dump(source, definition.id()));
+    assertThat(copy.digest(target, KeyRange.ALL, List.of()))
+        .isEqualTo(original.digest(source, KeyRange.ALL, List.of()));
   }
 
   /** The table's content by MySQL's own functions, with none of the code under test. */

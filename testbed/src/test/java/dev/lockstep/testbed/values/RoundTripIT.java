@@ -3,8 +3,8 @@ package dev.lockstep.testbed.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,7 +28,8 @@ class RoundTripIT {
   private final MySqlServer server = Shared.source();
 
   @TestFactory
-  Stream<DynamicTest> randomValuesOfEveryTypeSurviveTheBinlogACopyAndARangeWalk() throws IOException {
+  Stream<DynamicTest> randomValuesOfEveryTypeSurviveTheBinlogACopyAndARangeWalk()
+      throws IOException {
     String database = server.freshDatabase();
     LoggedChanges log = new LoggedChanges(server);
     RandomTables random = new RandomTables(SEED, server);
@@ -36,7 +37,9 @@ class RoundTripIT {
     for (int i = 0; i < TABLES; i++) {
       String name = "t" + i;
       RandomTables.Table table = i % 4 == 3 ? random.keyless(name) : random.keyed(name);
-      List<String> statements = new ArrayList<>(List.of(RandomTables.SESSION, "USE " + database, table.create(), table.insert(25)));
+      List<String> statements =
+          new ArrayList<>(
+              List.of(RandomTables.SESSION, "USE " + database, table.create(), table.insert(25)));
       Stream.generate(table::change).limit(12).forEach(statements::add);
       server.execute(statements.toArray(String[]::new));
       creates.put(name, table.create());
@@ -45,22 +48,46 @@ class RoundTripIT {
     assertThat(changes).hasSizeGreaterThan(10 * TABLES);
     String copies = Shared.target().freshDatabase();
     return creates.keySet().stream()
-        .map(name -> DynamicTest.dynamicTest(name, () -> check(new TableId(database, name), copies, changes, "Seed " + SEED + ": " + creates.get(name))));
+        .map(
+            name ->
+                DynamicTest.dynamicTest(
+                    name,
+                    () ->
+                        check(
+                            new TableId(database, name),
+                            copies,
+                            changes,
+                            "Seed " + SEED + ": " + creates.get(name))));
   }
 
   @TestFactory
   Stream<DynamicTest> awkwardTypesAndKeysSurviveTheSame() throws IOException {
     try (Stream<Path> files = Files.list(Path.of("src/test/resources/cases"))) {
-      return files.filter(file -> file.getFileName().toString().matches("(type|key)-.*")).sorted().toList().stream()
-          .map(file -> DynamicTest.dynamicTest(file.getFileName().toString(), () -> check(Files.readString(file))));
+      return files
+          .filter(file -> file.getFileName().toString().matches("(type|key)-.*"))
+          .sorted()
+          .toList()
+          .stream()
+          .map(
+              file ->
+                  DynamicTest.dynamicTest(
+                      file.getFileName().toString(), () -> check(Files.readString(file))));
     }
   }
 
   @Test
   void jsonWithVeryManyNumbersAndAwkwardKeysPrintsTheSame() throws Exception {
     RandomValues values = new RandomValues(new Random(SEED));
-    String doubles = Stream.generate(() -> values.floating(false)).limit(30_000).collect(Collectors.joining(","));
-    String objects = Stream.generate(() -> "JSON_OBJECT(" + values.text(4) + "," + values.floating(false) + ",'p',19.90)").limit(5_000).collect(Collectors.joining(","));
+    String doubles =
+        Stream.generate(() -> values.floating(false))
+            .limit(30_000)
+            .collect(Collectors.joining(","));
+    String objects =
+        Stream.generate(
+                () ->
+                    "JSON_OBJECT(" + values.text(4) + "," + values.floating(false) + ",'p',19.90)")
+            .limit(5_000)
+            .collect(Collectors.joining(","));
     check(
         """
         CREATE TABLE t (id INT PRIMARY KEY, j JSON NOT NULL);
@@ -92,6 +119,16 @@ class RoundTripIT {
   }
 
   @Test
+  void aWalkMissesNoRowWhereACollationSortsAndComparesDifferently() throws Exception {
+    check(
+        """
+        CREATE TABLE t (k VARCHAR(9) COLLATE latin7_general_cs, PRIMARY KEY (k(3)));
+        INSERT IGNORE INTO t WITH c (c) AS (VALUES ROW(''), ROW('a'), ROW(','), ROW('%'), ROW('\\t'), ROW('-'), ROW('\\n'))
+          SELECT CONCAT(a.c, b.c) FROM c a, c b;
+        """);
+  }
+
+  @Test
   void aKeylessDeleteTellsRowsApartThatCompareAsEqual() throws Exception {
     check(
         """
@@ -112,11 +149,13 @@ class RoundTripIT {
     assertThat(changes).isNotEmpty();
     String copies = Shared.target().freshDatabase();
     for (String table : server.column("SHOW TABLES FROM " + database)) {
-      check(new TableId(database, table), copies, changes, script.lines().findFirst().orElseThrow());
+      check(
+          new TableId(database, table), copies, changes, script.lines().findFirst().orElseThrow());
     }
   }
 
-  private void check(TableId table, String copies, List<LoggedChanges.Change> changes, String about) {
+  private void check(
+      TableId table, String copies, List<LoggedChanges.Change> changes, String about) {
     try (Connection source = Sessions.open(server);
         Connection target = Sessions.open(Shared.target())) {
       new RoundTrip(source, target, table, copies).check(changes);

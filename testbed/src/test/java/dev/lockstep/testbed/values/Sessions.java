@@ -25,8 +25,17 @@ final class Sessions {
 
   static Connection open(MySqlServer server) throws SQLException {
     Map<String, Object> config =
-        Map.of(Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, server.port(), Endpoint.USER, "root", "database.ssl.mode", "DISABLED");
-    return Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), config, false)).connect();
+        Map.of(
+            Endpoint.HOSTNAME,
+            "127.0.0.1",
+            Endpoint.PORT,
+            server.port(),
+            Endpoint.USER,
+            "root",
+            "database.ssl.mode",
+            "DISABLED");
+    return Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), config, false))
+        .connect();
   }
 
   static void run(Connection session, String sql) throws SQLException {
@@ -38,13 +47,15 @@ final class Sessions {
   }
 
   /** Creates a table in a fresh database. */
-  static TableSql create(MySqlServer server, Connection session, String columns) throws SQLException {
+  static TableSql create(MySqlServer server, Connection session, String columns)
+      throws SQLException {
     TableId id = new TableId(server.freshDatabase(), "t");
     run(session, "CREATE TABLE " + id + " (" + columns + ") CHARSET utf8mb4");
     return new TableSql(definition(session, id));
   }
 
-  static List<Row> rows(Connection session, TableSql table, KeyRange range, int limit) throws SQLException {
+  static List<Row> rows(Connection session, TableSql table, KeyRange range, int limit)
+      throws SQLException {
     List<Row> rows = new ArrayList<>();
     table.readRows(session, range, limit, rows::add);
     return rows;
@@ -54,7 +65,11 @@ final class Sessions {
   static List<String> shown(Row row) {
     return IntStream.range(0, row.size())
         .mapToObj(row::get)
-        .map(value -> value instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : value instanceof String ? "'" + value + "'" : String.valueOf(value))
+        .map(
+            value ->
+                value instanceof byte[] bytes
+                    ? "0x" + HexFormat.of().formatHex(bytes)
+                    : value instanceof String ? "'" + value + "'" : String.valueOf(value))
         .toList();
   }
 

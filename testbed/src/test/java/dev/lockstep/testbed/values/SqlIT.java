@@ -11,8 +11,8 @@ import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -66,9 +66,18 @@ class SqlIT {
 
   @Test
   void largeTextOfEveryCarrierKeepsItsBytes() throws SQLException {
-    Row row = new Row("é🦊'\\".repeat(60_000), "€\u0081é".repeat(100_000), "空a".repeat(100_000).getBytes(UTF_16BE), "[19.90, \"" + "é".repeat(300_000) + "\"]");
+    Row row =
+        new Row(
+            "é🦊'\\".repeat(60_000),
+            "€\u0081é".repeat(100_000),
+            "空a".repeat(100_000).getBytes(UTF_16BE),
+            "[19.90, \"" + "é".repeat(300_000) + "\"]");
     try (Connection session = limitedTo(2 * MB)) {
-      TableSql table = Sessions.create(server, session, "a LONGTEXT, b LONGTEXT CHARSET latin1, c LONGTEXT CHARSET utf16, j JSON");
+      TableSql table =
+          Sessions.create(
+              server,
+              session,
+              "a LONGTEXT, b LONGTEXT CHARSET latin1, c LONGTEXT CHARSET utf16, j JSON");
       insert(session, table, row);
       assertThat(Sessions.rows(session, table, KeyRange.ALL, 0).equals(List.of(row))).isTrue();
       assertThat(table.countExact(session, row)).isOne();
@@ -81,9 +90,14 @@ class SqlIT {
       TableSql table = Sessions.create(server, session, "b LONGBLOB, j JSON");
       String growsWhenStored = "[" + "1, ".repeat(300_000) + "1]";
       for (Row row : List.of(new Row(new byte[MB + 1], null), new Row(null, growsWhenStored))) {
-        assertThatThrownBy(() -> insert(session, table, row)).isInstanceOf(Refusal.class).hasMessageContaining("max_allowed_packet").hasNoCause();
+        assertThatThrownBy(() -> insert(session, table, row))
+            .isInstanceOf(Refusal.class)
+            .hasMessageContaining("max_allowed_packet")
+            .hasNoCause();
       }
-      assertThatThrownBy(() -> Sessions.run(session, "DO '" + "x".repeat(MB) + "'")).isInstanceOf(Refusal.class).hasMessageContaining("max_allowed_packet");
+      assertThatThrownBy(() -> Sessions.run(session, "DO '" + "x".repeat(MB) + "'"))
+          .isInstanceOf(Refusal.class)
+          .hasMessageContaining("max_allowed_packet");
       insert(session, table, new Row(new byte[MB - 64], null));
     }
   }
@@ -94,7 +108,9 @@ class SqlIT {
         Connection narrow = limitedTo(4096)) {
       TableSql table = Sessions.create(server, session, "s VARCHAR(9000)");
       insert(session, table, new Row("x".repeat(9000)));
-      assertThatThrownBy(() -> table.digest(narrow, KeyRange.ALL, List.of())).isInstanceOf(Refusal.class).hasMessageContaining("max_allowed_packet");
+      assertThatThrownBy(() -> table.digest(narrow, KeyRange.ALL, List.of()))
+          .isInstanceOf(Refusal.class)
+          .hasMessageContaining("max_allowed_packet");
     }
   }
 
@@ -119,10 +135,15 @@ class SqlIT {
       TableSql table = Sessions.create(server, session, "id INT PRIMARY KEY, j JSON");
       String child = table.layout().table().database() + ".child";
       insert(session, table, new Row(1L, "[19.9]"));
-      Sessions.run(session, "CREATE TABLE " + child + " (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)");
+      Sessions.run(
+          session,
+          "CREATE TABLE "
+              + child
+              + " (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)");
       Sessions.run(session, "INSERT INTO " + child + " VALUES (1)");
       insert(session, table, new Row(1L, "[19.90]"));
-      assertThat(Sessions.rows(session, table, KeyRange.ALL, 0)).containsExactly(new Row(1L, "[19.90]"));
+      assertThat(Sessions.rows(session, table, KeyRange.ALL, 0))
+          .containsExactly(new Row(1L, "[19.90]"));
       assertThat(server.column("SELECT id FROM " + child)).containsExactly("1");
     }
   }
@@ -130,10 +151,13 @@ class SqlIT {
   @Test
   void anUpsertRewritesTheKeyAndSelectFindsItByCollation() throws SQLException {
     try (Connection session = Sessions.open(server)) {
-      TableSql table = Sessions.create(server, session, "`k``?\\` VARCHAR(20) PRIMARY KEY, `{d}` INT INVISIBLE");
+      TableSql table =
+          Sessions.create(server, session, "`k``?\\` VARCHAR(20) PRIMARY KEY, `{d}` INT INVISIBLE");
       insert(session, table, new Row("{fn a}", 1L));
       insert(session, table, new Row("{FN A}", 2L));
-      List<Row> found = table.select(session, List.of(1, 0), sql -> table.equalTo(sql, List.of(0), new Row("{fn a}")), 5);
+      List<Row> found =
+          table.select(
+              session, List.of(1, 0), sql -> table.equalTo(sql, List.of(0), new Row("{fn a}")), 5);
       assertThat(found).containsExactly(new Row(2L, "{FN A}"));
     }
   }
