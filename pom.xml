@@ -29,6 +29,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <kafka.version>4.4.0</kafka.version>
     <jackson.version>2.21.7</jackson.version>
+    <werror>-Werror</werror>
     <errorprone.args>-Xplugin:ErrorProne -Xep:StringSplitter:OFF</errorprone.args>
   </properties>
 
@@ -189,7 +190,7 @@
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
-                <arg>-Werror</arg>
+                <arg>${werror}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

@@ -30,7 +30,7 @@ public final class Endpoint {
   public static final String SQL_MODE = "STRICT_ALL_TABLES," + LENIENT_SQL_MODE;
 
   /** The limit on connecting, and on each step of logging in. */
-  static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+  public static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
   private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(60);
 

@@ -1,0 +1,168 @@
+package dev.lockstep.common.kafka;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.task.Settings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** A connector's own way into Kafka. Trouble that may pass is an {@link IOException}. */
+public final class KafkaAccess implements AutoCloseable {
+  public static final String BOOTSTRAP_SERVERS = "kafka.bootstrap.servers";
+  private static final Duration TIMEOUT = Duration.ofSeconds(8);
+
+  /** Partition 0 of a topic holds the offsets from {@code start} to just before {@code end}. */
+  public record Extent(String topicId, long start, long end) {}
+
+  private final Admin admin;
+
+  public KafkaAccess(Map<String, Object> clientConfig) {
+    admin = Admin.create(clientConfig);
+  }
+
+  public static ConfigDef define(ConfigDef definition) {
+    return definition.define(
+        BOOTSTRAP_SERVERS,
+        ConfigDef.Type.STRING,
+        ConfigDef.NO_DEFAULT_VALUE,
+        new ConfigDef.NonEmptyString(),
+        Importance.HIGH,
+        "The brokers that hold the topic, for requests and topic checks. Every other `kafka.*` key"
+            + " goes to these clients without its prefix, such as `kafka.security.protocol`.");
+  }
+
+  public static Map<String, Object> clientConfig(AbstractConfig config) {
+    Map<String, Object> client = new HashMap<>(config.originalsWithPrefix("kafka."));
+    client.put(
+        "bootstrap.servers",
+        String.join(
+            ",", Settings.entries(List.of(config.getString(BOOTSTRAP_SERVERS).split(",")))));
+    return client;
+  }
+
+  /** Returns null if there is no such topic. */
+  public @Nullable Extent extent(String topic) throws IOException, InterruptedException {
+    TopicDescription description = describe(topic);
+    if (description == null) {
+      return null;
+    }
+    return new Extent(
+        description.topicId().toString(),
+        offset(topic, OffsetSpec.earliest()),
+        offset(topic, OffsetSpec.latest()));
+  }
+
+  public void createIfMissing(String topic, Map<String, String> settings)
+      throws IOException, InterruptedException {
+    if (describe(topic) == null) {
+      NewTopic wanted = new NewTopic(topic, Optional.of(1), Optional.empty()).configs(settings);
+      get(admin.createTopics(List.of(wanted)).all(), "create", topic);
+    }
+  }
+
+  /** What makes the topic unfit for a stream, reported on the given key. */
+  public List<Problem> check(String topic, String key) throws IOException, InterruptedException {
+    if (!setting(topic, TopicConfig.CLEANUP_POLICY_CONFIG).contains("compact")) {
+      return List.of();
+    }
+    return List.of(
+        new Problem(
+            key,
+            "Topic '%s' is compacted, and a stream needs every record. Run: kafka-configs.sh --alter --topic %s --add-config cleanup.policy=delete"
+                .formatted(topic, topic)));
+  }
+
+  /** The topic's settings under which a broker's failure loses acknowledged records. */
+  public List<String> durabilityRisks(String topic) throws IOException, InterruptedException {
+    List<String> risks = new ArrayList<>();
+    TopicDescription description = describe(topic);
+    if (description != null && description.partitions().get(0).replicas().size() < 2) {
+      risks.add("replication.factor=1");
+    }
+    if (setting(topic, TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG).equals("1")) {
+      risks.add("min.insync.replicas=1");
+    }
+    if (setting(topic, TopicConfig.UNCLEAN_LEADER_ELECTION_ENABLE_CONFIG).equals("true")) {
+      risks.add("unclean.leader.election.enable=true");
+    }
+    return risks;
+  }
+
+  /** Returns "" if the topic is missing. */
+  public String setting(String topic, String name) throws IOException, InterruptedException {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    var all = get(admin.describeConfigs(List.of(resource)).all(), "read the settings of", topic);
+    var settings = all == null ? null : all.get(resource);
+    ConfigEntry entry = settings == null ? null : settings.get(name);
+    return entry == null || entry.value() == null ? "" : entry.value();
+  }
+
+  private @Nullable TopicDescription describe(String topic)
+      throws IOException, InterruptedException {
+    var all = get(admin.describeTopics(List.of(topic)).allTopicNames(), "describe", topic);
+    return all == null ? null : all.get(topic);
+  }
+
+  private long offset(String topic, OffsetSpec which) throws IOException, InterruptedException {
+    TopicPartition partition = new TopicPartition(topic, 0);
+    var found =
+        get(
+            admin.listOffsets(Map.of(partition, which)).partitionResult(partition),
+            "list the offsets of",
+            topic);
+    if (found == null) {
+      throw new IOException("Topic '%s' has no leader yet".formatted(topic));
+    }
+    return found.offset();
+  }
+
+  private static <T> @Nullable T get(KafkaFuture<T> answer, String action, String topic)
+      throws IOException, InterruptedException {
+    String failed = "Could not %s topic '%s'".formatted(action, topic);
+    try {
+      return answer.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      throw new IOException(
+          "%s: Kafka did not answer. Check %s.".formatted(failed, BOOTSTRAP_SERVERS), e);
+    } catch (ExecutionException e) {
+      Throwable cause = e.getCause();
+      if (cause instanceof UnknownTopicOrPartitionException
+          || cause instanceof TopicExistsException) {
+        return null;
+      } else if (cause instanceof RetriableException) {
+        throw new IOException(failed + ": " + cause, e);
+      }
+      throw new Refusal(
+          "%s: %s. Check the kafka.* settings and that account's ACLs.".formatted(failed, cause));
+    }
+  }
+
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+  }
+}

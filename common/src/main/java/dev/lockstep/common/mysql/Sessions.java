@@ -1,0 +1,59 @@
+package dev.lockstep.common.mysql;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** Connections that another thread can cut, since no interrupt ends a blocked socket read. */
+public final class Sessions implements AutoCloseable {
+  private final Endpoint endpoint;
+  private final List<Connection> open = new CopyOnWriteArrayList<>();
+  private volatile boolean closed;
+
+  public Sessions(Endpoint endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  public Connection open() throws SQLException {
+    return keep(endpoint.connect());
+  }
+
+  /** For statements that may run for any length of time. */
+  public Connection openWithoutTimeout() throws SQLException {
+    return keep(endpoint.connect(Duration.ZERO));
+  }
+
+  private Connection keep(Connection connection) {
+    open.removeIf(Sessions::isClosed);
+    open.add(connection);
+    if (closed) {
+      cut(connection);
+    }
+    return connection;
+  }
+
+  public static boolean isClosed(Connection connection) {
+    try {
+      return connection.isClosed();
+    } catch (SQLException e) {
+      return true;
+    }
+  }
+
+  /** Drops the connection at once, without reading what is left of a result. */
+  public static void cut(Connection connection) {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      // It is gone already.
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    open.forEach(Sessions::cut);
+  }
+}

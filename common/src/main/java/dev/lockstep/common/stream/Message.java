@@ -1,0 +1,152 @@
+package dev.lockstep.common.stream;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a record says. Messages travel as JSON, so their components' names are part of the format;
+ * times are milliseconds since the epoch on the source's clock.
+ */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Message.Resume.class, name = "resume"),
+  @JsonSubTypes.Type(value = Message.Heartbeat.class, name = "heartbeat"),
+  @JsonSubTypes.Type(value = Message.Change.class, name = "change"),
+  @JsonSubTypes.Type(value = Message.Ddl.class, name = "ddl"),
+  @JsonSubTypes.Type(value = Message.Schemas.class, name = "schema"),
+  @JsonSubTypes.Type(value = Message.Range.class, name = "range"),
+  @JsonSubTypes.Type(value = Message.Rows.class, name = "rows"),
+  @JsonSubTypes.Type(value = Message.RangeEnd.class, name = "range_end"),
+  @JsonSubTypes.Type(value = Message.Checksum.class, name = "checksum"),
+  @JsonSubTypes.Type(value = Message.Stalled.class, name = "stalled"),
+  @JsonSubTypes.Type(value = Message.Recopy.class, name = "recopy"),
+  @JsonSubTypes.Type(value = Message.Fragment.class, name = "fragment"),
+  @JsonSubTypes.Type(value = Message.Notice.class, name = "notice")
+})
+public sealed interface Message {
+
+  /** A part of a source transaction. */
+  sealed interface Transactional extends Message {
+    /** The transaction's id, on its first record only. */
+    @Nullable Position txn();
+
+    /** The position after the transaction, on its last record only. */
+    @Nullable Position position();
+
+    long time();
+  }
+
+  /**
+   * A run begins after {@code position}.
+   *
+   * @param head all that the server had executed when the run began
+   * @param topicEnd the topic's end offset, read before {@code head}: a record before that offset
+   *     is older than {@code head}
+   */
+  record Resume(
+      Position position, String serverUuid, Position head, long topicEnd, TableFilter scope)
+      implements Message {}
+
+  /**
+   * The source has read up to {@code position}, which is all that was committed by {@code time}.
+   */
+  record Heartbeat(Position position, String serverUuid, long time) implements Message {}
+
+  /**
+   * One row's change.
+   *
+   * @param cascades whether the source ran foreign key actions for it without logging them
+   */
+  record Change(
+      TableId table,
+      String fingerprint,
+      @Nullable Image before,
+      @Nullable Image after,
+      boolean cascades,
+      long time,
+      @Nullable Position txn,
+      @Nullable Position position)
+      implements Transactional {
+
+    public Change endingAt(Position end) {
+      return new Change(table, fingerprint, before, after, cascades, time, txn, end);
+    }
+  }
+
+  /**
+   * A statement ran here. Without a position it is the CREATE of a CREATE ... SELECT, whose rows
+   * follow as a transaction with the same id.
+   *
+   * @param databaseCollation the default of the database that a CREATE makes its table in
+   */
+  record Ddl(
+      LoggedStatement statement,
+      @Nullable String databaseCollation,
+      long time,
+      Position txn,
+      @Nullable Position position)
+      implements Transactional {
+
+    public Ddl endingAt(Position end) {
+      return new Ddl(statement, databaseCollation, time, txn, end);
+    }
+  }
+
+  /**
+   * These tables have these definitions, here.
+   *
+   * @param complete whether they are all the tables that the source captures
+   * @param checksums whether the source runs checksum passes
+   */
+  record Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums)
+      implements Message {
+    public record Table(TableDefinition definition, long estimatedRows) {}
+  }
+
+  /**
+   * What a range or a checksum speaks of.
+   *
+   * @param aside keys that the stream touched since {@code since}; nothing is said of them
+   * @param since a sink may use the view only if it has applied the table's changes since here
+   */
+  record View(TableId table, String fingerprint, KeyRange keys, List<Row> aside, Position since) {}
+
+  /** Here, the view holds exactly the {@link Rows} that follow, up to the {@link RangeEnd}. */
+  record Range(View view) implements Message {}
+
+  record Rows(TableId table, String fingerprint, List<Image> rows) implements Message {}
+
+  /** Ends a range. One that is not {@code whole} is withdrawn. */
+  record RangeEnd(boolean whole) implements Message {}
+
+  /** Here, the view has this digest. */
+  record Checksum(View view, Digest digest) implements Message {}
+
+  /** The source has given up on a view of the table for now. */
+  record Stalled(TableId table, String reason) implements Message {}
+
+  /** An operator wants these tables copied again, by one sink or by all. */
+  record Recopy(List<TableId> tables, @Nullable String connector) implements Message {}
+
+  /**
+   * A piece of the JSON of a message that is too large for one record.
+   *
+   * @param txn the id of the transaction that the whole message begins, if it does
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
+  record Fragment(int index, boolean last, @Nullable Position txn, byte[] data)
+      implements Message {}
+
+  /** Words for a person. It belongs to no run, and sinks pass over it. */
+  record Notice(String text) implements Message {}
+}

@@ -1,0 +1,46 @@
+package dev.lockstep.common.stream;
+
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sink or an operator asks of the source, on the requests topic.
+ *
+ * @param connector the sink that asks or that the operator means; null for all
+ * @param offset the next offset that the sink will read, which tells the source whether an answer
+ *     is already in its backlog; {@link #OPERATOR} for a request that is always served
+ * @param catalog whether the definitions of all tables are wanted
+ */
+public record Request(
+    int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
+  public static final long OPERATOR = Long.MAX_VALUE;
+
+  public static String topicFor(String streamTopic) {
+    return streamTopic + ".requests";
+  }
+
+  /**
+   * One thing that is wanted.
+   *
+   * @param table null for every table
+   * @param keyShape the {@link KeyShape} under which the range's ends were taken
+   */
+  public record Need(Kind kind, @Nullable TableId table, KeyRange keys, String keyShape) {
+    public static Need whole(Kind kind, @Nullable TableId table) {
+      return new Need(kind, table, KeyRange.ALL, "");
+    }
+  }
+
+  /** What is wanted of a key range. */
+  public enum Kind {
+    COPY,
+    CHECKSUM,
+    /** A copy, and its checksum straight after. */
+    REPAIR,
+    /** A copy that sinks take although they hold the table. */
+    RECOPY
+  }
+}

@@ -1,0 +1,107 @@
+package dev.lockstep.common.table;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The foreign keys among some tables that change child rows when a parent row changes. */
+public final class Cascades {
+  /** A cascading foreign key, with the table that has it. */
+  public record Edge(TableId child, ForeignKey key) {
+
+    /** What deleting the parent row ({@code after} null) or updating it does through this key. */
+    public ForeignKey.Action actionFor(Layout parent, Row before, @Nullable Row after) {
+      if (after == null) {
+        return key.onDelete();
+      }
+      List<Integer> referenced = indexes(parent, key.parentColumns());
+      return before.project(referenced).equals(after.project(referenced))
+          ? ForeignKey.Action.NONE
+          : key.onUpdate();
+    }
+  }
+
+  private final Map<TableId, List<Edge>> byParent = new HashMap<>();
+  private final Map<TableId, List<Edge>> byChild = new HashMap<>();
+
+  public Cascades(Collection<TableDefinition> tables) {
+    for (TableDefinition table : tables) {
+      for (ForeignKey key : table.foreignKeys()) {
+        if (key.cascades()) {
+          Edge edge = new Edge(table.id(), key);
+          byParent.computeIfAbsent(key.parent(), parent -> new ArrayList<>()).add(edge);
+          byChild.computeIfAbsent(table.id(), child -> new ArrayList<>()).add(edge);
+        }
+      }
+    }
+  }
+
+  /** Refuses a table whose rows a parent's change could alter unseen. */
+  public static void requireParents(TableDefinition table, Predicate<TableId> inScope) {
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.cascades() && !inScope.test(key.parent())) {
+        throw new Refusal(
+            "Foreign key %s of %s cascades from %s, which is out of this connector's scope. MySQL may leave a cascade out of the binlog, so the child can only be followed together with its parent. Include the parent, or exclude the child."
+                .formatted(Names.quote(key.name()), table.id(), key.parent()));
+      }
+    }
+  }
+
+  /** The indexes of the named columns; a name that the layout lacks is left out. */
+  public static List<Integer> indexes(Layout layout, List<String> names) {
+    List<Integer> indexes = new ArrayList<>(names.size());
+    for (String name : names) {
+      for (int i = 0; i < layout.columns().size(); i++) {
+        if (layout.columns().get(i).name().equalsIgnoreCase(name)) {
+          indexes.add(i);
+          break;
+        }
+      }
+    }
+    return indexes;
+  }
+
+  public List<Edge> from(TableId parent) {
+    return byParent.getOrDefault(parent, List.of());
+  }
+
+  /** Every edge on a path that ends at the table. */
+  public List<Edge> leadingTo(TableId table) {
+    return reach(table, byChild, edge -> edge.key().parent());
+  }
+
+  /** The tables whose changes can reach this one. It is among them if it lies on a cycle. */
+  public Set<TableId> ancestors(TableId table) {
+    return leadingTo(table).stream().map(edge -> edge.key().parent()).collect(Collectors.toSet());
+  }
+
+  /** The tables that this one's changes can reach. It is among them if it lies on a cycle. */
+  public Set<TableId> descendants(TableId table) {
+    return reach(table, byParent, Edge::child).stream()
+        .map(Edge::child)
+        .collect(Collectors.toSet());
+  }
+
+  private static List<Edge> reach(
+      TableId start, Map<TableId, List<Edge>> edges, Function<Edge, TableId> farEnd) {
+    List<Edge> reached = new ArrayList<>(edges.getOrDefault(start, List.of()));
+    Set<TableId> seen = new HashSet<>(Set.of(start));
+    for (int i = 0; i < reached.size(); i++) {
+      TableId next = farEnd.apply(reached.get(i));
+      if (seen.add(next)) {
+        reached.addAll(edges.getOrDefault(next, List.of()));
+      }
+    }
+    return reached;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.lockstep.common.task;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Threads with one owner, who learns of the first that ends and stops them all. */
+public final class Crew implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Crew.class);
+
+  /** A thread's work. It ends promptly when interrupted, or when what it blocks on is closed. */
+  public interface Job {
+    void run() throws Exception;
+  }
+
+  private final String name;
+  private final List<Thread> threads = new ArrayList<>();
+  private final CompletableFuture<Throwable> firstFailure = new CompletableFuture<>();
+
+  public Crew(String name) {
+    this.name = name;
+  }
+
+  public void start(String role, Job job) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                job.run();
+              } catch (Throwable e) {
+                firstFailure.complete(e);
+              }
+            },
+            name + "-" + role);
+    thread.setDaemon(true);
+    threads.add(thread);
+    thread.start();
+  }
+
+  /** Blocks until a job has failed, and returns why. */
+  public Throwable awaitFailure() throws InterruptedException {
+    try {
+      return firstFailure.get();
+    } catch (ExecutionException e) {
+      return e;
+    }
+  }
+
+  public @Nullable Throwable failure() {
+    return firstFailure.isDone() ? firstFailure.join() : null;
+  }
+
+  public void interrupt() {
+    threads.forEach(Thread::interrupt);
+  }
+
+  /** Interrupts the threads and waits for them, within Connect's time for stopping a task. */
+  @Override
+  public void close() {
+    interrupt();
+    boolean interrupted = Thread.interrupted();
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(3);
+    for (Thread thread : threads) {
+      try {
+        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+      if (thread.isAlive()) {
+        LOG.warn("Thread {} is slow to stop", thread.getName());
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

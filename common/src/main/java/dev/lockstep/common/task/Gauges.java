@@ -1,0 +1,66 @@
+package dev.lockstep.common.task;
+
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.DoubleSupplier;
+import java.util.function.LongConsumer;
+import org.apache.kafka.common.metrics.Gauge;
+import org.apache.kafka.common.metrics.JmxReporter;
+import org.apache.kafka.common.metrics.KafkaMetricsContext;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.metrics.Sensor;
+import org.apache.kafka.common.metrics.stats.Meter;
+
+/** One task's metrics, as the MBean {@code lockstep:type=TYPE,connector=NAME}. */
+public final class Gauges implements AutoCloseable {
+  private final Metrics metrics = new Metrics();
+  private final String type;
+  private final Map<String, String> tags;
+
+  public Gauges(String type, String connector) {
+    this.type = type;
+    this.tags = Map.of("connector", connector);
+    JmxReporter jmx = new JmxReporter();
+    jmx.contextChange(new KafkaMetricsContext("lockstep"));
+    metrics.addReporter(jmx);
+  }
+
+  public void add(String name, DoubleSupplier value) {
+    Gauge<Double> gauge = (config, now) -> value.getAsDouble();
+    metrics.addMetric(metrics.metricName(name, type, tags), gauge);
+  }
+
+  /** A number that the caller sets or adds to. */
+  public AtomicLong number(String name) {
+    AtomicLong number = new AtomicLong();
+    add(name, number::get);
+    return number;
+  }
+
+  /** The seconds since a time that the caller sets, in epoch milliseconds; NaN until then. */
+  public AtomicLong age(String name) {
+    AtomicLong time = new AtomicLong();
+    add(
+        name,
+        () ->
+            time.get() == 0
+                ? Double.NaN
+                : Math.max(0, System.currentTimeMillis() - time.get()) / 1000.0);
+    return time;
+  }
+
+  /** Counts into {@code NAME-total} and {@code NAME-rate}. */
+  public LongConsumer meter(String name) {
+    Sensor sensor = metrics.sensor(name);
+    sensor.add(
+        new Meter(
+            metrics.metricName(name + "-rate", type, tags),
+            metrics.metricName(name + "-total", type, tags)));
+    return count -> sensor.record((double) count);
+  }
+
+  @Override
+  public void close() {
+    metrics.close();
+  }
+}

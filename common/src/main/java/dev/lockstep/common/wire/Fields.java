@@ -1,0 +1,46 @@
+package dev.lockstep.common.wire;
+
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Layout;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The names of a record's fields. */
+public final class Fields {
+  public static final String VERSION = "v";
+  public static final String STREAM = "stream";
+  public static final String RUN = "run";
+  public static final String SEQ = "seq";
+  public static final String OP = "op";
+
+  public static final String DATABASE = "db";
+  public static final String TABLE = "table";
+  public static final String FINGERPRINT = "fp";
+  public static final String TIME = "ts";
+  public static final String TXN = "txn";
+  public static final String POSITION = "pos";
+  public static final String CASCADES = "cascades";
+  public static final String BEFORE = "before";
+  public static final String AFTER = "after";
+  public static final String ROWS = "rows";
+
+  public static final String BODY = "body";
+
+  private Fields() {}
+
+  /**
+   * The field of each column. A name that Avro allows stays; any other, and any that could collide
+   * with the result, becomes {@code _N_} and its allowed characters, where N is the column's index.
+   */
+  public static List<String> of(Layout layout) {
+    List<String> fields = new ArrayList<>();
+    for (Column column : layout.columns()) {
+      String name = column.name();
+      fields.add(
+          name.matches("(?!_[0-9])[A-Za-z_][A-Za-z0-9_]*")
+              ? name
+              : "_" + fields.size() + "_" + name.replaceAll("[^A-Za-z0-9_]", ""));
+    }
+    return fields;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.lockstep.common.wire;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.io.SequenceInputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Enumeration;
+import java.util.Iterator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a large message into fragments, and puts one run's fragments together again. */
+public final class Fragments {
+  private static final int SIZE = 384 * 1024;
+
+  interface Output {
+    void add(Message.Fragment fragment) throws InterruptedException;
+  }
+
+  private final Deque<byte[]> pieces = new ArrayDeque<>();
+
+  /**
+   * Returns the whole message with its last fragment, and otherwise null. A message whose first
+   * fragment was not seen is passed over.
+   */
+  public @Nullable Message add(Message.Fragment fragment) {
+    if (fragment.index() != pieces.size()) {
+      pieces.clear();
+      if (fragment.index() != 0) {
+        return null;
+      }
+    }
+    pieces.add(fragment.data());
+    if (!fragment.last()) {
+      return null;
+    }
+    // Each piece is let go as soon as it has been read.
+    Iterator<InputStream> streams =
+        Stream.<InputStream>generate(() -> new ByteArrayInputStream(pieces.remove()))
+            .limit(pieces.size())
+            .iterator();
+    try {
+      return Json.read(new SequenceInputStream(enumerate(streams)), Message.class);
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(
+          "A message that came in fragments cannot be read: %s. Only the Lockstep source may write to the topic; set force=true to copy the target again."
+              .formatted(e.getMessage()));
+    }
+  }
+
+  public void clear() {
+    pieces.clear();
+  }
+
+  @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
+  private static Enumeration<InputStream> enumerate(Iterator<InputStream> streams) {
+    return new Enumeration<>() {
+      @Override
+      public boolean hasMoreElements() {
+        return streams.hasNext();
+      }
+
+      @Override
+      public InputStream nextElement() {
+        return streams.next();
+      }
+    };
+  }
+
+  static void split(Message message, Output out) throws InterruptedException {
+    Cutter cutter =
+        new Cutter(message instanceof Message.Transactional part ? part.txn() : null, out);
+    try {
+      Json.write(message, cutter);
+      cutter.cut(true);
+    } catch (IOException e) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static final class Cutter extends OutputStream {
+    private final @Nullable Position txn;
+    private final Output out;
+    private final ByteBuffer piece = ByteBuffer.allocate(SIZE);
+    private int index;
+
+    Cutter(@Nullable Position txn, Output out) {
+      this.txn = txn;
+      this.out = out;
+    }
+
+    @Override
+    public void write(int b) throws IOException {
+      write(new byte[] {(byte) b}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int length) throws IOException {
+      for (int done = 0; done < length; ) {
+        if (!piece.hasRemaining()) {
+          cut(false);
+        }
+        int step = Math.min(length - done, piece.remaining());
+        piece.put(bytes, from + done, step);
+        done += step;
+      }
+    }
+
+    void cut(boolean last) throws IOException {
+      byte[] data = new byte[piece.flip().remaining()];
+      piece.get(data).clear();
+      try {
+        out.add(new Message.Fragment(index++, last, txn, data));
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException();
+      }
+    }
+  }
+}

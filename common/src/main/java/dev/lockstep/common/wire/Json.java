@@ -1,0 +1,148 @@
+package dev.lockstep.common.wire;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.value.Row;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The JSON of control messages, requests and stored state. Reading is strict: every component must
+ * be there, and no other. A row is an array of null, numbers, strings and {@code {"base64": ...}}.
+ */
+public final class Json {
+  private static final ObjectMapper MAPPER =
+      new ObjectMapper(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+                  .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+                  .build())
+          .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+          .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .registerModule(
+              new SimpleModule()
+                  .addSerializer(Row.class, new RowWriter<>(row -> row))
+                  .addSerializer(Image.Plain.class, new RowWriter<>(Image.Plain::row))
+                  .addDeserializer(Row.class, new RowReader<>(row -> row))
+                  .addDeserializer(Image.class, new RowReader<>(Image.Plain::new)));
+
+  private Json() {}
+
+  public static String write(Object value) {
+    try {
+      return MAPPER.writeValueAsString(value);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static void write(Object value, OutputStream out) throws IOException {
+    MAPPER.writeValue(out, value);
+  }
+
+  /** Throws {@link IllegalArgumentException}, which quotes no value, unless the text is a T. */
+  public static <T> T read(String text, Class<T> type) {
+    return read(new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)), type);
+  }
+
+  static <T> T read(InputStream in, Class<T> type) {
+    T value;
+    try {
+      value = MAPPER.readValue(in, type);
+    } catch (IOException e) {
+      // Jackson's own message quotes the input.
+      throw new IllegalArgumentException(
+          "it is not a well-formed %s (%s)"
+              .formatted(type.getSimpleName(), e.getClass().getSimpleName()));
+    }
+    if (value == null) {
+      throw new IllegalArgumentException("it is null, not a " + type.getSimpleName());
+    }
+    return value;
+  }
+
+  private static final class RowWriter<T> extends JsonSerializer<T> {
+    private final Function<T, Row> unwrap;
+
+    RowWriter(Function<T, Row> unwrap) {
+      this.unwrap = unwrap;
+    }
+
+    @Override
+    public void serialize(T wrapped, JsonGenerator out, SerializerProvider unused)
+        throws IOException {
+      Row row = unwrap.apply(wrapped);
+      out.writeStartArray();
+      for (int i = 0; i < row.size(); i++) {
+        Object value = row.get(i);
+        if (value instanceof Long number) {
+          out.writeNumber(number);
+        } else if (value instanceof byte[] bytes) {
+          out.writeStartObject();
+          out.writeBinaryField("base64", bytes);
+          out.writeEndObject();
+        } else {
+          out.writeString((String) value);
+        }
+      }
+      out.writeEndArray();
+    }
+  }
+
+  private static final class RowReader<T> extends JsonDeserializer<T> {
+    private final Function<Row, T> wrap;
+
+    RowReader(Function<Row, T> wrap) {
+      this.wrap = wrap;
+    }
+
+    @Override
+    public T deserialize(JsonParser in, DeserializationContext unused) throws IOException {
+      expect(in.isExpectedStartArrayToken());
+      List<@Nullable Object> values = new ArrayList<>();
+      for (JsonToken token = in.nextToken(); token != JsonToken.END_ARRAY; token = in.nextToken()) {
+        if (token == JsonToken.VALUE_NUMBER_INT) {
+          values.add(in.getLongValue());
+        } else if (token == JsonToken.VALUE_STRING) {
+          values.add(in.getText());
+        } else if (token == JsonToken.START_OBJECT) {
+          expect("base64".equals(in.nextFieldName()) && in.nextToken() == JsonToken.VALUE_STRING);
+          values.add(in.getBinaryValue());
+          expect(in.nextToken() == JsonToken.END_OBJECT);
+        } else {
+          expect(token == JsonToken.VALUE_NULL);
+          values.add(null);
+        }
+      }
+      return wrap.apply(new Row(values.toArray()));
+    }
+
+    private static void expect(boolean wellFormed) throws IOException {
+      if (!wellFormed) {
+        throw new IOException("not a row");
+      }
+    }
+  }
+}

@@ -1,0 +1,201 @@
+package dev.lockstep.common.wire;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Carrier;
+import dev.lockstep.common.value.Row;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Reads Connect values as any converter delivers them: structs, or maps without a schema. */
+public final class RecordDecoder {
+  private final Map<Layout, List<String>> fields = new WeakHashMap<>();
+
+  /** Throws {@link IllegalArgumentException}, which quotes no row value, for any other value. */
+  public Envelope decode(@Nullable Object delivered) {
+    Object value = payloadOf(delivered);
+    long version = number(value, Fields.VERSION);
+    if (version != Envelope.VERSION) {
+      throw new IllegalArgumentException(
+          "it has format version %d, and this release reads version %d"
+              .formatted(version, Envelope.VERSION));
+    }
+    return new Envelope(
+        text(value, Fields.STREAM),
+        text(value, Fields.RUN),
+        number(value, Fields.SEQ),
+        message(value));
+  }
+
+  /** A converter that expects no schema delivers the other side's schema too. */
+  private static Object payloadOf(@Nullable Object value) {
+    if (value instanceof Map<?, ?> map && map.get("payload") instanceof Map<?, ?> payload) {
+      return payload;
+    }
+    if (value instanceof Struct || value instanceof Map<?, ?>) {
+      return value;
+    }
+    throw new IllegalArgumentException("its value is neither a struct nor a map");
+  }
+
+  private Message message(Object value) {
+    String op = text(value, Fields.OP);
+    return switch (op) {
+      case "c", "u", "d" ->
+          new Message.Change(
+              table(value),
+              text(value, Fields.FINGERPRINT),
+              op.equals("c") ? null : image(get(value, Fields.BEFORE)),
+              op.equals("d") ? null : image(get(value, Fields.AFTER)),
+              required(value, Fields.CASCADES, Boolean.class),
+              number(value, Fields.TIME),
+              position(value, Fields.TXN),
+              position(value, Fields.POSITION));
+      case "r" -> rows(value, List.of(image(get(value, Fields.AFTER))));
+      case "rows" -> {
+        List<?> rows = required(value, Fields.ROWS, List.class);
+        yield rows(value, rows.stream().map(this::image).toList());
+      }
+      default -> Json.read(text(value, Fields.BODY), Message.class);
+    };
+  }
+
+  private static Message rows(Object value, List<Image> rows) {
+    return new Message.Rows(table(value), text(value, Fields.FINGERPRINT), rows);
+  }
+
+  private static TableId table(Object value) {
+    return new TableId(text(value, Fields.DATABASE), text(value, Fields.TABLE));
+  }
+
+  private static @Nullable Position position(Object value, String field) {
+    return get(value, field) == null ? null : Position.parse(text(value, field));
+  }
+
+  private Image image(@Nullable Object row) {
+    if (row instanceof Struct || row instanceof Map<?, ?>) {
+      return new Carried(row);
+    }
+    throw new IllegalArgumentException("a row image is missing");
+  }
+
+  private static String text(Object value, String field) {
+    return required(value, field, String.class);
+  }
+
+  private static long number(Object value, String field) {
+    return required(value, field, Number.class).longValue();
+  }
+
+  private static <T> T required(Object value, String field, Class<T> type) {
+    Object found = get(value, field);
+    if (!type.isInstance(found)) {
+      throw new IllegalArgumentException(
+          "its field '%s' is missing or is no %s".formatted(field, type.getSimpleName()));
+    }
+    return type.cast(found);
+  }
+
+  private static @Nullable Object get(Object value, String field) {
+    if (value instanceof Struct struct) {
+      Field declared = struct.schema().field(field);
+      return declared == null ? null : struct.get(declared);
+    }
+    return ((Map<?, ?>) value).get(field);
+  }
+
+  /** A row as the converter left it. It is read on one thread, not necessarily the decoder's. */
+  private final class Carried implements Image {
+    private final Object columns;
+
+    Carried(Object columns) {
+      this.columns = columns;
+    }
+
+    @Override
+    public Row row(Layout layout) {
+      List<String> names = fields.computeIfAbsent(layout, Fields::of);
+      @Nullable Object[] values = new Object[names.size()];
+      for (int i = 0; i < values.length; i++) {
+        Object value = get(columns, names.get(i));
+        if (value != null) {
+          values[i] = convert(value, layout, layout.columns().get(i));
+        } else if (!has(names.get(i))) {
+          throw misfit(layout, layout.columns().get(i));
+        }
+      }
+      return new Row(values);
+    }
+
+    private boolean has(String field) {
+      return columns instanceof Struct struct
+          ? struct.schema().field(field) != null
+          : ((Map<?, ?>) columns).containsKey(field);
+    }
+
+    @Override
+    public long weight() {
+      long weight = 100;
+      if (columns instanceof Struct struct) {
+        for (Field field : struct.schema().fields()) {
+          weight += weightOf(struct.get(field));
+        }
+      } else {
+        for (Object value : ((Map<?, ?>) columns).values()) {
+          weight += weightOf(value) + 40;
+        }
+      }
+      return weight;
+    }
+  }
+
+  private static long weightOf(@Nullable Object value) {
+    if (value instanceof String text) {
+      return 40L + text.length();
+    } else if (value instanceof byte[] bytes) {
+      return 24L + bytes.length;
+    }
+    return value instanceof ByteBuffer buffer ? 64L + buffer.remaining() : 24;
+  }
+
+  private static Object convert(Object value, Layout layout, Column column) {
+    Carrier carrier = column.type().carrier();
+    if (carrier == Carrier.LONG && (value instanceof Long || value instanceof Integer)) {
+      return value instanceof Integer small ? (Object) small.longValue() : value;
+    } else if (carrier == Carrier.STRING && value instanceof String) {
+      return value;
+    } else if (carrier == Carrier.BYTES && value instanceof byte[]) {
+      return value;
+    } else if (carrier == Carrier.BYTES && value instanceof ByteBuffer buffer) {
+      byte[] bytes = new byte[buffer.remaining()];
+      buffer.duplicate().get(bytes);
+      return bytes;
+    } else if (carrier == Carrier.BYTES && value instanceof String base64) {
+      try {
+        return Base64.getDecoder().decode(base64);
+      } catch (IllegalArgumentException e) {
+        throw misfit(layout, column);
+      }
+    }
+    throw misfit(layout, column);
+  }
+
+  private static Refusal misfit(Layout layout, Column column) {
+    return new Refusal(
+        "A record of %s has no usable value for column %s. Something changed it on its way: remove the sink's transforms, and use the source's converter."
+            .formatted(layout.table(), Names.quote(column.name())));
+  }
+}

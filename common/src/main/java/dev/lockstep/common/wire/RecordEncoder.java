@@ -1,0 +1,200 @@
+package dev.lockstep.common.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one run's messages into numbered Connect values, each small enough for Kafka's defaults.
+ */
+public final class RecordEncoder {
+  /** Under the 1 MB that producers and brokers accept by default. */
+  private static final int MAX_RECORD_BYTES = 900_000;
+
+  private static final int MAX_CACHED_LAYOUTS = 10_000;
+  private static final Schema CONTROL =
+      TableSchemas.envelope("lockstep.Control").field(Fields.BODY, Schema.STRING_SCHEMA).build();
+  private static final Map<Class<?>, String> OPS =
+      Arrays.stream(Message.class.getAnnotation(JsonSubTypes.class).value())
+          .collect(Collectors.toMap(JsonSubTypes.Type::value, JsonSubTypes.Type::name));
+
+  /** Takes the values of one message, in order. */
+  public interface Output {
+    void add(Struct value, long weight, boolean last) throws InterruptedException;
+  }
+
+  private final String stream;
+  private final String run;
+  private final Map<Layout, TableSchemas> schemas = new HashMap<>();
+  private long seq;
+
+  public RecordEncoder(String stream, String run) {
+    this.stream = stream;
+    this.run = run;
+  }
+
+  public void control(Message message, Output out) throws InterruptedException {
+    String body = Json.write(message);
+    if (bytesOf(body) > MAX_RECORD_BYTES) {
+      fragments(message, out);
+    } else {
+      out.add(controlValue(message, body), body.length() + 200L, true);
+    }
+  }
+
+  public void change(Layout layout, Message.Change change, Output out) throws InterruptedException {
+    TableSchemas table = schemasOf(layout);
+    Image before = change.before();
+    Image after = change.after();
+    String txn = Objects.toString(change.txn(), null);
+    String position = Objects.toString(change.position(), null);
+    long weight = (before == null ? 0 : before.weight()) + (after == null ? 0 : after.weight());
+    long room =
+        MAX_RECORD_BYTES
+            - table.schemaBytes
+            - 2 * table.namesBytes
+            - (position == null ? 0 : position.length());
+    // No character takes more than 6 bytes, which spares ordinary rows the count.
+    if (6 * weight > room && bytesOf(before) + bytesOf(after) > room) {
+      fragments(change, out);
+      return;
+    }
+    Struct value =
+        rowValue(table.change, before == null ? "c" : after == null ? "d" : "u", layout)
+            .put(Fields.TIME, change.time())
+            .put(Fields.TXN, txn)
+            .put(Fields.POSITION, position)
+            .put(Fields.CASCADES, change.cascades())
+            .put(Fields.BEFORE, table.struct(before))
+            .put(Fields.AFTER, table.struct(after));
+    out.add(value, weight + 200, true);
+  }
+
+  /** Encodes copied rows, up to {@code perRecord} of them in a record. */
+  public void rows(Layout layout, List<Row> rows, int perRecord, Output out)
+      throws InterruptedException {
+    TableSchemas table = schemasOf(layout);
+    long room = MAX_RECORD_BYTES - table.schemaBytes;
+    List<Image> pack = new ArrayList<>();
+    long bytes = 0;
+    for (Row row : rows) {
+      long atMost = table.namesBytes + 6 * row.weight();
+      if (!pack.isEmpty() && (pack.size() == perRecord || bytes + atMost > room)) {
+        pack(layout, table, pack, out);
+        pack = new ArrayList<>();
+        bytes = 0;
+      }
+      pack.add(new Image.Plain(row));
+      bytes += atMost;
+    }
+    if (!pack.isEmpty()) {
+      pack(layout, table, pack, out);
+    }
+  }
+
+  private void pack(Layout layout, TableSchemas table, List<Image> rows, Output out)
+      throws InterruptedException {
+    long weight = 0;
+    for (Image row : rows) {
+      weight += row.weight();
+    }
+    long room = MAX_RECORD_BYTES - table.schemaBytes - table.namesBytes;
+    if (rows.size() > 1) {
+      List<@Nullable Struct> structs = new ArrayList<>(rows.size());
+      rows.forEach(row -> structs.add(table.struct(row)));
+      out.add(rowValue(table.packed, "rows", layout).put(Fields.ROWS, structs), weight, true);
+    } else if (6 * weight > room && bytesOf(rows.get(0)) > room) {
+      fragments(new Message.Rows(layout.table(), layout.fingerprint(), rows), out);
+    } else {
+      Struct value =
+          rowValue(table.change, "r", layout)
+              .put(Fields.CASCADES, false)
+              .put(Fields.AFTER, table.struct(rows.get(0)));
+      out.add(value, weight + 200, true);
+    }
+  }
+
+  private void fragments(Message message, Output out) throws InterruptedException {
+    Fragments.split(
+        message,
+        fragment -> {
+          String body = Json.write(fragment);
+          out.add(controlValue(fragment, body), body.length(), fragment.last());
+        });
+  }
+
+  private Struct controlValue(Message message, String body) {
+    return value(CONTROL, requireNonNull(OPS.get(message.getClass()))).put(Fields.BODY, body);
+  }
+
+  private Struct rowValue(Schema schema, String op, Layout layout) {
+    return value(schema, op)
+        .put(Fields.DATABASE, layout.table().database())
+        .put(Fields.TABLE, layout.table().name())
+        .put(Fields.FINGERPRINT, layout.fingerprint());
+  }
+
+  private Struct value(Schema schema, String op) {
+    return new Struct(schema)
+        .put(Fields.VERSION, Envelope.VERSION)
+        .put(Fields.STREAM, stream)
+        .put(Fields.RUN, run)
+        .put(Fields.SEQ, seq++)
+        .put(Fields.OP, op);
+  }
+
+  private TableSchemas schemasOf(Layout layout) {
+    if (schemas.size() > MAX_CACHED_LAYOUTS) {
+      schemas.clear();
+    }
+    return schemas.computeIfAbsent(layout, TableSchemas::new);
+  }
+
+  /** At least the bytes that the values take as JSON, the widest of the converters. */
+  private static long bytesOf(@Nullable Image image) {
+    if (!(image instanceof Image.Plain plain)) {
+      return 0;
+    }
+    long bytes = 0;
+    for (int i = 0; i < plain.row().size(); i++) {
+      Object value = plain.row().get(i);
+      bytes += 24;
+      if (value instanceof String text) {
+        bytes += bytesOf(text);
+      } else if (value instanceof byte[] binary) {
+        bytes += binary.length * 4L / 3;
+      }
+    }
+    return bytes;
+  }
+
+  private static long bytesOf(String text) {
+    long bytes = 0;
+    for (int i = 0; i < text.length() && bytes <= MAX_RECORD_BYTES; i++) {
+      char c = text.charAt(i);
+      if (c < ' ' || Character.isSurrogate(c)) {
+        bytes += 6;
+      } else if (c < 0x80) {
+        bytes += c == '"' || c == '\\' ? 2 : 1;
+      } else {
+        bytes += 3;
+      }
+    }
+    return bytes;
+  }
+}

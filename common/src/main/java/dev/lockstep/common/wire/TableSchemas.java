@@ -1,0 +1,136 @@
+package dev.lockstep.common.wire;
+
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnTypes;
+import dev.lockstep.common.value.Row;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Connect schemas of one layout's records. They have no defaults, since converters put those in
+ * place of null, and a name of their own, since a registry refuses a retyped field under an old
+ * one.
+ */
+public final class TableSchemas {
+  /** The schema parameter that tells consumers without a table definition what the columns are. */
+  private static final String LAYOUT = "lockstep.layout";
+
+  private record Described(List<String> names, List<String> types, List<Integer> key) {}
+
+  final Schema change;
+  final Schema packed;
+
+  /** At least the bytes that JsonConverter adds to each record for the schema. */
+  final long schemaBytes;
+
+  /** At least the bytes that it takes for one row's field names. */
+  final long namesBytes;
+
+  private final Schema row;
+
+  TableSchemas(Layout layout) {
+    String described =
+        Json.write(
+            new Described(
+                layout.columns().stream().map(Column::name).toList(),
+                layout.columns().stream().map(column -> column.type().describe()).toList(),
+                layout.key()));
+    String namespace = "lockstep.t" + hash(layout.table() + described);
+    List<String> fields = Fields.of(layout);
+    SchemaBuilder columns = SchemaBuilder.struct().name(namespace + ".Row").optional();
+    for (int i = 0; i < fields.size(); i++) {
+      columns.field(
+          fields.get(i),
+          switch (layout.columns().get(i).type().carrier()) {
+            case LONG -> Schema.OPTIONAL_INT64_SCHEMA;
+            case STRING -> Schema.OPTIONAL_STRING_SCHEMA;
+            case BYTES -> Schema.OPTIONAL_BYTES_SCHEMA;
+          });
+    }
+    row = columns.build();
+    change =
+        header(namespace + ".Change", described)
+            .field(Fields.TIME, Schema.OPTIONAL_INT64_SCHEMA)
+            .field(Fields.TXN, Schema.OPTIONAL_STRING_SCHEMA)
+            .field(Fields.POSITION, Schema.OPTIONAL_STRING_SCHEMA)
+            .field(Fields.CASCADES, Schema.BOOLEAN_SCHEMA)
+            .field(Fields.BEFORE, row)
+            .field(Fields.AFTER, row)
+            .build();
+    packed =
+        header(namespace + ".Rows", described)
+            .field(Fields.ROWS, SchemaBuilder.array(row).build())
+            .build();
+    namesBytes = fields.stream().mapToLong(field -> field.length() + 4).sum();
+    schemaBytes = 4096 + 3L * described.length() + 2 * (namesBytes + 48L * fields.size());
+  }
+
+  /** The layout of a row record's table, or null if its schema does not say. */
+  public static @Nullable Layout layoutOf(TableId table, @Nullable Schema schema) {
+    String text =
+        schema == null || schema.parameters() == null ? null : schema.parameters().get(LAYOUT);
+    if (text == null) {
+      return null;
+    }
+    Described described = Json.read(text, Described.class);
+    List<Column> columns = new ArrayList<>();
+    for (int i = 0; i < described.names().size(); i++) {
+      columns.add(
+          new Column(described.names().get(i), ColumnTypes.parse(described.types().get(i))));
+    }
+    return new Layout(table, columns, described.key());
+  }
+
+  @Nullable Struct struct(@Nullable Image image) {
+    if (image == null) {
+      return null;
+    }
+    Row values = ((Image.Plain) image).row();
+    Struct struct = new Struct(row);
+    List<Field> fields = row.fields();
+    for (int i = 0; i < values.size(); i++) {
+      struct.put(fields.get(i), values.get(i));
+    }
+    return struct;
+  }
+
+  static SchemaBuilder envelope(String name) {
+    return SchemaBuilder.struct()
+        .name(name)
+        .field(Fields.VERSION, Schema.INT32_SCHEMA)
+        .field(Fields.STREAM, Schema.STRING_SCHEMA)
+        .field(Fields.RUN, Schema.STRING_SCHEMA)
+        .field(Fields.SEQ, Schema.INT64_SCHEMA)
+        .field(Fields.OP, Schema.STRING_SCHEMA);
+  }
+
+  private static SchemaBuilder header(String name, String described) {
+    return envelope(name)
+        .parameter(LAYOUT, described)
+        .field(Fields.DATABASE, Schema.STRING_SCHEMA)
+        .field(Fields.TABLE, Schema.STRING_SCHEMA)
+        .field(Fields.FINGERPRINT, Schema.STRING_SCHEMA);
+  }
+
+  private static String hash(String text) {
+    try {
+      byte[] digest =
+          MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+      return HexFormat.of().formatHex(digest, 0, 8);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
