@@ -1,0 +1,68 @@
+package dev.lockstep.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.task.Crew;
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.task.Preflight;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.source.emit.Outbox;
+import dev.lockstep.source.offset.SourceOffset;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+
+/** Hands the records of the {@link Supervisor}'s runs to Connect. */
+public final class LockstepSourceTask extends SourceTask {
+  private @Nullable Outbox outbox;
+  private @Nullable Crew crew;
+  private @Nullable Gauges gauges;
+
+  @Override
+  public String version() {
+    return Settings.version();
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    SourceConfig config = new SourceConfig(settings);
+    Preflight.require(SourcePreflight.settings(config));
+    // With that boundary Connect acknowledges only once a minute, which must not stall the stream.
+    boolean promptAcks =
+        !Settings.connectSetting(config, "transaction.boundary").equals("interval");
+    outbox = new Outbox(config.topic(), promptAcks);
+    gauges = new Gauges("source", config.name());
+    Map<String, ?> partition = SourceOffset.partition(config.topic());
+    Supervisor supervisor =
+        new Supervisor(
+            config,
+            outbox,
+            SourceMetrics.in(gauges),
+            () -> context.offsetStorageReader().offset(partition));
+    crew = new Crew("lockstep-" + config.name());
+    crew.start("supervisor", supervisor::run);
+  }
+
+  @Override
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    return requireNonNull(outbox).poll();
+  }
+
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    requireNonNull(outbox).acknowledged(record, metadata == null ? 0 : metadata.offset());
+  }
+
+  @Override
+  public void stop() {
+    if (crew != null) {
+      crew.close();
+    }
+    if (gauges != null) {
+      gauges.close();
+    }
+  }
+}

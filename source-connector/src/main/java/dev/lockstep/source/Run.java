@@ -1,0 +1,138 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.task.Crew;
+import dev.lockstep.common.task.Retries;
+import dev.lockstep.source.binlog.BinlogReader;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.emit.Outbox;
+import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.StatementHandler;
+import dev.lockstep.source.emit.Streamer;
+import dev.lockstep.source.emit.Turnstile;
+import dev.lockstep.source.offset.SourceOffset;
+import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.view.KnownTables;
+import dev.lockstep.source.view.RangeViewer;
+import dev.lockstep.source.view.SchemaViewer;
+import dev.lockstep.source.view.Throttle;
+import dev.lockstep.source.view.ViewSession;
+import dev.lockstep.source.view.Windows;
+import dev.lockstep.source.walk.Answers;
+import dev.lockstep.source.walk.RequestListener;
+import dev.lockstep.source.walk.Schedule;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection to the binlog, and the threads that read views beside it. When any of them fails,
+ * the whole run ends; nothing of it carries over to the next but the offset that it reached.
+ */
+final class Run {
+  private static final Logger LOG = LoggerFactory.getLogger(Run.class);
+  private static final int VIEWERS = 2;
+
+  private final SourceConfig config;
+  private final Endpoint endpoint;
+  private final Sessions sessions;
+  private final SourceMetrics metrics;
+  private final StoredOffset stored;
+  private final Opening opening;
+  private final Emitter emitter;
+
+  Run(
+      SourceConfig config,
+      Sessions sessions,
+      Outbox outbox,
+      SourceMetrics metrics,
+      StoredOffset stored,
+      Opening opening) {
+    this.config = config;
+    this.endpoint = Endpoint.of(config);
+    this.sessions = sessions;
+    this.metrics = metrics;
+    this.stored = stored;
+    this.opening = opening;
+    Message.Resume resume =
+        new Message.Resume(
+            opening.from().position(),
+            opening.serverUuid(),
+            opening.head(),
+            opening.topicEnd(),
+            config.scope());
+    emitter =
+        new Emitter(
+            outbox,
+            metrics,
+            opening.from().on(opening.serverUuid(), endpoint.address()),
+            resume,
+            config.rowsPerRecord());
+  }
+
+  Throwable untilFailure() throws InterruptedException {
+    LOG.info(
+        "Reading {} (server_uuid {}) after {}",
+        endpoint.address(),
+        opening.serverUuid(),
+        opening.from().position());
+    TableFilter scope = config.scope();
+    Turnstile turnstile = new Turnstile();
+    KnownTables tables = new KnownTables();
+    Windows windows = new Windows(tables);
+    Answers answers = new Answers(opening.topicEnd());
+    Schedule schedule =
+        new Schedule(tables, opening.from().cursor(), config.checksumIntervalMillis(), metrics);
+    Stage stage = new Stage(turnstile, emitter, tables, windows, schedule, answers);
+    StatementHandler statements =
+        new StatementHandler(scope, opening.settings(), sessions, tables, windows, schedule);
+    BinlogReader reader =
+        new BinlogReader(
+            endpoint,
+            opening.serverUuid(),
+            opening.from().position(),
+            opening.collationNames(),
+            scope::matches,
+            new Streamer(stage, statements, opening.clockSkew()));
+    Throttle throttle = new Throttle(config.limits());
+    boolean checksums = config.checksumIntervalMillis() > 0;
+    try (Crew crew = new Crew("lockstep-" + config.name())) {
+      crew.start("binlog", reader::run);
+      crew.start("schemas", new SchemaViewer(stage, session(), scope, checksums)::run);
+      for (int i = 0; i < VIEWERS; i++) {
+        crew.start("views-" + i, new RangeViewer(stage, session(), throttle, metrics)::run);
+      }
+      crew.start(
+          "requests",
+          new RequestListener(KafkaAccess.clientConfig(config), config.topic(), stage)::run);
+      crew.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
+      try {
+        return crew.awaitFailure();
+      } finally {
+        emitter.close();
+        crew.interrupt();
+        reader.close();
+        sessions.close();
+      }
+    }
+  }
+
+  SourceOffset reached() {
+    return emitter.offset();
+  }
+
+  Duration streamedFor() {
+    return emitter.age();
+  }
+
+  private ViewSession session() {
+    return new ViewSession(
+        sessions,
+        opening.serverUuid(),
+        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries()));
+  }
+}

@@ -1,0 +1,146 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.source.view.Limits;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The source connector's settings. */
+public final class SourceConfig extends AbstractConfig {
+  static final String TOPIC = "topic";
+  static final String DATABASES = "database.include.list";
+  private static final String CHECKSUM_INTERVAL = "checksum.interval.ms";
+  private static final String COPY_RATE = "copy.rows.per.second";
+  private static final String CHECKSUM_RATE = "checksum.rows.per.second";
+  private static final String ROWS_PER_RECORD = "copy.rows.per.record";
+  private static final String BUSY_THREADS = "busy.threads.running";
+  private static final String MAX_HOLD = "hold.max.ms";
+
+  public SourceConfig(Map<String, String> settings) {
+    super(definition(), settings, false);
+  }
+
+  public static ConfigDef definition() {
+    return Settings.define(new ConfigDef())
+        .define(
+            TOPIC,
+            ConfigDef.Type.STRING,
+            ConfigDef.NO_DEFAULT_VALUE,
+            ConfigDef.LambdaValidator.with(SourceConfig::requireTopicName, () -> "a topic name"),
+            Importance.HIGH,
+            "The topic to write to. It is created if it is missing, with `<topic>.requests`. Only"
+                + " its partition 0 is used, and only one connector may write to it.")
+        .define(
+            DATABASES,
+            ConfigDef.Type.LIST,
+            ConfigDef.NO_DEFAULT_VALUE,
+            Importance.HIGH,
+            "The names of the databases to replicate.")
+        .define(
+            CHECKSUM_INTERVAL,
+            ConfigDef.Type.LONG,
+            3_600_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.MEDIUM,
+            "The pause between checksum passes. The first follows the copy at once. 0 turns them"
+                + " off.")
+        .define(
+            Settings.FORCE,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "Start a new stream if the stored offset cannot be resumed. It counts for one start"
+                + " only: a start with `false` arms it again.")
+        .define(
+            COPY_RATE,
+            ConfigDef.Type.INT,
+            0,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "The most rows to read in a second for copies. 0 is no limit.")
+        .define(
+            CHECKSUM_RATE,
+            ConfigDef.Type.INT,
+            0,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "The most rows to read in a second for checksums. 0 is no limit.")
+        .define(
+            BUSY_THREADS,
+            ConfigDef.Type.INT,
+            64,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "While the server's `Threads_running` is above this, copies and checksums wait up to 10"
+                + " s before each range.")
+        .define(
+            ROWS_PER_RECORD,
+            ConfigDef.Type.INT,
+            1,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "The most copied rows to pack into one record. Packing makes copies faster, but the"
+                + " transform for other consumers needs 1.")
+        .define(
+            MAX_HOLD,
+            ConfigDef.Type.LONG,
+            300_000L,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "How long the stream may stand still while a table without a key is read. Past it the"
+                + " table is marked, and stays uncopied or unverified.");
+  }
+
+  private static void requireTopicName(String key, @Nullable Object value) {
+    if (!(value instanceof String name) || !name.matches("[A-Za-z0-9._-]{1,240}")) {
+      throw new ConfigException(
+          key, value, "Give one topic name, of letters, digits, '.', '_' and '-'.");
+    }
+  }
+
+  String name() {
+    return Objects.toString(originals().get("name"), topic());
+  }
+
+  String topic() {
+    return getString(TOPIC);
+  }
+
+  TableFilter scope() {
+    return new TableFilter(
+        Settings.entries(getList(DATABASES)),
+        getList(Settings.TABLE_INCLUDE),
+        getList(Settings.TABLE_EXCLUDE));
+  }
+
+  boolean force() {
+    return getBoolean(Settings.FORCE);
+  }
+
+  Duration retryTimeout() {
+    return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
+  }
+
+  long checksumIntervalMillis() {
+    return getLong(CHECKSUM_INTERVAL);
+  }
+
+  int rowsPerRecord() {
+    return getInt(ROWS_PER_RECORD);
+  }
+
+  Limits limits() {
+    return new Limits(
+        getInt(COPY_RATE),
+        getInt(CHECKSUM_RATE),
+        getInt(BUSY_THREADS),
+        Duration.ofMillis(getLong(MAX_HOLD)));
+  }
+}

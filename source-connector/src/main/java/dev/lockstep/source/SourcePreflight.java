@@ -1,0 +1,101 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.task.Preflight;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.source.server.SourceChecks;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What must hold before the source reads anything. */
+final class SourcePreflight {
+  private SourcePreflight() {}
+
+  static List<Problem> all(SourceConfig config) {
+    List<Problem> problems = new ArrayList<>(settings(config));
+    problems.addAll(
+        ServerChecks.check(
+            Endpoint.of(config),
+            connection -> {
+              List<Problem> found = server(connection, config);
+              return found.isEmpty() ? scope(connection, config.scope()) : found;
+            }));
+    problems.addAll(
+        Preflight.checkTopic(KafkaAccess.clientConfig(config), config.topic(), SourceConfig.TOPIC));
+    return problems;
+  }
+
+  static List<Problem> settings(SourceConfig config) {
+    List<Problem> problems = new ArrayList<>();
+    if (config.scope().databases().isEmpty()) {
+      problems.add(new Problem(SourceConfig.DATABASES, "Name at least one database."));
+    }
+    if (Settings.connectSetting(config, "errors.tolerance").equals("all")) {
+      problems.add(
+          new Problem(
+              "errors.tolerance",
+              "With 'all', Connect acknowledges records that it failed to send. Set it to"
+                  + " 'none'."));
+    }
+    if (!Settings.connectSetting(config, "transforms").isEmpty()) {
+      problems.add(
+          new Problem(
+              "transforms",
+              "A transform can drop or change records. Remove it; other consumers can transform on"
+                  + " their side."));
+    }
+    if (Settings.connectSetting(config, "producer.override.acks").equals("0")) {
+      problems.add(
+          new Problem(
+              "producer.override.acks",
+              "With 0, a record counts as sent before Kafka has it. Set it to 'all'."));
+    }
+    return problems;
+  }
+
+  static List<Problem> server(Connection connection, SourceConfig config) throws SQLException {
+    List<Problem> version = ServerChecks.version(connection);
+    return version.isEmpty() ? SourceChecks.run(connection, config.scope().databases()) : version;
+  }
+
+  /** Names and patterns that match nothing, which on a fresh start are taken for typing errors. */
+  static List<Problem> scope(Connection connection, TableFilter scope) throws SQLException {
+    List<Problem> problems = new ArrayList<>();
+    List<String> existing = Queries.list(connection, "SHOW DATABASES", row -> row.getString(1));
+    for (String database : scope.databases()) {
+      if (!existing.contains(database)) {
+        problems.add(
+            new Problem(
+                SourceConfig.DATABASES,
+                "The server has no database %s. Check its spelling and letter case, or run: CREATE DATABASE %s;"
+                    .formatted(Names.quote(database), Names.quote(database))));
+      }
+    }
+    for (String pattern : scope.unmatched(new Catalog(connection).tables(scope.databases()))) {
+      problems.add(
+          new Problem(
+              Settings.TABLE_INCLUDE,
+              "The pattern '%s' matches no table. It must match the whole of db.table, such as shop\\.orders."
+                  .formatted(pattern)));
+    }
+    return problems;
+  }
+
+  /** Producer settings that cost much speed, as a config would override them. */
+  static List<String> slowSettings(SourceConfig config) {
+    return Stream.of(
+            "producer.override.batch.size=524288", "producer.override.compression.type=lz4")
+        .filter(setting -> Settings.connectSetting(config, setting.split("=")[0]).isEmpty())
+        .toList();
+  }
+}

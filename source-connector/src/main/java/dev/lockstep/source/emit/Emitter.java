@@ -1,0 +1,173 @@
+package dev.lockstep.source.emit;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.source.SourceMetrics;
+import dev.lockstep.source.binlog.Boundary;
+import dev.lockstep.source.offset.Cursor;
+import dev.lockstep.source.offset.SourceOffset;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one run's messages, each with its offset. Only the holder of the {@link Turnstile} calls
+ * it.
+ *
+ * <p>A record carries the offset that is true once it and all before it are in Kafka, so only the
+ * very last record of a transaction or a range moves the offset on.
+ */
+public final class Emitter {
+  /** How long an offset may trail the reader while the captured tables are quiet. */
+  private static final long CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  /** Heartbeats are also where a sink that comes in mid-run learns the position. */
+  private static final long HEARTBEAT_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private final Outbox outbox;
+  private final SourceMetrics metrics;
+  private final Message.Resume resume;
+  private final RecordEncoder encoder;
+  private final int rowsPerRecord;
+  private final RecordEncoder.Output inPlace = output(null, null);
+  private volatile SourceOffset offset;
+  private volatile boolean closed;
+  private volatile @Nullable Instant began;
+  private Map<String, ?> encoded;
+  private @Nullable Boundary read;
+  private long readTime;
+  private long lastMove;
+  private long lastHeartbeat;
+
+  public Emitter(
+      Outbox outbox,
+      SourceMetrics metrics,
+      SourceOffset from,
+      Message.Resume resume,
+      int rowsPerRecord) {
+    this.outbox = outbox;
+    this.metrics = metrics;
+    this.resume = resume;
+    this.rowsPerRecord = rowsPerRecord;
+    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId());
+    this.offset = from;
+    this.encoded = from.encode();
+  }
+
+  public SourceOffset offset() {
+    return offset;
+  }
+
+  /** How long ago the run's first record was written; zero if none was. */
+  public Duration age() {
+    Instant first = began;
+    return first == null ? Duration.ZERO : Duration.between(first, Instant.now());
+  }
+
+  /** From here on the run writes nothing, even from a thread that is slow to stop. */
+  public void close() {
+    closed = true;
+  }
+
+  /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
+  void reached(Boundary boundary, long time) throws InterruptedException {
+    read = boundary;
+    if (time > readTime) {
+      readTime = time;
+      metrics.readUpTo().set(time);
+    }
+    long now = System.nanoTime();
+    if (began == null) {
+      // A file's identity is known only now, and no offset is stored without it.
+      boolean atStart = boundary.position().equals(offset.position());
+      encoder.control(resume, atStart ? output(at(boundary), null) : inPlace);
+      began = Instant.now();
+      lastMove = now;
+      lastHeartbeat = now;
+    } else if (now - lastHeartbeat > HEARTBEAT_NANOS
+        || (now - lastMove > CATCH_UP_NANOS && trails(boundary))) {
+      heartbeat(boundary);
+    }
+  }
+
+  /** Writes a change; {@code end} is given with the last one of its transaction. */
+  void change(Layout layout, Message.Change change, @Nullable Boundary end)
+      throws InterruptedException {
+    if (end == null) {
+      encoder.change(layout, change, inPlace);
+    } else {
+      encoder.change(layout, change.endingAt(end.position()), output(at(end), null));
+    }
+  }
+
+  void ddl(Message.Ddl ddl, @Nullable Boundary end) throws InterruptedException {
+    if (end == null) {
+      encoder.control(ddl, inPlace);
+    } else {
+      encoder.control(ddl.endingAt(end.position()), output(at(end), null));
+    }
+  }
+
+  /**
+   * Writes a message about the state at the reader's boundary, after telling sinks that boundary.
+   *
+   * @param cursor where a restart goes on once the message is in Kafka, if that changes
+   */
+  public void view(Message message, @Nullable Cursor cursor, @Nullable LongConsumer onAck)
+      throws InterruptedException {
+    if (read != null && trails(read)) {
+      heartbeat(read);
+    }
+    encoder.control(message, output(cursor == null ? null : offset.withCursor(cursor), onAck));
+  }
+
+  public void rows(Layout layout, List<Row> rows) throws InterruptedException {
+    encoder.rows(layout, rows, rowsPerRecord, inPlace);
+  }
+
+  /** Returns false if Connect takes no more by the deadline, in {@link System#nanoTime} terms. */
+  public boolean awaitRoom(long deadline) throws InterruptedException {
+    return outbox.awaitRoom(deadline);
+  }
+
+  void counted(long changes) {
+    metrics.rowsChanged().accept(changes);
+  }
+
+  private boolean trails(Boundary boundary) {
+    return !boundary.position().equals(offset.position());
+  }
+
+  private void heartbeat(Boundary boundary) throws InterruptedException {
+    encoder.control(
+        new Message.Heartbeat(boundary.position(), offset.serverUuid(), readTime),
+        output(at(boundary), acked -> metrics.lastHeartbeat().set(System.currentTimeMillis())));
+    lastHeartbeat = System.nanoTime();
+  }
+
+  private SourceOffset at(Boundary boundary) {
+    lastMove = System.nanoTime();
+    return offset.at(boundary.position(), boundary.file(), boundary.fileCreated());
+  }
+
+  private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {
+    return (value, weight, last) -> {
+      if (closed) {
+        throw new InterruptedException();
+      } else if (last && next != null) {
+        Map<String, ?> moved = next.encode();
+        outbox.put(value, weight, moved, onAck);
+        encoded = moved;
+        offset = next;
+      } else {
+        outbox.put(value, weight, encoded, last ? onAck : null);
+      }
+    };
+  }
+}

@@ -1,0 +1,158 @@
+package dev.lockstep.source.emit;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.source.offset.SourceOffset;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongConsumer;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records on their way to Kafka, bounded by weight until Kafka has acknowledged them: the
+ * producer's own limit counts compressed bytes, while Connect keeps every unacknowledged record.
+ */
+public final class Outbox {
+  private static final long MAX_QUEUED = 8 << 20;
+  private static final long MAX_UNACKNOWLEDGED = 32 << 20;
+  private static final long MAX_POLLED = 2 << 20;
+  private static final long POLL_MILLIS = 100;
+
+  private final String topic;
+  private final Map<String, ?> partition;
+  private final boolean promptAcks;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition ready = lock.newCondition();
+  private final Condition room = lock.newCondition();
+  private final Deque<Weighed> queue = new ArrayDeque<>();
+  private final AtomicLong unacknowledged = new AtomicLong();
+  private long queued;
+  private @Nullable Throwable failure;
+
+  public Outbox(String topic, boolean promptAcks) {
+    this.topic = topic;
+    this.partition = SourceOffset.partition(topic);
+    this.promptAcks = promptAcks;
+  }
+
+  /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
+  void put(Struct value, long weight, Map<String, ?> offset, @Nullable LongConsumer onAck)
+      throws InterruptedException {
+    Weighed record = new Weighed(partition, offset, topic, value, weight + 400, onAck);
+    lock.lockInterruptibly();
+    try {
+      while (queued > MAX_QUEUED) {
+        room.await();
+      }
+      queue.add(record);
+      queued += record.weight;
+      ready.signal();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Returns false if there is no room by the deadline, in {@link System#nanoTime} terms. */
+  boolean awaitRoom(long deadline) throws InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      long left = deadline - System.nanoTime();
+      while (queued > MAX_QUEUED && left > 0) {
+        left = room.awaitNanos(left);
+      }
+      return left > 0;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Queues a record that belongs to no run, for the sake of its offset. */
+  public void notice(String text, Map<String, ?> offset) throws InterruptedException {
+    new RecordEncoder("", "")
+        .control(
+            new Message.Notice(text), (value, weight, last) -> put(value, weight, offset, null));
+  }
+
+  /** Makes {@link #poll} throw, once all that was queued before has been handed over. */
+  public void fail(Throwable cause) {
+    lock.lock();
+    try {
+      failure = cause;
+      ready.signal();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Waits only briefly, since Connect stops a task on the thread that polls it. */
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      long left = TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
+      while (queue.isEmpty() || (promptAcks && unacknowledged.get() > MAX_UNACKNOWLEDGED)) {
+        if (queue.isEmpty() && failure != null) {
+          throw failure instanceof ConnectException known ? known : new ConnectException(failure);
+        } else if (left <= 0) {
+          return null;
+        }
+        left = ready.awaitNanos(left);
+      }
+      List<SourceRecord> records = new ArrayList<>();
+      long polled = 0;
+      while (!queue.isEmpty() && polled < MAX_POLLED) {
+        Weighed record = queue.remove();
+        records.add(record);
+        polled += record.weight;
+      }
+      queued -= polled;
+      unacknowledged.addAndGet(polled);
+      room.signalAll();
+      return records;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  public void acknowledged(SourceRecord record, long kafkaOffset) {
+    Weighed weighed = (Weighed) record;
+    if (weighed.onAck != null) {
+      weighed.onAck.accept(kafkaOffset);
+    }
+    long left = unacknowledged.addAndGet(-weighed.weight);
+    if (left <= MAX_UNACKNOWLEDGED && left + weighed.weight > MAX_UNACKNOWLEDGED) {
+      lock.lock();
+      try {
+        ready.signal();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  private static final class Weighed extends SourceRecord {
+    final long weight;
+    final @Nullable LongConsumer onAck;
+
+    Weighed(
+        Map<String, ?> partition,
+        Map<String, ?> offset,
+        String topic,
+        Struct value,
+        long weight,
+        @Nullable LongConsumer onAck) {
+      super(partition, offset, topic, 0, value.schema(), value);
+      this.weight = weight;
+      this.onAck = onAck;
+    }
+  }
+}

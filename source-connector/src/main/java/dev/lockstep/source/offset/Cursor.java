@@ -1,0 +1,35 @@
+package dev.lockstep.source.offset;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the first copy or a checksum pass has come. Tables are taken in a fixed order and only a
+ * few at once, so it stays small however many there are.
+ *
+ * @param open the first tables that are not finished
+ * @param more whether the tables after them are still to do
+ * @param passEnded when the last checksum pass ended, in epoch milliseconds; 0 if none has
+ */
+public record Cursor(Sweep sweep, List<Open> open, boolean more, long passEnded) {
+  static final Cursor START = new Cursor(Sweep.COPY, List.of(), true, 0);
+
+  public Cursor {
+    requireNonNull(sweep);
+    open = List.copyOf(open);
+  }
+
+  /** What is being done to every table in turn. */
+  public enum Sweep {
+    COPY,
+    CHECKSUM,
+    NONE
+  }
+
+  /** A table that is done up to the key {@code after}, or not begun. */
+  public record Open(TableId table, @Nullable Row after, String keyShape) {}
+}

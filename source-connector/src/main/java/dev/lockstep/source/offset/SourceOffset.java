@@ -1,0 +1,171 @@
+package dev.lockstep.source.offset;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.wire.Json;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Connect stores for the source: a transaction boundary, whose server it is on, and how far
+ * the copy has come.
+ *
+ * @param address for diagnosis only
+ * @param file the same boundary in the server's own binlog files, to notice a reset of them
+ * @param fileCreated when that file was begun, in epoch seconds; 0 if unknown
+ * @param cursorJson the {@link Cursor}, kept as text since every transaction repeats it
+ * @param forced whether the task that wrote it ran with {@code force=true}
+ */
+public record SourceOffset(
+    Position position,
+    String serverUuid,
+    String address,
+    String stream,
+    @Nullable FilePosition file,
+    long fileCreated,
+    String cursorJson,
+    boolean forced) {
+  static final String FORCED = "forced";
+  private static final long VERSION = 1;
+  private static final Set<String> FIELDS =
+      Set.of(
+          "v",
+          "position",
+          "server_uuid",
+          "source_addr",
+          "stream",
+          "file",
+          "file_created",
+          "cursor",
+          FORCED);
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  public static Map<String, ?> partition(String topic) {
+    return Map.of("topic", topic);
+  }
+
+  /** An id for a stream or a run. */
+  public static String newId() {
+    return HexFormat.of().toHexDigits(RANDOM.nextLong()).substring(4);
+  }
+
+  static SourceOffset fresh(Position position, String serverUuid) {
+    return new SourceOffset(
+        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false);
+  }
+
+  /** An offset without a stream id begins a new stream at its position. */
+  public static SourceOffset decode(Map<String, ?> stored) {
+    try {
+      if (number(stored, "v", 0) != VERSION) {
+        throw new IllegalArgumentException("its version 'v' is not " + VERSION);
+      }
+      for (String field : stored.keySet()) {
+        if (!FIELDS.contains(field)) {
+          throw new IllegalArgumentException("it has the unknown field '" + field + "'");
+        }
+      }
+      String serverUuid = text(stored, "server_uuid", null);
+      if (!serverUuid.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+        throw new IllegalArgumentException("its 'server_uuid' is no UUID");
+      }
+      String file = text(stored, "file", "");
+      SourceOffset offset =
+          new SourceOffset(
+              Position.parse(text(stored, "position", null)),
+              serverUuid.toLowerCase(Locale.ROOT),
+              text(stored, "source_addr", ""),
+              text(stored, "stream", newId()),
+              file.isEmpty() ? null : FilePosition.parse(file),
+              number(stored, "file_created", 0),
+              text(stored, "cursor", Json.write(Cursor.START)),
+              field(stored, FORCED, Boolean.class, false));
+      return offset.withCursor(offset.cursor());
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(
+          "The source offset is unverifiable: %s. An offset needs at least {\"v\":1,\"position\":...,\"server_uuid\":...}. Correct it, reset the connector's offsets, or set force=true to start a new stream."
+              .formatted(e.getMessage()));
+    }
+  }
+
+  /** Connect drops an offset that holds anything but primitives, so it is flat and has no null. */
+  public Map<String, ?> encode() {
+    return Map.of(
+        "v",
+        VERSION,
+        "position",
+        position.toString(),
+        "server_uuid",
+        serverUuid,
+        "source_addr",
+        address,
+        "stream",
+        stream,
+        "file",
+        file == null ? "" : file.toString(),
+        "file_created",
+        fileCreated,
+        "cursor",
+        cursorJson,
+        FORCED,
+        forced);
+  }
+
+  public Cursor cursor() {
+    return Json.read(cursorJson, Cursor.class);
+  }
+
+  public SourceOffset at(Position next, FilePosition nextFile, long nextFileCreated) {
+    return new SourceOffset(
+        next, serverUuid, address, stream, nextFile, nextFileCreated, cursorJson, forced);
+  }
+
+  /** The same boundary on this server. Another server's files say nothing about it. */
+  public SourceOffset on(String uuid, String newAddress) {
+    boolean same = uuid.equals(serverUuid);
+    return new SourceOffset(
+        position,
+        uuid,
+        newAddress,
+        stream,
+        same ? file : null,
+        same ? fileCreated : 0,
+        cursorJson,
+        forced);
+  }
+
+  public SourceOffset withCursor(Cursor cursor) {
+    return new SourceOffset(
+        position, serverUuid, address, stream, file, fileCreated, Json.write(cursor), forced);
+  }
+
+  SourceOffset withForced(boolean force) {
+    return new SourceOffset(
+        position, serverUuid, address, stream, file, fileCreated, cursorJson, force);
+  }
+
+  private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {
+    return field(stored, name, String.class, fallback);
+  }
+
+  private static long number(Map<String, ?> stored, String name, long fallback) {
+    return stored.get(name) instanceof Integer small
+        ? small
+        : field(stored, name, Long.class, fallback);
+  }
+
+  private static <T> T field(
+      Map<String, ?> stored, String name, Class<T> type, @Nullable T fallback) {
+    Object value = stored.containsKey(name) ? stored.get(name) : fallback;
+    if (!type.isInstance(value)) {
+      throw new IllegalArgumentException(
+          "its '%s' is missing or is no %s".formatted(name, type.getSimpleName()));
+    }
+    return type.cast(value);
+  }
+}

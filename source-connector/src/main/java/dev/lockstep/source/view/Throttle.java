@@ -1,0 +1,57 @@
+package dev.lockstep.source.view;
+
+import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.walk.Walk;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Paces the reading of ranges, over all of a run's threads. */
+public final class Throttle {
+  private static final int BUSY_WAITS = 20;
+  private static final long BUSY_WAIT_MILLIS = 500;
+
+  private final Limits limits;
+  private final Map<Walk.Kind, Long> freeAt = new EnumMap<>(Walk.Kind.class);
+
+  public Throttle(Limits limits) {
+    this.limits = limits;
+  }
+
+  Duration maxHold() {
+    return limits.maxHold();
+  }
+
+  /** The most rows that one range may have: about half a second's worth. */
+  int maxRows(Walk.Kind kind) {
+    return rate(kind) == 0 ? Integer.MAX_VALUE : Math.max(1, rate(kind) / 2);
+  }
+
+  /** Waits while the server is busy, but not for good. */
+  void yieldTo(SourceServer server) throws SQLException, InterruptedException {
+    for (int i = 0; i < BUSY_WAITS && server.threadsRunning() > limits.busyThreads(); i++) {
+      Thread.sleep(BUSY_WAIT_MILLIS);
+    }
+  }
+
+  /** Waits until the rows that were read since {@code started} are within the rate. */
+  void pay(Walk.Kind kind, long rows, long started) throws InterruptedException {
+    if (rate(kind) == 0) {
+      return;
+    }
+    long until;
+    synchronized (this) {
+      until =
+          Math.max(started, freeAt.getOrDefault(kind, started))
+              + TimeUnit.SECONDS.toNanos(rows) / rate(kind);
+      freeAt.put(kind, until);
+    }
+    TimeUnit.NANOSECONDS.sleep(until - System.nanoTime());
+  }
+
+  private int rate(Walk.Kind kind) {
+    return kind == Walk.Kind.COPY ? limits.copyRate() : limits.checksumRate();
+  }
+}

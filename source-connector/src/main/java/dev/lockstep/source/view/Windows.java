@@ -1,0 +1,40 @@
+package dev.lockstep.source.view;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The open windows. The binlog's reader tells them what passes, during its turn. */
+public final class Windows {
+  private final KnownTables tables;
+  private final List<Window> open = new CopyOnWriteArrayList<>();
+
+  public Windows(KnownTables tables) {
+    this.tables = tables;
+  }
+
+  void open(Window window) {
+    open.add(window);
+  }
+
+  void close(Window window) {
+    open.remove(window);
+  }
+
+  public void changed(
+      Position txn, Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades) {
+    tables.check(layout);
+    for (Window window : open) {
+      window.changed(txn, layout, before, after, cascades);
+    }
+  }
+
+  public void redefined(Collection<TableId> changed) {
+    open.forEach(window -> window.redefined(changed));
+  }
+}
