@@ -1,0 +1,213 @@
+package dev.lockstep.sink;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.sink.gate.StopPoint;
+import dev.lockstep.sink.schema.DdlApproval;
+import dev.lockstep.sink.schema.Selection;
+import dev.lockstep.sink.state.StateTables;
+import dev.lockstep.sink.verify.OnMismatch;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+
+/** The sink connector's settings. */
+public final class SinkConfig extends AbstractConfig {
+  static final String RENAME = "database.rename";
+  static final String STATE_DATABASE = "state.database";
+  private static final String ON_MISMATCH = "checksum.on.mismatch";
+  private static final String DDL_APPROVAL = "ddl.approval";
+  private static final String DDL_APPROVED = "ddl.approved";
+  private static final String STOP_GTID = "stop.before.gtid";
+  private static final String STOP_TIME = "stop.before.time";
+  private static final String STOP_OFFSET = "stop.before.offset";
+  private static final String GAP_WAIT = "gap.wait.ms";
+
+  private final Selection selection;
+
+  public SinkConfig(Map<String, String> settings) {
+    super(definition(), settings, false);
+    selection =
+        new Selection(
+            new TableFilter(
+                List.of(), getList(Settings.TABLE_INCLUDE), getList(Settings.TABLE_EXCLUDE)),
+            DatabaseRename.parse(getList(RENAME)));
+  }
+
+  public static ConfigDef definition() {
+    return Settings.define(new ConfigDef())
+        .define(
+            RENAME,
+            ConfigDef.Type.LIST,
+            "",
+            parsedBy(value -> DatabaseRename.parse(strings(value)), "source:target pairs"),
+            Importance.MEDIUM,
+            "Databases to write under another name, such as `shop:shop_copy`.")
+        .define(
+            ON_MISMATCH,
+            ConfigDef.Type.STRING,
+            "repair",
+            Settings.choice(OnMismatch.class),
+            Importance.MEDIUM,
+            "When a range differs from the source, `repair` replaces it, `fail` stops the task and"
+                + " `report` only marks the table.")
+        .define(
+            Settings.FORCE,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "If the sink cannot start or resume, drop its copies of the source's tables and copy"
+                + " them again. It counts for one start only: a start with `false` arms it again.")
+        .define(
+            STATE_DATABASE,
+            ConfigDef.Type.STRING,
+            "_lockstep",
+            new ConfigDef.NonEmptyString(),
+            Importance.LOW,
+            "The database on the target for the checkpoint and `table_status`. Sinks on one server"
+                + " should share it, so that each sees which tables the others own.")
+        .define(
+            DDL_APPROVAL,
+            ConfigDef.Type.STRING,
+            "none",
+            Settings.choice(DdlApproval.Scope.class),
+            Importance.LOW,
+            "Which DDL stops the task until it is listed in `ddl.approved`: `none`, `destructive`"
+                + " or `all`.")
+        .define(
+            DDL_APPROVED,
+            ConfigDef.Type.LIST,
+            "",
+            Importance.LOW,
+            "The transactions whose DDL may run, as the stop's message names them.")
+        .define(
+            STOP_GTID,
+            ConfigDef.Type.STRING,
+            "",
+            parsedBy(value -> transaction(String.valueOf(value)), "one GTID, or file:offset"),
+            Importance.LOW,
+            "Stop before this transaction: its GTID or, where GTIDs are off, its id as `lockstep"
+                + " tail` shows it.")
+        .define(
+            STOP_TIME,
+            ConfigDef.Type.STRING,
+            "",
+            parsedBy(value -> time(String.valueOf(value)), "such as 2030-01-31T09:30:00Z"),
+            Importance.LOW,
+            "Stop before the first transaction committed at or after this time, which must name its"
+                + " offset from UTC.")
+        .define(
+            STOP_OFFSET,
+            ConfigDef.Type.LONG,
+            -1L,
+            ConfigDef.Range.atLeast(-1),
+            Importance.LOW,
+            "Stop before the transaction that holds this Kafka offset. -1 is no stop.")
+        .define(
+            GAP_WAIT,
+            ConfigDef.Type.LONG,
+            60_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "How long to wait for a restart of the source to cover missing records before the task"
+                + " fails.");
+  }
+
+  private static ConfigDef.Validator parsedBy(Consumer<Object> parser, String expected) {
+    return ConfigDef.LambdaValidator.with(
+        (key, value) -> {
+          try {
+            parser.accept(value);
+          } catch (IllegalArgumentException | DateTimeParseException e) {
+            throw new ConfigException(key, value, "Expected: " + expected + ".");
+          }
+        },
+        () -> expected);
+  }
+
+  private static List<String> strings(Object list) {
+    return ((List<?>) list).stream().map(String::valueOf).toList();
+  }
+
+  private static @Nullable Position transaction(String typed) {
+    if (typed.isEmpty()) {
+      return null;
+    } else if (!typed.matches("[^,]+:[0-9]+")) {
+      throw new IllegalArgumentException();
+    }
+    return Position.parse(typed);
+  }
+
+  private static @Nullable Instant time(String typed) {
+    return typed.isEmpty()
+        ? null
+        : OffsetDateTime.parse(typed.replaceFirst(" ", "T").replace(" ", "")).toInstant();
+  }
+
+  public String name() {
+    return Objects.toString(originals().get("name"), topic());
+  }
+
+  List<String> topics() {
+    String typed = Objects.toString(originals().get(SinkTask.TOPICS_CONFIG), "");
+    return Settings.entries(List.of(typed.split(",")));
+  }
+
+  public String topic() {
+    return topics().isEmpty() ? "" : topics().get(0);
+  }
+
+  public StateTables stateTables() {
+    return new StateTables(getString(STATE_DATABASE), name());
+  }
+
+  public Selection selection() {
+    return selection;
+  }
+
+  public OnMismatch onMismatch() {
+    return Settings.chosen(OnMismatch.class, getString(ON_MISMATCH));
+  }
+
+  public boolean force() {
+    return getBoolean(Settings.FORCE);
+  }
+
+  public DdlApproval ddlApproval() {
+    return new DdlApproval(
+        Settings.chosen(DdlApproval.Scope.class, getString(DDL_APPROVAL)),
+        Settings.entries(getList(DDL_APPROVED)));
+  }
+
+  public StopPoint stopPoint() {
+    long offset = getLong(STOP_OFFSET);
+    return new StopPoint(
+        transaction(getString(STOP_GTID)), time(getString(STOP_TIME)), offset < 0 ? null : offset);
+  }
+
+  public long gapWaitMillis() {
+    return getLong(GAP_WAIT);
+  }
+
+  public Duration retryTimeout() {
+    return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
+  }
+
+  boolean hasDeadLetterQueue() {
+    return Settings.connectSetting(this, "errors.tolerance").equals("all")
+        && !Settings.connectSetting(this, "errors.deadletterqueue.topic.name").isEmpty();
+  }
+}

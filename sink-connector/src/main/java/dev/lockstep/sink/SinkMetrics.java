@@ -1,0 +1,66 @@
+package dev.lockstep.sink;
+
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.verify.Progress;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/** What the sink shows over JMX. */
+public record SinkMetrics(
+    AtomicLong appliedUpTo,
+    AtomicLong lastHeartbeat,
+    AtomicLong backlogRecords,
+    AtomicLong topicMarginRecords,
+    LongConsumer rowsChanged,
+    LongConsumer rowsCopied,
+    AtomicLong copyPercent,
+    Map<Progress.State, AtomicLong> tables,
+    AtomicLong cleanPasses,
+    AtomicLong mismatches,
+    AtomicLong repairs,
+    AtomicLong rejectedRows,
+    AtomicLong retries,
+    AtomicLong arrived) {
+
+  public static SinkMetrics in(Gauges gauges) {
+    Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
+    for (Progress.State state : Progress.State.values()) {
+      tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
+    }
+    return new SinkMetrics(
+        gauges.age("lag-seconds"),
+        gauges.age("heartbeat-age-seconds"),
+        gauges.number("backlog-records"),
+        gauges.number("topic-margin-records"),
+        gauges.meter("rows-changed"),
+        gauges.meter("rows-copied"),
+        gauges.number("copy-percent"),
+        tables,
+        gauges.number("checksum-passes-total"),
+        gauges.number("mismatches-total"),
+        gauges.number("repairs-total"),
+        gauges.number("rejected-rows-total"),
+        gauges.number("retries-total"),
+        gauges.number("arrived"));
+  }
+
+  public void count(Collection<Replica> replicas) {
+    List<Replica> current = replicas.stream().filter(replica -> !replica.released()).toList();
+    tables.forEach(
+        (state, count) -> count.set(current.stream().filter(r -> r.state() == state).count()));
+    long done = 0;
+    long left = 0;
+    for (Replica replica : current) {
+      long copied = replica.progress().rowsCopied();
+      done += copied;
+      left += replica.progress().copied() ? 0 : Math.max(1, replica.estimatedRows() - copied);
+    }
+    copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
+  }
+}

@@ -1,0 +1,217 @@
+package dev.lockstep.sink.apply;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.sink.SinkConfig;
+import dev.lockstep.sink.gate.CannotResume;
+import dev.lockstep.sink.gate.Gate;
+import dev.lockstep.sink.gate.GateState;
+import dev.lockstep.sink.gate.StopPoint;
+import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.verify.OnMismatch;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes records from the checkpoint on, until something fails or reading must go back. */
+final class Applier implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
+  private static final long IDLE_MILLIS = 100;
+  private static final long DIGEST_POLL_MILLIS = 10;
+  private static final long CHORES_MILLIS = 200;
+
+  /** How long half a transaction may hold locks on the target with no more of it coming. */
+  private static final long HALF_OPEN_MILLIS = 10_000;
+
+  private final Context context;
+  private final SinkConfig config;
+  private final Inbox inbox;
+  private final Target target;
+  private final Ledger ledger;
+  private final Gate gate;
+  private final Dispatcher dispatcher;
+  private final Batch batch;
+  private final StopPoint stop;
+  private final long endAtStart;
+  private final Runnable onProgress;
+  private long next;
+  private long lastApplied;
+  private long lastChores;
+  private long holeSince;
+
+  Applier(Context context, Target target, Startup.Ready ready, Gate gate, Runnable onProgress)
+      throws SQLException {
+    this.context = context;
+    this.config = context.config();
+    this.inbox = context.inbox();
+    this.target = target;
+    this.ledger = ready.ledger();
+    this.gate = gate;
+    this.dispatcher = new Dispatcher(context, target, ledger, gate, ready.schemas());
+    this.batch = dispatcher.batch();
+    this.stop = config.stopPoint();
+    this.endAtStart = ready.topicEnd();
+    this.onProgress = onProgress;
+    this.next = ledger.stored().offset();
+  }
+
+  /** Returns when the topic must be read again from the checkpoint, with whom to prefer then. */
+  Gate.@Nullable Preference run() throws SQLException, IOException, InterruptedException {
+    inbox.committed(next);
+    context.metrics().appliedUpTo().set(ledger.stored().sourceTime());
+    inbox.seek(next);
+    long started = next;
+    while (true) {
+      List<Inbox.Item> items =
+          inbox.take(dispatcher.verifier().busy() ? DIGEST_POLL_MILLIS : IDLE_MILLIS);
+      for (int i = 0; i < items.size(); i++) {
+        target.alive();
+        Inbox.Item item = items.get(i);
+        if (item.offset() < next) {
+          requireTopic();
+          return null;
+        }
+        Verdict verdict = judge(item);
+        if (verdict.rewind() != null) {
+          dropOpenUnit();
+          return verdict.rewind();
+        }
+        apply(verdict, item);
+      }
+      target.alive();
+      if (dispatcher.verifier().hasResult()) {
+        dispatcher.settle();
+      } else if (inbox.isEmpty()) {
+        batch.commit();
+      }
+      if (ledger.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
+        onProgress.run();
+      }
+      if (System.currentTimeMillis() - lastChores >= CHORES_MILLIS && !chores(items.isEmpty())) {
+        return null;
+      }
+    }
+  }
+
+  private Verdict judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
+    Verdict verdict;
+    try {
+      if (item.envelope() == null) {
+        throw new CannotResume(
+            "The record at offset %d is not one that this sink can read: %s. Use the source's converter, and let nothing else write to the topic."
+                .formatted(item.offset(), item.defect()),
+            CannotResume.TOPIC_END);
+      }
+      verdict = gate.accept(item.envelope(), item.offset());
+    } catch (Refusal refusal) {
+      dropOpenUnit();
+      requireTopic();
+      throw refusal;
+    }
+    if (gate.hole() == null) {
+      holeSince = 0;
+    } else if (holeSince == 0) {
+      holeSince = System.currentTimeMillis();
+      requireTopic();
+    }
+    if (stop.reached(item.offset(), verdict, gate.position())) {
+      arrive();
+    }
+    return verdict;
+  }
+
+  private void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
+    dispatcher.apply(verdict, item);
+    next = item.offset() + 1;
+    if (verdict.message() != null) {
+      lastApplied = System.currentTimeMillis();
+    }
+    GateState resting = gate.restingState();
+    if (resting != null) {
+      ledger.advance(next, resting);
+    }
+    if (batch.due()) {
+      batch.commit();
+    }
+  }
+
+  /** Returns false if reading must go back to the checkpoint. */
+  private boolean chores(boolean idle) throws SQLException, IOException, InterruptedException {
+    long now = System.currentTimeMillis();
+    lastChores = now;
+    if (holeSince != 0 && now - holeSince > config.gapWaitMillis()) {
+      dropOpenUnit();
+      throw new CannotResume(
+          "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
+              .formatted(gate.position(), gate.hole()),
+          CannotResume.TOPIC_END);
+    }
+    if (batch.streaming() && inbox.isEmpty() && idle && now - lastApplied > HALF_OPEN_MILLIS) {
+      LOG.warn("Rolling back half a transaction, of which no more is coming for now");
+      gate.abandoned();
+      dispatcher.abandon();
+    }
+    if (idle && !context.topic().looksIntact(ledger.stored(), next)) {
+      requireTopic();
+      return false;
+    }
+    if (config.force()
+        && ledger.force() == Force.ARMED
+        && ledger.catalogKnown()
+        && ledger.stored().offset() >= endAtStart
+        && !batch.streaming()) {
+      // The sink has resumed without it, so it must not act on some later refusal.
+      ledger.spendForce();
+      batch.touch();
+      batch.commit();
+    }
+    if (gate.position() != null) {
+      context.requester().offer(ledger, config.onMismatch() == OnMismatch.REPAIR, next);
+    }
+    context.metrics().count(ledger.replicas().all());
+    return true;
+  }
+
+  private void requireTopic() throws SQLException, IOException, InterruptedException {
+    batch.commit();
+    context.topic().require(ledger.stored(), next);
+  }
+
+  private void dropOpenUnit() throws SQLException, InterruptedException {
+    dispatcher.abandon();
+    dispatcher.settle();
+  }
+
+  /** Commits all before the stop point, says so, and stays there. */
+  private void arrive() throws SQLException, InterruptedException {
+    dropOpenUnit();
+    inbox.halt();
+    long uncopied =
+        ledger.replicas().all().stream()
+            .filter(replica -> !replica.released() && !replica.progress().copied())
+            .count();
+    if (!ledger.catalogKnown() || uncopied > 0) {
+      throw new Refusal(
+          "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. Choose a later stop, or restore an earlier backup of a target and let it go on."
+              .formatted(stop));
+    }
+    ledger.note("Arrived: stopped before " + stop);
+    ledger.commit();
+    LOG.info("Arrived: stopped before {}, at position {}", stop, ledger.stored().gate().position());
+    context.metrics().arrived().set(1);
+    while (true) {
+      target.alive();
+      Thread.sleep(1000);
+    }
+  }
+
+  @Override
+  public void close() {
+    dispatcher.close();
+  }
+}

@@ -1,0 +1,120 @@
+package dev.lockstep.sink.apply;
+
+import dev.lockstep.sink.SinkMetrics;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.write.ChangeWriter;
+import dev.lockstep.sink.write.Edit;
+import dev.lockstep.sink.write.Rejections;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The target's open transaction: whole units, and perhaps the start of one more. That one is kept
+ * in memory while it is small. Otherwise the whole units are committed, and it streams into a
+ * target transaction of its own, so that it can still be rolled back alone.
+ */
+final class Batch {
+  private static final long MAX_WEIGHT = 16 << 20;
+
+  private final Connection connection;
+  private final Ledger ledger;
+  private final ChangeWriter writer;
+  private final Rejections rejections;
+  private final Inbox inbox;
+  private final SinkMetrics metrics;
+  private final List<Edit> whole = new ArrayList<>();
+  private final List<Edit> open = new ArrayList<>();
+  private long wholeWeight;
+  private long openWeight;
+  private boolean streaming;
+  private boolean written;
+
+  Batch(
+      Connection connection,
+      Ledger ledger,
+      ChangeWriter writer,
+      Rejections rejections,
+      Inbox inbox,
+      SinkMetrics metrics) {
+    this.connection = connection;
+    this.ledger = ledger;
+    this.writer = writer;
+    this.rejections = rejections;
+    this.inbox = inbox;
+    this.metrics = metrics;
+  }
+
+  void add(Edit edit, long weight) throws SQLException, InterruptedException {
+    open.add(edit);
+    openWeight += weight;
+    if (openWeight > MAX_WEIGHT) {
+      stream();
+      write(open);
+      openWeight = 0;
+    }
+  }
+
+  /** From here on the open unit writes to the target directly. */
+  void stream() throws SQLException, InterruptedException {
+    commit();
+    streaming = true;
+  }
+
+  boolean streaming() {
+    return streaming;
+  }
+
+  /** The open unit is whole. */
+  void complete() {
+    whole.addAll(open);
+    wholeWeight += openWeight;
+    written |= streaming;
+    forgetOpen();
+  }
+
+  void abandon() throws SQLException {
+    if (streaming) {
+      connection.rollback();
+    }
+    forgetOpen();
+  }
+
+  /** Something other than rows was written, and is to be committed as soon as it is whole. */
+  void touch() {
+    written = true;
+  }
+
+  boolean due() {
+    return written || wholeWeight > MAX_WEIGHT;
+  }
+
+  /** Commits the whole units with the ledger, unless a unit is streaming. */
+  void commit() throws SQLException, InterruptedException {
+    if (streaming || (!written && whole.isEmpty() && !ledger.changed())) {
+      return;
+    }
+    write(whole);
+    rejections.awaitDurable();
+    ledger.commit();
+    wholeWeight = 0;
+    written = false;
+    inbox.committed(ledger.stored().offset());
+    metrics.appliedUpTo().set(ledger.stored().sourceTime());
+  }
+
+  private void write(List<Edit> edits) throws SQLException, InterruptedException {
+    if (!edits.isEmpty()) {
+      writer.write(edits);
+      metrics.rowsChanged().accept(edits.size());
+      edits.clear();
+    }
+  }
+
+  private void forgetOpen() {
+    open.clear();
+    openWeight = 0;
+    streaming = false;
+  }
+}

@@ -1,0 +1,236 @@
+package dev.lockstep.sink.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.SinkConfig;
+import dev.lockstep.sink.SinkMetrics;
+import dev.lockstep.sink.gate.Gate;
+import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.schema.DdlApplier;
+import dev.lockstep.sink.schema.SchemaGate;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Replicas;
+import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.verify.OnMismatch;
+import dev.lockstep.sink.verify.Verifier;
+import dev.lockstep.sink.write.ChangeWriter;
+import dev.lockstep.sink.write.Edit;
+import dev.lockstep.sink.write.RangeWriter;
+import dev.lockstep.sink.write.Rejections;
+import dev.lockstep.sink.write.RowWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gives each message that the gate lets through its effect. */
+final class Dispatcher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+  private final SinkConfig config;
+  private final Connection connection;
+  private final Ledger ledger;
+  private final Replicas replicas;
+  private final Gate gate;
+  private final SinkMetrics metrics;
+  private final RowWriter rows;
+  private final Batch batch;
+  private final SchemaGate schemas;
+  private final DdlApplier ddl;
+  private final Verifier verifier;
+  private final boolean repair;
+  private @Nullable RangeWriter range;
+  private long unitTime;
+
+  Dispatcher(Context context, Target target, Ledger ledger, Gate gate, SchemaGate schemas)
+      throws SQLException {
+    this.config = context.config();
+    this.connection = target.connection();
+    this.ledger = ledger;
+    this.replicas = ledger.replicas();
+    this.gate = gate;
+    this.metrics = context.metrics();
+    this.schemas = schemas;
+    this.repair = config.onMismatch() == OnMismatch.REPAIR;
+    Rejections rejections = new Rejections(context.deadLetters(), metrics);
+    rows = new RowWriter(connection, rejections);
+    batch =
+        new Batch(
+            connection,
+            ledger,
+            new ChangeWriter(rows, replicas),
+            rejections,
+            context.inbox(),
+            metrics);
+    ddl = new DdlApplier(target, ledger, config.selection(), schemas, config.ddlApproval());
+    verifier =
+        new Verifier(target, config.onMismatch(), metrics, "lockstep-" + config.name() + "-verify");
+  }
+
+  Batch batch() {
+    return batch;
+  }
+
+  Verifier verifier() {
+    return verifier;
+  }
+
+  void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
+    if (verdict.abandons()) {
+      abandon();
+    }
+    Message message = verdict.message();
+    if (message instanceof Message.Change change) {
+      change(change, item);
+    } else if (message instanceof Message.Rows copied) {
+      if (range != null) {
+        range.add(copied, item.origin());
+      }
+    } else if (message instanceof Message.RangeEnd) {
+      if (range != null) {
+        range.finish(metrics);
+        range = null;
+      }
+    } else if (message instanceof Message.Heartbeat beat) {
+      unitTime = beat.time();
+      metrics.lastHeartbeat().set(System.currentTimeMillis());
+    } else if (message != null && concerns(message)) {
+      settle();
+      control(message, verdict.startsOver());
+    }
+    if (verdict.completes()) {
+      batch.complete();
+      ledger.appliedUpTo(unitTime);
+    }
+  }
+
+  void abandon() throws SQLException {
+    batch.abandon();
+    range = null;
+    unitTime = 0;
+  }
+
+  /** Commits all that is whole, with the outcome of the last checksum. */
+  void settle() throws SQLException, InterruptedException {
+    Refusal mismatch = verifier.settle();
+    if (mismatch != null) {
+      abandon();
+    }
+    batch.commit();
+    if (mismatch != null) {
+      throw mismatch;
+    }
+  }
+
+  /** Views of other sinks' tables cost this one nothing, not even a commit. */
+  private boolean concerns(Message message) {
+    if (message instanceof Message.Range start) {
+      Replica replica = replicas.of(start.view().table());
+      return replica != null && (!replica.progress().whole() || verifier.busy());
+    }
+    return !(message instanceof Message.Checksum checksum)
+        || replicas.of(checksum.view().table()) != null;
+  }
+
+  private void control(Message message, boolean startsOver)
+      throws SQLException, InterruptedException {
+    Position here = requireNonNull(gate.position());
+    if (message instanceof Message.Resume resume) {
+      if (startsOver) {
+        LOG.warn("The source has begun a new stream, so every table will be replaced in place");
+        ledger.startOver("The source began a new stream.");
+      }
+      schemas.releaseUncaptured(resume.scope());
+    } else if (message instanceof Message.Schemas tables) {
+      schemas.apply(tables, here, gate.serverUuid());
+      batch.touch();
+    } else if (message instanceof Message.Ddl statement) {
+      ddl.apply(statement, here, gate.serverUuid());
+      unitTime = statement.time();
+      batch.touch();
+    } else if (message instanceof Message.Range start) {
+      Message.View view = start.view();
+      Replica replica = requireNonNull(replicas.of(view.table()));
+      if (replica.canUse(view)
+          && replica.progress().wants(view.keys(), repair, replica.order(connection))) {
+        batch.stream();
+        range = new RangeWriter(rows, replica, view);
+      }
+    } else if (message instanceof Message.Checksum checksum) {
+      Replica replica = requireNonNull(replicas.of(checksum.view().table()));
+      if (replica.canUse(checksum.view()) && replica.progress().copied()) {
+        verifier.begin(replica, checksum);
+      }
+    } else if (message instanceof Message.Stalled stalled) {
+      Replica replica = replicas.of(stalled.table());
+      if (replica != null) {
+        LOG.warn("{}: {}", replica.target(), stalled.reason());
+        replica.edit().remark(stalled.reason());
+      }
+    } else if (message instanceof Message.Recopy recopy
+        && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
+      for (TableId table : recopy.tables()) {
+        Replica replica = replicas.of(table);
+        if (replica != null) {
+          replica.edit().copyAgain("An operator asked for a new copy.");
+        }
+      }
+    }
+  }
+
+  private void change(Message.Change change, Inbox.Item item)
+      throws SQLException, InterruptedException {
+    unitTime = change.time();
+    Replica replica = replicas.of(change.table());
+    if (replica == null) {
+      if (ledger.catalogKnown() && config.selection().filter().matches(change.table())) {
+        // The table came about unseen, as by DDL that was kept out of the binlog.
+        ledger.forgetCatalog();
+      }
+      return;
+    } else if (!replica.following()) {
+      return;
+    }
+    Layout layout = replica.sql().layout();
+    if (!change.fingerprint().equals(layout.fingerprint())) {
+      misfit(replica);
+      return;
+    }
+    Row before = change.before() == null ? null : change.before().row(layout);
+    Row after = change.after() == null ? null : change.after().row(layout);
+    long weight =
+        item.weight()
+            + (before == null ? 0 : before.weight())
+            + (after == null ? 0 : after.weight());
+    batch.add(new Edit(replica, before, after, change.cascades(), item.origin()), weight / 2);
+  }
+
+  private void misfit(Replica replica) throws SQLException, InterruptedException {
+    String what =
+        "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
+            .formatted(replica.target());
+    if (!repair) {
+      abandon();
+      batch.commit();
+      throw new Refusal(
+          what
+              + " Set checksum.on.mismatch=repair, or drop the table on the target, to have it"
+              + " copied again; then restart the task.");
+    }
+    LOG.warn("{} It will be copied again.", what);
+    replicas.await(replica, what);
+  }
+
+  @Override
+  public void close() {
+    verifier.close();
+  }
+}

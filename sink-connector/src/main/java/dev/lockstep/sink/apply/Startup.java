@@ -1,0 +1,74 @@
+package dev.lockstep.sink.apply;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.sink.SinkConfig;
+import dev.lockstep.sink.schema.SchemaGate;
+import dev.lockstep.sink.state.Checkpoint;
+import dev.lockstep.sink.state.CheckpointStore;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.verify.OnMismatch;
+import dev.lockstep.sink.verify.Progress;
+import java.io.IOException;
+import java.sql.SQLException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Loads the state, and checks it against the config, the topic and the target's tables. */
+final class Startup {
+  private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+
+  record Ready(Ledger ledger, SchemaGate schemas, long topicEnd) {}
+
+  private Startup() {}
+
+  /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
+  static Ready load(Context context, Target target, long epoch, boolean first)
+      throws SQLException, IOException, InterruptedException {
+    SinkConfig config = context.config();
+    Ledger ledger = new Ledger(target.connection(), target.tables(), epoch);
+    Checkpoint checkpoint = ledger.stored();
+    long skipTo = new CheckpointStore(target.connection(), target.tables()).skipTo();
+    boolean skips = skipTo > checkpoint.offset();
+    boolean joins = skips || checkpoint.gate().position() == null;
+    KafkaAccess.Extent topic =
+        context.topic().require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
+    if (joins) {
+      boolean sameTopic = topic.topicId().equals(checkpoint.topicId());
+      long wanted = skips ? skipTo : sameTopic ? checkpoint.offset() : 0;
+      long offset = Math.max(topic.start(), Math.min(topic.end(), wanted));
+      LOG.info("Joining topic '{}' at offset {}", config.topic(), offset);
+      ledger.join(config.topic(), topic.topicId(), offset);
+    } else if (config
+        .stopPoint()
+        .passed(checkpoint.offset(), checkpoint.sourceTime(), checkpoint.gate().position())) {
+      throw new Refusal(
+          "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
+              .formatted(config.stopPoint(), checkpoint.gate().position()));
+    }
+    SchemaGate schemas =
+        new SchemaGate(
+            target,
+            ledger,
+            config.selection(),
+            config.force(),
+            config.onMismatch() == OnMismatch.REPAIR);
+    schemas.releaseUnselected();
+    if (first) {
+      context.topic().preflight();
+      // DDL that was under way has made its tables differ from what is stored.
+      if (ledger.intent() == null) {
+        schemas.checkUnchanged(ledger.replicas().all());
+      }
+      for (Replica replica : ledger.replicas().all()) {
+        if (replica.state() == Progress.State.DIVERGED && !replica.released()) {
+          replica.edit().retryFailedRepairs();
+        }
+      }
+    }
+    ledger.commit();
+    return new Ready(ledger, schemas, topic.end());
+  }
+}

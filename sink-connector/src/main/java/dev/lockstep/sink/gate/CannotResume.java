@@ -1,0 +1,23 @@
+package dev.lockstep.sink.gate;
+
+import dev.lockstep.common.Refusal;
+
+/** A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. */
+public final class CannotResume extends Refusal {
+  private static final long serialVersionUID = 1L;
+
+  /** There is nothing in the backlog to start over from. */
+  public static final long TOPIC_END = Long.MAX_VALUE;
+
+  private final long restartAt;
+
+  public CannotResume(String problem, long restartAt) {
+    super(problem + " To drop this sink's tables and copy them again, set force=true on the sink.");
+    this.restartAt = restartAt;
+  }
+
+  /** The offset to read from after starting over. */
+  public long restartAt() {
+    return restartAt;
+  }
+}

@@ -1,0 +1,233 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Replicas;
+import dev.lockstep.sink.state.Target;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings a source's DDL about on the target. It trusts no record: it classifies the statement
+ * itself, and touches only tables that the sink owns. What it cannot replay it leaves to the schema
+ * record that follows, and to a new copy.
+ */
+public final class DdlApplier {
+  private static final Logger LOG = LoggerFactory.getLogger(DdlApplier.class);
+
+  private final Connection connection;
+  private final Catalog catalog;
+  private final Ledger ledger;
+  private final Replicas replicas;
+  private final Selection selection;
+  private final SchemaGate gate;
+  private final DdlApproval approval;
+  private final DdlRunner runner;
+
+  public DdlApplier(
+      Target target, Ledger ledger, Selection selection, SchemaGate gate, DdlApproval approval)
+      throws SQLException {
+    this.connection = target.connection();
+    this.catalog = new Catalog(connection);
+    this.ledger = ledger;
+    this.replicas = ledger.replicas();
+    this.selection = selection;
+    this.gate = gate;
+    this.approval = approval;
+    this.runner = new DdlRunner(target, ledger, selection.rename());
+  }
+
+  public void apply(Message.Ddl message, Position here, String sourceUuid) throws SQLException {
+    Statement statement = Statements.classify(message.statement());
+    if (statement instanceof Statement.DropDatabase drop) {
+      List<TableId> tables =
+          replicas.all().stream()
+              .filter(replica -> !replica.released())
+              .map(Replica::source)
+              .filter(table -> table.database().equals(drop.database()))
+              .toList();
+      if (!tables.isEmpty()) {
+        approval.require(message.txn(), "DROP", tables, true);
+        drop(tables);
+      }
+    } else if (statement instanceof TableDdl ddl) {
+      apply(message, ddl, here, sourceUuid);
+    } else {
+      throw new Refusal(
+          "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
+              .formatted(message.txn()));
+    }
+    ledger.intend(null);
+  }
+
+  private void apply(Message.Ddl message, TableDdl ddl, Position here, String sourceUuid)
+      throws SQLException {
+    List<TableId> ours = ddl.tables().stream().filter(this::takes).toList();
+    if (ours.isEmpty()) {
+      return;
+    }
+    boolean resumed = runner.wasBegun(message);
+    if (ddl.kind() == TableDdl.Kind.CREATE
+        && ddl.ifNotExists()
+        && !resumed
+        && replicas.of(ours.get(0)) != null) {
+      return;
+    }
+    Renames renames = new Renames(ddl.renames());
+    boolean loses = ours.size() < ddl.tables().size() && ddl.kind() != TableDdl.Kind.CREATE;
+    approval.require(message.txn(), ddl.kind().name(), ours, ddl.destructive() || loses);
+    if (ddl.kind() == TableDdl.Kind.DROP) {
+      drop(ours);
+      return;
+    }
+    boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
+    List<TableId> targets = ours.stream().map(selection.rename()::apply).toList();
+    targets.forEach(target -> gate.requireFreeName(target, sameServer ? ledger.scope() : null));
+    ledger.requireUnowned(targets);
+    if (!resumed) {
+      gate.checkUnchanged(replicasOf(ours));
+    }
+    boolean done =
+        ddl.kind() == TableDdl.Kind.CREATE
+            ? create(message, ddl, here, resumed)
+            : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed);
+    if (!done) {
+      LOG.info(
+          "Transaction {} cannot be replayed, so {} will be copied again", message.txn(), ours);
+      drop(ours.stream().filter(renames::vacates).toList());
+      for (TableId table : ours) {
+        if (!renames.vacates(table)) {
+          replicas.claim(
+              table, selection.rename().apply(table), "DDL on it could not be replayed.");
+        }
+      }
+    }
+  }
+
+  /** Until the source has listed its tables, a name that we do not own yet is left to that list. */
+  private boolean takes(TableId table) {
+    TableFilter scope = ledger.scope();
+    return replicas.of(table) != null
+        || (scope != null && scope.matches(table) && selection.filter().matches(table));
+  }
+
+  private boolean create(Message.Ddl message, TableDdl ddl, Position here, boolean resumed)
+      throws SQLException {
+    TableId source = ddl.tables().get(0);
+    TableId target = selection.rename().apply(source);
+    if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
+      return false;
+    }
+    Replica replica = replicas.claim(source, target, "It is being created.");
+    if (!resumed && catalog.definition(target) != null) {
+      if (replica.definition() == null || ddl.ifNotExists()) {
+        return false;
+      }
+      // The source had no such table: ours is left over, or this CREATE ... SELECT began before.
+      ledger.commit();
+      Queries.execute(connection, "DROP TABLE " + target);
+    }
+    if (!runner.runOnce(message, ddl, true)) {
+      return false;
+    }
+    replicas.followNew(replica, definitionOf(replica), here);
+    return true;
+  }
+
+  private boolean alter(Message.Ddl message, TableDdl ddl, Renames renames, boolean resumed)
+      throws SQLException {
+    List<TableId> existing =
+        ddl.tables().stream().filter(table -> !renames.creates(table)).toList();
+    if (!existing.stream().allMatch(this::follows)
+        || !Statements.replayableOn(
+            message.statement(), requireNonNull(replicasOf(existing).get(0).definition()))) {
+      return false;
+    }
+    for (TableId table : ddl.tables()) {
+      TableId target = selection.rename().apply(table);
+      if (renames.creates(table)
+          && (replicas.at(target) != null || (!resumed && catalog.definition(target) != null))) {
+        return false;
+      }
+    }
+    List<Replica> before = replicasOf(existing);
+    boolean whole = before.stream().allMatch(replica -> replica.progress().whole());
+    if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, !whole)) {
+      return false;
+    }
+    Set<TableId> oldNames = before.stream().map(Replica::target).collect(Collectors.toSet());
+    Map<Replica, TableId> moves = new HashMap<>();
+    for (Replica replica : before) {
+      if (!renames.finalName(replica.source()).equals(replica.source())) {
+        moves.put(replica, renames.finalName(replica.source()));
+      }
+    }
+    replicas.rename(moves, selection.rename());
+    for (Replica replica : replicas.all()) {
+      boolean altered = !replica.released() && ddl.tables().contains(replica.source());
+      if (altered || (replica.following() && refersTo(replica, oldNames))) {
+        String keyShape = replica.keyShape();
+        replicas.define(replica, definitionOf(replica), false);
+        if (altered) {
+          replica.edit().redefined(!keyShape.equals(replica.keyShape()));
+        }
+      }
+    }
+    return true;
+  }
+
+  private void drop(List<TableId> tables) throws SQLException {
+    List<Replica> doomed = replicasOf(tables);
+    for (Replica replica : doomed) {
+      if (replica.definition() != null) {
+        Queries.execute(connection, "DROP TABLE IF EXISTS " + replica.target());
+      }
+    }
+    doomed.forEach(replicas::remove);
+  }
+
+  private static boolean refersTo(Replica replica, Set<TableId> parents) {
+    return requireNonNull(replica.definition()).foreignKeys().stream()
+        .anyMatch(key -> parents.contains(key.parent()));
+  }
+
+  private TableDefinition definitionOf(Replica replica) throws SQLException {
+    TableDefinition definition = catalog.definition(replica.target());
+    if (definition == null) {
+      throw new Refusal(
+          "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
+              .formatted(replica.target()));
+    }
+    return definition;
+  }
+
+  private boolean follows(TableId source) {
+    Replica replica = replicas.of(source);
+    return replica != null && replica.following();
+  }
+
+  private List<Replica> replicasOf(List<TableId> sources) {
+    return sources.stream().map(replicas::of).filter(Objects::nonNull).toList();
+  }
+}

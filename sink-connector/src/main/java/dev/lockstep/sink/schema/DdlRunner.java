@@ -1,0 +1,159 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.DdlReplay;
+import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.state.Checkpoint;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.StateTables;
+import dev.lockstep.sink.state.Target;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a statement exactly once, although it commits apart from the checkpoint. The intent is
+ * stored first, with a witness: something that the statement changes. After a crash the witness
+ * tells whether it ran.
+ */
+final class DdlRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);
+
+  private final Target target;
+  private final Connection connection;
+  private final Catalog catalog;
+  private final Ledger ledger;
+  private final DatabaseRename rename;
+
+  /** A swap can leave every definition as it was, so one of these is renamed along with it. */
+  private final List<TableId> markers;
+
+  DdlRunner(Target target, Ledger ledger, DatabaseRename rename) throws SQLException {
+    this.target = target;
+    this.connection = target.connection();
+    this.catalog = new Catalog(connection);
+    this.ledger = ledger;
+    this.rename = rename;
+    StateTables state = target.tables();
+    this.markers =
+        Stream.of("tick", "tock")
+            .map(name -> new TableId(state.database(), state.privateName(name)))
+            .toList();
+  }
+
+  /** Whether an earlier attempt stored its intent to run this statement. */
+  boolean wasBegun(Message.Ddl message) {
+    Checkpoint.Intent intent = ledger.intent();
+    return intent != null && intent.txn().equals(message.txn());
+  }
+
+  /**
+   * Returns whether the statement has taken effect. It has not if that cannot be told after a
+   * crash, or if it fails and {@code mayFail}.
+   */
+  boolean runOnce(Message.Ddl message, TableDdl ddl, boolean mayFail) throws SQLException {
+    String witness = witness(ddl);
+    if (wasBegun(message)) {
+      if (!witness.equals(requireNonNull(ledger.intent()).witness())) {
+        return true;
+      } else if (!ddl.repeatable() && ddl.renames().isEmpty() && ddl.exchangedWith() == null) {
+        return false;
+      }
+    }
+    try (Connection session = target.openForDdl()) {
+      ledger.intend(new Checkpoint.Intent(message.txn(), witness));
+      ledger.commit();
+      LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());
+      if (ddl.kind() == TableDdl.Kind.RENAME) {
+        renameTables(session, ddl);
+      } else {
+        DdlReplay.run(session, message.statement(), ddl, rename, message.databaseCollation());
+      }
+      return true;
+    } catch (SQLException | Refusal e) {
+      if (Failures.isPassing(e)) {
+        throw e;
+      }
+      ledger.intend(null);
+      ledger.commit();
+      if (!(e instanceof SQLException sql)) {
+        throw e;
+      }
+      String what =
+          "The %s of %s from transaction %s failed on the target: %s."
+              .formatted(ddl.kind(), targets(ddl), message.txn(), Failures.describe(sql));
+      if (!mayFail) {
+        throw new Refusal(
+            what
+                + " All before it is applied. Remove the cause, or drop the table on the target to"
+                + " have it copied again; then restart the task.");
+      }
+      LOG.warn("{}", what);
+      return false;
+    }
+  }
+
+  private void renameTables(Connection session, TableDdl ddl) throws SQLException {
+    List<String> steps = new ArrayList<>();
+    for (TableDdl.Rename step : ddl.renames()) {
+      TableId to = rename.apply(step.to());
+      if (Queries.string(
+              session,
+              "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
+              to.database())
+          == null) {
+        Queries.execute(session, "CREATE DATABASE IF NOT EXISTS " + Names.quote(to.database()));
+      }
+      steps.add(rename.apply(step.from()) + " TO " + to);
+    }
+    int marker = marker(new Catalog(session));
+    steps.add(markers.get(marker) + " TO " + markers.get(1 - marker));
+    Queries.execute(session, "SET SESSION foreign_key_checks = 0");
+    Queries.execute(session, "RENAME TABLE " + String.join(", ", steps));
+  }
+
+  private String witness(TableDdl ddl) throws SQLException {
+    StringBuilder seen = new StringBuilder();
+    if (ddl.kind() == TableDdl.Kind.RENAME) {
+      if (marker(catalog) == 0 && catalog.definition(markers.get(0)) == null) {
+        ledger.commit();
+        Queries.execute(connection, "CREATE TABLE " + markers.get(0) + " (id INT PRIMARY KEY)");
+      }
+      seen.append(marker(catalog));
+    }
+    for (TableId table : ddl.tables()) {
+      TableDefinition definition = catalog.definition(rename.apply(table));
+      seen.append(definition == null ? "absent" : definition.create()).append('\n');
+      if (definition != null && table.equals(ddl.exchangedWith())) {
+        seen.append(new TableSql(definition).digest(connection, KeyRange.ALL, List.of()));
+      }
+    }
+    return UUID.nameUUIDFromBytes(seen.toString().getBytes(StandardCharsets.UTF_8)).toString();
+  }
+
+  private int marker(Catalog seenBy) throws SQLException {
+    return seenBy.definition(markers.get(1)) == null ? 0 : 1;
+  }
+
+  private List<TableId> targets(TableDdl ddl) {
+    return ddl.tables().stream().map(rename::apply).toList();
+  }
+}

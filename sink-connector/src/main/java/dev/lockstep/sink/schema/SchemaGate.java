@@ -1,0 +1,277 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.schema.SchemaDiff;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Cascades;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.task.Preflight;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.sink.SinkPreflight;
+import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Replicas;
+import dev.lockstep.sink.state.Target;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes sure that each target table is defined as its source, before any row is written to it. */
+public final class SchemaGate {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaGate.class);
+  private static final int MAX_REPORTED = 10;
+  private static final String FORCE_HINT =
+      "To drop the target's copies of the source's tables and copy them afresh, set force=true on"
+          + " the sink.";
+
+  private enum Action {
+    KEEP,
+    ADOPT,
+    CREATE,
+    REBUILD
+  }
+
+  private record Step(TableId source, TableDefinition wanted, long estimatedRows, Action action) {}
+
+  private final Connection connection;
+  private final Catalog catalog;
+  private final Ledger ledger;
+  private final Replicas replicas;
+  private final Selection selection;
+  private final String stateDatabase;
+  private final boolean force;
+  private final boolean repair;
+
+  public SchemaGate(
+      Target target, Ledger ledger, Selection selection, boolean force, boolean repair)
+      throws SQLException {
+    this.connection = target.connection();
+    this.catalog = new Catalog(connection);
+    this.ledger = ledger;
+    this.replicas = ledger.replicas();
+    this.selection = selection;
+    this.stateDatabase = target.tables().database();
+    this.force = force;
+    this.repair = repair;
+  }
+
+  /** Releases the tables that this sink's config no longer takes, or takes under another name. */
+  public void releaseUnselected() {
+    for (Replica replica : List.copyOf(replicas.all())) {
+      if (!selection.filter().matches(replica.source())
+          || !selection.rename().apply(replica.source()).equals(replica.target())) {
+        replicas.release(replica);
+      }
+    }
+    ledger.select(selection.signature());
+  }
+
+  /** Releases the tables that a run of the source does not capture. */
+  public void releaseUncaptured(TableFilter scope) {
+    if (!scope.equals(ledger.scope())) {
+      ledger.forgetCatalog();
+      List.copyOf(replicas.all()).stream()
+          .filter(replica -> !scope.matches(replica.source()))
+          .forEach(replicas::release);
+    }
+  }
+
+  /** Refuses tables that someone has changed since the sink last saw them. */
+  public void checkUnchanged(Collection<Replica> tables) throws SQLException {
+    List<String> problems = new ArrayList<>();
+    for (Replica replica : tables) {
+      if (!replica.following()) {
+        continue;
+      }
+      TableDefinition known = requireNonNull(replica.definition());
+      Cascades.requireParents(known, this::isSelectedTarget);
+      TableDefinition actual = catalog.definition(replica.target());
+      if (actual == null) {
+        LOG.warn("{} is gone from the target, and will be copied again", replica.target());
+        replicas.await(replica, "It was dropped on the target.");
+      } else {
+        problemWith(known, actual).ifPresent(problems::add);
+      }
+    }
+    refuse(problems);
+  }
+
+  private boolean isSelectedTarget(TableId target) {
+    Replica parent = replicas.at(target);
+    return parent == null || !parent.released();
+  }
+
+  /** Checks all of the record's tables, and only then creates those that are missing. */
+  public void apply(Message.Schemas schemas, Position here, String sourceUuid) throws SQLException {
+    List<Step> steps = plan(schemas, sourceUuid);
+    for (Step step : steps) {
+      if (step.action() != Action.KEEP) {
+        Replica known = replicas.of(step.source());
+        if (known == null || known.following()) {
+          replicas.claim(step.source(), step.wanted().id(), "It is being copied.");
+        }
+      }
+    }
+    // The names are ours before any table is touched, and no table is ever taken for whole.
+    ledger.commit();
+    for (Step step : steps) {
+      if (step.action() == Action.REBUILD) {
+        LOG.warn("Dropping {} to copy it afresh", step.wanted().id());
+        Queries.execute(connection, "DROP TABLE IF EXISTS " + step.wanted().id());
+      }
+    }
+    for (Step step : steps) {
+      if (step.action() == Action.REBUILD || step.action() == Action.CREATE) {
+        Definitions.create(connection, step.wanted());
+      }
+    }
+    for (Step step : steps) {
+      Replica replica = requireNonNull(replicas.of(step.source()));
+      replica.estimate(step.estimatedRows());
+      if (step.action() == Action.KEEP) {
+        replicas.define(replica, step.wanted(), true);
+      } else {
+        replicas.follow(replica, step.wanted(), here);
+      }
+    }
+    if (schemas.complete()) {
+      Set<TableId> listed = steps.stream().map(Step::source).collect(Collectors.toSet());
+      List.copyOf(replicas.all()).stream()
+          .filter(replica -> !listed.contains(replica.source()))
+          .forEach(replicas::release);
+      ledger.catalogApplied(schemas.scope(), schemas.checksums());
+    }
+    boolean usedForce = steps.stream().anyMatch(step -> step.action() == Action.REBUILD);
+    if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
+      ledger.spendForce();
+    }
+  }
+
+  private List<Step> plan(Message.Schemas schemas, String sourceUuid) throws SQLException {
+    boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
+    List<Step> steps = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
+    Set<TableId> targets = new HashSet<>();
+    for (Message.Schemas.Table table : schemas.tables()) {
+      TableId source = table.definition().id();
+      if (!selection.filter().matches(source)
+          || !(schemas.complete() || ledger.catalogKnown() || replicas.of(source) != null)) {
+        continue;
+      }
+      Cascades.requireParents(table.definition(), selection.filter()::matches);
+      TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
+      requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
+      if (!targets.add(wanted.id())) {
+        throw new Refusal(
+            "Two source tables would both become %s. Nothing was written. Change database.rename."
+                .formatted(wanted.id()));
+      }
+      steps.add(new Step(source, wanted, table.estimatedRows(), decide(source, wanted, problems)));
+    }
+    ledger.requireUnowned(targets);
+    Set<String> databases = targets.stream().map(TableId::database).collect(Collectors.toSet());
+    Preflight.require(SinkPreflight.grants(connection, databases));
+    if (!problems.isEmpty() && ledger.changed()) {
+      ledger.commit();
+    }
+    refuse(problems);
+    return steps;
+  }
+
+  /** {@code captured} is what the source captures, if the target is the source's own server. */
+  void requireFreeName(TableId target, @Nullable TableFilter captured) {
+    if (target.database().equals(stateDatabase)) {
+      throw new Refusal(
+          "Table %s would lie in the sink's state database. Nothing was written. Change state.database or database.rename."
+              .formatted(target));
+    } else if (captured != null && captured.matches(target)) {
+      throw new Refusal(
+          "The target is the source's own server, and %s is among the tables that the source captures. Nothing was written. Point database.hostname at another server, or set database.rename."
+              .formatted(target));
+    }
+  }
+
+  private Action decide(TableId source, TableDefinition wanted, List<String> problems)
+      throws SQLException {
+    TableDefinition actual = catalog.definition(wanted.id());
+    if (actual == null) {
+      return Action.CREATE;
+    }
+    Replica replica = replicas.at(wanted.id());
+    TableDefinition known = replica == null ? null : replica.definition();
+    Optional<String> problem = problemWith(wanted, actual);
+    if (replica == null || known == null) {
+      return decideForeign(wanted.id(), problem.orElse(null), problems);
+    }
+    boolean following = replica.following() && replica.source().equals(source);
+    if (problem.isEmpty()) {
+      return following ? Action.KEEP : Action.ADOPT;
+    }
+    // If the table is as we left it, the difference is DDL that we missed or could not imitate.
+    boolean ours = !following || (repair && !replica.confirmed());
+    if (ours && problemWith(known, actual).isEmpty()) {
+      return Action.REBUILD;
+    }
+    // Once the operator has run the ALTER, the check at the task's start must agree with it.
+    replicas.define(replica, wanted, true);
+    replica.edit().redefined(!KeyShape.of(known).equals(KeyShape.of(wanted)));
+    problems.add(problem.get());
+    return Action.KEEP;
+  }
+
+  private Action decideForeign(TableId table, @Nullable String problem, List<String> problems)
+      throws SQLException {
+    boolean hasRows = catalog.hasRows(table);
+    if (problem == null && !hasRows) {
+      return Action.ADOPT;
+    } else if (force && ledger.force() != Force.SPENT) {
+      return Action.REBUILD;
+    } else if (hasRows) {
+      problems.add(
+          "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. %s%s"
+              .formatted(table, FORCE_HINT, force ? " " + Settings.FORCE_SPENT : ""));
+    } else {
+      problems.add(requireNonNull(problem));
+    }
+    return Action.KEEP;
+  }
+
+  private Optional<String> problemWith(TableDefinition wanted, TableDefinition actual)
+      throws SQLException {
+    List<String> triggers = catalog.triggers(actual.id());
+    if (!triggers.isEmpty()) {
+      return Optional.of(
+          "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\nDROP TRIGGER %s;"
+              .formatted(actual.id(), new TableId(actual.id().database(), triggers.get(0))));
+    }
+    return SchemaDiff.between(wanted, actual).map(SchemaDiff::message);
+  }
+
+  private static void refuse(List<String> problems) {
+    if (!problems.isEmpty()) {
+      int more = problems.size() - MAX_REPORTED;
+      throw new Refusal(
+          problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
+              + (more > 0 ? "\nAnd " + more + " more tables." : ""));
+    }
+  }
+}

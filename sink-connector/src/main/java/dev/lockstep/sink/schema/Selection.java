@@ -1,0 +1,16 @@
+package dev.lockstep.sink.schema;
+
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.wire.Json;
+import java.util.List;
+import java.util.TreeMap;
+
+/** Which of the source's tables this sink takes, and under what names. */
+public record Selection(TableFilter filter, DatabaseRename rename) {
+
+  /** Changes exactly when the selection does. */
+  public String signature() {
+    return Json.write(List.of(filter, new TreeMap<>(rename.names())));
+  }
+}

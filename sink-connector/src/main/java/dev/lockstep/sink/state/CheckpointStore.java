@@ -1,0 +1,179 @@
+package dev.lockstep.sink.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.gate.GateState;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connector's row in the checkpoint table. Its {@code detail} column holds the whole {@link
+ * Checkpoint}; the others repeat parts of it for operators.
+ */
+public final class CheckpointStore {
+  private final Connection connection;
+  private final StateTables tables;
+  private final String where;
+
+  public CheckpointStore(Connection connection, StateTables tables) {
+    this.connection = connection;
+    this.tables = tables;
+    this.where = " WHERE connector = ?";
+  }
+
+  /** Makes the state tables and the row, unless the row is missing beside other state. */
+  public void createIfMissing() throws SQLException {
+    tables.createIfMissing(connection);
+    if (column("epoch") != null) {
+      return;
+    }
+    String owned = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
+    if (Queries.string(connection, owned, tables.connector()) != null) {
+      throw tables.damaged("it owns tables, but its checkpoint is gone");
+    }
+    insertEmpty();
+  }
+
+  private void insertEmpty() throws SQLException {
+    String detail = Json.write(Checkpoint.NONE);
+    Queries.execute(
+        connection,
+        "INSERT INTO "
+            + tables.checkpoint()
+            + " (connector, format, kafka_offset, force_state, detail, seal) VALUES (?, ?, -1, ?,"
+            + " ?, ?) ON DUPLICATE KEY UPDATE connector = connector",
+        tables.connector(),
+        StateTables.FORMAT,
+        Force.ARMED.name(),
+        detail,
+        seal(detail));
+  }
+
+  /** Whether a task with this epoch is still the latest. */
+  public boolean isCurrent(long epoch) throws SQLException {
+    return String.valueOf(epoch).equals(column("epoch"));
+  }
+
+  /** Returns the new epoch, which every other task's commit then fails on. */
+  public long raiseEpoch() throws SQLException {
+    set("epoch = epoch + ?", 1);
+    return Long.parseLong(requireNonNull(column("epoch")));
+  }
+
+  public Force force() throws SQLException {
+    String stored = column("force_state");
+    return stored == null
+        ? Force.ARMED
+        : Stream.of(Force.values())
+            .filter(force -> force.name().equals(stored))
+            .findAny()
+            .orElse(Force.SPENT);
+  }
+
+  public void force(Force force) throws SQLException {
+    set("force_state = ?", force.name());
+  }
+
+  /** The offset that an operator has asked the sink to go on from; -1 if none. */
+  public long skipTo() throws SQLException {
+    return Long.parseLong(Objects.requireNonNullElse(column("skip_to"), "-1"));
+  }
+
+  public void skipTo(@Nullable Long offset) throws SQLException {
+    set("skip_to = ?", offset);
+  }
+
+  /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
+  public void wipe(long offset) throws SQLException {
+    new ReplicaStore(connection, tables).deleteAll();
+    insertEmpty();
+    write(Checkpoint.NONE, null, "");
+    set("format = ?", StateTables.FORMAT);
+    force(Force.ACTING);
+    skipTo(offset);
+  }
+
+  Checkpoint load() throws SQLException {
+    String format = column("format");
+    if (!String.valueOf(StateTables.FORMAT).equals(format)) {
+      throw new Refusal(
+          "The checkpoint of sink '%s' has format version %s, and this release reads version %d. Run the release that wrote it."
+              .formatted(tables.connector(), format, StateTables.FORMAT));
+    }
+    String detail = Objects.toString(column("detail"), "");
+    if (!String.valueOf(seal(detail)).equals(column("seal"))) {
+      throw tables.damaged("its checkpoint does not match its seal");
+    }
+    Checkpoint checkpoint;
+    try {
+      checkpoint = Json.read(detail, Checkpoint.class);
+    } catch (IllegalArgumentException e) {
+      throw tables.damaged(String.valueOf(e.getMessage()));
+    }
+    GateState gate = checkpoint.gate();
+    if (!String.valueOf(checkpoint.offset()).equals(column("kafka_offset"))
+        || !gate.stream().equals(Objects.toString(column("stream_id"), ""))
+        || !gate.serverUuid().equals(Objects.toString(column("server_uuid"), ""))
+        || !Objects.equals(Objects.toString(gate.position(), null), column("position"))) {
+      throw tables.damaged("its checkpoint was edited");
+    }
+    return checkpoint;
+  }
+
+  /** Throws {@link Fenced} unless the epoch is still the latest. */
+  void save(Checkpoint checkpoint, @Nullable String note, long epoch) throws SQLException {
+    if (write(checkpoint, note, " AND epoch = " + epoch) != 1) {
+      throw new Fenced();
+    }
+  }
+
+  private int write(Checkpoint checkpoint, @Nullable String note, String condition)
+      throws SQLException {
+    String detail = Json.write(checkpoint);
+    GateState gate = checkpoint.gate();
+    return Queries.update(
+        connection,
+        "UPDATE "
+            + tables.checkpoint()
+            + " SET kafka_offset = ?, stream_id = ?, server_uuid = ?, position = ?, source_time ="
+            + " ?, note = ?, detail = ?, seal = ?, updated_at = NOW(3)"
+            + where
+            + condition,
+        checkpoint.offset(),
+        gate.stream(),
+        gate.serverUuid(),
+        Objects.toString(gate.position(), null),
+        StateTables.dateTime(checkpoint.sourceTime()),
+        note,
+        detail,
+        seal(detail),
+        tables.connector());
+  }
+
+  private void set(String assignment, @Nullable Object value) throws SQLException {
+    Queries.execute(
+        connection,
+        "UPDATE " + tables.checkpoint() + " SET " + assignment + where,
+        value,
+        tables.connector());
+  }
+
+  private @Nullable String column(String name) throws SQLException {
+    return Queries.string(
+        connection, "SELECT " + name + " FROM " + tables.checkpoint() + where, tables.connector());
+  }
+
+  private static long seal(String detail) {
+    CRC32 crc = new CRC32();
+    crc.update(detail.getBytes(StandardCharsets.UTF_8));
+    return crc.getValue();
+  }
+}

@@ -1,0 +1,162 @@
+package dev.lockstep.sink.state;
+
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.gate.GateState;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/** The sink's state in memory. {@link #commit} stores it, with the rows written since the last. */
+public final class Ledger {
+  private final Connection connection;
+  private final CheckpointStore checkpoints;
+  private final ReplicaStore replicaStore;
+  private final long epoch;
+  private final Replicas replicas;
+  private Checkpoint stored;
+  private String topic;
+  private String topicId;
+  private long offset;
+  private long sourceTime;
+  private GateState gate;
+  private @Nullable TableFilter scope;
+  private String selection;
+  private boolean checksums;
+  private Checkpoint.@Nullable Intent intent;
+  private Force force;
+  private @Nullable String note;
+
+  public Ledger(Connection connection, StateTables tables, long epoch) throws SQLException {
+    this.connection = connection;
+    this.epoch = epoch;
+    checkpoints = new CheckpointStore(connection, tables);
+    replicaStore = new ReplicaStore(connection, tables);
+    stored = checkpoints.load();
+    force = checkpoints.force();
+    replicas = replicaStore.load();
+    topic = stored.topic();
+    topicId = stored.topicId();
+    offset = stored.offset();
+    sourceTime = stored.sourceTime();
+    gate = stored.gate();
+    scope = stored.scope();
+    selection = stored.selection();
+    checksums = stored.checksums();
+    intent = stored.intent();
+  }
+
+  /** The checkpoint as it was last committed. */
+  public Checkpoint stored() {
+    return stored;
+  }
+
+  public Replicas replicas() {
+    return replicas;
+  }
+
+  /** Whether there is anything for {@link #commit} to store. */
+  public boolean changed() {
+    return !current().equals(stored)
+        || !replicas.removed.isEmpty()
+        || replicas.all().stream().anyMatch(replica -> replica.unsaved);
+  }
+
+  public void commit() throws SQLException {
+    Checkpoint next = current();
+    checkpoints.save(next, note, epoch);
+    replicaStore.save(replicas);
+    connection.commit();
+    stored = next;
+  }
+
+  /** All before {@code nextOffset} is applied, or will be by the next commit. */
+  public void advance(long nextOffset, GateState state) {
+    offset = nextOffset;
+    gate = state;
+  }
+
+  public void appliedUpTo(long time) {
+    sourceTime = Math.max(sourceTime, time);
+  }
+
+  /** Joins a topic at an offset, knowing nothing of what came before. */
+  public void join(String name, String id, long at) throws SQLException {
+    topic = name;
+    topicId = id;
+    advance(at, GateState.EMPTY);
+    startOver("The sink's offset was moved past records that it had not applied.");
+    checkpoints.skipTo(null);
+  }
+
+  /** Transactions were missed: every table is to be copied again, in place. */
+  public void startOver(String why) {
+    scope = null;
+    intent = null;
+    for (Replica replica : replicas.all()) {
+      if (!replica.released()) {
+        replica.await(why);
+      }
+    }
+  }
+
+  /** What the source captures; null until it has listed its tables. */
+  public @Nullable TableFilter scope() {
+    return scope;
+  }
+
+  public boolean catalogKnown() {
+    return scope != null;
+  }
+
+  public void catalogApplied(TableFilter sourceScope, boolean sourceChecksums) {
+    scope = sourceScope;
+    checksums = sourceChecksums;
+  }
+
+  public void forgetCatalog() {
+    scope = null;
+  }
+
+  /** Notes the sink's filter and renames. With others than before, it needs the catalog again. */
+  public void select(String current) {
+    scope = current.equals(selection) ? scope : null;
+    selection = current;
+  }
+
+  public boolean checksums() {
+    return checksums;
+  }
+
+  public Checkpoint.@Nullable Intent intent() {
+    return intent;
+  }
+
+  public void intend(Checkpoint.@Nullable Intent next) {
+    intent = next;
+  }
+
+  public Force force() {
+    return force;
+  }
+
+  /** Takes effect with the next {@link #commit}. */
+  public void spendForce() throws SQLException {
+    force = Force.SPENT;
+    checkpoints.force(force);
+  }
+
+  public void note(String text) {
+    note = text;
+  }
+
+  public void requireUnowned(Collection<TableId> targets) throws SQLException {
+    replicaStore.requireUnowned(targets);
+  }
+
+  private Checkpoint current() {
+    return new Checkpoint(
+        topic, topicId, offset, sourceTime, gate, scope, selection, checksums, intent);
+  }
+}

@@ -1,0 +1,163 @@
+package dev.lockstep.sink.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.verify.KeyOrder;
+import dev.lockstep.sink.verify.Progress;
+import java.sql.Connection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target table that this sink owns. It is <em>following</em> while the stream's changes are
+ * applied to it, <em>waiting</em> while they are passed over until the next schema record, and
+ * <em>released</em> once it is out of scope.
+ */
+public final class Replica {
+
+  /**
+   * As it is stored.
+   *
+   * @param definition under the target's names; null until the sink has made or adopted the table
+   * @param since from where it has been following; null if it is not
+   * @param confirmed whether a schema record has vouched for the definition since the last DDL
+   */
+  record Saved(
+      TableId source,
+      @Nullable TableDefinition definition,
+      @Nullable Position since,
+      boolean released,
+      boolean confirmed,
+      long estimatedRows,
+      Progress progress) {}
+
+  private final TableId source;
+  private final TableId target;
+  private final Progress progress;
+  private @Nullable TableDefinition definition;
+  private @Nullable TableSql sql;
+  private @Nullable Position since;
+  private boolean released;
+  private boolean confirmed;
+  private long estimatedRows;
+  boolean unsaved;
+
+  Replica(TableId target, Saved saved) {
+    this.target = target;
+    source = saved.source();
+    definition = saved.definition();
+    since = saved.since();
+    released = saved.released();
+    confirmed = saved.confirmed();
+    estimatedRows = saved.estimatedRows();
+    progress = saved.progress();
+  }
+
+  Saved saved() {
+    return new Saved(source, definition, since, released, confirmed, estimatedRows, progress);
+  }
+
+  public TableId source() {
+    return source;
+  }
+
+  public TableId target() {
+    return target;
+  }
+
+  public @Nullable TableDefinition definition() {
+    return definition;
+  }
+
+  public TableSql sql() {
+    if (sql == null) {
+      sql = new TableSql(requireNonNull(definition));
+    }
+    return sql;
+  }
+
+  public String keyShape() {
+    return KeyShape.of(requireNonNull(definition));
+  }
+
+  public KeyOrder order(Connection connection) {
+    return (a, b) -> sql().compareKeys(connection, a, b);
+  }
+
+  /** For reading; {@link #edit} is for changes. */
+  public Progress progress() {
+    return progress;
+  }
+
+  public Progress edit() {
+    unsaved = true;
+    return progress;
+  }
+
+  public boolean following() {
+    return since != null;
+  }
+
+  public boolean waiting() {
+    return since == null && !released;
+  }
+
+  public boolean released() {
+    return released;
+  }
+
+  public boolean confirmed() {
+    return confirmed;
+  }
+
+  /** Whether the view speaks of this table as we have it, and we hold the keys it leaves aside. */
+  public boolean canUse(Message.View view) {
+    return since != null
+        && view.since().contains(since)
+        && view.fingerprint().equals(sql().layout().fingerprint());
+  }
+
+  public Progress.State state() {
+    return released ? Progress.State.DIVERGED : progress.state();
+  }
+
+  public long estimatedRows() {
+    return estimatedRows;
+  }
+
+  public void estimate(long rows) {
+    unsaved |= rows != estimatedRows;
+    estimatedRows = rows;
+  }
+
+  void define(TableDefinition next, boolean bySchemaRecord) {
+    unsaved |= !next.equals(definition) || confirmed != bySchemaRecord;
+    if (!next.equals(definition)) {
+      definition = next;
+      sql = null;
+    }
+    confirmed = bySchemaRecord;
+  }
+
+  void follow(Position from) {
+    since = from;
+    released = false;
+    unsaved = true;
+  }
+
+  void await(String why) {
+    since = null;
+    released = false;
+    edit().copyAgain(why);
+  }
+
+  void release() {
+    await("It is no longer replicated, and is left as it was.");
+    released = true;
+  }
+}

@@ -1,0 +1,166 @@
+package dev.lockstep.sink.state;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.Cascades;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.verify.Progress;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The tables that this sink owns, and the rules that tie them together. */
+public final class Replicas {
+  private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+
+  private final Map<TableId, Replica> byTarget = new TreeMap<>();
+  private final Map<TableId, Replica> bySource = new HashMap<>();
+  final Set<TableId> added = new HashSet<>();
+  final Set<TableId> removed = new HashSet<>();
+  private @Nullable Cascades cascades;
+
+  public Collection<Replica> all() {
+    return byTarget.values();
+  }
+
+  /** The table that the source's changes go to, unless it is released. */
+  public @Nullable Replica of(TableId source) {
+    return bySource.get(source);
+  }
+
+  public @Nullable Replica at(TableId target) {
+    return byTarget.get(target);
+  }
+
+  /** Under the target's names. */
+  public Cascades cascades() {
+    if (cascades == null) {
+      cascades =
+          new Cascades(
+              bySource.values().stream()
+                  .map(Replica::definition)
+                  .filter(Objects::nonNull)
+                  .toList());
+    }
+    return cascades;
+  }
+
+  /** Takes a target name for a source table, which then waits for its definition. */
+  public Replica claim(TableId source, TableId target, String why) {
+    Replica replica = byTarget.get(target);
+    if (replica == null || !replica.source().equals(source)) {
+      TableDefinition held = replica == null ? null : replica.definition();
+      replica = add(target, new Replica.Saved(source, held, null, false, false, 0, new Progress()));
+    }
+    bySource.put(source, replica);
+    await(replica, why);
+    return replica;
+  }
+
+  /** Passes over the table's changes until a schema record, after which it is copied again. */
+  public void await(Replica replica, String why) {
+    replica.await(why);
+    copyDescendantsAgain(replica);
+  }
+
+  /** Applies the table's changes from here on, and needs all of its rows. */
+  public void follow(Replica replica, TableDefinition definition, Position from) {
+    define(replica, definition, true);
+    replica.follow(from);
+    // Cascades that began at this table, or led through it, were missed until now.
+    copyDescendantsAgain(replica);
+  }
+
+  /** Applies the table's changes from here on; it is empty on the source too. */
+  public void followNew(Replica replica, TableDefinition definition, Position from) {
+    define(replica, definition, false);
+    replica.follow(from);
+    replica.edit().createdInStream();
+  }
+
+  public void define(Replica replica, TableDefinition definition, boolean bySchemaRecord) {
+    TableDefinition old = replica.definition();
+    if (old == null || !old.foreignKeys().equals(definition.foreignKeys())) {
+      cascades = definition.foreignKeys().isEmpty() && old == null ? cascades : null;
+    }
+    replica.define(definition, bySchemaRecord);
+  }
+
+  public void copyDescendantsAgain(Replica replica) {
+    for (TableId table : cascades().descendants(replica.target())) {
+      Replica descendant = byTarget.get(table);
+      if (descendant != null && descendant.following()) {
+        descendant
+            .edit()
+            .copyAgain(
+                "A cascade could reach it through " + replica.target() + ", which is not whole.");
+      }
+    }
+  }
+
+  public void release(Replica replica) {
+    if (replica.definition() == null) {
+      remove(replica);
+    } else if (!replica.released()) {
+      LOG.warn("{} is no longer replicated, and is left as it is", replica.target());
+      replica.release();
+      bySource.remove(replica.source(), replica);
+      cascades = null;
+    }
+  }
+
+  public void remove(Replica replica) {
+    byTarget.remove(replica.target());
+    bySource.remove(replica.source(), replica);
+    if (!added.remove(replica.target())) {
+      removed.add(replica.target());
+    }
+    cascades = null;
+  }
+
+  /** Gives tables new source names, all at once, with all that is known about their rows. */
+  public void rename(Map<Replica, TableId> newNames, DatabaseRename rename) {
+    newNames.keySet().forEach(this::remove);
+    newNames.forEach(
+        (replica, source) -> {
+          Replica.Saved old = replica.saved();
+          add(
+              rename.apply(source),
+              new Replica.Saved(
+                  source,
+                  old.definition(),
+                  old.since(),
+                  false,
+                  false,
+                  old.estimatedRows(),
+                  old.progress()));
+        });
+    cascades = null;
+  }
+
+  private Replica add(TableId target, Replica.Saved saved) {
+    if (!byTarget.containsKey(target)) {
+      added.add(target);
+    }
+    Replica replica = put(target, saved);
+    replica.unsaved = true;
+    return replica;
+  }
+
+  Replica put(TableId target, Replica.Saved saved) {
+    Replica replica = new Replica(target, saved);
+    byTarget.put(target, replica);
+    if (!saved.released()) {
+      bySource.put(saved.source(), replica);
+    }
+    return replica;
+  }
+}

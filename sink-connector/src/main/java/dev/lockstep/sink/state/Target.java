@@ -1,0 +1,152 @@
+package dev.lockstep.sink.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt's connections to the target.
+ *
+ * <p>A session that writes holds a named lock, by which a successor finds it and ends it, with its
+ * open transaction or its DDL. No statement has a time limit; {@link #watch} notices when an answer
+ * will never come.
+ */
+public final class Target implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Target.class);
+  private static final int UNKNOWN_THREAD = 1094;
+  private static final long SILENCE_MILLIS = 10_000;
+
+  private record Opened(Connection connection, String id) {}
+
+  private final Endpoint endpoint;
+  private final StateTables tables;
+  private final Sessions sessions;
+  private final List<Opened> opened = new CopyOnWriteArrayList<>();
+  private @Nullable Connection main;
+  private volatile long lastSign = System.currentTimeMillis();
+  private int silentProbes;
+
+  public Target(Endpoint endpoint, StateTables tables) {
+    this.endpoint = endpoint;
+    this.tables = tables;
+    this.sessions = new Sessions(endpoint);
+  }
+
+  public StateTables tables() {
+    return tables;
+  }
+
+  /** The session that rows and the checkpoint are written in. */
+  public Connection connection() throws SQLException {
+    if (main == null) {
+      main = open();
+      Queries.execute(main, "SET SESSION foreign_key_checks = 0, unique_checks = 1");
+      main.setAutoCommit(false);
+    }
+    return main;
+  }
+
+  public Connection open() throws SQLException {
+    Connection connection = sessions.openWithoutTimeout();
+    opened.removeIf(earlier -> Sessions.isClosed(earlier.connection()));
+    String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID()"));
+    opened.add(new Opened(connection, id));
+    return connection;
+  }
+
+  /** A session for one statement. Commit after opening it: that shows this task is not stale. */
+  public Connection openForDdl() throws SQLException {
+    Connection connection = open();
+    if (!lock(connection, "ddl", 10)) {
+      throw new Fenced();
+    }
+    return connection;
+  }
+
+  /**
+   * Ends every earlier session of this connector, so that what is read afterwards is final.
+   *
+   * @param epoch this task's, if it has had one; a stale task is {@link Fenced} before it does harm
+   */
+  public void takeOver(@Nullable Long epoch) throws SQLException {
+    if (epoch != null && !new CheckpointStore(connection(), tables).isCurrent(epoch)) {
+      throw new Fenced();
+    }
+    connection().rollback();
+    evict("rows");
+    evict("ddl");
+    Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName("ddl"));
+  }
+
+  private void evict(String purpose) throws SQLException {
+    for (int wait = 0; !lock(connection(), purpose, wait); wait = 1) {
+      alive();
+      String holder =
+          Queries.string(connection(), "SELECT IS_USED_LOCK(?)", tables.privateName(purpose));
+      try {
+        if (holder != null) {
+          Queries.execute(connection(), "KILL " + Long.parseLong(holder));
+        }
+      } catch (SQLException e) {
+        if (e.getErrorCode() != UNKNOWN_THREAD) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private boolean lock(Connection connection, String purpose, int seconds) throws SQLException {
+    return "1"
+        .equals(
+            Queries.string(
+                connection, "SELECT GET_LOCK(?, ?)", tables.privateName(purpose), seconds));
+  }
+
+  /** The applying thread is not stuck. */
+  public void alive() {
+    lastSign = System.currentTimeMillis();
+  }
+
+  /** Cuts the sessions if they have long been awaited while the server does nothing for them. */
+  public void watch() {
+    if (System.currentTimeMillis() - lastSign < SILENCE_MILLIS || serverIsWorking()) {
+      silentProbes = 0;
+    } else if (++silentProbes == 3) {
+      LOG.warn("The target {} has stopped answering", endpoint.address());
+      silentProbes = 0;
+      close();
+    }
+  }
+
+  private boolean serverIsWorking() {
+    // A session that was active a moment ago is between two statements of a long piece of work.
+    String ids = opened.stream().map(session -> "," + session.id()).collect(Collectors.joining());
+    String working =
+        "SELECT 1 FROM information_schema.processlist WHERE (command <> 'Sleep' OR time < 5) AND id"
+            + " IN "
+            + "(0"
+            + ids
+            + ")";
+    try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
+      return Queries.string(probe, working) != null;
+    } catch (SQLException e) {
+      // A server that answers with an error, such as too many connections, may well be working.
+      return e.getErrorCode() > 0;
+    }
+  }
+
+  @Override
+  public void close() {
+    sessions.close();
+  }
+}

@@ -1,0 +1,126 @@
+package dev.lockstep.sink.verify;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.sink.SinkMetrics;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Target;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compares checksums with the target. The snapshot is opened at the checksum's own point of the
+ * stream; the digest is computed aside, while applying goes on.
+ */
+public final class Verifier implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
+
+  private record Pending(
+      Replica replica, Message.Checksum checksum, long generation, Future<Digest> digest) {}
+
+  private final Target target;
+  private final OnMismatch policy;
+  private final SinkMetrics metrics;
+  private final ExecutorService thread;
+  private @Nullable Connection snapshots;
+  private @Nullable Pending pending;
+
+  public Verifier(Target target, OnMismatch policy, SinkMetrics metrics, String threadName) {
+    this.target = target;
+    this.policy = policy;
+    this.metrics = metrics;
+    this.thread = Executors.newSingleThreadExecutor(job -> new Thread(job, threadName));
+  }
+
+  /** Begins a comparison. All before the checksum is committed, and the last one is settled. */
+  public void begin(Replica replica, Message.Checksum checksum) throws SQLException {
+    if (snapshots == null || !snapshots.isValid(5)) {
+      snapshots = target.open();
+    }
+    Connection connection = snapshots;
+    Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    TableSql sql = replica.sql();
+    Message.View view = checksum.view();
+    Future<Digest> digest =
+        thread.submit(
+            () -> {
+              Digest found = sql.digest(connection, view.keys(), view.aside());
+              Queries.execute(connection, "COMMIT");
+              return found;
+            });
+    pending = new Pending(replica, checksum, replica.progress().generation(), digest);
+  }
+
+  public boolean busy() {
+    return pending != null;
+  }
+
+  public boolean hasResult() {
+    return pending != null && pending.digest().isDone();
+  }
+
+  /** Waits for the comparison and notes it. Returns a refusal to throw once that is stored. */
+  public @Nullable Refusal settle() throws SQLException, InterruptedException {
+    Pending done = pending;
+    if (done == null) {
+      return null;
+    }
+    pending = null;
+    Digest found = result(done.digest());
+    Replica replica = done.replica();
+    if (replica.progress().generation() != done.generation()) {
+      return null;
+    }
+    KeyRange keys = done.checksum().view().keys();
+    Digest wanted = done.checksum().digest();
+    KeyOrder order = replica.order(target.connection());
+    if (found.equals(wanted)) {
+      if (replica.edit().matched(keys, found.count(), System.currentTimeMillis(), order)) {
+        metrics.cleanPasses().incrementAndGet();
+      }
+      return null;
+    }
+    replica.edit().mismatched(keys, order);
+    metrics.mismatches().incrementAndGet();
+    String what =
+        "Checksum mismatch in %s, keys after %s up to %s: the source has %d rows there and the target %d."
+            .formatted(
+                replica.target(),
+                keys.after() == null ? "the start" : replica.sql().describeKey(keys.after()),
+                keys.upTo() == null ? "the end" : replica.sql().describeKey(keys.upTo()),
+                wanted.count(),
+                found.count());
+    LOG.warn("{}", what);
+    return policy == OnMismatch.FAIL
+        ? new Refusal(what + " Set checksum.on.mismatch=repair to have the range replaced.")
+        : null;
+  }
+
+  private static Digest result(Future<Digest> digest) throws SQLException, InterruptedException {
+    try {
+      return digest.get();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof SQLException sql) {
+        throw sql;
+      }
+      throw e.getCause() instanceof RuntimeException other ? other : new ConnectException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+  }
+}

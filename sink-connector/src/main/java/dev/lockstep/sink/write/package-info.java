@@ -1,0 +1,5 @@
+/** Writing rows to the target. */
+@NullMarked
+package dev.lockstep.sink.write;
+
+import org.jspecify.annotations.NullMarked;
