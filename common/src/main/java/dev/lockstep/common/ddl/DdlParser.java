@@ -148,11 +148,13 @@ final class DdlParser {
             like,
             exchangedWith,
             ifNotExists,
+            effects.renamesColumn(),
             kind == Kind.DROP || kind == Kind.TRUNCATE || effects.destructive(),
             kind != Kind.RENAME
                 && renames.isEmpty()
                 && exchangedWith == null
-                && !effects.renamesColumn(),
+                // It takes a second clause to give the old name to another column.
+                && (!effects.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || effects.replayable());
     boolean onlyMaintains = all.is(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
     return new ParsedDdl(ddl, names, definitions, clauses, onlyMaintains);

@@ -48,6 +48,7 @@ public sealed interface Statement {
       @Nullable TableId like,
       @Nullable TableId exchangedWith,
       boolean ifNotExists,
+      boolean renamesColumn,
       boolean destructive,
       boolean repeatable,
       boolean replayable)
@@ -56,6 +57,11 @@ public sealed interface Statement {
     public TableDdl {
       tables = List.copyOf(tables);
       renames = List.copyOf(renames);
+    }
+
+    /** Whether it renames a table or a column, which changes the foreign keys that name it. */
+    public boolean changesNames() {
+      return renamesColumn || !renames.isEmpty();
     }
 
     /** CREATE INDEX and DROP INDEX count as ALTER. */

@@ -4,6 +4,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -11,6 +12,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +30,12 @@ public final class Cascades {
       List<Integer> referenced = indexes(parent, key.parentColumns());
       return before.project(referenced).equals(after.project(referenced))
           ? ForeignKey.Action.NONE
-          : key.onUpdate();
+          : onUpdate();
+    }
+
+    /** Within one table InnoDB takes any action on update for RESTRICT. */
+    public ForeignKey.Action onUpdate() {
+      return child.equals(key.parent()) ? ForeignKey.Action.NONE : key.onUpdate();
     }
   }
 
@@ -44,6 +52,23 @@ public final class Cascades {
         }
       }
     }
+    for (TableDefinition table : tables) {
+      List<Edge> edges = byParent.get(table.id());
+      if (edges != null) {
+        edges.sort(
+            Comparator.comparing((Edge edge) -> indexPosition(table, edge.key()))
+                .thenComparing(edge -> edge.child().database() + "/" + edge.key().name()));
+      }
+    }
+  }
+
+  /** Where the first index that the key can refer to stands in its parent's definition. */
+  private static int indexPosition(TableDefinition parent, ForeignKey key) {
+    String first = Pattern.quote(Names.quote(key.parentColumns().get(0)));
+    Matcher index =
+        Pattern.compile("(?imu)^ *(PRIMARY |UNIQUE )?KEY (`.*` )?\\(" + first)
+            .matcher(parent.create());
+    return index.find() ? index.start() : Integer.MAX_VALUE;
   }
 
   /** Refuses a table whose rows a parent's change could alter unseen. */
@@ -71,6 +96,10 @@ public final class Cascades {
     return indexes;
   }
 
+  /**
+   * In the order in which InnoDB acts, by the parent's index and then by name. That decides the
+   * outcome where two keys share a column.
+   */
   public List<Edge> from(TableId parent) {
     return byParent.getOrDefault(parent, List.of());
   }
@@ -90,6 +119,16 @@ public final class Cascades {
     return reach(table, byParent, Edge::child).stream()
         .map(Edge::child)
         .collect(Collectors.toSet());
+  }
+
+  /** Whether a cascade can make a sink start over that holds only some of the table's rows. */
+  public boolean upsetsCopyOf(TableDefinition table) {
+    return ancestors(table.id()).contains(table.id())
+        || byChild.getOrDefault(table.id(), List.of()).stream()
+            .filter(edge -> edge.onUpdate() == ForeignKey.Action.CASCADE)
+            .flatMap(edge -> edge.key().columns().stream())
+            .anyMatch(
+                name -> table.key().stream().map(KeyPart::column).anyMatch(name::equalsIgnoreCase));
   }
 
   private static List<Edge> reach(

@@ -47,6 +47,13 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     return collation.encoding().decode(in.array(), in.take(length), (int) length);
   }
 
+  /** A CHAR value as InnoDB stores it, with spaces up to one byte for each character. */
+  public Object padded(Object value) {
+    return value instanceof String text
+        ? text + " ".repeat(Math.max(0, size - collation.encoding().encode(text).length))
+        : value;
+  }
+
   @Override
   public Object read(byte[] cell) {
     return carrier() == Carrier.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);

@@ -10,6 +10,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -85,6 +86,7 @@ public final class DdlApplier {
       throws SQLException {
     List<TableId> ours = ddl.tables().stream().filter(this::takes).toList();
     if (ours.isEmpty()) {
+      awaitChildren(ddl);
       return;
     }
     boolean resumed = runner.wasBegun(message);
@@ -122,6 +124,38 @@ public final class DdlApplier {
               table, selection.rename().apply(table), "DDL on it could not be replayed.");
         }
       }
+      awaitChildren(ddl);
+    }
+  }
+
+  /** The source's foreign keys have followed a renaming that did not happen here. */
+  private void awaitChildren(TableDdl ddl) {
+    if (!ddl.changesNames()) {
+      return;
+    }
+    Set<TableId> parents =
+        ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
+    for (Replica replica : replicas.all()) {
+      if (replica.following() && refersTo(replica, parents)) {
+        replicas.await(replica, "DDL on a table that it refers to could not be replayed.");
+      }
+    }
+  }
+
+  /**
+   * The schema record refuses a cascade from a table that the sink does not take. It comes later,
+   * though, and the foreign key may have acted and be gone by then.
+   */
+  private void awaitIfCascadesUnseen(Replica replica) {
+    TableFilter scope = ledger.scope();
+    for (ForeignKey key : requireNonNull(replica.definition()).foreignKeys()) {
+      if (key.cascades()
+          && scope != null
+          && scope.databases().stream()
+              .map(database -> new TableId(database, key.parent().name()))
+              .noneMatch(table -> takes(table) && selection.rename().apply(table).equals(key.parent()))) {
+        replicas.await(replica, "A foreign key cascades to it from a table out of scope.");
+      }
     }
   }
 
@@ -152,6 +186,7 @@ public final class DdlApplier {
       return false;
     }
     replicas.followNew(replica, definitionOf(replica), here);
+    awaitIfCascadesUnseen(replica);
     return true;
   }
 
@@ -191,6 +226,7 @@ public final class DdlApplier {
         replicas.define(replica, definitionOf(replica), false);
         if (altered) {
           replica.edit().redefined(!keyShape.equals(replica.keyShape()));
+          awaitIfCascadesUnseen(replica);
         }
       }
     }

@@ -8,25 +8,94 @@ import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.StringType;
 import dev.lockstep.sink.state.Replica;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One foreign key's action on one parent's children.
- *
- * @param columns the child's foreign key columns
- * @param old the parent's key, which they match
- * @param values what they become; null if the rows are deleted
- */
-record CascadeStep(Replica child, List<Integer> columns, Row old, @Nullable Row values) {
+/** One foreign key's action on one parent's children. */
+final class CascadeStep {
+  private final Replica child;
+  private final List<Integer> columns;
+  private final List<ColumnType> parentTypes;
+  private final Row old;
+
+  /** What the child's columns become; empty if its rows are deleted. */
+  private final Map<Integer, @Nullable Object> assignments = new LinkedHashMap<>();
+
+  /**
+   * {@code assigned} tells which of the parent's columns were written. Only those are passed on, so
+   * the others keep the child's own spelling of a value that compares as equal.
+   */
+  CascadeStep(
+      Replica child,
+      ForeignKey key,
+      Layout parent,
+      Row before,
+      @Nullable Row after,
+      IntPredicate assigned) {
+    List<Integer> referenced = Cascades.indexes(parent, key.parentColumns());
+    this.child = child;
+    this.columns = Cascades.indexes(child.sql().layout(), key.columns());
+    this.parentTypes = referenced.stream().map(i -> parent.columns().get(i).type()).toList();
+    this.old = before.project(referenced);
+    ForeignKey.Action action = after == null ? key.onDelete() : key.onUpdate();
+    for (int i = 0; i < columns.size(); i++) {
+      if (action == ForeignKey.Action.SET_NULL) {
+        assignments.put(columns.get(i), null);
+      } else if (after != null && assigned.test(referenced.get(i))) {
+        assignments.put(columns.get(i), asHandedDown(i, after.get(referenced.get(i))));
+      }
+    }
+  }
+
+  /** InnoDB hands a CHAR value down with the padding that it stores, and a VARCHAR keeps that. */
+  private @Nullable Object asHandedDown(int part, @Nullable Object value) {
+    if (value != null
+        && parentTypes.get(part) instanceof StringType from
+        && from.kind() == StringType.Kind.FIXED
+        && type(columns.get(part)) instanceof StringType to
+        && to.kind() == StringType.Kind.VARYING) {
+      return from.padded(value);
+    }
+    return value;
+  }
+
+  Replica child() {
+    return child;
+  }
+
+  boolean deletes() {
+    return assignments.isEmpty();
+  }
+
+  boolean assigns(int column) {
+    return assignments.containsKey(column);
+  }
+
+  boolean movesKey() {
+    return child.sql().layout().key().stream().anyMatch(this::assigns);
+  }
+
+  /** A key with a NULL in it has no children. */
+  boolean matchesNothing() {
+    for (int i = 0; i < old.size(); i++) {
+      if (old.get(i) == null) {
+        return true;
+      }
+    }
+    return false;
+  }
 
   /** The columns to read of each row if the action goes on from there; otherwise none. */
   List<Integer> columnsPassedOn(List<Cascades.Edge> onward) {
@@ -34,10 +103,10 @@ record CascadeStep(Replica child, List<Integer> columns, Row old, @Nullable Row 
     Set<Integer> needed = new LinkedHashSet<>();
     for (Cascades.Edge edge : onward) {
       List<Integer> referenced = Cascades.indexes(layout, edge.key().parentColumns());
-      if (values == null
+      if (deletes()
           ? edge.key().onDelete() != ForeignKey.Action.NONE
-          : edge.key().onUpdate() != ForeignKey.Action.NONE
-              && !Collections.disjoint(referenced, columns)) {
+          : edge.onUpdate() != ForeignKey.Action.NONE
+              && !Collections.disjoint(referenced, assignments.keySet())) {
         needed.addAll(referenced);
       }
     }
@@ -48,40 +117,42 @@ record CascadeStep(Replica child, List<Integer> columns, Row old, @Nullable Row 
     return Stream.concat(layout.key().stream(), needed.stream()).distinct().toList();
   }
 
-  /** Text that changes only in case or padding still equals the old key afterwards. */
-  boolean mayMatchAgain() {
-    return values != null && values.get(0) != null && !child.sql().layout().key().isEmpty();
-  }
-
   void statement(Sql out) {
-    change(out);
-    child.sql().equalTo(out.append(" WHERE "), columns, old);
+    out.append((deletes() ? "DELETE FROM " : "UPDATE ") + child.target());
+    String separator = " SET ";
+    for (int i = 0; i < definitions().size() && !deletes(); i++) {
+      if (assigns(i)) {
+        child.sql().literal(out.append(separator + name(i) + " = "), i, assignments.get(i));
+        separator = ", ";
+      } else if (definitions().get(i).autoUpdated()) {
+        // A cascade leaves ON UPDATE CURRENT_TIMESTAMP alone.
+        out.append(separator + name(i) + " = " + name(i));
+        separator = ", ";
+      }
+    }
+    condition(out.append(" WHERE "));
   }
 
-  /** The statement for the same rows that {@link #inOrder} selects with this limit. */
-  void statement(Sql out, List<Integer> order, int limit) {
-    change(out);
-    inOrder(out.append(" WHERE "), order);
-    out.append(" LIMIT " + limit);
-  }
-
-  /** The condition for the rows that are still to change, and their order. */
-  void inOrder(Sql out, List<Integer> order) {
-    child.sql().equalTo(out, columns, old);
-    if (values != null && hasText()) {
-      out.append(" AND NOT (TRUE");
-      for (int i = 0; i < columns.size(); i++) {
-        out.append(
-            " AND "
-                + (isText(i)
-                    ? "CAST(" + name(columns.get(i)) + " AS BINARY)"
-                    : name(columns.get(i)))
-                + " <=> ");
-        child.sql().literal(out, columns.get(i), values.get(i));
+  void condition(Sql out) {
+    for (int i = 0; i < columns.size(); i++) {
+      List<Integer> column = List.of(columns.get(i));
+      Row plain = new Row(old.get(i));
+      Row padded = new Row(asHandedDown(i, old.get(i)));
+      child.sql().equalTo(out.append(i == 0 ? "(" : " AND ("), column, plain);
+      if (!padded.equals(plain)) {
+        child.sql().equalTo(out.append(" OR "), column, padded);
       }
       out.append(")");
     }
-    out.append(order.stream().map(this::name).collect(Collectors.joining(", ", " ORDER BY ", "")));
+  }
+
+  /** An order in which only rows that are alike in all the selected columns can change places. */
+  String order(List<Integer> selected) {
+    List<Integer> key = child.sql().layout().key();
+    return (key.isEmpty()
+            ? selected.stream().map(i -> name(i) + ", CAST(" + name(i) + " AS BINARY)")
+            : key.stream().map(this::name))
+        .collect(Collectors.joining(", ", " ORDER BY ", ""));
   }
 
   /** A row of the child's full width, with the selected values in their places. */
@@ -90,13 +161,11 @@ record CascadeStep(Replica child, List<Integer> columns, Row old, @Nullable Row 
   }
 
   @Nullable Row after(List<Integer> selected, Row row) {
-    if (values == null) {
+    if (deletes()) {
       return null;
     }
     @Nullable Object[] wide = spread(selected, row);
-    for (int i = 0; i < columns.size(); i++) {
-      wide[columns.get(i)] = values.get(i);
-    }
+    assignments.forEach((column, value) -> wide[column] = value);
     return new Row(wide);
   }
 
@@ -108,31 +177,8 @@ record CascadeStep(Replica child, List<Integer> columns, Row old, @Nullable Row 
     return wide;
   }
 
-  private void change(Sql out) {
-    if (values == null) {
-      out.append("DELETE FROM " + child.target());
-      return;
-    }
-    out.append("UPDATE " + child.target());
-    for (int i = 0; i < columns.size(); i++) {
-      out.append((i == 0 ? " SET " : ", ") + name(columns.get(i)) + " = ");
-      child.sql().literal(out, columns.get(i), values.get(i));
-    }
-    // A cascade leaves ON UPDATE CURRENT_TIMESTAMP alone.
-    for (int i = 0; i < definitions().size(); i++) {
-      if (definitions().get(i).autoUpdated() && !columns.contains(i)) {
-        out.append(", " + name(i) + " = " + name(i));
-      }
-    }
-  }
-
-  private boolean hasText() {
-    return IntStream.range(0, columns.size()).anyMatch(this::isText);
-  }
-
-  private boolean isText(int part) {
-    ColumnDefinition column = definitions().get(columns.get(part));
-    return column.collation() != null && column.type().contains("char(");
+  private ColumnType type(int column) {
+    return child.sql().layout().columns().get(column).type();
   }
 
   private String name(int column) {

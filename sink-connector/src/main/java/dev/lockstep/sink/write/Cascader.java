@@ -3,13 +3,17 @@ package dev.lockstep.sink.write;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Replicas;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,70 +31,130 @@ final class Cascader {
   private final RowWriter writer;
   private final Replicas replicas;
 
+  /** The source fails a statement whose cascade updates one of these again, so none did. */
+  private final Set<TableId> beingUpdated = new HashSet<>();
+
   Cascader(RowWriter writer, Replicas replicas) {
     this.writer = writer;
     this.replicas = replicas;
   }
 
   /** Acts on the children of a row that was deleted ({@code after} null) or updated. */
-  void run(Replica parent, Row before, @Nullable Row after, int depth) throws SQLException {
+  void run(Replica parent, Row before, @Nullable Row after) throws SQLException {
+    IntPredicate changed = i -> after != null && !Objects.deepEquals(before.get(i), after.get(i));
+    descend(parent, before, after, changed, 0);
+  }
+
+  private void descend(
+      Replica parent, Row before, @Nullable Row after, IntPredicate assigned, int depth)
+      throws SQLException {
     Layout layout = parent.sql().layout();
-    for (Cascades.Edge edge : replicas.cascades().from(parent.target())) {
-      ForeignKey.Action action = edge.actionFor(layout, before, after);
-      List<Integer> referenced = Cascades.indexes(layout, edge.key().parentColumns());
-      Row old = before.project(referenced);
-      Replica child = replicas.at(edge.child());
-      if (action == ForeignKey.Action.NONE
-          || child == null
-          || !child.following()
-          || IntStream.range(0, old.size()).anyMatch(i -> old.get(i) == null)) {
-        continue;
-      }
-      Row values =
-          action == ForeignKey.Action.SET_NULL
-              ? new Row(new Object[old.size()])
-              : after == null ? null : after.project(referenced);
-      List<Integer> columns = Cascades.indexes(child.sql().layout(), edge.key().columns());
-      try {
-        act(new CascadeStep(child, columns, old, values), depth);
-      } catch (SQLException e) {
-        if (!RowWriter.rejects(e) || child.progress().whole()) {
-          throw e;
+    if (after != null) {
+      beingUpdated.add(parent.target());
+    }
+    try {
+      for (Cascades.Edge edge : replicas.cascades().from(parent.target())) {
+        Replica child = replicas.at(edge.child());
+        if (edge.actionFor(layout, before, after) != ForeignKey.Action.NONE
+            && child != null
+            && child.following()
+            && !beingUpdated.contains(child.target())) {
+          attempt(new CascadeStep(child, edge.key(), layout, before, after, assigned), depth);
         }
-        child.edit().copyAgain("A stale row stood in the way of a cascade.");
-        replicas.copyDescendantsAgain(child);
       }
+    } finally {
+      beingUpdated.remove(parent.target());
+    }
+  }
+
+  private void attempt(CascadeStep step, int depth) throws SQLException {
+    Replica child = step.child();
+    try {
+      if (!step.matchesNothing()) {
+        act(step, depth);
+      }
+    } catch (SQLException e) {
+      if (!RowWriter.rejects(e) || child.progress().whole()) {
+        throw e;
+      }
+      child.edit().copyAgain("A stale row stood in the way of a cascade.");
+      replicas.copyDescendantsAgain(child);
     }
   }
 
   private void act(CascadeStep step, int depth) throws SQLException {
     Replica child = step.child();
-    List<Integer> passedOn = step.columnsPassedOn(replicas.cascades().from(child.target()));
-    if (passedOn.isEmpty()) {
-      writer.run(step::statement);
-      return;
+    if (!child.progress().copied() && step.movesKey()) {
+      // A row that it lacks may land among the keys that are done.
+      child.edit().copyAgain("A cascade changed its keys during the copy.");
     }
-    if (!child.progress().copied() || depth == MAX_DEPTH) {
+    List<Integer> passedOn = step.columnsPassedOn(replicas.cascades().from(child.target()));
+    if (!passedOn.isEmpty() && (!child.progress().copied() || depth == MAX_DEPTH)) {
       // The rows that it lacks would have passed the cascade on.
       replicas.copyDescendantsAgain(child);
     }
-    List<Row> previous = List.of();
-    while (depth < MAX_DEPTH) {
-      List<Row> rows =
-          child
-              .sql()
-              .select(writer.connection(), passedOn, out -> step.inOrder(out, passedOn), CHUNK);
-      if (rows.isEmpty() || (step.mayMatchAgain() && rows.equals(previous))) {
-        return;
+    if (passedOn.isEmpty() || depth == MAX_DEPTH) {
+      writer.run(step::statement);
+    } else if (step.deletes()) {
+      delete(step, passedOn, depth);
+    } else {
+      update(step, passedOn, depth);
+    }
+  }
+
+  /** The rows go before their children do, so that a cycle ends. */
+  private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
+    String page = step.order(passedOn) + " LIMIT " + CHUNK;
+    List<Row> rows;
+    do {
+      rows = select(step, passedOn, page);
+      if (!rows.isEmpty()) {
+        writer.run(
+            out -> {
+              step.statement(out);
+              out.append(page);
+            });
       }
-      writer.run(out -> step.statement(out, passedOn, CHUNK));
-      for (Row row : new LinkedHashSet<>(rows)) {
-        run(child, step.before(passedOn, row), step.after(passedOn, row), depth + 1);
-      }
-      if (rows.size() < CHUNK) {
-        return;
-      }
-      previous = rows;
+      passOn(step, passedOn, rows, depth);
+    } while (rows.size() == CHUNK);
+  }
+
+  /**
+   * The rows change last: a key that changes only in case still equals its old value, so rows that
+   * are done could not be told from the rest.
+   */
+  private void update(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
+    long seen = 0;
+    List<Row> rows;
+    do {
+      rows = select(step, passedOn, step.order(passedOn) + " LIMIT " + seen + ", " + CHUNK);
+      passOn(step, passedOn, rows, depth);
+      seen += rows.size();
+    } while (rows.size() == CHUNK);
+    if (seen > 0) {
+      writer.run(step::statement);
+    }
+  }
+
+  private List<Row> select(CascadeStep step, List<Integer> columns, String page)
+      throws SQLException {
+    return step.child()
+        .sql()
+        .select(
+            writer.connection(),
+            columns,
+            out -> {
+              step.condition(out);
+              out.append(page);
+            },
+            0);
+  }
+
+  private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
+      throws SQLException {
+    for (Row row : new LinkedHashSet<>(rows)) {
+      Row before = step.before(passedOn, row);
+      descend(step.child(), before, step.after(passedOn, row), step::assigns, depth + 1);
     }
   }
 }

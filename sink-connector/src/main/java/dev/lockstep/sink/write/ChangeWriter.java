@@ -37,7 +37,7 @@ public final class ChangeWriter {
             earlier.write(writer);
           }
         }
-        new Cascader(writer, replicas).run(replica, before, edit.after(), 0);
+        new Cascader(writer, replicas).run(replica, before, edit.after());
       }
     }
     for (TableChanges changes : pending.values()) {

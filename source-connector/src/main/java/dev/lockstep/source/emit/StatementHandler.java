@@ -72,14 +72,15 @@ public final class StatementHandler {
     return null;
   }
 
-  /** Returns whether the statement touches a captured table. */
+  /** Returns whether the statement touches a captured table, or renames what one refers to. */
   private boolean note(LoggedStatement statement, Statement.TableDdl ddl) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
     List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
     Set<TableId> redefined = new HashSet<>(captured);
-    redefined.addAll(tables.referringTo(ddl.tables()));
+    List<TableId> children = tables.referringTo(ddl.tables());
+    redefined.addAll(children);
     redefined(redefined);
     boolean reachesOutside =
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
@@ -87,7 +88,7 @@ public final class StatementHandler {
       // Sinks would ask for this, but a replay of the topic has no source to ask.
       captured.forEach(schedule::copyAgain);
     }
-    return !captured.isEmpty();
+    return !captured.isEmpty() || (!children.isEmpty() && ddl.changesNames());
   }
 
   private void redefined(Collection<TableId> changed) {
