@@ -20,6 +20,7 @@
     <module>common</module>
     <module>source-connector</module>
     <module>sink-connector</module>
+    <module>avro-converter</module>
     <module>testbed/kafka</module>
     <module>testbed</module>
   </modules>
@@ -58,6 +59,11 @@
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
         <version>${jackson.version}</version>
       </dependency>
       <dependency>

@@ -53,6 +53,12 @@
       <artifactId>testcontainers</artifactId>
       <version>2.0.5</version>
     </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-avro-converter</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Only so that it is built first. -->
     <dependency>
       <groupId>dev.lockstep</groupId>

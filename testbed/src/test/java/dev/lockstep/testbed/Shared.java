@@ -2,6 +2,7 @@ package dev.lockstep.testbed;
 
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
+import dev.lockstep.testbed.kafka.SchemaRegistry;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.util.Map;
 
@@ -14,6 +15,7 @@ public final class Shared {
   private static MySqlServer target;
   private static KafkaBroker kafka;
   private static ConnectWorker worker;
+  private static SchemaRegistry registry;
 
   private Shared() {}
 
@@ -53,6 +55,13 @@ public final class Shared {
           closedAtExit(ConnectWorker.start(kafka(), Map.of("offset.flush.interval.ms", "500")));
     }
     return worker;
+  }
+
+  public static synchronized SchemaRegistry registry() {
+    if (registry == null) {
+      registry = closedAtExit(SchemaRegistry.start());
+    }
+    return registry;
   }
 
   private static <T extends AutoCloseable> T closedAtExit(T server) {

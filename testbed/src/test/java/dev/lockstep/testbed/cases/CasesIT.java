@@ -49,7 +49,11 @@ class CasesIT {
   Stream<DynamicTest> isRefusedAndLeavesTheTargetAsItWas() throws IOException {
     return SqlCase.selected().stream()
         .filter(c -> c.refusal().isPresent())
-        .flatMap(c -> Format.selected().map(format -> test(c, format, () -> refuse(c, format))));
+        .flatMap(
+            c ->
+                Format.selected()
+                    .filter(Format::isJson)
+                    .map(format -> test(c, format, () -> refuse(c, format))));
   }
 
   private static void refuse(SqlCase sqlCase, Format format) {
@@ -63,9 +67,7 @@ class CasesIT {
       pipeline.source().script(pipeline.database(), sqlCase.streamed());
 
       assertThat(pipeline.awaitSourceFailure()).contains(sqlCase.refusal().orElseThrow());
-      if (format.isJson()) {
-        assertThat(pipeline.records("c", "u", "d")).isEmpty();
-      }
+      assertThat(pipeline.records("c", "u", "d")).isEmpty();
       sink.awaitTopicRead();
       Comparison.of(pipeline.source(), firstHalf, sink.target(), sink.database()).requireEqual();
     }

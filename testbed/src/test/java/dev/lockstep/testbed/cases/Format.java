@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.cases;
 
+import dev.lockstep.testbed.Shared;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -7,18 +8,20 @@ import java.util.stream.Stream;
 /** The ways in which records are written to the topic. {@code -Dformats=A,B} picks some. */
 enum Format {
   JSON,
-  JSON_WITH_SCHEMAS;
+  JSON_WITH_SCHEMAS,
+  AVRO;
 
   /** The converter's settings, for both connectors. */
   Map<String, String> config() {
     return switch (this) {
       case JSON -> Map.of("value.converter.schemas.enable", "false");
       case JSON_WITH_SCHEMAS -> Map.of("value.converter.schemas.enable", "true");
+      case AVRO -> Shared.registry().converterConfig();
     };
   }
 
   boolean isJson() {
-    return config().containsKey("value.converter.schemas.enable");
+    return this != AVRO;
   }
 
   static Stream<Format> selected() {

@@ -1,0 +1,127 @@
+package dev.lockstep.avro;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends a request until the registry answers it. The waiting is done here, and ends in no
+ * RetriableException, because a worker does not retry a conversion unless it is configured to.
+ */
+final class RegistryHttp {
+  private static final Logger LOG = LoggerFactory.getLogger(RegistryHttp.class);
+  private static final String CONTENT_TYPE = "application/vnd.schemaregistry.v1+json";
+  private static final Set<Integer> TRANSIENT = Set.of(408, 429, 500, 502, 503, 504);
+  private static final long FIRST_PAUSE_MILLIS = 100;
+  private static final long LONGEST_PAUSE_MILLIS = 5000;
+
+  record Answer(String url, int status, String body) {}
+
+  private final AvroConfig config;
+  private final List<String> urls;
+  private final @Nullable String authorization;
+  private final @Nullable SSLSocketFactory sockets;
+  private int current;
+
+  RegistryHttp(AvroConfig config) {
+    this.config = config;
+    urls = config.urls();
+    authorization = config.authorization();
+    sockets = RegistryTls.socketFactory(config);
+  }
+
+  /** A POST of the body, or a GET without one. */
+  Answer call(String path, @Nullable String body) {
+    long start = System.nanoTime();
+    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+      String trouble = "";
+      for (int tried = 0; tried < urls.size(); tried++) {
+        String url = urls.get(current);
+        try {
+          Answer answer = send(url, path, body);
+          if (!TRANSIENT.contains(answer.status())) {
+            return answer;
+          }
+          trouble = url + " answered " + answer.status();
+        } catch (IOException e) {
+          refuseIfUntrusted(url, e);
+          trouble = url + ": " + e;
+        }
+        current = (current + 1) % urls.size();
+      }
+      Duration waited = Duration.ofNanos(System.nanoTime() - start);
+      if (waited.compareTo(config.retryTimeout()) >= 0) {
+        throw new ConnectException(
+            "The schema registry has been unavailable for %d s (%s). Restart the task when it is back; %s sets how long to wait."
+                .formatted(waited.toSeconds(), trouble, AvroConfig.RETRY_TIMEOUT));
+      }
+      LOG.warn("The schema registry is unavailable ({}). Trying again in {} ms.", trouble, pause);
+      sleep(pause);
+    }
+  }
+
+  private Answer send(String url, String path, @Nullable String body) throws IOException {
+    HttpURLConnection connection =
+        (HttpURLConnection) URI.create(url + path).toURL().openConnection();
+    if (sockets != null && connection instanceof HttpsURLConnection https) {
+      https.setSSLSocketFactory(sockets);
+    }
+    connection.setConnectTimeout(config.connectTimeoutMillis());
+    connection.setReadTimeout(config.readTimeoutMillis());
+    connection.setInstanceFollowRedirects(false);
+    connection.setRequestProperty("Accept", CONTENT_TYPE + ", application/json");
+    if (authorization != null) {
+      connection.setRequestProperty("Authorization", authorization);
+    }
+    if (body != null) {
+      connection.setRequestProperty("Content-Type", CONTENT_TYPE);
+      connection.setDoOutput(true);
+      try (OutputStream out = connection.getOutputStream()) {
+        out.write(body.getBytes(UTF_8));
+      }
+    }
+    int status = connection.getResponseCode();
+    try (InputStream in =
+        status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+      byte[] bytes = in == null ? new byte[0] : in.readAllBytes();
+      if (status < 400 && bytes.length < connection.getContentLengthLong()) {
+        throw new IOException("The answer was cut short");
+      }
+      return new Answer(url, status, new String(bytes, UTF_8));
+    }
+  }
+
+  private static void refuseIfUntrusted(String url, IOException failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof CertificateException) {
+        throw new ConnectException(
+            "The certificate of the schema registry at %s was refused: %s. Put its CA in %struststore.location, and use a host name that the certificate holds."
+                .formatted(url, cause.getMessage(), AvroConfig.SSL),
+            failure);
+      }
+    }
+  }
+
+  private static void sleep(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ConnectException("Interrupted while waiting for the schema registry.", e);
+    }
+  }
+}
