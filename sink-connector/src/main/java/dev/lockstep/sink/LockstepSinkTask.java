@@ -59,6 +59,8 @@ public final class LockstepSinkTask extends SinkTask {
   public void start(Map<String, String> settings) {
     config = new SinkConfig(settings);
     Preflight.require(SinkPreflight.settings(config));
+    // open() runs inside the first poll, too late to shorten it.
+    context.timeout(PAUSED_POLL_MILLIS);
     gauges = new Gauges("sink", config.name());
     metrics = SinkMetrics.in(gauges);
     deadLetters = config.hasDeadLetterQueue() ? context.errantRecordReporter() : null;
