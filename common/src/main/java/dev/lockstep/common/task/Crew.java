@@ -2,12 +2,14 @@ package dev.lockstep.common.task;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
 
 /** Threads with one owner, who learns of the first that ends and stops them all. */
 public final class Crew implements AutoCloseable {
@@ -27,9 +29,14 @@ public final class Crew implements AutoCloseable {
   }
 
   public void start(String role, Job job) {
+    // Connect keeps the connector's name there, for the log's lines.
+    Map<String, String> logContext = MDC.getCopyOfContextMap();
     Thread thread =
         new Thread(
             () -> {
+              if (logContext != null) {
+                MDC.setContextMap(logContext);
+              }
               try {
                 job.run();
               } catch (Throwable e) {
