@@ -125,6 +125,12 @@ final class Run {
     return emitter.offset();
   }
 
+  boolean moved() {
+    SourceOffset from = opening.from();
+    return !reached().position().equals(from.position())
+        || !reached().cursorJson().equals(from.cursorJson());
+  }
+
   Duration streamedFor() {
     return emitter.age();
   }

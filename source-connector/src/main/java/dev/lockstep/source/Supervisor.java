@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 final class Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
 
-  /** A run that lasted this long was healthy, so its end begins a new outage. */
+  /** A run that lasted this long, or made progress, was healthy: its end begins a new outage. */
   private static final Duration HEALTHY = Duration.ofSeconds(10);
 
   private final SourceConfig config;
@@ -55,7 +55,7 @@ final class Supervisor {
           Run run = prepare(kafka, sessions);
           Throwable end = run.untilFailure();
           reached = run.reached();
-          if (run.streamedFor().compareTo(HEALTHY) > 0) {
+          if (run.moved() || run.streamedFor().compareTo(HEALTHY) > 0) {
             retries.succeeded();
           }
           retries.pauseOrThrow(end);

@@ -23,8 +23,8 @@ public final class ByteReader {
     return new Refusal(
         "A binlog event is damaged: "
             + how
-            + ". Check the file with mysqlbinlog; if it is damaged on the server, start over with"
-            + " force=true.");
+            + ". Check the file with mysqlbinlog; if it is damaged on the server, reset the"
+            + " connector's offsets.");
   }
 
   public byte[] array() {

@@ -1,6 +1,6 @@
 package dev.lockstep.source.offset;
 
-import dev.lockstep.common.Refusal;
+import dev.lockstep.source.server.Unresumable;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.wire.Json;
@@ -87,7 +87,7 @@ public record SourceOffset(
               field(stored, FORCED, Boolean.class, false));
       return offset.withCursor(offset.cursor());
     } catch (IllegalArgumentException e) {
-      throw new Refusal(
+      throw new Unresumable(
           "The source offset is unverifiable: %s. An offset needs at least {\"v\":1,\"position\":...,\"server_uuid\":...}. Correct it, reset the connector's offsets, or set force=true to start a new stream."
               .formatted(e.getMessage()));
     }

@@ -6,6 +6,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.task.Settings;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.server.Unresumable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -57,7 +58,7 @@ public final class Start {
         SourceOffset offset = SourceOffset.decode(stored);
         verify(endpoint, server, offset);
         return offset.withForced(force);
-      } catch (Refusal refusal) {
+      } catch (Unresumable refusal) {
         throwUnlessForced(refusal, stored);
       }
     }
@@ -65,7 +66,7 @@ public final class Start {
     return SourceOffset.fresh(now, server.uuid()).withForced(force);
   }
 
-  private void throwUnlessForced(Refusal refusal, Map<String, ?> stored)
+  private void throwUnlessForced(Unresumable refusal, Map<String, ?> stored)
       throws InterruptedException {
     boolean spent = Objects.equals(stored.get(SourceOffset.FORCED), true);
     if (force && spent) {

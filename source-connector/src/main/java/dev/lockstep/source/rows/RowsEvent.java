@@ -48,8 +48,8 @@ public final class RowsEvent {
                   "An update of "
                       + layout.table()
                       + " was logged with binlog_row_value_options=PARTIAL_JSON. Set it to '' on"
-                      + " the source and in its clients' sessions, then start over with"
-                      + " force=true.");
+                      + " the source and in its clients' sessions, then reset the connector's"
+                      + " offsets.");
           default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
         };
     ByteReader in = new ByteReader(event, from, to);
@@ -85,7 +85,7 @@ public final class RowsEvent {
                 + " was logged without its column "
                 + Names.quote(layout.columns().get(i).name())
                 + ". Set binlog_row_image=FULL on the source and in its clients' sessions, then"
-                + " start over with force=true.");
+                + " reset the connector's offsets.");
       }
     }
   }

@@ -121,8 +121,8 @@ final class TableMetadata {
     if (field == null) {
       throw new Refusal(
           "It was logged without binlog_row_metadata=FULL. Run SET PERSIST binlog_row_metadata ="
-              + " FULL on the source; what is already logged cannot be read, so then start over"
-              + " with force=true.");
+              + " FULL on the source; what is already logged cannot be read, so then reset the"
+              + " connector's offsets.");
     }
     return field;
   }

@@ -1,6 +1,5 @@
 package dev.lockstep.source.server;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
@@ -33,7 +32,7 @@ public final class ResumeCheck {
    * @param serverUuid the server that the position was read from
    * @param file how far that server's binlog had been read, if known
    * @param fileCreated when that file was begun; 0 if unknown
-   * @throws Refusal if the position cannot be resumed here
+   * @throws Unresumable if the position cannot be resumed here
    */
   public static void verify(
       Endpoint endpoint,
@@ -137,12 +136,12 @@ public final class ResumeCheck {
     }
   }
 
-  private Refusal reset(String evidence) {
+  private Unresumable reset(String evidence) {
     return refusal("the server's binlog was reset or cut short: " + evidence + ".");
   }
 
-  private Refusal refusal(String why) {
-    return new Refusal(
+  private Unresumable refusal(String why) {
+    return new Unresumable(
         ("Cannot resume from position '%s' on %s: %s To start a new stream from this server"
                 + " instead, and copy the tables again, set force=true.")
             .formatted(position, endpoint.address(), why));

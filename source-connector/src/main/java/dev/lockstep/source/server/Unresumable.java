@@ -1,0 +1,15 @@
+package dev.lockstep.source.server;
+
+import dev.lockstep.common.Refusal;
+
+/**
+ * A refusal of the stored offset itself, which {@code force} overcomes with a new stream. A failure
+ * to check the offset is never one.
+ */
+public final class Unresumable extends Refusal {
+  private static final long serialVersionUID = 1L;
+
+  public Unresumable(String message) {
+    super(message);
+  }
+}
