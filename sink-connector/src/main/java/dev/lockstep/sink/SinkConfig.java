@@ -75,7 +75,7 @@ public final class SinkConfig extends AbstractConfig {
             STATE_DATABASE,
             ConfigDef.Type.STRING,
             "_lockstep",
-            new ConfigDef.NonEmptyString(),
+            parsedBy(SinkConfig::requireDatabaseName, "a name of 1 to 64 characters"),
             Importance.LOW,
             "The database on the target for the checkpoint and `table_status`. Sinks on one server"
                 + " should share it, so that each sees which tables the others own.")
@@ -136,6 +136,12 @@ public final class SinkConfig extends AbstractConfig {
           }
         },
         () -> expected);
+  }
+
+  private static void requireDatabaseName(Object typed) {
+    if (!(typed instanceof String name) || !name.matches(".{1,64}")) {
+      throw new IllegalArgumentException();
+    }
   }
 
   private static List<String> strings(Object list) {

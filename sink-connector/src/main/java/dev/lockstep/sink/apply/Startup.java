@@ -9,7 +9,6 @@ import dev.lockstep.sink.state.CheckpointStore;
 import dev.lockstep.sink.state.Ledger;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Target;
-import dev.lockstep.sink.verify.OnMismatch;
 import dev.lockstep.sink.verify.Progress;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -49,12 +48,7 @@ final class Startup {
               .formatted(config.stopPoint(), checkpoint.gate().position()));
     }
     SchemaGate schemas =
-        new SchemaGate(
-            target,
-            ledger,
-            config.selection(),
-            config.force(),
-            config.onMismatch() == OnMismatch.REPAIR);
+        new SchemaGate(target, ledger, config.selection(), config.force());
     schemas.releaseUnselected();
     if (first) {
       context.topic().preflight();

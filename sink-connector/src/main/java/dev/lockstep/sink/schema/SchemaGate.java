@@ -17,6 +17,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Settings;
 import dev.lockstep.sink.SinkPreflight;
+import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.Ledger;
 import dev.lockstep.sink.state.Replica;
@@ -59,10 +60,8 @@ public final class SchemaGate {
   private final Selection selection;
   private final String stateDatabase;
   private final boolean force;
-  private final boolean repair;
 
-  public SchemaGate(
-      Target target, Ledger ledger, Selection selection, boolean force, boolean repair)
+  public SchemaGate(Target target, Ledger ledger, Selection selection, boolean force)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
@@ -71,7 +70,6 @@ public final class SchemaGate {
     this.selection = selection;
     this.stateDatabase = target.tables().database();
     this.force = force;
-    this.repair = repair;
   }
 
   /** Releases the tables that this sink's config no longer takes, or takes under another name. */
@@ -227,7 +225,7 @@ public final class SchemaGate {
       return following ? Action.KEEP : Action.ADOPT;
     }
     // If the table is as we left it, the difference is DDL that we missed or could not imitate.
-    boolean ours = !following || (repair && !replica.confirmed());
+    boolean ours = !following || !replica.confirmed();
     if (ours && problemWith(known, actual).isEmpty()) {
       return Action.REBUILD;
     }
@@ -259,19 +257,28 @@ public final class SchemaGate {
       throws SQLException {
     List<String> triggers = catalog.triggers(actual.id());
     if (!triggers.isEmpty()) {
+      String drops =
+          triggers.stream()
+              .map(name -> "DROP TRIGGER " + new TableId(actual.id().database(), name) + ";")
+              .collect(Collectors.joining("\n"));
       return Optional.of(
-          "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\nDROP TRIGGER %s;"
-              .formatted(actual.id(), new TableId(actual.id().database(), triggers.get(0))));
+          "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\n%s"
+              .formatted(actual.id(), drops));
     }
     return SchemaDiff.between(wanted, actual).map(SchemaDiff::message);
   }
 
-  private static void refuse(List<String> problems) {
-    if (!problems.isEmpty()) {
-      int more = problems.size() - MAX_REPORTED;
-      throw new Refusal(
-          problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
-              + (more > 0 ? "\nAnd " + more + " more tables." : ""));
+  private void refuse(List<String> problems) {
+    if (problems.isEmpty()) {
+      return;
     }
+    int more = problems.size() - MAX_REPORTED;
+    String message =
+        problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
+            + (more > 0 ? "\nAnd " + more + " more tables." : "");
+    // Without force the message ends in its statement, which is the gentler way out.
+    throw force && ledger.force() == Force.ARMED
+        ? new CannotResume(message, CannotResume.TOPIC_END)
+        : new Refusal(message);
   }
 }
