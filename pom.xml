@@ -21,6 +21,7 @@
     <module>source-connector</module>
     <module>sink-connector</module>
     <module>avro-converter</module>
+    <module>cli</module>
     <module>testbed/kafka</module>
     <module>testbed</module>
   </modules>

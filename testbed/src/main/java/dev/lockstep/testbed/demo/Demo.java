@@ -1,21 +1,23 @@
 package dev.lockstep.testbed.demo;
 
+import java.util.ArrayList;
+import java.util.Map;
+
+import dev.lockstep.cli.Lockstep;
+import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.BinlogMark;
 import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Churn;
 import dev.lockstep.testbed.workload.Workload;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
 /** What {@code ./demo} runs. */
 public final class Demo {
   private static final String SHOP = "shop";
-  private static final Duration STREAMING = Duration.ofSeconds(5);
 
   private final Stack stack;
 
@@ -51,6 +53,7 @@ public final class Demo {
     System.out.println("Starting two MySQL servers, a Kafka broker and a Connect worker");
     stack.start();
     List<String> databases = options.dump().isEmpty() ? replicateShop() : replicateDump(options);
+    System.out.println();
     for (String database : databases) {
       Comparison result =
           Comparison.of(stack.source(), database, stack.target(), database).requireEqual();
@@ -70,24 +73,21 @@ public final class Demo {
     source.execute("CREATE DATABASE " + SHOP);
     Bank bank = Bank.create(source, SHOP, 5_000);
     Churn churn = Churn.create(source, SHOP, 200_000);
-    Progress progress = new Progress(stack, List.of(SHOP));
     try (Workload transfers = bank.transfer(1, 1, Duration.ofMillis(10));
         Workload changes = churn.start(2, 1, Duration.ofMillis(10));
         Workload audit = bank.audit(stack.sinkState(), SHOP)) {
       System.out.println("Creating the connectors from config/, while the source is written to");
       stack.createConnectors(List.of(SHOP));
-      progress.awaitCopied();
-      Instant end = Instant.now().plus(STREAMING);
-      progress.show(
-          "streaming",
-          () -> "%,d transactions".formatted(transfers.transactions() + changes.transactions()),
-          () -> Instant.now().isAfter(end));
-      progress.awaitVerified();
+      lockstep("wait", "--verified");
+      lockstep("status");
+      lockstep("tail", "--since", "30s", "--limit", "5");
+      lockstep("verify");
       audit.stop();
       System.out.printf(
-          "A reader on the target never saw half a transfer, in %,d looks%n", audit.transactions());
+          "%nThe source ran %,d transactions meanwhile. In %,d looks, a reader on the target never saw half a transfer.%n",
+          transfers.transactions() + changes.transactions(), audit.transactions());
     }
-    progress.awaitReached(BinlogMark.of(source));
+    lockstep("wait");
     return List.of(SHOP);
   }
 
@@ -95,10 +95,20 @@ public final class Demo {
     List<String> databases = Dump.load(stack.source(), options.dump());
     System.out.println("Creating the connectors from config/, for " + String.join(", ", databases));
     stack.createConnectors(databases);
-    Progress progress = new Progress(stack, databases);
-    progress.awaitCopied();
-    progress.awaitVerified();
-    progress.awaitReached(BinlogMark.of(stack.source()));
+    lockstep("wait", "--verified");
+    lockstep("status");
     return databases;
+  }
+
+  /** The user's LOCKSTEP_* variables are meant for other servers, so the command sees none. */
+  private void lockstep(String... arguments) {
+    String typed = "./lockstep " + String.join(" ", arguments);
+    System.out.println("\n$ " + typed);
+    List<String> all = new ArrayList<>(List.of(arguments));
+    all.add("--connect=" + stack.connectUrl());
+    int exit = Lockstep.run(Terminal.system(Map.of()), all.toArray(String[]::new));
+    if (exit != 0) {
+      throw new IllegalStateException(typed + " ended with exit code " + exit + ".");
+    }
   }
 }

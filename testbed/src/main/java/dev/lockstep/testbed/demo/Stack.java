@@ -13,11 +13,9 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The demo's servers and connectors. It may be closed at any point of its start. */
@@ -67,19 +65,8 @@ final class Stack {
     servers().worker().client().create(SINK, ShippedConfig.sink(target(), servers().kafka()));
   }
 
-  void requireNoFailure() {
-    for (String connector : List.of(SOURCE, SINK)) {
-      Optional<String> trace = servers().worker().client().status(connector).failure();
-      if (trace.isPresent()) {
-        String causes =
-            trace
-                .get()
-                .lines()
-                .filter(line -> !line.startsWith("\t"))
-                .collect(Collectors.joining("\n"));
-        throw new IllegalStateException(connector + " stopped: " + causes);
-      }
-    }
+  String connectUrl() {
+    return servers().worker().client().url().toString();
   }
 
   String directions() {
@@ -88,15 +75,15 @@ final class Stack {
     Still running; Ctrl-C stops everything. Write to the source and watch the target:
       source   %s
       target   %s
-      state    SELECT * FROM _lockstep.table_status;  (on the target)
-      Connect  curl '%s/connectors?expand=status'
+      Connect  export LOCKSTEP_CONNECT=%s
+               then ./lockstep status --watch, or ./lockstep tail --follow
       Kafka    %s
       logs     %s\
     """
         .formatted(
             source().clientCommand(),
             target().clientCommand(),
-            servers().worker().client().url(),
+            connectUrl(),
             servers().kafka().bootstrap(),
             Directories.run());
   }

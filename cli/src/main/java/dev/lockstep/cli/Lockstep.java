@@ -1,0 +1,94 @@
+package dev.lockstep.cli;
+
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.cli.await.RecopyCommand;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.cli.status.StatusCommand;
+import dev.lockstep.cli.tail.TailCommand;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.await.VerifyCommand;
+import dev.lockstep.cli.await.WaitCommand;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code lockstep} command. */
+@Command(
+    name = "lockstep",
+    description = "Watches and steers Lockstep's connectors.",
+    mixinStandardHelpOptions = true,
+    versionProvider = Lockstep.Version.class,
+    scope = ScopeType.INHERIT,
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100,
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:All is well.",
+      "1:A server could not be reached, or refused.",
+      "2:The command line or a config is wrong.",
+      "3:A table differs from the source.",
+      "4:A connector has failed, or does not run.",
+      "5:The time ran out.",
+      "6:The sink has arrived at its stop point."
+    })
+public final class Lockstep {
+  private Lockstep() {}
+
+  public static void main(String[] arguments) {
+    System.exit(run(Terminal.system(), arguments));
+  }
+
+  /** Runs one command in this JVM, and returns its exit code. An interrupt ends it. */
+  public static int run(Terminal terminal, String... arguments) {
+    boolean json = List.of(arguments).contains("--json");
+    return new CommandLine(new Lockstep())
+        .addSubcommand(new StatusCommand(terminal))
+        .addSubcommand(new WaitCommand(terminal))
+        .addSubcommand(new VerifyCommand(terminal))
+        .addSubcommand(new RecopyCommand(terminal))
+        .addSubcommand(new TailCommand(terminal))
+        .registerConverter(Duration.class, Times::duration)
+        .registerConverter(Instant.class, typed -> Times.instant(typed, Instant.now()))
+        .setExpandAtFiles(false)
+        .setOut(terminal.out())
+        .setErr(terminal.err())
+        .setParameterExceptionHandler((e, all) -> report(terminal, misuse(e, all), json))
+        .setExecutionExceptionHandler((e, line, parsed) -> report(terminal, Failure.of(e), json))
+        .execute(arguments);
+  }
+
+  private static Failure misuse(ParameterException e, String[] arguments) {
+    CommandLine command = e.getCommandLine();
+    if (arguments.length == 0) {
+      command.usage(command.getErr());
+    }
+    return new Failure(
+        Exit.USAGE, "%s. See %s --help.", e.getMessage(), command.getCommandSpec().qualifiedName());
+  }
+
+  private static int report(Terminal terminal, Failure failure, boolean json) {
+    terminal.endProgress();
+    terminal.err().println("lockstep: " + Text.line(failure.getMessage()));
+    if (json) {
+      terminal.json(Map.of("error", failure.getMessage(), "exit_code", failure.exit().code()));
+    }
+    return failure.exit().code();
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"lockstep " + Settings.version()};
+    }
+  }
+}

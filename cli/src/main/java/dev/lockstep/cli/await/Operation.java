@@ -1,0 +1,119 @@
+package dev.lockstep.cli.await;
+
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.function.Function;
+import java.util.HashSet;
+import dev.lockstep.cli.connect.Health;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.common.stream.Request;
+import java.util.Set;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+
+/** Asks the sources for something, and follows it in the sinks' state to its outcome. */
+final class Operation {
+  private final Terminal terminal;
+  private final CommonOptions options;
+  private final Vigil vigil;
+  private final Request.Kind kind;
+
+  Operation(Terminal terminal, CommonOptions options, Vigil vigil, Request.Kind kind) {
+    this.terminal = terminal;
+    this.options = options;
+    this.vigil = vigil;
+    this.kind = kind;
+  }
+
+  /** No names stand for all tables. Returns the exit code. */
+  int run(List<String> names) throws IOException, InterruptedException {
+    Cluster cluster = Cluster.find(options, terminal);
+    List<Petition> petitions = cluster.sinks().stream().map(sink -> new Petition(sink, kind)).toList();
+    try {
+      petitions.forEach(petition -> petition.choose(table -> names.isEmpty() || names.stream().anyMatch(name -> means(name, table.source(), table.target()))));
+      List<Errand> errands = petitions.stream().flatMap(each -> each.errands().stream()).toList();
+      names.forEach(name -> requireOneTable(name, errands));
+      follow(cluster, petitions, errands.size());
+      return report(errands.stream().flatMap(errand -> errand.outcome().stream()).toList());
+    } finally {
+      petitions.forEach(Petition::close);
+    }
+  }
+
+  private static boolean means(String typed, TableId source, TableId target) {
+    return List.of(source.name(), source.dotted(), target.dotted(), source.toString(), target.toString()).contains(typed);
+  }
+
+  private static void requireOneTable(String name, List<Errand> errands) {
+    List<String> meant =
+        errands.stream()
+            .filter(errand -> means(name, errand.source(), errand.target()))
+            .map(errand -> errand.source().dotted())
+            .distinct()
+            .toList();
+    if (meant.isEmpty()) {
+      throw new Failure(Exit.USAGE, "No sink replicates a table '%s'. lockstep status lists them.", name);
+    } else if (meant.size() > 1) {
+      throw new Failure(Exit.USAGE, "'%s' could be any of %s. Name its database too.", name, meant);
+    }
+  }
+
+  private void follow(Cluster cluster, List<Petition> petitions, int total)
+      throws IOException, InterruptedException {
+    while (true) {
+      // Read first: a sink that fails on a mismatch has stored that mismatch by then.
+      Function<Connector, Health> health = cluster.health();
+      Set<List<Object>> asked = new HashSet<>();
+      int open = 0;
+      for (Petition petition : petitions) {
+        petition.observe();
+        if (petition.open().isEmpty() || (differs(petition) && health.apply(petition.sink()).failure() != null)) {
+          continue;
+        }
+        Vigil.ends(cluster, petition.sink()).forEach(end -> requireRunning(end, health.apply(end)));
+        // One checksum serves every sink of its topic, but a recopy names its sink.
+        String audience = kind == Request.Kind.RECOPY ? petition.sink().name() : petition.sink().topic();
+        petition.send(petition.takeDue().stream().filter(table -> asked.add(List.of(audience, table))).toList());
+        open += petition.open().size();
+      }
+      if (open == 0) {
+        return;
+      }
+      String doing = kind == Request.Kind.RECOPY ? "Starting copies" : "Verifying";
+      vigil.pause(terminal, "%s: %d/%d tables".formatted(doing, total - open, total));
+    }
+  }
+
+  private static boolean differs(Petition petition) {
+    return petition.errands().stream()
+        .flatMap(errand -> errand.outcome().stream())
+        .anyMatch(outcome -> outcome.result() == Errand.Result.DIFFERS);
+  }
+
+  private static void requireRunning(Connector connector, Health health) {
+    Vigil.requireNotFailed(connector, health);
+    if (health.halted()) {
+      throw new Failure(Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
+    }
+  }
+
+  private int report(List<Errand.Outcome> outcomes) {
+    terminal.endProgress();
+    int exit = outcomes.stream().mapToInt(outcome -> outcome.result().exit.code()).max().orElse(0);
+    if (options.json()) {
+      terminal.json(Map.of("tables", outcomes, "exit_code", exit));
+      return exit;
+    }
+    for (Errand.Outcome each : outcomes) {
+      String line = "%s: %s.%s %s".formatted(each.sink(), each.database(), each.table(), each.result());
+      terminal.out().println(Text.line(each.detail().isEmpty() ? line : line + ": " + each.detail()));
+    }
+    return exit;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.lockstep.cli.await;
+
+import java.util.ArrayList;
+import dev.lockstep.cli.connect.Connector;
+import java.time.Duration;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.HashMap;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.cli.state.Snapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.cli.state.TableState;
+
+/**
+ * The errands of one sink. A source hears requests only while it runs, and forgets them when it
+ * restarts, so they are repeated when the sink has read well past them and nothing has moved.
+ */
+final class Petition implements AutoCloseable {
+  private static final int NEEDS_PER_REQUEST = 500;
+
+  private final StateReader reader;
+  private final Request.Kind kind;
+  private final List<Errand> errands = new ArrayList<>();
+  private @Nullable RequestSender sender;
+  private Instant quietSince = Instant.now();
+  private Duration patience = Duration.ofSeconds(5);
+  private boolean repeatAll;
+
+  Petition(Connector sink, Request.Kind kind) {
+    this.reader = new StateReader(sink);
+    this.kind = kind;
+  }
+
+  Connector sink() {
+    return reader.sink();
+  }
+
+  List<Errand> errands() {
+    return errands;
+  }
+
+  List<Errand> open() {
+    return errands.stream().filter(errand -> errand.outcome().isEmpty()).toList();
+  }
+
+  void choose(Predicate<TableState> wanted) {
+    Snapshot snapshot = reader.readInDetail();
+    if (!snapshot.listed()) {
+      throw new Failure(Exit.ERROR, "The %s has no list of tables yet. Run lockstep wait first.", sink());
+    }
+    snapshot.replicated().stream()
+        .filter(wanted)
+        .forEach(table -> errands.add(new Errand(sink().name(), kind, table)));
+    if (!errands.isEmpty()) {
+      Vigil.requireNotArrived(sink(), snapshot);
+    }
+  }
+
+  void observe() {
+    Snapshot snapshot = kind == Request.Kind.RECOPY ? reader.readInDetail() : reader.read();
+    Map<TableId, TableState> tables = new HashMap<>();
+    snapshot.tables().forEach(table -> tables.put(table.target(), table));
+    for (Errand errand : open()) {
+      if (errand.observe(tables.get(errand.target()))) {
+        quietSince = snapshot.readAt();
+      }
+    }
+    if (!open().isEmpty()) {
+      Vigil.requireNotArrived(sink(), snapshot);
+    }
+    repeatAll = snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(patience));
+  }
+
+  /** The tables to ask for now. */
+  List<TableId> takeDue() {
+    List<TableId> due = open().stream().filter(errand -> errand.takeDue() || repeatAll).map(Errand::source).toList();
+    if (!due.isEmpty()) {
+      quietSince = Instant.now();
+      patience = repeatAll ? patience.multipliedBy(2) : patience;
+    }
+    repeatAll = false;
+    return due;
+  }
+
+  void send(List<TableId> tables) throws IOException, InterruptedException {
+    for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
+      if (sender == null) {
+        sender = new RequestSender(sink().kafka(), sink().topic());
+      }
+      List<Request.Need> needs =
+          tables.stream().skip(from).limit(NEEDS_PER_REQUEST).map(table -> Request.Need.whole(kind, table)).toList();
+      try {
+        sender.send(new Request(Envelope.VERSION, sink().name(), Request.OPERATOR, false, needs));
+      } catch (IOException e) {
+        throw new IOException("%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+    if (sender != null) {
+      sender.close();
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.lockstep.cli.await;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.io.IOException;
+import java.util.List;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.cli.io.Terminal;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep recopy}. */
+@Command(
+    name = "recopy",
+    description = "Copy tables again, in place. Returns once the sinks have begun.")
+public final class RecopyCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "TABLE", description = "db.table, or a table's name.")
+  List<String> tables = new ArrayList<>();
+
+  @Option(names = "--all", description = "Every table.")
+  boolean all;
+
+  @Mixin Vigil vigil = new Vigil();
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public RecopyCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (all != tables.isEmpty()) {
+      throw new Failure(Exit.USAGE, "Either name the tables to copy again, or give --all.");
+    }
+    return new Operation(terminal, options, vigil, Request.Kind.RECOPY).run(tables);
+  }
+}

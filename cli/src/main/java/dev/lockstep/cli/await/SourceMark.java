@@ -1,0 +1,31 @@
+package dev.lockstep.cli.await;
+
+import java.sql.Connection;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import java.sql.SQLException;
+import dev.lockstep.cli.state.Snapshot;
+
+import dev.lockstep.source.server.SourceServer;
+
+/** All that a source server had committed at one moment, in both kinds of position. */
+record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {
+
+  static SourceMark of(Connector source) {
+    try (Connection connection = source.endpoint().connect()) {
+      SourceServer server = new SourceServer(connection);
+      return new SourceMark(server.uuid(), server.executed(), server.end());
+    } catch (SQLException e) {
+      throw source.unreadable(e);
+    }
+  }
+
+  boolean isReachedBy(Snapshot sink) {
+    Position at = sink.position();
+    return at instanceof FilePosition
+        ? sink.serverUuid().equals(serverUuid) && at.contains(end)
+        : at != null && at.contains(executed);
+  }
+}

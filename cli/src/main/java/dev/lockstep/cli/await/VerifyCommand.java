@@ -1,0 +1,34 @@
+package dev.lockstep.cli.await;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import dev.lockstep.cli.connect.CommonOptions;
+import java.io.IOException;
+import java.util.List;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.cli.io.Terminal;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep verify}. */
+@Command(name = "verify", description = "Compare tables with the source now, and report the outcome.")
+public final class VerifyCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "TABLE", description = "db.table, or a table's name. By default, all.")
+  List<String> tables = new ArrayList<>();
+
+  @Mixin Vigil vigil = new Vigil();
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public VerifyCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    return new Operation(terminal, options, vigil, Request.Kind.CHECKSUM).run(tables);
+  }
+}

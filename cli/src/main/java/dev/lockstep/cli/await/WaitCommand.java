@@ -1,0 +1,161 @@
+package dev.lockstep.cli.await;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.connect.Connector;
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.function.Function;
+import java.util.HashMap;
+import dev.lockstep.cli.connect.Health;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.cli.state.Pace;
+import dev.lockstep.cli.state.Snapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.io.Times;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep wait}. */
+@Command(
+    name = "wait",
+    description = "Wait until all tables are copied, and all that the source has by now is applied.")
+public final class WaitCommand implements Callable<Integer> {
+  record Reached(String sink, String position, int tables) {}
+
+  private record Goal(StateReader reader, SourceMark mark, Pace pace) {}
+
+  private final Terminal terminal;
+
+  @Option(names = "--verified", description = "Also wait until every table is verified.")
+  boolean verified;
+
+  @Mixin Vigil vigil = new Vigil();
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public WaitCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Cluster cluster = Cluster.find(options, terminal);
+    Map<Connector, SourceMark> marks = new HashMap<>();
+    List<Goal> goals = new ArrayList<>();
+    for (Connector sink : cluster.sinks()) {
+      Connector source = cluster.sourceOf(sink).orElseThrow(() -> sourceless(sink));
+      goals.add(new Goal(new StateReader(sink), marks.computeIfAbsent(source, SourceMark::of), new Pace()));
+    }
+    try {
+      print(reach(cluster, goals));
+    } finally {
+      goals.forEach(goal -> goal.reader().close());
+    }
+    return Exit.OK.code();
+  }
+
+  private static Failure sourceless(Connector sink) {
+    return new Failure(
+        Exit.USAGE,
+        "Found no source for topic '%s', so cannot tell how far %s must come. Add the source's"
+            + " file with --config.",
+        sink.topic(),
+        sink);
+  }
+
+  private List<Reached> reach(Cluster cluster, List<Goal> goals) throws InterruptedException {
+    while (true) {
+      Function<Connector, Health> health = cluster.health();
+      List<Reached> reached = new ArrayList<>();
+      List<String> awaited = new ArrayList<>();
+      for (Goal goal : goals) {
+        Connector sink = goal.reader().sink();
+        String halted = "";
+        for (Connector end : Vigil.ends(cluster, sink)) {
+          Health state = health.apply(end);
+          Vigil.requireNotFailed(end, state);
+          halted = state.halted() ? "; %s is %s".formatted(end, state.state()) : halted;
+        }
+        Snapshot snapshot = goal.reader().read();
+        requireNoneDiverged(sink, snapshot);
+        String lack = lack(goal, snapshot);
+        if (lack == null) {
+          String position = String.valueOf(snapshot.position());
+          reached.add(new Reached(sink.name(), position, snapshot.replicated().size()));
+        } else {
+          Vigil.requireNotArrived(sink, snapshot);
+          String lag = snapshot.lag().map(time -> ", lag " + Times.brief(time)).orElse("");
+          awaited.add(sink.name() + ": " + lack + lag + halted);
+        }
+      }
+      if (awaited.isEmpty()) {
+        return reached;
+      }
+      vigil.pause(terminal, String.join(" | ", awaited));
+    }
+  }
+
+  private static void requireNoneDiverged(Connector sink, Snapshot snapshot) {
+    for (TableState table : snapshot.tables()) {
+      if (table.diverged()) {
+        throw new Failure(
+            Exit.DIVERGED,
+            "Table %s of %s has diverged: %s Wait again after its repair, or use lockstep recopy.",
+            table.target(),
+            sink,
+            table.reason());
+      }
+    }
+  }
+
+  /** What the sink has yet to do; null for nothing. */
+  private @Nullable String lack(Goal goal, Snapshot now) {
+    int tables = now.replicated().size();
+    long copying = now.count(TableState::copying);
+    long proven = now.count(TableState::verified);
+    if (!now.listed()) {
+      return "waiting for the source's list of tables";
+    } else if (copying > 0) {
+      Duration left = goal.pace().left(now.readAt(), now.rowsCopied(), now.rowsLeft()).orElse(null);
+      return "copying %s, %d/%d tables, %s"
+          .formatted(
+              Pace.bar(now.rowsCopied(), now.rowsLeft(), left),
+              tables - copying,
+              tables,
+              Text.count(now.rowsCopied(), "row"));
+    } else if (!goal.mark().isReachedBy(now)) {
+      return "catching up";
+    } else if (!verified || proven == tables) {
+      return null;
+    } else if (!now.checksums()) {
+      throw new Failure(
+          Exit.USAGE,
+          "The source of %s has checksum.interval.ms=0, so nothing verifies its tables. Run"
+              + " lockstep verify.",
+          goal.reader().sink());
+    }
+    return "verifying, %d/%d tables".formatted(proven, tables);
+  }
+
+  private void print(List<Reached> sinks) {
+    terminal.endProgress();
+    if (options.json()) {
+      terminal.json(Map.of("sinks", sinks, "exit_code", Exit.OK.code()));
+      return;
+    }
+    for (Reached each : sinks) {
+      String tables = Text.count(each.tables(), "table") + (verified ? " verified" : " copied");
+      terminal.out().printf("%s: caught up, %s, at %s%n", each.sink(), tables, each.position());
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package dev.lockstep.cli.connect;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.nio.file.Files;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.lockstep.common.task.Settings;
+import dev.lockstep.cli.io.Terminal;
+import java.util.TreeMap;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+
+/** The Lockstep connectors that a command is about: the chosen sinks, and their topics' sources. */
+public final class Cluster {
+  private final @Nullable ConnectApi api;
+  private final List<Connector> connectors;
+
+  private Cluster(@Nullable ConnectApi api, List<Connector> connectors) {
+    this.api = api;
+    this.connectors = connectors;
+  }
+
+  public static Cluster find(CommonOptions options, Terminal terminal) throws InterruptedException {
+    Overrides overrides = new Overrides(options, terminal);
+    String url = options.connect;
+    if (url == null && options.files.isEmpty()) {
+      url = terminal.variable("LOCKSTEP_CONNECT").orElse("localhost:8083");
+    }
+    ConnectApi api = url == null ? null : new ConnectApi(url, terminal);
+    Map<String, JsonNode> configs = api == null ? new TreeMap<>() : api.configs();
+    options.files.forEach(file -> read(file, configs));
+    overrides.requireKnown(configs.keySet());
+    List<Connector> all = new ArrayList<>();
+    configs.forEach(
+        (name, json) -> {
+          Map<String, String> config = flat(json);
+          Role.of(config).ifPresent(role -> all.add(new Connector(name, role, config, overrides)));
+        });
+    if (all.isEmpty()) {
+      throw new Failure(Exit.ERROR, "Connect at %s has no Lockstep connector.", api);
+    }
+    return new Cluster(api, choose(all, options));
+  }
+
+  /** Takes the body of either of Connect's requests: with a name and a config, or flat. */
+  private static void read(Path file, Map<String, JsonNode> configs) {
+    JsonNode json;
+    try {
+      json = new ObjectMapper().readTree(Files.readAllBytes(file));
+    } catch (JsonProcessingException e) {
+      // Jackson's own message quotes the input.
+      int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
+      throw new Failure(Exit.USAGE, "%s is not well-formed JSON, at line %d.", file, line);
+    } catch (IOException e) {
+      throw new Failure(Exit.USAGE, "Cannot read %s.", file);
+    }
+    JsonNode config = json.has("config") ? json.path("config") : json;
+    String name = json.path("name").asText(config.path("name").asText());
+    if (name.isEmpty() || Role.of(flat(config)).isEmpty()) {
+      throw new Failure(Exit.USAGE, "%s needs a name and a Lockstep connector.class.", file);
+    }
+    configs.put(name, config);
+  }
+
+  private static Map<String, String> flat(JsonNode json) {
+    Map<String, String> config = new HashMap<>();
+    json.propertyStream()
+        .filter(entry -> !entry.getValue().isNull())
+        .forEach(entry -> config.put(entry.getKey(), entry.getValue().asText()));
+    return config;
+  }
+
+  private static List<Connector> choose(List<Connector> all, CommonOptions options) {
+    List<Connector> chosen = new ArrayList<>(all);
+    if (options.topic != null) {
+      chosen.removeIf(connector -> !connector.topic().equals(options.topic));
+      if (chosen.isEmpty()) {
+        throw new Failure(
+            Exit.USAGE, "No connector has topic '%s'. The topics are %s.", options.topic, topics(all));
+      }
+    }
+    List<String> wanted = Settings.entries(options.sinks);
+    if (!wanted.isEmpty()) {
+      List<String> names = having(Role.SINK, chosen).stream().map(Connector::name).toList();
+      for (String name : wanted) {
+        if (!names.contains(name)) {
+          throw new Failure(Exit.USAGE, "There is no sink '%s'. The sinks are %s.", name, names);
+        }
+      }
+      chosen.removeIf(each -> each.role() == Role.SINK && !wanted.contains(each.name()));
+      List<String> topics = topics(having(Role.SINK, chosen));
+      chosen.removeIf(connector -> !topics.contains(connector.topic()));
+    }
+    chosen.sort(Comparator.comparing(Connector::topic).thenComparing(Connector::role));
+    return chosen;
+  }
+
+  private static List<Connector> having(Role role, List<Connector> connectors) {
+    return connectors.stream().filter(connector -> connector.role() == role).toList();
+  }
+
+  private static List<String> topics(List<Connector> connectors) {
+    return connectors.stream().map(Connector::topic).distinct().sorted().toList();
+  }
+
+  /** By topic, and each topic's source first. */
+  public List<Connector> connectors() {
+    return connectors;
+  }
+
+  public List<String> topics() {
+    return topics(connectors);
+  }
+
+  /** At least one. */
+  public List<Connector> sinks() {
+    List<Connector> sinks = having(Role.SINK, connectors);
+    if (sinks.isEmpty()) {
+      throw new Failure(Exit.USAGE, "Found no sink. Name its worker or add its file with --config.");
+    }
+    return sinks;
+  }
+
+  public Optional<Connector> sourceOf(Connector sink) {
+    return having(Role.SOURCE, connectors).stream()
+        .filter(source -> source.topic().equals(sink.topic()))
+        .findFirst();
+  }
+
+  /** Asks Connect anew. Without its REST API, every state is unknown. */
+  public Function<Connector, Health> health() throws InterruptedException {
+    Map<String, Health> known = api == null ? Map.of() : api.health();
+    return connector -> known.getOrDefault(connector.name(), Health.UNKNOWN);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.lockstep.cli.connect;
+
+import java.util.Base64;
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.charset.StandardCharsets;
+import dev.lockstep.cli.io.Terminal;
+import java.util.TreeMap;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+
+/** Reads from Connect's REST API. */
+final class ConnectApi {
+  private static final String USER_INFO = "LOCKSTEP_CONNECT_USER_INFO";
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final String url;
+  private final Optional<String> userInfo;
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
+
+  ConnectApi(String typed, Terminal terminal) {
+    url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
+    userInfo = terminal.variable(USER_INFO);
+    if (url.contains("@")) {
+      throw new Failure(Exit.USAGE, "Put Connect's user:password in %s, not in its URL.", USER_INFO);
+    }
+  }
+
+  /** Each connector's config, by its name. */
+  Map<String, JsonNode> configs() throws InterruptedException {
+    Map<String, JsonNode> configs = new TreeMap<>();
+    get("info").forEachEntry((name, each) -> configs.put(name, each.path("info").path("config")));
+    return configs;
+  }
+
+  Map<String, Health> health() throws InterruptedException {
+    Map<String, Health> health = new TreeMap<>();
+    get("status").forEachEntry((name, each) -> health.put(name, Health.of(each.path("status"))));
+    return health;
+  }
+
+  private JsonNode get(String expansion) throws InterruptedException {
+    HttpResponse<byte[]> response;
+    try {
+      response = http.send(request(expansion), HttpResponse.BodyHandlers.ofByteArray());
+    } catch (IOException e) {
+      throw new Failure(
+          Exit.ERROR,
+          "Cannot reach Connect at %s (%s). Name a worker with --connect URL, or the connectors'"
+              + " files with --config FILE.",
+          url,
+          Objects.toString(e.getMessage(), "no connection"));
+    }
+    int status = response.statusCode();
+    if (status == 401 || status == 403) {
+      throw new Failure(
+          Exit.ERROR, "Connect at %s answered %d. Set %s to user:password.", url, status, USER_INFO);
+    }
+    return parse(response.body())
+        .filter(body -> status == 200 && body.isObject())
+        .orElseThrow(
+            () ->
+                new Failure(
+                    Exit.ERROR,
+                    "%s answered HTTP %d, with no list of connectors. Check that it is a Connect"
+                        + " worker, and that it has started.",
+                    url,
+                    status));
+  }
+
+  private static Optional<JsonNode> parse(byte[] body) {
+    try {
+      return Optional.of(JSON.readTree(body));
+    } catch (IOException notJson) {
+      return Optional.empty();
+    }
+  }
+
+  private HttpRequest request(String expansion) {
+    HttpRequest.Builder request;
+    try {
+      request = HttpRequest.newBuilder(URI.create(url + "/connectors?expand=" + expansion));
+    } catch (IllegalArgumentException e) {
+      throw new Failure(Exit.USAGE, "'%s' is no URL such as http://localhost:8083.", url);
+    }
+    userInfo
+        .map(info -> Base64.getEncoder().encodeToString(info.getBytes(StandardCharsets.UTF_8)))
+        .ifPresent(encoded -> request.header("Authorization", "Basic " + encoded));
+    return request.timeout(TIMEOUT).build();
+  }
+
+  @Override
+  public String toString() {
+    return url;
+  }
+}

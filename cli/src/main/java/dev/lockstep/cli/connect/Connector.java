@@ -1,0 +1,101 @@
+package dev.lockstep.cli.connect;
+
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.common.mysql.Failures;
+import java.util.HashMap;
+import dev.lockstep.common.kafka.KafkaAccess;
+import java.util.Map;
+import java.util.Optional;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+
+/** A Lockstep connector's config. A secret is looked up only when it is needed, and only once. */
+public final class Connector {
+  private final String name;
+  private final Role role;
+  private final Map<String, String> config;
+  private final Overrides overrides;
+  private final Map<String, Optional<String>> resolved = new HashMap<>();
+
+  Connector(String name, Role role, Map<String, String> config, Overrides overrides) {
+    this.name = name;
+    this.role = role;
+    this.config = config;
+    this.overrides = overrides;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Role role() {
+    return role;
+  }
+
+  public String topic() {
+    return setting(role.topicKey, "").replace(",", "").strip();
+  }
+
+  public String setting(String key, String otherwise) {
+    return value(key).map(String::strip).orElse(otherwise);
+  }
+
+  /** All keys with this prefix, which they keep. */
+  public Map<String, String> settings(String prefix) {
+    Map<String, String> found = new HashMap<>();
+    Stream.concat(config.keySet().stream(), overrides.keys(this))
+        .filter(key -> key.startsWith(prefix))
+        .forEach(key -> value(key).ifPresent(value -> found.put(key, value)));
+    return found;
+  }
+
+  private Optional<String> value(String key) {
+    return resolved.computeIfAbsent(key, k -> overrides.resolve(this, k, config.get(k)));
+  }
+
+  public Endpoint endpoint() {
+    Map<String, String> settings = settings("database.");
+    // A file may leave the password out, for the environment to supply.
+    value(Endpoint.PASSWORD).ifPresent(password -> settings.put(Endpoint.PASSWORD, password));
+    return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+  }
+
+  public Map<String, Object> kafka() {
+    return KafkaAccess.clientConfig(parse(KafkaAccess.define(new ConfigDef()), settings("kafka.")));
+  }
+
+  private AbstractConfig parse(ConfigDef keys, Map<String, String> settings) {
+    try {
+      return new AbstractConfig(keys, settings, false);
+    } catch (ConfigException e) {
+      throw new Failure(Exit.USAGE, "The config of %s is wrong: %s", this, e.getMessage());
+    }
+  }
+
+  /** For a failure to read this connector's MySQL server. */
+  public Failure unreadable(SQLException e) {
+    String fix =
+        Failures.isPassing(e)
+            ? "If it has another address from here, use --set '%1$s/database.hostname=HOST' and --set '%1$s/database.port=PORT'."
+                .formatted(name)
+            : "To give another password, set %s."
+                .formatted(Overrides.variable(name, Endpoint.PASSWORD));
+    return new Failure(
+        Exit.ERROR,
+        "Cannot read the MySQL server of %s at %s: %s. %s",
+        this,
+        endpoint().address(),
+        Failures.describe(e),
+        fix);
+  }
+
+  @Override
+  public String toString() {
+    return role + " '" + name + "'";
+  }
+}

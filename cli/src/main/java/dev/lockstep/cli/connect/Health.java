@@ -1,0 +1,51 @@
+package dev.lockstep.cli.connect;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * How Connect sees a connector and its task.
+ *
+ * @param failure the message of the trace, if either has failed
+ */
+public record Health(String state, String taskState, @Nullable String failure) {
+  static final Health UNKNOWN = new Health("UNKNOWN", "UNKNOWN", null);
+
+  private static final Pattern THROWABLE =
+      Pattern.compile("(?m)^(?:Caused by: )?((?:[a-z]\\w*\\.)+[A-Z][\\w$]*)(?:: |$)");
+
+  static Health of(JsonNode status) {
+    JsonNode connector = status.path("connector");
+    JsonNode task = status.path("tasks").path(0);
+    String failure =
+        Stream.of(task, connector)
+            .filter(part -> part.path("state").asText().equals("FAILED"))
+            .map(part -> message(part.path("trace").asText()))
+            .findFirst()
+            .orElse(null);
+    return new Health(
+        connector.path("state").asText("UNKNOWN"), task.path("state").asText("NONE"), failure);
+  }
+
+  /** Lockstep's own words where the trace has them, else those of its root cause. */
+  static String message(String trace) {
+    String message = trace.strip();
+    Matcher throwable = THROWABLE.matcher(trace);
+    while (throwable.find()) {
+      String words = trace.substring(throwable.end()).split("\\R\\t|\\RCaused by: ", 2)[0].strip();
+      if (throwable.group(1).startsWith("dev.lockstep.")) {
+        return words;
+      }
+      message = words.isEmpty() ? throwable.group(1) : throwable.group(1) + ": " + words;
+    }
+    return message;
+  }
+
+  /** Whether someone has paused or stopped it. */
+  public boolean halted() {
+    return state.equals("PAUSED") || state.equals("STOPPED");
+  }
+}

@@ -1,0 +1,147 @@
+package dev.lockstep.cli.connect;
+
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.lockstep.cli.io.Terminal;
+
+import java.io.Reader;
+
+/**
+ * What a key's value is from here. The first that has one counts: {@code --set}, the secrets file,
+ * the environment, the config with its placeholders filled in, a prompt.
+ */
+final class Overrides {
+  private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^}:]*):(?:([^}]*?):)?([^}]*)}");
+  private static final Pattern SECRET = Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
+
+  private final Terminal terminal;
+  private final List<Map<String, String>> given;
+
+  Overrides(CommonOptions options, Terminal terminal) {
+    this.terminal = terminal;
+    for (String key : options.settings.keySet()) {
+      if (SECRET.matcher(key).matches()) {
+        throw new Failure(
+            Exit.USAGE, "Others can see a command line, so put %s in a file for --secrets.", key);
+      }
+    }
+    given = List.of(options.settings, options.secrets == null ? Map.of() : secrets(options.secrets));
+  }
+
+  private static Map<String, String> secrets(Path file) {
+    List<String> lines;
+    try {
+      lines = Files.readAllLines(file);
+    } catch (IOException e) {
+      throw new Failure(Exit.USAGE, "Cannot read the secrets file %s.", file);
+    }
+    Map<String, String> secrets = new HashMap<>();
+    for (int i = 0; i < lines.size(); i++) {
+      String line = lines.get(i).strip();
+      if (line.isEmpty() || line.startsWith("#")) {
+        continue;
+      }
+      String[] sides = line.split("=", 2);
+      if (sides.length < 2) {
+        throw new Failure(Exit.USAGE, "Line %d of %s is not [WHO/]KEY=VALUE.", i + 1, file);
+      }
+      secrets.put(sides[0].strip(), sides[1].strip());
+    }
+    return secrets;
+  }
+
+  static String variable(String who, String key) {
+    return ("LOCKSTEP_" + who + "_" + key).toUpperCase(Locale.ROOT).replaceAll("[^A-Z0-9]", "_");
+  }
+
+  /** A mistyped name would leave a command aimed at the server that the config names. */
+  void requireKnown(Set<String> connectors) {
+    for (String entry : given.get(0).keySet()) {
+      String who = entry.substring(0, Math.max(0, entry.lastIndexOf('/')));
+      if (!connectors.contains(who) && !List.of("", "source", "sink").contains(who)) {
+        throw new Failure(Exit.USAGE, "--set names '%s', but the connectors are %s.", who, connectors);
+      }
+    }
+  }
+
+  Stream<String> keys(Connector connector) {
+    return given.stream()
+        .flatMap(entries -> entries.keySet().stream())
+        .map(entry -> entry.substring(entry.lastIndexOf('/') + 1))
+        .filter(key -> override(connector, key).isPresent());
+  }
+
+  Optional<String> resolve(Connector connector, String key, @Nullable String configured) {
+    return override(connector, key)
+        .or(() -> terminal.variable(variable(connector.name(), key)))
+        .or(() -> terminal.variable(variable(connector.role().toString(), key)))
+        .or(() -> Optional.ofNullable(configured).map(value -> fill(connector, key, value)));
+  }
+
+  private Optional<String> override(Connector connector, String key) {
+    List<String> names = List.of(connector.name() + "/" + key, connector.role() + "/" + key, key);
+    return given.stream()
+        .flatMap(entries -> names.stream().filter(entries::containsKey).map(entries::get))
+        .findFirst();
+  }
+
+  private String fill(Connector connector, String key, String value) {
+    return PLACEHOLDER
+        .matcher(value)
+        .replaceAll(
+            found ->
+                Matcher.quoteReplacement(
+                    provided(found.group(1), Objects.toString(found.group(2), ""), found.group(3))
+                        .or(() -> terminal.askSecret(found.group() + " of " + connector))
+                        .orElseThrow(() -> unfilled(connector, key))));
+  }
+
+  private static Failure unfilled(Connector connector, String key) {
+    return new Failure(
+        Exit.USAGE,
+        "%s of %s is a placeholder that cannot be filled in here. Set %s, or give --secrets a file"
+            + " with the line %s/%s=VALUE.",
+        key,
+        connector,
+        variable(connector.name(), key),
+        connector.name(),
+        key);
+  }
+
+  /** Kafka's own three providers, under their usual names. */
+  private Optional<String> provided(String provider, String path, String key) {
+    try {
+      return switch (provider) {
+        case "env" -> terminal.variable(key);
+        case "file" -> property(Path.of(path), key);
+        case "dir", "directory" -> Optional.of(Files.readString(Path.of(path, key)));
+        default -> Optional.empty();
+      };
+    } catch (IOException | IllegalArgumentException onlyOnTheWorker) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<String> property(Path file, String key) throws IOException {
+    Properties properties = new Properties();
+    try (Reader reader = Files.newBufferedReader(file)) {
+      properties.load(reader);
+    }
+    return Optional.ofNullable(properties.getProperty(key));
+  }
+}

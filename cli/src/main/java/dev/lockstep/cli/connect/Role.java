@@ -1,0 +1,34 @@
+package dev.lockstep.cli.connect;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Which end of a stream a connector is. */
+public enum Role {
+  SOURCE("LockstepSource", "topic"),
+  SINK("LockstepSink", "topics");
+
+  private final String alias;
+  final String topicKey;
+
+  Role(String alias, String topicKey) {
+    this.alias = alias;
+    this.topicKey = topicKey;
+  }
+
+  /** Connect takes a class's full name, its simple name, or that without "Connector". */
+  static Optional<Role> of(Map<String, String> config) {
+    String name = config.getOrDefault("connector.class", "").strip();
+    String simple = name.substring(name.lastIndexOf('.') + 1);
+    return Stream.of(values())
+        .filter(role -> simple.equals(role.alias) || simple.equals(role.alias + "Connector"))
+        .findAny();
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,122 @@
+package dev.lockstep.cli.io;
+
+import java.time.Duration;
+import java.util.function.Function;
+import java.time.Instant;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Optional;
+import java.nio.charset.StandardCharsets;
+
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import java.io.Console;
+import java.io.PrintWriter;
+
+/** A command's surroundings. Results go to {@code out}; progress and errors go to {@code err}. */
+public final class Terminal {
+  private static final ObjectMapper JSON =
+      new ObjectMapper()
+          .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .registerModule(
+              new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance));
+  private static final Duration PLAIN_PROGRESS = Duration.ofSeconds(2);
+
+  private final PrintWriter out;
+  private final PrintWriter err;
+  private final Map<String, String> environment;
+  private final boolean redraws;
+  private final Function<String, Optional<String>> prompt;
+  private String progress = "";
+  private Instant progressShown = Instant.MIN;
+
+  /** The prompt asks for a secret, and gives nothing where nobody can be asked. */
+  public Terminal(
+      PrintWriter out,
+      PrintWriter err,
+      Map<String, String> environment,
+      boolean redraws,
+      Function<String, Optional<String>> prompt) {
+    this.out = out;
+    this.err = err;
+    this.environment = environment;
+    this.redraws = redraws;
+    this.prompt = prompt;
+  }
+
+  public static Terminal system() {
+    return system(System.getenv());
+  }
+
+  public static Terminal system(Map<String, String> environment) {
+    return new Terminal(
+        new PrintWriter(System.out, true, StandardCharsets.UTF_8),
+        new PrintWriter(System.err, true, StandardCharsets.UTF_8),
+        environment,
+        Boolean.getBoolean("terminal"),
+        Terminal::askConsole);
+  }
+
+  @SuppressWarnings("SystemConsoleNull") // Java 17 has no other test.
+  private static Optional<String> askConsole(String question) {
+    Console console = System.console();
+    return console == null
+        ? Optional.empty()
+        : Optional.ofNullable(console.readPassword("%s: ", question)).map(String::new);
+  }
+
+  public PrintWriter out() {
+    return out;
+  }
+
+  public PrintWriter err() {
+    return err;
+  }
+
+  public Optional<String> variable(String name) {
+    return Optional.ofNullable(environment.get(name));
+  }
+
+  public Optional<String> askSecret(String question) {
+    return prompt.apply(question);
+  }
+
+  public void json(Object value) {
+    out.println(JSON.valueToTree(value).toString());
+  }
+
+  /** Whether nobody reads on, as after {@code | head}. */
+  public boolean closed() {
+    return out.checkError();
+  }
+
+  /** Prints one of a series of screens, in place of the last where that is possible. */
+  public void screen(String text) {
+    out.println(redraws ? "\u001b[H\u001b[2J" + text : text + "\n");
+  }
+
+  /** One line that is redrawn on a terminal, and repeated now and then elsewhere. */
+  public void progress(String text) {
+    String line = Text.line(text);
+    Instant now = Instant.now();
+    if (redraws) {
+      // Wrapping is off meanwhile, since a wrapped line cannot be redrawn.
+      err.print("\r\u001b[?7l" + line + "\u001b[K\u001b[?7h");
+      err.flush();
+      progress = line;
+    } else if (!line.equals(progress) && progressShown.plus(PLAIN_PROGRESS).isBefore(now)) {
+      err.println(line);
+      progress = line;
+      progressShown = now;
+    }
+  }
+
+  public void endProgress() {
+    if (redraws && !progress.isEmpty()) {
+      err.print("\r\u001b[K");
+      err.flush();
+    }
+    progress = "";
+  }
+}

@@ -1,0 +1,21 @@
+package dev.lockstep.cli.io;
+
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Makes other people's text safe for a terminal. */
+public final class Text {
+  private static final Pattern BREAK = Pattern.compile("\\s*\\R\\s*|\\t");
+  private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+
+  private Text() {}
+
+  /** The text on one line, without control characters. */
+  public static String line(String text) {
+    return CONTROL.matcher(BREAK.matcher(text).replaceAll(" ")).replaceAll("?");
+  }
+
+  public static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+}

@@ -1,0 +1,54 @@
+package dev.lockstep.cli.state;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.lockstep.common.position.Position;
+import java.util.function.Predicate;
+
+/**
+ * A sink's state at one moment.
+ *
+ * @param sourceTime the source's clock up to which all commits are applied
+ * @param listed whether the sink knows all of the source's tables
+ * @param checksums whether the source runs checksum passes by itself
+ * @param arrival what the sink has noted at its stop point, once it is there
+ */
+public record Snapshot(
+    Instant readAt,
+    long offset,
+    @Nullable Position position,
+    String serverUuid,
+    @Nullable Instant sourceTime,
+    boolean listed,
+    boolean checksums,
+    @Nullable String arrival,
+    List<TableState> tables) {
+
+  static Snapshot notStarted() {
+    return new Snapshot(Instant.now(), -1, null, "", null, false, false, null, List.of());
+  }
+
+  public Optional<Duration> lag() {
+    return Optional.ofNullable(sourceTime)
+        .map(time -> time.isAfter(readAt) ? Duration.ZERO : Duration.between(time, readAt));
+  }
+
+  public List<TableState> replicated() {
+    return tables.stream().filter(table -> !table.released()).toList();
+  }
+
+  public long count(Predicate<TableState> which) {
+    return replicated().stream().filter(which).count();
+  }
+
+  public long rowsCopied() {
+    return replicated().stream().mapToLong(TableState::rowsCopied).sum();
+  }
+
+  public long rowsLeft() {
+    return replicated().stream().mapToLong(TableState::rowsLeft).sum();
+  }
+}

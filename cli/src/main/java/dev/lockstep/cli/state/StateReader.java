@@ -1,0 +1,148 @@
+package dev.lockstep.cli.state;
+
+import java.sql.Connection;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.time.Instant;
+import dev.lockstep.common.wire.Json;
+import java.util.List;
+import java.time.LocalDateTime;
+import dev.lockstep.common.table.Names;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.mysql.Queries;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import dev.lockstep.common.mysql.Sessions;
+import java.util.Set;
+import dev.lockstep.common.table.TableId;
+import java.time.ZoneOffset;
+
+import dev.lockstep.sink.state.Checkpoint;
+
+/** Reads one sink's state tables, on a connection that it opens again after a failure. */
+public final class StateReader implements AutoCloseable {
+  /** Unknown database, unknown table: the sink has not started yet. */
+  private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
+
+  private static final String TABLES =
+      """
+      SELECT table_schema, table_name, IFNULL(source_schema, table_schema),
+        IF(replicated, state, 'released'), reason, rows_copied, rows_estimated, rows_verified,
+        last_verified_at, mismatches, repairs, %s
+      FROM %s.table_status %s WHERE connector = ? ORDER BY 1, 2
+      """;
+  private static final String DETAILS =
+      "detail->>'$.progress.generation', detail->>'$.progress.passOpen'";
+
+  private final Connector sink;
+  private @Nullable Connection connection;
+
+  public StateReader(Connector sink) {
+    this.sink = sink;
+  }
+
+  public Connector sink() {
+    return sink;
+  }
+
+  public Snapshot read() {
+    return snapshot(false);
+  }
+
+  /** Costs the target more, since it parses each table's stored detail. */
+  public Snapshot readInDetail() {
+    return snapshot(true);
+  }
+
+  private Snapshot snapshot(boolean detailed) {
+    try {
+      if (connection == null) {
+        connection = sink.endpoint().connect();
+      }
+      Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+      Snapshot snapshot = query(connection, detailed);
+      Queries.execute(connection, "COMMIT");
+      return snapshot;
+    } catch (SQLException e) {
+      close();
+      // 1412: the tables were made after the snapshot began.
+      if (NOT_THERE_YET.contains(e.getErrorCode()) || e.getErrorCode() == 1412) {
+        return Snapshot.notStarted();
+      }
+      throw sink.unreadable(e);
+    }
+  }
+
+  private Snapshot query(Connection session, boolean detailed) throws SQLException {
+    String database = Names.quote(sink.setting("state.database", "_lockstep"));
+    String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
+    List<TableState> tables =
+        Queries.list(
+            session,
+            TABLES.formatted(detailed ? DETAILS : "NULL, NULL", database, detailed ? join : ""),
+            StateReader::table,
+            sink.name());
+    return Queries.list(
+            session,
+            "SELECT detail, note FROM " + database + ".checkpoint WHERE connector = ?",
+            row -> assemble(checkpoint(row.getString(1)), row.getString(2), tables),
+            sink.name())
+        .stream()
+        .findFirst()
+        .orElseGet(Snapshot::notStarted);
+  }
+
+  private Checkpoint checkpoint(String detail) {
+    try {
+      return Json.read(detail, Checkpoint.class);
+    } catch (IllegalArgumentException e) {
+      throw new Failure(
+          Exit.ERROR,
+          "The checkpoint of %s is damaged, or from another release than this command.",
+          sink);
+    }
+  }
+
+  private Snapshot assemble(Checkpoint stored, @Nullable String note, List<TableState> tables) {
+    // The note outlives its stop point until the sink's next commit.
+    boolean stops =
+        sink.settings("stop.before.").values().stream()
+            .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
+    return new Snapshot(
+        Instant.now(),
+        stored.offset(),
+        stored.gate().position(),
+        stored.gate().serverUuid(),
+        stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
+        stored.scope() != null,
+        stored.checksums(),
+        stops ? note : null,
+        tables);
+  }
+
+  private static TableState table(ResultSet row) throws SQLException {
+    LocalDateTime verified = row.getObject(9, LocalDateTime.class);
+    return new TableState(
+        new TableId(row.getString(1), row.getString(2)),
+        new TableId(row.getString(3), row.getString(2)),
+        row.getString(4),
+        row.getString(5),
+        row.getLong(6),
+        row.getLong(7),
+        row.getLong(8),
+        verified == null ? null : verified.toInstant(ZoneOffset.UTC),
+        row.getLong(10),
+        row.getLong(11),
+        row.getLong(12),
+        !"false".equals(row.getString(13)));
+  }
+
+  @Override
+  public void close() {
+    if (connection != null) {
+      Sessions.cut(connection);
+      connection = null;
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package dev.lockstep.cli.state;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.table.TableId;
+
+/**
+ * A row of {@code table_status}.
+ *
+ * @param state as stored, or {@code released} for a table that is no longer replicated
+ * @param generation rises when the sink starts the table over; 0 unless read in detail
+ * @param passOpen whether a checksum pass may be under way; true unless read in detail
+ */
+public record TableState(
+    TableId target,
+    TableId source,
+    String state,
+    @Nullable String reason,
+    long rowsCopied,
+    long rowsEstimated,
+    long rowsVerified,
+    @Nullable Instant lastVerified,
+    long mismatches,
+    long repairs,
+    long generation,
+    boolean passOpen) {
+
+  public boolean copying() {
+    return state.equals("copying");
+  }
+
+  public boolean verified() {
+    return state.equals("verified");
+  }
+
+  public boolean diverged() {
+    return state.equals("diverged");
+  }
+
+  public boolean released() {
+    return state.equals("released");
+  }
+
+  /** By the source's estimate, which may be too low. */
+  public long rowsLeft() {
+    return copying() ? Math.max(0, rowsEstimated - rowsCopied) : 0;
+  }
+}

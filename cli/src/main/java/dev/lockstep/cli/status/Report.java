@@ -1,0 +1,56 @@
+package dev.lockstep.cli.status;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+
+/** What {@code status} shows. The components' names are those of its JSON. */
+record Report(Instant time, List<Entry> connectors, int exitCode) {
+
+  /** A connector. A sink has its {@code target}, or else the {@code error} that hid it. */
+  record Entry(
+      String name,
+      String role,
+      String topic,
+      String state,
+      String taskState,
+      @Nullable String failure,
+      @Nullable String error,
+      @Nullable Target target) {}
+
+  record Target(
+      String address,
+      long offset,
+      @Nullable String position,
+      @Nullable Long lagMs,
+      @Nullable String arrival,
+      long rowsCopied,
+      long rowsLeft,
+      @Nullable Long msLeft,
+      List<Table> tables) {}
+
+  record Table(
+      String database,
+      String table,
+      String state,
+      long rowsCopied,
+      long rowsLeft,
+      @Nullable Long msLeft,
+      long rowsVerified,
+      @Nullable Instant lastVerified,
+      long mismatches,
+      long repairs,
+      @Nullable String reason) {
+
+    boolean copying() {
+      return state.equals("copying");
+    }
+  }
+
+  boolean copying() {
+    return connectors.stream()
+        .flatMap(entry -> Stream.ofNullable(entry.target()))
+        .anyMatch(target -> target.tables().stream().anyMatch(Table::copying));
+  }
+}

@@ -1,0 +1,107 @@
+package dev.lockstep.cli.status;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.IntFunction;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.lockstep.cli.state.Pace;
+import java.util.stream.Stream;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.io.Times;
+
+/** A report for a person. */
+final class ReportText {
+  private final List<String> lines = new ArrayList<>();
+  private final Instant now;
+
+  private ReportText(Instant now) {
+    this.now = now;
+  }
+
+  static String of(Report report) {
+    ReportText text = new ReportText(report.time());
+    String topic = null;
+    for (Report.Entry entry : report.connectors()) {
+      if (!entry.topic().equals(topic)) {
+        topic = entry.topic();
+        text.lines.add("topic " + topic);
+      }
+      text.connector(entry);
+    }
+    return text.lines.stream()
+        .map(line -> Text.line(line).stripTrailing())
+        .collect(Collectors.joining("\n"));
+  }
+
+  private void connector(Report.Entry entry) {
+    lines.add(
+        "  %s %s: %s, task %s"
+            .formatted(entry.role(), entry.name(), entry.state(), entry.taskState()));
+    Stream.of(entry.failure(), entry.error())
+        .filter(Objects::nonNull)
+        .flatMap(String::lines)
+        .forEach(line -> lines.add("    ! " + line));
+    if (entry.target() != null) {
+      target(entry.target());
+    }
+  }
+
+  private void target(Report.Target target) {
+    if (target.position() == null) {
+      lines.add("    target " + target.address() + ", nothing applied yet");
+    } else {
+      String lag = target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
+      lines.add("    target %s, lag %s, at %s".formatted(target.address(), lag, target.position()));
+    }
+    if (target.arrival() != null) {
+      lines.add("    " + target.arrival());
+    }
+    if (target.tables().stream().filter(Report.Table::copying).count() > 1) {
+      lines.add("    copy " + bar(target.rowsCopied(), target.rowsLeft(), target.msLeft()));
+    }
+    if (!target.tables().isEmpty()) {
+      List<List<String>> rows = new ArrayList<>();
+      rows.add(List.of("TABLE", "STATE", "COPIED", "VERIFIED", ""));
+      target.tables().forEach(table -> rows.add(cells(table)));
+      columns(rows);
+    }
+  }
+
+  private List<String> cells(Report.Table table) {
+    List<String> notes = new ArrayList<>();
+    if (table.copying()) {
+      notes.add(bar(table.rowsCopied(), table.rowsLeft(), table.msLeft()));
+    }
+    if (table.repairs() > 0) {
+      notes.add(Text.count(table.repairs(), "repair"));
+    }
+    if (table.reason() != null) {
+      notes.add(table.reason());
+    }
+    Instant verified = table.lastVerified();
+    return List.of(
+        table.database() + "." + table.table(),
+        table.state(),
+        String.format(Locale.ROOT, "%,d", table.rowsCopied()),
+        verified == null ? "never" : Times.brief(Duration.between(verified, now).abs()) + " ago",
+        String.join("  ", notes));
+  }
+
+  private static String bar(long copied, long left, @Nullable Long millis) {
+    return Pace.bar(copied, left, millis == null ? null : Duration.ofMillis(millis));
+  }
+
+  private void columns(List<List<String>> rows) {
+    IntFunction<Integer> width =
+        column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(1);
+    String format =
+        "    %%-%ds  %%-%ds  %%%ds  %%-%ds  %%s"
+            .formatted(width.apply(0), width.apply(1), width.apply(2), width.apply(3));
+    rows.forEach(row -> lines.add(format.formatted(row.toArray())));
+  }
+}

@@ -1,0 +1,72 @@
+package dev.lockstep.cli.status;
+
+import java.util.concurrent.Callable;
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.CommonOptions;
+import java.util.function.Consumer;
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.Map;
+import dev.lockstep.cli.io.Terminal;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep status}. */
+@Command(name = "status", description = "Show the connectors, their lag, and each table's state.")
+public final class StatusCommand implements Callable<Integer> {
+  private static final Duration TICK = Duration.ofSeconds(2);
+
+  private final Terminal terminal;
+
+  @Option(names = "--watch", description = "Show it again every two seconds, until Ctrl-C.")
+  boolean watch;
+
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public StatusCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    try (Survey survey = new Survey(Cluster.find(options, terminal))) {
+      return watch ? keepShowing(survey) : showOnce(survey);
+    }
+  }
+
+  private int showOnce(Survey survey) throws InterruptedException {
+    Report report = survey.take();
+    if (report.copying() && report.exitCode() == Exit.OK.code()) {
+      // An estimate takes two readings.
+      Thread.sleep(TICK.toMillis());
+      report = survey.take();
+    }
+    show(report, ReportText.of(report), terminal.out()::println);
+    return report.exitCode();
+  }
+
+  private int keepShowing(Survey survey) throws InterruptedException {
+    while (!terminal.closed()) {
+      try {
+        Report report = survey.take();
+        show(report, ReportText.of(report), terminal::screen);
+      } catch (Failure workerAway) {
+        String message = workerAway.getMessage();
+        show(Map.of("error", message, "exit_code", workerAway.exit().code()), message, terminal::screen);
+      }
+      Thread.sleep(TICK.toMillis());
+    }
+    return Exit.OK.code();
+  }
+
+  private void show(Object json, String text, Consumer<String> printer) {
+    if (options.json()) {
+      terminal.json(json);
+    } else {
+      printer.accept(text);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.lockstep.cli.status;
+
+import java.util.ArrayList;
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.Connector;
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.lockstep.cli.connect.Health;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.lockstep.cli.state.Pace;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.cli.connect.Role;
+import java.util.Set;
+import dev.lockstep.cli.state.Snapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.cli.state.TableState;
+
+/** Takes reports. One target that cannot be read does not hide the others. */
+final class Survey implements AutoCloseable {
+  private static final List<Exit> WORST_FIRST = List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR);
+
+  private record Subject(Connector sink, @Nullable TableId table) {}
+
+  private final Cluster cluster;
+  private final Map<Connector, StateReader> readers = new HashMap<>();
+  private final Map<Subject, Pace> paces = new HashMap<>();
+
+  Survey(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  Report take() throws InterruptedException {
+    Function<Connector, Health> states = cluster.health();
+    Set<Exit> troubles = new HashSet<>();
+    List<Report.Entry> entries = new ArrayList<>();
+    for (Connector connector : cluster.connectors()) {
+      Health health = states.apply(connector);
+      if (health.failure() != null || health.halted()) {
+        troubles.add(Exit.NOT_RUNNING);
+      }
+      Report.Target target = null;
+      String error = null;
+      if (connector.role() == Role.SINK) {
+        try {
+          Snapshot snapshot = readers.computeIfAbsent(connector, StateReader::new).read();
+          troubles.add(snapshot.count(TableState::diverged) > 0 ? Exit.DIVERGED : Exit.OK);
+          target = target(connector, snapshot);
+        } catch (Refusal e) {
+          troubles.add(Failure.of(e).exit());
+          error = e.getMessage();
+        }
+      }
+      entries.add(
+          new Report.Entry(
+              connector.name(),
+              connector.role().toString(),
+              connector.topic(),
+              health.state(),
+              health.taskState(),
+              health.failure(),
+              error,
+              target));
+    }
+    Exit exit = WORST_FIRST.stream().filter(troubles::contains).findFirst().orElse(Exit.OK);
+    return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries, exit.code());
+  }
+
+  private Report.Target target(Connector sink, Snapshot snapshot) {
+    return new Report.Target(
+        sink.endpoint().address(),
+        snapshot.offset(),
+        Objects.toString(snapshot.position(), null),
+        snapshot.lag().map(Duration::toMillis).orElse(null),
+        snapshot.arrival(),
+        snapshot.rowsCopied(),
+        snapshot.rowsLeft(),
+        left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
+        snapshot.tables().stream().map(table -> table(sink, snapshot, table)).toList());
+  }
+
+  private Report.Table table(Connector sink, Snapshot snapshot, TableState table) {
+    return new Report.Table(
+        table.target().database(),
+        table.target().name(),
+        table.state(),
+        table.rowsCopied(),
+        table.rowsLeft(),
+        left(new Subject(sink, table.target()), snapshot, table.rowsCopied(), table.rowsLeft()),
+        table.rowsVerified(),
+        table.lastVerified(),
+        table.mismatches(),
+        table.repairs(),
+        table.reason());
+  }
+
+  private @Nullable Long left(Subject subject, Snapshot snapshot, long copied, long left) {
+    return paces
+        .computeIfAbsent(subject, unseen -> new Pace())
+        .left(snapshot.readAt(), copied, left)
+        .map(Duration::toMillis)
+        .orElse(null);
+  }
+
+  @Override
+  public void close() {
+    readers.values().forEach(StateReader::close);
+  }
+}

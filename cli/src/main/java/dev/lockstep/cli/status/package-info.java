@@ -1,0 +1,5 @@
+/** Showing how things stand. */
+@NullMarked
+package dev.lockstep.cli.status;
+
+import org.jspecify.annotations.NullMarked;

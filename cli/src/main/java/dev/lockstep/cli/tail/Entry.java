@@ -1,0 +1,72 @@
+package dev.lockstep.cli.tail;
+
+import java.util.ArrayList;
+import java.time.format.DateTimeFormatter;
+import java.time.Instant;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import java.util.Set;
+import dev.lockstep.cli.io.Text;
+import java.time.ZoneOffset;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+
+/**
+ * One line of {@code tail}. The components' names are those of its JSON.
+ *
+ * @param time the commit's, for a change or DDL
+ * @param txn null outside a transaction, or where its first record was not read
+ * @param tables under the source's names
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record Entry(
+    long offset,
+    Instant time,
+    @Nullable String txn,
+    String op,
+    List<String> tables,
+    @Nullable JsonNode before,
+    @Nullable JsonNode after,
+    @Nullable String text,
+    @JsonIgnore Predicate<String> concerns) {
+
+  private static final int SHORT_VALUE = 60;
+  private static final Set<String> TRANSACTIONAL = Set.of("insert", "update", "delete", "ddl");
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+  boolean transactional() {
+    return TRANSACTIONAL.contains(op);
+  }
+
+  String line(boolean full) {
+    String id = txn != null ? txn : transactional() ? "?" : "-";
+    String what = text != null ? text : values(full);
+    return Text.line(
+            "%d  %s  %s  %-6s  %s  %s"
+                .formatted(offset, TIME.format(time), id, op, tables.isEmpty() ? "-" : String.join(",", tables), what))
+        .stripTrailing();
+  }
+
+  private String values(boolean full) {
+    JsonNode row = requireNonNull(after != null ? after : before);
+    List<String> parts = new ArrayList<>();
+    row.forEachEntry(
+        (column, value) -> {
+          JsonNode old = before == null ? value : before.path(column);
+          parts.add(column + "=" + (old.equals(value) ? "" : shown(old, full) + "->") + shown(value, full));
+        });
+    return String.join(" ", parts);
+  }
+
+  private static String shown(JsonNode value, boolean full) {
+    String text = value.toString();
+    return full || text.codePointCount(0, text.length()) <= SHORT_VALUE
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, SHORT_VALUE)) + "...";
+  }
+}

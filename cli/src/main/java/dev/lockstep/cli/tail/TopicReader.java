@@ -1,0 +1,74 @@
+package dev.lockstep.cli.tail;
+
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import dev.lockstep.cli.connect.Connector;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.time.Duration;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.util.HashMap;
+import java.time.Instant;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import static java.util.Objects.requireNonNull;
+
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+
+/** Reads a stream's partition without a group, so that it leaves no trace in Kafka. */
+final class TopicReader implements AutoCloseable {
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final TopicPartition partition;
+
+  TopicReader(Connector connector) {
+    Map<String, Object> config = new HashMap<>(connector.kafka());
+    config.remove("group.id");
+    config.put("enable.auto.commit", "false");
+    config.put("allow.auto.create.topics", "false");
+    config.put("auto.offset.reset", "none");
+    config.putIfAbsent("isolation.level", "read_committed");
+    config.putIfAbsent("default.api.timeout.ms", "15000");
+    partition = new TopicPartition(connector.topic(), 0);
+    consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  long start() {
+    if (consumer.partitionsFor(partition.topic()).isEmpty()) {
+      throw new Failure(Exit.ERROR, "There is no topic '%s' yet. Its source creates it.", partition.topic());
+    }
+    consumer.assign(List.of(partition));
+    return requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
+  }
+
+  long end() {
+    return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
+  }
+
+  /** The first offset that was written at or after the time. */
+  long offsetAt(Instant time) {
+    OffsetAndTimestamp found =
+        consumer.offsetsForTimes(Map.of(partition, Math.max(0, time.toEpochMilli()))).get(partition);
+    return found == null ? end() : found.offset();
+  }
+
+  void seek(long offset) {
+    consumer.seek(partition, offset);
+  }
+
+  long position() {
+    return consumer.position(partition);
+  }
+
+  List<ConsumerRecord<byte[], byte[]>> poll() {
+    return consumer.poll(Duration.ofMillis(500)).records(partition);
+  }
+
+  @Override
+  public void close() {
+    // A consumer does not close on an interrupted thread.
+    Thread.interrupted();
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+}
