@@ -1,5 +1,6 @@
 package dev.lockstep.common.stream;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 
@@ -11,10 +12,32 @@ public interface Image {
   /** Roughly the bytes of heap that it takes. */
   long weight();
 
+  /** For values that do not suit the columns although their record has the layout's fingerprint. */
+  static Refusal misfit(Layout layout) {
+    return new Refusal(
+        "A record of %s has values that do not suit its columns, so something changed it on its way. Use the source's converter, and move the sink's offset past the record to copy the tables again."
+            .formatted(layout.table()));
+  }
+
   /** An image whose values are known as they are. */
   record Plain(Row row) implements Image {
     @Override
     public Row row(Layout layout) {
+      if (row.size() != layout.columns().size()) {
+        throw misfit(layout);
+      }
+      for (int i = 0; i < row.size(); i++) {
+        Object value = row.get(i);
+        boolean fits =
+            switch (layout.columns().get(i).type().carrier()) {
+              case LONG -> value instanceof Long;
+              case STRING -> value instanceof String;
+              case BYTES -> value instanceof byte[];
+            };
+        if (!fits && value != null) {
+          throw misfit(layout);
+        }
+      }
       return row;
     }
 

@@ -52,7 +52,7 @@ public final class Fragments {
       return Json.read(new SequenceInputStream(enumerate(streams)), Message.class);
     } catch (IllegalArgumentException e) {
       throw new Refusal(
-          "A message that came in fragments cannot be read: %s. Only the Lockstep source may write to the topic; set force=true to copy the target again."
+          "A message that came in fragments cannot be read: %s. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
               .formatted(e.getMessage()));
     }
   }

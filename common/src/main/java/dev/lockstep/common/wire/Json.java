@@ -77,9 +77,7 @@ public final class Json {
           "it is not a well-formed %s (%s)"
               .formatted(type.getSimpleName(), e.getClass().getSimpleName()));
     }
-    if (value == null) {
-      throw new IllegalArgumentException("it is null, not a " + type.getSimpleName());
-    }
+    Nulls.requireNone(type.getSimpleName(), value);
     return value;
   }
 

@@ -1,13 +1,11 @@
 package dev.lockstep.common.wire;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Carrier;
 import dev.lockstep.common.value.Row;
@@ -65,10 +63,7 @@ public final class RecordDecoder {
               position(value, Fields.TXN),
               position(value, Fields.POSITION));
       case "r" -> rows(value, List.of(image(get(value, Fields.AFTER))));
-      case "rows" -> {
-        List<?> rows = required(value, Fields.ROWS, List.class);
-        yield rows(value, rows.stream().map(this::image).toList());
-      }
+      case "rows" -> rows(value, PackedRows.unpack(text(value, Fields.ROWS)));
       default -> Json.read(text(value, Fields.BODY), Message.class);
     };
   }
@@ -134,7 +129,7 @@ public final class RecordDecoder {
         if (value != null) {
           values[i] = convert(value, layout, layout.columns().get(i));
         } else if (!has(names.get(i))) {
-          throw misfit(layout, layout.columns().get(i));
+          throw Image.misfit(layout);
         }
       }
       return new Row(values);
@@ -187,15 +182,9 @@ public final class RecordDecoder {
       try {
         return Base64.getDecoder().decode(base64);
       } catch (IllegalArgumentException e) {
-        throw misfit(layout, column);
+        throw Image.misfit(layout);
       }
     }
-    throw misfit(layout, column);
-  }
-
-  private static Refusal misfit(Layout layout, Column column) {
-    return new Refusal(
-        "A record of %s has no usable value for column %s. Something changed it on its way: remove the sink's transforms, and use the source's converter."
-            .formatted(layout.table(), Names.quote(column.name())));
+    throw Image.misfit(layout);
   }
 }

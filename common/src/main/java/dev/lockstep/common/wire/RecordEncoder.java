@@ -8,7 +8,6 @@ import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +25,11 @@ public final class RecordEncoder {
   /** Under the 1 MB that producers and brokers accept by default. */
   private static final int MAX_RECORD_BYTES = 900_000;
 
+  /** The most bytes that a character takes in JSON, which spares ordinary rows an exact count. */
+  private static final int WIDEST_CHARACTER = 6;
+
+  private static final Schema PACKED =
+      TableSchemas.ofTable("lockstep.Rows").field(Fields.ROWS, Schema.STRING_SCHEMA).build();
   private static final int MAX_CACHED_LAYOUTS = 10_000;
   private static final Schema CONTROL =
       TableSchemas.envelope("lockstep.Control").field(Fields.BODY, Schema.STRING_SCHEMA).build();
@@ -69,8 +73,7 @@ public final class RecordEncoder {
             - table.schemaBytes
             - 2 * table.namesBytes
             - (position == null ? 0 : position.length());
-    // No character takes more than 6 bytes, which spares ordinary rows the count.
-    if (6 * weight > room && bytesOf(before) + bytesOf(after) > room) {
+    if (WIDEST_CHARACTER * weight > room && bytesOf(before) + bytesOf(after) > room) {
       fragments(change, out);
       return;
     }
@@ -88,45 +91,40 @@ public final class RecordEncoder {
   /** Encodes copied rows, up to {@code perRecord} of them in a record. */
   public void rows(Layout layout, List<Row> rows, int perRecord, Output out)
       throws InterruptedException {
-    TableSchemas table = schemasOf(layout);
-    long room = MAX_RECORD_BYTES - table.schemaBytes;
-    List<Image> pack = new ArrayList<>();
-    long bytes = 0;
-    for (Row row : rows) {
-      long atMost = table.namesBytes + 6 * row.weight();
-      if (!pack.isEmpty() && (pack.size() == perRecord || bytes + atMost > room)) {
-        pack(layout, table, pack, out);
-        pack = new ArrayList<>();
-        bytes = 0;
+    for (int from = 0; from < rows.size(); ) {
+      int to = from + 1;
+      long weight = rows.get(from).weight();
+      while (to < rows.size() && to - from < perRecord) {
+        long more = weight + rows.get(to).weight();
+        if (WIDEST_CHARACTER * more > MAX_RECORD_BYTES) {
+          break;
+        }
+        weight = more;
+        to++;
       }
-      pack.add(new Image.Plain(row));
-      bytes += atMost;
-    }
-    if (!pack.isEmpty()) {
-      pack(layout, table, pack, out);
+      if (to - from == 1) {
+        row(layout, rows.get(from), out);
+      } else {
+        String packed = PackedRows.pack(rows.subList(from, to));
+        out.add(rowValue(PACKED, "rows", layout).put(Fields.ROWS, packed), packed.length(), true);
+      }
+      from = to;
     }
   }
 
-  private void pack(Layout layout, TableSchemas table, List<Image> rows, Output out)
-      throws InterruptedException {
-    long weight = 0;
-    for (Image row : rows) {
-      weight += row.weight();
-    }
+  private void row(Layout layout, Row row, Output out) throws InterruptedException {
+    TableSchemas table = schemasOf(layout);
+    Image image = new Image.Plain(row);
     long room = MAX_RECORD_BYTES - table.schemaBytes - table.namesBytes;
-    if (rows.size() > 1) {
-      List<@Nullable Struct> structs = new ArrayList<>(rows.size());
-      rows.forEach(row -> structs.add(table.struct(row)));
-      out.add(rowValue(table.packed, "rows", layout).put(Fields.ROWS, structs), weight, true);
-    } else if (6 * weight > room && bytesOf(rows.get(0)) > room) {
-      fragments(new Message.Rows(layout.table(), layout.fingerprint(), rows), out);
-    } else {
-      Struct value =
-          rowValue(table.change, "r", layout)
-              .put(Fields.CASCADES, false)
-              .put(Fields.AFTER, table.struct(rows.get(0)));
-      out.add(value, weight + 200, true);
+    if (WIDEST_CHARACTER * row.weight() > room && bytesOf(image) > room) {
+      fragments(new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)), out);
+      return;
     }
+    Struct value =
+        rowValue(table.change, "r", layout)
+            .put(Fields.CASCADES, false)
+            .put(Fields.AFTER, table.struct(image));
+    out.add(value, row.weight() + 200, true);
   }
 
   private void fragments(Message message, Output out) throws InterruptedException {
@@ -188,7 +186,7 @@ public final class RecordEncoder {
     for (int i = 0; i < text.length() && bytes <= MAX_RECORD_BYTES; i++) {
       char c = text.charAt(i);
       if (c < ' ' || Character.isSurrogate(c)) {
-        bytes += 6;
+        bytes += WIDEST_CHARACTER;
       } else if (c < 0x80) {
         bytes += c == '"' || c == '\\' ? 2 : 1;
       } else {

@@ -30,7 +30,6 @@ public final class TableSchemas {
   private record Described(List<String> names, List<String> types, List<Integer> key) {}
 
   final Schema change;
-  final Schema packed;
 
   /** At least the bytes that JsonConverter adds to each record for the schema. */
   final long schemaBytes;
@@ -61,7 +60,8 @@ public final class TableSchemas {
     }
     row = columns.build();
     change =
-        header(namespace + ".Change", described)
+        ofTable(namespace + ".Change")
+            .parameter(LAYOUT, described)
             .field(Fields.TIME, Schema.OPTIONAL_INT64_SCHEMA)
             .field(Fields.TXN, Schema.OPTIONAL_STRING_SCHEMA)
             .field(Fields.POSITION, Schema.OPTIONAL_STRING_SCHEMA)
@@ -69,10 +69,7 @@ public final class TableSchemas {
             .field(Fields.BEFORE, row)
             .field(Fields.AFTER, row)
             .build();
-    packed =
-        header(namespace + ".Rows", described)
-            .field(Fields.ROWS, SchemaBuilder.array(row).build())
-            .build();
+
     namesBytes = fields.stream().mapToLong(field -> field.length() + 4).sum();
     schemaBytes = 4096 + 3L * described.length() + 2 * (namesBytes + 48L * fields.size());
   }
@@ -116,9 +113,8 @@ public final class TableSchemas {
         .field(Fields.OP, Schema.STRING_SCHEMA);
   }
 
-  private static SchemaBuilder header(String name, String described) {
+  static SchemaBuilder ofTable(String name) {
     return envelope(name)
-        .parameter(LAYOUT, described)
         .field(Fields.DATABASE, Schema.STRING_SCHEMA)
         .field(Fields.TABLE, Schema.STRING_SCHEMA)
         .field(Fields.FINGERPRINT, Schema.STRING_SCHEMA);

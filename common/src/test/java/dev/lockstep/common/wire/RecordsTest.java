@@ -1,0 +1,166 @@
+package dev.lockstep.common.wire;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Messages through the encoder, a real converter and the decoder. */
+class RecordsTest {
+  private static final int BROKER_LIMIT = 1_000_000;
+  private static final Position TXN = Position.parse("binlog.000001:200");
+  private static final Position END = Position.parse("binlog.000001:300");
+  private static final Layout LAYOUT =
+      Layout.of(
+          new TableDefinition(
+              new TableId("shop", "a b"),
+              "",
+              "InnoDB",
+              List.of(
+                  column("id", "bigint", null),
+                  column("a b", "longtext", "utf8mb4_bin"),
+                  column("_1_ab", "longblob", null)),
+              List.of(new KeyPart("id", 0, false)),
+              false,
+              List.of()));
+
+  private final RecordEncoder encoder = new RecordEncoder("stream", "run");
+  private final List<Struct> values = new ArrayList<>();
+  private final RecordEncoder.Output output = (value, weight, last) -> values.add(value);
+
+  @ParameterizedTest
+  @CsvSource({"true,1", "false,1", "true,1000", "false,1000"})
+  void carriesRandomRowsOfAnySize(boolean schemas, int perRecord) throws InterruptedException {
+    Random random = new Random(7);
+    List<Row> rows = Stream.generate(() -> row(random)).limit(150).toList();
+    encoder.rows(LAYOUT, rows, perRecord, output);
+
+    List<Row> arrived =
+        received(schemas).stream()
+            .flatMap(message -> ((Message.Rows) message).rows().stream())
+            .map(image -> image.row(LAYOUT))
+            .toList();
+
+    assertThat(arrived).isEqualTo(rows);
+    assertThat(values)
+        .extracting(value -> value.getString("op"))
+        .contains("fragment", perRecord == 1 ? "r" : "rows");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {10, 2_000_000})
+  void carriesAChangeWithItsPositions(int size) throws InterruptedException {
+    Row before = new Row(Long.MIN_VALUE, "\0".repeat(size), null);
+    Row after = new Row(Long.MAX_VALUE, null, new byte[size]);
+    encoder.change(
+        LAYOUT,
+        new Message.Change(
+            LAYOUT.table(),
+            LAYOUT.fingerprint(),
+            new Image.Plain(before),
+            new Image.Plain(after),
+            true,
+            5,
+            TXN,
+            END),
+        output);
+
+    Message.Change change = (Message.Change) received(false).get(0);
+
+    assertThat(List.of(change.before().row(LAYOUT), change.after().row(LAYOUT)))
+        .containsExactly(before, after);
+    assertThat(List.of(change.txn(), change.position(), change.time(), change.cascades()))
+        .containsExactly(TXN, END, 5L, true);
+  }
+
+  @Test
+  void givesEachColumnAFieldOfItsOwnThatAvroAllows() {
+    assertThat(Fields.of(LAYOUT)).containsExactly("id", "_1_ab", "_2__1_ab");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"i1;", "i1", "t6:secret", "t-1:|", "t9999999999:secret|", "b6:secre!|", "x|"})
+  void refusesMalformedPackedRowsWithoutQuotingThem(String text) {
+    assertThatThrownBy(() -> PackedRows.unpack(text))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("malformed")
+        .hasMessageNotContaining("secre");
+  }
+
+  @Test
+  void refusesANullThatAMessageDoesNotAllow() {
+    String body = "{\"type\":\"heartbeat\",\"position\":null,\"serverUuid\":\"u\",\"time\":1}";
+    assertThatThrownBy(() -> Json.read(body, Message.class)).hasMessage("its 'position' is null");
+  }
+
+  @Test
+  void refusesARowThatDoesNotFitItsTable() {
+    for (Row misfit : List.of(new Row(1L, "a"), new Row("secret", "a", null))) {
+      assertThatThrownBy(() -> new Image.Plain(misfit).row(LAYOUT))
+          .isInstanceOf(Refusal.class)
+          .hasMessageNotContaining("secret");
+    }
+  }
+
+  @Test
+  void refusesAnotherFormatVersion() {
+    assertThatThrownBy(() -> new RecordDecoder().decode(Map.of("v", 2L)))
+        .hasMessageContaining("format version 2");
+  }
+
+  private List<Message> received(boolean schemas) {
+    List<Message> messages = new ArrayList<>();
+    RecordDecoder decoder = new RecordDecoder();
+    Fragments fragments = new Fragments();
+    try (JsonConverter converter = new JsonConverter()) {
+      converter.configure(Map.of("schemas.enable", schemas), false);
+      for (int seq = 0; seq < values.size(); seq++) {
+        byte[] bytes = converter.fromConnectData("t", values.get(seq).schema(), values.get(seq));
+        assertThat(bytes.length).isLessThan(BROKER_LIMIT);
+        Envelope envelope = decoder.decode(converter.toConnectData("t", bytes).value());
+        assertThat(envelope.seq()).isEqualTo(seq);
+        Message message = envelope.message();
+        messages.add(message instanceof Message.Fragment piece ? fragments.add(piece) : message);
+      }
+    }
+    return messages.stream().filter(Objects::nonNull).toList();
+  }
+
+  private static Row row(Random random) {
+    int size = random.nextInt(25) == 0 ? random.nextInt(400_000) : random.nextInt(300);
+    byte[] bytes = new byte[size];
+    random.nextBytes(bytes);
+    String text = List.of("\0", "|", "t1:", "\"", "é", "🦊").get(random.nextInt(6)).repeat(size);
+    return new Row(
+        random.nextLong(),
+        random.nextInt(9) == 0 ? null : text,
+        random.nextInt(9) == 0 ? null : bytes);
+  }
+
+  private static ColumnDefinition column(String name, String type, String collation) {
+    return new ColumnDefinition(name, type, collation, true, false, false, false);
+  }
+}
