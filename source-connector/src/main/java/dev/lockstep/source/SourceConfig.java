@@ -83,7 +83,7 @@ public final class SourceConfig extends AbstractConfig {
         .define(
             ROWS_PER_RECORD,
             ConfigDef.Type.INT,
-            1,
+            1000,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
             "The most copied rows to pack into one record. Packing makes copies faster, but the"
