@@ -1,13 +1,17 @@
 package dev.lockstep.common.mysql;
 
 import com.mysql.cj.jdbc.NonRegisteringDriver;
-import dev.lockstep.common.Refusal;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Properties;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLSocket;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -35,7 +39,7 @@ public final class Endpoint {
   private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(60);
 
   /** None of these needs a privilege. */
-  private static final String SESSION =
+  public static final String SESSION =
       """
       SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, character_set_results = NULL,
         time_zone = '+00:00', sql_mode = '%s', max_sort_length = 16384, sql_safe_updates = OFF,
@@ -107,8 +111,28 @@ public final class Endpoint {
     }
   }
 
-  String host() {
+  public String host() {
     return host;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String user() {
+    return user;
+  }
+
+  public Password password() {
+    return password;
+  }
+
+  public boolean allowsTls() {
+    return tls.mode() != Tls.Mode.DISABLED;
+  }
+
+  public boolean requiresTls() {
+    return allowsTls() && tls.mode() != Tls.Mode.PREFERRED;
   }
 
   Tls tls() {
@@ -129,10 +153,7 @@ public final class Endpoint {
     Connection connection =
         new NonRegisteringDriver().connect("jdbc:mysql://" + address() + "/", driverProperties());
     try {
-      List<Problem> unsupported = ServerChecks.version(connection);
-      if (!unsupported.isEmpty()) {
-        throw new Refusal(unsupported.get(0).message());
-      }
+      ServerChecks.requireVersion(connection.getMetaData().getDatabaseProductVersion());
       Queries.execute(connection, SESSION);
       connection.setNetworkTimeout(Runnable::run, Math.toIntExact(socketTimeout.toMillis()));
       return connection;
@@ -140,6 +161,42 @@ public final class Endpoint {
       connection.abort(Runnable::run);
       throw e;
     }
+  }
+
+  /**
+   * For a client other than the driver: a socket to the first of the host's addresses that answers.
+   * It ignores that client's own call to connect.
+   */
+  public Socket openSocket() throws IOException {
+    int timeout = (int) CONNECT_TIMEOUT.toMillis();
+    IOException failure = new IOException(host + " has no address");
+    for (InetAddress address : InetAddress.getAllByName(host)) {
+      Socket socket =
+          new Socket() {
+            @Override
+            public void connect(SocketAddress to, int millis) throws IOException {
+              if (!isConnected()) {
+                super.connect(to, millis);
+              }
+            }
+          };
+      try {
+        socket.setTcpNoDelay(true);
+        socket.setKeepAlive(true);
+        socket.setSoTimeout(timeout);
+        socket.connect(new InetSocketAddress(address, port), timeout);
+        return socket;
+      } catch (IOException e) {
+        socket.close();
+        failure = e;
+      }
+    }
+    throw failure;
+  }
+
+  /** Layers TLS on a socket, with the stores and checks that the driver uses. */
+  public SSLSocket secure(Socket plain) throws IOException {
+    return tls.secure(plain, host, port);
   }
 
   private Properties driverProperties() {

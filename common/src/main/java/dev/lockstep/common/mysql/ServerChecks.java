@@ -2,7 +2,6 @@ package dev.lockstep.common.mysql;
 
 import dev.lockstep.common.Refusal;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -35,9 +34,19 @@ public final class ServerChecks {
   }
 
   public static List<Problem> version(Connection connection) throws SQLException {
-    DatabaseMetaData server = connection.getMetaData();
-    String version = server.getDatabaseProductVersion();
-    return version.contains("MariaDB") || server.getDatabaseMajorVersion() < 8
+    return version(connection.getMetaData().getDatabaseProductVersion());
+  }
+
+  /** Refuses a server by the version in its greeting. */
+  public static void requireVersion(String version) {
+    List<Problem> unsupported = version(version);
+    if (!unsupported.isEmpty()) {
+      throw new Refusal(unsupported.get(0).message());
+    }
+  }
+
+  private static List<Problem> version(String version) {
+    return version.contains("MariaDB") || version.matches("[0-7]\\..*")
         ? List.of(
             new Problem(Endpoint.HOSTNAME, "The server is version " + version + "." + SUPPORTED))
         : List.of();

@@ -24,11 +24,7 @@ public final class BinlogProbe {
    */
   public long fileCreated(FilePosition at) throws IOException {
     try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, at, false)) {
-      Event event = dump.next();
-      while (event.type() != Event.FORMAT_DESCRIPTION) {
-        event = dump.next();
-      }
-      return event.seconds();
+      return dump.read(event -> event.type() == Event.FORMAT_DESCRIPTION ? event.seconds() : null);
     }
   }
 
@@ -41,26 +37,27 @@ public final class BinlogProbe {
     FileCursor cursor = new FileCursor();
     GtidEvents gtids = new GtidEvents();
     try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, from, false)) {
-      while (true) {
-        Event event = dump.next();
-        cursor.verify(event);
-        int type = event.type();
-        if (type == Event.ROTATE && event.isArtificial()) {
-          cursor.open(event);
-          if (cursor.position().file().equals(lastFile)) {
-            return false;
-          }
-        } else if (type == Event.FORMAT_DESCRIPTION) {
-          cursor.describe(event);
-        } else if (type == Event.ANONYMOUS_GTID) {
-          return true;
-        } else if (type == Event.GTID || type == Event.TAGGED_GTID) {
-          GtidEvents.Gtid gtid = gtids.decode(event);
-          if (!read.contains(GtidSet.EMPTY.with(gtid.origin(), gtid.number()))) {
-            return false;
-          }
-        }
-      }
+      return dump.read(
+          event -> {
+            cursor.verify(event);
+            int type = event.type();
+            if (type == Event.ROTATE && event.isArtificial()) {
+              cursor.open(event);
+              if (cursor.position().file().equals(lastFile)) {
+                return false;
+              }
+            } else if (type == Event.FORMAT_DESCRIPTION) {
+              cursor.describe(event);
+            } else if (type == Event.ANONYMOUS_GTID) {
+              return true;
+            } else if (type == Event.GTID || type == Event.TAGGED_GTID) {
+              GtidEvents.Gtid gtid = gtids.decode(event);
+              if (!read.contains(GtidSet.EMPTY.with(gtid.origin(), gtid.number()))) {
+                return false;
+              }
+            }
+            return null;
+          });
     } catch (Refusal e) {
       // With gtid_mode=ON the server sends an error in place of such a transaction.
       if (serverSaid(e, "anonymous transaction")) {

@@ -50,11 +50,8 @@ public final class BinlogReader implements AutoCloseable {
     }
     try (DumpConnection dump = DumpConnection.open(endpoint, expectedServerUuid, from, true)) {
       connection = dump;
-      while (!closed) {
-        if (Thread.interrupted()) {
-          throw new InterruptedException();
-        }
-        transactions.accept(next(dump));
+      if (!closed) {
+        throw dump.read(this::acceptUntilInterrupted, transactions::located);
       }
     } catch (IOException e) {
       if (!closed) {
@@ -63,14 +60,22 @@ public final class BinlogReader implements AutoCloseable {
     }
   }
 
-  private Event next(DumpConnection dump) throws IOException {
+  private @Nullable InterruptedException acceptUntilInterrupted(Event event) throws IOException {
+    requireSameHistory(event);
     try {
-      Event event = dump.next();
+      transactions.accept(event);
+    } catch (InterruptedException e) {
+      return e;
+    }
+    return !closed && Thread.interrupted() ? new InterruptedException() : null;
+  }
+
+  private void requireSameHistory(Event event) throws IOException {
+    try {
       Boundary last = transactions.lastBoundary();
       if (last != null && mayHideAReset(event, last)) {
         new BinlogProbe(endpoint, expectedServerUuid).requireSameFile(last);
       }
-      return event;
     } catch (Refusal e) {
       throw transactions.located(e);
     }

@@ -1,113 +1,109 @@
 package dev.lockstep.source.binlog;
 
-import com.mysql.cj.MysqlConnection;
-import com.mysql.cj.NativeSession;
+import com.github.shyiko.mysql.binlog.network.ServerException;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.Position;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
+import java.sql.SQLRecoverableException;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * A connection on which a server sends its binlog. The JDBC driver logs in, so accounts and TLS
- * work exactly as on every other connection; from the dump request on, the socket is read here.
- */
+/** A connection on which a server sends its binlog, and what each of its failures means. */
 final class DumpConnection implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DumpConnection.class);
-  private static final Duration HEARTBEAT = Duration.ofSeconds(1);
-  private static final Duration SILENCE = Duration.ofSeconds(15);
   private static final int ACCESS_DENIED = 1227;
 
-  /**
-   * The write timeout is the largest there is, so that back-pressure never cuts the reader off. A
-   * server evicts an earlier client with the same UUID, and looks at ids only where there is none.
-   * Servers before 8.0.26 read the older names.
-   */
-  private static final String SESSION =
-      """
-      SET net_write_timeout = 31536000,
-        @source_binlog_checksum = 'CRC32', @master_binlog_checksum = 'CRC32',
-        @source_heartbeat_period = %1$d, @master_heartbeat_period = %1$d,
-        @replica_uuid = '%2$s', @slave_uuid = '%2$s'
-      """;
+  interface Handler<T> {
+    /** Returns null to be given the next event. */
+    @Nullable T accept(Event event) throws IOException;
+  }
 
   private final Endpoint endpoint;
-  private final Connection connection;
-  private final Packets packets;
+  private final Socket socket;
+  private final DumpClient client;
+  private volatile boolean closed;
 
-  private DumpConnection(Endpoint endpoint, Connection connection, Packets packets) {
+  private DumpConnection(Endpoint endpoint, Socket socket, DumpClient client) {
     this.endpoint = endpoint;
-    this.connection = connection;
-    this.packets = packets;
+    this.socket = socket;
+    this.client = client;
   }
 
   /** Unless it is to {@code follow}, the server ends the dump at the binlog's end. */
   static DumpConnection open(Endpoint endpoint, String serverUuid, Position from, boolean follow)
       throws IOException {
+    Socket socket;
     try {
-      Connection connection = endpoint.connect(SILENCE);
-      try {
-        requireServer(endpoint, connection, serverUuid, from);
-        return new DumpConnection(endpoint, connection, request(connection, from, follow));
-      } catch (SQLException | IOException | RuntimeException e) {
-        abort(connection);
-        throw e;
-      }
-    } catch (SQLException e) {
-      if (Failures.isPassing(e)) {
-        throw lost(endpoint, e);
-      }
-      throw new Refusal(ServerChecks.explain(endpoint, e).message(), e);
+      socket = endpoint.openSocket();
+    } catch (IOException e) {
+      throw lost(endpoint, asSql(e));
     }
+    return new DumpConnection(
+        endpoint, socket, new DumpClient(endpoint, socket, serverUuid, from, follow));
   }
 
-  private static void requireServer(
-      Endpoint endpoint, Connection connection, String expected, Position from)
-      throws SQLException {
-    String actual = Queries.string(connection, "SELECT @@server_uuid");
-    if (!expected.equalsIgnoreCase(actual)) {
-      throw new Refusal(
-          ("The binlog connection to %s reached the server with server_uuid %s, not %s, so"
-                  + " position '%s' was not read. Point database.hostname at one server, not at a"
-                  + " load balancer. After a failover, restart the task: it follows a new server by"
-                  + " GTID, and otherwise needs force=true for a fresh start.")
-              .formatted(endpoint.address(), actual, expected, from));
+  <T> T read(Handler<T> handler) throws IOException {
+    return read(handler, refusal -> refusal);
+  }
+
+  /**
+   * Logs in, and calls the handler on this thread until it has a result. What the handler throws
+   * comes out unchanged. For one use.
+   *
+   * @param locate applied to a refusal that arises from the stream itself
+   */
+  <T> T read(Handler<T> handler, UnaryOperator<Refusal> locate) throws IOException {
+    Outcome<T> outcome = new Outcome<>(handler);
+    Exception broken = stream(event -> !closed && outcome.wantsMore(event));
+    T result = outcome.result();
+    if (result != null) {
+      return result;
     }
+    if (broken instanceof ServerException error) {
+      SQLException said = asSql(error);
+      if (Failures.isPassing(said)) {
+        throw lost(endpoint, said);
+      }
+      throw locate.apply(
+          new Refusal(
+              "MySQL at %s will not send its binlog (%s). %s"
+                  .formatted(endpoint.address(), Failures.describe(said), wayOut(said)),
+              said));
+    }
+    if (broken instanceof RuntimeException e) {
+      throw e instanceof Refusal refusal ? locate.apply(refusal) : e;
+    }
+    throw broken instanceof IOException e
+        ? e
+        : new EOFException("The server ended the binlog stream");
   }
 
-  private static Packets request(Connection connection, Position from, boolean follow)
-      throws SQLException, IOException {
-    Queries.execute(connection, SESSION.formatted(HEARTBEAT.toNanos(), UUID.randomUUID()));
-    NativeSession session = (NativeSession) connection.unwrap(MysqlConnection.class).getSession();
-    Socket socket = session.getProtocol().getSocketConnection().getMysqlSocket();
-    long clientId = ThreadLocalRandom.current().nextLong(1L << 30, 1L << 32);
-    socket.getOutputStream().write(DumpRequest.packet(from, clientId, follow));
-    socket.getOutputStream().flush();
-    return new Packets(socket.getInputStream());
-  }
-
-  Event next() throws IOException {
+  private @Nullable Exception stream(Predicate<Event> wantsMore) throws IOException {
     try {
-      return packets.next();
-    } catch (SQLException e) {
-      if (Failures.isPassing(e)) {
-        throw lost(endpoint, e);
+      return RawEvents.read(client, wantsMore);
+    } catch (IOException e) {
+      SQLException failure = asSql(e);
+      if (Failures.isPassing(failure)) {
+        throw lost(endpoint, failure);
       }
-      throw new Refusal(
-          "MySQL at %s will not send its binlog (%s). %s"
-              .formatted(endpoint.address(), Failures.describe(e), wayOut(e)),
-          e);
+      throw new Refusal(ServerChecks.explain(endpoint, failure).message(), failure);
     }
+  }
+
+  /** The form in which {@link Failures} sorts and words the failures of every other connection. */
+  private static SQLException asSql(IOException failure) {
+    return failure instanceof ServerException error
+        ? new SQLException(error.getMessage(), "HY000", error.getErrorCode())
+        : new SQLRecoverableException("Communications link failure", failure);
   }
 
   private static String wayOut(SQLException error) {
@@ -133,17 +129,45 @@ final class DumpConnection implements AutoCloseable {
         "No binlog connection to " + endpoint.address() + ": " + Failures.describe(cause), cause);
   }
 
-  /** Safe from any thread; a blocked {@link #next} fails at once. */
+  /** Safe from any thread; a {@link #read} that waits for the server fails at once. */
   @Override
   public void close() {
-    abort(connection);
+    closed = true;
+    try {
+      socket.close();
+    } catch (IOException e) {
+      LOG.debug("Could not close the binlog connection", e);
+    }
   }
 
-  private static void abort(Connection connection) {
-    try {
-      connection.abort(Runnable::run);
-    } catch (SQLException e) {
-      LOG.debug("Could not close the binlog connection", e);
+  /** Carries what a handler returns or throws past the library. */
+  private static final class Outcome<T> {
+    private final Handler<T> handler;
+    private @Nullable T result;
+    private @Nullable Exception thrown;
+
+    Outcome(Handler<T> handler) {
+      this.handler = handler;
+    }
+
+    boolean wantsMore(Event event) {
+      try {
+        result = handler.accept(event);
+        return result == null;
+      } catch (Exception e) {
+        thrown = e;
+        return false;
+      }
+    }
+
+    @Nullable T result() throws IOException {
+      if (thrown instanceof RuntimeException e) {
+        throw e;
+      }
+      if (thrown != null) {
+        throw thrown instanceof IOException e ? e : new IOException(thrown);
+      }
+      return result;
     }
   }
 }

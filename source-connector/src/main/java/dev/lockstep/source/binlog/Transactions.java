@@ -119,7 +119,7 @@ final class Transactions {
     }
   }
 
-  /** False while the stream runs up to a start that {@link DumpRequest} could not ask for. */
+  /** False while the stream runs up to a start that {@link DumpClient} could not ask for. */
   private boolean hasReachedStart() {
     return last != null
         || !(position instanceof FilePosition start)

@@ -96,7 +96,7 @@ class TransactionsTest implements BinlogListener {
 
   @Test
   void reachesAStartThatTheServerCouldNotBeAskedFor() throws Exception {
-    assertThat(DumpRequest.requestedOffset(new FilePosition("b.1", FOUR_GIB + 200))).isEqualTo(4);
+    assertThat(DumpClient.requestedOffset(new FilePosition("b.1", FOUR_GIB + 200))).isEqualTo(4);
     log.gtid(1).query("BEGIN").insert(1).xid();
     FilePosition start = new FilePosition("binlog.000001", log.offset);
     read(start, log.gtid(2).query("BEGIN").insert(2).xid());
