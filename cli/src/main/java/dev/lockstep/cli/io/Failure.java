@@ -1,5 +1,7 @@
 package dev.lockstep.cli.io;
 
+import org.apache.kafka.connect.errors.ConnectException;
+
 import org.apache.kafka.common.config.ConfigException;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
@@ -25,7 +27,7 @@ public final class Failure extends Refusal {
       return new Failure(Exit.ERROR, "Interrupted.");
     } else if (e instanceof ConfigException) {
       return new Failure(Exit.USAGE, "%s", e.getMessage());
-    } else if (e instanceof Refusal || e instanceof IOException) {
+    } else if (e instanceof ConnectException || e instanceof IOException) {
       return new Failure(Exit.ERROR, "%s", e.getMessage());
     } else if (e instanceof KafkaException) {
       // Other causes, such as the JAAS parser's, quote pieces of secrets.

@@ -60,6 +60,8 @@ final class Values {
             connector,
             CONVERTER + REGISTRY);
       }
+      // A worker sits out an outage, but a person wants to be told.
+      settings.put("schema.registry.retry.timeout.ms", "5000");
       avro = new AvroConverter();
       avro.configure(settings, false);
     }

@@ -1,0 +1,45 @@
+package dev.lockstep.cli.await;
+
+import java.time.Instant;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.cli.state.TableState;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ErrandTest {
+  private static final TableId TABLE = new TableId("shop", "orders");
+
+  private static TableState table(String state, int verifiedAt, long generation, boolean passOpen) {
+    return new TableState(TABLE, TABLE, state, null, 9, 9, 9, Instant.ofEpochSecond(verifiedAt), 0, 0, generation, passOpen);
+  }
+
+  @Test
+  void takesNoPassForProofThatBeganBeforeTheRequest() {
+    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true));
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 1, 0, true));
+    assertThat(errand.takeDue()).isFalse();
+    errand.observe(table("verified", 2, 0, false));
+    assertThat(errand.outcome()).isEmpty();
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 3, 0, false));
+    assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.EQUAL);
+  }
+
+  @Test
+  void seesARecopyThatEndedBetweenTwoReadings() {
+    Errand errand = new Errand("sink", Request.Kind.RECOPY, table("copied", 1, 4, false));
+    errand.observe(table("copied", 1, 4, false));
+    assertThat(errand.outcome()).isEmpty();
+    errand.observe(table("copied", 1, 5, false));
+    assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.COPIED);
+  }
+
+  @Test
+  void endsWhenItsTableIsDropped() {
+    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("copied", 1, 0, false));
+    errand.observe(null);
+    assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.UNFINISHED);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.lockstep.testbed.cli;
+
+import dev.lockstep.testbed.server.Account;
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.Lockstep;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+
+/** Runs {@code lockstep} in this JVM, always against one pipeline. */
+final class Operator {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** A command that is under way or has ended. */
+  static final class Run implements AutoCloseable {
+    private final StringWriter out = new StringWriter();
+    private final StringWriter err = new StringWriter();
+    private final CompletableFuture<Integer> exit = new CompletableFuture<>();
+    private Thread thread;
+
+    String out() {
+      return out.toString();
+    }
+
+    String err() {
+      return err.toString();
+    }
+
+    List<JsonNode> json() throws IOException {
+      return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out()).readAll();
+    }
+
+    Run exits(int code) {
+      int actual = exit.orTimeout(3, TimeUnit.MINUTES).join();
+      assertThat(actual).as("exit code, after:%n%s%s", out, err).isEqualTo(code);
+      assertThat(out() + err()).doesNotContain(Account.SOURCE.password(), Account.SINK.password());
+      return this;
+    }
+
+    @Override
+    public void close() {
+      thread.interrupt();
+    }
+  }
+
+  final Map<String, String> environment = new HashMap<>();
+  Optional<String> typedAtPrompt = Optional.empty();
+  private final List<String> where;
+
+  private Operator(List<String> where) {
+    this.where = where;
+  }
+
+  static Operator of(Pipeline pipeline) {
+    return new Operator(List.of("--connect=" + pipeline.worker().client().url(), "--topic=" + pipeline.topic()));
+  }
+
+  /** One who has the connectors' files as they are configured now, and no REST API. */
+  static Operator withFiles(Path directory, Connector... connectors) throws IOException {
+    List<String> files = new ArrayList<>();
+    for (Connector connector : connectors) {
+      Path file = Files.createTempFile(directory, "connector", ".json");
+      JSON.writeValue(file.toFile(), Map.of("name", connector.name(), "config", connector.config()));
+      files.add("--config=" + file);
+    }
+    return new Operator(files);
+  }
+
+  Run run(String... arguments) {
+    Run run = new Run();
+    Terminal terminal = new Terminal(new PrintWriter(run.out, true), new PrintWriter(run.err, true), environment, false, question -> typedAtPrompt);
+    String[] all = Stream.concat(Stream.of(arguments), where.stream()).toArray(String[]::new);
+    run.thread = new Thread(() -> run.exit.complete(Lockstep.run(terminal, all)));
+    run.thread.setDaemon(true);
+    run.thread.start();
+    return run;
+  }
+}
