@@ -1,21 +1,20 @@
 package dev.lockstep.cli;
 
-import java.time.Duration;
+import dev.lockstep.cli.await.RecopyCommand;
+import dev.lockstep.cli.await.VerifyCommand;
+import dev.lockstep.cli.await.WaitCommand;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.cli.await.RecopyCommand;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.cli.status.StatusCommand;
-import dev.lockstep.cli.tail.TailCommand;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.await.VerifyCommand;
-import dev.lockstep.cli.await.WaitCommand;
-
+import dev.lockstep.cli.status.StatusCommand;
+import dev.lockstep.cli.tail.TailCommand;
+import dev.lockstep.common.task.Settings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;

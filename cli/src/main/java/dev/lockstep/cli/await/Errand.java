@@ -1,16 +1,16 @@
 package dev.lockstep.cli.await;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.cli.io.Exit;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.cli.state.TableState;
-import dev.lockstep.cli.io.Text;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 /** One table of one sink, from an operator's request to its outcome. */
 final class Errand {
   /** How it ended. The components' names are those of the JSON. */
@@ -90,7 +90,9 @@ final class Errand {
   private void judge(TableState last, TableState now) {
     boolean passEnded = !Objects.equals(now.lastVerified(), last.lastVerified());
     if (now.mismatches() > before.mismatches()) {
-      end(Result.DIFFERS, now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
+      end(
+          Result.DIFFERS,
+          now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
     } else if (passEnded && stalePass) {
       // That pass compared some of its ranges before the operator asked, so it proves nothing.
       stalePass = false;
@@ -99,7 +101,10 @@ final class Errand {
       end(Result.EQUAL, Text.count(now.rowsVerified(), "row"));
     } else if (last.copying() && !now.copying()) {
       due = true;
-    } else if (!now.copying() && !now.diverged() && now.reason() != null && !now.reason().equals(before.reason())) {
+    } else if (!now.copying()
+        && !now.diverged()
+        && now.reason() != null
+        && !now.reason().equals(before.reason())) {
       end(Result.UNFINISHED, now.reason());
     }
   }

@@ -3,19 +3,19 @@ package dev.lockstep.cli.await;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.connect.Health;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.function.Function;
-import java.util.HashSet;
-import dev.lockstep.cli.connect.Health;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.common.stream.Request;
-import java.util.Set;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 
 /** Asks the sources for something, and follows it in the sinks' state to its outcome. */
 final class Operation {
@@ -34,9 +34,16 @@ final class Operation {
   /** No names stand for all tables. Returns the exit code. */
   int run(List<String> names) throws IOException, InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
-    List<Petition> petitions = cluster.sinks().stream().map(sink -> new Petition(sink, kind)).toList();
+    List<Petition> petitions =
+        cluster.sinks().stream().map(sink -> new Petition(sink, kind)).toList();
     try {
-      petitions.forEach(petition -> petition.choose(table -> names.isEmpty() || names.stream().anyMatch(name -> means(name, table.source(), table.target()))));
+      petitions.forEach(
+          petition ->
+              petition.choose(
+                  table ->
+                      names.isEmpty()
+                          || names.stream()
+                              .anyMatch(name -> means(name, table.source(), table.target()))));
       List<Errand> errands = petitions.stream().flatMap(each -> each.errands().stream()).toList();
       names.forEach(name -> requireOneTable(name, errands));
       follow(cluster, petitions, errands.size());
@@ -47,7 +54,9 @@ final class Operation {
   }
 
   private static boolean means(String typed, TableId source, TableId target) {
-    return List.of(source.name(), source.dotted(), target.dotted(), source.toString(), target.toString()).contains(typed);
+    return List.of(
+            source.name(), source.dotted(), target.dotted(), source.toString(), target.toString())
+        .contains(typed);
   }
 
   private static void requireOneTable(String name, List<Errand> errands) {
@@ -58,7 +67,8 @@ final class Operation {
             .distinct()
             .toList();
     if (meant.isEmpty()) {
-      throw new Failure(Exit.USAGE, "No sink replicates a table '%s'. lockstep status lists them.", name);
+      throw new Failure(
+          Exit.USAGE, "No sink replicates a table '%s'. lockstep status lists them.", name);
     } else if (meant.size() > 1) {
       throw new Failure(Exit.USAGE, "'%s' could be any of %s. Name its database too.", name, meant);
     }
@@ -73,13 +83,18 @@ final class Operation {
       int open = 0;
       for (Petition petition : petitions) {
         petition.observe();
-        if (petition.open().isEmpty() || (differs(petition) && health.apply(petition.sink()).failure() != null)) {
+        if (petition.open().isEmpty()
+            || (differs(petition) && health.apply(petition.sink()).failure() != null)) {
           continue;
         }
         Vigil.ends(cluster, petition.sink()).forEach(end -> requireRunning(end, health.apply(end)));
         // One checksum serves every sink of its topic, but a recopy names its sink.
-        String audience = kind == Request.Kind.RECOPY ? petition.sink().name() : petition.sink().topic();
-        petition.send(petition.takeDue().stream().filter(table -> asked.add(List.of(audience, table))).toList());
+        String audience =
+            kind == Request.Kind.RECOPY ? petition.sink().name() : petition.sink().topic();
+        petition.send(
+            petition.takeDue().stream()
+                .filter(table -> asked.add(List.of(audience, table)))
+                .toList());
         open += petition.open().size();
       }
       if (open == 0) {
@@ -99,7 +114,8 @@ final class Operation {
   private static void requireRunning(Connector connector, Health health) {
     Vigil.requireNotFailed(connector, health);
     if (health.halted()) {
-      throw new Failure(Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
+      throw new Failure(
+          Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
     }
   }
 
@@ -111,8 +127,11 @@ final class Operation {
       return exit;
     }
     for (Errand.Outcome each : outcomes) {
-      String line = "%s: %s.%s %s".formatted(each.sink(), each.database(), each.table(), each.result());
-      terminal.out().println(Text.line(each.detail().isEmpty() ? line : line + ": " + each.detail()));
+      String line =
+          "%s: %s.%s %s".formatted(each.sink(), each.database(), each.table(), each.result());
+      terminal
+          .out()
+          .println(Text.line(each.detail().isEmpty() ? line : line + ": " + each.detail()));
     }
     return exit;
   }

@@ -1,24 +1,24 @@
 package dev.lockstep.cli.await;
 
-import java.util.ArrayList;
 import dev.lockstep.cli.connect.Connector;
-import java.time.Duration;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The errands of one sink. A source hears requests only while it runs, and forgets them when it
@@ -55,7 +55,8 @@ final class Petition implements AutoCloseable {
   void choose(Predicate<TableState> wanted) {
     Snapshot snapshot = reader.readInDetail();
     if (!snapshot.listed()) {
-      throw new Failure(Exit.ERROR, "The %s has no list of tables yet. Run lockstep wait first.", sink());
+      throw new Failure(
+          Exit.ERROR, "The %s has no list of tables yet. Run lockstep wait first.", sink());
     }
     snapshot.replicated().stream()
         .filter(wanted)
@@ -77,12 +78,17 @@ final class Petition implements AutoCloseable {
     if (!open().isEmpty()) {
       Vigil.requireNotArrived(sink(), snapshot);
     }
-    repeatAll = snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(patience));
+    repeatAll =
+        snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(patience));
   }
 
   /** The tables to ask for now. */
   List<TableId> takeDue() {
-    List<TableId> due = open().stream().filter(errand -> errand.takeDue() || repeatAll).map(Errand::source).toList();
+    List<TableId> due =
+        open().stream()
+            .filter(errand -> errand.takeDue() || repeatAll)
+            .map(Errand::source)
+            .toList();
     if (!due.isEmpty()) {
       quietSince = Instant.now();
       patience = repeatAll ? patience.multipliedBy(2) : patience;
@@ -97,11 +103,16 @@ final class Petition implements AutoCloseable {
         sender = new RequestSender(sink().kafka(), sink().topic());
       }
       List<Request.Need> needs =
-          tables.stream().skip(from).limit(NEEDS_PER_REQUEST).map(table -> Request.Need.whole(kind, table)).toList();
+          tables.stream()
+              .skip(from)
+              .limit(NEEDS_PER_REQUEST)
+              .map(table -> Request.Need.whole(kind, table))
+              .toList();
       try {
         sender.send(new Request(Envelope.VERSION, sink().name(), Request.OPERATOR, false, needs));
       } catch (IOException e) {
-        throw new IOException("%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
+        throw new IOException(
+            "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
       }
     }
   }

@@ -1,15 +1,14 @@
 package dev.lockstep.cli.await;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.io.IOException;
-import java.util.List;
-import dev.lockstep.common.stream.Request;
 import dev.lockstep.cli.io.Terminal;
-
+import dev.lockstep.common.stream.Request;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

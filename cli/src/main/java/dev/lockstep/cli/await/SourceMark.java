@@ -1,14 +1,13 @@
 package dev.lockstep.cli.await;
 
-import java.sql.Connection;
 import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import java.sql.SQLException;
-import dev.lockstep.cli.state.Snapshot;
-
 import dev.lockstep.source.server.SourceServer;
+import java.sql.Connection;
+import java.sql.SQLException;
 
 /** All that a source server had committed at one moment, in both kinds of position. */
 record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {

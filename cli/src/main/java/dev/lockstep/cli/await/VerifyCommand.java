@@ -1,19 +1,20 @@
 package dev.lockstep.cli.await;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
 import dev.lockstep.cli.connect.CommonOptions;
-import java.io.IOException;
-import java.util.List;
-import dev.lockstep.common.stream.Request;
 import dev.lockstep.cli.io.Terminal;
-
+import dev.lockstep.common.stream.Request;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** {@code lockstep verify}. */
-@Command(name = "verify", description = "Compare tables with the source now, and report the outcome.")
+@Command(
+    name = "verify",
+    description = "Compare tables with the source now, and report the outcome.")
 public final class VerifyCommand implements Callable<Integer> {
   private final Terminal terminal;
 

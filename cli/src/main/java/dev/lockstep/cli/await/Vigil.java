@@ -2,18 +2,17 @@ package dev.lockstep.cli.await;
 
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.Connector;
-import java.time.Duration;
+import dev.lockstep.cli.connect.Health;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import dev.lockstep.cli.connect.Health;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.cli.state.Snapshot;
-import java.util.stream.Stream;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Times;
-
+import dev.lockstep.cli.state.Snapshot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The pace and the limit of a command that waits, and what ends any wait early. */

@@ -1,27 +1,26 @@
 package dev.lockstep.cli.await;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
-import java.time.Duration;
+import dev.lockstep.cli.connect.Health;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.function.Function;
-import java.util.HashMap;
-import dev.lockstep.cli.connect.Health;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.io.Times;
 import dev.lockstep.cli.state.Pace;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
-import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.io.Times;
-
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,7 +28,8 @@ import picocli.CommandLine.Option;
 /** {@code lockstep wait}. */
 @Command(
     name = "wait",
-    description = "Wait until all tables are copied, and all that the source has by now is applied.")
+    description =
+        "Wait until all tables are copied, and all that the source has by now is applied.")
 public final class WaitCommand implements Callable<Integer> {
   record Reached(String sink, String position, int tables) {}
 
@@ -54,7 +54,9 @@ public final class WaitCommand implements Callable<Integer> {
     List<Goal> goals = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
       Connector source = cluster.sourceOf(sink).orElseThrow(() -> sourceless(sink));
-      goals.add(new Goal(new StateReader(sink), marks.computeIfAbsent(source, SourceMark::of), new Pace()));
+      goals.add(
+          new Goal(
+              new StateReader(sink), marks.computeIfAbsent(source, SourceMark::of), new Pace()));
     }
     try {
       print(reach(cluster, goals));

@@ -1,25 +1,24 @@
 package dev.lockstep.cli.connect;
 
-import java.util.ArrayList;
-import java.util.Comparator;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.util.HashMap;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.common.task.Settings;
 import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.cli.io.Terminal;
 import java.util.TreeMap;
-
-import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The Lockstep connectors that a command is about: the chosen sinks, and their topics' sources. */
 public final class Cluster {
@@ -87,7 +86,10 @@ public final class Cluster {
       chosen.removeIf(connector -> !connector.topic().equals(options.topic));
       if (chosen.isEmpty()) {
         throw new Failure(
-            Exit.USAGE, "No connector has topic '%s'. The topics are %s.", options.topic, topics(all));
+            Exit.USAGE,
+            "No connector has topic '%s'. The topics are %s.",
+            options.topic,
+            topics(all));
       }
     }
     List<String> wanted = Settings.entries(options.sinks);
@@ -127,7 +129,8 @@ public final class Cluster {
   public List<Connector> sinks() {
     List<Connector> sinks = having(Role.SINK, connectors);
     if (sinks.isEmpty()) {
-      throw new Failure(Exit.USAGE, "Found no sink. Name its worker or add its file with --config.");
+      throw new Failure(
+          Exit.USAGE, "Found no sink. Name its worker or add its file with --config.");
     }
     return sinks;
   }

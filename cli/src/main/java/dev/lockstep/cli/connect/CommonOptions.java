@@ -1,12 +1,11 @@
 package dev.lockstep.cli.connect;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-
 import picocli.CommandLine.Option;
 
 /** The options that every command has. */

@@ -1,23 +1,22 @@
 package dev.lockstep.cli.connect;
 
-import java.util.Base64;
-import java.time.Duration;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.charset.StandardCharsets;
 import dev.lockstep.cli.io.Terminal;
-import java.util.TreeMap;
-
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 
 /** Reads from Connect's REST API. */
 final class ConnectApi {
@@ -34,7 +33,8 @@ final class ConnectApi {
     url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
     userInfo = terminal.variable(USER_INFO);
     if (url.contains("@")) {
-      throw new Failure(Exit.USAGE, "Put Connect's user:password in %s, not in its URL.", USER_INFO);
+      throw new Failure(
+          Exit.USAGE, "Put Connect's user:password in %s, not in its URL.", USER_INFO);
     }
   }
 
@@ -66,7 +66,11 @@ final class ConnectApi {
     int status = response.statusCode();
     if (status == 401 || status == 403) {
       throw new Failure(
-          Exit.ERROR, "Connect at %s answered %d. Set %s to user:password.", url, status, USER_INFO);
+          Exit.ERROR,
+          "Connect at %s answered %d. Set %s to user:password.",
+          url,
+          status,
+          USER_INFO);
     }
     return parse(response.body())
         .filter(body -> status == 200 && body.isObject())

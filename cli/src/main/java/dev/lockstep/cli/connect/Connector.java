@@ -1,18 +1,18 @@
 package dev.lockstep.cli.connect;
 
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
-import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import dev.lockstep.common.mysql.Failures;
-import java.util.HashMap;
-import dev.lockstep.common.kafka.KafkaAccess;
-import java.util.Map;
-import java.util.Optional;
-import java.sql.SQLException;
-import java.util.stream.Stream;
 
 /** A Lockstep connector's config. A secret is looked up only when it is needed, and only once. */
 public final class Connector {

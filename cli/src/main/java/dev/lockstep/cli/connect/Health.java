@@ -2,9 +2,9 @@ package dev.lockstep.cli.connect;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How Connect sees a connector and its task.

@@ -2,32 +2,33 @@ package dev.lockstep.cli.connect;
 
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.nio.file.Files;
-import java.util.HashMap;
+import dev.lockstep.cli.io.Terminal;
 import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.lockstep.cli.io.Terminal;
-
-import java.io.Reader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a key's value is from here. The first that has one counts: {@code --set}, the secrets file,
  * the environment, the config with its placeholders filled in, a prompt.
  */
 final class Overrides {
-  private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^}:]*):(?:([^}]*?):)?([^}]*)}");
-  private static final Pattern SECRET = Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
+  private static final Pattern PLACEHOLDER =
+      Pattern.compile("\\$\\{([^}:]*):(?:([^}]*?):)?([^}]*)}");
+  private static final Pattern SECRET =
+      Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
 
   private final Terminal terminal;
   private final List<Map<String, String>> given;
@@ -40,7 +41,8 @@ final class Overrides {
             Exit.USAGE, "Others can see a command line, so put %s in a file for --secrets.", key);
       }
     }
-    given = List.of(options.settings, options.secrets == null ? Map.of() : secrets(options.secrets));
+    given =
+        List.of(options.settings, options.secrets == null ? Map.of() : secrets(options.secrets));
   }
 
   private static Map<String, String> secrets(Path file) {
@@ -74,7 +76,8 @@ final class Overrides {
     for (String entry : given.get(0).keySet()) {
       String who = entry.substring(0, Math.max(0, entry.lastIndexOf('/')));
       if (!connectors.contains(who) && !List.of("", "source", "sink").contains(who)) {
-        throw new Failure(Exit.USAGE, "--set names '%s', but the connectors are %s.", who, connectors);
+        throw new Failure(
+            Exit.USAGE, "--set names '%s', but the connectors are %s.", who, connectors);
       }
     }
   }

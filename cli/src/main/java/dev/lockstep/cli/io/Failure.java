@@ -1,12 +1,11 @@
 package dev.lockstep.cli.io;
 
-import org.apache.kafka.connect.errors.ConnectException;
-
-import org.apache.kafka.common.config.ConfigException;
+import dev.lockstep.common.Refusal;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.Refusal;
 
 /** Ends a command with one line and an exit code. */
 public final class Failure extends Refusal {
@@ -33,7 +32,10 @@ public final class Failure extends Refusal {
       // Other causes, such as the JAAS parser's, quote pieces of secrets.
       String cause = e.getCause() instanceof ConfigException bad ? ": " + bad.getMessage() : "";
       return new Failure(
-          Exit.ERROR, "Kafka: %s%s. Check the connector's kafka.* settings.", e.getMessage(), cause);
+          Exit.ERROR,
+          "Kafka: %s%s. Check the connector's kafka.* settings.",
+          e.getMessage(),
+          cause);
     }
     return new Failure(Exit.ERROR, "%s", e);
   }

@@ -1,18 +1,17 @@
 package dev.lockstep.cli.io;
 
-import java.time.Duration;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.Map;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Optional;
-import java.nio.charset.StandardCharsets;
-
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import java.io.Console;
 import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** A command's surroundings. Results go to {@code out}; progress and errors go to {@code err}. */
 public final class Terminal {

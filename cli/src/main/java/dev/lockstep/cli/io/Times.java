@@ -1,15 +1,15 @@
 package dev.lockstep.cli.io;
 
-import java.time.format.DateTimeParseException;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Locale;
-import java.util.Map;
-import java.time.OffsetDateTime;
-import java.util.regex.Pattern;
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
 
 /** Times and durations as people type and read them. */

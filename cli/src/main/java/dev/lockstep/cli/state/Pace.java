@@ -1,12 +1,12 @@
 package dev.lockstep.cli.state;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.lockstep.cli.io.Times;
 import java.time.Duration;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Optional;
-import dev.lockstep.cli.io.Times;
+import org.jspecify.annotations.Nullable;
 
 /** Estimates the time that a copy has left, from the rows of the last half minute. */
 public final class Pace {

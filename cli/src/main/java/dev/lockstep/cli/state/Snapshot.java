@@ -1,12 +1,12 @@
 package dev.lockstep.cli.state;
 
+import dev.lockstep.common.position.Position;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.lockstep.common.position.Position;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A sink's state at one moment.

@@ -1,24 +1,23 @@
 package dev.lockstep.cli.state;
 
-import java.sql.Connection;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.time.Instant;
-import dev.lockstep.common.wire.Json;
-import java.util.List;
-import java.time.LocalDateTime;
-import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.state.Checkpoint;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import dev.lockstep.common.mysql.Sessions;
-import java.util.Set;
-import dev.lockstep.common.table.TableId;
+import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-
-import dev.lockstep.sink.state.Checkpoint;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one sink's state tables, on a connection that it opens again after a failure. */
 public final class StateReader implements AutoCloseable {

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.state;
 
+import dev.lockstep.common.table.TableId;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.table.TableId;
 
 /**
  * A row of {@code table_status}.

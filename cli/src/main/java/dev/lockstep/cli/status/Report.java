@@ -2,8 +2,8 @@ package dev.lockstep.cli.status;
 
 import java.time.Instant;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code status} shows. The components' names are those of its JSON. */
 record Report(Instant time, List<Entry> connectors, int exitCode) {

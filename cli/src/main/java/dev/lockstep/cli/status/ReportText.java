@@ -1,18 +1,18 @@
 package dev.lockstep.cli.status;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.function.IntFunction;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.lockstep.cli.state.Pace;
-import java.util.stream.Stream;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.state.Pace;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A report for a person. */
 final class ReportText {
@@ -55,7 +55,8 @@ final class ReportText {
     if (target.position() == null) {
       lines.add("    target " + target.address() + ", nothing applied yet");
     } else {
-      String lag = target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
+      String lag =
+          target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
       lines.add("    target %s, lag %s, at %s".formatted(target.address(), lag, target.position()));
     }
     if (target.arrival() != null) {

@@ -1,15 +1,14 @@
 package dev.lockstep.cli.status;
 
-import java.util.concurrent.Callable;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
-import java.util.function.Consumer;
-import java.time.Duration;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.Map;
 import dev.lockstep.cli.io.Terminal;
-
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -55,7 +54,10 @@ public final class StatusCommand implements Callable<Integer> {
         show(report, ReportText.of(report), terminal::screen);
       } catch (Failure workerAway) {
         String message = workerAway.getMessage();
-        show(Map.of("error", message, "exit_code", workerAway.exit().code()), message, terminal::screen);
+        show(
+            Map.of("error", message, "exit_code", workerAway.exit().code()),
+            message,
+            terminal::screen);
       }
       Thread.sleep(TICK.toMillis());
     }

@@ -1,32 +1,33 @@
 package dev.lockstep.cli.status;
 
-import java.util.ArrayList;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.Connector;
-import java.time.Duration;
+import dev.lockstep.cli.connect.Health;
+import dev.lockstep.cli.connect.Role;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.lockstep.cli.connect.Health;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.lockstep.cli.state.Pace;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.cli.connect.Role;
-import java.util.Set;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.TableId;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Takes reports. One target that cannot be read does not hide the others. */
 final class Survey implements AutoCloseable {
-  private static final List<Exit> WORST_FIRST = List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR);
+  private static final List<Exit> WORST_FIRST =
+      List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR);
 
   private record Subject(Connector sink, @Nullable TableId table) {}
 

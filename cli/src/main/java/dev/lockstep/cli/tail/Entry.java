@@ -1,19 +1,19 @@
 package dev.lockstep.cli.tail;
 
-import java.util.ArrayList;
-import java.time.format.DateTimeFormatter;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import java.util.Set;
-import dev.lockstep.cli.io.Text;
-import java.time.ZoneOffset;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.cli.io.Text;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One line of {@code tail}. The components' names are those of its JSON.
@@ -48,7 +48,13 @@ record Entry(
     String what = text != null ? text : values(full);
     return Text.line(
             "%d  %s  %s  %-6s  %s  %s"
-                .formatted(offset, TIME.format(time), id, op, tables.isEmpty() ? "-" : String.join(",", tables), what))
+                .formatted(
+                    offset,
+                    TIME.format(time),
+                    id,
+                    op,
+                    tables.isEmpty() ? "-" : String.join(",", tables),
+                    what))
         .stripTrailing();
   }
 
@@ -58,7 +64,11 @@ record Entry(
     row.forEachEntry(
         (column, value) -> {
           JsonNode old = before == null ? value : before.path(column);
-          parts.add(column + "=" + (old.equals(value) ? "" : shown(old, full) + "->") + shown(value, full));
+          parts.add(
+              column
+                  + "="
+                  + (old.equals(value) ? "" : shown(old, full) + "->")
+                  + shown(value, full));
         });
     return String.join(" ", parts);
   }

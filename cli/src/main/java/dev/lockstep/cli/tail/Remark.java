@@ -1,11 +1,11 @@
 package dev.lockstep.cli.tail;
 
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Locale;
-import dev.lockstep.common.stream.Message;
 import java.util.Objects;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.cli.io.Text;
 
 /** A few words on a control message. */
 record Remark(String op, List<TableId> tables, String text) {
@@ -16,17 +16,25 @@ record Remark(String op, List<TableId> tables, String text) {
     } else if (message instanceof Message.Heartbeat beat) {
       return new Remark("heartbeat", List.of(), "read up to " + beat.position());
     } else if (message instanceof Message.Schemas schemas) {
-      return new Remark("schema", schemas.tables().stream().map(table -> table.definition().id()).toList(), "");
+      return new Remark(
+          "schema", schemas.tables().stream().map(table -> table.definition().id()).toList(), "");
     } else if (message instanceof Message.Range range) {
-      return new Remark("range", List.of(range.view().table()), Text.count(range.view().aside().size(), "key") + " left aside");
+      return new Remark(
+          "range",
+          List.of(range.view().table()),
+          Text.count(range.view().aside().size(), "key") + " left aside");
     } else if (message instanceof Message.RangeEnd end) {
       return new Remark("range_end", List.of(), end.whole() ? "" : "withdrawn");
     } else if (message instanceof Message.Checksum checksum) {
-      return new Remark("checksum", List.of(checksum.view().table()), Text.count(checksum.digest().count(), "row"));
+      return new Remark(
+          "checksum",
+          List.of(checksum.view().table()),
+          Text.count(checksum.digest().count(), "row"));
     } else if (message instanceof Message.Stalled stalled) {
       return new Remark("stalled", List.of(stalled.table()), stalled.reason());
     } else if (message instanceof Message.Recopy recopy) {
-      return new Remark("recopy", recopy.tables(), "for " + Objects.toString(recopy.connector(), "all sinks"));
+      return new Remark(
+          "recopy", recopy.tables(), "for " + Objects.toString(recopy.connector(), "all sinks"));
     } else if (message instanceof Message.Notice notice) {
       return new Remark("notice", List.of(), notice.text());
     }

@@ -1,21 +1,21 @@
 package dev.lockstep.cli.tail;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import static java.util.Objects.requireNonNull;
-
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -54,7 +54,9 @@ public final class TailCommand implements Callable<Integer> {
       description = "Only this table, as db.table or table, by the source's name. Repeatable.")
   List<String> tables = new ArrayList<>();
 
-  @Option(names = {"-f", "--follow"}, description = "Go on at the topic's end, until Ctrl-C.")
+  @Option(
+      names = {"-f", "--follow"},
+      description = "Go on at the topic's end, until Ctrl-C.")
   boolean follow;
 
   @Option(names = "--limit", paramLabel = "N", description = "Stop after this many lines.")
@@ -126,10 +128,19 @@ public final class TailCommand implements Callable<Integer> {
   private void show(ConsumerRecord<byte[], byte[]> record, Values values, boolean inRange) {
     List<Entry> entries;
     try {
-      entries = transcript.read(record.offset(), Instant.ofEpochMilli(record.timestamp()), values.read(record.value()));
+      entries =
+          transcript.read(
+              record.offset(),
+              Instant.ofEpochMilli(record.timestamp()),
+              values.read(record.value()));
     } catch (IllegalArgumentException e) {
       if (inRange) {
-        terminal.err().println(Text.line("Offset %d is no Lockstep record: %s.".formatted(record.offset(), e.getMessage())));
+        terminal
+            .err()
+            .println(
+                Text.line(
+                    "Offset %d is no Lockstep record: %s."
+                        .formatted(record.offset(), e.getMessage())));
       }
       return;
     }

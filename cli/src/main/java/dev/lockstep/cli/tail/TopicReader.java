@@ -1,21 +1,21 @@
 package dev.lockstep.cli.tail;
 
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import dev.lockstep.cli.connect.Connector;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import java.util.HashMap;
-import java.time.Instant;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Reads a stream's partition without a group, so that it leaves no trace in Kafka. */
 final class TopicReader implements AutoCloseable {
@@ -31,12 +31,14 @@ final class TopicReader implements AutoCloseable {
     config.putIfAbsent("isolation.level", "read_committed");
     config.putIfAbsent("default.api.timeout.ms", "15000");
     partition = new TopicPartition(connector.topic(), 0);
-    consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    consumer =
+        new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   long start() {
     if (consumer.partitionsFor(partition.topic()).isEmpty()) {
-      throw new Failure(Exit.ERROR, "There is no topic '%s' yet. Its source creates it.", partition.topic());
+      throw new Failure(
+          Exit.ERROR, "There is no topic '%s' yet. Its source creates it.", partition.topic());
     }
     consumer.assign(List.of(partition));
     return requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
@@ -49,7 +51,9 @@ final class TopicReader implements AutoCloseable {
   /** The first offset that was written at or after the time. */
   long offsetAt(Instant time) {
     OffsetAndTimestamp found =
-        consumer.offsetsForTimes(Map.of(partition, Math.max(0, time.toEpochMilli()))).get(partition);
+        consumer
+            .offsetsForTimes(Map.of(partition, Math.max(0, time.toEpochMilli())))
+            .get(partition);
     return found == null ? end() : found.offset();
   }
 

@@ -1,27 +1,26 @@
 package dev.lockstep.cli.tail;
 
-import java.util.ArrayList;
-import dev.lockstep.common.ddl.DisplayText;
-import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.common.wire.Fields;
-import dev.lockstep.common.wire.Fragments;
-import java.util.HashMap;
-import dev.lockstep.common.stream.Image;
-import java.time.Instant;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.function.Predicate;
-import dev.lockstep.common.wire.RecordDecoder;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
-
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.common.wire.Fields;
+import dev.lockstep.common.wire.Fragments;
+import dev.lockstep.common.wire.RecordDecoder;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Turns records into entries. It is given them in order, and remembers what later ones need. */
 final class Transcript {
@@ -57,9 +56,22 @@ final class Transcript {
     } else if (message instanceof Message.Rows rows) {
       List<Entry> entries = new ArrayList<>();
       for (int i = 0; i < rows.rows().size(); i++) {
-        Object carried = value.get(Fields.ROWS) instanceof List<?> packed ? packed.get(i) : value.get(Fields.AFTER);
+        Object carried =
+            value.get(Fields.ROWS) instanceof List<?> packed
+                ? packed.get(i)
+                : value.get(Fields.AFTER);
         JsonNode row = row(rows.fingerprint(), rows.rows().get(i), carried);
-        entries.add(new Entry(offset, written, null, "copy", List.of(rows.table().dotted()), null, row, null, naming(List.of(rows.table()))));
+        entries.add(
+            new Entry(
+                offset,
+                written,
+                null,
+                "copy",
+                List.of(rows.table().dotted()),
+                null,
+                row,
+                null,
+                naming(List.of(rows.table()))));
       }
       return entries;
     } else if (message instanceof Message.Schemas schemas) {
@@ -69,7 +81,17 @@ final class Transcript {
       }
     }
     Remark remark = Remark.on(message);
-    return List.of(new Entry(offset, written, null, remark.op(), dotted(remark.tables()), null, null, remark.text(), naming(remark.tables())));
+    return List.of(
+        new Entry(
+            offset,
+            written,
+            null,
+            remark.op(),
+            dotted(remark.tables()),
+            null,
+            null,
+            remark.text(),
+            naming(remark.tables())));
   }
 
   private Entry change(long offset, @Nullable String txn, Message.Change change, Map<?, ?> value) {
@@ -93,20 +115,32 @@ final class Transcript {
             ? name -> !name.contains(".") || name.startsWith(drop.database() + ".")
             : naming(tables);
     String text = DisplayText.of(ddl.statement());
-    return new Entry(offset, Instant.ofEpochMilli(ddl.time()), txn, "ddl", dotted(tables), null, null, text, concerns);
+    return new Entry(
+        offset,
+        Instant.ofEpochMilli(ddl.time()),
+        txn,
+        "ddl",
+        dotted(tables),
+        null,
+        null,
+        text,
+        concerns);
   }
 
   /** A row that came in fragments has no names of its own. */
-  private @Nullable JsonNode row(String fingerprint, @Nullable Image image, @Nullable Object carried) {
+  private @Nullable JsonNode row(
+      String fingerprint, @Nullable Image image, @Nullable Object carried) {
     if (image instanceof Image.Plain plain) {
       List<String> names = columnsByFingerprint.getOrDefault(fingerprint, List.of());
       ObjectNode row = JSON.createObjectNode();
       for (int i = 0; i < plain.row().size(); i++) {
-        row.set(i < names.size() ? names.get(i) : "@" + (i + 1), JSON.valueToTree(plain.row().get(i)));
+        row.set(
+            i < names.size() ? names.get(i) : "@" + (i + 1), JSON.valueToTree(plain.row().get(i)));
       }
       return row;
     } else if (image != null && carried instanceof Map<?, ?> columns) {
-      columnsByFingerprint.computeIfAbsent(fingerprint, unseen -> columns.keySet().stream().map(String::valueOf).toList());
+      columnsByFingerprint.computeIfAbsent(
+          fingerprint, unseen -> columns.keySet().stream().map(String::valueOf).toList());
       return JSON.valueToTree(columns);
     }
     return null;
@@ -117,6 +151,7 @@ final class Transcript {
   }
 
   private static Predicate<String> naming(List<TableId> tables) {
-    return name -> tables.stream().anyMatch(table -> name.equals(table.name()) || name.equals(table.dotted()));
+    return name ->
+        tables.stream().anyMatch(table -> name.equals(table.name()) || name.equals(table.dotted()));
   }
 }

@@ -1,19 +1,18 @@
 package dev.lockstep.cli.tail;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.avro.AvroConverter;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.util.HashMap;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.kafka.connect.data.Struct;
-
-import dev.lockstep.avro.AvroConverter;
 import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a record's bytes into maps that keep the columns' order, whichever converter wrote it. */
 final class Values {
@@ -34,7 +33,8 @@ final class Values {
       throw new IllegalArgumentException("it has no value");
     }
     // Confluent's wire format opens with a zero byte, which no JSON text does.
-    Object value = bytes[0] == 0 ? plain(avro().toConnectData(connector.topic(), bytes).value()) : json(bytes);
+    Object value =
+        bytes[0] == 0 ? plain(avro().toConnectData(connector.topic(), bytes).value()) : json(bytes);
     if (!(value instanceof Map<?, ?> map)) {
       throw new IllegalArgumentException("its value is no object");
     }
@@ -52,7 +52,9 @@ final class Values {
   private Converter avro() {
     if (avro == null) {
       Map<String, String> settings = new HashMap<>();
-      connector.settings(CONVERTER).forEach((key, value) -> settings.put(key.substring(CONVERTER.length()), value));
+      connector
+          .settings(CONVERTER)
+          .forEach((key, value) -> settings.put(key.substring(CONVERTER.length()), value));
       if (!settings.containsKey(REGISTRY)) {
         throw new Failure(
             Exit.USAGE,

@@ -1,17 +1,30 @@
 package dev.lockstep.cli.await;
 
-import java.time.Instant;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.cli.state.TableState;
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ErrandTest {
   private static final TableId TABLE = new TableId("shop", "orders");
 
   private static TableState table(String state, int verifiedAt, long generation, boolean passOpen) {
-    return new TableState(TABLE, TABLE, state, null, 9, 9, 9, Instant.ofEpochSecond(verifiedAt), 0, 0, generation, passOpen);
+    return new TableState(
+        TABLE,
+        TABLE,
+        state,
+        null,
+        9,
+        9,
+        9,
+        Instant.ofEpochSecond(verifiedAt),
+        0,
+        0,
+        generation,
+        passOpen);
   }
 
   @Test

@@ -1,11 +1,12 @@
 package dev.lockstep.cli.io;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class TimesTest {
   @ParameterizedTest
@@ -17,6 +18,7 @@ class TimesTest {
   @ParameterizedTest
   @ValueSource(strings = {"2030-01-31T09:30:00Z", "2030-01-31 10:30 +01:00", "30m"})
   void readsTimesAndAges(String typed) {
-    assertThat(Times.instant(typed, Instant.parse("2030-01-31T10:00:00Z"))).isEqualTo("2030-01-31T09:30:00Z");
+    assertThat(Times.instant(typed, Instant.parse("2030-01-31T10:00:00Z")))
+        .isEqualTo("2030-01-31T09:30:00Z");
   }
 }

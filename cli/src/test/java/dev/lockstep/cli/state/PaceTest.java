@@ -1,9 +1,10 @@
 package dev.lockstep.cli.state;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class PaceTest {
   private static final Instant START = Instant.EPOCH;

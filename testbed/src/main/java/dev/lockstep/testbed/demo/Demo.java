@@ -1,8 +1,5 @@
 package dev.lockstep.testbed.demo;
 
-import java.util.ArrayList;
-import java.util.Map;
-
 import dev.lockstep.cli.Lockstep;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.compare.Comparison;
@@ -12,7 +9,9 @@ import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Churn;
 import dev.lockstep.testbed.workload.Workload;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 
 /** What {@code ./demo} runs. */
@@ -84,7 +83,8 @@ public final class Demo {
       lockstep("verify");
       audit.stop();
       System.out.printf(
-          "%nThe source ran %,d transactions meanwhile. In %,d looks, a reader on the target never saw half a transfer.%n",
+          "%nThe source ran %,d transactions meanwhile. In %,d looks, a reader on the target never"
+              + " saw half a transfer.%n",
           transfers.transactions() + changes.transactions(), audit.transactions());
     }
     lockstep("wait");

@@ -1,26 +1,26 @@
 package dev.lockstep.testbed.cli;
 
-import dev.lockstep.testbed.server.Account;
-import org.junit.jupiter.api.AfterEach;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.kafka.SchemaRegistry;
+import dev.lockstep.testbed.server.Account;
+import dev.lockstep.testbed.workload.Numbers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CliIT {
   private static final String ORDERS = "CREATE TABLE orders (id INT PRIMARY KEY, note LONGTEXT)";
@@ -41,17 +41,20 @@ class CliIT {
     assertThat(operator.run("wait", "--verified").exits(0).out()).contains("1 table verified");
     pipeline.sink().compare(pipeline.database()).requireEqual();
 
-    JsonNode connectors = operator.run("status", "--json").exits(0).json().get(0).path("connectors");
+    JsonNode connectors =
+        operator.run("status", "--json").exits(0).json().get(0).path("connectors");
     assertThat(connectors.findValuesAsText("task_state")).containsExactly("RUNNING", "RUNNING");
     JsonNode table = connectors.at("/1/target/tables/0");
     assertThat(table.path("state").asText()).isEqualTo("verified");
     assertThat(table.path("rows_copied").asInt()).isEqualTo(2);
     // The target's own zone is hours from UTC.
-    assertThat(Instant.parse(table.path("last_verified").asText())).isBetween(Instant.now().minusSeconds(900), Instant.now());
+    assertThat(Instant.parse(table.path("last_verified").asText()))
+        .isBetween(Instant.now().minusSeconds(900), Instant.now());
 
     pipeline.sink().connector().stop();
     pipeline.sql("DELETE FROM orders WHERE id = 1");
-    assertThat(operator.run("wait", "--timeout", "300ms").exits(5).err()).contains("catching up", "is STOPPED");
+    assertThat(operator.run("wait", "--timeout", "300ms").exits(5).err())
+        .contains("catching up", "is STOPPED");
     assertThat(operator.run("verify").exits(4).err()).contains("Resume it first");
     Operator.Run waiting = operator.run("wait");
     pipeline.startSink();
@@ -74,18 +77,25 @@ class CliIT {
   @Test
   void verifyFindsAnEditAndRecopyUndoesItOnOneSink() throws IOException {
     pipeline.sql(ORDERS, ROWS, "CREATE TABLE users (id INT PRIMARY KEY)");
-    Sink second = pipeline.addSink(Shared.target(), "_second").set("checksum.on.mismatch", "report");
-    pipeline.sourceConfig("checksum.interval.ms", 0).sinkConfig("checksum.on.mismatch", "report").start();
+    Sink second =
+        pipeline.addSink(Shared.target(), "_second").set("checksum.on.mismatch", "report");
+    pipeline
+        .sourceConfig("checksum.interval.ms", 0)
+        .sinkConfig("checksum.on.mismatch", "report")
+        .start();
     second.start();
     String first = pipeline.sink().connector().name();
     operator.run("wait").exits(0);
     assertThat(operator.run("wait", "--verified").exits(2).err()).contains("Run lockstep verify");
     assertThat(operator.run("verify", "nothing").exits(2).err()).contains("a table 'nothing'");
-    assertThat(operator.run("verify", "--json").exits(0).json().get(0).findValuesAsText("result")).containsExactly("equal", "equal", "equal", "equal");
+    assertThat(operator.run("verify", "--json").exits(0).json().get(0).findValuesAsText("result"))
+        .containsExactly("equal", "equal", "equal", "equal");
 
     pipeline.targetSql("UPDATE orders SET note = 'edited' WHERE id = 2");
     second.target().execute("DELETE FROM " + second.database() + ".orders");
-    assertThat(operator.run("verify", "orders").exits(3).out().lines()).hasSize(2).allMatch(line -> line.contains(".orders differs"));
+    assertThat(operator.run("verify", "orders").exits(3).out().lines())
+        .hasSize(2)
+        .allMatch(line -> line.contains(".orders differs"));
     assertThat(operator.run("wait").exits(3).err()).contains("`orders`", "has diverged");
     assertThat(operator.run("status").exits(3).out()).contains("diverged", "from the source");
 
@@ -110,8 +120,12 @@ class CliIT {
     verify.exits(3);
 
     pipeline.awaitSinkFailure();
-    assertThat(operator.run("wait").exits(4).err()).hasLineCount(1).contains("has failed: Checksum mismatch in");
-    assertThat(operator.run("status").exits(4).out()).contains("task FAILED", "! Checksum mismatch in").doesNotContain("Exception");
+    assertThat(operator.run("wait").exits(4).err())
+        .hasLineCount(1)
+        .contains("has failed: Checksum mismatch in");
+    assertThat(operator.run("status").exits(4).out())
+        .contains("task FAILED", "! Checksum mismatch in")
+        .doesNotContain("Exception");
   }
 
   @Test
@@ -123,8 +137,11 @@ class CliIT {
     assertThat(local.run("status").exits(2).out()).contains("_SINK_DATABASE_PASSWORD");
 
     local.typedAtPrompt = Optional.of("mistyped");
-    assertThat(local.run("status").exits(1).out()).contains("Access denied").doesNotContain("mistyped");
-    Path secrets = Files.writeString(directory.resolve("secrets"), "sink/database.password = " + password);
+    assertThat(local.run("status").exits(1).out())
+        .contains("Access denied")
+        .doesNotContain("mistyped");
+    Path secrets =
+        Files.writeString(directory.resolve("secrets"), "sink/database.password = " + password);
     local.run("status", "--secrets", secrets.toString()).exits(0);
     local.environment.put("LOCKSTEP_SINK_DATABASE_PASSWORD", password);
     local.run("status").exits(0);
@@ -148,9 +165,11 @@ class CliIT {
       pipeline.await("the DDL shows", () -> tail.out().contains("DROP TABLE"));
       String gtid = tail.out().lines().toList().get(1).split(" +")[2];
       pipeline.sinkConfig("stop.before.gtid", gtid).startSink();
-      assertThat(operator.run("wait", "--sink", pipeline.sink().connector().name()).exits(6).err()).contains("stopped before " + gtid);
+      assertThat(operator.run("wait", "--sink", pipeline.sink().connector().name()).exits(6).err())
+          .contains("stopped before " + gtid);
     }
-    assertThat(Shared.target().column("SELECT id FROM " + pipeline.sink().database() + ".orders")).containsExactly("1", "2", "3");
+    assertThat(Shared.target().column("SELECT id FROM " + pipeline.sink().database() + ".orders"))
+        .containsExactly("1", "2", "3");
   }
 
   @ParameterizedTest
@@ -177,19 +196,32 @@ class CliIT {
         "DELETE FROM orders WHERE id = 1",
         "CREATE TABLE other (id INT PRIMARY KEY)",
         "ALTER TABLE orders\n COMMENT 'café'");
-    List<JsonNode> entries = operator.run("tail", "-f", "--json", "--table", "orders", "--limit", "5").exits(0).json();
-    assertThat(entries.stream().map(entry -> entry.path("op").asText())).containsExactly("update", "update", "insert", "delete", "ddl");
+    List<JsonNode> entries =
+        operator.run("tail", "-f", "--json", "--table", "orders", "--limit", "5").exits(0).json();
+    assertThat(entries.stream().map(entry -> entry.path("op").asText()))
+        .containsExactly("update", "update", "insert", "delete", "ddl");
     assertThat(entries.get(2).at("/after/note").asText()).hasSize(1_000_000);
 
     // From the middle of a transaction, whose id is on an earlier record.
     JsonNode middle = entries.get(1);
-    List<String> lines = operator.run("tail", "--offset", middle.path("offset").asText()).exits(0).out().lines().toList();
+    List<String> lines =
+        operator
+            .run("tail", "--offset", middle.path("offset").asText())
+            .exits(0)
+            .out()
+            .lines()
+            .toList();
     assertThat(lines).hasSize(5);
-    assertThat(lines.get(0)).contains(entries.get(0).path("txn").asText()).endsWith("orders  id=2 note=\"two\"->\"é\\u001B\"");
+    assertThat(lines.get(0))
+        .contains(entries.get(0).path("txn").asText())
+        .endsWith("orders  id=2 note=\"two\"->\"é\\u001B\"");
     assertThat(lines.get(1)).endsWith("xxx...").hasSizeLessThan(250);
     assertThat(lines.get(4)).endsWith("ALTER TABLE orders COMMENT 'café'");
     String last = entries.get(4).path("time").asText();
-    assertThat(operator.run("tail", "--since", last).exits(0).out()).contains("ALTER TABLE").doesNotContain("update");
-    assertThat(operator.run("tail", "--offset", "99999").exits(2).err()).contains("past the topic's end");
+    assertThat(operator.run("tail", "--since", last).exits(0).out())
+        .contains("ALTER TABLE")
+        .doesNotContain("update");
+    assertThat(operator.run("tail", "--offset", "99999").exits(2).err())
+        .contains("past the topic's end");
   }
 }

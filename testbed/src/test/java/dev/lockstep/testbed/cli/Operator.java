@@ -1,27 +1,27 @@
 package dev.lockstep.testbed.cli;
 
-import dev.lockstep.testbed.server.Account;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.cli.Lockstep;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.server.Account;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Runs {@code lockstep} in this JVM, always against one pipeline. */
 final class Operator {
@@ -68,7 +68,8 @@ final class Operator {
   }
 
   static Operator of(Pipeline pipeline) {
-    return new Operator(List.of("--connect=" + pipeline.worker().client().url(), "--topic=" + pipeline.topic()));
+    return new Operator(
+        List.of("--connect=" + pipeline.worker().client().url(), "--topic=" + pipeline.topic()));
   }
 
   /** One who has the connectors' files as they are configured now, and no REST API. */
@@ -76,7 +77,8 @@ final class Operator {
     List<String> files = new ArrayList<>();
     for (Connector connector : connectors) {
       Path file = Files.createTempFile(directory, "connector", ".json");
-      JSON.writeValue(file.toFile(), Map.of("name", connector.name(), "config", connector.config()));
+      JSON.writeValue(
+          file.toFile(), Map.of("name", connector.name(), "config", connector.config()));
       files.add("--config=" + file);
     }
     return new Operator(files);
@@ -84,7 +86,13 @@ final class Operator {
 
   Run run(String... arguments) {
     Run run = new Run();
-    Terminal terminal = new Terminal(new PrintWriter(run.out, true), new PrintWriter(run.err, true), environment, false, question -> typedAtPrompt);
+    Terminal terminal =
+        new Terminal(
+            new PrintWriter(run.out, true),
+            new PrintWriter(run.err, true),
+            environment,
+            false,
+            question -> typedAtPrompt);
     String[] all = Stream.concat(Stream.of(arguments), where.stream()).toArray(String[]::new);
     run.thread = new Thread(() -> run.exit.complete(Lockstep.run(terminal, all)));
     run.thread.setDaemon(true);
