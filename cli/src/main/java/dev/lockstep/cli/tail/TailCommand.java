@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ public final class TailCommand implements Callable<Integer> {
   private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
 
   /** Only a transaction's first record has its id, so reading begins this much earlier. */
-  private static final long LOOK_BACK = 10_000;
+  private static final long LOOK_BACK = 1_000;
 
   private static final Duration SILENCE = Duration.ofSeconds(30);
 
@@ -128,11 +129,9 @@ public final class TailCommand implements Callable<Integer> {
   private void show(ConsumerRecord<byte[], byte[]> record, Values values, boolean inRange) {
     List<Entry> entries;
     try {
-      entries =
-          transcript.read(
-              record.offset(),
-              Instant.ofEpochMilli(record.timestamp()),
-              values.read(record.value()));
+      Instant written = Instant.ofEpochMilli(record.timestamp());
+      Map<?, ?> value = values.read(record.value());
+      entries = transcript.read(record.offset(), written, value, all && inRange);
     } catch (IllegalArgumentException e) {
       if (inRange) {
         terminal

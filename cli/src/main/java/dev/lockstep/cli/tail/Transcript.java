@@ -37,7 +37,10 @@ final class Transcript {
   private final Map<String, List<String>> columnsByFingerprint = new HashMap<>();
 
   /** Throws {@link IllegalArgumentException} for a value that is not Lockstep's. */
-  List<Entry> read(long offset, Instant written, Map<?, ?> value) {
+  List<Entry> read(long offset, Instant written, Map<?, ?> value, boolean withCopies) {
+    if (!withCopies && value.get(Fields.ROWS) != null) {
+      return List.of();
+    }
     Envelope envelope = decoder.decode(value);
     Run run = runs.computeIfAbsent(envelope.run(), id -> new Run());
     Message message = envelope.message();
@@ -55,12 +58,8 @@ final class Transcript {
               : ddl(offset, txn, (Message.Ddl) part));
     } else if (message instanceof Message.Rows rows) {
       List<Entry> entries = new ArrayList<>();
-      for (int i = 0; i < rows.rows().size(); i++) {
-        Object carried =
-            value.get(Fields.ROWS) instanceof List<?> packed
-                ? packed.get(i)
-                : value.get(Fields.AFTER);
-        JsonNode row = row(rows.fingerprint(), rows.rows().get(i), carried);
+      for (Image image : rows.rows()) {
+        JsonNode row = row(rows.fingerprint(), image, value.get(Fields.AFTER));
         entries.add(
             new Entry(
                 offset,
@@ -127,7 +126,7 @@ final class Transcript {
         concerns);
   }
 
-  /** A row that came in fragments has no names of its own. */
+  /** A row that came packed or in fragments has no names of its own. */
   private @Nullable JsonNode row(
       String fingerprint, @Nullable Image image, @Nullable Object carried) {
     if (image instanceof Image.Plain plain) {

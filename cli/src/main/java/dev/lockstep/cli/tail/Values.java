@@ -8,7 +8,6 @@ import dev.lockstep.cli.io.Failure;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.storage.Converter;
@@ -76,6 +75,6 @@ final class Values {
       struct.schema().fields().forEach(field -> map.put(field.name(), plain(struct.get(field))));
       return map;
     }
-    return value instanceof List<?> list ? list.stream().map(Values::plain).toList() : value;
+    return value;
   }
 }
