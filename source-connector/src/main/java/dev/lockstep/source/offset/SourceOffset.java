@@ -1,9 +1,9 @@
 package dev.lockstep.source.offset;
 
-import dev.lockstep.source.server.Unresumable;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.source.server.Unresumable;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -32,6 +32,7 @@ public record SourceOffset(
     boolean forced) {
   static final String FORCED = "forced";
   private static final long VERSION = 1;
+  private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
       Set.of(
           "v",
@@ -74,13 +75,17 @@ public record SourceOffset(
       if (!serverUuid.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
         throw new IllegalArgumentException("its 'server_uuid' is no UUID");
       }
+      String stream = text(stored, "stream", newId());
+      if (stream.isEmpty() || stream.length() > MAX_ID_LENGTH) {
+        throw new IllegalArgumentException("its 'stream' is no stream id");
+      }
       String file = text(stored, "file", "");
       SourceOffset offset =
           new SourceOffset(
               Position.parse(text(stored, "position", null)),
               serverUuid.toLowerCase(Locale.ROOT),
               text(stored, "source_addr", ""),
-              text(stored, "stream", newId()),
+              stream,
               file.isEmpty() ? null : FilePosition.parse(file),
               number(stored, "file_created", 0),
               text(stored, "cursor", Json.write(Cursor.START)),
@@ -117,7 +122,11 @@ public record SourceOffset(
   }
 
   public Cursor cursor() {
-    return Json.read(cursorJson, Cursor.class);
+    try {
+      return Json.read(cursorJson, Cursor.class);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("its 'cursor' cannot be read, as " + e.getMessage(), e);
+    }
   }
 
   public SourceOffset at(Position next, FilePosition nextFile, long nextFileCreated) {
