@@ -128,9 +128,13 @@ public final class CheckpointStore {
     return checkpoint;
   }
 
-  /** Throws {@link Fenced} unless the epoch is still the latest. */
-  void save(Checkpoint checkpoint, @Nullable String note, long epoch) throws SQLException {
-    if (write(checkpoint, note, " AND epoch = " + epoch) != 1) {
+  /**
+   * Throws {@link Fenced} unless the epoch is still the latest and the row is as this task left it.
+   * A backup that is restored under a running task can bear that task's epoch.
+   */
+  void save(Checkpoint last, Checkpoint next, @Nullable String note, long epoch)
+      throws SQLException {
+    if (write(next, note, " AND epoch = " + epoch + " AND kafka_offset = " + last.offset()) != 1) {
       throw new Fenced();
     }
   }

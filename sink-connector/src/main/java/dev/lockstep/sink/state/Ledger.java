@@ -65,7 +65,7 @@ public final class Ledger {
 
   public void commit() throws SQLException {
     Checkpoint next = current();
-    checkpoints.save(next, note, epoch);
+    checkpoints.save(stored, next, note, epoch);
     replicaStore.save(replicas);
     connection.commit();
     stored = next;
