@@ -20,6 +20,7 @@ import dev.lockstep.sink.SinkPreflight;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.NameCase;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Replicas;
 import dev.lockstep.sink.state.Target;
@@ -59,6 +60,7 @@ public final class SchemaGate {
   private final Replicas replicas;
   private final Selection selection;
   private final String stateDatabase;
+  private final NameCase names;
   private final boolean force;
 
   public SchemaGate(Target target, Ledger ledger, Selection selection, boolean force)
@@ -69,6 +71,7 @@ public final class SchemaGate {
     this.replicas = ledger.replicas();
     this.selection = selection;
     this.stateDatabase = target.tables().database();
+    this.names = NameCase.of(connection);
     this.force = force;
   }
 
@@ -169,6 +172,7 @@ public final class SchemaGate {
     List<Step> steps = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     Set<TableId> targets = new HashSet<>();
+    Set<TableId> folded = new HashSet<>();
     for (Message.Schemas.Table table : schemas.tables()) {
       TableId source = table.definition().id();
       if (!selection.filter().matches(source)
@@ -178,9 +182,10 @@ public final class SchemaGate {
       Cascades.requireParents(table.definition(), selection.filter()::matches);
       TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
       requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
-      if (!targets.add(wanted.id())) {
+      targets.add(wanted.id());
+      if (!folded.add(names.fold(wanted.id()))) {
         throw new Refusal(
-            "Two source tables would both become %s. Nothing was written. Change database.rename."
+            "Two source tables would both become %s. Nothing was written. Change database.rename, or exclude one of them."
                 .formatted(wanted.id()));
       }
       steps.add(new Step(source, wanted, table.estimatedRows(), decide(source, wanted, problems)));
@@ -197,11 +202,12 @@ public final class SchemaGate {
 
   /** {@code captured} is what the source captures, if the target is the source's own server. */
   void requireFreeName(TableId target, @Nullable TableFilter captured) {
-    if (target.database().equals(stateDatabase)) {
+    if (names.fold(target.database()).equals(names.fold(stateDatabase))) {
       throw new Refusal(
           "Table %s would lie in the sink's state database. Nothing was written. Change state.database or database.rename."
               .formatted(target));
-    } else if (captured != null && captured.matches(target)) {
+    } else if (captured != null
+        && (captured.matches(target) || captured.matches(names.fold(target)))) {
       throw new Refusal(
           "The target is the source's own server, and %s is among the tables that the source captures. Nothing was written. Point database.hostname at another server, or set database.rename."
               .formatted(target));

@@ -47,6 +47,7 @@ final class ReplicaStore {
 
   /** Refuses the tables if another sink replicates to one of them. */
   void requireUnowned(Collection<TableId> targets) throws SQLException {
+    NameCase names = NameCase.of(connection);
     Map<TableId, String> owners = new HashMap<>();
     Queries.list(
             connection,
@@ -54,9 +55,9 @@ final class ReplicaStore {
                 .formatted(tables.status()),
             row -> Map.entry(new TableId(row.getString(1), row.getString(2)), row.getString(3)),
             tables.connector())
-        .forEach(owner -> owners.put(owner.getKey(), owner.getValue()));
+        .forEach(owner -> owners.put(names.fold(owner.getKey()), owner.getValue()));
     for (TableId target : targets) {
-      String owner = owners.get(target);
+      String owner = owners.get(names.fold(target));
       if (owner != null) {
         throw owned(target, "sink '" + owner + "'");
       }
