@@ -52,7 +52,16 @@ public final class Shared {
   public static synchronized ConnectWorker worker() {
     if (worker == null) {
       worker =
-          closedAtExit(ConnectWorker.start(kafka(), Map.of("offset.flush.interval.ms", "500")));
+          closedAtExit(
+              ConnectWorker.start(
+                  kafka(),
+                  Map.of(
+                      "offset.flush.interval.ms",
+                      "500",
+                      "config.providers",
+                      "file",
+                      "config.providers.file.class",
+                      "org.apache.kafka.common.config.provider.FileConfigProvider")));
     }
     return worker;
   }

@@ -1,0 +1,25 @@
+package dev.lockstep.testbed.backbone;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.workload.Numbers;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/** Too long for every build. Run it with {@code -Dit.test=BulkSoak}. */
+class BulkSoak {
+  @Test
+  void twoMillionRowsAndATransactionOfOneMillionPassThroughA512MbWorker() {
+    try (Pipeline pipeline = Pipeline.create().patience(Duration.ofMinutes(30))) {
+      pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, k INT NOT NULL, v VARCHAR(100))");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 2_000_000, "n, 0, SHA2(n, 256)");
+      pipeline.start().awaitCopied();
+
+      pipeline.sql("UPDATE t SET k = 1 WHERE id <= 1000000").awaitCaughtUp().awaitVerified();
+
+      pipeline.awaitEqual();
+      assertThat(pipeline.worker().log()).doesNotContain("OutOfMemoryError");
+    }
+  }
+}
