@@ -30,7 +30,7 @@ final class RangeView {
   private static final Logger LOG = LoggerFactory.getLogger(RangeView.class);
   private static final int MAX_VOIDS = 1000;
 
-  /** Up to this size, a table that cascades to itself is copied in one piece if it must be. */
+  /** Up to this size, a table whose copy cascades would upset is copied in one piece. */
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
 
   private final Stage stage;
@@ -195,7 +195,7 @@ final class RangeView {
       stall(fault.reason, Duration.ofSeconds(30));
     } else if (fault == Window.Fault.CASCADE
         && table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
-        && stage.tables().cascades().ancestors(walk.table()).contains(walk.table())) {
+        && stage.tables().cascades().upsetsCopyOf(table.described().definition())) {
       // A sink cannot run a cascade through rows that it lacks, and would start the table over.
       walk.joinPieces();
     }

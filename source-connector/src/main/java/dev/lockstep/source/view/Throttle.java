@@ -1,5 +1,9 @@
 package dev.lockstep.source.view;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.walk.Walk;
 import java.sql.SQLException;
@@ -10,11 +14,13 @@ import java.util.concurrent.TimeUnit;
 
 /** Paces the reading of ranges, over all of a run's threads. */
 public final class Throttle {
+  private static final Logger LOG = LoggerFactory.getLogger(Throttle.class);
   private static final int BUSY_WAITS = 20;
   private static final long BUSY_WAIT_MILLIS = 500;
 
   private final Limits limits;
   private final Map<Walk.Kind, Long> freeAt = new EnumMap<>(Walk.Kind.class);
+  private final AtomicBoolean busy = new AtomicBoolean();
 
   public Throttle(Limits limits) {
     this.limits = limits;
@@ -31,7 +37,16 @@ public final class Throttle {
 
   /** Waits while the server is busy, but not for good. */
   void yieldTo(SourceServer server) throws SQLException, InterruptedException {
-    for (int i = 0; i < BUSY_WAITS && server.threadsRunning() > limits.busyThreads(); i++) {
+    for (int i = 0; i < BUSY_WAITS; i++) {
+      if (server.threadsRunning() <= limits.busyThreads()) {
+        busy.set(false);
+        return;
+      }
+      if (!busy.getAndSet(true)) {
+        LOG.info(
+            "Slowing copies and checksums down: Threads_running is above busy.threads.running={}",
+            limits.busyThreads());
+      }
       Thread.sleep(BUSY_WAIT_MILLIS);
     }
   }

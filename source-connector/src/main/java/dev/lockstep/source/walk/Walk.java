@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A pass over a span of one table's keys, range by range. One thread works on it at a time. */
 public final class Walk {
   private static final int FIRST_ROWS = 2_000;
+  private static final int FEW_ROWS = 1_000;
   private static final int MAX_ROWS = 20_000;
   private static final long TARGET_WEIGHT = 4 << 20;
   private static final long COPY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -94,6 +95,9 @@ public final class Walk {
   /** Sizes the next range by the bytes and the time that this one took. */
   public void resize(int rows, long weight, long nanos) {
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
+    // A slow round trip to the server is no shorter for a smaller range.
+    double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));
+    byTime = Math.max(byTime, upToFew);
     double factor = Math.min(4, Math.min(byTime, (double) TARGET_WEIGHT / (weight + 1)));
     // Time that the server spent on others must not shrink ranges to nothing.
     double atLeast = weight > TARGET_WEIGHT ? 1 : Math.max(1, rows / 2.0);

@@ -1,0 +1,52 @@
+package dev.lockstep.source.view;
+
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.ForeignKey;
+import java.util.HashMap;
+import dev.lockstep.common.table.KeyPart;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+
+/** Definitions of tables with the columns {@code id} and {@code parent}. */
+public final class Tables {
+  private Tables() {}
+
+  public static TableId id(String name) {
+    return new TableId("shop", name);
+  }
+
+  /** A table to which deletes in these parents cascade. */
+  public static TableDefinition table(String name, String... parents) {
+    List<ColumnDefinition> columns =
+        Stream.of("id", "parent")
+            .map(column -> new ColumnDefinition(column, "int", null, false, false, false, false))
+            .toList();
+    List<ForeignKey> keys =
+        Stream.of(parents)
+            .map(
+                parent ->
+                    new ForeignKey(
+                        parent,
+                        List.of("parent"),
+                        id(parent),
+                        List.of("id"),
+                        ForeignKey.Action.CASCADE,
+                        ForeignKey.Action.NONE))
+            .toList();
+    return new TableDefinition(
+        id(name), "", "InnoDB", columns, List.of(new KeyPart("id", 0, false)), false, keys);
+  }
+
+  public static KnownTables known(TableDefinition... definitions) {
+    Map<TableId, KnownTables.Known> found = new HashMap<>();
+    for (TableDefinition definition : definitions) {
+      found.put(definition.id(), KnownTables.Known.of(definition, 0));
+    }
+    KnownTables tables = new KnownTables();
+    tables.endReading(found.keySet(), found);
+    return tables;
+  }
+}
