@@ -1,5 +1,8 @@
 package dev.lockstep.sink.gate;
 
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.Refusal;
+
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import java.time.Instant;
@@ -25,8 +28,13 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
             && txn.equals(part.txn()));
   }
 
-  /** Whether a checkpoint lies past the stop. */
+  /** Whether a checkpoint lies past the stop. Refuses a stop that the sink would run over. */
   public boolean passed(long nextOffset, long sourceTime, @Nullable Position position) {
+    if (txn != null && position != null && txn instanceof GtidSet != position instanceof GtidSet) {
+      throw new Refusal(
+          "stop.before.gtid=%s can never be reached, since the stream's positions are %s. Name the transaction as `lockstep tail` shows it."
+              .formatted(txn, position instanceof GtidSet ? "GTIDs" : "of the form file:offset"));
+    }
     return (offset != null && nextOffset > offset)
         || (time != null && sourceTime >= time.toEpochMilli())
         || (txn != null && position != null && position.contains(txn));

@@ -94,14 +94,18 @@ public final class Verifier implements AutoCloseable {
     }
     replica.edit().mismatched(keys, order);
     metrics.mismatches().incrementAndGet();
+    String how =
+        wanted.count() == found.count()
+            ? "both have %d rows there, but not the same".formatted(found.count())
+            : "the source has %d rows there and the target %d"
+                .formatted(wanted.count(), found.count());
     String what =
-        "Checksum mismatch in %s, keys after %s up to %s: the source has %d rows there and the target %d."
+        "Checksum mismatch in %s, keys after %s up to %s: %s."
             .formatted(
                 replica.target(),
                 keys.after() == null ? "the start" : replica.sql().describeKey(keys.after()),
                 keys.upTo() == null ? "the end" : replica.sql().describeKey(keys.upTo()),
-                wanted.count(),
-                found.count());
+                how);
     LOG.warn("{}", what);
     return policy == OnMismatch.FAIL
         ? new Refusal(what + " Set checksum.on.mismatch=repair to have the range replaced.")
