@@ -1,5 +1,7 @@
 package dev.lockstep.testbed.workload;
 
+import java.util.function.Function;
+
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -55,6 +57,20 @@ public final class Workload implements AutoCloseable {
       thread.start();
     }
     return workload;
+  }
+
+  /** One writer, each of whose transactions is the statement that {@code next} gives. */
+  public static Workload of(
+      MySqlServer server, long seed, Duration pause, Function<Random, String> next) {
+    return start(
+        server,
+        seed,
+        1,
+        pause,
+        (statement, random) -> {
+          statement.execute(next.apply(random));
+          return true;
+        });
   }
 
   private void work(Random random) {
