@@ -39,6 +39,7 @@ public final class Progress {
   private @Nullable Row passTo;
   private long rowsVerified;
   private boolean verified;
+  private boolean passSkipped;
   private long lastVerified;
   private List<Suspect> suspects = new ArrayList<>();
 
@@ -109,6 +110,11 @@ public final class Progress {
 
   public void remark(String text) {
     remark = text;
+  }
+
+  /** The pass may have been the last for a while, or an operator's, so another is asked for. */
+  void skipPass() {
+    passSkipped = true;
   }
 
   /** Gives ranges whose repair failed one more try. */
@@ -186,6 +192,7 @@ public final class Progress {
     }
     passOpen = false;
     verified = true;
+    passSkipped = false;
     lastVerified = now;
     suspects.clear();
     flaw = null;
@@ -226,7 +233,7 @@ public final class Progress {
   public List<Lack> lacks(boolean repair, boolean checksums) {
     if (!copied) {
       return List.of(new Lack(Request.Kind.COPY, new KeyRange(copiedTo, null)));
-    } else if (state() == State.COPIED && checksums) {
+    } else if ((state() == State.COPIED && checksums) || (state() == State.VERIFIED && passSkipped)) {
       return List.of(new Lack(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
     }
     List<Lack> lacks = new ArrayList<>();
@@ -246,6 +253,10 @@ public final class Progress {
   /** Whether every row is held, and none is known to be wrong. */
   public boolean whole() {
     return copied && flaw == null && suspects.isEmpty();
+  }
+
+  boolean passSkipped() {
+    return passSkipped;
   }
 
   public long generation() {

@@ -34,6 +34,7 @@ public final class Verifier implements AutoCloseable {
   private final OnMismatch policy;
   private final SinkMetrics metrics;
   private final ExecutorService thread;
+  private final Breather breather = new Breather();
   private @Nullable Connection snapshots;
   private @Nullable Pending pending;
 
@@ -46,6 +47,14 @@ public final class Verifier implements AutoCloseable {
 
   /** Begins a comparison. All before the checksum is committed, and the last one is settled. */
   public void begin(Replica replica, Message.Checksum checksum) throws SQLException {
+    long now = System.currentTimeMillis();
+    long lag = now - metrics.appliedUpTo().get();
+    if (breather.skips(replica.target(), replica.progress(), checksum.view().keys(), lag, now)) {
+      if (!replica.progress().passSkipped()) {
+        replica.edit().skipPass();
+      }
+      return;
+    }
     if (snapshots == null || !snapshots.isValid(5)) {
       snapshots = target.open();
     }
