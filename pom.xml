@@ -169,6 +169,24 @@
                 <attach>false</attach>
               </configuration>
             </execution>
+            <execution>
+              <id>plugin-zip</id>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+              <configuration>
+                <descriptors>
+                  <descriptor>${project.basedir}/../packaging/plugin.xml</descriptor>
+                </descriptors>
+                <formats>
+                  <format>zip</format>
+                </formats>
+                <appendAssemblyId>false</appendAssemblyId>
+                <attach>false</attach>
+                <recompressZippedFiles>false</recompressZippedFiles>
+              </configuration>
+            </execution>
           </executions>
         </plugin>
         <plugin>

@@ -62,6 +62,10 @@
             <phase>none</phase>
           </execution>
           <execution>
+            <id>plugin-zip</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
             <id>distribution</id>
             <phase>package</phase>
             <goals>
