@@ -102,6 +102,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <systemPropertyVariables>
+            <lockstep.version>${project.version}</lockstep.version>
+          </systemPropertyVariables>
           <trimStackTrace>false</trimStackTrace>
         </configuration>
         <executions>

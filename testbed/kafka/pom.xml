@@ -54,4 +54,20 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- -Dworker.version=X runs the broker and the workers, but not the build, on another Kafka. -->
+    <profile>
+      <id>other-kafka</id>
+      <activation>
+        <property>
+          <name>worker.version</name>
+        </property>
+      </activation>
+      <properties>
+        <kafka.version>${worker.version}</kafka.version>
+        <jackson.version>2.16.2</jackson.version>
+      </properties>
+    </profile>
+  </profiles>
 </project>

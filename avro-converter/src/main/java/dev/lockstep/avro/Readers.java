@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.avro.JsonProperties;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
@@ -64,8 +65,7 @@ final class Readers {
 
   /** A struct's reader needs the finished schema. */
   private record Draft(
-      SchemaBuilder builder,
-      java.util.function.Function<org.apache.kafka.connect.data.Schema, Reader> reader) {}
+      SchemaBuilder builder, Function<org.apache.kafka.connect.data.Schema, Reader> reader) {}
 
   private static Draft plain(SchemaBuilder builder, Reader reader) {
     return new Draft(builder, schema -> reader);

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A real distributed Connect worker, which finds the connectors through its plugin path. */
 public final class ConnectWorker implements AutoCloseable {
+  private static final String OFFSET_FILE = "offset.storage.file.filename";
+
   private final Jvm jvm;
   private final Map<String, String> settings;
   private final Path log = Directories.fresh("worker").resolve("worker.log");
@@ -61,6 +63,13 @@ public final class ConnectWorker implements AutoCloseable {
     return new ConnectWorker(jvm, settings);
   }
 
+  /** A standalone worker, with its offsets in a file. It takes connectors over REST too. */
+  public static ConnectWorker standalone(KafkaBroker kafka, Map<String, String> overrides) {
+    Map<String, String> settings = new HashMap<>(overrides);
+    settings.put(OFFSET_FILE, Directories.fresh("standalone").resolve("offsets").toString());
+    return start(kafka, settings);
+  }
+
   /** Every module's {@code target/plugin}, as a value for {@code plugin.path}. */
   public static String pluginPath() {
     try (Stream<Path> modules = Files.list(Directories.project())) {
@@ -81,7 +90,8 @@ public final class ConnectWorker implements AutoCloseable {
   }
 
   private Child launch() {
-    Child started = jvm.start(log, settings, "org.apache.kafka.connect.cli.ConnectDistributed");
+    String mode = settings.containsKey(OFFSET_FILE) ? "Standalone" : "Distributed";
+    Child started = jvm.start(log, settings, "org.apache.kafka.connect.cli.Connect" + mode);
     started.awaitReady(client::isHealthy);
     return started;
   }

@@ -33,9 +33,9 @@ public final class KafkaBroker implements AutoCloseable {
   private final Admin admin;
   private volatile Running running;
 
-  private KafkaBroker(Jvm jvm, Map<String, String> overrides) {
+  private KafkaBroker(Jvm jvm, Changes changes) {
     Map<String, String> settings = defaults();
-    settings.putAll(overrides);
+    changes.applyTo(settings);
     launcher = Container.isAskedFor() ? inContainer(settings) : asProcess(jvm, settings);
     running = launch();
     admin = Admin.create(Map.of("bootstrap.servers", bootstrap()));
@@ -50,7 +50,16 @@ public final class KafkaBroker implements AutoCloseable {
   }
 
   public static KafkaBroker start(Jvm jvm, Map<String, String> overrides) {
-    return new KafkaBroker(jvm, overrides);
+    return new KafkaBroker(jvm, settings -> settings.putAll(overrides));
+  }
+
+  /** Changes to a broker's settings that depend on its defaults, such as a further listener. */
+  public interface Changes {
+    void applyTo(Map<String, String> settings);
+  }
+
+  public static KafkaBroker startWith(Changes changes) {
+    return new KafkaBroker(Jvm.quick("512m"), changes);
   }
 
   private Map<String, String> defaults() {

@@ -11,13 +11,13 @@ import java.util.Base64;
 import java.util.List;
 
 /** A CA with a server for 127.0.0.1 and a client, and a stranger who signs for itself. */
-final class Certificates {
-  static final String PASSWORD = "store-secret";
+public final class Certificates {
+  public static final String PASSWORD = "store-secret";
 
   private final Path directory;
   private final KeyStore all;
 
-  Certificates(Path directory) throws Exception {
+  public Certificates(Path directory) throws Exception {
     this.directory = directory;
     generate("ca", "-ext", "bc:c");
     generate("server", "-signer", "ca", "-ext", "san=ip:127.0.0.1");
@@ -26,22 +26,22 @@ final class Certificates {
     all = KeyStore.getInstance(directory.resolve("all.p12").toFile(), PASSWORD.toCharArray());
   }
 
-  Path certificatePem(String name) throws Exception {
+  public Path certificatePem(String name) throws Exception {
     return pem(name + ".crt", "CERTIFICATE", all.getCertificate(name).getEncoded());
   }
 
-  Path keyPem(String name) throws Exception {
+  public Path keyPem(String name) throws Exception {
     return pem(name + ".key", "PRIVATE KEY", all.getKey(name, PASSWORD.toCharArray()).getEncoded());
   }
 
-  String trustStore(String name, String type) throws Exception {
+  public String trustStore(String name, String type) throws Exception {
     KeyStore store = KeyStore.getInstance(type);
     store.load(null, null);
     store.setCertificateEntry(name, all.getCertificate(name));
     return save(store, "trust " + name + "." + type);
   }
 
-  String keyStore(String name, String type) throws Exception {
+  public String keyStore(String name, String type) throws Exception {
     KeyStore store = KeyStore.getInstance(type);
     store.load(null, null);
     char[] password = PASSWORD.toCharArray();

@@ -1,0 +1,118 @@
+package dev.lockstep.testbed.deployment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.process.Directories;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The zips, unpacked outside the checkout. */
+class PackagesIT {
+  private static final List<String> MODULES =
+      List.of("source-connector", "sink-connector", "avro-converter");
+  private static final String VERSION = System.getProperty("lockstep.version");
+
+  @TempDir static Path plugins;
+
+  @BeforeAll
+  static void unzip() throws IOException {
+    for (String module : MODULES) {
+      Path file =
+          Directories.project()
+              .resolve("%s/target/lockstep-%s-%s.zip".formatted(module, module, VERSION));
+      try (ZipFile zip = new ZipFile(file.toFile())) {
+        for (ZipEntry entry : zip.stream().filter(each -> !each.isDirectory()).toList()) {
+          Path to = plugins.resolve(entry.getName());
+          Files.createDirectories(to.getParent());
+          try (InputStream in = zip.getInputStream(entry)) {
+            Files.copy(in, to);
+          }
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @FieldSource("MODULES")
+  void accountsForEveryLibraryAndHoldsNoneOfTheWorkers(String module) throws IOException {
+    Path home = plugins.resolve("lockstep-" + module);
+    assertThat(home.resolve("LICENSE")).content().contains("Apache License");
+    String notice = Files.readString(home.resolve("NOTICE"));
+    List<String> libraries;
+    try (Stream<Path> jars = Files.list(home.resolve("lib"))) {
+      libraries = jars.map(jar -> jar.getFileName().toString().replaceAll("-\\d.*", "")).toList();
+    }
+    assertThat(libraries)
+        .noneMatch(name -> name.matches("kafka.*|connect-.*|.*(slf4j|log4j|logback).*"))
+        .filteredOn(name -> !name.startsWith("lockstep-"))
+        .isNotEmpty()
+        .allSatisfy(name -> assertThat(notice).contains(name));
+    if (module.equals("avro-converter")) {
+      assertThat(libraries).doesNotContain("mysql-connector-j", "lockstep-common");
+      assertThat(home.resolve("licenses/avro/META-INF/NOTICE")).isNotEmptyFile();
+    } else {
+      assertThat(home.resolve("licenses/mysql-connector-j/LICENSE"))
+          .content()
+          .contains("Universal FOSS Exception");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"standalone", "distributed"})
+  void runTheMainJobOnAStockWorker(String mode) {
+    Map<String, String> settings = Map.of("plugin.path", plugins.toString());
+    try (ConnectWorker worker =
+            mode.equals("standalone")
+                ? ConnectWorker.standalone(Shared.kafka(), settings)
+                : ConnectWorker.start(Shared.kafka(), settings);
+        Pipeline pipeline = Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
+      assertThat(worker.client().request("GET", "/", null).path("version").asText())
+          .startsWith(System.getProperty("worker.version", ""));
+      assertThat(worker.client().request("GET", "/connector-plugins?connectorsOnly=false", null))
+          .filteredOn(plugin -> plugin.path("class").asText().startsWith("dev.lockstep."))
+          .extracting(
+              plugin -> plugin.path("type").asText() + " " + plugin.path("version").asText())
+          .containsExactlyInAnyOrder(
+              "source " + VERSION,
+              "sink " + VERSION,
+              "converter " + VERSION,
+              "transformation " + VERSION);
+
+      pipeline
+          .config(Shared.registry().converterConfig())
+          .sql(
+              "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)",
+              "INSERT INTO t VALUES (1, 'é'), (2, 'b')")
+          .start()
+          .awaitVerified();
+      worker.restart();
+      if (mode.equals("standalone")) {
+        // Such a worker keeps offsets, but not the connectors that came over REST.
+        Stream.of(pipeline.sourceConnector(), pipeline.sink().connector())
+            .forEach(connector -> worker.client().create(connector.name(), connector.config()));
+      }
+      pipeline
+          .sql(
+              "ALTER TABLE t ADD n INT",
+              "SET binlog_transaction_compression = ON",
+              "UPDATE t SET n = id",
+              "DELETE FROM t WHERE id = 2")
+          .awaitEqual();
+    }
+  }
+}
