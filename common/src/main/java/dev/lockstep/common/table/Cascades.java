@@ -15,6 +15,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The foreign keys among some tables that change child rows when a parent row changes. */
@@ -119,6 +120,28 @@ public final class Cascades {
     return reach(table, byParent, Edge::child).stream()
         .map(Edge::child)
         .collect(Collectors.toSet());
+  }
+
+  /**
+   * Whether cascades from several of the table's rows can end differently in another order. They
+   * can where SET NULL empties a column that a second foreign key goes by.
+   */
+  public boolean rowOrderMattersFrom(TableId table) {
+    return reach(table, byParent, Edge::child).stream().anyMatch(this::emptiesAnotherKey);
+  }
+
+  private boolean emptiesAnotherKey(Edge edge) {
+    ForeignKey key = edge.key();
+    if (key.onDelete() != ForeignKey.Action.SET_NULL
+        && edge.onUpdate() != ForeignKey.Action.SET_NULL) {
+      return false;
+    }
+    return Stream.concat(
+            byChild.getOrDefault(edge.child(), List.of()).stream()
+                .filter(other -> !other.equals(edge))
+                .flatMap(other -> other.key().columns().stream()),
+            from(edge.child()).stream().flatMap(onward -> onward.key().parentColumns().stream()))
+        .anyMatch(name -> key.columns().stream().anyMatch(name::equalsIgnoreCase));
   }
 
   /** Whether a cascade can make a sink start over that holds only some of the table's rows. */

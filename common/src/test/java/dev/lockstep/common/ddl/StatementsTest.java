@@ -51,8 +51,8 @@ class StatementsTest {
           ALTER TABLE t DROP PARTITION a, b                      | ALTER    | shop.t        | loses
           ALTER TABLE t TRUNCATE PARTITION ALL                   | ALTER    | shop.t        | loses
           ALTER TABLE t ENGINE = BlackHole                       | ALTER    | shop.t        | loses
-          ALTER TABLE t CHANGE COLUMN a b INT                    | ALTER    | shop.t        | loses once
-          ALTER TABLE t RENAME COLUMN a TO b                     | ALTER    | shop.t        | once
+          ALTER TABLE t CHANGE COLUMN a b INT                    | ALTER    | shop.t        | loses
+          ALTER TABLE t RENAME COLUMN a TO b, ADD a INT          | ALTER    | shop.t        | once
           ALTER TABLE o.t ADD a INT, RENAME u                    | ALTER    | o.t shop.u    | once
           ALTER TABLE o.t EXCHANGE PARTITION p WITH TABLE u      | ALTER    | o.t shop.u    | once
           ALTER TABLE t ADD (a INT, id SERIAL)                   | ALTER    | shop.t        | copy

@@ -173,7 +173,7 @@ public final class DdlApplier {
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    Replica replica = replicas.claim(source, target, "It is being created.");
+    Replica replica = replicas.claimNew(source, target, "It is being created.");
     if (!resumed && catalog.definition(target) != null) {
       if (replica.definition() == null || ddl.ifNotExists()) {
         return false;

@@ -20,7 +20,7 @@ public record DdlApproval(Scope scope, List<String> approved) {
     if ((scope == Scope.ALL || (scope == Scope.DESTRUCTIVE && destructive))
         && approved.stream().noneMatch(txn.toString()::equalsIgnoreCase)) {
       throw new Refusal(
-          "Transaction %s is a %s%s of %s, and ddl.approval makes it wait for a person. All before it is applied. To run it, set ddl.approved=%s on the sink."
+          "Transaction %s is the %s%s of %s, and ddl.approval makes it wait for a person. All before it is applied. To run it, set ddl.approved=%s on the sink."
               .formatted(txn, destructive ? "destructive " : "", kind, tables, txn));
     }
   }

@@ -55,13 +55,20 @@ public final class Replicas {
 
   /** Takes a target name for a source table, which then waits for its definition. */
   public Replica claim(TableId source, TableId target, String why) {
+    Replica replica = claimNew(source, target, why);
+    copyDescendantsAgain(replica);
+    return replica;
+  }
+
+  /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
+  public Replica claimNew(TableId source, TableId target, String why) {
     Replica replica = byTarget.get(target);
     if (replica == null || !replica.source().equals(source)) {
       TableDefinition held = replica == null ? null : replica.definition();
       replica = add(target, new Replica.Saved(source, held, null, false, false, 0, new Progress()));
     }
     bySource.put(source, replica);
-    await(replica, why);
+    replica.await(why);
     return replica;
   }
 
@@ -95,13 +102,15 @@ public final class Replicas {
   }
 
   public void copyDescendantsAgain(Replica replica) {
+    copyDescendantsAgain(
+        replica, "A cascade could reach it through " + replica.target() + ", which is not whole.");
+  }
+
+  public void copyDescendantsAgain(Replica replica, String why) {
     for (TableId table : cascades().descendants(replica.target())) {
       Replica descendant = byTarget.get(table);
       if (descendant != null && descendant.following()) {
-        descendant
-            .edit()
-            .copyAgain(
-                "A cascade could reach it through " + replica.target() + ", which is not whole.");
+        descendant.edit().copyAgain(why);
       }
     }
   }

@@ -152,6 +152,10 @@ final class Cascader {
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
       throws SQLException {
+    if (rows.size() > 1 && replicas.cascades().rowOrderMattersFrom(step.child().target())) {
+      replicas.copyDescendantsAgain(
+          step.child(), "A cascade's outcome depends on the order in which the source holds rows.");
+    }
     for (Row row : new LinkedHashSet<>(rows)) {
       Row before = step.before(passedOn, row);
       descend(step.child(), before, step.after(passedOn, row), step::assigns, depth + 1);
