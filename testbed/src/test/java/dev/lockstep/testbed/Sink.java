@@ -111,14 +111,24 @@ public final class Sink {
 
   /** Waits for a clean pass that ends after now. Set {@code checksum.interval.ms} low for it. */
   public void awaitVerifiedAgain() {
+    awaitPass(false);
+  }
+
+  /** As {@link #awaitVerifiedAgain}, but a table that is found to differ ends its wait too. */
+  public void awaitCheckedAgain() {
+    awaitPass(true);
+  }
+
+  private void awaitPass(boolean orDiverged) {
     Map<String, String> before =
         state().tables().stream()
             .collect(Collectors.toMap(Sink::key, row -> row.text("last_verified_at")));
     awaitTables(
         "verified again",
         (key, row) ->
-            row.text("state").equals("verified")
-                && !row.text("last_verified_at").equals(before.get(key)));
+            (orDiverged && row.text("state").equals("diverged"))
+                || (row.text("state").equals("verified")
+                && !row.text("last_verified_at").equals(before.get(key))));
   }
 
   /** Waits until the sink has applied all that the source has logged by now. */
