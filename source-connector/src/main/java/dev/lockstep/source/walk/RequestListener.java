@@ -42,19 +42,19 @@ public final class RequestListener {
   public void run() throws InterruptedException {
     KafkaConsumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(clientConfig, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    try (consumer) {
-      try {
-        consumer.assign(List.of(partition));
-        while (true) {
-          for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(10))) {
-            stage.tables().awaitAnnounced();
-            handle(record);
-          }
+    try {
+      consumer.assign(List.of(partition));
+      while (true) {
+        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(10))) {
+          stage.tables().awaitAnnounced();
+          handle(record);
         }
-      } finally {
-        // A consumer does not close on an interrupted thread.
-        Thread.interrupted();
       }
+    } finally {
+      // A consumer does not close on this thread, which is interrupted until it has ended.
+      Thread closer = new Thread(consumer::close, Thread.currentThread().getName() + "-close");
+      closer.setDaemon(true);
+      closer.start();
     }
   }
 
