@@ -32,8 +32,9 @@ public final class LockstepSinkConnector extends SinkConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
+    Map<String, String> given = Settings.withoutNulls(candidate);
     return Preflight.validate(
-        super.validate(candidate), () -> SinkPreflight.all(new SinkConfig(candidate)));
+        super.validate(given), () -> SinkPreflight.all(new SinkConfig(given)));
   }
 
   @Override

@@ -29,8 +29,9 @@ public final class LockstepSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
+    Map<String, String> given = Settings.withoutNulls(candidate);
     return Preflight.validate(
-        super.validate(candidate), () -> SourcePreflight.all(new SourceConfig(candidate)));
+        super.validate(given), () -> SourcePreflight.all(new SourceConfig(given)));
   }
 
   @Override

@@ -59,6 +59,17 @@ class ValidationIT {
   }
 
   @Test
+  void reportsANullOnItsKey() {
+    for (Connector connector : List.of(source, sink)) {
+      for (String key : List.of("database.rename", "table.include.list", "database.include.list")) {
+        Map<String, String> config = new HashMap<>(connector.config());
+        config.put(key, null);
+        assertThat(pipeline.worker().client().validate(config)).containsKey(key);
+      }
+    }
+  }
+
+  @Test
   void theGrantsThatItNamesAreEnough() {
     for (Connector connector : List.of(source, sink)) {
       MySqlServer server = connector.equals(source) ? pipeline.source() : pipeline.sink().target();
