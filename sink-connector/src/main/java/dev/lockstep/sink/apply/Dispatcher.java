@@ -217,7 +217,7 @@ final class Dispatcher implements AutoCloseable {
     String what =
         "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
             .formatted(replica.target());
-    if (!repair) {
+    if (!repair && replica.confirmed()) {
       abandon();
       batch.commit();
       throw new Refusal(

@@ -152,7 +152,7 @@ public final class RowWriter {
   private void execute(InsertMode mode, List<Edit> edits) throws SQLException {
     List<Row> rows = new ArrayList<>(edits.size());
     edits.forEach(edit -> rows.add(requireNonNull(edit.after())));
-    run(out -> edits.get(0).replica().sql().insert(out, mode, rows));
+    try { run(out -> edits.get(0).replica().sql().insert(out, mode, rows)); } catch (dev.lockstep.common.Refusal e) { throw new dev.lockstep.common.Refusal("Target table %s cannot take a row. %s".formatted(edits.get(0).replica().target(), e.getMessage())); }
   }
 
   private boolean arrived(Edit edit) throws SQLException {

@@ -10,6 +10,9 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.testbed.Copies;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -31,18 +34,25 @@ class CasesIT {
       Map<SqlCase, String> databases = new LinkedHashMap<>();
       cases.forEach(c -> databases.put(c, pipeline.addDatabase(c.suffix())));
       databases.forEach((c, database) -> pipeline.source().script(database, c.copied()));
+      pipeline.sinkConfig("checksum.on.mismatch", "report");
       pipeline.sourceConfig("checksum.interval.ms", 1000).start().awaitVerified();
+      Copies copies = format.isJson() ? Copies.fromNowOn(pipeline) : null;
       databases.forEach((c, database) -> pipeline.source().script(database, c.streamed()));
-      pipeline.awaitCaughtUp().awaitCopied().sink().awaitVerifiedAgain();
+      pipeline.awaitCaughtUp().awaitCopied().sink().awaitCheckedAgain();
+      Set<TableId> copied = copies == null ? Set.of() : copies.tables();
       return cases.stream()
-          .map(c -> test(c, format, () -> assertEqual(pipeline.sink(), databases.get(c))));
+          .map(c -> test(c, format, () -> assertEqual(pipeline.sink(), c, databases.get(c), copied)));
     }
   }
 
-  private static void assertEqual(Sink sink, String database) {
+  private static void assertEqual(Sink sink, SqlCase sqlCase, String database, Set<TableId> copied) {
     assertThat(sink.compare(database).requireEqual().tables()).isPositive();
     assertThat(sink.state().tables(sink.copyOf(database)).values())
-        .allSatisfy(status -> assertThat(status.number("mismatches")).isZero());
+        .allSatisfy(status -> assertThat(status.number("mismatches")).isZero())
+        .allSatisfy(status -> assertThat(status.text("state")).isEqualTo("verified"));
+    assertThat(copied.stream().filter(t -> t.database().equals(database)).map(TableId::name))
+        .as("tables that were copied again")
+        .isSubsetOf(sqlCase.copiedAgain());
   }
 
   @TestFactory

@@ -16,6 +16,8 @@ import java.util.regex.Pattern;
 record SqlCase(String name, Optional<String> refusal, String copied, String streamed) {
   private static final Pattern EXPECT = Pattern.compile("(?m)^-- expect: (?:same|refuse (.+))$");
 
+  private static final Pattern COPIED_AGAIN = Pattern.compile("(?m)^-- copied again: (.+)$");
+
   /** The files that match {@code -Dcases=GLOB}, with or without their extension; else all. */
   static List<SqlCase> selected() throws IOException {
     String glob = System.getProperty("cases", "*").replaceFirst("\\.sql$", "") + ".sql";
@@ -42,6 +44,12 @@ record SqlCase(String name, Optional<String> refusal, String copied, String stre
     }
     String name = file.getFileName().toString().replace(".sql", "");
     return new SqlCase(name, Optional.ofNullable(expect.group(1)), halves[0], halves[1]);
+  }
+
+  /** The tables that its DDL may have copied again. */
+  List<String> copiedAgain() {
+    Matcher line = COPIED_AGAIN.matcher(copied);
+    return line.find() ? List.of(line.group(1).split(", ")) : List.of();
   }
 
   /** Ends its database's name, so that an error about a table shows the case. */
