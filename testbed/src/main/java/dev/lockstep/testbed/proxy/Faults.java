@@ -1,12 +1,14 @@
 package dev.lockstep.testbed.proxy;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** What a proxy does to all of its connections just now. */
 final class Faults {
   final AtomicReference<@Nullable CompletableFuture<Void>> commitTrap = new AtomicReference<>();
+  final AtomicLong bytesUntilStall = new AtomicLong(Long.MAX_VALUE);
   volatile boolean stalled;
   volatile long delayNanos;
 }

@@ -112,6 +112,10 @@ final class Link {
               faults.stalled ? MILLISECONDS.toNanos(10) : chunk.due - System.nanoTime());
         }
         to.getOutputStream().write(chunk.bytes);
+        long left = faults.bytesUntilStall.addAndGet(-chunk.bytes.length);
+        if (left <= 0 && left + chunk.bytes.length > 0) {
+          faults.stalled = true;
+        }
       } while (chunk.bytes.length > 0);
     } catch (IOException | InterruptedException e) {
       // The receiver is gone, or the link was cut.

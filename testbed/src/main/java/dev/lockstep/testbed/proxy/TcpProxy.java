@@ -53,7 +53,17 @@ public final class TcpProxy implements AutoCloseable {
     faults.stalled = true;
   }
 
+  /** Stalls once about this many more bytes have passed, over all connections. */
+  public void stallAfter(long bytes) {
+    faults.bytesUntilStall.set(bytes);
+  }
+
+  public boolean isStalled() {
+    return faults.stalled;
+  }
+
   public void flow() {
+    faults.bytesUntilStall.set(Long.MAX_VALUE);
     faults.stalled = false;
   }
 

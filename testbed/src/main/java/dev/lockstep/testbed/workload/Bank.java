@@ -72,11 +72,15 @@ public final class Bank {
    * the snapshots in which the sink calls all three tables copied, so it may start at any time.
    */
   public Workload audit(SinkState sink, String copy) {
+    return audit(sink, copy, Duration.ofMillis(20));
+  }
+
+  public Workload audit(SinkState sink, String copy, Duration pause) {
     return Workload.start(
         sink.target(),
         0,
         1,
-        Duration.ofMillis(20),
+        pause,
         (statement, random) -> audit(statement, sink, copy));
   }
 

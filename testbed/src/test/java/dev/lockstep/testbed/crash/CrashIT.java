@@ -1,0 +1,121 @@
+package dev.lockstep.testbed.crash;
+
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import dev.lockstep.testbed.Connector;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.testbed.state.StateRow;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * One pipeline meets one fault after another. Its worker stores offsets only when a task stops in
+ * good order, so that each kill falls where the test says.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class CrashIT {
+  private static Rig rig;
+  private static Pipeline pipeline;
+
+  @BeforeAll
+  static void startServers() {
+    rig = new Rig(1, Map.of("offset.flush.interval.ms", "3600000"));
+    pipeline = rig.pipeline;
+  }
+
+  @AfterAll
+  static void endsEqual() {
+    try (Rig ending = rig) {
+      ending.finish();
+    }
+  }
+
+  @AfterEach
+  void heals() {
+    rig.sourceLink.flow();
+    rig.awaitRecovery();
+  }
+
+  @Test
+  @Order(1)
+  void copiesAgainAfterAKillInMidCopyBeforeAnyOffsetWasStored() {
+    rig.sourceLink.stallAfter(Rig.BULK_BYTES * 3 / 4);
+    pipeline.start();
+    pipeline.await(
+        "part of a table is copied",
+        () ->
+            rig.sourceLink.isStalled()
+                && Stream.ofNullable(pipeline.tableStatus().get("bulk"))
+                    .anyMatch(row -> row.number("rows_copied") > 0));
+    assertThat(Stored.sourcePosition(pipeline)).isEmpty();
+
+    pipeline.worker().kill();
+
+    assertThat(pipeline.tableStatus().get("bulk").text("state")).isEqualTo("copying");
+    String stream = pipeline.checkpoint().text("stream_id");
+    rig.sourceLink.flow();
+    pipeline.worker().restart();
+    pipeline.await(
+        "a new stream begins", () -> !pipeline.checkpoint().text("stream_id").equals(stream));
+  }
+
+  @Test
+  @Order(2)
+  void skipsRepeatsAfterAKillBetweenTwoFlushesAndBetweenTheTargetsCommitAndKafkas() {
+    pipeline.start();
+    rig.awaitTransfers(50);
+    rig.awaitRecovery();
+    Position flushed = Stored.sourcePosition(pipeline).orElseThrow();
+
+    pipeline.worker().kill();
+
+    StateRow checkpoint = pipeline.checkpoint();
+    assertThat(flushed.contains(Position.parse(checkpoint.text("position")))).isFalse();
+    assertThat(Stored.sinkOffset(pipeline)).isBetween(1L, checkpoint.number("kafka_offset") - 1);
+    pipeline.worker().restart();
+    rig.awaitRecovery();
+    assertThat(pipeline.checkpoint().text("stream_id")).isEqualTo(checkpoint.text("stream_id"));
+  }
+
+  @ParameterizedTest
+  @Order(3)
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"KILL_WORKER", "FREEZE_WORKER", "SILENCE_SOURCE", "SILENCE_TARGET"})
+  void healsAfter(Fault fault) {
+    // A task that stops stores its offset, so that no fault has to read all the binlog again.
+    if (fault == Fault.KILL_BROKER) {
+      pipeline.sourceConnector().start();
+    }
+    fault.strike(rig);
+  }
+
+  @Test
+  @Order(4)
+  void staleTasksDoNoHarmWhenTheirWorkerWakes() {
+    pipeline.sourceConnector().start();
+    rig.addWorker();
+    rig.awaitRecovery();
+    Connector source = pipeline.sourceConnector();
+    Connector sink = pipeline.sink().connector();
+    boolean together = rig.workerOf(source).equals(rig.workerOf(sink));
+    long epoch = pipeline.checkpoint().number("epoch");
+
+    rig.freezeWorkerOf(source);
+    if (!together) {
+      rig.awaitRecovery();
+      rig.freezeWorkerOf(sink);
+    }
+
+    assertThat(pipeline.checkpoint().number("epoch")).isGreaterThan(epoch);
+  }
+}

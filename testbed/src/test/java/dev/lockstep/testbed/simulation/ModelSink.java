@@ -1,0 +1,245 @@
+package dev.lockstep.testbed.simulation;
+
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.verify.Progress;
+import java.util.ArrayList;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.sink.gate.Gate;
+import dev.lockstep.sink.gate.GateState;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.verify.KeyOrder;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.value.Row;
+import java.sql.SQLException;
+import java.util.Set;
+import dev.lockstep.sink.state.StoredReplica;
+import java.util.stream.Stream;
+import dev.lockstep.sink.gate.Verdict;
+
+/**
+ * A sink task and its target. The real gate and replica decide; the rows are a map. Every commit is
+ * checked against the source's history.
+ */
+final class ModelSink {
+  private static final KeyOrder ORDER = (a, b) -> Long.compare(History.keyOf(a), History.keyOf(b));
+  private static final int MAX_REWINDS = 200;
+
+  /** What the target has committed. {@code applied} is the last transaction to take effect. */
+  private record Durable(
+      Map<Long, Long> rows, String replica, int offset, GateState gate, long applied) {}
+
+  private final History history;
+  private final List<Envelope> topic;
+  private final Flaw flaw;
+  private final Tally tally;
+  private final Set<Long> created = new HashSet<>();
+  private Durable durable;
+  private int pruned;
+  private int rewinds;
+  private Gate.Preference preference;
+
+  private Gate gate;
+  private int next;
+  private Map<Long, Long> rows;
+  private Replica replica;
+  private int offset;
+  private GateState resting;
+  private long applied;
+  private final List<Message> open = new ArrayList<>();
+
+  ModelSink(History history, List<Envelope> topic, Flaw flaw, Tally tally, int joinAt) {
+    this.history = history;
+    this.topic = topic;
+    this.flaw = flaw;
+    this.tally = tally;
+    startOver(joinAt);
+  }
+
+  /** As {@code force} does. */
+  void startOver(int joinAt) {
+    durable = new Durable(Map.of(), null, joinAt, GateState.EMPTY, 0);
+    pruned = joinAt;
+    crash();
+  }
+
+  void crash() {
+    preference = null;
+    rewinds = 0;
+    load();
+  }
+
+  private void load() {
+    require(durable.offset() >= pruned, "Kafka has pruned records that the checkpoint needs");
+    resting = Json.read(Json.write(durable.gate()), GateState.class);
+    gate = new Gate(resting, preference);
+    rows = new HashMap<>(durable.rows());
+    replica = durable.replica() == null ? null : StoredReplica.load(durable.replica());
+    offset = durable.offset();
+    next = offset;
+    applied = durable.applied();
+    open.clear();
+  }
+
+  /** Retention takes all that the sink has acknowledged. */
+  void acknowledge() {
+    pruned = flaw == Flaw.ACKNOWLEDGES_EARLY ? next : durable.offset();
+  }
+
+  /** Half a unit is rolled back, since no more of it has come. */
+  void timeOut() {
+    if (next == topic.size()) {
+      gate.abandoned();
+      open.clear();
+    }
+  }
+
+  void read(int records) {
+    for (int i = 0; i < records && next < topic.size(); i++) {
+      Envelope envelope = topic.get(next);
+      Verdict verdict = gate.accept(envelope, next);
+      if (verdict.rewind() != null) {
+        commit();
+        require(++rewinds < MAX_REWINDS, "the sink goes back for ever");
+        tally.count("rewinds");
+        preference = verdict.rewind();
+        load();
+        continue;
+      }
+      if (flaw == Flaw.SKIPS_DUPLICATE_CHECK && envelope.message() instanceof Message.Change c) {
+        write(c);
+      }
+      apply(verdict);
+      next++;
+      GateState state = gate.restingState();
+      if (state != null || flaw == Flaw.CHECKPOINTS_EARLY) {
+        offset = next;
+        resting = state == null ? resting : state;
+      }
+    }
+  }
+
+  private void apply(Verdict verdict) {
+    if (verdict.abandons()) {
+      open.clear();
+    }
+    if (verdict.startsOver()) {
+      tally.count("new streams");
+      replica = null;
+    }
+    if (verdict.message() != null) {
+      open.add(verdict.message());
+    }
+    if (verdict.completes()) {
+      Message first = open.get(0);
+      if (first instanceof Message.Schemas && replica == null) {
+        replica = StoredReplica.following(History.TABLE, gate.position());
+        applied = history.numberOf(gate.position());
+      } else if (first instanceof Message.Ddl ddl) {
+        created.add(ddl.time());
+      } else if (replica != null) {
+        takeEffect(first);
+      }
+      open.clear();
+    }
+  }
+
+  private void takeEffect(Message first) {
+    try {
+      if (first instanceof Message.Change change) {
+        transaction((int) change.time());
+      } else if (first instanceof Message.Range range && canUse(range.view())) {
+        replace(range.view());
+      } else if (first instanceof Message.Checksum sum && canUse(sum.view())) {
+        verify(sum.view(), sum.digest());
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private boolean canUse(Message.View view) {
+    return flaw == Flaw.USES_ANY_VIEW || replica.canUse(view);
+  }
+
+  private void transaction(int n) {
+    require(n > applied, "a transaction takes effect twice");
+    for (int skipped = (int) applied + 1; skipped < n; skipped++) {
+      require(history.transaction(skipped).edits().isEmpty(), "a transaction is lost");
+    }
+    List<Message.Change> changes = opened(Message.Change.class).toList();
+    require(changes.size() == history.transaction(n).edits().size(), "a transaction is torn");
+    require(!history.transaction(n).creates() || created.contains((long) n), "a CREATE is lost");
+    changes.forEach(this::write);
+    applied = n;
+    tally.count("transactions");
+  }
+
+  private void write(Message.Change change) {
+    if (change.before() != null) {
+      rows.remove(History.keyOf(change.before().row(History.LAYOUT)));
+    }
+    if (change.after() != null) {
+      write(change.after());
+    }
+  }
+
+  private void write(Image image) {
+    Row row = image.row(History.LAYOUT);
+    rows.put(History.keyOf(row), (Long) row.get(1));
+  }
+
+  private void replace(Message.View view) throws SQLException {
+    if (replica.progress().wants(view.keys(), false, ORDER)) {
+      List<Row> aside = flaw == Flaw.DELETES_KEYS_LEFT_ASIDE ? List.of() : view.aside();
+      History.select(rows, view.keys(), aside).forEach(row -> rows.remove(History.keyOf(row)));
+      opened(Message.Rows.class).forEach(copied -> copied.rows().forEach(this::write));
+      replica.edit().replaced(view.keys(), 0, ORDER);
+      tally.count("ranges");
+    }
+  }
+
+  private void verify(Message.View view, Digest digest) throws SQLException {
+    if (replica.progress().copied()) {
+      List<Row> held = History.select(rows, view.keys(), view.aside());
+      require(History.digest(held).equals(digest), "a checksum differs");
+      replica.edit().matched(view.keys(), 0, 1, ORDER);
+      tally.count("checksums");
+    }
+  }
+
+  private <T> Stream<T> opened(Class<T> kind) {
+    return open.stream().filter(kind::isInstance).map(kind::cast);
+  }
+
+  void commit() {
+    String saved = replica == null ? null : StoredReplica.save(replica, durable.replica());
+    durable = new Durable(Map.copyOf(rows), saved, offset, resting, applied);
+    if (replica != null && replica.progress().copied()) {
+      require(
+          rows.equals(history.state(history.numberOf(resting.position()))),
+          "the target is not as the source was at its checkpoint");
+    }
+  }
+
+  boolean hasHole() {
+    return gate.hole() != null;
+  }
+
+  boolean isVerifiedAtHead() {
+    return replica != null
+        && replica.state() == Progress.State.VERIFIED
+        && history.boundary(history.head()).equals(durable.gate().position());
+  }
+
+  private static void require(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new AssertionError(otherwise);
+    }
+  }
+}
