@@ -1,5 +1,7 @@
 package dev.lockstep.sink.gate;
 
+import dev.lockstep.common.position.GtidSet;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
@@ -127,7 +129,10 @@ public final class Gate {
       return transactional(run, part, offset);
     } else if (message instanceof Message.Heartbeat beat) {
       advance(run, beat.position(), offset);
-      return new Verdict(false, false, applying == null ? beat : null, applying == null, null);
+      // The run that began a range may be dead, and then nothing else would end that range.
+      boolean abandons = appliesRange();
+      applying = abandons ? null : applying;
+      return new Verdict(abandons, false, applying == null ? beat : null, applying == null, null);
     }
     return view(run, message);
   }
@@ -136,7 +141,8 @@ public final class Gate {
     boolean abandons = false;
     if (part.txn() != null) {
       run.txn = part.txn();
-      if (needs(run.txn) && (applying == null || prefers(run, offset))) {
+      // A range gives way, since it is asked for again and a transaction is not.
+      if (needs(run.txn) && (applying == null || appliesRange() || prefers(run, offset))) {
         abandons = applying != null;
         applying = run;
       }
@@ -197,13 +203,18 @@ public final class Gate {
       runs.forEach(Run::distrust);
     }
     boolean startsOver = newStream && position != null;
-    position = continues ? position : resume.position();
+    if (!continues) {
+      position = resume.position();
+      movedAt = offset;
+    }
     stream = envelope.stream();
     serverUuid = resume.serverUuid();
     scope = resume.scope();
-    boolean abandons =
-        applying != null && (startsOver || applying.position == null || !prefers(applying, offset));
-    applying = abandons ? null : applying;
+    // The run that the topic is read again for goes on, or it would be read again for ever. After
+    // starting over no table takes the rest of its transaction.
+    boolean goesOn = applying != null && applying.position != null && prefers(applying, offset);
+    boolean abandons = applying != null && (startsOver || !goesOn);
+    applying = goesOn ? applying : null;
     advance(add(envelope), resume.position(), offset);
     return new Verdict(abandons, startsOver, resume, applying == null, null);
   }
@@ -246,10 +257,19 @@ public final class Gate {
     run.position = end;
     hole = null;
     Position ours = requireNonNull(position);
-    if (!ours.contains(end)) {
+    if (ours instanceof GtidSet != end instanceof GtidSet) {
+      throw new CannotResume(
+          "The record at offset %d has position %s, of another kind than the target's %s. Let nothing but the source write to the topic."
+              .formatted(offset, end, ours),
+          CannotResume.TOPIC_END);
+    } else if (!ours.contains(end)) {
       position = end.contains(ours) ? end : ours.union(end);
       movedAt = offset;
     }
+  }
+
+  private boolean appliesRange() {
+    return applying != null && applying.txn == null;
   }
 
   private boolean needs(@Nullable Position txn) {

@@ -12,13 +12,15 @@ public final class StoredReplica {
 
   public static Replica following(TableDefinition definition, Position since) {
     TableId id = definition.id();
-    return new Replica(
-        id, new Replica.Saved(id, definition, since, false, true, 0, new Progress()));
+    Replica replica =
+        new Replica(id, new Replica.Saved(id, definition, null, false, true, 0, new Progress()));
+    replica.follow(since);
+    return replica;
   }
 
   /** Returns {@code stored} if the replica has not changed since that was written. */
   public static String save(Replica replica, String stored) {
-    String saved = replica.unsaved || stored == null ? Json.write(replica.saved()) : stored;
+    String saved = replica.unsaved ? Json.write(replica.saved()) : stored;
     replica.unsaved = false;
     return saved;
   }

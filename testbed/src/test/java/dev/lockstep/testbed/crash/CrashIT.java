@@ -1,5 +1,10 @@
 package dev.lockstep.testbed.crash;
 
+import dev.lockstep.testbed.state.BinlogMark;
+import java.time.Duration;
+import dev.lockstep.common.position.GtidSet;
+import static org.awaitility.Awaitility.await;
+
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.TestMethodOrder;
@@ -80,7 +85,7 @@ class CrashIT {
 
     StateRow checkpoint = pipeline.checkpoint();
     assertThat(flushed.contains(Position.parse(checkpoint.text("position")))).isFalse();
-    assertThat(Stored.sinkOffset(pipeline)).isBetween(1L, checkpoint.number("kafka_offset") - 1);
+    assertThat(Stored.sinkOffset(pipeline, pipeline.sink())).isBetween(1L, checkpoint.number("kafka_offset") - 1);
     pipeline.worker().restart();
     rig.awaitRecovery();
     assertThat(pipeline.checkpoint().text("stream_id")).isEqualTo(checkpoint.text("stream_id"));
@@ -101,6 +106,31 @@ class CrashIT {
 
   @Test
   @Order(4)
+  void stopsWhenTheBinlogWasPurgedDuringTheCrashAndForceRecovers() {
+    Position flushed = Stored.sourcePosition(pipeline).orElseThrow();
+    pipeline.worker().kill();
+    rig.source.execute("FLUSH BINARY LOGS");
+    String latest = BinlogMark.of(rig.source).file();
+    await("the binlog is purged").atMost(Duration.ofMinutes(1)).until(
+        () -> {
+          rig.source.execute("PURGE BINARY LOGS TO '" + latest + "'");
+          return rig.source.query("SHOW BINARY LOGS").size() == 1;
+        });
+    GtidSet purged = GtidSet.parse(rig.source.value("SELECT @@gtid_purged"));
+    pipeline.worker().restart();
+
+    assertThat(pipeline.awaitSourceFailure())
+        .contains(purged.minus((GtidSet) flushed).toString(), "force=true");
+    assertThat(Stored.sourcePosition(pipeline)).contains(flushed);
+
+    String stream = pipeline.checkpoint().text("stream_id");
+    pipeline.sourceConnector().reconfigure("force", true);
+    pipeline.await(
+        "a new stream begins", () -> !pipeline.checkpoint().text("stream_id").equals(stream));
+  }
+
+  @Test
+  @Order(5)
   void staleTasksDoNoHarmWhenTheirWorkerWakes() {
     pipeline.sourceConnector().start();
     rig.addWorker();

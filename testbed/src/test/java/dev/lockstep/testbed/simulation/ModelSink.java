@@ -28,7 +28,7 @@ import dev.lockstep.sink.gate.Verdict;
  */
 final class ModelSink {
   private static final KeyOrder ORDER = (a, b) -> Long.compare(History.keyOf(a), History.keyOf(b));
-  private static final int MAX_REWINDS = 200;
+  private static final int MAX_REWINDS = 100;
 
   /** What the target has committed. {@code applied} is the last transaction to take effect. */
   private record Durable(
@@ -76,7 +76,7 @@ final class ModelSink {
 
   private void load() {
     require(durable.offset() >= pruned, "Kafka has pruned records that the checkpoint needs");
-    resting = Json.read(Json.write(durable.gate()), GateState.class);
+    resting = durable.gate();
     gate = new Gate(resting, preference);
     rows = new HashMap<>(durable.rows());
     replica = durable.replica() == null ? null : StoredReplica.load(durable.replica());

@@ -1,12 +1,13 @@
 package dev.lockstep.testbed.simulation;
 
+import java.util.HashMap;
+import java.util.Map;
+
 import java.util.ArrayList;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.common.stream.Envelope;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.SplittableRandom;
 
 /**
@@ -22,17 +23,18 @@ final class Simulation {
   private final Tally tally;
   private final History history;
   private final boolean lossy;
+  private final int maxTasks;
   private final List<Envelope> topic = new ArrayList<>();
 
   /** The last is the task that Connect knows of; the others are stale. */
   private final List<ModelSource> sources = new ArrayList<>();
 
   private final List<ModelSink> sinks = new ArrayList<>();
-  private final Set<ModelSink> mayStop = new HashSet<>();
+  private final Map<ModelSink, Integer> joinedAt = new HashMap<>();
   private ModelSource.Offset stored;
   private boolean lostRecords;
 
-  /** Up to this offset, stale tasks have written to the topic. */
+  /** Up to this offset, there have been stale tasks. */
   private int staleUntil = -1;
 
   Simulation(long seed, Flaw flaw, Tally tally) {
@@ -41,6 +43,9 @@ final class Simulation {
     this.tally = tally;
     history = new History(seed % 2 == 0, random);
     lossy = random.nextInt(4) == 0;
+    maxTasks = 1 + random.nextInt(4);
+    // Half of the schedules begin with a stored offset; in the rest, new streams compete.
+    stored = random.nextBoolean() ? new ModelSource.Offset("first", history.head()) : null;
     startTask();
     sinks.add(new ModelSink(history, topic, flaw, tally, 0));
   }
@@ -84,7 +89,7 @@ final class Simulation {
       stored = source.acknowledged() == null ? stored : source.acknowledged();
     } else if (dice < 96) {
       source.reconnect();
-    } else if (dice < 98 || sources.size() == 3) {
+    } else if (dice < 98 || sources.size() == maxTasks) {
       sources.remove(source);
       if (!stale) {
         startTask();
@@ -93,7 +98,7 @@ final class Simulation {
       tally.count("stale tasks");
       startTask();
     }
-    staleUntil = stale ? topic.size() : staleUntil;
+    staleUntil = stale || sources.size() > 1 ? topic.size() : staleUntil;
   }
 
   private void step(ModelSink sink) {
@@ -114,14 +119,7 @@ final class Simulation {
       int at = random.nextInt(topic.size() + 1);
       ModelSink joiner = new ModelSink(history, topic, flaw, tally, at);
       sinks.add(joiner);
-      noteJoin(joiner, at);
-    }
-  }
-
-  /** One that comes in while two runs write may follow the stale one, and miss the other. */
-  private void noteJoin(ModelSink sink, int at) {
-    if (at <= staleUntil || sources.size() > 1) {
-      mayStop.add(sink);
+      joinedAt.put(joiner, at);
     }
   }
 
@@ -134,12 +132,13 @@ final class Simulation {
   }
 
   private void force(ModelSink sink, String why) {
-    if (!lostRecords && !mayStop.contains(sink)) {
+    // A sink that comes in while two tasks run may follow one, and miss what the other stores.
+    if (!lostRecords && joinedAt.getOrDefault(sink, Integer.MAX_VALUE) > staleUntil) {
       throw new AssertionError("a sink stopped although nothing was lost: " + why);
     }
     tally.count(lostRecords ? "stops after lost records" : "stops after joining among stale runs");
     sink.startOver(topic.size());
-    noteJoin(sink, topic.size());
+    joinedAt.put(sink, topic.size());
   }
 
   private void calm() {

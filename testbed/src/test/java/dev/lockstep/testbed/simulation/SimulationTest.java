@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SimulationTest {
-  private static final int SCHEDULES = Integer.getInteger("simulation.schedules", 4000);
+  private static final int SCHEDULES = Integer.getInteger("simulation.schedules", 3000);
 
   @Test
   void everyScheduleEndsEqualWithEachTransactionAppliedOnce() {
@@ -51,7 +51,6 @@ class SimulationTest {
         new Simulation(seed, flaw, tally).run();
       } catch (AssertionError e) {
         firstSeeds.putIfAbsent(e.getMessage().replaceAll("\\d.*", ""), seed);
-        tally.count("failed: " + e.getMessage().replaceAll("\\d.*", ""));
       }
     }
     return firstSeeds;

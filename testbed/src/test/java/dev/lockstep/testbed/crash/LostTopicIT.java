@@ -1,0 +1,109 @@
+package dev.lockstep.testbed.crash;
+
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.List;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.Sink;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A sink never guesses where to go on. */
+class LostTopicIT {
+  private final Pipeline pipeline = Pipeline.create();
+  private final Topics topics = new Topics(pipeline.kafka());
+  private final List<Sink> sinks = new ArrayList<>();
+
+  @BeforeEach
+  void createTable() {
+    pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");
+  }
+
+  @AfterEach
+  void close() {
+    pipeline.close();
+  }
+
+  private void startASinkForEachResetPolicy() {
+    pipeline.startSource();
+    for (String policy : List.of("earliest", "latest", "none")) {
+      Sink sink = pipeline.addSink(Shared.target(), "_" + policy);
+      sinks.add(sink.set("consumer.override.auto.offset.reset", policy).start());
+    }
+    sinks.forEach(Sink::awaitVerified);
+  }
+
+  private void forceAndAwaitEqual() {
+    sinks.forEach(sink -> sink.connector().reconfigure("force", true));
+    pipeline.sql("INSERT INTO t VALUES (4)");
+    sinks.forEach(Sink::awaitEqual);
+  }
+
+  @Test
+  void namesTheOffsetsThatWereTrimmed() throws Exception {
+    startASinkForEachResetPolicy();
+    sinks.forEach(sink -> sink.connector().stop());
+    pipeline.sql("DELETE FROM t WHERE id = 1");
+    pipeline.await("the change is in the topic", () -> !pipeline.records("d").isEmpty());
+    long start = topics.trim(pipeline.topic());
+
+    for (Sink sink : sinks) {
+      long offset = sink.checkpoint().number("kafka_offset");
+      assertThat(sink.start().awaitFailure())
+          .contains("offsets %d to %d are missing".formatted(offset, start - 1), "force=true");
+      assertThat(sink.checkpoint().number("kafka_offset")).isEqualTo(offset);
+    }
+    forceAndAwaitEqual();
+  }
+
+  @Test
+  void stopsWhenTheTopicIsMadeAgainUnderRunningTasks() throws Exception {
+    startASinkForEachResetPolicy();
+    Numbers.fill(pipeline.source(), pipeline.database() + ".t", 500, "n + 10");
+    sinks.forEach(Sink::awaitCaughtUp);
+    // The source's last answer then lies at an offset that the new topic is far from.
+    Sink late = pipeline.addSink(Shared.target(), "_late").start();
+    late.awaitVerified();
+    late.connector().delete();
+    sinks.forEach(sink -> sink.connector().expectFailure());
+
+    topics.delete(pipeline.topic());
+    topics.create(pipeline.topic());
+    pipeline.sql("DELETE FROM t WHERE id = 1");
+
+    for (Sink sink : sinks) {
+      String failure = sink.awaitFailure();
+      // Without a policy the consumer itself may be the first to notice.
+      if (failure.contains("OffsetOutOfRangeException") && sink.database().endsWith("none")) {
+        failure = sink.start().awaitFailure();
+      }
+      long offset = sink.checkpoint().number("kafka_offset");
+      assertThat(failure).contains("was deleted, so its offsets from " + offset, "force=true");
+    }
+    forceAndAwaitEqual();
+  }
+
+  @Test
+  void aDamagedCheckpointIsNeverAFreshStart() {
+    pipeline.startSource();
+    List<String> damages =
+        List.of(
+            "UPDATE _lockstep.checkpoint SET detail = LEFT(detail, 40)",
+            "UPDATE _lockstep.checkpoint SET kafka_offset = 0",
+            "DELETE FROM _lockstep.checkpoint");
+    damages.forEach(d -> sinks.add(pipeline.addSink(Shared.target(), "_" + sinks.size()).start()));
+    for (int i = 0; i < damages.size(); i++) {
+      Sink sink = sinks.get(i);
+      sink.awaitVerified();
+      sink.connector().stop();
+      sink.target().execute(damages.get(i) + " WHERE connector = '" + sink.connector().name() + "'");
+
+      assertThat(sink.start().awaitFailure()).contains("is damaged", "force=true");
+      sink.compare(pipeline.database()).requireEqual();
+    }
+    forceAndAwaitEqual();
+  }
+}

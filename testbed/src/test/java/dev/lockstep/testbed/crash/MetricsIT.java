@@ -1,0 +1,185 @@
+package dev.lockstep.testbed.crash;
+
+import java.sql.Connection;
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.process.Directories;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.regex.Pattern;
+import dev.lockstep.testbed.Pipeline;
+import java.sql.SQLException;
+import java.util.Set;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.proxy.TcpProxy;
+import org.junit.jupiter.api.Test;
+import java.util.TreeSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Statement;
+
+class MetricsIT {
+  private static final Pattern NAME = Pattern.compile("`([a-z-]+)`");
+
+  private final Pipeline pipeline = Pipeline.create();
+  private final Side source = new Side("source", pipeline.sourceConnector());
+  private final Side sink = new Side("sink", pipeline.sink().connector());
+
+  private final class Side {
+    private final String type;
+    private final String bean;
+    private final Set<String> risen = new TreeSet<>();
+
+    Side(String type, Connector connector) {
+      this.type = type;
+      bean = "lockstep:type=%s,connector=%s".formatted(type, connector.name());
+    }
+
+    Map<String, Object> values() {
+      return pipeline.worker().jmx().beans(bean).values().stream().findAny().orElse(Map.of());
+    }
+
+    void reaches(double least, String... names) {
+      for (String name : names) {
+        pipeline.await(
+            "%s of the %s reaches %s".formatted(name, type, least),
+            () -> values().get(name) instanceof Double value && value >= least);
+        risen.add(name);
+      }
+    }
+
+    void rises(String... names) {
+      reaches(Double.MIN_VALUE, names);
+    }
+
+    void isZero(String... names) {
+      for (String name : names) {
+        pipeline.await(name + " is 0", () -> Double.valueOf(0).equals(values().get(name)));
+      }
+    }
+
+    /** The names in the first column of this side's table. */
+    List<String> documented() throws IOException {
+      String page = Files.readString(Directories.project().resolve("docs/metrics.md"));
+      return page.split("(?i)\n## " + type + "\n")[1]
+          .split("\n## ")[0]
+          .lines()
+          .filter(line -> line.startsWith("| `"))
+          .flatMap(line -> NAME.matcher(line.substring(0, line.indexOf('|', 1))).results())
+          .map(name -> name.group(1))
+          .toList();
+    }
+  }
+
+  @Test
+  void everyDocumentedMetricExistsAndMoves() throws Exception {
+    try (pipeline;
+        TcpProxy sourceLink = TcpProxy.to(pipeline.source().port());
+        TcpProxy targetLink = TcpProxy.to(Shared.target().port())) {
+      new Topics(pipeline.kafka()).create(pipeline.topic() + "-dead");
+      pipeline
+          .sourceConfig("database.port", sourceLink.port())
+          .sinkConfig("database.port", targetLink.port())
+          .sinkConfig("checksum.on.mismatch", "repair")
+          .sinkConfig("errors.tolerance", "all")
+          .sinkConfig("errors.deadletterqueue.topic.name", pipeline.topic() + "-dead");
+      copy();
+      verifyAndRepair();
+      fallBehind(sourceLink, targetLink);
+      rejectARow();
+      arrive();
+
+      for (Side side : List.of(source, sink)) {
+        assertThat(side.values()).containsOnlyKeys(side.documented());
+        assertThat(side.risen).containsExactlyInAnyOrderElementsOf(side.documented());
+      }
+      assertThat(pipeline.worker().log())
+          .contains(
+              "Topic '%s' can lose acknowledged records when a broker fails, because of [replication.factor=1"
+                  .formatted(pipeline.topic()));
+    }
+  }
+
+  private void copy() throws SQLException {
+    pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)");
+    Numbers.fill(pipeline.source(), pipeline.database() + ".t", 2000, "n, 0");
+    pipeline.sourceConfig("copy.rows.per.second", 10).sourceConfig("checksum.interval.ms", 0).start();
+    source.rises("tables-to-copy", "rows-copied-total", "rows-copied-rate");
+    sink.rises("tables-copying", "rows-copied-total", "rows-copied-rate");
+    sink.isZero("tables-copied", "tables-verified", "tables-diverged", "arrived");
+
+    String waiting =
+        "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%'";
+    try (Connection connection = pipeline.source().connect();
+        Statement statement = connection.createStatement()) {
+      connection.setCatalog(pipeline.database());
+      statement.execute("LOCK TABLES t WRITE");
+      pipeline.await("a view is open", () -> !pipeline.source().query(waiting).isEmpty());
+      statement.execute("ALTER TABLE t ALTER v SET DEFAULT 1");
+    }
+    source.rises("void-views-total");
+
+    pipeline.sourceConnector().reconfigure("copy.rows.per.second", 0);
+    sink.reaches(100, "copy-percent");
+    sink.rises("tables-copied");
+    sink.isZero("tables-copying", "mismatches-total", "repairs-total");
+    source.isZero("tables-to-copy");
+  }
+
+  private void verifyAndRepair() {
+    pipeline.sourceConnector().reconfigure("checksum.interval.ms", 200);
+    source.rises("checksum-passes-total", "rows-checksummed-total", "rows-checksummed-rate");
+    sink.rises("checksum-passes-total", "tables-verified");
+    pipeline.targetSql("UPDATE t SET v = 9 WHERE id = 7");
+    sink.rises("mismatches-total", "repairs-total");
+    pipeline.awaitVerified().sourceConnector().reconfigure("checksum.interval.ms", 0);
+  }
+
+  private void fallBehind(TcpProxy sourceLink, TcpProxy targetLink) {
+    pipeline.await(
+        "the stored offset trails",
+        () -> {
+          pipeline.sql("UPDATE t SET v = v + 1 WHERE id = 1");
+          return source.values().get("unstored-binlog-bytes") instanceof Double n && n > 0;
+        });
+    source.risen.add("unstored-binlog-bytes");
+    source.rises("binlog-margin-bytes", "rows-changed-total", "rows-changed-rate");
+    source.reaches(Duration.ofDays(29).toSeconds(), "binlog-margin-seconds");
+    sink.rises("topic-margin-records", "rows-changed-total", "rows-changed-rate");
+    source.rises("heartbeat-age-seconds");
+
+    targetLink.stall();
+    pipeline.sql("UPDATE t SET v = v + 1");
+    sink.reaches(2000, "backlog-records");
+    sourceLink.stall();
+    for (Side side : List.of(source, sink)) {
+      side.reaches(4, "lag-seconds", "heartbeat-age-seconds");
+    }
+    for (TcpProxy link : List.of(sourceLink, targetLink)) {
+      link.cut();
+      link.flow();
+    }
+    for (Side side : List.of(source, sink)) {
+      side.rises("retries-total");
+      pipeline.await("the lag falls", () -> (Double) side.values().get("lag-seconds") < 4);
+    }
+    pipeline.awaitEqual();
+  }
+
+  private void rejectARow() {
+    pipeline.targetSql("ALTER TABLE t ADD CONSTRAINT positive CHECK (v >= 0)");
+    pipeline.sql("INSERT INTO t VALUES (0, -1)");
+    sink.rises("rejected-rows-total", "tables-diverged");
+    pipeline.awaitCaughtUp().targetSql("ALTER TABLE t DROP CHECK positive");
+  }
+
+  private void arrive() {
+    pipeline.sink().connector().stop();
+    pipeline.sinkConfig("stop.before.offset", pipeline.checkpoint().number("kafka_offset"));
+    pipeline.startSink();
+    sink.rises("arrived");
+  }
+}

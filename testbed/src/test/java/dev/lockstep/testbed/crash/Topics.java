@@ -1,0 +1,61 @@
+package dev.lockstep.testbed.crash;
+
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
+import java.time.Duration;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.testbed.kafka.KafkaBroker;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.TopicPartition;
+import static org.awaitility.Awaitility.await;
+
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+
+/** What an operator or retention does to a topic. */
+record Topics(KafkaBroker kafka) {
+  void create(String topic) throws Exception {
+    try (KafkaAccess access = access()) {
+      access.createIfMissing(topic, Map.of());
+    }
+  }
+
+  void delete(String topic) throws Exception {
+    kafka.admin().deleteTopics(List.of(topic)).all().get();
+  }
+
+  /** Returns once the broker refuses larger batches. */
+  void limitSize(String topic, int bytes) throws Exception {
+    ConfigEntry limit = new ConfigEntry(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + bytes);
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    kafka
+        .admin()
+        .incrementalAlterConfigs(
+            Map.of(resource, List.of(new AlterConfigOp(limit, AlterConfigOp.OpType.SET))))
+        .all()
+        .get();
+    try (KafkaAccess access = access()) {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> access.setting(topic, limit.name()).equals(limit.value()));
+    }
+  }
+
+  /** Deletes every record, and returns the first offset that is left. */
+  long trim(String topic) throws Exception {
+    TopicPartition partition = new TopicPartition(topic, 0);
+    return kafka
+        .admin()
+        .deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(-1)))
+        .lowWatermarks()
+        .get(partition)
+        .get()
+        .lowWatermark();
+  }
+
+  private KafkaAccess access() {
+    return new KafkaAccess(Map.of("bootstrap.servers", kafka.bootstrap()));
+  }
+}
