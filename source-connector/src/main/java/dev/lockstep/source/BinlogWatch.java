@@ -48,7 +48,7 @@ final class BinlogWatch {
     Map<String, ?> offset = stored.read();
     FilePosition needed = offset == null ? null : SourceOffset.decode(offset).file();
     FilePosition emitted = emitter.offset().file();
-    if (needed == null || emitted == null) {
+    if (needed == null || emitted == null || metrics.readUpTo().get() == 0) {
       return;
     }
     var files = new SourceServer(connection).files();

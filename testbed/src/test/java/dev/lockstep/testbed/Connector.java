@@ -79,6 +79,11 @@ public final class Connector {
     return client().status(name);
   }
 
+  /** From here on, a failure of this connector fails no wait. */
+  public void expectFailure() {
+    watched = false;
+  }
+
   /** Waits for the task to fail, and gives its trace. */
   public String awaitFailure() {
     watched = false;

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.write;
 
+import dev.lockstep.common.Refusal;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Endpoint;
@@ -152,7 +154,13 @@ public final class RowWriter {
   private void execute(InsertMode mode, List<Edit> edits) throws SQLException {
     List<Row> rows = new ArrayList<>(edits.size());
     edits.forEach(edit -> rows.add(requireNonNull(edit.after())));
-    try { run(out -> edits.get(0).replica().sql().insert(out, mode, rows)); } catch (dev.lockstep.common.Refusal e) { throw new dev.lockstep.common.Refusal("Target table %s cannot take a row. %s".formatted(edits.get(0).replica().target(), e.getMessage())); }
+    Replica replica = edits.get(0).replica();
+    try {
+      run(out -> replica.sql().insert(out, mode, rows));
+    } catch (Refusal e) {
+      throw new Refusal(
+          "Target table %s cannot take a row. %s".formatted(replica.target(), e.getMessage()));
+    }
   }
 
   private boolean arrived(Edit edit) throws SQLException {

@@ -1,5 +1,8 @@
 package dev.lockstep.source.emit;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -77,6 +80,11 @@ public final class Emitter {
 
   /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
   void reached(Boundary boundary, long time) throws InterruptedException {
+    if (outbox.topicWentBack()) {
+      // A run judges requests by Kafka offsets, so only a new one would answer a forced sink.
+      throw new UncheckedIOException(
+          new IOException("The topic was made again or has lost records, so a new run begins"));
+    }
     read = boundary;
     if (time > readTime) {
       readTime = time;

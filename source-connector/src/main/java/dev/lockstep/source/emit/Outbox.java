@@ -36,6 +36,8 @@ public final class Outbox {
   private final Condition room = lock.newCondition();
   private final Deque<Weighed> queue = new ArrayDeque<>();
   private final AtomicLong unacknowledged = new AtomicLong();
+  private final AtomicLong lastOffset = new AtomicLong();
+  private volatile boolean topicWentBack;
   private long queued;
   private @Nullable Throwable failure;
 
@@ -123,7 +125,19 @@ public final class Outbox {
     }
   }
 
+  /** Whether Kafka's offsets have gone back since the last call, as when the topic is made again. */
+  boolean topicWentBack() {
+    boolean wentBack = topicWentBack;
+    if (wentBack) {
+      topicWentBack = false;
+    }
+    return wentBack;
+  }
+
   public void acknowledged(SourceRecord record, long kafkaOffset) {
+    if (kafkaOffset < lastOffset.getAndSet(kafkaOffset)) {
+      topicWentBack = true;
+    }
     Weighed weighed = (Weighed) record;
     if (weighed.onAck != null) {
       weighed.onAck.accept(kafkaOffset);
