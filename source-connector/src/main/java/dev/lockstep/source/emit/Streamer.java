@@ -1,5 +1,7 @@
 package dev.lockstep.source.emit;
 
+import java.util.concurrent.TimeUnit;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -18,6 +20,12 @@ import org.jspecify.annotations.Nullable;
  * transaction's last record carries its position.
  */
 public final class Streamer implements BinlogListener {
+  /**
+   * Half the server's heartbeat period. A heartbeat that comes sooner than this has been lying in
+   * the socket, perhaps with transactions behind it, and says nothing of the present.
+   */
+  private static final long AWAITED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private final Turnstile turnstile;
   private final Emitter emitter;
   private final Windows windows;
@@ -26,6 +34,7 @@ public final class Streamer implements BinlogListener {
 
   private @Nullable Position txn;
   private long time;
+  private long freeSince = System.nanoTime();
   private long changes;
   private @Nullable Layout heldLayout;
   private Message.@Nullable Change heldChange;
@@ -82,15 +91,17 @@ public final class Streamer implements BinlogListener {
     }
     emitter.reached(end, time);
     turnstile.leave(end);
+    freeSince = System.nanoTime();
   }
 
   @Override
   public void idle(Boundary at, boolean caughtUp) throws InterruptedException {
     // The clock is read first: the stream may be held, and time would pass unseen.
-    long now = caughtUp ? System.currentTimeMillis() + clockSkew : 0;
+    long now = caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS ? System.currentTimeMillis() + clockSkew : 0;
     turnstile.enter();
     emitter.reached(at, now);
     turnstile.leave(at);
+    freeSince = System.nanoTime();
   }
 
   private void release(@Nullable Boundary end) throws InterruptedException {

@@ -1,0 +1,158 @@
+package dev.lockstep.testbed.simulation;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.sink.gate.GateState;
+import java.io.IOException;
+import dev.lockstep.common.stream.Image;
+import java.util.function.IntFunction;
+import dev.lockstep.common.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.common.rows.KeyRange;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.common.stream.Message;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.Objects;
+import dev.lockstep.common.position.Position;
+import java.util.Random;
+import dev.lockstep.common.wire.RecordDecoder;
+import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.Row;
+import java.nio.charset.StandardCharsets;
+import java.util.stream.Stream;
+import dev.lockstep.common.table.TableId;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.kafka.connect.json.JsonConverter;
+import dev.lockstep.sink.gate.Gate;
+
+/** One value of a sound stream is damaged, on its way through the decoder and the gate. */
+class RecordFuzzTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final List<String> JUNK =
+      List.of(
+          "null", "true", "-1", "1.5", "2147483647", "99999999999999999999999", "\"\"", "\"x\"",
+          "\"binlog.1:4\"", "[]", "[null]", "[[]]", "{}", "{\"type\":\"heartbeat\"}");
+
+  private final JsonConverter converter = new JsonConverter();
+
+  @Test
+  void aDamagedRecordIsTakenOrRefusedButBreaksNothing() throws Exception {
+    converter.configure(Map.of("schemas.enable", "false"), false);
+    List<JsonNode> sound = soundStream();
+    assertThat(isRefused(sound)).isFalse();
+
+    int refused = 0;
+    Random random = new Random(1);
+    for (int i = 0; i < 3000; i++) {
+      List<JsonNode> stream = new ArrayList<>(sound);
+      int at = random.nextInt(stream.size());
+      stream.set(at, damage(stream.get(at).deepCopy(), random));
+      try {
+        refused += isRefused(stream) ? 1 : 0;
+      } catch (RuntimeException e) {
+        throw new AssertionError("No clear error for " + stream.get(at), e);
+      }
+    }
+    assertThat(refused).isBetween(1000, 2999);
+  }
+
+  private List<JsonNode> soundStream() throws InterruptedException, IOException {
+    History history = new History(true, new Random(1));
+    Position start = history.boundary(1);
+    Row row = new Row(1L, 2L);
+    Image image = new Image.Plain(row);
+    TableId table = History.TABLE.id();
+    String fingerprint = History.LAYOUT.fingerprint();
+    Message.View view =
+        new Message.View(
+            table, fingerprint, new KeyRange(new Row(0L), null), List.of(new Row(3L)), start);
+    IntFunction<Message.Change> change =
+        n ->
+            new Message.Change(
+                table, fingerprint, image, image, false, n, history.id(n), history.boundary(n));
+
+    List<byte[]> values = new ArrayList<>();
+    RecordEncoder.Output out =
+        (value, weight, last) -> values.add(converter.fromConnectData("t", value.schema(), value));
+    RecordEncoder encoder = new RecordEncoder("stream", "run");
+    encoder.control(new Message.Resume(start, History.UUID, start, 0, History.SCOPE), out);
+    encoder.control(
+        new Message.Schemas(
+            List.of(new Message.Schemas.Table(History.TABLE, 1)), true, History.SCOPE, true),
+        out);
+    encoder.control(new Message.Range(view), out);
+    encoder.rows(History.LAYOUT, List.of(row, row, row), 2, out);
+    encoder.control(new Message.RangeEnd(true), out);
+    encoder.control(new Message.Checksum(view, Digest.EMPTY), out);
+    encoder.change(History.LAYOUT, change.apply(2), out);
+    encoder.control(change.apply(3), out);
+    byte[] whole = Json.write(change.apply(4)).getBytes(StandardCharsets.UTF_8);
+    encoder.control(new Message.Fragment(0, false, history.id(4), Arrays.copyOf(whole, 9)), out);
+    encoder.control(
+        new Message.Fragment(1, true, history.id(4), Arrays.copyOfRange(whole, 9, whole.length)),
+        out);
+    encoder.control(new Message.Heartbeat(history.boundary(5), History.UUID, 5), out);
+
+    List<JsonNode> stream = new ArrayList<>();
+    for (byte[] value : values) {
+      stream.add(JSON.readTree(value));
+    }
+    return stream;
+  }
+
+  private static JsonNode damage(JsonNode node, Random random) throws IOException {
+    if (node instanceof ObjectNode object && object.has("body") && random.nextInt(4) > 0) {
+      JsonNode body = JSON.readTree(object.get("body").asText());
+      return object.put("body", damage(body, random).toString());
+    } else if (node.isEmpty() || random.nextInt(8) == 0) {
+      return JSON.readTree(JUNK.get(random.nextInt(JUNK.size())));
+    }
+    int child = random.nextInt(node.size());
+    if (node instanceof ArrayNode array) {
+      array.set(child, damage(array.get(child), random));
+    } else {
+      String name = List.copyOf(node.properties()).get(child).getKey();
+      ((ObjectNode) node).set(name, damage(node.get(name), random));
+    }
+    return node;
+  }
+
+  private boolean isRefused(List<JsonNode> stream) throws IOException {
+    RecordDecoder decoder = new RecordDecoder();
+    Gate gate = new Gate(GateState.EMPTY, null);
+    for (int offset = 0; offset < stream.size(); offset++) {
+      byte[] bytes = JSON.writeValueAsBytes(stream.get(offset));
+      Object value = converter.toConnectData("t", bytes).value();
+      Envelope envelope;
+      try {
+        envelope = decoder.decode(value);
+      } catch (IllegalArgumentException unreadable) {
+        return true;
+      }
+      try {
+        readRows(gate.accept(envelope, offset).message());
+      } catch (Refusal refusal) {
+        return true;
+      }
+    }
+    return gate.hole() != null;
+  }
+
+  private static void readRows(Message message) {
+    if (message instanceof Message.Change change) {
+      Stream.of(change.before(), change.after())
+          .filter(Objects::nonNull)
+          .forEach(image -> image.row(History.LAYOUT));
+    } else if (message instanceof Message.Rows rows) {
+      rows.rows().forEach(image -> image.row(History.LAYOUT));
+    }
+  }
+}
