@@ -34,6 +34,7 @@ public final class SinkConfig extends AbstractConfig {
   private static final String STOP_GTID = "stop.before.gtid";
   private static final String STOP_TIME = "stop.before.time";
   private static final String STOP_OFFSET = "stop.before.offset";
+  private static final String DEFER_INDEXES = "copy.defer.indexes";
   private static final String GAP_WAIT = "gap.wait.ms";
 
   private final Selection selection;
@@ -71,6 +72,14 @@ public final class SinkConfig extends AbstractConfig {
             Importance.MEDIUM,
             "If the sink cannot start or resume, drop its copies of the source's tables and copy"
                 + " them again. It counts for one start only: a start with `false` arms it again.")
+        .define(
+            DEFER_INDEXES,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "Create tables without their non-unique indexes, and build those when the rows are"
+                + " copied. It is faster, but nothing else is applied during a build. Tables with"
+                + " foreign keys keep their indexes.")
         .define(
             STATE_DATABASE,
             ConfigDef.Type.STRING,
@@ -186,6 +195,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public OnMismatch onMismatch() {
     return Settings.chosen(OnMismatch.class, getString(ON_MISMATCH));
+  }
+
+  public boolean deferIndexes() {
+    return getBoolean(DEFER_INDEXES);
   }
 
   public boolean force() {

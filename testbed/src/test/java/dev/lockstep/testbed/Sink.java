@@ -128,7 +128,7 @@ public final class Sink {
         (key, row) ->
             (orDiverged && row.text("state").equals("diverged"))
                 || (row.text("state").equals("verified")
-                && !row.text("last_verified_at").equals(before.get(key))));
+                    && !row.text("last_verified_at").equals(before.get(key))));
   }
 
   /** Waits until the sink has applied all that the source has logged by now. */

@@ -2,12 +2,14 @@ package dev.lockstep.common.schema;
 
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 
 /** Takes a source's table definitions to a target. */
 public final class Definitions {
@@ -25,6 +27,33 @@ public final class Definitions {
         definition.key(),
         definition.otherUniqueKeys(),
         definition.foreignKeys().stream().map(key -> renamed(key, rename)).toList());
+  }
+
+  /** The definition without the non-unique indexes on columns that nothing else depends on. */
+  public static TableDefinition withoutPlainIndexes(TableDefinition definition) {
+    CreateTable table = CreateTableParser.parse(definition);
+    List<String> counters =
+        definition.columns().stream()
+            .filter(ColumnDefinition::autoIncrement)
+            .map(ColumnDefinition::name)
+            .toList();
+    List<IndexClause> needed =
+        table.indexes().stream()
+            .filter(
+                index ->
+                    !index.clause().at(0, "KEY")
+                        || index.columns().isEmpty()
+                        || index
+                            .columns()
+                            .get(0)
+                            .column()
+                            .equalsIgnoreCase(String.join("", counters)))
+            .toList();
+    if (needed.size() == table.indexes().size() || !table.foreignKeys().isEmpty()) {
+      return definition;
+    }
+    CreateTable bare = table.with(table.columns(), needed, table.checks());
+    return bare.definition(bare.sql(false));
   }
 
   private static ForeignKey renamed(ForeignKey key, DatabaseRename rename) {

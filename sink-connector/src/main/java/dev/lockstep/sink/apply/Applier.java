@@ -1,14 +1,17 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.gate.Gate;
 import dev.lockstep.sink.gate.GateState;
 import dev.lockstep.sink.gate.StopPoint;
 import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.schema.DeferredIndexes;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.Ledger;
+import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Target;
 import dev.lockstep.sink.verify.OnMismatch;
 import java.io.IOException;
@@ -23,7 +26,7 @@ final class Applier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
   private static final long IDLE_MILLIS = 100;
   private static final long DIGEST_POLL_MILLIS = 10;
-  private static final long CHORES_MILLIS = 200;
+  private static final long CHORES_MILLIS = 100;
 
   /** How long half a transaction may hold locks on the target with no more of it coming. */
   private static final long HALF_OPEN_MILLIS = 10_000;
@@ -84,10 +87,9 @@ final class Applier implements AutoCloseable {
         apply(verdict, item);
       }
       target.alive();
-      if (dispatcher.verifier().hasResult()) {
-        dispatcher.settle();
-      } else if (inbox.isEmpty()) {
-        batch.commit();
+      dispatcher.noteDigests(false);
+      if (inbox.isEmpty()) {
+        batch.commitRows();
       }
       if (ledger.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
         onProgress.run();
@@ -138,12 +140,26 @@ final class Applier implements AutoCloseable {
     if (batch.due()) {
       batch.commit();
     }
+    if (verdict.message() instanceof Message.RangeEnd) {
+      buildIndexes();
+    }
+  }
+
+  private void buildIndexes() throws SQLException, InterruptedException {
+    for (Replica replica : ledger.replicas().all()) {
+      if (replica.unindexed() && replica.progress().copied() && !batch.streaming()) {
+        dispatcher.settle();
+        DeferredIndexes.build(target.connection(), replica);
+        batch.commit();
+      }
+    }
   }
 
   /** Returns false if reading must go back to the checkpoint. */
   private boolean chores(boolean idle) throws SQLException, IOException, InterruptedException {
     long now = System.currentTimeMillis();
     lastChores = now;
+    batch.commit();
     if (holeSince != 0 && now - holeSince > config.gapWaitMillis()) {
       dropOpenUnit();
       throw new CannotResume(
@@ -170,6 +186,7 @@ final class Applier implements AutoCloseable {
       batch.touch();
       batch.commit();
     }
+    buildIndexes();
     if (gate.position() != null) {
       context.requester().offer(ledger, config.onMismatch() == OnMismatch.REPAIR, next);
     }
@@ -191,6 +208,7 @@ final class Applier implements AutoCloseable {
   private void arrive() throws SQLException, InterruptedException {
     dropOpenUnit();
     inbox.halt();
+    buildIndexes();
     long uncopied =
         ledger.replicas().all().stream()
             .filter(replica -> !replica.released() && !replica.progress().copied())

@@ -16,7 +16,7 @@ import java.util.List;
  * target transaction of its own, so that it can still be rolled back alone.
  */
 final class Batch {
-  private static final long MAX_WEIGHT = 16 << 20;
+  private static final long MAX_WEIGHT = 8 << 20;
 
   private final Connection connection;
   private final Ledger ledger;
@@ -102,6 +102,13 @@ final class Batch {
     written = false;
     inbox.committed(ledger.stored().offset());
     metrics.appliedUpTo().set(ledger.stored().sourceTime());
+  }
+
+  /** Commits only if rows are waiting: a mere move of the checkpoint is not worth a disk flush. */
+  void commitRows() throws SQLException, InterruptedException {
+    if (written || !whole.isEmpty()) {
+      commit();
+    }
   }
 
   private void write(List<Edit> edits) throws SQLException, InterruptedException {

@@ -103,7 +103,12 @@ final class Dispatcher implements AutoCloseable {
       unitTime = beat.time();
       metrics.lastHeartbeat().set(System.currentTimeMillis());
     } else if (message != null && concerns(message)) {
-      settle();
+      if (message instanceof Message.Checksum) {
+        noteDigests(false);
+        batch.commitRows();
+      } else {
+        settle();
+      }
       control(message, verdict.startsOver());
     }
     if (verdict.completes()) {
@@ -118,14 +123,18 @@ final class Dispatcher implements AutoCloseable {
     unitTime = 0;
   }
 
-  /** Commits all that is whole, with the outcome of the last checksum. */
+  /** Commits all that is whole, with the outcome of every checksum so far. */
   void settle() throws SQLException, InterruptedException {
-    Refusal mismatch = verifier.settle();
+    noteDigests(true);
+    batch.commit();
+  }
+
+  /** Notes the digests that are ready, or waits for {@code all}. */
+  void noteDigests(boolean all) throws SQLException, InterruptedException {
+    Refusal mismatch = verifier.settle(all);
     if (mismatch != null) {
       abandon();
-    }
-    batch.commit();
-    if (mismatch != null) {
+      batch.commit();
       throw mismatch;
     }
   }

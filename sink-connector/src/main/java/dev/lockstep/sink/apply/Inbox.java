@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * reading goes on: once it has asked for an offset, records are dropped until the task has sought.
  */
 public final class Inbox {
-  private static final long MAX_WEIGHT = 24 << 20;
+  private static final long MAX_WEIGHT = 6 << 20;
 
   /**
    * One record.

@@ -48,7 +48,7 @@ final class Startup {
               .formatted(config.stopPoint(), checkpoint.gate().position()));
     }
     SchemaGate schemas =
-        new SchemaGate(target, ledger, config.selection(), config.force());
+        new SchemaGate(target, ledger, config.selection(), config.force(), config.deferIndexes());
     schemas.releaseUnselected();
     if (first) {
       context.topic().preflight();

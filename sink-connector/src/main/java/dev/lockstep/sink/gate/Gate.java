@@ -1,9 +1,8 @@
 package dev.lockstep.sink.gate;
 
-import dev.lockstep.common.position.GtidSet;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;

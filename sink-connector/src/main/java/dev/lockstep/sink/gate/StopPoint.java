@@ -1,8 +1,7 @@
 package dev.lockstep.sink.gate;
 
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.Refusal;
-
+import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import java.time.Instant;

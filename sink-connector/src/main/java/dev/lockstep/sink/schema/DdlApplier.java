@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -109,6 +110,11 @@ public final class DdlApplier {
     ledger.requireUnowned(targets);
     if (!resumed) {
       gate.checkUnchanged(replicasOf(ours));
+      // The statement may name an index, or copy a table's.
+      for (Replica replica :
+          replicasOf(Stream.concat(ours.stream(), Stream.ofNullable(ddl.like())).toList())) {
+        DeferredIndexes.build(connection, replica);
+      }
     }
     boolean done =
         ddl.kind() == TableDdl.Kind.CREATE
@@ -153,7 +159,8 @@ public final class DdlApplier {
           && scope != null
           && scope.databases().stream()
               .map(database -> new TableId(database, key.parent().name()))
-              .noneMatch(table -> takes(table) && selection.rename().apply(table).equals(key.parent()))) {
+              .noneMatch(
+                  table -> takes(table) && selection.rename().apply(table).equals(key.parent()))) {
         replicas.await(replica, "A foreign key cascades to it from a table out of scope.");
       }
     }

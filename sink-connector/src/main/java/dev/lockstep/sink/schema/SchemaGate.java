@@ -10,6 +10,7 @@ import dev.lockstep.common.schema.Definitions;
 import dev.lockstep.common.schema.SchemaDiff;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Cascades;
+import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -30,9 +31,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,8 +65,10 @@ public final class SchemaGate {
   private final String stateDatabase;
   private final NameCase names;
   private final boolean force;
+  private final boolean deferIndexes;
 
-  public SchemaGate(Target target, Ledger ledger, Selection selection, boolean force)
+  public SchemaGate(
+      Target target, Ledger ledger, Selection selection, boolean force, boolean deferIndexes)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
@@ -73,6 +78,7 @@ public final class SchemaGate {
     this.stateDatabase = target.tables().database();
     this.names = NameCase.of(connection);
     this.force = force;
+    this.deferIndexes = deferIndexes;
   }
 
   /** Releases the tables that this sink's config no longer takes, or takes under another name. */
@@ -132,6 +138,9 @@ public final class SchemaGate {
         }
       }
     }
+    if (deferIndexes) {
+      deferIndexes(steps);
+    }
     // The names are ours before any table is touched, and no table is ever taken for whole.
     ledger.commit();
     for (Step step : steps) {
@@ -142,7 +151,8 @@ public final class SchemaGate {
     }
     for (Step step : steps) {
       if (step.action() == Action.REBUILD || step.action() == Action.CREATE) {
-        Definitions.create(connection, step.wanted());
+        Definitions.create(
+            connection, DeferredIndexes.expected(replicas.of(step.source()), step.wanted()));
       }
     }
     for (Step step : steps) {
@@ -164,6 +174,26 @@ public final class SchemaGate {
     boolean usedForce = steps.stream().anyMatch(step -> step.action() == Action.REBUILD);
     if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
       ledger.spendForce();
+    }
+  }
+
+  /** A foreign key may rest on a plain index of its parent, so parents keep theirs. */
+  private void deferIndexes(List<Step> steps) {
+    Set<TableId> parents =
+        Stream.concat(
+                steps.stream().map(Step::wanted), replicas.all().stream().map(Replica::definition))
+            .filter(Objects::nonNull)
+            .flatMap(table -> table.foreignKeys().stream())
+            .map(ForeignKey::parent)
+            .collect(Collectors.toSet());
+    for (Step step : steps) {
+      TableDefinition wanted = step.wanted();
+      if (step.action() == Action.CREATE || step.action() == Action.REBUILD) {
+        requireNonNull(replicas.of(step.source()))
+            .unindexed(
+                !parents.contains(wanted.id())
+                    && !Definitions.withoutPlainIndexes(wanted).equals(wanted));
+      }
     }
   }
 
@@ -271,7 +301,8 @@ public final class SchemaGate {
           "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\n%s"
               .formatted(actual.id(), drops));
     }
-    return SchemaDiff.between(wanted, actual).map(SchemaDiff::message);
+    return SchemaDiff.between(DeferredIndexes.expected(replicas.at(actual.id()), wanted), actual)
+        .map(SchemaDiff::message);
   }
 
   private void refuse(List<String> problems) {

@@ -26,6 +26,7 @@ public final class Replica {
    * @param definition under the target's names; null until the sink has made or adopted the table
    * @param since from where it has been following; null if it is not
    * @param confirmed whether a schema record has vouched for the definition since the last DDL
+   * @param unindexed whether its plain indexes are still to be built
    */
   record Saved(
       TableId source,
@@ -33,6 +34,7 @@ public final class Replica {
       @Nullable Position since,
       boolean released,
       boolean confirmed,
+      boolean unindexed,
       long estimatedRows,
       Progress progress) {}
 
@@ -44,6 +46,7 @@ public final class Replica {
   private @Nullable Position since;
   private boolean released;
   private boolean confirmed;
+  private boolean unindexed;
   private long estimatedRows;
   boolean unsaved;
 
@@ -54,12 +57,14 @@ public final class Replica {
     since = saved.since();
     released = saved.released();
     confirmed = saved.confirmed();
+    unindexed = saved.unindexed();
     estimatedRows = saved.estimatedRows();
     progress = saved.progress();
   }
 
   Saved saved() {
-    return new Saved(source, definition, since, released, confirmed, estimatedRows, progress);
+    return new Saved(
+        source, definition, since, released, confirmed, unindexed, estimatedRows, progress);
   }
 
   public TableId source() {
@@ -123,7 +128,19 @@ public final class Replica {
   }
 
   public Progress.State state() {
-    return released ? Progress.State.DIVERGED : progress.state();
+    if (released) {
+      return Progress.State.DIVERGED;
+    }
+    return unindexed ? Progress.State.COPYING : progress.state();
+  }
+
+  public boolean unindexed() {
+    return unindexed;
+  }
+
+  public void unindexed(boolean deferred) {
+    unindexed = deferred;
+    unsaved = true;
   }
 
   public long estimatedRows() {

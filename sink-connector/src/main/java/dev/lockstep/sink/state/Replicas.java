@@ -65,7 +65,10 @@ public final class Replicas {
     Replica replica = byTarget.get(target);
     if (replica == null || !replica.source().equals(source)) {
       TableDefinition held = replica == null ? null : replica.definition();
-      replica = add(target, new Replica.Saved(source, held, null, false, false, 0, new Progress()));
+      replica =
+          add(
+              target,
+              new Replica.Saved(source, held, null, false, false, false, 0, new Progress()));
     }
     bySource.put(source, replica);
     replica.await(why);
@@ -149,6 +152,7 @@ public final class Replicas {
                   old.since(),
                   false,
                   false,
+                  old.unindexed(),
                   old.estimatedRows(),
                   old.progress()));
         });

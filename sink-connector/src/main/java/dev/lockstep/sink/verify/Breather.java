@@ -1,9 +1,9 @@
 package dev.lockstep.sink.verify;
 
-import java.util.HashMap;
 import dev.lockstep.common.rows.KeyRange;
-import java.util.Map;
 import dev.lockstep.common.table.TableId;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * Keeps checksums from holding a sink back for good. A source can write passes faster than a target

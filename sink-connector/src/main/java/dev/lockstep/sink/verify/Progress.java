@@ -233,7 +233,8 @@ public final class Progress {
   public List<Lack> lacks(boolean repair, boolean checksums) {
     if (!copied) {
       return List.of(new Lack(Request.Kind.COPY, new KeyRange(copiedTo, null)));
-    } else if ((state() == State.COPIED && checksums) || (state() == State.VERIFIED && passSkipped)) {
+    } else if ((state() == State.COPIED && checksums)
+        || (state() == State.VERIFIED && passSkipped)) {
       return List.of(new Lack(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
     }
     List<Lack> lacks = new ArrayList<>();

@@ -50,10 +50,15 @@ public final class Requester {
   public void offer(Ledger ledger, boolean repair, long offset) {
     List<Request.Need> needs = new ArrayList<>();
     boolean catalog = !ledger.catalogKnown();
+    // A first pass would only slow down a copy that is still under way.
+    boolean checksums =
+        ledger.checksums()
+            && ledger.replicas().all().stream()
+                .noneMatch(replica -> replica.following() && !replica.progress().copied());
     for (Replica replica : ledger.replicas().all()) {
       catalog |= replica.waiting();
       if (replica.following() && needs.size() < MAX_NEEDS) {
-        for (Progress.Lack lack : replica.progress().lacks(repair, ledger.checksums())) {
+        for (Progress.Lack lack : replica.progress().lacks(repair, checksums)) {
           needs.add(
               new Request.Need(lack.kind(), replica.source(), lack.keys(), replica.keyShape()));
         }

@@ -11,6 +11,8 @@ import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Target;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -27,16 +29,23 @@ import org.slf4j.LoggerFactory;
 public final class Verifier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
+  /** Each has a connection to itself, for its snapshot. */
+  private static final int MAX_PENDING = 4;
+
   private record Pending(
-      Replica replica, Message.Checksum checksum, long generation, Future<Digest> digest) {}
+      Replica replica,
+      Message.Checksum checksum,
+      long generation,
+      Connection snapshot,
+      Future<Digest> digest) {}
 
   private final Target target;
   private final OnMismatch policy;
   private final SinkMetrics metrics;
   private final ExecutorService thread;
   private final Breather breather = new Breather();
-  private @Nullable Connection snapshots;
-  private @Nullable Pending pending;
+  private final Deque<Connection> free = new ArrayDeque<>();
+  private final Deque<Pending> pending = new ArrayDeque<>();
 
   public Verifier(Target target, OnMismatch policy, SinkMetrics metrics, String threadName) {
     this.target = target;
@@ -45,7 +54,7 @@ public final class Verifier implements AutoCloseable {
     this.thread = Executors.newSingleThreadExecutor(job -> new Thread(job, threadName));
   }
 
-  /** Begins a comparison. All before the checksum is committed, and the last one is settled. */
+  /** Begins a comparison. All before the checksum is committed. */
   public void begin(Replica replica, Message.Checksum checksum) throws SQLException {
     long now = System.currentTimeMillis();
     long lag = now - metrics.appliedUpTo().get();
@@ -55,10 +64,8 @@ public final class Verifier implements AutoCloseable {
       }
       return;
     }
-    if (snapshots == null || !snapshots.isValid(5)) {
-      snapshots = target.open();
-    }
-    Connection connection = snapshots;
+    Connection idle = free.poll();
+    Connection connection = idle != null && idle.isValid(5) ? idle : target.open();
     Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     TableSql sql = replica.sql();
     Message.View view = checksum.view();
@@ -69,25 +76,31 @@ public final class Verifier implements AutoCloseable {
               Queries.execute(connection, "COMMIT");
               return found;
             });
-    pending = new Pending(replica, checksum, replica.progress().generation(), digest);
+    pending.add(
+        new Pending(replica, checksum, replica.progress().generation(), connection, digest));
   }
 
   public boolean busy() {
-    return pending != null;
+    return !pending.isEmpty();
   }
 
-  public boolean hasResult() {
-    return pending != null && pending.digest().isDone();
-  }
-
-  /** Waits for the comparison and notes it. Returns a refusal to throw once that is stored. */
-  public @Nullable Refusal settle() throws SQLException, InterruptedException {
-    Pending done = pending;
-    if (done == null) {
-      return null;
+  /**
+   * Notes the comparisons that have ended, waiting for {@code all} or else only for room for one
+   * more. Returns a refusal to throw once that is stored.
+   */
+  public @Nullable Refusal settle(boolean all) throws SQLException, InterruptedException {
+    Refusal refusal = null;
+    while (refusal == null
+        && busy()
+        && (all || pending.size() == MAX_PENDING || pending.element().digest().isDone())) {
+      refusal = note(pending.remove());
     }
-    pending = null;
+    return refusal;
+  }
+
+  private @Nullable Refusal note(Pending done) throws SQLException, InterruptedException {
     Digest found = result(done.digest());
+    free.push(done.snapshot());
     Replica replica = done.replica();
     if (replica.progress().generation() != done.generation()) {
       return null;

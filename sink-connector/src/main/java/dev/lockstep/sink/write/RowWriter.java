@@ -1,9 +1,8 @@
 package dev.lockstep.sink.write;
 
-import dev.lockstep.common.Refusal;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;

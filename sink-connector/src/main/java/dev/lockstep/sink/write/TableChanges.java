@@ -9,6 +9,7 @@ import dev.lockstep.sink.state.Replica;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,6 +61,11 @@ sealed interface TableChanges {
               inserts.add(edit);
             }
           });
+      // In key order, neighbours share their pages. A number is the only order known here.
+      int first = replica.sql().layout().key().get(0);
+      inserts.sort(
+          Comparator.comparingLong(
+              edit -> requireNonNull(edit.after()).get(first) instanceof Long number ? number : 0));
       writer.delete(replica, deletes);
       // In a table that is not whole, a row in the way is a stale one that its range will settle.
       InsertMode otherwise = replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE;

@@ -1,13 +1,14 @@
 package dev.lockstep.sink.verify;
 
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.sql.SQLException;
-import dev.lockstep.common.table.TableId;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class BreatherTest {
   private static final TableId TABLE = new TableId("shop", "orders");

@@ -1,16 +1,16 @@
 package dev.lockstep.sink.verify;
 
-import dev.lockstep.common.wire.Json;
-import dev.lockstep.common.rows.KeyRange;
-import java.util.List;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.verify.Progress.Lack;
 import dev.lockstep.sink.verify.Progress.State;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class ProgressTest {
   private static final KeyOrder ORDER = (a, b) -> Long.compare((Long) a.get(0), (Long) b.get(0));

@@ -1,8 +1,5 @@
 package dev.lockstep.source.emit;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -11,6 +8,8 @@ import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.binlog.Boundary;
 import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.offset.SourceOffset;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -41,6 +40,7 @@ public final class Emitter {
   private final RecordEncoder.Output inPlace = output(null, null);
   private volatile SourceOffset offset;
   private volatile boolean closed;
+  private volatile long lastChange;
   private volatile @Nullable Instant began;
   private Map<String, ?> encoded;
   private @Nullable Boundary read;
@@ -146,6 +146,12 @@ public final class Emitter {
 
   void counted(long changes) {
     metrics.rowsChanged().accept(changes);
+    lastChange = System.currentTimeMillis();
+  }
+
+  /** Whether captured tables have changed within the last second. Any thread may ask. */
+  public boolean isLive() {
+    return System.currentTimeMillis() - lastChange < 1000;
   }
 
   private boolean trails(Boundary boundary) {

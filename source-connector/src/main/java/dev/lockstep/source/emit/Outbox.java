@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * producer's own limit counts compressed bytes, while Connect keeps every unacknowledged record.
  */
 public final class Outbox {
-  private static final long MAX_QUEUED = 8 << 20;
-  private static final long MAX_UNACKNOWLEDGED = 32 << 20;
+  private static final long MAX_QUEUED = 4 << 20;
+  private static final long MAX_UNACKNOWLEDGED = 8 << 20;
   private static final long MAX_POLLED = 2 << 20;
   private static final long POLL_MILLIS = 100;
 
@@ -125,7 +125,9 @@ public final class Outbox {
     }
   }
 
-  /** Whether Kafka's offsets have gone back since the last call, as when the topic is made again. */
+  /**
+   * Whether Kafka's offsets have gone back since the last call, as when the topic is made again.
+   */
   boolean topicWentBack() {
     boolean wentBack = topicWentBack;
     if (wentBack) {

@@ -1,7 +1,5 @@
 package dev.lockstep.source.emit;
 
-import java.util.concurrent.TimeUnit;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -13,6 +11,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.binlog.BinlogListener;
 import dev.lockstep.source.binlog.Boundary;
 import dev.lockstep.source.view.Windows;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,7 +96,10 @@ public final class Streamer implements BinlogListener {
   @Override
   public void idle(Boundary at, boolean caughtUp) throws InterruptedException {
     // The clock is read first: the stream may be held, and time would pass unseen.
-    long now = caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS ? System.currentTimeMillis() + clockSkew : 0;
+    long now =
+        caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS
+            ? System.currentTimeMillis() + clockSkew
+            : 0;
     turnstile.enter();
     emitter.reached(at, now);
     turnstile.leave(at);

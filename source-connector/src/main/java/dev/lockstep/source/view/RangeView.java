@@ -130,7 +130,7 @@ final class RangeView {
     Reading reading =
         Reading.of(session, table.sql(), walk.kind(), walk.rest(), limit, walk.maxWeight());
     rowsRead = reading.count();
-    walk.resize(reading.count(), reading.weight(), System.nanoTime() - started);
+    walk.resize(reading.count(), reading.weight(), System.nanoTime() - started, emitter.isLive());
     return reading;
   }
 

@@ -1,9 +1,5 @@
 package dev.lockstep.source.view;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.walk.Walk;
 import java.sql.SQLException;
@@ -11,6 +7,9 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Paces the reading of ranges, over all of a run's threads. */
 public final class Throttle {

@@ -23,8 +23,10 @@ public final class Schedule {
   /** How many of the sweep's tables may be under way, which bounds the cursor. */
   private static final int LOOKAHEAD = 4;
 
+  private static final int SINKS_SLOWER_BY = 4;
   private static final long POLL_MILLIS = 20;
 
+  private final long began = System.currentTimeMillis();
   private final KnownTables tables;
   private final long checksumInterval;
   private final SourceMetrics metrics;
@@ -33,6 +35,7 @@ public final class Schedule {
   private @Nullable Cursor resumeFrom;
   private Cursor.Sweep phase;
   private long passEnded;
+  private long firstPassAt;
   private boolean checksumming;
   private boolean sweepsTurn;
 
@@ -56,7 +59,7 @@ public final class Schedule {
         return walk;
       }
       boolean idle = sweep.isEmpty() && requested.isEmpty();
-      long untilPass = passEnded + checksumInterval - System.currentTimeMillis();
+      long untilPass = nextPassAt() - System.currentTimeMillis();
       wait(!idle ? POLL_MILLIS : checksumInterval == 0 ? 0 : Math.max(POLL_MILLIS, untilPass));
     }
   }
@@ -115,6 +118,10 @@ public final class Schedule {
 
   /** Whether this is under way, or sure to come soon. */
   synchronized boolean plans(TableId table, Walk.Kind kind) {
+    if (kind == Walk.Kind.CHECKSUM && firstPassAt != 0) {
+      firstPassAt = 0;
+      notifyAll();
+    }
     startSweepIfDue();
     boolean passFollows = phase == Cursor.Sweep.COPY && checksumInterval > 0;
     return (kind == Walk.Kind.CHECKSUM && passFollows)
@@ -182,7 +189,7 @@ public final class Schedule {
     }
     if (phase == Cursor.Sweep.NONE
         && checksumInterval > 0
-        && System.currentTimeMillis() - passEnded >= checksumInterval) {
+        && System.currentTimeMillis() >= nextPassAt()) {
       phase = Cursor.Sweep.CHECKSUM;
       List<TableId> order = tables.inCopyOrder();
       // Each pass begins with fresh schema records, so that sinks check their definitions too.
@@ -212,10 +219,18 @@ public final class Schedule {
     return new Walk(table, kind, Walk.Purpose.SWEEP, new KeyRange(after, null), keyShape);
   }
 
+  private long nextPassAt() {
+    return Math.max(firstPassAt, passEnded + checksumInterval);
+  }
+
   private void endSweep() {
     if (phase == Cursor.Sweep.CHECKSUM) {
       passEnded = System.currentTimeMillis();
       metrics.checksumPasses().incrementAndGet();
+    } else {
+      // Sinks write more slowly than we read. The first to finish asks for the pass sooner.
+      long now = System.currentTimeMillis();
+      firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
     }
     phase = Cursor.Sweep.NONE;
   }

@@ -15,8 +15,10 @@ public final class Walk {
   private static final long TARGET_WEIGHT = 4 << 20;
   private static final long COPY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-  /** A sink's digest takes about as long, and it does one at a time. */
   private static final long CHECKSUM_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
+
+  /** Beside live changes, checksums take ranges this much shorter, and rest as much longer. */
+  private static final int YIELD = 4;
 
   private static final int VOIDS_BEFORE_HOLDING = 3;
 
@@ -92,8 +94,14 @@ public final class Walk {
     return (purpose == Purpose.REPAIR ? 8 : 2) * TARGET_WEIGHT;
   }
 
-  /** Sizes the next range by the bytes and the time that this one took. */
-  public void resize(int rows, long weight, long nanos) {
+  /** Sizes and times the next range by the bytes and the time that this one took. */
+  public void resize(int rows, long weight, long took, boolean live) {
+    long nanos = took;
+    if (live && kind == Kind.CHECKSUM) {
+      nanos *= YIELD;
+      notBefore =
+          System.currentTimeMillis() + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
+    }
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
     // A slow round trip to the server is no shorter for a smaller range.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));

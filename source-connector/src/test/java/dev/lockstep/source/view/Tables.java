@@ -2,13 +2,13 @@ package dev.lockstep.source.view;
 
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
-import java.util.HashMap;
 import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
 
 /** Definitions of tables with the columns {@code id} and {@code parent}. */
 public final class Tables {

@@ -1,15 +1,16 @@
 package dev.lockstep.source.view;
 
-import dev.lockstep.common.table.Cascades;
-import dev.lockstep.common.position.FilePosition;
-import dev.lockstep.common.rows.KeyRange;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.table.TableDefinition;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.Cascades;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.Row;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class WindowTest {
   private static final TableDefinition LINES = Tables.table("lines", "orders");

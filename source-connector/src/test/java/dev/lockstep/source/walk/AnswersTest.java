@@ -1,11 +1,12 @@
 package dev.lockstep.source.walk;
 
-import java.time.Duration;
-import java.util.function.LongConsumer;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.view.Tables;
+import java.time.Duration;
+import java.util.function.LongConsumer;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class AnswersTest {
   private static final TableId TABLE = Tables.id("orders");

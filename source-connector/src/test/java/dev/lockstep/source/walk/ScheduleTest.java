@@ -1,19 +1,19 @@
 package dev.lockstep.source.walk;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import dev.lockstep.source.offset.Cursor;
-import dev.lockstep.common.task.Gauges;
-import dev.lockstep.common.rows.KeyRange;
-import java.util.List;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.source.SourceMetrics;
-import java.util.stream.Stream;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.source.view.Tables;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.source.SourceMetrics;
+import dev.lockstep.source.offset.Cursor;
+import dev.lockstep.source.view.Tables;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)

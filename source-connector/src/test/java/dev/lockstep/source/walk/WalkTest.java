@@ -1,10 +1,11 @@
 package dev.lockstep.source.walk;
 
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.source.view.Tables;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WalkTest {
   private final Walk walk =
@@ -27,7 +28,7 @@ class WalkTest {
   private void readRanges(Duration roundTrip, Duration perRow) {
     for (int i = 0; i < 30; i++) {
       int rows = walk.rowLimit();
-      walk.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos());
+      walk.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
     }
   }
 }

@@ -77,11 +77,7 @@ public final class Bank {
 
   public Workload audit(SinkState sink, String copy, Duration pause) {
     return Workload.start(
-        sink.target(),
-        0,
-        1,
-        pause,
-        (statement, random) -> audit(statement, sink, copy));
+        sink.target(), 0, 1, pause, (statement, random) -> audit(statement, sink, copy));
   }
 
   private boolean audit(Statement statement, SinkState sink, String copy) throws SQLException {

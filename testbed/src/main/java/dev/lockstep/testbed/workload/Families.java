@@ -1,8 +1,8 @@
 package dev.lockstep.testbed.workload;
 
+import dev.lockstep.testbed.server.MySqlServer;
 import java.time.Duration;
 import java.util.List;
-import dev.lockstep.testbed.server.MySqlServer;
 
 /** Tables tied by cascades, one to itself and one without a key, and changes that fire them. */
 public final class Families {
@@ -34,10 +34,15 @@ public final class Families {
     source.execute(
         "USE " + database,
         "CREATE TABLE parent (id INT PRIMARY KEY)",
-        "CREATE TABLE child (parent INT, n INT, PRIMARY KEY (parent, n), FOREIGN KEY (parent) REFERENCES parent (id)" + cascade,
-        "CREATE TABLE leaf (id INT PRIMARY KEY, parent INT, n INT, FOREIGN KEY (parent, n) REFERENCES child (parent, n) ON DELETE SET NULL ON UPDATE CASCADE)",
-        "CREATE TABLE tree (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES tree (id)" + cascade,
-        "CREATE TABLE keyless (parent INT, v INT, FOREIGN KEY (parent) REFERENCES parent (id)" + cascade);
+        "CREATE TABLE child (parent INT, n INT, PRIMARY KEY (parent, n), FOREIGN KEY (parent)"
+            + " REFERENCES parent (id)"
+            + cascade,
+        "CREATE TABLE leaf (id INT PRIMARY KEY, parent INT, n INT, FOREIGN KEY (parent, n)"
+            + " REFERENCES child (parent, n) ON DELETE SET NULL ON UPDATE CASCADE)",
+        "CREATE TABLE tree (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES tree (id)"
+            + cascade,
+        "CREATE TABLE keyless (parent INT, v INT, FOREIGN KEY (parent) REFERENCES parent (id)"
+            + cascade);
     Numbers.fill(source, database + ".parent", size, "2 * n");
     Numbers.fill(source, database + ".child", 2 * size, "n + n % 2, n");
     Numbers.fill(source, database + ".leaf", 2 * size, "n, n + n % 2, n");

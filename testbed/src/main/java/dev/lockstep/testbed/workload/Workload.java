@@ -1,7 +1,5 @@
 package dev.lockstep.testbed.workload;
 
-import java.util.function.Function;
-
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 

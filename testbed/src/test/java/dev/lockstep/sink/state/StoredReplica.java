@@ -1,10 +1,10 @@
 package dev.lockstep.sink.state;
 
-import dev.lockstep.sink.verify.Progress;
-import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.verify.Progress;
 
 /** Lets the simulation, which has no MySQL, store and load a {@link Replica} as the sink does. */
 public final class StoredReplica {
@@ -13,7 +13,8 @@ public final class StoredReplica {
   public static Replica following(TableDefinition definition, Position since) {
     TableId id = definition.id();
     Replica replica =
-        new Replica(id, new Replica.Saved(id, definition, null, false, true, 0, new Progress()));
+        new Replica(
+            id, new Replica.Saved(id, definition, null, false, true, false, 0, new Progress()));
     replica.follow(since);
     return replica;
   }

@@ -3,6 +3,8 @@ package dev.lockstep.testbed.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.testbed.Copies;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.compare.Comparison;
@@ -11,8 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.testbed.Copies;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -41,11 +41,14 @@ class CasesIT {
       pipeline.awaitCaughtUp().awaitCopied().sink().awaitCheckedAgain();
       Set<TableId> copied = copies == null ? Set.of() : copies.tables();
       return cases.stream()
-          .map(c -> test(c, format, () -> assertEqual(pipeline.sink(), c, databases.get(c), copied)));
+          .map(
+              c ->
+                  test(c, format, () -> assertEqual(pipeline.sink(), c, databases.get(c), copied)));
     }
   }
 
-  private static void assertEqual(Sink sink, SqlCase sqlCase, String database, Set<TableId> copied) {
+  private static void assertEqual(
+      Sink sink, SqlCase sqlCase, String database, Set<TableId> copied) {
     assertThat(sink.compare(database).requireEqual().tables()).isPositive();
     assertThat(sink.state().tables(sink.copyOf(database)).values())
         .allSatisfy(status -> assertThat(status.number("mismatches")).isZero())

@@ -1,19 +1,20 @@
 package dev.lockstep.testbed.crash;
 
-import dev.lockstep.testbed.workload.Bank;
-import dev.lockstep.testbed.state.BinlogMark;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
-import java.util.Optional;
-import dev.lockstep.testbed.Pipeline;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.common.position.Position;
-import java.util.Set;
+import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.proxy.TcpProxy;
-import org.junit.jupiter.api.Test;
+import dev.lockstep.testbed.state.BinlogMark;
+import dev.lockstep.testbed.workload.Bank;
+import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
 
 /** No position goes upstream before what it covers is durable downstream. */
 class AcknowledgementIT {
@@ -29,7 +30,8 @@ class AcknowledgementIT {
       topics.limitSize(pipeline.topic(), 10_000);
       Position before = executed(pipeline.sql("INSERT INTO t VALUES (1, '')"));
       pipeline.await(
-          "the offset is stored", () -> Stored.sourcePosition(pipeline).equals(Optional.of(before)));
+          "the offset is stored",
+          () -> Stored.sourcePosition(pipeline).equals(Optional.of(before)));
 
       pipeline.sql("INSERT INTO t VALUES (2, REPEAT('x', 20000))", "INSERT INTO t VALUES (3, '')");
 

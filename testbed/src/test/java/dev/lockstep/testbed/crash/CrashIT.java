@@ -1,26 +1,26 @@
 package dev.lockstep.testbed.crash;
 
-import dev.lockstep.testbed.state.BinlogMark;
-import java.time.Duration;
-import dev.lockstep.common.position.GtidSet;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.params.provider.EnumSource;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.state.BinlogMark;
+import dev.lockstep.testbed.state.StateRow;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import dev.lockstep.testbed.Connector;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.testbed.state.StateRow;
-import java.util.stream.Stream;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * One pipeline meets one fault after another. Its worker stores offsets only when a task stops in
@@ -85,7 +85,8 @@ class CrashIT {
 
     StateRow checkpoint = pipeline.checkpoint();
     assertThat(flushed.contains(Position.parse(checkpoint.text("position")))).isFalse();
-    assertThat(Stored.sinkOffset(pipeline, pipeline.sink())).isBetween(1L, checkpoint.number("kafka_offset") - 1);
+    assertThat(Stored.sinkOffset(pipeline, pipeline.sink()))
+        .isBetween(1L, checkpoint.number("kafka_offset") - 1);
     pipeline.worker().restart();
     rig.awaitRecovery();
     assertThat(pipeline.checkpoint().text("stream_id")).isEqualTo(checkpoint.text("stream_id"));
@@ -111,11 +112,13 @@ class CrashIT {
     pipeline.worker().kill();
     rig.source.execute("FLUSH BINARY LOGS");
     String latest = BinlogMark.of(rig.source).file();
-    await("the binlog is purged").atMost(Duration.ofMinutes(1)).until(
-        () -> {
-          rig.source.execute("PURGE BINARY LOGS TO '" + latest + "'");
-          return rig.source.query("SHOW BINARY LOGS").size() == 1;
-        });
+    await("the binlog is purged")
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () -> {
+              rig.source.execute("PURGE BINARY LOGS TO '" + latest + "'");
+              return rig.source.query("SHOW BINARY LOGS").size() == 1;
+            });
     GtidSet purged = GtidSet.parse(rig.source.value("SELECT @@gtid_purged"));
     pipeline.worker().restart();
 

@@ -1,25 +1,25 @@
 package dev.lockstep.testbed.crash;
 
-import java.util.ArrayList;
-import dev.lockstep.testbed.workload.Bank;
-import dev.lockstep.testbed.kafka.ConnectWorker;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import java.util.List;
-import java.util.Map;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.TopicPartition;
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Test;
 
 class ExactlyOnceIT {
   @Test
@@ -55,14 +55,16 @@ class ExactlyOnceIT {
       committedOnly.awaitEqual();
       seesAborted.awaitEqual();
       List<String> committed = committedTransactions(pipeline);
-      String transfers = pipeline.source().value("SELECT COUNT(*) FROM " + pipeline.database() + ".ledger");
+      String transfers =
+          pipeline.source().value("SELECT COUNT(*) FROM " + pipeline.database() + ".ledger");
       assertThat(committed).doesNotHaveDuplicates().hasSize(Integer.parseInt(transfers));
     }
   }
 
   private static List<String> committedTransactions(Pipeline pipeline) throws IOException {
     Map<String, Object> config =
-        Map.of("bootstrap.servers", pipeline.kafka().bootstrap(), "isolation.level", "read_committed");
+        Map.of(
+            "bootstrap.servers", pipeline.kafka().bootstrap(), "isolation.level", "read_committed");
     TopicPartition partition = new TopicPartition(pipeline.topic(), 0);
     ObjectMapper json = new ObjectMapper();
     List<String> ends = new ArrayList<>();

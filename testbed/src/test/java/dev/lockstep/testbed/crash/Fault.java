@@ -1,11 +1,11 @@
 package dev.lockstep.testbed.crash;
 
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.proxy.TcpProxy;
 import java.util.ArrayList;
 import java.util.Collections;
-import dev.lockstep.testbed.kafka.ConnectWorker;
 import java.util.List;
 import java.util.Random;
-import dev.lockstep.testbed.proxy.TcpProxy;
 
 /** What can befall a {@link Rig}. When a fault returns, every process and link is up again. */
 enum Fault {

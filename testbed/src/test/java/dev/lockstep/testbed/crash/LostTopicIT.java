@@ -1,15 +1,16 @@
 package dev.lockstep.testbed.crash;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A sink never guesses where to go on. */
 class LostTopicIT {
@@ -99,7 +100,8 @@ class LostTopicIT {
       Sink sink = sinks.get(i);
       sink.awaitVerified();
       sink.connector().stop();
-      sink.target().execute(damages.get(i) + " WHERE connector = '" + sink.connector().name() + "'");
+      sink.target()
+          .execute(damages.get(i) + " WHERE connector = '" + sink.connector().name() + "'");
 
       assertThat(sink.start().awaitFailure()).contains("is damaged", "force=true");
       sink.compare(pipeline.database()).requireEqual();

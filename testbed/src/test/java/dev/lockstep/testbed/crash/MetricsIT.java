@@ -1,25 +1,25 @@
 package dev.lockstep.testbed.crash;
 
-import java.sql.Connection;
-import dev.lockstep.testbed.Connector;
-import dev.lockstep.testbed.process.Directories;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.testbed.workload.Numbers;
-import java.util.regex.Pattern;
-import dev.lockstep.testbed.Pipeline;
-import java.sql.SQLException;
-import java.util.Set;
-import dev.lockstep.testbed.Shared;
-import dev.lockstep.testbed.proxy.TcpProxy;
-import org.junit.jupiter.api.Test;
-import java.util.TreeSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.proxy.TcpProxy;
+import dev.lockstep.testbed.workload.Numbers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 
 class MetricsIT {
   private static final Pattern NAME = Pattern.compile("`([a-z-]+)`");
@@ -106,7 +106,10 @@ class MetricsIT {
   private void copy() throws SQLException {
     pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)");
     Numbers.fill(pipeline.source(), pipeline.database() + ".t", 2000, "n, 0");
-    pipeline.sourceConfig("copy.rows.per.second", 10).sourceConfig("checksum.interval.ms", 0).start();
+    pipeline
+        .sourceConfig("copy.rows.per.second", 10)
+        .sourceConfig("checksum.interval.ms", 0)
+        .start();
     source.rises("tables-to-copy", "rows-copied-total", "rows-copied-rate");
     sink.rises("tables-copying", "rows-copied-total", "rows-copied-rate");
     sink.isZero("tables-copied", "tables-verified", "tables-diverged", "arrived");

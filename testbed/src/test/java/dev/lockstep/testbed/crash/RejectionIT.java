@@ -1,17 +1,18 @@
 package dev.lockstep.testbed.crash;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import dev.lockstep.testbed.state.BinlogMark;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.io.IOException;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.testbed.Shared;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.state.BinlogMark;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 /** The target gets a constraint that the source lacks, while the sink runs. */
 class RejectionIT {

@@ -1,21 +1,22 @@
 package dev.lockstep.testbed.crash;
 
-import java.util.ArrayList;
-import dev.lockstep.testbed.workload.Bank;
-import dev.lockstep.testbed.kafka.ConnectWorker;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Connector;
-import java.time.Duration;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
+import dev.lockstep.testbed.proxy.TcpProxy;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Bank;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.workload.Workload;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.workload.Numbers;
-import dev.lockstep.testbed.Pipeline;
 import java.util.Random;
 import java.util.stream.Stream;
-import dev.lockstep.testbed.proxy.TcpProxy;
-import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * A bank that is replicated between durable servers of its own, through proxies, while transfers

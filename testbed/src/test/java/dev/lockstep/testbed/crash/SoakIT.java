@@ -1,12 +1,12 @@
 package dev.lockstep.testbed.crash;
 
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumMap;
-import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Faults in a seeded order. One in four strikes before the one before it has healed. */
 @EnabledIfSystemProperty(named = "soak.faults", matches = "\\d+")

@@ -1,15 +1,15 @@
 package dev.lockstep.testbed.crash;
 
-import java.util.ArrayList;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import java.util.Optional;
-import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /** What Kafka holds of a pipeline's offsets. */
@@ -28,7 +28,10 @@ final class Stored {
     for (String topic : pipeline.kafka().admin().listTopics().names().get()) {
       if (topic.matches("connect-\\d+-offsets")) {
         for (ConsumerRecord<byte[], byte[]> record : pipeline.kafka().read(topic)) {
-          if (json.readTree(record.key()).path(0).asText().equals(pipeline.sourceConnector().name())) {
+          if (json.readTree(record.key())
+              .path(0)
+              .asText()
+              .equals(pipeline.sourceConnector().name())) {
             positions.add(Position.parse(json.readTree(record.value()).path("position").asText()));
           }
         }

@@ -1,18 +1,18 @@
 package dev.lockstep.testbed.crash;
 
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.common.config.ConfigResource;
-import java.time.Duration;
-import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.testbed.kafka.KafkaBroker;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.TopicPartition;
 import static org.awaitility.Awaitility.await;
 
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.testbed.kafka.KafkaBroker;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
 
 /** What an operator or retention does to a topic. */
 record Topics(KafkaBroker kafka) {

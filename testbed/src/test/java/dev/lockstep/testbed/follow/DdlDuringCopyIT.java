@@ -1,8 +1,8 @@
 package dev.lockstep.testbed.follow;
 
-import java.sql.Connection;
-import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.workload.Numbers;
+import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +21,8 @@ class DdlDuringCopyIT {
       pipeline.sourceConfig("checksum.rows.per.second", 1_000).start();
       pipeline.await(
           "the copy is under way",
-          () -> pipeline.tableStatus().values().stream().anyMatch(t -> t.number("rows_copied") > 0));
+          () ->
+              pipeline.tableStatus().values().stream().anyMatch(t -> t.number("rows_copied") > 0));
 
       RandomStatements statements = new RandomStatements(Long.getLong("seed", 1));
       for (int i = 0; i < 15; i++) {

@@ -1,20 +1,20 @@
 package dev.lockstep.testbed.follow;
 
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import dev.lockstep.testbed.Connector;
-import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.testbed.Pipeline;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import dev.lockstep.testbed.Sink;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Sink;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.Test;
 
 /** DDL that must not run, or not yet. */
 class DdlGuardsIT {

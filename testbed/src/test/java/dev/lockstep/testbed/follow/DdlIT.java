@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.follow;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Copies;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.server.MySqlServer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import dev.lockstep.testbed.Copies;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.Pipeline;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** DDL that crosses the edge of the scope, or meets a connector that is behind. */
 class DdlIT {
@@ -20,7 +21,9 @@ class DdlIT {
     pipeline = Pipeline.create();
     second = pipeline.addDatabase("_second");
     outside = pipeline.source().freshDatabase();
-    pipeline.sourceConfig("checksum.interval.ms", 1000).sql("CREATE TABLE seed (id INT PRIMARY KEY)");
+    pipeline
+        .sourceConfig("checksum.interval.ms", 1000)
+        .sql("CREATE TABLE seed (id INT PRIMARY KEY)");
     pipeline.start().awaitVerified();
   }
 

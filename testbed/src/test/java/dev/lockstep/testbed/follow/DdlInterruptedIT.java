@@ -1,23 +1,26 @@
 package dev.lockstep.testbed.follow;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.sql.Connection;
-import dev.lockstep.testbed.Copies;
-import java.util.List;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.workload.Numbers;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.common.mysql.Queries;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** DDL commits apart from the checkpoint. Locks on the target stop the sink on either side of it. */
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.testbed.Copies;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Numbers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * DDL commits apart from the checkpoint. Locks on the target stop the sink on either side of it.
+ */
 class DdlInterruptedIT {
   private static final int POLL_SECONDS = 3;
 

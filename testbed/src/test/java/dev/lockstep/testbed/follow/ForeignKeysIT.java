@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.follow;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Copies;
-import dev.lockstep.testbed.workload.Families;
-import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.state.StateRow;
-import org.junit.jupiter.api.Test;
+import dev.lockstep.testbed.workload.Families;
+import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
 
 /** Cascades where the sink holds only part of the rows or of the tables. */
 class ForeignKeysIT {
@@ -20,7 +21,9 @@ class ForeignKeysIT {
   void copiesAndVerifiesWhileCascadesRunAndKeylessTablesChange() {
     try (Pipeline pipeline = Pipeline.create()) {
       Families families = Families.create(pipeline.source(), pipeline.database(), 1_000);
-      pipeline.sourceConfig("copy.rows.per.second", 3_000).sourceConfig("checksum.interval.ms", 200);
+      pipeline
+          .sourceConfig("copy.rows.per.second", 3_000)
+          .sourceConfig("checksum.interval.ms", 200);
       try (Workload load = families.start(1)) {
         load.awaitMore(20);
         pipeline.start().awaitVerified().sink().awaitVerifiedAgain();

@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.follow;
 
-import dev.lockstep.testbed.kafka.ConnectWorker;
-import dev.lockstep.testbed.kafka.Jvm;
-import java.util.Map;
-import dev.lockstep.testbed.server.MySqlServer;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.kafka.Jvm;
+import dev.lockstep.testbed.server.MySqlServer;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code -Dheap=SIZE} tries another heap for the worker, which runs both connectors. */
 class HugeRowsIT {

@@ -1,15 +1,15 @@
 package dev.lockstep.testbed.follow;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Runs only with {@code -Dtables=COUNT}, on the shared worker's 512 MB heap. */
@@ -31,10 +31,12 @@ class ManyTablesIT {
       pipeline.await(
           "all are verified",
           () -> {
-            JsonNode offsets = pipeline.worker().client().offsets(pipeline.sourceConnector().name());
+            JsonNode offsets =
+                pipeline.worker().client().offsets(pipeline.sourceConnector().name());
             longest.accumulateAndGet(offsets.toString().length(), Math::max);
             String verified =
-                "SELECT COUNT(*) FROM _lockstep.table_status WHERE state = 'verified' AND table_schema = ?";
+                "SELECT COUNT(*) FROM _lockstep.table_status WHERE state = 'verified' AND"
+                    + " table_schema = ?";
             Sink sink = pipeline.sink();
             return sink.state().checkpoint().isPresent()
                 && sink.target().value(verified, sink.database()).equals(Integer.toString(count));

@@ -1,19 +1,20 @@
 package dev.lockstep.testbed.follow;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.server.MySqlServer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import dev.lockstep.testbed.kafka.ConnectWorker;
-import java.sql.Connection;
-import dev.lockstep.testbed.Connector;
-import java.util.stream.IntStream;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.lockstep.testbed.server.MySqlServer;
 import org.junit.jupiter.params.ParameterizedTest;
-import dev.lockstep.testbed.Pipeline;
-import java.sql.SQLException;
-import dev.lockstep.testbed.Shared;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Repair is off. {@code -Dseeds=FIRST-LAST} and {@code -Drounds=N} make it longer. */
 class RandomDdlIT {

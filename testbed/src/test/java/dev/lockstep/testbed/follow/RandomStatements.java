@@ -1,14 +1,13 @@
 package dev.lockstep.testbed.follow;
 
-import java.sql.Connection;
-import dev.lockstep.common.mysql.Failures;
-import java.util.List;
-import java.util.regex.Pattern;
-import dev.lockstep.common.mysql.Queries;
-import java.util.Random;
-import java.sql.SQLException;
-
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Random;
+import java.util.regex.Pattern;
 
 /**
  * DDL and DML over a few names, all of it replayable. It keeps no model: a statement that does not
@@ -50,7 +49,8 @@ final class RandomStatements {
           "ALTER TABLE {t} ADD PRIMARY KEY (id)",
           "CREATE UNIQUE INDEX u ON {t} (id, {c})",
           "DROP INDEX u ON {t}",
-          "ALTER TABLE {t} ADD FOREIGN KEY (up) REFERENCES {t} (id) ON DELETE CASCADE ON UPDATE CASCADE",
+          "ALTER TABLE {t} ADD FOREIGN KEY (up) REFERENCES {t} (id) ON DELETE CASCADE ON UPDATE"
+              + " CASCADE",
           "ALTER TABLE {t} ADD FOREIGN KEY (up) REFERENCES {t} (id) ON DELETE SET NULL",
           "ALTER TABLE {t} PARTITION BY HASH (id) PARTITIONS 2",
           "ALTER TABLE {t} TRUNCATE PARTITION p0",

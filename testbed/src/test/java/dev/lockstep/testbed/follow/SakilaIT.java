@@ -1,14 +1,14 @@
 package dev.lockstep.testbed.follow;
 
-import dev.lockstep.testbed.Copies;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import dev.lockstep.testbed.Pipeline;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testbed.Copies;
+import dev.lockstep.testbed.Pipeline;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Runs only with {@code -Dsakila=DIRECTORY}, which holds Sakila's schema.sql and data.sql. */
@@ -19,7 +19,9 @@ class SakilaIT {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 1000)) {
       for (String file : List.of("schema.sql", "data.sql")) {
         String sql = Files.readString(Path.of(System.getProperty("sakila"), file));
-        pipeline.source().script(pipeline.database(), sql.replaceAll("\\bsakila(?=[.;])", pipeline.database()));
+        pipeline
+            .source()
+            .script(pipeline.database(), sql.replaceAll("\\bsakila(?=[.;])", pipeline.database()));
       }
       pipeline.start().awaitVerified();
       Copies copies = Copies.fromNowOn(pipeline);

@@ -1,10 +1,10 @@
 package dev.lockstep.testbed.proof;
 
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.workload.Numbers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import dev.lockstep.testbed.workload.Numbers;
-import dev.lockstep.testbed.Pipeline;
 import java.util.Random;
 import java.util.stream.Stream;
 

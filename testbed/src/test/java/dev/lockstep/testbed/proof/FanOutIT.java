@@ -1,25 +1,25 @@
 package dev.lockstep.testbed.proof;
 
-import dev.lockstep.testbed.workload.Bank;
-import dev.lockstep.testbed.state.BinlogMark;
-import dev.lockstep.testbed.workload.Churn;
-import java.sql.Connection;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.testbed.workload.Numbers;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.testbed.Shared;
-import dev.lockstep.testbed.Sink;
-import dev.lockstep.testbed.state.StateRow;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.TopicPartition;
-import dev.lockstep.testbed.workload.Workload;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.state.BinlogMark;
+import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.workload.Bank;
+import dev.lockstep.testbed.workload.Churn;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.workload.Workload;
+import java.sql.Connection;
 import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
 
 class FanOutIT {
   @Test

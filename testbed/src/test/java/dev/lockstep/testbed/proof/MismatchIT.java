@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.proof;
 
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class MismatchIT {
   private static final String DAMAGE = "UPDATE t SET v = 'wrong' WHERE id = 5";

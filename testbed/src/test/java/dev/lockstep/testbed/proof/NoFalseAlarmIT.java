@@ -1,15 +1,16 @@
 package dev.lockstep.testbed.proof;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Churn;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
-import dev.lockstep.testbed.workload.Numbers;
-import dev.lockstep.testbed.Pipeline;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
-import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code -Dsoak.minutes=10} runs the long form. */
 class NoFalseAlarmIT {

@@ -1,19 +1,19 @@
 package dev.lockstep.testbed.proof;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.lockstep.testbed.Connector;
+import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Envelope;
-import java.util.concurrent.ExecutionException;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.state.StateRow;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import dev.lockstep.testbed.Pipeline;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.kafka.RequestSender;
-import dev.lockstep.testbed.Sink;
-import dev.lockstep.testbed.state.StateRow;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 
 /** What an operator does to a pipeline, and sees of it. */

@@ -1,20 +1,20 @@
 package dev.lockstep.testbed.proof;
 
-import java.sql.Connection;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.time.Instant;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
-import dev.lockstep.testbed.Pipeline;
-import java.nio.charset.StandardCharsets;
-import dev.lockstep.testbed.state.StateRow;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.workload.Numbers;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
 import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Test;
 
 /** Only lower bounds on time are asserted, which no slow machine can break. */
 class PaceIT {

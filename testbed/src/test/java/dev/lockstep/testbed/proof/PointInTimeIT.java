@@ -1,21 +1,22 @@
 package dev.lockstep.testbed.proof;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import dev.lockstep.testbed.state.BinlogMark;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.workload.Numbers;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.state.BinlogMark;
 import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.workload.Numbers;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Targets are built from one topic, which holds a mistaken DELETE, with the source server off. */
 class PointInTimeIT {
@@ -118,7 +119,8 @@ class PointInTimeIT {
         "the sink has arrived",
         () ->
             pipeline.worker().jmx().beans(bean).values().stream()
-                .anyMatch(metrics -> metrics.get("arrived") instanceof Number n && n.intValue() > 0));
+                .anyMatch(
+                    metrics -> metrics.get("arrived") instanceof Number n && n.intValue() > 0));
   }
 
   private static List<String> orders(MySqlServer server, String database) {

@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.proof;
 
-import java.time.Duration;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.state.StateRow;
-import org.junit.jupiter.api.Test;
+import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class RepairIT {
   @Test

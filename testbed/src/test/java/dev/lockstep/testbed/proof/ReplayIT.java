@@ -1,14 +1,15 @@
 package dev.lockstep.testbed.proof;
 
-import dev.lockstep.testbed.workload.Bank;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Connector;
-import java.util.Map;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
-import org.junit.jupiter.api.Test;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Workload;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class ReplayIT {
   @Test

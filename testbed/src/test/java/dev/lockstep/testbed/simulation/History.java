@@ -1,25 +1,25 @@
 package dev.lockstep.testbed.simulation;
 
-import java.util.ArrayList;
-import dev.lockstep.common.table.ColumnDefinition;
-import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
-import java.util.HashMap;
-import dev.lockstep.common.table.KeyPart;
-import dev.lockstep.common.rows.KeyRange;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import java.util.Map;
 import dev.lockstep.common.position.Position;
-import java.util.Random;
-import dev.lockstep.common.value.Row;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** The model's source server: one table, its binlog, and every state that it has had. */
 final class History {

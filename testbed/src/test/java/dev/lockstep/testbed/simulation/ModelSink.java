@@ -1,26 +1,25 @@
 package dev.lockstep.testbed.simulation;
 
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.verify.Progress;
-import java.util.ArrayList;
 import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.gate.GateState;
-import java.util.HashMap;
-import java.util.HashSet;
 import dev.lockstep.common.stream.Image;
-import dev.lockstep.common.wire.Json;
-import dev.lockstep.sink.verify.KeyOrder;
-import java.util.List;
-import java.util.Map;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
-import java.util.Set;
-import dev.lockstep.sink.state.StoredReplica;
-import java.util.stream.Stream;
+import dev.lockstep.sink.gate.Gate;
+import dev.lockstep.sink.gate.GateState;
 import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.StoredReplica;
+import dev.lockstep.sink.verify.KeyOrder;
+import dev.lockstep.sink.verify.Progress;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A sink task and its target. The real gate and replica decide; the rows are a map. Every commit is

@@ -1,20 +1,20 @@
 package dev.lockstep.testbed.simulation;
 
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.source.view.Window;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
-import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.common.stream.Image;
-import dev.lockstep.common.wire.Json;
-import dev.lockstep.common.rows.KeyRange;
 import java.util.List;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.position.Position;
 import java.util.Random;
-import dev.lockstep.common.value.Row;
-import java.nio.charset.StandardCharsets;
-import dev.lockstep.source.view.Window;
 
 /** A source task with its outbox. It sweeps the table without end, so no sink has to ask. */
 final class ModelSource {

@@ -1,45 +1,57 @@
 package dev.lockstep.testbed.simulation;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.lockstep.common.rows.Digest;
-import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.sink.gate.GateState;
-import java.io.IOException;
-import dev.lockstep.common.stream.Image;
-import java.util.function.IntFunction;
-import dev.lockstep.common.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.lockstep.common.rows.KeyRange;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Objects;
-import dev.lockstep.common.position.Position;
-import java.util.Random;
-import dev.lockstep.common.wire.RecordDecoder;
-import dev.lockstep.common.wire.RecordEncoder;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.value.Row;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import dev.lockstep.common.table.TableId;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import org.apache.kafka.connect.json.JsonConverter;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.RecordDecoder;
+import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.gate.Gate;
+import dev.lockstep.sink.gate.GateState;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.junit.jupiter.api.Test;
 
 /** One value of a sound stream is damaged, on its way through the decoder and the gate. */
 class RecordFuzzTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final List<String> JUNK =
       List.of(
-          "null", "true", "-1", "1.5", "2147483647", "99999999999999999999999", "\"\"", "\"x\"",
-          "\"binlog.1:4\"", "[]", "[null]", "[[]]", "{}", "{\"type\":\"heartbeat\"}");
+          "null",
+          "true",
+          "-1",
+          "1.5",
+          "2147483647",
+          "99999999999999999999999",
+          "\"\"",
+          "\"x\"",
+          "\"binlog.1:4\"",
+          "[]",
+          "[null]",
+          "[[]]",
+          "{}",
+          "{\"type\":\"heartbeat\"}");
 
   private final JsonConverter converter = new JsonConverter();
 

@@ -1,12 +1,11 @@
 package dev.lockstep.testbed.simulation;
 
-import java.util.HashMap;
-import java.util.Map;
-
-import java.util.ArrayList;
-import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.sink.gate.CannotResume;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 

@@ -1,34 +1,34 @@
 package dev.lockstep.testbed.values;
 
-import java.util.ArrayList;
-import dev.lockstep.sink.write.ChangeWriter;
-import java.util.stream.Collectors;
-import dev.lockstep.testbed.compare.Comparison;
-import java.sql.Connection;
-import dev.lockstep.sink.write.Edit;
-import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.task.Gauges;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.function.Predicate;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.lockstep.testbed.server.MySqlServer;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.lockstep.common.position.Position;
-import java.util.Random;
-import dev.lockstep.sink.write.Rejections;
-import dev.lockstep.sink.state.Replicas;
-import dev.lockstep.sink.write.RowWriter;
-import java.sql.SQLException;
-import dev.lockstep.testbed.Shared;
-import dev.lockstep.sink.SinkMetrics;
-import java.util.SplittableRandom;
-import dev.lockstep.common.table.TableId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.sink.SinkMetrics;
 import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.state.Replicas;
+import dev.lockstep.sink.write.ChangeWriter;
+import dev.lockstep.sink.write.Edit;
+import dev.lockstep.sink.write.Rejections;
+import dev.lockstep.sink.write.RowWriter;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.server.MySqlServer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * InnoDB runs cascades over random foreign keys, and the sink's writer must come to the same rows
@@ -75,7 +75,8 @@ class RandomCascadesIT {
       }
       replicas = replicas(target, original, copy);
       ChangeWriter writer =
-          new ChangeWriter(new RowWriter(target, new Rejections(null, SinkMetrics.in(gauges))), replicas);
+          new ChangeWriter(
+              new RowWriter(target, new Rejections(null, SinkMetrics.in(gauges))), replicas);
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");
@@ -85,7 +86,14 @@ class RandomCascadesIT {
       target.setAutoCommit(false);
       writer.write(
           log.read(original).stream()
-              .map(c -> new Edit(replicas.of(c.layout().table()), c.before(), c.after(), c.cascades(), null))
+              .map(
+                  c ->
+                      new Edit(
+                          replicas.of(c.layout().table()),
+                          c.before(),
+                          c.after(),
+                          c.cascades(),
+                          null))
               .toList());
       target.commit();
     }
@@ -104,7 +112,10 @@ class RandomCascadesIT {
     for (int t = 0; t < TABLES; t++) {
       statements.add(
           "CREATE TABLE t%d (a %2$s, b %2$s, c %2$s, %3$s KEY (a, b), KEY (b, c), KEY (c))"
-              .formatted(t, text ? "VARCHAR(2)" : "INT", pick(List.of("", "PRIMARY KEY (a),", "PRIMARY KEY (a, b),", "UNIQUE (b),"))));
+              .formatted(
+                  t,
+                  text ? "VARCHAR(2)" : "INT",
+                  pick(List.of("", "PRIMARY KEY (a),", "PRIMARY KEY (a, b),", "UNIQUE (b),"))));
       statements.add(
           IntStream.range(0, 25)
               .mapToObj(i -> "(%s, %s, %s)".formatted(value(), value(), value()))
@@ -125,7 +136,8 @@ class RandomCascadesIT {
     for (int t = 0; t < TABLES; t++) {
       TableId id = new TableId(copy, "t" + t);
       Replica replica = replicas.claimNew(new TableId(original, id.name()), id, "");
-      replicas.followNew(replica, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
+      replicas.followNew(
+          replica, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
     }
     return replicas;
   }
@@ -135,7 +147,8 @@ class RandomCascadesIT {
     return switch (random.nextInt(6)) {
       case 0 -> "DELETE FROM " + table() + where;
       case 1 -> "REPLACE INTO %s VALUES (%s, %s, %s)".formatted(table(), value(), value(), value());
-      default -> "UPDATE %s SET %s = %s%s".formatted(table(), pick(COLUMNS.subList(0, 3)), value(), where);
+      default ->
+          "UPDATE %s SET %s = %s%s".formatted(table(), pick(COLUMNS.subList(0, 3)), value(), where);
     };
   }
 

@@ -1,0 +1,59 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.schema.SchemaDiff;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.state.Replica;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Builds the indexes that a table was created without. The table's flag is stored before it is
+ * created and cleared after the build, and what is missing is read from the target, so a crash at
+ * any point is made good.
+ */
+public final class DeferredIndexes {
+  private static final Logger LOG = LoggerFactory.getLogger(DeferredIndexes.class);
+
+  private DeferredIndexes() {}
+
+  /** What the target's table must at least have now, for the source's definition. */
+  static TableDefinition expected(@Nullable Replica replica, TableDefinition wanted) {
+    return replica != null && replica.unindexed()
+        ? Definitions.withoutPlainIndexes(wanted)
+        : wanted;
+  }
+
+  /** Like all DDL this commits, so nothing may be written and uncommitted. */
+  public static void build(Connection connection, Replica replica) throws SQLException {
+    if (!replica.unindexed() || !replica.following()) {
+      return;
+    }
+    TableDefinition wanted = requireNonNull(replica.definition());
+    TableDefinition actual = new Catalog(connection).definition(replica.target());
+    if (actual == null) {
+      throw new Refusal(
+          "Target table %s was dropped during its copy. Restart the task to copy it again."
+              .formatted(replica.target()));
+    }
+    Optional<SchemaDiff> foreign = SchemaDiff.between(expected(replica, wanted), actual);
+    if (foreign.isPresent()) {
+      throw new Refusal(foreign.get().message());
+    }
+    Optional<SchemaDiff> missing = SchemaDiff.between(wanted, actual);
+    if (missing.isPresent()) {
+      LOG.info("Building the indexes of {}", replica.target());
+      Queries.execute(connection, missing.get().alter());
+    }
+    replica.unindexed(false);
+  }
+}

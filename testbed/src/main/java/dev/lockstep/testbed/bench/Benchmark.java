@@ -1,0 +1,219 @@
+package dev.lockstep.testbed.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.kafka.Jvm;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/**
+ * Runs the contenders one after the other, each with a fresh target, broker and worker. The others
+ * stand stopped meanwhile, so that all can be given the same rows and the same backlog.
+ */
+@Command(name = "testbed/bench", mixinStandardHelpOptions = true, showDefaultValues = true)
+public final class Benchmark implements Callable<Integer> {
+
+  enum Entry {
+    DEBEZIUM,
+    DEBEZIUM_AVRO,
+    NATIVE,
+    LOCKSTEP,
+    LOCKSTEP_MINIMAL,
+    LOCKSTEP_AVRO;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  @Option(names = "--only", split = ",", description = "Some of: ${COMPLETION-CANDIDATES}")
+  private List<Entry> entries = List.of(Entry.values());
+
+  @Option(names = "--shape", description = "One of: ${COMPLETION-CANDIDATES}")
+  private Shape shape = Shape.SYSBENCH;
+
+  @Option(names = "--scale", description = "Multiplies the rows and the backlog")
+  private double scale = 1;
+
+  @Option(names = "--delay", description = "Milliseconds added each way before the target")
+  private int delayMillis;
+
+  @Option(
+      names = "--latency",
+      negatable = true,
+      defaultValue = "true",
+      fallbackValue = "true",
+      description = "Measure commit to visible")
+  private boolean latency;
+
+  @Option(
+      names = "--growth",
+      description = "Instead, compare Lockstep with itself at ten times the size")
+  private boolean growth;
+
+  @Option(names = "--profile", description = "Write a flight recording of each worker here")
+  private @Nullable Path profile;
+
+  @Option(names = "--source", description = "A setting for Lockstep's source, as key=value")
+  private Map<String, String> sourceOverrides = new HashMap<>();
+
+  @Option(names = "--sink", description = "A setting for Lockstep's sink, as key=value")
+  private Map<String, String> sinkOverrides = new HashMap<>();
+
+  private final Report report = new Report();
+  private boolean unequal;
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Benchmark())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    if (growth) {
+      grow();
+    } else {
+      compare();
+    }
+    return unequal ? 1 : 0;
+  }
+
+  private void compare() throws Exception {
+    Map<Entry, Contender> contenders = new LinkedHashMap<>();
+    try (Source source = new Source(shape, (int) (shape.rowsPerTable * scale))) {
+      for (Entry entry : entries) {
+        Contender contender = contender(entry, source, "2g");
+        contenders.put(entry, contender);
+        report.add("copy", entry, copy(source, contender));
+        if (entry == Entry.LOCKSTEP && contender instanceof Lockstep lockstep) {
+          report.add(
+              "checksum",
+              entry,
+              Measurement.of(
+                  source, contender, source.rows(), () -> Await.until(lockstep.beginPass())));
+        }
+        contender.stop();
+      }
+      int transactions = (int) (shape.transactions * scale);
+      String caughtUp = source.backlog(transactions);
+      for (Entry entry : entries) {
+        Contender contender = requireNonNull(contenders.get(entry));
+        long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
+        report.add("catch-up", entry, catchUp(source, contender, changes, caughtUp));
+        contender.stop();
+        check(source, entry, contender);
+      }
+      for (Entry entry : List.of(Entry.DEBEZIUM, Entry.LOCKSTEP_MINIMAL, Entry.LOCKSTEP)) {
+        Contender contender = contenders.get(entry);
+        if (latency && contender != null) {
+          measureLatency(source, entry, contender);
+        }
+      }
+      report.printRatios();
+    } finally {
+      contenders.values().forEach(Contender::close);
+    }
+  }
+
+  private void measureLatency(Source source, Entry entry, Contender contender) throws Exception {
+    contender.resume();
+    report.add("latency", entry, Latency.of(source, contender));
+    if (entry == Entry.LOCKSTEP && contender instanceof Lockstep lockstep) {
+      lockstep.checksumWithoutPause();
+      report.add("latency in pass", entry, Latency.of(source, contender));
+    }
+    contender.stop();
+  }
+
+  private void grow() throws Exception {
+    List<Measurement> copies = new ArrayList<>();
+    List<Measurement> transactions = new ArrayList<>();
+    for (int times : List.of(1, 10)) {
+      try (Source source = new Source(shape, (int) (shape.rowsPerTable * scale / 5 * times));
+          Contender contender = contender(Entry.LOCKSTEP, source, "512m")) {
+        copies.add(copy(source, contender));
+        contender.stop();
+        transactions.add(catchUp(source, contender, source.rows(), source.oneTransaction()));
+        Report.line("copy", source.rows() + " rows", copies.get(copies.size() - 1));
+        Report.line(
+            "one transaction", source.rows() + " rows", transactions.get(copies.size() - 1));
+        check(source, Entry.LOCKSTEP, contender);
+      }
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "%nTime per row at ten times the size: copy %.2f, transaction %.2f%n",
+        copies.get(0).rate() / copies.get(1).rate(),
+        transactions.get(0).rate() / transactions.get(1).rate());
+  }
+
+  private static Measurement copy(Source source, Contender contender) throws Exception {
+    Measurement measurement =
+        Measurement.of(
+            source,
+            contender,
+            source.rows(),
+            () -> {
+              contender.start();
+              Await.row(contender, source.lastRows());
+              Await.until(contender::copied);
+            });
+    contender.settle();
+    return measurement;
+  }
+
+  private static Measurement catchUp(Source source, Contender contender, long changes, String done)
+      throws Exception {
+    return Measurement.of(
+        source,
+        contender,
+        changes,
+        () -> {
+          contender.resume();
+          Await.row(contender, done);
+        });
+  }
+
+  private void check(Source source, Entry entry, Contender contender) {
+    Comparison comparison =
+        Comparison.of(source.server, Shape.DATABASE, contender.target(), Shape.DATABASE);
+    unequal |= !comparison.isEqual();
+    Report.line("equal", entry, comparison.isEqual() ? "yes" : "NO: " + comparison.differences());
+  }
+
+  private Contender contender(Entry entry, Source source, String heap) {
+    Jvm jvm = Jvm.stock(heap);
+    if (profile != null) {
+      Path file = profile.toAbsolutePath().resolve(entry + ".jfr");
+      jvm = jvm.with("-XX:StartFlightRecording=settings=profile,filename=" + file);
+    }
+    boolean avro = entry == Entry.DEBEZIUM_AVRO || entry == Entry.LOCKSTEP_AVRO;
+    OnConnect.Setup setup = new OnConnect.Setup(jvm, avro, Duration.ofMillis(delayMillis));
+    return switch (entry) {
+      case DEBEZIUM, DEBEZIUM_AVRO -> new Debezium(source, setup);
+      case NATIVE -> new NativeMySql(source.server);
+      case LOCKSTEP, LOCKSTEP_MINIMAL, LOCKSTEP_AVRO ->
+          new Lockstep(
+              source.server,
+              setup,
+              entry == Entry.LOCKSTEP_MINIMAL,
+              sourceOverrides,
+              sinkOverrides);
+    };
+  }
+}

@@ -1,0 +1,101 @@
+package dev.lockstep.testbed.bench;
+
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.process.Child;
+import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.server.Account;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Debezium's MySQL source and JDBC sink, at the fastest set-up found for them. */
+final class Debezium extends OnConnect {
+  private final Source data;
+
+  Debezium(Source data, Setup setup) {
+    super(data.server, setup, Map.of("plugin.path", ConnectWorker.pluginPath() + "," + plugins()));
+    this.data = data;
+    // The same tables and indexes as the others make; its sink would leave the indexes out.
+    target.execute(data.shape.schema().toArray(String[]::new));
+    prepare();
+  }
+
+  private static Path plugins() {
+    Path peers = Directories.project().resolve("testbed/peers");
+    ProcessBuilder maven =
+        new ProcessBuilder("mvn", "-B", "-q", "-f", peers.resolve("pom.xml").toString(), "package")
+            .directory(Directories.project().toFile());
+    Child.start("mvn", maven, Directories.fresh("peers").resolve("mvn.log")).awaitSuccess();
+    return peers.resolve("target/plugins");
+  }
+
+  @Override
+  List<String> topics() {
+    return Stream.concat(Shape.TABLES.stream(), Stream.of("pulse", "owner"))
+        .map(table -> String.join(".", TOPIC, Shape.DATABASE, table))
+        .toList();
+  }
+
+  @Override
+  Map<String, String> sourceConfig() {
+    Map<String, String> config = new HashMap<>();
+    config.put("connector.class", "io.debezium.connector.mysql.MySqlConnector");
+    config.put("database.hostname", Ports.HOST);
+    config.put("database.port", String.valueOf(source.port()));
+    config.put("database.user", "root");
+    config.put("database.password", "");
+    config.put("database.server.id", String.valueOf(100_000 + target.port()));
+    config.put("database.include.list", Shape.DATABASE);
+    config.put("topic.prefix", TOPIC);
+    config.put("include.schema.changes", "false");
+    config.put("schema.history.internal.kafka.bootstrap.servers", kafka.bootstrap());
+    config.put("schema.history.internal.kafka.topic", "history");
+    config.put("snapshot.max.threads", "2");
+    config.put("max.batch.size", "4096");
+    config.put("max.queue.size", "16384");
+    config.put("transforms", "flat");
+    config.put("transforms.flat.type", "io.debezium.transforms.ExtractNewRecordState");
+    config.put("transforms.flat.delete.tombstone.handling.mode", "delete-to-tombstone");
+    config.put("producer.override.compression.type", "lz4");
+    config.put("producer.override.batch.size", "524288");
+    return config;
+  }
+
+  @Override
+  Map<String, String> sinkConfig() {
+    Map<String, String> config = new HashMap<>();
+    config.put("connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector");
+    config.put("tasks.max", "4");
+    config.put("topics", String.join(",", topics()));
+    config.put(
+        "connection.url",
+        "jdbc:mysql://%s:%d/%s?rewriteBatchedStatements=true&sessionVariables=foreign_key_checks=0"
+            .formatted(Ports.HOST, targetPort(), Shape.DATABASE));
+    config.put("connection.username", Account.SINK.user());
+    config.put("connection.password", Account.SINK.password());
+    config.put("insert.mode", "upsert");
+    config.put("primary.key.mode", "record_key");
+    config.put("delete.enabled", "true");
+    config.put("batch.size", "4000");
+    config.put("use.reduction.buffer", "true");
+    config.put("transforms", "table");
+    config.put("transforms.table.type", "org.apache.kafka.connect.transforms.RegexRouter");
+    config.put("transforms.table.regex", ".*\\.(.*)");
+    config.put("transforms.table.replacement", "$1");
+    config.put("consumer.override.max.poll.records", "4000");
+    config.put(
+        "consumer.override.partition.assignment.strategy",
+        "org.apache.kafka.clients.consumer.RoundRobinAssignor");
+    return config;
+  }
+
+  @Override
+  public boolean copied() {
+    return Shape.TABLES.stream()
+        .map(table -> target.value("SELECT COUNT(*) FROM " + Shape.DATABASE + "." + table))
+        .allMatch(String.valueOf(data.rowsPerTable)::equals);
+  }
+}

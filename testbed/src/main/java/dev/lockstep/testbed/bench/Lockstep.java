@@ -1,0 +1,107 @@
+package dev.lockstep.testbed.bench;
+
+import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.testbed.kafka.ShippedConfig;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.state.SinkState;
+import dev.lockstep.testbed.state.StateRow;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+
+/** Lockstep with the configs in {@code config/}, or with only the keys that are required. */
+final class Lockstep extends OnConnect {
+  private static final Pattern REQUIRED =
+      Pattern.compile("connector\\.class|database\\..*|topics?|kafka\\.bootstrap\\.servers");
+
+  private final boolean minimal;
+  private final Map<String, String> sourceOverrides;
+  private final Map<String, String> sinkOverrides;
+
+  Lockstep(
+      MySqlServer source,
+      Setup setup,
+      boolean minimal,
+      Map<String, String> sourceOverrides,
+      Map<String, String> sinkOverrides) {
+    super(source, setup, Map.of());
+    this.minimal = minimal;
+    this.sourceOverrides = sourceOverrides;
+    this.sinkOverrides = sinkOverrides;
+    prepare();
+  }
+
+  @Override
+  List<String> topics() {
+    return List.of(TOPIC);
+  }
+
+  @Override
+  Map<String, String> sourceConfig() {
+    Map<String, String> config = trimmed(ShippedConfig.source(source, kafka));
+    config.put("database.include.list", Shape.DATABASE);
+    config.put("topic", TOPIC);
+    config.putAll(sourceOverrides);
+    return config;
+  }
+
+  @Override
+  Map<String, String> sinkConfig() {
+    Map<String, String> config = trimmed(ShippedConfig.sink(target, kafka));
+    config.put("database.port", String.valueOf(targetPort()));
+    config.put("topics", TOPIC);
+    config.put("checksum.on.mismatch", "fail");
+    config.putAll(sinkOverrides);
+    return config;
+  }
+
+  private Map<String, String> trimmed(Map<String, String> shipped) {
+    shipped.keySet().removeIf(key -> minimal && !REQUIRED.matcher(key).matches());
+    return shipped;
+  }
+
+  @Override
+  public boolean copied() {
+    return tables().stream().noneMatch(table -> table.text("state").equals("copying"));
+  }
+
+  @Override
+  public void settle() {
+    Await.until(
+        () -> {
+          requireHealthy();
+          return tables().stream().allMatch(table -> table.text("state").equals("verified"));
+        });
+  }
+
+  /** Asks for a checksum pass. Returns a test of whether it has ended. */
+  BooleanSupplier beginPass() throws IOException, InterruptedException {
+    String now = target.value("SELECT UTC_TIMESTAMP(3)");
+    try (RequestSender requests =
+        new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), TOPIC)) {
+      requests.send(
+          new Request(
+              Envelope.VERSION,
+              null,
+              Request.OPERATOR,
+              false,
+              List.of(Request.Need.whole(Request.Kind.CHECKSUM, null))));
+    }
+    return () -> tables().stream().allMatch(t -> t.text("last_verified_at").compareTo(now) >= 0);
+  }
+
+  /** From here on one checksum pass follows another. */
+  void checksumWithoutPause() {
+    Map<String, String> config = converting(sourceConfig());
+    config.put("checksum.interval.ms", "1");
+    worker.client().update(SOURCE, config);
+  }
+
+  private List<StateRow> tables() {
+    return new SinkState(target, SinkState.DEFAULT_DATABASE, SINK).tables();
+  }
+}

@@ -1,0 +1,62 @@
+package dev.lockstep.testbed.bench;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * One timed piece of work.
+ *
+ * @param cpu seconds by process
+ */
+record Measurement(long rows, double seconds, Map<String, Double> cpu, long kafkaBytes) {
+
+  interface Work {
+    void run() throws Exception;
+  }
+
+  static Measurement of(Source source, Contender contender, long rows, Work work) throws Exception {
+    Map<String, Long> processes = new TreeMap<>(contender.processes());
+    processes.put("source", source.server.pid());
+    processes.put("target", contender.target().pid());
+    Map<String, Double> cpu = new TreeMap<>();
+    processes.forEach((role, pid) -> cpu.put(role, cpuSeconds(pid)));
+    long bytes = contender.kafkaBytes();
+    long started = System.nanoTime();
+    work.run();
+    double seconds = (System.nanoTime() - started) / 1e9;
+    processes.forEach((role, pid) -> cpu.merge(role, cpuSeconds(pid), (then, now) -> now - then));
+    return new Measurement(rows, seconds, cpu, contender.kafkaBytes() - bytes);
+  }
+
+  private static double cpuSeconds(long pid) {
+    return ProcessHandle.of(pid).flatMap(p -> p.info().totalCpuDuration()).orElseThrow().toMillis()
+        / 1000.0;
+  }
+
+  double rate() {
+    return rows / seconds;
+  }
+
+  double bytesPerRow() {
+    return (double) kafkaBytes / rows;
+  }
+
+  @Override
+  public String toString() {
+    String processes =
+        cpu.entrySet().stream()
+            .map(
+                process ->
+                    String.format(Locale.ROOT, "%s %.1f", process.getKey(), process.getValue()))
+            .collect(Collectors.joining(", "));
+    return String.format(
+        Locale.ROOT,
+        "%,8.0f/s %6.1f s %5.0f Kafka B/row   CPU s: %s",
+        rate(),
+        seconds,
+        bytesPerRow(),
+        processes);
+  }
+}
