@@ -150,7 +150,7 @@ class MetricsIT {
         });
     source.risen.add("unstored-binlog-bytes");
     source.rises("binlog-margin-bytes", "rows-changed-total", "rows-changed-rate");
-    source.reaches(Duration.ofDays(29).toSeconds(), "binlog-margin-seconds");
+    source.reaches((double) Duration.ofDays(29).toSeconds(), "binlog-margin-seconds");
     sink.rises("topic-margin-records", "rows-changed-total", "rows-changed-rate");
     source.rises("heartbeat-age-seconds");
 
