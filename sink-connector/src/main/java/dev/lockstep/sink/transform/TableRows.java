@@ -71,7 +71,9 @@ public final class TableRows<R extends ConnectRecord<R>> implements Transformati
     if (message instanceof Message.Change change) {
       return outputOf(record, change.table()).change(record, change);
     } else if (message instanceof Message.Rows rows) {
-      if (rows.rows().size() != 1 && config.takes(rows.table())) {
+      if (!config.takes(rows.table())) {
+        return null;
+      } else if (rows.rows().size() != 1) {
         throw new Refusal(
             "The record packs %d copied rows of %s, and a transform can give only one. Set copy.rows.per.record=1 on the Lockstep source, move this connector's offset to the topic's end, and have the tables copied again."
                 .formatted(rows.rows().size(), rows.table()));

@@ -77,7 +77,7 @@ class ExactlyOnceIT {
         for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(100))) {
           JsonNode value = json.readTree(record.value());
           if (value.path("op").asText().equals("c")) {
-            ends.add(value.path("position").asText());
+            ends.add(value.required("pos").asText());
           }
         }
       }

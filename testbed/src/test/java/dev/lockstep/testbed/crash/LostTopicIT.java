@@ -32,7 +32,12 @@ class LostTopicIT {
     pipeline.startSource();
     for (String policy : List.of("earliest", "latest", "none")) {
       Sink sink = pipeline.addSink(Shared.target(), "_" + policy);
-      sinks.add(sink.set("consumer.override.auto.offset.reset", policy).start());
+      sinks.add(sink);
+      if (policy.equals("none")) {
+        // Connect itself fails a new consumer group that has no policy.
+        sink.start().awaitCopied();
+      }
+      sink.set("consumer.override.auto.offset.reset", policy).start();
     }
     sinks.forEach(Sink::awaitVerified);
   }

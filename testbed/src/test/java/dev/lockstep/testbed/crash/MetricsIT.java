@@ -118,7 +118,7 @@ class MetricsIT {
         "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%'";
     try (Connection connection = pipeline.source().connect();
         Statement statement = connection.createStatement()) {
-      connection.setCatalog(pipeline.database());
+      statement.execute("USE " + pipeline.database());
       statement.execute("LOCK TABLES t WRITE");
       pipeline.await("a view is open", () -> !pipeline.source().query(waiting).isEmpty());
       statement.execute("ALTER TABLE t ALTER v SET DEFAULT 1");

@@ -88,12 +88,15 @@ final class Sessions implements AutoCloseable {
     assertThat(columns(Shared.target(), to)).isEqualTo(columns(Shared.source(), from));
   }
 
-  /** The server's own account of the columns, which owes nothing to the code under test. */
+  /**
+   * The server's own account of the columns, which owes nothing to the code under test. It gives a
+   * TIMESTAMP's default in the time zone of the session that set it, so those are left out.
+   */
   private static List<Map<String, String>> columns(MySqlServer server, String database) {
     return server.query(
         """
         SELECT TABLE_NAME, COLUMN_NAME, HEX(COLUMN_TYPE), COLLATION_NAME, IS_NULLABLE, EXTRA, SRS_ID,
-          HEX(COLUMN_DEFAULT), HEX(GENERATION_EXPRESSION)
+          IF(DATA_TYPE = 'timestamp', '', HEX(COLUMN_DEFAULT)), HEX(GENERATION_EXPRESSION)
         FROM information_schema.COLUMNS JOIN information_schema.TABLES USING (TABLE_SCHEMA, TABLE_NAME)
         WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1, ORDINAL_POSITION\
         """,
