@@ -32,9 +32,8 @@ public final class LockstepSinkConnector extends SinkConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
-    Map<String, String> given = Settings.withoutNulls(candidate);
     return Preflight.validate(
-        super.validate(given), () -> SinkPreflight.all(new SinkConfig(given)));
+        config(), candidate, () -> SinkPreflight.all(new SinkConfig(candidate)));
   }
 
   @Override

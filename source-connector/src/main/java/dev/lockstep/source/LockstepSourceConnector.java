@@ -29,9 +29,8 @@ public final class LockstepSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
-    Map<String, String> given = Settings.withoutNulls(candidate);
     return Preflight.validate(
-        super.validate(given), () -> SourcePreflight.all(new SourceConfig(given)));
+        config(), candidate, () -> SourcePreflight.all(new SourceConfig(candidate)));
   }
 
   @Override

@@ -49,7 +49,7 @@ public final class SourceConfig extends AbstractConfig {
             3_600_000L,
             ConfigDef.Range.atLeast(0),
             Importance.MEDIUM,
-            "The pause between checksum passes. The first follows the copy. 0 turns them" + " off.")
+            "The pause between checksum passes. The first follows the copy. 0 turns them off.")
         .define(
             Settings.FORCE,
             ConfigDef.Type.BOOLEAN,

@@ -105,6 +105,16 @@ public final class Cascades {
     return byParent.getOrDefault(parent, List.of());
   }
 
+  /** Whether deleting the row ({@code after} null) or updating it acts on any child. */
+  public boolean fires(Layout parent, Row before, @Nullable Row after) {
+    for (Edge edge : from(parent.table())) {
+      if (edge.actionFor(parent, before, after) != ForeignKey.Action.NONE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Every edge on a path that ends at the table. */
   public List<Edge> leadingTo(TableId table) {
     return reach(table, byChild, edge -> edge.key().parent());

@@ -5,13 +5,16 @@ import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -21,14 +24,23 @@ import org.apache.kafka.connect.errors.ConnectException;
 public final class Preflight {
   private Preflight() {}
 
-  /** Runs the checks unless a value is already malformed. */
-  public static Config validate(Config parsed, Supplier<List<Problem>> checks) {
-    if (parsed.configValues().stream().anyMatch(value -> !value.errorMessages().isEmpty())) {
-      return parsed;
-    }
+  /** Runs the checks unless a value is null or malformed. */
+  public static Config validate(
+      ConfigDef definition, Map<String, String> typed, Supplier<List<Problem>> checks) {
+    Map<String, String> given = new HashMap<>(typed);
+    given.values().removeIf(Objects::isNull);
     Map<String, ConfigValue> values = new LinkedHashMap<>();
-    parsed.configValues().forEach(value -> values.put(value.name(), value));
-    for (Problem problem : checks.get()) {
+    definition.validate(given).forEach(value -> values.put(value.name(), value));
+    List<Problem> problems =
+        typed.keySet().stream()
+            .filter(key -> !given.containsKey(key))
+            .map(key -> new Problem(key, "The value is null. Give one, or leave the key out."))
+            .toList();
+    if (problems.isEmpty()
+        && values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
+      problems = checks.get();
+    }
+    for (Problem problem : problems) {
       values.computeIfAbsent(problem.key(), ConfigValue::new).addErrorMessage(problem.message());
     }
     return new Config(new ArrayList<>(values.values()));

@@ -3,10 +3,8 @@ package dev.lockstep.common.task;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.table.TableFilter;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -52,13 +50,6 @@ public final class Settings {
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
             "How long the task keeps retrying a lost connection or a deadlock before it fails.");
-  }
-
-  /** Connect reports a null value on its key, but still passes it to the validation. */
-  public static Map<String, String> withoutNulls(Map<String, String> typed) {
-    Map<String, String> given = new HashMap<>(typed);
-    given.values().removeIf(Objects::isNull);
-    return given;
   }
 
   /** The entries without surrounding spaces, empty ones and repeats. */

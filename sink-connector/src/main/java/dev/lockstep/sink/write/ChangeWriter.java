@@ -1,7 +1,6 @@
 package dev.lockstep.sink.write;
 
 import dev.lockstep.common.table.Cascades;
-import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.state.Replica;
@@ -30,7 +29,9 @@ public final class ChangeWriter {
       Replica replica = edit.replica();
       pending.computeIfAbsent(replica.target(), table -> TableChanges.of(replica)).add(edit);
       Row before = edit.before();
-      if (edit.cascades() && before != null && fires(cascades, edit, before)) {
+      if (edit.cascades()
+          && before != null
+          && cascades.fires(replica.sql().layout(), before, edit.after())) {
         for (TableId descendant : cascades.descendants(replica.target())) {
           TableChanges earlier = pending.remove(descendant);
           if (earlier != null) {
@@ -43,15 +44,5 @@ public final class ChangeWriter {
     for (TableChanges changes : pending.values()) {
       changes.write(writer);
     }
-  }
-
-  private static boolean fires(Cascades cascades, Edit edit, Row before) {
-    for (Cascades.Edge edge : cascades.from(edit.replica().target())) {
-      if (edge.actionFor(edit.replica().sql().layout(), before, edit.after())
-          != ForeignKey.Action.NONE) {
-        return true;
-      }
-    }
-    return false;
   }
 }

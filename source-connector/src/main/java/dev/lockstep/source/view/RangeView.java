@@ -66,6 +66,9 @@ final class RangeView {
         window =
             new Window(layout, stage.tables().cascades().leadingTo(walk.table()), turn.position());
         stage.windows().open(window);
+        if (walk.reachedAgain(stage.windows().cascadesTo(walk.table()))) {
+          afterCascade(table);
+        }
         if (walk.holdsStream() || layout.key().isEmpty()) {
           held(turn, table, window);
           return rowsRead;
@@ -193,13 +196,18 @@ final class RangeView {
     metrics.voidViews().incrementAndGet();
     if (walk.voided(fault) > MAX_VOIDS) {
       stall(fault.reason, Duration.ofSeconds(30));
-    } else if (fault == Window.Fault.CASCADE
-        && table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
-        && stage.tables().cascades().upsetsCopyOf(table.described().definition())) {
-      // A sink cannot run a cascade through rows that it lacks, and would start the table over.
-      walk.joinPieces();
+    } else if (fault == Window.Fault.CASCADE) {
+      afterCascade(table);
     }
     return false;
+  }
+
+  /** A sink cannot run a cascade through rows that it lacks, and would start the table over. */
+  private void afterCascade(KnownTables.Known table) {
+    if (table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
+        && stage.tables().cascades().upsetsCopyOf(table.described().definition())) {
+      walk.joinPieces();
+    }
   }
 
   private void stallOnHold() throws InterruptedException {

@@ -50,6 +50,7 @@ public final class Walk {
   private int voids;
   private boolean holdsStream;
   private boolean inOnePiece;
+  private long cascadesSeen = -1;
 
   Walk(TableId table, Kind kind, Purpose purpose, KeyRange span, String keyShape) {
     this.table = table;
@@ -135,6 +136,14 @@ public final class Walk {
   /** Makes a copy start over as one range. A repair keeps to its span. */
   public void joinPieces() {
     inOnePiece = kind == Kind.COPY && purpose != Purpose.REPAIR;
+    holdsStream |= inOnePiece;
+  }
+
+  /** Whether the count of cascades that reach the table has risen since the last range began. */
+  public boolean reachedAgain(long cascades) {
+    boolean again = cascadesSeen >= 0 && cascades > cascadesSeen;
+    cascadesSeen = cascades;
+    return again;
   }
 
   public boolean inOnePiece() {

@@ -33,6 +33,21 @@ class ForeignKeysIT {
   }
 
   @Test
+  void aCascadeBetweenTwoRangesOfATreeHasItCopiedInOnePiece() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      pipeline.sql(
+          "CREATE TABLE tree (id INT PRIMARY KEY, up INT,"
+              + " FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)");
+      Numbers.fill(
+          pipeline.source(), pipeline.database() + ".tree", 50_000, "n, NULLIF(n DIV 4, 0)");
+      // Range by range, this copy would take eight minutes.
+      pipeline.sourceConfig("copy.rows.per.second", 100).start();
+      pipeline.await("it is copied in part", () -> rowsCopied(pipeline, "tree") > 0);
+      pipeline.sql("DELETE FROM tree WHERE id = 20").awaitEqual();
+    }
+  }
+
+  @Test
   void keepsRowsThatACascadeMovesBehindTheCopyAndRepairsWithoutCascading() {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(PARENT, CHILD, "INSERT INTO p VALUES (2, 0), (3, 0)");

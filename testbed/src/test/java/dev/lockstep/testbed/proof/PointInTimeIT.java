@@ -7,7 +7,6 @@ import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.state.BinlogMark;
-import dev.lockstep.testbed.state.StateRow;
 import dev.lockstep.testbed.workload.Numbers;
 import java.time.Instant;
 import java.util.List;
@@ -69,9 +68,9 @@ class PointInTimeIT {
     sink.awaitReached(end);
 
     assertThat(orders(sink.target(), sink.database())).isEqualTo(atEnd);
-    StateRow status = sink.tableStatus().get("orders");
-    assertThat(status.text("state")).isEqualTo("verified");
-    assertThat(status.number("rows_verified")).as("the rows at the last pass").isOne();
+    // At the last pass the table had one row.
+    Operator.awaitStatus(pipeline, sink, "orders", row -> row.number("rows_verified") == 1);
+    assertThat(sink.tableStatus().get("orders").text("state")).isEqualTo("verified");
   }
 
   @ParameterizedTest
