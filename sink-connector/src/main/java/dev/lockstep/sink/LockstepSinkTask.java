@@ -16,7 +16,9 @@ import dev.lockstep.sink.apply.Inbox;
 import dev.lockstep.sink.apply.Supervisor;
 import dev.lockstep.sink.apply.TopicWatch;
 import dev.lockstep.sink.verify.Requester;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -120,7 +122,9 @@ public final class LockstepSinkTask extends SinkTask {
     if (seek >= 0) {
       context.offset(assigned.partition(), seek);
     } else {
-      inbox.add(records.stream().map(this::item).toList());
+      List<Inbox.Item> items = new ArrayList<>();
+      records.forEach(record -> decode(record, items));
+      inbox.add(items);
     }
     try {
       pause(assigned.partition(), !inbox.awaitRoom(ROOM_WAIT_MILLIS));
@@ -131,24 +135,28 @@ public final class LockstepSinkTask extends SinkTask {
     context.timeout(paused ? PAUSED_POLL_MILLIS : POLL_MILLIS);
   }
 
-  private Inbox.Item item(SinkRecord record) {
+  private void decode(SinkRecord record, List<Inbox.Item> items) {
     long offset = record.originalKafkaOffset();
     try {
-      Envelope envelope = decoder.decode(record.value());
-      long weight = weightOf(envelope.message());
-      return deadLetters == null
-          ? new Inbox.Item(offset, envelope, "", weight, null)
-          : new Inbox.Item(offset, envelope, "", 3 * weight, record);
+      List<Envelope> envelopes = decoder.decode(record.value());
+      for (int i = 0; i < envelopes.size(); i++) {
+        Envelope envelope = envelopes.get(i);
+        boolean last = i == envelopes.size() - 1;
+        long weight = weightOf(envelope.message());
+        items.add(
+            deadLetters == null
+                ? new Inbox.Item(offset, last, envelope, "", weight, null)
+                : new Inbox.Item(offset, last, envelope, "", 3 * weight, record));
+      }
     } catch (IllegalArgumentException e) {
-      return new Inbox.Item(offset, null, String.valueOf(e.getMessage()), 0, null);
+      items.add(new Inbox.Item(offset, true, null, String.valueOf(e.getMessage()), 0, null));
     }
   }
 
   private static long weightOf(Message message) {
     long weight = 300;
     if (message instanceof Message.Change change) {
-      weight += change.before() == null ? 0 : change.before().weight();
-      weight += change.after() == null ? 0 : change.after().weight();
+      weight += change.weight();
     } else if (message instanceof Message.Rows rows) {
       for (Image row : rows.rows()) {
         weight += row.weight();

@@ -19,7 +19,7 @@ public final class SourceConfig extends AbstractConfig {
   private static final String CHECKSUM_INTERVAL = "checksum.interval.ms";
   private static final String COPY_RATE = "copy.rows.per.second";
   private static final String CHECKSUM_RATE = "checksum.rows.per.second";
-  private static final String ROWS_PER_RECORD = "copy.rows.per.record";
+  private static final String ROWS_PER_RECORD = "rows.per.record";
   private static final String BUSY_THREADS = "busy.threads.running";
   private static final String MAX_HOLD = "hold.max.ms";
 
@@ -85,8 +85,9 @@ public final class SourceConfig extends AbstractConfig {
             1000,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
-            "The most copied rows to pack into one record. Packing makes copies faster, but the"
-                + " transform for other consumers needs 1.")
+            "The most rows to pack into one record: copied rows, and changes beyond 2,000 a second."
+                + " Packing is several times faster, but the transform for other consumers needs"
+                + " 1.")
         .define(
             MAX_HOLD,
             ConfigDef.Type.LONG,

@@ -41,7 +41,12 @@ final class Transcript {
     if (!withCopies && value.get(Fields.ROWS) != null) {
       return List.of();
     }
-    Envelope envelope = decoder.decode(value);
+    return decoder.decode(value).stream()
+        .flatMap(envelope -> entries(offset, written, envelope, value).stream())
+        .toList();
+  }
+
+  private List<Entry> entries(long offset, Instant written, Envelope envelope, Map<?, ?> value) {
     Run run = runs.computeIfAbsent(envelope.run(), id -> new Run());
     Message message = envelope.message();
     if (message instanceof Message.Fragment fragment) {

@@ -16,6 +16,8 @@ public final class GtidSet implements Position {
   private static final Pattern UUID = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
 
+  private static volatile @Nullable Origin lastParsed;
+
   /** Who numbered a transaction: a server's UUID and a tag, which is empty for most. */
   public record Origin(String uuid, String tag) implements Comparable<Origin> {
     public Origin {
@@ -51,7 +53,7 @@ public final class GtidSet implements Position {
     try {
       for (String server : text.toLowerCase(Locale.ROOT).split(",", -1)) {
         String[] parts = server.strip().split(":", -1);
-        Origin origin = new Origin(parts[0], "");
+        Origin origin = untagged(parts[0]);
         boolean numbered = false;
         for (int i = 1; i < parts.length; i++) {
           String part = parts[i];
@@ -77,6 +79,16 @@ public final class GtidSet implements Position {
           "'" + text + "' is not a GTID set such as 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5", e);
     }
     return set;
+  }
+
+  /** A stream names the same server again and again, and checking a UUID is slow. */
+  private static Origin untagged(String uuid) {
+    Origin origin = lastParsed;
+    if (origin == null || !origin.uuid.equals(uuid)) {
+      origin = new Origin(uuid, "");
+      lastParsed = origin;
+    }
+    return origin;
   }
 
   private static long number(String digits) {
@@ -149,7 +161,7 @@ public final class GtidSet implements Position {
       return false;
     }
     for (Entry entry : that.entries) {
-      if (!entry.numbers.minus(numbers(entry.origin)).isEmpty()) {
+      if (!numbers(entry.origin).contains(entry.numbers)) {
         return false;
       }
     }

@@ -28,6 +28,19 @@ final class Intervals {
     return edges.clone();
   }
 
+  boolean contains(Intervals other) {
+    int mine = 0;
+    for (int theirs = 0; theirs < other.edges.length; theirs += 2) {
+      while (mine < edges.length && edges[mine + 1] < other.edges[theirs + 1]) {
+        mine += 2;
+      }
+      if (mine == edges.length || edges[mine] > other.edges[theirs]) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   Intervals union(Intervals other) {
     return sweep(other, true);
   }

@@ -78,6 +78,16 @@ public sealed interface Message {
       @Nullable Position position)
       implements Transactional {
 
+    /** {@code c}, {@code u} or {@code d}. */
+    public String op() {
+      return before == null ? "c" : after == null ? "d" : "u";
+    }
+
+    /** Roughly the bytes of heap that its images take. */
+    public long weight() {
+      return (before == null ? 0 : before.weight()) + (after == null ? 0 : after.weight());
+    }
+
     public Change endingAt(Position end) {
       return new Change(table, fingerprint, before, after, cascades, time, txn, end);
     }

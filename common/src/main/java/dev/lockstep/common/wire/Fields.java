@@ -24,6 +24,7 @@ public final class Fields {
   public static final String AFTER = "after";
   public static final String ROWS = "rows";
 
+  public static final String CHANGES = "changes";
   public static final String BODY = "body";
 
   private Fields() {}

@@ -10,6 +10,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Carrier;
 import dev.lockstep.common.value.Row;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +23,11 @@ import org.jspecify.annotations.Nullable;
 public final class RecordDecoder {
   private final Map<Layout, List<String>> fields = new WeakHashMap<>();
 
-  /** Throws {@link IllegalArgumentException}, which quotes no row value, for any other value. */
-  public Envelope decode(@Nullable Object delivered) {
+  /**
+   * Gives one message, or a pack's changes. Throws {@link IllegalArgumentException}, which quotes
+   * no row value, for any other value.
+   */
+  public List<Envelope> decode(@Nullable Object delivered) {
     Object value = payloadOf(delivered);
     long version = number(value, Fields.VERSION);
     if (version != Envelope.VERSION) {
@@ -31,11 +35,17 @@ public final class RecordDecoder {
           "it has format version %d, and this release reads version %d"
               .formatted(version, Envelope.VERSION));
     }
-    return new Envelope(
-        text(value, Fields.STREAM),
-        text(value, Fields.RUN),
-        number(value, Fields.SEQ),
-        message(value));
+    String stream = text(value, Fields.STREAM);
+    String run = text(value, Fields.RUN);
+    long seq = number(value, Fields.SEQ);
+    if (!text(value, Fields.OP).equals("changes")) {
+      return List.of(new Envelope(stream, run, seq, message(value)));
+    }
+    List<Envelope> envelopes = new ArrayList<>();
+    for (Message.Change change : PackedChanges.unpack(text(value, Fields.CHANGES))) {
+      envelopes.add(new Envelope(stream, run, seq++, change));
+    }
+    return envelopes;
   }
 
   /** A converter that expects no schema delivers the other side's schema too. */

@@ -30,6 +30,8 @@ public final class RecordEncoder {
 
   private static final Schema PACKED =
       TableSchemas.ofTable("lockstep.Rows").field(Fields.ROWS, Schema.STRING_SCHEMA).build();
+  private static final Schema PACKED_CHANGES =
+      TableSchemas.envelope("lockstep.Changes").field(Fields.CHANGES, Schema.STRING_SCHEMA).build();
   private static final int MAX_CACHED_LAYOUTS = 10_000;
   private static final Schema CONTROL =
       TableSchemas.envelope("lockstep.Control").field(Fields.BODY, Schema.STRING_SCHEMA).build();
@@ -67,7 +69,7 @@ public final class RecordEncoder {
     Image after = change.after();
     String txn = Objects.toString(change.txn(), null);
     String position = Objects.toString(change.position(), null);
-    long weight = (before == null ? 0 : before.weight()) + (after == null ? 0 : after.weight());
+    long weight = change.weight();
     long room =
         MAX_RECORD_BYTES
             - table.schemaBytes
@@ -78,7 +80,7 @@ public final class RecordEncoder {
       return;
     }
     Struct value =
-        rowValue(table.change, before == null ? "c" : after == null ? "d" : "u", layout)
+        rowValue(table.change, change.op(), layout)
             .put(Fields.TIME, change.time())
             .put(Fields.TXN, txn)
             .put(Fields.POSITION, position)
@@ -86,6 +88,17 @@ public final class RecordEncoder {
             .put(Fields.BEFORE, table.struct(before))
             .put(Fields.AFTER, table.struct(after));
     out.add(value, weight + 200, true);
+  }
+
+  /** Adds a change to {@code open} if that is this run's last record, or else to a new pack. */
+  public PackedChanges pack(@Nullable PackedChanges open, Message.Change change, int perRecord) {
+    PackedChanges pack =
+        open != null && open.isFollowedBy(run, seq)
+            ? open
+            : new PackedChanges(envelope(PACKED_CHANGES, "changes"), perRecord);
+    pack.add(change);
+    seq++;
+    return pack;
   }
 
   /** Encodes copied rows, up to {@code perRecord} of them in a record. */
@@ -148,11 +161,17 @@ public final class RecordEncoder {
   }
 
   private Struct value(Schema schema, String op) {
+    Struct value = envelope(schema, op);
+    seq++;
+    return value;
+  }
+
+  private Struct envelope(Schema schema, String op) {
     return new Struct(schema)
         .put(Fields.VERSION, Envelope.VERSION)
         .put(Fields.STREAM, stream)
         .put(Fields.RUN, run)
-        .put(Fields.SEQ, seq++)
+        .put(Fields.SEQ, seq)
         .put(Fields.OP, op);
   }
 

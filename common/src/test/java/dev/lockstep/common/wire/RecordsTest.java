@@ -95,6 +95,49 @@ class RecordsTest {
         .containsExactly(TXN, END, 5L, true);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void carriesRandomChangesInPacksThatAnyOtherRecordEnds(boolean schemas)
+      throws InterruptedException {
+    Random random = new Random(8);
+    List<Message> sent = new ArrayList<>();
+    PackedChanges open = null;
+    for (int i = 0; i < 1500; i++) {
+      Message.Change change = change(random);
+      sent.add(change);
+      PackedChanges pack = PackedChanges.takes(change) ? encoder.pack(open, change, 1000) : null;
+      if (open != null && !open.equals(pack)) {
+        values.add(open.value());
+      }
+      if (pack == null) {
+        encoder.change(LAYOUT, change, output);
+      } else if (pack.full()) {
+        values.add(pack.value());
+      }
+      open = pack == null || pack.full() ? null : pack;
+    }
+    if (open != null) {
+      values.add(open.value());
+    }
+
+    assertThat(received(schemas))
+        .map(RecordsTest::plain)
+        .containsExactlyElementsOf(sent.stream().map(RecordsTest::plain).toList());
+    assertThat(values).hasSizeBetween(50, 500);
+  }
+
+  @Test
+  void addsNothingToThePackOfAnotherRunOrToOneThatARecordHasFollowed() throws InterruptedException {
+    Message.Change change = change(new Random(1));
+    PackedChanges ours = encoder.pack(null, change, 9);
+    RecordEncoder stale = new RecordEncoder("stream", "stale");
+    stale.pack(null, change, 9);
+    assertThat(stale.pack(ours, change, 9)).isNotSameAs(ours);
+    assertThat(encoder.pack(ours, change, 9)).isSameAs(ours);
+    encoder.control(new Message.RangeEnd(true), output);
+    assertThat(encoder.pack(ours, change, 9)).isNotSameAs(ours);
+  }
+
   @Test
   void givesEachColumnAFieldOfItsOwnThatAvroAllows() {
     assertThat(Fields.of(LAYOUT)).containsExactly("id", "_1_ab", "_2__1_ab");
@@ -102,7 +145,16 @@ class RecordsTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"i1;", "i1", "t6:secret", "t-1:|", "t9999999999:secret|", "b6:secre!|", "x|"})
+      strings = {
+        "i1;",
+        "i1",
+        "t6:secret",
+        "t-1:|",
+        "t9999999999:secret|",
+        "b6:secre!|",
+        "x|",
+        "=|"
+      })
   void refusesMalformedPackedRowsWithoutQuotingThem(String text) {
     assertThatThrownBy(() -> PackedRows.unpack(text))
         .isInstanceOf(IllegalArgumentException.class)
@@ -137,16 +189,48 @@ class RecordsTest {
     Fragments fragments = new Fragments();
     try (JsonConverter converter = new JsonConverter()) {
       converter.configure(Map.of("schemas.enable", schemas), false);
-      for (int seq = 0; seq < values.size(); seq++) {
-        byte[] bytes = converter.fromConnectData("t", values.get(seq).schema(), values.get(seq));
+      for (Struct value : values) {
+        byte[] bytes = converter.fromConnectData("t", value.schema(), value);
         assertThat(bytes.length).isLessThan(BROKER_LIMIT);
-        Envelope envelope = decoder.decode(converter.toConnectData("t", bytes).value());
-        assertThat(envelope.seq()).isEqualTo(seq);
-        Message message = envelope.message();
-        messages.add(message instanceof Message.Fragment piece ? fragments.add(piece) : message);
+        for (Envelope envelope : decoder.decode(converter.toConnectData("t", bytes).value())) {
+          assertThat(envelope.seq()).isEqualTo(messages.size());
+          Message message = envelope.message();
+          messages.add(message instanceof Message.Fragment piece ? fragments.add(piece) : message);
+        }
       }
     }
     return messages.stream().filter(Objects::nonNull).toList();
+  }
+
+  private static Message.Change change(Random random) {
+    Row before = row(random);
+    Row other = row(random);
+    Row after =
+        new Row(before.get(0), (random.nextBoolean() ? before : other).get(1), other.get(2));
+    int op = random.nextInt(3);
+    return new Message.Change(
+        LAYOUT.table(),
+        LAYOUT.fingerprint(),
+        op == 0 ? null : new Image.Plain(before),
+        op == 1 ? null : new Image.Plain(after),
+        random.nextBoolean(),
+        random.nextInt(3),
+        random.nextBoolean() ? TXN : null,
+        random.nextBoolean() ? END : null);
+  }
+
+  /** The change with images that compare by their values. */
+  private static Message plain(Message message) {
+    Message.Change change = (Message.Change) message;
+    return new Message.Change(
+        change.table(),
+        change.fingerprint(),
+        change.before() == null ? null : new Image.Plain(change.before().row(LAYOUT)),
+        change.after() == null ? null : new Image.Plain(change.after().row(LAYOUT)),
+        change.cascades(),
+        change.time(),
+        change.txn(),
+        change.position());
   }
 
   private static Row row(Random random) {

@@ -129,7 +129,8 @@ final class Applier implements AutoCloseable {
 
   private void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
     dispatcher.apply(verdict, item);
-    next = item.offset() + 1;
+    // A checkpoint inside a pack reads it again, and the gate passes over what it has seen.
+    next = item.last() ? item.offset() + 1 : item.offset();
     if (verdict.message() != null) {
       lastApplied = System.currentTimeMillis();
     }

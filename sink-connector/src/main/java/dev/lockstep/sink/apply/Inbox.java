@@ -14,13 +14,15 @@ public final class Inbox {
   private static final long MAX_WEIGHT = 6 << 20;
 
   /**
-   * One record.
+   * One message.
    *
+   * @param last whether its record holds no more
    * @param envelope null if the record is not one of ours; {@code defect} then says why
    * @param origin kept only for a dead letter queue
    */
   public record Item(
       long offset,
+      boolean last,
       @Nullable Envelope envelope,
       String defect,
       long weight,

@@ -1,13 +1,16 @@
 package dev.lockstep.sink.transform;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Settings;
+import dev.lockstep.common.wire.Fields;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.TableSchemas;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.components.Versioned;
@@ -67,18 +70,17 @@ public final class TableRows<R extends ConnectRecord<R>> implements Transformati
               + " or value.converter.schemas.enable=true, on both the Lockstep source and this"
               + " connector.");
     }
-    Message message = decode(record);
-    if (message instanceof Message.Change change) {
+    List<Envelope> envelopes = decode(record);
+    Message message = envelopes.get(0).message();
+    if (((Struct) record.value()).schema().field(Fields.CHANGES) != null) {
+      envelopes.forEach(each -> refusePacked(((Message.Change) each.message()).table()));
+    } else if (message instanceof Message.Change change) {
       return outputOf(record, change.table()).change(record, change);
     } else if (message instanceof Message.Rows rows) {
-      if (!config.takes(rows.table())) {
-        return null;
-      } else if (rows.rows().size() != 1) {
-        throw new Refusal(
-            "The record packs %d copied rows of %s, and a transform can give only one. Set copy.rows.per.record=1 on the Lockstep source, move this connector's offset to the topic's end, and have the tables copied again."
-                .formatted(rows.rows().size(), rows.table()));
+      if (rows.rows().size() == 1) {
+        return outputOf(record, rows.table()).copied(record, rows.rows().get(0));
       }
-      return outputOf(record, rows.table()).copied(record, rows.rows().get(0));
+      refusePacked(rows.table());
     } else if (message instanceof Message.Fragment fragment) {
       FragmentedRow.tableOf(fragment).ifPresent(table -> passOver(record, table));
     } else if (message instanceof Message.Ddl) {
@@ -89,13 +91,21 @@ public final class TableRows<R extends ConnectRecord<R>> implements Transformati
     return null;
   }
 
-  private Message decode(R record) {
+  private List<Envelope> decode(R record) {
     try {
-      return decoder.decode(record.value()).message();
+      return decoder.decode(record.value());
     } catch (IllegalArgumentException e) {
       throw new Refusal(
           "The record is not one of Lockstep's: %s. Put this transform first, and give it only the source's topic."
               .formatted(e.getMessage()));
+    }
+  }
+
+  private void refusePacked(TableId table) {
+    if (config.takes(table)) {
+      throw new Refusal(
+          "The record is a pack of rows of %s, and a transform can give only one. Set rows.per.record=1 on the Lockstep source, move this connector's offset to the topic's end, and have the tables copied again."
+              .formatted(table));
     }
   }
 

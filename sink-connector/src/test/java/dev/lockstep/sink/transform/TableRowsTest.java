@@ -147,7 +147,17 @@ class TableRowsTest {
   @Test
   void refusesPackedRows() throws Exception {
     encoder.rows(TEXT, List.of(new Row(1L, "a"), new Row(2L, "b")), 2, this::add);
-    assertThatThrownBy(this::transform).hasMessageContaining("copy.rows.per.record=1");
+    assertThatThrownBy(this::transform).hasMessageContaining("rows.per.record=1");
+    assertThat(values("table.exclude.list", "shop.t")).isEmpty();
+  }
+
+  @Test
+  void refusesPackedChanges() throws Exception {
+    Image row = new Image.Plain(new Row(1L, "a"));
+    Message.Change insert =
+        new Message.Change(TEXT.table(), TEXT.fingerprint(), null, row, false, 0, null, null);
+    add(encoder.pack(null, insert, 2).value(), 0, true);
+    assertThatThrownBy(this::transform).hasMessageContaining("rows.per.record=1");
     assertThat(values("table.exclude.list", "shop.t")).isEmpty();
   }
 

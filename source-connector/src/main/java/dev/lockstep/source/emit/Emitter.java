@@ -3,6 +3,7 @@ package dev.lockstep.source.emit;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.binlog.Boundary;
@@ -37,6 +38,7 @@ public final class Emitter {
   private final Message.Resume resume;
   private final RecordEncoder encoder;
   private final int rowsPerRecord;
+  private final Rush rush = new Rush();
   private final RecordEncoder.Output inPlace = output(null, null);
   private volatile SourceOffset offset;
   private volatile boolean closed;
@@ -107,10 +109,12 @@ public final class Emitter {
   /** Writes a change; {@code end} is given with the last one of its transaction. */
   void change(Layout layout, Message.Change change, @Nullable Boundary end)
       throws InterruptedException {
-    if (end == null) {
-      encoder.change(layout, change, inPlace);
+    Message.Change part = end == null ? change : change.endingAt(end.position());
+    SourceOffset next = end == null ? null : at(end);
+    if (rowsPerRecord > 1 && rush.includes(System.nanoTime()) && PackedChanges.takes(part)) {
+      queue(next, stored -> outbox.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
     } else {
-      encoder.change(layout, change.endingAt(end.position()), output(at(end), null));
+      encoder.change(layout, part, output(next, null));
     }
   }
 
@@ -171,17 +175,24 @@ public final class Emitter {
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {
-    return (value, weight, last) -> {
-      if (closed) {
-        throw new InterruptedException();
-      } else if (last && next != null) {
-        Map<String, ?> moved = next.encode();
-        outbox.put(value, weight, moved, onAck);
-        encoded = moved;
-        offset = next;
-      } else {
-        outbox.put(value, weight, encoded, last ? onAck : null);
-      }
-    };
+    return (value, weight, last) ->
+        queue(last ? next : null, stored -> outbox.put(value, weight, stored, last ? onAck : null));
+  }
+
+  private interface Queueing {
+    void with(Map<String, ?> offset) throws InterruptedException;
+  }
+
+  /** The offset moves to {@code next}, if given, once its record is queued. */
+  private void queue(@Nullable SourceOffset next, Queueing record) throws InterruptedException {
+    if (closed) {
+      throw new InterruptedException();
+    }
+    Map<String, ?> stored = next == null ? encoded : next.encode();
+    record.with(stored);
+    if (next != null) {
+      encoded = stored;
+      offset = next;
+    }
   }
 }

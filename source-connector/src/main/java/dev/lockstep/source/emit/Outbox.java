@@ -1,6 +1,7 @@
 package dev.lockstep.source.emit;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.source.offset.SourceOffset;
 import java.util.ArrayDeque;
@@ -12,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -28,6 +30,9 @@ public final class Outbox {
   private static final long MAX_POLLED = 2 << 20;
   private static final long POLL_MILLIS = 100;
 
+  /** How long a pack stays open for more changes. */
+  private static final long PACKING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
   private final String topic;
   private final Map<String, ?> partition;
   private final boolean promptAcks;
@@ -39,6 +44,9 @@ public final class Outbox {
   private final AtomicLong lastOffset = new AtomicLong();
   private volatile boolean topicWentBack;
   private long queued;
+  private @Nullable PackedChanges pack;
+  private Map<String, ?> packOffset = Map.of();
+  private long packDue;
   private @Nullable Throwable failure;
 
   public Outbox(String topic, boolean promptAcks) {
@@ -56,12 +64,48 @@ public final class Outbox {
       while (queued > MAX_QUEUED) {
         room.await();
       }
-      queue.add(record);
-      queued += record.weight;
-      ready.signal();
+      endPack();
+      add(record);
     } finally {
       lock.unlock();
     }
+  }
+
+  /** Once there is room, gives {@code adding} the open pack, to add to it or to begin another. */
+  void pack(Function<@Nullable PackedChanges, PackedChanges> adding, Map<String, ?> offset)
+      throws InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      while (queued > MAX_QUEUED) {
+        room.await();
+      }
+      PackedChanges holder = adding.apply(pack);
+      if (!holder.equals(pack)) {
+        endPack();
+        pack = holder;
+        packDue = System.nanoTime() + PACKING_NANOS;
+        ready.signal();
+      }
+      packOffset = offset;
+      if (holder.full()) {
+        endPack();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void endPack() {
+    if (pack != null) {
+      add(new Weighed(partition, packOffset, topic, pack.value(), pack.weight() + 400, null));
+      pack = null;
+    }
+  }
+
+  private void add(Weighed record) {
+    queue.add(record);
+    queued += record.weight;
+    ready.signal();
   }
 
   /** Returns false if there is no room by the deadline, in {@link System#nanoTime} terms. */
@@ -89,6 +133,7 @@ public final class Outbox {
   public void fail(Throwable cause) {
     lock.lock();
     try {
+      endPack();
       failure = cause;
       ready.signal();
     } finally {
@@ -100,14 +145,18 @@ public final class Outbox {
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
     lock.lockInterruptibly();
     try {
-      long left = TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
+      long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
       while (queue.isEmpty() || (promptAcks && unacknowledged.get() > MAX_UNACKNOWLEDGED)) {
+        long now = System.nanoTime();
         if (queue.isEmpty() && failure != null) {
           throw failure instanceof ConnectException known ? known : new ConnectException(failure);
-        } else if (left <= 0) {
+        } else if (pack != null && packDue - now <= 0) {
+          endPack();
+        } else if (deadline - now <= 0) {
           return null;
+        } else {
+          ready.awaitNanos((pack == null ? deadline : packDue) - now);
         }
-        left = ready.awaitNanos(left);
       }
       List<SourceRecord> records = new ArrayList<>();
       long polled = 0;

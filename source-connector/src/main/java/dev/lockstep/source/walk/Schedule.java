@@ -36,6 +36,7 @@ public final class Schedule {
   private Cursor.Sweep phase;
   private long passEnded;
   private long firstPassAt;
+  private long checksumsRestUntil;
   private boolean checksumming;
   private boolean sweepsTurn;
 
@@ -67,6 +68,7 @@ public final class Schedule {
   public synchronized void release(Walk walk) {
     walk.busy = false;
     checksumming &= walk.kind() != Walk.Kind.CHECKSUM;
+    checksumsRestUntil = Math.max(checksumsRestUntil, walk.restUntil);
     metrics.tablesToCopy().set(all().filter(other -> other.kind() == Walk.Kind.COPY).count());
     notifyAll();
   }
@@ -148,10 +150,11 @@ public final class Schedule {
 
   private @Nullable Walk first(List<Walk> candidates) {
     long now = System.currentTimeMillis();
+    boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
     for (Walk walk : candidates) {
       if (!walk.busy
           && walk.notBefore <= now
-          && (walk.kind() == Walk.Kind.COPY ? !awaitsAncestor(walk, candidates) : !checksumming)) {
+          && (walk.kind() == Walk.Kind.COPY ? !awaitsAncestor(walk, candidates) : mayChecksum)) {
         return walk;
       }
     }

@@ -46,6 +46,10 @@ public final class Walk {
 
   boolean busy;
   long notBefore;
+
+  /** Until when no checksum of any table is to follow this one's last range. */
+  long restUntil;
+
   private int rowLimit;
   private int voids;
   private boolean holdsStream;
@@ -100,7 +104,7 @@ public final class Walk {
     long nanos = took;
     if (live && kind == Kind.CHECKSUM) {
       nanos *= YIELD;
-      notBefore =
+      restUntil =
           System.currentTimeMillis() + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);

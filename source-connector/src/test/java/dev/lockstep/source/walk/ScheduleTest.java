@@ -9,6 +9,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.view.Tables;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -53,6 +54,19 @@ class ScheduleTest {
     Schedule second = schedule(cursor, tables);
     assertThat(second.take().rest()).isEqualTo(new KeyRange(new Row(9L), null));
     assertThat(finish(second, 5)).containsExactly("COPY c", "COPY d", "COPY e", "COPY f", "COPY g");
+  }
+
+  @Test
+  void besideLiveChangesAChecksumRestsBeforeTheNextOfAnyTable() throws InterruptedException {
+    Cursor pass = new Cursor(Cursor.Sweep.CHECKSUM, List.of(), true, 0);
+    Schedule schedule = schedule(pass, Tables.table("a"), Tables.table("b"));
+    Walk first = schedule.take();
+    first.resize(1000, 1000, Duration.ofMillis(50).toNanos(), true);
+    schedule.drop(first);
+    schedule.release(first);
+
+    assertThat(schedule.take().table()).isEqualTo(Tables.id("b"));
+    assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.restUntil);
   }
 
   @Test

@@ -48,6 +48,9 @@ public final class Benchmark implements Callable<Integer> {
   @Option(names = "--scale", description = "Multiplies the rows and the backlog")
   private double scale = 1;
 
+  @Option(names = "--rounds", description = "Backlogs to catch up with; later ones meet warm JVMs")
+  private int rounds = 1;
+
   @Option(names = "--delay", description = "Milliseconds added each way before the target")
   private int delayMillis;
 
@@ -110,14 +113,17 @@ public final class Benchmark implements Callable<Integer> {
         contender.stop();
       }
       int transactions = (int) (shape.transactions * scale);
-      String caughtUp = source.backlog(transactions);
-      for (Entry entry : entries) {
-        Contender contender = requireNonNull(contenders.get(entry));
-        long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
-        report.add("catch-up", entry, catchUp(source, contender, changes, caughtUp));
-        contender.stop();
-        check(source, entry, contender);
+      long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
+      for (int round = 1; round <= rounds; round++) {
+        String caughtUp = source.backlog(transactions);
+        for (Entry entry : entries) {
+          Contender contender = requireNonNull(contenders.get(entry));
+          String phase = round == 1 ? "catch-up" : "catch-up " + round;
+          report.add(phase, entry, catchUp(source, contender, changes, caughtUp));
+          contender.stop();
+        }
       }
+      contenders.forEach((entry, contender) -> check(source, entry, contender));
       for (Entry entry : List.of(Entry.DEBEZIUM, Entry.LOCKSTEP_MINIMAL, Entry.LOCKSTEP)) {
         Contender contender = contenders.get(entry);
         if (latency && contender != null) {

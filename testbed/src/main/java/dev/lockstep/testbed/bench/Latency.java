@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 /** Milliseconds from a commit's return on the source until a reader on the target sees it. */
 record Latency(double p50, double p99) {
   private static final int PER_SECOND = 200;
-  private static final int WARM_UP = 10 * PER_SECOND;
+  private static final int WARM_UP = 30 * PER_SECOND;
   private static final int MEASURED = 15 * PER_SECOND;
   private static final long POLL_NANOS = 500_000;
 

@@ -1,17 +1,21 @@
 package dev.lockstep.testbed.bench;
 
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /** Prints each figure as it comes, and at the end the ratios between them. */
 final class Report {
+  private final Set<String> phases = new LinkedHashSet<>();
   private final Map<String, Measurement> measurements = new HashMap<>();
   private final Map<String, Latency> latencies = new HashMap<>();
 
   void add(String phase, Benchmark.Entry who, Measurement measurement) {
+    phases.add(phase);
     measurements.put(phase + " " + who, measurement);
     line(phase, who, measurement);
   }
@@ -27,7 +31,7 @@ final class Report {
 
   void printRatios() {
     System.out.println("\nRatios");
-    for (String phase : List.of("copy", "catch-up")) {
+    for (String phase : phases) {
       for (String ours : List.of("lockstep", "lockstep-minimal", "lockstep-avro")) {
         for (String theirs : List.of("debezium", "debezium-avro", "native")) {
           ratio("rate", measurements, Measurement::rate, phase + " " + ours, phase + " " + theirs);

@@ -62,7 +62,7 @@ class LiveCopyIT {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", rows, "n");
-      pipeline.sourceConfig("copy.rows.per.record", 1).sourceConfig(COPY_RATE, 100).start();
+      pipeline.sourceConfig("rows.per.record", 1).sourceConfig(COPY_RATE, 100).start();
       pipeline.await(
           "some rows are copied",
           () ->

@@ -19,7 +19,7 @@ class RandomValuesIT {
   @ParameterizedTest(name = "schemas.enable={0}, {1} copied rows to a record")
   @CsvSource({"false, 1000", "false, 1", "true, 1"})
   void everyTypeAndCharsetArrivesExactlyByCopyAndByStream(boolean schemas, int packed) {
-    try (Pipeline pipeline = Pipeline.create().sourceConfig("copy.rows.per.record", packed)) {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", packed)) {
       RandomTables random = new RandomTables(SEED + packed + (schemas ? 1 : 0), pipeline.source());
       List<String> copied = new ArrayList<>(List.of(RandomTables.SESSION));
       List<String> streamed = new ArrayList<>(copied);

@@ -105,7 +105,7 @@ class OtherConsumersIT {
 
   private static Pipeline history(Pipeline pipeline) {
     return pipeline
-        .sourceConfig("copy.rows.per.record", 1)
+        .sourceConfig("rows.per.record", 1)
         .sql(
             "CREATE TABLE items (id INT PRIMARY KEY, `unit price` DECIMAL(6,2), size"
                 + " ENUM('small','large'), note TEXT)",

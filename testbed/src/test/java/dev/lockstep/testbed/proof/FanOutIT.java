@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 class FanOutIT {
   @Test
   void aStuckTargetAndALateOneDelayNoOtherAndAllEndEqual() throws Exception {
-    try (Pipeline pipeline = Pipeline.create().sourceConfig("copy.rows.per.record", 1)) {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", 1)) {
       Churn churn = Churn.create(pipeline.source(), pipeline.database(), 5000);
       Bank bank = Bank.create(pipeline.source(), pipeline.database(), 100);
       Sink steady = pipeline.sink();
@@ -66,7 +66,7 @@ class FanOutIT {
 
   @Test
   void aSinkFarBehindGetsOneCopyHoweverOftenItAsks() throws Exception {
-    try (Pipeline pipeline = Pipeline.create().sourceConfig("copy.rows.per.record", 1)) {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", 1)) {
       pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", 1000, "n");
       pipeline.start().awaitVerified();
@@ -93,7 +93,7 @@ class FanOutIT {
 
   @Test
   void eachSinkFollowsItsOwnTablesAsTheListsChange() {
-    try (Pipeline pipeline = Pipeline.create().sourceConfig("copy.rows.per.record", 1)) {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", 1)) {
       for (String table : List.of("kept", "dropped", "added")) {
         pipeline.sql(
             "CREATE TABLE " + table + " (id INT PRIMARY KEY)",

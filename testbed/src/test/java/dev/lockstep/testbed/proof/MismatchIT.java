@@ -92,7 +92,7 @@ class MismatchIT {
   }
 
   private static Pipeline withTables() {
-    Pipeline pipeline = Pipeline.create().sourceConfig("copy.rows.per.record", 1);
+    Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", 1);
     pipeline.sql(
         "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(20))",
         "CREATE TABLE vacant (id INT PRIMARY KEY)",

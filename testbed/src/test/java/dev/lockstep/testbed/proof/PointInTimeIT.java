@@ -31,7 +31,7 @@ class PointInTimeIT {
   @BeforeAll
   static void writeHistory() throws Exception {
     source = MySqlServer.start();
-    pipeline = Pipeline.on(source, Shared.target()).sourceConfig("copy.rows.per.record", 1);
+    pipeline = Pipeline.on(source, Shared.target()).sourceConfig("rows.per.record", 1);
     pipeline.sql("CREATE TABLE orders (id INT PRIMARY KEY, total INT)");
     Numbers.fill(source, pipeline.database() + ".orders", 500, "n, n");
     pipeline.start().awaitVerified();

@@ -16,6 +16,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.gate.Gate;
@@ -111,6 +112,8 @@ class RecordFuzzTest {
     encoder.control(
         new Message.Fragment(1, true, history.id(4), Arrays.copyOfRange(whole, 9, whole.length)),
         out);
+    PackedChanges pack = encoder.pack(null, change.apply(4), 9);
+    out.add(encoder.pack(pack, change.apply(5), 9).value(), 0, true);
     encoder.control(new Message.Heartbeat(history.boundary(5), History.UUID, 5), out);
 
     List<JsonNode> stream = new ArrayList<>();
@@ -124,6 +127,12 @@ class RecordFuzzTest {
     if (node instanceof ObjectNode object && object.has("body") && random.nextInt(4) > 0) {
       JsonNode body = JSON.readTree(object.get("body").asText());
       return object.put("body", damage(body, random).toString());
+    } else if (node instanceof ObjectNode object
+        && object.has("changes")
+        && random.nextInt(4) > 0) {
+      StringBuilder text = new StringBuilder(object.get("changes").asText());
+      text.setCharAt(random.nextInt(text.length()), "-=itb|9;:".charAt(random.nextInt(9)));
+      return object.put("changes", text.toString());
     } else if (node.isEmpty() || random.nextInt(8) == 0) {
       return JSON.readTree(JUNK.get(random.nextInt(JUNK.size())));
     }
@@ -143,14 +152,16 @@ class RecordFuzzTest {
     for (int offset = 0; offset < stream.size(); offset++) {
       byte[] bytes = JSON.writeValueAsBytes(stream.get(offset));
       Object value = converter.toConnectData("t", bytes).value();
-      Envelope envelope;
+      List<Envelope> envelopes;
       try {
-        envelope = decoder.decode(value);
+        envelopes = decoder.decode(value);
       } catch (IllegalArgumentException unreadable) {
         return true;
       }
       try {
-        readRows(gate.accept(envelope, offset).message());
+        for (Envelope envelope : envelopes) {
+          readRows(gate.accept(envelope, offset).message());
+        }
       } catch (Refusal refusal) {
         return true;
       }
