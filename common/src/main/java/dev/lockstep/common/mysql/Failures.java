@@ -25,6 +25,7 @@ public final class Failures {
           1205, // lock wait timeout
           1213, // deadlock
           1317, // query killed
+          1412, // the table was rebuilt after the snapshot was opened
           3024, // statement timeout
           3032, // offline mode
           3169, // session killed

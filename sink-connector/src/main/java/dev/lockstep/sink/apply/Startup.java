@@ -42,7 +42,8 @@ final class Startup {
       ledger.join(config.topic(), topic.topicId(), offset);
     } else if (config
         .stopPoint()
-        .passed(checkpoint.offset(), checkpoint.sourceTime(), checkpoint.gate().position())) {
+        .passed(
+            firstUntouched(checkpoint), checkpoint.sourceTime(), checkpoint.gate().position())) {
       throw new Refusal(
           "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
               .formatted(config.stopPoint(), checkpoint.gate().position()));
@@ -64,5 +65,10 @@ final class Startup {
     }
     ledger.commit();
     return new Ready(ledger, schemas, topic.end());
+  }
+
+  /** A checkpoint inside a pack names that pack, though some of it is applied. */
+  private static long firstUntouched(Checkpoint checkpoint) {
+    return Math.max(checkpoint.offset(), checkpoint.gate().movedAt() + 1);
   }
 }

@@ -3,6 +3,7 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
@@ -20,8 +21,10 @@ import dev.lockstep.sink.state.Replicas;
 import dev.lockstep.sink.state.Target;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -110,9 +113,7 @@ public final class DdlApplier {
     ledger.requireUnowned(targets);
     if (!resumed) {
       gate.checkUnchanged(replicasOf(ours));
-      // The statement may name an index, or copy a table's.
-      for (Replica replica :
-          replicasOf(Stream.concat(ours.stream(), Stream.ofNullable(ddl.like())).toList())) {
+      for (Replica replica : needingIndexes(message, ddl)) {
         DeferredIndexes.build(connection, replica);
       }
     }
@@ -132,6 +133,13 @@ public final class DdlApplier {
       }
       awaitChildren(ddl);
     }
+  }
+
+  /** A statement may name an index of its tables, copy its model's, or rest a key on a parent's. */
+  private Collection<Replica> needingIndexes(Message.Ddl message, TableDdl ddl) {
+    return DisplayText.of(message.statement()).toUpperCase(Locale.ROOT).contains("REFERENCES")
+        ? replicas.all()
+        : replicasOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }
 
   /** The source's foreign keys have followed a renaming that did not happen here. */

@@ -151,6 +151,7 @@ public final class SchemaGate {
     }
     for (Step step : steps) {
       if (step.action() == Action.REBUILD || step.action() == Action.CREATE) {
+        indexParents(step.wanted());
         Definitions.create(
             connection, DeferredIndexes.expected(replicas.of(step.source()), step.wanted()));
       }
@@ -193,6 +194,16 @@ public final class SchemaGate {
             .unindexed(
                 !parents.contains(wanted.id())
                     && !Definitions.withoutPlainIndexes(wanted).equals(wanted));
+      }
+    }
+  }
+
+  /** A parent whose copy began before it had this child may still lack its indexes. */
+  private void indexParents(TableDefinition child) throws SQLException {
+    for (ForeignKey key : child.foreignKeys()) {
+      Replica parent = replicas.at(key.parent());
+      if (parent != null) {
+        DeferredIndexes.build(connection, parent);
       }
     }
   }

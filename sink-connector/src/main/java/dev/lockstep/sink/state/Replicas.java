@@ -71,6 +71,10 @@ public final class Replicas {
               new Replica.Saved(source, held, null, false, false, false, 0, new Progress()));
     }
     bySource.put(source, replica);
+    if (replica.definition() != null) {
+      // It may have been released, and its foreign keys with it.
+      cascades = null;
+    }
     replica.await(why);
     return replica;
   }

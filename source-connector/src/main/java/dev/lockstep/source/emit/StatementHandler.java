@@ -72,7 +72,7 @@ public final class StatementHandler {
     return null;
   }
 
-  /** Returns whether the statement touches a captured table, or renames what one refers to. */
+  /** Returns whether the statement touches a captured table, or renames what one may refer to. */
   private boolean note(LoggedStatement statement, Statement.TableDdl ddl) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
@@ -81,6 +81,8 @@ public final class StatementHandler {
     Set<TableId> redefined = new HashSet<>(captured);
     List<TableId> children = tables.referringTo(ddl.tables());
     redefined.addAll(children);
+    boolean renamesParent =
+        ddl.changesNames() && (tables.renamed(ddl.tables()) || !children.isEmpty());
     redefined(redefined);
     boolean reachesOutside =
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
@@ -88,7 +90,7 @@ public final class StatementHandler {
       // Sinks would ask for this, but a replay of the topic has no source to ask.
       captured.forEach(schedule::copyAgain);
     }
-    return !captured.isEmpty() || (!children.isEmpty() && ddl.changesNames());
+    return !captured.isEmpty() || renamesParent;
   }
 
   private void redefined(Collection<TableId> changed) {

@@ -42,6 +42,7 @@ public final class KnownTables {
   private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
   private final Set<TableId> doubted = new HashSet<>();
   private final Set<TableId> beingRead = new HashSet<>();
+  private final Set<TableId> renamedMeanwhile = new HashSet<>();
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
   private volatile boolean announced;
@@ -101,11 +102,25 @@ public final class KnownTables {
   /** The tables whose foreign keys name one of these, and so change with its names. */
   public synchronized List<TableId> referringTo(Collection<TableId> parents) {
     return known.values().stream()
-        .map(table -> table.described().definition())
-        .filter(
-            table -> table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent())))
-        .map(TableDefinition::id)
+        .filter(table -> refersTo(table, parents))
+        .map(table -> table.described().definition().id())
         .toList();
+  }
+
+  /**
+   * Notes that these tables or their columns have changed names. Returns whether a table whose
+   * foreign keys are not known for now may refer to them.
+   */
+  public synchronized boolean renamed(Collection<TableId> parents) {
+    if (!beingRead.isEmpty()) {
+      renamedMeanwhile.addAll(parents);
+    }
+    return !announced || !beingRead.isEmpty() || !doubted.isEmpty();
+  }
+
+  private static boolean refersTo(Known table, Collection<TableId> parents) {
+    return table.described().definition().foreignKeys().stream()
+        .anyMatch(key -> parents.contains(key.parent()));
   }
 
   /** The latest definition that was read, in doubt or not. */
@@ -156,6 +171,9 @@ public final class KnownTables {
     List<Message.Schemas.Table> settled = new ArrayList<>();
     for (TableId id : read) {
       Known table = found.get(id);
+      if (table != null && refersTo(table, renamedMeanwhile)) {
+        doubted.add(id);
+      }
       if (doubted.contains(id)) {
         continue;
       }
@@ -169,6 +187,7 @@ public final class KnownTables {
       }
     }
     beingRead.clear();
+    renamedMeanwhile.clear();
     cascades =
         new Cascades(known.values().stream().map(table -> table.described().definition()).toList());
     return settled;

@@ -22,4 +22,18 @@ class BulkSoak {
       assertThat(pipeline.worker().log()).doesNotContain("OutOfMemoryError");
     }
   }
+
+  @Test
+  void aBacklogThatCompressesAHundredfoldPassesToo() {
+    try (Pipeline pipeline = Pipeline.create().patience(Duration.ofMinutes(30))) {
+      pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(200))").start().awaitCopied();
+      pipeline.sink().connector().stop();
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 2_000_000, "n, REPEAT('x', 200)");
+      String bean = "lockstep:type=source,connector=" + pipeline.sourceConnector().name();
+      pipeline.await(
+          "all is in the topic",
+          () -> pipeline.worker().jmx().number(bean, "rows-changed-total") == 2_000_000);
+      pipeline.startSink().awaitEqual();
+    }
+  }
 }

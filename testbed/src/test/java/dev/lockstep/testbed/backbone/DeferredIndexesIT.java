@@ -31,6 +31,19 @@ class DeferredIndexesIT {
   }
 
   @Test
+  void aNewForeignKeyFindsTheIndexOfAParentThatIsBeingCopied() {
+    try (Pipeline pipeline = inMidCopy(true)) {
+      pipeline.sql(
+          "/*!80400 SET restrict_fk_on_non_standard_key = OFF */",
+          "CREATE TABLE c (id INT PRIMARY KEY, k INT)",
+          "ALTER TABLE c ADD FOREIGN KEY (k) REFERENCES t (k)");
+      pipeline.awaitCaughtUp();
+      assertThat(indexes(pipeline)).contains("k");
+      finishCopy(pipeline);
+    }
+  }
+
+  @Test
   void withoutTheOptionTheIndexesAreThereFromTheStart() {
     try (Pipeline pipeline = inMidCopy(false)) {
       assertThat(indexes(pipeline)).containsExactly("k", "PRIMARY", "u");

@@ -27,7 +27,11 @@ class PackingIT {
       JsonNode next = pipeline.records().get((int) pipeline.checkpoint().number("kafka_offset"));
       assertThat(next.required("changes").asText()).contains(middle);
 
-      pipeline.sinkConfig("stop.before.gtid", null).startSink().awaitEqual();
+      pipeline.sinkConfig("stop.before.gtid", null);
+      pipeline.sinkConfig("stop.before.offset", pipeline.checkpoint().number("kafka_offset"));
+      assertThat(pipeline.startSink().awaitSinkFailure()).contains("already past its stop");
+
+      pipeline.sinkConfig("stop.before.offset", null).startSink().awaitEqual();
       assertThat(pipeline.records("c").size()).isBetween(2_000, RUSH / 2);
     }
   }

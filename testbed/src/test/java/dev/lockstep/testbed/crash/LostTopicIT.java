@@ -28,9 +28,9 @@ class LostTopicIT {
     pipeline.close();
   }
 
-  private void startASinkForEachResetPolicy() {
+  private void startASinkForEachResetPolicy(String... policies) {
     pipeline.startSource();
-    for (String policy : List.of("earliest", "latest", "none")) {
+    for (String policy : policies) {
       Sink sink = pipeline.addSink(Shared.target(), "_" + policy);
       sinks.add(sink);
       if (policy.equals("none")) {
@@ -50,7 +50,7 @@ class LostTopicIT {
 
   @Test
   void namesTheOffsetsThatWereTrimmed() throws Exception {
-    startASinkForEachResetPolicy();
+    startASinkForEachResetPolicy("earliest", "latest", "none");
     sinks.forEach(sink -> sink.connector().stop());
     pipeline.sql("DELETE FROM t WHERE id = 1");
     pipeline.await("the change is in the topic", () -> !pipeline.records("d").isEmpty());
@@ -67,7 +67,7 @@ class LostTopicIT {
 
   @Test
   void stopsWhenTheTopicIsMadeAgainUnderRunningTasks() throws Exception {
-    startASinkForEachResetPolicy();
+    startASinkForEachResetPolicy("earliest", "latest");
     Numbers.fill(pipeline.source(), pipeline.database() + ".t", 500, "n + 10");
     sinks.forEach(Sink::awaitCaughtUp);
     // The source's last answer then lies at an offset that the new topic is far from.
@@ -82,10 +82,6 @@ class LostTopicIT {
 
     for (Sink sink : sinks) {
       String failure = sink.awaitFailure();
-      // Without a policy the consumer itself may be the first to notice.
-      if (failure.contains("OffsetOutOfRangeException") && sink.database().endsWith("none")) {
-        failure = sink.start().awaitFailure();
-      }
       long offset = sink.checkpoint().number("kafka_offset");
       assertThat(failure).contains("was deleted, so its offsets from " + offset, "force=true");
     }

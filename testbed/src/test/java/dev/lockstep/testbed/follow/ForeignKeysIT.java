@@ -71,6 +71,36 @@ class ForeignKeysIT {
     }
   }
 
+  @Test
+  void aChildThatIsTakenBackIntoScopeHasItsCascadesAgain() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      pipeline.sql(PARENT, CHILD, "INSERT INTO p VALUES (1, 0)", "INSERT INTO c VALUES (1, 1)");
+      pipeline.start().awaitVerified();
+      pipeline.sourceConnector().reconfigure("table.exclude.list", pipeline.database() + ".c");
+      pipeline.sql("UPDATE p SET v = 1").awaitCaughtUp();
+
+      pipeline.sourceConnector().reconfigure("table.exclude.list", null);
+      pipeline.sink().awaitState("c", "verified");
+      pipeline.sql("DELETE FROM p").awaitEqual();
+    }
+  }
+
+  @Test
+  void followsTheRenamingOfAParentOutOfScopeThatLiesInABacklog() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      pipeline.sql(PARENT, "CREATE TABLE c (p INT PRIMARY KEY, FOREIGN KEY (p) REFERENCES p (id))");
+      pipeline.sourceConfig("table.include.list", pipeline.database() + ".c");
+      pipeline.sink().expectOnly("c");
+      pipeline.start().awaitVerified().sourceConnector().stop();
+
+      pipeline.sql("RENAME TABLE p TO q").startSource().awaitCaughtUp();
+      String child = "SHOW CREATE TABLE " + pipeline.sink().database() + ".c";
+      pipeline.awaitVerified();
+      assertThat(pipeline.sink().target().query(child).toString())
+          .containsPattern("REFERENCES .q.");
+    }
+  }
+
   private static long rowsCopied(Pipeline pipeline, String table) {
     StateRow status = pipeline.tableStatus().get(table);
     return status == null ? 0 : status.number("rows_copied");
