@@ -8,5 +8,6 @@ SET cte_max_recursion_depth = 6000;
 INSERT INTO c WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 5100) SELECT name, n FROM p, s;
 INSERT INTO g SELECT IF(name = 'z', -n, n), name, n FROM c WHERE n % 50 < 2;
 -- stream
-UPDATE p SET name = 'É' WHERE name = 'é';
+-- MySQL 9.6 itself fails this update.
+UPDATE p SET name = 'É' WHERE name = 'é' /*!90600 AND FALSE */;
 DELETE FROM p WHERE name = 'z';

@@ -12,5 +12,6 @@ INSERT INTO d VALUES (1, 1, 1), (2, 2, 1), (3, 2, 2), (4, 3, 3), (5, 3, 4), (6, 
 -- stream
 DELETE FROM root WHERE id = 1;
 UPDATE p SET code = 20 WHERE code = 2 LIMIT 1;
-UPDATE root SET id = 30 WHERE id = 3;
+-- MySQL 9.6 itself fails this update.
+UPDATE root SET id = 30 WHERE id = 3 /*!90600 AND FALSE */;
 DELETE FROM p WHERE code = 3 LIMIT 1;

@@ -1,9 +1,11 @@
 package dev.lockstep.testbed.follow;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lockstep.testbed.Copies;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.state.StateRow;
 import dev.lockstep.testbed.workload.Families;
 import dev.lockstep.testbed.workload.Numbers;
@@ -34,6 +36,9 @@ class ForeignKeysIT {
 
   @Test
   void aCascadeBetweenTwoRangesOfATreeHasItCopiedInOnePiece() {
+    assumeTrue(
+        Shared.source().query("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'").isEmpty(),
+        "From 9.6 on cascades are logged, and upset no copy");
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(
           "CREATE TABLE tree (id INT PRIMARY KEY, up INT,"
