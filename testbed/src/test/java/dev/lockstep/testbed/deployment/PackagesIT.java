@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -75,7 +76,8 @@ class PackagesIT {
   @ParameterizedTest
   @ValueSource(strings = {"standalone", "distributed"})
   void runTheMainJobOnAStockWorker(String mode) {
-    Map<String, String> settings = Map.of("plugin.path", plugins.toString());
+    Map<String, String> settings = new HashMap<>(Shared.registry().converterConfig());
+    settings.put("plugin.path", plugins.toString());
     try (ConnectWorker worker =
             mode.equals("standalone")
                 ? ConnectWorker.standalone(Shared.kafka(), settings)
@@ -94,7 +96,8 @@ class PackagesIT {
               "transformation " + VERSION);
 
       pipeline
-          .config(Shared.registry().converterConfig())
+          .sourceConfig("value.converter", null)
+          .sinkConfig("value.converter", null)
           .sql(
               "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)",
               "INSERT INTO t VALUES (1, 'é'), (2, 'b')")
