@@ -40,7 +40,8 @@ public final class Benchmark implements Callable<Integer> {
   }
 
   @Option(names = "--only", split = ",", description = "Some of: ${COMPLETION-CANDIDATES}")
-  private List<Entry> entries = List.of(Entry.values());
+  private List<Entry> entries =
+      List.of(Entry.DEBEZIUM, Entry.NATIVE, Entry.LOCKSTEP, Entry.LOCKSTEP_MINIMAL);
 
   @Option(names = "--shape", description = "One of: ${COMPLETION-CANDIDATES}")
   private Shape shape = Shape.SYSBENCH;
