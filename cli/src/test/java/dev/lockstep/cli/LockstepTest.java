@@ -61,7 +61,7 @@ class LockstepTest {
           verify                                  | The config of sink 'copy' is wrong
           """)
   void answersMisuseWithOneLine(String typed, String expected) throws IOException {
-    String config = "{\"name\":\"copy\",\"connector.class\":\"LockstepSink\",\"topics\":\" t,\"}";
+    String config = "{\"name\":\" copy \",\"connector.class\":\"LockstepSink\",\"topics\":\" t,\"}";
     assertThat(run(config, typed.split(" "))).isEqualTo(2);
     assertThat(err.toString()).hasLineCount(1).contains(expected).doesNotContain("hunter2");
     assertThat(out.toString()).isEmpty();

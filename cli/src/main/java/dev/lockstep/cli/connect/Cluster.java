@@ -65,7 +65,7 @@ public final class Cluster {
       throw new Failure(Exit.USAGE, "Cannot read %s.", file);
     }
     JsonNode config = json.has("config") ? json.path("config") : json;
-    String name = json.path("name").asText(config.path("name").asText());
+    String name = json.path("name").asText(config.path("name").asText()).strip();
     if (name.isEmpty() || Role.of(flat(config)).isEmpty()) {
       throw new Failure(Exit.USAGE, "%s needs a name and a Lockstep connector.class.", file);
     }
