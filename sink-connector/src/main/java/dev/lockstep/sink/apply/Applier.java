@@ -1,7 +1,6 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.gate.Gate;
@@ -27,6 +26,9 @@ final class Applier implements AutoCloseable {
   private static final long IDLE_MILLIS = 100;
   private static final long DIGEST_POLL_MILLIS = 10;
   private static final long CHORES_MILLIS = 100;
+
+  /** Chores begin with a commit, for which all lanes must run empty. */
+  private static final long COPYING_CHORES_MILLIS = 1_000;
 
   /** How long half a transaction may hold locks on the target with no more of it coming. */
   private static final long HALF_OPEN_MILLIS = 10_000;
@@ -94,7 +96,8 @@ final class Applier implements AutoCloseable {
       if (ledger.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
         onProgress.run();
       }
-      if (System.currentTimeMillis() - lastChores >= CHORES_MILLIS && !chores(items.isEmpty())) {
+      long pause = batch.copying() ? COPYING_CHORES_MILLIS : CHORES_MILLIS;
+      if (System.currentTimeMillis() - lastChores >= pause && !chores(items.isEmpty())) {
         return null;
       }
     }
@@ -140,9 +143,6 @@ final class Applier implements AutoCloseable {
     }
     if (batch.due()) {
       batch.commit();
-    }
-    if (verdict.message() instanceof Message.RangeEnd) {
-      buildIndexes();
     }
   }
 

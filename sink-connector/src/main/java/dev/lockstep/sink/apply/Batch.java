@@ -4,6 +4,7 @@ import dev.lockstep.sink.SinkMetrics;
 import dev.lockstep.sink.state.Ledger;
 import dev.lockstep.sink.write.ChangeWriter;
 import dev.lockstep.sink.write.Edit;
+import dev.lockstep.sink.write.Lanes;
 import dev.lockstep.sink.write.Rejections;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,6 +22,7 @@ final class Batch {
   private final Connection connection;
   private final Ledger ledger;
   private final ChangeWriter writer;
+  private final Lanes lanes;
   private final Rejections rejections;
   private final Inbox inbox;
   private final SinkMetrics metrics;
@@ -35,12 +37,14 @@ final class Batch {
       Connection connection,
       Ledger ledger,
       ChangeWriter writer,
+      Lanes lanes,
       Rejections rejections,
       Inbox inbox,
       SinkMetrics metrics) {
     this.connection = connection;
     this.ledger = ledger;
     this.writer = writer;
+    this.lanes = lanes;
     this.rejections = rejections;
     this.inbox = inbox;
     this.metrics = metrics;
@@ -81,6 +85,11 @@ final class Batch {
     forgetOpen();
   }
 
+  /** Whether ranges are being written that a commit would have to wait for. */
+  boolean copying() {
+    return lanes.busy();
+  }
+
   /** Something other than rows was written, and is to be committed as soon as it is whole. */
   void touch() {
     written = true;
@@ -95,6 +104,7 @@ final class Batch {
     if (streaming || (!written && whole.isEmpty() && !ledger.changed())) {
       return;
     }
+    lanes.await();
     write(whole);
     rejections.awaitDurable();
     ledger.commit();
@@ -106,7 +116,7 @@ final class Batch {
 
   /** Commits only if rows are waiting: a mere move of the checkpoint is not worth a disk flush. */
   void commitRows() throws SQLException, InterruptedException {
-    if (written || !whole.isEmpty()) {
+    if (written || !whole.isEmpty() || lanes.busy()) {
       commit();
     }
   }

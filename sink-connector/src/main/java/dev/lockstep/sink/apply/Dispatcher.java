@@ -21,8 +21,9 @@ import dev.lockstep.sink.state.Target;
 import dev.lockstep.sink.verify.OnMismatch;
 import dev.lockstep.sink.verify.Verifier;
 import dev.lockstep.sink.write.ChangeWriter;
+import dev.lockstep.sink.write.CopiedRange;
 import dev.lockstep.sink.write.Edit;
-import dev.lockstep.sink.write.RangeWriter;
+import dev.lockstep.sink.write.Lanes;
 import dev.lockstep.sink.write.Rejections;
 import dev.lockstep.sink.write.RowWriter;
 import java.sql.Connection;
@@ -42,12 +43,13 @@ final class Dispatcher implements AutoCloseable {
   private final Gate gate;
   private final SinkMetrics metrics;
   private final RowWriter rows;
+  private final Lanes lanes;
   private final Batch batch;
   private final SchemaGate schemas;
   private final DdlApplier ddl;
   private final Verifier verifier;
   private final boolean repair;
-  private @Nullable RangeWriter range;
+  private @Nullable CopiedRange range;
   private long unitTime;
 
   Dispatcher(Context context, Target target, Ledger ledger, Gate gate, SchemaGate schemas)
@@ -62,11 +64,13 @@ final class Dispatcher implements AutoCloseable {
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     Rejections rejections = new Rejections(context.deadLetters(), metrics);
     rows = new RowWriter(connection, rejections);
+    lanes = new Lanes(target, ledger, rejections, "lockstep-" + config.name() + "-lane");
     batch =
         new Batch(
             connection,
             ledger,
             new ChangeWriter(rows, replicas),
+            lanes,
             rejections,
             context.inbox(),
             metrics);
@@ -93,10 +97,13 @@ final class Dispatcher implements AutoCloseable {
     } else if (message instanceof Message.Rows copied) {
       if (range != null) {
         range.add(copied, item.origin());
+        if (range.full()) {
+          stream(range);
+        }
       }
     } else if (message instanceof Message.RangeEnd) {
       if (range != null) {
-        range.finish(metrics);
+        finish(range);
         range = null;
       }
     } else if (message instanceof Message.Heartbeat beat) {
@@ -106,7 +113,7 @@ final class Dispatcher implements AutoCloseable {
       if (message instanceof Message.Checksum) {
         noteDigests(false);
         batch.commitRows();
-      } else {
+      } else if (!isForLanes(message)) {
         settle();
       }
       control(message, verdict.startsOver());
@@ -149,6 +156,25 @@ final class Dispatcher implements AutoCloseable {
         || replicas.of(checksum.view().table()) != null;
   }
 
+  private boolean isForLanes(Message message) {
+    return message instanceof Message.Range start
+        && lanes.take(requireNonNull(replicas.of(start.view().table())));
+  }
+
+  private void stream(CopiedRange open) throws SQLException, InterruptedException {
+    batch.stream();
+    open.write(rows);
+  }
+
+  private void finish(CopiedRange whole) throws SQLException, InterruptedException {
+    if (!batch.streaming() && lanes.take(whole.replica())) {
+      lanes.write(whole);
+    } else {
+      stream(whole);
+    }
+    whole.note(connection, metrics);
+  }
+
   private void control(Message message, boolean startsOver)
       throws SQLException, InterruptedException {
     Position here = requireNonNull(gate.position());
@@ -170,8 +196,7 @@ final class Dispatcher implements AutoCloseable {
       Replica replica = requireNonNull(replicas.of(view.table()));
       if (replica.canUse(view)
           && replica.progress().wants(view.keys(), repair, replica.order(connection))) {
-        batch.stream();
-        range = new RangeWriter(rows, replica, view);
+        range = new CopiedRange(replica, view);
       }
     } else if (message instanceof Message.Checksum checksum) {
       Replica replica = requireNonNull(replicas.of(checksum.view().table()));
@@ -241,5 +266,6 @@ final class Dispatcher implements AutoCloseable {
   @Override
   public void close() {
     verifier.close();
+    lanes.close();
   }
 }

@@ -35,25 +35,29 @@ public final class DeferredIndexes {
 
   /** Like all DDL this commits, so nothing may be written and uncommitted. */
   public static void build(Connection connection, Replica replica) throws SQLException {
-    if (!replica.unindexed() || !replica.following()) {
-      return;
+    if (replica.unindexed() && replica.following()) {
+      addMissing(connection, requireNonNull(replica.definition()));
+      replica.unindexed(false);
     }
-    TableDefinition wanted = requireNonNull(replica.definition());
-    TableDefinition actual = new Catalog(connection).definition(replica.target());
+  }
+
+  /** The long part of {@link #build}, which any thread may do beforehand. */
+  public static void addMissing(Connection connection, TableDefinition wanted) throws SQLException {
+    TableDefinition actual = new Catalog(connection).definition(wanted.id());
     if (actual == null) {
       throw new Refusal(
           "Target table %s was dropped during its copy. Restart the task to copy it again."
-              .formatted(replica.target()));
+              .formatted(wanted.id()));
     }
-    Optional<SchemaDiff> foreign = SchemaDiff.between(expected(replica, wanted), actual);
+    Optional<SchemaDiff> foreign =
+        SchemaDiff.between(Definitions.withoutPlainIndexes(wanted), actual);
     if (foreign.isPresent()) {
       throw new Refusal(foreign.get().message());
     }
     Optional<SchemaDiff> missing = SchemaDiff.between(wanted, actual);
     if (missing.isPresent()) {
-      LOG.info("Building the indexes of {}", replica.target());
+      LOG.info("Building the indexes of {}", wanted.id());
       Queries.execute(connection, missing.get().alter());
     }
-    replica.unindexed(false);
   }
 }

@@ -134,9 +134,22 @@ public final class CheckpointStore {
    */
   void save(Checkpoint last, Checkpoint next, @Nullable String note, long epoch)
       throws SQLException {
-    if (write(next, note, " AND epoch = " + epoch + " AND kafka_offset = " + last.offset()) != 1) {
+    if (write(next, note, unchanged(epoch, last.offset())) != 1) {
       throw new Fenced();
     }
+  }
+
+  /** Checks as {@link #save} does, and locks the row against change until the transaction ends. */
+  void hold(long epoch, long offset) throws SQLException {
+    String query =
+        "SELECT 1 FROM " + tables.checkpoint() + where + unchanged(epoch, offset) + " FOR SHARE";
+    if (Queries.string(connection, query, tables.connector()) == null) {
+      throw new Fenced();
+    }
+  }
+
+  private static String unchanged(long epoch, long offset) {
+    return " AND epoch = " + epoch + " AND kafka_offset = " + offset;
   }
 
   private int write(Checkpoint checkpoint, @Nullable String note, String condition)

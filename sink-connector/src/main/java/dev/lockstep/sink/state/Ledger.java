@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The sink's state in memory. {@link #commit} stores it, with the rows written since the last. */
 public final class Ledger {
   private final Connection connection;
+  private final StateTables tables;
   private final CheckpointStore checkpoints;
   private final ReplicaStore replicaStore;
   private final long epoch;
@@ -30,6 +31,7 @@ public final class Ledger {
 
   public Ledger(Connection connection, StateTables tables, long epoch) throws SQLException {
     this.connection = connection;
+    this.tables = tables;
     this.epoch = epoch;
     checkpoints = new CheckpointStore(connection, tables);
     replicaStore = new ReplicaStore(connection, tables);
@@ -69,6 +71,15 @@ public final class Ledger {
     replicaStore.save(replicas);
     connection.commit();
     stored = next;
+  }
+
+  /**
+   * For another connection, on any thread, just before it commits. Throws {@link Fenced} unless
+   * this task is still the latest and its checkpoint is at that offset, and keeps it so until the
+   * commit.
+   */
+  public void requireCurrent(Connection other, long storedOffset) throws SQLException {
+    new CheckpointStore(other, tables).hold(epoch, storedOffset);
   }
 
   /** All before {@code nextOffset} is applied, or will be by the next commit. */

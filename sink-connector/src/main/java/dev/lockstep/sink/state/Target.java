@@ -7,6 +7,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
@@ -22,6 +23,9 @@ import org.slf4j.LoggerFactory;
  * will never come.
  */
 public final class Target implements AutoCloseable {
+  /** How many sessions may write copied ranges, beside the main one. */
+  public static final int LANES = 2;
+
   private static final Logger LOG = LoggerFactory.getLogger(Target.class);
   private static final int UNKNOWN_THREAD = 1094;
   private static final long SILENCE_MILLIS = 10_000;
@@ -49,11 +53,26 @@ public final class Target implements AutoCloseable {
   /** The session that rows and the checkpoint are written in. */
   public Connection connection() throws SQLException {
     if (main == null) {
-      main = open();
-      Queries.execute(main, "SET SESSION foreign_key_checks = 0, unique_checks = 1");
-      main.setAutoCommit(false);
+      main = openForRows();
     }
     return main;
+  }
+
+  /** A session for copied ranges, whose commits must show that this task is not stale. */
+  public Connection openLane(int number) throws SQLException {
+    Connection connection = openForRows();
+    if (!lock(connection, "lane" + number, 10)) {
+      // The next attempt ends that session, unless this task is stale.
+      throw new SQLRecoverableException("An earlier session of this sink is still open");
+    }
+    return connection;
+  }
+
+  private Connection openForRows() throws SQLException {
+    Connection connection = open();
+    Queries.execute(connection, "SET SESSION foreign_key_checks = 0, unique_checks = 1");
+    connection.setAutoCommit(false);
+    return connection;
   }
 
   public Connection open() throws SQLException {
@@ -84,8 +103,15 @@ public final class Target implements AutoCloseable {
     }
     connection().rollback();
     evict("rows");
-    evict("ddl");
-    Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName("ddl"));
+    vacate("ddl");
+    for (int number = 0; number < LANES; number++) {
+      vacate("lane" + number);
+    }
+  }
+
+  private void vacate(String purpose) throws SQLException {
+    evict(purpose);
+    Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName(purpose));
   }
 
   private void evict(String purpose) throws SQLException {

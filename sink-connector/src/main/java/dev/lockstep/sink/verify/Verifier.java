@@ -6,6 +6,7 @@ import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.task.Futures;
 import dev.lockstep.sink.SinkMetrics;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Target;
@@ -13,11 +14,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -99,7 +98,7 @@ public final class Verifier implements AutoCloseable {
   }
 
   private @Nullable Refusal note(Pending done) throws SQLException, InterruptedException {
-    Digest found = result(done.digest());
+    Digest found = Futures.result(done.digest());
     free.push(done.snapshot());
     Replica replica = done.replica();
     if (replica.progress().generation() != done.generation()) {
@@ -132,17 +131,6 @@ public final class Verifier implements AutoCloseable {
     return policy == OnMismatch.FAIL
         ? new Refusal(what + " Set checksum.on.mismatch=repair to have the range replaced.")
         : null;
-  }
-
-  private static Digest result(Future<Digest> digest) throws SQLException, InterruptedException {
-    try {
-      return digest.get();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof SQLException sql) {
-        throw sql;
-      }
-      throw e.getCause() instanceof RuntimeException other ? other : new ConnectException(e);
-    }
   }
 
   @Override

@@ -28,6 +28,10 @@ public final class Rejections {
     this.metrics = metrics;
   }
 
+  boolean stopTheTask() {
+    return queue == null;
+  }
+
   void reject(Edit edit, String cause) throws InterruptedException {
     Replica replica = edit.replica();
     TableSql sql = replica.sql();
