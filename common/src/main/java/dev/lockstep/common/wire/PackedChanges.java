@@ -20,14 +20,17 @@ public final class PackedChanges {
   /** With these two, a pack fits a record even if JSON escapes every character. */
   private static final int MAX_CHANGE_WEIGHT = 40_000;
 
-  private static final int FULL_LENGTH = 80_000;
+  private static final int FULL_WEIGHT = 100_000;
+
+  /** Beside the names and the position. */
+  private static final int HEAD_WEIGHT = 100;
+
   private static final int HEAD_SIZE = 8;
 
   private final Struct value;
   private final int maxChanges;
-  private final StringBuilder text = new StringBuilder();
-  private @Nullable Row lastHead;
-  private int count;
+  private final List<Message.Change> changes = new ArrayList<>();
+  private long weight;
 
   PackedChanges(Struct value, int maxChanges) {
     this.value = value;
@@ -36,53 +39,70 @@ public final class PackedChanges {
 
   /** Whether the change is small enough to be packed. */
   public static boolean takes(Message.Change change) {
-    return change.weight() + Objects.toString(change.position(), "").length() < MAX_CHANGE_WEIGHT;
+    return weightOf(change) < MAX_CHANGE_WEIGHT;
+  }
+
+  private static long weightOf(Message.Change change) {
+    return HEAD_WEIGHT
+        + change.table().database().length()
+        + change.table().name().length()
+        + Objects.toString(change.position(), "").length()
+        + change.weight();
   }
 
   /** Each change has a sequence number of its own, counted on from the record's. */
   boolean isFollowedBy(String run, long seq) {
-    return value.getString(Fields.RUN).equals(run) && value.getInt64(Fields.SEQ) + count == seq;
+    return value.getString(Fields.RUN).equals(run)
+        && value.getInt64(Fields.SEQ) + changes.size() == seq;
   }
 
   void add(Message.Change change) {
-    Row before = rowOf(change.before());
-    Row after = rowOf(change.after());
-    Row head =
-        new Row(
-            change.op(),
-            change.table().database(),
-            change.table().name(),
-            change.fingerprint(),
-            change.cascades() ? 1L : 0L,
-            change.time(),
-            Objects.toString(change.txn(), null),
-            Objects.toString(change.position(), null));
-    PackedRows.append(text, head, lastHead);
-    if (before != null) {
-      PackedRows.append(text, before, null);
+    changes.add(change);
+    weight += weightOf(change);
+  }
+
+  public boolean full() {
+    return changes.size() == maxChanges || weight > FULL_WEIGHT;
+  }
+
+  public long weight() {
+    return weight;
+  }
+
+  /** Writes the record's value, once nothing more is added. */
+  public Struct value() {
+    StringBuilder text = new StringBuilder((int) weight);
+    Row lastHead = null;
+    for (Message.Change change : changes) {
+      Row head = headOf(change);
+      Row before = rowOf(change.before());
+      Row after = rowOf(change.after());
+      PackedRows.append(text, head, lastHead);
+      if (before != null) {
+        PackedRows.append(text, before, null);
+      }
+      if (after != null) {
+        PackedRows.append(text, after, before);
+      }
+      lastHead = head;
     }
-    if (after != null) {
-      PackedRows.append(text, after, before);
-    }
-    lastHead = head;
-    count++;
+    return value.put(Fields.CHANGES, text.toString());
+  }
+
+  private static Row headOf(Message.Change change) {
+    return new Row(
+        change.op(),
+        change.table().database(),
+        change.table().name(),
+        change.fingerprint(),
+        change.cascades() ? 1L : 0L,
+        change.time(),
+        Objects.toString(change.txn(), null),
+        Objects.toString(change.position(), null));
   }
 
   private static @Nullable Row rowOf(@Nullable Image image) {
     return image == null ? null : ((Image.Plain) image).row();
-  }
-
-  public boolean full() {
-    return count == maxChanges || text.length() > FULL_LENGTH;
-  }
-
-  public long weight() {
-    return text.length();
-  }
-
-  /** The record's value, once nothing more is added. */
-  public Struct value() {
-    return value.put(Fields.CHANGES, text.toString());
   }
 
   /** Throws {@link IllegalArgumentException}, which quotes no value, for any other text. */

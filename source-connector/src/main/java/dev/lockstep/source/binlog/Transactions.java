@@ -6,7 +6,10 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.source.binlog.Payloads.Handler;
 import dev.lockstep.source.rows.RowsEvent;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,7 @@ final class Transactions {
     }
   }
 
+  private final Map<Integer, Handler> handlers = handlers();
   private final FileCursor cursor = new FileCursor();
   private final GtidEvents gtids = new GtidEvents();
   private final Payloads payloads = new Payloads();
@@ -126,53 +130,85 @@ final class Transactions {
         || cursor.position().contains(start);
   }
 
-  private void handle(Event event) throws InterruptedException {
-    switch (event.type()) {
-      case Event.GTID, Event.TAGGED_GTID, Event.ANONYMOUS_GTID -> open(event);
-      case Event.QUERY -> query(event);
-      case Event.EXECUTE_LOAD_QUERY -> {
-        require(State.IN_TRANSACTION);
-        statement(event);
-      }
-      case Event.TABLE_MAP -> {
-        require(State.IN_TRANSACTION);
-        tables.note(event);
-      }
-      case Event.WRITE_ROWS,
-          Event.UPDATE_ROWS,
-          Event.DELETE_ROWS,
-          Event.WRITE_ROWS_V1,
-          Event.UPDATE_ROWS_V1,
-          Event.DELETE_ROWS_V1,
-          Event.PARTIAL_UPDATE_ROWS ->
-          rows(event);
-      case Event.XID -> {
-        require(State.IN_TRANSACTION);
-        commit();
-      }
-      case Event.XA_PREPARE -> throw Unreplicable.xa();
-      case Event.INCIDENT -> throw Unreplicable.incident();
-      // These change no row, or only serve a statement that the listener gets to see.
-      case Event.STOP,
-          Event.ROTATE,
-          Event.PREVIOUS_GTIDS,
-          Event.ROWS_QUERY,
-          Event.TRANSACTION_CONTEXT,
-          Event.VIEW_CHANGE,
-          Event.INTVAR,
-          Event.RAND,
-          Event.USER_VAR,
-          Event.BEGIN_LOAD_QUERY,
-          Event.APPEND_BLOCK,
-          Event.DELETE_FILE ->
-          idle(false);
-      default -> {
-        if (!event.isIgnorable()) {
-          throw Unreplicable.unknownEvent(event.type());
-        }
-        idle(false);
-      }
+  /** A table rather than a switch, which the JIT would compile anew into each of its callers. */
+  private Map<Integer, Handler> handlers() {
+    Map<Integer, Handler> table = new HashMap<>();
+    put(table, this::open, Event.GTID, Event.TAGGED_GTID, Event.ANONYMOUS_GTID);
+    put(table, this::query, Event.QUERY);
+    put(table, this::load, Event.EXECUTE_LOAD_QUERY);
+    put(table, this::tableMap, Event.TABLE_MAP);
+    put(
+        table,
+        this::rows,
+        Event.WRITE_ROWS,
+        Event.UPDATE_ROWS,
+        Event.DELETE_ROWS,
+        Event.WRITE_ROWS_V1,
+        Event.UPDATE_ROWS_V1,
+        Event.DELETE_ROWS_V1,
+        Event.PARTIAL_UPDATE_ROWS);
+    put(table, this::xid, Event.XID);
+    put(
+        table,
+        event -> {
+          throw Unreplicable.xa();
+        },
+        Event.XA_PREPARE);
+    put(
+        table,
+        event -> {
+          throw Unreplicable.incident();
+        },
+        Event.INCIDENT);
+    // These change no row, or only serve a statement that the listener gets to see.
+    put(
+        table,
+        event -> idle(false),
+        Event.STOP,
+        Event.ROTATE,
+        Event.PREVIOUS_GTIDS,
+        Event.ROWS_QUERY,
+        Event.TRANSACTION_CONTEXT,
+        Event.VIEW_CHANGE,
+        Event.INTVAR,
+        Event.RAND,
+        Event.USER_VAR,
+        Event.BEGIN_LOAD_QUERY,
+        Event.APPEND_BLOCK,
+        Event.DELETE_FILE);
+    return table;
+  }
+
+  private static void put(Map<Integer, Handler> table, Handler handler, int... types) {
+    for (int type : types) {
+      table.put(type, handler);
     }
+  }
+
+  private void handle(Event event) throws InterruptedException {
+    Handler handler = handlers.get(event.type());
+    if (handler != null) {
+      handler.accept(event);
+    } else if (event.isIgnorable()) {
+      idle(false);
+    } else {
+      throw Unreplicable.unknownEvent(event.type());
+    }
+  }
+
+  private void load(Event event) throws InterruptedException {
+    require(State.IN_TRANSACTION);
+    statement(event);
+  }
+
+  private void tableMap(Event event) {
+    require(State.IN_TRANSACTION);
+    tables.note(event);
+  }
+
+  private void xid(Event event) throws InterruptedException {
+    require(State.IN_TRANSACTION);
+    commit();
   }
 
   private void open(Event event) {

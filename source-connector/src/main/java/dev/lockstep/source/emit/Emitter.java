@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +45,7 @@ public final class Emitter {
   private volatile boolean closed;
   private volatile long lastChange;
   private volatile @Nullable Instant began;
-  private Map<String, ?> encoded;
+
   private @Nullable Boundary read;
   private long readTime;
   private long lastMove;
@@ -62,7 +63,6 @@ public final class Emitter {
     this.rowsPerRecord = rowsPerRecord;
     this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId());
     this.offset = from;
-    this.encoded = from.encode();
   }
 
   public SourceOffset offset() {
@@ -180,7 +180,7 @@ public final class Emitter {
   }
 
   private interface Queueing {
-    void with(Map<String, ?> offset) throws InterruptedException;
+    void with(Supplier<Map<String, ?>> offset) throws InterruptedException;
   }
 
   /** The offset moves to {@code next}, if given, once its record is queued. */
@@ -188,11 +188,8 @@ public final class Emitter {
     if (closed) {
       throw new InterruptedException();
     }
-    Map<String, ?> stored = next == null ? encoded : next.encode();
-    record.with(stored);
-    if (next != null) {
-      encoded = stored;
-      offset = next;
-    }
+    SourceOffset stored = next == null ? offset : next;
+    record.with(stored::encode);
+    offset = stored;
   }
 }

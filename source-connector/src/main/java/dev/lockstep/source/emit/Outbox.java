@@ -15,6 +15,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -33,19 +34,26 @@ public final class Outbox {
   /** How long a pack stays open for more changes. */
   private static final long PACKING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  /** Values and offsets are written out only when polled, which keeps that work off the reader. */
+  private record Queued(
+      Supplier<Struct> value,
+      Supplier<Map<String, ?>> offset,
+      long weight,
+      @Nullable LongConsumer onAck) {}
+
   private final String topic;
   private final Map<String, ?> partition;
   private final boolean promptAcks;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition ready = lock.newCondition();
   private final Condition room = lock.newCondition();
-  private final Deque<Weighed> queue = new ArrayDeque<>();
+  private final Deque<Queued> queue = new ArrayDeque<>();
   private final AtomicLong unacknowledged = new AtomicLong();
   private final AtomicLong lastOffset = new AtomicLong();
   private volatile boolean topicWentBack;
   private long queued;
   private @Nullable PackedChanges pack;
-  private Map<String, ?> packOffset = Map.of();
+  private Supplier<Map<String, ?>> packOffset = Map::of;
   private long packDue;
   private @Nullable Throwable failure;
 
@@ -56,9 +64,9 @@ public final class Outbox {
   }
 
   /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
-  void put(Struct value, long weight, Map<String, ?> offset, @Nullable LongConsumer onAck)
+  void put(Struct value, long weight, Supplier<Map<String, ?>> offset, @Nullable LongConsumer onAck)
       throws InterruptedException {
-    Weighed record = new Weighed(partition, offset, topic, value, weight + 400, onAck);
+    Queued record = new Queued(() -> value, offset, weight + 400, onAck);
     lock.lockInterruptibly();
     try {
       while (queued > MAX_QUEUED) {
@@ -72,7 +80,8 @@ public final class Outbox {
   }
 
   /** Once there is room, gives {@code adding} the open pack, to add to it or to begin another. */
-  void pack(Function<@Nullable PackedChanges, PackedChanges> adding, Map<String, ?> offset)
+  void pack(
+      Function<@Nullable PackedChanges, PackedChanges> adding, Supplier<Map<String, ?>> offset)
       throws InterruptedException {
     lock.lockInterruptibly();
     try {
@@ -97,12 +106,12 @@ public final class Outbox {
 
   private void endPack() {
     if (pack != null) {
-      add(new Weighed(partition, packOffset, topic, pack.value(), pack.weight() + 400, null));
+      add(new Queued(pack::value, packOffset, pack.weight() + 400, null));
       pack = null;
     }
   }
 
-  private void add(Weighed record) {
+  private void add(Queued record) {
     queue.add(record);
     queued += record.weight;
     ready.signal();
@@ -126,7 +135,8 @@ public final class Outbox {
   public void notice(String text, Map<String, ?> offset) throws InterruptedException {
     new RecordEncoder("", "")
         .control(
-            new Message.Notice(text), (value, weight, last) -> put(value, weight, offset, null));
+            new Message.Notice(text),
+            (value, weight, last) -> put(value, weight, () -> offset, null));
   }
 
   /** Makes {@link #poll} throw, once all that was queued before has been handed over. */
@@ -143,6 +153,21 @@ public final class Outbox {
 
   /** Waits only briefly, since Connect stops a task on the thread that polls it. */
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    List<SourceRecord> records = new ArrayList<>();
+    for (Queued record : take()) {
+      records.add(
+          new Weighed(
+              partition,
+              record.offset().get(),
+              topic,
+              record.value().get(),
+              record.weight(),
+              record.onAck()));
+    }
+    return records.isEmpty() ? null : records;
+  }
+
+  private List<Queued> take() throws InterruptedException {
     lock.lockInterruptibly();
     try {
       long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
@@ -153,15 +178,15 @@ public final class Outbox {
         } else if (pack != null && packDue - now <= 0) {
           endPack();
         } else if (deadline - now <= 0) {
-          return null;
+          return List.of();
         } else {
           ready.awaitNanos((pack == null ? deadline : packDue) - now);
         }
       }
-      List<SourceRecord> records = new ArrayList<>();
+      List<Queued> records = new ArrayList<>();
       long polled = 0;
       while (!queue.isEmpty() && polled < MAX_POLLED) {
-        Weighed record = queue.remove();
+        Queued record = queue.remove();
         records.add(record);
         polled += record.weight;
       }
