@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The sink connector's settings. */
 public final class SinkConfig extends AbstractConfig {
   static final String RENAME = "database.rename";
-  static final String STATE_DATABASE = "state.database";
+  static final String STATE_DATABASE = StateTables.DATABASE_KEY;
   private static final String ON_MISMATCH = "checksum.on.mismatch";
   private static final String DDL_APPROVAL = "ddl.approval";
   private static final String DDL_APPROVED = "ddl.approved";
@@ -83,7 +83,7 @@ public final class SinkConfig extends AbstractConfig {
         .define(
             STATE_DATABASE,
             ConfigDef.Type.STRING,
-            "_lockstep",
+            StateTables.DEFAULT_DATABASE,
             parsedBy(SinkConfig::requireDatabaseName, "a name of 1 to 64 characters"),
             Importance.LOW,
             "The database on the target for the checkpoint and `table_status`. Sinks on one server"

@@ -40,16 +40,19 @@ final class Errand {
   private final Request.Kind kind;
   private final TableState before;
   private TableState latest;
+  private boolean inBacklog;
   private boolean stalePass;
   private boolean due = true;
   private @Nullable Outcome outcome;
 
-  Errand(String sink, Request.Kind kind, TableState before) {
+  /** {@code inBacklog}: the sink has yet to read all that was in the topic at the request. */
+  Errand(String sink, Request.Kind kind, TableState before, boolean inBacklog) {
     this.sink = sink;
     this.kind = kind;
     this.before = before;
     this.latest = before;
     this.stalePass = before.passOpen();
+    this.inBacklog = inBacklog;
   }
 
   TableId source() {
@@ -66,13 +69,16 @@ final class Errand {
 
   /** Whether a request must go out now. True once for each time that one is needed. */
   boolean takeDue() {
+    if (inBacklog) {
+      return false;
+    }
     boolean was = due;
     due = false;
     return was;
   }
 
   /** Takes a new reading, null if the table is gone. Returns whether anything has moved. */
-  boolean observe(@Nullable TableState now) {
+  boolean observe(@Nullable TableState now, boolean stillInBacklog) {
     if (now == null || now.released()) {
       end(Result.UNFINISHED, "It is no longer replicated.");
       return true;
@@ -81,9 +87,10 @@ final class Errand {
     latest = now;
     if (kind == Request.Kind.CHECKSUM) {
       judge(last, now);
-    } else if (now.generation() > before.generation()) {
+    } else if (now.copies() > before.copies()) {
       end(now.copying() ? Result.COPYING : Result.COPIED, "");
     }
+    inBacklog = stillInBacklog;
     return now.rowsVerified() != last.rowsVerified() || now.rowsCopied() != last.rowsCopied();
   }
 
@@ -93,6 +100,9 @@ final class Errand {
       end(
           Result.DIFFERS,
           now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
+    } else if (inBacklog) {
+      // The source read these passes before the operator asked.
+      stalePass = now.passOpen();
     } else if (passEnded && stalePass) {
       // That pass compared some of its ranges before the operator asked, so it proves nothing.
       stalePass = false;

@@ -37,13 +37,13 @@ final class Operation {
     List<Petition> petitions =
         cluster.sinks().stream().map(sink -> new Petition(sink, kind)).toList();
     try {
-      petitions.forEach(
-          petition ->
-              petition.choose(
-                  table ->
-                      names.isEmpty()
-                          || names.stream()
-                              .anyMatch(name -> means(name, table.source(), table.target()))));
+      for (Petition petition : petitions) {
+        petition.choose(
+            table ->
+                names.isEmpty()
+                    || names.stream()
+                        .anyMatch(name -> means(name, table.source(), table.target())));
+      }
       List<Errand> errands = petitions.stream().flatMap(each -> each.errands().stream()).toList();
       names.forEach(name -> requireOneTable(name, errands));
       follow(cluster, petitions, errands.size());

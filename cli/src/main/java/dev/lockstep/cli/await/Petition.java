@@ -6,6 +6,7 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
@@ -35,6 +36,9 @@ final class Petition implements AutoCloseable {
   private Duration patience = Duration.ofSeconds(5);
   private boolean repeatAll;
 
+  /** Where the topic ended at the request; 0 once the sink has read that far. */
+  private long backlogEnd;
+
   Petition(Connector sink, Request.Kind kind) {
     this.reader = new StateReader(sink);
     this.kind = kind;
@@ -52,26 +56,39 @@ final class Petition implements AutoCloseable {
     return errands.stream().filter(errand -> errand.outcome().isEmpty()).toList();
   }
 
-  void choose(Predicate<TableState> wanted) {
+  void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
+    long end = kind == Request.Kind.CHECKSUM ? topicEnd() : 0;
     Snapshot snapshot = reader.readInDetail();
     if (!snapshot.listed()) {
       throw new Failure(
           Exit.ERROR, "The %s has no list of tables yet. Run lockstep wait first.", sink());
     }
+    backlogEnd = snapshot.offset() < end ? end : 0;
     snapshot.replicated().stream()
         .filter(wanted)
-        .forEach(table -> errands.add(new Errand(sink().name(), kind, table)));
+        .forEach(table -> errands.add(new Errand(sink().name(), kind, table, backlogEnd > 0)));
     if (!errands.isEmpty()) {
       Vigil.requireNotArrived(sink(), snapshot);
     }
   }
 
+  private long topicEnd() throws IOException, InterruptedException {
+    try (KafkaAccess kafka = new KafkaAccess(sink().kafka())) {
+      KafkaAccess.Extent extent = kafka.extent(sink().topic());
+      return extent == null ? 0 : extent.end();
+    } catch (IOException e) {
+      throw located(e);
+    }
+  }
+
   void observe() {
-    Snapshot snapshot = kind == Request.Kind.RECOPY ? reader.readInDetail() : reader.read();
+    Snapshot snapshot =
+        kind == Request.Kind.RECOPY || backlogEnd > 0 ? reader.readInDetail() : reader.read();
+    backlogEnd = snapshot.offset() < backlogEnd ? backlogEnd : 0;
     Map<TableId, TableState> tables = new HashMap<>();
     snapshot.tables().forEach(table -> tables.put(table.target(), table));
     for (Errand errand : open()) {
-      if (errand.observe(tables.get(errand.target()))) {
+      if (errand.observe(tables.get(errand.target()), backlogEnd > 0)) {
         quietSince = snapshot.readAt();
       }
     }
@@ -111,10 +128,14 @@ final class Petition implements AutoCloseable {
       try {
         sender.send(new Request(Envelope.VERSION, sink().name(), Request.OPERATOR, false, needs));
       } catch (IOException e) {
-        throw new IOException(
-            "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
+        throw located(e);
       }
     }
+  }
+
+  private IOException located(IOException e) {
+    return new IOException(
+        "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.state.Checkpoint;
+import dev.lockstep.sink.state.StateTables;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,7 +33,7 @@ public final class StateReader implements AutoCloseable {
       FROM %s.table_status %s WHERE connector = ? ORDER BY 1, 2
       """;
   private static final String DETAILS =
-      "detail->>'$.progress.generation', detail->>'$.progress.passOpen'";
+      "detail->>'$.progress.copies', detail->>'$.progress.passOpen'";
 
   private final Connector sink;
   private @Nullable Connection connection;
@@ -74,7 +75,8 @@ public final class StateReader implements AutoCloseable {
   }
 
   private Snapshot query(Connection session, boolean detailed) throws SQLException {
-    String database = Names.quote(sink.setting("state.database", "_lockstep"));
+    String database =
+        Names.quote(sink.setting(StateTables.DATABASE_KEY, StateTables.DEFAULT_DATABASE));
     String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
     List<TableState> tables =
         Queries.list(

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class ErrandTest {
   private static final TableId TABLE = new TableId("shop", "orders");
 
-  private static TableState table(String state, int verifiedAt, long generation, boolean passOpen) {
+  private static TableState table(String state, int verifiedAt, long copies, boolean passOpen) {
     return new TableState(
         TABLE,
         TABLE,
@@ -23,36 +23,51 @@ class ErrandTest {
         Instant.ofEpochSecond(verifiedAt),
         0,
         0,
-        generation,
+        copies,
         passOpen);
   }
 
   @Test
   void takesNoPassForProofThatBeganBeforeTheRequest() {
-    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true));
+    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true), false);
     assertThat(errand.takeDue()).isTrue();
-    errand.observe(table("verified", 1, 0, true));
+    errand.observe(table("verified", 1, 0, true), false);
     assertThat(errand.takeDue()).isFalse();
-    errand.observe(table("verified", 2, 0, false));
+    errand.observe(table("verified", 2, 0, false), false);
     assertThat(errand.outcome()).isEmpty();
     assertThat(errand.takeDue()).isTrue();
-    errand.observe(table("verified", 3, 0, false));
+    errand.observe(table("verified", 3, 0, false), false);
+    assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.EQUAL);
+  }
+
+  @Test
+  void takesNoPassForProofThatLayInTheSinksBacklog() {
+    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, false), true);
+    errand.observe(table("verified", 2, 0, false), true);
+    assertThat(errand.takeDue()).isFalse();
+
+    errand.observe(table("verified", 3, 0, true), false);
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 4, 0, false), false);
+    assertThat(errand.outcome()).isEmpty();
+
+    errand.observe(table("verified", 5, 0, false), false);
     assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.EQUAL);
   }
 
   @Test
   void seesARecopyThatEndedBetweenTwoReadings() {
-    Errand errand = new Errand("sink", Request.Kind.RECOPY, table("copied", 1, 4, false));
-    errand.observe(table("copied", 1, 4, false));
+    Errand errand = new Errand("sink", Request.Kind.RECOPY, table("copied", 1, 4, false), false);
+    errand.observe(table("copied", 1, 4, false), false);
     assertThat(errand.outcome()).isEmpty();
-    errand.observe(table("copied", 1, 5, false));
+    errand.observe(table("copied", 1, 5, false), false);
     assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.COPIED);
   }
 
   @Test
   void endsWhenItsTableIsDropped() {
-    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("copied", 1, 0, false));
-    errand.observe(null);
+    Errand errand = new Errand("sink", Request.Kind.CHECKSUM, table("copied", 1, 0, false), false);
+    errand.observe(null, false);
     assertThat(errand.outcome().map(Errand.Outcome::result)).contains(Errand.Result.UNFINISHED);
   }
 }

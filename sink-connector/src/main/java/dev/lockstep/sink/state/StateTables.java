@@ -21,6 +21,11 @@ public record StateTables(String database, String connector) {
   /** The version of their format, kept in each checkpoint. */
   static final int FORMAT = 1;
 
+  /** The sink's setting that names the database. */
+  public static final String DATABASE_KEY = "state.database";
+
+  public static final String DEFAULT_DATABASE = "_lockstep";
+
   private static final String OPTIONS =
       " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
 

@@ -29,6 +29,9 @@ public final class Progress {
   /** A range that the table needs from the source. */
   public record Lack(Request.Kind kind, KeyRange keys) {}
 
+  /** How often the copy was begun again, by which an operator sees that a request was met. */
+  private long copies;
+
   private boolean copied;
   private @Nullable Row copiedTo;
   private long rowsCopied;
@@ -77,6 +80,7 @@ public final class Progress {
   /** Forgets what the table holds, so that all of it is replaced. */
   public void copyAgain(String why) {
     doubt();
+    copies++;
     copied = false;
     copiedTo = null;
     rowsCopied = 0;
@@ -258,6 +262,10 @@ public final class Progress {
 
   boolean passSkipped() {
     return passSkipped;
+  }
+
+  long copies() {
+    return copies;
   }
 
   public long generation() {

@@ -18,6 +18,17 @@ class ProgressTest {
   private final Progress progress = new Progress();
 
   @Test
+  void countsOnlyWhatBeginsTheCopyAgain() {
+    Progress table = new Progress();
+    table.redefined(false);
+    table.flawed("a dead letter");
+    assertThat(table.copies()).isZero();
+
+    table.copyAgain("an operator");
+    assertThat(table.copies()).isEqualTo(1);
+  }
+
+  @Test
   void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() throws SQLException {
     assertThat(progress.wants(keys(10, 20), false, ORDER)).isFalse();
     progress.replaced(keys(null, 10), 10, ORDER);
