@@ -1,6 +1,7 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.gate.Gate;
@@ -143,6 +144,10 @@ final class Applier implements AutoCloseable {
     }
     if (batch.due()) {
       batch.commit();
+    }
+    if (verdict.message() instanceof Message.RangeEnd && !batch.copying()) {
+      // A lane builds its own. Changes to a table without a key would scan it until then.
+      buildIndexes();
     }
   }
 

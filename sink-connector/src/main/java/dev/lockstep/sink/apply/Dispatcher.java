@@ -21,14 +21,12 @@ import dev.lockstep.sink.state.Target;
 import dev.lockstep.sink.verify.OnMismatch;
 import dev.lockstep.sink.verify.Verifier;
 import dev.lockstep.sink.write.ChangeWriter;
-import dev.lockstep.sink.write.CopiedRange;
 import dev.lockstep.sink.write.Edit;
 import dev.lockstep.sink.write.Lanes;
 import dev.lockstep.sink.write.Rejections;
 import dev.lockstep.sink.write.RowWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,14 +40,15 @@ final class Dispatcher implements AutoCloseable {
   private final Replicas replicas;
   private final Gate gate;
   private final SinkMetrics metrics;
-  private final RowWriter rows;
+
   private final Lanes lanes;
   private final Batch batch;
+  private final Ranges ranges;
   private final SchemaGate schemas;
   private final DdlApplier ddl;
   private final Verifier verifier;
   private final boolean repair;
-  private @Nullable CopiedRange range;
+
   private long unitTime;
 
   Dispatcher(Context context, Target target, Ledger ledger, Gate gate, SchemaGate schemas)
@@ -63,7 +62,7 @@ final class Dispatcher implements AutoCloseable {
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     Rejections rejections = new Rejections(context.deadLetters(), metrics);
-    rows = new RowWriter(connection, rejections);
+    RowWriter rows = new RowWriter(connection, rejections);
     lanes = new Lanes(target, ledger, rejections, "lockstep-" + config.name() + "-lane");
     batch =
         new Batch(
@@ -74,6 +73,7 @@ final class Dispatcher implements AutoCloseable {
             rejections,
             context.inbox(),
             metrics);
+    ranges = new Ranges(rows, batch, lanes, metrics);
     ddl = new DdlApplier(target, ledger, config.selection(), schemas, config.ddlApproval());
     verifier =
         new Verifier(target, config.onMismatch(), metrics, "lockstep-" + config.name() + "-verify");
@@ -95,17 +95,9 @@ final class Dispatcher implements AutoCloseable {
     if (message instanceof Message.Change change) {
       change(change, item);
     } else if (message instanceof Message.Rows copied) {
-      if (range != null) {
-        range.add(copied, item.origin());
-        if (range.full()) {
-          stream(range);
-        }
-      }
+      ranges.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
-      if (range != null) {
-        finish(range);
-        range = null;
-      }
+      ranges.end();
     } else if (message instanceof Message.Heartbeat beat) {
       unitTime = beat.time();
       metrics.lastHeartbeat().set(System.currentTimeMillis());
@@ -126,7 +118,7 @@ final class Dispatcher implements AutoCloseable {
 
   void abandon() throws SQLException {
     batch.abandon();
-    range = null;
+    ranges.abandon();
     unitTime = 0;
   }
 
@@ -161,20 +153,6 @@ final class Dispatcher implements AutoCloseable {
         && lanes.take(requireNonNull(replicas.of(start.view().table())));
   }
 
-  private void stream(CopiedRange open) throws SQLException, InterruptedException {
-    batch.stream();
-    open.write(rows);
-  }
-
-  private void finish(CopiedRange whole) throws SQLException, InterruptedException {
-    if (!batch.streaming() && lanes.take(whole.replica())) {
-      lanes.write(whole);
-    } else {
-      stream(whole);
-    }
-    whole.note(connection, metrics);
-  }
-
   private void control(Message message, boolean startsOver)
       throws SQLException, InterruptedException {
     Position here = requireNonNull(gate.position());
@@ -196,7 +174,7 @@ final class Dispatcher implements AutoCloseable {
       Replica replica = requireNonNull(replicas.of(view.table()));
       if (replica.canUse(view)
           && replica.progress().wants(view.keys(), repair, replica.order(connection))) {
-        range = new CopiedRange(replica, view);
+        ranges.begin(replica, view);
       }
     } else if (message instanceof Message.Checksum checksum) {
       Replica replica = requireNonNull(replicas.of(checksum.view().table()));
@@ -215,6 +193,8 @@ final class Dispatcher implements AutoCloseable {
         Replica replica = replicas.of(table);
         if (replica != null) {
           replica.edit().copyAgain("An operator asked for a new copy.");
+          // Readers must see that before a lane writes ahead of the checkpoint.
+          batch.touch();
         }
       }
     }

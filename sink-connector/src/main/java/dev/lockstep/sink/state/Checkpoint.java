@@ -6,7 +6,8 @@ import dev.lockstep.sink.gate.GateState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far the target has come. It is written in the same transaction as the rows that it covers.
+ * How far the target has come. It is written in the same transaction as the changes that it covers,
+ * and no sooner than the copied ranges.
  *
  * @param offset the next offset to read; -1 before the first start
  * @param sourceTime the source's clock up to which all commits are applied; 0 if unknown

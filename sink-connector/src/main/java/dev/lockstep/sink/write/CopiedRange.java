@@ -7,7 +7,6 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.SinkMetrics;
 import dev.lockstep.sink.state.Replica;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A key range and the rows that are to replace it, as far as they are not written yet. */
 public final class CopiedRange {
-  /** Above what the source puts in a range, unless it sends a table in one piece. */
+  /** Half as much again as the source aims at for a range. */
   private static final long MAX_WEIGHT = 6 << 20;
 
   private final Replica replica;
@@ -68,9 +67,9 @@ public final class CopiedRange {
   }
 
   /** Notes the range as held, for the next checkpoint. */
-  public void note(Connection connection, SinkMetrics metrics) throws SQLException {
+  public void note(RowWriter writer, SinkMetrics metrics) throws SQLException {
     metrics.rowsCopied().accept(count);
-    if (replica.edit().replaced(view.keys(), count, replica.order(connection))) {
+    if (replica.edit().replaced(view.keys(), count, replica.order(writer.connection()))) {
       metrics.repairs().incrementAndGet();
     }
   }

@@ -125,6 +125,9 @@ public final class Lanes implements AutoCloseable {
       failed = true;
       if (writer == null || !writer.connection().isValid(5)) {
         writer = new RowWriter(target.openLane(number), rejections);
+        // A stale task is to take no lock on rows either.
+        ledger.requireCurrent(writer.connection(), checkpoint);
+        writer.connection().rollback();
       }
       Connection connection = writer.connection();
       range.write(writer);

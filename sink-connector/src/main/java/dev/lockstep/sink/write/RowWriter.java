@@ -49,10 +49,6 @@ public final class RowWriter {
     return connection;
   }
 
-  long statementWeight() {
-    return statementWeight;
-  }
-
   /** Runs the statement that the author writes, and returns the rows that it matched. */
   long run(Consumer<Sql> author) throws SQLException {
     sql.clear();

@@ -44,6 +44,26 @@ class DeferredIndexesIT {
   }
 
   @Test
+  void changesToATableWithoutAKeyFindItsIndexRightAfterItsCopy() {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
+      pipeline.sql("CREATE TABLE t (k INT, KEY (k))");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 1000, "n");
+      pipeline.startSource().await("it is copied", () -> !pipeline.records("range_end").isEmpty());
+      pipeline.sql("DELETE FROM t WHERE k > 990");
+      pipeline.await("the deletes follow", () -> pipeline.records("d").size() == 10);
+
+      pipeline.startSink().awaitCaughtUp();
+
+      String lookups =
+          "SELECT count_fetch FROM performance_schema.table_io_waits_summary_by_index_usage WHERE"
+              + " object_schema = ? AND index_name = 'k'";
+      assertThat(pipeline.sink().target().column(lookups, pipeline.sink().database()))
+          .containsExactly("10");
+      pipeline.awaitEqual();
+    }
+  }
+
+  @Test
   void withoutTheOptionTheIndexesAreThereFromTheStart() {
     try (Pipeline pipeline = inMidCopy(false)) {
       assertThat(indexes(pipeline)).containsExactly("k", "PRIMARY", "u");

@@ -2,7 +2,10 @@ package dev.lockstep.testbed.backbone;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
@@ -10,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
@@ -68,6 +72,27 @@ class LanesIT {
     }
   }
 
+  @Test
+  void aTableIsShownAsCopyingBeforeALaneWritesToItAgain() throws Exception {
+    try (Pipeline pipeline = Pipeline.create();
+        Connection blocker = pipeline.sink().target().connect();
+        RequestSender operator =
+            new RequestSender(
+                Map.of("bootstrap.servers", pipeline.kafka().bootstrap()), pipeline.topic())) {
+      pipeline.sql("CREATE TABLE a (id INT PRIMARY KEY)", "INSERT INTO a VALUES (1)");
+      pipeline.start().awaitVerified().sink().connector().stop();
+      List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.RECOPY, null));
+      operator.send(new Request(Envelope.VERSION, null, Request.OPERATOR, false, all));
+      awaitLastRanges(pipeline, 2);
+      lock(pipeline, blocker);
+
+      pipeline.startSink();
+      pipeline.await("the range waits", () -> !blockedSessions(pipeline).isEmpty());
+
+      assertThat(pipeline.tableStatus().get("a").text("state")).isEqualTo("copying");
+    }
+  }
+
   /** The sink starts late, so that many ranges and the changes between them fall in one batch. */
   @Test
   void rangesThatOvertakeChangesEndEqual() {
@@ -120,8 +145,7 @@ class LanesIT {
       Numbers.fill(pipeline.source(), pipeline.database() + "." + table, 100, "n");
     }
     Connection blocker = pipeline.sink().target().connect();
-    blocker.setAutoCommit(false);
-    Queries.execute(blocker, "SELECT * FROM " + pipeline.sink().database() + ".a FOR UPDATE");
+    lock(pipeline, blocker);
 
     pipeline.sourceConfig("checksum.interval.ms", 0).startSource();
     awaitLastRanges(pipeline, 2);
@@ -130,6 +154,11 @@ class LanesIT {
         "one table is written and the other waits",
         () -> rowsOnTarget(pipeline, "b") == 100 && !blockedSessions(pipeline).isEmpty());
     return blocker;
+  }
+
+  private static void lock(Pipeline pipeline, Connection blocker) throws SQLException {
+    blocker.setAutoCommit(false);
+    Queries.execute(blocker, "SELECT * FROM " + pipeline.sink().database() + ".a FOR UPDATE");
   }
 
   private static void awaitLastRanges(Pipeline pipeline, int tables) {
@@ -148,8 +177,8 @@ class LanesIT {
         .sink()
         .target()
         .column(
-            "SELECT id FROM information_schema.processlist WHERE info LIKE ?",
-            "REPLACE INTO `" + pipeline.sink().database() + "`.`a`%");
+            "SELECT id FROM information_schema.processlist WHERE info RLIKE ? AND time > 0",
+            "^(REPLACE|DELETE) .*`" + pipeline.sink().database() + "`.`a`");
   }
 
   private static int rowsOnTarget(Pipeline pipeline, String table) {
