@@ -1,65 +1,25 @@
 package dev.lockstep.common.ddl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Map.entry;
 
+import dev.lockstep.common.value.JavaCharsets;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** A charset that a client can speak, as far as finding tokens and reading names needs it. */
 record ClientCharset(String name) {
   static final ClientCharset UTF8MB4 = new ClientCharset("utf8mb4");
 
-  /** Java lacks those mapped to ASCII, so only their ASCII names can be read. */
-  private static final Map<String, String> JAVA_NAMES =
-      Map.ofEntries(
-          entry("utf8mb4", "UTF-8"),
-          entry("utf8mb3", "UTF-8"),
-          entry("utf8", "UTF-8"),
-          entry("binary", "UTF-8"),
-          entry("ascii", "US-ASCII"),
-          entry("latin1", "windows-1252"),
-          entry("latin2", "ISO-8859-2"),
-          entry("latin5", "ISO-8859-9"),
-          entry("latin7", "ISO-8859-13"),
-          entry("greek", "ISO-8859-7"),
-          entry("hebrew", "ISO-8859-8"),
-          entry("cp1250", "windows-1250"),
-          entry("cp1251", "windows-1251"),
-          entry("cp1256", "windows-1256"),
-          entry("cp1257", "windows-1257"),
-          entry("cp850", "IBM850"),
-          entry("cp852", "IBM852"),
-          entry("cp866", "IBM866"),
-          entry("koi8r", "KOI8-R"),
-          entry("koi8u", "KOI8-U"),
-          entry("macroman", "x-MacRoman"),
-          entry("macce", "x-MacCentralEurope"),
-          entry("tis620", "TIS-620"),
-          entry("sjis", "Shift_JIS"),
-          entry("cp932", "windows-31j"),
-          entry("ujis", "EUC-JP"),
-          entry("eucjpms", "x-eucJP-Open"),
-          entry("euckr", "x-windows-949"),
-          entry("gb2312", "GB2312"),
-          entry("gbk", "GBK"),
-          entry("gb18030", "GB18030"),
-          entry("big5", "Big5"),
-          entry("armscii8", "US-ASCII"),
-          entry("dec8", "US-ASCII"),
-          entry("geostd8", "US-ASCII"),
-          entry("hp8", "US-ASCII"),
-          entry("keybcs2", "US-ASCII"),
-          entry("swe7", "US-ASCII"));
+  /** No client can speak these. */
+  private static final Set<String> WIDE = Set.of("ucs2", "utf16", "utf16le", "utf32");
 
   private static final char TRAIL_BYTES = 0x100;
 
   boolean isKnown() {
-    return JAVA_NAMES.containsKey(name);
+    return JavaCharsets.isKnown(name) && !WIDE.contains(name);
   }
 
   /**
@@ -114,7 +74,6 @@ record ClientCharset(String name) {
   }
 
   private Charset java() {
-    String java = JAVA_NAMES.get(name);
-    return java != null && Charset.isSupported(java) ? Charset.forName(java) : US_ASCII;
+    return JavaCharsets.of(name);
   }
 }

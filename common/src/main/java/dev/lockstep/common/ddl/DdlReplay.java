@@ -3,12 +3,10 @@ package dev.lockstep.common.ddl;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
+import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.table.DatabaseRename;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -54,10 +52,11 @@ public final class DdlReplay {
     target.turnOff(REQUIRE_KEY);
     target.turnOff("restrict_fk_on_non_standard_key");
     if (ddl.kind() == Kind.CREATE) {
-      createIfMissing(session, table.database(), databaseCollation);
+      new Catalog(session).createDatabaseIfMissing(table.database(), databaseCollation);
     }
     for (TableDdl.Rename moved : ddl.renames()) {
-      createIfMissing(session, rename.apply(moved.to().database()), databaseCollation);
+      new Catalog(session)
+          .createDatabaseIfMissing(rename.apply(moved.to().database()), databaseCollation);
     }
     String database = replay.defaultDatabase();
     if (database != null) {
@@ -102,27 +101,5 @@ public final class DdlReplay {
     SET PERSIST %s = OFF;\
     """
         .formatted(table, variable, variable);
-  }
-
-  /** Looks first, because even IF NOT EXISTS waits for a lock on the whole database. */
-  private static void createIfMissing(
-      Connection session, String database, @Nullable String collation) throws SQLException {
-    try (PreparedStatement query =
-        session.prepareStatement(
-            "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?")) {
-      query.setString(1, database);
-      try (ResultSet found = query.executeQuery()) {
-        if (found.next()) {
-          return;
-        }
-      }
-    }
-    try (var create = session.createStatement()) {
-      create.setEscapeProcessing(false);
-      create.execute(
-          "CREATE DATABASE IF NOT EXISTS "
-              + Names.quote(database)
-              + (collation == null ? "" : " COLLATE " + Names.quote(collation)));
-    }
   }
 }

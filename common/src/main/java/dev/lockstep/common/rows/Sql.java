@@ -37,7 +37,6 @@ public final class Sql implements SqlText {
   private StringBuilder text = new StringBuilder();
   private final List<byte[]> large = new ArrayList<>();
   private final List<String> unchecked = new ArrayList<>();
-  private long bytesBeside;
   private int warnings;
 
   @Override
@@ -67,7 +66,6 @@ public final class Sql implements SqlText {
     if (value.length > (text.length() > LONG_TEXT ? MIDDLING : LARGE)) {
       text.append(VARIABLE).append(large.size());
       large.add(value);
-      bytesBeside += value.length;
     } else {
       text.append("x'").append(HexFormat.of().formatHex(value)).append('\'');
     }
@@ -86,13 +84,7 @@ public final class Sql implements SqlText {
             + HexFormat.of().formatHex(value)
             + "' COLLATE "
             + collation);
-    bytesBeside += 2L * value.length;
     return append(variable);
-  }
-
-  /** The characters of the text plus the bytes of what travels beside it. */
-  public long size() {
-    return text.length() + bytesBeside;
   }
 
   public void clear() {
@@ -102,7 +94,6 @@ public final class Sql implements SqlText {
     text.setLength(0);
     large.clear();
     unchecked.clear();
-    bytesBeside = 0;
   }
 
   /** Runs the statement and returns how many rows it matched. The text stays until cleared. */

@@ -210,16 +210,13 @@ public final class TableSql {
     }
   }
 
-  /** Reads and locks these columns of the rows that meet a condition. A limit of 0 is none. */
-  public List<Row> select(
-      Connection connection, List<Integer> columns, Consumer<Sql> where, int limit)
+  /** Reads and locks these columns of the rows that meet a condition. */
+  public List<Row> select(Connection connection, List<Integer> columns, Consumer<Sql> where)
       throws SQLException {
     Sql sql = selecting(columns, "");
     where.accept(sql.append(" WHERE "));
     List<Row> rows = new ArrayList<>();
-    sql.append(limit(limit))
-        .append(" FOR UPDATE")
-        .query(connection, result -> rows.add(read(result, columns)));
+    sql.append(" FOR UPDATE").query(connection, result -> rows.add(read(result, columns)));
     return rows;
   }
 

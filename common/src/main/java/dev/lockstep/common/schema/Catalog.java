@@ -102,22 +102,25 @@ public final class Catalog {
   }
 
   /**
-   * The default collation of the database's new tables.
-   *
-   * @throws Refusal if this user sees no such database
+   * The default collation of the database's new tables; null if this user sees no such database.
    */
-  public String databaseCollation(String database) throws SQLException {
-    String name =
-        Queries.string(
-            connection,
-            "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
-            database);
-    if (name == null) {
-      throw new Refusal(
-          "Database %s does not exist, or this user may not see it. Check its name and the grants."
-              .formatted(Names.quote(database)));
+  public @Nullable String databaseCollation(String database) throws SQLException {
+    return Queries.string(
+        connection,
+        "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
+        database);
+  }
+
+  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
+  public void createDatabaseIfMissing(String database, @Nullable String collation)
+      throws SQLException {
+    if (databaseCollation(database) == null) {
+      Queries.execute(
+          connection,
+          "CREATE DATABASE IF NOT EXISTS "
+              + Names.quote(database)
+              + (collation == null ? "" : " COLLATE " + Names.quote(collation)));
     }
-    return new Collation(name).name();
   }
 
   private void loadPrimaryCollations() throws SQLException {

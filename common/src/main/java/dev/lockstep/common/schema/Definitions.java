@@ -5,7 +5,6 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -85,16 +84,8 @@ public final class Definitions {
         session.set("sql_generate_invisible_primary_key", 0);
         session.set("sql_require_primary_key", 0);
       }
-      createDatabase(connection, definition.id().database());
+      new Catalog(connection).createDatabaseIfMissing(definition.id().database(), null);
       Queries.execute(connection, statement);
-    }
-  }
-
-  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
-  private static void createDatabase(Connection connection, String database) throws SQLException {
-    String exists = "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?";
-    if (Queries.string(connection, exists, database) == null) {
-      Queries.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Names.quote(database));
     }
   }
 }

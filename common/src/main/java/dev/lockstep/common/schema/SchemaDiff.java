@@ -72,10 +72,6 @@ public final class SchemaDiff {
     return want.toString();
   }
 
-  public List<String> differences() {
-    return differences;
-  }
-
   /** One statement, schema-qualified and ending in a semicolon. */
   public String alter() {
     return alter;

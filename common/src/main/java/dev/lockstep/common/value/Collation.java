@@ -3,17 +3,11 @@ package dev.lockstep.common.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
-import java.nio.charset.Charset;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A collation, and with it a character set, under the name that every server version accepts. */
 public final class Collation {
   public static final Collation BINARY = new Collation("binary");
-
-  /** Looking up a name that Java lacks is slow. */
-  private static final Map<String, Charset> JAVA_CHARSETS = new ConcurrentHashMap<>();
 
   private final String name;
   private final String charset;
@@ -64,26 +58,7 @@ public final class Collation {
     if (encoding == Encoding.LATIN1) {
       return (String) encoding.decode(bytes, 0, bytes.length);
     }
-    if (encoding != Encoding.BYTES || isBinary()) {
-      return new String(bytes, UTF_8);
-    }
-    return new String(bytes, JAVA_CHARSETS.computeIfAbsent(charset, Collation::javaCharset));
-  }
-
-  private static Charset javaCharset(String charset) {
-    String javaName =
-        switch (charset) {
-          case "ucs2", "utf16" -> "UTF-16BE";
-          case "utf16le" -> "UTF-16LE";
-          case "utf32" -> "UTF-32BE";
-          case "ujis", "eucjpms" -> "EUC-JP";
-          case "cp932" -> "windows-31j";
-          case "latin7" -> "ISO-8859-13";
-          case "koi8r" -> "KOI8-R";
-          case "koi8u" -> "KOI8-U";
-          default -> charset;
-        };
-    return Charset.isSupported(javaName) ? Charset.forName(javaName) : UTF_8;
+    return new String(bytes, encoding == Encoding.BYTES ? JavaCharsets.of(charset) : UTF_8);
   }
 
   /**

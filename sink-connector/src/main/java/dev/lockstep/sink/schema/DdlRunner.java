@@ -12,7 +12,6 @@ import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.state.Checkpoint;
@@ -115,13 +114,7 @@ final class DdlRunner {
     List<String> steps = new ArrayList<>();
     for (TableDdl.Rename step : ddl.renames()) {
       TableId to = rename.apply(step.to());
-      if (Queries.string(
-              session,
-              "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
-              to.database())
-          == null) {
-        Queries.execute(session, "CREATE DATABASE IF NOT EXISTS " + Names.quote(to.database()));
-      }
+      new Catalog(session).createDatabaseIfMissing(to.database(), null);
       steps.add(rename.apply(step.from()) + " TO " + to);
     }
     int marker = marker(new Catalog(session));

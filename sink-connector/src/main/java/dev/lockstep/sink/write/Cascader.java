@@ -146,8 +146,7 @@ final class Cascader {
             out -> {
               step.condition(out);
               out.append(page);
-            },
-            0);
+            });
   }
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)

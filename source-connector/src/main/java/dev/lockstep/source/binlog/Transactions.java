@@ -282,6 +282,7 @@ final class Transactions {
     if (layout == null) {
       return;
     }
+
     if (event.type() == Event.PARTIAL_UPDATE_ROWS) {
       throw Unreplicable.partialJson(table.id);
     }

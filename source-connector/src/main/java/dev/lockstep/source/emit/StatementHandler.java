@@ -5,9 +5,9 @@ import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.SourceSettings;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -105,10 +105,7 @@ public final class StatementHandler {
       return null;
     }
     try (Connection connection = sessions.open()) {
-      return Queries.string(
-          connection,
-          "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = ?",
-          ddl.tables().get(0).database());
+      return new Catalog(connection).databaseCollation(ddl.tables().get(0).database());
     } catch (SQLException e) {
       throw new ConnectException(e);
     }

@@ -17,7 +17,6 @@ public final class RowsEvent {
   private static final int WRITE = 30;
   private static final int UPDATE = 31;
   private static final int DELETE = 32;
-  private static final int PARTIAL_UPDATE = 39;
 
   private static final int NO_FOREIGN_KEY_CHECKS = 0x2;
   private static final int CASCADES_ARE_LOGGED = 0x10;
@@ -43,13 +42,6 @@ public final class RowsEvent {
           case WRITE, WRITE_V1 -> WRITE;
           case UPDATE, UPDATE_V1 -> UPDATE;
           case DELETE, DELETE_V1 -> DELETE;
-          case PARTIAL_UPDATE ->
-              throw new Refusal(
-                  "An update of "
-                      + layout.table()
-                      + " was logged with binlog_row_value_options=PARTIAL_JSON. Set it to '' on"
-                      + " the source and in its clients' sessions, then reset the connector's"
-                      + " offsets.");
           default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
         };
     ByteReader in = new ByteReader(event, from, to);

@@ -1,9 +1,7 @@
 package dev.lockstep.testbed.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
@@ -127,7 +125,6 @@ class CatalogIT {
     assertThat(sessions.targetCatalog.triggers(table)).containsExactly("bump");
     assertThat(sessions.targetCatalog.databaseCollation(sessions.to))
         .isEqualTo("latin1_swedish_ci");
-    assertThatThrownBy(() -> sessions.targetCatalog.databaseCollation("missing"))
-        .isInstanceOf(Refusal.class);
+    assertThat(sessions.targetCatalog.databaseCollation("missing")).isNull();
   }
 }

@@ -67,7 +67,7 @@ class SchemaDiffIT {
     create(source, target);
 
     SchemaDiff diff = sessions.diff("t").orElseThrow();
-    assertThat(diff.differences()).anyMatch(each -> each.contains(difference));
+    assertThat(diff.message().replace(diff.alter(), "")).contains(difference);
     Shared.target().execute(diff.alter());
 
     assertThat(sessions.diff("t")).as(diff.alter()).isEmpty();

@@ -27,7 +27,7 @@ final class LoggedChanges {
   private static final int HEADER = 19;
   private static final int CHECKSUM = 4;
   private static final int TABLE_MAP = 19;
-  private static final Set<Integer> ROWS = Set.of(30, 31, 32, 39);
+  private static final Set<Integer> ROWS = Set.of(30, 31, 32);
 
   private final Path file;
   private final Map<Integer, String> collations = new HashMap<>();

@@ -47,13 +47,6 @@ class RowEventsIT {
   }
 
   @Test
-  void refusesAPartialJsonUpdate() throws IOException {
-    assertRefusedBeforeAnyRow(
-        "SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET j = JSON_SET(j, '$[0]', 2);",
-        "binlog_row_value_options");
-  }
-
-  @Test
   void refusesATableMapWithoutFullMetadata() throws IOException {
     try {
       assertRefusedBeforeAnyRow(

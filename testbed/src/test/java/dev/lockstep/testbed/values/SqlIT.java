@@ -157,7 +157,7 @@ class SqlIT {
       insert(session, table, new Row("{FN A}", 2L));
       List<Row> found =
           table.select(
-              session, List.of(1, 0), sql -> table.equalTo(sql, List.of(0), new Row("{fn a}")), 5);
+              session, List.of(1, 0), sql -> table.equalTo(sql, List.of(0), new Row("{fn a}")));
       assertThat(found).containsExactly(new Row(2L, "{FN A}"));
     }
   }
