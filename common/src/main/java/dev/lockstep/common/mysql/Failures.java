@@ -61,11 +61,16 @@ public final class Failures {
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException
           || cause instanceof SQLTimeoutException
-          || (cause instanceof SQLException sql && "08003".equals(sql.getSQLState()))) {
+          || (cause instanceof SQLException sql && isLoss(String.valueOf(sql.getSQLState())))) {
         return true;
       }
     }
     return false;
+  }
+
+  /** Class 08 is about connections; 08001 and 08004 say that one may not be made. */
+  private static boolean isLoss(String sqlState) {
+    return sqlState.startsWith("08") && !sqlState.equals("08001") && !sqlState.equals("08004");
   }
 
   /** Whether one side turned the other's TLS down, as opposed to a connection lost on the way. */

@@ -11,6 +11,7 @@ import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.net.InetAddress;
@@ -19,11 +20,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EndpointIT {
@@ -94,6 +98,34 @@ class EndpointIT {
       assertThat(Failures.isPassing(failure(killed, "DO SLEEP(5)"))).isTrue();
       assertThat(Failures.isPassing(failure(killed, "DO 1"))).isTrue();
       assertThat(Failures.isPassing(failure(silent, "DO SLEEP(5)"))).isTrue();
+    }
+  }
+
+  private interface Call {
+    void on(Connection connection) throws SQLException;
+  }
+
+  static Stream<Named<Call>> calls() {
+    return Stream.of(
+        Named.of("commit", Connection::commit),
+        Named.of("rollback", Connection::rollback),
+        Named.of("autocommit", connection -> connection.setAutoCommit(true)),
+        Named.of("catalog", connection -> connection.setCatalog(database)),
+        Named.of("query", connection -> Queries.string(connection, "SELECT ?", 1)));
+  }
+
+  /** The driver words a loss differently by call, and by whether it has noticed it before. */
+  @ParameterizedTest
+  @MethodSource("calls")
+  void aLostConnectionIsPassingInAnyCall(Call call) throws SQLException {
+    try (TcpProxy link = TcpProxy.to(server.port());
+        Connection connection = Reading.endpoint(link.port()).connect()) {
+      connection.setAutoCommit(false);
+      Queries.string(connection, "SELECT k FROM " + database + ".t");
+      link.cut();
+
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isPassing, "passing");
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isPassing, "passing");
     }
   }
 
