@@ -6,8 +6,10 @@ import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Settings;
 import dev.lockstep.source.server.SourceChecks;
@@ -15,6 +17,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** What must hold before the source reads anything. */
@@ -65,13 +68,45 @@ final class SourcePreflight {
 
   static List<Problem> server(Connection connection, SourceConfig config) throws SQLException {
     List<Problem> version = ServerChecks.version(connection);
-    return version.isEmpty() ? SourceChecks.run(connection, config.scope().databases()) : version;
+    if (!version.isEmpty()) {
+      return version;
+    }
+    List<Problem> problems =
+        new ArrayList<>(SourceChecks.run(connection, config.scope().databases()));
+    problems.addAll(spelling(new Catalog(connection), config.scope()));
+    return problems;
+  }
+
+  /** Names that the server would accept in SQL, and that no row in its binlog bears. */
+  private static List<Problem> spelling(Catalog catalog, TableFilter scope) throws SQLException {
+    NameCase names = catalog.nameCase();
+    if (names == NameCase.KEPT) {
+      return List.of();
+    }
+    String fix =
+        "The source ignores letter case in names, and logs them in lower case. Write '%s' so too.";
+    List<Problem> problems = new ArrayList<>();
+    scope.databases().stream()
+        .filter(database -> !names.fold(database).equals(database))
+        .forEach(
+            database -> problems.add(new Problem(SourceConfig.DATABASES, fix.formatted(database))));
+    List<TableId> tables = catalog.tables(scope.databases());
+    Map.of(Settings.TABLE_INCLUDE, scope.include(), Settings.TABLE_EXCLUDE, scope.exclude())
+        .forEach(
+            (key, patterns) ->
+                patterns.stream()
+                    .filter(pattern -> TableFilter.missesByCase(pattern, tables))
+                    .forEach(pattern -> problems.add(new Problem(key, fix.formatted(pattern)))));
+    return problems;
   }
 
   /** Names and patterns that match nothing, which on a fresh start are taken for typing errors. */
   static List<Problem> scope(Connection connection, TableFilter scope) throws SQLException {
     List<Problem> problems = new ArrayList<>();
-    List<String> existing = Queries.list(connection, "SHOW DATABASES", row -> row.getString(1));
+    Catalog catalog = new Catalog(connection);
+    NameCase names = catalog.nameCase();
+    List<String> existing =
+        Queries.list(connection, "SHOW DATABASES", row -> names.fold(row.getString(1)));
     for (String database : scope.databases()) {
       if (!existing.contains(database)) {
         problems.add(
@@ -81,7 +116,7 @@ final class SourcePreflight {
                     .formatted(Names.quote(database), Names.quote(database))));
       }
     }
-    for (String pattern : scope.unmatched(new Catalog(connection).tables(scope.databases()))) {
+    for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
       problems.add(
           new Problem(
               Settings.TABLE_INCLUDE,

@@ -8,6 +8,7 @@ import dev.lockstep.testbed.state.SinkState;
 import dev.lockstep.testbed.state.StateRow;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
@@ -166,6 +167,7 @@ public final class Sink {
   }
 
   private void awaitTables(String what, BiPredicate<String, StateRow> ready) {
+    boolean folds = Stream.of(pipeline.source(), target).anyMatch(MySqlServer::ignoresNameCase);
     pipeline.await(
         "the tables of " + connector.name() + " are " + what,
         () -> {
@@ -178,6 +180,7 @@ public final class Sink {
                           pipeline.source().tables(d).stream()
                               .filter(expected)
                               .map(t -> copyOf(d) + "." + t))
+                  .map(key -> folds ? key.toLowerCase(Locale.ROOT) : key)
                   .allMatch(key -> rows.containsKey(key) && ready.test(key, rows.get(key)));
         });
   }

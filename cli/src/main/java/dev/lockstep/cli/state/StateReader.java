@@ -29,7 +29,7 @@ public final class StateReader implements AutoCloseable {
       """
       SELECT table_schema, table_name, IFNULL(source_schema, table_schema),
         IF(replicated, state, 'released'), reason, rows_copied, rows_estimated, rows_verified,
-        last_verified_at, mismatches, repairs, %s
+        last_verified_at, mismatches, repairs, %s, IFNULL(source_table, table_name)
       FROM %s.table_status %s WHERE connector = ? ORDER BY 1, 2
       """;
   private static final String DETAILS =
@@ -126,7 +126,7 @@ public final class StateReader implements AutoCloseable {
     LocalDateTime verified = row.getObject(9, LocalDateTime.class);
     return new TableState(
         new TableId(row.getString(1), row.getString(2)),
-        new TableId(row.getString(3), row.getString(2)),
+        new TableId(row.getString(3), row.getString(14)),
         row.getString(4),
         row.getString(5),
         row.getLong(6),

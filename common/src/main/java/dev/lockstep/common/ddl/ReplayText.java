@@ -80,7 +80,7 @@ final class ReplayText {
           qualify(parent);
         } else {
           // The server looks in the child's database, whatever the session's is.
-          write(parent, Names.quote(parent.id().name()));
+          write(parent, Names.quote(rename.apply(parent.id()).name()));
         }
       } else if (all.isName(i) && all.is(i + 1, ".") && all.is(i + 3, ".") && all.isName(i + 4)) {
         // A column can only be the table's own, so it needs no qualifier.

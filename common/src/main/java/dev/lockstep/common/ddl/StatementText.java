@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sql.Lexer;
 import dev.lockstep.common.sql.Token;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -126,12 +127,7 @@ final class StatementText {
   }
 
   String stored(String name) {
-    if (origin.lowerCaseTableNames() != 1) {
-      return name;
-    }
-    StringBuilder lower = new StringBuilder();
-    name.codePoints().map(Character::toLowerCase).forEach(lower::appendCodePoint);
-    return lower.toString();
+    return NameCase.of(origin.lowerCaseTableNames()).fold(name);
   }
 
   TableName table(int index) {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -27,13 +29,26 @@ public final class Catalog {
 
   private final Connection connection;
   private final Map<String, Collation> primaryCollations = new HashMap<>();
+  private @Nullable NameCase nameCase;
 
   public Catalog(Connection connection) {
     this.connection = connection;
   }
 
+  /** Names of tables and of their parents come out as this folds them. */
+  public NameCase nameCase() throws SQLException {
+    if (nameCase == null) {
+      nameCase =
+          Queries.list(
+                  connection, "SELECT @@lower_case_table_names", row -> NameCase.of(row.getInt(1)))
+              .get(0);
+    }
+    return nameCase;
+  }
+
   /** The base tables of the databases with exactly these names, sorted. */
   public List<TableId> tables(List<String> databases) throws SQLException {
+    NameCase names = nameCase();
     Set<TableId> tables = new TreeSet<>();
     for (String database : databases) {
       tables.addAll(
@@ -41,7 +56,7 @@ public final class Catalog {
               connection,
               "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
                   + " WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
-              row -> new TableId(row.getString(1), row.getString(2)),
+              row -> names.fold(new TableId(row.getString(1), row.getString(2))),
               database));
     }
     return tables.stream().filter(table -> databases.contains(table.database())).toList();
@@ -153,6 +168,7 @@ public final class Catalog {
     }
     return printed.startsWith("CREATE TABLE ")
         ? CreateTableParser.parse(table, printed, this::primaryCollation)
+            .renamed(new DatabaseRename(Map.of(), nameCase()))
         : null;
   }
 

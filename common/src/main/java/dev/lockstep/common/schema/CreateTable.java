@@ -29,16 +29,28 @@ record CreateTable(
     Fragment partitioning) {
 
   CreateTable renamed(DatabaseRename rename) {
+    TableId target = rename.apply(id);
     return new CreateTable(
-        rename.apply(id),
+        target,
         columns,
         indexes,
-        foreignKeys.stream().map(key -> key.renamed(rename)).toList(),
-        checks,
+        foreignKeys.stream()
+            .map(key -> key.renamed(rename).named(respelled(key.name(), "_ibfk_", target)))
+            .toList(),
+        checks.stream()
+            .map(check -> check.named(respelled(check.name(), "_chk_", target)))
+            .toList(),
         engine,
         collation,
         options,
         partitioning);
+  }
+
+  /** A server numbers and renames a generated name only if it spells the table's exactly. */
+  private String respelled(String constraint, String kind, TableId target) {
+    return constraint.startsWith(id.name() + kind)
+        ? target.name() + constraint.substring(id.name().length())
+        : constraint;
   }
 
   CreateTable with(

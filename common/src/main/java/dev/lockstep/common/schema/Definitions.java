@@ -4,7 +4,6 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
-import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,18 +13,10 @@ import java.util.List;
 public final class Definitions {
   private Definitions() {}
 
-  /** The definition under the target's database names, those of its parents included. */
+  /** The definition under the target's names, those of its parents included. */
   public static TableDefinition renamed(TableDefinition definition, DatabaseRename rename) {
-    return new TableDefinition(
-        rename.apply(definition.id()),
-        definition.foreignKeys().isEmpty()
-            ? definition.create()
-            : CreateTableParser.parse(definition).renamed(rename).sql(false),
-        definition.engine(),
-        definition.columns(),
-        definition.key(),
-        definition.otherUniqueKeys(),
-        definition.foreignKeys().stream().map(key -> renamed(key, rename)).toList());
+    CreateTable table = CreateTableParser.parse(definition).renamed(rename);
+    return table.definition(table.sql(false));
   }
 
   /** The definition without the non-unique indexes on columns that nothing else depends on. */
@@ -53,16 +44,6 @@ public final class Definitions {
     }
     CreateTable bare = table.with(table.columns(), needed, table.checks());
     return bare.definition(bare.sql(false));
-  }
-
-  private static ForeignKey renamed(ForeignKey key, DatabaseRename rename) {
-    return new ForeignKey(
-        key.name(),
-        key.columns(),
-        rename.apply(key.parent()),
-        key.parentColumns(),
-        key.onDelete(),
-        key.onUpdate());
   }
 
   /**

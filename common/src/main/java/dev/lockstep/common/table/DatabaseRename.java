@@ -9,11 +9,16 @@ import org.apache.kafka.common.config.ConfigException;
  * What the source's databases are called on a target.
  *
  * @param names the target's name by the source's; a database that is not listed keeps its name
+ * @param target how the target spells names, those of tables too
  */
-public record DatabaseRename(Map<String, String> names) {
+public record DatabaseRename(Map<String, String> names, NameCase target) {
 
   public DatabaseRename {
     names = Map.copyOf(names);
+  }
+
+  public DatabaseRename(Map<String, String> names) {
+    this(names, NameCase.KEPT);
   }
 
   /** Reads entries such as {@code shop:shop_copy}. */
@@ -49,10 +54,10 @@ public record DatabaseRename(Map<String, String> names) {
   }
 
   public String apply(String database) {
-    return names.getOrDefault(database, database);
+    return target.fold(names.getOrDefault(database, database));
   }
 
   public TableId apply(TableId table) {
-    return new TableId(apply(table.database()), table.name());
+    return new TableId(apply(table.database()), target.fold(table.name()));
   }
 }

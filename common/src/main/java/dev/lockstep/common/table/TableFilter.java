@@ -74,6 +74,13 @@ public final class TableFilter {
         .toList();
   }
 
+  /** Whether only letter case keeps the pattern from matching one of these tables. */
+  public static boolean missesByCase(String pattern, Collection<TableId> tables) {
+    Pattern exact = Pattern.compile(pattern, Pattern.DOTALL);
+    Pattern loose = Pattern.compile("(?iu)" + pattern, Pattern.DOTALL);
+    return tables.stream().anyMatch(table -> matches(loose, table) && !matches(exact, table));
+  }
+
   private static List<String> entries(List<?> typed) {
     return typed.stream().map(each -> each.toString().strip()).filter(e -> !e.isEmpty()).toList();
   }

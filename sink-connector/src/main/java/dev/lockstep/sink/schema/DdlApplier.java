@@ -57,10 +57,10 @@ public final class DdlApplier {
     this.catalog = new Catalog(connection);
     this.ledger = ledger;
     this.replicas = ledger.replicas();
-    this.selection = selection;
+    this.selection = selection.on(catalog.nameCase());
     this.gate = gate;
     this.approval = approval;
-    this.runner = new DdlRunner(target, ledger, selection.rename());
+    this.runner = new DdlRunner(target, ledger, this.selection.rename());
   }
 
   public void apply(Message.Ddl message, Position here, String sourceUuid) throws SQLException {
@@ -110,6 +110,10 @@ public final class DdlApplier {
     boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
     List<TableId> targets = ours.stream().map(selection.rename()::apply).toList();
     targets.forEach(target -> gate.requireFreeName(target, sameServer ? ledger.scope() : null));
+    Map<TableId, TableId> sources = new HashMap<>();
+    ours.stream()
+        .filter(table -> !renames.vacates(table))
+        .forEach(table -> gate.requireOneSource(table, sources, renames::vacates));
     ledger.requireUnowned(targets);
     if (!resumed) {
       gate.checkUnchanged(replicasOf(ours));
@@ -163,15 +167,19 @@ public final class DdlApplier {
   private void awaitIfCascadesUnseen(Replica replica) {
     TableFilter scope = ledger.scope();
     for (ForeignKey key : requireNonNull(replica.definition()).foreignKeys()) {
-      if (key.cascades()
-          && scope != null
-          && scope.databases().stream()
-              .map(database -> new TableId(database, key.parent().name()))
-              .noneMatch(
-                  table -> takes(table) && selection.rename().apply(table).equals(key.parent()))) {
+      if (key.cascades() && scope != null && !takesAs(key.parent(), scope)) {
         replicas.await(replica, "A foreign key cascades to it from a table out of scope.");
       }
     }
+  }
+
+  /** Whether a table that the sink takes has this name on the target, or will have. */
+  private boolean takesAs(TableId target, TableFilter scope) {
+    Replica replica = replicas.at(target);
+    return (replica != null && !replica.released())
+        || scope.databases().stream()
+            .map(database -> new TableId(database, target.name()))
+            .anyMatch(table -> takes(table) && selection.rename().apply(table).equals(target));
   }
 
   /** Until the source has listed its tables, a name that we do not own yet is left to that list. */

@@ -12,6 +12,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -21,7 +22,6 @@ import dev.lockstep.sink.SinkPreflight;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.NameCase;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Replicas;
 import dev.lockstep.sink.state.Target;
@@ -29,11 +29,13 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,9 +76,9 @@ public final class SchemaGate {
     this.catalog = new Catalog(connection);
     this.ledger = ledger;
     this.replicas = ledger.replicas();
-    this.selection = selection;
     this.stateDatabase = target.tables().database();
-    this.names = NameCase.of(connection);
+    this.names = catalog.nameCase();
+    this.selection = selection.on(names);
     this.force = force;
     this.deferIndexes = deferIndexes;
   }
@@ -212,8 +214,7 @@ public final class SchemaGate {
     boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
     List<Step> steps = new ArrayList<>();
     List<String> problems = new ArrayList<>();
-    Set<TableId> targets = new HashSet<>();
-    Set<TableId> folded = new HashSet<>();
+    Map<TableId, TableId> sources = new HashMap<>();
     for (Message.Schemas.Table table : schemas.tables()) {
       TableId source = table.definition().id();
       if (!selection.filter().matches(source)
@@ -223,14 +224,11 @@ public final class SchemaGate {
       Cascades.requireParents(table.definition(), selection.filter()::matches);
       TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
       requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
-      targets.add(wanted.id());
-      if (!folded.add(names.fold(wanted.id()))) {
-        throw new Refusal(
-            "Two source tables would both become %s. Nothing was written. Change database.rename, or exclude one of them."
-                .formatted(wanted.id()));
-      }
+      // A complete record lists the name's holder too, unless it is gone.
+      requireOneSource(source, sources, holder -> schemas.complete());
       steps.add(new Step(source, wanted, table.estimatedRows(), decide(source, wanted, problems)));
     }
+    Set<TableId> targets = sources.keySet();
     ledger.requireUnowned(targets);
     Set<String> databases = targets.stream().map(TableId::database).collect(Collectors.toSet());
     Preflight.require(SinkPreflight.grants(connection, databases));
@@ -241,14 +239,33 @@ public final class SchemaGate {
     return steps;
   }
 
+  /**
+   * Refuses a table whose name on the target is another's.
+   *
+   * @param sources by their names on the target, the tables that come with it; it is added
+   * @param leaves whether a table that the sink holds now gives its name up
+   */
+  void requireOneSource(TableId source, Map<TableId, TableId> sources, Predicate<TableId> leaves) {
+    TableId target = selection.rename().apply(source);
+    TableId other = sources.put(target, source);
+    Replica holder = replicas.at(target);
+    if (other == null && holder != null && !holder.released() && !leaves.test(holder.source())) {
+      other = holder.source();
+    }
+    if (other != null && !other.equals(source)) {
+      throw new Refusal(
+          "The source's tables %s and %s would both become %s. Nothing was written. Change database.rename, or exclude one of them."
+              .formatted(other, source, target));
+    }
+  }
+
   /** {@code captured} is what the source captures, if the target is the source's own server. */
   void requireFreeName(TableId target, @Nullable TableFilter captured) {
-    if (names.fold(target.database()).equals(names.fold(stateDatabase))) {
+    if (target.database().equals(names.fold(stateDatabase))) {
       throw new Refusal(
           "Table %s would lie in the sink's state database. Nothing was written. Change state.database or database.rename."
               .formatted(target));
-    } else if (captured != null
-        && (captured.matches(target) || captured.matches(names.fold(target)))) {
+    } else if (captured != null && captured.matches(target)) {
       throw new Refusal(
           "The target is the source's own server, and %s is among the tables that the source captures. Nothing was written. Point database.hostname at another server, or set database.rename."
               .formatted(target));

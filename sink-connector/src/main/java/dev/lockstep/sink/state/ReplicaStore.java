@@ -47,7 +47,6 @@ final class ReplicaStore {
 
   /** Refuses the tables if another sink replicates to one of them. */
   void requireUnowned(Collection<TableId> targets) throws SQLException {
-    NameCase names = NameCase.of(connection);
     Map<TableId, String> owners = new HashMap<>();
     Queries.list(
             connection,
@@ -55,9 +54,9 @@ final class ReplicaStore {
                 .formatted(tables.status()),
             row -> Map.entry(new TableId(row.getString(1), row.getString(2)), row.getString(3)),
             tables.connector())
-        .forEach(owner -> owners.put(names.fold(owner.getKey()), owner.getValue()));
+        .forEach(owner -> owners.put(owner.getKey(), owner.getValue()));
     for (TableId target : targets) {
-      String owner = owners.get(names.fold(target));
+      String owner = owners.get(target);
       if (owner != null) {
         throw owned(target, "sink '" + owner + "'");
       }
@@ -128,7 +127,7 @@ final class ReplicaStore {
                 + tables.status()
                 + " SET state = ?, reason = ?, rows_copied = ?, rows_estimated = ?, rows_verified ="
                 + " ?, last_verified_at = ?, mismatches = ?, repairs = ?, source_schema = ?,"
-                + " replicated = ?, updated_at = NOW(3)"
+                + " source_table = ?, replicated = ?, updated_at = NOW(3)"
                 + BY_NAME
                 + " AND connector = ?",
             replica.state().name().toLowerCase(Locale.ROOT),
@@ -140,6 +139,7 @@ final class ReplicaStore {
             progress.mismatches(),
             progress.repairs(),
             replica.source().database(),
+            replica.source().name(),
             !replica.released(),
             target.database(),
             target.name(),

@@ -64,7 +64,11 @@ public final class Replicas {
   public Replica claimNew(TableId source, TableId target, String why) {
     Replica replica = byTarget.get(target);
     if (replica == null || !replica.source().equals(source)) {
-      TableDefinition held = replica == null ? null : replica.definition();
+      TableDefinition held = null;
+      if (replica != null) {
+        held = replica.definition();
+        bySource.remove(replica.source(), replica);
+      }
       replica =
           add(
               target,

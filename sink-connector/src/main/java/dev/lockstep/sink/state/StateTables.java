@@ -89,6 +89,7 @@ public record StateTables(String database, String connector) {
         mismatches BIGINT NOT NULL DEFAULT 0,
         repairs BIGINT NOT NULL DEFAULT 0,
         source_schema VARCHAR(64),
+        source_table VARCHAR(64),
         replicated BOOLEAN NOT NULL DEFAULT TRUE,
         updated_at DATETIME(3),
         PRIMARY KEY (table_schema, table_name)\

@@ -5,6 +5,8 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -114,7 +116,7 @@ public final class SourceChecks {
   private record Filters(String only, String ignored) {}
 
   private void filters(List<String> databases) throws SQLException {
-    boolean ignoreCase = server.lowerCaseNames();
+    NameCase names = new Catalog(connection).nameCase();
     for (Filters filters :
         Queries.list(
             connection,
@@ -124,8 +126,7 @@ public final class SourceChecks {
       boolean byDoList = !filters.only.isEmpty();
       List<String> listed = List.of((byDoList ? filters.only : filters.ignored).split(","));
       for (String database : databases) {
-        if (listed.stream().anyMatch(ignoreCase ? database::equalsIgnoreCase : database::equals)
-            != byDoList) {
+        if (listed.stream().map(names::fold).anyMatch(names.fold(database)::equals) != byDoList) {
           problems.add(
               new Problem(
                   DATABASES,

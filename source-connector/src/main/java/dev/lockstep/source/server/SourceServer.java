@@ -103,11 +103,6 @@ public final class SourceServer {
     return Long.parseLong(select("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
   }
 
-  /** Whether the server compares the names of databases and tables without regard to case. */
-  public boolean lowerCaseNames() throws SQLException {
-    return !select("@@lower_case_table_names").equals("0");
-  }
-
   String statusQuery() throws SQLException {
     DatabaseMetaData server = connection.getMetaData();
     boolean before82 =

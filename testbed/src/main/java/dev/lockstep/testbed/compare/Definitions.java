@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,11 +60,15 @@ final class Definitions {
           WHERE table_schema = {db} AND partition_name IS NOT NULL
           """);
 
+  private static final Pattern TABLE_NAME = Pattern.compile("[\\w.]*table_name");
+
   private final Map<String, Set<String>> facts = new HashMap<>();
 
   Definitions(Side side) throws SQLException {
     for (String query : QUERIES) {
-      side.scan(query.replace("{db}", side.nameLiteral()), this::add);
+      String folded =
+          TABLE_NAME.matcher(query).replaceAll("IF(@@lower_case_table_names, LOWER($0), $0)");
+      side.scan(folded.replace("{db}", side.nameLiteral()), this::add);
     }
   }
 

@@ -169,11 +169,16 @@ public final class MySqlServer implements AutoCloseable {
     return column(sql, parameters).get(0);
   }
 
-  /** The names of a database's tables, without its views. */
+  public boolean ignoresNameCase() {
+    return !value("SELECT @@lower_case_table_names").equals("0");
+  }
+
+  /** The names of a database's tables, without its views; in lower case if case is ignored. */
   public List<String> tables(String database) {
     return column(
-        "SELECT table_name FROM information_schema.tables"
-            + " WHERE table_schema = ? AND table_type = 'BASE TABLE' ORDER BY 1",
+        "SELECT IF(@@lower_case_table_names, LOWER(table_name), table_name) FROM"
+            + " information_schema.tables WHERE table_schema = ? AND table_type = 'BASE TABLE'"
+            + " ORDER BY 1",
         database);
   }
 
