@@ -101,6 +101,19 @@ class EndpointIT {
     }
   }
 
+  @Test
+  void aTableThatIsNewerThanTheSnapshotIsPassing() throws SQLException {
+    try (Connection connection = endpoint.connect()) {
+      Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+      server.execute("CREATE TABLE " + database + ".newer (id INT PRIMARY KEY)");
+
+      SQLException failure = failure(connection, "SELECT * FROM " + database + ".newer");
+
+      assertThat(failure.getErrorCode()).isEqualTo(1412);
+      assertThat(Failures.isPassing(failure)).isTrue();
+    }
+  }
+
   private interface Call {
     void on(Connection connection) throws SQLException;
   }
