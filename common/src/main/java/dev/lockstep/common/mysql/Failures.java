@@ -20,7 +20,8 @@ public final class Failures {
           1040, // too many connections
           1053, // shutdown in progress
           1135, // cannot create a thread
-          1158, 1159, 1160, 1161, // network read or write failed or timed out
+          1152, 1184, // connection aborted
+          1154, 1157, 1158, 1159, 1160, 1161, // network read or write failed or timed out
           1203, 1226, // too many connections for this user
           1205, // lock wait timeout
           1213, // deadlock
