@@ -82,10 +82,20 @@ final class ReplayText {
           // The server looks in the child's database, whatever the session's is.
           write(parent, Names.quote(rename.apply(parent.id()).name()));
         }
+      } else if (all.is(i, "CONSTRAINT") && all.isName(i + 1)) {
+        respell(i + 1);
       } else if (all.isName(i) && all.is(i + 1, ".") && all.is(i + 3, ".") && all.isName(i + 4)) {
         // A column can only be the table's own, so it needs no qualifier.
         edits.remove(i, i + 4);
       }
+    }
+  }
+
+  private void respell(int constraint) {
+    String name = text.name(constraint);
+    String respelled = Names.respelled(name, table, rename.apply(table));
+    if (!respelled.equals(name)) {
+      edits.replace(constraint, constraint + 1, encoded(Names.quote(respelled)));
     }
   }
 
@@ -103,8 +113,11 @@ final class ReplayText {
   }
 
   private void write(TableName name, String sql) {
-    byte[] bytes = text.charset().encode(sql).orElseThrow(() -> unspellable(sql));
-    edits.replace(name.from(), name.to(), bytes);
+    edits.replace(name.from(), name.to(), encoded(sql));
+  }
+
+  private byte[] encoded(String sql) {
+    return text.charset().encode(sql).orElseThrow(() -> unspellable(sql));
   }
 
   private Refusal unspellable(String name) {

@@ -8,8 +8,11 @@ import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Tells what a logged statement is. Whatever is in doubt is {@link Unknown}. */
 public final class Statements {
@@ -51,6 +54,15 @@ public final class Statements {
   public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
     return classify(resolved) instanceof TableDdl
         && DdlParser.parse(new StatementText(resolved), before.columns()).ddl().replayable();
+  }
+
+  /** The tables that the foreign keys in a statement on {@code table} refer to. */
+  public static List<TableId> parents(LoggedStatement resolved, TableId table) {
+    StatementText text = new StatementText(resolved);
+    return IntStream.range(0, text.all().to())
+        .filter(i -> text.all().is(i, "REFERENCES"))
+        .mapToObj(i -> text.table(i + 1, table.database()).id())
+        .toList();
   }
 
   /** Throws {@link Unreadable} where the public method answers Unknown. */

@@ -35,22 +35,15 @@ record CreateTable(
         columns,
         indexes,
         foreignKeys.stream()
-            .map(key -> key.renamed(rename).named(respelled(key.name(), "_ibfk_", target)))
+            .map(key -> key.renamed(rename).named(Names.respelled(key.name(), id, target)))
             .toList(),
         checks.stream()
-            .map(check -> check.named(respelled(check.name(), "_chk_", target)))
+            .map(check -> check.named(Names.respelled(check.name(), id, target)))
             .toList(),
         engine,
         collation,
         options,
         partitioning);
-  }
-
-  /** A server numbers and renames a generated name only if it spells the table's exactly. */
-  private String respelled(String constraint, String kind, TableId target) {
-    return constraint.startsWith(id.name() + kind)
-        ? target.name() + constraint.substring(id.name().length())
-        : constraint;
   }
 
   CreateTable with(

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,6 +45,11 @@ public final class Cascades {
   private final Map<TableId, List<Edge>> byChild = new HashMap<>();
 
   public Cascades(Collection<TableDefinition> tables) {
+    this(tables, UnaryOperator.identity());
+  }
+
+  /** For tables under a target's names. The source's decide the order in which their keys act. */
+  public Cascades(Collection<TableDefinition> tables, UnaryOperator<TableId> onSource) {
     for (TableDefinition table : tables) {
       for (ForeignKey key : table.foreignKeys()) {
         if (key.cascades()) {
@@ -58,9 +64,13 @@ public final class Cascades {
       if (edges != null) {
         edges.sort(
             Comparator.comparing((Edge edge) -> indexPosition(table, edge.key()))
-                .thenComparing(edge -> edge.child().database() + "/" + edge.key().name()));
+                .thenComparing(edge -> innoDbName(edge, onSource.apply(edge.child()))));
       }
     }
+  }
+
+  private static String innoDbName(Edge edge, TableId child) {
+    return child.database() + "/" + Names.respelled(edge.key().name(), edge.child(), child);
   }
 
   /** Where the first index that the key can refer to stands in its parent's definition. */

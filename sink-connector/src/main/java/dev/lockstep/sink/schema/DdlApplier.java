@@ -164,10 +164,18 @@ public final class DdlApplier {
    * The schema record refuses a cascade from a table that the sink does not take. It comes later,
    * though, and the foreign key may have acted and be gone by then.
    */
-  private void awaitIfCascadesUnseen(Replica replica) {
+  private void awaitIfCascadesUnseen(Replica replica, Message.Ddl message, TableDdl ddl) {
     TableFilter scope = ledger.scope();
+    // On the target, such a parent's name may be that of a table which the sink does take.
+    List<TableId> strangers =
+        Statements.parents(message.statement(), ddl.tables().get(0)).stream()
+            .filter(parent -> !takes(parent))
+            .map(selection.rename()::apply)
+            .toList();
     for (ForeignKey key : requireNonNull(replica.definition()).foreignKeys()) {
-      if (key.cascades() && scope != null && !takesAs(key.parent(), scope)) {
+      if (key.cascades()
+          && scope != null
+          && (strangers.contains(key.parent()) || !takesAs(key.parent(), scope))) {
         replicas.await(replica, "A foreign key cascades to it from a table out of scope.");
       }
     }
@@ -209,7 +217,7 @@ public final class DdlApplier {
       return false;
     }
     replicas.followNew(replica, definitionOf(replica), here);
-    awaitIfCascadesUnseen(replica);
+    awaitIfCascadesUnseen(replica, message, ddl);
     return true;
   }
 
@@ -249,7 +257,7 @@ public final class DdlApplier {
         replicas.define(replica, definitionOf(replica), false);
         if (altered) {
           replica.edit().redefined(!keyShape.equals(replica.keyShape()));
-          awaitIfCascadesUnseen(replica);
+          awaitIfCascadesUnseen(replica, message, ddl);
         }
       }
     }

@@ -9,6 +9,7 @@ import dev.lockstep.sink.verify.Progress;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -45,10 +46,8 @@ public final class Replicas {
     if (cascades == null) {
       cascades =
           new Cascades(
-              bySource.values().stream()
-                  .map(Replica::definition)
-                  .filter(Objects::nonNull)
-                  .toList());
+              bySource.values().stream().map(Replica::definition).filter(Objects::nonNull).toList(),
+              table -> byTarget.containsKey(table) ? byTarget.get(table).source() : table);
     }
     return cascades;
   }
@@ -106,8 +105,11 @@ public final class Replicas {
 
   public void define(Replica replica, TableDefinition definition, boolean bySchemaRecord) {
     TableDefinition old = replica.definition();
-    if (old == null || !old.foreignKeys().equals(definition.foreignKeys())) {
-      cascades = definition.foreignKeys().isEmpty() && old == null ? cascades : null;
+    boolean sameKeys = definition.foreignKeys().equals(old == null ? List.of() : old.foreignKeys());
+    // A parent's indexes decide the order in which its children's keys act.
+    boolean isParent = cascades != null && !cascades.from(replica.target()).isEmpty();
+    if (!sameKeys || (isParent && !definition.equals(old))) {
+      cascades = null;
     }
     replica.define(definition, bySchemaRecord);
   }

@@ -10,6 +10,8 @@ import java.util.Locale;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Servers that ignore the letter case of tables' names, and tables that would share a name. */
 class NameCaseIT {
@@ -90,6 +92,82 @@ class NameCaseIT {
 
   private static String sourceName(Pipeline pipeline, String table) {
     return pipeline.tableStatus().get(table).text("source_table");
+  }
+
+  @Test
+  void generatedNamesThatADumpSpellsOutStillFollowTheirTable() {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), folding)) {
+      pipeline.sql(TABLE).start().awaitVerified();
+      pipeline.sql(
+          "CREATE TABLE Child (id INT PRIMARY KEY, CONSTRAINT Child_chk_1 CHECK (id > 0),"
+              + " CONSTRAINT `Child_ibfk_1` FOREIGN KEY (id) REFERENCES t (id))",
+          "ALTER TABLE Child ADD CHECK (id < 9)",
+          "RENAME TABLE Child TO Kid",
+          "ALTER TABLE Kid DROP FOREIGN KEY Kid_ibfk_1",
+          "INSERT INTO Kid VALUES (1)");
+      assertSameRows(pipeline.awaitCaughtUp().awaitVerified());
+    }
+  }
+
+  /** InnoDB goes by database and name, and the order decides whether the grandchild stays. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void cascadesRunInTheOrderOfTheSourcesNames(boolean byDatabase) {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), folding)) {
+      String database = pipeline.database();
+      String other = pipeline.addDatabase("");
+      String first = database + ".Z";
+      String second = (byDatabase ? other : database) + ".a";
+      String child =
+          "CREATE TABLE %s (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES %s.t (id) ON DELETE"
+              + " CASCADE)";
+      pipeline.sinkConfig(
+          "database.rename",
+          "%s:%s,%s:a%s".formatted(database, pipeline.sink().database(), other, other));
+      pipeline.sql(
+          TABLE,
+          child.formatted(first, database),
+          child.formatted(second, database),
+          "CREATE TABLE g (id INT PRIMARY KEY, x INT, FOREIGN KEY (x) REFERENCES %s (id) ON DELETE SET NULL, FOREIGN KEY (x) REFERENCES %s (id) ON DELETE CASCADE)"
+              .formatted(first, second),
+          "INSERT INTO t VALUES (1)",
+          "INSERT INTO " + first + " VALUES (1)",
+          "INSERT INTO " + second + " VALUES (1)",
+          "INSERT INTO g VALUES (1, 1)");
+      pipeline.sourceConfig("checksum.interval.ms", 0).start();
+      pipeline.await(
+          "all four are copied",
+          () ->
+              pipeline.sink().state().tables().stream()
+                      .filter(row -> row.text("state").equals("copied"))
+                      .count()
+                  == 4);
+
+      assertSameRows(pipeline.sql("DELETE FROM t").awaitCaughtUp());
+    }
+  }
+
+  @Test
+  void anExcludedParentIsNotTakenForItsNamesake() {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), folding)) {
+      pipeline.sql(
+          TABLE, "CREATE TABLE T LIKE t", "INSERT INTO t VALUES (1)", "INSERT INTO T VALUES (1)");
+      pipeline.sinkConfig("table.exclude.list", pipeline.database() + ".T");
+      pipeline.sink().expect(table -> !table.equals("T"));
+      pipeline.sourceConfig("checksum.interval.ms", 0).start().awaitCopied();
+      pipeline.sourceConnector().stop();
+
+      pipeline.sql(
+          "CREATE TABLE c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES T (id) ON DELETE"
+              + " CASCADE)",
+          "INSERT INTO c VALUES (1)",
+          "DELETE FROM t",
+          "ALTER TABLE c DROP FOREIGN KEY c_ibfk_1");
+
+      pipeline.startSource().awaitCaughtUp().awaitCopied();
+      assertThat(folding.column("SELECT id FROM " + pipeline.sink().database() + ".c"))
+          .containsExactly("1");
+    }
   }
 
   @Test
