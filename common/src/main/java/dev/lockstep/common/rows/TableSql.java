@@ -147,6 +147,11 @@ public final class TableSql {
     keySql.in(out.append("DELETE " + RANGE_HINT + "FROM ").append(table).append(" WHERE "), keys);
   }
 
+  /** Writes the condition that holds for the rows with these keys. */
+  public void keyIn(Sql out, List<Row> keys) {
+    keySql.in(out, keys);
+  }
+
   public void deleteRange(Sql out, KeyRange range, List<Row> asideKeys) {
     keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, asideKeys);
   }

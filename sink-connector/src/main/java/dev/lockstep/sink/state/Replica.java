@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.SessionDependence;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
@@ -43,6 +44,7 @@ public final class Replica {
   private final Progress progress;
   private @Nullable TableDefinition definition;
   private @Nullable TableSql sql;
+  private volatile @Nullable SessionDependence dependence;
   private @Nullable Position since;
   private boolean released;
   private boolean confirmed;
@@ -84,6 +86,15 @@ public final class Replica {
       sql = new TableSql(requireNonNull(definition));
     }
     return sql;
+  }
+
+  public SessionDependence dependence() {
+    SessionDependence known = dependence;
+    if (known == null) {
+      known = SessionDependence.of(requireNonNull(definition));
+      dependence = known;
+    }
+    return known;
   }
 
   public String keyShape() {
@@ -157,6 +168,7 @@ public final class Replica {
     if (!next.equals(definition)) {
       definition = next;
       sql = null;
+      dependence = null;
     }
     confirmed = bySchemaRecord;
   }

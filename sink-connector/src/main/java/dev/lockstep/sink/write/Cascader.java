@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,14 +41,15 @@ final class Cascader {
   }
 
   /** Acts on the children of a row that was deleted ({@code after} null) or updated. */
-  void run(Replica parent, Row before, @Nullable Row after) throws SQLException {
+  void run(Replica parent, Row before, @Nullable Row after)
+      throws SQLException, InterruptedException {
     IntPredicate changed = i -> after != null && !Objects.deepEquals(before.get(i), after.get(i));
     descend(parent, before, after, changed, 0);
   }
 
   private void descend(
       Replica parent, Row before, @Nullable Row after, IntPredicate assigned, int depth)
-      throws SQLException {
+      throws SQLException, InterruptedException {
     Layout layout = parent.sql().layout();
     if (after != null) {
       beingUpdated.add(parent.target());
@@ -67,7 +69,7 @@ final class Cascader {
     }
   }
 
-  private void attempt(CascadeStep step, int depth) throws SQLException {
+  private void attempt(CascadeStep step, int depth) throws SQLException, InterruptedException {
     Replica child = step.child();
     try {
       if (!step.matchesNothing()) {
@@ -82,7 +84,7 @@ final class Cascader {
     }
   }
 
-  private void act(CascadeStep step, int depth) throws SQLException {
+  private void act(CascadeStep step, int depth) throws SQLException, InterruptedException {
     Replica child = step.child();
     if (!child.progress().copied() && step.movesKey()) {
       // A row that it lacks may land among the keys that are done.
@@ -94,7 +96,7 @@ final class Cascader {
       replicas.copyDescendantsAgain(child);
     }
     if (passedOn.isEmpty() || depth == MAX_DEPTH) {
-      writer.run(step::statement);
+      change(step);
     } else if (step.deletes()) {
       delete(step, passedOn, depth);
     } else {
@@ -103,7 +105,8 @@ final class Cascader {
   }
 
   /** The rows go before their children do, so that a cycle ends. */
-  private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
+  private void delete(CascadeStep step, List<Integer> passedOn, int depth)
+      throws SQLException, InterruptedException {
     String page = step.order(passedOn) + " LIMIT " + CHUNK;
     List<Row> rows;
     do {
@@ -123,7 +126,8 @@ final class Cascader {
    * The rows change last: a key that changes only in case still equals its old value, so rows that
    * are done could not be told from the rest.
    */
-  private void update(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
+  private void update(CascadeStep step, List<Integer> passedOn, int depth)
+      throws SQLException, InterruptedException {
     long seen = 0;
     List<Row> rows;
     do {
@@ -132,8 +136,27 @@ final class Cascader {
       seen += rows.size();
     } while (rows.size() == CHUNK);
     if (seen > 0) {
-      writer.run(step::statement);
+      change(step);
     }
+  }
+
+  /** InnoDB's cascade leaves generated columns alone, where an UPDATE computes them again. */
+  private void change(CascadeStep step) throws SQLException, InterruptedException {
+    Replica child = step.child();
+    if (step.deletes() || !child.dependence().any()) {
+      writer.run(step::statement);
+      return;
+    }
+    List<Integer> all = IntStream.range(0, child.sql().layout().columns().size()).boxed().toList();
+    List<Row> rows = select(step, all, " LIMIT " + CHUNK);
+    if (rows.size() == CHUNK) {
+      child.edit().copyAgain("A cascade changed many rows whose generated columns it must keep.");
+      replicas.copyDescendantsAgain(child);
+      return;
+    }
+    TableChanges changes = TableChanges.of(child);
+    rows.forEach(row -> changes.add(new Edit(child, row, step.after(all, row), false, null)));
+    changes.write(writer);
   }
 
   private List<Row> select(CascadeStep step, List<Integer> columns, String page)
@@ -150,7 +173,7 @@ final class Cascader {
   }
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
-      throws SQLException {
+      throws SQLException, InterruptedException {
     if (rows.size() > 1 && replicas.cascades().rowOrderMattersFrom(step.child().target())) {
       replicas.copyDescendantsAgain(
           step.child(), "A cascade's outcome depends on the order in which the source holds rows.");

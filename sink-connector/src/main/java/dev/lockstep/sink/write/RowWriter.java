@@ -27,6 +27,7 @@ import java.util.stream.Stream;
 public final class RowWriter {
   private static final long MAX_STATEMENT_WEIGHT = 1 << 20;
   private static final int MAX_KEYS = 2_000;
+  private static final int INVALID_DOCUMENT_ID = 182;
 
   /** Errors about a row whose SQLSTATE does not say so. */
   private static final Set<Integer> REJECTING =
@@ -34,12 +35,14 @@ public final class RowWriter {
 
   private final Connection connection;
   private final Rejections rejections;
+  private final ComputedRows computed;
   private final long statementWeight;
   private final Sql sql = new Sql();
 
   public RowWriter(Connection connection, Rejections rejections) throws SQLException {
     this.connection = connection;
     this.rejections = rejections;
+    this.computed = new ComputedRows(connection);
     long packet =
         Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
     this.statementWeight = Math.min(MAX_STATEMENT_WEIGHT, packet / 8);
@@ -150,11 +153,27 @@ public final class RowWriter {
     List<Row> rows = new ArrayList<>(edits.size());
     edits.forEach(edit -> rows.add(requireNonNull(edit.after())));
     Replica replica = edits.get(0).replica();
+    if (replica.dependence().any()) {
+      computed.write(replica, rows, written -> execute(replica, mode, written));
+    } else {
+      execute(replica, mode, rows);
+    }
+  }
+
+  private void execute(Replica replica, InsertMode mode, List<Row> rows) throws SQLException {
     try {
       run(out -> replica.sql().insert(out, mode, rows));
     } catch (Refusal e) {
       throw new Refusal(
           "Target table %s cannot take a row. %s".formatted(replica.target(), e.getMessage()));
+    } catch (SQLException e) {
+      if (e.getErrorCode() != INVALID_DOCUMENT_ID) {
+        throw e;
+      }
+      throw new Refusal(
+          "Target table %s cannot take a row: InnoDB accepts each value of a declared FTS_DOC_ID column only once, and in rising order. Add the table to the sink's table.exclude.list, or drop that column on the source and the table on the target; then restart the task."
+              .formatted(replica.target()),
+          e);
     }
   }
 

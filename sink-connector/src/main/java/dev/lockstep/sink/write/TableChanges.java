@@ -49,7 +49,10 @@ sealed interface TableChanges {
     @Override
     public void write(RowWriter writer) throws SQLException, InterruptedException {
       // With a second unique key an upsert could hit the wrong row, or meet a value not yet moved.
-      boolean upsert = !requireNonNull(replica.definition()).otherUniqueKeys();
+      // So it could if the key is generated, and comes out otherwise at first.
+      boolean upsert =
+          !requireNonNull(replica.definition()).otherUniqueKeys()
+              && Collections.disjoint(replica.sql().layout().key(), replica.dependence().columns());
       List<Row> deletes = new ArrayList<>();
       List<Edit> inserts = new ArrayList<>();
       last.forEach(
