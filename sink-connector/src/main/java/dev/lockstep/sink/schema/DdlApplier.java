@@ -77,7 +77,10 @@ public final class DdlApplier {
         drop(tables);
       }
     } else if (statement instanceof TableDdl ddl) {
+      // The statement may end a foreign key, or make one.
+      replicas.copyWhatMissesCascades(ledger.catalogKnown());
       apply(message, ddl, here, sourceUuid);
+      replicas.copyWhatMissesCascades(ledger.catalogKnown());
     } else {
       throw new Refusal(
           "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
@@ -239,7 +242,12 @@ public final class DdlApplier {
     }
     List<Replica> before = replicasOf(existing);
     boolean whole = before.stream().allMatch(replica -> replica.progress().whole());
-    if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, !whole)) {
+    // A waiting table still has its old columns, keys and constraint names, which can be in the
+    // way.
+    boolean mayFail = !whole || replicas.all().stream().anyMatch(Replica::waiting);
+    boolean reordered =
+        Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
+    if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, mayFail)) {
       return false;
     }
     Set<TableId> oldNames = before.stream().map(Replica::target).collect(Collectors.toSet());
@@ -252,11 +260,11 @@ public final class DdlApplier {
     replicas.rename(moves, selection.rename());
     for (Replica replica : replicas.all()) {
       boolean altered = !replica.released() && ddl.tables().contains(replica.source());
-      if (altered || (replica.following() && refersTo(replica, oldNames))) {
+      if (altered || (!replica.released() && stillRefersTo(replica, oldNames))) {
         String keyShape = replica.keyShape();
         replicas.define(replica, definitionOf(replica), false);
         if (altered) {
-          replica.edit().redefined(!keyShape.equals(replica.keyShape()));
+          replica.edit().redefined(reordered || !keyShape.equals(replica.keyShape()));
           awaitIfCascadesUnseen(replica, message, ddl);
         }
       }
@@ -277,6 +285,13 @@ public final class DdlApplier {
   private static boolean refersTo(Replica replica, Set<TableId> parents) {
     return requireNonNull(replica.definition()).foreignKeys().stream()
         .anyMatch(key -> parents.contains(key.parent()));
+  }
+
+  /** A waiting table may be gone from the target, or not there yet. */
+  private boolean stillRefersTo(Replica replica, Set<TableId> parents) throws SQLException {
+    return replica.definition() != null
+        && refersTo(replica, parents)
+        && (replica.following() || catalog.definition(replica.target()) != null);
   }
 
   private TableDefinition definitionOf(Replica replica) throws SQLException {

@@ -1,8 +1,11 @@
 package dev.lockstep.sink.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.verify.Progress;
@@ -112,6 +115,24 @@ public final class Replicas {
       cascades = null;
     }
     replica.define(definition, bySchemaRecord);
+  }
+
+  /**
+   * Copies those tables again that a waiting parent's changes could reach, as they are passed over.
+   *
+   * @param allKnown whether a parent that is not among these tables is sure not to exist
+   */
+  public void copyWhatMissesCascades(boolean allKnown) {
+    for (Replica child : all()) {
+      if (child.following()
+          && requireNonNull(child.definition()).foreignKeys().stream()
+              .filter(ForeignKey::cascades)
+              .map(key -> at(key.parent()))
+              .anyMatch(parent -> parent == null ? !allKnown : parent.waiting())) {
+        child.edit().copyAgain("A cascade could reach it from a table that waits for a copy.");
+        copyDescendantsAgain(child);
+      }
+    }
   }
 
   public void copyDescendantsAgain(Replica replica) {

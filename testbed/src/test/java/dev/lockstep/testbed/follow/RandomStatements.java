@@ -5,13 +5,15 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.regex.Pattern;
 
 /**
- * DDL and DML over a few names, all of it replayable. It keeps no model: a statement that does not
- * fit the tables as they are fails on the source, and so never reaches the binlog.
+ * DDL and DML over a few names. It keeps no model: a statement that does not fit the tables as they
+ * are fails on the source, and so never reaches the binlog.
  */
 final class RandomStatements {
   private static final List<String> TYPES =
@@ -56,6 +58,18 @@ final class RandomStatements {
           "ALTER TABLE {t} TRUNCATE PARTITION p0",
           "ALTER TABLE {t} REMOVE PARTITIONING");
 
+  private static final List<String> WITH_COPIES =
+      List.of(
+          "ALTER TABLE {t} ADD n INT AUTO_INCREMENT UNIQUE",
+          "ALTER TABLE {t} ADD {c} DOUBLE DEFAULT (RAND()), DROP FOREIGN KEY {k}",
+          "ALTER TABLE {t} DROP n",
+          "ALTER TABLE {t} MODIFY id BIGINT NOT NULL, MODIFY up BIGINT",
+          "ALTER TABLE {t} ADD CONSTRAINT {k} FOREIGN KEY (up) REFERENCES {t} (id) ON DELETE"
+              + " CASCADE",
+          "ALTER TABLE {t} ADD CONSTRAINT {k} FOREIGN KEY (c0) REFERENCES {t} (n) ON DELETE SET"
+              + " NULL",
+          "ALTER TABLE {t} DROP FOREIGN KEY {k}");
+
   private static final List<String> DML =
       List.of(
           "INSERT IGNORE INTO {t} (id, up) VALUES ({n}, NULL), ({n}, {n}), ({n}, {n}), ({n}, {n})",
@@ -70,14 +84,24 @@ final class RandomStatements {
 
   private final Random random;
 
+  private final List<String> definitions = new ArrayList<>(DDL);
+
+  /** All of its DDL is replayable. */
   RandomStatements(long seed) {
     random = new Random(seed);
+  }
+
+  /** Some of its DDL has tables copied again, and foreign keys come and go. */
+  static RandomStatements withCopies(long seed) {
+    RandomStatements statements = new RandomStatements(seed);
+    Collections.nCopies(5, WITH_COPIES).forEach(statements.definitions::addAll);
+    return statements;
   }
 
   /** Runs statements until this many of the DDL among them have succeeded. */
   void run(Connection session, int ddl) throws SQLException {
     for (int done = 0; done < ddl; ) {
-      if (attempt(session, DDL)) {
+      if (attempt(session, definitions)) {
         done++;
         Queries.execute(session, "SET foreign_key_checks = ?", random.nextInt(8) == 0 ? 0 : 1);
         for (int i = 0; i < 15; i++) {
@@ -104,6 +128,7 @@ final class RandomStatements {
     return switch (slot) {
       case "t" -> "t" + random.nextInt(5);
       case "c" -> "c" + random.nextInt(4);
+      case "k" -> "k" + random.nextInt(2);
       case "type" -> pick(TYPES);
       default -> Integer.toString(random.nextInt(12));
     };
