@@ -51,6 +51,9 @@ public final class Walk {
   long restUntil;
 
   private int rowLimit;
+  private int slowRows;
+  private long slowNanos;
+  private long fixedNanos;
   private int voids;
   private boolean holdsStream;
   private boolean inOnePiece;
@@ -110,11 +113,29 @@ public final class Walk {
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
     // A slow round trip to the server is no shorter for a smaller range.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));
-    byTime = Math.max(byTime, upToFew);
+    byTime = Math.max(Math.max(byTime, upToFew), 2.0 * fixedCost(rows, nanos) / (nanos + 1));
     double factor = Math.min(4, Math.min(byTime, (double) TARGET_WEIGHT / (weight + 1)));
     // Time that the server spent on others must not shrink ranges to nothing.
     double atLeast = weight > TARGET_WEIGHT ? 1 : Math.max(1, rows / 2.0);
     rowLimit = (int) Math.min(MAX_ROWS, Math.max(atLeast, rows * factor));
+  }
+
+  /**
+   * What a slow range takes however few its rows are, as when each is a scan of the table; 0 if
+   * nothing says so. It shows when half as many rows take nearly as long.
+   */
+  private long fixedCost(int rows, long nanos) {
+    if (nanos <= COPY_NANOS) {
+      fixedNanos = 0;
+      slowRows = 0;
+    } else if (fixedNanos > 0) {
+      fixedNanos = Math.min(fixedNanos, nanos);
+    } else if (slowRows == 0 || 2 * rows <= slowRows) {
+      fixedNanos = slowRows > 0 && 4 * nanos > 3 * slowNanos ? nanos : 0;
+      slowRows = rows;
+      slowNanos = nanos;
+    }
+    return fixedNanos;
   }
 
   /** Returns how many views in a row have been void. */

@@ -31,4 +31,13 @@ class WalkTest {
       walk.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
     }
   }
+
+  @Test
+  void aCostThatNoSmallerRangeAvoidsMakesRangesLarge() {
+    readRanges(Duration.ofMillis(600), Duration.ofNanos(2000));
+    assertThat(walk.rowLimit()).isGreaterThan(10_000);
+
+    readRanges(Duration.ZERO, Duration.ofMillis(50));
+    assertThat(walk.rowLimit()).isBetween(1, 30);
+  }
 }
