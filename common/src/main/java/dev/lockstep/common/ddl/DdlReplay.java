@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a source's CREATE, ALTER or TRUNCATE on a target, to the same effect. */
 public final class DdlReplay {
+  private static final int ROW_TOO_LARGE = 1118;
   private static final int NOT_SUPPORTED = 1235;
   private static final int TABLE_WITHOUT_PRIMARY_KEY = 3750;
   private static final String GENERATE_KEY = "sql_generate_invisible_primary_key";
@@ -50,6 +51,7 @@ public final class DdlReplay {
       throw new Refusal(keyPolicy(table, GENERATE_KEY));
     }
     target.turnOff(REQUIRE_KEY);
+    boolean strict = !target.turnOff("innodb_strict_mode");
     target.turnOff("restrict_fk_on_non_standard_key");
     if (ddl.kind() == Kind.CREATE) {
       new Catalog(session).createDatabaseIfMissing(table.database(), databaseCollation);
@@ -68,6 +70,12 @@ public final class DdlReplay {
     } catch (SQLException e) {
       if (e.getErrorCode() == TABLE_WITHOUT_PRIMARY_KEY) {
         throw new Refusal(keyPolicy(table, REQUIRE_KEY), e);
+      }
+      if (e.getErrorCode() == ROW_TOO_LARGE && strict) {
+        throw new Refusal(
+            "Table %s is too wide for the target while innodb_strict_mode is ON. The statement was not applied. Grant SESSION_VARIABLES_ADMIN to the sink's account, then restart the task."
+                .formatted(table),
+            e);
       }
       if (e.getErrorCode() == NOT_SUPPORTED
           && String.valueOf(e.getMessage()).contains(GENERATE_KEY)) {

@@ -1,5 +1,6 @@
 package dev.lockstep.common.schema;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ColumnDefinition;
@@ -66,7 +67,15 @@ public final class Definitions {
         session.set("sql_require_primary_key", 0);
       }
       new Catalog(connection).createDatabaseIfMissing(definition.id().database(), null);
-      Queries.execute(connection, statement);
+      try {
+        Queries.execute(connection, statement);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE) {
+          throw e;
+        }
+        session.set("innodb_strict_mode", 0);
+        Queries.execute(connection, statement);
+      }
     }
   }
 }
