@@ -88,8 +88,7 @@ final class Run {
     Schedule schedule =
         new Schedule(tables, opening.from().cursor(), config.checksumIntervalMillis(), metrics);
     Stage stage = new Stage(turnstile, emitter, tables, windows, schedule, answers);
-    StatementHandler statements =
-        new StatementHandler(scope, opening.settings(), sessions, tables, windows, schedule);
+    StatementHandler statements = new StatementHandler(scope, opening.settings(), sessions, stage);
     BinlogReader reader =
         new BinlogReader(
             endpoint,

@@ -157,7 +157,7 @@ final class DdlParser {
                 && (!effects.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || effects.replayable());
     boolean onlyMaintains = all.is(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
-    return new ParsedDdl(ddl, names, definitions, clauses, onlyMaintains);
+    return new ParsedDdl(ddl, names, definitions, clauses, effects.remade(), onlyMaintains);
   }
 
   /** The grammar lets no change stand beside such a clause. */

@@ -2,6 +2,7 @@ package dev.lockstep.common.ddl;
 
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,6 +27,7 @@ final class Effects {
   private final SessionSettings settings;
   private final TableId table;
   private final List<ColumnDefinition> before;
+  private final List<String> remade = new ArrayList<>();
   private boolean destructive;
   private boolean renamesColumn;
   private boolean dependsOnSource;
@@ -59,14 +61,22 @@ final class Effects {
     convertsInstants |= clause.contains("UNIX_TIMESTAMP");
     switch (clause.keyword(verb)) {
       case "ADD" -> add(clause.startingAt(object));
-      case "DROP" -> destructive |= !clause.is(object, NO_COLUMN);
+      case "DROP" -> {
+        destructive |= !clause.is(object, NO_COLUMN);
+        remake(clause, object);
+      }
       case "TRUNCATE" -> destructive = true;
       case "MODIFY" -> retype(text.name(object), clause.startingAt(object));
       case "CHANGE" -> {
         renamesColumn |= !text.name(object).equalsIgnoreCase(text.name(object + 1));
         retype(text.name(object), clause.startingAt(object + 1));
       }
-      case "RENAME" -> renamesColumn |= clause.is(verb + 1, "COLUMN");
+      case "RENAME" -> {
+        if (clause.is(verb + 1, "COLUMN")) {
+          renamesColumn = true;
+          remake(clause, object);
+        }
+      }
       case "ALTER" -> convertsInstants |= clause.contains("SET", "DEFAULT");
       case "CONVERT" -> convert(clause);
       case "DISCARD", "IMPORT" -> {
@@ -74,6 +84,12 @@ final class Effects {
         dependsOnSource = true;
       }
       default -> options(clause);
+    }
+  }
+
+  private void remake(Span clause, int column) {
+    if (clause.isName(column) && !clause.is(column, NO_COLUMN)) {
+      remade.add(text.name(column));
     }
   }
 
@@ -100,6 +116,7 @@ final class Effects {
     Optional<ColumnDefinition> old =
         before.stream().filter(known -> known.name().equalsIgnoreCase(name)).findAny();
     boolean generated = column.contains("AS", "(");
+    remade.add(name);
     destructive = true;
     convertsInstants |=
         old.isEmpty()
@@ -158,6 +175,11 @@ final class Effects {
 
   boolean destructive() {
     return destructive;
+  }
+
+  /** The columns that it drops, renames or defines anew, by their old names. */
+  List<String> remade() {
+    return remade;
   }
 
   boolean renamesColumn() {

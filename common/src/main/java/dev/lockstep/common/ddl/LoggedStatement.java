@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ public final class LoggedStatement {
   private final String database;
   private final SessionSettings settings;
   private final @Nullable Origin origin;
+  private final List<String> reached;
 
   @JsonCreator
   public LoggedStatement(
@@ -20,6 +22,16 @@ public final class LoggedStatement {
       @JsonProperty("database") String database,
       @JsonProperty("settings") SessionSettings settings,
       @JsonProperty("origin") @Nullable Origin origin) {
+    this(text, database, settings, origin, List.of());
+  }
+
+  LoggedStatement(
+      byte[] text,
+      String database,
+      SessionSettings settings,
+      @Nullable Origin origin,
+      List<String> reached) {
+    this.reached = List.copyOf(reached);
     this.text = Objects.requireNonNull(text, "text");
     this.database = Objects.requireNonNull(database, "database");
     this.settings = Objects.requireNonNull(settings, "settings");
@@ -37,7 +49,7 @@ public final class LoggedStatement {
 
   /** This statement with all that a reader needs who cannot ask the source. */
   public LoggedStatement resolved(SourceSettings source) {
-    return new LoggedStatement(text, database, settings, source.originOf(settings));
+    return new LoggedStatement(text, database, settings, source.originOf(settings), reached);
   }
 
   /** The bytes that the client sent, in its charset. Callers must not change them. */
@@ -61,6 +73,14 @@ public final class LoggedStatement {
   @JsonProperty
   public @Nullable Origin origin() {
     return origin;
+  }
+
+  /**
+   * Whether the server says that it opened a table in one of these databases, as through a trigger.
+   * It names none where a foreign key refers to one of the tables. The stream does not carry this.
+   */
+  public boolean reaches(List<String> databases) {
+    return reached.stream().anyMatch(databases::contains);
   }
 
   Origin requireOrigin() {

@@ -10,6 +10,7 @@ import java.util.List;
  * @param names every table name but those after REFERENCES
  * @param definitions the columns and keys of a CREATE TABLE
  * @param clauses what follows them, or follows the table's name where there are none
+ * @param remade the columns that an ALTER drops, renames or defines anew, by their old names
  * @param onlyMaintains whether it is an ALTER that analyses, optimises or repairs partitions
  */
 record ParsedDdl(
@@ -17,4 +18,5 @@ record ParsedDdl(
     List<TableName> names,
     List<Span> definitions,
     Span clauses,
+    List<String> remade,
     boolean onlyMaintains) {}

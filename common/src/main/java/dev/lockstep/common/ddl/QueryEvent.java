@@ -3,7 +3,9 @@ package dev.lockstep.common.ddl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The layout of a QUERY event: post-header, status variables, default database, text. */
@@ -35,6 +37,7 @@ final class QueryEvent {
 
   private final byte[] bytes;
   private final int end;
+  private final List<String> reached = new ArrayList<>();
   private int at;
 
   private QueryEvent(byte[] bytes, int from, int to) {
@@ -56,12 +59,14 @@ final class QueryEvent {
     int status = body.skip(statusLength);
     // The common header ends with two bytes of flags.
     boolean temporary = from >= COMMON_HEADER && (event[from - 2] & THREAD_SPECIFIC) != 0;
-    SessionSettings settings = new QueryEvent(event, status, body.at).settings(seconds, temporary);
+    QueryEvent variables = new QueryEvent(event, status, body.at);
+    SessionSettings settings = variables.settings(seconds, temporary);
     String database = body.string(databaseLength);
     if (body.number(1) != 0) {
       throw damaged();
     }
-    return new LoggedStatement(Arrays.copyOfRange(event, body.at, to), database, settings, null);
+    byte[] text = Arrays.copyOfRange(event, body.at, to);
+    return new LoggedStatement(text, database, settings, null, variables.reached);
   }
 
   private SessionSettings settings(long seconds, boolean usedTemporaryTable) {
@@ -101,7 +106,7 @@ final class QueryEvent {
           skip(number(1));
           skip(number(1));
         }
-        case UPDATED_DATABASES -> skipDatabases();
+        case UPDATED_DATABASES -> readDatabases();
         case MICROSECONDS -> microseconds = number(3);
         case EXPLICIT_DEFAULTS_FOR_TIMESTAMP -> explicitDefaults = number(1) != 0;
         case DEFAULT_COLLATION_FOR_UTF8MB4 -> utf8mb4 = number(2);
@@ -128,10 +133,13 @@ final class QueryEvent {
         usedTemporaryTable);
   }
 
-  private void skipDatabases() {
+  private void readDatabases() {
     int count = number(1);
+    int name = at;
     for (int left = count == TOO_MANY_DATABASES ? 0 : count; left > 0; ) {
       if (number(1) == 0) {
+        reached.add(new String(bytes, name, at - 1 - name, UTF_8));
+        name = at;
         left--;
       }
     }

@@ -56,6 +56,18 @@ public final class Statements {
         && DdlParser.parse(new StatementText(resolved), before.columns()).ddl().replayable();
   }
 
+  /**
+   * Whether rows may take other places in the key's order, even if its names and types come out the
+   * same: an ENUM's labels can be reordered, and another column can take over a name.
+   */
+  public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
+    List<String> remade = DdlParser.parse(new StatementText(resolved)).remade();
+    return !remade.isEmpty()
+        && before.columns().stream()
+            .filter(c -> before.key().stream().anyMatch(k -> k.column().equalsIgnoreCase(c.name())))
+            .anyMatch(c -> c.generated() || remade.stream().anyMatch(c.name()::equalsIgnoreCase));
+  }
+
   /** The tables that the foreign keys in a statement on {@code table} refer to. */
   public static List<TableId> parents(LoggedStatement resolved, TableId table) {
     StatementText text = new StatementText(resolved);

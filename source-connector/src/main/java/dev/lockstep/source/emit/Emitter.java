@@ -143,11 +143,6 @@ public final class Emitter {
     encoder.rows(layout, rows, rowsPerRecord, inPlace);
   }
 
-  /** Returns false if Connect takes no more by the deadline, in {@link System#nanoTime} terms. */
-  public boolean awaitRoom(long deadline) throws InterruptedException {
-    return outbox.awaitRoom(deadline);
-  }
-
   void counted(long changes) {
     metrics.rowsChanged().accept(changes);
     lastChange = System.currentTimeMillis();

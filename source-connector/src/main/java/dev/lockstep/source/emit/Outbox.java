@@ -117,20 +117,6 @@ public final class Outbox {
     ready.signal();
   }
 
-  /** Returns false if there is no room by the deadline, in {@link System#nanoTime} terms. */
-  boolean awaitRoom(long deadline) throws InterruptedException {
-    lock.lockInterruptibly();
-    try {
-      long left = deadline - System.nanoTime();
-      while (queued > MAX_QUEUED && left > 0) {
-        left = room.awaitNanos(left);
-      }
-      return left > 0;
-    } finally {
-      lock.unlock();
-    }
-  }
-
   /** Queues a record that belongs to no run, for the sake of its offset. */
   public void notice(String text, Map<String, ?> offset) throws InterruptedException {
     new RecordEncoder("", "")

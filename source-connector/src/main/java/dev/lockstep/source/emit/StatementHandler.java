@@ -14,6 +14,7 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.view.KnownTables;
 import dev.lockstep.source.view.Windows;
+import dev.lockstep.source.walk.Answers;
 import dev.lockstep.source.walk.Schedule;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,20 +33,17 @@ public final class StatementHandler {
   private final KnownTables tables;
   private final Windows windows;
   private final Schedule schedule;
+  private final Answers answers;
 
   public StatementHandler(
-      TableFilter scope,
-      SourceSettings settings,
-      Sessions sessions,
-      KnownTables tables,
-      Windows windows,
-      Schedule schedule) {
+      TableFilter scope, SourceSettings settings, Sessions sessions, Stage stage) {
     this.scope = scope;
     this.settings = settings;
     this.sessions = sessions;
-    this.tables = tables;
-    this.windows = windows;
-    this.schedule = schedule;
+    this.tables = stage.tables();
+    this.windows = stage.windows();
+    this.schedule = stage.schedule();
+    this.answers = stage.answers();
   }
 
   /** Returns the message for the sinks, or null if the statement does not concern them. */
@@ -53,7 +51,8 @@ public final class StatementHandler {
     LoggedStatement resolved = logged.resolved(settings);
     Statement statement = Statements.classify(resolved);
     if (statement instanceof Statement.DataChange change
-        && change.mayTouch(scope::matches, scope.databases())) {
+        && (change.mayTouch(scope::matches, scope.databases())
+            || logged.reaches(scope.databases()))) {
       throw new Refusal(
           "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. Keep binlog_format=ROW in every session. Then reset this connector's offsets, and the targets are brought level in place."
               .formatted(txn));
@@ -89,6 +88,10 @@ public final class StatementHandler {
     if (!replayable || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)) {
       // Sinks would ask for this, but a replay of the topic has no source to ask.
       captured.forEach(schedule::copyAgain);
+    } else if (before != null
+        && schedule.isCopying(before.id())
+        && Statements.mayReorderKey(statement, before)) {
+      captured.forEach(schedule::copyAgain);
     }
     return !captured.isEmpty() || renamesParent;
   }
@@ -96,6 +99,7 @@ public final class StatementHandler {
   private void redefined(Collection<TableId> changed) {
     windows.redefined(changed);
     tables.doubt(changed);
+    answers.reconsider(changed);
   }
 
   /** The binlog does not have it, so it is today's; the schema record that follows checks it. */

@@ -2,7 +2,7 @@ package dev.lockstep.source.view;
 
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
@@ -29,6 +29,7 @@ import org.slf4j.LoggerFactory;
 final class RangeView {
   private static final Logger LOG = LoggerFactory.getLogger(RangeView.class);
   private static final int MAX_VOIDS = 1000;
+  private static final int TABLESPACE_DISCARDED = 1814;
 
   /** Up to this size, a table whose copy cascades would upset is copied in one piece. */
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
@@ -78,7 +79,11 @@ final class RangeView {
       return rowsRead;
     } catch (SQLException | RuntimeException e) {
       session.cut();
-      if (window == null || Failures.isPassing(e) || !redefinedMeanwhile(window)) {
+      if (e instanceof SQLException sql && sql.getErrorCode() == TABLESPACE_DISCARDED) {
+        try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+          stall("its tablespace is discarded; run IMPORT TABLESPACE", Duration.ofSeconds(30));
+        }
+      } else if (window == null || Failures.isPassing(e) || !redefinedMeanwhile(window)) {
         throw e;
       }
       return 0;
@@ -101,8 +106,11 @@ final class RangeView {
     session.awaitVisible(window.since());
     Reading reading = read(table);
     try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      if (usable(table, window)) {
+      Window.Fault fault = window.fault();
+      if (fault == null) {
         emit(table, window, reading);
+      } else {
+        voided(table, fault);
       }
     }
   }
@@ -114,17 +122,24 @@ final class RangeView {
     Queries.execute(session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     // This keeps DDL off the table, so that all DDL that the reading could see is in the window.
     Queries.execute(session.connection(), "SELECT 1 FROM " + walk.table() + " LIMIT 0");
-    turn.runTo(server.end());
-    if (usable(table, window)) {
-      if (!table.sql().layout().key().isEmpty() && !walk.inOnePiece()) {
-        emit(table, window, read(table));
-      } else if (walk.kind() == Walk.Kind.COPY) {
-        copyWhole(table, window);
-      } else {
-        checksumWhole(table, window);
-      }
+    FilePosition end = server.end();
+    if (!session.within(throttle.maxHold(), () -> turn.runTo(end))) {
+      return;
     }
-    Queries.execute(session.connection(), "COMMIT");
+    // Writing a record may wait for Kafka, so the table is let go of first wherever it can be.
+    Window.Fault fault = window.fault();
+    if (fault != null) {
+      session.commit();
+      voided(table, fault);
+    } else if (!table.sql().layout().key().isEmpty() && !walk.inOnePiece()) {
+      Reading reading = read(table);
+      session.commit();
+      emit(table, window, reading);
+    } else if (walk.kind() == Walk.Kind.COPY) {
+      copyWhole(table, window);
+    } else {
+      checksumWhole(table, window);
+    }
   }
 
   private Reading read(KnownTables.Known table) throws SQLException, IOException {
@@ -157,12 +172,11 @@ final class RangeView {
 
   private void copyWhole(KnownTables.Known table, Window window)
       throws SQLException, IOException, InterruptedException {
-    long deadline = System.nanoTime() + throttle.maxHold().toNanos();
-    emitter.view(new Message.Range(window.view(KeyRange.ALL)), null, null);
-    WholeTable rows = new WholeTable(session, emitter, table.sql(), window, deadline);
+    WholeTable rows = new WholeTable(session, emitter, table.sql(), window);
     boolean whole;
     try {
-      whole = rows.emit();
+      whole = session.within(throttle.maxHold(), rows::emit);
+      session.commit();
     } catch (SQLException | RuntimeException e) {
       emitter.view(new Message.RangeEnd(false), null, null);
       throw e;
@@ -178,28 +192,24 @@ final class RangeView {
 
   private void checksumWhole(KnownTables.Known table, Window window)
       throws SQLException, IOException, InterruptedException {
-    long deadline = System.nanoTime() + throttle.maxHold().toNanos();
-    Digest digest = WholeTable.digest(session, table.sql(), deadline);
-    if (digest == null) {
-      stallOnHold();
+    WholeTable rows = new WholeTable(session, emitter, table.sql(), window);
+    boolean whole = session.within(throttle.maxHold(), rows::hash);
+    session.commit();
+    if (whole) {
+      rowsRead = rows.digest().count();
+      finish(new Message.Checksum(window.view(KeyRange.ALL), rows.digest()), KeyRange.ALL);
     } else {
-      rowsRead = digest.count();
-      finish(new Message.Checksum(window.view(KeyRange.ALL), digest), KeyRange.ALL);
+      stallOnHold();
     }
   }
 
-  private boolean usable(KnownTables.Known table, Window window) throws InterruptedException {
-    Window.Fault fault = window.fault();
-    if (fault == null) {
-      return true;
-    }
+  private void voided(KnownTables.Known table, Window.Fault fault) throws InterruptedException {
     metrics.voidViews().incrementAndGet();
     if (walk.voided(fault) > MAX_VOIDS) {
       stall(fault.reason, Duration.ofSeconds(30));
     } else if (fault == Window.Fault.CASCADE) {
       afterCascade(table);
     }
-    return false;
   }
 
   /** A sink cannot run a cascade through rows that it lacks, and would start the table over. */
@@ -212,8 +222,8 @@ final class RangeView {
 
   private void stallOnHold() throws InterruptedException {
     stall(
-        "reading it in one piece would hold the stream for more than hold.max.ms; give it a primary"
-            + " key, or raise that setting",
+        "reading it in one piece held the stream for more than hold.max.ms; give it a primary key"
+            + " or raise that setting, or restart the source if it was paused or Kafka was away",
         Duration.ofHours(1));
   }
 

@@ -9,6 +9,8 @@ import dev.lockstep.source.server.SourceServer;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -80,6 +82,45 @@ public final class ViewSession {
         return visible;
       }
       Thread.sleep(1);
+    }
+  }
+
+  /**
+   * Cuts the connection if the work takes too long, wherever it is stuck: Connect takes no records
+   * while it is paused. Returns false then, and what the work has read may be incomplete.
+   */
+  boolean within(Duration limit, Attempt work)
+      throws SQLException, IOException, InterruptedException {
+    Connection guarded = connection();
+    CompletableFuture<Boolean> inTime =
+        new CompletableFuture<Boolean>()
+            .completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS);
+    CompletableFuture<Void> unused =
+        inTime.thenAccept(
+            done -> {
+              if (!done) {
+                Sessions.cut(guarded);
+              }
+            });
+    try {
+      work.run();
+    } catch (SQLException | RuntimeException e) {
+      if (inTime.complete(true)) {
+        throw e;
+      }
+    } finally {
+      inTime.complete(true);
+    }
+    if (!inTime.join()) {
+      cut();
+    }
+    return inTime.join();
+  }
+
+  /** Lets go of the snapshot and its locks. */
+  void commit() throws SQLException {
+    if (connection != null) {
+      Queries.execute(connection, "COMMIT");
     }
   }
 

@@ -3,16 +3,15 @@ package dev.lockstep.source.view;
 import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.emit.Emitter;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
-/** Reads a table in one piece, in bounded memory and bounded time, while the stream is held. */
+/** Reads a table in one piece and in bounded memory, while the stream is held. */
 final class WholeTable {
   private static final long CHUNK_WEIGHT = 1 << 20;
 
@@ -20,53 +19,36 @@ final class WholeTable {
   private final Emitter emitter;
   private final TableSql sql;
   private final Window window;
-  private final long deadline;
   private List<Row> chunk = new ArrayList<>();
   private long weight;
   private long count;
-  private boolean gaveUp;
+  private Digest digest = Digest.EMPTY;
 
-  WholeTable(ViewSession session, Emitter emitter, TableSql sql, Window window, long deadline) {
+  WholeTable(ViewSession session, Emitter emitter, TableSql sql, Window window) {
     this.session = session;
     this.emitter = emitter;
     this.sql = sql;
     this.window = window;
-    this.deadline = deadline;
   }
 
-  /** Returns null if the deadline passes first. */
-  static @Nullable Digest digest(ViewSession session, TableSql sql, long deadline)
-      throws SQLException, IOException {
-    AtomicReference<Digest> digest = new AtomicReference<>(Digest.EMPTY);
-    try {
-      sql.readHashes(
-          session.connection(),
-          KeyRange.ALL,
-          0,
-          (key, hash) -> {
-            digest.updateAndGet(sum -> sum.plus(hash));
-            if (System.nanoTime() - deadline > 0) {
-              session.cut();
-              throw new Reading.Enough();
-            }
-          });
-      return digest.get();
-    } catch (Reading.Enough e) {
-      return null;
-    }
+  void hash() throws SQLException, IOException {
+    sql.readHashes(
+        session.connection(), KeyRange.ALL, 0, (key, hash) -> digest = digest.plus(hash));
   }
 
-  /** Returns false if the deadline passes first, as it does while the connector is paused. */
-  boolean emit() throws SQLException, IOException, InterruptedException {
+  Digest digest() {
+    return digest;
+  }
+
+  /** Writes the range's start and its rows. */
+  void emit() throws SQLException, IOException, InterruptedException {
+    emitter.view(new Message.Range(window.view(KeyRange.ALL)), null, null);
     try {
       sql.readRows(session.connection(), KeyRange.ALL, 0, this::add);
-      flush();
     } catch (Reading.Enough e) {
-      if (Thread.interrupted()) {
-        throw new InterruptedException();
-      }
+      throw new InterruptedException();
     }
-    return !gaveUp;
+    flush();
   }
 
   long count() {
@@ -77,24 +59,19 @@ final class WholeTable {
     chunk.add(row);
     count++;
     weight += row.weight();
-    if (weight > CHUNK_WEIGHT) {
-      flush();
+    try {
+      if (weight > CHUNK_WEIGHT) {
+        flush();
+      }
+    } catch (InterruptedException e) {
+      session.cut();
+      throw new Reading.Enough();
     }
   }
 
-  private void flush() {
-    try {
-      if (emitter.awaitRoom(deadline)) {
-        emitter.rows(sql.layout(), window.unchanged(chunk));
-        chunk = new ArrayList<>();
-        weight = 0;
-        return;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    gaveUp = true;
-    session.cut();
-    throw new Reading.Enough();
+  private void flush() throws InterruptedException {
+    emitter.rows(sql.layout(), window.unchanged(chunk));
+    chunk = new ArrayList<>();
+    weight = 0;
   }
 }

@@ -3,6 +3,7 @@ package dev.lockstep.source.walk;
 import dev.lockstep.common.table.TableId;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -40,6 +41,11 @@ public final class Answers {
 
   public void refuseFor(TableId table, Walk.Kind kind, Duration time) {
     refusedUntil.put(new Subject(table, kind), Instant.now().plus(time));
+  }
+
+  /** DDL may have removed the reason for a refusal, as by giving the table a key. */
+  public void reconsider(Collection<TableId> tables) {
+    refusedUntil.keySet().removeIf(subject -> tables.contains(subject.table()));
   }
 
   boolean owesCatalog(long sinkOffset) {

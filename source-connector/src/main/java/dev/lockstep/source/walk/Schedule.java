@@ -113,6 +113,10 @@ public final class Schedule {
     }
   }
 
+  public synchronized boolean isCopying(TableId table) {
+    return all().anyMatch(walk -> does(walk, table, Walk.Kind.COPY));
+  }
+
   synchronized void add(Walk walk) {
     requested.add(walk.purpose == Walk.Purpose.REPAIR ? 0 : requested.size(), walk);
     notifyAll();

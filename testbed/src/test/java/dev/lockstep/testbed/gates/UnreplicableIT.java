@@ -93,4 +93,23 @@ class UnreplicableIT {
       assertThat(targetIds(pipeline)).containsExactly("1", "3", "4");
     }
   }
+
+  @Test
+  void aStatementThatReachesACapturedTableThroughATriggerStopsTheSource() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      String outside = "USE " + pipeline.source().freshDatabase();
+      replicating(pipeline)
+          .sql(
+              outside,
+              "CREATE TABLE plain (id INT PRIMARY KEY)",
+              "CREATE TABLE door (id INT PRIMARY KEY)",
+              "CREATE TRIGGER passes AFTER INSERT ON door FOR EACH ROW INSERT INTO "
+                  + pipeline.database()
+                  + ".t (id) VALUES (NEW.id)");
+      pipeline.sql(outside, "SET binlog_format = STATEMENT", "INSERT INTO plain VALUES (2)");
+      insert(pipeline, 2).awaitEqual();
+      pipeline.sql(outside, "SET binlog_format = STATEMENT", "INSERT INTO door VALUES (3)");
+      assertThat(pipeline.awaitSourceFailure()).contains("binlog_format");
+    }
+  }
 }
