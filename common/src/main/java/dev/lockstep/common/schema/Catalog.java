@@ -74,7 +74,9 @@ public final class Catalog {
     while (printed != null) {
       CreateTable before = printed;
       try {
-        TableDefinition exact = before.definition(exact(before).sql(false));
+        TableDefinition exact =
+            exact(before)
+                .definitionWith(before.columns().stream().map(ColumnClause::definition).toList());
         if (exact.create().equals(before.sql(false))) {
           return exact;
         }

@@ -1,5 +1,6 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
@@ -73,13 +74,17 @@ record CreateTable(
             .isPresent();
   }
 
-  TableDefinition definition(String create) {
+  /**
+   * The columns are given, since their types must stay as the server prints them, while this
+   * statement spells some labels in hexadecimal.
+   */
+  TableDefinition definitionWith(List<ColumnDefinition> printed) {
     Optional<IndexClause> key = key();
     return new TableDefinition(
         id,
-        create,
+        sql(false),
         engine,
-        columns.stream().map(ColumnClause::definition).toList(),
+        printed,
         key.map(IndexClause::columns).orElse(List.of()),
         indexes.stream().filter(IndexClause::isUnique).count() > (key.isPresent() ? 1 : 0),
         foreignKeys.stream().map(ForeignKeyClause::definition).toList());

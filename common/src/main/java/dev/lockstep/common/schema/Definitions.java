@@ -17,7 +17,7 @@ public final class Definitions {
   /** The definition under the target's names, those of its parents included. */
   public static TableDefinition renamed(TableDefinition definition, DatabaseRename rename) {
     CreateTable table = CreateTableParser.parse(definition).renamed(rename);
-    return table.definition(table.sql(false));
+    return table.definitionWith(definition.columns());
   }
 
   /** The definition without the non-unique indexes on columns that nothing else depends on. */
@@ -43,8 +43,7 @@ public final class Definitions {
     if (needed.size() == table.indexes().size() || !table.foreignKeys().isEmpty()) {
       return definition;
     }
-    CreateTable bare = table.with(table.columns(), needed, table.checks());
-    return bare.definition(bare.sql(false));
+    return table.with(table.columns(), needed, table.checks()).definitionWith(definition.columns());
   }
 
   /**

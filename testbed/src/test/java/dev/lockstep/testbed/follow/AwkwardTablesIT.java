@@ -29,6 +29,20 @@ class AwkwardTablesIT {
   }
 
   @Test
+  void labelsThatTheServerPrintsAsQuestionMarks() {
+    pipeline.sql(
+        "CREATE TABLE t (e ENUM('😀','😁') COLLATE utf8mb4_bin PRIMARY KEY, s SET('x','😀'), KEY"
+            + " (s))",
+        "INSERT INTO t VALUES ('😀', 'x,😀')");
+    pipeline.sinkConfig("copy.defer.indexes", true).start().awaitVerified();
+    pipeline.sql(
+        "INSERT INTO t VALUES ('😁', '😀')",
+        "ALTER TABLE t ADD f ENUM('a','😂') DEFAULT '😂'",
+        "UPDATE t SET s = 'x' WHERE e = '😀'");
+    pipeline.awaitEqual().awaitVerified();
+  }
+
+  @Test
   void aTableThatTakesTooLongInOnePieceIsMarkedAndTheRestGoesOn() {
     pipeline.sql("CREATE TABLE heap (n INT)", "CREATE TABLE t (id INT PRIMARY KEY)");
     Numbers.fill(pipeline.source(), pipeline.database() + ".heap", 50_000, "n");
