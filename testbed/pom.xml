@@ -9,6 +9,11 @@
   </parent>
   <artifactId>lockstep-testbed</artifactId>
 
+  <properties>
+    <!-- End-to-end tests wait much of the time, so two JVMs run them, each with its own servers. -->
+    <forks>2</forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -101,7 +106,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dlockstep.fork=${surefire.forkNumber}</argLine>
+          <forkCount>${forks}</forkCount>
           <systemPropertyVariables>
             <lockstep.version>${project.version}</lockstep.version>
           </systemPropertyVariables>

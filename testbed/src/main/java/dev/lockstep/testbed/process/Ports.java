@@ -15,6 +15,8 @@ public final class Ports {
   // down.
   private static final int FIRST = 10_000;
   private static final int END = 32_000;
+  // The build's two test JVMs never share a port: one takes the odd ones, and one the even.
+  private static final int PARITY = Integer.getInteger("lockstep.fork", 0) % 2;
   private static final Set<Integer> GIVEN = new HashSet<>();
 
   private Ports() {}
@@ -22,7 +24,7 @@ public final class Ports {
   /** A port that nothing listens on and that this JVM has not handed out before. */
   public static synchronized int free() {
     for (int attempt = 0; attempt < 1000; attempt++) {
-      int port = ThreadLocalRandom.current().nextInt(FIRST, END);
+      int port = ThreadLocalRandom.current().nextInt(FIRST / 2, END / 2) * 2 + PARITY;
       if (GIVEN.add(port) && canBind(port)) {
         return port;
       }
