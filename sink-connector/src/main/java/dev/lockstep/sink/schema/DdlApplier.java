@@ -74,6 +74,7 @@ public final class DdlApplier {
               .toList();
       if (!tables.isEmpty()) {
         approval.require(message.txn(), "DROP", tables, true);
+        runner.intendToDrop(message);
         drop(tables);
       }
     } else if (statement instanceof TableDdl ddl) {
@@ -107,6 +108,7 @@ public final class DdlApplier {
     boolean loses = ours.size() < ddl.tables().size() && ddl.kind() != TableDdl.Kind.CREATE;
     approval.require(message.txn(), ddl.kind().name(), ours, ddl.destructive() || loses);
     if (ddl.kind() == TableDdl.Kind.DROP) {
+      runner.intendToDrop(message);
       drop(ours);
       return;
     }

@@ -65,6 +65,14 @@ final class DdlRunner {
   }
 
   /**
+   * A drop can run twice, so it needs no witness. The intent tells a restart why tables are gone.
+   */
+  void intendToDrop(Message.Ddl message) throws SQLException {
+    ledger.intend(new Checkpoint.Intent(message.txn(), ""));
+    ledger.commit();
+  }
+
+  /**
    * Returns whether the statement has taken effect. It has not if that cannot be told after a
    * crash, or if it fails and {@code mayFail}.
    */

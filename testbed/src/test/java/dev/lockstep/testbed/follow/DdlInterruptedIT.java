@@ -56,6 +56,8 @@ class DdlInterruptedIT {
   void endsEqualWithoutACopy() {
     pipeline.awaitEqual();
     assertThat(copies.names()).isEmpty();
+    assertThat(pipeline.worker().log().lines().filter(line -> line.contains(pipeline.database())))
+        .noneMatch(line -> line.contains("is gone from the target"));
   }
 
   @ParameterizedTest
