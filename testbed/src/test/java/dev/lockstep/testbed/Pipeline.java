@@ -58,7 +58,7 @@ public final class Pipeline implements AutoCloseable {
   }
 
   public static Pipeline on(MySqlServer source, MySqlServer target) {
-    return on(source, target, Shared.kafka(), Shared.worker());
+    return on(source, target, Shared.kafka(), Shared.worker()).withoutTls();
   }
 
   public static Pipeline on(
@@ -144,6 +144,11 @@ public final class Pipeline implements AutoCloseable {
   public Pipeline config(Map<String, String> settings) {
     connectors().forEach(connector -> settings.forEach(connector::set));
     return this;
+  }
+
+  /** The tests' JVMs run without the optimizing compiler, which makes their ciphers very slow. */
+  public Pipeline withoutTls() {
+    return config(Map.of("database.ssl.mode", "DISABLED"));
   }
 
   /** Runs statements on the source, in one session with the first database selected. */

@@ -23,7 +23,7 @@ class HugeRowsIT {
       pipeline.sql(
           "CREATE TABLE t (id INT PRIMARY KEY, n INT, v LONGBLOB)",
           "INSERT INTO t VALUES (1, 0, " + HUGE + ")");
-      pipeline.start().awaitVerified();
+      pipeline.withoutTls().start().awaitVerified();
       pipeline.sql("UPDATE t SET n = 1, v = " + HUGE).awaitEqual();
       assertThat(target.value("SELECT LENGTH(v) FROM " + pipeline.sink().database() + ".t"))
           .isEqualTo(Integer.toString(64 << 20));
