@@ -1,5 +1,6 @@
 package dev.lockstep.common.ddl;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a source's CREATE, ALTER or TRUNCATE on a target, to the same effect. */
 public final class DdlReplay {
-  private static final int ROW_TOO_LARGE = 1118;
   private static final int NOT_SUPPORTED = 1235;
   private static final int TABLE_WITHOUT_PRIMARY_KEY = 3750;
   private static final String GENERATE_KEY = "sql_generate_invisible_primary_key";
@@ -71,7 +71,7 @@ public final class DdlReplay {
       if (e.getErrorCode() == TABLE_WITHOUT_PRIMARY_KEY) {
         throw new Refusal(keyPolicy(table, REQUIRE_KEY), e);
       }
-      if (e.getErrorCode() == ROW_TOO_LARGE && strict) {
+      if (e.getErrorCode() == MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE && strict) {
         throw new Refusal(
             "Table %s is too wide for the target while innodb_strict_mode is ON. The statement was not applied. Grant SESSION_VARIABLES_ADMIN to the sink's account, then restart the task."
                 .formatted(table),

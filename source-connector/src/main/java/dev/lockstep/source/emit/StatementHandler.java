@@ -85,15 +85,19 @@ public final class StatementHandler {
     redefined(redefined);
     boolean reachesOutside =
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
-    if (!replayable || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)) {
+    if (!replayable
+        || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)
+        || upsetsCopy(statement, before)) {
       // Sinks would ask for this, but a replay of the topic has no source to ask.
-      captured.forEach(schedule::copyAgain);
-    } else if (before != null
-        && schedule.isCopying(before.id())
-        && Statements.mayReorderKey(statement, before)) {
       captured.forEach(schedule::copyAgain);
     }
     return !captured.isEmpty() || renamesParent;
+  }
+
+  private boolean upsetsCopy(LoggedStatement statement, @Nullable TableDefinition before) {
+    return before != null
+        && schedule.isCopying(before.id())
+        && Statements.mayReorderKey(statement, before);
   }
 
   private void redefined(Collection<TableId> changed) {

@@ -49,7 +49,7 @@ final class Rig implements AutoCloseable {
     pipeline =
         Pipeline.on(source, target, kafka, workers.get(0))
             .patience(Duration.ofSeconds(Long.getLong("patience", 240)))
-            .config(Map.of("database.ssl.mode", "DISABLED"))
+            .withoutTls()
             .sourceConfig("database.port", sourceLink.port())
             .sourceConfig("checksum.interval.ms", 10_000)
             .sinkConfig("database.port", targetLink.port())

@@ -64,16 +64,6 @@ class AwkwardTablesIT {
     pipeline.sql("CREATE TABLE " + outside + " SELECT REPEAT('x', 9000000) AS v");
     pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)").sourceConfig("hold.max.ms", 2000);
     pipeline.start().awaitVerified().worker().client().pause(name);
-    pipeline.await(
-        "the task is paused",
-        () ->
-            pipeline
-                .sourceConnector()
-                .status()
-                .json()
-                .at("/tasks/0/state")
-                .asText()
-                .equals("PAUSED"));
     pipeline.sql("RENAME TABLE " + outside + " TO heap");
     String locks =
         "SELECT COUNT(*) FROM performance_schema.metadata_locks WHERE object_schema = ? AND"
