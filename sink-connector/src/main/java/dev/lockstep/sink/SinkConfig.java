@@ -36,6 +36,7 @@ public final class SinkConfig extends AbstractConfig {
   private static final String STOP_OFFSET = "stop.before.offset";
   private static final String DEFER_INDEXES = "copy.defer.indexes";
   private static final String GAP_WAIT = "gap.wait.ms";
+  private static final String ALLOW_UNENCRYPTED = "allow.unencrypted";
 
   private final Selection selection;
 
@@ -86,8 +87,7 @@ public final class SinkConfig extends AbstractConfig {
             StateTables.DEFAULT_DATABASE,
             parsedBy(SinkConfig::requireDatabaseName, "a name of 1 to 64 characters"),
             Importance.LOW,
-            "The database on the target for the checkpoint and `table_status`. Sinks on one server"
-                + " should share it, so that each sees which tables the others own.")
+            "The database on the target for the checkpoint and `table_status`.")
         .define(
             DDL_APPROVAL,
             ConfigDef.Type.STRING,
@@ -101,7 +101,7 @@ public final class SinkConfig extends AbstractConfig {
             ConfigDef.Type.LIST,
             "",
             Importance.LOW,
-            "The transactions whose DDL may run, as the stop's message names them.")
+            "The DDL that may run, as the stop's message names it.")
         .define(
             STOP_GTID,
             ConfigDef.Type.STRING,
@@ -132,7 +132,14 @@ public final class SinkConfig extends AbstractConfig {
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
             "How long to wait for a restart of the source to cover missing records before the task"
-                + " fails.");
+                + " fails.")
+        .define(
+            ALLOW_UNENCRYPTED,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.LOW,
+            "Create a table without encryption where the source's is encrypted and the target"
+                + " cannot encrypt it. With `false` the task stops instead.");
   }
 
   private static ConfigDef.Validator parsedBy(Consumer<Object> parser, String expected) {
@@ -199,6 +206,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public boolean deferIndexes() {
     return getBoolean(DEFER_INDEXES);
+  }
+
+  public boolean allowUnencrypted() {
+    return getBoolean(ALLOW_UNENCRYPTED);
   }
 
   public boolean force() {
