@@ -8,7 +8,6 @@ import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
@@ -126,7 +125,7 @@ final class Petition implements AutoCloseable {
               .map(table -> Request.Need.whole(kind, table))
               .toList();
       try {
-        sender.send(new Request(Envelope.VERSION, sink().name(), Request.OPERATOR, false, needs));
+        sender.send(new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs));
       } catch (IOException e) {
         throw located(e);
       }

@@ -8,6 +8,9 @@ package dev.lockstep.common.stream;
  * @param seq counts the run's records from 0, without holes
  */
 public record Envelope(String stream, String run, long seq, Message message) {
-  /** The version of the records' format. */
-  public static final int VERSION = 1;
+  /** The format version of row records and packs. */
+  public static final int ROWS_VERSION = 1;
+
+  /** The format version of control records, which is the latest that a reader knows. */
+  public static final int VERSION = 2;
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.common.stream;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -10,6 +11,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import java.math.BigInteger;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -120,7 +122,26 @@ public sealed interface Message {
    */
   record Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums)
       implements Message {
-    public record Table(TableDefinition definition, long estimatedRows) {}
+    /**
+     * One table.
+     *
+     * @param autoIncrement the next id that the source would issue; null if it has none, and in
+     *     format 1
+     * @param lineage null unless a sink writes to the table on the source, and in format 1
+     */
+    public record Table(
+        TableDefinition definition,
+        long estimatedRows,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {
+      public Table(TableDefinition definition, long estimatedRows) {
+        this(definition, estimatedRows, null, null);
+      }
+
+      public Table withLineage(@Nullable Lineage current) {
+        return new Table(definition, estimatedRows, autoIncrement, current);
+      }
+    }
   }
 
   /**
@@ -128,8 +149,24 @@ public sealed interface Message {
    *
    * @param aside keys that the stream touched since {@code since}; nothing is said of them
    * @param since a sink may use the view only if it has applied the table's changes since here
+   * @param autoIncrement the next id that the source would issue; given with a table's last range,
+   *     from format 2 on
    */
-  record View(TableId table, String fingerprint, KeyRange keys, List<Row> aside, Position since) {}
+  record View(
+      TableId table,
+      String fingerprint,
+      KeyRange keys,
+      List<Row> aside,
+      Position since,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement) {
+    public View(TableId table, String fingerprint, KeyRange keys, List<Row> aside, Position since) {
+      this(table, fingerprint, keys, aside, since, null);
+    }
+
+    public View withAutoIncrement(@Nullable BigInteger next) {
+      return new View(table, fingerprint, keys, aside, since, next);
+    }
+  }
 
   /** Here, the view holds exactly the {@link Rows} that follow, up to the {@link RangeEnd}. */
   record Range(View view) implements Message {}
@@ -159,4 +196,7 @@ public sealed interface Message {
 
   /** Words for a person. It belongs to no run, and sinks pass over it. */
   record Notice(String text) implements Message {}
+
+  /** A later release's record that is marked as safe to pass over. It counts in its run. */
+  record Ignorable() implements Message {}
 }

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Request(
     int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
+  /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
+  public static final int VERSION = 1;
+
   public static final long OPERATOR = Long.MAX_VALUE;
 
   public static String topicFor(String streamTopic) {

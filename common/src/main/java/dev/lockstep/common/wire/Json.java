@@ -1,5 +1,6 @@
 package dev.lockstep.common.wire;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -12,6 +13,10 @@ import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
+import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.value.Row;
@@ -28,7 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The JSON of control messages, requests and stored state. Reading is strict: every component must
- * be there, and no other. A row is an array of null, numbers, strings and {@code {"base64": ...}}.
+ * be there, unless it is left out when null, and no other but those marked as {@linkplain
+ * NewerFormat#IGNORABLE_PREFIX ignorable}. A row is an array of null, numbers, strings and {@code
+ * {"base64": ...}}.
  */
 public final class Json {
   private static final ObjectMapper MAPPER =
@@ -38,7 +45,8 @@ public final class Json {
                       StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
                   .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
                   .build())
-          .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+          .setAnnotationIntrospector(new RequiredUnlessOmitted())
+          .addHandler(new SkipIgnorableFields())
           .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .registerModule(
@@ -71,6 +79,10 @@ public final class Json {
     T value;
     try {
       value = MAPPER.readValue(in, type);
+    } catch (UnrecognizedPropertyException e) {
+      throw new NewerFormat(
+          "its %s has a field that this release does not know"
+              .formatted(e.getReferringClass().getSimpleName()));
     } catch (IOException e) {
       // Jackson's own message quotes the input.
       throw new IllegalArgumentException(
@@ -79,6 +91,33 @@ public final class Json {
     }
     Nulls.requireNone(type.getSimpleName(), value);
     return value;
+  }
+
+  /** A field that a later format added is left out when null, as it is in all earlier formats. */
+  private static final class RequiredUnlessOmitted extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public Boolean hasRequiredMarker(AnnotatedMember member) {
+      return !member.hasAnnotation(JsonInclude.class);
+    }
+  }
+
+  private static final class SkipIgnorableFields extends DeserializationProblemHandler {
+    @Override
+    public boolean handleUnknownProperty(
+        DeserializationContext context,
+        JsonParser in,
+        JsonDeserializer<?> deserializer,
+        Object bean,
+        String name)
+        throws IOException {
+      boolean ignorable = name.startsWith(NewerFormat.IGNORABLE_PREFIX);
+      if (ignorable) {
+        in.skipChildren();
+      }
+      return ignorable;
+    }
   }
 
   private static final class RowWriter<T> extends JsonSerializer<T> {

@@ -25,19 +25,25 @@ public final class RecordDecoder {
 
   /**
    * Gives one message, or a pack's changes. Throws {@link IllegalArgumentException}, which quotes
-   * no row value, for any other value.
+   * no row value, for any other value; a {@link NewerFormat} if a later release wrote it.
    */
   public List<Envelope> decode(@Nullable Object delivered) {
     Object value = payloadOf(delivered);
     long version = number(value, Fields.VERSION);
-    if (version != Envelope.VERSION) {
-      throw new IllegalArgumentException(
-          "it has format version %d, and this release reads version %d"
-              .formatted(version, Envelope.VERSION));
+    if (version < 1) {
+      throw new IllegalArgumentException("its format version is " + version);
+    }
+    boolean ignorable =
+        get(value, Fields.OP) instanceof String op && op.startsWith(NewerFormat.IGNORABLE_PREFIX);
+    if (!ignorable) {
+      NewerFormat.requireAtMost(Envelope.VERSION, version);
     }
     String stream = text(value, Fields.STREAM);
     String run = text(value, Fields.RUN);
     long seq = number(value, Fields.SEQ);
+    if (ignorable) {
+      return List.of(new Envelope(stream, run, seq, new Message.Ignorable()));
+    }
     if (!text(value, Fields.OP).equals("changes")) {
       return List.of(new Envelope(stream, run, seq, message(value)));
     }

@@ -168,7 +168,7 @@ public final class RecordEncoder {
 
   private Struct envelope(Schema schema, String op) {
     return new Struct(schema)
-        .put(Fields.VERSION, Envelope.VERSION)
+        .put(Fields.VERSION, schema.equals(CONTROL) ? Envelope.VERSION : Envelope.ROWS_VERSION)
         .put(Fields.STREAM, stream)
         .put(Fields.RUN, run)
         .put(Fields.SEQ, seq)

@@ -9,6 +9,7 @@ import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyShape;
@@ -17,12 +18,14 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
@@ -163,6 +166,21 @@ class GoldenRecordsTest {
         .extracting(m -> m.tables(), m -> m.connector())
         .containsExactly(List.of(TABLE), "shop-sink");
     assertThat(first(Message.Notice.class).text()).isEqualTo("A new stream begins.");
+  }
+
+  @Test
+  void opensWhatFormatTwoAdded() {
+    boolean added = !folder.endsWith("v1");
+    Lineage.Ancestor origin =
+        new Lineage.Ancestor(UUID, new TableId("origin", "lines"), "origin-sink");
+
+    assertThat(first(Message.Schemas.class).tables().get(0))
+        .extracting(t -> t.autoIncrement(), t -> t.lineage())
+        .containsExactly(
+            added ? new BigInteger("18446744073709551615") : null,
+            added ? new Lineage(List.of(origin), true) : null);
+    assertThat(first(Message.Checksum.class).view().autoIncrement())
+        .isEqualTo(added ? BigInteger.valueOf(500003) : null);
   }
 
   @Test

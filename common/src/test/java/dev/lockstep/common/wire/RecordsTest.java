@@ -177,12 +177,6 @@ class RecordsTest {
     }
   }
 
-  @Test
-  void refusesAnotherFormatVersion() {
-    assertThatThrownBy(() -> new RecordDecoder().decode(Map.of("v", 2L)))
-        .hasMessageContaining("format version 2");
-  }
-
   private List<Message> received(boolean schemas) {
     List<Message> messages = new ArrayList<>();
     RecordDecoder decoder = new RecordDecoder();

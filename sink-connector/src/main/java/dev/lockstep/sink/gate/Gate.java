@@ -122,7 +122,7 @@ public final class Gate {
       }
       message = run.fragments.add(fragment);
     }
-    if (message == null) {
+    if (message == null || message instanceof Message.Ignorable) {
       return Verdict.IGNORE;
     } else if (message instanceof Message.Transactional part) {
       return transactional(run, part, offset);

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.verify;
 
-import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.value.Row;
@@ -11,10 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How much of one table is copied and how much is proven. Both grow from the start of the key
- * space, by any range that leaves no keys out, whoever it was meant for. It is stored as JSON,
- * field by field.
+ * space, by any range that leaves no keys out, whoever it was meant for.
  */
-@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 public final class Progress {
   private static final int MAX_SUSPECTS = 64;
 
@@ -55,6 +54,68 @@ public final class Progress {
 
   /** Rises whenever a digest that is still being computed stops being worth anything. */
   private long generation;
+
+  /** The JSON in {@code table_detail}. Its components' names are part of the format. */
+  record Stored(
+      long copies,
+      boolean copied,
+      @Nullable Row copiedTo,
+      long rowsCopied,
+      boolean passOpen,
+      @Nullable Row passTo,
+      long rowsVerified,
+      boolean verified,
+      boolean passSkipped,
+      long lastVerified,
+      List<Suspect> suspects,
+      @Nullable String flaw,
+      @Nullable String remark,
+      long mismatches,
+      long repairs,
+      long generation) {}
+
+  public Progress() {}
+
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  Progress(Stored stored) {
+    copies = stored.copies();
+    copied = stored.copied();
+    copiedTo = stored.copiedTo();
+    rowsCopied = stored.rowsCopied();
+    passOpen = stored.passOpen();
+    passTo = stored.passTo();
+    rowsVerified = stored.rowsVerified();
+    verified = stored.verified();
+    passSkipped = stored.passSkipped();
+    lastVerified = stored.lastVerified();
+    suspects = new ArrayList<>(stored.suspects());
+    flaw = stored.flaw();
+    remark = stored.remark();
+    mismatches = stored.mismatches();
+    repairs = stored.repairs();
+    generation = stored.generation();
+  }
+
+  @JsonValue
+  Stored stored() {
+    return new Stored(
+        copies,
+        copied,
+        copiedTo,
+        rowsCopied,
+        passOpen,
+        passTo,
+        rowsVerified,
+        verified,
+        passSkipped,
+        lastVerified,
+        suspects,
+        flaw,
+        remark,
+        mismatches,
+        repairs,
+        generation);
+  }
 
   public State state() {
     if (!copied) {

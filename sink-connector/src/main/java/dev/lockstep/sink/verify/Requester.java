@@ -2,7 +2,6 @@ package dev.lockstep.sink.verify;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.RequestSender;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.state.Ledger;
@@ -78,7 +77,7 @@ public final class Requester {
     pause = news ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = now;
     next.clear();
-    next.add(new Request(Envelope.VERSION, connector, offset, catalog, needs));
+    next.add(new Request(Request.VERSION, connector, offset, catalog, needs));
   }
 
   public void run() throws InterruptedException {

@@ -141,7 +141,7 @@ final class DumpClient extends BinaryLogClient {
           ("The binlog connection to %s reached the server with server_uuid %s, not %s, so"
                   + " position '%s' was not read. Point database.hostname at one server, not at a"
                   + " load balancer. After a failover, restart the task: it follows a new server by"
-                  + " GTID, and otherwise needs force=true for a fresh start.")
+                  + " GTID, and otherwise says how to go on.")
               .formatted(endpoint.address(), actual, serverUuid, from));
     }
     execute(SESSION.formatted(HEARTBEAT.toNanos(), UUID.randomUUID()));

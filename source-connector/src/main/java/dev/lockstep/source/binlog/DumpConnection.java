@@ -6,6 +6,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.source.server.Unresumable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
@@ -120,8 +121,8 @@ final class DumpConnection implements AutoCloseable {
           + Unreplicable.START_OVER;
     }
     return "The binlog was purged (raise binlog_expire_logs_seconds), reset or damaged, or the"
-        + " position is not one of this server's. Set force=true, or reset the connector's offsets,"
-        + " to copy the tables again.";
+        + " position is not one of this server's. "
+        + Unresumable.FORCE_OFFER;
   }
 
   private static IOException lost(Endpoint endpoint, SQLException cause) {

@@ -3,6 +3,7 @@ package dev.lockstep.source.offset;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.source.server.Unresumable;
 import java.security.SecureRandom;
 import java.util.HexFormat;
@@ -31,7 +32,7 @@ public record SourceOffset(
     String cursorJson,
     boolean forced) {
   static final String FORCED = "forced";
-  private static final long VERSION = 1;
+  private static final int VERSION = 1;
   private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
       Set.of(
@@ -63,11 +64,12 @@ public record SourceOffset(
   /** An offset without a stream id begins a new stream at its position. */
   public static SourceOffset decode(Map<String, ?> stored) {
     try {
+      NewerFormat.requireAtMost(VERSION, number(stored, "v", 0));
       if (number(stored, "v", 0) != VERSION) {
         throw new IllegalArgumentException("its version 'v' is not " + VERSION);
       }
       for (String field : stored.keySet()) {
-        if (!FIELDS.contains(field)) {
+        if (!FIELDS.contains(field) && !field.startsWith(NewerFormat.IGNORABLE_PREFIX)) {
           throw new IllegalArgumentException("it has the unknown field '" + field + "'");
         }
       }
@@ -91,9 +93,11 @@ public record SourceOffset(
               text(stored, "cursor", Json.write(Cursor.START)),
               field(stored, FORCED, Boolean.class, false));
       return offset.withCursor(offset.cursor());
+    } catch (NewerFormat e) {
+      throw e.refusal("The source offset");
     } catch (IllegalArgumentException e) {
       throw new Unresumable(
-          "The source offset is unverifiable: %s. An offset needs at least {\"v\":1,\"position\":...,\"server_uuid\":...}. Correct it, reset the connector's offsets, or set force=true to start a new stream."
+          "The source offset is unverifiable: %s. An offset needs at least {\"v\":1,\"position\":...,\"server_uuid\":...}. Correct it with PATCH /connectors/NAME/offsets."
               .formatted(e.getMessage()));
     }
   }
@@ -102,7 +106,7 @@ public record SourceOffset(
   public Map<String, ?> encode() {
     return Map.of(
         "v",
-        VERSION,
+        (long) VERSION,
         "position",
         position.toString(),
         "server_uuid",
@@ -124,6 +128,8 @@ public record SourceOffset(
   public Cursor cursor() {
     try {
       return Json.read(cursorJson, Cursor.class);
+    } catch (NewerFormat e) {
+      throw e;
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("its 'cursor' cannot be read, as " + e.getMessage(), e);
     }

@@ -142,8 +142,6 @@ public final class ResumeCheck {
 
   private Unresumable refusal(String why) {
     return new Unresumable(
-        ("Cannot resume from position '%s' on %s: %s To start a new stream from this server"
-                + " instead, and copy the tables again, set force=true.")
-            .formatted(position, endpoint.address(), why));
+        "Cannot resume from position '%s' on %s: %s".formatted(position, endpoint.address(), why));
   }
 }

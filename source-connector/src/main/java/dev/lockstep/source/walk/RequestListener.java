@@ -1,6 +1,5 @@
 package dev.lockstep.source.walk;
 
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
@@ -62,7 +61,7 @@ public final class RequestListener {
     try {
       byte[] value = Objects.requireNonNullElse(record.value(), new byte[0]);
       Request request = Json.read(new String(value, StandardCharsets.UTF_8), Request.class);
-      if (request.v() != Envelope.VERSION) {
+      if (request.v() != Request.VERSION) {
         throw new IllegalArgumentException("it has format version " + request.v());
       }
       serve(request);

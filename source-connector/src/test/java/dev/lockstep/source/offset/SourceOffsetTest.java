@@ -3,6 +3,7 @@ package dev.lockstep.source.offset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
@@ -92,7 +93,16 @@ class SourceOffsetTest {
 
   @Test
   void refusesAnotherVersion() {
-    assertThatThrownBy(() -> SourceOffset.decode(with("v", 2L))).hasMessageContaining("version");
+    assertThatThrownBy(() -> SourceOffset.decode(with("v", 2L)))
+        .isNotInstanceOf(Unresumable.class)
+        .hasMessageContainingAll("version 2", "upgrade")
+        .hasMessageNotContaining("force");
+  }
+
+  @Test
+  void passesOverAFieldThatIsMarkedAsIgnorable() {
+    assertThat(SourceOffset.decode(with("x-hint", "anything")).encode())
+        .doesNotContainKey("x-hint");
   }
 
   @Test
@@ -108,7 +118,7 @@ class SourceOffsetTest {
       try {
         SourceOffset decoded = SourceOffset.decode(stored);
         assertThat(SourceOffset.decode(decoded.encode())).as("%s", stored).isEqualTo(decoded);
-      } catch (Unresumable e) {
+      } catch (Refusal e) {
         refused++;
       }
     }

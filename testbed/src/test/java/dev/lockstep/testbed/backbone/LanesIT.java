@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.workload.Numbers;
@@ -82,7 +81,7 @@ class LanesIT {
       pipeline.sql("CREATE TABLE a (id INT PRIMARY KEY)", "INSERT INTO a VALUES (1)");
       pipeline.start().awaitVerified().sink().connector().stop();
       List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.RECOPY, null));
-      operator.send(new Request(Envelope.VERSION, null, Request.OPERATOR, false, all));
+      operator.send(new Request(Request.VERSION, null, Request.OPERATOR, false, all));
       awaitLastRanges(pipeline, 2);
       lock(pipeline, blocker);
 

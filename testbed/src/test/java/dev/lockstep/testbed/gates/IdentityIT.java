@@ -166,10 +166,11 @@ class IdentityIT {
       insert(pipeline, 2);
 
       JsonNode bare = good.deepCopy().retain("v", "position");
-      for (JsonNode bad :
-          List.of(bare, good.deepCopy().put("v", 2), good.deepCopy().put("gtids", ""))) {
+      for (JsonNode bad : List.of(bare, good.deepCopy().put("gtids", ""))) {
         assertThatThrownBy(() -> setOffset(pipeline, bad)).hasMessageContaining("unverifiable");
       }
+      assertThatThrownBy(() -> setOffset(pipeline, good.deepCopy().put("v", 2)))
+          .hasMessageContaining("upgrade");
       assertThat((JsonNode) finalOffset(pipeline)).isEqualTo(good);
 
       store(pipeline, bare);

@@ -1,7 +1,6 @@
 package dev.lockstep.testbed.proof;
 
 import dev.lockstep.common.kafka.RequestSender;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
@@ -25,7 +24,7 @@ final class Operator {
     Map<String, Object> client = Map.of("bootstrap.servers", pipeline.kafka().bootstrap());
     List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.CHECKSUM, null));
     try (RequestSender sender = new RequestSender(client, pipeline.topic())) {
-      sender.send(new Request(Envelope.VERSION, null, Request.OPERATOR, false, all));
+      sender.send(new Request(Request.VERSION, null, Request.OPERATOR, false, all));
     }
   }
 
