@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -96,11 +98,23 @@ public final class Catalog {
 
   /** The engine's guess, which can be far off; 0 for a missing table. */
   public long estimatedRows(TableId table) throws SQLException {
+    String rows = statistic("TABLE_ROWS", table);
+    return rows == null ? 0 : Long.parseLong(rows);
+  }
+
+  /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
+  public @Nullable BigInteger autoIncrement(TableDefinition table) throws SQLException {
+    if (table.columns().stream().noneMatch(ColumnDefinition::autoIncrement)) {
+      return null;
+    }
+    return new BigInteger(Objects.requireNonNullElse(statistic("AUTO_INCREMENT", table.id()), "1"));
+  }
+
+  private @Nullable String statistic(String column, TableId table) throws SQLException {
     // With an expiry, the server answers from a day-old cache and writes to it.
     Queries.execute(connection, "SET SESSION information_schema_stats_expiry = 0");
-    String rows =
-        Queries.string(connection, "SELECT TABLE_ROWS" + OF_TABLE, table.database(), table.name());
-    return rows == null ? 0 : Long.parseLong(rows);
+    return Queries.string(
+        connection, "SELECT " + column + OF_TABLE, table.database(), table.name());
   }
 
   /** The table's triggers, which the server shows only to a user with the TRIGGER privilege. */

@@ -13,7 +13,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's clauses, without what belongs to one server: counter, tablespace, paths, encryption.
+ * A table's clauses, without what belongs to one server: counter, tablespace, paths.
  *
  * @param options the table options besides engine and collation; none of them counts in a diff
  * @param partitioning empty for a table without partitions
@@ -28,6 +28,8 @@ record CreateTable(
     @Nullable Collation collation,
     List<String> options,
     Fragment partitioning) {
+
+  static final String ENCRYPTED = "ENCRYPTION='Y'";
 
   CreateTable renamed(DatabaseRename rename) {
     TableId target = rename.apply(id);
@@ -49,6 +51,11 @@ record CreateTable(
 
   CreateTable with(
       List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
+    return new CreateTable(
+        id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
+  }
+
+  CreateTable withOptions(List<String> options) {
     return new CreateTable(
         id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
   }

@@ -131,6 +131,10 @@ final class CreateTableParser {
     for (int i = 0; i + 2 < options.size(); i++) {
       if (options.at(i + 1, "=") && PORTABLE_OPTIONS.stream().anyMatch(options.get(i)::is)) {
         kept.add(options.slice(i, i + 3).toString());
+      } else if (options.at(i, "ENCRYPTION", "=")
+          && options.get(i + 2).value().equalsIgnoreCase("Y")) {
+        // 'N' is left out, so that a target which encrypts by default still does.
+        kept.add(CreateTable.ENCRYPTED);
       }
     }
     return kept;

@@ -28,7 +28,8 @@ final class SessionOverrides implements AutoCloseable {
       String current = Queries.string(connection, "SELECT @@SESSION." + variable);
       if (current != null && !current.equals(value.toString())) {
         assign(variable, value);
-        previous.put(variable, value instanceof Integer ? Integer.valueOf(current) : current);
+        previous.putIfAbsent(
+            variable, value instanceof Integer ? Integer.valueOf(current) : current);
       }
     } catch (SQLException e) {
       if (e.getErrorCode() == PRIVILEGE_NEEDED) {

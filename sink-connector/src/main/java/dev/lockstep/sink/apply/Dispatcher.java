@@ -12,6 +12,7 @@ import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.SinkMetrics;
 import dev.lockstep.sink.gate.Gate;
 import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.schema.AutoIncrements;
 import dev.lockstep.sink.schema.DdlApplier;
 import dev.lockstep.sink.schema.SchemaGate;
 import dev.lockstep.sink.state.Ledger;
@@ -46,6 +47,7 @@ final class Dispatcher implements AutoCloseable {
   private final Ranges ranges;
   private final SchemaGate schemas;
   private final DdlApplier ddl;
+  private final AutoIncrements autoIncrements;
   private final Verifier verifier;
   private final boolean repair;
 
@@ -75,6 +77,7 @@ final class Dispatcher implements AutoCloseable {
             metrics);
     ranges = new Ranges(rows, batch, lanes, metrics);
     ddl = new DdlApplier(target, ledger, config.selection(), schemas, config.ddlApproval());
+    autoIncrements = new AutoIncrements(connection, replicas);
     verifier =
         new Verifier(target, config.onMismatch(), metrics, "lockstep-" + config.name() + "-verify");
   }
@@ -101,18 +104,33 @@ final class Dispatcher implements AutoCloseable {
     } else if (message instanceof Message.Heartbeat beat) {
       unitTime = beat.time();
       metrics.lastHeartbeat().set(System.currentTimeMillis());
+      raiseAutoIncrements();
     } else if (message != null && concerns(message)) {
+      if (message instanceof Message.Range start) {
+        autoIncrements.note(start.view());
+      } else if (message instanceof Message.Checksum checksum) {
+        autoIncrements.note(checksum.view());
+      }
+      // This comes first, so that the counter is level once the table is called copied or verified.
+      raiseAutoIncrements();
       if (message instanceof Message.Checksum) {
         noteDigests(false);
         batch.commitRows();
       } else if (!isForLanes(message)) {
         settle();
       }
-      control(message, verdict.startsOver());
+      control(message, verdict.startsOver(), item.offset());
     }
     if (verdict.completes()) {
       batch.complete();
       ledger.appliedUpTo(unitTime);
+    }
+  }
+
+  private void raiseAutoIncrements() throws SQLException, InterruptedException {
+    if (autoIncrements.due()) {
+      settle();
+      autoIncrements.raise();
     }
   }
 
@@ -153,7 +171,7 @@ final class Dispatcher implements AutoCloseable {
         && lanes.take(requireNonNull(replicas.of(start.view().table())));
   }
 
-  private void control(Message message, boolean startsOver)
+  private void control(Message message, boolean startsOver, long offset)
       throws SQLException, InterruptedException {
     Position here = requireNonNull(gate.position());
     if (message instanceof Message.Resume resume) {
@@ -163,7 +181,7 @@ final class Dispatcher implements AutoCloseable {
       }
       schemas.releaseUncaptured(resume.scope());
     } else if (message instanceof Message.Schemas tables) {
-      schemas.apply(tables, here, gate.serverUuid());
+      schemas.apply(tables, offset, here, gate.serverUuid());
       batch.touch();
     } else if (message instanceof Message.Ddl statement) {
       ddl.apply(statement, here, gate.serverUuid());

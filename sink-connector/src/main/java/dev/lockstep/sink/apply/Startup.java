@@ -5,10 +5,10 @@ import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.schema.SchemaGate;
 import dev.lockstep.sink.state.Checkpoint;
-import dev.lockstep.sink.state.CheckpointStore;
 import dev.lockstep.sink.state.Ledger;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.state.TaskState;
 import dev.lockstep.sink.verify.Progress;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -24,12 +24,12 @@ final class Startup {
   private Startup() {}
 
   /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
-  static Ready load(Context context, Target target, long epoch, boolean first)
+  static Ready load(Context context, Target target, TaskState task, boolean first)
       throws SQLException, IOException, InterruptedException {
     SinkConfig config = context.config();
-    Ledger ledger = new Ledger(target.connection(), target.tables(), epoch);
+    Ledger ledger = new Ledger(target.connection(), target.tables(), task);
     Checkpoint checkpoint = ledger.stored();
-    long skipTo = new CheckpointStore(target.connection(), target.tables()).skipTo();
+    long skipTo = ledger.skipTo();
     boolean skips = skipTo > checkpoint.offset();
     boolean joins = skips || checkpoint.gate().position() == null;
     KafkaAccess.Extent topic =
@@ -48,9 +48,11 @@ final class Startup {
           "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
               .formatted(config.stopPoint(), checkpoint.gate().position()));
     }
-    SchemaGate schemas =
-        new SchemaGate(target, ledger, config.selection(), config.force(), config.deferIndexes());
+    // A sink with a stop point lives on the topic's past, and would stop before any new record.
+    long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
+    SchemaGate schemas = new SchemaGate(target, ledger, config, currentFrom);
     schemas.releaseUnselected();
+    ledger.holdTables();
     if (first) {
       context.topic().preflight();
       // DDL that was under way has made its tables differ from what is stored.

@@ -4,15 +4,16 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Retries;
-import dev.lockstep.common.task.Settings;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.SinkPreflight;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.state.CheckpointStore;
+import dev.lockstep.sink.schema.Losses;
 import dev.lockstep.sink.state.Fenced;
 import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.state.Successor;
 import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.state.TaskState;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,15 +29,13 @@ public final class Supervisor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
   private static final long WATCH_MILLIS = 2_000;
 
-  /** Longer than Connect takes to stop a task that has woken up stale. */
-  private static final long FENCED_MILLIS = 10_000;
-
   private final Context context;
   private final SinkConfig config;
   private final Endpoint endpoint;
   private final Retries retries;
   private volatile @Nullable Target current;
-  private @Nullable Long epoch;
+  private final TaskState task = new TaskState();
+  private boolean fenced;
   private Gate.@Nullable Preference preference;
   private boolean checked;
 
@@ -56,10 +55,8 @@ public final class Supervisor implements AutoCloseable {
         attempt(target);
       } catch (Fenced e) {
         context.inbox().halt();
-        LOG.warn(
-            "{}. This one takes it back if it still has the topic in a while.", e.getMessage());
-        Thread.sleep(FENCED_MILLIS);
-        epoch = null;
+        LOG.warn("{}. This one takes it back only once that task is gone or idle.", e.getMessage());
+        fenced = true;
       } catch (SQLException | IOException | RuntimeException e) {
         context.inbox().halt();
         retries.pauseOrThrow(e);
@@ -89,19 +86,15 @@ public final class Supervisor implements AutoCloseable {
   private void attempt(Target target) throws SQLException, IOException, InterruptedException {
     Connection connection = target.connection();
     Preflight.require(SinkPreflight.server(connection, config));
-    target.takeOver(epoch);
-    CheckpointStore store = new CheckpointStore(connection, target.tables());
+    if (fenced) {
+      Successor.awaitGone(target);
+      task.forgetEpoch();
+    }
+    target.takeOver(task.epoch());
+    fenced = false;
     try {
-      if (epoch == null) {
-        store.createIfMissing();
-        long raised = store.raiseEpoch();
-        if (!config.force()) {
-          store.force(Force.ARMED);
-        }
-        connection.commit();
-        epoch = raised;
-      }
-      Startup.Ready ready = Startup.load(context, target, epoch, !checked);
+      task.begin(connection, target.tables(), config.force());
+      Startup.Ready ready = Startup.load(context, target, task, !checked);
       checked = true;
       Gate gate = new Gate(ready.ledger().stored().gate(), preference);
       try (Applier applier = new Applier(context, target, ready, gate, retries::succeeded)) {
@@ -109,15 +102,14 @@ public final class Supervisor implements AutoCloseable {
       }
     } catch (CannotResume refusal) {
       connection.rollback();
-      if (!config.force()) {
-        throw refusal;
-      } else if (store.force() != Force.ARMED) {
-        throw new Refusal(refusal.getMessage() + "\n" + Settings.FORCE_SPENT);
+      if (!config.force() || task.force(connection, target.tables()) != Force.ARMED) {
+        String offer =
+            new Losses(connection)
+                .forceOffer(task.tables(connection, target.tables()), true, config.force());
+        throw new Refusal(refusal.getMessage() + "\n" + offer);
       }
       LOG.warn("Starting over, since force=true and: {}", refusal.getMessage());
-      store.wipe(refusal.restartAt());
-      connection.commit();
-      epoch = null;
+      task.wipe(connection, target.tables(), refusal.restartAt());
     }
   }
 

@@ -2,7 +2,10 @@ package dev.lockstep.sink.gate;
 
 import dev.lockstep.common.Refusal;
 
-/** A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. */
+/**
+ * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The
+ * supervisor adds that offer, since only the target can tell what it would drop.
+ */
 public final class CannotResume extends Refusal {
   private static final long serialVersionUID = 1L;
 
@@ -12,7 +15,7 @@ public final class CannotResume extends Refusal {
   private final long restartAt;
 
   public CannotResume(String problem, long restartAt) {
-    super(problem + " To drop this sink's tables and copy them again, set force=true on the sink.");
+    super(problem);
     this.restartAt = restartAt;
   }
 

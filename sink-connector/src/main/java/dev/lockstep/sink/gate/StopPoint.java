@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** Where a sink stops for a point-in-time copy. The first of the parts that is reached counts. */
 public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullable Long offset) {
 
+  public boolean isSet() {
+    return txn != null || time != null || offset != null;
+  }
+
   /** Whether the record that the gate has just accepted lies at or past the stop. */
   public boolean reached(long recordOffset, Verdict verdict, @Nullable Position position) {
     long messageTime = 0;

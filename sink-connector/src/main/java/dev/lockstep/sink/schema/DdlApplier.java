@@ -60,7 +60,7 @@ public final class DdlApplier {
     this.selection = selection.on(catalog.nameCase());
     this.gate = gate;
     this.approval = approval;
-    this.runner = new DdlRunner(target, ledger, this.selection.rename());
+    this.runner = new DdlRunner(target, ledger, this.selection.rename(), gate.encryption());
   }
 
   public void apply(Message.Ddl message, Position here, String sourceUuid) throws SQLException {
@@ -133,7 +133,11 @@ public final class DdlApplier {
     if (!done) {
       LOG.info(
           "Transaction {} cannot be replayed, so {} will be copied again", message.txn(), ours);
-      drop(ours.stream().filter(renames::vacates).toList());
+      List<TableId> vacated = ours.stream().filter(renames::vacates).toList();
+      if (!vacated.isEmpty()) {
+        approval.require(message.txn(), "DROP", vacated, true);
+      }
+      drop(vacated);
       for (TableId table : ours) {
         if (!renames.vacates(table)) {
           replicas.claim(
@@ -215,6 +219,7 @@ public final class DdlApplier {
         return false;
       }
       // The source had no such table: ours is left over, or this CREATE ... SELECT began before.
+      approval.require(message.txn(), "DROP and CREATE", List.of(source), true);
       ledger.commit();
       Queries.execute(connection, "DROP TABLE " + target);
     }

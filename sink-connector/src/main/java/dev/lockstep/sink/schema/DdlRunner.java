@@ -10,6 +10,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.schema.Definitions;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
@@ -41,11 +42,14 @@ final class DdlRunner {
   private final Catalog catalog;
   private final Ledger ledger;
   private final DatabaseRename rename;
+  private final Encryption encryption;
 
   /** A swap can leave every definition as it was, so one of these is renamed along with it. */
   private final List<TableId> markers;
 
-  DdlRunner(Target target, Ledger ledger, DatabaseRename rename) throws SQLException {
+  DdlRunner(Target target, Ledger ledger, DatabaseRename rename, Encryption encryption)
+      throws SQLException {
+    this.encryption = encryption;
     this.target = target;
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
@@ -103,6 +107,8 @@ final class DdlRunner {
       ledger.commit();
       if (!(e instanceof SQLException sql)) {
         throw e;
+      } else if (encryption.isWaived(targets(ddl).get(0), sql)) {
+        return false;
       }
       String what =
           "The %s of %s from transaction %s failed on the target: %s."
@@ -142,7 +148,10 @@ final class DdlRunner {
     }
     for (TableId table : ddl.tables()) {
       TableDefinition definition = catalog.definition(rename.apply(table));
-      seen.append(definition == null ? "absent" : definition.create()).append('\n');
+      // Witnesses are stored, and those of format 1 were taken without the encryption.
+      seen.append(
+              definition == null ? "absent" : Definitions.withoutEncryption(definition).create())
+          .append('\n');
       if (definition != null && table.equals(ddl.exchangedWith())) {
         seen.append(new TableSql(definition).digest(connection, KeyRange.ALL, List.of()));
       }

@@ -17,7 +17,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.SinkPreflight;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.state.Force;
@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,18 +47,41 @@ import org.slf4j.LoggerFactory;
 public final class SchemaGate {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaGate.class);
   private static final int MAX_REPORTED = 10;
-  private static final String FORCE_HINT =
-      "To drop the target's copies of the source's tables and copy them afresh, set force=true on"
-          + " the sink.";
 
   private enum Action {
     KEEP,
     ADOPT,
     CREATE,
-    REBUILD
+    /** The sink's own table no longer has the source's definition. */
+    REBUILD,
+    /** {@code force} drops a table that is not the sink's. */
+    FORCE,
+    REFUSE
   }
 
-  private record Step(TableId source, TableDefinition wanted, long estimatedRows, Action action) {}
+  /** {@code actual} is the table on the target, if it exists. */
+  private record Step(
+      Message.Schemas.Table described,
+      TableDefinition wanted,
+      @Nullable TableDefinition actual,
+      Action action) {
+    TableId source() {
+      return described.definition().id();
+    }
+
+    boolean drops() {
+      return action == Action.REBUILD || action == Action.FORCE;
+    }
+
+    boolean creates() {
+      return drops() || action == Action.CREATE;
+    }
+
+    boolean encrypts() {
+      return Definitions.isEncrypted(wanted)
+          && (creates() || !Definitions.isEncrypted(requireNonNull(actual)));
+    }
+  }
 
   private final Connection connection;
   private final Catalog catalog;
@@ -68,9 +92,13 @@ public final class SchemaGate {
   private final NameCase names;
   private final boolean force;
   private final boolean deferIndexes;
+  private final DdlApproval approval;
+  private final Encryption encryption;
+  private final Losses losses;
+  private final long currentFrom;
 
-  public SchemaGate(
-      Target target, Ledger ledger, Selection selection, boolean force, boolean deferIndexes)
+  /** {@code currentFrom} is the offset from which records were written after this attempt began. */
+  public SchemaGate(Target target, Ledger ledger, SinkConfig config, long currentFrom)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
@@ -78,9 +106,17 @@ public final class SchemaGate {
     this.replicas = ledger.replicas();
     this.stateDatabase = target.tables().database();
     this.names = catalog.nameCase();
-    this.selection = selection.on(names);
-    this.force = force;
-    this.deferIndexes = deferIndexes;
+    this.selection = config.selection().on(names);
+    this.force = config.force();
+    this.deferIndexes = config.deferIndexes();
+    this.approval = config.ddlApproval();
+    this.encryption = new Encryption(connection, config.allowUnencrypted());
+    this.losses = new Losses(connection);
+    this.currentFrom = currentFrom;
+  }
+
+  Encryption encryption() {
+    return encryption;
   }
 
   /** Releases the tables that this sink's config no longer takes, or takes under another name. */
@@ -121,7 +157,7 @@ public final class SchemaGate {
         problemWith(known, actual).ifPresent(problems::add);
       }
     }
-    refuse(problems);
+    refuse(problems, "");
   }
 
   private boolean isSelectedTarget(TableId target) {
@@ -130,8 +166,20 @@ public final class SchemaGate {
   }
 
   /** Checks all of the record's tables, and only then creates those that are missing. */
-  public void apply(Message.Schemas schemas, Position here, String sourceUuid) throws SQLException {
-    List<Step> steps = plan(schemas, sourceUuid);
+  public void apply(Message.Schemas schemas, long offset, Position here, String sourceUuid)
+      throws SQLException {
+    List<Step> steps = plan(schemas, offset, sourceUuid);
+    if (steps == null) {
+      LOG.info(
+          "The schema record at offset {} is too old to take a table over by. Asking the source for"
+              + " a new one.",
+          offset);
+      ledger.forgetCatalog();
+      return;
+    } else if (steps.isEmpty() && !schemas.complete()) {
+      return;
+    }
+    ledger.store();
     for (Step step : steps) {
       if (step.action() != Action.KEEP) {
         Replica known = replicas.of(step.source());
@@ -139,6 +187,7 @@ public final class SchemaGate {
           replicas.claim(step.source(), step.wanted().id(), "It is being copied.");
         }
       }
+      requireNonNull(replicas.of(step.source())).lineage(step.described().lineage());
     }
     if (deferIndexes) {
       deferIndexes(steps);
@@ -146,21 +195,24 @@ public final class SchemaGate {
     // The names are ours before any table is touched, and no table is ever taken for whole.
     ledger.commit();
     for (Step step : steps) {
-      if (step.action() == Action.REBUILD) {
-        LOG.warn("Dropping {} to copy it afresh", step.wanted().id());
+      if (step.drops()) {
+        LOG.warn("To copy it afresh, dropping {}", losses.of(definitions(List.of(step))));
         Queries.execute(connection, "DROP TABLE IF EXISTS " + step.wanted().id());
       }
     }
     for (Step step : steps) {
-      if (step.action() == Action.REBUILD || step.action() == Action.CREATE) {
+      if (step.creates()) {
         indexParents(step.wanted());
-        Definitions.create(
-            connection, DeferredIndexes.expected(replicas.of(step.source()), step.wanted()));
+        encryption.create(
+            DeferredIndexes.expected(replicas.of(step.source()), step.wanted()),
+            step.described().autoIncrement());
+      } else if (step.encrypts()) {
+        encryption.encrypt(step.wanted());
       }
     }
     for (Step step : steps) {
       Replica replica = requireNonNull(replicas.of(step.source()));
-      replica.estimate(step.estimatedRows());
+      replica.estimate(step.described().estimatedRows());
       if (step.action() == Action.KEEP) {
         replicas.define(replica, step.wanted(), true);
       } else {
@@ -174,7 +226,7 @@ public final class SchemaGate {
           .forEach(replicas::release);
       ledger.catalogApplied(schemas.scope(), schemas.checksums());
     }
-    boolean usedForce = steps.stream().anyMatch(step -> step.action() == Action.REBUILD);
+    boolean usedForce = steps.stream().anyMatch(Step::drops);
     if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
       ledger.spendForce();
     }
@@ -191,7 +243,7 @@ public final class SchemaGate {
             .collect(Collectors.toSet());
     for (Step step : steps) {
       TableDefinition wanted = step.wanted();
-      if (step.action() == Action.CREATE || step.action() == Action.REBUILD) {
+      if (step.creates()) {
         requireNonNull(replicas.of(step.source()))
             .unindexed(
                 !parents.contains(wanted.id())
@@ -210,8 +262,17 @@ public final class SchemaGate {
     }
   }
 
-  private List<Step> plan(Message.Schemas schemas, String sourceUuid) throws SQLException {
-    boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
+  /**
+   * Returns null if the record is from the backlog and would decide, by its lineage or by {@code
+   * force}, about a table that is not the sink's. A cycle may have been closed or opened since it
+   * was written.
+   */
+  private @Nullable List<Step> plan(Message.Schemas schemas, long offset, String sourceUuid)
+      throws SQLException {
+    String targetUuid = requireNonNull(Queries.string(connection, "SELECT @@server_uuid"));
+    boolean sameServer = sourceUuid.equals(targetUuid);
+    CycleCheck cycles = new CycleCheck(targetUuid, names);
+    boolean backlog = offset < currentFrom;
     List<Step> steps = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     Map<TableId, TableId> sources = new HashMap<>();
@@ -226,17 +287,67 @@ public final class SchemaGate {
       requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record lists the name's holder too, unless it is gone.
       requireOneSource(source, sources, holder -> schemas.complete());
-      steps.add(new Step(source, wanted, table.estimatedRows(), decide(source, wanted, problems)));
+      TableDefinition actual = catalog.definition(wanted.id());
+      Replica held = replicas.at(wanted.id());
+      boolean foreign = held == null || held.definition() == null || held.released();
+      String cycle = cycles.objection(table, wanted.id(), foreign && actual != null);
+      if (cycle != null && foreign && backlog) {
+        return null;
+      } else if (cycle != null) {
+        throw new Refusal(
+            foreign
+                ? cycle
+                : cycle
+                    + " This sink has written to the table before, so also move its offset to the"
+                    + " topic's end.");
+      }
+      steps.add(new Step(table, wanted, actual, decide(source, wanted, actual, problems)));
     }
     Set<TableId> targets = sources.keySet();
     ledger.requireUnowned(targets);
     Set<String> databases = targets.stream().map(TableId::database).collect(Collectors.toSet());
     Preflight.require(SinkPreflight.grants(connection, databases));
-    if (!problems.isEmpty() && ledger.changed()) {
-      ledger.commit();
+    if (!problems.isEmpty()) {
+      if (ledger.changed()) {
+        ledger.commit();
+      }
+      refuse(problems, forceOffer(steps, problems.size()));
     }
-    refuse(problems);
+    if (backlog && ledger.force() == Force.ARMED && !with(steps, Action.FORCE).isEmpty()) {
+      return null;
+    }
+    for (Step step : steps) {
+      if (step.encrypts()) {
+        encryption.requireKeyring(step.wanted().id());
+      }
+    }
+    List<Step> rebuilds = with(steps, Action.REBUILD);
+    if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
+      throw DdlApproval.rebuildRefusal(offset, losses.of(definitions(rebuilds)));
+    }
     return steps;
+  }
+
+  /**
+   * Offered only where a table is not the sink's. Beside any other problem, force would drop all
+   * tables.
+   */
+  private String forceOffer(List<Step> steps, int problems) throws SQLException {
+    List<Step> foreign = with(steps, Action.REFUSE);
+    boolean all = problems > foreign.size();
+    return foreign.isEmpty()
+        ? ""
+        : "\n" + losses.forceOffer(definitions(all ? steps : foreign), all, force);
+  }
+
+  private static List<Step> with(List<Step> steps, Action action) {
+    return steps.stream().filter(step -> step.action() == action).toList();
+  }
+
+  private static Map<TableId, @Nullable TableDefinition> definitions(List<Step> steps) {
+    Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
+    steps.forEach(step -> definitions.put(step.wanted().id(), step.wanted()));
+    return definitions;
   }
 
   /**
@@ -272,9 +383,12 @@ public final class SchemaGate {
     }
   }
 
-  private Action decide(TableId source, TableDefinition wanted, List<String> problems)
+  private Action decide(
+      TableId source,
+      TableDefinition wanted,
+      @Nullable TableDefinition actual,
+      List<String> problems)
       throws SQLException {
-    TableDefinition actual = catalog.definition(wanted.id());
     if (actual == null) {
       return Action.CREATE;
     }
@@ -306,15 +420,14 @@ public final class SchemaGate {
     if (problem == null && !hasRows) {
       return Action.ADOPT;
     } else if (force && ledger.force() != Force.SPENT) {
-      return Action.REBUILD;
-    } else if (hasRows) {
-      problems.add(
-          "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. %s%s"
-              .formatted(table, FORCE_HINT, force ? " " + Settings.FORCE_SPENT : ""));
-    } else {
-      problems.add(requireNonNull(problem));
+      return Action.FORCE;
     }
-    return Action.KEEP;
+    problems.add(
+        hasRows
+            ? "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. Check that database.hostname is the right server. Then exclude the table, set database.rename, or move the table aside with RENAME TABLE, and restart the task."
+                .formatted(table)
+            : requireNonNull(problem));
+    return hasRows ? Action.REFUSE : Action.KEEP;
   }
 
   private Optional<String> problemWith(TableDefinition wanted, TableDefinition actual)
@@ -333,7 +446,7 @@ public final class SchemaGate {
         .map(SchemaDiff::message);
   }
 
-  private void refuse(List<String> problems) {
+  private void refuse(List<String> problems, String forceOffer) {
     if (problems.isEmpty()) {
       return;
     }
@@ -344,6 +457,6 @@ public final class SchemaGate {
     // Without force the message ends in its statement, which is the gentler way out.
     throw force && ledger.force() == Force.ARMED
         ? new CannotResume(message, CannotResume.TOPIC_END)
-        : new Refusal(message);
+        : new Refusal(message + forceOffer);
   }
 }

@@ -2,9 +2,9 @@ package dev.lockstep.sink.state;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.gate.GateState;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -29,14 +29,24 @@ public final class CheckpointStore {
     this.where = " WHERE connector = ?";
   }
 
+  /**
+   * Whether the sink has stored anything. It creates nothing on a target without a state database.
+   */
+  boolean exists() throws SQLException {
+    if (!tables.anyExists(connection)) {
+      return false;
+    }
+    tables.createIfMissing(connection);
+    String owned = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
+    return column("epoch") != null || Queries.string(connection, owned, tables.connector()) != null;
+  }
+
   /** Makes the state tables and the row, unless the row is missing beside other state. */
   public void createIfMissing() throws SQLException {
     tables.createIfMissing(connection);
     if (column("epoch") != null) {
       return;
-    }
-    String owned = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
-    if (Queries.string(connection, owned, tables.connector()) != null) {
+    } else if (exists()) {
       throw tables.damaged("it owns tables, but its checkpoint is gone");
     }
     insertEmpty();
@@ -63,12 +73,12 @@ public final class CheckpointStore {
   }
 
   /** Returns the new epoch, which every other task's commit then fails on. */
-  public long raiseEpoch() throws SQLException {
+  long raiseEpoch() throws SQLException {
     set("epoch = epoch + ?", 1);
     return Long.parseLong(requireNonNull(column("epoch")));
   }
 
-  public Force force() throws SQLException {
+  Force force() throws SQLException {
     String stored = column("force_state");
     return stored == null
         ? Force.ARMED
@@ -78,12 +88,12 @@ public final class CheckpointStore {
             .orElse(Force.SPENT);
   }
 
-  public void force(Force force) throws SQLException {
+  void force(Force force) throws SQLException {
     set("force_state = ?", force.name());
   }
 
   /** The offset that an operator has asked the sink to go on from; -1 if none. */
-  public long skipTo() throws SQLException {
+  long skipTo() throws SQLException {
     return Long.parseLong(Objects.requireNonNullElse(column("skip_to"), "-1"));
   }
 
@@ -92,21 +102,21 @@ public final class CheckpointStore {
   }
 
   /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
-  public void wipe(long offset) throws SQLException {
+  void wipe(long offset) throws SQLException {
     new ReplicaStore(connection, tables).deleteAll();
     insertEmpty();
     write(Checkpoint.NONE, null, "");
-    set("format = ?", StateTables.FORMAT);
+
     force(Force.ACTING);
     skipTo(offset);
   }
 
   Checkpoint load() throws SQLException {
-    String format = column("format");
-    if (!String.valueOf(StateTables.FORMAT).equals(format)) {
-      throw new Refusal(
-          "The checkpoint of sink '%s' has format version %s, and this release reads version %d. Run the release that wrote it."
-              .formatted(tables.connector(), format, StateTables.FORMAT));
+    try {
+      NewerFormat.requireAtMost(
+          StateTables.FORMAT, Long.parseLong(Objects.requireNonNullElse(column("format"), "0")));
+    } catch (NewerFormat e) {
+      throw tables.newer(e);
     }
     String detail = Objects.toString(column("detail"), "");
     if (!String.valueOf(seal(detail)).equals(column("seal"))) {
@@ -115,6 +125,8 @@ public final class CheckpointStore {
     Checkpoint checkpoint;
     try {
       checkpoint = Json.read(detail, Checkpoint.class);
+    } catch (NewerFormat e) {
+      throw tables.newer(e);
     } catch (IllegalArgumentException e) {
       throw tables.damaged(String.valueOf(e.getMessage()));
     }
@@ -160,10 +172,11 @@ public final class CheckpointStore {
         connection,
         "UPDATE "
             + tables.checkpoint()
-            + " SET kafka_offset = ?, stream_id = ?, server_uuid = ?, position = ?, source_time ="
-            + " ?, note = ?, detail = ?, seal = ?, updated_at = NOW(3)"
+            + " SET format = ?, kafka_offset = ?, stream_id = ?, server_uuid = ?, position = ?,"
+            + " source_time = ?, note = ?, detail = ?, seal = ?, updated_at = NOW(3)"
             + where
             + condition,
+        StateTables.FORMAT,
         checkpoint.offset(),
         gate.stream(),
         gate.serverUuid(),

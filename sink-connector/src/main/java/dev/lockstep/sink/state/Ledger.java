@@ -1,11 +1,14 @@
 package dev.lockstep.sink.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.gate.GateState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The sink's state in memory. {@link #commit} stores it, with the rows written since the last. */
@@ -14,7 +17,8 @@ public final class Ledger {
   private final StateTables tables;
   private final CheckpointStore checkpoints;
   private final ReplicaStore replicaStore;
-  private final long epoch;
+  private final TaskState task;
+  private final Ownership ownership;
   private final Replicas replicas;
   private Checkpoint stored;
   private String topic;
@@ -29,15 +33,16 @@ public final class Ledger {
   private Force force;
   private @Nullable String note;
 
-  public Ledger(Connection connection, StateTables tables, long epoch) throws SQLException {
+  public Ledger(Connection connection, StateTables tables, TaskState task) throws SQLException {
     this.connection = connection;
     this.tables = tables;
-    this.epoch = epoch;
+    this.task = task;
+    ownership = new Ownership(connection, tables);
     checkpoints = new CheckpointStore(connection, tables);
     replicaStore = new ReplicaStore(connection, tables);
-    stored = checkpoints.load();
-    force = checkpoints.force();
-    replicas = replicaStore.load();
+    stored = task.stored() ? checkpoints.load() : task.checkpoint;
+    force = task.force(connection, tables);
+    replicas = task.stored() ? replicaStore.load() : new Replicas();
     topic = stored.topic();
     topicId = stored.topicId();
     offset = stored.offset();
@@ -60,17 +65,58 @@ public final class Ledger {
 
   /** Whether there is anything for {@link #commit} to store. */
   public boolean changed() {
-    return !current().equals(stored)
-        || !replicas.removed.isEmpty()
+    return !current().equals(stored) || replicasChanged();
+  }
+
+  private boolean replicasChanged() {
+    return !replicas.removed.isEmpty()
         || replicas.all().stream().anyMatch(replica -> replica.unsaved);
   }
 
   public void commit() throws SQLException {
     Checkpoint next = current();
-    checkpoints.save(stored, next, note, epoch);
-    replicaStore.save(replicas);
+    if (task.stored()) {
+      checkpoints.save(stored, next, note, requireNonNull(task.epoch()));
+      if (replicasChanged()) {
+        holdTables();
+        replicaStore.save(replicas);
+      }
+    } else {
+      task.checkpoint = next;
+    }
     connection.commit();
     stored = next;
+  }
+
+  /**
+   * Gives a new sink its state on the target, where it has had it in memory until now. This
+   * commits.
+   */
+  public void store() throws SQLException {
+    if (task.stored()) {
+      return;
+    }
+    checkpoints.createIfMissing();
+    long epoch = checkpoints.raiseEpoch();
+    checkpoints.force(force);
+    // This fails if another task has stored a checkpoint meanwhile.
+    checkpoints.save(Checkpoint.NONE, stored, note, epoch);
+    connection.commit();
+    task.storedWith(epoch);
+  }
+
+  /** Shows other sinks which tables are this one's. Refuses a table that a running sink holds. */
+  public void holdTables() throws SQLException {
+    ownership.hold(
+        replicas.all().stream()
+            .filter(replica -> !replica.released())
+            .map(Replica::target)
+            .collect(Collectors.toSet()));
+  }
+
+  /** The offset that an operator or {@code force} has asked the sink to go on from; -1 if none. */
+  public long skipTo() throws SQLException {
+    return task.stored() ? checkpoints.skipTo() : task.skipTo;
   }
 
   /**
@@ -79,7 +125,7 @@ public final class Ledger {
    * commit.
    */
   public void requireCurrent(Connection other, long storedOffset) throws SQLException {
-    new CheckpointStore(other, tables).hold(epoch, storedOffset);
+    new CheckpointStore(other, tables).hold(requireNonNull(task.epoch()), storedOffset);
   }
 
   /** All before {@code nextOffset} is applied, or will be by the next commit. */
@@ -98,7 +144,10 @@ public final class Ledger {
     topicId = id;
     advance(at, GateState.EMPTY);
     startOver("The sink's offset was moved past records that it had not applied.");
-    checkpoints.skipTo(null);
+    task.skipTo = -1;
+    if (task.stored()) {
+      checkpoints.skipTo(null);
+    }
   }
 
   /** Transactions were missed: every table is to be copied again, in place. */
@@ -163,7 +212,7 @@ public final class Ledger {
   }
 
   public void requireUnowned(Collection<TableId> targets) throws SQLException {
-    replicaStore.requireUnowned(targets);
+    ownership.requireUnowned(targets);
   }
 
   private Checkpoint current() {

@@ -2,9 +2,11 @@ package dev.lockstep.sink.state;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.SessionDependence;
+import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
@@ -12,6 +14,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.verify.KeyOrder;
 import dev.lockstep.sink.verify.Progress;
 import java.sql.Connection;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +31,7 @@ public final class Replica {
    * @param since from where it has been following; null if it is not
    * @param confirmed whether a schema record has vouched for the definition since the last DDL
    * @param unindexed whether its plain indexes are still to be built
+   * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
    */
   record Saved(
       TableId source,
@@ -37,7 +41,8 @@ public final class Replica {
       boolean confirmed,
       boolean unindexed,
       long estimatedRows,
-      Progress progress) {}
+      Progress progress,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {}
 
   private final TableId source;
   private final TableId target;
@@ -50,6 +55,7 @@ public final class Replica {
   private boolean confirmed;
   private boolean unindexed;
   private long estimatedRows;
+  private @Nullable Lineage lineage;
   boolean unsaved;
 
   Replica(TableId target, Saved saved) {
@@ -62,11 +68,20 @@ public final class Replica {
     unindexed = saved.unindexed();
     estimatedRows = saved.estimatedRows();
     progress = saved.progress();
+    lineage = saved.lineage();
   }
 
   Saved saved() {
     return new Saved(
-        source, definition, since, released, confirmed, unindexed, estimatedRows, progress);
+        source,
+        definition,
+        since,
+        released,
+        confirmed,
+        unindexed,
+        estimatedRows,
+        progress,
+        lineage);
   }
 
   public TableId source() {
@@ -161,6 +176,12 @@ public final class Replica {
   public void estimate(long rows) {
     unsaved |= rows != estimatedRows;
     estimatedRows = rows;
+  }
+
+  /** A source on this server reads it, and passes it on down the chain. */
+  public void lineage(@Nullable Lineage current) {
+    unsaved |= !Objects.equals(current, lineage);
+    lineage = current;
   }
 
   void define(TableDefinition next, boolean bySchemaRecord) {

@@ -1,22 +1,26 @@
 package dev.lockstep.sink.state;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.verify.Progress;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Collection;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of {@code table_status}, whose key makes each table one sink's, and their details. */
 final class ReplicaStore {
   private static final int DUPLICATE_KEY = 1062;
   private static final String BY_NAME = " WHERE table_schema = ? AND table_name = ?";
+
+  private record Stored(TableId target, String detail) {}
 
   private final Connection connection;
   private final StateTables tables;
@@ -27,17 +31,12 @@ final class ReplicaStore {
   }
 
   Replicas load() throws SQLException {
-    record Stored(TableId target, String detail) {}
     Replicas replicas = new Replicas();
-    for (Stored row :
-        Queries.list(
-            connection,
-            "SELECT table_schema, table_name, IFNULL(detail, '') FROM %s LEFT JOIN %s USING (table_schema, table_name) WHERE connector = ?"
-                .formatted(tables.status(), tables.detail()),
-            row -> new Stored(new TableId(row.getString(1), row.getString(2)), row.getString(3)),
-            tables.connector())) {
+    for (Stored row : stored("")) {
       try {
         replicas.put(row.target(), Json.read(row.detail(), Replica.Saved.class));
+      } catch (NewerFormat e) {
+        throw tables.newer(e);
       } catch (IllegalArgumentException e) {
         throw tables.damaged("the detail of " + row.target() + " cannot be read");
       }
@@ -45,22 +44,28 @@ final class ReplicaStore {
     return replicas;
   }
 
-  /** Refuses the tables if another sink replicates to one of them. */
-  void requireUnowned(Collection<TableId> targets) throws SQLException {
-    Map<TableId, String> owners = new HashMap<>();
-    Queries.list(
-            connection,
-            "SELECT table_schema, table_name, connector FROM %s WHERE connector <> ? AND replicated"
-                .formatted(tables.status()),
-            row -> Map.entry(new TableId(row.getString(1), row.getString(2)), row.getString(3)),
-            tables.connector())
-        .forEach(owner -> owners.put(owner.getKey(), owner.getValue()));
-    for (TableId target : targets) {
-      String owner = owners.get(target);
-      if (owner != null) {
-        throw owned(target, "sink '" + owner + "'");
+  /**
+   * The tables that this sink has made or adopted, with their definitions where those can be read.
+   */
+  Map<TableId, @Nullable TableDefinition> salvage() throws SQLException {
+    Map<TableId, @Nullable TableDefinition> owned = new TreeMap<>();
+    for (Stored row : stored(" AND replicated")) {
+      try {
+        owned.put(row.target(), Json.read(row.detail(), Replica.Saved.class).definition());
+      } catch (IllegalArgumentException e) {
+        owned.put(row.target(), null);
       }
     }
+    return owned;
+  }
+
+  private List<Stored> stored(String condition) throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT table_schema, table_name, IFNULL(detail, '') FROM %s LEFT JOIN %s USING (table_schema, table_name) WHERE connector = ?%s"
+            .formatted(tables.status(), tables.detail(), condition),
+        row -> new Stored(new TableId(row.getString(1), row.getString(2)), row.getString(3)),
+        tables.connector());
   }
 
   void save(Replicas replicas) throws SQLException {
@@ -94,7 +99,7 @@ final class ReplicaStore {
   private void claim(TableId target) throws SQLException {
     if (!insert(target)
         && !(delete(tables.status(), target, " AND NOT replicated") && insert(target))) {
-      throw owned(target, "another sink");
+      throw Ownership.refusal(target, "another sink", tables.database());
     }
   }
 
@@ -165,11 +170,5 @@ final class ReplicaStore {
             target.database(),
             target.name())
         > 0;
-  }
-
-  private Refusal owned(TableId target, String owner) {
-    return new Refusal(
-        "Target table %s is owned by %s. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink is gone for good, delete its rows from %s and %s, then restart the task."
-            .formatted(target, owner, tables.status(), tables.checkpoint()));
   }
 }

@@ -74,7 +74,7 @@ public final class Replicas {
       replica =
           add(
               target,
-              new Replica.Saved(source, held, null, false, false, false, 0, new Progress()));
+              new Replica.Saved(source, held, null, false, false, false, 0, new Progress(), null));
     }
     bySource.put(source, replica);
     if (replica.definition() != null) {
@@ -185,7 +185,8 @@ public final class Replicas {
                   false,
                   old.unindexed(),
                   old.estimatedRows(),
-                  old.progress()));
+                  old.progress(),
+                  old.lineage()));
         });
     cascades = null;
   }

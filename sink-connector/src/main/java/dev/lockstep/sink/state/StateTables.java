@@ -1,9 +1,11 @@
 package dev.lockstep.sink.state;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.gate.CannotResume;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -12,14 +14,15 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The names and definitions of the tables in the state database. */
 public record StateTables(String database, String connector) {
-  /** The version of their format, kept in each checkpoint. */
-  static final int FORMAT = 1;
+  /** The version of their format, kept in each checkpoint. Format 1 lacks a table's lineage. */
+  static final int FORMAT = 2;
 
   /** The sink's setting that names the database. */
   public static final String DATABASE_KEY = "state.database";
@@ -45,6 +48,12 @@ public record StateTables(String database, String connector) {
   public String privateName(String purpose) {
     byte[] owner = (database + '\0' + connector).getBytes(StandardCharsets.UTF_8);
     return "lockstep_" + purpose + '_' + UUID.nameUUIDFromBytes(owner).toString().replace("-", "");
+  }
+
+  boolean anyExists(Connection connection) throws SQLException {
+    return !Collections.disjoint(
+        new Catalog(connection).tables(List.of(database)),
+        List.of(checkpoint(), status(), detail()));
   }
 
   /** Looks first, since even IF NOT EXISTS would be logged and wait for other sinks' locks. */
@@ -117,6 +126,11 @@ public record StateTables(String database, String connector) {
         ? null
         : LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC)
             .format(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
+  }
+
+  Refusal newer(NewerFormat format) {
+    return format.refusal(
+        "The state of sink '%s' in database %s".formatted(connector, Names.quote(database)));
   }
 
   CannotResume damaged(String what) {

@@ -11,6 +11,8 @@ import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -136,6 +138,14 @@ public final class Target implements AutoCloseable {
         .equals(
             Queries.string(
                 connection, "SELECT GET_LOCK(?, ?)", tables.privateName(purpose), seconds));
+  }
+
+  /** The named locks of all sessions that write. */
+  List<String> sessionLocks() {
+    return Stream.concat(
+            Stream.of("rows", "ddl"), IntStream.range(0, LANES).mapToObj(number -> "lane" + number))
+        .map(tables::privateName)
+        .toList();
   }
 
   /** The applying thread is not stuck. */

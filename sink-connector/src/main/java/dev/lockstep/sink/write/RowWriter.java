@@ -149,6 +149,24 @@ public final class RowWriter {
     }
   }
 
+  /**
+   * InnoDB raises the AUTO_INCREMENT counter for a row that it stores, and a rollback leaves it so.
+   */
+  void insertAndUndo(Edit edit) throws SQLException {
+    Queries.execute(connection, "SAVEPOINT counter");
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
+    try {
+      execute(InsertMode.REPLACE, List.of(edit));
+    } catch (SQLException e) {
+      // A row that is gone on the source is no reason to stop. The next pass levels the counter.
+      if (!rejects(e)) {
+        throw e;
+      }
+    }
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
+    Queries.execute(connection, "ROLLBACK TO counter");
+  }
+
   private void execute(InsertMode mode, List<Edit> edits) throws SQLException {
     List<Row> rows = new ArrayList<>(edits.size());
     edits.forEach(edit -> rows.add(requireNonNull(edit.after())));

@@ -32,12 +32,16 @@ sealed interface TableChanges {
     private final Replica replica;
     private final Map<Row, @Nullable Edit> last = new LinkedHashMap<>();
 
+    private final HighestId highestId;
+
     private Keyed(Replica replica) {
       this.replica = replica;
+      this.highestId = new HighestId(replica);
     }
 
     @Override
     public void add(Edit edit) {
+      highestId.add(edit);
       if (edit.before() != null) {
         last.put(replica.sql().key(edit.before()), null);
       }
@@ -73,6 +77,7 @@ sealed interface TableChanges {
       // In a table that is not whole, a row in the way is a stale one that its range will settle.
       InsertMode otherwise = replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE;
       writer.insert(upsert ? InsertMode.UPSERT : otherwise, inserts);
+      highestId.cover(writer, inserts);
     }
   }
 
@@ -84,8 +89,11 @@ sealed interface TableChanges {
     private final List<Integer> written;
     private final Map<Row, Tally> tallies = new LinkedHashMap<>();
 
+    private final HighestId highestId;
+
     private Multiset(Replica replica) {
       this.replica = replica;
+      this.highestId = new HighestId(replica);
       List<ColumnDefinition> columns = requireNonNull(replica.definition()).columns();
       this.written =
           IntStream.range(0, columns.size())
@@ -96,6 +104,7 @@ sealed interface TableChanges {
 
     @Override
     public void add(Edit edit) {
+      highestId.add(edit);
       count(edit, edit.before(), -1);
       count(edit, edit.after(), 1);
     }
@@ -125,6 +134,7 @@ sealed interface TableChanges {
         }
       }
       writer.insert(replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE, inserts);
+      highestId.cover(writer, inserts);
     }
   }
 }

@@ -7,6 +7,7 @@ import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +32,12 @@ public final class KnownTables {
 
   /** A table as views read it. */
   record Known(Message.Schemas.Table described, TableSql sql, String keyShape) {
+    static Known of(Message.Schemas.Table table) {
+      return new Known(table, new TableSql(table.definition()), KeyShape.of(table.definition()));
+    }
+
     static Known of(TableDefinition definition, long estimatedRows) {
-      return new Known(
-          new Message.Schemas.Table(definition, estimatedRows),
-          new TableSql(definition),
-          KeyShape.of(definition));
+      return of(new Message.Schemas.Table(definition, estimatedRows));
     }
   }
 
@@ -152,10 +155,21 @@ public final class KnownTables {
     return announced;
   }
 
-  synchronized void awaitWork() throws InterruptedException {
+  /** Returns whether there are definitions to read or to announce, after waiting for that. */
+  synchronized boolean awaitWork(Duration limit) throws InterruptedException {
+    long deadline = System.nanoTime() + limit.toNanos();
     while (!catalogWanted && doubted.isEmpty() && beingRead.isEmpty()) {
-      wait();
+      long left = deadline - System.nanoTime();
+      if (left <= 0) {
+        return false;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, left);
     }
+    return true;
+  }
+
+  synchronized Set<TableId> names() {
+    return new HashSet<>(known.keySet());
   }
 
   /** Opens a window on the tables in doubt, and returns them. */

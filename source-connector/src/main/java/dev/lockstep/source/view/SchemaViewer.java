@@ -4,6 +4,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.TableDefinition;
@@ -11,21 +12,28 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.emit.Turnstile;
+import dev.lockstep.source.server.Lineages;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Reads the definitions that are in doubt, and writes them as schema records. */
 public final class SchemaViewer {
+  /** A sink can take over a captured table without any DDL, so that has to be looked for. */
+  private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
+
   private final Stage stage;
   private final KnownTables tables;
   private final ViewSession session;
   private final TableFilter scope;
   private final boolean checksums;
   private boolean listed;
+  private Map<TableId, Lineage> lineages = Map.of();
 
   public SchemaViewer(Stage stage, ViewSession session, TableFilter scope, boolean checksums) {
     this.stage = stage;
@@ -37,9 +45,23 @@ public final class SchemaViewer {
 
   public void run() throws IOException, InterruptedException {
     while (true) {
-      tables.awaitWork();
-      session.attempt(this::view);
+      session.attempt(tables.awaitWork(LINEAGE_PERIOD) ? this::view : () -> readLineages(Set.of()));
     }
+  }
+
+  /** Any table but those {@code beingRead} whose lineage has changed is announced again. */
+  private void readLineages(Set<TableId> beingRead) throws SQLException, IOException {
+    Set<TableId> captured = tables.names();
+    captured.addAll(beingRead);
+    Map<TableId, Lineage> before = lineages;
+    lineages = Lineages.read(session.connection(), captured);
+    tables.doubt(
+        captured.stream()
+            .filter(
+                table ->
+                    !beingRead.contains(table)
+                        && !Objects.equals(before.get(table), lineages.get(table)))
+            .toList());
   }
 
   private void view() throws SQLException, IOException, InterruptedException {
@@ -63,7 +85,14 @@ public final class SchemaViewer {
         TableDefinition definition = catalog.definition(table);
         if (definition != null) {
           requireReplicable(definition);
-          found.put(table, KnownTables.Known.of(definition, catalog.estimatedRows(table)));
+          found.put(
+              table,
+              KnownTables.Known.of(
+                  new Message.Schemas.Table(
+                      definition,
+                      catalog.estimatedRows(table),
+                      catalog.autoIncrement(definition),
+                      null)));
         }
       } catch (SQLException | RuntimeException e) {
         if (e instanceof SQLException sql && Failures.isPassing(sql)) {
@@ -72,6 +101,7 @@ public final class SchemaViewer {
         failed.put(table, e);
       }
     }
+    readLineages(wanted);
     try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
       for (Map.Entry<TableId, Exception> failure : failed.entrySet()) {
         // DDL that ran meanwhile explains any failure.
@@ -89,12 +119,20 @@ public final class SchemaViewer {
   private void emit(List<Message.Schemas.Table> settled) throws InterruptedException {
     List<Message.Schemas.Table> all = tables.takeCatalog();
     if (all != null) {
-      stage
-          .emitter()
-          .view(new Message.Schemas(all, true, scope, checksums), null, stage.answers().catalog());
+      stage.emitter().view(schemas(all, true), null, stage.answers().catalog());
     } else if (tables.announced() && !settled.isEmpty()) {
-      stage.emitter().view(new Message.Schemas(settled, false, scope, checksums), null, null);
+      stage.emitter().view(schemas(settled, false), null, null);
     }
+  }
+
+  private Message.Schemas schemas(List<Message.Schemas.Table> described, boolean complete) {
+    return new Message.Schemas(
+        described.stream()
+            .map(table -> table.withLineage(lineages.get(table.definition().id())))
+            .toList(),
+        complete,
+        scope,
+        checksums);
   }
 
   private void requireReplicable(TableDefinition table) {

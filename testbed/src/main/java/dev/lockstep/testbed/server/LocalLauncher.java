@@ -31,6 +31,9 @@ final class LocalLauncher implements Launcher {
     // No socket file: its path may be only about 100 bytes long, and every client uses TCP.
     command.addAll(List.of("--port=" + port, "--bind-address=" + Ports.HOST, "--socket="));
     command.addAll(options);
+    if (command.remove(MySqlServer.KEYRING)) {
+      Keyring.install(directory.resolve("keyring"), command);
+    }
     Child started = Child.start("mysqld", command, directory.resolve("mysqld.log"));
     child = started;
     started.awaitReady(ready);

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * options say otherwise. Root has no password; {@link Account} has the others.
  */
 public final class MySqlServer implements AutoCloseable {
+  /** An option of the testbed's own: the server can encrypt tables. Not for containers. */
+  public static final String KEYRING = "--testbed-keyring";
+
   private static final String DEFAULT_VERSION = "8.4.2";
   private static final AtomicInteger DATABASES = new AtomicInteger();
   private static final List<String> DEFAULTS =

@@ -14,7 +14,8 @@ public final class StoredReplica {
     TableId id = definition.id();
     Replica replica =
         new Replica(
-            id, new Replica.Saved(id, definition, null, false, true, false, 0, new Progress()));
+            id,
+            new Replica.Saved(id, definition, null, false, true, false, 0, new Progress(), null));
     replica.follow(since);
     return replica;
   }

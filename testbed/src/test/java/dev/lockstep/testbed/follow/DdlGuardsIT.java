@@ -48,6 +48,30 @@ class DdlGuardsIT {
     }
   }
 
+  @Test
+  void waitsForApprovalBeforeItDropsATableToRebuildIt() {
+    try (Pipeline pipeline =
+        Pipeline.create()
+            .sinkConfig("ddl.approval", "destructive")
+            .sinkConfig("checksum.on.mismatch", "repair")) {
+      pipeline
+          .sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)", "INSERT INTO t VALUES (1, 7)")
+          .start()
+          .awaitVerified();
+      pipeline.targetSql("CREATE INDEX reports ON t (v)");
+      pipeline.sql(
+          "SET sql_log_bin = 0",
+          "ALTER TABLE t DROP v",
+          "SET sql_log_bin = 1",
+          "INSERT INTO t VALUES (2)");
+
+      String rebuild = awaitedTransaction(pipeline, "`reports`");
+      assertThat(targetValues(pipeline, "t")).containsExactly("7");
+
+      pipeline.sinkConfig("ddl.approved", rebuild).startSink().awaitEqual();
+    }
+  }
+
   private static String awaitedTransaction(Pipeline pipeline, String kind) {
     String failure = pipeline.awaitSinkFailure();
     assertThat(failure).contains(kind);

@@ -11,6 +11,10 @@ import dev.lockstep.testbed.Sink;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
 class SinkForceIT {
@@ -23,22 +27,34 @@ class SinkForceIT {
       pipeline.targetSql(
           TABLE,
           "INSERT INTO t (id) VALUES (99)",
+          "CREATE INDEX reports ON t (v(5))",
+          "CREATE TRIGGER audit AFTER INSERT ON t FOR EACH ROW SET @n = 1",
           "CREATE TABLE theirs (id INT PRIMARY KEY)",
           "INSERT INTO theirs VALUES (7)");
       sink.expectOnly("a", "t");
 
-      assertThat(pipeline.start().awaitSinkFailure()).contains("`t` has rows", "force=true");
+      assertThat(pipeline.start().awaitSinkFailure())
+          .containsSubsequence(
+              "`t` has rows",
+              "RENAME TABLE",
+              "force=true",
+              "`t` with all rows",
+              "`audit`",
+              "`reports`");
+      assertThat(sink.state().checkpoint()).isEmpty();
       assertThat(sink.target().tables(sink.database())).containsExactly("t", "theirs");
       assertThat(targetIds(pipeline)).containsExactly("99");
 
       pipeline.sinkConfig("force", true).startSink().awaitEqual();
 
       sink.connector().stop();
-      insert(pipeline, 2);
+      assertThat(sink.connector().log())
+          .anySatisfy(line -> assertThat(line).contains("dropping", "`audit`", "`reports`"));
+      insert(pipeline, 2).targetSql("CREATE INDEX dashboards ON t (v(6))");
       editCheckpoint(sink);
       assertThat(pipeline.startSink().awaitSinkFailure()).contains("damaged", "counts only once");
       assertThat(pipeline.sinkConfig("force", false).startSink().awaitSinkFailure())
-          .contains("damaged", "force=true");
+          .containsSubsequence("damaged", "backup", "force=true", "`a`", "`t`", "`dashboards`");
       assertThat(targetIds(pipeline)).containsExactly("1");
 
       pipeline.sinkConfig("force", true).startSink().awaitEqual();
@@ -96,13 +112,65 @@ class SinkForceIT {
       assertThat(targetIds(pipeline)).containsExactly("1");
       assertThat(rival.state().tables()).isEmpty();
 
-      Sink loop = pipeline.addSink(pipeline.source(), "").set("force", true);
+      rival.set("state.database", pipeline.database() + "_state");
+      assertThat(rival.start().awaitFailure())
+          .contains("owned by sink '" + owner.connector().name(), "`_lockstep`.`table_status`");
+      assertThat(owner.target().column("SHOW DATABASES"))
+          .doesNotContain(pipeline.database() + "_state");
+
+      Sink loop =
+          pipeline
+              .addSink(pipeline.source(), "")
+              .set("force", true)
+              .set("state.database", pipeline.database() + "_state");
       assertThat(loop.set("database.rename", null).start().awaitFailure())
           .contains("the source's own server");
+      assertThat(pipeline.source().column("SHOW DATABASES"))
+          .doesNotContain(pipeline.database() + "_state");
       assertThat(pipeline.source().column("SELECT id FROM " + pipeline.database() + ".t"))
           .containsExactly("1", "2");
 
       pipeline.startSink().awaitEqual();
+
+      String user = pipeline.database() + "_writer";
+      owner
+          .target()
+          .execute(
+              "CREATE USER " + user + " IDENTIFIED BY 'secret'",
+              "GRANT ALL ON " + owner.database() + ".* TO " + user,
+              "GRANT ALL ON " + pipeline.database() + "_state.* TO " + user);
+      rival.set("database.user", user).set("database.password", "secret");
+      assertThat(rival.start().awaitFailure()).contains("owned by a running sink");
+      assertThat(targetIds(pipeline)).containsExactly("1", "2");
+    }
+  }
+
+  @Test
+  void whatALaterReleaseWroteAsksForAnUpgradeAndIsNotForced() throws Exception {
+    try (Pipeline pipeline = replicating(Pipeline.create())) {
+      Sink sink = pipeline.sink();
+      String format =
+          "UPDATE _lockstep.checkpoint SET format = %d WHERE connector = '"
+              + sink.connector().name()
+              + "'";
+      sink.connector().stop();
+      pipeline.targetSql("INSERT INTO t (id) VALUES (99)", format.formatted(99));
+      assertThat(sink.set("force", true).start().awaitFailure())
+          .contains("version 99", "upgrade")
+          .doesNotContain("force");
+
+      pipeline.targetSql(format.formatted(1));
+      try (var producer =
+          new KafkaProducer<>(
+              Map.of("bootstrap.servers", pipeline.kafka().bootstrap()),
+              new StringSerializer(),
+              new StringSerializer())) {
+        producer.send(new ProducerRecord<>(pipeline.topic(), "{\"v\":99,\"op\":\"c\"}")).get();
+      }
+      assertThat(sink.start().awaitFailure())
+          .contains("version 99", "upgrade")
+          .doesNotContain("force");
+      assertThat(targetIds(pipeline)).containsExactly("1", "99");
     }
   }
 

@@ -1,0 +1,87 @@
+package dev.lockstep.sink.schema;
+
+import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.task.Settings;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Says what dropping target tables would take away, beyond what a new copy brings back. */
+public final class Losses {
+  private static final int MAX_NAMED = 20;
+
+  private final Catalog catalog;
+
+  public Losses(Connection connection) {
+    this.catalog = new Catalog(connection);
+  }
+
+  /**
+   * The last words of every refusal that {@code force} overcomes.
+   *
+   * @param tables as for {@link #of}
+   * @param allTables whether force would also drop tables that the sink has not heard of yet
+   * @param spent whether force is set already
+   */
+  public String forceOffer(
+      Map<TableId, @Nullable TableDefinition> tables, boolean allTables, boolean spent)
+      throws SQLException {
+    String known = of(tables);
+    String others =
+        "that bears the name of one that this sink takes, with all its rows, triggers and indexes";
+    String dropped =
+        known.isEmpty()
+            ? "every target table " + others
+            : allTables ? known + "; and every other target table " + others : known;
+    return "As a last resort, and after saving what only the target has, set force=true on the sink. That drops %s. It then copies the tables from the source.%s"
+        .formatted(dropped, spent ? " " + Settings.FORCE_SPENT : "");
+  }
+
+  /**
+   * Names those of the tables that exist, their triggers, and their indexes that the source lacks.
+   *
+   * @param tables each with the source's definition, or null if that is not known
+   */
+  String of(Map<TableId, @Nullable TableDefinition> tables) throws SQLException {
+    List<String> existing = new ArrayList<>();
+    List<String> triggers = new ArrayList<>();
+    List<String> indexes = new ArrayList<>();
+    for (Map.Entry<TableId, @Nullable TableDefinition> entry : tables.entrySet()) {
+      TableId table = entry.getKey();
+      TableDefinition wanted = entry.getValue();
+      TableDefinition actual = catalog.definition(table);
+      if (actual == null) {
+        continue;
+      }
+      existing.add(table.toString());
+      catalog.triggers(table).forEach(name -> triggers.add(Names.quote(name) + " on " + table));
+      if (wanted == null) {
+        indexes.add("any that were added to " + table);
+      } else {
+        Definitions.extraIndexes(wanted, actual)
+            .forEach(name -> indexes.add(Names.quote(name) + " on " + table));
+      }
+    }
+    if (existing.isEmpty()) {
+      return "";
+    }
+    return named(existing)
+        + " with all rows"
+        + (triggers.isEmpty() ? "" : "; the triggers " + named(triggers))
+        + (indexes.isEmpty() ? "" : "; the indexes that the source lacks, " + named(indexes));
+  }
+
+  private static String named(List<String> names) {
+    int more = names.size() - MAX_NAMED;
+    return names.stream().limit(MAX_NAMED).collect(Collectors.joining(", "))
+        + (more > 0 ? " and " + more + " more" : "");
+  }
+}
