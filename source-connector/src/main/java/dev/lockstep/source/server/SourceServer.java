@@ -37,8 +37,17 @@ public final class SourceServer {
   /** The executed GTIDs and those still committing, which a binlog reader may have seen already. */
   public GtidSet logged() throws SQLException {
     // In this order, because a GTID moves from the first set to the second.
-    GtidSet committing = GtidSet.parse(select("@@global.gtid_owned").replaceAll("#\\d+", ""));
+    GtidSet committing = parseOwned(select("@@global.gtid_owned"));
     return committing.union(executed());
+  }
+
+  /**
+   * Each GTID is followed by {@code #} and its owner's thread id, and the next origin's UUID
+   * follows that id with no separator: {@code uuidA:1#52uuidB:tag:1#53}.
+   */
+  private static GtidSet parseOwned(String owned) {
+    return GtidSet.parse(
+        owned.replaceAll("#\\d+?(?=\\p{XDigit}{8}-)", ",").replaceAll("#\\d+", ""));
   }
 
   public GtidSet purged() throws SQLException {
