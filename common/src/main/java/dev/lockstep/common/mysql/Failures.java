@@ -45,6 +45,8 @@ public final class Failures {
   /** Messages that open with a name, and quote nothing but names. */
   private static final Set<Integer> NAMING = Set.of(1138, 1263, 1264, 1265, 1406);
 
+  private static final int REPLICATION_HOOK_FAILED = 3100;
+
   private Failures() {}
 
   /** Whether the same work may succeed later, on a new connection, with no change by anyone. */
@@ -67,6 +69,31 @@ public final class Failures {
       }
     }
     return false;
+  }
+
+  /**
+   * Throws if the thread was told to stop. Libraries, such as Connect's offset reader, wrap the
+   * interrupt in an exception of their own and leave the thread's flag cleared.
+   */
+  public static void throwIfInterrupted(Throwable failure) throws InterruptedException {
+    boolean interrupted = Thread.interrupted();
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      interrupted |= cause instanceof InterruptedException;
+    }
+    if (interrupted) {
+      throw new InterruptedException();
+    }
+  }
+
+  /** What the operator can do about an error that no retry cures. */
+  public static String advice(SQLException failure) {
+    if (failure.getErrorCode() == REPLICATION_HOOK_FAILED) {
+      return "Group Replication rejects in this way a transaction that is larger than"
+          + " group_replication_transaction_size_limit; the server's error log gives the"
+          + " size, or another cause. Raise the limit on every member (0 lifts it), then"
+          + " restart the task.";
+    }
+    return "Remove the cause, then restart the task.";
   }
 
   /** Class 08 is about connections; 08001 and 08004 say that one may not be made. */

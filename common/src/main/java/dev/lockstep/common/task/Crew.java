@@ -14,6 +14,7 @@ import org.slf4j.MDC;
 /** Threads with one owner, who learns of the first that ends and stops them all. */
 public final class Crew implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Crew.class);
+  private static final long REPEAT_INTERRUPT_MILLIS = 250;
 
   /** A thread's work. It ends promptly when interrupted, or when what it blocks on is closed. */
   public interface Job {
@@ -66,17 +67,25 @@ public final class Crew implements AutoCloseable {
     threads.forEach(Thread::interrupt);
   }
 
-  /** Interrupts the threads and waits for them, within Connect's time for stopping a task. */
+  /**
+   * Interrupts the threads and waits for them, within Connect's time for stopping a task. The
+   * interrupt is repeated, since a library may swallow one.
+   */
   @Override
   public void close() {
     interrupt();
     boolean interrupted = Thread.interrupted();
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(3);
     for (Thread thread : threads) {
-      try {
-        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
-      } catch (InterruptedException e) {
-        interrupted = true;
+      while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+        try {
+          thread.join(REPEAT_INTERRUPT_MILLIS);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+        if (thread.isAlive()) {
+          interrupt();
+        }
       }
       if (thread.isAlive()) {
         LOG.warn("Thread {} is slow to stop", thread.getName());

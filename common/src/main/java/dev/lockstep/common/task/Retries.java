@@ -28,18 +28,17 @@ public final class Retries {
 
   /** Pauses if the failure may pass and has not lasted too long; otherwise throws. */
   public void pauseOrThrow(Throwable failure) throws InterruptedException {
-    if (failure instanceof InterruptedException || Thread.interrupted()) {
-      throw new InterruptedException();
-    } else if (failure instanceof Refusal refusal) {
+    Failures.throwIfInterrupted(failure);
+    if (failure instanceof Refusal refusal) {
       throw refusal;
     }
     // The driver's messages can quote row values, so its exceptions are not passed on as causes.
     String what = failure instanceof SQLException sql ? Failures.describe(sql) : failure.toString();
     if (!Failures.isPassing(failure)) {
-      throw failure instanceof SQLException
+      throw failure instanceof SQLException sql
           ? new Refusal(
-              "The %s answered: %s. Remove the cause, then restart the task."
-                  .formatted(server, what))
+              "The %s answered: %s. %s"
+                  .formatted(server, what.replaceAll("\\.$", ""), Failures.advice(sql)))
           : new ConnectException(failure);
     }
     count.incrementAndGet();

@@ -4,8 +4,12 @@ import com.sun.tools.attach.AttachNotSupportedException;
 import com.sun.tools.attach.VirtualMachine;
 import dev.lockstep.testbed.process.Ports;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
@@ -72,6 +76,18 @@ public final class Jmx {
       return beans;
     } catch (IOException | JMException e) {
       throw new IllegalStateException("Could not read " + pattern, e);
+    }
+  }
+
+  @SuppressWarnings("BanJNDI") // As above.
+  public List<ThreadInfo> threads() {
+    try (JMXConnector connector = JMXConnectorFactory.connect(url)) {
+      return List.of(
+          ManagementFactory.getPlatformMXBean(
+                  connector.getMBeanServerConnection(), ThreadMXBean.class)
+              .dumpAllThreads(false, false, 0));
+    } catch (IOException e) {
+      throw new IllegalStateException("Could not list the threads", e);
     }
   }
 

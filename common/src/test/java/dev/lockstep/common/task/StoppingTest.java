@@ -1,0 +1,39 @@
+package dev.lockstep.common.task;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+
+class StoppingTest {
+  @Test
+  void endsAThreadThatSwallowsAnInterrupt() {
+    CountDownLatch never = new CountDownLatch(1);
+    Crew crew = new Crew("test");
+    crew.start(
+        "job",
+        () -> {
+          try {
+            never.await();
+          } catch (InterruptedException swallowed) {
+            never.await();
+          }
+        });
+
+    crew.close();
+
+    assertThat(crew.failure()).isInstanceOf(InterruptedException.class);
+  }
+
+  @Test
+  void doesNotRetryAfterAnInterruptThatALibraryHasWrapped() {
+    Retries retries = new Retries(Duration.ofMinutes(1), "source", new AtomicLong());
+
+    assertThatThrownBy(() -> retries.pauseOrThrow(new IOException(new InterruptedException())))
+        .isInstanceOf(InterruptedException.class);
+  }
+}
