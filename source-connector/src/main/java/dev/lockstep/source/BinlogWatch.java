@@ -1,13 +1,12 @@
 package dev.lockstep.source;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.server.BinlogRetention;
 import dev.lockstep.source.server.SourceServer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,6 +24,7 @@ final class BinlogWatch {
   private final StoredOffset stored;
   private final Emitter emitter;
   private final SourceMetrics metrics;
+  private final StoredOffsetTime storedTime = new StoredOffsetTime();
 
   BinlogWatch(Sessions sessions, StoredOffset stored, Emitter emitter, SourceMetrics metrics) {
     this.sessions = sessions;
@@ -39,16 +39,34 @@ final class BinlogWatch {
       try (Connection connection = sessions.open()) {
         measure(connection);
       } catch (SQLException | KafkaException e) {
-        LOG.debug("The binlog's metrics stay as they were", e);
+        Failures.throwIfInterrupted(e);
+        LOG.debug("The binlog's margin could not be measured", e);
+        forget();
       }
     }
   }
 
+  private void forget() {
+    metrics.binlogMarginBytes().set(Double.NaN);
+    metrics.binlogMarginSeconds().set(Double.NaN);
+    metrics.unstoredBytes().set(Double.NaN);
+  }
+
   private void measure(Connection connection) throws SQLException {
-    Map<String, ?> offset = stored.read();
-    FilePosition needed = offset == null ? null : SourceOffset.decode(offset).file();
-    FilePosition emitted = emitter.offset().file();
-    if (needed == null || emitted == null || metrics.readUpTo().get() == 0) {
+    Map<String, ?> encoded = stored.read();
+    // The time is read first, so that the position covers it.
+    long readUpTo = metrics.readUpTo().get();
+    SourceOffset current = emitter.offset();
+    SourceOffset offset = encoded == null ? null : SourceOffset.decode(encoded);
+    FilePosition needed = offset == null ? null : offset.file();
+    FilePosition emitted = current.file();
+    if (offset == null
+        || needed == null
+        || emitted == null
+        || readUpTo == 0
+        || !offset.stream().equals(current.stream())
+        || !offset.serverUuid().equals(current.serverUuid())) {
+      forget();
       return;
     }
     var files = new SourceServer(connection).files();
@@ -61,11 +79,20 @@ final class BinlogWatch {
     }
     metrics.binlogMarginBytes().set(before);
     metrics.unstoredBytes().set(Math.max(0, between));
-    long expiry =
-        Long.parseLong(
-            requireNonNull(Queries.string(connection, "SELECT @@binlog_expire_logs_seconds")));
-    long lag = (System.currentTimeMillis() - metrics.readUpTo().get()) / 1000;
-    metrics.binlogMarginSeconds().set(expiry == 0 ? Integer.MAX_VALUE : expiry - lag);
+    metrics
+        .binlogMarginSeconds()
+        .set(
+            marginSeconds(
+                BinlogRetention.read(connection),
+                storedTime.update(offset.position(), current.position(), readUpTo)));
+  }
+
+  private static double marginSeconds(double retention, long storedMillis) {
+    if (retention == BinlogRetention.NEVER_EXPIRES) {
+      return Integer.MAX_VALUE;
+    }
+    long age = Math.max(0, System.currentTimeMillis() - storedMillis) / 1000;
+    return storedMillis == 0 ? Double.NaN : retention - (double) age;
   }
 
   private static long bytesBefore(FilePosition position, String file, long size) {

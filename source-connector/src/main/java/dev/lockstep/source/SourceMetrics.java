@@ -1,6 +1,7 @@
 package dev.lockstep.source;
 
 import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.task.Measured;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -8,9 +9,9 @@ import java.util.function.LongConsumer;
 public record SourceMetrics(
     AtomicLong readUpTo,
     AtomicLong lastHeartbeat,
-    AtomicLong unstoredBytes,
-    AtomicLong binlogMarginBytes,
-    AtomicLong binlogMarginSeconds,
+    Measured unstoredBytes,
+    Measured binlogMarginBytes,
+    Measured binlogMarginSeconds,
     LongConsumer rowsChanged,
     LongConsumer rowsCopied,
     LongConsumer rowsChecksummed,
@@ -23,9 +24,9 @@ public record SourceMetrics(
     return new SourceMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
-        gauges.number("unstored-binlog-bytes"),
-        gauges.number("binlog-margin-bytes"),
-        gauges.number("binlog-margin-seconds"),
+        gauges.measured("unstored-binlog-bytes"),
+        gauges.measured("binlog-margin-bytes"),
+        gauges.measured("binlog-margin-seconds"),
         gauges.meter("rows-changed"),
         gauges.meter("rows-copied"),
         gauges.meter("rows-checksummed"),

@@ -37,6 +37,12 @@ public final class Gauges implements AutoCloseable {
     return number;
   }
 
+  public Measured measured(String name) {
+    Measured measured = new Measured(System::nanoTime);
+    add(name, measured::get);
+    return measured;
+  }
+
   /** The seconds since a time that the caller sets, in epoch milliseconds; NaN until then. */
   public AtomicLong age(String name) {
     AtomicLong time = new AtomicLong();
