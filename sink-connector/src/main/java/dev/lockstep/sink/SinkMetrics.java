@@ -1,6 +1,7 @@
 package dev.lockstep.sink;
 
 import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.task.Measured;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.verify.Progress;
 import java.util.Collection;
@@ -15,8 +16,8 @@ import java.util.function.LongConsumer;
 public record SinkMetrics(
     AtomicLong appliedUpTo,
     AtomicLong lastHeartbeat,
-    AtomicLong backlogRecords,
-    AtomicLong topicMarginRecords,
+    Measured backlogRecords,
+    Measured topicMarginRecords,
     LongConsumer rowsChanged,
     LongConsumer rowsCopied,
     AtomicLong copyPercent,
@@ -36,8 +37,8 @@ public record SinkMetrics(
     return new SinkMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
-        gauges.number("backlog-records"),
-        gauges.number("topic-margin-records"),
+        gauges.measured("backlog-records"),
+        gauges.measured("topic-margin-records"),
         gauges.meter("rows-changed"),
         gauges.meter("rows-copied"),
         gauges.number("copy-percent"),
