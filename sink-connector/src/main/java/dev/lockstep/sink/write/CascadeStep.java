@@ -6,6 +6,7 @@ import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ColumnType;
@@ -87,6 +88,10 @@ final class CascadeStep {
     return child.sql().layout().key().stream().anyMatch(this::assigns);
   }
 
+  boolean keyHasPrefix() {
+    return requireNonNull(child.definition()).key().stream().anyMatch(part -> part.prefix() > 0);
+  }
+
   /** A key with a NULL in it has no children. */
   boolean matchesNothing() {
     for (int i = 0; i < old.size(); i++) {
@@ -133,6 +138,12 @@ final class CascadeStep {
     condition(out.append(" WHERE "));
   }
 
+  void selectLengths(Sql out, List<Integer> selected) {
+    String lengths =
+        selected.stream().map(i -> "LENGTH(" + name(i) + ")").collect(Collectors.joining(", "));
+    condition(out.append("SELECT " + lengths + " FROM " + child.target() + " WHERE "));
+  }
+
   void condition(Sql out) {
     for (int i = 0; i < columns.size(); i++) {
       List<Integer> column = List.of(columns.get(i));
@@ -148,11 +159,17 @@ final class CascadeStep {
 
   /** An order in which only rows that are alike in all the selected columns can change places. */
   String order(List<Integer> selected) {
-    List<Integer> key = child.sql().layout().key();
+    List<KeyPart> key = requireNonNull(child.definition()).key();
     return (key.isEmpty()
             ? selected.stream().map(i -> name(i) + ", CAST(" + name(i) + " AS BINARY)")
-            : key.stream().map(this::name))
+            : key.stream().map(CascadeStep::indexed))
         .collect(Collectors.joining(", ", " ORDER BY ", ""));
+  }
+
+  /** A whole BLOB would not fit in the server's sort buffer. */
+  private static String indexed(KeyPart part) {
+    String column = Names.quote(part.column());
+    return part.prefix() == 0 ? column : "LEFT(" + column + ", " + part.prefix() + ")";
   }
 
   /** A row of the child's full width, with the selected values in their places. */

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.write;
 
+import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.table.Cascades;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Layout;
@@ -8,6 +9,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.Replicas;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Cascader {
   private static final int CHUNK = 5_000;
+  private static final long CHUNK_BYTES = 8 << 20;
 
   /** MySQL stops at 15, so only stale rows lead further. */
   private static final int MAX_DEPTH = 32;
@@ -107,9 +110,11 @@ final class Cascader {
   /** The rows go before their children do, so that a cycle ends. */
   private void delete(CascadeStep step, List<Integer> passedOn, int depth)
       throws SQLException, InterruptedException {
-    String page = step.order(passedOn) + " LIMIT " + CHUNK;
     List<Row> rows;
+    int limit;
     do {
+      limit = pageSize(step, passedOn, 0);
+      String page = step.order(passedOn) + " LIMIT " + limit;
       rows = select(step, passedOn, page);
       if (!rows.isEmpty()) {
         writer.run(
@@ -119,7 +124,7 @@ final class Cascader {
             });
       }
       passOn(step, passedOn, rows, depth);
-    } while (rows.size() == CHUNK);
+    } while (rows.size() == limit);
   }
 
   /**
@@ -130,11 +135,13 @@ final class Cascader {
       throws SQLException, InterruptedException {
     long seen = 0;
     List<Row> rows;
+    int limit;
     do {
-      rows = select(step, passedOn, step.order(passedOn) + " LIMIT " + seen + ", " + CHUNK);
+      limit = pageSize(step, passedOn, seen);
+      rows = select(step, passedOn, step.order(passedOn) + " LIMIT " + seen + ", " + limit);
       passOn(step, passedOn, rows, depth);
       seen += rows.size();
-    } while (rows.size() == CHUNK);
+    } while (rows.size() == limit);
     if (seen > 0) {
       change(step);
     }
@@ -148,15 +155,60 @@ final class Cascader {
       return;
     }
     List<Integer> all = IntStream.range(0, child.sql().layout().columns().size()).boxed().toList();
-    List<Row> rows = select(step, all, " LIMIT " + CHUNK);
-    if (rows.size() == CHUNK) {
-      child.edit().copyAgain("A cascade changed many rows whose generated columns it must keep.");
+    List<Long> sizes = sizes(step, all, " LIMIT " + CHUNK);
+    if (sizes.size() == CHUNK || fitting(sizes) < sizes.size()) {
+      child
+          .edit()
+          .copyAgain("A cascade changed many or large rows whose generated columns it must keep.");
       replicas.copyDescendantsAgain(child);
       return;
     }
+    List<Row> rows = select(step, all, "");
     TableChanges changes = TableChanges.of(child);
     rows.forEach(row -> changes.add(new Edit(child, row, step.after(all, row), false, null)));
     changes.write(writer);
+  }
+
+  /** An index bounds the size of the columns passed on, unless it holds only a prefix of one. */
+  private int pageSize(CascadeStep step, List<Integer> passedOn, long skipped) throws SQLException {
+    if (!step.keyHasPrefix()) {
+      return CHUNK;
+    }
+    List<Long> sizes =
+        sizes(step, passedOn, step.order(passedOn) + " LIMIT " + skipped + ", " + CHUNK);
+    int fitting = fitting(sizes);
+    return fitting < sizes.size() ? fitting : CHUNK;
+  }
+
+  /** How many of the first rows fit in a chunk. A single row always does. */
+  private static int fitting(List<Long> sizes) {
+    long bytes = 0;
+    for (int i = 0; i < sizes.size(); i++) {
+      bytes += sizes.get(i);
+      if (i > 0 && bytes > CHUNK_BYTES) {
+        return i;
+      }
+    }
+    return sizes.size();
+  }
+
+  /** The bytes of each row that {@link #select} would give. */
+  private List<Long> sizes(CascadeStep step, List<Integer> columns, String page)
+      throws SQLException {
+    Sql sql = new Sql();
+    step.selectLengths(sql, columns);
+    List<Long> sizes = new ArrayList<>();
+    sql.append(page + " FOR UPDATE")
+        .query(
+            writer.connection(),
+            row -> {
+              long bytes = 0;
+              for (int i = 1; i <= columns.size(); i++) {
+                bytes += row.getLong(i);
+              }
+              sizes.add(bytes);
+            });
+    return sizes;
   }
 
   private List<Row> select(CascadeStep step, List<Integer> columns, String page)
