@@ -6,6 +6,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -26,6 +27,9 @@ final class AvroConfig extends AbstractConfig {
   static final String TOKEN = "bearer.auth.token";
   static final String RETRY_TIMEOUT = "schema.registry.retry.timeout.ms";
   static final String SSL = "schema.registry.ssl.";
+  private static final String PREFIXED_USER_INFO = "schema.registry." + USER_INFO;
+  private static final String LOGICAL_CLUSTER = "bearer.auth.logical.cluster";
+  private static final String IDENTITY_POOL = "bearer.auth.identity.pool.id";
   private static final String BASIC_SOURCE = "basic.auth.credentials.source";
   private static final String BEARER_SOURCE = "bearer.auth.credentials.source";
   private static final String CONNECT_TIMEOUT = "http.connect.timeout.ms";
@@ -68,6 +72,24 @@ final class AvroConfig extends AbstractConfig {
                 "",
                 Importance.MEDIUM,
                 "user:password for basic authentication.")
+            .define(
+                PREFIXED_USER_INFO,
+                ConfigDef.Type.PASSWORD,
+                "",
+                Importance.LOW,
+                "Another name for " + USER_INFO + ", used if neither that nor a token is set.")
+            .define(
+                LOGICAL_CLUSTER,
+                ConfigDef.Type.STRING,
+                "",
+                Importance.LOW,
+                "The registry's logical cluster id, sent with the bearer token.")
+            .define(
+                IDENTITY_POOL,
+                ConfigDef.Type.STRING,
+                "",
+                Importance.LOW,
+                "The identity pool's id, sent with the bearer token.")
             .define(
                 BEARER_SOURCE,
                 ConfigDef.Type.STRING,
@@ -168,17 +190,34 @@ final class AvroConfig extends AbstractConfig {
     }
   }
 
-  /** The Authorization header, if any. */
-  @Nullable String authorization() {
-    if (!secret(USER_INFO).isEmpty()) {
-      return "Basic " + Base64.getEncoder().encodeToString(secret(USER_INFO).getBytes(UTF_8));
+  /** The headers that say who asks, as Confluent's client sends them. */
+  Map<String, String> authHeaders() {
+    Map<String, String> headers = new HashMap<>();
+    String token = headerValue(TOKEN, secret(TOKEN));
+    if (token.isEmpty()) {
+      String userInfo = secret(secret(USER_INFO).isEmpty() ? PREFIXED_USER_INFO : USER_INFO);
+      if (!userInfo.isEmpty()) {
+        headers.put(
+            "Authorization",
+            "Basic " + Base64.getEncoder().encodeToString(userInfo.getBytes(UTF_8)));
+      }
+    } else {
+      headers.put("Authorization", "Bearer " + token);
+      headers.put("target-sr-cluster", headerValue(LOGICAL_CLUSTER, getString(LOGICAL_CLUSTER)));
+      headers.put(
+          "Confluent-Identity-Pool-Id", headerValue(IDENTITY_POOL, getString(IDENTITY_POOL)));
+      headers.values().removeIf(String::isEmpty);
     }
-    String token = secret(TOKEN).strip();
-    if (token.chars().anyMatch(Character::isISOControl)) {
+    return headers;
+  }
+
+  private static String headerValue(String key, @Nullable String setting) {
+    String value = setting == null ? "" : setting.strip();
+    if (value.chars().anyMatch(Character::isISOControl)) {
       throw new ConfigException(
-          TOKEN + " holds a line break or another control character. Remove it.");
+          key + " holds a line break or another control character. Remove it.");
     }
-    return token.isEmpty() ? null : "Bearer " + token;
+    return value;
   }
 
   String secret(String key) {

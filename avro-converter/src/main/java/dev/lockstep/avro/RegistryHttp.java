@@ -10,6 +10,7 @@ import java.net.URI;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
@@ -33,14 +34,14 @@ final class RegistryHttp {
 
   private final AvroConfig config;
   private final List<String> urls;
-  private final @Nullable String authorization;
+  private final Map<String, String> authHeaders;
   private final @Nullable SSLSocketFactory sockets;
   private int current;
 
   RegistryHttp(AvroConfig config) {
     this.config = config;
     urls = config.urls();
-    authorization = config.authorization();
+    authHeaders = config.authHeaders();
     sockets = RegistryTls.socketFactory(config);
   }
 
@@ -84,9 +85,7 @@ final class RegistryHttp {
     connection.setReadTimeout(config.readTimeoutMillis());
     connection.setInstanceFollowRedirects(false);
     connection.setRequestProperty("Accept", CONTENT_TYPE + ", application/json");
-    if (authorization != null) {
-      connection.setRequestProperty("Authorization", authorization);
-    }
+    authHeaders.forEach(connection::setRequestProperty);
     if (body != null) {
       connection.setRequestProperty("Content-Type", CONTENT_TYPE);
       connection.setDoOutput(true);
