@@ -54,6 +54,8 @@ final class Debezium extends OnConnect {
     config.put("schema.history.internal.kafka.bootstrap.servers", kafka.bootstrap());
     config.put("schema.history.internal.kafka.topic", "history");
     config.put("snapshot.max.threads", "2");
+    // Its default, 500, would be most of its latency.
+    config.put("poll.interval.ms", "10");
     config.put("max.batch.size", "4096");
     config.put("max.queue.size", "16384");
     config.put("transforms", "flat");
