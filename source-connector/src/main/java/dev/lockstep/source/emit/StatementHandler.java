@@ -14,7 +14,6 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.view.KnownTables;
 import dev.lockstep.source.view.Windows;
-import dev.lockstep.source.walk.Answers;
 import dev.lockstep.source.walk.Schedule;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,7 +32,6 @@ public final class StatementHandler {
   private final KnownTables tables;
   private final Windows windows;
   private final Schedule schedule;
-  private final Answers answers;
 
   public StatementHandler(
       TableFilter scope, SourceSettings settings, Sessions sessions, Stage stage) {
@@ -43,7 +41,6 @@ public final class StatementHandler {
     this.tables = stage.tables();
     this.windows = stage.windows();
     this.schedule = stage.schedule();
-    this.answers = stage.answers();
   }
 
   /** Returns the message for the sinks, or null if the statement does not concern them. */
@@ -103,7 +100,7 @@ public final class StatementHandler {
   private void redefined(Collection<TableId> changed) {
     windows.redefined(changed);
     tables.doubt(changed);
-    answers.reconsider(changed);
+    schedule.retryNow(changed);
   }
 
   /** The binlog does not have it, so it is today's; the schema record that follows checks it. */
