@@ -18,6 +18,7 @@ import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.view.KnownTables;
 import dev.lockstep.source.view.RangeViewer;
+import dev.lockstep.source.view.ReadWatchdog;
 import dev.lockstep.source.view.SchemaViewer;
 import dev.lockstep.source.view.Throttle;
 import dev.lockstep.source.view.ViewSession;
@@ -102,8 +103,11 @@ final class Run {
     try (Crew crew = new Crew("lockstep-" + config.name())) {
       crew.start("binlog", reader::run);
       crew.start("schemas", new SchemaViewer(stage, session(), scope, checksums)::run);
+      ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
+      crew.start("read-watchdog", watchdog::run);
       for (int i = 0; i < VIEWERS; i++) {
-        crew.start("views-" + i, new RangeViewer(stage, session(), throttle, metrics)::run);
+        crew.start(
+            "views-" + i, new RangeViewer(stage, session(), watchdog, throttle, metrics)::run);
       }
       crew.start(
           "requests",

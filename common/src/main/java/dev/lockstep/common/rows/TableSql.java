@@ -91,6 +91,25 @@ public final class TableSql {
     return row.project(layout.key());
   }
 
+  /** Whether each end of the range is open, or has the number and the types of the key's parts. */
+  public boolean accepts(KeyRange range) {
+    return isKey(range.after()) && isKey(range.upTo());
+  }
+
+  private boolean isKey(@Nullable Row bound) {
+    if (bound == null) {
+      return true;
+    }
+    try {
+      // Each type checks a value as it writes it.
+      keySql.order(new Sql(), bound, bound);
+      keySql.where(new Sql(), new KeyRange(bound, bound), List.of());
+      return bound.size() == layout.key().size();
+    } catch (RuntimeException e) {
+      return false;
+    }
+  }
+
   /** The key for a message, with long values cut short. */
   public String describeKey(Row key) {
     StringJoiner text = new StringJoiner(", ", "(", ")");

@@ -5,54 +5,104 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.binlog.Boundary;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets one thread at a time write to the stream. The binlog's reader holds it for each transaction,
  * so every other turn falls on a boundary. It is fair: a thread that waits for a position gets its
  * turn at the first boundary at or past it, before the reader goes on.
+ *
+ * <p>A reader that dies inside a transaction never leaves, so nothing is written after half a
+ * transaction. Every wait must therefore end on an interrupt, which a wait on a lock's {@code
+ * Condition} would not: it takes the lock again first.
  */
 public final class Turnstile {
-  private final ReentrantLock lock = new ReentrantLock(true);
-  private final Condition moved = lock.newCondition();
-  private final List<FilePosition> awaited = new ArrayList<>();
+  private final List<Turn> waiting = new ArrayList<>();
+  private boolean taken;
   private @Nullable Boundary at;
 
   /** The stream stands still until the turn is closed. */
   public final class Turn implements AutoCloseable {
-    private Turn() {}
+    private @Nullable FilePosition mark;
+    private boolean held;
+
+    private Turn(@Nullable FilePosition mark) {
+      this.mark = mark;
+    }
 
     public Position position() {
       return requireNonNull(at).position();
     }
 
-    /** Lets the stream run on to {@code mark}, and stops it there. */
-    public void runTo(FilePosition mark) throws InterruptedException {
-      awaited.add(mark);
-      try {
-        while (at == null || !at.file().contains(mark)) {
-          moved.await();
+    /**
+     * Lets the stream run on to {@code next}, where it will stand still again. Returns at once; the
+     * caller must {@link #await} that boundary before it writes.
+     */
+    public void deferTo(FilePosition next) {
+      synchronized (Turnstile.this) {
+        release();
+        mark = next;
+        waiting.add(0, this);
+        handOver();
+      }
+    }
+
+    public void await() throws InterruptedException {
+      synchronized (Turnstile.this) {
+        while (!held) {
+          Turnstile.this.wait();
         }
-      } finally {
-        awaited.remove(mark);
+      }
+    }
+
+    /** Returns whether the stream has reached the turn's boundary in that time. */
+    public boolean await(Duration limit) throws InterruptedException {
+      long deadline = System.nanoTime() + limit.toNanos();
+      synchronized (Turnstile.this) {
+        while (!held && deadline - System.nanoTime() > 0) {
+          TimeUnit.NANOSECONDS.timedWait(Turnstile.this, deadline - System.nanoTime());
+        }
+        return held;
       }
     }
 
     @Override
     public void close() {
-      lock.unlock();
+      synchronized (Turnstile.this) {
+        waiting.remove(this);
+        release();
+        handOver();
+      }
+    }
+
+    private void release() {
+      if (held) {
+        held = false;
+        taken = false;
+        Turnstile.this.notifyAll();
+      }
     }
   }
 
   /** Waits for a boundary at or past {@code mark}. */
   public Turn turnAt(FilePosition mark) throws InterruptedException {
-    Turn turn = turn();
+    return take(new Turn(mark));
+  }
+
+  /** Waits for the next boundary. */
+  public Turn turn() throws InterruptedException {
+    return take(new Turn(null));
+  }
+
+  private synchronized Turn take(Turn turn) throws InterruptedException {
+    waiting.add(turn);
+    handOver();
     try {
-      turn.runTo(mark);
+      turn.await();
       return turn;
     } catch (InterruptedException e) {
       turn.close();
@@ -60,24 +110,29 @@ public final class Turnstile {
     }
   }
 
-  /** Waits for the next boundary. */
-  public Turn turn() throws InterruptedException {
-    enter();
-    return new Turn();
+  synchronized void enter() throws InterruptedException {
+    while (taken) {
+      wait();
+    }
+    taken = true;
   }
 
-  void enter() throws InterruptedException {
-    lock.lockInterruptibly();
-  }
-
-  void leave(Boundary boundary) {
+  synchronized void leave(Boundary boundary) {
     at = boundary;
-    for (FilePosition mark : awaited) {
-      if (boundary.file().contains(mark)) {
-        moved.signalAll();
-        break;
+    taken = false;
+    handOver();
+  }
+
+  /** Gives a free turnstile to the first turn whose mark the stream has reached. */
+  private void handOver() {
+    for (int i = 0; !taken && i < waiting.size(); i++) {
+      Turn turn = waiting.get(i);
+      if (turn.mark == null || (at != null && at.file().contains(turn.mark))) {
+        waiting.remove(i);
+        turn.held = true;
+        taken = true;
+        notifyAll();
       }
     }
-    lock.unlock();
   }
 }

@@ -2,7 +2,6 @@ package dev.lockstep.source.view;
 
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
@@ -10,12 +9,12 @@ import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.emit.Turnstile;
-import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.walk.Walk;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,135 +24,158 @@ import org.slf4j.LoggerFactory;
  * <p>As a rule the stream flows while the range is read, and the keys that it touches are left
  * aside. Where changes cannot be named by key, the window must hold none. Then the stream is held,
  * so that the window spans only the opening of the snapshot.
+ *
+ * <p>The table's metadata lock is held only under the {@link ReadWatchdog}, and is released before
+ * anything that may wait for Kafka: writing a record, or waiting for the binlog's reader.
  */
 final class RangeView {
   private static final Logger LOG = LoggerFactory.getLogger(RangeView.class);
-  private static final int MAX_VOIDS = 1000;
   private static final int TABLESPACE_DISCARDED = 1814;
 
   /** Up to this size, a table whose copy cascades would upset is copied in one piece. */
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
 
+  /** A reader that keeps up shows in this time that a view is void, which spares its read. */
+  private static final Duration VOID_SHOWS_WITHIN = Duration.ofMillis(50);
+
   private final Stage stage;
   private final Emitter emitter;
   private final ViewSession session;
-  private final Throttle throttle;
+  private final ReadWatchdog watchdog;
+  private final Duration maxHold;
   private final SourceMetrics metrics;
   private final Walk walk;
+  private final int rowLimit;
+  private @Nullable Window opened;
   private long rowsRead;
 
-  RangeView(Stage stage, ViewSession session, Throttle throttle, SourceMetrics metrics, Walk walk) {
+  RangeView(
+      Stage stage,
+      ViewSession session,
+      ReadWatchdog watchdog,
+      Duration maxHold,
+      SourceMetrics metrics,
+      Walk walk,
+      int rowLimit) {
     this.stage = stage;
     this.emitter = stage.emitter();
     this.session = session;
-    this.throttle = throttle;
+    this.watchdog = watchdog;
+    this.maxHold = maxHold;
     this.metrics = metrics;
     this.walk = walk;
+    this.rowLimit = rowLimit;
   }
 
   /** Returns how many rows were read. */
   long take() throws SQLException, IOException, InterruptedException {
-    Window window = null;
     try {
-      KnownTables.Known table;
-      // A window that opened behind the server's head would be as long as the backlog.
-      try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-        table = stage.tables().certain(walk.table());
-        if (table == null || !walk.adopt(table.keyShape())) {
-          stage.schedule().postponeOrDrop(walk, table == null);
-          return 0;
-        }
-        Layout layout = table.sql().layout();
-        window =
-            new Window(layout, stage.tables().cascades().leadingTo(walk.table()), turn.position());
-        stage.windows().open(window);
-        if (walk.reachedAgain(stage.windows().cascadesTo(walk.table()))) {
-          afterCascade(table);
-        }
-        if (walk.holdsStream() || layout.key().isEmpty()) {
-          held(turn, table, window);
-          return rowsRead;
-        }
+      if (walk.outrun()) {
+        stallAtNextTurn(Stall.OUTRUN);
+      } else if (walk.failedLast() && session.isStillLocked(walk.table())) {
+        retryOrStall(Stall.LOCKED);
+      } else {
+        view();
       }
-      flowing(table, window);
       return rowsRead;
-    } catch (SQLException | RuntimeException e) {
+    } catch (ReadAborted e) {
+      if (e.retriable) {
+        retryOrStall(e.stall);
+      } else {
+        stallAtNextTurn(e.stall);
+      }
+      return 0;
+    } catch (SQLException e) {
       session.cut();
-      if (e instanceof SQLException sql && sql.getErrorCode() == TABLESPACE_DISCARDED) {
-        try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-          stall("its tablespace is discarded; run IMPORT TABLESPACE", Duration.ofSeconds(30));
-        }
-      } else if (window == null || Failures.isPassing(e) || !redefinedMeanwhile(window)) {
+      failed(e);
+      return 0;
+    } catch (RuntimeException e) {
+      session.cut();
+      if (!redefinedMeanwhile()) {
         throw e;
       }
       return 0;
     } finally {
-      if (window != null) {
-        stage.windows().close(window);
+      if (opened != null) {
+        stage.windows().close(opened);
       }
     }
   }
 
-  private boolean redefinedMeanwhile(Window window)
-      throws SQLException, IOException, InterruptedException {
+  private void view() throws SQLException, IOException, InterruptedException, ReadAborted {
+    KnownTables.Known table;
+    Window window;
+    // A window that opened behind the server's head would be as long as the backlog.
     try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      return window.fault() == Window.Fault.REDEFINED;
+      table = stage.tables().certain(walk.table());
+      if (table == null || !walk.adopt(table.keyShape())) {
+        stage.schedule().postponeOrDrop(walk, table == null);
+        return;
+      } else if (walk.hasGivenBounds() && !table.sql().accepts(walk.rest())) {
+        discardBounds("it does not fit (" + table.keyShape() + ")");
+        return;
+      }
+      Layout layout = table.sql().layout();
+      window =
+          new Window(layout, stage.tables().cascades().leadingTo(walk.table()), turn.position());
+      opened = window;
+      stage.windows().open(window);
+      if (walk.reachedAgain(stage.windows().cascadesTo(walk.table()))) {
+        afterCascade(table);
+      }
+      if (layout.key().isEmpty() || walk.inOnePiece()) {
+        inOnePiece(turn, table, window);
+        return;
+      } else if (walk.holdsStream()) {
+        emitUnlessVoid(table, window, held(turn, window, null, () -> read(table)));
+        return;
+      }
     }
-  }
-
-  private void flowing(KnownTables.Known table, Window window)
-      throws SQLException, IOException, InterruptedException {
     session.awaitVisible(window.since());
-    Reading reading = read(table);
+    Reading reading = watchdog.watch(session, walk.table(), null, () -> read(table));
     try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      Window.Fault fault = window.fault();
-      if (fault == null) {
-        emit(table, window, reading);
-      } else {
-        voided(table, fault);
-      }
+      emitUnlessVoid(table, window, reading);
     }
   }
 
-  private void held(Turnstile.Turn turn, KnownTables.Known table, Window window)
-      throws SQLException, IOException, InterruptedException {
-    SourceServer server = session.server();
+  /**
+   * Reads in a snapshot at whose opening the stream stops. Returns once it has stopped there, with
+   * null if the window was void before the read.
+   */
+  private <T> @Nullable T held(
+      Turnstile.Turn turn,
+      Window window,
+      ReadWatchdog.@Nullable Limit limit,
+      ReadWatchdog.Work<T> read)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
     window.narrow(session.awaitVisible(window.since()));
     Queries.execute(session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     // This keeps DDL off the table, so that all DDL that the reading could see is in the window.
     Queries.execute(session.connection(), "SELECT 1 FROM " + walk.table() + " LIMIT 0");
-    FilePosition end = server.end();
-    if (!session.within(throttle.maxHold(), () -> turn.runTo(end))) {
-      return;
-    }
-    // Writing a record may wait for Kafka, so the table is let go of first wherever it can be.
-    Window.Fault fault = window.fault();
-    if (fault != null) {
-      session.commit();
-      voided(table, fault);
-    } else if (!table.sql().layout().key().isEmpty() && !walk.inOnePiece()) {
-      Reading reading = read(table);
-      session.commit();
-      emit(table, window, reading);
-    } else if (walk.kind() == Walk.Kind.COPY) {
-      copyWhole(table, window);
-    } else {
-      checksumWhole(table, window);
-    }
+    turn.deferTo(session.server().end());
+    T result =
+        turn.await(VOID_SHOWS_WITHIN) && window.fault() != null
+            ? null
+            : watchdog.watch(session, walk.table(), limit, read);
+    session.commit();
+    turn.await();
+    return result;
   }
 
   private Reading read(KnownTables.Known table) throws SQLException, IOException {
     long started = System.nanoTime();
-    int limit = Math.min(walk.rowLimit(), throttle.maxRows(walk.kind()));
     Reading reading =
-        Reading.of(session, table.sql(), walk.kind(), walk.rest(), limit, walk.maxWeight());
+        Reading.of(session, table.sql(), walk.kind(), walk.rest(), rowLimit, walk.maxWeight());
     rowsRead = reading.count();
     walk.resize(reading.count(), reading.weight(), System.nanoTime() - started, emitter.isLive());
     return reading;
   }
 
-  private void emit(KnownTables.Known table, Window window, Reading reading)
+  private void emitUnlessVoid(KnownTables.Known table, Window window, @Nullable Reading reading)
       throws InterruptedException {
+    if (isVoid(table, window) || reading == null) {
+      return;
+    }
     Message.View view = window.view(reading.range());
     if (walk.kind() == Walk.Kind.COPY) {
       emitter.view(new Message.Range(view), null, null);
@@ -164,52 +186,46 @@ final class RangeView {
     }
   }
 
+  private void inOnePiece(Turnstile.Turn turn, KnownTables.Known table, Window window)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
+    Stall tooLong = Stall.heldTooLong(!table.sql().layout().key().isEmpty());
+    try (WholeTable whole = new WholeTable(session, table.sql(), window)) {
+      ReadWatchdog.Limit limit = new ReadWatchdog.Limit(maxHold, tooLong);
+      Long rows = held(turn, window, limit, () -> whole.read(walk.kind()));
+      if (isVoid(table, window) || rows == null) {
+        return;
+      }
+      rowsRead = rows;
+      Message.View view = window.view(KeyRange.ALL);
+      if (walk.kind() == Walk.Kind.COPY) {
+        emitter.view(new Message.Range(view), null, null);
+        whole.emitRows(emitter);
+        finish(new Message.RangeEnd(true), KeyRange.ALL);
+      } else {
+        finish(new Message.Checksum(view, whole.digest()), KeyRange.ALL);
+      }
+    }
+  }
+
   private void finish(Message last, KeyRange done) throws InterruptedException {
     // The answer is noted first: once the walk is over, nothing else keeps a request from a repeat.
     LongConsumer answered = stage.answers().range(walk.table(), walk.kind());
     emitter.view(last, stage.schedule().advance(walk, done.upTo()), answered);
   }
 
-  private void copyWhole(KnownTables.Known table, Window window)
-      throws SQLException, IOException, InterruptedException {
-    WholeTable rows = new WholeTable(session, emitter, table.sql(), window);
-    boolean whole;
-    try {
-      whole = session.within(throttle.maxHold(), rows::emit);
-      session.commit();
-    } catch (SQLException | RuntimeException e) {
-      emitter.view(new Message.RangeEnd(false), null, null);
-      throw e;
+  /** Whether the view is void, which is then dealt with. It needs the turn. */
+  private boolean isVoid(KnownTables.Known table, Window window) throws InterruptedException {
+    Window.Fault fault = window.fault();
+    if (fault == null) {
+      return false;
     }
-    rowsRead = rows.count();
-    if (whole) {
-      finish(new Message.RangeEnd(true), KeyRange.ALL);
-    } else {
-      emitter.view(new Message.RangeEnd(false), null, null);
-      stallOnHold();
-    }
-  }
-
-  private void checksumWhole(KnownTables.Known table, Window window)
-      throws SQLException, IOException, InterruptedException {
-    WholeTable rows = new WholeTable(session, emitter, table.sql(), window);
-    boolean whole = session.within(throttle.maxHold(), rows::hash);
-    session.commit();
-    if (whole) {
-      rowsRead = rows.digest().count();
-      finish(new Message.Checksum(window.view(KeyRange.ALL), rows.digest()), KeyRange.ALL);
-    } else {
-      stallOnHold();
-    }
-  }
-
-  private void voided(KnownTables.Known table, Window.Fault fault) throws InterruptedException {
     metrics.voidViews().incrementAndGet();
-    if (walk.voided(fault) > MAX_VOIDS) {
-      stall(fault.reason, Duration.ofSeconds(30));
+    if (walk.voided(fault)) {
+      stall(Stall.brief(fault.reason));
     } else if (fault == Window.Fault.CASCADE) {
       afterCascade(table);
     }
+    return true;
   }
 
   /** A sink cannot run a cascade through rows that it lacks, and would start the table over. */
@@ -220,19 +236,67 @@ final class RangeView {
     }
   }
 
-  private void stallOnHold() throws InterruptedException {
-    stall(
-        "reading it in one piece held the stream for more than hold.max.ms; give it a primary key"
-            + " or raise that setting, or restart the source if it was paused or Kafka was away",
-        Duration.ofHours(1));
+  private void failed(SQLException e) throws SQLException, IOException, InterruptedException {
+    if (e.getErrorCode() == ViewSession.LOCK_WAIT_TIMEOUT) {
+      retryOrStall(Stall.LOCKED);
+    } else if (e.getErrorCode() == TABLESPACE_DISCARDED) {
+      stallAtNextTurn(Stall.NO_TABLESPACE);
+    } else if (opened == null) {
+      throw e;
+    } else if (Failures.isPassing(e)) {
+      // Reads of other tables that succeed keep retry.timeout.ms from running out.
+      retryOrStall(Stall.brief("its reads keep failing with " + Failures.describe(e)));
+      throw e;
+    } else if (!redefinedMeanwhile()) {
+      if (!walk.hasGivenBounds()) {
+        throw e;
+      }
+      discardBounds(Failures.describe(e));
+    }
   }
 
-  private void stall(String why, Duration rest) throws InterruptedException {
+  private boolean redefinedMeanwhile() throws SQLException, IOException, InterruptedException {
+    if (opened == null) {
+      return false;
+    }
+    try (Turnstile.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+      return opened.fault() == Window.Fault.REDEFINED;
+    }
+  }
+
+  private void discardBounds(String why) {
+    LOG.warn(
+        "A bound in a request or in the offset's cursor is no key of {}: {}. {}",
+        walk.table(),
+        why,
+        stage.schedule().discardBounds(walk)
+            ? "The table is read from its start."
+            : "The request is passed over.");
+  }
+
+  private void retryOrStall(Stall stall) throws InterruptedException {
+    if (walk.failed()) {
+      stallAtNextTurn(stall);
+    }
+  }
+
+  private void stallAtNextTurn(Stall stall) throws InterruptedException {
+    try (Turnstile.Turn turn = stage.turnstile().turn()) {
+      // DDL that the reader has passed meanwhile may have removed the cause.
+      if (opened == null || opened.fault() != Window.Fault.REDEFINED) {
+        stall(stall);
+      }
+    }
+  }
+
+  private void stall(Stall stall) throws InterruptedException {
     String reason =
         "The source cannot %s the table: %s."
-            .formatted(walk.kind() == Walk.Kind.COPY ? "copy" : "checksum", why);
-    LOG.warn("{}: {}", walk.table(), reason);
-    stage.answers().refuseFor(walk.table(), walk.kind(), rest);
-    emitter.view(new Message.Stalled(walk.table(), reason), stage.schedule().drop(walk), null);
+            .formatted(walk.kind() == Walk.Kind.COPY ? "copy" : "checksum", stall.why());
+    LOG.warn("{}: {} The next try is in {} s.", walk.table(), reason, stall.rest().toSeconds());
+    emitter.view(
+        new Message.Stalled(walk.table(), reason),
+        stage.schedule().stall(walk, stall.rest()),
+        null);
   }
 }

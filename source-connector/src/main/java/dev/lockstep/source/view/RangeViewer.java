@@ -10,12 +10,19 @@ import java.sql.SQLException;
 public final class RangeViewer {
   private final Stage stage;
   private final ViewSession session;
+  private final ReadWatchdog watchdog;
   private final Throttle throttle;
   private final SourceMetrics metrics;
 
-  public RangeViewer(Stage stage, ViewSession session, Throttle throttle, SourceMetrics metrics) {
+  public RangeViewer(
+      Stage stage,
+      ViewSession session,
+      ReadWatchdog watchdog,
+      Throttle throttle,
+      SourceMetrics metrics) {
     this.stage = stage;
     this.session = session;
+    this.watchdog = watchdog;
     this.throttle = throttle;
     this.metrics = metrics;
   }
@@ -33,13 +40,22 @@ public final class RangeViewer {
   }
 
   private void step(Walk walk) throws SQLException, IOException, InterruptedException {
-    throttle.yieldTo(session.server());
+    Walk.Step step =
+        walk.next(throttle.maxRows(walk.kind()), stage.windows().newKeys(walk.table()));
+    if (step.paced()) {
+      throttle.yieldTo(session.server());
+    }
     long started = System.nanoTime();
-    long rows = new RangeView(stage, session, throttle, metrics, walk).take();
+    long rows =
+        new RangeView(stage, session, watchdog, throttle.maxHold(), metrics, walk, step.rows())
+            .take();
+    walk.read(step, rows);
     if (rows > 0) {
       (walk.kind() == Walk.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())
           .accept(rows);
-      throttle.pay(walk.kind(), rows, started);
+      if (step.paced()) {
+        throttle.pay(walk.kind(), rows, started);
+      }
     }
   }
 }

@@ -17,6 +17,9 @@ public final class Throttle {
   private static final int BUSY_WAITS = 20;
   private static final long BUSY_WAIT_MILLIS = 500;
 
+  /** Only a table that is read in one piece owes more, and other tables must not wait it out. */
+  private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final Limits limits;
   private final Map<Walk.Kind, Long> freeAt = new EnumMap<>(Walk.Kind.class);
   private final AtomicBoolean busy = new AtomicBoolean();
@@ -59,7 +62,7 @@ public final class Throttle {
     synchronized (this) {
       until =
           Math.max(started, freeAt.getOrDefault(kind, started))
-              + TimeUnit.SECONDS.toNanos(rows) / rate(kind);
+              + Math.min(LONGEST_WAIT_NANOS, TimeUnit.SECONDS.toNanos(rows) / rate(kind));
       freeAt.put(kind, until);
     }
     TimeUnit.NANOSECONDS.sleep(until - System.nanoTime());

@@ -1,22 +1,24 @@
 package dev.lockstep.source.view;
 
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.source.server.SourceServer;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One thread's connection for views. It reconnects, but only ever to the run's own server. */
 public final class ViewSession {
-  private static final int LOCK_WAIT_TIMEOUT = 1205;
+  static final int LOCK_WAIT_TIMEOUT = 1205;
+  private static final int STATEMENT_TIMEOUT = 3024;
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
   /** A piece of work that can be done again from its start. */
@@ -28,6 +30,7 @@ public final class ViewSession {
   private final String serverUuid;
   private final Retries retries;
   private @Nullable Connection connection;
+  private String name = "";
   private long lastUsed;
 
   public ViewSession(Sessions sessions, String serverUuid, Retries retries) {
@@ -64,10 +67,17 @@ public final class ViewSession {
             "The address now leads to server_uuid %s, while the binlog is read from %s"
                 .formatted(uuid, serverUuid));
       }
-      Queries.execute(opened, "SET SESSION lock_wait_timeout = 2");
+      Queries.execute(opened, "SET SESSION lock_wait_timeout = 1");
+      name = "lockstep-read-" + UUID.randomUUID();
+      Queries.execute(opened, "DO GET_LOCK(?, 0)", name);
       connection = opened;
     }
     return connection;
+  }
+
+  /** The named lock by which another connection finds the latest one's session on the server. */
+  String name() {
+    return name;
   }
 
   SourceServer server() throws SQLException, IOException {
@@ -85,36 +95,30 @@ public final class ViewSession {
     }
   }
 
-  /**
-   * Cuts the connection if the work takes too long, wherever it is stuck: Connect takes no records
-   * while it is paused. Returns false then, and what the work has read may be incomplete.
-   */
-  boolean within(Duration limit, Attempt work)
-      throws SQLException, IOException, InterruptedException {
-    Connection guarded = connection();
-    CompletableFuture<Boolean> inTime =
-        new CompletableFuture<Boolean>()
-            .completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS);
-    CompletableFuture<Void> unused =
-        inTime.thenAccept(
-            done -> {
-              if (!done) {
-                Sessions.cut(guarded);
-              }
-            });
+  /** Whether a new read of the table waits a second in vain for its metadata lock. */
+  boolean isLocked(TableId table) throws SQLException, IOException {
+    return timesOut("SELECT 1 FROM " + table + " LIMIT 0");
+  }
+
+  /** Quicker than {@link #isLocked}, but a slow server may seem to hold a lock. */
+  boolean isStillLocked(TableId table) throws SQLException, IOException {
+    return timesOut("SELECT /*+ MAX_EXECUTION_TIME(200) */ 1 FROM " + table + " LIMIT 0");
+  }
+
+  private boolean timesOut(String query) throws SQLException, IOException {
+    Connection open = connection();
     try {
-      work.run();
-    } catch (SQLException | RuntimeException e) {
-      if (inTime.complete(true)) {
+      Queries.execute(open, query);
+      return false;
+    } catch (SQLException e) {
+      if (e.getErrorCode() == LOCK_WAIT_TIMEOUT || e.getErrorCode() == STATEMENT_TIMEOUT) {
+        return true;
+      } else if (Failures.isPassing(e)) {
         throw e;
       }
-    } finally {
-      inTime.complete(true);
+      // The read itself meets such an error too, as for a dropped table, and deals with it.
+      return false;
     }
-    if (!inTime.join()) {
-      cut();
-    }
-    return inTime.join();
   }
 
   /** Lets go of the snapshot and its locks. */

@@ -3,75 +3,84 @@ package dev.lockstep.source.view;
 import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.walk.Walk;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a table in one piece and in bounded memory, while the stream is held. */
-final class WholeTable {
-  private static final long CHUNK_WEIGHT = 1 << 20;
-
+/** A table that is read in one piece and in bounded memory, while the stream is held. */
+final class WholeTable implements AutoCloseable {
+  private final Path directory = Path.of(System.getProperty("java.io.tmpdir"));
+  private final RowSpool spool = new RowSpool(directory, RowSpool.RESERVE_BYTES);
   private final ViewSession session;
-  private final Emitter emitter;
   private final TableSql sql;
   private final Window window;
-  private List<Row> chunk = new ArrayList<>();
-  private long weight;
   private long count;
   private Digest digest = Digest.EMPTY;
+  private boolean cutShort;
+  private @Nullable IOException spoolFailure;
 
-  WholeTable(ViewSession session, Emitter emitter, TableSql sql, Window window) {
+  WholeTable(ViewSession session, TableSql sql, Window window) {
     this.session = session;
-    this.emitter = emitter;
     this.sql = sql;
     this.window = window;
   }
 
-  void hash() throws SQLException, IOException {
-    sql.readHashes(
-        session.connection(), KeyRange.ALL, 0, (key, hash) -> digest = digest.plus(hash));
+  /** Reads the rows or their digest, and returns their count. A void window ends it early. */
+  long read(Walk.Kind kind) throws SQLException, IOException, ReadAborted {
+    try {
+      if (kind == Walk.Kind.COPY) {
+        sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
+      } else {
+        sql.readHashes(session.connection(), KeyRange.ALL, 0, (key, hash) -> sum(hash));
+      }
+    } catch (Reading.Enough | SQLException e) {
+      if (!cutShort) {
+        throw e;
+      }
+    }
+    if (spoolFailure != null) {
+      throw new ReadAborted(Stall.noSpool(directory, spoolFailure), false);
+    }
+    return count;
   }
 
   Digest digest() {
     return digest;
   }
 
-  /** Writes the range's start and its rows. */
-  void emit() throws SQLException, IOException, InterruptedException {
-    emitter.view(new Message.Range(window.view(KeyRange.ALL)), null, null);
+  void emitRows(Emitter emitter) throws IOException, InterruptedException {
+    spool.drain(rows -> emitter.rows(sql.layout(), window.unchanged(rows)));
+  }
+
+  private void keep(Row row) {
     try {
-      sql.readRows(session.connection(), KeyRange.ALL, 0, this::add);
-    } catch (Reading.Enough e) {
-      throw new InterruptedException();
+      spool.add(row);
+    } catch (IOException e) {
+      spoolFailure = e;
     }
-    flush();
+    counted();
   }
 
-  long count() {
-    return count;
+  private void sum(long hash) {
+    digest = digest.plus(hash);
+    counted();
   }
 
-  private void add(Row row) {
-    chunk.add(row);
+  private void counted() {
     count++;
-    weight += row.weight();
-    try {
-      if (weight > CHUNK_WEIGHT) {
-        flush();
-      }
-    } catch (InterruptedException e) {
+    if (spoolFailure != null || window.fault() != null) {
+      cutShort = true;
       session.cut();
       throw new Reading.Enough();
     }
   }
 
-  private void flush() throws InterruptedException {
-    emitter.rows(sql.layout(), window.unchanged(chunk));
-    chunk = new ArrayList<>();
-    weight = 0;
+  @Override
+  public void close() throws IOException {
+    spool.close();
   }
 }

@@ -45,7 +45,9 @@ public final class Window {
   private final Set<Row> keys = new HashSet<>();
   private long keyWeight;
   private @Nullable Position visible;
-  private @Nullable Fault fault;
+
+  /** A read may look at it without the turn, to end early. It never goes back to null. */
+  private volatile @Nullable Fault fault;
 
   /** {@code cascades} are the foreign keys along which another row's change can reach the table. */
   public Window(Layout layout, List<Cascades.Edge> cascades, Position since) {

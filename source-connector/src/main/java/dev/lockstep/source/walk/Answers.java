@@ -1,9 +1,6 @@
 package dev.lockstep.source.walk;
 
 import dev.lockstep.common.table.TableId;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -22,7 +19,6 @@ public final class Answers {
 
   private final long runStart;
   private final Map<Subject, AtomicLong> offsets = new ConcurrentHashMap<>();
-  private final Map<Subject, Instant> refusedUntil = new ConcurrentHashMap<>();
 
   /** What earlier runs answered lies before {@code runStart}. */
   public Answers(long runStart) {
@@ -39,15 +35,6 @@ public final class Answers {
     return written(new Subject(table, kind));
   }
 
-  public void refuseFor(TableId table, Walk.Kind kind, Duration time) {
-    refusedUntil.put(new Subject(table, kind), Instant.now().plus(time));
-  }
-
-  /** DDL may have removed the reason for a refusal, as by giving the table a key. */
-  public void reconsider(Collection<TableId> tables) {
-    refusedUntil.keySet().removeIf(subject -> tables.contains(subject.table()));
-  }
-
   boolean owesCatalog(long sinkOffset) {
     return owes(CATALOG, sinkOffset);
   }
@@ -58,8 +45,7 @@ public final class Answers {
 
   private boolean owes(Subject subject, long sinkOffset) {
     AtomicLong latest = offsets.get(subject);
-    return sinkOffset > (latest == null ? runStart : latest.get())
-        && Instant.now().isAfter(refusedUntil.getOrDefault(subject, Instant.MIN));
+    return sinkOffset > (latest == null ? runStart : latest.get());
   }
 
   private LongConsumer written(Subject subject) {

@@ -7,10 +7,18 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.view.KnownTables;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,20 +26,36 @@ import org.jspecify.annotations.Nullable;
  * The walks that are to do. The sweep takes every table in turn, first to copy it and then for each
  * checksum pass, and survives a restart as the {@link Cursor}. Requested walks do not: a sink asks
  * again.
+ *
+ * <p>No table starves another. Walks share the time in slices. One that cannot go on leaves the
+ * sweep, so that the sweep ends, and is tried again among the requested ones. While a sweep is
+ * long, the tables that it has finished are checksummed again at the usual interval.
  */
 public final class Schedule {
-  /** How many of the sweep's tables may be under way, which bounds the cursor. */
+  /** How many of the sweep's tables the cursor holds. */
   private static final int LOOKAHEAD = 4;
 
   private static final int SINKS_SLOWER_BY = 4;
   private static final long POLL_MILLIS = 20;
 
-  private final long began = System.currentTimeMillis();
+  /** How long a walk goes on before the others of its list have their turn. */
+  private static final long SLICE_MILLIS = 5_000;
+
+  /** A sweep that is shorter than this repeats no table, however short the interval. */
+  private static final long MIN_RECHECK_MILLIS = 10_000;
+
+  private final LongSupplier clock;
+  private final long began;
   private final KnownTables tables;
   private final long checksumInterval;
   private final SourceMetrics metrics;
   private final List<Walk> sweep = new ArrayList<>();
   private final List<Walk> requested = new ArrayList<>();
+
+  /** When the sweep under way finished each table, the earliest first. */
+  private final Map<TableId, Long> finished = new LinkedHashMap<>();
+
+  private long tickets;
   private @Nullable Cursor resumeFrom;
   private Cursor.Sweep phase;
   private long passEnded;
@@ -41,32 +65,57 @@ public final class Schedule {
   private boolean sweepsTurn;
 
   public Schedule(KnownTables tables, Cursor cursor, long checksumInterval, SourceMetrics metrics) {
+    this(tables, cursor, checksumInterval, metrics, System::currentTimeMillis);
+  }
+
+  Schedule(
+      KnownTables tables,
+      Cursor cursor,
+      long checksumInterval,
+      SourceMetrics metrics,
+      LongSupplier clock) {
+    this.clock = clock;
+    this.began = clock.getAsLong();
     this.tables = tables;
     this.checksumInterval = checksumInterval;
     this.metrics = metrics;
     this.resumeFrom = cursor;
     this.phase = cursor.sweep();
-    this.passEnded = cursor.passEnded();
+    this.passEnded = Math.max(0, Math.min(began, cursor.passEnded()));
   }
 
   /** Waits for a walk that can go on. The caller has it until {@link #release}. */
   public synchronized Walk take() throws InterruptedException {
     while (true) {
       startSweepIfDue();
+      recheckIfDue();
       Walk walk = pick();
       if (walk != null) {
         walk.busy = true;
+        walk.takenAt = clock.getAsLong();
         checksumming |= walk.kind() == Walk.Kind.CHECKSUM;
         return walk;
       }
-      boolean idle = sweep.isEmpty() && requested.isEmpty();
-      long untilPass = nextPassAt() - System.currentTimeMillis();
-      wait(!idle ? POLL_MILLIS : checksumInterval == 0 ? 0 : Math.max(POLL_MILLIS, untilPass));
+      long now = clock.getAsLong();
+      long next = !sweep.isEmpty() ? now : checksumInterval == 0 ? Long.MAX_VALUE : nextPassAt();
+      for (Walk waiting : requested) {
+        next = Math.min(next, waiting.notBefore);
+      }
+      wait(Math.max(POLL_MILLIS, next - now));
     }
   }
 
   public synchronized void release(Walk walk) {
     walk.busy = false;
+    walk.sliceMillis += clock.getAsLong() - walk.takenAt;
+    if (walk.sliceMillis >= SLICE_MILLIS) {
+      walk.sliceMillis = 0;
+      walk.lengthy = true;
+      walk.growth.sliceEnded();
+      walk.ticket = ++tickets;
+    } else if (walk.failedLast()) {
+      walk.ticket = ++tickets;
+    }
     checksumming &= walk.kind() != Walk.Kind.CHECKSUM;
     checksumsRestUntil = Math.max(checksumsRestUntil, walk.restUntil);
     metrics.tablesToCopy().set(all().filter(other -> other.kind() == Walk.Kind.COPY).count());
@@ -80,8 +129,11 @@ public final class Schedule {
       return cursor();
     }
     if (walk.purpose == Walk.Purpose.REPAIR && walk.kind() == Walk.Kind.COPY) {
-      requested.add(
-          0, new Walk(walk.table(), Walk.Kind.CHECKSUM, walk.purpose, walk.span, walk.keyShape));
+      add(new Walk(walk.table(), Walk.Kind.CHECKSUM, walk.purpose, walk.span, walk.keyShape));
+    }
+    if (walk.purpose == Walk.Purpose.SWEEP && !sweep.isEmpty()) {
+      finished.remove(walk.table());
+      finished.put(walk.table(), clock.getAsLong());
     }
     return drop(walk);
   }
@@ -95,10 +147,42 @@ public final class Schedule {
     return cursor();
   }
 
+  /** Takes a walk out of the sweep, to go on after a rest. Returns the cursor that says so. */
+  public synchronized Cursor stall(Walk walk, Duration rest) {
+    Cursor cursor = drop(walk);
+    // Otherwise each of an operator's requests would add a walk that is tried again for ever.
+    requested.removeIf(
+        other ->
+            other.stalled
+                && !other.busy
+                && does(other, walk.table(), walk.kind())
+                && other.rest().equals(walk.rest()));
+    walk.stallUntil(clock.getAsLong() + rest.toMillis());
+    walk.ticket = ++tickets;
+    requested.add(walk);
+    return cursor;
+  }
+
+  /** Ends these tables' rests: DDL may have removed the cause, as by giving a table a key. */
+  public synchronized void retryNow(Collection<TableId> changed) {
+    all().filter(walk -> changed.contains(walk.table())).forEach(walk -> walk.notBefore = 0);
+    notifyAll();
+  }
+
+  /** For a walk whose bounds are no keys. Returns true if it starts over, false if it ends. */
+  public synchronized boolean discardBounds(Walk walk) {
+    if (walk.span.upTo() != null) {
+      drop(walk);
+      return false;
+    }
+    walk.startOver();
+    return true;
+  }
+
   /** For a walk that cannot go on now: it waits if its table's definition may yet turn up. */
   public synchronized void postponeOrDrop(Walk walk, boolean definitionMissing) {
     if (definitionMissing && tables.mayExist(walk.table())) {
-      walk.notBefore = System.currentTimeMillis() + POLL_MILLIS;
+      walk.notBefore = clock.getAsLong() + POLL_MILLIS;
     } else {
       drop(walk);
     }
@@ -106,6 +190,7 @@ public final class Schedule {
 
   /** Copies a table from its start, unless that is about to happen anyway. */
   public synchronized void copyAgain(TableId table) {
+    retryNow(List.of(table));
     if (all()
         .noneMatch(
             w -> does(w, table, Walk.Kind.COPY) && w.rest().equals(KeyRange.ALL) && !w.busy)) {
@@ -118,7 +203,9 @@ public final class Schedule {
   }
 
   synchronized void add(Walk walk) {
-    requested.add(walk.purpose == Walk.Purpose.REPAIR ? 0 : requested.size(), walk);
+    tickets++;
+    walk.ticket = walk.purpose == Walk.Purpose.REPAIR ? -tickets : tickets;
+    requested.add(walk);
     notifyAll();
   }
 
@@ -142,36 +229,55 @@ public final class Schedule {
     return walk.kind() == kind && walk.table().equals(table);
   }
 
-  /** Repairs go first; the sweep and other requests take turns. */
+  /** A repair goes first for one slice; the sweep and other requests take turns. */
   private @Nullable Walk pick() {
-    Walk asked = first(requested);
-    Walk swept = first(open());
+    Walk asked = first(requested.stream(), requested);
+    Walk swept = first(underWay(), sweep);
+    if (asked == null || swept == null) {
+      return asked == null ? swept : asked;
+    } else if (asked.ticket < 0) {
+      return asked;
+    }
     sweepsTurn = !sweepsTurn;
-    return asked == null || (swept != null && sweepsTurn && asked.purpose != Walk.Purpose.REPAIR)
-        ? swept
-        : asked;
+    return sweepsTurn ? swept : asked;
   }
 
-  private @Nullable Walk first(List<Walk> candidates) {
-    long now = System.currentTimeMillis();
+  private @Nullable Walk first(Stream<Walk> candidates, List<Walk> list) {
+    long now = clock.getAsLong();
     boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
-    for (Walk walk : candidates) {
-      if (!walk.busy
-          && walk.notBefore <= now
-          && (walk.kind() == Walk.Kind.COPY ? !awaitsAncestor(walk, candidates) : mayChecksum)) {
-        return walk;
-      }
-    }
-    return null;
+    return candidates
+        .filter(walk -> !walk.busy && walk.notBefore <= now)
+        .filter(walk -> walk.kind() == Walk.Kind.COPY || mayChecksum)
+        .sorted(Comparator.comparingLong(walk -> walk.ticket))
+        .filter(walk -> !awaitsAncestor(walk, list))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /**
+   * The sweep's walks that may go on. A restart loses the work on all but the first few, which the
+   * cursor holds, so the others get a single slice. That is enough for a small table.
+   */
+  private Stream<Walk> underWay() {
+    Predicate<Walk> free = walk -> !awaitsAncestor(walk, sweep);
+    Stream<Walk> first = sweep.stream().filter(free).limit(LOOKAHEAD);
+    Stream<Walk> fresh =
+        sweep.stream().filter(w -> !w.lengthy && !w.failedLast()).filter(free).limit(LOOKAHEAD);
+    Stream<Walk> failing = sweep.stream().filter(Walk::failedLast);
+    return Stream.concat(Stream.concat(first, fresh), failing);
   }
 
   /** A sink can run a cascade only through tables that it holds whole, so those go first. */
   private boolean awaitsAncestor(Walk walk, List<Walk> others) {
+    if (walk.kind() != Walk.Kind.COPY) {
+      return false;
+    }
     Cascades cascades = tables.cascades();
     Set<TableId> above = new HashSet<>(cascades.ancestors(walk.table()));
     above.removeAll(cascades.descendants(walk.table()));
     return !above.isEmpty()
-        && others.stream().anyMatch(w -> w.kind() == Walk.Kind.COPY && above.contains(w.table()));
+        && others.stream()
+            .anyMatch(w -> w.kind() == Walk.Kind.COPY && !w.stalled && above.contains(w.table()));
   }
 
   private List<Walk> open() {
@@ -194,16 +300,45 @@ public final class Schedule {
         phase = Cursor.Sweep.NONE;
       }
     }
-    if (phase == Cursor.Sweep.NONE
-        && checksumInterval > 0
-        && System.currentTimeMillis() >= nextPassAt()) {
+    if (phase == Cursor.Sweep.NONE && checksumInterval > 0 && clock.getAsLong() >= nextPassAt()) {
       phase = Cursor.Sweep.CHECKSUM;
       List<TableId> order = tables.inCopyOrder();
       // Each pass begins with fresh schema records, so that sinks check their definitions too.
       tables.doubt(order);
-      order.forEach(table -> sweep.add(sweepWalk(table, null, "")));
+      Set<TableId> carriedOver = carriedOver();
+      order.stream()
+          .filter(table -> !carriedOver.contains(table))
+          .forEach(table -> sweep.add(sweepWalk(table, null, "")));
       if (sweep.isEmpty()) {
         endSweep();
+      }
+    }
+  }
+
+  /** The tables whose checksum an earlier sweep began and left among the requested walks. */
+  private Set<TableId> carriedOver() {
+    return requested.stream()
+        .filter(walk -> walk.purpose == Walk.Purpose.SWEEP && walk.kind() == Walk.Kind.CHECKSUM)
+        .map(Walk::table)
+        .collect(Collectors.toSet());
+  }
+
+  private void recheckIfDue() {
+    if (checksumInterval == 0) {
+      return;
+    }
+    long now = clock.getAsLong();
+    List<TableId> due =
+        finished.entrySet().stream()
+            .takeWhile(
+                done -> now - done.getValue() >= Math.max(MIN_RECHECK_MILLIS, checksumInterval))
+            .map(Map.Entry::getKey)
+            .toList();
+    if (!due.isEmpty()) {
+      tables.doubt(due);
+      for (TableId table : due) {
+        finished.remove(table);
+        add(new Walk(table, Walk.Kind.CHECKSUM, Walk.Purpose.SWEEP, KeyRange.ALL, ""));
       }
     }
   }
@@ -219,26 +354,35 @@ public final class Schedule {
     if (cursor.more()) {
       order.subList(last + 1, order.size()).forEach(table -> sweep.add(sweepWalk(table, null, "")));
     }
+    if (!sweep.isEmpty()) {
+      order.forEach(table -> finished.put(table, began));
+      sweep.forEach(walk -> finished.remove(walk.table()));
+    }
   }
 
   private Walk sweepWalk(TableId table, @Nullable Row after, String keyShape) {
     Walk.Kind kind = phase == Cursor.Sweep.COPY ? Walk.Kind.COPY : Walk.Kind.CHECKSUM;
-    return new Walk(table, kind, Walk.Purpose.SWEEP, new KeyRange(after, null), keyShape);
+    Walk walk = new Walk(table, kind, Walk.Purpose.SWEEP, new KeyRange(after, null), keyShape);
+    walk.ticket = ++tickets;
+    return walk;
   }
 
   private long nextPassAt() {
-    return Math.max(firstPassAt, passEnded + checksumInterval);
+    // The interval may be Long.MAX_VALUE, for "never again".
+    long pause = passEnded == 0 ? 0 : Math.min(checksumInterval, Long.MAX_VALUE - passEnded);
+    return Math.max(firstPassAt, passEnded + pause);
   }
 
   private void endSweep() {
     if (phase == Cursor.Sweep.CHECKSUM) {
-      passEnded = System.currentTimeMillis();
+      passEnded = clock.getAsLong();
       metrics.checksumPasses().incrementAndGet();
     } else {
       // Sinks write more slowly than we read. The first to finish asks for the pass sooner.
-      long now = System.currentTimeMillis();
+      long now = clock.getAsLong();
       firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
     }
     phase = Cursor.Sweep.NONE;
+    finished.clear();
   }
 }

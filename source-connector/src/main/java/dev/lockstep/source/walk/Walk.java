@@ -21,6 +21,12 @@ public final class Walk {
   private static final int YIELD = 4;
 
   private static final int VOIDS_BEFORE_HOLDING = 3;
+  private static final int MAX_VOIDS = 1000;
+
+  /** Void views that are slow, as on a busy server, are given up on after this time. */
+  private static final long MAX_VOID_MILLIS = 60_000;
+
+  private static final int MAX_FAILURES = 4;
 
   /** What is read of each range. */
   public enum Kind {
@@ -35,6 +41,14 @@ public final class Walk {
     REPAIR
   }
 
+  /**
+   * The next range.
+   *
+   * @param rows the most rows that it may have
+   * @param paced false if it makes up for the table's {@link Growth}, and so waits for nothing
+   */
+  public record Step(int rows, boolean paced) {}
+
   private final TableId table;
   private final Kind kind;
   final Purpose purpose;
@@ -45,7 +59,22 @@ public final class Walk {
   volatile String keyShape;
 
   boolean busy;
-  long notBefore;
+  long takenAt;
+  volatile long notBefore;
+
+  /** Its place in the queue: the lowest goes first. */
+  long ticket;
+
+  /** How much of its current time slice it has used. */
+  long sliceMillis;
+
+  /** Whether it has used up a time slice. */
+  boolean lengthy;
+
+  /** Whether sinks were told that it cannot go on, and it has not gone on since. */
+  boolean stalled;
+
+  final Growth growth = new Growth();
 
   /** Until when no checksum of any table is to follow this one's last range. */
   long restUntil;
@@ -55,6 +84,9 @@ public final class Walk {
   private long slowNanos;
   private long fixedNanos;
   private int voids;
+  private long voidSince;
+  private volatile int failures;
+  private boolean boundsDiscarded;
   private boolean holdsStream;
   private boolean inOnePiece;
   private long cascadesSeen = -1;
@@ -94,8 +126,48 @@ public final class Walk {
     return true;
   }
 
-  public int rowLimit() {
+  /** Whether a bound of {@link #rest} came from a request or an offset, and may be malformed. */
+  public boolean hasGivenBounds() {
+    Row from = after;
+    return span.upTo() != null || (from != null && !boundsDiscarded && from.equals(span.after()));
+  }
+
+  void startOver() {
+    after = null;
+    boundsDiscarded = true;
+  }
+
+  int rowLimit() {
     return rowLimit;
+  }
+
+  /**
+   * Plans the next range.
+   *
+   * @param maxRows the most rows that the rate limit allows a range
+   * @param newKeys a running count of the keys that the table has gained
+   */
+  public Step next(int maxRows, long newKeys) {
+    int paced = Math.min(rowLimit, maxRows);
+    long backlog = span.upTo() == null ? growth.backlog(newKeys) : 0;
+    return backlog < paced
+        ? new Step(paced, true)
+        : new Step((int) Math.min(rowLimit, backlog), false);
+  }
+
+  /** Notes how many rows were read for a step. */
+  public void read(Step step, long rows) {
+    if (step.paced()) {
+      growth.keptUp();
+    } else if (voids == 0) {
+      growth.madeUp(rows);
+      restUntil = 0;
+    }
+  }
+
+  /** Whether the table grows faster than it can be read. */
+  public boolean outrun() {
+    return growth.outrun();
   }
 
   public long maxWeight() {
@@ -138,18 +210,49 @@ public final class Walk {
     return fixedNanos;
   }
 
-  /** Returns how many views in a row have been void. */
-  public int voided(Window.Fault fault) {
-    voids++;
+  /** Returns whether so many views in a row have been void that the walk should stall. */
+  public boolean voided(Window.Fault fault) {
+    long now = System.currentTimeMillis();
+    voidSince = voids++ == 0 ? now : voidSince;
+    failures = 0;
     holdsStream |=
         fault == Window.Fault.CASCADE
             || (fault == Window.Fault.TOO_MANY_KEYS && voids >= VOIDS_BEFORE_HOLDING);
-    notBefore = System.currentTimeMillis() + Math.min(20, voids / 4);
-    return voids;
+    notBefore = now + Math.min(20, voids / 4);
+    return voids > MAX_VOIDS
+        || (voids > 2 * VOIDS_BEFORE_HOLDING && now - voidSince > MAX_VOID_MILLIS);
+  }
+
+  /**
+   * Puts the next try off after a read that failed, as on a lock. Returns whether so many in a row
+   * have that the walk should stall.
+   */
+  public boolean failed() {
+    int inARow = Math.min(MAX_FAILURES, failures + 1);
+    failures = inARow;
+    notBefore = System.currentTimeMillis() + (500L << inARow);
+    return inARow == MAX_FAILURES;
+  }
+
+  public boolean failedLast() {
+    return failures > 0;
+  }
+
+  /** The next try begins in the cheapest way again. */
+  void stallUntil(long time) {
+    stalled = true;
+    notBefore = time;
+    voids = 0;
+    holdsStream = false;
+    inOnePiece = false;
+    cascadesSeen = -1;
+    growth.keptUp();
   }
 
   void advance(@Nullable Row upTo) {
     after = upTo;
+    stalled = false;
+    failures = 0;
     voids = 0;
     holdsStream = false;
   }

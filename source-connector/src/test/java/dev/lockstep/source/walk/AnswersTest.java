@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.view.Tables;
-import java.time.Duration;
 import java.util.function.LongConsumer;
 import org.junit.jupiter.api.Test;
 
@@ -33,12 +32,5 @@ class AnswersTest {
     assertThat(answers.owes(TABLE, Walk.Kind.COPY, 201)).isTrue();
     assertThat(answers.owes(TABLE, Walk.Kind.CHECKSUM, 160)).isTrue();
     assertThat(answers.owes(Tables.id("users"), Walk.Kind.COPY, 160)).isTrue();
-  }
-
-  @Test
-  void aTableThatWasGivenUpOnRests() {
-    answers.refuseFor(TABLE, Walk.Kind.COPY, Duration.ofHours(1));
-
-    assertThat(answers.owes(TABLE, Walk.Kind.COPY, 101)).isFalse();
   }
 }

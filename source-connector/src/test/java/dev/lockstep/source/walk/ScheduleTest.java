@@ -16,14 +16,19 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class ScheduleTest {
   private static final Cursor FRESH = new Cursor(Cursor.Sweep.COPY, List.of(), true, 0);
+  private static final Cursor PASS = new Cursor(Cursor.Sweep.CHECKSUM, List.of(), true, 0);
   private static final long HOUR = 3_600_000;
 
   private final Gauges gauges = new Gauges("source", "schedule-test");
   private final SourceMetrics metrics = SourceMetrics.in(gauges);
+
+  private long skipped;
 
   @AfterEach
   void close() {
@@ -41,10 +46,7 @@ class ScheduleTest {
 
   @Test
   void aRestartGoesOnAfterTheLastRangeAndMissesNoTable() throws InterruptedException {
-    TableDefinition[] tables =
-        Stream.of("a", "b", "c", "d", "e", "f", "g")
-            .map(Tables::table)
-            .toArray(TableDefinition[]::new);
+    TableDefinition[] tables = tables("a", "b", "c", "d", "e", "f", "g");
     Schedule first = schedule(FRESH, tables);
     Walk slow = first.take();
     first.advance(slow, new Row(7L));
@@ -91,8 +93,124 @@ class ScheduleTest {
     assertThat(recheck.rest()).isEqualTo(keys);
   }
 
+  @Test
+  void theLongestIntervalMeansNoFurtherPass() {
+    Cursor ended = new Cursor(Cursor.Sweep.NONE, List.of(), false, System.currentTimeMillis());
+    Schedule schedule =
+        new Schedule(Tables.known(Tables.table("a")), ended, Long.MAX_VALUE, metrics);
+
+    assertThat(schedule.plans(Tables.id("a"), Walk.Kind.CHECKSUM)).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"COPY", "CHECKSUM"})
+  void hugeTablesShareTheSweepAndASmallOneIsCheckedAgainMeanwhile(Cursor.Sweep sweep)
+      throws InterruptedException {
+    Schedule schedule =
+        schedule(new Cursor(sweep, List.of(), true, 0), tables("a", "b", "c", "d", "e", "small"));
+
+    assertThat(slices(schedule, 10))
+        .containsExactly("a", "b", "c", "d", "e", "small", "a", "b", "c", "d");
+    for (int hour = 0; hour < 2; hour++) {
+      assertThat(slices(schedule, 8)).doesNotContain("small");
+      skipped += HOUR;
+      assertThat(slices(schedule, 2)).contains("small");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"REQUEST", "REPAIR"})
+  void hugeRequestedWalksTakeTurnsWithTheOthersAndWithTheSweep(Walk.Purpose purpose)
+      throws InterruptedException {
+    Schedule schedule = schedule(PASS, tables("swept"));
+    for (String table : List.of("a", "small", "b")) {
+      schedule.add(new Walk(Tables.id(table), Walk.Kind.CHECKSUM, purpose, KeyRange.ALL, ""));
+    }
+
+    assertThat(slices(schedule, 6)).contains("a", "b", "small", "swept");
+  }
+
+  @Test
+  void tablesThatCannotBeReadAreAllTriedAndHoldNoOtherUp() throws InterruptedException {
+    Schedule schedule = schedule(PASS, tables("a", "b", "c", "d", "e", "small"));
+    for (int i = 0; i < 5; i++) {
+      Walk locked = schedule.take();
+      locked.failed();
+      schedule.release(locked);
+    }
+
+    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM small");
+    skipped += HOUR / 2;
+    assertThat(slices(schedule, 5)).containsExactly("a", "b", "c", "d", "e");
+  }
+
+  @Test
+  void aStalledTableLetsThePassEndAndGoesOnAfterItsRest() throws InterruptedException {
+    Schedule schedule = schedule(PASS, tables("a", "b"));
+    Walk stalled = schedule.take();
+    schedule.advance(stalled, new Row(7L));
+    schedule.stall(stalled, Duration.ofMillis(3 * HOUR / 2));
+    schedule.release(stalled);
+    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM b");
+    skipped += HOUR;
+    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM b");
+    assertThat(metrics.checksumPasses()).hasValue(2);
+    assertThat(schedule.plans(Tables.id("a"), Walk.Kind.CHECKSUM)).isTrue();
+
+    skipped += HOUR / 2;
+    assertThat(schedule.take().rest()).isEqualTo(new KeyRange(new Row(7L), null));
+  }
+
+  @Test
+  void aStalledParentHoldsNoChildUpAndDdlEndsItsRest() throws InterruptedException {
+    Schedule schedule = schedule(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
+    Walk parent = schedule.take();
+    schedule.stall(parent, Duration.ofHours(1));
+    schedule.release(parent);
+    schedule.copyAgain(Tables.id("child"));
+    assertThat(schedule.take().table()).isEqualTo(Tables.id("child"));
+
+    schedule.retryNow(List.of(parent.table()));
+    assertThat(schedule.take()).isSameAs(parent);
+  }
+
+  @Test
+  void aParentBehindItsChildrenInTheCursorIsStillCopied() throws InterruptedException {
+    List<String> children = List.of("a", "b", "c", "d");
+    List<Cursor.Open> open =
+        Stream.concat(children.stream(), Stream.of("parent"))
+            .map(name -> new Cursor.Open(Tables.id(name), null, ""))
+            .toList();
+    TableDefinition[] tables =
+        Stream.concat(
+                children.stream().map(name -> Tables.table(name, "parent")),
+                Stream.of(Tables.table("parent")))
+            .toArray(TableDefinition[]::new);
+
+    assertThat(slices(schedule(new Cursor(Cursor.Sweep.COPY, open, false, 0), tables), 3))
+        .containsOnly("parent");
+  }
+
+  /** Uses up so many time slices, in which only the table {@code small} comes to its end. */
+  private List<String> slices(Schedule schedule, int count) throws InterruptedException {
+    List<String> taken = new ArrayList<>();
+    while (taken.size() < count) {
+      Walk walk = schedule.take();
+      skipped += 5_000;
+      schedule.advance(walk, walk.table().name().equals("small") ? null : new Row(skipped));
+      schedule.release(walk);
+      taken.add(walk.table().name());
+    }
+    return taken;
+  }
+
+  private static TableDefinition[] tables(String... names) {
+    return Stream.of(names).map(Tables::table).toArray(TableDefinition[]::new);
+  }
+
   private Schedule schedule(Cursor cursor, TableDefinition... tables) {
-    return new Schedule(Tables.known(tables), cursor, HOUR, metrics);
+    return new Schedule(
+        Tables.known(tables), cursor, HOUR, metrics, () -> System.currentTimeMillis() + skipped);
   }
 
   private static List<String> finish(Schedule schedule, int walks) throws InterruptedException {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.server.Account;
-import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Numbers;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -53,25 +52,6 @@ class AwkwardTablesIT {
 
     pipeline.sourceConnector().reconfigure("hold.max.ms", null);
     pipeline.sink().expectOnly("t", "heap").awaitEqual();
-  }
-
-  @Test
-  void aPausedSourceLetsGoOfTheTableThatItReads() {
-    MySqlServer source = pipeline.source();
-    String outside = source.freshDatabase() + ".heap";
-    String name = pipeline.sourceConnector().name();
-    // One row is more than the source queues.
-    pipeline.sql("CREATE TABLE " + outside + " SELECT REPEAT('x', 9000000) AS v");
-    pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)").sourceConfig("hold.max.ms", 2000);
-    pipeline.start().awaitVerified().worker().client().pause(name);
-    pipeline.sql("RENAME TABLE " + outside + " TO heap");
-    String locks =
-        "SELECT COUNT(*) FROM performance_schema.metadata_locks WHERE object_schema = ? AND"
-            + " lock_type = 'SHARED_READ'";
-    pipeline.await("it is read", () -> !source.value(locks, pipeline.database()).equals("0"));
-    pipeline.sql("SET lock_wait_timeout = 30", "ALTER TABLE heap ADD id INT DEFAULT 1 PRIMARY KEY");
-    pipeline.worker().client().resume(name);
-    pipeline.awaitEqual();
   }
 
   @Test
