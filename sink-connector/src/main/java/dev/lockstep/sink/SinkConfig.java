@@ -1,5 +1,6 @@
 package dev.lockstep.sink;
 
+import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableFilter;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,7 +59,8 @@ public final class SinkConfig extends AbstractConfig {
             "",
             parsedBy(value -> DatabaseRename.parse(strings(value)), "source:target pairs"),
             Importance.MEDIUM,
-            "Databases to write under another name, such as `shop:shop_copy`.")
+            "Databases to write under another name, such as `shop:shop_copy`. Put a source database"
+                + " whose name has a dot in backticks.")
         .define(
             ON_MISMATCH,
             ConfigDef.Type.STRING,
@@ -177,6 +180,22 @@ public final class SinkConfig extends AbstractConfig {
     return typed.isEmpty()
         ? null
         : OffsetDateTime.parse(typed.replaceFirst(" ", "T").replace(" ", "")).toInstant();
+  }
+
+  /** What validation rejects, though a stored config starts with it. */
+  List<Problem> mistakes() {
+    List<Problem> problems = new ArrayList<>();
+    for (String key : List.of(STOP_GTID, STOP_TIME)) {
+      if (originals().containsKey(key) && getString(key).isEmpty()) {
+        problems.add(
+            new Problem(
+                key,
+                "The value is empty, so the sink would not stop. Give one, or leave the key out."));
+      }
+    }
+    DatabaseRename.mistakes(getList(RENAME))
+        .forEach(mistake -> problems.add(new Problem(RENAME, mistake)));
+    return problems;
   }
 
   public String name() {

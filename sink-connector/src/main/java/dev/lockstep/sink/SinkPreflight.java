@@ -6,7 +6,10 @@ import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Settings;
 import java.sql.Connection;
@@ -14,6 +17,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkTask;
 
@@ -31,13 +37,15 @@ public final class SinkPreflight {
 
   static List<Problem> all(SinkConfig config) {
     List<Problem> problems = new ArrayList<>(settings(config));
+    problems.addAll(config.mistakes());
     if (config.topics().size() == 1) {
       problems.addAll(
-          Preflight.checkTopic(
-              KafkaAccess.clientConfig(config), config.topic(), SinkTask.TOPICS_CONFIG));
+          Preflight.checkKafka(
+              KafkaAccess.clientConfig(config),
+              kafka -> kafka.check(config.topic(), SinkTask.TOPICS_CONFIG)));
     }
     problems.addAll(
-        ServerChecks.check(Endpoint.of(config), connection -> server(connection, config)));
+        ServerChecks.check(Endpoint.of(config), connection -> server(connection, config, true)));
     return problems;
   }
 
@@ -56,47 +64,78 @@ public final class SinkPreflight {
   }
 
   public static List<Problem> server(Connection connection, SinkConfig config) throws SQLException {
-    List<Problem> problems = new ArrayList<>(ServerChecks.version(connection));
+    return server(connection, config, false);
+  }
+
+  private static List<Problem> server(Connection connection, SinkConfig config, boolean validating)
+      throws SQLException {
+    List<Problem> problems =
+        new ArrayList<>(
+            ServerChecks.targetVersion(connection.getMetaData().getDatabaseProductVersion()));
     if (!problems.isEmpty()) {
       return problems;
     }
+    Grants grants = Grants.of(connection);
     if (!"0".equals(Queries.string(connection, "SELECT @@super_read_only OR @@innodb_read_only"))
         || ("1".equals(Queries.string(connection, "SELECT @@read_only"))
-            && !writesAnyway(Grants.of(connection)))) {
+            && !writesAnyway(grants))) {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
               "The target is read-only. Point the sink at a writable server, or run: SET PERSIST"
                   + " read_only = OFF;"));
     }
-    problems.addAll(grants(connection, List.of(config.stateTables().database()), STATE_PRIVILEGES));
-    problems.addAll(grants(connection, config.selection().rename().names().values()));
+    problems.addAll(onDatabase(grants, config.stateTables().database(), STATE_PRIVILEGES));
+    DatabaseRename rename = config.selection().rename();
+    rename
+        .names()
+        .forEach(
+            (source, target) -> {
+              List<TableId> named = NamedTables.in(source, config.selection().filter());
+              if (named != null) {
+                problems.addAll(onTables(grants, named.stream().map(rename::apply).toList()));
+              } else if (validating || !grants.namesTablesIn(target)) {
+                // A stored config's grants on tables may cover all that its stream will bring.
+                problems.addAll(onDatabase(grants, target, TABLE_PRIVILEGES));
+              }
+            });
     return problems;
   }
 
-  /** What the account lacks to own tables in these databases. */
-  public static List<Problem> grants(Connection connection, Collection<String> databases)
+  /** What the account lacks to own these tables. */
+  public static List<Problem> grants(Connection connection, Collection<TableId> tables)
       throws SQLException {
-    return grants(connection, databases, TABLE_PRIVILEGES);
+    return onTables(Grants.of(connection), tables);
   }
 
-  private static List<Problem> grants(
-      Connection connection, Collection<String> databases, List<String> privileges)
-      throws SQLException {
-    Grants grants = Grants.of(connection);
-    List<Problem> problems = new ArrayList<>();
-    for (String database : databases) {
-      List<String> missing = privileges.stream().filter(p -> !grants.has(p, database)).toList();
+  /** One problem for each database at most, since its GRANT mends all of its tables. */
+  private static List<Problem> onTables(Grants grants, Collection<TableId> tables) {
+    Map<String, Problem> problems = new TreeMap<>();
+    for (TableId table : new TreeSet<>(tables)) {
+      List<String> missing =
+          TABLE_PRIVILEGES.stream().filter(p -> !grants.hasOnTable(p, table)).toList();
       if (!missing.isEmpty()) {
-        problems.add(
-            new Problem(
-                Endpoint.USER,
-                "The account lacks privileges. Run this on the target: GRANT %s ON %s.* TO %s;"
-                    .formatted(
-                        String.join(", ", missing), Names.quote(database), grants.account())));
+        problems.putIfAbsent(
+            table.database(),
+            lacks(missing, table.toString(), grants.statement(TABLE_PRIVILEGES, table.database())));
       }
     }
-    return problems;
+    return List.copyOf(problems.values());
+  }
+
+  private static List<Problem> onDatabase(Grants grants, String database, List<String> privileges) {
+    List<String> missing = privileges.stream().filter(p -> !grants.has(p, database)).toList();
+    return missing.isEmpty()
+        ? List.of()
+        : List.of(
+            lacks(missing, Names.quote(database) + ".*", grants.statement(privileges, database)));
+  }
+
+  private static Problem lacks(List<String> privileges, String object, String grant) {
+    return new Problem(
+        Endpoint.USER,
+        "The account lacks %s on %s. Run this on the target: %s"
+            .formatted(String.join(", ", privileges), object, grant));
   }
 
   private static boolean writesAnyway(Grants grants) {

@@ -30,10 +30,7 @@ public final class LockstepSourceTask extends SourceTask {
   public void start(Map<String, String> settings) {
     SourceConfig config = new SourceConfig(settings);
     Preflight.require(SourcePreflight.settings(config));
-    // With that boundary Connect acknowledges only once a minute, which must not stall the stream.
-    boolean promptAcks =
-        !Settings.connectSetting(config, "transaction.boundary").equals("interval");
-    outbox = new Outbox(config.topic(), promptAcks);
+    outbox = new Outbox(config.topic(), !config.commitsByInterval());
     gauges = new Gauges("source", config.name());
     Map<String, ?> partition = SourceOffset.partition(config.topic());
     Supervisor supervisor =

@@ -16,6 +16,7 @@ import dev.lockstep.source.emit.Streamer;
 import dev.lockstep.source.emit.Turnstile;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.view.KnownTables;
 import dev.lockstep.source.view.RangeViewer;
 import dev.lockstep.source.view.SchemaViewer;
@@ -101,6 +102,7 @@ final class Run {
     boolean checksums = config.checksumIntervalMillis() > 0;
     try (Crew crew = new Crew("lockstep-" + config.name())) {
       crew.start("binlog", reader::run);
+      crew.start("grants", () -> ReadAccess.watch(sessions, scope));
       crew.start("schemas", new SchemaViewer(stage, session(), scope, checksums)::run);
       for (int i = 0; i < VIEWERS; i++) {
         crew.start("views-" + i, new RangeViewer(stage, session(), throttle, metrics)::run);

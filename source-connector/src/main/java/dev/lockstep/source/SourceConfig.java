@@ -1,7 +1,9 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.task.Settings;
+import dev.lockstep.source.topic.StreamTopics;
 import dev.lockstep.source.view.Limits;
 import java.time.Duration;
 import java.util.Map;
@@ -35,8 +37,9 @@ public final class SourceConfig extends AbstractConfig {
             ConfigDef.NO_DEFAULT_VALUE,
             ConfigDef.LambdaValidator.with(SourceConfig::requireTopicName, () -> "a topic name"),
             Importance.HIGH,
-            "The topic to write to. It is created if it is missing, with `<topic>.requests`. Only"
-                + " its partition 0 is used, and only one connector may write to it.")
+            "The topic to write to. It is created if it is missing, with `<topic>.requests`, as"
+                + " `topic.creation.*` says. Only its partition 0 is used, and only one connector"
+                + " may write to it.")
         .define(
             DATABASES,
             ConfigDef.Type.LIST,
@@ -118,6 +121,15 @@ public final class SourceConfig extends AbstractConfig {
         Settings.entries(getList(DATABASES)),
         getList(Settings.TABLE_INCLUDE),
         getList(Settings.TABLE_EXCLUDE));
+  }
+
+  /** Whether Connect's exactly-once mode keeps a Kafka transaction open for a set time. */
+  boolean commitsByInterval() {
+    return Settings.connectSetting(this, "transaction.boundary").equals("interval");
+  }
+
+  StreamTopics topics(KafkaAccess kafka) {
+    return new StreamTopics(kafka, originalsStrings(), topic());
   }
 
   boolean force() {

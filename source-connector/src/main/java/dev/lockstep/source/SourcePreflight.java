@@ -22,10 +22,14 @@ import java.util.stream.Stream;
 
 /** What must hold before the source reads anything. */
 final class SourcePreflight {
+  private static final String IN_FLIGHT = "producer.override.max.in.flight.requests.per.connection";
+  private static final String IDEMPOTENCE = "producer.override.enable.idempotence";
+
   private SourcePreflight() {}
 
   static List<Problem> all(SourceConfig config) {
     List<Problem> problems = new ArrayList<>(settings(config));
+    problems.addAll(mistakes(config));
     problems.addAll(
         ServerChecks.check(
             Endpoint.of(config),
@@ -34,7 +38,8 @@ final class SourcePreflight {
               return found.isEmpty() ? scope(connection, config.scope()) : found;
             }));
     problems.addAll(
-        Preflight.checkTopic(KafkaAccess.clientConfig(config), config.topic(), SourceConfig.TOPIC));
+        Preflight.checkKafka(
+            KafkaAccess.clientConfig(config), kafka -> config.topics(kafka).validate()));
     return problems;
   }
 
@@ -66,13 +71,28 @@ final class SourcePreflight {
     return problems;
   }
 
+  /** What validation rejects, though a stored config starts with it. */
+  static List<Problem> mistakes(SourceConfig config) {
+    // A worker's producer has one request in flight and no idempotence, except in exactly-once
+    // mode.
+    boolean idempotent =
+        Settings.connectSetting(config, IDEMPOTENCE).equals("true")
+            || Settings.connectSetting(config, "exactly.once.support").equals("required");
+    return idempotent || Settings.connectSetting(config, IN_FLIGHT).matches("|1")
+        ? List.of()
+        : List.of(
+            new Problem(
+                IN_FLIGHT,
+                "With more than one request in flight, a retry can reorder records. Set it to 1, or set %s=true."
+                    .formatted(IDEMPOTENCE)));
+  }
+
   static List<Problem> server(Connection connection, SourceConfig config) throws SQLException {
     List<Problem> version = ServerChecks.version(connection);
     if (!version.isEmpty()) {
       return version;
     }
-    List<Problem> problems =
-        new ArrayList<>(SourceChecks.run(connection, config.scope().databases()));
+    List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
     return problems;
   }

@@ -3,7 +3,6 @@ package dev.lockstep.source;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
-import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.task.Settings;
@@ -12,6 +11,7 @@ import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.Start;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.topic.StreamTopics;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,7 +73,8 @@ final class Supervisor {
       throws SQLException, IOException, InterruptedException {
     try (Connection connection = sessions.open()) {
       Preflight.require(SourcePreflight.server(connection, config));
-      long topicEnd = prepareTopics(kafka);
+      StreamTopics.Prepared topic = config.topics(kafka).prepare();
+      outbox.limitRecords(topic.maxRecordBytes());
       SourceServer server = new SourceServer(connection);
       SourceOffset from = reached;
       if (from != null) {
@@ -88,22 +88,8 @@ final class Supervisor {
         warnOfSettings(kafka);
       }
       return new Run(
-          config, sessions, outbox, metrics, stored, Opening.read(connection, from, topicEnd));
+          config, sessions, outbox, metrics, stored, Opening.read(connection, from, topic.end()));
     }
-  }
-
-  /** Returns the stream's end offset. */
-  private long prepareTopics(KafkaAccess kafka) throws IOException, InterruptedException {
-    Map<String, String> uncompacted =
-        Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
-    kafka.createIfMissing(config.topic(), uncompacted);
-    kafka.createIfMissing(Request.topicFor(config.topic()), uncompacted);
-    Preflight.require(kafka.check(config.topic(), SourceConfig.TOPIC));
-    KafkaAccess.Extent extent = kafka.extent(config.topic());
-    if (extent == null) {
-      throw new IOException("Topic '%s' is not there yet".formatted(config.topic()));
-    }
-    return extent.end();
   }
 
   private void warnOfSettings(KafkaAccess kafka) throws IOException, InterruptedException {
@@ -117,6 +103,13 @@ final class Supervisor {
               + " stop at the gap. Use 3 replicas, min.insync.replicas=2 and acks=all.",
           config.topic(),
           risks);
+    }
+    if (config.commitsByInterval()) {
+      LOG.warn(
+          "With transaction.boundary=interval, Connect holds each record in memory until it"
+              + " commits, so the source sends at most {} MB in an interval. It is faster with"
+              + " transaction.boundary=poll.",
+          Outbox.MAX_PER_INTERVAL >> 20);
     }
     List<String> slow = SourcePreflight.slowSettings(config);
     if (!slow.isEmpty()) {

@@ -9,22 +9,29 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -39,9 +46,11 @@ public final class KafkaAccess implements AutoCloseable {
   public record Extent(String topicId, long start, long end) {}
 
   private final Admin admin;
+  private final String bootstrapServers;
 
   public KafkaAccess(Map<String, Object> clientConfig) {
     admin = Admin.create(clientConfig);
+    bootstrapServers = String.valueOf(clientConfig.get("bootstrap.servers"));
   }
 
   public static ConfigDef define(ConfigDef definition) {
@@ -76,12 +85,43 @@ public final class KafkaAccess implements AutoCloseable {
         offset(topic, OffsetSpec.latest()));
   }
 
-  public void createIfMissing(String topic, Map<String, String> settings)
+  public String bootstrapServers() {
+    return bootstrapServers;
+  }
+
+  public void createIfMissing(NewTopic topic) throws IOException, InterruptedException {
+    create(topic, new CreateTopicsOptions());
+  }
+
+  /** Throws what {@link #createIfMissing} would, and creates nothing. */
+  public void checkCreation(NewTopic topic) throws IOException, InterruptedException {
+    create(topic, new CreateTopicsOptions().validateOnly(true));
+  }
+
+  private void create(NewTopic topic, CreateTopicsOptions options)
       throws IOException, InterruptedException {
-    if (describe(topic) == null) {
-      NewTopic wanted = new NewTopic(topic, Optional.of(1), Optional.empty()).configs(settings);
-      get(admin.createTopics(List.of(wanted)).all(), "create", topic);
+    if (describe(topic.name()) == null) {
+      get(admin.createTopics(List.of(topic), options).all(), "create", topic.name());
     }
+  }
+
+  public void alter(String topic, Map<String, String> settings)
+      throws IOException, InterruptedException {
+    List<AlterConfigOp> changes = new ArrayList<>();
+    settings.forEach(
+        (name, value) ->
+            changes.add(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    get(
+        admin.incrementalAlterConfigs(Map.of(resource, changes)).all(),
+        "change the settings of",
+        topic);
+  }
+
+  /** The ids of the brokers that could hold the topic. */
+  public List<Integer> brokers(String topic) throws IOException, InterruptedException {
+    var nodes = get(admin.describeCluster().nodes(), "list the brokers for", topic);
+    return nodes == null ? List.of() : nodes.stream().map(Node::id).sorted().toList();
   }
 
   /** What makes the topic unfit for a stream, reported on the given key. */
@@ -92,8 +132,8 @@ public final class KafkaAccess implements AutoCloseable {
     return List.of(
         new Problem(
             key,
-            "Topic '%s' is compacted, and a stream needs every record. Run: kafka-configs.sh --alter --topic %s --add-config cleanup.policy=delete"
-                .formatted(topic, topic)));
+            "Topic '%s' is compacted, and a stream needs every record. Run: kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config cleanup.policy=delete"
+                .formatted(topic, bootstrapServers, topic)));
   }
 
   /** The topic's settings under which a broker's failure loses acknowledged records. */
@@ -114,14 +154,24 @@ public final class KafkaAccess implements AutoCloseable {
 
   /** Returns "" if the topic is missing. */
   public String setting(String topic, String name) throws IOException, InterruptedException {
+    ConfigEntry entry = settings(topic).get(name);
+    return entry == null ? "" : entry.value();
+  }
+
+  /** The settings that have a value, by name; none if the topic is missing. */
+  public Map<String, ConfigEntry> settings(String topic) throws IOException, InterruptedException {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     var all = get(admin.describeConfigs(List.of(resource)).all(), "read the settings of", topic);
     var settings = all == null ? null : all.get(resource);
-    ConfigEntry entry = settings == null ? null : settings.get(name);
-    return entry == null || entry.value() == null ? "" : entry.value();
+    return settings == null
+        ? Map.of()
+        : settings.entries().stream()
+            .filter(entry -> entry.value() != null)
+            .collect(Collectors.toMap(ConfigEntry::name, entry -> entry));
   }
 
-  private @Nullable TopicDescription describe(String topic)
+  /** Returns null if there is no such topic. */
+  public @Nullable TopicDescription describe(String topic)
       throws IOException, InterruptedException {
     var all = get(admin.describeTopics(List.of(topic)).allTopicNames(), "describe", topic);
     return all == null ? null : all.get(topic);
@@ -156,8 +206,20 @@ public final class KafkaAccess implements AutoCloseable {
       } else if (cause instanceof RetriableException) {
         throw new IOException(failed + ": " + cause, e);
       }
+      boolean unacceptable =
+          cause instanceof PolicyViolationException
+              || cause instanceof InvalidReplicationFactorException
+              || cause instanceof InvalidPartitionsException
+              // Kafka 4 derives its authentication and authorization errors from this class.
+              || (cause != null && cause.getClass() == InvalidConfigurationException.class);
       throw new Refusal(
-          "%s: %s. Check the kafka.* settings and that account's ACLs.".formatted(failed, cause));
+          "%s: %s. Check %s."
+              .formatted(
+                  failed,
+                  cause,
+                  unacceptable
+                      ? "the source's topic.creation.* keys"
+                      : "the kafka.* settings and that account's ACLs"));
     }
   }
 

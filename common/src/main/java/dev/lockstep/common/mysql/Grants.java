@@ -1,51 +1,73 @@
 package dev.lockstep.common.mysql;
 
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What the session's account may do, through its active roles too. */
+/**
+ * What the session's account may do, through its active roles too. A grant on columns counts for
+ * nothing, since MySQL hides the table's other columns.
+ */
 public final class Grants {
   private static final String NAME = "`(?:[^`]|``)*+`";
   private static final Pattern LINE =
       Pattern.compile(
           "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) "
               .replace("N)", NAME + ")"));
+  private static final Pattern BEFORE_WILDCARD = Pattern.compile("(?s)(?:[^\\\\%_]|\\\\.)*+");
 
-  /** A null database is all of them. */
-  private record Grant(
-      boolean revoked, List<String> privileges, @Nullable String database, boolean oneTable) {}
+  private record Grant(String database, List<String> privileges) {
+    boolean gives(String privilege) {
+      return privileges.contains(privilege) || privileges.contains("ALL PRIVILEGES");
+    }
+  }
 
   private final String account;
-  private final List<Grant> grants = new ArrayList<>();
+  private final List<Grant> global = new ArrayList<>();
+  private final List<Grant> partialRevokes = new ArrayList<>();
+  private final List<Grant> onDatabases = new ArrayList<>();
+  private final Map<TableId, List<Grant>> onTables = new HashMap<>();
   private final boolean wildcards;
-  private final boolean ignoreCase;
+  private final boolean roles;
+  private final NameCase names;
 
-  Grants(String account, List<String> lines, boolean wildcards, boolean ignoreCase) {
+  Grants(String account, List<String> lines, boolean wildcards, boolean roles, NameCase names) {
     this.account = account;
     this.wildcards = wildcards;
-    this.ignoreCase = ignoreCase;
-    for (String line : lines) {
-      Matcher grant = LINE.matcher(line);
-      if (grant.lookingAt()) {
-        String scope = grant.group(3);
-        grants.add(
-            new Grant(
-                grant.group(1).equals("REVOKE"),
-                List.of(grant.group(2).split(", ?")),
-                scope.equals("*")
-                    ? null
-                    : scope.substring(1, scope.length() - 1).replace("``", "`"),
-                !grant.group(4).equals("*")));
-      }
+    this.roles = roles;
+    this.names = names;
+    lines.stream().map(LINE::matcher).filter(Matcher::lookingAt).forEach(this::add);
+  }
+
+  private void add(Matcher line) {
+    String privileges = line.group(2).replaceAll(NAME, "").replaceAll("\\([^)]*\\)", "(columns)");
+    Grant grant = new Grant(name(line.group(3)), List.of(privileges.split(", ?")));
+    if (line.group(1).equals("REVOKE")) {
+      partialRevokes.add(grant);
+    } else if (line.group(3).equals("*")) {
+      global.add(grant);
+    } else if (line.group(4).equals("*")) {
+      onDatabases.add(grant);
+    } else {
+      TableId table = new TableId(grant.database, name(line.group(4)));
+      onTables.computeIfAbsent(table, unused -> new ArrayList<>()).add(grant);
     }
+  }
+
+  private String name(String quoted) {
+    return quoted.equals("*")
+        ? quoted
+        : names.fold(quoted.substring(1, quoted.length() - 1).replace("``", "`"));
   }
 
   public static Grants of(Connection connection) throws SQLException {
@@ -56,7 +78,10 @@ public final class Grants {
         Queries.list(connection, "SHOW GRANTS", row -> row.getString(1)),
         // With partial revokes on, % and _ in a grant stand for themselves.
         !"1".equals(Queries.string(connection, "SELECT 0 /*!80016 + @@partial_revokes */")),
-        !"0".equals(Queries.string(connection, "SELECT @@lower_case_table_names")));
+        !"NONE".equals(Queries.string(connection, "SELECT CURRENT_ROLE()")),
+        "0".equals(Queries.string(connection, "SELECT @@lower_case_table_names"))
+            ? NameCase.KEPT
+            : NameCase.IGNORED);
   }
 
   /** The account, quoted as GRANT takes it. */
@@ -64,42 +89,94 @@ public final class Grants {
     return account;
   }
 
-  /** Whether the privilege is held on the database or a table in it; for null, on {@code *.*}. */
+  /** Whether the privilege is held on the whole database; for null, on {@code *.*}. */
   public boolean has(String privilege, @Nullable String database) {
-    String wanted = privilege.toUpperCase(Locale.ROOT);
-    boolean global = false;
-    boolean revoked = false;
-    for (Grant grant : grants) {
-      if (!grant.privileges.contains(wanted) && !grant.privileges.contains("ALL PRIVILEGES")) {
-        continue;
-      }
-      if (grant.database == null) {
-        global = true;
-      } else if (database != null && covers(grant.database, grant.oneTable, database)) {
-        if (!grant.revoked) {
-          return true;
-        }
-        revoked = true;
-      }
+    boolean everywhere = global.stream().anyMatch(grant -> grant.gives(privilege));
+    if (database == null) {
+      return everywhere;
     }
-    return global && !revoked;
+    String folded = names.fold(database);
+    boolean revoked =
+        partialRevokes.stream().anyMatch(r -> r.gives(privilege) && r.database.equals(folded));
+    return (everywhere && !revoked) || byDatabaseGrant(privilege, folded);
   }
 
-  private boolean covers(String granted, boolean oneTable, String database) {
-    boolean pattern = wildcards && !oneTable;
+  /** Whether the privilege is held on the whole table. */
+  public boolean hasOnTable(String privilege, TableId table) {
+    return has(privilege, table.database())
+        || onTables.getOrDefault(names.fold(table), List.of()).stream()
+            .anyMatch(grant -> grant.gives(privilege));
+  }
+
+  public boolean namesTablesIn(String database) {
+    return onTables.keySet().stream().anyMatch(t -> t.database().equals(names.fold(database)));
+  }
+
+  /**
+   * The statement that gives these privileges on the whole database. Since it may take the place of
+   * a grant with wildcards, it should list all that are needed, not only those that are missing.
+   */
+  public String statement(List<String> privileges, String database) {
+    String folded = names.fold(database);
+    boolean mustBeExact =
+        wildcards
+            && (database.contains("\\")
+                || matching(folded).stream().anyMatch(grant -> !grant.database.equals(folded)));
+    return "GRANT %s ON %s.* TO %s;"
+        .formatted(
+            String.join(", ", privileges),
+            Names.quote(mustBeExact ? database.replaceAll("[\\\\%_]", "\\\\$0") : database),
+            account);
+  }
+
+  /**
+   * Of several grants that match a database, MySQL uses only the most specific one. With active
+   * roles, it adds up those that have wildcards, unless there is one that has none.
+   */
+  private boolean byDatabaseGrant(String privilege, String database) {
+    List<Grant> matching = matching(database);
+    int most = matching.stream().mapToInt(this::specificity).max().orElse(0);
+    if (roles && most != Integer.MAX_VALUE) {
+      return matching.stream().anyMatch(grant -> grant.gives(privilege));
+    }
+    // Which of two equally specific patterns the server takes is not defined.
+    List<Grant> used = matching.stream().filter(grant -> specificity(grant) == most).toList();
+    return !used.isEmpty()
+        && used.stream()
+            .allMatch(
+                one ->
+                    used.stream()
+                        .anyMatch(g -> g.database.equals(one.database) && g.gives(privilege)));
+  }
+
+  /** The later a pattern's first wildcard comes, the more specific it is. */
+  private int specificity(Grant grant) {
+    Matcher literal = BEFORE_WILDCARD.matcher(grant.database);
+    return wildcards && literal.lookingAt() && literal.end() < grant.database.length()
+        ? literal.end()
+        : Integer.MAX_VALUE;
+  }
+
+  private List<Grant> matching(String database) {
+    return onDatabases.stream().filter(grant -> covers(grant.database, database)).toList();
+  }
+
+  private boolean covers(String granted, String database) {
+    if (!wildcards) {
+      return granted.equals(database);
+    }
     StringBuilder regex = new StringBuilder();
     for (int i = 0; i < granted.length(); i++) {
       char c = granted.charAt(i);
-      if (pattern && c == '%') {
+      if (c == '%') {
         regex.append(".*");
-      } else if (pattern && c == '_') {
+      } else if (c == '_') {
         regex.append('.');
       } else {
-        boolean escape = pattern && c == '\\' && i + 1 < granted.length();
+        boolean escape = c == '\\' && i + 1 < granted.length();
         regex.append(Pattern.quote(String.valueOf(escape ? granted.charAt(++i) : c)));
       }
     }
-    int flags = Pattern.DOTALL | (ignoreCase ? Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE : 0);
-    return Pattern.compile(regex.toString(), flags).matcher(database).matches();
+    return Pattern.compile(regex.toString(), Pattern.DOTALL).matcher(database).matches();
   }
 }

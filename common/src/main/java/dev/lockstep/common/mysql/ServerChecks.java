@@ -37,6 +37,17 @@ public final class ServerChecks {
     return version(connection.getMetaData().getDatabaseProductVersion());
   }
 
+  /** The sink's upserts give the new row an alias, which MySQL accepts from 8.0.19 on. */
+  public static List<Problem> targetVersion(String version) {
+    return version.matches("8\\.0\\.(1[0-8]|[0-9])([^0-9].*)?")
+        ? List.of(
+            new Problem(
+                Endpoint.HOSTNAME,
+                "The target is version %s, and a sink needs MySQL 8.0.19 or later. Upgrade it."
+                    .formatted(version)))
+        : version(version);
+  }
+
   /** Refuses a server by the version in its greeting. */
   public static void requireVersion(String version) {
     List<Problem> unsupported = version(version);

@@ -1,8 +1,11 @@
 package dev.lockstep.common.table;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
@@ -12,6 +15,10 @@ import org.apache.kafka.common.config.ConfigException;
  * @param target how the target spells names, those of tables too
  */
 public record DatabaseRename(Map<String, String> names, NameCase target) {
+  /** A source that reads as a table or a pattern, unless backticks say that it is a database. */
+  private static final Pattern AMBIGUOUS = Pattern.compile("[.*]");
+
+  private static final Pattern QUOTED = Pattern.compile("([`'\"]).*\\1");
 
   public DatabaseRename {
     names = Map.copyOf(names);
@@ -37,6 +44,10 @@ public record DatabaseRename(Map<String, String> names, NameCase target) {
       }
       String source = sides[0].strip();
       String target = sides[1].strip();
+      if (isQuotedDatabase(source)) {
+        source = unquoted(source);
+        target = unquoted(target);
+      }
       String otherTarget = targets.put(source, target);
       if (otherTarget != null && !otherTarget.equals(target)) {
         throw new ConfigException(
@@ -51,6 +62,41 @@ public record DatabaseRename(Map<String, String> names, NameCase target) {
       }
     }
     return new DatabaseRename(targets);
+  }
+
+  /** Why some of these entries, which {@link #parse} accepts, would not do what they seem to. */
+  public static List<String> mistakes(List<String> pairs) {
+    List<String> mistakes = new ArrayList<>();
+    for (String pair : pairs) {
+      List<String> sides = Stream.of(pair.split(":", -1)).map(String::strip).toList();
+      String source = sides.get(0);
+      if (isQuotedDatabase(source)) {
+        continue;
+      }
+      if (sides.stream().anyMatch(QUOTED.asMatchPredicate())) {
+        mistakes.add(
+            "In '%s' the quotes would be part of the name. Leave them out."
+                .formatted(pair.strip()));
+      } else if (AMBIGUOUS.matcher(source).find()) {
+        mistakes.add(
+            "'%s' looks like a table or a pattern, and only a whole database can be renamed, as in shop:shop_copy. If a database has this very name, write %s:%s."
+                .formatted(source, Names.quote(source), sides.get(1)));
+      }
+    }
+    return mistakes;
+  }
+
+  private static boolean isQuotedDatabase(String source) {
+    return !unquoted(source).equals(source) && AMBIGUOUS.matcher(source).find();
+  }
+
+  private static String unquoted(String name) {
+    return name.matches("`.+`") ? name.substring(1, name.length() - 1).replace("``", "`") : name;
+  }
+
+  /** The renamed databases that are not among these. */
+  public List<String> absentFrom(List<String> databases) {
+    return names.keySet().stream().filter(name -> !databases.contains(name)).sorted().toList();
   }
 
   public String apply(String database) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts a large message into fragments, and puts one run's fragments together again. */
 public final class Fragments {
-  private static final int SIZE = 384 * 1024;
+  private static final int MAX_SIZE = 384 * 1024;
 
   interface Output {
     void add(Message.Fragment fragment) throws InterruptedException;
@@ -76,9 +76,11 @@ public final class Fragments {
     };
   }
 
-  static void split(Message message, Output out) throws InterruptedException {
+  static void split(Message message, int maxRecordBytes, Output out) throws InterruptedException {
+    // A piece travels in base64.
+    int size = Math.min(MAX_SIZE, maxRecordBytes / 2);
     Cutter cutter =
-        new Cutter(message instanceof Message.Transactional part ? part.txn() : null, out);
+        new Cutter(message instanceof Message.Transactional part ? part.txn() : null, size, out);
     try {
       Json.write(message, cutter);
       cutter.cut(true);
@@ -93,10 +95,11 @@ public final class Fragments {
   private static final class Cutter extends OutputStream {
     private final @Nullable Position txn;
     private final Output out;
-    private final ByteBuffer piece = ByteBuffer.allocate(SIZE);
+    private final ByteBuffer piece;
     private int index;
 
-    Cutter(@Nullable Position txn, Output out) {
+    Cutter(@Nullable Position txn, int size, Output out) {
+      this.piece = ByteBuffer.allocate(size);
       this.txn = txn;
       this.out = out;
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * values of the first.
  */
 public final class PackedChanges {
-  /** With these two, a pack fits a record even if JSON escapes every character. */
+  /** With these two, a pack fits the largest record even if JSON escapes every character. */
   private static final int MAX_CHANGE_WEIGHT = 40_000;
 
   private static final int FULL_WEIGHT = 100_000;
@@ -29,17 +29,22 @@ public final class PackedChanges {
 
   private final Struct value;
   private final int maxChanges;
+  private final long fullWeight;
   private final List<Message.Change> changes = new ArrayList<>();
   private long weight;
 
-  PackedChanges(Struct value, int maxChanges) {
+  PackedChanges(Struct value, int maxChanges, int maxRecordBytes) {
     this.value = value;
     this.maxChanges = maxChanges;
+    this.fullWeight = scaled(FULL_WEIGHT, maxRecordBytes);
   }
 
-  /** Whether the change is small enough to be packed. */
-  public static boolean takes(Message.Change change) {
-    return weightOf(change) < MAX_CHANGE_WEIGHT;
+  static boolean takes(Message.Change change, int maxRecordBytes) {
+    return weightOf(change) < scaled(MAX_CHANGE_WEIGHT, maxRecordBytes);
+  }
+
+  private static long scaled(long weight, int maxRecordBytes) {
+    return weight * maxRecordBytes / RecordEncoder.MAX_RECORD_BYTES;
   }
 
   private static long weightOf(Message.Change change) {
@@ -62,7 +67,7 @@ public final class PackedChanges {
   }
 
   public boolean full() {
-    return changes.size() == maxChanges || weight > FULL_WEIGHT;
+    return changes.size() == maxChanges || weight > fullWeight;
   }
 
   public long weight() {

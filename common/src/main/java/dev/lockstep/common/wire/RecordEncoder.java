@@ -18,12 +18,10 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Turns one run's messages into numbered Connect values, each small enough for Kafka's defaults.
- */
+/** Turns one run's messages into numbered Connect values, each small enough for Kafka. */
 public final class RecordEncoder {
   /** Under the 1 MB that producers and brokers accept by default. */
-  private static final int MAX_RECORD_BYTES = 900_000;
+  public static final int MAX_RECORD_BYTES = 900_000;
 
   /** The most bytes that a character takes in JSON, which spares ordinary rows an exact count. */
   private static final int WIDEST_CHARACTER = 6;
@@ -46,17 +44,24 @@ public final class RecordEncoder {
 
   private final String stream;
   private final String run;
+  private final int maxBytes;
   private final Map<Layout, TableSchemas> schemas = new HashMap<>();
   private long seq;
 
   public RecordEncoder(String stream, String run) {
+    this(stream, run, MAX_RECORD_BYTES);
+  }
+
+  /** {@code maxBytes} bounds a value as JSON, but for its envelope. */
+  public RecordEncoder(String stream, String run, int maxBytes) {
+    this.maxBytes = maxBytes;
     this.stream = stream;
     this.run = run;
   }
 
   public void control(Message message, Output out) throws InterruptedException {
     String body = Json.write(message);
-    if (bytesOf(body) > MAX_RECORD_BYTES) {
+    if (bytesOf(body) > maxBytes) {
       fragments(message, out);
     } else {
       out.add(controlValue(message, body), body.length() + 200L, true);
@@ -71,7 +76,7 @@ public final class RecordEncoder {
     String position = Objects.toString(change.position(), null);
     long weight = change.weight();
     long room =
-        MAX_RECORD_BYTES
+        maxBytes
             - table.schemaBytes
             - 2 * table.namesBytes
             - (position == null ? 0 : position.length());
@@ -90,12 +95,17 @@ public final class RecordEncoder {
     out.add(value, weight + 200, true);
   }
 
+  /** Whether the change is small enough to be packed. */
+  public boolean packs(Message.Change change) {
+    return PackedChanges.takes(change, maxBytes);
+  }
+
   /** Adds a change to {@code open} if that is this run's last record, or else to a new pack. */
   public PackedChanges pack(@Nullable PackedChanges open, Message.Change change, int perRecord) {
     PackedChanges pack =
         open != null && open.isFollowedBy(run, seq)
             ? open
-            : new PackedChanges(envelope(PACKED_CHANGES, "changes"), perRecord);
+            : new PackedChanges(envelope(PACKED_CHANGES, "changes"), perRecord, maxBytes);
     pack.add(change);
     seq++;
     return pack;
@@ -109,7 +119,7 @@ public final class RecordEncoder {
       long weight = rows.get(from).weight();
       while (to < rows.size() && to - from < perRecord) {
         long more = weight + rows.get(to).weight();
-        if (WIDEST_CHARACTER * more > MAX_RECORD_BYTES) {
+        if (WIDEST_CHARACTER * more > maxBytes) {
           break;
         }
         weight = more;
@@ -128,7 +138,7 @@ public final class RecordEncoder {
   private void row(Layout layout, Row row, Output out) throws InterruptedException {
     TableSchemas table = schemasOf(layout);
     Image image = new Image.Plain(row);
-    long room = MAX_RECORD_BYTES - table.schemaBytes - table.namesBytes;
+    long room = maxBytes - table.schemaBytes - table.namesBytes;
     if (WIDEST_CHARACTER * row.weight() > room && bytesOf(image) > room) {
       fragments(new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)), out);
       return;
@@ -143,6 +153,7 @@ public final class RecordEncoder {
   private void fragments(Message message, Output out) throws InterruptedException {
     Fragments.split(
         message,
+        maxBytes,
         fragment -> {
           String body = Json.write(fragment);
           out.add(controlValue(fragment, body), body.length(), fragment.last());

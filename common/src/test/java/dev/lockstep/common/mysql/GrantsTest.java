@@ -2,44 +2,74 @@ package dev.lockstep.common.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.TableId;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class GrantsTest {
+  private static Grants granted(boolean roles, NameCase names, String... grants) {
+    List<String> lines = Stream.of(grants).map(each -> "GRANT " + each + " TO `u`@`%`").toList();
+    return new Grants("`u`@`%`", lines, true, roles, names);
+  }
+
   @Test
-  void countsWildcardAndTableGrantsButNotColumnGrants() {
+  void aGrantOnATableCountsForThatTableAndOneOnColumnsForNothing() {
     Grants grants =
-        new Grants(
-            "`u`@`%`",
-            List.of(
-                "GRANT REPLICATION SLAVE, CREATE VIEW ON *.* TO `u`@`%`",
-                "GRANT ALL PRIVILEGES ON `shop\\_%`.* TO `u`@`%`",
-                "GRANT SELECT, INSERT ON `a``b_`.`t` TO `u`@`%`",
-                "GRANT SELECT (`x ON *.* TO y`) ON `crm`.`t` TO `u`@`%`",
-                "GRANT `role`@`%` TO `u`@`%`"),
-            true,
-            false);
+        granted(
+            false,
+            NameCase.KEPT,
+            "REPLICATION SLAVE, CREATE VIEW ON *.*",
+            "ALL PRIVILEGES ON `shop\\_%`.*",
+            "SELECT, INSERT ON `a``b_`.`t`",
+            "SELECT (`x ON *.* TO y`, `a, SELECT, b`), INSERT ON `crm`.`t`",
+            "`role`@`%`");
 
     assertThat(grants.has("REPLICATION SLAVE", null)).isTrue();
     assertThat(grants.has("CREATE", "crm")).isFalse();
     assertThat(grants.has("DROP", "shop_eu")).isTrue();
     assertThat(grants.has("DROP", "shopping")).isFalse();
-    assertThat(grants.has("INSERT", "a`b_")).isTrue();
-    assertThat(grants.has("INSERT", "a`bc")).isFalse();
-    assertThat(grants.has("SELECT", "crm")).isFalse();
+    assertThat(grants.has("INSERT", "a`b_")).isFalse();
+    assertThat(grants.hasOnTable("INSERT", new TableId("a`b_", "t"))).isTrue();
+    assertThat(grants.hasOnTable("INSERT", new TableId("a`b_", "T"))).isFalse();
+    assertThat(grants.hasOnTable("INSERT", new TableId("a`bc", "t"))).isFalse();
+    assertThat(grants.hasOnTable("SELECT", new TableId("crm", "t"))).isFalse();
+    assertThat(grants.hasOnTable("INSERT", new TableId("crm", "t"))).isTrue();
     assertThat(grants.has("SELECT", null)).isFalse();
   }
 
   @Test
+  void onlyTheMostSpecificDatabaseGrantCounts() {
+    String[] lines = {"SELECT ON `s%`.*", "EXECUTE ON `shop\\_%`.*", "EXECUTE ON `sales`.*"};
+    Grants own = granted(false, NameCase.KEPT, lines);
+    Grants withRoles = granted(true, NameCase.KEPT, lines);
+
+    assertThat(Stream.of("stock", "shop_eu", "sales").filter(name -> own.has("SELECT", name)))
+        .containsExactly("stock");
+    assertThat(withRoles.has("SELECT", "sales")).isFalse();
+    assertThat(own.statement(List.of("SELECT"), "shop_eu")).contains("`shop\\_eu`.*");
+    assertThat(own.statement(List.of("SELECT"), "my_db")).contains("`my_db`.*");
+  }
+
+  @Test
+  void ignoresLetterCaseWhereTheServerDoes() {
+    Grants grants = granted(false, NameCase.IGNORED, "SELECT ON `shop`.`t`", "DROP ON `Shop`.*");
+
+    assertThat(grants.hasOnTable("SELECT", new TableId("SHOP", "T"))).isTrue();
+    assertThat(grants.has("DROP", "shop")).isTrue();
+  }
+
+  @Test
   void honoursPartialRevokes() {
-    Grants grants =
-        new Grants(
-            "`u`@`%`",
-            List.of("GRANT SELECT ON *.* TO `u`@`%`", "REVOKE SELECT ON `h_r`.* FROM `u`@`%`"),
-            false,
-            false);
+    List<String> lines =
+        List.of(
+            "GRANT SELECT ON *.* TO `u`@`%`",
+            "REVOKE SELECT ON `h_r`.* FROM `u`@`%`", "GRANT SELECT ON `h_r`.`t` TO `u`@`%`");
+    Grants grants = new Grants("`u`@`%`", lines, false, false, NameCase.KEPT);
 
     assertThat(grants.has("SELECT", "h_r")).isFalse();
+    assertThat(grants.hasOnTable("SELECT", new TableId("h_r", "t"))).isTrue();
     assertThat(grants.has("SELECT", "her")).isTrue();
   }
 }

@@ -20,6 +20,22 @@ class DatabaseRenameTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"shop.orders:ren.sales", "shop.*:copy", "*:copy", "`shop`:copy", "a:'b'"})
+  void reportsAnEntryThatWouldNotDoWhatItSeemsTo(String entry) {
+    assertThat(DatabaseRename.mistakes(List.of("a:b.c", entry, " "))).hasSize(1);
+  }
+
+  @Test
+  void aDatabaseWithADotIsRenamedWithOrWithoutBackticks() {
+    List<String> quoted = List.of("`shop.eu`:`copy.eu`");
+
+    assertThat(DatabaseRename.mistakes(quoted)).isEmpty();
+    assertThat(DatabaseRename.parse(quoted).apply("shop.eu")).isEqualTo("copy.eu");
+    assertThat(DatabaseRename.parse(List.of("shop.eu:copy.eu")))
+        .isEqualTo(DatabaseRename.parse(quoted));
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"a", "a:", ":b", "a:b:c", "a:x,b:x", "a:x,a:y"})
   void refusesMalformedAndAmbiguousEntries(String typed) {
     assertThatThrownBy(() -> DatabaseRename.parse(List.of(typed.split(",", -1))))

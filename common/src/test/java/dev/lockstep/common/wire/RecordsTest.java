@@ -29,7 +29,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Messages through the encoder, a real converter and the decoder. */
 class RecordsTest {
-  private static final int BROKER_LIMIT = 1_000_000;
   private static final Position TXN = Position.parse("binlog.000001:200");
   private static final Position END = Position.parse("binlog.000001:300");
   private static final Layout LAYOUT =
@@ -46,7 +45,8 @@ class RecordsTest {
               false,
               List.of()));
 
-  private final RecordEncoder encoder = new RecordEncoder("stream", "run");
+  private int brokerLimit = 1_000_000;
+  private RecordEncoder encoder = new RecordEncoder("stream", "run");
   private final List<Struct> values = new ArrayList<>();
   private final RecordEncoder.Output output = (value, weight, last) -> values.add(value);
 
@@ -99,13 +99,33 @@ class RecordsTest {
   @ValueSource(booleans = {true, false})
   void carriesRandomChangesInPacksThatAnyOtherRecordEnds(boolean schemas)
       throws InterruptedException {
+    assertCarriesRandomChanges(schemas, 1500);
+    assertThat(values).hasSizeBetween(50, 500);
+  }
+
+  @Test
+  void fitsEveryKindOfRecordToASmallLimit() throws InterruptedException {
+    brokerLimit = 16_384;
+    encoder = new RecordEncoder("stream", "run", 11_264);
+    assertCarriesRandomChanges(true, 100);
+
+    Random random = new Random(9);
+    encoder.rows(LAYOUT, Stream.generate(() -> row(random)).limit(100).toList(), 1000, output);
+    Message notice = new Message.Notice("\"".repeat(20_000));
+    encoder.control(notice, output);
+
+    assertThat(received(true)).endsWith(notice);
+    assertThat(values).extracting(value -> value.getString("op")).contains("changes", "rows");
+  }
+
+  private void assertCarriesRandomChanges(boolean schemas, int count) throws InterruptedException {
     Random random = new Random(8);
     List<Message> sent = new ArrayList<>();
     PackedChanges open = null;
-    for (int i = 0; i < 1500; i++) {
+    for (int i = 0; i < count; i++) {
       Message.Change change = change(random);
       sent.add(change);
-      PackedChanges pack = PackedChanges.takes(change) ? encoder.pack(open, change, 1000) : null;
+      PackedChanges pack = encoder.packs(change) ? encoder.pack(open, change, 1000) : null;
       if (open != null && !open.equals(pack)) {
         values.add(open.value());
       }
@@ -123,7 +143,6 @@ class RecordsTest {
     assertThat(received(schemas))
         .map(RecordsTest::plain)
         .containsExactlyElementsOf(sent.stream().map(RecordsTest::plain).toList());
-    assertThat(values).hasSizeBetween(50, 500);
   }
 
   @Test
@@ -191,7 +210,7 @@ class RecordsTest {
       converter.configure(Map.of("schemas.enable", schemas), false);
       for (Struct value : values) {
         byte[] bytes = converter.fromConnectData("t", value.schema(), value);
-        assertThat(bytes.length).isLessThan(BROKER_LIMIT);
+        assertThat(bytes.length).isLessThan(brokerLimit);
         for (Envelope envelope : decoder.decode(converter.toConnectData("t", bytes).value())) {
           assertThat(envelope.seq()).isEqualTo(messages.size());
           Message message = envelope.message();

@@ -173,6 +173,7 @@ public final class SchemaGate {
           .filter(replica -> !listed.contains(replica.source()))
           .forEach(replicas::release);
       ledger.catalogApplied(schemas.scope(), schemas.checksums());
+      selection.warnOfUnusedRenames(schemas.scope());
     }
     boolean usedForce = steps.stream().anyMatch(step -> step.action() == Action.REBUILD);
     if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
@@ -230,8 +231,7 @@ public final class SchemaGate {
     }
     Set<TableId> targets = sources.keySet();
     ledger.requireUnowned(targets);
-    Set<String> databases = targets.stream().map(TableId::database).collect(Collectors.toSet());
-    Preflight.require(SinkPreflight.grants(connection, databases));
+    Preflight.require(SinkPreflight.grants(connection, targets));
     if (!problems.isEmpty() && ledger.changed()) {
       ledger.commit();
     }

@@ -3,7 +3,6 @@ package dev.lockstep.source.emit;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.source.SourceMetrics;
 import dev.lockstep.source.binlog.Boundary;
@@ -61,7 +60,7 @@ public final class Emitter {
     this.metrics = metrics;
     this.resume = resume;
     this.rowsPerRecord = rowsPerRecord;
-    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId());
+    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId(), outbox.maxRecordBytes());
     this.offset = from;
   }
 
@@ -111,7 +110,7 @@ public final class Emitter {
       throws InterruptedException {
     Message.Change part = end == null ? change : change.endingAt(end.position());
     SourceOffset next = end == null ? null : at(end);
-    if (rowsPerRecord > 1 && rush.includes(System.nanoTime()) && PackedChanges.takes(part)) {
+    if (rowsPerRecord > 1 && rush.includes(System.nanoTime()) && encoder.packs(part)) {
       queue(next, stored -> outbox.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
     } else {
       encoder.change(layout, part, output(next, null));

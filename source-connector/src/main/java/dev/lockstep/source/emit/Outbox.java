@@ -28,6 +28,12 @@ import org.jspecify.annotations.Nullable;
 public final class Outbox {
   private static final long MAX_QUEUED = 4 << 20;
   private static final long MAX_UNACKNOWLEDGED = 8 << 20;
+
+  /**
+   * Connect acknowledges only when it commits, so this is also the most that one interval sends.
+   */
+  public static final long MAX_PER_INTERVAL = 64 << 20;
+
   private static final long MAX_POLLED = 2 << 20;
   private static final long POLL_MILLIS = 100;
 
@@ -43,7 +49,7 @@ public final class Outbox {
 
   private final String topic;
   private final Map<String, ?> partition;
-  private final boolean promptAcks;
+  private final long maxUnacknowledged;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition ready = lock.newCondition();
   private final Condition room = lock.newCondition();
@@ -51,6 +57,7 @@ public final class Outbox {
   private final AtomicLong unacknowledged = new AtomicLong();
   private final AtomicLong lastOffset = new AtomicLong();
   private volatile boolean topicWentBack;
+  private volatile int maxRecordBytes = RecordEncoder.MAX_RECORD_BYTES;
   private long queued;
   private @Nullable PackedChanges pack;
   private Supplier<Map<String, ?>> packOffset = Map::of;
@@ -60,7 +67,16 @@ public final class Outbox {
   public Outbox(String topic, boolean promptAcks) {
     this.topic = topic;
     this.partition = SourceOffset.partition(topic);
-    this.promptAcks = promptAcks;
+    this.maxUnacknowledged = promptAcks ? MAX_UNACKNOWLEDGED : MAX_PER_INTERVAL;
+  }
+
+  /** Holds for the runs that begin after this call. */
+  public void limitRecords(int bytes) {
+    maxRecordBytes = bytes;
+  }
+
+  int maxRecordBytes() {
+    return maxRecordBytes;
   }
 
   /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
@@ -119,7 +135,7 @@ public final class Outbox {
 
   /** Queues a record that belongs to no run, for the sake of its offset. */
   public void notice(String text, Map<String, ?> offset) throws InterruptedException {
-    new RecordEncoder("", "")
+    new RecordEncoder("", "", maxRecordBytes)
         .control(
             new Message.Notice(text),
             (value, weight, last) -> put(value, weight, () -> offset, null));
@@ -157,7 +173,7 @@ public final class Outbox {
     lock.lockInterruptibly();
     try {
       long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
-      while (queue.isEmpty() || (promptAcks && unacknowledged.get() > MAX_UNACKNOWLEDGED)) {
+      while (queue.isEmpty() || unacknowledged.get() > maxUnacknowledged) {
         long now = System.nanoTime();
         if (queue.isEmpty() && failure != null) {
           throw failure instanceof ConnectException known ? known : new ConnectException(failure);
@@ -205,7 +221,7 @@ public final class Outbox {
       weighed.onAck.accept(kafkaOffset);
     }
     long left = unacknowledged.addAndGet(-weighed.weight);
-    if (left <= MAX_UNACKNOWLEDGED && left + weighed.weight > MAX_UNACKNOWLEDGED) {
+    if (left <= maxUnacknowledged && left + weighed.weight > maxUnacknowledged) {
       lock.lock();
       try {
         ready.signal();

@@ -8,6 +8,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableFilter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,15 +40,14 @@ public final class SourceChecks {
         .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
   }
 
-  public static List<Problem> run(Connection connection, List<String> databases)
-      throws SQLException {
+  public static List<Problem> run(Connection connection, TableFilter scope) throws SQLException {
     SourceChecks checks = new SourceChecks(connection);
     Grants grants = Grants.of(connection);
     checks.settings();
-    checks.grants(grants, databases);
+    checks.grants(grants, scope);
     if (grants.has("REPLICATION CLIENT", null) || grants.has("SUPER", null)) {
       checks.replica();
-      checks.filters(databases);
+      checks.filters(scope.databases());
     }
     if (!checks.server.gtidsOn()) {
       checks.commitLocks();
@@ -77,25 +77,17 @@ public final class SourceChecks {
     }
   }
 
-  private void grants(Grants grants, List<String> databases) {
+  private void grants(Grants grants, TableFilter scope) {
     for (String privilege : List.of("REPLICATION SLAVE", "REPLICATION CLIENT")) {
       if (!grants.has(privilege, null)) {
-        missingGrant(grants, privilege, "*.*");
+        problems.add(
+            new Problem(
+                Endpoint.USER,
+                "The account lacks %1$s on *.*. Run: GRANT %1$s ON *.* TO %2$s;"
+                    .formatted(privilege, grants.account())));
       }
     }
-    for (String database : databases) {
-      if (!grants.has("SELECT", database)) {
-        missingGrant(grants, "SELECT", Names.quote(database) + ".*");
-      }
-    }
-  }
-
-  private void missingGrant(Grants grants, String privilege, String scope) {
-    problems.add(
-        new Problem(
-            Endpoint.USER,
-            "The account lacks %1$s on %2$s. Run: GRANT %1$s ON %2$s TO %3$s;"
-                .formatted(privilege, scope, grants.account())));
+    problems.addAll(ReadAccess.problems(grants, scope));
   }
 
   private void replica() throws SQLException {

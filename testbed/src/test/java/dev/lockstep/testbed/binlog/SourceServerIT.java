@@ -12,6 +12,7 @@ import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.binlog.Boundary;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceChecks;
@@ -242,7 +243,8 @@ class SourceServerIT {
   }
 
   private static List<Problem> problems(Endpoint at, String database) {
-    return ServerChecks.check(at, connection -> SourceChecks.run(connection, List.of(database)));
+    TableFilter scope = new TableFilter(List.of(database), List.of(), List.of());
+    return ServerChecks.check(at, connection -> SourceChecks.run(connection, scope));
   }
 
   private static void setGtidMode(String... steps) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
@@ -18,7 +19,7 @@ import org.apache.kafka.common.config.TopicConfig;
 record Topics(KafkaBroker kafka) {
   void create(String topic) throws Exception {
     try (KafkaAccess access = access()) {
-      access.createIfMissing(topic, Map.of());
+      access.createIfMissing(new NewTopic(topic, 1, (short) 1));
     }
   }
 

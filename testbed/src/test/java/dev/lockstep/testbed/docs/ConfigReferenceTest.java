@@ -25,6 +25,19 @@ class ConfigReferenceTest {
 
       A first config needs only the keys marked required, `database.password`, and for a sink `topics`, which names
       exactly one topic. Both connectors must use the same `value.converter`, and neither takes `transforms`.
+
+      Connect accepts any key, so Lockstep checks the ones that it does not know:
+
+      | key | validation |
+      |---|---|
+      | a near miss of a key below, such as `table.exlude.list` or `TABLE_EXCLUDE_LIST` | rejects it, and names the key |
+      | a key of the other Lockstep connector | rejects it |
+      | a key of Debezium or a JDBC connector that decides what goes where, such as `column.exclude.list` or `table.name.format` | rejects it, unless its value is what Lockstep does anyway, as `snapshot.mode=initial` is |
+      | Connect's own keys, such as [`topic.creation.*`](deployment.md#the-topic), and `kafka.*` | leaves them to Connect and Kafka |
+      | any other | accepts it; the log has a warning |
+
+      Validation also rejects an empty `stop.before.*`, and a `database.rename` that names a table. A config that is already
+      stored starts with any of these, and logs a warning. A standalone worker validates its files at every start.
       """;
 
   @Test
