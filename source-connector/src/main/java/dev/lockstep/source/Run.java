@@ -16,6 +16,7 @@ import dev.lockstep.source.emit.Streamer;
 import dev.lockstep.source.emit.Turnstile;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.view.KnownTables;
 import dev.lockstep.source.view.RangeViewer;
 import dev.lockstep.source.view.ReadWatchdog;
@@ -102,6 +103,7 @@ final class Run {
     boolean checksums = config.checksumIntervalMillis() > 0;
     try (Crew crew = new Crew("lockstep-" + config.name())) {
       crew.start("binlog", reader::run);
+      crew.start("grants", () -> ReadAccess.watch(sessions, scope));
       crew.start("schemas", new SchemaViewer(stage, session(), scope, checksums)::run);
       ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
       crew.start("read-watchdog", watchdog::run);

@@ -225,6 +225,7 @@ public final class SchemaGate {
           .filter(replica -> !listed.contains(replica.source()))
           .forEach(replicas::release);
       ledger.catalogApplied(schemas.scope(), schemas.checksums());
+      selection.warnOfUnusedRenames(schemas.scope());
     }
     boolean usedForce = steps.stream().anyMatch(Step::drops);
     if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
@@ -305,8 +306,7 @@ public final class SchemaGate {
     }
     Set<TableId> targets = sources.keySet();
     ledger.requireUnowned(targets);
-    Set<String> databases = targets.stream().map(TableId::database).collect(Collectors.toSet());
-    Preflight.require(SinkPreflight.grants(connection, databases));
+    Preflight.require(SinkPreflight.grants(connection, targets));
     if (!problems.isEmpty()) {
       if (ledger.changed()) {
         ledger.commit();
