@@ -8,6 +8,7 @@ import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Preflight;
 import dev.lockstep.common.task.Settings;
 import dev.lockstep.sink.apply.Context;
+import dev.lockstep.sink.apply.DroppedRecords;
 import dev.lockstep.sink.apply.Inbox;
 import dev.lockstep.sink.apply.Supervisor;
 import dev.lockstep.sink.apply.TopicWatch;
@@ -34,6 +35,7 @@ public final class LockstepSinkTask extends SinkTask {
   /** All that exists while the task has its partition. */
   private record Assignment(
       TopicPartition partition,
+      Deliveries deliveries,
       Intake intake,
       Inbox inbox,
       KafkaAccess kafka,
@@ -46,6 +48,7 @@ public final class LockstepSinkTask extends SinkTask {
   private @Nullable ErrantRecordReporter deadLetters;
   private @Nullable Assignment assignment;
   private boolean paused;
+  private boolean mayDropRecords;
 
   @Override
   public String version() {
@@ -61,6 +64,7 @@ public final class LockstepSinkTask extends SinkTask {
     gauges = new Gauges("sink", config.name());
     metrics = SinkMetrics.in(gauges);
     deadLetters = config.hasDeadLetterQueue() ? context.errantRecordReporter() : null;
+    mayDropRecords = DroppedRecords.arePossible(config);
   }
 
   /** Nothing is read until the checkpoint has said where from. */
@@ -91,7 +95,13 @@ public final class LockstepSinkTask extends SinkTask {
     Crew crew = new Crew("lockstep-" + settings.name());
     assignment =
         new Assignment(
-            partition, new Intake(inbox, deadLetters != null), inbox, kafka, supervisor, crew);
+            partition,
+            new Deliveries(),
+            new Intake(inbox, deadLetters != null),
+            inbox,
+            kafka,
+            supervisor,
+            crew);
     crew.start("apply", supervisor::run);
     crew.start("target", supervisor::watchTarget);
     crew.start("topic", supervisor::watchTopic);
@@ -109,9 +119,15 @@ public final class LockstepSinkTask extends SinkTask {
     if (failure != null) {
       throw failure instanceof ConnectException known ? known : new ConnectException(failure);
     }
+    assigned.deliveries().accept(records);
+    if (mayDropRecords && records.isEmpty() && !paused) {
+      // Only preCommit can tell an idle topic from a poll whose records were all dropped.
+      context.requestCommit();
+    }
     long seek = assigned.inbox().takeSeek();
     if (seek >= 0) {
       context.offset(assigned.partition(), seek);
+      assigned.deliveries().seek(seek);
       assigned.intake().forget();
     }
     try {
@@ -137,10 +153,12 @@ public final class LockstepSinkTask extends SinkTask {
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> consumed) {
     Assignment assigned = assignment;
-    if (assigned == null
-        || assigned.inbox().committed() < 0
-        || !consumed.containsKey(assigned.partition())) {
+    OffsetAndMetadata polled = assigned == null ? null : consumed.get(assigned.partition());
+    if (assigned == null || polled == null || assigned.inbox().committed() < 0) {
       return Map.of();
+    }
+    if (mayDropRecords) {
+      assigned.deliveries().consumedUpTo(polled.offset());
     }
     return Map.of(assigned.partition(), new OffsetAndMetadata(assigned.inbox().committed()));
   }

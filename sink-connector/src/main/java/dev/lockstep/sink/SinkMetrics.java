@@ -3,6 +3,7 @@ package dev.lockstep.sink;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.verify.Progress;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
@@ -26,13 +27,25 @@ public record SinkMetrics(
     AtomicLong repairs,
     AtomicLong rejectedRows,
     AtomicLong retries,
-    AtomicLong arrived) {
+    AtomicLong arrived,
+    AtomicLong oldestProof,
+    WaitReporter waits) {
 
   public static SinkMetrics in(Gauges gauges) {
     Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
     for (Progress.State state : Progress.State.values()) {
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
     }
+    AtomicLong oldestProof = new AtomicLong();
+    // Not NaN, which no alert's threshold would ever find too old.
+    gauges.add(
+        "oldest-proof-age-seconds",
+        () ->
+            oldestProof.get() == 0
+                ? Double.POSITIVE_INFINITY
+                : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
+    WaitReporter waits = new WaitReporter(InstantSource.system());
+    gauges.add("waiting-seconds", waits::seconds);
     return new SinkMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
@@ -47,13 +60,16 @@ public record SinkMetrics(
         gauges.number("repairs-total"),
         gauges.number("rejected-rows-total"),
         gauges.number("retries-total"),
-        gauges.number("arrived"));
+        gauges.number("arrived"),
+        oldestProof,
+        waits);
   }
 
   public void count(Collection<Replica> replicas) {
     List<Replica> current = replicas.stream().filter(replica -> !replica.released()).toList();
     tables.forEach(
         (state, count) -> count.set(current.stream().filter(r -> r.state() == state).count()));
+    oldestProof.set(current.stream().mapToLong(SinkMetrics::provenAt).min().orElse(0));
     long done = 0;
     long left = 0;
     for (Replica replica : current) {
@@ -62,5 +78,10 @@ public record SinkMetrics(
       left += replica.progress().copied() ? 0 : Math.max(1, replica.estimatedRows() - copied);
     }
     copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
+  }
+
+  /** 0 unless the table is verified: a new copy, DDL or a mismatch voids its last clean pass. */
+  private static long provenAt(Replica replica) {
+    return replica.state() == Progress.State.VERIFIED ? replica.progress().lastVerified() : 0;
   }
 }

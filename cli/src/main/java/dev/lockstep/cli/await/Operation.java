@@ -81,6 +81,7 @@ final class Operation {
       Function<Connector, Health> health = cluster.health();
       Set<List<Object>> asked = new HashSet<>();
       int open = 0;
+      StringBuilder waits = new StringBuilder();
       for (Petition petition : petitions) {
         petition.observe();
         if (petition.open().isEmpty()
@@ -96,12 +97,13 @@ final class Operation {
                 .filter(table -> asked.add(List.of(audience, table)))
                 .toList());
         open += petition.open().size();
+        waits.append(petition.waitingNote());
       }
       if (open == 0) {
         return;
       }
       String doing = kind == Request.Kind.RECOPY ? "Starting copies" : "Verifying";
-      vigil.pause(terminal, "%s: %d/%d tables".formatted(doing, total - open, total));
+      vigil.pause(terminal, "%s: %d/%d tables%s".formatted(doing, total - open, total, waits));
     }
   }
 

@@ -1,8 +1,7 @@
 package dev.lockstep.cli.await;
 
 import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
@@ -48,6 +47,10 @@ final class Petition implements AutoCloseable {
     return reader.sink();
   }
 
+  String waitingNote() {
+    return reader.waitingNote();
+  }
+
   List<Errand> errands() {
     return errands;
   }
@@ -59,9 +62,8 @@ final class Petition implements AutoCloseable {
   void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
     long end = kind == Request.Kind.CHECKSUM ? topicEnd() : 0;
     Snapshot snapshot = reader.readInDetail();
-    if (!snapshot.listed()) {
-      throw new Failure(
-          Exit.ERROR, "The %s has no list of tables yet. Run lockstep wait first.", sink());
+    if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
+      throw NoTables.explain(sink(), snapshot);
     }
     backlogEnd = snapshot.offset() < end ? end : 0;
     snapshot.replicated().stream()

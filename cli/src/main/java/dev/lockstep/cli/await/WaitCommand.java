@@ -9,6 +9,8 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.Pace;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
@@ -31,9 +33,9 @@ import picocli.CommandLine.Option;
     description =
         "Wait until all tables are copied, and all that the source has by now is applied.")
 public final class WaitCommand implements Callable<Integer> {
-  record Reached(String sink, String position, int tables) {}
+  record Reached(String sink, String position, int tables, LagReference lagReference) {}
 
-  private record Goal(StateReader reader, SourceMark mark, Pace pace) {}
+  private record Goal(StateReader reader, SourceMark mark, LagReference reference, Pace pace) {}
 
   private final Terminal terminal;
 
@@ -51,12 +53,16 @@ public final class WaitCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
     Map<Connector, SourceMark> marks = new HashMap<>();
+    Map<Connector, LagReference> references = new HashMap<>();
     List<Goal> goals = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
       Connector source = cluster.sourceOf(sink).orElseThrow(() -> sourceless(sink));
       goals.add(
           new Goal(
-              new StateReader(sink), marks.computeIfAbsent(source, SourceMark::of), new Pace()));
+              new StateReader(sink),
+              marks.computeIfAbsent(source, SourceMark::of),
+              references.computeIfAbsent(source, LagReference::of),
+              new Pace()));
     }
     try {
       print(reach(cluster, goals));
@@ -91,13 +97,17 @@ public final class WaitCommand implements Callable<Integer> {
         Snapshot snapshot = goal.reader().read();
         requireNoneDiverged(sink, snapshot);
         String lack = lack(goal, snapshot);
-        if (lack == null) {
+        if (lack == null && snapshot.replicated().isEmpty()) {
+          // No sooner, since the sink's backlog could have held a CREATE TABLE.
+          throw NoTables.explain(sink, snapshot);
+        } else if (lack == null) {
           String position = String.valueOf(snapshot.position());
-          reached.add(new Reached(sink.name(), position, snapshot.replicated().size()));
+          reached.add(
+              new Reached(sink.name(), position, snapshot.replicated().size(), goal.reference()));
         } else {
           Vigil.requireNotArrived(sink, snapshot);
           String lag = snapshot.lag().map(time -> ", lag " + Times.brief(time)).orElse("");
-          awaited.add(sink.name() + ": " + lack + lag + halted);
+          awaited.add(sink.name() + ": " + lack + lag + halted + goal.reader().waitingNote());
         }
       }
       if (awaited.isEmpty()) {
@@ -157,7 +167,16 @@ public final class WaitCommand implements Callable<Integer> {
     }
     for (Reached each : sinks) {
       String tables = Text.count(each.tables(), "table") + (verified ? " verified" : " copied");
-      terminal.out().printf("%s: caught up, %s, at %s%n", each.sink(), tables, each.position());
+      LagReference reference = each.lagReference();
+      String line =
+          "%s: caught up%s, %s, at %s%s"
+              .formatted(
+                  each.sink(),
+                  reference.stopped() ? " with a stopped replica" : "",
+                  tables,
+                  each.position(),
+                  reference.caveat().map(caveat -> "; " + caveat).orElse(""));
+      terminal.out().println(Text.line(line));
     }
   }
 }

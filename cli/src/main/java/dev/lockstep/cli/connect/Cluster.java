@@ -127,12 +127,15 @@ public final class Cluster {
 
   /** At least one. */
   public List<Connector> sinks() {
-    List<Connector> sinks = having(Role.SINK, connectors);
-    if (sinks.isEmpty()) {
+    requireSink();
+    return having(Role.SINK, connectors);
+  }
+
+  public void requireSink() {
+    if (having(Role.SINK, connectors).isEmpty()) {
       throw new Failure(
           Exit.USAGE, "Found no sink. Name its worker or add its file with --config.");
     }
-    return sinks;
   }
 
   public Optional<Connector> sourceOf(Connector sink) {

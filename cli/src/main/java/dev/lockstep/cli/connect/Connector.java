@@ -20,13 +20,25 @@ public final class Connector {
   private final Role role;
   private final Map<String, String> config;
   private final Overrides overrides;
+  private final boolean prompts;
   private final Map<String, Optional<String>> resolved = new HashMap<>();
 
   Connector(String name, Role role, Map<String, String> config, Overrides overrides) {
+    this(name, role, config, overrides, true);
+  }
+
+  private Connector(
+      String name, Role role, Map<String, String> config, Overrides overrides, boolean prompts) {
     this.name = name;
     this.role = role;
     this.config = config;
     this.overrides = overrides;
+    this.prompts = prompts;
+  }
+
+  /** For a look that a command can do without, and that is not worth asking for a password. */
+  public Connector withoutPrompts() {
+    return new Connector(name, role, config, overrides, false);
   }
 
   public String name() {
@@ -55,7 +67,7 @@ public final class Connector {
   }
 
   private Optional<String> value(String key) {
-    return resolved.computeIfAbsent(key, k -> overrides.resolve(this, k, config.get(k)));
+    return resolved.computeIfAbsent(key, k -> overrides.resolve(this, k, config.get(k), prompts));
   }
 
   public Endpoint endpoint() {

@@ -44,6 +44,11 @@ public record Health(String state, String taskState, @Nullable String failure) {
     return message;
   }
 
+  /** Whether Connect says that no task runs, as when its worker has gone or none was created. */
+  public boolean taskless() {
+    return !taskState.equals("RUNNING") && !taskState.equals(UNKNOWN.taskState);
+  }
+
   /** Whether someone has paused or stopped it. */
   public boolean halted() {
     return state.equals("PAUSED") || state.equals("STOPPED");

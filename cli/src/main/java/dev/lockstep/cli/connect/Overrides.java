@@ -89,11 +89,14 @@ final class Overrides {
         .filter(key -> override(connector, key).isPresent());
   }
 
-  Optional<String> resolve(Connector connector, String key, @Nullable String configured) {
+  Optional<String> resolve(
+      Connector connector, String key, @Nullable String configured, boolean prompts) {
     return override(connector, key)
         .or(() -> terminal.variable(variable(connector.name(), key)))
         .or(() -> terminal.variable(variable(connector.role().toString(), key)))
-        .or(() -> Optional.ofNullable(configured).map(value -> fill(connector, key, value)));
+        .or(
+            () ->
+                Optional.ofNullable(configured).map(value -> fill(connector, key, value, prompts)));
   }
 
   private Optional<String> override(Connector connector, String key) {
@@ -103,14 +106,18 @@ final class Overrides {
         .findFirst();
   }
 
-  private String fill(Connector connector, String key, String value) {
+  private String fill(Connector connector, String key, String value, boolean prompts) {
     return PLACEHOLDER
         .matcher(value)
         .replaceAll(
             found ->
                 Matcher.quoteReplacement(
                     provided(found.group(1), Objects.toString(found.group(2), ""), found.group(3))
-                        .or(() -> terminal.askSecret(found.group() + " of " + connector))
+                        .or(
+                            () ->
+                                prompts
+                                    ? terminal.askSecret(found.group() + " of " + connector)
+                                    : Optional.empty())
                         .orElseThrow(() -> unfilled(connector, key))));
   }
 

@@ -8,7 +8,8 @@ public enum Exit {
   DIVERGED(3),
   NOT_RUNNING(4),
   TIMEOUT(5),
-  AT_STOP_POINT(6);
+  AT_STOP_POINT(6),
+  LAGGING(7);
 
   private final int code;
 

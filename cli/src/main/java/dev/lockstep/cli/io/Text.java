@@ -1,5 +1,8 @@
 package dev.lockstep.cli.io;
 
+import dev.lockstep.sink.state.Wait;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -13,6 +16,12 @@ public final class Text {
   /** The text on one line, without control characters. */
   public static String line(String text) {
     return CONTROL.matcher(BREAK.matcher(text).replaceAll(" ")).replaceAll("?");
+  }
+
+  public static String waiting(Wait wait, Instant now) {
+    return "waiting for %s, since %s (%s)"
+        .formatted(
+            wait.what(), wait.since(), Times.brief(Duration.between(wait.since(), now).abs()));
   }
 
   public static String count(long number, String noun) {

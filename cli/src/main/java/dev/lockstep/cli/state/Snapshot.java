@@ -3,9 +3,11 @@ package dev.lockstep.cli.state;
 import dev.lockstep.common.position.Position;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +34,7 @@ public record Snapshot(
   }
 
   public Optional<Duration> lag() {
-    return Optional.ofNullable(sourceTime)
-        .map(time -> time.isAfter(readAt) ? Duration.ZERO : Duration.between(time, readAt));
+    return Optional.ofNullable(sourceTime).map(this::age);
   }
 
   public List<TableState> replicated() {
@@ -42,6 +43,21 @@ public record Snapshot(
 
   public long count(Predicate<TableState> which) {
     return replicated().stream().filter(which).count();
+  }
+
+  /** The age of the oldest clean checksum pass; empty unless every table is verified. */
+  public Optional<Duration> oldestProof() {
+    if (count(TableState::verified) < replicated().size()) {
+      return Optional.empty();
+    }
+    return replicated().stream()
+        .flatMap(table -> Stream.ofNullable(table.lastVerified()))
+        .min(Comparator.naturalOrder())
+        .map(this::age);
+  }
+
+  private Duration age(Instant time) {
+    return time.isAfter(readAt) ? Duration.ZERO : Duration.between(time, readAt);
   }
 
   public long rowsCopied() {

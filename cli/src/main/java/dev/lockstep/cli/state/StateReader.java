@@ -3,13 +3,16 @@ package dev.lockstep.cli.state;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Text;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.state.Checkpoint;
+import dev.lockstep.sink.state.SessionWaits;
 import dev.lockstep.sink.state.StateTables;
+import dev.lockstep.sink.state.Wait;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,6 +20,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class StateReader implements AutoCloseable {
   /** Unknown database, unknown table: the sink has not started yet. */
   private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
+
+  private static final int LOCK_WAIT_TIMEOUT = 1205;
 
   private static final String TABLES =
       """
@@ -55,28 +61,60 @@ public final class StateReader implements AutoCloseable {
     return snapshot(true);
   }
 
+  /** What the sink waits for on its target, if anything. */
+  public Optional<Wait> waiting() {
+    try {
+      return Optional.ofNullable(new SessionWaits(session(), stateTables()).longest());
+    } catch (SQLException e) {
+      close();
+      throw sink.unreadable(e);
+    }
+  }
+
+  /** The same, to append to a line about the sink; "" for nothing. */
+  public String waitingNote() {
+    return waiting().map(wait -> "; " + Text.waiting(wait, Instant.now())).orElse("");
+  }
+
+  private StateTables stateTables() {
+    return new StateTables(
+        sink.setting(StateTables.DATABASE_KEY, StateTables.DEFAULT_DATABASE), sink.name());
+  }
+
+  private Connection session() throws SQLException {
+    if (connection == null) {
+      connection = sink.endpoint().connect();
+      // The lock that blocks the sink may cover its state tables too.
+      Queries.execute(connection, "SET SESSION lock_wait_timeout = 10");
+    }
+    return connection;
+  }
+
   private Snapshot snapshot(boolean detailed) {
     try {
-      if (connection == null) {
-        connection = sink.endpoint().connect();
-      }
-      Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-      Snapshot snapshot = query(connection, detailed);
-      Queries.execute(connection, "COMMIT");
+      Connection session = session();
+      Queries.execute(session, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+      Snapshot snapshot = query(session, detailed);
+      Queries.execute(session, "COMMIT");
       return snapshot;
     } catch (SQLException e) {
       close();
       // 1412: the tables were made after the snapshot began.
       if (NOT_THERE_YET.contains(e.getErrorCode()) || e.getErrorCode() == 1412) {
         return Snapshot.notStarted();
+      } else if (e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
+        throw new Failure(
+            Exit.ERROR,
+            "The state tables of %s are locked on its target%s. Release that lock.",
+            sink,
+            waitingNote());
       }
       throw sink.unreadable(e);
     }
   }
 
   private Snapshot query(Connection session, boolean detailed) throws SQLException {
-    String database =
-        Names.quote(sink.setting(StateTables.DATABASE_KEY, StateTables.DEFAULT_DATABASE));
+    String database = Names.quote(stateTables().database());
     String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
     List<TableState> tables =
         Queries.list(

@@ -1,5 +1,7 @@
 package dev.lockstep.cli.status;
 
+import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.sink.state.Wait;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -8,7 +10,11 @@ import org.jspecify.annotations.Nullable;
 /** What {@code status} shows. The components' names are those of its JSON. */
 record Report(Instant time, List<Entry> connectors, int exitCode) {
 
-  /** A connector. A sink has its {@code target}, or else the {@code error} that hid it. */
+  /**
+   * A connector. A sink has its {@code target}, or else the {@code error} that hid it.
+   *
+   * @param problems what is wrong with a target that could be read
+   */
   record Entry(
       String name,
       String role,
@@ -17,6 +23,7 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       String taskState,
       @Nullable String failure,
       @Nullable String error,
+      List<String> problems,
       @Nullable Target target) {}
 
   record Target(
@@ -24,6 +31,10 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       long offset,
       @Nullable String position,
       @Nullable Long lagMs,
+      @Nullable LagReference lagReference,
+      @Nullable Wait waiting,
+      @Nullable Long oldestProofMs,
+      long tablesUnverified,
       @Nullable String arrival,
       long rowsCopied,
       long rowsLeft,

@@ -46,6 +46,7 @@ final class ReportText {
         .filter(Objects::nonNull)
         .flatMap(String::lines)
         .forEach(line -> lines.add("    ! " + line));
+    entry.problems().forEach(problem -> lines.add("    ! " + problem));
     if (entry.target() != null) {
       target(entry.target());
     }
@@ -58,6 +59,21 @@ final class ReportText {
       String lag =
           target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
       lines.add("    target %s, lag %s, at %s".formatted(target.address(), lag, target.position()));
+    }
+    if (target.lagReference() != null) {
+      target.lagReference().caveat().ifPresent(caveat -> lines.add("    lag is " + caveat));
+    }
+    if (target.waiting() != null) {
+      lines.add("    " + Text.waiting(target.waiting(), now));
+    }
+    if (target.oldestProofMs() != null) {
+      lines.add(
+          "    oldest proof " + Times.brief(Duration.ofMillis(target.oldestProofMs())) + " ago");
+    } else if (target.tablesUnverified() > 0) {
+      lines.add(
+          "    oldest proof: none, "
+              + Text.count(target.tablesUnverified(), "table")
+              + " not verified");
     }
     if (target.arrival() != null) {
       lines.add("    " + target.arrival());

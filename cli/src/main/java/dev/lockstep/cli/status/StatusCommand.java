@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,6 +24,12 @@ public final class StatusCommand implements Callable<Integer> {
   @Option(names = "--watch", description = "Show it again every two seconds, until Ctrl-C.")
   boolean watch;
 
+  @Option(
+      names = "--max-lag",
+      paramLabel = "TIME",
+      description = "Exit with 7 if a sink's lag is above this, such as 30s, or is unknown.")
+  @Nullable Duration maxLag;
+
   @Mixin CommonOptions options = new CommonOptions();
 
   public StatusCommand(Terminal terminal) {
@@ -31,7 +38,11 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    try (Survey survey = new Survey(Cluster.find(options, terminal))) {
+    Cluster cluster = Cluster.find(options, terminal);
+    if (maxLag != null) {
+      cluster.requireSink();
+    }
+    try (Survey survey = new Survey(cluster, maxLag == null ? null : new LagLimit(maxLag))) {
       return watch ? keepShowing(survey) : showOnce(survey);
     }
   }

@@ -6,12 +6,15 @@ import dev.lockstep.cli.connect.Health;
 import dev.lockstep.cli.connect.Role;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.Pace;
 import dev.lockstep.cli.state.Snapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.state.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,34 +30,50 @@ import org.jspecify.annotations.Nullable;
 /** Takes reports. One target that cannot be read does not hide the others. */
 final class Survey implements AutoCloseable {
   private static final List<Exit> WORST_FIRST =
-      List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR);
+      List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR, Exit.LAGGING);
 
   private record Subject(Connector sink, @Nullable TableId table) {}
 
+  /** A source that cannot be read from here is not tried again for each report of a watch. */
+  private record Reading(LagReference reference, Instant time) {
+    boolean expired() {
+      return reference.error() == null || Instant.now().isAfter(time.plusSeconds(60));
+    }
+  }
+
   private final Cluster cluster;
+  private final @Nullable LagLimit lagLimit;
+  private final Map<Connector, Reading> references = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
   private final Map<Subject, Pace> paces = new HashMap<>();
 
-  Survey(Cluster cluster) {
+  Survey(Cluster cluster, @Nullable LagLimit lagLimit) {
     this.cluster = cluster;
+    this.lagLimit = lagLimit;
   }
 
   Report take() throws InterruptedException {
     Function<Connector, Health> states = cluster.health();
+    references.values().removeIf(Reading::expired);
     Set<Exit> troubles = new HashSet<>();
     List<Report.Entry> entries = new ArrayList<>();
     for (Connector connector : cluster.connectors()) {
       Health health = states.apply(connector);
-      if (health.failure() != null || health.halted()) {
+      if (health.failure() != null || health.halted() || health.taskless()) {
         troubles.add(Exit.NOT_RUNNING);
       }
       Report.Target target = null;
       String error = null;
+      List<Failure> problems = List.of();
       if (connector.role() == Role.SINK) {
         try {
-          Snapshot snapshot = readers.computeIfAbsent(connector, StateReader::new).read();
+          StateReader reader = readers.computeIfAbsent(connector, StateReader::new);
+          Snapshot snapshot = reader.read();
+          LagReference reference = cluster.sourceOf(connector).map(this::reference).orElse(null);
           troubles.add(snapshot.count(TableState::diverged) > 0 ? Exit.DIVERGED : Exit.OK);
-          target = target(connector, snapshot);
+          target = target(connector, snapshot, reference, reader.waiting().orElse(null));
+          problems = problems(connector, snapshot, reference);
+          problems.forEach(problem -> troubles.add(problem.exit()));
         } catch (Refusal e) {
           troubles.add(Failure.of(e).exit());
           error = e.getMessage();
@@ -69,18 +88,46 @@ final class Survey implements AutoCloseable {
               health.taskState(),
               health.failure(),
               error,
+              problems.stream().map(Failure::getMessage).toList(),
               target));
     }
     Exit exit = WORST_FIRST.stream().filter(troubles::contains).findFirst().orElse(Exit.OK);
     return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries, exit.code());
   }
 
-  private Report.Target target(Connector sink, Snapshot snapshot) {
+  private LagReference reference(Connector source) {
+    return references
+        .computeIfAbsent(
+            source, unread -> new Reading(LagReference.of(source.withoutPrompts()), Instant.now()))
+        .reference();
+  }
+
+  private List<Failure> problems(
+      Connector sink, Snapshot snapshot, @Nullable LagReference reference)
+      throws InterruptedException {
+    List<Failure> problems = new ArrayList<>();
+    if (snapshot.replicated().isEmpty()) {
+      problems.add(NoTables.explain(sink, snapshot));
+    }
+    if (lagLimit != null) {
+      lagLimit
+          .breach(snapshot.lag().orElse(null), reference)
+          .ifPresent(breach -> problems.add(new Failure(Exit.LAGGING, "%s", breach)));
+    }
+    return problems;
+  }
+
+  private Report.Target target(
+      Connector sink, Snapshot snapshot, @Nullable LagReference reference, @Nullable Wait waiting) {
     return new Report.Target(
         sink.endpoint().address(),
         snapshot.offset(),
         Objects.toString(snapshot.position(), null),
         snapshot.lag().map(Duration::toMillis).orElse(null),
+        reference,
+        waiting,
+        snapshot.oldestProof().map(Duration::toMillis).orElse(null),
+        snapshot.count(table -> !table.verified()),
         snapshot.arrival(),
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),

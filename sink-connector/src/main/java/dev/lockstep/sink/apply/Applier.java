@@ -1,6 +1,7 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.gate.CannotResume;
@@ -43,12 +44,14 @@ final class Applier implements AutoCloseable {
   private final Dispatcher dispatcher;
   private final Batch batch;
   private final StopPoint stop;
+  private final DroppedRecords dropped;
   private final long endAtStart;
   private final Runnable onProgress;
   private long next;
   private long lastApplied;
   private long lastChores;
   private long holeSince;
+  private boolean withoutTables;
 
   Applier(Context context, Target target, Startup.Ready ready, Gate gate, Runnable onProgress)
       throws SQLException {
@@ -61,6 +64,7 @@ final class Applier implements AutoCloseable {
     this.dispatcher = new Dispatcher(context, target, ledger, gate, ready.schemas());
     this.batch = dispatcher.batch();
     this.stop = config.stopPoint();
+    this.dropped = new DroppedRecords(DroppedRecords.arePossible(config));
     this.endAtStart = ready.topicEnd();
     this.onProgress = onProgress;
     this.next = ledger.stored().offset();
@@ -106,6 +110,7 @@ final class Applier implements AutoCloseable {
 
   private Verdict judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
     Verdict verdict;
+    dropped.read(next, item.offset());
     try {
       if (item.envelope() == null) {
         throw new CannotResume(
@@ -113,7 +118,7 @@ final class Applier implements AutoCloseable {
                 .formatted(item.offset(), item.defect()),
             CannotResume.TOPIC_END);
       }
-      verdict = gate.accept(item.envelope(), item.offset());
+      verdict = accept(item.envelope(), item.offset());
     } catch (Refusal refusal) {
       dropOpenUnit();
       requireTopic();
@@ -131,6 +136,24 @@ final class Applier implements AutoCloseable {
     return verdict;
   }
 
+  /** Asks the gate. A gap that opens after skipped offsets is Connect's doing, not Kafka's. */
+  private Verdict accept(Envelope envelope, long offset) {
+    if (gate.position() == null && dropped.precede(envelope)) {
+      throw dropped.refusal();
+    }
+    Verdict verdict;
+    try {
+      verdict = gate.accept(envelope, offset);
+    } catch (CannotResume gap) {
+      throw dropped.suspected() ? dropped.refusal() : gap;
+    }
+    if (gate.hole() != null && holeSince == 0 && dropped.suspected()) {
+      throw dropped.refusal();
+    }
+    dropped.judged(verdict);
+    return verdict;
+  }
+
   private void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
     dispatcher.apply(verdict, item);
     // A checkpoint inside a pack reads it again, and the gate passes over what it has seen.
@@ -139,7 +162,7 @@ final class Applier implements AutoCloseable {
       lastApplied = System.currentTimeMillis();
     }
     GateState resting = gate.restingState();
-    if (resting != null) {
+    if (resting != null && !dropped.suspected()) {
       ledger.advance(next, resting);
     }
     if (batch.due()) {
@@ -168,6 +191,9 @@ final class Applier implements AutoCloseable {
     batch.commit();
     if (holeSince != 0 && now - holeSince > config.gapWaitMillis()) {
       dropOpenUnit();
+      if (dropped.suspected()) {
+        throw dropped.refusal();
+      }
       throw new CannotResume(
           "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
               .formatted(gate.position(), gate.hole()),
@@ -197,7 +223,20 @@ final class Applier implements AutoCloseable {
       context.requester().offer(ledger, config.onMismatch() == OnMismatch.REPAIR, next);
     }
     context.metrics().count(ledger.replicas().all());
+    warnIfWithoutTables();
     return true;
+  }
+
+  private void warnIfWithoutTables() {
+    boolean none =
+        ledger.catalogKnown() && ledger.replicas().all().stream().allMatch(Replica::released);
+    if (none && !withoutTables) {
+      LOG.warn(
+          "This sink replicates no table. Check table.include.list and table.exclude.list on the"
+              + " sink and the source, and the source's database.include.list. Table patterns must"
+              + " match all of db.table, by the source's names.");
+    }
+    withoutTables = none;
   }
 
   private void requireTopic() throws SQLException, IOException, InterruptedException {

@@ -73,7 +73,7 @@ public final class Supervisor implements AutoCloseable {
       Thread.sleep(WATCH_MILLIS);
       Target target = current;
       if (target != null) {
-        target.watch();
+        context.metrics().waits().observe(target.watch(), context.inbox().committed());
       }
     }
   }

@@ -21,6 +21,7 @@ public final class TopicWatch {
   private final KafkaAccess kafka;
   private final String topic;
   private final AtomicReference<KafkaAccess.@Nullable Extent> seen = new AtomicReference<>();
+  private boolean unwritten;
 
   public TopicWatch(KafkaAccess kafka, String topic) {
     this.kafka = kafka;
@@ -32,6 +33,7 @@ public final class TopicWatch {
     try {
       KafkaAccess.Extent extent = kafka.extent(topic);
       seen.set(extent == null ? GONE : extent);
+      warnIfUnwritten(extent);
       if (extent != null && committed >= 0) {
         metrics.backlogRecords().set(Math.max(0, extent.end() - committed));
         metrics.topicMarginRecords().set(committed - extent.start());
@@ -39,6 +41,19 @@ public final class TopicWatch {
     } catch (IOException e) {
       LOG.debug("The topic's metrics stay as they were", e);
     }
+  }
+
+  /** A misspelled topic may exist all the same, since the sink's consumer can create it. */
+  private void warnIfUnwritten(KafkaAccess.@Nullable Extent extent) {
+    boolean now = extent == null || extent.end() == 0;
+    if (now && !unwritten) {
+      LOG.warn(
+          "Topic '{}' {}, so this sink replicates nothing. Start its source, or check that `topics`"
+              + " is the source's `topic`.",
+          topic,
+          extent == null ? "does not exist" : "is empty");
+    }
+    unwritten = now;
   }
 
   /** By the last look, which may be some seconds old. */

@@ -3,6 +3,7 @@ package dev.lockstep.sink.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import java.sql.Connection;
@@ -11,6 +12,8 @@ import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,13 +21,25 @@ import org.slf4j.LoggerFactory;
 /**
  * One attempt's connections to the target.
  *
- * <p>A session that writes holds a named lock, by which a successor finds it and ends it, with its
- * open transaction or its DDL. No statement has a time limit; {@link #watch} notices when an answer
- * will never come.
+ * <p>Each session holds a named lock, by which {@link SessionWaits} finds it, and a successor ends
+ * it with its open transaction or its DDL. No statement has a time limit; {@link #watch} notices
+ * when an answer will never come.
  */
 public final class Target implements AutoCloseable {
   /** How many sessions may write copied ranges, beside the main one. */
   public static final int LANES = 2;
+
+  /** How many sessions may hold a snapshot for a checksum. */
+  public static final int CHECKSUM_SESSIONS = 4;
+
+  private static final String MAIN_PURPOSE = "rows";
+  static final List<String> CHECKSUM_PURPOSES = numbered("checksum", CHECKSUM_SESSIONS);
+
+  /** What the sessions' named locks are named for. */
+  static final List<String> PURPOSES =
+      Stream.of(List.of(MAIN_PURPOSE, "ddl"), numbered("lane", LANES), CHECKSUM_PURPOSES)
+          .flatMap(List::stream)
+          .toList();
 
   private static final Logger LOG = LoggerFactory.getLogger(Target.class);
   private static final int UNKNOWN_THREAD = 1094;
@@ -38,12 +53,17 @@ public final class Target implements AutoCloseable {
   private final List<Opened> opened = new CopyOnWriteArrayList<>();
   private @Nullable Connection main;
   private volatile long lastSign = System.currentTimeMillis();
+  private volatile long checksumSince = Long.MAX_VALUE;
   private int silentProbes;
 
   public Target(Endpoint endpoint, StateTables tables) {
     this.endpoint = endpoint;
     this.tables = tables;
     this.sessions = new Sessions(endpoint);
+  }
+
+  private static List<String> numbered(String purpose, int count) {
+    return IntStream.range(0, count).mapToObj(number -> purpose + number).toList();
   }
 
   public StateTables tables() {
@@ -83,6 +103,17 @@ public final class Target implements AutoCloseable {
     return connection;
   }
 
+  /** A session for the snapshots of checksums. It writes nothing, so any free lock will do. */
+  public Connection openForChecksums() throws SQLException {
+    Connection connection = open();
+    for (String purpose : CHECKSUM_PURPOSES) {
+      if (lock(connection, purpose, 0)) {
+        break;
+      }
+    }
+    return connection;
+  }
+
   /** A session for one statement. Commit after opening it: that shows this task is not stale. */
   public Connection openForDdl() throws SQLException {
     Connection connection = open();
@@ -102,16 +133,12 @@ public final class Target implements AutoCloseable {
       throw new Fenced();
     }
     connection().rollback();
-    evict("rows");
-    vacate("ddl");
-    for (int number = 0; number < LANES; number++) {
-      vacate("lane" + number);
+    for (String purpose : PURPOSES) {
+      evict(purpose);
+      if (!purpose.equals(MAIN_PURPOSE)) {
+        Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName(purpose));
+      }
     }
-  }
-
-  private void vacate(String purpose) throws SQLException {
-    evict(purpose);
-    Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName(purpose));
   }
 
   private void evict(String purpose) throws SQLException {
@@ -143,18 +170,49 @@ public final class Target implements AutoCloseable {
     lastSign = System.currentTimeMillis();
   }
 
-  /** Cuts the sessions if they have long been awaited while the server does nothing for them. */
-  public void watch() {
-    if (System.currentTimeMillis() - lastSign < SILENCE_MILLIS || serverIsWorking()) {
+  /** A checksum runs beside the applying thread, so {@link #alive} says nothing of it. */
+  public void checksumRunning(boolean running) {
+    checksumSince = running ? System.currentTimeMillis() : Long.MAX_VALUE;
+  }
+
+  /**
+   * Returns what the sessions wait for, if they do. Cuts them if they have long been awaited while
+   * the server does nothing for them.
+   */
+  public @Nullable Wait watch() {
+    long now = System.currentTimeMillis();
+    boolean working = true;
+    Wait wait = null;
+    if (now - Math.min(lastSign, checksumSince) >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
+      try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
+        working = serverIsWorking(probe);
+        wait = working ? waitSeenBy(probe) : null;
+      } catch (SQLException e) {
+        // A server that answers with an error, such as too many connections, may well be working.
+        working = e.getErrorCode() > 0;
+      }
+    }
+    if (working || now - lastSign < SILENCE_MILLIS) {
       silentProbes = 0;
     } else if (++silentProbes == 3) {
       LOG.warn("The target {} has stopped answering", endpoint.address());
       silentProbes = 0;
       close();
     }
+    return wait;
   }
 
-  private boolean serverIsWorking() {
+  /** A slow performance_schema must not make a working server count as silent. */
+  private @Nullable Wait waitSeenBy(Connection probe) {
+    try {
+      return new SessionWaits(probe, tables).longest();
+    } catch (SQLException e) {
+      LOG.debug("Could not read what the sessions wait for: {}", Failures.describe(e));
+      return null;
+    }
+  }
+
+  private boolean serverIsWorking(Connection probe) throws SQLException {
     // A session that was active a moment ago is between two statements of a long piece of work.
     String ids = opened.stream().map(session -> "," + session.id()).collect(Collectors.joining());
     String working =
@@ -163,12 +221,7 @@ public final class Target implements AutoCloseable {
             + "(0"
             + ids
             + ")";
-    try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
-      return Queries.string(probe, working) != null;
-    } catch (SQLException e) {
-      // A server that answers with an error, such as too many connections, may well be working.
-      return e.getErrorCode() > 0;
-    }
+    return Queries.string(probe, working) != null;
   }
 
   @Override

@@ -29,7 +29,7 @@ public final class Verifier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
   /** Each has a connection to itself, for its snapshot. */
-  private static final int MAX_PENDING = 4;
+  private static final int MAX_PENDING = Target.CHECKSUM_SESSIONS;
 
   private record Pending(
       Replica replica,
@@ -64,16 +64,21 @@ public final class Verifier implements AutoCloseable {
       return;
     }
     Connection idle = free.poll();
-    Connection connection = idle != null && idle.isValid(5) ? idle : target.open();
+    Connection connection = idle != null && idle.isValid(5) ? idle : target.openForChecksums();
     Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     TableSql sql = replica.sql();
     Message.View view = checksum.view();
     Future<Digest> digest =
         thread.submit(
             () -> {
-              Digest found = sql.digest(connection, view.keys(), view.aside());
-              Queries.execute(connection, "COMMIT");
-              return found;
+              target.checksumRunning(true);
+              try {
+                Digest found = sql.digest(connection, view.keys(), view.aside());
+                Queries.execute(connection, "COMMIT");
+                return found;
+              } finally {
+                target.checksumRunning(false);
+              }
             });
     pending.add(
         new Pending(replica, checksum, replica.progress().generation(), connection, digest));

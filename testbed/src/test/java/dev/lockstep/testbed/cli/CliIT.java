@@ -142,15 +142,20 @@ class CliIT {
         .doesNotContain("mistyped");
     Path secrets =
         Files.writeString(directory.resolve("secrets"), "sink/database.password = " + password);
-    local.run("status", "--secrets", secrets.toString()).exits(0);
+    assertLogsIn(local.run("status", "--secrets", secrets.toString()));
     local.environment.put("LOCKSTEP_SINK_DATABASE_PASSWORD", password);
-    local.run("status").exits(0);
+    assertLogsIn(local.run("status"));
     local.environment.clear();
     local.typedAtPrompt = Optional.of(password);
-    local.run("status").exits(0);
+    assertLogsIn(local.run("status"));
     local.typedAtPrompt = Optional.empty();
     Files.writeString(workers, "sink=" + password);
-    assertThat(local.run("status").exits(0).out()).contains("nothing applied yet");
+    assertLogsIn(local.run("status"));
+  }
+
+  /** The sink was never started, which is no success either. */
+  private static void assertLogsIn(Operator.Run status) {
+    assertThat(status.exits(1).out()).contains("nothing applied yet");
   }
 
   @Test

@@ -89,6 +89,7 @@ class MetricsIT {
       copy();
       verifyAndRepair();
       fallBehind(sourceLink, targetLink);
+      waitForALock();
       rejectARow();
       arrive();
 
@@ -135,7 +136,7 @@ class MetricsIT {
   private void verifyAndRepair() {
     pipeline.sourceConnector().reconfigure("checksum.interval.ms", 200);
     source.rises("checksum-passes-total", "rows-checksummed-total", "rows-checksummed-rate");
-    sink.rises("checksum-passes-total", "tables-verified");
+    sink.rises("checksum-passes-total", "tables-verified", "oldest-proof-age-seconds");
     pipeline.targetSql("UPDATE t SET v = 9 WHERE id = 7");
     sink.rises("mismatches-total", "repairs-total");
     pipeline.awaitVerified().sourceConnector().reconfigure("checksum.interval.ms", 0);
@@ -170,6 +171,15 @@ class MetricsIT {
       pipeline.await("the lag falls", () -> (Double) side.values().get("lag-seconds") < 4);
     }
     pipeline.awaitEqual();
+  }
+
+  private void waitForALock() throws SQLException {
+    try (Connection connection = Shared.target().connect();
+        Statement statement = connection.createStatement()) {
+      statement.execute("LOCK TABLES " + pipeline.sink().database() + ".t READ");
+      pipeline.sql("UPDATE t SET v = v + 1 WHERE id = 1");
+      sink.rises("waiting-seconds");
+    }
   }
 
   private void rejectARow() {

@@ -1,0 +1,38 @@
+package dev.lockstep.cli.state;
+
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.common.kafka.KafkaAccess;
+import java.io.IOException;
+import org.apache.kafka.common.KafkaException;
+
+/** Says why a sink replicates no table. All of no tables are verified, which is no success. */
+public final class NoTables {
+  private NoTables() {}
+
+  public static Failure explain(Connector sink, Snapshot snapshot) throws InterruptedException {
+    if (snapshot.listed()) {
+      return new Failure(
+          Exit.USAGE,
+          "The %s replicates no table. Check table.include.list and table.exclude.list on the sink"
+              + " and the source, and the source's database.include.list. Table patterns must match"
+              + " all of db.table, by the source's names.",
+          sink);
+    }
+    return new Failure(Exit.ERROR, "The %s has no list of tables yet. %s", sink, cause(sink));
+  }
+
+  private static String cause(Connector sink) throws InterruptedException {
+    try (KafkaAccess kafka = new KafkaAccess(sink.kafka())) {
+      KafkaAccess.Extent extent = kafka.extent(sink.topic());
+      if (extent != null && extent.end() > 0) {
+        return "Run lockstep wait first; if that lasts, read the logs of the source and the sink.";
+      }
+      return "Its topic '%s' %s. Start the source, or check that `topics` is the source's `topic`."
+          .formatted(sink.topic(), extent == null ? "does not exist" : "is empty");
+    } catch (IOException | KafkaException e) {
+      return "Whether its topic exists is unknown. " + Failure.of(e).getMessage();
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.lockstep.cli.status;
+
+import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.state.LagReference;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The check of {@code --max-lag}. Where the source is a replica, its own lag counts too. */
+record LagLimit(Duration limit) {
+
+  /** Says how the limit is broken, if it is. */
+  Optional<String> breach(@Nullable Duration lag, @Nullable LagReference reference) {
+    Optional<Duration> upstream =
+        reference == null ? Optional.of(Duration.ZERO) : reference.ownLag();
+    if (lag == null || upstream.isEmpty()) {
+      return Optional.of(
+          "The %s is unknown, so --max-lag is not met."
+              .formatted(lag == null ? "lag" : "replica's own lag"));
+    }
+    Duration total = lag.plus(upstream.get());
+    return total.compareTo(limit) <= 0
+        ? Optional.empty()
+        : Optional.of(
+            "The lag of %s%s is above --max-lag %s."
+                .formatted(
+                    Times.brief(total),
+                    upstream.get().isZero() ? "" : ", with the replica's own,",
+                    Times.brief(limit)));
+  }
+}

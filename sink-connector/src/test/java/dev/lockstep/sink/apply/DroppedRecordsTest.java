@@ -1,0 +1,40 @@
+package dev.lockstep.sink.apply;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.sink.gate.Verdict;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DroppedRecordsTest {
+  private static final Message MESSAGE = new Message.Fragment(0, false, null, new byte[0]);
+
+  private final DroppedRecords dropped = new DroppedRecords(true);
+
+  @Test
+  void suspectsSkippedOffsetsUntilAMessageTakesEffect() {
+    dropped.read(4, 7);
+    dropped.judged(new Verdict(false, false, null, false, null));
+    dropped.read(8, 9);
+    assertThat(dropped.refusal()).hasMessageContaining("offsets 4 to 6 ");
+    dropped.judged(new Verdict(false, false, MESSAGE, false, null));
+    assertThat(dropped.suspected()).isFalse();
+  }
+
+  @Test
+  void suspectsNothingWhereConnectCannotDrop() {
+    DroppedRecords strict = new DroppedRecords(false);
+    strict.read(4, 7);
+    assertThat(strict.suspected()).isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 0, false", "0, 1, true", "5, 5, false", "5, 6, false", "5, 7, true"})
+  void allowsAJoiningSinkOneTransactionMarker(long expected, long offset, boolean refused) {
+    dropped.read(expected, offset);
+    assertThat(dropped.precede(new Envelope("stream", "run", 3, MESSAGE))).isEqualTo(refused);
+  }
+}
