@@ -63,7 +63,7 @@ final class Intake {
     try {
       envelopes = decoder.decode(record.value());
     } catch (IllegalArgumentException e) {
-      items.add(new Inbox.Item(offset, true, null, String.valueOf(e.getMessage()), 0, null));
+      items.add(new Inbox.Item(offset, true, null, e, 0, null));
       return 0;
     }
     long added = 0;
@@ -71,7 +71,7 @@ final class Intake {
       Envelope envelope = envelopes.get(i);
       boolean last = i == envelopes.size() - 1;
       long weight = weightOf(envelope.message()) * (keepsOrigins ? 3 : 1);
-      items.add(new Inbox.Item(offset, last, envelope, "", weight, keepsOrigins ? record : null));
+      items.add(new Inbox.Item(offset, last, envelope, null, weight, keepsOrigins ? record : null));
       added += weight;
     }
     return added;

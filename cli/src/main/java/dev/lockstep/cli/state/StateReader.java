@@ -9,6 +9,7 @@ import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.state.Checkpoint;
 import dev.lockstep.sink.state.SessionWaits;
 import dev.lockstep.sink.state.StateTables;
@@ -135,10 +136,15 @@ public final class StateReader implements AutoCloseable {
   private Checkpoint checkpoint(String detail) {
     try {
       return Json.read(detail, Checkpoint.class);
+    } catch (NewerFormat e) {
+      throw new Failure(
+          Exit.ERROR,
+          "The checkpoint of %s was written by a later release. Upgrade this command.",
+          sink);
     } catch (IllegalArgumentException e) {
       throw new Failure(
           Exit.ERROR,
-          "The checkpoint of %s is damaged, or from another release than this command.",
+          "The checkpoint of %s is damaged. The error of its task says what to do.",
           sink);
     }
   }

@@ -50,6 +50,8 @@ public final class Fragments {
             .iterator();
     try {
       return Json.read(new SequenceInputStream(enumerate(streams)), Message.class);
+    } catch (NewerFormat e) {
+      throw e.refusal("A message that came in fragments");
     } catch (IllegalArgumentException e) {
       throw new Refusal(
           "A message that came in fragments cannot be read: %s. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."

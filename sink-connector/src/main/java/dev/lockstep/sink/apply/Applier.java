@@ -1,8 +1,11 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.SinkConfig;
 import dev.lockstep.sink.gate.CannotResume;
 import dev.lockstep.sink.gate.Gate;
@@ -112,10 +115,12 @@ final class Applier implements AutoCloseable {
     Verdict verdict;
     dropped.read(next, item.offset());
     try {
-      if (item.envelope() == null) {
+      if (item.defect() instanceof NewerFormat newer) {
+        throw newer.refusal("The record at offset " + item.offset());
+      } else if (item.envelope() == null) {
         throw new CannotResume(
             "The record at offset %d is not one that this sink can read: %s. Use the source's converter, and let nothing else write to the topic."
-                .formatted(item.offset(), item.defect()),
+                .formatted(item.offset(), requireNonNull(item.defect()).getMessage()),
             CannotResume.TOPIC_END);
       }
       verdict = accept(item.envelope(), item.offset());

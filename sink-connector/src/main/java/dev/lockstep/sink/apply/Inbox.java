@@ -24,7 +24,7 @@ public final class Inbox {
       long offset,
       boolean last,
       @Nullable Envelope envelope,
-      String defect,
+      @Nullable IllegalArgumentException defect,
       long weight,
       @Nullable SinkRecord origin) {}
 

@@ -3,6 +3,7 @@ package dev.lockstep.source.view;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.source.SourceMetrics;
@@ -11,6 +12,7 @@ import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.emit.Turnstile;
 import dev.lockstep.source.walk.Walk;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.LongConsumer;
@@ -48,6 +50,7 @@ final class RangeView {
   private final int rowLimit;
   private @Nullable Window opened;
   private long rowsRead;
+  private @Nullable BigInteger autoIncrement;
 
   RangeView(
       Stage stage,
@@ -168,7 +171,15 @@ final class RangeView {
         Reading.of(session, table.sql(), walk.kind(), walk.rest(), rowLimit, walk.maxWeight());
     rowsRead = reading.count();
     walk.resize(reading.count(), reading.weight(), System.nanoTime() - started, emitter.isLive());
+    if (reading.range().upTo() == null) {
+      readAutoIncrement(table);
+    }
     return reading;
+  }
+
+  /** The counter goes with the last range, and is read after the rows so that it covers them. */
+  private void readAutoIncrement(KnownTables.Known table) throws SQLException, IOException {
+    autoIncrement = new Catalog(session.connection()).autoIncrement(table.described().definition());
   }
 
   private void emitUnlessVoid(KnownTables.Known table, Window window, @Nullable Reading reading)
@@ -176,7 +187,7 @@ final class RangeView {
     if (isVoid(table, window) || reading == null) {
       return;
     }
-    Message.View view = window.view(reading.range());
+    Message.View view = window.view(reading.range()).withAutoIncrement(autoIncrement);
     if (walk.kind() == Walk.Kind.COPY) {
       emitter.view(new Message.Range(view), null, null);
       emitter.rows(table.sql().layout(), window.unchanged(reading.rows()));
@@ -191,12 +202,21 @@ final class RangeView {
     Stall tooLong = Stall.heldTooLong(!table.sql().layout().key().isEmpty());
     try (WholeTable whole = new WholeTable(session, table.sql(), window)) {
       ReadWatchdog.Limit limit = new ReadWatchdog.Limit(maxHold, tooLong);
-      Long rows = held(turn, window, limit, () -> whole.read(walk.kind()));
+      Long rows =
+          held(
+              turn,
+              window,
+              limit,
+              () -> {
+                long count = whole.read(walk.kind());
+                readAutoIncrement(table);
+                return count;
+              });
       if (isVoid(table, window) || rows == null) {
         return;
       }
       rowsRead = rows;
-      Message.View view = window.view(KeyRange.ALL);
+      Message.View view = window.view(KeyRange.ALL).withAutoIncrement(autoIncrement);
       if (walk.kind() == Walk.Kind.COPY) {
         emitter.view(new Message.Range(view), null, null);
         whole.emitRows(emitter);

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class ConverterFailureIT {
     String queue = pipeline.topic() + "-dead";
     try (KafkaAccess kafka =
         new KafkaAccess(Map.of("bootstrap.servers", pipeline.kafka().bootstrap()))) {
-      kafka.createIfMissing(queue, Map.of());
+      kafka.createIfMissing(new NewTopic(queue, 1, (short) 1));
     }
     pipeline
         .config(Shared.registry().converterConfig())
