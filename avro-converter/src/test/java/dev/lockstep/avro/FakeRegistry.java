@@ -5,6 +5,7 @@ import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +18,8 @@ final class FakeRegistry implements AutoCloseable {
 
   final List<Headers> requests = new CopyOnWriteArrayList<>();
   private final List<String> schemas;
-  private final HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+  private final HttpServer server =
+      HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
   FakeRegistry(List<String> schemas) throws IOException {
     this.schemas = schemas;

@@ -82,7 +82,7 @@ class TurnstileTest {
     thread.setDaemon(true);
     thread.start();
     while (thread.isAlive() && thread.getState() != Thread.State.WAITING) {
-      Thread.yield();
+      Thread.onSpinWait();
     }
     return thread;
   }
