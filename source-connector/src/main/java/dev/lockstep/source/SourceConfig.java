@@ -97,8 +97,9 @@ public final class SourceConfig extends AbstractConfig {
             300_000L,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
-            "How long the stream may stand still while a table without a key is read. Past it the"
-                + " table is marked, and stays uncopied or unverified.");
+            "How long the stream may stand still while a table is read in one piece: one without a"
+                + " key, or one whose copy its own cascades keep restarting. Past it the table is"
+                + " marked, and stays uncopied or unverified.");
   }
 
   private static void requireTopicName(String key, @Nullable Object value) {
