@@ -43,6 +43,13 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.lockstep</groupId>
+        <artifactId>lockstep-common</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>connect-api</artifactId>
         <version>${kafka.version}</version>

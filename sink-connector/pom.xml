@@ -24,6 +24,11 @@
       <artifactId>slf4j-api</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-common</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

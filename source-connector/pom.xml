@@ -34,6 +34,11 @@
       <artifactId>zstd-jni</artifactId>
       <scope>compile</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-common</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

@@ -10,7 +10,7 @@ import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
 import dev.lockstep.cli.status.StatusCommand;
 import dev.lockstep.cli.tail.TailCommand;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.common.config.Settings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

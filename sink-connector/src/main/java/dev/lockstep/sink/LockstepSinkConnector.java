@@ -1,11 +1,12 @@
 package dev.lockstep.sink;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.sink.state.CheckpointStore;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.mysql.store.CheckpointStore;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -2,17 +2,20 @@ package dev.lockstep.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.common.task.Crew;
 import dev.lockstep.common.task.Gauges;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.sink.apply.Context;
+import dev.lockstep.common.task.TaskThreads;
+import dev.lockstep.sink.apply.ApplyContext;
 import dev.lockstep.sink.apply.DroppedRecords;
-import dev.lockstep.sink.apply.Inbox;
-import dev.lockstep.sink.apply.Supervisor;
-import dev.lockstep.sink.apply.TopicWatch;
-import dev.lockstep.sink.verify.Requester;
+import dev.lockstep.sink.apply.RequestPlanner;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.inbox.Deliveries;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.inbox.RecordFeeder;
+import dev.lockstep.sink.kafka.TopicWatch;
+import dev.lockstep.sink.metrics.SinkMetrics;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +28,8 @@ import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes Connect's records to the {@link Supervisor}'s thread. No call waits for the target, so a
- * statement may take any time without costing the consumer its partition.
+ * Passes Connect's records to the {@link SinkSupervisor}'s thread. No call waits for the target, so
+ * a statement may take any time without costing the consumer its partition.
  */
 public final class LockstepSinkTask extends SinkTask {
   private static final long POLL_MILLIS = 200;
@@ -36,11 +39,11 @@ public final class LockstepSinkTask extends SinkTask {
   private record Assignment(
       TopicPartition partition,
       Deliveries deliveries,
-      Intake intake,
+      RecordFeeder intake,
       Inbox inbox,
       KafkaAccess kafka,
-      Supervisor supervisor,
-      Crew crew) {}
+      SinkSupervisor supervisor,
+      TaskThreads crew) {}
 
   private @Nullable SinkConfig config;
   private @Nullable Gauges gauges;
@@ -82,22 +85,22 @@ public final class LockstepSinkTask extends SinkTask {
     Map<String, Object> clientConfig = KafkaAccess.clientConfig(settings);
     KafkaAccess kafka = new KafkaAccess(clientConfig);
     Inbox inbox = new Inbox();
-    Requester requester = new Requester(settings.name(), clientConfig, settings.topic());
-    Supervisor supervisor =
-        new Supervisor(
-            new Context(
+    RequestPlanner requester = new RequestPlanner(settings.name(), clientConfig, settings.topic());
+    SinkSupervisor supervisor =
+        new SinkSupervisor(
+            new ApplyContext(
                 settings,
                 inbox,
                 new TopicWatch(kafka, settings.topic()),
                 requester,
                 deadLetters,
                 requireNonNull(metrics)));
-    Crew crew = new Crew("lockstep-" + settings.name());
+    TaskThreads crew = new TaskThreads("lockstep-" + settings.name());
     assignment =
         new Assignment(
             partition,
             new Deliveries(),
-            new Intake(inbox, deadLetters != null),
+            new RecordFeeder(inbox, deadLetters != null),
             inbox,
             kafka,
             supervisor,

@@ -1,5 +1,7 @@
 package dev.lockstep.sink;
 
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
@@ -10,8 +12,7 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.sink.config.SinkConfig;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-/** The sink connector: its task, its config and the thread that it supervises. */
+/** The sink connector and its task, which wire the packages below together. */
 @NullMarked
 package dev.lockstep.sink;
 

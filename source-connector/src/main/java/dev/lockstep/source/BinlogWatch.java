@@ -4,6 +4,7 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.server.BinlogRetention;

@@ -1,9 +1,10 @@
 package dev.lockstep.source;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.offset.SourceOffset;
 import java.util.List;
 import java.util.Map;

@@ -2,11 +2,13 @@ package dev.lockstep.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.task.Crew;
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.task.Gauges;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.source.emit.Outbox;
+import dev.lockstep.common.task.TaskThreads;
+import dev.lockstep.source.config.SourceConfig;
+import dev.lockstep.source.emit.RecordQueue;
+import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import java.util.List;
 import java.util.Map;
@@ -15,10 +17,10 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
 
-/** Hands the records of the {@link Supervisor}'s runs to Connect. */
+/** Hands the records of the {@link SourceSupervisor}'s runs to Connect. */
 public final class LockstepSourceTask extends SourceTask {
-  private @Nullable Outbox outbox;
-  private @Nullable Crew crew;
+  private @Nullable RecordQueue outbox;
+  private @Nullable TaskThreads crew;
   private @Nullable Gauges gauges;
 
   @Override
@@ -30,16 +32,16 @@ public final class LockstepSourceTask extends SourceTask {
   public void start(Map<String, String> settings) {
     SourceConfig config = new SourceConfig(settings);
     Preflight.require(SourcePreflight.settings(config));
-    outbox = new Outbox(config.topic(), !config.commitsByInterval());
+    outbox = new RecordQueue(config.topic(), !config.commitsByInterval());
     gauges = new Gauges("source", config.name());
     Map<String, ?> partition = SourceOffset.partition(config.topic());
-    Supervisor supervisor =
-        new Supervisor(
+    SourceSupervisor supervisor =
+        new SourceSupervisor(
             config,
             outbox,
             SourceMetrics.in(gauges),
             () -> context.offsetStorageReader().offset(partition));
-    crew = new Crew("lockstep-" + config.name());
+    crew = new TaskThreads("lockstep-" + config.name());
     crew.start("supervisor", supervisor::run);
   }
 

@@ -1,17 +1,18 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Preflight;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.server.SourceChecks;
 import java.sql.Connection;
 import java.sql.SQLException;

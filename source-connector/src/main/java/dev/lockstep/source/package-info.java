@@ -1,4 +1,4 @@
-/** The source connector: its task, its config and the runs that it supervises. */
+/** The source connector and its task, which wire the packages below together. */
 @NullMarked
 package dev.lockstep.source;
 

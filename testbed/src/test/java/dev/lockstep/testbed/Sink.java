@@ -4,8 +4,8 @@ import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.state.BinlogMark;
-import dev.lockstep.testbed.state.SinkState;
 import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.state.StoredState;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -79,9 +79,10 @@ public final class Sink {
     return this;
   }
 
-  public SinkState state() {
-    String database = connector.config().getOrDefault("state.database", SinkState.DEFAULT_DATABASE);
-    return new SinkState(target, database, connector.name());
+  public StoredState state() {
+    String database =
+        connector.config().getOrDefault("state.database", StoredState.DEFAULT_DATABASE);
+    return new StoredState(target, database, connector.name());
   }
 
   public StateRow checkpoint() {

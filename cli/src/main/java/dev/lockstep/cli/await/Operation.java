@@ -21,10 +21,10 @@ import java.util.function.Function;
 final class Operation {
   private final Terminal terminal;
   private final CommonOptions options;
-  private final Vigil vigil;
+  private final WaitOptions vigil;
   private final Request.Kind kind;
 
-  Operation(Terminal terminal, CommonOptions options, Vigil vigil, Request.Kind kind) {
+  Operation(Terminal terminal, CommonOptions options, WaitOptions vigil, Request.Kind kind) {
     this.terminal = terminal;
     this.options = options;
     this.vigil = vigil;
@@ -34,22 +34,23 @@ final class Operation {
   /** No names stand for all tables. Returns the exit code. */
   int run(List<String> names) throws IOException, InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
-    List<Petition> petitions =
-        cluster.sinks().stream().map(sink -> new Petition(sink, kind)).toList();
+    List<SinkRequest> petitions =
+        cluster.sinks().stream().map(sink -> new SinkRequest(sink, kind)).toList();
     try {
-      for (Petition petition : petitions) {
+      for (SinkRequest petition : petitions) {
         petition.choose(
             table ->
                 names.isEmpty()
                     || names.stream()
                         .anyMatch(name -> means(name, table.source(), table.target())));
       }
-      List<Errand> errands = petitions.stream().flatMap(each -> each.errands().stream()).toList();
+      List<TableRequest> errands =
+          petitions.stream().flatMap(each -> each.errands().stream()).toList();
       names.forEach(name -> requireOneTable(name, errands));
       follow(cluster, petitions, errands.size());
       return report(errands.stream().flatMap(errand -> errand.outcome().stream()).toList());
     } finally {
-      petitions.forEach(Petition::close);
+      petitions.forEach(SinkRequest::close);
     }
   }
 
@@ -59,7 +60,7 @@ final class Operation {
         .contains(typed);
   }
 
-  private static void requireOneTable(String name, List<Errand> errands) {
+  private static void requireOneTable(String name, List<TableRequest> errands) {
     List<String> meant =
         errands.stream()
             .filter(errand -> means(name, errand.source(), errand.target()))
@@ -74,7 +75,7 @@ final class Operation {
     }
   }
 
-  private void follow(Cluster cluster, List<Petition> petitions, int total)
+  private void follow(Cluster cluster, List<SinkRequest> petitions, int total)
       throws IOException, InterruptedException {
     while (true) {
       // Read first: a sink that fails on a mismatch has stored that mismatch by then.
@@ -82,13 +83,14 @@ final class Operation {
       Set<List<Object>> asked = new HashSet<>();
       int open = 0;
       StringBuilder waits = new StringBuilder();
-      for (Petition petition : petitions) {
+      for (SinkRequest petition : petitions) {
         petition.observe();
         if (petition.open().isEmpty()
             || (differs(petition) && health.apply(petition.sink()).failure() != null)) {
           continue;
         }
-        Vigil.ends(cluster, petition.sink()).forEach(end -> requireRunning(end, health.apply(end)));
+        WaitOptions.ends(cluster, petition.sink())
+            .forEach(end -> requireRunning(end, health.apply(end)));
         // One checksum serves every sink of its topic, but a recopy names its sink.
         String audience =
             kind == Request.Kind.RECOPY ? petition.sink().name() : petition.sink().topic();
@@ -107,28 +109,28 @@ final class Operation {
     }
   }
 
-  private static boolean differs(Petition petition) {
+  private static boolean differs(SinkRequest petition) {
     return petition.errands().stream()
         .flatMap(errand -> errand.outcome().stream())
-        .anyMatch(outcome -> outcome.result() == Errand.Result.DIFFERS);
+        .anyMatch(outcome -> outcome.result() == TableRequest.Result.DIFFERS);
   }
 
   private static void requireRunning(Connector connector, Health health) {
-    Vigil.requireNotFailed(connector, health);
+    WaitOptions.requireNotFailed(connector, health);
     if (health.halted()) {
       throw new Failure(
           Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
     }
   }
 
-  private int report(List<Errand.Outcome> outcomes) {
+  private int report(List<TableRequest.Outcome> outcomes) {
     terminal.endProgress();
     int exit = outcomes.stream().mapToInt(outcome -> outcome.result().exit.code()).max().orElse(0);
     if (options.json()) {
       terminal.json(Map.of("tables", outcomes, "exit_code", exit));
       return exit;
     }
-    for (Errand.Outcome each : outcomes) {
+    for (TableRequest.Outcome each : outcomes) {
       String line =
           "%s: %s.%s %s".formatted(each.sink(), each.database(), each.table(), each.result());
       terminal

@@ -27,7 +27,7 @@ public final class RecopyCommand implements Callable<Integer> {
   @Option(names = "--all", description = "Every table.")
   boolean all;
 
-  @Mixin Vigil vigil = new Vigil();
+  @Mixin WaitOptions vigil = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public RecopyCommand(Terminal terminal) {

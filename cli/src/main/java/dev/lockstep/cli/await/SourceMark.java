@@ -1,7 +1,7 @@
 package dev.lockstep.cli.await;
 
 import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.state.Snapshot;
+import dev.lockstep.cli.state.SinkSnapshot;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
@@ -21,7 +21,7 @@ record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {
     }
   }
 
-  boolean isReachedBy(Snapshot sink) {
+  boolean isReachedBy(SinkSnapshot sink) {
     Position at = sink.position();
     return at instanceof FilePosition
         ? sink.serverUuid().equals(serverUuid) && at.contains(end)

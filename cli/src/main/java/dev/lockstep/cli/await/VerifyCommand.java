@@ -21,7 +21,7 @@ public final class VerifyCommand implements Callable<Integer> {
   @Parameters(paramLabel = "TABLE", description = "db.table, or a table's name. By default, all.")
   List<String> tables = new ArrayList<>();
 
-  @Mixin Vigil vigil = new Vigil();
+  @Mixin WaitOptions vigil = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public VerifyCommand(Terminal terminal) {

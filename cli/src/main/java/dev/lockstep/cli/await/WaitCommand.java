@@ -9,10 +9,10 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.state.EtaEstimator;
 import dev.lockstep.cli.state.LagReference;
 import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.Pace;
-import dev.lockstep.cli.state.Snapshot;
+import dev.lockstep.cli.state.SinkSnapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import java.time.Duration;
@@ -35,14 +35,15 @@ import picocli.CommandLine.Option;
 public final class WaitCommand implements Callable<Integer> {
   record Reached(String sink, String position, int tables, LagReference lagReference) {}
 
-  private record Goal(StateReader reader, SourceMark mark, LagReference reference, Pace pace) {}
+  private record Goal(
+      StateReader reader, SourceMark mark, LagReference reference, EtaEstimator pace) {}
 
   private final Terminal terminal;
 
   @Option(names = "--verified", description = "Also wait until every table is verified.")
   boolean verified;
 
-  @Mixin Vigil vigil = new Vigil();
+  @Mixin WaitOptions vigil = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public WaitCommand(Terminal terminal) {
@@ -62,7 +63,7 @@ public final class WaitCommand implements Callable<Integer> {
               new StateReader(sink),
               marks.computeIfAbsent(source, SourceMark::of),
               references.computeIfAbsent(source, LagReference::of),
-              new Pace()));
+              new EtaEstimator()));
     }
     try {
       print(reach(cluster, goals));
@@ -89,12 +90,12 @@ public final class WaitCommand implements Callable<Integer> {
       for (Goal goal : goals) {
         Connector sink = goal.reader().sink();
         String halted = "";
-        for (Connector end : Vigil.ends(cluster, sink)) {
+        for (Connector end : WaitOptions.ends(cluster, sink)) {
           Health state = health.apply(end);
-          Vigil.requireNotFailed(end, state);
+          WaitOptions.requireNotFailed(end, state);
           halted = state.halted() ? "; %s is %s".formatted(end, state.state()) : halted;
         }
-        Snapshot snapshot = goal.reader().read();
+        SinkSnapshot snapshot = goal.reader().read();
         requireNoneDiverged(sink, snapshot);
         String lack = lack(goal, snapshot);
         if (lack == null && snapshot.replicated().isEmpty()) {
@@ -105,7 +106,7 @@ public final class WaitCommand implements Callable<Integer> {
           reached.add(
               new Reached(sink.name(), position, snapshot.replicated().size(), goal.reference()));
         } else {
-          Vigil.requireNotArrived(sink, snapshot);
+          WaitOptions.requireNotArrived(sink, snapshot);
           String lag = snapshot.lag().map(time -> ", lag " + Times.brief(time)).orElse("");
           awaited.add(sink.name() + ": " + lack + lag + halted + goal.reader().waitingNote());
         }
@@ -117,7 +118,7 @@ public final class WaitCommand implements Callable<Integer> {
     }
   }
 
-  private static void requireNoneDiverged(Connector sink, Snapshot snapshot) {
+  private static void requireNoneDiverged(Connector sink, SinkSnapshot snapshot) {
     for (TableState table : snapshot.tables()) {
       if (table.diverged()) {
         throw new Failure(
@@ -131,7 +132,7 @@ public final class WaitCommand implements Callable<Integer> {
   }
 
   /** What the sink has yet to do; null for nothing. */
-  private @Nullable String lack(Goal goal, Snapshot now) {
+  private @Nullable String lack(Goal goal, SinkSnapshot now) {
     int tables = now.replicated().size();
     long copying = now.count(TableState::copying);
     long proven = now.count(TableState::verified);
@@ -141,7 +142,7 @@ public final class WaitCommand implements Callable<Integer> {
       Duration left = goal.pace().left(now.readAt(), now.rowsCopied(), now.rowsLeft()).orElse(null);
       return "copying %s, %d/%d tables, %s"
           .formatted(
-              Pace.bar(now.rowsCopied(), now.rowsLeft(), left),
+              EtaEstimator.bar(now.rowsCopied(), now.rowsLeft(), left),
               tables - copying,
               tables,
               Text.count(now.rowsCopied(), "row"));

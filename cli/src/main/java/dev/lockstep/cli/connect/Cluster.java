@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.common.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

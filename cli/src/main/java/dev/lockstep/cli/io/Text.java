@@ -1,6 +1,6 @@
 package dev.lockstep.cli.io;
 
-import dev.lockstep.sink.state.Wait;
+import dev.lockstep.common.state.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;

@@ -11,7 +11,7 @@ import org.apache.kafka.common.KafkaException;
 public final class NoTables {
   private NoTables() {}
 
-  public static Failure explain(Connector sink, Snapshot snapshot) throws InterruptedException {
+  public static Failure explain(Connector sink, SinkSnapshot snapshot) throws InterruptedException {
     if (snapshot.listed()) {
       return new Failure(
           Exit.USAGE,

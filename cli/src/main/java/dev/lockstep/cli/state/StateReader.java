@@ -6,14 +6,14 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.SessionWaits;
+import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
-import dev.lockstep.sink.state.Checkpoint;
-import dev.lockstep.sink.state.SessionWaits;
-import dev.lockstep.sink.state.StateTables;
-import dev.lockstep.sink.state.Wait;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -53,12 +53,12 @@ public final class StateReader implements AutoCloseable {
     return sink;
   }
 
-  public Snapshot read() {
+  public SinkSnapshot read() {
     return snapshot(false);
   }
 
   /** Costs the target more, since it parses each table's stored detail. */
-  public Snapshot readInDetail() {
+  public SinkSnapshot readInDetail() {
     return snapshot(true);
   }
 
@@ -91,18 +91,18 @@ public final class StateReader implements AutoCloseable {
     return connection;
   }
 
-  private Snapshot snapshot(boolean detailed) {
+  private SinkSnapshot snapshot(boolean detailed) {
     try {
       Connection session = session();
       Queries.execute(session, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-      Snapshot snapshot = query(session, detailed);
+      SinkSnapshot snapshot = query(session, detailed);
       Queries.execute(session, "COMMIT");
       return snapshot;
     } catch (SQLException e) {
       close();
       // 1412: the tables were made after the snapshot began.
       if (NOT_THERE_YET.contains(e.getErrorCode()) || e.getErrorCode() == 1412) {
-        return Snapshot.notStarted();
+        return SinkSnapshot.notStarted();
       } else if (e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
         throw new Failure(
             Exit.ERROR,
@@ -114,7 +114,7 @@ public final class StateReader implements AutoCloseable {
     }
   }
 
-  private Snapshot query(Connection session, boolean detailed) throws SQLException {
+  private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
     String database = Names.quote(stateTables().database());
     String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
     List<TableState> tables =
@@ -130,7 +130,7 @@ public final class StateReader implements AutoCloseable {
             sink.name())
         .stream()
         .findFirst()
-        .orElseGet(Snapshot::notStarted);
+        .orElseGet(SinkSnapshot::notStarted);
   }
 
   private Checkpoint checkpoint(String detail) {
@@ -149,12 +149,12 @@ public final class StateReader implements AutoCloseable {
     }
   }
 
-  private Snapshot assemble(Checkpoint stored, @Nullable String note, List<TableState> tables) {
+  private SinkSnapshot assemble(Checkpoint stored, @Nullable String note, List<TableState> tables) {
     // The note outlives its stop point until the sink's next commit.
     boolean stops =
         sink.settings("stop.before.").values().stream()
             .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
-    return new Snapshot(
+    return new SinkSnapshot(
         Instant.now(),
         stored.offset(),
         stored.gate().position(),

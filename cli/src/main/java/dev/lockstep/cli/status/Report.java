@@ -1,7 +1,7 @@
 package dev.lockstep.cli.status;
 
 import dev.lockstep.cli.state.LagReference;
-import dev.lockstep.sink.state.Wait;
+import dev.lockstep.common.state.Wait;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,7 +2,7 @@ package dev.lockstep.cli.status;
 
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.state.Pace;
+import dev.lockstep.cli.state.EtaEstimator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -110,7 +110,7 @@ final class ReportText {
   }
 
   private static String bar(long copied, long left, @Nullable Long millis) {
-    return Pace.bar(copied, left, millis == null ? null : Duration.ofMillis(millis));
+    return EtaEstimator.bar(copied, left, millis == null ? null : Duration.ofMillis(millis));
   }
 
   private void columns(List<List<String>> rows) {

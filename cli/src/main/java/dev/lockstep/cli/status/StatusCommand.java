@@ -42,12 +42,13 @@ public final class StatusCommand implements Callable<Integer> {
     if (maxLag != null) {
       cluster.requireSink();
     }
-    try (Survey survey = new Survey(cluster, maxLag == null ? null : new LagLimit(maxLag))) {
+    try (StatusCollector survey =
+        new StatusCollector(cluster, maxLag == null ? null : new LagLimit(maxLag))) {
       return watch ? keepShowing(survey) : showOnce(survey);
     }
   }
 
-  private int showOnce(Survey survey) throws InterruptedException {
+  private int showOnce(StatusCollector survey) throws InterruptedException {
     Report report = survey.take();
     if (report.copying() && report.exitCode() == Exit.OK.code()) {
       // An estimate takes two readings.
@@ -58,7 +59,7 @@ public final class StatusCommand implements Callable<Integer> {
     return report.exitCode();
   }
 
-  private int keepShowing(Survey survey) throws InterruptedException {
+  private int keepShowing(StatusCollector survey) throws InterruptedException {
     while (!terminal.closed()) {
       try {
         Report report = survey.take();

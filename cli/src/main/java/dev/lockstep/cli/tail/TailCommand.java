@@ -37,7 +37,7 @@ public final class TailCommand implements Callable<Integer> {
   private static final Duration SILENCE = Duration.ofSeconds(30);
 
   private final Terminal terminal;
-  private final Transcript transcript = new Transcript();
+  private final TailFormatter transcript = new TailFormatter();
   private long shown;
 
   @Option(

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A charset that a client can speak, as far as finding tokens and reading names needs it. */
-record ClientCharset(String name) {
+public record ClientCharset(String name) {
   static final ClientCharset UTF8MB4 = new ClientCharset("utf8mb4");
 
   /** No client can speak these. */
@@ -68,7 +68,7 @@ record ClientCharset(String name) {
     }
   }
 
-  Optional<byte[]> encode(String text) {
+  public Optional<byte[]> encode(String text) {
     byte[] bytes = text.getBytes(java());
     return decode(bytes).filter(text::equals).map(same -> bytes);
   }

@@ -4,8 +4,10 @@ import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
 import dev.lockstep.common.ddl.Statement.TableDdl.Rename;
 import dev.lockstep.common.ddl.StatementText.TableName;
-import dev.lockstep.common.table.ColumnDefinition;
+import dev.lockstep.common.sql.MalformedSql;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * Finds the tables in table DDL. The source has accepted the statement and the target parses it
  * again, so only what can name a table has to be understood.
  */
-final class DdlParser {
+public final class DdlParser {
   private final StatementText text;
-  private final Span all;
+  private final TokenSpan all;
   private final List<TableName> names = new ArrayList<>();
   private final Set<TableId> tables = new LinkedHashSet<>();
   private final List<Rename> renames = new ArrayList<>();
-  private List<Span> definitions = List.of();
-  private Span clauses;
+  private List<TokenSpan> definitions = List.of();
+  private TokenSpan clauses;
   private @Nullable TableId like;
   private @Nullable TableId exchangedWith;
   private boolean ifNotExists;
@@ -35,8 +37,8 @@ final class DdlParser {
     this.clauses = all.startingAt(all.to());
   }
 
-  /** Throws {@link Unreadable} for anything but table DDL. */
-  static ParsedDdl parse(StatementText text) {
+  /** Throws {@link MalformedSql} for anything but table DDL. */
+  public static ParsedDdl parse(StatementText text) {
     return parse(text, List.of());
   }
 
@@ -90,7 +92,7 @@ final class DdlParser {
       return;
     }
     require(all.is(at, "("));
-    Span list = all.inside(at);
+    TokenSpan list = all.inside(at);
     definitions = list.items();
     clauses = all.startingAt(list.to() + 1);
   }
@@ -98,7 +100,7 @@ final class DdlParser {
   private void alter() {
     TableId table = table();
     clauses = all.startingAt(at);
-    for (Span clause : clauses.items()) {
+    for (TokenSpan clause : clauses.items()) {
       at = clause.from();
       if (accept("RENAME") && !all.is(at, "COLUMN", "INDEX", "KEY")) {
         at += all.is(at, "TO", "AS", "=") ? 1 : 0;
@@ -133,8 +135,8 @@ final class DdlParser {
       // Fails here, not in the replay, on a parent's name that cannot be read.
       text.table(references + 1, names.get(0).id().database());
     }
-    List<Span> items = clauses.items();
-    Effects effects = new Effects(text, names.get(0).id(), before);
+    List<TokenSpan> items = clauses.items();
+    DdlAnalysis effects = new DdlAnalysis(text, names.get(0).id(), before);
     if (kind == Kind.CREATE) {
       effects.create(definitions, clauses);
     } else if (all.is(0, "ALTER")) {
@@ -161,7 +163,7 @@ final class DdlParser {
   }
 
   /** The grammar lets no change stand beside such a clause. */
-  private static boolean maintains(Span clause) {
+  private static boolean maintains(TokenSpan clause) {
     int verb = clause.from();
     return clause.is(verb, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
         && clause.is(verb + 1, "PARTITION");
@@ -189,7 +191,7 @@ final class DdlParser {
 
   private static void require(boolean grammatical) {
     if (!grammatical) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
   }
 }

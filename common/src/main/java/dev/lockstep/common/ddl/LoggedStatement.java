@@ -13,7 +13,7 @@ public final class LoggedStatement {
   private final byte[] text;
   private final String database;
   private final SessionSettings settings;
-  private final @Nullable Origin origin;
+  private final @Nullable ServerContext origin;
   private final List<String> reached;
 
   @JsonCreator
@@ -21,7 +21,7 @@ public final class LoggedStatement {
       @JsonProperty("text") byte[] text,
       @JsonProperty("database") String database,
       @JsonProperty("settings") SessionSettings settings,
-      @JsonProperty("origin") @Nullable Origin origin) {
+      @JsonProperty("origin") @Nullable ServerContext origin) {
     this(text, database, settings, origin, List.of());
   }
 
@@ -29,7 +29,7 @@ public final class LoggedStatement {
       byte[] text,
       String database,
       SessionSettings settings,
-      @Nullable Origin origin,
+      @Nullable ServerContext origin,
       List<String> reached) {
     this.reached = List.copyOf(reached);
     this.text = Objects.requireNonNull(text, "text");
@@ -71,7 +71,7 @@ public final class LoggedStatement {
 
   /** Null until the statement is {@link #resolved}. */
   @JsonProperty
-  public @Nullable Origin origin() {
+  public @Nullable ServerContext origin() {
     return origin;
   }
 
@@ -83,7 +83,7 @@ public final class LoggedStatement {
     return reached.stream().anyMatch(databases::contains);
   }
 
-  Origin requireOrigin() {
+  ServerContext requireOrigin() {
     if (origin == null) {
       throw new Refusal(
           "A statement came without its source server's settings, so it cannot be read exactly."

@@ -2,6 +2,7 @@ package dev.lockstep.common.ddl;
 
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.StatementText.TableName;
+import dev.lockstep.common.sql.TokenSpan;
 import java.util.List;
 
 /**
@@ -13,10 +14,10 @@ import java.util.List;
  * @param remade the columns that an ALTER drops, renames or defines anew, by their old names
  * @param onlyMaintains whether it is an ALTER that analyses, optimises or repairs partitions
  */
-record ParsedDdl(
+public record ParsedDdl(
     TableDdl ddl,
     List<TableName> names,
-    List<Span> definitions,
-    Span clauses,
+    List<TokenSpan> definitions,
+    TokenSpan clauses,
     List<String> remade,
     boolean onlyMaintains) {}

@@ -24,7 +24,7 @@ public record SessionSettings(
     boolean usedTemporaryTable) {
 
   private static final long ANSI_QUOTES = 1L << 2;
-  static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+  public static final long NO_BACKSLASH_ESCAPES = 1L << 20;
 
   public boolean ansiQuotes() {
     return (sqlMode & ANSI_QUOTES) != 0;

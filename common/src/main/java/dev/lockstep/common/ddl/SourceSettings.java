@@ -64,9 +64,9 @@ public final class SourceSettings {
         + Integer.parseInt(parts[2]);
   }
 
-  Origin originOf(SessionSettings session) {
+  ServerContext originOf(SessionSettings session) {
     Zones.Offset offset = zones.offset(session.timeZone(), session.timestampSeconds());
-    return new Origin(
+    return new ServerContext(
         serverVersion,
         lowerCaseTableNames,
         defaultEngine,

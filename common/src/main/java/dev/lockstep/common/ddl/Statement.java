@@ -12,7 +12,7 @@ public sealed interface Statement {
   record Irrelevant() implements Statement {}
 
   /** Changes rows that the binlog does not hold. */
-  record DataChange(Mentions mentions) implements Statement {
+  record DataChange(ReferencedNames mentions) implements Statement {
     /** A view, trigger or function can reach any table, so a captured database is enough. */
     public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
       return mentions.mayTouch(captured, capturedDatabases);
@@ -20,7 +20,7 @@ public sealed interface Statement {
   }
 
   /** Not understood. */
-  record Unknown(Mentions mentions) implements Statement {
+  record Unknown(ReferencedNames mentions) implements Statement {
     public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
       return mentions.mayTouch(captured, capturedDatabases);
     }

@@ -4,32 +4,34 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sql.Lexer;
+import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.Token;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** A statement's tokens, whose bounds are offsets into its bytes, and the names they spell. */
-final class StatementText {
+public final class StatementText {
   private static final Pattern SERVER_LAYOUT =
       Pattern.compile("CREATE TABLE [^\n]+ \\(\n  [^ \n].*\n\\)(?:[ \n].*)?", Pattern.DOTALL);
 
   /** A table's name and the tokens that spell it. */
-  record TableName(TableId id, int from, int to) {
-    boolean isQualified() {
+  public record TableName(TableId id, int from, int to) {
+    public boolean isQualified() {
       return to - from > 1;
     }
   }
 
   private final LoggedStatement statement;
-  private final Origin origin;
+  private final ServerContext origin;
   private final boolean printedByServer;
   private final ClientCharset charset;
-  private final Span all;
+  private final TokenSpan all;
 
-  /** Throws {@link Unreadable} if the text cannot be split into tokens. */
-  StatementText(LoggedStatement statement) {
+  /** Throws {@link MalformedSql} if the text cannot be split into tokens. */
+  public StatementText(LoggedStatement statement) {
     this(statement, looksPrintedByServer(statement, statement.requireOrigin()));
   }
 
@@ -40,7 +42,7 @@ final class StatementText {
     this.charset =
         printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());
     if (!charset.isKnown()) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
     boolean escapes = printedByServer || statement.settings().backslashEscapes();
     List<Token> tokens;
@@ -52,13 +54,13 @@ final class StatementText {
               escapes,
               origin.serverVersion());
     } catch (Refusal unterminated) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
     int end = tokens.size();
     while (end > 0 && tokens.get(end - 1).is(";")) {
       end--;
     }
-    this.all = new Span(tokens, 0, end);
+    this.all = new TokenSpan(tokens, 0, end);
   }
 
   /**
@@ -66,7 +68,7 @@ final class StatementText {
    * CREATE of its own. It prints that in UTF-8 and with backslash escapes, yet labels it with the
    * session's charset and mode. This is true only where the label would be misread.
    */
-  private static boolean looksPrintedByServer(LoggedStatement statement, Origin origin) {
+  private static boolean looksPrintedByServer(LoggedStatement statement, ServerContext origin) {
     String bytes = new String(statement.text(), ISO_8859_1);
     if (!SERVER_LAYOUT.matcher(bytes).matches()
         || ClientCharset.UTF8MB4.decode(statement.text()).isEmpty()) {
@@ -80,41 +82,41 @@ final class StatementText {
   }
 
   /** Other text, read under the same settings. */
-  StatementText with(byte[] text, String database) {
+  public StatementText with(byte[] text, String database) {
     return new StatementText(
         new LoggedStatement(text, database, statement.settings(), origin), printedByServer);
   }
 
-  LoggedStatement statement() {
+  public LoggedStatement statement() {
     return statement;
   }
 
-  Origin origin() {
+  public ServerContext origin() {
     return origin;
   }
 
   /** Whether the text is read as the server prints it, against the session's settings. */
-  boolean printedByServer() {
+  public boolean printedByServer() {
     return printedByServer;
   }
 
-  ClientCharset charset() {
+  public ClientCharset charset() {
     return charset;
   }
 
   /** All tokens but closing semicolons. */
-  Span all() {
+  public TokenSpan all() {
     return all;
   }
 
-  String name(int index) {
+  public String name(int index) {
     if (!all.isName(index)) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
     return charset
         .decode(all.tokens().get(index).value())
         .filter(name -> !name.isEmpty())
-        .orElseThrow(Unreadable::new);
+        .orElseThrow(MalformedSql::new);
   }
 
   /** The name of a database or a table, as the server stores it. */
@@ -126,7 +128,7 @@ final class StatementText {
     return stored(statement.database());
   }
 
-  String stored(String name) {
+  public String stored(String name) {
     return NameCase.of(origin.lowerCaseTableNames()).fold(name);
   }
 
@@ -134,12 +136,12 @@ final class StatementText {
     return table(index, defaultDatabase());
   }
 
-  TableName table(int index, String database) {
+  public TableName table(int index, String database) {
     if (all.is(index + 1, ".")) {
       return new TableName(new TableId(storedName(index), storedName(index + 2)), index, index + 3);
     }
     if (database.isEmpty()) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
     return new TableName(new TableId(database, storedName(index)), index, index + 1);
   }

@@ -7,6 +7,8 @@ import dev.lockstep.common.ddl.Statement.DropDatabase;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
+import dev.lockstep.common.sql.MalformedSql;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
@@ -34,15 +36,15 @@ public final class Statements {
     StatementText text;
     try {
       text = new StatementText(resolved);
-    } catch (Unreadable tokens) {
+    } catch (MalformedSql tokens) {
       return PRINTED_BY_SERVER.matcher(new String(resolved.text(), ISO_8859_1)).lookingAt()
           ? new Irrelevant()
-          : new Unknown(Mentions.ANYTHING);
+          : new Unknown(ReferencedNames.ANYTHING);
     }
     try {
       return classify(text);
-    } catch (Unreadable grammar) {
-      return new Unknown(Mentions.of(text));
+    } catch (MalformedSql grammar) {
+      return new Unknown(ReferencedNames.of(text));
     }
   }
 
@@ -77,9 +79,9 @@ public final class Statements {
         .toList();
   }
 
-  /** Throws {@link Unreadable} where the public method answers Unknown. */
-  static Statement classify(StatementText text) {
-    Span all = text.all();
+  /** Throws {@link MalformedSql} where the public method answers Unknown. */
+  public static Statement classify(StatementText text) {
+    TokenSpan all = text.all();
     boolean defines = all.is(0, "CREATE", "ALTER", "DROP", "RENAME");
     boolean dropsDatabase = all.is(0, "DROP") && all.is(1, "DATABASE", "SCHEMA");
     // This comes first because a routine's body holds semicolons.
@@ -87,40 +89,40 @@ public final class Statements {
       return new Irrelevant();
     }
     if (all.contains(";")) {
-      throw new Unreadable();
+      throw new MalformedSql();
     }
     if (dropsDatabase) {
       int name = all.reads(2, "IF", "EXISTS") ? 4 : 2;
       if (name + 1 != all.to()) {
-        throw new Unreadable();
+        throw new MalformedSql();
       }
       return new DropDatabase(text.storedName(name));
     }
     return switch (all.keyword(0)) {
       case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" -> definition(text);
       case "INSERT", "REPLACE", "UPDATE", "DELETE", "WITH", "LOAD", "SELECT", "DO", "CALL", "(" ->
-          new DataChange(Mentions.of(text));
+          new DataChange(ReferencedNames.of(text));
       case "GRANT", "REVOKE", "ANALYZE", "OPTIMIZE", "REPAIR", "FLUSH", "INSTALL", "UNINSTALL" ->
           new Irrelevant();
       case "BEGIN", "COMMIT", "SAVEPOINT", "RELEASE" -> new Irrelevant();
       // These decide the fate of rows that they do not name.
-      case "ROLLBACK", "XA" -> new Unknown(Mentions.ANYTHING);
+      case "ROLLBACK", "XA" -> new Unknown(ReferencedNames.ANYTHING);
       default ->
           all.startsWith("SET", "PASSWORD") || all.startsWith("SET", "DEFAULT", "ROLE")
               ? new Irrelevant()
-              : new Unknown(Mentions.of(text));
+              : new Unknown(ReferencedNames.of(text));
     };
   }
 
-  private static boolean namesOtherObject(Span all) {
+  private static boolean namesOtherObject(TokenSpan all) {
     int object = all.reads(1, "OR", "REPLACE") ? 3 : 1;
     return OTHER_OBJECTS.contains(all.keyword(object)) || all.reads(object, "SPATIAL", "REFERENCE");
   }
 
   private static Statement definition(StatementText text) {
-    Span all = text.all();
+    TokenSpan all = text.all();
     if (all.is(0, "CREATE") && all.is(1, "TABLE", "TEMPORARY") && holdsQuery(all.startingAt(3))) {
-      return new DataChange(Mentions.of(text));
+      return new DataChange(ReferencedNames.of(text));
     }
     if (all.is(0, "CREATE", "DROP") && all.is(1, "TEMPORARY")) {
       return new Irrelevant();
@@ -129,7 +131,7 @@ public final class Statements {
     return parsed.onlyMaintains() ? new Irrelevant() : parsed.ddl();
   }
 
-  private static boolean holdsQuery(Span create) {
+  private static boolean holdsQuery(TokenSpan create) {
     return create.containsAny("SELECT", "TABLE") || create.contains("VALUES", "ROW");
   }
 }

@@ -1,4 +1,4 @@
-/** Statements in the binlog: what they are, what they touch, and how a target replays them. */
+/** Classifies the statements in the binlog, and finds the tables that they touch. */
 @NullMarked
 package dev.lockstep.common.ddl;
 

@@ -1,8 +1,8 @@
 package dev.lockstep.common.kafka;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.task.Settings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.lockstep.common.rows;
 
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;

@@ -1,9 +1,9 @@
 package dev.lockstep.common.rows;
 
-import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.ColumnDefinition;
 
 /**
  * The expression for a row's hash: the first 64 bits of the SHA-256 of its stored columns. It is

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** One spelling for what servers print in several ways. It is compared, never run. */
-final class Canonical {
+public final class Canonical {
   private static final HexFormat HEX = HexFormat.of();
   private static final Pattern HEX_NUMBER = Pattern.compile("0x(\\p{XDigit}{2})+");
   private static final Set<String> NOT_ASCII =
@@ -26,7 +26,7 @@ final class Canonical {
 
   private Canonical() {}
 
-  static String of(Fragment fragment) {
+  public static String of(Fragment fragment) {
     StringJoiner form = new StringJoiner(" ");
     int next = 0;
     while (next < fragment.size()) {
@@ -47,12 +47,12 @@ final class Canonical {
   }
 
   /** Without the display widths that only servers before 8.0.19 print. */
-  static String type(Fragment type) {
+  public static String type(Fragment type) {
     return INTEGER_WIDTH.matcher(of(type)).replaceFirst("$1");
   }
 
   /** Without storage options, and with a list of default names as its count. */
-  static String partitioning(Fragment clause) {
+  public static String partitioning(Fragment clause) {
     String form =
         of(clause.withoutOptions("ENGINE", "COMMENT", "MAX_ROWS", "MIN_ROWS", "NODEGROUP"));
     return NAMED_PARTITIONS

@@ -3,14 +3,14 @@ package dev.lockstep.common.schema;
 import dev.lockstep.common.table.Names;
 
 /** A {@code CONSTRAINT name CHECK (condition)} of a CREATE TABLE. */
-record CheckClause(Fragment clause) {
+public record CheckClause(Fragment clause) {
   private static final int OPEN = 3;
 
-  String name() {
+  public String name() {
     return clause.get(1).value();
   }
 
-  Fragment condition() {
+  public Fragment condition() {
     return clause.inside(OPEN);
   }
 
@@ -20,7 +20,7 @@ record CheckClause(Fragment clause) {
         : new CheckClause(Fragment.of("CONSTRAINT " + Names.quote(other) + " " + clause.from(2)));
   }
 
-  CheckClause withCondition(String condition) {
+  public CheckClause withCondition(String condition) {
     return new CheckClause(clause.withInside(OPEN, condition));
   }
 

@@ -1,7 +1,7 @@
 package dev.lockstep.common.schema;
 
-import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -18,20 +18,20 @@ import org.jspecify.annotations.Nullable;
  * @param ownCharset whether the clause names its character set rather than inherit the table's
  * @param attributes what follows the type and the collation, in order, by its first keyword
  */
-record ColumnClause(
+public record ColumnClause(
     String name,
     Fragment type,
     @Nullable Collation collation,
     boolean ownCharset,
     Map<String, Fragment> attributes) {
 
-  static final String GENERATED = "GENERATED";
-  static final String NOT_NULL = "NOT";
-  static final String DEFAULT = "DEFAULT";
-  static final String ON_UPDATE = "ON";
-  static final String AUTO_INCREMENT = "AUTO_INCREMENT";
-  static final String INVISIBLE = "INVISIBLE";
-  static final String SRID = "SRID";
+  public static final String GENERATED = "GENERATED";
+  public static final String NOT_NULL = "NOT";
+  public static final String DEFAULT = "DEFAULT";
+  public static final String ON_UPDATE = "ON";
+  public static final String AUTO_INCREMENT = "AUTO_INCREMENT";
+  public static final String INVISIBLE = "INVISIBLE";
+  public static final String SRID = "SRID";
 
   private static final List<String> KEPT =
       List.of(
@@ -99,26 +99,26 @@ record ColumnClause(
         && Stream.concat(KEPT.stream(), STORAGE.stream()).anyMatch(clause.get(index)::is);
   }
 
-  boolean has(String attribute) {
+  public boolean has(String attribute) {
     return attributes.containsKey(attribute);
   }
 
-  boolean isVirtual() {
+  public boolean isVirtual() {
     Fragment generation = attributes.get(GENERATED);
     return generation != null && generation.find("STORED") < 0;
   }
 
-  ColumnClause withType(Fragment other) {
+  public ColumnClause withType(Fragment other) {
     return new ColumnClause(name, other, collation, ownCharset, attributes);
   }
 
-  ColumnClause with(String attribute, Fragment value) {
+  public ColumnClause with(String attribute, Fragment value) {
     Map<String, Fragment> changed = new LinkedHashMap<>(attributes);
     changed.put(attribute, value);
     return new ColumnClause(name, type, collation, ownCharset, changed);
   }
 
-  ColumnDefinition definition() {
+  public ColumnDefinition definition() {
     return new ColumnDefinition(
         name,
         type.toString(),
@@ -130,7 +130,7 @@ record ColumnClause(
   }
 
   /** The clause; with {@code standalone}, one that means the same in any table. */
-  String sql(boolean standalone) {
+  public String sql(boolean standalone) {
     StringJoiner sql = new StringJoiner(" ").add(Names.quote(name)).add(type.toString());
     if (collation != null && (standalone || ownCharset)) {
       sql.add("CHARACTER SET " + collation.charset() + " COLLATE " + collation);

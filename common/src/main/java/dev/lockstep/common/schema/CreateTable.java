@@ -1,11 +1,11 @@
 package dev.lockstep.common.schema;
 
-import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param options the table options besides engine and collation; none of them counts in a diff
  * @param partitioning empty for a table without partitions
  */
-record CreateTable(
+public record CreateTable(
     TableId id,
     List<ColumnClause> columns,
     List<IndexClause> indexes,
@@ -29,9 +29,9 @@ record CreateTable(
     List<String> options,
     Fragment partitioning) {
 
-  static final String ENCRYPTED = "ENCRYPTION='Y'";
+  public static final String ENCRYPTED = "ENCRYPTION='Y'";
 
-  CreateTable renamed(DatabaseRename rename) {
+  public CreateTable renamed(DatabaseRename rename) {
     TableId target = rename.apply(id);
     return new CreateTable(
         target,
@@ -49,27 +49,27 @@ record CreateTable(
         partitioning);
   }
 
-  CreateTable with(
+  public CreateTable with(
       List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
     return new CreateTable(
         id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
   }
 
-  CreateTable withOptions(List<String> options) {
+  public CreateTable withOptions(List<String> options) {
     return new CreateTable(
         id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
   }
 
-  Optional<ColumnClause> column(String name) {
+  public Optional<ColumnClause> column(String name) {
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
   }
 
   /** The server lists first the index that it clusters by and that the binlog calls primary. */
-  Optional<IndexClause> key() {
+  public Optional<IndexClause> key() {
     return indexes.stream().filter(index -> index.isPrimary() || identifiesRows(index)).findFirst();
   }
 
-  boolean identifiesRows(IndexClause index) {
+  public boolean identifiesRows(IndexClause index) {
     List<KeyPart> parts = index.columns();
     return index.isUnique() && !parts.isEmpty() && parts.stream().allMatch(this::isWholeAndPresent);
   }
@@ -85,7 +85,7 @@ record CreateTable(
    * The columns are given, since their types must stay as the server prints them, while this
    * statement spells some labels in hexadecimal.
    */
-  TableDefinition definitionWith(List<ColumnDefinition> printed) {
+  public TableDefinition definitionWith(List<ColumnDefinition> printed) {
     Optional<IndexClause> key = key();
     return new TableDefinition(
         id,
@@ -98,7 +98,7 @@ record CreateTable(
   }
 
   /** The statement; unless {@code qualified}, it does not name the table's own database. */
-  String sql(boolean qualified) {
+  public String sql(boolean qualified) {
     List<String> clauses = new ArrayList<>();
     columns.forEach(column -> clauses.add(column.sql(false)));
     indexes.forEach(index -> clauses.add(index.toString()));
@@ -114,7 +114,7 @@ record CreateTable(
     return partitioning.size() == 0 ? sql.toString() : sql + "\n" + partitioning;
   }
 
-  static String defaultCollation(Collation collation) {
+  public static String defaultCollation(Collation collation) {
     return "DEFAULT CHARSET=" + collation.charset() + " COLLATE=" + collation;
   }
 }

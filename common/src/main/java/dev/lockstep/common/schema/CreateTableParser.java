@@ -1,6 +1,7 @@
 package dev.lockstep.common.schema;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.Token.Kind;
 import dev.lockstep.common.table.TableDefinition;
@@ -12,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a CREATE TABLE in the form that SHOW CREATE TABLE prints, and refuses anything more. */
-final class CreateTableParser {
+public final class CreateTableParser {
   private static final List<String> INDEXES =
       List.of("PRIMARY", "UNIQUE", "KEY", "INDEX", "FULLTEXT", "SPATIAL");
   private static final List<String> PORTABLE_OPTIONS =
@@ -33,7 +34,7 @@ final class CreateTableParser {
   private CreateTableParser() {}
 
   /** For a definition that {@link Catalog} made, which names every collation. */
-  static CreateTable parse(TableDefinition definition) {
+  public static CreateTable parse(TableDefinition definition) {
     return parse(
         definition.id(),
         definition.create(),
@@ -43,7 +44,7 @@ final class CreateTableParser {
   }
 
   /** The name in the statement is ignored. {@code primary} gives a charset's default collation. */
-  static CreateTable parse(TableId id, String sql, Function<String, Collation> primary) {
+  public static CreateTable parse(TableId id, String sql, Function<String, Collation> primary) {
     try {
       return read(id, Fragment.of(sql), primary);
     } catch (Refusal e) {
@@ -98,7 +99,7 @@ final class CreateTableParser {
   }
 
   /** Refuses what could begin a second statement, or a query that fills the table. */
-  static void requirePlain(Fragment afterCreateTable) {
+  public static void requirePlain(Fragment afterCreateTable) {
     for (int i = 0; i < afterCreateTable.size(); i++) {
       Token token = afterCreateTable.get(i);
       if (token.is(";")) {

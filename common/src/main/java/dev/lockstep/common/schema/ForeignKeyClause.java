@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rest the parent's columns and the actions
  */
-record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment rest) {
+public record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment rest) {
 
   static ForeignKeyClause parse(Fragment clause, String database) {
     int open = clause.find("(");
@@ -44,7 +44,7 @@ record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment 
   }
 
   /** All that counts but its name. */
-  List<Object> shape() {
+  public List<Object> shape() {
     return List.of(
         Canonical.of(columns),
         parent,
@@ -57,12 +57,12 @@ record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment 
     return new ForeignKeyClause(name, columns, rename.apply(parent), rest);
   }
 
-  ForeignKeyClause named(String other) {
+  public ForeignKeyClause named(String other) {
     return new ForeignKeyClause(other, columns, parent, rest);
   }
 
   /** The clause; a parent in {@code impliedDatabase} stands without its database. */
-  String sql(@Nullable String impliedDatabase) {
+  public String sql(@Nullable String impliedDatabase) {
     return "CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s %s"
         .formatted(
             Names.quote(name),

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A run of tokens of a definition. Versioned comments are unwrapped and other comments gone. */
-final class Fragment {
+public final class Fragment {
   private final String source;
   private final List<Token> tokens;
 
@@ -16,19 +16,19 @@ final class Fragment {
     this.tokens = tokens;
   }
 
-  static Fragment of(String sql) {
+  public static Fragment of(String sql) {
     return new Fragment(sql, Lexer.tokens(sql, false, true, Integer.MAX_VALUE));
   }
 
-  List<Token> tokens() {
+  public List<Token> tokens() {
     return tokens;
   }
 
-  int size() {
+  public int size() {
     return tokens.size();
   }
 
-  Token get(int index) {
+  public Token get(int index) {
     if (index < 0 || index >= size()) {
       throw new Refusal("a clause is incomplete");
     }
@@ -44,7 +44,7 @@ final class Fragment {
   }
 
   /** Whether these keywords or symbols stand in a row from this index on. */
-  boolean at(int index, String... words) {
+  public boolean at(int index, String... words) {
     for (int i = 0; i < words.length; i++) {
       if (index + i < 0 || index + i >= size() || !get(index + i).is(words[i])) {
         return false;
@@ -54,7 +54,7 @@ final class Fragment {
   }
 
   /** Where these keywords or symbols first stand outside parentheses, or -1. */
-  int find(String... words) {
+  public int find(String... words) {
     for (int i = 0; i < size(); i = skip(i)) {
       if (at(i, words)) {
         return i;
@@ -78,12 +78,12 @@ final class Fragment {
     return new Fragment(source, tokens.subList(from, to));
   }
 
-  Fragment from(int index) {
+  public Fragment from(int index) {
     return slice(index, size());
   }
 
   /** What the parentheses that open here enclose. */
-  Fragment inside(int open) {
+  public Fragment inside(int open) {
     if (!at(open, "(")) {
       throw new Refusal("a list in parentheses is missing");
     }
@@ -91,7 +91,7 @@ final class Fragment {
   }
 
   /** The parts between the commas that stand outside parentheses. */
-  List<Fragment> items() {
+  public List<Fragment> items() {
     List<Fragment> items = new ArrayList<>();
     int start = 0;
     for (int i = 0; i < size(); i = skip(i)) {
@@ -105,7 +105,7 @@ final class Fragment {
   }
 
   /** With other text in the parentheses that open here. */
-  Fragment withInside(int open, String text) {
+  public Fragment withInside(int open, String text) {
     return of(slice(0, open + 1) + text + from(skip(open) - 1));
   }
 
@@ -125,7 +125,7 @@ final class Fragment {
   }
 
   /** Whether a token is this name, in any letter case. */
-  boolean mentions(String name) {
+  public boolean mentions(String name) {
     return tokens.stream().anyMatch(t -> t.isName() && t.value().equalsIgnoreCase(name));
   }
 

@@ -5,30 +5,30 @@ import dev.lockstep.common.table.Names;
 import java.util.List;
 
 /** An index of a CREATE TABLE, the primary key included. */
-record IndexClause(Fragment clause) {
+public record IndexClause(Fragment clause) {
 
-  boolean isPrimary() {
+  public boolean isPrimary() {
     return clause.at(0, "PRIMARY");
   }
 
-  boolean isUnique() {
+  public boolean isUnique() {
     return isPrimary() || clause.at(0, "UNIQUE");
   }
 
-  String name() {
+  public String name() {
     return isPrimary() ? "PRIMARY" : clause.get(clause.find("(") - 1).value();
   }
 
-  List<Fragment> parts() {
+  public List<Fragment> parts() {
     return clause.inside(clause.find("(")).items();
   }
 
-  IndexClause withParts(List<String> parts) {
+  public IndexClause withParts(List<String> parts) {
     return new IndexClause(clause.withInside(clause.find("("), String.join(",", parts)));
   }
 
   /** Its columns; none if it indexes an expression. */
-  List<KeyPart> columns() {
+  public List<KeyPart> columns() {
     List<Fragment> parts = parts();
     if (parts.stream().anyMatch(part -> part.at(0, "("))) {
       return List.of();
@@ -43,16 +43,16 @@ record IndexClause(Fragment clause) {
         .toList();
   }
 
-  boolean mentions(String column) {
+  public boolean mentions(String column) {
     return parts().stream().anyMatch(part -> part.mentions(column));
   }
 
-  boolean isVisible() {
+  public boolean isVisible() {
     return clause.find("INVISIBLE") < 0;
   }
 
   /** All that counts but its name and its visibility. */
-  String shape() {
+  public String shape() {
     int open = clause.find("(");
     Fragment options = clause.from(clause.skip(open));
     int parser = options.find("WITH", "PARSER");
@@ -62,11 +62,11 @@ record IndexClause(Fragment clause) {
         + (parser < 0 ? "" : " parser " + options.get(parser + 2).value());
   }
 
-  boolean hasPartsOf(IndexClause other) {
+  public boolean hasPartsOf(IndexClause other) {
     return columns().equals(other.columns()) && isUnique() == other.isUnique();
   }
 
-  String drop() {
+  public String drop() {
     return isPrimary() ? "DROP PRIMARY KEY" : "DROP KEY " + Names.quote(name());
   }
 

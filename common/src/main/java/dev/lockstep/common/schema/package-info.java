@@ -1,4 +1,4 @@
-/** Table definitions: reading them from a server, making tables of them, and comparing them. */
+/** A parsed CREATE TABLE, and the foreign key graph of a set of tables. */
 @NullMarked
 package dev.lockstep.common.schema;
 

@@ -1,6 +1,6 @@
 package dev.lockstep.common.stream;
 
-import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableId;
 import java.util.List;

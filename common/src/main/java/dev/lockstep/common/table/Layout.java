@@ -3,6 +3,7 @@ package dev.lockstep.common.table;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnTypes;
 import dev.lockstep.common.value.Sha256;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.lockstep.common.table;
 
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.List;
 
 /**

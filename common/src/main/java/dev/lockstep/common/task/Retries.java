@@ -1,6 +1,7 @@
 package dev.lockstep.common.task;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Backoff;
 import dev.lockstep.common.mysql.Failures;
 import java.sql.SQLException;

@@ -1,4 +1,4 @@
-/** What both tasks need to run: threads, metrics, config checks. */
+/** What both tasks need to run: threads, retries and metrics. */
 @NullMarked
 package dev.lockstep.common.task;
 

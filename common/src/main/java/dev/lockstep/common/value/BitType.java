@@ -3,8 +3,8 @@ package dev.lockstep.common.value;
 /** BIT, carried as its bits; the 64th is the long's sign. */
 public record BitType(int bits) implements ColumnType {
   @Override
-  public Carrier carrier() {
-    return Carrier.LONG;
+  public WireType carrier() {
+    return WireType.LONG;
   }
 
   @Override

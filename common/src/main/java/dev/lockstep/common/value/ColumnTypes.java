@@ -1,7 +1,6 @@
 package dev.lockstep.common.value;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.table.ColumnDefinition;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

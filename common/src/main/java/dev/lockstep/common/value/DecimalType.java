@@ -8,8 +8,8 @@ public record DecimalType(int precision, int scale) implements ColumnType {
   private static final int[] BYTES_FOR_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 
   @Override
-  public Carrier carrier() {
-    return Carrier.STRING;
+  public WireType carrier() {
+    return WireType.STRING;
   }
 
   @Override

@@ -9,8 +9,8 @@ import java.util.List;
  */
 public record EnumType(List<String> labels, Collation collation) implements ColumnType {
   @Override
-  public Carrier carrier() {
-    return Carrier.LONG;
+  public WireType carrier() {
+    return WireType.LONG;
   }
 
   @Override

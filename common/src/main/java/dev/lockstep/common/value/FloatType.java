@@ -14,8 +14,8 @@ import com.fasterxml.jackson.core.io.NumberOutput;
  */
 public record FloatType(boolean single, int digits, int scale) implements ColumnType {
   @Override
-  public Carrier carrier() {
-    return Carrier.STRING;
+  public WireType carrier() {
+    return WireType.STRING;
   }
 
   @Override

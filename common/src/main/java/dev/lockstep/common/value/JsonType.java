@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /** JSON, carried as the text that MySQL prints. */
 public record JsonType() implements ColumnType {
   @Override
-  public Carrier carrier() {
-    return Carrier.STRING;
+  public WireType carrier() {
+    return WireType.STRING;
   }
 
   @Override

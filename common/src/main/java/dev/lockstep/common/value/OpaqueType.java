@@ -8,8 +8,8 @@ public enum OpaqueType implements ColumnType {
   VECTOR;
 
   @Override
-  public Carrier carrier() {
-    return Carrier.BYTES;
+  public WireType carrier() {
+    return WireType.BYTES;
   }
 
   @Override

@@ -12,8 +12,8 @@ public record SetType(List<String> labels, Collation collation) implements Colum
   private static final int BITS_OF_A_DOUBLE = 53;
 
   @Override
-  public Carrier carrier() {
-    return Carrier.LONG;
+  public WireType carrier() {
+    return WireType.LONG;
   }
 
   @Override

@@ -20,8 +20,8 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
   }
 
   @Override
-  public Carrier carrier() {
-    return collation.encoding() == Encoding.BYTES ? Carrier.BYTES : Carrier.STRING;
+  public WireType carrier() {
+    return collation.encoding() == Encoding.BYTES ? WireType.BYTES : WireType.STRING;
   }
 
   @Override
@@ -56,7 +56,7 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
 
   @Override
   public Object read(byte[] cell) {
-    return carrier() == Carrier.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);
+    return carrier() == WireType.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);
   }
 
   @Override

@@ -25,8 +25,8 @@ public record TemporalType(Kind kind, int fraction) implements ColumnType {
   }
 
   @Override
-  public Carrier carrier() {
-    return Carrier.STRING;
+  public WireType carrier() {
+    return WireType.STRING;
   }
 
   @Override

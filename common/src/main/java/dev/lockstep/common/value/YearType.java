@@ -3,8 +3,8 @@ package dev.lockstep.common.value;
 /** YEAR: 0, or 1901 to 2155. */
 public record YearType() implements ColumnType {
   @Override
-  public Carrier carrier() {
-    return Carrier.LONG;
+  public WireType carrier() {
+    return WireType.LONG;
   }
 
   @Override

@@ -7,8 +7,8 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Carrier;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.WireType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -183,18 +183,18 @@ public final class RecordDecoder {
   }
 
   private static Object convert(Object value, Layout layout, Column column) {
-    Carrier carrier = column.type().carrier();
-    if (carrier == Carrier.LONG && (value instanceof Long || value instanceof Integer)) {
+    WireType carrier = column.type().carrier();
+    if (carrier == WireType.LONG && (value instanceof Long || value instanceof Integer)) {
       return value instanceof Integer small ? (Object) small.longValue() : value;
-    } else if (carrier == Carrier.STRING && value instanceof String) {
+    } else if (carrier == WireType.STRING && value instanceof String) {
       return value;
-    } else if (carrier == Carrier.BYTES && value instanceof byte[]) {
+    } else if (carrier == WireType.BYTES && value instanceof byte[]) {
       return value;
-    } else if (carrier == Carrier.BYTES && value instanceof ByteBuffer buffer) {
+    } else if (carrier == WireType.BYTES && value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
       return bytes;
-    } else if (carrier == Carrier.BYTES && value instanceof String base64) {
+    } else if (carrier == WireType.BYTES && value instanceof String base64) {
       try {
         return Base64.getDecoder().decode(base64);
       } catch (IllegalArgumentException e) {

@@ -3,10 +3,10 @@ package dev.lockstep.common.ddl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Statements as a source with the default database {@code shop} would log them. */
-final class Logged {
+public final class Logged {
   private Logged() {}
 
-  static LoggedStatement of(String sql) {
+  public static LoggedStatement of(String sql) {
     return of(sql.getBytes(UTF_8), "utf8mb4", 0, 0);
   }
 
@@ -16,7 +16,7 @@ final class Logged {
         text,
         "shop",
         new SessionSettings(sqlMode, 255, 255, 255, 0, 255, null, 1, 0, true, 1, 1, 0, null, false),
-        new Origin(
+        new ServerContext(
             80402,
             lowerCaseTableNames,
             "InnoDB",

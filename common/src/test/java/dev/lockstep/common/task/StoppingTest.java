@@ -13,7 +13,7 @@ class StoppingTest {
   @Test
   void endsAThreadThatSwallowsAnInterrupt() {
     CountDownLatch never = new CountDownLatch(1);
-    Crew crew = new Crew("test");
+    TaskThreads crew = new TaskThreads("test");
     crew.start(
         "job",
         () -> {

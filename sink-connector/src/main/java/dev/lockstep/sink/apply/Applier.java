@@ -3,21 +3,22 @@ package dev.lockstep.sink.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.wire.NewerFormat;
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.sink.gate.CannotResume;
-import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.gate.GateState;
-import dev.lockstep.sink.gate.StopPoint;
-import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.config.OnMismatch;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.config.StopPoint;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.mysql.TargetConnections;
 import dev.lockstep.sink.schema.DeferredIndexes;
 import dev.lockstep.sink.state.Force;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Target;
-import dev.lockstep.sink.verify.OnMismatch;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes records from the checkpoint on, until something fails or reading must go back. */
-final class Applier implements AutoCloseable {
+public final class Applier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
   private static final long IDLE_MILLIS = 100;
   private static final long DIGEST_POLL_MILLIS = 10;
@@ -38,12 +39,12 @@ final class Applier implements AutoCloseable {
   /** How long half a transaction may hold locks on the target with no more of it coming. */
   private static final long HALF_OPEN_MILLIS = 10_000;
 
-  private final Context context;
+  private final ApplyContext context;
   private final SinkConfig config;
   private final Inbox inbox;
-  private final Target target;
-  private final Ledger ledger;
-  private final Gate gate;
+  private final TargetConnections target;
+  private final SinkState ledger;
+  private final TransactionSequencer gate;
   private final Dispatcher dispatcher;
   private final Batch batch;
   private final StopPoint stop;
@@ -56,7 +57,12 @@ final class Applier implements AutoCloseable {
   private long holeSince;
   private boolean withoutTables;
 
-  Applier(Context context, Target target, Startup.Ready ready, Gate gate, Runnable onProgress)
+  public Applier(
+      ApplyContext context,
+      TargetConnections target,
+      Startup.Ready ready,
+      TransactionSequencer gate,
+      Runnable onProgress)
       throws SQLException {
     this.context = context;
     this.config = context.config();
@@ -74,7 +80,8 @@ final class Applier implements AutoCloseable {
   }
 
   /** Returns when the topic must be read again from the checkpoint, with whom to prefer then. */
-  Gate.@Nullable Preference run() throws SQLException, IOException, InterruptedException {
+  public TransactionSequencer.@Nullable Preference run()
+      throws SQLException, IOException, InterruptedException {
     inbox.committed(next);
     context.metrics().appliedUpTo().set(ledger.stored().sourceTime());
     inbox.seek(next);
@@ -89,7 +96,7 @@ final class Applier implements AutoCloseable {
           requireTopic();
           return null;
         }
-        Verdict verdict = judge(item);
+        Decision verdict = judge(item);
         if (verdict.rewind() != null) {
           dropOpenUnit();
           return verdict.rewind();
@@ -111,8 +118,8 @@ final class Applier implements AutoCloseable {
     }
   }
 
-  private Verdict judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
-    Verdict verdict;
+  private Decision judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
+    Decision verdict;
     dropped.read(next, item.offset());
     try {
       if (item.defect() instanceof NewerFormat newer) {
@@ -142,11 +149,11 @@ final class Applier implements AutoCloseable {
   }
 
   /** Asks the gate. A gap that opens after skipped offsets is Connect's doing, not Kafka's. */
-  private Verdict accept(Envelope envelope, long offset) {
+  private Decision accept(Envelope envelope, long offset) {
     if (gate.position() == null && dropped.precede(envelope)) {
       throw dropped.refusal();
     }
-    Verdict verdict;
+    Decision verdict;
     try {
       verdict = gate.accept(envelope, offset);
     } catch (CannotResume gap) {
@@ -159,14 +166,14 @@ final class Applier implements AutoCloseable {
     return verdict;
   }
 
-  private void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
+  private void apply(Decision verdict, Inbox.Item item) throws SQLException, InterruptedException {
     dispatcher.apply(verdict, item);
     // A checkpoint inside a pack reads it again, and the gate passes over what it has seen.
     next = item.last() ? item.offset() + 1 : item.offset();
     if (verdict.message() != null) {
       lastApplied = System.currentTimeMillis();
     }
-    GateState resting = gate.restingState();
+    SequencerState resting = gate.restingState();
     if (resting != null && !dropped.suspected()) {
       ledger.advance(next, resting);
     }
@@ -180,7 +187,7 @@ final class Applier implements AutoCloseable {
   }
 
   private void buildIndexes() throws SQLException, InterruptedException {
-    for (Replica replica : ledger.replicas().all()) {
+    for (TargetTable replica : ledger.replicas().all()) {
       if (replica.unindexed() && replica.progress().copied() && !batch.streaming()) {
         dispatcher.settle();
         DeferredIndexes.build(target.connection(), replica);
@@ -234,7 +241,7 @@ final class Applier implements AutoCloseable {
 
   private void warnIfWithoutTables() {
     boolean none =
-        ledger.catalogKnown() && ledger.replicas().all().stream().allMatch(Replica::released);
+        ledger.catalogKnown() && ledger.replicas().all().stream().allMatch(TargetTable::released);
     if (none && !withoutTables) {
       LOG.warn(
           "This sink replicates no table. Check table.include.list and table.exclude.list on the"

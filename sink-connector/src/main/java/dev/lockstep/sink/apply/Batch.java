@@ -1,11 +1,10 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.SinkMetrics;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.write.ChangeWriter;
-import dev.lockstep.sink.write.Edit;
-import dev.lockstep.sink.write.Lanes;
-import dev.lockstep.sink.write.Rejections;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.state.SinkState;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,14 +19,14 @@ final class Batch {
   private static final long MAX_WEIGHT = 8 << 20;
 
   private final Connection connection;
-  private final Ledger ledger;
+  private final SinkState ledger;
   private final ChangeWriter writer;
-  private final Lanes lanes;
-  private final Rejections rejections;
+  private final CopyWriterPool lanes;
+  private final DeadLetters rejections;
   private final Inbox inbox;
   private final SinkMetrics metrics;
-  private final List<Edit> whole = new ArrayList<>();
-  private final List<Edit> open = new ArrayList<>();
+  private final List<RowChange> whole = new ArrayList<>();
+  private final List<RowChange> open = new ArrayList<>();
   private long wholeWeight;
   private long openWeight;
   private boolean streaming;
@@ -35,10 +34,10 @@ final class Batch {
 
   Batch(
       Connection connection,
-      Ledger ledger,
+      SinkState ledger,
       ChangeWriter writer,
-      Lanes lanes,
-      Rejections rejections,
+      CopyWriterPool lanes,
+      DeadLetters rejections,
       Inbox inbox,
       SinkMetrics metrics) {
     this.connection = connection;
@@ -50,7 +49,7 @@ final class Batch {
     this.metrics = metrics;
   }
 
-  void add(Edit edit, long weight) throws SQLException, InterruptedException {
+  void add(RowChange edit, long weight) throws SQLException, InterruptedException {
     open.add(edit);
     openWeight += weight;
     if (openWeight > MAX_WEIGHT) {
@@ -121,7 +120,7 @@ final class Batch {
     }
   }
 
-  private void write(List<Edit> edits) throws SQLException, InterruptedException {
+  private void write(List<RowChange> edits) throws SQLException, InterruptedException {
     if (!edits.isEmpty()) {
       writer.write(edits);
       metrics.rowsChanged().accept(edits.size());

@@ -4,28 +4,26 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.sink.SinkMetrics;
-import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.config.OnMismatch;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.mysql.write.RowWriter;
 import dev.lockstep.sink.schema.AutoIncrements;
 import dev.lockstep.sink.schema.DdlApplier;
-import dev.lockstep.sink.schema.SchemaGate;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Replicas;
-import dev.lockstep.sink.state.Target;
-import dev.lockstep.sink.verify.OnMismatch;
-import dev.lockstep.sink.verify.Verifier;
-import dev.lockstep.sink.write.ChangeWriter;
-import dev.lockstep.sink.write.Edit;
-import dev.lockstep.sink.write.Lanes;
-import dev.lockstep.sink.write.Rejections;
-import dev.lockstep.sink.write.RowWriter;
+import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.slf4j.Logger;
@@ -37,15 +35,15 @@ final class Dispatcher implements AutoCloseable {
 
   private final SinkConfig config;
   private final Connection connection;
-  private final Ledger ledger;
-  private final Replicas replicas;
-  private final Gate gate;
+  private final SinkState ledger;
+  private final TargetTables replicas;
+  private final TransactionSequencer gate;
   private final SinkMetrics metrics;
 
-  private final Lanes lanes;
+  private final CopyWriterPool lanes;
   private final Batch batch;
-  private final Ranges ranges;
-  private final SchemaGate schemas;
+  private final ChunkAssembler ranges;
+  private final SchemaReconciler schemas;
   private final DdlApplier ddl;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
@@ -53,7 +51,12 @@ final class Dispatcher implements AutoCloseable {
 
   private long unitTime;
 
-  Dispatcher(Context context, Target target, Ledger ledger, Gate gate, SchemaGate schemas)
+  Dispatcher(
+      ApplyContext context,
+      TargetConnections target,
+      SinkState ledger,
+      TransactionSequencer gate,
+      SchemaReconciler schemas)
       throws SQLException {
     this.config = context.config();
     this.connection = target.connection();
@@ -63,9 +66,9 @@ final class Dispatcher implements AutoCloseable {
     this.metrics = context.metrics();
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
-    Rejections rejections = new Rejections(context.deadLetters(), metrics);
+    DeadLetters rejections = new DeadLetters(context.deadLetters(), metrics);
     RowWriter rows = new RowWriter(connection, rejections);
-    lanes = new Lanes(target, ledger, rejections, "lockstep-" + config.name() + "-lane");
+    lanes = new CopyWriterPool(target, ledger, rejections, "lockstep-" + config.name() + "-lane");
     batch =
         new Batch(
             connection,
@@ -75,7 +78,7 @@ final class Dispatcher implements AutoCloseable {
             rejections,
             context.inbox(),
             metrics);
-    ranges = new Ranges(rows, batch, lanes, metrics);
+    ranges = new ChunkAssembler(rows, batch, lanes, metrics);
     ddl = new DdlApplier(target, ledger, config.selection(), schemas, config.ddlApproval());
     autoIncrements = new AutoIncrements(connection, replicas);
     verifier =
@@ -90,7 +93,7 @@ final class Dispatcher implements AutoCloseable {
     return verifier;
   }
 
-  void apply(Verdict verdict, Inbox.Item item) throws SQLException, InterruptedException {
+  void apply(Decision verdict, Inbox.Item item) throws SQLException, InterruptedException {
     if (verdict.abandons()) {
       abandon();
     }
@@ -159,7 +162,7 @@ final class Dispatcher implements AutoCloseable {
   /** Views of other sinks' tables cost this one nothing, not even a commit. */
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
-      Replica replica = replicas.of(start.view().table());
+      TargetTable replica = replicas.of(start.view().table());
       return replica != null && (!replica.progress().whole() || verifier.busy());
     }
     return !(message instanceof Message.Checksum checksum)
@@ -189,18 +192,18 @@ final class Dispatcher implements AutoCloseable {
       batch.touch();
     } else if (message instanceof Message.Range start) {
       Message.View view = start.view();
-      Replica replica = requireNonNull(replicas.of(view.table()));
+      TargetTable replica = requireNonNull(replicas.of(view.table()));
       if (replica.canUse(view)
           && replica.progress().wants(view.keys(), repair, replica.order(connection))) {
         ranges.begin(replica, view);
       }
     } else if (message instanceof Message.Checksum checksum) {
-      Replica replica = requireNonNull(replicas.of(checksum.view().table()));
+      TargetTable replica = requireNonNull(replicas.of(checksum.view().table()));
       if (replica.canUse(checksum.view()) && replica.progress().copied()) {
         verifier.begin(replica, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {
-      Replica replica = replicas.of(stalled.table());
+      TargetTable replica = replicas.of(stalled.table());
       if (replica != null) {
         LOG.warn("{}: {}", replica.target(), stalled.reason());
         replica.edit().remark(stalled.reason());
@@ -208,7 +211,7 @@ final class Dispatcher implements AutoCloseable {
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
       for (TableId table : recopy.tables()) {
-        Replica replica = replicas.of(table);
+        TargetTable replica = replicas.of(table);
         if (replica != null) {
           replica.edit().copyAgain("An operator asked for a new copy.");
           // Readers must see that before a lane writes ahead of the checkpoint.
@@ -221,7 +224,7 @@ final class Dispatcher implements AutoCloseable {
   private void change(Message.Change change, Inbox.Item item)
       throws SQLException, InterruptedException {
     unitTime = change.time();
-    Replica replica = replicas.of(change.table());
+    TargetTable replica = replicas.of(change.table());
     if (replica == null) {
       if (ledger.catalogKnown() && config.selection().filter().matches(change.table())) {
         // The table came about unseen, as by DDL that was kept out of the binlog.
@@ -242,10 +245,10 @@ final class Dispatcher implements AutoCloseable {
         item.weight()
             + (before == null ? 0 : before.weight())
             + (after == null ? 0 : after.weight());
-    batch.add(new Edit(replica, before, after, change.cascades(), item.origin()), weight / 2);
+    batch.add(new RowChange(replica, before, after, change.cascades(), item.origin()), weight / 2);
   }
 
-  private void misfit(Replica replica) throws SQLException, InterruptedException {
+  private void misfit(TargetTable replica) throws SQLException, InterruptedException {
     String what =
         "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
             .formatted(replica.target());

@@ -3,11 +3,11 @@ package dev.lockstep.sink.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.task.Settings;
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.sink.gate.Verdict;
+import dev.lockstep.sink.config.SinkConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +53,7 @@ public final class DroppedRecords {
   }
 
   /** A message that takes effect shows that the stream needed nothing from the skipped offsets. */
-  void judged(Verdict verdict) {
+  void judged(Decision verdict) {
     if (verdict.message() != null) {
       skipped = null;
     }

@@ -2,32 +2,33 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.sink.schema.SchemaGate;
-import dev.lockstep.sink.state.Checkpoint;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Target;
-import dev.lockstep.sink.state.TaskState;
-import dev.lockstep.sink.verify.Progress;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.mysql.store.TaskEpoch;
+import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.sql.SQLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Loads the state, and checks it against the config, the topic and the target's tables. */
-final class Startup {
+public final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  record Ready(Ledger ledger, SchemaGate schemas, long topicEnd) {}
+  public record Ready(SinkState ledger, SchemaReconciler schemas, long topicEnd) {}
 
   private Startup() {}
 
   /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
-  static Ready load(Context context, Target target, TaskState task, boolean first)
+  public static Ready load(
+      ApplyContext context, TargetConnections target, TaskEpoch task, boolean first)
       throws SQLException, IOException, InterruptedException {
     SinkConfig config = context.config();
-    Ledger ledger = new Ledger(target.connection(), target.tables(), task);
+    SinkState ledger = new SinkState(target.connection(), target.tables(), task);
     Checkpoint checkpoint = ledger.stored();
     long skipTo = ledger.skipTo();
     boolean skips = skipTo > checkpoint.offset();
@@ -50,7 +51,7 @@ final class Startup {
     }
     // A sink with a stop point lives on the topic's past, and would stop before any new record.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
-    SchemaGate schemas = new SchemaGate(target, ledger, config, currentFrom);
+    SchemaReconciler schemas = new SchemaReconciler(target, ledger, config, currentFrom);
     schemas.releaseUnselected();
     ledger.holdTables();
     if (first) {
@@ -59,7 +60,7 @@ final class Startup {
       if (ledger.intent() == null) {
         schemas.checkUnchanged(ledger.replicas().all());
       }
-      for (Replica replica : ledger.replicas().all()) {
+      for (TargetTable replica : ledger.replicas().all()) {
         if (replica.state() == Progress.State.DIVERGED && !replica.released()) {
           replica.edit().retryFailedRepairs();
         }

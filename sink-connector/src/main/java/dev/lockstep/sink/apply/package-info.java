@@ -1,4 +1,4 @@
-/** The thread that takes records in order and commits them with the checkpoint. */
+/** The apply loop: takes records in order, batches them, and commits them with the checkpoint. */
 @NullMarked
 package dev.lockstep.sink.apply;
 

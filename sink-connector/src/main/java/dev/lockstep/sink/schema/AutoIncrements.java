@@ -3,13 +3,13 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import dev.lockstep.common.schema.Catalog;
-import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Replicas;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,14 +32,14 @@ public final class AutoIncrements {
 
   private final Connection connection;
   private final Catalog catalog;
-  private final Replicas replicas;
+  private final TargetTables replicas;
 
   /** By the source's names. */
   private final Map<TableId, BigInteger> wanted = new HashMap<>();
 
   private Instant notBefore = Instant.MIN;
 
-  public AutoIncrements(Connection connection, Replicas replicas) {
+  public AutoIncrements(Connection connection, TargetTables replicas) {
     this.connection = connection;
     this.catalog = new Catalog(connection);
     this.replicas = replicas;
@@ -83,7 +83,7 @@ public final class AutoIncrements {
 
   /** The target's table, if its counter is below {@code next}. */
   private @Nullable TableDefinition trailing(TableId source, BigInteger next) throws SQLException {
-    Replica replica = replicas.of(source);
+    TargetTable replica = replicas.of(source);
     TableDefinition table = replica == null || !replica.following() ? null : replica.definition();
     BigInteger current = table == null ? null : catalog.autoIncrement(table);
     return current != null && current.compareTo(next) < 0 ? table : null;

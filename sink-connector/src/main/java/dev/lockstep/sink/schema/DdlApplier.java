@@ -3,22 +3,24 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Replicas;
-import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.config.DdlApproval;
+import dev.lockstep.sink.config.TableSelection;
+import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -43,15 +45,19 @@ public final class DdlApplier {
 
   private final Connection connection;
   private final Catalog catalog;
-  private final Ledger ledger;
-  private final Replicas replicas;
-  private final Selection selection;
-  private final SchemaGate gate;
+  private final SinkState ledger;
+  private final TargetTables replicas;
+  private final TableSelection selection;
+  private final SchemaReconciler gate;
   private final DdlApproval approval;
   private final DdlRunner runner;
 
   public DdlApplier(
-      Target target, Ledger ledger, Selection selection, SchemaGate gate, DdlApproval approval)
+      TargetConnections target,
+      SinkState ledger,
+      TableSelection selection,
+      SchemaReconciler gate,
+      DdlApproval approval)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
@@ -69,7 +75,7 @@ public final class DdlApplier {
       List<TableId> tables =
           replicas.all().stream()
               .filter(replica -> !replica.released())
-              .map(Replica::source)
+              .map(TargetTable::source)
               .filter(table -> table.database().equals(drop.database()))
               .toList();
       if (!tables.isEmpty()) {
@@ -122,7 +128,7 @@ public final class DdlApplier {
     ledger.requireUnowned(targets);
     if (!resumed) {
       gate.checkUnchanged(replicasOf(ours));
-      for (Replica replica : needingIndexes(message, ddl)) {
+      for (TargetTable replica : needingIndexes(message, ddl)) {
         DeferredIndexes.build(connection, replica);
       }
     }
@@ -149,7 +155,7 @@ public final class DdlApplier {
   }
 
   /** A statement may name an index of its tables, copy its model's, or rest a key on a parent's. */
-  private Collection<Replica> needingIndexes(Message.Ddl message, TableDdl ddl) {
+  private Collection<TargetTable> needingIndexes(Message.Ddl message, TableDdl ddl) {
     return DisplayText.of(message.statement()).toUpperCase(Locale.ROOT).contains("REFERENCES")
         ? replicas.all()
         : replicasOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
@@ -162,7 +168,7 @@ public final class DdlApplier {
     }
     Set<TableId> parents =
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
-    for (Replica replica : replicas.all()) {
+    for (TargetTable replica : replicas.all()) {
       if (replica.following() && refersTo(replica, parents)) {
         replicas.await(replica, "DDL on a table that it refers to could not be replayed.");
       }
@@ -173,7 +179,7 @@ public final class DdlApplier {
    * The schema record refuses a cascade from a table that the sink does not take. It comes later,
    * though, and the foreign key may have acted and be gone by then.
    */
-  private void awaitIfCascadesUnseen(Replica replica, Message.Ddl message, TableDdl ddl) {
+  private void awaitIfCascadesUnseen(TargetTable replica, Message.Ddl message, TableDdl ddl) {
     TableFilter scope = ledger.scope();
     // On the target, such a parent's name may be that of a table which the sink does take.
     List<TableId> strangers =
@@ -192,7 +198,7 @@ public final class DdlApplier {
 
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
-    Replica replica = replicas.at(target);
+    TargetTable replica = replicas.at(target);
     return (replica != null && !replica.released())
         || scope.databases().stream()
             .map(database -> new TableId(database, target.name()))
@@ -213,7 +219,7 @@ public final class DdlApplier {
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    Replica replica = replicas.claimNew(source, target, "It is being created.");
+    TargetTable replica = replicas.claimNew(source, target, "It is being created.");
     if (!resumed && catalog.definition(target) != null) {
       if (replica.definition() == null || ddl.ifNotExists()) {
         return false;
@@ -247,25 +253,25 @@ public final class DdlApplier {
         return false;
       }
     }
-    List<Replica> before = replicasOf(existing);
+    List<TargetTable> before = replicasOf(existing);
     boolean whole = before.stream().allMatch(replica -> replica.progress().whole());
     // A waiting table still has its old columns, keys and constraint names, which can be in the
     // way.
-    boolean mayFail = !whole || replicas.all().stream().anyMatch(Replica::waiting);
+    boolean mayFail = !whole || replicas.all().stream().anyMatch(TargetTable::waiting);
     boolean reordered =
         Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
     if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, mayFail)) {
       return false;
     }
-    Set<TableId> oldNames = before.stream().map(Replica::target).collect(Collectors.toSet());
-    Map<Replica, TableId> moves = new HashMap<>();
-    for (Replica replica : before) {
+    Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
+    Map<TargetTable, TableId> moves = new HashMap<>();
+    for (TargetTable replica : before) {
       if (!renames.finalName(replica.source()).equals(replica.source())) {
         moves.put(replica, renames.finalName(replica.source()));
       }
     }
     replicas.rename(moves, selection.rename());
-    for (Replica replica : replicas.all()) {
+    for (TargetTable replica : replicas.all()) {
       boolean altered = !replica.released() && ddl.tables().contains(replica.source());
       if (altered || (!replica.released() && stillRefersTo(replica, oldNames))) {
         String keyShape = replica.keyShape();
@@ -280,8 +286,8 @@ public final class DdlApplier {
   }
 
   private void drop(List<TableId> tables) throws SQLException {
-    List<Replica> doomed = replicasOf(tables);
-    for (Replica replica : doomed) {
+    List<TargetTable> doomed = replicasOf(tables);
+    for (TargetTable replica : doomed) {
       if (replica.definition() != null) {
         Queries.execute(connection, "DROP TABLE IF EXISTS " + replica.target());
       }
@@ -289,19 +295,19 @@ public final class DdlApplier {
     doomed.forEach(replicas::remove);
   }
 
-  private static boolean refersTo(Replica replica, Set<TableId> parents) {
+  private static boolean refersTo(TargetTable replica, Set<TableId> parents) {
     return requireNonNull(replica.definition()).foreignKeys().stream()
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
   /** A waiting table may be gone from the target, or not there yet. */
-  private boolean stillRefersTo(Replica replica, Set<TableId> parents) throws SQLException {
+  private boolean stillRefersTo(TargetTable replica, Set<TableId> parents) throws SQLException {
     return replica.definition() != null
         && refersTo(replica, parents)
         && (replica.following() || catalog.definition(replica.target()) != null);
   }
 
-  private TableDefinition definitionOf(Replica replica) throws SQLException {
+  private TableDefinition definitionOf(TargetTable replica) throws SQLException {
     TableDefinition definition = catalog.definition(replica.target());
     if (definition == null) {
       throw new Refusal(
@@ -312,11 +318,11 @@ public final class DdlApplier {
   }
 
   private boolean follows(TableId source) {
-    Replica replica = replicas.of(source);
+    TargetTable replica = replicas.of(source);
     return replica != null && replica.following();
   }
 
-  private List<Replica> replicasOf(List<TableId> sources) {
+  private List<TargetTable> replicasOf(List<TableId> sources) {
     return sources.stream().map(replicas::of).filter(Objects::nonNull).toList();
   }
 }

@@ -3,22 +3,23 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.ddl.DdlReplay;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Catalog;
-import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.StateTables;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.state.Checkpoint;
-import dev.lockstep.sink.state.Ledger;
-import dev.lockstep.sink.state.StateTables;
-import dev.lockstep.sink.state.Target;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.mysql.ddl.DdlReplay;
+import dev.lockstep.sink.mysql.ddl.Encryption;
+import dev.lockstep.sink.state.SinkState;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,17 +38,18 @@ import org.slf4j.LoggerFactory;
 final class DdlRunner {
   private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);
 
-  private final Target target;
+  private final TargetConnections target;
   private final Connection connection;
   private final Catalog catalog;
-  private final Ledger ledger;
+  private final SinkState ledger;
   private final DatabaseRename rename;
   private final Encryption encryption;
 
   /** A swap can leave every definition as it was, so one of these is renamed along with it. */
   private final List<TableId> markers;
 
-  DdlRunner(Target target, Ledger ledger, DatabaseRename rename, Encryption encryption)
+  DdlRunner(
+      TargetConnections target, SinkState ledger, DatabaseRename rename, Encryption encryption)
       throws SQLException {
     this.encryption = encryption;
     this.target = target;

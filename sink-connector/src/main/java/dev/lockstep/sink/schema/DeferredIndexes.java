@@ -3,12 +3,12 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.schema.Catalog;
-import dev.lockstep.common.schema.Definitions;
-import dev.lockstep.common.schema.SchemaDiff;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.sink.state.Replica;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.diff.SchemaDiff;
+import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -27,14 +27,14 @@ public final class DeferredIndexes {
   private DeferredIndexes() {}
 
   /** What the target's table must at least have now, for the source's definition. */
-  static TableDefinition expected(@Nullable Replica replica, TableDefinition wanted) {
+  static TableDefinition expected(@Nullable TargetTable replica, TableDefinition wanted) {
     return replica != null && replica.unindexed()
         ? Definitions.withoutPlainIndexes(wanted)
         : wanted;
   }
 
   /** Like all DDL this commits, so nothing may be written and uncommitted. */
-  public static void build(Connection connection, Replica replica) throws SQLException {
+  public static void build(Connection connection, TargetTable replica) throws SQLException {
     if (replica.unindexed() && replica.following()) {
       addMissing(connection, requireNonNull(replica.definition()));
       replica.unindexed(false);

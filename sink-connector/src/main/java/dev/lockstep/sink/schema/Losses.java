@@ -1,11 +1,11 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.schema.Catalog;
-import dev.lockstep.common.schema.Definitions;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Settings;
+import dev.lockstep.sink.diff.Definitions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-/** Creating, checking and altering the target's tables. */
+/** Decides which tables to create, adopt or rebuild, and which DDL to replay. */
 @NullMarked
 package dev.lockstep.sink.schema;
 

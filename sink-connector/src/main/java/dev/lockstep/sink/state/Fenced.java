@@ -4,7 +4,7 @@ package dev.lockstep.sink.state;
 public final class Fenced extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  Fenced() {
+  public Fenced() {
     super("Another task of this connector has taken over the target");
   }
 }

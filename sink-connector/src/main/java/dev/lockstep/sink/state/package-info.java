@@ -1,4 +1,4 @@
-/** What the sink keeps on its target: the checkpoint and each table's state. */
+/** The sink's state in memory, between two commits. */
 @NullMarked
 package dev.lockstep.sink.state;
 

@@ -1,7 +1,6 @@
 package dev.lockstep.sink.transform;
 
 import dev.lockstep.common.value.BitType;
-import dev.lockstep.common.value.Carrier;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.DecimalType;
@@ -11,6 +10,7 @@ import dev.lockstep.common.value.IntegerType;
 import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.value.StringType;
 import dev.lockstep.common.value.TemporalType;
+import dev.lockstep.common.value.WireType;
 import dev.lockstep.common.value.YearType;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
@@ -65,7 +65,7 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
         && temporal.fraction() <= MILLISECOND_DIGITS) {
       return temporal(temporal.kind());
     } else if (type instanceof StringType text
-        && text.carrier() == Carrier.BYTES
+        && text.carrier() == WireType.BYTES
         && !text.collation().equals(Collation.BINARY)) {
       return new NaturalType(
           SchemaBuilder::string, value -> decode(text.collation(), (byte[]) value));

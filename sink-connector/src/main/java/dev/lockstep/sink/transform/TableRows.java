@@ -1,11 +1,11 @@
 package dev.lockstep.sink.transform;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Settings;
 import dev.lockstep.common.wire.Fields;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.TableSchemas;

@@ -1,8 +1,8 @@
 package dev.lockstep.sink.transform;
 
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Settings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

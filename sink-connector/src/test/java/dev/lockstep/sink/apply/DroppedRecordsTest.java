@@ -2,9 +2,9 @@ package dev.lockstep.sink.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.sink.gate.Verdict;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,10 +17,10 @@ class DroppedRecordsTest {
   @Test
   void suspectsSkippedOffsetsUntilAMessageTakesEffect() {
     dropped.read(4, 7);
-    dropped.judged(new Verdict(false, false, null, false, null));
+    dropped.judged(new Decision(false, false, null, false, null));
     dropped.read(8, 9);
     assertThat(dropped.refusal()).hasMessageContaining("offsets 4 to 6 ");
-    dropped.judged(new Verdict(false, false, MESSAGE, false, null));
+    dropped.judged(new Decision(false, false, MESSAGE, false, null));
     assertThat(dropped.suspected()).isFalse();
   }
 

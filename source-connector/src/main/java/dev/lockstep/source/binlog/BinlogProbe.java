@@ -4,6 +4,12 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.source.binlog.client.DumpConnection;
+import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.binlog.event.Event;
+import dev.lockstep.source.binlog.event.FileCursor;
+import dev.lockstep.source.binlog.event.GtidEvents;
+import dev.lockstep.source.binlog.event.Unreplicable;
 import java.io.IOException;
 import java.sql.SQLException;
 

@@ -4,6 +4,12 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.binlog.client.DumpConnection;
+import dev.lockstep.source.binlog.event.BinlogListener;
+import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.binlog.event.Event;
+import dev.lockstep.source.binlog.event.TableMaps;
+import dev.lockstep.source.binlog.event.TransactionAssembler;
 import java.io.IOException;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -16,7 +22,7 @@ public final class BinlogReader implements AutoCloseable {
   private final Endpoint endpoint;
   private final String expectedServerUuid;
   private final Position from;
-  private final Transactions transactions;
+  private final TransactionAssembler transactions;
   private long heartbeats;
   private volatile boolean closed;
   private volatile @Nullable DumpConnection connection;
@@ -34,7 +40,8 @@ public final class BinlogReader implements AutoCloseable {
     this.endpoint = endpoint;
     this.expectedServerUuid = expectedServerUuid;
     this.from = from;
-    this.transactions = new Transactions(from, new TableMaps(collationNames, captured), listener);
+    this.transactions =
+        new TransactionAssembler(from, new TableMaps(collationNames, captured), listener);
   }
 
   /**

@@ -1,4 +1,4 @@
-/** Reads a server's binlog and turns it into transactions, refusing what cannot be replicated. */
+/** Follows or probes a server's binlog. */
 @NullMarked
 package dev.lockstep.source.binlog;
 

@@ -4,8 +4,8 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.RecordEncoder;
-import dev.lockstep.source.SourceMetrics;
-import dev.lockstep.source.binlog.Boundary;
+import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.offset.SourceOffset;
 import java.io.IOException;
@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one run's messages, each with its offset. Only the holder of the {@link Turnstile} calls
+ * Writes one run's messages, each with its offset. Only the holder of the {@link StreamLock} calls
  * it.
  *
  * <p>A record carries the offset that is true once it and all before it are in Kafka, so only the
@@ -33,12 +33,12 @@ public final class Emitter {
   /** Heartbeats are also where a sink that comes in mid-run learns the position. */
   private static final long HEARTBEAT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  private final Outbox outbox;
+  private final RecordQueue outbox;
   private final SourceMetrics metrics;
   private final Message.Resume resume;
   private final RecordEncoder encoder;
   private final int rowsPerRecord;
-  private final Rush rush = new Rush();
+  private final BurstDetector rush = new BurstDetector();
   private final RecordEncoder.Output inPlace = output(null, null);
   private volatile SourceOffset offset;
   private volatile boolean closed;
@@ -51,7 +51,7 @@ public final class Emitter {
   private long lastHeartbeat;
 
   public Emitter(
-      Outbox outbox,
+      RecordQueue outbox,
       SourceMetrics metrics,
       SourceOffset from,
       Message.Resume resume,
@@ -80,7 +80,7 @@ public final class Emitter {
   }
 
   /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
-  void reached(Boundary boundary, long time) throws InterruptedException {
+  public void reached(Boundary boundary, long time) throws InterruptedException {
     if (outbox.topicWentBack()) {
       // A run judges requests by Kafka offsets, so only a new one would answer a forced sink.
       throw new UncheckedIOException(
@@ -106,7 +106,7 @@ public final class Emitter {
   }
 
   /** Writes a change; {@code end} is given with the last one of its transaction. */
-  void change(Layout layout, Message.Change change, @Nullable Boundary end)
+  public void change(Layout layout, Message.Change change, @Nullable Boundary end)
       throws InterruptedException {
     Message.Change part = end == null ? change : change.endingAt(end.position());
     SourceOffset next = end == null ? null : at(end);
@@ -117,7 +117,7 @@ public final class Emitter {
     }
   }
 
-  void ddl(Message.Ddl ddl, @Nullable Boundary end) throws InterruptedException {
+  public void ddl(Message.Ddl ddl, @Nullable Boundary end) throws InterruptedException {
     if (end == null) {
       encoder.control(ddl, inPlace);
     } else {
@@ -142,7 +142,7 @@ public final class Emitter {
     encoder.rows(layout, rows, rowsPerRecord, inPlace);
   }
 
-  void counted(long changes) {
+  public void counted(long changes) {
     metrics.rowsChanged().accept(changes);
     lastChange = System.currentTimeMillis();
   }

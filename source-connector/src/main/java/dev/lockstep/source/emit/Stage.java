@@ -1,15 +1,15 @@
 package dev.lockstep.source.emit;
 
-import dev.lockstep.source.view.KnownTables;
-import dev.lockstep.source.view.Windows;
-import dev.lockstep.source.walk.Answers;
-import dev.lockstep.source.walk.Schedule;
+import dev.lockstep.source.plan.ChangeWindows;
+import dev.lockstep.source.plan.RequestDeduplicator;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.SchemaCache;
 
 /** What the threads of one run share. */
 public record Stage(
-    Turnstile turnstile,
+    StreamLock turnstile,
     Emitter emitter,
-    KnownTables tables,
-    Windows windows,
-    Schedule schedule,
-    Answers answers) {}
+    SchemaCache tables,
+    ChangeWindows windows,
+    ScanScheduler schedule,
+    RequestDeduplicator answers) {}

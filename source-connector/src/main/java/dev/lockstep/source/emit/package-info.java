@@ -1,4 +1,4 @@
-/** The one ordered stream: from the binlog's changes to Connect's records. */
+/** The one ordered stream: its lock, its offsets, and the queue that Connect polls. */
 @NullMarked
 package dev.lockstep.source.emit;
 

@@ -1,9 +1,9 @@
 package dev.lockstep.source.offset;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.task.Settings;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.server.Unresumable;

@@ -1,5 +1,6 @@
 package dev.lockstep.source.server;
 
+import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
@@ -8,7 +9,6 @@ import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Preflight;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

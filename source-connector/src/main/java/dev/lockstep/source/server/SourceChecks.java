@@ -1,11 +1,11 @@
 package dev.lockstep.source.server;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.schema.Catalog;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;

@@ -5,9 +5,9 @@ import static org.apache.kafka.common.config.TopicConfig.RETENTION_BYTES_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.RETENTION_MS_CONFIG;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.task.Preflight;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

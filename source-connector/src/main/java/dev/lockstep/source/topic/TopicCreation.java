@@ -1,8 +1,8 @@
 package dev.lockstep.source.topic;
 
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.task.Settings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

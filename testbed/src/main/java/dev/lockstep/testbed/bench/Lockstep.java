@@ -5,8 +5,8 @@ import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.SinkState;
 import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.state.StoredState;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -102,6 +102,6 @@ final class Lockstep extends OnConnect {
   }
 
   private List<StateRow> tables() {
-    return new SinkState(target, SinkState.DEFAULT_DATABASE, SINK).tables();
+    return new StoredState(target, StoredState.DEFAULT_DATABASE, SINK).tables();
   }
 }

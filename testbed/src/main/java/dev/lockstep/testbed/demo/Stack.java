@@ -8,7 +8,7 @@ import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.SinkState;
+import dev.lockstep.testbed.state.StoredState;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -54,8 +54,8 @@ final class Stack {
     return servers().target();
   }
 
-  SinkState sinkState() {
-    return new SinkState(target(), SinkState.DEFAULT_DATABASE, SINK);
+  StoredState sinkState() {
+    return new StoredState(target(), StoredState.DEFAULT_DATABASE, SINK);
   }
 
   void createConnectors(List<String> databases) {

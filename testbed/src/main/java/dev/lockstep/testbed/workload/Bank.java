@@ -1,7 +1,7 @@
 package dev.lockstep.testbed.workload;
 
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.SinkState;
+import dev.lockstep.testbed.state.StoredState;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -71,16 +71,16 @@ public final class Bank {
    * Keeps reading a copy, and fails on a state that the source never had. It judges, and counts,
    * the snapshots in which the sink calls all three tables copied, so it may start at any time.
    */
-  public Workload audit(SinkState sink, String copy) {
+  public Workload audit(StoredState sink, String copy) {
     return audit(sink, copy, Duration.ofMillis(20));
   }
 
-  public Workload audit(SinkState sink, String copy, Duration pause) {
+  public Workload audit(StoredState sink, String copy, Duration pause) {
     return Workload.start(
         sink.target(), 0, 1, pause, (statement, random) -> audit(statement, sink, copy));
   }
 
-  private boolean audit(Statement statement, SinkState sink, String copy) throws SQLException {
+  private boolean audit(Statement statement, StoredState sink, String copy) throws SQLException {
     String sql =
         """
         SELECT (SELECT SUM(balance) FROM %1$s.checking), (SELECT SUM(balance) FROM %1$s.savings),

@@ -8,7 +8,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.source.binlog.Boundary;
+import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;

@@ -13,7 +13,7 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableFilter;
-import dev.lockstep.source.binlog.Boundary;
+import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceChecks;
 import dev.lockstep.source.server.SourceServer;

@@ -29,7 +29,7 @@ class DdlReplayIT {
         "name-awkward"
       })
   void endsWithTheDefinitionsOfACase(String name) throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     try (var script = DdlReplayIT.class.getResourceAsStream("/cases/" + name + ".sql")) {
       replica.replay(replica.log(script.readAllBytes()));
     }
@@ -38,7 +38,7 @@ class DdlReplayIT {
 
   @Test
   void followsColumnsIndexesAndOptions() throws Exception {
-    new Replica()
+    new ReplayPair()
         .follow(
             """
             create table t (id int primary key, a int, b int, c varchar(10), `tablespace` int, algorithm int)
@@ -71,7 +71,7 @@ class DdlReplayIT {
 
   @Test
   void followsPartitionsAndLeavesTablespacesBehind() throws Exception {
-    new Replica()
+    new ReplayPair()
         .follow(
             """
             CREATE TABLE t (id INT PRIMARY KEY, v CHAR(3)) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10), PARTITION tablespace VALUES LESS THAN (20), PARTITION p2 VALUES LESS THAN (30))
@@ -94,7 +94,7 @@ class DdlReplayIT {
 
   @Test
   void followsForeignKeysToRenamedAndMissingParents() throws Exception {
-    new Replica()
+    new ReplayPair()
         .follow(
             """
             SET foreign_key_checks = 0; CREATE TABLE team (id INT PRIMARY KEY, boss INT, FOREIGN KEY (boss) REFERENCES player (id))
@@ -110,7 +110,7 @@ class DdlReplayIT {
 
   @Test
   void fillsInValuesUnderTheSessionsSettings() throws Exception {
-    new Replica()
+    new ReplayPair()
         .follow(
             """
             CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), n INT, ts TIMESTAMP NULL, d DATETIME)
@@ -133,7 +133,7 @@ class DdlReplayIT {
 
   @Test
   void convertsCharsetsByteForByte() throws Exception {
-    new Replica()
+    new ReplayPair()
         .follow(
             """
             CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20), x TEXT, m VARCHAR(20)) CHARSET latin1
@@ -165,7 +165,7 @@ class DdlReplayIT {
   })
   void readsTheClientsCharset(String charset, String java, String backslash, String backtick)
       throws Exception {
-    Replica replica = new Replica(Shared.target(), "_копия_한");
+    ReplayPair replica = new ReplayPair(Shared.target(), "_копия_한");
     String script =
         """
         /*!\\C %1$s */;
@@ -180,7 +180,7 @@ class DdlReplayIT {
 
   @Test
   void keepsRawBytesInLiterals() throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     replica.follow("CREATE TABLE t (id INT)\nINSERT INTO t VALUES (1)");
     String alter = "ALTER TABLE t ADD b VARBINARY(9) DEFAULT _binary'\377\376\\0\200\\''";
     replica.replay(replica.log(alter.getBytes(ISO_8859_1)));
@@ -190,7 +190,7 @@ class DdlReplayIT {
   @Test
   void neverTakesAKeyThatTheTargetWouldGenerateOrDemand() throws Exception {
     try (MySqlServer target = MySqlServer.start("--sql-generate-invisible-primary-key=ON")) {
-      Replica replica = new Replica(target, "_copy");
+      ReplayPair replica = new ReplayPair(target, "_copy");
       replica.follow("CREATE TABLE keyed (id INT KEY)");
       var keyless = replica.log("CREATE TABLE keyless (id INT NOT NULL UNIQUE KEY)");
       assertThatThrownBy(() -> replica.replay(keyless))

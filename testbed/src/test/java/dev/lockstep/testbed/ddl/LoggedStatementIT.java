@@ -8,9 +8,9 @@ import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,7 +30,7 @@ class LoggedStatementIT {
   @Test
   void ignoresWhatIsNoTable() throws Exception {
     var logged =
-        new Replica()
+        new ReplayPair()
             .log(
                 """
                 CREATE TABLE t (id INT PRIMARY KEY);
@@ -53,7 +53,7 @@ class LoggedStatementIT {
 
   @Test
   void seesStatementFormatChangesBehindViewsAndFunctions() throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     replica.log(
         """
         CREATE TABLE t (id INT PRIMARY KEY); CREATE VIEW v AS SELECT * FROM t;
@@ -74,7 +74,7 @@ class LoggedStatementIT {
 
   @Test
   void doesNotTrustDdlThatUsedATemporaryTable() throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     String temporary = "CREATE TEMPORARY TABLE t (s CHAR(1)) CHARSET latin1; ";
     assertThat(replayable(replica.log(temporary + "CREATE TABLE a LIKE t"))).isFalse();
     assertThat(replayable(replica.log(temporary + "CREATE TABLE b SELECT * FROM t"))).isTrue();
@@ -86,7 +86,7 @@ class LoggedStatementIT {
 
   @Test
   void resolvesTheSystemZoneAsTheServerDoes() throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     // The last second of winter time in central Europe, and the first of summer time.
     for (long at : new long[] {1_616_893_199, 1_616_893_200}) {
       var logged =
@@ -108,7 +108,7 @@ class LoggedStatementIT {
 
   @Test
   void replaysANamedZoneWithoutZoneTablesOnlyWhereOneOffsetIsExact() throws Exception {
-    Replica replica = new Replica();
+    ReplayPair replica = new ReplayPair();
     replica.source.execute(
         "SET sql_log_bin = 0",
         "INSERT INTO mysql.time_zone VALUES (9001, 'N')",

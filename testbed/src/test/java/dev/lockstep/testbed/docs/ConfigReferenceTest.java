@@ -2,8 +2,8 @@ package dev.lockstep.testbed.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.source.SourceConfig;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.testbed.process.Directories;
 import java.io.IOException;
 import java.nio.file.Files;

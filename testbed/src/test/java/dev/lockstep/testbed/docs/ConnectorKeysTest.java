@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.common.config.UnknownKeys;
 import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.task.UnknownKeys;
-import dev.lockstep.sink.SinkConfig;
-import dev.lockstep.source.SourceConfig;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.testbed.process.Directories;
 import java.io.IOException;
 import java.util.HashMap;

@@ -3,11 +3,11 @@ package dev.lockstep.testbed.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.table.ColumnDefinition;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;

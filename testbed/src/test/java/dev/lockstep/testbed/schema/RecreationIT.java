@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.schema.Definitions;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.testbed.Shared;
 import java.sql.Connection;
 import java.sql.SQLException;

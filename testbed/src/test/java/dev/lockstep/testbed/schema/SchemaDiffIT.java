@@ -2,7 +2,7 @@ package dev.lockstep.testbed.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.common.schema.SchemaDiff;
+import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.testbed.Shared;
 import java.sql.SQLException;
 import org.junit.jupiter.api.AutoClose;

@@ -2,13 +2,13 @@ package dev.lockstep.testbed.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.schema.Catalog;
-import dev.lockstep.common.schema.Definitions;
-import dev.lockstep.common.schema.SchemaDiff;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;

@@ -1,17 +1,17 @@
 package dev.lockstep.testbed.simulation;
 
-import dev.lockstep.common.rows.Digest;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.gate.GateState;
-import dev.lockstep.sink.gate.Verdict;
-import dev.lockstep.sink.state.Replica;
 import dev.lockstep.sink.state.StoredReplica;
-import dev.lockstep.sink.verify.KeyOrder;
-import dev.lockstep.sink.verify.Progress;
+import dev.lockstep.sink.tables.KeyOrder;
+import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ final class ModelSink {
 
   /** What the target has committed. {@code applied} is the last transaction to take effect. */
   private record Durable(
-      Map<Long, Long> rows, String replica, int offset, GateState gate, long applied) {}
+      Map<Long, Long> rows, String replica, int offset, SequencerState gate, long applied) {}
 
   private final History history;
   private final List<Envelope> topic;
@@ -41,14 +41,14 @@ final class ModelSink {
   private Durable durable;
   private int pruned;
   private int rewinds;
-  private Gate.Preference preference;
+  private TransactionSequencer.Preference preference;
 
-  private Gate gate;
+  private TransactionSequencer gate;
   private int next;
   private Map<Long, Long> rows;
-  private Replica replica;
+  private TargetTable replica;
   private int offset;
-  private GateState resting;
+  private SequencerState resting;
   private long applied;
   private final List<Message> open = new ArrayList<>();
 
@@ -62,7 +62,7 @@ final class ModelSink {
 
   /** As {@code force} does. */
   void startOver(int joinAt) {
-    durable = new Durable(Map.of(), null, joinAt, GateState.EMPTY, 0);
+    durable = new Durable(Map.of(), null, joinAt, SequencerState.EMPTY, 0);
     pruned = joinAt;
     crash();
   }
@@ -76,7 +76,7 @@ final class ModelSink {
   private void load() {
     require(durable.offset() >= pruned, "Kafka has pruned records that the checkpoint needs");
     resting = durable.gate();
-    gate = new Gate(resting, preference);
+    gate = new TransactionSequencer(resting, preference);
     rows = new HashMap<>(durable.rows());
     replica = durable.replica() == null ? null : StoredReplica.load(durable.replica());
     offset = durable.offset();
@@ -101,7 +101,7 @@ final class ModelSink {
   void read(int records) {
     for (int i = 0; i < records && next < topic.size(); i++) {
       Envelope envelope = topic.get(next);
-      Verdict verdict = gate.accept(envelope, next);
+      Decision verdict = gate.accept(envelope, next);
       if (verdict.rewind() != null) {
         commit();
         require(++rewinds < MAX_REWINDS, "the sink goes back for ever");
@@ -115,7 +115,7 @@ final class ModelSink {
       }
       apply(verdict);
       next++;
-      GateState state = gate.restingState();
+      SequencerState state = gate.restingState();
       if (state != null || flaw == Flaw.CHECKPOINTS_EARLY) {
         offset = next;
         resting = state == null ? resting : state;
@@ -123,7 +123,7 @@ final class ModelSink {
     }
   }
 
-  private void apply(Verdict verdict) {
+  private void apply(Decision verdict) {
     if (verdict.abandons()) {
       open.clear();
     }

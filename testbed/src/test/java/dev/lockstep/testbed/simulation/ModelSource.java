@@ -1,13 +1,13 @@
 package dev.lockstep.testbed.simulation;
 
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
-import dev.lockstep.source.view.Window;
+import dev.lockstep.source.plan.ChangeWindow;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ final class ModelSource {
   private long seq;
   private int read;
 
-  private Window window;
+  private ChangeWindow window;
   private int snapshot;
   private Row sweptTo;
   private boolean copying;
@@ -137,7 +137,7 @@ final class ModelSource {
   /** Opens a window, or takes its snapshot, or emits its view once the stream is past that. */
   void stepView() {
     if (window == null) {
-      window = new Window(History.LAYOUT, List.of(), here());
+      window = new ChangeWindow(History.LAYOUT, List.of(), here());
       snapshot = -1;
     } else if (snapshot < 0) {
       snapshot = read + random.nextInt(history.head() - read + 1);

@@ -8,19 +8,19 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.rows.Digest;
-import dev.lockstep.common.rows.KeyRange;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordEncoder;
-import dev.lockstep.sink.gate.Gate;
-import dev.lockstep.sink.gate.GateState;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -148,7 +148,7 @@ class RecordFuzzTest {
 
   private boolean isRefused(List<JsonNode> stream) throws IOException {
     RecordDecoder decoder = new RecordDecoder();
-    Gate gate = new Gate(GateState.EMPTY, null);
+    TransactionSequencer gate = new TransactionSequencer(SequencerState.EMPTY, null);
     for (int offset = 0; offset < stream.size(); offset++) {
       byte[] bytes = JSON.writeValueAsBytes(stream.get(offset));
       Object value = converter.toConnectData("t", bytes).value();

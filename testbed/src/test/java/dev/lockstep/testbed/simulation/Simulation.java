@@ -1,7 +1,7 @@
 package dev.lockstep.testbed.simulation;
 
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.sink.gate.CannotResume;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;

@@ -3,9 +3,9 @@ package dev.lockstep.testbed.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.common.rows.Digest;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Sha256;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;

@@ -3,9 +3,9 @@ package dev.lockstep.testbed.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.rows.InsertMode;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.testbed.Shared;

@@ -2,8 +2,8 @@ package dev.lockstep.testbed.values;
 
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.source.rows.RowsEvent;
-import dev.lockstep.source.rows.TableMap;
+import dev.lockstep.source.binlog.event.RowsEvent;
+import dev.lockstep.source.binlog.event.TableMap;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
 import java.nio.ByteBuffer;

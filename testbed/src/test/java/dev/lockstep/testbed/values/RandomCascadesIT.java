@@ -7,13 +7,13 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Gauges;
-import dev.lockstep.sink.SinkMetrics;
-import dev.lockstep.sink.state.Replica;
-import dev.lockstep.sink.state.Replicas;
-import dev.lockstep.sink.write.ChangeWriter;
-import dev.lockstep.sink.write.Edit;
-import dev.lockstep.sink.write.Rejections;
-import dev.lockstep.sink.write.RowWriter;
+import dev.lockstep.sink.apply.DeadLetters;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.mysql.write.RowWriter;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.server.MySqlServer;
@@ -63,7 +63,7 @@ class RandomCascadesIT {
     text = seed % 2 == 1;
     String original = server.freshDatabase();
     String copy = server.freshDatabase();
-    Replicas replicas;
+    TargetTables replicas;
     try (Connection source = Sessions.open(server);
         Connection target = Sessions.open(server);
         Gauges gauges = new Gauges("sink", copy)) {
@@ -76,7 +76,7 @@ class RandomCascadesIT {
       replicas = replicas(target, original, copy);
       ChangeWriter writer =
           new ChangeWriter(
-              new RowWriter(target, new Rejections(null, SinkMetrics.in(gauges))), replicas);
+              new RowWriter(target, new DeadLetters(null, SinkMetrics.in(gauges))), replicas);
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");
@@ -88,7 +88,7 @@ class RandomCascadesIT {
           log.read(original).stream()
               .map(
                   c ->
-                      new Edit(
+                      new RowChange(
                           replicas.of(c.layout().table()),
                           c.before(),
                           c.after(),
@@ -130,12 +130,12 @@ class RandomCascadesIT {
     return statements;
   }
 
-  private static Replicas replicas(Connection target, String original, String copy)
+  private static TargetTables replicas(Connection target, String original, String copy)
       throws SQLException {
-    Replicas replicas = new Replicas();
+    TargetTables replicas = new TargetTables();
     for (int t = 0; t < TABLES; t++) {
       TableId id = new TableId(copy, "t" + t);
-      Replica replica = replicas.claimNew(new TableId(original, id.name()), id, "");
+      TargetTable replica = replicas.claimNew(new TableId(original, id.name()), id, "");
       replicas.followNew(
           replica, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
     }

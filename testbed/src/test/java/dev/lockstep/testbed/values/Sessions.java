@@ -1,10 +1,10 @@
 package dev.lockstep.testbed.values;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Catalog;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;

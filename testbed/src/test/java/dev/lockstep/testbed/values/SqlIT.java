@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.rows.Digest;
 import dev.lockstep.common.rows.InsertMode;
-import dev.lockstep.common.rows.KeyRange;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;

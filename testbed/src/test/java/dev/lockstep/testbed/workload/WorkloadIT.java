@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.SinkState;
+import dev.lockstep.testbed.state.StoredState;
 import org.junit.jupiter.api.Test;
 
 class WorkloadIT {
@@ -19,7 +19,7 @@ class WorkloadIT {
             table_name, 'copied' state FROM information_schema.tables WHERE table_schema = '%1$s'
           """
               .formatted(database));
-      Workload audit = bank.audit(new SinkState(server, database, "sink"), database);
+      Workload audit = bank.audit(new StoredState(server, database, "sink"), database);
       try (Workload transfers = bank.transfer(1);
           Workload churn = Churn.create(server, database, 100).start(1)) {
         transfers.awaitMore(20);

@@ -1,0 +1,150 @@
+package dev.lockstep.cli.await;
+
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.state.NoTables;
+import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The errands of one sink. A source hears requests only while it runs, and forgets them when it
+ * restarts, so they are repeated when the sink has read well past them and nothing has moved.
+ */
+final class SinkRequest implements AutoCloseable {
+  private static final int NEEDS_PER_REQUEST = 500;
+
+  private final StateReader reader;
+  private final Request.Kind kind;
+  private final List<TableRequest> errands = new ArrayList<>();
+  private @Nullable RequestSender sender;
+  private Instant quietSince = Instant.now();
+  private Duration patience = Duration.ofSeconds(5);
+  private boolean repeatAll;
+
+  /** Where the topic ended at the request; 0 once the sink has read that far. */
+  private long backlogEnd;
+
+  SinkRequest(Connector sink, Request.Kind kind) {
+    this.reader = new StateReader(sink);
+    this.kind = kind;
+  }
+
+  Connector sink() {
+    return reader.sink();
+  }
+
+  String waitingNote() {
+    return reader.waitingNote();
+  }
+
+  List<TableRequest> errands() {
+    return errands;
+  }
+
+  List<TableRequest> open() {
+    return errands.stream().filter(errand -> errand.outcome().isEmpty()).toList();
+  }
+
+  void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
+    long end = kind == Request.Kind.CHECKSUM ? topicEnd() : 0;
+    SinkSnapshot snapshot = reader.readInDetail();
+    if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
+      throw NoTables.explain(sink(), snapshot);
+    }
+    backlogEnd = snapshot.offset() < end ? end : 0;
+    snapshot.replicated().stream()
+        .filter(wanted)
+        .forEach(
+            table -> errands.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
+    if (!errands.isEmpty()) {
+      WaitOptions.requireNotArrived(sink(), snapshot);
+    }
+  }
+
+  private long topicEnd() throws IOException, InterruptedException {
+    try (KafkaAccess kafka = new KafkaAccess(sink().kafka())) {
+      KafkaAccess.Extent extent = kafka.extent(sink().topic());
+      return extent == null ? 0 : extent.end();
+    } catch (IOException e) {
+      throw located(e);
+    }
+  }
+
+  void observe() {
+    SinkSnapshot snapshot =
+        kind == Request.Kind.RECOPY || backlogEnd > 0 ? reader.readInDetail() : reader.read();
+    backlogEnd = snapshot.offset() < backlogEnd ? backlogEnd : 0;
+    Map<TableId, TableState> tables = new HashMap<>();
+    snapshot.tables().forEach(table -> tables.put(table.target(), table));
+    for (TableRequest errand : open()) {
+      if (errand.observe(tables.get(errand.target()), backlogEnd > 0)) {
+        quietSince = snapshot.readAt();
+      }
+    }
+    if (!open().isEmpty()) {
+      WaitOptions.requireNotArrived(sink(), snapshot);
+    }
+    repeatAll =
+        snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(patience));
+  }
+
+  /** The tables to ask for now. */
+  List<TableId> takeDue() {
+    List<TableId> due =
+        open().stream()
+            .filter(errand -> errand.takeDue() || repeatAll)
+            .map(TableRequest::source)
+            .toList();
+    if (!due.isEmpty()) {
+      quietSince = Instant.now();
+      patience = repeatAll ? patience.multipliedBy(2) : patience;
+    }
+    repeatAll = false;
+    return due;
+  }
+
+  void send(List<TableId> tables) throws IOException, InterruptedException {
+    for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
+      if (sender == null) {
+        sender = new RequestSender(sink().kafka(), sink().topic());
+      }
+      List<Request.Need> needs =
+          tables.stream()
+              .skip(from)
+              .limit(NEEDS_PER_REQUEST)
+              .map(table -> Request.Need.whole(kind, table))
+              .toList();
+      try {
+        sender.send(new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs));
+      } catch (IOException e) {
+        throw located(e);
+      }
+    }
+  }
+
+  private IOException located(IOException e) {
+    return new IOException(
+        "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+    if (sender != null) {
+      sender.close();
+    }
+  }
+}

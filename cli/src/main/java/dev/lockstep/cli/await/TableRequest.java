@@ -1,0 +1,125 @@
+package dev.lockstep.cli.await;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One table of one sink, from an operator's request to its outcome. */
+final class TableRequest {
+  /** How it ended. The components' names are those of the JSON. */
+  record Outcome(String sink, String database, String table, Result result, String detail) {}
+
+  enum Result {
+    EQUAL(Exit.OK),
+    DIFFERS(Exit.DIVERGED),
+    COPYING(Exit.OK),
+    COPIED(Exit.OK),
+    UNFINISHED(Exit.ERROR);
+
+    final Exit exit;
+
+    Result(Exit exit) {
+      this.exit = exit;
+    }
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  private final String sink;
+  private final Request.Kind kind;
+  private final TableState before;
+  private TableState latest;
+  private boolean inBacklog;
+  private boolean stalePass;
+  private boolean due = true;
+  private @Nullable Outcome outcome;
+
+  /** {@code inBacklog}: the sink has yet to read all that was in the topic at the request. */
+  TableRequest(String sink, Request.Kind kind, TableState before, boolean inBacklog) {
+    this.sink = sink;
+    this.kind = kind;
+    this.before = before;
+    this.latest = before;
+    this.stalePass = before.passOpen();
+    this.inBacklog = inBacklog;
+  }
+
+  TableId source() {
+    return before.source();
+  }
+
+  TableId target() {
+    return before.target();
+  }
+
+  Optional<Outcome> outcome() {
+    return Optional.ofNullable(outcome);
+  }
+
+  /** Whether a request must go out now. True once for each time that one is needed. */
+  boolean takeDue() {
+    if (inBacklog) {
+      return false;
+    }
+    boolean was = due;
+    due = false;
+    return was;
+  }
+
+  /** Takes a new reading, null if the table is gone. Returns whether anything has moved. */
+  boolean observe(@Nullable TableState now, boolean stillInBacklog) {
+    if (now == null || now.released()) {
+      end(Result.UNFINISHED, "It is no longer replicated.");
+      return true;
+    }
+    TableState last = latest;
+    latest = now;
+    if (kind == Request.Kind.CHECKSUM) {
+      judge(last, now);
+    } else if (now.copies() > before.copies()) {
+      end(now.copying() ? Result.COPYING : Result.COPIED, "");
+    }
+    inBacklog = stillInBacklog;
+    return now.rowsVerified() != last.rowsVerified() || now.rowsCopied() != last.rowsCopied();
+  }
+
+  private void judge(TableState last, TableState now) {
+    boolean passEnded = !Objects.equals(now.lastVerified(), last.lastVerified());
+    if (now.mismatches() > before.mismatches()) {
+      end(
+          Result.DIFFERS,
+          now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
+    } else if (inBacklog) {
+      // The source read these passes before the operator asked.
+      stalePass = now.passOpen();
+    } else if (passEnded && stalePass) {
+      // That pass compared some of its ranges before the operator asked, so it proves nothing.
+      stalePass = false;
+      due = true;
+    } else if (passEnded && now.verified()) {
+      end(Result.EQUAL, Text.count(now.rowsVerified(), "row"));
+    } else if (last.copying() && !now.copying()) {
+      due = true;
+    } else if (!now.copying()
+        && !now.diverged()
+        && now.reason() != null
+        && !now.reason().equals(before.reason())) {
+      end(Result.UNFINISHED, now.reason());
+    }
+  }
+
+  private void end(Result result, String detail) {
+    outcome = new Outcome(sink, target().database(), target().name(), result, detail);
+  }
+}

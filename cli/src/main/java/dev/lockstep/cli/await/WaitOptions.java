@@ -1,0 +1,59 @@
+package dev.lockstep.cli.await;
+
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.connect.Health;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.state.SinkSnapshot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The pace and the limit of a command that waits, and what ends any wait early. */
+final class WaitOptions {
+  private static final long TICK_MILLIS = 250;
+
+  private final Instant began = Instant.now();
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      description = "Give up after this long, such as 90s or 5m. By default, never.")
+  @Nullable Duration timeout;
+
+  /** Shows what is awaited and pauses, unless the time has run out. */
+  void pause(Terminal terminal, String awaited) throws InterruptedException {
+    if (timeout != null && Instant.now().isAfter(began.plus(timeout))) {
+      throw new Failure(Exit.TIMEOUT, "Gave up after %s. %s", Times.brief(timeout), awaited);
+    }
+    terminal.progress(awaited);
+    Thread.sleep(TICK_MILLIS);
+  }
+
+  /** The sink, and its source if that is known. */
+  static List<Connector> ends(Cluster cluster, Connector sink) {
+    return Stream.concat(cluster.sourceOf(sink).stream(), Stream.of(sink)).toList();
+  }
+
+  static void requireNotFailed(Connector connector, Health health) {
+    if (health.failure() != null) {
+      throw new Failure(Exit.NOT_RUNNING, "The %s has failed: %s", connector, health.failure());
+    }
+  }
+
+  static void requireNotArrived(Connector sink, SinkSnapshot snapshot) {
+    if (snapshot.arrival() != null) {
+      throw new Failure(
+          Exit.AT_STOP_POINT,
+          "The %s goes no further until its stop.before.* setting is removed. %s",
+          sink,
+          snapshot.arrival());
+    }
+  }
+}

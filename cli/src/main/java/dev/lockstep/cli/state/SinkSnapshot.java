@@ -1,0 +1,70 @@
+package dev.lockstep.cli.state;
+
+import dev.lockstep.common.position.Position;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sink's state at one moment.
+ *
+ * @param sourceTime the source's clock up to which all commits are applied
+ * @param listed whether the sink knows all of the source's tables
+ * @param checksums whether the source runs checksum passes by itself
+ * @param arrival what the sink has noted at its stop point, once it is there
+ */
+public record SinkSnapshot(
+    Instant readAt,
+    long offset,
+    @Nullable Position position,
+    String serverUuid,
+    @Nullable Instant sourceTime,
+    boolean listed,
+    boolean checksums,
+    @Nullable String arrival,
+    List<TableState> tables) {
+
+  static SinkSnapshot notStarted() {
+    return new SinkSnapshot(Instant.now(), -1, null, "", null, false, false, null, List.of());
+  }
+
+  public Optional<Duration> lag() {
+    return Optional.ofNullable(sourceTime).map(this::age);
+  }
+
+  public List<TableState> replicated() {
+    return tables.stream().filter(table -> !table.released()).toList();
+  }
+
+  public long count(Predicate<TableState> which) {
+    return replicated().stream().filter(which).count();
+  }
+
+  /** The age of the oldest clean checksum pass; empty unless every table is verified. */
+  public Optional<Duration> oldestProof() {
+    if (count(TableState::verified) < replicated().size()) {
+      return Optional.empty();
+    }
+    return replicated().stream()
+        .flatMap(table -> Stream.ofNullable(table.lastVerified()))
+        .min(Comparator.naturalOrder())
+        .map(this::age);
+  }
+
+  private Duration age(Instant time) {
+    return time.isAfter(readAt) ? Duration.ZERO : Duration.between(time, readAt);
+  }
+
+  public long rowsCopied() {
+    return replicated().stream().mapToLong(TableState::rowsCopied).sum();
+  }
+
+  public long rowsLeft() {
+    return replicated().stream().mapToLong(TableState::rowsLeft).sum();
+  }
+}

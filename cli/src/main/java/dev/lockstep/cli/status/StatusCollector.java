@@ -1,0 +1,168 @@
+package dev.lockstep.cli.status;
+
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.connect.Health;
+import dev.lockstep.cli.connect.Role;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.state.EtaEstimator;
+import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.cli.state.NoTables;
+import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.table.TableId;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Takes reports. One target that cannot be read does not hide the others. */
+final class StatusCollector implements AutoCloseable {
+  private static final List<Exit> WORST_FIRST =
+      List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR, Exit.LAGGING);
+
+  private record Subject(Connector sink, @Nullable TableId table) {}
+
+  /** A source that cannot be read from here is not tried again for each report of a watch. */
+  private record Reading(LagReference reference, Instant time) {
+    boolean expired() {
+      return reference.error() == null || Instant.now().isAfter(time.plusSeconds(60));
+    }
+  }
+
+  private final Cluster cluster;
+  private final @Nullable LagLimit lagLimit;
+  private final Map<Connector, Reading> references = new HashMap<>();
+  private final Map<Connector, StateReader> readers = new HashMap<>();
+  private final Map<Subject, EtaEstimator> paces = new HashMap<>();
+
+  StatusCollector(Cluster cluster, @Nullable LagLimit lagLimit) {
+    this.cluster = cluster;
+    this.lagLimit = lagLimit;
+  }
+
+  Report take() throws InterruptedException {
+    Function<Connector, Health> states = cluster.health();
+    references.values().removeIf(Reading::expired);
+    Set<Exit> troubles = new HashSet<>();
+    List<Report.Entry> entries = new ArrayList<>();
+    for (Connector connector : cluster.connectors()) {
+      Health health = states.apply(connector);
+      if (health.failure() != null || health.halted() || health.taskless()) {
+        troubles.add(Exit.NOT_RUNNING);
+      }
+      Report.Target target = null;
+      String error = null;
+      List<Failure> problems = List.of();
+      if (connector.role() == Role.SINK) {
+        try {
+          StateReader reader = readers.computeIfAbsent(connector, StateReader::new);
+          SinkSnapshot snapshot = reader.read();
+          LagReference reference = cluster.sourceOf(connector).map(this::reference).orElse(null);
+          troubles.add(snapshot.count(TableState::diverged) > 0 ? Exit.DIVERGED : Exit.OK);
+          target = target(connector, snapshot, reference, reader.waiting().orElse(null));
+          problems = problems(connector, snapshot, reference);
+          problems.forEach(problem -> troubles.add(problem.exit()));
+        } catch (Refusal e) {
+          troubles.add(Failure.of(e).exit());
+          error = e.getMessage();
+        }
+      }
+      entries.add(
+          new Report.Entry(
+              connector.name(),
+              connector.role().toString(),
+              connector.topic(),
+              health.state(),
+              health.taskState(),
+              health.failure(),
+              error,
+              problems.stream().map(Failure::getMessage).toList(),
+              target));
+    }
+    Exit exit = WORST_FIRST.stream().filter(troubles::contains).findFirst().orElse(Exit.OK);
+    return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries, exit.code());
+  }
+
+  private LagReference reference(Connector source) {
+    return references
+        .computeIfAbsent(
+            source, unread -> new Reading(LagReference.of(source.withoutPrompts()), Instant.now()))
+        .reference();
+  }
+
+  private List<Failure> problems(
+      Connector sink, SinkSnapshot snapshot, @Nullable LagReference reference)
+      throws InterruptedException {
+    List<Failure> problems = new ArrayList<>();
+    if (snapshot.replicated().isEmpty()) {
+      problems.add(NoTables.explain(sink, snapshot));
+    }
+    if (lagLimit != null) {
+      lagLimit
+          .breach(snapshot.lag().orElse(null), reference)
+          .ifPresent(breach -> problems.add(new Failure(Exit.LAGGING, "%s", breach)));
+    }
+    return problems;
+  }
+
+  private Report.Target target(
+      Connector sink,
+      SinkSnapshot snapshot,
+      @Nullable LagReference reference,
+      @Nullable Wait waiting) {
+    return new Report.Target(
+        sink.endpoint().address(),
+        snapshot.offset(),
+        Objects.toString(snapshot.position(), null),
+        snapshot.lag().map(Duration::toMillis).orElse(null),
+        reference,
+        waiting,
+        snapshot.oldestProof().map(Duration::toMillis).orElse(null),
+        snapshot.count(table -> !table.verified()),
+        snapshot.arrival(),
+        snapshot.rowsCopied(),
+        snapshot.rowsLeft(),
+        left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
+        snapshot.tables().stream().map(table -> table(sink, snapshot, table)).toList());
+  }
+
+  private Report.Table table(Connector sink, SinkSnapshot snapshot, TableState table) {
+    return new Report.Table(
+        table.target().database(),
+        table.target().name(),
+        table.state(),
+        table.rowsCopied(),
+        table.rowsLeft(),
+        left(new Subject(sink, table.target()), snapshot, table.rowsCopied(), table.rowsLeft()),
+        table.rowsVerified(),
+        table.lastVerified(),
+        table.mismatches(),
+        table.repairs(),
+        table.reason());
+  }
+
+  private @Nullable Long left(Subject subject, SinkSnapshot snapshot, long copied, long left) {
+    return paces
+        .computeIfAbsent(subject, unseen -> new EtaEstimator())
+        .left(snapshot.readAt(), copied, left)
+        .map(Duration::toMillis)
+        .orElse(null);
+  }
+
+  @Override
+  public void close() {
+    readers.values().forEach(StateReader::close);
+  }
+}

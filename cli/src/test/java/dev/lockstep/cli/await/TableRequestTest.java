@@ -1,0 +1,81 @@
+package dev.lockstep.cli.await;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+
+class TableRequestTest {
+  private static final TableId TABLE = new TableId("shop", "orders");
+
+  private static TableState table(String state, int verifiedAt, long copies, boolean passOpen) {
+    return new TableState(
+        TABLE,
+        TABLE,
+        state,
+        null,
+        9,
+        9,
+        9,
+        Instant.ofEpochSecond(verifiedAt),
+        0,
+        0,
+        copies,
+        passOpen);
+  }
+
+  @Test
+  void takesNoPassForProofThatBeganBeforeTheRequest() {
+    TableRequest errand =
+        new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true), false);
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 1, 0, true), false);
+    assertThat(errand.takeDue()).isFalse();
+    errand.observe(table("verified", 2, 0, false), false);
+    assertThat(errand.outcome()).isEmpty();
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 3, 0, false), false);
+    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+        .contains(TableRequest.Result.EQUAL);
+  }
+
+  @Test
+  void takesNoPassForProofThatLayInTheSinksBacklog() {
+    TableRequest errand =
+        new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, false), true);
+    errand.observe(table("verified", 2, 0, false), true);
+    assertThat(errand.takeDue()).isFalse();
+
+    errand.observe(table("verified", 3, 0, true), false);
+    assertThat(errand.takeDue()).isTrue();
+    errand.observe(table("verified", 4, 0, false), false);
+    assertThat(errand.outcome()).isEmpty();
+
+    errand.observe(table("verified", 5, 0, false), false);
+    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+        .contains(TableRequest.Result.EQUAL);
+  }
+
+  @Test
+  void seesARecopyThatEndedBetweenTwoReadings() {
+    TableRequest errand =
+        new TableRequest("sink", Request.Kind.RECOPY, table("copied", 1, 4, false), false);
+    errand.observe(table("copied", 1, 4, false), false);
+    assertThat(errand.outcome()).isEmpty();
+    errand.observe(table("copied", 1, 5, false), false);
+    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+        .contains(TableRequest.Result.COPIED);
+  }
+
+  @Test
+  void endsWhenItsTableIsDropped() {
+    TableRequest errand =
+        new TableRequest("sink", Request.Kind.CHECKSUM, table("copied", 1, 0, false), false);
+    errand.observe(null, false);
+    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+        .contains(TableRequest.Result.UNFINISHED);
+  }
+}

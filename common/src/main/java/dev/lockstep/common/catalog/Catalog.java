@@ -1,0 +1,235 @@
+package dev.lockstep.common.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.CheckClause;
+import dev.lockstep.common.schema.Collation;
+import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.CreateTable;
+import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What a server says about its tables. It only reads, on a session that Endpoint opened. */
+public final class Catalog {
+  private static final int NO_SUCH_DATABASE = 1049;
+  private static final int NO_SUCH_TABLE = 1146;
+  private static final String OF_TABLE =
+      " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+
+  private final Connection connection;
+  private final Map<String, Collation> primaryCollations = new HashMap<>();
+  private @Nullable NameCase nameCase;
+
+  public Catalog(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Names of tables and of their parents come out as this folds them. */
+  public NameCase nameCase() throws SQLException {
+    if (nameCase == null) {
+      nameCase =
+          Queries.list(
+                  connection, "SELECT @@lower_case_table_names", row -> NameCase.of(row.getInt(1)))
+              .get(0);
+    }
+    return nameCase;
+  }
+
+  /** The base tables of the databases with exactly these names, sorted. */
+  public List<TableId> tables(List<String> databases) throws SQLException {
+    NameCase names = nameCase();
+    Set<TableId> tables = new TreeSet<>();
+    for (String database : databases) {
+      tables.addAll(
+          Queries.list(
+              connection,
+              "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
+                  + " WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
+              row -> names.fold(new TableId(row.getString(1), row.getString(2))),
+              database));
+    }
+    return tables.stream().filter(table -> databases.contains(table.database())).toList();
+  }
+
+  /**
+   * The table's definition, or null if there is no such base table.
+   *
+   * @throws Refusal if the server does not reveal a label, a default or an expression exactly
+   */
+  public @Nullable TableDefinition definition(TableId table) throws SQLException {
+    loadPrimaryCollations();
+    CreateTable printed = show(table);
+    // Exact values take further queries, which are void if DDL came between.
+    while (printed != null) {
+      CreateTable before = printed;
+      try {
+        TableDefinition exact =
+            exact(before)
+                .definitionWith(before.columns().stream().map(ColumnClause::definition).toList());
+        if (exact.create().equals(before.sql(false))) {
+          return exact;
+        }
+        printed = show(table);
+        if (isSame(before, printed)) {
+          return exact;
+        }
+      } catch (SQLException | Refusal e) {
+        printed = show(table);
+        if (isSame(before, printed)) {
+          throw e;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** The engine's guess, which can be far off; 0 for a missing table. */
+  public long estimatedRows(TableId table) throws SQLException {
+    String rows = statistic("TABLE_ROWS", table);
+    return rows == null ? 0 : Long.parseLong(rows);
+  }
+
+  /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
+  public @Nullable BigInteger autoIncrement(TableDefinition table) throws SQLException {
+    if (table.columns().stream().noneMatch(ColumnDefinition::autoIncrement)) {
+      return null;
+    }
+    return new BigInteger(Objects.requireNonNullElse(statistic("AUTO_INCREMENT", table.id()), "1"));
+  }
+
+  private @Nullable String statistic(String column, TableId table) throws SQLException {
+    // With an expiry, the server answers from a day-old cache and writes to it.
+    Queries.execute(connection, "SET SESSION information_schema_stats_expiry = 0");
+    return Queries.string(
+        connection, "SELECT " + column + OF_TABLE, table.database(), table.name());
+  }
+
+  /** The table's triggers, which the server shows only to a user with the TRIGGER privilege. */
+  public List<String> triggers(TableId table) throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS"
+            + " WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? ORDER BY TRIGGER_NAME",
+        row -> row.getString(1),
+        table.database(),
+        table.name());
+  }
+
+  public boolean hasRows(TableId table) throws SQLException {
+    return Queries.string(connection, "SELECT 1 FROM " + table + " LIMIT 1") != null;
+  }
+
+  /**
+   * The default collation of the database's new tables; null if this user sees no such database.
+   */
+  public @Nullable String databaseCollation(String database) throws SQLException {
+    return Queries.string(
+        connection,
+        "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
+        database);
+  }
+
+  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
+  public void createDatabaseIfMissing(String database, @Nullable String collation)
+      throws SQLException {
+    if (databaseCollation(database) == null) {
+      Queries.execute(
+          connection,
+          "CREATE DATABASE IF NOT EXISTS "
+              + Names.quote(database)
+              + (collation == null ? "" : " COLLATE " + Names.quote(collation)));
+    }
+  }
+
+  private void loadPrimaryCollations() throws SQLException {
+    if (!primaryCollations.isEmpty()) {
+      return;
+    }
+    Queries.list(
+            connection,
+            "SELECT DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS",
+            row -> new Collation(row.getString(1)))
+        .forEach(collation -> primaryCollations.put(collation.charset(), collation));
+  }
+
+  private @Nullable CreateTable show(TableId table) throws SQLException {
+    String printed;
+    try {
+      printed =
+          Queries.list(
+                  connection,
+                  "SHOW CREATE TABLE " + table,
+                  row -> new String(row.getBytes(2), UTF_8))
+              .get(0);
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NO_SUCH_TABLE
+          || e.getErrorCode() == NO_SUCH_DATABASE
+          || isView(table, e)) {
+        return null;
+      }
+      throw e;
+    }
+    return printed.startsWith("CREATE TABLE ")
+        ? CreateTableParser.parse(table, printed, this::primaryCollation)
+            .renamed(new DatabaseRename(Map.of(), nameCase()))
+        : null;
+  }
+
+  /** Showing a view fails without the SHOW VIEW privilege. */
+  private boolean isView(TableId table, SQLException failure) {
+    try {
+      return "VIEW"
+          .equals(
+              Queries.string(
+                  connection, "SELECT TABLE_TYPE" + OF_TABLE, table.database(), table.name()));
+    } catch (SQLException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+  }
+
+  private Collation primaryCollation(String charset) {
+    return Objects.requireNonNull(primaryCollations.get(Collation.modern(charset)), charset);
+  }
+
+  private static boolean isSame(CreateTable before, @Nullable CreateTable after) {
+    return after != null && before.sql(false).equals(after.sql(false));
+  }
+
+  private CreateTable exact(CreateTable printed) throws SQLException {
+    StoredValues values = new StoredValues(connection, printed.id());
+    StoredExpressions expressions = new StoredExpressions(connection, printed.id());
+    List<ColumnClause> columns = new ArrayList<>();
+    for (ColumnClause column : printed.columns()) {
+      columns.add(expressions.exact(values.exact(column)));
+    }
+    List<IndexClause> indexes = new ArrayList<>();
+    for (IndexClause index : printed.indexes()) {
+      indexes.add(expressions.exact(index));
+    }
+    List<CheckClause> checks = new ArrayList<>();
+    for (CheckClause check : printed.checks()) {
+      checks.add(expressions.exact(check));
+    }
+    return printed.with(columns, indexes, checks);
+  }
+}

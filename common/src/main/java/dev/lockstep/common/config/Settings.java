@@ -1,0 +1,79 @@
+package dev.lockstep.common.config;
+
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.table.TableFilter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+
+/** Config values as people type them. */
+public final class Settings {
+  public static final String RETRY_TIMEOUT = "retry.timeout.ms";
+  public static final String FORCE = "force";
+  public static final String TABLE_INCLUDE = "table.include.list";
+  public static final String TABLE_EXCLUDE = "table.exclude.list";
+
+  /** Follows a refusal that {@code force} would have overcome. */
+  public static final String FORCE_SPENT =
+      "force=true was already set at an earlier start, and counts only once. To use it now, start"
+          + " the task with force=false, then set force=true.";
+
+  private Settings() {}
+
+  /** Adds the keys that mean the same on both connectors. */
+  public static ConfigDef define(ConfigDef definition) {
+    return KafkaAccess.define(Endpoint.define(definition))
+        .define(
+            TABLE_INCLUDE,
+            ConfigDef.Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
+            "Regular expressions, each matched against the whole `db.table` as the source names it."
+                + " Empty takes every table.")
+        .define(
+            TABLE_EXCLUDE,
+            ConfigDef.Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
+            "Patterns of tables to leave out, even if they are included.")
+        .define(
+            RETRY_TIMEOUT,
+            ConfigDef.Type.LONG,
+            300_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "How long the task keeps retrying a lost connection or a deadlock before it fails.");
+  }
+
+  /** The entries without surrounding spaces, empty ones and repeats. */
+  public static List<String> entries(List<String> typed) {
+    return typed.stream().map(String::strip).filter(entry -> !entry.isEmpty()).distinct().toList();
+  }
+
+  public static <E extends Enum<E>> ConfigDef.Validator choice(Class<E> type) {
+    return ConfigDef.CaseInsensitiveValidString.in(
+        Stream.of(type.getEnumConstants())
+            .map(value -> value.name().toLowerCase(Locale.ROOT))
+            .toArray(String[]::new));
+  }
+
+  public static <E extends Enum<E>> E chosen(Class<E> type, String typed) {
+    return Enum.valueOf(type, typed.toUpperCase(Locale.ROOT));
+  }
+
+  /** A key of Connect's own, stripped and in lower case; "" if it is not set. */
+  public static String connectSetting(AbstractConfig config, String key) {
+    return Objects.toString(config.originals().get(key), "").strip().toLowerCase(Locale.ROOT);
+  }
+
+  public static String version() {
+    return Objects.toString(Settings.class.getPackage().getImplementationVersion(), "unknown");
+  }
+}

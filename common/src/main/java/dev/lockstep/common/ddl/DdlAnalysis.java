@@ -1,0 +1,199 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. It errs towards caution. */
+final class DdlAnalysis {
+  /** Functions whose value depends on something that the binlog does not record. */
+  private static final String[] UNRECORDED =
+      ("UUID UUID_SHORT RAND RANDOM_BYTES SYSDATE USER CURRENT_USER SESSION_USER SYSTEM_USER"
+              + " CURRENT_ROLE CONNECTION_ID DATABASE SCHEMA VERSION LAST_INSERT_ID ROW_COUNT"
+              + " FOUND_ROWS CONVERT_TZ AES_ENCRYPT AES_DECRYPT")
+          .split(" ");
+
+  private static final String[] NO_COLUMN = {
+    "INDEX", "KEY", "PRIMARY", "UNIQUE", "FULLTEXT", "SPATIAL", "FOREIGN", "CONSTRAINT", "CHECK"
+  };
+
+  private static final String[] NULL_OR_NOW = {
+    "NULL", "CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"
+  };
+
+  private final StatementText text;
+  private final SessionSettings settings;
+  private final TableId table;
+  private final List<ColumnDefinition> before;
+  private final List<String> remade = new ArrayList<>();
+  private boolean destructive;
+  private boolean renamesColumn;
+  private boolean dependsOnSource;
+
+  /**
+   * Whether it may convert an instant other than the present between UTC and the session's zone.
+   */
+  private boolean convertsInstants;
+
+  /** The columns before the statement may be unknown, and are then empty. */
+  DdlAnalysis(StatementText text, TableId table, List<ColumnDefinition> before) {
+    this.before = before;
+    this.text = text;
+    this.settings = text.statement().settings();
+    this.table = table;
+  }
+
+  void create(List<TokenSpan> definitions, TokenSpan options) {
+    convertsInstants =
+        definitions.stream().anyMatch(DdlAnalysis::hasTimestampLiteral)
+            || options.contains("UNIX_TIMESTAMP");
+    // A client can send the very layout that the server prints, meaning something else by it.
+    dependsOnSource =
+        options.contains("UNION")
+            || (text.printedByServer() && !options.contains("START", "TRANSACTION"));
+  }
+
+  void alter(TokenSpan clause) {
+    int verb = clause.from();
+    int object = clause.is(verb + 1, "COLUMN") ? verb + 2 : verb + 1;
+    convertsInstants |= clause.contains("UNIX_TIMESTAMP");
+    switch (clause.keyword(verb)) {
+      case "ADD" -> add(clause.startingAt(object));
+      case "DROP" -> {
+        destructive |= !clause.is(object, NO_COLUMN);
+        remake(clause, object);
+      }
+      case "TRUNCATE" -> destructive = true;
+      case "MODIFY" -> retype(text.name(object), clause.startingAt(object));
+      case "CHANGE" -> {
+        renamesColumn |= !text.name(object).equalsIgnoreCase(text.name(object + 1));
+        retype(text.name(object), clause.startingAt(object + 1));
+      }
+      case "RENAME" -> {
+        if (clause.is(verb + 1, "COLUMN")) {
+          renamesColumn = true;
+          remake(clause, object);
+        }
+      }
+      case "ALTER" -> convertsInstants |= clause.contains("SET", "DEFAULT");
+      case "CONVERT" -> convert(clause);
+      case "DISCARD", "IMPORT" -> {
+        destructive = true;
+        dependsOnSource = true;
+      }
+      default -> options(clause);
+    }
+  }
+
+  private void remake(TokenSpan clause, int column) {
+    if (clause.isName(column) && !clause.is(column, NO_COLUMN)) {
+      remade.add(text.name(column));
+    }
+  }
+
+  private void add(TokenSpan added) {
+    if (added.is(added.from(), "PARTITION")) {
+      return;
+    }
+    for (TokenSpan column :
+        added.startsWith("(") ? added.inside(added.from()).items() : List.of(added)) {
+      if (!column.is(column.from(), NO_COLUMN)) {
+        dependsOnSource |= isNumbered(column) || callsUnrecorded(column);
+        convertsInstants |=
+            hasTimestampLiteral(column)
+                || column.contains("AS", "(")
+                || column.contains("DEFAULT", "(");
+      }
+    }
+  }
+
+  /**
+   * The statement does not say what the column was; where nothing else does, it may be anything.
+   */
+  private void retype(String name, TokenSpan column) {
+    Optional<ColumnDefinition> old =
+        before.stream().filter(known -> known.name().equalsIgnoreCase(name)).findAny();
+    boolean generated = column.contains("AS", "(");
+    remade.add(name);
+    destructive = true;
+    convertsInstants |=
+        old.isEmpty()
+            || old.get().type().startsWith("timestamp") != column.is(column.from() + 1, "TIMESTAMP")
+            || hasTimestampLiteral(column)
+            || generated
+            // Copying the table computes these again.
+            || before.stream().anyMatch(ColumnDefinition::generated);
+    dependsOnSource |=
+        (isNumbered(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty())
+            || (generated && callsUnrecorded(column));
+  }
+
+  private void convert(TokenSpan clause) {
+    destructive = true;
+    // DEFAULT is the charset of the session's database, which need not be the table's.
+    dependsOnSource |=
+        clause.contains("DEFAULT")
+            && !clause.contains("COLLATE")
+            && (settings.databaseCollation() != 0
+                || !text.defaultDatabase().equals(table.database()));
+  }
+
+  private void options(TokenSpan clause) {
+    dependsOnSource |= clause.contains("UNION");
+    for (int engine : clause.outermost().filter(i -> clause.is(i, "ENGINE")).toArray()) {
+      int name = clause.is(engine + 1, "=") ? engine + 2 : engine + 1;
+      destructive |=
+          name < clause.to() && clause.tokens().get(name).value().equalsIgnoreCase("BLACKHOLE");
+    }
+  }
+
+  /** Numbers follow the order in which the engine happens to hold the rows. */
+  private static boolean isNumbered(TokenSpan column) {
+    TokenSpan definition = column.startingAt(column.from() + 1);
+    return definition.startsWith("SERIAL")
+        || definition.contains("SERIAL", "DEFAULT", "VALUE")
+        || definition.contains("AUTO_INCREMENT");
+  }
+
+  private static boolean callsUnrecorded(TokenSpan column) {
+    TokenSpan definition = column.startingAt(column.from() + 1);
+    return (definition.contains("DEFAULT", "(") || definition.contains("AS", "("))
+        && (definition.contains("CURRENT_USER")
+            || definition
+                .indexes()
+                .anyMatch(i -> definition.is(i, UNRECORDED) && definition.is(i + 1, "(")));
+  }
+
+  private static boolean hasTimestampLiteral(TokenSpan column) {
+    return column.is(column.from() + 1, "TIMESTAMP")
+        && column
+            .indexes()
+            .anyMatch(i -> column.is(i, "DEFAULT") && !column.is(i + 1, NULL_OR_NOW));
+  }
+
+  boolean destructive() {
+    return destructive;
+  }
+
+  /** The columns that it drops, renames or defines anew, by their old names. */
+  List<String> remade() {
+    return remade;
+  }
+
+  boolean renamesColumn() {
+    return renamesColumn;
+  }
+
+  boolean replayable() {
+    ServerContext origin = text.origin();
+    boolean zoneIsExact = origin.zoneFixed() || (origin.zoneOffset() != null && !convertsInstants);
+    // An ALTER or TRUNCATE may have hit a temporary table that hides the real one, and the CREATE
+    // that is logged for LIKE a temporary table lacks its options. CREATE ... SELECT is complete.
+    boolean temporary =
+        settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
+    return zoneIsExact && !temporary && !dependsOnSource;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.lockstep.common.ddl;
+
+import dev.lockstep.common.sql.MalformedSql;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.TableId;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Everything in a statement that could be the name of a table, a view or a routine.
+ *
+ * @param anything whether the names could not be read, so that nothing can be ruled out
+ */
+public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean anything) {
+  static final ReferencedNames ANYTHING = new ReferencedNames(Set.of(), false, true);
+
+  private static final String[] MODIFIERS = {
+    "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "INTO", "FROM"
+  };
+
+  /** Words that, before a parenthesis, cannot be the call of a stored function. */
+  private static final String[] NO_CALL = {
+    "VALUES", "ROW", "IN", "AND", "OR", "NOT", "WHERE", "IF", "NOW", "CURRENT_TIMESTAMP"
+  };
+
+  public ReferencedNames {
+    names = Set.copyOf(names);
+  }
+
+  static ReferencedNames of(StatementText text) {
+    TokenSpan all = text.all();
+    String database = text.defaultDatabase();
+    boolean usesDefault = !database.isEmpty() && !namesOneQualifiedTable(all);
+    Set<TableId> names = new HashSet<>();
+    try {
+      for (int i = 0; i < all.to(); i++) {
+        if (!all.isName(i) || all.tokens().get(i).value().isEmpty()) {
+          continue;
+        }
+        if (all.is(i + 1, ".") && all.isName(i + 2)) {
+          names.add(text.table(i).id());
+        }
+        if (usesDefault) {
+          names.add(new TableId(database, text.storedName(i)));
+        }
+      }
+    } catch (MalformedSql name) {
+      return ANYTHING;
+    }
+    return new ReferencedNames(names, text.origin().lowerCaseTableNames() != 0, false);
+  }
+
+  /** Only in the plainest DML is it certain that each unqualified name is a column. */
+  private static boolean namesOneQualifiedTable(TokenSpan all) {
+    if (!all.is(0, "INSERT", "REPLACE", "UPDATE", "DELETE")) {
+      return false;
+    }
+    int table = 1;
+    while (all.is(table, MODIFIERS)) {
+      table++;
+    }
+    TokenSpan rest = all.startingAt(table + 3);
+    return all.is(table + 1, ".")
+        && (rest.isEmpty()
+            || rest.is(rest.from(), "SET", "WHERE", "VALUES")
+            || (rest.startsWith("(") && all.is(0, "INSERT", "REPLACE")))
+        && !rest.containsAny("SELECT", "TABLE", ";")
+        && rest.indexes()
+            .noneMatch(i -> rest.isName(i) && rest.is(i + 1, "(") && !rest.is(i, NO_CALL));
+  }
+
+  boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
+    return anything
+        || names.stream().anyMatch(name -> captured.test(name) || liesIn(name, capturedDatabases));
+  }
+
+  private boolean liesIn(TableId name, List<String> databases) {
+    return ignoreCase
+        ? databases.stream().anyMatch(name.database()::equalsIgnoreCase)
+        : databases.contains(name.database());
+  }
+
+  /** Leaves the names out, since an unquoted row value looks like one. */
+  @Override
+  public String toString() {
+    return anything ? "any name" : names.size() + " names";
+  }
+}

@@ -1,0 +1,195 @@
+package dev.lockstep.common.schema;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The foreign keys among some tables that change child rows when a parent row changes. */
+public final class Cascades {
+  /** A cascading foreign key, with the table that has it. */
+  public record Edge(TableId child, ForeignKey key) {
+
+    /** What deleting the parent row ({@code after} null) or updating it does through this key. */
+    public ForeignKey.Action actionFor(Layout parent, Row before, @Nullable Row after) {
+      if (after == null) {
+        return key.onDelete();
+      }
+      List<Integer> referenced = indexes(parent, key.parentColumns());
+      return before.project(referenced).equals(after.project(referenced))
+          ? ForeignKey.Action.NONE
+          : onUpdate();
+    }
+
+    /** Within one table InnoDB takes any action on update for RESTRICT. */
+    public ForeignKey.Action onUpdate() {
+      return child.equals(key.parent()) ? ForeignKey.Action.NONE : key.onUpdate();
+    }
+  }
+
+  private final Map<TableId, List<Edge>> byParent = new HashMap<>();
+  private final Map<TableId, List<Edge>> byChild = new HashMap<>();
+
+  public Cascades(Collection<TableDefinition> tables) {
+    this(tables, UnaryOperator.identity());
+  }
+
+  /** For tables under a target's names. The source's decide the order in which their keys act. */
+  public Cascades(Collection<TableDefinition> tables, UnaryOperator<TableId> onSource) {
+    for (TableDefinition table : tables) {
+      for (ForeignKey key : table.foreignKeys()) {
+        if (key.cascades()) {
+          Edge edge = new Edge(table.id(), key);
+          byParent.computeIfAbsent(key.parent(), parent -> new ArrayList<>()).add(edge);
+          byChild.computeIfAbsent(table.id(), child -> new ArrayList<>()).add(edge);
+        }
+      }
+    }
+    for (TableDefinition table : tables) {
+      List<Edge> edges = byParent.get(table.id());
+      if (edges != null) {
+        edges.sort(
+            Comparator.comparing((Edge edge) -> indexPosition(table, edge.key()))
+                .thenComparing(edge -> innoDbName(edge, onSource.apply(edge.child()))));
+      }
+    }
+  }
+
+  private static String innoDbName(Edge edge, TableId child) {
+    return child.database() + "/" + Names.respelled(edge.key().name(), edge.child(), child);
+  }
+
+  /** Where the first index that the key can refer to stands in its parent's definition. */
+  private static int indexPosition(TableDefinition parent, ForeignKey key) {
+    String first = Pattern.quote(Names.quote(key.parentColumns().get(0)));
+    Matcher index =
+        Pattern.compile("(?imu)^ *(PRIMARY |UNIQUE )?KEY (`.*` )?\\(" + first)
+            .matcher(parent.create());
+    return index.find() ? index.start() : Integer.MAX_VALUE;
+  }
+
+  /** Refuses a table whose rows a parent's change could alter unseen. */
+  public static void requireParents(TableDefinition table, Predicate<TableId> inScope) {
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.cascades() && !inScope.test(key.parent())) {
+        throw new Refusal(
+            "Foreign key %s of %s cascades from %s, which is out of this connector's scope. MySQL may leave a cascade out of the binlog, so the child can only be followed together with its parent. Include the parent, or exclude the child."
+                .formatted(Names.quote(key.name()), table.id(), key.parent()));
+      }
+    }
+  }
+
+  /** The indexes of the named columns; a name that the layout lacks is left out. */
+  public static List<Integer> indexes(Layout layout, List<String> names) {
+    List<Integer> indexes = new ArrayList<>(names.size());
+    for (String name : names) {
+      for (int i = 0; i < layout.columns().size(); i++) {
+        if (layout.columns().get(i).name().equalsIgnoreCase(name)) {
+          indexes.add(i);
+          break;
+        }
+      }
+    }
+    return indexes;
+  }
+
+  /**
+   * In the order in which InnoDB acts, by the parent's index and then by name. That decides the
+   * outcome where two keys share a column.
+   */
+  public List<Edge> from(TableId parent) {
+    return byParent.getOrDefault(parent, List.of());
+  }
+
+  /** Whether deleting the row ({@code after} null) or updating it acts on any child. */
+  public boolean fires(Layout parent, Row before, @Nullable Row after) {
+    for (Edge edge : from(parent.table())) {
+      if (edge.actionFor(parent, before, after) != ForeignKey.Action.NONE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Every edge on a path that ends at the table. */
+  public List<Edge> leadingTo(TableId table) {
+    return reach(table, byChild, edge -> edge.key().parent());
+  }
+
+  /** The tables whose changes can reach this one. It is among them if it lies on a cycle. */
+  public Set<TableId> ancestors(TableId table) {
+    return leadingTo(table).stream().map(edge -> edge.key().parent()).collect(Collectors.toSet());
+  }
+
+  /** The tables that this one's changes can reach. It is among them if it lies on a cycle. */
+  public Set<TableId> descendants(TableId table) {
+    return reach(table, byParent, Edge::child).stream()
+        .map(Edge::child)
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * Whether cascades from several of the table's rows can end differently in another order. They
+   * can where SET NULL empties a column that a second foreign key goes by.
+   */
+  public boolean rowOrderMattersFrom(TableId table) {
+    return reach(table, byParent, Edge::child).stream().anyMatch(this::emptiesAnotherKey);
+  }
+
+  private boolean emptiesAnotherKey(Edge edge) {
+    ForeignKey key = edge.key();
+    if (key.onDelete() != ForeignKey.Action.SET_NULL
+        && edge.onUpdate() != ForeignKey.Action.SET_NULL) {
+      return false;
+    }
+    return Stream.concat(
+            byChild.getOrDefault(edge.child(), List.of()).stream()
+                .filter(other -> !other.equals(edge))
+                .flatMap(other -> other.key().columns().stream()),
+            from(edge.child()).stream().flatMap(onward -> onward.key().parentColumns().stream()))
+        .anyMatch(name -> key.columns().stream().anyMatch(name::equalsIgnoreCase));
+  }
+
+  /** Whether a cascade can make a sink start over that holds only some of the table's rows. */
+  public boolean upsetsCopyOf(TableDefinition table) {
+    return ancestors(table.id()).contains(table.id())
+        || byChild.getOrDefault(table.id(), List.of()).stream()
+            .filter(edge -> edge.onUpdate() == ForeignKey.Action.CASCADE)
+            .flatMap(edge -> edge.key().columns().stream())
+            .anyMatch(
+                name -> table.key().stream().map(KeyPart::column).anyMatch(name::equalsIgnoreCase));
+  }
+
+  private static List<Edge> reach(
+      TableId start, Map<TableId, List<Edge>> edges, Function<Edge, TableId> farEnd) {
+    List<Edge> reached = new ArrayList<>(edges.getOrDefault(start, List.of()));
+    Set<TableId> seen = new HashSet<>(Set.of(start));
+    for (int i = 0; i < reached.size(); i++) {
+      TableId next = farEnd.apply(reached.get(i));
+      if (seen.add(next)) {
+        reached.addAll(edges.getOrDefault(next, List.of()));
+      }
+    }
+    return reached;
+  }
+}

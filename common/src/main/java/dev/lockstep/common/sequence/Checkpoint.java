@@ -1,0 +1,37 @@
+package dev.lockstep.common.sequence;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableFilter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the target has come. It is written in the same transaction as the changes that it covers,
+ * and no sooner than the copied ranges.
+ *
+ * @param offset the next offset to read; -1 before the first start
+ * @param sourceTime the source's clock up to which all commits are applied; 0 if unknown
+ * @param scope what the source captures, once a schema record of all its tables has been applied
+ * @param selection the sink's filter and renames when that was
+ * @param checksums whether the source runs checksum passes
+ */
+public record Checkpoint(
+    String topic,
+    String topicId,
+    long offset,
+    long sourceTime,
+    SequencerState gate,
+    @Nullable TableFilter scope,
+    String selection,
+    boolean checksums,
+    @Nullable Intent intent) {
+
+  public static final Checkpoint NONE =
+      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null);
+
+  /**
+   * DDL that may have run without its checkpoint, since it commits by itself.
+   *
+   * @param witness something that the statement changes, as it was before
+   */
+  public record Intent(Position txn, String witness) {}
+}

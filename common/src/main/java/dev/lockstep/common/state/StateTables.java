@@ -1,0 +1,142 @@
+package dev.lockstep.common.state;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.NewerFormat;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The names and definitions of the tables in the state database. */
+public record StateTables(String database, String connector) {
+  /** The version of their format, kept in each checkpoint. Format 1 lacks a table's lineage. */
+  public static final int FORMAT = 2;
+
+  /** The sink's setting that names the database. */
+  public static final String DATABASE_KEY = "state.database";
+
+  public static final String DEFAULT_DATABASE = "_lockstep";
+
+  private static final String OPTIONS =
+      " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
+
+  public TableId checkpoint() {
+    return new TableId(database, "checkpoint");
+  }
+
+  public TableId status() {
+    return new TableId(database, "table_status");
+  }
+
+  public TableId detail() {
+    return new TableId(database, "table_detail");
+  }
+
+  /** A name of this connector's own, for locks and marker tables. */
+  public String privateName(String purpose) {
+    byte[] owner = (database + '\0' + connector).getBytes(StandardCharsets.UTF_8);
+    return "lockstep_" + purpose + '_' + UUID.nameUUIDFromBytes(owner).toString().replace("-", "");
+  }
+
+  public boolean anyExists(Connection connection) throws SQLException {
+    return !Collections.disjoint(
+        new Catalog(connection).tables(List.of(database)),
+        List.of(checkpoint(), status(), detail()));
+  }
+
+  /** Looks first, since even IF NOT EXISTS would be logged and wait for other sinks' locks. */
+  public void createIfMissing(Connection connection) throws SQLException {
+    List<TableId> existing = new Catalog(connection).tables(List.of(database));
+    if (existing.containsAll(List.of(checkpoint(), status(), detail()))) {
+      return;
+    }
+    Queries.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Names.quote(database));
+    create(
+        connection,
+        checkpoint(),
+        """
+        connector VARCHAR(255) NOT NULL PRIMARY KEY,
+        format INT NOT NULL,
+        epoch BIGINT NOT NULL DEFAULT 0,
+        kafka_offset BIGINT NOT NULL,
+        stream_id VARCHAR(64),
+        server_uuid VARCHAR(64),
+        position MEDIUMTEXT,
+        source_time DATETIME(3),
+        note TEXT,
+        force_state VARCHAR(16) NOT NULL,
+        skip_to BIGINT,
+        detail MEDIUMTEXT NOT NULL,
+        seal BIGINT NOT NULL,
+        updated_at DATETIME(3)\
+        """);
+    create(
+        connection,
+        status(),
+        """
+        connector VARCHAR(255) NOT NULL,
+        table_schema VARCHAR(64) NOT NULL,
+        table_name VARCHAR(64) NOT NULL,
+        state VARCHAR(16) NOT NULL DEFAULT 'copying',
+        reason TEXT,
+        rows_copied BIGINT NOT NULL DEFAULT 0,
+        rows_estimated BIGINT NOT NULL DEFAULT 0,
+        rows_verified BIGINT NOT NULL DEFAULT 0,
+        last_verified_at DATETIME(3),
+        mismatches BIGINT NOT NULL DEFAULT 0,
+        repairs BIGINT NOT NULL DEFAULT 0,
+        source_schema VARCHAR(64),
+        source_table VARCHAR(64),
+        replicated BOOLEAN NOT NULL DEFAULT TRUE,
+        updated_at DATETIME(3),
+        PRIMARY KEY (table_schema, table_name)\
+        """);
+    create(
+        connection,
+        detail(),
+        """
+        table_schema VARCHAR(64) NOT NULL,
+        table_name VARCHAR(64) NOT NULL,
+        detail MEDIUMTEXT NOT NULL,
+        PRIMARY KEY (table_schema, table_name)\
+        """);
+  }
+
+  private static void create(Connection connection, TableId table, String columns)
+      throws SQLException {
+    Queries.execute(
+        connection, "CREATE TABLE IF NOT EXISTS " + table + " (" + columns + ")" + OPTIONS);
+  }
+
+  /** Epoch milliseconds as a DATETIME in UTC; null for 0. */
+  public static @Nullable String dateTime(long millis) {
+    return millis == 0
+        ? null
+        : LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC)
+            .format(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
+  }
+
+  public Refusal newer(NewerFormat format) {
+    return format.refusal(
+        "The state of sink '%s' in database %s".formatted(connector, Names.quote(database)));
+  }
+
+  public CannotResume damaged(String what) {
+    return new CannotResume(
+        "The state of sink '%s' in database %s is damaged: %s. Restore the target from a backup, state database included."
+            .formatted(connector, Names.quote(database), what),
+        CannotResume.TOPIC_END);
+  }
+}

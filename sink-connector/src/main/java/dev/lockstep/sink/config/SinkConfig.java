@@ -1,0 +1,258 @@
+package dev.lockstep.sink.config;
+
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableFilter;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+
+/** The sink connector's settings. */
+public final class SinkConfig extends AbstractConfig {
+  static final String RENAME = "database.rename";
+  static final String STATE_DATABASE = StateTables.DATABASE_KEY;
+  private static final String ON_MISMATCH = "checksum.on.mismatch";
+  private static final String DDL_APPROVAL = "ddl.approval";
+  private static final String DDL_APPROVED = "ddl.approved";
+  private static final String STOP_GTID = "stop.before.gtid";
+  private static final String STOP_TIME = "stop.before.time";
+  private static final String STOP_OFFSET = "stop.before.offset";
+  private static final String DEFER_INDEXES = "copy.defer.indexes";
+  private static final String GAP_WAIT = "gap.wait.ms";
+  private static final String ALLOW_UNENCRYPTED = "allow.unencrypted";
+
+  private final TableSelection selection;
+
+  public SinkConfig(Map<String, String> settings) {
+    super(definition(), settings, false);
+    selection =
+        new TableSelection(
+            new TableFilter(
+                List.of(), getList(Settings.TABLE_INCLUDE), getList(Settings.TABLE_EXCLUDE)),
+            DatabaseRename.parse(getList(RENAME)));
+  }
+
+  public static ConfigDef definition() {
+    return Settings.define(new ConfigDef())
+        .define(
+            RENAME,
+            ConfigDef.Type.LIST,
+            "",
+            parsedBy(value -> DatabaseRename.parse(strings(value)), "source:target pairs"),
+            Importance.MEDIUM,
+            "Databases to write under another name, such as `shop:shop_copy`. Put a source database"
+                + " whose name has a dot in backticks.")
+        .define(
+            ON_MISMATCH,
+            ConfigDef.Type.STRING,
+            "repair",
+            Settings.choice(OnMismatch.class),
+            Importance.MEDIUM,
+            "When a range differs from the source, `repair` replaces it, `fail` stops the task and"
+                + " `report` only marks the table.")
+        .define(
+            Settings.FORCE,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "If the sink cannot start or resume, drop its copies of the source's tables and copy"
+                + " them again. It counts for one start only: a start with `false` arms it again.")
+        .define(
+            DEFER_INDEXES,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "Create tables without their non-unique indexes, and build those when the rows are"
+                + " copied. It is faster, but nothing else is applied during a build. Tables with"
+                + " foreign keys keep their indexes.")
+        .define(
+            STATE_DATABASE,
+            ConfigDef.Type.STRING,
+            StateTables.DEFAULT_DATABASE,
+            parsedBy(SinkConfig::requireDatabaseName, "a name of 1 to 64 characters"),
+            Importance.LOW,
+            "The database on the target for the checkpoint and `table_status`.")
+        .define(
+            DDL_APPROVAL,
+            ConfigDef.Type.STRING,
+            "none",
+            Settings.choice(DdlApproval.Scope.class),
+            Importance.LOW,
+            "Which DDL stops the task until it is listed in `ddl.approved`: `none`, `destructive`"
+                + " or `all`.")
+        .define(
+            DDL_APPROVED,
+            ConfigDef.Type.LIST,
+            "",
+            Importance.LOW,
+            "The DDL that may run, as the stop's message names it.")
+        .define(
+            STOP_GTID,
+            ConfigDef.Type.STRING,
+            "",
+            parsedBy(value -> transaction(String.valueOf(value)), "one GTID, or file:offset"),
+            Importance.LOW,
+            "Stop before this transaction: its GTID or, where GTIDs are off, its id as `lockstep"
+                + " tail` shows it.")
+        .define(
+            STOP_TIME,
+            ConfigDef.Type.STRING,
+            "",
+            parsedBy(value -> time(String.valueOf(value)), "such as 2030-01-31T09:30:00Z"),
+            Importance.LOW,
+            "Stop before the first transaction committed at or after this time, which must name its"
+                + " offset from UTC.")
+        .define(
+            STOP_OFFSET,
+            ConfigDef.Type.LONG,
+            -1L,
+            ConfigDef.Range.atLeast(-1),
+            Importance.LOW,
+            "Stop before the transaction that holds this Kafka offset. -1 is no stop.")
+        .define(
+            GAP_WAIT,
+            ConfigDef.Type.LONG,
+            60_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "How long to wait for a restart of the source to cover missing records before the task"
+                + " fails.")
+        .define(
+            ALLOW_UNENCRYPTED,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.LOW,
+            "Create a table without encryption where the source's is encrypted and the target"
+                + " cannot encrypt it. With `false` the task stops instead.");
+  }
+
+  private static ConfigDef.Validator parsedBy(Consumer<Object> parser, String expected) {
+    return ConfigDef.LambdaValidator.with(
+        (key, value) -> {
+          try {
+            parser.accept(value);
+          } catch (IllegalArgumentException | DateTimeParseException e) {
+            throw new ConfigException(key, value, "Expected: " + expected + ".");
+          }
+        },
+        () -> expected);
+  }
+
+  private static void requireDatabaseName(Object typed) {
+    if (!(typed instanceof String name) || !name.matches(".{1,64}")) {
+      throw new IllegalArgumentException();
+    }
+  }
+
+  private static List<String> strings(Object list) {
+    return ((List<?>) list).stream().map(String::valueOf).toList();
+  }
+
+  private static @Nullable Position transaction(String typed) {
+    if (typed.isEmpty()) {
+      return null;
+    } else if (!typed.matches("[^,]+:[0-9]+")) {
+      throw new IllegalArgumentException();
+    }
+    return Position.parse(typed);
+  }
+
+  private static @Nullable Instant time(String typed) {
+    return typed.isEmpty()
+        ? null
+        : OffsetDateTime.parse(typed.replaceFirst(" ", "T").replace(" ", "")).toInstant();
+  }
+
+  /** What validation rejects, though a stored config starts with it. */
+  public List<Problem> mistakes() {
+    List<Problem> problems = new ArrayList<>();
+    for (String key : List.of(STOP_GTID, STOP_TIME)) {
+      if (originals().containsKey(key) && getString(key).isEmpty()) {
+        problems.add(
+            new Problem(
+                key,
+                "The value is empty, so the sink would not stop. Give one, or leave the key out."));
+      }
+    }
+    DatabaseRename.mistakes(getList(RENAME))
+        .forEach(mistake -> problems.add(new Problem(RENAME, mistake)));
+    return problems;
+  }
+
+  public String name() {
+    return Objects.toString(originals().get("name"), topic());
+  }
+
+  public List<String> topics() {
+    String typed = Objects.toString(originals().get(SinkTask.TOPICS_CONFIG), "");
+    return Settings.entries(List.of(typed.split(",")));
+  }
+
+  public String topic() {
+    return topics().isEmpty() ? "" : topics().get(0);
+  }
+
+  public StateTables stateTables() {
+    return new StateTables(getString(STATE_DATABASE), name());
+  }
+
+  public TableSelection selection() {
+    return selection;
+  }
+
+  public OnMismatch onMismatch() {
+    return Settings.chosen(OnMismatch.class, getString(ON_MISMATCH));
+  }
+
+  public boolean deferIndexes() {
+    return getBoolean(DEFER_INDEXES);
+  }
+
+  public boolean allowUnencrypted() {
+    return getBoolean(ALLOW_UNENCRYPTED);
+  }
+
+  public boolean force() {
+    return getBoolean(Settings.FORCE);
+  }
+
+  public DdlApproval ddlApproval() {
+    return new DdlApproval(
+        Settings.chosen(DdlApproval.Scope.class, getString(DDL_APPROVAL)),
+        Settings.entries(getList(DDL_APPROVED)));
+  }
+
+  public StopPoint stopPoint() {
+    long offset = getLong(STOP_OFFSET);
+    return new StopPoint(
+        transaction(getString(STOP_GTID)), time(getString(STOP_TIME)), offset < 0 ? null : offset);
+  }
+
+  public long gapWaitMillis() {
+    return getLong(GAP_WAIT);
+  }
+
+  public Duration retryTimeout() {
+    return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
+  }
+
+  public boolean hasDeadLetterQueue() {
+    return Settings.connectSetting(this, "errors.tolerance").equals("all")
+        && !Settings.connectSetting(this, "errors.deadletterqueue.topic.name").isEmpty();
+  }
+}

@@ -1,0 +1,54 @@
+package dev.lockstep.sink.config;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.stream.Message;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Where a sink stops for a point-in-time copy. The first of the parts that is reached counts. */
+public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullable Long offset) {
+
+  public boolean isSet() {
+    return txn != null || time != null || offset != null;
+  }
+
+  /** Whether the record that the gate has just accepted lies at or past the stop. */
+  public boolean reached(long recordOffset, Decision verdict, @Nullable Position position) {
+    long messageTime = 0;
+    if (verdict.message() instanceof Message.Transactional part) {
+      messageTime = part.time();
+    } else if (verdict.message() instanceof Message.Heartbeat beat) {
+      messageTime = beat.time();
+    }
+    return passed(recordOffset + 1, messageTime, position)
+        || (txn != null
+            && verdict.message() instanceof Message.Transactional part
+            && txn.equals(part.txn()));
+  }
+
+  /** Whether a checkpoint lies past the stop. Refuses a stop that the sink would run over. */
+  public boolean passed(long nextOffset, long sourceTime, @Nullable Position position) {
+    if (txn != null && position != null && txn instanceof GtidSet != position instanceof GtidSet) {
+      throw new Refusal(
+          "stop.before.gtid=%s can never be reached, since the stream's positions are %s. Name the transaction as `lockstep tail` shows it."
+              .formatted(txn, position instanceof GtidSet ? "GTIDs" : "of the form file:offset"));
+    }
+    return (offset != null && nextOffset > offset)
+        || (time != null && sourceTime >= time.toEpochMilli())
+        || (txn != null && position != null && position.contains(txn));
+  }
+
+  @Override
+  public String toString() {
+    return Stream.of(txn, time, offset == null ? null : "offset " + offset)
+        .filter(Objects::nonNull)
+        .map(String::valueOf)
+        .collect(Collectors.joining(" or "));
+  }
+}

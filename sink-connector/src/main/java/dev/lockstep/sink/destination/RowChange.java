@@ -1,0 +1,18 @@
+package dev.lockstep.sink.destination;
+
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.tables.TargetTable;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row's change, ready to write.
+ *
+ * @param origin the record that it came in, kept only for a dead letter queue
+ */
+public record RowChange(
+    TargetTable replica,
+    @Nullable Row before,
+    @Nullable Row after,
+    boolean cascades,
+    @Nullable SinkRecord origin) {}

@@ -1,0 +1,5 @@
+/** Compares and rewrites table definitions. */
+@NullMarked
+package dev.lockstep.sink.diff;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,104 @@
+package dev.lockstep.sink.inbox;
+
+import dev.lockstep.common.stream.Envelope;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records between Connect's thread and the applying thread. The applier alone decides where
+ * reading goes on: once it has asked for an offset, records are dropped until the task has sought.
+ */
+public final class Inbox {
+  private static final long MAX_WEIGHT = 6 << 20;
+
+  /**
+   * One message.
+   *
+   * @param last whether its record holds no more
+   * @param envelope null if the record is not one of ours; {@code defect} then says why
+   * @param origin kept only for a dead letter queue
+   */
+  public record Item(
+      long offset,
+      boolean last,
+      @Nullable Envelope envelope,
+      @Nullable IllegalArgumentException defect,
+      long weight,
+      @Nullable SinkRecord origin) {}
+
+  private List<Item> items = new ArrayList<>();
+  private long weight;
+  private long seekTo = -1;
+  private boolean flowing;
+  private volatile long committed = -1;
+
+  /** Returns the offset to seek to, once; otherwise -1. */
+  public synchronized long takeSeek() {
+    long offset = seekTo;
+    flowing |= offset >= 0;
+    seekTo = -1;
+    return offset;
+  }
+
+  public synchronized void add(List<Item> more) {
+    if (flowing && !more.isEmpty()) {
+      items.addAll(more);
+      weight += more.stream().mapToLong(Item::weight).sum();
+      notifyAll();
+    }
+  }
+
+  /** Returns whether more records are welcome, after waiting a little for room. */
+  public synchronized boolean awaitRoom(long millis) throws InterruptedException {
+    long deadline = System.currentTimeMillis() + millis;
+    for (long left = millis; flowing && weight > MAX_WEIGHT && left > 0; ) {
+      wait(left);
+      left = deadline - System.currentTimeMillis();
+    }
+    return flowing && weight <= MAX_WEIGHT;
+  }
+
+  /** The offset in the committed checkpoint; -1 if it is not known yet. */
+  public long committed() {
+    return committed;
+  }
+
+  public void committed(long offset) {
+    committed = offset;
+  }
+
+  public synchronized void seek(long offset) {
+    halt();
+    seekTo = offset;
+  }
+
+  /** Takes no more records until the next {@link #seek}. */
+  public synchronized void halt() {
+    flowing = false;
+    seekTo = -1;
+    drain();
+  }
+
+  /** Takes all that is there, waiting up to the given time for the first. */
+  @SuppressWarnings("WaitNotInLoop") // Coming back early with nothing is fine.
+  public synchronized List<Item> take(long millis) throws InterruptedException {
+    if (items.isEmpty()) {
+      wait(millis);
+    }
+    return drain();
+  }
+
+  private List<Item> drain() {
+    List<Item> taken = items;
+    items = new ArrayList<>();
+    weight = 0;
+    notifyAll();
+    return taken;
+  }
+
+  public synchronized boolean isEmpty() {
+    return items.isEmpty();
+  }
+}

@@ -1,0 +1,98 @@
+package dev.lockstep.sink.inbox;
+
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.RecordDecoder;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/**
+ * Decodes Connect's records into the inbox, only as fast as there is room: the packs of one poll
+ * can take a hundred times their size in Kafka once they are opened.
+ */
+public final class RecordFeeder {
+  private static final long ROOM_WAIT_MILLIS = 500;
+  private static final long PORTION_WEIGHT = 1 << 20;
+
+  private final RecordDecoder decoder = new RecordDecoder();
+  private final Deque<SinkRecord> waiting = new ArrayDeque<>();
+  private final Inbox inbox;
+  private final boolean keepsOrigins;
+
+  /** Only a dead letter queue needs the records kept. */
+  public RecordFeeder(Inbox inbox, boolean keepsOrigins) {
+    this.inbox = inbox;
+    this.keepsOrigins = keepsOrigins;
+  }
+
+  /** Passes on what it can in a short while. Returns whether more records are welcome. */
+  public boolean offer(Collection<SinkRecord> records) throws InterruptedException {
+    waiting.addAll(records);
+    long deadline = System.currentTimeMillis() + ROOM_WAIT_MILLIS;
+    while (inbox.awaitRoom(deadline - System.currentTimeMillis())) {
+      if (waiting.isEmpty()) {
+        return true;
+      } else if (System.currentTimeMillis() > deadline) {
+        break;
+      }
+      List<Inbox.Item> items = new ArrayList<>();
+      long weight = 0;
+      while (!waiting.isEmpty() && weight < PORTION_WEIGHT) {
+        weight += decode(waiting.remove(), items);
+      }
+      inbox.add(items);
+    }
+    return false;
+  }
+
+  /** Reading goes on from another offset. */
+  public void forget() {
+    waiting.clear();
+  }
+
+  /** Returns the weight that it added. */
+  private long decode(SinkRecord record, List<Inbox.Item> items) {
+    long offset = record.originalKafkaOffset();
+    List<Envelope> envelopes;
+    try {
+      envelopes = decoder.decode(record.value());
+    } catch (IllegalArgumentException e) {
+      items.add(new Inbox.Item(offset, true, null, e, 0, null));
+      return 0;
+    }
+    long added = 0;
+    for (int i = 0; i < envelopes.size(); i++) {
+      Envelope envelope = envelopes.get(i);
+      boolean last = i == envelopes.size() - 1;
+      long weight = weightOf(envelope.message()) * (keepsOrigins ? 3 : 1);
+      items.add(new Inbox.Item(offset, last, envelope, null, weight, keepsOrigins ? record : null));
+      added += weight;
+    }
+    return added;
+  }
+
+  private static long weightOf(Message message) {
+    long weight = 300;
+    if (message instanceof Message.Change change) {
+      weight += change.weight();
+    } else if (message instanceof Message.Rows rows) {
+      for (Image row : rows.rows()) {
+        weight += row.weight();
+      }
+    } else if (message instanceof Message.Fragment fragment) {
+      weight += fragment.data().length;
+    } else if (message instanceof Message.Checksum checksum) {
+      weight += 100L * checksum.view().aside().size();
+    } else if (message instanceof Message.Range range) {
+      weight += 100L * range.view().aside().size();
+    } else if (message instanceof Message.Schemas schemas) {
+      weight += 4000L * schemas.tables().size();
+    }
+    return weight;
+  }
+}

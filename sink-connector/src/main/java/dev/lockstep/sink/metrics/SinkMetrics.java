@@ -1,0 +1,88 @@
+package dev.lockstep.sink.metrics;
+
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.task.Measured;
+import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.TargetTable;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/** What the sink shows over JMX. */
+public record SinkMetrics(
+    AtomicLong appliedUpTo,
+    AtomicLong lastHeartbeat,
+    Measured backlogRecords,
+    Measured topicMarginRecords,
+    LongConsumer rowsChanged,
+    LongConsumer rowsCopied,
+    AtomicLong copyPercent,
+    Map<Progress.State, AtomicLong> tables,
+    AtomicLong cleanPasses,
+    AtomicLong mismatches,
+    AtomicLong repairs,
+    AtomicLong rejectedRows,
+    AtomicLong retries,
+    AtomicLong arrived,
+    AtomicLong oldestProof,
+    WaitReporter waits) {
+
+  public static SinkMetrics in(Gauges gauges) {
+    Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
+    for (Progress.State state : Progress.State.values()) {
+      tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
+    }
+    AtomicLong oldestProof = new AtomicLong();
+    // Not NaN, which no alert's threshold would ever find too old.
+    gauges.add(
+        "oldest-proof-age-seconds",
+        () ->
+            oldestProof.get() == 0
+                ? Double.POSITIVE_INFINITY
+                : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
+    WaitReporter waits = new WaitReporter(InstantSource.system());
+    gauges.add("waiting-seconds", waits::seconds);
+    return new SinkMetrics(
+        gauges.age("lag-seconds"),
+        gauges.age("heartbeat-age-seconds"),
+        gauges.measured("backlog-records"),
+        gauges.measured("topic-margin-records"),
+        gauges.meter("rows-changed"),
+        gauges.meter("rows-copied"),
+        gauges.number("copy-percent"),
+        tables,
+        gauges.number("checksum-passes-total"),
+        gauges.number("mismatches-total"),
+        gauges.number("repairs-total"),
+        gauges.number("rejected-rows-total"),
+        gauges.number("retries-total"),
+        gauges.number("arrived"),
+        oldestProof,
+        waits);
+  }
+
+  public void count(Collection<TargetTable> replicas) {
+    List<TargetTable> current = replicas.stream().filter(replica -> !replica.released()).toList();
+    tables.forEach(
+        (state, count) -> count.set(current.stream().filter(r -> r.state() == state).count()));
+    oldestProof.set(current.stream().mapToLong(SinkMetrics::provenAt).min().orElse(0));
+    long done = 0;
+    long left = 0;
+    for (TargetTable replica : current) {
+      long copied = replica.progress().rowsCopied();
+      done += copied;
+      left += replica.progress().copied() ? 0 : Math.max(1, replica.estimatedRows() - copied);
+    }
+    copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
+  }
+
+  /** 0 unless the table is verified: a new copy, DDL or a mismatch voids its last clean pass. */
+  private static long provenAt(TargetTable replica) {
+    return replica.state() == Progress.State.VERIFIED ? replica.progress().lastVerified() : 0;
+  }
+}

@@ -1,0 +1,244 @@
+package dev.lockstep.sink.mysql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.state.SessionWaits;
+import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.Wait;
+import dev.lockstep.sink.mysql.store.CheckpointStore;
+import dev.lockstep.sink.state.Fenced;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt's connections to the target.
+ *
+ * <p>Each session holds a named lock, by which {@link SessionWaits} finds it, and a successor ends
+ * it with its open transaction or its DDL. No statement has a time limit; {@link #watch} notices
+ * when an answer will never come.
+ */
+public final class TargetConnections implements AutoCloseable {
+  /** How many sessions may write copied ranges, beside the main one. */
+  public static final int LANES = 2;
+
+  /** How many sessions may hold a snapshot for a checksum. */
+  public static final int CHECKSUM_SESSIONS = 4;
+
+  private static final String MAIN_PURPOSE = "rows";
+  public static final List<String> CHECKSUM_PURPOSES = numbered("checksum", CHECKSUM_SESSIONS);
+
+  /** What the sessions' named locks are named for. */
+  public static final List<String> PURPOSES =
+      Stream.of(List.of(MAIN_PURPOSE, "ddl"), numbered("lane", LANES), CHECKSUM_PURPOSES)
+          .flatMap(List::stream)
+          .toList();
+
+  private static final Logger LOG = LoggerFactory.getLogger(TargetConnections.class);
+  private static final int UNKNOWN_THREAD = 1094;
+  private static final long SILENCE_MILLIS = 10_000;
+
+  private record Opened(Connection connection, String id) {}
+
+  private final Endpoint endpoint;
+  private final StateTables tables;
+  private final Sessions sessions;
+  private final List<Opened> opened = new CopyOnWriteArrayList<>();
+  private @Nullable Connection main;
+  private volatile long lastSign = System.currentTimeMillis();
+  private volatile long checksumSince = Long.MAX_VALUE;
+  private int silentProbes;
+
+  public TargetConnections(Endpoint endpoint, StateTables tables) {
+    this.endpoint = endpoint;
+    this.tables = tables;
+    this.sessions = new Sessions(endpoint);
+  }
+
+  private static List<String> numbered(String purpose, int count) {
+    return IntStream.range(0, count).mapToObj(number -> purpose + number).toList();
+  }
+
+  public StateTables tables() {
+    return tables;
+  }
+
+  /** The session that rows and the checkpoint are written in. */
+  public Connection connection() throws SQLException {
+    if (main == null) {
+      main = openForRows();
+    }
+    return main;
+  }
+
+  /** A session for copied ranges, whose commits must show that this task is not stale. */
+  public Connection openLane(int number) throws SQLException {
+    Connection connection = openForRows();
+    if (!lock(connection, "lane" + number, 10)) {
+      // The next attempt ends that session, unless this task is stale.
+      throw new SQLRecoverableException("An earlier session of this sink is still open");
+    }
+    return connection;
+  }
+
+  private Connection openForRows() throws SQLException {
+    Connection connection = open();
+    Queries.execute(connection, "SET SESSION foreign_key_checks = 0, unique_checks = 1");
+    connection.setAutoCommit(false);
+    return connection;
+  }
+
+  public Connection open() throws SQLException {
+    Connection connection = sessions.openWithoutTimeout();
+    opened.removeIf(earlier -> Sessions.isClosed(earlier.connection()));
+    String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID()"));
+    opened.add(new Opened(connection, id));
+    return connection;
+  }
+
+  /** A session for the snapshots of checksums. It writes nothing, so any free lock will do. */
+  public Connection openForChecksums() throws SQLException {
+    Connection connection = open();
+    for (String purpose : CHECKSUM_PURPOSES) {
+      if (lock(connection, purpose, 0)) {
+        break;
+      }
+    }
+    return connection;
+  }
+
+  /** A session for one statement. Commit after opening it: that shows this task is not stale. */
+  public Connection openForDdl() throws SQLException {
+    Connection connection = open();
+    if (!lock(connection, "ddl", 10)) {
+      throw new Fenced();
+    }
+    return connection;
+  }
+
+  /**
+   * Ends every earlier session of this connector, so that what is read afterwards is final.
+   *
+   * @param epoch this task's, if it has had one; a stale task is {@link Fenced} before it does harm
+   */
+  public void takeOver(@Nullable Long epoch) throws SQLException {
+    if (epoch != null && !new CheckpointStore(connection(), tables).isCurrent(epoch)) {
+      throw new Fenced();
+    }
+    connection().rollback();
+    for (String purpose : PURPOSES) {
+      evict(purpose);
+      if (!purpose.equals(MAIN_PURPOSE)) {
+        Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName(purpose));
+      }
+    }
+  }
+
+  private void evict(String purpose) throws SQLException {
+    for (int wait = 0; !lock(connection(), purpose, wait); wait = 1) {
+      alive();
+      String holder =
+          Queries.string(connection(), "SELECT IS_USED_LOCK(?)", tables.privateName(purpose));
+      try {
+        if (holder != null) {
+          Queries.execute(connection(), "KILL " + Long.parseLong(holder));
+        }
+      } catch (SQLException e) {
+        if (e.getErrorCode() != UNKNOWN_THREAD) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private boolean lock(Connection connection, String purpose, int seconds) throws SQLException {
+    return "1"
+        .equals(
+            Queries.string(
+                connection, "SELECT GET_LOCK(?, ?)", tables.privateName(purpose), seconds));
+  }
+
+  /** The named locks of all sessions that write. */
+  List<String> sessionLocks() {
+    return Stream.concat(
+            Stream.of("rows", "ddl"), IntStream.range(0, LANES).mapToObj(number -> "lane" + number))
+        .map(tables::privateName)
+        .toList();
+  }
+
+  /** The applying thread is not stuck. */
+  public void alive() {
+    lastSign = System.currentTimeMillis();
+  }
+
+  /** A checksum runs beside the applying thread, so {@link #alive} says nothing of it. */
+  public void checksumRunning(boolean running) {
+    checksumSince = running ? System.currentTimeMillis() : Long.MAX_VALUE;
+  }
+
+  /**
+   * Returns what the sessions wait for, if they do. Cuts them if they have long been awaited while
+   * the server does nothing for them.
+   */
+  public @Nullable Wait watch() {
+    long now = System.currentTimeMillis();
+    boolean working = true;
+    Wait wait = null;
+    if (now - Math.min(lastSign, checksumSince) >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
+      try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
+        working = serverIsWorking(probe);
+        wait = working ? waitSeenBy(probe) : null;
+      } catch (SQLException e) {
+        // A server that answers with an error, such as too many connections, may well be working.
+        working = e.getErrorCode() > 0;
+      }
+    }
+    if (working || now - lastSign < SILENCE_MILLIS) {
+      silentProbes = 0;
+    } else if (++silentProbes == 3) {
+      LOG.warn("The target {} has stopped answering", endpoint.address());
+      silentProbes = 0;
+      close();
+    }
+    return wait;
+  }
+
+  /** A slow performance_schema must not make a working server count as silent. */
+  private @Nullable Wait waitSeenBy(Connection probe) {
+    try {
+      return new SessionWaits(probe, tables).longest();
+    } catch (SQLException e) {
+      LOG.debug("Could not read what the sessions wait for: {}", Failures.describe(e));
+      return null;
+    }
+  }
+
+  private boolean serverIsWorking(Connection probe) throws SQLException {
+    // A session that was active a moment ago is between two statements of a long piece of work.
+    String ids = opened.stream().map(session -> "," + session.id()).collect(Collectors.joining());
+    String working =
+        "SELECT 1 FROM information_schema.processlist WHERE (command <> 'Sleep' OR time < 5) AND id"
+            + " IN "
+            + "(0"
+            + ids
+            + ")";
+    return Queries.string(probe, working) != null;
+  }
+
+  @Override
+  public void close() {
+    sessions.close();
+  }
+}

@@ -1,0 +1,171 @@
+package dev.lockstep.sink.mysql.ddl;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.DdlParser;
+import dev.lockstep.common.ddl.ParsedDdl;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.StatementText;
+import dev.lockstep.common.ddl.StatementText.TableName;
+import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.sql.MalformedSql;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The statement that a target runs, in the charset of the original. */
+public final class ReplayText {
+  private final StatementText text;
+  private final ParsedDdl parsed;
+  private final DatabaseRename rename;
+  private final TokenEdits edits;
+  private final TableId table;
+  private @Nullable String defaultDatabase;
+
+  public ReplayText(
+      StatementText text,
+      ParsedDdl parsed,
+      DatabaseRename rename,
+      @Nullable String databaseCollation) {
+    this.text = text;
+    this.parsed = parsed;
+    this.rename = rename;
+    this.edits = new TokenEdits(text);
+    this.table = parsed.ddl().tables().get(0);
+    parsed.names().forEach(this::qualify);
+    renameInDefinitions();
+    TokenSpan clauses = parsed.clauses();
+    clauses
+        .outermost()
+        .filter(i -> clauses.reads(i, "START", "TRANSACTION"))
+        .forEach(i -> edits.remove(i, i + 2));
+    LocalClauses.remove(text, clauses, edits);
+    inheritCollation(databaseCollation);
+  }
+
+  /** Taking a clause out of malformed text can make a new one, so the result is read again. */
+  public byte[] bytes() {
+    byte[] bytes = edits.bytes();
+    List<String> expected =
+        parsed.names().stream()
+            .map(name -> text.stored(rename.apply(name.id()).toString()))
+            .toList();
+    if (!expected.equals(tablesIn(bytes))) {
+      throw new Refusal(
+          ("Cannot replay DDL on %s: it is not a statement that MySQL accepts. Check that only a"
+                  + " Lockstep source writes to the topic.")
+              .formatted(table));
+    }
+    return bytes;
+  }
+
+  private List<String> tablesIn(byte[] bytes) {
+    try {
+      StatementText result = text.with(bytes, Objects.requireNonNullElse(defaultDatabase, ""));
+      return Statements.classify(result) instanceof Statement.TableDdl
+          ? DdlParser.parse(result).names().stream().map(name -> name.id().toString()).toList()
+          : List.of();
+    } catch (MalformedSql malformed) {
+      return List.of();
+    }
+  }
+
+  /** The database to select first, where the statement's charset cannot spell its name. */
+  @Nullable String defaultDatabase() {
+    return defaultDatabase;
+  }
+
+  private void renameInDefinitions() {
+    TokenSpan all = text.all();
+    for (int i = 0; i < all.to(); i++) {
+      if (all.is(i, "REFERENCES")) {
+        TableName parent = text.table(i + 1, table.database());
+        if (parent.isQualified()) {
+          qualify(parent);
+        } else {
+          // The server looks in the child's database, whatever the session's is.
+          write(parent, Names.quote(rename.apply(parent.id()).name()));
+        }
+      } else if (all.is(i, "CONSTRAINT") && all.isName(i + 1)) {
+        respell(i + 1);
+      } else if (all.isName(i) && all.is(i + 1, ".") && all.is(i + 3, ".") && all.isName(i + 4)) {
+        // A column can only be the table's own, so it needs no qualifier.
+        edits.remove(i, i + 4);
+      }
+    }
+  }
+
+  private void respell(int constraint) {
+    String name = text.name(constraint);
+    String respelled = Names.respelled(name, table, rename.apply(table));
+    if (!respelled.equals(name)) {
+      edits.replace(constraint, constraint + 1, encoded(Names.quote(respelled)));
+    }
+  }
+
+  private void qualify(TableName name) {
+    TableId target = rename.apply(name.id());
+    if (text.charset().encode(target.database()).isPresent()) {
+      write(name, target.toString());
+    } else if (name.id().database().equals(table.database())
+        && parsed.ddl().tables().stream().allMatch(t -> t.database().equals(table.database()))) {
+      defaultDatabase = target.database();
+      write(name, Names.quote(target.name()));
+    } else {
+      throw unspellable(target.toString());
+    }
+  }
+
+  private void write(TableName name, String sql) {
+    edits.replace(name.from(), name.to(), encoded(sql));
+  }
+
+  private byte[] encoded(String sql) {
+    return text.charset().encode(sql).orElseThrow(() -> unspellable(sql));
+  }
+
+  private Refusal unspellable(String name) {
+    return new Refusal(
+        ("Cannot replay DDL on %s: it was sent in charset %s, which cannot spell %s. Give that"
+                + " database an ASCII name with database.rename.")
+            .formatted(table, text.charset().name(), name));
+  }
+
+  /** Spells out what the source took from its database, since the target's may differ. */
+  private void inheritCollation(@Nullable String collation) {
+    if (collation != null && !collation.matches("\\w+")) {
+      throw new Refusal(
+          ("Cannot replay DDL on %s: its record names no valid collation. Check that only a"
+                  + " Lockstep source writes to the topic.")
+              .formatted(table));
+    }
+    TokenSpan clauses = parsed.clauses();
+    if (!parsed.definitions().isEmpty()) {
+      if (collation != null
+          && clauses
+              .outermost()
+              .noneMatch(i -> clauses.is(i, "CHARSET", "CHARACTER", "CHAR", "COLLATE"))) {
+        edits.append(clauses.from() - 1, " COLLATE=" + Names.quote(collation) + " ");
+      }
+      return;
+    }
+    for (TokenSpan clause : clauses.items()) {
+      int at = clause.from() + (clause.is(clause.from() + 2, "CHARSET") ? 3 : 4);
+      if (!clause.startsWith("CONVERT", "TO") || !clause.is(at, "DEFAULT")) {
+        continue;
+      }
+      if (clause.is(at + 1, "COLLATE") && at + 2 < clause.to()) {
+        edits.replace(at, charsetOf(clause.tokens().get(at + 2).value()));
+      } else if (collation != null) {
+        edits.replace(at, charsetOf(collation) + " COLLATE " + Names.quote(collation));
+      }
+    }
+  }
+
+  private static String charsetOf(String collation) {
+    return Names.quote(collation.replaceFirst("(?s)[^A-Za-z0-9].*", ""));
+  }
+}

@@ -1,0 +1,208 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.StringType;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One foreign key's action on one parent's children. */
+final class CascadeStep {
+  private final TargetTable child;
+  private final List<Integer> columns;
+  private final List<ColumnType> parentTypes;
+  private final Row old;
+
+  /** What the child's columns become; empty if its rows are deleted. */
+  private final Map<Integer, @Nullable Object> assignments = new LinkedHashMap<>();
+
+  /**
+   * {@code assigned} tells which of the parent's columns were written. Only those are passed on, so
+   * the others keep the child's own spelling of a value that compares as equal.
+   */
+  CascadeStep(
+      TargetTable child,
+      ForeignKey key,
+      Layout parent,
+      Row before,
+      @Nullable Row after,
+      IntPredicate assigned) {
+    List<Integer> referenced = Cascades.indexes(parent, key.parentColumns());
+    this.child = child;
+    this.columns = Cascades.indexes(child.sql().layout(), key.columns());
+    this.parentTypes = referenced.stream().map(i -> parent.columns().get(i).type()).toList();
+    this.old = before.project(referenced);
+    ForeignKey.Action action = after == null ? key.onDelete() : key.onUpdate();
+    for (int i = 0; i < columns.size(); i++) {
+      if (action == ForeignKey.Action.SET_NULL) {
+        assignments.put(columns.get(i), null);
+      } else if (after != null && assigned.test(referenced.get(i))) {
+        assignments.put(columns.get(i), asHandedDown(i, after.get(referenced.get(i))));
+      }
+    }
+  }
+
+  /** InnoDB hands a CHAR value down with the padding that it stores, and a VARCHAR keeps that. */
+  private @Nullable Object asHandedDown(int part, @Nullable Object value) {
+    if (value != null
+        && parentTypes.get(part) instanceof StringType from
+        && from.kind() == StringType.Kind.FIXED
+        && type(columns.get(part)) instanceof StringType to
+        && to.kind() == StringType.Kind.VARYING) {
+      return from.padded(value);
+    }
+    return value;
+  }
+
+  TargetTable child() {
+    return child;
+  }
+
+  boolean deletes() {
+    return assignments.isEmpty();
+  }
+
+  boolean assigns(int column) {
+    return assignments.containsKey(column);
+  }
+
+  boolean movesKey() {
+    return child.sql().layout().key().stream().anyMatch(this::assigns);
+  }
+
+  boolean keyHasPrefix() {
+    return requireNonNull(child.definition()).key().stream().anyMatch(part -> part.prefix() > 0);
+  }
+
+  /** A key with a NULL in it has no children. */
+  boolean matchesNothing() {
+    for (int i = 0; i < old.size(); i++) {
+      if (old.get(i) == null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The columns to read of each row if the action goes on from there; otherwise none. */
+  List<Integer> columnsPassedOn(List<Cascades.Edge> onward) {
+    Layout layout = child.sql().layout();
+    Set<Integer> needed = new LinkedHashSet<>();
+    for (Cascades.Edge edge : onward) {
+      List<Integer> referenced = Cascades.indexes(layout, edge.key().parentColumns());
+      if (deletes()
+          ? edge.key().onDelete() != ForeignKey.Action.NONE
+          : edge.onUpdate() != ForeignKey.Action.NONE
+              && !Collections.disjoint(referenced, assignments.keySet())) {
+        needed.addAll(referenced);
+      }
+    }
+    if (needed.isEmpty()) {
+      return List.of();
+    }
+    // With the key first, the rows come in the order of the foreign key's own index.
+    return Stream.concat(layout.key().stream(), needed.stream()).distinct().toList();
+  }
+
+  void statement(Sql out) {
+    out.append((deletes() ? "DELETE FROM " : "UPDATE ") + child.target());
+    String separator = " SET ";
+    for (int i = 0; i < definitions().size() && !deletes(); i++) {
+      if (assigns(i)) {
+        child.sql().literal(out.append(separator + name(i) + " = "), i, assignments.get(i));
+        separator = ", ";
+      } else if (definitions().get(i).autoUpdated()) {
+        // A cascade leaves ON UPDATE CURRENT_TIMESTAMP alone.
+        out.append(separator + name(i) + " = " + name(i));
+        separator = ", ";
+      }
+    }
+    condition(out.append(" WHERE "));
+  }
+
+  void selectLengths(Sql out, List<Integer> selected) {
+    String lengths =
+        selected.stream().map(i -> "LENGTH(" + name(i) + ")").collect(Collectors.joining(", "));
+    condition(out.append("SELECT " + lengths + " FROM " + child.target() + " WHERE "));
+  }
+
+  void condition(Sql out) {
+    for (int i = 0; i < columns.size(); i++) {
+      List<Integer> column = List.of(columns.get(i));
+      Row plain = new Row(old.get(i));
+      Row padded = new Row(asHandedDown(i, old.get(i)));
+      child.sql().equalTo(out.append(i == 0 ? "(" : " AND ("), column, plain);
+      if (!padded.equals(plain)) {
+        child.sql().equalTo(out.append(" OR "), column, padded);
+      }
+      out.append(")");
+    }
+  }
+
+  /** An order in which only rows that are alike in all the selected columns can change places. */
+  String order(List<Integer> selected) {
+    List<KeyPart> key = requireNonNull(child.definition()).key();
+    return (key.isEmpty()
+            ? selected.stream().map(i -> name(i) + ", CAST(" + name(i) + " AS BINARY)")
+            : key.stream().map(CascadeStep::indexed))
+        .collect(Collectors.joining(", ", " ORDER BY ", ""));
+  }
+
+  /** A whole BLOB would not fit in the server's sort buffer. */
+  private static String indexed(KeyPart part) {
+    String column = Names.quote(part.column());
+    return part.prefix() == 0 ? column : "LEFT(" + column + ", " + part.prefix() + ")";
+  }
+
+  /** A row of the child's full width, with the selected values in their places. */
+  Row before(List<Integer> selected, Row row) {
+    return new Row(spread(selected, row));
+  }
+
+  @Nullable Row after(List<Integer> selected, Row row) {
+    if (deletes()) {
+      return null;
+    }
+    @Nullable Object[] wide = spread(selected, row);
+    assignments.forEach((column, value) -> wide[column] = value);
+    return new Row(wide);
+  }
+
+  private @Nullable Object[] spread(List<Integer> selected, Row row) {
+    @Nullable Object[] wide = new Object[definitions().size()];
+    for (int i = 0; i < selected.size(); i++) {
+      wide[selected.get(i)] = row.get(i);
+    }
+    return wide;
+  }
+
+  private ColumnType type(int column) {
+    return child.sql().layout().columns().get(column).type();
+  }
+
+  private String name(int column) {
+    return Names.quote(definitions().get(column).name());
+  }
+
+  private List<ColumnDefinition> definitions() {
+    return requireNonNull(child.definition()).columns();
+  }
+}

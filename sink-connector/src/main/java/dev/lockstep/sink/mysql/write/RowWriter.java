@@ -1,0 +1,211 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.apply.DeadLetters;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Writes rows in multi-row statements, under strict mode. A row that MySQL refuses or warns about
+ * is written on its own and read back, so that it is either exact or rejected.
+ */
+public final class RowWriter {
+  private static final long MAX_STATEMENT_WEIGHT = 1 << 20;
+  private static final int MAX_KEYS = 2_000;
+  private static final int INVALID_DOCUMENT_ID = 182;
+
+  /** Errors about a row whose SQLSTATE does not say so. */
+  private static final Set<Integer> REJECTING =
+      Set.of(1364, 1366, 1526, 3643, 3751, 3752, 3819, 3903, 3904, 3905, 3906, 3907);
+
+  private final Connection connection;
+  private final DeadLetters rejections;
+  private final ComputedRows computed;
+  private final long statementWeight;
+  private final Sql sql = new Sql();
+
+  public RowWriter(Connection connection, DeadLetters rejections) throws SQLException {
+    this.connection = connection;
+    this.rejections = rejections;
+    this.computed = new ComputedRows(connection);
+    long packet =
+        Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
+    this.statementWeight = Math.min(MAX_STATEMENT_WEIGHT, packet / 8);
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  /** Runs the statement that the author writes, and returns the rows that it matched. */
+  public long run(Consumer<Sql> author) throws SQLException {
+    sql.clear();
+    author.accept(sql);
+    return sql.update(connection);
+  }
+
+  void delete(TargetTable replica, List<Row> keys) throws SQLException {
+    long weight = 0;
+    for (int from = 0, i = 0; i < keys.size(); i++) {
+      weight += keys.get(i).weight();
+      if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || weight > statementWeight) {
+        List<Row> chunk = keys.subList(from, i + 1);
+        run(out -> replica.sql().deleteKeys(out, chunk));
+        from = i + 1;
+        weight = 0;
+      }
+    }
+  }
+
+  /** Writes the after images of one table's edits. */
+  public void insert(InsertMode mode, List<RowChange> edits)
+      throws SQLException, InterruptedException {
+    List<RowChange> chunk = new ArrayList<>();
+    long weight = 0;
+    for (RowChange edit : edits) {
+      Row row = requireNonNull(edit.after());
+      if (edit.replica().sql().needsLenientMode(row)) {
+        insertLeniently(mode, edit, "MySQL would change a value");
+        continue;
+      }
+      long rowWeight = row.weight();
+      if (!chunk.isEmpty() && weight + rowWeight > statementWeight) {
+        insertStrictly(mode, chunk);
+        chunk = new ArrayList<>();
+        weight = 0;
+      }
+      chunk.add(edit);
+      weight += rowWeight;
+    }
+    if (!chunk.isEmpty()) {
+      insertStrictly(mode, chunk);
+    }
+  }
+
+  private void insertStrictly(InsertMode mode, List<RowChange> edits)
+      throws SQLException, InterruptedException {
+    try {
+      execute(mode, edits);
+    } catch (SQLException e) {
+      if (!rejects(e)) {
+        throw e;
+      } else if (edits.size() == 1) {
+        // The source may have stored it leniently, as with a generated column that divides by 0.
+        insertLeniently(mode, edits.get(0), Failures.describe(e));
+      } else {
+        insertStrictly(mode, edits.subList(0, edits.size() / 2));
+        insertStrictly(mode, edits.subList(edits.size() / 2, edits.size()));
+      }
+      return;
+    }
+    if (sql.warnings() == 0) {
+      return;
+    }
+    // Strict mode still rounds and trims, with no more than a note.
+    for (RowChange edit : edits) {
+      if (!arrived(edit)) {
+        rejections.reject(edit, "MySQL would round or cut a value");
+        TableSql table = edit.replica().sql();
+        if (!table.layout().key().isEmpty()) {
+          delete(edit.replica(), List.of(table.key(requireNonNull(edit.after()))));
+        }
+      }
+    }
+  }
+
+  private void insertLeniently(InsertMode mode, RowChange edit, String objection)
+      throws SQLException, InterruptedException {
+    Queries.execute(connection, "SAVEPOINT lenient");
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
+    String cause = objection;
+    boolean exact = false;
+    try {
+      execute(mode, List.of(edit));
+      exact = arrived(edit);
+    } catch (SQLException e) {
+      if (!rejects(e)) {
+        throw e;
+      }
+      cause = Failures.describe(e);
+    }
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
+    if (!exact) {
+      Queries.execute(connection, "ROLLBACK TO lenient");
+      rejections.reject(edit, cause);
+    }
+  }
+
+  /**
+   * InnoDB raises the AUTO_INCREMENT counter for a row that it stores, and a rollback leaves it so.
+   */
+  void insertAndUndo(RowChange edit) throws SQLException {
+    Queries.execute(connection, "SAVEPOINT counter");
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
+    try {
+      execute(InsertMode.REPLACE, List.of(edit));
+    } catch (SQLException e) {
+      // A row that is gone on the source is no reason to stop. The next pass levels the counter.
+      if (!rejects(e)) {
+        throw e;
+      }
+    }
+    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
+    Queries.execute(connection, "ROLLBACK TO counter");
+  }
+
+  private void execute(InsertMode mode, List<RowChange> edits) throws SQLException {
+    List<Row> rows = new ArrayList<>(edits.size());
+    edits.forEach(edit -> rows.add(requireNonNull(edit.after())));
+    TargetTable replica = edits.get(0).replica();
+    if (replica.dependence().any()) {
+      computed.write(replica, rows, written -> execute(replica, mode, written));
+    } else {
+      execute(replica, mode, rows);
+    }
+  }
+
+  private void execute(TargetTable replica, InsertMode mode, List<Row> rows) throws SQLException {
+    try {
+      run(out -> replica.sql().insert(out, mode, rows));
+    } catch (Refusal e) {
+      throw new Refusal(
+          "Target table %s cannot take a row. %s".formatted(replica.target(), e.getMessage()));
+    } catch (SQLException e) {
+      if (e.getErrorCode() != INVALID_DOCUMENT_ID) {
+        throw e;
+      }
+      throw new Refusal(
+          "Target table %s cannot take a row: InnoDB accepts each value of a declared FTS_DOC_ID column only once, and in rising order. Add the table to the sink's table.exclude.list, or drop that column on the source and the table on the target; then restart the task."
+              .formatted(replica.target()),
+          e);
+    }
+  }
+
+  private boolean arrived(RowChange edit) throws SQLException {
+    return edit.replica().sql().countExact(connection, requireNonNull(edit.after())) > 0;
+  }
+
+  /** Whether the error is about the data, and undid no more than its own statement. */
+  static boolean rejects(SQLException e) {
+    String state = Objects.toString(e.getSQLState(), "");
+    return REJECTING.contains(e.getErrorCode())
+        || Stream.of("01", "22", "23", "45").anyMatch(state::startsWith);
+  }
+}

@@ -1,0 +1,141 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The net effect of a series of changes to one table. */
+sealed interface TableChanges {
+
+  static TableChanges of(TargetTable replica) {
+    return replica.sql().layout().key().isEmpty() ? new Multiset(replica) : new Keyed(replica);
+  }
+
+  void add(RowChange edit);
+
+  void write(RowWriter writer) throws SQLException, InterruptedException;
+
+  /** Keeps each key's last image. Deletes go first, so no two live rows ever collide. */
+  final class Keyed implements TableChanges {
+    private final TargetTable replica;
+    private final Map<Row, @Nullable RowChange> last = new LinkedHashMap<>();
+
+    private final HighestId highestId;
+
+    private Keyed(TargetTable replica) {
+      this.replica = replica;
+      this.highestId = new HighestId(replica);
+    }
+
+    @Override
+    public void add(RowChange edit) {
+      highestId.add(edit);
+      if (edit.before() != null) {
+        last.put(replica.sql().key(edit.before()), null);
+      }
+      if (edit.after() != null) {
+        last.put(replica.sql().key(edit.after()), edit);
+      }
+    }
+
+    @Override
+    public void write(RowWriter writer) throws SQLException, InterruptedException {
+      // With a second unique key an upsert could hit the wrong row, or meet a value not yet moved.
+      // So it could if the key is generated, and comes out otherwise at first.
+      boolean upsert =
+          !requireNonNull(replica.definition()).otherUniqueKeys()
+              && Collections.disjoint(replica.sql().layout().key(), replica.dependence().columns());
+      List<Row> deletes = new ArrayList<>();
+      List<RowChange> inserts = new ArrayList<>();
+      last.forEach(
+          (key, edit) -> {
+            if (edit == null || !upsert) {
+              deletes.add(key);
+            }
+            if (edit != null) {
+              inserts.add(edit);
+            }
+          });
+      // In key order, neighbours share their pages. A number is the only order known here.
+      int first = replica.sql().layout().key().get(0);
+      inserts.sort(
+          Comparator.comparingLong(
+              edit -> requireNonNull(edit.after()).get(first) instanceof Long number ? number : 0));
+      writer.delete(replica, deletes);
+      // In a table that is not whole, a row in the way is a stale one that its range will settle.
+      InsertMode otherwise = replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE;
+      writer.insert(upsert ? InsertMode.UPSERT : otherwise, inserts);
+      highestId.cover(writer, inserts);
+    }
+  }
+
+  /** For a table without a key: how many copies of each row are added or removed. */
+  final class Multiset implements TableChanges {
+    private record Tally(RowChange edit, Row row, int count) {}
+
+    private final TargetTable replica;
+    private final List<Integer> written;
+    private final Map<Row, Tally> tallies = new LinkedHashMap<>();
+
+    private final HighestId highestId;
+
+    private Multiset(TargetTable replica) {
+      this.replica = replica;
+      this.highestId = new HighestId(replica);
+      List<ColumnDefinition> columns = requireNonNull(replica.definition()).columns();
+      this.written =
+          IntStream.range(0, columns.size())
+              .filter(i -> !columns.get(i).generated())
+              .boxed()
+              .toList();
+    }
+
+    @Override
+    public void add(RowChange edit) {
+      highestId.add(edit);
+      count(edit, edit.before(), -1);
+      count(edit, edit.after(), 1);
+    }
+
+    private void count(RowChange edit, @Nullable Row row, int step) {
+      if (row != null) {
+        tallies.merge(
+            row.project(written),
+            new Tally(edit, row, step),
+            (old, next) -> new Tally(step > 0 ? edit : old.edit(), row, old.count() + step));
+      }
+    }
+
+    @Override
+    public void write(RowWriter writer) throws SQLException, InterruptedException {
+      if (!replica.progress().copied()) {
+        // Its one range replaces all of it.
+        return;
+      }
+      List<RowChange> inserts = new ArrayList<>();
+      for (Tally tally : tallies.values()) {
+        inserts.addAll(Collections.nCopies(Math.max(0, tally.count()), tally.edit()));
+        for (int i = tally.count(); i < 0; i++) {
+          if (writer.run(out -> replica.sql().deleteOne(out, tally.row())) == 0) {
+            replica.edit().flawed("A row that the source changed was not on the target.");
+          }
+        }
+      }
+      writer.insert(replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE, inserts);
+      highestId.cover(writer, inserts);
+    }
+  }
+}

@@ -1,0 +1,211 @@
+package dev.lockstep.sink.tables;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.SessionDependence;
+import dev.lockstep.common.stream.Lineage;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target table that this sink owns. It is <em>following</em> while the stream's changes are
+ * applied to it, <em>waiting</em> while they are passed over until the next schema record, and
+ * <em>released</em> once it is out of scope.
+ */
+public final class TargetTable {
+
+  /**
+   * As it is stored.
+   *
+   * @param definition under the target's names; null until the sink has made or adopted the table
+   * @param since from where it has been following; null if it is not
+   * @param confirmed whether a schema record has vouched for the definition since the last DDL
+   * @param unindexed whether its plain indexes are still to be built
+   * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
+   */
+  public record Saved(
+      TableId source,
+      @Nullable TableDefinition definition,
+      @Nullable Position since,
+      boolean released,
+      boolean confirmed,
+      boolean unindexed,
+      long estimatedRows,
+      Progress progress,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {}
+
+  private final TableId source;
+  private final TableId target;
+  private final Progress progress;
+  private @Nullable TableDefinition definition;
+  private @Nullable TableSql sql;
+  private volatile @Nullable SessionDependence dependence;
+  private @Nullable Position since;
+  private boolean released;
+  private boolean confirmed;
+  private boolean unindexed;
+  private long estimatedRows;
+  private @Nullable Lineage lineage;
+  public boolean unsaved;
+
+  public TargetTable(TableId target, Saved saved) {
+    this.target = target;
+    source = saved.source();
+    definition = saved.definition();
+    since = saved.since();
+    released = saved.released();
+    confirmed = saved.confirmed();
+    unindexed = saved.unindexed();
+    estimatedRows = saved.estimatedRows();
+    progress = saved.progress();
+    lineage = saved.lineage();
+  }
+
+  public Saved saved() {
+    return new Saved(
+        source,
+        definition,
+        since,
+        released,
+        confirmed,
+        unindexed,
+        estimatedRows,
+        progress,
+        lineage);
+  }
+
+  public TableId source() {
+    return source;
+  }
+
+  public TableId target() {
+    return target;
+  }
+
+  public @Nullable TableDefinition definition() {
+    return definition;
+  }
+
+  public TableSql sql() {
+    if (sql == null) {
+      sql = new TableSql(requireNonNull(definition));
+    }
+    return sql;
+  }
+
+  public SessionDependence dependence() {
+    SessionDependence known = dependence;
+    if (known == null) {
+      known = SessionDependence.of(requireNonNull(definition));
+      dependence = known;
+    }
+    return known;
+  }
+
+  public String keyShape() {
+    return KeyShape.of(requireNonNull(definition));
+  }
+
+  public KeyOrder order(Connection connection) {
+    return (a, b) -> sql().compareKeys(connection, a, b);
+  }
+
+  /** For reading; {@link #edit} is for changes. */
+  public Progress progress() {
+    return progress;
+  }
+
+  public Progress edit() {
+    unsaved = true;
+    return progress;
+  }
+
+  public boolean following() {
+    return since != null;
+  }
+
+  public boolean waiting() {
+    return since == null && !released;
+  }
+
+  public boolean released() {
+    return released;
+  }
+
+  public boolean confirmed() {
+    return confirmed;
+  }
+
+  /** Whether the view speaks of this table as we have it, and we hold the keys it leaves aside. */
+  public boolean canUse(Message.View view) {
+    return since != null
+        && view.since().contains(since)
+        && view.fingerprint().equals(sql().layout().fingerprint());
+  }
+
+  public Progress.State state() {
+    if (released) {
+      return Progress.State.DIVERGED;
+    }
+    return unindexed ? Progress.State.COPYING : progress.state();
+  }
+
+  public boolean unindexed() {
+    return unindexed;
+  }
+
+  public void unindexed(boolean deferred) {
+    unindexed = deferred;
+    unsaved = true;
+  }
+
+  public long estimatedRows() {
+    return estimatedRows;
+  }
+
+  public void estimate(long rows) {
+    unsaved |= rows != estimatedRows;
+    estimatedRows = rows;
+  }
+
+  /** A source on this server reads it, and passes it on down the chain. */
+  public void lineage(@Nullable Lineage current) {
+    unsaved |= !Objects.equals(current, lineage);
+    lineage = current;
+  }
+
+  void define(TableDefinition next, boolean bySchemaRecord) {
+    unsaved |= !next.equals(definition) || confirmed != bySchemaRecord;
+    if (!next.equals(definition)) {
+      definition = next;
+      sql = null;
+      dependence = null;
+    }
+    confirmed = bySchemaRecord;
+  }
+
+  public void follow(Position from) {
+    since = from;
+    released = false;
+    unsaved = true;
+  }
+
+  public void await(String why) {
+    since = null;
+    released = false;
+    edit().copyAgain(why);
+  }
+
+  void release() {
+    await("It is no longer replicated, and is left as it was.");
+    released = true;
+  }
+}

@@ -1,8 +1,0 @@
-package dev.lockstep.sink.verify;
-
-/** What the sink does about a range that differs from the source. */
-public enum OnMismatch {
-  REPAIR,
-  FAIL,
-  REPORT
-}

@@ -1,0 +1,45 @@
+package dev.lockstep.sink.inbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.RecordEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.Test;
+
+class RecordFeederTest {
+  private static final int RECORDS = 40;
+
+  @Test
+  void opensAPollOnlyAsFarAsThereIsRoomAndKeepsTheRest() throws InterruptedException {
+    Inbox inbox = Inboxes.flowing();
+    RecordFeeder intake = new RecordFeeder(inbox, false);
+
+    assertThat(intake.offer(halfMegabyteRecords())).isFalse();
+    List<Long> taken = new ArrayList<>(Inboxes.takeOffsets(inbox));
+    assertThat(taken).hasSizeLessThan(RECORDS / 2);
+
+    boolean done;
+    do {
+      done = intake.offer(List.of());
+      taken.addAll(Inboxes.takeOffsets(inbox));
+    } while (!done);
+    assertThat(taken).isEqualTo(LongStream.range(0, RECORDS).boxed().toList());
+  }
+
+  private static List<SinkRecord> halfMegabyteRecords() throws InterruptedException {
+    RecordEncoder encoder = new RecordEncoder("stream", "run");
+    List<SinkRecord> records = new ArrayList<>();
+    for (int i = 0; i < RECORDS; i++) {
+      encoder.control(
+          new Message.Fragment(i, false, null, new byte[500_000]),
+          (value, weight, last) ->
+              records.add(
+                  new SinkRecord("t", 0, null, null, value.schema(), value, records.size())));
+    }
+    return records;
+  }
+}

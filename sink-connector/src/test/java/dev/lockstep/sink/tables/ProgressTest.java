@@ -1,0 +1,153 @@
+package dev.lockstep.sink.tables;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.tables.Progress.Lack;
+import dev.lockstep.sink.tables.Progress.State;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ProgressTest {
+  private static final KeyOrder ORDER = (a, b) -> Long.compare((Long) a.get(0), (Long) b.get(0));
+
+  private final Progress progress = new Progress();
+
+  @Test
+  void countsOnlyWhatBeginsTheCopyAgain() {
+    Progress table = new Progress();
+    table.redefined(false);
+    table.flawed("a dead letter");
+    assertThat(table.copies()).isZero();
+
+    table.copyAgain("an operator");
+    assertThat(table.copies()).isEqualTo(1);
+  }
+
+  @Test
+  void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() throws SQLException {
+    assertThat(progress.wants(keys(10, 20), false, ORDER)).isFalse();
+    progress.replaced(keys(null, 10), 10, ORDER);
+
+    assertThat(progress.wants(keys(11, null), false, ORDER)).isFalse();
+    assertThat(progress.wants(keys(null, 10), false, ORDER)).isFalse();
+    assertThat(progress.wants(keys(5, 20), false, ORDER)).isTrue();
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.COPY, keys(10, null)));
+
+    progress.replaced(keys(10, null), 0, ORDER);
+    assertThat(progress.state()).isEqualTo(State.COPIED);
+  }
+
+  @Test
+  void aPassThatLeavesKeysOutVerifiesNothing() throws SQLException {
+    progress.createdInStream();
+    match(keys(10, null), keys(null, 10), keys(11, null));
+
+    assertThat(progress.state()).isEqualTo(State.COPIED);
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, null)));
+  }
+
+  @Test
+  void anotherSinksRecheckDoesNotSetAPassBack() throws SQLException {
+    progress.createdInStream();
+    match(keys(null, 10), keys(10, 20), keys(null, 10), keys(20, null));
+
+    assertThat(progress.state()).isEqualTo(State.VERIFIED);
+    assertThat(progress.rowsVerified()).isEqualTo(3);
+  }
+
+  @Test
+  void ddlEndsAPassThatIsUnderWay() throws SQLException {
+    progress.createdInStream();
+    match(keys(null, 10));
+    progress.redefined(false);
+    match(keys(10, null));
+
+    assertThat(progress.state()).isEqualTo(State.COPIED);
+  }
+
+  @Test
+  void aRepairInPiecesIsCheckedAgainAndThenNeedsAWholePass() throws SQLException {
+    progress.createdInStream();
+    match(keys(null, 10));
+    progress.mismatched(keys(10, 20), ORDER);
+    assertThat(progress.wants(keys(10, 15), false, ORDER)).isFalse();
+
+    assertThat(progress.replaced(keys(10, 15), 1, ORDER)).isFalse();
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.REPAIR, keys(15, 20)));
+    assertThat(progress.replaced(keys(15, 20), 1, ORDER)).isTrue();
+    assertThat(progress.state()).isEqualTo(State.DIVERGED);
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, 20)));
+
+    match(keys(10, 20), keys(20, null));
+    assertThat(progress.state()).isEqualTo(State.COPIED);
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, KeyRange.ALL));
+  }
+
+  @Test
+  void aRangeThatDiffersAfterItsRepairIsNotAskedForUntilARestart() throws SQLException {
+    repair(keys(10, 20));
+    progress.mismatched(keys(10, 20), ORDER);
+    progress.mismatched(keys(5, 15), ORDER);
+
+    assertThat(progress.state()).isEqualTo(State.DIVERGED);
+    assertThat(lacks()).isEmpty();
+    progress.retryFailedRepairs();
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.REPAIR, keys(10, 20)));
+  }
+
+  @Test
+  void aMismatchThatReachesPastARepairedRangeDoesNotCountAgainstTheRepair() throws SQLException {
+    repair(keys(10, 20));
+    progress.mismatched(keys(10, 30), ORDER);
+
+    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, 20)));
+  }
+
+  @Test
+  void aTableThatDiffersThroughoutIsCoveredByFewRanges() throws SQLException {
+    progress.createdInStream();
+    for (int key = 0; key < 1000; key++) {
+      progress.mismatched(keys(key, key + 1), ORDER);
+    }
+
+    assertThat(lacks()).hasSize(64).last().isEqualTo(new Lack(Request.Kind.REPAIR, keys(63, 1000)));
+  }
+
+  @Test
+  void aRepairUnderWaySurvivesBeingStored() throws SQLException {
+    repair(keys(10, 20));
+
+    Progress loaded = Json.read(Json.write(progress), Progress.class);
+    loaded.matched(keys(10, 20), 1, 1, ORDER);
+
+    assertThat(loaded.state()).isEqualTo(State.COPIED);
+    assertThat(loaded.repairs()).isOne();
+  }
+
+  private void repair(KeyRange range) throws SQLException {
+    progress.createdInStream();
+    progress.mismatched(range, ORDER);
+    progress.replaced(range, 1, ORDER);
+  }
+
+  private void match(KeyRange... ranges) throws SQLException {
+    for (KeyRange range : ranges) {
+      progress.matched(range, 1, 1, ORDER);
+    }
+  }
+
+  private List<Lack> lacks() {
+    return progress.lacks(true, true);
+  }
+
+  private static KeyRange keys(Integer after, Integer upTo) {
+    return new KeyRange(
+        after == null ? null : new Row(after.longValue()),
+        upTo == null ? null : new Row(upTo.longValue()));
+  }
+}

@@ -1,0 +1,152 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.task.Retries;
+import dev.lockstep.common.task.TaskThreads;
+import dev.lockstep.source.binlog.BinlogReader;
+import dev.lockstep.source.capture.StatementHandler;
+import dev.lockstep.source.capture.TransactionEmitter;
+import dev.lockstep.source.config.SourceConfig;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.emit.RecordQueue;
+import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.metrics.SourceMetrics;
+import dev.lockstep.source.offset.SourceOffset;
+import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.plan.ChangeWindows;
+import dev.lockstep.source.plan.RequestDeduplicator;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.ReadAccess;
+import dev.lockstep.source.snapshot.ChunkWorker;
+import dev.lockstep.source.snapshot.ReadWatchdog;
+import dev.lockstep.source.snapshot.RequestListener;
+import dev.lockstep.source.snapshot.SchemaReader;
+import dev.lockstep.source.snapshot.SnapshotConnection;
+import dev.lockstep.source.snapshot.Throttle;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection to the binlog, and the threads that read views beside it. When any of them fails,
+ * the whole run ends; nothing of it carries over to the next but the offset that it reached.
+ */
+final class BinlogSession {
+  private static final Logger LOG = LoggerFactory.getLogger(BinlogSession.class);
+  private static final int VIEWERS = 2;
+
+  private final SourceConfig config;
+  private final Endpoint endpoint;
+  private final Sessions sessions;
+  private final SourceMetrics metrics;
+  private final StoredOffset stored;
+  private final RunStart opening;
+  private final Emitter emitter;
+
+  BinlogSession(
+      SourceConfig config,
+      Sessions sessions,
+      RecordQueue outbox,
+      SourceMetrics metrics,
+      StoredOffset stored,
+      RunStart opening) {
+    this.config = config;
+    this.endpoint = Endpoint.of(config);
+    this.sessions = sessions;
+    this.metrics = metrics;
+    this.stored = stored;
+    this.opening = opening;
+    Message.Resume resume =
+        new Message.Resume(
+            opening.from().position(),
+            opening.serverUuid(),
+            opening.head(),
+            opening.topicEnd(),
+            config.scope());
+    emitter =
+        new Emitter(
+            outbox,
+            metrics,
+            opening.from().on(opening.serverUuid(), endpoint.address()),
+            resume,
+            config.rowsPerRecord());
+  }
+
+  Throwable untilFailure() throws InterruptedException {
+    LOG.info(
+        "Reading {} (server_uuid {}) after {}",
+        endpoint.address(),
+        opening.serverUuid(),
+        opening.from().position());
+    TableFilter scope = config.scope();
+    StreamLock turnstile = new StreamLock();
+    SchemaCache tables = new SchemaCache();
+    ChangeWindows windows = new ChangeWindows(tables);
+    RequestDeduplicator answers = new RequestDeduplicator(opening.topicEnd());
+    ScanScheduler schedule =
+        new ScanScheduler(
+            tables, opening.from().cursor(), config.checksumIntervalMillis(), metrics);
+    Stage stage = new Stage(turnstile, emitter, tables, windows, schedule, answers);
+    StatementHandler statements = new StatementHandler(scope, opening.settings(), sessions, stage);
+    BinlogReader reader =
+        new BinlogReader(
+            endpoint,
+            opening.serverUuid(),
+            opening.from().position(),
+            opening.collationNames(),
+            scope::matches,
+            new TransactionEmitter(stage, statements, opening.clockSkew()));
+    Throttle throttle = new Throttle(config.limits());
+    boolean checksums = config.checksumIntervalMillis() > 0;
+    try (TaskThreads crew = new TaskThreads("lockstep-" + config.name())) {
+      crew.start("binlog", reader::run);
+      crew.start("grants", () -> ReadAccess.watch(sessions, scope));
+      crew.start("schemas", new SchemaReader(stage, session(), scope, checksums)::run);
+      ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
+      crew.start("read-watchdog", watchdog::run);
+      for (int i = 0; i < VIEWERS; i++) {
+        crew.start(
+            "views-" + i, new ChunkWorker(stage, session(), watchdog, throttle, metrics)::run);
+      }
+      crew.start(
+          "requests",
+          new RequestListener(KafkaAccess.clientConfig(config), config.topic(), stage)::run);
+      crew.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
+      try {
+        return crew.awaitFailure();
+      } finally {
+        emitter.close();
+        crew.interrupt();
+        reader.close();
+        sessions.close();
+      }
+    }
+  }
+
+  SourceOffset reached() {
+    return emitter.offset();
+  }
+
+  boolean moved() {
+    SourceOffset from = opening.from();
+    return !reached().position().equals(from.position())
+        || !reached().cursorJson().equals(from.cursorJson());
+  }
+
+  Duration streamedFor() {
+    return emitter.age();
+  }
+
+  private SnapshotConnection session() {
+    return new SnapshotConnection(
+        sessions,
+        opening.serverUuid(),
+        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries()));
+  }
+}

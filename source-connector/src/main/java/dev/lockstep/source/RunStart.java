@@ -1,0 +1,39 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.ddl.SourceSettings;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.source.offset.SourceOffset;
+import dev.lockstep.source.server.SourceServer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.function.IntFunction;
+
+/**
+ * What a run learns of its server before it reads the binlog.
+ *
+ * @param head all that the server has executed
+ * @param clockSkew the server's clock less ours, in milliseconds
+ */
+record RunStart(
+    SourceOffset from,
+    String serverUuid,
+    Position head,
+    long topicEnd,
+    long clockSkew,
+    IntFunction<String> collationNames,
+    SourceSettings settings) {
+
+  static RunStart read(Connection connection, SourceOffset from, long topicEnd)
+      throws SQLException, InterruptedException {
+    SourceServer server = new SourceServer(connection);
+    return new RunStart(
+        from,
+        server.uuid(),
+        from.position() instanceof GtidSet ? server.logged() : server.end(),
+        topicEnd,
+        server.nowMillis() - System.currentTimeMillis(),
+        server.collationNames(),
+        SourceSettings.read(connection));
+  }
+}

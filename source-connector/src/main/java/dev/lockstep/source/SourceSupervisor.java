@@ -1,0 +1,122 @@
+package dev.lockstep.source;
+
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.task.Retries;
+import dev.lockstep.source.config.SourceConfig;
+import dev.lockstep.source.emit.RecordQueue;
+import dev.lockstep.source.metrics.SourceMetrics;
+import dev.lockstep.source.offset.SourceOffset;
+import dev.lockstep.source.offset.Start;
+import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.topic.StreamTopics;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts a run, and after each lost connection another, from where the last one got to. */
+final class SourceSupervisor {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceSupervisor.class);
+
+  /** A run that lasted this long, or made progress, was healthy: its end begins a new outage. */
+  private static final Duration HEALTHY = Duration.ofSeconds(10);
+
+  private final SourceConfig config;
+  private final Endpoint endpoint;
+  private final RecordQueue outbox;
+  private final SourceMetrics metrics;
+  private final StoredOffset stored;
+  private @Nullable SourceOffset reached;
+
+  SourceSupervisor(
+      SourceConfig config, RecordQueue outbox, SourceMetrics metrics, StoredOffset stored) {
+    this.config = config;
+    this.endpoint = Endpoint.of(config);
+    this.outbox = outbox;
+    this.metrics = metrics;
+    this.stored = stored;
+  }
+
+  void run() {
+    Retries retries =
+        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries());
+    try (KafkaAccess kafka = new KafkaAccess(KafkaAccess.clientConfig(config))) {
+      while (true) {
+        try (Sessions sessions = new Sessions(endpoint)) {
+          BinlogSession run = prepare(kafka, sessions);
+          Throwable end = run.untilFailure();
+          reached = run.reached();
+          if (run.moved() || run.streamedFor().compareTo(HEALTHY) > 0) {
+            retries.succeeded();
+          }
+          retries.pauseOrThrow(end);
+        } catch (SQLException | IOException e) {
+          retries.pauseOrThrow(e);
+        }
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("Stopped", e);
+    } catch (Throwable e) {
+      outbox.fail(e);
+    }
+  }
+
+  private BinlogSession prepare(KafkaAccess kafka, Sessions sessions)
+      throws SQLException, IOException, InterruptedException {
+    try (Connection connection = sessions.open()) {
+      Preflight.require(SourcePreflight.server(connection, config));
+      StreamTopics.Prepared topic = config.topics(kafka).prepare();
+      outbox.limitRecords(topic.maxRecordBytes());
+      SourceServer server = new SourceServer(connection);
+      SourceOffset from = reached;
+      if (from != null) {
+        Start.verify(endpoint, server, from);
+      } else {
+        Map<String, ?> offset = stored.read();
+        if (offset == null) {
+          Preflight.require(SourcePreflight.scope(connection, config.scope()));
+        }
+        from = new Start(endpoint, config.force(), outbox::notice).from(server, offset);
+        warnOfSettings(kafka);
+      }
+      return new BinlogSession(
+          config, sessions, outbox, metrics, stored, RunStart.read(connection, from, topic.end()));
+    }
+  }
+
+  private void warnOfSettings(KafkaAccess kafka) throws IOException, InterruptedException {
+    List<String> risks = new ArrayList<>(kafka.durabilityRisks(config.topic()));
+    if (Settings.connectSetting(config, "producer.override.acks").equals("1")) {
+      risks.add("producer.override.acks=1");
+    }
+    if (!risks.isEmpty()) {
+      LOG.warn(
+          "Topic '{}' can lose acknowledged records when a broker fails, because of {}. Sinks would"
+              + " stop at the gap. Use 3 replicas, min.insync.replicas=2 and acks=all.",
+          config.topic(),
+          risks);
+    }
+    if (config.commitsByInterval()) {
+      LOG.warn(
+          "With transaction.boundary=interval, Connect holds each record in memory until it"
+              + " commits, so the source sends at most {} MB in an interval. It is faster with"
+              + " transaction.boundary=poll.",
+          RecordQueue.MAX_PER_INTERVAL >> 20);
+    }
+    List<String> slow = SourcePreflight.slowSettings(config);
+    if (!slow.isEmpty()) {
+      LOG.warn("Unless the worker tunes its producers, the stream is faster with {}", slow);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.lockstep.source.binlog.event;
+
+import dev.lockstep.common.position.FilePosition;
+import java.util.zip.CRC32;
+
+/** Where the stream stands in the server's files, and how the present file frames its events. */
+public final class FileCursor {
+  private static final long LOW_BITS = 0xFFFFFFFFL;
+
+  /** Binlog version, server version, creation time and header length. */
+  private static final int FORMAT_PREAMBLE = 2 + 50 + 4 + 1;
+
+  private final CRC32 crc = new CRC32();
+  private String file = "";
+  private long offset;
+  private long created;
+  private boolean described;
+  private byte[] postHeaderLengths = {};
+
+  /** Until a file says otherwise, the server does as the dump connection asked. */
+  private boolean checksummed = true;
+
+  /** Whether the present file's format description has come. */
+  boolean isDescribed() {
+    return described;
+  }
+
+  public FilePosition position() {
+    return new FilePosition(file, offset);
+  }
+
+  long offset() {
+    return offset;
+  }
+
+  long created() {
+    return created;
+  }
+
+  int postHeaderLength(int type) {
+    if (type > postHeaderLengths.length) {
+      throw Event.damaged("its file does not describe events of type " + type);
+    }
+    return postHeaderLengths[type - 1] & 0xFF;
+  }
+
+  /** Checks the event's checksum and cuts it off. */
+  public void verify(Event event) {
+    boolean format = event.type() == Event.FORMAT_DESCRIPTION;
+    if (!checksummed && !format) {
+      return;
+    }
+    long stored = event.takeLast(Event.CHECKSUM);
+    crc.reset();
+    crc.update(event.bytes(), event.start(), event.end() - event.start());
+    if (format) {
+      // It has room for a checksum in any case, and says just before whether its file uses them.
+      checksummed = event.takeLast(1) != 0;
+    }
+    if (checksummed && crc.getValue() != stored) {
+      throw Event.damaged("its CRC32 checksum does not match");
+    }
+  }
+
+  /** Follows the rotation that the server makes up before it sends each file. */
+  public void open(Event rotate) {
+    long start = rotate.fixed(8);
+    FilePosition next = new FilePosition(rotate.text(rotate.remaining()), start);
+    if (!file.isEmpty() && next.fileNumber() <= position().fileNumber()) {
+      throw Unreplicable.reset();
+    }
+    file = next.file();
+    offset = start;
+    described = false;
+  }
+
+  public void describe(Event format) {
+    if (file.isEmpty()) {
+      throw Event.damaged("it belongs to no file");
+    }
+    format.skip(FORMAT_PREAMBLE);
+    postHeaderLengths = new byte[format.remaining()];
+    System.arraycopy(format.bytes(), format.at(), postHeaderLengths, 0, postHeaderLengths.length);
+    created = format.seconds();
+    described = true;
+    // Its offset is zeroed when the stream starts in the middle of the file.
+    if (format.endOffset() != 0) {
+      pass(format);
+    }
+  }
+
+  /** Moves past an event of the file, which must follow the last one without a gap. */
+  void pass(Event event) {
+    if (!described || ((offset + event.size()) & LOW_BITS) != event.endOffset()) {
+      throw Event.damaged("it does not start where the one before it ended");
+    }
+    offset += event.size();
+  }
+
+  /** Moves to where a heartbeat says the server stands: past the GTIDs that it has left out. */
+  void follow(Event heartbeat) {
+    if (heartbeat.text(heartbeat.remaining()).equals(file)) {
+      offset += (heartbeat.endOffset() - offset) & LOW_BITS;
+    }
+  }
+}

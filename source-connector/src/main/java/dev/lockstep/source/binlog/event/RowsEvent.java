@@ -1,0 +1,102 @@
+package dev.lockstep.source.binlog.event;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ByteReader;
+import dev.lockstep.common.value.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the events that insert, update and delete rows. */
+public final class RowsEvent {
+  private static final int WRITE_V1 = 23;
+  private static final int UPDATE_V1 = 24;
+  private static final int DELETE_V1 = 25;
+  private static final int WRITE = 30;
+  private static final int UPDATE = 31;
+  private static final int DELETE = 32;
+
+  private static final int NO_FOREIGN_KEY_CHECKS = 0x2;
+  private static final int CASCADES_ARE_LOGGED = 0x10;
+
+  /** Takes an event's rows, in order. */
+  @FunctionalInterface
+  public interface Handler {
+    /**
+     * Takes one change: an insert has no {@code before}, and a delete no {@code after}.
+     *
+     * @param cascades whether foreign keys acted on the change without the binlog showing how
+     */
+    void row(@Nullable Row before, @Nullable Row after, boolean cascades);
+  }
+
+  private RowsEvent() {}
+
+  /** {@code from} and {@code to} bound the body: after the common header, without the checksum. */
+  public static void decode(
+      Layout layout, int eventType, byte[] event, int from, int to, Handler handler) {
+    int type =
+        switch (eventType) {
+          case WRITE, WRITE_V1 -> WRITE;
+          case UPDATE, UPDATE_V1 -> UPDATE;
+          case DELETE, DELETE_V1 -> DELETE;
+          default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
+        };
+    ByteReader in = new ByteReader(event, from, to);
+    int tableNumberBytes = 6;
+    in.take(tableNumberBytes);
+    boolean cascades = (in.u16() & (NO_FOREIGN_KEY_CHECKS | CASCADES_ARE_LOGGED)) == 0;
+    if (eventType >= WRITE) {
+      // The length of the extra data counts its own two bytes.
+      in.take(in.u16() - 2L);
+    }
+    if (in.packed() != layout.columns().size()) {
+      throw ByteReader.damaged("rows of " + layout.table() + " do not match their table map");
+    }
+    requireAllColumns(layout, in);
+    if (type == UPDATE) {
+      requireAllColumns(layout, in);
+    }
+    while (in.remaining() > 0) {
+      Row before = type == WRITE ? null : image(layout, in);
+      Row after = type == DELETE ? null : image(layout, in);
+      handler.row(before, after, cascades);
+    }
+  }
+
+  private static void requireAllColumns(Layout layout, ByteReader in) {
+    int count = layout.columns().size();
+    int present = in.take((count + 7) / 8);
+    for (int i = 0; i < count; i++) {
+      if (!isSet(in, present, i)) {
+        throw new Refusal(
+            "A change of "
+                + layout.table()
+                + " was logged without its column "
+                + Names.quote(layout.columns().get(i).name())
+                + ". Set binlog_row_image=FULL on the source and in its clients' sessions, then"
+                + " reset the connector's offsets.");
+      }
+    }
+  }
+
+  private static Row image(Layout layout, ByteReader in) {
+    List<Column> columns = layout.columns();
+    @Nullable Object[] values = new Object[columns.size()];
+    int nulls = in.take((values.length + 7) / 8);
+    for (int i = 0; i < values.length; i++) {
+      try {
+        values[i] = isSet(in, nulls, i) ? null : columns.get(i).type().decode(in);
+      } catch (Refusal e) {
+        throw layout.inColumn(i, e);
+      }
+    }
+    return new Row(values);
+  }
+
+  private static boolean isSet(ByteReader in, int bitmap, int bit) {
+    return (in.array()[bitmap + (bit >> 3)] & (1 << (bit & 7))) != 0;
+  }
+}

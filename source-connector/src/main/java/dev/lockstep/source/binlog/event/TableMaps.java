@@ -1,0 +1,76 @@
+package dev.lockstep.source.binlog.event;
+
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The table maps seen lately. Every statement repeats its maps, so each is decoded only once. */
+public final class TableMaps {
+  /** A server numbers a table anew each time it opens it, so old numbers must age out. */
+  private static final int KEPT = 4096;
+
+  /** The layout is null for a table that is not captured. */
+  static final class Table {
+    final TableId id;
+    final @Nullable Layout layout;
+    private final byte[] map;
+    private long group;
+
+    private Table(TableId id, @Nullable Layout layout, byte[] map) {
+      this.id = id;
+      this.layout = layout;
+      this.map = map;
+    }
+  }
+
+  private final IntFunction<String> collationNames;
+  private final Predicate<TableId> captured;
+  private final Map<Long, Table> byNumber = new LinkedHashMap<>(64, 0.75f, true);
+  private long group;
+
+  public TableMaps(IntFunction<String> collationNames, Predicate<TableId> captured) {
+    this.collationNames = collationNames;
+    this.captured = captured;
+  }
+
+  /** A number may mean another table in another group, so a map counts only in its own. */
+  void nextGroup() {
+    group++;
+  }
+
+  void note(Event event) {
+    byte[] bytes = event.bytes();
+    long number = tableNumber(event);
+    Table table = byNumber.get(number);
+    if (table == null
+        || !Arrays.equals(table.map, 0, table.map.length, bytes, event.body(), event.end())) {
+      byte[] map = Arrays.copyOfRange(bytes, event.body(), event.end());
+      TableId id = TableMap.tableId(map, 0);
+      Layout layout =
+          captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null;
+      table = new Table(id, layout, map);
+      byNumber.put(number, table);
+      if (byNumber.size() > KEPT) {
+        byNumber.remove(byNumber.keySet().iterator().next());
+      }
+    }
+    table.group = group;
+  }
+
+  Table of(Event rows) {
+    Table table = byNumber.get(tableNumber(rows));
+    if (table == null || table.group != group) {
+      throw Event.damaged("its rows have no table map");
+    }
+    return table;
+  }
+
+  private static long tableNumber(Event event) {
+    return TableMap.tableNumber(event.bytes(), event.skip(6));
+  }
+}

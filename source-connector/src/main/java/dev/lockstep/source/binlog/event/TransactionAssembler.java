@@ -1,0 +1,341 @@
+package dev.lockstep.source.binlog.event;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.source.binlog.client.DumpClient;
+import dev.lockstep.source.binlog.event.Payloads.Handler;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns events into calls on the listener, and refuses what cannot be replicated. It does no I/O. A
+ * refused group never commits, so the last boundary that the listener saw lies before it.
+ */
+public final class TransactionAssembler {
+  private enum State {
+    BETWEEN_GROUPS,
+    /** After the GTID: BEGIN follows, or one statement that is the whole group. */
+    OPENED,
+    IN_TRANSACTION
+  }
+
+  private interface Call {
+    void run() throws InterruptedException;
+  }
+
+  /** Carries the listener's interruption out through the row decoder. */
+  private static final class Interrupted extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+    final InterruptedException interruption;
+
+    Interrupted(InterruptedException interruption) {
+      this.interruption = interruption;
+    }
+  }
+
+  private final Map<Integer, Handler> handlers = handlers();
+  private final FileCursor cursor = new FileCursor();
+  private final GtidEvents gtids = new GtidEvents();
+  private final Payloads payloads = new Payloads();
+  private final TableMaps tables;
+  private final BinlogListener listener;
+
+  /** The last boundary. */
+  private Position position;
+
+  private Position groupEnd;
+  private Position groupId;
+  private long commitMillis;
+  private boolean hasCapturedRows;
+  private State state = State.BETWEEN_GROUPS;
+  private @Nullable Boundary last;
+  private boolean listenerFailed;
+
+  public TransactionAssembler(Position from, TableMaps tables, BinlogListener listener) {
+    this.position = from;
+    this.groupEnd = from;
+    this.groupId = from;
+    this.tables = tables;
+    this.listener = listener;
+  }
+
+  public void accept(Event event) throws InterruptedException {
+    try {
+      cursor.verify(event);
+      route(event);
+    } catch (Interrupted e) {
+      throw e.interruption;
+    } catch (RuntimeException e) {
+      throw listenerFailed ? e : located(e);
+    }
+  }
+
+  public @Nullable Boundary lastBoundary() {
+    return last;
+  }
+
+  /** Adds where the reader stands. Only a refusal's message is known to be free of row values. */
+  public Refusal located(RuntimeException failure) {
+    String where = "'" + position + "'";
+    if (position instanceof GtidSet && last != null) {
+      where += " (" + last.file() + ")";
+    }
+    if (state != State.BETWEEN_GROUPS && groupId instanceof GtidSet) {
+      where += ", before transaction " + groupId;
+    }
+    RuntimeException reason =
+        failure instanceof Refusal ? failure : Event.damaged("it cannot be decoded");
+    return new Refusal(
+        reason.getMessage() + " The source stopped at position " + where + ".", failure);
+  }
+
+  private void route(Event event) throws InterruptedException {
+    int type = event.type();
+    if (type == Event.HEARTBEAT) {
+      long before = cursor.offset();
+      if (state == State.BETWEEN_GROUPS && position instanceof GtidSet) {
+        cursor.follow(event);
+      }
+      idle(cursor.offset() == before);
+    } else if (type == Event.ROTATE && event.isArtificial()) {
+      require(State.BETWEEN_GROUPS);
+      cursor.open(event);
+    } else if (type == Event.FORMAT_DESCRIPTION) {
+      require(State.BETWEEN_GROUPS);
+      cursor.describe(event);
+      idle(false);
+    } else {
+      boolean wanted = hasReachedStart();
+      cursor.pass(event);
+      if (wanted && type == Event.TRANSACTION_PAYLOAD) {
+        require(State.OPENED);
+        payloads.unpack(event, this::handle);
+      } else if (wanted) {
+        handle(event);
+      } else {
+        idle(false);
+      }
+    }
+  }
+
+  /** False while the stream runs up to a start that {@link DumpClient} could not ask for. */
+  private boolean hasReachedStart() {
+    return last != null
+        || !(position instanceof FilePosition start)
+        || cursor.position().contains(start);
+  }
+
+  /** A table rather than a switch, which the JIT would compile anew into each of its callers. */
+  private Map<Integer, Handler> handlers() {
+    Map<Integer, Handler> table = new HashMap<>();
+    put(table, this::open, Event.GTID, Event.TAGGED_GTID, Event.ANONYMOUS_GTID);
+    put(table, this::query, Event.QUERY);
+    put(table, this::load, Event.EXECUTE_LOAD_QUERY);
+    put(table, this::tableMap, Event.TABLE_MAP);
+    put(
+        table,
+        this::rows,
+        Event.WRITE_ROWS,
+        Event.UPDATE_ROWS,
+        Event.DELETE_ROWS,
+        Event.WRITE_ROWS_V1,
+        Event.UPDATE_ROWS_V1,
+        Event.DELETE_ROWS_V1,
+        Event.PARTIAL_UPDATE_ROWS);
+    put(table, this::xid, Event.XID);
+    put(
+        table,
+        event -> {
+          throw Unreplicable.xa();
+        },
+        Event.XA_PREPARE);
+    put(
+        table,
+        event -> {
+          throw Unreplicable.incident();
+        },
+        Event.INCIDENT);
+    // These change no row, or only serve a statement that the listener gets to see.
+    put(
+        table,
+        event -> idle(false),
+        Event.STOP,
+        Event.ROTATE,
+        Event.PREVIOUS_GTIDS,
+        Event.ROWS_QUERY,
+        Event.TRANSACTION_CONTEXT,
+        Event.VIEW_CHANGE,
+        Event.INTVAR,
+        Event.RAND,
+        Event.USER_VAR,
+        Event.BEGIN_LOAD_QUERY,
+        Event.APPEND_BLOCK,
+        Event.DELETE_FILE);
+    return table;
+  }
+
+  private static void put(Map<Integer, Handler> table, Handler handler, int... types) {
+    for (int type : types) {
+      table.put(type, handler);
+    }
+  }
+
+  private void handle(Event event) throws InterruptedException {
+    Handler handler = handlers.get(event.type());
+    if (handler != null) {
+      handler.accept(event);
+    } else if (event.isIgnorable()) {
+      idle(false);
+    } else {
+      throw Unreplicable.unknownEvent(event.type());
+    }
+  }
+
+  private void load(Event event) throws InterruptedException {
+    require(State.IN_TRANSACTION);
+    statement(event);
+  }
+
+  private void tableMap(Event event) {
+    require(State.IN_TRANSACTION);
+    tables.note(event);
+  }
+
+  private void xid(Event event) throws InterruptedException {
+    require(State.IN_TRANSACTION);
+    commit();
+  }
+
+  private void open(Event event) {
+    require(State.BETWEEN_GROUPS);
+    GtidEvents.Gtid gtid = gtids.decode(event);
+    if (position instanceof GtidSet executed) {
+      if (event.type() == Event.ANONYMOUS_GTID) {
+        throw Unreplicable.anonymous();
+      }
+      groupId = GtidSet.EMPTY.with(gtid.origin(), gtid.number());
+      groupEnd = executed.with(gtid.origin(), gtid.number());
+    } else {
+      groupId = cursor.position();
+    }
+    commitMillis = gtid.commitMillis();
+    hasCapturedRows = false;
+    tables.nextGroup();
+    state = State.OPENED;
+  }
+
+  /** The server writes transaction control in its own words, whatever the client sent. */
+  private void query(Event event) throws InterruptedException {
+    skipToText(event);
+    if (event.restStartsWith("XA ")) {
+      throw Unreplicable.xa();
+    }
+    if (state == State.OPENED) {
+      tell(() -> listener.begin(groupId, commitMillis));
+      if (event.restIs("BEGIN")) {
+        state = State.IN_TRANSACTION;
+      } else {
+        statement(event);
+        commit();
+      }
+      return;
+    }
+    require(State.IN_TRANSACTION);
+    boolean rollback = event.restIs("ROLLBACK");
+    boolean partialRollback = event.restStartsWith("ROLLBACK TO ");
+    if (hasCapturedRows && (rollback || partialRollback)) {
+      throw Unreplicable.rollback();
+    }
+    if (rollback || event.restIs("COMMIT")) {
+      commit();
+    } else if (!partialRollback && !event.restStartsWith("SAVEPOINT ")) {
+      statement(event);
+    }
+  }
+
+  private void skipToText(Event query) {
+    query.skip(8); // thread id and run time
+    long databaseLength = query.fixed(1);
+    query.skip(2); // error code
+    long statusLength = query.fixed(2);
+    query.skip(cursor.postHeaderLength(Event.QUERY) - (query.at() - query.body()));
+    query.skip(statusLength + databaseLength + 1);
+  }
+
+  private void statement(Event event) throws InterruptedException {
+    int postHeader = cursor.postHeaderLength(event.type());
+    LoggedStatement statement =
+        LoggedStatement.parse(
+            event.bytes(), event.body(), event.end(), event.seconds(), postHeader);
+    tell(() -> listener.statement(statement));
+  }
+
+  private void rows(Event event) {
+    require(State.IN_TRANSACTION);
+    TableMaps.Table table = tables.of(event);
+    Layout layout = table.layout;
+    if (layout == null) {
+      return;
+    }
+
+    if (event.type() == Event.PARTIAL_UPDATE_ROWS) {
+      throw Unreplicable.partialJson(table.id);
+    }
+    hasCapturedRows = true;
+    RowsEvent.decode(
+        layout,
+        event.type(),
+        event.bytes(),
+        event.body(),
+        event.end(),
+        (before, after, cascades) -> {
+          try {
+            tell(() -> listener.row(layout, before, after, cascades));
+          } catch (InterruptedException e) {
+            throw new Interrupted(e);
+          }
+        });
+  }
+
+  private void commit() throws InterruptedException {
+    state = State.BETWEEN_GROUPS;
+    if (position instanceof GtidSet) {
+      position = groupEnd;
+    }
+    Boundary end = boundary();
+    tell(() -> listener.commit(end));
+  }
+
+  private void idle(boolean caughtUp) throws InterruptedException {
+    if (state == State.BETWEEN_GROUPS && cursor.isDescribed() && hasReachedStart()) {
+      Boundary at = boundary();
+      tell(() -> listener.idle(at, caughtUp));
+    }
+  }
+
+  private Boundary boundary() {
+    FilePosition file = cursor.position();
+    if (position instanceof FilePosition) {
+      position = file;
+    }
+    last = new Boundary(position, file, cursor.created());
+    return last;
+  }
+
+  private void require(State expected) {
+    if (state != expected) {
+      throw Unreplicable.outOfOrder();
+    }
+  }
+
+  private void tell(Call call) throws InterruptedException {
+    listenerFailed = true;
+    call.run();
+    listenerFailed = false;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.lockstep.source.binlog.event;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.TableId;
+
+/** The refusals for a binlog that no target could follow exactly. */
+public final class Unreplicable {
+  public static final String START_OVER =
+      "To go on, reset the connector's offsets: the tables are then copied again in place.";
+
+  private Unreplicable() {}
+
+  static Refusal xa() {
+    return refusal(
+        "The binlog holds an XA transaction. MySQL logs its rows at XA PREPARE and nothing undoes"
+            + " them on XA ROLLBACK, so XA cannot be replicated. Stop using XA on this server and"
+            + " finish what XA RECOVER lists.");
+  }
+
+  static Refusal rollback() {
+    return refusal(
+        "A transaction logged rows of captured tables and then a ROLLBACK or ROLLBACK TO, so it is"
+            + " unknown which rows stand. MySQL logs that when a transaction also changes something"
+            + " that cannot be rolled back, such as a MyISAM or a temporary table. Keep those"
+            + " changes out of such transactions.");
+  }
+
+  static Refusal partialJson(TableId table) {
+    return refusal(
+        "An update of "
+            + table
+            + " was logged with binlog_row_value_options=PARTIAL_JSON, which leaves values out."
+            + " Run SET PERSIST binlog_row_value_options = '', and see that no session sets it.");
+  }
+
+  static Refusal incident() {
+    return refusal(
+        "The binlog holds an incident event: the server made changes that it could not log. Its"
+            + " error log says why.");
+  }
+
+  static Refusal unknownEvent(int type) {
+    return refusal(
+        "The binlog holds an event of unknown type "
+            + type
+            + ", which may carry data. Upgrade Lockstep, or turn off the server feature that writes"
+            + " it.");
+  }
+
+  static Refusal anonymous() {
+    return refusal(
+        "A transaction has no GTID, so a GTID position cannot account for it. Keep gtid_mode=ON.");
+  }
+
+  public static Refusal reset() {
+    return refusal("The server's binlog was reset while it was being read.");
+  }
+
+  static Refusal outOfOrder() {
+    return refusal(
+        "The binlog's events do not form whole transactions: the position is not a transaction"
+            + " boundary, or the file is damaged.");
+  }
+
+  private static Refusal refusal(String problem) {
+    return new Refusal(problem + " " + START_OVER);
+  }
+}

@@ -1,0 +1,119 @@
+package dev.lockstep.source.capture;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.SourceSettings;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.plan.ChangeWindows;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.SchemaCache;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what a logged statement means for the captured tables. */
+public final class StatementHandler {
+  private final TableFilter scope;
+  private final SourceSettings settings;
+  private final Sessions sessions;
+  private final SchemaCache tables;
+  private final ChangeWindows windows;
+  private final ScanScheduler schedule;
+
+  public StatementHandler(
+      TableFilter scope, SourceSettings settings, Sessions sessions, Stage stage) {
+    this.scope = scope;
+    this.settings = settings;
+    this.sessions = sessions;
+    this.tables = stage.tables();
+    this.windows = stage.windows();
+    this.schedule = stage.schedule();
+  }
+
+  /** Returns the message for the sinks, or null if the statement does not concern them. */
+  Message.@Nullable Ddl handle(LoggedStatement logged, Position txn, long time) {
+    LoggedStatement resolved = logged.resolved(settings);
+    Statement statement = Statements.classify(resolved);
+    if (statement instanceof Statement.DataChange change
+        && (change.mayTouch(scope::matches, scope.databases())
+            || logged.reaches(scope.databases()))) {
+      throw new Refusal(
+          "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. Keep binlog_format=ROW in every session. Then reset this connector's offsets, and the targets are brought level in place."
+              .formatted(txn));
+    } else if (statement instanceof Statement.Unknown unknown
+        && unknown.mayTouch(scope::matches, scope.databases())) {
+      throw new Refusal(
+          "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, and the targets are brought level in place."
+              .formatted(txn));
+    } else if (statement instanceof Statement.DropDatabase drop
+        && scope.databases().contains(drop.database())) {
+      redefined(tables.inDatabase(drop.database()));
+      return new Message.Ddl(resolved, null, time, txn, null);
+    } else if (statement instanceof Statement.TableDdl ddl && note(resolved, ddl)) {
+      return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null);
+    }
+    return null;
+  }
+
+  /** Returns whether the statement touches a captured table, or renames what one may refer to. */
+  private boolean note(LoggedStatement statement, Statement.TableDdl ddl) {
+    TableDefinition before = tables.definition(ddl.tables().get(0));
+    boolean replayable =
+        before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
+    List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
+    Set<TableId> redefined = new HashSet<>(captured);
+    List<TableId> children = tables.referringTo(ddl.tables());
+    redefined.addAll(children);
+    boolean renamesParent =
+        ddl.changesNames() && (tables.renamed(ddl.tables()) || !children.isEmpty());
+    redefined(redefined);
+    boolean reachesOutside =
+        captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
+    if (!replayable
+        || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)
+        || upsetsCopy(statement, before)) {
+      // Sinks would ask for this, but a replay of the topic has no source to ask.
+      captured.forEach(schedule::copyAgain);
+    }
+    return !captured.isEmpty() || renamesParent;
+  }
+
+  private boolean upsetsCopy(LoggedStatement statement, @Nullable TableDefinition before) {
+    return before != null
+        && schedule.isCopying(before.id())
+        && Statements.mayReorderKey(statement, before);
+  }
+
+  private void redefined(Collection<TableId> changed) {
+    windows.redefined(changed);
+    tables.doubt(changed);
+    schedule.retryNow(changed);
+  }
+
+  /** The binlog does not have it, so it is today's; the schema record that follows checks it. */
+  private @Nullable String databaseCollation(Statement.TableDdl ddl) {
+    if (ddl.kind() != Statement.TableDdl.Kind.CREATE
+        && ddl.kind() != Statement.TableDdl.Kind.ALTER) {
+      return null;
+    }
+    try (Connection connection = sessions.open()) {
+      return new Catalog(connection).databaseCollation(ddl.tables().get(0).database());
+    } catch (SQLException e) {
+      throw new ConnectException(e);
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package dev.lockstep.source.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.source.binlog.event.BinlogListener;
+import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.plan.ChangeWindows;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the binlog's transactions into messages. Each is held back until the next event, since a
+ * transaction's last record carries its position.
+ */
+public final class TransactionEmitter implements BinlogListener {
+  /**
+   * Half the server's heartbeat period. A heartbeat that comes sooner than this has been lying in
+   * the socket, perhaps with transactions behind it, and says nothing of the present.
+   */
+  private static final long AWAITED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private final StreamLock turnstile;
+  private final Emitter emitter;
+  private final ChangeWindows windows;
+  private final StatementHandler statements;
+  private final long clockSkew;
+
+  private @Nullable Position txn;
+  private long time;
+  private long freeSince = System.nanoTime();
+  private long changes;
+  private @Nullable Layout heldLayout;
+  private Message.@Nullable Change heldChange;
+  private Message.@Nullable Ddl heldDdl;
+
+  public TransactionEmitter(Stage stage, StatementHandler statements, long clockSkew) {
+    this.turnstile = stage.turnstile();
+    this.emitter = stage.emitter();
+    this.windows = stage.windows();
+    this.statements = statements;
+    this.clockSkew = clockSkew;
+  }
+
+  @Override
+  public void begin(Position id, long commitMillis) throws InterruptedException {
+    turnstile.enter();
+    txn = id;
+    time = commitMillis;
+    changes = 0;
+  }
+
+  @Override
+  public void row(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
+      throws InterruptedException {
+    release(null);
+    windows.changed(requireNonNull(txn), layout, before, after, cascades);
+    heldLayout = layout;
+    heldChange =
+        new Message.Change(
+            layout.table(),
+            layout.fingerprint(),
+            before == null ? null : new Image.Plain(before),
+            after == null ? null : new Image.Plain(after),
+            cascades,
+            time,
+            changes++ == 0 ? txn : null,
+            null);
+  }
+
+  @Override
+  public void statement(LoggedStatement statement) throws InterruptedException {
+    Message.Ddl ddl = statements.handle(statement, requireNonNull(txn), time);
+    if (ddl != null) {
+      release(null);
+      heldDdl = ddl;
+    }
+  }
+
+  @Override
+  public void commit(Boundary end) throws InterruptedException {
+    release(end);
+    if (changes > 0) {
+      emitter.counted(changes);
+    }
+    emitter.reached(end, time);
+    turnstile.leave(end);
+    freeSince = System.nanoTime();
+  }
+
+  @Override
+  public void idle(Boundary at, boolean caughtUp) throws InterruptedException {
+    // The clock is read first: the stream may be held, and time would pass unseen.
+    long now =
+        caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS
+            ? System.currentTimeMillis() + clockSkew
+            : 0;
+    turnstile.enter();
+    emitter.reached(at, now);
+    turnstile.leave(at);
+    freeSince = System.nanoTime();
+  }
+
+  private void release(@Nullable Boundary end) throws InterruptedException {
+    if (heldChange != null) {
+      emitter.change(requireNonNull(heldLayout), heldChange, end);
+      heldChange = null;
+    } else if (heldDdl != null) {
+      emitter.ddl(heldDdl, end);
+      heldDdl = null;
+    }
+  }
+}

@@ -1,0 +1,158 @@
+package dev.lockstep.source.config;
+
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.source.topic.StreamTopics;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The source connector's settings. */
+public final class SourceConfig extends AbstractConfig {
+  static final String TOPIC = "topic";
+  public static final String DATABASES = "database.include.list";
+  private static final String CHECKSUM_INTERVAL = "checksum.interval.ms";
+  private static final String COPY_RATE = "copy.rows.per.second";
+  private static final String CHECKSUM_RATE = "checksum.rows.per.second";
+  private static final String ROWS_PER_RECORD = "rows.per.record";
+  private static final String BUSY_THREADS = "busy.threads.running";
+  private static final String MAX_HOLD = "hold.max.ms";
+
+  public SourceConfig(Map<String, String> settings) {
+    super(definition(), settings, false);
+  }
+
+  public static ConfigDef definition() {
+    return Settings.define(new ConfigDef())
+        .define(
+            TOPIC,
+            ConfigDef.Type.STRING,
+            ConfigDef.NO_DEFAULT_VALUE,
+            ConfigDef.LambdaValidator.with(SourceConfig::requireTopicName, () -> "a topic name"),
+            Importance.HIGH,
+            "The topic to write to. It is created if it is missing, with `<topic>.requests`, as"
+                + " `topic.creation.*` says. Only its partition 0 is used, and only one connector"
+                + " may write to it.")
+        .define(
+            DATABASES,
+            ConfigDef.Type.LIST,
+            ConfigDef.NO_DEFAULT_VALUE,
+            Importance.HIGH,
+            "The names of the databases to replicate.")
+        .define(
+            CHECKSUM_INTERVAL,
+            ConfigDef.Type.LONG,
+            3_600_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.MEDIUM,
+            "The pause between checksum passes. The first follows the copy. 0 turns them off.")
+        .define(
+            Settings.FORCE,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
+            "Start a new stream if the stored offset cannot be resumed. It counts for one start"
+                + " only: a start with `false` arms it again.")
+        .define(
+            COPY_RATE,
+            ConfigDef.Type.INT,
+            0,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "The most rows to read in a second for copies. 0 is no limit.")
+        .define(
+            CHECKSUM_RATE,
+            ConfigDef.Type.INT,
+            0,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "The most rows to read in a second for checksums. 0 is no limit.")
+        .define(
+            BUSY_THREADS,
+            ConfigDef.Type.INT,
+            64,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "While the server's `Threads_running` is above this, copies and checksums wait up to 10"
+                + " s before each range.")
+        .define(
+            ROWS_PER_RECORD,
+            ConfigDef.Type.INT,
+            1000,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "The most rows to pack into one record: copied rows, and changes beyond 2,000 a second."
+                + " Packing is several times faster, but the transform for other consumers needs"
+                + " 1.")
+        .define(
+            MAX_HOLD,
+            ConfigDef.Type.LONG,
+            300_000L,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "How long the stream may stand still while a table is read in one piece: one without a"
+                + " key, or one whose copy its own cascades keep restarting. Past it the table is"
+                + " marked, and stays uncopied or unverified.");
+  }
+
+  private static void requireTopicName(String key, @Nullable Object value) {
+    if (!(value instanceof String name) || !name.matches("[A-Za-z0-9._-]{1,240}")) {
+      throw new ConfigException(
+          key, value, "Give one topic name, of letters, digits, '.', '_' and '-'.");
+    }
+  }
+
+  public String name() {
+    return Objects.toString(originals().get("name"), topic());
+  }
+
+  public String topic() {
+    return getString(TOPIC);
+  }
+
+  public TableFilter scope() {
+    return new TableFilter(
+        Settings.entries(getList(DATABASES)),
+        getList(Settings.TABLE_INCLUDE),
+        getList(Settings.TABLE_EXCLUDE));
+  }
+
+  /** Whether Connect's exactly-once mode keeps a Kafka transaction open for a set time. */
+  public boolean commitsByInterval() {
+    return Settings.connectSetting(this, "transaction.boundary").equals("interval");
+  }
+
+  public StreamTopics topics(KafkaAccess kafka) {
+    return new StreamTopics(kafka, originalsStrings(), topic());
+  }
+
+  public boolean force() {
+    return getBoolean(Settings.FORCE);
+  }
+
+  public Duration retryTimeout() {
+    return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
+  }
+
+  public long checksumIntervalMillis() {
+    return getLong(CHECKSUM_INTERVAL);
+  }
+
+  public int rowsPerRecord() {
+    return getInt(ROWS_PER_RECORD);
+  }
+
+  public ReadLimits limits() {
+    return new ReadLimits(
+        getInt(COPY_RATE),
+        getInt(CHECKSUM_RATE),
+        getInt(BUSY_THREADS),
+        Duration.ofMillis(getLong(MAX_HOLD)));
+  }
+}

@@ -1,0 +1,250 @@
+package dev.lockstep.source.emit;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.PackedChanges;
+import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.source.offset.SourceOffset;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records on their way to Kafka, bounded by weight until Kafka has acknowledged them: the
+ * producer's own limit counts compressed bytes, while Connect keeps every unacknowledged record.
+ */
+public final class RecordQueue {
+  private static final long MAX_QUEUED = 4 << 20;
+  private static final long MAX_UNACKNOWLEDGED = 8 << 20;
+
+  /**
+   * Connect acknowledges only when it commits, so this is also the most that one interval sends.
+   */
+  public static final long MAX_PER_INTERVAL = 64 << 20;
+
+  private static final long MAX_POLLED = 2 << 20;
+  private static final long POLL_MILLIS = 100;
+
+  /** How long a pack stays open for more changes. */
+  private static final long PACKING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** Values and offsets are written out only when polled, which keeps that work off the reader. */
+  private record Queued(
+      Supplier<Struct> value,
+      Supplier<Map<String, ?>> offset,
+      long weight,
+      @Nullable LongConsumer onAck) {}
+
+  private final String topic;
+  private final Map<String, ?> partition;
+  private final long maxUnacknowledged;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition ready = lock.newCondition();
+  private final Condition room = lock.newCondition();
+  private final Deque<Queued> queue = new ArrayDeque<>();
+  private final AtomicLong unacknowledged = new AtomicLong();
+  private final AtomicLong lastOffset = new AtomicLong();
+  private volatile boolean topicWentBack;
+  private volatile int maxRecordBytes = RecordEncoder.MAX_RECORD_BYTES;
+  private long queued;
+  private @Nullable PackedChanges pack;
+  private Supplier<Map<String, ?>> packOffset = Map::of;
+  private long packDue;
+  private @Nullable Throwable failure;
+
+  public RecordQueue(String topic, boolean promptAcks) {
+    this.topic = topic;
+    this.partition = SourceOffset.partition(topic);
+    this.maxUnacknowledged = promptAcks ? MAX_UNACKNOWLEDGED : MAX_PER_INTERVAL;
+  }
+
+  /** Holds for the runs that begin after this call. */
+  public void limitRecords(int bytes) {
+    maxRecordBytes = bytes;
+  }
+
+  int maxRecordBytes() {
+    return maxRecordBytes;
+  }
+
+  /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
+  void put(Struct value, long weight, Supplier<Map<String, ?>> offset, @Nullable LongConsumer onAck)
+      throws InterruptedException {
+    Queued record = new Queued(() -> value, offset, weight + 400, onAck);
+    lock.lockInterruptibly();
+    try {
+      while (queued > MAX_QUEUED) {
+        room.await();
+      }
+      endPack();
+      add(record);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Once there is room, gives {@code adding} the open pack, to add to it or to begin another. */
+  void pack(
+      Function<@Nullable PackedChanges, PackedChanges> adding, Supplier<Map<String, ?>> offset)
+      throws InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      while (queued > MAX_QUEUED) {
+        room.await();
+      }
+      PackedChanges holder = adding.apply(pack);
+      if (!holder.equals(pack)) {
+        endPack();
+        pack = holder;
+        packDue = System.nanoTime() + PACKING_NANOS;
+        ready.signal();
+      }
+      packOffset = offset;
+      if (holder.full()) {
+        endPack();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void endPack() {
+    if (pack != null) {
+      add(new Queued(pack::value, packOffset, pack.weight() + 400, null));
+      pack = null;
+    }
+  }
+
+  private void add(Queued record) {
+    queue.add(record);
+    queued += record.weight;
+    ready.signal();
+  }
+
+  /** Queues a record that belongs to no run, for the sake of its offset. */
+  public void notice(String text, Map<String, ?> offset) throws InterruptedException {
+    new RecordEncoder("", "", maxRecordBytes)
+        .control(
+            new Message.Notice(text),
+            (value, weight, last) -> put(value, weight, () -> offset, null));
+  }
+
+  /** Makes {@link #poll} throw, once all that was queued before has been handed over. */
+  public void fail(Throwable cause) {
+    lock.lock();
+    try {
+      endPack();
+      failure = cause;
+      ready.signal();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Waits only briefly, since Connect stops a task on the thread that polls it. */
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    List<SourceRecord> records = new ArrayList<>();
+    for (Queued record : take()) {
+      records.add(
+          new Weighed(
+              partition,
+              record.offset().get(),
+              topic,
+              record.value().get(),
+              record.weight(),
+              record.onAck()));
+    }
+    return records.isEmpty() ? null : records;
+  }
+
+  private List<Queued> take() throws InterruptedException {
+    lock.lockInterruptibly();
+    try {
+      long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
+      while (queue.isEmpty() || unacknowledged.get() > maxUnacknowledged) {
+        long now = System.nanoTime();
+        if (queue.isEmpty() && failure != null) {
+          throw failure instanceof ConnectException known ? known : new ConnectException(failure);
+        } else if (pack != null && packDue - now <= 0) {
+          endPack();
+        } else if (deadline - now <= 0) {
+          return List.of();
+        } else {
+          ready.awaitNanos((pack == null ? deadline : packDue) - now);
+        }
+      }
+      List<Queued> records = new ArrayList<>();
+      long polled = 0;
+      while (!queue.isEmpty() && polled < MAX_POLLED) {
+        Queued record = queue.remove();
+        records.add(record);
+        polled += record.weight;
+      }
+      queued -= polled;
+      unacknowledged.addAndGet(polled);
+      room.signalAll();
+      return records;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /**
+   * Whether Kafka's offsets have gone back since the last call, as when the topic is made again.
+   */
+  boolean topicWentBack() {
+    boolean wentBack = topicWentBack;
+    if (wentBack) {
+      topicWentBack = false;
+    }
+    return wentBack;
+  }
+
+  public void acknowledged(SourceRecord record, long kafkaOffset) {
+    if (kafkaOffset < lastOffset.getAndSet(kafkaOffset)) {
+      topicWentBack = true;
+    }
+    Weighed weighed = (Weighed) record;
+    if (weighed.onAck != null) {
+      weighed.onAck.accept(kafkaOffset);
+    }
+    long left = unacknowledged.addAndGet(-weighed.weight);
+    if (left <= maxUnacknowledged && left + weighed.weight > maxUnacknowledged) {
+      lock.lock();
+      try {
+        ready.signal();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  private static final class Weighed extends SourceRecord {
+    final long weight;
+    final @Nullable LongConsumer onAck;
+
+    Weighed(
+        Map<String, ?> partition,
+        Map<String, ?> offset,
+        String topic,
+        Struct value,
+        long weight,
+        @Nullable LongConsumer onAck) {
+      super(partition, offset, topic, 0, value.schema(), value);
+      this.weight = weight;
+      this.onAck = onAck;
+    }
+  }
+}

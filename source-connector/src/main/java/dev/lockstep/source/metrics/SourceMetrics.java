@@ -1,0 +1,38 @@
+package dev.lockstep.source.metrics;
+
+import dev.lockstep.common.task.Gauges;
+import dev.lockstep.common.task.Measured;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/** What the source shows over JMX. */
+public record SourceMetrics(
+    AtomicLong readUpTo,
+    AtomicLong lastHeartbeat,
+    Measured unstoredBytes,
+    Measured binlogMarginBytes,
+    Measured binlogMarginSeconds,
+    LongConsumer rowsChanged,
+    LongConsumer rowsCopied,
+    LongConsumer rowsChecksummed,
+    AtomicLong tablesToCopy,
+    AtomicLong checksumPasses,
+    AtomicLong voidViews,
+    AtomicLong retries) {
+
+  public static SourceMetrics in(Gauges gauges) {
+    return new SourceMetrics(
+        gauges.age("lag-seconds"),
+        gauges.age("heartbeat-age-seconds"),
+        gauges.measured("unstored-binlog-bytes"),
+        gauges.measured("binlog-margin-bytes"),
+        gauges.measured("binlog-margin-seconds"),
+        gauges.meter("rows-changed"),
+        gauges.meter("rows-copied"),
+        gauges.meter("rows-checksummed"),
+        gauges.number("tables-to-copy"),
+        gauges.number("checksum-passes-total"),
+        gauges.number("void-views-total"),
+        gauges.number("retries-total"));
+  }
+}

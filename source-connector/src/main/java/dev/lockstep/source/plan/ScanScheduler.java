@@ -1,0 +1,397 @@
+package dev.lockstep.source.plan;
+
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.source.metrics.SourceMetrics;
+import dev.lockstep.source.offset.Cursor;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The walks that are to do. The sweep takes every table in turn, first to copy it and then for each
+ * checksum pass, and survives a restart as the {@link Cursor}. Requested walks do not: a sink asks
+ * again.
+ *
+ * <p>No table starves another. Walks share the time in slices. One that cannot go on leaves the
+ * sweep, so that the sweep ends, and is tried again among the requested ones. While a sweep is
+ * long, the tables that it has finished are checksummed again at the usual interval.
+ */
+public final class ScanScheduler {
+  /** How many of the sweep's tables the cursor holds. */
+  private static final int LOOKAHEAD = 4;
+
+  private static final int SINKS_SLOWER_BY = 4;
+  private static final long POLL_MILLIS = 20;
+
+  /** How long a walk goes on before the others of its list have their turn. */
+  private static final long SLICE_MILLIS = 5_000;
+
+  /** A sweep that is shorter than this repeats no table, however short the interval. */
+  private static final long MIN_RECHECK_MILLIS = 10_000;
+
+  private final LongSupplier clock;
+  private final long began;
+  private final SchemaCache tables;
+  private final long checksumInterval;
+  private final SourceMetrics metrics;
+  private final List<TableScan> sweep = new ArrayList<>();
+  private final List<TableScan> requested = new ArrayList<>();
+
+  /** When the sweep under way finished each table, the earliest first. */
+  private final Map<TableId, Long> finished = new LinkedHashMap<>();
+
+  private long tickets;
+  private @Nullable Cursor resumeFrom;
+  private Cursor.Sweep phase;
+  private long passEnded;
+  private long firstPassAt;
+  private long checksumsRestUntil;
+  private boolean checksumming;
+  private boolean sweepsTurn;
+
+  public ScanScheduler(
+      SchemaCache tables, Cursor cursor, long checksumInterval, SourceMetrics metrics) {
+    this(tables, cursor, checksumInterval, metrics, System::currentTimeMillis);
+  }
+
+  ScanScheduler(
+      SchemaCache tables,
+      Cursor cursor,
+      long checksumInterval,
+      SourceMetrics metrics,
+      LongSupplier clock) {
+    this.clock = clock;
+    this.began = clock.getAsLong();
+    this.tables = tables;
+    this.checksumInterval = checksumInterval;
+    this.metrics = metrics;
+    this.resumeFrom = cursor;
+    this.phase = cursor.sweep();
+    this.passEnded = Math.max(0, Math.min(began, cursor.passEnded()));
+  }
+
+  /** Waits for a walk that can go on. The caller has it until {@link #release}. */
+  public synchronized TableScan take() throws InterruptedException {
+    while (true) {
+      startSweepIfDue();
+      recheckIfDue();
+      TableScan walk = pick();
+      if (walk != null) {
+        walk.busy = true;
+        walk.takenAt = clock.getAsLong();
+        checksumming |= walk.kind() == TableScan.Kind.CHECKSUM;
+        return walk;
+      }
+      long now = clock.getAsLong();
+      long next = !sweep.isEmpty() ? now : checksumInterval == 0 ? Long.MAX_VALUE : nextPassAt();
+      for (TableScan waiting : requested) {
+        next = Math.min(next, waiting.notBefore);
+      }
+      wait(Math.max(POLL_MILLIS, next - now));
+    }
+  }
+
+  public synchronized void release(TableScan walk) {
+    walk.busy = false;
+    walk.sliceMillis += clock.getAsLong() - walk.takenAt;
+    if (walk.sliceMillis >= SLICE_MILLIS) {
+      walk.sliceMillis = 0;
+      walk.lengthy = true;
+      walk.growth.sliceEnded();
+      walk.ticket = ++tickets;
+    } else if (walk.failedLast()) {
+      walk.ticket = ++tickets;
+    }
+    checksumming &= walk.kind() != TableScan.Kind.CHECKSUM;
+    checksumsRestUntil = Math.max(checksumsRestUntil, walk.restUntil);
+    metrics.tablesToCopy().set(all().filter(other -> other.kind() == TableScan.Kind.COPY).count());
+    notifyAll();
+  }
+
+  /** Notes a range as done. Returns the cursor that says so. */
+  public synchronized Cursor advance(TableScan walk, @Nullable Row upTo) {
+    walk.advance(upTo);
+    if (upTo != null && !upTo.equals(walk.span.upTo())) {
+      return cursor();
+    }
+    if (walk.purpose == TableScan.Purpose.REPAIR && walk.kind() == TableScan.Kind.COPY) {
+      add(
+          new TableScan(
+              walk.table(), TableScan.Kind.CHECKSUM, walk.purpose, walk.span, walk.keyShape));
+    }
+    if (walk.purpose == TableScan.Purpose.SWEEP && !sweep.isEmpty()) {
+      finished.remove(walk.table());
+      finished.put(walk.table(), clock.getAsLong());
+    }
+    return drop(walk);
+  }
+
+  /** Ends a walk. Returns the cursor that says so. */
+  public synchronized Cursor drop(TableScan walk) {
+    requested.remove(walk);
+    if (sweep.remove(walk) && sweep.isEmpty()) {
+      endSweep();
+    }
+    return cursor();
+  }
+
+  /** Takes a walk out of the sweep, to go on after a rest. Returns the cursor that says so. */
+  public synchronized Cursor stall(TableScan walk, Duration rest) {
+    Cursor cursor = drop(walk);
+    // Otherwise each of an operator's requests would add a walk that is tried again for ever.
+    requested.removeIf(
+        other ->
+            other.stalled
+                && !other.busy
+                && does(other, walk.table(), walk.kind())
+                && other.rest().equals(walk.rest()));
+    walk.stallUntil(clock.getAsLong() + rest.toMillis());
+    walk.ticket = ++tickets;
+    requested.add(walk);
+    return cursor;
+  }
+
+  /** Ends these tables' rests: DDL may have removed the cause, as by giving a table a key. */
+  public synchronized void retryNow(Collection<TableId> changed) {
+    all().filter(walk -> changed.contains(walk.table())).forEach(walk -> walk.notBefore = 0);
+    notifyAll();
+  }
+
+  /** For a walk whose bounds are no keys. Returns true if it starts over, false if it ends. */
+  public synchronized boolean discardBounds(TableScan walk) {
+    if (walk.span.upTo() != null) {
+      drop(walk);
+      return false;
+    }
+    walk.startOver();
+    return true;
+  }
+
+  /** For a walk that cannot go on now: it waits if its table's definition may yet turn up. */
+  public synchronized void postponeOrDrop(TableScan walk, boolean definitionMissing) {
+    if (definitionMissing && tables.mayExist(walk.table())) {
+      walk.notBefore = clock.getAsLong() + POLL_MILLIS;
+    } else {
+      drop(walk);
+    }
+  }
+
+  /** Copies a table from its start, unless that is about to happen anyway. */
+  public synchronized void copyAgain(TableId table) {
+    retryNow(List.of(table));
+    if (all()
+        .noneMatch(
+            w -> does(w, table, TableScan.Kind.COPY) && w.rest().equals(KeyRange.ALL) && !w.busy)) {
+      add(new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""));
+    }
+  }
+
+  public synchronized boolean isCopying(TableId table) {
+    return all().anyMatch(walk -> does(walk, table, TableScan.Kind.COPY));
+  }
+
+  public synchronized void add(TableScan walk) {
+    tickets++;
+    walk.ticket = walk.purpose == TableScan.Purpose.REPAIR ? -tickets : tickets;
+    requested.add(walk);
+    notifyAll();
+  }
+
+  /** Whether this is under way, or sure to come soon. */
+  public synchronized boolean plans(TableId table, TableScan.Kind kind) {
+    if (kind == TableScan.Kind.CHECKSUM && firstPassAt != 0) {
+      firstPassAt = 0;
+      notifyAll();
+    }
+    startSweepIfDue();
+    boolean passFollows = phase == Cursor.Sweep.COPY && checksumInterval > 0;
+    return (kind == TableScan.Kind.CHECKSUM && passFollows)
+        || all().anyMatch(walk -> does(walk, table, kind));
+  }
+
+  private Stream<TableScan> all() {
+    return Stream.concat(requested.stream(), sweep.stream());
+  }
+
+  private static boolean does(TableScan walk, TableId table, TableScan.Kind kind) {
+    return walk.kind() == kind && walk.table().equals(table);
+  }
+
+  /** A repair goes first for one slice; the sweep and other requests take turns. */
+  private @Nullable TableScan pick() {
+    TableScan asked = first(requested.stream(), requested);
+    TableScan swept = first(underWay(), sweep);
+    if (asked == null || swept == null) {
+      return asked == null ? swept : asked;
+    } else if (asked.ticket < 0) {
+      return asked;
+    }
+    sweepsTurn = !sweepsTurn;
+    return sweepsTurn ? swept : asked;
+  }
+
+  private @Nullable TableScan first(Stream<TableScan> candidates, List<TableScan> list) {
+    long now = clock.getAsLong();
+    boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
+    return candidates
+        .filter(walk -> !walk.busy && walk.notBefore <= now)
+        .filter(walk -> walk.kind() == TableScan.Kind.COPY || mayChecksum)
+        .sorted(Comparator.comparingLong(walk -> walk.ticket))
+        .filter(walk -> !awaitsAncestor(walk, list))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /**
+   * The sweep's walks that may go on. A restart loses the work on all but the first few, which the
+   * cursor holds, so the others get a single slice. That is enough for a small table.
+   */
+  private Stream<TableScan> underWay() {
+    Predicate<TableScan> free = walk -> !awaitsAncestor(walk, sweep);
+    Stream<TableScan> first = sweep.stream().filter(free).limit(LOOKAHEAD);
+    Stream<TableScan> fresh =
+        sweep.stream().filter(w -> !w.lengthy && !w.failedLast()).filter(free).limit(LOOKAHEAD);
+    Stream<TableScan> failing = sweep.stream().filter(TableScan::failedLast);
+    return Stream.concat(Stream.concat(first, fresh), failing);
+  }
+
+  /** A sink can run a cascade only through tables that it holds whole, so those go first. */
+  private boolean awaitsAncestor(TableScan walk, List<TableScan> others) {
+    if (walk.kind() != TableScan.Kind.COPY) {
+      return false;
+    }
+    Cascades cascades = tables.cascades();
+    Set<TableId> above = new HashSet<>(cascades.ancestors(walk.table()));
+    above.removeAll(cascades.descendants(walk.table()));
+    return !above.isEmpty()
+        && others.stream()
+            .anyMatch(
+                w -> w.kind() == TableScan.Kind.COPY && !w.stalled && above.contains(w.table()));
+  }
+
+  private List<TableScan> open() {
+    return sweep.subList(0, Math.min(LOOKAHEAD, sweep.size()));
+  }
+
+  private Cursor cursor() {
+    List<Cursor.Open> open =
+        open().stream().map(w -> new Cursor.Open(w.table(), w.after, w.keyShape)).toList();
+    return new Cursor(phase, open, sweep.size() > LOOKAHEAD, passEnded);
+  }
+
+  private void startSweepIfDue() {
+    if (resumeFrom != null) {
+      if (phase == Cursor.Sweep.COPY || (phase == Cursor.Sweep.CHECKSUM && checksumInterval > 0)) {
+        resume(resumeFrom);
+      }
+      resumeFrom = null;
+      if (sweep.isEmpty()) {
+        phase = Cursor.Sweep.NONE;
+      }
+    }
+    if (phase == Cursor.Sweep.NONE && checksumInterval > 0 && clock.getAsLong() >= nextPassAt()) {
+      phase = Cursor.Sweep.CHECKSUM;
+      List<TableId> order = tables.inCopyOrder();
+      // Each pass begins with fresh schema records, so that sinks check their definitions too.
+      tables.doubt(order);
+      Set<TableId> carriedOver = carriedOver();
+      order.stream()
+          .filter(table -> !carriedOver.contains(table))
+          .forEach(table -> sweep.add(sweepWalk(table, null, "")));
+      if (sweep.isEmpty()) {
+        endSweep();
+      }
+    }
+  }
+
+  /** The tables whose checksum an earlier sweep began and left among the requested walks. */
+  private Set<TableId> carriedOver() {
+    return requested.stream()
+        .filter(
+            walk ->
+                walk.purpose == TableScan.Purpose.SWEEP && walk.kind() == TableScan.Kind.CHECKSUM)
+        .map(TableScan::table)
+        .collect(Collectors.toSet());
+  }
+
+  private void recheckIfDue() {
+    if (checksumInterval == 0) {
+      return;
+    }
+    long now = clock.getAsLong();
+    List<TableId> due =
+        finished.entrySet().stream()
+            .takeWhile(
+                done -> now - done.getValue() >= Math.max(MIN_RECHECK_MILLIS, checksumInterval))
+            .map(Map.Entry::getKey)
+            .toList();
+    if (!due.isEmpty()) {
+      tables.doubt(due);
+      for (TableId table : due) {
+        finished.remove(table);
+        add(
+            new TableScan(
+                table, TableScan.Kind.CHECKSUM, TableScan.Purpose.SWEEP, KeyRange.ALL, ""));
+      }
+    }
+  }
+
+  /** A table that this misses, because DDL has changed the order, is asked for by the sinks. */
+  private void resume(Cursor cursor) {
+    List<TableId> order = tables.inCopyOrder();
+    int last = -1;
+    for (Cursor.Open open : cursor.open()) {
+      sweep.add(sweepWalk(open.table(), open.after(), open.keyShape()));
+      last = Math.max(last, order.indexOf(open.table()));
+    }
+    if (cursor.more()) {
+      order.subList(last + 1, order.size()).forEach(table -> sweep.add(sweepWalk(table, null, "")));
+    }
+    if (!sweep.isEmpty()) {
+      order.forEach(table -> finished.put(table, began));
+      sweep.forEach(walk -> finished.remove(walk.table()));
+    }
+  }
+
+  private TableScan sweepWalk(TableId table, @Nullable Row after, String keyShape) {
+    TableScan.Kind kind =
+        phase == Cursor.Sweep.COPY ? TableScan.Kind.COPY : TableScan.Kind.CHECKSUM;
+    TableScan walk =
+        new TableScan(table, kind, TableScan.Purpose.SWEEP, new KeyRange(after, null), keyShape);
+    walk.ticket = ++tickets;
+    return walk;
+  }
+
+  private long nextPassAt() {
+    // The interval may be Long.MAX_VALUE, for "never again".
+    long pause = passEnded == 0 ? 0 : Math.min(checksumInterval, Long.MAX_VALUE - passEnded);
+    return Math.max(firstPassAt, passEnded + pause);
+  }
+
+  private void endSweep() {
+    if (phase == Cursor.Sweep.CHECKSUM) {
+      passEnded = clock.getAsLong();
+      metrics.checksumPasses().incrementAndGet();
+    } else {
+      // Sinks write more slowly than we read. The first to finish asks for the pass sooner.
+      long now = clock.getAsLong();
+      firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
+    }
+    phase = Cursor.Sweep.NONE;
+    finished.clear();
+  }
+}

@@ -1,0 +1,220 @@
+package dev.lockstep.source.plan;
+
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The captured tables' definitions. One that is not in doubt is true at the stream's current
+ * position: the binlog's reader puts a table in doubt as it passes DDL on it, and only a view whose
+ * window held no such DDL takes it out again.
+ */
+public final class SchemaCache {
+
+  /** A table as views read it. */
+  public record Known(Message.Schemas.Table described, TableSql sql, String keyShape) {
+    public static Known of(Message.Schemas.Table table) {
+      return new Known(table, new TableSql(table.definition()), KeyShape.of(table.definition()));
+    }
+
+    static Known of(TableDefinition definition, long estimatedRows) {
+      return of(new Message.Schemas.Table(definition, estimatedRows));
+    }
+  }
+
+  private final Map<TableId, Known> known = new TreeMap<>();
+  private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
+  private final Set<TableId> doubted = new HashSet<>();
+  private final Set<TableId> beingRead = new HashSet<>();
+  private final Set<TableId> renamedMeanwhile = new HashSet<>();
+  private Cascades cascades = new Cascades(List.of());
+  private boolean catalogWanted = true;
+  private volatile boolean announced;
+
+  public synchronized void doubt(Collection<TableId> tables) {
+    doubted.addAll(tables);
+    notifyAll();
+  }
+
+  /** Rows that do not fit the known definition show DDL that was kept out of the binlog. */
+  void check(Layout layout) {
+    if (announced && !layout.fingerprint().equals(fingerprints.get(layout.table()))) {
+      synchronized (this) {
+        if (!inDoubt(layout.table())) {
+          doubt(List.of(layout.table()));
+        }
+      }
+    }
+  }
+
+  /** Asks for a schema record of all tables. */
+  public synchronized void wantCatalog() {
+    catalogWanted = true;
+    notifyAll();
+  }
+
+  /** Waits until the run's first schema record has been written. */
+  public synchronized void awaitAnnounced() throws InterruptedException {
+    while (!announced) {
+      wait();
+    }
+  }
+
+  /** All tables, each after those whose changes cascade to it. */
+  public synchronized List<TableId> inCopyOrder() {
+    Map<TableId, Integer> depths = new HashMap<>();
+    for (TableId table : known.keySet()) {
+      Set<TableId> lineage = new HashSet<>(cascades.ancestors(table));
+      lineage.add(table);
+      depths.put(table, lineage.size());
+    }
+    return known.keySet().stream().sorted(Comparator.comparing(depths::get)).toList();
+  }
+
+  public synchronized Cascades cascades() {
+    return cascades;
+  }
+
+  /** The tables there, counting those that are not known yet. */
+  public synchronized List<TableId> inDatabase(String database) {
+    return Stream.of(known.keySet(), doubted, beingRead)
+        .flatMap(Set::stream)
+        .filter(table -> table.database().equals(database))
+        .toList();
+  }
+
+  /** The tables whose foreign keys name one of these, and so change with its names. */
+  public synchronized List<TableId> referringTo(Collection<TableId> parents) {
+    return known.values().stream()
+        .filter(table -> refersTo(table, parents))
+        .map(table -> table.described().definition().id())
+        .toList();
+  }
+
+  /**
+   * Notes that these tables or their columns have changed names. Returns whether a table whose
+   * foreign keys are not known for now may refer to them.
+   */
+  public synchronized boolean renamed(Collection<TableId> parents) {
+    if (!beingRead.isEmpty()) {
+      renamedMeanwhile.addAll(parents);
+    }
+    return !announced || !beingRead.isEmpty() || !doubted.isEmpty();
+  }
+
+  private static boolean refersTo(Known table, Collection<TableId> parents) {
+    return table.described().definition().foreignKeys().stream()
+        .anyMatch(key -> parents.contains(key.parent()));
+  }
+
+  /** The latest definition that was read, in doubt or not. */
+  public synchronized @Nullable TableDefinition definition(TableId table) {
+    Known latest = known.get(table);
+    return latest == null ? null : latest.described().definition();
+  }
+
+  public synchronized boolean mayExist(TableId table) {
+    return known.containsKey(table) || inDoubt(table);
+  }
+
+  /** Returns null unless the table and all that cascades to it are known and beyond doubt. */
+  public synchronized @Nullable Known certain(TableId table) {
+    return inDoubt(table) || cascades.ancestors(table).stream().anyMatch(this::inDoubt)
+        ? null
+        : known.get(table);
+  }
+
+  private boolean inDoubt(TableId table) {
+    return doubted.contains(table) || beingRead.contains(table);
+  }
+
+  public synchronized boolean doubtedAgain(TableId table) {
+    return doubted.contains(table);
+  }
+
+  public boolean announced() {
+    return announced;
+  }
+
+  /** Returns whether there are definitions to read or to announce, after waiting for that. */
+  public synchronized boolean awaitWork(Duration limit) throws InterruptedException {
+    long deadline = System.nanoTime() + limit.toNanos();
+    while (!catalogWanted && doubted.isEmpty() && beingRead.isEmpty()) {
+      long left = deadline - System.nanoTime();
+      if (left <= 0) {
+        return false;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, left);
+    }
+    return true;
+  }
+
+  public synchronized Set<TableId> names() {
+    return new HashSet<>(known.keySet());
+  }
+
+  /** Opens a window on the tables in doubt, and returns them. */
+  public synchronized Set<TableId> beginReading() {
+    beingRead.addAll(doubted);
+    doubted.clear();
+    return new TreeSet<>(beingRead);
+  }
+
+  /** Closes the window. Returns those of the tables found that it did not put in doubt again. */
+  public synchronized List<Message.Schemas.Table> endReading(
+      Set<TableId> read, Map<TableId, Known> found) {
+    List<Message.Schemas.Table> settled = new ArrayList<>();
+    for (TableId id : read) {
+      Known table = found.get(id);
+      if (table != null && refersTo(table, renamedMeanwhile)) {
+        doubted.add(id);
+      }
+      if (doubted.contains(id)) {
+        continue;
+      }
+      if (table == null) {
+        known.remove(id);
+        fingerprints.remove(id);
+      } else {
+        known.put(id, table);
+        fingerprints.put(id, table.sql().layout().fingerprint());
+        settled.add(table.described());
+      }
+    }
+    beingRead.clear();
+    renamedMeanwhile.clear();
+    cascades =
+        new Cascades(known.values().stream().map(table -> table.described().definition()).toList());
+    return settled;
+  }
+
+  /** Returns all tables if they are wanted and none is in doubt; otherwise null. */
+  public synchronized @Nullable List<Message.Schemas.Table> takeCatalog() {
+    if (!catalogWanted || !doubted.isEmpty()) {
+      return null;
+    }
+    catalogWanted = false;
+    announced = true;
+    notifyAll();
+    return known.values().stream().map(Known::described).toList();
+  }
+}

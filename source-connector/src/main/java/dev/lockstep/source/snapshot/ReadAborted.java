@@ -1,0 +1,17 @@
+package dev.lockstep.source.snapshot;
+
+/** A read was ended early. Its locks are released, and what it has read is worth nothing. */
+final class ReadAborted extends Exception {
+  private static final long serialVersionUID = 1L;
+
+  final transient Stall stall;
+
+  /** Whether a try a moment later may succeed. */
+  final boolean retriable;
+
+  ReadAborted(Stall stall, boolean retriable) {
+    super(stall.why(), null, false, false);
+    this.stall = stall;
+    this.retriable = retriable;
+  }
+}

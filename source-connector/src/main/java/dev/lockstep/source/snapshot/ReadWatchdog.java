@@ -1,0 +1,216 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Ends a read of a table that lasts too long, or that DDL waits for.
+ *
+ * <p>A waiting exclusive metadata lock blocks every new reader of its table. So a second connection
+ * sees it by a {@code SELECT} that times out, which needs no further privilege.
+ *
+ * <p>The server notices a lost client only when it sends to it, and until then the statement keeps
+ * its lock. So the session of every read whose connection was cut or lost is killed too.
+ */
+public final class ReadWatchdog {
+  private static final Logger LOG = LoggerFactory.getLogger(ReadWatchdog.class);
+  private static final long PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final Duration LAST_KILL_TIMEOUT = Duration.ofSeconds(2);
+  private static final int UNKNOWN_THREAD = 1094;
+
+  /** Statements that hold a table's metadata lock, and have released it when they return. */
+  interface Work<T> {
+    T run() throws SQLException, IOException, InterruptedException, ReadAborted;
+  }
+
+  /** How long a read may last, and what is said of it afterwards. */
+  record Limit(Duration time, Stall stall) {}
+
+  private static final class Read {
+    final TableId table;
+    final Connection connection;
+    final String sessionName;
+    final @Nullable Limit limit;
+    final long started = System.nanoTime();
+    long probed = started;
+    @Nullable ReadAborted aborted;
+
+    Read(TableId table, Connection connection, String sessionName, @Nullable Limit limit) {
+      this.table = table;
+      this.connection = connection;
+      this.sessionName = sessionName;
+      this.limit = limit;
+    }
+
+    long nanosLeft(long now) {
+      // The conversion saturates, where Duration.toNanos would throw.
+      return limit == null
+          ? Long.MAX_VALUE
+          : TimeUnit.NANOSECONDS.convert(limit.time()) - (now - started);
+    }
+  }
+
+  private final Endpoint endpoint;
+  private final SnapshotConnection own;
+  private final List<Read> running = new ArrayList<>();
+  private final List<Read> toKill = new ArrayList<>();
+  private boolean stopped;
+
+  public ReadWatchdog(Endpoint endpoint, SnapshotConnection own) {
+    this.endpoint = endpoint;
+    this.own = own;
+  }
+
+  /** Runs the work, which uses the session, on the caller's thread. */
+  <T> T watch(SnapshotConnection session, TableId table, @Nullable Limit limit, Work<T> work)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
+    Read read = begin(table, session.connection(), session.name(), limit);
+    T result;
+    try {
+      result = work.run();
+    } catch (SQLException | IOException | InterruptedException | ReadAborted | RuntimeException e) {
+      session.cut();
+      end(read, session);
+      throw e;
+    }
+    // A result that is cut off may seem to have come to its end.
+    end(read, session);
+    return result;
+  }
+
+  private synchronized Read begin(
+      TableId table, Connection connection, String sessionName, @Nullable Limit limit)
+      throws InterruptedException {
+    while (stopped) {
+      // The run is ending, and will interrupt this thread.
+      wait();
+    }
+    Read read = new Read(table, connection, sessionName, limit);
+    running.add(read);
+    notifyAll();
+    return read;
+  }
+
+  private synchronized void end(Read read, SnapshotConnection session) throws ReadAborted {
+    if (running.remove(read) && Sessions.isClosed(read.connection)) {
+      toKill.add(read);
+      notifyAll();
+    }
+    if (read.aborted != null) {
+      session.cut();
+      throw read.aborted;
+    }
+  }
+
+  private synchronized void abort(Read read, Stall stall, boolean retriable) {
+    if (running.remove(read)) {
+      LOG.info("Ending a read of {}: {}", read.table, stall.why());
+      read.aborted = new ReadAborted(stall, retriable);
+      toKill.add(read);
+      Sessions.cut(read.connection);
+    }
+  }
+
+  public void run() throws IOException, InterruptedException {
+    try {
+      while (true) {
+        List<Read> due = awaitWork();
+        own.attempt(() -> killAndProbe(due));
+      }
+    } finally {
+      killTheRest();
+    }
+  }
+
+  /** Aborts the reads that are past their limit. Returns those that are due for a probe. */
+  private synchronized List<Read> awaitWork() throws InterruptedException {
+    while (true) {
+      long now = System.nanoTime();
+      long pause = Long.MAX_VALUE;
+      List<Read> due = new ArrayList<>();
+      for (Read read : List.copyOf(running)) {
+        long untilProbe = PROBE_NANOS - (now - read.probed);
+        if (read.limit != null && read.nanosLeft(now) <= 0) {
+          abort(read, read.limit.stall(), false);
+        } else if (untilProbe <= 0) {
+          read.probed = now;
+          due.add(read);
+        } else {
+          pause = Math.min(pause, Math.min(untilProbe, read.nanosLeft(now)));
+        }
+      }
+      if (!due.isEmpty() || !toKill.isEmpty()) {
+        return due;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, pause);
+    }
+  }
+
+  private void killAndProbe(List<Read> due) throws SQLException, IOException {
+    try {
+      kill(own.connection());
+      for (Read read : due) {
+        if (own.isLocked(read.table)) {
+          abort(read, Stall.LOCKED, true);
+          kill(own.connection());
+        }
+      }
+    } catch (SQLException e) {
+      Stall unwatched =
+          Stall.brief(
+              "the connection that watches for waiting DDL failed: " + Failures.describe(e));
+      due.forEach(read -> abort(read, unwatched, true));
+      throw e;
+    }
+  }
+
+  private void kill(Connection connection) throws SQLException {
+    for (Read read = nextToKill(null); read != null; read = nextToKill(read)) {
+      // A remembered id could be another session's, after a restart of the server.
+      String id = Queries.string(connection, "SELECT IS_USED_LOCK(?)", read.sessionName);
+      try {
+        if (id != null) {
+          Queries.execute(connection, "KILL " + Long.parseLong(id));
+        }
+      } catch (SQLException e) {
+        if (e.getErrorCode() != UNKNOWN_THREAD) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private synchronized @Nullable Read nextToKill(@Nullable Read killed) {
+    toKill.remove(killed);
+    return toKill.isEmpty() ? null : toKill.get(0);
+  }
+
+  /** The run's own connections are cut by now, so this takes a new one. */
+  private void killTheRest() {
+    synchronized (this) {
+      stopped = true;
+      toKill.addAll(running);
+      if (toKill.isEmpty()) {
+        return;
+      }
+    }
+    try (Connection connection = endpoint.connect(LAST_KILL_TIMEOUT)) {
+      kill(connection);
+    } catch (SQLException e) {
+      LOG.info("A read may still be running on the source: {}", Failures.describe(e));
+    }
+  }
+}

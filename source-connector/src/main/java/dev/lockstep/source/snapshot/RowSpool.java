@@ -1,0 +1,143 @@
+package dev.lockstep.source.snapshot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.common.value.Row;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows between the source's read and Kafka, in bounded memory. All but the last chunk go to a
+ * temporary file that only its owner can read. On Unix the file loses its name as it is opened, so
+ * not even a killed worker leaves rows behind.
+ */
+final class RowSpool implements AutoCloseable {
+  private static final long CHUNK_WEIGHT = 1 << 20;
+  private static final int BUFFER_BYTES = 1 << 16;
+
+  /** What is left free for the worker's other files. */
+  static final long RESERVE_BYTES = 16 << 20;
+
+  private static final int NULL = 0;
+  private static final int NUMBER = 1;
+  private static final int TEXT = 2;
+  private static final int BYTES = 3;
+
+  /** Takes the rows back, a chunk at a time. */
+  interface Chunks {
+    void accept(List<Row> rows) throws InterruptedException;
+  }
+
+  private final Path directory;
+  private final long reserve;
+  private final List<Row> chunk = new ArrayList<>();
+  private long weight;
+  private long chunksWritten;
+  private @Nullable FileChannel file;
+
+  RowSpool(Path directory, long reserve) {
+    this.directory = directory;
+    this.reserve = reserve;
+  }
+
+  void add(Row row) throws IOException {
+    if (weight > CHUNK_WEIGHT) {
+      writeChunk();
+    }
+    chunk.add(row);
+    weight += row.weight();
+  }
+
+  /** Gives all rows back in their order. */
+  void drain(Chunks chunks) throws IOException, InterruptedException {
+    if (file != null) {
+      DataInputStream in =
+          new DataInputStream(
+              new BufferedInputStream(Channels.newInputStream(file.position(0)), BUFFER_BYTES));
+      for (long i = 0; i < chunksWritten; i++) {
+        List<Row> rows = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+          rows.add(read(in));
+        }
+        chunks.accept(rows);
+      }
+    }
+    chunks.accept(chunk);
+  }
+
+  private void writeChunk() throws IOException {
+    if (file == null) {
+      file =
+          FileChannel.open(
+              Files.createTempFile(directory, "lockstep-", ".rows"),
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
+    }
+    if (directory.toFile().getUsableSpace() - weight < reserve) {
+      throw new IOException("the disk is nearly full after %d MB".formatted(file.size() >> 20));
+    }
+    DataOutputStream out =
+        new DataOutputStream(
+            new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
+    out.writeInt(chunk.size());
+    for (Row row : chunk) {
+      write(out, row);
+    }
+    out.flush();
+    chunksWritten++;
+    chunk.clear();
+    weight = 0;
+  }
+
+  private static void write(DataOutputStream out, Row row) throws IOException {
+    out.writeInt(row.size());
+    for (int i = 0; i < row.size(); i++) {
+      Object value = row.get(i);
+      if (value == null) {
+        out.write(NULL);
+      } else if (value instanceof Long number) {
+        out.write(NUMBER);
+        out.writeLong(number);
+      } else {
+        byte[] bytes = value instanceof String text ? text.getBytes(UTF_8) : (byte[]) value;
+        out.write(value instanceof String ? TEXT : BYTES);
+        out.writeInt(bytes.length);
+        out.write(bytes);
+      }
+    }
+  }
+
+  private static Row read(DataInputStream in) throws IOException {
+    @Nullable Object[] values = new Object[in.readInt()];
+    for (int i = 0; i < values.length; i++) {
+      int tag = in.readByte();
+      if (tag == NUMBER) {
+        values[i] = in.readLong();
+      } else if (tag != NULL) {
+        byte[] bytes = new byte[in.readInt()];
+        in.readFully(bytes);
+        values[i] = tag == TEXT ? new String(bytes, UTF_8) : bytes;
+      }
+    }
+    return new Row(values);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (file != null) {
+      file.close();
+    }
+  }
+}

@@ -1,0 +1,148 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.stream.Lineage;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.Lineages;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Reads the definitions that are in doubt, and writes them as schema records. */
+public final class SchemaReader {
+  /** A sink can take over a captured table without any DDL, so that has to be looked for. */
+  private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
+
+  private final Stage stage;
+  private final SchemaCache tables;
+  private final SnapshotConnection session;
+  private final TableFilter scope;
+  private final boolean checksums;
+  private boolean listed;
+  private Map<TableId, Lineage> lineages = Map.of();
+
+  public SchemaReader(
+      Stage stage, SnapshotConnection session, TableFilter scope, boolean checksums) {
+    this.stage = stage;
+    this.tables = stage.tables();
+    this.session = session;
+    this.scope = scope;
+    this.checksums = checksums;
+  }
+
+  public void run() throws IOException, InterruptedException {
+    while (true) {
+      session.attempt(tables.awaitWork(LINEAGE_PERIOD) ? this::view : () -> readLineages(Set.of()));
+    }
+  }
+
+  /** Any table but those {@code beingRead} whose lineage has changed is announced again. */
+  private void readLineages(Set<TableId> beingRead) throws SQLException, IOException {
+    Set<TableId> captured = tables.names();
+    captured.addAll(beingRead);
+    Map<TableId, Lineage> before = lineages;
+    lineages = Lineages.read(session.connection(), captured);
+    tables.doubt(
+        captured.stream()
+            .filter(
+                table ->
+                    !beingRead.contains(table)
+                        && !Objects.equals(before.get(table), lineages.get(table)))
+            .toList());
+  }
+
+  private void view() throws SQLException, IOException, InterruptedException {
+    Set<TableId> wanted;
+    Position since;
+    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+      wanted = tables.beginReading();
+      since = turn.position();
+    }
+    session.awaitVisible(since);
+    Catalog catalog = new Catalog(session.connection());
+    if (!listed) {
+      tables.doubt(catalog.tables(scope.databases()).stream().filter(scope::matches).toList());
+      listed = true;
+      return;
+    }
+    Map<TableId, SchemaCache.Known> found = new HashMap<>();
+    Map<TableId, Exception> failed = new HashMap<>();
+    for (TableId table : wanted) {
+      try {
+        TableDefinition definition = catalog.definition(table);
+        if (definition != null) {
+          requireReplicable(definition);
+          found.put(
+              table,
+              SchemaCache.Known.of(
+                  new Message.Schemas.Table(
+                      definition,
+                      catalog.estimatedRows(table),
+                      catalog.autoIncrement(definition),
+                      null)));
+        }
+      } catch (SQLException | RuntimeException e) {
+        if (e instanceof SQLException sql && Failures.isPassing(sql)) {
+          throw sql;
+        }
+        failed.put(table, e);
+      }
+    }
+    readLineages(wanted);
+    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+      for (Map.Entry<TableId, Exception> failure : failed.entrySet()) {
+        // DDL that ran meanwhile explains any failure.
+        if (tables.doubtedAgain(failure.getKey())) {
+          continue;
+        } else if (failure.getValue() instanceof SQLException sql) {
+          throw sql;
+        }
+        throw (RuntimeException) failure.getValue();
+      }
+      emit(tables.endReading(wanted, found));
+    }
+  }
+
+  private void emit(List<Message.Schemas.Table> settled) throws InterruptedException {
+    List<Message.Schemas.Table> all = tables.takeCatalog();
+    if (all != null) {
+      stage.emitter().view(schemas(all, true), null, stage.answers().catalog());
+    } else if (tables.announced() && !settled.isEmpty()) {
+      stage.emitter().view(schemas(settled, false), null, null);
+    }
+  }
+
+  private Message.Schemas schemas(List<Message.Schemas.Table> described, boolean complete) {
+    return new Message.Schemas(
+        described.stream()
+            .map(table -> table.withLineage(lineages.get(table.definition().id())))
+            .toList(),
+        complete,
+        scope,
+        checksums);
+  }
+
+  private void requireReplicable(TableDefinition table) {
+    if (!table.engine().equalsIgnoreCase("InnoDB")) {
+      throw new Refusal(
+          "Table %s uses the %s engine, which has no snapshots or transactions to replicate it by. Add it to table.exclude.list, or run this on the source, then restart the task:\nALTER TABLE %s ENGINE=InnoDB;"
+              .formatted(table.id(), table.engine(), table.id()));
+    }
+    Cascades.requireParents(table, scope::matches);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.lockstep.source.snapshot;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** Why a table cannot be read for now, and how long it rests before the next try. */
+record Stall(String why, Duration rest) {
+  private static final Duration BRIEF = Duration.ofSeconds(30);
+
+  /** For a try that holds the stream for long. */
+  private static final Duration LONG = Duration.ofHours(1);
+
+  static final Stall LOCKED =
+      new Stall(
+          "another session holds or waits for an exclusive metadata lock on it, as DDL and LOCK"
+              + " TABLES do; SHOW PROCESSLIST on the source shows which",
+          Duration.ofSeconds(15));
+
+  static final Stall NO_TABLESPACE = brief("its tablespace is discarded; run IMPORT TABLESPACE");
+
+  static final Stall OUTRUN =
+      brief(
+          "rows are inserted faster than they can be read; it goes on, and ends once the inserts"
+              + " slow down");
+
+  static Stall brief(String why) {
+    return new Stall(why, BRIEF);
+  }
+
+  static Stall heldTooLong(boolean keyed) {
+    return new Stall(
+        keyed
+            ? "foreign key cascades keep reaching it, so it must be read in one piece, which held"
+                + " the stream for more than hold.max.ms; raise that setting"
+            : "reading it in one piece held the stream for more than hold.max.ms; give it a primary"
+                + " key or raise that setting",
+        LONG);
+  }
+
+  static Stall noSpool(Path directory, IOException failure) {
+    return new Stall(
+        "it is read in one piece, and its rows cannot be written to %s on the Connect worker (%s); make room there or set the worker's java.io.tmpdir, then restart the task"
+            .formatted(directory, failure),
+        LONG);
+  }
+}

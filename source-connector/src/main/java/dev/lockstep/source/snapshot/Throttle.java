@@ -1,0 +1,75 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.source.config.ReadLimits;
+import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.server.SourceServer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Paces the reading of ranges, over all of a run's threads. */
+public final class Throttle {
+  private static final Logger LOG = LoggerFactory.getLogger(Throttle.class);
+  private static final int BUSY_WAITS = 20;
+  private static final long BUSY_WAIT_MILLIS = 500;
+
+  /** Only a table that is read in one piece owes more, and other tables must not wait it out. */
+  private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final ReadLimits limits;
+  private final Map<TableScan.Kind, Long> freeAt = new EnumMap<>(TableScan.Kind.class);
+  private final AtomicBoolean busy = new AtomicBoolean();
+
+  public Throttle(ReadLimits limits) {
+    this.limits = limits;
+  }
+
+  Duration maxHold() {
+    return limits.maxHold();
+  }
+
+  /** The most rows that one range may have: about half a second's worth. */
+  int maxRows(TableScan.Kind kind) {
+    return rate(kind) == 0 ? Integer.MAX_VALUE : Math.max(1, rate(kind) / 2);
+  }
+
+  /** Waits while the server is busy, but not for good. */
+  void yieldTo(SourceServer server) throws SQLException, InterruptedException {
+    for (int i = 0; i < BUSY_WAITS; i++) {
+      if (server.threadsRunning() <= limits.busyThreads()) {
+        busy.set(false);
+        return;
+      }
+      if (!busy.getAndSet(true)) {
+        LOG.info(
+            "Slowing copies and checksums down: Threads_running is above busy.threads.running={}",
+            limits.busyThreads());
+      }
+      Thread.sleep(BUSY_WAIT_MILLIS);
+    }
+  }
+
+  /** Waits until the rows that were read since {@code started} are within the rate. */
+  void pay(TableScan.Kind kind, long rows, long started) throws InterruptedException {
+    if (rate(kind) == 0) {
+      return;
+    }
+    long until;
+    synchronized (this) {
+      until =
+          Math.max(started, freeAt.getOrDefault(kind, started))
+              + Math.min(LONGEST_WAIT_NANOS, TimeUnit.SECONDS.toNanos(rows) / rate(kind));
+      freeAt.put(kind, until);
+    }
+    TimeUnit.NANOSECONDS.sleep(until - System.nanoTime());
+  }
+
+  private int rate(TableScan.Kind kind) {
+    return kind == TableScan.Kind.COPY ? limits.copyRate() : limits.checksumRate();
+  }
+}

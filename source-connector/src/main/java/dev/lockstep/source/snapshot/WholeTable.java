@@ -1,0 +1,87 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.plan.ChangeWindow;
+import dev.lockstep.source.plan.TableScan;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** A table that is read in one piece and in bounded memory, while the stream is held. */
+final class WholeTable implements AutoCloseable {
+  private final Path directory = Path.of(System.getProperty("java.io.tmpdir"));
+  private final RowSpool spool = new RowSpool(directory, RowSpool.RESERVE_BYTES);
+  private final SnapshotConnection session;
+  private final TableSql sql;
+  private final ChangeWindow window;
+  private long count;
+  private Digest digest = Digest.EMPTY;
+  private boolean cutShort;
+  private @Nullable IOException spoolFailure;
+
+  WholeTable(SnapshotConnection session, TableSql sql, ChangeWindow window) {
+    this.session = session;
+    this.sql = sql;
+    this.window = window;
+  }
+
+  /** Reads the rows or their digest, and returns their count. A void window ends it early. */
+  long read(TableScan.Kind kind) throws SQLException, IOException, ReadAborted {
+    try {
+      if (kind == TableScan.Kind.COPY) {
+        sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
+      } else {
+        sql.readHashes(session.connection(), KeyRange.ALL, 0, (key, hash) -> sum(hash));
+      }
+    } catch (ChunkRows.Enough | SQLException e) {
+      if (!cutShort) {
+        throw e;
+      }
+    }
+    if (spoolFailure != null) {
+      throw new ReadAborted(Stall.noSpool(directory, spoolFailure), false);
+    }
+    return count;
+  }
+
+  Digest digest() {
+    return digest;
+  }
+
+  void emitRows(Emitter emitter) throws IOException, InterruptedException {
+    spool.drain(rows -> emitter.rows(sql.layout(), window.unchanged(rows)));
+  }
+
+  private void keep(Row row) {
+    try {
+      spool.add(row);
+    } catch (IOException e) {
+      spoolFailure = e;
+    }
+    counted();
+  }
+
+  private void sum(long hash) {
+    digest = digest.plus(hash);
+    counted();
+  }
+
+  private void counted() {
+    count++;
+    if (spoolFailure != null || window.fault() != null) {
+      cutShort = true;
+      session.cut();
+      throw new ChunkRows.Enough();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    spool.close();
+  }
+}

@@ -1,0 +1,89 @@
+package dev.lockstep.source.emit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.source.binlog.event.Boundary;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class StreamLockTest {
+  private final StreamLock turnstile = new StreamLock();
+
+  @Test
+  void aWaitingThreadCanBeStoppedAfterTheReaderDiedInsideATransaction() throws Exception {
+    FutureTask<Position> viewer = new FutureTask<>(positionOfTurnAt(100));
+    Thread thread = startUntilWaiting(viewer);
+    turnstile.enter();
+    thread.interrupt();
+
+    assertThatThrownBy(() -> viewer.get(10, TimeUnit.SECONDS))
+        .hasCauseInstanceOf(InterruptedException.class);
+  }
+
+  @Test
+  void aTurnFallsOnTheFirstBoundaryAtOrPastItsMark() throws Exception {
+    FutureTask<Position> viewer = new FutureTask<>(positionOfTurnAt(100));
+    startUntilWaiting(viewer);
+    for (long offset : new long[] {90, 110, 120}) {
+      read(offset);
+    }
+
+    assertThat(viewer.get()).isEqualTo(at(110));
+  }
+
+  @Test
+  void aDeferredTurnStopsTheStreamWhileItsOwnerIsBusyElsewhere() throws Exception {
+    read(50);
+    FutureTask<Void> reader =
+        new FutureTask<>(
+            () -> {
+              read(110);
+              read(120);
+              return null;
+            });
+    try (StreamLock.Turn turn = turnstile.turn()) {
+      turn.deferTo(at(100));
+      assertThat(turn.await(Duration.ofMillis(1))).isFalse();
+      startUntilWaiting(reader);
+
+      turn.await();
+      assertThat(turn.position()).isEqualTo(at(110));
+    }
+    reader.get();
+  }
+
+  private Callable<Position> positionOfTurnAt(long offset) {
+    return () -> {
+      try (StreamLock.Turn turn = turnstile.turnAt(at(offset))) {
+        return turn.position();
+      }
+    };
+  }
+
+  private void read(long offset) throws InterruptedException {
+    turnstile.enter();
+    turnstile.leave(new Boundary(at(offset), at(offset), 0));
+  }
+
+  private static FilePosition at(long offset) {
+    return new FilePosition("binlog.000001", offset);
+  }
+
+  private static Thread startUntilWaiting(Runnable job) {
+    Thread thread = new Thread(job);
+    thread.setDaemon(true);
+    thread.start();
+    while (thread.isAlive() && thread.getState() != Thread.State.WAITING) {
+      Thread.onSpinWait();
+    }
+    return thread;
+  }
+}

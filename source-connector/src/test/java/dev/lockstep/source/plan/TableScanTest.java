@@ -1,0 +1,77 @@
+package dev.lockstep.source.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.table.KeyRange;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TableScanTest {
+  private final TableScan walk =
+      new TableScan(
+          Tables.id("orders"), TableScan.Kind.CHECKSUM, TableScan.Purpose.SWEEP, KeyRange.ALL, "");
+
+  @Test
+  void aDistantServerDoesNotShrinkRangesToNothing() {
+    readRanges(Duration.ofMillis(80), Duration.ofNanos(2000));
+
+    assertThat(walk.rowLimit()).isGreaterThan(900);
+  }
+
+  @Test
+  void rowsThatAreSlowToHashShrinkRanges() {
+    readRanges(Duration.ZERO, Duration.ofMillis(50));
+
+    assertThat(walk.rowLimit()).isBetween(1, 10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 49, 50, 500, 15_000})
+  void aThrottledWalkEndsAsSoonAsIfTheTableDidNotGrow(int insertsPerPause) {
+    long rows = 5_000;
+    long read = 0;
+    int pauses = 0;
+    for (boolean ended = false; !ended && pauses < 1000; ) {
+      TableScan.Step step = walk.next(50, rows - 5_000);
+      int found = (int) Math.min(step.rows(), rows - read);
+      ended = found < step.rows();
+      read += found;
+      walk.resize(found, 56L * found, 1_000_000, false);
+      walk.read(step, found);
+      pauses += step.paced() ? 1 : 0;
+      rows += step.paced() ? insertsPerPause : 0;
+    }
+
+    assertThat(pauses).isBetween(100, 102);
+  }
+
+  @Test
+  void aWalkThatLosesGroundAtFullSpeedSaysSo() {
+    for (int slice = 0; slice <= 12; slice++) {
+      assertThat(walk.outrun()).isFalse();
+      TableScan.Step step = walk.next(50, slice * 1_000_000L);
+      walk.read(step, step.rows());
+      walk.growth.sliceEnded();
+    }
+
+    assertThat(walk.outrun()).isTrue();
+  }
+
+  private void readRanges(Duration roundTrip, Duration perRow) {
+    for (int i = 0; i < 30; i++) {
+      int rows = walk.rowLimit();
+      walk.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
+    }
+  }
+
+  @Test
+  void aCostThatNoSmallerRangeAvoidsMakesRangesLarge() {
+    readRanges(Duration.ofMillis(600), Duration.ofNanos(2000));
+    assertThat(walk.rowLimit()).isGreaterThan(10_000);
+
+    readRanges(Duration.ZERO, Duration.ofMillis(50));
+    assertThat(walk.rowLimit()).isBetween(1, 30);
+  }
+}

@@ -1,0 +1,52 @@
+package dev.lockstep.source.plan;
+
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Definitions of tables with the columns {@code id} and {@code parent}. */
+public final class Tables {
+  private Tables() {}
+
+  public static TableId id(String name) {
+    return new TableId("shop", name);
+  }
+
+  /** A table to which deletes in these parents cascade. */
+  public static TableDefinition table(String name, String... parents) {
+    List<ColumnDefinition> columns =
+        Stream.of("id", "parent")
+            .map(column -> new ColumnDefinition(column, "int", null, false, false, false, false))
+            .toList();
+    List<ForeignKey> keys =
+        Stream.of(parents)
+            .map(
+                parent ->
+                    new ForeignKey(
+                        parent,
+                        List.of("parent"),
+                        id(parent),
+                        List.of("id"),
+                        ForeignKey.Action.CASCADE,
+                        ForeignKey.Action.NONE))
+            .toList();
+    return new TableDefinition(
+        id(name), "", "InnoDB", columns, List.of(new KeyPart("id", 0, false)), false, keys);
+  }
+
+  public static SchemaCache known(TableDefinition... definitions) {
+    Map<TableId, SchemaCache.Known> found = new HashMap<>();
+    for (TableDefinition definition : definitions) {
+      found.put(definition.id(), SchemaCache.Known.of(definition, 0));
+    }
+    SchemaCache tables = new SchemaCache();
+    tables.endReading(found.keySet(), found);
+    return tables;
+  }
+}

@@ -1,0 +1,98 @@
+package dev.lockstep.testbed.copy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class DeferredIndexesIT {
+  private static final String COPY_RATE = "copy.rows.per.second";
+
+  @Test
+  void plainIndexesComeAfterTheCopyThoughTheSinkRestartsWithTheOptionOff() {
+    try (Pipeline pipeline = inMidCopy(true)) {
+      assertThat(indexes(pipeline)).containsExactly("PRIMARY", "u");
+
+      pipeline.sink().connector().reconfigure("copy.defer.indexes", false);
+      finishCopy(pipeline);
+      assertThat(indexes(pipeline)).containsExactly("k", "PRIMARY", "u");
+    }
+  }
+
+  @Test
+  void ddlOnAnIndexThatIsNotBuiltYetIsFollowed() {
+    try (Pipeline pipeline = inMidCopy(true)) {
+      pipeline.sql("ALTER TABLE t RENAME INDEX k TO renamed, ADD KEY pair (k, u)");
+      finishCopy(pipeline);
+      assertThat(indexes(pipeline)).containsExactly("pair", "PRIMARY", "renamed", "u");
+    }
+  }
+
+  @Test
+  void aNewForeignKeyFindsTheIndexOfAParentThatIsBeingCopied() {
+    try (Pipeline pipeline = inMidCopy(true)) {
+      pipeline.sql(
+          "/*!80400 SET restrict_fk_on_non_standard_key = OFF */",
+          "CREATE TABLE c (id INT PRIMARY KEY, k INT)",
+          "ALTER TABLE c ADD FOREIGN KEY (k) REFERENCES t (k)");
+      pipeline.awaitCaughtUp();
+      assertThat(indexes(pipeline)).contains("k");
+      finishCopy(pipeline);
+    }
+  }
+
+  @Test
+  void changesToATableWithoutAKeyFindItsIndexRightAfterItsCopy() {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
+      pipeline.sql("CREATE TABLE t (k INT, KEY (k))");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 1000, "n");
+      pipeline.startSource().await("it is copied", () -> !pipeline.records("range_end").isEmpty());
+      pipeline.sql("DELETE FROM t WHERE k > 990");
+      pipeline.await("the deletes follow", () -> pipeline.records("d").size() == 10);
+
+      pipeline.startSink().awaitCaughtUp();
+
+      String lookups =
+          "SELECT count_fetch FROM performance_schema.table_io_waits_summary_by_index_usage WHERE"
+              + " object_schema = ? AND index_name = 'k'";
+      assertThat(pipeline.sink().target().column(lookups, pipeline.sink().database()))
+          .containsExactly("10");
+      pipeline.awaitEqual();
+    }
+  }
+
+  @Test
+  void withoutTheOptionTheIndexesAreThereFromTheStart() {
+    try (Pipeline pipeline = inMidCopy(false)) {
+      assertThat(indexes(pipeline)).containsExactly("k", "PRIMARY", "u");
+    }
+  }
+
+  private static Pipeline inMidCopy(boolean defer) {
+    Pipeline pipeline = Pipeline.create().sinkConfig("copy.defer.indexes", defer);
+    pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, k INT, u INT, KEY (k), UNIQUE KEY (u))");
+    Numbers.fill(pipeline.source(), pipeline.database() + ".t", 20_000, "n, n % 7, n");
+    pipeline.sourceConfig(COPY_RATE, 100).start();
+    pipeline.await(
+        "some rows are copied",
+        () -> pipeline.tableStatus().values().stream().anyMatch(t -> t.number("rows_copied") > 0));
+    return pipeline;
+  }
+
+  private static void finishCopy(Pipeline pipeline) {
+    pipeline.sourceConnector().reconfigure(COPY_RATE, 0);
+    pipeline.awaitVerified().awaitEqual();
+  }
+
+  private static List<String> indexes(Pipeline pipeline) {
+    return pipeline
+        .sink()
+        .target()
+        .column(
+            "SELECT DISTINCT index_name FROM information_schema.statistics"
+                + " WHERE table_schema = ? ORDER BY LOWER(index_name)",
+            pipeline.sink().database());
+  }
+}

@@ -1,0 +1,78 @@
+package dev.lockstep.testbed.preflight;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Connector;
+import dev.lockstep.testbed.Pipeline;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Settings that would not do what they say. */
+class IgnoredSettingsIT {
+  private static final String IN_FLIGHT = "producer.override.max.in.flight.requests.per.connection";
+
+  private final Pipeline pipeline = Pipeline.create().sql(Evidence.TABLE);
+  private final Connector source = pipeline.sourceConnector();
+  private final Connector sink = pipeline.sink().connector();
+
+  @AfterEach
+  void close() {
+    pipeline.close();
+  }
+
+  @Test
+  void validationRejectsThemOnTheirKeys() {
+    source
+        .set("column.exclude.list", ".*password")
+        .set("table.exlude.list", ".*secrets")
+        .set("database.rename", "a:b")
+        .set("snapshot.mode", "initial")
+        .set(IN_FLIGHT, 5);
+    sink.set("table.name.format", "copy_${topic}")
+        .set("stop.before.gtid", "")
+        .set("stop.before.time", " ")
+        .set("database.rename", "shop.orders:ren.sales");
+
+    Map<String, String> errors = source.validate();
+    assertThat(errors)
+        .containsOnlyKeys("column.exclude.list", "table.exlude.list", "database.rename", IN_FLIGHT);
+    assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
+    assertThat(source.set("producer.override.enable.idempotence", true).validate())
+        .doesNotContainKey(IN_FLIGHT);
+    assertThat(sink.validate())
+        .containsOnlyKeys(
+            "table.name.format", "stop.before.gtid", "stop.before.time", "database.rename");
+  }
+
+  /** A config provider changes a stored config's values without validation. */
+  @Test
+  void aStoredConfigStartsWithWarnings(@TempDir Path directory) throws IOException {
+    Path values = directory.resolve("values.properties");
+    Files.writeString(values, "mode=initial\nrequests=1\nstop=2999-01-01T00:00:00Z\n");
+    source
+        .set("snapshot.mode", "${file:" + values + ":mode}")
+        .set(IN_FLIGHT, "${file:" + values + ":requests}")
+        .set("owner", "payments");
+    sink.set("stop.before.time", "${file:" + values + ":stop}")
+        .set("database.rename", sink.config().get("database.rename") + ",shpo:copy");
+    pipeline.start().awaitVerified();
+
+    Files.writeString(values, "mode=never\nrequests=2\nstop=\n");
+    pipeline.worker().client().restart(source.name());
+    pipeline.worker().client().restart(sink.name());
+
+    Evidence.insert(pipeline, 1).awaitEqual();
+    assertWarned(source, "owner", "snapshot.mode", IN_FLIGHT);
+    assertWarned(sink, "stop.before.time", "shpo");
+  }
+
+  private static void assertWarned(Connector connector, String... keys) {
+    assertThat(String.join("\n", connector.log().stream().filter(l -> l.contains("WARN")).toList()))
+        .contains(keys);
+  }
+}
