@@ -39,11 +39,11 @@ public final class LockstepSinkTask extends SinkTask {
   private record Assignment(
       TopicPartition partition,
       Deliveries deliveries,
-      RecordFeeder intake,
+      RecordFeeder feeder,
       Inbox inbox,
       KafkaAccess kafka,
       SinkSupervisor supervisor,
-      TaskThreads crew) {}
+      TaskThreads threads) {}
 
   private @Nullable SinkConfig config;
   private @Nullable Gauges gauges;
@@ -95,7 +95,7 @@ public final class LockstepSinkTask extends SinkTask {
                 requester,
                 deadLetters,
                 requireNonNull(metrics)));
-    TaskThreads crew = new TaskThreads("lockstep-" + settings.name());
+    TaskThreads threads = new TaskThreads("lockstep-" + settings.name());
     assignment =
         new Assignment(
             partition,
@@ -104,11 +104,11 @@ public final class LockstepSinkTask extends SinkTask {
             inbox,
             kafka,
             supervisor,
-            crew);
-    crew.start("apply", supervisor::run);
-    crew.start("target", supervisor::watchTarget);
-    crew.start("topic", supervisor::watchTopic);
-    crew.start("requests", requester::run);
+            threads);
+    threads.start("apply", supervisor::run);
+    threads.start("target", supervisor::watchTarget);
+    threads.start("topic", supervisor::watchTopic);
+    threads.start("requests", requester::run);
   }
 
   @Override
@@ -118,7 +118,7 @@ public final class LockstepSinkTask extends SinkTask {
       context.timeout(POLL_MILLIS);
       return;
     }
-    Throwable failure = assigned.crew().failure();
+    Throwable failure = assigned.threads().failure();
     if (failure != null) {
       throw failure instanceof ConnectException known ? known : new ConnectException(failure);
     }
@@ -131,10 +131,10 @@ public final class LockstepSinkTask extends SinkTask {
     if (seek >= 0) {
       context.offset(assigned.partition(), seek);
       assigned.deliveries().seek(seek);
-      assigned.intake().forget();
+      assigned.feeder().forget();
     }
     try {
-      pause(assigned.partition(), !assigned.intake().offer(seek >= 0 ? List.of() : records));
+      pause(assigned.partition(), !assigned.feeder().offer(seek >= 0 ? List.of() : records));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new ConnectException(e);
@@ -185,9 +185,9 @@ public final class LockstepSinkTask extends SinkTask {
     Assignment assigned = assignment;
     assignment = null;
     if (assigned != null) {
-      assigned.crew().interrupt();
+      assigned.threads().interrupt();
       assigned.supervisor().close();
-      assigned.crew().close();
+      assigned.threads().close();
       assigned.kafka().close();
     }
   }

@@ -99,9 +99,9 @@ public final class SinkSupervisor implements AutoCloseable {
       task.begin(connection, target.tables(), config.force());
       Startup.Ready ready = Startup.load(context, target, task, !checked);
       checked = true;
-      TransactionSequencer gate =
-          new TransactionSequencer(ready.ledger().stored().gate(), preference);
-      try (Applier applier = new Applier(context, target, ready, gate, retries::succeeded)) {
+      TransactionSequencer sequencer =
+          new TransactionSequencer(ready.state().stored().sequencer(), preference);
+      try (Applier applier = new Applier(context, target, ready, sequencer, retries::succeeded)) {
         preference = applier.run();
       }
     } catch (CannotResume refusal) {

@@ -39,41 +39,41 @@ import org.slf4j.LoggerFactory;
  */
 final class BinlogSession {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogSession.class);
-  private static final int VIEWERS = 2;
+  private static final int CHUNK_WORKERS = 2;
 
   private final SourceConfig config;
   private final Endpoint endpoint;
   private final Sessions sessions;
   private final SourceMetrics metrics;
   private final StoredOffset stored;
-  private final RunStart opening;
+  private final RunStart start;
   private final Emitter emitter;
 
   BinlogSession(
       SourceConfig config,
       Sessions sessions,
-      RecordQueue outbox,
+      RecordQueue queue,
       SourceMetrics metrics,
       StoredOffset stored,
-      RunStart opening) {
+      RunStart start) {
     this.config = config;
     this.endpoint = Endpoint.of(config);
     this.sessions = sessions;
     this.metrics = metrics;
     this.stored = stored;
-    this.opening = opening;
+    this.start = start;
     Message.Resume resume =
         new Message.Resume(
-            opening.from().position(),
-            opening.serverUuid(),
-            opening.head(),
-            opening.topicEnd(),
+            start.from().position(),
+            start.serverUuid(),
+            start.head(),
+            start.topicEnd(),
             config.scope());
     emitter =
         new Emitter(
-            outbox,
+            queue,
             metrics,
-            opening.from().on(opening.serverUuid(), endpoint.address()),
+            start.from().on(start.serverUuid(), endpoint.address()),
             resume,
             config.rowsPerRecord());
   }
@@ -82,47 +82,46 @@ final class BinlogSession {
     LOG.info(
         "Reading {} (server_uuid {}) after {}",
         endpoint.address(),
-        opening.serverUuid(),
-        opening.from().position());
+        start.serverUuid(),
+        start.from().position());
     TableFilter scope = config.scope();
-    StreamLock turnstile = new StreamLock();
+    StreamLock lock = new StreamLock();
     SchemaCache tables = new SchemaCache();
     ChangeWindows windows = new ChangeWindows(tables);
-    RequestDeduplicator answers = new RequestDeduplicator(opening.topicEnd());
-    ScanScheduler schedule =
-        new ScanScheduler(
-            tables, opening.from().cursor(), config.checksumIntervalMillis(), metrics);
-    Stage stage = new Stage(turnstile, emitter, tables, windows, schedule, answers);
-    StatementHandler statements = new StatementHandler(scope, opening.settings(), sessions, stage);
+    RequestDeduplicator deduplicator = new RequestDeduplicator(start.topicEnd());
+    ScanScheduler scheduler =
+        new ScanScheduler(tables, start.from().cursor(), config.checksumIntervalMillis(), metrics);
+    Stage stage = new Stage(lock, emitter, tables, windows, scheduler, deduplicator);
+    StatementHandler statements = new StatementHandler(scope, start.settings(), sessions, stage);
     BinlogReader reader =
         new BinlogReader(
             endpoint,
-            opening.serverUuid(),
-            opening.from().position(),
-            opening.collationNames(),
+            start.serverUuid(),
+            start.from().position(),
+            start.collationNames(),
             scope::matches,
-            new TransactionEmitter(stage, statements, opening.clockSkew()));
+            new TransactionEmitter(stage, statements, start.clockSkew()));
     Throttle throttle = new Throttle(config.limits());
     boolean checksums = config.checksumIntervalMillis() > 0;
-    try (TaskThreads crew = new TaskThreads("lockstep-" + config.name())) {
-      crew.start("binlog", reader::run);
-      crew.start("grants", () -> ReadAccess.watch(sessions, scope));
-      crew.start("schemas", new SchemaReader(stage, session(), scope, checksums)::run);
+    try (TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
+      threads.start("binlog", reader::run);
+      threads.start("grants", () -> ReadAccess.watch(sessions, scope));
+      threads.start("schemas", new SchemaReader(stage, session(), scope, checksums)::run);
       ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
-      crew.start("read-watchdog", watchdog::run);
-      for (int i = 0; i < VIEWERS; i++) {
-        crew.start(
+      threads.start("read-watchdog", watchdog::run);
+      for (int i = 0; i < CHUNK_WORKERS; i++) {
+        threads.start(
             "views-" + i, new ChunkWorker(stage, session(), watchdog, throttle, metrics)::run);
       }
-      crew.start(
+      threads.start(
           "requests",
           new RequestListener(KafkaAccess.clientConfig(config), config.topic(), stage)::run);
-      crew.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
+      threads.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
       try {
-        return crew.awaitFailure();
+        return threads.awaitFailure();
       } finally {
         emitter.close();
-        crew.interrupt();
+        threads.interrupt();
         reader.close();
         sessions.close();
       }
@@ -134,7 +133,7 @@ final class BinlogSession {
   }
 
   boolean moved() {
-    SourceOffset from = opening.from();
+    SourceOffset from = start.from();
     return !reached().position().equals(from.position())
         || !reached().cursorJson().equals(from.cursorJson());
   }
@@ -146,7 +145,7 @@ final class BinlogSession {
   private SnapshotConnection session() {
     return new SnapshotConnection(
         sessions,
-        opening.serverUuid(),
+        start.serverUuid(),
         new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries()));
   }
 }

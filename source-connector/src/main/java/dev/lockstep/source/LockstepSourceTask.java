@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands the records of the {@link SourceSupervisor}'s runs to Connect. */
 public final class LockstepSourceTask extends SourceTask {
-  private @Nullable RecordQueue outbox;
-  private @Nullable TaskThreads crew;
+  private @Nullable RecordQueue queue;
+  private @Nullable TaskThreads threads;
   private @Nullable Gauges gauges;
 
   @Override
@@ -32,33 +32,33 @@ public final class LockstepSourceTask extends SourceTask {
   public void start(Map<String, String> settings) {
     SourceConfig config = new SourceConfig(settings);
     Preflight.require(SourcePreflight.settings(config));
-    outbox = new RecordQueue(config.topic(), !config.commitsByInterval());
+    queue = new RecordQueue(config.topic(), !config.commitsByInterval());
     gauges = new Gauges("source", config.name());
     Map<String, ?> partition = SourceOffset.partition(config.topic());
     SourceSupervisor supervisor =
         new SourceSupervisor(
             config,
-            outbox,
+            queue,
             SourceMetrics.in(gauges),
             () -> context.offsetStorageReader().offset(partition));
-    crew = new TaskThreads("lockstep-" + config.name());
-    crew.start("supervisor", supervisor::run);
+    threads = new TaskThreads("lockstep-" + config.name());
+    threads.start("supervisor", supervisor::run);
   }
 
   @Override
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
-    return requireNonNull(outbox).poll();
+    return requireNonNull(queue).poll();
   }
 
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
-    requireNonNull(outbox).acknowledged(record, metadata == null ? 0 : metadata.offset());
+    requireNonNull(queue).acknowledged(record, metadata == null ? 0 : metadata.offset());
   }
 
   @Override
   public void stop() {
-    if (crew != null) {
-      crew.close();
+    if (threads != null) {
+      threads.close();
     }
     if (gauges != null) {
       gauges.close();

@@ -34,16 +34,16 @@ final class SourceSupervisor {
 
   private final SourceConfig config;
   private final Endpoint endpoint;
-  private final RecordQueue outbox;
+  private final RecordQueue queue;
   private final SourceMetrics metrics;
   private final StoredOffset stored;
   private @Nullable SourceOffset reached;
 
   SourceSupervisor(
-      SourceConfig config, RecordQueue outbox, SourceMetrics metrics, StoredOffset stored) {
+      SourceConfig config, RecordQueue queue, SourceMetrics metrics, StoredOffset stored) {
     this.config = config;
     this.endpoint = Endpoint.of(config);
-    this.outbox = outbox;
+    this.queue = queue;
     this.metrics = metrics;
     this.stored = stored;
   }
@@ -68,7 +68,7 @@ final class SourceSupervisor {
     } catch (InterruptedException e) {
       LOG.debug("Stopped", e);
     } catch (Throwable e) {
-      outbox.fail(e);
+      queue.fail(e);
     }
   }
 
@@ -77,7 +77,7 @@ final class SourceSupervisor {
     try (Connection connection = sessions.open()) {
       Preflight.require(SourcePreflight.server(connection, config));
       StreamTopics.Prepared topic = config.topics(kafka).prepare();
-      outbox.limitRecords(topic.maxRecordBytes());
+      queue.limitRecords(topic.maxRecordBytes());
       SourceServer server = new SourceServer(connection);
       SourceOffset from = reached;
       if (from != null) {
@@ -87,11 +87,11 @@ final class SourceSupervisor {
         if (offset == null) {
           Preflight.require(SourcePreflight.scope(connection, config.scope()));
         }
-        from = new Start(endpoint, config.force(), outbox::notice).from(server, offset);
+        from = new Start(endpoint, config.force(), queue::notice).from(server, offset);
         warnOfSettings(kafka);
       }
       return new BinlogSession(
-          config, sessions, outbox, metrics, stored, RunStart.read(connection, from, topic.end()));
+          config, sessions, queue, metrics, stored, RunStart.read(connection, from, topic.end()));
     }
   }
 

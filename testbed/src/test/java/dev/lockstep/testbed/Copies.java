@@ -25,7 +25,7 @@ public final class Copies {
     return pipeline.records("range").stream()
         .skip(earlier)
         .map(record -> (Message.Range) Json.read(record.get("body").asText(), Message.class))
-        .map(range -> range.view().table())
+        .map(range -> range.chunk().table())
         .collect(Collectors.toSet());
   }
 

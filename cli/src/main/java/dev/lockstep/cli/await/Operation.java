@@ -21,36 +21,36 @@ import java.util.function.Function;
 final class Operation {
   private final Terminal terminal;
   private final CommonOptions options;
-  private final WaitOptions vigil;
+  private final WaitOptions waitOptions;
   private final Request.Kind kind;
 
-  Operation(Terminal terminal, CommonOptions options, WaitOptions vigil, Request.Kind kind) {
+  Operation(Terminal terminal, CommonOptions options, WaitOptions waitOptions, Request.Kind kind) {
     this.terminal = terminal;
     this.options = options;
-    this.vigil = vigil;
+    this.waitOptions = waitOptions;
     this.kind = kind;
   }
 
   /** No names stand for all tables. Returns the exit code. */
   int run(List<String> names) throws IOException, InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
-    List<SinkRequest> petitions =
+    List<SinkRequest> sinkRequests =
         cluster.sinks().stream().map(sink -> new SinkRequest(sink, kind)).toList();
     try {
-      for (SinkRequest petition : petitions) {
-        petition.choose(
+      for (SinkRequest sinkRequest : sinkRequests) {
+        sinkRequest.choose(
             table ->
                 names.isEmpty()
                     || names.stream()
                         .anyMatch(name -> means(name, table.source(), table.target())));
       }
-      List<TableRequest> errands =
-          petitions.stream().flatMap(each -> each.errands().stream()).toList();
-      names.forEach(name -> requireOneTable(name, errands));
-      follow(cluster, petitions, errands.size());
-      return report(errands.stream().flatMap(errand -> errand.outcome().stream()).toList());
+      List<TableRequest> requests =
+          sinkRequests.stream().flatMap(each -> each.requests().stream()).toList();
+      names.forEach(name -> requireOneTable(name, requests));
+      follow(cluster, sinkRequests, requests.size());
+      return report(requests.stream().flatMap(request -> request.outcome().stream()).toList());
     } finally {
-      petitions.forEach(SinkRequest::close);
+      sinkRequests.forEach(SinkRequest::close);
     }
   }
 
@@ -60,11 +60,11 @@ final class Operation {
         .contains(typed);
   }
 
-  private static void requireOneTable(String name, List<TableRequest> errands) {
+  private static void requireOneTable(String name, List<TableRequest> requests) {
     List<String> meant =
-        errands.stream()
-            .filter(errand -> means(name, errand.source(), errand.target()))
-            .map(errand -> errand.source().dotted())
+        requests.stream()
+            .filter(request -> means(name, request.source(), request.target()))
+            .map(request -> request.source().dotted())
             .distinct()
             .toList();
     if (meant.isEmpty()) {
@@ -75,7 +75,7 @@ final class Operation {
     }
   }
 
-  private void follow(Cluster cluster, List<SinkRequest> petitions, int total)
+  private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total)
       throws IOException, InterruptedException {
     while (true) {
       // Read first: a sink that fails on a mismatch has stored that mismatch by then.
@@ -83,35 +83,36 @@ final class Operation {
       Set<List<Object>> asked = new HashSet<>();
       int open = 0;
       StringBuilder waits = new StringBuilder();
-      for (SinkRequest petition : petitions) {
-        petition.observe();
-        if (petition.open().isEmpty()
-            || (differs(petition) && health.apply(petition.sink()).failure() != null)) {
+      for (SinkRequest sinkRequest : sinkRequests) {
+        sinkRequest.observe();
+        if (sinkRequest.open().isEmpty()
+            || (differs(sinkRequest) && health.apply(sinkRequest.sink()).failure() != null)) {
           continue;
         }
-        WaitOptions.ends(cluster, petition.sink())
+        WaitOptions.ends(cluster, sinkRequest.sink())
             .forEach(end -> requireRunning(end, health.apply(end)));
         // One checksum serves every sink of its topic, but a recopy names its sink.
         String audience =
-            kind == Request.Kind.RECOPY ? petition.sink().name() : petition.sink().topic();
-        petition.send(
-            petition.takeDue().stream()
+            kind == Request.Kind.RECOPY ? sinkRequest.sink().name() : sinkRequest.sink().topic();
+        sinkRequest.send(
+            sinkRequest.takeDue().stream()
                 .filter(table -> asked.add(List.of(audience, table)))
                 .toList());
-        open += petition.open().size();
-        waits.append(petition.waitingNote());
+        open += sinkRequest.open().size();
+        waits.append(sinkRequest.waitingNote());
       }
       if (open == 0) {
         return;
       }
       String doing = kind == Request.Kind.RECOPY ? "Starting copies" : "Verifying";
-      vigil.pause(terminal, "%s: %d/%d tables%s".formatted(doing, total - open, total, waits));
+      waitOptions.pause(
+          terminal, "%s: %d/%d tables%s".formatted(doing, total - open, total, waits));
     }
   }
 
-  private static boolean differs(SinkRequest petition) {
-    return petition.errands().stream()
-        .flatMap(errand -> errand.outcome().stream())
+  private static boolean differs(SinkRequest sinkRequest) {
+    return sinkRequest.requests().stream()
+        .flatMap(request -> request.outcome().stream())
         .anyMatch(outcome -> outcome.result() == TableRequest.Result.DIFFERS);
   }
 

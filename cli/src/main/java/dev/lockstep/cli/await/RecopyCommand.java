@@ -27,7 +27,7 @@ public final class RecopyCommand implements Callable<Integer> {
   @Option(names = "--all", description = "Every table.")
   boolean all;
 
-  @Mixin WaitOptions vigil = new WaitOptions();
+  @Mixin WaitOptions waitOptions = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public RecopyCommand(Terminal terminal) {
@@ -39,6 +39,6 @@ public final class RecopyCommand implements Callable<Integer> {
     if (all != tables.isEmpty()) {
       throw new Failure(Exit.USAGE, "Either name the tables to copy again, or give --all.");
     }
-    return new Operation(terminal, options, vigil, Request.Kind.RECOPY).run(tables);
+    return new Operation(terminal, options, waitOptions, Request.Kind.RECOPY).run(tables);
   }
 }

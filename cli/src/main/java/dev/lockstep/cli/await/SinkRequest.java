@@ -28,7 +28,7 @@ final class SinkRequest implements AutoCloseable {
 
   private final StateReader reader;
   private final Request.Kind kind;
-  private final List<TableRequest> errands = new ArrayList<>();
+  private final List<TableRequest> requests = new ArrayList<>();
   private @Nullable RequestSender sender;
   private Instant quietSince = Instant.now();
   private Duration patience = Duration.ofSeconds(5);
@@ -50,12 +50,12 @@ final class SinkRequest implements AutoCloseable {
     return reader.waitingNote();
   }
 
-  List<TableRequest> errands() {
-    return errands;
+  List<TableRequest> requests() {
+    return requests;
   }
 
   List<TableRequest> open() {
-    return errands.stream().filter(errand -> errand.outcome().isEmpty()).toList();
+    return requests.stream().filter(request -> request.outcome().isEmpty()).toList();
   }
 
   void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
@@ -68,8 +68,8 @@ final class SinkRequest implements AutoCloseable {
     snapshot.replicated().stream()
         .filter(wanted)
         .forEach(
-            table -> errands.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
-    if (!errands.isEmpty()) {
+            table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
+    if (!requests.isEmpty()) {
       WaitOptions.requireNotArrived(sink(), snapshot);
     }
   }
@@ -89,8 +89,8 @@ final class SinkRequest implements AutoCloseable {
     backlogEnd = snapshot.offset() < backlogEnd ? backlogEnd : 0;
     Map<TableId, TableState> tables = new HashMap<>();
     snapshot.tables().forEach(table -> tables.put(table.target(), table));
-    for (TableRequest errand : open()) {
-      if (errand.observe(tables.get(errand.target()), backlogEnd > 0)) {
+    for (TableRequest request : open()) {
+      if (request.observe(tables.get(request.target()), backlogEnd > 0)) {
         quietSince = snapshot.readAt();
       }
     }
@@ -105,7 +105,7 @@ final class SinkRequest implements AutoCloseable {
   List<TableId> takeDue() {
     List<TableId> due =
         open().stream()
-            .filter(errand -> errand.takeDue() || repeatAll)
+            .filter(request -> request.takeDue() || repeatAll)
             .map(TableRequest::source)
             .toList();
     if (!due.isEmpty()) {

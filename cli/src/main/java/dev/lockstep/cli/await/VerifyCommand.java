@@ -21,7 +21,7 @@ public final class VerifyCommand implements Callable<Integer> {
   @Parameters(paramLabel = "TABLE", description = "db.table, or a table's name. By default, all.")
   List<String> tables = new ArrayList<>();
 
-  @Mixin WaitOptions vigil = new WaitOptions();
+  @Mixin WaitOptions waitOptions = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public VerifyCommand(Terminal terminal) {
@@ -30,6 +30,6 @@ public final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    return new Operation(terminal, options, vigil, Request.Kind.CHECKSUM).run(tables);
+    return new Operation(terminal, options, waitOptions, Request.Kind.CHECKSUM).run(tables);
   }
 }

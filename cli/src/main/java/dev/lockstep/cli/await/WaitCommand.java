@@ -36,14 +36,14 @@ public final class WaitCommand implements Callable<Integer> {
   record Reached(String sink, String position, int tables, LagReference lagReference) {}
 
   private record Goal(
-      StateReader reader, SourceMark mark, LagReference reference, EtaEstimator pace) {}
+      StateReader reader, SourceMark mark, LagReference reference, EtaEstimator eta) {}
 
   private final Terminal terminal;
 
   @Option(names = "--verified", description = "Also wait until every table is verified.")
   boolean verified;
 
-  @Mixin WaitOptions vigil = new WaitOptions();
+  @Mixin WaitOptions waitOptions = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public WaitCommand(Terminal terminal) {
@@ -114,7 +114,7 @@ public final class WaitCommand implements Callable<Integer> {
       if (awaited.isEmpty()) {
         return reached;
       }
-      vigil.pause(terminal, String.join(" | ", awaited));
+      waitOptions.pause(terminal, String.join(" | ", awaited));
     }
   }
 
@@ -139,7 +139,7 @@ public final class WaitCommand implements Callable<Integer> {
     if (!now.listed()) {
       return "waiting for the source's list of tables";
     } else if (copying > 0) {
-      Duration left = goal.pace().left(now.readAt(), now.rowsCopied(), now.rowsLeft()).orElse(null);
+      Duration left = goal.eta().left(now.readAt(), now.rowsCopied(), now.rowsLeft()).orElse(null);
       return "copying %s, %d/%d tables, %s"
           .formatted(
               EtaEstimator.bar(now.rowsCopied(), now.rowsLeft(), left),

@@ -92,7 +92,7 @@ public final class Connector {
   /** For a failure to read this connector's MySQL server. */
   public Failure unreadable(SQLException e) {
     String fix =
-        Failures.isPassing(e)
+        Failures.isTransient(e)
             ? "If it has another address from here, use --set '%1$s/database.hostname=HOST' and --set '%1$s/database.port=PORT'."
                 .formatted(name)
             : "To give another password, set %s."

@@ -157,8 +157,8 @@ public final class StateReader implements AutoCloseable {
     return new SinkSnapshot(
         Instant.now(),
         stored.offset(),
-        stored.gate().position(),
-        stored.gate().serverUuid(),
+        stored.sequencer().position(),
+        stored.sequencer().serverUuid(),
         stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
         stored.scope() != null,
         stored.checksums(),

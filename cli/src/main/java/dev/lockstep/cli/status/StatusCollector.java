@@ -45,7 +45,7 @@ final class StatusCollector implements AutoCloseable {
   private final @Nullable LagLimit lagLimit;
   private final Map<Connector, Reading> references = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
-  private final Map<Subject, EtaEstimator> paces = new HashMap<>();
+  private final Map<Subject, EtaEstimator> etas = new HashMap<>();
 
   StatusCollector(Cluster cluster, @Nullable LagLimit lagLimit) {
     this.cluster = cluster;
@@ -154,8 +154,7 @@ final class StatusCollector implements AutoCloseable {
   }
 
   private @Nullable Long left(Subject subject, SinkSnapshot snapshot, long copied, long left) {
-    return paces
-        .computeIfAbsent(subject, unseen -> new EtaEstimator())
+    return etas.computeIfAbsent(subject, unseen -> new EtaEstimator())
         .left(snapshot.readAt(), copied, left)
         .map(Duration::toMillis)
         .orElse(null);

@@ -42,27 +42,27 @@ public final class StatusCommand implements Callable<Integer> {
     if (maxLag != null) {
       cluster.requireSink();
     }
-    try (StatusCollector survey =
+    try (StatusCollector collector =
         new StatusCollector(cluster, maxLag == null ? null : new LagLimit(maxLag))) {
-      return watch ? keepShowing(survey) : showOnce(survey);
+      return watch ? keepShowing(collector) : showOnce(collector);
     }
   }
 
-  private int showOnce(StatusCollector survey) throws InterruptedException {
-    Report report = survey.take();
+  private int showOnce(StatusCollector collector) throws InterruptedException {
+    Report report = collector.take();
     if (report.copying() && report.exitCode() == Exit.OK.code()) {
       // An estimate takes two readings.
       Thread.sleep(TICK.toMillis());
-      report = survey.take();
+      report = collector.take();
     }
     show(report, ReportText.of(report), terminal.out()::println);
     return report.exitCode();
   }
 
-  private int keepShowing(StatusCollector survey) throws InterruptedException {
+  private int keepShowing(StatusCollector collector) throws InterruptedException {
     while (!terminal.closed()) {
       try {
-        Report report = survey.take();
+        Report report = collector.take();
         show(report, ReportText.of(report), terminal::screen);
       } catch (Failure workerAway) {
         String message = workerAway.getMessage();

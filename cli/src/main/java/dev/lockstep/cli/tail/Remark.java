@@ -21,14 +21,14 @@ record Remark(String op, List<TableId> tables, String text) {
     } else if (message instanceof Message.Range range) {
       return new Remark(
           "range",
-          List.of(range.view().table()),
-          Text.count(range.view().aside().size(), "key") + " left aside");
+          List.of(range.chunk().table()),
+          Text.count(range.chunk().changedKeys().size(), "key") + " left aside");
     } else if (message instanceof Message.RangeEnd end) {
       return new Remark("range_end", List.of(), end.whole() ? "" : "withdrawn");
     } else if (message instanceof Message.Checksum checksum) {
       return new Remark(
           "checksum",
-          List.of(checksum.view().table()),
+          List.of(checksum.chunk().table()),
           Text.count(checksum.digest().count(), "row"));
     } else if (message instanceof Message.Stalled stalled) {
       return new Remark("stalled", List.of(stalled.table()), stalled.reason());

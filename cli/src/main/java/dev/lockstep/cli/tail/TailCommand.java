@@ -37,7 +37,7 @@ public final class TailCommand implements Callable<Integer> {
   private static final Duration SILENCE = Duration.ofSeconds(30);
 
   private final Terminal terminal;
-  private final TailFormatter transcript = new TailFormatter();
+  private final TailFormatter formatter = new TailFormatter();
   private long shown;
 
   @Option(
@@ -131,7 +131,7 @@ public final class TailCommand implements Callable<Integer> {
     try {
       Instant written = Instant.ofEpochMilli(record.timestamp());
       Map<?, ?> value = values.read(record.value());
-      entries = transcript.read(record.offset(), written, value, all && inRange);
+      entries = formatter.read(record.offset(), written, value, all && inRange);
     } catch (IllegalArgumentException e) {
       if (inRange) {
         terminal

@@ -29,53 +29,53 @@ class TableRequestTest {
 
   @Test
   void takesNoPassForProofThatBeganBeforeTheRequest() {
-    TableRequest errand =
+    TableRequest request =
         new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true), false);
-    assertThat(errand.takeDue()).isTrue();
-    errand.observe(table("verified", 1, 0, true), false);
-    assertThat(errand.takeDue()).isFalse();
-    errand.observe(table("verified", 2, 0, false), false);
-    assertThat(errand.outcome()).isEmpty();
-    assertThat(errand.takeDue()).isTrue();
-    errand.observe(table("verified", 3, 0, false), false);
-    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+    assertThat(request.takeDue()).isTrue();
+    request.observe(table("verified", 1, 0, true), false);
+    assertThat(request.takeDue()).isFalse();
+    request.observe(table("verified", 2, 0, false), false);
+    assertThat(request.outcome()).isEmpty();
+    assertThat(request.takeDue()).isTrue();
+    request.observe(table("verified", 3, 0, false), false);
+    assertThat(request.outcome().map(TableRequest.Outcome::result))
         .contains(TableRequest.Result.EQUAL);
   }
 
   @Test
   void takesNoPassForProofThatLayInTheSinksBacklog() {
-    TableRequest errand =
+    TableRequest request =
         new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, false), true);
-    errand.observe(table("verified", 2, 0, false), true);
-    assertThat(errand.takeDue()).isFalse();
+    request.observe(table("verified", 2, 0, false), true);
+    assertThat(request.takeDue()).isFalse();
 
-    errand.observe(table("verified", 3, 0, true), false);
-    assertThat(errand.takeDue()).isTrue();
-    errand.observe(table("verified", 4, 0, false), false);
-    assertThat(errand.outcome()).isEmpty();
+    request.observe(table("verified", 3, 0, true), false);
+    assertThat(request.takeDue()).isTrue();
+    request.observe(table("verified", 4, 0, false), false);
+    assertThat(request.outcome()).isEmpty();
 
-    errand.observe(table("verified", 5, 0, false), false);
-    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+    request.observe(table("verified", 5, 0, false), false);
+    assertThat(request.outcome().map(TableRequest.Outcome::result))
         .contains(TableRequest.Result.EQUAL);
   }
 
   @Test
   void seesARecopyThatEndedBetweenTwoReadings() {
-    TableRequest errand =
+    TableRequest request =
         new TableRequest("sink", Request.Kind.RECOPY, table("copied", 1, 4, false), false);
-    errand.observe(table("copied", 1, 4, false), false);
-    assertThat(errand.outcome()).isEmpty();
-    errand.observe(table("copied", 1, 5, false), false);
-    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+    request.observe(table("copied", 1, 4, false), false);
+    assertThat(request.outcome()).isEmpty();
+    request.observe(table("copied", 1, 5, false), false);
+    assertThat(request.outcome().map(TableRequest.Outcome::result))
         .contains(TableRequest.Result.COPIED);
   }
 
   @Test
   void endsWhenItsTableIsDropped() {
-    TableRequest errand =
+    TableRequest request =
         new TableRequest("sink", Request.Kind.CHECKSUM, table("copied", 1, 0, false), false);
-    errand.observe(null, false);
-    assertThat(errand.outcome().map(TableRequest.Outcome::result))
+    request.observe(null, false);
+    assertThat(request.outcome().map(TableRequest.Outcome::result))
         .contains(TableRequest.Result.UNFINISHED);
   }
 }

@@ -8,19 +8,19 @@ import org.junit.jupiter.api.Test;
 
 class EtaEstimatorTest {
   private static final Instant START = Instant.EPOCH;
-  private final EtaEstimator pace = new EtaEstimator();
+  private final EtaEstimator eta = new EtaEstimator();
 
   @Test
   void estimatesFromTheRecentRateOnly() {
-    assertThat(pace.left(START, 0, 9_000)).isEmpty();
-    assertThat(pace.left(START.plusSeconds(20), 6_000, 3_000)).contains(Duration.ofSeconds(10));
-    assertThat(pace.left(START.plusSeconds(40), 7_000, 2_000)).contains(Duration.ofSeconds(40));
+    assertThat(eta.left(START, 0, 9_000)).isEmpty();
+    assertThat(eta.left(START.plusSeconds(20), 6_000, 3_000)).contains(Duration.ofSeconds(10));
+    assertThat(eta.left(START.plusSeconds(40), 7_000, 2_000)).contains(Duration.ofSeconds(40));
   }
 
   @Test
   void forgetsTheRateWhenACopyStartsOver() {
-    pace.left(START, 5_000, 1_000);
-    assertThat(pace.left(START.plusSeconds(1), 100, 5_900)).isEmpty();
+    eta.left(START, 5_000, 1_000);
+    assertThat(eta.left(START.plusSeconds(1), 100, 5_900)).isEmpty();
   }
 
   @Test

@@ -11,7 +11,7 @@ public final class DisplayText {
     // Text in another charset is hardly ever valid UTF-8, and the server's own is mislabelled.
     return ClientCharset.UTF8MB4
         .decode(text)
-        .or(() -> new ClientCharset(resolved.requireOrigin().clientCharset()).decode(text))
+        .or(() -> new ClientCharset(resolved.requireServerContext().clientCharset()).decode(text))
         .orElseGet(() -> new String(text, StandardCharsets.UTF_8));
   }
 }

@@ -49,7 +49,7 @@ public final class LoggedStatement {
 
   /** This statement with all that a reader needs who cannot ask the source. */
   public LoggedStatement resolved(SourceSettings source) {
-    return new LoggedStatement(text, database, settings, source.originOf(settings), reached);
+    return new LoggedStatement(text, database, settings, source.contextOf(settings), reached);
   }
 
   /** The bytes that the client sent, in its charset. Callers must not change them. */
@@ -83,7 +83,7 @@ public final class LoggedStatement {
     return reached.stream().anyMatch(databases::contains);
   }
 
-  ServerContext requireOrigin() {
+  ServerContext requireServerContext() {
     if (origin == null) {
       throw new Refusal(
           "A statement came without its source server's settings, so it cannot be read exactly."

@@ -64,7 +64,7 @@ public final class SourceSettings {
         + Integer.parseInt(parts[2]);
   }
 
-  ServerContext originOf(SessionSettings session) {
+  ServerContext contextOf(SessionSettings session) {
     Zones.Offset offset = zones.offset(session.timeZone(), session.timestampSeconds());
     return new ServerContext(
         serverVersion,

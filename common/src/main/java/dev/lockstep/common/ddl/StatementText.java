@@ -32,12 +32,12 @@ public final class StatementText {
 
   /** Throws {@link MalformedSql} if the text cannot be split into tokens. */
   public StatementText(LoggedStatement statement) {
-    this(statement, looksPrintedByServer(statement, statement.requireOrigin()));
+    this(statement, looksPrintedByServer(statement, statement.requireServerContext()));
   }
 
   private StatementText(LoggedStatement statement, boolean printedByServer) {
     this.statement = statement;
-    this.origin = statement.requireOrigin();
+    this.origin = statement.requireServerContext();
     this.printedByServer = printedByServer;
     this.charset =
         printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());

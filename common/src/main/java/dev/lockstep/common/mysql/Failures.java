@@ -15,7 +15,7 @@ import javax.net.ssl.SSLHandshakeException;
 
 /** Sorts failures into those a retry may cure and the rest, and words them without row values. */
 public final class Failures {
-  private static final Set<Integer> PASSING =
+  private static final Set<Integer> TRANSIENT =
       Set.of(
           1040, // too many connections
           1053, // shutdown in progress
@@ -50,7 +50,7 @@ public final class Failures {
   private Failures() {}
 
   /** Whether the same work may succeed later, on a new connection, with no change by anyone. */
-  public static boolean isPassing(Throwable failure) {
+  public static boolean isTransient(Throwable failure) {
     if (isTls(failure)) {
       return false;
     }
@@ -59,7 +59,7 @@ public final class Failures {
         return false;
       }
       if (cause instanceof SQLException sql && sql.getErrorCode() > 0) {
-        return PASSING.contains(sql.getErrorCode());
+        return TRANSIENT.contains(sql.getErrorCode());
       }
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException

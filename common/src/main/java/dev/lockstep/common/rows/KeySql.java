@@ -160,7 +160,7 @@ final class KeySql {
     out.append(composite ? "))" : ")");
   }
 
-  void where(Sql out, KeyRange range, List<Row> aside) {
+  void where(Sql out, KeyRange range, List<Row> changedKeys) {
     out.append(" WHERE TRUE");
     if (range.after() != null) {
       side(out.append(" AND "), range.after(), true);
@@ -168,9 +168,9 @@ final class KeySql {
     if (range.upTo() != null) {
       side(out.append(" AND "), range.upTo(), false);
     }
-    if (!aside.isEmpty()) {
+    if (!changedKeys.isEmpty()) {
       // In this form the optimizer does not try to cut the range at every key.
-      in(out.append(" AND IF("), aside);
+      in(out.append(" AND IF("), changedKeys);
       out.append(",0,1)");
     }
   }

@@ -173,8 +173,8 @@ public final class TableSql {
     keySql.in(out, keys);
   }
 
-  public void deleteRange(Sql out, KeyRange range, List<Row> asideKeys) {
-    keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, asideKeys);
+  public void deleteRange(Sql out, KeyRange range, List<Row> changedKeys) {
+    keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
   }
 
   /** Deletes at most one row that equals this one by its bytes. */
@@ -272,11 +272,11 @@ public final class TableSql {
   }
 
   /** Sums inside MySQL what {@link #readHashes} would give. */
-  public Digest digest(Connection connection, KeyRange range, List<Row> asideKeys)
+  public Digest digest(Connection connection, KeyRange range, List<Row> changedKeys)
       throws SQLException {
     Sql sql = new Sql().append("SELECT " + RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
     sql.append(hash).append("," + NO_HASH + ")),0) FROM ").append(table);
-    keySql.where(sql, range, asideKeys);
+    keySql.where(sql, range, changedKeys);
     Digest[] digest = {Digest.EMPTY};
     sql.query(
         connection,

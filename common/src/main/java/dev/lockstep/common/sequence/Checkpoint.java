@@ -1,5 +1,6 @@
 package dev.lockstep.common.sequence;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableFilter;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ public record Checkpoint(
     String topicId,
     long offset,
     long sourceTime,
-    SequencerState gate,
+    @JsonProperty("gate") SequencerState sequencer,
     @Nullable TableFilter scope,
     String selection,
     boolean checksums,
@@ -31,7 +32,7 @@ public record Checkpoint(
   /**
    * DDL that may have run without its checkpoint, since it commits by itself.
    *
-   * @param witness something that the statement changes, as it was before
+   * @param preDdlFingerprint something that the statement changes, as it was before
    */
-  public record Intent(Position txn, String witness) {}
+  public record Intent(Position txn, @JsonProperty("witness") String preDdlFingerprint) {}
 }

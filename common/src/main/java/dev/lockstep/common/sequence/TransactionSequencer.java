@@ -85,7 +85,7 @@ public final class TransactionSequencer {
   }
 
   /** The state to store with the next offset, or null if a restart there would miss something. */
-  public @Nullable SequencerState restingState() {
+  public @Nullable SequencerState checkpointableState() {
     if (applying != null || hole != null || awaitsTransaction()) {
       return null;
     }

@@ -10,7 +10,7 @@ public interface Image {
   Row row(Layout layout);
 
   /** Roughly the bytes of heap that it takes. */
-  long weight();
+  long estimatedBytes();
 
   /** For values that do not suit the columns although their record has the layout's fingerprint. */
   static Refusal misfit(Layout layout) {
@@ -29,7 +29,7 @@ public interface Image {
       for (int i = 0; i < row.size(); i++) {
         Object value = row.get(i);
         boolean fits =
-            switch (layout.columns().get(i).type().carrier()) {
+            switch (layout.columns().get(i).type().wireType()) {
               case LONG -> value instanceof Long;
               case STRING -> value instanceof String;
               case BYTES -> value instanceof byte[];
@@ -42,8 +42,8 @@ public interface Image {
     }
 
     @Override
-    public long weight() {
-      return row.weight();
+    public long estimatedBytes() {
+      return row.estimatedBytes();
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.common.stream;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -86,8 +87,9 @@ public sealed interface Message {
     }
 
     /** Roughly the bytes of heap that its images take. */
-    public long weight() {
-      return (before == null ? 0 : before.weight()) + (after == null ? 0 : after.weight());
+    public long estimatedBytes() {
+      return (before == null ? 0 : before.estimatedBytes())
+          + (after == null ? 0 : after.estimatedBytes());
     }
 
     public Change endingAt(Position end) {
@@ -147,29 +149,30 @@ public sealed interface Message {
   /**
    * What a range or a checksum speaks of.
    *
-   * @param aside keys that the stream touched since {@code since}; nothing is said of them
+   * @param changedKeys keys that the stream touched since {@code since}; nothing is said of them
    * @param since a sink may use the view only if it has applied the table's changes since here
    * @param autoIncrement the next id that the source would issue; given with a table's last range,
    *     from format 2 on
    */
-  record View(
+  record Chunk(
       TableId table,
       String fingerprint,
       KeyRange keys,
-      List<Row> aside,
+      @JsonProperty("aside") List<Row> changedKeys,
       Position since,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement) {
-    public View(TableId table, String fingerprint, KeyRange keys, List<Row> aside, Position since) {
-      this(table, fingerprint, keys, aside, since, null);
+    public Chunk(
+        TableId table, String fingerprint, KeyRange keys, List<Row> changedKeys, Position since) {
+      this(table, fingerprint, keys, changedKeys, since, null);
     }
 
-    public View withAutoIncrement(@Nullable BigInteger next) {
-      return new View(table, fingerprint, keys, aside, since, next);
+    public Chunk withAutoIncrement(@Nullable BigInteger next) {
+      return new Chunk(table, fingerprint, keys, changedKeys, since, next);
     }
   }
 
   /** Here, the view holds exactly the {@link Rows} that follow, up to the {@link RangeEnd}. */
-  record Range(View view) implements Message {}
+  record Range(@JsonProperty("view") Chunk chunk) implements Message {}
 
   record Rows(TableId table, String fingerprint, List<Image> rows) implements Message {}
 
@@ -177,7 +180,7 @@ public sealed interface Message {
   record RangeEnd(boolean whole) implements Message {}
 
   /** Here, the view has this digest. */
-  record Checksum(View view, Digest digest) implements Message {}
+  record Checksum(@JsonProperty("view") Chunk chunk, Digest digest) implements Message {}
 
   /** The source has given up on a view of the table for now. */
   record Stalled(TableId table, String reason) implements Message {}

@@ -35,7 +35,7 @@ public final class Retries {
     }
     // The driver's messages can quote row values, so its exceptions are not passed on as causes.
     String what = failure instanceof SQLException sql ? Failures.describe(sql) : failure.toString();
-    if (!Failures.isPassing(failure)) {
+    if (!Failures.isTransient(failure)) {
       throw failure instanceof SQLException sql
           ? new Refusal(
               "The %s answered: %s. %s"

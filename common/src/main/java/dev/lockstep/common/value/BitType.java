@@ -3,7 +3,7 @@ package dev.lockstep.common.value;
 /** BIT, carried as its bits; the 64th is the long's sign. */
 public record BitType(int bits) implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.LONG;
   }
 

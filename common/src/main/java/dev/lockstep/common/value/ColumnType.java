@@ -18,7 +18,7 @@ public sealed interface ColumnType
         TemporalType,
         YearType {
 
-  WireType carrier();
+  WireType wireType();
 
   /** What a value's meaning depends on; the same from a table map and from a definition. */
   String signature();

@@ -8,7 +8,7 @@ public record DecimalType(int precision, int scale) implements ColumnType {
   private static final int[] BYTES_FOR_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.STRING;
   }
 

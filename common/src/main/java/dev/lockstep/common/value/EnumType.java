@@ -9,7 +9,7 @@ import java.util.List;
  */
 public record EnumType(List<String> labels, Collation collation) implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.LONG;
   }
 

@@ -14,7 +14,7 @@ import com.fasterxml.jackson.core.io.NumberOutput;
  */
 public record FloatType(boolean single, int digits, int scale) implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.STRING;
   }
 

@@ -3,7 +3,7 @@ package dev.lockstep.common.value;
 /** TINYINT to BIGINT. BIGINT UNSIGNED does not fit a long and is carried as decimal text. */
 public record IntegerType(int bytes, boolean unsigned) implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return unsigned && bytes == 8 ? WireType.STRING : WireType.LONG;
   }
 
@@ -23,17 +23,17 @@ public record IntegerType(int bytes, boolean unsigned) implements ColumnType {
   @Override
   public Object decode(ByteReader in) {
     long value = unsigned ? in.unsigned(bytes) : in.signed(bytes);
-    return carrier() == WireType.LONG ? Long.valueOf(value) : Long.toUnsignedString(value);
+    return wireType() == WireType.LONG ? Long.valueOf(value) : Long.toUnsignedString(value);
   }
 
   @Override
   public Object read(byte[] cell) {
-    return carrier() == WireType.LONG ? Long.valueOf(Digits.parse(cell)) : Digits.unpadded(cell);
+    return wireType() == WireType.LONG ? Long.valueOf(Digits.parse(cell)) : Digits.unpadded(cell);
   }
 
   @Override
   public void write(SqlText out, Object value) {
-    if (carrier() == WireType.LONG) {
+    if (wireType() == WireType.LONG) {
       out.append((Long) value);
     } else {
       out.append(Digits.checked((String) value));

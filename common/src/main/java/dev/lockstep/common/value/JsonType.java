@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /** JSON, carried as the text that MySQL prints. */
 public record JsonType() implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.STRING;
   }
 

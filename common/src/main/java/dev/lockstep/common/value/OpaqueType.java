@@ -8,7 +8,7 @@ public enum OpaqueType implements ColumnType {
   VECTOR;
 
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.BYTES;
   }
 

@@ -34,16 +34,16 @@ public final class Row {
   }
 
   /** Roughly the bytes of heap that the row takes. */
-  public long weight() {
-    long weight = 32 + 24L * values.length;
+  public long estimatedBytes() {
+    long estimatedBytes = 32 + 24L * values.length;
     for (Object value : values) {
       if (value instanceof String text) {
-        weight += 16 + text.length();
+        estimatedBytes += 16 + text.length();
       } else if (value instanceof byte[] bytes) {
-        weight += bytes.length;
+        estimatedBytes += bytes.length;
       }
     }
-    return weight;
+    return estimatedBytes;
   }
 
   @Override

@@ -12,7 +12,7 @@ public record SetType(List<String> labels, Collation collation) implements Colum
   private static final int BITS_OF_A_DOUBLE = 53;
 
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.LONG;
   }
 

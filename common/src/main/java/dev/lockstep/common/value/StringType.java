@@ -20,7 +20,7 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
   }
 
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return collation.encoding() == Encoding.BYTES ? WireType.BYTES : WireType.STRING;
   }
 
@@ -56,7 +56,7 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
 
   @Override
   public Object read(byte[] cell) {
-    return carrier() == WireType.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);
+    return wireType() == WireType.BYTES ? cell : collation.encoding().decode(cell, 0, cell.length);
   }
 
   @Override

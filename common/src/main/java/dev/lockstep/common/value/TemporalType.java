@@ -25,7 +25,7 @@ public record TemporalType(Kind kind, int fraction) implements ColumnType {
   }
 
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.STRING;
   }
 

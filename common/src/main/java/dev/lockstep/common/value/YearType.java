@@ -3,7 +3,7 @@ package dev.lockstep.common.value;
 /** YEAR: 0, or 1901 to 2155. */
 public record YearType() implements ColumnType {
   @Override
-  public WireType carrier() {
+  public WireType wireType() {
     return WireType.LONG;
   }
 

@@ -31,7 +31,7 @@ public final class PackedChanges {
   private final int maxChanges;
   private final long fullWeight;
   private final List<Message.Change> changes = new ArrayList<>();
-  private long weight;
+  private long estimatedBytes;
 
   PackedChanges(Struct value, int maxChanges, int maxRecordBytes) {
     this.value = value;
@@ -40,19 +40,19 @@ public final class PackedChanges {
   }
 
   static boolean takes(Message.Change change, int maxRecordBytes) {
-    return weightOf(change) < scaled(MAX_CHANGE_WEIGHT, maxRecordBytes);
+    return estimatedBytesOf(change) < scaled(MAX_CHANGE_WEIGHT, maxRecordBytes);
   }
 
-  private static long scaled(long weight, int maxRecordBytes) {
-    return weight * maxRecordBytes / RecordEncoder.MAX_RECORD_BYTES;
+  private static long scaled(long estimatedBytes, int maxRecordBytes) {
+    return estimatedBytes * maxRecordBytes / RecordEncoder.MAX_RECORD_BYTES;
   }
 
-  private static long weightOf(Message.Change change) {
+  private static long estimatedBytesOf(Message.Change change) {
     return HEAD_WEIGHT
         + change.table().database().length()
         + change.table().name().length()
         + Objects.toString(change.position(), "").length()
-        + change.weight();
+        + change.estimatedBytes();
   }
 
   /** Each change has a sequence number of its own, counted on from the record's. */
@@ -63,20 +63,20 @@ public final class PackedChanges {
 
   void add(Message.Change change) {
     changes.add(change);
-    weight += weightOf(change);
+    estimatedBytes += estimatedBytesOf(change);
   }
 
   public boolean full() {
-    return changes.size() == maxChanges || weight > fullWeight;
+    return changes.size() == maxChanges || estimatedBytes > fullWeight;
   }
 
-  public long weight() {
-    return weight;
+  public long estimatedBytes() {
+    return estimatedBytes;
   }
 
   /** Writes the record's value, once nothing more is added. */
   public Struct value() {
-    StringBuilder text = new StringBuilder((int) weight);
+    StringBuilder text = new StringBuilder((int) estimatedBytes);
     Row lastHead = null;
     for (Message.Change change : changes) {
       Row head = headOf(change);

@@ -24,7 +24,7 @@ final class PackedRows {
   }
 
   static String pack(List<Row> rows) {
-    StringBuilder out = new StringBuilder((int) rows.get(0).weight() * rows.size());
+    StringBuilder out = new StringBuilder((int) rows.get(0).estimatedBytes() * rows.size());
     rows.forEach(row -> append(out, row, null));
     return out.toString();
   }

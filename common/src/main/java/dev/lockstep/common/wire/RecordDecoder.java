@@ -158,22 +158,22 @@ public final class RecordDecoder {
     }
 
     @Override
-    public long weight() {
-      long weight = 100;
+    public long estimatedBytes() {
+      long estimatedBytes = 100;
       if (columns instanceof Struct struct) {
         for (Field field : struct.schema().fields()) {
-          weight += weightOf(struct.get(field));
+          estimatedBytes += estimatedBytesOf(struct.get(field));
         }
       } else {
         for (Object value : ((Map<?, ?>) columns).values()) {
-          weight += weightOf(value) + 40;
+          estimatedBytes += estimatedBytesOf(value) + 40;
         }
       }
-      return weight;
+      return estimatedBytes;
     }
   }
 
-  private static long weightOf(@Nullable Object value) {
+  private static long estimatedBytesOf(@Nullable Object value) {
     if (value instanceof String text) {
       return 40L + text.length();
     } else if (value instanceof byte[] bytes) {
@@ -183,18 +183,18 @@ public final class RecordDecoder {
   }
 
   private static Object convert(Object value, Layout layout, Column column) {
-    WireType carrier = column.type().carrier();
-    if (carrier == WireType.LONG && (value instanceof Long || value instanceof Integer)) {
+    WireType wireType = column.type().wireType();
+    if (wireType == WireType.LONG && (value instanceof Long || value instanceof Integer)) {
       return value instanceof Integer small ? (Object) small.longValue() : value;
-    } else if (carrier == WireType.STRING && value instanceof String) {
+    } else if (wireType == WireType.STRING && value instanceof String) {
       return value;
-    } else if (carrier == WireType.BYTES && value instanceof byte[]) {
+    } else if (wireType == WireType.BYTES && value instanceof byte[]) {
       return value;
-    } else if (carrier == WireType.BYTES && value instanceof ByteBuffer buffer) {
+    } else if (wireType == WireType.BYTES && value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
       return bytes;
-    } else if (carrier == WireType.BYTES && value instanceof String base64) {
+    } else if (wireType == WireType.BYTES && value instanceof String base64) {
       try {
         return Base64.getDecoder().decode(base64);
       } catch (IllegalArgumentException e) {

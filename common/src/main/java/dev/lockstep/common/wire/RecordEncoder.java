@@ -39,7 +39,7 @@ public final class RecordEncoder {
 
   /** Takes the values of one message, in order. */
   public interface Output {
-    void add(Struct value, long weight, boolean last) throws InterruptedException;
+    void add(Struct value, long estimatedBytes, boolean last) throws InterruptedException;
   }
 
   private final String stream;
@@ -74,13 +74,13 @@ public final class RecordEncoder {
     Image after = change.after();
     String txn = Objects.toString(change.txn(), null);
     String position = Objects.toString(change.position(), null);
-    long weight = change.weight();
+    long estimatedBytes = change.estimatedBytes();
     long room =
         maxBytes
             - table.schemaBytes
             - 2 * table.namesBytes
             - (position == null ? 0 : position.length());
-    if (WIDEST_CHARACTER * weight > room && bytesOf(before) + bytesOf(after) > room) {
+    if (WIDEST_CHARACTER * estimatedBytes > room && bytesOf(before) + bytesOf(after) > room) {
       fragments(change, out);
       return;
     }
@@ -92,7 +92,7 @@ public final class RecordEncoder {
             .put(Fields.CASCADES, change.cascades())
             .put(Fields.BEFORE, table.struct(before))
             .put(Fields.AFTER, table.struct(after));
-    out.add(value, weight + 200, true);
+    out.add(value, estimatedBytes + 200, true);
   }
 
   /** Whether the change is small enough to be packed. */
@@ -116,13 +116,13 @@ public final class RecordEncoder {
       throws InterruptedException {
     for (int from = 0; from < rows.size(); ) {
       int to = from + 1;
-      long weight = rows.get(from).weight();
+      long estimatedBytes = rows.get(from).estimatedBytes();
       while (to < rows.size() && to - from < perRecord) {
-        long more = weight + rows.get(to).weight();
+        long more = estimatedBytes + rows.get(to).estimatedBytes();
         if (WIDEST_CHARACTER * more > maxBytes) {
           break;
         }
-        weight = more;
+        estimatedBytes = more;
         to++;
       }
       if (to - from == 1) {
@@ -139,7 +139,7 @@ public final class RecordEncoder {
     TableSchemas table = schemasOf(layout);
     Image image = new Image.Plain(row);
     long room = maxBytes - table.schemaBytes - table.namesBytes;
-    if (WIDEST_CHARACTER * row.weight() > room && bytesOf(image) > room) {
+    if (WIDEST_CHARACTER * row.estimatedBytes() > room && bytesOf(image) > room) {
       fragments(new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)), out);
       return;
     }
@@ -147,7 +147,7 @@ public final class RecordEncoder {
         rowValue(table.change, "r", layout)
             .put(Fields.CASCADES, false)
             .put(Fields.AFTER, table.struct(image));
-    out.add(value, row.weight() + 200, true);
+    out.add(value, row.estimatedBytes() + 200, true);
   }
 
   private void fragments(Message message, Output out) throws InterruptedException {

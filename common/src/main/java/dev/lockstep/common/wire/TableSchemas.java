@@ -52,7 +52,7 @@ public final class TableSchemas {
     for (int i = 0; i < fields.size(); i++) {
       columns.field(
           fields.get(i),
-          switch (layout.columns().get(i).type().carrier()) {
+          switch (layout.columns().get(i).type().wireType()) {
             case LONG -> Schema.OPTIONAL_INT64_SCHEMA;
             case STRING -> Schema.OPTIONAL_STRING_SCHEMA;
             case BYTES -> Schema.OPTIONAL_BYTES_SCHEMA;

@@ -13,8 +13,8 @@ class StoppingTest {
   @Test
   void endsAThreadThatSwallowsAnInterrupt() {
     CountDownLatch never = new CountDownLatch(1);
-    TaskThreads crew = new TaskThreads("test");
-    crew.start(
+    TaskThreads threads = new TaskThreads("test");
+    threads.start(
         "job",
         () -> {
           try {
@@ -24,9 +24,9 @@ class StoppingTest {
           }
         });
 
-    crew.close();
+    threads.close();
 
-    assertThat(crew.failure()).isInstanceOf(InterruptedException.class);
+    assertThat(threads.failure()).isInstanceOf(InterruptedException.class);
   }
 
   @Test

@@ -143,7 +143,7 @@ class GoldenRecordsTest {
     assertThat(first(Message.Schemas.class))
         .extracting(m -> m.complete(), m -> m.checksums(), m -> m.tables().get(0).estimatedRows())
         .containsExactly(true, true, 1200L);
-    assertThat(List.of(first(Message.Range.class).view(), first(Message.Checksum.class).view()))
+    assertThat(List.of(first(Message.Range.class).chunk(), first(Message.Checksum.class).chunk()))
         .allSatisfy(
             view ->
                 assertThat(view)
@@ -151,7 +151,7 @@ class GoldenRecordsTest {
                         v -> v.table(),
                         v -> v.fingerprint(),
                         v -> v.keys(),
-                        v -> v.aside(),
+                        v -> v.changedKeys(),
                         v -> v.since())
                     .containsExactly(
                         TABLE,
@@ -179,7 +179,7 @@ class GoldenRecordsTest {
         .containsExactly(
             added ? new BigInteger("18446744073709551615") : null,
             added ? new Lineage(List.of(origin), true) : null);
-    assertThat(first(Message.Checksum.class).view().autoIncrement())
+    assertThat(first(Message.Checksum.class).chunk().autoIncrement())
         .isEqualTo(added ? BigInteger.valueOf(500003) : null);
   }
 
@@ -201,7 +201,7 @@ class GoldenRecordsTest {
   void writesTheSameRowRecords() throws InterruptedException {
     RecordEncoder encoder = new RecordEncoder("5712ea30aaaa", "0123456789ab");
     List<Struct> values = new ArrayList<>();
-    RecordEncoder.Output output = (value, weight, last) -> values.add(value);
+    RecordEncoder.Output output = (value, estimatedBytes, last) -> values.add(value);
     for (Message.Change change : changes()) {
       encoder.change(layout, change, output);
     }

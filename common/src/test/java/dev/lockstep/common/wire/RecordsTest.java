@@ -48,7 +48,7 @@ class RecordsTest {
   private int brokerLimit = 1_000_000;
   private RecordEncoder encoder = new RecordEncoder("stream", "run");
   private final List<Struct> values = new ArrayList<>();
-  private final RecordEncoder.Output output = (value, weight, last) -> values.add(value);
+  private final RecordEncoder.Output output = (value, estimatedBytes, last) -> values.add(value);
 
   @ParameterizedTest
   @CsvSource({"true,1", "false,1", "true,1000", "false,1000"})

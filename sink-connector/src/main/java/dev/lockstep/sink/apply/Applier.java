@@ -43,8 +43,8 @@ public final class Applier implements AutoCloseable {
   private final SinkConfig config;
   private final Inbox inbox;
   private final TargetConnections target;
-  private final SinkState ledger;
-  private final TransactionSequencer gate;
+  private final SinkState state;
+  private final TransactionSequencer sequencer;
   private final Dispatcher dispatcher;
   private final Batch batch;
   private final StopPoint stop;
@@ -61,29 +61,29 @@ public final class Applier implements AutoCloseable {
       ApplyContext context,
       TargetConnections target,
       Startup.Ready ready,
-      TransactionSequencer gate,
+      TransactionSequencer sequencer,
       Runnable onProgress)
       throws SQLException {
     this.context = context;
     this.config = context.config();
     this.inbox = context.inbox();
     this.target = target;
-    this.ledger = ready.ledger();
-    this.gate = gate;
-    this.dispatcher = new Dispatcher(context, target, ledger, gate, ready.schemas());
+    this.state = ready.state();
+    this.sequencer = sequencer;
+    this.dispatcher = new Dispatcher(context, target, state, sequencer, ready.schemas());
     this.batch = dispatcher.batch();
     this.stop = config.stopPoint();
     this.dropped = new DroppedRecords(DroppedRecords.arePossible(config));
     this.endAtStart = ready.topicEnd();
     this.onProgress = onProgress;
-    this.next = ledger.stored().offset();
+    this.next = state.stored().offset();
   }
 
   /** Returns when the topic must be read again from the checkpoint, with whom to prefer then. */
   public TransactionSequencer.@Nullable Preference run()
       throws SQLException, IOException, InterruptedException {
     inbox.committed(next);
-    context.metrics().appliedUpTo().set(ledger.stored().sourceTime());
+    context.metrics().appliedUpTo().set(state.stored().sourceTime());
     inbox.seek(next);
     long started = next;
     while (true) {
@@ -96,19 +96,19 @@ public final class Applier implements AutoCloseable {
           requireTopic();
           return null;
         }
-        Decision verdict = judge(item);
-        if (verdict.rewind() != null) {
+        Decision decision = judge(item);
+        if (decision.rewind() != null) {
           dropOpenUnit();
-          return verdict.rewind();
+          return decision.rewind();
         }
-        apply(verdict, item);
+        apply(decision, item);
       }
       target.alive();
       dispatcher.noteDigests(false);
       if (inbox.isEmpty()) {
         batch.commitRows();
       }
-      if (ledger.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
+      if (state.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
         onProgress.run();
       }
       long pause = batch.copying() ? COPYING_CHORES_MILLIS : CHORES_MILLIS;
@@ -119,7 +119,7 @@ public final class Applier implements AutoCloseable {
   }
 
   private Decision judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
-    Decision verdict;
+    Decision decision;
     dropped.read(next, item.offset());
     try {
       if (item.defect() instanceof NewerFormat newer) {
@@ -130,64 +130,64 @@ public final class Applier implements AutoCloseable {
                 .formatted(item.offset(), requireNonNull(item.defect()).getMessage()),
             CannotResume.TOPIC_END);
       }
-      verdict = accept(item.envelope(), item.offset());
+      decision = accept(item.envelope(), item.offset());
     } catch (Refusal refusal) {
       dropOpenUnit();
       requireTopic();
       throw refusal;
     }
-    if (gate.hole() == null) {
+    if (sequencer.hole() == null) {
       holeSince = 0;
     } else if (holeSince == 0) {
       holeSince = System.currentTimeMillis();
       requireTopic();
     }
-    if (stop.reached(item.offset(), verdict, gate.position())) {
+    if (stop.reached(item.offset(), decision, sequencer.position())) {
       arrive();
     }
-    return verdict;
+    return decision;
   }
 
   /** Asks the gate. A gap that opens after skipped offsets is Connect's doing, not Kafka's. */
   private Decision accept(Envelope envelope, long offset) {
-    if (gate.position() == null && dropped.precede(envelope)) {
+    if (sequencer.position() == null && dropped.precede(envelope)) {
       throw dropped.refusal();
     }
-    Decision verdict;
+    Decision decision;
     try {
-      verdict = gate.accept(envelope, offset);
+      decision = sequencer.accept(envelope, offset);
     } catch (CannotResume gap) {
       throw dropped.suspected() ? dropped.refusal() : gap;
     }
-    if (gate.hole() != null && holeSince == 0 && dropped.suspected()) {
+    if (sequencer.hole() != null && holeSince == 0 && dropped.suspected()) {
       throw dropped.refusal();
     }
-    dropped.judged(verdict);
-    return verdict;
+    dropped.judged(decision);
+    return decision;
   }
 
-  private void apply(Decision verdict, Inbox.Item item) throws SQLException, InterruptedException {
-    dispatcher.apply(verdict, item);
+  private void apply(Decision decision, Inbox.Item item) throws SQLException, InterruptedException {
+    dispatcher.apply(decision, item);
     // A checkpoint inside a pack reads it again, and the gate passes over what it has seen.
     next = item.last() ? item.offset() + 1 : item.offset();
-    if (verdict.message() != null) {
+    if (decision.message() != null) {
       lastApplied = System.currentTimeMillis();
     }
-    SequencerState resting = gate.restingState();
+    SequencerState resting = sequencer.checkpointableState();
     if (resting != null && !dropped.suspected()) {
-      ledger.advance(next, resting);
+      state.advance(next, resting);
     }
     if (batch.due()) {
       batch.commit();
     }
-    if (verdict.message() instanceof Message.RangeEnd && !batch.copying()) {
+    if (decision.message() instanceof Message.RangeEnd && !batch.copying()) {
       // A lane builds its own. Changes to a table without a key would scan it until then.
       buildIndexes();
     }
   }
 
   private void buildIndexes() throws SQLException, InterruptedException {
-    for (TargetTable replica : ledger.replicas().all()) {
+    for (TargetTable replica : state.replicas().all()) {
       if (replica.unindexed() && replica.progress().copied() && !batch.streaming()) {
         dispatcher.settle();
         DeferredIndexes.build(target.connection(), replica);
@@ -208,40 +208,40 @@ public final class Applier implements AutoCloseable {
       }
       throw new CannotResume(
           "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
-              .formatted(gate.position(), gate.hole()),
+              .formatted(sequencer.position(), sequencer.hole()),
           CannotResume.TOPIC_END);
     }
     if (batch.streaming() && inbox.isEmpty() && idle && now - lastApplied > HALF_OPEN_MILLIS) {
       LOG.warn("Rolling back half a transaction, of which no more is coming for now");
-      gate.abandoned();
+      sequencer.abandoned();
       dispatcher.abandon();
     }
-    if (idle && !context.topic().looksIntact(ledger.stored(), next)) {
+    if (idle && !context.topic().looksIntact(state.stored(), next)) {
       requireTopic();
       return false;
     }
     if (config.force()
-        && ledger.force() == Force.ARMED
-        && ledger.catalogKnown()
-        && ledger.stored().offset() >= endAtStart
+        && state.force() == Force.ARMED
+        && state.catalogKnown()
+        && state.stored().offset() >= endAtStart
         && !batch.streaming()) {
       // The sink has resumed without it, so it must not act on some later refusal.
-      ledger.spendForce();
+      state.spendForce();
       batch.touch();
       batch.commit();
     }
     buildIndexes();
-    if (gate.position() != null) {
-      context.requester().offer(ledger, config.onMismatch() == OnMismatch.REPAIR, next);
+    if (sequencer.position() != null) {
+      context.requester().offer(state, config.onMismatch() == OnMismatch.REPAIR, next);
     }
-    context.metrics().count(ledger.replicas().all());
+    context.metrics().count(state.replicas().all());
     warnIfWithoutTables();
     return true;
   }
 
   private void warnIfWithoutTables() {
     boolean none =
-        ledger.catalogKnown() && ledger.replicas().all().stream().allMatch(TargetTable::released);
+        state.catalogKnown() && state.replicas().all().stream().allMatch(TargetTable::released);
     if (none && !withoutTables) {
       LOG.warn(
           "This sink replicates no table. Check table.include.list and table.exclude.list on the"
@@ -253,7 +253,7 @@ public final class Applier implements AutoCloseable {
 
   private void requireTopic() throws SQLException, IOException, InterruptedException {
     batch.commit();
-    context.topic().require(ledger.stored(), next);
+    context.topic().require(state.stored(), next);
   }
 
   private void dropOpenUnit() throws SQLException, InterruptedException {
@@ -267,17 +267,18 @@ public final class Applier implements AutoCloseable {
     inbox.halt();
     buildIndexes();
     long uncopied =
-        ledger.replicas().all().stream()
+        state.replicas().all().stream()
             .filter(replica -> !replica.released() && !replica.progress().copied())
             .count();
-    if (!ledger.catalogKnown() || uncopied > 0) {
+    if (!state.catalogKnown() || uncopied > 0) {
       throw new Refusal(
           "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. Choose a later stop, or restore an earlier backup of a target and let it go on."
               .formatted(stop));
     }
-    ledger.note("Arrived: stopped before " + stop);
-    ledger.commit();
-    LOG.info("Arrived: stopped before {}, at position {}", stop, ledger.stored().gate().position());
+    state.note("Arrived: stopped before " + stop);
+    state.commit();
+    LOG.info(
+        "Arrived: stopped before {}, at position {}", stop, state.stored().sequencer().position());
     context.metrics().arrived().set(1);
     while (true) {
       target.alive();

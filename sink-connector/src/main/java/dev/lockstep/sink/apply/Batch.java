@@ -16,46 +16,46 @@ import java.util.List;
  * target transaction of its own, so that it can still be rolled back alone.
  */
 final class Batch {
-  private static final long MAX_WEIGHT = 8 << 20;
+  private static final long MAX_BYTES = 8 << 20;
 
   private final Connection connection;
-  private final SinkState ledger;
+  private final SinkState state;
   private final ChangeWriter writer;
-  private final CopyWriterPool lanes;
+  private final CopyWriterPool copyWriters;
   private final DeadLetters rejections;
   private final Inbox inbox;
   private final SinkMetrics metrics;
   private final List<RowChange> whole = new ArrayList<>();
   private final List<RowChange> open = new ArrayList<>();
-  private long wholeWeight;
-  private long openWeight;
+  private long wholeBytes;
+  private long openBytes;
   private boolean streaming;
   private boolean written;
 
   Batch(
       Connection connection,
-      SinkState ledger,
+      SinkState state,
       ChangeWriter writer,
-      CopyWriterPool lanes,
+      CopyWriterPool copyWriters,
       DeadLetters rejections,
       Inbox inbox,
       SinkMetrics metrics) {
     this.connection = connection;
-    this.ledger = ledger;
+    this.state = state;
     this.writer = writer;
-    this.lanes = lanes;
+    this.copyWriters = copyWriters;
     this.rejections = rejections;
     this.inbox = inbox;
     this.metrics = metrics;
   }
 
-  void add(RowChange edit, long weight) throws SQLException, InterruptedException {
+  void add(RowChange edit, long estimatedBytes) throws SQLException, InterruptedException {
     open.add(edit);
-    openWeight += weight;
-    if (openWeight > MAX_WEIGHT) {
+    openBytes += estimatedBytes;
+    if (openBytes > MAX_BYTES) {
       stream();
       write(open);
-      openWeight = 0;
+      openBytes = 0;
     }
   }
 
@@ -72,7 +72,7 @@ final class Batch {
   /** The open unit is whole. */
   void complete() {
     whole.addAll(open);
-    wholeWeight += openWeight;
+    wholeBytes += openBytes;
     written |= streaming;
     forgetOpen();
   }
@@ -86,7 +86,7 @@ final class Batch {
 
   /** Whether ranges are being written that a commit would have to wait for. */
   boolean copying() {
-    return lanes.busy();
+    return copyWriters.busy();
   }
 
   /** Something other than rows was written, and is to be committed as soon as it is whole. */
@@ -95,27 +95,27 @@ final class Batch {
   }
 
   boolean due() {
-    return written || wholeWeight > MAX_WEIGHT;
+    return written || wholeBytes > MAX_BYTES;
   }
 
   /** Commits the whole units with the ledger, unless a unit is streaming. */
   void commit() throws SQLException, InterruptedException {
-    if (streaming || (!written && whole.isEmpty() && !ledger.changed())) {
+    if (streaming || (!written && whole.isEmpty() && !state.changed())) {
       return;
     }
-    lanes.await();
+    copyWriters.await();
     write(whole);
     rejections.awaitDurable();
-    ledger.commit();
-    wholeWeight = 0;
+    state.commit();
+    wholeBytes = 0;
     written = false;
-    inbox.committed(ledger.stored().offset());
-    metrics.appliedUpTo().set(ledger.stored().sourceTime());
+    inbox.committed(state.stored().offset());
+    metrics.appliedUpTo().set(state.stored().sourceTime());
   }
 
   /** Commits only if rows are waiting: a mere move of the checkpoint is not worth a disk flush. */
   void commitRows() throws SQLException, InterruptedException {
-    if (written || !whole.isEmpty() || lanes.busy()) {
+    if (written || !whole.isEmpty() || copyWriters.busy()) {
       commit();
     }
   }
@@ -130,7 +130,7 @@ final class Batch {
 
   private void forgetOpen() {
     open.clear();
-    openWeight = 0;
+    openBytes = 0;
     streaming = false;
   }
 }

@@ -16,20 +16,20 @@ import org.jspecify.annotations.Nullable;
 final class ChunkAssembler {
   private final RowWriter writer;
   private final Batch batch;
-  private final CopyWriterPool lanes;
+  private final CopyWriterPool copyWriters;
   private final SinkMetrics metrics;
   private @Nullable CopiedChunk open;
 
-  ChunkAssembler(RowWriter writer, Batch batch, CopyWriterPool lanes, SinkMetrics metrics) {
+  ChunkAssembler(RowWriter writer, Batch batch, CopyWriterPool copyWriters, SinkMetrics metrics) {
     this.writer = writer;
     this.batch = batch;
-    this.lanes = lanes;
+    this.copyWriters = copyWriters;
     this.metrics = metrics;
   }
 
   /** The rows of a range that was not begun are passed over. */
-  void begin(TargetTable replica, Message.View view) {
-    open = new CopiedChunk(replica, view);
+  void begin(TargetTable replica, Message.Chunk chunk) {
+    open = new CopiedChunk(replica, chunk);
   }
 
   void add(Message.Rows rows, @Nullable SinkRecord origin)
@@ -47,8 +47,8 @@ final class ChunkAssembler {
     open = null;
     if (whole == null) {
       return;
-    } else if (!batch.streaming() && lanes.take(whole.replica())) {
-      lanes.write(whole);
+    } else if (!batch.streaming() && copyWriters.take(whole.replica())) {
+      copyWriters.write(whole);
     } else {
       stream(whole);
     }

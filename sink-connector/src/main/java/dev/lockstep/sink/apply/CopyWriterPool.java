@@ -36,17 +36,17 @@ public final class CopyWriterPool implements AutoCloseable {
   private record Pending(TargetTable replica, Lane lane, Future<?> written) {}
 
   private final TargetConnections target;
-  private final SinkState ledger;
+  private final SinkState state;
   private final DeadLetters rejections;
-  private final List<Lane> lanes;
+  private final List<Lane> copyWriters;
   private final Deque<Pending> pending = new ArrayDeque<>();
 
   public CopyWriterPool(
-      TargetConnections target, SinkState ledger, DeadLetters rejections, String threadName) {
+      TargetConnections target, SinkState state, DeadLetters rejections, String threadName) {
     this.target = target;
-    this.ledger = ledger;
+    this.state = state;
     this.rejections = rejections;
-    this.lanes =
+    this.copyWriters =
         IntStream.range(0, TargetConnections.LANES).mapToObj(i -> new Lane(i, threadName)).toList();
   }
 
@@ -58,7 +58,7 @@ public final class CopyWriterPool implements AutoCloseable {
     return replica.following()
         && !replica.progress().copied()
         && !replica.sql().layout().key().isEmpty()
-        && ledger.replicas().cascades().leadingTo(replica.target()).isEmpty()
+        && state.replicas().cascades().leadingTo(replica.target()).isEmpty()
         && rejections.stopTheTask();
   }
 
@@ -70,7 +70,7 @@ public final class CopyWriterPool implements AutoCloseable {
     TargetTable replica = range.replica();
     TableDefinition toIndex = range.last() && replica.unindexed() ? replica.definition() : null;
     Lane lane = laneFor(replica);
-    long checkpoint = ledger.stored().offset();
+    long checkpoint = state.stored().offset();
     Future<?> written =
         lane.thread.submit(
             () -> {
@@ -86,7 +86,7 @@ public final class CopyWriterPool implements AutoCloseable {
         return earlier.lane();
       }
     }
-    return lanes.stream().min(Comparator.comparingLong(this::load)).orElseThrow();
+    return copyWriters.stream().min(Comparator.comparingLong(this::load)).orElseThrow();
   }
 
   private long load(Lane lane) {
@@ -106,7 +106,7 @@ public final class CopyWriterPool implements AutoCloseable {
 
   @Override
   public void close() {
-    lanes.forEach(lane -> lane.thread.shutdownNow());
+    copyWriters.forEach(lane -> lane.thread.shutdownNow());
   }
 
   private final class Lane {
@@ -130,12 +130,12 @@ public final class CopyWriterPool implements AutoCloseable {
       if (writer == null || !writer.connection().isValid(5)) {
         writer = new RowWriter(target.openLane(number), rejections);
         // A stale task is to take no lock on rows either.
-        ledger.requireCurrent(writer.connection(), checkpoint);
+        state.requireCurrent(writer.connection(), checkpoint);
         writer.connection().rollback();
       }
       Connection connection = writer.connection();
       range.write(writer);
-      ledger.requireCurrent(connection, checkpoint);
+      state.requireCurrent(connection, checkpoint);
       connection.commit();
       if (toIndex != null) {
         DeferredIndexes.addMissing(connection, toIndex);

@@ -49,7 +49,7 @@ public final class DeadLetters {
               + " errors.deadletterqueue.topic.name to go on without the row.");
     }
     unconfirmed.add(queue.report(edit.origin(), new DataException(what)));
-    replica.edit().flawed("Rows went to the dead letter queue. The last: " + what);
+    replica.editProgress().markDiverged("Rows went to the dead letter queue. The last: " + what);
     metrics.rejectedRows().incrementAndGet();
     if (unconfirmed.size() >= MAX_UNCONFIRMED) {
       awaitDurable();

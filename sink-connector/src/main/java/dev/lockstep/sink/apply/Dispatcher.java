@@ -35,12 +35,12 @@ final class Dispatcher implements AutoCloseable {
 
   private final SinkConfig config;
   private final Connection connection;
-  private final SinkState ledger;
+  private final SinkState state;
   private final TargetTables replicas;
-  private final TransactionSequencer gate;
+  private final TransactionSequencer sequencer;
   private final SinkMetrics metrics;
 
-  private final CopyWriterPool lanes;
+  private final CopyWriterPool copyWriters;
   private final Batch batch;
   private final ChunkAssembler ranges;
   private final SchemaReconciler schemas;
@@ -54,32 +54,33 @@ final class Dispatcher implements AutoCloseable {
   Dispatcher(
       ApplyContext context,
       TargetConnections target,
-      SinkState ledger,
-      TransactionSequencer gate,
+      SinkState state,
+      TransactionSequencer sequencer,
       SchemaReconciler schemas)
       throws SQLException {
     this.config = context.config();
     this.connection = target.connection();
-    this.ledger = ledger;
-    this.replicas = ledger.replicas();
-    this.gate = gate;
+    this.state = state;
+    this.replicas = state.replicas();
+    this.sequencer = sequencer;
     this.metrics = context.metrics();
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     DeadLetters rejections = new DeadLetters(context.deadLetters(), metrics);
     RowWriter rows = new RowWriter(connection, rejections);
-    lanes = new CopyWriterPool(target, ledger, rejections, "lockstep-" + config.name() + "-lane");
+    copyWriters =
+        new CopyWriterPool(target, state, rejections, "lockstep-" + config.name() + "-lane");
     batch =
         new Batch(
             connection,
-            ledger,
+            state,
             new ChangeWriter(rows, replicas),
-            lanes,
+            copyWriters,
             rejections,
             context.inbox(),
             metrics);
-    ranges = new ChunkAssembler(rows, batch, lanes, metrics);
-    ddl = new DdlApplier(target, ledger, config.selection(), schemas, config.ddlApproval());
+    ranges = new ChunkAssembler(rows, batch, copyWriters, metrics);
+    ddl = new DdlApplier(target, state, config.selection(), schemas, config.ddlApproval());
     autoIncrements = new AutoIncrements(connection, replicas);
     verifier =
         new Verifier(target, config.onMismatch(), metrics, "lockstep-" + config.name() + "-verify");
@@ -93,11 +94,11 @@ final class Dispatcher implements AutoCloseable {
     return verifier;
   }
 
-  void apply(Decision verdict, Inbox.Item item) throws SQLException, InterruptedException {
-    if (verdict.abandons()) {
+  void apply(Decision decision, Inbox.Item item) throws SQLException, InterruptedException {
+    if (decision.abandons()) {
       abandon();
     }
-    Message message = verdict.message();
+    Message message = decision.message();
     if (message instanceof Message.Change change) {
       change(change, item);
     } else if (message instanceof Message.Rows copied) {
@@ -110,9 +111,9 @@ final class Dispatcher implements AutoCloseable {
       raiseAutoIncrements();
     } else if (message != null && concerns(message)) {
       if (message instanceof Message.Range start) {
-        autoIncrements.note(start.view());
+        autoIncrements.note(start.chunk());
       } else if (message instanceof Message.Checksum checksum) {
-        autoIncrements.note(checksum.view());
+        autoIncrements.note(checksum.chunk());
       }
       // This comes first, so that the counter is level once the table is called copied or verified.
       raiseAutoIncrements();
@@ -122,11 +123,11 @@ final class Dispatcher implements AutoCloseable {
       } else if (!isForLanes(message)) {
         settle();
       }
-      control(message, verdict.startsOver(), item.offset());
+      control(message, decision.startsOver(), item.offset());
     }
-    if (verdict.completes()) {
+    if (decision.completes()) {
       batch.complete();
-      ledger.appliedUpTo(unitTime);
+      state.appliedUpTo(unitTime);
     }
   }
 
@@ -162,58 +163,58 @@ final class Dispatcher implements AutoCloseable {
   /** Views of other sinks' tables cost this one nothing, not even a commit. */
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
-      TargetTable replica = replicas.of(start.view().table());
+      TargetTable replica = replicas.of(start.chunk().table());
       return replica != null && (!replica.progress().whole() || verifier.busy());
     }
     return !(message instanceof Message.Checksum checksum)
-        || replicas.of(checksum.view().table()) != null;
+        || replicas.of(checksum.chunk().table()) != null;
   }
 
   private boolean isForLanes(Message message) {
     return message instanceof Message.Range start
-        && lanes.take(requireNonNull(replicas.of(start.view().table())));
+        && copyWriters.take(requireNonNull(replicas.of(start.chunk().table())));
   }
 
   private void control(Message message, boolean startsOver, long offset)
       throws SQLException, InterruptedException {
-    Position here = requireNonNull(gate.position());
+    Position here = requireNonNull(sequencer.position());
     if (message instanceof Message.Resume resume) {
       if (startsOver) {
         LOG.warn("The source has begun a new stream, so every table will be replaced in place");
-        ledger.startOver("The source began a new stream.");
+        state.startOver("The source began a new stream.");
       }
       schemas.releaseUncaptured(resume.scope());
     } else if (message instanceof Message.Schemas tables) {
-      schemas.apply(tables, offset, here, gate.serverUuid());
+      schemas.apply(tables, offset, here, sequencer.serverUuid());
       batch.touch();
     } else if (message instanceof Message.Ddl statement) {
-      ddl.apply(statement, here, gate.serverUuid());
+      ddl.apply(statement, here, sequencer.serverUuid());
       unitTime = statement.time();
       batch.touch();
     } else if (message instanceof Message.Range start) {
-      Message.View view = start.view();
-      TargetTable replica = requireNonNull(replicas.of(view.table()));
-      if (replica.canUse(view)
-          && replica.progress().wants(view.keys(), repair, replica.order(connection))) {
-        ranges.begin(replica, view);
+      Message.Chunk chunk = start.chunk();
+      TargetTable replica = requireNonNull(replicas.of(chunk.table()));
+      if (replica.canUse(chunk)
+          && replica.progress().wants(chunk.keys(), repair, replica.order(connection))) {
+        ranges.begin(replica, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
-      TargetTable replica = requireNonNull(replicas.of(checksum.view().table()));
-      if (replica.canUse(checksum.view()) && replica.progress().copied()) {
+      TargetTable replica = requireNonNull(replicas.of(checksum.chunk().table()));
+      if (replica.canUse(checksum.chunk()) && replica.progress().copied()) {
         verifier.begin(replica, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {
       TargetTable replica = replicas.of(stalled.table());
       if (replica != null) {
         LOG.warn("{}: {}", replica.target(), stalled.reason());
-        replica.edit().remark(stalled.reason());
+        replica.editProgress().remark(stalled.reason());
       }
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
       for (TableId table : recopy.tables()) {
         TargetTable replica = replicas.of(table);
         if (replica != null) {
-          replica.edit().copyAgain("An operator asked for a new copy.");
+          replica.editProgress().copyAgain("An operator asked for a new copy.");
           // Readers must see that before a lane writes ahead of the checkpoint.
           batch.touch();
         }
@@ -226,9 +227,9 @@ final class Dispatcher implements AutoCloseable {
     unitTime = change.time();
     TargetTable replica = replicas.of(change.table());
     if (replica == null) {
-      if (ledger.catalogKnown() && config.selection().filter().matches(change.table())) {
+      if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
         // The table came about unseen, as by DDL that was kept out of the binlog.
-        ledger.forgetCatalog();
+        state.forgetCatalog();
       }
       return;
     } else if (!replica.following()) {
@@ -241,11 +242,13 @@ final class Dispatcher implements AutoCloseable {
     }
     Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
-    long weight =
-        item.weight()
-            + (before == null ? 0 : before.weight())
-            + (after == null ? 0 : after.weight());
-    batch.add(new RowChange(replica, before, after, change.cascades(), item.origin()), weight / 2);
+    long estimatedBytes =
+        item.estimatedBytes()
+            + (before == null ? 0 : before.estimatedBytes())
+            + (after == null ? 0 : after.estimatedBytes());
+    batch.add(
+        new RowChange(replica, before, after, change.cascades(), item.origin()),
+        estimatedBytes / 2);
   }
 
   private void misfit(TargetTable replica) throws SQLException, InterruptedException {
@@ -261,12 +264,12 @@ final class Dispatcher implements AutoCloseable {
               + " copied again; then restart the task.");
     }
     LOG.warn("{} It will be copied again.", what);
-    replicas.await(replica, what);
+    replicas.markAwaitingSchema(replica, what);
   }
 
   @Override
   public void close() {
     verifier.close();
-    lanes.close();
+    copyWriters.close();
   }
 }

@@ -53,8 +53,8 @@ public final class DroppedRecords {
   }
 
   /** A message that takes effect shows that the stream needed nothing from the skipped offsets. */
-  void judged(Decision verdict) {
-    if (verdict.message() != null) {
+  void judged(Decision decision) {
+    if (decision.message() != null) {
       skipped = null;
     }
   }

@@ -47,20 +47,20 @@ public final class RequestPlanner {
   }
 
   /** Asks at once for anything new, and ever more rarely for the same. */
-  public void offer(SinkState ledger, boolean repair, long offset) {
+  public void offer(SinkState state, boolean repair, long offset) {
     List<Request.Need> needs = new ArrayList<>();
-    boolean catalog = !ledger.catalogKnown();
+    boolean catalog = !state.catalogKnown();
     // A first pass would only slow down a copy that is still under way.
     boolean checksums =
-        ledger.checksums()
-            && ledger.replicas().all().stream()
+        state.checksums()
+            && state.replicas().all().stream()
                 .noneMatch(replica -> replica.following() && !replica.progress().copied());
-    for (TargetTable replica : ledger.replicas().all()) {
+    for (TargetTable replica : state.replicas().all()) {
       catalog |= replica.waiting();
       if (replica.following() && needs.size() < MAX_NEEDS) {
-        for (Progress.Lack lack : replica.progress().lacks(repair, checksums)) {
+        for (Progress.NeededRange needed : replica.progress().neededRanges(repair, checksums)) {
           needs.add(
-              new Request.Need(lack.kind(), replica.source(), lack.keys(), replica.keyShape()));
+              new Request.Need(needed.kind(), replica.source(), needed.keys(), replica.keyShape()));
         }
       }
     }

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 public final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  public record Ready(SinkState ledger, SchemaReconciler schemas, long topicEnd) {}
+  public record Ready(SinkState state, SchemaReconciler schemas, long topicEnd) {}
 
   private Startup() {}
 
@@ -28,11 +28,11 @@ public final class Startup {
       ApplyContext context, TargetConnections target, TaskEpoch task, boolean first)
       throws SQLException, IOException, InterruptedException {
     SinkConfig config = context.config();
-    SinkState ledger = new SinkState(target.connection(), target.tables(), task);
-    Checkpoint checkpoint = ledger.stored();
-    long skipTo = ledger.skipTo();
+    SinkState state = new SinkState(target.connection(), target.tables(), task);
+    Checkpoint checkpoint = state.stored();
+    long skipTo = state.skipTo();
     boolean skips = skipTo > checkpoint.offset();
-    boolean joins = skips || checkpoint.gate().position() == null;
+    boolean joins = skips || checkpoint.sequencer().position() == null;
     KafkaAccess.Extent topic =
         context.topic().require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
     if (joins) {
@@ -40,38 +40,40 @@ public final class Startup {
       long wanted = skips ? skipTo : sameTopic ? checkpoint.offset() : 0;
       long offset = Math.max(topic.start(), Math.min(topic.end(), wanted));
       LOG.info("Joining topic '{}' at offset {}", config.topic(), offset);
-      ledger.join(config.topic(), topic.topicId(), offset);
+      state.join(config.topic(), topic.topicId(), offset);
     } else if (config
         .stopPoint()
         .passed(
-            firstUntouched(checkpoint), checkpoint.sourceTime(), checkpoint.gate().position())) {
+            firstUntouched(checkpoint),
+            checkpoint.sourceTime(),
+            checkpoint.sequencer().position())) {
       throw new Refusal(
           "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
-              .formatted(config.stopPoint(), checkpoint.gate().position()));
+              .formatted(config.stopPoint(), checkpoint.sequencer().position()));
     }
     // A sink with a stop point lives on the topic's past, and would stop before any new record.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
-    SchemaReconciler schemas = new SchemaReconciler(target, ledger, config, currentFrom);
+    SchemaReconciler schemas = new SchemaReconciler(target, state, config, currentFrom);
     schemas.releaseUnselected();
-    ledger.holdTables();
+    state.holdTables();
     if (first) {
       context.topic().preflight();
       // DDL that was under way has made its tables differ from what is stored.
-      if (ledger.intent() == null) {
-        schemas.checkUnchanged(ledger.replicas().all());
+      if (state.intent() == null) {
+        schemas.checkUnchanged(state.replicas().all());
       }
-      for (TargetTable replica : ledger.replicas().all()) {
+      for (TargetTable replica : state.replicas().all()) {
         if (replica.state() == Progress.State.DIVERGED && !replica.released()) {
-          replica.edit().retryFailedRepairs();
+          replica.editProgress().retryFailedRepairs();
         }
       }
     }
-    ledger.commit();
-    return new Ready(ledger, schemas, topic.end());
+    state.commit();
+    return new Ready(state, schemas, topic.end());
   }
 
   /** A checkpoint inside a pack names that pack, though some of it is applied. */
   private static long firstUntouched(Checkpoint checkpoint) {
-    return Math.max(checkpoint.offset(), checkpoint.gate().movedAt() + 1);
+    return Math.max(checkpoint.offset(), checkpoint.sequencer().movedAt() + 1);
   }
 }

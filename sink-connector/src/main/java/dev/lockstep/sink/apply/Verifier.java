@@ -44,7 +44,7 @@ public final class Verifier implements AutoCloseable {
   private final OnMismatch policy;
   private final SinkMetrics metrics;
   private final ExecutorService thread;
-  private final ChecksumThrottle breather = new ChecksumThrottle();
+  private final ChecksumThrottle throttle = new ChecksumThrottle();
   private final Deque<Connection> free = new ArrayDeque<>();
   private final Deque<Pending> pending = new ArrayDeque<>();
 
@@ -60,9 +60,9 @@ public final class Verifier implements AutoCloseable {
   public void begin(TargetTable replica, Message.Checksum checksum) throws SQLException {
     long now = System.currentTimeMillis();
     long lag = now - metrics.appliedUpTo().get();
-    if (breather.skips(replica.target(), replica.progress(), checksum.view().keys(), lag, now)) {
+    if (throttle.skips(replica.target(), replica.progress(), checksum.chunk().keys(), lag, now)) {
       if (!replica.progress().passSkipped()) {
-        replica.edit().skipPass();
+        replica.editProgress().skipPass();
       }
       return;
     }
@@ -70,13 +70,13 @@ public final class Verifier implements AutoCloseable {
     Connection connection = idle != null && idle.isValid(5) ? idle : target.openForChecksums();
     Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     TableSql sql = replica.sql();
-    Message.View view = checksum.view();
+    Message.Chunk chunk = checksum.chunk();
     Future<Digest> digest =
         thread.submit(
             () -> {
               target.checksumRunning(true);
               try {
-                Digest found = sql.digest(connection, view.keys(), view.aside());
+                Digest found = sql.digest(connection, chunk.keys(), chunk.changedKeys());
                 Queries.execute(connection, "COMMIT");
                 return found;
               } finally {
@@ -112,16 +112,16 @@ public final class Verifier implements AutoCloseable {
     if (replica.progress().generation() != done.generation()) {
       return null;
     }
-    KeyRange keys = done.checksum().view().keys();
+    KeyRange keys = done.checksum().chunk().keys();
     Digest wanted = done.checksum().digest();
     KeyOrder order = replica.order(target.connection());
     if (found.equals(wanted)) {
-      if (replica.edit().matched(keys, found.count(), System.currentTimeMillis(), order)) {
+      if (replica.editProgress().matched(keys, found.count(), System.currentTimeMillis(), order)) {
         metrics.cleanPasses().incrementAndGet();
       }
       return null;
     }
-    replica.edit().mismatched(keys, order);
+    replica.editProgress().mismatched(keys, order);
     metrics.mismatches().incrementAndGet();
     String how =
         wanted.count() == found.count()

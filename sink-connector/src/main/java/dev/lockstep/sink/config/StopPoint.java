@@ -19,16 +19,16 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
   }
 
   /** Whether the record that the gate has just accepted lies at or past the stop. */
-  public boolean reached(long recordOffset, Decision verdict, @Nullable Position position) {
+  public boolean reached(long recordOffset, Decision decision, @Nullable Position position) {
     long messageTime = 0;
-    if (verdict.message() instanceof Message.Transactional part) {
+    if (decision.message() instanceof Message.Transactional part) {
       messageTime = part.time();
-    } else if (verdict.message() instanceof Message.Heartbeat beat) {
+    } else if (decision.message() instanceof Message.Heartbeat beat) {
       messageTime = beat.time();
     }
     return passed(recordOffset + 1, messageTime, position)
         || (txn != null
-            && verdict.message() instanceof Message.Transactional part
+            && decision.message() instanceof Message.Transactional part
             && txn.equals(part.txn()));
   }
 

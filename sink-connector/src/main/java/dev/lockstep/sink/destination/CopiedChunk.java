@@ -17,18 +17,18 @@ import org.jspecify.annotations.Nullable;
 /** A key range and the rows that are to replace it, as far as they are not written yet. */
 public final class CopiedChunk {
   /** Half as much again as the source aims at for a range. */
-  private static final long MAX_WEIGHT = 6 << 20;
+  private static final long MAX_BYTES = 6 << 20;
 
   private final TargetTable replica;
-  private final Message.View view;
+  private final Message.Chunk chunk;
   private final List<RowChange> rows = new ArrayList<>();
-  private long weight;
+  private long estimatedBytes;
   private long count;
   private boolean begun;
 
-  public CopiedChunk(TargetTable replica, Message.View view) {
+  public CopiedChunk(TargetTable replica, Message.Chunk chunk) {
     this.replica = replica;
-    this.view = view;
+    this.chunk = chunk;
   }
 
   public TargetTable replica() {
@@ -37,7 +37,7 @@ public final class CopiedChunk {
 
   /** Whether it reaches to the end of the table. */
   public boolean last() {
-    return view.keys().upTo() == null;
+    return chunk.keys().upTo() == null;
   }
 
   public void add(Message.Rows message, @Nullable SinkRecord origin) {
@@ -45,32 +45,32 @@ public final class CopiedChunk {
     for (Image image : message.rows()) {
       Row row = image.row(layout);
       rows.add(new RowChange(replica, null, row, false, origin));
-      weight += row.weight();
+      estimatedBytes += row.estimatedBytes();
       count++;
     }
   }
 
   /** Whether it holds too much to wait for the rest. */
   public boolean full() {
-    return weight > MAX_WEIGHT;
+    return estimatedBytes > MAX_BYTES;
   }
 
   /** Writes the rows so far. All of a range is written in one transaction. */
   public void write(RowWriter writer) throws SQLException, InterruptedException {
     if (!begun) {
-      writer.run(out -> replica.sql().deleteRange(out, view.keys(), view.aside()));
+      writer.run(out -> replica.sql().deleteRange(out, chunk.keys(), chunk.changedKeys()));
       begun = true;
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
     writer.insert(InsertMode.REPLACE, rows);
     rows.clear();
-    weight = 0;
+    estimatedBytes = 0;
   }
 
   /** Notes the range as held, for the next checkpoint. */
   public void note(RowWriter writer, SinkMetrics metrics) throws SQLException {
     metrics.rowsCopied().accept(count);
-    if (replica.edit().replaced(view.keys(), count, replica.order(writer.connection()))) {
+    if (replica.editProgress().replaced(chunk.keys(), count, replica.order(writer.connection()))) {
       metrics.repairs().incrementAndGet();
     }
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * reading goes on: once it has asked for an offset, records are dropped until the task has sought.
  */
 public final class Inbox {
-  private static final long MAX_WEIGHT = 6 << 20;
+  private static final long MAX_BYTES = 6 << 20;
 
   /**
    * One message.
@@ -25,11 +25,11 @@ public final class Inbox {
       boolean last,
       @Nullable Envelope envelope,
       @Nullable IllegalArgumentException defect,
-      long weight,
+      long estimatedBytes,
       @Nullable SinkRecord origin) {}
 
   private List<Item> items = new ArrayList<>();
-  private long weight;
+  private long estimatedBytes;
   private long seekTo = -1;
   private boolean flowing;
   private volatile long committed = -1;
@@ -45,7 +45,7 @@ public final class Inbox {
   public synchronized void add(List<Item> more) {
     if (flowing && !more.isEmpty()) {
       items.addAll(more);
-      weight += more.stream().mapToLong(Item::weight).sum();
+      estimatedBytes += more.stream().mapToLong(Item::estimatedBytes).sum();
       notifyAll();
     }
   }
@@ -53,11 +53,11 @@ public final class Inbox {
   /** Returns whether more records are welcome, after waiting a little for room. */
   public synchronized boolean awaitRoom(long millis) throws InterruptedException {
     long deadline = System.currentTimeMillis() + millis;
-    for (long left = millis; flowing && weight > MAX_WEIGHT && left > 0; ) {
+    for (long left = millis; flowing && estimatedBytes > MAX_BYTES && left > 0; ) {
       wait(left);
       left = deadline - System.currentTimeMillis();
     }
-    return flowing && weight <= MAX_WEIGHT;
+    return flowing && estimatedBytes <= MAX_BYTES;
   }
 
   /** The offset in the committed checkpoint; -1 if it is not known yet. */
@@ -93,7 +93,7 @@ public final class Inbox {
   private List<Item> drain() {
     List<Item> taken = items;
     items = new ArrayList<>();
-    weight = 0;
+    estimatedBytes = 0;
     notifyAll();
     return taken;
   }

@@ -17,7 +17,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
  */
 public final class RecordFeeder {
   private static final long ROOM_WAIT_MILLIS = 500;
-  private static final long PORTION_WEIGHT = 1 << 20;
+  private static final long PORTION_BYTES = 1 << 20;
 
   private final RecordDecoder decoder = new RecordDecoder();
   private final Deque<SinkRecord> waiting = new ArrayDeque<>();
@@ -41,9 +41,9 @@ public final class RecordFeeder {
         break;
       }
       List<Inbox.Item> items = new ArrayList<>();
-      long weight = 0;
-      while (!waiting.isEmpty() && weight < PORTION_WEIGHT) {
-        weight += decode(waiting.remove(), items);
+      long estimatedBytes = 0;
+      while (!waiting.isEmpty() && estimatedBytes < PORTION_BYTES) {
+        estimatedBytes += decode(waiting.remove(), items);
       }
       inbox.add(items);
     }
@@ -69,30 +69,32 @@ public final class RecordFeeder {
     for (int i = 0; i < envelopes.size(); i++) {
       Envelope envelope = envelopes.get(i);
       boolean last = i == envelopes.size() - 1;
-      long weight = weightOf(envelope.message()) * (keepsOrigins ? 3 : 1);
-      items.add(new Inbox.Item(offset, last, envelope, null, weight, keepsOrigins ? record : null));
-      added += weight;
+      long estimatedBytes = estimatedBytesOf(envelope.message()) * (keepsOrigins ? 3 : 1);
+      items.add(
+          new Inbox.Item(
+              offset, last, envelope, null, estimatedBytes, keepsOrigins ? record : null));
+      added += estimatedBytes;
     }
     return added;
   }
 
-  private static long weightOf(Message message) {
-    long weight = 300;
+  private static long estimatedBytesOf(Message message) {
+    long estimatedBytes = 300;
     if (message instanceof Message.Change change) {
-      weight += change.weight();
+      estimatedBytes += change.estimatedBytes();
     } else if (message instanceof Message.Rows rows) {
       for (Image row : rows.rows()) {
-        weight += row.weight();
+        estimatedBytes += row.estimatedBytes();
       }
     } else if (message instanceof Message.Fragment fragment) {
-      weight += fragment.data().length;
+      estimatedBytes += fragment.data().length;
     } else if (message instanceof Message.Checksum checksum) {
-      weight += 100L * checksum.view().aside().size();
+      estimatedBytes += 100L * checksum.chunk().changedKeys().size();
     } else if (message instanceof Message.Range range) {
-      weight += 100L * range.view().aside().size();
+      estimatedBytes += 100L * range.chunk().changedKeys().size();
     } else if (message instanceof Message.Schemas schemas) {
-      weight += 4000L * schemas.tables().size();
+      estimatedBytes += 4000L * schemas.tables().size();
     }
-    return weight;
+    return estimatedBytes;
   }
 }

@@ -71,7 +71,7 @@ public final class TopicWatch {
   public KafkaAccess.Extent require(Checkpoint checkpoint, long next)
       throws IOException, InterruptedException {
     KafkaAccess.Extent extent = kafka.extent(topic);
-    if (checkpoint.gate().position() == null) {
+    if (checkpoint.sequencer().position() == null) {
       if (extent == null) {
         throw new IOException("Topic '%s' does not exist yet".formatted(topic));
       }
@@ -97,7 +97,7 @@ public final class TopicWatch {
     }
     throw new CannotResume(
         "The sink cannot go on in topic '%s' after position %s: %s."
-            .formatted(topic, checkpoint.gate().position(), problem),
+            .formatted(topic, checkpoint.sequencer().position(), problem),
         CannotResume.TOPIC_END);
   }
 }

@@ -46,10 +46,10 @@ public final class AutoIncrements {
   }
 
   /** Notes the source's counter, if the view gives it. */
-  public void note(Message.View view) throws SQLException {
-    BigInteger next = view.autoIncrement();
-    if (next != null && trailing(view.table(), next) != null) {
-      wanted.put(view.table(), next);
+  public void note(Message.Chunk chunk) throws SQLException {
+    BigInteger next = chunk.autoIncrement();
+    if (next != null && trailing(chunk.table(), next) != null) {
+      wanted.put(chunk.table(), next);
     }
   }
 

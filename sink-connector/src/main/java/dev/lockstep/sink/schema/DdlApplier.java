@@ -45,28 +45,28 @@ public final class DdlApplier {
 
   private final Connection connection;
   private final Catalog catalog;
-  private final SinkState ledger;
+  private final SinkState state;
   private final TargetTables replicas;
   private final TableSelection selection;
-  private final SchemaReconciler gate;
+  private final SchemaReconciler schemas;
   private final DdlApproval approval;
   private final DdlRunner runner;
 
   public DdlApplier(
       TargetConnections target,
-      SinkState ledger,
+      SinkState state,
       TableSelection selection,
-      SchemaReconciler gate,
+      SchemaReconciler schemas,
       DdlApproval approval)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
-    this.ledger = ledger;
-    this.replicas = ledger.replicas();
+    this.state = state;
+    this.replicas = state.replicas();
     this.selection = selection.on(catalog.nameCase());
-    this.gate = gate;
+    this.schemas = schemas;
     this.approval = approval;
-    this.runner = new DdlRunner(target, ledger, this.selection.rename(), gate.encryption());
+    this.runner = new DdlRunner(target, state, this.selection.rename(), schemas.encryption());
   }
 
   public void apply(Message.Ddl message, Position here, String sourceUuid) throws SQLException {
@@ -85,15 +85,15 @@ public final class DdlApplier {
       }
     } else if (statement instanceof TableDdl ddl) {
       // The statement may end a foreign key, or make one.
-      replicas.copyWhatMissesCascades(ledger.catalogKnown());
+      replicas.copyWhatMissesCascades(state.catalogKnown());
       apply(message, ddl, here, sourceUuid);
-      replicas.copyWhatMissesCascades(ledger.catalogKnown());
+      replicas.copyWhatMissesCascades(state.catalogKnown());
     } else {
       throw new Refusal(
           "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
               .formatted(message.txn()));
     }
-    ledger.intend(null);
+    state.intend(null);
   }
 
   private void apply(Message.Ddl message, TableDdl ddl, Position here, String sourceUuid)
@@ -120,14 +120,14 @@ public final class DdlApplier {
     }
     boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
     List<TableId> targets = ours.stream().map(selection.rename()::apply).toList();
-    targets.forEach(target -> gate.requireFreeName(target, sameServer ? ledger.scope() : null));
+    targets.forEach(target -> schemas.requireFreeName(target, sameServer ? state.scope() : null));
     Map<TableId, TableId> sources = new HashMap<>();
     ours.stream()
         .filter(table -> !renames.vacates(table))
-        .forEach(table -> gate.requireOneSource(table, sources, renames::vacates));
-    ledger.requireUnowned(targets);
+        .forEach(table -> schemas.requireOneSource(table, sources, renames::vacates));
+    state.requireUnowned(targets);
     if (!resumed) {
-      gate.checkUnchanged(replicasOf(ours));
+      schemas.checkUnchanged(replicasOf(ours));
       for (TargetTable replica : needingIndexes(message, ddl)) {
         DeferredIndexes.build(connection, replica);
       }
@@ -170,7 +170,8 @@ public final class DdlApplier {
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     for (TargetTable replica : replicas.all()) {
       if (replica.following() && refersTo(replica, parents)) {
-        replicas.await(replica, "DDL on a table that it refers to could not be replayed.");
+        replicas.markAwaitingSchema(
+            replica, "DDL on a table that it refers to could not be replayed.");
       }
     }
   }
@@ -180,7 +181,7 @@ public final class DdlApplier {
    * though, and the foreign key may have acted and be gone by then.
    */
   private void awaitIfCascadesUnseen(TargetTable replica, Message.Ddl message, TableDdl ddl) {
-    TableFilter scope = ledger.scope();
+    TableFilter scope = state.scope();
     // On the target, such a parent's name may be that of a table which the sink does take.
     List<TableId> strangers =
         Statements.parents(message.statement(), ddl.tables().get(0)).stream()
@@ -191,7 +192,8 @@ public final class DdlApplier {
       if (key.cascades()
           && scope != null
           && (strangers.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        replicas.await(replica, "A foreign key cascades to it from a table out of scope.");
+        replicas.markAwaitingSchema(
+            replica, "A foreign key cascades to it from a table out of scope.");
       }
     }
   }
@@ -207,7 +209,7 @@ public final class DdlApplier {
 
   /** Until the source has listed its tables, a name that we do not own yet is left to that list. */
   private boolean takes(TableId table) {
-    TableFilter scope = ledger.scope();
+    TableFilter scope = state.scope();
     return replicas.of(table) != null
         || (scope != null && scope.matches(table) && selection.filter().matches(table));
   }
@@ -226,7 +228,7 @@ public final class DdlApplier {
       }
       // The source had no such table: ours is left over, or this CREATE ... SELECT began before.
       approval.require(message.txn(), "DROP and CREATE", List.of(source), true);
-      ledger.commit();
+      state.commit();
       Queries.execute(connection, "DROP TABLE " + target);
     }
     if (!runner.runOnce(message, ddl, true)) {
@@ -277,7 +279,7 @@ public final class DdlApplier {
         String keyShape = replica.keyShape();
         replicas.define(replica, definitionOf(replica), false);
         if (altered) {
-          replica.edit().redefined(reordered || !keyShape.equals(replica.keyShape()));
+          replica.editProgress().redefined(reordered || !keyShape.equals(replica.keyShape()));
           awaitIfCascadesUnseen(replica, message, ddl);
         }
       }

@@ -41,32 +41,31 @@ final class DdlRunner {
   private final TargetConnections target;
   private final Connection connection;
   private final Catalog catalog;
-  private final SinkState ledger;
+  private final SinkState state;
   private final DatabaseRename rename;
   private final Encryption encryption;
 
   /** A swap can leave every definition as it was, so one of these is renamed along with it. */
   private final List<TableId> markers;
 
-  DdlRunner(
-      TargetConnections target, SinkState ledger, DatabaseRename rename, Encryption encryption)
+  DdlRunner(TargetConnections target, SinkState state, DatabaseRename rename, Encryption encryption)
       throws SQLException {
     this.encryption = encryption;
     this.target = target;
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
-    this.ledger = ledger;
+    this.state = state;
     this.rename = rename;
-    StateTables state = target.tables();
+    StateTables names = target.tables();
     this.markers =
         Stream.of("tick", "tock")
-            .map(name -> new TableId(state.database(), state.privateName(name)))
+            .map(name -> new TableId(names.database(), names.privateName(name)))
             .toList();
   }
 
   /** Whether an earlier attempt stored its intent to run this statement. */
   boolean wasBegun(Message.Ddl message) {
-    Checkpoint.Intent intent = ledger.intent();
+    Checkpoint.Intent intent = state.intent();
     return intent != null && intent.txn().equals(message.txn());
   }
 
@@ -74,8 +73,8 @@ final class DdlRunner {
    * A drop can run twice, so it needs no witness. The intent tells a restart why tables are gone.
    */
   void intendToDrop(Message.Ddl message) throws SQLException {
-    ledger.intend(new Checkpoint.Intent(message.txn(), ""));
-    ledger.commit();
+    state.intend(new Checkpoint.Intent(message.txn(), ""));
+    state.commit();
   }
 
   /**
@@ -83,17 +82,17 @@ final class DdlRunner {
    * crash, or if it fails and {@code mayFail}.
    */
   boolean runOnce(Message.Ddl message, TableDdl ddl, boolean mayFail) throws SQLException {
-    String witness = witness(ddl);
+    String preDdlFingerprint = preDdlFingerprint(ddl);
     if (wasBegun(message)) {
-      if (!witness.equals(requireNonNull(ledger.intent()).witness())) {
+      if (!preDdlFingerprint.equals(requireNonNull(state.intent()).preDdlFingerprint())) {
         return true;
       } else if (!ddl.repeatable() && ddl.renames().isEmpty() && ddl.exchangedWith() == null) {
         return false;
       }
     }
     try (Connection session = target.openForDdl()) {
-      ledger.intend(new Checkpoint.Intent(message.txn(), witness));
-      ledger.commit();
+      state.intend(new Checkpoint.Intent(message.txn(), preDdlFingerprint));
+      state.commit();
       LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());
       if (ddl.kind() == TableDdl.Kind.RENAME) {
         renameTables(session, ddl);
@@ -102,11 +101,11 @@ final class DdlRunner {
       }
       return true;
     } catch (SQLException | Refusal e) {
-      if (Failures.isPassing(e)) {
+      if (Failures.isTransient(e)) {
         throw e;
       }
-      ledger.intend(null);
-      ledger.commit();
+      state.intend(null);
+      state.commit();
       if (!(e instanceof SQLException sql)) {
         throw e;
       } else if (encryption.isWaived(targets(ddl).get(0), sql)) {
@@ -139,11 +138,11 @@ final class DdlRunner {
     Queries.execute(session, "RENAME TABLE " + String.join(", ", steps));
   }
 
-  private String witness(TableDdl ddl) throws SQLException {
+  private String preDdlFingerprint(TableDdl ddl) throws SQLException {
     StringBuilder seen = new StringBuilder();
     if (ddl.kind() == TableDdl.Kind.RENAME) {
       if (marker(catalog) == 0 && catalog.definition(markers.get(0)) == null) {
-        ledger.commit();
+        state.commit();
         Queries.execute(connection, "CREATE TABLE " + markers.get(0) + " (id INT PRIMARY KEY)");
       }
       seen.append(marker(catalog));

@@ -88,7 +88,7 @@ public final class SchemaReconciler {
 
   private final Connection connection;
   private final Catalog catalog;
-  private final SinkState ledger;
+  private final SinkState state;
   private final TargetTables replicas;
   private final TableSelection selection;
   private final String stateDatabase;
@@ -102,12 +102,12 @@ public final class SchemaReconciler {
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
   public SchemaReconciler(
-      TargetConnections target, SinkState ledger, SinkConfig config, long currentFrom)
+      TargetConnections target, SinkState state, SinkConfig config, long currentFrom)
       throws SQLException {
     this.connection = target.connection();
     this.catalog = new Catalog(connection);
-    this.ledger = ledger;
-    this.replicas = ledger.replicas();
+    this.state = state;
+    this.replicas = state.replicas();
     this.stateDatabase = target.tables().database();
     this.names = catalog.nameCase();
     this.selection = config.selection().on(names);
@@ -131,13 +131,13 @@ public final class SchemaReconciler {
         replicas.release(replica);
       }
     }
-    ledger.select(selection.signature());
+    state.select(selection.signature());
   }
 
   /** Releases the tables that a run of the source does not capture. */
   public void releaseUncaptured(TableFilter scope) {
-    if (!scope.equals(ledger.scope())) {
-      ledger.forgetCatalog();
+    if (!scope.equals(state.scope())) {
+      state.forgetCatalog();
       List.copyOf(replicas.all()).stream()
           .filter(replica -> !scope.matches(replica.source()))
           .forEach(replicas::release);
@@ -156,7 +156,7 @@ public final class SchemaReconciler {
       TableDefinition actual = catalog.definition(replica.target());
       if (actual == null) {
         LOG.warn("{} is gone from the target, and will be copied again", replica.target());
-        replicas.await(replica, "It was dropped on the target.");
+        replicas.markAwaitingSchema(replica, "It was dropped on the target.");
       } else {
         problemWith(known, actual).ifPresent(problems::add);
       }
@@ -178,12 +178,12 @@ public final class SchemaReconciler {
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
               + " a new one.",
           offset);
-      ledger.forgetCatalog();
+      state.forgetCatalog();
       return;
     } else if (steps.isEmpty() && !schemas.complete()) {
       return;
     }
-    ledger.store();
+    state.store();
     for (Step step : steps) {
       if (step.action() != Action.KEEP) {
         TargetTable known = replicas.of(step.source());
@@ -197,7 +197,7 @@ public final class SchemaReconciler {
       deferIndexes(steps);
     }
     // The names are ours before any table is touched, and no table is ever taken for whole.
-    ledger.commit();
+    state.commit();
     for (Step step : steps) {
       if (step.drops()) {
         LOG.warn("To copy it afresh, dropping {}", losses.of(definitions(List.of(step))));
@@ -228,12 +228,12 @@ public final class SchemaReconciler {
       List.copyOf(replicas.all()).stream()
           .filter(replica -> !listed.contains(replica.source()))
           .forEach(replicas::release);
-      ledger.catalogApplied(schemas.scope(), schemas.checksums());
+      state.catalogApplied(schemas.scope(), schemas.checksums());
       selection.warnOfUnusedRenames(schemas.scope());
     }
     boolean usedForce = steps.stream().anyMatch(Step::drops);
-    if (force && (usedForce || (schemas.complete() && ledger.force() == Force.ACTING))) {
-      ledger.spendForce();
+    if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
+      state.spendForce();
     }
   }
 
@@ -285,7 +285,7 @@ public final class SchemaReconciler {
     for (Message.Schemas.Table table : schemas.tables()) {
       TableId source = table.definition().id();
       if (!selection.filter().matches(source)
-          || !(schemas.complete() || ledger.catalogKnown() || replicas.of(source) != null)) {
+          || !(schemas.complete() || state.catalogKnown() || replicas.of(source) != null)) {
         continue;
       }
       Cascades.requireParents(table.definition(), selection.filter()::matches);
@@ -310,15 +310,15 @@ public final class SchemaReconciler {
       steps.add(new Step(table, wanted, actual, decide(source, wanted, actual, problems)));
     }
     Set<TableId> targets = sources.keySet();
-    ledger.requireUnowned(targets);
+    state.requireUnowned(targets);
     Preflight.require(SinkPreflight.grants(connection, targets));
     if (!problems.isEmpty()) {
-      if (ledger.changed()) {
-        ledger.commit();
+      if (state.changed()) {
+        state.commit();
       }
       refuse(problems, forceOffer(steps, problems.size()));
     }
-    if (backlog && ledger.force() == Force.ARMED && !with(steps, Action.FORCE).isEmpty()) {
+    if (backlog && state.force() == Force.ARMED && !with(steps, Action.FORCE).isEmpty()) {
       return null;
     }
     for (Step step : steps) {
@@ -414,7 +414,7 @@ public final class SchemaReconciler {
     }
     // Once the operator has run the ALTER, the check at the task's start must agree with it.
     replicas.define(replica, wanted, true);
-    replica.edit().redefined(!KeyShape.of(known).equals(KeyShape.of(wanted)));
+    replica.editProgress().redefined(!KeyShape.of(known).equals(KeyShape.of(wanted)));
     problems.add(problem.get());
     return Action.KEEP;
   }
@@ -424,7 +424,7 @@ public final class SchemaReconciler {
     boolean hasRows = catalog.hasRows(table);
     if (problem == null && !hasRows) {
       return Action.ADOPT;
-    } else if (force && ledger.force() != Force.SPENT) {
+    } else if (force && state.force() != Force.SPENT) {
       return Action.FORCE;
     }
     problems.add(
@@ -460,7 +460,7 @@ public final class SchemaReconciler {
         problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
             + (more > 0 ? "\nAnd " + more + " more tables." : "");
     // Without force the message ends in its statement, which is the gentler way out.
-    throw force && ledger.force() == Force.ARMED
+    throw force && state.force() == Force.ARMED
         ? new CannotResume(message, CannotResume.TOPIC_END)
         : new Refusal(message + forceOffer);
   }

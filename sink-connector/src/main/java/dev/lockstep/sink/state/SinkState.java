@@ -33,7 +33,7 @@ public final class SinkState {
   private String topicId;
   private long offset;
   private long sourceTime;
-  private SequencerState gate;
+  private SequencerState sequencer;
   private @Nullable TableFilter scope;
   private String selection;
   private boolean checksums;
@@ -55,7 +55,7 @@ public final class SinkState {
     topicId = stored.topicId();
     offset = stored.offset();
     sourceTime = stored.sourceTime();
-    gate = stored.gate();
+    sequencer = stored.sequencer();
     scope = stored.scope();
     selection = stored.selection();
     checksums = stored.checksums();
@@ -139,7 +139,7 @@ public final class SinkState {
   /** All before {@code nextOffset} is applied, or will be by the next commit. */
   public void advance(long nextOffset, SequencerState state) {
     offset = nextOffset;
-    gate = state;
+    sequencer = state;
   }
 
   public void appliedUpTo(long time) {
@@ -164,7 +164,7 @@ public final class SinkState {
     intent = null;
     for (TargetTable replica : replicas.all()) {
       if (!replica.released()) {
-        replica.await(why);
+        replica.markAwaitingSchema(why);
       }
     }
   }
@@ -225,6 +225,6 @@ public final class SinkState {
 
   private Checkpoint current() {
     return new Checkpoint(
-        topic, topicId, offset, sourceTime, gate, scope, selection, checksums, intent);
+        topic, topicId, offset, sourceTime, sequencer, scope, selection, checksums, intent);
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.tables;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import java.util.Objects;
@@ -10,21 +11,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param done the key up to which the stage is done
  */
-record MismatchedRange(KeyRange keys, Stage stage, @Nullable Row done) {
+record MismatchedRange(KeyRange keys, @JsonProperty("stage") Phase phase, @Nullable Row done) {
 
-  enum Stage {
+  enum Phase {
     REPLACE,
     RECHECK,
     /** It differed again after its repair, and is left alone. */
     FAILED
   }
 
-  static MismatchedRange of(KeyRange keys, Stage stage) {
-    return new MismatchedRange(keys, stage, keys.after());
+  static MismatchedRange of(KeyRange keys, Phase phase) {
+    return new MismatchedRange(keys, phase, keys.after());
   }
 
-  boolean awaits(Stage wanted, KeyRange range) {
-    return stage == wanted && Objects.equals(range.after(), done);
+  boolean awaits(Phase wanted, KeyRange range) {
+    return phase == wanted && Objects.equals(range.after(), done);
   }
 
   KeyRange rest() {

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.tables;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * space, by any range that leaves no keys out, whoever it was meant for.
  */
 public final class Progress {
-  private static final int MAX_SUSPECTS = 64;
+  private static final int MAX_MISMATCHED = 64;
 
   /** As {@code table_status} shows it. */
   public enum State {
@@ -26,7 +27,7 @@ public final class Progress {
   }
 
   /** A range that the table needs from the source. */
-  public record Lack(Request.Kind kind, KeyRange keys) {}
+  public record NeededRange(Request.Kind kind, KeyRange keys) {}
 
   /** How often the copy was begun again, by which an operator sees that a request was met. */
   private long copies;
@@ -43,10 +44,10 @@ public final class Progress {
   private boolean verified;
   private boolean passSkipped;
   private long lastVerified;
-  private List<MismatchedRange> suspects = new ArrayList<>();
+  private List<MismatchedRange> mismatchedRanges = new ArrayList<>();
 
   /** Why the table is known to differ, where no checksum has said so. */
-  private @Nullable String flaw;
+  private @Nullable String divergenceReason;
 
   private @Nullable String remark;
   private long mismatches;
@@ -67,8 +68,8 @@ public final class Progress {
       boolean verified,
       boolean passSkipped,
       long lastVerified,
-      List<MismatchedRange> suspects,
-      @Nullable String flaw,
+      @JsonProperty("suspects") List<MismatchedRange> mismatchedRanges,
+      @JsonProperty("flaw") @Nullable String divergenceReason,
       @Nullable String remark,
       long mismatches,
       long repairs,
@@ -88,8 +89,8 @@ public final class Progress {
     verified = stored.verified();
     passSkipped = stored.passSkipped();
     lastVerified = stored.lastVerified();
-    suspects = new ArrayList<>(stored.suspects());
-    flaw = stored.flaw();
+    mismatchedRanges = new ArrayList<>(stored.mismatchedRanges());
+    divergenceReason = stored.divergenceReason();
     remark = stored.remark();
     mismatches = stored.mismatches();
     repairs = stored.repairs();
@@ -109,8 +110,8 @@ public final class Progress {
         verified,
         passSkipped,
         lastVerified,
-        suspects,
-        flaw,
+        mismatchedRanges,
+        divergenceReason,
         remark,
         mismatches,
         repairs,
@@ -120,34 +121,34 @@ public final class Progress {
   public State state() {
     if (!copied) {
       return State.COPYING;
-    } else if (flaw != null || !suspects.isEmpty()) {
+    } else if (divergenceReason != null || !mismatchedRanges.isEmpty()) {
       return State.DIVERGED;
     }
     return verified ? State.VERIFIED : State.COPIED;
   }
 
   public @Nullable String reason() {
-    if (flaw != null) {
-      return flaw;
-    } else if (suspects.stream()
-        .anyMatch(suspect -> suspect.stage() == MismatchedRange.Stage.FAILED)) {
+    if (divergenceReason != null) {
+      return divergenceReason;
+    } else if (mismatchedRanges.stream()
+        .anyMatch(mismatch -> mismatch.phase() == MismatchedRange.Phase.FAILED)) {
       return "A range differs again after its repair: something else may be writing to the table."
           + " Stop that, then restart the task.";
-    } else if (!suspects.isEmpty()) {
-      return suspects.size() + " key range(s) differ from the source.";
+    } else if (!mismatchedRanges.isEmpty()) {
+      return mismatchedRanges.size() + " key range(s) differ from the source.";
     }
     return remark;
   }
 
   /** Forgets what the table holds, so that all of it is replaced. */
   public void copyAgain(String why) {
-    doubt();
+    invalidateProof();
     copies++;
     copied = false;
     copiedTo = null;
     rowsCopied = 0;
-    suspects = new ArrayList<>();
-    flaw = null;
+    mismatchedRanges = new ArrayList<>();
+    divergenceReason = null;
     remark = why;
   }
 
@@ -160,19 +161,19 @@ public final class Progress {
 
   /** DDL has changed the table; if it changed the key too, no remembered key means anything. */
   public void redefined(boolean keyChanged) {
-    doubt();
+    invalidateProof();
     if (keyChanged && !copied) {
       copyAgain("Its key changed during the copy.");
-    } else if (keyChanged && !suspects.isEmpty()) {
-      suspects =
-          new ArrayList<>(List.of(MismatchedRange.of(KeyRange.ALL, MismatchedRange.Stage.REPLACE)));
+    } else if (keyChanged && !mismatchedRanges.isEmpty()) {
+      mismatchedRanges =
+          new ArrayList<>(List.of(MismatchedRange.of(KeyRange.ALL, MismatchedRange.Phase.REPLACE)));
     }
   }
 
   /** The table is diverged until a whole pass is clean. */
-  public void flawed(String why) {
-    doubt();
-    flaw = why;
+  public void markDiverged(String why) {
+    invalidateProof();
+    divergenceReason = why;
   }
 
   public void remark(String text) {
@@ -186,14 +187,14 @@ public final class Progress {
 
   /** Gives ranges whose repair failed one more try. */
   public void retryFailedRepairs() {
-    suspects.replaceAll(
+    mismatchedRanges.replaceAll(
         s ->
-            s.stage() == MismatchedRange.Stage.FAILED
-                ? MismatchedRange.of(s.keys(), MismatchedRange.Stage.REPLACE)
+            s.phase() == MismatchedRange.Phase.FAILED
+                ? MismatchedRange.of(s.keys(), MismatchedRange.Phase.REPLACE)
                 : s);
   }
 
-  private void doubt() {
+  private void invalidateProof() {
     generation++;
     verified = false;
     passOpen = false;
@@ -203,7 +204,8 @@ public final class Progress {
   public boolean wants(KeyRange range, boolean repair, KeyOrder order) throws SQLException {
     if (copied) {
       return repair
-          && suspects.stream().anyMatch(s -> s.awaits(MismatchedRange.Stage.REPLACE, range));
+          && mismatchedRanges.stream()
+              .anyMatch(s -> s.awaits(MismatchedRange.Phase.REPLACE, range));
     }
     return order.startsBy(range.after(), copiedTo)
         && (copiedTo == null || !order.endsBy(range.upTo(), copiedTo));
@@ -219,17 +221,17 @@ public final class Progress {
       return false;
     }
     long before = repairs;
-    for (int i = 0; i < suspects.size(); i++) {
-      MismatchedRange suspect = suspects.get(i);
-      if (!suspect.awaits(MismatchedRange.Stage.REPLACE, range)) {
+    for (int i = 0; i < mismatchedRanges.size(); i++) {
+      MismatchedRange mismatch = mismatchedRanges.get(i);
+      if (!mismatch.awaits(MismatchedRange.Phase.REPLACE, range)) {
         continue;
       }
-      if (order.endsBy(suspect.keys().upTo(), range.upTo())) {
-        suspects.set(i, MismatchedRange.of(suspect.keys(), MismatchedRange.Stage.RECHECK));
+      if (order.endsBy(mismatch.keys().upTo(), range.upTo())) {
+        mismatchedRanges.set(i, MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.RECHECK));
         repairs++;
       } else {
-        suspects.set(
-            i, new MismatchedRange(suspect.keys(), MismatchedRange.Stage.REPLACE, range.upTo()));
+        mismatchedRanges.set(
+            i, new MismatchedRange(mismatch.keys(), MismatchedRange.Phase.REPLACE, range.upTo()));
       }
     }
     return repairs > before;
@@ -237,16 +239,16 @@ public final class Progress {
 
   /** Notes a range that equals the source. Returns whether it finished a clean pass. */
   public boolean matched(KeyRange range, long rows, long now, KeyOrder order) throws SQLException {
-    for (int i = suspects.size() - 1; i >= 0; i--) {
-      MismatchedRange suspect = suspects.get(i);
-      if (!suspect.awaits(MismatchedRange.Stage.RECHECK, range)) {
+    for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
+      MismatchedRange mismatch = mismatchedRanges.get(i);
+      if (!mismatch.awaits(MismatchedRange.Phase.RECHECK, range)) {
         continue;
       }
-      if (order.endsBy(suspect.keys().upTo(), range.upTo())) {
-        suspects.remove(i);
+      if (order.endsBy(mismatch.keys().upTo(), range.upTo())) {
+        mismatchedRanges.remove(i);
       } else {
-        suspects.set(
-            i, new MismatchedRange(suspect.keys(), MismatchedRange.Stage.RECHECK, range.upTo()));
+        mismatchedRanges.set(
+            i, new MismatchedRange(mismatch.keys(), MismatchedRange.Phase.RECHECK, range.upTo()));
       }
     }
     // A pass that is under way is not set back by one range at the start, as of another's repair.
@@ -267,8 +269,8 @@ public final class Progress {
     verified = true;
     passSkipped = false;
     lastVerified = now;
-    suspects.clear();
-    flaw = null;
+    mismatchedRanges.clear();
+    divergenceReason = null;
     remark = null;
     return true;
   }
@@ -278,47 +280,51 @@ public final class Progress {
     mismatches++;
     verified = false;
     passOpen = false;
-    for (int i = 0; i < suspects.size(); i++) {
-      MismatchedRange suspect = suspects.get(i);
-      if (suspect.awaits(MismatchedRange.Stage.RECHECK, range)
-          && order.endsBy(range.upTo(), suspect.keys().upTo())) {
-        suspects.set(i, MismatchedRange.of(suspect.keys(), MismatchedRange.Stage.FAILED));
+    for (int i = 0; i < mismatchedRanges.size(); i++) {
+      MismatchedRange mismatch = mismatchedRanges.get(i);
+      if (mismatch.awaits(MismatchedRange.Phase.RECHECK, range)
+          && order.endsBy(range.upTo(), mismatch.keys().upTo())) {
+        mismatchedRanges.set(i, MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.FAILED));
         return;
       }
     }
-    for (MismatchedRange suspect : suspects) {
+    for (MismatchedRange mismatch : mismatchedRanges) {
       // What lies outside the known range is found by the pass that follows its repair.
-      if (order.overlap(suspect.keys(), range)) {
+      if (order.overlap(mismatch.keys(), range)) {
         return;
       }
     }
-    if (suspects.size() < MAX_SUSPECTS) {
-      suspects.add(MismatchedRange.of(range, MismatchedRange.Stage.REPLACE));
+    if (mismatchedRanges.size() < MAX_MISMATCHED) {
+      mismatchedRanges.add(MismatchedRange.of(range, MismatchedRange.Phase.REPLACE));
       return;
     }
-    MismatchedRange last = suspects.get(MAX_SUSPECTS - 1);
-    if (last.stage() == MismatchedRange.Stage.REPLACE
+    MismatchedRange last = mismatchedRanges.get(MAX_MISMATCHED - 1);
+    if (last.phase() == MismatchedRange.Phase.REPLACE
         && order.endsBy(last.keys().upTo(), range.upTo())) {
       KeyRange wider = new KeyRange(last.keys().after(), range.upTo());
-      suspects.set(MAX_SUSPECTS - 1, new MismatchedRange(wider, last.stage(), last.done()));
+      mismatchedRanges.set(
+          MAX_MISMATCHED - 1, new MismatchedRange(wider, last.phase(), last.done()));
     }
   }
 
-  public List<Lack> lacks(boolean repair, boolean checksums) {
+  public List<NeededRange> neededRanges(boolean repair, boolean checksums) {
     if (!copied) {
-      return List.of(new Lack(Request.Kind.COPY, new KeyRange(copiedTo, null)));
+      return List.of(new NeededRange(Request.Kind.COPY, new KeyRange(copiedTo, null)));
     } else if ((state() == State.COPIED && checksums)
         || (state() == State.VERIFIED && passSkipped)) {
-      return List.of(new Lack(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
+      return List.of(
+          new NeededRange(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
     }
-    List<Lack> lacks = new ArrayList<>();
-    for (MismatchedRange suspect : suspects) {
-      if (repair && suspect.stage() != MismatchedRange.Stage.FAILED) {
-        boolean replace = suspect.stage() == MismatchedRange.Stage.REPLACE;
-        lacks.add(new Lack(replace ? Request.Kind.REPAIR : Request.Kind.CHECKSUM, suspect.rest()));
+    List<NeededRange> neededRanges = new ArrayList<>();
+    for (MismatchedRange mismatch : mismatchedRanges) {
+      if (repair && mismatch.phase() != MismatchedRange.Phase.FAILED) {
+        boolean replace = mismatch.phase() == MismatchedRange.Phase.REPLACE;
+        neededRanges.add(
+            new NeededRange(
+                replace ? Request.Kind.REPAIR : Request.Kind.CHECKSUM, mismatch.rest()));
       }
     }
-    return lacks;
+    return neededRanges;
   }
 
   public boolean copied() {
@@ -327,7 +333,7 @@ public final class Progress {
 
   /** Whether every row is held, and none is known to be wrong. */
   public boolean whole() {
-    return copied && flaw == null && suspects.isEmpty();
+    return copied && divergenceReason == null && mismatchedRanges.isEmpty();
   }
 
   public boolean passSkipped() {

@@ -118,12 +118,12 @@ public final class TargetTable {
     return (a, b) -> sql().compareKeys(connection, a, b);
   }
 
-  /** For reading; {@link #edit} is for changes. */
+  /** For reading; {@link #editProgress} is for changes. */
   public Progress progress() {
     return progress;
   }
 
-  public Progress edit() {
+  public Progress editProgress() {
     unsaved = true;
     return progress;
   }
@@ -145,10 +145,10 @@ public final class TargetTable {
   }
 
   /** Whether the view speaks of this table as we have it, and we hold the keys it leaves aside. */
-  public boolean canUse(Message.View view) {
+  public boolean canUse(Message.Chunk chunk) {
     return since != null
-        && view.since().contains(since)
-        && view.fingerprint().equals(sql().layout().fingerprint());
+        && chunk.since().contains(since)
+        && chunk.fingerprint().equals(sql().layout().fingerprint());
   }
 
   public Progress.State state() {
@@ -198,14 +198,14 @@ public final class TargetTable {
     unsaved = true;
   }
 
-  public void await(String why) {
+  public void markAwaitingSchema(String why) {
     since = null;
     released = false;
-    edit().copyAgain(why);
+    editProgress().copyAgain(why);
   }
 
   void release() {
-    await("It is no longer replicated, and is left as it was.");
+    markAwaitingSchema("It is no longer replicated, and is left as it was.");
     released = true;
   }
 }

@@ -84,13 +84,13 @@ public final class TargetTables {
       // It may have been released, and its foreign keys with it.
       cascades = null;
     }
-    replica.await(why);
+    replica.markAwaitingSchema(why);
     return replica;
   }
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
-  public void await(TargetTable replica, String why) {
-    replica.await(why);
+  public void markAwaitingSchema(TargetTable replica, String why) {
+    replica.markAwaitingSchema(why);
     copyDescendantsAgain(replica);
   }
 
@@ -106,7 +106,7 @@ public final class TargetTables {
   public void followNew(TargetTable replica, TableDefinition definition, Position from) {
     define(replica, definition, false);
     replica.follow(from);
-    replica.edit().createdInStream();
+    replica.editProgress().createdInStream();
   }
 
   public void define(TargetTable replica, TableDefinition definition, boolean bySchemaRecord) {
@@ -132,7 +132,9 @@ public final class TargetTables {
               .filter(ForeignKey::cascades)
               .map(key -> at(key.parent()))
               .anyMatch(parent -> parent == null ? !allKnown : parent.waiting())) {
-        child.edit().copyAgain("A cascade could reach it from a table that waits for a copy.");
+        child
+            .editProgress()
+            .copyAgain("A cascade could reach it from a table that waits for a copy.");
         copyDescendantsAgain(child);
       }
     }
@@ -147,7 +149,7 @@ public final class TargetTables {
     for (TableId table : cascades().descendants(replica.target())) {
       TargetTable descendant = byTarget.get(table);
       if (descendant != null && descendant.following()) {
-        descendant.edit().copyAgain(why);
+        descendant.editProgress().copyAgain(why);
       }
     }
   }

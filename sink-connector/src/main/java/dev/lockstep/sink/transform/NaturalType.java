@@ -65,13 +65,13 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
         && temporal.fraction() <= MILLISECOND_DIGITS) {
       return temporal(temporal.kind());
     } else if (type instanceof StringType text
-        && text.carrier() == WireType.BYTES
+        && text.wireType() == WireType.BYTES
         && !text.collation().equals(Collation.BINARY)) {
       return new NaturalType(
           SchemaBuilder::string, value -> decode(text.collation(), (byte[]) value));
     }
     return new NaturalType(
-        switch (type.carrier()) {
+        switch (type.wireType()) {
           case LONG -> SchemaBuilder::int64;
           case STRING -> SchemaBuilder::string;
           case BYTES -> SchemaBuilder::bytes;

@@ -19,7 +19,7 @@ class ChecksumThrottleTest {
   private static final KeyOrder ORDER = (a, b) -> 0;
   private static final long BEHIND = 60_000;
 
-  private final ChecksumThrottle breather = new ChecksumThrottle();
+  private final ChecksumThrottle throttle = new ChecksumThrottle();
   private final Progress progress = new Progress();
   private long now = 1_000_000;
 
@@ -50,20 +50,20 @@ class ChecksumThrottleTest {
   @Test
   void aPassThatWasSkippedIsAskedForUntilOneIsClean() throws SQLException {
     progress.skipPass();
-    assertThat(progress.lacks(false, false))
-        .containsExactly(new Progress.Lack(Request.Kind.CHECKSUM, KeyRange.ALL));
+    assertThat(progress.neededRanges(false, false))
+        .containsExactly(new Progress.NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
 
     passes(1, 0);
-    assertThat(progress.lacks(false, false)).isEmpty();
+    assertThat(progress.neededRanges(false, false)).isEmpty();
   }
 
   /** Passes of ten seconds each: {@code x} for one that is checked. */
   private String passes(int count, long lag) throws SQLException {
     StringBuilder checked = new StringBuilder();
     for (int i = 0; i < count; i++) {
-      boolean skipped = breather.skips(TABLE, progress, FIRST, lag, now);
+      boolean skipped = throttle.skips(TABLE, progress, FIRST, lag, now);
       now += 10_000;
-      assertThat(breather.skips(TABLE, progress, LAST, lag, now)).isEqualTo(skipped);
+      assertThat(throttle.skips(TABLE, progress, LAST, lag, now)).isEqualTo(skipped);
       if (!skipped) {
         progress.matched(KeyRange.ALL, 0, now, ORDER);
       }

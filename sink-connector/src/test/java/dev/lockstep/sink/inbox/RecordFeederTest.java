@@ -16,15 +16,15 @@ class RecordFeederTest {
   @Test
   void opensAPollOnlyAsFarAsThereIsRoomAndKeepsTheRest() throws InterruptedException {
     Inbox inbox = Inboxes.flowing();
-    RecordFeeder intake = new RecordFeeder(inbox, false);
+    RecordFeeder feeder = new RecordFeeder(inbox, false);
 
-    assertThat(intake.offer(halfMegabyteRecords())).isFalse();
+    assertThat(feeder.offer(halfMegabyteRecords())).isFalse();
     List<Long> taken = new ArrayList<>(Inboxes.takeOffsets(inbox));
     assertThat(taken).hasSizeLessThan(RECORDS / 2);
 
     boolean done;
     do {
-      done = intake.offer(List.of());
+      done = feeder.offer(List.of());
       taken.addAll(Inboxes.takeOffsets(inbox));
     } while (!done);
     assertThat(taken).isEqualTo(LongStream.range(0, RECORDS).boxed().toList());
@@ -36,7 +36,7 @@ class RecordFeederTest {
     for (int i = 0; i < RECORDS; i++) {
       encoder.control(
           new Message.Fragment(i, false, null, new byte[500_000]),
-          (value, weight, last) ->
+          (value, estimatedBytes, last) ->
               records.add(
                   new SinkRecord("t", 0, null, null, value.schema(), value, records.size())));
     }

@@ -6,7 +6,7 @@ import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
-import dev.lockstep.sink.tables.Progress.Lack;
+import dev.lockstep.sink.tables.Progress.NeededRange;
 import dev.lockstep.sink.tables.Progress.State;
 import java.sql.SQLException;
 import java.util.List;
@@ -21,7 +21,7 @@ class ProgressTest {
   void countsOnlyWhatBeginsTheCopyAgain() {
     Progress table = new Progress();
     table.redefined(false);
-    table.flawed("a dead letter");
+    table.markDiverged("a dead letter");
     assertThat(table.copies()).isZero();
 
     table.copyAgain("an operator");
@@ -36,7 +36,7 @@ class ProgressTest {
     assertThat(progress.wants(keys(11, null), false, ORDER)).isFalse();
     assertThat(progress.wants(keys(null, 10), false, ORDER)).isFalse();
     assertThat(progress.wants(keys(5, 20), false, ORDER)).isTrue();
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.COPY, keys(10, null)));
+    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.COPY, keys(10, null)));
 
     progress.replaced(keys(10, null), 0, ORDER);
     assertThat(progress.state()).isEqualTo(State.COPIED);
@@ -48,7 +48,8 @@ class ProgressTest {
     match(keys(10, null), keys(null, 10), keys(11, null));
 
     assertThat(progress.state()).isEqualTo(State.COPIED);
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, null)));
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
   }
 
   @Test
@@ -78,14 +79,16 @@ class ProgressTest {
     assertThat(progress.wants(keys(10, 15), false, ORDER)).isFalse();
 
     assertThat(progress.replaced(keys(10, 15), 1, ORDER)).isFalse();
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.REPAIR, keys(15, 20)));
+    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.REPAIR, keys(15, 20)));
     assertThat(progress.replaced(keys(15, 20), 1, ORDER)).isTrue();
     assertThat(progress.state()).isEqualTo(State.DIVERGED);
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, 20)));
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
 
     match(keys(10, 20), keys(20, null));
     assertThat(progress.state()).isEqualTo(State.COPIED);
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, KeyRange.ALL));
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
   }
 
   @Test
@@ -95,9 +98,9 @@ class ProgressTest {
     progress.mismatched(keys(5, 15), ORDER);
 
     assertThat(progress.state()).isEqualTo(State.DIVERGED);
-    assertThat(lacks()).isEmpty();
+    assertThat(neededRanges()).isEmpty();
     progress.retryFailedRepairs();
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.REPAIR, keys(10, 20)));
+    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.REPAIR, keys(10, 20)));
   }
 
   @Test
@@ -105,7 +108,8 @@ class ProgressTest {
     repair(keys(10, 20));
     progress.mismatched(keys(10, 30), ORDER);
 
-    assertThat(lacks()).containsExactly(new Lack(Request.Kind.CHECKSUM, keys(10, 20)));
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
   }
 
   @Test
@@ -115,7 +119,10 @@ class ProgressTest {
       progress.mismatched(keys(key, key + 1), ORDER);
     }
 
-    assertThat(lacks()).hasSize(64).last().isEqualTo(new Lack(Request.Kind.REPAIR, keys(63, 1000)));
+    assertThat(neededRanges())
+        .hasSize(64)
+        .last()
+        .isEqualTo(new NeededRange(Request.Kind.REPAIR, keys(63, 1000)));
   }
 
   @Test
@@ -141,8 +148,8 @@ class ProgressTest {
     }
   }
 
-  private List<Lack> lacks() {
-    return progress.lacks(true, true);
+  private List<NeededRange> neededRanges() {
+    return progress.neededRanges(true, true);
   }
 
   private static KeyRange keys(Integer after, Integer upTo) {

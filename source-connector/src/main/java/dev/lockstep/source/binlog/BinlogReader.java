@@ -22,7 +22,7 @@ public final class BinlogReader implements AutoCloseable {
   private final Endpoint endpoint;
   private final String expectedServerUuid;
   private final Position from;
-  private final TransactionAssembler transactions;
+  private final TransactionAssembler assembler;
   private long heartbeats;
   private volatile boolean closed;
   private volatile @Nullable DumpConnection connection;
@@ -40,7 +40,7 @@ public final class BinlogReader implements AutoCloseable {
     this.endpoint = endpoint;
     this.expectedServerUuid = expectedServerUuid;
     this.from = from;
-    this.transactions =
+    this.assembler =
         new TransactionAssembler(from, new TableMaps(collationNames, captured), listener);
   }
 
@@ -58,7 +58,7 @@ public final class BinlogReader implements AutoCloseable {
     try (DumpConnection dump = DumpConnection.open(endpoint, expectedServerUuid, from, true)) {
       connection = dump;
       if (!closed) {
-        throw dump.read(this::acceptUntilInterrupted, transactions::located);
+        throw dump.read(this::acceptUntilInterrupted, assembler::located);
       }
     } catch (IOException e) {
       if (!closed) {
@@ -70,7 +70,7 @@ public final class BinlogReader implements AutoCloseable {
   private @Nullable InterruptedException acceptUntilInterrupted(Event event) throws IOException {
     requireSameHistory(event);
     try {
-      transactions.accept(event);
+      assembler.accept(event);
     } catch (InterruptedException e) {
       return e;
     }
@@ -79,12 +79,12 @@ public final class BinlogReader implements AutoCloseable {
 
   private void requireSameHistory(Event event) throws IOException {
     try {
-      Boundary last = transactions.lastBoundary();
+      Boundary last = assembler.lastBoundary();
       if (last != null && mayHideAReset(event, last)) {
         new BinlogProbe(endpoint, expectedServerUuid).requireSameFile(last);
       }
     } catch (Refusal e) {
-      throw transactions.located(e);
+      throw assembler.located(e);
     }
   }
 

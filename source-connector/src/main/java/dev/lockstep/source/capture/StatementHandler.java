@@ -32,7 +32,7 @@ public final class StatementHandler {
   private final Sessions sessions;
   private final SchemaCache tables;
   private final ChangeWindows windows;
-  private final ScanScheduler schedule;
+  private final ScanScheduler scheduler;
 
   public StatementHandler(
       TableFilter scope, SourceSettings settings, Sessions sessions, Stage stage) {
@@ -41,7 +41,7 @@ public final class StatementHandler {
     this.sessions = sessions;
     this.tables = stage.tables();
     this.windows = stage.windows();
-    this.schedule = stage.schedule();
+    this.scheduler = stage.scheduler();
   }
 
   /** Returns the message for the sinks, or null if the statement does not concern them. */
@@ -87,21 +87,21 @@ public final class StatementHandler {
         || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)
         || upsetsCopy(statement, before)) {
       // Sinks would ask for this, but a replay of the topic has no source to ask.
-      captured.forEach(schedule::copyAgain);
+      captured.forEach(scheduler::copyAgain);
     }
     return !captured.isEmpty() || renamesParent;
   }
 
   private boolean upsetsCopy(LoggedStatement statement, @Nullable TableDefinition before) {
     return before != null
-        && schedule.isCopying(before.id())
+        && scheduler.isCopying(before.id())
         && Statements.mayReorderKey(statement, before);
   }
 
   private void redefined(Collection<TableId> changed) {
     windows.redefined(changed);
-    tables.doubt(changed);
-    schedule.retryNow(changed);
+    tables.invalidate(changed);
+    scheduler.retryNow(changed);
   }
 
   /** The binlog does not have it, so it is today's; the schema record that follows checks it. */

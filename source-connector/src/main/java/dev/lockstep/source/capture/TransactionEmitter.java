@@ -28,7 +28,7 @@ public final class TransactionEmitter implements BinlogListener {
    */
   private static final long AWAITED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-  private final StreamLock turnstile;
+  private final StreamLock lock;
   private final Emitter emitter;
   private final ChangeWindows windows;
   private final StatementHandler statements;
@@ -43,7 +43,7 @@ public final class TransactionEmitter implements BinlogListener {
   private Message.@Nullable Ddl heldDdl;
 
   public TransactionEmitter(Stage stage, StatementHandler statements, long clockSkew) {
-    this.turnstile = stage.turnstile();
+    this.lock = stage.lock();
     this.emitter = stage.emitter();
     this.windows = stage.windows();
     this.statements = statements;
@@ -52,7 +52,7 @@ public final class TransactionEmitter implements BinlogListener {
 
   @Override
   public void begin(Position id, long commitMillis) throws InterruptedException {
-    turnstile.enter();
+    lock.enter();
     txn = id;
     time = commitMillis;
     changes = 0;
@@ -92,7 +92,7 @@ public final class TransactionEmitter implements BinlogListener {
       emitter.counted(changes);
     }
     emitter.reached(end, time);
-    turnstile.leave(end);
+    lock.leave(end);
     freeSince = System.nanoTime();
   }
 
@@ -103,9 +103,9 @@ public final class TransactionEmitter implements BinlogListener {
         caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS
             ? System.currentTimeMillis() + clockSkew
             : 0;
-    turnstile.enter();
+    lock.enter();
     emitter.reached(at, now);
-    turnstile.leave(at);
+    lock.leave(at);
     freeSince = System.nanoTime();
   }
 

@@ -33,12 +33,12 @@ public final class Emitter {
   /** Heartbeats are also where a sink that comes in mid-run learns the position. */
   private static final long HEARTBEAT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  private final RecordQueue outbox;
+  private final RecordQueue queue;
   private final SourceMetrics metrics;
   private final Message.Resume resume;
   private final RecordEncoder encoder;
   private final int rowsPerRecord;
-  private final BurstDetector rush = new BurstDetector();
+  private final BurstDetector burst = new BurstDetector();
   private final RecordEncoder.Output inPlace = output(null, null);
   private volatile SourceOffset offset;
   private volatile boolean closed;
@@ -51,16 +51,16 @@ public final class Emitter {
   private long lastHeartbeat;
 
   public Emitter(
-      RecordQueue outbox,
+      RecordQueue queue,
       SourceMetrics metrics,
       SourceOffset from,
       Message.Resume resume,
       int rowsPerRecord) {
-    this.outbox = outbox;
+    this.queue = queue;
     this.metrics = metrics;
     this.resume = resume;
     this.rowsPerRecord = rowsPerRecord;
-    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId(), outbox.maxRecordBytes());
+    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId(), queue.maxRecordBytes());
     this.offset = from;
   }
 
@@ -81,7 +81,7 @@ public final class Emitter {
 
   /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
   public void reached(Boundary boundary, long time) throws InterruptedException {
-    if (outbox.topicWentBack()) {
+    if (queue.topicWentBack()) {
       // A run judges requests by Kafka offsets, so only a new one would answer a forced sink.
       throw new UncheckedIOException(
           new IOException("The topic was made again or has lost records, so a new run begins"));
@@ -110,8 +110,8 @@ public final class Emitter {
       throws InterruptedException {
     Message.Change part = end == null ? change : change.endingAt(end.position());
     SourceOffset next = end == null ? null : at(end);
-    if (rowsPerRecord > 1 && rush.includes(System.nanoTime()) && encoder.packs(part)) {
-      queue(next, stored -> outbox.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
+    if (rowsPerRecord > 1 && burst.includes(System.nanoTime()) && encoder.packs(part)) {
+      queue(next, stored -> queue.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
     } else {
       encoder.change(layout, part, output(next, null));
     }
@@ -169,8 +169,10 @@ public final class Emitter {
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {
-    return (value, weight, last) ->
-        queue(last ? next : null, stored -> outbox.put(value, weight, stored, last ? onAck : null));
+    return (value, estimatedBytes, last) ->
+        queue(
+            last ? next : null,
+            stored -> queue.put(value, estimatedBytes, stored, last ? onAck : null));
   }
 
   private interface Queueing {

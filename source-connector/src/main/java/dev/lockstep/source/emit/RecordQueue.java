@@ -44,7 +44,7 @@ public final class RecordQueue {
   private record Queued(
       Supplier<Struct> value,
       Supplier<Map<String, ?>> offset,
-      long weight,
+      long estimatedBytes,
       @Nullable LongConsumer onAck) {}
 
   private final String topic;
@@ -80,9 +80,13 @@ public final class RecordQueue {
   }
 
   /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
-  void put(Struct value, long weight, Supplier<Map<String, ?>> offset, @Nullable LongConsumer onAck)
+  void put(
+      Struct value,
+      long estimatedBytes,
+      Supplier<Map<String, ?>> offset,
+      @Nullable LongConsumer onAck)
       throws InterruptedException {
-    Queued record = new Queued(() -> value, offset, weight + 400, onAck);
+    Queued record = new Queued(() -> value, offset, estimatedBytes + 400, onAck);
     lock.lockInterruptibly();
     try {
       while (queued > MAX_QUEUED) {
@@ -122,14 +126,14 @@ public final class RecordQueue {
 
   private void endPack() {
     if (pack != null) {
-      add(new Queued(pack::value, packOffset, pack.weight() + 400, null));
+      add(new Queued(pack::value, packOffset, pack.estimatedBytes() + 400, null));
       pack = null;
     }
   }
 
   private void add(Queued record) {
     queue.add(record);
-    queued += record.weight;
+    queued += record.estimatedBytes;
     ready.signal();
   }
 
@@ -138,7 +142,7 @@ public final class RecordQueue {
     new RecordEncoder("", "", maxRecordBytes)
         .control(
             new Message.Notice(text),
-            (value, weight, last) -> put(value, weight, () -> offset, null));
+            (value, estimatedBytes, last) -> put(value, estimatedBytes, () -> offset, null));
   }
 
   /** Makes {@link #poll} throw, once all that was queued before has been handed over. */
@@ -158,12 +162,12 @@ public final class RecordQueue {
     List<SourceRecord> records = new ArrayList<>();
     for (Queued record : take()) {
       records.add(
-          new Weighed(
+          new SizedRecord(
               partition,
               record.offset().get(),
               topic,
               record.value().get(),
-              record.weight(),
+              record.estimatedBytes(),
               record.onAck()));
     }
     return records.isEmpty() ? null : records;
@@ -190,7 +194,7 @@ public final class RecordQueue {
       while (!queue.isEmpty() && polled < MAX_POLLED) {
         Queued record = queue.remove();
         records.add(record);
-        polled += record.weight;
+        polled += record.estimatedBytes;
       }
       queued -= polled;
       unacknowledged.addAndGet(polled);
@@ -216,12 +220,12 @@ public final class RecordQueue {
     if (kafkaOffset < lastOffset.getAndSet(kafkaOffset)) {
       topicWentBack = true;
     }
-    Weighed weighed = (Weighed) record;
-    if (weighed.onAck != null) {
-      weighed.onAck.accept(kafkaOffset);
+    SizedRecord sized = (SizedRecord) record;
+    if (sized.onAck != null) {
+      sized.onAck.accept(kafkaOffset);
     }
-    long left = unacknowledged.addAndGet(-weighed.weight);
-    if (left <= maxUnacknowledged && left + weighed.weight > maxUnacknowledged) {
+    long left = unacknowledged.addAndGet(-sized.estimatedBytes);
+    if (left <= maxUnacknowledged && left + sized.estimatedBytes > maxUnacknowledged) {
       lock.lock();
       try {
         ready.signal();
@@ -231,19 +235,19 @@ public final class RecordQueue {
     }
   }
 
-  private static final class Weighed extends SourceRecord {
-    final long weight;
+  private static final class SizedRecord extends SourceRecord {
+    final long estimatedBytes;
     final @Nullable LongConsumer onAck;
 
-    Weighed(
+    SizedRecord(
         Map<String, ?> partition,
         Map<String, ?> offset,
         String topic,
         Struct value,
-        long weight,
+        long estimatedBytes,
         @Nullable LongConsumer onAck) {
       super(partition, offset, topic, 0, value.schema(), value);
-      this.weight = weight;
+      this.estimatedBytes = estimatedBytes;
       this.onAck = onAck;
     }
   }

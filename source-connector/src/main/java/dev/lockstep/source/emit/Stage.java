@@ -7,9 +7,9 @@ import dev.lockstep.source.plan.SchemaCache;
 
 /** What the threads of one run share. */
 public record Stage(
-    StreamLock turnstile,
+    StreamLock lock,
     Emitter emitter,
     SchemaCache tables,
     ChangeWindows windows,
-    ScanScheduler schedule,
-    RequestDeduplicator answers) {}
+    ScanScheduler scheduler,
+    RequestDeduplicator deduplicator) {}

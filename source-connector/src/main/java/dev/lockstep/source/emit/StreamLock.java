@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
  * Condition} would not: it takes the lock again first.
  */
 public final class StreamLock {
-  private final List<Turn> waiting = new ArrayList<>();
+  private final List<Held> waiting = new ArrayList<>();
   private boolean taken;
   private @Nullable Boundary at;
 
   /** The stream stands still until the turn is closed. */
-  public final class Turn implements AutoCloseable {
+  public final class Held implements AutoCloseable {
     private @Nullable FilePosition mark;
     private boolean held;
 
-    private Turn(@Nullable FilePosition mark) {
+    private Held(@Nullable FilePosition mark) {
       this.mark = mark;
     }
 
@@ -89,23 +89,23 @@ public final class StreamLock {
   }
 
   /** Waits for a boundary at or past {@code mark}. */
-  public Turn turnAt(FilePosition mark) throws InterruptedException {
-    return take(new Turn(mark));
+  public Held acquireAt(FilePosition mark) throws InterruptedException {
+    return take(new Held(mark));
   }
 
   /** Waits for the next boundary. */
-  public Turn turn() throws InterruptedException {
-    return take(new Turn(null));
+  public Held acquire() throws InterruptedException {
+    return take(new Held(null));
   }
 
-  private synchronized Turn take(Turn turn) throws InterruptedException {
-    waiting.add(turn);
+  private synchronized Held take(Held held) throws InterruptedException {
+    waiting.add(held);
     handOver();
     try {
-      turn.await();
-      return turn;
+      held.await();
+      return held;
     } catch (InterruptedException e) {
-      turn.close();
+      held.close();
       throw e;
     }
   }
@@ -126,10 +126,10 @@ public final class StreamLock {
   /** Gives a free turnstile to the first turn whose mark the stream has reached. */
   private void handOver() {
     for (int i = 0; !taken && i < waiting.size(); i++) {
-      Turn turn = waiting.get(i);
-      if (turn.mark == null || (at != null && at.file().contains(turn.mark))) {
+      Held held = waiting.get(i);
+      if (held.mark == null || (at != null && at.file().contains(held.mark))) {
         waiting.remove(i);
-        turn.held = true;
+        held.held = true;
         taken = true;
         notifyAll();
       }

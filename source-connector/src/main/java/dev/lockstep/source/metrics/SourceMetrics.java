@@ -17,7 +17,7 @@ public record SourceMetrics(
     LongConsumer rowsChecksummed,
     AtomicLong tablesToCopy,
     AtomicLong checksumPasses,
-    AtomicLong voidViews,
+    AtomicLong discardedChunks,
     AtomicLong retries) {
 
   public static SourceMetrics in(Gauges gauges) {

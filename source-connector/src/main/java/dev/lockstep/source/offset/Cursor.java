@@ -2,6 +2,7 @@ package dev.lockstep.source.offset;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.util.List;
@@ -15,16 +16,17 @@ import org.jspecify.annotations.Nullable;
  * @param more whether the tables after them are still to do
  * @param passEnded when the last checksum pass ended, in epoch milliseconds; 0 if none has
  */
-public record Cursor(Sweep sweep, List<Open> open, boolean more, long passEnded) {
-  static final Cursor START = new Cursor(Sweep.COPY, List.of(), true, 0);
+public record Cursor(
+    @JsonProperty("sweep") Pass pass, List<Open> open, boolean more, long passEnded) {
+  static final Cursor START = new Cursor(Pass.COPY, List.of(), true, 0);
 
   public Cursor {
-    requireNonNull(sweep);
+    requireNonNull(pass);
     open = List.copyOf(open);
   }
 
   /** What is being done to every table in turn. */
-  public enum Sweep {
+  public enum Pass {
     COPY,
     CHECKSUM,
     NONE

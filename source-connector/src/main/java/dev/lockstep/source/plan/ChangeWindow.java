@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChangeWindow {
   static final int MAX_KEYS = 10_000;
-  private static final long MAX_KEY_WEIGHT = 2 << 20;
+  private static final long MAX_KEY_BYTES = 2 << 20;
 
   /** Why a view cannot be used. */
-  public enum Fault {
+  public enum Conflict {
     REDEFINED("its definition keeps changing"),
     TOO_MANY_KEYS("too many of its rows change at once"),
     CASCADE("foreign key cascades, which the binlog leaves out, keep reaching it"),
@@ -34,7 +34,7 @@ public final class ChangeWindow {
 
     public final String reason;
 
-    Fault(String reason) {
+    Conflict(String reason) {
       this.reason = reason;
     }
   }
@@ -43,11 +43,11 @@ public final class ChangeWindow {
   private final List<Cascades.Edge> cascades;
   private final Position since;
   private final Set<Row> keys = new HashSet<>();
-  private long keyWeight;
+  private long keyBytes;
   private @Nullable Position visible;
 
   /** A read may look at it without the turn, to end early. It never goes back to null. */
-  private volatile @Nullable Fault fault;
+  private volatile @Nullable Conflict conflict;
 
   /** {@code cascades} are the foreign keys along which another row's change can reach the table. */
   public ChangeWindow(Layout layout, List<Cascades.Edge> cascades, Position since) {
@@ -63,14 +63,14 @@ public final class ChangeWindow {
 
   public void changed(
       Position txn, Layout changed, @Nullable Row before, @Nullable Row after, boolean cascading) {
-    if (fault != null || (visible != null && visible.contains(txn))) {
+    if (conflict != null || (visible != null && visible.contains(txn))) {
       return;
     }
     if (cascading && before != null) {
       for (Cascades.Edge edge : cascades) {
         if (edge.key().parent().equals(changed.table())
             && edge.actionFor(changed, before, after) != ForeignKey.Action.NONE) {
-          fault = Fault.CASCADE;
+          conflict = Conflict.CASCADE;
           return;
         }
       }
@@ -78,9 +78,9 @@ public final class ChangeWindow {
     if (!changed.table().equals(layout.table())) {
       return;
     } else if (!changed.fingerprint().equals(layout.fingerprint())) {
-      fault = Fault.REDEFINED;
+      conflict = Conflict.REDEFINED;
     } else if (layout.key().isEmpty()) {
-      fault = Fault.KEYLESS_CHANGE;
+      conflict = Conflict.KEYLESS_CHANGE;
     } else {
       note(before);
       note(after);
@@ -90,9 +90,9 @@ public final class ChangeWindow {
   private void note(@Nullable Row image) {
     if (image != null) {
       Row key = image.project(layout.key());
-      keyWeight += keys.add(key) ? key.weight() : 0;
-      if (keys.size() > MAX_KEYS || keyWeight > MAX_KEY_WEIGHT) {
-        fault = Fault.TOO_MANY_KEYS;
+      keyBytes += keys.add(key) ? key.estimatedBytes() : 0;
+      if (keys.size() > MAX_KEYS || keyBytes > MAX_KEY_BYTES) {
+        conflict = Conflict.TOO_MANY_KEYS;
       }
     }
   }
@@ -100,12 +100,12 @@ public final class ChangeWindow {
   public void redefined(Collection<TableId> tables) {
     if (tables.contains(layout.table())
         || cascades.stream().anyMatch(edge -> tables.contains(edge.key().parent()))) {
-      fault = Fault.REDEFINED;
+      conflict = Conflict.REDEFINED;
     }
   }
 
-  public @Nullable Fault fault() {
-    return fault;
+  public @Nullable Conflict conflict() {
+    return conflict;
   }
 
   public Position since() {
@@ -124,7 +124,7 @@ public final class ChangeWindow {
         : rows.stream().filter(row -> !noted(row.project(layout.key()))).toList();
   }
 
-  public Message.View view(KeyRange range) {
-    return new Message.View(layout.table(), layout.fingerprint(), range, List.copyOf(keys), since);
+  public Message.Chunk view(KeyRange range) {
+    return new Message.Chunk(layout.table(), layout.fingerprint(), range, List.copyOf(keys), since);
   }
 }

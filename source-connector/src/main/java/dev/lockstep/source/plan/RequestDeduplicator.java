@@ -35,15 +35,15 @@ public final class RequestDeduplicator {
     return written(new Subject(table, kind));
   }
 
-  public boolean owesCatalog(long sinkOffset) {
-    return owes(CATALOG, sinkOffset);
+  public boolean shouldServeCatalog(long sinkOffset) {
+    return shouldServe(CATALOG, sinkOffset);
   }
 
-  public boolean owes(TableId table, TableScan.Kind kind, long sinkOffset) {
-    return owes(new Subject(table, kind), sinkOffset);
+  public boolean shouldServe(TableId table, TableScan.Kind kind, long sinkOffset) {
+    return shouldServe(new Subject(table, kind), sinkOffset);
   }
 
-  private boolean owes(Subject subject, long sinkOffset) {
+  private boolean shouldServe(Subject subject, long sinkOffset) {
     AtomicLong latest = offsets.get(subject);
     return sinkOffset > (latest == null ? runStart : latest.get());
   }

@@ -48,7 +48,7 @@ public final class ScanScheduler {
   private final SchemaCache tables;
   private final long checksumInterval;
   private final SourceMetrics metrics;
-  private final List<TableScan> sweep = new ArrayList<>();
+  private final List<TableScan> pass = new ArrayList<>();
   private final List<TableScan> requested = new ArrayList<>();
 
   /** When the sweep under way finished each table, the earliest first. */
@@ -56,12 +56,12 @@ public final class ScanScheduler {
 
   private long tickets;
   private @Nullable Cursor resumeFrom;
-  private Cursor.Sweep phase;
+  private Cursor.Pass phase;
   private long passEnded;
   private long firstPassAt;
   private long checksumsRestUntil;
   private boolean checksumming;
-  private boolean sweepsTurn;
+  private boolean passGoesNext;
 
   public ScanScheduler(
       SchemaCache tables, Cursor cursor, long checksumInterval, SourceMetrics metrics) {
@@ -80,24 +80,24 @@ public final class ScanScheduler {
     this.checksumInterval = checksumInterval;
     this.metrics = metrics;
     this.resumeFrom = cursor;
-    this.phase = cursor.sweep();
+    this.phase = cursor.pass();
     this.passEnded = Math.max(0, Math.min(began, cursor.passEnded()));
   }
 
   /** Waits for a walk that can go on. The caller has it until {@link #release}. */
   public synchronized TableScan take() throws InterruptedException {
     while (true) {
-      startSweepIfDue();
+      startPassIfDue();
       recheckIfDue();
-      TableScan walk = pick();
-      if (walk != null) {
-        walk.busy = true;
-        walk.takenAt = clock.getAsLong();
-        checksumming |= walk.kind() == TableScan.Kind.CHECKSUM;
-        return walk;
+      TableScan scan = pick();
+      if (scan != null) {
+        scan.busy = true;
+        scan.takenAt = clock.getAsLong();
+        checksumming |= scan.kind() == TableScan.Kind.CHECKSUM;
+        return scan;
       }
       long now = clock.getAsLong();
-      long next = !sweep.isEmpty() ? now : checksumInterval == 0 ? Long.MAX_VALUE : nextPassAt();
+      long next = !pass.isEmpty() ? now : checksumInterval == 0 ? Long.MAX_VALUE : nextPassAt();
       for (TableScan waiting : requested) {
         next = Math.min(next, waiting.notBefore);
       }
@@ -105,88 +105,88 @@ public final class ScanScheduler {
     }
   }
 
-  public synchronized void release(TableScan walk) {
-    walk.busy = false;
-    walk.sliceMillis += clock.getAsLong() - walk.takenAt;
-    if (walk.sliceMillis >= SLICE_MILLIS) {
-      walk.sliceMillis = 0;
-      walk.lengthy = true;
-      walk.growth.sliceEnded();
-      walk.ticket = ++tickets;
-    } else if (walk.failedLast()) {
-      walk.ticket = ++tickets;
+  public synchronized void release(TableScan scan) {
+    scan.busy = false;
+    scan.sliceMillis += clock.getAsLong() - scan.takenAt;
+    if (scan.sliceMillis >= SLICE_MILLIS) {
+      scan.sliceMillis = 0;
+      scan.lengthy = true;
+      scan.growth.sliceEnded();
+      scan.ticket = ++tickets;
+    } else if (scan.failedLast()) {
+      scan.ticket = ++tickets;
     }
-    checksumming &= walk.kind() != TableScan.Kind.CHECKSUM;
-    checksumsRestUntil = Math.max(checksumsRestUntil, walk.restUntil);
+    checksumming &= scan.kind() != TableScan.Kind.CHECKSUM;
+    checksumsRestUntil = Math.max(checksumsRestUntil, scan.restUntil);
     metrics.tablesToCopy().set(all().filter(other -> other.kind() == TableScan.Kind.COPY).count());
     notifyAll();
   }
 
   /** Notes a range as done. Returns the cursor that says so. */
-  public synchronized Cursor advance(TableScan walk, @Nullable Row upTo) {
-    walk.advance(upTo);
-    if (upTo != null && !upTo.equals(walk.span.upTo())) {
+  public synchronized Cursor advance(TableScan scan, @Nullable Row upTo) {
+    scan.advance(upTo);
+    if (upTo != null && !upTo.equals(scan.span.upTo())) {
       return cursor();
     }
-    if (walk.purpose == TableScan.Purpose.REPAIR && walk.kind() == TableScan.Kind.COPY) {
+    if (scan.purpose == TableScan.Purpose.REPAIR && scan.kind() == TableScan.Kind.COPY) {
       add(
           new TableScan(
-              walk.table(), TableScan.Kind.CHECKSUM, walk.purpose, walk.span, walk.keyShape));
+              scan.table(), TableScan.Kind.CHECKSUM, scan.purpose, scan.span, scan.keyShape));
     }
-    if (walk.purpose == TableScan.Purpose.SWEEP && !sweep.isEmpty()) {
-      finished.remove(walk.table());
-      finished.put(walk.table(), clock.getAsLong());
+    if (scan.purpose == TableScan.Purpose.FULL_PASS && !pass.isEmpty()) {
+      finished.remove(scan.table());
+      finished.put(scan.table(), clock.getAsLong());
     }
-    return drop(walk);
+    return drop(scan);
   }
 
   /** Ends a walk. Returns the cursor that says so. */
-  public synchronized Cursor drop(TableScan walk) {
-    requested.remove(walk);
-    if (sweep.remove(walk) && sweep.isEmpty()) {
-      endSweep();
+  public synchronized Cursor drop(TableScan scan) {
+    requested.remove(scan);
+    if (pass.remove(scan) && pass.isEmpty()) {
+      endPass();
     }
     return cursor();
   }
 
   /** Takes a walk out of the sweep, to go on after a rest. Returns the cursor that says so. */
-  public synchronized Cursor stall(TableScan walk, Duration rest) {
-    Cursor cursor = drop(walk);
+  public synchronized Cursor stall(TableScan scan, Duration rest) {
+    Cursor cursor = drop(scan);
     // Otherwise each of an operator's requests would add a walk that is tried again for ever.
     requested.removeIf(
         other ->
             other.stalled
                 && !other.busy
-                && does(other, walk.table(), walk.kind())
-                && other.rest().equals(walk.rest()));
-    walk.stallUntil(clock.getAsLong() + rest.toMillis());
-    walk.ticket = ++tickets;
-    requested.add(walk);
+                && does(other, scan.table(), scan.kind())
+                && other.rest().equals(scan.rest()));
+    scan.stallUntil(clock.getAsLong() + rest.toMillis());
+    scan.ticket = ++tickets;
+    requested.add(scan);
     return cursor;
   }
 
   /** Ends these tables' rests: DDL may have removed the cause, as by giving a table a key. */
   public synchronized void retryNow(Collection<TableId> changed) {
-    all().filter(walk -> changed.contains(walk.table())).forEach(walk -> walk.notBefore = 0);
+    all().filter(scan -> changed.contains(scan.table())).forEach(scan -> scan.notBefore = 0);
     notifyAll();
   }
 
   /** For a walk whose bounds are no keys. Returns true if it starts over, false if it ends. */
-  public synchronized boolean discardBounds(TableScan walk) {
-    if (walk.span.upTo() != null) {
-      drop(walk);
+  public synchronized boolean discardBounds(TableScan scan) {
+    if (scan.span.upTo() != null) {
+      drop(scan);
       return false;
     }
-    walk.startOver();
+    scan.startOver();
     return true;
   }
 
   /** For a walk that cannot go on now: it waits if its table's definition may yet turn up. */
-  public synchronized void postponeOrDrop(TableScan walk, boolean definitionMissing) {
-    if (definitionMissing && tables.mayExist(walk.table())) {
-      walk.notBefore = clock.getAsLong() + POLL_MILLIS;
+  public synchronized void postponeOrDrop(TableScan scan, boolean definitionMissing) {
+    if (definitionMissing && tables.mayExist(scan.table())) {
+      scan.notBefore = clock.getAsLong() + POLL_MILLIS;
     } else {
-      drop(walk);
+      drop(scan);
     }
   }
 
@@ -201,13 +201,13 @@ public final class ScanScheduler {
   }
 
   public synchronized boolean isCopying(TableId table) {
-    return all().anyMatch(walk -> does(walk, table, TableScan.Kind.COPY));
+    return all().anyMatch(scan -> does(scan, table, TableScan.Kind.COPY));
   }
 
-  public synchronized void add(TableScan walk) {
+  public synchronized void add(TableScan scan) {
     tickets++;
-    walk.ticket = walk.purpose == TableScan.Purpose.REPAIR ? -tickets : tickets;
-    requested.add(walk);
+    scan.ticket = scan.purpose == TableScan.Purpose.REPAIR ? -tickets : tickets;
+    requested.add(scan);
     notifyAll();
   }
 
@@ -217,41 +217,41 @@ public final class ScanScheduler {
       firstPassAt = 0;
       notifyAll();
     }
-    startSweepIfDue();
-    boolean passFollows = phase == Cursor.Sweep.COPY && checksumInterval > 0;
+    startPassIfDue();
+    boolean passFollows = phase == Cursor.Pass.COPY && checksumInterval > 0;
     return (kind == TableScan.Kind.CHECKSUM && passFollows)
-        || all().anyMatch(walk -> does(walk, table, kind));
+        || all().anyMatch(scan -> does(scan, table, kind));
   }
 
   private Stream<TableScan> all() {
-    return Stream.concat(requested.stream(), sweep.stream());
+    return Stream.concat(requested.stream(), pass.stream());
   }
 
-  private static boolean does(TableScan walk, TableId table, TableScan.Kind kind) {
-    return walk.kind() == kind && walk.table().equals(table);
+  private static boolean does(TableScan scan, TableId table, TableScan.Kind kind) {
+    return scan.kind() == kind && scan.table().equals(table);
   }
 
   /** A repair goes first for one slice; the sweep and other requests take turns. */
   private @Nullable TableScan pick() {
     TableScan asked = first(requested.stream(), requested);
-    TableScan swept = first(underWay(), sweep);
-    if (asked == null || swept == null) {
-      return asked == null ? swept : asked;
+    TableScan inPass = first(underWay(), pass);
+    if (asked == null || inPass == null) {
+      return asked == null ? inPass : asked;
     } else if (asked.ticket < 0) {
       return asked;
     }
-    sweepsTurn = !sweepsTurn;
-    return sweepsTurn ? swept : asked;
+    passGoesNext = !passGoesNext;
+    return passGoesNext ? inPass : asked;
   }
 
   private @Nullable TableScan first(Stream<TableScan> candidates, List<TableScan> list) {
     long now = clock.getAsLong();
     boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
     return candidates
-        .filter(walk -> !walk.busy && walk.notBefore <= now)
-        .filter(walk -> walk.kind() == TableScan.Kind.COPY || mayChecksum)
-        .sorted(Comparator.comparingLong(walk -> walk.ticket))
-        .filter(walk -> !awaitsAncestor(walk, list))
+        .filter(scan -> !scan.busy && scan.notBefore <= now)
+        .filter(scan -> scan.kind() == TableScan.Kind.COPY || mayChecksum)
+        .sorted(Comparator.comparingLong(scan -> scan.ticket))
+        .filter(scan -> !awaitsAncestor(scan, list))
         .findFirst()
         .orElse(null);
   }
@@ -261,22 +261,22 @@ public final class ScanScheduler {
    * cursor holds, so the others get a single slice. That is enough for a small table.
    */
   private Stream<TableScan> underWay() {
-    Predicate<TableScan> free = walk -> !awaitsAncestor(walk, sweep);
-    Stream<TableScan> first = sweep.stream().filter(free).limit(LOOKAHEAD);
+    Predicate<TableScan> free = scan -> !awaitsAncestor(scan, pass);
+    Stream<TableScan> first = pass.stream().filter(free).limit(LOOKAHEAD);
     Stream<TableScan> fresh =
-        sweep.stream().filter(w -> !w.lengthy && !w.failedLast()).filter(free).limit(LOOKAHEAD);
-    Stream<TableScan> failing = sweep.stream().filter(TableScan::failedLast);
+        pass.stream().filter(w -> !w.lengthy && !w.failedLast()).filter(free).limit(LOOKAHEAD);
+    Stream<TableScan> failing = pass.stream().filter(TableScan::failedLast);
     return Stream.concat(Stream.concat(first, fresh), failing);
   }
 
   /** A sink can run a cascade only through tables that it holds whole, so those go first. */
-  private boolean awaitsAncestor(TableScan walk, List<TableScan> others) {
-    if (walk.kind() != TableScan.Kind.COPY) {
+  private boolean awaitsAncestor(TableScan scan, List<TableScan> others) {
+    if (scan.kind() != TableScan.Kind.COPY) {
       return false;
     }
     Cascades cascades = tables.cascades();
-    Set<TableId> above = new HashSet<>(cascades.ancestors(walk.table()));
-    above.removeAll(cascades.descendants(walk.table()));
+    Set<TableId> above = new HashSet<>(cascades.ancestors(scan.table()));
+    above.removeAll(cascades.descendants(scan.table()));
     return !above.isEmpty()
         && others.stream()
             .anyMatch(
@@ -284,36 +284,36 @@ public final class ScanScheduler {
   }
 
   private List<TableScan> open() {
-    return sweep.subList(0, Math.min(LOOKAHEAD, sweep.size()));
+    return pass.subList(0, Math.min(LOOKAHEAD, pass.size()));
   }
 
   private Cursor cursor() {
     List<Cursor.Open> open =
         open().stream().map(w -> new Cursor.Open(w.table(), w.after, w.keyShape)).toList();
-    return new Cursor(phase, open, sweep.size() > LOOKAHEAD, passEnded);
+    return new Cursor(phase, open, pass.size() > LOOKAHEAD, passEnded);
   }
 
-  private void startSweepIfDue() {
+  private void startPassIfDue() {
     if (resumeFrom != null) {
-      if (phase == Cursor.Sweep.COPY || (phase == Cursor.Sweep.CHECKSUM && checksumInterval > 0)) {
+      if (phase == Cursor.Pass.COPY || (phase == Cursor.Pass.CHECKSUM && checksumInterval > 0)) {
         resume(resumeFrom);
       }
       resumeFrom = null;
-      if (sweep.isEmpty()) {
-        phase = Cursor.Sweep.NONE;
+      if (pass.isEmpty()) {
+        phase = Cursor.Pass.NONE;
       }
     }
-    if (phase == Cursor.Sweep.NONE && checksumInterval > 0 && clock.getAsLong() >= nextPassAt()) {
-      phase = Cursor.Sweep.CHECKSUM;
+    if (phase == Cursor.Pass.NONE && checksumInterval > 0 && clock.getAsLong() >= nextPassAt()) {
+      phase = Cursor.Pass.CHECKSUM;
       List<TableId> order = tables.inCopyOrder();
       // Each pass begins with fresh schema records, so that sinks check their definitions too.
-      tables.doubt(order);
+      tables.invalidate(order);
       Set<TableId> carriedOver = carriedOver();
       order.stream()
           .filter(table -> !carriedOver.contains(table))
-          .forEach(table -> sweep.add(sweepWalk(table, null, "")));
-      if (sweep.isEmpty()) {
-        endSweep();
+          .forEach(table -> pass.add(passScan(table, null, "")));
+      if (pass.isEmpty()) {
+        endPass();
       }
     }
   }
@@ -322,8 +322,9 @@ public final class ScanScheduler {
   private Set<TableId> carriedOver() {
     return requested.stream()
         .filter(
-            walk ->
-                walk.purpose == TableScan.Purpose.SWEEP && walk.kind() == TableScan.Kind.CHECKSUM)
+            scan ->
+                scan.purpose == TableScan.Purpose.FULL_PASS
+                    && scan.kind() == TableScan.Kind.CHECKSUM)
         .map(TableScan::table)
         .collect(Collectors.toSet());
   }
@@ -340,12 +341,12 @@ public final class ScanScheduler {
             .map(Map.Entry::getKey)
             .toList();
     if (!due.isEmpty()) {
-      tables.doubt(due);
+      tables.invalidate(due);
       for (TableId table : due) {
         finished.remove(table);
         add(
             new TableScan(
-                table, TableScan.Kind.CHECKSUM, TableScan.Purpose.SWEEP, KeyRange.ALL, ""));
+                table, TableScan.Kind.CHECKSUM, TableScan.Purpose.FULL_PASS, KeyRange.ALL, ""));
       }
     }
   }
@@ -355,25 +356,25 @@ public final class ScanScheduler {
     List<TableId> order = tables.inCopyOrder();
     int last = -1;
     for (Cursor.Open open : cursor.open()) {
-      sweep.add(sweepWalk(open.table(), open.after(), open.keyShape()));
+      pass.add(passScan(open.table(), open.after(), open.keyShape()));
       last = Math.max(last, order.indexOf(open.table()));
     }
     if (cursor.more()) {
-      order.subList(last + 1, order.size()).forEach(table -> sweep.add(sweepWalk(table, null, "")));
+      order.subList(last + 1, order.size()).forEach(table -> pass.add(passScan(table, null, "")));
     }
-    if (!sweep.isEmpty()) {
+    if (!pass.isEmpty()) {
       order.forEach(table -> finished.put(table, began));
-      sweep.forEach(walk -> finished.remove(walk.table()));
+      pass.forEach(scan -> finished.remove(scan.table()));
     }
   }
 
-  private TableScan sweepWalk(TableId table, @Nullable Row after, String keyShape) {
-    TableScan.Kind kind =
-        phase == Cursor.Sweep.COPY ? TableScan.Kind.COPY : TableScan.Kind.CHECKSUM;
-    TableScan walk =
-        new TableScan(table, kind, TableScan.Purpose.SWEEP, new KeyRange(after, null), keyShape);
-    walk.ticket = ++tickets;
-    return walk;
+  private TableScan passScan(TableId table, @Nullable Row after, String keyShape) {
+    TableScan.Kind kind = phase == Cursor.Pass.COPY ? TableScan.Kind.COPY : TableScan.Kind.CHECKSUM;
+    TableScan scan =
+        new TableScan(
+            table, kind, TableScan.Purpose.FULL_PASS, new KeyRange(after, null), keyShape);
+    scan.ticket = ++tickets;
+    return scan;
   }
 
   private long nextPassAt() {
@@ -382,8 +383,8 @@ public final class ScanScheduler {
     return Math.max(firstPassAt, passEnded + pause);
   }
 
-  private void endSweep() {
-    if (phase == Cursor.Sweep.CHECKSUM) {
+  private void endPass() {
+    if (phase == Cursor.Pass.CHECKSUM) {
       passEnded = clock.getAsLong();
       metrics.checksumPasses().incrementAndGet();
     } else {
@@ -391,7 +392,7 @@ public final class ScanScheduler {
       long now = clock.getAsLong();
       firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
     }
-    phase = Cursor.Sweep.NONE;
+    phase = Cursor.Pass.NONE;
     finished.clear();
   }
 }

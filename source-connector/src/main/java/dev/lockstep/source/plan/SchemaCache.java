@@ -31,27 +31,27 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaCache {
 
   /** A table as views read it. */
-  public record Known(Message.Schemas.Table described, TableSql sql, String keyShape) {
-    public static Known of(Message.Schemas.Table table) {
-      return new Known(table, new TableSql(table.definition()), KeyShape.of(table.definition()));
+  public record Entry(Message.Schemas.Table described, TableSql sql, String keyShape) {
+    public static Entry of(Message.Schemas.Table table) {
+      return new Entry(table, new TableSql(table.definition()), KeyShape.of(table.definition()));
     }
 
-    static Known of(TableDefinition definition, long estimatedRows) {
+    static Entry of(TableDefinition definition, long estimatedRows) {
       return of(new Message.Schemas.Table(definition, estimatedRows));
     }
   }
 
-  private final Map<TableId, Known> known = new TreeMap<>();
+  private final Map<TableId, Entry> known = new TreeMap<>();
   private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
-  private final Set<TableId> doubted = new HashSet<>();
+  private final Set<TableId> stale = new HashSet<>();
   private final Set<TableId> beingRead = new HashSet<>();
   private final Set<TableId> renamedMeanwhile = new HashSet<>();
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
   private volatile boolean announced;
 
-  public synchronized void doubt(Collection<TableId> tables) {
-    doubted.addAll(tables);
+  public synchronized void invalidate(Collection<TableId> tables) {
+    stale.addAll(tables);
     notifyAll();
   }
 
@@ -59,8 +59,8 @@ public final class SchemaCache {
   void check(Layout layout) {
     if (announced && !layout.fingerprint().equals(fingerprints.get(layout.table()))) {
       synchronized (this) {
-        if (!inDoubt(layout.table())) {
-          doubt(List.of(layout.table()));
+        if (!isStale(layout.table())) {
+          invalidate(List.of(layout.table()));
         }
       }
     }
@@ -96,7 +96,7 @@ public final class SchemaCache {
 
   /** The tables there, counting those that are not known yet. */
   public synchronized List<TableId> inDatabase(String database) {
-    return Stream.of(known.keySet(), doubted, beingRead)
+    return Stream.of(known.keySet(), stale, beingRead)
         .flatMap(Set::stream)
         .filter(table -> table.database().equals(database))
         .toList();
@@ -118,37 +118,37 @@ public final class SchemaCache {
     if (!beingRead.isEmpty()) {
       renamedMeanwhile.addAll(parents);
     }
-    return !announced || !beingRead.isEmpty() || !doubted.isEmpty();
+    return !announced || !beingRead.isEmpty() || !stale.isEmpty();
   }
 
-  private static boolean refersTo(Known table, Collection<TableId> parents) {
+  private static boolean refersTo(Entry table, Collection<TableId> parents) {
     return table.described().definition().foreignKeys().stream()
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
   /** The latest definition that was read, in doubt or not. */
   public synchronized @Nullable TableDefinition definition(TableId table) {
-    Known latest = known.get(table);
+    Entry latest = known.get(table);
     return latest == null ? null : latest.described().definition();
   }
 
   public synchronized boolean mayExist(TableId table) {
-    return known.containsKey(table) || inDoubt(table);
+    return known.containsKey(table) || isStale(table);
   }
 
   /** Returns null unless the table and all that cascades to it are known and beyond doubt. */
-  public synchronized @Nullable Known certain(TableId table) {
-    return inDoubt(table) || cascades.ancestors(table).stream().anyMatch(this::inDoubt)
+  public synchronized @Nullable Entry getIfCurrent(TableId table) {
+    return isStale(table) || cascades.ancestors(table).stream().anyMatch(this::isStale)
         ? null
         : known.get(table);
   }
 
-  private boolean inDoubt(TableId table) {
-    return doubted.contains(table) || beingRead.contains(table);
+  private boolean isStale(TableId table) {
+    return stale.contains(table) || beingRead.contains(table);
   }
 
-  public synchronized boolean doubtedAgain(TableId table) {
-    return doubted.contains(table);
+  public synchronized boolean invalidatedAgain(TableId table) {
+    return stale.contains(table);
   }
 
   public boolean announced() {
@@ -158,7 +158,7 @@ public final class SchemaCache {
   /** Returns whether there are definitions to read or to announce, after waiting for that. */
   public synchronized boolean awaitWork(Duration limit) throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
-    while (!catalogWanted && doubted.isEmpty() && beingRead.isEmpty()) {
+    while (!catalogWanted && stale.isEmpty() && beingRead.isEmpty()) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {
         return false;
@@ -174,21 +174,21 @@ public final class SchemaCache {
 
   /** Opens a window on the tables in doubt, and returns them. */
   public synchronized Set<TableId> beginReading() {
-    beingRead.addAll(doubted);
-    doubted.clear();
+    beingRead.addAll(stale);
+    stale.clear();
     return new TreeSet<>(beingRead);
   }
 
   /** Closes the window. Returns those of the tables found that it did not put in doubt again. */
   public synchronized List<Message.Schemas.Table> endReading(
-      Set<TableId> read, Map<TableId, Known> found) {
+      Set<TableId> read, Map<TableId, Entry> found) {
     List<Message.Schemas.Table> settled = new ArrayList<>();
     for (TableId id : read) {
-      Known table = found.get(id);
+      Entry table = found.get(id);
       if (table != null && refersTo(table, renamedMeanwhile)) {
-        doubted.add(id);
+        stale.add(id);
       }
-      if (doubted.contains(id)) {
+      if (stale.contains(id)) {
         continue;
       }
       if (table == null) {
@@ -209,12 +209,12 @@ public final class SchemaCache {
 
   /** Returns all tables if they are wanted and none is in doubt; otherwise null. */
   public synchronized @Nullable List<Message.Schemas.Table> takeCatalog() {
-    if (!catalogWanted || !doubted.isEmpty()) {
+    if (!catalogWanted || !stale.isEmpty()) {
       return null;
     }
     catalogWanted = false;
     announced = true;
     notifyAll();
-    return known.values().stream().map(Known::described).toList();
+    return known.values().stream().map(Entry::described).toList();
   }
 }

@@ -11,19 +11,19 @@ public final class TableScan {
   private static final int FIRST_ROWS = 2_000;
   private static final int FEW_ROWS = 1_000;
   private static final int MAX_ROWS = 20_000;
-  private static final long TARGET_WEIGHT = 4 << 20;
+  private static final long TARGET_BYTES = 4 << 20;
   private static final long COPY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private static final long CHECKSUM_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
 
   /** Beside live changes, checksums take ranges this much shorter, and rest as much longer. */
-  private static final int YIELD = 4;
+  private static final int LIVE_SLOWDOWN = 4;
 
-  private static final int VOIDS_BEFORE_HOLDING = 3;
-  private static final int MAX_VOIDS = 1000;
+  private static final int DISCARDS_BEFORE_HOLDING = 3;
+  private static final int MAX_DISCARDS = 1000;
 
   /** Void views that are slow, as on a busy server, are given up on after this time. */
-  private static final long MAX_VOID_MILLIS = 60_000;
+  private static final long MAX_DISCARDING_MILLIS = 60_000;
 
   private static final int MAX_FAILURES = 4;
 
@@ -35,7 +35,7 @@ public final class TableScan {
 
   /** Who wants the walk. */
   public enum Purpose {
-    SWEEP,
+    FULL_PASS,
     REQUEST,
     REPAIR
   }
@@ -82,8 +82,8 @@ public final class TableScan {
   private int slowRows;
   private long slowNanos;
   private long fixedNanos;
-  private int voids;
-  private long voidSince;
+  private int discards;
+  private long discardedSince;
   private volatile int failures;
   private boolean boundsDiscarded;
   private boolean holdsStream;
@@ -158,7 +158,7 @@ public final class TableScan {
   public void read(Step step, long rows) {
     if (step.paced()) {
       growth.keptUp();
-    } else if (voids == 0) {
+    } else if (discards == 0) {
       growth.madeUp(rows);
       restUntil = 0;
     }
@@ -169,15 +169,15 @@ public final class TableScan {
     return growth.outrun();
   }
 
-  public long maxWeight() {
-    return (purpose == Purpose.REPAIR ? 8 : 2) * TARGET_WEIGHT;
+  public long maxBytes() {
+    return (purpose == Purpose.REPAIR ? 8 : 2) * TARGET_BYTES;
   }
 
   /** Sizes and times the next range by the bytes and the time that this one took. */
-  public void resize(int rows, long weight, long took, boolean live) {
+  public void resize(int rows, long estimatedBytes, long took, boolean live) {
     long nanos = took;
     if (live && kind == Kind.CHECKSUM) {
-      nanos *= YIELD;
+      nanos *= LIVE_SLOWDOWN;
       restUntil =
           System.currentTimeMillis() + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
@@ -185,9 +185,9 @@ public final class TableScan {
     // A slow round trip to the server is no shorter for a smaller range.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));
     byTime = Math.max(Math.max(byTime, upToFew), 2.0 * fixedCost(rows, nanos) / (nanos + 1));
-    double factor = Math.min(4, Math.min(byTime, (double) TARGET_WEIGHT / (weight + 1)));
+    double factor = Math.min(4, Math.min(byTime, (double) TARGET_BYTES / (estimatedBytes + 1)));
     // Time that the server spent on others must not shrink ranges to nothing.
-    double atLeast = weight > TARGET_WEIGHT ? 1 : Math.max(1, rows / 2.0);
+    double atLeast = estimatedBytes > TARGET_BYTES ? 1 : Math.max(1, rows / 2.0);
     rowLimit = (int) Math.min(MAX_ROWS, Math.max(atLeast, rows * factor));
   }
 
@@ -210,16 +210,17 @@ public final class TableScan {
   }
 
   /** Returns whether so many views in a row have been void that the walk should stall. */
-  public boolean voided(ChangeWindow.Fault fault) {
+  public boolean discarded(ChangeWindow.Conflict conflict) {
     long now = System.currentTimeMillis();
-    voidSince = voids++ == 0 ? now : voidSince;
+    discardedSince = discards++ == 0 ? now : discardedSince;
     failures = 0;
     holdsStream |=
-        fault == ChangeWindow.Fault.CASCADE
-            || (fault == ChangeWindow.Fault.TOO_MANY_KEYS && voids >= VOIDS_BEFORE_HOLDING);
-    notBefore = now + Math.min(20, voids / 4);
-    return voids > MAX_VOIDS
-        || (voids > 2 * VOIDS_BEFORE_HOLDING && now - voidSince > MAX_VOID_MILLIS);
+        conflict == ChangeWindow.Conflict.CASCADE
+            || (conflict == ChangeWindow.Conflict.TOO_MANY_KEYS
+                && discards >= DISCARDS_BEFORE_HOLDING);
+    notBefore = now + Math.min(20, discards / 4);
+    return discards > MAX_DISCARDS
+        || (discards > 2 * DISCARDS_BEFORE_HOLDING && now - discardedSince > MAX_DISCARDING_MILLIS);
   }
 
   /**
@@ -241,7 +242,7 @@ public final class TableScan {
   void stallUntil(long time) {
     stalled = true;
     notBefore = time;
-    voids = 0;
+    discards = 0;
     holdsStream = false;
     inOnePiece = false;
     cascadesSeen = -1;
@@ -252,7 +253,7 @@ public final class TableScan {
     after = upTo;
     stalled = false;
     failures = 0;
-    voids = 0;
+    discards = 0;
     holdsStream = false;
   }
 
@@ -261,7 +262,7 @@ public final class TableScan {
   }
 
   /** Makes a copy start over as one range. A repair keeps to its span. */
-  public void joinPieces() {
+  public void restartInOnePiece() {
     inOnePiece = kind == Kind.COPY && purpose != Purpose.REPAIR;
     holdsStream |= inOnePiece;
   }

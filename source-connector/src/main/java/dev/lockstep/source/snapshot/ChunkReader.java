@@ -40,7 +40,7 @@ final class ChunkReader {
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
 
   /** A reader that keeps up shows in this time that a view is void, which spares its read. */
-  private static final Duration VOID_SHOWS_WITHIN = Duration.ofMillis(50);
+  private static final Duration CONFLICT_SHOWS_WITHIN = Duration.ofMillis(50);
 
   private final Stage stage;
   private final Emitter emitter;
@@ -48,7 +48,7 @@ final class ChunkReader {
   private final ReadWatchdog watchdog;
   private final Duration maxHold;
   private final SourceMetrics metrics;
-  private final TableScan walk;
+  private final TableScan scan;
   private final int rowLimit;
   private @Nullable ChangeWindow opened;
   private long rowsRead;
@@ -60,7 +60,7 @@ final class ChunkReader {
       ReadWatchdog watchdog,
       Duration maxHold,
       SourceMetrics metrics,
-      TableScan walk,
+      TableScan scan,
       int rowLimit) {
     this.stage = stage;
     this.emitter = stage.emitter();
@@ -68,16 +68,16 @@ final class ChunkReader {
     this.watchdog = watchdog;
     this.maxHold = maxHold;
     this.metrics = metrics;
-    this.walk = walk;
+    this.scan = scan;
     this.rowLimit = rowLimit;
   }
 
   /** Returns how many rows were read. */
   long take() throws SQLException, IOException, InterruptedException {
     try {
-      if (walk.outrun()) {
-        stallAtNextTurn(Stall.OUTRUN);
-      } else if (walk.failedLast() && session.isStillLocked(walk.table())) {
+      if (scan.outrun()) {
+        stallAtNextBoundary(Stall.OUTRUN);
+      } else if (scan.failedLast() && session.isStillLocked(scan.table())) {
         retryOrStall(Stall.LOCKED);
       } else {
         view();
@@ -87,7 +87,7 @@ final class ChunkReader {
       if (e.retriable) {
         retryOrStall(e.stall);
       } else {
-        stallAtNextTurn(e.stall);
+        stallAtNextBoundary(e.stall);
       }
       return 0;
     } catch (SQLException e) {
@@ -108,39 +108,39 @@ final class ChunkReader {
   }
 
   private void view() throws SQLException, IOException, InterruptedException, ReadAborted {
-    SchemaCache.Known table;
+    SchemaCache.Entry table;
     ChangeWindow window;
     // A window that opened behind the server's head would be as long as the backlog.
-    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      table = stage.tables().certain(walk.table());
-      if (table == null || !walk.adopt(table.keyShape())) {
-        stage.schedule().postponeOrDrop(walk, table == null);
+    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
+      table = stage.tables().getIfCurrent(scan.table());
+      if (table == null || !scan.adopt(table.keyShape())) {
+        stage.scheduler().postponeOrDrop(scan, table == null);
         return;
-      } else if (walk.hasGivenBounds() && !table.sql().accepts(walk.rest())) {
+      } else if (scan.hasGivenBounds() && !table.sql().accepts(scan.rest())) {
         discardBounds("it does not fit (" + table.keyShape() + ")");
         return;
       }
       Layout layout = table.sql().layout();
       window =
           new ChangeWindow(
-              layout, stage.tables().cascades().leadingTo(walk.table()), turn.position());
+              layout, stage.tables().cascades().leadingTo(scan.table()), held.position());
       opened = window;
       stage.windows().open(window);
-      if (walk.reachedAgain(stage.windows().cascadesTo(walk.table()))) {
+      if (scan.reachedAgain(stage.windows().cascadesTo(scan.table()))) {
         afterCascade(table);
       }
-      if (layout.key().isEmpty() || walk.inOnePiece()) {
-        inOnePiece(turn, table, window);
+      if (layout.key().isEmpty() || scan.inOnePiece()) {
+        inOnePiece(held, table, window);
         return;
-      } else if (walk.holdsStream()) {
-        emitUnlessVoid(table, window, held(turn, window, null, () -> read(table)));
+      } else if (scan.holdsStream()) {
+        emitOrDiscard(table, window, held(held, window, null, () -> read(table)));
         return;
       }
     }
     session.awaitVisible(window.since());
-    ChunkRows reading = watchdog.watch(session, walk.table(), null, () -> read(table));
-    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      emitUnlessVoid(table, window, reading);
+    ChunkRows chunk = watchdog.watch(session, scan.table(), null, () -> read(table));
+    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
+      emitOrDiscard(table, window, chunk);
     }
   }
 
@@ -149,7 +149,7 @@ final class ChunkReader {
    * null if the window was void before the read.
    */
   private <T> @Nullable T held(
-      StreamLock.Turn turn,
+      StreamLock.Held held,
       ChangeWindow window,
       ReadWatchdog.@Nullable Limit limit,
       ReadWatchdog.Work<T> read)
@@ -157,71 +157,72 @@ final class ChunkReader {
     window.narrow(session.awaitVisible(window.since()));
     Queries.execute(session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     // This keeps DDL off the table, so that all DDL that the reading could see is in the window.
-    Queries.execute(session.connection(), "SELECT 1 FROM " + walk.table() + " LIMIT 0");
-    turn.deferTo(session.server().end());
+    Queries.execute(session.connection(), "SELECT 1 FROM " + scan.table() + " LIMIT 0");
+    held.deferTo(session.server().end());
     T result =
-        turn.await(VOID_SHOWS_WITHIN) && window.fault() != null
+        held.await(CONFLICT_SHOWS_WITHIN) && window.conflict() != null
             ? null
-            : watchdog.watch(session, walk.table(), limit, read);
+            : watchdog.watch(session, scan.table(), limit, read);
     session.commit();
-    turn.await();
+    held.await();
     return result;
   }
 
-  private ChunkRows read(SchemaCache.Known table) throws SQLException, IOException {
+  private ChunkRows read(SchemaCache.Entry table) throws SQLException, IOException {
     long started = System.nanoTime();
-    ChunkRows reading =
-        ChunkRows.of(session, table.sql(), walk.kind(), walk.rest(), rowLimit, walk.maxWeight());
-    rowsRead = reading.count();
-    walk.resize(reading.count(), reading.weight(), System.nanoTime() - started, emitter.isLive());
-    if (reading.range().upTo() == null) {
+    ChunkRows chunk =
+        ChunkRows.of(session, table.sql(), scan.kind(), scan.rest(), rowLimit, scan.maxBytes());
+    rowsRead = chunk.count();
+    scan.resize(
+        chunk.count(), chunk.estimatedBytes(), System.nanoTime() - started, emitter.isLive());
+    if (chunk.range().upTo() == null) {
       readAutoIncrement(table);
     }
-    return reading;
+    return chunk;
   }
 
   /** The counter goes with the last range, and is read after the rows so that it covers them. */
-  private void readAutoIncrement(SchemaCache.Known table) throws SQLException, IOException {
+  private void readAutoIncrement(SchemaCache.Entry table) throws SQLException, IOException {
     autoIncrement = new Catalog(session.connection()).autoIncrement(table.described().definition());
   }
 
-  private void emitUnlessVoid(
-      SchemaCache.Known table, ChangeWindow window, @Nullable ChunkRows reading)
+  private void emitOrDiscard(
+      SchemaCache.Entry table, ChangeWindow window, @Nullable ChunkRows chunk)
       throws InterruptedException {
-    if (isVoid(table, window) || reading == null) {
+    if (discardOnConflict(table, window) || chunk == null) {
       return;
     }
-    Message.View view = window.view(reading.range()).withAutoIncrement(autoIncrement);
-    if (walk.kind() == TableScan.Kind.COPY) {
+    Message.Chunk view = window.view(chunk.range()).withAutoIncrement(autoIncrement);
+    if (scan.kind() == TableScan.Kind.COPY) {
       emitter.view(new Message.Range(view), null, null);
-      emitter.rows(table.sql().layout(), window.unchanged(reading.rows()));
+      emitter.rows(table.sql().layout(), window.unchanged(chunk.rows()));
       finish(new Message.RangeEnd(true), view.keys());
     } else {
-      finish(new Message.Checksum(view, reading.digest(window)), view.keys());
+      finish(new Message.Checksum(view, chunk.digest(window)), view.keys());
     }
   }
 
-  private void inOnePiece(StreamLock.Turn turn, SchemaCache.Known table, ChangeWindow window)
+  private void inOnePiece(StreamLock.Held held, SchemaCache.Entry table, ChangeWindow window)
       throws SQLException, IOException, InterruptedException, ReadAborted {
     Stall tooLong = Stall.heldTooLong(!table.sql().layout().key().isEmpty());
     try (WholeTable whole = new WholeTable(session, table.sql(), window)) {
       ReadWatchdog.Limit limit = new ReadWatchdog.Limit(maxHold, tooLong);
       Long rows =
           held(
-              turn,
+              held,
               window,
               limit,
               () -> {
-                long count = whole.read(walk.kind());
+                long count = whole.read(scan.kind());
                 readAutoIncrement(table);
                 return count;
               });
-      if (isVoid(table, window) || rows == null) {
+      if (discardOnConflict(table, window) || rows == null) {
         return;
       }
       rowsRead = rows;
-      Message.View view = window.view(KeyRange.ALL).withAutoIncrement(autoIncrement);
-      if (walk.kind() == TableScan.Kind.COPY) {
+      Message.Chunk view = window.view(KeyRange.ALL).withAutoIncrement(autoIncrement);
+      if (scan.kind() == TableScan.Kind.COPY) {
         emitter.view(new Message.Range(view), null, null);
         whole.emitRows(emitter);
         finish(new Message.RangeEnd(true), KeyRange.ALL);
@@ -233,30 +234,31 @@ final class ChunkReader {
 
   private void finish(Message last, KeyRange done) throws InterruptedException {
     // The answer is noted first: once the walk is over, nothing else keeps a request from a repeat.
-    LongConsumer answered = stage.answers().range(walk.table(), walk.kind());
-    emitter.view(last, stage.schedule().advance(walk, done.upTo()), answered);
+    LongConsumer answered = stage.deduplicator().range(scan.table(), scan.kind());
+    emitter.view(last, stage.scheduler().advance(scan, done.upTo()), answered);
   }
 
   /** Whether the view is void, which is then dealt with. It needs the turn. */
-  private boolean isVoid(SchemaCache.Known table, ChangeWindow window) throws InterruptedException {
-    ChangeWindow.Fault fault = window.fault();
-    if (fault == null) {
+  private boolean discardOnConflict(SchemaCache.Entry table, ChangeWindow window)
+      throws InterruptedException {
+    ChangeWindow.Conflict conflict = window.conflict();
+    if (conflict == null) {
       return false;
     }
-    metrics.voidViews().incrementAndGet();
-    if (walk.voided(fault)) {
-      stall(Stall.brief(fault.reason));
-    } else if (fault == ChangeWindow.Fault.CASCADE) {
+    metrics.discardedChunks().incrementAndGet();
+    if (scan.discarded(conflict)) {
+      stall(Stall.brief(conflict.reason));
+    } else if (conflict == ChangeWindow.Conflict.CASCADE) {
       afterCascade(table);
     }
     return true;
   }
 
   /** A sink cannot run a cascade through rows that it lacks, and would start the table over. */
-  private void afterCascade(SchemaCache.Known table) {
+  private void afterCascade(SchemaCache.Entry table) {
     if (table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
         && stage.tables().cascades().upsetsCopyOf(table.described().definition())) {
-      walk.joinPieces();
+      scan.restartInOnePiece();
     }
   }
 
@@ -264,15 +266,15 @@ final class ChunkReader {
     if (e.getErrorCode() == SnapshotConnection.LOCK_WAIT_TIMEOUT) {
       retryOrStall(Stall.LOCKED);
     } else if (e.getErrorCode() == TABLESPACE_DISCARDED) {
-      stallAtNextTurn(Stall.NO_TABLESPACE);
+      stallAtNextBoundary(Stall.NO_TABLESPACE);
     } else if (opened == null) {
       throw e;
-    } else if (Failures.isPassing(e)) {
+    } else if (Failures.isTransient(e)) {
       // Reads of other tables that succeed keep retry.timeout.ms from running out.
       retryOrStall(Stall.brief("its reads keep failing with " + Failures.describe(e)));
       throw e;
     } else if (!redefinedMeanwhile()) {
-      if (!walk.hasGivenBounds()) {
+      if (!scan.hasGivenBounds()) {
         throw e;
       }
       discardBounds(Failures.describe(e));
@@ -283,31 +285,31 @@ final class ChunkReader {
     if (opened == null) {
       return false;
     }
-    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
-      return opened.fault() == ChangeWindow.Fault.REDEFINED;
+    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
+      return opened.conflict() == ChangeWindow.Conflict.REDEFINED;
     }
   }
 
   private void discardBounds(String why) {
     LOG.warn(
         "A bound in a request or in the offset's cursor is no key of {}: {}. {}",
-        walk.table(),
+        scan.table(),
         why,
-        stage.schedule().discardBounds(walk)
+        stage.scheduler().discardBounds(scan)
             ? "The table is read from its start."
             : "The request is passed over.");
   }
 
   private void retryOrStall(Stall stall) throws InterruptedException {
-    if (walk.failed()) {
-      stallAtNextTurn(stall);
+    if (scan.failed()) {
+      stallAtNextBoundary(stall);
     }
   }
 
-  private void stallAtNextTurn(Stall stall) throws InterruptedException {
-    try (StreamLock.Turn turn = stage.turnstile().turn()) {
+  private void stallAtNextBoundary(Stall stall) throws InterruptedException {
+    try (StreamLock.Held held = stage.lock().acquire()) {
       // DDL that the reader has passed meanwhile may have removed the cause.
-      if (opened == null || opened.fault() != ChangeWindow.Fault.REDEFINED) {
+      if (opened == null || opened.conflict() != ChangeWindow.Conflict.REDEFINED) {
         stall(stall);
       }
     }
@@ -316,11 +318,11 @@ final class ChunkReader {
   private void stall(Stall stall) throws InterruptedException {
     String reason =
         "The source cannot %s the table: %s."
-            .formatted(walk.kind() == TableScan.Kind.COPY ? "copy" : "checksum", stall.why());
-    LOG.warn("{}: {} The next try is in {} s.", walk.table(), reason, stall.rest().toSeconds());
+            .formatted(scan.kind() == TableScan.Kind.COPY ? "copy" : "checksum", stall.why());
+    LOG.warn("{}: {} The next try is in {} s.", scan.table(), reason, stall.rest().toSeconds());
     emitter.view(
-        new Message.Stalled(walk.table(), reason),
-        stage.schedule().stall(walk, stall.rest()),
+        new Message.Stalled(scan.table(), reason),
+        stage.scheduler().stall(scan, stall.rest()),
         null);
   }
 }

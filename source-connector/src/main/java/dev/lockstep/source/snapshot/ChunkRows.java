@@ -29,7 +29,7 @@ final class ChunkRows {
   private final int limit;
   private final List<Row> rows = new ArrayList<>();
   private final long[] hashes;
-  private long weight;
+  private long estimatedBytes;
   private boolean cutShort;
 
   private ChunkRows(TableSql sql, KeyRange wanted, boolean copy, int limit) {
@@ -40,28 +40,28 @@ final class ChunkRows {
     this.hashes = new long[copy ? 0 : limit];
   }
 
-  /** Reads from the start of {@code wanted}, up to {@code limit} rows or {@code maxWeight}. */
+  /** Reads from the start of {@code wanted}, up to {@code limit} rows or {@code maxBytes}. */
   static ChunkRows of(
       SnapshotConnection session,
       TableSql sql,
       TableScan.Kind kind,
       KeyRange wanted,
       int limit,
-      long maxWeight)
+      long maxBytes)
       throws SQLException, IOException {
-    ChunkRows reading = new ChunkRows(sql, wanted, kind == TableScan.Kind.COPY, limit);
+    ChunkRows chunk = new ChunkRows(sql, wanted, kind == TableScan.Kind.COPY, limit);
     Consumer<Row> keep =
         row -> {
-          reading.rows.add(row);
-          reading.weight += row.weight();
-          if (reading.weight > maxWeight) {
-            reading.cutShort = true;
+          chunk.rows.add(row);
+          chunk.estimatedBytes += row.estimatedBytes();
+          if (chunk.estimatedBytes > maxBytes) {
+            chunk.cutShort = true;
             session.cut();
             throw new Enough();
           }
         };
     try {
-      if (reading.copy) {
+      if (chunk.copy) {
         sql.readRows(session.connection(), wanted, limit, keep);
       } else {
         sql.readHashes(
@@ -69,16 +69,16 @@ final class ChunkRows {
             wanted,
             limit,
             (key, hash) -> {
-              reading.hashes[reading.rows.size()] = hash;
+              chunk.hashes[chunk.rows.size()] = hash;
               keep.accept(key);
             });
       }
     } catch (Enough | SQLException e) {
-      if (!reading.cutShort) {
+      if (!chunk.cutShort) {
         throw e;
       }
     }
-    return reading;
+    return chunk;
   }
 
   /** The part of the wanted range that was read. */
@@ -94,8 +94,8 @@ final class ChunkRows {
     return rows.size();
   }
 
-  long weight() {
-    return weight;
+  long estimatedBytes() {
+    return estimatedBytes;
   }
 
   List<Row> rows() {

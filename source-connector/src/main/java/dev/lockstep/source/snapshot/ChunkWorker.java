@@ -30,31 +30,31 @@ public final class ChunkWorker {
   public void run() throws IOException, InterruptedException {
     stage.tables().awaitAnnounced();
     while (true) {
-      TableScan walk = stage.schedule().take();
+      TableScan scan = stage.scheduler().take();
       try {
-        session.attempt(() -> step(walk));
+        session.attempt(() -> step(scan));
       } finally {
-        stage.schedule().release(walk);
+        stage.scheduler().release(scan);
       }
     }
   }
 
-  private void step(TableScan walk) throws SQLException, IOException, InterruptedException {
+  private void step(TableScan scan) throws SQLException, IOException, InterruptedException {
     TableScan.Step step =
-        walk.next(throttle.maxRows(walk.kind()), stage.windows().newKeys(walk.table()));
+        scan.next(throttle.maxRows(scan.kind()), stage.windows().newKeys(scan.table()));
     if (step.paced()) {
       throttle.yieldTo(session.server());
     }
     long started = System.nanoTime();
     long rows =
-        new ChunkReader(stage, session, watchdog, throttle.maxHold(), metrics, walk, step.rows())
+        new ChunkReader(stage, session, watchdog, throttle.maxHold(), metrics, scan, step.rows())
             .take();
-    walk.read(step, rows);
+    scan.read(step, rows);
     if (rows > 0) {
-      (walk.kind() == TableScan.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())
+      (scan.kind() == TableScan.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())
           .accept(rows);
       if (step.paced()) {
-        throttle.pay(walk.kind(), rows, started);
+        throttle.pay(scan.kind(), rows, started);
       }
     }
   }

@@ -73,11 +73,12 @@ public final class RequestListener {
 
   private void serve(Request request) throws InterruptedException {
     boolean operator = request.offset() == Request.OPERATOR;
-    if (request.catalog() && (operator || stage.answers().owesCatalog(request.offset()))) {
+    if (request.catalog()
+        && (operator || stage.deduplicator().shouldServeCatalog(request.offset()))) {
       stage.tables().wantCatalog();
     }
     // All are judged before any is added, since one request may name several ranges of a table.
-    List<TableScan> walks = new ArrayList<>();
+    List<TableScan> scans = new ArrayList<>();
     for (Request.Need need : request.needs()) {
       List<TableId> tables =
           need.table() == null ? stage.tables().inCopyOrder() : List.of(need.table());
@@ -92,25 +93,25 @@ public final class RequestListener {
       for (TableId table : tables) {
         if (stage.tables().mayExist(table)
             && (operator
-                || (!stage.schedule().plans(table, kind)
-                    && stage.answers().owes(table, kind, request.offset())))) {
+                || (!stage.scheduler().plans(table, kind)
+                    && stage.deduplicator().shouldServe(table, kind, request.offset())))) {
           LOG.info(
               "{} of {} for {}",
               need.kind(),
               table,
               operator ? "an operator" : request.connector());
-          walks.add(new TableScan(table, kind, purpose, need.keys(), need.keyShape()));
+          scans.add(new TableScan(table, kind, purpose, need.keys(), need.keyShape()));
         }
       }
     }
-    walks.forEach(stage.schedule()::add);
+    scans.forEach(stage.scheduler()::add);
   }
 
   private void recopy(List<TableId> tables, @Nullable String connector)
       throws InterruptedException {
-    try (StreamLock.Turn turn = stage.turnstile().turn()) {
+    try (StreamLock.Held held = stage.lock().acquire()) {
       stage.emitter().view(new Message.Recopy(tables, connector), null, null);
-      tables.forEach(stage.schedule()::copyAgain);
+      tables.forEach(stage.scheduler()::copyAgain);
     }
   }
 }

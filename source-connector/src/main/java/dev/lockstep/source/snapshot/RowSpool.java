@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * not even a killed worker leaves rows behind.
  */
 final class RowSpool implements AutoCloseable {
-  private static final long CHUNK_WEIGHT = 1 << 20;
+  private static final long CHUNK_BYTES = 1 << 20;
   private static final int BUFFER_BYTES = 1 << 16;
 
   /** What is left free for the worker's other files. */
@@ -42,7 +42,7 @@ final class RowSpool implements AutoCloseable {
   private final Path directory;
   private final long reserve;
   private final List<Row> chunk = new ArrayList<>();
-  private long weight;
+  private long estimatedBytes;
   private long chunksWritten;
   private @Nullable FileChannel file;
 
@@ -52,11 +52,11 @@ final class RowSpool implements AutoCloseable {
   }
 
   void add(Row row) throws IOException {
-    if (weight > CHUNK_WEIGHT) {
+    if (estimatedBytes > CHUNK_BYTES) {
       writeChunk();
     }
     chunk.add(row);
-    weight += row.weight();
+    estimatedBytes += row.estimatedBytes();
   }
 
   /** Gives all rows back in their order. */
@@ -85,7 +85,7 @@ final class RowSpool implements AutoCloseable {
               StandardOpenOption.WRITE,
               StandardOpenOption.DELETE_ON_CLOSE);
     }
-    if (directory.toFile().getUsableSpace() - weight < reserve) {
+    if (directory.toFile().getUsableSpace() - estimatedBytes < reserve) {
       throw new IOException("the disk is nearly full after %d MB".formatted(file.size() >> 20));
     }
     DataOutputStream out =
@@ -98,7 +98,7 @@ final class RowSpool implements AutoCloseable {
     out.flush();
     chunksWritten++;
     chunk.clear();
-    weight = 0;
+    estimatedBytes = 0;
   }
 
   private static void write(DataOutputStream out, Row row) throws IOException {

@@ -57,7 +57,7 @@ public final class SchemaReader {
     captured.addAll(beingRead);
     Map<TableId, Lineage> before = lineages;
     lineages = Lineages.read(session.connection(), captured);
-    tables.doubt(
+    tables.invalidate(
         captured.stream()
             .filter(
                 table ->
@@ -69,18 +69,18 @@ public final class SchemaReader {
   private void view() throws SQLException, IOException, InterruptedException {
     Set<TableId> wanted;
     Position since;
-    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
       wanted = tables.beginReading();
-      since = turn.position();
+      since = held.position();
     }
     session.awaitVisible(since);
     Catalog catalog = new Catalog(session.connection());
     if (!listed) {
-      tables.doubt(catalog.tables(scope.databases()).stream().filter(scope::matches).toList());
+      tables.invalidate(catalog.tables(scope.databases()).stream().filter(scope::matches).toList());
       listed = true;
       return;
     }
-    Map<TableId, SchemaCache.Known> found = new HashMap<>();
+    Map<TableId, SchemaCache.Entry> found = new HashMap<>();
     Map<TableId, Exception> failed = new HashMap<>();
     for (TableId table : wanted) {
       try {
@@ -89,7 +89,7 @@ public final class SchemaReader {
           requireReplicable(definition);
           found.put(
               table,
-              SchemaCache.Known.of(
+              SchemaCache.Entry.of(
                   new Message.Schemas.Table(
                       definition,
                       catalog.estimatedRows(table),
@@ -97,17 +97,17 @@ public final class SchemaReader {
                       null)));
         }
       } catch (SQLException | RuntimeException e) {
-        if (e instanceof SQLException sql && Failures.isPassing(sql)) {
+        if (e instanceof SQLException sql && Failures.isTransient(sql)) {
           throw sql;
         }
         failed.put(table, e);
       }
     }
     readLineages(wanted);
-    try (StreamLock.Turn turn = stage.turnstile().turnAt(session.server().end())) {
+    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
       for (Map.Entry<TableId, Exception> failure : failed.entrySet()) {
         // DDL that ran meanwhile explains any failure.
-        if (tables.doubtedAgain(failure.getKey())) {
+        if (tables.invalidatedAgain(failure.getKey())) {
           continue;
         } else if (failure.getValue() instanceof SQLException sql) {
           throw sql;
@@ -121,7 +121,7 @@ public final class SchemaReader {
   private void emit(List<Message.Schemas.Table> settled) throws InterruptedException {
     List<Message.Schemas.Table> all = tables.takeCatalog();
     if (all != null) {
-      stage.emitter().view(schemas(all, true), null, stage.answers().catalog());
+      stage.emitter().view(schemas(all, true), null, stage.deduplicator().catalog());
     } else if (tables.announced() && !settled.isEmpty()) {
       stage.emitter().view(schemas(settled, false), null, null);
     }

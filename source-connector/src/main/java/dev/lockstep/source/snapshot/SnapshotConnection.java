@@ -113,7 +113,7 @@ public final class SnapshotConnection {
     } catch (SQLException e) {
       if (e.getErrorCode() == LOCK_WAIT_TIMEOUT || e.getErrorCode() == STATEMENT_TIMEOUT) {
         return true;
-      } else if (Failures.isPassing(e)) {
+      } else if (Failures.isTransient(e)) {
         throw e;
       }
       // The read itself meets such an error too, as for a dropped table, and deals with it.

@@ -73,7 +73,7 @@ final class WholeTable implements AutoCloseable {
 
   private void counted() {
     count++;
-    if (spoolFailure != null || window.fault() != null) {
+    if (spoolFailure != null || window.conflict() != null) {
       cutShort = true;
       session.cut();
       throw new ChunkRows.Enough();

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 class BurstDetectorTest {
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
-  private final BurstDetector rush = new BurstDetector();
+  private final BurstDetector burst = new BurstDetector();
   private long now = -5 * SECOND;
 
   @Test
@@ -26,7 +26,7 @@ class BurstDetectorTest {
     int rushed = 0;
     for (int i = 0; i < changes; i++) {
       now += SECOND / perSecond;
-      rushed += rush.includes(now) ? 1 : 0;
+      rushed += burst.includes(now) ? 1 : 0;
     }
     return rushed;
   }

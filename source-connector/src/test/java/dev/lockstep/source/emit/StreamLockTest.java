@@ -15,13 +15,13 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)
 class StreamLockTest {
-  private final StreamLock turnstile = new StreamLock();
+  private final StreamLock lock = new StreamLock();
 
   @Test
   void aWaitingThreadCanBeStoppedAfterTheReaderDiedInsideATransaction() throws Exception {
     FutureTask<Position> viewer = new FutureTask<>(positionOfTurnAt(100));
     Thread thread = startUntilWaiting(viewer);
-    turnstile.enter();
+    lock.enter();
     thread.interrupt();
 
     assertThatThrownBy(() -> viewer.get(10, TimeUnit.SECONDS))
@@ -49,28 +49,28 @@ class StreamLockTest {
               read(120);
               return null;
             });
-    try (StreamLock.Turn turn = turnstile.turn()) {
-      turn.deferTo(at(100));
-      assertThat(turn.await(Duration.ofMillis(1))).isFalse();
+    try (StreamLock.Held held = lock.acquire()) {
+      held.deferTo(at(100));
+      assertThat(held.await(Duration.ofMillis(1))).isFalse();
       startUntilWaiting(reader);
 
-      turn.await();
-      assertThat(turn.position()).isEqualTo(at(110));
+      held.await();
+      assertThat(held.position()).isEqualTo(at(110));
     }
     reader.get();
   }
 
   private Callable<Position> positionOfTurnAt(long offset) {
     return () -> {
-      try (StreamLock.Turn turn = turnstile.turnAt(at(offset))) {
-        return turn.position();
+      try (StreamLock.Held held = lock.acquireAt(at(offset))) {
+        return held.position();
       }
     };
   }
 
   private void read(long offset) throws InterruptedException {
-    turnstile.enter();
-    turnstile.leave(new Boundary(at(offset), at(offset), 0));
+    lock.enter();
+    lock.leave(new Boundary(at(offset), at(offset), 0));
   }
 
   private static FilePosition at(long offset) {

@@ -42,8 +42,8 @@ class GoldenOffsetTest {
             1_700_000_000L,
             false);
     assertThat(offset.cursor())
-        .extracting(Cursor::sweep, Cursor::more, Cursor::passEnded)
-        .containsExactly(Cursor.Sweep.COPY, true, 0L);
+        .extracting(Cursor::pass, Cursor::more, Cursor::passEnded)
+        .containsExactly(Cursor.Pass.COPY, true, 0L);
     assertThat(offset.cursor().open())
         .extracting(Cursor.Open::table, Cursor.Open::after)
         .containsExactly(
@@ -59,8 +59,8 @@ class GoldenOffsetTest {
         .extracting(SourceOffset::position, SourceOffset::forced)
         .containsExactly(FILE, true);
     assertThat(offset.cursor())
-        .extracting(Cursor::sweep, Cursor::more, Cursor::passEnded)
-        .containsExactly(Cursor.Sweep.CHECKSUM, false, 1_700_000_000_123L);
+        .extracting(Cursor::pass, Cursor::more, Cursor::passEnded)
+        .containsExactly(Cursor.Pass.CHECKSUM, false, 1_700_000_000_123L);
   }
 
   @Test
@@ -69,8 +69,8 @@ class GoldenOffsetTest {
 
     assertThat(offset.file()).isNull();
     assertThat(offset.cursor())
-        .extracting(Cursor::sweep, Cursor::open)
-        .containsExactly(Cursor.Sweep.NONE, List.of());
+        .extracting(Cursor::pass, Cursor::open)
+        .containsExactly(Cursor.Pass.NONE, List.of());
   }
 
   @Test

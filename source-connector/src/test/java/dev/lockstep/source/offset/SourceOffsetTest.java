@@ -29,7 +29,7 @@ class SourceOffsetTest {
     return SourceOffset.fresh(Position.parse(position), SERVER)
         .on(SERVER, "db:3306")
         .at(Position.parse(position), FILE, 1_700_000_000)
-        .withCursor(new Cursor(Cursor.Sweep.CHECKSUM, List.of(open), true, 12))
+        .withCursor(new Cursor(Cursor.Pass.CHECKSUM, List.of(open), true, 12))
         .withForced(true);
   }
 

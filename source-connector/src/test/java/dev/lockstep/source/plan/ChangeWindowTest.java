@@ -27,7 +27,7 @@ class ChangeWindowTest {
     window.changed(at(103), PARENT, null, row(4), false);
 
     assertThat(window.unchanged(List.of(row(1), row(2), row(3), row(4)))).containsExactly(row(4));
-    assertThat(window.view(KeyRange.ALL).aside())
+    assertThat(window.view(KeyRange.ALL).changedKeys())
         .containsExactlyInAnyOrder(new Row(1L), new Row(2L), new Row(3L));
   }
 
@@ -36,12 +36,12 @@ class ChangeWindowTest {
     for (int i = 0; i <= ChangeWindow.MAX_KEYS; i++) {
       window.changed(at(101), CHILD, row(0), row(0), false);
     }
-    assertThat(window.fault()).isNull();
+    assertThat(window.conflict()).isNull();
 
     for (int i = 0; i <= ChangeWindow.MAX_KEYS; i++) {
       window.changed(at(102), CHILD, null, row(i), false);
     }
-    assertThat(window.fault()).isEqualTo(ChangeWindow.Fault.TOO_MANY_KEYS);
+    assertThat(window.conflict()).isEqualTo(ChangeWindow.Conflict.TOO_MANY_KEYS);
   }
 
   @Test
@@ -50,19 +50,19 @@ class ChangeWindowTest {
     window.changed(at(110), PARENT, row(1), null, true);
     window.changed(at(111), PARENT, row(2), null, false);
     window.changed(at(112), PARENT, row(3), new Row(3L, 9L), true);
-    assertThat(window.fault()).isNull();
+    assertThat(window.conflict()).isNull();
 
     window.changed(at(113), PARENT, row(4), null, true);
-    assertThat(window.fault()).isEqualTo(ChangeWindow.Fault.CASCADE);
+    assertThat(window.conflict()).isEqualTo(ChangeWindow.Conflict.CASCADE);
   }
 
   @Test
   void ddlOnAParentIsAFaultAndOnAStrangerIsNot() {
     window.redefined(List.of(Tables.id("users")));
-    assertThat(window.fault()).isNull();
+    assertThat(window.conflict()).isNull();
 
     window.redefined(List.of(PARENT.table()));
-    assertThat(window.fault()).isEqualTo(ChangeWindow.Fault.REDEFINED);
+    assertThat(window.conflict()).isEqualTo(ChangeWindow.Conflict.REDEFINED);
   }
 
   @Test
@@ -71,7 +71,7 @@ class ChangeWindowTest {
     ChangeWindow whole = new ChangeWindow(keyless, List.of(), at(100));
     whole.changed(at(101), keyless, null, row(1), false);
 
-    assertThat(whole.fault()).isEqualTo(ChangeWindow.Fault.KEYLESS_CHANGE);
+    assertThat(whole.conflict()).isEqualTo(ChangeWindow.Conflict.KEYLESS_CHANGE);
   }
 
   private static Row row(long id) {

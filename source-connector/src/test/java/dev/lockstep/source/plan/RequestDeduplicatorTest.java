@@ -9,27 +9,29 @@ import org.junit.jupiter.api.Test;
 class RequestDeduplicatorTest {
   private static final TableId TABLE = Tables.id("orders");
 
-  private final RequestDeduplicator answers = new RequestDeduplicator(100);
+  private final RequestDeduplicator deduplicator = new RequestDeduplicator(100);
 
   @Test
   void aSinkThatIsStillInAnEarlierRunIsOwedNothing() {
-    assertThat(answers.owes(TABLE, TableScan.Kind.COPY, 100)).isFalse();
-    assertThat(answers.owesCatalog(100)).isFalse();
-    assertThat(answers.owes(TABLE, TableScan.Kind.COPY, 101)).isTrue();
-    assertThat(answers.owesCatalog(101)).isTrue();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 100)).isFalse();
+    assertThat(deduplicator.shouldServeCatalog(100)).isFalse();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 101)).isTrue();
+    assertThat(deduplicator.shouldServeCatalog(101)).isTrue();
   }
 
   @Test
   void aSinkIsOwedNothingUntilItHasReadTheLatestAnswer() {
-    LongConsumer earlier = answers.range(TABLE, TableScan.Kind.COPY);
-    LongConsumer latest = answers.range(TABLE, TableScan.Kind.COPY);
+    LongConsumer earlier = deduplicator.range(TABLE, TableScan.Kind.COPY);
+    LongConsumer latest = deduplicator.range(TABLE, TableScan.Kind.COPY);
     earlier.accept(150);
-    assertThat(answers.owes(TABLE, TableScan.Kind.COPY, 160)).as("not yet in Kafka").isFalse();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 160))
+        .as("not yet in Kafka")
+        .isFalse();
 
     latest.accept(200);
-    assertThat(answers.owes(TABLE, TableScan.Kind.COPY, 200)).isFalse();
-    assertThat(answers.owes(TABLE, TableScan.Kind.COPY, 201)).isTrue();
-    assertThat(answers.owes(TABLE, TableScan.Kind.CHECKSUM, 160)).isTrue();
-    assertThat(answers.owes(Tables.id("users"), TableScan.Kind.COPY, 160)).isTrue();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 200)).isFalse();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 201)).isTrue();
+    assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.CHECKSUM, 160)).isTrue();
+    assertThat(deduplicator.shouldServe(Tables.id("users"), TableScan.Kind.COPY, 160)).isTrue();
   }
 }

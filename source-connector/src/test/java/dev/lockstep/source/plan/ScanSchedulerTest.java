@@ -20,8 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class ScanSchedulerTest {
-  private static final Cursor FRESH = new Cursor(Cursor.Sweep.COPY, List.of(), true, 0);
-  private static final Cursor PASS = new Cursor(Cursor.Sweep.CHECKSUM, List.of(), true, 0);
+  private static final Cursor FRESH = new Cursor(Cursor.Pass.COPY, List.of(), true, 0);
+  private static final Cursor PASS = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
   private static final long HOUR = 3_600_000;
 
   private final Gauges gauges = new Gauges("source", "schedule-test");
@@ -36,86 +36,86 @@ class ScanSchedulerTest {
 
   @Test
   void oneChecksumPassFollowsTheCopyAtOnce() throws InterruptedException {
-    ScanScheduler schedule = schedule(FRESH, Tables.table("a"));
-    assertThat(schedule.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
+    ScanScheduler scheduler = scheduler(FRESH, Tables.table("a"));
+    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
 
-    assertThat(finish(schedule, 2)).containsExactly("COPY a", "CHECKSUM a");
-    assertThat(schedule.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
+    assertThat(finish(scheduler, 2)).containsExactly("COPY a", "CHECKSUM a");
+    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
   }
 
   @Test
   void aRestartGoesOnAfterTheLastRangeAndMissesNoTable() throws InterruptedException {
     TableDefinition[] tables = tables("a", "b", "c", "d", "e", "f", "g");
-    ScanScheduler first = schedule(FRESH, tables);
+    ScanScheduler first = scheduler(FRESH, tables);
     TableScan slow = first.take();
     first.advance(slow, new Row(7L));
     assertThat(finish(first, 1)).containsExactly("COPY b");
     Cursor cursor = first.advance(slow, new Row(9L));
 
-    ScanScheduler second = schedule(cursor, tables);
+    ScanScheduler second = scheduler(cursor, tables);
     assertThat(second.take().rest()).isEqualTo(new KeyRange(new Row(9L), null));
     assertThat(finish(second, 5)).containsExactly("COPY c", "COPY d", "COPY e", "COPY f", "COPY g");
   }
 
   @Test
   void besideLiveChangesAChecksumRestsBeforeTheNextOfAnyTable() throws InterruptedException {
-    Cursor pass = new Cursor(Cursor.Sweep.CHECKSUM, List.of(), true, 0);
-    ScanScheduler schedule = schedule(pass, Tables.table("a"), Tables.table("b"));
-    TableScan first = schedule.take();
+    Cursor pass = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
+    ScanScheduler scheduler = scheduler(pass, Tables.table("a"), Tables.table("b"));
+    TableScan first = scheduler.take();
     first.resize(1000, 1000, Duration.ofMillis(50).toNanos(), true);
-    schedule.drop(first);
-    schedule.release(first);
+    scheduler.drop(first);
+    scheduler.release(first);
 
-    assertThat(schedule.take().table()).isEqualTo(Tables.id("b"));
+    assertThat(scheduler.take().table()).isEqualTo(Tables.id("b"));
     assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.restUntil);
   }
 
   @Test
   void aChildWaitsForTheCopyOfItsParent() throws InterruptedException {
-    ScanScheduler schedule =
-        schedule(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
-    assertThat(schedule.take().table()).isEqualTo(Tables.id("parent"));
-    schedule.copyAgain(Tables.id("other"));
+    ScanScheduler scheduler =
+        scheduler(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
+    assertThat(scheduler.take().table()).isEqualTo(Tables.id("parent"));
+    scheduler.copyAgain(Tables.id("other"));
 
-    assertThat(finish(schedule, 1)).containsExactly("COPY other");
+    assertThat(finish(scheduler, 1)).containsExactly("COPY other");
   }
 
   @Test
   void aRepairGoesFirstAndItsRangeIsCheckedStraightAfter() throws InterruptedException {
-    ScanScheduler schedule = schedule(FRESH, Tables.table("a"), Tables.table("b"));
+    ScanScheduler scheduler = scheduler(FRESH, Tables.table("a"), Tables.table("b"));
     KeyRange keys = new KeyRange(new Row(1L), new Row(5L));
-    schedule.copyAgain(Tables.id("other"));
-    schedule.add(
+    scheduler.copyAgain(Tables.id("other"));
+    scheduler.add(
         new TableScan(Tables.id("b"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, ""));
 
-    assertThat(finish(schedule, 1)).containsExactly("COPY b");
-    TableScan recheck = schedule.take();
+    assertThat(finish(scheduler, 1)).containsExactly("COPY b");
+    TableScan recheck = scheduler.take();
     assertThat(recheck.kind()).isEqualTo(TableScan.Kind.CHECKSUM);
     assertThat(recheck.rest()).isEqualTo(keys);
   }
 
   @Test
   void theLongestIntervalMeansNoFurtherPass() {
-    Cursor ended = new Cursor(Cursor.Sweep.NONE, List.of(), false, System.currentTimeMillis());
-    ScanScheduler schedule =
+    Cursor ended = new Cursor(Cursor.Pass.NONE, List.of(), false, System.currentTimeMillis());
+    ScanScheduler scheduler =
         new ScanScheduler(Tables.known(Tables.table("a")), ended, Long.MAX_VALUE, metrics);
 
-    assertThat(schedule.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
+    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"COPY", "CHECKSUM"})
-  void hugeTablesShareTheSweepAndASmallOneIsCheckedAgainMeanwhile(Cursor.Sweep sweep)
+  void hugeTablesShareTheSweepAndASmallOneIsCheckedAgainMeanwhile(Cursor.Pass pass)
       throws InterruptedException {
-    ScanScheduler schedule =
-        schedule(new Cursor(sweep, List.of(), true, 0), tables("a", "b", "c", "d", "e", "small"));
+    ScanScheduler scheduler =
+        scheduler(new Cursor(pass, List.of(), true, 0), tables("a", "b", "c", "d", "e", "small"));
 
-    assertThat(slices(schedule, 10))
+    assertThat(slices(scheduler, 10))
         .containsExactly("a", "b", "c", "d", "e", "small", "a", "b", "c", "d");
     for (int hour = 0; hour < 2; hour++) {
-      assertThat(slices(schedule, 8)).doesNotContain("small");
+      assertThat(slices(scheduler, 8)).doesNotContain("small");
       skipped += HOUR;
-      assertThat(slices(schedule, 2)).contains("small");
+      assertThat(slices(scheduler, 2)).contains("small");
     }
   }
 
@@ -123,58 +123,58 @@ class ScanSchedulerTest {
   @ValueSource(strings = {"REQUEST", "REPAIR"})
   void hugeRequestedWalksTakeTurnsWithTheOthersAndWithTheSweep(TableScan.Purpose purpose)
       throws InterruptedException {
-    ScanScheduler schedule = schedule(PASS, tables("swept"));
+    ScanScheduler scheduler = scheduler(PASS, tables("swept"));
     for (String table : List.of("a", "small", "b")) {
-      schedule.add(
+      scheduler.add(
           new TableScan(Tables.id(table), TableScan.Kind.CHECKSUM, purpose, KeyRange.ALL, ""));
     }
 
-    assertThat(slices(schedule, 6)).contains("a", "b", "small", "swept");
+    assertThat(slices(scheduler, 6)).contains("a", "b", "small", "swept");
   }
 
   @Test
   void tablesThatCannotBeReadAreAllTriedAndHoldNoOtherUp() throws InterruptedException {
-    ScanScheduler schedule = schedule(PASS, tables("a", "b", "c", "d", "e", "small"));
+    ScanScheduler scheduler = scheduler(PASS, tables("a", "b", "c", "d", "e", "small"));
     for (int i = 0; i < 5; i++) {
-      TableScan locked = schedule.take();
+      TableScan locked = scheduler.take();
       locked.failed();
-      schedule.release(locked);
+      scheduler.release(locked);
     }
 
-    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM small");
+    assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM small");
     skipped += HOUR / 2;
-    assertThat(slices(schedule, 5)).containsExactly("a", "b", "c", "d", "e");
+    assertThat(slices(scheduler, 5)).containsExactly("a", "b", "c", "d", "e");
   }
 
   @Test
   void aStalledTableLetsThePassEndAndGoesOnAfterItsRest() throws InterruptedException {
-    ScanScheduler schedule = schedule(PASS, tables("a", "b"));
-    TableScan stalled = schedule.take();
-    schedule.advance(stalled, new Row(7L));
-    schedule.stall(stalled, Duration.ofMillis(3 * HOUR / 2));
-    schedule.release(stalled);
-    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM b");
+    ScanScheduler scheduler = scheduler(PASS, tables("a", "b"));
+    TableScan stalled = scheduler.take();
+    scheduler.advance(stalled, new Row(7L));
+    scheduler.stall(stalled, Duration.ofMillis(3 * HOUR / 2));
+    scheduler.release(stalled);
+    assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM b");
     skipped += HOUR;
-    assertThat(finish(schedule, 1)).containsExactly("CHECKSUM b");
+    assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM b");
     assertThat(metrics.checksumPasses()).hasValue(2);
-    assertThat(schedule.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
+    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
 
     skipped += HOUR / 2;
-    assertThat(schedule.take().rest()).isEqualTo(new KeyRange(new Row(7L), null));
+    assertThat(scheduler.take().rest()).isEqualTo(new KeyRange(new Row(7L), null));
   }
 
   @Test
   void aStalledParentHoldsNoChildUpAndDdlEndsItsRest() throws InterruptedException {
-    ScanScheduler schedule =
-        schedule(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
-    TableScan parent = schedule.take();
-    schedule.stall(parent, Duration.ofHours(1));
-    schedule.release(parent);
-    schedule.copyAgain(Tables.id("child"));
-    assertThat(schedule.take().table()).isEqualTo(Tables.id("child"));
+    ScanScheduler scheduler =
+        scheduler(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
+    TableScan parent = scheduler.take();
+    scheduler.stall(parent, Duration.ofHours(1));
+    scheduler.release(parent);
+    scheduler.copyAgain(Tables.id("child"));
+    assertThat(scheduler.take().table()).isEqualTo(Tables.id("child"));
 
-    schedule.retryNow(List.of(parent.table()));
-    assertThat(schedule.take()).isSameAs(parent);
+    scheduler.retryNow(List.of(parent.table()));
+    assertThat(scheduler.take()).isSameAs(parent);
   }
 
   @Test
@@ -190,19 +190,19 @@ class ScanSchedulerTest {
                 Stream.of(Tables.table("parent")))
             .toArray(TableDefinition[]::new);
 
-    assertThat(slices(schedule(new Cursor(Cursor.Sweep.COPY, open, false, 0), tables), 3))
+    assertThat(slices(scheduler(new Cursor(Cursor.Pass.COPY, open, false, 0), tables), 3))
         .containsOnly("parent");
   }
 
   /** Uses up so many time slices, in which only the table {@code small} comes to its end. */
-  private List<String> slices(ScanScheduler schedule, int count) throws InterruptedException {
+  private List<String> slices(ScanScheduler scheduler, int count) throws InterruptedException {
     List<String> taken = new ArrayList<>();
     while (taken.size() < count) {
-      TableScan walk = schedule.take();
+      TableScan scan = scheduler.take();
       skipped += 5_000;
-      schedule.advance(walk, walk.table().name().equals("small") ? null : new Row(skipped));
-      schedule.release(walk);
-      taken.add(walk.table().name());
+      scheduler.advance(scan, scan.table().name().equals("small") ? null : new Row(skipped));
+      scheduler.release(scan);
+      taken.add(scan.table().name());
     }
     return taken;
   }
@@ -211,19 +211,19 @@ class ScanSchedulerTest {
     return Stream.of(names).map(Tables::table).toArray(TableDefinition[]::new);
   }
 
-  private ScanScheduler schedule(Cursor cursor, TableDefinition... tables) {
+  private ScanScheduler scheduler(Cursor cursor, TableDefinition... tables) {
     return new ScanScheduler(
         Tables.known(tables), cursor, HOUR, metrics, () -> System.currentTimeMillis() + skipped);
   }
 
-  private static List<String> finish(ScanScheduler schedule, int walks)
+  private static List<String> finish(ScanScheduler scheduler, int scans)
       throws InterruptedException {
     List<String> done = new ArrayList<>();
-    while (done.size() < walks) {
-      TableScan walk = schedule.take();
-      schedule.advance(walk, walk.span.upTo());
-      schedule.release(walk);
-      done.add(walk.kind() + " " + walk.table().name());
+    while (done.size() < scans) {
+      TableScan scan = scheduler.take();
+      scheduler.advance(scan, scan.span.upTo());
+      scheduler.release(scan);
+      done.add(scan.kind() + " " + scan.table().name());
     }
     return done;
   }

@@ -14,14 +14,14 @@ class SchemaCacheTest {
     TableId child = Tables.id("child");
     TableId other = Tables.id("other");
     SchemaCache tables = Tables.known(Tables.table("child", "first_name"));
-    tables.doubt(List.of(child, other));
+    tables.invalidate(List.of(child, other));
 
     Set<TableId> read = tables.beginReading();
     assertThat(tables.renamed(List.of(Tables.id("second_name")))).isTrue();
-    Map<TableId, SchemaCache.Known> found =
+    Map<TableId, SchemaCache.Entry> found =
         Map.of(
-            child, SchemaCache.Known.of(Tables.table("child", "second_name"), 0),
-            other, SchemaCache.Known.of(Tables.table("other"), 0));
+            child, SchemaCache.Entry.of(Tables.table("child", "second_name"), 0),
+            other, SchemaCache.Entry.of(Tables.table("other"), 0));
 
     assertThat(tables.endReading(read, found))
         .extracting(table -> table.definition().id())

@@ -9,22 +9,26 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TableScanTest {
-  private final TableScan walk =
+  private final TableScan scan =
       new TableScan(
-          Tables.id("orders"), TableScan.Kind.CHECKSUM, TableScan.Purpose.SWEEP, KeyRange.ALL, "");
+          Tables.id("orders"),
+          TableScan.Kind.CHECKSUM,
+          TableScan.Purpose.FULL_PASS,
+          KeyRange.ALL,
+          "");
 
   @Test
   void aDistantServerDoesNotShrinkRangesToNothing() {
     readRanges(Duration.ofMillis(80), Duration.ofNanos(2000));
 
-    assertThat(walk.rowLimit()).isGreaterThan(900);
+    assertThat(scan.rowLimit()).isGreaterThan(900);
   }
 
   @Test
   void rowsThatAreSlowToHashShrinkRanges() {
     readRanges(Duration.ZERO, Duration.ofMillis(50));
 
-    assertThat(walk.rowLimit()).isBetween(1, 10);
+    assertThat(scan.rowLimit()).isBetween(1, 10);
   }
 
   @ParameterizedTest
@@ -34,12 +38,12 @@ class TableScanTest {
     long read = 0;
     int pauses = 0;
     for (boolean ended = false; !ended && pauses < 1000; ) {
-      TableScan.Step step = walk.next(50, rows - 5_000);
+      TableScan.Step step = scan.next(50, rows - 5_000);
       int found = (int) Math.min(step.rows(), rows - read);
       ended = found < step.rows();
       read += found;
-      walk.resize(found, 56L * found, 1_000_000, false);
-      walk.read(step, found);
+      scan.resize(found, 56L * found, 1_000_000, false);
+      scan.read(step, found);
       pauses += step.paced() ? 1 : 0;
       rows += step.paced() ? insertsPerPause : 0;
     }
@@ -50,28 +54,28 @@ class TableScanTest {
   @Test
   void aWalkThatLosesGroundAtFullSpeedSaysSo() {
     for (int slice = 0; slice <= 12; slice++) {
-      assertThat(walk.outrun()).isFalse();
-      TableScan.Step step = walk.next(50, slice * 1_000_000L);
-      walk.read(step, step.rows());
-      walk.growth.sliceEnded();
+      assertThat(scan.outrun()).isFalse();
+      TableScan.Step step = scan.next(50, slice * 1_000_000L);
+      scan.read(step, step.rows());
+      scan.growth.sliceEnded();
     }
 
-    assertThat(walk.outrun()).isTrue();
+    assertThat(scan.outrun()).isTrue();
   }
 
   private void readRanges(Duration roundTrip, Duration perRow) {
     for (int i = 0; i < 30; i++) {
-      int rows = walk.rowLimit();
-      walk.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
+      int rows = scan.rowLimit();
+      scan.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
     }
   }
 
   @Test
   void aCostThatNoSmallerRangeAvoidsMakesRangesLarge() {
     readRanges(Duration.ofMillis(600), Duration.ofNanos(2000));
-    assertThat(walk.rowLimit()).isGreaterThan(10_000);
+    assertThat(scan.rowLimit()).isGreaterThan(10_000);
 
     readRanges(Duration.ZERO, Duration.ofMillis(50));
-    assertThat(walk.rowLimit()).isBetween(1, 30);
+    assertThat(scan.rowLimit()).isBetween(1, 30);
   }
 }

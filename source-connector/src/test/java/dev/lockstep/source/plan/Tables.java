@@ -41,9 +41,9 @@ public final class Tables {
   }
 
   public static SchemaCache known(TableDefinition... definitions) {
-    Map<TableId, SchemaCache.Known> found = new HashMap<>();
+    Map<TableId, SchemaCache.Entry> found = new HashMap<>();
     for (TableDefinition definition : definitions) {
-      found.put(definition.id(), SchemaCache.Known.of(definition, 0));
+      found.put(definition.id(), SchemaCache.Entry.of(definition, 0));
     }
     SchemaCache tables = new SchemaCache();
     tables.endReading(found.keySet(), found);

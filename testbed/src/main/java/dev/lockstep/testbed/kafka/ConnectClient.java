@@ -31,7 +31,7 @@ public final class ConnectClient {
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private static final Duration PATIENCE = Duration.ofSeconds(90);
-  private static final Pattern PASSING =
+  private static final Pattern TRANSIENT =
       Pattern.compile("(?i)rebalanc|leader|forward|conflicting operation|stale|still starting");
 
   /** The worker's answer to a request that it would not carry out. */
@@ -153,7 +153,7 @@ public final class ConnectClient {
           return JSON.readTree(response.body());
         }
         boolean passing =
-            (status == 409 || status >= 500) && PASSING.matcher(response.body()).find();
+            (status == 409 || status >= 500) && TRANSIENT.matcher(response.body()).find();
         if (!passing || System.nanoTime() - deadline > 0) {
           throw new Rejected(method + " " + path, status, message(response.body()));
         }

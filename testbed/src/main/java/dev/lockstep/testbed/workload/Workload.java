@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Workload implements AutoCloseable {
   /** Shutdown, lock wait, deadlock, and an interrupted query or commit. */
-  private static final Set<Integer> PASSING = Set.of(1053, 1205, 1213, 1317, 1180, 3169);
+  private static final Set<Integer> TRANSIENT = Set.of(1053, 1205, 1213, 1317, 1180, 3169);
 
   interface Transaction {
     /** Returns whether it did its work, and so counts. The caller commits. */
@@ -85,7 +85,7 @@ public final class Workload implements AutoCloseable {
         }
       } catch (SQLException e) {
         if (!String.valueOf(e.getSQLState()).startsWith("08")
-            && !PASSING.contains(e.getErrorCode())) {
+            && !TRANSIENT.contains(e.getErrorCode())) {
           throw new IllegalStateException(e);
         }
         LockSupport.parkNanos(Duration.ofMillis(50).toNanos());

@@ -86,7 +86,7 @@ class EndpointIT {
       connection.setCatalog(database);
       SQLException failure = failure(connection, sql);
       assertThat(Failures.describe(failure)).contains(kept).doesNotContain("4711");
-      assertThat(Failures.isPassing(failure)).isFalse();
+      assertThat(Failures.isTransient(failure)).isFalse();
     }
   }
 
@@ -95,9 +95,9 @@ class EndpointIT {
     try (Connection killed = endpoint.connect();
         Connection silent = endpoint.connect(Duration.ofMillis(100))) {
       server.execute("KILL " + Queries.string(killed, "SELECT CONNECTION_ID()"));
-      assertThat(Failures.isPassing(failure(killed, "DO SLEEP(5)"))).isTrue();
-      assertThat(Failures.isPassing(failure(killed, "DO 1"))).isTrue();
-      assertThat(Failures.isPassing(failure(silent, "DO SLEEP(5)"))).isTrue();
+      assertThat(Failures.isTransient(failure(killed, "DO SLEEP(5)"))).isTrue();
+      assertThat(Failures.isTransient(failure(killed, "DO 1"))).isTrue();
+      assertThat(Failures.isTransient(failure(silent, "DO SLEEP(5)"))).isTrue();
     }
   }
 
@@ -110,7 +110,7 @@ class EndpointIT {
       SQLException failure = failure(connection, "SELECT * FROM " + database + ".newer");
 
       assertThat(failure.getErrorCode()).isEqualTo(1412);
-      assertThat(Failures.isPassing(failure)).isTrue();
+      assertThat(Failures.isTransient(failure)).isTrue();
     }
   }
 
@@ -137,8 +137,8 @@ class EndpointIT {
       Queries.string(connection, "SELECT k FROM " + database + ".t");
       link.cut();
 
-      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isPassing, "passing");
-      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isPassing, "passing");
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "passing");
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "passing");
     }
   }
 
@@ -156,14 +156,14 @@ class EndpointIT {
         .singleElement()
         .asString()
         .contains("database.hostname", "refused");
-    assertThatThrownBy(hanging::connect).matches(Failures::isPassing, "passing");
+    assertThatThrownBy(hanging::connect).matches(Failures::isTransient, "passing");
   }
 
   @Test
   void reportsAWrongPasswordOnItsKey() {
     Endpoint wrong = Reading.endpoint(server, "database.password", "not-this");
     assertThat(problems(wrong)).extracting(Problem::key).containsExactly("database.password");
-    assertThatThrownBy(wrong::connect).matches(e -> !Failures.isPassing(e), "lasting");
+    assertThatThrownBy(wrong::connect).matches(e -> !Failures.isTransient(e), "lasting");
   }
 
   @ParameterizedTest

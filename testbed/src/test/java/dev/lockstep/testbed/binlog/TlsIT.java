@@ -127,7 +127,7 @@ class TlsIT {
     List<Problem> problems = ServerChecks.check(endpoint, connection -> List.of());
     assertThat(problems).extracting(Problem::key).containsExactly(key);
     assertThat(problems.get(0).message()).contains(words).doesNotContain(PASSWORD);
-    assertThatThrownBy(endpoint::connect).matches(e -> !Failures.isPassing(e), "lasting");
+    assertThatThrownBy(endpoint::connect).matches(e -> !Failures.isTransient(e), "lasting");
     String uuid = server.value("SELECT @@server_uuid");
     assertThatThrownBy(
             () -> new BinlogProbe(endpoint, uuid).fileCreated(new FilePosition("binlog.000001", 4)))

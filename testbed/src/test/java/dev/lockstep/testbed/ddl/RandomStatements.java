@@ -117,7 +117,7 @@ public final class RandomStatements {
       Queries.execute(session, SLOT.matcher(pick(templates)).replaceAll(m -> fill(m.group(1))));
       return true;
     } catch (SQLException e) {
-      if (Failures.isPassing(e) || e.getErrorCode() == MysqlErrorNumbers.ER_PARSE_ERROR) {
+      if (Failures.isTransient(e) || e.getErrorCode() == MysqlErrorNumbers.ER_PARSE_ERROR) {
         throw e;
       }
       return false;

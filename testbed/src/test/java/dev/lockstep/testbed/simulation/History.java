@@ -115,11 +115,11 @@ final class History {
   }
 
   /** The rows in the range, less those with a key that is left aside. */
-  static List<Row> select(Map<Long, Long> rows, KeyRange range, List<Row> aside) {
+  static List<Row> select(Map<Long, Long> rows, KeyRange range, List<Row> changedKeys) {
     return rows.entrySet().stream()
         .filter(row -> range.after() == null || row.getKey() > keyOf(range.after()))
         .filter(row -> range.upTo() == null || row.getKey() <= keyOf(range.upTo()))
-        .filter(row -> !aside.contains(new Row(row.getKey())))
+        .filter(row -> !changedKeys.contains(new Row(row.getKey())))
         .map(row -> new Row(row.getKey(), row.getValue()))
         .toList();
   }

@@ -31,7 +31,7 @@ final class ModelSink {
 
   /** What the target has committed. {@code applied} is the last transaction to take effect. */
   private record Durable(
-      Map<Long, Long> rows, String replica, int offset, SequencerState gate, long applied) {}
+      Map<Long, Long> rows, String replica, int offset, SequencerState sequencer, long applied) {}
 
   private final History history;
   private final List<Envelope> topic;
@@ -43,7 +43,7 @@ final class ModelSink {
   private int rewinds;
   private TransactionSequencer.Preference preference;
 
-  private TransactionSequencer gate;
+  private TransactionSequencer sequencer;
   private int next;
   private Map<Long, Long> rows;
   private TargetTable replica;
@@ -75,8 +75,8 @@ final class ModelSink {
 
   private void load() {
     require(durable.offset() >= pruned, "Kafka has pruned records that the checkpoint needs");
-    resting = durable.gate();
-    gate = new TransactionSequencer(resting, preference);
+    resting = durable.sequencer();
+    sequencer = new TransactionSequencer(resting, preference);
     rows = new HashMap<>(durable.rows());
     replica = durable.replica() == null ? null : StoredReplica.load(durable.replica());
     offset = durable.offset();
@@ -93,7 +93,7 @@ final class ModelSink {
   /** Half a unit is rolled back, since no more of it has come. */
   void timeOut() {
     if (next == topic.size()) {
-      gate.abandoned();
+      sequencer.abandoned();
       open.clear();
     }
   }
@@ -101,21 +101,21 @@ final class ModelSink {
   void read(int records) {
     for (int i = 0; i < records && next < topic.size(); i++) {
       Envelope envelope = topic.get(next);
-      Decision verdict = gate.accept(envelope, next);
-      if (verdict.rewind() != null) {
+      Decision decision = sequencer.accept(envelope, next);
+      if (decision.rewind() != null) {
         commit();
         require(++rewinds < MAX_REWINDS, "the sink goes back for ever");
         tally.count("rewinds");
-        preference = verdict.rewind();
+        preference = decision.rewind();
         load();
         continue;
       }
       if (flaw == Flaw.SKIPS_DUPLICATE_CHECK && envelope.message() instanceof Message.Change c) {
         write(c);
       }
-      apply(verdict);
+      apply(decision);
       next++;
-      SequencerState state = gate.restingState();
+      SequencerState state = sequencer.checkpointableState();
       if (state != null || flaw == Flaw.CHECKPOINTS_EARLY) {
         offset = next;
         resting = state == null ? resting : state;
@@ -123,22 +123,22 @@ final class ModelSink {
     }
   }
 
-  private void apply(Decision verdict) {
-    if (verdict.abandons()) {
+  private void apply(Decision decision) {
+    if (decision.abandons()) {
       open.clear();
     }
-    if (verdict.startsOver()) {
+    if (decision.startsOver()) {
       tally.count("new streams");
       replica = null;
     }
-    if (verdict.message() != null) {
-      open.add(verdict.message());
+    if (decision.message() != null) {
+      open.add(decision.message());
     }
-    if (verdict.completes()) {
+    if (decision.completes()) {
       Message first = open.get(0);
       if (first instanceof Message.Schemas && replica == null) {
-        replica = StoredReplica.following(History.TABLE, gate.position());
-        applied = history.numberOf(gate.position());
+        replica = StoredReplica.following(History.TABLE, sequencer.position());
+        applied = history.numberOf(sequencer.position());
       } else if (first instanceof Message.Ddl ddl) {
         created.add(ddl.time());
       } else if (replica != null) {
@@ -152,17 +152,17 @@ final class ModelSink {
     try {
       if (first instanceof Message.Change change) {
         transaction((int) change.time());
-      } else if (first instanceof Message.Range range && canUse(range.view())) {
-        replace(range.view());
-      } else if (first instanceof Message.Checksum sum && canUse(sum.view())) {
-        verify(sum.view(), sum.digest());
+      } else if (first instanceof Message.Range range && canUse(range.chunk())) {
+        replace(range.chunk());
+      } else if (first instanceof Message.Checksum sum && canUse(sum.chunk())) {
+        verify(sum.chunk(), sum.digest());
       }
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  private boolean canUse(Message.View view) {
+  private boolean canUse(Message.Chunk view) {
     return flaw == Flaw.USES_ANY_VIEW || replica.canUse(view);
   }
 
@@ -193,21 +193,22 @@ final class ModelSink {
     rows.put(History.keyOf(row), (Long) row.get(1));
   }
 
-  private void replace(Message.View view) throws SQLException {
+  private void replace(Message.Chunk view) throws SQLException {
     if (replica.progress().wants(view.keys(), false, ORDER)) {
-      List<Row> aside = flaw == Flaw.DELETES_KEYS_LEFT_ASIDE ? List.of() : view.aside();
-      History.select(rows, view.keys(), aside).forEach(row -> rows.remove(History.keyOf(row)));
+      List<Row> changedKeys = flaw == Flaw.DELETES_KEYS_LEFT_ASIDE ? List.of() : view.changedKeys();
+      History.select(rows, view.keys(), changedKeys)
+          .forEach(row -> rows.remove(History.keyOf(row)));
       opened(Message.Rows.class).forEach(copied -> copied.rows().forEach(this::write));
-      replica.edit().replaced(view.keys(), 0, ORDER);
+      replica.editProgress().replaced(view.keys(), 0, ORDER);
       tally.count("ranges");
     }
   }
 
-  private void verify(Message.View view, Digest digest) throws SQLException {
+  private void verify(Message.Chunk view, Digest digest) throws SQLException {
     if (replica.progress().copied()) {
-      List<Row> held = History.select(rows, view.keys(), view.aside());
+      List<Row> held = History.select(rows, view.keys(), view.changedKeys());
       require(History.digest(held).equals(digest), "a checksum differs");
-      replica.edit().matched(view.keys(), 0, 1, ORDER);
+      replica.editProgress().matched(view.keys(), 0, 1, ORDER);
       tally.count("checksums");
     }
   }
@@ -227,13 +228,13 @@ final class ModelSink {
   }
 
   boolean hasHole() {
-    return gate.hole() != null;
+    return sequencer.hole() != null;
   }
 
   boolean isVerifiedAtHead() {
     return replica != null
         && replica.state() == Progress.State.VERIFIED
-        && history.boundary(history.head()).equals(durable.gate().position());
+        && history.boundary(history.head()).equals(durable.sequencer().position());
   }
 
   private static void require(boolean holds, String otherwise) {

@@ -26,7 +26,7 @@ final class ModelSource {
   private final History history;
   private final List<Envelope> topic;
   private final Random random;
-  private final Deque<Pending> outbox = new ArrayDeque<>();
+  private final Deque<Pending> queue = new ArrayDeque<>();
   private final List<Envelope> lastBatch = new ArrayList<>();
   private Offset emitted;
   private Offset acknowledged;
@@ -180,15 +180,15 @@ final class ModelSource {
 
   private void put(Message message, int at) {
     emitted = new Offset(emitted.stream(), at);
-    outbox.add(new Pending(new Envelope(emitted.stream(), run, seq++, message), emitted));
+    queue.add(new Pending(new Envelope(emitted.stream(), run, seq++, message), emitted));
   }
 
   /** Kafka acknowledges a batch, and keeps it unless it is {@code lost}. */
   void send(int records, boolean lost) {
     lastBatch.clear();
-    while (lastBatch.size() < records && !outbox.isEmpty()) {
-      acknowledged = outbox.element().offset();
-      lastBatch.add(outbox.remove().envelope());
+    while (lastBatch.size() < records && !queue.isEmpty()) {
+      acknowledged = queue.element().offset();
+      lastBatch.add(queue.remove().envelope());
     }
     if (!lost) {
       topic.addAll(lastBatch);

@@ -84,8 +84,8 @@ class RecordFuzzTest {
     Image image = new Image.Plain(row);
     TableId table = History.TABLE.id();
     String fingerprint = History.LAYOUT.fingerprint();
-    Message.View view =
-        new Message.View(
+    Message.Chunk view =
+        new Message.Chunk(
             table, fingerprint, new KeyRange(new Row(0L), null), List.of(new Row(3L)), start);
     IntFunction<Message.Change> change =
         n ->
@@ -94,7 +94,8 @@ class RecordFuzzTest {
 
     List<byte[]> values = new ArrayList<>();
     RecordEncoder.Output out =
-        (value, weight, last) -> values.add(converter.fromConnectData("t", value.schema(), value));
+        (value, estimatedBytes, last) ->
+            values.add(converter.fromConnectData("t", value.schema(), value));
     RecordEncoder encoder = new RecordEncoder("stream", "run");
     encoder.control(new Message.Resume(start, History.UUID, start, 0, History.SCOPE), out);
     encoder.control(
@@ -148,7 +149,7 @@ class RecordFuzzTest {
 
   private boolean isRefused(List<JsonNode> stream) throws IOException {
     RecordDecoder decoder = new RecordDecoder();
-    TransactionSequencer gate = new TransactionSequencer(SequencerState.EMPTY, null);
+    TransactionSequencer sequencer = new TransactionSequencer(SequencerState.EMPTY, null);
     for (int offset = 0; offset < stream.size(); offset++) {
       byte[] bytes = JSON.writeValueAsBytes(stream.get(offset));
       Object value = converter.toConnectData("t", bytes).value();
@@ -160,13 +161,13 @@ class RecordFuzzTest {
       }
       try {
         for (Envelope envelope : envelopes) {
-          readRows(gate.accept(envelope, offset).message());
+          readRows(sequencer.accept(envelope, offset).message());
         }
       } catch (Refusal refusal) {
         return true;
       }
     }
-    return gate.hole() != null;
+    return sequencer.hole() != null;
   }
 
   private static void readRows(Message message) {

@@ -73,7 +73,7 @@ class UpgradeIT {
       assertThat(pipeline.records().stream().skip(records.size()))
           .filteredOn(record -> record.get("op").asText().equals("range"))
           .map(record -> (Message.Range) Json.read(record.get("body").asText(), Message.class))
-          .map(range -> range.view().keys())
+          .map(range -> range.chunk().keys())
           .as("ranges copied since the upgrade")
           .isNotEmpty()
           .extracting(KeyRange::after)

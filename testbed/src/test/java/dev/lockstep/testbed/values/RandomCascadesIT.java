@@ -159,7 +159,7 @@ class RandomCascadesIT {
       script.add(statement);
       return true;
     } catch (SQLException e) {
-      if (Failures.isPassing(e) || e.getErrorCode() == MysqlErrorNumbers.ER_PARSE_ERROR) {
+      if (Failures.isTransient(e) || e.getErrorCode() == MysqlErrorNumbers.ER_PARSE_ERROR) {
         throw e;
       }
       return false;

@@ -130,12 +130,12 @@ final class RoundTrip {
       assertThat(hashes.keySet().equals(Set.copyOf(keys.subList(at, at + expected.size()))))
           .as("the range's keys")
           .isTrue();
-      List<Row> aside = keys.subList(Math.max(0, at - 1), Math.min(keys.size(), at + 1));
-      aside.forEach(hashes::remove);
-      assertThat(copy.digest(target, range, aside))
+      List<Row> changedKeys = keys.subList(Math.max(0, at - 1), Math.min(keys.size(), at + 1));
+      changedKeys.forEach(hashes::remove);
+      assertThat(copy.digest(target, range, changedKeys))
           .isEqualTo(
               new Digest(hashes.size(), hashes.values().stream().mapToLong(hash -> hash).sum()));
-      delete(sql -> copy.deleteRange(sql, range, aside), hashes.size());
+      delete(sql -> copy.deleteRange(sql, range, changedKeys), hashes.size());
       after = range.upTo();
     }
     for (int i = 1; i < Math.min(keys.size(), 60); i++) {

@@ -51,7 +51,7 @@ public final class Encryption {
       }
     } catch (SQLException e) {
       // Where the server does not say, the statement itself will.
-      if (Failures.isPassing(e)) {
+      if (Failures.isTransient(e)) {
         throw e;
       }
     }

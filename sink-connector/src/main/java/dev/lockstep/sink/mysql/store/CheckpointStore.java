@@ -68,7 +68,7 @@ public final class CheckpointStore {
         StateTables.FORMAT,
         Force.ARMED.name(),
         detail,
-        seal(detail));
+        crc(detail));
   }
 
   /** Whether a task with this epoch is still the latest. */
@@ -123,7 +123,7 @@ public final class CheckpointStore {
       throw tables.newer(e);
     }
     String detail = Objects.toString(column("detail"), "");
-    if (!String.valueOf(seal(detail)).equals(column("seal"))) {
+    if (!String.valueOf(crc(detail)).equals(column("seal"))) {
       throw tables.damaged("its checkpoint does not match its seal");
     }
     Checkpoint checkpoint;
@@ -134,11 +134,11 @@ public final class CheckpointStore {
     } catch (IllegalArgumentException e) {
       throw tables.damaged(String.valueOf(e.getMessage()));
     }
-    SequencerState gate = checkpoint.gate();
+    SequencerState sequencer = checkpoint.sequencer();
     if (!String.valueOf(checkpoint.offset()).equals(column("kafka_offset"))
-        || !gate.stream().equals(Objects.toString(column("stream_id"), ""))
-        || !gate.serverUuid().equals(Objects.toString(column("server_uuid"), ""))
-        || !Objects.equals(Objects.toString(gate.position(), null), column("position"))) {
+        || !sequencer.stream().equals(Objects.toString(column("stream_id"), ""))
+        || !sequencer.serverUuid().equals(Objects.toString(column("server_uuid"), ""))
+        || !Objects.equals(Objects.toString(sequencer.position(), null), column("position"))) {
       throw tables.damaged("its checkpoint was edited");
     }
     return checkpoint;
@@ -171,7 +171,7 @@ public final class CheckpointStore {
   private int write(Checkpoint checkpoint, @Nullable String note, String condition)
       throws SQLException {
     String detail = Json.write(checkpoint);
-    SequencerState gate = checkpoint.gate();
+    SequencerState sequencer = checkpoint.sequencer();
     return Queries.update(
         connection,
         "UPDATE "
@@ -182,13 +182,13 @@ public final class CheckpointStore {
             + condition,
         StateTables.FORMAT,
         checkpoint.offset(),
-        gate.stream(),
-        gate.serverUuid(),
-        Objects.toString(gate.position(), null),
+        sequencer.stream(),
+        sequencer.serverUuid(),
+        Objects.toString(sequencer.position(), null),
         StateTables.dateTime(checkpoint.sourceTime()),
         note,
         detail,
-        seal(detail),
+        crc(detail),
         tables.connector());
   }
 
@@ -205,7 +205,7 @@ public final class CheckpointStore {
         connection, "SELECT " + name + " FROM " + tables.checkpoint() + where, tables.connector());
   }
 
-  private static long seal(String detail) {
+  private static long crc(String detail) {
     CRC32 crc = new CRC32();
     crc.update(detail.getBytes(StandardCharsets.UTF_8));
     return crc.getValue();

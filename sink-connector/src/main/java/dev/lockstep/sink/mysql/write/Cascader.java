@@ -83,7 +83,7 @@ final class Cascader {
       if (!RowWriter.rejects(e) || child.progress().whole()) {
         throw e;
       }
-      child.edit().copyAgain("A stale row stood in the way of a cascade.");
+      child.editProgress().copyAgain("A stale row stood in the way of a cascade.");
       replicas.copyDescendantsAgain(child);
     }
   }
@@ -92,7 +92,7 @@ final class Cascader {
     TargetTable child = step.child();
     if (!child.progress().copied() && step.movesKey()) {
       // A row that it lacks may land among the keys that are done.
-      child.edit().copyAgain("A cascade changed its keys during the copy.");
+      child.editProgress().copyAgain("A cascade changed its keys during the copy.");
     }
     List<Integer> passedOn = step.columnsPassedOn(replicas.cascades().from(child.target()));
     if (!passedOn.isEmpty() && (!child.progress().copied() || depth == MAX_DEPTH)) {
@@ -159,7 +159,7 @@ final class Cascader {
     List<Long> sizes = sizes(step, all, " LIMIT " + CHUNK);
     if (sizes.size() == CHUNK || fitting(sizes) < sizes.size()) {
       child
-          .edit()
+          .editProgress()
           .copyAgain("A cascade changed many or large rows whose generated columns it must keep.");
       replicas.copyDescendantsAgain(child);
       return;

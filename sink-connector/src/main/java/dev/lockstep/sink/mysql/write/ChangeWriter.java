@@ -23,27 +23,27 @@ public final class ChangeWriter {
     this.replicas = replicas;
   }
 
-  public void write(List<RowChange> edits) throws SQLException, InterruptedException {
+  public void write(List<RowChange> changes) throws SQLException, InterruptedException {
     Map<TableId, TableChanges> pending = new LinkedHashMap<>();
     Cascades cascades = replicas.cascades();
-    for (RowChange edit : edits) {
-      TargetTable replica = edit.replica();
-      pending.computeIfAbsent(replica.target(), table -> TableChanges.of(replica)).add(edit);
-      Row before = edit.before();
-      if (edit.cascades()
+    for (RowChange change : changes) {
+      TargetTable replica = change.replica();
+      pending.computeIfAbsent(replica.target(), table -> TableChanges.of(replica)).add(change);
+      Row before = change.before();
+      if (change.cascades()
           && before != null
-          && cascades.fires(replica.sql().layout(), before, edit.after())) {
+          && cascades.fires(replica.sql().layout(), before, change.after())) {
         for (TableId descendant : cascades.descendants(replica.target())) {
           TableChanges earlier = pending.remove(descendant);
           if (earlier != null) {
             earlier.write(writer);
           }
         }
-        new Cascader(writer, replicas).run(replica, before, edit.after());
+        new Cascader(writer, replicas).run(replica, before, change.after());
       }
     }
-    for (TableChanges changes : pending.values()) {
-      changes.write(writer);
+    for (TableChanges table : pending.values()) {
+      table.write(writer);
     }
   }
 }

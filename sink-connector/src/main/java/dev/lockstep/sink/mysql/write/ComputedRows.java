@@ -112,7 +112,7 @@ final class ComputedRows {
       }
       return e;
     }
-    if (arrived(replica, rows)) {
+    if (storedExactly(replica, rows)) {
       return null;
     }
     Queries.execute(connection, "ROLLBACK TO computed");
@@ -145,7 +145,7 @@ final class ComputedRows {
   }
 
   /** Instants are compared too: in the hour that a zone repeats, MySQL may take the other one. */
-  private boolean arrived(TargetTable replica, List<Row> rows) throws SQLException {
+  private boolean storedExactly(TargetTable replica, List<Row> rows) throws SQLException {
     TableSql sql = replica.sql();
     SessionDependence dependence = replica.dependence();
     List<Integer> compared =

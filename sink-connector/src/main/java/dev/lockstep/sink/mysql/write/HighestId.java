@@ -29,10 +29,12 @@ final class HighestId {
             .orElse(-1);
   }
 
-  void add(RowChange edit) {
-    Object id = id(edit.after());
-    if (id != null && !id.equals(id(edit.before())) && (highest == null || isBelow(highest, id))) {
-      highest = edit;
+  void add(RowChange change) {
+    Object id = id(change.after());
+    if (id != null
+        && !id.equals(id(change.before()))
+        && (highest == null || isBelow(highest, id))) {
+      highest = change;
     }
   }
 
@@ -40,7 +42,7 @@ final class HighestId {
   void cover(RowWriter writer, List<RowChange> written) throws SQLException {
     if (highest != null) {
       Object id = requireNonNull(id(highest.after()));
-      if (written.stream().allMatch(edit -> isBelow(edit, id))) {
+      if (written.stream().allMatch(change -> isBelow(change, id))) {
         writer.insertAndUndo(highest);
       }
     }
@@ -51,8 +53,8 @@ final class HighestId {
   }
 
   /** BIGINT UNSIGNED and floating-point ids are carried as text. */
-  private boolean isBelow(RowChange edit, Object other) {
-    Object id = id(edit.after());
+  private boolean isBelow(RowChange change, Object other) {
+    Object id = id(change.after());
     if (id instanceof Long number && other instanceof Long otherNumber) {
       return number < otherNumber;
     }

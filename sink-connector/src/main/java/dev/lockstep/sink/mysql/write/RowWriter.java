@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * is written on its own and read back, so that it is either exact or rejected.
  */
 public final class RowWriter {
-  private static final long MAX_STATEMENT_WEIGHT = 1 << 20;
+  private static final long MAX_STATEMENT_BYTES = 1 << 20;
   private static final int MAX_KEYS = 2_000;
   private static final int INVALID_DOCUMENT_ID = 182;
 
@@ -38,7 +38,7 @@ public final class RowWriter {
   private final Connection connection;
   private final DeadLetters rejections;
   private final ComputedRows computed;
-  private final long statementWeight;
+  private final long statementBytes;
   private final Sql sql = new Sql();
 
   public RowWriter(Connection connection, DeadLetters rejections) throws SQLException {
@@ -47,7 +47,7 @@ public final class RowWriter {
     this.computed = new ComputedRows(connection);
     long packet =
         Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
-    this.statementWeight = Math.min(MAX_STATEMENT_WEIGHT, packet / 8);
+    this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packet / 8);
   }
 
   public Connection connection() {
@@ -62,56 +62,56 @@ public final class RowWriter {
   }
 
   void delete(TargetTable replica, List<Row> keys) throws SQLException {
-    long weight = 0;
+    long estimatedBytes = 0;
     for (int from = 0, i = 0; i < keys.size(); i++) {
-      weight += keys.get(i).weight();
-      if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || weight > statementWeight) {
+      estimatedBytes += keys.get(i).estimatedBytes();
+      if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || estimatedBytes > statementBytes) {
         List<Row> chunk = keys.subList(from, i + 1);
         run(out -> replica.sql().deleteKeys(out, chunk));
         from = i + 1;
-        weight = 0;
+        estimatedBytes = 0;
       }
     }
   }
 
   /** Writes the after images of one table's edits. */
-  public void insert(InsertMode mode, List<RowChange> edits)
+  public void insert(InsertMode mode, List<RowChange> changes)
       throws SQLException, InterruptedException {
     List<RowChange> chunk = new ArrayList<>();
-    long weight = 0;
-    for (RowChange edit : edits) {
-      Row row = requireNonNull(edit.after());
-      if (edit.replica().sql().needsLenientMode(row)) {
-        insertLeniently(mode, edit, "MySQL would change a value");
+    long estimatedBytes = 0;
+    for (RowChange change : changes) {
+      Row row = requireNonNull(change.after());
+      if (change.replica().sql().needsLenientMode(row)) {
+        insertLeniently(mode, change, "MySQL would change a value");
         continue;
       }
-      long rowWeight = row.weight();
-      if (!chunk.isEmpty() && weight + rowWeight > statementWeight) {
+      long rowBytes = row.estimatedBytes();
+      if (!chunk.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
         insertStrictly(mode, chunk);
         chunk = new ArrayList<>();
-        weight = 0;
+        estimatedBytes = 0;
       }
-      chunk.add(edit);
-      weight += rowWeight;
+      chunk.add(change);
+      estimatedBytes += rowBytes;
     }
     if (!chunk.isEmpty()) {
       insertStrictly(mode, chunk);
     }
   }
 
-  private void insertStrictly(InsertMode mode, List<RowChange> edits)
+  private void insertStrictly(InsertMode mode, List<RowChange> changes)
       throws SQLException, InterruptedException {
     try {
-      execute(mode, edits);
+      execute(mode, changes);
     } catch (SQLException e) {
       if (!rejects(e)) {
         throw e;
-      } else if (edits.size() == 1) {
+      } else if (changes.size() == 1) {
         // The source may have stored it leniently, as with a generated column that divides by 0.
-        insertLeniently(mode, edits.get(0), Failures.describe(e));
+        insertLeniently(mode, changes.get(0), Failures.describe(e));
       } else {
-        insertStrictly(mode, edits.subList(0, edits.size() / 2));
-        insertStrictly(mode, edits.subList(edits.size() / 2, edits.size()));
+        insertStrictly(mode, changes.subList(0, changes.size() / 2));
+        insertStrictly(mode, changes.subList(changes.size() / 2, changes.size()));
       }
       return;
     }
@@ -119,26 +119,26 @@ public final class RowWriter {
       return;
     }
     // Strict mode still rounds and trims, with no more than a note.
-    for (RowChange edit : edits) {
-      if (!arrived(edit)) {
-        rejections.reject(edit, "MySQL would round or cut a value");
-        TableSql table = edit.replica().sql();
+    for (RowChange change : changes) {
+      if (!storedExactly(change)) {
+        rejections.reject(change, "MySQL would round or cut a value");
+        TableSql table = change.replica().sql();
         if (!table.layout().key().isEmpty()) {
-          delete(edit.replica(), List.of(table.key(requireNonNull(edit.after()))));
+          delete(change.replica(), List.of(table.key(requireNonNull(change.after()))));
         }
       }
     }
   }
 
-  private void insertLeniently(InsertMode mode, RowChange edit, String objection)
+  private void insertLeniently(InsertMode mode, RowChange change, String objection)
       throws SQLException, InterruptedException {
     Queries.execute(connection, "SAVEPOINT lenient");
     Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
     String cause = objection;
     boolean exact = false;
     try {
-      execute(mode, List.of(edit));
-      exact = arrived(edit);
+      execute(mode, List.of(change));
+      exact = storedExactly(change);
     } catch (SQLException e) {
       if (!rejects(e)) {
         throw e;
@@ -148,18 +148,18 @@ public final class RowWriter {
     Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
     if (!exact) {
       Queries.execute(connection, "ROLLBACK TO lenient");
-      rejections.reject(edit, cause);
+      rejections.reject(change, cause);
     }
   }
 
   /**
    * InnoDB raises the AUTO_INCREMENT counter for a row that it stores, and a rollback leaves it so.
    */
-  void insertAndUndo(RowChange edit) throws SQLException {
+  void insertAndUndo(RowChange change) throws SQLException {
     Queries.execute(connection, "SAVEPOINT counter");
     Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
     try {
-      execute(InsertMode.REPLACE, List.of(edit));
+      execute(InsertMode.REPLACE, List.of(change));
     } catch (SQLException e) {
       // A row that is gone on the source is no reason to stop. The next pass levels the counter.
       if (!rejects(e)) {
@@ -170,10 +170,10 @@ public final class RowWriter {
     Queries.execute(connection, "ROLLBACK TO counter");
   }
 
-  private void execute(InsertMode mode, List<RowChange> edits) throws SQLException {
-    List<Row> rows = new ArrayList<>(edits.size());
-    edits.forEach(edit -> rows.add(requireNonNull(edit.after())));
-    TargetTable replica = edits.get(0).replica();
+  private void execute(InsertMode mode, List<RowChange> changes) throws SQLException {
+    List<Row> rows = new ArrayList<>(changes.size());
+    changes.forEach(change -> rows.add(requireNonNull(change.after())));
+    TargetTable replica = changes.get(0).replica();
     if (replica.dependence().any()) {
       computed.write(replica, rows, written -> execute(replica, mode, written));
     } else {
@@ -198,8 +198,8 @@ public final class RowWriter {
     }
   }
 
-  private boolean arrived(RowChange edit) throws SQLException {
-    return edit.replica().sql().countExact(connection, requireNonNull(edit.after())) > 0;
+  private boolean storedExactly(RowChange change) throws SQLException {
+    return change.replica().sql().countExact(connection, requireNonNull(change.after())) > 0;
   }
 
   /** Whether the error is about the data, and undid no more than its own statement. */

@@ -24,7 +24,7 @@ sealed interface TableChanges {
     return replica.sql().layout().key().isEmpty() ? new Multiset(replica) : new Keyed(replica);
   }
 
-  void add(RowChange edit);
+  void add(RowChange change);
 
   void write(RowWriter writer) throws SQLException, InterruptedException;
 
@@ -41,13 +41,13 @@ sealed interface TableChanges {
     }
 
     @Override
-    public void add(RowChange edit) {
-      highestId.add(edit);
-      if (edit.before() != null) {
-        last.put(replica.sql().key(edit.before()), null);
+    public void add(RowChange change) {
+      highestId.add(change);
+      if (change.before() != null) {
+        last.put(replica.sql().key(change.before()), null);
       }
-      if (edit.after() != null) {
-        last.put(replica.sql().key(edit.after()), edit);
+      if (change.after() != null) {
+        last.put(replica.sql().key(change.after()), change);
       }
     }
 
@@ -61,19 +61,20 @@ sealed interface TableChanges {
       List<Row> deletes = new ArrayList<>();
       List<RowChange> inserts = new ArrayList<>();
       last.forEach(
-          (key, edit) -> {
-            if (edit == null || !upsert) {
+          (key, change) -> {
+            if (change == null || !upsert) {
               deletes.add(key);
             }
-            if (edit != null) {
-              inserts.add(edit);
+            if (change != null) {
+              inserts.add(change);
             }
           });
       // In key order, neighbours share their pages. A number is the only order known here.
       int first = replica.sql().layout().key().get(0);
       inserts.sort(
           Comparator.comparingLong(
-              edit -> requireNonNull(edit.after()).get(first) instanceof Long number ? number : 0));
+              change ->
+                  requireNonNull(change.after()).get(first) instanceof Long number ? number : 0));
       writer.delete(replica, deletes);
       // In a table that is not whole, a row in the way is a stale one that its range will settle.
       InsertMode otherwise = replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE;
@@ -84,7 +85,7 @@ sealed interface TableChanges {
 
   /** For a table without a key: how many copies of each row are added or removed. */
   final class Multiset implements TableChanges {
-    private record Tally(RowChange edit, Row row, int count) {}
+    private record Tally(RowChange change, Row row, int count) {}
 
     private final TargetTable replica;
     private final List<Integer> written;
@@ -104,18 +105,18 @@ sealed interface TableChanges {
     }
 
     @Override
-    public void add(RowChange edit) {
-      highestId.add(edit);
-      count(edit, edit.before(), -1);
-      count(edit, edit.after(), 1);
+    public void add(RowChange change) {
+      highestId.add(change);
+      count(change, change.before(), -1);
+      count(change, change.after(), 1);
     }
 
-    private void count(RowChange edit, @Nullable Row row, int step) {
+    private void count(RowChange change, @Nullable Row row, int step) {
       if (row != null) {
         tallies.merge(
             row.project(written),
-            new Tally(edit, row, step),
-            (old, next) -> new Tally(step > 0 ? edit : old.edit(), row, old.count() + step));
+            new Tally(change, row, step),
+            (old, next) -> new Tally(step > 0 ? change : old.change(), row, old.count() + step));
       }
     }
 
@@ -127,10 +128,12 @@ sealed interface TableChanges {
       }
       List<RowChange> inserts = new ArrayList<>();
       for (Tally tally : tallies.values()) {
-        inserts.addAll(Collections.nCopies(Math.max(0, tally.count()), tally.edit()));
+        inserts.addAll(Collections.nCopies(Math.max(0, tally.count()), tally.change()));
         for (int i = tally.count(); i < 0; i++) {
           if (writer.run(out -> replica.sql().deleteOne(out, tally.row())) == 0) {
-            replica.edit().flawed("A row that the source changed was not on the target.");
+            replica
+                .editProgress()
+                .markDiverged("A row that the source changed was not on the target.");
           }
         }
       }

@@ -67,16 +67,16 @@ class GoldenStateTest {
             Checkpoint::checksums)
         .containsExactly("shop-stream", "q1Sh-9_ISia_zwGINzRvyQ", 42L, TIME, true);
     assertThat(checkpoint.intent())
-        .extracting(Checkpoint.Intent::txn, Checkpoint.Intent::witness)
+        .extracting(Checkpoint.Intent::txn, Checkpoint.Intent::preDdlFingerprint)
         .containsExactly(Position.parse(UUID + ":9"), "a1b2");
-    assertThat(checkpoint.gate())
+    assertThat(checkpoint.sequencer())
         .extracting(
             SequencerState::stream,
             SequencerState::serverUuid,
             SequencerState::position,
             SequencerState::movedAt)
         .containsExactly("5712ea30aaaa", UUID, END, 40L);
-    assertThat(checkpoint.gate().runs())
+    assertThat(checkpoint.sequencer().runs())
         .extracting(SequencerState.Run::id, SequencerState.Run::next, SequencerState.Run::position)
         .containsExactly(tuple("ba9876543210", 7L, null), tuple("0123456789ab", 19L, END));
     assertThat(checkpoint.scope().exclude()).containsExactly("shop\\.tmp");
@@ -88,7 +88,8 @@ class GoldenStateTest {
   @Test
   void opensTheCheckpointOfASinkThatHasReadNothing() throws IOException {
     assertThat(open("checkpoint-new.json", Checkpoint.class))
-        .extracting(Checkpoint::offset, Checkpoint::gate, Checkpoint::scope, Checkpoint::intent)
+        .extracting(
+            Checkpoint::offset, Checkpoint::sequencer, Checkpoint::scope, Checkpoint::intent)
         .containsExactly(-1L, SequencerState.EMPTY, null, null);
   }
 
@@ -108,8 +109,8 @@ class GoldenStateTest {
     assertThat(table.progress())
         .extracting(Progress::state, Progress::rowsCopied, Progress::reason)
         .containsExactly(Progress.State.COPYING, 9L, "An operator asked for it.");
-    assertThat(table.progress().lacks(true, true))
-        .containsExactly(new Progress.Lack(Request.Kind.COPY, new KeyRange(key(9), null)));
+    assertThat(table.progress().neededRanges(true, true))
+        .containsExactly(new Progress.NeededRange(Request.Kind.COPY, new KeyRange(key(9), null)));
   }
 
   @Test
@@ -119,8 +120,9 @@ class GoldenStateTest {
     assertThat(progress)
         .extracting(Progress::state, Progress::rowsVerified, Progress::lastVerified)
         .containsExactly(Progress.State.VERIFIED, 9L, TIME);
-    assertThat(progress.lacks(true, true))
-        .containsExactly(new Progress.Lack(Request.Kind.CHECKSUM, new KeyRange(key(9), null)));
+    assertThat(progress.neededRanges(true, true))
+        .containsExactly(
+            new Progress.NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(9), null)));
   }
 
   @Test
@@ -130,13 +132,13 @@ class GoldenStateTest {
     assertThat(progress)
         .extracting(Progress::state, Progress::reason, Progress::mismatches, Progress::repairs)
         .containsExactly(Progress.State.DIVERGED, "A row was missing.", 4L, 2L);
-    assertThat(progress.lacks(true, true))
+    assertThat(progress.neededRanges(true, true))
         .containsExactly(
-            new Progress.Lack(Request.Kind.REPAIR, new KeyRange(key(15), key(20))),
-            new Progress.Lack(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40))));
+            new Progress.NeededRange(Request.Kind.REPAIR, new KeyRange(key(15), key(20))),
+            new Progress.NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40))));
     progress.retryFailedRepairs();
-    assertThat(progress.lacks(true, true))
-        .endsWith(new Progress.Lack(Request.Kind.REPAIR, new KeyRange(key(50), key(60))));
+    assertThat(progress.neededRanges(true, true))
+        .endsWith(new Progress.NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60))));
   }
 
   @Test

@@ -73,7 +73,7 @@ public final class DumpConnection implements AutoCloseable {
     }
     if (broken instanceof ServerException error) {
       SQLException said = asSql(error);
-      if (Failures.isPassing(said)) {
+      if (Failures.isTransient(said)) {
         throw lost(endpoint, said);
       }
       throw locate.apply(
@@ -95,7 +95,7 @@ public final class DumpConnection implements AutoCloseable {
       return RawEvents.read(client, wantsMore);
     } catch (IOException e) {
       SQLException failure = asSql(e);
-      if (Failures.isPassing(failure)) {
+      if (Failures.isTransient(failure)) {
         throw lost(endpoint, failure);
       }
       throw new Refusal(ServerChecks.explain(endpoint, failure).message(), failure);
