@@ -213,7 +213,7 @@ final class AvroConfig extends AbstractConfig {
 
   private static String headerValue(String key, @Nullable String setting) {
     String value = setting == null ? "" : setting.strip();
-    if (value.chars().anyMatch(Character::isISOControl)) {
+    if (value.chars().anyMatch(c -> c < ' ' || c > '~')) {
       throw new ConfigException(
           key + " holds a line break or another control character. Remove it.");
     }

@@ -3,17 +3,20 @@ package dev.lockstep.avro;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.SSLSocketFactory;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLContext;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,14 +38,19 @@ final class RegistryHttp {
   private final AvroConfig config;
   private final List<String> urls;
   private final Map<String, String> authHeaders;
-  private final @Nullable SSLSocketFactory sockets;
+  private final HttpClient client;
   private int current;
 
   RegistryHttp(AvroConfig config) {
     this.config = config;
     urls = config.urls();
     authHeaders = config.authHeaders();
-    sockets = RegistryTls.socketFactory(config);
+    HttpClient.Builder builder =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofMillis(config.connectTimeoutMillis()));
+    SSLContext tls = RegistryTls.context(config);
+    client = (tls == null ? builder : builder.sslContext(tls)).build();
   }
 
   /** A POST of the body, or a GET without one. */
@@ -76,31 +84,28 @@ final class RegistryHttp {
   }
 
   private Answer send(String url, String path, @Nullable String body) throws IOException {
-    HttpURLConnection connection =
-        (HttpURLConnection) URI.create(url + path).toURL().openConnection();
-    if (sockets != null && connection instanceof HttpsURLConnection https) {
-      https.setSSLSocketFactory(sockets);
-    }
-    connection.setConnectTimeout(config.connectTimeoutMillis());
-    connection.setReadTimeout(config.readTimeoutMillis());
-    connection.setInstanceFollowRedirects(false);
-    connection.setRequestProperty("Accept", CONTENT_TYPE + ", application/json");
-    authHeaders.forEach(connection::setRequestProperty);
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(url + path))
+            .header("Accept", CONTENT_TYPE + ", application/json");
+    authHeaders.forEach(request::header);
     if (body != null) {
-      connection.setRequestProperty("Content-Type", CONTENT_TYPE);
-      connection.setDoOutput(true);
-      try (OutputStream out = connection.getOutputStream()) {
-        out.write(body.getBytes(UTF_8));
-      }
+      request.header("Content-Type", CONTENT_TYPE).POST(HttpRequest.BodyPublishers.ofString(body));
     }
-    int status = connection.getResponseCode();
-    try (InputStream in =
-        status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
-      byte[] bytes = in == null ? new byte[0] : in.readAllBytes();
-      if (status < 400 && bytes.length < connection.getContentLengthLong()) {
-        throw new IOException("The answer was cut short");
-      }
-      return new Answer(url, status, new String(bytes, UTF_8));
+    // A request's own timeout would not cover a body that stops coming.
+    Future<HttpResponse<String>> pending =
+        client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
+    try {
+      HttpResponse<String> response =
+          pending.get(config.readTimeoutMillis(), TimeUnit.MILLISECONDS);
+      return new Answer(url, response.statusCode(), response.body());
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
+    } catch (TimeoutException e) {
+      throw new IOException("no answer in " + config.readTimeoutMillis() + " ms", e);
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    } finally {
+      pending.cancel(true);
     }
   }
 
@@ -119,8 +124,12 @@ final class RegistryHttp {
     try {
       Thread.sleep(millis);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new ConnectException("Interrupted while waiting for the schema registry.", e);
+      throw interrupted(e);
     }
+  }
+
+  private static ConnectException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new ConnectException("Interrupted while waiting for the schema registry.", cause);
   }
 }

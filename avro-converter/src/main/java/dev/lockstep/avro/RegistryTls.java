@@ -13,7 +13,6 @@ import java.security.cert.CertificateFactory;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,7 @@ final class RegistryTls {
   private RegistryTls() {}
 
   /** Null if the JVM's own settings apply. */
-  static @Nullable SSLSocketFactory socketFactory(AvroConfig config) {
+  static @Nullable SSLContext context(AvroConfig config) {
     KeyStore trusted = load(config, SSL + "truststore");
     KeyStore own = load(config, SSL + "keystore");
     if (trusted == null && own == null) {
@@ -35,7 +34,7 @@ final class RegistryTls {
       trust.init(trusted);
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(own == null ? null : keyManagers(config, own), trust.getTrustManagers(), null);
-      return context.getSocketFactory();
+      return context;
     } catch (GeneralSecurityException e) {
       throw new ConfigException(
           "Cannot set up TLS to the schema registry: %s. Check %skey.password."

@@ -98,7 +98,7 @@ final class BinlogSession {
             endpoint,
             start.serverUuid(),
             start.from().position(),
-            start.collationNames(),
+            start.settings().collationNames(),
             scope::matches,
             new TransactionEmitter(stage, statements, start.clockSkew()));
     Throttle throttle = new Throttle(config.limits());

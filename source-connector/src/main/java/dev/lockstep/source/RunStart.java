@@ -1,13 +1,12 @@
 package dev.lockstep.source;
 
-import dev.lockstep.common.ddl.SourceSettings;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.server.SourceSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.function.IntFunction;
 
 /**
  * What a run learns of its server before it reads the binlog.
@@ -21,7 +20,6 @@ record RunStart(
     Position head,
     long topicEnd,
     long clockSkew,
-    IntFunction<String> collationNames,
     SourceSettings settings) {
 
   static RunStart read(Connection connection, SourceOffset from, long topicEnd)
@@ -33,7 +31,6 @@ record RunStart(
         from.position() instanceof GtidSet ? server.logged() : server.end(),
         topicEnd,
         server.nowMillis() - System.currentTimeMillis(),
-        server.collationNames(),
         SourceSettings.read(connection));
   }
 }

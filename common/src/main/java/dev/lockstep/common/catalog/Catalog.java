@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CheckClause;
-import dev.lockstep.common.schema.Collation;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
@@ -15,6 +14,7 @@ import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -167,7 +167,7 @@ public final class Catalog {
     Queries.list(
             connection,
             "SELECT DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS",
-            row -> new Collation(row.getString(1)))
+            row -> Collation.named(row.getString(1)))
         .forEach(collation -> primaryCollations.put(collation.charset(), collation));
   }
 

@@ -7,10 +7,10 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.ColumnClause;
-import dev.lockstep.common.schema.Fragment;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -46,7 +46,7 @@ final class StoredExpressions {
   ColumnClause exact(ColumnClause column) throws SQLException {
     boolean generated = column.has(ColumnClause.GENERATED);
     String attribute = generated ? ColumnClause.GENERATED : ColumnClause.DEFAULT;
-    Fragment clause = column.attributes().get(attribute);
+    TokenSpan clause = column.attributes().get(attribute);
     int open = clause == null ? -1 : clause.find("(");
     if (clause == null || open < 0 || !hasString(clause.inside(open))) {
       return column;
@@ -60,7 +60,7 @@ final class StoredExpressions {
   IndexClause exact(IndexClause index) throws SQLException {
     String name = index.name();
     List<String> parts = new ArrayList<>();
-    for (Fragment part : index.parts()) {
+    for (TokenSpan part : index.parts()) {
       if (hasString(part)) {
         String stored =
             read(name, OF_INDEX, table.database(), table.name(), name, parts.size() + 1);
@@ -78,18 +78,18 @@ final class StoredExpressions {
         : check;
   }
 
-  private static boolean hasString(Fragment expression) {
+  private static boolean hasString(TokenSpan expression) {
     return expression.tokens().stream().anyMatch(token -> token.kind() == Kind.STRING);
   }
 
   private String read(String owner, String query, Object... arguments) throws SQLException {
     String escaped = Queries.string(connection, query, arguments);
-    Fragment quoted = Fragment.of("'" + escaped + "'");
+    TokenSpan quoted = TokenSpan.of("'" + escaped + "'");
     if (escaped == null || quoted.size() != 1 || !ISO_8859_1.newEncoder().canEncode(escaped)) {
       throw unreadable(owner);
     }
     String bytes = quoted.get(0).value();
-    Fragment expression = Fragment.of(bytes);
+    TokenSpan expression = TokenSpan.of(bytes);
     StringBuilder text = new StringBuilder();
     int copied = 0;
     for (int i = 1; i < expression.size(); i++) {

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.schema.Collation;
 import dev.lockstep.common.schema.ColumnClause;
-import dev.lockstep.common.schema.Fragment;
 import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Collation;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HexFormat;
@@ -60,11 +60,11 @@ final class StoredValues {
   }
 
   private ColumnClause withExactLabels(ColumnClause column) throws SQLException {
-    Fragment type = column.type();
+    TokenSpan type = column.type();
     if (!type.at(0, "enum") && !type.at(0, "set")) {
       return column;
     }
-    List<Fragment> printed = type.inside(1).items();
+    List<TokenSpan> printed = type.inside(1).items();
     if (printed.stream().noneMatch(label -> isDoubtful(label, column))) {
       return column;
     }
@@ -79,18 +79,18 @@ final class StoredValues {
     }
     StringJoiner labels = new StringJoiner(",");
     for (int i = 0; i < printed.size(); i++) {
-      Fragment label = printed.get(i);
+      TokenSpan label = printed.get(i);
       labels.add(isDoubtful(label, column) ? literal(label, stored.get(i)) : label.toString());
     }
     return column.withType(type.withInside(1, labels.toString()));
   }
 
   private ColumnClause withExactDefault(ColumnClause column) throws SQLException {
-    Fragment clause = column.attributes().get(ColumnClause.DEFAULT);
+    TokenSpan clause = column.attributes().get(ColumnClause.DEFAULT);
     if (clause == null || clause.get(1).kind() != Kind.STRING) {
       return column;
     }
-    Fragment printed = clause.from(1);
+    TokenSpan printed = clause.from(1);
     String exact;
     if (column.type().at(0, "float")) {
       double stored = Double.parseDouble(storedDefault(column, "CAST(DEFAULT(u.c) AS DOUBLE)"));
@@ -101,7 +101,7 @@ final class StoredValues {
     } else {
       return column;
     }
-    return column.with(ColumnClause.DEFAULT, Fragment.of("DEFAULT " + exact));
+    return column.with(ColumnClause.DEFAULT, TokenSpan.of("DEFAULT " + exact));
   }
 
   private String storedDefault(ColumnClause column, String expression) throws SQLException {
@@ -114,7 +114,7 @@ final class StoredValues {
     return value;
   }
 
-  private static boolean isDoubtful(Fragment literal, ColumnClause column) {
+  private static boolean isDoubtful(TokenSpan literal, ColumnClause column) {
     if (literal.get(0).kind() != Kind.STRING) {
       return false;
     }
@@ -127,7 +127,7 @@ final class StoredValues {
             && !SAME_IN_EVERY_CHARSET.matcher(text).matches());
   }
 
-  private static String literal(Fragment printed, String storedHex) {
+  private static String literal(TokenSpan printed, String storedHex) {
     String printedHex = HexFormat.of().formatHex(printed.get(0).value().getBytes(UTF_8));
     return printedHex.equalsIgnoreCase(storedHex) ? printed.toString() : "0x" + storedHex;
   }

@@ -57,23 +57,23 @@ final class DdlAnalysis {
   }
 
   void alter(TokenSpan clause) {
-    int verb = clause.from();
-    int object = clause.is(verb + 1, "COLUMN") ? verb + 2 : verb + 1;
+
+    int object = clause.at(1, "COLUMN") ? 2 : 1;
     convertsInstants |= clause.contains("UNIX_TIMESTAMP");
-    switch (clause.keyword(verb)) {
-      case "ADD" -> add(clause.startingAt(object));
+    switch (clause.keyword(0)) {
+      case "ADD" -> add(clause.from(object));
       case "DROP" -> {
-        destructive |= !clause.is(object, NO_COLUMN);
+        destructive |= !clause.isAny(object, NO_COLUMN);
         remake(clause, object);
       }
       case "TRUNCATE" -> destructive = true;
-      case "MODIFY" -> retype(text.name(object), clause.startingAt(object));
+      case "MODIFY" -> retype(name(clause, object), clause.from(object));
       case "CHANGE" -> {
-        renamesColumn |= !text.name(object).equalsIgnoreCase(text.name(object + 1));
-        retype(text.name(object), clause.startingAt(object + 1));
+        renamesColumn |= !name(clause, object).equalsIgnoreCase(name(clause, object + 1));
+        retype(name(clause, object), clause.from(object + 1));
       }
       case "RENAME" -> {
-        if (clause.is(verb + 1, "COLUMN")) {
+        if (clause.at(1, "COLUMN")) {
           renamesColumn = true;
           remake(clause, object);
         }
@@ -89,18 +89,17 @@ final class DdlAnalysis {
   }
 
   private void remake(TokenSpan clause, int column) {
-    if (clause.isName(column) && !clause.is(column, NO_COLUMN)) {
-      remade.add(text.name(column));
+    if (clause.isName(column) && !clause.isAny(column, NO_COLUMN)) {
+      remade.add(name(clause, column));
     }
   }
 
   private void add(TokenSpan added) {
-    if (added.is(added.from(), "PARTITION")) {
+    if (added.at(0, "PARTITION")) {
       return;
     }
-    for (TokenSpan column :
-        added.startsWith("(") ? added.inside(added.from()).items() : List.of(added)) {
-      if (!column.is(column.from(), NO_COLUMN)) {
+    for (TokenSpan column : added.at(0, "(") ? added.inside(0).items() : List.of(added)) {
+      if (!column.isAny(0, NO_COLUMN)) {
         dependsOnSource |= isNumbered(column) || callsUnrecorded(column);
         convertsInstants |=
             hasTimestampLiteral(column)
@@ -121,7 +120,7 @@ final class DdlAnalysis {
     destructive = true;
     convertsInstants |=
         old.isEmpty()
-            || old.get().type().startsWith("timestamp") != column.is(column.from() + 1, "TIMESTAMP")
+            || old.get().type().startsWith("timestamp") != column.at(1, "TIMESTAMP")
             || hasTimestampLiteral(column)
             || generated
             // Copying the table computes these again.
@@ -143,35 +142,34 @@ final class DdlAnalysis {
 
   private void options(TokenSpan clause) {
     dependsOnSource |= clause.contains("UNION");
-    for (int engine : clause.outermost().filter(i -> clause.is(i, "ENGINE")).toArray()) {
-      int name = clause.is(engine + 1, "=") ? engine + 2 : engine + 1;
-      destructive |=
-          name < clause.to() && clause.tokens().get(name).value().equalsIgnoreCase("BLACKHOLE");
+    for (int engine : clause.outermost().filter(i -> clause.at(i, "ENGINE")).toArray()) {
+      int name = clause.at(engine + 1, "=") ? engine + 2 : engine + 1;
+      destructive |= name < clause.size() && clause.get(name).value().equalsIgnoreCase("BLACKHOLE");
     }
   }
 
   /** Numbers follow the order in which the engine happens to hold the rows. */
   private static boolean isNumbered(TokenSpan column) {
-    TokenSpan definition = column.startingAt(column.from() + 1);
-    return definition.startsWith("SERIAL")
+    TokenSpan definition = column.from(1);
+    return definition.at(0, "SERIAL")
         || definition.contains("SERIAL", "DEFAULT", "VALUE")
         || definition.contains("AUTO_INCREMENT");
   }
 
   private static boolean callsUnrecorded(TokenSpan column) {
-    TokenSpan definition = column.startingAt(column.from() + 1);
+    TokenSpan definition = column.from(1);
     return (definition.contains("DEFAULT", "(") || definition.contains("AS", "("))
         && (definition.contains("CURRENT_USER")
             || definition
                 .indexes()
-                .anyMatch(i -> definition.is(i, UNRECORDED) && definition.is(i + 1, "(")));
+                .anyMatch(i -> definition.isAny(i, UNRECORDED) && definition.at(i + 1, "(")));
   }
 
   private static boolean hasTimestampLiteral(TokenSpan column) {
-    return column.is(column.from() + 1, "TIMESTAMP")
+    return column.at(1, "TIMESTAMP")
         && column
             .indexes()
-            .anyMatch(i -> column.is(i, "DEFAULT") && !column.is(i + 1, NULL_OR_NOW));
+            .anyMatch(i -> column.at(i, "DEFAULT") && !column.isAny(i + 1, NULL_OR_NOW));
   }
 
   boolean destructive() {
@@ -195,5 +193,9 @@ final class DdlAnalysis {
     boolean temporary =
         settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
     return zoneIsExact && !temporary && !dependsOnSource;
+  }
+
+  private String name(TokenSpan clause, int index) {
+    return text.name(clause.offset() + index);
   }
 }

@@ -34,7 +34,7 @@ public final class DdlParser {
   private DdlParser(StatementText text) {
     this.text = text;
     this.all = text.all();
-    this.clauses = all.startingAt(all.to());
+    this.clauses = all.from(all.size());
   }
 
   /** Throws {@link MalformedSql} for anything but table DDL. */
@@ -58,7 +58,7 @@ public final class DdlParser {
     }
     if (accept("TRUNCATE", "TABLE") || accept("TRUNCATE")) {
       table();
-      require(at == all.to());
+      require(at == all.size());
       return Kind.TRUNCATE;
     }
     if (accept("DROP", "TABLE") || accept("DROP", "TABLES")) {
@@ -66,7 +66,7 @@ public final class DdlParser {
       do {
         table();
       } while (accept(","));
-      require(at == all.to() || (all.is(at, "RESTRICT", "CASCADE") && at + 1 == all.to()));
+      require(at == all.size() || (all.isAny(at, "RESTRICT", "CASCADE") && at + 1 == all.size()));
       return Kind.DROP;
     }
     if (accept("RENAME", "TABLE") || accept("RENAME", "TABLES")) {
@@ -75,7 +75,7 @@ public final class DdlParser {
         require(accept("TO"));
         renames.add(new Rename(from, table()));
       } while (accept(","));
-      require(at == all.to());
+      require(at == all.size());
       return Kind.RENAME;
     }
     index();
@@ -88,22 +88,22 @@ public final class DdlParser {
     boolean enclosed = accept("(", "LIKE");
     if (enclosed || accept("LIKE")) {
       like = name();
-      require((!enclosed || accept(")")) && at == all.to());
+      require((!enclosed || accept(")")) && at == all.size());
       return;
     }
-    require(all.is(at, "("));
+    require(all.at(at, "("));
     TokenSpan list = all.inside(at);
     definitions = list.items();
-    clauses = all.startingAt(list.to() + 1);
+    clauses = all.from(all.skip(at));
   }
 
   private void alter() {
     TableId table = table();
-    clauses = all.startingAt(at);
+    clauses = all.from(at);
     for (TokenSpan clause : clauses.items()) {
-      at = clause.from();
-      if (accept("RENAME") && !all.is(at, "COLUMN", "INDEX", "KEY")) {
-        at += all.is(at, "TO", "AS", "=") ? 1 : 0;
+      at = clause.offset();
+      if (accept("RENAME") && !all.isAny(at, "COLUMN", "INDEX", "KEY")) {
+        at += all.isAny(at, "TO", "AS", "=") ? 1 : 0;
         // Of several RENAME clauses the server obeys the last.
         renames.clear();
         TableId to = name();
@@ -120,18 +120,18 @@ public final class DdlParser {
   }
 
   private void index() {
-    require(all.is(0, "CREATE", "DROP"));
-    at = all.is(1, "UNIQUE", "FULLTEXT", "SPATIAL") ? 2 : 1;
+    require(all.isAny(0, "CREATE", "DROP"));
+    at = all.isAny(1, "UNIQUE", "FULLTEXT", "SPATIAL") ? 2 : 1;
     require(accept("INDEX") && all.isName(at));
     at++;
-    at += all.is(at, "USING", "TYPE") ? 2 : 0;
+    at += all.isAny(at, "USING", "TYPE") ? 2 : 0;
     require(accept("ON"));
     table();
-    clauses = all.startingAt(at);
+    clauses = all.from(at);
   }
 
   private ParsedDdl result(Kind kind, List<ColumnDefinition> before) {
-    for (int references : all.indexes().filter(i -> all.is(i, "REFERENCES")).toArray()) {
+    for (int references : all.indexes().filter(i -> all.at(i, "REFERENCES")).toArray()) {
       // Fails here, not in the replay, on a parent's name that cannot be read.
       text.table(references + 1, names.get(0).id().database());
     }
@@ -139,7 +139,7 @@ public final class DdlParser {
     DdlAnalysis effects = new DdlAnalysis(text, names.get(0).id(), before);
     if (kind == Kind.CREATE) {
       effects.create(definitions, clauses);
-    } else if (all.is(0, "ALTER")) {
+    } else if (all.at(0, "ALTER")) {
       items.forEach(effects::alter);
     }
     TableDdl ddl =
@@ -158,15 +158,14 @@ public final class DdlParser {
                 // It takes a second clause to give the old name to another column.
                 && (!effects.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || effects.replayable());
-    boolean onlyMaintains = all.is(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
+    boolean onlyMaintains = all.at(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
     return new ParsedDdl(ddl, names, definitions, clauses, effects.remade(), onlyMaintains);
   }
 
   /** The grammar lets no change stand beside such a clause. */
   private static boolean maintains(TokenSpan clause) {
-    int verb = clause.from();
-    return clause.is(verb, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
-        && clause.is(verb + 1, "PARTITION");
+    return clause.isAny(0, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
+        && clause.at(1, "PARTITION");
   }
 
   private TableId table() {
@@ -177,21 +176,21 @@ public final class DdlParser {
 
   private TableId name() {
     TableName name = text.table(at);
-    require(!all.is(name.to(), "."));
+    require(!all.isAny(name.to(), "."));
     names.add(name);
     at = name.to();
     return name.id();
   }
 
   private boolean accept(String... sequence) {
-    boolean found = all.reads(at, sequence);
+    boolean found = all.at(at, sequence);
     at += found ? sequence.length : 0;
     return found;
   }
 
   private static void require(boolean grammatical) {
     if (!grammatical) {
-      throw new MalformedSql();
+      throw new MalformedSql("it is not in the known grammar");
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.common.ddl;
 
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;
@@ -25,7 +26,7 @@ public final class LoggedStatement {
     this(text, database, settings, origin, List.of());
   }
 
-  LoggedStatement(
+  public LoggedStatement(
       byte[] text,
       String database,
       SessionSettings settings,
@@ -38,18 +39,9 @@ public final class LoggedStatement {
     this.origin = origin;
   }
 
-  /**
-   * Reads the body of a QUERY or EXECUTE_LOAD_QUERY event, which lies between {@code from} and
-   * {@code to} without the common header and the checksum.
-   */
-  public static LoggedStatement parse(
-      byte[] event, int from, int to, long timestampSeconds, int postHeaderLength) {
-    return QueryEvent.parse(event, from, to, timestampSeconds, postHeaderLength);
-  }
-
   /** This statement with all that a reader needs who cannot ask the source. */
-  public LoggedStatement resolved(SourceSettings source) {
-    return new LoggedStatement(text, database, settings, source.contextOf(settings), reached);
+  public LoggedStatement resolved(ServerContext server) {
+    return new LoggedStatement(text, database, settings, server, reached);
   }
 
   /** The bytes that the client sent, in its charset. Callers must not change them. */

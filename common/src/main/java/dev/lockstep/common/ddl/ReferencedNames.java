@@ -35,11 +35,11 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
     boolean usesDefault = !database.isEmpty() && !namesOneQualifiedTable(all);
     Set<TableId> names = new HashSet<>();
     try {
-      for (int i = 0; i < all.to(); i++) {
-        if (!all.isName(i) || all.tokens().get(i).value().isEmpty()) {
+      for (int i = 0; i < all.size(); i++) {
+        if (!all.isName(i) || all.get(i).value().isEmpty()) {
           continue;
         }
-        if (all.is(i + 1, ".") && all.isName(i + 2)) {
+        if (all.at(i + 1, ".") && all.isName(i + 2)) {
           names.add(text.table(i).id());
         }
         if (usesDefault) {
@@ -54,21 +54,21 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
 
   /** Only in the plainest DML is it certain that each unqualified name is a column. */
   private static boolean namesOneQualifiedTable(TokenSpan all) {
-    if (!all.is(0, "INSERT", "REPLACE", "UPDATE", "DELETE")) {
+    if (!all.isAny(0, "INSERT", "REPLACE", "UPDATE", "DELETE")) {
       return false;
     }
     int table = 1;
-    while (all.is(table, MODIFIERS)) {
+    while (all.isAny(table, MODIFIERS)) {
       table++;
     }
-    TokenSpan rest = all.startingAt(table + 3);
-    return all.is(table + 1, ".")
+    TokenSpan rest = all.from(table + 3);
+    return all.at(table + 1, ".")
         && (rest.isEmpty()
-            || rest.is(rest.from(), "SET", "WHERE", "VALUES")
-            || (rest.startsWith("(") && all.is(0, "INSERT", "REPLACE")))
+            || rest.isAny(0, "SET", "WHERE", "VALUES")
+            || (rest.at(0, "(") && all.isAny(0, "INSERT", "REPLACE")))
         && !rest.containsAny("SELECT", "TABLE", ";")
         && rest.indexes()
-            .noneMatch(i -> rest.isName(i) && rest.is(i + 1, "(") && !rest.is(i, NO_CALL));
+            .noneMatch(i -> rest.isName(i) && rest.at(i + 1, "(") && !rest.isAny(i, NO_CALL));
   }
 
   boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {

@@ -2,7 +2,6 @@ package dev.lockstep.common.ddl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sql.Lexer;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.Token;
@@ -42,25 +41,17 @@ public final class StatementText {
     this.charset =
         printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());
     if (!charset.isKnown()) {
-      throw new MalformedSql();
+      throw new MalformedSql("it is not in the known grammar");
     }
     boolean escapes = printedByServer || statement.settings().backslashEscapes();
-    List<Token> tokens;
-    try {
-      tokens =
-          Lexer.tokens(
-              charset.lexable(statement.text(), escapes),
-              statement.settings().ansiQuotes(),
-              escapes,
-              origin.serverVersion());
-    } catch (Refusal unterminated) {
-      throw new MalformedSql();
-    }
+    String lexable = charset.lexable(statement.text(), escapes);
+    List<Token> tokens =
+        Lexer.tokens(lexable, statement.settings().ansiQuotes(), escapes, origin.serverVersion());
     int end = tokens.size();
     while (end > 0 && tokens.get(end - 1).is(";")) {
       end--;
     }
-    this.all = new TokenSpan(tokens, 0, end);
+    this.all = TokenSpan.of(lexable, tokens).slice(0, end);
   }
 
   /**
@@ -111,12 +102,12 @@ public final class StatementText {
 
   public String name(int index) {
     if (!all.isName(index)) {
-      throw new MalformedSql();
+      throw new MalformedSql("it is not in the known grammar");
     }
     return charset
-        .decode(all.tokens().get(index).value())
+        .decode(all.get(index).value())
         .filter(name -> !name.isEmpty())
-        .orElseThrow(MalformedSql::new);
+        .orElseThrow(() -> new MalformedSql("a name cannot be decoded"));
   }
 
   /** The name of a database or a table, as the server stores it. */
@@ -137,11 +128,11 @@ public final class StatementText {
   }
 
   public TableName table(int index, String database) {
-    if (all.is(index + 1, ".")) {
+    if (all.at(index + 1, ".")) {
       return new TableName(new TableId(storedName(index), storedName(index + 2)), index, index + 3);
     }
     if (database.isEmpty()) {
-      throw new MalformedSql();
+      throw new MalformedSql("it is not in the known grammar");
     }
     return new TableName(new TableId(database, storedName(index)), index, index + 1);
   }

@@ -73,8 +73,8 @@ public final class Statements {
   /** The tables that the foreign keys in a statement on {@code table} refer to. */
   public static List<TableId> parents(LoggedStatement resolved, TableId table) {
     StatementText text = new StatementText(resolved);
-    return IntStream.range(0, text.all().to())
-        .filter(i -> text.all().is(i, "REFERENCES"))
+    return IntStream.range(0, text.all().size())
+        .filter(i -> text.all().at(i, "REFERENCES"))
         .mapToObj(i -> text.table(i + 1, table.database()).id())
         .toList();
   }
@@ -82,19 +82,19 @@ public final class Statements {
   /** Throws {@link MalformedSql} where the public method answers Unknown. */
   public static Statement classify(StatementText text) {
     TokenSpan all = text.all();
-    boolean defines = all.is(0, "CREATE", "ALTER", "DROP", "RENAME");
-    boolean dropsDatabase = all.is(0, "DROP") && all.is(1, "DATABASE", "SCHEMA");
+    boolean defines = all.isAny(0, "CREATE", "ALTER", "DROP", "RENAME");
+    boolean dropsDatabase = all.at(0, "DROP") && all.isAny(1, "DATABASE", "SCHEMA");
     // This comes first because a routine's body holds semicolons.
     if (all.isEmpty() || (defines && !dropsDatabase && namesOtherObject(all))) {
       return new Irrelevant();
     }
     if (all.contains(";")) {
-      throw new MalformedSql();
+      throw new MalformedSql("it is not in the known grammar");
     }
     if (dropsDatabase) {
-      int name = all.reads(2, "IF", "EXISTS") ? 4 : 2;
-      if (name + 1 != all.to()) {
-        throw new MalformedSql();
+      int name = all.at(2, "IF", "EXISTS") ? 4 : 2;
+      if (name + 1 != all.size()) {
+        throw new MalformedSql("it is not in the known grammar");
       }
       return new DropDatabase(text.storedName(name));
     }
@@ -108,23 +108,23 @@ public final class Statements {
       // These decide the fate of rows that they do not name.
       case "ROLLBACK", "XA" -> new Unknown(ReferencedNames.ANYTHING);
       default ->
-          all.startsWith("SET", "PASSWORD") || all.startsWith("SET", "DEFAULT", "ROLE")
+          all.at(0, "SET", "PASSWORD") || all.at(0, "SET", "DEFAULT", "ROLE")
               ? new Irrelevant()
               : new Unknown(ReferencedNames.of(text));
     };
   }
 
   private static boolean namesOtherObject(TokenSpan all) {
-    int object = all.reads(1, "OR", "REPLACE") ? 3 : 1;
-    return OTHER_OBJECTS.contains(all.keyword(object)) || all.reads(object, "SPATIAL", "REFERENCE");
+    int object = all.at(1, "OR", "REPLACE") ? 3 : 1;
+    return OTHER_OBJECTS.contains(all.keyword(object)) || all.at(object, "SPATIAL", "REFERENCE");
   }
 
   private static Statement definition(StatementText text) {
     TokenSpan all = text.all();
-    if (all.is(0, "CREATE") && all.is(1, "TABLE", "TEMPORARY") && holdsQuery(all.startingAt(3))) {
+    if (all.at(0, "CREATE") && all.isAny(1, "TABLE", "TEMPORARY") && holdsQuery(all.from(3))) {
       return new DataChange(ReferencedNames.of(text));
     }
-    if (all.is(0, "CREATE", "DROP") && all.is(1, "TEMPORARY")) {
+    if (all.isAny(0, "CREATE", "DROP") && all.at(1, "TEMPORARY")) {
       return new Irrelevant();
     }
     ParsedDdl parsed = DdlParser.parse(text);

@@ -1,7 +1,6 @@
 package dev.lockstep.common.kafka;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import java.io.IOException;
 import java.time.Duration;
@@ -13,6 +12,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -68,8 +68,11 @@ public final class KafkaAccess implements AutoCloseable {
     Map<String, Object> client = new HashMap<>(config.originalsWithPrefix("kafka."));
     client.put(
         "bootstrap.servers",
-        String.join(
-            ",", Settings.entries(List.of(config.getString(BOOTSTRAP_SERVERS).split(",")))));
+        Stream.of(config.getString(BOOTSTRAP_SERVERS).split(","))
+            .map(String::strip)
+            .filter(server -> !server.isEmpty())
+            .distinct()
+            .collect(Collectors.joining(",")));
     return client;
   }
 

@@ -1,17 +1,11 @@
 package dev.lockstep.common.mysql;
 
 import com.mysql.cj.jdbc.NonRegisteringDriver;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.net.SocketAddress;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Properties;
 import java.util.regex.Pattern;
-import javax.net.ssl.SSLSocket;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -163,43 +157,8 @@ public final class Endpoint {
     }
   }
 
-  /**
-   * For a client other than the driver: a socket to the first of the host's addresses that answers.
-   * It ignores that client's own call to connect.
-   */
-  public Socket openSocket() throws IOException {
-    int timeout = (int) CONNECT_TIMEOUT.toMillis();
-    IOException failure = new IOException(host + " has no address");
-    for (InetAddress address : InetAddress.getAllByName(host)) {
-      Socket socket =
-          new Socket() {
-            @Override
-            public void connect(SocketAddress to, int millis) throws IOException {
-              if (!isConnected()) {
-                super.connect(to, millis);
-              }
-            }
-          };
-      try {
-        socket.setTcpNoDelay(true);
-        socket.setKeepAlive(true);
-        socket.setSoTimeout(timeout);
-        socket.connect(new InetSocketAddress(address, port), timeout);
-        return socket;
-      } catch (IOException e) {
-        socket.close();
-        failure = e;
-      }
-    }
-    throw failure;
-  }
-
-  /** Layers TLS on a socket, with the stores and checks that the driver uses. */
-  public SSLSocket secure(Socket plain) throws IOException {
-    return tls.secure(plain, host, port);
-  }
-
-  private Properties driverProperties() {
+  /** Connector/J's settings for this endpoint, the password among them. */
+  public Properties driverProperties() {
     Properties driver = new Properties();
     driver.setProperty("user", user);
     driver.setProperty("password", password.value());

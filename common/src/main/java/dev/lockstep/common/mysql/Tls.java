@@ -3,7 +3,6 @@ package dev.lockstep.common.mysql;
 import dev.lockstep.common.Refusal;
 import java.io.File;
 import java.io.IOException;
-import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.util.ArrayList;
@@ -11,12 +10,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
-import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLSocket;
-import javax.net.ssl.TrustManager;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -101,32 +94,6 @@ final class Tls {
     }
     if (keyStore != null) {
       keyStore.configure(driver, "clientCertificateKeyStore");
-    }
-  }
-
-  SSLSocket secure(Socket plain, String host, int port) throws IOException {
-    try {
-      KeyManager[] keys = {};
-      if (keyStore != null) {
-        KeyManagerFactory factory =
-            KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        factory.init(keyStore.load(), keyStore.password.value().toCharArray());
-        keys = factory.getKeyManagers();
-      }
-      TrustManager trust =
-          new ServerTrust(
-              verifies()
-                  ? ServerTrust.authorities(trustStore == null ? null : trustStore.load())
-                  : null,
-              mode == Mode.VERIFY_IDENTITY ? host : null);
-      SSLContext context = SSLContext.getInstance("TLS");
-      context.init(keys, new TrustManager[] {trust}, null);
-      SSLSocket socket =
-          (SSLSocket) context.getSocketFactory().createSocket(plain, host, port, true);
-      socket.setEnabledProtocols(new String[] {"TLSv1.3", "TLSv1.2"});
-      return socket;
-    } catch (GeneralSecurityException e) {
-      throw new SSLException(e);
     }
   }
 

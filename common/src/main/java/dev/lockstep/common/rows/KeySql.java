@@ -5,7 +5,6 @@ import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
-import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.Row;
@@ -61,12 +60,8 @@ final class KeySql {
 
   private final List<Integer> listed = new ArrayList<>();
 
-  KeySql(Layout layout, TableDefinition definition) {
-    List<KeyPart> key = definition.key();
-    readByIndex =
-        !key.isEmpty()
-            && key.stream().allMatch(part -> part.prefix() == 0)
-            && definition.create().contains("\n  PRIMARY KEY (");
+  KeySql(Layout layout, List<KeyPart> key, boolean primary) {
+    readByIndex = primary && key.stream().allMatch(part -> part.prefix() == 0);
     List<String> order = new ArrayList<>();
     List<String> compared = new ArrayList<>();
     for (int i = 0; i < key.size(); i++) {

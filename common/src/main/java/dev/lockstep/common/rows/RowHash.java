@@ -1,5 +1,7 @@
 package dev.lockstep.common.rows;
 
+import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -12,11 +14,12 @@ import dev.lockstep.common.value.ColumnDefinition;
 final class RowHash {
   private RowHash() {}
 
-  static String of(TableDefinition definition, Layout layout) {
+  static String of(TableDefinition definition, CreateTable parsed, Layout layout) {
     StringBuilder fields = new StringBuilder("''");
     for (int i = 0; i < layout.columns().size(); i++) {
       ColumnDefinition column = definition.columns().get(i);
-      if (isVirtual(definition, column)) {
+      if (column.generated()
+          && parsed.column(column.name()).filter(ColumnClause::isVirtual).isPresent()) {
         continue;
       }
       String name = Names.quote(column.name());
@@ -27,19 +30,5 @@ final class RowHash {
       fields.append(',').append(layout.columns().get(i).type().hash(name));
     }
     return "CAST(CONV(LEFT(SHA2(CONCAT_WS(','," + fields + "),256),16),16,10) AS UNSIGNED)";
-  }
-
-  /** In doubt a column counts as stored, and is hashed. */
-  private static boolean isVirtual(TableDefinition definition, ColumnDefinition column) {
-    String start = "  " + Names.quote(column.name()) + " ";
-    return column.generated()
-        && definition
-            .create()
-            .lines()
-            .anyMatch(
-                line ->
-                    line.startsWith(start)
-                        && line.contains(") VIRTUAL")
-                        && !line.contains(") STORED"));
   }
 }

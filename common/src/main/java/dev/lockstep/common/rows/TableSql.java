@@ -3,6 +3,8 @@ package dev.lockstep.common.rows;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.schema.CreateTable;
+import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
@@ -19,7 +21,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
@@ -43,8 +44,6 @@ public final class TableSql {
   /** Stands for a NULL hash in a sum, which no number of real ones brings back above zero. */
   private static final String NO_HASH = "-1" + "0".repeat(40);
 
-  private static final int LONGEST_SHOWN = 80;
-
   private final Layout layout;
   private final KeySql keySql;
   private final String table;
@@ -60,7 +59,8 @@ public final class TableSql {
 
   public TableSql(TableDefinition definition) {
     layout = Layout.of(definition);
-    keySql = new KeySql(layout, definition);
+    CreateTable parsed = CreateTableParser.parse(definition);
+    keySql = new KeySql(layout, definition.key(), parsed.hasPrimaryKey());
     table = definition.id().toString();
     names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
     types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
@@ -71,7 +71,7 @@ public final class TableSql {
             .toArray();
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
-    hash = RowHash.of(definition, layout);
+    hash = RowHash.of(definition, parsed, layout);
 
     List<String> writtenNames = Arrays.stream(written).mapToObj(names::get).toList();
     insertInto = " INTO " + table + " (" + String.join(",", writtenNames) + ") VALUES ";
@@ -87,10 +87,6 @@ public final class TableSql {
 
   public Layout layout() {
     return layout;
-  }
-
-  public Row key(Row row) {
-    return row.project(layout.key());
   }
 
   /** Whether each end of the range is open, or has the number and the types of the key's parts. */
@@ -110,25 +106,6 @@ public final class TableSql {
     } catch (RuntimeException e) {
       return false;
     }
-  }
-
-  /** The key for a message, with long values cut short. */
-  public String describeKey(Row key) {
-    StringJoiner text = new StringJoiner(", ", "(", ")");
-    for (int i = 0; i < key.size(); i++) {
-      int column = layout.key().get(i);
-      Object value = key.get(i);
-      String shown =
-          value instanceof byte[] bytes
-              ? "0x" + HexFormat.of().formatHex(bytes)
-              : String.valueOf(value);
-      if (shown.length() > LONGEST_SHOWN) {
-        shown = shown.substring(0, LONGEST_SHOWN) + "...";
-      }
-      shown = shown.replaceAll("\\p{Cntrl}", "?");
-      text.add(names.get(column) + " = " + (value instanceof String ? "'" + shown + "'" : shown));
-    }
-    return text.toString();
   }
 
   /** Writes one statement for the rows, of which there is at least one. */
@@ -191,7 +168,7 @@ public final class TableSql {
   }
 
   private void whereExactly(Sql out, Row row) {
-    equalTo(out.append(" WHERE "), layout.key(), key(row));
+    equalTo(out.append(" WHERE "), layout.key(), layout.keyOf(row));
     for (int column : written) {
       Object value = row.get(column);
       out.append(" AND ");

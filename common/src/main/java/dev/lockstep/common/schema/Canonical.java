@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.value.Collation;
 import java.nio.charset.Charset;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -26,7 +28,7 @@ public final class Canonical {
 
   private Canonical() {}
 
-  public static String of(Fragment fragment) {
+  public static String of(TokenSpan fragment) {
     StringJoiner form = new StringJoiner(" ");
     int next = 0;
     while (next < fragment.size()) {
@@ -47,12 +49,12 @@ public final class Canonical {
   }
 
   /** Without the display widths that only servers before 8.0.19 print. */
-  public static String type(Fragment type) {
+  public static String type(TokenSpan type) {
     return INTEGER_WIDTH.matcher(of(type)).replaceFirst("$1");
   }
 
   /** Without storage options, and with a list of default names as its count. */
-  public static String partitioning(Fragment clause) {
+  public static String partitioning(TokenSpan clause) {
     String form =
         of(clause.withoutOptions("ENGINE", "COMMENT", "MAX_ROWS", "MIN_ROWS", "NODEGROUP"));
     return NAMED_PARTITIONS

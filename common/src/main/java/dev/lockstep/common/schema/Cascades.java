@@ -19,8 +19,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,9 +65,11 @@ public final class Cascades {
     }
     for (TableDefinition table : tables) {
       List<Edge> edges = byParent.get(table.id());
-      if (edges != null) {
+      if (edges != null && edges.size() > 1) {
+        CreateTable parent = CreateTableParser.parse(table);
         edges.sort(
-            Comparator.comparing((Edge edge) -> indexPosition(table, edge.key()))
+            Comparator.comparing(
+                    (Edge edge) -> parent.firstIndexOn(edge.key().parentColumns().get(0)))
                 .thenComparing(edge -> innoDbName(edge, onSource.apply(edge.child()))));
       }
     }
@@ -77,15 +77,6 @@ public final class Cascades {
 
   private static String innoDbName(Edge edge, TableId child) {
     return child.database() + "/" + Names.respelled(edge.key().name(), edge.child(), child);
-  }
-
-  /** Where the first index that the key can refer to stands in its parent's definition. */
-  private static int indexPosition(TableDefinition parent, ForeignKey key) {
-    String first = Pattern.quote(Names.quote(key.parentColumns().get(0)));
-    Matcher index =
-        Pattern.compile("(?imu)^ *(PRIMARY |UNIQUE )?KEY (`.*` )?\\(" + first)
-            .matcher(parent.create());
-    return index.find() ? index.start() : Integer.MAX_VALUE;
   }
 
   /** Refuses a table whose rows a parent's change could alter unseen. */

@@ -1,6 +1,8 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record ColumnClause(
     String name,
-    Fragment type,
+    TokenSpan type,
     @Nullable Collation collation,
     boolean ownCharset,
-    Map<String, Fragment> attributes) {
+    Map<String, TokenSpan> attributes) {
 
   public static final String GENERATED = "GENERATED";
   public static final String NOT_NULL = "NOT";
@@ -50,7 +52,7 @@ public record ColumnClause(
       List.of("char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set");
 
   static ColumnClause parse(
-      Fragment clause, @Nullable Collation inherited, Function<String, Collation> primary) {
+      TokenSpan clause, @Nullable Collation inherited, Function<String, Collation> primary) {
     int next = 1;
     while (next < clause.size()
         && !clause.at(next, "CHARACTER", "SET")
@@ -58,7 +60,7 @@ public record ColumnClause(
         && !startsAttribute(clause, next)) {
       next = clause.skip(next);
     }
-    Fragment type = clause.slice(1, next);
+    TokenSpan type = clause.slice(1, next);
     Collation collation = TEXT_TYPES.stream().anyMatch(type.get(0)::is) ? inherited : null;
     boolean ownCharset = clause.at(next, "CHARACTER", "SET");
     if (ownCharset) {
@@ -68,7 +70,7 @@ public record ColumnClause(
       }
     }
     if (clause.at(next, "COLLATE")) {
-      collation = new Collation(clause.word(next + 1));
+      collation = Collation.named(clause.word(next + 1));
       ownCharset |= !collation.equals(inherited);
       next += 2;
     }
@@ -76,8 +78,8 @@ public record ColumnClause(
         clause.get(0).value(), type, collation, ownCharset, attributes(clause.from(next)));
   }
 
-  private static Map<String, Fragment> attributes(Fragment rest) {
-    Map<String, Fragment> attributes = new LinkedHashMap<>();
+  private static Map<String, TokenSpan> attributes(TokenSpan rest) {
+    Map<String, TokenSpan> attributes = new LinkedHashMap<>();
     int start = 0;
     while (start < rest.size()) {
       int end = start + 1;
@@ -93,7 +95,7 @@ public record ColumnClause(
     return attributes;
   }
 
-  private static boolean startsAttribute(Fragment clause, int index) {
+  private static boolean startsAttribute(TokenSpan clause, int index) {
     return !clause.at(index - 1, "NOT", "NULL")
         && !clause.at(index - 1, "DEFAULT", "NULL")
         && Stream.concat(KEPT.stream(), STORAGE.stream()).anyMatch(clause.get(index)::is);
@@ -104,16 +106,16 @@ public record ColumnClause(
   }
 
   public boolean isVirtual() {
-    Fragment generation = attributes.get(GENERATED);
+    TokenSpan generation = attributes.get(GENERATED);
     return generation != null && generation.find("STORED") < 0;
   }
 
-  public ColumnClause withType(Fragment other) {
+  public ColumnClause withType(TokenSpan other) {
     return new ColumnClause(name, other, collation, ownCharset, attributes);
   }
 
-  public ColumnClause with(String attribute, Fragment value) {
-    Map<String, Fragment> changed = new LinkedHashMap<>(attributes);
+  public ColumnClause with(String attribute, TokenSpan value) {
+    Map<String, TokenSpan> changed = new LinkedHashMap<>(attributes);
     changed.put(attribute, value);
     return new ColumnClause(name, type, collation, ownCharset, changed);
   }
@@ -122,7 +124,7 @@ public record ColumnClause(
     return new ColumnDefinition(
         name,
         type.toString(),
-        collation == null || collation.equals(Collation.BINARY) ? null : collation.name(),
+        collation == null || collation.equals(Collation.BINARY) ? null : collation.toString(),
         !has(NOT_NULL),
         has(GENERATED),
         has(AUTO_INCREMENT),

@@ -1,15 +1,18 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +30,7 @@ public record CreateTable(
     String engine,
     @Nullable Collation collation,
     List<String> options,
-    Fragment partitioning) {
+    TokenSpan partitioning) {
 
   public static final String ENCRYPTED = "ENCRYPTION='Y'";
 
@@ -116,5 +119,19 @@ public record CreateTable(
 
   public static String defaultCollation(Collation collation) {
     return "DEFAULT CHARSET=" + collation.charset() + " COLLATE=" + collation;
+  }
+
+  public boolean hasPrimaryKey() {
+    return indexes.stream().anyMatch(IndexClause::isPrimary);
+  }
+
+  /**
+   * The place of the first index that starts with the column and that a foreign key can refer to.
+   */
+  int firstIndexOn(String column) {
+    return IntStream.range(0, indexes.size())
+        .filter(i -> indexes.get(i).startsWith(column))
+        .findFirst()
+        .orElse(Integer.MAX_VALUE);
   }
 }

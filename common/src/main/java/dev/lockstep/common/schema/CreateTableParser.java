@@ -4,8 +4,10 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Collation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -46,7 +48,7 @@ public final class CreateTableParser {
   /** The name in the statement is ignored. {@code primary} gives a charset's default collation. */
   public static CreateTable parse(TableId id, String sql, Function<String, Collation> primary) {
     try {
-      return read(id, Fragment.of(sql), primary);
+      return read(id, TokenSpan.of(sql), primary);
     } catch (Refusal e) {
       throw new Refusal(
           ("The definition of %s is not one plain CREATE TABLE (%s). Nothing was run. Check that"
@@ -56,15 +58,15 @@ public final class CreateTableParser {
     }
   }
 
-  private static CreateTable read(TableId id, Fragment all, Function<String, Collation> primary) {
+  private static CreateTable read(TableId id, TokenSpan all, Function<String, Collation> primary) {
     int open = all.at(3, ".") ? 5 : 3;
     if (!all.at(0, "CREATE", "TABLE") || !all.at(open, "(")) {
       throw new Refusal("it does not start as one");
     }
     requirePlain(all.from(2));
-    Fragment tail = all.from(all.skip(open));
+    TokenSpan tail = all.from(all.skip(open));
     int partitionBy = tail.find("PARTITION", "BY");
-    Fragment options = tail.slice(0, partitionBy < 0 ? tail.size() : partitionBy);
+    TokenSpan options = tail.slice(0, partitionBy < 0 ? tail.size() : partitionBy);
     Collation collation = collation(options, primary);
     String engine = word(options, "ENGINE");
 
@@ -72,7 +74,7 @@ public final class CreateTableParser {
     List<IndexClause> indexes = new ArrayList<>();
     List<ForeignKeyClause> foreignKeys = new ArrayList<>();
     List<CheckClause> checks = new ArrayList<>();
-    for (Fragment clause : all.inside(open).items()) {
+    for (TokenSpan clause : all.inside(open).items()) {
       if (clause.at(0, "CONSTRAINT") && clause.at(2, "FOREIGN", "KEY")) {
         foreignKeys.add(ForeignKeyClause.parse(clause, id.database()));
       } else if (clause.at(0, "CONSTRAINT") && clause.at(2, "CHECK", "(")) {
@@ -99,35 +101,35 @@ public final class CreateTableParser {
   }
 
   /** Refuses what could begin a second statement, or a query that fills the table. */
-  public static void requirePlain(Fragment afterCreateTable) {
+  public static void requirePlain(TokenSpan afterCreateTable) {
     for (int i = 0; i < afterCreateTable.size(); i++) {
       Token token = afterCreateTable.get(i);
       if (token.is(";")) {
         throw new Refusal("it holds a second statement");
       }
       if ((token.kind() == Kind.WORD && STARTS_QUERY.matcher(token.value()).matches())
-          || afterCreateTable.at(i, "ROW", "(")) {
+          || (token.is("ROW") && afterCreateTable.at(i + 1, "("))) {
         throw new Refusal("it holds a query");
       }
     }
   }
 
   private static @Nullable Collation collation(
-      Fragment options, Function<String, Collation> primary) {
+      TokenSpan options, Function<String, Collation> primary) {
     String named = word(options, "COLLATE");
     if (named != null) {
-      return new Collation(named);
+      return Collation.named(named);
     }
     String charset = word(options, "CHARSET");
     return charset == null ? null : primary.apply(charset);
   }
 
-  private static @Nullable String word(Fragment options, String name) {
+  private static @Nullable String word(TokenSpan options, String name) {
     int at = options.find(name, "=");
     return at < 0 ? null : options.word(at + 2);
   }
 
-  private static List<String> portable(Fragment options) {
+  private static List<String> portable(TokenSpan options) {
     List<String> kept = new ArrayList<>();
     for (int i = 0; i + 2 < options.size(); i++) {
       if (options.at(i + 1, "=") && PORTABLE_OPTIONS.stream().anyMatch(options.get(i)::is)) {

@@ -1,5 +1,6 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
@@ -14,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rest the parent's columns and the actions
  */
-public record ForeignKeyClause(String name, Fragment columns, TableId parent, Fragment rest) {
+public record ForeignKeyClause(String name, TokenSpan columns, TableId parent, TokenSpan rest) {
 
-  static ForeignKeyClause parse(Fragment clause, String database) {
+  static ForeignKeyClause parse(TokenSpan clause, String database) {
     int open = clause.find("(");
-    Fragment columns = clause.inside(open);
+    TokenSpan columns = clause.inside(open);
     int first = clause.skip(open) + 1;
     boolean qualified = clause.at(first + 1, ".");
     int table = qualified ? first + 2 : first;
@@ -32,7 +33,7 @@ public record ForeignKeyClause(String name, Fragment columns, TableId parent, Fr
         name, names(columns), parent, names(rest.inside(0)), action("DELETE"), action("UPDATE"));
   }
 
-  private static List<String> names(Fragment list) {
+  private static List<String> names(TokenSpan list) {
     return list.items().stream().map(item -> item.get(0).value()).toList();
   }
 

@@ -1,11 +1,12 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
 import java.util.List;
 
 /** An index of a CREATE TABLE, the primary key included. */
-public record IndexClause(Fragment clause) {
+public record IndexClause(TokenSpan clause) {
 
   public boolean isPrimary() {
     return clause.at(0, "PRIMARY");
@@ -19,7 +20,7 @@ public record IndexClause(Fragment clause) {
     return isPrimary() ? "PRIMARY" : clause.get(clause.find("(") - 1).value();
   }
 
-  public List<Fragment> parts() {
+  public List<TokenSpan> parts() {
     return clause.inside(clause.find("(")).items();
   }
 
@@ -29,7 +30,7 @@ public record IndexClause(Fragment clause) {
 
   /** Its columns; none if it indexes an expression. */
   public List<KeyPart> columns() {
-    List<Fragment> parts = parts();
+    List<TokenSpan> parts = parts();
     if (parts.stream().anyMatch(part -> part.at(0, "("))) {
       return List.of();
     }
@@ -54,7 +55,7 @@ public record IndexClause(Fragment clause) {
   /** All that counts but its name and its visibility. */
   public String shape() {
     int open = clause.find("(");
-    Fragment options = clause.from(clause.skip(open));
+    TokenSpan options = clause.from(clause.skip(open));
     int parser = options.find("WITH", "PARSER");
     return Canonical.of(clause.slice(0, 1))
         + " "
@@ -73,5 +74,10 @@ public record IndexClause(Fragment clause) {
   @Override
   public String toString() {
     return clause.toString();
+  }
+
+  /** Whether it is a B-tree whose first part is the column. */
+  boolean startsWith(String column) {
+    return !clause.isAny(0, "FULLTEXT", "SPATIAL") && parts().get(0).slice(0, 1).mentions(column);
   }
 }

@@ -1,9 +1,10 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * What in a table's expressions depends on the session that writes a row. It errs towards more.
@@ -22,11 +23,14 @@ public record SessionDependence(
       List.of("WEEK", "DAYNAME", "MONTHNAME", "DATE_FORMAT");
 
   public static SessionDependence of(TableDefinition definition) {
-    if (definition.key().isEmpty()
-        || Stream.of(" GENERATED ", " CHECK ").noneMatch(definition.create()::contains)) {
+    if (definition.key().isEmpty()) {
       return NONE;
     }
     CreateTable table = CreateTableParser.parse(definition);
+    if (table.checks().isEmpty()
+        && definition.columns().stream().noneMatch(ColumnDefinition::generated)) {
+      return NONE;
+    }
     List<String> zoned = new ArrayList<>(List.of("FROM_UNIXTIME"));
     List<Integer> timestamps = new ArrayList<>();
     for (int i = 0; i < table.columns().size(); i++) {
@@ -41,7 +45,7 @@ public record SessionDependence(
     boolean zoneIndexed = false;
     for (int i = 0; i < table.columns().size(); i++) {
       ColumnClause column = table.columns().get(i);
-      Fragment expression = column.attributes().get(ColumnClause.GENERATED);
+      TokenSpan expression = column.attributes().get(ColumnClause.GENERATED);
       if (expression == null) {
         continue;
       }
@@ -69,7 +73,7 @@ public record SessionDependence(
     return new SessionDependence(columns, timestamps, zoneMatters && !zoneIndexed);
   }
 
-  private static boolean mentions(Fragment expression, List<String> names) {
+  private static boolean mentions(TokenSpan expression, List<String> names) {
     return names.stream().anyMatch(expression::mentions);
   }
 

@@ -1,6 +1,5 @@
 package dev.lockstep.common.sql;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sql.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class Lexer {
    * @param ansiQuotes whether {@code sql_mode} has ANSI_QUOTES
    * @param backslashEscapes whether {@code sql_mode} lacks NO_BACKSLASH_ESCAPES
    * @param serverVersion 80402 for 8.4.2
-   * @throws Refusal if a quote or a comment is never closed
+   * @throws MalformedSql if a quote or a comment is never closed
    */
   public static List<Token> tokens(
       String sql, boolean ansiQuotes, boolean backslashEscapes, int serverVersion) {
@@ -162,8 +161,8 @@ public final class Lexer {
     return c >= 0x80 || c == '_' || c == '$' || Character.isLetterOrDigit(c);
   }
 
-  private static Refusal unterminated(String what, int start) {
-    return new Refusal(
+  private static MalformedSql unterminated(String what, int start) {
+    return new MalformedSql(
         "Cannot read an SQL statement: the %s that opens at character %d is never closed."
             .formatted(what, start + 1));
   }

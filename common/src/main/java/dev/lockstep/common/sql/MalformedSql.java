@@ -1,10 +1,12 @@
 package dev.lockstep.common.sql;
 
-/** A statement departs from the grammar that is known here. It never leaves this package. */
-public final class MalformedSql extends RuntimeException {
+import dev.lockstep.common.Refusal;
+
+/** A statement departs from the grammar that its reader knows. The message quotes none of it. */
+public final class MalformedSql extends Refusal {
   private static final long serialVersionUID = 1L;
 
-  public MalformedSql() {
-    super(null, null, false, false);
+  public MalformedSql(String how) {
+    super(how);
   }
 }

@@ -5,14 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnTypes;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.Sha256;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows: as much as both a table map and a definition tell. */
 public final class Layout {
   private static final int FINGERPRINT_DIGITS = 12;
+  private static final int LONGEST_SHOWN = 80;
 
   private final TableId table;
   private final List<Column> columns;
@@ -84,6 +88,32 @@ public final class Layout {
 
   public List<Integer> key() {
     return key;
+  }
+
+  public Row keyOf(Row row) {
+    return row.project(key);
+  }
+
+  /** The key for a message, with long values cut short. */
+  public String describeKey(Row key) {
+    StringJoiner text = new StringJoiner(", ", "(", ")");
+    for (int i = 0; i < key.size(); i++) {
+      int column = this.key.get(i);
+      Object value = key.get(i);
+      String shown =
+          value instanceof byte[] bytes
+              ? "0x" + HexFormat.of().formatHex(bytes)
+              : String.valueOf(value);
+      if (shown.length() > LONGEST_SHOWN) {
+        shown = shown.substring(0, LONGEST_SHOWN) + "...";
+      }
+      shown = shown.replaceAll("\\p{Cntrl}", "?");
+      text.add(
+          Names.quote(columns.get(column).name())
+              + " = "
+              + (value instanceof String ? "'" + shown + "'" : shown));
+    }
+    return text.toString();
   }
 
   /** Covers the columns' names and signatures, and neither the table's name nor its key. */

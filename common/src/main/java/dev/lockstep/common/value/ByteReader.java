@@ -23,12 +23,17 @@ public final class ByteReader {
     return new Refusal(
         "A binlog event is damaged: "
             + how
-            + ". Check the file with mysqlbinlog; if it is damaged on the server, reset the"
-            + " connector's offsets.");
+            + ". Check the file with mysqlbinlog --verify-binlog-checksum. If it is sound, restart"
+            + " the task; if not, reset the connector's offsets to copy the tables again.");
   }
 
   public byte[] array() {
     return array;
+  }
+
+  /** Where in the array the next byte is. */
+  public int position() {
+    return position;
   }
 
   public int remaining() {
@@ -91,6 +96,13 @@ public final class ByteReader {
       throw damaged("a length is out of range");
     }
     return (int) value;
+  }
+
+  /** The integer of newer events: the first byte's trailing ones count the bytes that follow. */
+  public long varying() {
+    long first = u8();
+    int more = Long.numberOfTrailingZeros(~first);
+    return more == 8 ? unsigned(8) : ((unsigned(more) << 8) | first) >>> (more + 1);
   }
 
   public byte[] bytes(long length) {

@@ -3,6 +3,7 @@ package dev.lockstep.common.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** A collation, and with it a character set, under the name that every server version accepts. */
@@ -34,10 +35,11 @@ public final class Collation {
   }
 
   /** No name stands for the binary character set. */
-  public static Collation named(@Nullable String name) {
-    if (name == null) {
+  public static Collation named(@Nullable String spelled) {
+    if (spelled == null) {
       return BINARY;
     }
+    String name = modern(spelled.toLowerCase(Locale.ROOT));
     // The name goes into statements unquoted.
     if (name.isEmpty()
         || !name.chars()
@@ -45,7 +47,12 @@ public final class Collation {
       throw new Refusal(
           "'" + name + "' is not the name of a collation. Exclude the table that uses it.");
     }
-    return new Collation(name.startsWith("utf8_") ? "utf8mb3" + name.substring(4) : name);
+    return new Collation(name);
+  }
+
+  /** Servers before 8.0.30 call utf8mb3 and its collations utf8. */
+  public static String modern(String name) {
+    return name.equals("utf8") || name.startsWith("utf8_") ? "utf8mb3" + name.substring(4) : name;
   }
 
   /** The most bytes that one character takes. */

@@ -39,7 +39,8 @@ public final class DeadLetters {
     String row =
         sql.layout().key().isEmpty()
             ? "a row"
-            : "the row with key " + sql.describeKey(sql.key(requireNonNull(edit.after())));
+            : "the row with key "
+                + sql.layout().describeKey(sql.layout().keyOf(requireNonNull(edit.after())));
     String what = "Target table %s rejected %s: %s.".formatted(replica.target(), row, cause);
     if (queue == null || edit.origin() == null) {
       throw new Refusal(

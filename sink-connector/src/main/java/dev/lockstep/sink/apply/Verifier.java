@@ -132,8 +132,10 @@ public final class Verifier implements AutoCloseable {
         "Checksum mismatch in %s, keys after %s up to %s: %s."
             .formatted(
                 replica.target(),
-                keys.after() == null ? "the start" : replica.sql().describeKey(keys.after()),
-                keys.upTo() == null ? "the end" : replica.sql().describeKey(keys.upTo()),
+                keys.after() == null
+                    ? "the start"
+                    : replica.sql().layout().describeKey(keys.after()),
+                keys.upTo() == null ? "the end" : replica.sql().layout().describeKey(keys.upTo()),
                 how);
     LOG.warn("{}", what);
     return policy == OnMismatch.FAIL

@@ -3,8 +3,8 @@ package dev.lockstep.sink.diff;
 import dev.lockstep.common.schema.Canonical;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
-import dev.lockstep.common.schema.Fragment;
 import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.Names;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,8 +82,8 @@ final class ColumnDiff {
       faults.add("has collation " + actual.collation() + ", not " + wanted.collation());
     }
     for (String keyword : COUNTED) {
-      Fragment want = attribute(wanted, keyword);
-      Fragment have = attribute(actual, keyword);
+      TokenSpan want = attribute(wanted, keyword);
+      TokenSpan have = attribute(actual, keyword);
       if (want == null) {
         if (have != null) {
           faults.add("has " + have + ", unlike the source");
@@ -98,19 +98,19 @@ final class ColumnDiff {
   }
 
   /** After DROP DEFAULT a nullable column prints no default, which no CREATE TABLE reproduces. */
-  private static @Nullable Fragment attribute(ColumnClause column, String keyword) {
-    Fragment attribute = column.attributes().get(keyword);
+  private static @Nullable TokenSpan attribute(ColumnClause column, String keyword) {
+    TokenSpan attribute = column.attributes().get(keyword);
     return attribute == null || attribute.at(0, "DEFAULT", "NULL") ? null : attribute;
   }
 
   /** A person runs this, in any time zone, and definitions are in UTC. */
   private static String sql(ColumnClause column) {
-    Fragment clause = column.attributes().get(ColumnClause.DEFAULT);
+    TokenSpan clause = column.attributes().get(ColumnClause.DEFAULT);
     if (clause != null && column.type().at(0, "timestamp") && clause.get(1).kind() == Kind.STRING) {
       String time = clause.get(1).value();
       if (time.matches("[12][-\\d :.]+")) {
         return column
-            .with(ColumnClause.DEFAULT, Fragment.of("DEFAULT '" + time + "+00:00'"))
+            .with(ColumnClause.DEFAULT, TokenSpan.of("DEFAULT '" + time + "+00:00'"))
             .sql(true);
       }
     }

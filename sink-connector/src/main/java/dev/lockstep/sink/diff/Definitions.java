@@ -6,8 +6,8 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.schema.Fragment;
 import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
@@ -56,8 +56,7 @@ public final class Definitions {
   }
 
   public static boolean isEncrypted(TableDefinition definition) {
-    return definition.create().contains(CreateTable.ENCRYPTED)
-        && CreateTableParser.parse(definition).options().contains(CreateTable.ENCRYPTED);
+    return CreateTableParser.parse(definition).options().contains(CreateTable.ENCRYPTED);
   }
 
   public static TableDefinition withoutEncryption(TableDefinition definition) {
@@ -102,7 +101,7 @@ public final class Definitions {
     }
     String statement = table.sql(true);
     // Dropping comments can join tokens, so the very text that will run is checked as well.
-    CreateTableParser.requirePlain(Fragment.of(statement).from(2));
+    CreateTableParser.requirePlain(TokenSpan.of(statement).from(2));
     try (SessionVariables session = new SessionVariables(connection)) {
       acceptDefinition(session, table);
       new Catalog(connection).createDatabaseIfMissing(definition.id().database(), null);

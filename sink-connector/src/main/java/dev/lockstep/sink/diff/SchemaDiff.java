@@ -1,12 +1,12 @@
 package dev.lockstep.sink.diff;
 
 import dev.lockstep.common.schema.Canonical;
-import dev.lockstep.common.schema.Collation;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.schema.Fragment;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Collation;
 import java.util.List;
 import java.util.Optional;
 
@@ -64,7 +64,7 @@ public final class SchemaDiff {
 
   private static String comparePartitioning(
       CreateTable wanted, CreateTable actual, Findings findings) {
-    Fragment want = wanted.partitioning();
+    TokenSpan want = wanted.partitioning();
     if (Canonical.partitioning(want).equals(Canonical.partitioning(actual.partitioning()))) {
       return "";
     }

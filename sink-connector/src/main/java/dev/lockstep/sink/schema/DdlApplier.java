@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
-import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
@@ -26,7 +25,6 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -156,7 +154,7 @@ public final class DdlApplier {
 
   /** A statement may name an index of its tables, copy its model's, or rest a key on a parent's. */
   private Collection<TargetTable> needingIndexes(Message.Ddl message, TableDdl ddl) {
-    return DisplayText.of(message.statement()).toUpperCase(Locale.ROOT).contains("REFERENCES")
+    return !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
         ? replicas.all()
         : replicasOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }

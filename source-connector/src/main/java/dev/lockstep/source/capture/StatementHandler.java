@@ -3,7 +3,6 @@ package dev.lockstep.source.capture;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
-import dev.lockstep.common.ddl.SourceSettings;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Sessions;
@@ -16,6 +15,7 @@ import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.SourceSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -46,7 +46,7 @@ public final class StatementHandler {
 
   /** Returns the message for the sinks, or null if the statement does not concern them. */
   Message.@Nullable Ddl handle(LoggedStatement logged, Position txn, long time) {
-    LoggedStatement resolved = logged.resolved(settings);
+    LoggedStatement resolved = settings.resolve(logged);
     Statement statement = Statements.classify(resolved);
     if (statement instanceof Statement.DataChange change
         && (change.mayTouch(scope::matches, scope.databases())

@@ -93,9 +93,8 @@ public final class SourceServer {
       String name = names.get(id);
       if (name == null) {
         throw new Refusal(
-            "The binlog names collation %d, which the source server does not have. Reset the"
-                    .formatted(id)
-                + " connector's offsets to copy the tables again.");
+            "The binlog names collation %d, which the source server does not have. Install it on the source, or reset the connector's offsets to copy the tables again."
+                .formatted(id));
       }
       return name;
     };

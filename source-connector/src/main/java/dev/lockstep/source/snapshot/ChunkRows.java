@@ -87,7 +87,7 @@ final class ChunkRows {
       return wanted;
     }
     Row last = rows.get(rows.size() - 1);
-    return new KeyRange(wanted.after(), copy ? sql.key(last) : last);
+    return new KeyRange(wanted.after(), copy ? sql.layout().keyOf(last) : last);
   }
 
   int count() {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.common.ddl.LoggedStatement;
-import dev.lockstep.common.ddl.SourceSettings;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
@@ -14,6 +13,8 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.mysql.ddl.DdlReplay;
+import dev.lockstep.source.binlog.event.QueryEvent;
+import dev.lockstep.source.server.SourceSettings;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
@@ -99,9 +100,9 @@ final class ReplayPair {
       if (type == QUERY || type == EXECUTE_LOAD_QUERY) {
         int end = at + header.getInt(at + 9) - CHECKSUM;
         LoggedStatement statement =
-            LoggedStatement.parse(
-                    events, at + HEADER, end, header.getInt(at), type == QUERY ? 13 : 26)
-                .resolved(settings);
+            settings.resolve(
+                new QueryEvent(events, at + HEADER, end, header.getInt(at), type == QUERY ? 13 : 26)
+                    .statement());
         logged.add(JSON.readValue(JSON.writeValueAsBytes(statement), LoggedStatement.class));
       }
     }

@@ -69,7 +69,9 @@ class KeyRangeIT {
               + ", i, i FROM n");
       server.execute("ANALYZE TABLE " + table.layout().table());
       List<Row> keys =
-          Sessions.rows(session, table, KeyRange.ALL, 0).stream().map(table::key).toList();
+          Sessions.rows(session, table, KeyRange.ALL, 0).stream()
+              .map(table.layout()::keyOf)
+              .toList();
       for (int at : List.of(100, 995, 1500, 2500)) {
         long before = visited(session);
         assertThat(Sessions.rows(session, table, new KeyRange(keys.get(at), null), 10)).hasSize(10);

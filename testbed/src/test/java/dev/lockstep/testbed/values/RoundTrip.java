@@ -62,7 +62,9 @@ final class RoundTrip {
       delete(sql -> copy.deleteRange(sql, KeyRange.ALL, List.of()), rows.size());
       insert(InsertMode.INSERT, rows);
     } else {
-      delete(sql -> copy.deleteKeys(sql, rows.stream().map(copy::key).toList()), rows.size());
+      delete(
+          sql -> copy.deleteKeys(sql, rows.stream().map(copy.layout()::keyOf).toList()),
+          rows.size());
       insert(InsertMode.INSERT, rows);
       insert(InsertMode.UPSERT, rows);
       insert(InsertMode.REPLACE, rows);
@@ -104,7 +106,7 @@ final class RoundTrip {
       if (change.before() != null && keyless) {
         delete(sql -> copy.deleteOne(sql, change.before()), 1);
       } else if (change.before() != null) {
-        delete(sql -> copy.deleteKeys(sql, List.of(copy.key(change.before()))), 1);
+        delete(sql -> copy.deleteKeys(sql, List.of(copy.layout().keyOf(change.before()))), 1);
       }
       if (change.after() != null) {
         insert(InsertMode.INSERT, List.of(change.after()));
@@ -113,7 +115,7 @@ final class RoundTrip {
   }
 
   private void walk() throws SQLException {
-    List<Row> keys = rows.stream().map(original::key).toList();
+    List<Row> keys = rows.stream().map(original.layout()::keyOf).toList();
     int step = Math.max(3, rows.size() / 12);
     Row after = null;
     for (int at = 0; at <= rows.size(); at += step) {

@@ -102,9 +102,9 @@ public final class DdlReplay {
         .outermost()
         .anyMatch(
             i ->
-                i > definition.from()
-                    && definition.is(i, "KEY")
-                    && !definition.is(i - 1, "UNIQUE", "FOREIGN", "FULLTEXT", "SPATIAL"));
+                i > 0
+                    && definition.at(i, "KEY")
+                    && !definition.isAny(i - 1, "UNIQUE", "FOREIGN", "FULLTEXT", "SPATIAL"));
   }
 
   private static String keyPolicy(TableId table, String variable) {

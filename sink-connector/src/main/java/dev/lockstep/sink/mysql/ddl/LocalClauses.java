@@ -18,16 +18,16 @@ final class LocalClauses {
 
   static void remove(StatementText text, TokenSpan clauses, TokenEdits edits) {
     LocalClauses local = new LocalClauses(edits);
-    if (!text.all().is(1, "TABLE")) {
+    if (!text.all().at(1, "TABLE")) {
       clauses.outermost().forEach(i -> local.method(clauses, i));
       return;
     }
     boolean inNameList = false;
     for (TokenSpan clause : clauses.items()) {
-      local.method(clause, clause.from());
+      local.method(clause, 0);
       // ORDER BY and the commands on partitions end in a list of names.
-      inNameList |= clause.startsWith("ORDER") || clause.is(clause.from() + 1, "PARTITION");
-      if (!inNameList && !clause.is(clause.from(), COMMANDS)) {
+      inNameList |= clause.at(0, "ORDER") || clause.at(1, "PARTITION");
+      if (!inNameList && !clause.isAny(0, COMMANDS)) {
         local.placement(clause);
       }
       local.partitions(clause, "PARTITION");
@@ -37,19 +37,19 @@ final class LocalClauses {
 
   /** Any server can honour ALGORITHM=COPY, and it can decide how values are converted. */
   private void method(TokenSpan clause, int at) {
-    int value = clause.is(at + 1, "=") ? at + 2 : at + 1;
+    int value = clause.at(at + 1, "=") ? at + 2 : at + 1;
     if (clause.isName(value)
-        && (clause.is(at, "LOCK")
-            || (clause.is(at, "ALGORITHM")
-                && !clause.tokens().get(value).value().equalsIgnoreCase("COPY")))) {
-      edits.replace(value, "DEFAULT");
+        && (clause.at(at, "LOCK")
+            || (clause.at(at, "ALGORITHM")
+                && !clause.get(value).value().equalsIgnoreCase("COPY")))) {
+      edits.replace(clause, value, "DEFAULT");
     }
   }
 
   private void partitions(TokenSpan outer, String keyword) {
-    for (int opening : outer.outermost().filter(i -> outer.reads(i, "(", keyword)).toArray()) {
+    for (int opening : outer.outermost().filter(i -> outer.at(i, "(", keyword)).toArray()) {
       for (TokenSpan partition : outer.inside(opening).items()) {
-        TokenSpan options = partition.startingAt(partition.from() + 2);
+        TokenSpan options = partition.from(2);
         placement(options);
         if (keyword.equals("PARTITION")) {
           partitions(options, "SUBPARTITION");
@@ -60,30 +60,30 @@ final class LocalClauses {
 
   private void placement(TokenSpan options) {
     for (int at : options.outermost().toArray()) {
-      boolean directory = options.is(at, "DATA", "INDEX") && options.is(at + 1, "DIRECTORY");
-      if (edits.isRemoved(at) || !(directory || options.is(at, "TABLESPACE"))) {
+      boolean directory = options.isAny(at, "DATA", "INDEX") && options.at(at + 1, "DIRECTORY");
+      if (edits.isRemoved(options, at) || !(directory || options.at(at, "TABLESPACE"))) {
         continue;
       }
       int value = at + (directory ? 2 : 1);
-      value += options.is(value, "=") ? 1 : 0;
-      if (value < options.to() && options.tokens().get(value).kind() != Token.Kind.SYMBOL) {
-        edits.remove(at, value + 1);
+      value += options.at(value, "=") ? 1 : 0;
+      if (value < options.size() && options.get(value).kind() != Token.Kind.SYMBOL) {
+        edits.remove(options, at, value + 1);
       }
     }
   }
 
   private void strayCommas(TokenSpan clauses) {
-    int[] kept = clauses.outermost().filter(i -> !edits.isRemoved(i)).toArray();
+    int[] kept = clauses.outermost().filter(i -> !edits.isRemoved(clauses, i)).toArray();
     boolean follows = false;
     for (int k = 0; k < kept.length; k++) {
-      int next = k + 1 < kept.length ? kept[k + 1] : clauses.to();
-      if (!clauses.is(kept[k], ",")) {
+      int next = k + 1 < kept.length ? kept[k + 1] : clauses.size();
+      if (!clauses.at(kept[k], ",")) {
         follows = true;
       } else if (!follows
-          || next == clauses.to()
-          || clauses.is(next, ",", "PARTITION")
-          || clauses.reads(next, "REMOVE", "PARTITIONING")) {
-        edits.remove(kept[k], kept[k] + 1);
+          || next == clauses.size()
+          || clauses.isAny(next, ",", "PARTITION")
+          || clauses.at(next, "REMOVE", "PARTITIONING")) {
+        edits.remove(clauses, kept[k], kept[k] + 1);
       }
     }
   }

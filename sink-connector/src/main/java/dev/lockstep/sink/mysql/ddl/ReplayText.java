@@ -40,8 +40,8 @@ public final class ReplayText {
     TokenSpan clauses = parsed.clauses();
     clauses
         .outermost()
-        .filter(i -> clauses.reads(i, "START", "TRANSACTION"))
-        .forEach(i -> edits.remove(i, i + 2));
+        .filter(i -> clauses.at(i, "START", "TRANSACTION"))
+        .forEach(i -> edits.remove(clauses, i, i + 2));
     LocalClauses.remove(text, clauses, edits);
     inheritCollation(databaseCollation);
   }
@@ -80,8 +80,8 @@ public final class ReplayText {
 
   private void renameInDefinitions() {
     TokenSpan all = text.all();
-    for (int i = 0; i < all.to(); i++) {
-      if (all.is(i, "REFERENCES")) {
+    for (int i = 0; i < all.size(); i++) {
+      if (all.at(i, "REFERENCES")) {
         TableName parent = text.table(i + 1, table.database());
         if (parent.isQualified()) {
           qualify(parent);
@@ -89,11 +89,11 @@ public final class ReplayText {
           // The server looks in the child's database, whatever the session's is.
           write(parent, Names.quote(rename.apply(parent.id()).name()));
         }
-      } else if (all.is(i, "CONSTRAINT") && all.isName(i + 1)) {
+      } else if (all.at(i, "CONSTRAINT") && all.isName(i + 1)) {
         respell(i + 1);
-      } else if (all.isName(i) && all.is(i + 1, ".") && all.is(i + 3, ".") && all.isName(i + 4)) {
+      } else if (all.isName(i) && all.at(i + 1, ".") && all.at(i + 3, ".") && all.isName(i + 4)) {
         // A column can only be the table's own, so it needs no qualifier.
-        edits.remove(i, i + 4);
+        edits.remove(all, i, i + 4);
       }
     }
   }
@@ -147,20 +147,20 @@ public final class ReplayText {
       if (collation != null
           && clauses
               .outermost()
-              .noneMatch(i -> clauses.is(i, "CHARSET", "CHARACTER", "CHAR", "COLLATE"))) {
-        edits.append(clauses.from() - 1, " COLLATE=" + Names.quote(collation) + " ");
+              .noneMatch(i -> clauses.isAny(i, "CHARSET", "CHARACTER", "CHAR", "COLLATE"))) {
+        edits.insertBefore(clauses, " COLLATE=" + Names.quote(collation) + " ");
       }
       return;
     }
     for (TokenSpan clause : clauses.items()) {
-      int at = clause.from() + (clause.is(clause.from() + 2, "CHARSET") ? 3 : 4);
-      if (!clause.startsWith("CONVERT", "TO") || !clause.is(at, "DEFAULT")) {
+      int at = clause.at(2, "CHARSET") ? 3 : 4;
+      if (!clause.at(0, "CONVERT", "TO") || !clause.at(at, "DEFAULT")) {
         continue;
       }
-      if (clause.is(at + 1, "COLLATE") && at + 2 < clause.to()) {
-        edits.replace(at, charsetOf(clause.tokens().get(at + 2).value()));
+      if (clause.at(at + 1, "COLLATE") && at + 2 < clause.size()) {
+        edits.replace(clause, at, charsetOf(clause.get(at + 2).value()));
       } else if (collation != null) {
-        edits.replace(at, charsetOf(collation) + " COLLATE " + Names.quote(collation));
+        edits.replace(clause, at, charsetOf(collation) + " COLLATE " + Names.quote(collation));
       }
     }
   }

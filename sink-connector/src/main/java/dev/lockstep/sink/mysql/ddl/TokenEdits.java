@@ -29,31 +29,32 @@ final class TokenEdits {
     this.all = text.all();
   }
 
-  void remove(int from, int to) {
-    removed.set(from, to);
+  void remove(TokenSpan span, int from, int to) {
+    removed.set(span.offset() + from, span.offset() + to);
   }
 
-  boolean isRemoved(int index) {
-    return removed.get(index);
+  boolean isRemoved(TokenSpan span, int index) {
+    return removed.get(span.offset() + index);
   }
 
+  /** The indexes count in the whole statement. */
   void replace(int from, int to, byte[] replacement) {
     replaced.put(from, replacement);
-    remove(from + 1, to);
+    remove(all, from + 1, to);
   }
 
-  void replace(int index, String ascii) {
-    replace(index, index + 1, ascii.getBytes(US_ASCII));
+  void replace(TokenSpan span, int index, String ascii) {
+    replace(span.offset() + index, span.offset() + index + 1, ascii.getBytes(US_ASCII));
   }
 
-  void append(int index, String ascii) {
-    appended.put(index, ascii.getBytes(US_ASCII));
+  void insertBefore(TokenSpan span, String ascii) {
+    appended.put(span.offset() - 1, ascii.getBytes(US_ASCII));
   }
 
   byte[] bytes() {
     List<Token> tokens = all.tokens();
     ByteArrayOutputStream out = new ByteArrayOutputStream(original.length + 64);
-    for (int i = 0; i < all.to(); i++) {
+    for (int i = 0; i < all.size(); i++) {
       Token token = tokens.get(i);
       if (i > 0) {
         writeGap(out, tokens.get(i - 1).end(), token.start());

@@ -157,7 +157,7 @@ final class ComputedRows {
                         i -> !requireNonNull(replica.definition()).columns().get(i).generated()))
             .flatMap(columns -> columns)
             .toList();
-    List<Row> keys = rows.stream().map(sql::key).toList();
+    List<Row> keys = rows.stream().map(sql.layout()::keyOf).toList();
     Set<Row> held = new HashSet<>(sql.select(connection, compared, out -> sql.keyIn(out, keys)));
     return rows.stream().allMatch(row -> held.contains(row.project(compared)));
   }

@@ -124,7 +124,7 @@ public final class RowWriter {
         rejections.reject(change, "MySQL would round or cut a value");
         TableSql table = change.replica().sql();
         if (!table.layout().key().isEmpty()) {
-          delete(change.replica(), List.of(table.key(requireNonNull(change.after()))));
+          delete(change.replica(), List.of(table.layout().keyOf(requireNonNull(change.after()))));
         }
       }
     }

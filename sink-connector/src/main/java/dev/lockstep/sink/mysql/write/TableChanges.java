@@ -44,10 +44,10 @@ sealed interface TableChanges {
     public void add(RowChange change) {
       highestId.add(change);
       if (change.before() != null) {
-        last.put(replica.sql().key(change.before()), null);
+        last.put(replica.sql().layout().keyOf(change.before()), null);
       }
       if (change.after() != null) {
-        last.put(replica.sql().key(change.after()), change);
+        last.put(replica.sql().layout().keyOf(change.after()), change);
       }
     }
 

@@ -24,8 +24,6 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import java.io.IOException;
-import java.net.Socket;
-import java.net.SocketException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +33,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import javax.net.ssl.SSLHandshakeException;
-import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,12 +66,13 @@ public final class DumpClient extends BinaryLogClient {
   private final Endpoint endpoint;
   private final String serverUuid;
   private final Position from;
-  private Socket socket;
+  private final DumpSocket socket;
   private @Nullable LoginChannel login;
   private @Nullable EventInput input;
 
-  /** The socket, from {@link Endpoint#openSocket}, is the caller's to close. */
-  DumpClient(Endpoint endpoint, Socket socket, String serverUuid, Position from, boolean follow) {
+  /** The socket is the caller's to close. */
+  DumpClient(
+      Endpoint endpoint, DumpSocket socket, String serverUuid, Position from, boolean follow) {
     super(endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password().value());
     this.endpoint = endpoint;
     this.socket = socket;
@@ -87,9 +85,8 @@ public final class DumpClient extends BinaryLogClient {
     // Without a name the library asks the server for its present position.
     setBinlogFilename("");
     setSocketFactory(() -> socket);
-    // The endpoint verifies the server, as strictly as its mode asks.
+    // DumpSocket verifies the server, as strictly as its mode asks.
     setSSLMode(endpoint.allowsTls() ? SSLMode.PREFERRED : SSLMode.DISABLED);
-    setSslSocketFactory(this::secure);
   }
 
   /** The request has four bytes for an offset, so one past 4 GiB is reached from the file's top. */
@@ -100,18 +97,6 @@ public final class DumpClient extends BinaryLogClient {
   /** There from the dump request on. */
   EventInput input() {
     return Objects.requireNonNull(input);
-  }
-
-  private SSLSocket secure(Socket plain) throws SocketException {
-    try {
-      SSLSocket secured = endpoint.secure(plain);
-      socket = secured;
-      return secured;
-    } catch (IOException e) {
-      SocketException failure = new SocketException(e.getMessage());
-      failure.initCause(e);
-      throw failure;
-    }
   }
 
   /** The first packet checked is the greeting: the library's only call here before it logs in. */
@@ -134,7 +119,7 @@ public final class DumpClient extends BinaryLogClient {
   protected void setupConnection() throws IOException {
     channel = Objects.requireNonNull(login).finish();
     execute(Endpoint.SESSION);
-    socket.setSoTimeout((int) SILENCE.toMillis());
+    socket.setReadTimeout(SILENCE);
     String actual = value("SELECT @@server_uuid");
     if (!serverUuid.equalsIgnoreCase(actual)) {
       throw new Refusal(
@@ -176,10 +161,6 @@ public final class DumpClient extends BinaryLogClient {
           public ByteArrayInputStream getInputStream() {
             return events;
           }
-
-          /** Closing TLS can wait on a silent server; the caller closes the socket beneath. */
-          @Override
-          public void close() {}
         };
   }
 

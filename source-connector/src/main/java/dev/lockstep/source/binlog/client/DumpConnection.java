@@ -8,10 +8,8 @@ import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.binlog.event.Event;
 import dev.lockstep.source.binlog.event.Unreplicable;
-import dev.lockstep.source.server.Unresumable;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.Socket;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.util.function.Predicate;
@@ -31,11 +29,11 @@ public final class DumpConnection implements AutoCloseable {
   }
 
   private final Endpoint endpoint;
-  private final Socket socket;
+  private final DumpSocket socket;
   private final DumpClient client;
   private volatile boolean closed;
 
-  private DumpConnection(Endpoint endpoint, Socket socket, DumpClient client) {
+  private DumpConnection(Endpoint endpoint, DumpSocket socket, DumpClient client) {
     this.endpoint = endpoint;
     this.socket = socket;
     this.client = client;
@@ -44,9 +42,9 @@ public final class DumpConnection implements AutoCloseable {
   /** Unless it is to {@code follow}, the server ends the dump at the binlog's end. */
   public static DumpConnection open(
       Endpoint endpoint, String serverUuid, Position from, boolean follow) throws IOException {
-    Socket socket;
+    DumpSocket socket;
     try {
-      socket = endpoint.openSocket();
+      socket = DumpSocket.open(endpoint);
     } catch (IOException e) {
       throw lost(endpoint, asSql(e));
     }
@@ -124,7 +122,7 @@ public final class DumpConnection implements AutoCloseable {
     }
     return "The binlog was purged (raise binlog_expire_logs_seconds), reset or damaged, or the"
         + " position is not one of this server's. "
-        + Unresumable.FORCE_OFFER;
+        + Unreplicable.FORCE_OFFER;
   }
 
   private static IOException lost(Endpoint endpoint, SQLException cause) {

@@ -1,6 +1,7 @@
 package dev.lockstep.source.binlog.client;
 
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import dev.lockstep.common.value.ByteReader;
 import dev.lockstep.source.binlog.event.Event;
 import dev.lockstep.source.binlog.event.ReadBuffer;
 import java.io.EOFException;
@@ -45,9 +46,9 @@ final class EventInput extends ByteArrayInputStream {
       return new Event(whole, 0, whole.length);
     }
     ReadBuffer buffer = source.require(Event.HEADER);
-    long size = Event.littleEndian(buffer.bytes(), buffer.at() + Event.SIZE_AT, 4);
+    long size = Event.sizeAt(buffer.bytes(), buffer.at());
     if (size >= LARGEST_PACKET) {
-      throw Event.damaged("its size is wrong");
+      throw ByteReader.damaged("its size is wrong");
     }
     source.require((int) size).consume((int) size);
     return new Event(buffer.bytes(), buffer.at() - (int) size, buffer.at());

@@ -17,7 +17,6 @@ import com.github.shyiko.mysql.binlog.network.protocol.command.Command;
 import com.github.shyiko.mysql.binlog.network.protocol.command.SSLRequestCommand;
 import dev.lockstep.common.mysql.Endpoint;
 import java.io.IOException;
-import java.net.Socket;
 import javax.net.ssl.HostnameVerifier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +33,7 @@ final class LoginChannel extends PacketChannel {
   private static final byte MORE_DATA = 1;
   private static final byte SEND_RSA_KEY = 1;
 
+  private final DumpSocket socket;
   private final PacketChannel wire;
   private final String user;
   private final AuthScrambles password;
@@ -42,9 +42,10 @@ final class LoginChannel extends PacketChannel {
   private byte[] received = {};
   private boolean introduced;
 
-  LoginChannel(Socket socket, PacketChannel wire, GreetingPacket greeting, Endpoint endpoint)
+  LoginChannel(DumpSocket socket, PacketChannel wire, GreetingPacket greeting, Endpoint endpoint)
       throws IOException {
     super(socket);
+    this.socket = socket;
     this.wire = wire;
     user = endpoint.user();
     password = new AuthScrambles(endpoint.password().value());
@@ -128,12 +129,12 @@ final class LoginChannel extends PacketChannel {
   @Override
   public void upgradeToSSL(SSLSocketFactory factory, @Nullable HostnameVerifier verifier)
       throws IOException {
-    wire.upgradeToSSL(factory, verifier);
+    socket.secure();
   }
 
   @Override
   public boolean isSSL() {
-    return wire.isSSL();
+    return socket.isSecured();
   }
 
   /** The channel for what follows the login. */

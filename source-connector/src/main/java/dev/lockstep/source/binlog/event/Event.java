@@ -1,17 +1,13 @@
 package dev.lockstep.source.binlog.event;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.lockstep.common.value.ByteReader;
 
-import dev.lockstep.common.Refusal;
-
-/**
- * One event in place in a buffer, with a cursor that cannot leave its body. It is valid only until
- * the next event is read.
- */
+/** One binlog event, in place in a buffer. It is valid only until the next event is read. */
 public final class Event {
   public static final int HEADER = 19;
   static final int CHECKSUM = 4;
-  public static final int SIZE_AT = 9;
+  private static final int SIZE_AT = 9;
+  private static final int END_OFFSET_AT = 13;
   static final int FLAGS_AT = 17;
 
   /** The server's limit on a packet, and room for the headers. */
@@ -55,36 +51,18 @@ public final class Event {
   private final byte[] bytes;
   private final int start;
   private int end;
-  private int at;
 
   public Event(byte[] bytes, int start, int end) {
-    if (end - start < HEADER || littleEndian(bytes, start + SIZE_AT, 4) != end - start) {
-      throw damaged("its size is wrong");
+    if (end - start < HEADER || sizeAt(bytes, start) != end - start) {
+      throw ByteReader.damaged("its size is wrong");
     }
     this.bytes = bytes;
     this.start = start;
     this.end = end;
-    this.at = start + HEADER;
-  }
-
-  public static Refusal damaged(String how) {
-    return new Refusal(
-        "A binlog event is damaged: "
-            + how
-            + ". Check the file with mysqlbinlog --verify-binlog-checksum. If it is sound, restart"
-            + " the task; if not, reset the connector's offsets to copy the tables again.");
-  }
-
-  public static long littleEndian(byte[] bytes, int from, int length) {
-    long value = 0;
-    for (int i = length - 1; i >= 0; i--) {
-      value = (value << 8) | (bytes[from + i] & 0xFF);
-    }
-    return value;
   }
 
   public long seconds() {
-    return littleEndian(bytes, start, 4);
+    return field(bytes, start);
   }
 
   public int type() {
@@ -92,12 +70,12 @@ public final class Event {
   }
 
   long size() {
-    return littleEndian(bytes, start + SIZE_AT, 4);
+    return sizeAt(bytes, start);
   }
 
   /** The low 32 bits of the offset at which it ends in its file. */
   long endOffset() {
-    return littleEndian(bytes, start + 13, 4);
+    return field(bytes, start + END_OFFSET_AT);
   }
 
   public boolean isArtificial() {
@@ -116,83 +94,29 @@ public final class Event {
     return start;
   }
 
-  int body() {
-    return start + HEADER;
-  }
-
   int end() {
     return end;
   }
 
-  int at() {
-    return at;
-  }
-
-  int remaining() {
-    return end - at;
-  }
-
   /** Cuts a number off the body's end. */
   long takeLast(int length) {
-    require(length);
+    ByteReader body = body();
+    body.take(body.remaining() - length);
     end -= length;
-    return littleEndian(bytes, end, length);
+    return body.unsigned(length);
   }
 
-  /** Returns where the skipped bytes start. */
-  int skip(long length) {
-    require(length);
-    int from = at;
-    at += (int) length;
-    return from;
+  /** A new reader of what follows the common header. */
+  ByteReader body() {
+    return new ByteReader(bytes, start + HEADER, end);
   }
 
-  long fixed(int length) {
-    return littleEndian(bytes, skip(length), length);
+  /** The size of the event whose header starts here. */
+  public static long sizeAt(byte[] bytes, int start) {
+    return field(bytes, start + SIZE_AT);
   }
 
-  /** The client protocol's length-encoded integer. */
-  long packed() {
-    int first = (int) fixed(1);
-    return switch (first) {
-      case 252 -> fixed(2);
-      case 253 -> fixed(3);
-      case 254 -> fixed(8);
-      default -> first;
-    };
-  }
-
-  /** The integer of newer events: the first byte's trailing ones count the bytes that follow. */
-  long varying() {
-    long first = fixed(1);
-    int more = Long.numberOfTrailingZeros(~first);
-    return more == 8 ? fixed(8) : ((fixed(more) << 8) | first) >>> (more + 1);
-  }
-
-  String text(long length) {
-    return new String(bytes, skip(length), (int) length, UTF_8);
-  }
-
-  /** Whether the rest of the body is this ASCII text. */
-  boolean restIs(String text) {
-    return remaining() == text.length() && restStartsWith(text);
-  }
-
-  boolean restStartsWith(String text) {
-    if (remaining() < text.length()) {
-      return false;
-    }
-    for (int i = 0; i < text.length(); i++) {
-      if (bytes[at + i] != text.charAt(i)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private void require(long length) {
-    if (length < 0 || length > end - at) {
-      throw damaged("it ends too soon");
-    }
+  private static long field(byte[] bytes, int at) {
+    return new ByteReader(bytes, at, at + 4).unsigned(4);
   }
 }

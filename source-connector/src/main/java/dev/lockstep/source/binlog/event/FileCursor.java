@@ -1,6 +1,7 @@
 package dev.lockstep.source.binlog.event;
 
 import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.value.ByteReader;
 import java.util.zip.CRC32;
 
 /** Where the stream stands in the server's files, and how the present file frames its events. */
@@ -39,7 +40,7 @@ public final class FileCursor {
 
   int postHeaderLength(int type) {
     if (type > postHeaderLengths.length) {
-      throw Event.damaged("its file does not describe events of type " + type);
+      throw ByteReader.damaged("its file does not describe events of type " + type);
     }
     return postHeaderLengths[type - 1] & 0xFF;
   }
@@ -58,14 +59,15 @@ public final class FileCursor {
       checksummed = event.takeLast(1) != 0;
     }
     if (checksummed && crc.getValue() != stored) {
-      throw Event.damaged("its CRC32 checksum does not match");
+      throw ByteReader.damaged("its CRC32 checksum does not match");
     }
   }
 
   /** Follows the rotation that the server makes up before it sends each file. */
   public void open(Event rotate) {
-    long start = rotate.fixed(8);
-    FilePosition next = new FilePosition(rotate.text(rotate.remaining()), start);
+    ByteReader body = rotate.body();
+    long start = body.unsigned(8);
+    FilePosition next = new FilePosition(body.utf8(body.remaining()), start);
     if (!file.isEmpty() && next.fileNumber() <= position().fileNumber()) {
       throw Unreplicable.reset();
     }
@@ -76,11 +78,11 @@ public final class FileCursor {
 
   public void describe(Event format) {
     if (file.isEmpty()) {
-      throw Event.damaged("it belongs to no file");
+      throw ByteReader.damaged("it belongs to no file");
     }
-    format.skip(FORMAT_PREAMBLE);
-    postHeaderLengths = new byte[format.remaining()];
-    System.arraycopy(format.bytes(), format.at(), postHeaderLengths, 0, postHeaderLengths.length);
+    ByteReader body = format.body();
+    body.take(FORMAT_PREAMBLE);
+    postHeaderLengths = body.bytes(body.remaining());
     created = format.seconds();
     described = true;
     // Its offset is zeroed when the stream starts in the middle of the file.
@@ -92,14 +94,15 @@ public final class FileCursor {
   /** Moves past an event of the file, which must follow the last one without a gap. */
   void pass(Event event) {
     if (!described || ((offset + event.size()) & LOW_BITS) != event.endOffset()) {
-      throw Event.damaged("it does not start where the one before it ended");
+      throw ByteReader.damaged("it does not start where the one before it ended");
     }
     offset += event.size();
   }
 
   /** Moves to where a heartbeat says the server stands: past the GTIDs that it has left out. */
   void follow(Event heartbeat) {
-    if (heartbeat.text(heartbeat.remaining()).equals(file)) {
+    ByteReader body = heartbeat.body();
+    if (body.utf8(body.remaining()).equals(file)) {
       offset += (heartbeat.endOffset() - offset) & LOW_BITS;
     }
   }

@@ -1,6 +1,7 @@
 package dev.lockstep.source.binlog.event;
 
 import dev.lockstep.common.position.GtidSet.Origin;
+import dev.lockstep.common.value.ByteReader;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
@@ -19,44 +20,46 @@ public final class GtidEvents {
   private @Nullable Origin lastOrigin;
 
   public Gtid decode(Event event) {
-    return event.type() == Event.TAGGED_GTID ? tagged(event) : plain(event);
+    return event.type() == Event.TAGGED_GTID
+        ? tagged(event.body())
+        : plain(event.body(), event.seconds());
   }
 
-  private Gtid plain(Event event) {
-    event.skip(1); // flags
-    Origin origin = origin(event.bytes(), event.skip(UUID_BYTES), "");
-    long number = event.fixed(8);
+  private Gtid plain(ByteReader in, long seconds) {
+    in.take(1); // flags
+    Origin origin = origin(in.array(), in.take(UUID_BYTES), "");
+    long number = in.unsigned(8);
     // Files that a server before 8.0 wrote have no commit time.
-    if (event.remaining() < LOGICAL_CLOCK + TIMESTAMP_BYTES) {
-      return new Gtid(origin, number, event.seconds() * 1000);
+    if (in.remaining() < LOGICAL_CLOCK + TIMESTAMP_BYTES) {
+      return new Gtid(origin, number, seconds * 1000);
     }
-    event.skip(LOGICAL_CLOCK);
-    return new Gtid(origin, number, (event.fixed(TIMESTAMP_BYTES) & TIMESTAMP_BITS) / 1000);
+    in.take(LOGICAL_CLOCK);
+    return new Gtid(origin, number, (in.unsigned(TIMESTAMP_BYTES) & TIMESTAMP_BITS) / 1000);
   }
 
-  private Gtid tagged(Event event) {
-    event.varying(); // format version
-    event.varying(); // size
-    event.varying(); // the last field that a reader must know
-    field(event, 0).varying(); // flags
-    field(event, 1);
+  private Gtid tagged(ByteReader in) {
+    in.varying(); // format version
+    in.varying(); // size
+    in.varying(); // the last field that a reader must know
+    field(in, 0).varying(); // flags
+    field(in, 1);
     byte[] uuid = new byte[UUID_BYTES];
     for (int i = 0; i < uuid.length; i++) {
-      uuid[i] = (byte) event.varying();
+      uuid[i] = (byte) in.varying();
     }
-    long signed = field(event, 2).varying();
-    String tag = event.text(field(event, 3).varying());
-    field(event, 4).varying(); // last committed
-    field(event, 5).varying(); // sequence number
-    long micros = field(event, 6).varying();
+    long signed = field(in, 2).varying();
+    String tag = in.utf8(field(in, 3).varying());
+    field(in, 4).varying(); // last committed
+    field(in, 5).varying(); // sequence number
+    long micros = field(in, 6).varying();
     return new Gtid(origin(uuid, 0, tag), (signed >>> 1) ^ -(signed & 1), micros / 1000);
   }
 
-  private static Event field(Event event, int id) {
-    if (event.varying() != id) {
-      throw Event.damaged("its GTID lacks field " + id);
+  private static ByteReader field(ByteReader in, int id) {
+    if (in.varying() != id) {
+      throw ByteReader.damaged("its GTID lacks field " + id);
     }
-    return event;
+    return in;
   }
 
   private Origin origin(byte[] bytes, int from, String tag) {

@@ -2,6 +2,7 @@ package dev.lockstep.source.binlog.event;
 
 import com.github.luben.zstd.RecyclingBufferPool;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import dev.lockstep.common.value.ByteReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,9 +22,9 @@ final class Payloads {
 
   /** The inner events have no checksums and no offsets. */
   void unpack(Event payload, Handler handler) throws InterruptedException {
-    try (InputStream in = open(payload)) {
+    try (InputStream in = open(payload.body())) {
       while (buffer.fill(in, Event.HEADER)) {
-        long size = Event.littleEndian(buffer.bytes(), buffer.at() + Event.SIZE_AT, 4);
+        long size = Event.sizeAt(buffer.bytes(), buffer.at());
         if (size > Event.LARGEST || !buffer.fill(in, (int) size)) {
           break;
         }
@@ -32,24 +33,25 @@ final class Payloads {
         handler.accept(inner);
       }
     } catch (IOException e) {
-      throw Event.damaged("it cannot be decompressed (" + e.getMessage() + ")");
+      throw ByteReader.damaged("it cannot be decompressed (" + e.getMessage() + ")");
     }
     if (buffer.available() > 0) {
-      throw Event.damaged("its compressed events are cut short");
+      throw ByteReader.damaged("its compressed events are cut short");
     }
   }
 
-  private static InputStream open(Event payload) throws IOException {
+  private static InputStream open(ByteReader payload) throws IOException {
     long compression = NONE;
     for (long field = payload.packed(); field != END_OF_HEADER; field = payload.packed()) {
       long length = payload.packed();
       if (field == COMPRESSION) {
         compression = payload.packed();
       } else {
-        payload.skip(length);
+        payload.take(length);
       }
     }
-    InputStream in = new ByteArrayInputStream(payload.bytes(), payload.at(), payload.remaining());
+    InputStream in =
+        new ByteArrayInputStream(payload.array(), payload.position(), payload.remaining());
     if (compression == ZSTD) {
       return new ZstdInputStreamNoFinalizer(in, RecyclingBufferPool.INSTANCE);
     }

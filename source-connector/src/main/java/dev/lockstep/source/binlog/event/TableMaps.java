@@ -2,6 +2,7 @@ package dev.lockstep.source.binlog.event;
 
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ByteReader;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -45,11 +46,11 @@ public final class TableMaps {
 
   void note(Event event) {
     byte[] bytes = event.bytes();
+    int body = event.start() + Event.HEADER;
     long number = tableNumber(event);
     Table table = byNumber.get(number);
-    if (table == null
-        || !Arrays.equals(table.map, 0, table.map.length, bytes, event.body(), event.end())) {
-      byte[] map = Arrays.copyOfRange(bytes, event.body(), event.end());
+    if (table == null || !Arrays.equals(table.map, 0, table.map.length, bytes, body, event.end())) {
+      byte[] map = Arrays.copyOfRange(bytes, body, event.end());
       TableId id = TableMap.tableId(map, 0);
       Layout layout =
           captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null;
@@ -65,12 +66,12 @@ public final class TableMaps {
   Table of(Event rows) {
     Table table = byNumber.get(tableNumber(rows));
     if (table == null || table.group != group) {
-      throw Event.damaged("its rows have no table map");
+      throw ByteReader.damaged("its rows have no table map");
     }
     return table;
   }
 
   private static long tableNumber(Event event) {
-    return TableMap.tableNumber(event.bytes(), event.skip(6));
+    return TableMap.tableNumber(event.bytes(), event.body().take(6));
   }
 }

@@ -6,6 +6,7 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.ByteReader;
 import dev.lockstep.source.binlog.client.DumpClient;
 import dev.lockstep.source.binlog.event.Payloads.Handler;
 import java.util.HashMap;
@@ -89,7 +90,7 @@ public final class TransactionAssembler {
       where += ", before transaction " + groupId;
     }
     RuntimeException reason =
-        failure instanceof Refusal ? failure : Event.damaged("it cannot be decoded");
+        failure instanceof Refusal ? failure : ByteReader.damaged("it cannot be decoded");
     return new Refusal(
         reason.getMessage() + " The source stopped at position " + where + ".", failure);
   }
@@ -198,7 +199,7 @@ public final class TransactionAssembler {
 
   private void load(Event event) throws InterruptedException {
     require(State.IN_TRANSACTION);
-    statement(event);
+    statement(queryOf(event));
   }
 
   private void tableMap(Event event) {
@@ -231,47 +232,44 @@ public final class TransactionAssembler {
 
   /** The server writes transaction control in its own words, whatever the client sent. */
   private void query(Event event) throws InterruptedException {
-    skipToText(event);
-    if (event.restStartsWith("XA ")) {
+    QueryEvent query = queryOf(event);
+    if (query.textStartsWith("XA ")) {
       throw Unreplicable.xa();
     }
     if (state == State.OPENED) {
       tell(() -> listener.begin(groupId, commitMillis));
-      if (event.restIs("BEGIN")) {
+      if (query.textIs("BEGIN")) {
         state = State.IN_TRANSACTION;
       } else {
-        statement(event);
+        statement(query);
         commit();
       }
       return;
     }
     require(State.IN_TRANSACTION);
-    boolean rollback = event.restIs("ROLLBACK");
-    boolean partialRollback = event.restStartsWith("ROLLBACK TO ");
+    boolean rollback = query.textIs("ROLLBACK");
+    boolean partialRollback = query.textStartsWith("ROLLBACK TO ");
     if (hasCapturedRows && (rollback || partialRollback)) {
       throw Unreplicable.rollback();
     }
-    if (rollback || event.restIs("COMMIT")) {
+    if (rollback || query.textIs("COMMIT")) {
       commit();
-    } else if (!partialRollback && !event.restStartsWith("SAVEPOINT ")) {
-      statement(event);
+    } else if (!partialRollback && !query.textStartsWith("SAVEPOINT ")) {
+      statement(query);
     }
   }
 
-  private void skipToText(Event query) {
-    query.skip(8); // thread id and run time
-    long databaseLength = query.fixed(1);
-    query.skip(2); // error code
-    long statusLength = query.fixed(2);
-    query.skip(cursor.postHeaderLength(Event.QUERY) - (query.at() - query.body()));
-    query.skip(statusLength + databaseLength + 1);
+  private QueryEvent queryOf(Event event) {
+    return new QueryEvent(
+        event.bytes(),
+        event.start() + Event.HEADER,
+        event.end(),
+        event.seconds(),
+        cursor.postHeaderLength(event.type()));
   }
 
-  private void statement(Event event) throws InterruptedException {
-    int postHeader = cursor.postHeaderLength(event.type());
-    LoggedStatement statement =
-        LoggedStatement.parse(
-            event.bytes(), event.body(), event.end(), event.seconds(), postHeader);
+  private void statement(QueryEvent query) throws InterruptedException {
+    LoggedStatement statement = query.statement();
     tell(() -> listener.statement(statement));
   }
 
@@ -291,7 +289,7 @@ public final class TransactionAssembler {
         layout,
         event.type(),
         event.bytes(),
-        event.body(),
+        event.start() + Event.HEADER,
         event.end(),
         (before, after, cascades) -> {
           try {

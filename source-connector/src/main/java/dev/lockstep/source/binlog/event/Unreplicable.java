@@ -8,6 +8,12 @@ public final class Unreplicable {
   public static final String START_OVER =
       "To go on, reset the connector's offsets: the tables are then copied again in place.";
 
+  /** Ends every message that offers {@code force} on the source. */
+  public static final String FORCE_OFFER =
+      "As a last resort, reset the connector's offsets or set force=true. That drops the stored"
+          + " position and begins a new stream: every target's rows are replaced by this server's,"
+          + " so rows that only a target has are deleted.";
+
   private Unreplicable() {}
 
   static Refusal xa() {
