@@ -16,16 +16,6 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-source-connector</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-sink-connector</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-avro-converter</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -215,7 +215,7 @@ final class AvroConfig extends AbstractConfig {
     String value = setting == null ? "" : setting.strip();
     if (value.chars().anyMatch(c -> c < ' ' || c > '~')) {
       throw new ConfigException(
-          key + " holds a line break or another control character. Remove it.");
+          key + " holds a line break or another character that no HTTP header takes. Remove it.");
     }
     return value;
   }

@@ -7,6 +7,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.mysql.store.CheckpointStore;
+import dev.lockstep.sink.mysql.store.StateTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -65,7 +66,7 @@ public final class LockstepSinkConnector extends SinkConnector {
     TopicPartition partition = new TopicPartition(config.topic(), 0);
     if (offsets.containsKey(partition)) {
       try (Connection connection = Endpoint.of(config).connect()) {
-        CheckpointStore store = new CheckpointStore(connection, config.stateTables());
+        CheckpointStore store = new CheckpointStore(connection, StateTables.of(config.identity()));
         store.createIfMissing();
         store.skipTo(offsets.get(partition));
       } catch (SQLException e) {

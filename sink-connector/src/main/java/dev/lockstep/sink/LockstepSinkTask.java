@@ -4,17 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
-import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.task.Gauges;
-import dev.lockstep.common.task.TaskThreads;
-import dev.lockstep.sink.apply.ApplyContext;
-import dev.lockstep.sink.apply.DroppedRecords;
-import dev.lockstep.sink.apply.RequestPlanner;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.inbox.Deliveries;
+import dev.lockstep.sink.inbox.DroppedRecords;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.inbox.RecordFeeder;
-import dev.lockstep.sink.kafka.TopicWatch;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import java.util.Collection;
 import java.util.List;
@@ -41,9 +36,7 @@ public final class LockstepSinkTask extends SinkTask {
       Deliveries deliveries,
       RecordFeeder feeder,
       Inbox inbox,
-      KafkaAccess kafka,
-      SinkSupervisor supervisor,
-      TaskThreads threads) {}
+      SinkSupervisor supervisor) {}
 
   private @Nullable SinkConfig config;
   private @Nullable Gauges gauges;
@@ -82,33 +75,17 @@ public final class LockstepSinkTask extends SinkTask {
       return;
     }
     paused = true;
-    Map<String, Object> clientConfig = KafkaAccess.clientConfig(settings);
-    KafkaAccess kafka = new KafkaAccess(clientConfig);
     Inbox inbox = new Inbox();
-    RequestPlanner requester = new RequestPlanner(settings.name(), clientConfig, settings.topic());
     SinkSupervisor supervisor =
-        new SinkSupervisor(
-            new ApplyContext(
-                settings,
-                inbox,
-                new TopicWatch(kafka, settings.topic()),
-                requester,
-                deadLetters,
-                requireNonNull(metrics)));
-    TaskThreads threads = new TaskThreads("lockstep-" + settings.name());
+        new SinkSupervisor(settings, inbox, deadLetters, requireNonNull(metrics));
     assignment =
         new Assignment(
             partition,
             new Deliveries(),
             new RecordFeeder(inbox, deadLetters != null),
             inbox,
-            kafka,
-            supervisor,
-            threads);
-    threads.start("apply", supervisor::run);
-    threads.start("target", supervisor::watchTarget);
-    threads.start("topic", supervisor::watchTopic);
-    threads.start("requests", requester::run);
+            supervisor);
+    supervisor.start();
   }
 
   @Override
@@ -118,7 +95,7 @@ public final class LockstepSinkTask extends SinkTask {
       context.timeout(POLL_MILLIS);
       return;
     }
-    Throwable failure = assigned.threads().failure();
+    Throwable failure = assigned.supervisor().failure();
     if (failure != null) {
       throw failure instanceof ConnectException known ? known : new ConnectException(failure);
     }
@@ -185,10 +162,7 @@ public final class LockstepSinkTask extends SinkTask {
     Assignment assigned = assignment;
     assignment = null;
     if (assigned != null) {
-      assigned.threads().interrupt();
       assigned.supervisor().close();
-      assigned.threads().close();
-      assigned.kafka().close();
     }
   }
 }

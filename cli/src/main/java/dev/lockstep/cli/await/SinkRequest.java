@@ -8,6 +8,7 @@ import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.time.Duration;
@@ -76,7 +77,7 @@ final class SinkRequest implements AutoCloseable {
 
   private long topicEnd() throws IOException, InterruptedException {
     try (KafkaAccess kafka = new KafkaAccess(sink().kafka())) {
-      KafkaAccess.Extent extent = kafka.extent(sink().topic());
+      TopicExtent extent = kafka.extent(sink().topic());
       return extent == null ? 0 : extent.end();
     } catch (IOException e) {
       throw located(e);

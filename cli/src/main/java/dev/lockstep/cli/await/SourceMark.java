@@ -2,10 +2,10 @@ package dev.lockstep.cli.await;
 
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.source.server.SourceServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -14,8 +14,10 @@ record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {
 
   static SourceMark of(Connector source) {
     try (Connection connection = source.endpoint().connect()) {
-      SourceServer server = new SourceServer(connection);
-      return new SourceMark(server.uuid(), server.executed(), server.end());
+      return new SourceMark(
+          BinlogStatus.serverUuid(connection),
+          BinlogStatus.executed(connection),
+          BinlogStatus.end(connection));
     } catch (SQLException e) {
       throw source.unreadable(e);
     }

@@ -4,6 +4,7 @@ import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
 
@@ -25,7 +26,7 @@ public final class NoTables {
 
   private static String cause(Connector sink) throws InterruptedException {
     try (KafkaAccess kafka = new KafkaAccess(sink.kafka())) {
-      KafkaAccess.Extent extent = kafka.extent(sink.topic());
+      TopicExtent extent = kafka.extent(sink.topic());
       if (extent != null && extent.end() > 0) {
         return "Run lockstep wait first; if that lasts, read the logs of the source and the sink.";
       }

@@ -8,7 +8,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.SessionWaits;
-import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
@@ -65,7 +65,7 @@ public final class StateReader implements AutoCloseable {
   /** What the sink waits for on its target, if anything. */
   public Optional<Wait> waiting() {
     try {
-      return Optional.ofNullable(new SessionWaits(session(), stateTables()).longest());
+      return Optional.ofNullable(new SessionWaits(session(), identity()).longest());
     } catch (SQLException e) {
       close();
       throw sink.unreadable(e);
@@ -77,9 +77,9 @@ public final class StateReader implements AutoCloseable {
     return waiting().map(wait -> "; " + Text.waiting(wait, Instant.now())).orElse("");
   }
 
-  private StateTables stateTables() {
-    return new StateTables(
-        sink.setting(StateTables.DATABASE_KEY, StateTables.DEFAULT_DATABASE), sink.name());
+  private SinkIdentity identity() {
+    return new SinkIdentity(
+        sink.setting(SinkIdentity.DATABASE_KEY, SinkIdentity.DEFAULT_DATABASE), sink.name());
   }
 
   private Connection session() throws SQLException {
@@ -115,7 +115,7 @@ public final class StateReader implements AutoCloseable {
   }
 
   private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
-    String database = Names.quote(stateTables().database());
+    String database = Names.quote(identity().stateDatabase());
     String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
     List<TableState> tables =
         Queries.list(

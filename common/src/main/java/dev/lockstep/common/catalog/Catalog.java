@@ -11,7 +11,6 @@ import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
@@ -146,18 +145,6 @@ public final class Catalog {
         connection,
         "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
         database);
-  }
-
-  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
-  public void createDatabaseIfMissing(String database, @Nullable String collation)
-      throws SQLException {
-    if (databaseCollation(database) == null) {
-      Queries.execute(
-          connection,
-          "CREATE DATABASE IF NOT EXISTS "
-              + Names.quote(database)
-              + (collation == null ? "" : " COLLATE " + Names.quote(collation)));
-    }
   }
 
   private void loadPrimaryCollations() throws SQLException {

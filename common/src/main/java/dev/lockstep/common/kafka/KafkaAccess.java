@@ -2,6 +2,7 @@ package dev.lockstep.common.kafka;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,9 +43,6 @@ public final class KafkaAccess implements AutoCloseable {
   public static final String BOOTSTRAP_SERVERS = "kafka.bootstrap.servers";
   private static final Duration TIMEOUT = Duration.ofSeconds(8);
 
-  /** Partition 0 of a topic holds the offsets from {@code start} to just before {@code end}. */
-  public record Extent(String topicId, long start, long end) {}
-
   private final Admin admin;
   private final String bootstrapServers;
 
@@ -77,12 +75,12 @@ public final class KafkaAccess implements AutoCloseable {
   }
 
   /** Returns null if there is no such topic. */
-  public @Nullable Extent extent(String topic) throws IOException, InterruptedException {
+  public @Nullable TopicExtent extent(String topic) throws IOException, InterruptedException {
     TopicDescription description = describe(topic);
     if (description == null) {
       return null;
     }
-    return new Extent(
+    return new TopicExtent(
         description.topicId().toString(),
         offset(topic, OffsetSpec.earliest()),
         offset(topic, OffsetSpec.latest()));

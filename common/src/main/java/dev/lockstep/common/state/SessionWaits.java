@@ -2,7 +2,6 @@ package dev.lockstep.common.state;
 
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.mysql.TargetConnections;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -84,11 +83,11 @@ public final class SessionWaits {
   private record MetadataLock(String description, boolean strong, String holder) {}
 
   private final Connection connection;
-  private final StateTables tables;
+  private final SinkIdentity sink;
 
-  public SessionWaits(Connection connection, StateTables tables) {
+  public SessionWaits(Connection connection, SinkIdentity sink) {
     this.connection = connection;
-    this.tables = tables;
+    this.sink = sink;
   }
 
   /** The wait that began first; null if no session has waited long. */
@@ -112,7 +111,7 @@ public final class SessionWaits {
     return Queries.list(
         connection,
         SESSIONS.formatted(
-            owners(TargetConnections.CHECKSUM_PURPOSES), owners(TargetConnections.PURPOSES)),
+            owners(SinkIdentity.CHECKSUM_SESSIONS), owners(SinkIdentity.ALL_SESSIONS)),
         row ->
             new Session(
                 row.getLong(1),
@@ -120,9 +119,8 @@ public final class SessionWaits {
                 Objects.toString(row.getString(3), ""),
                 firstTable(Objects.toString(row.getString(4), "")),
                 row.getBoolean(5)),
-        Stream.concat(
-                TargetConnections.CHECKSUM_PURPOSES.stream(), TargetConnections.PURPOSES.stream())
-            .map(tables::privateName)
+        Stream.concat(SinkIdentity.CHECKSUM_SESSIONS.stream(), SinkIdentity.ALL_SESSIONS.stream())
+            .map(sink::privateName)
             .toArray());
   }
 

@@ -3,8 +3,11 @@ package dev.lockstep.common.task;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,6 +51,19 @@ public final class TaskThreads implements AutoCloseable {
     thread.setDaemon(true);
     threads.add(thread);
     thread.start();
+  }
+
+  /** Starts a thread that runs the jobs that it is given, in order. They must throw nothing. */
+  public Executor executor(String role) {
+    BlockingQueue<Runnable> jobs = new LinkedBlockingQueue<>();
+    start(
+        role,
+        () -> {
+          while (true) {
+            jobs.take().run();
+          }
+        });
+    return jobs::add;
   }
 
   /** Blocks until a job has failed, and returns why. */

@@ -1,247 +1,230 @@
 package dev.lockstep.sink.apply;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.TransactionSequencer;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.wire.NewerFormat;
-import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.StopPoint;
+import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.inbox.Inbox;
-import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.DeferredIndexes;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
-import java.sql.SQLException;
+import java.time.InstantSource;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes records from the checkpoint on, until something fails or reading must go back. */
-public final class Applier implements AutoCloseable {
+/**
+ * One attempt's loop over the records: it decides when to commit, when to read again and when to
+ * stop.
+ */
+public final class Applier {
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
   private static final long IDLE_MILLIS = 100;
   private static final long DIGEST_POLL_MILLIS = 10;
-  private static final long CHORES_MILLIS = 100;
+  private static final long HOUSEKEEPING_MILLIS = 100;
 
-  /** Chores begin with a commit, for which all lanes must run empty. */
-  private static final long COPYING_CHORES_MILLIS = 1_000;
+  /** Housekeeping begins with a commit, for which all copy connections must run empty. */
+  private static final long COPYING_HOUSEKEEPING_MILLIS = 1_000;
 
   /** How long half a transaction may hold locks on the target with no more of it coming. */
   private static final long HALF_OPEN_MILLIS = 10_000;
 
-  private final ApplyContext context;
   private final SinkConfig config;
   private final Inbox inbox;
-  private final TargetConnections target;
+  private final SinkMetrics metrics;
+  private final InstantSource clock;
+  private final TopicCheck topic;
+  private final RequestPlanner requests;
+  private final TargetSchema schema;
   private final SinkState state;
   private final TransactionSequencer sequencer;
-  private final Dispatcher dispatcher;
+  private final GapDetector gaps;
   private final Batch batch;
+  private final Dispatcher dispatcher;
   private final StopPoint stop;
-  private final DroppedRecords dropped;
+  private final long offsetAtStart;
   private final long endAtStart;
-  private final Runnable onProgress;
   private long next;
   private long lastApplied;
-  private long lastChores;
-  private long holeSince;
+  private long lastHousekeeping;
+  private boolean progressed;
   private boolean withoutTables;
+  private boolean stopped;
+  private TransactionSequencer.@Nullable Preference rewind;
 
-  public Applier(
+  Applier(
       ApplyContext context,
-      TargetConnections target,
+      Destination destination,
       Startup.Ready ready,
-      TransactionSequencer sequencer,
-      Runnable onProgress)
-      throws SQLException {
-    this.context = context;
+      RequestPlanner requests,
+      TransactionSequencer.@Nullable Preference preference) {
     this.config = context.config();
     this.inbox = context.inbox();
-    this.target = target;
+    this.metrics = context.metrics();
+    this.clock = context.clock();
+    this.topic = new TopicCheck(context.topic(), config.topic());
+    this.requests = requests;
+    this.schema = destination.schema();
     this.state = ready.state();
-    this.sequencer = sequencer;
-    this.dispatcher = new Dispatcher(context, target, state, sequencer, ready.schemas());
-    this.batch = dispatcher.batch();
+    this.sequencer = new TransactionSequencer(state.committed().sequencer(), preference);
+    this.gaps = new GapDetector(sequencer, config, clock);
+    this.batch = ready.batch();
+    this.dispatcher =
+        new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
-    this.dropped = new DroppedRecords(DroppedRecords.arePossible(config));
+    this.offsetAtStart = state.committed().offset();
     this.endAtStart = ready.topicEnd();
-    this.onProgress = onProgress;
-    this.next = state.stored().offset();
+    this.next = offsetAtStart;
   }
 
-  /** Returns when the topic must be read again from the checkpoint, with whom to prefer then. */
-  public TransactionSequencer.@Nullable Preference run()
-      throws SQLException, IOException, InterruptedException {
-    inbox.committed(next);
-    context.metrics().appliedUpTo().set(state.stored().sourceTime());
-    inbox.seek(next);
-    long started = next;
-    while (true) {
-      List<Inbox.Item> items =
-          inbox.take(dispatcher.verifier().busy() ? DIGEST_POLL_MILLIS : IDLE_MILLIS);
-      for (int i = 0; i < items.size(); i++) {
-        target.alive();
-        Inbox.Item item = items.get(i);
-        if (item.offset() < next) {
-          requireTopic();
-          return null;
-        }
-        Decision decision = judge(item);
-        if (decision.rewind() != null) {
-          dropOpenUnit();
-          return decision.rewind();
-        }
-        apply(decision, item);
-      }
-      target.alive();
-      dispatcher.noteDigests(false);
-      if (inbox.isEmpty()) {
-        batch.commitRows();
-      }
-      if (state.stored().offset() > started || (items.isEmpty() && next >= endAtStart)) {
-        onProgress.run();
-      }
-      long pause = batch.copying() ? COPYING_CHORES_MILLIS : CHORES_MILLIS;
-      if (System.currentTimeMillis() - lastChores >= pause && !chores(items.isEmpty())) {
-        return null;
-      }
+  /**
+   * Applies what has come, which may be nothing. Returns false if the topic must be read again from
+   * the checkpoint.
+   */
+  boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
+    if (stopped) {
+      return true;
     }
+    for (Inbox.Item item : items) {
+      if (item.offset() < next) {
+        requireTopic();
+        return false;
+      }
+      Decision decision = decide(item);
+      if (stop.reached(item.offset(), decision, sequencer.position())) {
+        stopAtStopPoint();
+        return true;
+      } else if (decision.rewind() != null) {
+        dropOpenUnit();
+        rewind = decision.rewind();
+        return false;
+      }
+      apply(decision, item);
+    }
+    dispatcher.noteDigests(false);
+    if (inbox.isEmpty()) {
+      batch.commitIfRowsWait();
+    }
+    progressed =
+        state.committed().offset() > offsetAtStart || (items.isEmpty() && next >= endAtStart);
+    long pause = batch.copying() ? COPYING_HOUSEKEEPING_MILLIS : HOUSEKEEPING_MILLIS;
+    return clock.millis() - lastHousekeeping < pause || housekeeping(items.isEmpty());
   }
 
-  private Decision judge(Inbox.Item item) throws SQLException, IOException, InterruptedException {
+  /** How long the next step may wait for records. */
+  long patienceMillis() {
+    return dispatcher.awaitsDigests() ? DIGEST_POLL_MILLIS : IDLE_MILLIS;
+  }
+
+  /** Whether the checkpoint has moved in this attempt, or there was nothing to apply. */
+  boolean progressed() {
+    return progressed;
+  }
+
+  /** Whose records to prefer when the topic is read again, if anyone's. */
+  TransactionSequencer.@Nullable Preference rewind() {
+    return rewind;
+  }
+
+  private Decision decide(Inbox.Item item) throws IOException, InterruptedException {
+    boolean inGap = gaps.inGap();
     Decision decision;
-    dropped.read(next, item.offset());
     try {
-      if (item.defect() instanceof NewerFormat newer) {
-        throw newer.refusal("The record at offset " + item.offset());
-      } else if (item.envelope() == null) {
-        throw new CannotResume(
-            "The record at offset %d is not one that this sink can read: %s. Use the source's converter, and let nothing else write to the topic."
-                .formatted(item.offset(), requireNonNull(item.defect()).getMessage()),
-            CannotResume.TOPIC_END);
-      }
-      decision = accept(item.envelope(), item.offset());
+      decision = gaps.accept(item, next);
     } catch (Refusal refusal) {
       dropOpenUnit();
+      // A topic that was trimmed or deleted is the better explanation.
       requireTopic();
       throw refusal;
     }
-    if (sequencer.hole() == null) {
-      holeSince = 0;
-    } else if (holeSince == 0) {
-      holeSince = System.currentTimeMillis();
+    if (!inGap && gaps.inGap()) {
       requireTopic();
     }
-    if (stop.reached(item.offset(), decision, sequencer.position())) {
-      arrive();
-    }
     return decision;
   }
 
-  /** Asks the gate. A gap that opens after skipped offsets is Connect's doing, not Kafka's. */
-  private Decision accept(Envelope envelope, long offset) {
-    if (sequencer.position() == null && dropped.precede(envelope)) {
-      throw dropped.refusal();
-    }
-    Decision decision;
-    try {
-      decision = sequencer.accept(envelope, offset);
-    } catch (CannotResume gap) {
-      throw dropped.suspected() ? dropped.refusal() : gap;
-    }
-    if (sequencer.hole() != null && holeSince == 0 && dropped.suspected()) {
-      throw dropped.refusal();
-    }
-    dropped.judged(decision);
-    return decision;
-  }
-
-  private void apply(Decision decision, Inbox.Item item) throws SQLException, InterruptedException {
+  private void apply(Decision decision, Inbox.Item item) throws InterruptedException {
     dispatcher.apply(decision, item);
-    // A checkpoint inside a pack reads it again, and the gate passes over what it has seen.
+    // A checkpoint inside a pack names that pack, and the sequencer passes over what it has seen.
     next = item.last() ? item.offset() + 1 : item.offset();
     if (decision.message() != null) {
-      lastApplied = System.currentTimeMillis();
+      lastApplied = clock.millis();
     }
-    SequencerState resting = sequencer.checkpointableState();
-    if (resting != null && !dropped.suspected()) {
-      state.advance(next, resting);
+    SequencerState checkpointable = gaps.checkpointableState();
+    if (checkpointable != null) {
+      state.advance(next, checkpointable);
     }
     if (batch.due()) {
-      batch.commit();
+      batch.commitIfChanged();
     }
     if (decision.message() instanceof Message.RangeEnd && !batch.copying()) {
-      // A lane builds its own. Changes to a table without a key would scan it until then.
-      buildIndexes();
+      // A copy connection builds the indexes of the tables that it has written. For any other
+      // table, build them now: without a key, each change would scan the table until then.
+      buildDeferredIndexes();
     }
   }
 
-  private void buildIndexes() throws SQLException, InterruptedException {
-    for (TargetTable replica : state.replicas().all()) {
-      if (replica.unindexed() && replica.progress().copied() && !batch.streaming()) {
-        dispatcher.settle();
-        DeferredIndexes.build(target.connection(), replica);
-        batch.commit();
+  private void buildDeferredIndexes() throws InterruptedException {
+    for (TargetTable table : state.tables().all()) {
+      if (table.unindexed() && table.progress().copied() && !batch.streaming()) {
+        dispatcher.flush();
+        DeferredIndexes.build(schema, table);
+        batch.commitIfChanged();
       }
     }
   }
 
-  /** Returns false if reading must go back to the checkpoint. */
-  private boolean chores(boolean idle) throws SQLException, IOException, InterruptedException {
-    long now = System.currentTimeMillis();
-    lastChores = now;
-    batch.commit();
-    if (holeSince != 0 && now - holeSince > config.gapWaitMillis()) {
+  /** Returns false if the topic must be read again from the checkpoint. */
+  private boolean housekeeping(boolean idle) throws IOException, InterruptedException {
+    lastHousekeeping = clock.millis();
+    batch.commitIfChanged();
+    Refusal gap = gaps.overdue();
+    if (gap != null) {
       dropOpenUnit();
-      if (dropped.suspected()) {
-        throw dropped.refusal();
-      }
-      throw new CannotResume(
-          "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
-              .formatted(sequencer.position(), sequencer.hole()),
-          CannotResume.TOPIC_END);
+      throw gap;
     }
-    if (batch.streaming() && inbox.isEmpty() && idle && now - lastApplied > HALF_OPEN_MILLIS) {
+    if (batch.streaming()
+        && inbox.isEmpty()
+        && idle
+        && lastHousekeeping - lastApplied > HALF_OPEN_MILLIS) {
       LOG.warn("Rolling back half a transaction, of which no more is coming for now");
       sequencer.abandoned();
       dispatcher.abandon();
     }
-    if (idle && !context.topic().looksIntact(state.stored(), next)) {
+    if (idle && !topic.looksIntact(state.committed(), next)) {
       requireTopic();
       return false;
     }
     if (config.force()
         && state.force() == Force.ARMED
         && state.catalogKnown()
-        && state.stored().offset() >= endAtStart
+        && state.committed().offset() >= endAtStart
         && !batch.streaming()) {
-      // The sink has resumed without it, so it must not act on some later refusal.
+      // The sink has resumed without force, so force must not act on some later refusal.
       state.spendForce();
-      batch.touch();
       batch.commit();
     }
-    buildIndexes();
+    buildDeferredIndexes();
     if (sequencer.position() != null) {
-      context.requester().offer(state, config.onMismatch() == OnMismatch.REPAIR, next);
+      requests.offer(state, next);
     }
-    context.metrics().count(state.replicas().all());
+    metrics.count(state.tables().all());
     warnIfWithoutTables();
     return true;
   }
 
   private void warnIfWithoutTables() {
     boolean none =
-        state.catalogKnown() && state.replicas().all().stream().allMatch(TargetTable::released);
+        state.catalogKnown() && state.tables().all().stream().allMatch(TargetTable::released);
     if (none && !withoutTables) {
       LOG.warn(
           "This sink replicates no table. Check table.include.list and table.exclude.list on the"
@@ -251,43 +234,35 @@ public final class Applier implements AutoCloseable {
     withoutTables = none;
   }
 
-  private void requireTopic() throws SQLException, IOException, InterruptedException {
-    batch.commit();
-    context.topic().require(state.stored(), next);
+  private void requireTopic() throws IOException, InterruptedException {
+    batch.commitIfChanged();
+    topic.require(state.committed(), next);
   }
 
-  private void dropOpenUnit() throws SQLException, InterruptedException {
+  private void dropOpenUnit() throws InterruptedException {
     dispatcher.abandon();
-    dispatcher.settle();
+    dispatcher.flush();
   }
 
-  /** Commits all before the stop point, says so, and stays there. */
-  private void arrive() throws SQLException, InterruptedException {
+  /** Commits all before the stop point, says so, and takes no more records. */
+  private void stopAtStopPoint() throws InterruptedException {
     dropOpenUnit();
     inbox.halt();
-    buildIndexes();
-    long uncopied =
-        state.replicas().all().stream()
-            .filter(replica -> !replica.released() && !replica.progress().copied())
-            .count();
-    if (!state.catalogKnown() || uncopied > 0) {
+    buildDeferredIndexes();
+    if (!state.catalogKnown()
+        || state.tables().all().stream()
+            .anyMatch(table -> !table.released() && !table.progress().copied())) {
       throw new Refusal(
           "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. Choose a later stop, or restore an earlier backup of a target and let it go on."
               .formatted(stop));
     }
     state.note("Arrived: stopped before " + stop);
-    state.commit();
+    batch.commit();
     LOG.info(
-        "Arrived: stopped before {}, at position {}", stop, state.stored().sequencer().position());
-    context.metrics().arrived().set(1);
-    while (true) {
-      target.alive();
-      Thread.sleep(1000);
-    }
-  }
-
-  @Override
-  public void close() {
-    dispatcher.close();
+        "Arrived: stopped before {}, at position {}",
+        stop,
+        state.committed().sequencer().position());
+    metrics.arrived().set(1);
+    stopped = true;
   }
 }

@@ -2,8 +2,8 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.inbox.Inbox;
-import dev.lockstep.sink.kafka.TopicWatch;
 import dev.lockstep.sink.metrics.SinkMetrics;
+import java.time.InstantSource;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public record ApplyContext(
     SinkConfig config,
     Inbox inbox,
-    TopicWatch topic,
-    RequestPlanner requester,
+    StreamTopic topic,
     @Nullable ErrantRecordReporter deadLetters,
-    SinkMetrics metrics) {}
+    SinkMetrics metrics,
+    InstantSource clock) {}

@@ -1,28 +1,32 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The target's open transaction: whole units, and perhaps the start of one more. That one is kept
- * in memory while it is small. Otherwise the whole units are committed, and it streams into a
- * target transaction of its own, so that it can still be rolled back alone.
+ * The target's open transaction, and the only caller of {@link Destination#commit}.
+ *
+ * <p>A <em>unit</em> is a source transaction, a chunk or a control message: it takes effect whole
+ * or not at all. The batch holds whole units, and perhaps the start of one more. That open unit is
+ * kept in memory while it is small. Otherwise the whole units are committed, and the open one
+ * <em>streams</em> into a target transaction of its own, so that it can still be rolled back alone.
  */
-final class Batch {
-  private static final long MAX_BYTES = 8 << 20;
+final class Batch implements Committer {
+  static final long MAX_BYTES = 8 << 20;
 
-  private final Connection connection;
+  private final Destination destination;
   private final SinkState state;
-  private final ChangeWriter writer;
   private final CopyWriterPool copyWriters;
-  private final DeadLetters rejections;
+  private final DeadLetters deadLetters;
   private final Inbox inbox;
   private final SinkMetrics metrics;
   private final List<RowChange> whole = new ArrayList<>();
@@ -32,25 +36,51 @@ final class Batch {
   private boolean streaming;
   private boolean written;
 
-  Batch(
-      Connection connection,
-      SinkState state,
-      ChangeWriter writer,
-      CopyWriterPool copyWriters,
-      DeadLetters rejections,
-      Inbox inbox,
-      SinkMetrics metrics) {
-    this.connection = connection;
+  Batch(ApplyContext context, Destination destination, SinkState state) {
+    this.destination = destination;
     this.state = state;
-    this.writer = writer;
-    this.copyWriters = copyWriters;
-    this.rejections = rejections;
-    this.inbox = inbox;
-    this.metrics = metrics;
+    this.copyWriters = new CopyWriterPool(destination, state, context.deadLetters() != null);
+    this.deadLetters = new DeadLetters(context.deadLetters(), context.metrics());
+    this.inbox = context.inbox();
+    this.metrics = context.metrics();
   }
 
-  void add(RowChange edit, long estimatedBytes) throws SQLException, InterruptedException {
-    open.add(edit);
+  /**
+   * Commits the whole units with the sink's state, after all that the checkpoint covers is durable.
+   */
+  @Override
+  public void commit() throws InterruptedException {
+    if (streaming) {
+      throw new IllegalStateException("A commit would store half of a transaction");
+    }
+    copyWriters.await();
+    write(whole);
+    deadLetters.awaitDurable();
+    destination.commit(state);
+    state.markCommitted();
+    wholeBytes = 0;
+    written = false;
+    inbox.committed(state.committed().offset());
+    metrics.appliedUpTo().set(state.committed().sourceTime());
+  }
+
+  /** Does nothing while a unit is streaming. */
+  void commitIfChanged() throws InterruptedException {
+    if (!streaming && (written || !whole.isEmpty() || state.changed())) {
+      commit();
+    }
+  }
+
+  /** A mere move of the checkpoint is not worth a disk flush. */
+  void commitIfRowsWait() throws InterruptedException {
+    if (written || !whole.isEmpty() || copyWriters.busy()) {
+      commitIfChanged();
+    }
+  }
+
+  /** Adds a change to the open unit. */
+  void add(RowChange change, long estimatedBytes) throws InterruptedException {
+    open.add(change);
     openBytes += estimatedBytes;
     if (openBytes > MAX_BYTES) {
       stream();
@@ -59,14 +89,19 @@ final class Batch {
     }
   }
 
-  /** From here on the open unit writes to the target directly. */
-  void stream() throws SQLException, InterruptedException {
-    commit();
-    streaming = true;
+  /** Writes a chunk as the open unit, or on a copy connection if these are all of its rows. */
+  void add(CopiedChunk chunk, boolean complete) throws InterruptedException {
+    if (complete && !streaming && copyWriters.accepts(chunk.table())) {
+      copyWriters.write(chunk);
+    } else {
+      stream();
+      actOn(destination.replace(chunk));
+    }
   }
 
-  boolean streaming() {
-    return streaming;
+  /** Whether the table's chunks are written beside the open transaction, with no commit first. */
+  boolean copiesAside(TargetTable table) {
+    return copyWriters.accepts(table);
   }
 
   /** The open unit is whole. */
@@ -77,20 +112,24 @@ final class Batch {
     forgetOpen();
   }
 
-  void abandon() throws SQLException {
+  void abandon() {
     if (streaming) {
-      connection.rollback();
+      destination.rollback();
     }
     forgetOpen();
   }
 
-  /** Whether ranges are being written that a commit would have to wait for. */
+  boolean streaming() {
+    return streaming;
+  }
+
+  /** Whether chunks are being written that a commit would have to wait for. */
   boolean copying() {
     return copyWriters.busy();
   }
 
-  /** Something other than rows was written, and is to be committed as soon as it is whole. */
-  void touch() {
+  /** Makes a commit due as soon as the open unit is whole, although no rows may wait. */
+  void markDue() {
     written = true;
   }
 
@@ -98,34 +137,23 @@ final class Batch {
     return written || wholeBytes > MAX_BYTES;
   }
 
-  /** Commits the whole units with the ledger, unless a unit is streaming. */
-  void commit() throws SQLException, InterruptedException {
-    if (streaming || (!written && whole.isEmpty() && !state.changed())) {
-      return;
-    }
-    copyWriters.await();
-    write(whole);
-    rejections.awaitDurable();
-    state.commit();
-    wholeBytes = 0;
-    written = false;
-    inbox.committed(state.stored().offset());
-    metrics.appliedUpTo().set(state.stored().sourceTime());
+  private void stream() throws InterruptedException {
+    commitIfChanged();
+    streaming = true;
   }
 
-  /** Commits only if rows are waiting: a mere move of the checkpoint is not worth a disk flush. */
-  void commitRows() throws SQLException, InterruptedException {
-    if (written || !whole.isEmpty() || copyWriters.busy()) {
-      commit();
+  private void write(List<RowChange> changes) throws InterruptedException {
+    if (!changes.isEmpty()) {
+      actOn(destination.write(changes, state.tables()));
+      metrics.rowsChanged().accept(changes.size());
+      changes.clear();
     }
   }
 
-  private void write(List<RowChange> edits) throws SQLException, InterruptedException {
-    if (!edits.isEmpty()) {
-      writer.write(edits);
-      metrics.rowsChanged().accept(edits.size());
-      edits.clear();
-    }
+  private void actOn(WriteReport report) throws InterruptedException {
+    report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why));
+    report.diverged().forEach((table, why) -> table.editProgress().markDiverged(why));
+    deadLetters.send(report.rejected());
   }
 
   private void forgetOpen() {

@@ -1,66 +1,99 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.mysql.write.RowWriter;
 import dev.lockstep.sink.tables.TargetTable;
-import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers the range that is coming in. A whole one goes to the lanes if they take its table. Any
- * other, and one too large to hold, is written in the batch's own transaction.
+ * Gathers the rows of the chunk that is coming in. One too large to hold goes to the batch in
+ * parts.
  */
 final class ChunkAssembler {
-  private final RowWriter writer;
-  private final Batch batch;
-  private final CopyWriterPool copyWriters;
-  private final SinkMetrics metrics;
-  private @Nullable CopiedChunk open;
+  /** Half as much again as the source aims at for a chunk. */
+  static final long MAX_BYTES = 6 << 20;
 
-  ChunkAssembler(RowWriter writer, Batch batch, CopyWriterPool copyWriters, SinkMetrics metrics) {
-    this.writer = writer;
+  private static final class Open {
+    final TargetTable table;
+    final Message.Chunk chunk;
+    List<RowChange> rows = new ArrayList<>();
+    long bytes;
+    long count;
+    boolean first = true;
+
+    Open(TargetTable table, Message.Chunk chunk) {
+      this.table = table;
+      this.chunk = chunk;
+    }
+
+    CopiedChunk takeRows() {
+      CopiedChunk part = new CopiedChunk(table, chunk, first, rows);
+      rows = new ArrayList<>();
+      bytes = 0;
+      first = false;
+      return part;
+    }
+  }
+
+  private final Destination destination;
+  private final Batch batch;
+  private final SinkMetrics metrics;
+  private @Nullable Open open;
+
+  ChunkAssembler(Destination destination, Batch batch, SinkMetrics metrics) {
+    this.destination = destination;
     this.batch = batch;
-    this.copyWriters = copyWriters;
     this.metrics = metrics;
   }
 
-  /** The rows of a range that was not begun are passed over. */
-  void begin(TargetTable replica, Message.Chunk chunk) {
-    open = new CopiedChunk(replica, chunk);
+  /** The rows of a chunk that was not begun are passed over. */
+  void begin(TargetTable table, Message.Chunk chunk) {
+    open = new Open(table, chunk);
   }
 
-  void add(Message.Rows rows, @Nullable SinkRecord origin)
-      throws SQLException, InterruptedException {
-    if (open != null) {
-      open.add(rows, origin);
-      if (open.full()) {
-        stream(open);
-      }
+  void add(Message.Rows message, @Nullable SinkRecord origin) throws InterruptedException {
+    if (open == null) {
+      return;
+    }
+    Layout layout = open.table.layout();
+    for (Image image : message.rows()) {
+      Row row = image.row(layout);
+      open.rows.add(new RowChange(open.table, null, row, false, origin));
+      open.bytes += row.estimatedBytes();
+      open.count++;
+    }
+    if (open.bytes > MAX_BYTES) {
+      batch.add(open.takeRows(), false);
     }
   }
 
-  void end() throws SQLException, InterruptedException {
-    CopiedChunk whole = open;
+  /** Writes the rest, and notes the chunk in the table's progress for the next commit. */
+  void end() throws InterruptedException {
+    Open whole = open;
     open = null;
     if (whole == null) {
       return;
-    } else if (!batch.streaming() && copyWriters.take(whole.replica())) {
-      copyWriters.write(whole);
-    } else {
-      stream(whole);
     }
-    whole.note(writer, metrics);
+    batch.add(whole.takeRows(), true);
+    metrics.rowsCopied().accept(whole.count);
+    if (whole
+        .table
+        .editProgress()
+        .replaced(whole.chunk.keys(), whole.count, destination.keyOrder(whole.table))) {
+      metrics.repairs().incrementAndGet();
+    }
   }
 
   void abandon() {
     open = null;
-  }
-
-  private void stream(CopiedChunk range) throws SQLException, InterruptedException {
-    batch.stream();
-    range.write(writer);
   }
 }

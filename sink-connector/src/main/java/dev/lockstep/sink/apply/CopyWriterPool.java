@@ -2,146 +2,96 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.destination.CopiedChunk;
-import dev.lockstep.sink.destination.Futures;
-import dev.lockstep.sink.mysql.TargetConnections;
-import dev.lockstep.sink.mysql.write.RowWriter;
-import dev.lockstep.sink.schema.DeferredIndexes;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
-import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the ranges of a copy over connections of their own, each table's in order, while the
- * stream is read on.
+ * Spreads the chunks of a copy over the copy connections, each table's in order, while the stream
+ * is read on.
  *
- * <p>A range commits by itself, so it can be ahead of the checkpoint, and of changes that came
- * before it. Both are harmless if {@link #await} comes before any change is written and before the
- * checkpoint moves: a table is not called copied until then, a range can be replaced twice, and a
- * key's last image is right whatever a range has put there.
+ * <p>A chunk commits by itself, so it can be ahead of the checkpoint and of changes that came
+ * before it. That is harmless because {@link Batch#commit} calls {@link #await} before it writes a
+ * change or moves the checkpoint: a table is not stored as copied until then, a chunk can be
+ * replaced twice, and a key's last image is right whatever a chunk has put there.
  */
-public final class CopyWriterPool implements AutoCloseable {
-  /** Enough for each lane to have its next range at hand. */
-  private static final int MAX_PENDING = 2 * TargetConnections.LANES;
+final class CopyWriterPool {
+  private record Pending(TargetTable table, int connection, Future<?> committed) {}
 
-  private record Pending(TargetTable replica, Lane lane, Future<?> written) {}
-
-  private final TargetConnections target;
+  private final Destination destination;
   private final SinkState state;
-  private final DeadLetters rejections;
-  private final List<Lane> copyWriters;
+  private final boolean hasDeadLetterQueue;
   private final Deque<Pending> pending = new ArrayDeque<>();
 
-  public CopyWriterPool(
-      TargetConnections target, SinkState state, DeadLetters rejections, String threadName) {
-    this.target = target;
+  CopyWriterPool(Destination destination, SinkState state, boolean hasDeadLetterQueue) {
+    this.destination = destination;
     this.state = state;
-    this.rejections = rejections;
-    this.copyWriters =
-        IntStream.range(0, TargetConnections.LANES).mapToObj(i -> new Lane(i, threadName)).toList();
+    this.hasDeadLetterQueue = hasDeadLetterQueue;
   }
 
   /**
    * Changes to a table without a key, and cascades, act on the rows that are there, so they must
-   * keep their place among the ranges. A dead letter marks its table, which no lane may do.
+   * keep their place among the chunks. A rejected row must be in the dead letter queue before its
+   * chunk commits.
    */
-  public boolean take(TargetTable replica) {
-    return replica.following()
-        && !replica.progress().copied()
-        && !replica.sql().layout().key().isEmpty()
-        && state.replicas().cascades().leadingTo(replica.target()).isEmpty()
-        && rejections.stopTheTask();
+  boolean accepts(TargetTable table) {
+    return table.following()
+        && !table.progress().copied()
+        && !table.layout().key().isEmpty()
+        && state.tables().cascades().leadingTo(table.target()).isEmpty()
+        && !hasDeadLetterQueue;
   }
 
-  /** Begins to write a whole range once there is room, and after the last the table's indexes. */
-  public void write(CopiedChunk range) throws SQLException, InterruptedException {
-    if (pending.size() == MAX_PENDING) {
-      Futures.result(pending.remove().written());
+  /**
+   * Begins to write a whole chunk once there is room. A table's deferred indexes follow its last.
+   */
+  void write(CopiedChunk copied) throws InterruptedException {
+    // This leaves each connection its next chunk at hand.
+    if (pending.size() == 2 * destination.copyConnections()) {
+      Futures.result(pending.remove().committed());
     }
-    TargetTable replica = range.replica();
-    TableDefinition toIndex = range.last() && replica.unindexed() ? replica.definition() : null;
-    Lane lane = laneFor(replica);
-    long checkpoint = state.stored().offset();
-    Future<?> written =
-        lane.thread.submit(
-            () -> {
-              lane.write(range, checkpoint, toIndex);
-              return true;
-            });
-    pending.add(new Pending(replica, lane, written));
+    TargetTable table = copied.table();
+    TableDefinition toIndex =
+        copied.chunk().keys().upTo() == null && table.unindexed() ? table.definition() : null;
+    int connection = connectionFor(table);
+    pending.add(
+        new Pending(
+            table,
+            connection,
+            destination.copy(connection, copied, state.committed().offset(), toIndex)));
   }
 
-  private Lane laneFor(TargetTable replica) {
+  private int connectionFor(TargetTable table) {
     for (Pending earlier : pending) {
-      if (earlier.replica().equals(replica)) {
-        return earlier.lane();
+      if (earlier.table().equals(table)) {
+        return earlier.connection();
       }
     }
-    return copyWriters.stream().min(Comparator.comparingLong(this::load)).orElseThrow();
+    return IntStream.range(0, destination.copyConnections())
+        .boxed()
+        .min(Comparator.comparingLong(this::load))
+        .orElseThrow();
   }
 
-  private long load(Lane lane) {
-    return pending.stream().filter(range -> range.lane().equals(lane)).count();
+  private long load(int connection) {
+    return pending.stream().filter(chunk -> chunk.connection() == connection).count();
   }
 
-  public boolean busy() {
+  boolean busy() {
     return !pending.isEmpty();
   }
 
-  /** Returns once every range is committed. After a failure the ledger is of no more use. */
-  public void await() throws SQLException, InterruptedException {
+  /**
+   * Returns once every chunk is committed. After a failure the state in memory must not be stored.
+   */
+  void await() throws InterruptedException {
     while (busy()) {
-      Futures.result(pending.remove().written());
-    }
-  }
-
-  @Override
-  public void close() {
-    copyWriters.forEach(lane -> lane.thread.shutdownNow());
-  }
-
-  private final class Lane {
-    final ExecutorService thread;
-    private final int number;
-    private @Nullable RowWriter writer;
-    private boolean failed;
-
-    Lane(int number, String threadName) {
-      this.number = number;
-      this.thread = Executors.newSingleThreadExecutor(job -> new Thread(job, threadName + number));
-    }
-
-    void write(CopiedChunk range, long checkpoint, @Nullable TableDefinition toIndex)
-        throws SQLException, InterruptedException {
-      if (failed) {
-        // This range would commit what there is of that one.
-        throw new IllegalStateException("An earlier range has failed");
-      }
-      failed = true;
-      if (writer == null || !writer.connection().isValid(5)) {
-        writer = new RowWriter(target.openLane(number), rejections);
-        // A stale task is to take no lock on rows either.
-        state.requireCurrent(writer.connection(), checkpoint);
-        writer.connection().rollback();
-      }
-      Connection connection = writer.connection();
-      range.write(writer);
-      state.requireCurrent(connection, checkpoint);
-      connection.commit();
-      if (toIndex != null) {
-        DeferredIndexes.addMissing(connection, toIndex);
-        connection.commit();
-      }
-      failed = false;
+      Futures.result(pending.remove().committed());
     }
   }
 }

@@ -3,10 +3,8 @@ package dev.lockstep.sink.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -16,7 +14,7 @@ import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.jspecify.annotations.Nullable;
 
-/** What becomes of rows that the target will not take: a stop, or Connect's dead letter queue. */
+/** Sends rejected rows to Connect's dead letter queue. */
 public final class DeadLetters {
   private static final int MAX_UNCONFIRMED = 1000;
 
@@ -24,41 +22,23 @@ public final class DeadLetters {
   private final SinkMetrics metrics;
   private final List<Future<Void>> unconfirmed = new ArrayList<>();
 
-  public DeadLetters(@Nullable ErrantRecordReporter queue, SinkMetrics metrics) {
+  DeadLetters(@Nullable ErrantRecordReporter queue, SinkMetrics metrics) {
     this.queue = queue;
     this.metrics = metrics;
   }
 
-  boolean stopTheTask() {
-    return queue == null;
-  }
-
-  public void reject(RowChange edit, String cause) throws InterruptedException {
-    TargetTable replica = edit.replica();
-    TableSql sql = replica.sql();
-    String row =
-        sql.layout().key().isEmpty()
-            ? "a row"
-            : "the row with key "
-                + sql.layout().describeKey(sql.layout().keyOf(requireNonNull(edit.after())));
-    String what = "Target table %s rejected %s: %s.".formatted(replica.target(), row, cause);
-    if (queue == null || edit.origin() == null) {
-      throw new Refusal(
-          what
-              + " Nothing of its transaction was written. Remove the cause on the target and"
-              + " restart the task, or set errors.tolerance=all and"
-              + " errors.deadletterqueue.topic.name to go on without the row.");
-    }
-    unconfirmed.add(queue.report(edit.origin(), new DataException(what)));
-    replica.editProgress().markDiverged("Rows went to the dead letter queue. The last: " + what);
-    metrics.rejectedRows().incrementAndGet();
-    if (unconfirmed.size() >= MAX_UNCONFIRMED) {
-      awaitDurable();
+  void send(List<WriteReport.Rejected> rows) throws InterruptedException {
+    for (WriteReport.Rejected row : rows) {
+      unconfirmed.add(requireNonNull(queue).report(row.origin(), new DataException(row.message())));
+      metrics.rejectedRows().incrementAndGet();
+      if (unconfirmed.size() >= MAX_UNCONFIRMED) {
+        awaitDurable();
+      }
     }
   }
 
   /** Must return before a checkpoint passes any rejected row. */
-  public void awaitDurable() throws InterruptedException {
+  void awaitDurable() throws InterruptedException {
     try {
       for (Future<Void> letter : unconfirmed) {
         letter.get();

@@ -12,37 +12,34 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.mysql.TargetConnections;
-import dev.lockstep.sink.mysql.write.ChangeWriter;
-import dev.lockstep.sink.mysql.write.RowWriter;
 import dev.lockstep.sink.schema.AutoIncrements;
 import dev.lockstep.sink.schema.DdlApplier;
 import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
-import java.sql.Connection;
-import java.sql.SQLException;
+import java.time.InstantSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives each message that the gate lets through its effect. */
-final class Dispatcher implements AutoCloseable {
+final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
   private final SinkConfig config;
-  private final Connection connection;
+  private final Destination destination;
+  private final InstantSource clock;
   private final SinkState state;
-  private final TargetTables replicas;
+  private final TargetTables targets;
   private final TransactionSequencer sequencer;
   private final SinkMetrics metrics;
 
-  private final CopyWriterPool copyWriters;
   private final Batch batch;
-  private final ChunkAssembler ranges;
+  private final ChunkAssembler chunks;
   private final SchemaReconciler schemas;
   private final DdlApplier ddl;
   private final AutoIncrements autoIncrements;
@@ -53,48 +50,32 @@ final class Dispatcher implements AutoCloseable {
 
   Dispatcher(
       ApplyContext context,
-      TargetConnections target,
+      Destination destination,
       SinkState state,
       TransactionSequencer sequencer,
-      SchemaReconciler schemas)
-      throws SQLException {
+      Batch batch,
+      SchemaReconciler schemas) {
     this.config = context.config();
-    this.connection = target.connection();
-    this.state = state;
-    this.replicas = state.replicas();
-    this.sequencer = sequencer;
     this.metrics = context.metrics();
+    this.clock = context.clock();
+    this.destination = destination;
+    this.state = state;
+    this.targets = state.tables();
+    this.sequencer = sequencer;
+    this.batch = batch;
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
-    DeadLetters rejections = new DeadLetters(context.deadLetters(), metrics);
-    RowWriter rows = new RowWriter(connection, rejections);
-    copyWriters =
-        new CopyWriterPool(target, state, rejections, "lockstep-" + config.name() + "-lane");
-    batch =
-        new Batch(
-            connection,
-            state,
-            new ChangeWriter(rows, replicas),
-            copyWriters,
-            rejections,
-            context.inbox(),
-            metrics);
-    ranges = new ChunkAssembler(rows, batch, copyWriters, metrics);
-    ddl = new DdlApplier(target, state, config.selection(), schemas, config.ddlApproval());
-    autoIncrements = new AutoIncrements(connection, replicas);
-    verifier =
-        new Verifier(target, config.onMismatch(), metrics, "lockstep-" + config.name() + "-verify");
+    this.chunks = new ChunkAssembler(destination, batch, metrics);
+    this.ddl = new DdlApplier(destination, state, batch, config, schemas);
+    this.autoIncrements = new AutoIncrements(destination.schema(), targets, clock);
+    this.verifier = new Verifier(context, destination, state);
   }
 
-  Batch batch() {
-    return batch;
+  boolean awaitsDigests() {
+    return verifier.busy();
   }
 
-  Verifier verifier() {
-    return verifier;
-  }
-
-  void apply(Decision decision, Inbox.Item item) throws SQLException, InterruptedException {
+  void apply(Decision decision, Inbox.Item item) throws InterruptedException {
     if (decision.abandons()) {
       abandon();
     }
@@ -102,12 +83,12 @@ final class Dispatcher implements AutoCloseable {
     if (message instanceof Message.Change change) {
       change(change, item);
     } else if (message instanceof Message.Rows copied) {
-      ranges.add(copied, item.origin());
+      chunks.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
-      ranges.end();
+      chunks.end();
     } else if (message instanceof Message.Heartbeat beat) {
       unitTime = beat.time();
-      metrics.lastHeartbeat().set(System.currentTimeMillis());
+      metrics.lastHeartbeat().set(clock.millis());
       raiseAutoIncrements();
     } else if (message != null && concerns(message)) {
       if (message instanceof Message.Range start) {
@@ -119,9 +100,9 @@ final class Dispatcher implements AutoCloseable {
       raiseAutoIncrements();
       if (message instanceof Message.Checksum) {
         noteDigests(false);
-        batch.commitRows();
-      } else if (!isForLanes(message)) {
-        settle();
+        batch.commitIfRowsWait();
+      } else if (!copiesAside(message)) {
+        flush();
       }
       control(message, decision.startsOver(), item.offset());
     }
@@ -131,31 +112,31 @@ final class Dispatcher implements AutoCloseable {
     }
   }
 
-  private void raiseAutoIncrements() throws SQLException, InterruptedException {
+  private void raiseAutoIncrements() throws InterruptedException {
     if (autoIncrements.due()) {
-      settle();
+      flush();
       autoIncrements.raise();
     }
   }
 
-  void abandon() throws SQLException {
+  void abandon() {
     batch.abandon();
-    ranges.abandon();
+    chunks.abandon();
     unitTime = 0;
   }
 
   /** Commits all that is whole, with the outcome of every checksum so far. */
-  void settle() throws SQLException, InterruptedException {
+  void flush() throws InterruptedException {
     noteDigests(true);
-    batch.commit();
+    batch.commitIfChanged();
   }
 
   /** Notes the digests that are ready, or waits for {@code all}. */
-  void noteDigests(boolean all) throws SQLException, InterruptedException {
-    Refusal mismatch = verifier.settle(all);
+  void noteDigests(boolean all) throws InterruptedException {
+    Refusal mismatch = verifier.collect(all);
     if (mismatch != null) {
       abandon();
-      batch.commit();
+      batch.commitIfChanged();
       throw mismatch;
     }
   }
@@ -163,20 +144,20 @@ final class Dispatcher implements AutoCloseable {
   /** Views of other sinks' tables cost this one nothing, not even a commit. */
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
-      TargetTable replica = replicas.of(start.chunk().table());
-      return replica != null && (!replica.progress().whole() || verifier.busy());
+      TargetTable owned = targets.of(start.chunk().table());
+      return owned != null && (!owned.progress().whole() || verifier.busy());
     }
     return !(message instanceof Message.Checksum checksum)
-        || replicas.of(checksum.chunk().table()) != null;
+        || targets.of(checksum.chunk().table()) != null;
   }
 
-  private boolean isForLanes(Message message) {
+  private boolean copiesAside(Message message) {
     return message instanceof Message.Range start
-        && copyWriters.take(requireNonNull(replicas.of(start.chunk().table())));
+        && batch.copiesAside(requireNonNull(targets.of(start.chunk().table())));
   }
 
   private void control(Message message, boolean startsOver, long offset)
-      throws SQLException, InterruptedException {
+      throws InterruptedException {
     Position here = requireNonNull(sequencer.position());
     if (message instanceof Message.Resume resume) {
       if (startsOver) {
@@ -186,58 +167,57 @@ final class Dispatcher implements AutoCloseable {
       schemas.releaseUncaptured(resume.scope());
     } else if (message instanceof Message.Schemas tables) {
       schemas.apply(tables, offset, here, sequencer.serverUuid());
-      batch.touch();
+      batch.markDue();
     } else if (message instanceof Message.Ddl statement) {
       ddl.apply(statement, here, sequencer.serverUuid());
       unitTime = statement.time();
-      batch.touch();
+      batch.markDue();
     } else if (message instanceof Message.Range start) {
       Message.Chunk chunk = start.chunk();
-      TargetTable replica = requireNonNull(replicas.of(chunk.table()));
-      if (replica.canUse(chunk)
-          && replica.progress().wants(chunk.keys(), repair, replica.order(connection))) {
-        ranges.begin(replica, chunk);
+      TargetTable owned = requireNonNull(targets.of(chunk.table()));
+      if (owned.canUse(chunk)
+          && owned.progress().wants(chunk.keys(), repair, destination.keyOrder(owned))) {
+        chunks.begin(owned, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
-      TargetTable replica = requireNonNull(replicas.of(checksum.chunk().table()));
-      if (replica.canUse(checksum.chunk()) && replica.progress().copied()) {
-        verifier.begin(replica, checksum);
+      TargetTable owned = requireNonNull(targets.of(checksum.chunk().table()));
+      if (owned.canUse(checksum.chunk()) && owned.progress().copied()) {
+        verifier.begin(owned, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {
-      TargetTable replica = replicas.of(stalled.table());
-      if (replica != null) {
-        LOG.warn("{}: {}", replica.target(), stalled.reason());
-        replica.editProgress().remark(stalled.reason());
+      TargetTable owned = targets.of(stalled.table());
+      if (owned != null) {
+        LOG.warn("{}: {}", owned.target(), stalled.reason());
+        owned.editProgress().remark(stalled.reason());
       }
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
       for (TableId table : recopy.tables()) {
-        TargetTable replica = replicas.of(table);
-        if (replica != null) {
-          replica.editProgress().copyAgain("An operator asked for a new copy.");
+        TargetTable owned = targets.of(table);
+        if (owned != null) {
+          owned.editProgress().copyAgain("An operator asked for a new copy.");
           // Readers must see that before a lane writes ahead of the checkpoint.
-          batch.touch();
+          batch.markDue();
         }
       }
     }
   }
 
-  private void change(Message.Change change, Inbox.Item item)
-      throws SQLException, InterruptedException {
+  private void change(Message.Change change, Inbox.Item item) throws InterruptedException {
     unitTime = change.time();
-    TargetTable replica = replicas.of(change.table());
-    if (replica == null) {
+    TargetTable owned = targets.of(change.table());
+    if (owned == null) {
       if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
         // The table came about unseen, as by DDL that was kept out of the binlog.
         state.forgetCatalog();
       }
       return;
-    } else if (!replica.following()) {
+    } else if (!owned.following()) {
       return;
     }
-    Layout layout = replica.sql().layout();
+    Layout layout = owned.layout();
     if (!change.fingerprint().equals(layout.fingerprint())) {
-      misfit(replica);
+      onSchemaMismatch(owned);
       return;
     }
     Row before = change.before() == null ? null : change.before().row(layout);
@@ -247,29 +227,22 @@ final class Dispatcher implements AutoCloseable {
             + (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
     batch.add(
-        new RowChange(replica, before, after, change.cascades(), item.origin()),
-        estimatedBytes / 2);
+        new RowChange(owned, before, after, change.cascades(), item.origin()), estimatedBytes / 2);
   }
 
-  private void misfit(TargetTable replica) throws SQLException, InterruptedException {
+  private void onSchemaMismatch(TargetTable owned) throws InterruptedException {
     String what =
         "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
-            .formatted(replica.target());
-    if (!repair && replica.confirmed()) {
+            .formatted(owned.target());
+    if (!repair && owned.confirmed()) {
       abandon();
-      batch.commit();
+      batch.commitIfChanged();
       throw new Refusal(
           what
               + " Set checksum.on.mismatch=repair, or drop the table on the target, to have it"
               + " copied again; then restart the task.");
     }
     LOG.warn("{} It will be copied again.", what);
-    replicas.markAwaitingSchema(replica, what);
-  }
-
-  @Override
-  public void close() {
-    verifier.close();
-    copyWriters.close();
+    targets.markAwaitingSchema(owned, what);
   }
 }

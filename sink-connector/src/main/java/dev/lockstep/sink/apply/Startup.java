@@ -1,17 +1,15 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.sink.config.SinkConfig;
-import dev.lockstep.sink.mysql.TargetConnections;
-import dev.lockstep.sink.mysql.store.TaskEpoch;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
-import java.sql.SQLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,22 +17,23 @@ import org.slf4j.LoggerFactory;
 public final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  public record Ready(SinkState state, SchemaReconciler schemas, long topicEnd) {}
+  public record Ready(SinkState state, Batch batch, SchemaReconciler schemas, long topicEnd) {}
 
   private Startup() {}
 
   /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
-  public static Ready load(
-      ApplyContext context, TargetConnections target, TaskEpoch task, boolean first)
-      throws SQLException, IOException, InterruptedException {
+  public static Ready load(ApplyContext context, Destination destination, boolean first)
+      throws IOException, InterruptedException {
     SinkConfig config = context.config();
-    SinkState state = new SinkState(target.connection(), target.tables(), task);
-    Checkpoint checkpoint = state.stored();
+    SinkState state = destination.store().load();
+    Batch batch = new Batch(context, destination, state);
+    Checkpoint checkpoint = state.committed();
     long skipTo = state.skipTo();
     boolean skips = skipTo > checkpoint.offset();
     boolean joins = skips || checkpoint.sequencer().position() == null;
-    KafkaAccess.Extent topic =
-        context.topic().require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
+    TopicExtent topic =
+        new TopicCheck(context.topic(), config.topic())
+            .require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
     if (joins) {
       boolean sameTopic = topic.topicId().equals(checkpoint.topicId());
       long wanted = skips ? skipTo : sameTopic ? checkpoint.offset() : 0;
@@ -53,23 +52,23 @@ public final class Startup {
     }
     // A sink with a stop point lives on the topic's past, and would stop before any new record.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
-    SchemaReconciler schemas = new SchemaReconciler(target, state, config, currentFrom);
+    SchemaReconciler schemas = new SchemaReconciler(destination, state, batch, config, currentFrom);
     schemas.releaseUnselected();
-    state.holdTables();
+    destination.store().hold(state.tables().replicatedNames());
     if (first) {
-      context.topic().preflight();
+      context.topic().requireUncompacted();
       // DDL that was under way has made its tables differ from what is stored.
       if (state.intent() == null) {
-        schemas.checkUnchanged(state.replicas().all());
+        schemas.checkUnchanged(state.tables().all());
       }
-      for (TargetTable replica : state.replicas().all()) {
-        if (replica.state() == Progress.State.DIVERGED && !replica.released()) {
-          replica.editProgress().retryFailedRepairs();
+      for (TargetTable table : state.tables().all()) {
+        if (table.state() == Progress.State.DIVERGED && !table.released()) {
+          table.editProgress().retryFailedRepairs();
         }
       }
     }
-    state.commit();
-    return new Ready(state, schemas, topic.end());
+    batch.commit();
+    return new Ready(state, batch, schemas, topic.end());
   }
 
   /** A checkpoint inside a pack names that pack, though some of it is applied. */

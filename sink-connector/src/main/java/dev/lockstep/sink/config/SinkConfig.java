@@ -3,7 +3,7 @@ package dev.lockstep.sink.config;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableFilter;
 import java.time.Duration;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The sink connector's settings. */
 public final class SinkConfig extends AbstractConfig {
   static final String RENAME = "database.rename";
-  static final String STATE_DATABASE = StateTables.DATABASE_KEY;
+  static final String STATE_DATABASE = SinkIdentity.DATABASE_KEY;
   private static final String ON_MISMATCH = "checksum.on.mismatch";
   private static final String DDL_APPROVAL = "ddl.approval";
   private static final String DDL_APPROVED = "ddl.approved";
@@ -83,7 +83,7 @@ public final class SinkConfig extends AbstractConfig {
         .define(
             STATE_DATABASE,
             ConfigDef.Type.STRING,
-            StateTables.DEFAULT_DATABASE,
+            SinkIdentity.DEFAULT_DATABASE,
             parsedBy(SinkConfig::requireDatabaseName, "a name of 1 to 64 characters"),
             Importance.LOW,
             "The database on the target for the checkpoint and `table_status`.")
@@ -207,8 +207,12 @@ public final class SinkConfig extends AbstractConfig {
     return topics().isEmpty() ? "" : topics().get(0);
   }
 
-  public StateTables stateTables() {
-    return new StateTables(getString(STATE_DATABASE), name());
+  public String stateDatabase() {
+    return getString(STATE_DATABASE);
+  }
+
+  public SinkIdentity identity() {
+    return new SinkIdentity(stateDatabase(), name());
   }
 
   public TableSelection selection() {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param origin the record that it came in, kept only for a dead letter queue
  */
 public record RowChange(
-    TargetTable replica,
+    TargetTable table,
     @Nullable Row before,
     @Nullable Row after,
     boolean cascades,

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.inbox;
 
-import dev.lockstep.sink.apply.DroppedRecords;
 import java.util.Collection;
 import org.apache.kafka.connect.sink.SinkRecord;
 

@@ -90,7 +90,8 @@ public final class Inbox {
     return drain();
   }
 
-  private List<Item> drain() {
+  /** Takes all that is there, without waiting. */
+  public synchronized List<Item> drain() {
     List<Item> taken = items;
     items = new ArrayList<>();
     estimatedBytes = 0;

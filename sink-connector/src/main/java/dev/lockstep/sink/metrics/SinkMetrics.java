@@ -66,23 +66,23 @@ public record SinkMetrics(
         waits);
   }
 
-  public void count(Collection<TargetTable> replicas) {
-    List<TargetTable> current = replicas.stream().filter(replica -> !replica.released()).toList();
+  public void count(Collection<TargetTable> targets) {
+    List<TargetTable> current = targets.stream().filter(table -> !table.released()).toList();
     tables.forEach(
         (state, count) -> count.set(current.stream().filter(r -> r.state() == state).count()));
     oldestProof.set(current.stream().mapToLong(SinkMetrics::provenAt).min().orElse(0));
     long done = 0;
     long left = 0;
-    for (TargetTable replica : current) {
-      long copied = replica.progress().rowsCopied();
+    for (TargetTable table : current) {
+      long copied = table.progress().rowsCopied();
       done += copied;
-      left += replica.progress().copied() ? 0 : Math.max(1, replica.estimatedRows() - copied);
+      left += table.progress().copied() ? 0 : Math.max(1, table.estimatedRows() - copied);
     }
     copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
   }
 
   /** 0 unless the table is verified: a new copy, DDL or a mismatch voids its last clean pass. */
-  private static long provenAt(TargetTable replica) {
-    return replica.state() == Progress.State.VERIFIED ? replica.progress().lastVerified() : 0;
+  private static long provenAt(TargetTable table) {
+    return table.state() == Progress.State.VERIFIED ? table.progress().lastVerified() : 0;
   }
 }

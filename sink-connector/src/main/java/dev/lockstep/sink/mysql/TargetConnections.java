@@ -7,9 +7,10 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SessionWaits;
-import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.Wait;
 import dev.lockstep.sink.mysql.store.CheckpointStore;
+import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.state.Fenced;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,8 +18,6 @@ import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,20 +30,6 @@ import org.slf4j.LoggerFactory;
  * when an answer will never come.
  */
 public final class TargetConnections implements AutoCloseable {
-  /** How many sessions may write copied ranges, beside the main one. */
-  public static final int LANES = 2;
-
-  /** How many sessions may hold a snapshot for a checksum. */
-  public static final int CHECKSUM_SESSIONS = 4;
-
-  private static final String MAIN_PURPOSE = "rows";
-  public static final List<String> CHECKSUM_PURPOSES = numbered("checksum", CHECKSUM_SESSIONS);
-
-  /** What the sessions' named locks are named for. */
-  public static final List<String> PURPOSES =
-      Stream.of(List.of(MAIN_PURPOSE, "ddl"), numbered("lane", LANES), CHECKSUM_PURPOSES)
-          .flatMap(List::stream)
-          .toList();
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetConnections.class);
   private static final int UNKNOWN_THREAD = 1094;
@@ -53,7 +38,7 @@ public final class TargetConnections implements AutoCloseable {
   private record Opened(Connection connection, String id) {}
 
   private final Endpoint endpoint;
-  private final StateTables tables;
+  private final SinkIdentity sink;
   private final Sessions sessions;
   private final List<Opened> opened = new CopyOnWriteArrayList<>();
   private @Nullable Connection main;
@@ -61,18 +46,14 @@ public final class TargetConnections implements AutoCloseable {
   private volatile long checksumSince = Long.MAX_VALUE;
   private int silentProbes;
 
-  public TargetConnections(Endpoint endpoint, StateTables tables) {
+  public TargetConnections(Endpoint endpoint, SinkIdentity sink) {
     this.endpoint = endpoint;
-    this.tables = tables;
+    this.sink = sink;
     this.sessions = new Sessions(endpoint);
   }
 
-  private static List<String> numbered(String purpose, int count) {
-    return IntStream.range(0, count).mapToObj(number -> purpose + number).toList();
-  }
-
-  public StateTables tables() {
-    return tables;
+  public SinkIdentity sink() {
+    return sink;
   }
 
   /** The session that rows and the checkpoint are written in. */
@@ -84,9 +65,9 @@ public final class TargetConnections implements AutoCloseable {
   }
 
   /** A session for copied ranges, whose commits must show that this task is not stale. */
-  public Connection openLane(int number) throws SQLException {
+  public Connection openForCopy(int number) throws SQLException {
     Connection connection = openForRows();
-    if (!lock(connection, "lane" + number, 10)) {
+    if (!lock(connection, SinkIdentity.COPY_SESSIONS.get(number), 10)) {
       // The next attempt ends that session, unless this task is stale.
       throw new SQLRecoverableException("An earlier session of this sink is still open");
     }
@@ -111,7 +92,7 @@ public final class TargetConnections implements AutoCloseable {
   /** A session for the snapshots of checksums. It writes nothing, so any free lock will do. */
   public Connection openForChecksums() throws SQLException {
     Connection connection = open();
-    for (String purpose : CHECKSUM_PURPOSES) {
+    for (String purpose : SinkIdentity.CHECKSUM_SESSIONS) {
       if (lock(connection, purpose, 0)) {
         break;
       }
@@ -122,7 +103,7 @@ public final class TargetConnections implements AutoCloseable {
   /** A session for one statement. Commit after opening it: that shows this task is not stale. */
   public Connection openForDdl() throws SQLException {
     Connection connection = open();
-    if (!lock(connection, "ddl", 10)) {
+    if (!lock(connection, SinkIdentity.DDL_SESSION, 10)) {
       throw new Fenced();
     }
     return connection;
@@ -134,14 +115,15 @@ public final class TargetConnections implements AutoCloseable {
    * @param epoch this task's, if it has had one; a stale task is {@link Fenced} before it does harm
    */
   public void takeOver(@Nullable Long epoch) throws SQLException {
-    if (epoch != null && !new CheckpointStore(connection(), tables).isCurrent(epoch)) {
+    if (epoch != null
+        && !new CheckpointStore(connection(), StateTables.of(sink)).isCurrent(epoch)) {
       throw new Fenced();
     }
     connection().rollback();
-    for (String purpose : PURPOSES) {
+    for (String purpose : SinkIdentity.ALL_SESSIONS) {
       evict(purpose);
-      if (!purpose.equals(MAIN_PURPOSE)) {
-        Queries.execute(connection(), "DO RELEASE_LOCK(?)", tables.privateName(purpose));
+      if (!purpose.equals(SinkIdentity.MAIN_SESSION)) {
+        Queries.execute(connection(), "DO RELEASE_LOCK(?)", sink.privateName(purpose));
       }
     }
   }
@@ -150,7 +132,7 @@ public final class TargetConnections implements AutoCloseable {
     for (int wait = 0; !lock(connection(), purpose, wait); wait = 1) {
       alive();
       String holder =
-          Queries.string(connection(), "SELECT IS_USED_LOCK(?)", tables.privateName(purpose));
+          Queries.string(connection(), "SELECT IS_USED_LOCK(?)", sink.privateName(purpose));
       try {
         if (holder != null) {
           Queries.execute(connection(), "KILL " + Long.parseLong(holder));
@@ -167,15 +149,12 @@ public final class TargetConnections implements AutoCloseable {
     return "1"
         .equals(
             Queries.string(
-                connection, "SELECT GET_LOCK(?, ?)", tables.privateName(purpose), seconds));
+                connection, "SELECT GET_LOCK(?, ?)", sink.privateName(purpose), seconds));
   }
 
   /** The named locks of all sessions that write. */
   List<String> sessionLocks() {
-    return Stream.concat(
-            Stream.of("rows", "ddl"), IntStream.range(0, LANES).mapToObj(number -> "lane" + number))
-        .map(tables::privateName)
-        .toList();
+    return SinkIdentity.WRITING_SESSIONS.stream().map(sink::privateName).toList();
   }
 
   /** The applying thread is not stuck. */
@@ -218,7 +197,7 @@ public final class TargetConnections implements AutoCloseable {
   /** A slow performance_schema must not make a working server count as silent. */
   private @Nullable Wait waitSeenBy(Connection probe) {
     try {
-      return new SessionWaits(probe, tables).longest();
+      return new SessionWaits(probe, sink).longest();
     } catch (SQLException e) {
       LOG.debug("Could not read what the sessions wait for: {}", Failures.describe(e));
       return null;

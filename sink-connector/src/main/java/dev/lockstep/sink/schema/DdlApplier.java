@@ -3,11 +3,9 @@ package dev.lockstep.sink.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ForeignKey;
@@ -15,13 +13,15 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.DdlApproval;
+import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.TableSelection;
-import dev.lockstep.sink.mysql.TargetConnections;
+import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.StateStore;
+import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -41,38 +41,42 @@ import org.slf4j.LoggerFactory;
 public final class DdlApplier {
   private static final Logger LOG = LoggerFactory.getLogger(DdlApplier.class);
 
-  private final Connection connection;
-  private final Catalog catalog;
+  private final TargetSchema schema;
+  private final StateStore store;
+  private final Committer committer;
+  private final TargetNames names;
   private final SinkState state;
-  private final TargetTables replicas;
+  private final TargetTables targets;
   private final TableSelection selection;
   private final SchemaReconciler schemas;
   private final DdlApproval approval;
   private final DdlRunner runner;
 
   public DdlApplier(
-      TargetConnections target,
+      Destination destination,
       SinkState state,
-      TableSelection selection,
-      SchemaReconciler schemas,
-      DdlApproval approval)
-      throws SQLException {
-    this.connection = target.connection();
-    this.catalog = new Catalog(connection);
+      Committer committer,
+      SinkConfig config,
+      SchemaReconciler schemas) {
+    this.schema = destination.schema();
+    this.store = destination.store();
     this.state = state;
-    this.replicas = state.replicas();
-    this.selection = selection.on(catalog.nameCase());
+    this.committer = committer;
+    this.targets = state.tables();
+    this.selection = config.selection().on(schema.nameCase());
+    this.names = new TargetNames(selection.rename(), targets, config.stateDatabase());
     this.schemas = schemas;
-    this.approval = approval;
-    this.runner = new DdlRunner(target, state, this.selection.rename(), schemas.encryption());
+    this.approval = config.ddlApproval();
+    this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
 
-  public void apply(Message.Ddl message, Position here, String sourceUuid) throws SQLException {
+  public void apply(Message.Ddl message, Position here, String sourceUuid)
+      throws InterruptedException {
     Statement statement = Statements.classify(message.statement());
     if (statement instanceof Statement.DropDatabase drop) {
       List<TableId> tables =
-          replicas.all().stream()
-              .filter(replica -> !replica.released())
+          targets.all().stream()
+              .filter(owned -> !owned.released())
               .map(TargetTable::source)
               .filter(table -> table.database().equals(drop.database()))
               .toList();
@@ -83,9 +87,9 @@ public final class DdlApplier {
       }
     } else if (statement instanceof TableDdl ddl) {
       // The statement may end a foreign key, or make one.
-      replicas.copyWhatMissesCascades(state.catalogKnown());
+      targets.copyWhatMissesCascades(state.catalogKnown());
       apply(message, ddl, here, sourceUuid);
-      replicas.copyWhatMissesCascades(state.catalogKnown());
+      targets.copyWhatMissesCascades(state.catalogKnown());
     } else {
       throw new Refusal(
           "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
@@ -95,7 +99,7 @@ public final class DdlApplier {
   }
 
   private void apply(Message.Ddl message, TableDdl ddl, Position here, String sourceUuid)
-      throws SQLException {
+      throws InterruptedException {
     List<TableId> ours = ddl.tables().stream().filter(this::takes).toList();
     if (ours.isEmpty()) {
       awaitChildren(ddl);
@@ -105,7 +109,7 @@ public final class DdlApplier {
     if (ddl.kind() == TableDdl.Kind.CREATE
         && ddl.ifNotExists()
         && !resumed
-        && replicas.of(ours.get(0)) != null) {
+        && targets.of(ours.get(0)) != null) {
       return;
     }
     Renames renames = new Renames(ddl.renames());
@@ -116,18 +120,18 @@ public final class DdlApplier {
       drop(ours);
       return;
     }
-    boolean sameServer = sourceUuid.equals(Queries.string(connection, "SELECT @@server_uuid"));
-    List<TableId> targets = ours.stream().map(selection.rename()::apply).toList();
-    targets.forEach(target -> schemas.requireFreeName(target, sameServer ? state.scope() : null));
+    boolean sameServer = sourceUuid.equals(schema.serverUuid());
+    List<TableId> targetNames = ours.stream().map(selection.rename()::apply).toList();
+    targetNames.forEach(target -> names.requireFreeName(target, sameServer ? state.scope() : null));
     Map<TableId, TableId> sources = new HashMap<>();
     ours.stream()
         .filter(table -> !renames.vacates(table))
-        .forEach(table -> schemas.requireOneSource(table, sources, renames::vacates));
-    state.requireUnowned(targets);
+        .forEach(table -> names.requireOneSource(table, sources, renames::vacates));
+    store.requireUnowned(targetNames);
     if (!resumed) {
-      schemas.checkUnchanged(replicasOf(ours));
-      for (TargetTable replica : needingIndexes(message, ddl)) {
-        DeferredIndexes.build(connection, replica);
+      schemas.checkUnchanged(targetsOf(ours));
+      for (TargetTable owned : needingIndexes(message, ddl)) {
+        DeferredIndexes.build(schema, owned);
       }
     }
     boolean done =
@@ -144,8 +148,7 @@ public final class DdlApplier {
       drop(vacated);
       for (TableId table : ours) {
         if (!renames.vacates(table)) {
-          replicas.claim(
-              table, selection.rename().apply(table), "DDL on it could not be replayed.");
+          targets.claim(table, selection.rename().apply(table), "DDL on it could not be replayed.");
         }
       }
       awaitChildren(ddl);
@@ -155,8 +158,8 @@ public final class DdlApplier {
   /** A statement may name an index of its tables, copy its model's, or rest a key on a parent's. */
   private Collection<TargetTable> needingIndexes(Message.Ddl message, TableDdl ddl) {
     return !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
-        ? replicas.all()
-        : replicasOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
+        ? targets.all()
+        : targetsOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }
 
   /** The source's foreign keys have followed a renaming that did not happen here. */
@@ -166,10 +169,10 @@ public final class DdlApplier {
     }
     Set<TableId> parents =
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
-    for (TargetTable replica : replicas.all()) {
-      if (replica.following() && refersTo(replica, parents)) {
-        replicas.markAwaitingSchema(
-            replica, "DDL on a table that it refers to could not be replayed.");
+    for (TargetTable owned : targets.all()) {
+      if (owned.following() && refersTo(owned, parents)) {
+        targets.markAwaitingSchema(
+            owned, "DDL on a table that it refers to could not be replayed.");
       }
     }
   }
@@ -178,7 +181,7 @@ public final class DdlApplier {
    * The schema record refuses a cascade from a table that the sink does not take. It comes later,
    * though, and the foreign key may have acted and be gone by then.
    */
-  private void awaitIfCascadesUnseen(TargetTable replica, Message.Ddl message, TableDdl ddl) {
+  private void awaitIfCascadesUnseen(TargetTable owned, Message.Ddl message, TableDdl ddl) {
     TableFilter scope = state.scope();
     // On the target, such a parent's name may be that of a table which the sink does take.
     List<TableId> strangers =
@@ -186,20 +189,20 @@ public final class DdlApplier {
             .filter(parent -> !takes(parent))
             .map(selection.rename()::apply)
             .toList();
-    for (ForeignKey key : requireNonNull(replica.definition()).foreignKeys()) {
+    for (ForeignKey key : requireNonNull(owned.definition()).foreignKeys()) {
       if (key.cascades()
           && scope != null
           && (strangers.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        replicas.markAwaitingSchema(
-            replica, "A foreign key cascades to it from a table out of scope.");
+        targets.markAwaitingSchema(
+            owned, "A foreign key cascades to it from a table out of scope.");
       }
     }
   }
 
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
-    TargetTable replica = replicas.at(target);
-    return (replica != null && !replica.released())
+    TargetTable owned = targets.at(target);
+    return (owned != null && !owned.released())
         || scope.databases().stream()
             .map(database -> new TableId(database, target.name()))
             .anyMatch(table -> takes(table) && selection.rename().apply(table).equals(target));
@@ -208,56 +211,56 @@ public final class DdlApplier {
   /** Until the source has listed its tables, a name that we do not own yet is left to that list. */
   private boolean takes(TableId table) {
     TableFilter scope = state.scope();
-    return replicas.of(table) != null
+    return targets.of(table) != null
         || (scope != null && scope.matches(table) && selection.filter().matches(table));
   }
 
   private boolean create(Message.Ddl message, TableDdl ddl, Position here, boolean resumed)
-      throws SQLException {
+      throws InterruptedException {
     TableId source = ddl.tables().get(0);
     TableId target = selection.rename().apply(source);
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    TargetTable replica = replicas.claimNew(source, target, "It is being created.");
-    if (!resumed && catalog.definition(target) != null) {
-      if (replica.definition() == null || ddl.ifNotExists()) {
+    TargetTable owned = targets.claimNew(source, target, "It is being created.");
+    if (!resumed && schema.definition(target) != null) {
+      if (owned.definition() == null || ddl.ifNotExists()) {
         return false;
       }
       // The source had no such table: ours is left over, or this CREATE ... SELECT began before.
       approval.require(message.txn(), "DROP and CREATE", List.of(source), true);
-      state.commit();
-      Queries.execute(connection, "DROP TABLE " + target);
+      committer.commit();
+      schema.dropIfExists(target);
     }
     if (!runner.runOnce(message, ddl, true)) {
       return false;
     }
-    replicas.followNew(replica, definitionOf(replica), here);
-    awaitIfCascadesUnseen(replica, message, ddl);
+    targets.followNew(owned, definitionOf(owned), here);
+    awaitIfCascadesUnseen(owned, message, ddl);
     return true;
   }
 
   private boolean alter(Message.Ddl message, TableDdl ddl, Renames renames, boolean resumed)
-      throws SQLException {
+      throws InterruptedException {
     List<TableId> existing =
         ddl.tables().stream().filter(table -> !renames.creates(table)).toList();
     if (!existing.stream().allMatch(this::follows)
         || !Statements.replayableOn(
-            message.statement(), requireNonNull(replicasOf(existing).get(0).definition()))) {
+            message.statement(), requireNonNull(targetsOf(existing).get(0).definition()))) {
       return false;
     }
     for (TableId table : ddl.tables()) {
       TableId target = selection.rename().apply(table);
       if (renames.creates(table)
-          && (replicas.at(target) != null || (!resumed && catalog.definition(target) != null))) {
+          && (targets.at(target) != null || (!resumed && schema.definition(target) != null))) {
         return false;
       }
     }
-    List<TargetTable> before = replicasOf(existing);
-    boolean whole = before.stream().allMatch(replica -> replica.progress().whole());
+    List<TargetTable> before = targetsOf(existing);
+    boolean whole = before.stream().allMatch(owned -> owned.progress().whole());
     // A waiting table still has its old columns, keys and constraint names, which can be in the
     // way.
-    boolean mayFail = !whole || replicas.all().stream().anyMatch(TargetTable::waiting);
+    boolean mayFail = !whole || targets.all().stream().anyMatch(TargetTable::waiting);
     boolean reordered =
         Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
     if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, mayFail)) {
@@ -265,64 +268,64 @@ public final class DdlApplier {
     }
     Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
     Map<TargetTable, TableId> moves = new HashMap<>();
-    for (TargetTable replica : before) {
-      if (!renames.finalName(replica.source()).equals(replica.source())) {
-        moves.put(replica, renames.finalName(replica.source()));
+    for (TargetTable owned : before) {
+      if (!renames.finalName(owned.source()).equals(owned.source())) {
+        moves.put(owned, renames.finalName(owned.source()));
       }
     }
-    replicas.rename(moves, selection.rename());
-    for (TargetTable replica : replicas.all()) {
-      boolean altered = !replica.released() && ddl.tables().contains(replica.source());
-      if (altered || (!replica.released() && stillRefersTo(replica, oldNames))) {
-        String keyShape = replica.keyShape();
-        replicas.define(replica, definitionOf(replica), false);
+    targets.rename(moves, selection.rename());
+    for (TargetTable owned : targets.all()) {
+      boolean altered = !owned.released() && ddl.tables().contains(owned.source());
+      if (altered || (!owned.released() && stillRefersTo(owned, oldNames))) {
+        String keyShape = owned.keyShape();
+        targets.define(owned, definitionOf(owned), false);
         if (altered) {
-          replica.editProgress().redefined(reordered || !keyShape.equals(replica.keyShape()));
-          awaitIfCascadesUnseen(replica, message, ddl);
+          owned.editProgress().redefined(reordered || !keyShape.equals(owned.keyShape()));
+          awaitIfCascadesUnseen(owned, message, ddl);
         }
       }
     }
     return true;
   }
 
-  private void drop(List<TableId> tables) throws SQLException {
-    List<TargetTable> doomed = replicasOf(tables);
-    for (TargetTable replica : doomed) {
-      if (replica.definition() != null) {
-        Queries.execute(connection, "DROP TABLE IF EXISTS " + replica.target());
+  private void drop(List<TableId> tables) {
+    List<TargetTable> doomed = targetsOf(tables);
+    for (TargetTable owned : doomed) {
+      if (owned.definition() != null) {
+        schema.dropIfExists(owned.target());
       }
     }
-    doomed.forEach(replicas::remove);
+    doomed.forEach(targets::remove);
   }
 
-  private static boolean refersTo(TargetTable replica, Set<TableId> parents) {
-    return requireNonNull(replica.definition()).foreignKeys().stream()
+  private static boolean refersTo(TargetTable owned, Set<TableId> parents) {
+    return requireNonNull(owned.definition()).foreignKeys().stream()
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
   /** A waiting table may be gone from the target, or not there yet. */
-  private boolean stillRefersTo(TargetTable replica, Set<TableId> parents) throws SQLException {
-    return replica.definition() != null
-        && refersTo(replica, parents)
-        && (replica.following() || catalog.definition(replica.target()) != null);
+  private boolean stillRefersTo(TargetTable owned, Set<TableId> parents) {
+    return owned.definition() != null
+        && refersTo(owned, parents)
+        && (owned.following() || schema.definition(owned.target()) != null);
   }
 
-  private TableDefinition definitionOf(TargetTable replica) throws SQLException {
-    TableDefinition definition = catalog.definition(replica.target());
+  private TableDefinition definitionOf(TargetTable owned) {
+    TableDefinition definition = schema.definition(owned.target());
     if (definition == null) {
       throw new Refusal(
           "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
-              .formatted(replica.target()));
+              .formatted(owned.target()));
     }
     return definition;
   }
 
   private boolean follows(TableId source) {
-    TargetTable replica = replicas.of(source);
-    return replica != null && replica.following();
+    TargetTable owned = targets.of(source);
+    return owned != null && owned.following();
   }
 
-  private List<TargetTable> replicasOf(List<TableId> sources) {
-    return sources.stream().map(replicas::of).filter(Objects::nonNull).toList();
+  private List<TargetTable> targetsOf(List<TableId> sources) {
+    return sources.stream().map(targets::of).filter(Objects::nonNull).toList();
   }
 }

@@ -1,13 +1,11 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 public final class Losses {
   private static final int MAX_NAMED = 20;
 
-  private final Catalog catalog;
+  private final TargetSchema schema;
 
-  public Losses(Connection connection) {
-    this.catalog = new Catalog(connection);
+  public Losses(TargetSchema schema) {
+    this.schema = schema;
   }
 
   /**
@@ -32,8 +30,7 @@ public final class Losses {
    * @param spent whether force is set already
    */
   public String forceOffer(
-      Map<TableId, @Nullable TableDefinition> tables, boolean allTables, boolean spent)
-      throws SQLException {
+      Map<TableId, @Nullable TableDefinition> tables, boolean allTables, boolean spent) {
     String known = of(tables);
     String others =
         "that bears the name of one that this sink takes, with all its rows, triggers and indexes";
@@ -50,19 +47,19 @@ public final class Losses {
    *
    * @param tables each with the source's definition, or null if that is not known
    */
-  String of(Map<TableId, @Nullable TableDefinition> tables) throws SQLException {
+  String of(Map<TableId, @Nullable TableDefinition> tables) {
     List<String> existing = new ArrayList<>();
     List<String> triggers = new ArrayList<>();
     List<String> indexes = new ArrayList<>();
     for (Map.Entry<TableId, @Nullable TableDefinition> entry : tables.entrySet()) {
       TableId table = entry.getKey();
       TableDefinition wanted = entry.getValue();
-      TableDefinition actual = catalog.definition(table);
+      TableDefinition actual = schema.definition(table);
       if (actual == null) {
         continue;
       }
       existing.add(table.toString());
-      catalog.triggers(table).forEach(name -> triggers.add(Names.quote(name) + " on " + table));
+      schema.triggers(table).forEach(name -> triggers.add(Names.quote(name) + " on " + table));
       if (wanted == null) {
         indexes.add("any that were added to " + table);
       } else {

@@ -2,24 +2,23 @@ package dev.lockstep.sink.tables;
 
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** The order of one table's keys, which only MySQL knows. */
 public interface KeyOrder {
-  int compare(Row a, Row b) throws SQLException;
+  int compare(Row a, Row b);
 
   /** Whether a range that starts after {@code after} leaves out nothing past {@code end}. */
-  default boolean startsBy(@Nullable Row after, @Nullable Row end) throws SQLException {
+  default boolean startsBy(@Nullable Row after, @Nullable Row end) {
     return after == null || (end != null && (after.equals(end) || compare(after, end) <= 0));
   }
 
   /** Whether one range's upper end is at most another's. */
-  default boolean endsBy(@Nullable Row upTo, @Nullable Row limit) throws SQLException {
+  default boolean endsBy(@Nullable Row upTo, @Nullable Row limit) {
     return limit == null || (upTo != null && (upTo.equals(limit) || compare(upTo, limit) <= 0));
   }
 
-  default boolean overlap(KeyRange a, KeyRange b) throws SQLException {
+  default boolean overlap(KeyRange a, KeyRange b) {
     return !(a.after() != null && endsBy(b.upTo(), a.after()))
         && !(b.after() != null && endsBy(a.upTo(), b.after()));
   }

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -201,7 +200,7 @@ public final class Progress {
   }
 
   /** Whether replacing the range would bring the copy or a repair further. */
-  public boolean wants(KeyRange range, boolean repair, KeyOrder order) throws SQLException {
+  public boolean wants(KeyRange range, boolean repair, KeyOrder order) {
     if (copied) {
       return repair
           && mismatchedRanges.stream()
@@ -212,7 +211,7 @@ public final class Progress {
   }
 
   /** Notes a range that was {@link #wants wanted}. Returns whether it finished a repair. */
-  public boolean replaced(KeyRange range, long rows, KeyOrder order) throws SQLException {
+  public boolean replaced(KeyRange range, long rows, KeyOrder order) {
     if (!copied) {
       rowsCopied = range.after() == null ? rows : rowsCopied + rows;
       copiedTo = range.upTo();
@@ -238,7 +237,7 @@ public final class Progress {
   }
 
   /** Notes a range that equals the source. Returns whether it finished a clean pass. */
-  public boolean matched(KeyRange range, long rows, long now, KeyOrder order) throws SQLException {
+  public boolean matched(KeyRange range, long rows, long now, KeyOrder order) {
     for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
       MismatchedRange mismatch = mismatchedRanges.get(i);
       if (!mismatch.awaits(MismatchedRange.Phase.RECHECK, range)) {
@@ -276,7 +275,7 @@ public final class Progress {
   }
 
   /** Notes a range that differs from the source. */
-  public void mismatched(KeyRange range, KeyOrder order) throws SQLException {
+  public void mismatched(KeyRange range, KeyOrder order) {
     mismatches++;
     verified = false;
     passOpen = false;

@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.SessionDependence;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import java.sql.Connection;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +45,7 @@ public final class TargetTable {
   private final TableId target;
   private final Progress progress;
   private @Nullable TableDefinition definition;
-  private @Nullable TableSql sql;
+  private @Nullable Layout layout;
   private volatile @Nullable SessionDependence dependence;
   private @Nullable Position since;
   private boolean released;
@@ -54,7 +53,7 @@ public final class TargetTable {
   private boolean unindexed;
   private long estimatedRows;
   private @Nullable Lineage lineage;
-  public boolean unsaved;
+  boolean unsaved;
 
   public TargetTable(TableId target, Saved saved) {
     this.target = target;
@@ -94,11 +93,11 @@ public final class TargetTable {
     return definition;
   }
 
-  public TableSql sql() {
-    if (sql == null) {
-      sql = new TableSql(requireNonNull(definition));
+  public Layout layout() {
+    if (layout == null) {
+      layout = Layout.of(requireNonNull(definition));
     }
-    return sql;
+    return layout;
   }
 
   public SessionDependence dependence() {
@@ -112,10 +111,6 @@ public final class TargetTable {
 
   public String keyShape() {
     return KeyShape.of(requireNonNull(definition));
-  }
-
-  public KeyOrder order(Connection connection) {
-    return (a, b) -> sql().compareKeys(connection, a, b);
   }
 
   /** For reading; {@link #editProgress} is for changes. */
@@ -148,7 +143,7 @@ public final class TargetTable {
   public boolean canUse(Message.Chunk chunk) {
     return since != null
         && chunk.since().contains(since)
-        && chunk.fingerprint().equals(sql().layout().fingerprint());
+        && chunk.fingerprint().equals(layout().fingerprint());
   }
 
   public Progress.State state() {
@@ -186,7 +181,7 @@ public final class TargetTable {
     unsaved |= !next.equals(definition) || confirmed != bySchemaRecord;
     if (!next.equals(definition)) {
       definition = next;
-      sql = null;
+      layout = null;
       dependence = null;
     }
     confirmed = bySchemaRecord;

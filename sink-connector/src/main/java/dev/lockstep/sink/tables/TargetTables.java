@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,14 +25,43 @@ import org.slf4j.LoggerFactory;
 public final class TargetTables {
   private static final Logger LOG = LoggerFactory.getLogger(TargetTables.class);
 
+  /** A name can be among both the removed and the added; it is removed first. */
+  public record Unsaved(Set<TableId> removed, Set<TableId> added, List<TargetTable> changed) {
+    public boolean isEmpty() {
+      return removed.isEmpty() && changed.isEmpty();
+    }
+  }
+
   private final Map<TableId, TargetTable> byTarget = new TreeMap<>();
   private final Map<TableId, TargetTable> bySource = new HashMap<>();
-  public final Set<TableId> added = new HashSet<>();
-  public final Set<TableId> removed = new HashSet<>();
+  private final Set<TableId> added = new HashSet<>();
+  private final Set<TableId> removed = new HashSet<>();
   private @Nullable Cascades cascades;
 
   public Collection<TargetTable> all() {
     return byTarget.values();
+  }
+
+  /** The names of all tables but the released ones. */
+  public Set<TableId> replicatedNames() {
+    return all().stream()
+        .filter(table -> !table.released())
+        .map(TargetTable::target)
+        .collect(Collectors.toSet());
+  }
+
+  /** What the next commit has to store. */
+  public Unsaved unsaved() {
+    return new Unsaved(
+        Set.copyOf(removed),
+        Set.copyOf(added),
+        all().stream().filter(table -> table.unsaved).toList());
+  }
+
+  public void markSaved() {
+    removed.clear();
+    added.clear();
+    all().forEach(table -> table.unsaved = false);
   }
 
   /** The table that the source's changes go to, unless it is released. */
@@ -59,65 +89,65 @@ public final class TargetTables {
 
   /** Takes a target name for a source table, which then waits for its definition. */
   public TargetTable claim(TableId source, TableId target, String why) {
-    TargetTable replica = claimNew(source, target, why);
-    copyDescendantsAgain(replica);
-    return replica;
+    TargetTable owned = claimNew(source, target, why);
+    copyDescendantsAgain(owned);
+    return owned;
   }
 
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
   public TargetTable claimNew(TableId source, TableId target, String why) {
-    TargetTable replica = byTarget.get(target);
-    if (replica == null || !replica.source().equals(source)) {
+    TargetTable owned = byTarget.get(target);
+    if (owned == null || !owned.source().equals(source)) {
       TableDefinition held = null;
-      if (replica != null) {
-        held = replica.definition();
-        bySource.remove(replica.source(), replica);
+      if (owned != null) {
+        held = owned.definition();
+        bySource.remove(owned.source(), owned);
       }
-      replica =
+      owned =
           add(
               target,
               new TargetTable.Saved(
                   source, held, null, false, false, false, 0, new Progress(), null));
     }
-    bySource.put(source, replica);
-    if (replica.definition() != null) {
+    bySource.put(source, owned);
+    if (owned.definition() != null) {
       // It may have been released, and its foreign keys with it.
       cascades = null;
     }
-    replica.markAwaitingSchema(why);
-    return replica;
+    owned.markAwaitingSchema(why);
+    return owned;
   }
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
-  public void markAwaitingSchema(TargetTable replica, String why) {
-    replica.markAwaitingSchema(why);
-    copyDescendantsAgain(replica);
+  public void markAwaitingSchema(TargetTable owned, String why) {
+    owned.markAwaitingSchema(why);
+    copyDescendantsAgain(owned);
   }
 
   /** Applies the table's changes from here on, and needs all of its rows. */
-  public void follow(TargetTable replica, TableDefinition definition, Position from) {
-    define(replica, definition, true);
-    replica.follow(from);
+  public void follow(TargetTable owned, TableDefinition definition, Position from) {
+    define(owned, definition, true);
+    owned.follow(from);
     // Cascades that began at this table, or led through it, were missed until now.
-    copyDescendantsAgain(replica);
+    copyDescendantsAgain(owned);
   }
 
   /** Applies the table's changes from here on; it is empty on the source too. */
-  public void followNew(TargetTable replica, TableDefinition definition, Position from) {
-    define(replica, definition, false);
-    replica.follow(from);
-    replica.editProgress().createdInStream();
+  public void followNew(TargetTable owned, TableDefinition definition, Position from) {
+    define(owned, definition, false);
+    owned.follow(from);
+    owned.editProgress().createdInStream();
   }
 
-  public void define(TargetTable replica, TableDefinition definition, boolean bySchemaRecord) {
-    TableDefinition old = replica.definition();
+  public void define(TargetTable owned, TableDefinition definition, boolean bySchemaRecord) {
+    TableDefinition old = owned.definition();
     boolean sameKeys = definition.foreignKeys().equals(old == null ? List.of() : old.foreignKeys());
     // A parent's indexes decide the order in which its children's keys act.
-    boolean isParent = cascades != null && !cascades.from(replica.target()).isEmpty();
+    boolean isParent = cascades != null && !cascades.from(owned.target()).isEmpty();
     if (!sameKeys || (isParent && !definition.equals(old))) {
       cascades = null;
     }
-    replica.define(definition, bySchemaRecord);
+    owned.define(definition, bySchemaRecord);
   }
 
   /**
@@ -140,36 +170,40 @@ public final class TargetTables {
     }
   }
 
-  public void copyDescendantsAgain(TargetTable replica) {
-    copyDescendantsAgain(
-        replica, "A cascade could reach it through " + replica.target() + ", which is not whole.");
+  private void copyDescendantsAgain(TargetTable parent) {
+    followingDescendants(parent)
+        .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent)));
   }
 
-  public void copyDescendantsAgain(TargetTable replica, String why) {
-    for (TableId table : cascades().descendants(replica.target())) {
-      TargetTable descendant = byTarget.get(table);
-      if (descendant != null && descendant.following()) {
-        descendant.editProgress().copyAgain(why);
-      }
-    }
+  /** Why a descendant of the table must be copied again. */
+  public static String reachedThrough(TargetTable parent) {
+    return "A cascade could reach it through " + parent.target() + ", which is not whole.";
   }
 
-  public void release(TargetTable replica) {
-    if (replica.definition() == null) {
-      remove(replica);
-    } else if (!replica.released()) {
-      LOG.warn("{} is no longer replicated, and is left as it is", replica.target());
-      replica.release();
-      bySource.remove(replica.source(), replica);
+  /** The tables that a cascade from this one can reach, and whose changes are applied. */
+  public List<TargetTable> followingDescendants(TargetTable parent) {
+    return cascades().descendants(parent.target()).stream()
+        .map(byTarget::get)
+        .filter(child -> child != null && child.following())
+        .toList();
+  }
+
+  public void release(TargetTable owned) {
+    if (owned.definition() == null) {
+      remove(owned);
+    } else if (!owned.released()) {
+      LOG.warn("{} is no longer replicated, and is left as it is", owned.target());
+      owned.release();
+      bySource.remove(owned.source(), owned);
       cascades = null;
     }
   }
 
-  public void remove(TargetTable replica) {
-    byTarget.remove(replica.target());
-    bySource.remove(replica.source(), replica);
-    if (!added.remove(replica.target())) {
-      removed.add(replica.target());
+  public void remove(TargetTable owned) {
+    byTarget.remove(owned.target());
+    bySource.remove(owned.source(), owned);
+    if (!added.remove(owned.target())) {
+      removed.add(owned.target());
     }
     cascades = null;
   }
@@ -178,8 +212,8 @@ public final class TargetTables {
   public void rename(Map<TargetTable, TableId> newNames, DatabaseRename rename) {
     newNames.keySet().forEach(this::remove);
     newNames.forEach(
-        (replica, source) -> {
-          TargetTable.Saved old = replica.saved();
+        (owned, source) -> {
+          TargetTable.Saved old = owned.saved();
           add(
               rename.apply(source),
               new TargetTable.Saved(
@@ -200,17 +234,17 @@ public final class TargetTables {
     if (!byTarget.containsKey(target)) {
       added.add(target);
     }
-    TargetTable replica = put(target, saved);
-    replica.unsaved = true;
-    return replica;
+    TargetTable owned = put(target, saved);
+    owned.unsaved = true;
+    return owned;
   }
 
   public TargetTable put(TableId target, TargetTable.Saved saved) {
-    TargetTable replica = new TargetTable(target, saved);
-    byTarget.put(target, replica);
+    TargetTable owned = new TargetTable(target, saved);
+    byTarget.put(target, owned);
     if (!saved.released()) {
-      bySource.put(saved.source(), replica);
+      bySource.put(saved.source(), owned);
     }
-    return replica;
+    return owned;
   }
 }

@@ -8,7 +8,6 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.Progress;
-import java.sql.SQLException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -24,23 +23,23 @@ class ChecksumThrottleTest {
   private long now = 1_000_000;
 
   @BeforeEach
-  void verify() throws SQLException {
+  void verify() {
     progress.createdInStream();
     progress.matched(KeyRange.ALL, 0, now, ORDER);
   }
 
   @Test
-  void aSinkThatKeepsUpChecksEveryPass() throws SQLException {
+  void aSinkThatKeepsUpChecksEveryPass() {
     assertThat(passes(8, 0)).isEqualTo("xxxxxxxx");
   }
 
   @Test
-  void aSinkThatStaysBehindChecksForAThirdOfTheTime() throws SQLException {
+  void aSinkThatStaysBehindChecksForAThirdOfTheTime() {
     assertThat(passes(9, BEHIND)).isEqualTo("xxx--x--x");
   }
 
   @Test
-  void aTableThatIsNotVerifiedGetsNoRest() throws SQLException {
+  void aTableThatIsNotVerifiedGetsNoRest() {
     assertThat(passes(4, BEHIND)).endsWith("-");
     progress.redefined(false);
 
@@ -48,7 +47,7 @@ class ChecksumThrottleTest {
   }
 
   @Test
-  void aPassThatWasSkippedIsAskedForUntilOneIsClean() throws SQLException {
+  void aPassThatWasSkippedIsAskedForUntilOneIsClean() {
     progress.skipPass();
     assertThat(progress.neededRanges(false, false))
         .containsExactly(new Progress.NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
@@ -58,7 +57,7 @@ class ChecksumThrottleTest {
   }
 
   /** Passes of ten seconds each: {@code x} for one that is checked. */
-  private String passes(int count, long lag) throws SQLException {
+  private String passes(int count, long lag) {
     StringBuilder checked = new StringBuilder();
     for (int i = 0; i < count; i++) {
       boolean skipped = throttle.skips(TABLE, progress, FIRST, lag, now);

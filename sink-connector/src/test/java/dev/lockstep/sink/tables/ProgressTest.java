@@ -8,7 +8,6 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.tables.Progress.NeededRange;
 import dev.lockstep.sink.tables.Progress.State;
-import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +28,7 @@ class ProgressTest {
   }
 
   @Test
-  void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() throws SQLException {
+  void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() {
     assertThat(progress.wants(keys(10, 20), false, ORDER)).isFalse();
     progress.replaced(keys(null, 10), 10, ORDER);
 
@@ -43,7 +42,7 @@ class ProgressTest {
   }
 
   @Test
-  void aPassThatLeavesKeysOutVerifiesNothing() throws SQLException {
+  void aPassThatLeavesKeysOutVerifiesNothing() {
     progress.createdInStream();
     match(keys(10, null), keys(null, 10), keys(11, null));
 
@@ -53,7 +52,7 @@ class ProgressTest {
   }
 
   @Test
-  void anotherSinksRecheckDoesNotSetAPassBack() throws SQLException {
+  void anotherSinksRecheckDoesNotSetAPassBack() {
     progress.createdInStream();
     match(keys(null, 10), keys(10, 20), keys(null, 10), keys(20, null));
 
@@ -62,7 +61,7 @@ class ProgressTest {
   }
 
   @Test
-  void ddlEndsAPassThatIsUnderWay() throws SQLException {
+  void ddlEndsAPassThatIsUnderWay() {
     progress.createdInStream();
     match(keys(null, 10));
     progress.redefined(false);
@@ -72,7 +71,7 @@ class ProgressTest {
   }
 
   @Test
-  void aRepairInPiecesIsCheckedAgainAndThenNeedsAWholePass() throws SQLException {
+  void aRepairInPiecesIsCheckedAgainAndThenNeedsAWholePass() {
     progress.createdInStream();
     match(keys(null, 10));
     progress.mismatched(keys(10, 20), ORDER);
@@ -92,7 +91,7 @@ class ProgressTest {
   }
 
   @Test
-  void aRangeThatDiffersAfterItsRepairIsNotAskedForUntilARestart() throws SQLException {
+  void aRangeThatDiffersAfterItsRepairIsNotAskedForUntilARestart() {
     repair(keys(10, 20));
     progress.mismatched(keys(10, 20), ORDER);
     progress.mismatched(keys(5, 15), ORDER);
@@ -104,7 +103,7 @@ class ProgressTest {
   }
 
   @Test
-  void aMismatchThatReachesPastARepairedRangeDoesNotCountAgainstTheRepair() throws SQLException {
+  void aMismatchThatReachesPastARepairedRangeDoesNotCountAgainstTheRepair() {
     repair(keys(10, 20));
     progress.mismatched(keys(10, 30), ORDER);
 
@@ -113,7 +112,7 @@ class ProgressTest {
   }
 
   @Test
-  void aTableThatDiffersThroughoutIsCoveredByFewRanges() throws SQLException {
+  void aTableThatDiffersThroughoutIsCoveredByFewRanges() {
     progress.createdInStream();
     for (int key = 0; key < 1000; key++) {
       progress.mismatched(keys(key, key + 1), ORDER);
@@ -126,7 +125,7 @@ class ProgressTest {
   }
 
   @Test
-  void aRepairUnderWaySurvivesBeingStored() throws SQLException {
+  void aRepairUnderWaySurvivesBeingStored() {
     repair(keys(10, 20));
 
     Progress loaded = Json.read(Json.write(progress), Progress.class);
@@ -136,13 +135,13 @@ class ProgressTest {
     assertThat(loaded.repairs()).isOne();
   }
 
-  private void repair(KeyRange range) throws SQLException {
+  private void repair(KeyRange range) {
     progress.createdInStream();
     progress.mismatched(range, ORDER);
     progress.replaced(range, 1, ORDER);
   }
 
-  private void match(KeyRange... ranges) throws SQLException {
+  private void match(KeyRange... ranges) {
     for (KeyRange range : ranges) {
       progress.matched(range, 1, 1, ORDER);
     }

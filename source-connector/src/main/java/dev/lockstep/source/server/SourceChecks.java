@@ -2,6 +2,7 @@ package dev.lockstep.source.server;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
@@ -18,8 +19,6 @@ import java.util.Map;
 
 /** The source's preflight: does the binlog hold every change, and may the account read it? */
 public final class SourceChecks {
-  static final String NO_BINLOG =
-      "The source keeps no binlog (log_bin is OFF). Restart it without skip-log-bin.";
 
   private static final String DATABASES = "database.include.list";
   private static final String VARIABLES =
@@ -57,7 +56,7 @@ public final class SourceChecks {
 
   private void settings() {
     if (!"ON".equals(variables.get("log_bin"))) {
-      problems.add(new Problem(Endpoint.HOSTNAME, NO_BINLOG));
+      problems.add(new Problem(Endpoint.HOSTNAME, BinlogStatus.NO_BINLOG));
     }
     setting("binlog_format", "ROW", "changes are logged as statements");
     setting("binlog_row_image", "FULL", "rows are logged with columns missing");
@@ -112,7 +111,7 @@ public final class SourceChecks {
     for (Filters filters :
         Queries.list(
             connection,
-            server.statusQuery(),
+            BinlogStatus.statusQuery(connection),
             row -> new Filters(row.getString("Binlog_Do_DB"), row.getString("Binlog_Ignore_DB")))) {
       // The server looks at its ignore list only when it has no do list.
       boolean byDoList = !filters.only.isEmpty();

@@ -1,12 +1,12 @@
 package dev.lockstep.source.server;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class SourceServer {
   }
 
   public String uuid() throws SQLException {
-    return select("@@server_uuid");
+    return BinlogStatus.serverUuid(connection);
   }
 
   public boolean gtidsOn() throws SQLException {
@@ -31,7 +31,7 @@ public final class SourceServer {
   }
 
   public GtidSet executed() throws SQLException {
-    return GtidSet.parse(select("@@global.gtid_executed"));
+    return BinlogStatus.executed(connection);
   }
 
   /** The executed GTIDs and those still committing, which a binlog reader may have seen already. */
@@ -54,15 +54,8 @@ public final class SourceServer {
     return GtidSet.parse(select("@@global.gtid_purged"));
   }
 
-  /** The binlog's end. No snapshot that is open already sees anything past it. */
   public FilePosition end() throws SQLException {
-    List<FilePosition> end =
-        Queries.list(
-            connection, statusQuery(), row -> new FilePosition(row.getString(1), row.getLong(2)));
-    if (end.isEmpty()) {
-      throw new Refusal(SourceChecks.NO_BINLOG);
-    }
-    return end.get(0);
+    return BinlogStatus.end(connection);
   }
 
   /** Oldest first. */
@@ -109,13 +102,6 @@ public final class SourceServer {
   /** The server's clock, which also stamps its commits. */
   public long nowMillis() throws SQLException {
     return Long.parseLong(select("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
-  }
-
-  String statusQuery() throws SQLException {
-    DatabaseMetaData server = connection.getMetaData();
-    boolean before82 =
-        server.getDatabaseMajorVersion() == 8 && server.getDatabaseMinorVersion() < 2;
-    return before82 ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS";
   }
 
   private String select(String expression) throws SQLException {

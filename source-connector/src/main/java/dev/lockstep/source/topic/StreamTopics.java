@@ -8,6 +8,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,7 +77,7 @@ public final class StreamTopics {
   }
 
   private boolean isUnwritten() throws IOException, InterruptedException {
-    KafkaAccess.Extent extent = kafka.extent(topic);
+    TopicExtent extent = kafka.extent(topic);
     return extent == null || extent.end() == 0;
   }
 
@@ -84,7 +85,7 @@ public final class StreamTopics {
   public Prepared prepare() throws IOException, InterruptedException {
     kafka.createIfMissing(creation.stream());
     kafka.createIfMissing(creation.requests());
-    KafkaAccess.Extent extent = kafka.extent(topic);
+    TopicExtent extent = kafka.extent(topic);
     if (extent == null) {
       throw notThereYet(topic);
     }

@@ -5,7 +5,7 @@ import static dev.lockstep.testbed.preflight.Evidence.replicating;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.state.StateTables;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
@@ -22,7 +22,7 @@ class FencingIT {
         Connection successor = Shared.target().connect();
         Statement statement = successor.createStatement()) {
       Connector sink = pipeline.sink().connector();
-      String lock = "'" + new StateTables("_lockstep", sink.name()).privateName("ddl") + "'";
+      String lock = "'" + new SinkIdentity("_lockstep", sink.name()).privateName("ddl") + "'";
       statement.execute("DO GET_LOCK(" + lock + ", 10)");
       statement.execute(
           "UPDATE _lockstep.checkpoint SET epoch = epoch + 1 WHERE connector = '"

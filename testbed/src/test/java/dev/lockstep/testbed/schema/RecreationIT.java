@@ -9,6 +9,7 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.mysql.ddl.TableDdlStatements;
 import dev.lockstep.testbed.Shared;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -166,7 +167,7 @@ class RecreationIT {
     for (String table : List.of("early", "p", "late")) {
       DatabaseRename rename = new DatabaseRename(Map.of(sessions.from, database));
       TableDefinition wanted = Definitions.renamed(sessions.original(table), rename);
-      Definitions.create(sessions.target, wanted);
+      TableDdlStatements.create(sessions.target, wanted, null);
       assertThat(sessions.targetCatalog.definition(wanted.id())).isEqualTo(wanted);
     }
     assertThat(Queries.string(sessions.target, "SELECT @@foreign_key_checks")).isEqualTo("1");
@@ -181,8 +182,8 @@ class RecreationIT {
 
     try (Connection root = Shared.target().connect()) {
       Queries.execute(root, "SET sql_generate_invisible_primary_key = ON");
-      Definitions.create(root, sessions.wanted("keyless"));
-      Definitions.create(root, sessions.wanted("keyed"));
+      TableDdlStatements.create(root, sessions.wanted("keyless"), null);
+      TableDdlStatements.create(root, sessions.wanted("keyed"), null);
     }
 
     assertThat(sessions.wanted("keyed").key().get(0).column()).isEqualTo("my_row_id");
@@ -195,7 +196,7 @@ class RecreationIT {
     sessions.onSource("CREATE TABLE t (a INT)");
     Shared.target().execute("SET GLOBAL sql_generate_invisible_primary_key = ON");
     try (Sessions strict = new Sessions()) {
-      assertThatThrownBy(() -> Definitions.create(strict.target, sessions.wanted("t")))
+      assertThatThrownBy(() -> TableDdlStatements.create(strict.target, sessions.wanted("t"), null))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("SET PERSIST sql_generate_invisible_primary_key = 0");
     } finally {
@@ -209,13 +210,14 @@ class RecreationIT {
     TableDefinition table = forged("CREATE TABLE t (a int) ENGINE=RocksDB");
     Queries.execute(sessions.target, "SET sql_mode = ''");
 
-    assertThatThrownBy(() -> Definitions.create(sessions.target, table))
+    assertThatThrownBy(() -> TableDdlStatements.create(sessions.target, table, null))
         .hasMessageContaining("RocksDB");
   }
 
   @Test
   void ignoresTheNameInTheStatement() throws SQLException {
-    Definitions.create(sessions.target, forged("CREATE TABLE `elsewhere`.`other` (a int)"));
+    TableDdlStatements.create(
+        sessions.target, forged("CREATE TABLE `elsewhere`.`other` (a int)"), null);
 
     assertThat(sessions.targetCatalog.tables(List.of(sessions.to, "elsewhere")))
         .containsExactly(new TableId(sessions.to, "t"));
@@ -236,7 +238,7 @@ class RecreationIT {
         "CREATE TABLE t (a int",
       })
   void runsNothingButOnePlainCreateTable(String statement) throws SQLException {
-    assertThatThrownBy(() -> Definitions.create(sessions.target, forged(statement)))
+    assertThatThrownBy(() -> TableDdlStatements.create(sessions.target, forged(statement), null))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("not one plain CREATE TABLE");
     assertThat(sessions.targetCatalog.tables(List.of(sessions.to))).isEmpty();

@@ -9,6 +9,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
+import dev.lockstep.sink.mysql.ddl.TableDdlStatements;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
@@ -78,7 +79,7 @@ final class Sessions implements AutoCloseable {
     assertThat(tables).isNotEmpty();
     for (TableId table : tables) {
       TableDefinition wanted = wanted(table.name());
-      Definitions.create(target, wanted);
+      TableDdlStatements.create(target, wanted, null);
       assertThat(diff(table.name())).isEmpty();
       assertThat(targetCatalog.definition(wanted.id()))
           .usingRecursiveComparison()

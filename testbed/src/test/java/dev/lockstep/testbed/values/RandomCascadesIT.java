@@ -6,12 +6,10 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Gauges;
-import dev.lockstep.sink.apply.DeadLetters;
 import dev.lockstep.sink.destination.RowChange;
-import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
-import dev.lockstep.sink.mysql.write.RowWriter;
+import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import dev.lockstep.testbed.Shared;
@@ -64,9 +62,9 @@ class RandomCascadesIT {
     String original = server.freshDatabase();
     String copy = server.freshDatabase();
     TargetTables replicas;
+    WriteReport report;
     try (Connection source = Sessions.open(server);
-        Connection target = Sessions.open(server);
-        Gauges gauges = new Gauges("sink", copy)) {
+        Connection target = Sessions.open(server)) {
       source.setCatalog(original);
       target.setCatalog(copy);
       for (String statement : setUp()) {
@@ -74,9 +72,7 @@ class RandomCascadesIT {
         attempt(target, statement);
       }
       replicas = replicas(target, original, copy);
-      ChangeWriter writer =
-          new ChangeWriter(
-              new RowWriter(target, new DeadLetters(null, SinkMetrics.in(gauges))), replicas);
+      ChangeWriter writer = new ChangeWriter(target, new TableStatements());
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");
@@ -84,20 +80,22 @@ class RandomCascadesIT {
         done += attempt(source, change()) ? 1 : 0;
       }
       target.setAutoCommit(false);
-      writer.write(
-          log.read(original).stream()
-              .map(
-                  c ->
-                      new RowChange(
-                          replicas.of(c.layout().table()),
-                          c.before(),
-                          c.after(),
-                          c.cascades(),
-                          null))
-              .toList());
+      report =
+          writer.write(
+              log.read(original).stream()
+                  .map(
+                      c ->
+                          new RowChange(
+                              replicas.of(c.layout().table()),
+                              c.before(),
+                              c.after(),
+                              c.cascades(),
+                              null))
+                  .toList(),
+              replicas);
       target.commit();
     }
-    Predicate<String> vouchedFor = t -> replicas.at(new TableId(copy, t)).progress().whole();
+    Predicate<String> vouchedFor = t -> report.isWhole(replicas.at(new TableId(copy, t)));
     Comparison comparison = Comparison.of(server, original, server, copy, vouchedFor);
     compared += comparison.tables();
     assertThat(comparison.differences())

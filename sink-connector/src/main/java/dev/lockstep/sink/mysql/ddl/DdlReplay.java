@@ -2,19 +2,26 @@ package dev.lockstep.sink.mysql.ddl;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
+import dev.lockstep.common.ddl.ServerContext;
+import dev.lockstep.common.ddl.SessionSettings;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableId;
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a source's CREATE, ALTER or TRUNCATE on a target, to the same effect. */
@@ -52,27 +59,28 @@ public final class DdlReplay {
     byte[] sql = replay.bytes();
     TableId table = rename.apply(ddl.tables().get(0));
 
-    ReplaySession target = new ReplaySession(session);
-    if (!target.turnOff(GENERATE_KEY) && createsTableWithoutKey(parsed)) {
+    // Never closed, since the session is not used again.
+    SessionVariables variables = new SessionVariables(session);
+    if (!variables.tryOverride(GENERATE_KEY, 0) && createsTableWithoutKey(parsed)) {
       throw new Refusal(keyPolicy(table, GENERATE_KEY));
     }
-    target.turnOff(REQUIRE_KEY);
-    boolean strict = !target.turnOff("innodb_strict_mode");
-    target.turnOff("restrict_fk_on_non_standard_key");
+    variables.tryOverride(REQUIRE_KEY, 0);
+    boolean strict = !variables.tryOverride("innodb_strict_mode", 0);
+    variables.tryOverride("restrict_fk_on_non_standard_key", 0);
     if (ddl.kind() == Kind.CREATE) {
-      new Catalog(session).createDatabaseIfMissing(table.database(), databaseCollation);
+      TableDdlStatements.createDatabaseIfMissing(session, table.database(), databaseCollation);
     }
     for (TableDdl.Rename moved : ddl.renames()) {
-      new Catalog(session)
-          .createDatabaseIfMissing(rename.apply(moved.to().database()), databaseCollation);
+      TableDdlStatements.createDatabaseIfMissing(
+          session, rename.apply(moved.to().database()), databaseCollation);
     }
     String database = replay.defaultDatabase();
     if (database != null) {
       session.setCatalog(database);
     }
-    target.imitate(text);
+    imitateSource(variables, text);
     try {
-      target.execute(sql);
+      execute(session, sql);
     } catch (SQLException e) {
       if (e.getErrorCode() == TABLE_WITHOUT_PRIMARY_KEY) {
         throw new Refusal(keyPolicy(table, REQUIRE_KEY), e);
@@ -115,5 +123,67 @@ public final class DdlReplay {
     SET PERSIST %s = OFF;\
     """
         .formatted(table, variable, variable);
+  }
+
+  /** Afterwards the session reads the statement's charset, so it must be sent nothing but ASCII. */
+  private static void imitateSource(SessionVariables variables, StatementText text)
+      throws SQLException {
+    SessionSettings settings = text.statement().settings();
+    ServerContext origin = text.origin();
+    setTimeZone(variables, settings, origin);
+    Map<String, Object> values = new LinkedHashMap<>();
+    // The source has done the checking, and the target may not hold the other table, or not yet.
+    values.put("foreign_key_checks", 0);
+    values.put(
+        "timestamp",
+        BigDecimal.valueOf(settings.timestampSeconds())
+            .add(BigDecimal.valueOf(settings.microseconds(), 6)));
+    values.put("auto_increment_increment", settings.autoIncrementIncrement());
+    values.put("auto_increment_offset", settings.autoIncrementOffset());
+    values.put("lc_time_names", settings.lcTimeNames());
+    values.put(
+        "explicit_defaults_for_timestamp",
+        Objects.requireNonNullElse(settings.explicitDefaultsForTimestamp(), true) ? 1 : 0);
+    values.put("default_storage_engine", origin.defaultEngine());
+    values.put("default_collation_for_utf8mb4", origin.defaultCollationForUtf8mb4());
+    values.put("collation_server", origin.serverCollation());
+    values.put("character_set_client", text.charset().name());
+    if (text.printedByServer()) {
+      values.put("collation_connection", origin.defaultCollationForUtf8mb4());
+      values.put("sql_mode", settings.sqlMode() & ~SessionSettings.NO_BACKSLASH_ESCAPES);
+    } else {
+      values.put("collation_connection", origin.connectionCollation());
+      values.put("sql_mode", settings.sqlMode());
+    }
+    variables.assign(values);
+  }
+
+  /** A zone whose offset varies is best known by its name, if the target has zone tables. */
+  private static void setTimeZone(
+      SessionVariables variables, SessionSettings settings, ServerContext origin)
+      throws SQLException {
+    String zone = settings.timeZone();
+    String offset = origin.zoneOffset();
+    if (zone != null && !origin.zoneFixed() && !zone.equalsIgnoreCase("SYSTEM")) {
+      try {
+        variables.assign(Map.of("time_zone", zone));
+        return;
+      } catch (SQLException e) {
+        if (e.getErrorCode() != MysqlErrorNumbers.ER_UNKNOWN_TIME_ZONE) {
+          throw e;
+        }
+      }
+    }
+    variables.assign(Map.of("time_zone", Objects.requireNonNullElse(offset, "+00:00")));
+  }
+
+  /**
+   * The driver would encode a string again. A binary variable reaches the parser as it is, and
+   * PREPARE takes one statement only.
+   */
+  private static void execute(Connection session, byte[] statement) throws SQLException {
+    Queries.execute(session, "SET @lockstep_ddl = x'" + HexFormat.of().formatHex(statement) + "'");
+    Queries.execute(session, "PREPARE lockstep_ddl FROM @lockstep_ddl");
+    Queries.execute(session, "EXECUTE lockstep_ddl");
   }
 }

@@ -60,12 +60,12 @@ public final class Encryption {
   public void create(TableDefinition table, @Nullable BigInteger autoIncrement)
       throws SQLException {
     try {
-      Definitions.create(connection, table, autoIncrement);
+      TableDdlStatements.create(connection, table, autoIncrement);
     } catch (SQLException e) {
       if (!Definitions.isEncrypted(table) || !isWaived(table.id(), e)) {
         throw e;
       }
-      Definitions.create(connection, Definitions.withoutEncryption(table), autoIncrement);
+      TableDdlStatements.create(connection, Definitions.withoutEncryption(table), autoIncrement);
     }
   }
 
@@ -76,7 +76,7 @@ public final class Encryption {
   public void encrypt(TableDefinition table) throws SQLException {
     try {
       LOG.info("Encrypting {}, as the source's table is", table.id());
-      Definitions.encrypt(connection, table);
+      TableDdlStatements.encrypt(connection, table);
     } catch (SQLException e) {
       if (!isWaived(table.id(), e)) {
         throw e;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
-import dev.lockstep.common.state.StateTables;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.state.Fenced;
@@ -36,7 +35,7 @@ public final class CheckpointStore {
   /**
    * Whether the sink has stored anything. It creates nothing on a target without a state database.
    */
-  boolean exists() throws SQLException {
+  public boolean exists() throws SQLException {
     if (!tables.anyExists(connection)) {
       return false;
     }
@@ -82,7 +81,7 @@ public final class CheckpointStore {
     return Long.parseLong(requireNonNull(column("epoch")));
   }
 
-  Force force() throws SQLException {
+  public Force force() throws SQLException {
     String stored = column("force_state");
     return stored == null
         ? Force.ARMED
@@ -106,7 +105,7 @@ public final class CheckpointStore {
   }
 
   /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
-  void wipe(long offset) throws SQLException {
+  public void wipe(long offset) throws SQLException {
     new TableStore(connection, tables).deleteAll();
     insertEmpty();
     write(Checkpoint.NONE, null, "");

@@ -2,7 +2,6 @@ package dev.lockstep.sink.mysql.store;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.state.StateDatabases;
-import dev.lockstep.common.state.StateTables;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;

@@ -1,7 +1,6 @@
 package dev.lockstep.sink.mysql.store;
 
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.state.StateTables;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
@@ -34,23 +33,23 @@ public final class TableStore {
   }
 
   public TargetTables load() throws SQLException {
-    TargetTables replicas = new TargetTables();
+    TargetTables targets = new TargetTables();
     for (Stored row : stored("")) {
       try {
-        replicas.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class));
+        targets.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class));
       } catch (NewerFormat e) {
         throw tables.newer(e);
       } catch (IllegalArgumentException e) {
         throw tables.damaged("the detail of " + row.target() + " cannot be read");
       }
     }
-    return replicas;
+    return targets;
   }
 
   /**
    * The tables that this sink has made or adopted, with their definitions where those can be read.
    */
-  Map<TableId, @Nullable TableDefinition> salvage() throws SQLException {
+  public Map<TableId, @Nullable TableDefinition> salvage() throws SQLException {
     Map<TableId, @Nullable TableDefinition> owned = new TreeMap<>();
     for (Stored row : stored(" AND replicated")) {
       try {
@@ -71,21 +70,16 @@ public final class TableStore {
         tables.connector());
   }
 
-  public void save(TargetTables replicas) throws SQLException {
-    for (TableId gone : replicas.removed) {
+  public void save(TargetTables.Unsaved unsaved) throws SQLException {
+    for (TableId gone : unsaved.removed()) {
       delete(tables.status(), gone, "");
       delete(tables.detail(), gone, "");
     }
-    for (TableId claimed : new TreeSet<>(replicas.added)) {
+    for (TableId claimed : new TreeSet<>(unsaved.added())) {
       claim(claimed);
     }
-    replicas.removed.clear();
-    replicas.added.clear();
-    for (TargetTable replica : replicas.all()) {
-      if (replica.unsaved) {
-        update(replica);
-        replica.unsaved = false;
-      }
+    for (TargetTable table : unsaved.changed()) {
+      update(table);
     }
   }
 
@@ -125,9 +119,9 @@ public final class TableStore {
     }
   }
 
-  private void update(TargetTable replica) throws SQLException {
-    Progress progress = replica.progress();
-    TableId target = replica.target();
+  private void update(TargetTable table) throws SQLException {
+    Progress progress = table.progress();
+    TableId target = table.target();
     int own =
         Queries.update(
             connection,
@@ -138,17 +132,17 @@ public final class TableStore {
                 + " source_table = ?, replicated = ?, updated_at = NOW(3)"
                 + BY_NAME
                 + " AND connector = ?",
-            replica.state().name().toLowerCase(Locale.ROOT),
+            table.state().name().toLowerCase(Locale.ROOT),
             progress.reason(),
             progress.rowsCopied(),
-            replica.estimatedRows(),
+            table.estimatedRows(),
             progress.rowsVerified(),
             StateTables.dateTime(progress.lastVerified()),
             progress.mismatches(),
             progress.repairs(),
-            replica.source().database(),
-            replica.source().name(),
-            !replica.released(),
+            table.source().database(),
+            table.source().name(),
+            !table.released(),
             target.database(),
             target.name(),
             tables.connector());
@@ -163,7 +157,7 @@ public final class TableStore {
             + " ON DUPLICATE KEY UPDATE detail = VALUES(detail)",
         target.database(),
         target.name(),
-        Json.write(replica.saved()));
+        Json.write(table.saved()));
   }
 
   private boolean delete(TableId from, TableId target, String condition) throws SQLException {

@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyPart;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One foreign key's action on one parent's children. */
 final class CascadeStep {
   private final TargetTable child;
+  private final TableSql sql;
   private final List<Integer> columns;
   private final List<ColumnType> parentTypes;
   private final Row old;
@@ -40,6 +42,7 @@ final class CascadeStep {
    */
   CascadeStep(
       TargetTable child,
+      TableSql sql,
       ForeignKey key,
       Layout parent,
       Row before,
@@ -47,7 +50,8 @@ final class CascadeStep {
       IntPredicate assigned) {
     List<Integer> referenced = Cascades.indexes(parent, key.parentColumns());
     this.child = child;
-    this.columns = Cascades.indexes(child.sql().layout(), key.columns());
+    this.sql = sql;
+    this.columns = Cascades.indexes(child.layout(), key.columns());
     this.parentTypes = referenced.stream().map(i -> parent.columns().get(i).type()).toList();
     this.old = before.project(referenced);
     ForeignKey.Action action = after == null ? key.onDelete() : key.onUpdate();
@@ -85,7 +89,7 @@ final class CascadeStep {
   }
 
   boolean movesKey() {
-    return child.sql().layout().key().stream().anyMatch(this::assigns);
+    return child.layout().key().stream().anyMatch(this::assigns);
   }
 
   boolean keyHasPrefix() {
@@ -104,7 +108,7 @@ final class CascadeStep {
 
   /** The columns to read of each row if the action goes on from there; otherwise none. */
   List<Integer> columnsPassedOn(List<Cascades.Edge> onward) {
-    Layout layout = child.sql().layout();
+    Layout layout = child.layout();
     Set<Integer> needed = new LinkedHashSet<>();
     for (Cascades.Edge edge : onward) {
       List<Integer> referenced = Cascades.indexes(layout, edge.key().parentColumns());
@@ -127,7 +131,7 @@ final class CascadeStep {
     String separator = " SET ";
     for (int i = 0; i < definitions().size() && !deletes(); i++) {
       if (assigns(i)) {
-        child.sql().literal(out.append(separator + name(i) + " = "), i, assignments.get(i));
+        sql.literal(out.append(separator + name(i) + " = "), i, assignments.get(i));
         separator = ", ";
       } else if (definitions().get(i).autoUpdated()) {
         // A cascade leaves ON UPDATE CURRENT_TIMESTAMP alone.
@@ -149,9 +153,9 @@ final class CascadeStep {
       List<Integer> column = List.of(columns.get(i));
       Row plain = new Row(old.get(i));
       Row padded = new Row(asHandedDown(i, old.get(i)));
-      child.sql().equalTo(out.append(i == 0 ? "(" : " AND ("), column, plain);
+      sql.equalTo(out.append(i == 0 ? "(" : " AND ("), column, plain);
       if (!padded.equals(plain)) {
-        child.sql().equalTo(out.append(" OR "), column, padded);
+        sql.equalTo(out.append(" OR "), column, padded);
       }
       out.append(")");
     }
@@ -195,7 +199,7 @@ final class CascadeStep {
   }
 
   private ColumnType type(int column) {
-    return child.sql().layout().columns().get(column).type();
+    return child.layout().columns().get(column).type();
   }
 
   private String name(int column) {

@@ -7,6 +7,7 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.SQLException;
@@ -34,38 +35,42 @@ final class Cascader {
   private static final int MAX_DEPTH = 32;
 
   private final RowWriter writer;
-  private final TargetTables replicas;
+  private final TargetTables tables;
+  private final WriteReport report;
 
   /** The source fails a statement whose cascade updates one of these again, so none did. */
   private final Set<TableId> beingUpdated = new HashSet<>();
 
-  Cascader(RowWriter writer, TargetTables replicas) {
+  Cascader(RowWriter writer, TargetTables tables, WriteReport report) {
     this.writer = writer;
-    this.replicas = replicas;
+    this.report = report;
+    this.tables = tables;
   }
 
   /** Acts on the children of a row that was deleted ({@code after} null) or updated. */
-  void run(TargetTable parent, Row before, @Nullable Row after)
-      throws SQLException, InterruptedException {
+  void run(TargetTable parent, Row before, @Nullable Row after) throws SQLException {
     IntPredicate changed = i -> after != null && !Objects.deepEquals(before.get(i), after.get(i));
     descend(parent, before, after, changed, 0);
   }
 
   private void descend(
       TargetTable parent, Row before, @Nullable Row after, IntPredicate assigned, int depth)
-      throws SQLException, InterruptedException {
-    Layout layout = parent.sql().layout();
+      throws SQLException {
+    Layout layout = parent.layout();
     if (after != null) {
       beingUpdated.add(parent.target());
     }
     try {
-      for (Cascades.Edge edge : replicas.cascades().from(parent.target())) {
-        TargetTable child = replicas.at(edge.child());
+      for (Cascades.Edge edge : tables.cascades().from(parent.target())) {
+        TargetTable child = tables.at(edge.child());
         if (edge.actionFor(layout, before, after) != ForeignKey.Action.NONE
             && child != null
             && child.following()
             && !beingUpdated.contains(child.target())) {
-          attempt(new CascadeStep(child, edge.key(), layout, before, after, assigned), depth);
+          attempt(
+              new CascadeStep(
+                  child, writer.sql(child), edge.key(), layout, before, after, assigned),
+              depth);
         }
       }
     } finally {
@@ -73,31 +78,31 @@ final class Cascader {
     }
   }
 
-  private void attempt(CascadeStep step, int depth) throws SQLException, InterruptedException {
+  private void attempt(CascadeStep step, int depth) throws SQLException {
     TargetTable child = step.child();
     try {
       if (!step.matchesNothing()) {
         act(step, depth);
       }
     } catch (SQLException e) {
-      if (!RowWriter.rejects(e) || child.progress().whole()) {
+      if (!RowWriter.rejects(e) || report.isWhole(child)) {
         throw e;
       }
-      child.editProgress().copyAgain("A stale row stood in the way of a cascade.");
-      replicas.copyDescendantsAgain(child);
+      report.needsCopy(child, "A stale row stood in the way of a cascade.");
+      descendantsNeedCopy(child, TargetTables.reachedThrough(child));
     }
   }
 
-  private void act(CascadeStep step, int depth) throws SQLException, InterruptedException {
+  private void act(CascadeStep step, int depth) throws SQLException {
     TargetTable child = step.child();
-    if (!child.progress().copied() && step.movesKey()) {
+    if (!report.isCopied(child) && step.movesKey()) {
       // A row that it lacks may land among the keys that are done.
-      child.editProgress().copyAgain("A cascade changed its keys during the copy.");
+      report.needsCopy(child, "A cascade changed its keys during the copy.");
     }
-    List<Integer> passedOn = step.columnsPassedOn(replicas.cascades().from(child.target()));
-    if (!passedOn.isEmpty() && (!child.progress().copied() || depth == MAX_DEPTH)) {
+    List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
+    if (!passedOn.isEmpty() && (!report.isCopied(child) || depth == MAX_DEPTH)) {
       // The rows that it lacks would have passed the cascade on.
-      replicas.copyDescendantsAgain(child);
+      descendantsNeedCopy(child, TargetTables.reachedThrough(child));
     }
     if (passedOn.isEmpty() || depth == MAX_DEPTH) {
       change(step);
@@ -109,8 +114,7 @@ final class Cascader {
   }
 
   /** The rows go before their children do, so that a cycle ends. */
-  private void delete(CascadeStep step, List<Integer> passedOn, int depth)
-      throws SQLException, InterruptedException {
+  private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     List<Row> rows;
     int limit;
     do {
@@ -132,8 +136,7 @@ final class Cascader {
    * The rows change last: a key that changes only in case still equals its old value, so rows that
    * are done could not be told from the rest.
    */
-  private void update(CascadeStep step, List<Integer> passedOn, int depth)
-      throws SQLException, InterruptedException {
+  private void update(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     long seen = 0;
     List<Row> rows;
     int limit;
@@ -149,25 +152,24 @@ final class Cascader {
   }
 
   /** InnoDB's cascade leaves generated columns alone, where an UPDATE computes them again. */
-  private void change(CascadeStep step) throws SQLException, InterruptedException {
+  private void change(CascadeStep step) throws SQLException {
     TargetTable child = step.child();
     if (step.deletes() || !child.dependence().any()) {
       writer.run(step::statement);
       return;
     }
-    List<Integer> all = IntStream.range(0, child.sql().layout().columns().size()).boxed().toList();
+    List<Integer> all = IntStream.range(0, child.layout().columns().size()).boxed().toList();
     List<Long> sizes = sizes(step, all, " LIMIT " + CHUNK);
     if (sizes.size() == CHUNK || fitting(sizes) < sizes.size()) {
-      child
-          .editProgress()
-          .copyAgain("A cascade changed many or large rows whose generated columns it must keep.");
-      replicas.copyDescendantsAgain(child);
+      report.needsCopy(
+          child, "A cascade changed many or large rows whose generated columns it must keep.");
+      descendantsNeedCopy(child, TargetTables.reachedThrough(child));
       return;
     }
     List<Row> rows = select(step, all, "");
     TableChanges changes = TableChanges.of(child);
     rows.forEach(row -> changes.add(new RowChange(child, row, step.after(all, row), false, null)));
-    changes.write(writer);
+    changes.write(writer, report);
   }
 
   /** An index bounds the size of the columns passed on, unless it holds only a prefix of one. */
@@ -214,8 +216,8 @@ final class Cascader {
 
   private List<Row> select(CascadeStep step, List<Integer> columns, String page)
       throws SQLException {
-    return step.child()
-        .sql()
+    return writer
+        .sql(step.child())
         .select(
             writer.connection(),
             columns,
@@ -226,14 +228,18 @@ final class Cascader {
   }
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
-      throws SQLException, InterruptedException {
-    if (rows.size() > 1 && replicas.cascades().rowOrderMattersFrom(step.child().target())) {
-      replicas.copyDescendantsAgain(
+      throws SQLException {
+    if (rows.size() > 1 && tables.cascades().rowOrderMattersFrom(step.child().target())) {
+      descendantsNeedCopy(
           step.child(), "A cascade's outcome depends on the order in which the source holds rows.");
     }
     for (Row row : new LinkedHashSet<>(rows)) {
       Row before = step.before(passedOn, row);
       descend(step.child(), before, step.after(passedOn, row), step::assigns, depth + 1);
     }
+  }
+
+  private void descendantsNeedCopy(TargetTable table, String why) {
+    tables.followingDescendants(table).forEach(descendant -> report.needsCopy(descendant, why));
   }
 }

@@ -1,49 +1,64 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Writes a series of changes as their net effect, keeping the order only where cascades need it.
- */
+/** Writes changes and copied chunks on one connection, and never commits. */
 public final class ChangeWriter {
-  private final RowWriter writer;
-  private final TargetTables replicas;
+  private final RowWriter rows;
 
-  public ChangeWriter(RowWriter writer, TargetTables replicas) {
-    this.writer = writer;
-    this.replicas = replicas;
+  public ChangeWriter(Connection connection, TableStatements statements) throws SQLException {
+    this.rows = new RowWriter(connection, statements);
   }
 
-  public void write(List<RowChange> changes) throws SQLException, InterruptedException {
+  /** Writes the changes' net effect, keeping their order only where cascades need it. */
+  public WriteReport write(List<RowChange> changes, TargetTables tables) throws SQLException {
+    WriteReport report = new WriteReport();
     Map<TableId, TableChanges> pending = new LinkedHashMap<>();
-    Cascades cascades = replicas.cascades();
+    Cascades cascades = tables.cascades();
     for (RowChange change : changes) {
-      TargetTable replica = change.replica();
-      pending.computeIfAbsent(replica.target(), table -> TableChanges.of(replica)).add(change);
+      TargetTable table = change.table();
+      pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
       Row before = change.before();
       if (change.cascades()
           && before != null
-          && cascades.fires(replica.sql().layout(), before, change.after())) {
-        for (TableId descendant : cascades.descendants(replica.target())) {
+          && cascades.fires(table.layout(), before, change.after())) {
+        for (TableId descendant : cascades.descendants(table.target())) {
           TableChanges earlier = pending.remove(descendant);
           if (earlier != null) {
-            earlier.write(writer);
+            earlier.write(rows, report);
           }
         }
-        new Cascader(writer, replicas).run(replica, before, change.after());
+        new Cascader(rows, tables, report).run(table, before, change.after());
       }
     }
     for (TableChanges table : pending.values()) {
-      table.write(writer);
+      table.write(rows, report);
     }
+    return report;
+  }
+
+  public WriteReport replace(CopiedChunk copied) throws SQLException {
+    WriteReport report = new WriteReport();
+    if (copied.first()) {
+      TableSql sql = rows.sql(copied.table());
+      rows.run(out -> sql.deleteRange(out, copied.chunk().keys(), copied.chunk().changedKeys()));
+    }
+    // A row that holds one of these rows' unique values is stale, as the source cannot have both.
+    rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
+    return report;
   }
 }

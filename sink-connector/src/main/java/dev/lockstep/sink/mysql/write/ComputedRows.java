@@ -51,11 +51,13 @@ final class ComputedRows {
   }
 
   private final Connection connection;
+  private final TableStatements statements;
 
   /** For each table, the zone that served last comes first. */
   private final Map<TableId, List<String>> zones = new HashMap<>();
 
-  ComputedRows(Connection connection) {
+  ComputedRows(Connection connection, TableStatements statements) {
+    this.statements = statements;
     this.connection = connection;
   }
 
@@ -63,10 +65,10 @@ final class ComputedRows {
    * Writes all of the rows or none. Several get one try, and fail as rows that MySQL {@link
    * RowWriter#rejects rejects} do, for the caller to split them.
    */
-  void write(TargetTable replica, List<Row> rows, Insert insert) throws SQLException {
-    List<String> candidates = zonesFor(replica);
+  void write(TargetTable table, List<Row> rows, Insert insert) throws SQLException {
+    List<String> candidates = zonesFor(table);
     Queries.execute(connection, "SAVEPOINT computed");
-    SQLException first = attempt(replica, rows, candidates.get(0), insert);
+    SQLException first = attempt(table, rows, candidates.get(0), insert);
     if (first == null) {
       return;
     }
@@ -74,7 +76,7 @@ final class ComputedRows {
         && (DIFFERS.equals(first.getSQLState())
             || MAY_BE_THE_ZONE.contains(first.getErrorCode()))) {
       for (int i = 1; i < candidates.size(); i++) {
-        if (attempt(replica, rows, candidates.get(i), insert) == null) {
+        if (attempt(table, rows, candidates.get(i), insert) == null) {
           candidates.add(0, candidates.remove(i));
           return;
         }
@@ -83,28 +85,28 @@ final class ComputedRows {
     throw first;
   }
 
-  private List<String> zonesFor(TargetTable replica) throws SQLException {
-    if (!replica.dependence().zoneMayVary()) {
+  private List<String> zonesFor(TargetTable table) throws SQLException {
+    if (!table.dependence().zoneMayVary()) {
       return List.of(UTC);
     }
-    List<String> known = zones.get(replica.target());
+    List<String> known = zones.get(table.target());
     if (known == null) {
       // The server's own zone knows about summer time, and is often the source's.
       String own = requireNonNull(Queries.string(connection, "SELECT @@GLOBAL.time_zone"));
       known = new ArrayList<>(Stream.concat(Stream.of(UTC, own), OFFSETS.stream()).toList());
-      zones.put(replica.target(), known);
+      zones.put(table.target(), known);
     }
     return known;
   }
 
   /** Returns why the rows were not written, or null if they were. */
   private @Nullable SQLException attempt(
-      TargetTable replica, List<Row> rows, String zone, Insert insert) throws SQLException {
+      TargetTable table, List<Row> rows, String zone, Insert insert) throws SQLException {
     try {
       if (zone.equals(UTC)) {
         insert.of(rows);
       } else {
-        insertIn(zone, rows.stream().map(row -> withOffsets(replica, row)).toList(), insert);
+        insertIn(zone, rows.stream().map(row -> withOffsets(table, row)).toList(), insert);
       }
     } catch (SQLException e) {
       if (!RowWriter.rejects(e)) {
@@ -112,11 +114,11 @@ final class ComputedRows {
       }
       return e;
     }
-    if (storedExactly(replica, rows)) {
+    if (storedExactly(table, rows)) {
       return null;
     }
     Queries.execute(connection, "ROLLBACK TO computed");
-    return differs(replica);
+    return differs(table);
   }
 
   private void insertIn(String zone, List<Row> rows, Insert insert) throws SQLException {
@@ -131,12 +133,12 @@ final class ComputedRows {
   }
 
   /** Makes each instant mean the same in any zone. */
-  private static Row withOffsets(TargetTable replica, Row row) {
+  private static Row withOffsets(TargetTable table, Row row) {
     @Nullable Object[] values = new Object[row.size()];
     for (int i = 0; i < values.length; i++) {
       values[i] = row.get(i);
     }
-    for (int i : replica.dependence().timestamps()) {
+    for (int i : table.dependence().timestamps()) {
       if (values[i] instanceof String instant && !instant.startsWith("0000")) {
         values[i] = instant + UTC;
       }
@@ -145,16 +147,15 @@ final class ComputedRows {
   }
 
   /** Instants are compared too: in the hour that a zone repeats, MySQL may take the other one. */
-  private boolean storedExactly(TargetTable replica, List<Row> rows) throws SQLException {
-    TableSql sql = replica.sql();
-    SessionDependence dependence = replica.dependence();
+  private boolean storedExactly(TargetTable table, List<Row> rows) throws SQLException {
+    TableSql sql = statements.of(table);
+    SessionDependence dependence = table.dependence();
     List<Integer> compared =
         Stream.of(
                 sql.layout().key().stream(),
                 dependence.columns().stream(),
                 dependence.timestamps().stream()
-                    .filter(
-                        i -> !requireNonNull(replica.definition()).columns().get(i).generated()))
+                    .filter(i -> !requireNonNull(table.definition()).columns().get(i).generated()))
             .flatMap(columns -> columns)
             .toList();
     List<Row> keys = rows.stream().map(sql.layout()::keyOf).toList();
@@ -162,10 +163,10 @@ final class ComputedRows {
     return rows.stream().allMatch(row -> held.contains(row.project(compared)));
   }
 
-  private static SQLException differs(TargetTable replica) {
+  private static SQLException differs(TargetTable table) {
     String columns =
-        replica.dependence().columns().stream()
-            .map(i -> Names.quote(replica.sql().layout().columns().get(i).name()))
+        table.dependence().columns().stream()
+            .map(i -> Names.quote(table.layout().columns().get(i).name()))
             .collect(Collectors.joining(", ", "(", ")"));
     return new SQLException(
         "the target computes a generated column "

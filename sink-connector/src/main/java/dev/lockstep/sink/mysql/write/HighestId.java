@@ -20,8 +20,8 @@ final class HighestId {
   private final int column;
   private @Nullable RowChange highest;
 
-  HighestId(TargetTable replica) {
-    List<ColumnDefinition> columns = requireNonNull(replica.definition()).columns();
+  HighestId(TargetTable table) {
+    List<ColumnDefinition> columns = requireNonNull(table.definition()).columns();
     column =
         IntStream.range(0, columns.size())
             .filter(i -> columns.get(i).autoIncrement())

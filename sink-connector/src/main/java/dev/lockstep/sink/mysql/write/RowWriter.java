@@ -9,9 +9,10 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.apply.DeadLetters;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -36,15 +37,15 @@ public final class RowWriter {
       Set.of(1364, 1366, 1526, 3643, 3751, 3752, 3819, 3903, 3904, 3905, 3906, 3907);
 
   private final Connection connection;
-  private final DeadLetters rejections;
+  private final TableStatements statements;
   private final ComputedRows computed;
   private final long statementBytes;
   private final Sql sql = new Sql();
 
-  public RowWriter(Connection connection, DeadLetters rejections) throws SQLException {
+  public RowWriter(Connection connection, TableStatements statements) throws SQLException {
     this.connection = connection;
-    this.rejections = rejections;
-    this.computed = new ComputedRows(connection);
+    this.statements = statements;
+    this.computed = new ComputedRows(connection, statements);
     long packet =
         Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
     this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packet / 8);
@@ -54,6 +55,10 @@ public final class RowWriter {
     return connection;
   }
 
+  TableSql sql(TargetTable table) {
+    return statements.of(table);
+  }
+
   /** Runs the statement that the author writes, and returns the rows that it matched. */
   public long run(Consumer<Sql> author) throws SQLException {
     sql.clear();
@@ -61,13 +66,13 @@ public final class RowWriter {
     return sql.update(connection);
   }
 
-  void delete(TargetTable replica, List<Row> keys) throws SQLException {
+  void delete(TargetTable table, List<Row> keys) throws SQLException {
     long estimatedBytes = 0;
     for (int from = 0, i = 0; i < keys.size(); i++) {
       estimatedBytes += keys.get(i).estimatedBytes();
       if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || estimatedBytes > statementBytes) {
         List<Row> chunk = keys.subList(from, i + 1);
-        run(out -> replica.sql().deleteKeys(out, chunk));
+        run(out -> sql(table).deleteKeys(out, chunk));
         from = i + 1;
         estimatedBytes = 0;
       }
@@ -75,19 +80,21 @@ public final class RowWriter {
   }
 
   /** Writes the after images of one table's edits. */
-  public void insert(InsertMode mode, List<RowChange> changes)
-      throws SQLException, InterruptedException {
+  public void insert(
+      TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
+      throws SQLException {
+    TableSql tableSql = sql(table);
     List<RowChange> chunk = new ArrayList<>();
     long estimatedBytes = 0;
     for (RowChange change : changes) {
       Row row = requireNonNull(change.after());
-      if (change.replica().sql().needsLenientMode(row)) {
-        insertLeniently(mode, change, "MySQL would change a value");
+      if (tableSql.needsLenientMode(row)) {
+        insertLeniently(report, mode, change, "MySQL would change a value");
         continue;
       }
       long rowBytes = row.estimatedBytes();
       if (!chunk.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
-        insertStrictly(mode, chunk);
+        insertStrictly(report, mode, chunk);
         chunk = new ArrayList<>();
         estimatedBytes = 0;
       }
@@ -95,12 +102,12 @@ public final class RowWriter {
       estimatedBytes += rowBytes;
     }
     if (!chunk.isEmpty()) {
-      insertStrictly(mode, chunk);
+      insertStrictly(report, mode, chunk);
     }
   }
 
-  private void insertStrictly(InsertMode mode, List<RowChange> changes)
-      throws SQLException, InterruptedException {
+  private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
+      throws SQLException {
     try {
       execute(mode, changes);
     } catch (SQLException e) {
@@ -108,10 +115,10 @@ public final class RowWriter {
         throw e;
       } else if (changes.size() == 1) {
         // The source may have stored it leniently, as with a generated column that divides by 0.
-        insertLeniently(mode, changes.get(0), Failures.describe(e));
+        insertLeniently(report, mode, changes.get(0), Failures.describe(e));
       } else {
-        insertStrictly(mode, changes.subList(0, changes.size() / 2));
-        insertStrictly(mode, changes.subList(changes.size() / 2, changes.size()));
+        insertStrictly(report, mode, changes.subList(0, changes.size() / 2));
+        insertStrictly(report, mode, changes.subList(changes.size() / 2, changes.size()));
       }
       return;
     }
@@ -121,17 +128,17 @@ public final class RowWriter {
     // Strict mode still rounds and trims, with no more than a note.
     for (RowChange change : changes) {
       if (!storedExactly(change)) {
-        rejections.reject(change, "MySQL would round or cut a value");
-        TableSql table = change.replica().sql();
-        if (!table.layout().key().isEmpty()) {
-          delete(change.replica(), List.of(table.layout().keyOf(requireNonNull(change.after()))));
+        report.reject(change, "MySQL would round or cut a value");
+        Layout layout = change.table().layout();
+        if (!layout.key().isEmpty()) {
+          delete(change.table(), List.of(layout.keyOf(requireNonNull(change.after()))));
         }
       }
     }
   }
 
-  private void insertLeniently(InsertMode mode, RowChange change, String objection)
-      throws SQLException, InterruptedException {
+  private void insertLeniently(
+      WriteReport report, InsertMode mode, RowChange change, String objection) throws SQLException {
     Queries.execute(connection, "SAVEPOINT lenient");
     Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
     String cause = objection;
@@ -148,7 +155,7 @@ public final class RowWriter {
     Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
     if (!exact) {
       Queries.execute(connection, "ROLLBACK TO lenient");
-      rejections.reject(change, cause);
+      report.reject(change, cause);
     }
   }
 
@@ -173,33 +180,33 @@ public final class RowWriter {
   private void execute(InsertMode mode, List<RowChange> changes) throws SQLException {
     List<Row> rows = new ArrayList<>(changes.size());
     changes.forEach(change -> rows.add(requireNonNull(change.after())));
-    TargetTable replica = changes.get(0).replica();
-    if (replica.dependence().any()) {
-      computed.write(replica, rows, written -> execute(replica, mode, written));
+    TargetTable table = changes.get(0).table();
+    if (table.dependence().any()) {
+      computed.write(table, rows, written -> execute(table, mode, written));
     } else {
-      execute(replica, mode, rows);
+      execute(table, mode, rows);
     }
   }
 
-  private void execute(TargetTable replica, InsertMode mode, List<Row> rows) throws SQLException {
+  private void execute(TargetTable table, InsertMode mode, List<Row> rows) throws SQLException {
     try {
-      run(out -> replica.sql().insert(out, mode, rows));
+      run(out -> sql(table).insert(out, mode, rows));
     } catch (Refusal e) {
       throw new Refusal(
-          "Target table %s cannot take a row. %s".formatted(replica.target(), e.getMessage()));
+          "Target table %s cannot take a row. %s".formatted(table.target(), e.getMessage()));
     } catch (SQLException e) {
       if (e.getErrorCode() != INVALID_DOCUMENT_ID) {
         throw e;
       }
       throw new Refusal(
           "Target table %s cannot take a row: InnoDB accepts each value of a declared FTS_DOC_ID column only once, and in rising order. Add the table to the sink's table.exclude.list, or drop that column on the source and the table on the target; then restart the task."
-              .formatted(replica.target()),
+              .formatted(table.target()),
           e);
     }
   }
 
   private boolean storedExactly(RowChange change) throws SQLException {
-    return change.replica().sql().countExact(connection, requireNonNull(change.after())) > 0;
+    return sql(change.table()).countExact(connection, requireNonNull(change.after())) > 0;
   }
 
   /** Whether the error is about the data, and undid no more than its own statement. */

@@ -6,6 +6,7 @@ import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,44 +21,44 @@ import org.jspecify.annotations.Nullable;
 /** The net effect of a series of changes to one table. */
 sealed interface TableChanges {
 
-  static TableChanges of(TargetTable replica) {
-    return replica.sql().layout().key().isEmpty() ? new Multiset(replica) : new Keyed(replica);
+  static TableChanges of(TargetTable table) {
+    return table.layout().key().isEmpty() ? new Multiset(table) : new Keyed(table);
   }
 
   void add(RowChange change);
 
-  void write(RowWriter writer) throws SQLException, InterruptedException;
+  void write(RowWriter writer, WriteReport report) throws SQLException;
 
   /** Keeps each key's last image. Deletes go first, so no two live rows ever collide. */
   final class Keyed implements TableChanges {
-    private final TargetTable replica;
+    private final TargetTable table;
     private final Map<Row, @Nullable RowChange> last = new LinkedHashMap<>();
 
     private final HighestId highestId;
 
-    private Keyed(TargetTable replica) {
-      this.replica = replica;
-      this.highestId = new HighestId(replica);
+    private Keyed(TargetTable table) {
+      this.table = table;
+      this.highestId = new HighestId(table);
     }
 
     @Override
     public void add(RowChange change) {
       highestId.add(change);
       if (change.before() != null) {
-        last.put(replica.sql().layout().keyOf(change.before()), null);
+        last.put(table.layout().keyOf(change.before()), null);
       }
       if (change.after() != null) {
-        last.put(replica.sql().layout().keyOf(change.after()), change);
+        last.put(table.layout().keyOf(change.after()), change);
       }
     }
 
     @Override
-    public void write(RowWriter writer) throws SQLException, InterruptedException {
+    public void write(RowWriter writer, WriteReport report) throws SQLException {
       // With a second unique key an upsert could hit the wrong row, or meet a value not yet moved.
       // So it could if the key is generated, and comes out otherwise at first.
       boolean upsert =
-          !requireNonNull(replica.definition()).otherUniqueKeys()
-              && Collections.disjoint(replica.sql().layout().key(), replica.dependence().columns());
+          !requireNonNull(table.definition()).otherUniqueKeys()
+              && Collections.disjoint(table.layout().key(), table.dependence().columns());
       List<Row> deletes = new ArrayList<>();
       List<RowChange> inserts = new ArrayList<>();
       last.forEach(
@@ -70,15 +71,15 @@ sealed interface TableChanges {
             }
           });
       // In key order, neighbours share their pages. A number is the only order known here.
-      int first = replica.sql().layout().key().get(0);
+      int first = table.layout().key().get(0);
       inserts.sort(
           Comparator.comparingLong(
               change ->
                   requireNonNull(change.after()).get(first) instanceof Long number ? number : 0));
-      writer.delete(replica, deletes);
+      writer.delete(table, deletes);
       // In a table that is not whole, a row in the way is a stale one that its range will settle.
-      InsertMode otherwise = replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE;
-      writer.insert(upsert ? InsertMode.UPSERT : otherwise, inserts);
+      InsertMode otherwise = report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
+      writer.insert(table, upsert ? InsertMode.UPSERT : otherwise, inserts, report);
       highestId.cover(writer, inserts);
     }
   }
@@ -87,16 +88,16 @@ sealed interface TableChanges {
   final class Multiset implements TableChanges {
     private record Tally(RowChange change, Row row, int count) {}
 
-    private final TargetTable replica;
+    private final TargetTable table;
     private final List<Integer> written;
     private final Map<Row, Tally> tallies = new LinkedHashMap<>();
 
     private final HighestId highestId;
 
-    private Multiset(TargetTable replica) {
-      this.replica = replica;
-      this.highestId = new HighestId(replica);
-      List<ColumnDefinition> columns = requireNonNull(replica.definition()).columns();
+    private Multiset(TargetTable table) {
+      this.table = table;
+      this.highestId = new HighestId(table);
+      List<ColumnDefinition> columns = requireNonNull(table.definition()).columns();
       this.written =
           IntStream.range(0, columns.size())
               .filter(i -> !columns.get(i).generated())
@@ -121,8 +122,8 @@ sealed interface TableChanges {
     }
 
     @Override
-    public void write(RowWriter writer) throws SQLException, InterruptedException {
-      if (!replica.progress().copied()) {
+    public void write(RowWriter writer, WriteReport report) throws SQLException {
+      if (!report.isCopied(table)) {
         // Its one range replaces all of it.
         return;
       }
@@ -130,14 +131,13 @@ sealed interface TableChanges {
       for (Tally tally : tallies.values()) {
         inserts.addAll(Collections.nCopies(Math.max(0, tally.count()), tally.change()));
         for (int i = tally.count(); i < 0; i++) {
-          if (writer.run(out -> replica.sql().deleteOne(out, tally.row())) == 0) {
-            replica
-                .editProgress()
-                .markDiverged("A row that the source changed was not on the target.");
+          if (writer.run(out -> writer.sql(table).deleteOne(out, tally.row())) == 0) {
+            report.differs(table, "A row that the source changed was not on the target.");
           }
         }
       }
-      writer.insert(replica.progress().whole() ? InsertMode.INSERT : InsertMode.REPLACE, inserts);
+      writer.insert(
+          table, report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE, inserts, report);
       highestId.cover(writer, inserts);
     }
   }

@@ -1,4 +1,4 @@
-package dev.lockstep.sink.apply;
+package dev.lockstep.sink.inbox;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +23,7 @@ public final class DroppedRecords {
   private final boolean possible;
   private @Nullable Skipped skipped;
 
-  DroppedRecords(boolean possible) {
+  public DroppedRecords(boolean possible) {
     this.possible = possible;
   }
 
@@ -46,21 +46,21 @@ public final class DroppedRecords {
   }
 
   /** Notes the offset of each record, before the gate sees it. */
-  void read(long expected, long offset) {
+  public void read(long expected, long offset) {
     if (possible && skipped == null && offset > expected) {
       skipped = new Skipped(expected, offset - 1);
     }
   }
 
   /** A message that takes effect shows that the stream needed nothing from the skipped offsets. */
-  void judged(Decision decision) {
+  public void judged(Decision decision) {
     if (decision.message() != null) {
       skipped = null;
     }
   }
 
   /** While this holds, the checkpoint must stay where it is. */
-  boolean suspected() {
+  public boolean suspected() {
     return skipped != null;
   }
 
@@ -68,14 +68,14 @@ public final class DroppedRecords {
    * For a sink that has not joined the stream, whose gate cannot miss anything yet. Amid a run,
    * only a transaction marker is skipped: one offset, and never the topic's first.
    */
-  boolean precede(Envelope envelope) {
+  public boolean precede(Envelope envelope) {
     return skipped != null
         && (skipped.first() == 0 || skipped.last() > skipped.first())
         && !(envelope.message() instanceof Message.Resume)
         && !(envelope.message() instanceof Message.Notice);
   }
 
-  Refusal refusal() {
+  public Refusal refusal() {
     Skipped offsets = requireNonNull(skipped);
     return refusal(offsets.first(), offsets.last());
   }

@@ -1,13 +1,13 @@
-package dev.lockstep.common.state;
+package dev.lockstep.sink.mysql.store;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.NewerFormat;
-import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -16,7 +16,6 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Collections;
 import java.util.List;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The names and definitions of the tables in the state database. */
@@ -24,13 +23,12 @@ public record StateTables(String database, String connector) {
   /** The version of their format, kept in each checkpoint. Format 1 lacks a table's lineage. */
   public static final int FORMAT = 2;
 
-  /** The sink's setting that names the database. */
-  public static final String DATABASE_KEY = "state.database";
-
-  public static final String DEFAULT_DATABASE = "_lockstep";
-
   private static final String OPTIONS =
       " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
+
+  public static StateTables of(SinkIdentity sink) {
+    return new StateTables(sink.stateDatabase(), sink.connector());
+  }
 
   public TableId checkpoint() {
     return new TableId(database, "checkpoint");
@@ -42,12 +40,6 @@ public record StateTables(String database, String connector) {
 
   public TableId detail() {
     return new TableId(database, "table_detail");
-  }
-
-  /** A name of this connector's own, for locks and marker tables. */
-  public String privateName(String purpose) {
-    byte[] owner = (database + '\0' + connector).getBytes(StandardCharsets.UTF_8);
-    return "lockstep_" + purpose + '_' + UUID.nameUUIDFromBytes(owner).toString().replace("-", "");
   }
 
   public boolean anyExists(Connection connection) throws SQLException {

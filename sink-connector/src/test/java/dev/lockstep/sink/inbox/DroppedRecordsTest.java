@@ -1,4 +1,4 @@
-package dev.lockstep.sink.apply;
+package dev.lockstep.sink.inbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,0 +1,36 @@
+package dev.lockstep.common.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * What tells one sink from all others on a target: its state database and its connector's name.
+ * Each of its sessions holds a named lock that is made from these and from the session's purpose.
+ */
+public record SinkIdentity(String stateDatabase, String connector) {
+  /** The sink's setting that names the state database. */
+  public static final String DATABASE_KEY = "state.database";
+
+  public static final String DEFAULT_DATABASE = "_lockstep";
+
+  // A running task of an earlier release is found by these names too, so they never change.
+  public static final String MAIN_SESSION = "rows";
+  public static final String DDL_SESSION = "ddl";
+  public static final List<String> COPY_SESSIONS = List.of("lane0", "lane1");
+  public static final List<String> CHECKSUM_SESSIONS =
+      List.of("checksum0", "checksum1", "checksum2", "checksum3");
+
+  public static final List<String> WRITING_SESSIONS =
+      Stream.concat(Stream.of(MAIN_SESSION, DDL_SESSION), COPY_SESSIONS.stream()).toList();
+  public static final List<String> ALL_SESSIONS =
+      Stream.concat(WRITING_SESSIONS.stream(), CHECKSUM_SESSIONS.stream()).toList();
+
+  /** A name of this sink's own, for a named lock or a marker table. */
+  public String privateName(String purpose) {
+    byte[] owner = (stateDatabase + '\0' + connector).getBytes(UTF_8);
+    return "lockstep_" + purpose + '_' + UUID.nameUUIDFromBytes(owner).toString().replace("-", "");
+  }
+}

@@ -1,0 +1,96 @@
+package dev.lockstep.sink.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.StateStore;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.schema.Losses;
+import dev.lockstep.sink.state.Force;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A task's attempts on its target, as steps that the caller drives from one thread. Each attempt
+ * begins from what the target has committed, so nothing in memory outlives a lost connection. After
+ * a false or an exception, the next call is {@link #start}.
+ */
+public final class ApplyLoop {
+  private static final Logger LOG = LoggerFactory.getLogger(ApplyLoop.class);
+
+  private record Attempt(Destination destination, Applier applier) {}
+
+  private final ApplyContext context;
+  private final RequestPlanner requests;
+  private @Nullable Attempt attempt;
+  private TransactionSequencer.@Nullable Preference preference;
+  private boolean tablesChecked;
+
+  public ApplyLoop(ApplyContext context) {
+    this.context = context;
+    this.requests = new RequestPlanner(context.config(), context.topic(), context.clock());
+  }
+
+  /**
+   * Loads the state, and has the task seek to its checkpoint. Returns false if {@code force} has
+   * wiped it.
+   */
+  public boolean start(Destination destination) throws IOException, InterruptedException {
+    attempt = null;
+    try {
+      Startup.Ready ready = Startup.load(context, destination, !tablesChecked);
+      tablesChecked = true;
+      attempt =
+          new Attempt(destination, new Applier(context, destination, ready, requests, preference));
+      context.inbox().seek(ready.state().committed().offset());
+      return true;
+    } catch (CannotResume refusal) {
+      startOverOrThrow(destination, refusal);
+      return false;
+    }
+  }
+
+  /** Applies records from the inbox, or none. Returns false if the attempt is over. */
+  public boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
+    Attempt current = requireNonNull(attempt);
+    try {
+      if (current.applier().step(items)) {
+        return true;
+      }
+      preference = current.applier().rewind();
+    } catch (CannotResume refusal) {
+      startOverOrThrow(current.destination(), refusal);
+    }
+    return false;
+  }
+
+  /** How long the caller may wait for records before the next step. */
+  public long patienceMillis() {
+    return requireNonNull(attempt).applier().patienceMillis();
+  }
+
+  /** Whether this attempt has shown that the target works. */
+  public boolean progressed() {
+    return requireNonNull(attempt).applier().progressed();
+  }
+
+  private void startOverOrThrow(Destination destination, CannotResume refusal) {
+    destination.rollback();
+    StateStore store = destination.store();
+    boolean force = context.config().force();
+    if (!force || store.force() != Force.ARMED) {
+      throw new Refusal(
+          refusal.getMessage()
+              + "\n"
+              + new Losses(destination.schema()).forceOffer(store.ownedTables(), true, force));
+    }
+    LOG.warn("Starting over, since force=true and: {}", refusal.getMessage());
+    store.wipe(refusal.restartAt());
+  }
+}

@@ -1,0 +1,55 @@
+package dev.lockstep.sink.destination;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.KeyOrder;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target, for the length of one attempt. Only the apply thread calls it. Any method may throw
+ * {@link DestinationException}, after which the attempt is over. No method changes a table's {@link
+ * Progress}.
+ */
+public interface Destination {
+  /** Writes the net effect of the changes, and their cascades, in the open transaction. */
+  WriteReport write(List<RowChange> changes, TargetTables tables);
+
+  /** Replaces a key range in the open transaction. */
+  WriteReport replace(CopiedChunk chunk);
+
+  /** Stores the state and commits the open transaction, or throws {@link Fenced}. */
+  void commit(SinkState state);
+
+  void rollback();
+
+  /** How many connections {@link #copy} can use. */
+  int copyConnections();
+
+  /**
+   * Begins to replace a key range on a copy connection, after that connection's earlier chunks. The
+   * chunk commits by itself, unless this task is fenced or the stored checkpoint is not at {@code
+   * checkpointOffset}.
+   *
+   * @param toIndex a definition whose missing indexes are to be built afterwards
+   */
+  Future<?> copy(
+      int connection, CopiedChunk chunk, long checkpointOffset, @Nullable TableDefinition toIndex);
+
+  /** How many results of {@link #digest} may be outstanding. */
+  int checksumConnections();
+
+  /** Opens a snapshot of what is committed now, and begins to hash the chunk's rows in it. */
+  Future<Digest> digest(TargetTable table, Message.Chunk chunk);
+
+  KeyOrder keyOrder(TargetTable table);
+
+  TargetSchema schema();
+
+  StateStore store();
+}

@@ -1,0 +1,73 @@
+package dev.lockstep.sink.destination;
+
+import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.math.BigInteger;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target's table definitions. DDL commits by itself, so no rows may be uncommitted when it runs.
+ */
+public interface TargetSchema {
+  String serverUuid();
+
+  NameCase nameCase();
+
+  /** Null if there is no such table. */
+  @Nullable TableDefinition definition(TableId table);
+
+  List<String> triggers(TableId table);
+
+  boolean hasRows(TableId table);
+
+  /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
+  @Nullable BigInteger autoIncrement(TableDefinition table);
+
+  /** Refuses tables that the account may not create, write and drop. */
+  void requireGrants(Collection<TableId> tables);
+
+  /** Refuses a target that plainly cannot encrypt the table, unless that is waived. */
+  void requireKeyring(TableId table);
+
+  void create(TableDefinition table, @Nullable BigInteger autoIncrement);
+
+  void dropIfExists(TableId table);
+
+  void encrypt(TableDefinition table);
+
+  /** Returns false if a transaction on the target has the table open. */
+  boolean setAutoIncrement(TableDefinition table, BigInteger next);
+
+  void addMissingIndexes(TableDefinition wanted);
+
+  /** A hash of something that the statement changes, so that it tells whether the statement ran. */
+  String fingerprint(TableDdl ddl, DatabaseRename rename);
+
+  /** Commit after opening it and before running anything: that shows this task is not fenced. */
+  DdlSession openDdlSession();
+
+  /** A session for one statement, which a successor of this task would end. */
+  interface DdlSession extends AutoCloseable {
+    /** Returns false if the target cannot encrypt the table, and that is waived. */
+    boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed;
+
+    @Override
+    void close();
+  }
+
+  /** The target has rejected a statement, for a reason that is not transient. */
+  final class DdlFailed extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    /** {@code error} holds no row value. */
+    public DdlFailed(String error) {
+      super(error);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package dev.lockstep.sink.destination;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** What a writer has found out about the tables that it wrote to. The apply loop acts on it. */
+public final class WriteReport {
+  /** A row that the target would not take, in a record that can go to the dead letter queue. */
+  public record Rejected(SinkRecord origin, String message) {}
+
+  private final Map<TargetTable, String> toCopyAgain = new LinkedHashMap<>();
+  private final Map<TargetTable, String> diverged = new LinkedHashMap<>();
+  private final List<Rejected> rejected = new ArrayList<>();
+
+  public void needsCopy(TargetTable table, String why) {
+    toCopyAgain.put(table, why);
+    diverged.remove(table);
+  }
+
+  public void differs(TargetTable table, String why) {
+    diverged.put(table, why);
+  }
+
+  /**
+   * Throws unless the change has its record with it, as it has where there is a dead letter queue.
+   */
+  public void reject(RowChange change, String cause) {
+    Layout layout = change.table().layout();
+    String row =
+        layout.key().isEmpty()
+            ? "a row"
+            : "the row with key "
+                + layout.describeKey(layout.keyOf(requireNonNull(change.after())));
+    String what = "Target table %s rejected %s: %s.".formatted(change.table().target(), row, cause);
+    if (change.origin() == null) {
+      throw new Refusal(
+          what
+              + " Nothing of its transaction was written. Remove the cause on the target and"
+              + " restart the task, or set errors.tolerance=all and"
+              + " errors.deadletterqueue.topic.name to go on without the row.");
+    }
+    rejected.add(new Rejected(change.origin(), what));
+    differs(change.table(), "Rows went to the dead letter queue. The last: " + what);
+  }
+
+  /** {@link Progress#copied}, as it will be once this report is acted on. */
+  public boolean isCopied(TargetTable table) {
+    return table.progress().copied() && !toCopyAgain.containsKey(table);
+  }
+
+  /** {@link Progress#whole}, as it will be once this report is acted on. */
+  public boolean isWhole(TargetTable table) {
+    return table.progress().whole() && isCopied(table) && !diverged.containsKey(table);
+  }
+
+  /** Each with its reason. */
+  public Map<TargetTable, String> toCopyAgain() {
+    return toCopyAgain;
+  }
+
+  /** Each with its reason. These count after {@link #toCopyAgain}. */
+  public Map<TargetTable, String> diverged() {
+    return diverged;
+  }
+
+  public List<Rejected> rejected() {
+    return rejected;
+  }
+}

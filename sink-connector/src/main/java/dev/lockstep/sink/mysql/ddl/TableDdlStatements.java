@@ -1,0 +1,139 @@
+package dev.lockstep.sink.mysql.ddl;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.CreateTable;
+import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.diff.SchemaDiff;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The DDL that the sink writes itself. Each statement commits, and leaves the session as it was.
+ */
+public final class TableDdlStatements {
+  private static final Logger LOG = LoggerFactory.getLogger(TableDdlStatements.class);
+
+  private TableDdlStatements() {}
+
+  /**
+   * Creates the table, and its database if that is missing. Its parents need not exist yet.
+   *
+   * @param autoIncrement the first id that the table is to issue
+   */
+  public static void create(
+      Connection connection, TableDefinition definition, @Nullable BigInteger autoIncrement)
+      throws SQLException {
+    CreateTable table = CreateTableParser.parse(definition);
+    if (autoIncrement != null) {
+      table =
+          table.withOptions(
+              Stream.concat(table.options().stream(), Stream.of("AUTO_INCREMENT=" + autoIncrement))
+                  .toList());
+    }
+    String statement = table.sql(true);
+    // Dropping comments can join tokens, so the very text that will run is checked as well.
+    CreateTableParser.requirePlain(TokenSpan.of(statement).from(2));
+    try (SessionVariables session = new SessionVariables(connection)) {
+      acceptDefinition(session, table);
+      createDatabaseIfMissing(connection, definition.id().database(), null);
+      try {
+        Queries.execute(connection, statement);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE) {
+          throw e;
+        }
+        session.override("innodb_strict_mode", 0);
+        Queries.execute(connection, statement);
+      }
+    }
+  }
+
+  /** Encrypts an existing table, which copies it. This commits. */
+  public static void encrypt(Connection connection, TableDefinition definition)
+      throws SQLException {
+    try (SessionVariables session = new SessionVariables(connection)) {
+      acceptDefinition(session, CreateTableParser.parse(definition));
+      // Values that a lenient session stored on the source must survive the copy.
+      session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
+      Queries.execute(connection, "ALTER TABLE " + definition.id() + " " + CreateTable.ENCRYPTED);
+    }
+  }
+
+  /**
+   * Sets the next id, which MySQL keeps above those in the table. This commits. It waits only a
+   * second for the table's metadata lock, since every new reader queues behind it meanwhile.
+   */
+  public static void setAutoIncrement(
+      Connection connection, TableDefinition definition, BigInteger next) throws SQLException {
+    try (SessionVariables session = new SessionVariables(connection)) {
+      acceptDefinition(session, CreateTableParser.parse(definition));
+      session.override("lock_wait_timeout", 1);
+      Queries.execute(connection, "ALTER TABLE " + definition.id() + " AUTO_INCREMENT=" + next);
+    }
+  }
+
+  /** Turns off what would make the target reject or change a definition that the source has. */
+  private static void acceptDefinition(SessionVariables session, CreateTable table)
+      throws SQLException {
+    session.override("sql_mode", Endpoint.SQL_MODE);
+    session.override("time_zone", "+00:00");
+    session.override("explicit_defaults_for_timestamp", 1);
+    session.override("foreign_key_checks", 0);
+    session.override("restrict_fk_on_non_standard_key", 0);
+    if (table.indexes().stream().noneMatch(IndexClause::isPrimary)) {
+      session.override("sql_generate_invisible_primary_key", 0);
+      session.override("sql_require_primary_key", 0);
+    }
+  }
+
+  /**
+   * Builds the indexes that the table lacks. What is missing is read from the target, so it can run
+   * twice.
+   */
+  public static void addMissingIndexes(Connection connection, TableDefinition wanted)
+      throws SQLException {
+    TableDefinition actual = new Catalog(connection).definition(wanted.id());
+    if (actual == null) {
+      throw new Refusal(
+          "Target table %s was dropped during its copy. Restart the task to copy it again."
+              .formatted(wanted.id()));
+    }
+    Optional<SchemaDiff> foreign =
+        SchemaDiff.between(Definitions.withoutPlainIndexes(wanted), actual);
+    if (foreign.isPresent()) {
+      throw new Refusal(foreign.get().message());
+    }
+    Optional<SchemaDiff> missing = SchemaDiff.between(wanted, actual);
+    if (missing.isPresent()) {
+      LOG.info("Building the indexes of {}", wanted.id());
+      Queries.execute(connection, missing.get().alter());
+    }
+  }
+
+  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
+  static void createDatabaseIfMissing(
+      Connection connection, String database, @Nullable String collation) throws SQLException {
+    if (new Catalog(connection).databaseCollation(database) == null) {
+      Queries.execute(
+          connection,
+          "CREATE DATABASE IF NOT EXISTS "
+              + Names.quote(database)
+              + (collation == null ? "" : " COLLATE " + Names.quote(collation)));
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.Map;
+import java.util.WeakHashMap;
+
+/** Each table's {@link TableSql}, made once for each definition and shared by all connections. */
+public final class TableStatements {
+  private record Entry(TableDefinition definition, TableSql sql) {}
+
+  private final Map<TargetTable, Entry> entries = new WeakHashMap<>();
+
+  public synchronized TableSql of(TargetTable table) {
+    TableDefinition definition = requireNonNull(table.definition());
+    Entry entry = entries.get(table);
+    if (entry == null || !entry.definition().equals(definition)) {
+      entry = new Entry(definition, new TableSql(definition));
+      entries.put(table, entry);
+    }
+    return entry.sql();
+  }
+}
