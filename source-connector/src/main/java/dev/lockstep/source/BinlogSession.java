@@ -13,16 +13,18 @@ import dev.lockstep.source.capture.TransactionEmitter;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.RecordQueue;
-import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.RequestDeduplicator;
+import dev.lockstep.source.plan.RequestHandler;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.ReadAccess;
+import dev.lockstep.source.snapshot.ChunkEmitter;
+import dev.lockstep.source.snapshot.ChunkReader;
 import dev.lockstep.source.snapshot.ChunkWorker;
 import dev.lockstep.source.snapshot.ReadWatchdog;
 import dev.lockstep.source.snapshot.RequestListener;
@@ -30,6 +32,7 @@ import dev.lockstep.source.snapshot.SchemaReader;
 import dev.lockstep.source.snapshot.SnapshotConnection;
 import dev.lockstep.source.snapshot.Throttle;
 import java.time.Duration;
+import java.time.InstantSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -90,39 +93,66 @@ final class BinlogSession {
     ChangeWindows windows = new ChangeWindows(tables);
     RequestDeduplicator deduplicator = new RequestDeduplicator(start.topicEnd());
     ScanScheduler scheduler =
-        new ScanScheduler(tables, start.from().cursor(), config.checksumIntervalMillis(), metrics);
-    Stage stage = new Stage(lock, emitter, tables, windows, scheduler, deduplicator);
-    StatementHandler statements = new StatementHandler(scope, start.settings(), sessions, stage);
-    BinlogReader reader =
+        new ScanScheduler(
+            tables,
+            start.from().cursor(),
+            config.checksumIntervalMillis(),
+            metrics,
+            InstantSource.system());
+
+    StatementHandler statements =
+        new StatementHandler(scope, start.settings(), sessions, tables, windows, scheduler);
+    BinlogReader binlog =
         new BinlogReader(
             endpoint,
             start.serverUuid(),
             start.from().position(),
             start.settings().collationNames(),
             scope::matches,
-            new TransactionEmitter(stage, statements, start.clockSkew()));
+            new TransactionEmitter(lock, emitter, windows, statements, start.clockSkew()));
+    SchemaReader schemas =
+        new SchemaReader(
+            lock,
+            emitter,
+            tables,
+            deduplicator,
+            session(),
+            scope,
+            config.checksumIntervalMillis() > 0);
+    ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
+    ChunkReader chunks =
+        new ChunkReader(
+            lock,
+            tables,
+            windows,
+            scheduler,
+            new ChunkEmitter(emitter, scheduler, deduplicator),
+            watchdog,
+            config.limits().maxHold(),
+            metrics);
     Throttle throttle = new Throttle(config.limits());
-    boolean checksums = config.checksumIntervalMillis() > 0;
-    try (TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
-      threads.start("binlog", reader::run);
+    RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, deduplicator);
+
+    try (RequestListener requests =
+            new RequestListener(KafkaAccess.clientConfig(config), config.topic(), handler);
+        TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
+      threads.start("binlog", binlog::run);
       threads.start("grants", () -> ReadAccess.watch(sessions, scope));
-      threads.start("schemas", new SchemaReader(stage, session(), scope, checksums)::run);
-      ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
+      threads.start("schemas", schemas::run);
       threads.start("read-watchdog", watchdog::run);
       for (int i = 0; i < CHUNK_WORKERS; i++) {
         threads.start(
-            "views-" + i, new ChunkWorker(stage, session(), watchdog, throttle, metrics)::run);
+            "chunks-" + i,
+            new ChunkWorker(tables, windows, scheduler, chunks, session(), throttle, metrics)::run);
       }
-      threads.start(
-          "requests",
-          new RequestListener(KafkaAccess.clientConfig(config), config.topic(), stage)::run);
+      threads.start("requests", requests::run);
       threads.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
       try {
         return threads.awaitFailure();
       } finally {
         emitter.close();
         threads.interrupt();
-        reader.close();
+        binlog.close();
         sessions.close();
       }
     }

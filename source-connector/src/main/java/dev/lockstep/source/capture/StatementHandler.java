@@ -11,7 +11,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
@@ -35,42 +35,48 @@ public final class StatementHandler {
   private final ScanScheduler scheduler;
 
   public StatementHandler(
-      TableFilter scope, SourceSettings settings, Sessions sessions, Stage stage) {
+      TableFilter scope,
+      SourceSettings settings,
+      Sessions sessions,
+      SchemaCache tables,
+      ChangeWindows windows,
+      ScanScheduler scheduler) {
     this.scope = scope;
     this.settings = settings;
     this.sessions = sessions;
-    this.tables = stage.tables();
-    this.windows = stage.windows();
-    this.scheduler = stage.scheduler();
+    this.tables = tables;
+    this.windows = windows;
+    this.scheduler = scheduler;
   }
 
   /** Returns the message for the sinks, or null if the statement does not concern them. */
-  Message.@Nullable Ddl handle(LoggedStatement logged, Position txn, long time) {
+  Message.@Nullable Ddl handle(
+      StreamLock.Held held, LoggedStatement logged, Position txn, long time) {
     LoggedStatement resolved = settings.resolve(logged);
     Statement statement = Statements.classify(resolved);
     if (statement instanceof Statement.DataChange change
         && (change.mayTouch(scope::matches, scope.databases())
             || logged.reaches(scope.databases()))) {
       throw new Refusal(
-          "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. Keep binlog_format=ROW in every session. Then reset this connector's offsets, and the targets are brought level in place."
+          "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. Keep binlog_format=ROW in every session. Then reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn));
     } else if (statement instanceof Statement.Unknown unknown
         && unknown.mayTouch(scope::matches, scope.databases())) {
       throw new Refusal(
-          "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, and the targets are brought level in place."
+          "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn));
     } else if (statement instanceof Statement.DropDatabase drop
         && scope.databases().contains(drop.database())) {
-      redefined(tables.inDatabase(drop.database()));
+      redefined(held, tables.inDatabase(drop.database()));
       return new Message.Ddl(resolved, null, time, txn, null);
-    } else if (statement instanceof Statement.TableDdl ddl && note(resolved, ddl)) {
+    } else if (statement instanceof Statement.TableDdl ddl && note(held, resolved, ddl)) {
       return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null);
     }
     return null;
   }
 
   /** Returns whether the statement touches a captured table, or renames what one may refer to. */
-  private boolean note(LoggedStatement statement, Statement.TableDdl ddl) {
+  private boolean note(StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
@@ -80,7 +86,7 @@ public final class StatementHandler {
     redefined.addAll(children);
     boolean renamesParent =
         ddl.changesNames() && (tables.renamed(ddl.tables()) || !children.isEmpty());
-    redefined(redefined);
+    redefined(held, redefined);
     boolean reachesOutside =
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
     if (!replayable
@@ -98,8 +104,8 @@ public final class StatementHandler {
         && Statements.mayReorderKey(statement, before);
   }
 
-  private void redefined(Collection<TableId> changed) {
-    windows.redefined(changed);
+  private void redefined(StreamLock.Held held, Collection<TableId> changed) {
+    windows.redefined(held, changed);
     tables.invalidate(changed);
     scheduler.retryNow(changed);
   }

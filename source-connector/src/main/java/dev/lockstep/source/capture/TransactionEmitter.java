@@ -11,7 +11,6 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.emit.Emitter;
-import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindows;
 import java.util.concurrent.TimeUnit;
@@ -34,25 +33,31 @@ public final class TransactionEmitter implements BinlogListener {
   private final StatementHandler statements;
   private final long clockSkew;
 
+  private StreamLock.@Nullable Held held;
   private @Nullable Position txn;
   private long time;
   private long freeSince = System.nanoTime();
   private long changes;
-  private @Nullable Layout heldLayout;
-  private Message.@Nullable Change heldChange;
-  private Message.@Nullable Ddl heldDdl;
+  private @Nullable Layout pendingLayout;
+  private Message.@Nullable Change pendingChange;
+  private Message.@Nullable Ddl pendingDdl;
 
-  public TransactionEmitter(Stage stage, StatementHandler statements, long clockSkew) {
-    this.lock = stage.lock();
-    this.emitter = stage.emitter();
-    this.windows = stage.windows();
+  public TransactionEmitter(
+      StreamLock lock,
+      Emitter emitter,
+      ChangeWindows windows,
+      StatementHandler statements,
+      long clockSkew) {
+    this.lock = lock;
+    this.emitter = emitter;
+    this.windows = windows;
     this.statements = statements;
     this.clockSkew = clockSkew;
   }
 
   @Override
   public void begin(Position id, long commitMillis) throws InterruptedException {
-    lock.enter();
+    held = lock.acquireForBinlog();
     txn = id;
     time = commitMillis;
     changes = 0;
@@ -61,10 +66,10 @@ public final class TransactionEmitter implements BinlogListener {
   @Override
   public void row(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
       throws InterruptedException {
-    release(null);
-    windows.changed(requireNonNull(txn), layout, before, after, cascades);
-    heldLayout = layout;
-    heldChange =
+    emitPending(null);
+    windows.changed(held(), requireNonNull(txn), layout, before, after, cascades);
+    pendingLayout = layout;
+    pendingChange =
         new Message.Change(
             layout.table(),
             layout.fingerprint(),
@@ -78,21 +83,21 @@ public final class TransactionEmitter implements BinlogListener {
 
   @Override
   public void statement(LoggedStatement statement) throws InterruptedException {
-    Message.Ddl ddl = statements.handle(statement, requireNonNull(txn), time);
+    Message.Ddl ddl = statements.handle(held(), statement, requireNonNull(txn), time);
     if (ddl != null) {
-      release(null);
-      heldDdl = ddl;
+      emitPending(null);
+      pendingDdl = ddl;
     }
   }
 
   @Override
   public void commit(Boundary end) throws InterruptedException {
-    release(end);
+    emitPending(end);
     if (changes > 0) {
       emitter.counted(changes);
     }
-    emitter.reached(end, time);
-    lock.leave(end);
+    emitter.reached(held(), end, time);
+    held().closeAt(end);
     freeSince = System.nanoTime();
   }
 
@@ -103,19 +108,23 @@ public final class TransactionEmitter implements BinlogListener {
         caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS
             ? System.currentTimeMillis() + clockSkew
             : 0;
-    lock.enter();
-    emitter.reached(at, now);
-    lock.leave(at);
+    StreamLock.Held between = lock.acquireForBinlog();
+    emitter.reached(between, at, now);
+    between.closeAt(at);
     freeSince = System.nanoTime();
   }
 
-  private void release(@Nullable Boundary end) throws InterruptedException {
-    if (heldChange != null) {
-      emitter.change(requireNonNull(heldLayout), heldChange, end);
-      heldChange = null;
-    } else if (heldDdl != null) {
-      emitter.ddl(heldDdl, end);
-      heldDdl = null;
+  private void emitPending(@Nullable Boundary end) throws InterruptedException {
+    if (pendingChange != null) {
+      emitter.change(held(), requireNonNull(pendingLayout), pendingChange, end);
+      pendingChange = null;
+    } else if (pendingDdl != null) {
+      emitter.ddl(held(), pendingDdl, end);
+      pendingDdl = null;
     }
+  }
+
+  private StreamLock.Held held() {
+    return requireNonNull(held);
   }
 }

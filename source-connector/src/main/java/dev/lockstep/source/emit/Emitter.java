@@ -20,8 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one run's messages, each with its offset. Only the holder of the {@link StreamLock} calls
- * it.
+ * Writes one run's messages, each with its offset.
  *
  * <p>A record carries the offset that is true once it and all before it are in Kafka, so only the
  * very last record of a transaction or a range moves the offset on.
@@ -80,7 +79,9 @@ public final class Emitter {
   }
 
   /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
-  public void reached(Boundary boundary, long time) throws InterruptedException {
+  public void reached(StreamLock.Held held, Boundary boundary, long time)
+      throws InterruptedException {
+    held.require();
     if (queue.topicWentBack()) {
       // A run judges requests by Kafka offsets, so only a new one would answer a forced sink.
       throw new UncheckedIOException(
@@ -106,8 +107,10 @@ public final class Emitter {
   }
 
   /** Writes a change; {@code end} is given with the last one of its transaction. */
-  public void change(Layout layout, Message.Change change, @Nullable Boundary end)
+  public void change(
+      StreamLock.Held held, Layout layout, Message.Change change, @Nullable Boundary end)
       throws InterruptedException {
+    held.require();
     Message.Change part = end == null ? change : change.endingAt(end.position());
     SourceOffset next = end == null ? null : at(end);
     if (rowsPerRecord > 1 && burst.includes(System.nanoTime()) && encoder.packs(part)) {
@@ -117,7 +120,9 @@ public final class Emitter {
     }
   }
 
-  public void ddl(Message.Ddl ddl, @Nullable Boundary end) throws InterruptedException {
+  public void ddl(StreamLock.Held held, Message.Ddl ddl, @Nullable Boundary end)
+      throws InterruptedException {
+    held.require();
     if (end == null) {
       encoder.control(ddl, inPlace);
     } else {
@@ -130,15 +135,19 @@ public final class Emitter {
    *
    * @param cursor where a restart goes on once the message is in Kafka, if that changes
    */
-  public void view(Message message, @Nullable Cursor cursor, @Nullable LongConsumer onAck)
+  public void control(
+      StreamLock.Held held, Message message, @Nullable Cursor cursor, @Nullable LongConsumer onAck)
       throws InterruptedException {
+    held.require();
     if (read != null && trails(read)) {
       heartbeat(read);
     }
     encoder.control(message, output(cursor == null ? null : offset.withCursor(cursor), onAck));
   }
 
-  public void rows(Layout layout, List<Row> rows) throws InterruptedException {
+  public void rows(StreamLock.Held held, Layout layout, List<Row> rows)
+      throws InterruptedException {
+    held.require();
     encoder.rows(layout, rows, rowsPerRecord, inPlace);
   }
 

@@ -12,20 +12,28 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one thread at a time write to the stream. The binlog's reader holds it for each transaction,
- * so every other turn falls on a boundary. It is fair: a thread that waits for a position gets its
- * turn at the first boundary at or past it, before the reader goes on.
+ * Lets one thread at a time write to the stream. The binlog reader holds it for each transaction,
+ * so every other thread gets it at a transaction boundary. It is fair: a thread that waits for a
+ * position gets it at the first boundary at or past that position, before the reader goes on.
  *
- * <p>A reader that dies inside a transaction never leaves, so nothing is written after half a
- * transaction. Every wait must therefore end on an interrupt, which a wait on a lock's {@code
- * Condition} would not: it takes the lock again first.
+ * <p>A method that needs the lock takes a {@link Held} as its first argument.
+ *
+ * <p>A reader that dies inside a transaction never releases the lock, so nothing is written after
+ * half a transaction. Every wait must therefore end on an interrupt, which a wait on a {@code
+ * Lock}'s {@code Condition} would not: it takes the lock again first.
  */
 public final class StreamLock {
   private final List<Held> waiting = new ArrayList<>();
   private boolean taken;
+
+  /**
+   * Without it, the end of each transaction would wake the threads that wait for a later boundary.
+   */
+  private boolean readerWaits;
+
   private @Nullable Boundary at;
 
-  /** The stream stands still until the turn is closed. */
+  /** One thread's hold on the lock. The stream stands still until it is closed. */
   public final class Held implements AutoCloseable {
     private @Nullable FilePosition mark;
     private boolean held;
@@ -34,7 +42,16 @@ public final class StreamLock {
       this.mark = mark;
     }
 
+    /** Throws if this hold is closed, or {@linkplain #deferTo deferred} and not yet awaited. */
+    public void require() {
+      if (!held) {
+        throw new IllegalStateException("The stream's lock is not held");
+      }
+    }
+
+    /** The boundary at which the stream stands. */
     public Position position() {
+      require();
       return requireNonNull(at).position();
     }
 
@@ -59,7 +76,7 @@ public final class StreamLock {
       }
     }
 
-    /** Returns whether the stream has reached the turn's boundary in that time. */
+    /** Returns whether the stream has reached the boundary in that time. */
     public boolean await(Duration limit) throws InterruptedException {
       long deadline = System.nanoTime() + limit.toNanos();
       synchronized (StreamLock.this) {
@@ -67,6 +84,15 @@ public final class StreamLock {
           TimeUnit.NANOSECONDS.timedWait(StreamLock.this, deadline - System.nanoTime());
         }
         return held;
+      }
+    }
+
+    /** For the binlog reader, which has brought the stream to this boundary. */
+    public void closeAt(Boundary boundary) {
+      synchronized (StreamLock.this) {
+        require();
+        at = boundary;
+        close();
       }
     }
 
@@ -83,53 +109,55 @@ public final class StreamLock {
       if (held) {
         held = false;
         taken = false;
-        StreamLock.this.notifyAll();
+        if (readerWaits) {
+          StreamLock.this.notifyAll();
+        }
       }
     }
   }
 
   /** Waits for a boundary at or past {@code mark}. */
   public Held acquireAt(FilePosition mark) throws InterruptedException {
-    return take(new Held(mark));
+    return enqueue(new Held(mark));
   }
 
   /** Waits for the next boundary. */
   public Held acquire() throws InterruptedException {
-    return take(new Held(null));
+    return enqueue(new Held(null));
   }
 
-  private synchronized Held take(Held held) throws InterruptedException {
-    waiting.add(held);
+  /** For the binlog reader, which comes after every thread whose boundary is reached. */
+  public synchronized Held acquireForBinlog() throws InterruptedException {
+    while (taken) {
+      readerWaits = true;
+      wait();
+    }
+    readerWaits = false;
+    Held reader = new Held(null);
+    reader.held = true;
+    taken = true;
+    return reader;
+  }
+
+  private synchronized Held enqueue(Held hold) throws InterruptedException {
+    waiting.add(hold);
     handOver();
     try {
-      held.await();
-      return held;
+      hold.await();
+      return hold;
     } catch (InterruptedException e) {
-      held.close();
+      hold.close();
       throw e;
     }
   }
 
-  public synchronized void enter() throws InterruptedException {
-    while (taken) {
-      wait();
-    }
-    taken = true;
-  }
-
-  public synchronized void leave(Boundary boundary) {
-    at = boundary;
-    taken = false;
-    handOver();
-  }
-
-  /** Gives a free turnstile to the first turn whose mark the stream has reached. */
+  /** Gives a free lock to the first thread whose mark the stream has reached. */
   private void handOver() {
     for (int i = 0; !taken && i < waiting.size(); i++) {
-      Held held = waiting.get(i);
-      if (held.mark == null || (at != null && at.file().contains(held.mark))) {
+      Held hold = waiting.get(i);
+      if (hold.mark == null || (at != null && at.file().contains(hold.mark))) {
         waiting.remove(i);
-        held.held = true;
+        hold.held = true;
         taken = true;
         notifyAll();
       }

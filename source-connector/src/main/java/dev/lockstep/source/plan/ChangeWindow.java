@@ -2,12 +2,11 @@ package dev.lockstep.source.plan;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ForeignKey;
-import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.StreamLock;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -45,23 +44,25 @@ public final class ChangeWindow {
   private final Set<Row> keys = new HashSet<>();
   private long keyBytes;
   private @Nullable Position visible;
+  private volatile boolean closed;
 
-  /** A read may look at it without the turn, to end early. It never goes back to null. */
+  /** A read may look at it without the lock, to end early. It never goes back to null. */
   private volatile @Nullable Conflict conflict;
 
   /** {@code cascades} are the foreign keys along which another row's change can reach the table. */
-  public ChangeWindow(Layout layout, List<Cascades.Edge> cascades, Position since) {
+  ChangeWindow(Layout layout, List<Cascades.Edge> cascades, Position since) {
     this.layout = layout;
     this.cascades = cascades;
     this.since = since;
   }
 
   /** The snapshot is known to include these transactions too, so their changes do not count. */
-  public void narrow(Position alsoVisible) {
+  public void narrow(StreamLock.Held held, Position alsoVisible) {
+    held.require();
     visible = alsoVisible;
   }
 
-  public void changed(
+  void changed(
       Position txn, Layout changed, @Nullable Row before, @Nullable Row after, boolean cascading) {
     if (conflict != null || (visible != null && visible.contains(txn))) {
       return;
@@ -97,7 +98,7 @@ public final class ChangeWindow {
     }
   }
 
-  public void redefined(Collection<TableId> tables) {
+  void redefined(Collection<TableId> tables) {
     if (tables.contains(layout.table())
         || cascades.stream().anyMatch(edge -> tables.contains(edge.key().parent()))) {
       conflict = Conflict.REDEFINED;
@@ -112,19 +113,17 @@ public final class ChangeWindow {
     return since;
   }
 
-  /** Whether the view must leave this key aside. */
-  public boolean noted(Row key) {
-    return keys.contains(key);
+  public ChangedKeys changedKeys(StreamLock.Held held) {
+    held.require();
+    return new ChangedKeys(layout, Set.copyOf(keys), since);
   }
 
-  /** The rows that the view may speak of. */
-  public List<Row> unchanged(List<Row> rows) {
-    return keys.isEmpty()
-        ? rows
-        : rows.stream().filter(row -> !noted(row.project(layout.key()))).toList();
+  /** Stops the noting of changes. It needs no lock, so that a failed read never waits for one. */
+  public void close() {
+    closed = true;
   }
 
-  public Message.Chunk view(KeyRange range) {
-    return new Message.Chunk(layout.table(), layout.fingerprint(), range, List.copyOf(keys), since);
+  boolean isClosed() {
+    return closed;
   }
 }

@@ -4,20 +4,21 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.StreamLock;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** The open windows. The binlog's reader tells them what passes, during its turn. */
+/** The open windows. The binlog reader shows them each change and each DDL statement. */
 public final class ChangeWindows {
   private final SchemaCache tables;
-  private final List<ChangeWindow> open = new CopyOnWriteArrayList<>();
+  private final List<ChangeWindow> open = new ArrayList<>();
 
   /** How many changes of each parent table have fired a cascade that the binlog leaves out. */
   private final Map<TableId, Long> fired = new HashMap<>();
@@ -29,16 +30,23 @@ public final class ChangeWindows {
     this.tables = tables;
   }
 
-  public void open(ChangeWindow window) {
+  /** Begins to note the table's changes from the boundary at which the stream stands. */
+  public ChangeWindow open(StreamLock.Held held, Layout layout) {
+    ChangeWindow window =
+        new ChangeWindow(layout, tables.cascades().leadingTo(layout.table()), held.position());
+    open.removeIf(ChangeWindow::isClosed);
     open.add(window);
-  }
-
-  public void close(ChangeWindow window) {
-    open.remove(window);
+    return window;
   }
 
   public void changed(
-      Position txn, Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades) {
+      StreamLock.Held held,
+      Position txn,
+      Layout layout,
+      @Nullable Row before,
+      @Nullable Row after,
+      boolean cascades) {
+    held.require();
     tables.check(layout);
     if (cascades && before != null && tables.cascades().fires(layout, before, after)) {
       fired.merge(layout.table(), 1L, Long::sum);
@@ -47,7 +55,9 @@ public final class ChangeWindows {
       newKeys.computeIfAbsent(layout.table(), table -> new LongAdder()).increment();
     }
     for (ChangeWindow window : open) {
-      window.changed(txn, layout, before, after, cascades);
+      if (!window.isClosed()) {
+        window.changed(txn, layout, before, after, cascades);
+      }
     }
   }
 
@@ -65,14 +75,16 @@ public final class ChangeWindows {
     return count == null ? 0 : count.sum();
   }
 
-  /** A count that rises whenever a cascade may have reached the table. It needs the turn. */
-  public long cascadesTo(TableId table) {
+  /** A count that rises whenever a cascade may have reached the table. */
+  public long cascadesTo(StreamLock.Held held, TableId table) {
+    held.require();
     return tables.cascades().ancestors(table).stream()
         .mapToLong(parent -> fired.getOrDefault(parent, 0L))
         .sum();
   }
 
-  public void redefined(Collection<TableId> changed) {
+  public void redefined(StreamLock.Held held, Collection<TableId> changed) {
+    held.require();
     open.forEach(window -> window.redefined(changed));
   }
 }

@@ -7,6 +7,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -15,7 +16,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,7 +43,7 @@ public final class ScanScheduler {
   /** A sweep that is shorter than this repeats no table, however short the interval. */
   private static final long MIN_RECHECK_MILLIS = 10_000;
 
-  private final LongSupplier clock;
+  private final InstantSource clock;
   private final long began;
   private final SchemaCache tables;
   private final long checksumInterval;
@@ -64,18 +64,13 @@ public final class ScanScheduler {
   private boolean passGoesNext;
 
   public ScanScheduler(
-      SchemaCache tables, Cursor cursor, long checksumInterval, SourceMetrics metrics) {
-    this(tables, cursor, checksumInterval, metrics, System::currentTimeMillis);
-  }
-
-  ScanScheduler(
       SchemaCache tables,
       Cursor cursor,
       long checksumInterval,
       SourceMetrics metrics,
-      LongSupplier clock) {
+      InstantSource clock) {
     this.clock = clock;
-    this.began = clock.getAsLong();
+    this.began = clock.millis();
     this.tables = tables;
     this.checksumInterval = checksumInterval;
     this.metrics = metrics;
@@ -92,11 +87,11 @@ public final class ScanScheduler {
       TableScan scan = pick();
       if (scan != null) {
         scan.busy = true;
-        scan.takenAt = clock.getAsLong();
+        scan.takenAt = clock.millis();
         checksumming |= scan.kind() == TableScan.Kind.CHECKSUM;
         return scan;
       }
-      long now = clock.getAsLong();
+      long now = clock.millis();
       long next = !pass.isEmpty() ? now : checksumInterval == 0 ? Long.MAX_VALUE : nextPassAt();
       for (TableScan waiting : requested) {
         next = Math.min(next, waiting.notBefore);
@@ -107,7 +102,7 @@ public final class ScanScheduler {
 
   public synchronized void release(TableScan scan) {
     scan.busy = false;
-    scan.sliceMillis += clock.getAsLong() - scan.takenAt;
+    scan.sliceMillis += clock.millis() - scan.takenAt;
     if (scan.sliceMillis >= SLICE_MILLIS) {
       scan.sliceMillis = 0;
       scan.lengthy = true;
@@ -135,9 +130,33 @@ public final class ScanScheduler {
     }
     if (scan.purpose == TableScan.Purpose.FULL_PASS && !pass.isEmpty()) {
       finished.remove(scan.table());
-      finished.put(scan.table(), clock.getAsLong());
+      finished.put(scan.table(), clock.millis());
     }
     return drop(scan);
+  }
+
+  /** See {@link TableScan#adopt}. */
+  public synchronized boolean adoptKey(TableScan scan, String keyShape) {
+    return scan.adopt(keyShape);
+  }
+
+  /**
+   * Sizes and times the scan's next chunk by this one. {@code live} says whether tables are
+   * changing.
+   */
+  public synchronized void noteRead(
+      TableScan scan, int rows, long bytes, long nanos, boolean live) {
+    scan.resize(rows, bytes, nanos, live, clock.millis());
+  }
+
+  /** Returns whether so many chunks in a row were discarded that the scan should stall. */
+  public synchronized boolean noteDiscarded(TableScan scan, ChangeWindow.Conflict conflict) {
+    return scan.discarded(conflict, clock.millis());
+  }
+
+  /** Returns whether so many reads in a row have failed that the scan should stall. */
+  public synchronized boolean noteFailed(TableScan scan) {
+    return scan.failed(clock.millis());
   }
 
   /** Ends a walk. Returns the cursor that says so. */
@@ -159,7 +178,7 @@ public final class ScanScheduler {
                 && !other.busy
                 && does(other, scan.table(), scan.kind())
                 && other.rest().equals(scan.rest()));
-    scan.stallUntil(clock.getAsLong() + rest.toMillis());
+    scan.stallUntil(clock.millis() + rest.toMillis());
     scan.ticket = ++tickets;
     requested.add(scan);
     return cursor;
@@ -184,7 +203,7 @@ public final class ScanScheduler {
   /** For a walk that cannot go on now: it waits if its table's definition may yet turn up. */
   public synchronized void postponeOrDrop(TableScan scan, boolean definitionMissing) {
     if (definitionMissing && tables.mayExist(scan.table())) {
-      scan.notBefore = clock.getAsLong() + POLL_MILLIS;
+      scan.notBefore = clock.millis() + POLL_MILLIS;
     } else {
       drop(scan);
     }
@@ -211,13 +230,20 @@ public final class ScanScheduler {
     notifyAll();
   }
 
-  /** Whether this is under way, or sure to come soon. */
-  public synchronized boolean plans(TableId table, TableScan.Kind kind) {
+  /**
+   * A sink has asked for work of this kind, so a pass that is due begins, and the first need not
+   * wait.
+   */
+  synchronized void noteRequest(TableScan.Kind kind) {
     if (kind == TableScan.Kind.CHECKSUM && firstPassAt != 0) {
       firstPassAt = 0;
       notifyAll();
     }
     startPassIfDue();
+  }
+
+  /** Whether this is under way, or sure to come soon. */
+  synchronized boolean plans(TableId table, TableScan.Kind kind) {
     boolean passFollows = phase == Cursor.Pass.COPY && checksumInterval > 0;
     return (kind == TableScan.Kind.CHECKSUM && passFollows)
         || all().anyMatch(scan -> does(scan, table, kind));
@@ -245,7 +271,7 @@ public final class ScanScheduler {
   }
 
   private @Nullable TableScan first(Stream<TableScan> candidates, List<TableScan> list) {
-    long now = clock.getAsLong();
+    long now = clock.millis();
     boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
     return candidates
         .filter(scan -> !scan.busy && scan.notBefore <= now)
@@ -303,7 +329,7 @@ public final class ScanScheduler {
         phase = Cursor.Pass.NONE;
       }
     }
-    if (phase == Cursor.Pass.NONE && checksumInterval > 0 && clock.getAsLong() >= nextPassAt()) {
+    if (phase == Cursor.Pass.NONE && checksumInterval > 0 && clock.millis() >= nextPassAt()) {
       phase = Cursor.Pass.CHECKSUM;
       List<TableId> order = tables.inCopyOrder();
       // Each pass begins with fresh schema records, so that sinks check their definitions too.
@@ -333,7 +359,7 @@ public final class ScanScheduler {
     if (checksumInterval == 0) {
       return;
     }
-    long now = clock.getAsLong();
+    long now = clock.millis();
     List<TableId> due =
         finished.entrySet().stream()
             .takeWhile(
@@ -385,11 +411,11 @@ public final class ScanScheduler {
 
   private void endPass() {
     if (phase == Cursor.Pass.CHECKSUM) {
-      passEnded = clock.getAsLong();
+      passEnded = clock.millis();
       metrics.checksumPasses().incrementAndGet();
     } else {
       // Sinks write more slowly than we read. The first to finish asks for the pass sooner.
-      long now = clock.getAsLong();
+      long now = clock.millis();
       firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
     }
     phase = Cursor.Pass.NONE;

@@ -1,6 +1,5 @@
 package dev.lockstep.source.plan;
 
-import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
@@ -19,7 +18,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaCache {
 
   /** A table as views read it. */
-  public record Entry(Message.Schemas.Table described, TableSql sql, String keyShape) {
+  public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
     public static Entry of(Message.Schemas.Table table) {
-      return new Entry(table, new TableSql(table.definition()), KeyShape.of(table.definition()));
+      return new Entry(table, Layout.of(table.definition()), KeyShape.of(table.definition()));
     }
 
     static Entry of(TableDefinition definition, long estimatedRows) {
@@ -156,16 +154,16 @@ public final class SchemaCache {
   }
 
   /** Returns whether there are definitions to read or to announce, after waiting for that. */
+  @SuppressWarnings("WaitNotInLoop") // Coming back early with no work is fine.
   public synchronized boolean awaitWork(Duration limit) throws InterruptedException {
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (!catalogWanted && stale.isEmpty() && beingRead.isEmpty()) {
-      long left = deadline - System.nanoTime();
-      if (left <= 0) {
-        return false;
-      }
-      TimeUnit.NANOSECONDS.timedWait(this, left);
+    if (!hasWork()) {
+      wait(limit.toMillis());
     }
-    return true;
+    return hasWork();
+  }
+
+  private boolean hasWork() {
+    return catalogWanted || !stale.isEmpty() || !beingRead.isEmpty();
   }
 
   public synchronized Set<TableId> names() {
@@ -196,7 +194,7 @@ public final class SchemaCache {
         fingerprints.remove(id);
       } else {
         known.put(id, table);
-        fingerprints.put(id, table.sql().layout().fingerprint());
+        fingerprints.put(id, table.layout().fingerprint());
         settled.add(table.described());
       }
     }

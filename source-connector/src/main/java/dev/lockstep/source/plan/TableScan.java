@@ -6,7 +6,10 @@ import dev.lockstep.common.value.Row;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A pass over a span of one table's keys, range by range. One thread works on it at a time. */
+/**
+ * A pass over a span of one table's keys, range by range. One thread works on it at a time, and
+ * changes what {@link ScanScheduler} reads only through that class.
+ */
 public final class TableScan {
   private static final int FIRST_ROWS = 2_000;
   private static final int FEW_ROWS = 1_000;
@@ -53,13 +56,12 @@ public final class TableScan {
   final Purpose purpose;
   final KeyRange span;
 
-  // The schedule reads these for the cursor while another thread works on the walk.
-  volatile @Nullable Row after;
-  volatile String keyShape;
+  @Nullable Row after;
+  String keyShape;
 
   boolean busy;
   long takenAt;
-  volatile long notBefore;
+  long notBefore;
 
   /** Its place in the queue: the lowest goes first. */
   long ticket;
@@ -84,7 +86,7 @@ public final class TableScan {
   private long fixedNanos;
   private int discards;
   private long discardedSince;
-  private volatile int failures;
+  private int failures;
   private boolean boundsDiscarded;
   private boolean holdsStream;
   private boolean inOnePiece;
@@ -114,7 +116,7 @@ public final class TableScan {
   }
 
   /** Starts over if the table's key has changed. Returns false if the span has lost its meaning. */
-  public boolean adopt(String currentKeyShape) {
+  boolean adopt(String currentKeyShape) {
     if (!currentKeyShape.equals(keyShape)) {
       if (span.upTo() != null) {
         return false;
@@ -174,12 +176,11 @@ public final class TableScan {
   }
 
   /** Sizes and times the next range by the bytes and the time that this one took. */
-  public void resize(int rows, long estimatedBytes, long took, boolean live) {
+  void resize(int rows, long estimatedBytes, long took, boolean live, long now) {
     long nanos = took;
     if (live && kind == Kind.CHECKSUM) {
       nanos *= LIVE_SLOWDOWN;
-      restUntil =
-          System.currentTimeMillis() + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
+      restUntil = now + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
     // A slow round trip to the server is no shorter for a smaller range.
@@ -210,8 +211,7 @@ public final class TableScan {
   }
 
   /** Returns whether so many views in a row have been void that the walk should stall. */
-  public boolean discarded(ChangeWindow.Conflict conflict) {
-    long now = System.currentTimeMillis();
+  boolean discarded(ChangeWindow.Conflict conflict, long now) {
     discardedSince = discards++ == 0 ? now : discardedSince;
     failures = 0;
     holdsStream |=
@@ -227,10 +227,10 @@ public final class TableScan {
    * Puts the next try off after a read that failed, as on a lock. Returns whether so many in a row
    * have that the walk should stall.
    */
-  public boolean failed() {
+  boolean failed(long now) {
     int inARow = Math.min(MAX_FAILURES, failures + 1);
     failures = inARow;
-    notBefore = System.currentTimeMillis() + (500L << inARow);
+    notBefore = now + (500L << inARow);
     return inARow == MAX_FAILURES;
   }
 

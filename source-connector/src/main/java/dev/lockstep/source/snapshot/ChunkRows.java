@@ -4,7 +4,7 @@ import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.source.plan.ChangeWindow;
+import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -102,10 +102,10 @@ final class ChunkRows {
     return rows;
   }
 
-  Digest digest(ChangeWindow window) {
+  Digest digest(ChangedKeys changed) {
     Digest digest = Digest.EMPTY;
     for (int i = 0; i < rows.size(); i++) {
-      if (!window.noted(rows.get(i))) {
+      if (!changed.keys().contains(rows.get(i))) {
         digest = digest.plus(hashes[i]);
       }
     }

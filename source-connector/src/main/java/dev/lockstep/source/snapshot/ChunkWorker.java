@@ -1,54 +1,59 @@
 package dev.lockstep.source.snapshot;
 
-import dev.lockstep.source.emit.Stage;
 import dev.lockstep.source.metrics.SourceMetrics;
+import dev.lockstep.source.plan.ChangeWindows;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.sql.SQLException;
 
 /** Takes walks from the schedule, one range at a time. */
 public final class ChunkWorker {
-  private final Stage stage;
+  private final SchemaCache tables;
+  private final ChangeWindows windows;
+  private final ScanScheduler scheduler;
+  private final ChunkReader reader;
   private final SnapshotConnection session;
-  private final ReadWatchdog watchdog;
   private final Throttle throttle;
   private final SourceMetrics metrics;
 
   public ChunkWorker(
-      Stage stage,
+      SchemaCache tables,
+      ChangeWindows windows,
+      ScanScheduler scheduler,
+      ChunkReader reader,
       SnapshotConnection session,
-      ReadWatchdog watchdog,
       Throttle throttle,
       SourceMetrics metrics) {
-    this.stage = stage;
+    this.tables = tables;
+    this.windows = windows;
+    this.scheduler = scheduler;
+    this.reader = reader;
     this.session = session;
-    this.watchdog = watchdog;
     this.throttle = throttle;
     this.metrics = metrics;
   }
 
   public void run() throws IOException, InterruptedException {
-    stage.tables().awaitAnnounced();
+    tables.awaitAnnounced();
     while (true) {
-      TableScan scan = stage.scheduler().take();
+      TableScan scan = scheduler.take();
       try {
         session.attempt(() -> step(scan));
       } finally {
-        stage.scheduler().release(scan);
+        scheduler.release(scan);
       }
     }
   }
 
   private void step(TableScan scan) throws SQLException, IOException, InterruptedException {
-    TableScan.Step step =
-        scan.next(throttle.maxRows(scan.kind()), stage.windows().newKeys(scan.table()));
+    TableScan.Step step = scan.next(throttle.maxRows(scan.kind()), windows.newKeys(scan.table()));
     if (step.paced()) {
       throttle.yieldTo(session.server());
     }
     long started = System.nanoTime();
-    long rows =
-        new ChunkReader(stage, session, watchdog, throttle.maxHold(), metrics, scan, step.rows())
-            .take();
+    long rows = reader.read(session, scan, step.rows());
     scan.read(step, rows);
     if (rows > 0) {
       (scan.kind() == TableScan.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * not even a killed worker leaves rows behind.
  */
 final class RowSpool implements AutoCloseable {
-  private static final long CHUNK_BYTES = 1 << 20;
+  private static final long PART_BYTES = 1 << 20;
   private static final int BUFFER_BYTES = 1 << 16;
 
   /** What is left free for the worker's other files. */
@@ -35,15 +35,15 @@ final class RowSpool implements AutoCloseable {
   private static final int BYTES = 3;
 
   /** Takes the rows back, a chunk at a time. */
-  interface Chunks {
+  interface Parts {
     void accept(List<Row> rows) throws InterruptedException;
   }
 
   private final Path directory;
   private final long reserve;
-  private final List<Row> chunk = new ArrayList<>();
+  private final List<Row> part = new ArrayList<>();
   private long estimatedBytes;
-  private long chunksWritten;
+  private long partsWritten;
   private @Nullable FileChannel file;
 
   RowSpool(Path directory, long reserve) {
@@ -52,31 +52,31 @@ final class RowSpool implements AutoCloseable {
   }
 
   void add(Row row) throws IOException {
-    if (estimatedBytes > CHUNK_BYTES) {
-      writeChunk();
+    if (estimatedBytes > PART_BYTES) {
+      writePart();
     }
-    chunk.add(row);
+    part.add(row);
     estimatedBytes += row.estimatedBytes();
   }
 
   /** Gives all rows back in their order. */
-  void drain(Chunks chunks) throws IOException, InterruptedException {
+  void drain(Parts parts) throws IOException, InterruptedException {
     if (file != null) {
       DataInputStream in =
           new DataInputStream(
               new BufferedInputStream(Channels.newInputStream(file.position(0)), BUFFER_BYTES));
-      for (long i = 0; i < chunksWritten; i++) {
+      for (long i = 0; i < partsWritten; i++) {
         List<Row> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
           rows.add(read(in));
         }
-        chunks.accept(rows);
+        parts.accept(rows);
       }
     }
-    chunks.accept(chunk);
+    parts.accept(part);
   }
 
-  private void writeChunk() throws IOException {
+  private void writePart() throws IOException {
     if (file == null) {
       file =
           FileChannel.open(
@@ -91,13 +91,13 @@ final class RowSpool implements AutoCloseable {
     DataOutputStream out =
         new DataOutputStream(
             new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
-    out.writeInt(chunk.size());
-    for (Row row : chunk) {
+    out.writeInt(part.size());
+    for (Row row : part) {
       write(out, row);
     }
     out.flush();
-    chunksWritten++;
-    chunk.clear();
+    partsWritten++;
+    part.clear();
     estimatedBytes = 0;
   }
 

@@ -10,8 +10,9 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.source.emit.Stage;
+import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.Lineages;
 import java.io.IOException;
@@ -28,7 +29,9 @@ public final class SchemaReader {
   /** A sink can take over a captured table without any DDL, so that has to be looked for. */
   private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
 
-  private final Stage stage;
+  private final StreamLock lock;
+  private final Emitter emitter;
+  private final RequestDeduplicator deduplicator;
   private final SchemaCache tables;
   private final SnapshotConnection session;
   private final TableFilter scope;
@@ -37,9 +40,17 @@ public final class SchemaReader {
   private Map<TableId, Lineage> lineages = Map.of();
 
   public SchemaReader(
-      Stage stage, SnapshotConnection session, TableFilter scope, boolean checksums) {
-    this.stage = stage;
-    this.tables = stage.tables();
+      StreamLock lock,
+      Emitter emitter,
+      SchemaCache tables,
+      RequestDeduplicator deduplicator,
+      SnapshotConnection session,
+      TableFilter scope,
+      boolean checksums) {
+    this.lock = lock;
+    this.emitter = emitter;
+    this.deduplicator = deduplicator;
+    this.tables = tables;
     this.session = session;
     this.scope = scope;
     this.checksums = checksums;
@@ -47,7 +58,10 @@ public final class SchemaReader {
 
   public void run() throws IOException, InterruptedException {
     while (true) {
-      session.attempt(tables.awaitWork(LINEAGE_PERIOD) ? this::view : () -> readLineages(Set.of()));
+      session.attempt(
+          tables.awaitWork(LINEAGE_PERIOD)
+              ? this::readStaleDefinitions
+              : () -> readLineages(Set.of()));
     }
   }
 
@@ -66,10 +80,10 @@ public final class SchemaReader {
             .toList());
   }
 
-  private void view() throws SQLException, IOException, InterruptedException {
+  private void readStaleDefinitions() throws SQLException, IOException, InterruptedException {
     Set<TableId> wanted;
     Position since;
-    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
+    try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
       wanted = tables.beginReading();
       since = held.position();
     }
@@ -104,7 +118,7 @@ public final class SchemaReader {
       }
     }
     readLineages(wanted);
-    try (StreamLock.Held held = stage.lock().acquireAt(session.server().end())) {
+    try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
       for (Map.Entry<TableId, Exception> failure : failed.entrySet()) {
         // DDL that ran meanwhile explains any failure.
         if (tables.invalidatedAgain(failure.getKey())) {
@@ -114,16 +128,17 @@ public final class SchemaReader {
         }
         throw (RuntimeException) failure.getValue();
       }
-      emit(tables.endReading(wanted, found));
+      emit(held, tables.endReading(wanted, found));
     }
   }
 
-  private void emit(List<Message.Schemas.Table> settled) throws InterruptedException {
+  private void emit(StreamLock.Held held, List<Message.Schemas.Table> settled)
+      throws InterruptedException {
     List<Message.Schemas.Table> all = tables.takeCatalog();
     if (all != null) {
-      stage.emitter().view(schemas(all, true), null, stage.deduplicator().catalog());
+      emitter.control(held, schemas(all, true), null, deduplicator.catalog());
     } else if (tables.announced() && !settled.isEmpty()) {
-      stage.emitter().view(schemas(settled, false), null, null);
+      emitter.control(held, schemas(settled, false), null, null);
     }
   }
 

@@ -4,7 +4,6 @@ import dev.lockstep.source.config.ReadLimits;
 import dev.lockstep.source.plan.TableScan;
 import dev.lockstep.source.server.SourceServer;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -27,10 +26,6 @@ public final class Throttle {
 
   public Throttle(ReadLimits limits) {
     this.limits = limits;
-  }
-
-  Duration maxHold() {
-    return limits.maxHold();
   }
 
   /** The most rows that one range may have: about half a second's worth. */

@@ -4,7 +4,6 @@ import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.plan.ChangeWindow;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
@@ -53,8 +52,8 @@ final class WholeTable implements AutoCloseable {
     return digest;
   }
 
-  void emitRows(Emitter emitter) throws IOException, InterruptedException {
-    spool.drain(rows -> emitter.rows(sql.layout(), window.unchanged(rows)));
+  void drain(RowSpool.Parts parts) throws IOException, InterruptedException {
+    spool.drain(parts);
   }
 
   private void keep(Row row) {

@@ -19,28 +19,28 @@ class StreamLockTest {
 
   @Test
   void aWaitingThreadCanBeStoppedAfterTheReaderDiedInsideATransaction() throws Exception {
-    FutureTask<Position> viewer = new FutureTask<>(positionOfTurnAt(100));
-    Thread thread = startUntilWaiting(viewer);
-    lock.enter();
+    FutureTask<Position> waiter = new FutureTask<>(positionOnceHeldAt(100));
+    Thread thread = startUntilWaiting(waiter);
+    lock.acquireForBinlog();
     thread.interrupt();
 
-    assertThatThrownBy(() -> viewer.get(10, TimeUnit.SECONDS))
+    assertThatThrownBy(() -> waiter.get(10, TimeUnit.SECONDS))
         .hasCauseInstanceOf(InterruptedException.class);
   }
 
   @Test
-  void aTurnFallsOnTheFirstBoundaryAtOrPastItsMark() throws Exception {
-    FutureTask<Position> viewer = new FutureTask<>(positionOfTurnAt(100));
-    startUntilWaiting(viewer);
+  void isGrantedAtTheFirstBoundaryAtOrPastTheMark() throws Exception {
+    FutureTask<Position> waiter = new FutureTask<>(positionOnceHeldAt(100));
+    startUntilWaiting(waiter);
     for (long offset : new long[] {90, 110, 120}) {
       read(offset);
     }
 
-    assertThat(viewer.get()).isEqualTo(at(110));
+    assertThat(waiter.get()).isEqualTo(at(110));
   }
 
   @Test
-  void aDeferredTurnStopsTheStreamWhileItsOwnerIsBusyElsewhere() throws Exception {
+  void aDeferredHoldStopsTheStreamWhileItsOwnerIsBusyElsewhere() throws Exception {
     read(50);
     FutureTask<Void> reader =
         new FutureTask<>(
@@ -60,7 +60,14 @@ class StreamLockTest {
     reader.get();
   }
 
-  private Callable<Position> positionOfTurnAt(long offset) {
+  @Test
+  void aHoldThatWasGivenUpProvesNothing() throws InterruptedException {
+    StreamLock.Held held = lock.acquire();
+    held.deferTo(at(100));
+    assertThatThrownBy(held::require).isInstanceOf(IllegalStateException.class);
+  }
+
+  private Callable<Position> positionOnceHeldAt(long offset) {
     return () -> {
       try (StreamLock.Held held = lock.acquireAt(at(offset))) {
         return held.position();
@@ -69,8 +76,7 @@ class StreamLockTest {
   }
 
   private void read(long offset) throws InterruptedException {
-    lock.enter();
-    lock.leave(new Boundary(at(offset), at(offset), 0));
+    lock.acquireForBinlog().closeAt(new Boundary(at(offset), at(offset), 0));
   }
 
   private static FilePosition at(long offset) {

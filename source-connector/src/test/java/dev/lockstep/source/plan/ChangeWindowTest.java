@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.StreamLock;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class ChangeWindowTest {
@@ -21,18 +24,19 @@ class ChangeWindowTest {
       new ChangeWindow(CHILD, new Cascades(List.of(LINES)).leadingTo(LINES.id()), at(100));
 
   @Test
-  void leavesDeletedRowsAndBothKeysOfAMovedRowAside() {
+  void leavesDeletedRowsAndBothKeysOfAMovedRowOut() throws InterruptedException {
     window.changed(at(101), CHILD, row(1), null, false);
     window.changed(at(102), CHILD, row(2), row(3), false);
     window.changed(at(103), PARENT, null, row(4), false);
 
-    assertThat(window.unchanged(List.of(row(1), row(2), row(3), row(4)))).containsExactly(row(4));
-    assertThat(window.view(KeyRange.ALL).changedKeys())
+    assertThat(window.changedKeys(held()).without(List.of(row(1), row(2), row(3), row(4))))
+        .containsExactly(row(4));
+    assertThat(window.changedKeys(held()).keys())
         .containsExactlyInAnyOrder(new Row(1L), new Row(2L), new Row(3L));
   }
 
   @Test
-  void aHotRowIsOneKeyAndTooManyKeysAreAFault() {
+  void aHotRowIsOneKeyAndTooManyKeysAreAConflict() {
     for (int i = 0; i <= ChangeWindow.MAX_KEYS; i++) {
       window.changed(at(101), CHILD, row(0), row(0), false);
     }
@@ -45,8 +49,8 @@ class ChangeWindowTest {
   }
 
   @Test
-  void onlyAnUnloggedCascadeThatTheSnapshotMayLackIsAFault() {
-    window.narrow(at(110));
+  void onlyAnUnloggedCascadeThatTheSnapshotMayLackIsAConflict() throws InterruptedException {
+    window.narrow(held(), at(110));
     window.changed(at(110), PARENT, row(1), null, true);
     window.changed(at(111), PARENT, row(2), null, false);
     window.changed(at(112), PARENT, row(3), new Row(3L, 9L), true);
@@ -57,7 +61,7 @@ class ChangeWindowTest {
   }
 
   @Test
-  void ddlOnAParentIsAFaultAndOnAStrangerIsNot() {
+  void ddlOnAParentIsAConflictAndOnAStrangerIsNot() {
     window.redefined(List.of(Tables.id("users")));
     assertThat(window.conflict()).isNull();
 
@@ -66,12 +70,42 @@ class ChangeWindowTest {
   }
 
   @Test
-  void anyChangeOfATableWithoutAKeyIsAFault() {
+  void anyChangeOfATableWithoutAKeyIsAConflict() {
     Layout keyless = new Layout(CHILD.table(), CHILD.columns(), List.of());
     ChangeWindow whole = new ChangeWindow(keyless, List.of(), at(100));
     whole.changed(at(101), keyless, null, row(1), false);
 
     assertThat(whole.conflict()).isEqualTo(ChangeWindow.Conflict.KEYLESS_CHANGE);
+  }
+
+  /**
+   * The snapshot stands anywhere between the watermarks, and the chunk is emitted at the second.
+   */
+  @Test
+  void aRowWhoseKeyWasNotChangedIsTheSameAtTheHighWatermark() throws InterruptedException {
+    Random random = new Random(1);
+    for (int round = 0; round < 500; round++) {
+      ChangeWindow open = new ChangeWindow(CHILD, List.of(), at(100));
+      Map<Long, Row> table = new HashMap<>(Map.of(0L, row(0), 1L, row(1), 2L, row(2)));
+      List<Row> snapshot = List.copyOf(table.values());
+      for (long step = 0, snapshotAt = random.nextInt(5); step < 4; step++) {
+        Row before = table.remove(random.nextLong(8));
+        long key = random.nextLong(8);
+        Row after = table.containsKey(key) || random.nextBoolean() ? null : new Row(key, step + 1);
+        if (after != null) {
+          table.put(key, after);
+        }
+        open.changed(at(101 + step), CHILD, before, after, false);
+        snapshot = step == snapshotAt ? List.copyOf(table.values()) : snapshot;
+      }
+      ChangedKeys changed = open.changedKeys(held());
+      assertThat(changed.without(snapshot))
+          .containsExactlyInAnyOrderElementsOf(changed.without(List.copyOf(table.values())));
+    }
+  }
+
+  private static StreamLock.Held held() throws InterruptedException {
+    return new StreamLock().acquire();
   }
 
   private static Row row(long id) {

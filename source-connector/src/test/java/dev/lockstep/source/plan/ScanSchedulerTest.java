@@ -9,6 +9,8 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -62,7 +64,7 @@ class ScanSchedulerTest {
     Cursor pass = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
     ScanScheduler scheduler = scheduler(pass, Tables.table("a"), Tables.table("b"));
     TableScan first = scheduler.take();
-    first.resize(1000, 1000, Duration.ofMillis(50).toNanos(), true);
+    scheduler.noteRead(first, 1000, 1000, Duration.ofMillis(50).toNanos(), true);
     scheduler.drop(first);
     scheduler.release(first);
 
@@ -98,14 +100,20 @@ class ScanSchedulerTest {
   void theLongestIntervalMeansNoFurtherPass() {
     Cursor ended = new Cursor(Cursor.Pass.NONE, List.of(), false, System.currentTimeMillis());
     ScanScheduler scheduler =
-        new ScanScheduler(Tables.known(Tables.table("a")), ended, Long.MAX_VALUE, metrics);
+        new ScanScheduler(
+            Tables.known(Tables.table("a")),
+            ended,
+            Long.MAX_VALUE,
+            metrics,
+            InstantSource.system());
+    scheduler.noteRequest(TableScan.Kind.CHECKSUM);
 
     assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"COPY", "CHECKSUM"})
-  void hugeTablesShareTheSweepAndASmallOneIsCheckedAgainMeanwhile(Cursor.Pass pass)
+  void hugeTablesShareThePassAndASmallOneIsCheckedAgainMeanwhile(Cursor.Pass pass)
       throws InterruptedException {
     ScanScheduler scheduler =
         scheduler(new Cursor(pass, List.of(), true, 0), tables("a", "b", "c", "d", "e", "small"));
@@ -121,7 +129,7 @@ class ScanSchedulerTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"REQUEST", "REPAIR"})
-  void hugeRequestedWalksTakeTurnsWithTheOthersAndWithTheSweep(TableScan.Purpose purpose)
+  void hugeRequestedScansTakeTurnsWithTheOthersAndWithThePass(TableScan.Purpose purpose)
       throws InterruptedException {
     ScanScheduler scheduler = scheduler(PASS, tables("swept"));
     for (String table : List.of("a", "small", "b")) {
@@ -137,7 +145,7 @@ class ScanSchedulerTest {
     ScanScheduler scheduler = scheduler(PASS, tables("a", "b", "c", "d", "e", "small"));
     for (int i = 0; i < 5; i++) {
       TableScan locked = scheduler.take();
-      locked.failed();
+      scheduler.noteFailed(locked);
       scheduler.release(locked);
     }
 
@@ -213,7 +221,7 @@ class ScanSchedulerTest {
 
   private ScanScheduler scheduler(Cursor cursor, TableDefinition... tables) {
     return new ScanScheduler(
-        Tables.known(tables), cursor, HOUR, metrics, () -> System.currentTimeMillis() + skipped);
+        Tables.known(tables), cursor, HOUR, metrics, () -> Instant.now().plusMillis(skipped));
   }
 
   private static List<String> finish(ScanScheduler scheduler, int scans)

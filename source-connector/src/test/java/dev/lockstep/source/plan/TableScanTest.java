@@ -33,7 +33,7 @@ class TableScanTest {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 49, 50, 500, 15_000})
-  void aThrottledWalkEndsAsSoonAsIfTheTableDidNotGrow(int insertsPerPause) {
+  void aThrottledScanEndsAsSoonAsIfTheTableDidNotGrow(int insertsPerPause) {
     long rows = 5_000;
     long read = 0;
     int pauses = 0;
@@ -42,7 +42,7 @@ class TableScanTest {
       int found = (int) Math.min(step.rows(), rows - read);
       ended = found < step.rows();
       read += found;
-      scan.resize(found, 56L * found, 1_000_000, false);
+      scan.resize(found, 56L * found, 1_000_000, false, 0);
       scan.read(step, found);
       pauses += step.paced() ? 1 : 0;
       rows += step.paced() ? insertsPerPause : 0;
@@ -52,7 +52,7 @@ class TableScanTest {
   }
 
   @Test
-  void aWalkThatLosesGroundAtFullSpeedSaysSo() {
+  void aScanThatLosesGroundAtFullSpeedSaysSo() {
     for (int slice = 0; slice <= 12; slice++) {
       assertThat(scan.outrun()).isFalse();
       TableScan.Step step = scan.next(50, slice * 1_000_000L);
@@ -66,7 +66,7 @@ class TableScanTest {
   private void readRanges(Duration roundTrip, Duration perRow) {
     for (int i = 0; i < 30; i++) {
       int rows = scan.rowLimit();
-      scan.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
+      scan.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false, 0);
     }
   }
 

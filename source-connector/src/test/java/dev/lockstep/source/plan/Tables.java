@@ -37,7 +37,13 @@ public final class Tables {
                         ForeignKey.Action.NONE))
             .toList();
     return new TableDefinition(
-        id(name), "", "InnoDB", columns, List.of(new KeyPart("id", 0, false)), false, keys);
+        id(name),
+        "CREATE TABLE t (id int, parent int, PRIMARY KEY (id))",
+        "InnoDB",
+        columns,
+        List.of(new KeyPart("id", 0, false)),
+        false,
+        keys);
   }
 
   public static SchemaCache known(TableDefinition... definitions) {

@@ -1,0 +1,27 @@
+package dev.lockstep.source.plan;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys that the binlog changed while a chunk was read. The chunk says nothing of their rows.
+ */
+public record ChangedKeys(Layout layout, Set<Row> keys, Position since) {
+  public List<Row> without(List<Row> rows) {
+    return keys.isEmpty()
+        ? rows
+        : rows.stream().filter(row -> !keys.contains(layout.keyOf(row))).toList();
+  }
+
+  public Message.Chunk chunk(KeyRange range, @Nullable BigInteger autoIncrement) {
+    return new Message.Chunk(
+        layout.table(), layout.fingerprint(), range, List.copyOf(keys), since, autoIncrement);
+  }
+}

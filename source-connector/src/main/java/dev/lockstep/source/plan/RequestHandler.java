@@ -1,0 +1,82 @@
+package dev.lockstep.source.plan;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.emit.StreamLock;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Schedules what a request asks for, unless that is under way or answered already. */
+public final class RequestHandler {
+  private static final Logger LOG = LoggerFactory.getLogger(RequestHandler.class);
+
+  private final StreamLock lock;
+  private final Emitter emitter;
+  private final SchemaCache schemas;
+  private final ScanScheduler scheduler;
+  private final RequestDeduplicator deduplicator;
+
+  public RequestHandler(
+      StreamLock lock,
+      Emitter emitter,
+      SchemaCache schemas,
+      ScanScheduler scheduler,
+      RequestDeduplicator deduplicator) {
+    this.lock = lock;
+    this.emitter = emitter;
+    this.schemas = schemas;
+    this.scheduler = scheduler;
+    this.deduplicator = deduplicator;
+  }
+
+  public void serve(Request request) throws InterruptedException {
+    schemas.awaitAnnounced();
+    boolean operator = request.offset() == Request.OPERATOR;
+    if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
+      schemas.wantCatalog();
+    }
+    // All are judged before any is added, since one request may name several ranges of a table.
+    List<TableScan> scans = new ArrayList<>();
+    for (Request.Need need : request.needs()) {
+      List<TableId> tables = need.table() == null ? schemas.inCopyOrder() : List.of(need.table());
+      if (need.kind() == Request.Kind.RECOPY) {
+        recopy(tables, request.connector());
+        continue;
+      }
+      TableScan.Kind kind =
+          need.kind() == Request.Kind.CHECKSUM ? TableScan.Kind.CHECKSUM : TableScan.Kind.COPY;
+      TableScan.Purpose purpose =
+          need.kind() == Request.Kind.REPAIR ? TableScan.Purpose.REPAIR : TableScan.Purpose.REQUEST;
+      if (!operator) {
+        scheduler.noteRequest(kind);
+      }
+      for (TableId table : tables) {
+        if (schemas.mayExist(table)
+            && (operator
+                || (!scheduler.plans(table, kind)
+                    && deduplicator.shouldServe(table, kind, request.offset())))) {
+          LOG.info(
+              "{} of {} for {}",
+              need.kind(),
+              table,
+              operator ? "an operator" : request.connector());
+          scans.add(new TableScan(table, kind, purpose, need.keys(), need.keyShape()));
+        }
+      }
+    }
+    scans.forEach(scheduler::add);
+  }
+
+  private void recopy(List<TableId> tables, @Nullable String connector)
+      throws InterruptedException {
+    try (StreamLock.Held held = lock.acquire()) {
+      emitter.control(held, new Message.Recopy(tables, connector), null, null);
+      tables.forEach(scheduler::copyAgain);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.plan.ChangedKeys;
+import dev.lockstep.source.plan.RequestDeduplicator;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.TableScan;
+import java.io.IOException;
+import java.util.function.LongConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes what was read for a scan to the stream, with the cursor from which a restart goes on. */
+public final class ChunkEmitter {
+  private static final Logger LOG = LoggerFactory.getLogger(ChunkEmitter.class);
+
+  /** A chunk's rows, which may come in several parts. */
+  interface Rows {
+    void drain(RowSpool.Parts parts) throws IOException, InterruptedException;
+  }
+
+  private final Emitter emitter;
+  private final ScanScheduler scheduler;
+  private final RequestDeduplicator deduplicator;
+
+  public ChunkEmitter(Emitter emitter, ScanScheduler scheduler, RequestDeduplicator deduplicator) {
+    this.emitter = emitter;
+    this.scheduler = scheduler;
+    this.deduplicator = deduplicator;
+  }
+
+  void copy(
+      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+      throws IOException, InterruptedException {
+    emitter.control(held, new Message.Range(chunk), null, null);
+    rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
+    finish(held, scan, chunk, new Message.RangeEnd(true));
+  }
+
+  void checksum(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Digest digest)
+      throws InterruptedException {
+    finish(held, scan, chunk, new Message.Checksum(chunk, digest));
+  }
+
+  /** Tells the sinks why the table cannot be read, and lets the scan rest. */
+  void stall(StreamLock.Held held, TableScan scan, Stall stall) throws InterruptedException {
+    String reason =
+        "The source cannot %s the table: %s."
+            .formatted(scan.kind() == TableScan.Kind.COPY ? "copy" : "checksum", stall.why());
+    LOG.warn("{}: {} The next try is in {} s.", scan.table(), reason, stall.rest().toSeconds());
+    emitter.control(
+        held, new Message.Stalled(scan.table(), reason), scheduler.stall(scan, stall.rest()), null);
+  }
+
+  /** Whether captured tables have changed within the last second. */
+  boolean isLive() {
+    return emitter.isLive();
+  }
+
+  private void finish(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Message last)
+      throws InterruptedException {
+    // The answer is noted first: once the scan has ended, nothing else marks a request as a repeat.
+    LongConsumer onAck = deduplicator.range(scan.table(), scan.kind());
+    emitter.control(held, last, scheduler.advance(scan, chunk.keys().upTo()), onAck);
+  }
+}
