@@ -29,6 +29,11 @@
       <artifactId>lockstep-common</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

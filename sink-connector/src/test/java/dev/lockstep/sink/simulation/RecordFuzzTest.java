@@ -1,4 +1,6 @@
-package dev.lockstep.testbed.simulation;
+package dev.lockstep.sink.simulation;
+
+import dev.lockstep.sink.memory.Tables;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -74,7 +76,8 @@ class RecordFuzzTest {
         throw new AssertionError("No clear error for " + stream.get(at), e);
       }
     }
-    assertThat(refused).isBetween(1000, 2999);
+    // Damage to a time or to a row's value leaves a record that is still well-formed.
+assertThat(refused).as("refused of 3000").isGreaterThan(1500);
   }
 
   private List<JsonNode> soundStream() throws InterruptedException, IOException {
@@ -82,8 +85,8 @@ class RecordFuzzTest {
     Position start = history.boundary(1);
     Row row = new Row(1L, 2L);
     Image image = new Image.Plain(row);
-    TableId table = History.TABLE.id();
-    String fingerprint = History.LAYOUT.fingerprint();
+    TableId table = History.TABLES.get(0).id();
+    String fingerprint = History.LAYOUTS.get(0).fingerprint();
     Message.Chunk view =
         new Message.Chunk(
             table, fingerprint, new KeyRange(new Row(0L), null), List.of(new Row(3L)), start);
@@ -97,16 +100,16 @@ class RecordFuzzTest {
         (value, estimatedBytes, last) ->
             values.add(converter.fromConnectData("t", value.schema(), value));
     RecordEncoder encoder = new RecordEncoder("stream", "run");
-    encoder.control(new Message.Resume(start, History.UUID, start, 0, History.SCOPE), out);
+    encoder.control(new Message.Resume(start, History.UUID, start, 0, Tables.SCOPE), out);
     encoder.control(
         new Message.Schemas(
-            List.of(new Message.Schemas.Table(History.TABLE, 1)), true, History.SCOPE, true),
+            List.of(new Message.Schemas.Table(History.TABLES.get(0), 1)), true, Tables.SCOPE, true),
         out);
     encoder.control(new Message.Range(view), out);
-    encoder.rows(History.LAYOUT, List.of(row, row, row), 2, out);
+    encoder.rows(History.LAYOUTS.get(0), List.of(row, row, row), 2, out);
     encoder.control(new Message.RangeEnd(true), out);
     encoder.control(new Message.Checksum(view, Digest.EMPTY), out);
-    encoder.change(History.LAYOUT, change.apply(2), out);
+    encoder.change(History.LAYOUTS.get(0), change.apply(2), out);
     encoder.control(change.apply(3), out);
     byte[] whole = Json.write(change.apply(4)).getBytes(StandardCharsets.UTF_8);
     encoder.control(new Message.Fragment(0, false, history.id(4), Arrays.copyOf(whole, 9)), out);
@@ -174,9 +177,9 @@ class RecordFuzzTest {
     if (message instanceof Message.Change change) {
       Stream.of(change.before(), change.after())
           .filter(Objects::nonNull)
-          .forEach(image -> image.row(History.LAYOUT));
+          .forEach(image -> image.row(History.LAYOUTS.get(0)));
     } else if (message instanceof Message.Rows rows) {
-      rows.rows().forEach(image -> image.row(History.LAYOUT));
+      rows.rows().forEach(image -> image.row(History.LAYOUTS.get(0)));
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.testbed.simulation;
+package dev.lockstep.sink.simulation;
 
 import java.util.Map;
 import java.util.TreeMap;

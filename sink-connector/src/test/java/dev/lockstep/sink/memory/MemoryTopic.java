@@ -1,0 +1,28 @@
+package dev.lockstep.sink.memory;
+
+import dev.lockstep.common.stream.TopicExtent;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.connect.data.Struct;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.sink.apply.StreamTopic;
+
+/** One sink's sight of a topic, and the requests that it has sent. */
+public final class MemoryTopic implements StreamTopic {
+  public final List<Request> requests = new ArrayList<>();
+  final List<Struct> records;
+  private long start;
+
+  public MemoryTopic(List<Struct> records) { this.records = records; }
+
+  /** As retention does. */
+  public void trimTo(long offset) { start = Math.max(start, offset); }
+
+  @Override public TopicExtent extent() { return new TopicExtent("id", start, records.size()); }
+
+  @Override public TopicExtent takeLastSeen() { return extent(); }
+
+  @Override public void requireUncompacted() {}
+
+  @Override public void request(Request request) { requests.add(request); }
+}

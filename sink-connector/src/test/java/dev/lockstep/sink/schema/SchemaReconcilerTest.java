@@ -1,0 +1,78 @@
+package dev.lockstep.sink.schema;
+
+import dev.lockstep.sink.memory.Tables;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.common.table.TableDefinition;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.sink.memory.Scenario;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.lockstep.sink.memory.Scenario.row;
+
+class SchemaReconcilerTest {
+  private static final TableDefinition WIDER = Tables.table(Tables.id("a"), List.of("id", "v", "extra"));
+
+  private final Scenario sink = new Scenario().step();
+
+  @Test
+  void createsWhatIsMissingAndAdoptsAnEmptyTable() {
+    sink.server.create(Tables.table("a"));
+
+    sink.schemas(Tables.table("a"), Tables.table("b")).settle();
+
+    assertThat(sink.ddlEvents()).containsExactly("create b");
+    assertThat(sink.server.tables().all()).hasSize(2).allMatch(TargetTable::following);
+  }
+
+  @Test
+  void refusesATableWithRowsBeforeItCreatesAnyOther() {
+    createWithARow();
+
+    assertThatThrownBy(sink.schemas(Tables.table("b"), Tables.table("a"))::settle).hasMessageContainingAll("`shop`.`a` has rows", "That drops `shop`.`a` with all rows");
+    assertThat(sink.ddlEvents()).isEmpty();
+  }
+
+  @Test
+  void forceDropsATableOnlyForARecordFromAfterItsStartAndIsThenSpent() {
+    createWithARow();
+
+    sink.schemas(Tables.table("a")).set("force", "true").settle();
+    assertThat(sink.ddlEvents()).isEmpty();
+    assertThat(sink.topic.requests).anyMatch(Request::catalog);
+
+    sink.schemas(Tables.table("a")).settle();
+    assertThat(sink.ddlEvents()).containsExactly("drop a", "create a");
+
+    sink.server.create(Tables.table("b"));
+    sink.server.rows(Tables.id("b")).put(1L, row(1));
+    assertThatThrownBy(sink.schemas(Tables.table("a"), Tables.table("b"))::settle).hasMessageContaining("counts only once");
+  }
+
+  @Test
+  void namesTheStatementThatMendsATableWhichDiffers() {
+    sink.server.create(WIDER);
+
+    assertThatThrownBy(sink.schemas(Tables.table("a"))::settle).hasMessageEndingWith("ALTER TABLE `shop`.`a` DROP COLUMN `extra`;");
+  }
+
+  @Test
+  void aRebuildWaitsForApproval() {
+    sink.schemas(Tables.table("a")).ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())").schemas(WIDER).set("ddl.approval", "destructive");
+
+    assertThatThrownBy(sink::settle).hasMessageContaining("set ddl.approved=rebuild-");
+    assertThat(sink.ddlEvents()).containsExactly("create a");
+  }
+
+  @Test
+  void releasesATableThatTheSourceNoLongerLists() {
+    sink.schemas(Tables.table("a"), Tables.table("b")).schemas(Tables.table("b")).settle();
+
+    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.ddlEvents()).containsExactly("create a", "create b");
+  }
+
+  private void createWithARow() { sink.server.create(Tables.table("a")); sink.server.rows(Tables.id("a")).put(1L, row(1)); }
+}
