@@ -111,6 +111,11 @@ public final class ConnectClient {
     resume(name);
   }
 
+  /** Makes a new instance of the connector, which reads its config providers again. */
+  public void restartConnector(String name) {
+    request("POST", path(name, "/restart"), null);
+  }
+
   /** Restarts the task in place. The status may lag behind for a moment. */
   public void restartTask(String name) {
     request("POST", path(name, "/tasks/0/restart"), null);

@@ -7,7 +7,9 @@ import dev.lockstep.testbed.Pipeline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -63,16 +65,22 @@ class IgnoredSettingsIT {
     pipeline.start().awaitVerified();
 
     Files.writeString(values, "mode=never\nrequests=2\nstop=\n");
-    pipeline.worker().client().restart(source.name());
-    pipeline.worker().client().restart(sink.name());
+    pipeline.worker().client().restartConnector(source.name());
+    pipeline.worker().client().restartConnector(sink.name());
 
+    awaitWarnings(source, "owner", "snapshot.mode", IN_FLIGHT);
+    awaitWarnings(sink, "stop.before.time", "shpo");
     Evidence.insert(pipeline, 1).awaitEqual();
-    assertWarned(source, "owner", "snapshot.mode", IN_FLIGHT);
-    assertWarned(sink, "stop.before.time", "shpo");
   }
 
-  private static void assertWarned(Connector connector, String... keys) {
-    assertThat(String.join("\n", connector.log().stream().filter(l -> l.contains("WARN")).toList()))
-        .contains(keys);
+  private void awaitWarnings(Connector connector, String... keys) {
+    pipeline.await(
+        connector.name() + " warns of " + List.of(keys),
+        () ->
+            Stream.of(keys)
+                .allMatch(
+                    key ->
+                        connector.log().stream()
+                            .anyMatch(line -> line.contains("WARN") && line.contains(key))));
   }
 }

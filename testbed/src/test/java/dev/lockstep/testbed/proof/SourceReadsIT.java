@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.rows.KeyRange;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -155,7 +154,7 @@ class SourceReadsIT {
     needs.addAll(needs("big", "id bigint unsigned", new Row("1.2.3")));
     Map<String, Object> client = Map.of("bootstrap.servers", pipeline.kafka().bootstrap());
     try (RequestSender sender = new RequestSender(client, pipeline.topic())) {
-      sender.send(new Request(Envelope.VERSION, null, Request.OPERATOR, false, needs));
+      sender.send(new Request(Request.VERSION, null, Request.OPERATOR, false, needs));
     }
     pipeline.await(
         "each is reported",
