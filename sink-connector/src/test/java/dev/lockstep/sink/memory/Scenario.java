@@ -1,5 +1,7 @@
 package dev.lockstep.sink.memory;
 
+import java.util.UUID;
+import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.table.KeyRange;

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.simulation;
 
+import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.common.wire.PackedChanges;
