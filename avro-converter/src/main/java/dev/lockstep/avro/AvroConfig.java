@@ -190,7 +190,7 @@ final class AvroConfig extends AbstractConfig {
     }
   }
 
-  /** The headers that say who asks, as Confluent's client sends them. */
+  /** The authentication headers, as Confluent's client sends them. */
   Map<String, String> authHeaders() {
     Map<String, String> headers = new HashMap<>();
     String token = headerValue(TOKEN, secret(TOKEN));

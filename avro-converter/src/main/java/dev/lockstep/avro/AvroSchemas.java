@@ -31,7 +31,7 @@ final class AvroSchemas {
 
   private AvroSchemas() {}
 
-  /** Never a union, since a null at the top travels as a null record. */
+  /** The result is never a union, since a top-level null is written as a null record. */
   static Schema of(org.apache.kafka.connect.data.Schema schema) {
     return new AvroSchemas().required(schema);
   }
@@ -41,7 +41,7 @@ final class AvroSchemas {
     return defaultOf(schema) == null;
   }
 
-  /** Avro's maps have string keys; any other is an array of entries. */
+  /** Avro's maps have string keys; a map with other keys becomes an array of entries. */
   static boolean hasStringKeys(org.apache.kafka.connect.data.Schema map) {
     return map.keySchema().type() == org.apache.kafka.connect.data.Schema.Type.STRING
         && !map.keySchema().isOptional();

@@ -25,7 +25,7 @@ final class Input {
     return decoder.inputStream().available();
   }
 
-  /** A union's branch or an enum's symbol, of so many. */
+  /** Reads the index of a union's branch or an enum's symbol, and checks its range. */
   int choice(int choices) throws IOException {
     int index = decoder.readInt();
     if (index < 0 || index >= choices) {

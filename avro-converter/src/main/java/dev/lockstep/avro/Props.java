@@ -11,7 +11,7 @@ final class Props {
   static final String MAP_ENTRY = "MapEntry";
   static final String PRECISION = "connect.decimal.precision";
 
-  /** A field's name where Avro does not allow it. This one is ours alone. */
+  /** A field's name where Avro does not allow it. Confluent has no such property. */
   static final String FIELD_NAME = "connect.field.name";
 
   /** The name of a struct that has none. */

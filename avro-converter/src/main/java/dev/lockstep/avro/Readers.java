@@ -38,7 +38,7 @@ final class Readers {
 
   static Typed of(Schema avro) {
     Typed typed = new Readers().translate(avro, false, null);
-    // As a whole record, bytes come without their length.
+    // Top-level bytes have no length prefix.
     return avro.getType() == Schema.Type.BYTES
         ? new Typed(typed.schema(), in -> logical(typed.schema(), in.fixed(in.remaining())))
         : typed;
@@ -63,7 +63,7 @@ final class Readers {
     return new Typed(schema, converts ? in -> logical(schema, reader.read(in)) : reader);
   }
 
-  /** A struct's reader needs the finished schema. */
+  /** A schema still being built. Its reader is made later, since a struct's needs the built schema. */
   private record Draft(
       SchemaBuilder builder, Function<org.apache.kafka.connect.data.Schema, Reader> reader) {}
 
@@ -171,7 +171,7 @@ final class Readers {
             });
   }
 
-  /** One type and null make an optional; more make a struct with a field for each type. */
+  /** A union of one type and null is an optional; one of several types is a struct with a field for each. */
   private Typed union(List<Schema> branches, @Nullable Object fallback) {
     List<Schema> types =
         branches.stream().filter(type -> type.getType() != Schema.Type.NULL).toList();

@@ -23,8 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends a request until the registry answers it. The waiting is done here, and ends in no
- * RetriableException, because a worker does not retry a conversion unless it is configured to.
+ * Sends a request until the registry answers it. Retries happen here rather than through a RetriableException, because a worker does not retry a conversion unless it is configured to.
  */
 final class RegistryHttp {
   private static final Logger LOG = LoggerFactory.getLogger(RegistryHttp.class);

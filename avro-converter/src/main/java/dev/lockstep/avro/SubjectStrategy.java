@@ -27,7 +27,7 @@ enum SubjectStrategy {
         key, text, "Use TopicRecordNameStrategy, RecordNameStrategy or TopicNameStrategy.");
   }
 
-  /** What is not a named record goes by its topic, whatever the strategy. */
+  /** A schema that is not a named record gets the topic's subject, whatever the strategy. */
   String subject(String topic, boolean isKey, @Nullable String recordName) {
     if (this == TOPIC || recordName == null) {
       return topic + (isKey ? "-key" : "-value");

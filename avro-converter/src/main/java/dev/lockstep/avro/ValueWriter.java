@@ -44,7 +44,7 @@ interface ValueWriter {
     }
   }
 
-  /** For a whole record, where bytes go without their length, as Confluent writes them. */
+  /** The writer of a top-level value. Top-level bytes get no length prefix, as in Confluent's. */
   static ValueWriter of(Schema schema) {
     if (schema.type() != Schema.Type.BYTES) {
       return required(schema);
@@ -142,7 +142,7 @@ interface ValueWriter {
             "A struct has other fields than its schema " + schema.name() + " gives.");
       }
       for (int i = 0; i < fields.length; i++) {
-        // The quicker get would put a default in place of a null.
+        // Struct.get is quicker, but replaces a null with the field's default.
         slots[i].write(
             defaults ? struct.getWithoutDefault(fields[i].name()) : struct.get(fields[i]), out);
       }

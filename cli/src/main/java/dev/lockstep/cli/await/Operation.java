@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Asks the sources for something, and follows it in the sinks' state to its outcome. */
+/** Sends a checksum or recopy request, and polls the sinks' state until each table has an outcome. */
 final class Operation {
   private final Terminal terminal;
   private final CommonOptions options;
@@ -31,7 +31,7 @@ final class Operation {
     this.kind = kind;
   }
 
-  /** No names stand for all tables. Returns the exit code. */
+  /** An empty list of names selects every table. Returns the exit code. */
   int run(List<String> names) throws IOException, InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
     List<SinkRequest> sinkRequests =
@@ -78,7 +78,7 @@ final class Operation {
   private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total)
       throws IOException, InterruptedException {
     while (true) {
-      // Read first: a sink that fails on a mismatch has stored that mismatch by then.
+      // Read before the sinks' state: a sink stores a mismatch before it fails on it.
       Function<Connector, Health> health = cluster.health();
       Set<List<Object>> asked = new HashSet<>();
       int open = 0;
@@ -89,7 +89,7 @@ final class Operation {
             || (differs(sinkRequest) && health.apply(sinkRequest.sink()).failure() != null)) {
           continue;
         }
-        WaitOptions.ends(cluster, sinkRequest.sink())
+        WaitOptions.sourceAndSink(cluster, sinkRequest.sink())
             .forEach(end -> requireRunning(end, health.apply(end)));
         // One checksum serves every sink of its topic, but a recopy names its sink.
         String audience =

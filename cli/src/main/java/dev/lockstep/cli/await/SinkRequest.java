@@ -21,8 +21,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The errands of one sink. A source hears requests only while it runs, and forgets them when it
- * restarts, so they are repeated when the sink has read well past them and nothing has moved.
+ * The table requests of one sink. A source reads requests only while it runs, and forgets them when it restarts. So they are sent again, with a doubling delay, when the sink's source time has advanced and none of the tables has made progress.
  */
 final class SinkRequest implements AutoCloseable {
   private static final int NEEDS_PER_REQUEST = 500;
@@ -32,10 +31,10 @@ final class SinkRequest implements AutoCloseable {
   private final List<TableRequest> requests = new ArrayList<>();
   private @Nullable RequestSender sender;
   private Instant quietSince = Instant.now();
-  private Duration patience = Duration.ofSeconds(5);
+  private Duration resendDelay = Duration.ofSeconds(5);
   private boolean repeatAll;
 
-  /** Where the topic ended at the request; 0 once the sink has read that far. */
+  /** The topic's end offset when a verify began; 0 once the sink has read that far. */
   private long backlogEnd;
 
   SinkRequest(Connector sink, Request.Kind kind) {
@@ -71,7 +70,7 @@ final class SinkRequest implements AutoCloseable {
         .forEach(
             table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
     if (!requests.isEmpty()) {
-      WaitOptions.requireNotArrived(sink(), snapshot);
+      WaitOptions.requireNotAtStopPoint(sink(), snapshot);
     }
   }
 
@@ -80,7 +79,7 @@ final class SinkRequest implements AutoCloseable {
       TopicExtent extent = kafka.extent(sink().topic());
       return extent == null ? 0 : extent.end();
     } catch (IOException e) {
-      throw located(e);
+      throw withKafkaHint(e);
     }
   }
 
@@ -96,10 +95,10 @@ final class SinkRequest implements AutoCloseable {
       }
     }
     if (!open().isEmpty()) {
-      WaitOptions.requireNotArrived(sink(), snapshot);
+      WaitOptions.requireNotAtStopPoint(sink(), snapshot);
     }
     repeatAll =
-        snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(patience));
+        snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(resendDelay));
   }
 
   /** The tables to ask for now. */
@@ -111,7 +110,7 @@ final class SinkRequest implements AutoCloseable {
             .toList();
     if (!due.isEmpty()) {
       quietSince = Instant.now();
-      patience = repeatAll ? patience.multipliedBy(2) : patience;
+      resendDelay = repeatAll ? resendDelay.multipliedBy(2) : resendDelay;
     }
     repeatAll = false;
     return due;
@@ -131,12 +130,12 @@ final class SinkRequest implements AutoCloseable {
       try {
         sender.send(new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs));
       } catch (IOException e) {
-        throw located(e);
+        throw withKafkaHint(e);
       }
     }
   }
 
-  private IOException located(IOException e) {
+  private IOException withKafkaHint(IOException e) {
     return new IOException(
         "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
   }

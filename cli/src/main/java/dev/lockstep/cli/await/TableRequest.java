@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One table of one sink, from an operator's request to its outcome. */
 final class TableRequest {
-  /** How it ended. The components' names are those of the JSON. */
+  /** The component names are part of the {@code --json} output. */
   record Outcome(String sink, String database, String table, Result result, String detail) {}
 
   enum Result {
@@ -77,7 +77,7 @@ final class TableRequest {
     return was;
   }
 
-  /** Takes a new reading, null if the table is gone. Returns whether anything has moved. */
+  /** Takes the table's latest state, null if its row is gone. Returns whether the table has made progress. */
   boolean observe(@Nullable TableState now, boolean stillInBacklog) {
     if (now == null || now.released()) {
       end(Result.UNFINISHED, "It is no longer replicated.");
@@ -86,7 +86,7 @@ final class TableRequest {
     TableState last = latest;
     latest = now;
     if (kind == Request.Kind.CHECKSUM) {
-      judge(last, now);
+      observeChecksum(last, now);
     } else if (now.copies() > before.copies()) {
       end(now.copying() ? Result.COPYING : Result.COPIED, "");
     }
@@ -94,17 +94,17 @@ final class TableRequest {
     return now.rowsVerified() != last.rowsVerified() || now.rowsCopied() != last.rowsCopied();
   }
 
-  private void judge(TableState last, TableState now) {
+  private void observeChecksum(TableState last, TableState now) {
     boolean passEnded = !Objects.equals(now.lastVerified(), last.lastVerified());
     if (now.mismatches() > before.mismatches()) {
       end(
           Result.DIFFERS,
           now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
     } else if (inBacklog) {
-      // The source read these passes before the operator asked.
+      // The checksum passes in the sink's backlog were read before the operator asked.
       stalePass = now.passOpen();
     } else if (passEnded && stalePass) {
-      // That pass compared some of its ranges before the operator asked, so it proves nothing.
+      // The pass that just ended began before the operator asked, so another is needed.
       stalePass = false;
       due = true;
     } else if (passEnded && now.verified()) {

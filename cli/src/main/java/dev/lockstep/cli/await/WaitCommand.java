@@ -90,25 +90,25 @@ public final class WaitCommand implements Callable<Integer> {
       for (Goal goal : goals) {
         Connector sink = goal.reader().sink();
         String halted = "";
-        for (Connector end : WaitOptions.ends(cluster, sink)) {
+        for (Connector end : WaitOptions.sourceAndSink(cluster, sink)) {
           Health state = health.apply(end);
           WaitOptions.requireNotFailed(end, state);
           halted = state.halted() ? "; %s is %s".formatted(end, state.state()) : halted;
         }
         SinkSnapshot snapshot = goal.reader().read();
         requireNoneDiverged(sink, snapshot);
-        String lack = lack(goal, snapshot);
-        if (lack == null && snapshot.replicated().isEmpty()) {
-          // No sooner, since the sink's backlog could have held a CREATE TABLE.
+        String remaining = remainingWork(goal, snapshot);
+        if (remaining == null && snapshot.replicated().isEmpty()) {
+          // Checked only once the sink has caught up: its backlog could hold a CREATE TABLE.
           throw NoTables.explain(sink, snapshot);
-        } else if (lack == null) {
+        } else if (remaining == null) {
           String position = String.valueOf(snapshot.position());
           reached.add(
               new Reached(sink.name(), position, snapshot.replicated().size(), goal.reference()));
         } else {
-          WaitOptions.requireNotArrived(sink, snapshot);
+          WaitOptions.requireNotAtStopPoint(sink, snapshot);
           String lag = snapshot.lag().map(time -> ", lag " + Times.brief(time)).orElse("");
-          awaited.add(sink.name() + ": " + lack + lag + halted + goal.reader().waitingNote());
+          awaited.add(sink.name() + ": " + remaining + lag + halted + goal.reader().waitingNote());
         }
       }
       if (awaited.isEmpty()) {
@@ -132,10 +132,10 @@ public final class WaitCommand implements Callable<Integer> {
   }
 
   /** What the sink has yet to do; null for nothing. */
-  private @Nullable String lack(Goal goal, SinkSnapshot now) {
+  private @Nullable String remainingWork(Goal goal, SinkSnapshot now) {
     int tables = now.replicated().size();
     long copying = now.count(TableState::copying);
-    long proven = now.count(TableState::verified);
+    long verifiedTables = now.count(TableState::verified);
     if (!now.listed()) {
       return "waiting for the source's list of tables";
     } else if (copying > 0) {
@@ -148,7 +148,7 @@ public final class WaitCommand implements Callable<Integer> {
               Text.count(now.rowsCopied(), "row"));
     } else if (!goal.mark().isReachedBy(now)) {
       return "catching up";
-    } else if (!verified || proven == tables) {
+    } else if (!verified || verifiedTables == tables) {
       return null;
     } else if (!now.checksums()) {
       throw new Failure(
@@ -157,7 +157,7 @@ public final class WaitCommand implements Callable<Integer> {
               + " lockstep verify.",
           goal.reader().sink());
     }
-    return "verifying, %d/%d tables".formatted(proven, tables);
+    return "verifying, %d/%d tables".formatted(verifiedTables, tables);
   }
 
   private void print(List<Reached> sinks) {

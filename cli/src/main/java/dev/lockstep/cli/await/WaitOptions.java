@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The pace and the limit of a command that waits, and what ends any wait early. */
+/** The poll interval and {@code --timeout} of a waiting command, and the checks that end it early. */
 final class WaitOptions {
   private static final long TICK_MILLIS = 250;
 
@@ -37,7 +37,7 @@ final class WaitOptions {
   }
 
   /** The sink, and its source if that is known. */
-  static List<Connector> ends(Cluster cluster, Connector sink) {
+  static List<Connector> sourceAndSink(Cluster cluster, Connector sink) {
     return Stream.concat(cluster.sourceOf(sink).stream(), Stream.of(sink)).toList();
   }
 
@@ -47,7 +47,7 @@ final class WaitOptions {
     }
   }
 
-  static void requireNotArrived(Connector sink, SinkSnapshot snapshot) {
+  static void requireNotAtStopPoint(Connector sink, SinkSnapshot snapshot) {
     if (snapshot.arrival() != null) {
       throw new Failure(
           Exit.AT_STOP_POINT,

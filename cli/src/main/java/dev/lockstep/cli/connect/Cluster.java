@@ -52,13 +52,13 @@ public final class Cluster {
     return new Cluster(api, choose(all, options));
   }
 
-  /** Takes the body of either of Connect's requests: with a name and a config, or flat. */
+  /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
   private static void read(Path file, Map<String, JsonNode> configs) {
     JsonNode json;
     try {
       json = new ObjectMapper().readTree(Files.readAllBytes(file));
     } catch (JsonProcessingException e) {
-      // Jackson's own message quotes the input.
+      // Jackson's message quotes the input, which may hold a password.
       int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
       throw new Failure(Exit.USAGE, "%s is not well-formed JSON, at line %d.", file, line);
     } catch (IOException e) {
@@ -116,7 +116,7 @@ public final class Cluster {
     return connectors.stream().map(Connector::topic).distinct().sorted().toList();
   }
 
-  /** By topic, and each topic's source first. */
+  /** Sorted by topic, with each topic's source first. */
   public List<Connector> connectors() {
     return connectors;
   }
@@ -125,7 +125,7 @@ public final class Cluster {
     return topics(connectors);
   }
 
-  /** At least one. */
+  /** Throws if there is no sink. */
   public List<Connector> sinks() {
     requireSink();
     return having(Role.SINK, connectors);
@@ -144,7 +144,7 @@ public final class Cluster {
         .findFirst();
   }
 
-  /** Asks Connect anew. Without its REST API, every state is unknown. */
+  /** Queries Connect on each call. Without its REST API, every state is unknown. */
   public Function<Connector, Health> health() throws InterruptedException {
     Map<String, Health> known = api == null ? Map.of() : api.health();
     return connector -> known.getOrDefault(connector.name(), Health.UNKNOWN);

@@ -36,7 +36,7 @@ public final class Connector {
     this.prompts = prompts;
   }
 
-  /** For a look that a command can do without, and that is not worth asking for a password. */
+  /** A copy that never prompts for a secret, for queries that a command can do without. */
   public Connector withoutPrompts() {
     return new Connector(name, role, config, overrides, false);
   }
@@ -57,7 +57,7 @@ public final class Connector {
     return value(key).map(String::strip).orElse(otherwise);
   }
 
-  /** All keys with this prefix, which they keep. */
+  /** The settings whose keys have this prefix. The prefix is not stripped. */
   public Map<String, String> settings(String prefix) {
     Map<String, String> found = new HashMap<>();
     Stream.concat(config.keySet().stream(), overrides.keys(this))
@@ -89,7 +89,7 @@ public final class Connector {
     }
   }
 
-  /** For a failure to read this connector's MySQL server. */
+  /** The error for a failed read of this connector's MySQL server, with the likely fix. */
   public Failure unreadable(SQLException e) {
     String fix =
         Failures.isTransient(e)

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How Connect sees a connector and its task.
  *
- * @param failure the message of the trace, if either has failed
+ * @param failure the message from the stack trace, if the connector or its task has failed
  */
 public record Health(String state, String taskState, @Nullable String failure) {
   static final Health UNKNOWN = new Health("UNKNOWN", "UNKNOWN", null);
@@ -30,7 +30,7 @@ public record Health(String state, String taskState, @Nullable String failure) {
         connector.path("state").asText("UNKNOWN"), task.path("state").asText("NONE"), failure);
   }
 
-  /** Lockstep's own words where the trace has them, else those of its root cause. */
+  /** The message of the first Lockstep exception in the trace, else that of the root cause. */
   static String message(String trace) {
     String message = trace.strip();
     Matcher throwable = THROWABLE.matcher(trace);
@@ -49,7 +49,7 @@ public record Health(String state, String taskState, @Nullable String failure) {
     return !taskState.equals("RUNNING") && !taskState.equals(UNKNOWN.taskState);
   }
 
-  /** Whether someone has paused or stopped it. */
+  /** Whether an operator has paused or stopped the connector. */
   public boolean halted() {
     return state.equals("PAUSED") || state.equals("STOPPED");
   }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a key's value is from here. The first that has one counts: {@code --set}, the secrets file,
+ * Resolves a connector's settings on the machine that runs the command. In order of precedence: {@code --set}, the secrets file,
  * the environment, the config with its placeholders filled in, a prompt.
  */
 final class Overrides {
@@ -71,7 +71,7 @@ final class Overrides {
     return ("LOCKSTEP_" + who + "_" + key).toUpperCase(Locale.ROOT).replaceAll("[^A-Z0-9]", "_");
   }
 
-  /** A mistyped name would leave a command aimed at the server that the config names. */
+  /** A {@code --set} with a mistyped connector name would be ignored, and the command would use the server in the config. */
   void requireKnown(Set<String> connectors) {
     for (String entry : given.get(0).keySet()) {
       String who = entry.substring(0, Math.max(0, entry.lastIndexOf('/')));
@@ -133,7 +133,7 @@ final class Overrides {
         key);
   }
 
-  /** Kafka's own three providers, under their usual names. */
+  /** Resolves a placeholder of Kafka's env, file or directory config provider. */
   private Optional<String> provided(String provider, String path, String key) {
     try {
       return switch (provider) {

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A command's surroundings. Results go to {@code out}; progress and errors go to {@code err}. */
+/** A command's output streams and environment. Results go to {@code out}; progress and errors go to {@code err}. */
 public final class Terminal {
   private static final ObjectMapper JSON =
       new ObjectMapper()
@@ -30,7 +30,7 @@ public final class Terminal {
   private String progress = "";
   private Instant progressShown = Instant.MIN;
 
-  /** The prompt asks for a secret, and gives nothing where nobody can be asked. */
+  /** {@code prompt} asks for a secret, and returns empty when there is no console. */
   public Terminal(
       PrintWriter out,
       PrintWriter err,
@@ -57,7 +57,7 @@ public final class Terminal {
         Terminal::askConsole);
   }
 
-  @SuppressWarnings("SystemConsoleNull") // Java 17 has no other test.
+  @SuppressWarnings("SystemConsoleNull") // Java 17 has no Console.isTerminal().
   private static Optional<String> askConsole(String question) {
     Console console = System.console();
     return console == null
@@ -85,12 +85,12 @@ public final class Terminal {
     out.println(JSON.valueToTree(value).toString());
   }
 
-  /** Whether nobody reads on, as after {@code | head}. */
+  /** Whether the reader of {@code out} has gone, as after {@code | head}. */
   public boolean closed() {
     return out.checkError();
   }
 
-  /** Prints one of a series of screens, in place of the last where that is possible. */
+  /** Replaces the previous screen on a terminal; elsewhere, prints below it. */
   public void screen(String text) {
     out.println(redraws ? "\u001b[H\u001b[2J" + text : text + "\n");
   }
@@ -100,7 +100,7 @@ public final class Terminal {
     String line = Text.line(text);
     Instant now = Instant.now();
     if (redraws) {
-      // Wrapping is off meanwhile, since a wrapped line cannot be redrawn.
+      // Line wrapping is turned off, since a wrapped line cannot be redrawn.
       err.print("\r\u001b[?7l" + line + "\u001b[K\u001b[?7h");
       err.flush();
       progress = line;

@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** Makes other people's text safe for a terminal. */
+/** Formats text for a terminal, including untrusted text such as names and row values. */
 public final class Text {
   private static final Pattern BREAK = Pattern.compile("\\s*\\R\\s*|\\t");
   private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");

@@ -1,4 +1,4 @@
-/** What a command reads from and says to its caller. */
+/** Terminal input and output, errors and exit codes. */
 @NullMarked
 package dev.lockstep.cli.io;
 

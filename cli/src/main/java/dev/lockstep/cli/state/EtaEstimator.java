@@ -17,7 +17,7 @@ public final class EtaEstimator {
 
   private final Deque<Sample> samples = new ArrayDeque<>();
 
-  /** Notes a reading. Gives nothing while no rate is known, or the estimate is used up. */
+  /** Records a sample. Empty while no rate is known, or once the copy has passed the estimated row count. */
   public Optional<Duration> left(Instant now, long rowsCopied, long rowsLeft) {
     if (!samples.isEmpty() && rowsCopied < samples.getLast().rows()) {
       samples.clear();
@@ -33,7 +33,7 @@ public final class EtaEstimator {
         : Optional.of(Duration.ofMillis(Math.round((double) millis * rowsLeft / rows)));
   }
 
-  /** For a copy under way, so it never shows as full. */
+  /** A progress bar that stops at 99%, since the copy is still under way. */
   public static String bar(long rowsCopied, long rowsLeft, @Nullable Duration left) {
     int percent = (int) Math.min(99, 100 * rowsCopied / Math.max(1, rowsCopied + rowsLeft));
     int filled = percent * BAR / 100;

@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The server that a sink's lag is measured against: the one that its source connector reads, which
- * may itself be a replica that is behind. The components' names are those of the JSON.
+ * may itself be a replica that is behind. The component names are part of the {@code --json} output.
  *
  * @param replicaOf its replication channels
- * @param error why they are unknown
+ * @param error why the channels could not be read
  */
 public record LagReference(
     @Nullable String address, List<Channel> replicaOf, @Nullable String error) {
@@ -28,8 +28,8 @@ public record LagReference(
   /**
    * One row of {@code SHOW REPLICA STATUS}.
    *
-   * @param running whether it both receives and applies
-   * @param lagMs null unless it runs
+   * @param running whether both the receiver and the applier thread run
+   * @param lagMs null if the channel is stopped or reports no lag
    */
   public record Channel(String address, boolean running, @Nullable Long lagMs) {
     private String describe() {
@@ -95,7 +95,7 @@ public record LagReference(
     return Optional.of(Duration.ofMillis(longest));
   }
 
-  /** What a reader of the lag must know. Empty for a server that is known to be no replica. */
+  /** A warning to print beside the lag. Empty if the server is known not to be a replica. */
   public Optional<String> caveat() {
     String against = "measured against " + (address == null ? "the source's server" : address);
     if (error != null) {

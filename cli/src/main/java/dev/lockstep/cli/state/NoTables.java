@@ -8,7 +8,7 @@ import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
 
-/** Says why a sink replicates no table. All of no tables are verified, which is no success. */
+/** Says why a sink replicates no table. Such a sink would otherwise count as copied and verified. */
 public final class NoTables {
   private NoTables() {}
 

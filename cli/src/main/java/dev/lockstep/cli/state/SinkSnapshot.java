@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param sourceTime the source's clock up to which all commits are applied
  * @param listed whether the sink knows all of the source's tables
  * @param checksums whether the source runs checksum passes by itself
- * @param arrival what the sink has noted at its stop point, once it is there
+ * @param arrival the checkpoint's note, once the sink has reached its stop point
  */
 public record SinkSnapshot(
     Instant readAt,

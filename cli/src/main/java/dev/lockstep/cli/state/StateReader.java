@@ -72,7 +72,7 @@ public final class StateReader implements AutoCloseable {
     }
   }
 
-  /** The same, to append to a line about the sink; "" for nothing. */
+  /** {@link #waiting} as a suffix for a progress line; empty if the sink is not waiting. */
   public String waitingNote() {
     return waiting().map(wait -> "; " + Text.waiting(wait, Instant.now())).orElse("");
   }
@@ -150,7 +150,7 @@ public final class StateReader implements AutoCloseable {
   }
 
   private SinkSnapshot assemble(Checkpoint stored, @Nullable String note, List<TableState> tables) {
-    // The note outlives its stop point until the sink's next commit.
+    // After stop.before.* is removed, the note stays until the sink's next commit.
     boolean stops =
         sink.settings("stop.before.").values().stream()
             .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));

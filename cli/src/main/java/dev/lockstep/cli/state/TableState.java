@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A row of {@code table_status}.
  *
  * @param state as stored, or {@code released} for a table that is no longer replicated
- * @param copies rises when the sink starts the table over; 0 unless read in detail
+ * @param copies how often the sink has restarted the table's copy; 0 unless read in detail
  * @param passOpen whether a checksum pass may be under way; true unless read in detail
  */
 public record TableState(

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code status} shows. The components' names are those of its JSON. */
+/** What {@code status} shows. The component names are part of the {@code --json} output. */
 record Report(Instant time, List<Entry> connectors, int exitCode) {
 
   /**
-   * A connector. A sink has its {@code target}, or else the {@code error} that hid it.
+   * A connector. A sink has its {@code target}, or else the {@code error} that kept the target from being read.
    *
    * @param problems what is wrong with a target that could be read
    */

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A report for a person. */
+/** Renders a {@link Report} as text. */
 final class ReportText {
   private final List<String> lines = new ArrayList<>();
   private final Instant now;

@@ -27,15 +27,15 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Takes reports. One target that cannot be read does not hide the others. */
+/** Collects a {@link Report} from Connect and the targets. One target that cannot be read does not hide the others. */
 final class StatusCollector implements AutoCloseable {
   private static final List<Exit> WORST_FIRST =
       List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR, Exit.LAGGING);
 
   private record Subject(Connector sink, @Nullable TableId table) {}
 
-  /** A source that cannot be read from here is not tried again for each report of a watch. */
-  private record Reading(LagReference reference, Instant time) {
+  /** A failed read is cached for a minute, so that {@code --watch} does not retry an unreachable source for each report. */
+  private record CachedReference(LagReference reference, Instant time) {
     boolean expired() {
       return reference.error() == null || Instant.now().isAfter(time.plusSeconds(60));
     }
@@ -43,7 +43,7 @@ final class StatusCollector implements AutoCloseable {
 
   private final Cluster cluster;
   private final @Nullable LagLimit lagLimit;
-  private final Map<Connector, Reading> references = new HashMap<>();
+  private final Map<Connector, CachedReference> references = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
   private final Map<Subject, EtaEstimator> etas = new HashMap<>();
 
@@ -54,7 +54,7 @@ final class StatusCollector implements AutoCloseable {
 
   Report take() throws InterruptedException {
     Function<Connector, Health> states = cluster.health();
-    references.values().removeIf(Reading::expired);
+    references.values().removeIf(CachedReference::expired);
     Set<Exit> troubles = new HashSet<>();
     List<Report.Entry> entries = new ArrayList<>();
     for (Connector connector : cluster.connectors()) {
@@ -98,7 +98,7 @@ final class StatusCollector implements AutoCloseable {
   private LagReference reference(Connector source) {
     return references
         .computeIfAbsent(
-            source, unread -> new Reading(LagReference.of(source.withoutPrompts()), Instant.now()))
+            source, unread -> new CachedReference(LagReference.of(source.withoutPrompts()), Instant.now()))
         .reference();
   }
 

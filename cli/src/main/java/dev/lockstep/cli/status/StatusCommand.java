@@ -51,7 +51,7 @@ public final class StatusCommand implements Callable<Integer> {
   private int showOnce(StatusCollector collector) throws InterruptedException {
     Report report = collector.take();
     if (report.copying() && report.exitCode() == Exit.OK.code()) {
-      // An estimate takes two readings.
+      // The time left is estimated from two samples.
       Thread.sleep(TICK.toMillis());
       report = collector.take();
     }

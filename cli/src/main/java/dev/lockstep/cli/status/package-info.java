@@ -1,4 +1,4 @@
-/** Showing how things stand. */
+/** The {@code status} command. */
 @NullMarked
 package dev.lockstep.cli.status;
 

@@ -16,10 +16,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of {@code tail}. The components' names are those of its JSON.
+ * One line of {@code tail}. The component names are part of the {@code --json} output.
  *
- * @param time the commit's, for a change or DDL
- * @param txn null outside a transaction, or where its first record was not read
+ * @param time the commit time for a change or DDL, else the record's timestamp
+ * @param txn null outside a transaction, or if the transaction's first record was not read
  * @param tables under the source's names
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)

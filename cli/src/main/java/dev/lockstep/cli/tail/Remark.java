@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
-/** A few words on a control message. */
+/** How {@code tail} summarizes a control message. */
 record Remark(String op, List<TableId> tables, String text) {
 
   static Remark on(Message message) {

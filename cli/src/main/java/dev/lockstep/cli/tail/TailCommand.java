@@ -31,7 +31,7 @@ public final class TailCommand implements Callable<Integer> {
   /** Records are stamped by the worker's clock, and commits by the source's. */
   private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
 
-  /** Only a transaction's first record has its id, so reading begins this much earlier. */
+  /** Only a transaction's first record has its id, so reading begins this many offsets earlier. */
   private static final long LOOK_BACK = 1_000;
 
   private static final Duration SILENCE = Duration.ofSeconds(30);
@@ -155,7 +155,7 @@ public final class TailCommand implements Callable<Integer> {
   }
 
   private boolean wanted(Entry entry) {
-    // After a resume, transactions may come a second time.
+    // A resume record is shown by default, since transactions may be repeated after it.
     return (all || entry.transactional() || entry.op().equals("resume"))
         && (since == null || !entry.time().isBefore(since))
         && (tables.isEmpty() || tables.stream().anyMatch(entry.concerns()));

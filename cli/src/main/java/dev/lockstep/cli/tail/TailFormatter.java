@@ -22,11 +22,11 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Turns records into entries. It is given them in order, and remembers what later ones need. */
+/** Turns records into entries. Records must come in order: transaction ids, fragments and column names carry over from earlier ones. */
 final class TailFormatter {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** A stale task's records may lie between its successor's. */
+  /** State is kept per run, since a stale task's records may interleave with its successor's. */
   private static final class Run {
     final Fragments fragments = new Fragments();
     @Nullable String txn;
@@ -131,7 +131,7 @@ final class TailFormatter {
         concerns);
   }
 
-  /** A row that came packed or in fragments has no names of its own. */
+  /** A packed or fragmented row carries no column names, so they are looked up by fingerprint. */
   private @Nullable JsonNode row(
       String fingerprint, @Nullable Image image, @Nullable Object carried) {
     if (image instanceof Image.Plain plain) {

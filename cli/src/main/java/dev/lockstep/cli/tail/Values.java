@@ -26,7 +26,7 @@ final class Values {
     this.connector = connector;
   }
 
-  /** Throws {@link IllegalArgumentException} for what no converter of ours has written. */
+  /** Throws {@link IllegalArgumentException} for a value that is not a JSON or Avro object. */
   Map<?, ?> read(byte @Nullable [] bytes) {
     if (bytes == null || bytes.length == 0) {
       throw new IllegalArgumentException("it has no value");
@@ -61,7 +61,7 @@ final class Values {
             connector,
             CONVERTER + REGISTRY);
       }
-      // A worker sits out an outage, but a person wants to be told.
+      // The default suits a worker that waits out a registry outage; a command should fail fast.
       settings.put("schema.registry.retry.timeout.ms", "5000");
       avro = new AvroConverter();
       avro.configure(settings, false);

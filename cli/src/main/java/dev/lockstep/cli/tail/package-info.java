@@ -1,4 +1,4 @@
-/** Showing the stream. */
+/** The {@code tail} command, which prints the stream. */
 @NullMarked
 package dev.lockstep.cli.tail;
 

@@ -28,7 +28,7 @@ class TableRequestTest {
   }
 
   @Test
-  void takesNoPassForProofThatBeganBeforeTheRequest() {
+  void ignoresAPassThatBeganBeforeTheRequest() {
     TableRequest request =
         new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, true), false);
     assertThat(request.takeDue()).isTrue();
@@ -43,7 +43,7 @@ class TableRequestTest {
   }
 
   @Test
-  void takesNoPassForProofThatLayInTheSinksBacklog() {
+  void ignoresPassesInTheSinksBacklog() {
     TableRequest request =
         new TableRequest("sink", Request.Kind.CHECKSUM, table("verified", 1, 0, false), true);
     request.observe(table("verified", 2, 0, false), true);

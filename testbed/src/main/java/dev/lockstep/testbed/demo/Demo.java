@@ -38,7 +38,7 @@ public final class Demo {
     try {
       new Demo(stack).run(options);
     } catch (RuntimeException | AssertionError e) {
-      // Ctrl-C reaches the servers too, and what fails because of that is no news.
+      // Ctrl-C reaches the servers too, so failures during the shutdown are not reported.
       if (!stack.closesWithin(Duration.ofMillis(300))) {
         System.err.println("\n" + e.getMessage() + "\nThe logs are in " + Directories.run());
         System.exit(1);

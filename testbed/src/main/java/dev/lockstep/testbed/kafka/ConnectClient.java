@@ -157,9 +157,9 @@ public final class ConnectClient {
         if (status < 300) {
           return JSON.readTree(response.body());
         }
-        boolean passing =
+        boolean retriable =
             (status == 409 || status >= 500) && TRANSIENT.matcher(response.body()).find();
-        if (!passing || System.nanoTime() - deadline > 0) {
+        if (!retriable || System.nanoTime() - deadline > 0) {
           throw new Rejected(method + " " + path, status, message(response.body()));
         }
         LockSupport.parkNanos(Duration.ofMillis(100).toNanos());

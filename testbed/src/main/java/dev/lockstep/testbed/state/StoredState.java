@@ -41,7 +41,7 @@ public record StoredState(MySqlServer target, String database, String connector)
     return checkpoint().filter(row -> mark.isReachedBy(row.text("position"), target)).isPresent();
   }
 
-  /** How long ago the source was as the target is now. */
+  /** The age of the source state that the target shows. */
   public Optional<Duration> lag() {
     return checkpoint()
         .map(row -> row.text("source_time"))

@@ -1,4 +1,4 @@
-/** What a sink says of itself on its target. */
+/** Reading a sink's state tables on its target. */
 @NullMarked
 package dev.lockstep.testbed.state;
 

@@ -17,7 +17,7 @@ class AutoIncrementIT {
   private static final String TABLE = "CREATE TABLE %s (id %s AUTO_INCREMENT, v INT, %s)";
 
   @Test
-  void theCounterIsLevelAfterTheCopyAndNeverBelowAnIdThatTheStreamHasShown() {
+  void theCounterIsEqualAfterTheCopyAndNeverBelowAnIdThatTheStreamHasShown() {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
       pipeline.sql(
           TABLE.formatted("emptied", "INT", "PRIMARY KEY (id)") + " AUTO_INCREMENT=500003",
@@ -56,11 +56,11 @@ class AutoIncrementIT {
   }
 
   @Test
-  void aPassLevelsTheCounterAndAReaderOnTheTargetDoesNotHoldTheSinkUp() throws SQLException {
+  void aPassRaisesTheCounterAndAReaderOnTheTargetDoesNotHoldTheSinkUp() throws SQLException {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 300)) {
       pipeline.sql(TABLE.formatted("t", "INT", "PRIMARY KEY (id)")).start().awaitVerified();
       pipeline.sql("BEGIN", "INSERT INTO t VALUES (40, 1)", "ROLLBACK");
-      pipeline.await("the counter is level", () -> targetCounters(pipeline).get("t").equals("41"));
+      pipeline.await("the counter is equal", () -> targetCounters(pipeline).get("t").equals("41"));
 
       try (Connection reader = Shared.target().connect()) {
         reader.setAutoCommit(false);
@@ -73,7 +73,7 @@ class AutoIncrementIT {
                     .anyMatch(line -> line.contains("stays below the source's")));
         pipeline.sql("INSERT INTO t VALUES (1, 1)").awaitEqual();
       }
-      pipeline.await("the counter is level", () -> targetCounters(pipeline).get("t").equals("51"));
+      pipeline.await("the counter is equal", () -> targetCounters(pipeline).get("t").equals("51"));
     }
   }
 

@@ -279,13 +279,13 @@ class BinlogReaderIT {
       String stuck =
           "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = ? AND STATE = 'Sending to"
               + " client'";
-      reading.gate.lock();
+      reading.listenerLock.lock();
       try {
         server.execute(
             "INSERT INTO d.other (b) VALUES (REPEAT('x', 50000000))", "TRUNCATE d.other");
         await().during(Duration.ofSeconds(3)).until(() -> !server.column(stuck, dump).isEmpty());
       } finally {
-        reading.gate.unlock();
+        reading.listenerLock.unlock();
       }
       reading.toEnd();
       assertThat(reading.calls).containsExactly("begin", "commit", "begin", "TRUNCATE", "commit");

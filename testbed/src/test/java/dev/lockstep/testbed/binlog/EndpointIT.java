@@ -91,7 +91,7 @@ class EndpointIT {
   }
 
   @Test
-  void aKilledOrSilentSessionIsPassing() throws SQLException {
+  void aKilledOrSilentSessionIsTransient() throws SQLException {
     try (Connection killed = endpoint.connect();
         Connection silent = endpoint.connect(Duration.ofMillis(100))) {
       server.execute("KILL " + Queries.string(killed, "SELECT CONNECTION_ID()"));
@@ -102,7 +102,7 @@ class EndpointIT {
   }
 
   @Test
-  void aTableThatIsNewerThanTheSnapshotIsPassing() throws SQLException {
+  void aTableThatIsNewerThanTheSnapshotIsTransient() throws SQLException {
     try (Connection connection = endpoint.connect()) {
       Queries.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
       server.execute("CREATE TABLE " + database + ".newer (id INT PRIMARY KEY)");
@@ -127,18 +127,18 @@ class EndpointIT {
         Named.of("query", connection -> Queries.string(connection, "SELECT ?", 1)));
   }
 
-  /** The driver words a loss differently by call, and by whether it has noticed it before. */
+  /** The driver's error for a lost connection differs by call, and on a repeated call. */
   @ParameterizedTest
   @MethodSource("calls")
-  void aLostConnectionIsPassingInAnyCall(Call call) throws SQLException {
+  void aLostConnectionIsTransientInAnyCall(Call call) throws SQLException {
     try (TcpProxy link = TcpProxy.to(server.port());
         Connection connection = Reading.endpoint(link.port()).connect()) {
       connection.setAutoCommit(false);
       Queries.string(connection, "SELECT k FROM " + database + ".t");
       link.cut();
 
-      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "passing");
-      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "passing");
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "transient");
+      assertThatThrownBy(() -> call.on(connection)).matches(Failures::isTransient, "transient");
     }
   }
 
@@ -156,7 +156,7 @@ class EndpointIT {
         .singleElement()
         .asString()
         .contains("database.hostname", "refused");
-    assertThatThrownBy(hanging::connect).matches(Failures::isTransient, "passing");
+    assertThatThrownBy(hanging::connect).matches(Failures::isTransient, "transient");
   }
 
   @Test

@@ -26,7 +26,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
-/** A reader on a thread of its own, and all that it was told. Tables named "other" are left out. */
+/** Runs a BinlogReader on its own thread, and records the listener's calls. Tables named "other" are left out. */
 final class Reading implements BinlogListener, AutoCloseable {
   final List<String> calls = new CopyOnWriteArrayList<>();
   final List<Position> ids = new CopyOnWriteArrayList<>();
@@ -36,8 +36,8 @@ final class Reading implements BinlogListener, AutoCloseable {
   final List<Boundary> boundaries = new CopyOnWriteArrayList<>();
   volatile boolean caughtUp;
 
-  /** Whoever holds this blocks the listener at the next group. */
-  final ReentrantLock gate = new ReentrantLock();
+  /** Holding this lock blocks the listener at the start of the next transaction. */
+  final ReentrantLock listenerLock = new ReentrantLock();
 
   private final Endpoint endpoint;
   private final BinlogReader reader;
@@ -131,11 +131,11 @@ final class Reading implements BinlogListener, AutoCloseable {
 
   @Override
   public void begin(Position id, long commitMillis) {
-    gate.lock();
+    listenerLock.lock();
     try {
       calls.add("begin");
     } finally {
-      gate.unlock();
+      listenerLock.unlock();
     }
     ids.add(id);
     commitTimes.add(commitMillis);

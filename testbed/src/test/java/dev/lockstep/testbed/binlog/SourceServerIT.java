@@ -119,7 +119,7 @@ class SourceServerIT {
     Boundary behind = readToEnd(true);
     Boundary byFile = readToEnd(false);
     server.execute(INSERT);
-    Boundary level = readToEnd(true);
+    Boundary caughtUp = readToEnd(true);
     server.execute("FLUSH BINARY LOGS");
     String current = Reading.ask(endpoint, SourceServer::end).file();
     Reading.until(
@@ -128,8 +128,8 @@ class SourceServerIT {
           return Reading.ask(endpoint, SourceServer::files).size() == 1;
         });
 
-    verify(uuid, level);
-    GtidSet needed = ((GtidSet) level.position()).minus((GtidSet) behind.position());
+    verify(uuid, caughtUp);
+    GtidSet needed = ((GtidSet) caughtUp.position()).minus((GtidSet) behind.position());
     assertRefused(uuid, behind, "GTIDs " + needed + " are still needed");
     assertRefused(uuid, byFile, "purged", "binlog_expire_logs_seconds");
   }

@@ -42,7 +42,7 @@ class NoFalseAlarmIT {
           pipeline.sink().awaitVerifiedAgain();
         }
         System.out.printf(
-            "%d transactions, %d row changes, %d passes, %d void views%n",
+            "%d transactions, %d row changes, %d passes, %d discarded chunks%n",
             items.transactions() + transfers.transactions() + respellings.transactions(),
             Operator.metric(pipeline, pipeline.sourceConnector(), "rows-changed-total"),
             Operator.metric(pipeline, pipeline.sourceConnector(), "checksum-passes-total"),

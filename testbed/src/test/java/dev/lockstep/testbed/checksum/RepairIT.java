@@ -43,7 +43,7 @@ class RepairIT {
     }
   }
 
-  /** The deletes eat into the very range that is repaired, so some fall between read and write. */
+  /** The deletes hit the range under repair, so some fall between the chunk's read and its write. */
   @Test
   void repairNeverBringsBackARowThatTheSourceHasDeleted() throws Exception {
     try (Pipeline pipeline = Pipeline.create()) {

@@ -38,7 +38,7 @@ class SourceReadsIT {
   void aPausedSourceHoldsNoLockAndFinishesItsCopyWhenResumed() {
     String outside = pipeline.source().freshDatabase() + ".heap";
     String name = pipeline.sourceConnector().name();
-    // Each row is more than the source queues.
+    // Each large row exceeds the source's record queue.
     pipeline.sql(
         "CREATE TABLE " + outside + " SELECT REPEAT('x', 5000000) AS v",
         "INSERT INTO " + outside + " VALUES (REPEAT('é', 5000000)), (NULL)",

@@ -153,7 +153,7 @@ class CliIT {
     assertLogsIn(local.run("status"));
   }
 
-  /** The sink was never started, which is no success either. */
+  /** The login works, but the exit code is 1 because the sink was never started. */
   private static void assertLogsIn(Operator.Run status) {
     assertThat(status.exits(1).out()).contains("nothing applied yet");
   }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Copied ranges are written beside the sink's main session, ahead of its checkpoint. */
+/** The copy connections write chunks beside the sink's main connection, ahead of its checkpoint. */
 class CopyConnectionsIT {
   private static final int ROWS = 3000;
   private static final int PARENTS = 10;
@@ -72,7 +72,7 @@ class CopyConnectionsIT {
   }
 
   @Test
-  void aTableIsShownAsCopyingBeforeALaneWritesToItAgain() throws Exception {
+  void aTableIsShownAsCopyingBeforeACopyConnectionWritesToItAgain() throws Exception {
     try (Pipeline pipeline = Pipeline.create();
         Connection blocker = pipeline.sink().target().connect();
         RequestSender operator =
@@ -92,7 +92,7 @@ class CopyConnectionsIT {
     }
   }
 
-  /** The sink starts late, so that many ranges and the changes between them fall in one batch. */
+  /** The sink starts late, so that many chunks and the changes between them fall in one batch. */
   @Test
   void rangesThatOvertakeChangesEndEqual() {
     try (Pipeline pipeline = Pipeline.create()) {

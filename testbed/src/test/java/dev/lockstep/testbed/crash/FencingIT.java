@@ -33,7 +33,7 @@ class FencingIT {
           "the task is fenced",
           () -> sink.log().stream().anyMatch(line -> line.contains("taken over")));
 
-      // The successor's long DDL, which must not be killed.
+      // Stands for the successor's long DDL, which the fenced task must not kill.
       assertThat(Queries.string(successor, "SELECT SLEEP(12)")).isEqualTo("0");
       assertThat(pipeline.checkpoint().number("epoch")).isEqualTo(epoch);
 

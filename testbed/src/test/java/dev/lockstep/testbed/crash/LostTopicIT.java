@@ -70,7 +70,7 @@ class LostTopicIT {
     startASinkForEachResetPolicy("earliest", "latest");
     Numbers.fill(pipeline.source(), pipeline.database() + ".t", 500, "n + 10");
     sinks.forEach(Sink::awaitCaughtUp);
-    // The source's last answer then lies at an offset that the new topic is far from.
+    // The source then remembers serving a request at an offset far past the new topic's end.
     Sink late = pipeline.addSink(Shared.target(), "_late").start();
     late.awaitVerified();
     late.connector().delete();

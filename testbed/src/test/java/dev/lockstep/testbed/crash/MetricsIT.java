@@ -121,7 +121,7 @@ class MetricsIT {
         Statement statement = connection.createStatement()) {
       statement.execute("USE " + pipeline.database());
       statement.execute("LOCK TABLES t WRITE");
-      pipeline.await("a view is open", () -> !pipeline.source().query(waiting).isEmpty());
+      pipeline.await("a chunk is being read", () -> !pipeline.source().query(waiting).isEmpty());
       statement.execute("ALTER TABLE t ALTER v SET DEFAULT 1");
     }
     source.rises("void-views-total");

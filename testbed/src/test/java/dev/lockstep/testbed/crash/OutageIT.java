@@ -46,7 +46,7 @@ class OutageIT {
       source.pointTo(nobody);
       assertThat(pipeline.awaitSourceFailure())
           .contains("Gave up on the source", "retry.timeout.ms");
-      // Pauses that double from 100 ms leave room for no more in a second, in each of four threads.
+      // A backoff that doubles from 100 ms allows each of four threads five retries in a second.
       assertThat(retries(pipeline.sourceConnector()) - before).isBetween(1L, 20L);
 
       source.pointTo(Shared.source().port());

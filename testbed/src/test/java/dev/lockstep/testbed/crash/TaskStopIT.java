@@ -68,7 +68,7 @@ class TaskStopIT {
     }
   }
 
-  /** A login does not heed the interrupt, so it reaches Connect's offset reader, which wraps it. */
+  /** A MySQL login ignores the interrupt, which then hits Connect's offset reader and comes back wrapped in another exception. */
   @Test
   void leavesNothingWhenStoppedWhileTheBinlogWatchLogsIn() {
     pipeline.start().awaitVerified();

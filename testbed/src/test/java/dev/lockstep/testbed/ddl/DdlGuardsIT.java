@@ -104,7 +104,7 @@ class DdlGuardsIT {
     }
   }
 
-  /** Continues the stopped source's run with its last ddl record, under other texts. */
+  /** Appends copies of the stopped source's last ddl record to its run, with these statements. */
   private static void append(Pipeline pipeline, String... statements) throws Exception {
     List<JsonNode> records = pipeline.records();
     long seq = records.get(records.size() - 1).get("seq").asLong();

@@ -29,11 +29,11 @@ class DdlReplayIT {
         "name-awkward"
       })
   void endsWithTheDefinitionsOfACase(String name) throws Exception {
-    ReplayPair replica = new ReplayPair();
+    ReplayPair pair = new ReplayPair();
     try (var script = DdlReplayIT.class.getResourceAsStream("/cases/" + name + ".sql")) {
-      replica.replay(replica.log(script.readAllBytes()));
+      pair.replay(pair.log(script.readAllBytes()));
     }
-    replica.assertEqual(name, false);
+    pair.assertEqual(name, false);
   }
 
   @Test
@@ -165,7 +165,7 @@ class DdlReplayIT {
   })
   void readsTheClientsCharset(String charset, String java, String backslash, String backtick)
       throws Exception {
-    ReplayPair replica = new ReplayPair(Shared.target(), "_копия_한");
+    ReplayPair pair = new ReplayPair(Shared.target(), "_копия_한");
     String script =
         """
         /*!\\C %1$s */;
@@ -173,50 +173,50 @@ class DdlReplayIT {
         ALTER TABLE `%3$s` ADD b VARBINARY(4) DEFAULT '%2$s', RENAME TO `%2$s`;
         """
             .formatted(charset, backslash, backtick);
-    var last = replica.replay(replica.log(script.getBytes(Charset.forName(java))));
+    var last = pair.replay(pair.log(script.getBytes(Charset.forName(java))));
     assertThat(last.renames().get(0).to().name()).isEqualTo(backslash);
-    replica.assertEqual(charset, true);
+    pair.assertEqual(charset, true);
   }
 
   @Test
   void keepsRawBytesInLiterals() throws Exception {
-    ReplayPair replica = new ReplayPair();
-    replica.follow("CREATE TABLE t (id INT)\nINSERT INTO t VALUES (1)");
+    ReplayPair pair = new ReplayPair();
+    pair.follow("CREATE TABLE t (id INT)\nINSERT INTO t VALUES (1)");
     String alter = "ALTER TABLE t ADD b VARBINARY(9) DEFAULT _binary'\377\376\\0\200\\''";
-    replica.replay(replica.log(alter.getBytes(ISO_8859_1)));
-    replica.assertEqual(alter, true);
+    pair.replay(pair.log(alter.getBytes(ISO_8859_1)));
+    pair.assertEqual(alter, true);
   }
 
   @Test
   void neverTakesAKeyThatTheTargetWouldGenerateOrDemand() throws Exception {
     try (MySqlServer target = MySqlServer.start("--sql-generate-invisible-primary-key=ON")) {
-      ReplayPair replica = new ReplayPair(target, "_copy");
-      replica.follow("CREATE TABLE keyed (id INT KEY)");
-      var keyless = replica.log("CREATE TABLE keyless (id INT NOT NULL UNIQUE KEY)");
-      assertThatThrownBy(() -> replica.replay(keyless))
+      ReplayPair pair = new ReplayPair(target, "_copy");
+      pair.follow("CREATE TABLE keyed (id INT KEY)");
+      var keyless = pair.log("CREATE TABLE keyless (id INT NOT NULL UNIQUE KEY)");
+      assertThatThrownBy(() -> pair.replay(keyless))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("SET PERSIST sql_generate_invisible_primary_key = OFF;");
 
       target.execute(
           "SET GLOBAL sql_generate_invisible_primary_key = OFF, GLOBAL sql_require_primary_key ="
               + " ON");
-      assertThatThrownBy(() -> replica.replay(keyless))
+      assertThatThrownBy(() -> pair.replay(keyless))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("SET PERSIST sql_require_primary_key = OFF;");
-      assertThat(target.column("SHOW TABLES FROM " + replica.copy)).containsExactly("keyed");
+      assertThat(target.column("SHOW TABLES FROM " + pair.copy)).containsExactly("keyed");
 
       target.execute(
           "SET GLOBAL sql_generate_invisible_primary_key = ON",
-          "GRANT SESSION_VARIABLES_ADMIN ON *.* TO " + replica.database);
-      replica.replay(keyless);
-      replica.assertEqual("with the grant", true);
+          "GRANT SESSION_VARIABLES_ADMIN ON *.* TO " + pair.database);
+      pair.replay(keyless);
+      pair.assertEqual("with the grant", true);
 
       target.execute(
           "SET GLOBAL sql_require_primary_key = OFF",
-          "REVOKE SESSION_VARIABLES_ADMIN ON *.* FROM " + replica.database);
-      replica.follow("CREATE TABLE twin LIKE keyless");
-      var dropKey = replica.log("ALTER TABLE keyed DROP PRIMARY KEY");
-      assertThatThrownBy(() -> replica.replay(dropKey))
+          "REVOKE SESSION_VARIABLES_ADMIN ON *.* FROM " + pair.database);
+      pair.follow("CREATE TABLE twin LIKE keyless");
+      var dropKey = pair.log("ALTER TABLE keyed DROP PRIMARY KEY");
+      assertThatThrownBy(() -> pair.replay(dropKey))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("SET PERSIST sql_generate_invisible_primary_key = OFF;");
     }

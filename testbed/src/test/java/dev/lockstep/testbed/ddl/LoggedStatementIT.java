@@ -53,15 +53,15 @@ class LoggedStatementIT {
 
   @Test
   void seesStatementFormatChangesBehindViewsAndFunctions() throws Exception {
-    ReplayPair replica = new ReplayPair();
-    replica.log(
+    ReplayPair pair = new ReplayPair();
+    pair.log(
         """
         CREATE TABLE t (id INT PRIMARY KEY); CREATE VIEW v AS SELECT * FROM t;
         DELIMITER //
         CREATE FUNCTION f() RETURNS INT DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END //
         """);
     var logged =
-        replica.log(
+        pair.log(
             """
             SET binlog_format = STATEMENT; INSERT INTO v VALUES (1); CREATE TABLE c SELECT * FROM t;
             USE mysql; DO DB.f();
@@ -69,34 +69,34 @@ class LoggedStatementIT {
     assertThat(classify(logged))
         .filteredOn(statement -> !(statement instanceof Irrelevant))
         .hasSize(3)
-        .allMatch(s -> ((DataChange) s).mayTouch(table -> false, List.of(replica.database)));
+        .allMatch(s -> ((DataChange) s).mayTouch(table -> false, List.of(pair.database)));
   }
 
   @Test
   void doesNotTrustDdlThatUsedATemporaryTable() throws Exception {
-    ReplayPair replica = new ReplayPair();
+    ReplayPair pair = new ReplayPair();
     String temporary = "CREATE TEMPORARY TABLE t (s CHAR(1)) CHARSET latin1; ";
-    assertThat(replayable(replica.log(temporary + "CREATE TABLE a LIKE t"))).isFalse();
-    assertThat(replayable(replica.log(temporary + "CREATE TABLE b SELECT * FROM t"))).isTrue();
-    assertThat(replayable(replica.log(temporary + "CREATE TABLE t2 (s INT)"))).isTrue();
+    assertThat(replayable(pair.log(temporary + "CREATE TABLE a LIKE t"))).isFalse();
+    assertThat(replayable(pair.log(temporary + "CREATE TABLE b SELECT * FROM t"))).isTrue();
+    assertThat(replayable(pair.log(temporary + "CREATE TABLE t2 (s INT)"))).isTrue();
     String truncate = "TRUNCATE t; DROP TEMPORARY TABLE t";
-    assertThat(replayable(replica.log("SET binlog_format = STATEMENT;" + temporary + truncate)))
+    assertThat(replayable(pair.log("SET binlog_format = STATEMENT;" + temporary + truncate)))
         .isFalse();
   }
 
   @Test
   void resolvesTheSystemZoneAsTheServerDoes() throws Exception {
-    ReplayPair replica = new ReplayPair();
+    ReplayPair pair = new ReplayPair();
     // The last second of winter time in central Europe, and the first of summer time.
     for (long at : new long[] {1_616_893_199, 1_616_893_200}) {
       var logged =
-          replica.log(
+          pair.log(
               "SET timestamp = %d; CREATE TABLE t%d (a TIMESTAMP DEFAULT '2001-01-01')"
                   .formatted(at, at));
       String offset = logged.get(0).origin().zoneOffset();
       assertThat(logged.get(0).settings().timeZone()).isEqualTo("SYSTEM");
       assertThat(
-              replica.source.value(
+              pair.source.value(
                   "SELECT CONVERT_TZ(FROM_UNIXTIME(?), ?, '+00:00') = TIMESTAMP'1970-01-01"
                       + " 00:00:00' + INTERVAL ? SECOND",
                   at,
@@ -108,8 +108,8 @@ class LoggedStatementIT {
 
   @Test
   void replaysANamedZoneWithoutZoneTablesOnlyWhereOneOffsetIsExact() throws Exception {
-    ReplayPair replica = new ReplayPair();
-    replica.source.execute(
+    ReplayPair pair = new ReplayPair();
+    pair.source.execute(
         "SET sql_log_bin = 0",
         "INSERT INTO mysql.time_zone VALUES (9001, 'N')",
         "INSERT INTO mysql.time_zone_name VALUES ('Europe/Oslo', 9001)",
@@ -118,7 +118,7 @@ class LoggedStatementIT {
         "INSERT INTO mysql.time_zone_transition VALUES (9001, 1585443600, 1), (9001, 1603587600,"
             + " 0)");
     String oslo = "SET time_zone = 'Europe/Oslo', timestamp = " + WINTER + "; ";
-    replica.follow(
+    pair.follow(
         """
         %1$s CREATE TABLE t (id INT AUTO_INCREMENT KEY, ts TIMESTAMP NOT NULL DEFAULT NOW())
         INSERT INTO t VALUES (1, '2020-07-01 00:00:00')
@@ -127,7 +127,7 @@ class LoggedStatementIT {
             .formatted(oslo));
     TableDefinition before =
         new TableDefinition(
-            new TableId(replica.database, "t"),
+            new TableId(pair.database, "t"),
             "",
             "InnoDB",
             List.of(
@@ -137,13 +137,13 @@ class LoggedStatementIT {
             false,
             List.of());
 
-    var widen = replica.log(oslo + "ALTER TABLE t MODIFY id BIGINT AUTO_INCREMENT");
+    var widen = pair.log(oslo + "ALTER TABLE t MODIFY id BIGINT AUTO_INCREMENT");
     assertThat(replayable(widen)).isFalse();
     assertThat(Statements.replayableOn(widen.get(0), before)).isTrue();
-    replica.replay(widen);
-    replica.assertEqual("widening", true);
+    pair.replay(widen);
+    pair.assertEqual("widening", true);
 
-    var convert = replica.log(oslo + "ALTER TABLE t MODIFY ts DATETIME");
+    var convert = pair.log(oslo + "ALTER TABLE t MODIFY ts DATETIME");
     assertThat(replayable(convert)).isFalse();
     assertThat(Statements.replayableOn(convert.get(0), before)).isFalse();
   }

@@ -33,7 +33,7 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The main job with every door locked. The ACLs are read from the table in docs/security.md. */
+/** Replication with certificates, SASL and ACLs. The ACLs are read from the table in docs/security.md. */
 class SecurityIT {
   private static final Pattern ACL =
       Pattern.compile("\\| (worker|source|sink) \\| (topic|group) `(.+)` \\| (.+) \\|");

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What the tests of the gates look at, to show that a refusal changed nothing. */
+/** Steps and assertions that the preflight tests share, to show that a refusal changed nothing. */
 public final class Evidence {
   static final String TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)";
 
@@ -69,7 +69,7 @@ public final class Evidence {
     pipeline.awaitEqual();
   }
 
-  /** Runs on the target each statement that the refusal's message gives a line to. */
+  /** Runs on the target the ALTER and DROP statements that the refusal suggests. */
   static void runAdvice(Pipeline pipeline, String trace) {
     String[] advice =
         trace.lines().filter(line -> line.matches("(ALTER|DROP) .*;")).toArray(String[]::new);

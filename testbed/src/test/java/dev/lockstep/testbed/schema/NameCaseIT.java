@@ -109,7 +109,7 @@ class NameCaseIT {
     }
   }
 
-  /** InnoDB goes by database and name, and the order decides whether the grandchild stays. */
+  /** InnoDB orders cascades by database and name, and that order decides whether the grandchild stays. */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void cascadesRunInTheOrderOfTheSourcesNames(boolean byDatabase) {

@@ -90,7 +90,7 @@ final class Sessions implements AutoCloseable {
   }
 
   /**
-   * The server's own account of the columns, which owes nothing to the code under test. It gives a
+   * The columns as the server describes them, independent of the code under test. It gives a
    * TIMESTAMP's default in the time zone of the session that set it, so those are left out.
    */
   private static List<Map<String, String>> columns(MySqlServer server, String database) {

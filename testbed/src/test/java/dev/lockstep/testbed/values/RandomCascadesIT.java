@@ -48,7 +48,7 @@ class RandomCascadesIT {
     return IntStream.range(0, Integer.getInteger("graphs", 8));
   }
 
-  /** The sink may give a table up for a new copy, but not as a rule. */
+  /** A table that the writer marks for a new copy is not compared; most must not be. */
   @AfterAll
   static void mostTablesWereCompared() {
     assertThat(compared).isGreaterThan((int) seeds().count() * TABLES / 2);
@@ -61,7 +61,7 @@ class RandomCascadesIT {
     text = seed % 2 == 1;
     String original = server.freshDatabase();
     String copy = server.freshDatabase();
-    TargetTables replicas;
+    TargetTables tables;
     WriteReport report;
     try (Connection source = Sessions.open(server);
         Connection target = Sessions.open(server)) {
@@ -71,7 +71,7 @@ class RandomCascadesIT {
         attempt(source, statement);
         attempt(target, statement);
       }
-      replicas = replicas(target, original, copy);
+      tables = targetTables(target, original, copy);
       ChangeWriter writer = new ChangeWriter(target, new TableStatements());
       LoggedChanges log = new LoggedChanges(server);
 
@@ -86,16 +86,16 @@ class RandomCascadesIT {
                   .map(
                       c ->
                           new RowChange(
-                              replicas.of(c.layout().table()),
+                              tables.of(c.layout().table()),
                               c.before(),
                               c.after(),
                               c.cascades(),
                               null))
                   .toList(),
-              replicas);
+              tables);
       target.commit();
     }
-    Predicate<String> vouchedFor = t -> report.isWhole(replicas.at(new TableId(copy, t)));
+    Predicate<String> vouchedFor = t -> report.isWhole(tables.at(new TableId(copy, t)));
     Comparison comparison = Comparison.of(server, original, server, copy, vouchedFor);
     compared += comparison.tables();
     assertThat(comparison.differences())
@@ -128,16 +128,16 @@ class RandomCascadesIT {
     return statements;
   }
 
-  private static TargetTables replicas(Connection target, String original, String copy)
+  private static TargetTables targetTables(Connection target, String original, String copy)
       throws SQLException {
-    TargetTables replicas = new TargetTables();
+    TargetTables tables = new TargetTables();
     for (int t = 0; t < TABLES; t++) {
       TableId id = new TableId(copy, "t" + t);
-      TargetTable replica = replicas.claimNew(new TableId(original, id.name()), id, "");
-      replicas.followNew(
-          replica, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
+      TargetTable table = tables.claimNew(new TableId(original, id.name()), id, "");
+      tables.followNew(
+          table, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
     }
-    return replicas;
+    return tables;
   }
 
   private String change() {

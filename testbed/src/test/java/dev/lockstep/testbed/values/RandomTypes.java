@@ -126,7 +126,7 @@ final class RandomTypes {
     return whole("SET" + labels(members), () -> values.integer(members, true));
   }
 
-  /** They sort against their order, and some look like indexes. */
+  /** ENUM or SET labels that sort against their declared order; some look like indexes. */
   private String labels(int members) {
     List<String> odd = List.of("'z''s'", "'2'", "'é\\\\'", "'1'");
     return IntStream.range(0, members)

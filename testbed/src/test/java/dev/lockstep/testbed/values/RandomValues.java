@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Seeded SQL expressions for awkward values. They owe nothing to the connectors' own literals. */
+/** Seeded SQL expressions for awkward values. They share no code with the connectors' literals. */
 final class RandomValues {
   static final List<String> PIECES =
       List.of(

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 
-/** Takes one source table through the binlog, a copy, a replay and a walk by ranges. */
+/** Takes one source table through the binlog, a copy, a replay and a scan by key ranges. */
 final class RoundTrip {
   private final Connection source;
   private final Connection target;
@@ -76,7 +76,7 @@ final class RoundTrip {
           .isEqualTo(Collections.frequency(rows, row));
     }
     if (!keyless) {
-      walk();
+      scan();
     }
   }
 
@@ -114,7 +114,7 @@ final class RoundTrip {
     }
   }
 
-  private void walk() throws SQLException {
+  private void scan() throws SQLException {
     List<Row> keys = rows.stream().map(original.layout()::keyOf).toList();
     int step = Math.max(3, rows.size() / 12);
     Row after = null;

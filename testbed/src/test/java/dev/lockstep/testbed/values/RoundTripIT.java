@@ -28,7 +28,7 @@ class RoundTripIT {
   private final MySqlServer server = Shared.source();
 
   @TestFactory
-  Stream<DynamicTest> randomValuesOfEveryTypeSurviveTheBinlogACopyAndARangeWalk()
+  Stream<DynamicTest> randomValuesOfEveryTypeSurviveTheBinlogACopyAndARangeScan()
       throws IOException {
     String database = server.freshDatabase();
     LoggedChanges log = new LoggedChanges(server);
@@ -119,7 +119,7 @@ class RoundTripIT {
   }
 
   @Test
-  void aWalkMissesNoRowWhereACollationSortsAndComparesDifferently() throws Exception {
+  void aScanMissesNoRowWhereACollationSortsAndComparesDifferently() throws Exception {
     check(
         """
         CREATE TABLE t (k VARCHAR(9) COLLATE latin7_general_cs, PRIMARY KEY (k(3)));

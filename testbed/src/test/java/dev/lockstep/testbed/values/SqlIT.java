@@ -65,7 +65,7 @@ class SqlIT {
   }
 
   @Test
-  void largeTextOfEveryCarrierKeepsItsBytes() throws SQLException {
+  void largeTextOfEveryWireTypeKeepsItsBytes() throws SQLException {
     Row row =
         new Row(
             "é🦊'\\".repeat(60_000),
