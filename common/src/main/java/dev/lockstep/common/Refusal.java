@@ -3,7 +3,7 @@ package dev.lockstep.common;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /**
- * A stop that no retry cures. Its message says what happened, where, and what to do, and holds no
+ * An error that stops the task, since no retry cures it. Its message says what happened, where, and what to do, and holds no
  * password and no row value but keys.
  */
 public class Refusal extends ConnectException {

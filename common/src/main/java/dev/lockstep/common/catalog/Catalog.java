@@ -42,7 +42,10 @@ public final class Catalog {
     this.connection = connection;
   }
 
-  /** Names of tables and of their parents come out as this folds them. */
+  /**
+   * The server's rule for letter case, by which this catalog folds the names of tables and of their
+   * foreign keys' parents.
+   */
   public NameCase nameCase() throws SQLException {
     if (nameCase == null) {
       nameCase =
@@ -77,7 +80,8 @@ public final class Catalog {
   public @Nullable TableDefinition definition(TableId table) throws SQLException {
     loadPrimaryCollations();
     CreateTable printed = show(table);
-    // Exact values take further queries, which are void if DDL came between.
+    // Exact values take further queries. If DDL ran in between, their result is discarded and the
+    // table is read again.
     while (printed != null) {
       CreateTable before = printed;
       try {

@@ -28,7 +28,7 @@ final class StoredValues {
   private static final Pattern SAME_IN_EVERY_CHARSET = Pattern.compile("[\\w ,.-]*");
 
   /**
-   * A recursive table takes its column types from its other members, and storing a number in an
+   * A recursive CTE takes its column types from its non-recursive members, and storing a number in an
    * ENUM or a SET picks a label. Before 9.x the type survives only if a NULL comes first. The
    * second column proves that it did.
    */

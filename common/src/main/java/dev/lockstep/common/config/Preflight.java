@@ -57,7 +57,7 @@ public final class Preflight {
     return new Config(new ArrayList<>(values.values()));
   }
 
-  /** A stored config starts whatever validation would say of its keys today. */
+  /** Only warns, so that a stored config still starts if it has keys that validation rejects. */
   public static void warnOfUnknownKeys(ConfigDef definition, Map<String, String> stored) {
     UnknownKeys unknown = UnknownKeys.in(stored, definition);
     warn(unknown.mistakes());

@@ -18,7 +18,7 @@ public final class Settings {
   public static final String TABLE_INCLUDE = "table.include.list";
   public static final String TABLE_EXCLUDE = "table.exclude.list";
 
-  /** Follows a refusal that {@code force} would have overcome. */
+  /** Appended to a refusal that {@code force} would have overcome, had it not been used already. */
   public static final String FORCE_SPENT =
       "force=true was already set at an earlier start, and counts only once. To use it now, start"
           + " the task with force=false, then set force=true.";

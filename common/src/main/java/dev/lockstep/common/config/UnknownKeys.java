@@ -116,7 +116,7 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
         .replaceAll("^\\.|\\.$", "");
   }
 
-  /** A slip of the fingers, words in another order, or a last word that is missing or wrong. */
+  /** A typo, words in another order, or a last word that is missing or wrong. */
   private static boolean isNear(String typed, String key) {
     List<String> words = List.of(key.split("\\."));
     List<String> typedWords = List.of(typed.split("\\."));
@@ -128,7 +128,7 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
                 || (typed.startsWith(stem + '.') && typedWords.size() == words.size())));
   }
 
-  /** How many letters must be added, dropped, changed or swapped, leaving dots aside. */
+  /** How many letters must be added, dropped, changed or swapped, ignoring dots. */
   private static int distance(String typed, String key) {
     String a = typed.replace(".", "");
     String b = key.replace(".", "");

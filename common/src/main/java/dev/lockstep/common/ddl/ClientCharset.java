@@ -9,11 +9,11 @@ import java.nio.charset.Charset;
 import java.util.Optional;
 import java.util.Set;
 
-/** A charset that a client can speak, as far as finding tokens and reading names needs it. */
+/** A client's character set, as far as finding tokens and reading names needs it. */
 public record ClientCharset(String name) {
   static final ClientCharset UTF8MB4 = new ClientCharset("utf8mb4");
 
-  /** No client can speak these. */
+  /** MySQL does not accept these as {@code character_set_client}. */
   private static final Set<String> WIDE = Set.of("ucs2", "utf16", "utf16le", "utf32");
 
   private static final char TRAIL_BYTES = 0x100;

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. It errs towards caution. */
+/** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. In doubt, it takes a statement for destructive or not replayable. */
 final class DdlAnalysis {
   /** Functions whose value depends on something that the binlog does not record. */
   private static final String[] UNRECORDED =
@@ -16,7 +16,7 @@ final class DdlAnalysis {
               + " FOUND_ROWS CONVERT_TZ AES_ENCRYPT AES_DECRYPT")
           .split(" ");
 
-  private static final String[] NO_COLUMN = {
+  private static final String[] NON_COLUMN_OBJECTS = {
     "INDEX", "KEY", "PRIMARY", "UNIQUE", "FULLTEXT", "SPATIAL", "FOREIGN", "CONSTRAINT", "CHECK"
   };
 
@@ -34,11 +34,13 @@ final class DdlAnalysis {
   private boolean dependsOnSource;
 
   /**
-   * Whether it may convert an instant other than the present between UTC and the session's zone.
+   * Whether the statement may convert an instant other than the present between UTC and the session's zone.
    */
   private boolean convertsInstants;
 
-  /** The columns before the statement may be unknown, and are then empty. */
+  /**
+   * {@code before} holds the table's columns before the statement; it is empty if they are unknown.
+   */
   DdlAnalysis(StatementText text, TableId table, List<ColumnDefinition> before) {
     this.before = before;
     this.text = text;
@@ -50,7 +52,8 @@ final class DdlAnalysis {
     convertsInstants =
         definitions.stream().anyMatch(DdlAnalysis::hasTimestampLiteral)
             || options.contains("UNIX_TIMESTAMP");
-    // A client can send the very layout that the server prints, meaning something else by it.
+    // Text that only looks printed by the server may be a client's, in another charset or with
+    // other escapes. START TRANSACTION marks the server's CREATE ... SELECT.
     dependsOnSource =
         options.contains("UNION")
             || (text.printedByServer() && !options.contains("START", "TRANSACTION"));
@@ -63,7 +66,7 @@ final class DdlAnalysis {
     switch (clause.keyword(0)) {
       case "ADD" -> add(clause.from(object));
       case "DROP" -> {
-        destructive |= !clause.isAny(object, NO_COLUMN);
+        destructive |= !clause.isAny(object, NON_COLUMN_OBJECTS);
         remake(clause, object);
       }
       case "TRUNCATE" -> destructive = true;
@@ -89,7 +92,7 @@ final class DdlAnalysis {
   }
 
   private void remake(TokenSpan clause, int column) {
-    if (clause.isName(column) && !clause.isAny(column, NO_COLUMN)) {
+    if (clause.isName(column) && !clause.isAny(column, NON_COLUMN_OBJECTS)) {
       remade.add(name(clause, column));
     }
   }
@@ -99,8 +102,8 @@ final class DdlAnalysis {
       return;
     }
     for (TokenSpan column : added.at(0, "(") ? added.inside(0).items() : List.of(added)) {
-      if (!column.isAny(0, NO_COLUMN)) {
-        dependsOnSource |= isNumbered(column) || callsUnrecorded(column);
+      if (!column.isAny(0, NON_COLUMN_OBJECTS)) {
+        dependsOnSource |= isAutoIncrement(column) || callsUnrecorded(column);
         convertsInstants |=
             hasTimestampLiteral(column)
                 || column.contains("AS", "(")
@@ -110,7 +113,8 @@ final class DdlAnalysis {
   }
 
   /**
-   * The statement does not say what the column was; where nothing else does, it may be anything.
+   * MODIFY and CHANGE do not give the column's old type. If {@code before} lacks it too, any
+   * conversion is assumed.
    */
   private void retype(String name, TokenSpan column) {
     Optional<ColumnDefinition> old =
@@ -123,10 +127,10 @@ final class DdlAnalysis {
             || old.get().type().startsWith("timestamp") != column.at(1, "TIMESTAMP")
             || hasTimestampLiteral(column)
             || generated
-            // Copying the table computes these again.
+            // Rebuilding the table computes its generated columns again.
             || before.stream().anyMatch(ColumnDefinition::generated);
     dependsOnSource |=
-        (isNumbered(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty())
+        (isAutoIncrement(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty())
             || (generated && callsUnrecorded(column));
   }
 
@@ -148,8 +152,11 @@ final class DdlAnalysis {
     }
   }
 
-  /** Numbers follow the order in which the engine happens to hold the rows. */
-  private static boolean isNumbered(TokenSpan column) {
+  /**
+   * Whether the column is AUTO_INCREMENT. Existing rows are numbered in the order in which the
+   * engine holds them, which may differ on a target.
+   */
+  private static boolean isAutoIncrement(TokenSpan column) {
     TokenSpan definition = column.from(1);
     return definition.at(0, "SERIAL")
         || definition.contains("SERIAL", "DEFAULT", "VALUE")
@@ -176,7 +183,7 @@ final class DdlAnalysis {
     return destructive;
   }
 
-  /** The columns that it drops, renames or defines anew, by their old names. */
+  /** The columns that the statement drops, renames or defines anew, by their old names. */
   List<String> remade() {
     return remade;
   }
@@ -186,8 +193,8 @@ final class DdlAnalysis {
   }
 
   boolean replayable() {
-    ServerContext origin = text.origin();
-    boolean zoneIsExact = origin.zoneFixed() || (origin.zoneOffset() != null && !convertsInstants);
+    ServerContext server = text.origin();
+    boolean zoneIsExact = server.zoneFixed() || (server.zoneOffset() != null && !convertsInstants);
     // An ALTER or TRUNCATE may have hit a temporary table that hides the real one, and the CREATE
     // that is logged for LIKE a temporary table lacks its options. CREATE ... SELECT is complete.
     boolean temporary =

@@ -136,11 +136,11 @@ public final class DdlParser {
       text.table(references + 1, names.get(0).id().database());
     }
     List<TokenSpan> items = clauses.items();
-    DdlAnalysis effects = new DdlAnalysis(text, names.get(0).id(), before);
+    DdlAnalysis analysis = new DdlAnalysis(text, names.get(0).id(), before);
     if (kind == Kind.CREATE) {
-      effects.create(definitions, clauses);
+      analysis.create(definitions, clauses);
     } else if (all.at(0, "ALTER")) {
-      items.forEach(effects::alter);
+      items.forEach(analysis::alter);
     }
     TableDdl ddl =
         new TableDdl(
@@ -150,19 +150,19 @@ public final class DdlParser {
             like,
             exchangedWith,
             ifNotExists,
-            effects.renamesColumn(),
-            kind == Kind.DROP || kind == Kind.TRUNCATE || effects.destructive(),
+            analysis.renamesColumn(),
+            kind == Kind.DROP || kind == Kind.TRUNCATE || analysis.destructive(),
             kind != Kind.RENAME
                 && renames.isEmpty()
                 && exchangedWith == null
-                // It takes a second clause to give the old name to another column.
-                && (!effects.renamesColumn() || items.size() == 1),
-            kind == Kind.DROP || kind == Kind.RENAME || effects.replayable());
+                // With a second clause, another column may take the old name, so a rerun would rename it.
+                && (!analysis.renamesColumn() || items.size() == 1),
+            kind == Kind.DROP || kind == Kind.RENAME || analysis.replayable());
     boolean onlyMaintains = all.at(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
-    return new ParsedDdl(ddl, names, definitions, clauses, effects.remade(), onlyMaintains);
+    return new ParsedDdl(ddl, names, definitions, clauses, analysis.remade(), onlyMaintains);
   }
 
-  /** The grammar lets no change stand beside such a clause. */
+  /** MySQL's grammar allows no other change in an ALTER that has a partition maintenance clause. */
   private static boolean maintains(TokenSpan clause) {
     return clause.isAny(0, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
         && clause.at(1, "PARTITION");

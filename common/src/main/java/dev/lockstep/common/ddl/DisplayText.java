@@ -8,7 +8,8 @@ public final class DisplayText {
 
   public static String of(LoggedStatement resolved) {
     byte[] text = resolved.text();
-    // Text in another charset is hardly ever valid UTF-8, and the server's own is mislabelled.
+    // UTF-8 is tried first: text in another charset is hardly ever valid UTF-8, and the server
+    // labels the UTF-8 that it prints itself with the client's charset.
     return ClientCharset.UTF8MB4
         .decode(text)
         .or(() -> new ClientCharset(resolved.requireServerContext().clientCharset()).decode(text))

@@ -15,7 +15,7 @@ public final class LoggedStatement {
   private final String database;
   private final SessionSettings settings;
   private final @Nullable ServerContext origin;
-  private final List<String> reached;
+  private final List<String> accessedDatabases;
 
   @JsonCreator
   public LoggedStatement(
@@ -31,17 +31,19 @@ public final class LoggedStatement {
       String database,
       SessionSettings settings,
       @Nullable ServerContext origin,
-      List<String> reached) {
-    this.reached = List.copyOf(reached);
+      List<String> accessedDatabases) {
+    this.accessedDatabases = List.copyOf(accessedDatabases);
     this.text = Objects.requireNonNull(text, "text");
     this.database = Objects.requireNonNull(database, "database");
     this.settings = Objects.requireNonNull(settings, "settings");
     this.origin = origin;
   }
 
-  /** This statement with all that a reader needs who cannot ask the source. */
+  /**
+   * This statement with its server's context, so that a sink can read it without asking the source.
+   */
   public LoggedStatement resolved(ServerContext server) {
-    return new LoggedStatement(text, database, settings, server, reached);
+    return new LoggedStatement(text, database, settings, server, accessedDatabases);
   }
 
   /** The bytes that the client sent, in its charset. Callers must not change them. */
@@ -68,11 +70,12 @@ public final class LoggedStatement {
   }
 
   /**
-   * Whether the server says that it opened a table in one of these databases, as through a trigger.
-   * It names none where a foreign key refers to one of the tables. The stream does not carry this.
+   * Whether the binlog event lists one of these databases as accessed, as through a trigger. The
+   * server lists none where a foreign key refers to one of the statement's tables. The stream does
+   * not carry the list.
    */
   public boolean reaches(List<String> databases) {
-    return reached.stream().anyMatch(databases::contains);
+    return accessedDatabases.stream().anyMatch(databases::contains);
   }
 
   ServerContext requireServerContext() {

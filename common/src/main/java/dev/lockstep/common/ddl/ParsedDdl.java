@@ -6,11 +6,11 @@ import dev.lockstep.common.sql.TokenSpan;
 import java.util.List;
 
 /**
- * Table DDL with the places that a replay rewrites.
+ * Table DDL, with the tokens that a sink rewrites before it replays the statement.
  *
  * @param names every table name but those after REFERENCES
  * @param definitions the columns and keys of a CREATE TABLE
- * @param clauses what follows them, or follows the table's name where there are none
+ * @param clauses what follows the definitions, or the table's name if there are no definitions
  * @param remade the columns that an ALTER drops, renames or defines anew, by their old names
  * @param onlyMaintains whether it is an ALTER that analyses, optimises or repairs partitions
  */

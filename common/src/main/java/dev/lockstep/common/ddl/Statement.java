@@ -5,15 +5,15 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a logged statement means to a replica of tables. All names are the source's. */
+/** What a logged statement means for the target tables. All names are the source's. */
 public sealed interface Statement {
 
   /** Changes no table's rows or definition: accounts, views, routines, maintenance and the like. */
   record Irrelevant() implements Statement {}
 
-  /** Changes rows that the binlog does not hold. */
+  /** DML logged as a statement, so the binlog lacks the rows that it changed. */
   record DataChange(ReferencedNames mentions) implements Statement {
-    /** A view, trigger or function can reach any table, so a captured database is enough. */
+    /** A view, trigger or function can reach any table, so any name in a captured database counts. */
     public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
       return mentions.mayTouch(captured, capturedDatabases);
     }
@@ -39,7 +39,7 @@ public sealed interface Statement {
    * @param destructive whether it can lose data
    * @param repeatable whether a second run is harmless where the first left the definitions looking
    *     unchanged
-   * @param replayable whether the statement and the tables' rows alone fix the result
+   * @param replayable whether running it on equal tables is sure to give the source's result
    */
   record TableDdl(
       Kind kind,

@@ -49,7 +49,7 @@ public final class Statements {
   }
 
   /**
-   * {@link TableDdl#replayable} for one who knows the table as it was before the statement. The
+   * {@link TableDdl#replayable} given the table's definition before the statement. The
    * text alone cannot show that a MODIFY leaves an AUTO_INCREMENT column's numbers or a TIMESTAMP's
    * instants alone, so this is true more often and spares a copy.
    */
@@ -59,8 +59,7 @@ public final class Statements {
   }
 
   /**
-   * Whether rows may take other places in the key's order, even if its names and types come out the
-   * same: an ENUM's labels can be reordered, and another column can take over a name.
+   * Whether the statement may change the rows' key order, even if the key's names and types stay the same: an ENUM's labels can be reordered, and another column can take over a name.
    */
   public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
     List<String> remade = DdlParser.parse(new StatementText(resolved)).remade();
@@ -79,7 +78,7 @@ public final class Statements {
         .toList();
   }
 
-  /** Throws {@link MalformedSql} where the public method answers Unknown. */
+  /** Throws {@link MalformedSql} for a grammar error, which {@link #classify(LoggedStatement)} turns into {@link Unknown}. */
   public static Statement classify(StatementText text) {
     TokenSpan all = text.all();
     boolean defines = all.isAny(0, "CREATE", "ALTER", "DROP", "RENAME");
@@ -105,7 +104,7 @@ public final class Statements {
       case "GRANT", "REVOKE", "ANALYZE", "OPTIMIZE", "REPAIR", "FLUSH", "INSTALL", "UNINSTALL" ->
           new Irrelevant();
       case "BEGIN", "COMMIT", "SAVEPOINT", "RELEASE" -> new Irrelevant();
-      // These decide the fate of rows that they do not name.
+      // These commit or undo changes to tables that they do not name.
       case "ROLLBACK", "XA" -> new Unknown(ReferencedNames.ANYTHING);
       default ->
           all.at(0, "SET", "PASSWORD") || all.at(0, "SET", "DEFAULT", "ROLE")

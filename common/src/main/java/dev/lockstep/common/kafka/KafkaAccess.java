@@ -38,7 +38,7 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's own way into Kafka. Trouble that may pass is an {@link IOException}. */
+/** A connector's own admin client for topic checks. A transient error is an {@link IOException}. */
 public final class KafkaAccess implements AutoCloseable {
   public static final String BOOTSTRAP_SERVERS = "kafka.bootstrap.servers";
   private static final Duration TIMEOUT = Duration.ofSeconds(8);

@@ -10,7 +10,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Asks a server which one it is, and how far its binlog reaches. */
+/** Reads a server's UUID and how far its binlog reaches. */
 public final class BinlogStatus {
   public static final String NO_BINLOG =
       "The source keeps no binlog (log_bin is OFF). Restart it without skip-log-bin.";

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLHandshakeException;
 
-/** Sorts failures into those a retry may cure and the rest, and words them without row values. */
+/** Tells transient errors from permanent ones, and describes both without row values. */
 public final class Failures {
   private static final Set<Integer> TRANSIENT =
       Set.of(
@@ -64,7 +64,7 @@ public final class Failures {
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException
           || cause instanceof SQLTimeoutException
-          || (cause instanceof SQLException sql && isLoss(String.valueOf(sql.getSQLState())))) {
+          || (cause instanceof SQLException sql && isConnectionLoss(String.valueOf(sql.getSQLState())))) {
         return true;
       }
     }
@@ -96,8 +96,8 @@ public final class Failures {
     return "Remove the cause, then restart the task.";
   }
 
-  /** Class 08 is about connections; 08001 and 08004 say that one may not be made. */
-  private static boolean isLoss(String sqlState) {
+  /** SQLSTATE class 08 is a lost connection, except 08001 and 08004, which reject one. */
+  private static boolean isConnectionLoss(String sqlState) {
     return sqlState.startsWith("08") && !sqlState.equals("08001") && !sqlState.equals("08004");
   }
 
@@ -138,7 +138,10 @@ public final class Failures {
     return Objects.toString(root.getMessage(), root.getClass().getSimpleName());
   }
 
-  /** MySQL does not escape what it quotes, so all from the first quote to the closing name goes. */
+  /**
+   * MySQL does not escape what it quotes, so everything from the first quote to the closing "for
+   * column" or "for key" is cut.
+   */
   private static String withoutValues(String message) {
     Matcher start = VALUE_START.matcher(message);
     if (!start.find()) {

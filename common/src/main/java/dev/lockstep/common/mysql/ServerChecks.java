@@ -63,7 +63,7 @@ public final class ServerChecks {
         : List.of();
   }
 
-  /** Words a failure to connect, on the key that most likely mends it. */
+  /** Describes a failure to connect, on the config key that most likely fixes it. */
   public static Problem explain(Endpoint endpoint, SQLException failure) {
     String server = "MySQL at " + endpoint.address();
     if (Failures.isTls(failure)) {

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Connections that another thread can cut, since no interrupt ends a blocked socket read. */
+/** Connections that another thread can abort, since no interrupt ends a blocked socket read. */
 public final class Sessions implements AutoCloseable {
   private final Endpoint endpoint;
   private final List<Connection> open = new CopyOnWriteArrayList<>();

@@ -42,14 +42,14 @@ final class Intervals {
   }
 
   Intervals union(Intervals other) {
-    return sweep(other, true);
+    return combine(other, true);
   }
 
   Intervals minus(Intervals other) {
-    return sweep(other, false);
+    return combine(other, false);
   }
 
-  private Intervals sweep(Intervals other, boolean union) {
+  private Intervals combine(Intervals other, boolean union) {
     long[] result = new long[edges.length + other.edges.length];
     int size = 0;
     int mine = 0;

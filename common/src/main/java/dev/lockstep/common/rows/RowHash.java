@@ -23,7 +23,7 @@ final class RowHash {
         continue;
       }
       String name = Names.quote(column.name());
-      // CONCAT_WS skips NULLs, so either the mark or the value takes the column's place.
+      // CONCAT_WS skips NULLs, so either 'N' or the value takes the column's place.
       if (column.nullable()) {
         fields.append(",IF(").append(name).append(" IS NULL,'N',NULL)");
       }

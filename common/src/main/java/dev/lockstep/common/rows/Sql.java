@@ -28,10 +28,13 @@ import java.util.stream.IntStream;
 public final class Sql implements SqlText {
   private static final String VARIABLE = "@lockstep_";
 
-  /** Once the text is this long, middling values travel beside it too. */
+  /**
+   * Once the statement is this long, values over {@link #MEDIUM_VALUE} bytes go into session
+   * variables too.
+   */
   private static final int LONG_TEXT = 2 * 1024 * 1024;
 
-  private static final int MIDDLING = 16 * 1024;
+  private static final int MEDIUM_VALUE = 16 * 1024;
   private static final int KEPT_CAPACITY = 8 * 1024 * 1024;
 
   private StringBuilder text = new StringBuilder();
@@ -63,7 +66,7 @@ public final class Sql implements SqlText {
 
   @Override
   public Sql bytes(byte[] value) {
-    if (value.length > (text.length() > LONG_TEXT ? MIDDLING : LARGE)) {
+    if (value.length > (text.length() > LONG_TEXT ? MEDIUM_VALUE : LARGE)) {
       text.append(VARIABLE).append(large.size());
       large.add(value);
     } else {
@@ -72,7 +75,10 @@ public final class Sql implements SqlText {
     return this;
   }
 
-  /** The literal may raise a warning, which is left behind in the statement that assigns it. */
+  /**
+   * The literal may raise a warning, so a separate SET assigns it to a variable and the statement
+   * itself raises none.
+   */
   @Override
   public Sql unchecked(byte[] value, Collation collation) {
     String variable = VARIABLE + "text" + unchecked.size();
@@ -136,7 +142,7 @@ public final class Sql implements SqlText {
 
   /**
    * Sends the large values and returns the text. Sizes are checked first, because a server answers
-   * an oversized packet by hanging up, which looks like a passing fault.
+   * an oversized packet by hanging up, which looks like a transient error.
    */
   private String prepare(Connection connection) throws SQLException {
     String sql = text.toString();
@@ -186,7 +192,7 @@ public final class Sql implements SqlText {
     if (e instanceof PacketTooBigException
         || e.getErrorCode() == MysqlErrorNumbers.ER_NET_PACKET_TOO_LARGE
         || e.getErrorCode() == MysqlErrorNumbers.ER_WARN_ALLOWED_PACKET_OVERFLOWED) {
-      // With no cause, nothing that looks for a lost connection can find one here.
+      // The cause is left out, so that it cannot be taken for a lost connection and retried.
       throw new Refusal(tooLarge("A row"));
     }
   }

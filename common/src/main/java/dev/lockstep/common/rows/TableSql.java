@@ -41,7 +41,10 @@ public final class TableSql {
   private static final String READ_HINT =
       "/*+ SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(sort_buffer_size=268435456) */ ";
 
-  /** Stands for a NULL hash in a sum, which no number of real ones brings back above zero. */
+  /**
+   * Replaces a NULL hash in a sum. No number of real hashes outweighs it, so a negative sum reveals
+   * the NULL.
+   */
   private static final String NO_HASH = "-1" + "0".repeat(40);
 
   private final Layout layout;

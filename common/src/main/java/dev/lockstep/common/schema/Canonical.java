@@ -28,17 +28,17 @@ public final class Canonical {
 
   private Canonical() {}
 
-  public static String of(TokenSpan fragment) {
+  public static String of(TokenSpan span) {
     StringJoiner form = new StringJoiner(" ");
     int next = 0;
-    while (next < fragment.size()) {
-      Token token = fragment.get(next++);
+    while (next < span.size()) {
+      Token token = span.get(next++);
       String lower = token.value().toLowerCase(Locale.ROOT);
-      boolean literalFollows = next < fragment.size() && isLiteral(fragment.get(next));
+      boolean literalFollows = next < span.size() && isLiteral(span.get(next));
       if (token.kind() == Kind.WORD && lower.startsWith("_") && literalFollows) {
-        form.add(introduced(Collation.modern(lower.substring(1)), bytes(fragment.get(next++))));
+        form.add(introduced(Collation.modern(lower.substring(1)), bytes(span.get(next++))));
       } else if (token.is("x") && literalFollows) {
-        form.add("0x" + fragment.get(next++).value().toLowerCase(Locale.ROOT));
+        form.add("0x" + span.get(next++).value().toLowerCase(Locale.ROOT));
       } else if (token.kind() == Kind.STRING) {
         form.add(quoted(token.value()));
       } else {

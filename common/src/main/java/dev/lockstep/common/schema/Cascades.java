@@ -52,7 +52,10 @@ public final class Cascades {
     this(tables, UnaryOperator.identity());
   }
 
-  /** For tables under a target's names. The source's decide the order in which their keys act. */
+  /**
+   * For target tables. InnoDB orders foreign keys by name, so {@code onSource} gives each table's
+   * name on the source, where the order was decided.
+   */
   public Cascades(Collection<TableDefinition> tables, UnaryOperator<TableId> onSource) {
     for (TableDefinition table : tables) {
       for (ForeignKey key : table.foreignKeys()) {
@@ -79,7 +82,10 @@ public final class Cascades {
     return child.database() + "/" + Names.respelled(edge.key().name(), edge.child(), child);
   }
 
-  /** Refuses a table whose rows a parent's change could alter unseen. */
+  /**
+   * Refuses a table with a cascade from a parent that is out of scope, since the binlog may lack
+   * the cascaded changes.
+   */
   public static void requireParents(TableDefinition table, Predicate<TableId> inScope) {
     for (ForeignKey key : table.foreignKeys()) {
       if (key.cascades() && !inScope.test(key.parent())) {
@@ -141,7 +147,7 @@ public final class Cascades {
 
   /**
    * Whether cascades from several of the table's rows can end differently in another order. They
-   * can where SET NULL empties a column that a second foreign key goes by.
+   * can where SET NULL empties a column that a second foreign key uses.
    */
   public boolean rowOrderMattersFrom(TableId table) {
     return reach(table, byParent, Edge::child).stream().anyMatch(this::emptiesAnotherKey);
@@ -161,7 +167,10 @@ public final class Cascades {
         .anyMatch(name -> key.columns().stream().anyMatch(name::equalsIgnoreCase));
   }
 
-  /** Whether a cascade can make a sink start over that holds only some of the table's rows. */
+  /**
+   * Whether a cascade can force a sink to restart a partial copy of the table: the table lies on a
+   * cycle of cascades, or ON UPDATE CASCADE can change its key.
+   */
   public boolean upsetsCopyOf(TableDefinition table) {
     return ancestors(table.id()).contains(table.id())
         || byChild.getOrDefault(table.id(), List.of()).stream()

@@ -85,7 +85,7 @@ public record CreateTable(
   }
 
   /**
-   * The columns are given, since their types must stay as the server prints them, while this
+   * Takes the columns as the server printed them: a definition must keep those types, while this
    * statement spells some labels in hexadecimal.
    */
   public TableDefinition definitionWith(List<ColumnDefinition> printed) {

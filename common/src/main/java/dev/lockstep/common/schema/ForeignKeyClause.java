@@ -44,7 +44,7 @@ public record ForeignKeyClause(String name, TokenSpan columns, TableId parent, T
     return rest.find("ON", event, "SET", "NULL") >= 0 ? Action.SET_NULL : Action.NONE;
   }
 
-  /** All that counts but its name. */
+  /** What a comparison of two foreign keys covers: everything but the name. */
   public List<Object> shape() {
     return List.of(
         Canonical.of(columns),

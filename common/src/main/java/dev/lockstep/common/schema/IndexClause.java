@@ -52,7 +52,9 @@ public record IndexClause(TokenSpan clause) {
     return clause.find("INVISIBLE") < 0;
   }
 
-  /** All that counts but its name and its visibility. */
+  /**
+   * What a comparison of two indexes covers: kind, parts and parser, but not name or visibility.
+   */
   public String shape() {
     int open = clause.find("(");
     TokenSpan options = clause.from(clause.skip(open));

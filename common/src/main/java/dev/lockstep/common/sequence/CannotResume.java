@@ -3,13 +3,12 @@ package dev.lockstep.common.sequence;
 import dev.lockstep.common.Refusal;
 
 /**
- * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The
- * supervisor adds that offer, since only the target can tell what it would drop.
+ * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The sink's apply loop adds the offer of {@code force} to the message, since only the target can tell which tables would be dropped.
  */
 public final class CannotResume extends Refusal {
   private static final long serialVersionUID = 1L;
 
-  /** There is nothing in the backlog to start over from. */
+  /** As {@link #restartAt}: nothing in the backlog is usable, so read from the topic's end. */
   public static final long TOPIC_END = Long.MAX_VALUE;
 
   private final long restartAt;

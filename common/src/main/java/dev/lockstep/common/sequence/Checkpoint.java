@@ -6,13 +6,12 @@ import dev.lockstep.common.table.TableFilter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far the target has come. It is written in the same transaction as the changes that it covers,
- * and no sooner than the copied ranges.
+ * How far the target has come. It commits in the same transaction as the changes that it covers, and never before the copied ranges that it covers.
  *
  * @param offset the next offset to read; -1 before the first start
  * @param sourceTime the source's clock up to which all commits are applied; 0 if unknown
  * @param scope what the source captures, once a schema record of all its tables has been applied
- * @param selection the sink's filter and renames when that was
+ * @param selection the sink's table filter and renames when that schema record was applied
  * @param checksums whether the source runs checksum passes
  */
 public record Checkpoint(
@@ -30,9 +29,11 @@ public record Checkpoint(
       new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null);
 
   /**
-   * DDL that may have run without its checkpoint, since it commits by itself.
+   * Stored before the sink runs DDL. MySQL commits DDL by itself, so after a crash the statement
+   * may have run although the checkpoint lies before it.
    *
-   * @param preDdlFingerprint something that the statement changes, as it was before
+   * @param preDdlFingerprint a hash of the affected tables before the statement; if it differs now,
+   *     the statement has run
    */
   public record Intent(Position txn, @JsonProperty("witness") String preDdlFingerprint) {}
 }

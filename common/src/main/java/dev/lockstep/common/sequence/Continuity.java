@@ -4,13 +4,22 @@ import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 
-/** Whether a run that begins at {@code offset} carries on the history that the target holds. */
+/**
+ * Checks that a new run continues the history that the target has applied.
+ *
+ * @param serverUuid the server that {@code applied} came from
+ * @param movedAt the offset of the record that last moved {@code applied}
+ * @param offset the offset of {@code resume}
+ */
 record Continuity(
     Position applied, String serverUuid, long movedAt, Message.Resume resume, long offset) {
 
-  /** Returns true, or throws. */
+  /**
+   * Returns true. Throws if the server lacks applied transactions, or the run begins past the
+   * applied position.
+   */
   boolean checkSameStream() {
-    if (!serverHasOurs()) {
+    if (!serverHasApplied()) {
       throw new CannotResume(
           "The target has diverged from the source: server %s lacks transactions that the target has applied (%s), as after a failover to a replica that was behind. The stream is refused at offset %d."
               .formatted(resume.serverUuid(), beyond(applied, resume.head()), offset),
@@ -25,26 +34,30 @@ record Continuity(
     return true;
   }
 
-  /** Returns whether the new stream's positions compare with ours. Throws if it is unrelated. */
+  /**
+   * Returns whether the applied position is still valid in the new stream. Throws if the stream
+   * comes from an unrelated server.
+   */
   boolean checkNewStream() {
-    boolean shared = applied instanceof GtidSet set && !set.isEmpty() && serverHasOurs();
+    boolean shared = applied instanceof GtidSet set && !set.isEmpty() && serverHasApplied();
     if (!sameServer() && !shared) {
       throw new CannotResume(
           "A new stream begins at offset %d, from server %s. The target holds the data of server %s at %s, which that server does not continue. Check that the right source writes to this topic."
               .formatted(offset, resume.serverUuid(), serverUuid, applied),
           offset);
     }
-    return serverHasOurs();
+    return serverHasApplied();
   }
 
-  private boolean serverHasOurs() {
+  private boolean serverHasApplied() {
     if (applied instanceof GtidSet != resume.head() instanceof GtidSet) {
       return false;
     }
-    // A record that was slow to land tells of the server as it was before our latest transactions.
-    boolean outdated = movedAt >= resume.topicEnd();
+    // The run read the server's head before the applied position last moved, and its Resume reached
+    // the topic late. That head may lack transactions that the server has by now.
+    boolean headIsStale = movedAt >= resume.topicEnd();
     return sameServer()
-        ? outdated || resume.head().contains(applied)
+        ? headIsStale || resume.head().contains(applied)
         : applied instanceof GtidSet && resume.head().contains(applied);
   }
 

@@ -4,14 +4,15 @@ import dev.lockstep.common.stream.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one record means for the target, in the order of the components. A unit is a transaction, a
- * range or a single control message: it takes effect whole or not at all.
+ * What the sink must do for one record, in the order of the components. A unit is a transaction, a
+ * copied range or a single control message: it takes effect whole or not at all.
  *
- * @param abandons the open unit is to be dropped
- * @param startsOver transactions were missed, so every table must be copied again
- * @param message to be applied as part of the open unit
- * @param completes the open unit is whole
- * @param rewind reading must go back to the checkpoint, with this preference
+ * @param abandons whether to roll back the open unit
+ * @param startsOver whether a new stream begins, so that every table must be copied again
+ * @param message what to apply as part of the open unit; null for nothing
+ * @param completes whether the open unit is now whole
+ * @param rewind if not null, the sink reads again from its checkpoint, through a new sequencer with
+ *     this preference
  */
 public record Decision(
     boolean abandons,

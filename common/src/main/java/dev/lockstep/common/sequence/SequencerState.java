@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that the {@link TransactionSequencer} must remember across a restart.
  *
- * @param position all that has taken effect; null until the stream has been joined
+ * @param position the applied position; null until a run's start or a heartbeat has been read
  * @param scope what the source captures, if a run's start has been seen
  * @param movedAt the offset of the record that last moved the position
- * @param runs the runs heard from last, the latest last
+ * @param runs the most recently active runs, the latest last
  */
 public record SequencerState(
     String stream,

@@ -13,29 +13,56 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets each source transaction through once, whole and in order, whatever repeats, restarts and
- * stale tasks put in the topic.
+ * Decides which of a topic's records a sink applies, so that each source transaction takes effect
+ * once, whole and in binlog order. It does no I/O, and belongs to one thread.
  *
- * <p>Every run reads the same binlog. A run is trusted if it began within our position and has had
- * no hole since, so each of its transactions is either one that we have or the next that we need.
- * Runs may interleave, since Connect does not fence a stale task. Only one at a time has its unit
- * applied; if another finishes the transaction first, the topic is read again in its favour. So no
- * whole transaction of a trusted run is ever passed over, and no offset that a source task stores
- * lies beyond our position.
+ * <p>The topic can hold a transaction several times: a producer repeats records, and a restarted
+ * source task begins a new run from its last stored offset. Runs can also interleave, because
+ * Connect does not fence a stale task. Each run numbers its records, which reveals repeats and
+ * holes.
+ *
+ * <p>Invariants:
+ *
+ * <ol>
+ *   <li>The applied position, {@link #position()}, covers the transactions that the target needs no
+ *       more. It only grows, unless a new stream begins whose positions do not compare with it.
+ *   <li>Only a trusted run's records are applied. A run is trusted if it began at or before the
+ *       applied position and has had no hole since. All runs read the same binlog, so each
+ *       transaction of a trusted run is either a repeat or the next one needed. Trust, once lost,
+ *       never returns.
+ *   <li>At most one unit (see {@link Decision}) is open, and all its records come from one run.
+ *   <li>No needed transaction that a trusted run has delivered whole is skipped. If a run finishes
+ *       one that is not the open unit, the sink rewinds to its checkpoint and reads the topic again
+ *       with a {@link Preference} for that run. So no offset that a source task stores lies beyond
+ *       the applied position.
+ *   <li>A chunk or a schema read is applied only between transactions, and only from a run that
+ *       stands at the applied position. Skipping one is safe, because the sink requests what it
+ *       still needs.
+ *   <li>A checkpoint is possible only where no unit is open, no hole is uncovered and no trusted
+ *       run is inside a needed transaction. So a rewind always sees that transaction's first
+ *       record.
+ * </ol>
  */
 public final class TransactionSequencer {
   private static final int MAX_RUNS = 8;
 
-  /** Up to this offset, this run's units go before any other's. */
+  /**
+   * After a rewind, the transactions of {@code run} displace any other run's open unit, up to the
+   * offset {@code until}.
+   */
   public record Preference(String run, long until) {}
 
   private static final class Run {
     final String id;
     final Fragments fragments = new Fragments();
+
+    /** The sequence number that is due. */
     long next;
+
+    /** Where the last whole transaction ended; null once the run is not trusted. */
     @Nullable Position position;
 
-    /** The transaction that it is in the middle of. */
+    /** The id of the transaction that the run has begun and not yet finished. */
     @Nullable Position txn;
 
     Run(String id, long next, @Nullable Position position) {
@@ -58,7 +85,10 @@ public final class TransactionSequencer {
   private @Nullable Position position;
   private @Nullable TableFilter scope;
   private long movedAt;
+
+  /** The run whose unit is open. */
   private @Nullable Run applying;
+
   private @Nullable String hole;
 
   public TransactionSequencer(SequencerState state, @Nullable Preference preference) {
@@ -84,9 +114,12 @@ public final class TransactionSequencer {
     return hole;
   }
 
-  /** The state to store with the next offset, or null if a restart there would miss something. */
+  /**
+   * The state to checkpoint with the next offset. Null if a restart from that offset would miss the
+   * start of a unit, or forget a hole.
+   */
   public @Nullable SequencerState checkpointableState() {
-    if (applying != null || hole != null || awaitsTransaction()) {
+    if (applying != null || hole != null || anyRunInNeededTransaction()) {
       return null;
     }
     List<SequencerState.Run> saved = new ArrayList<>(runs.size());
@@ -96,7 +129,10 @@ public final class TransactionSequencer {
     return new SequencerState(stream, serverUuid, position, scope, movedAt, saved);
   }
 
-  /** The open unit has been dropped. Should its run finish it after all, it is read again. */
+  /**
+   * Notes that the caller has rolled back the open unit. If that was a transaction and its run
+   * finishes it after all, {@link #accept} asks for a rewind.
+   */
   public void abandoned() {
     applying = null;
   }
@@ -113,7 +149,7 @@ public final class TransactionSequencer {
           ? join(envelope, beat, offset)
           : Decision.IGNORE;
     } else if (run == null || run.position == null || envelope.seq() > run.next) {
-      return missed(run, envelope, offset);
+      return onHole(run, envelope, offset);
     }
     run.next++;
     if (message instanceof Message.Fragment fragment) {
@@ -128,20 +164,22 @@ public final class TransactionSequencer {
       return transactional(run, part, offset);
     } else if (message instanceof Message.Heartbeat beat) {
       advance(run, beat.position(), offset);
-      // The run that began a range may be dead, and then nothing else would end that range.
-      boolean abandons = appliesRange();
+      // A run sends no heartbeat inside a range, so an open range is another run's. That run may be
+      // dead, and then nothing else would close the range.
+      boolean abandons = isRangeOpen();
       applying = abandons ? null : applying;
       return new Decision(abandons, false, applying == null ? beat : null, applying == null, null);
     }
-    return view(run, message);
+    return nonTransactional(run, message);
   }
 
   private Decision transactional(Run run, Message.Transactional part, long offset) {
     boolean abandons = false;
     if (part.txn() != null) {
       run.txn = part.txn();
-      // A range gives way, since it is asked for again and a transaction is not.
-      if (needs(run.txn) && (applying == null || appliesRange() || prefers(run, offset))) {
+      // A transaction displaces an open range: the sink can request the range again, but not the
+      // transaction.
+      if (needs(run.txn) && (applying == null || isRangeOpen() || prefers(run, offset))) {
         abandons = applying != null;
         applying = run;
       }
@@ -162,14 +200,19 @@ public final class TransactionSequencer {
     if (!applies) {
       return Decision.IGNORE;
     } else if (end != null) {
-      // The checkpoint now passes the start of whatever else is half received.
+      // The checkpoint may now move past the first record of a needed transaction that another run
+      // has half sent. No rewind could read that transaction whole, so that run loses its trust.
       runs.stream().filter(other -> needs(other.txn)).forEach(Run::distrust);
     }
     return new Decision(abandons, false, part, completes, null);
   }
 
-  /** A view is of use only where we stand. One that is passed over is asked for again. */
-  private Decision view(Run run, Message message) {
+  /**
+   * Decides on chunks, schema reads and the other messages outside transactions. They describe the
+   * source at their run's position, so those of a run that is behind the applied position are
+   * skipped.
+   */
+  private Decision nonTransactional(Run run, Message message) {
     if (message instanceof Message.Rows || message instanceof Message.RangeEnd) {
       if (applying != run) {
         return Decision.IGNORE;
@@ -181,7 +224,7 @@ public final class TransactionSequencer {
       }
     }
     if (applying != null
-        || awaitsTransaction()
+        || anyRunInNeededTransaction()
         || !requireNonNull(run.position).contains(requireNonNull(position))) {
       return Decision.IGNORE;
     }
@@ -198,7 +241,8 @@ public final class TransactionSequencer {
       continues = newStream ? continuity.checkNewStream() : continuity.checkSameStream();
     }
     if (!continues || !resume.serverUuid().equals(serverUuid) || !sameScope(resume)) {
-      // Their transactions are no longer the same as the new run's.
+      // The earlier runs read another history, server or set of tables, so their records cannot
+      // stand in for the new run's.
       runs.forEach(Run::distrust);
     }
     boolean startsOver = newStream && position != null;
@@ -209,11 +253,12 @@ public final class TransactionSequencer {
     stream = envelope.stream();
     serverUuid = resume.serverUuid();
     scope = resume.scope();
-    // The run that the topic is read again for goes on, or it would be read again for ever. After
-    // starting over no table takes the rest of its transaction.
-    boolean goesOn = applying != null && applying.position != null && prefers(applying, offset);
-    boolean abandons = applying != null && (startsOver || !goesOn);
-    applying = goesOn ? applying : null;
+    // A new run drops the open unit, unless that unit is the preferred run's: dropping it would
+    // cause the same rewind for ever. If the sink starts over, the preferred run stays open only to
+    // reach its transaction's end. The part so far is dropped, and no table follows the rest.
+    boolean keepsPreferred = applying != null && applying.position != null && prefers(applying, offset);
+    boolean abandons = applying != null && (startsOver || !keepsPreferred);
+    applying = keepsPreferred ? applying : null;
     advance(add(envelope), resume.position(), offset);
     return new Decision(abandons, startsOver, resume, applying == null, null);
   }
@@ -222,7 +267,7 @@ public final class TransactionSequencer {
     return scope == null || scope.equals(resume.scope());
   }
 
-  /** Comes into a run whose start is not in the part of the topic that we read. */
+  /** Starts at a heartbeat, for a new sink that did not see the run's {@link Message.Resume}. */
   private Decision join(Envelope envelope, Message.Heartbeat beat, long offset) {
     stream = envelope.stream();
     serverUuid = beat.serverUuid();
@@ -232,7 +277,7 @@ public final class TransactionSequencer {
     return new Decision(false, false, beat, true, null);
   }
 
-  private Decision missed(@Nullable Run run, Envelope envelope, long offset) {
+  private Decision onHole(@Nullable Run run, Envelope envelope, long offset) {
     if (hole == null) {
       hole =
           run != null && run.position != null
@@ -255,19 +300,19 @@ public final class TransactionSequencer {
   private void advance(Run run, Position end, long offset) {
     run.position = end;
     hole = null;
-    Position ours = requireNonNull(position);
-    if (ours instanceof GtidSet != end instanceof GtidSet) {
+    Position applied = requireNonNull(position);
+    if (applied instanceof GtidSet != end instanceof GtidSet) {
       throw new CannotResume(
           "The record at offset %d has position %s, of another kind than the target's %s. Let nothing but the source write to the topic."
-              .formatted(offset, end, ours),
+              .formatted(offset, end, applied),
           CannotResume.TOPIC_END);
-    } else if (!ours.contains(end)) {
-      position = end.contains(ours) ? end : ours.union(end);
+    } else if (!applied.contains(end)) {
+      position = end.contains(applied) ? end : applied.union(end);
       movedAt = offset;
     }
   }
 
-  private boolean appliesRange() {
+  private boolean isRangeOpen() {
     return applying != null && applying.txn == null;
   }
 
@@ -275,7 +320,7 @@ public final class TransactionSequencer {
     return txn != null && !requireNonNull(position).contains(txn);
   }
 
-  private boolean awaitsTransaction() {
+  private boolean anyRunInNeededTransaction() {
     for (Run run : runs) {
       if (needs(run.txn)) {
         return true;
@@ -288,7 +333,10 @@ public final class TransactionSequencer {
     return preference != null && preference.run().equals(run.id) && offset <= preference.until();
   }
 
-  /** Moves the run to the end, so that the one dropped for room is the one longest silent. */
+  /**
+   * Also moves the run to the end of the list, so that {@link #add} evicts the run that has been
+   * silent longest.
+   */
   private @Nullable Run find(String id) {
     for (int i = runs.size() - 1; i >= 0; i--) {
       Run run = runs.get(i);

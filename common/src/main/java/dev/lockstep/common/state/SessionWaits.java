@@ -67,7 +67,7 @@ public final class SessionWaits {
       WHERE t.processlist_id = ? ORDER BY ht.processlist_id
       """;
 
-  /** data_locks would name the table, but reading it walks every row lock on the server. */
+  /** data_locks would name the table, but reading it visits every row lock on the server. */
   private static final String ROW_LOCK_HOLDERS =
       """
       SELECT ht.processlist_id, ht.processlist_user, ht.processlist_host

@@ -4,7 +4,10 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 
-/** A row in a message. Without schemas only the table's layout says how to read its values. */
+/**
+ * A row in a message. A converter without schemas loses the values' types, so reading them takes
+ * the table's layout.
+ */
 public interface Image {
 
   Row row(Layout layout);
@@ -12,19 +15,22 @@ public interface Image {
   /** Roughly the bytes of heap that it takes. */
   long estimatedBytes();
 
-  /** For values that do not suit the columns although their record has the layout's fingerprint. */
-  static Refusal misfit(Layout layout) {
+  /**
+   * The refusal for values that do not suit the columns, although their record has the layout's
+   * fingerprint.
+   */
+  static Refusal layoutMismatch(Layout layout) {
     return new Refusal(
         "A record of %s has values that do not suit its columns, so something changed it on its way. Use the source's converter, and move the sink's offset past the record to copy the tables again."
             .formatted(layout.table()));
   }
 
-  /** An image whose values are known as they are. */
+  /** An image whose values already have their Java types, and need only be checked. */
   record Plain(Row row) implements Image {
     @Override
     public Row row(Layout layout) {
       if (row.size() != layout.columns().size()) {
-        throw misfit(layout);
+        throw layoutMismatch(layout);
       }
       for (int i = 0; i < row.size(); i++) {
         Object value = row.get(i);
@@ -35,7 +41,7 @@ public interface Image {
               case BYTES -> value instanceof byte[];
             };
         if (!fits && value != null) {
-          throw misfit(layout);
+          throw layoutMismatch(layout);
         }
       }
       return row;

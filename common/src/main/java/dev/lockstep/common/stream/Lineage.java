@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 public record Lineage(List<Ancestor> ancestors, boolean hidden) {
   public static final Lineage HIDDEN = new Lineage(List.of(), true);
 
-  /** A table on a server, which {@code sink} copies on to the next in the chain. */
+  /** A table on a server, which the connector {@code sink} copies to the next server downstream. */
   public record Ancestor(String serverUuid, TableId table, String sink) {}
 
-  /** The lineage of a copy of {@code parent}, whose own is {@code upstream}. */
+  /** The lineage of a copy of {@code parent}, whose own lineage is {@code upstream}. */
   public static Lineage of(Ancestor parent, @Nullable Lineage upstream) {
     return upstream == null
         ? new Lineage(List.of(parent), false)

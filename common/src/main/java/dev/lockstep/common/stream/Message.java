@@ -50,7 +50,7 @@ public sealed interface Message {
   }
 
   /**
-   * A run begins after {@code position}.
+   * The first message of a run, which reads the binlog from just after {@code position}.
    *
    * @param head all that the server had executed when the run began
    * @param topicEnd the topic's end offset, read before {@code head}: a record before that offset
@@ -98,10 +98,10 @@ public sealed interface Message {
   }
 
   /**
-   * A statement ran here. Without a position it is the CREATE of a CREATE ... SELECT, whose rows
+   * A DDL statement. Without a position it is the CREATE of a CREATE ... SELECT, whose rows
    * follow as a transaction with the same id.
    *
-   * @param databaseCollation the default of the database that a CREATE makes its table in
+   * @param databaseCollation the default collation of the database that a CREATE makes its table in
    */
   record Ddl(
       LoggedStatement statement,
@@ -117,7 +117,7 @@ public sealed interface Message {
   }
 
   /**
-   * These tables have these definitions, here.
+   * The result of a schema read: the tables' definitions at this point of the stream.
    *
    * @param complete whether they are all the tables that the source captures
    * @param checksums whether the source runs checksum passes
@@ -147,11 +147,14 @@ public sealed interface Message {
   }
 
   /**
-   * What a range or a checksum speaks of.
+   * Describes a chunk: one key range, read in a snapshot between a low and a high watermark. A
+   * {@link Range} carries the chunk's rows, and a {@link Checksum} its digest.
    *
-   * @param changedKeys keys that the stream touched since {@code since}; nothing is said of them
-   * @param since a sink may use the view only if it has applied the table's changes since here
-   * @param autoIncrement the next id that the source would issue; given with a table's last range,
+   * @param changedKeys the keys that the stream changed between the watermarks, which the chunk
+   *     leaves out
+   * @param since the low watermark. A sink may use the chunk only if it has applied the table's
+   *     changes from there on, since only those changes give it the rows of {@code changedKeys}.
+   * @param autoIncrement the next id that the source would issue; given with a table's last chunk,
    *     from format 2 on
    */
   record Chunk(
@@ -171,18 +174,21 @@ public sealed interface Message {
     }
   }
 
-  /** Here, the view holds exactly the {@link Rows} that follow, up to the {@link RangeEnd}. */
+  /**
+   * Begins a copied range. At this point of the stream, the chunk holds exactly the {@link Rows}
+   * that follow, up to the {@link RangeEnd}.
+   */
   record Range(@JsonProperty("view") Chunk chunk) implements Message {}
 
   record Rows(TableId table, String fingerprint, List<Image> rows) implements Message {}
 
-  /** Ends a range. One that is not {@code whole} is withdrawn. */
+  /** Ends a copied range. Unless it is {@code whole}, a sink drops its rows. */
   record RangeEnd(boolean whole) implements Message {}
 
-  /** Here, the view has this digest. */
+  /** The chunk's digest at this point of the stream. */
   record Checksum(@JsonProperty("view") Chunk chunk, Digest digest) implements Message {}
 
-  /** The source has given up on a view of the table for now. */
+  /** The source cannot read a chunk of the table for now, and will try again later. */
   record Stalled(TableId table, String reason) implements Message {}
 
   /** An operator wants these tables copied again, by one sink or by all. */
@@ -197,9 +203,12 @@ public sealed interface Message {
   record Fragment(int index, boolean last, @Nullable Position txn, byte[] data)
       implements Message {}
 
-  /** Words for a person. It belongs to no run, and sinks pass over it. */
+  /** Text for a person who reads the topic. It belongs to no run, and sinks skip it. */
   record Notice(String text) implements Message {}
 
-  /** A later release's record that is marked as safe to pass over. It counts in its run. */
+  /**
+   * A later release's record that is marked as safe to skip. It still takes a sequence number in
+   * its run.
+   */
   record Ignorable() implements Message {}
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a sink or an operator asks of the source, on the requests topic.
  *
- * @param connector the sink that asks or that the operator means; null for all
+ * @param connector the sink that asks, or the one that an operator asks for; null for all sinks
  * @param offset the next offset that the sink will read, which tells the source whether an answer
  *     is already in its backlog; {@link #OPERATOR} for a request that is always served
  * @param catalog whether the definitions of all tables are wanted
@@ -26,10 +26,10 @@ public record Request(
   }
 
   /**
-   * One thing that is wanted.
+   * A needed range, and what the source is to send for it.
    *
    * @param table null for every table
-   * @param keyShape the {@link KeyShape} under which the range's ends were taken
+   * @param keyShape the table's {@link KeyShape} when the range's ends were taken
    */
   public record Need(Kind kind, @Nullable TableId table, KeyRange keys, String keyShape) {
     public static Need whole(Kind kind, @Nullable TableId table) {
@@ -43,7 +43,7 @@ public record Request(
     CHECKSUM,
     /** A copy, and its checksum straight after. */
     REPAIR,
-    /** A copy that sinks take although they hold the table. */
+    /** A copy that replaces the rows even on sinks that have copied the table already. */
     RECOPY
   }
 }

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** The shape of a table's rows: as much as both a table map and a definition tell. */
+/** The shape of a table's rows: what both a binlog TABLE_MAP event and a table definition give. */
 public final class Layout {
   private static final int FINGERPRINT_DIGITS = 12;
   private static final int LONGEST_SHOWN = 80;
@@ -68,7 +68,7 @@ public final class Layout {
             + ", which is not among its columns. Grant SELECT on the whole table.");
   }
 
-  /** Adds to a refusal about one value where that value is. */
+  /** Prefixes a refusal about one value with its column and table. */
   public Refusal inColumn(int column, Refusal refusal) {
     return inColumn(table, columns.get(column).name(), refusal);
   }

@@ -5,8 +5,8 @@ public final class Names {
   private Names() {}
 
   /**
-   * A constraint's name where its table is spelled another way. A server numbers and renames a
-   * generated name only if it begins with its table's, exactly.
+   * A constraint's name when its table is called {@code to} instead of {@code from}. MySQL numbers
+   * and renames a generated name only if it begins with exactly its table's name.
    */
   public static String respelled(String constraint, TableId from, TableId to) {
     return constraint.startsWith(from.name() + "_ibfk_")

@@ -11,7 +11,7 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides whether a task goes on after a failure, and says why not. */
+/** Decides whether a task goes on after a failure, and words the error if it does not. */
 public final class Retries {
   private static final Logger LOG = LoggerFactory.getLogger(Retries.class);
 
@@ -27,7 +27,7 @@ public final class Retries {
     this.count = count;
   }
 
-  /** Pauses if the failure may pass and has not lasted too long; otherwise throws. */
+  /** Pauses if the error is transient and has not lasted too long; otherwise throws. */
   public void pauseOrThrow(Throwable failure) throws InterruptedException {
     Failures.throwIfInterrupted(failure);
     if (failure instanceof Refusal refusal) {

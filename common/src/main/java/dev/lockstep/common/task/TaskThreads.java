@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
-/** Threads with one owner, who learns of the first that ends and stops them all. */
+/** Threads with one owner, who learns of the first that fails and stops them all. */
 public final class TaskThreads implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TaskThreads.class);
   private static final long REPEAT_INTERRUPT_MILLIS = 250;

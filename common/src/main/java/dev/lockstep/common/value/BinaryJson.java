@@ -31,7 +31,10 @@ final class BinaryJson {
 
   private final StringBuilder out;
 
-  /** No byte belongs to two values, so offsets that point at shared bytes run this out. */
+  /**
+   * The document's bytes that no value has used yet. No byte belongs to two values, so offsets that
+   * point at shared bytes drive this below zero.
+   */
   private long unclaimed;
 
   private BinaryJson(int length) {

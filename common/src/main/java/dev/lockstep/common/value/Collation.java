@@ -34,7 +34,7 @@ public final class Collation {
         };
   }
 
-  /** No name stands for the binary character set. */
+  /** A null name gives the binary collation. */
   public static Collation named(@Nullable String spelled) {
     if (spelled == null) {
       return BINARY;

@@ -35,15 +35,15 @@ public final class Row {
 
   /** Roughly the bytes of heap that the row takes. */
   public long estimatedBytes() {
-    long estimatedBytes = 32 + 24L * values.length;
+    long total = 32 + 24L * values.length;
     for (Object value : values) {
       if (value instanceof String text) {
-        estimatedBytes += 16 + text.length();
+        total += 16 + text.length();
       } else if (value instanceof byte[] bytes) {
-        estimatedBytes += bytes.length;
+        total += bytes.length;
       }
     }
-    return estimatedBytes;
+    return total;
   }
 
   @Override

@@ -30,7 +30,7 @@ public final class Fragments {
 
   /**
    * Returns the whole message with its last fragment, and otherwise null. A message whose first
-   * fragment was not seen is passed over.
+   * fragment was not seen is skipped.
    */
   public @Nullable Message add(Message.Fragment fragment) {
     if (fragment.index() != pieces.size()) {
@@ -43,7 +43,8 @@ public final class Fragments {
     if (!fragment.last()) {
       return null;
     }
-    // Each piece is let go as soon as it has been read.
+    // Each piece leaves the queue as it is read, so the whole JSON and the parsed message are never
+    // in memory together.
     Iterator<InputStream> streams =
         Stream.<InputStream>generate(() -> new ByteArrayInputStream(pieces.remove()))
             .limit(pieces.size())
@@ -79,7 +80,7 @@ public final class Fragments {
   }
 
   static void split(Message message, int maxRecordBytes, Output out) throws InterruptedException {
-    // A piece travels in base64.
+    // Half a record leaves room for base64, in which a piece travels.
     int size = Math.min(MAX_SIZE, maxRecordBytes / 2);
     Cutter cutter =
         new Cutter(message instanceof Message.Transactional part ? part.txn() : null, size, out);

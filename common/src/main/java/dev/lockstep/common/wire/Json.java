@@ -32,10 +32,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JSON of control messages, requests and stored state. Reading is strict: every component must
- * be there, unless it is left out when null, and no other but those marked as {@linkplain
- * NewerFormat#IGNORABLE_PREFIX ignorable}. A row is an array of null, numbers, strings and {@code
- * {"base64": ...}}.
+ * The JSON of control messages, requests and stored state. Reading is strict: every record
+ * component must be present, except one annotated to be left out when null, and an unknown field
+ * fails unless it is {@linkplain NewerFormat#IGNORABLE_PREFIX ignorable}. A row is an array of
+ * null, numbers, strings and {@code {"base64": ...}}.
  */
 public final class Json {
   private static final ObjectMapper MAPPER =
@@ -93,7 +93,10 @@ public final class Json {
     return value;
   }
 
-  /** A field that a later format added is left out when null, as it is in all earlier formats. */
+  /**
+   * A field that a later format added has {@link JsonInclude}. It is optional, since earlier
+   * formats lack it.
+   */
   private static final class RequiredUnlessOmitted extends JacksonAnnotationIntrospector {
     private static final long serialVersionUID = 1L;
 

@@ -9,7 +9,7 @@ import dev.lockstep.common.Refusal;
 public final class NewerFormat extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
-  /** Begins the name of a field or a record kind that a reader may pass over. */
+  /** Begins the name of a field or a record kind that a reader may skip. */
   public static final String IGNORABLE_PREFIX = "x-";
 
   NewerFormat(String evidence) {
@@ -25,7 +25,9 @@ public final class NewerFormat extends IllegalArgumentException {
     }
   }
 
-  /** The stop for a task that has met this in {@code what}. */
+  /**
+   * The refusal that stops the task; {@code what} names the record or state that it could not read.
+   */
   public Refusal refusal(String what) {
     return new Refusal(
         "%s was written by a later release of Lockstep: %s. Nothing is lost: upgrade this connector's plugin, then restart the task."

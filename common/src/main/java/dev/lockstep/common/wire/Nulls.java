@@ -5,7 +5,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Holds records that were read from outside to their components' declared nullness. */
+/**
+ * Checks that a Java record read from JSON has a null only in components marked {@link Nullable}.
+ */
 final class Nulls {
   private static final ClassValue<RecordComponent[]> COMPONENTS =
       new ClassValue<>() {

@@ -12,35 +12,38 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive changes of one run that share a record, written as {@link PackedRows}: for each a
- * head, which may repeat values of the last head, then its images, of which the second may repeat
- * values of the first.
+ * A pack: consecutive changes of one run that share a Kafka record, written as {@link PackedRows}.
+ * Each change is a header row, then its before and after images. A header may refer to values of
+ * the previous header, and an after image to values of its before image.
  */
 public final class PackedChanges {
-  /** With these two, a pack fits the largest record even if JSON escapes every character. */
-  private static final int MAX_CHANGE_WEIGHT = 40_000;
+  /**
+   * A pack of {@code FULL_BYTES} and one more change of this size fits the largest record, even if
+   * JSON escapes every character.
+   */
+  private static final int MAX_CHANGE_BYTES = 40_000;
 
-  private static final int FULL_WEIGHT = 100_000;
+  private static final int FULL_BYTES = 100_000;
 
-  /** Beside the names and the position. */
-  private static final int HEAD_WEIGHT = 100;
+  /** A header's estimated size, without the table's names and the position. */
+  private static final int HEADER_BYTES = 100;
 
-  private static final int HEAD_SIZE = 8;
+  private static final int HEADER_VALUES = 8;
 
   private final Struct value;
   private final int maxChanges;
-  private final long fullWeight;
+  private final long fullBytes;
   private final List<Message.Change> changes = new ArrayList<>();
   private long estimatedBytes;
 
   PackedChanges(Struct value, int maxChanges, int maxRecordBytes) {
     this.value = value;
     this.maxChanges = maxChanges;
-    this.fullWeight = scaled(FULL_WEIGHT, maxRecordBytes);
+    this.fullBytes = scaled(FULL_BYTES, maxRecordBytes);
   }
 
   static boolean takes(Message.Change change, int maxRecordBytes) {
-    return estimatedBytesOf(change) < scaled(MAX_CHANGE_WEIGHT, maxRecordBytes);
+    return estimatedBytesOf(change) < scaled(MAX_CHANGE_BYTES, maxRecordBytes);
   }
 
   private static long scaled(long estimatedBytes, int maxRecordBytes) {
@@ -48,14 +51,17 @@ public final class PackedChanges {
   }
 
   private static long estimatedBytesOf(Message.Change change) {
-    return HEAD_WEIGHT
+    return HEADER_BYTES
         + change.table().database().length()
         + change.table().name().length()
         + Objects.toString(change.position(), "").length()
         + change.estimatedBytes();
   }
 
-  /** Each change has a sequence number of its own, counted on from the record's. */
+  /**
+   * Whether {@code seq} comes straight after the pack's last change. Each change has a sequence
+   * number of its own, counted on from the record's.
+   */
   boolean isFollowedBy(String run, long seq) {
     return value.getString(Fields.RUN).equals(run)
         && value.getInt64(Fields.SEQ) + changes.size() == seq;
@@ -67,34 +73,34 @@ public final class PackedChanges {
   }
 
   public boolean full() {
-    return changes.size() == maxChanges || estimatedBytes > fullWeight;
+    return changes.size() == maxChanges || estimatedBytes > fullBytes;
   }
 
   public long estimatedBytes() {
     return estimatedBytes;
   }
 
-  /** Writes the record's value, once nothing more is added. */
+  /** Builds the record's value. Call it after the last change has been added. */
   public Struct value() {
     StringBuilder text = new StringBuilder((int) estimatedBytes);
-    Row lastHead = null;
+    Row lastHeader = null;
     for (Message.Change change : changes) {
-      Row head = headOf(change);
+      Row header = headerOf(change);
       Row before = rowOf(change.before());
       Row after = rowOf(change.after());
-      PackedRows.append(text, head, lastHead);
+      PackedRows.append(text, header, lastHeader);
       if (before != null) {
         PackedRows.append(text, before, null);
       }
       if (after != null) {
         PackedRows.append(text, after, before);
       }
-      lastHead = head;
+      lastHeader = header;
     }
     return value.put(Fields.CHANGES, text.toString());
   }
 
-  private static Row headOf(Message.Change change) {
+  private static Row headerOf(Message.Change change) {
     return new Row(
         change.op(),
         change.table().database(),
@@ -110,20 +116,20 @@ public final class PackedChanges {
     return image == null ? null : ((Image.Plain) image).row();
   }
 
-  /** Throws {@link IllegalArgumentException}, which quotes no value, for any other text. */
+  /** Throws {@link IllegalArgumentException}, which quotes no value, if the text is malformed. */
   static List<Message.Change> unpack(String text) {
     PackedRows in = new PackedRows(text);
     List<Message.Change> changes = new ArrayList<>();
-    Row head = null;
+    Row header = null;
     do {
-      head = in.row(head);
-      if (head.size() != HEAD_SIZE
-          || !(head.get(0) instanceof String op && List.of("c", "u", "d").contains(op))
-          || !(head.get(1) instanceof String database)
-          || !(head.get(2) instanceof String table)
-          || !(head.get(3) instanceof String fingerprint)
-          || !(head.get(4) instanceof Long cascades)
-          || !(head.get(5) instanceof Long time)) {
+      header = in.row(header);
+      if (header.size() != HEADER_VALUES
+          || !(header.get(0) instanceof String op && List.of("c", "u", "d").contains(op))
+          || !(header.get(1) instanceof String database)
+          || !(header.get(2) instanceof String table)
+          || !(header.get(3) instanceof String fingerprint)
+          || !(header.get(4) instanceof Long cascades)
+          || !(header.get(5) instanceof Long time)) {
         throw in.malformed();
       }
       Row before = op.equals("c") ? null : in.row(null);
@@ -136,8 +142,8 @@ public final class PackedChanges {
               after == null ? null : new Image.Plain(after),
               cascades != 0,
               time,
-              position(head.get(6)),
-              position(head.get(7))));
+              position(header.get(6)),
+              position(header.get(7))));
     } while (in.hasMore());
     return changes;
   }

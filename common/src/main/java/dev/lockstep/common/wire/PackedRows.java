@@ -29,7 +29,10 @@ final class PackedRows {
     return out.toString();
   }
 
-  /** A {@code reference} has as many values as the row. */
+  /**
+   * A value that equals the one in {@code reference}, a row of the same size, is written as {@code
+   * =}.
+   */
   static void append(StringBuilder out, Row row, @Nullable Row reference) {
     for (int i = 0; i < row.size(); i++) {
       Object value = row.get(i);
@@ -49,7 +52,7 @@ final class PackedRows {
     out.append('|');
   }
 
-  /** Throws {@link IllegalArgumentException}, which quotes no value, for any other text. */
+  /** Throws {@link IllegalArgumentException}, which quotes no value, if the text is malformed. */
   static List<Image> unpack(String text) {
     PackedRows in = new PackedRows(text);
     List<Image> rows = new ArrayList<>();

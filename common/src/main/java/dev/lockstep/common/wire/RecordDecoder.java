@@ -25,7 +25,7 @@ public final class RecordDecoder {
 
   /**
    * Gives one message, or a pack's changes. Throws {@link IllegalArgumentException}, which quotes
-   * no row value, for any other value; a {@link NewerFormat} if a later release wrote it.
+   * no row value, if the value is not a Lockstep record, and a {@link NewerFormat} if a later release wrote it.
    */
   public List<Envelope> decode(@Nullable Object delivered) {
     Object value = payloadOf(delivered);
@@ -54,7 +54,10 @@ public final class RecordDecoder {
     return envelopes;
   }
 
-  /** A converter that expects no schema delivers the other side's schema too. */
+  /**
+   * If only the source has {@code schemas.enable}, JsonConverter delivers a map of the schema and
+   * the payload.
+   */
   private static Object payloadOf(@Nullable Object value) {
     if (value instanceof Map<?, ?> map && map.get("payload") instanceof Map<?, ?> payload) {
       return payload;
@@ -98,7 +101,7 @@ public final class RecordDecoder {
 
   private Image image(@Nullable Object row) {
     if (row instanceof Struct || row instanceof Map<?, ?>) {
-      return new Carried(row);
+      return new ConnectImage(row);
     }
     throw new IllegalArgumentException("a row image is missing");
   }
@@ -128,11 +131,14 @@ public final class RecordDecoder {
     return ((Map<?, ?>) value).get(field);
   }
 
-  /** A row as the converter left it. It is read on one thread, not necessarily the decoder's. */
-  private final class Carried implements Image {
+  /**
+   * A row as the converter delivered it. Only one thread may call {@link #row} on a decoder's
+   * images, since they share its cache of field names; it need not be the decoding thread.
+   */
+  private final class ConnectImage implements Image {
     private final Object columns;
 
-    Carried(Object columns) {
+    ConnectImage(Object columns) {
       this.columns = columns;
     }
 
@@ -145,7 +151,7 @@ public final class RecordDecoder {
         if (value != null) {
           values[i] = convert(value, layout, layout.columns().get(i));
         } else if (!has(names.get(i))) {
-          throw Image.misfit(layout);
+          throw Image.layoutMismatch(layout);
         }
       }
       return new Row(values);
@@ -159,17 +165,17 @@ public final class RecordDecoder {
 
     @Override
     public long estimatedBytes() {
-      long estimatedBytes = 100;
+      long total = 100;
       if (columns instanceof Struct struct) {
         for (Field field : struct.schema().fields()) {
-          estimatedBytes += estimatedBytesOf(struct.get(field));
+          total += estimatedBytesOf(struct.get(field));
         }
       } else {
         for (Object value : ((Map<?, ?>) columns).values()) {
-          estimatedBytes += estimatedBytesOf(value) + 40;
+          total += estimatedBytesOf(value) + 40;
         }
       }
-      return estimatedBytes;
+      return total;
     }
   }
 
@@ -198,9 +204,9 @@ public final class RecordDecoder {
       try {
         return Base64.getDecoder().decode(base64);
       } catch (IllegalArgumentException e) {
-        throw Image.misfit(layout);
+        throw Image.layoutMismatch(layout);
       }
     }
-    throw Image.misfit(layout);
+    throw Image.layoutMismatch(layout);
   }
 }

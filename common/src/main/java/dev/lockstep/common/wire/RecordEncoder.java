@@ -23,7 +23,10 @@ public final class RecordEncoder {
   /** Under the 1 MB that producers and brokers accept by default. */
   public static final int MAX_RECORD_BYTES = 900_000;
 
-  /** The most bytes that a character takes in JSON, which spares ordinary rows an exact count. */
+  /**
+   * The most bytes that a character takes in JSON. A row that fits even at this width needs no
+   * exact count.
+   */
   private static final int WIDEST_CHARACTER = 6;
 
   private static final Schema PACKED =
@@ -52,7 +55,7 @@ public final class RecordEncoder {
     this(stream, run, MAX_RECORD_BYTES);
   }
 
-  /** {@code maxBytes} bounds a value as JSON, but for its envelope. */
+  /** {@code maxBytes} bounds a value's size as JSON, not counting the envelope's fields. */
   public RecordEncoder(String stream, String run, int maxBytes) {
     this.maxBytes = maxBytes;
     this.stream = stream;
@@ -193,7 +196,7 @@ public final class RecordEncoder {
     return schemas.computeIfAbsent(layout, TableSchemas::new);
   }
 
-  /** At least the bytes that the values take as JSON, the widest of the converters. */
+  /** An upper bound on the values' size as JSON, the largest of the converters' formats. */
   private static long bytesOf(@Nullable Image image) {
     if (!(image instanceof Image.Plain plain)) {
       return 0;

@@ -17,9 +17,9 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Connect schemas of one layout's records. They have no defaults, since converters put those in
- * place of null, and a name of their own, since a registry refuses a retyped field under an old
- * one.
+ * The Connect schemas of one layout's records. Fields have no defaults, since converters put a
+ * default in place of null. Each layout has its own schema name, since a registry refuses a field
+ * whose type changes under the same name.
  */
 public final class TableSchemas {
   /** The schema parameter that tells consumers without a table definition what the columns are. */
@@ -29,10 +29,10 @@ public final class TableSchemas {
 
   final Schema change;
 
-  /** At least the bytes that JsonConverter adds to each record for the schema. */
+  /** An upper bound on the bytes that JsonConverter adds to each record for the schema. */
   final long schemaBytes;
 
-  /** At least the bytes that it takes for one row's field names. */
+  /** An upper bound on the bytes of one row's field names in JSON. */
   final long namesBytes;
 
   private final Schema row;

@@ -36,7 +36,7 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void passesOverARecordThatTheProducerRepeated() {
+  void skipsARecordThatTheProducerRepeated() {
     send("old", whole(2));
     seqs.merge("old", -1L, Long::sum);
 
@@ -45,7 +45,7 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void passesOverWhatARestartedSourceSendsAgainAlsoAfterItsOwnRestart() {
+  void skipsWhatARestartedSourceRepeatsEvenAfterASinkRestart() {
     send("old", whole(2));
     send("new", resume(1, 9));
     sequencer = new TransactionSequencer(sequencer.checkpointableState(), null);
@@ -63,7 +63,7 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void readsAgainInFavourOfAStaleRunThatFinishesATransactionFirst() {
+  void rewindsInFavourOfAStaleRunThatFinishesATransactionFirst() {
     send("new", resume(1, 9));
     send("new", first(2));
     send("old", first(2));
@@ -84,7 +84,7 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void refusesARunThatBeginsBeyondItsPosition() { assertThatThrownBy(() -> send("new", resume(3, 9))).isInstanceOf(CannotResume.class).hasMessageContaining("missing: " + UUID + ":2-3"); }
+  void refusesARunThatBeginsBeyondTheAppliedPosition() { assertThatThrownBy(() -> send("new", resume(3, 9))).isInstanceOf(CannotResume.class).hasMessageContaining("missing: " + UUID + ":2-3"); }
 
   @Test
   void refusesAServerThatLacksWhatWasApplied() {
@@ -94,7 +94,7 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void passesOverAControlMessageFromARunThatIsBehind() {
+  void skipsAControlMessageFromARunThatIsBehind() {
     send("old", whole(2));
     send("new", resume(1, 9));
     Message stalled = new Message.Stalled(new TableId("shop", "t"), "");

@@ -95,7 +95,7 @@ class GoldenRecordsTest {
   }
 
   @Test
-  void opensEachEnvelope() {
+  void readsEachEnvelope() {
     for (int i = 0; i < envelopes.size(); i++) {
       assertThat(envelopes.get(i))
           .extracting(Envelope::stream, Envelope::run, Envelope::seq)
@@ -104,14 +104,14 @@ class GoldenRecordsTest {
   }
 
   @Test
-  void opensChangesAloneAndPacked() {
+  void readsChangesAloneAndPacked() {
     assertThat(all(Message.Change.class))
         .map(this::plain)
         .containsExactlyElementsOf(Stream.concat(changes().stream(), changes().stream()).toList());
   }
 
   @Test
-  void opensCopiedRowsAloneAndPacked() {
+  void readsCopiedRowsAloneAndPacked() {
     assertThat(all(Message.Rows.class))
         .map(this::rowsOf)
         .containsExactly(List.of(FIRST), List.of(FIRST, SECOND));
@@ -129,7 +129,7 @@ class GoldenRecordsTest {
   }
 
   @Test
-  void opensControlRecords() {
+  void readsControlRecords() {
     assertThat(first(Message.Resume.class))
         .extracting(m -> m.position(), m -> m.serverUuid(), m -> m.head(), m -> m.topicEnd())
         .containsExactly(TXN, UUID, END, 41L);
@@ -145,14 +145,14 @@ class GoldenRecordsTest {
         .containsExactly(true, true, 1200L);
     assertThat(List.of(first(Message.Range.class).chunk(), first(Message.Checksum.class).chunk()))
         .allSatisfy(
-            view ->
-                assertThat(view)
+            chunk ->
+                assertThat(chunk)
                     .extracting(
-                        v -> v.table(),
-                        v -> v.fingerprint(),
-                        v -> v.keys(),
-                        v -> v.changedKeys(),
-                        v -> v.since())
+                        c -> c.table(),
+                        c -> c.fingerprint(),
+                        c -> c.keys(),
+                        c -> c.changedKeys(),
+                        c -> c.since())
                     .containsExactly(
                         TABLE,
                         layout.fingerprint(),
@@ -169,7 +169,7 @@ class GoldenRecordsTest {
   }
 
   @Test
-  void opensWhatFormatTwoAdded() {
+  void readsWhatFormatTwoAdded() {
     boolean added = !folder.endsWith("v1");
     Lineage.Ancestor origin =
         new Lineage.Ancestor(UUID, new TableId("origin", "lines"), "origin-sink");
@@ -220,7 +220,7 @@ class GoldenRecordsTest {
   }
 
   @Test
-  void opensAndWritesTheSameRequests() throws IOException {
+  void readsAndWritesTheSameRequests() throws IOException {
     String shape = KeyShape.of(definition);
 
     assertThat(request("request.json"))

@@ -11,13 +11,13 @@ class NewerFormatTest {
   private static final String END = "{\"type\":\"range_end\",%s\"whole\":true}";
 
   @Test
-  void passesOverAFieldThatIsMarkedAsIgnorable() {
+  void skipsAFieldThatIsMarkedAsIgnorable() {
     assertThat(decode(2, "range_end", END.formatted("\"x-hint\":{\"a\":[1]},")))
         .isEqualTo(new Message.RangeEnd(true));
   }
 
   @Test
-  void passesOverARecordThatIsMarkedAsIgnorableWhateverItsVersion() {
+  void skipsARecordThatIsMarkedAsIgnorableWhateverItsVersion() {
     assertThat(decode(9, "x-hint", "")).isEqualTo(new Message.Ignorable());
   }
 

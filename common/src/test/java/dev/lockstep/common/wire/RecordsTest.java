@@ -57,13 +57,13 @@ class RecordsTest {
     List<Row> rows = Stream.generate(() -> row(random)).limit(150).toList();
     encoder.rows(LAYOUT, rows, perRecord, output);
 
-    List<Row> arrived =
+    List<Row> decoded =
         received(schemas).stream()
             .flatMap(message -> ((Message.Rows) message).rows().stream())
             .map(image -> image.row(LAYOUT))
             .toList();
 
-    assertThat(arrived).isEqualTo(rows);
+    assertThat(decoded).isEqualTo(rows);
     assertThat(values)
         .extracting(value -> value.getString("op"))
         .contains("fragment", perRecord == 1 ? "r" : "rows");
@@ -189,8 +189,8 @@ class RecordsTest {
 
   @Test
   void refusesARowThatDoesNotFitItsTable() {
-    for (Row misfit : List.of(new Row(1L, "a"), new Row("secret", "a", null))) {
-      assertThatThrownBy(() -> new Image.Plain(misfit).row(LAYOUT))
+    for (Row wrong : List.of(new Row(1L, "a"), new Row("secret", "a", null))) {
+      assertThatThrownBy(() -> new Image.Plain(wrong).row(LAYOUT))
           .isInstanceOf(Refusal.class)
           .hasMessageNotContaining("secret");
     }
