@@ -37,8 +37,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection to the binlog, and the threads that read views beside it. When any of them fails,
- * the whole run ends; nothing of it carries over to the next but the offset that it reached.
+ * One run: a connection to the binlog, and the threads that read chunks and schemas beside it. When
+ * any of them fails, the whole run ends. Only the offset that it reached carries over to the next
+ * run.
  */
 final class BinlogSession {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogSession.class);
@@ -116,10 +117,10 @@ final class BinlogSession {
             emitter,
             tables,
             deduplicator,
-            session(),
+            snapshotConnection(),
             scope,
             config.checksumIntervalMillis() > 0);
-    ReadWatchdog watchdog = new ReadWatchdog(endpoint, session());
+    ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection());
     ChunkReader chunks =
         new ChunkReader(
             lock,
@@ -143,7 +144,7 @@ final class BinlogSession {
       for (int i = 0; i < CHUNK_WORKERS; i++) {
         threads.start(
             "chunks-" + i,
-            new ChunkWorker(tables, windows, scheduler, chunks, session(), throttle, metrics)::run);
+            new ChunkWorker(tables, windows, scheduler, chunks, snapshotConnection(), throttle, metrics)::run);
       }
       threads.start("requests", requests::run);
       threads.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
@@ -172,7 +173,7 @@ final class BinlogSession {
     return emitter.age();
   }
 
-  private SnapshotConnection session() {
+  private SnapshotConnection snapshotConnection() {
     return new SnapshotConnection(
         sessions,
         start.serverUuid(),

@@ -16,7 +16,10 @@ import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Measures how far the stored offset trails the stream, and how near it is to being purged. */
+/**
+ * Measures how far the stored offset trails the stream, and how soon the server may purge the
+ * binlog that a restart would need.
+ */
 final class BinlogWatch {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogWatch.class);
   private static final long PERIOD_MILLIS = 5_000;
@@ -55,7 +58,7 @@ final class BinlogWatch {
 
   private void measure(Connection connection) throws SQLException {
     Map<String, ?> encoded = stored.read();
-    // The time is read first, so that the position covers it.
+    // The time is read before the offset, so that the offset covers every commit up to that time.
     long readUpTo = metrics.readUpTo().get();
     SourceOffset current = emitter.offset();
     SourceOffset offset = encoded == null ? null : SourceOffset.decode(encoded);

@@ -12,7 +12,7 @@ import java.sql.SQLException;
  * What a run learns of its server before it reads the binlog.
  *
  * @param head all that the server has executed
- * @param clockSkew the server's clock less ours, in milliseconds
+ * @param clockSkew the server's clock minus the worker's, in milliseconds
  */
 record RunStart(
     SourceOffset from,

@@ -72,7 +72,7 @@ final class SourcePreflight {
     return problems;
   }
 
-  /** What validation rejects, though a stored config starts with it. */
+  /** Settings that fail validation, but only log a warning when a stored config starts. */
   static List<Problem> mistakes(SourceConfig config) {
     // A worker's producer has one request in flight and no idempotence, except in exactly-once
     // mode.
@@ -98,7 +98,10 @@ final class SourcePreflight {
     return problems;
   }
 
-  /** Names that the server would accept in SQL, and that no row in its binlog bears. */
+  /**
+   * Configured names that a case-insensitive server accepts in SQL, but that match no binlog event
+   * because the binlog has them in lower case.
+   */
   private static List<Problem> spelling(Catalog catalog, TableFilter scope) throws SQLException {
     NameCase names = catalog.nameCase();
     if (names == NameCase.KEPT) {

@@ -25,11 +25,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Starts a run, and after each lost connection another, from where the last one got to. */
+/** Starts a run, and after each transient error starts another from the last offset emitted. */
 final class SourceSupervisor {
   private static final Logger LOG = LoggerFactory.getLogger(SourceSupervisor.class);
 
-  /** A run that lasted this long, or made progress, was healthy: its end begins a new outage. */
+  /** A run that lasted this long, or made progress, resets the retry timeout. */
   private static final Duration HEALTHY = Duration.ofSeconds(10);
 
   private final SourceConfig config;

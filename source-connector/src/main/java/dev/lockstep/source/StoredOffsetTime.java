@@ -4,8 +4,9 @@ import dev.lockstep.common.position.Position;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Dates the stored offset, which holds no time, by an emitted position that it has reached. The
- * stream's own lag would overstate the margin while the worker cannot store offsets.
+ * Estimates the stored offset's age. An offset holds no time, so this remembers when a position was
+ * emitted and waits for the stored offset to reach it. Using the stream's lag instead would
+ * overstate the binlog margin while the worker cannot store offsets.
  */
 final class StoredOffsetTime {
   private @Nullable Position awaited;
@@ -15,7 +16,7 @@ final class StoredOffsetTime {
   /**
    * A time up to which {@code stored} covers every commit, in epoch milliseconds; 0 if not known.
    *
-   * @param emittedTime a time up to which {@code emitted} does
+   * @param emittedTime a time up to which {@code emitted} covers every commit
    */
   long update(Position stored, Position emitted, long emittedTime) {
     if (awaited != null && stored.contains(awaited)) {

@@ -13,7 +13,7 @@ import dev.lockstep.source.binlog.event.Unreplicable;
 import java.io.IOException;
 import java.sql.SQLException;
 
-/** Short looks into a server's binlog, for what no query tells. Each takes a connection. */
+/** Short binlog dumps that answer what no SQL query can. Each opens its own connection. */
 public final class BinlogProbe {
   private final Endpoint endpoint;
   private final String serverUuid;
@@ -24,9 +24,9 @@ public final class BinlogProbe {
   }
 
   /**
-   * When the file was begun, as {@link Boundary#fileCreated} gives it.
+   * When the binlog file was created, as in {@link Boundary#fileCreated}.
    *
-   * @throws Refusal if the server has no such file, or it ends before the offset
+   * @throws Refusal if the server has no such file, or the file ends before the offset
    */
   public long fileCreated(FilePosition at) throws IOException {
     try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, at, false)) {
@@ -73,7 +73,10 @@ public final class BinlogProbe {
     }
   }
 
-  /** Refuses if the boundary's file has been replaced by a namesake. A purged file is no sign. */
+  /**
+   * Refuses if a binlog reset has replaced the boundary's file by another of the same name. A
+   * purged file is no evidence of a reset.
+   */
   void requireSameFile(Boundary read) throws IOException {
     try {
       if (fileCreated(read.file()) != read.fileCreated()) {

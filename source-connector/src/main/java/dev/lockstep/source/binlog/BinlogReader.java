@@ -27,9 +27,7 @@ public final class BinlogReader implements AutoCloseable {
   private volatile boolean closed;
   private volatile @Nullable DumpConnection connection;
 
-  /**
-   * @param captured asked once for each table map, so it must keep to its answers
-   */
+  /** @param captured its result is cached for each table map, so it must not change */
   public BinlogReader(
       Endpoint endpoint,
       String expectedServerUuid,
@@ -89,9 +87,9 @@ public final class BinlogReader implements AutoCloseable {
   }
 
   /**
-   * A server does not end its dumps when its binlog is reset. One that waits in a file whose name
-   * comes back, as the first one's does, goes on sending heartbeats, and then the next file of the
-   * new history.
+   * A server does not end its dumps when its binlog is reset. If the new binlog reuses the name of
+   * the file that a dump waits in, as it does for file 1, the dump goes on sending heartbeats and
+   * then continues with the new binlog's next file.
    */
   private boolean mayHideAReset(Event event, Boundary last) {
     if (event.type() == Event.HEARTBEAT) {

@@ -69,14 +69,18 @@ public final class StatementHandler {
         && scope.databases().contains(drop.database())) {
       redefined(held, tables.inDatabase(drop.database()));
       return new Message.Ddl(resolved, null, time, txn, null);
-    } else if (statement instanceof Statement.TableDdl ddl && note(held, resolved, ddl)) {
+    } else if (statement instanceof Statement.TableDdl ddl && handleTableDdl(held, resolved, ddl)) {
       return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null);
     }
     return null;
   }
 
-  /** Returns whether the statement touches a captured table, or renames what one may refer to. */
-  private boolean note(StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
+  /**
+   * Invalidates the definitions that the DDL affects, and schedules a new copy where sinks cannot
+   * replay it. Returns whether it touches a captured table, or renames something that a captured
+   * table's foreign key may refer to.
+   */
+  private boolean handleTableDdl(StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
@@ -91,14 +95,15 @@ public final class StatementHandler {
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
     if (!replayable
         || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)
-        || upsetsCopy(statement, before)) {
-      // Sinks would ask for this, but a replay of the topic has no source to ask.
+        || mayReorderRunningCopy(statement, before)) {
+      // A live sink would request this copy, but one that replays the topic later may have no
+      // source to ask.
       captured.forEach(scheduler::copyAgain);
     }
     return !captured.isEmpty() || renamesParent;
   }
 
-  private boolean upsetsCopy(LoggedStatement statement, @Nullable TableDefinition before) {
+  private boolean mayReorderRunningCopy(LoggedStatement statement, @Nullable TableDefinition before) {
     return before != null
         && scheduler.isCopying(before.id())
         && Statements.mayReorderKey(statement, before);
@@ -110,7 +115,10 @@ public final class StatementHandler {
     scheduler.retryNow(changed);
   }
 
-  /** The binlog does not have it, so it is today's; the schema record that follows checks it. */
+  /**
+   * The binlog lacks the database's default collation, so this reads the current one. If that has
+   * changed since, the schema record that follows shows the difference.
+   */
   private @Nullable String databaseCollation(Statement.TableDdl ddl) {
     if (ddl.kind() != Statement.TableDdl.Kind.CREATE
         && ddl.kind() != Statement.TableDdl.Kind.ALTER) {

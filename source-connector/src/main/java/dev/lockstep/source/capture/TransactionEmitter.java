@@ -17,15 +17,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the binlog's transactions into messages. Each is held back until the next event, since a
- * transaction's last record carries its position.
+ * Turns the binlog's transactions into messages. Each message is held back until the next event,
+ * because a transaction's last record must carry its end position.
  */
 public final class TransactionEmitter implements BinlogListener {
   /**
-   * Half the server's heartbeat period. A heartbeat that comes sooner than this has been lying in
-   * the socket, perhaps with transactions behind it, and says nothing of the present.
+   * Half the server's heartbeat period. A heartbeat that is read sooner than this after the
+   * previous event was waiting in the socket, perhaps with transactions behind it, so it does not
+   * prove that the reader has caught up.
    */
-  private static final long AWAITED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long MIN_HEARTBEAT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private final StreamLock lock;
   private final Emitter emitter;
@@ -103,9 +104,9 @@ public final class TransactionEmitter implements BinlogListener {
 
   @Override
   public void idle(Boundary at, boolean caughtUp) throws InterruptedException {
-    // The clock is read first: the stream may be held, and time would pass unseen.
+    // Read the clock before taking the stream lock: transactions may commit during the wait.
     long now =
-        caughtUp && System.nanoTime() - freeSince > AWAITED_NANOS
+        caughtUp && System.nanoTime() - freeSince > MIN_HEARTBEAT_WAIT_NANOS
             ? System.currentTimeMillis() + clockSkew
             : 0;
     StreamLock.Held between = lock.acquireForBinlog();

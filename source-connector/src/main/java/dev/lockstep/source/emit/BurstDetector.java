@@ -2,7 +2,7 @@ package dev.lockstep.source.emit;
 
 import java.util.concurrent.TimeUnit;
 
-/** Says when changes come so fast that a record for each would make Connect the slowest part. */
+/** Detects change rates at which one record per change would make Connect the bottleneck. */
 final class BurstDetector {
   static final int CHANGES_PER_SECOND = 2_000;
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
@@ -11,7 +11,7 @@ final class BurstDetector {
   private long count;
   private boolean carriedOver;
 
-  /** Counts a change at this {@link System#nanoTime}, and says whether it is part of a rush. */
+  /** Counts a change at this {@link System#nanoTime}, and says whether it is part of a burst. */
   boolean includes(long now) {
     if (count == 0 || now - began > SECOND) {
       carriedOver = count > CHANGES_PER_SECOND && now - began < 2 * SECOND;

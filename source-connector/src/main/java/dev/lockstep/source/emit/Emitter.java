@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes one run's messages, each with its offset.
  *
- * <p>A record carries the offset that is true once it and all before it are in Kafka, so only the
- * very last record of a transaction or a range moves the offset on.
+ * <p>A record carries the offset that is safe to resume from once it and all earlier records are in
+ * Kafka. So only the last record of a transaction or a chunk advances the offset.
  */
 public final class Emitter {
   /** How long an offset may trail the reader while the captured tables are quiet. */
@@ -38,7 +38,7 @@ public final class Emitter {
   private final RecordEncoder encoder;
   private final int rowsPerRecord;
   private final BurstDetector burst = new BurstDetector();
-  private final RecordEncoder.Output inPlace = output(null, null);
+  private final RecordEncoder.Output atSameOffset = output(null, null);
   private volatile SourceOffset offset;
   private volatile boolean closed;
   private volatile long lastChange;
@@ -73,17 +73,21 @@ public final class Emitter {
     return first == null ? Duration.ZERO : Duration.between(first, Instant.now());
   }
 
-  /** From here on the run writes nothing, even from a thread that is slow to stop. */
+  /** After this the run writes nothing, even from a thread that is slow to stop. */
   public void close() {
     closed = true;
   }
 
-  /** The reader stands at a boundary, and has seen all that was committed by {@code time}. */
+  /**
+   * Notes that the binlog reader is at a boundary and has seen every commit up to {@code time}.
+   * Writes the run's resume record, or a heartbeat if one is due.
+   */
   public void reached(StreamLock.Held held, Boundary boundary, long time)
       throws InterruptedException {
     held.require();
     if (queue.topicWentBack()) {
-      // A run judges requests by Kafka offsets, so only a new one would answer a forced sink.
+      // RequestDeduplicator compares Kafka offsets. With the old topic's offsets it would ignore
+      // the requests of a sink that starts over.
       throw new UncheckedIOException(
           new IOException("The topic was made again or has lost records, so a new run begins"));
     }
@@ -94,9 +98,10 @@ public final class Emitter {
     }
     long now = System.nanoTime();
     if (began == null) {
-      // A file's identity is known only now, and no offset is stored without it.
+      // The binlog file's creation time, which an offset needs to detect a reset, is known only
+      // now.
       boolean atStart = boundary.position().equals(offset.position());
-      encoder.control(resume, atStart ? output(at(boundary), null) : inPlace);
+      encoder.control(resume, atStart ? output(at(boundary), null) : atSameOffset);
       began = Instant.now();
       lastMove = now;
       lastHeartbeat = now;
@@ -124,16 +129,17 @@ public final class Emitter {
       throws InterruptedException {
     held.require();
     if (end == null) {
-      encoder.control(ddl, inPlace);
+      encoder.control(ddl, atSameOffset);
     } else {
       encoder.control(ddl.endingAt(end.position()), output(at(end), null));
     }
   }
 
   /**
-   * Writes a message about the state at the reader's boundary, after telling sinks that boundary.
+   * Writes a message that describes the source at the reader's boundary. If the offset trails that
+   * boundary, a heartbeat goes first to tell sinks the position.
    *
-   * @param cursor where a restart goes on once the message is in Kafka, if that changes
+   * @param cursor where a restart resumes once the message is in Kafka; null if unchanged
    */
   public void control(
       StreamLock.Held held, Message message, @Nullable Cursor cursor, @Nullable LongConsumer onAck)
@@ -148,7 +154,7 @@ public final class Emitter {
   public void rows(StreamLock.Held held, Layout layout, List<Row> rows)
       throws InterruptedException {
     held.require();
-    encoder.rows(layout, rows, rowsPerRecord, inPlace);
+    encoder.rows(layout, rows, rowsPerRecord, atSameOffset);
   }
 
   public void counted(long changes) {

@@ -22,15 +22,17 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records on their way to Kafka, bounded by weight until Kafka has acknowledged them: the
- * producer's own limit counts compressed bytes, while Connect keeps every unacknowledged record.
+ * The records on their way to Kafka, bounded by estimated size in bytes until Kafka acknowledges
+ * them. The producer's own limit is not enough: it counts compressed bytes, while Connect keeps
+ * every unacknowledged record in memory.
  */
 public final class RecordQueue {
   private static final long MAX_QUEUED = 4 << 20;
   private static final long MAX_UNACKNOWLEDGED = 8 << 20;
 
   /**
-   * Connect acknowledges only when it commits, so this is also the most that one interval sends.
+   * With transaction.boundary=interval, Connect acknowledges records only when it commits, so this
+   * is also the most that one interval sends.
    */
   public static final long MAX_PER_INTERVAL = 64 << 20;
 
@@ -40,7 +42,7 @@ public final class RecordQueue {
   /** How long a pack stays open for more changes. */
   private static final long PACKING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-  /** Values and offsets are written out only when polled, which keeps that work off the reader. */
+  /** Packs and offsets are encoded when polled, to keep that work off the binlog reader. */
   private record Queued(
       Supplier<Struct> value,
       Supplier<Map<String, ?>> offset,
@@ -70,7 +72,7 @@ public final class RecordQueue {
     this.maxUnacknowledged = promptAcks ? MAX_UNACKNOWLEDGED : MAX_PER_INTERVAL;
   }
 
-  /** Holds for the runs that begin after this call. */
+  /** Applies to the runs that begin after this call. */
   public void limitRecords(int bytes) {
     maxRecordBytes = bytes;
   }
@@ -137,7 +139,7 @@ public final class RecordQueue {
     ready.signal();
   }
 
-  /** Queues a record that belongs to no run, for the sake of its offset. */
+  /** Queues a notice outside any run, so that Connect stores its offset. */
   public void notice(String text, Map<String, ?> offset) throws InterruptedException {
     new RecordEncoder("", "", maxRecordBytes)
         .control(
@@ -205,9 +207,7 @@ public final class RecordQueue {
     }
   }
 
-  /**
-   * Whether Kafka's offsets have gone back since the last call, as when the topic is made again.
-   */
+  /** Whether Kafka's offsets have decreased since the last call, as when the topic is recreated. */
   boolean topicWentBack() {
     boolean wentBack = topicWentBack;
     if (wentBack) {

@@ -27,13 +27,14 @@ public final class StreamLock {
   private boolean taken;
 
   /**
-   * Without it, the end of each transaction would wake the threads that wait for a later boundary.
+   * Lets a release notify only when the binlog reader waits. Otherwise the end of every transaction
+   * would wake the threads that wait for a later boundary.
    */
   private boolean readerWaits;
 
   private @Nullable Boundary at;
 
-  /** One thread's hold on the lock. The stream stands still until it is closed. */
+  /** One thread's hold on the lock. No other thread writes to the stream until it is closed. */
   public final class Held implements AutoCloseable {
     private @Nullable FilePosition mark;
     private boolean held;
@@ -56,8 +57,8 @@ public final class StreamLock {
     }
 
     /**
-     * Lets the stream run on to {@code next}, where it will stand still again. Returns at once; the
-     * caller must {@link #await} that boundary before it writes.
+     * Releases the lock, and reserves it at the first boundary at or past {@code next}. Returns at
+     * once; the caller must {@link #await} that boundary before it writes.
      */
     public void deferTo(FilePosition next) {
       synchronized (StreamLock.this) {
@@ -87,7 +88,7 @@ public final class StreamLock {
       }
     }
 
-    /** For the binlog reader, which has brought the stream to this boundary. */
+    /** Records the boundary that the binlog reader has reached, and releases the lock. */
     public void closeAt(Boundary boundary) {
       synchronized (StreamLock.this) {
         require();
@@ -126,7 +127,7 @@ public final class StreamLock {
     return enqueue(new Held(null));
   }
 
-  /** For the binlog reader, which comes after every thread whose boundary is reached. */
+  /** For the binlog reader, which yields to every thread whose mark has been reached. */
   public synchronized Held acquireForBinlog() throws InterruptedException {
     while (taken) {
       readerWaits = true;

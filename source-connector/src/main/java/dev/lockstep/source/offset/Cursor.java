@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How far the first copy or a checksum pass has come. Tables are taken in a fixed order and only a
- * few at once, so it stays small however many there are.
+ * few at once, so the cursor stays small however many tables there are.
  *
- * @param open the first tables that are not finished
- * @param more whether the tables after them are still to do
+ * @param open the first few unfinished tables
+ * @param more whether the tables after them are still to be scanned
  * @param passEnded when the last checksum pass ended, in epoch milliseconds; 0 if none has
  */
 public record Cursor(
@@ -25,7 +25,7 @@ public record Cursor(
     open = List.copyOf(open);
   }
 
-  /** What is being done to every table in turn. */
+  /** The kind of full pass in progress. */
   public enum Pass {
     COPY,
     CHECKSUM,

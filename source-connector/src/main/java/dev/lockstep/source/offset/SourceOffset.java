@@ -140,7 +140,9 @@ public record SourceOffset(
         next, serverUuid, address, stream, nextFile, nextFileCreated, cursorJson, forced);
   }
 
-  /** The same boundary on this server. Another server's files say nothing about it. */
+  /**
+   * The same position on the given server. The binlog file is dropped if it is another server's.
+   */
   public SourceOffset on(String uuid, String newAddress) {
     boolean same = uuid.equals(serverUuid);
     return new SourceOffset(

@@ -19,8 +19,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Decides where a task starts: at its stored offset, or with a new stream.
  *
- * <p>Every offset that a task with {@code force=true} writes is marked, and a marked offset is
- * never forced. So a config that was left at true does not turn a later refusal into a new stream.
+ * <p>Every offset that a task with {@code force=true} writes is marked, and {@code force} never
+ * discards a marked offset. So a config that was left at true does not turn a later refusal into a
+ * new stream.
  */
 public final class Start {
   private static final Logger LOG = LoggerFactory.getLogger(Start.class);

@@ -14,17 +14,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the stream does to one table while a view of it is being read.
+ * Collects the keys that the stream changes in one table while a chunk of it is read.
  *
- * <p>It opens at a boundary that the snapshot is known to include, and closes at one that is known
- * to include the snapshot. So a row whose key it has not noted is the same in the snapshot as at
- * its close. Where a change cannot be named by its key, the view is void.
+ * <p>The window opens at the low watermark, which the snapshot is known to include, and closes at
+ * the high watermark, which is known to include the snapshot. So a row whose key is not collected
+ * is the same in the snapshot as at the high watermark. A change that cannot be identified by key
+ * is a conflict, and the chunk is discarded.
  */
 public final class ChangeWindow {
   static final int MAX_KEYS = 10_000;
   private static final long MAX_KEY_BYTES = 2 << 20;
 
-  /** Why a view cannot be used. */
+  /** Why a chunk must be discarded. */
   public enum Conflict {
     REDEFINED("its definition keeps changing"),
     TOO_MANY_KEYS("too many of its rows change at once"),
@@ -46,7 +47,7 @@ public final class ChangeWindow {
   private @Nullable Position visible;
   private volatile boolean closed;
 
-  /** A read may look at it without the lock, to end early. It never goes back to null. */
+  /** Read without the stream lock, so that a chunk read can end early. Never reset to null. */
   private volatile @Nullable Conflict conflict;
 
   /** {@code cascades} are the foreign keys along which another row's change can reach the table. */
@@ -56,7 +57,7 @@ public final class ChangeWindow {
     this.since = since;
   }
 
-  /** The snapshot is known to include these transactions too, so their changes do not count. */
+  /** Ignores later changes by transactions in {@code alsoVisible}, which the snapshot includes. */
   public void narrow(StreamLock.Held held, Position alsoVisible) {
     held.require();
     visible = alsoVisible;
@@ -83,12 +84,12 @@ public final class ChangeWindow {
     } else if (layout.key().isEmpty()) {
       conflict = Conflict.KEYLESS_CHANGE;
     } else {
-      note(before);
-      note(after);
+      addKeyOf(before);
+      addKeyOf(after);
     }
   }
 
-  private void note(@Nullable Row image) {
+  private void addKeyOf(@Nullable Row image) {
     if (image != null) {
       Row key = image.project(layout.key());
       keyBytes += keys.add(key) ? key.estimatedBytes() : 0;
@@ -118,7 +119,7 @@ public final class ChangeWindow {
     return new ChangedKeys(layout, Set.copyOf(keys), since);
   }
 
-  /** Stops the noting of changes. It needs no lock, so that a failed read never waits for one. */
+  /** Stops collecting keys. It needs no stream lock, so a failed read never waits for it. */
   public void close() {
     closed = true;
   }

@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** The open windows. The binlog reader shows them each change and each DDL statement. */
+/** The open change windows. The binlog reader passes them every change and DDL statement. */
 public final class ChangeWindows {
   private final SchemaCache tables;
   private final List<ChangeWindow> open = new ArrayList<>();
@@ -30,7 +30,7 @@ public final class ChangeWindows {
     this.tables = tables;
   }
 
-  /** Begins to note the table's changes from the boundary at which the stream stands. */
+  /** Opens a window on the table, with the stream's current boundary as the low watermark. */
   public ChangeWindow open(StreamLock.Held held, Layout layout) {
     ChangeWindow window =
         new ChangeWindow(layout, tables.cascades().leadingTo(layout.table()), held.position());

@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The keys that the binlog changed while a chunk was read. The chunk says nothing of their rows.
- */
+/** The keys that the stream changed between a chunk's watermarks. The chunk omits their rows. */
 public record ChangedKeys(Layout layout, Set<Row> keys, Position since) {
   public List<Row> without(List<Row> rows) {
     return keys.isEmpty()

@@ -8,9 +8,9 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where in the topic the latest answer of each kind stands. A sink that has not read that far may
- * find there what it asks for, so its request is passed over; it repeats the request until it is
- * met.
+ * Tracks the Kafka offset of the latest answer to each kind of request. A sink that has not read
+ * that far may still find what it asks for, so its request is ignored. That is safe because a sink
+ * repeats a request until it is met.
  */
 public final class RequestDeduplicator {
   private record Subject(@Nullable TableId table, TableScan.@Nullable Kind kind) {}
@@ -20,17 +20,19 @@ public final class RequestDeduplicator {
   private final long runStart;
   private final Map<Subject, AtomicLong> offsets = new ConcurrentHashMap<>();
 
-  /** What earlier runs answered lies before {@code runStart}. */
+  /**
+   * {@code runStart} is the topic's end when this run began; earlier runs' answers lie before it.
+   */
   public RequestDeduplicator(long runStart) {
     this.runStart = runStart;
   }
 
-  /** Notes that the catalog is being written. The result takes its Kafka offset. */
+  /** Notes that the catalog is being written. Returns the callback for its Kafka offset. */
   public LongConsumer catalog() {
     return written(CATALOG);
   }
 
-  /** Notes that a range is being written. The result takes its Kafka offset. */
+  /** Notes that a chunk is being written. Returns the callback for its Kafka offset. */
   public LongConsumer range(TableId table, TableScan.Kind kind) {
     return written(new Subject(table, kind));
   }

@@ -40,7 +40,8 @@ public final class RequestHandler {
     if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
       schemas.wantCatalog();
     }
-    // All are judged before any is added, since one request may name several ranges of a table.
+    // Scans are added only at the end. Otherwise a request's first range of a table would make its
+    // other ranges look like duplicates.
     List<TableScan> scans = new ArrayList<>();
     for (Request.Need need : request.needs()) {
       List<TableId> tables = need.table() == null ? schemas.inCopyOrder() : List.of(need.table());

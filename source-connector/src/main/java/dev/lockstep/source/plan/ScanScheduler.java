@@ -22,25 +22,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The walks that are to do. The sweep takes every table in turn, first to copy it and then for each
- * checksum pass, and survives a restart as the {@link Cursor}. Requested walks do not: a sink asks
- * again.
+ * Decides which table scan reads the next chunk. A full pass scans every table, first to copy it
+ * and then once for each checksum pass, and survives a restart as the {@link Cursor}. Requested
+ * scans do not survive one, because a sink repeats its request.
  *
- * <p>No table starves another. Walks share the time in slices. One that cannot go on leaves the
- * sweep, so that the sweep ends, and is tried again among the requested ones. While a sweep is
- * long, the tables that it has finished are checksummed again at the usual interval.
+ * <p>No table starves another: scans share the time in slices. A stalled scan leaves the full pass,
+ * so that the pass can end, and is retried among the requested scans. During a long pass, the
+ * tables that it has finished are checksummed again at the usual interval.
  */
 public final class ScanScheduler {
-  /** How many of the sweep's tables the cursor holds. */
+  /** How many of the full pass's unfinished tables the cursor holds. */
   private static final int LOOKAHEAD = 4;
 
   private static final int SINKS_SLOWER_BY = 4;
   private static final long POLL_MILLIS = 20;
 
-  /** How long a walk goes on before the others of its list have their turn. */
+  /** How long a scan runs before it goes to the back of its queue. */
   private static final long SLICE_MILLIS = 5_000;
 
-  /** A sweep that is shorter than this repeats no table, however short the interval. */
+  /** The least time before a full pass checksums a finished table again, whatever the interval. */
   private static final long MIN_RECHECK_MILLIS = 10_000;
 
   private final InstantSource clock;
@@ -51,7 +51,7 @@ public final class ScanScheduler {
   private final List<TableScan> pass = new ArrayList<>();
   private final List<TableScan> requested = new ArrayList<>();
 
-  /** When the sweep under way finished each table, the earliest first. */
+  /** When the current full pass finished each table, earliest first. */
   private final Map<TableId, Long> finished = new LinkedHashMap<>();
 
   private long tickets;
@@ -59,7 +59,7 @@ public final class ScanScheduler {
   private Cursor.Pass phase;
   private long passEnded;
   private long firstPassAt;
-  private long checksumsRestUntil;
+  private long checksumsPausedUntil;
   private boolean checksumming;
   private boolean passGoesNext;
 
@@ -79,7 +79,7 @@ public final class ScanScheduler {
     this.passEnded = Math.max(0, Math.min(began, cursor.passEnded()));
   }
 
-  /** Waits for a walk that can go on. The caller has it until {@link #release}. */
+  /** Waits for a scan that is ready to read. The caller owns it until {@link #release}. */
   public synchronized TableScan take() throws InterruptedException {
     while (true) {
       startPassIfDue();
@@ -112,12 +112,12 @@ public final class ScanScheduler {
       scan.ticket = ++tickets;
     }
     checksumming &= scan.kind() != TableScan.Kind.CHECKSUM;
-    checksumsRestUntil = Math.max(checksumsRestUntil, scan.restUntil);
+    checksumsPausedUntil = Math.max(checksumsPausedUntil, scan.restUntil);
     metrics.tablesToCopy().set(all().filter(other -> other.kind() == TableScan.Kind.COPY).count());
     notifyAll();
   }
 
-  /** Notes a range as done. Returns the cursor that says so. */
+  /** Records a chunk as done, and ends the scan if it was the last. Returns the new cursor. */
   public synchronized Cursor advance(TableScan scan, @Nullable Row upTo) {
     scan.advance(upTo);
     if (upTo != null && !upTo.equals(scan.span.upTo())) {
@@ -159,7 +159,7 @@ public final class ScanScheduler {
     return scan.failed(clock.millis());
   }
 
-  /** Ends a walk. Returns the cursor that says so. */
+  /** Removes a scan. Returns the new cursor. */
   public synchronized Cursor drop(TableScan scan) {
     requested.remove(scan);
     if (pass.remove(scan) && pass.isEmpty()) {
@@ -168,29 +168,33 @@ public final class ScanScheduler {
     return cursor();
   }
 
-  /** Takes a walk out of the sweep, to go on after a rest. Returns the cursor that says so. */
-  public synchronized Cursor stall(TableScan scan, Duration rest) {
+  /** Moves a scan to the requested scans, to be retried after a delay. Returns the new cursor. */
+  public synchronized Cursor stall(TableScan scan, Duration delay) {
     Cursor cursor = drop(scan);
-    // Otherwise each of an operator's requests would add a walk that is tried again for ever.
+    // Without this, every operator request for a stalled table would add another scan that is
+    // retried for ever.
     requested.removeIf(
         other ->
             other.stalled
                 && !other.busy
-                && does(other, scan.table(), scan.kind())
+                && isScanOf(other, scan.table(), scan.kind())
                 && other.rest().equals(scan.rest()));
-    scan.stallUntil(clock.millis() + rest.toMillis());
+    scan.stallUntil(clock.millis() + delay.toMillis());
     scan.ticket = ++tickets;
     requested.add(scan);
     return cursor;
   }
 
-  /** Ends these tables' rests: DDL may have removed the cause, as by giving a table a key. */
+  /** Cancels these tables' retry delays: DDL may have removed the cause, as by adding a key. */
   public synchronized void retryNow(Collection<TableId> changed) {
     all().filter(scan -> changed.contains(scan.table())).forEach(scan -> scan.notBefore = 0);
     notifyAll();
   }
 
-  /** For a walk whose bounds are no keys. Returns true if it starts over, false if it ends. */
+  /**
+   * For a scan whose bounds are not valid keys of its table. Returns true if it restarts from the
+   * first row, and false if it is dropped because it has an upper bound.
+   */
   public synchronized boolean discardBounds(TableScan scan) {
     if (scan.span.upTo() != null) {
       drop(scan);
@@ -200,7 +204,7 @@ public final class ScanScheduler {
     return true;
   }
 
-  /** For a walk that cannot go on now: it waits if its table's definition may yet turn up. */
+  /** Postpones a scan whose table's definition may still be read, and drops any other. */
   public synchronized void postponeOrDrop(TableScan scan, boolean definitionMissing) {
     if (definitionMissing && tables.mayExist(scan.table())) {
       scan.notBefore = clock.millis() + POLL_MILLIS;
@@ -214,13 +218,13 @@ public final class ScanScheduler {
     retryNow(List.of(table));
     if (all()
         .noneMatch(
-            w -> does(w, table, TableScan.Kind.COPY) && w.rest().equals(KeyRange.ALL) && !w.busy)) {
+            scan -> isScanOf(scan, table, TableScan.Kind.COPY) && scan.rest().equals(KeyRange.ALL) && !scan.busy)) {
       add(new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""));
     }
   }
 
   public synchronized boolean isCopying(TableId table) {
-    return all().anyMatch(scan -> does(scan, table, TableScan.Kind.COPY));
+    return all().anyMatch(scan -> isScanOf(scan, table, TableScan.Kind.COPY));
   }
 
   public synchronized void add(TableScan scan) {
@@ -231,8 +235,8 @@ public final class ScanScheduler {
   }
 
   /**
-   * A sink has asked for work of this kind, so a pass that is due begins, and the first need not
-   * wait.
+   * Called for a sink's request. Starts a pass that is due; a checksum request also cancels the
+   * delay before the first checksum pass.
    */
   synchronized void noteRequest(TableScan.Kind kind) {
     if (kind == TableScan.Kind.CHECKSUM && firstPassAt != 0) {
@@ -242,25 +246,25 @@ public final class ScanScheduler {
     startPassIfDue();
   }
 
-  /** Whether this is under way, or sure to come soon. */
+  /** Whether such a scan is scheduled, or will be by the checksum pass that follows the copy. */
   synchronized boolean plans(TableId table, TableScan.Kind kind) {
     boolean passFollows = phase == Cursor.Pass.COPY && checksumInterval > 0;
     return (kind == TableScan.Kind.CHECKSUM && passFollows)
-        || all().anyMatch(scan -> does(scan, table, kind));
+        || all().anyMatch(scan -> isScanOf(scan, table, kind));
   }
 
   private Stream<TableScan> all() {
     return Stream.concat(requested.stream(), pass.stream());
   }
 
-  private static boolean does(TableScan scan, TableId table, TableScan.Kind kind) {
+  private static boolean isScanOf(TableScan scan, TableId table, TableScan.Kind kind) {
     return scan.kind() == kind && scan.table().equals(table);
   }
 
-  /** A repair goes first for one slice; the sweep and other requests take turns. */
+  /** A repair goes first for one slice. Otherwise the full pass and requested scans alternate. */
   private @Nullable TableScan pick() {
     TableScan asked = first(requested.stream(), requested);
-    TableScan inPass = first(underWay(), pass);
+    TableScan inPass = first(runnableInPass(), pass);
     if (asked == null || inPass == null) {
       return asked == null ? inPass : asked;
     } else if (asked.ticket < 0) {
@@ -272,7 +276,7 @@ public final class ScanScheduler {
 
   private @Nullable TableScan first(Stream<TableScan> candidates, List<TableScan> list) {
     long now = clock.millis();
-    boolean mayChecksum = !checksumming && checksumsRestUntil <= now;
+    boolean mayChecksum = !checksumming && checksumsPausedUntil <= now;
     return candidates
         .filter(scan -> !scan.busy && scan.notBefore <= now)
         .filter(scan -> scan.kind() == TableScan.Kind.COPY || mayChecksum)
@@ -283,19 +287,19 @@ public final class ScanScheduler {
   }
 
   /**
-   * The sweep's walks that may go on. A restart loses the work on all but the first few, which the
-   * cursor holds, so the others get a single slice. That is enough for a small table.
+   * The full pass's scans that may run. The cursor holds only the first few, and a restart loses
+   * the progress of the others, so those get a single slice. That is enough for a small table.
    */
-  private Stream<TableScan> underWay() {
+  private Stream<TableScan> runnableInPass() {
     Predicate<TableScan> free = scan -> !awaitsAncestor(scan, pass);
     Stream<TableScan> first = pass.stream().filter(free).limit(LOOKAHEAD);
     Stream<TableScan> fresh =
-        pass.stream().filter(w -> !w.lengthy && !w.failedLast()).filter(free).limit(LOOKAHEAD);
+        pass.stream().filter(scan -> !scan.lengthy && !scan.failedLast()).filter(free).limit(LOOKAHEAD);
     Stream<TableScan> failing = pass.stream().filter(TableScan::failedLast);
     return Stream.concat(Stream.concat(first, fresh), failing);
   }
 
-  /** A sink can run a cascade only through tables that it holds whole, so those go first. */
+  /** A sink can apply a cascade only through fully copied tables, so ancestors are copied first. */
   private boolean awaitsAncestor(TableScan scan, List<TableScan> others) {
     if (scan.kind() != TableScan.Kind.COPY) {
       return false;
@@ -306,7 +310,7 @@ public final class ScanScheduler {
     return !above.isEmpty()
         && others.stream()
             .anyMatch(
-                w -> w.kind() == TableScan.Kind.COPY && !w.stalled && above.contains(w.table()));
+                other -> other.kind() == TableScan.Kind.COPY && !other.stalled && above.contains(other.table()));
   }
 
   private List<TableScan> open() {
@@ -315,7 +319,7 @@ public final class ScanScheduler {
 
   private Cursor cursor() {
     List<Cursor.Open> open =
-        open().stream().map(w -> new Cursor.Open(w.table(), w.after, w.keyShape)).toList();
+        open().stream().map(scan -> new Cursor.Open(scan.table(), scan.after, scan.keyShape)).toList();
     return new Cursor(phase, open, pass.size() > LOOKAHEAD, passEnded);
   }
 
@@ -344,7 +348,7 @@ public final class ScanScheduler {
     }
   }
 
-  /** The tables whose checksum an earlier sweep began and left among the requested walks. */
+  /** The tables that still have a checksum scan from an earlier pass among the requested scans. */
   private Set<TableId> carriedOver() {
     return requested.stream()
         .filter(
@@ -377,7 +381,7 @@ public final class ScanScheduler {
     }
   }
 
-  /** A table that this misses, because DDL has changed the order, is asked for by the sinks. */
+  /** If DDL has changed the table order, this may miss a table. Sinks then request it. */
   private void resume(Cursor cursor) {
     List<TableId> order = tables.inCopyOrder();
     int last = -1;
@@ -414,7 +418,8 @@ public final class ScanScheduler {
       passEnded = clock.millis();
       metrics.checksumPasses().incrementAndGet();
     } else {
-      // Sinks write more slowly than we read. The first to finish asks for the pass sooner.
+      // Sinks write more slowly than the source reads, so the first checksum pass is delayed. The
+      // first sink to finish its copy requests the pass, which ends the delay.
       long now = clock.millis();
       firstPassAt = now + Math.min(checksumInterval, SINKS_SLOWER_BY * (now - began));
     }

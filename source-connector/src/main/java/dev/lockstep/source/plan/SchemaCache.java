@@ -22,13 +22,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The captured tables' definitions. One that is not in doubt is true at the stream's current
- * position: the binlog's reader puts a table in doubt as it passes DDL on it, and only a view whose
- * window held no such DDL takes it out again.
+ * The captured tables' definitions. One that is not stale is valid at the stream's current
+ * position: the binlog reader invalidates a table when it reaches DDL on it, and only a schema read
+ * with no such DDL between its watermarks makes it current again.
  */
 public final class SchemaCache {
 
-  /** A table as views read it. */
+  /** A table's definition, with the layout and key shape that chunk reads need. */
   public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
     public static Entry of(Message.Schemas.Table table) {
       return new Entry(table, Layout.of(table.definition()), KeyShape.of(table.definition()));
@@ -53,7 +53,7 @@ public final class SchemaCache {
     notifyAll();
   }
 
-  /** Rows that do not fit the known definition show DDL that was kept out of the binlog. */
+  /** Invalidates a table whose rows do not match its definition, as after unlogged DDL. */
   void check(Layout layout) {
     if (announced && !layout.fingerprint().equals(fingerprints.get(layout.table()))) {
       synchronized (this) {
@@ -81,9 +81,9 @@ public final class SchemaCache {
   public synchronized List<TableId> inCopyOrder() {
     Map<TableId, Integer> depths = new HashMap<>();
     for (TableId table : known.keySet()) {
-      Set<TableId> lineage = new HashSet<>(cascades.ancestors(table));
-      lineage.add(table);
-      depths.put(table, lineage.size());
+      Set<TableId> withAncestors = new HashSet<>(cascades.ancestors(table));
+      withAncestors.add(table);
+      depths.put(table, withAncestors.size());
     }
     return known.keySet().stream().sorted(Comparator.comparing(depths::get)).toList();
   }
@@ -92,7 +92,7 @@ public final class SchemaCache {
     return cascades;
   }
 
-  /** The tables there, counting those that are not known yet. */
+  /** The database's captured tables, including those whose definitions are not read yet. */
   public synchronized List<TableId> inDatabase(String database) {
     return Stream.of(known.keySet(), stale, beingRead)
         .flatMap(Set::stream)
@@ -100,7 +100,10 @@ public final class SchemaCache {
         .toList();
   }
 
-  /** The tables whose foreign keys name one of these, and so change with its names. */
+  /**
+   * The tables whose foreign keys refer to one of these. Renaming a parent or its columns changes
+   * their definitions too.
+   */
   public synchronized List<TableId> referringTo(Collection<TableId> parents) {
     return known.values().stream()
         .filter(table -> refersTo(table, parents))
@@ -109,8 +112,8 @@ public final class SchemaCache {
   }
 
   /**
-   * Notes that these tables or their columns have changed names. Returns whether a table whose
-   * foreign keys are not known for now may refer to them.
+   * Notes that these tables or their columns were renamed. Returns whether any definition is stale
+   * or unread, and so might have a foreign key to them.
    */
   public synchronized boolean renamed(Collection<TableId> parents) {
     if (!beingRead.isEmpty()) {
@@ -124,7 +127,7 @@ public final class SchemaCache {
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
-  /** The latest definition that was read, in doubt or not. */
+  /** The latest definition that was read, even if it is stale. */
   public synchronized @Nullable TableDefinition definition(TableId table) {
     Entry latest = known.get(table);
     return latest == null ? null : latest.described().definition();
@@ -134,7 +137,7 @@ public final class SchemaCache {
     return known.containsKey(table) || isStale(table);
   }
 
-  /** Returns null unless the table and all that cascades to it are known and beyond doubt. */
+  /** Returns null if the table is unknown, or if it or any table that cascades to it is stale. */
   public synchronized @Nullable Entry getIfCurrent(TableId table) {
     return isStale(table) || cascades.ancestors(table).stream().anyMatch(this::isStale)
         ? null
@@ -170,17 +173,20 @@ public final class SchemaCache {
     return new HashSet<>(known.keySet());
   }
 
-  /** Opens a window on the tables in doubt, and returns them. */
+  /** Starts a schema read at its low watermark. Returns the stale tables, which it must read. */
   public synchronized Set<TableId> beginReading() {
     beingRead.addAll(stale);
     stale.clear();
     return new TreeSet<>(beingRead);
   }
 
-  /** Closes the window. Returns those of the tables found that it did not put in doubt again. */
+  /**
+   * Ends a schema read at its high watermark. Stores and returns the definitions found, except
+   * those that were invalidated again meanwhile.
+   */
   public synchronized List<Message.Schemas.Table> endReading(
       Set<TableId> read, Map<TableId, Entry> found) {
-    List<Message.Schemas.Table> settled = new ArrayList<>();
+    List<Message.Schemas.Table> current = new ArrayList<>();
     for (TableId id : read) {
       Entry table = found.get(id);
       if (table != null && refersTo(table, renamedMeanwhile)) {
@@ -195,17 +201,17 @@ public final class SchemaCache {
       } else {
         known.put(id, table);
         fingerprints.put(id, table.layout().fingerprint());
-        settled.add(table.described());
+        current.add(table.described());
       }
     }
     beingRead.clear();
     renamedMeanwhile.clear();
     cascades =
         new Cascades(known.values().stream().map(table -> table.described().definition()).toList());
-    return settled;
+    return current;
   }
 
-  /** Returns all tables if they are wanted and none is in doubt; otherwise null. */
+  /** Returns all tables if the catalog is wanted and none is stale; otherwise null. */
   public synchronized @Nullable List<Message.Schemas.Table> takeCatalog() {
     if (!catalogWanted || !stale.isEmpty()) {
       return null;

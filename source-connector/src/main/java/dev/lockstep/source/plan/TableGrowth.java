@@ -1,20 +1,20 @@
 package dev.lockstep.source.plan;
 
 /**
- * The keys that a table has gained during a walk, less those that the walk has made up for.
+ * The backlog of a scan: the keys that its table has gained, less the rows read to catch up.
  *
- * <p>A walk makes up for them by ranges that no rate limit or pause applies to. Its other ranges
- * then all bring the table's end nearer, however fast the table grows.
+ * <p>A scan catches up with chunks that no rate limit or pause applies to. Every throttled chunk
+ * then brings the table's end nearer, however fast the table grows.
  */
 final class TableGrowth {
-  private static final int LOSSES_UNTIL_OUTRUN = 12;
+  private static final int GROWING_SLICES_UNTIL_OUTRUN = 12;
 
   private long accounted = -1;
   private long backlog;
   private long backlogAtLastSlice;
-  private int losses;
+  private int growingSlices;
 
-  /** Takes the table's running count of new keys. Returns how many rows are to be made up for. */
+  /** Takes the table's running count of new keys. Returns how many rows the scan must catch up. */
   long backlog(long newKeys) {
     accounted = accounted < 0 ? newKeys : accounted;
     backlog = newKeys - accounted;
@@ -26,16 +26,16 @@ final class TableGrowth {
   }
 
   void keptUp() {
-    losses = 0;
+    growingSlices = 0;
   }
 
   void sliceEnded() {
-    losses = backlog > backlogAtLastSlice ? losses + 1 : 0;
+    growingSlices = backlog > backlogAtLastSlice ? growingSlices + 1 : 0;
     backlogAtLastSlice = backlog;
   }
 
-  /** Whether the walk has lost ground slice after slice, although nothing held it back. */
+  /** Whether the backlog has grown in many consecutive time slices, despite unthrottled reads. */
   boolean outrun() {
-    return losses >= LOSSES_UNTIL_OUTRUN;
+    return growingSlices >= GROWING_SLICES_UNTIL_OUTRUN;
   }
 }

@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pass over a span of one table's keys, range by range. One thread works on it at a time, and
- * changes what {@link ScanScheduler} reads only through that class.
+ * A scan of one key range of a table, chunk by chunk. One thread works on it at a time, and changes
+ * the fields that {@link ScanScheduler} reads only through the scheduler.
  */
 public final class TableScan {
   private static final int FIRST_ROWS = 2_000;
@@ -19,24 +19,30 @@ public final class TableScan {
 
   private static final long CHECKSUM_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
 
-  /** Beside live changes, checksums take ranges this much shorter, and rest as much longer. */
+  /**
+   * While captured tables are changing, a checksum chunk's read time is multiplied by this. That
+   * makes the next chunk smaller, and sets the pause before it.
+   */
   private static final int LIVE_SLOWDOWN = 4;
 
   private static final int DISCARDS_BEFORE_HOLDING = 3;
   private static final int MAX_DISCARDS = 1000;
 
-  /** Void views that are slow, as on a busy server, are given up on after this time. */
+  /**
+   * A scan stalls after discarding chunks for this long, since on a busy server {@link
+   * #MAX_DISCARDS} would take too long to reach.
+   */
   private static final long MAX_DISCARDING_MILLIS = 60_000;
 
   private static final int MAX_FAILURES = 4;
 
-  /** What is read of each range. */
+  /** What is read for each chunk: its rows, or their digest. */
   public enum Kind {
     COPY,
     CHECKSUM
   }
 
-  /** Who wants the walk. */
+  /** Why the scan was scheduled. */
   public enum Purpose {
     FULL_PASS,
     REQUEST,
@@ -44,10 +50,10 @@ public final class TableScan {
   }
 
   /**
-   * The next range.
+   * The plan for the next chunk.
    *
    * @param rows the most rows that it may have
-   * @param paced false if it makes up for the table's {@link TableGrowth}, and so waits for nothing
+   * @param paced false if it catches up with {@link TableGrowth}, and so is not throttled
    */
   public record Step(int rows, boolean paced) {}
 
@@ -63,21 +69,21 @@ public final class TableScan {
   long takenAt;
   long notBefore;
 
-  /** Its place in the queue: the lowest goes first. */
+  /** The scan's place in its queue: the lowest goes first. */
   long ticket;
 
-  /** How much of its current time slice it has used. */
+  /** How much of its current time slice the scan has used. */
   long sliceMillis;
 
-  /** Whether it has used up a time slice. */
+  /** Whether the scan has used up at least one time slice. */
   boolean lengthy;
 
-  /** Whether sinks were told that it cannot go on, and it has not gone on since. */
+  /** Whether sinks were told that the scan is stalled, and it has emitted no chunk since. */
   boolean stalled;
 
   final TableGrowth growth = new TableGrowth();
 
-  /** Until when no checksum of any table is to follow this one's last range. */
+  /** No checksum chunk of any table is read before this time, in epoch milliseconds. */
   long restUntil;
 
   private int rowLimit;
@@ -99,7 +105,7 @@ public final class TableScan {
     this.span = span;
     this.after = span.after();
     this.keyShape = keyShape;
-    // A repair should replace its range at one go.
+    // A repair should replace its key range in a single chunk.
     this.rowLimit = purpose == Purpose.REPAIR ? 2 * MAX_ROWS : FIRST_ROWS;
   }
 
@@ -115,7 +121,10 @@ public final class TableScan {
     return new KeyRange(after, span.upTo());
   }
 
-  /** Starts over if the table's key has changed. Returns false if the span has lost its meaning. */
+  /**
+   * Restarts from the first row if the table's key has changed. Returns false if the scan has an
+   * upper bound, which means nothing under the new key.
+   */
   boolean adopt(String currentKeyShape) {
     if (!currentKeyShape.equals(keyShape)) {
       if (span.upTo() != null) {
@@ -143,9 +152,9 @@ public final class TableScan {
   }
 
   /**
-   * Plans the next range.
+   * Plans the next chunk.
    *
-   * @param maxRows the most rows that the rate limit allows a range
+   * @param maxRows the most rows that the rate limit allows in a chunk
    * @param newKeys a running count of the keys that the table has gained
    */
   public Step next(int maxRows, long newKeys) {
@@ -175,7 +184,10 @@ public final class TableScan {
     return (purpose == Purpose.REPAIR ? 8 : 2) * TARGET_BYTES;
   }
 
-  /** Sizes and times the next range by the bytes and the time that this one took. */
+  /**
+   * Sets the next chunk's row limit, and any pause before it, from the last chunk's size and read
+   * time.
+   */
   void resize(int rows, long estimatedBytes, long took, boolean live, long now) {
     long nanos = took;
     if (live && kind == Kind.CHECKSUM) {
@@ -183,18 +195,18 @@ public final class TableScan {
       restUntil = now + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
-    // A slow round trip to the server is no shorter for a smaller range.
+    // A smaller chunk does not shorten a slow round trip to the server.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));
     byTime = Math.max(Math.max(byTime, upToFew), 2.0 * fixedCost(rows, nanos) / (nanos + 1));
     double factor = Math.min(4, Math.min(byTime, (double) TARGET_BYTES / (estimatedBytes + 1)));
-    // Time that the server spent on others must not shrink ranges to nothing.
+    // A read that was slow because of other load must not shrink chunks to nothing.
     double atLeast = estimatedBytes > TARGET_BYTES ? 1 : Math.max(1, rows / 2.0);
     rowLimit = (int) Math.min(MAX_ROWS, Math.max(atLeast, rows * factor));
   }
 
   /**
-   * What a slow range takes however few its rows are, as when each is a scan of the table; 0 if
-   * nothing says so. It shows when half as many rows take nearly as long.
+   * The time that a slow chunk takes however few rows it has, as when each read scans the whole
+   * table; 0 if none is detected. It is detected when half as many rows take nearly as long.
    */
   private long fixedCost(int rows, long nanos) {
     if (nanos <= COPY_NANOS) {
@@ -210,7 +222,7 @@ public final class TableScan {
     return fixedNanos;
   }
 
-  /** Returns whether so many views in a row have been void that the walk should stall. */
+  /** Returns whether so many chunks in a row were discarded that the scan should stall. */
   boolean discarded(ChangeWindow.Conflict conflict, long now) {
     discardedSince = discards++ == 0 ? now : discardedSince;
     failures = 0;
@@ -224,8 +236,8 @@ public final class TableScan {
   }
 
   /**
-   * Puts the next try off after a read that failed, as on a lock. Returns whether so many in a row
-   * have that the walk should stall.
+   * Backs off after a failed read, such as a lock timeout. Returns whether so many reads in a row
+   * have failed that the scan should stall.
    */
   boolean failed(long now) {
     int inARow = Math.min(MAX_FAILURES, failures + 1);
@@ -238,7 +250,9 @@ public final class TableScan {
     return failures > 0;
   }
 
-  /** The next try begins in the cheapest way again. */
+  /**
+   * Also resets the fallbacks, so the next attempt reads an ordinary chunk while the stream flows.
+   */
   void stallUntil(long time) {
     stalled = true;
     notBefore = time;
@@ -261,13 +275,15 @@ public final class TableScan {
     return holdsStream;
   }
 
-  /** Makes a copy start over as one range. A repair keeps to its span. */
+  /**
+   * Makes a copy restart and read the whole table as one chunk. Repairs and checksums ignore it.
+   */
   public void restartInOnePiece() {
     inOnePiece = kind == Kind.COPY && purpose != Purpose.REPAIR;
     holdsStream |= inOnePiece;
   }
 
-  /** Whether the count of cascades that reach the table has risen since the last range began. */
+  /** Whether the count of cascades that reach the table has risen since the last chunk began. */
   public boolean reachedAgain(long cascades) {
     boolean again = cascadesSeen >= 0 && cascades > cascadesSeen;
     cascadesSeen = cascades;

@@ -12,17 +12,20 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Waits for the commits in flight, where there are no GTIDs to say what has committed. A
- * transaction, a replica's applier's too, holds the COMMIT metadata lock from before it is written
- * to the binlog until the engine has made it visible.
+ * Waits for the commits in flight, where there are no GTIDs to say what has committed. Every
+ * transaction, including one that a replica applies, holds the COMMIT metadata lock from before it
+ * is written to the binlog until the engine has made it visible.
  */
 final class CommitLocks {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(60);
   private static final long LONGEST_PAUSE_MICROS = 20_000;
   private static final int TABLE_ACCESS_DENIED = 1142;
   private static final String OWN_LOCK = "own";
 
-  /** The query locks the table that it reads, so a list without that lock is not being kept. */
+  /**
+   * The query also selects its own lock on metadata_locks. If that row is missing, the server is
+   * not recording locks.
+   */
   private static final String HOLDERS =
       """
       SELECT IF(OBJECT_TYPE = 'COMMIT',
@@ -45,9 +48,9 @@ final class CommitLocks {
     for (long pause = 0;
         !waiting.isEmpty();
         pause = Math.min(2 * pause + 100, LONGEST_PAUSE_MICROS)) {
-      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+      if (System.nanoTime() - start > DRAIN_TIMEOUT.toNanos()) {
         throw new SQLTimeoutException(
-            "A commit on the source has not finished in " + PATIENCE.toSeconds() + " s");
+            "A commit on the source has not finished in " + DRAIN_TIMEOUT.toSeconds() + " s");
       }
       // A query takes about as long as a commit, so the first few go without a pause.
       TimeUnit.MILLISECONDS.sleep(pause / 1000);

@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads from the state of the sinks on the source's server where its tables get their rows. */
+/**
+ * Finds where captured tables get their rows, from the state of sinks that write to the source
+ * server.
+ */
 public final class Lineages {
   private static final String OWNED =
       """

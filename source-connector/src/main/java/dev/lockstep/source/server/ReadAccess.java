@@ -30,7 +30,8 @@ public final class ReadAccess {
   public static void watch(Sessions sessions, TableFilter scope) throws InterruptedException {
     while (true) {
       Thread.sleep(PERIOD_MILLIS);
-      // An open session keeps its global privileges and its roles.
+      // A new connection each time, since an open session keeps revoked global privileges and
+      // roles.
       try (Connection connection = sessions.open()) {
         Preflight.require(problems(Grants.of(connection), scope));
       } catch (SQLException e) {

@@ -128,7 +128,8 @@ public final class ResumeCheck {
   }
 
   /**
-   * A purge remembers the GTIDs of the files that it removes; a reset to a later number does not.
+   * A purge adds the removed files' GTIDs to gtid_purged. A reset to a later file number leaves it
+   * empty.
    */
   private void requirePurged(GtidSet gtids, FilePosition file) throws SQLException {
     if (!gtids.isEmpty() && server.purged().isEmpty()) {

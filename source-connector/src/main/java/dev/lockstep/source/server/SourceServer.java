@@ -36,7 +36,7 @@ public final class SourceServer {
 
   /** The executed GTIDs and those still committing, which a binlog reader may have seen already. */
   public GtidSet logged() throws SQLException {
-    // In this order, because a GTID moves from the first set to the second.
+    // Read in this order, because a committing GTID moves from gtid_owned to gtid_executed.
     GtidSet committing = parseOwned(select("@@global.gtid_owned"));
     return committing.union(executed());
   }
@@ -74,7 +74,7 @@ public final class SourceServer {
     return end;
   }
 
-  /** Names by id. The function needs no connection. */
+  /** Collation names by id. The returned function does not use the connection. */
   public IntFunction<String> collationNames() throws SQLException {
     Map<Integer, String> names = new HashMap<>();
     Queries.list(

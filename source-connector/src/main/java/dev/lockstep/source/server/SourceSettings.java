@@ -12,7 +12,9 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.function.IntFunction;
 
-/** What the source server knows about its statements and does not write into their events. */
+/**
+ * Source server settings that affect a statement's meaning and are missing from its binlog event.
+ */
 public final class SourceSettings {
   private static final int UTF8MB4_0900_AI_CI = 255;
 

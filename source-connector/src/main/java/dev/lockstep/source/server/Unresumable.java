@@ -4,13 +4,13 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.source.binlog.event.Unreplicable;
 
 /**
- * A refusal of the stored offset itself, which {@code force} overcomes with a new stream. A failure
- * to check the offset is never one.
+ * A refusal of the stored offset itself, which {@code force} overrides by starting a new stream. An
+ * error while checking the offset is never reported as this.
  */
 public final class Unresumable extends Refusal {
   private static final long serialVersionUID = 1L;
 
-  /** {@code problem} names the gentler ways out. */
+  /** {@code problem} should name any remedy short of a new stream. */
   public Unresumable(String problem) {
     super(problem + " " + Unreplicable.FORCE_OFFER);
   }

@@ -80,7 +80,7 @@ public final class Zones {
     }
   }
 
-  /** A null zone is that of a statement which used none. */
+  /** {@code zone} is null for a statement that used no time zone. */
   Offset offset(@Nullable String zone, long seconds) {
     if (zone == null) {
       return new Offset("+00:00", true);

@@ -13,7 +13,7 @@ import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes what was read for a scan to the stream, with the cursor from which a restart goes on. */
+/** Writes a scan's chunks to the stream, each with the cursor from which a restart resumes. */
 public final class ChunkEmitter {
   private static final Logger LOG = LoggerFactory.getLogger(ChunkEmitter.class);
 
@@ -45,7 +45,7 @@ public final class ChunkEmitter {
     finish(held, scan, chunk, new Message.Checksum(chunk, digest));
   }
 
-  /** Tells the sinks why the table cannot be read, and lets the scan rest. */
+  /** Tells the sinks why the table cannot be read, and delays the scan's next attempt. */
   void stall(StreamLock.Held held, TableScan scan, Stall stall) throws InterruptedException {
     String reason =
         "The source cannot %s the table: %s."
@@ -62,7 +62,8 @@ public final class ChunkEmitter {
 
   private void finish(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Message last)
       throws InterruptedException {
-    // The answer is noted first: once the scan has ended, nothing else marks a request as a repeat.
+    // Tell the deduplicator before advancing. Once the scan has ended, only the deduplicator
+    // recognizes a repeated request.
     LongConsumer onAck = deduplicator.range(scan.table(), scan.kind());
     emitter.control(held, last, scheduler.advance(scan, chunk.keys().upTo()), onAck);
   }

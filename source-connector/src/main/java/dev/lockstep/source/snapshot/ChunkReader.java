@@ -23,11 +23,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads a scan's next chunk between two watermarks, and has it emitted at the second.
+ * Reads a scan's next chunk between a low and a high watermark, and emits it at the high one.
  *
- * <p>As a rule the stream flows while the chunk is read, and the keys that it changes meanwhile are
- * left out. Where changes cannot be named by key, the {@link ChangeWindow} must hold none. Then the
- * stream is held, so that the window spans only the opening of the snapshot.
+ * <p>Normally the stream flows while the chunk is read, and the chunk leaves out the changed keys.
+ * Where changes cannot be identified by key, the {@link ChangeWindow} must contain none. The stream
+ * is then held, so that the window spans only the opening of the snapshot.
  *
  * <p>The table's metadata lock is held only under the {@link ReadWatchdog}, and is released before
  * anything that may wait for Kafka: writing a record, or waiting for the binlog reader.
@@ -36,11 +36,17 @@ public final class ChunkReader {
   private static final Logger LOG = LoggerFactory.getLogger(ChunkReader.class);
   private static final int TABLESPACE_DISCARDED = 1814;
 
-  /** Up to this size, a table whose copy cascades would restart is copied in one piece. */
+  /**
+   * If cascades would make sinks restart a table's copy, a table below this size is copied in one
+   * piece.
+   */
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
 
-  /** A binlog reader that keeps up shows a conflict in this time, which spares the read. */
-  private static final Duration CONFLICT_SHOWS_WITHIN = Duration.ofMillis(50);
+  /**
+   * How long to wait for the high watermark before reading. A binlog reader that keeps up reaches
+   * it in this time, and a conflict found by then saves the read.
+   */
+  private static final Duration EARLY_CONFLICT_WAIT = Duration.ofMillis(50);
 
   private final StreamLock lock;
   private final SchemaCache tables;
@@ -127,8 +133,8 @@ public final class ChunkReader {
     private void readAndEmit() throws SQLException, IOException, InterruptedException, ReadAborted {
       SchemaCache.Entry table;
       ChangeWindow window;
-      // The low watermark. One behind the server's head would make the window as long as the
-      // backlog.
+      // The low watermark is the binlog's end. An earlier one would put the reader's whole backlog
+      // in the change window.
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
         table = tables.getIfCurrent(scan.table());
         if (table == null || !scheduler.adoptKey(scan, table.keyShape())) {
@@ -148,7 +154,7 @@ public final class ChunkReader {
           return;
         } else if (scan.holdsStream()) {
           emitOrDiscard(
-              held, table, window, whileStreamStands(held, window, null, () -> readRows(table)));
+              held, table, window, readHoldingStream(held, window, null, () -> readRows(table)));
           return;
         }
       }
@@ -161,10 +167,10 @@ public final class ChunkReader {
     }
 
     /**
-     * Reads in a snapshot at whose opening the stream stops. Returns once it has stopped there,
-     * with null if the window had a conflict before the read.
+     * Opens a snapshot, takes the high watermark at once, and reads while the stream is held there.
+     * Returns with the stream lock held; the result is null if a conflict made the read pointless.
      */
-    private <T> @Nullable T whileStreamStands(
+    private <T> @Nullable T readHoldingStream(
         StreamLock.Held held,
         ChangeWindow window,
         ReadWatchdog.@Nullable Limit limit,
@@ -173,11 +179,12 @@ public final class ChunkReader {
       window.narrow(held, session.awaitVisible(window.since()));
       Queries.execute(
           session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-      // This keeps DDL off the table, so that all DDL that the read could see is in the window.
+      // Takes the metadata lock before the high watermark, so that any DDL that the read could see
+      // is in the change window.
       Queries.execute(session.connection(), "SELECT 1 FROM " + scan.table() + " LIMIT 0");
       held.deferTo(session.server().end());
       T result =
-          held.await(CONFLICT_SHOWS_WITHIN) && window.conflict() != null
+          held.await(EARLY_CONFLICT_WAIT) && window.conflict() != null
               ? null
               : watchdog.watch(session, scan.table(), limit, read);
       session.commit();
@@ -199,7 +206,9 @@ public final class ChunkReader {
       return rows;
     }
 
-    /** The counter goes with the last chunk, and is read after the rows so that it covers them. */
+    /**
+     * AUTO_INCREMENT goes with the last chunk. It is read after the rows, so that it covers them.
+     */
     private void readAutoIncrement(SchemaCache.Entry table) throws SQLException, IOException {
       autoIncrement =
           new Catalog(session.connection()).autoIncrement(table.described().definition());
@@ -229,7 +238,7 @@ public final class ChunkReader {
           new ReadWatchdog.Limit(maxHold, Stall.heldTooLong(!table.layout().key().isEmpty()));
       try (WholeTable whole = new WholeTable(session, sqlOf(table), window)) {
         Long rows =
-            whileStreamStands(
+            readHoldingStream(
                 held,
                 window,
                 limit,
@@ -252,7 +261,10 @@ public final class ChunkReader {
       }
     }
 
-    /** Returns whether the window has a conflict, after planning the next try if it has. */
+    /**
+     * Discards the chunk and plans the next attempt if the window has a conflict. Returns whether
+     * it did.
+     */
     private boolean discardOnConflict(
         StreamLock.Held held, SchemaCache.Entry table, ChangeWindow window)
         throws InterruptedException {
@@ -269,7 +281,9 @@ public final class ChunkReader {
       return true;
     }
 
-    /** A sink cannot run a cascade through rows that it lacks, and would start the table over. */
+    /**
+     * A sink cannot apply a cascade through rows that it lacks, and would restart the table's copy.
+     */
     private void afterCascade(SchemaCache.Entry table) {
       if (table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
           && tables.cascades().upsetsCopyOf(table.described().definition())) {
@@ -285,7 +299,8 @@ public final class ChunkReader {
       } else if (opened == null) {
         throw e;
       } else if (Failures.isTransient(e)) {
-        // Reads of other tables that succeed keep retry.timeout.ms from running out.
+        // Successful reads of other tables keep resetting retry.timeout.ms, so this table's
+        // failures are counted separately.
         retryOrStall(Stall.brief("its reads keep failing with " + Failures.describe(e)));
         throw e;
       } else if (!redefinedMeanwhile()) {
@@ -307,12 +322,12 @@ public final class ChunkReader {
 
     private void discardBounds(String why) {
       LOG.warn(
-          "A bound in a request or in the offset's cursor is no key of {}: {}. {}",
+          "A bound in a request or in the offset's cursor is not a key of {}: {}. {}",
           scan.table(),
           why,
           scheduler.discardBounds(scan)
               ? "The table is read from its start."
-              : "The request is passed over.");
+              : "The request is ignored.");
     }
 
     private void retryOrStall(Stall stall) throws InterruptedException {

@@ -12,9 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** One range of a table, read into memory: its rows for a copy, their hashes for a checksum. */
+/** One chunk, read into memory: its rows for a copy, or their keys and hashes for a checksum. */
 final class ChunkRows {
-  /** Ends a result early. */
+  /** Thrown from a row callback to stop reading a result set. */
   static final class Enough extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

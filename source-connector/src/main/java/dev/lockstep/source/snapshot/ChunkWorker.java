@@ -8,7 +8,7 @@ import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.sql.SQLException;
 
-/** Takes walks from the schedule, one range at a time. */
+/** Takes a scan from the scheduler, reads one chunk of it, and repeats. */
 public final class ChunkWorker {
   private final SchemaCache tables;
   private final ChangeWindows windows;

@@ -1,6 +1,6 @@
 package dev.lockstep.source.snapshot;
 
-/** A read was ended early. Its locks are released, and what it has read is worth nothing. */
+/** A chunk read was ended early. Its locks are released, and its rows must be discarded. */
 final class ReadAborted extends Exception {
   private static final long serialVersionUID = 1L;
 

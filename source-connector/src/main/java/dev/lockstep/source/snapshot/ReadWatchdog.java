@@ -20,10 +20,10 @@ import org.slf4j.LoggerFactory;
  * Ends a read of a table that lasts too long, or that DDL waits for.
  *
  * <p>A waiting exclusive metadata lock blocks every new reader of its table. So a second connection
- * sees it by a {@code SELECT} that times out, which needs no further privilege.
+ * detects waiting DDL by a {@code SELECT} that times out, which needs no further privilege.
  *
  * <p>The server notices a lost client only when it sends to it, and until then the statement keeps
- * its lock. So the session of every read whose connection was cut or lost is killed too.
+ * its lock. So the session of every read whose connection was closed or lost is also killed.
  */
 public final class ReadWatchdog {
   private static final Logger LOG = LoggerFactory.getLogger(ReadWatchdog.class);
@@ -36,7 +36,7 @@ public final class ReadWatchdog {
     T run() throws SQLException, IOException, InterruptedException, ReadAborted;
   }
 
-  /** How long a read may last, and what is said of it afterwards. */
+  /** How long a read may last, and the stall to report if it lasts longer. */
   record Limit(Duration time, Stall stall) {}
 
   private static final class Read {
@@ -86,7 +86,7 @@ public final class ReadWatchdog {
       end(read, session);
       throw e;
     }
-    // A result that is cut off may seem to have come to its end.
+    // An aborted read can look like a complete result set, so this checks for an abort too.
     end(read, session);
     return result;
   }
@@ -179,7 +179,8 @@ public final class ReadWatchdog {
 
   private void kill(Connection connection) throws SQLException {
     for (Read read = nextToKill(null); read != null; read = nextToKill(read)) {
-      // A remembered id could be another session's, after a restart of the server.
+      // Look the session up by its named lock: after a server restart, a remembered id could be
+      // another session's.
       String id = Queries.string(connection, "SELECT IS_USED_LOCK(?)", read.sessionName);
       try {
         if (id != null) {
@@ -198,7 +199,7 @@ public final class ReadWatchdog {
     return toKill.isEmpty() ? null : toKill.get(0);
   }
 
-  /** The run's own connections are cut by now, so this takes a new one. */
+  /** Kills the remaining reads over a new connection, since the run's own are closed by now. */
   private void killTheRest() {
     synchronized (this) {
       stopped = true;

@@ -52,8 +52,8 @@ public final class RequestListener implements AutoCloseable {
   }
 
   /**
-   * For the thread's owner, once the thread has ended: a consumer does not close on an interrupted
-   * one.
+   * Called by the listener thread's owner once that thread has ended, because a Kafka consumer
+   * cannot be closed on an interrupted thread.
    */
   @Override
   @SuppressWarnings("deprecation") // CloseOptions is missing on workers before Kafka 4.1.
@@ -83,7 +83,7 @@ public final class RequestListener implements AutoCloseable {
       }
       handler.serve(request);
     } catch (IllegalArgumentException e) {
-      LOG.warn("Passing over offset {} of {}: {}", record.offset(), partition, e.getMessage());
+      LOG.warn("Skipping offset {} of {}: {}", record.offset(), partition, e.getMessage());
     }
   }
 }

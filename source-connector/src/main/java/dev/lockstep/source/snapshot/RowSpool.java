@@ -18,15 +18,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows between the source's read and Kafka, in bounded memory. All but the last chunk go to a
- * temporary file that only its owner can read. On Unix the file loses its name as it is opened, so
- * not even a killed worker leaves rows behind.
+ * Buffers a whole table's rows between the read and Kafka, in bounded memory. All but the last part
+ * go to a temporary file that only its owner can read. On Unix the file is unlinked as it is
+ * opened, so not even a killed worker leaves rows behind.
  */
 final class RowSpool implements AutoCloseable {
   private static final long PART_BYTES = 1 << 20;
   private static final int BUFFER_BYTES = 1 << 16;
 
-  /** What is left free for the worker's other files. */
+  /** The disk space to leave free for the worker's other files. */
   static final long RESERVE_BYTES = 16 << 20;
 
   private static final int NULL = 0;
@@ -34,7 +34,7 @@ final class RowSpool implements AutoCloseable {
   private static final int TEXT = 2;
   private static final int BYTES = 3;
 
-  /** Takes the rows back, a chunk at a time. */
+  /** Receives the spooled rows, one part at a time. */
   interface Parts {
     void accept(List<Row> rows) throws InterruptedException;
   }

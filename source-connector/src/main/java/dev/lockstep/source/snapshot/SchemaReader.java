@@ -24,9 +24,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-/** Reads the definitions that are in doubt, and writes them as schema records. */
+/** Reads stale table definitions between two watermarks, and writes them as schema records. */
 public final class SchemaReader {
-  /** A sink can take over a captured table without any DDL, so that has to be looked for. */
+  /** A sink can start writing to a captured table without any DDL, so lineage is polled. */
   private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
 
   private final StreamLock lock;
@@ -65,7 +65,10 @@ public final class SchemaReader {
     }
   }
 
-  /** Any table but those {@code beingRead} whose lineage has changed is announced again. */
+  /**
+   * Invalidates each table whose lineage has changed, except those {@code beingRead}, so that it is
+   * announced again.
+   */
   private void readLineages(Set<TableId> beingRead) throws SQLException, IOException {
     Set<TableId> captured = tables.names();
     captured.addAll(beingRead);
@@ -132,13 +135,13 @@ public final class SchemaReader {
     }
   }
 
-  private void emit(StreamLock.Held held, List<Message.Schemas.Table> settled)
+  private void emit(StreamLock.Held held, List<Message.Schemas.Table> current)
       throws InterruptedException {
     List<Message.Schemas.Table> all = tables.takeCatalog();
     if (all != null) {
       emitter.control(held, schemas(all, true), null, deduplicator.catalog());
-    } else if (tables.announced() && !settled.isEmpty()) {
-      emitter.control(held, schemas(settled, false), null, null);
+    } else if (tables.announced() && !current.isEmpty()) {
+      emitter.control(held, schemas(current, false), null, null);
     }
   }
 

@@ -15,7 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's connection for views. It reconnects, but only ever to the run's own server. */
+/** One thread's connection for chunk and schema reads. It reconnects only to the run's server. */
 public final class SnapshotConnection {
   static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final int STATEMENT_TIMEOUT = 3024;
@@ -39,10 +39,13 @@ public final class SnapshotConnection {
     this.retries = retries;
   }
 
-  /** Runs the attempt. A failure that may pass is paused over, for the caller to try again. */
+  /**
+   * Runs the attempt once. After a transient error it backs off and returns, and the caller tries
+   * again.
+   */
   void attempt(Attempt attempt) throws IOException, InterruptedException {
     if (System.nanoTime() - lastUsed > IDLE_NANOS) {
-      // The server may have closed it by now.
+      // The server may have closed the idle connection.
       cut();
     }
     try {
@@ -50,7 +53,8 @@ public final class SnapshotConnection {
       retries.succeeded();
     } catch (SQLException e) {
       cut();
-      // DDL or LOCK TABLES may keep a table from us for any length of time.
+      // DDL or LOCK TABLES may block a table indefinitely, so a lock timeout does not count towards
+      // retry.timeout.ms.
       if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
         retries.pauseOrThrow(e);
       }
@@ -75,7 +79,7 @@ public final class SnapshotConnection {
     return connection;
   }
 
-  /** The named lock by which another connection finds the latest one's session on the server. */
+  /** The named lock held by the latest connection, by which the watchdog finds its session. */
   String name() {
     return name;
   }
@@ -84,7 +88,10 @@ public final class SnapshotConnection {
     return new SourceServer(connection());
   }
 
-  /** Waits until a new snapshot includes {@code boundary}. Returns a mark that it includes too. */
+  /**
+   * Waits until a new snapshot would include {@code boundary}. Returns a position at or past it
+   * that such a snapshot also includes.
+   */
   Position awaitVisible(Position boundary) throws SQLException, IOException, InterruptedException {
     while (true) {
       Position visible = server().visibleMark(boundary instanceof GtidSet);
@@ -95,12 +102,12 @@ public final class SnapshotConnection {
     }
   }
 
-  /** Whether a new read of the table waits a second in vain for its metadata lock. */
+  /** Whether a new read of the table times out after a second waiting for its metadata lock. */
   boolean isLocked(TableId table) throws SQLException, IOException {
     return timesOut("SELECT 1 FROM " + table + " LIMIT 0");
   }
 
-  /** Quicker than {@link #isLocked}, but a slow server may seem to hold a lock. */
+  /** Quicker than {@link #isLocked}, but may mistake a slow server for a locked table. */
   boolean isStillLocked(TableId table) throws SQLException, IOException {
     return timesOut("SELECT /*+ MAX_EXECUTION_TIME(200) */ 1 FROM " + table + " LIMIT 0");
   }
@@ -116,7 +123,7 @@ public final class SnapshotConnection {
       } else if (Failures.isTransient(e)) {
         throw e;
       }
-      // The read itself meets such an error too, as for a dropped table, and deals with it.
+      // The chunk read gets the same error, as for a dropped table, and handles it.
       return false;
     }
   }

@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Why a table cannot be read for now, and how long it rests before the next try. */
+/** Why a table cannot be read for now, and the delay before the next attempt. */
 record Stall(String why, Duration rest) {
   private static final Duration BRIEF = Duration.ofSeconds(30);
 
-  /** For a try that holds the stream for long. */
+  /** For a failure whose retry would hold the stream for a long time again. */
   private static final Duration LONG = Duration.ofHours(1);
 
   static final Stall LOCKED =

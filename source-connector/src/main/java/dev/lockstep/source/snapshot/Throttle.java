@@ -11,13 +11,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Paces the reading of ranges, over all of a run's threads. */
+/** Limits the rate of chunk reads, across all of a run's threads. */
 public final class Throttle {
   private static final Logger LOG = LoggerFactory.getLogger(Throttle.class);
   private static final int BUSY_WAITS = 20;
   private static final long BUSY_WAIT_MILLIS = 500;
 
-  /** Only a table that is read in one piece owes more, and other tables must not wait it out. */
+  /**
+   * Caps the pause after a table that is read in one piece, which would otherwise delay other
+   * tables for long.
+   */
   private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final ReadLimits limits;
@@ -28,12 +31,12 @@ public final class Throttle {
     this.limits = limits;
   }
 
-  /** The most rows that one range may have: about half a second's worth. */
+  /** The most rows that one chunk may have: about half a second's worth. */
   int maxRows(TableScan.Kind kind) {
     return rate(kind) == 0 ? Integer.MAX_VALUE : Math.max(1, rate(kind) / 2);
   }
 
-  /** Waits while the server is busy, but not for good. */
+  /** Waits up to 10 s while Threads_running is above busy.threads.running. */
   void yieldTo(SourceServer server) throws SQLException, InterruptedException {
     for (int i = 0; i < BUSY_WAITS; i++) {
       if (server.threadsRunning() <= limits.busyThreads()) {

@@ -29,7 +29,7 @@ final class WholeTable implements AutoCloseable {
     this.window = window;
   }
 
-  /** Reads the rows or their digest, and returns their count. A void window ends it early. */
+  /** Reads the rows or their digest, and returns their count. A window conflict ends it early. */
   long read(TableScan.Kind kind) throws SQLException, IOException, ReadAborted {
     try {
       if (kind == TableScan.Kind.COPY) {

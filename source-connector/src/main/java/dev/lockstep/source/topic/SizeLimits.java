@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the topic and the worker's producer let through. The worker's own {@code producer.*}
+ * The size limits of the topic and of the worker's producer. The worker's own {@code producer.*}
  * settings are not visible to a connector, so Kafka's defaults stand in for them.
  *
  * @param topicBytes the topic's {@code max.message.bytes}, which applies to a whole batch

@@ -44,7 +44,7 @@ public final class StreamTopics {
     this.creation = new TopicCreation(config, topic);
   }
 
-  /** Changes nothing. */
+  /** Checks the topics and their settings without creating or altering anything. */
   public List<Problem> validate() throws IOException, InterruptedException {
     List<Problem> problems = new ArrayList<>(kafka.check(topic, TOPIC));
     problems.addAll(creation.problems());
@@ -114,9 +114,9 @@ public final class StreamTopics {
   }
 
   /**
-   * A sink's clients may have had the broker create the topic, with its defaults. Those are
-   * replaced only while the stream is {@code unwritten}, since a shorter retention deletes records.
-   * A setting that someone gave the topic itself always stays.
+   * Applies the wanted settings to an existing topic, which a sink's clients may have auto-created
+   * with the broker's defaults. Defaults are replaced only while the stream is {@code unwritten},
+   * since a shorter retention deletes records. A setting made on the topic itself always stays.
    *
    * @return the settings that the topic has afterwards
    */

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Words what a topic's settings mean, and the commands that change them. */
+/** Builds log text that explains a topic's settings, and the commands that change them. */
 record TopicAdvice(String bootstrapServers, String topic) {
 
   String retention(long millis, long bytes) {

@@ -24,7 +24,10 @@ final class TopicCreation {
   private static final List<String> NO_TOPIC_SETTINGS =
       List.of("include", "exclude", PARTITIONS, REPLICAS);
 
-  /** Of the stream's settings, those that suit its requests: they are small and soon stale. */
+  /**
+   * The only settings that the requests topic shares with the stream's, since requests are small
+   * and soon stale.
+   */
   private static final List<String> DURABILITY =
       List.of(
           TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG,

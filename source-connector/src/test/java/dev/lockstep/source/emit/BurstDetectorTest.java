@@ -11,23 +11,23 @@ class BurstDetectorTest {
   private long now = -5 * SECOND;
 
   @Test
-  void aSteadyFlowBelowTheRateIsNoRush() {
-    assertThat(rushed(10_000, 1_900)).isZero();
+  void aSteadyFlowBelowTheRateIsNotABurst() {
+    assertThat(countInBurst(10_000, 1_900)).isZero();
   }
 
   @Test
-  void aRushBeginsPastTheFirstSecondsShareAndEndsWithAPause() {
-    assertThat(rushed(50_000, 10_000)).isEqualTo(50_000 - BurstDetector.CHANGES_PER_SECOND);
+  void aBurstBeginsAboveTheRateAndEndsAfterAPause() {
+    assertThat(countInBurst(50_000, 10_000)).isEqualTo(50_000 - BurstDetector.CHANGES_PER_SECOND);
     now += 2 * SECOND;
-    assertThat(rushed(100, 10_000)).isZero();
+    assertThat(countInBurst(100, 10_000)).isZero();
   }
 
-  private int rushed(int changes, int perSecond) {
-    int rushed = 0;
+  private int countInBurst(int changes, int perSecond) {
+    int count = 0;
     for (int i = 0; i < changes; i++) {
       now += SECOND / perSecond;
-      rushed += burst.includes(now) ? 1 : 0;
+      count += burst.includes(now) ? 1 : 0;
     }
-    return rushed;
+    return count;
   }
 }

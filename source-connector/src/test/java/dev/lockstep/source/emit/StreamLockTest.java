@@ -61,7 +61,7 @@ class StreamLockTest {
   }
 
   @Test
-  void aHoldThatWasGivenUpProvesNothing() throws InterruptedException {
+  void aDeferredHoldIsNotHeldUntilItsBoundary() throws InterruptedException {
     StreamLock.Held held = lock.acquire();
     held.deferTo(at(100));
     assertThatThrownBy(held::require).isInstanceOf(IllegalStateException.class);

@@ -100,7 +100,7 @@ class SourceOffsetTest {
   }
 
   @Test
-  void passesOverAFieldThatIsMarkedAsIgnorable() {
+  void skipsAFieldThatIsMarkedAsIgnorable() {
     assertThat(SourceOffset.decode(with("x-hint", "anything")).encode())
         .doesNotContainKey("x-hint");
   }

@@ -61,7 +61,7 @@ class ChangeWindowTest {
   }
 
   @Test
-  void ddlOnAParentIsAConflictAndOnAStrangerIsNot() {
+  void ddlOnAParentIsAConflictAndOnAnUnrelatedTableIsNot() {
     window.redefined(List.of(Tables.id("users")));
     assertThat(window.conflict()).isNull();
 
@@ -78,9 +78,7 @@ class ChangeWindowTest {
     assertThat(whole.conflict()).isEqualTo(ChangeWindow.Conflict.KEYLESS_CHANGE);
   }
 
-  /**
-   * The snapshot stands anywhere between the watermarks, and the chunk is emitted at the second.
-   */
+  /** The snapshot may lie anywhere between the watermarks; the chunk is emitted at the high one. */
   @Test
   void aRowWhoseKeyWasNotChangedIsTheSameAtTheHighWatermark() throws InterruptedException {
     Random random = new Random(1);

@@ -12,7 +12,7 @@ class RequestDeduplicatorTest {
   private final RequestDeduplicator deduplicator = new RequestDeduplicator(100);
 
   @Test
-  void aSinkThatIsStillInAnEarlierRunIsOwedNothing() {
+  void ignoresASinkThatIsStillInAnEarlierRun() {
     assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 100)).isFalse();
     assertThat(deduplicator.shouldServeCatalog(100)).isFalse();
     assertThat(deduplicator.shouldServe(TABLE, TableScan.Kind.COPY, 101)).isTrue();
@@ -20,7 +20,7 @@ class RequestDeduplicatorTest {
   }
 
   @Test
-  void aSinkIsOwedNothingUntilItHasReadTheLatestAnswer() {
+  void ignoresASinkUntilItHasReadTheLatestAnswer() {
     LongConsumer earlier = deduplicator.range(TABLE, TableScan.Kind.COPY);
     LongConsumer latest = deduplicator.range(TABLE, TableScan.Kind.COPY);
     earlier.accept(150);

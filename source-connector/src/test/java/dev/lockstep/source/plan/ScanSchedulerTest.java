@@ -26,7 +26,7 @@ class ScanSchedulerTest {
   private static final Cursor PASS = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
   private static final long HOUR = 3_600_000;
 
-  private final Gauges gauges = new Gauges("source", "schedule-test");
+  private final Gauges gauges = new Gauges("source", "scheduler-test");
   private final SourceMetrics metrics = SourceMetrics.in(gauges);
 
   private long skipped;
@@ -46,7 +46,7 @@ class ScanSchedulerTest {
   }
 
   @Test
-  void aRestartGoesOnAfterTheLastRangeAndMissesNoTable() throws InterruptedException {
+  void aRestartResumesAfterTheLastChunkAndMissesNoTable() throws InterruptedException {
     TableDefinition[] tables = tables("a", "b", "c", "d", "e", "f", "g");
     ScanScheduler first = scheduler(FRESH, tables);
     TableScan slow = first.take();
@@ -60,7 +60,7 @@ class ScanSchedulerTest {
   }
 
   @Test
-  void besideLiveChangesAChecksumRestsBeforeTheNextOfAnyTable() throws InterruptedException {
+  void checksumsOfAllTablesPauseBetweenChunksWhileTablesChange() throws InterruptedException {
     Cursor pass = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
     ScanScheduler scheduler = scheduler(pass, Tables.table("a"), Tables.table("b"));
     TableScan first = scheduler.take();
@@ -129,15 +129,15 @@ class ScanSchedulerTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"REQUEST", "REPAIR"})
-  void hugeRequestedScansTakeTurnsWithTheOthersAndWithThePass(TableScan.Purpose purpose)
+  void hugeRequestedScansShareTimeWithEachOtherAndWithThePass(TableScan.Purpose purpose)
       throws InterruptedException {
-    ScanScheduler scheduler = scheduler(PASS, tables("swept"));
+    ScanScheduler scheduler = scheduler(PASS, tables("in_pass"));
     for (String table : List.of("a", "small", "b")) {
       scheduler.add(
           new TableScan(Tables.id(table), TableScan.Kind.CHECKSUM, purpose, KeyRange.ALL, ""));
     }
 
-    assertThat(slices(scheduler, 6)).contains("a", "b", "small", "swept");
+    assertThat(slices(scheduler, 6)).contains("a", "b", "small", "in_pass");
   }
 
   @Test
@@ -155,7 +155,7 @@ class ScanSchedulerTest {
   }
 
   @Test
-  void aStalledTableLetsThePassEndAndGoesOnAfterItsRest() throws InterruptedException {
+  void aStalledTableLetsThePassEndAndResumesAfterItsDelay() throws InterruptedException {
     ScanScheduler scheduler = scheduler(PASS, tables("a", "b"));
     TableScan stalled = scheduler.take();
     scheduler.advance(stalled, new Row(7L));
@@ -172,7 +172,7 @@ class ScanSchedulerTest {
   }
 
   @Test
-  void aStalledParentHoldsNoChildUpAndDdlEndsItsRest() throws InterruptedException {
+  void aStalledParentBlocksNoChildAndDdlEndsItsDelay() throws InterruptedException {
     ScanScheduler scheduler =
         scheduler(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
     TableScan parent = scheduler.take();
@@ -202,7 +202,7 @@ class ScanSchedulerTest {
         .containsOnly("parent");
   }
 
-  /** Uses up so many time slices, in which only the table {@code small} comes to its end. */
+  /** Runs {@code count} time slices, in which only the table {@code small} finishes. */
   private List<String> slices(ScanScheduler scheduler, int count) throws InterruptedException {
     List<String> taken = new ArrayList<>();
     while (taken.size() < count) {

@@ -18,15 +18,15 @@ class TableScanTest {
           "");
 
   @Test
-  void aDistantServerDoesNotShrinkRangesToNothing() {
-    readRanges(Duration.ofMillis(80), Duration.ofNanos(2000));
+  void aDistantServerDoesNotShrinkChunksToNothing() {
+    readChunks(Duration.ofMillis(80), Duration.ofNanos(2000));
 
     assertThat(scan.rowLimit()).isGreaterThan(900);
   }
 
   @Test
-  void rowsThatAreSlowToHashShrinkRanges() {
-    readRanges(Duration.ZERO, Duration.ofMillis(50));
+  void rowsThatAreSlowToHashShrinkChunks() {
+    readChunks(Duration.ZERO, Duration.ofMillis(50));
 
     assertThat(scan.rowLimit()).isBetween(1, 10);
   }
@@ -52,7 +52,7 @@ class TableScanTest {
   }
 
   @Test
-  void aScanThatLosesGroundAtFullSpeedSaysSo() {
+  void detectsATableThatGrowsFasterThanItIsRead() {
     for (int slice = 0; slice <= 12; slice++) {
       assertThat(scan.outrun()).isFalse();
       TableScan.Step step = scan.next(50, slice * 1_000_000L);
@@ -63,7 +63,7 @@ class TableScanTest {
     assertThat(scan.outrun()).isTrue();
   }
 
-  private void readRanges(Duration roundTrip, Duration perRow) {
+  private void readChunks(Duration roundTrip, Duration perRow) {
     for (int i = 0; i < 30; i++) {
       int rows = scan.rowLimit();
       scan.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false, 0);
@@ -71,11 +71,11 @@ class TableScanTest {
   }
 
   @Test
-  void aCostThatNoSmallerRangeAvoidsMakesRangesLarge() {
-    readRanges(Duration.ofMillis(600), Duration.ofNanos(2000));
+  void aFixedCostPerReadMakesChunksLarge() {
+    readChunks(Duration.ofMillis(600), Duration.ofNanos(2000));
     assertThat(scan.rowLimit()).isGreaterThan(10_000);
 
-    readRanges(Duration.ZERO, Duration.ofMillis(50));
+    readChunks(Duration.ZERO, Duration.ofMillis(50));
     assertThat(scan.rowLimit()).isBetween(1, 30);
   }
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class RowSpoolTest {
   @Test
-  void givesEveryRowBackInSmallChunksAndLeavesNoFile(@TempDir Path directory) throws Exception {
+  void givesEveryRowBackInSmallPartsAndLeavesNoFile(@TempDir Path directory) throws Exception {
     List<Row> rows = new ArrayList<>();
     for (long i = 0; i < 30_000; i++) {
       rows.add(new Row(Long.MIN_VALUE + i, null, "", "é😀\0" + i, new byte[] {(byte) i, -1}));
@@ -24,9 +24,9 @@ class RowSpoolTest {
         spool.add(row);
       }
       spool.drain(
-          chunk -> {
-            assertThat(chunk.size()).isLessThan(10_000);
-            back.addAll(chunk);
+          part -> {
+            assertThat(part.size()).isLessThan(10_000);
+            back.addAll(part);
           });
     }
 

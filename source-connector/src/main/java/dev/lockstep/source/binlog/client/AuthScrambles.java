@@ -11,7 +11,7 @@ import com.mysql.cj.protocol.Security;
 import java.security.DigestException;
 import java.util.Arrays;
 
-/** The forms in which MySQL's plugins take a password, made from its UTF-8 bytes. */
+/** A password's UTF-8 bytes, encoded as each of MySQL's authentication plugins expects. */
 final class AuthScrambles {
   private final byte[] password;
 

@@ -36,20 +36,23 @@ import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The library's client, set up for one dump from the expected server. It starts no thread, never
- * reconnects and keeps no position.
+ * The binlog library's client, set up for one dump from the expected server. It starts no thread,
+ * never reconnects and keeps no position.
  */
 public final class DumpClient extends BinaryLogClient {
-  /** The library logs under its subclass's name. A logger that nobody holds loses its level. */
+  /**
+   * The library logs under this class's name. An unreferenced logger is garbage collected and loses
+   * its level.
+   */
   private static final Logger LIBRARY_LOG = Logger.getLogger(DumpClient.class.getName());
 
   private static final Duration HEARTBEAT = Duration.ofSeconds(1);
   private static final Duration SILENCE = Duration.ofSeconds(15);
 
   /**
-   * The write timeout is the largest there is, so that back-pressure never cuts the reader off. A
-   * server evicts an earlier client with the same UUID, and looks at ids only where there is none.
-   * Servers before 8.0.26 read the older names.
+   * net_write_timeout is at its maximum, so that back-pressure never disconnects the reader. The
+   * server evicts an earlier client with the same replica UUID, and compares server ids only for
+   * clients without one. Servers before 8.0.26 read the master_ and slave_ variables.
    */
   private static final String SESSION =
       """
@@ -82,24 +85,30 @@ public final class DumpClient extends BinaryLogClient {
     setBlocking(follow);
     // The socket has timeouts of its own; the library's would take a thread.
     setConnectTimeout(0);
-    // Without a name the library asks the server for its present position.
+    // Without a file name, the library would query the server's current position.
     setBinlogFilename("");
     setSocketFactory(() -> socket);
     // DumpSocket verifies the server, as strictly as its mode asks.
     setSSLMode(endpoint.allowsTls() ? SSLMode.PREFERRED : SSLMode.DISABLED);
   }
 
-  /** The request has four bytes for an offset, so one past 4 GiB is reached from the file's top. */
+  /**
+   * The dump request has four bytes for the offset, so a position past 4 GiB is reached by reading
+   * from the start of its file.
+   */
   public static long requestedOffset(FilePosition from) {
     return from.offset() >>> 32 == 0 ? from.offset() : FilePosition.FIRST_EVENT;
   }
 
-  /** There from the dump request on. */
+  /** Available once the dump has been requested. */
   EventInput input() {
     return Objects.requireNonNull(input);
   }
 
-  /** The first packet checked is the greeting: the library's only call here before it logs in. */
+  /**
+   * Also installs the {@link LoginChannel}: checking the server's greeting is the only overridable
+   * call that the library makes before it logs in.
+   */
   @Override
   protected void checkError(byte[] packet) throws IOException {
     super.checkError(packet);
@@ -137,7 +146,10 @@ public final class DumpClient extends BinaryLogClient {
     checkError(channel.read());
   }
 
-  /** For a query of one column and one row, each of which is followed by an end marker. */
+  /**
+   * Runs a query of one column and one row. An EOF packet follows the column definition, and
+   * another the row.
+   */
   private String value(String sql) throws IOException {
     execute(sql);
     checkError(channel.read());
@@ -150,7 +162,7 @@ public final class DumpClient extends BinaryLogClient {
 
   @Override
   protected void requestBinaryLogStream() throws IOException {
-    // To a client with id 0, the server ends the dump at the binlog's end.
+    // For server id 0, the server ends the dump at the binlog's end.
     long id = isBlocking() ? ThreadLocalRandom.current().nextLong(1L << 30, 1L << 32) : 0;
     channel.write(from instanceof FilePosition at ? byFile(id, at) : byGtid(id, (GtidSet) from));
     EventInput events = new EventInput(socket.getInputStream());
@@ -164,7 +176,7 @@ public final class DumpClient extends BinaryLogClient {
         };
   }
 
-  /** The name ends the command. The library would write it in the JVM's charset. */
+  /** Appends the file name in UTF-8. The library would write it in the JVM's charset. */
   private static Command byFile(long id, FilePosition at) throws IOException {
     ByteArrayOutputStream command = new ByteArrayOutputStream();
     command.write(new DumpBinaryLogCommand(id, "", requestedOffset(at)).toByteArray());

@@ -39,7 +39,7 @@ public final class DumpConnection implements AutoCloseable {
     this.client = client;
   }
 
-  /** Unless it is to {@code follow}, the server ends the dump at the binlog's end. */
+  /** Without {@code follow}, the server ends the dump at the binlog's end. */
   public static DumpConnection open(
       Endpoint endpoint, String serverUuid, Position from, boolean follow) throws IOException {
     DumpSocket socket;
@@ -57,10 +57,10 @@ public final class DumpConnection implements AutoCloseable {
   }
 
   /**
-   * Logs in, and calls the handler on this thread until it has a result. What the handler throws
-   * comes out unchanged. For one use.
+   * Logs in, and calls the handler on this thread until it returns a result. What the handler
+   * throws comes out unchanged. A connection can be read only once.
    *
-   * @param locate applied to a refusal that arises from the stream itself
+   * @param locate adds the reader's position to a refusal that the binlog stream causes
    */
   public <T> T read(Handler<T> handler, UnaryOperator<Refusal> locate) throws IOException {
     Outcome<T> outcome = new Outcome<>(handler);
@@ -70,15 +70,15 @@ public final class DumpConnection implements AutoCloseable {
       return result;
     }
     if (broken instanceof ServerException error) {
-      SQLException said = asSql(error);
-      if (Failures.isTransient(said)) {
-        throw lost(endpoint, said);
+      SQLException serverError = asSql(error);
+      if (Failures.isTransient(serverError)) {
+        throw lost(endpoint, serverError);
       }
       throw locate.apply(
           new Refusal(
               "MySQL at %s will not send its binlog (%s). %s"
-                  .formatted(endpoint.address(), Failures.describe(said), wayOut(said)),
-              said));
+                  .formatted(endpoint.address(), Failures.describe(serverError), remedy(serverError)),
+              serverError));
     }
     if (broken instanceof RuntimeException e) {
       throw e instanceof Refusal refusal ? locate.apply(refusal) : e;
@@ -100,14 +100,14 @@ public final class DumpConnection implements AutoCloseable {
     }
   }
 
-  /** The form in which {@link Failures} sorts and words the failures of every other connection. */
+  /** Converts to SQLException, so that {@link Failures} treats it like a JDBC failure. */
   private static SQLException asSql(IOException failure) {
     return failure instanceof ServerException error
         ? new SQLException(error.getMessage(), "HY000", error.getErrorCode())
         : new SQLRecoverableException("Communications link failure", failure);
   }
 
-  private static String wayOut(SQLException error) {
+  private static String remedy(SQLException error) {
     String message = String.valueOf(error.getMessage());
     if (error.getErrorCode() == ACCESS_DENIED) {
       return "Run GRANT REPLICATION SLAVE ON *.* for the account in database.user.";

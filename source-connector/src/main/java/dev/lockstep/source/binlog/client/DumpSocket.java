@@ -18,8 +18,8 @@ import java.time.Duration;
 import javax.net.ssl.SSLException;
 
 /**
- * The socket that the library is given. It is connected already, so that each of a host's addresses
- * is tried. Connector/J layers TLS under its streams, so that the binlog connection and the JDBC
+ * The socket that the binlog library is given. It is connected beforehand, so that each of a host's
+ * addresses is tried. Connector/J does its TLS, so that the binlog connection and the JDBC
  * connections accept the same certificates.
  */
 final class DumpSocket extends Socket {
@@ -56,7 +56,7 @@ final class DumpSocket extends Socket {
     throw failure;
   }
 
-  /** Shakes hands, and checks the server's certificate as strictly as database.ssl.mode asks. */
+  /** Does the TLS handshake, and verifies the server's certificate as database.ssl.mode asks. */
   void secure() throws IOException {
     try {
       Socket tls =

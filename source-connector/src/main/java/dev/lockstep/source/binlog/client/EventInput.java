@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /**
- * The stream that the library takes its packets from. Its own is unbuffered under TLS, and hands
- * out only copies; from this one an event is taken where the socket's read put it.
+ * The stream from which the binlog library reads packets. The library's own stream is unbuffered
+ * under TLS and copies every event; this one lets an event be decoded in the read buffer.
  */
 final class EventInput extends ByteArrayInputStream {
   private static final int LARGEST_PACKET = 0xFFFFFF;
@@ -27,7 +27,7 @@ final class EventInput extends ByteArrayInputStream {
     this.source = source;
   }
 
-  /** Ends the library's loop before the next packet, which most exceptions do not. */
+  /** Ends the library's read loop before the next packet. The loop survives most exceptions. */
   void stop() {
     stopped = true;
   }

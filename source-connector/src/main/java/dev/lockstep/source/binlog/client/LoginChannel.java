@@ -21,7 +21,7 @@ import javax.net.ssl.HostnameVerifier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Mends the library's login on its way out, so that an account works as it does over JDBC. The
+ * Corrects the binlog library's login packets, so that an account works as it does over JDBC. The
  * library encodes credentials in the JVM's charset, declares the server's charset as its own, sends
  * a clear password without TLS, and does not know sha256_password.
  */
@@ -40,7 +40,7 @@ final class LoginChannel extends PacketChannel {
   private final boolean ascii;
   private byte[] nonce;
   private byte[] received = {};
-  private boolean introduced;
+  private boolean handshakeSent;
 
   LoginChannel(DumpSocket socket, PacketChannel wire, GreetingPacket greeting, Endpoint endpoint)
       throws IOException {
@@ -86,24 +86,24 @@ final class LoginChannel extends PacketChannel {
     if (command instanceof SSLRequestCommand request) {
       request.setCollation(UTF8MB4);
       wire.write(request);
-    } else if (!introduced) {
-      introduced = true;
-      byte[] introduction = ascii ? command.toByteArray() : introductionInUtf8(command);
-      introduction[COLLATION_AT] = UTF8MB4;
-      send(introduction);
+    } else if (!handshakeSent) {
+      handshakeSent = true;
+      byte[] handshake = ascii ? command.toByteArray() : handshakeInUtf8(command);
+      handshake[COLLATION_AT] = UTF8MB4;
+      send(handshake);
     } else {
       send(ascii ? command.toByteArray() : answerInUtf8(command));
     }
   }
 
-  private byte[] introductionInUtf8(Command command) throws IOException {
+  private byte[] handshakeInUtf8(Command command) throws IOException {
     boolean sha2 = command instanceof AuthenticateSHA2Command;
-    byte[] proof = sha2 ? password.sha2(nonce) : password.sha1(nonce);
+    byte[] scramble = sha2 ? password.sha2(nonce) : password.sha1(nonce);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     out.write(command.toByteArray(), 0, USER_AT);
     out.write((user + '\0').getBytes(UTF_8));
-    out.write(proof.length);
-    out.write(proof);
+    out.write(scramble.length);
+    out.write(scramble);
     out.writeZeroTerminatedString(sha2 ? "caching_sha2_password" : "mysql_native_password");
     return out.toByteArray();
   }
@@ -118,7 +118,7 @@ final class LoginChannel extends PacketChannel {
     if (command instanceof AuthenticateSHA2RSAPasswordCommand) {
       return password.encrypted(nonce, received);
     }
-    // Without TLS, all that is left is the request for the server's RSA key.
+    // Without TLS, the only remaining command is the request for the server's RSA key.
     return isSSL() ? password.clear() : command.toByteArray();
   }
 

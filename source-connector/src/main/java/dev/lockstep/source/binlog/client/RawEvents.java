@@ -12,8 +12,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a client's events undecoded. The library would skip one that cannot be read and go on, so
- * the first failure stops it here.
+ * Takes events from the binlog library undecoded. The library would skip an unreadable event and go
+ * on, so this stops it at the first failure.
  */
 final class RawEvents extends EventDeserializer {
   private final com.github.shyiko.mysql.binlog.event.Event placeholder;
@@ -39,7 +39,8 @@ final class RawEvents extends EventDeserializer {
       throws IOException {
     RawEvents events = new RawEvents(client);
     client.setEventDeserializer(events);
-    // Not from nextEvent, during which the library still holds its own copy of a large event.
+    // Events are passed on from a listener because, during nextEvent, the library still holds its
+    // own copy of a large event.
     client.registerEventListener(placeholder -> events.passOn(wantsMore));
     client.registerLifecycleListener(
         new BinaryLogClient.AbstractLifecycleListener() {

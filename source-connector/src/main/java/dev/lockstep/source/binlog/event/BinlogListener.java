@@ -6,10 +6,13 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import org.jspecify.annotations.Nullable;
 
-/** Receives the binlog, group by group, on the reader's thread. Any method may block. */
+/**
+ * Receives the binlog on the reader's thread, one event group (a transaction or a DDL statement) at
+ * a time. Any method may block.
+ */
 public interface BinlogListener {
 
-  /** Comes before anything else of a group. A boundary includes the group if it contains the id. */
+  /** Starts a group. A boundary lies past the group if its position contains {@code id}. */
   void begin(Position id, long commitMillis) throws InterruptedException;
 
   /** A change to a captured table. The layout is one instance while the table map is unchanged. */
@@ -23,7 +26,8 @@ public interface BinlogListener {
   void commit(Boundary end) throws InterruptedException;
 
   /**
-   * Progress between groups, first as soon as the connection stands. It never goes backwards.
+   * Reports the position between groups, starting as soon as the dump begins. The position never
+   * goes backwards.
    *
    * @param caughtUp the server has had nothing to send for a second
    */

@@ -86,7 +86,10 @@ final class BinlogTypes {
     };
   }
 
-  /** CHAR, ENUM and SET share a code. Two bits of the real one hold the top of CHAR's length. */
+  /**
+   * CHAR, ENUM and SET share a type code, and the column's metadata holds the real one. Two bits of
+   * that hold the high bits of CHAR's length.
+   */
   private static ColumnType fixedWidth(int realCode, int length, TableMetadata metadata) {
     return switch (realCode | 0x30) {
       case ENUM -> metadata.nextEnum();

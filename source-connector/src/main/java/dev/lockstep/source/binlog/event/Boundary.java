@@ -8,8 +8,8 @@ import dev.lockstep.common.position.Position;
  *
  * @param position where to resume; of the same kind as the position that the reader started from
  * @param file how far this server's binlog has been read. A reader that starts from a GTID set
- *     begins at the top of a file, so at first this lies before the transactions that it skips.
- * @param fileCreated when that file was begun, in seconds; it tells the file from a namesake after
- *     a reset
+ *     begins at the start of a file, so at first this lies before the transactions that it skips.
+ * @param fileCreated when that file was created, in epoch seconds; after a binlog reset, it
+ *     distinguishes the file from a new one of the same name
  */
 public record Boundary(Position position, FilePosition file, long fileCreated) {}

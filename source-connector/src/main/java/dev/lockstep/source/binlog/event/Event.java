@@ -98,7 +98,7 @@ public final class Event {
     return end;
   }
 
-  /** Cuts a number off the body's end. */
+  /** Reads an unsigned integer from the end of the body, and shortens the event by it. */
   long takeLast(int length) {
     ByteReader body = body();
     body.take(body.remaining() - length);

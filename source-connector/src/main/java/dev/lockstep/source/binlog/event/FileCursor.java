@@ -4,7 +4,7 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.value.ByteReader;
 import java.util.zip.CRC32;
 
-/** Where the stream stands in the server's files, and how the present file frames its events. */
+/** The dump's position in the server's binlog files, and the current file's event format. */
 public final class FileCursor {
   private static final long LOW_BITS = 0xFFFFFFFFL;
 
@@ -18,7 +18,9 @@ public final class FileCursor {
   private boolean described;
   private byte[] postHeaderLengths = {};
 
-  /** Until a file says otherwise, the server does as the dump connection asked. */
+  /**
+   * Before the first format description, events have the CRC32 that the dump connection asked for.
+   */
   private boolean checksummed = true;
 
   /** Whether the present file's format description has come. */
@@ -55,7 +57,8 @@ public final class FileCursor {
     crc.reset();
     crc.update(event.bytes(), event.start(), event.end() - event.start());
     if (format) {
-      // It has room for a checksum in any case, and says just before whether its file uses them.
+      // A format description always has a checksum field. The byte before that field says whether
+      // the file uses checksums.
       checksummed = event.takeLast(1) != 0;
     }
     if (checksummed && crc.getValue() != stored) {
@@ -63,7 +66,7 @@ public final class FileCursor {
     }
   }
 
-  /** Follows the rotation that the server makes up before it sends each file. */
+  /** Follows the artificial ROTATE event that the server sends before each file. */
   public void open(Event rotate) {
     ByteReader body = rotate.body();
     long start = body.unsigned(8);
@@ -85,7 +88,7 @@ public final class FileCursor {
     postHeaderLengths = body.bytes(body.remaining());
     created = format.seconds();
     described = true;
-    // Its offset is zeroed when the stream starts in the middle of the file.
+    // The server zeroes this event's end offset when the dump starts in the middle of the file.
     if (format.endOffset() != 0) {
       pass(format);
     }
@@ -99,7 +102,7 @@ public final class FileCursor {
     offset += event.size();
   }
 
-  /** Moves to where a heartbeat says the server stands: past the GTIDs that it has left out. */
+  /** Moves to a heartbeat's position, past the transactions that a dump by GTID has skipped. */
   void follow(Event heartbeat) {
     ByteReader body = heartbeat.body();
     if (body.utf8(body.remaining()).equals(file)) {

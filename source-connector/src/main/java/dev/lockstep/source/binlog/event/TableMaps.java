@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The table maps seen lately. Every statement repeats its maps, so each is decoded only once. */
 public final class TableMaps {
-  /** A server numbers a table anew each time it opens it, so old numbers must age out. */
+  /** The server gives a table a new number each time it opens it, so old numbers are evicted. */
   private static final int KEPT = 4096;
 
   /** The layout is null for a table that is not captured. */
@@ -39,7 +39,7 @@ public final class TableMaps {
     this.captured = captured;
   }
 
-  /** A number may mean another table in another group, so a map counts only in its own. */
+  /** A table number may be reused, so a table map is valid only within its event group. */
   void nextGroup() {
     group++;
   }

@@ -13,8 +13,8 @@ import java.util.function.IntFunction;
 import java.util.function.Supplier;
 
 /**
- * The optional fields that end a table map. Each lists only the columns that it applies to, so the
- * columns take their entries in turn.
+ * The optional metadata at the end of a table map. Each field lists only the columns that it
+ * applies to, so the entries must be consumed in column order.
  */
 final class TableMetadata {
   private static final int SIGNEDNESS = 1;

@@ -80,7 +80,10 @@ public final class TransactionAssembler {
     return last;
   }
 
-  /** Adds where the reader stands. Only a refusal's message is known to be free of row values. */
+  /**
+   * Adds the reader's position to a failure. Only a refusal's message is kept, since any other may
+   * contain row values.
+   */
   public Refusal located(RuntimeException failure) {
     String where = "'" + position + "'";
     if (position instanceof GtidSet && last != null) {
@@ -124,14 +127,17 @@ public final class TransactionAssembler {
     }
   }
 
-  /** False while the stream runs up to a start that {@link DumpClient} could not ask for. */
+  /**
+   * False while the dump is still before a start offset past 4 GiB, which {@link DumpClient} cannot
+   * request.
+   */
   private boolean hasReachedStart() {
     return last != null
         || !(position instanceof FilePosition start)
         || cursor.position().contains(start);
   }
 
-  /** A table rather than a switch, which the JIT would compile anew into each of its callers. */
+  /** A map rather than a switch, which the JIT would inline and compile again in each caller. */
   private Map<Integer, Handler> handlers() {
     Map<Integer, Handler> table = new HashMap<>();
     put(table, this::open, Event.GTID, Event.TAGGED_GTID, Event.ANONYMOUS_GTID);
@@ -161,7 +167,7 @@ public final class TransactionAssembler {
           throw Unreplicable.incident();
         },
         Event.INCIDENT);
-    // These change no row, or only serve a statement that the listener gets to see.
+    // These events change no row, or only give context to a statement that the listener receives.
     put(
         table,
         event -> idle(false),
@@ -230,14 +236,14 @@ public final class TransactionAssembler {
     state = State.OPENED;
   }
 
-  /** The server writes transaction control in its own words, whatever the client sent. */
+  /** The server logs transaction control in a fixed spelling, whatever the client sent. */
   private void query(Event event) throws InterruptedException {
     QueryEvent query = queryOf(event);
     if (query.textStartsWith("XA ")) {
       throw Unreplicable.xa();
     }
     if (state == State.OPENED) {
-      tell(() -> listener.begin(groupId, commitMillis));
+      callListener(() -> listener.begin(groupId, commitMillis));
       if (query.textIs("BEGIN")) {
         state = State.IN_TRANSACTION;
       } else {
@@ -270,7 +276,7 @@ public final class TransactionAssembler {
 
   private void statement(QueryEvent query) throws InterruptedException {
     LoggedStatement statement = query.statement();
-    tell(() -> listener.statement(statement));
+    callListener(() -> listener.statement(statement));
   }
 
   private void rows(Event event) {
@@ -293,7 +299,7 @@ public final class TransactionAssembler {
         event.end(),
         (before, after, cascades) -> {
           try {
-            tell(() -> listener.row(layout, before, after, cascades));
+            callListener(() -> listener.row(layout, before, after, cascades));
           } catch (InterruptedException e) {
             throw new Interrupted(e);
           }
@@ -306,13 +312,13 @@ public final class TransactionAssembler {
       position = groupEnd;
     }
     Boundary end = boundary();
-    tell(() -> listener.commit(end));
+    callListener(() -> listener.commit(end));
   }
 
   private void idle(boolean caughtUp) throws InterruptedException {
     if (state == State.BETWEEN_GROUPS && cursor.isDescribed() && hasReachedStart()) {
       Boundary at = boundary();
-      tell(() -> listener.idle(at, caughtUp));
+      callListener(() -> listener.idle(at, caughtUp));
     }
   }
 
@@ -331,7 +337,7 @@ public final class TransactionAssembler {
     }
   }
 
-  private void tell(Call call) throws InterruptedException {
+  private void callListener(Call call) throws InterruptedException {
     listenerFailed = true;
     call.run();
     listenerFailed = false;

@@ -166,10 +166,10 @@ class TransactionAssemblerTest implements BinlogListener {
   }
 
   private void read(Position from, List<byte[]> events) throws InterruptedException {
-    TransactionAssembler transactions =
+    TransactionAssembler assembler =
         new TransactionAssembler(from, new TableMaps(id -> "binary", table -> captured), this);
     for (byte[] event : events) {
-      transactions.accept(new Event(event, 0, event.length));
+      assembler.accept(new Event(event, 0, event.length));
     }
   }
 
