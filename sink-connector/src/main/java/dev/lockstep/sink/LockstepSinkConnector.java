@@ -57,8 +57,9 @@ public final class LockstepSinkConnector extends SinkConnector {
   }
 
   /**
-   * The checkpoint decides where reading goes on, so the new offset is left beside it. The next
-   * task ignores one that is not ahead, and otherwise copies every table again.
+   * The checkpoint on the target decides where reading resumes, so the new offset is stored in its
+   * row. The next task ignores an offset that is not ahead of the checkpoint; otherwise it skips to
+   * that offset and copies every table again.
    */
   @Override
   public boolean alterOffsets(Map<String, String> candidate, Map<TopicPartition, Long> offsets) {

@@ -30,7 +30,7 @@ public final class LockstepSinkTask extends SinkTask {
   private static final long POLL_MILLIS = 200;
   private static final long PAUSED_POLL_MILLIS = 20;
 
-  /** All that exists while the task has its partition. */
+  /** The objects that live as long as the partition is assigned to this task. */
   private record Assignment(
       TopicPartition partition,
       Deliveries deliveries,
@@ -63,7 +63,7 @@ public final class LockstepSinkTask extends SinkTask {
     mayDropRecords = DroppedRecords.arePossible(config);
   }
 
-  /** Nothing is read until the checkpoint has said where from. */
+  /** The partition stays paused until the apply thread has loaded the checkpoint's offset. */
   @Override
   public void open(Collection<TopicPartition> partitions) {
     SinkConfig settings = requireNonNull(config);

@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Owns the threads of a task that has its partition, and makes one attempt on the target after
- * another.
+ * Owns the threads of a task that has its partition. The apply thread runs one attempt after
+ * another, each on new connections to the target.
  */
 final class SinkSupervisor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SinkSupervisor.class);
@@ -96,7 +96,7 @@ final class SinkSupervisor implements AutoCloseable {
       if (!loop.start(destination)) {
         return;
       }
-      while (loop.step(inbox.take(loop.patienceMillis()))) {
+      while (loop.step(inbox.take(loop.maxWaitMillis()))) {
         connections.alive();
         if (loop.progressed()) {
           retries.succeeded();
@@ -122,7 +122,7 @@ final class SinkSupervisor implements AutoCloseable {
     }
   }
 
-  /** Cuts the connections too, since no interrupt ends a statement. */
+  /** Closes the connections too, since an interrupt does not end a running statement. */
   @Override
   public void close() {
     threads.interrupt();

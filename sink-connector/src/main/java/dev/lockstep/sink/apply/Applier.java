@@ -32,10 +32,10 @@ public final class Applier {
   private static final long DIGEST_POLL_MILLIS = 10;
   private static final long HOUSEKEEPING_MILLIS = 100;
 
-  /** Housekeeping begins with a commit, for which all copy connections must run empty. */
+  /** Longer during a copy: housekeeping commits, and a commit waits for every copy connection. */
   private static final long COPYING_HOUSEKEEPING_MILLIS = 1_000;
 
-  /** How long half a transaction may hold locks on the target with no more of it coming. */
+  /** How long a partly written unit may hold locks on the target while no more of it arrives. */
   private static final long HALF_OPEN_MILLIS = 10_000;
 
   private final SinkConfig config;
@@ -87,8 +87,8 @@ public final class Applier {
   }
 
   /**
-   * Applies what has come, which may be nothing. Returns false if the topic must be read again from
-   * the checkpoint.
+   * Applies the items, which may be none. Returns false if the topic must be read again from the
+   * checkpoint.
    */
   boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
     if (stopped) {
@@ -121,7 +121,7 @@ public final class Applier {
   }
 
   /** How long the next step may wait for records. */
-  long patienceMillis() {
+  long maxWaitMillis() {
     return dispatcher.awaitsDigests() ? DIGEST_POLL_MILLIS : IDLE_MILLIS;
   }
 
@@ -130,7 +130,7 @@ public final class Applier {
     return progressed;
   }
 
-  /** Whose records to prefer when the topic is read again, if anyone's. */
+  /** The run whose records the sequencer must prefer when the topic is read again, if any. */
   TransactionSequencer.@Nullable Preference rewind() {
     return rewind;
   }
@@ -154,7 +154,8 @@ public final class Applier {
 
   private void apply(Decision decision, Inbox.Item item) throws InterruptedException {
     dispatcher.apply(decision, item);
-    // A checkpoint inside a pack names that pack, and the sequencer passes over what it has seen.
+    // A checkpoint inside a pack keeps the pack's offset. After a restart, the sequencer skips the
+    // messages of that pack that it has already seen.
     next = item.last() ? item.offset() + 1 : item.offset();
     if (decision.message() != null) {
       lastApplied = clock.millis();
@@ -167,8 +168,8 @@ public final class Applier {
       batch.commitIfChanged();
     }
     if (decision.message() instanceof Message.RangeEnd && !batch.copying()) {
-      // A copy connection builds the indexes of the tables that it has written. For any other
-      // table, build them now: without a key, each change would scan the table until then.
+      // A copy connection builds the deferred indexes of the tables that it writes. Build the
+      // others' now: until then, each change to a table without a key scans the whole table.
       buildDeferredIndexes();
     }
   }
@@ -244,7 +245,7 @@ public final class Applier {
     dispatcher.flush();
   }
 
-  /** Commits all before the stop point, says so, and takes no more records. */
+  /** Commits everything before the stop point, reports the arrival and takes no more records. */
   private void stopAtStopPoint() throws InterruptedException {
     dropOpenUnit();
     inbox.halt();

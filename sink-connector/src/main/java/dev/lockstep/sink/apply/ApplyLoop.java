@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /**
  * A task's attempts on its target, as steps that the caller drives from one thread. Each attempt
  * begins from what the target has committed, so nothing in memory outlives a lost connection. After
- * a false or an exception, the next call is {@link #start}.
+ * {@link #start} or {@link #step} returns false or throws, the next call must be {@code start}.
  */
 public final class ApplyLoop {
   private static final Logger LOG = LoggerFactory.getLogger(ApplyLoop.class);
@@ -39,7 +39,7 @@ public final class ApplyLoop {
 
   /**
    * Loads the state, and has the task seek to its checkpoint. Returns false if {@code force} has
-   * wiped it.
+   * wiped the state instead.
    */
   public boolean start(Destination destination) throws IOException, InterruptedException {
     attempt = null;
@@ -71,8 +71,8 @@ public final class ApplyLoop {
   }
 
   /** How long the caller may wait for records before the next step. */
-  public long patienceMillis() {
-    return requireNonNull(attempt).applier().patienceMillis();
+  public long maxWaitMillis() {
+    return requireNonNull(attempt).applier().maxWaitMillis();
   }
 
   /** Whether this attempt has shown that the target works. */

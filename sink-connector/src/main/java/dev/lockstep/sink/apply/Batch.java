@@ -46,7 +46,8 @@ final class Batch implements Committer {
   }
 
   /**
-   * Commits the whole units with the sink's state, after all that the checkpoint covers is durable.
+   * Commits the whole units with the sink's state. First waits for the copy connections and the
+   * dead letter queue, since the checkpoint covers their writes too.
    */
   @Override
   public void commit() throws InterruptedException {
@@ -71,7 +72,7 @@ final class Batch implements Committer {
     }
   }
 
-  /** A mere move of the checkpoint is not worth a disk flush. */
+  /** Commits only if rows are pending: moving the checkpoint alone is not worth a disk flush. */
   void commitIfRowsWait() throws InterruptedException {
     if (written || !whole.isEmpty() || copyWriters.busy()) {
       commitIfChanged();
@@ -89,7 +90,10 @@ final class Batch implements Committer {
     }
   }
 
-  /** Writes a chunk as the open unit, or on a copy connection if these are all of its rows. */
+  /**
+   * Hands a chunk to a copy connection if it is {@code complete} and its table allows that.
+   * Otherwise writes it on the main connection, as the open unit.
+   */
   void add(CopiedChunk chunk, boolean complete) throws InterruptedException {
     if (complete && !streaming && copyWriters.accepts(chunk.table())) {
       copyWriters.write(chunk);
@@ -99,12 +103,12 @@ final class Batch implements Committer {
     }
   }
 
-  /** Whether the table's chunks are written beside the open transaction, with no commit first. */
-  boolean copiesAside(TargetTable table) {
+  /** Whether the table's chunks can go to a copy connection, which needs no commit first. */
+  boolean usesCopyConnection(TargetTable table) {
     return copyWriters.accepts(table);
   }
 
-  /** The open unit is whole. */
+  /** Ends the open unit, so that the next commit includes it. */
   void complete() {
     whole.addAll(open);
     wholeBytes += openBytes;
@@ -128,7 +132,7 @@ final class Batch implements Committer {
     return copyWriters.busy();
   }
 
-  /** Makes a commit due as soon as the open unit is whole, although no rows may wait. */
+  /** Makes a commit due as soon as the open unit is whole, even if no rows are pending. */
   void markDue() {
     written = true;
   }

@@ -7,8 +7,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Keeps checksums from holding a sink back for good. A source can write passes faster than a target
- * checks them, so a sink that stays behind rests between a table's passes, for twice as long as the
+ * Keeps checksums from making a sink lag for ever. A source can emit checksum passes faster than a
+ * target checks them, so a sink that stays behind skips a table's passes for twice as long as the
  * last one took.
  */
 final class ChecksumThrottle {
@@ -26,7 +26,7 @@ final class ChecksumThrottle {
 
   private final Map<TableId, Passes> tables = new HashMap<>();
 
-  /** Whether to pass over this range, and with it the rest of its pass. */
+  /** Whether to skip this range. A pass is skipped or checked as a whole, from its first range. */
   boolean skips(TableId table, Progress progress, KeyRange range, long lagMillis, long now) {
     if (progress.state() != Progress.State.VERIFIED) {
       tables.remove(table);

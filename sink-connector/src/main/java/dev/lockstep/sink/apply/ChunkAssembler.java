@@ -15,11 +15,11 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers the rows of the chunk that is coming in. One too large to hold goes to the batch in
- * parts.
+ * Collects the rows of the incoming chunk. A chunk too large for memory goes to the {@link Batch}
+ * in parts.
  */
 final class ChunkAssembler {
-  /** Half as much again as the source aims at for a chunk. */
+  /** 1.5 times the chunk size that the source aims at. */
   static final long MAX_BYTES = 6 << 20;
 
   private static final class Open {
@@ -55,7 +55,7 @@ final class ChunkAssembler {
     this.metrics = metrics;
   }
 
-  /** The rows of a chunk that was not begun are passed over. */
+  /** Without this call, {@link #add} and {@link #end} ignore the chunk. */
   void begin(TargetTable table, Message.Chunk chunk) {
     open = new Open(table, chunk);
   }

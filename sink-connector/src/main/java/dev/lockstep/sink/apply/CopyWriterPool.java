@@ -35,9 +35,9 @@ final class CopyWriterPool {
   }
 
   /**
-   * Changes to a table without a key, and cascades, act on the rows that are there, so they must
-   * keep their place among the chunks. A rejected row must be in the dead letter queue before its
-   * chunk commits.
+   * Whether the table's chunks may commit out of stream order. Changes to a table without a key,
+   * and cascades, act on the rows already there, so their order among the chunks matters. And a
+   * rejected row must reach the dead letter queue before its chunk commits.
    */
   boolean accepts(TargetTable table) {
     return table.following()
@@ -48,10 +48,11 @@ final class CopyWriterPool {
   }
 
   /**
-   * Begins to write a whole chunk once there is room. A table's deferred indexes follow its last.
+   * Queues a whole chunk, waiting for room first. After a table's last chunk, the same connection
+   * builds its deferred indexes.
    */
   void write(CopiedChunk copied) throws InterruptedException {
-    // This leaves each connection its next chunk at hand.
+    // Two chunks for each connection: one being written and one queued.
     if (pending.size() == 2 * destination.copyConnections()) {
       Futures.result(pending.remove().committed());
     }

@@ -26,7 +26,9 @@ import java.time.InstantSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gives each message that the gate lets through its effect. */
+/**
+ * Routes each message that the {@link TransactionSequencer} accepts to the class that applies it.
+ */
 final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
@@ -34,7 +36,7 @@ final class Dispatcher {
   private final Destination destination;
   private final InstantSource clock;
   private final SinkState state;
-  private final TargetTables targets;
+  private final TargetTables tables;
   private final TransactionSequencer sequencer;
   private final SinkMetrics metrics;
 
@@ -60,14 +62,14 @@ final class Dispatcher {
     this.clock = context.clock();
     this.destination = destination;
     this.state = state;
-    this.targets = state.tables();
+    this.tables = state.tables();
     this.sequencer = sequencer;
     this.batch = batch;
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
     this.ddl = new DdlApplier(destination, state, batch, config, schemas);
-    this.autoIncrements = new AutoIncrements(destination.schema(), targets, clock);
+    this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
 
@@ -96,12 +98,13 @@ final class Dispatcher {
       } else if (message instanceof Message.Checksum checksum) {
         autoIncrements.note(checksum.chunk());
       }
-      // This comes first, so that the counter is level once the table is called copied or verified.
+      // Raise AUTO_INCREMENT first, so that it has caught up with the source's by the time the
+      // table is reported as copied or verified.
       raiseAutoIncrements();
       if (message instanceof Message.Checksum) {
         noteDigests(false);
         batch.commitIfRowsWait();
-      } else if (!copiesAside(message)) {
+      } else if (!usesCopyConnection(message)) {
         flush();
       }
       control(message, decision.startsOver(), item.offset());
@@ -125,7 +128,7 @@ final class Dispatcher {
     unitTime = 0;
   }
 
-  /** Commits all that is whole, with the outcome of every checksum so far. */
+  /** Waits for every pending digest, then commits their outcomes and the whole units. */
   void flush() throws InterruptedException {
     noteDigests(true);
     batch.commitIfChanged();
@@ -141,19 +144,23 @@ final class Dispatcher {
     }
   }
 
-  /** Views of other sinks' tables cost this one nothing, not even a commit. */
+  /**
+   * False for a chunk or checksum that this sink can skip without a commit: one of a table that it
+   * does not replicate, or a chunk of a table that needs no rows. A pending digest may still find a
+   * mismatch, so chunks are not skipped meanwhile.
+   */
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
-      TargetTable owned = targets.of(start.chunk().table());
-      return owned != null && (!owned.progress().whole() || verifier.busy());
+      TargetTable table = tables.of(start.chunk().table());
+      return table != null && (!table.progress().whole() || verifier.busy());
     }
     return !(message instanceof Message.Checksum checksum)
-        || targets.of(checksum.chunk().table()) != null;
+        || tables.of(checksum.chunk().table()) != null;
   }
 
-  private boolean copiesAside(Message message) {
+  private boolean usesCopyConnection(Message message) {
     return message instanceof Message.Range start
-        && batch.copiesAside(requireNonNull(targets.of(start.chunk().table())));
+        && batch.usesCopyConnection(requireNonNull(tables.of(start.chunk().table())));
   }
 
   private void control(Message message, boolean startsOver, long offset)
@@ -165,8 +172,8 @@ final class Dispatcher {
         state.startOver("The source began a new stream.");
       }
       schemas.releaseUncaptured(resume.scope());
-    } else if (message instanceof Message.Schemas tables) {
-      schemas.apply(tables, offset, here, sequencer.serverUuid());
+    } else if (message instanceof Message.Schemas definitions) {
+      schemas.apply(definitions, offset, here, sequencer.serverUuid());
       batch.markDue();
     } else if (message instanceof Message.Ddl statement) {
       ddl.apply(statement, here, sequencer.serverUuid());
@@ -174,29 +181,30 @@ final class Dispatcher {
       batch.markDue();
     } else if (message instanceof Message.Range start) {
       Message.Chunk chunk = start.chunk();
-      TargetTable owned = requireNonNull(targets.of(chunk.table()));
-      if (owned.canUse(chunk)
-          && owned.progress().wants(chunk.keys(), repair, destination.keyOrder(owned))) {
-        chunks.begin(owned, chunk);
+      TargetTable table = requireNonNull(tables.of(chunk.table()));
+      if (table.canUse(chunk)
+          && table.progress().wants(chunk.keys(), repair, destination.keyOrder(table))) {
+        chunks.begin(table, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
-      TargetTable owned = requireNonNull(targets.of(checksum.chunk().table()));
-      if (owned.canUse(checksum.chunk()) && owned.progress().copied()) {
-        verifier.begin(owned, checksum);
+      TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
+      if (table.canUse(checksum.chunk()) && table.progress().copied()) {
+        verifier.begin(table, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {
-      TargetTable owned = targets.of(stalled.table());
-      if (owned != null) {
-        LOG.warn("{}: {}", owned.target(), stalled.reason());
-        owned.editProgress().remark(stalled.reason());
+      TargetTable table = tables.of(stalled.table());
+      if (table != null) {
+        LOG.warn("{}: {}", table.target(), stalled.reason());
+        table.editProgress().remark(stalled.reason());
       }
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
-      for (TableId table : recopy.tables()) {
-        TargetTable owned = targets.of(table);
-        if (owned != null) {
-          owned.editProgress().copyAgain("An operator asked for a new copy.");
-          // Readers must see that before a lane writes ahead of the checkpoint.
+      for (TableId source : recopy.tables()) {
+        TargetTable table = tables.of(source);
+        if (table != null) {
+          table.editProgress().copyAgain("An operator asked for a new copy.");
+          // Commit the copying state now, so that readers of table_status see it before a copy
+          // connection writes rows ahead of the checkpoint.
           batch.markDue();
         }
       }
@@ -205,19 +213,19 @@ final class Dispatcher {
 
   private void change(Message.Change change, Inbox.Item item) throws InterruptedException {
     unitTime = change.time();
-    TargetTable owned = targets.of(change.table());
-    if (owned == null) {
+    TargetTable table = tables.of(change.table());
+    if (table == null) {
       if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
-        // The table came about unseen, as by DDL that was kept out of the binlog.
+        // The stream never announced this table, as after a CREATE with sql_log_bin=0.
         state.forgetCatalog();
       }
       return;
-    } else if (!owned.following()) {
+    } else if (!table.following()) {
       return;
     }
-    Layout layout = owned.layout();
+    Layout layout = table.layout();
     if (!change.fingerprint().equals(layout.fingerprint())) {
-      onSchemaMismatch(owned);
+      onSchemaMismatch(table);
       return;
     }
     Row before = change.before() == null ? null : change.before().row(layout);
@@ -227,14 +235,14 @@ final class Dispatcher {
             + (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
     batch.add(
-        new RowChange(owned, before, after, change.cascades(), item.origin()), estimatedBytes / 2);
+        new RowChange(table, before, after, change.cascades(), item.origin()), estimatedBytes / 2);
   }
 
-  private void onSchemaMismatch(TargetTable owned) throws InterruptedException {
+  private void onSchemaMismatch(TargetTable table) throws InterruptedException {
     String what =
         "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
-            .formatted(owned.target());
-    if (!repair && owned.confirmed()) {
+            .formatted(table.target());
+    if (!repair && table.confirmed()) {
       abandon();
       batch.commitIfChanged();
       throw new Refusal(
@@ -243,6 +251,6 @@ final class Dispatcher {
               + " copied again; then restart the task.");
     }
     LOG.warn("{} It will be copied again.", what);
-    targets.markAwaitingSchema(owned, what);
+    tables.markAwaitingSchema(table, what);
   }
 }

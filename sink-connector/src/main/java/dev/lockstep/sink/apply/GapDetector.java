@@ -41,7 +41,8 @@ final class GapDetector {
     if (sequencer.position() == null && dropped.precede(envelope)) {
       throw dropped.refusal();
     }
-    // A gap that opens after skipped offsets is Connect's doing, not Kafka's.
+    // A gap right after skipped offsets means that Connect dropped records, not that Kafka lost
+    // any.
     Decision decision;
     try {
       decision = sequencer.accept(envelope, item.offset());

@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the source for what the sink lacks, again and again until it is there. */
+/**
+ * Asks the source for the schemas and key ranges that the sink needs, repeating until they arrive.
+ */
 public final class RequestPlanner {
 
   private static final int MAX_NEEDS = 500;
@@ -36,22 +38,22 @@ public final class RequestPlanner {
     this.clock = clock;
   }
 
-  /** Asks at once for anything new, and ever more rarely for the same. */
+  /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
   public void offer(SinkState state, long offset) {
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
     List<Request.Need> needs = new ArrayList<>();
     boolean catalog = !state.catalogKnown();
-    // A first pass would only slow down a copy that is still under way.
+    // A first checksum pass would only slow down a copy that is still under way.
     boolean checksums =
         state.checksums()
             && state.tables().all().stream()
-                .noneMatch(owned -> owned.following() && !owned.progress().copied());
-    for (TargetTable owned : state.tables().all()) {
-      catalog |= owned.waiting();
-      if (owned.following() && needs.size() < MAX_NEEDS) {
-        for (Progress.NeededRange needed : owned.progress().neededRanges(repair, checksums)) {
+                .noneMatch(table -> table.following() && !table.progress().copied());
+    for (TargetTable table : state.tables().all()) {
+      catalog |= table.waiting();
+      if (table.following() && needs.size() < MAX_NEEDS) {
+        for (Progress.NeededRange needed : table.progress().neededRanges(repair, checksums)) {
           needs.add(
-              new Request.Need(needed.kind(), owned.source(), needed.keys(), owned.keyShape()));
+              new Request.Need(needed.kind(), table.source(), needed.keys(), table.keyShape()));
         }
       }
     }
@@ -61,12 +63,12 @@ public final class RequestPlanner {
       subjects.add(new Subject(null, null));
     }
     long now = clock.millis();
-    boolean news = !asked.containsAll(subjects);
+    boolean anyNew = !asked.containsAll(subjects);
     asked = subjects;
-    if (subjects.isEmpty() || (!news && now - lastAsked < pause)) {
+    if (subjects.isEmpty() || (!anyNew && now - lastAsked < pause)) {
       return;
     }
-    pause = news ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
+    pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = now;
     topic.request(new Request(Request.VERSION, config.name(), offset, catalog, needs));
   }

@@ -50,14 +50,15 @@ public final class Startup {
           "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
               .formatted(config.stopPoint(), checkpoint.sequencer().position()));
     }
-    // A sink with a stop point lives on the topic's past, and would stop before any new record.
+    // A sink with a stop point would stop before any newly requested schema record, so it must
+    // treat the old ones as current.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
     SchemaReconciler schemas = new SchemaReconciler(destination, state, batch, config, currentFrom);
     schemas.releaseUnselected();
     destination.store().hold(state.tables().replicatedNames());
     if (first) {
       context.topic().requireUncompacted();
-      // DDL that was under way has made its tables differ from what is stored.
+      // DDL that a crash interrupted may have changed tables since their definitions were stored.
       if (state.intent() == null) {
         schemas.checkUnchanged(state.tables().all());
       }
@@ -71,7 +72,10 @@ public final class Startup {
     return new Ready(state, batch, schemas, topic.end());
   }
 
-  /** A checkpoint inside a pack names that pack, though some of it is applied. */
+  /**
+   * The first offset of which nothing is applied. A checkpoint inside a pack keeps the pack's
+   * offset, although some of the pack is applied.
+   */
   private static long firstUntouched(Checkpoint checkpoint) {
     return Math.max(checkpoint.offset(), checkpoint.sequencer().movedAt() + 1);
   }

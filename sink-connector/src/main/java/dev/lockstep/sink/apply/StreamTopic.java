@@ -10,14 +10,14 @@ public interface StreamTopic {
   /** Asks the broker. Returns null if there is no such topic. */
   @Nullable TopicExtent extent() throws IOException, InterruptedException;
 
-  /** What a look in the background has found since the last call, or null. It never waits. */
+  /** The extent that a background thread has read since the last call, or null. Never blocks. */
   @Nullable TopicExtent takeLastSeen();
 
   void requireUncompacted() throws IOException, InterruptedException;
 
   /**
-   * Sends a request to the source, in place of any that is not sent yet. It never waits, and may
-   * lose it.
+   * Queues a request to the source, replacing any unsent one. Never blocks, and delivery is not
+   * guaranteed.
    */
   void request(Request request);
 }

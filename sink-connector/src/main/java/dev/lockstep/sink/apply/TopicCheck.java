@@ -40,7 +40,7 @@ record TopicCheck(StreamTopic kafka, String topic) {
         CannotResume.TOPIC_END);
   }
 
-  /** By the last look, which may be some seconds old. */
+  /** Goes by {@link StreamTopic#takeLastSeen}, which may be some seconds old. */
   boolean looksIntact(Checkpoint checkpoint, long nextOffset) {
     TopicExtent last = kafka.takeLastSeen();
     return last == null

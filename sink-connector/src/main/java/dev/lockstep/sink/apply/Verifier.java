@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Compares checksums with the target. The snapshot is opened at the checksum's own point of the
- * stream; the digest is computed aside, while applying goes on.
+ * stream; the digest is computed on another connection, while applying goes on.
  */
 final class Verifier {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
@@ -46,7 +46,7 @@ final class Verifier {
     this.metrics = context.metrics();
   }
 
-  /** Begins a comparison. All before the checksum is committed. */
+  /** Begins a comparison. Every row before the checksum in the stream must be committed. */
   public void begin(TargetTable table, Message.Checksum checksum) {
     long now = clock.millis();
     long lag = now - state.committed().sourceTime();
@@ -69,8 +69,9 @@ final class Verifier {
   }
 
   /**
-   * Notes the comparisons that have ended, waiting for {@code all} or else only for room for one
-   * more. Returns a refusal to throw once that is stored.
+   * Records finished comparisons in their tables' progress. Waits for {@code all} of them, or else
+   * only until a checksum connection is free. Returns a refusal, if any, for the caller to throw
+   * after committing the mismatch.
    */
   public @Nullable Refusal collect(boolean all) throws InterruptedException {
     Refusal refusal = null;

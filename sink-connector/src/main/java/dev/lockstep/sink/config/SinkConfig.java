@@ -178,7 +178,7 @@ public final class SinkConfig extends AbstractConfig {
         : OffsetDateTime.parse(typed.replaceFirst(" ", "T").replace(" ", "")).toInstant();
   }
 
-  /** What validation rejects, though a stored config starts with it. */
+  /** Problems that fail validation, but only cause a warning when a stored config starts. */
   public List<Problem> mistakes() {
     List<Problem> problems = new ArrayList<>();
     for (String key : List.of(STOP_GTID, STOP_TIME)) {

@@ -11,14 +11,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where a sink stops for a point-in-time copy. The first of the parts that is reached counts. */
+/**
+ * Where a sink stops for a point-in-time copy: at the transaction, time or offset, whichever comes
+ * first.
+ */
 public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullable Long offset) {
 
   public boolean isSet() {
     return txn != null || time != null || offset != null;
   }
 
-  /** Whether the record that the gate has just accepted lies at or past the stop. */
+  /** Whether the record that the sequencer has just accepted lies at or past the stop. */
   public boolean reached(long recordOffset, Decision decision, @Nullable Position position) {
     long messageTime = 0;
     if (decision.message() instanceof Message.Transactional part) {
@@ -32,7 +35,10 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
             && txn.equals(part.txn()));
   }
 
-  /** Whether a checkpoint lies past the stop. Refuses a stop that the sink would run over. */
+  /**
+   * Whether a checkpoint lies past the stop. Refuses a GTID stop on a stream of file positions, and
+   * the reverse, since it would never be reached.
+   */
   public boolean passed(long nextOffset, long sourceTime, @Nullable Position position) {
     if (txn != null && position != null && txn instanceof GtidSet != position instanceof GtidSet) {
       throw new Refusal(

@@ -13,7 +13,9 @@ import org.slf4j.LoggerFactory;
 public record TableSelection(TableFilter filter, DatabaseRename rename) {
   private static final Logger LOG = LoggerFactory.getLogger(TableSelection.class);
 
-  /** Validation cannot see this, since only the stream names the source's databases. */
+  /**
+   * Validation cannot find an unused rename, since only the stream names the source's databases.
+   */
   public void warnOfUnusedRenames(TableFilter captured) {
     List<String> absent = rename.absentFrom(captured.databases());
     if (!absent.isEmpty()) {
@@ -25,7 +27,7 @@ public record TableSelection(TableFilter filter, DatabaseRename rename) {
     }
   }
 
-  /** With names as such a target spells them. */
+  /** This selection with target names folded as the target's lower_case_table_names requires. */
   public TableSelection on(NameCase target) {
     return new TableSelection(filter, new DatabaseRename(rename.names(), target));
   }

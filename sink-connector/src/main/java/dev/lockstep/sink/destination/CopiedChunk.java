@@ -7,8 +7,8 @@ import java.util.List;
 /**
  * The rows that are to replace a key range, or a part of them. All parts go in one transaction.
  *
- * @param first whether the rows that the range holds are to be deleted first, but for the chunk's
- *     changed keys
+ * @param first whether this is the chunk's first part, before which the range's rows are deleted,
+ *     except those with the chunk's changed keys
  */
 public record CopiedChunk(
     TargetTable table, Message.Chunk chunk, boolean first, List<RowChange> rows) {}

@@ -14,7 +14,7 @@ public interface StateStore {
   /** Fences all earlier tasks, unless this task has done so, and reads what they committed. */
   SinkState load();
 
-  /** This can be read although {@link #load} has refused the state. */
+  /** Readable even when {@link #load} has refused the state. */
   Force force();
 
   /** The tables that the sink owns, each with its definition where that can be read. */
@@ -23,7 +23,10 @@ public interface StateStore {
   /** Forgets all of the sink's state, damaged or not, to read on from {@code offset}. */
   void wipe(long offset);
 
-  /** Shows other sinks that exactly these tables are this one's. Refuses one that another holds. */
+  /**
+   * Holds the ownership locks of exactly these tables. Refuses a table that another sink has
+   * locked.
+   */
   void hold(Set<TableId> tables);
 
   /** Refuses a table that another sink owns, running or not. */

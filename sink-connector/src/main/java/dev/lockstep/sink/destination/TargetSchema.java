@@ -32,7 +32,7 @@ public interface TargetSchema {
   /** Refuses tables that the account may not create, write and drop. */
   void requireGrants(Collection<TableId> tables);
 
-  /** Refuses a target that plainly cannot encrypt the table, unless that is waived. */
+  /** Refuses a target known to have no keyring, unless {@code allow.unencrypted} is set. */
   void requireKeyring(TableId table);
 
   void create(TableDefinition table, @Nullable BigInteger autoIncrement);
@@ -46,15 +46,20 @@ public interface TargetSchema {
 
   void addMissingIndexes(TableDefinition wanted);
 
-  /** A hash of something that the statement changes, so that it tells whether the statement ran. */
+  /**
+   * A hash of what the statement changes. Comparing it before and after shows whether the statement
+   * ran.
+   */
   String fingerprint(TableDdl ddl, DatabaseRename rename);
 
   /** Commit after opening it and before running anything: that shows this task is not fenced. */
   DdlSession openDdlSession();
 
-  /** A session for one statement, which a successor of this task would end. */
+  /** A MySQL session for one statement. A task that takes the target over kills it. */
   interface DdlSession extends AutoCloseable {
-    /** Returns false if the target cannot encrypt the table, and that is waived. */
+    /**
+     * Returns false if the target cannot encrypt the table and {@code allow.unencrypted} is set.
+     */
     boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed;
 
     @Override

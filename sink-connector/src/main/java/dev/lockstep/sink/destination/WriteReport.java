@@ -30,7 +30,8 @@ public final class WriteReport {
   }
 
   /**
-   * Throws unless the change has its record with it, as it has where there is a dead letter queue.
+   * Reports the row for the dead letter queue. Without such a queue the change has no origin
+   * record, and this throws.
    */
   public void reject(RowChange change, String cause) {
     Layout layout = change.table().layout();
@@ -66,7 +67,7 @@ public final class WriteReport {
     return toCopyAgain;
   }
 
-  /** Each with its reason. These count after {@link #toCopyAgain}. */
+  /** Each with its reason. Apply these after {@link #toCopyAgain}, which clears a divergence. */
   public Map<TargetTable, String> diverged() {
     return diverged;
   }

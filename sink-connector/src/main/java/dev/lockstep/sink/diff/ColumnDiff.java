@@ -103,7 +103,10 @@ final class ColumnDiff {
     return attribute == null || attribute.at(0, "DEFAULT", "NULL") ? null : attribute;
   }
 
-  /** A person runs this, in any time zone, and definitions are in UTC. */
+  /**
+   * Adds +00:00 to a TIMESTAMP default: definitions are in UTC, but an operator may run the ALTER
+   * in any time zone.
+   */
   private static String sql(ColumnClause column) {
     TokenSpan clause = column.attributes().get(ColumnClause.DEFAULT);
     if (clause != null && column.type().at(0, "timestamp") && clause.get(1).kind() == Kind.STRING) {

@@ -8,7 +8,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.util.List;
 
-/** Takes a source's table definitions to a target. */
+/** Adapts a source's table definitions to a target. */
 public final class Definitions {
   private Definitions() {}
 

@@ -52,7 +52,7 @@ final class IndexDiff {
         findings.fix("ADD " + index);
       }
     }
-    // In place, MySQL takes dropping and adding an index over the same columns for no change.
+    // An in-place ALTER treats dropping and adding an index over the same columns as no change.
     if (copy) {
       findings.fix("ALGORITHM=COPY");
     }

@@ -4,9 +4,10 @@ import java.util.Collection;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
- * Notices that Connect has dropped the last records that it consumed, which no later record may
- * ever reveal. The offset that {@code preCommit} is told follows the last record polled, converted
- * or not, and never a transaction marker or an aborted record. Only Connect's thread calls this.
+ * Detects that Connect has dropped the last records that it consumed, which no later record may
+ * ever reveal. The offset passed to {@code preCommit} follows the last record polled, converted or
+ * not, and never a transaction marker or an aborted record; so it is ahead of the records delivered
+ * only if some were dropped. Only Connect's thread calls this.
  */
 public final class Deliveries {
   private static final long UNKNOWN = -1;

@@ -45,7 +45,7 @@ public final class DroppedRecords {
                 first == last ? "offset " + first : "offsets %d to %d".formatted(first, last)));
   }
 
-  /** Notes the offset of each record, before the gate sees it. */
+  /** Notes the offset of each record, before the sequencer sees it. */
   public void read(long expected, long offset) {
     if (possible && skipped == null && offset > expected) {
       skipped = new Skipped(expected, offset - 1);
@@ -65,8 +65,9 @@ public final class DroppedRecords {
   }
 
   /**
-   * For a sink that has not joined the stream, whose gate cannot miss anything yet. Amid a run,
-   * only a transaction marker is skipped: one offset, and never the topic's first.
+   * Whether records were dropped before this one, for a sink that has not joined the stream, so
+   * that its sequencer cannot see a gap yet. Within a run, Kafka itself skips only a transaction
+   * marker: one offset, and never the topic's first.
    */
   public boolean precede(Envelope envelope) {
     return skipped != null

@@ -7,8 +7,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records between Connect's thread and the applying thread. The applier alone decides where
- * reading goes on: once it has asked for an offset, records are dropped until the task has sought.
+ * The queue from Connect's thread to the apply thread. The apply thread alone decides where reading
+ * resumes: after {@link #seek}, records are dropped until the task has called {@link #takeSeek}.
  */
 public final class Inbox {
   private static final long MAX_BYTES = 6 << 20;

@@ -30,7 +30,10 @@ public final class RecordFeeder {
     this.keepsOrigins = keepsOrigins;
   }
 
-  /** Passes on what it can in a short while. Returns whether more records are welcome. */
+  /**
+   * Moves records to the inbox for a bounded time, and keeps the rest for the next call. Returns
+   * whether there is room for more.
+   */
   public boolean offer(Collection<SinkRecord> records) throws InterruptedException {
     waiting.addAll(records);
     long deadline = System.currentTimeMillis() + ROOM_WAIT_MILLIS;
@@ -50,12 +53,12 @@ public final class RecordFeeder {
     return false;
   }
 
-  /** Reading goes on from another offset. */
+  /** Drops the records not yet decoded, after a seek. */
   public void forget() {
     waiting.clear();
   }
 
-  /** Returns the weight that it added. */
+  /** Returns the estimated size in bytes of the items that it added. */
   private long decode(SinkRecord record, List<Inbox.Item> items) {
     long offset = record.originalKafkaOffset();
     List<Envelope> envelopes;

@@ -76,7 +76,7 @@ public final class KafkaStreamTopic implements StreamTopic, AutoCloseable {
     }
   }
 
-  /** Looks at the topic for {@link #takeLastSeen} and the metrics. */
+  /** Reads the topic's extent, for {@link #takeLastSeen} and the metrics. */
   public void refresh(long committed, SinkMetrics metrics) throws InterruptedException {
     try {
       TopicExtent extent = kafka.extent(topic);

@@ -38,7 +38,7 @@ public record SinkMetrics(
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
     }
     AtomicLong oldestProof = new AtomicLong();
-    // Not NaN, which no alert's threshold would ever find too old.
+    // Infinity rather than NaN, which would never exceed an alert's threshold.
     gauges.add(
         "oldest-proof-age-seconds",
         () ->
@@ -66,10 +66,10 @@ public record SinkMetrics(
         waits);
   }
 
-  public void count(Collection<TargetTable> targets) {
-    List<TargetTable> current = targets.stream().filter(table -> !table.released()).toList();
+  public void count(Collection<TargetTable> targetTables) {
+    List<TargetTable> current = targetTables.stream().filter(table -> !table.released()).toList();
     tables.forEach(
-        (state, count) -> count.set(current.stream().filter(r -> r.state() == state).count()));
+        (state, count) -> count.set(current.stream().filter(table -> table.state() == state).count()));
     oldestProof.set(current.stream().mapToLong(SinkMetrics::provenAt).min().orElse(0));
     long done = 0;
     long left = 0;
@@ -81,7 +81,10 @@ public record SinkMetrics(
     copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
   }
 
-  /** 0 unless the table is verified: a new copy, DDL or a mismatch voids its last clean pass. */
+  /**
+   * When the table's last clean pass ended. 0 unless it is verified, since a new copy, DDL or a
+   * mismatch invalidates that pass.
+   */
   private static long provenAt(TargetTable table) {
     return table.state() == Progress.State.VERIFIED ? table.progress().lastVerified() : 0;
   }

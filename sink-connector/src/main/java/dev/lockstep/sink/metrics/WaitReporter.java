@@ -27,8 +27,9 @@ public final class WaitReporter {
   }
 
   /**
-   * Takes the latest look at the target, from one thread. A wait that comes back while the
-   * checkpoint stands still is the same wait: MySQL's lock timeout has only caused a retry.
+   * Takes the result of the latest probe of the target, always from the same thread. A wait that
+   * comes back while the checkpoint stands still is the same wait: MySQL's lock timeout has only
+   * caused a retry.
    */
   public void observe(@Nullable Wait seen, long checkpointOffset) {
     Instant now = clock.instant();

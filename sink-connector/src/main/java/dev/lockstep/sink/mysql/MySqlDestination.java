@@ -135,7 +135,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     return store;
   }
 
-  /** Cuts the connections first, since no interrupt ends a statement. */
+  /** Closes the connections first, since an interrupt does not end a running statement. */
   @Override
   public void close() {
     connections.close();

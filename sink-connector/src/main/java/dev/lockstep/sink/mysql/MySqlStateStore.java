@@ -100,7 +100,10 @@ final class MySqlStateStore implements StateStore {
     }
   }
 
-  /** A sink without stored state has no tables, so this commits no row. */
+  /**
+   * Creates the checkpoint row and commits. A sink without stored state has no tables, so no
+   * replicated row is committed with it.
+   */
   private void createState(SinkState state) throws SQLException {
     checkpoints.createIfMissing();
     long epoch = checkpoints.raiseEpoch();
@@ -113,9 +116,9 @@ final class MySqlStateStore implements StateStore {
   }
 
   /**
-   * For a copy connection, on its own thread. Throws {@link Fenced} unless this task is the latest
-   * and its checkpoint is at that offset, and keeps both so until that connection's transaction
-   * ends.
+   * Called by a copy connection, on its own thread. Throws {@link Fenced} unless this task's epoch
+   * is the latest and the stored checkpoint is at that offset. Locks the checkpoint row until the
+   * transaction on {@code other} ends.
    */
   void requireCurrent(Connection other, long checkpointOffset) throws SQLException {
     new CheckpointStore(other, tables).hold(requireNonNull(task.epoch()), checkpointOffset);
@@ -146,8 +149,8 @@ final class MySqlStateStore implements StateStore {
   }
 
   @Override
-  public void hold(Set<TableId> owned) {
-    Jdbc.run(() -> ownership.hold(owned));
+  public void hold(Set<TableId> replicated) {
+    Jdbc.run(() -> ownership.hold(replicated));
   }
 
   @Override

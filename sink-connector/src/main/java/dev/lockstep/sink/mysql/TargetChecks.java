@@ -32,7 +32,10 @@ public final class TargetChecks {
 
   private TargetChecks() {}
 
-  /** A config that is being validated is held to more than a stored one. */
+  /**
+   * With {@code validating}, a renamed database whose tables the filter does not name needs grants
+   * on the whole database.
+   */
   public static List<Problem> server(Connection connection, SinkConfig config, boolean validating)
       throws SQLException {
     List<Problem> problems =
@@ -61,7 +64,8 @@ public final class TargetChecks {
               if (named != null) {
                 problems.addAll(onTables(grants, named.stream().map(rename::apply).toList()));
               } else if (validating || !grants.namesTablesIn(target)) {
-                // A stored config's grants on tables may cover all that its stream will bring.
+                // A stored config may run with grants on single tables, which can cover its whole
+                // stream.
                 problems.addAll(onDatabase(grants, target, TABLE_PRIVILEGES));
               }
             });
@@ -74,7 +78,7 @@ public final class TargetChecks {
     return onTables(Grants.of(connection), tables);
   }
 
-  /** One problem for each database at most, since its GRANT mends all of its tables. */
+  /** At most one problem for each database, since one GRANT covers all of its tables. */
   private static List<Problem> onTables(Grants grants, Collection<TableId> tables) {
     Map<String, Problem> problems = new TreeMap<>();
     for (TableId table : new TreeSet<>(tables)) {

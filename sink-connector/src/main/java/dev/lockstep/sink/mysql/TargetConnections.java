@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
 /**
  * One attempt's connections to the target.
  *
- * <p>Each session holds a named lock, by which {@link SessionWaits} finds it, and a successor ends
- * it with its open transaction or its DDL. No statement has a time limit; {@link #watch} notices
+ * <p>Each session holds a named lock, by which {@link SessionWaits} finds it and a later task kills
+ * it, ending its open transaction or its DDL. No statement has a time limit; {@link #watch} notices
  * when an answer will never come.
  */
 public final class TargetConnections implements AutoCloseable {
@@ -42,7 +42,7 @@ public final class TargetConnections implements AutoCloseable {
   private final Sessions sessions;
   private final List<Opened> opened = new CopyOnWriteArrayList<>();
   private @Nullable Connection main;
-  private volatile long lastSign = System.currentTimeMillis();
+  private volatile long lastAlive = System.currentTimeMillis();
   private volatile long checksumSince = Long.MAX_VALUE;
   private int silentProbes;
 
@@ -64,7 +64,7 @@ public final class TargetConnections implements AutoCloseable {
     return main;
   }
 
-  /** A session for copied ranges, whose commits must show that this task is not stale. */
+  /** A session for chunks. Each of its commits must first check that this task is not fenced. */
   public Connection openForCopy(int number) throws SQLException {
     Connection connection = openForRows();
     if (!lock(connection, SinkIdentity.COPY_SESSIONS.get(number), 10)) {
@@ -100,7 +100,10 @@ public final class TargetConnections implements AutoCloseable {
     return connection;
   }
 
-  /** A session for one statement. Commit after opening it: that shows this task is not stale. */
+  /**
+   * A session for one DDL statement. Commit on the main connection after opening it: that shows
+   * this task is not fenced.
+   */
   public Connection openForDdl() throws SQLException {
     Connection connection = open();
     if (!lock(connection, SinkIdentity.DDL_SESSION, 10)) {
@@ -157,25 +160,25 @@ public final class TargetConnections implements AutoCloseable {
     return SinkIdentity.WRITING_SESSIONS.stream().map(sink::privateName).toList();
   }
 
-  /** The applying thread is not stuck. */
+  /** Tells {@link #watch} that the apply thread is not stuck. */
   public void alive() {
-    lastSign = System.currentTimeMillis();
+    lastAlive = System.currentTimeMillis();
   }
 
-  /** A checksum runs beside the applying thread, so {@link #alive} says nothing of it. */
+  /** A checksum runs on its own thread, so {@link #alive} says nothing of it. */
   public void checksumRunning(boolean running) {
     checksumSince = running ? System.currentTimeMillis() : Long.MAX_VALUE;
   }
 
   /**
-   * Returns what the sessions wait for, if they do. Cuts them if they have long been awaited while
-   * the server does nothing for them.
+   * Returns what the sessions wait for, if anything. Closes them if the apply thread has long been
+   * stuck and three probes in a row find the server unreachable or none of them active.
    */
   public @Nullable Wait watch() {
     long now = System.currentTimeMillis();
     boolean working = true;
     Wait wait = null;
-    if (now - Math.min(lastSign, checksumSince) >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
+    if (now - Math.min(lastAlive, checksumSince) >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
       try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
         working = serverIsWorking(probe);
         wait = working ? waitSeenBy(probe) : null;
@@ -184,7 +187,7 @@ public final class TargetConnections implements AutoCloseable {
         working = e.getErrorCode() > 0;
       }
     }
-    if (working || now - lastSign < SILENCE_MILLIS) {
+    if (working || now - lastAlive < SILENCE_MILLIS) {
       silentProbes = 0;
     } else if (++silentProbes == 3) {
       LOG.warn("The target {} has stopped answering", endpoint.address());

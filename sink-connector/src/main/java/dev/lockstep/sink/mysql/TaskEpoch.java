@@ -15,7 +15,7 @@ public final class TaskEpoch {
   private boolean stored;
   private boolean fenced;
 
-  // These count only while the sink is not stored.
+  // The state itself, used only until the sink has stored state on the target.
   private Checkpoint checkpoint = Checkpoint.NONE;
   private Force force = Force.ARMED;
   private long skipTo = -1;

@@ -42,7 +42,7 @@ public final class AutoIncrements {
     this.tables = tables;
   }
 
-  /** Notes the source's counter, if the view gives it. */
+  /** Notes the source's counter, if the chunk carries it and the target's is lower. */
   public void note(Message.Chunk chunk) {
     BigInteger next = chunk.autoIncrement();
     if (next != null && trailing(chunk.table(), next) != null) {
@@ -59,8 +59,8 @@ public final class AutoIncrements {
   public void raise() {
     for (TableId source : List.copyOf(wanted.keySet())) {
       BigInteger next = requireNonNull(wanted.get(source));
-      TableDefinition table = trailing(source, next);
-      if (table == null || schema.setAutoIncrement(table, next)) {
+      TableDefinition definition = trailing(source, next);
+      if (definition == null || schema.setAutoIncrement(definition, next)) {
         wanted.remove(source);
       } else {
         LOG.warn(
@@ -74,9 +74,9 @@ public final class AutoIncrements {
 
   /** The target's table, if its counter is below {@code next}. */
   private @Nullable TableDefinition trailing(TableId source, BigInteger next) {
-    TargetTable owned = tables.of(source);
-    TableDefinition table = owned == null || !owned.following() ? null : owned.definition();
-    BigInteger current = table == null ? null : schema.autoIncrement(table);
-    return current != null && current.compareTo(next) < 0 ? table : null;
+    TargetTable table = tables.of(source);
+    TableDefinition definition = table == null || !table.following() ? null : table.definition();
+    BigInteger current = definition == null ? null : schema.autoIncrement(definition);
+    return current != null && current.compareTo(next) < 0 ? definition : null;
   }
 }

@@ -34,9 +34,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings a source's DDL about on the target. It trusts no record: it classifies the statement
- * itself, and touches only tables that the sink owns. What it cannot replay it leaves to the schema
- * record that follows, and to a new copy.
+ * Applies a source's DDL to the target. It trusts no record: it classifies the statement itself,
+ * and touches only tables that the sink owns. If a statement cannot be replayed, its tables wait
+ * for the schema record that follows and are copied again.
  */
 public final class DdlApplier {
   private static final Logger LOG = LoggerFactory.getLogger(DdlApplier.class);
@@ -46,7 +46,7 @@ public final class DdlApplier {
   private final Committer committer;
   private final TargetNames names;
   private final SinkState state;
-  private final TargetTables targets;
+  private final TargetTables tables;
   private final TableSelection selection;
   private final SchemaReconciler schemas;
   private final DdlApproval approval;
@@ -62,9 +62,9 @@ public final class DdlApplier {
     this.store = destination.store();
     this.state = state;
     this.committer = committer;
-    this.targets = state.tables();
+    this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
-    this.names = new TargetNames(selection.rename(), targets, config.stateDatabase());
+    this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.schemas = schemas;
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
@@ -74,22 +74,22 @@ public final class DdlApplier {
       throws InterruptedException {
     Statement statement = Statements.classify(message.statement());
     if (statement instanceof Statement.DropDatabase drop) {
-      List<TableId> tables =
-          targets.all().stream()
-              .filter(owned -> !owned.released())
+      List<TableId> sources =
+          tables.all().stream()
+              .filter(table -> !table.released())
               .map(TargetTable::source)
-              .filter(table -> table.database().equals(drop.database()))
+              .filter(source -> source.database().equals(drop.database()))
               .toList();
-      if (!tables.isEmpty()) {
-        approval.require(message.txn(), "DROP", tables, true);
+      if (!sources.isEmpty()) {
+        approval.require(message.txn(), "DROP", sources, true);
         runner.intendToDrop(message);
-        drop(tables);
+        drop(sources);
       }
     } else if (statement instanceof TableDdl ddl) {
-      // The statement may end a foreign key, or make one.
-      targets.copyWhatMissesCascades(state.catalogKnown());
+      // Check before and after, since the statement may drop a cascading foreign key or add one.
+      tables.recopyChildrenOfWaitingTables(state.catalogKnown());
       apply(message, ddl, here, sourceUuid);
-      targets.copyWhatMissesCascades(state.catalogKnown());
+      tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {
       throw new Refusal(
           "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
@@ -109,7 +109,7 @@ public final class DdlApplier {
     if (ddl.kind() == TableDdl.Kind.CREATE
         && ddl.ifNotExists()
         && !resumed
-        && targets.of(ours.get(0)) != null) {
+        && tables.of(ours.get(0)) != null) {
       return;
     }
     Renames renames = new Renames(ddl.renames());
@@ -125,13 +125,13 @@ public final class DdlApplier {
     targetNames.forEach(target -> names.requireFreeName(target, sameServer ? state.scope() : null));
     Map<TableId, TableId> sources = new HashMap<>();
     ours.stream()
-        .filter(table -> !renames.vacates(table))
-        .forEach(table -> names.requireOneSource(table, sources, renames::vacates));
+        .filter(source -> !renames.vacates(source))
+        .forEach(source -> names.requireOneSource(source, sources, renames::vacates));
     store.requireUnowned(targetNames);
     if (!resumed) {
-      schemas.checkUnchanged(targetsOf(ours));
-      for (TargetTable owned : needingIndexes(message, ddl)) {
-        DeferredIndexes.build(schema, owned);
+      schemas.checkUnchanged(tablesOf(ours));
+      for (TargetTable table : needingIndexes(message, ddl)) {
+        DeferredIndexes.build(schema, table);
       }
     }
     boolean done =
@@ -146,73 +146,84 @@ public final class DdlApplier {
         approval.require(message.txn(), "DROP", vacated, true);
       }
       drop(vacated);
-      for (TableId table : ours) {
-        if (!renames.vacates(table)) {
-          targets.claim(table, selection.rename().apply(table), "DDL on it could not be replayed.");
+      for (TableId source : ours) {
+        if (!renames.vacates(source)) {
+          tables.claim(source, selection.rename().apply(source), "DDL on it could not be replayed.");
         }
       }
       awaitChildren(ddl);
     }
   }
 
-  /** A statement may name an index of its tables, copy its model's, or rest a key on a parent's. */
+  /**
+   * The tables whose deferred indexes must be built before the statement runs. It may name an index
+   * of its own tables, or copy those of its LIKE table. If it adds a foreign key, which needs an
+   * index on the parent, all tables are returned.
+   */
   private Collection<TargetTable> needingIndexes(Message.Ddl message, TableDdl ddl) {
     return !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
-        ? targets.all()
-        : targetsOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
+        ? tables.all()
+        : tablesOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }
 
-  /** The source's foreign keys have followed a renaming that did not happen here. */
+  /**
+   * After a rename that was not replayed, child tables' foreign keys name the new parent on the
+   * source and the old one on the target. So those children wait for a schema record.
+   */
   private void awaitChildren(TableDdl ddl) {
     if (!ddl.changesNames()) {
       return;
     }
     Set<TableId> parents =
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
-    for (TargetTable owned : targets.all()) {
-      if (owned.following() && refersTo(owned, parents)) {
-        targets.markAwaitingSchema(
-            owned, "DDL on a table that it refers to could not be replayed.");
+    for (TargetTable table : tables.all()) {
+      if (table.following() && refersTo(table, parents)) {
+        tables.markAwaitingSchema(
+            table, "DDL on a table that it refers to could not be replayed.");
       }
     }
   }
 
   /**
-   * The schema record refuses a cascade from a table that the sink does not take. It comes later,
-   * though, and the foreign key may have acted and be gone by then.
+   * Makes the table wait if a foreign key cascades to it from a table that the sink does not
+   * replicate. The next schema record would refuse that key, but by then the key may have cascaded
+   * and been dropped.
    */
-  private void awaitIfCascadesUnseen(TargetTable owned, Message.Ddl message, TableDdl ddl) {
+  private void awaitIfCascadesUnseen(TargetTable table, Message.Ddl message, TableDdl ddl) {
     TableFilter scope = state.scope();
     // On the target, such a parent's name may be that of a table which the sink does take.
-    List<TableId> strangers =
+    List<TableId> unselectedParents =
         Statements.parents(message.statement(), ddl.tables().get(0)).stream()
             .filter(parent -> !takes(parent))
             .map(selection.rename()::apply)
             .toList();
-    for (ForeignKey key : requireNonNull(owned.definition()).foreignKeys()) {
+    for (ForeignKey key : requireNonNull(table.definition()).foreignKeys()) {
       if (key.cascades()
           && scope != null
-          && (strangers.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        targets.markAwaitingSchema(
-            owned, "A foreign key cascades to it from a table out of scope.");
+          && (unselectedParents.contains(key.parent()) || !takesAs(key.parent(), scope))) {
+        tables.markAwaitingSchema(
+            table, "A foreign key cascades to it from a table out of scope.");
       }
     }
   }
 
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
-    TargetTable owned = targets.at(target);
-    return (owned != null && !owned.released())
+    TargetTable table = tables.at(target);
+    return (table != null && !table.released())
         || scope.databases().stream()
             .map(database -> new TableId(database, target.name()))
-            .anyMatch(table -> takes(table) && selection.rename().apply(table).equals(target));
+            .anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
   }
 
-  /** Until the source has listed its tables, a name that we do not own yet is left to that list. */
-  private boolean takes(TableId table) {
+  /**
+   * Whether the sink replicates this source table. Until the source has listed its tables, only
+   * those that the sink already owns count.
+   */
+  private boolean takes(TableId source) {
     TableFilter scope = state.scope();
-    return targets.of(table) != null
-        || (scope != null && scope.matches(table) && selection.filter().matches(table));
+    return tables.of(source) != null
+        || (scope != null && scope.matches(source) && selection.filter().matches(source));
   }
 
   private boolean create(Message.Ddl message, TableDdl ddl, Position here, boolean resumed)
@@ -222,12 +233,13 @@ public final class DdlApplier {
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    TargetTable owned = targets.claimNew(source, target, "It is being created.");
+    TargetTable table = tables.claimNew(source, target, "It is being created.");
     if (!resumed && schema.definition(target) != null) {
-      if (owned.definition() == null || ddl.ifNotExists()) {
+      if (table.definition() == null || ddl.ifNotExists()) {
         return false;
       }
-      // The source had no such table: ours is left over, or this CREATE ... SELECT began before.
+      // The source had no such table, so the target's is a leftover or comes from an earlier,
+      // unfinished try of this CREATE ... SELECT.
       approval.require(message.txn(), "DROP and CREATE", List.of(source), true);
       committer.commit();
       schema.dropIfExists(target);
@@ -235,32 +247,32 @@ public final class DdlApplier {
     if (!runner.runOnce(message, ddl, true)) {
       return false;
     }
-    targets.followNew(owned, definitionOf(owned), here);
-    awaitIfCascadesUnseen(owned, message, ddl);
+    tables.followNew(table, definitionOf(table), here);
+    awaitIfCascadesUnseen(table, message, ddl);
     return true;
   }
 
   private boolean alter(Message.Ddl message, TableDdl ddl, Renames renames, boolean resumed)
       throws InterruptedException {
     List<TableId> existing =
-        ddl.tables().stream().filter(table -> !renames.creates(table)).toList();
+        ddl.tables().stream().filter(source -> !renames.creates(source)).toList();
     if (!existing.stream().allMatch(this::follows)
         || !Statements.replayableOn(
-            message.statement(), requireNonNull(targetsOf(existing).get(0).definition()))) {
+            message.statement(), requireNonNull(tablesOf(existing).get(0).definition()))) {
       return false;
     }
-    for (TableId table : ddl.tables()) {
-      TableId target = selection.rename().apply(table);
-      if (renames.creates(table)
-          && (targets.at(target) != null || (!resumed && schema.definition(target) != null))) {
+    for (TableId source : ddl.tables()) {
+      TableId target = selection.rename().apply(source);
+      if (renames.creates(source)
+          && (tables.at(target) != null || (!resumed && schema.definition(target) != null))) {
         return false;
       }
     }
-    List<TargetTable> before = targetsOf(existing);
-    boolean whole = before.stream().allMatch(owned -> owned.progress().whole());
-    // A waiting table still has its old columns, keys and constraint names, which can be in the
-    // way.
-    boolean mayFail = !whole || targets.all().stream().anyMatch(TargetTable::waiting);
+    List<TargetTable> before = tablesOf(existing);
+    boolean whole = before.stream().allMatch(table -> table.progress().whole());
+    // A waiting table still has its old columns, keys and constraint names, which can make the
+    // statement fail on the target.
+    boolean mayFail = !whole || tables.all().stream().anyMatch(TargetTable::waiting);
     boolean reordered =
         Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
     if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, mayFail)) {
@@ -268,64 +280,64 @@ public final class DdlApplier {
     }
     Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
     Map<TargetTable, TableId> moves = new HashMap<>();
-    for (TargetTable owned : before) {
-      if (!renames.finalName(owned.source()).equals(owned.source())) {
-        moves.put(owned, renames.finalName(owned.source()));
+    for (TargetTable table : before) {
+      if (!renames.finalName(table.source()).equals(table.source())) {
+        moves.put(table, renames.finalName(table.source()));
       }
     }
-    targets.rename(moves, selection.rename());
-    for (TargetTable owned : targets.all()) {
-      boolean altered = !owned.released() && ddl.tables().contains(owned.source());
-      if (altered || (!owned.released() && stillRefersTo(owned, oldNames))) {
-        String keyShape = owned.keyShape();
-        targets.define(owned, definitionOf(owned), false);
+    tables.rename(moves, selection.rename());
+    for (TargetTable table : tables.all()) {
+      boolean altered = !table.released() && ddl.tables().contains(table.source());
+      if (altered || (!table.released() && stillRefersTo(table, oldNames))) {
+        String keyShape = table.keyShape();
+        tables.define(table, definitionOf(table), false);
         if (altered) {
-          owned.editProgress().redefined(reordered || !keyShape.equals(owned.keyShape()));
-          awaitIfCascadesUnseen(owned, message, ddl);
+          table.editProgress().redefined(reordered || !keyShape.equals(table.keyShape()));
+          awaitIfCascadesUnseen(table, message, ddl);
         }
       }
     }
     return true;
   }
 
-  private void drop(List<TableId> tables) {
-    List<TargetTable> doomed = targetsOf(tables);
-    for (TargetTable owned : doomed) {
-      if (owned.definition() != null) {
-        schema.dropIfExists(owned.target());
+  private void drop(List<TableId> sources) {
+    List<TargetTable> toDrop = tablesOf(sources);
+    for (TargetTable table : toDrop) {
+      if (table.definition() != null) {
+        schema.dropIfExists(table.target());
       }
     }
-    doomed.forEach(targets::remove);
+    toDrop.forEach(tables::remove);
   }
 
-  private static boolean refersTo(TargetTable owned, Set<TableId> parents) {
-    return requireNonNull(owned.definition()).foreignKeys().stream()
+  private static boolean refersTo(TargetTable table, Set<TableId> parents) {
+    return requireNonNull(table.definition()).foreignKeys().stream()
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
   /** A waiting table may be gone from the target, or not there yet. */
-  private boolean stillRefersTo(TargetTable owned, Set<TableId> parents) {
-    return owned.definition() != null
-        && refersTo(owned, parents)
-        && (owned.following() || schema.definition(owned.target()) != null);
+  private boolean stillRefersTo(TargetTable table, Set<TableId> parents) {
+    return table.definition() != null
+        && refersTo(table, parents)
+        && (table.following() || schema.definition(table.target()) != null);
   }
 
-  private TableDefinition definitionOf(TargetTable owned) {
-    TableDefinition definition = schema.definition(owned.target());
+  private TableDefinition definitionOf(TargetTable table) {
+    TableDefinition definition = schema.definition(table.target());
     if (definition == null) {
       throw new Refusal(
           "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
-              .formatted(owned.target()));
+              .formatted(table.target()));
     }
     return definition;
   }
 
   private boolean follows(TableId source) {
-    TargetTable owned = targets.of(source);
-    return owned != null && owned.following();
+    TargetTable table = tables.of(source);
+    return table != null && table.following();
   }
 
-  private List<TargetTable> targetsOf(List<TableId> sources) {
-    return sources.stream().map(targets::of).filter(Objects::nonNull).toList();
+  private List<TargetTable> tablesOf(List<TableId> sources) {
+    return sources.stream().map(tables::of).filter(Objects::nonNull).toList();
   }
 }

@@ -16,8 +16,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs a statement exactly once, although DDL commits apart from the checkpoint. The intent to run
- * it is committed first, with a fingerprint of what it changes. After a crash, another fingerprint
- * shows that it ran.
+ * it is committed first, with a fingerprint of what it changes. After a crash, a fingerprint that
+ * differs from the stored one shows that it ran.
  */
 final class DdlRunner {
   private static final Logger LOG = LoggerFactory.getLogger(DdlRunner.class);

@@ -9,9 +9,9 @@ import dev.lockstep.sink.tables.TargetTable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the indexes that a table was created without. The table's flag is stored before it is
- * created and cleared after the build, and what is missing is read from the target, so a crash at
- * any point is made good.
+ * Builds the indexes that a table was created without. {@link TargetTable#unindexed()} is stored
+ * before the table is created and cleared after the build, and the missing indexes are read from
+ * the target, so a crash at any point is safe.
  */
 public final class DeferredIndexes {
 

@@ -23,7 +23,7 @@ public final class Losses {
   }
 
   /**
-   * The last words of every refusal that {@code force} overcomes.
+   * The closing sentences of every refusal that {@code force} overcomes.
    *
    * @param tables as for {@link #of}
    * @param allTables whether force would also drop tables that the sink has not heard of yet

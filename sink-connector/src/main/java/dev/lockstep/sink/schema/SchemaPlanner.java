@@ -43,7 +43,7 @@ final class SchemaPlanner {
   private final StateStore store;
   private final SinkState state;
   private final Committer committer;
-  private final TargetTables targets;
+  private final TargetTables tables;
   private final TableSelection selection;
   private final TargetNames names;
   private final boolean force;
@@ -61,9 +61,9 @@ final class SchemaPlanner {
     this.store = destination.store();
     this.state = state;
     this.committer = committer;
-    this.targets = state.tables();
+    this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
-    this.names = new TargetNames(selection.rename(), targets, config.stateDatabase());
+    this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.force = config.force();
     this.approval = config.ddlApproval();
     this.losses = new Losses(schema);
@@ -71,9 +71,9 @@ final class SchemaPlanner {
   }
 
   /**
-   * Returns null if the record is from the backlog and would decide, by its lineage or by {@code
-   * force}, about a table that is not the sink's. A cycle may have been closed or opened since it
-   * was written.
+   * Returns null if the record was written before this attempt began, and would refuse as a cycle,
+   * or drop by {@code force}, a table that is not the sink's. Such a decision needs a current
+   * record, since a replication cycle may have been closed or opened meanwhile.
    */
   @Nullable List<TablePlan> plan(Message.Schemas schemas, long offset, String sourceUuid)
       throws InterruptedException {
@@ -81,22 +81,22 @@ final class SchemaPlanner {
     boolean sameServer = sourceUuid.equals(targetUuid);
     CycleCheck cycles = new CycleCheck(targetUuid, schema.nameCase());
     boolean backlog = offset < currentFrom;
-    List<TablePlan> steps = new ArrayList<>();
+    List<TablePlan> plans = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     Map<TableId, TableId> sources = new HashMap<>();
     for (Message.Schemas.Table table : schemas.tables()) {
       TableId source = table.definition().id();
       if (!selection.filter().matches(source)
-          || !(schemas.complete() || state.catalogKnown() || targets.of(source) != null)) {
+          || !(schemas.complete() || state.catalogKnown() || tables.of(source) != null)) {
         continue;
       }
       Cascades.requireParents(table.definition(), selection.filter()::matches);
       TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
       names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
-      // A complete record lists the name's holder too, unless it is gone.
+      // A complete record also lists the table that now has this target name, unless it is gone.
       names.requireOneSource(source, sources, holder -> schemas.complete());
       TableDefinition actual = schema.definition(wanted.id());
-      TargetTable held = targets.at(wanted.id());
+      TargetTable held = tables.at(wanted.id());
       boolean foreign = held == null || held.definition() == null || held.released();
       String cycle = cycles.objection(table, wanted.id(), foreign && actual != null);
       if (cycle != null && foreign && backlog) {
@@ -109,7 +109,7 @@ final class SchemaPlanner {
                     + " This sink has written to the table before, so also move its offset to the"
                     + " topic's end.");
       }
-      steps.add(new TablePlan(table, wanted, actual, decide(source, wanted, actual, problems)));
+      plans.add(new TablePlan(table, wanted, actual, decide(source, wanted, actual, problems)));
     }
     store.requireUnowned(sources.keySet());
     schema.requireGrants(sources.keySet());
@@ -117,33 +117,33 @@ final class SchemaPlanner {
       if (state.changed()) {
         committer.commit();
       }
-      refuse(problems, forceOffer(steps, problems.size()));
+      refuse(problems, forceOffer(plans, problems.size()));
     }
-    if (backlog && state.force() == Force.ARMED && !TablePlan.with(steps, Action.FORCE).isEmpty()) {
+    if (backlog && state.force() == Force.ARMED && !TablePlan.with(plans, Action.FORCE).isEmpty()) {
       return null;
     }
-    for (TablePlan step : steps) {
-      if (step.encrypts()) {
-        schema.requireKeyring(step.wanted().id());
+    for (TablePlan plan : plans) {
+      if (plan.encrypts()) {
+        schema.requireKeyring(plan.wanted().id());
       }
     }
-    List<TablePlan> rebuilds = TablePlan.with(steps, Action.REBUILD);
+    List<TablePlan> rebuilds = TablePlan.with(plans, Action.REBUILD);
     if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses.of(TablePlan.definitions(rebuilds)));
     }
-    return steps;
+    return plans;
   }
 
   /**
-   * Offered only where a table is not the sink's. Beside any other problem, force would drop all
-   * tables.
+   * Offers {@code force} only if a table with rows is not the sink's. If there is any other problem
+   * too, force would drop all tables, and the offer says so.
    */
-  private String forceOffer(List<TablePlan> steps, int problems) {
-    List<TablePlan> foreign = TablePlan.with(steps, Action.REFUSE);
+  private String forceOffer(List<TablePlan> plans, int problems) {
+    List<TablePlan> foreign = TablePlan.with(plans, Action.REFUSE);
     boolean all = problems > foreign.size();
     return foreign.isEmpty()
         ? ""
-        : "\n" + losses.forceOffer(TablePlan.definitions(all ? steps : foreign), all, force);
+        : "\n" + losses.forceOffer(TablePlan.definitions(all ? plans : foreign), all, force);
   }
 
   private Action decide(
@@ -154,24 +154,26 @@ final class SchemaPlanner {
     if (actual == null) {
       return Action.CREATE;
     }
-    TargetTable owned = targets.at(wanted.id());
-    TableDefinition known = owned == null ? null : owned.definition();
+    TargetTable table = tables.at(wanted.id());
+    TableDefinition known = table == null ? null : table.definition();
     Optional<String> problem = problemWith(wanted, actual);
-    if (owned == null || known == null) {
+    if (table == null || known == null) {
       return decideForeign(wanted.id(), problem.orElse(null), problems);
     }
-    boolean following = owned.following() && owned.source().equals(source);
+    boolean following = table.following() && table.source().equals(source);
     if (problem.isEmpty()) {
       return following ? Action.KEEP : Action.ADOPT;
     }
-    // If the table is as we left it, the difference is DDL that we missed or could not imitate.
-    boolean ours = !following || !owned.confirmed();
+    // If the target table is as the sink left it, the difference comes from source DDL that the
+    // sink missed or could not replay.
+    boolean ours = !following || !table.confirmed();
     if (ours && problemWith(known, actual).isEmpty()) {
       return Action.REBUILD;
     }
-    // Once the operator has run the ALTER, the check at the task's start must agree with it.
-    targets.define(owned, wanted, true);
-    owned.editProgress().redefined(!KeyShape.of(known).equals(KeyShape.of(wanted)));
+    // Store the source's definition now, so that checkUnchanged passes at the next start once the
+    // operator has run the ALTER.
+    tables.define(table, wanted, true);
+    table.editProgress().redefined(!KeyShape.of(known).equals(KeyShape.of(wanted)));
     problems.add(problem.get());
     return Action.KEEP;
   }
@@ -192,18 +194,18 @@ final class SchemaPlanner {
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
-  void checkUnchanged(Collection<TargetTable> tables) {
+  void checkUnchanged(Collection<TargetTable> toCheck) {
     List<String> problems = new ArrayList<>();
-    for (TargetTable owned : tables) {
-      if (!owned.following()) {
+    for (TargetTable table : toCheck) {
+      if (!table.following()) {
         continue;
       }
-      TableDefinition known = requireNonNull(owned.definition());
+      TableDefinition known = requireNonNull(table.definition());
       Cascades.requireParents(known, this::isSelectedTarget);
-      TableDefinition actual = schema.definition(owned.target());
+      TableDefinition actual = schema.definition(table.target());
       if (actual == null) {
-        LOG.warn("{} is gone from the target, and will be copied again", owned.target());
-        targets.markAwaitingSchema(owned, "It was dropped on the target.");
+        LOG.warn("{} is gone from the target, and will be copied again", table.target());
+        tables.markAwaitingSchema(table, "It was dropped on the target.");
       } else {
         problemWith(known, actual).ifPresent(problems::add);
       }
@@ -222,7 +224,7 @@ final class SchemaPlanner {
           "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\n%s"
               .formatted(actual.id(), drops));
     }
-    return SchemaDiff.between(DeferredIndexes.expected(targets.at(actual.id()), wanted), actual)
+    return SchemaDiff.between(DeferredIndexes.expected(tables.at(actual.id()), wanted), actual)
         .map(SchemaDiff::message);
   }
 
@@ -234,14 +236,14 @@ final class SchemaPlanner {
     String message =
         problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
             + (more > 0 ? "\nAnd " + more + " more tables." : "");
-    // Without force the message ends in its statement, which is the gentler way out.
+    // Where force is not offered, the message ends in the SQL that fixes the table.
     throw force && state.force() == Force.ARMED
         ? new CannotResume(message, CannotResume.TOPIC_END)
         : new Refusal(message + forceOffer);
   }
 
   private boolean isSelectedTarget(TableId target) {
-    TargetTable parent = targets.at(target);
+    TargetTable parent = tables.at(target);
     return parent == null || !parent.released();
   }
 }

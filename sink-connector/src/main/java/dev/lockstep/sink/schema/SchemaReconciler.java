@@ -35,7 +35,7 @@ public final class SchemaReconciler {
   private final TargetSchema schema;
   private final SinkState state;
   private final Committer committer;
-  private final TargetTables targets;
+  private final TargetTables tables;
   private final TableSelection selection;
   private final boolean force;
   private final boolean deferIndexes;
@@ -51,7 +51,7 @@ public final class SchemaReconciler {
     this.schema = destination.schema();
     this.state = state;
     this.committer = committer;
-    this.targets = state.tables();
+    this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
     this.force = config.force();
     this.deferIndexes = config.deferIndexes();
@@ -59,16 +59,16 @@ public final class SchemaReconciler {
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
-  public void checkUnchanged(Collection<TargetTable> tables) {
-    planner.checkUnchanged(tables);
+  public void checkUnchanged(Collection<TargetTable> toCheck) {
+    planner.checkUnchanged(toCheck);
   }
 
   /** Releases the tables that this sink's config no longer takes, or takes under another name. */
   public void releaseUnselected() {
-    for (TargetTable owned : List.copyOf(targets.all())) {
-      if (!selection.filter().matches(owned.source())
-          || !selection.rename().apply(owned.source()).equals(owned.target())) {
-        targets.release(owned);
+    for (TargetTable table : List.copyOf(tables.all())) {
+      if (!selection.filter().matches(table.source())
+          || !selection.rename().apply(table.source()).equals(table.target())) {
+        tables.release(table);
       }
     }
     state.select(selection.signature());
@@ -78,96 +78,99 @@ public final class SchemaReconciler {
   public void releaseUncaptured(TableFilter scope) {
     if (!scope.equals(state.scope())) {
       state.forgetCatalog();
-      List.copyOf(targets.all()).stream()
-          .filter(owned -> !scope.matches(owned.source()))
-          .forEach(targets::release);
+      List.copyOf(tables.all()).stream()
+          .filter(table -> !scope.matches(table.source()))
+          .forEach(tables::release);
     }
   }
 
   /** Checks all of the record's tables, and only then creates those that are missing. */
   public void apply(Message.Schemas schemas, long offset, Position here, String sourceUuid)
       throws InterruptedException {
-    List<TablePlan> steps = planner.plan(schemas, offset, sourceUuid);
-    if (steps == null) {
+    List<TablePlan> plans = planner.plan(schemas, offset, sourceUuid);
+    if (plans == null) {
       LOG.info(
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
               + " a new one.",
           offset);
       state.forgetCatalog();
       return;
-    } else if (steps.isEmpty() && !schemas.complete()) {
+    } else if (plans.isEmpty() && !schemas.complete()) {
       return;
     }
     state.acceptTarget();
-    for (TablePlan step : steps) {
-      if (step.action() != Action.KEEP) {
-        TargetTable known = targets.of(step.source());
+    for (TablePlan plan : plans) {
+      if (plan.action() != Action.KEEP) {
+        TargetTable known = tables.of(plan.source());
         if (known == null || known.following()) {
-          targets.claim(step.source(), step.wanted().id(), "It is being copied.");
+          tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
         }
       }
-      requireNonNull(targets.of(step.source())).lineage(step.described().lineage());
+      requireNonNull(tables.of(plan.source())).lineage(plan.described().lineage());
     }
     if (deferIndexes) {
-      deferIndexes(steps);
+      deferIndexes(plans);
     }
-    // The names are ours before any table is touched, and no table is ever taken for whole.
+    // Commit the claims before any DDL. After a crash the sink then still owns these tables, and
+    // does not take a dropped or empty one for copied.
     committer.commit();
-    for (TablePlan step : steps) {
-      if (step.drops()) {
+    for (TablePlan plan : plans) {
+      if (plan.drops()) {
         LOG.warn(
             "To copy it afresh, dropping {}",
-            new Losses(schema).of(TablePlan.definitions(List.of(step))));
-        schema.dropIfExists(step.wanted().id());
+            new Losses(schema).of(TablePlan.definitions(List.of(plan))));
+        schema.dropIfExists(plan.wanted().id());
       }
     }
-    for (TablePlan step : steps) {
-      if (step.creates()) {
-        indexParents(step.wanted());
+    for (TablePlan plan : plans) {
+      if (plan.creates()) {
+        indexParents(plan.wanted());
         schema.create(
-            DeferredIndexes.expected(targets.of(step.source()), step.wanted()),
-            step.described().autoIncrement());
-      } else if (step.encrypts()) {
-        schema.encrypt(step.wanted());
+            DeferredIndexes.expected(tables.of(plan.source()), plan.wanted()),
+            plan.described().autoIncrement());
+      } else if (plan.encrypts()) {
+        schema.encrypt(plan.wanted());
       }
     }
-    for (TablePlan step : steps) {
-      TargetTable owned = requireNonNull(targets.of(step.source()));
-      owned.estimate(step.described().estimatedRows());
-      if (step.action() == Action.KEEP) {
-        targets.define(owned, step.wanted(), true);
+    for (TablePlan plan : plans) {
+      TargetTable table = requireNonNull(tables.of(plan.source()));
+      table.estimate(plan.described().estimatedRows());
+      if (plan.action() == Action.KEEP) {
+        tables.define(table, plan.wanted(), true);
       } else {
-        targets.follow(owned, step.wanted(), here);
+        tables.follow(table, plan.wanted(), here);
       }
     }
     if (schemas.complete()) {
-      Set<TableId> listed = steps.stream().map(TablePlan::source).collect(Collectors.toSet());
-      List.copyOf(targets.all()).stream()
-          .filter(owned -> !listed.contains(owned.source()))
-          .forEach(targets::release);
+      Set<TableId> listed = plans.stream().map(TablePlan::source).collect(Collectors.toSet());
+      List.copyOf(tables.all()).stream()
+          .filter(table -> !listed.contains(table.source()))
+          .forEach(tables::release);
       state.catalogApplied(schemas.scope(), schemas.checksums());
       selection.warnOfUnusedRenames(schemas.scope());
     }
-    boolean usedForce = steps.stream().anyMatch(TablePlan::drops);
+    boolean usedForce = plans.stream().anyMatch(TablePlan::drops);
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
       state.spendForce();
     }
   }
 
-  /** A foreign key may rest on a plain index of its parent, so parents keep theirs. */
-  private void deferIndexes(List<TablePlan> steps) {
+  /**
+   * A foreign key may need a non-unique index of its parent, so parents' indexes are not deferred.
+   */
+  private void deferIndexes(List<TablePlan> plans) {
     Set<TableId> parents =
         Stream.concat(
-                steps.stream().map(TablePlan::wanted),
-                targets.all().stream().map(TargetTable::definition))
+                plans.stream().map(TablePlan::wanted),
+                tables.all().stream().map(TargetTable::definition))
             .filter(Objects::nonNull)
             .flatMap(table -> table.foreignKeys().stream())
             .map(ForeignKey::parent)
             .collect(Collectors.toSet());
-    for (TablePlan step : steps) {
-      TableDefinition wanted = step.wanted();
-      if (step.creates()) {
-        requireNonNull(targets.of(step.source()))
+    for (TablePlan plan : plans) {
+      TableDefinition wanted = plan.wanted();
+      if (plan.creates()) {
+        requireNonNull(tables.of(plan.source()))
             .unindexed(
                 !parents.contains(wanted.id())
                     && !Definitions.withoutPlainIndexes(wanted).equals(wanted));
@@ -178,7 +181,7 @@ public final class SchemaReconciler {
   /** A parent whose copy began before it had this child may still lack its indexes. */
   private void indexParents(TableDefinition child) {
     for (ForeignKey key : child.foreignKeys()) {
-      TargetTable parent = targets.at(key.parent());
+      TargetTable parent = tables.at(key.parent());
       if (parent != null) {
         DeferredIndexes.build(schema, parent);
       }

@@ -47,13 +47,13 @@ record TablePlan(
         && (creates() || !Definitions.isEncrypted(requireNonNull(actual)));
   }
 
-  static List<TablePlan> with(List<TablePlan> steps, Action action) {
-    return steps.stream().filter(step -> step.action() == action).toList();
+  static List<TablePlan> with(List<TablePlan> plans, Action action) {
+    return plans.stream().filter(plan -> plan.action() == action).toList();
   }
 
-  static Map<TableId, @Nullable TableDefinition> definitions(List<TablePlan> steps) {
+  static Map<TableId, @Nullable TableDefinition> definitions(List<TablePlan> plans) {
     Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
-    steps.forEach(step -> definitions.put(step.wanted().id(), step.wanted()));
+    plans.forEach(plan -> definitions.put(plan.wanted().id(), plan.wanted()));
     return definitions;
   }
 }

@@ -11,17 +11,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses names on the target that would collide with another table or with the state database. */
-record TargetNames(DatabaseRename rename, TargetTables targets, String stateDatabase) {
+record TargetNames(DatabaseRename rename, TargetTables tables, String stateDatabase) {
   /**
    * Refuses a table whose name on the target is another's.
    *
-   * @param sources by their names on the target, the tables that come with it; it is added
+   * @param sources the source tables checked so far, by target name; {@code source} is added
    * @param leaves whether a table that the sink holds now gives its name up
    */
   void requireOneSource(TableId source, Map<TableId, TableId> sources, Predicate<TableId> leaves) {
     TableId target = rename.apply(source);
     TableId other = sources.put(target, source);
-    TargetTable holder = targets.at(target);
+    TargetTable holder = tables.at(target);
     if (other == null && holder != null && !holder.released() && !leaves.test(holder.source())) {
       other = holder.source();
     }

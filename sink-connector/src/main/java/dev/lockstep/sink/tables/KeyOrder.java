@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 public interface KeyOrder {
   int compare(Row a, Row b);
 
-  /** Whether a range that starts after {@code after} leaves out nothing past {@code end}. */
+  /**
+   * Whether a range that starts after {@code after} leaves no gap behind one that ends at {@code
+   * end}. A null {@code end} means that nothing is covered yet.
+   */
   default boolean startsBy(@Nullable Row after, @Nullable Row end) {
     return after == null || (end != null && (after.equals(end) || compare(after, end) <= 0));
   }

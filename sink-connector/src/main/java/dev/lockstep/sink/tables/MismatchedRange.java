@@ -7,9 +7,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A range that differed from the source, on its way to being mended.
+ * A range that differed from the source, and how far its repair has come.
  *
- * @param done the key up to which the stage is done
+ * @param done the key up to which the phase is done
  */
 record MismatchedRange(KeyRange keys, @JsonProperty("stage") Phase phase, @Nullable Row done) {
 

@@ -11,8 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much of one table is copied and how much is proven. Both grow from the start of the key
- * space, by any range that leaves no keys out, whoever it was meant for.
+ * How much of one table is copied and how much is verified. Both are prefixes of the key space. Any
+ * chunk that extends a prefix without a gap advances it, whichever sink requested the chunk.
  */
 public final class Progress {
   private static final int MAX_MISMATCHED = 64;
@@ -28,7 +28,7 @@ public final class Progress {
   /** A range that the table needs from the source. */
   public record NeededRange(Request.Kind kind, KeyRange keys) {}
 
-  /** How often the copy was begun again, by which an operator sees that a request was met. */
+  /** How often the copy was restarted. The CLI watches it to see that a request to copy was met. */
   private long copies;
 
   private boolean copied;
@@ -52,7 +52,7 @@ public final class Progress {
   private long mismatches;
   private long repairs;
 
-  /** Rises whenever a digest that is still being computed stops being worth anything. */
+  /** Rises when a change to the table invalidates the digests that are still being computed. */
   private long generation;
 
   /** The JSON in {@code table_detail}. Its components' names are part of the format. */
@@ -179,7 +179,10 @@ public final class Progress {
     remark = text;
   }
 
-  /** The pass may have been the last for a while, or an operator's, so another is asked for. */
+  /**
+   * Notes a checksum pass that was skipped, so that another is requested: the source may not start
+   * one soon, or an operator may be waiting for it.
+   */
   public void skipPass() {
     passSkipped = true;
   }
@@ -187,10 +190,10 @@ public final class Progress {
   /** Gives ranges whose repair failed one more try. */
   public void retryFailedRepairs() {
     mismatchedRanges.replaceAll(
-        s ->
-            s.phase() == MismatchedRange.Phase.FAILED
-                ? MismatchedRange.of(s.keys(), MismatchedRange.Phase.REPLACE)
-                : s);
+        mismatch ->
+            mismatch.phase() == MismatchedRange.Phase.FAILED
+                ? MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.REPLACE)
+                : mismatch);
   }
 
   private void invalidateProof() {
@@ -199,12 +202,12 @@ public final class Progress {
     passOpen = false;
   }
 
-  /** Whether replacing the range would bring the copy or a repair further. */
+  /** Whether replacing the range would advance the copy or a repair. */
   public boolean wants(KeyRange range, boolean repair, KeyOrder order) {
     if (copied) {
       return repair
           && mismatchedRanges.stream()
-              .anyMatch(s -> s.awaits(MismatchedRange.Phase.REPLACE, range));
+              .anyMatch(mismatch -> mismatch.awaits(MismatchedRange.Phase.REPLACE, range));
     }
     return order.startsBy(range.after(), copiedTo)
         && (copiedTo == null || !order.endsBy(range.upTo(), copiedTo));
@@ -250,7 +253,8 @@ public final class Progress {
             i, new MismatchedRange(mismatch.keys(), MismatchedRange.Phase.RECHECK, range.upTo()));
       }
     }
-    // A pass that is under way is not set back by one range at the start, as of another's repair.
+    // A chunk at the start of the key space begins a new pass, unless the open pass is already past
+    // its end. Such a chunk may only be the recheck of another sink's repair.
     if (range.after() == null && (!passOpen || !order.endsBy(range.upTo(), passTo))) {
       passOpen = true;
       rowsVerified = 0;
@@ -288,7 +292,7 @@ public final class Progress {
       }
     }
     for (MismatchedRange mismatch : mismatchedRanges) {
-      // What lies outside the known range is found by the pass that follows its repair.
+      // Any difference outside the known mismatched range is found by the pass after its repair.
       if (order.overlap(mismatch.keys(), range)) {
         return;
       }

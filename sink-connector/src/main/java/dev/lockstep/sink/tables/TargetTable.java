@@ -26,7 +26,7 @@ public final class TargetTable {
    *
    * @param definition under the target's names; null until the sink has made or adopted the table
    * @param since from where it has been following; null if it is not
-   * @param confirmed whether a schema record has vouched for the definition since the last DDL
+   * @param confirmed whether a schema record has confirmed the definition since the last DDL
    * @param unindexed whether its plain indexes are still to be built
    * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
    */
@@ -139,7 +139,10 @@ public final class TargetTable {
     return confirmed;
   }
 
-  /** Whether the view speaks of this table as we have it, and we hold the keys it leaves aside. */
+  /**
+   * Whether the chunk was read with this table's column layout, and the table has been following
+   * since the chunk's low watermark, so that the stream has written its changed keys.
+   */
   public boolean canUse(Message.Chunk chunk) {
     return since != null
         && chunk.since().contains(since)
@@ -171,7 +174,7 @@ public final class TargetTable {
     estimatedRows = rows;
   }
 
-  /** A source on this server reads it, and passes it on down the chain. */
+  /** Stored for a source connector on the target server, which passes it on to its own sinks. */
   public void lineage(@Nullable Lineage current) {
     unsaved |= !Objects.equals(current, lineage);
     lineage = current;

@@ -89,73 +89,74 @@ public final class TargetTables {
 
   /** Takes a target name for a source table, which then waits for its definition. */
   public TargetTable claim(TableId source, TableId target, String why) {
-    TargetTable owned = claimNew(source, target, why);
-    copyDescendantsAgain(owned);
-    return owned;
+    TargetTable table = claimNew(source, target, why);
+    copyDescendantsAgain(table);
+    return table;
   }
 
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
   public TargetTable claimNew(TableId source, TableId target, String why) {
-    TargetTable owned = byTarget.get(target);
-    if (owned == null || !owned.source().equals(source)) {
+    TargetTable table = byTarget.get(target);
+    if (table == null || !table.source().equals(source)) {
       TableDefinition held = null;
-      if (owned != null) {
-        held = owned.definition();
-        bySource.remove(owned.source(), owned);
+      if (table != null) {
+        held = table.definition();
+        bySource.remove(table.source(), table);
       }
-      owned =
+      table =
           add(
               target,
               new TargetTable.Saved(
                   source, held, null, false, false, false, 0, new Progress(), null));
     }
-    bySource.put(source, owned);
-    if (owned.definition() != null) {
-      // It may have been released, and its foreign keys with it.
+    bySource.put(source, table);
+    if (table.definition() != null) {
+      // If the table was released, the cached cascades lack its foreign keys.
       cascades = null;
     }
-    owned.markAwaitingSchema(why);
-    return owned;
+    table.markAwaitingSchema(why);
+    return table;
   }
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
-  public void markAwaitingSchema(TargetTable owned, String why) {
-    owned.markAwaitingSchema(why);
-    copyDescendantsAgain(owned);
+  public void markAwaitingSchema(TargetTable table, String why) {
+    table.markAwaitingSchema(why);
+    copyDescendantsAgain(table);
   }
 
   /** Applies the table's changes from here on, and needs all of its rows. */
-  public void follow(TargetTable owned, TableDefinition definition, Position from) {
-    define(owned, definition, true);
-    owned.follow(from);
-    // Cascades that began at this table, or led through it, were missed until now.
-    copyDescendantsAgain(owned);
+  public void follow(TargetTable table, TableDefinition definition, Position from) {
+    define(table, definition, true);
+    table.follow(from);
+    // Cascades that began at this table, or led through it, were missed while it was waiting.
+    copyDescendantsAgain(table);
   }
 
   /** Applies the table's changes from here on; it is empty on the source too. */
-  public void followNew(TargetTable owned, TableDefinition definition, Position from) {
-    define(owned, definition, false);
-    owned.follow(from);
-    owned.editProgress().createdInStream();
+  public void followNew(TargetTable table, TableDefinition definition, Position from) {
+    define(table, definition, false);
+    table.follow(from);
+    table.editProgress().createdInStream();
   }
 
-  public void define(TargetTable owned, TableDefinition definition, boolean bySchemaRecord) {
-    TableDefinition old = owned.definition();
+  public void define(TargetTable table, TableDefinition definition, boolean bySchemaRecord) {
+    TableDefinition old = table.definition();
     boolean sameKeys = definition.foreignKeys().equals(old == null ? List.of() : old.foreignKeys());
     // A parent's indexes decide the order in which its children's keys act.
-    boolean isParent = cascades != null && !cascades.from(owned.target()).isEmpty();
+    boolean isParent = cascades != null && !cascades.from(table.target()).isEmpty();
     if (!sameKeys || (isParent && !definition.equals(old))) {
       cascades = null;
     }
-    owned.define(definition, bySchemaRecord);
+    table.define(definition, bySchemaRecord);
   }
 
   /**
-   * Copies those tables again that a waiting parent's changes could reach, as they are passed over.
+   * Marks for a new copy each table that a cascade from a waiting table could reach. A waiting
+   * table's changes are skipped, and so are their cascades.
    *
    * @param allKnown whether a parent that is not among these tables is sure not to exist
    */
-  public void copyWhatMissesCascades(boolean allKnown) {
+  public void recopyChildrenOfWaitingTables(boolean allKnown) {
     for (TargetTable child : all()) {
       if (child.following()
           && requireNonNull(child.definition()).foreignKeys().stream()
@@ -177,7 +178,7 @@ public final class TargetTables {
 
   /** Why a descendant of the table must be copied again. */
   public static String reachedThrough(TargetTable parent) {
-    return "A cascade could reach it through " + parent.target() + ", which is not whole.";
+    return "A cascade could reach it through " + parent.target() + ", whose copy is incomplete.";
   }
 
   /** The tables that a cascade from this one can reach, and whose changes are applied. */
@@ -188,22 +189,22 @@ public final class TargetTables {
         .toList();
   }
 
-  public void release(TargetTable owned) {
-    if (owned.definition() == null) {
-      remove(owned);
-    } else if (!owned.released()) {
-      LOG.warn("{} is no longer replicated, and is left as it is", owned.target());
-      owned.release();
-      bySource.remove(owned.source(), owned);
+  public void release(TargetTable table) {
+    if (table.definition() == null) {
+      remove(table);
+    } else if (!table.released()) {
+      LOG.warn("{} is no longer replicated, and is left as it is", table.target());
+      table.release();
+      bySource.remove(table.source(), table);
       cascades = null;
     }
   }
 
-  public void remove(TargetTable owned) {
-    byTarget.remove(owned.target());
-    bySource.remove(owned.source(), owned);
-    if (!added.remove(owned.target())) {
-      removed.add(owned.target());
+  public void remove(TargetTable table) {
+    byTarget.remove(table.target());
+    bySource.remove(table.source(), table);
+    if (!added.remove(table.target())) {
+      removed.add(table.target());
     }
     cascades = null;
   }
@@ -212,8 +213,8 @@ public final class TargetTables {
   public void rename(Map<TargetTable, TableId> newNames, DatabaseRename rename) {
     newNames.keySet().forEach(this::remove);
     newNames.forEach(
-        (owned, source) -> {
-          TargetTable.Saved old = owned.saved();
+        (table, source) -> {
+          TargetTable.Saved old = table.saved();
           add(
               rename.apply(source),
               new TargetTable.Saved(
@@ -234,17 +235,17 @@ public final class TargetTables {
     if (!byTarget.containsKey(target)) {
       added.add(target);
     }
-    TargetTable owned = put(target, saved);
-    owned.unsaved = true;
-    return owned;
+    TargetTable table = put(target, saved);
+    table.unsaved = true;
+    return table;
   }
 
   public TargetTable put(TableId target, TargetTable.Saved saved) {
-    TargetTable owned = new TargetTable(target, saved);
-    byTarget.put(target, owned);
+    TargetTable table = new TargetTable(target, saved);
+    byTarget.put(target, table);
     if (!saved.released()) {
-      bySource.put(saved.source(), owned);
+      bySource.put(saved.source(), table);
     }
-    return owned;
+    return table;
   }
 }

@@ -41,7 +41,7 @@ final class NaturalRows {
     return struct;
   }
 
-  // A record does not say which other columns are NOT NULL.
+  // Only key columns are required, since a record does not say which others are NOT NULL.
   private void addField(SchemaBuilder struct, int column) {
     SchemaBuilder type = types.get(column).schema().get();
     struct.field(

@@ -33,7 +33,7 @@ final class TopicNames {
         : name.substring(0, LONGEST - 1 - HASH_DIGITS) + suffix(name);
   }
 
-  /** A dot goes too, since it would move the border between database and table. */
+  /** Dots are replaced too, since a dot separates the database from the table. */
   private static String legal(String name) {
     String scrubbed = name.replaceAll("[^A-Za-z0-9_-]", "_");
     return scrubbed.equals(name) ? name : scrubbed + suffix(name);

@@ -125,14 +125,17 @@ public final class DdlReplay {
         .formatted(table, variable, variable);
   }
 
-  /** Afterwards the session reads the statement's charset, so it must be sent nothing but ASCII. */
+  /**
+   * Gives the session the source session's settings. That includes character_set_client, so only
+   * ASCII may be sent afterwards.
+   */
   private static void imitateSource(SessionVariables variables, StatementText text)
       throws SQLException {
     SessionSettings settings = text.statement().settings();
-    ServerContext origin = text.origin();
-    setTimeZone(variables, settings, origin);
+    ServerContext server = text.origin();
+    setTimeZone(variables, settings, server);
     Map<String, Object> values = new LinkedHashMap<>();
-    // The source has done the checking, and the target may not hold the other table, or not yet.
+    // The source has checked the foreign keys, and the target may not have the parent table yet.
     values.put("foreign_key_checks", 0);
     values.put(
         "timestamp",
@@ -144,15 +147,15 @@ public final class DdlReplay {
     values.put(
         "explicit_defaults_for_timestamp",
         Objects.requireNonNullElse(settings.explicitDefaultsForTimestamp(), true) ? 1 : 0);
-    values.put("default_storage_engine", origin.defaultEngine());
-    values.put("default_collation_for_utf8mb4", origin.defaultCollationForUtf8mb4());
-    values.put("collation_server", origin.serverCollation());
+    values.put("default_storage_engine", server.defaultEngine());
+    values.put("default_collation_for_utf8mb4", server.defaultCollationForUtf8mb4());
+    values.put("collation_server", server.serverCollation());
     values.put("character_set_client", text.charset().name());
     if (text.printedByServer()) {
-      values.put("collation_connection", origin.defaultCollationForUtf8mb4());
+      values.put("collation_connection", server.defaultCollationForUtf8mb4());
       values.put("sql_mode", settings.sqlMode() & ~SessionSettings.NO_BACKSLASH_ESCAPES);
     } else {
-      values.put("collation_connection", origin.connectionCollation());
+      values.put("collation_connection", server.connectionCollation());
       values.put("sql_mode", settings.sqlMode());
     }
     variables.assign(values);
@@ -160,11 +163,11 @@ public final class DdlReplay {
 
   /** A zone whose offset varies is best known by its name, if the target has zone tables. */
   private static void setTimeZone(
-      SessionVariables variables, SessionSettings settings, ServerContext origin)
+      SessionVariables variables, SessionSettings settings, ServerContext server)
       throws SQLException {
     String zone = settings.timeZone();
-    String offset = origin.zoneOffset();
-    if (zone != null && !origin.zoneFixed() && !zone.equalsIgnoreCase("SYSTEM")) {
+    String offset = server.zoneOffset();
+    if (zone != null && !server.zoneFixed() && !zone.equalsIgnoreCase("SYSTEM")) {
       try {
         variables.assign(Map.of("time_zone", zone));
         return;

@@ -43,14 +43,14 @@ public final class Encryption {
     this.waived = waived;
   }
 
-  /** Refuses a target that plainly has no keyring, before anything is dropped or created. */
+  /** Refuses a target known to have no keyring, before anything is dropped or created. */
   public void requireKeyring(TableId table) throws SQLException {
     try {
       if (!waived && Queries.string(connection, KEYRINGS) == null) {
         throw refusal(table, "it has no keyring");
       }
     } catch (SQLException e) {
-      // Where the server does not say, the statement itself will.
+      // If the keyring tables cannot be read, a missing keyring fails the DDL itself.
       if (Failures.isTransient(e)) {
         throw e;
       }

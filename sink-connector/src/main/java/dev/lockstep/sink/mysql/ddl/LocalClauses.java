@@ -6,7 +6,7 @@ import dev.lockstep.common.sql.TokenSpan;
 
 /** Takes out the clauses that concern the source's disks and load, not the table's contents. */
 final class LocalClauses {
-  /** The ALTER clauses that are no table options, and in which any word may be a user's name. */
+  /** The ALTER clauses that are not table options, and in which any word may be an identifier. */
   private static final String[] COMMANDS =
       "ADD DROP MODIFY CHANGE ALTER RENAME DISCARD IMPORT".split(" ");
 
@@ -35,7 +35,10 @@ final class LocalClauses {
     local.strayCommas(clauses);
   }
 
-  /** Any server can honour ALGORITHM=COPY, and it can decide how values are converted. */
+  /**
+   * Resets LOCK and ALGORITHM to DEFAULT, but keeps ALGORITHM=COPY: any server supports it, and it
+   * can affect how values are converted.
+   */
   private void method(TokenSpan clause, int at) {
     int value = clause.at(at + 1, "=") ? at + 2 : at + 1;
     if (clause.isName(value)

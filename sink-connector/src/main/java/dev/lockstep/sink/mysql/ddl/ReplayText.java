@@ -46,7 +46,10 @@ public final class ReplayText {
     inheritCollation(databaseCollation);
   }
 
-  /** Taking a clause out of malformed text can make a new one, so the result is read again. */
+  /**
+   * Removing a clause from malformed text can form a different statement, so the result is parsed
+   * again and must name the same tables.
+   */
   public byte[] bytes() {
     byte[] bytes = edits.bytes();
     List<String> expected =
@@ -134,7 +137,10 @@ public final class ReplayText {
             .formatted(table, text.charset().name(), name));
   }
 
-  /** Spells out what the source took from its database, since the target's may differ. */
+  /**
+   * Makes explicit the collation that the table inherited from its database on the source, since
+   * the target database's default may differ.
+   */
   private void inheritCollation(@Nullable String collation) {
     if (collation != null && !collation.matches("\\w+")) {
       throw new Refusal(

@@ -125,7 +125,9 @@ public final class TableDdlStatements {
     }
   }
 
-  /** Looks first, since even IF NOT EXISTS waits for every open transaction in the database. */
+  /**
+   * Checks for the database first, since even IF NOT EXISTS waits for every open transaction in it.
+   */
   static void createDatabaseIfMissing(
       Connection connection, String database, @Nullable String collation) throws SQLException {
     if (new Catalog(connection).databaseCollation(database) == null) {

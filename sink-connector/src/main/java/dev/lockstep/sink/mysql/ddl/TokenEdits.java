@@ -37,7 +37,7 @@ final class TokenEdits {
     return removed.get(span.offset() + index);
   }
 
-  /** The indexes count in the whole statement. */
+  /** {@code from} and {@code to} are token indexes in the whole statement. */
   void replace(int from, int to, byte[] replacement) {
     replaced.put(from, replacement);
     remove(all, from + 1, to);

@@ -40,11 +40,14 @@ public final class CheckpointStore {
       return false;
     }
     tables.createIfMissing(connection);
-    String owned = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
-    return column("epoch") != null || Queries.string(connection, owned, tables.connector()) != null;
+    String anyTable = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
+    return column("epoch") != null || Queries.string(connection, anyTable, tables.connector()) != null;
   }
 
-  /** Makes the state tables and the row, unless the row is missing beside other state. */
+  /**
+   * Creates the state tables and the checkpoint row. Refuses if the row is missing although the
+   * sink owns tables.
+   */
   public void createIfMissing() throws SQLException {
     tables.createIfMissing(connection);
     if (column("epoch") != null) {
@@ -123,7 +126,7 @@ public final class CheckpointStore {
     }
     String detail = Objects.toString(column("detail"), "");
     if (!String.valueOf(crc(detail)).equals(column("seal"))) {
-      throw tables.damaged("its checkpoint does not match its seal");
+      throw tables.damaged("its checkpoint does not match the CRC in its seal column");
     }
     Checkpoint checkpoint;
     try {

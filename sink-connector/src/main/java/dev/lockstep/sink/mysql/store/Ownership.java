@@ -13,8 +13,8 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * Keeps each table on the server one sink's. Every state database that the account can read is
- * asked, and {@link TableLocks} show the running sinks of all others.
+ * Ensures that each table on the server belongs to one sink at most. It reads every state database
+ * that the account can; {@link TableLocks} reveal running sinks whose state it cannot read.
  */
 public final class Ownership {
   private static final String OWNERS =
@@ -32,10 +32,11 @@ public final class Ownership {
   }
 
   /**
-   * Refuses the tables that this sink does not hold yet if another sink, running or not, owns one.
+   * Locks the tables that this sink does not hold yet. Refuses if another sink, running or not,
+   * owns one.
    */
-  public void requireUnowned(Collection<TableId> targets) throws SQLException {
-    Set<TableId> wanted = unlocked(targets);
+  public void requireUnowned(Collection<TableId> names) throws SQLException {
+    Set<TableId> wanted = unlocked(names);
     if (!wanted.isEmpty()) {
       refuseIfStoredByAnother(wanted);
       lock(wanted);
@@ -43,17 +44,17 @@ public final class Ownership {
   }
 
   /** Holds the locks of exactly these tables. */
-  public void hold(Set<TableId> owned) throws SQLException {
-    lock(unlocked(owned));
-    if (locked.size() > owned.size()) {
+  public void hold(Set<TableId> replicated) throws SQLException {
+    lock(unlocked(replicated));
+    if (locked.size() > replicated.size()) {
       TableLocks.release(
-          connection, locked.stream().filter(table -> !owned.contains(table)).toList());
-      locked.retainAll(owned);
+          connection, locked.stream().filter(table -> !replicated.contains(table)).toList());
+      locked.retainAll(replicated);
     }
   }
 
-  private Set<TableId> unlocked(Collection<TableId> targets) {
-    return targets.stream()
+  private Set<TableId> unlocked(Collection<TableId> names) {
+    return names.stream()
         .filter(table -> !locked.contains(table))
         .collect(Collectors.toCollection(TreeSet::new));
   }

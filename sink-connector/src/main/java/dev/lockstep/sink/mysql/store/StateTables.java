@@ -48,7 +48,10 @@ public record StateTables(String database, String connector) {
         List.of(checkpoint(), status(), detail()));
   }
 
-  /** Looks first, since even IF NOT EXISTS would be logged and wait for other sinks' locks. */
+  /**
+   * Checks for the tables first, since even CREATE IF NOT EXISTS is written to the binlog and waits
+   * for other sinks' locks.
+   */
   public void createIfMissing(Connection connection) throws SQLException {
     List<TableId> existing = new Catalog(connection).tables(List.of(database));
     if (existing.containsAll(List.of(checkpoint(), status(), detail()))) {

@@ -17,7 +17,10 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of {@code table_status}, whose key makes each table one sink's, and their details. */
+/**
+ * The rows of {@code table_status} and {@code table_detail}. The primary key of {@code
+ * table_status} allows one owner for each table.
+ */
 public final class TableStore {
   private static final int DUPLICATE_KEY = 1062;
   private static final String BY_NAME = " WHERE table_schema = ? AND table_name = ?";
@@ -33,32 +36,32 @@ public final class TableStore {
   }
 
   public TargetTables load() throws SQLException {
-    TargetTables targets = new TargetTables();
+    TargetTables loaded = new TargetTables();
     for (Stored row : stored("")) {
       try {
-        targets.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class));
+        loaded.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class));
       } catch (NewerFormat e) {
         throw tables.newer(e);
       } catch (IllegalArgumentException e) {
         throw tables.damaged("the detail of " + row.target() + " cannot be read");
       }
     }
-    return targets;
+    return loaded;
   }
 
   /**
    * The tables that this sink has made or adopted, with their definitions where those can be read.
    */
   public Map<TableId, @Nullable TableDefinition> salvage() throws SQLException {
-    Map<TableId, @Nullable TableDefinition> owned = new TreeMap<>();
+    Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
     for (Stored row : stored(" AND replicated")) {
       try {
-        owned.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class).definition());
+        definitions.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class).definition());
       } catch (IllegalArgumentException e) {
-        owned.put(row.target(), null);
+        definitions.put(row.target(), null);
       }
     }
-    return owned;
+    return definitions;
   }
 
   private List<Stored> stored(String condition) throws SQLException {

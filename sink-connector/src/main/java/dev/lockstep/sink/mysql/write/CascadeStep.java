@@ -106,7 +106,10 @@ final class CascadeStep {
     return false;
   }
 
-  /** The columns to read of each row if the action goes on from there; otherwise none. */
+  /**
+   * The child's columns to read if the action cascades further, to the child's own children;
+   * otherwise none.
+   */
   List<Integer> columnsPassedOn(List<Cascades.Edge> onward) {
     Layout layout = child.layout();
     Set<Integer> needed = new LinkedHashSet<>();

@@ -28,17 +28,20 @@ import org.jspecify.annotations.Nullable;
  * row on the target, trips over no orphan, and never reaches a table that the sink does not own.
  */
 final class Cascader {
-  private static final int CHUNK = 5_000;
-  private static final long CHUNK_BYTES = 8 << 20;
+  private static final int PAGE_ROWS = 5_000;
+  private static final long PAGE_BYTES = 8 << 20;
 
-  /** MySQL stops at 15, so only stale rows lead further. */
+  /** MySQL limits a cascade to 15 levels, so only stale rows on the target can lead deeper. */
   private static final int MAX_DEPTH = 32;
 
   private final RowWriter writer;
   private final TargetTables tables;
   private final WriteReport report;
 
-  /** The source fails a statement whose cascade updates one of these again, so none did. */
+  /**
+   * The tables being updated further up this cascade. InnoDB fails a statement whose cascade
+   * returns to one of them, so a logged statement had no such step, and it is skipped here.
+   */
   private final Set<TableId> beingUpdated = new HashSet<>();
 
   Cascader(RowWriter writer, TargetTables tables, WriteReport report) {
@@ -96,12 +99,12 @@ final class Cascader {
   private void act(CascadeStep step, int depth) throws SQLException {
     TargetTable child = step.child();
     if (!report.isCopied(child) && step.movesKey()) {
-      // A row that it lacks may land among the keys that are done.
+      // A row that is not copied yet may move into the key range that is already copied.
       report.needsCopy(child, "A cascade changed its keys during the copy.");
     }
     List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
     if (!passedOn.isEmpty() && (!report.isCopied(child) || depth == MAX_DEPTH)) {
-      // The rows that it lacks would have passed the cascade on.
+      // The cascade cannot be followed through rows that are not copied yet, or past MAX_DEPTH.
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
     }
     if (passedOn.isEmpty() || depth == MAX_DEPTH) {
@@ -113,7 +116,7 @@ final class Cascader {
     }
   }
 
-  /** The rows go before their children do, so that a cycle ends. */
+  /** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
   private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     List<Row> rows;
     int limit;
@@ -133,8 +136,8 @@ final class Cascader {
   }
 
   /**
-   * The rows change last: a key that changes only in case still equals its old value, so rows that
-   * are done could not be told from the rest.
+   * Updates the rows after their children. A key that changes only in letter case still equals its
+   * old value, so updated rows could not be told from the rest while paging.
    */
   private void update(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     long seen = 0;
@@ -159,8 +162,8 @@ final class Cascader {
       return;
     }
     List<Integer> all = IntStream.range(0, child.layout().columns().size()).boxed().toList();
-    List<Long> sizes = sizes(step, all, " LIMIT " + CHUNK);
-    if (sizes.size() == CHUNK || fitting(sizes) < sizes.size()) {
+    List<Long> sizes = sizes(step, all, " LIMIT " + PAGE_ROWS);
+    if (sizes.size() == PAGE_ROWS || fitting(sizes) < sizes.size()) {
       report.needsCopy(
           child, "A cascade changed many or large rows whose generated columns it must keep.");
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
@@ -172,23 +175,26 @@ final class Cascader {
     changes.write(writer, report);
   }
 
-  /** An index bounds the size of the columns passed on, unless it holds only a prefix of one. */
+  /**
+   * Indexed columns are short enough for a full page. A key on a column prefix sets no such bound,
+   * so then the rows' sizes are read first.
+   */
   private int pageSize(CascadeStep step, List<Integer> passedOn, long skipped) throws SQLException {
     if (!step.keyHasPrefix()) {
-      return CHUNK;
+      return PAGE_ROWS;
     }
     List<Long> sizes =
-        sizes(step, passedOn, step.order(passedOn) + " LIMIT " + skipped + ", " + CHUNK);
+        sizes(step, passedOn, step.order(passedOn) + " LIMIT " + skipped + ", " + PAGE_ROWS);
     int fitting = fitting(sizes);
-    return fitting < sizes.size() ? fitting : CHUNK;
+    return fitting < sizes.size() ? fitting : PAGE_ROWS;
   }
 
-  /** How many of the first rows fit in a chunk. A single row always does. */
+  /** How many of the first rows fit in {@link #PAGE_BYTES}. A single row always does. */
   private static int fitting(List<Long> sizes) {
     long bytes = 0;
     for (int i = 0; i < sizes.size(); i++) {
       bytes += sizes.get(i);
-      if (i > 0 && bytes > CHUNK_BYTES) {
+      if (i > 0 && bytes > PAGE_BYTES) {
         return i;
       }
     }

@@ -53,7 +53,7 @@ final class ComputedRows {
   private final Connection connection;
   private final TableStatements statements;
 
-  /** For each table, the zone that served last comes first. */
+  /** For each table, the time zones to try, beginning with the one that last worked. */
   private final Map<TableId, List<String>> zones = new HashMap<>();
 
   ComputedRows(Connection connection, TableStatements statements) {
@@ -62,8 +62,9 @@ final class ComputedRows {
   }
 
   /**
-   * Writes all of the rows or none. Several get one try, and fail as rows that MySQL {@link
-   * RowWriter#rejects rejects} do, for the caller to split them.
+   * Writes all of the rows or none. Only a single row is tried in other time zones. Several rows
+   * get one try, and fail with an error that {@link RowWriter#rejects} accepts, so that the caller
+   * splits them.
    */
   void write(TargetTable table, List<Row> rows, Insert insert) throws SQLException {
     List<String> candidates = zonesFor(table);
@@ -132,7 +133,7 @@ final class ComputedRows {
     }
   }
 
-  /** Makes each instant mean the same in any zone. */
+  /** Appends +00:00 to each TIMESTAMP value, so that it means the same instant in any time zone. */
   private static Row withOffsets(TargetTable table, Row row) {
     @Nullable Object[] values = new Object[row.size()];
     for (int i = 0; i < values.length; i++) {
@@ -146,7 +147,10 @@ final class ComputedRows {
     return new Row(values);
   }
 
-  /** Instants are compared too: in the hour that a zone repeats, MySQL may take the other one. */
+  /**
+   * TIMESTAMP columns are compared too: in the hour that repeats when summer time ends, MySQL may
+   * store the other instant.
+   */
   private boolean storedExactly(TargetTable table, List<Row> rows) throws SQLException {
     TableSql sql = statements.of(table);
     SessionDependence dependence = table.dependence();

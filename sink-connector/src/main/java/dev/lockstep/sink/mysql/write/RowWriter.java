@@ -71,20 +71,20 @@ public final class RowWriter {
     for (int from = 0, i = 0; i < keys.size(); i++) {
       estimatedBytes += keys.get(i).estimatedBytes();
       if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || estimatedBytes > statementBytes) {
-        List<Row> chunk = keys.subList(from, i + 1);
-        run(out -> sql(table).deleteKeys(out, chunk));
+        List<Row> batch = keys.subList(from, i + 1);
+        run(out -> sql(table).deleteKeys(out, batch));
         from = i + 1;
         estimatedBytes = 0;
       }
     }
   }
 
-  /** Writes the after images of one table's edits. */
+  /** Writes the after images of one table's changes. */
   public void insert(
       TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
       throws SQLException {
     TableSql tableSql = sql(table);
-    List<RowChange> chunk = new ArrayList<>();
+    List<RowChange> batch = new ArrayList<>();
     long estimatedBytes = 0;
     for (RowChange change : changes) {
       Row row = requireNonNull(change.after());
@@ -93,16 +93,16 @@ public final class RowWriter {
         continue;
       }
       long rowBytes = row.estimatedBytes();
-      if (!chunk.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
-        insertStrictly(report, mode, chunk);
-        chunk = new ArrayList<>();
+      if (!batch.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
+        insertStrictly(report, mode, batch);
+        batch = new ArrayList<>();
         estimatedBytes = 0;
       }
-      chunk.add(change);
+      batch.add(change);
       estimatedBytes += rowBytes;
     }
-    if (!chunk.isEmpty()) {
-      insertStrictly(report, mode, chunk);
+    if (!batch.isEmpty()) {
+      insertStrictly(report, mode, batch);
     }
   }
 
@@ -168,7 +168,8 @@ public final class RowWriter {
     try {
       execute(InsertMode.REPLACE, List.of(change));
     } catch (SQLException e) {
-      // A row that is gone on the source is no reason to stop. The next pass levels the counter.
+      // A rejected row that the source no longer has is no reason to stop. The next checksum pass
+      // raises the counter.
       if (!rejects(e)) {
         throw e;
       }

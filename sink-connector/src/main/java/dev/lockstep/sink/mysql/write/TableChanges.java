@@ -54,8 +54,9 @@ sealed interface TableChanges {
 
     @Override
     public void write(RowWriter writer, WriteReport report) throws SQLException {
-      // With a second unique key an upsert could hit the wrong row, or meet a value not yet moved.
-      // So it could if the key is generated, and comes out otherwise at first.
+      // With a second unique key, an upsert could update the wrong row or collide with a value that
+      // has not moved yet. It could also hit the wrong row if the key is a generated column that
+      // the target computes differently at the first try.
       boolean upsert =
           !requireNonNull(table.definition()).otherUniqueKeys()
               && Collections.disjoint(table.layout().key(), table.dependence().columns());
@@ -70,14 +71,15 @@ sealed interface TableChanges {
               inserts.add(change);
             }
           });
-      // In key order, neighbours share their pages. A number is the only order known here.
+      // Inserting in key order touches fewer pages. Only integer keys can be ordered without MySQL.
       int first = table.layout().key().get(0);
       inserts.sort(
           Comparator.comparingLong(
               change ->
                   requireNonNull(change.after()).get(first) instanceof Long number ? number : 0));
       writer.delete(table, deletes);
-      // In a table that is not whole, a row in the way is a stale one that its range will settle.
+      // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
+      // covers its key will correct it.
       InsertMode otherwise = report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
       writer.insert(table, upsert ? InsertMode.UPSERT : otherwise, inserts, report);
       highestId.cover(writer, inserts);
@@ -124,7 +126,7 @@ sealed interface TableChanges {
     @Override
     public void write(RowWriter writer, WriteReport report) throws SQLException {
       if (!report.isCopied(table)) {
-        // Its one range replaces all of it.
+        // A table without a key is copied as one chunk, which will replace all of its rows.
         return;
       }
       List<RowChange> inserts = new ArrayList<>();
