@@ -44,6 +44,13 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- As on a worker without a locale. BinlogLibraryTest needs it. -->
+          <argLine>-Dfile.encoding=US-ASCII</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
       </plugin>
     </plugins>

@@ -63,7 +63,9 @@ final class Readers {
     return new Typed(schema, converts ? in -> logical(schema, reader.read(in)) : reader);
   }
 
-  /** A schema still being built. Its reader is made later, since a struct's needs the built schema. */
+  /**
+   * A schema still being built. Its reader is made later, since a struct's needs the built schema.
+   */
   private record Draft(
       SchemaBuilder builder, Function<org.apache.kafka.connect.data.Schema, Reader> reader) {}
 
@@ -171,7 +173,10 @@ final class Readers {
             });
   }
 
-  /** A union of one type and null is an optional; one of several types is a struct with a field for each. */
+  /**
+   * A union of one type and null is an optional; one of several types is a struct with a field for
+   * each.
+   */
   private Typed union(List<Schema> branches, @Nullable Object fallback) {
     List<Schema> types =
         branches.stream().filter(type -> type.getType() != Schema.Type.NULL).toList();

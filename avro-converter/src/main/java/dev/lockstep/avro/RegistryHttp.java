@@ -23,7 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends a request until the registry answers it. Retries happen here rather than through a RetriableException, because a worker does not retry a conversion unless it is configured to.
+ * Sends a request until the registry answers it. Retries happen here rather than through a
+ * RetriableException, because a worker does not retry a conversion unless it is configured to.
  */
 final class RegistryHttp {
   private static final Logger LOG = LoggerFactory.getLogger(RegistryHttp.class);

@@ -144,7 +144,9 @@ final class BinlogSession {
       for (int i = 0; i < CHUNK_WORKERS; i++) {
         threads.start(
             "chunks-" + i,
-            new ChunkWorker(tables, windows, scheduler, chunks, snapshotConnection(), throttle, metrics)::run);
+            new ChunkWorker(
+                    tables, windows, scheduler, chunks, snapshotConnection(), throttle, metrics)
+                ::run);
       }
       threads.start("requests", requests::run);
       threads.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);

@@ -17,7 +17,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Sends a checksum or recopy request, and polls the sinks' state until each table has an outcome. */
+/**
+ * Sends a checksum or recopy request, and polls the sinks' state until each table has an outcome.
+ */
 final class Operation {
   private final Terminal terminal;
   private final CommonOptions options;

@@ -21,7 +21,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table requests of one sink. A source reads requests only while it runs, and forgets them when it restarts. So they are sent again, with a doubling delay, when the sink's source time has advanced and none of the tables has made progress.
+ * The table requests of one sink. A source reads requests only while it runs, and forgets them when
+ * it restarts. So they are sent again, with a doubling delay, when the sink's source time has
+ * advanced and none of the tables has made progress.
  */
 final class SinkRequest implements AutoCloseable {
   private static final int NEEDS_PER_REQUEST = 500;
@@ -98,7 +100,8 @@ final class SinkRequest implements AutoCloseable {
       WaitOptions.requireNotAtStopPoint(sink(), snapshot);
     }
     repeatAll =
-        snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(quietSince.plus(resendDelay));
+        snapshot.sourceTime() != null
+            && snapshot.sourceTime().isAfter(quietSince.plus(resendDelay));
   }
 
   /** The tables to ask for now. */

@@ -77,7 +77,10 @@ final class TableRequest {
     return was;
   }
 
-  /** Takes the table's latest state, null if its row is gone. Returns whether the table has made progress. */
+  /**
+   * Takes the table's latest state, null if its row is gone. Returns whether the table has made
+   * progress.
+   */
   boolean observe(@Nullable TableState now, boolean stillInBacklog) {
     if (now == null || now.released()) {
       end(Result.UNFINISHED, "It is no longer replicated.");

@@ -15,7 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The poll interval and {@code --timeout} of a waiting command, and the checks that end it early. */
+/**
+ * The poll interval and {@code --timeout} of a waiting command, and the checks that end it early.
+ */
 final class WaitOptions {
   private static final long TICK_MILLIS = 250;
 

@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Resolves a connector's settings on the machine that runs the command. In order of precedence: {@code --set}, the secrets file,
- * the environment, the config with its placeholders filled in, a prompt.
+ * Resolves a connector's settings on the machine that runs the command. In order of precedence:
+ * {@code --set}, the secrets file, the environment, the config with its placeholders filled in, a
+ * prompt.
  */
 final class Overrides {
   private static final Pattern PLACEHOLDER =
@@ -71,7 +72,10 @@ final class Overrides {
     return ("LOCKSTEP_" + who + "_" + key).toUpperCase(Locale.ROOT).replaceAll("[^A-Z0-9]", "_");
   }
 
-  /** A {@code --set} with a mistyped connector name would be ignored, and the command would use the server in the config. */
+  /**
+   * A {@code --set} with a mistyped connector name would be ignored, and the command would use the
+   * server in the config.
+   */
   void requireKnown(Set<String> connectors) {
     for (String entry : given.get(0).keySet()) {
       String who = entry.substring(0, Math.max(0, entry.lastIndexOf('/')));

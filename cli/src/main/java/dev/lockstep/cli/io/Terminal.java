@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A command's output streams and environment. Results go to {@code out}; progress and errors go to {@code err}. */
+/**
+ * A command's output streams and environment. Results go to {@code out}; progress and errors go to
+ * {@code err}.
+ */
 public final class Terminal {
   private static final ObjectMapper JSON =
       new ObjectMapper()

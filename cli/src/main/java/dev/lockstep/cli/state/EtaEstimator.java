@@ -17,7 +17,10 @@ public final class EtaEstimator {
 
   private final Deque<Sample> samples = new ArrayDeque<>();
 
-  /** Records a sample. Empty while no rate is known, or once the copy has passed the estimated row count. */
+  /**
+   * Records a sample. Empty while no rate is known, or once the copy has passed the estimated row
+   * count.
+   */
   public Optional<Duration> left(Instant now, long rowsCopied, long rowsLeft) {
     if (!samples.isEmpty() && rowsCopied < samples.getLast().rows()) {
       samples.clear();

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The server that a sink's lag is measured against: the one that its source connector reads, which
- * may itself be a replica that is behind. The component names are part of the {@code --json} output.
+ * may itself be a replica that is behind. The component names are part of the {@code --json}
+ * output.
  *
  * @param replicaOf its replication channels
  * @param error why the channels could not be read

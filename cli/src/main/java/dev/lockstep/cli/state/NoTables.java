@@ -8,7 +8,9 @@ import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
 
-/** Says why a sink replicates no table. Such a sink would otherwise count as copied and verified. */
+/**
+ * Says why a sink replicates no table. Such a sink would otherwise count as copied and verified.
+ */
 public final class NoTables {
   private NoTables() {}
 

@@ -6,7 +6,10 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The check of {@code --max-lag}. If the source server is a replica, its replication lag counts too. */
+/**
+ * The check of {@code --max-lag}. If the source server is a replica, its replication lag counts
+ * too.
+ */
 record LagLimit(Duration limit) {
 
   /** Says how the limit is broken, if it is. */

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 record Report(Instant time, List<Entry> connectors, int exitCode) {
 
   /**
-   * A connector. A sink has its {@code target}, or else the {@code error} that kept the target from being read.
+   * A connector. A sink has its {@code target}, or else the {@code error} that kept the target from
+   * being read.
    *
    * @param problems what is wrong with a target that could be read
    */

@@ -27,14 +27,20 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a {@link Report} from Connect and the targets. One target that cannot be read does not hide the others. */
+/**
+ * Collects a {@link Report} from Connect and the targets. One target that cannot be read does not
+ * hide the others.
+ */
 final class StatusCollector implements AutoCloseable {
   private static final List<Exit> WORST_FIRST =
       List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR, Exit.LAGGING);
 
   private record Subject(Connector sink, @Nullable TableId table) {}
 
-  /** A failed read is cached for a minute, so that {@code --watch} does not retry an unreachable source for each report. */
+  /**
+   * A failed read is cached for a minute, so that {@code --watch} does not retry an unreachable
+   * source for each report.
+   */
   private record CachedReference(LagReference reference, Instant time) {
     boolean expired() {
       return reference.error() == null || Instant.now().isAfter(time.plusSeconds(60));
@@ -98,7 +104,8 @@ final class StatusCollector implements AutoCloseable {
   private LagReference reference(Connector source) {
     return references
         .computeIfAbsent(
-            source, unread -> new CachedReference(LagReference.of(source.withoutPrompts()), Instant.now()))
+            source,
+            unread -> new CachedReference(LagReference.of(source.withoutPrompts()), Instant.now()))
         .reference();
   }
 

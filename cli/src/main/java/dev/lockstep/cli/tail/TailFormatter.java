@@ -22,7 +22,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Turns records into entries. Records must come in order: transaction ids, fragments and column names carry over from earlier ones. */
+/**
+ * Turns records into entries. Records must come in order: transaction ids, fragments and column
+ * names carry over from earlier ones.
+ */
 final class TailFormatter {
   private static final ObjectMapper JSON = new ObjectMapper();
 

@@ -28,8 +28,8 @@ final class StoredValues {
   private static final Pattern SAME_IN_EVERY_CHARSET = Pattern.compile("[\\w ,.-]*");
 
   /**
-   * A recursive CTE takes its column types from its non-recursive members, and storing a number in an
-   * ENUM or a SET picks a label. Before 9.x the type survives only if a NULL comes first. The
+   * A recursive CTE takes its column types from its non-recursive members, and storing a number in
+   * an ENUM or a SET picks a label. Before 9.x the type survives only if a NULL comes first. The
    * second column proves that it did.
    */
   private static final String LABELS =

@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. In doubt, it takes a statement for destructive or not replayable. */
+/**
+ * What the clauses of a CREATE TABLE or an ALTER TABLE can do to rows. In doubt, it takes a
+ * statement for destructive or not replayable.
+ */
 final class DdlAnalysis {
   /** Functions whose value depends on something that the binlog does not record. */
   private static final String[] UNRECORDED =
@@ -34,7 +37,8 @@ final class DdlAnalysis {
   private boolean dependsOnSource;
 
   /**
-   * Whether the statement may convert an instant other than the present between UTC and the session's zone.
+   * Whether the statement may convert an instant other than the present between UTC and the
+   * session's zone.
    */
   private boolean convertsInstants;
 

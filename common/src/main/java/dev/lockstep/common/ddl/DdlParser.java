@@ -155,7 +155,8 @@ public final class DdlParser {
             kind != Kind.RENAME
                 && renames.isEmpty()
                 && exchangedWith == null
-                // With a second clause, another column may take the old name, so a rerun would rename it.
+                // With a second clause, another column may take the old name, so a rerun would
+                // rename it.
                 && (!analysis.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || analysis.replayable());
     boolean onlyMaintains = all.at(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);

@@ -1,6 +1,5 @@
 package dev.lockstep.common.ddl;
 
-
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;

@@ -3,7 +3,8 @@ package dev.lockstep.common.ddl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source's settings that are needed to read a statement, and that its binlog event lacks or gives only as ids.
+ * The source's settings that are needed to read a statement, and that its binlog event lacks or
+ * gives only as ids.
  *
  * @param serverVersion as versioned comments spell it: 80402 for 8.4.2
  * @param zoneOffset the offset from UTC that the session's zone had when the statement ran, such as

@@ -13,7 +13,9 @@ public sealed interface Statement {
 
   /** DML logged as a statement, so the binlog lacks the rows that it changed. */
   record DataChange(ReferencedNames mentions) implements Statement {
-    /** A view, trigger or function can reach any table, so any name in a captured database counts. */
+    /**
+     * A view, trigger or function can reach any table, so any name in a captured database counts.
+     */
     public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
       return mentions.mayTouch(captured, capturedDatabases);
     }

@@ -56,8 +56,9 @@ public final class StatementText {
 
   /**
    * For CREATE ... SELECT, for LIKE a temporary table and for a generated key, the server logs a
-   * CREATE of its own. It prints that statement in UTF-8 and with backslash escapes, yet labels it with the
-   * session's charset and mode. Returns true only if the text has the server's layout and the session's settings would misread it.
+   * CREATE of its own. It prints that statement in UTF-8 and with backslash escapes, yet labels it
+   * with the session's charset and mode. Returns true only if the text has the server's layout and
+   * the session's settings would misread it.
    */
   private static boolean looksPrintedByServer(LoggedStatement statement, ServerContext origin) {
     String bytes = new String(statement.text(), ISO_8859_1);
@@ -86,7 +87,9 @@ public final class StatementText {
     return origin;
   }
 
-  /** Whether the text is read as the server prints it, whatever the session's charset and mode say. */
+  /**
+   * Whether the text is read as the server prints it, whatever the session's charset and mode say.
+   */
   public boolean printedByServer() {
     return printedByServer;
   }

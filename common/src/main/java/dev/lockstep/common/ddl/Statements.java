@@ -49,9 +49,9 @@ public final class Statements {
   }
 
   /**
-   * {@link TableDdl#replayable} given the table's definition before the statement. The
-   * text alone cannot show that a MODIFY leaves an AUTO_INCREMENT column's numbers or a TIMESTAMP's
-   * instants alone, so this is true more often and spares a copy.
+   * {@link TableDdl#replayable} given the table's definition before the statement. The text alone
+   * cannot show that a MODIFY leaves an AUTO_INCREMENT column's numbers or a TIMESTAMP's instants
+   * alone, so this is true more often and spares a copy.
    */
   public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
     return classify(resolved) instanceof TableDdl
@@ -59,7 +59,8 @@ public final class Statements {
   }
 
   /**
-   * Whether the statement may change the rows' key order, even if the key's names and types stay the same: an ENUM's labels can be reordered, and another column can take over a name.
+   * Whether the statement may change the rows' key order, even if the key's names and types stay
+   * the same: an ENUM's labels can be reordered, and another column can take over a name.
    */
   public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
     List<String> remade = DdlParser.parse(new StatementText(resolved)).remade();
@@ -78,7 +79,10 @@ public final class Statements {
         .toList();
   }
 
-  /** Throws {@link MalformedSql} for a grammar error, which {@link #classify(LoggedStatement)} turns into {@link Unknown}. */
+  /**
+   * Throws {@link MalformedSql} for a grammar error, which {@link #classify(LoggedStatement)} turns
+   * into {@link Unknown}.
+   */
   public static Statement classify(StatementText text) {
     TokenSpan all = text.all();
     boolean defines = all.isAny(0, "CREATE", "ALTER", "DROP", "RENAME");

@@ -64,7 +64,8 @@ public final class Failures {
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException
           || cause instanceof SQLTimeoutException
-          || (cause instanceof SQLException sql && isConnectionLoss(String.valueOf(sql.getSQLState())))) {
+          || (cause instanceof SQLException sql
+              && isConnectionLoss(String.valueOf(sql.getSQLState())))) {
         return true;
       }
     }

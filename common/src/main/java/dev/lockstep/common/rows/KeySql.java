@@ -19,7 +19,8 @@ import java.util.Objects;
 /**
  * Conditions on a table's key, and its order. A key that indexes a prefix is ordered by that
  * prefix: under a collation, whole values can tie where their prefixes do not. Where MySQL may have
- * to sort, text whose collation sorts and compares differently is ordered by its bytes, or a scan by key ranges would miss rows.
+ * to sort, text whose collation sorts and compares differently is ordered by its bytes, or a scan
+ * by key ranges would miss rows.
  */
 final class KeySql {
   private record Part(

@@ -7,9 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What in a table's expressions depends on the session that writes a row. In doubt, an expression counts as dependent.
+ * What in a table's expressions depends on the session that writes a row. In doubt, an expression
+ * counts as dependent.
  *
- * @param columns the positions of the stored generated columns that depend on the session, except JSON ones
+ * @param columns the positions of the stored generated columns that depend on the session, except
+ *     JSON ones
  * @param timestamps the positions of the TIMESTAMP columns
  * @param zoneMayVary whether such a column or a CHECK depends on the time zone, and no index does.
  *     An index on a virtual column finds its entries again only in the zone that wrote them.

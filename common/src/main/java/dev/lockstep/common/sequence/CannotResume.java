@@ -3,7 +3,9 @@ package dev.lockstep.common.sequence;
 import dev.lockstep.common.Refusal;
 
 /**
- * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The sink's apply loop adds the offer of {@code force} to the message, since only the target can tell which tables would be dropped.
+ * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The
+ * sink's apply loop adds the offer of {@code force} to the message, since only the target can tell
+ * which tables would be dropped.
  */
 public final class CannotResume extends Refusal {
   private static final long serialVersionUID = 1L;

@@ -6,7 +6,8 @@ import dev.lockstep.common.table.TableFilter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far the target has come. It commits in the same transaction as the changes that it covers, and never before the copied ranges that it covers.
+ * How far the target has come. It commits in the same transaction as the changes that it covers,
+ * and never before the copied ranges that it covers.
  *
  * @param offset the next offset to read; -1 before the first start
  * @param sourceTime the source's clock up to which all commits are applied; 0 if unknown

@@ -256,7 +256,8 @@ public final class TransactionSequencer {
     // A new run drops the open unit, unless that unit is the preferred run's: dropping it would
     // cause the same rewind for ever. If the sink starts over, the preferred run stays open only to
     // reach its transaction's end. The part so far is dropped, and no table follows the rest.
-    boolean keepsPreferred = applying != null && applying.position != null && prefers(applying, offset);
+    boolean keepsPreferred =
+        applying != null && applying.position != null && prefers(applying, offset);
     boolean abandons = applying != null && (startsOver || !keepsPreferred);
     applying = keepsPreferred ? applying : null;
     advance(add(envelope), resume.position(), offset);

@@ -98,8 +98,8 @@ public sealed interface Message {
   }
 
   /**
-   * A DDL statement. Without a position it is the CREATE of a CREATE ... SELECT, whose rows
-   * follow as a transaction with the same id.
+   * A DDL statement. Without a position it is the CREATE of a CREATE ... SELECT, whose rows follow
+   * as a transaction with the same id.
    *
    * @param databaseCollation the default collation of the database that a CREATE makes its table in
    */

@@ -92,7 +92,9 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     }
   }
 
-  /** 0 and -0 compare equal, and after {@code column = 0} MySQL would put 0 in the column's place. */
+  /**
+   * 0 and -0 compare equal, and after {@code column = 0} MySQL would put 0 in the column's place.
+   */
   @Override
   public void matchExactly(SqlText out, String column, Object value) {
     if (parse(value) == 0) {

@@ -2,7 +2,10 @@ package dev.lockstep.common.value;
 
 /** A statement being written, for a session whose charset is utf8mb4 with backslash escapes on. */
 public interface SqlText {
-  /** Values of more bytes or characters than this are sent in session variables, not in the statement. */
+  /**
+   * Values of more bytes or characters than this are sent in session variables, not in the
+   * statement.
+   */
   int LARGE = 256 * 1024;
 
   /** Appends SQL as it is. */

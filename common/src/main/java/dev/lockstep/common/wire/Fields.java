@@ -30,7 +30,9 @@ public final class Fields {
   private Fields() {}
 
   /**
-   * The field name of each column. A name that Avro allows is kept. Any other, and any that could collide with an escaped name, becomes {@code _N_} and its allowed characters, where N is the column's index.
+   * The field name of each column. A name that Avro allows is kept. Any other, and any that could
+   * collide with an escaped name, becomes {@code _N_} and its allowed characters, where N is the
+   * column's index.
    */
   public static List<String> of(Layout layout) {
     List<String> fields = new ArrayList<>();

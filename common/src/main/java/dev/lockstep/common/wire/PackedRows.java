@@ -24,7 +24,7 @@ final class PackedRows {
   }
 
   static String pack(List<Row> rows) {
-    StringBuilder out = new StringBuilder((int) rows.get(0).estimatedBytes() * rows.size());
+    StringBuilder out = new StringBuilder((int) rows.stream().mapToLong(Row::estimatedBytes).sum());
     rows.forEach(row -> append(out, row, null));
     return out.toString();
   }

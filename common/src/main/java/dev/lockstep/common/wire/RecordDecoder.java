@@ -25,7 +25,8 @@ public final class RecordDecoder {
 
   /**
    * Gives one message, or a pack's changes. Throws {@link IllegalArgumentException}, which quotes
-   * no row value, if the value is not a Lockstep record, and a {@link NewerFormat} if a later release wrote it.
+   * no row value, if the value is not a Lockstep record, and a {@link NewerFormat} if a later
+   * release wrote it.
    */
   public List<Envelope> decode(@Nullable Object delivered) {
     Object value = payloadOf(delivered);

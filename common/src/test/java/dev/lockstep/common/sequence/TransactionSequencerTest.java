@@ -1,19 +1,20 @@
 package dev.lockstep.common.sequence;
 
-import dev.lockstep.common.stream.Image;
-import dev.lockstep.common.value.Row;
-import java.util.Map;
-import java.util.List;
-import dev.lockstep.common.stream.Message;
-import java.util.HashMap;
-import org.junit.jupiter.api.BeforeEach;
-import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.common.table.TableFilter;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.position.Position;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class TransactionSequencerTest {
   private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
@@ -24,7 +25,9 @@ class TransactionSequencerTest {
   private long offset;
 
   @BeforeEach
-  void beginARun() { send("old", resume(1, 9)); }
+  void beginARun() {
+    send("old", resume(1, 9));
+  }
 
   @Test
   void hasNoCheckpointInsideATransaction() {
@@ -84,13 +87,19 @@ class TransactionSequencerTest {
   }
 
   @Test
-  void refusesARunThatBeginsBeyondTheAppliedPosition() { assertThatThrownBy(() -> send("new", resume(3, 9))).isInstanceOf(CannotResume.class).hasMessageContaining("missing: " + UUID + ":2-3"); }
+  void refusesARunThatBeginsBeyondTheAppliedPosition() {
+    assertThatThrownBy(() -> send("new", resume(3, 9)))
+        .isInstanceOf(CannotResume.class)
+        .hasMessageContaining("missing: " + UUID + ":2-3");
+  }
 
   @Test
   void refusesAServerThatLacksWhatWasApplied() {
     send("old", whole(2));
 
-    assertThatThrownBy(() -> send("new", resume(1, 1))).isInstanceOf(CannotResume.class).hasMessageContaining("has diverged");
+    assertThatThrownBy(() -> send("new", resume(1, 1)))
+        .isInstanceOf(CannotResume.class)
+        .hasMessageContaining("has diverged");
   }
 
   @Test
@@ -103,17 +112,33 @@ class TransactionSequencerTest {
     assertThat(send("old", stalled).message()).isEqualTo(stalled);
   }
 
-  private Decision send(String run, Message message) { return sequencer.accept(new Envelope("stream", run, seqs.merge(run, 1L, Long::sum) - 1, message), offset++); }
+  private Decision send(String run, Message message) {
+    return sequencer.accept(
+        new Envelope("stream", run, seqs.merge(run, 1L, Long::sum) - 1, message), offset++);
+  }
 
-  private Message resume(int after, int head) { return new Message.Resume(upTo(after), UUID, upTo(head), offset, SCOPE); }
+  private Message resume(int after, int head) {
+    return new Message.Resume(upTo(after), UUID, upTo(head), offset, SCOPE);
+  }
 
-  private static Message first(int n) { return change(Position.parse(UUID + ":" + n), null); }
+  private static Message first(int n) {
+    return change(Position.parse(UUID + ":" + n), null);
+  }
 
-  private static Message last(int n) { return change(null, upTo(n)); }
+  private static Message last(int n) {
+    return change(null, upTo(n));
+  }
 
-  private static Message whole(int n) { return change(Position.parse(UUID + ":" + n), upTo(n)); }
+  private static Message whole(int n) {
+    return change(Position.parse(UUID + ":" + n), upTo(n));
+  }
 
-  private static Message change(Position txn, Position end) { return new Message.Change(new TableId("shop", "t"), "", null, new Image.Plain(new Row(1L)), false, 0, txn, end); }
+  private static Message change(Position txn, Position end) {
+    return new Message.Change(
+        new TableId("shop", "t"), "", null, new Image.Plain(new Row(1L)), false, 0, txn, end);
+  }
 
-  private static Position upTo(int n) { return Position.parse(UUID + ":1-" + n); }
+  private static Position upTo(int n) {
+    return Position.parse(UUID + ":1-" + n);
+  }
 }

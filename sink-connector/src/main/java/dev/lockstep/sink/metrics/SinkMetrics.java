@@ -69,7 +69,8 @@ public record SinkMetrics(
   public void count(Collection<TargetTable> targetTables) {
     List<TargetTable> current = targetTables.stream().filter(table -> !table.released()).toList();
     tables.forEach(
-        (state, count) -> count.set(current.stream().filter(table -> table.state() == state).count()));
+        (state, count) ->
+            count.set(current.stream().filter(table -> table.state() == state).count()));
     oldestProof.set(current.stream().mapToLong(SinkMetrics::provenAt).min().orElse(0));
     long done = 0;
     long left = 0;

@@ -17,7 +17,8 @@ public final class Successor {
    * Returns once the successor has been gone or idle for a while. A live task commits a heartbeat
    * every few seconds, so a stale one waits here until Connect stops it.
    */
-  public static void awaitGone(TargetConnections connections) throws SQLException, InterruptedException {
+  public static void awaitGone(TargetConnections connections)
+      throws SQLException, InterruptedException {
     long lastSeen = System.nanoTime();
     while (System.nanoTime() - lastSeen < IDLE.toNanos()) {
       Thread.sleep(500);

@@ -148,7 +148,8 @@ public final class DdlApplier {
       drop(vacated);
       for (TableId source : ours) {
         if (!renames.vacates(source)) {
-          tables.claim(source, selection.rename().apply(source), "DDL on it could not be replayed.");
+          tables.claim(
+              source, selection.rename().apply(source), "DDL on it could not be replayed.");
         }
       }
       awaitChildren(ddl);
@@ -178,8 +179,7 @@ public final class DdlApplier {
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     for (TargetTable table : tables.all()) {
       if (table.following() && refersTo(table, parents)) {
-        tables.markAwaitingSchema(
-            table, "DDL on a table that it refers to could not be replayed.");
+        tables.markAwaitingSchema(table, "DDL on a table that it refers to could not be replayed.");
       }
     }
   }
@@ -201,8 +201,7 @@ public final class DdlApplier {
       if (key.cascades()
           && scope != null
           && (unselectedParents.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        tables.markAwaitingSchema(
-            table, "A foreign key cascades to it from a table out of scope.");
+        tables.markAwaitingSchema(table, "A foreign key cascades to it from a table out of scope.");
       }
     }
   }

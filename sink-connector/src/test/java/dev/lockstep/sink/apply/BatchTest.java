@@ -1,22 +1,22 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.memory.Tables;
+import static dev.lockstep.sink.memory.Scenario.row;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.memory.Scenario;
+import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.Progress;
 import java.io.IOException;
 import java.time.Duration;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.List;
-import org.junit.jupiter.api.Test;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.stream.Message;
 import java.util.concurrent.CompletableFuture;
-import dev.lockstep.sink.memory.Scenario;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.lockstep.sink.memory.Scenario.row;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchTest {
   private final Scenario sink = Scenario.following();
@@ -46,7 +46,10 @@ class BatchTest {
 
   @Test
   void readsALargeTransactionAgainIfItsEndComesAfterItWasRolledBack() {
-    sink.change("a", row(1), true, false).step(4 * Batch.MAX_BYTES).after(Duration.ofSeconds(11)).step();
+    sink.change("a", row(1), true, false)
+        .step(4 * Batch.MAX_BYTES)
+        .after(Duration.ofSeconds(11))
+        .step();
 
     sink.change("a", row(2), false, true).settle();
 
@@ -58,7 +61,10 @@ class BatchTest {
     sink.emit(new Message.Recopy(List.of(Tables.id("a")), null)).step();
     sink.server.events.clear();
 
-    sink.chunk("a", new KeyRange(null, new Row(5L)), row(1)).insert("a", new Row(1L, 7L)).chunk("a", new KeyRange(new Row(5L), null), row(6)).step();
+    sink.chunk("a", new KeyRange(null, new Row(5L)), row(1))
+        .insert("a", new Row(1L, 7L))
+        .chunk("a", new KeyRange(new Row(5L), null), row(6))
+        .step();
 
     assertThat(sink.server.events).containsExactly("copy", "copy", "commit");
     assertThat(sink.rows("a")).containsExactly(new Row(1L, 7L), row(6));
@@ -85,7 +91,9 @@ class BatchTest {
 
   @Test
   void passesARejectedRowOnlyOnceItsDeadLetterIsDurable() {
-    sink.deadLetters((record, error) -> CompletableFuture.failedFuture(new IOException("no leader"))).insert("a", row(1), new Row(2L, null));
+    sink.deadLetters(
+            (record, error) -> CompletableFuture.failedFuture(new IOException("no leader")))
+        .insert("a", row(1), new Row(2L, null));
     assertThatThrownBy(sink::step).hasMessageContaining("the checkpoint stays before it");
     assertThat(sink.rows("a")).isEmpty();
 

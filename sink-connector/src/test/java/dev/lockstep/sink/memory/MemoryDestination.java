@@ -1,38 +1,41 @@
 package dev.lockstep.sink.memory;
 
-import java.util.ArrayList;
-import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.common.sequence.Checkpoint;
-import dev.lockstep.sink.state.Force;
-import java.util.concurrent.FutureTask;
-import dev.lockstep.common.value.Row;
-import java.util.List;
 import dev.lockstep.common.stream.Message;
-import java.util.Deque;
-import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.table.Digest;
-import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.StateStore;
-import dev.lockstep.sink.destination.WriteReport;
-import java.util.TreeMap;
-import dev.lockstep.sink.tables.KeyOrder;
-import java.util.concurrent.ExecutionException;
-import dev.lockstep.sink.tables.TargetTables;
-import dev.lockstep.common.table.TableDefinition;
-import java.util.Map;
-import dev.lockstep.sink.destination.Destination;
-import java.util.Set;
 import dev.lockstep.sink.destination.TargetSchema;
-import dev.lockstep.sink.destination.CopiedChunk;
-import java.util.Collection;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.state.Fenced;
-import java.util.concurrent.Future;
+import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.KeyOrder;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
-import dev.lockstep.common.table.TableId;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
-/** One attempt on a {@link MemoryServer}. Copy connections and digests have no threads: a job runs when its result is awaited, or when a test calls {@link #runJob}. */
+/**
+ * One attempt on a {@link MemoryServer}. Copy connections and digests have no threads: a job runs
+ * when its result is awaited, or when a test calls {@link #runJob}.
+ */
 final class MemoryDestination implements Destination, StateStore {
   private static final int COPY_CONNECTIONS = 2;
   private static final int DIGESTS = COPY_CONNECTIONS;
@@ -41,7 +44,8 @@ final class MemoryDestination implements Destination, StateStore {
   private final long epoch;
   private final List<Runnable> uncommitted = new ArrayList<>();
   private final MemorySchema schema;
-  private final List<Deque<FutureTask<?>>> jobs = List.of(new ArrayDeque<>(), new ArrayDeque<>(), new ArrayDeque<>());
+  private final List<Deque<FutureTask<?>>> jobs =
+      List.of(new ArrayDeque<>(), new ArrayDeque<>(), new ArrayDeque<>());
 
   MemoryDestination(MemoryServer server, long epoch) {
     this.server = server;
@@ -51,99 +55,183 @@ final class MemoryDestination implements Destination, StateStore {
   }
 
   /** Lets one of the other connections finish its next job, if it has one. */
-  void runJob(int choice) { FutureTask<?> job = jobs.get(choice % jobs.size()).poll(); if (job != null) { job.run(); } }
+  void runJob(int choice) {
+    FutureTask<?> job = jobs.get(choice % jobs.size()).poll();
+    if (job != null) {
+      job.run();
+    }
+  }
 
-  @Override public WriteReport write(List<RowChange> changes, TargetTables tables) {
+  @Override
+  public WriteReport write(List<RowChange> changes, TargetTables tables) {
     WriteReport report = new WriteReport();
     for (RowChange change : changes) {
-      if (change.after() != null && change.after().get(1) == null) { report.reject(change, "Column 'v' cannot be null"); } else { uncommitted.add(() -> write(change)); }
+      if (change.after() != null && change.after().get(1) == null) {
+        report.reject(change, "Column 'v' cannot be null");
+      } else {
+        uncommitted.add(() -> write(change));
+      }
     }
     return report;
   }
 
-  @Override public WriteReport replace(CopiedChunk chunk) { uncommitted.add(() -> write(chunk)); return new WriteReport(); }
+  @Override
+  public WriteReport replace(CopiedChunk chunk) {
+    uncommitted.add(() -> write(chunk));
+    return new WriteReport();
+  }
 
-  @Override public void commit(SinkState state) {
+  @Override
+  public void commit(SinkState state) {
     requireCurrent(state.committed().offset());
-    server.perform("commit", () -> {
-      uncommitted.forEach(Runnable::run);
-      uncommitted.clear();
-      server.checkpoint = Json.write(state.current());
-      server.checkpointOffset = state.current().offset();
-      server.force = state.force();
-      server.skipTo = state.skipTo();
-      TargetTables.Unsaved unsaved = state.tables().unsaved();
-      unsaved.removed().forEach(server.tableDetails::remove);
-      unsaved.changed().forEach(table -> server.tableDetails.put(table.target(), Json.write(table.saved())));
-    });
+    server.perform(
+        "commit",
+        () -> {
+          uncommitted.forEach(Runnable::run);
+          uncommitted.clear();
+          server.checkpoint = Json.write(state.current());
+          server.checkpointOffset = state.current().offset();
+          server.force = state.force();
+          server.skipTo = state.skipTo();
+          TargetTables.Unsaved unsaved = state.tables().unsaved();
+          unsaved.removed().forEach(server.tableDetails::remove);
+          unsaved
+              .changed()
+              .forEach(table -> server.tableDetails.put(table.target(), Json.write(table.saved())));
+        });
   }
 
-  @Override public void rollback() { uncommitted.clear(); }
-
-  @Override public int copyConnections() { return COPY_CONNECTIONS; }
-
-  @Override public Future<?> copy(int connection, CopiedChunk chunk, long checkpointOffset, TableDefinition toIndex) {
-    return submit(connection, () -> { requireCurrent(checkpointOffset); server.perform("copy", () -> write(chunk)); return true; });
+  @Override
+  public void rollback() {
+    uncommitted.clear();
   }
 
-  @Override public int checksumConnections() { return 2; }
+  @Override
+  public int copyConnections() {
+    return COPY_CONNECTIONS;
+  }
 
-  @Override public Future<Digest> digest(TargetTable table, Message.Chunk chunk) {
-    List<Row> snapshot = Tables.select(server.rows.getOrDefault(table.target(), Map.of()), chunk.keys(), chunk.changedKeys());
+  @Override
+  public Future<?> copy(
+      int connection, CopiedChunk chunk, long checkpointOffset, TableDefinition toIndex) {
+    return submit(
+        connection,
+        () -> {
+          requireCurrent(checkpointOffset);
+          server.perform("copy", () -> write(chunk));
+          return true;
+        });
+  }
+
+  @Override
+  public int checksumConnections() {
+    return 2;
+  }
+
+  @Override
+  public Future<Digest> digest(TargetTable table, Message.Chunk chunk) {
+    List<Row> snapshot =
+        Tables.select(
+            server.rows.getOrDefault(table.target(), Map.of()), chunk.keys(), chunk.changedKeys());
     return submit(DIGESTS, () -> Tables.digest(snapshot));
   }
 
-  @Override public KeyOrder keyOrder(TargetTable table) { return (a, b) -> Long.compare(Tables.keyOf(a), Tables.keyOf(b)); }
+  @Override
+  public KeyOrder keyOrder(TargetTable table) {
+    return (a, b) -> Long.compare(Tables.keyOf(a), Tables.keyOf(b));
+  }
 
-  @Override public TargetSchema schema() { return schema; }
+  @Override
+  public TargetSchema schema() {
+    return schema;
+  }
 
-  @Override public StateStore store() { return this; }
+  @Override
+  public StateStore store() {
+    return this;
+  }
 
-  @Override public SinkState load() { return new SinkState(server.checkpoint(), server.tables(), server.force, server.skipTo); }
+  @Override
+  public SinkState load() {
+    return new SinkState(server.checkpoint(), server.tables(), server.force, server.skipTo);
+  }
 
-  @Override public Force force() { return server.force; }
+  @Override
+  public Force force() {
+    return server.force;
+  }
 
-  @Override public Map<TableId, TableDefinition> ownedTables() {
+  @Override
+  public Map<TableId, TableDefinition> ownedTables() {
     Map<TableId, TableDefinition> owned = new TreeMap<>();
     server.tables().all().forEach(table -> owned.put(table.target(), table.definition()));
     return owned;
   }
 
-  @Override public void wipe(long offset) {
+  @Override
+  public void wipe(long offset) {
     requireCurrent(server.checkpointOffset);
-    server.perform("wipe", () -> { server.tableDetails.clear(); server.checkpoint = Json.write(Checkpoint.NONE); server.checkpointOffset = -1; server.force = Force.ACTING; server.skipTo = offset; });
+    server.perform(
+        "wipe",
+        () -> {
+          server.tableDetails.clear();
+          server.checkpoint = Json.write(Checkpoint.NONE);
+          server.checkpointOffset = -1;
+          server.force = Force.ACTING;
+          server.skipTo = offset;
+        });
   }
 
-  @Override public void hold(Set<TableId> tables) {}
+  @Override
+  public void hold(Set<TableId> tables) {}
 
-  @Override public void requireUnowned(Collection<TableId> tables) {}
+  @Override
+  public void requireUnowned(Collection<TableId> tables) {}
 
-  private void requireCurrent(long checkpointOffset) { if (server.epoch != epoch || server.checkpointOffset != checkpointOffset) { throw new Fenced(); } }
+  private void requireCurrent(long checkpointOffset) {
+    if (server.epoch != epoch || server.checkpointOffset != checkpointOffset) {
+      throw new Fenced();
+    }
+  }
 
   private void write(RowChange change) {
     Map<Long, Row> rows = server.rows(change.table().target());
-    if (change.before() != null) { rows.remove(Tables.keyOf(change.before())); }
-    if (change.after() != null) { rows.put(Tables.keyOf(change.after()), change.after()); }
+    if (change.before() != null) {
+      rows.remove(Tables.keyOf(change.before()));
+    }
+    if (change.after() != null) {
+      rows.put(Tables.keyOf(change.after()), change.after());
+    }
   }
 
   private void write(CopiedChunk copied) {
     Map<Long, Row> rows = server.rows(copied.table().target());
-    if (copied.first()) { Tables.select(rows, copied.chunk().keys(), copied.chunk().changedKeys()).forEach(row -> rows.remove(Tables.keyOf(row))); }
+    if (copied.first()) {
+      Tables.select(rows, copied.chunk().keys(), copied.chunk().changedKeys())
+          .forEach(row -> rows.remove(Tables.keyOf(row)));
+    }
     copied.rows().forEach(this::write);
   }
 
   private <T> Future<T> submit(int connection, Callable<T> work) {
-    FutureTask<T> job = new FutureTask<>(work) {
-      @Override public T get() throws InterruptedException, ExecutionException {
-        while (!isDone()) { runJob(connection); }
-        return super.get();
-      }
+    FutureTask<T> job =
+        new FutureTask<>(work) {
+          @Override
+          public T get() throws InterruptedException, ExecutionException {
+            while (!isDone()) {
+              runJob(connection);
+            }
+            return super.get();
+          }
 
-      @Override protected void setException(Throwable failure) {
-        if (failure instanceof AssertionError broken) { throw broken; }
-        super.setException(failure);
-      }
-    };
+          @Override
+          protected void setException(Throwable failure) {
+            if (failure instanceof AssertionError broken) {
+              throw broken;
+            }
+            super.setException(failure);
+          }
+        };
     jobs.get(connection).add(job);
     return job;
   }

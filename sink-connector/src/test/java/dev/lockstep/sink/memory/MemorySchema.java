@@ -1,73 +1,127 @@
 package dev.lockstep.sink.memory;
 
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.table.TableDefinition;
-import java.util.List;
+import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.TargetSchema;
 import java.math.BigInteger;
-import dev.lockstep.common.table.DatabaseRename;
 import java.util.Collection;
-import dev.lockstep.common.table.NameCase;
-import dev.lockstep.common.value.ColumnDefinition;
-import dev.lockstep.common.table.TableId;
+import java.util.List;
 import java.util.function.BooleanSupplier;
-
-import dev.lockstep.common.ddl.Statement.TableDdl;
 
 /** DDL on a {@link MemoryServer}. It takes every ALTER to add a column named {@code extra}. */
 final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   private final MemoryServer server;
   private final BooleanSupplier hasUncommittedRows;
 
-  MemorySchema(MemoryServer server, BooleanSupplier hasUncommittedRows) { this.server = server; this.hasUncommittedRows = hasUncommittedRows; }
+  MemorySchema(MemoryServer server, BooleanSupplier hasUncommittedRows) {
+    this.server = server;
+    this.hasUncommittedRows = hasUncommittedRows;
+  }
 
-  @Override public String serverUuid() { return "target"; }
+  @Override
+  public String serverUuid() {
+    return "target";
+  }
 
-  @Override public NameCase nameCase() { return NameCase.KEPT; }
+  @Override
+  public NameCase nameCase() {
+    return NameCase.KEPT;
+  }
 
-  @Override public TableDefinition definition(TableId table) { return server.definition(table); }
+  @Override
+  public TableDefinition definition(TableId table) {
+    return server.definition(table);
+  }
 
-  @Override public List<String> triggers(TableId table) { return List.of(); }
+  @Override
+  public List<String> triggers(TableId table) {
+    return List.of();
+  }
 
-  @Override public boolean hasRows(TableId table) { return !server.rows(table).isEmpty(); }
+  @Override
+  public boolean hasRows(TableId table) {
+    return !server.rows(table).isEmpty();
+  }
 
-  @Override public BigInteger autoIncrement(TableDefinition table) { return null; }
+  @Override
+  public BigInteger autoIncrement(TableDefinition table) {
+    return null;
+  }
 
-  @Override public void requireGrants(Collection<TableId> tables) {}
+  @Override
+  public void requireGrants(Collection<TableId> tables) {}
 
-  @Override public void requireKeyring(TableId table) {}
+  @Override
+  public void requireKeyring(TableId table) {}
 
-  @Override public void create(TableDefinition table, BigInteger autoIncrement) { run("create " + table.id().name(), () -> server.create(table)); }
+  @Override
+  public void create(TableDefinition table, BigInteger autoIncrement) {
+    run("create " + table.id().name(), () -> server.create(table));
+  }
 
-  @Override public void dropIfExists(TableId table) { run("drop " + table.name(), () -> { server.definitions.remove(table); server.rows.remove(table); }); }
+  @Override
+  public void dropIfExists(TableId table) {
+    run(
+        "drop " + table.name(),
+        () -> {
+          server.definitions.remove(table);
+          server.rows.remove(table);
+        });
+  }
 
-  @Override public void encrypt(TableDefinition table) { throw new UnsupportedOperationException(); }
+  @Override
+  public void encrypt(TableDefinition table) {
+    throw new UnsupportedOperationException();
+  }
 
-  @Override public boolean setAutoIncrement(TableDefinition table, BigInteger next) { throw new UnsupportedOperationException(); }
+  @Override
+  public boolean setAutoIncrement(TableDefinition table, BigInteger next) {
+    throw new UnsupportedOperationException();
+  }
 
-  @Override public void addMissingIndexes(TableDefinition wanted) { throw new UnsupportedOperationException(); }
+  @Override
+  public void addMissingIndexes(TableDefinition wanted) {
+    throw new UnsupportedOperationException();
+  }
 
-  @Override public String fingerprint(TableDdl ddl, DatabaseRename rename) { return server.renames + " " + ddl.tables().stream().map(server::definition).toList(); }
+  @Override
+  public String fingerprint(TableDdl ddl, DatabaseRename rename) {
+    return server.renames + " " + ddl.tables().stream().map(server::definition).toList();
+  }
 
-  @Override public DdlSession openDdlSession() { return this; }
+  @Override
+  public DdlSession openDdlSession() {
+    return this;
+  }
 
-  @Override public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed {
+  @Override
+  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed {
     TableId table = ddl.tables().get(0);
-    if (ddl.kind() == TableDdl.Kind.ALTER && columnsOf(table).contains("extra")) { throw new DdlFailed("Duplicate column name"); }
-    run("replay " + ddl.kind(), () -> {
-      switch (ddl.kind()) {
-        case CREATE -> server.create(Tables.table(table.name()));
-        case ALTER -> addColumn(table);
-        case TRUNCATE -> server.rows(table).clear();
-        case RENAME -> ddl.renames().forEach(this::rename);
-        case DROP -> throw new IllegalArgumentException("A DROP is never replayed");
-      }
-    });
+    if (ddl.kind() == TableDdl.Kind.ALTER && columnsOf(table).contains("extra")) {
+      throw new DdlFailed("Duplicate column name");
+    }
+    run(
+        "replay " + ddl.kind(),
+        () -> {
+          switch (ddl.kind()) {
+            case CREATE -> server.create(Tables.table(table.name()));
+            case ALTER -> addColumn(table);
+            case TRUNCATE -> server.rows(table).clear();
+            case RENAME -> ddl.renames().forEach(this::rename);
+            case DROP -> throw new IllegalArgumentException("A DROP is never replayed");
+          }
+        });
     return true;
   }
 
-  @Override public void close() {}
+  @Override
+  public void close() {}
 
   private void addColumn(TableId table) {
     server.definitions.put(table, Tables.table(table, List.of("id", "v", "extra")));
@@ -81,10 +135,14 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
     server.renames++;
   }
 
-  private List<String> columnsOf(TableId table) { return server.definition(table).columns().stream().map(ColumnDefinition::name).toList(); }
+  private List<String> columnsOf(TableId table) {
+    return server.definition(table).columns().stream().map(ColumnDefinition::name).toList();
+  }
 
   private void run(String event, Runnable effect) {
-    if (hasUncommittedRows.getAsBoolean()) { throw new AssertionError("DDL commits rows without their checkpoint"); }
+    if (hasUncommittedRows.getAsBoolean()) {
+      throw new AssertionError("DDL commits rows without their checkpoint");
+    }
     server.perform(event, effect);
   }
 }

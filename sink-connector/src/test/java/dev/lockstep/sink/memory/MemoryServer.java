@@ -1,21 +1,21 @@
 package dev.lockstep.sink.memory;
 
-import java.util.TreeMap;
-import java.util.ArrayList;
 import dev.lockstep.common.sequence.Checkpoint;
-import dev.lockstep.sink.tables.TargetTable;
-import dev.lockstep.sink.state.Force;
-import dev.lockstep.sink.tables.TargetTables;
-import dev.lockstep.common.value.Row;
-import java.util.Map;
-import java.util.List;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.wire.Json;
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.destination.DestinationException;
+import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** What a target has committed: its tables, and the sink's state as the JSON that is stored. */
 public final class MemoryServer {
@@ -34,34 +34,57 @@ public final class MemoryServer {
   private int faultsIn = -1;
   private Consumer<String> observer = event -> {};
 
-  public void create(TableDefinition table) { definitions.put(table.id(), table); rows.put(table.id(), new TreeMap<>()); }
+  public void create(TableDefinition table) {
+    definitions.put(table.id(), table);
+    rows.put(table.id(), new TreeMap<>());
+  }
 
-  public TableDefinition definition(TableId table) { return definitions.get(table); }
+  public TableDefinition definition(TableId table) {
+    return definitions.get(table);
+  }
 
   /** The committed rows by key, which a test may change behind the sink's back. */
-  public Map<Long, Row> rows(TableId table) { return rows.get(table); }
+  public Map<Long, Row> rows(TableId table) {
+    return rows.get(table);
+  }
 
-  public Checkpoint checkpoint() { return Json.read(checkpoint, Checkpoint.class); }
+  public Checkpoint checkpoint() {
+    return Json.read(checkpoint, Checkpoint.class);
+  }
 
-  public long checkpointOffset() { return checkpointOffset; }
+  public long checkpointOffset() {
+    return checkpointOffset;
+  }
 
   /** The tables as their state is stored. */
   public TargetTables tables() {
     TargetTables tables = new TargetTables();
-    tableDetails.forEach((name, detail) -> tables.put(name, Json.read(detail, TargetTable.Saved.class)));
+    tableDetails.forEach(
+        (name, detail) -> tables.put(name, Json.read(detail, TargetTable.Saved.class)));
     return tables;
   }
 
   /** As a start with {@code force=false} does. */
-  public void armForce() { force = Force.ARMED; }
+  public void armForce() {
+    force = Force.ARMED;
+  }
 
   /** Is told of each event once it has taken effect. */
-  public void observe(Consumer<String> afterEvent) { observer = afterEvent; }
+  public void observe(Consumer<String> afterEvent) {
+    observer = afterEvent;
+  }
 
-  /** Loses the connection once. Each event has two places for that: before it, and before its answer. */
-  public void loseConnectionAt(int place) { faultsIn = place; }
+  /**
+   * Loses the connection once. Each event has two places for that: before it, and before its
+   * answer.
+   */
+  public void loseConnectionAt(int place) {
+    faultsIn = place;
+  }
 
-  public boolean faultIsPending() { return faultsIn >= 0; }
+  public boolean faultIsPending() {
+    return faultsIn >= 0;
+  }
 
   void perform(String event, Runnable effect) {
     mayFail();
@@ -71,5 +94,9 @@ public final class MemoryServer {
     mayFail();
   }
 
-  private void mayFail() { if (faultsIn >= 0 && faultsIn-- == 0) { throw new DestinationException(new IOException("The connection is lost")); } }
+  private void mayFail() {
+    if (faultsIn >= 0 && faultsIn-- == 0) {
+      throw new DestinationException(new IOException("The connection is lost"));
+    }
+  }
 }

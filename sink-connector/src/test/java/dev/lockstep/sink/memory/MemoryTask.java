@@ -1,27 +1,30 @@
 package dev.lockstep.sink.memory;
 
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.List;
-import org.apache.kafka.connect.data.Struct;
-import dev.lockstep.sink.apply.ApplyContext;
-import dev.lockstep.sink.inbox.Inbox;
-import java.util.Deque;
-import java.util.function.UnaryOperator;
-import java.util.HashMap;
-import java.util.ArrayDeque;
 import dev.lockstep.common.task.Gauges;
-import java.io.IOException;
-import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.apply.ApplyContext;
 import dev.lockstep.sink.apply.ApplyLoop;
-import dev.lockstep.sink.destination.DestinationException;
-import dev.lockstep.sink.inbox.RecordFeeder;
-import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.DestinationException;
+import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.inbox.RecordFeeder;
+import dev.lockstep.sink.metrics.SinkMetrics;
+import java.io.IOException;
 import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** A sink task without threads: the real feeder, inbox and apply loop, over a target and a topic in memory. */
+/**
+ * A sink task without threads: the real feeder, inbox and apply loop, over a target and a topic in
+ * memory.
+ */
 public final class MemoryTask {
   private static final SinkMetrics METRICS = SinkMetrics.in(new Gauges("sink", "memory"));
 
@@ -36,17 +39,38 @@ public final class MemoryTask {
   private int position;
 
   /** Fences all earlier tasks. {@code deadLetters} may be null. */
-  public MemoryTask(MemoryServer server, MemoryTopic topic, Map<String, String> settings, ErrantRecordReporter deadLetters, InstantSource clock) {
-    Map<String, String> config = new HashMap<>(Map.of("topics", "stream", "database.hostname", "target", "database.user", "sink", "kafka.bootstrap.servers", "broker:9092", "checksum.on.mismatch", "fail"));
+  public MemoryTask(
+      MemoryServer server,
+      MemoryTopic topic,
+      Map<String, String> settings,
+      ErrantRecordReporter deadLetters,
+      InstantSource clock) {
+    Map<String, String> config =
+        new HashMap<>(
+            Map.of(
+                "topics",
+                "stream",
+                "database.hostname",
+                "target",
+                "database.user",
+                "sink",
+                "kafka.bootstrap.servers",
+                "broker:9092",
+                "checksum.on.mismatch",
+                "fail"));
     config.putAll(settings);
     this.server = server;
     this.topic = topic;
     this.epoch = ++server.epoch;
     this.feeder = new RecordFeeder(inbox, deadLetters != null);
-    this.loop = new ApplyLoop(new ApplyContext(new SinkConfig(config), inbox, topic, deadLetters, METRICS, clock));
+    this.loop =
+        new ApplyLoop(
+            new ApplyContext(new SinkConfig(config), inbox, topic, deadLetters, METRICS, clock));
   }
 
-  /** Begins an attempt, or takes a step with up to so many messages. A lost connection ends the attempt.
+  /**
+   * Begins an attempt, or takes a step with up to so many messages. A lost connection ends the
+   * attempt.
    *
    * @param resize may change what a message is taken to weigh
    */
@@ -60,7 +84,9 @@ public final class MemoryTask {
       }
       poll(messages);
       List<Inbox.Item> items = new ArrayList<>();
-      while (items.size() < messages && !taken.isEmpty()) { items.add(resize.apply(taken.remove())); }
+      while (items.size() < messages && !taken.isEmpty()) {
+        items.add(resize.apply(taken.remove()));
+      }
       attempt = loop.step(items) ? attempt : null;
     } catch (DestinationException e) {
       inbox.halt();
@@ -71,14 +97,23 @@ public final class MemoryTask {
   }
 
   /** Lets a copy connection or a digest get on beside the apply loop. */
-  public void runJob(int choice) { if (attempt != null) { attempt.runJob(choice); } }
+  public void runJob(int choice) {
+    if (attempt != null) {
+      attempt.runJob(choice);
+    }
+  }
 
   /** The offset that the task would report to Kafka; -1 if none. */
-  public long acknowledged() { return inbox.committed(); }
+  public long acknowledged() {
+    return inbox.committed();
+  }
 
   private void poll(int records) throws InterruptedException {
     long seek = inbox.takeSeek();
-    if (seek >= 0) { position = Math.toIntExact(seek); feeder.forget(); }
+    if (seek >= 0) {
+      position = Math.toIntExact(seek);
+      feeder.forget();
+    }
     List<SinkRecord> polled = new ArrayList<>();
     for (; position < topic.records.size() && polled.size() + taken.size() < records; position++) {
       Struct value = topic.records.get(position);

@@ -1,11 +1,11 @@
 package dev.lockstep.sink.memory;
 
+import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.sink.apply.StreamTopic;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.sink.apply.StreamTopic;
 
 /** One sink's sight of a topic, and the requests that it has sent. */
 public final class MemoryTopic implements StreamTopic {
@@ -13,16 +13,30 @@ public final class MemoryTopic implements StreamTopic {
   final List<Struct> records;
   private long start;
 
-  public MemoryTopic(List<Struct> records) { this.records = records; }
+  public MemoryTopic(List<Struct> records) {
+    this.records = records;
+  }
 
   /** As retention does. */
-  public void trimTo(long offset) { start = Math.max(start, offset); }
+  public void trimTo(long offset) {
+    start = Math.max(start, offset);
+  }
 
-  @Override public TopicExtent extent() { return new TopicExtent("id", start, records.size()); }
+  @Override
+  public TopicExtent extent() {
+    return new TopicExtent("id", start, records.size());
+  }
 
-  @Override public TopicExtent takeLastSeen() { return extent(); }
+  @Override
+  public TopicExtent takeLastSeen() {
+    return extent();
+  }
 
-  @Override public void requireUncompacted() {}
+  @Override
+  public void requireUncompacted() {}
 
-  @Override public void request(Request request) { requests.add(request); }
+  @Override
+  public void request(Request request) {
+    requests.add(request);
+  }
 }

@@ -1,28 +1,28 @@
 package dev.lockstep.sink.memory;
 
-import java.util.UUID;
 import dev.lockstep.common.ddl.Logged;
-import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
-import java.util.ArrayList;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.Duration;
-import dev.lockstep.common.value.Row;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.apache.kafka.connect.data.Struct;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.sink.inbox.Inbox;
-import java.util.stream.Stream;
-import dev.lockstep.common.table.Layout;
-import java.util.Collection;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
-import dev.lockstep.common.position.Position;
 
 /** A scripted stream and one sink, for tests of the apply loop's decisions. */
 public final class Scenario {
@@ -38,86 +38,185 @@ public final class Scenario {
   private Instant now = Instant.parse("2030-01-01T00:00:00Z");
   private int transactions = 1;
 
-  public Scenario() { emit(new Message.Resume(position(), UUID, position(), 0, Tables.SCOPE)); }
+  public Scenario() {
+    emit(new Message.Resume(position(), UUID, position(), 0, Tables.SCOPE));
+  }
 
   /** A sink that holds the tables {@code a} and {@code b}, both copied and empty. */
   public static Scenario following() {
-    Scenario scenario = new Scenario().schemas(Tables.table("a"), Tables.table("b")).chunk("a", KeyRange.ALL).chunk("b", KeyRange.ALL).settle();
+    Scenario scenario =
+        new Scenario()
+            .schemas(Tables.table("a"), Tables.table("b"))
+            .chunk("a", KeyRange.ALL)
+            .chunk("b", KeyRange.ALL)
+            .settle();
     scenario.server.events.clear();
     return scenario;
   }
 
   /** The next step starts a new task with this setting. */
-  public Scenario set(String key, String value) { settings.put(key, value); return restart(); }
-
-  public Scenario deadLetters(ErrantRecordReporter queue) { deadLetters = queue; return restart(); }
-
-  public Scenario restart() { task = null; return this; }
-
-  /** The position after the last transaction that has ended. */
-  public Position position() { return Position.parse(UUID + ":1-" + transactions); }
-
-  public Position nextId() { return Position.parse(UUID + ":" + (transactions + 1)); }
-
-  public Scenario schemas(TableDefinition... tables) { return emit(new Message.Schemas(Stream.of(tables).map(table -> new Message.Schemas.Table(table, 0)).toList(), true, Tables.SCOPE, true)); }
-
-  /** A transaction that inserts the rows. */
-  public Scenario insert(String table, Row... rows) { for (int i = 0; i < rows.length; i++) { change(table, rows[i], i == 0, i == rows.length - 1); } return this; }
-
-  public Scenario change(String table, Row after, boolean first, boolean last) {
-    Layout layout = Layout.of(Tables.table(Tables.id(table), List.of("id", "v", "extra").subList(0, after.size())));
-    Position id = first ? nextId() : null;
-    transactions += last ? 1 : 0;
-    return emit(new Message.Change(layout.table(), layout.fingerprint(), null, new Image.Plain(after), false, now.toEpochMilli(), id, last ? position() : null));
+  public Scenario set(String key, String value) {
+    settings.put(key, value);
+    return restart();
   }
 
-  public Scenario ddl(String sql) { Position id = nextId(); transactions++; return emit(new Message.Ddl(Logged.of(sql), null, now.toEpochMilli(), id, position())); }
+  public Scenario deadLetters(ErrantRecordReporter queue) {
+    deadLetters = queue;
+    return restart();
+  }
+
+  public Scenario restart() {
+    task = null;
+    return this;
+  }
+
+  /** The position after the last transaction that has ended. */
+  public Position position() {
+    return Position.parse(UUID + ":1-" + transactions);
+  }
+
+  public Position nextId() {
+    return Position.parse(UUID + ":" + (transactions + 1));
+  }
+
+  public Scenario schemas(TableDefinition... tables) {
+    return emit(
+        new Message.Schemas(
+            Stream.of(tables).map(table -> new Message.Schemas.Table(table, 0)).toList(),
+            true,
+            Tables.SCOPE,
+            true));
+  }
+
+  /** A transaction that inserts the rows. */
+  public Scenario insert(String table, Row... rows) {
+    for (int i = 0; i < rows.length; i++) {
+      change(table, rows[i], i == 0, i == rows.length - 1);
+    }
+    return this;
+  }
+
+  public Scenario change(String table, Row after, boolean first, boolean last) {
+    Layout layout =
+        Layout.of(
+            Tables.table(Tables.id(table), List.of("id", "v", "extra").subList(0, after.size())));
+    Position id = first ? nextId() : null;
+    transactions += last ? 1 : 0;
+    return emit(
+        new Message.Change(
+            layout.table(),
+            layout.fingerprint(),
+            null,
+            new Image.Plain(after),
+            false,
+            now.toEpochMilli(),
+            id,
+            last ? position() : null));
+  }
+
+  public Scenario ddl(String sql) {
+    Position id = nextId();
+    transactions++;
+    return emit(new Message.Ddl(Logged.of(sql), null, now.toEpochMilli(), id, position()));
+  }
 
   public Scenario chunk(String table, KeyRange keys, Row... rows) {
     Message.Chunk chunk = chunkOf(table, keys);
     emit(new Message.Range(chunk));
-    emit(new Message.Rows(chunk.table(), chunk.fingerprint(), Stream.of(rows).<Image>map(Image.Plain::new).toList()));
+    emit(
+        new Message.Rows(
+            chunk.table(),
+            chunk.fingerprint(),
+            Stream.of(rows).<Image>map(Image.Plain::new).toList()));
     return emit(new Message.RangeEnd(true));
   }
 
-  public Scenario checksum(String table, Row... rows) { return emit(new Message.Checksum(chunkOf(table, KeyRange.ALL), Tables.digest(List.of(rows)))); }
+  public Scenario checksum(String table, Row... rows) {
+    return emit(new Message.Checksum(chunkOf(table, KeyRange.ALL), Tables.digest(List.of(rows))));
+  }
 
-  private Message.Chunk chunkOf(String table, KeyRange keys) { return new Message.Chunk(Tables.id(table), Layout.of(Tables.table(table)).fingerprint(), keys, List.of(), position()); }
+  private Message.Chunk chunkOf(String table, KeyRange keys) {
+    return new Message.Chunk(
+        Tables.id(table),
+        Layout.of(Tables.table(table)).fingerprint(),
+        keys,
+        List.of(),
+        position());
+  }
 
   public Scenario emit(Message message) {
-    try { encoder.control(message, (value, estimatedBytes, last) -> records.add(value)); } catch (InterruptedException e) { throw new IllegalStateException(e); }
+    try {
+      encoder.control(message, (value, estimatedBytes, last) -> records.add(value));
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
     return this;
   }
 
   /** The last record never reaches the topic. */
-  public Scenario loseLastRecord() { records.remove(records.size() - 1); return this; }
+  public Scenario loseLastRecord() {
+    records.remove(records.size() - 1);
+    return this;
+  }
 
-  public Scenario after(Duration time) { now = now.plus(time); return this; }
+  public Scenario after(Duration time) {
+    now = now.plus(time);
+    return this;
+  }
 
   /** One step over all that is in the topic, with no time passing. */
-  public Scenario step() { return step(0); }
+  public Scenario step() {
+    return step(0);
+  }
 
   /** As {@link #step()}, with each message taken to have this size. */
   public Scenario step(long bytesEach) {
-    if (task == null) { task = new MemoryTask(server, topic, settings, deadLetters, () -> now); task.step(0, item -> item); }
-    task.step(Integer.MAX_VALUE, item -> new Inbox.Item(item.offset(), item.last(), item.envelope(), item.defect(), bytesEach, item.origin()));
+    if (task == null) {
+      task = new MemoryTask(server, topic, settings, deadLetters, () -> now);
+      task.step(0, item -> item);
+    }
+    task.step(
+        Integer.MAX_VALUE,
+        item ->
+            new Inbox.Item(
+                item.offset(),
+                item.last(),
+                item.envelope(),
+                item.defect(),
+                bytesEach,
+                item.origin()));
     return this;
   }
 
-  /** Enough steps to connect again, to apply all records, to finish digests and to send requests. */
+  /**
+   * Enough steps to connect again, to apply all records, to finish digests and to send requests.
+   */
   public Scenario settle() {
-    for (int i = 0; i < 5; i++) { after(Duration.ofSeconds(1)).step(); IntStream.range(0, 3).forEach(task::runJob); }
+    for (int i = 0; i < 5; i++) {
+      after(Duration.ofSeconds(1)).step();
+      IntStream.range(0, 3).forEach(task::runJob);
+    }
     return this;
   }
 
-  public long acknowledged() { return task.acknowledged(); }
+  public long acknowledged() {
+    return task.acknowledged();
+  }
 
-  public Collection<Row> rows(String table) { return server.rows(Tables.id(table)).values(); }
+  public Collection<Row> rows(String table) {
+    return server.rows(Tables.id(table)).values();
+  }
 
-  public TargetTable stored(String table) { return server.tables().at(Tables.id(table)); }
+  public TargetTable stored(String table) {
+    return server.tables().at(Tables.id(table));
+  }
 
   /** The events on the target, but for commits. */
-  public List<String> ddlEvents() { return server.events.stream().filter(event -> !event.equals("commit")).toList(); }
+  public List<String> ddlEvents() {
+    return server.events.stream().filter(event -> !event.equals("commit")).toList();
+  }
 
-  public static Row row(long id) { return new Row(id, 0L); }
+  public static Row row(long id) {
+    return new Row(id, 0L);
+  }
 }

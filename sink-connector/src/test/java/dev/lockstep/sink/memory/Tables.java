@@ -1,18 +1,18 @@
 package dev.lockstep.sink.memory;
 
+import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.table.Digest;
-import java.util.Collection;
-import dev.lockstep.common.value.ColumnDefinition;
-import dev.lockstep.common.table.TableFilter;
-import java.util.stream.Collectors;
-import dev.lockstep.common.table.TableId;
 import java.util.SplittableRandom;
-import dev.lockstep.common.table.KeyPart;
+import java.util.stream.Collectors;
 
 /** Tables of BIGINT columns in the database {@code shop}, keyed by the first. */
 public final class Tables {
@@ -20,30 +20,51 @@ public final class Tables {
 
   private Tables() {}
 
-  public static TableId id(String name) { return new TableId("shop", name); }
-
-  /** With the columns {@code id} and {@code v}. */
-  public static TableDefinition table(String name) { return table(id(name), List.of("id", "v")); }
-
-  public static TableDefinition table(TableId id, List<String> columns) {
-    String clauses = columns.stream().map(name -> "`" + name + "` bigint NOT NULL,\n  ").collect(Collectors.joining());
-    return new TableDefinition(id, "CREATE TABLE `%s` (\n  %sPRIMARY KEY (`id`)\n) ENGINE=InnoDB".formatted(id.name(), clauses), "InnoDB",
-        columns.stream().map(name -> new ColumnDefinition(name, "bigint", null, false, false, false, false)).toList(), List.of(new KeyPart("id", 0, false)), false, List.of());
+  public static TableId id(String name) {
+    return new TableId("shop", name);
   }
 
-  public static long keyOf(Row row) { return (Long) row.get(0); }
+  /** With the columns {@code id} and {@code v}. */
+  public static TableDefinition table(String name) {
+    return table(id(name), List.of("id", "v"));
+  }
+
+  public static TableDefinition table(TableId id, List<String> columns) {
+    String clauses =
+        columns.stream()
+            .map(name -> "`" + name + "` bigint NOT NULL,\n  ")
+            .collect(Collectors.joining());
+    return new TableDefinition(
+        id,
+        "CREATE TABLE `%s` (\n  %sPRIMARY KEY (`id`)\n) ENGINE=InnoDB"
+            .formatted(id.name(), clauses),
+        "InnoDB",
+        columns.stream()
+            .map(name -> new ColumnDefinition(name, "bigint", null, false, false, false, false))
+            .toList(),
+        List.of(new KeyPart("id", 0, false)),
+        false,
+        List.of());
+  }
+
+  public static long keyOf(Row row) {
+    return (Long) row.get(0);
+  }
 
   /** The rows in the range, but for those with one of these keys. */
   public static List<Row> select(Map<Long, Row> rows, KeyRange range, Collection<Row> changedKeys) {
     return rows.values().stream()
         .filter(row -> range.after() == null || keyOf(row) > keyOf(range.after()))
         .filter(row -> range.upTo() == null || keyOf(row) <= keyOf(range.upTo()))
-        .filter(row -> !changedKeys.contains(new Row(keyOf(row)))).toList();
+        .filter(row -> !changedKeys.contains(new Row(keyOf(row))))
+        .toList();
   }
 
   public static Digest digest(List<Row> rows) {
     Digest digest = Digest.EMPTY;
-    for (Row row : rows) { digest = digest.plus(new SplittableRandom(keyOf(row) << 32 ^ row.hashCode()).nextLong()); }
+    for (Row row : rows) {
+      digest = digest.plus(new SplittableRandom(keyOf(row) << 32 ^ row.hashCode()).nextLong());
+    }
     return digest;
   }
 }

@@ -1,30 +1,40 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.common.value.Row;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.lockstep.sink.memory.Scenario;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.lockstep.sink.memory.Scenario.row;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.memory.Scenario;
+import dev.lockstep.sink.memory.Tables;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DdlApplierTest {
   private final Scenario sink = Scenario.following();
 
   @Test
   void commitsTheRowsBeforeAStatementAndItsIntentBeforeRunningIt() {
-    sink.insert("a", row(1)).ddl("ALTER TABLE a ADD extra BIGINT NOT NULL").insert("a", new Row(2L, 0L, 5L)).step();
+    sink.insert("a", row(1))
+        .ddl("ALTER TABLE a ADD extra BIGINT NOT NULL")
+        .insert("a", new Row(2L, 0L, 5L))
+        .step();
 
-    assertThat(sink.server.events).containsExactly("commit", "commit", "replay ALTER", "commit", "commit");
+    assertThat(sink.server.events)
+        .containsExactly("commit", "commit", "replay ALTER", "commit", "commit");
     assertThat(sink.rows("a")).containsExactly(new Row(1L, 0L, 0L), new Row(2L, 0L, 5L));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"ALTER TABLE a ADD extra BIGINT NOT NULL | replay ALTER", "RENAME TABLE a TO c, b TO a, c TO b | replay RENAME", "CREATE TABLE c (id BIGINT) | replay CREATE"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ALTER TABLE a ADD extra BIGINT NOT NULL | replay ALTER",
+        "RENAME TABLE a TO c, b TO a, c TO b | replay RENAME",
+        "CREATE TABLE c (id BIGINT) | replay CREATE"
+      })
   void runsAStatementOnceWhereverTheConnectionIsLost(String sql, String event) {
     int place = 0;
     for (boolean lost = true; lost; place++) {
@@ -43,11 +53,14 @@ class DdlApplierTest {
 
   @Test
   void leavesAStatementThatItCannotReplayToTheNextSchemaRecord() {
-    sink.ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())").insert("a", new Row(1L, 0L, 5L)).settle();
+    sink.ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())")
+        .insert("a", new Row(1L, 0L, 5L))
+        .settle();
     assertThat(sink.ddlEvents()).isEmpty();
     assertThat(sink.stored("a").waiting()).isTrue();
 
-    sink.schemas(Tables.table(Tables.id("a"), List.of("id", "v", "extra")), Tables.table("b")).settle();
+    sink.schemas(Tables.table(Tables.id("a"), List.of("id", "v", "extra")), Tables.table("b"))
+        .settle();
     assertThat(sink.ddlEvents()).containsExactly("drop a", "create a");
   }
 
@@ -63,7 +76,8 @@ class DdlApplierTest {
   void stopsAtAStatementThatTheTargetRejectsAndForgetsItsIntent() {
     sink.ddl("ALTER TABLE a ADD extra BIGINT").ddl("ALTER TABLE a ADD extra BIGINT");
 
-    assertThatThrownBy(sink::settle).hasMessageContaining("failed on the target: Duplicate column name");
+    assertThatThrownBy(sink::settle)
+        .hasMessageContaining("failed on the target: Duplicate column name");
     assertThat(sink.server.checkpoint().intent()).isNull();
   }
 

@@ -1,19 +1,20 @@
 package dev.lockstep.sink.schema;
 
+import static dev.lockstep.sink.memory.Scenario.row;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.TargetTable;
-import dev.lockstep.common.table.TableDefinition;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.sink.memory.Scenario;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.lockstep.sink.memory.Scenario.row;
 
 class SchemaReconcilerTest {
-  private static final TableDefinition WIDER = Tables.table(Tables.id("a"), List.of("id", "v", "extra"));
+  private static final TableDefinition WIDER =
+      Tables.table(Tables.id("a"), List.of("id", "v", "extra"));
 
   private final Scenario sink = new Scenario().step();
 
@@ -31,7 +32,8 @@ class SchemaReconcilerTest {
   void refusesATableWithRowsBeforeItCreatesAnyOther() {
     createWithARow();
 
-    assertThatThrownBy(sink.schemas(Tables.table("b"), Tables.table("a"))::settle).hasMessageContainingAll("`shop`.`a` has rows", "That drops `shop`.`a` with all rows");
+    assertThatThrownBy(sink.schemas(Tables.table("b"), Tables.table("a"))::settle)
+        .hasMessageContainingAll("`shop`.`a` has rows", "That drops `shop`.`a` with all rows");
     assertThat(sink.ddlEvents()).isEmpty();
   }
 
@@ -48,19 +50,24 @@ class SchemaReconcilerTest {
 
     sink.server.create(Tables.table("b"));
     sink.server.rows(Tables.id("b")).put(1L, row(1));
-    assertThatThrownBy(sink.schemas(Tables.table("a"), Tables.table("b"))::settle).hasMessageContaining("counts only once");
+    assertThatThrownBy(sink.schemas(Tables.table("a"), Tables.table("b"))::settle)
+        .hasMessageContaining("counts only once");
   }
 
   @Test
   void namesTheStatementThatMendsATableWhichDiffers() {
     sink.server.create(WIDER);
 
-    assertThatThrownBy(sink.schemas(Tables.table("a"))::settle).hasMessageEndingWith("ALTER TABLE `shop`.`a` DROP COLUMN `extra`;");
+    assertThatThrownBy(sink.schemas(Tables.table("a"))::settle)
+        .hasMessageEndingWith("ALTER TABLE `shop`.`a` DROP COLUMN `extra`;");
   }
 
   @Test
   void aRebuildWaitsForApproval() {
-    sink.schemas(Tables.table("a")).ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())").schemas(WIDER).set("ddl.approval", "destructive");
+    sink.schemas(Tables.table("a"))
+        .ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())")
+        .schemas(WIDER)
+        .set("ddl.approval", "destructive");
 
     assertThatThrownBy(sink::settle).hasMessageContaining("set ddl.approved=rebuild-");
     assertThat(sink.ddlEvents()).containsExactly("create a");
@@ -74,5 +81,8 @@ class SchemaReconcilerTest {
     assertThat(sink.ddlEvents()).containsExactly("create a", "create b");
   }
 
-  private void createWithARow() { sink.server.create(Tables.table("a")); sink.server.rows(Tables.id("a")).put(1L, row(1)); }
+  private void createWithARow() {
+    sink.server.create(Tables.table("a"));
+    sink.server.rows(Tables.id("a")).put(1L, row(1));
+  }
 }

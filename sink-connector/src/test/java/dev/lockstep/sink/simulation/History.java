@@ -1,28 +1,21 @@
 package dev.lockstep.sink.simulation;
 
-import java.util.TreeMap;
-import dev.lockstep.sink.memory.Tables;
-
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.table.Digest;
-import dev.lockstep.common.table.KeyPart;
-import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.memory.Tables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.UUID;
-import java.util.stream.Stream;
+
 /** The simulated source server: two tables, its binlog, and every state that it has had. */
 final class History {
   static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
@@ -32,7 +25,9 @@ final class History {
 
   record Change(Layout layout, Row before, Row after) {}
 
-  /** One without changes is on a table that is not captured. One with DDL is a CREATE ... SELECT. */
+  /**
+   * One without changes is on a table that is not captured. One with DDL is a CREATE ... SELECT.
+   */
   record Transaction(boolean hasDdl, List<Change> changes) {}
 
   private final boolean gtids;
@@ -44,8 +39,12 @@ final class History {
 
   History(boolean gtids, Random random) {
     this.gtids = gtids;
-    append(new Transaction(false, List.of()), Map.of(TABLES.get(0).id(), Map.of(), TABLES.get(1).id(), Map.of()));
-    for (int i = 0; i < 8; i++) { commit(random); }
+    append(
+        new Transaction(false, List.of()),
+        Map.of(TABLES.get(0).id(), Map.of(), TABLES.get(1).id(), Map.of()));
+    for (int i = 0; i < 8; i++) {
+      commit(random);
+    }
   }
 
   void commit(Random random) {
@@ -77,18 +76,32 @@ final class History {
     ids.add(gtids ? GtidSet.parse(UUID + ":" + (n + 1)) : inFile(n, 1));
   }
 
-  private static Position inFile(int n, int bytes) { return new FilePosition("binlog." + (999_998 + n / 7), 100L * (n % 7) + bytes); }
+  private static Position inFile(int n, int bytes) {
+    return new FilePosition("binlog." + (999_998 + n / 7), 100L * (n % 7) + bytes);
+  }
 
   /** The number of the last transaction. */
-  int head() { return log.size() - 1; }
+  int head() {
+    return log.size() - 1;
+  }
 
-  Transaction transaction(int n) { return log.get(n); }
+  Transaction transaction(int n) {
+    return log.get(n);
+  }
 
-  Map<Long, Row> rows(int n, TableId table) { return states.get(n).get(table); }
+  Map<Long, Row> rows(int n, TableId table) {
+    return states.get(n).get(table);
+  }
 
-  Position boundary(int n) { return boundaries.get(n); }
+  Position boundary(int n) {
+    return boundaries.get(n);
+  }
 
-  Position id(int n) { return ids.get(n); }
+  Position id(int n) {
+    return ids.get(n);
+  }
 
-  int numberOf(Position boundary) { return boundaries.lastIndexOf(boundary); }
+  int numberOf(Position boundary) {
+    return boundaries.lastIndexOf(boundary);
+  }
 }

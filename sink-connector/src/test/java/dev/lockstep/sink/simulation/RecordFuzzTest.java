@@ -1,7 +1,5 @@
 package dev.lockstep.sink.simulation;
 
-import dev.lockstep.sink.memory.Tables;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,6 +21,7 @@ import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.PackedChanges;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.sink.memory.Tables;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -77,7 +76,7 @@ class RecordFuzzTest {
       }
     }
     // Damage to a time or to a row's value leaves a record that is still well-formed.
-assertThat(refused).as("refused of 3000").isGreaterThan(1500);
+    assertThat(refused).as("refused of 3000").isGreaterThan(1500);
   }
 
   private List<JsonNode> soundStream() throws InterruptedException, IOException {

@@ -27,7 +27,9 @@ public final class BinlogReader implements AutoCloseable {
   private volatile boolean closed;
   private volatile @Nullable DumpConnection connection;
 
-  /** @param captured its result is cached for each table map, so it must not change */
+  /**
+   * @param captured its result is cached for each table map, so it must not change
+   */
   public BinlogReader(
       Endpoint endpoint,
       String expectedServerUuid,

@@ -80,7 +80,8 @@ public final class StatementHandler {
    * replay it. Returns whether it touches a captured table, or renames something that a captured
    * table's foreign key may refer to.
    */
-  private boolean handleTableDdl(StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
+  private boolean handleTableDdl(
+      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
@@ -103,7 +104,8 @@ public final class StatementHandler {
     return !captured.isEmpty() || renamesParent;
   }
 
-  private boolean mayReorderRunningCopy(LoggedStatement statement, @Nullable TableDefinition before) {
+  private boolean mayReorderRunningCopy(
+      LoggedStatement statement, @Nullable TableDefinition before) {
     return before != null
         && scheduler.isCopying(before.id())
         && Statements.mayReorderKey(statement, before);

@@ -112,7 +112,7 @@ public final class ScanScheduler {
       scan.ticket = ++tickets;
     }
     checksumming &= scan.kind() != TableScan.Kind.CHECKSUM;
-    checksumsPausedUntil = Math.max(checksumsPausedUntil, scan.restUntil);
+    checksumsPausedUntil = Math.max(checksumsPausedUntil, scan.pausedUntil);
     metrics.tablesToCopy().set(all().filter(other -> other.kind() == TableScan.Kind.COPY).count());
     notifyAll();
   }
@@ -178,7 +178,7 @@ public final class ScanScheduler {
             other.stalled
                 && !other.busy
                 && isScanOf(other, scan.table(), scan.kind())
-                && other.rest().equals(scan.rest()));
+                && other.remaining().equals(scan.remaining()));
     scan.stallUntil(clock.millis() + delay.toMillis());
     scan.ticket = ++tickets;
     requested.add(scan);
@@ -218,7 +218,10 @@ public final class ScanScheduler {
     retryNow(List.of(table));
     if (all()
         .noneMatch(
-            scan -> isScanOf(scan, table, TableScan.Kind.COPY) && scan.rest().equals(KeyRange.ALL) && !scan.busy)) {
+            scan ->
+                isScanOf(scan, table, TableScan.Kind.COPY)
+                    && scan.remaining().equals(KeyRange.ALL)
+                    && !scan.busy)) {
       add(new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""));
     }
   }
@@ -294,7 +297,10 @@ public final class ScanScheduler {
     Predicate<TableScan> free = scan -> !awaitsAncestor(scan, pass);
     Stream<TableScan> first = pass.stream().filter(free).limit(LOOKAHEAD);
     Stream<TableScan> fresh =
-        pass.stream().filter(scan -> !scan.lengthy && !scan.failedLast()).filter(free).limit(LOOKAHEAD);
+        pass.stream()
+            .filter(scan -> !scan.lengthy && !scan.failedLast())
+            .filter(free)
+            .limit(LOOKAHEAD);
     Stream<TableScan> failing = pass.stream().filter(TableScan::failedLast);
     return Stream.concat(Stream.concat(first, fresh), failing);
   }
@@ -310,7 +316,10 @@ public final class ScanScheduler {
     return !above.isEmpty()
         && others.stream()
             .anyMatch(
-                other -> other.kind() == TableScan.Kind.COPY && !other.stalled && above.contains(other.table()));
+                other ->
+                    other.kind() == TableScan.Kind.COPY
+                        && !other.stalled
+                        && above.contains(other.table()));
   }
 
   private List<TableScan> open() {
@@ -319,7 +328,9 @@ public final class ScanScheduler {
 
   private Cursor cursor() {
     List<Cursor.Open> open =
-        open().stream().map(scan -> new Cursor.Open(scan.table(), scan.after, scan.keyShape)).toList();
+        open().stream()
+            .map(scan -> new Cursor.Open(scan.table(), scan.after, scan.keyShape))
+            .toList();
     return new Cursor(phase, open, pass.size() > LOOKAHEAD, passEnded);
   }
 

@@ -84,7 +84,7 @@ public final class TableScan {
   final TableGrowth growth = new TableGrowth();
 
   /** No checksum chunk of any table is read before this time, in epoch milliseconds. */
-  long restUntil;
+  long pausedUntil;
 
   private int rowLimit;
   private int slowRows;
@@ -117,7 +117,7 @@ public final class TableScan {
     return kind;
   }
 
-  public KeyRange rest() {
+  public KeyRange remaining() {
     return new KeyRange(after, span.upTo());
   }
 
@@ -136,7 +136,9 @@ public final class TableScan {
     return true;
   }
 
-  /** Whether a bound of {@link #rest} came from a request or an offset, and may be malformed. */
+  /**
+   * Whether a bound of {@link #remaining} came from a request or an offset, and may be malformed.
+   */
   public boolean hasGivenBounds() {
     Row from = after;
     return span.upTo() != null || (from != null && !boundsDiscarded && from.equals(span.after()));
@@ -171,7 +173,7 @@ public final class TableScan {
       growth.keptUp();
     } else if (discards == 0) {
       growth.madeUp(rows);
-      restUntil = 0;
+      pausedUntil = 0;
     }
   }
 
@@ -192,7 +194,7 @@ public final class TableScan {
     long nanos = took;
     if (live && kind == Kind.CHECKSUM) {
       nanos *= LIVE_SLOWDOWN;
-      restUntil = now + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
+      pausedUntil = now + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
     double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
     // A smaller chunk does not shorten a slow round trip to the server.

@@ -50,9 +50,13 @@ public final class ChunkEmitter {
     String reason =
         "The source cannot %s the table: %s."
             .formatted(scan.kind() == TableScan.Kind.COPY ? "copy" : "checksum", stall.why());
-    LOG.warn("{}: {} The next try is in {} s.", scan.table(), reason, stall.rest().toSeconds());
+    LOG.warn(
+        "{}: {} The next try is in {} s.", scan.table(), reason, stall.retryDelay().toSeconds());
     emitter.control(
-        held, new Message.Stalled(scan.table(), reason), scheduler.stall(scan, stall.rest()), null);
+        held,
+        new Message.Stalled(scan.table(), reason),
+        scheduler.stall(scan, stall.retryDelay()),
+        null);
   }
 
   /** Whether captured tables have changed within the last second. */

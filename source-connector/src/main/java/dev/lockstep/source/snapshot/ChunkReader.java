@@ -140,7 +140,7 @@ public final class ChunkReader {
         if (table == null || !scheduler.adoptKey(scan, table.keyShape())) {
           scheduler.postponeOrDrop(scan, table == null);
           return;
-        } else if (scan.hasGivenBounds() && !sqlOf(table).accepts(scan.rest())) {
+        } else if (scan.hasGivenBounds() && !sqlOf(table).accepts(scan.remaining())) {
           discardBounds("it does not fit (" + table.keyShape() + ")");
           return;
         }
@@ -196,7 +196,7 @@ public final class ChunkReader {
       TableSql sql = sqlOf(table);
       long started = System.nanoTime();
       ChunkRows rows =
-          ChunkRows.of(session, sql, scan.kind(), scan.rest(), rowLimit, scan.maxBytes());
+          ChunkRows.of(session, sql, scan.kind(), scan.remaining(), rowLimit, scan.maxBytes());
       rowsRead = rows.count();
       scheduler.noteRead(
           scan, rows.count(), rows.estimatedBytes(), System.nanoTime() - started, emitter.isLive());

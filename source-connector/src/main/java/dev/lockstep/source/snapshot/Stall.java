@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 
 /** Why a table cannot be read for now, and the delay before the next attempt. */
-record Stall(String why, Duration rest) {
+record Stall(String why, Duration retryDelay) {
   private static final Duration BRIEF = Duration.ofSeconds(30);
 
   /** For a failure whose retry would hold the stream for a long time again. */

@@ -69,7 +69,7 @@ class ScanSchedulerTest {
     scheduler.release(first);
 
     assertThat(scheduler.take().table()).isEqualTo(Tables.id("b"));
-    assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.restUntil);
+    assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.pausedUntil);
   }
 
   @Test

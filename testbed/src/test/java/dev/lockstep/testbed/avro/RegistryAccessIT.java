@@ -32,7 +32,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Access to a registry, through a front end that demands a client certificate and gives scripted answers. */
+/**
+ * Access to a registry, through a front end that demands a client certificate and gives scripted
+ * answers.
+ */
 class RegistryAccessIT {
   private static final String SSL = "schema.registry.ssl.";
   private static final byte[] RECORD = {0, 0, 0, 1, 2, 2, 'x'};

@@ -26,7 +26,10 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
-/** Runs a BinlogReader on its own thread, and records the listener's calls. Tables named "other" are left out. */
+/**
+ * Runs a BinlogReader on its own thread, and records the listener's calls. Tables named "other" are
+ * left out.
+ */
 final class Reading implements BinlogListener, AutoCloseable {
   final List<String> calls = new CopyOnWriteArrayList<>();
   final List<Position> ids = new CopyOnWriteArrayList<>();

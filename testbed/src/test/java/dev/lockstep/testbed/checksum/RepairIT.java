@@ -43,7 +43,9 @@ class RepairIT {
     }
   }
 
-  /** The deletes hit the range under repair, so some fall between the chunk's read and its write. */
+  /**
+   * The deletes hit the range under repair, so some fall between the chunk's read and its write.
+   */
   @Test
   void repairNeverBringsBackARowThatTheSourceHasDeleted() throws Exception {
     try (Pipeline pipeline = Pipeline.create()) {

@@ -68,7 +68,10 @@ class TaskStopIT {
     }
   }
 
-  /** A MySQL login ignores the interrupt, which then hits Connect's offset reader and comes back wrapped in another exception. */
+  /**
+   * A MySQL login ignores the interrupt, which then hits Connect's offset reader and comes back
+   * wrapped in another exception.
+   */
   @Test
   void leavesNothingWhenStoppedWhileTheBinlogWatchLogsIn() {
     pipeline.start().awaitVerified();

@@ -33,7 +33,10 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Replication with certificates, SASL and ACLs. The ACLs are read from the table in docs/security.md. */
+/**
+ * Replication with certificates, SASL and ACLs. The ACLs are read from the table in
+ * docs/security.md.
+ */
 class SecurityIT {
   private static final Pattern ACL =
       Pattern.compile("\\| (worker|source|sink) \\| (topic|group) `(.+)` \\| (.+) \\|");

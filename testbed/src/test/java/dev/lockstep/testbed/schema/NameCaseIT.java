@@ -109,7 +109,10 @@ class NameCaseIT {
     }
   }
 
-  /** InnoDB orders cascades by database and name, and that order decides whether the grandchild stays. */
+  /**
+   * InnoDB orders cascades by database and name, and that order decides whether the grandchild
+   * stays.
+   */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void cascadesRunInTheOrderOfTheSourcesNames(boolean byDatabase) {

@@ -134,8 +134,7 @@ class RandomCascadesIT {
     for (int t = 0; t < TABLES; t++) {
       TableId id = new TableId(copy, "t" + t);
       TargetTable table = tables.claimNew(new TableId(original, id.name()), id, "");
-      tables.followNew(
-          table, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
+      tables.followNew(table, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
     }
     return tables;
   }

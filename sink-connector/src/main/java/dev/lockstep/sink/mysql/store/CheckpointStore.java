@@ -41,7 +41,8 @@ public final class CheckpointStore {
     }
     tables.createIfMissing(connection);
     String anyTable = "SELECT 1 FROM " + tables.status() + where + " LIMIT 1";
-    return column("epoch") != null || Queries.string(connection, anyTable, tables.connector()) != null;
+    return column("epoch") != null
+        || Queries.string(connection, anyTable, tables.connector()) != null;
   }
 
   /**

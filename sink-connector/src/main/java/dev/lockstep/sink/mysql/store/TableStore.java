@@ -56,7 +56,8 @@ public final class TableStore {
     Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
     for (Stored row : stored(" AND replicated")) {
       try {
-        definitions.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class).definition());
+        definitions.put(
+            row.target(), Json.read(row.detail(), TargetTable.Saved.class).definition());
       } catch (IllegalArgumentException e) {
         definitions.put(row.target(), null);
       }

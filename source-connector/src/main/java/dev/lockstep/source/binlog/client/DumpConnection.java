@@ -77,7 +77,8 @@ public final class DumpConnection implements AutoCloseable {
       throw locate.apply(
           new Refusal(
               "MySQL at %s will not send its binlog (%s). %s"
-                  .formatted(endpoint.address(), Failures.describe(serverError), remedy(serverError)),
+                  .formatted(
+                      endpoint.address(), Failures.describe(serverError), remedy(serverError)),
               serverError));
     }
     if (broken instanceof RuntimeException e) {
