@@ -13,7 +13,7 @@ import java.util.List;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /** What must hold before the sink writes anything. */
-public final class SinkPreflight {
+final class SinkPreflight {
 
   private SinkPreflight() {}
 

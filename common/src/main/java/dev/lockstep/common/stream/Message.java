@@ -169,7 +169,7 @@ public sealed interface Message {
       this(table, fingerprint, keys, changedKeys, since, null);
     }
 
-    public Chunk withAutoIncrement(@Nullable BigInteger next) {
+    Chunk withAutoIncrement(@Nullable BigInteger next) {
       return new Chunk(table, fingerprint, keys, changedKeys, since, next);
     }
   }

@@ -72,7 +72,7 @@ public final class ByteReader {
     return (unsigned(width) << unused) >> unused;
   }
 
-  public long bigEndian(int width) {
+  long bigEndian(int width) {
     int start = take(width);
     long value = 0;
     for (int i = start; i < start + width; i++) {

@@ -8,18 +8,18 @@ import java.util.List;
 /** The names of a record's fields. */
 public final class Fields {
   public static final String VERSION = "v";
-  public static final String STREAM = "stream";
+  static final String STREAM = "stream";
   public static final String RUN = "run";
-  public static final String SEQ = "seq";
-  public static final String OP = "op";
+  static final String SEQ = "seq";
+  static final String OP = "op";
 
   public static final String DATABASE = "db";
   public static final String TABLE = "table";
-  public static final String FINGERPRINT = "fp";
+  static final String FINGERPRINT = "fp";
   public static final String TIME = "ts";
-  public static final String TXN = "txn";
-  public static final String POSITION = "pos";
-  public static final String CASCADES = "cascades";
+  static final String TXN = "txn";
+  static final String POSITION = "pos";
+  static final String CASCADES = "cascades";
   public static final String BEFORE = "before";
   public static final String AFTER = "after";
   public static final String ROWS = "rows";

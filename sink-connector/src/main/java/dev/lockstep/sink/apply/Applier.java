@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * One attempt's loop over the records: it decides when to commit, when to read again and when to
  * stop.
  */
-public final class Applier {
+final class Applier {
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
   private static final long IDLE_MILLIS = 100;
   private static final long DIGEST_POLL_MILLIS = 10;

@@ -15,7 +15,7 @@ import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.jspecify.annotations.Nullable;
 
 /** Sends rejected rows to Connect's dead letter queue. */
-public final class DeadLetters {
+final class DeadLetters {
   private static final int MAX_UNCONFIRMED = 1000;
 
   private final @Nullable ErrantRecordReporter queue;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Asks the source for the schemas and key ranges that the sink needs, repeating until they arrive.
  */
-public final class RequestPlanner {
+final class RequestPlanner {
 
   private static final int MAX_NEEDS = 500;
   private static final long FIRST_PAUSE_MILLIS = 500;
@@ -39,7 +39,7 @@ public final class RequestPlanner {
   }
 
   /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
-  public void offer(SinkState state, long offset) {
+  void offer(SinkState state, long offset) {
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
     List<Request.Need> needs = new ArrayList<>();
     boolean catalog = !state.catalogKnown();

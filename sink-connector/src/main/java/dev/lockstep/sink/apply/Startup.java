@@ -14,15 +14,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Loads the state, and checks it against the config, the topic and the target's tables. */
-public final class Startup {
+final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  public record Ready(SinkState state, Batch batch, SchemaReconciler schemas, long topicEnd) {}
+  record Ready(SinkState state, Batch batch, SchemaReconciler schemas, long topicEnd) {}
 
   private Startup() {}
 
   /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
-  public static Ready load(ApplyContext context, Destination destination, boolean first)
+  static Ready load(ApplyContext context, Destination destination, boolean first)
       throws IOException, InterruptedException {
     SinkConfig config = context.config();
     SinkState state = destination.store().load();

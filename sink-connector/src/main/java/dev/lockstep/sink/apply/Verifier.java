@@ -47,7 +47,7 @@ final class Verifier {
   }
 
   /** Begins a comparison. Every row before the checksum in the stream must be committed. */
-  public void begin(TargetTable table, Message.Checksum checksum) {
+  void begin(TargetTable table, Message.Checksum checksum) {
     long now = clock.millis();
     long lag = now - state.committed().sourceTime();
     if (throttle.skips(table.target(), table.progress(), checksum.chunk().keys(), lag, now)) {
@@ -64,7 +64,7 @@ final class Verifier {
             destination.digest(table, checksum.chunk())));
   }
 
-  public boolean busy() {
+  boolean busy() {
     return !pending.isEmpty();
   }
 
@@ -73,7 +73,7 @@ final class Verifier {
    * only until a checksum connection is free. Returns a refusal, if any, for the caller to throw
    * after committing the mismatch.
    */
-  public @Nullable Refusal collect(boolean all) throws InterruptedException {
+  @Nullable Refusal collect(boolean all) throws InterruptedException {
     Refusal refusal = null;
     while (refusal == null
         && busy()

@@ -51,7 +51,7 @@ public final class Inbox {
   }
 
   /** Returns whether more records are welcome, after waiting a little for room. */
-  public synchronized boolean awaitRoom(long millis) throws InterruptedException {
+  synchronized boolean awaitRoom(long millis) throws InterruptedException {
     long deadline = System.currentTimeMillis() + millis;
     for (long left = millis; flowing && estimatedBytes > MAX_BYTES && left > 0; ) {
       wait(left);

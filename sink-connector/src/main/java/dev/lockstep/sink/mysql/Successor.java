@@ -8,7 +8,7 @@ import java.time.Duration;
  * The task that has fenced this one. A higher epoch does not prove which of the two is stale, so
  * the successor counts as live for as long as its sessions are active.
  */
-public final class Successor {
+final class Successor {
   private static final Duration IDLE = Duration.ofSeconds(10);
 
   private Successor() {}
@@ -17,8 +17,7 @@ public final class Successor {
    * Returns once the successor has been gone or idle for a while. A live task commits a heartbeat
    * every few seconds, so a stale one waits here until Connect stops it.
    */
-  public static void awaitGone(TargetConnections connections)
-      throws SQLException, InterruptedException {
+  static void awaitGone(TargetConnections connections) throws SQLException, InterruptedException {
     long lastSeen = System.nanoTime();
     while (System.nanoTime() - lastSeen < IDLE.toNanos()) {
       Thread.sleep(500);

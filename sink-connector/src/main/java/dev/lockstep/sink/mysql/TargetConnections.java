@@ -65,7 +65,7 @@ public final class TargetConnections implements AutoCloseable {
   }
 
   /** A session for chunks. Each of its commits must first check that this task is not fenced. */
-  public Connection openForCopy(int number) throws SQLException {
+  Connection openForCopy(int number) throws SQLException {
     Connection connection = openForRows();
     if (!lock(connection, SinkIdentity.COPY_SESSIONS.get(number), 10)) {
       // The next attempt ends that session, unless this task is stale.
@@ -90,7 +90,7 @@ public final class TargetConnections implements AutoCloseable {
   }
 
   /** A session for the snapshots of checksums. It writes nothing, so any free lock will do. */
-  public Connection openForChecksums() throws SQLException {
+  Connection openForChecksums() throws SQLException {
     Connection connection = open();
     for (String purpose : SinkIdentity.CHECKSUM_SESSIONS) {
       if (lock(connection, purpose, 0)) {
@@ -104,7 +104,7 @@ public final class TargetConnections implements AutoCloseable {
    * A session for one DDL statement. Commit on the main connection after opening it: that shows
    * this task is not fenced.
    */
-  public Connection openForDdl() throws SQLException {
+  Connection openForDdl() throws SQLException {
     Connection connection = open();
     if (!lock(connection, SinkIdentity.DDL_SESSION, 10)) {
       throw new Fenced();
@@ -166,7 +166,7 @@ public final class TargetConnections implements AutoCloseable {
   }
 
   /** A checksum runs on its own thread, so {@link #alive} says nothing of it. */
-  public void checksumRunning(boolean running) {
+  void checksumRunning(boolean running) {
     checksumSince = running ? System.currentTimeMillis() : Long.MAX_VALUE;
   }
 

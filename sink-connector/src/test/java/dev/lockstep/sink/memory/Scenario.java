@@ -123,11 +123,15 @@ public final class Scenario {
   public Scenario chunk(String table, KeyRange keys, Row... rows) {
     Message.Chunk chunk = chunkOf(table, keys);
     emit(new Message.Range(chunk));
-    emit(
-        new Message.Rows(
-            chunk.table(),
-            chunk.fingerprint(),
-            Stream.of(rows).<Image>map(Image.Plain::new).toList()));
+    try {
+      encoder.rows(
+          Layout.of(Tables.table(table)),
+          List.of(rows),
+          10,
+          (value, estimatedBytes, last) -> records.add(value));
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
     return emit(new Message.RangeEnd(true));
   }
 

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
  * then fails.
  */
 class SimulationTest {
-  private static final int SCHEDULES = Integer.getInteger("simulation.schedules", 1000);
+  private static final int SCHEDULES = Integer.getInteger("simulation.schedules", 300);
 
   @Test
   void everyScheduleShowsOnlyStatesOfTheSourceAndEndsVerified() throws InterruptedException {

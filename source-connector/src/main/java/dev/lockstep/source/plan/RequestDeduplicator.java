@@ -37,11 +37,11 @@ public final class RequestDeduplicator {
     return written(new Subject(table, kind));
   }
 
-  public boolean shouldServeCatalog(long sinkOffset) {
+  boolean shouldServeCatalog(long sinkOffset) {
     return shouldServe(CATALOG, sinkOffset);
   }
 
-  public boolean shouldServe(TableId table, TableScan.Kind kind, long sinkOffset) {
+  boolean shouldServe(TableId table, TableScan.Kind kind, long sinkOffset) {
     return shouldServe(new Subject(table, kind), sinkOffset);
   }
 

@@ -65,7 +65,7 @@ public final class SchemaCache {
   }
 
   /** Asks for a schema record of all tables. */
-  public synchronized void wantCatalog() {
+  synchronized void wantCatalog() {
     catalogWanted = true;
     notifyAll();
   }
@@ -78,7 +78,7 @@ public final class SchemaCache {
   }
 
   /** All tables, each after those whose changes cascade to it. */
-  public synchronized List<TableId> inCopyOrder() {
+  synchronized List<TableId> inCopyOrder() {
     Map<TableId, Integer> depths = new HashMap<>();
     for (TableId table : known.keySet()) {
       Set<TableId> withAncestors = new HashSet<>(cascades.ancestors(table));
@@ -133,7 +133,7 @@ public final class SchemaCache {
     return latest == null ? null : latest.described().definition();
   }
 
-  public synchronized boolean mayExist(TableId table) {
+  synchronized boolean mayExist(TableId table) {
     return known.containsKey(table) || isStale(table);
   }
 

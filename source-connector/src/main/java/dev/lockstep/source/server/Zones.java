@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Turns a session's time zone into an offset, which means the same on every server. The server
  * names its SYSTEM zone only by an ambiguous abbreviation, so that zone is measured instead.
  */
-public final class Zones {
+final class Zones {
   private static final long DAY = 86_400;
   private static final long SAMPLE_STEP = 14 * DAY;
   private static final long LAST_TIMESTAMP = Integer.MAX_VALUE;

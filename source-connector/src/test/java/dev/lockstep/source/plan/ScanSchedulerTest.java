@@ -55,7 +55,7 @@ class ScanSchedulerTest {
     Cursor cursor = first.advance(slow, new Row(9L));
 
     ScanScheduler second = scheduler(cursor, tables);
-    assertThat(second.take().rest()).isEqualTo(new KeyRange(new Row(9L), null));
+    assertThat(second.take().remaining()).isEqualTo(new KeyRange(new Row(9L), null));
     assertThat(finish(second, 5)).containsExactly("COPY c", "COPY d", "COPY e", "COPY f", "COPY g");
   }
 
@@ -93,7 +93,7 @@ class ScanSchedulerTest {
     assertThat(finish(scheduler, 1)).containsExactly("COPY b");
     TableScan recheck = scheduler.take();
     assertThat(recheck.kind()).isEqualTo(TableScan.Kind.CHECKSUM);
-    assertThat(recheck.rest()).isEqualTo(keys);
+    assertThat(recheck.remaining()).isEqualTo(keys);
   }
 
   @Test
@@ -168,7 +168,7 @@ class ScanSchedulerTest {
     assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
 
     skipped += HOUR / 2;
-    assertThat(scheduler.take().rest()).isEqualTo(new KeyRange(new Row(7L), null));
+    assertThat(scheduler.take().remaining()).isEqualTo(new KeyRange(new Row(7L), null));
   }
 
   @Test

@@ -1,7 +1,6 @@
 package dev.lockstep.testbed.bench;
 
 import dev.lockstep.common.kafka.RequestSender;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
@@ -85,7 +84,7 @@ final class Lockstep extends OnConnect {
         new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), TOPIC)) {
       requests.send(
           new Request(
-              Envelope.VERSION,
+              Request.VERSION,
               null,
               Request.OPERATOR,
               false,

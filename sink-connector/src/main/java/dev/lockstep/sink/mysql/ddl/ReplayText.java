@@ -17,7 +17,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that a target runs, in the charset of the original. */
-public final class ReplayText {
+final class ReplayText {
   private final StatementText text;
   private final ParsedDdl parsed;
   private final DatabaseRename rename;
@@ -25,7 +25,7 @@ public final class ReplayText {
   private final TableId table;
   private @Nullable String defaultDatabase;
 
-  public ReplayText(
+  ReplayText(
       StatementText text,
       ParsedDdl parsed,
       DatabaseRename rename,
@@ -50,7 +50,7 @@ public final class ReplayText {
    * Removing a clause from malformed text can form a different statement, so the result is parsed
    * again and must name the same tables.
    */
-  public byte[] bytes() {
+  byte[] bytes() {
     byte[] bytes = edits.bytes();
     List<String> expected =
         parsed.names().stream()

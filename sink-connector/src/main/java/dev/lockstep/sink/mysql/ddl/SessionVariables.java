@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Sets a session's variables for a statement. Closing it puts back those that were overridden. */
-public final class SessionVariables implements AutoCloseable {
+final class SessionVariables implements AutoCloseable {
   private final Connection connection;
   private final Map<String, Object> previous = new LinkedHashMap<>();
 

@@ -42,7 +42,7 @@ public record StateTables(String database, String connector) {
     return new TableId(database, "table_detail");
   }
 
-  public boolean anyExists(Connection connection) throws SQLException {
+  boolean anyExists(Connection connection) throws SQLException {
     return !Collections.disjoint(
         new Catalog(connection).tables(List.of(database)),
         List.of(checkpoint(), status(), detail()));
@@ -116,7 +116,7 @@ public record StateTables(String database, String connector) {
   }
 
   /** Epoch milliseconds as a DATETIME in UTC; null for 0. */
-  public static @Nullable String dateTime(long millis) {
+  static @Nullable String dateTime(long millis) {
     return millis == 0
         ? null
         : LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC)

@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * Writes rows in multi-row statements, under strict mode. A row that MySQL refuses or warns about
  * is written on its own and read back, so that it is either exact or rejected.
  */
-public final class RowWriter {
+final class RowWriter {
   private static final long MAX_STATEMENT_BYTES = 1 << 20;
   private static final int MAX_KEYS = 2_000;
   private static final int INVALID_DOCUMENT_ID = 182;
@@ -42,7 +42,7 @@ public final class RowWriter {
   private final long statementBytes;
   private final Sql sql = new Sql();
 
-  public RowWriter(Connection connection, TableStatements statements) throws SQLException {
+  RowWriter(Connection connection, TableStatements statements) throws SQLException {
     this.connection = connection;
     this.statements = statements;
     this.computed = new ComputedRows(connection, statements);
@@ -51,7 +51,7 @@ public final class RowWriter {
     this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packet / 8);
   }
 
-  public Connection connection() {
+  Connection connection() {
     return connection;
   }
 
@@ -60,7 +60,7 @@ public final class RowWriter {
   }
 
   /** Runs the statement that the author writes, and returns the rows that it matched. */
-  public long run(Consumer<Sql> author) throws SQLException {
+  long run(Consumer<Sql> author) throws SQLException {
     sql.clear();
     author.accept(sql);
     return sql.update(connection);
@@ -80,8 +80,7 @@ public final class RowWriter {
   }
 
   /** Writes the after images of one table's changes. */
-  public void insert(
-      TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
+  void insert(TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
       throws SQLException {
     TableSql tableSql = sql(table);
     List<RowChange> batch = new ArrayList<>();
