@@ -102,10 +102,12 @@ class ArchitectureTest {
   @Test
   void theConnectorsAndTheCommandLineDoNotKnowEachOther() {
     slices()
-        .matching("dev.lockstep.([source|sink|cli])..")
+        .matching("dev.lockstep.(*)..")
         .should()
         .notDependOnEachOther()
-        .check(PRODUCT);
+        .check(
+            PRODUCT.that(
+                describe("are not shared", type -> moduleOf(type).matches("source|sink|cli"))));
   }
 
   @Test

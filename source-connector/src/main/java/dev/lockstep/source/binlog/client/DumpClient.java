@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * The binlog library's client, set up for one dump from the expected server. It starts no thread,
  * never reconnects and keeps no position.
  */
-public final class DumpClient extends BinaryLogClient {
+final class DumpClient extends BinaryLogClient {
   /**
    * The library logs under this class's name. An unreferenced logger is garbage collected and loses
    * its level.
@@ -96,7 +96,7 @@ public final class DumpClient extends BinaryLogClient {
    * The dump request has four bytes for the offset, so a position past 4 GiB is reached by reading
    * from the start of its file.
    */
-  public static long requestedOffset(FilePosition from) {
+  static long requestedOffset(FilePosition from) {
     return from.offset() >>> 32 == 0 ? from.offset() : FilePosition.FIRST_EVENT;
   }
 

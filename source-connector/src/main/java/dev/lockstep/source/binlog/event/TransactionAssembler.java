@@ -7,7 +7,6 @@ import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.ByteReader;
-import dev.lockstep.source.binlog.client.DumpClient;
 import dev.lockstep.source.binlog.event.Payloads.Handler;
 import java.util.HashMap;
 import java.util.Map;
@@ -128,7 +127,7 @@ public final class TransactionAssembler {
   }
 
   /**
-   * False while the dump is still before a start offset past 4 GiB, which {@link DumpClient} cannot
+   * False while the dump is still before a start offset past 4 GiB, which the dump request cannot
    * request.
    */
   private boolean hasReachedStart() {

@@ -11,6 +11,7 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.AuthenticationException;
 import com.github.shyiko.mysql.binlog.network.DefaultSSLSocketFactory;
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
+import dev.lockstep.common.position.FilePosition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -111,6 +112,8 @@ class BinlogLibraryTest {
   void cutsAnOffsetPast4GiBWithoutAWord() throws IOException {
     assertThat(new DumpBinaryLogCommand(1, "b.1", (1L << 32) + 157).toByteArray())
         .isEqualTo(new DumpBinaryLogCommand(1, "b.1", 157).toByteArray());
+    assertThat(DumpClient.requestedOffset(new FilePosition("b.1", (1L << 32) + 157)))
+        .isEqualTo(FilePosition.FIRST_EVENT);
   }
 
   /** {@link RawEvents} takes the bytes, so that the checksum can be verified. */

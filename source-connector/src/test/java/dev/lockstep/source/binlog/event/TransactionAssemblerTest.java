@@ -11,7 +11,6 @@ import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.source.binlog.client.DumpClient;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -97,7 +96,6 @@ class TransactionAssemblerTest implements BinlogListener {
 
   @Test
   void reachesAStartThatTheServerCouldNotBeAskedFor() throws Exception {
-    assertThat(DumpClient.requestedOffset(new FilePosition("b.1", FOUR_GIB + 200))).isEqualTo(4);
     log.gtid(1).query("BEGIN").insert(1).xid();
     FilePosition start = new FilePosition("binlog.000001", log.offset);
     read(start, log.gtid(2).query("BEGIN").insert(2).xid());
