@@ -205,7 +205,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter check, the linter and the null checker. -Dquick leaves them out. -->
+    <!-- The formatter check, the linter and the null checker. They come after `mvn test`, and -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -240,16 +240,26 @@
             </configuration>
             <executions>
               <execution>
-                <id>default-compile</id>
+                <id>lint</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>compile</goal>
+                </goals>
                 <configuration>
+                  <outputDirectory>${project.build.directory}/linted</outputDirectory>
                   <compilerArgs combine.children="append">
                     <arg>${errorprone.args} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.lockstep</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
               <execution>
-                <id>default-testCompile</id>
+                <id>lint-tests</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
                 <configuration>
+                  <outputDirectory>${project.build.directory}/linted-tests</outputDirectory>
                   <compilerArgs combine.children="append">
                     <arg>${errorprone.args} -Xep:NullAway:OFF</arg>
                   </compilerArgs>

@@ -101,13 +101,16 @@ class ArchitectureTest {
 
   @Test
   void theConnectorsAndTheCommandLineDoNotKnowEachOther() {
-    slices()
-        .matching("dev.lockstep.(*)..")
-        .should()
-        .notDependOnEachOther()
-        .check(
-            PRODUCT.that(
-                describe("are not shared", type -> moduleOf(type).matches("source|sink|cli"))));
+    for (String module : List.of("source", "sink", "cli")) {
+      String name = "dev.lockstep." + module + "..";
+      noClasses()
+          .that()
+          .resideOutsideOfPackage(name)
+          .should()
+          .dependOnClassesThat()
+          .resideInAPackage(name)
+          .check(PRODUCT);
+    }
   }
 
   @Test
