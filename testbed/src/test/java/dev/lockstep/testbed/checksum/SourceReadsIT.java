@@ -94,7 +94,7 @@ class SourceReadsIT {
     locked.subList(1, 5).forEach(table -> pipeline.sql("CREATE TABLE " + table + " LIKE z"));
     fill("a", 300, "n + 1");
     pipeline.sourceConfig("copy.rows.per.second", 40).sourceConfig("checksum.rows.per.second", 40);
-    pipeline.sourceConfig("checksum.interval.ms", 500);
+    pipeline.sourceConfig("checksum.interval.ms", 500).sinkConfig("checksum.on.mismatch", "report");
     ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
     try (Connection connection = pipeline.source().connect();
         Statement lock = connection.createStatement()) {
@@ -159,7 +159,9 @@ class SourceReadsIT {
     pipeline.await(
         "each is reported",
         () ->
-            pipeline.sourceConnector().log().stream().filter(l -> l.contains("is no key")).count()
+            pipeline.sourceConnector().log().stream()
+                    .filter(l -> l.contains("is not a key"))
+                    .count()
                 == needs.size());
     pipeline.sql("INSERT INTO t VALUES (2)").awaitEqual();
     assertThat(passes()).isEqualTo(1);

@@ -153,7 +153,7 @@ class SinkForceIT {
           "UPDATE _lockstep.checkpoint SET format = %d WHERE connector = '"
               + sink.connector().name()
               + "'";
-      sink.connector().stop();
+      sink.set("checksum.on.mismatch", "report").connector().stop();
       pipeline.targetSql("INSERT INTO t (id) VALUES (99)", format.formatted(99));
       assertThat(sink.set("force", true).start().awaitFailure())
           .contains("version 99", "upgrade")
