@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.inbox.Deliveries;
 import dev.lockstep.sink.inbox.DroppedRecords;
+import dev.lockstep.sink.inbox.HeapBudget;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.inbox.RecordFeeder;
 import dev.lockstep.sink.metrics.SinkMetrics;
@@ -75,9 +77,14 @@ public final class LockstepSinkTask extends SinkTask {
       return;
     }
     paused = true;
-    Inbox inbox = new Inbox();
+    Inbox inbox = new Inbox(HeapBudget.WORKER.join());
     SinkSupervisor supervisor =
-        new SinkSupervisor(settings, inbox, deadLetters, requireNonNull(metrics));
+        new SinkSupervisor(
+            settings,
+            Endpoint.of(settings, context::configs),
+            inbox,
+            deadLetters,
+            requireNonNull(metrics));
     assignment =
         new Assignment(
             partition,
@@ -163,6 +170,7 @@ public final class LockstepSinkTask extends SinkTask {
     assignment = null;
     if (assigned != null) {
       assigned.supervisor().close();
+      assigned.inbox().heap().close();
     }
   }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.stream.Outage;
+import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.apply.ApplyContext;
@@ -46,19 +48,20 @@ final class SinkSupervisor implements AutoCloseable {
 
   SinkSupervisor(
       SinkConfig config,
+      Endpoint endpoint,
       Inbox inbox,
       @Nullable ErrantRecordReporter deadLetters,
       SinkMetrics metrics) {
     this.config = config;
     this.inbox = inbox;
     this.metrics = metrics;
-    this.endpoint = Endpoint.of(config);
+    this.endpoint = endpoint;
     this.topic = new KafkaStreamTopic(KafkaAccess.clientConfig(config), config.topic());
     this.loop =
         new ApplyLoop(
             new ApplyContext(config, inbox, topic, deadLetters, metrics, InstantSource.system()));
     this.retries =
-        new Retries(config.retryTimeout(), "target " + endpoint.address(), metrics.retries());
+        new Retries(config.retryTimeout(), "target " + endpoint.address(), metrics.outages());
     this.threads = new TaskThreads("lockstep-" + config.name());
   }
 
@@ -86,6 +89,8 @@ final class SinkSupervisor implements AutoCloseable {
       } catch (SQLException | IOException | RuntimeException e) {
         inbox.halt();
         retries.pauseOrThrow(e instanceof DestinationException ? requireNonNull(e.getCause()) : e);
+      } finally {
+        inbox.heap().release();
       }
     }
   }
@@ -115,9 +120,18 @@ final class SinkSupervisor implements AutoCloseable {
     }
   }
 
+  /**
+   * Also tells {@code lockstep status} of an outage, which the target may not let the sink store.
+   */
   private void watchTopic() throws InterruptedException {
+    Outage reported = null;
     while (true) {
       Thread.sleep(WATCH_MILLIS);
+      Outage outage = metrics.outages().oldest();
+      if (outage != null || reported != null) {
+        topic.request(Request.reporting(config.name(), inbox.committed(), outage));
+      }
+      reported = outage;
       topic.refresh(inbox.committed(), metrics);
     }
   }
@@ -132,5 +146,6 @@ final class SinkSupervisor implements AutoCloseable {
     }
     threads.close();
     topic.close();
+    metrics.outages().clear();
   }
 }

@@ -7,7 +7,10 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.task.TaskThreads;
+import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.source.binlog.BinlogReader;
+import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.binlog.event.XaTransactions;
 import dev.lockstep.source.capture.StatementHandler;
 import dev.lockstep.source.capture.TransactionEmitter;
 import dev.lockstep.source.config.SourceConfig;
@@ -22,6 +25,7 @@ import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.RequestHandler;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.snapshot.ChunkEmitter;
 import dev.lockstep.source.snapshot.ChunkReader;
@@ -31,6 +35,7 @@ import dev.lockstep.source.snapshot.RequestListener;
 import dev.lockstep.source.snapshot.SchemaReader;
 import dev.lockstep.source.snapshot.SnapshotConnection;
 import dev.lockstep.source.snapshot.Throttle;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import org.slf4j.Logger;
@@ -48,6 +53,7 @@ final class BinlogSession {
   private final SourceConfig config;
   private final Endpoint endpoint;
   private final Sessions sessions;
+  private final ConnectionPool pool;
   private final SourceMetrics metrics;
   private final StoredOffset stored;
   private final RunStart start;
@@ -61,7 +67,8 @@ final class BinlogSession {
       StoredOffset stored,
       RunStart start) {
     this.config = config;
-    this.endpoint = Endpoint.of(config);
+    this.endpoint = sessions.endpoint();
+    this.pool = new ConnectionPool(sessions, start.serverUuid(), start.maxConnections());
     this.sessions = sessions;
     this.metrics = metrics;
     this.stored = stored;
@@ -82,7 +89,8 @@ final class BinlogSession {
             config.rowsPerRecord());
   }
 
-  Throwable untilFailure() throws InterruptedException {
+  /** {@code onStreaming} is called once, when the binlog connection stands. */
+  Throwable untilFailure(Runnable onStreaming) throws InterruptedException {
     LOG.info(
         "Reading {} (server_uuid {}) after {}",
         endpoint.address(),
@@ -102,7 +110,7 @@ final class BinlogSession {
             InstantSource.system());
 
     StatementHandler statements =
-        new StatementHandler(scope, start.settings(), sessions, tables, windows, scheduler);
+        new StatementHandler(scope, start.settings(), pool, tables, windows, scheduler);
     BinlogReader binlog =
         new BinlogReader(
             endpoint,
@@ -110,17 +118,20 @@ final class BinlogSession {
             start.from().position(),
             start.settings().collationNames(),
             scope::matches,
-            new TransactionEmitter(lock, emitter, windows, statements, start.clockSkew()));
+            new TransactionEmitter(
+                lock, emitter, windows, statements, start.clockSkew(), onStreaming),
+            this::requireSameFile,
+            new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
     SchemaReader schemas =
         new SchemaReader(
             lock,
             emitter,
             tables,
             deduplicator,
-            snapshotConnection(),
+            snapshotConnection(pool::forRead),
             scope,
             config.checksumIntervalMillis() > 0);
-    ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection());
+    ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
     ChunkReader chunks =
         new ChunkReader(
             lock,
@@ -138,18 +149,24 @@ final class BinlogSession {
             new RequestListener(KafkaAccess.clientConfig(config), config.topic(), handler);
         TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
       threads.start("binlog", binlog::run);
-      threads.start("grants", () -> ReadAccess.watch(sessions, scope));
+      threads.start("grants", () -> ReadAccess.watch(pool, sessions, scope));
       threads.start("schemas", schemas::run);
       threads.start("read-watchdog", watchdog::run);
       for (int i = 0; i < CHUNK_WORKERS; i++) {
         threads.start(
             "chunks-" + i,
             new ChunkWorker(
-                    tables, windows, scheduler, chunks, snapshotConnection(), throttle, metrics)
+                    tables,
+                    windows,
+                    scheduler,
+                    chunks,
+                    snapshotConnection(pool::forRead),
+                    throttle,
+                    metrics)
                 ::run);
       }
       threads.start("requests", requests::run);
-      threads.start("watch", new BinlogWatch(sessions, stored, emitter, metrics)::run);
+      threads.start("watch", new BinlogWatch(pool, stored, emitter, metrics)::run);
       try {
         return threads.awaitFailure();
       } finally {
@@ -175,10 +192,19 @@ final class BinlogSession {
     return emitter.age();
   }
 
-  private SnapshotConnection snapshotConnection() {
+  /**
+   * Only the binlog's connection counts towards {@code retry.timeout.ms}: changes flow without the
+   * others.
+   */
+  private SnapshotConnection snapshotConnection(SnapshotConnection.Leases leases) {
     return new SnapshotConnection(
-        sessions,
-        start.serverUuid(),
-        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries()));
+        leases,
+        new Retries(Retries.WITHOUT_END, "source " + endpoint.address(), metrics.outages()));
+  }
+
+  private void requireSameFile(Boundary read) throws IOException, InterruptedException {
+    try (ConnectionPool.Lease room = pool.roomForAnother()) {
+      new BinlogProbe(endpoint, start.serverUuid()).requireSameFile(read);
+    }
   }
 }

@@ -1,16 +1,18 @@
 package dev.lockstep.source;
 
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.server.BinlogFile;
 import dev.lockstep.source.server.BinlogRetention;
+import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceServer;
-import java.sql.Connection;
+import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
@@ -24,24 +26,24 @@ final class BinlogWatch {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogWatch.class);
   private static final long PERIOD_MILLIS = 5_000;
 
-  private final Sessions sessions;
+  private final ConnectionPool pool;
   private final StoredOffset stored;
   private final Emitter emitter;
   private final SourceMetrics metrics;
   private final StoredOffsetTime storedTime = new StoredOffsetTime();
 
-  BinlogWatch(Sessions sessions, StoredOffset stored, Emitter emitter, SourceMetrics metrics) {
-    this.sessions = sessions;
+  BinlogWatch(ConnectionPool pool, StoredOffset stored, Emitter emitter, SourceMetrics metrics) {
+    this.pool = pool;
     this.stored = stored;
     this.emitter = emitter;
     this.metrics = metrics;
   }
 
-  void run() throws InterruptedException {
+  void run() throws IOException, InterruptedException {
     while (true) {
       Thread.sleep(PERIOD_MILLIS);
-      try (Connection connection = sessions.open()) {
-        measure(connection);
+      try {
+        measure();
       } catch (SQLException | KafkaException e) {
         Failures.throwIfInterrupted(e);
         LOG.debug("The binlog's margin could not be measured", e);
@@ -56,7 +58,7 @@ final class BinlogWatch {
     metrics.unstoredBytes().set(Double.NaN);
   }
 
-  private void measure(Connection connection) throws SQLException {
+  private void measure() throws SQLException, IOException, InterruptedException {
     Map<String, ?> encoded = stored.read();
     // The time is read before the offset, so that the offset covers every commit up to that time.
     long readUpTo = metrics.readUpTo().get();
@@ -73,7 +75,12 @@ final class BinlogWatch {
       forget();
       return;
     }
-    var files = new SourceServer(connection).files();
+    List<BinlogFile> files;
+    double retention;
+    try (ConnectionPool.Lease lease = pool.forControl()) {
+      files = new SourceServer(lease.connection()).files();
+      retention = BinlogRetention.read(lease.connection());
+    }
     long before = 0;
     long between = 0;
     for (var file : files) {
@@ -87,8 +94,7 @@ final class BinlogWatch {
         .binlogMarginSeconds()
         .set(
             marginSeconds(
-                BinlogRetention.read(connection),
-                storedTime.update(offset.position(), current.position(), readUpTo)));
+                retention, storedTime.update(offset.position(), current.position(), readUpTo)));
   }
 
   private static double marginSeconds(double retention, long storedMillis) {

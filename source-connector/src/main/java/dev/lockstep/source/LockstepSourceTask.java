@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.source.config.SourceConfig;
@@ -38,6 +39,7 @@ public final class LockstepSourceTask extends SourceTask {
     SourceSupervisor supervisor =
         new SourceSupervisor(
             config,
+            Endpoint.of(config, context::configs),
             queue,
             SourceMetrics.in(gauges),
             () -> context.offsetStorageReader().offset(partition));

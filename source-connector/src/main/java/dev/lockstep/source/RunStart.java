@@ -1,5 +1,6 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.offset.SourceOffset;
@@ -20,9 +21,10 @@ record RunStart(
     Position head,
     long topicEnd,
     long clockSkew,
-    SourceSettings settings) {
+    SourceSettings settings,
+    int maxConnections) {
 
-  static RunStart read(Connection connection, SourceOffset from, long topicEnd)
+  static RunStart read(Connection connection, SourceOffset from, long topicEnd, int maxConnections)
       throws SQLException, InterruptedException {
     SourceServer server = new SourceServer(connection);
     return new RunStart(
@@ -31,6 +33,7 @@ record RunStart(
         from.position() instanceof GtidSet ? server.logged() : server.end(),
         topicEnd,
         server.nowMillis() - System.currentTimeMillis(),
-        SourceSettings.read(connection));
+        SourceSettings.read(connection),
+        ServerChecks.connectionLimit(connection, maxConnections));
   }
 }

@@ -13,6 +13,7 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.config.SourceConfig;
+import dev.lockstep.source.server.ReplicableTables;
 import dev.lockstep.source.server.SourceChecks;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,15 +21,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.common.config.Config;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What must hold before the source reads anything. */
 final class SourcePreflight {
+  private static final Logger LOG = LoggerFactory.getLogger(SourcePreflight.class);
   private static final String IN_FLIGHT = "producer.override.max.in.flight.requests.per.connection";
   private static final String IDEMPOTENCE = "producer.override.enable.idempotence";
 
   private SourcePreflight() {}
 
-  static List<Problem> all(SourceConfig config) {
+  /**
+   * Adds to {@code obstacles} the tables that would be set aside, which are no reason to reject a
+   * config.
+   */
+  static List<Problem> all(SourceConfig config, Map<TableId, String> obstacles) {
     List<Problem> problems = new ArrayList<>(settings(config));
     problems.addAll(mistakes(config));
     problems.addAll(
@@ -36,12 +45,38 @@ final class SourcePreflight {
             Endpoint.of(config),
             connection -> {
               List<Problem> found = server(connection, config);
-              return found.isEmpty() ? scope(connection, config.scope()) : found;
+              if (!found.isEmpty()) {
+                return found;
+              }
+              obstacles.putAll(ReplicableTables.obstacles(connection, config.scope()));
+              return scope(connection, config.scope());
             }));
     problems.addAll(
         Preflight.checkKafka(
             KafkaAccess.clientConfig(config), kafka -> config.topics(kafka).validate()));
     return problems;
+  }
+
+  /**
+   * Connect's validation has no warnings, so its answer recommends the tables as values of {@code
+   * table.exclude.list}.
+   */
+  static void warnOf(Map<TableId, String> obstacles, Config result) {
+    if (obstacles.isEmpty()) {
+      return;
+    }
+    LOG.warn(
+        "These tables cannot be replicated as they are, and will be set aside:\n{}",
+        String.join("\n", obstacles.values()));
+    List<Object> patterns =
+        obstacles.keySet().stream()
+            .<Object>map(
+                table ->
+                    table.dotted().replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c"))
+            .toList();
+    result.configValues().stream()
+        .filter(value -> value.name().equals(Settings.TABLE_EXCLUDE))
+        .forEach(value -> value.recommendedValues(patterns));
   }
 
   static List<Problem> settings(SourceConfig config) {

@@ -5,6 +5,8 @@ import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Outage;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.RecordQueue;
@@ -32,17 +34,31 @@ final class SourceSupervisor {
   /** A run that lasted this long, or made progress, resets the retry timeout. */
   private static final Duration HEALTHY = Duration.ofSeconds(10);
 
+  /** A shorter outage is not worth a record. */
+  private static final Duration ANNOUNCE_AFTER = Duration.ofSeconds(2);
+
   private final SourceConfig config;
   private final Endpoint endpoint;
   private final RecordQueue queue;
   private final SourceMetrics metrics;
   private final StoredOffset stored;
+  private final Start start;
   private @Nullable SourceOffset reached;
+  private @Nullable Outage announced;
 
   SourceSupervisor(
-      SourceConfig config, RecordQueue queue, SourceMetrics metrics, StoredOffset stored) {
+      SourceConfig config,
+      Endpoint endpoint,
+      RecordQueue queue,
+      SourceMetrics metrics,
+      StoredOffset stored) {
     this.config = config;
-    this.endpoint = Endpoint.of(config);
+    this.endpoint = endpoint;
+    this.start =
+        new Start(
+            endpoint,
+            config.force(),
+            (why, offset) -> queue.notice(new Message.Notice(why), offset));
     this.queue = queue;
     this.metrics = metrics;
     this.stored = stored;
@@ -50,12 +66,13 @@ final class SourceSupervisor {
 
   void run() {
     Retries retries =
-        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.retries());
+        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.outages());
     try (KafkaAccess kafka = new KafkaAccess(KafkaAccess.clientConfig(config))) {
       while (true) {
         try (Sessions sessions = new Sessions(endpoint)) {
           BinlogSession run = prepare(kafka, sessions);
-          Throwable end = run.untilFailure();
+          Throwable end = run.untilFailure(metrics.outages()::clear);
+          metrics.outages().clear();
           reached = run.reached();
           if (run.moved() || run.streamedFor().compareTo(HEALTHY) > 0) {
             retries.succeeded();
@@ -64,11 +81,31 @@ final class SourceSupervisor {
         } catch (SQLException | IOException e) {
           retries.pauseOrThrow(e);
         }
+        announce(retries.outage());
       }
     } catch (InterruptedException e) {
       LOG.debug("Stopped", e);
     } catch (Throwable e) {
       queue.fail(e);
+    }
+  }
+
+  /**
+   * Writes the outage to the topic for {@code lockstep status}. The next run's first record
+   * supersedes it.
+   */
+  private void announce(@Nullable Outage outage) throws InterruptedException {
+    if (outage == null
+        || outage.equals(announced)
+        || System.currentTimeMillis() - outage.since() < ANNOUNCE_AFTER.toMillis()) {
+      return;
+    }
+    // Without an offset there is no stream yet, and perhaps no topic.
+    Map<String, ?> offset = reached != null ? reached.encode() : stored.read();
+    if (offset != null) {
+      queue.notice(
+          new Message.Notice("The source is waiting for " + outage.what(), outage), offset);
+      announced = outage;
     }
   }
 
@@ -87,11 +124,16 @@ final class SourceSupervisor {
         if (offset == null) {
           Preflight.require(SourcePreflight.scope(connection, config.scope()));
         }
-        from = new Start(endpoint, config.force(), queue::notice).from(server, offset);
+        from = start.from(server, offset);
         warnOfSettings(kafka);
       }
       return new BinlogSession(
-          config, sessions, queue, metrics, stored, RunStart.read(connection, from, topic.end()));
+          config,
+          sessions,
+          queue,
+          metrics,
+          stored,
+          RunStart.read(connection, from, topic.end(), config.maxConnections()));
     }
   }
 

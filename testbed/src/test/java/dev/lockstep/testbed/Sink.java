@@ -1,6 +1,9 @@
 package dev.lockstep.testbed;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.compare.ShowCreate;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.state.BinlogMark;
@@ -21,7 +24,7 @@ public final class Sink {
   private final MySqlServer target;
   private final String suffix;
   private final Connector connector;
-  private Predicate<String> expected = table -> true;
+  private BiPredicate<String, String> expected = (database, table) -> true;
 
   Sink(Pipeline pipeline, MySqlServer target, String suffix) {
     this.pipeline = pipeline;
@@ -70,6 +73,11 @@ public final class Sink {
   }
 
   public Sink expect(Predicate<String> tables) {
+    return expectIn((database, table) -> tables.test(table));
+  }
+
+  /** By the source's database and the table's name. */
+  public Sink expectIn(BiPredicate<String, String> tables) {
     expected = tables;
     return this;
   }
@@ -100,6 +108,39 @@ public final class Sink {
         () ->
             Stream.ofNullable(tableStatus().get(table))
                 .anyMatch(row -> row.text("state").equals(state)));
+  }
+
+  /** Waits until the table is set aside, and gives the reason. */
+  public String awaitSetAside(String table) {
+    pipeline.await(
+        table + " is set aside",
+        () ->
+            Stream.ofNullable(tableStatus().get(table))
+                .anyMatch(
+                    row ->
+                        row.text("state").equals("diverged")
+                            && row.text("reason").startsWith("Set aside. ")));
+    return tableStatus().get(table).text("reason");
+  }
+
+  /** Waits until SHOW CREATE TABLE prints the same on both servers for the first database. */
+  public void awaitSameDefinitions() {
+    awaitCaughtUp();
+    try {
+      pipeline.await(
+          "the definitions are the same",
+          () ->
+              printed(target, database()).equals(printed(pipeline.source(), pipeline.database())));
+    } catch (AssertionError e) {
+      assertThat(printed(target, database()))
+          .as("%s", e.getMessage().lines().findFirst().orElse(""))
+          .containsAllEntriesOf(printed(pipeline.source(), pipeline.database()));
+      throw e;
+    }
+  }
+
+  private Map<String, String> printed(MySqlServer server, String database) {
+    return ShowCreate.of(server, database, table -> expected.test(pipeline.database(), table));
   }
 
   /** Waits until no table that the source has now is left to copy. */
@@ -160,7 +201,11 @@ public final class Sink {
 
   public Comparison compare(String sourceDatabase) {
     return Comparison.of(
-        pipeline.source(), sourceDatabase, target, copyOf(sourceDatabase), expected);
+        pipeline.source(),
+        sourceDatabase,
+        target,
+        copyOf(sourceDatabase),
+        table -> expected.test(sourceDatabase, table));
   }
 
   public String awaitFailure() {
@@ -179,7 +224,7 @@ public final class Sink {
                   .flatMap(
                       d ->
                           pipeline.source().tables(d).stream()
-                              .filter(expected)
+                              .filter(t -> expected.test(d, t))
                               .map(t -> copyOf(d) + "." + t))
                   .map(key -> folds ? key.toLowerCase(Locale.ROOT) : key)
                   .allMatch(key -> rows.containsKey(key) && ready.test(key, rows.get(key)));

@@ -37,7 +37,9 @@ final class Operation {
   int run(List<String> names) throws IOException, InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
     List<SinkRequest> sinkRequests =
-        cluster.sinks().stream().map(sink -> new SinkRequest(sink, kind)).toList();
+        cluster.sinks().stream()
+            .map(sink -> new SinkRequest(sink, kind, new KafkaRetries(terminal, waitOptions)))
+            .toList();
     try {
       for (SinkRequest sinkRequest : sinkRequests) {
         sinkRequest.choose(

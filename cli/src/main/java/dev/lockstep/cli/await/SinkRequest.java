@@ -30,6 +30,7 @@ final class SinkRequest implements AutoCloseable {
 
   private final StateReader reader;
   private final Request.Kind kind;
+  private final KafkaRetries retries;
   private final List<TableRequest> requests = new ArrayList<>();
   private @Nullable RequestSender sender;
   private Instant quietSince = Instant.now();
@@ -39,7 +40,8 @@ final class SinkRequest implements AutoCloseable {
   /** The topic's end offset when a verify began; 0 once the sink has read that far. */
   private long backlogEnd;
 
-  SinkRequest(Connector sink, Request.Kind kind) {
+  SinkRequest(Connector sink, Request.Kind kind, KafkaRetries retries) {
+    this.retries = retries;
     this.reader = new StateReader(sink);
     this.kind = kind;
   }
@@ -61,7 +63,7 @@ final class SinkRequest implements AutoCloseable {
   }
 
   void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
-    long end = kind == Request.Kind.CHECKSUM ? topicEnd() : 0;
+    long end = kind == Request.Kind.CHECKSUM ? retries.call(this::topicEnd) : 0;
     SinkSnapshot snapshot = reader.readInDetail();
     if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
       throw NoTables.explain(sink(), snapshot);
@@ -80,8 +82,6 @@ final class SinkRequest implements AutoCloseable {
     try (KafkaAccess kafka = new KafkaAccess(sink().kafka())) {
       TopicExtent extent = kafka.extent(sink().topic());
       return extent == null ? 0 : extent.end();
-    } catch (IOException e) {
-      throw withKafkaHint(e);
     }
   }
 
@@ -121,26 +121,22 @@ final class SinkRequest implements AutoCloseable {
 
   void send(List<TableId> tables) throws IOException, InterruptedException {
     for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
-      if (sender == null) {
-        sender = new RequestSender(sink().kafka(), sink().topic());
-      }
+      RequestSender open =
+          sender != null ? sender : new RequestSender(sink().kafka(), sink().topic());
+      sender = open;
       List<Request.Need> needs =
           tables.stream()
               .skip(from)
               .limit(NEEDS_PER_REQUEST)
               .map(table -> Request.Need.whole(kind, table))
               .toList();
-      try {
-        sender.send(new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs));
-      } catch (IOException e) {
-        throw withKafkaHint(e);
-      }
+      Request request = new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs);
+      retries.call(
+          () -> {
+            open.send(request);
+            return request;
+          });
     }
-  }
-
-  private IOException withKafkaHint(IOException e) {
-    return new IOException(
-        "%s. Check the kafka.* settings of %s.".formatted(e.getMessage(), sink()), e);
   }
 
   @Override

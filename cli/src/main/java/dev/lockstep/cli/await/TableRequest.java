@@ -88,7 +88,9 @@ final class TableRequest {
     }
     TableState last = latest;
     latest = now;
-    if (kind == Request.Kind.CHECKSUM) {
+    if (now.setAside() && !inBacklog) {
+      end(Result.DIFFERS, String.valueOf(now.reason()));
+    } else if (kind == Request.Kind.CHECKSUM) {
       observeChecksum(last, now);
     } else if (now.copies() > before.copies()) {
       end(now.copying() ? Result.COPYING : Result.COPIED, "");

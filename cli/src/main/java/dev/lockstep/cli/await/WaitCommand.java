@@ -120,7 +120,14 @@ public final class WaitCommand implements Callable<Integer> {
 
   private static void requireNoneDiverged(Connector sink, SinkSnapshot snapshot) {
     for (TableState table : snapshot.tables()) {
-      if (table.diverged()) {
+      if (table.setAside()) {
+        throw new Failure(
+            Exit.DIVERGED,
+            "Table %s of %s is not being replicated. %s",
+            table.target(),
+            sink,
+            table.reason());
+      } else if (table.diverged()) {
         throw new Failure(
             Exit.DIVERGED,
             "Table %s of %s has diverged: %s Wait again after its repair, or use lockstep recopy.",

@@ -4,6 +4,7 @@ import dev.lockstep.common.Refusal;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,8 @@ public final class Failure extends Refusal {
       return new Failure(Exit.USAGE, "%s", e.getMessage());
     } else if (e instanceof ConnectException || e instanceof IOException) {
       return new Failure(Exit.ERROR, "%s", e.getMessage());
+    } else if (e instanceof RetriableException) {
+      return new Failure(Exit.ERROR, "Kafka did not answer in time: %s", e.getMessage());
     } else if (e instanceof KafkaException) {
       // Other causes, such as the JAAS parser's, quote pieces of secrets.
       String cause = e.getCause() instanceof ConfigException bad ? ": " + bad.getMessage() : "";

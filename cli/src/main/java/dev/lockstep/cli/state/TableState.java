@@ -1,5 +1,6 @@
 package dev.lockstep.cli.state;
 
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.TableId;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,10 @@ public record TableState(
 
   public boolean diverged() {
     return state.equals("diverged");
+  }
+
+  public boolean setAside() {
+    return diverged() && reason != null && reason.startsWith(SinkIdentity.SET_ASIDE);
   }
 
   public boolean released() {

@@ -14,6 +14,7 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
    * A connector. A sink has its {@code target}, or else the {@code error} that kept the target from
    * being read.
    *
+   * @param waiting the transient error that its task is waiting out
    * @param problems what is wrong with a target that could be read
    */
   record Entry(
@@ -24,8 +25,14 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       String taskState,
       @Nullable String failure,
       @Nullable String error,
+      @Nullable Wait waiting,
       List<String> problems,
-      @Nullable Target target) {}
+      @Nullable Target target) {
+    Entry waitingFor(@Nullable Wait outage) {
+      return new Entry(
+          name, role, topic, state, taskState, failure, error, outage, problems, target);
+    }
+  }
 
   record Target(
       String address,

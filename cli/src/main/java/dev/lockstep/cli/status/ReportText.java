@@ -46,6 +46,9 @@ final class ReportText {
         .filter(Objects::nonNull)
         .flatMap(String::lines)
         .forEach(line -> lines.add("    ! " + line));
+    if (entry.waiting() != null) {
+      lines.add("    " + Text.waiting(entry.waiting(), now));
+    }
     entry.problems().forEach(problem -> lines.add("    ! " + problem));
     if (entry.target() != null) {
       target(entry.target());

@@ -12,6 +12,7 @@ import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.SinkSnapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
+import dev.lockstep.cli.topic.ReportedOutages;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.table.TableId;
@@ -34,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 final class StatusCollector implements AutoCloseable {
   private static final List<Exit> WORST_FIRST =
       List.of(Exit.NOT_RUNNING, Exit.DIVERGED, Exit.USAGE, Exit.ERROR, Exit.LAGGING);
+
+  /** The most lag that an idle source explains. */
+  private static final Duration IDLE_LAG = Duration.ofSeconds(4);
 
   private record Subject(Connector sink, @Nullable TableId table) {}
 
@@ -94,11 +98,44 @@ final class StatusCollector implements AutoCloseable {
               health.taskState(),
               health.failure(),
               error,
+              null,
               problems.stream().map(Failure::getMessage).toList(),
               target));
     }
     Exit exit = WORST_FIRST.stream().filter(troubles::contains).findFirst().orElse(Exit.OK);
-    return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries, exit.code());
+    return new Report(
+        Instant.ofEpochMilli(System.currentTimeMillis()), withOutages(entries), exit.code());
+  }
+
+  /** Kafka is asked only about a topic whose sinks do not all show that its tasks are working. */
+  private List<Report.Entry> withOutages(List<Report.Entry> entries) {
+    List<Report.Entry> result = new ArrayList<>();
+    for (int i = 0; i < entries.size(); i++) {
+      Report.Entry entry = entries.get(i);
+      Connector connector = cluster.connectors().get(i);
+      boolean isSource = connector.role() == Role.SOURCE;
+      boolean working =
+          entries.stream()
+              .filter(other -> isSource ? other.topic().equals(entry.topic()) : other.equals(entry))
+              .anyMatch(StatusCollector::isCurrent);
+      if (working || !List.of("RUNNING", "UNKNOWN").contains(entry.taskState())) {
+        result.add(entry);
+      } else {
+        Connector reader = cluster.sourceOf(connector).orElse(connector).withoutPrompts();
+        result.add(
+            entry.waitingFor(
+                (isSource
+                        ? ReportedOutages.ofSource(reader)
+                        : ReportedOutages.ofSink(connector, reader))
+                    .orElse(null)));
+      }
+    }
+    return result;
+  }
+
+  private static boolean isCurrent(Report.Entry entry) {
+    Long lag = entry.target() == null ? null : entry.target().lagMs();
+    return lag != null && lag < IDLE_LAG.toMillis();
   }
 
   private LagReference reference(Connector source) {

@@ -35,7 +35,8 @@ record Entry(
     @JsonIgnore Predicate<String> concerns) {
 
   private static final int SHORT_VALUE = 60;
-  private static final Set<String> TRANSACTIONAL = Set.of("insert", "update", "delete", "ddl");
+  private static final Set<String> TRANSACTIONAL =
+      Set.of("insert", "update", "delete", "ddl", "unreadable");
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 

@@ -6,6 +6,7 @@ import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** How {@code tail} summarizes a control message. */
 record Remark(String op, List<TableId> tables, String text) {
@@ -17,7 +18,11 @@ record Remark(String op, List<TableId> tables, String text) {
       return new Remark("heartbeat", List.of(), "read up to " + beat.position());
     } else if (message instanceof Message.Schemas schemas) {
       return new Remark(
-          "schema", schemas.tables().stream().map(table -> table.definition().id()).toList(), "");
+          "schema",
+          schemas.tables().stream().map(table -> table.definition().id()).toList(),
+          schemas.setAside().stream()
+              .map(table -> "set aside: " + table.table().dotted())
+              .collect(Collectors.joining(", ")));
     } else if (message instanceof Message.Range range) {
       return new Remark(
           "range",

@@ -9,6 +9,8 @@ import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.topic.TopicReader;
+import dev.lockstep.cli.topic.Values;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -89,7 +91,7 @@ public final class TailCommand implements Callable<Integer> {
       throw new Failure(Exit.USAGE, "Choose one of %s with --topic.", cluster.topics());
     }
     Connector connector = cluster.connectors().get(0);
-    try (TopicReader topic = new TopicReader(connector)) {
+    try (TopicReader topic = new TopicReader(connector, connector.topic(), SILENCE)) {
       read(topic, new Values(connector));
     }
     if (shown == 0) {

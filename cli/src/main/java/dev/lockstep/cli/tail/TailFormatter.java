@@ -60,6 +60,20 @@ final class TailFormatter {
     } else if (message instanceof Message.Transactional part) {
       String txn = part.txn() == null ? run.txn : part.txn().toString();
       run.txn = part.position() == null ? txn : null;
+      if (part instanceof Message.Unreadable lost) {
+        List<TableId> table = List.of(lost.table());
+        return List.of(
+            new Entry(
+                offset,
+                Instant.ofEpochMilli(lost.time()),
+                txn,
+                "unreadable",
+                dotted(table),
+                null,
+                null,
+                lost.reason(),
+                naming(table)));
+      }
       return List.of(
           part instanceof Message.Change change
               ? change(offset, txn, change, value)

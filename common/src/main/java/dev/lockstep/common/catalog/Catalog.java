@@ -151,6 +151,32 @@ public final class Catalog {
         database);
   }
 
+  /** For a table whose exact {@link #definition} the server does not reveal. */
+  public @Nullable TableDefinition printedDefinition(TableId table) throws SQLException {
+    loadPrimaryCollations();
+    CreateTable printed = show(table);
+    return printed == null
+        ? null
+        : printed.definitionWith(printed.columns().stream().map(ColumnClause::definition).toList());
+  }
+
+  /** The storage engine of each base table in these databases that is not InnoDB's. */
+  public Map<TableId, String> otherEngines(List<String> databases) throws SQLException {
+    NameCase names = nameCase();
+    Map<TableId, String> engines = new HashMap<>();
+    for (String database : databases) {
+      Queries.list(
+              connection,
+              "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND"
+                  + " TABLE_TYPE = 'BASE TABLE' AND ENGINE <> 'InnoDB'",
+              row ->
+                  Map.entry(names.fold(new TableId(database, row.getString(1))), row.getString(2)),
+              database)
+          .forEach(table -> engines.put(table.getKey(), table.getValue()));
+    }
+    return engines;
+  }
+
   private void loadPrimaryCollations() throws SQLException {
     if (!primaryCollations.isEmpty()) {
       return;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.ColumnClause;
@@ -123,7 +124,7 @@ final class StoredExpressions {
   }
 
   private Refusal unreadable(String owner) {
-    return new Refusal(
+    return new TableRefusal(
         ("The server does not reveal the exact expression of %s in %s, so the table cannot be"
                 + " recreated. Write its literals in hexadecimal, or leave the table out with"
                 + " table.exclude.list.")

@@ -3,6 +3,7 @@ package dev.lockstep.common.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.sql.Token.Kind;
@@ -65,7 +66,10 @@ final class StoredValues {
       return column;
     }
     List<TokenSpan> printed = type.inside(1).items();
-    if (printed.stream().noneMatch(label -> isDoubtful(label, column))) {
+    boolean doubtful = printed.stream().anyMatch(label -> isDoubtful(label, column));
+    // A label with bytes that are not UTF-8 prints cut short, which nothing in its text shows.
+    boolean utf8 = column.collation() != null && column.collation().charset().startsWith("utf8");
+    if (!doubtful && !utf8) {
       return column;
     }
     String number = type.at(0, "set") ? "1 << n" : "n + 1";
@@ -75,12 +79,18 @@ final class StoredValues {
             LABELS.formatted(Names.quote(column.name()), table, number, printed.size()),
             row -> row.getBoolean(2) ? row.getString(1) : "?");
     if (stored.size() != printed.size() || stored.contains("?")) {
-      throw unreadable("labels", column);
+      if (doubtful) {
+        throw unreadable("labels", column);
+      }
+      return column;
     }
     StringJoiner labels = new StringJoiner(",");
     for (int i = 0; i < printed.size(); i++) {
       TokenSpan label = printed.get(i);
-      labels.add(isDoubtful(label, column) ? literal(label, stored.get(i)) : label.toString());
+      labels.add(
+          isDoubtful(label, column) || (utf8 && label.get(0).kind() == Kind.STRING)
+              ? literal(label, stored.get(i))
+              : label.toString());
     }
     return column.withType(type.withInside(1, labels.toString()));
   }
@@ -133,7 +143,7 @@ final class StoredValues {
   }
 
   private Refusal unreadable(String what, ColumnClause column) {
-    return new Refusal(
+    return new TableRefusal(
         ("The server does not reveal the exact %s of %s in %s, so the table cannot be recreated."
                 + " Use plain ASCII there, or leave the table out with table.exclude.list.")
             .formatted(what, Names.quote(column.name()), table));

@@ -14,6 +14,8 @@ import org.apache.kafka.common.config.ConfigDef.Importance;
 /** Config values as people type them. */
 public final class Settings {
   public static final String RETRY_TIMEOUT = "retry.timeout.ms";
+  public static final String MAX_CONNECTIONS = "max.connections";
+  public static final int MIN_CONNECTIONS = 3;
   public static final String FORCE = "force";
   public static final String TABLE_INCLUDE = "table.include.list";
   public static final String TABLE_EXCLUDE = "table.exclude.list";
@@ -46,10 +48,19 @@ public final class Settings {
         .define(
             RETRY_TIMEOUT,
             ConfigDef.Type.LONG,
-            300_000L,
-            ConfigDef.Range.atLeast(0),
+            -1L,
+            ConfigDef.Range.atLeast(-1),
             Importance.LOW,
-            "How long the task keeps retrying a lost connection or a deadlock before it fails.");
+            "How long the task waits out a transient error, such as a lost connection, a read-only"
+                + " target or a deadlock, before it fails. With -1 it never gives up.")
+        .define(
+            MAX_CONNECTIONS,
+            ConfigDef.Type.INT,
+            8,
+            ConfigDef.Range.atLeast(MIN_CONNECTIONS),
+            Importance.LOW,
+            "The most connections that the task has open to MySQL, and at least 3. It uses fewer"
+                + " when it is idle, or when the server has none free.");
   }
 
   /** The entries without surrounding spaces, empty ones and repeats. */

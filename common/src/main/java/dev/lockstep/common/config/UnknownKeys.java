@@ -38,7 +38,8 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "checksum.rows.per.second",
           "busy.threads.running",
           "rows.per.record",
-          "hold.max.ms");
+          "hold.max.ms",
+          "xa.refuse");
   private static final Set<String> SINK_KEYS =
       Set.of(
           "database.rename",

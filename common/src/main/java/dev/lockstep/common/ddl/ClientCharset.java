@@ -2,6 +2,7 @@ package dev.lockstep.common.ddl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.JavaCharsets;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -61,6 +62,9 @@ public record ClientCharset(String name) {
   }
 
   Optional<String> decode(byte[] bytes) {
+    if (name.equals("latin1")) {
+      return Optional.of(Collation.named("latin1_bin").display(bytes));
+    }
     try {
       return Optional.of(java().newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
     } catch (CharacterCodingException notInThisCharset) {
@@ -70,6 +74,10 @@ public record ClientCharset(String name) {
 
   public Optional<byte[]> encode(String text) {
     byte[] bytes = text.getBytes(java());
+    // MySQL's latin1 has five control characters that Java's windows-1252 lacks.
+    for (int i = 0; name.equals("latin1") && i < bytes.length; i++) {
+      bytes[i] = text.charAt(i) <= 0xFF ? (byte) text.charAt(i) : bytes[i];
+    }
     return decode(bytes).filter(text::equals).map(same -> bytes);
   }
 

@@ -32,6 +32,7 @@ final class DdlAnalysis {
   private final TableId table;
   private final List<ColumnDefinition> before;
   private final List<String> remade = new ArrayList<>();
+  private final List<String> numbered = new ArrayList<>();
   private boolean destructive;
   private boolean renamesColumn;
   private boolean dependsOnSource;
@@ -107,10 +108,11 @@ final class DdlAnalysis {
     }
     for (TokenSpan column : added.at(0, "(") ? added.inside(0).items() : List.of(added)) {
       if (!column.isAny(0, NON_COLUMN_OBJECTS)) {
-        dependsOnSource |= isAutoIncrement(column) || callsUnrecorded(column);
+        dependsOnSource |=
+            isAutoIncrement(column) || (callsUnrecorded(column) && !isVirtual(column));
         convertsInstants |=
             hasTimestampLiteral(column)
-                || column.contains("AS", "(")
+                || (column.contains("AS", "(") && !isVirtual(column))
                 || column.contains("DEFAULT", "(");
       }
     }
@@ -123,7 +125,7 @@ final class DdlAnalysis {
   private void retype(String name, TokenSpan column) {
     Optional<ColumnDefinition> old =
         before.stream().filter(known -> known.name().equalsIgnoreCase(name)).findAny();
-    boolean generated = column.contains("AS", "(");
+    boolean generated = column.contains("AS", "(") && !isVirtual(column);
     remade.add(name);
     destructive = true;
     convertsInstants |=
@@ -133,9 +135,15 @@ final class DdlAnalysis {
             || generated
             // Rebuilding the table computes its generated columns again.
             || before.stream().anyMatch(ColumnDefinition::generated);
-    dependsOnSource |=
-        (isAutoIncrement(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty())
-            || (generated && callsUnrecorded(column));
+    dependsOnSource |= generated && callsUnrecorded(column);
+    if (isAutoIncrement(column) && old.filter(ColumnDefinition::autoIncrement).isEmpty()) {
+      numbered.add(name);
+    }
+  }
+
+  /** Such a column stores nothing, so it does not matter in which session it is added. */
+  private static boolean isVirtual(TokenSpan column) {
+    return column.find("AS", "(") > 0 && column.from(1).find("STORED") < 0;
   }
 
   private void convert(TokenSpan clause) {
@@ -190,6 +198,10 @@ final class DdlAnalysis {
   /** The columns that the statement drops, renames or defines anew, by their old names. */
   List<String> remade() {
     return remade;
+  }
+
+  List<String> numbered() {
+    return numbered;
   }
 
   boolean renamesColumn() {

@@ -160,7 +160,8 @@ public final class DdlParser {
                 && (!analysis.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || analysis.replayable());
     boolean onlyMaintains = all.at(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
-    return new ParsedDdl(ddl, names, definitions, clauses, analysis.remade(), onlyMaintains);
+    return new ParsedDdl(
+        ddl, names, definitions, clauses, analysis.remade(), analysis.numbered(), onlyMaintains);
   }
 
   /** MySQL's grammar allows no other change in an ALTER that has a partition maintenance clause. */

@@ -77,6 +77,14 @@ public final class LoggedStatement {
     return accessedDatabases.stream().anyMatch(databases::contains);
   }
 
+  /**
+   * Whether the server names the databases in which the statement opened tables, so that {@link
+   * #reaches} is sure.
+   */
+  public boolean namesItsDatabases() {
+    return !accessedDatabases.isEmpty() && !accessedDatabases.contains("");
+  }
+
   ServerContext requireServerContext() {
     if (origin == null) {
       throw new Refusal(

@@ -12,6 +12,7 @@ import java.util.List;
  * @param definitions the columns and keys of a CREATE TABLE
  * @param clauses what follows the definitions, or the table's name if there are no definitions
  * @param remade the columns that an ALTER drops, renames or defines anew, by their old names
+ * @param numbered those of them that it gives AUTO_INCREMENT
  * @param onlyMaintains whether it is an ALTER that analyses, optimises or repairs partitions
  */
 public record ParsedDdl(
@@ -20,4 +21,5 @@ public record ParsedDdl(
     List<TokenSpan> definitions,
     TokenSpan clauses,
     List<String> remade,
+    List<String> numbered,
     boolean onlyMaintains) {}

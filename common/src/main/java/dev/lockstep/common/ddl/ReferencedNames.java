@@ -1,6 +1,7 @@
 package dev.lockstep.common.ddl;
 
-import dev.lockstep.common.sql.MalformedSql;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableId;
 import java.util.HashSet;
@@ -34,20 +35,16 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
     String database = text.defaultDatabase();
     boolean usesDefault = !database.isEmpty() && !namesOneQualifiedTable(all);
     Set<TableId> names = new HashSet<>();
-    try {
-      for (int i = 0; i < all.size(); i++) {
-        if (!all.isName(i) || all.get(i).value().isEmpty()) {
-          continue;
-        }
-        if (all.at(i + 1, ".") && all.isName(i + 2)) {
-          names.add(text.table(i).id());
-        }
-        if (usesDefault) {
-          names.add(new TableId(database, text.storedName(i)));
-        }
+    for (int i = 0; i < all.size(); i++) {
+      if (!all.isName(i) || all.get(i).value().isEmpty()) {
+        continue;
       }
-    } catch (MalformedSql name) {
-      return ANYTHING;
+      if (all.at(i + 1, ".") && all.isName(i + 2)) {
+        names.add(new TableId(text.approximateName(i), text.approximateName(i + 2)));
+      }
+      if (usesDefault) {
+        names.add(new TableId(database, text.approximateName(i)));
+      }
     }
     return new ReferencedNames(names, text.origin().lowerCaseTableNames() != 0, false);
   }
@@ -77,6 +74,9 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
   }
 
   private boolean liesIn(TableId name, List<String> databases) {
+    if (name.database().contains(StatementText.UNDECODED)) {
+      return !databases.stream().allMatch(US_ASCII.newEncoder()::canEncode);
+    }
     return ignoreCase
         ? databases.stream().anyMatch(name.database()::equalsIgnoreCase)
         : databases.contains(name.database());

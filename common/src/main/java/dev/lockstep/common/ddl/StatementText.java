@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 
 /** A statement's tokens, whose bounds are offsets into its bytes, and the names they spell. */
 public final class StatementText {
+  static final String UNDECODED = "\uFFFD";
   private static final Pattern SERVER_LAYOUT =
       Pattern.compile("CREATE TABLE [^\n]+ \\(\n  [^ \n].*\n\\)(?:[ \n].*)?", Pattern.DOTALL);
 
@@ -116,6 +117,16 @@ public final class StatementText {
   /** The name of a database or a table, as the server stores it. */
   String storedName(int index) {
     return stored(name(index));
+  }
+
+  /**
+   * As {@link #storedName}, but if Java cannot decode the name, it has {@link #UNDECODED} for all
+   * beyond ASCII.
+   */
+  String approximateName(int index) {
+    String spelled = all.get(index).value();
+    return stored(
+        charset.decode(spelled).orElseGet(() -> spelled.replaceAll("\\P{ASCII}", UNDECODED)));
   }
 
   String defaultDatabase() {

@@ -7,6 +7,8 @@ import dev.lockstep.common.ddl.Statement.DropDatabase;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
+import dev.lockstep.common.schema.CreateTable;
+import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
@@ -29,6 +31,8 @@ public final class Statements {
   private static final Pattern PRINTED_BY_SERVER =
       Pattern.compile("(CREATE|ALTER) (USER |DEFINER=|ALGORITHM=)|GRANT |REVOKE ");
 
+  private static final Pattern PROGRAM = Pattern.compile("(?i)\\b(TRIGGER|VIEW|FUNCTION)\\b");
+
   private Statements() {}
 
   /** The statement must be {@link LoggedStatement#resolved resolved}. */
@@ -50,8 +54,8 @@ public final class Statements {
 
   /**
    * {@link TableDdl#replayable} given the table's definition before the statement. The text alone
-   * cannot show that a MODIFY leaves an AUTO_INCREMENT column's numbers or a TIMESTAMP's instants
-   * alone, so this is true more often and spares a copy.
+   * cannot show that a MODIFY leaves a TIMESTAMP's instants alone, so this is true more often and
+   * spares a copy.
    */
   public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
     return classify(resolved) instanceof TableDdl
@@ -115,6 +119,54 @@ public final class Statements {
               ? new Irrelevant()
               : new Unknown(ReferencedNames.of(text));
     };
+  }
+
+  /**
+   * Whether a statement that is {@link Irrelevant} may create, change or drop a trigger, a view or
+   * a function.
+   */
+  public static boolean mayDefineProgram(LoggedStatement resolved) {
+    return PROGRAM.matcher(new String(resolved.text(), ISO_8859_1)).find();
+  }
+
+  /**
+   * Whether an ALTER only adds, drops or renames indexes that neither identify rows nor keep any
+   * out that the source has. A target that leaves such a statement out can go on applying the
+   * table's changes.
+   */
+  public static boolean changesOnlyIndexes(LoggedStatement resolved, TableDefinition before) {
+    StatementText text = new StatementText(resolved);
+    TokenSpan all = text.all();
+    CreateTable table = CreateTableParser.parse(before);
+    List<TokenSpan> clauses =
+        all.at(0, "ALTER") ? DdlParser.parse(text).clauses().items() : List.of(all);
+    return clauses.stream()
+        .allMatch(
+            clause ->
+                switch (clause.keyword(0)) {
+                  case "ALGORITHM", "LOCK" -> true;
+                  case "ADD", "CREATE" ->
+                      clause.isAny(1, "INDEX", "KEY", "FULLTEXT", "SPATIAL")
+                          || (clause.at(1, "UNIQUE") && table.hasPrimaryKey());
+                  case "DROP", "RENAME", "ALTER" ->
+                      clause.isAny(1, "INDEX", "KEY")
+                          && table.indexes().stream()
+                              .noneMatch(
+                                  index ->
+                                      index.isUnique()
+                                          && index
+                                              .name()
+                                              .equalsIgnoreCase(text.name(clause.offset() + 2)));
+                  default -> false;
+                });
+  }
+
+  /**
+   * The columns, by their old names, that an ALTER gives AUTO_INCREMENT. It numbers each of their
+   * NULLs and zeros.
+   */
+  public static List<String> newlyNumbered(LoggedStatement resolved, TableDefinition before) {
+    return DdlParser.parse(new StatementText(resolved), before.columns()).numbered();
   }
 
   private static boolean namesOtherObject(TokenSpan all) {

@@ -191,14 +191,16 @@ public final class KafkaAccess implements AutoCloseable {
     return found.offset();
   }
 
-  private static <T> @Nullable T get(KafkaFuture<T> answer, String action, String topic)
+  private <T> @Nullable T get(KafkaFuture<T> answer, String action, String topic)
       throws IOException, InterruptedException {
     String failed = "Could not %s topic '%s'".formatted(action, topic);
     try {
       return answer.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {
       throw new IOException(
-          "%s: Kafka did not answer. Check %s.".formatted(failed, BOOTSTRAP_SERVERS), e);
+          "%s: Kafka did not answer at %s within %d s"
+              .formatted(failed, bootstrapServers, TIMEOUT.toSeconds()),
+          e);
     } catch (ExecutionException e) {
       Throwable cause = e.getCause();
       if (cause instanceof UnknownTopicOrPartitionException

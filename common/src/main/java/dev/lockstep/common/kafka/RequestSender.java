@@ -1,5 +1,6 @@
 package dev.lockstep.common.kafka;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.wire.Json;
 import java.io.IOException;
@@ -12,6 +13,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Writes to a stream's requests topic. */
@@ -33,6 +36,12 @@ public final class RequestSender implements AutoCloseable {
     try {
       producer.send(new ProducerRecord<>(topic, 0, null, value)).get(10, TimeUnit.SECONDS);
     } catch (ExecutionException | TimeoutException e) {
+      if (e.getCause() instanceof AuthorizationException
+          || e.getCause() instanceof AuthenticationException) {
+        throw new Refusal(
+            "Could not write to topic '%s': %s. Let the kafka.* account write to it."
+                .formatted(topic, e.getCause()));
+      }
       throw new IOException("Could not write to topic '%s': %s".formatted(topic, e), e);
     }
   }

@@ -1,6 +1,7 @@
 package dev.lockstep.common.mysql;
 
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The pauses between retries. For one thread. */
 public final class Backoff {
@@ -12,6 +13,7 @@ public final class Backoff {
   private long failingSince;
   private long nextMillis;
 
+  /** A negative limit is none. */
   public Backoff(Duration giveUpAfter) {
     this.giveUpAfter = giveUpAfter;
   }
@@ -23,10 +25,12 @@ public final class Backoff {
       failingSince = System.nanoTime();
       nextMillis = FIRST_MILLIS;
     }
-    if (Duration.ofNanos(System.nanoTime() - failingSince).compareTo(giveUpAfter) >= 0) {
+    if (!giveUpAfter.isNegative()
+        && Duration.ofNanos(System.nanoTime() - failingSince).compareTo(giveUpAfter) >= 0) {
       return false;
     }
-    Thread.sleep(nextMillis);
+    // With jitter, the tasks that lost one server do not all come back at the same moment.
+    Thread.sleep(ThreadLocalRandom.current().nextLong(nextMillis / 2, nextMillis + 1));
     nextMillis = Math.min(2 * nextMillis, LONGEST_MILLIS);
     return true;
   }

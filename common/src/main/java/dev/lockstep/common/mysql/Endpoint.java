@@ -1,11 +1,15 @@
 package dev.lockstep.common.mysql;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Properties;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -53,10 +57,13 @@ public final class Endpoint {
   private final String host;
   private final int port;
   private final String user;
-  private final Password password;
+  private final Supplier<Map<String, String>> currentConfig;
+  private volatile Password password;
+  private volatile boolean hasLoggedIn;
   private final Tls tls;
 
-  private Endpoint(AbstractConfig config) {
+  private Endpoint(AbstractConfig config, Supplier<Map<String, String>> currentConfig) {
+    this.currentConfig = currentConfig;
     host = config.getString(HOSTNAME).replace("[", "").replace("]", "");
     port = config.getInt(PORT);
     user = config.getString(USER);
@@ -94,7 +101,15 @@ public final class Endpoint {
   }
 
   public static Endpoint of(AbstractConfig config) {
-    return new Endpoint(config);
+    return new Endpoint(config, Map::of);
+  }
+
+  /**
+   * For a task. {@code currentConfig} asks the config providers again, which may rotate the
+   * password.
+   */
+  public static Endpoint of(AbstractConfig config, Supplier<Map<String, String>> currentConfig) {
+    return new Endpoint(config, currentConfig);
   }
 
   private static void checkHost(String key, @Nullable Object value) {
@@ -144,8 +159,7 @@ public final class Endpoint {
 
   /** A session with its own limit on the server's silence; zero is no limit. */
   public Connection connect(Duration socketTimeout) throws SQLException {
-    Connection connection =
-        new NonRegisteringDriver().connect("jdbc:mysql://" + address() + "/", driverProperties());
+    Connection connection = logIn();
     try {
       ServerChecks.requireVersion(connection.getMetaData().getDatabaseProductVersion());
       Queries.execute(connection, SESSION);
@@ -155,6 +169,43 @@ public final class Endpoint {
       connection.abort(Runnable::run);
       throw e;
     }
+  }
+
+  private Connection logIn() throws SQLException {
+    for (boolean first = true; ; first = false) {
+      Password tried = password;
+      try {
+        Connection connection =
+            new NonRegisteringDriver()
+                .connect("jdbc:mysql://" + address() + "/", driverProperties());
+        hasLoggedIn = true;
+        return connection;
+      } catch (SQLException e) {
+        SQLException failure = afterFailedLogin(e);
+        if (!first || tried.equals(password)) {
+          throw failure;
+        }
+      }
+    }
+  }
+
+  /**
+   * Reads the password again if the server has refused it. Returns the failure to throw, which is
+   * transient for an account that has logged in before: the server and the config provider do not
+   * get a new password at the same moment.
+   */
+  public SQLException afterFailedLogin(SQLException failure) {
+    if (failure.getErrorCode() != MysqlErrorNumbers.ER_ACCESS_DENIED_ERROR) {
+      return failure;
+    }
+    try {
+      String current = currentConfig.get().get(PASSWORD);
+      password = current == null ? password : new Password(current.trim());
+    } catch (KafkaException e) {
+      return new TransientCondition(
+          "the login was refused, and the config provider cannot be read for a new password");
+    }
+    return hasLoggedIn ? new TransientCondition(failure) : failure;
   }
 
   /** Connector/J's settings for this endpoint, the password among them. */

@@ -15,8 +15,18 @@ import javax.net.ssl.SSLHandshakeException;
 
 /** Tells transient errors from permanent ones, and describes both without row values. */
 public final class Failures {
+  private static final Set<Integer> NO_FREE_CONNECTION = Set.of(1040, 1135, 1203, 1226);
+
+  private static final int OPTION_PREVENTS_STATEMENT = 1290;
+  private static final int STORAGE_ENGINE_ERROR = 1030;
+
   private static final Set<Integer> TRANSIENT =
       Set.of(
+          3, 1004, 1021, 1026, 1114, 3675, // a file cannot be written, or the disk is full
+          1047, // an XtraDB Cluster node is not ready
+          1792, 1836, 1874, // the server is read-only
+          2006, 2013, 9001, 9002, // a proxy has lost its server, or finds none
+          3101, // Group Replication has rolled back a conflicting transaction
           1040, // too many connections
           1053, // shutdown in progress
           1135, // cannot create a thread
@@ -58,8 +68,11 @@ public final class Failures {
       if (cause instanceof Refusal || cause instanceof PacketTooBigException) {
         return false;
       }
+      if (cause instanceof TransientCondition) {
+        return true;
+      }
       if (cause instanceof SQLException sql && sql.getErrorCode() > 0) {
-        return TRANSIENT.contains(sql.getErrorCode());
+        return isTransientError(sql);
       }
       if (cause instanceof IOException
           || cause instanceof SQLRecoverableException
@@ -122,8 +135,8 @@ public final class Failures {
   public static String describe(SQLException failure) {
     int code = failure.getErrorCode();
     String message = Objects.toString(failure.getMessage(), failure.getClass().getSimpleName());
-    boolean aboutData = String.valueOf(failure.getSQLState()).startsWith("22");
-    if (QUOTING.contains(code) || (aboutData && !NAMING.contains(code))) {
+
+    if (QUOTING.contains(code) || (isAboutValue(failure) && !NAMING.contains(code))) {
       message = withoutValues(message);
     } else if (failure instanceof SQLRecoverableException && failure.getCause() != null) {
       message = message.lines().findFirst().orElse("") + ": " + rootMessage(failure);
@@ -153,5 +166,27 @@ public final class Failures {
     return start.start() > end
         ? message
         : message.substring(0, start.start()) + "(value hidden)" + message.substring(end);
+  }
+
+  /** Whether the server, or the account, has no free connection. */
+  public static boolean isNoFreeConnection(Throwable failure) {
+    return failure instanceof SQLException sql
+        ? NO_FREE_CONNECTION.contains(sql.getErrorCode())
+        : failure.getCause() != null && isNoFreeConnection(failure.getCause());
+  }
+
+  /** Whether a value caused the error, as opposed to a definition, a privilege or the server. */
+  public static boolean isAboutValue(SQLException failure) {
+    return String.valueOf(failure.getSQLState()).startsWith("22");
+  }
+
+  private static boolean isTransientError(SQLException error) {
+    String message = String.valueOf(error.getMessage());
+    return switch (error.getErrorCode()) {
+      case OPTION_PREVENTS_STATEMENT -> message.matches("(?s).*read[-_]only.*");
+      // The operating system's number for a full disk, and InnoDB's for a failed allocation.
+      case STORAGE_ENGINE_ERROR -> message.matches("(?s)Got error (28|168)\\b.*");
+      default -> TRANSIENT.contains(error.getErrorCode());
+    };
   }
 }

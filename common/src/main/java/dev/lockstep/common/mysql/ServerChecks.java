@@ -1,9 +1,13 @@
 package dev.lockstep.common.mysql;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.Refusal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
 
 /** The preflight that source and sink share: can we log in, and is it a MySQL that we support? */
 public final class ServerChecks {
@@ -25,11 +29,51 @@ public final class ServerChecks {
       return stores;
     }
     try (Connection connection = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
-      return more.run(connection);
+      List<Problem> unusable = sessions(connection);
+      return unusable.isEmpty() ? more.run(connection) : unusable;
     } catch (SQLException e) {
       return List.of(explain(endpoint, e));
     } catch (Refusal e) {
       return List.of(new Problem(Endpoint.HOSTNAME, String.valueOf(e.getMessage())));
+    }
+  }
+
+  /** {@code configured}, or the account's own limit if that is lower. */
+  public static int connectionLimit(Connection connection, int configured) throws SQLException {
+    int ofAccount =
+        Integer.parseInt(
+            requireNonNull(Queries.string(connection, "SELECT @@SESSION.max_user_connections")));
+    return ofAccount == 0 ? configured : Math.min(configured, ofAccount);
+  }
+
+  /** Both connectors find their own sessions by named locks, and end them with KILL. */
+  private static List<Problem> sessions(Connection connection) throws SQLException {
+    // ProxySQL answers this very query itself, and passes any other on.
+    if (!Objects.equals(
+        Queries.string(connection, "SELECT CONNECTION_ID()"),
+        Queries.string(connection, "SELECT CONNECTION_ID() + 0"))) {
+      return List.of(
+          new Problem(
+              Endpoint.HOSTNAME,
+              "This address is a proxy with connection ids of its own, such as ProxySQL, so"
+                  + " Lockstep could not end its stale sessions there. Connect to the server"
+                  + " itself, or set fast_forward=1 for this account in ProxySQL's mysql_users."));
+    }
+    try {
+      Queries.execute(
+          connection,
+          "DO GET_LOCK(?, 0), RELEASE_ALL_LOCKS()",
+          "lockstep-check-" + UUID.randomUUID());
+      return List.of();
+    } catch (SQLException e) {
+      if (Failures.isTransient(e)) {
+        throw e;
+      }
+      return List.of(
+          new Problem(
+              Endpoint.HOSTNAME,
+              "The server denies GET_LOCK (%s), by which Lockstep finds its sessions. On XtraDB Cluster, set pxc_strict_mode=MASTER on the one node that the connector uses."
+                  .formatted(Failures.describe(e))));
     }
   }
 

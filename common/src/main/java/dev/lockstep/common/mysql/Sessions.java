@@ -16,6 +16,10 @@ public final class Sessions implements AutoCloseable {
     this.endpoint = endpoint;
   }
 
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
   public Connection open() throws SQLException {
     return keep(endpoint.connect());
   }

@@ -11,5 +11,9 @@ public enum InsertMode {
    */
   UPSERT,
   /** Deletes the rows that are in the way. */
-  REPLACE
+  REPLACE,
+  /**
+   * Leaves the new row out. It also stores a type's empty value where a NOT NULL column gets NULL.
+   */
+  IGNORE
 }

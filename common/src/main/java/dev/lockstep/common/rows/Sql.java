@@ -200,7 +200,8 @@ public final class Sql implements SqlText {
   static String tooLarge(String what) {
     return what
         + " exceeds the server's max_allowed_packet. Raise it there, as with SET PERSIST"
-        + " max_allowed_packet = 1073741824, then restart the task.";
+        + " max_allowed_packet = 1073741824, then restart the task. "
+        + Refusal.IF_MANAGED;
   }
 
   private static int packetLimit(Connection connection) throws SQLException {

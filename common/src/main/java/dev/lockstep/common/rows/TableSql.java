@@ -3,6 +3,7 @@ package dev.lockstep.common.rows;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.table.Column;
@@ -11,10 +12,12 @@ import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.SetType;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -53,6 +56,8 @@ public final class TableSql {
   private final List<String> names;
   private final ColumnType[] types;
   private final List<Integer> allColumns;
+  private final List<Integer> storedColumns;
+  private final boolean readsVirtual;
   private final int[] written;
   private final int[] writtenEnums;
   private final boolean writesJson;
@@ -61,6 +66,15 @@ public final class TableSql {
   private final String hash;
 
   public TableSql(TableDefinition definition) {
+    this(definition, true);
+  }
+
+  /**
+   * Unless it {@code readsVirtual}, virtual columns read as NULL. MySQL cannot compute them for
+   * every row that it holds.
+   */
+  public TableSql(TableDefinition definition, boolean readsVirtual) {
+    this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
     keySql = new KeySql(layout, definition.key(), parsed.hasPrimaryKey());
@@ -72,6 +86,18 @@ public final class TableSql {
         IntStream.range(0, types.length)
             .filter(i -> !definition.columns().get(i).generated())
             .toArray();
+    List<ColumnDefinition> columns = definition.columns();
+    storedColumns =
+        allColumns.stream()
+            .filter(
+                i ->
+                    !columns.get(i).generated()
+                        || parsed
+                            .column(columns.get(i).name())
+                            .filter(ColumnClause::isVirtual)
+                            .isEmpty())
+            .toList();
+
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
     hash = RowHash.of(definition, parsed, layout);
@@ -83,13 +109,26 @@ public final class TableSql {
     onDuplicate =
         written.length == 0
             ? " ON DUPLICATE KEY UPDATE " + names.get(0) + "=DEFAULT"
-            : writtenNames.stream()
-                .map(name -> name + "=" + alias + "." + name)
+            : Arrays.stream(written)
+                .mapToObj(i -> names.get(i) + "=" + inserted(i, alias))
                 .collect(Collectors.joining(",", " AS " + alias + " ON DUPLICATE KEY UPDATE ", ""));
+  }
+
+  /** MySQL would assign ENUM and SET by label, and a label can stand twice. */
+  private String inserted(int column, String alias) {
+    String value = alias + "." + names.get(column);
+    return types[column] instanceof EnumType || types[column] instanceof SetType
+        ? "CAST(" + value + " AS UNSIGNED)"
+        : value;
   }
 
   public Layout layout() {
     return layout;
+  }
+
+  /** All but the virtual ones. */
+  public List<Integer> storedColumns() {
+    return storedColumns;
   }
 
   /** Whether each end of the range is open, or has the number and the types of the key's parts. */
@@ -118,6 +157,7 @@ public final class TableSql {
           case INSERT -> "INSERT";
           case UPSERT -> writesJson ? "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */" : "INSERT";
           case REPLACE -> "REPLACE";
+          case IGNORE -> "INSERT IGNORE";
         };
     out.append(verb).append(insertInto);
     String open = "(";
@@ -157,29 +197,44 @@ public final class TableSql {
     keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
   }
 
-  /** Deletes at most one row that equals this one by its bytes. */
-  public void deleteOne(Sql out, Row row) {
+  /**
+   * Deletes at most one row that equals this one by the bytes of every written column, and of these
+   * generated ones.
+   */
+  public void deleteOne(Sql out, Row row, List<Integer> generated) {
     whereExactly(out.append("DELETE FROM ").append(table), row);
+    generated.forEach(column -> andExactly(out, column, row));
     out.append(" LIMIT 1");
   }
 
   /** Counts the rows that equal this one by the bytes of every written column. */
   public long countExact(Connection connection, Row row) throws SQLException {
+    return countExact(connection, row, List.of());
+  }
+
+  /** Compares these generated columns too. */
+  public long countExact(Connection connection, Row row, List<Integer> generated)
+      throws SQLException {
     Sql sql = new Sql().append("SELECT COUNT(*) FROM ").append(table);
     whereExactly(sql, row);
+    generated.forEach(column -> andExactly(sql, column, row));
     return number(connection, sql);
   }
 
   private void whereExactly(Sql out, Row row) {
     equalTo(out.append(" WHERE "), layout.key(), layout.keyOf(row));
     for (int column : written) {
-      Object value = row.get(column);
-      out.append(" AND ");
-      if (value == null) {
-        out.append(names.get(column)).append(" IS NULL");
-      } else {
-        types[column].matchExactly(out, names.get(column), value);
-      }
+      andExactly(out, column, row);
+    }
+  }
+
+  private void andExactly(Sql out, int column, Row row) {
+    Object value = row.get(column);
+    out.append(" AND ");
+    if (value == null) {
+      out.append(names.get(column)).append(" IS NULL");
+    } else {
+      types[column].matchExactly(out, names.get(column), value);
     }
   }
 
@@ -283,7 +338,12 @@ public final class TableSql {
 
   private Sql selecting(List<Integer> columns, String extra) {
     StringJoiner list = new StringJoiner(",").setEmptyValue("1");
-    columns.forEach(column -> list.add(types[column].select(names.get(column))));
+    columns.forEach(
+        column ->
+            list.add(
+                readsVirtual || storedColumns.contains(column)
+                    ? types[column].select(names.get(column))
+                    : "NULL"));
     if (!extra.isEmpty()) {
       list.add(extra);
     }

@@ -1,6 +1,5 @@
 package dev.lockstep.common.schema;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Layout;
@@ -16,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -82,18 +82,24 @@ public final class Cascades {
     return child.database() + "/" + Names.respelled(edge.key().name(), edge.child(), child);
   }
 
-  /**
-   * Refuses a table with a cascade from a parent that is out of scope, since the binlog may lack
-   * the cascaded changes.
-   */
-  public static void requireParents(TableDefinition table, Predicate<TableId> inScope) {
+  /** Why a parent's change could alter the table's rows unseen; null if none could. */
+  public static @Nullable String parentOutOfScope(
+      TableDefinition table, Predicate<TableId> inScope) {
     for (ForeignKey key : table.foreignKeys()) {
       if (key.cascades() && !inScope.test(key.parent())) {
-        throw new Refusal(
-            "Foreign key %s of %s cascades from %s, which is out of this connector's scope. MySQL may leave a cascade out of the binlog, so the child can only be followed together with its parent. Include the parent, or exclude the child."
-                .formatted(Names.quote(key.name()), table.id(), key.parent()));
+        return "Foreign key %s of %s cascades from %s, which is out of scope. MySQL may leave a cascade out of the binlog, so the child can only be followed together with its parent. Include the parent, or exclude the child."
+            .formatted(Names.quote(key.name()), table.id(), key.parent());
       }
     }
+    return null;
+  }
+
+  /** The other tables that this one's cascades reach, and whose cascades reach it. */
+  public Set<TableId> cycleWith(TableId table) {
+    Set<TableId> others = new TreeSet<>(ancestors(table));
+    others.retainAll(descendants(table));
+    others.remove(table);
+    return others;
   }
 
   /** The indexes of the named columns; a name that the layout lacks is left out. */

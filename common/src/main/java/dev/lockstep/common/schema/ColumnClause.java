@@ -138,6 +138,10 @@ public record ColumnClause(
       sql.add("CHARACTER SET " + collation.charset() + " COLLATE " + collation);
     }
     attributes.values().forEach(attribute -> sql.add(attribute.toString()));
+    if (has(AUTO_INCREMENT) && !has(NOT_NULL) && !has("NULL")) {
+      // The server prints no NULL here, although AUTO_INCREMENT alone means NOT NULL.
+      sql.add("NULL");
+    }
     return sql.toString();
   }
 }

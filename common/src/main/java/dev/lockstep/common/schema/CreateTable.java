@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,11 @@ public record CreateTable(
 
   public CreateTable with(
       List<ColumnClause> columns, List<IndexClause> indexes, List<CheckClause> checks) {
+    return new CreateTable(
+        id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
+  }
+
+  public CreateTable withKeys(List<IndexClause> indexes, List<ForeignKeyClause> foreignKeys) {
     return new CreateTable(
         id, columns, indexes, foreignKeys, checks, engine, collation, options, partitioning);
   }
@@ -102,10 +108,19 @@ public record CreateTable(
 
   /** The statement; unless {@code qualified}, it does not name the table's own database. */
   public String sql(boolean qualified) {
+    return sql(
+        qualified,
+        Stream.concat(
+                indexes.stream().map(IndexClause::toString),
+                foreignKeys.stream().map(key -> key.sql(qualified ? null : id.database())))
+            .toList());
+  }
+
+  /** With these clauses in place of its indexes and foreign keys. */
+  public String sql(boolean qualified, List<String> keys) {
     List<String> clauses = new ArrayList<>();
     columns.forEach(column -> clauses.add(column.sql(false)));
-    indexes.forEach(index -> clauses.add(index.toString()));
-    foreignKeys.forEach(key -> clauses.add(key.sql(qualified ? null : id.database())));
+    clauses.addAll(keys);
     checks.forEach(check -> clauses.add(check.toString()));
     StringJoiner sql = new StringJoiner(" ");
     sql.add("CREATE TABLE").add(qualified ? id.toString() : Names.quote(id.name()));

@@ -4,9 +4,11 @@ import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
+import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,11 +66,27 @@ public record ForeignKeyClause(String name, TokenSpan columns, TableId parent, T
 
   /** The clause; a parent in {@code impliedDatabase} stands without its database. */
   public String sql(@Nullable String impliedDatabase) {
-    return "CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s %s"
+    return "CONSTRAINT " + Names.quote(name) + " " + unnamedSql(impliedDatabase);
+  }
+
+  public String unnamedSql(@Nullable String impliedDatabase) {
+    return "FOREIGN KEY (%s) REFERENCES %s %s"
         .formatted(
-            Names.quote(name),
             columns,
             parent.database().equals(impliedDatabase) ? Names.quote(parent.name()) : parent,
             rest);
+  }
+
+  /** Whether the index begins with the key's columns, so that MySQL needs no other for it. */
+  public boolean isServedBy(IndexClause index) {
+    List<String> own = names(columns);
+    List<KeyPart> parts = index.columns();
+    return index.startsWith(own.get(0))
+        && parts.size() >= own.size()
+        && IntStream.range(0, own.size())
+            .allMatch(
+                i ->
+                    parts.get(i).prefix() == 0
+                        && parts.get(i).column().equalsIgnoreCase(own.get(i)));
   }
 }

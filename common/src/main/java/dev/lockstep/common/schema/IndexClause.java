@@ -20,6 +20,12 @@ public record IndexClause(TokenSpan clause) {
     return isPrimary() ? "PRIMARY" : clause.get(clause.find("(") - 1).value();
   }
 
+  /** The clause under another name. Not for the primary key. */
+  public String named(String other) {
+    int open = clause.find("(");
+    return clause.slice(0, open - 1) + " " + Names.quote(other) + " " + clause.from(open);
+  }
+
   public List<TokenSpan> parts() {
     return clause.inside(clause.find("(")).items();
   }

@@ -1,10 +1,12 @@
 package dev.lockstep.common.schema;
 
+import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * What in a table's expressions depends on the session that writes a row. In doubt, an expression
@@ -15,23 +17,34 @@ import java.util.List;
  * @param timestamps the positions of the TIMESTAMP columns
  * @param zoneMayVary whether such a column or a CHECK depends on the time zone, and no index does.
  *     An index on a virtual column finds its entries again only in the zone that wrote them.
+ * @param byMode the positions of the stored generated columns that depend on sql_mode, also in a
+ *     table without a key
  */
 public record SessionDependence(
-    List<Integer> columns, List<Integer> timestamps, boolean zoneMayVary) {
-  private static final SessionDependence NONE = new SessionDependence(List.of(), List.of(), false);
+    List<Integer> columns, List<Integer> timestamps, boolean zoneMayVary, List<Integer> byMode) {
+  private static final SessionDependence NONE =
+      new SessionDependence(List.of(), List.of(), false, List.of());
 
   /** Besides division, these read a session variable. */
   private static final List<String> FUNCTIONS =
       List.of("WEEK", "DAYNAME", "MONTHNAME", "DATE_FORMAT");
 
+  /**
+   * Functions and types by which a value can become an invalid date, a zero one or a rounded time.
+   */
+  private static final Pattern TEMPORAL =
+      Pattern.compile(
+          "(?i).*(date|time|day|week|month|quarter|year|hour|minute|second|interval).*");
+
   public static SessionDependence of(TableDefinition definition) {
-    if (definition.key().isEmpty()) {
-      return NONE;
-    }
     CreateTable table = CreateTableParser.parse(definition);
     if (table.checks().isEmpty()
         && definition.columns().stream().noneMatch(ColumnDefinition::generated)) {
       return NONE;
+    }
+    List<Integer> byMode = dependOnMode(table);
+    if (definition.key().isEmpty()) {
+      return new SessionDependence(List.of(), List.of(), false, byMode);
     }
     List<String> zoned = new ArrayList<>(List.of("FROM_UNIXTIME"));
     List<Integer> timestamps = new ArrayList<>();
@@ -62,7 +75,7 @@ public record SessionDependence(
         if (byOther) {
           otherwise.add(column.name());
         }
-      } else if ((byZone || byOther) && !column.type().at(0, "json")) {
+      } else if ((byZone || byOther || byMode.contains(i)) && !column.type().at(0, "json")) {
         columns.add(i);
         zoneMatters |= byZone;
       }
@@ -72,7 +85,39 @@ public record SessionDependence(
         table.indexes().stream()
             .flatMap(index -> index.parts().stream())
             .anyMatch(part -> part.at(0, "(") && mentions(part, zoned));
-    return new SessionDependence(columns, timestamps, zoneMatters && !zoneIndexed);
+    return new SessionDependence(columns, timestamps, zoneMatters && !zoneIndexed, byMode);
+  }
+
+  /** The modes that count are those on dates, fractions of seconds and CHAR's padding. */
+  private static List<Integer> dependOnMode(CreateTable table) {
+    List<String> sensitive = new ArrayList<>();
+
+    for (ColumnClause column : table.columns()) {
+      if (column.type().at(0, "char")) {
+        sensitive.add(column.name());
+      }
+    }
+    List<Integer> stored = new ArrayList<>();
+    for (int i = 0; i < table.columns().size(); i++) {
+      ColumnClause column = table.columns().get(i);
+      TokenSpan expression = column.attributes().get(ColumnClause.GENERATED);
+      if (expression != null
+          && (isTemporal(column.type())
+              || isTemporal(expression)
+              || mentions(expression, sensitive))) {
+        sensitive.add(column.name());
+        if (!column.isVirtual() && !column.type().at(0, "json")) {
+          stored.add(i);
+        }
+      }
+    }
+    return stored;
+  }
+
+  private static boolean isTemporal(TokenSpan span) {
+    return span.tokens().stream()
+        .anyMatch(
+            token -> token.kind() == Token.Kind.WORD && TEMPORAL.matcher(token.value()).matches());
   }
 
   private static boolean mentions(TokenSpan expression, List<String> names) {

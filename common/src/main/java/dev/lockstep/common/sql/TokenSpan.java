@@ -70,11 +70,14 @@ public final class TokenSpan {
     return isAny(index, upper) ? upper : "";
   }
 
-  /** Whether one of these keywords or symbols stands here. A word next to a dot is a name. */
+  /**
+   * Whether one of these keywords or symbols stands here. A word next to a dot, or after an @, is a
+   * name.
+   */
   public boolean isAny(int index, String... choices) {
     for (int i = 0; i < choices.length && has(index); i++) {
       if (get(index).is(choices[i])) {
-        return get(index).kind() == Token.Kind.SYMBOL || !isPartOfDottedName(offset + index);
+        return get(index).kind() == Token.Kind.SYMBOL || !isPartOfName(offset + index);
       }
     }
     return false;
@@ -201,7 +204,7 @@ public final class TokenSpan {
     return index >= 0 && index < size;
   }
 
-  private boolean isPartOfDottedName(int inStatement) {
+  private boolean isPartOfName(int inStatement) {
     Token word = statement.get(inStatement);
     if (inStatement + 2 < statement.size()) {
       Token dot = statement.get(inStatement + 1);
@@ -212,7 +215,7 @@ public final class TokenSpan {
     }
     // In "DEFAULT 1. REFERENCES" a space follows the dot, which only ends the number.
     return inStatement > 0
-        && statement.get(inStatement - 1).is(".")
+        && (statement.get(inStatement - 1).is(".") || statement.get(inStatement - 1).is("@"))
         && statement.get(inStatement - 1).end() == word.start();
   }
 }

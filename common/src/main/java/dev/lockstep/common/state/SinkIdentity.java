@@ -16,6 +16,9 @@ public record SinkIdentity(String stateDatabase, String connector) {
 
   public static final String DEFAULT_DATABASE = "_lockstep";
 
+  /** Begins the {@code reason} in {@code table_status} of a table that is set aside. */
+  public static final String SET_ASIDE = "Set aside. ";
+
   // A running task of an earlier release is found by these names too, so they never change.
   public static final String MAIN_SESSION = "rows";
   public static final String DDL_SESSION = "ddl";

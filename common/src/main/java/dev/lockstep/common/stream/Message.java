@@ -14,6 +14,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Message.Heartbeat.class, name = "heartbeat"),
   @JsonSubTypes.Type(value = Message.Change.class, name = "change"),
   @JsonSubTypes.Type(value = Message.Ddl.class, name = "ddl"),
+  @JsonSubTypes.Type(value = Message.Unreadable.class, name = "unreadable"),
   @JsonSubTypes.Type(value = Message.Schemas.class, name = "schema"),
   @JsonSubTypes.Type(value = Message.Range.class, name = "range"),
   @JsonSubTypes.Type(value = Message.Rows.class, name = "rows"),
@@ -47,6 +49,9 @@ public sealed interface Message {
     @Nullable Position position();
 
     long time();
+
+    /** The same part, as its transaction's last. */
+    Transactional endingAt(Position end);
   }
 
   /**
@@ -92,6 +97,7 @@ public sealed interface Message {
           + (after == null ? 0 : after.estimatedBytes());
     }
 
+    @Override
     public Change endingAt(Position end) {
       return new Change(table, fingerprint, before, after, cascades, time, txn, end);
     }
@@ -111,8 +117,28 @@ public sealed interface Message {
       @Nullable Position position)
       implements Transactional {
 
+    @Override
     public Ddl endingAt(Position end) {
       return new Ddl(statement, databaseCollation, time, txn, end);
+    }
+  }
+
+  /**
+   * Stands for changes to a table that the source cannot decode. The table has to be copied again.
+   *
+   * @param cascades whether they may have run foreign key actions without logging them
+   */
+  record Unreadable(
+      TableId table,
+      String reason,
+      boolean cascades,
+      long time,
+      @Nullable Position txn,
+      @Nullable Position position)
+      implements Transactional {
+    @Override
+    public Unreadable endingAt(Position end) {
+      return new Unreadable(table, reason, cascades, time, txn, end);
     }
   }
 
@@ -122,8 +148,24 @@ public sealed interface Message {
    * @param complete whether they are all the tables that the source captures
    * @param checksums whether the source runs checksum passes
    */
-  record Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums)
+  record Schemas(
+      List<Table> tables,
+      boolean complete,
+      TableFilter scope,
+      boolean checksums,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside)
       implements Message {
+    public Schemas {
+      setAside = Objects.requireNonNullElse(setAside, List.of());
+    }
+
+    public Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums) {
+      this(tables, complete, scope, checksums, List.of());
+    }
+
+    /** A captured table that cannot be replicated as it is defined now. */
+    public record SetAside(TableId table, String reason) {}
+
     /**
      * One table.
      *
@@ -189,7 +231,20 @@ public sealed interface Message {
   record Checksum(@JsonProperty("view") Chunk chunk, Digest digest) implements Message {}
 
   /** The source cannot read a chunk of the table for now, and will try again later. */
-  record Stalled(TableId table, String reason) implements Message {}
+  record Stalled(
+      TableId table,
+      String reason,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean setAside)
+      implements Message {
+    public Stalled(TableId table, String reason) {
+      this(table, reason, null);
+    }
+
+    /** Whether the cause lies in the table's values, so that no copy can end until they change. */
+    public boolean setsAside() {
+      return setAside != null && setAside;
+    }
+  }
 
   /** An operator wants these tables copied again, by one sink or by all. */
   record Recopy(List<TableId> tables, @Nullable String connector) implements Message {}
@@ -198,13 +253,32 @@ public sealed interface Message {
    * A piece of the JSON of a message that is too large for one record.
    *
    * @param txn the id of the transaction that the whole message begins, if it does
+   * @param rowBytes on the first piece, the estimated size of the rows in the whole message; null
+   *     in format 1
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
-  record Fragment(int index, boolean last, @Nullable Position txn, byte[] data)
-      implements Message {}
+  record Fragment(
+      int index,
+      boolean last,
+      @Nullable Position txn,
+      byte[] data,
+      @JsonProperty("x-rowBytes") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable Long rowBytes)
+      implements Message {
+    public Fragment(int index, boolean last, @Nullable Position txn, byte[] data) {
+      this(index, last, txn, data, null);
+    }
+  }
 
   /** Text for a person who reads the topic. It belongs to no run, and sinks skip it. */
-  record Notice(String text) implements Message {}
+  record Notice(
+      String text,
+      @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage)
+      implements Message {
+    public Notice(String text) {
+      this(text, null);
+    }
+  }
 
   /**
    * A later release's record that is marked as safe to skip. It still takes a sequence number in

@@ -1,5 +1,7 @@
 package dev.lockstep.common.stream;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableId;
@@ -13,13 +15,29 @@ import org.jspecify.annotations.Nullable;
  * @param offset the next offset that the sink will read, which tells the source whether an answer
  *     is already in its backlog; {@link #OPERATOR} for a request that is always served
  * @param catalog whether the definitions of all tables are wanted
+ * @param outage what the sink is waiting out, for {@code lockstep status}; the source ignores it
  */
 public record Request(
-    int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
+    int v,
+    @Nullable String connector,
+    long offset,
+    boolean catalog,
+    List<Need> needs,
+    @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage) {
   /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
   public static final int VERSION = 1;
 
   public static final long OPERATOR = Long.MAX_VALUE;
+
+  public Request(
+      int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
+    this(v, connector, offset, catalog, needs, null);
+  }
+
+  /** Asks for nothing. A null outage says that the last one has ended. */
+  public static Request reporting(String connector, long offset, @Nullable Outage outage) {
+    return new Request(VERSION, connector, offset, false, List.of(), outage);
+  }
 
   public static String topicFor(String streamTopic) {
     return streamTopic + ".requests";
@@ -44,6 +62,8 @@ public record Request(
     /** A copy, and its checksum straight after. */
     REPAIR,
     /** A copy that replaces the rows even on sinks that have copied the table already. */
-    RECOPY
+    RECOPY,
+    /** The definition of a table that is set aside, in case it can be taken up again. */
+    SCHEMA
   }
 }

@@ -74,8 +74,7 @@ public final class Layout {
   }
 
   private static Refusal inColumn(TableId table, String column, Refusal refusal) {
-    return new Refusal(
-        "Column " + Names.quote(column) + " of " + table + ": " + refusal.getMessage(), refusal);
+    return refusal.within("Column " + Names.quote(column) + " of " + table + ": ");
   }
 
   public TableId table() {

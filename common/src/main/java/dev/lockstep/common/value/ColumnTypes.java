@@ -1,6 +1,7 @@
 package dev.lockstep.common.value;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -80,7 +81,7 @@ public final class ColumnTypes {
   }
 
   private static Refusal unknown(String description) {
-    return new Refusal(
+    return new TableRefusal(
         "The column type '"
             + description
             + "' is not supported. Change the column or exclude its table.");

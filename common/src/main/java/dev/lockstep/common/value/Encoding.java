@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
@@ -46,10 +47,9 @@ enum Encoding {
     try {
       return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, from, length)).toString();
     } catch (CharacterCodingException e) {
-      throw new Refusal(
+      throw new TableRefusal(
           "Text that should be UTF-8 is not, so it cannot be copied exactly. Correct the value on"
-              + " the source or exclude the table.",
-          e);
+              + " the source or exclude the table.");
     }
   }
 

@@ -2,6 +2,7 @@ package dev.lockstep.common.wire;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -79,11 +80,9 @@ public final class Fragments {
     };
   }
 
-  static void split(Message message, int maxRecordBytes, Output out) throws InterruptedException {
-    // Half a record leaves room for base64, in which a piece travels.
-    int size = Math.min(MAX_SIZE, maxRecordBytes / 2);
-    Cutter cutter =
-        new Cutter(message instanceof Message.Transactional part ? part.txn() : null, size, out);
+  /** A piece travels in base64, and so takes a third more than {@code pieceBytes}. */
+  static void split(Message message, int pieceBytes, Output out) throws InterruptedException {
+    Cutter cutter = new Cutter(message, Math.min(MAX_SIZE, pieceBytes), out);
     try {
       Json.write(message, cutter);
       cutter.cut(true);
@@ -97,13 +96,20 @@ public final class Fragments {
 
   private static final class Cutter extends OutputStream {
     private final @Nullable Position txn;
+    private final long rowBytes;
     private final Output out;
     private final ByteBuffer piece;
     private int index;
 
-    Cutter(@Nullable Position txn, int size, Output out) {
+    Cutter(Message message, int size, Output out) {
+      this.rowBytes =
+          message instanceof Message.Change change
+              ? change.estimatedBytes()
+              : message instanceof Message.Rows rows
+                  ? rows.rows().stream().mapToLong(Image::estimatedBytes).sum()
+                  : 0;
       this.piece = ByteBuffer.allocate(size);
-      this.txn = txn;
+      this.txn = message instanceof Message.Transactional part ? part.txn() : null;
       this.out = out;
     }
 
@@ -128,7 +134,8 @@ public final class Fragments {
       byte[] data = new byte[piece.flip().remaining()];
       piece.get(data).clear();
       try {
-        out.add(new Message.Fragment(index++, last, txn, data));
+        out.add(new Message.Fragment(index, last, txn, data, index == 0 ? rowBytes : null));
+        index++;
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new InterruptedIOException();

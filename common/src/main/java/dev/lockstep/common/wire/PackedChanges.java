@@ -36,10 +36,10 @@ public final class PackedChanges {
   private final List<Message.Change> changes = new ArrayList<>();
   private long estimatedBytes;
 
-  PackedChanges(Struct value, int maxChanges, int maxRecordBytes) {
+  PackedChanges(Struct value, int maxChanges, int maxRecordBytes, int maxOpenedBytes) {
     this.value = value;
     this.maxChanges = maxChanges;
-    this.fullBytes = scaled(FULL_BYTES, maxRecordBytes);
+    this.fullBytes = Math.min(maxOpenedBytes, scaled(FULL_BYTES, maxRecordBytes));
   }
 
   static boolean takes(Message.Change change, int maxRecordBytes) {

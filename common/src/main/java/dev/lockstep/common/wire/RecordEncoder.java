@@ -24,6 +24,12 @@ public final class RecordEncoder {
   public static final int MAX_RECORD_BYTES = 900_000;
 
   /**
+   * The most heap that a record of a packed stream takes, by estimate. A sink's worker opens a
+   * whole poll at once, by default 500 records, however small they were compressed.
+   */
+  public static final int MAX_OPENED_BYTES = 40_000;
+
+  /**
    * The most bytes that a character takes in JSON. A row that fits even at this width needs no
    * exact count.
    */
@@ -48,23 +54,28 @@ public final class RecordEncoder {
   private final String stream;
   private final String run;
   private final int maxBytes;
+  private final int maxOpenedBytes;
   private final Map<Layout, TableSchemas> schemas = new HashMap<>();
   private long seq;
 
   public RecordEncoder(String stream, String run) {
-    this(stream, run, MAX_RECORD_BYTES);
+    this(stream, run, MAX_RECORD_BYTES, MAX_RECORD_BYTES);
   }
 
-  /** {@code maxBytes} bounds a value's size as JSON, not counting the envelope's fields. */
-  public RecordEncoder(String stream, String run, int maxBytes) {
+  /**
+   * @param maxBytes bounds a value as JSON, without its envelope
+   * @param maxOpenedBytes bounds its estimated size on the heap
+   */
+  public RecordEncoder(String stream, String run, int maxBytes, int maxOpenedBytes) {
     this.maxBytes = maxBytes;
+    this.maxOpenedBytes = maxOpenedBytes;
     this.stream = stream;
     this.run = run;
   }
 
   public void control(Message message, Output out) throws InterruptedException {
     String body = Json.write(message);
-    if (bytesOf(body) > maxBytes) {
+    if (body.length() > maxOpenedBytes || bytesOf(body) > maxBytes) {
       fragments(message, out);
     } else {
       out.add(controlValue(message, body), body.length() + 200L, true);
@@ -83,7 +94,8 @@ public final class RecordEncoder {
             - table.schemaBytes
             - 2 * table.namesBytes
             - (position == null ? 0 : position.length());
-    if (WIDEST_CHARACTER * estimatedBytes > room && bytesOf(before) + bytesOf(after) > room) {
+    if (estimatedBytes > maxOpenedBytes
+        || (WIDEST_CHARACTER * estimatedBytes > room && bytesOf(before) + bytesOf(after) > room)) {
       fragments(change, out);
       return;
     }
@@ -108,7 +120,8 @@ public final class RecordEncoder {
     PackedChanges pack =
         open != null && open.isFollowedBy(run, seq)
             ? open
-            : new PackedChanges(envelope(PACKED_CHANGES, "changes"), perRecord, maxBytes);
+            : new PackedChanges(
+                envelope(PACKED_CHANGES, "changes"), perRecord, maxBytes, maxOpenedBytes);
     pack.add(change);
     seq++;
     return pack;
@@ -122,7 +135,7 @@ public final class RecordEncoder {
       long estimatedBytes = rows.get(from).estimatedBytes();
       while (to < rows.size() && to - from < perRecord) {
         long more = estimatedBytes + rows.get(to).estimatedBytes();
-        if (WIDEST_CHARACTER * more > maxBytes) {
+        if (more > maxOpenedBytes || WIDEST_CHARACTER * more > maxBytes) {
           break;
         }
         estimatedBytes = more;
@@ -142,7 +155,8 @@ public final class RecordEncoder {
     TableSchemas table = schemasOf(layout);
     Image image = new Image.Plain(row);
     long room = maxBytes - table.schemaBytes - table.namesBytes;
-    if (WIDEST_CHARACTER * row.estimatedBytes() > room && bytesOf(image) > room) {
+    if (row.estimatedBytes() > maxOpenedBytes
+        || (WIDEST_CHARACTER * row.estimatedBytes() > room && bytesOf(image) > room)) {
       fragments(new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)), out);
       return;
     }
@@ -156,7 +170,7 @@ public final class RecordEncoder {
   private void fragments(Message message, Output out) throws InterruptedException {
     Fragments.split(
         message,
-        maxBytes,
+        Math.min(maxBytes / 2, maxOpenedBytes / 4 * 3),
         fragment -> {
           String body = Json.write(fragment);
           out.add(controlValue(fragment, body), body.length(), fragment.last());

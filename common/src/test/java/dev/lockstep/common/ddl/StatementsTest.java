@@ -58,7 +58,7 @@ class StatementsTest {
           ALTER TABLE t ADD (a INT, id SERIAL)                   | ALTER    | shop.t        | copy
           ALTER TABLE t ADD id INT AUTO_INCREMENT KEY            | ALTER    | shop.t        | copy
           ALTER TABLE t ADD a TEXT DEFAULT (uuid())              | ALTER    | shop.t        | copy
-          ALTER TABLE t MODIFY id INT AUTO_INCREMENT             | ALTER    | shop.t        | loses copy
+          ALTER TABLE t MODIFY id INT AUTO_INCREMENT             | ALTER    | shop.t        | loses
           ALTER TABLE t IMPORT PARTITION p TABLESPACE            | ALTER    | shop.t        | loses copy
           ALTER TABLE o.t CONVERT TO CHARSET DEFAULT             | ALTER    | o.t           | loses copy
           /* a */ truncate xa -- b                               | TRUNCATE | shop.xa       | loses

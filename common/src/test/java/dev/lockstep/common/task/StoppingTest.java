@@ -31,7 +31,7 @@ class StoppingTest {
 
   @Test
   void doesNotRetryAfterAnInterruptThatALibraryHasWrapped() {
-    Retries retries = new Retries(Duration.ofMinutes(1), "source", new AtomicLong());
+    Retries retries = new Retries(Duration.ofMinutes(1), "source", new Outages(new AtomicLong()));
 
     assertThatThrownBy(() -> retries.pauseOrThrow(new IOException(new InterruptedException())))
         .isInstanceOf(InterruptedException.class);

@@ -106,7 +106,7 @@ class RecordsTest {
   @Test
   void fitsEveryKindOfRecordToASmallLimit() throws InterruptedException {
     brokerLimit = 16_384;
-    encoder = new RecordEncoder("stream", "run", 11_264);
+    encoder = new RecordEncoder("stream", "run", 11_264, 11_264);
     assertCarriesRandomChanges(true, 100);
 
     Random random = new Random(9);

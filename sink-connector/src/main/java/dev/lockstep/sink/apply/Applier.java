@@ -5,6 +5,7 @@ import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Outage;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.StopPoint;
 import dev.lockstep.sink.destination.Destination;
@@ -12,6 +13,7 @@ import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.DeferredIndexes;
+import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
@@ -44,6 +46,7 @@ final class Applier {
   private final InstantSource clock;
   private final TopicCheck topic;
   private final RequestPlanner requests;
+  private final Destination destination;
   private final TargetSchema schema;
   private final SinkState state;
   private final TransactionSequencer sequencer;
@@ -53,6 +56,7 @@ final class Applier {
   private final StopPoint stop;
   private final long offsetAtStart;
   private final long endAtStart;
+  private final long virtualDroppedUntil;
   private long next;
   private long lastApplied;
   private long lastHousekeeping;
@@ -66,7 +70,10 @@ final class Applier {
       Destination destination,
       Startup.Ready ready,
       RequestPlanner requests,
-      TransactionSequencer.@Nullable Preference preference) {
+      TransactionSequencer.@Nullable Preference preference,
+      long virtualDroppedUntil) {
+    this.virtualDroppedUntil = virtualDroppedUntil;
+    this.destination = destination;
     this.config = context.config();
     this.inbox = context.inbox();
     this.metrics = context.metrics();
@@ -99,6 +106,7 @@ final class Applier {
         requireTopic();
         return false;
       }
+      reserveHeap(item);
       Decision decision = decide(item);
       if (stop.reached(item.offset(), decision, sequencer.position())) {
         stopAtStopPoint();
@@ -109,6 +117,11 @@ final class Applier {
         return false;
       }
       apply(decision, item);
+      if (!(item.envelope() != null
+              && item.envelope().message() instanceof Message.Fragment fragment)
+          || fragment.last()) {
+        inbox.heap().release();
+      }
     }
     dispatcher.noteDigests(false);
     if (inbox.isEmpty()) {
@@ -118,6 +131,30 @@ final class Applier {
         state.committed().offset() > offsetAtStart || (items.isEmpty() && next >= endAtStart);
     long pause = batch.copying() ? COPYING_HOUSEKEEPING_MILLIS : HOUSEKEEPING_MILLIS;
     return clock.millis() - lastHousekeeping < pause || housekeeping(items.isEmpty());
+  }
+
+  /** Waits its turn before it begins to put a large row together. */
+  private void reserveHeap(Inbox.Item item) throws InterruptedException {
+    if (item.envelope() != null
+        && item.envelope().message() instanceof Message.Fragment fragment
+        && fragment.index() == 0) {
+      Outage wait =
+          new Outage(
+              "heap for a large row, which another sink of this worker holds", clock.millis());
+      try {
+        while (!inbox.heap().reserveFor(fragment.rowBytes())) {
+          metrics.outages().waiting(this, wait);
+          destination.keepAlive();
+        }
+      } finally {
+        metrics.outages().ended(this);
+      }
+    }
+  }
+
+  /** The offset of the next record to apply. */
+  long next() {
+    return next;
   }
 
   /** How long the next step may wait for records. */
@@ -157,7 +194,7 @@ final class Applier {
     // A checkpoint inside a pack keeps the pack's offset. After a restart, the sequencer skips the
     // messages of that pack that it has already seen.
     next = item.last() ? item.offset() + 1 : item.offset();
-    if (decision.message() != null) {
+    if (decision.message() != null || inbox.heap().holds()) {
       lastApplied = clock.millis();
     }
     SequencerState checkpointable = gaps.checkpointableState();
@@ -184,9 +221,22 @@ final class Applier {
     }
   }
 
+  private void restoreVirtualColumns() throws InterruptedException {
+    for (TargetTable table : state.tables().all()) {
+      if (table.virtualDropped()
+          && (table.progress().copied() || !table.following())
+          && !batch.streaming()) {
+        dispatcher.flush();
+        VirtualColumns.restore(schema, table);
+        batch.commitIfChanged();
+      }
+    }
+  }
+
   /** Returns false if the topic must be read again from the checkpoint. */
   private boolean housekeeping(boolean idle) throws IOException, InterruptedException {
     lastHousekeeping = clock.millis();
+    destination.keepAlive();
     batch.commitIfChanged();
     Refusal gap = gaps.overdue();
     if (gap != null) {
@@ -200,6 +250,9 @@ final class Applier {
       LOG.warn("Rolling back half a transaction, of which no more is coming for now");
       sequencer.abandoned();
       dispatcher.abandon();
+    }
+    if (idle && lastHousekeeping - lastApplied > HALF_OPEN_MILLIS) {
+      inbox.heap().release();
     }
     if (idle && !topic.looksIntact(state.committed(), next)) {
       requireTopic();
@@ -215,6 +268,9 @@ final class Applier {
       batch.commit();
     }
     buildDeferredIndexes();
+    if (state.committed().offset() > virtualDroppedUntil) {
+      restoreVirtualColumns();
+    }
     if (sequencer.position() != null) {
       requests.offer(state, next);
     }
@@ -250,9 +306,14 @@ final class Applier {
     dropOpenUnit();
     inbox.halt();
     buildDeferredIndexes();
+    restoreVirtualColumns();
     if (!state.catalogKnown()
         || state.tables().all().stream()
-            .anyMatch(table -> !table.released() && !table.progress().copied())) {
+            .anyMatch(
+                table ->
+                    !table.released()
+                        && !table.progress().copied()
+                        && !table.progress().isSetAside())) {
       throw new Refusal(
           "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. Choose a later stop, or restore an earlier backup of a target and let it go on."
               .formatted(stop));

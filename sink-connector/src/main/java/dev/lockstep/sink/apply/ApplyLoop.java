@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.StateStore;
+import dev.lockstep.sink.destination.VirtualColumnFailure;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.schema.Losses;
+import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +35,8 @@ public final class ApplyLoop {
   private @Nullable Attempt attempt;
   private TransactionSequencer.@Nullable Preference preference;
   private boolean tablesChecked;
+  private @Nullable TableId failingVirtual;
+  private long virtualDroppedUntil;
 
   public ApplyLoop(ApplyContext context) {
     this.context = context;
@@ -46,8 +52,17 @@ public final class ApplyLoop {
     try {
       Startup.Ready ready = Startup.load(context, destination, !tablesChecked);
       tablesChecked = true;
+      for (TargetTable table : ready.state().tables().all()) {
+        if (table.following()
+            && (table.virtualDropped() || table.target().equals(failingVirtual))) {
+          VirtualColumns.drop(destination.schema(), table, ready.batch());
+        }
+      }
+      failingVirtual = null;
       attempt =
-          new Attempt(destination, new Applier(context, destination, ready, requests, preference));
+          new Attempt(
+              destination,
+              new Applier(context, destination, ready, requests, preference, virtualDroppedUntil));
       context.inbox().seek(ready.state().committed().offset());
       return true;
     } catch (CannotResume refusal) {
@@ -66,6 +81,14 @@ public final class ApplyLoop {
       preference = current.applier().rewind();
     } catch (CannotResume refusal) {
       startOverOrThrow(current.destination(), refusal);
+    } catch (VirtualColumnFailure failure) {
+      LOG.info(
+          "Writing to {} without its last virtual columns for now: {}",
+          failure.table(),
+          failure.getMessage());
+      failingVirtual = failure.table();
+      virtualDroppedUntil = current.applier().next();
+      current.destination().rollback();
     }
     return false;
   }

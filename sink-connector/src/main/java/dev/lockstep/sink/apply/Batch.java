@@ -83,7 +83,7 @@ final class Batch implements Committer {
   void add(RowChange change, long estimatedBytes) throws InterruptedException {
     open.add(change);
     openBytes += estimatedBytes;
-    if (openBytes > MAX_BYTES) {
+    if (openBytes > limit(MAX_BYTES)) {
       stream();
       write(open);
       openBytes = 0;
@@ -138,7 +138,11 @@ final class Batch implements Committer {
   }
 
   boolean due() {
-    return written || wholeBytes > MAX_BYTES;
+    return written || wholeBytes > limit(MAX_BYTES);
+  }
+
+  long limit(long fullBytes) {
+    return inbox.heap().limit(fullBytes);
   }
 
   private void stream() throws InterruptedException {

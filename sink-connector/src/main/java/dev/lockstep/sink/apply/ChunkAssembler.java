@@ -71,7 +71,7 @@ final class ChunkAssembler {
       open.bytes += row.estimatedBytes();
       open.count++;
     }
-    if (open.bytes > MAX_BYTES) {
+    if (open.bytes > batch.limit(MAX_BYTES)) {
       batch.add(open.takeRows(), false);
     }
   }

@@ -44,7 +44,8 @@ final class CopyWriterPool {
         && !table.progress().copied()
         && !table.layout().key().isEmpty()
         && state.tables().cascades().leadingTo(table.target()).isEmpty()
-        && !hasDeadLetterQueue;
+        && !hasDeadLetterQueue
+        && destination.openCopyConnection(0);
   }
 
   /**
@@ -58,7 +59,9 @@ final class CopyWriterPool {
     }
     TargetTable table = copied.table();
     TableDefinition toIndex =
-        copied.chunk().keys().upTo() == null && table.unindexed() ? table.definition() : null;
+        copied.chunk().keys().upTo() == null && table.unindexed() && !table.virtualDropped()
+            ? table.definition()
+            : null;
     int connection = connectionFor(table);
     pending.add(
         new Pending(
@@ -68,15 +71,19 @@ final class CopyWriterPool {
   }
 
   private int connectionFor(TargetTable table) {
-    for (Pending earlier : pending) {
-      if (earlier.table().equals(table)) {
-        return earlier.connection();
-      }
-    }
-    return IntStream.range(0, destination.copyConnections())
-        .boxed()
-        .min(Comparator.comparingLong(this::load))
-        .orElseThrow();
+    int preferred =
+        pending.stream()
+            .filter(earlier -> earlier.table().equals(table))
+            .map(Pending::connection)
+            .reduce((earlier, later) -> later)
+            .orElseGet(
+                () ->
+                    IntStream.range(0, destination.copyConnections())
+                        .boxed()
+                        .min(Comparator.comparingLong(this::load))
+                        .orElseThrow());
+    // A connection that is closed has no chunk left to write, so the table's chunks stay in order.
+    return destination.openCopyConnection(preferred) ? preferred : 0;
   }
 
   private long load(int connection) {

@@ -19,6 +19,7 @@ import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.AutoIncrements;
 import dev.lockstep.sink.schema.DdlApplier;
 import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
@@ -84,6 +85,12 @@ final class Dispatcher {
     Message message = decision.message();
     if (message instanceof Message.Change change) {
       change(change, item);
+    } else if (message instanceof Message.Unreadable unreadable) {
+      unitTime = unreadable.time();
+      TargetTable table = tables.of(unreadable.table());
+      if (table != null && table.following()) {
+        tables.setAsideUntilCopied(table, unreadable.reason(), unreadable.cascades());
+      }
     } else if (message instanceof Message.Rows copied) {
       chunks.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
@@ -166,6 +173,9 @@ final class Dispatcher {
   private void control(Message message, boolean startsOver, long offset)
       throws InterruptedException {
     Position here = requireNonNull(sequencer.position());
+    if (message instanceof Message.Schemas || message instanceof Message.Ddl) {
+      tables.all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
+    }
     if (message instanceof Message.Resume resume) {
       if (startsOver) {
         LOG.warn("The source has begun a new stream, so every table will be replaced in place");
@@ -189,11 +199,16 @@ final class Dispatcher {
     } else if (message instanceof Message.Checksum checksum) {
       TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
+        if (verifier.busy() && !destination.openChecksumConnection()) {
+          noteDigests(true);
+        }
         verifier.begin(table, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {
       TargetTable table = tables.of(stalled.table());
-      if (table != null) {
+      if (table != null && stalled.setsAside() && table.following() && !table.progress().copied()) {
+        table.setAside(stalled.reason());
+      } else if (table != null) {
         LOG.warn("{}: {}", table.target(), stalled.reason());
         table.editProgress().remark(stalled.reason());
       }
@@ -231,11 +246,11 @@ final class Dispatcher {
     Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
     long estimatedBytes =
-        item.estimatedBytes()
-            + (before == null ? 0 : before.estimatedBytes())
+        (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
     batch.add(
-        new RowChange(table, before, after, change.cascades(), item.origin()), estimatedBytes / 2);
+        new RowChange(table, before, after, change.cascades(), item.origin()),
+        Math.max(estimatedBytes, (estimatedBytes + item.estimatedBytes()) / 2));
   }
 
   private void onSchemaMismatch(TargetTable table) throws InterruptedException {

@@ -23,6 +23,8 @@ final class RequestPlanner {
   private static final long FIRST_PAUSE_MILLIS = 500;
   private static final long MAX_PAUSE_MILLIS = 8_000;
 
+  private static final long MAX_SET_ASIDE_PAUSE_MILLIS = 30_000;
+
   private record Subject(Request.@Nullable Kind kind, @Nullable TableId table) {}
 
   private final SinkConfig config;
@@ -31,6 +33,9 @@ final class RequestPlanner {
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
   private long lastAsked;
+  private List<TableId> setAside = List.of();
+  private long setAsidePause;
+  private long setAsideAsked;
 
   RequestPlanner(SinkConfig config, StreamTopic topic, InstantSource clock) {
     this.config = config;
@@ -47,9 +52,13 @@ final class RequestPlanner {
     boolean checksums =
         state.checksums()
             && state.tables().all().stream()
-                .noneMatch(table -> table.following() && !table.progress().copied());
+                .noneMatch(
+                    table ->
+                        table.following()
+                            && !table.progress().copied()
+                            && !table.progress().isSetAside());
     for (TargetTable table : state.tables().all()) {
-      catalog |= table.waiting();
+      catalog |= table.waiting() && !table.progress().isSetAside();
       if (table.following() && needs.size() < MAX_NEEDS) {
         for (Progress.NeededRange needed : table.progress().neededRanges(repair, checksums)) {
           needs.add(
@@ -66,10 +75,42 @@ final class RequestPlanner {
     boolean anyNew = !asked.containsAll(subjects);
     asked = subjects;
     if (subjects.isEmpty() || (!anyNew && now - lastAsked < pause)) {
+      askAfterSetAside(state, offset, now);
       return;
     }
     pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = now;
     topic.request(new Request(Request.VERSION, config.name(), offset, catalog, needs));
+  }
+
+  /**
+   * The cause may go without DDL, or lie on the target. The request goes alone, since a source of
+   * format 1 cannot read it.
+   */
+  private void askAfterSetAside(SinkState state, long offset, long now) {
+    List<TableId> tables =
+        state.tables().all().stream()
+            .filter(table -> table.waiting() && table.progress().isSetAside())
+            .map(TargetTable::source)
+            .toList();
+    if (!tables.equals(setAside)) {
+      setAside = tables;
+      setAsidePause = FIRST_PAUSE_MILLIS;
+      setAsideAsked = now;
+    } else if (!tables.isEmpty() && now - setAsideAsked >= setAsidePause) {
+      setAsidePause = Math.min(MAX_SET_ASIDE_PAUSE_MILLIS, setAsidePause * 2);
+      setAsideAsked = now;
+      boolean all = tables.size() > MAX_NEEDS;
+      topic.request(
+          new Request(
+              Request.VERSION,
+              config.name(),
+              offset,
+              all,
+              tables.stream()
+                  .limit(MAX_NEEDS)
+                  .map(table -> Request.Need.whole(Request.Kind.SCHEMA, table))
+                  .toList()));
+    }
   }
 }

@@ -6,6 +6,7 @@ import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
@@ -58,6 +59,7 @@ final class Startup {
     destination.store().hold(state.tables().replicatedNames());
     if (first) {
       context.topic().requireUncompacted();
+      state.tables().all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
       // DDL that a crash interrupted may have changed tables since their definitions were stored.
       if (state.intent() == null) {
         schemas.checkUnchanged(state.tables().all());

@@ -56,6 +56,13 @@ final class Verifier {
       }
       return;
     }
+    if (!destination.openChecksumConnection()) {
+      table.editProgress().skipPass();
+      table
+          .editProgress()
+          .remark("The target had no free connection for its checksum, which is asked for again.");
+      return;
+    }
     pending.add(
         new Pending(
             table,

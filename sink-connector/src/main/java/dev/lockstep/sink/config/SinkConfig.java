@@ -251,6 +251,11 @@ public final class SinkConfig extends AbstractConfig {
     return getLong(GAP_WAIT);
   }
 
+  public int maxConnections() {
+    return getInt(Settings.MAX_CONNECTIONS);
+  }
+
+  /** Negative if there is none. */
   public Duration retryTimeout() {
     return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
   }

@@ -28,8 +28,17 @@ public interface Destination {
 
   void rollback();
 
+  /**
+   * Says that the apply thread is not waiting for the target, and closes connections that have had
+   * no work for a while.
+   */
+  void keepAlive();
+
   /** How many connections {@link #copy} can use. */
   int copyConnections();
+
+  /** Opens that copy connection unless it is open. Returns false if no connection is free. */
+  boolean openCopyConnection(int number);
 
   /**
    * Begins to replace a key range on a copy connection, after that connection's earlier chunks. The
@@ -43,6 +52,9 @@ public interface Destination {
 
   /** How many results of {@link #digest} may be outstanding. */
   int checksumConnections();
+
+  /** Makes a connection ready for the next {@link #digest}. Returns false if none is free. */
+  boolean openChecksumConnection();
 
   /** Opens a snapshot of what is committed now, and begins to hash the chunk's rows in it. */
   Future<Digest> digest(TargetTable table, Message.Chunk chunk);

@@ -26,6 +26,12 @@ public interface TargetSchema {
 
   boolean hasRows(TableId table);
 
+  /** Whether AUTO_INCREMENT on the column would give some row a new number. */
+  boolean hasNullOrZero(TableId table, String column);
+
+  /** The tables whose foreign keys refer to this one. */
+  List<TableId> children(TableId table);
+
   /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
   @Nullable BigInteger autoIncrement(TableDefinition table);
 
@@ -35,7 +41,10 @@ public interface TargetSchema {
   /** Refuses a target known to have no keyring, unless {@code allow.unencrypted} is set. */
   void requireKeyring(TableId table);
 
-  void create(TableDefinition table, @Nullable BigInteger autoIncrement);
+  void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed;
+
+  /** Runs one ALTER TABLE with these clauses, which must keep all stored values as they are. */
+  void alter(TableDefinition table, List<String> clauses) throws DdlFailed;
 
   void dropIfExists(TableId table);
 
@@ -70,9 +79,25 @@ public interface TargetSchema {
   final class DdlFailed extends Exception {
     private static final long serialVersionUID = 1L;
 
+    /** What stood in the statement's way. */
+    public enum Obstacle {
+      /** An index, a constraint, an engine or a row format that is not as on the source. */
+      DEFINITION,
+      /** Rows that break a key, a check or a type. */
+      ROWS,
+      OTHER
+    }
+
+    private final Obstacle obstacle;
+
     /** {@code error} holds no row value. */
-    public DdlFailed(String error) {
+    public DdlFailed(Obstacle obstacle, String error) {
       super(error);
+      this.obstacle = obstacle;
+    }
+
+    public Obstacle obstacle() {
+      return obstacle;
     }
   }
 }

@@ -1,11 +1,14 @@
 package dev.lockstep.sink.diff;
 
+import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Adapts a source's table definitions to a target. */
@@ -42,6 +45,65 @@ public final class Definitions {
       return definition;
     }
     return table.with(table.columns(), needed, table.checks()).definitionWith(definition.columns());
+  }
+
+  /**
+   * What to create where indexes are deferred. A plain index stays if one that is not deferred
+   * follows it, which keeps their order.
+   */
+  public static TableDefinition withoutLastPlainIndexes(TableDefinition definition) {
+    List<String> deferred = new ArrayList<>();
+    List<String> plain = extraIndexes(withoutPlainIndexes(definition), definition);
+    for (IndexClause index : CreateTableParser.parse(definition).indexes()) {
+      if (plain.contains(index.name())) {
+        deferred.add(index.name());
+      } else if (!index.clause().at(0, "FULLTEXT")) {
+        deferred.clear();
+      }
+    }
+    return withoutIndexes(definition, deferred);
+  }
+
+  public static TableDefinition withoutIndexes(TableDefinition definition, List<String> names) {
+    if (names.isEmpty()) {
+      return definition;
+    }
+    CreateTable table = CreateTableParser.parse(definition);
+    return table
+        .withKeys(
+            table.indexes().stream().filter(index -> !names.contains(index.name())).toList(),
+            table.foreignKeys())
+        .definitionWith(definition.columns());
+  }
+
+  /**
+   * The virtual columns that can be dropped and added again without a look at the rows: the last
+   * ones, if nothing else needs them.
+   */
+  public static List<String> droppableVirtualColumns(TableDefinition definition) {
+    CreateTable table = CreateTableParser.parse(definition);
+    List<TokenSpan> users = new ArrayList<>(List.of(table.partitioning()));
+    table.indexes().forEach(index -> users.addAll(index.parts()));
+    table.checks().forEach(check -> users.add(check.condition()));
+    table.columns().stream()
+        .filter(column -> !column.isVirtual())
+        .forEach(column -> users.addAll(column.attributes().values()));
+    List<String> last = new ArrayList<>();
+    for (ColumnClause column : table.columns()) {
+      if (column.isVirtual()) {
+        last.add(column.name());
+        if (users.stream().anyMatch(user -> user.mentions(column.name()))) {
+          last.clear();
+        }
+      }
+    }
+    return last;
+  }
+
+  public static boolean haveSameOptions(TableDefinition a, TableDefinition b) {
+    return CreateTableParser.parse(withoutEncryption(a))
+        .options()
+        .equals(CreateTableParser.parse(withoutEncryption(b)).options());
   }
 
   public static boolean isEncrypted(TableDefinition definition) {

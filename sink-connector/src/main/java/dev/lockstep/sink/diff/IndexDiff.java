@@ -78,15 +78,22 @@ final class IndexDiff {
   }
 
   /**
-   * MySQL renames and replaces an index that it made itself for a foreign key, but not its copy on
-   * a target. So the same ALTER can leave such an index under two names.
+   * MySQL replaces an index that it has made for a foreign key by any new one that serves the key,
+   * such as one that the target's owner adds.
    */
   private static boolean hasImplicitTwin(
       IndexClause index, CreateTable wanted, CreateTable actual) {
     return !index.isUnique()
         && wanted.foreignKeys().stream()
-            .anyMatch(key -> index.parts().get(0).mentions(key.columns().get(0).value()))
-        && actual.indexes().stream().anyMatch(other -> other.shape().equals(index.shape()));
+            .filter(key -> key.isServedBy(index))
+            .anyMatch(
+                key ->
+                    actual.indexes().stream()
+                        .anyMatch(
+                            other ->
+                                other.shape().equals(index.shape())
+                                    || (index.parts().size() == key.columns().items().size()
+                                        && key.isServedBy(other))));
   }
 
   private static Optional<IndexClause> named(CreateTable table, String name) {

@@ -18,12 +18,12 @@ import java.util.Optional;
 public final class SchemaDiff {
   private final TableId table;
   private final List<String> differences;
-  private final String alter;
+  private final String clauses;
 
-  private SchemaDiff(TableId table, List<String> differences, String alter) {
+  private SchemaDiff(TableId table, List<String> differences, String clauses) {
     this.table = table;
     this.differences = List.copyOf(differences);
-    this.alter = alter;
+    this.clauses = clauses;
   }
 
   /** Empty when the tables agree. Both definitions must bear the target's names. */
@@ -33,7 +33,7 @@ public final class SchemaDiff {
         : between(CreateTableParser.parse(wanted), CreateTableParser.parse(actual));
   }
 
-  private static Optional<SchemaDiff> between(CreateTable wanted, CreateTable actual) {
+  static Optional<SchemaDiff> between(CreateTable wanted, CreateTable actual) {
     Findings findings = new Findings();
     List<String> droppedColumns = ColumnDiff.compare(wanted, actual, findings);
     IndexDiff.compare(wanted, actual, droppedColumns, findings);
@@ -46,8 +46,8 @@ public final class SchemaDiff {
     }
     // The partitioning clause comes last, and without a comma.
     String clauses = (String.join(", ", findings.clauses()) + " " + partitioning).strip();
-    String alter = "ALTER TABLE " + actual.id() + " " + clauses + ";";
-    return Optional.of(new SchemaDiff(actual.id(), findings.differences(), alter));
+
+    return Optional.of(new SchemaDiff(actual.id(), findings.differences(), clauses));
   }
 
   private static void compareOptions(CreateTable wanted, CreateTable actual, Findings findings) {
@@ -79,7 +79,12 @@ public final class SchemaDiff {
 
   /** One statement, schema-qualified and ending in a semicolon. */
   public String alter() {
-    return alter;
+    return "ALTER TABLE " + table + " " + clauses + ";";
+  }
+
+  /** What follows the table's name in {@link #alter}. */
+  public String clauses() {
+    return clauses;
   }
 
   /** The refusal's text, with the statement on its last line. */
@@ -89,7 +94,7 @@ public final class SchemaDiff {
         + " differs from the source: "
         + String.join("; ", differences)
         + ".\nNothing was written. Run this on the target, then restart the task:\n"
-        + alter;
+        + alter();
   }
 
   @Override

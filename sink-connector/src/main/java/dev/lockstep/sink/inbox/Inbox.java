@@ -28,11 +28,25 @@ public final class Inbox {
       long estimatedBytes,
       @Nullable SinkRecord origin) {}
 
+  private final HeapBudget.Share heap;
   private List<Item> items = new ArrayList<>();
   private long estimatedBytes;
   private long seekTo = -1;
   private boolean flowing;
   private volatile long committed = -1;
+
+  public Inbox(HeapBudget.Share heap) {
+    this.heap = heap;
+  }
+
+  /** For a sink that has the heap to itself. */
+  public Inbox() {
+    this(new HeapBudget(Runtime.getRuntime().maxMemory()).join());
+  }
+
+  public HeapBudget.Share heap() {
+    return heap;
+  }
 
   /** Returns the offset to seek to, once; otherwise -1. */
   public synchronized long takeSeek() {
@@ -52,12 +66,13 @@ public final class Inbox {
 
   /** Returns whether more records are welcome, after waiting a little for room. */
   synchronized boolean awaitRoom(long millis) throws InterruptedException {
+    long limit = heap.limit(MAX_BYTES);
     long deadline = System.currentTimeMillis() + millis;
-    for (long left = millis; flowing && estimatedBytes > MAX_BYTES && left > 0; ) {
+    for (long left = millis; flowing && estimatedBytes > limit && left > 0; ) {
       wait(left);
       left = deadline - System.currentTimeMillis();
     }
-    return flowing && estimatedBytes <= MAX_BYTES;
+    return flowing && estimatedBytes <= limit;
   }
 
   /** The offset in the committed checkpoint; -1 if it is not known yet. */
@@ -79,6 +94,7 @@ public final class Inbox {
     flowing = false;
     seekTo = -1;
     drain();
+    heap.release();
   }
 
   /** Takes all that is there, waiting up to the given time for the first. */

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.kafka;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
@@ -13,7 +12,6 @@ import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,7 +51,7 @@ public final class KafkaStreamTopic implements StreamTopic, AutoCloseable {
   }
 
   @Override
-  public void request(Request request) {
+  public synchronized void request(Request request) {
     next.clear();
     next.add(request);
   }
@@ -66,9 +64,7 @@ public final class KafkaStreamTopic implements StreamTopic, AutoCloseable {
         try {
           sender.send(request);
         } catch (IOException e) {
-          if (e.getCause() != null && e.getCause().getCause() instanceof AuthorizationException) {
-            throw new Refusal(e.getMessage() + ". Let the kafka.* account write to it.");
-          }
+
           LOG.warn("A request will be repeated: {}", e.getMessage());
         }
         request = next.take();

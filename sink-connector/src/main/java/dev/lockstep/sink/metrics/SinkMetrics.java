@@ -2,6 +2,7 @@ package dev.lockstep.sink.metrics;
 
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Measured;
+import dev.lockstep.common.task.Outages;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
@@ -27,7 +28,7 @@ public record SinkMetrics(
     AtomicLong mismatches,
     AtomicLong repairs,
     AtomicLong rejectedRows,
-    AtomicLong retries,
+    Outages outages,
     AtomicLong arrived,
     AtomicLong oldestProof,
     WaitReporter waits) {
@@ -46,7 +47,8 @@ public record SinkMetrics(
                 ? Double.POSITIVE_INFINITY
                 : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
     WaitReporter waits = new WaitReporter(InstantSource.system());
-    gauges.add("waiting-seconds", waits::seconds);
+    Outages outages = new Outages(gauges.number("retries-total"));
+    gauges.add("waiting-seconds", () -> Math.max(waits.seconds(), outages.seconds()));
     return new SinkMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
@@ -60,7 +62,7 @@ public record SinkMetrics(
         gauges.number("mismatches-total"),
         gauges.number("repairs-total"),
         gauges.number("rejected-rows-total"),
-        gauges.number("retries-total"),
+        outages,
         gauges.number("arrived"),
         oldestProof,
         waits);
@@ -77,7 +79,10 @@ public record SinkMetrics(
     for (TargetTable table : current) {
       long copied = table.progress().rowsCopied();
       done += copied;
-      left += table.progress().copied() ? 0 : Math.max(1, table.estimatedRows() - copied);
+      left +=
+          table.progress().copied() || table.progress().isSetAside()
+              ? 0
+              : Math.max(1, table.estimatedRows() - copied);
     }
     copyPercent.set(left == 0 && !current.isEmpty() ? 100 : 100 * done / Math.max(1, done + left));
   }

@@ -1,6 +1,9 @@
 package dev.lockstep.sink.mysql;
 
 import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Digest;
@@ -21,8 +24,10 @@ import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +43,8 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   private final MySqlSchema schema;
   private final TaskThreads threads;
   private final List<CopyConnection> copyConnections = new ArrayList<>();
-  private final ChecksumConnections checksums;
+  private final SpareConnections spares;
+  private final Executor checksumThread;
   private boolean uncommittedRows;
 
   private MySqlDestination(TargetConnections connections, SinkConfig config, TaskEpoch task)
@@ -47,13 +53,15 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     connection = connections.connection();
     writer = new ChangeWriter(connection, statements);
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
-    schema = new MySqlSchema(connections, config.allowUnencrypted(), () -> uncommittedRows);
+    spares =
+        new SpareConnections(
+            connections, ServerChecks.connectionLimit(connection, config.maxConnections()));
+    schema = new MySqlSchema(connections, spares, config.allowUnencrypted(), () -> uncommittedRows);
     threads = new TaskThreads("lockstep-" + config.name());
     for (int i = 0; i < SinkIdentity.COPY_SESSIONS.size(); i++) {
-      copyConnections.add(
-          new CopyConnection(i, connections, store, statements, threads.executor("copy-" + i)));
+      copyConnections.add(new CopyConnection(store, statements, threads.executor("copy-" + i)));
     }
-    checksums = new ChecksumConnections(connections, threads.executor("checksum"));
+    checksumThread = threads.executor("checksum");
   }
 
   /** Checks the server, and ends the sessions of this sink's earlier attempts and tasks. */
@@ -61,6 +69,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
       TargetConnections connections, SinkConfig config, TaskEpoch task)
       throws SQLException, InterruptedException {
     Preflight.require(TargetChecks.server(connections.connection(), config, false));
+    TargetChecks.requireWritable(connections.connection());
     if (task.isFenced()) {
       Successor.awaitGone(connections);
       task.forgetEpoch();
@@ -73,13 +82,13 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   @Override
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
     uncommittedRows = true;
-    return Jdbc.get(() -> writer.write(changes, tables));
+    return writer.write(changes, tables);
   }
 
   @Override
   public WriteReport replace(CopiedChunk chunk) {
     uncommittedRows = true;
-    return Jdbc.get(() -> writer.replace(chunk));
+    return Jdbc.on(chunk.table().target(), () -> writer.replace(chunk));
   }
 
   @Override
@@ -105,9 +114,17 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   @Override
+  public boolean openCopyConnection(int number) {
+    return Jdbc.get(() -> spares.forCopy(number) != null);
+  }
+
+  @Override
   public Future<?> copy(
       int number, CopiedChunk chunk, long checkpointOffset, @Nullable TableDefinition toIndex) {
-    return copyConnections.get(number).submit(chunk, checkpointOffset, toIndex);
+    return copyConnections
+        .get(number)
+        .submit(
+            Jdbc.get(() -> available(spares.forCopy(number))), chunk, checkpointOffset, toIndex);
   }
 
   @Override
@@ -116,8 +133,46 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   @Override
+  public boolean openChecksumConnection() {
+    return Jdbc.get(() -> spares.forChecksum() != null);
+  }
+
+  @Override
   public Future<Digest> digest(TargetTable table, Message.Chunk chunk) {
-    return Jdbc.get(() -> checksums.submit(statements.of(table), chunk));
+    SpareConnections.Spare spare = Jdbc.get(() -> available(spares.forChecksum()));
+    TableSql sql = statements.of(table);
+    Jdbc.run(
+        () ->
+            Queries.execute(
+                spare.connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
+    return spare.submit(
+        () -> Jdbc.on(table.target(), () -> digest(spare.connection, sql, chunk)), checksumThread);
+  }
+
+  private Digest digest(Connection snapshot, TableSql sql, Message.Chunk chunk)
+      throws SQLException {
+    connections.checksumRunning(true);
+    try {
+      Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys());
+      Queries.execute(snapshot, "COMMIT");
+      return digest;
+    } finally {
+      connections.checksumRunning(false);
+    }
+  }
+
+  private static SpareConnections.Spare available(SpareConnections.@Nullable Spare spare)
+      throws SQLException {
+    if (spare == null) {
+      throw new SQLRecoverableException("A connection was lost, and no other is free");
+    }
+    return spare;
+  }
+
+  @Override
+  public void keepAlive() {
+    connections.alive();
+    Jdbc.run(spares::closeUnused);
   }
 
   @Override

@@ -3,26 +3,30 @@ package dev.lockstep.sink.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.mysql.BinlogStatus;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.mysql.ddl.DdlErrors;
 import dev.lockstep.sink.mysql.ddl.DdlReplay;
 import dev.lockstep.sink.mysql.ddl.Encryption;
 import dev.lockstep.sink.mysql.ddl.ReplayMarker;
 import dev.lockstep.sink.mysql.ddl.TableDdlStatements;
+import dev.lockstep.sink.mysql.write.TableErrors;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A MySQL server's table definitions, read and changed on the attempt's main connection. */
 final class MySqlSchema implements TargetSchema {
-  private final TargetConnections connections;
+  private final SpareConnections spares;
   private final Connection connection;
   private final BooleanSupplier hasUncommittedRows;
   private final Catalog catalog;
@@ -42,9 +46,12 @@ final class MySqlSchema implements TargetSchema {
   private final ReplayMarker marker;
 
   MySqlSchema(
-      TargetConnections connections, boolean allowUnencrypted, BooleanSupplier hasUncommittedRows)
+      TargetConnections connections,
+      SpareConnections spares,
+      boolean allowUnencrypted,
+      BooleanSupplier hasUncommittedRows)
       throws SQLException {
-    this.connections = connections;
+    this.spares = spares;
     this.connection = connections.connection();
     this.hasUncommittedRows = hasUncommittedRows;
     this.catalog = new Catalog(connection);
@@ -65,9 +72,18 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public @Nullable TableDefinition definition(TableId table) {
     try {
-      return catalog.definition(table);
+      return exactOrPrinted(table);
     } catch (SQLException e) {
-      throw new DestinationException(e);
+      throw TableErrors.on(table, e);
+    }
+  }
+
+  /** The source's table has the same flaw, so the next schema record sets it aside. */
+  private @Nullable TableDefinition exactOrPrinted(TableId table) throws SQLException {
+    try {
+      return catalog.definition(table);
+    } catch (TableRefusal inexact) {
+      return catalog.printedDefinition(table);
     }
   }
 
@@ -78,7 +94,29 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public boolean hasRows(TableId table) {
-    return Jdbc.get(() -> catalog.hasRows(table));
+    return Jdbc.on(table, () -> catalog.hasRows(table));
+  }
+
+  @Override
+  public boolean hasNullOrZero(TableId table, String column) {
+    String query =
+        "SELECT 1 FROM %s WHERE IFNULL(ABS(%s), 0) < 1 LIMIT 1"
+            .formatted(table, Names.quote(column));
+    return Jdbc.on(table, () -> Queries.string(connection, query) != null);
+  }
+
+  @Override
+  public List<TableId> children(TableId table) {
+    return Jdbc.on(
+        table,
+        () ->
+            Queries.list(
+                connection,
+                "SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE"
+                    + " WHERE REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?",
+                row -> new TableId(row.getString(1), row.getString(2)),
+                table.database(),
+                table.name()));
   }
 
   @Override
@@ -101,18 +139,33 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
-  public void create(TableDefinition table, @Nullable BigInteger autoIncrement) {
-    runDdl(() -> encryption.create(table, autoIncrement));
+  public void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed {
+    requireNoUncommittedRows();
+    try {
+      encryption.create(table, autoIncrement);
+    } catch (SQLException e) {
+      throw DdlErrors.of(e);
+    }
+  }
+
+  @Override
+  public void alter(TableDefinition table, List<String> clauses) throws DdlFailed {
+    requireNoUncommittedRows();
+    try {
+      TableDdlStatements.alter(connection, table, String.join(", ", clauses));
+    } catch (SQLException e) {
+      throw DdlErrors.of(e);
+    }
   }
 
   @Override
   public void dropIfExists(TableId table) {
-    runDdl(() -> Queries.execute(connection, "DROP TABLE IF EXISTS " + table));
+    runDdl(table, () -> Queries.execute(connection, "DROP TABLE IF EXISTS " + table));
   }
 
   @Override
   public void encrypt(TableDefinition table) {
-    runDdl(() -> encryption.encrypt(table));
+    runDdl(table.id(), () -> encryption.encrypt(table));
   }
 
   @Override
@@ -123,7 +176,7 @@ final class MySqlSchema implements TargetSchema {
       return true;
     } catch (SQLException e) {
       if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
-        throw new DestinationException(e);
+        throw TableErrors.on(table.id(), e);
       }
       return false;
     }
@@ -131,14 +184,14 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public void addMissingIndexes(TableDefinition wanted) {
-    runDdl(() -> TableDdlStatements.addMissingIndexes(connection, wanted));
+    runDdl(wanted.id(), () -> TableDdlStatements.addMissingIndexes(connection, wanted));
   }
 
   @Override
   public String fingerprint(TableDdl ddl, DatabaseRename rename) {
     StringBuilder seen = new StringBuilder();
     if (ddl.kind() == TableDdl.Kind.RENAME) {
-      runDdl(() -> seen.append(marker.side(connection)));
+      runDdl(rename.apply(ddl.tables().get(0)), () -> seen.append(marker.side(connection)));
     }
     for (TableId table : ddl.tables()) {
       TableDefinition definition = definition(rename.apply(table));
@@ -157,7 +210,7 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public DdlSession openDdlSession() {
-    Connection session = Jdbc.get(connections::openForDdl);
+    Connection session = Jdbc.get(spares::forDdl);
     return new DdlSession() {
       @Override
       public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename)
@@ -183,18 +236,20 @@ final class MySqlSchema implements TargetSchema {
       }
       return true;
     } catch (SQLException e) {
-      if (Failures.isTransient(e)) {
-        throw new DestinationException(e);
-      } else if (encryption.isWaived(rename.apply(ddl.tables().get(0)), e)) {
+      if (encryption.isWaived(rename.apply(ddl.tables().get(0)), e)) {
         return false;
       }
-      throw new DdlFailed(Failures.describe(e));
+      throw DdlErrors.of(e);
     }
   }
 
-  private void runDdl(Jdbc.Command ddl) {
+  private void runDdl(TableId table, Jdbc.Command ddl) {
     requireNoUncommittedRows();
-    Jdbc.run(ddl);
+    try {
+      ddl.run();
+    } catch (SQLException e) {
+      throw TableErrors.on(table, e);
+    }
   }
 
   private void requireNoUncommittedRows() {

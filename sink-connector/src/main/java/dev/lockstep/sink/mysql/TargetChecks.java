@@ -1,10 +1,12 @@
 package dev.lockstep.sink.mysql;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.mysql.TransientCondition;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
@@ -45,14 +47,13 @@ public final class TargetChecks {
       return problems;
     }
     Grants grants = Grants.of(connection);
-    if (!"0".equals(Queries.string(connection, "SELECT @@super_read_only OR @@innodb_read_only"))
-        || ("1".equals(Queries.string(connection, "SELECT @@read_only"))
-            && !writesAnyway(grants))) {
+    if (validating && isReadOnly(connection)) {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
-              "The target is read-only. Point the sink at a writable server, or run: SET PERSIST"
-                  + " read_only = OFF;"));
+              "The target is read-only. "
+                  + Refusal.IF_MANAGED
+                  + " Point the sink at a writable server, or run: SET PERSIST read_only = OFF;"));
     }
     problems.addAll(onDatabase(grants, config.stateDatabase(), STATE_PRIVILEGES));
     DatabaseRename rename = config.selection().rename();
@@ -106,6 +107,23 @@ public final class TargetChecks {
         Endpoint.USER,
         "The account lacks %s on %s. Run this on the target: %s"
             .formatted(String.join(", ", privileges), object, grant));
+  }
+
+  /** For a task, a read-only target is a switchover that will end. */
+  static void requireWritable(Connection connection) throws SQLException {
+    if (isReadOnly(connection)) {
+      throw new TransientCondition(
+          "it is read-only; if that is not a switchover, point database.hostname at a writable"
+              + " server");
+    }
+  }
+
+  private static boolean isReadOnly(Connection connection) throws SQLException {
+    if (!"0".equals(Queries.string(connection, "SELECT @@super_read_only OR @@innodb_read_only"))) {
+      return true;
+    }
+    return "1".equals(Queries.string(connection, "SELECT @@read_only"))
+        && !writesAnyway(Grants.of(connection));
   }
 
   private static boolean writesAnyway(Grants grants) {

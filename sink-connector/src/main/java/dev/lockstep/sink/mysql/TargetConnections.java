@@ -64,10 +64,10 @@ public final class TargetConnections implements AutoCloseable {
     return main;
   }
 
-  /** A session for chunks. Each of its commits must first check that this task is not fenced. */
-  Connection openForCopy(int number) throws SQLException {
+  /** A session for copied chunks, whose commits must show that this task is not stale. */
+  Connection openForCopy(String purpose) throws SQLException {
     Connection connection = openForRows();
-    if (!lock(connection, SinkIdentity.COPY_SESSIONS.get(number), 10)) {
+    if (!lock(connection, purpose, 10)) {
       // The next attempt ends that session, unless this task is stale.
       throw new SQLRecoverableException("An earlier session of this sink is still open");
     }
@@ -84,19 +84,16 @@ public final class TargetConnections implements AutoCloseable {
   public Connection open() throws SQLException {
     Connection connection = sessions.openWithoutTimeout();
     opened.removeIf(earlier -> Sessions.isClosed(earlier.connection()));
-    String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID()"));
+    // Without the sum, ProxySQL would answer with an id of its own.
+    String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID() + 0"));
     opened.add(new Opened(connection, id));
     return connection;
   }
 
-  /** A session for the snapshots of checksums. It writes nothing, so any free lock will do. */
-  Connection openForChecksums() throws SQLException {
+  /** A session for the snapshots of checksums. It writes nothing, so it can do without its lock. */
+  Connection openForChecksums(String purpose) throws SQLException {
     Connection connection = open();
-    for (String purpose : SinkIdentity.CHECKSUM_SESSIONS) {
-      if (lock(connection, purpose, 0)) {
-        break;
-      }
-    }
+    lock(connection, purpose, 0);
     return connection;
   }
 

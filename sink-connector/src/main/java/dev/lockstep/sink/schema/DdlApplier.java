@@ -18,13 +18,16 @@ import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -36,7 +39,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Applies a source's DDL to the target. It trusts no record: it classifies the statement itself,
  * and touches only tables that the sink owns. If a statement cannot be replayed, its tables wait
- * for the schema record that follows and are copied again.
+ * for the schema record that follows and are copied again; if it changes only indexes, that record
+ * has them altered.
  */
 public final class DdlApplier {
   private static final Logger LOG = LoggerFactory.getLogger(DdlApplier.class);
@@ -88,7 +92,7 @@ public final class DdlApplier {
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
-      apply(message, ddl, here, sourceUuid);
+      apply(message, Renames.withoutViews(ddl, this::isNoTable), here, sourceUuid);
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {
       throw new Refusal(
@@ -132,6 +136,13 @@ public final class DdlApplier {
       schemas.checkUnchanged(tablesOf(ours));
       for (TargetTable table : needingIndexes(message, ddl)) {
         DeferredIndexes.build(schema, table);
+      }
+      for (TargetTable table :
+          tablesOf(Stream.concat(ours.stream(), Stream.ofNullable(ddl.like())).toList())) {
+        TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
+        if (actual != null) {
+          OwnerIndexes.note(table, actual);
+        }
       }
     }
     boolean done =
@@ -206,6 +217,22 @@ public final class DdlApplier {
     }
   }
 
+  /** Whether the sink would know a table of this name, and knows none. */
+  private boolean isNoTable(TableId source) {
+    return takes(source) && tables.of(source) == null;
+  }
+
+  /**
+   * Makes the table wait if the statement has made it one that the next schema record sets aside.
+   */
+  private void awaitIfUnreplicable(TargetTable table, Message.Ddl message, TableDdl ddl) {
+    if (requireNonNull(table.definition()).engine().equalsIgnoreCase("InnoDB")) {
+      awaitIfCascadesUnseen(table, message, ddl);
+    } else {
+      tables.markAwaitingSchema(table, "Its engine is not InnoDB.");
+    }
+  }
+
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
     TargetTable table = tables.at(target);
@@ -243,11 +270,16 @@ public final class DdlApplier {
       committer.commit();
       schema.dropIfExists(target);
     }
-    if (!runner.runOnce(message, ddl, true)) {
+    if (runner.runOnce(message, ddl, failure -> true) != DdlRunner.Outcome.RAN) {
       return false;
     }
-    tables.followNew(table, definitionOf(table), here);
-    awaitIfCascadesUnseen(table, message, ddl);
+    TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
+    table.shaping(model == null ? new Shaping(List.of(), false, false) : model.shaping());
+    tables.followNew(
+        table,
+        Definitions.withoutIndexes(definitionOf(schema, table), OwnerIndexes.noted(table)),
+        here);
+    awaitIfUnreplicable(table, message, ddl);
     return true;
   }
 
@@ -271,10 +303,24 @@ public final class DdlApplier {
     boolean whole = before.stream().allMatch(table -> table.progress().whole());
     // A waiting table still has its old columns, keys and constraint names, which can make the
     // statement fail on the target.
-    boolean mayFail = !whole || tables.all().stream().anyMatch(TargetTable::waiting);
-    boolean reordered =
-        Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
-    if ((ddl.exchangedWith() != null && !whole) || !runner.runOnce(message, ddl, mayFail)) {
+    boolean mayFail =
+        !whole || tables.all().stream().anyMatch(table -> mayBeInTheWay(table, message, ddl));
+    TargetTable first = before.get(0);
+    TableDefinition old = requireNonNull(first.definition());
+    boolean reordered = Statements.mayReorderKey(message.statement(), old);
+    if ((ddl.exchangedWith() != null && !whole) || (!resumed && numbersRows(message, first))) {
+      return false;
+    }
+    boolean onlyIndexes =
+        ddl.kind() == TableDdl.Kind.ALTER
+            && Statements.changesOnlyIndexes(message.statement(), old);
+    DdlRunner.Outcome outcome =
+        runner.runOnce(message, ddl, failure -> mayFail || isOwnFault(failure, first, onlyIndexes));
+    if (outcome == DdlRunner.Outcome.FAILED && onlyIndexes) {
+      tables.define(first, old, false);
+      first.editProgress().redefined(false);
+      return true;
+    } else if (outcome != DdlRunner.Outcome.RAN) {
       return false;
     }
     Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
@@ -289,14 +335,60 @@ public final class DdlApplier {
       boolean altered = !table.released() && ddl.tables().contains(table.source());
       if (altered || (!table.released() && stillRefersTo(table, oldNames))) {
         String keyShape = table.keyShape();
-        tables.define(table, definitionOf(table), false);
+        TableDefinition actual = definitionOf(schema, table);
+        if (!altered) {
+          OwnerIndexes.note(table, actual);
+        }
+        OwnerIndexes.redefine(tables, table, actual);
         if (altered) {
           table.editProgress().redefined(reordered || !keyShape.equals(table.keyShape()));
-          awaitIfCascadesUnseen(table, message, ddl);
+          awaitIfUnreplicable(table, message, ddl);
         }
       }
     }
     return true;
+  }
+
+  /** A table can be set aside for months, so it counts only where a foreign key may be involved. */
+  private boolean mayBeInTheWay(TargetTable table, Message.Ddl message, TableDdl ddl) {
+    if (!table.waiting() || !table.progress().isSetAside()) {
+      return table.waiting();
+    }
+    Set<TableId> altered =
+        ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
+    return table.definition() != null
+        && (refersTo(table, altered)
+            || !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
+            || tablesOf(ddl.tables()).stream()
+                .anyMatch(own -> refersTo(own, Set.of(table.target()))));
+  }
+
+  /**
+   * Whether the statement may give rows new AUTO_INCREMENT values, which depend on the order in
+   * which each server holds them.
+   */
+  private boolean numbersRows(Message.Ddl message, TargetTable table) {
+    return Statements.newlyNumbered(message.statement(), requireNonNull(table.definition()))
+        .stream()
+        .anyMatch(
+            column -> !table.progress().whole() || schema.hasNullOrZero(table.target(), column));
+  }
+
+  /**
+   * Whether a statement has failed on what the sink itself has made of the table, and not on
+   * anything of the owner's.
+   */
+  private boolean isOwnFault(
+      TargetSchema.DdlFailed failure, TargetTable table, boolean onlyIndexes) {
+    String error = String.valueOf(failure.getMessage()).toLowerCase(Locale.ROOT);
+    return failure.obstacle() == TargetSchema.DdlFailed.Obstacle.DEFINITION
+        && OwnerIndexes.noted(table).stream()
+            .allMatch(
+                index -> onlyIndexes && !error.contains("'" + index.toLowerCase(Locale.ROOT) + "'"))
+        && (onlyIndexes
+            || Definitions.haveSameOptions(
+                requireNonNull(table.definition()), definitionOf(schema, table)))
+        && tables.replicatedNames().containsAll(schema.children(table.target()));
   }
 
   private void drop(List<TableId> sources) {
@@ -321,7 +413,7 @@ public final class DdlApplier {
         && (table.following() || schema.definition(table.target()) != null);
   }
 
-  private TableDefinition definitionOf(TargetTable table) {
+  static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
     TableDefinition definition = schema.definition(table.target());
     if (definition == null) {
       throw new Refusal(

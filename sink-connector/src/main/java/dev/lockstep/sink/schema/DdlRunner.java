@@ -10,6 +10,7 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,24 +49,31 @@ final class DdlRunner {
     commitIntent(new Checkpoint.Intent(message.txn(), ""));
   }
 
-  /**
-   * Returns whether the statement has taken effect. It returns false if that cannot be told after a
-   * crash, or if the statement fails and {@code mayFail}.
-   */
-  boolean runOnce(Message.Ddl message, TableDdl ddl, boolean mayFail) throws InterruptedException {
+  /** What became of a statement. */
+  enum Outcome {
+    RAN,
+    /** It failed, and has left its tables as they were. */
+    FAILED,
+    /** A crash has left that open. */
+    UNKNOWN
+  }
+
+  /** Refuses a failure unless it is {@code tolerated}. */
+  Outcome runOnce(Message.Ddl message, TableDdl ddl, Predicate<TargetSchema.DdlFailed> tolerated)
+      throws InterruptedException {
     String fingerprint = schema.fingerprint(ddl, rename);
     if (wasBegun(message)) {
       if (!fingerprint.equals(requireNonNull(state.intent()).preDdlFingerprint())) {
-        return true;
+        return Outcome.RAN;
       } else if (!ddl.repeatable() && ddl.renames().isEmpty() && ddl.exchangedWith() == null) {
-        return false;
+        return Outcome.UNKNOWN;
       }
     }
     try (TargetSchema.DdlSession session = schema.openDdlSession()) {
       commitIntent(new Checkpoint.Intent(message.txn(), fingerprint));
       LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());
       if (session.replay(message, ddl, rename)) {
-        return true;
+        return Outcome.RAN;
       }
     } catch (Refusal e) {
       commitIntent(null);
@@ -78,7 +86,7 @@ final class DdlRunner {
                   ddl.tables().stream().map(rename::apply).toList(),
                   message.txn(),
                   e.getMessage());
-      if (!mayFail) {
+      if (!tolerated.test(e)) {
         commitIntent(null);
         throw new Refusal(
             what
@@ -88,7 +96,7 @@ final class DdlRunner {
       LOG.warn("{}", what);
     }
     commitIntent(null);
-    return false;
+    return Outcome.FAILED;
   }
 
   private void commitIntent(Checkpoint.@Nullable Intent intent) throws InterruptedException {

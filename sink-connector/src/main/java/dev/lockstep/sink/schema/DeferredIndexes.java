@@ -25,6 +25,7 @@ public final class DeferredIndexes {
   /** Like all DDL this commits, so nothing may be written and uncommitted. */
   public static void build(TargetSchema schema, TargetTable table) {
     if (table.unindexed() && table.following()) {
+      VirtualColumns.restore(schema, table);
       schema.addMissingIndexes(requireNonNull(table.definition()));
       table.unindexed(false);
     }

@@ -2,7 +2,12 @@ package dev.lockstep.sink.schema;
 
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The net effect of one statement's renames, which take effect in order. */
 record Renames(List<Statement.TableDdl.Rename> steps) {
@@ -33,5 +38,35 @@ record Renames(List<Statement.TableDdl.Rename> steps) {
       vacant = !step.to().equals(table) && (vacant || step.from().equals(table));
     }
     return vacant;
+  }
+
+  /**
+   * RENAME TABLE also renames views, which a target lacks. {@code isView} judges by a name before
+   * the statement.
+   */
+  static Statement.TableDdl withoutViews(Statement.TableDdl ddl, Predicate<TableId> isView) {
+    if (ddl.kind() != Statement.TableDdl.Kind.RENAME) {
+      return ddl;
+    }
+    Map<TableId, Boolean> moved = new HashMap<>();
+    List<Statement.TableDdl.Rename> steps = new ArrayList<>();
+    for (var step : ddl.renames()) {
+      boolean view = moved.getOrDefault(step.from(), isView.test(step.from()));
+      moved.put(step.to(), view);
+      if (!view) {
+        steps.add(step);
+      }
+    }
+    return new Statement.TableDdl(
+        ddl.kind(),
+        steps.stream().flatMap(step -> Stream.of(step.from(), step.to())).distinct().toList(),
+        steps,
+        null,
+        null,
+        false,
+        false,
+        ddl.destructive(),
+        ddl.repeatable(),
+        ddl.replayable());
   }
 }

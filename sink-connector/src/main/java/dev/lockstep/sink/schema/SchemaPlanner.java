@@ -15,6 +15,7 @@ import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.schema.TablePlan.Action;
@@ -38,6 +39,9 @@ import org.slf4j.LoggerFactory;
 final class SchemaPlanner {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaPlanner.class);
   private static final int MAX_REPORTED = 10;
+
+  /** What a record calls for, on the tables that this sink takes. */
+  record Plans(List<TablePlan> tables, List<Message.Schemas.SetAside> setAside) {}
 
   private final TargetSchema schema;
   private final StateStore store;
@@ -75,7 +79,7 @@ final class SchemaPlanner {
    * or drop by {@code force}, a table that is not the sink's. Such a decision needs a current
    * record, since a replication cycle may have been closed or opened meanwhile.
    */
-  @Nullable List<TablePlan> plan(Message.Schemas schemas, long offset, String sourceUuid)
+  @Nullable Plans plan(Message.Schemas schemas, long offset, String sourceUuid)
       throws InterruptedException {
     String targetUuid = schema.serverUuid();
     boolean sameServer = sourceUuid.equals(targetUuid);
@@ -84,13 +88,18 @@ final class SchemaPlanner {
     List<TablePlan> plans = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     Map<TableId, TableId> sources = new HashMap<>();
+    List<Message.Schemas.SetAside> setAside = new ArrayList<>(schemas.setAside());
+    setAside.removeIf(table -> !takes(schemas, table.table()));
     for (Message.Schemas.Table table : schemas.tables()) {
       TableId source = table.definition().id();
-      if (!selection.filter().matches(source)
-          || !(schemas.complete() || state.catalogKnown() || tables.of(source) != null)) {
+      if (!takes(schemas, source)) {
         continue;
       }
-      Cascades.requireParents(table.definition(), selection.filter()::matches);
+      String orphaned = Cascades.parentOutOfScope(table.definition(), selection.filter()::matches);
+      if (orphaned != null) {
+        setAside.add(new Message.Schemas.SetAside(source, orphaned));
+        continue;
+      }
       TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
       names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record also lists the table that now has this target name, unless it is gone.
@@ -109,10 +118,22 @@ final class SchemaPlanner {
                     + " This sink has written to the table before, so also move its offset to the"
                     + " topic's end.");
       }
-      plans.add(new TablePlan(table, wanted, actual, decide(source, wanted, actual, problems)));
+      Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
+      plans.add(
+          new TablePlan(
+              table,
+              wanted,
+              actual,
+              decide(source, wanted, actual, alignment, problems),
+              alignment));
+    }
+    for (Message.Schemas.SetAside table : setAside) {
+      names.requireFreeName(
+          selection.rename().apply(table.table()), sameServer ? schemas.scope() : null);
+      names.requireOneSource(table.table(), sources, holder -> schemas.complete());
     }
     store.requireUnowned(sources.keySet());
-    schema.requireGrants(sources.keySet());
+    schema.requireGrants(plans.stream().map(plan -> plan.wanted().id()).toList());
     if (!problems.isEmpty()) {
       if (state.changed()) {
         committer.commit();
@@ -131,7 +152,33 @@ final class SchemaPlanner {
     if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses.of(TablePlan.definitions(rebuilds)));
     }
-    return plans;
+    return new Plans(plans, setAside);
+  }
+
+  private boolean takes(Message.Schemas schemas, TableId source) {
+    return selection.filter().matches(source)
+        && (schemas.complete() || state.catalogKnown() || tables.of(source) != null);
+  }
+
+  /**
+   * Null if the table's indexes are deferred, or if nothing has changed since a schema record
+   * confirmed it.
+   */
+  private static @Nullable Alignment alignment(
+      @Nullable TargetTable table, TableId source, TableDefinition wanted, TableDefinition actual) {
+    boolean following = table != null && table.following() && table.source().equals(source);
+    if (table != null
+        && (table.unindexed()
+            || (following
+                && table.confirmed()
+                && !table.altering()
+                && wanted.equals(table.definition())))) {
+      return null;
+    }
+    return new Alignment(
+        wanted,
+        OwnerIndexes.of(table, wanted, actual),
+        table == null || following ? null : table.definition());
   }
 
   /**
@@ -150,6 +197,7 @@ final class SchemaPlanner {
       TableId source,
       TableDefinition wanted,
       @Nullable TableDefinition actual,
+      @Nullable Alignment alignment,
       List<String> problems) {
     if (actual == null) {
       return Action.CREATE;
@@ -166,9 +214,13 @@ final class SchemaPlanner {
     }
     // If the target table is as the sink left it, the difference comes from source DDL that the
     // sink missed or could not replay.
-    boolean ours = !following || !table.confirmed();
-    if (ours && problemWith(known, actual).isEmpty()) {
-      return Action.REBUILD;
+    if (changeByOwner(table, actual).isEmpty()
+        && (alignment == null || !alignment.clashesWithOwner(actual))) {
+      if (alignment != null && alignment.suffices(actual, following && !table.altering())) {
+        return following ? Action.KEEP : Action.ADOPT;
+      } else if (!following || !table.confirmed()) {
+        return Action.REBUILD;
+      }
     }
     // Store the source's definition now, so that checkUnchanged passes at the next start once the
     // operator has run the ALTER.
@@ -200,17 +252,20 @@ final class SchemaPlanner {
       if (!table.following()) {
         continue;
       }
-      TableDefinition known = requireNonNull(table.definition());
-      Cascades.requireParents(known, this::isSelectedTarget);
+
       TableDefinition actual = schema.definition(table.target());
       if (actual == null) {
         LOG.warn("{} is gone from the target, and will be copied again", table.target());
         tables.markAwaitingSchema(table, "It was dropped on the target.");
       } else {
-        problemWith(known, actual).ifPresent(problems::add);
+        changeByOwner(table, actual).ifPresent(problems::add);
       }
     }
     refuse(problems, "");
+  }
+
+  private Optional<String> changeByOwner(TargetTable table, TableDefinition actual) {
+    return problemWith(table.altering() ? actual : requireNonNull(table.definition()), actual);
   }
 
   private Optional<String> problemWith(TableDefinition wanted, TableDefinition actual) {
@@ -240,10 +295,5 @@ final class SchemaPlanner {
     throw force && state.force() == Force.ARMED
         ? new CannotResume(message, CannotResume.TOPIC_END)
         : new Refusal(message + forceOffer);
-  }
-
-  private boolean isSelectedTarget(TableId target) {
-    TargetTable parent = tables.at(target);
-    return parent == null || !parent.released();
   }
 }

@@ -2,16 +2,20 @@ package dev.lockstep.sink.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.config.DdlApproval;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
+import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
@@ -40,6 +44,8 @@ public final class SchemaReconciler {
   private final boolean force;
   private final boolean deferIndexes;
   private final SchemaPlanner planner;
+  private final TableShaper shaper;
+  private final DdlApproval approval;
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
   public SchemaReconciler(
@@ -56,6 +62,8 @@ public final class SchemaReconciler {
     this.force = config.force();
     this.deferIndexes = config.deferIndexes();
     this.planner = new SchemaPlanner(destination, state, committer, config, currentFrom);
+    this.shaper = new TableShaper(schema, tables, committer);
+    this.approval = config.ddlApproval();
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
@@ -68,7 +76,7 @@ public final class SchemaReconciler {
     for (TargetTable table : List.copyOf(tables.all())) {
       if (!selection.filter().matches(table.source())
           || !selection.rename().apply(table.source()).equals(table.target())) {
-        tables.release(table);
+        tables.releaseOutOfScope(table);
       }
     }
     state.select(selection.signature());
@@ -80,25 +88,36 @@ public final class SchemaReconciler {
       state.forgetCatalog();
       List.copyOf(tables.all()).stream()
           .filter(table -> !scope.matches(table.source()))
-          .forEach(tables::release);
+          .forEach(tables::releaseOutOfScope);
     }
   }
 
-  /** Checks all of the record's tables, and only then creates those that are missing. */
+  /** Checks all of the record's tables, and only then creates and alters them. */
   public void apply(Message.Schemas schemas, long offset, Position here, String sourceUuid)
       throws InterruptedException {
-    List<TablePlan> plans = planner.plan(schemas, offset, sourceUuid);
-    if (plans == null) {
+    SchemaPlanner.Plans planned = planner.plan(schemas, offset, sourceUuid);
+    if (planned == null) {
       LOG.info(
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
               + " a new one.",
           offset);
       state.forgetCatalog();
       return;
-    } else if (plans.isEmpty() && !schemas.complete()) {
+    }
+    List<TablePlan> plans = planned.tables();
+    if (plans.isEmpty() && planned.setAside().isEmpty() && !schemas.complete()) {
       return;
     }
     state.acceptTarget();
+    for (Message.Schemas.SetAside aside : planned.setAside()) {
+      TargetTable known = tables.of(aside.table());
+      tables.setAside(
+          known != null
+              ? known
+              : tables.claim(
+                  aside.table(), selection.rename().apply(aside.table()), aside.reason()),
+          aside.reason());
+    }
     for (TablePlan plan : plans) {
       if (plan.action() != Action.KEEP) {
         TargetTable known = tables.of(plan.source());
@@ -114,35 +133,29 @@ public final class SchemaReconciler {
     // Commit the claims before any DDL. After a crash the sink then still owns these tables, and
     // does not take a dropped or empty one for copied.
     committer.commit();
-    for (TablePlan plan : plans) {
-      if (plan.drops()) {
-        LOG.warn(
-            "To copy it afresh, dropping {}",
-            new Losses(schema).of(TablePlan.definitions(List.of(plan))));
-        schema.dropIfExists(plan.wanted().id());
-      }
-    }
-    for (TablePlan plan : plans) {
-      if (plan.creates()) {
-        indexParents(plan.wanted());
-        schema.create(
-            DeferredIndexes.expected(tables.of(plan.source()), plan.wanted()),
-            plan.described().autoIncrement());
-      } else if (plan.encrypts()) {
-        schema.encrypt(plan.wanted());
-      }
-    }
-    for (TablePlan plan : plans) {
+    plans.stream().filter(TablePlan::drops).forEach(this::drop);
+    for (TablePlan plan : TablePlan.parentsFirst(plans)) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       table.estimate(plan.described().estimatedRows());
-      if (plan.action() == Action.KEEP) {
+      try {
+        shape(table, plan, offset);
+      } catch (DdlFailed e) {
+        setAside(table, e);
+        continue;
+      }
+      if (table.following()) {
         tables.define(table, plan.wanted(), true);
       } else {
         tables.follow(table, plan.wanted(), here);
       }
     }
+    tables.setAsideDescendants();
     if (schemas.complete()) {
-      Set<TableId> listed = plans.stream().map(TablePlan::source).collect(Collectors.toSet());
+      Set<TableId> listed =
+          Stream.concat(
+                  plans.stream().map(TablePlan::source),
+                  planned.setAside().stream().map(Message.Schemas.SetAside::table))
+              .collect(Collectors.toSet());
       List.copyOf(tables.all()).stream()
           .filter(table -> !listed.contains(table.source()))
           .forEach(tables::release);
@@ -153,6 +166,73 @@ public final class SchemaReconciler {
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
       state.spendForce();
     }
+  }
+
+  private void drop(TablePlan plan) {
+    LOG.warn("To copy it afresh, dropping {}", losses(plan));
+    schema.dropIfExists(plan.wanted().id());
+  }
+
+  private String losses(TablePlan plan) {
+    return new Losses(schema).of(TablePlan.definitions(List.of(plan)));
+  }
+
+  private void shape(TargetTable table, TablePlan plan, long offset)
+      throws DdlFailed, InterruptedException {
+    Alignment alignment = plan.alignment();
+    if (plan.creates() || alignment != null) {
+      indexParents(plan.wanted());
+    }
+    if (plan.creates()) {
+      shaper.create(table, plan);
+      return;
+    }
+    try {
+      if (alignment != null) {
+        shaper.align(table, plan.wanted(), alignment);
+      }
+    } catch (DdlFailed e) {
+      if (e.obstacle() != DdlFailed.Obstacle.ROWS) {
+        throw e;
+      }
+      rebuild(table, plan, offset, e);
+      return;
+    }
+    if (plan.encrypts()) {
+      schema.encrypt(plan.wanted());
+    }
+  }
+
+  /**
+   * Rows that are still to be replaced may break an index of the source's. Rows that should be the
+   * source's may not.
+   */
+  private void rebuild(TargetTable table, TablePlan plan, long offset, DdlFailed failure)
+      throws DdlFailed, InterruptedException {
+    if (table.progress().whole()) {
+      throw new Refusal(
+          "Target table %s cannot get an index that the source's table has, so its rows are not the source's: %s. Correct them, or drop the table on the target to have it copied again; then restart the task."
+              .formatted(table.target(), failure.getMessage()));
+    } else if (approval.holdsRebuild(offset)) {
+      throw DdlApproval.rebuildRefusal(offset, losses(plan));
+    }
+    tables.markAwaitingSchema(table, "It is being copied.");
+    committer.commit();
+    drop(plan);
+    shaper.create(table, plan);
+  }
+
+  private void setAside(TargetTable table, DdlFailed failure) {
+    TableDefinition actual =
+        table.altering() && table.definition() != null ? schema.definition(table.target()) : null;
+    if (actual != null) {
+      OwnerIndexes.redefine(tables, table, actual);
+    }
+    tables.setAside(
+        table,
+        "The target cannot give %s the source's definition: %s. Remove the cause on either server, or exclude the table."
+            .formatted(
+                table.target(), String.valueOf(failure.getMessage()).replaceFirst("\\.$", "")));
   }
 
   /**

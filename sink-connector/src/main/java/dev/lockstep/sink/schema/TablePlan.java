@@ -5,20 +5,25 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a schema record calls for on one table. {@code actual} is the target's table, if it exists.
+ * What a schema record calls for on one table. {@code actual} is the target's table, if it exists,
+ * and {@code alignment} is null unless that may need to be altered.
  */
 record TablePlan(
     Message.Schemas.Table described,
     TableDefinition wanted,
     @Nullable TableDefinition actual,
-    Action action) {
+    Action action,
+    @Nullable Alignment alignment) {
   enum Action {
     KEEP,
     ADOPT,
@@ -55,5 +60,26 @@ record TablePlan(
     Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
     plans.forEach(plan -> definitions.put(plan.wanted().id(), plan.wanted()));
     return definitions;
+  }
+
+  /**
+   * MySQL checks a foreign key when the second of its tables is created, and the child is the one
+   * to be set aside.
+   */
+  static List<TablePlan> parentsFirst(List<TablePlan> plans) {
+    Map<TableId, TablePlan> left = new HashMap<>();
+    plans.forEach(plan -> left.put(plan.wanted().id(), plan));
+    List<TablePlan> ordered = new ArrayList<>();
+    plans.forEach(plan -> addAfterParents(plan.wanted().id(), left, ordered));
+    return ordered;
+  }
+
+  private static void addAfterParents(
+      TableId table, Map<TableId, TablePlan> left, List<TablePlan> ordered) {
+    TablePlan plan = left.remove(table);
+    if (plan != null) {
+      plan.wanted().foreignKeys().forEach(key -> addAfterParents(key.parent(), left, ordered));
+      ordered.add(plan);
+    }
   }
 }

@@ -1,8 +1,10 @@
 package dev.lockstep.sink.tables;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
@@ -48,6 +50,9 @@ public final class Progress {
   /** Why the table is known to differ, where no checksum has said so. */
   private @Nullable String divergenceReason;
 
+  /** Why the table cannot be replicated for now. */
+  private @Nullable String setAside;
+
   private @Nullable String remark;
   private long mismatches;
   private long repairs;
@@ -72,7 +77,8 @@ public final class Progress {
       @Nullable String remark,
       long mismatches,
       long repairs,
-      long generation) {}
+      long generation,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String setAside) {}
 
   public Progress() {}
 
@@ -94,6 +100,7 @@ public final class Progress {
     mismatches = stored.mismatches();
     repairs = stored.repairs();
     generation = stored.generation();
+    setAside = stored.setAside();
   }
 
   @JsonValue
@@ -114,11 +121,14 @@ public final class Progress {
         remark,
         mismatches,
         repairs,
-        generation);
+        generation,
+        setAside);
   }
 
   public State state() {
-    if (!copied) {
+    if (setAside != null) {
+      return State.DIVERGED;
+    } else if (!copied) {
       return State.COPYING;
     } else if (divergenceReason != null || !mismatchedRanges.isEmpty()) {
       return State.DIVERGED;
@@ -127,12 +137,15 @@ public final class Progress {
   }
 
   public @Nullable String reason() {
-    if (divergenceReason != null) {
+    if (setAside != null) {
+      return SinkIdentity.SET_ASIDE + setAside;
+    } else if (divergenceReason != null) {
       return divergenceReason;
     } else if (mismatchedRanges.stream()
         .anyMatch(mismatch -> mismatch.phase() == MismatchedRange.Phase.FAILED)) {
-      return "A range differs again after its repair: something else may be writing to the table."
-          + " Stop that, then restart the task.";
+      return "A range differs again after its repair. Either something else writes to the table, or"
+          + " the target computes one of its generated columns otherwise than the source"
+          + " did. Remove the cause, then restart the task.";
     } else if (!mismatchedRanges.isEmpty()) {
       return mismatchedRanges.size() + " key range(s) differ from the source.";
     }
@@ -149,6 +162,15 @@ public final class Progress {
     mismatchedRanges = new ArrayList<>();
     divergenceReason = null;
     remark = why;
+  }
+
+  /** The table cannot be copied for now. Null once it can, which the next chunk shows too. */
+  public void setAside(@Nullable String why) {
+    setAside = why;
+  }
+
+  public boolean isSetAside() {
+    return setAside != null;
   }
 
   /** The table was made empty at the same point of the stream as on the source. */
@@ -216,6 +238,7 @@ public final class Progress {
   /** Notes a range that was {@link #wants wanted}. Returns whether it finished a repair. */
   public boolean replaced(KeyRange range, long rows, KeyOrder order) {
     if (!copied) {
+      setAside = null;
       rowsCopied = range.after() == null ? rows : rowsCopied + rows;
       copiedTo = range.upTo();
       copied = copiedTo == null;

@@ -13,11 +13,14 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A target table that this sink owns. It is <em>following</em> while the stream's changes are
  * applied to it, <em>waiting</em> while they are passed over until the next schema record, and
- * <em>released</em> once it is out of scope.
+ * <em>released</em> once it is out of scope. A table that is <em>set aside</em> waits if the cause
+ * lies in its definition, and is following but not copied if it lies in its values.
  */
 public final class TargetTable {
 
@@ -29,6 +32,7 @@ public final class TargetTable {
    * @param confirmed whether a schema record has confirmed the definition since the last DDL
    * @param unindexed whether its plain indexes are still to be built
    * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
+   * @param shaping null once a schema record has confirmed the definition, and in format 1
    */
   public record Saved(
       TableId source,
@@ -39,7 +43,10 @@ public final class TargetTable {
       boolean unindexed,
       long estimatedRows,
       Progress progress,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping) {}
+
+  private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
   private final TableId source;
   private final TableId target;
@@ -53,6 +60,8 @@ public final class TargetTable {
   private boolean unindexed;
   private long estimatedRows;
   private @Nullable Lineage lineage;
+  private volatile @Nullable Shaping shaping;
+  private @Nullable String loggedReason;
   boolean unsaved;
 
   public TargetTable(TableId target, Saved saved) {
@@ -66,6 +75,7 @@ public final class TargetTable {
     estimatedRows = saved.estimatedRows();
     progress = saved.progress();
     lineage = saved.lineage();
+    shaping = saved.shaping();
   }
 
   public Saved saved() {
@@ -78,7 +88,8 @@ public final class TargetTable {
         unindexed,
         estimatedRows,
         progress,
-        lineage);
+        lineage,
+        shaping);
   }
 
   public TableId source() {
@@ -153,7 +164,37 @@ public final class TargetTable {
     if (released) {
       return Progress.State.DIVERGED;
     }
-    return unindexed ? Progress.State.COPYING : progress.state();
+    return (unindexed || virtualDropped()) && !progress.isSetAside()
+        ? Progress.State.COPYING
+        : progress.state();
+  }
+
+  public @Nullable Shaping shaping() {
+    return shaping;
+  }
+
+  public void shaping(@Nullable Shaping next) {
+    unsaved |= !Objects.equals(next, shaping);
+    shaping = next;
+  }
+
+  public boolean altering() {
+    Shaping current = shaping;
+    return current != null && current.altering();
+  }
+
+  public boolean virtualDropped() {
+    Shaping current = shaping;
+    return current != null && current.virtualDropped();
+  }
+
+  /** Its rows are not copied, and cannot be for now. */
+  public void setAside(String why) {
+    if (!why.equals(loggedReason)) {
+      LOG.warn("Setting {} aside, while all other tables flow on. {}", target, why);
+      loggedReason = why;
+    }
+    editProgress().setAside(why);
   }
 
   public boolean unindexed() {
@@ -188,11 +229,15 @@ public final class TargetTable {
       dependence = null;
     }
     confirmed = bySchemaRecord;
+    if (bySchemaRecord) {
+      shaping(null);
+    }
   }
 
   public void follow(Position from) {
     since = from;
     released = false;
+    progress.setAside(null);
     unsaved = true;
   }
 
@@ -205,5 +250,6 @@ public final class TargetTable {
   void release() {
     markAwaitingSchema("It is no longer replicated, and is left as it was.");
     released = true;
+    progress.setAside(null);
   }
 }

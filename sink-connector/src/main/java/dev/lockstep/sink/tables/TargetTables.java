@@ -107,7 +107,7 @@ public final class TargetTables {
           add(
               target,
               new TargetTable.Saved(
-                  source, held, null, false, false, false, 0, new Progress(), null));
+                  source, held, null, false, false, false, 0, new Progress(), null, null));
     }
     bySource.put(source, table);
     if (table.definition() != null) {
@@ -122,6 +122,47 @@ public final class TargetTables {
   public void markAwaitingSchema(TargetTable table, String why) {
     table.markAwaitingSchema(why);
     copyDescendantsAgain(table);
+  }
+
+  /** Passes over the table's changes until a schema record shows that it can be replicated. */
+  public void setAside(TargetTable table, String why) {
+    if (table.following()) {
+      markAwaitingSchema(table, why);
+    }
+    table.setAside(why);
+  }
+
+  /** The table has missed changes, and may have missed their {@code cascades} too. */
+  public void setAsideUntilCopied(TargetTable table, String why, boolean cascades) {
+    table.editProgress().copyAgain(why);
+    table.setAside(why);
+    if (cascades) {
+      copyDescendantsAgain(table);
+    }
+  }
+
+  /**
+   * Sets aside each table that a cascade can reach from one whose changes are passed over for now.
+   */
+  public void setAsideDescendants() {
+    for (TargetTable parent : all()) {
+      if (parent.waiting() && parent.progress().isSetAside()) {
+        for (TargetTable child : followingDescendants(parent)) {
+          setAside(
+              child,
+              "Foreign keys cascade to it from %s, which is set aside. It comes back with that table."
+                  .formatted(parent.target()));
+        }
+      }
+    }
+  }
+
+  /** Releases a table that still changes on the source, where its cascades go on unseen. */
+  public void releaseOutOfScope(TargetTable table) {
+    for (TargetTable child : followingDescendants(table)) {
+      child.markAwaitingSchema("A foreign key cascades to it from a table out of scope.");
+    }
+    release(table);
   }
 
   /** Applies the table's changes from here on, and needs all of its rows. */
@@ -226,7 +267,8 @@ public final class TargetTables {
                   old.unindexed(),
                   old.estimatedRows(),
                   old.progress(),
-                  old.lineage()));
+                  old.lineage(),
+                  old.shaping()));
         });
     cascades = null;
   }

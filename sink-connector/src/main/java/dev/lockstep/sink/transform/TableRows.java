@@ -83,6 +83,13 @@ public final class TableRows<R extends ConnectRecord<R>> implements Transformati
       refusePacked(rows.table());
     } else if (message instanceof Message.Fragment fragment) {
       FragmentedRow.tableOf(fragment).ifPresent(table -> passOver(record, table));
+    } else if (message instanceof Message.Unreadable unreadable
+        && config.takes(unreadable.table())) {
+      LOG.warn(
+          "Changes to {} are missing at {}, until it is copied again. {}",
+          unreadable.table(),
+          placeOf(record),
+          unreadable.reason());
     } else if (message instanceof Message.Ddl) {
       LOG.warn(
           "Passing over DDL at {}. Rows that it removed or changed stay as they are downstream.",

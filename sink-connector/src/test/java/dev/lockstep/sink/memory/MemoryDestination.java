@@ -235,4 +235,17 @@ final class MemoryDestination implements Destination, StateStore {
     jobs.get(connection).add(job);
     return job;
   }
+
+  @Override
+  public void keepAlive() {}
+
+  @Override
+  public boolean openCopyConnection(int number) {
+    return server.hasFreeConnections;
+  }
+
+  @Override
+  public boolean openChecksumConnection() {
+    return server.hasFreeConnections;
+  }
 }

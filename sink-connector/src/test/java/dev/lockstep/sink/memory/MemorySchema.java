@@ -9,6 +9,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
@@ -47,6 +48,21 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   @Override
   public boolean hasRows(TableId table) {
     return !server.rows(table).isEmpty();
+  }
+
+  @Override
+  public boolean hasNullOrZero(TableId table, String column) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public List<TableId> children(TableId table) {
+    return List.of();
+  }
+
+  @Override
+  public void alter(TableDefinition table, List<String> clauses) {
+    throw new UnsupportedOperationException();
   }
 
   @Override
@@ -104,7 +120,7 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed {
     TableId table = ddl.tables().get(0);
     if (ddl.kind() == TableDdl.Kind.ALTER && columnsOf(table).contains("extra")) {
-      throw new DdlFailed("Duplicate column name");
+      throw new DdlFailed(DdlFailed.Obstacle.OTHER, "Duplicate column name");
     }
     run(
         "replay " + ddl.kind(),

@@ -28,6 +28,7 @@ public final class MemoryServer {
   String checkpoint = Json.write(Checkpoint.NONE);
   long checkpointOffset = -1;
   long epoch;
+  public boolean hasFreeConnections = true;
   Force force = Force.ARMED;
   long skipTo = -1;
   int renames;

@@ -4,10 +4,13 @@ import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
+import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -79,6 +82,45 @@ class SchemaReconcilerTest {
 
     assertThat(sink.stored("a").released()).isTrue();
     assertThat(sink.ddlEvents()).containsExactly("create a", "create b");
+  }
+
+  @Test
+  void aTableThatIsSetAsideIsDivergedAcrossARestartAndAskedAfterUntilItComesBack() {
+    sink.schemas(Tables.table("a"), Tables.table("b"))
+        .chunk("a", KeyRange.ALL)
+        .chunk("b", KeyRange.ALL);
+    sink.emit(
+            new Message.Schemas(
+                List.of(),
+                false,
+                Tables.SCOPE,
+                true,
+                List.of(new Message.Schemas.SetAside(Tables.id("a"), "It is MyISAM."))))
+        .settle();
+    sink.topic.requests.clear();
+    sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();
+    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(sink.stored("a").progress().reason()).isEqualTo("Set aside. It is MyISAM.");
+    assertThat(sink.rows("a")).isEmpty();
+    assertThat(sink.stored("b").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(sink.topic.requests)
+        .noneMatch(Request::catalog)
+        .anyMatch(
+            request ->
+                request.needs().contains(Request.Need.whole(Request.Kind.SCHEMA, Tables.id("a"))));
+    sink.schemas(Tables.table("a"), Tables.table("b"))
+        .chunk("a", KeyRange.ALL, row(1))
+        .checksum("a", row(1))
+        .settle();
+    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+  }
+
+  @Test
+  void withNoFreeConnectionATableIsCopiedButNotCalledVerified() {
+    sink.server.hasFreeConnections = false;
+    sink.schemas(Tables.table("a")).chunk("a", KeyRange.ALL, row(1)).checksum("a", row(1)).settle();
+    assertThat(sink.rows("a")).containsExactly(row(1));
+    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.COPIED);
   }
 
   private void createWithARow() {

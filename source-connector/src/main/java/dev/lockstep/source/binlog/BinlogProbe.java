@@ -77,7 +77,7 @@ public final class BinlogProbe {
    * Refuses if a binlog reset has replaced the boundary's file by another of the same name. A
    * purged file is no evidence of a reset.
    */
-  void requireSameFile(Boundary read) throws IOException {
+  public void requireSameFile(Boundary read) throws IOException {
     try {
       if (fileCreated(read.file()) != read.fileCreated()) {
         throw Unreplicable.reset();

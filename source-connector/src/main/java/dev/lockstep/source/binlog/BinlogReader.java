@@ -1,15 +1,19 @@
 package dev.lockstep.source.binlog;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Backoff;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.task.Retries;
 import dev.lockstep.source.binlog.client.DumpConnection;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.binlog.event.Event;
 import dev.lockstep.source.binlog.event.TableMaps;
 import dev.lockstep.source.binlog.event.TransactionAssembler;
+import dev.lockstep.source.binlog.event.XaTransactions;
 import java.io.IOException;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -19,7 +23,13 @@ import org.jspecify.annotations.Nullable;
 public final class BinlogReader implements AutoCloseable {
   private static final int HEARTBEATS_PER_PROBE = 5;
 
+  /** As {@link BinlogProbe#requireSameFile}, on a connection of its own. */
+  public interface FileCheck {
+    void requireSameFile(Boundary read) throws IOException, InterruptedException;
+  }
+
   private final Endpoint endpoint;
+  private final FileCheck files;
   private final String expectedServerUuid;
   private final Position from;
   private final TransactionAssembler assembler;
@@ -36,12 +46,15 @@ public final class BinlogReader implements AutoCloseable {
       Position from,
       IntFunction<String> collationNames,
       Predicate<TableId> captured,
-      BinlogListener listener) {
+      BinlogListener listener,
+      FileCheck files,
+      XaTransactions xa) {
+    this.files = files;
     this.endpoint = endpoint;
     this.expectedServerUuid = expectedServerUuid;
     this.from = from;
     this.assembler =
-        new TransactionAssembler(from, new TableMaps(collationNames, captured), listener);
+        new TransactionAssembler(from, new TableMaps(collationNames, captured), listener, xa);
   }
 
   /**
@@ -68,8 +81,8 @@ public final class BinlogReader implements AutoCloseable {
   }
 
   private @Nullable InterruptedException acceptUntilInterrupted(Event event) throws IOException {
-    requireSameHistory(event);
     try {
+      requireSameHistory(event);
       assembler.accept(event);
     } catch (InterruptedException e) {
       return e;
@@ -77,14 +90,30 @@ public final class BinlogReader implements AutoCloseable {
     return !closed && Thread.interrupted() ? new InterruptedException() : null;
   }
 
-  private void requireSameHistory(Event event) throws IOException {
+  private void requireSameHistory(Event event) throws IOException, InterruptedException {
+    Boundary last = assembler.lastBoundary();
+    if (last == null || !mayHideAReset(event, last)) {
+      return;
+    }
+    Backoff backoff = new Backoff(Retries.WITHOUT_END);
+    // A heartbeat carries nothing, and a later one has the check repeated.
+    while (!tryCheck(last) && event.type() != Event.HEARTBEAT) {
+      backoff.pause();
+    }
+  }
+
+  /** Returns false if the server has no free connection, which is no reason to give up this one. */
+  private boolean tryCheck(Boundary last) throws IOException, InterruptedException {
     try {
-      Boundary last = assembler.lastBoundary();
-      if (last != null && mayHideAReset(event, last)) {
-        new BinlogProbe(endpoint, expectedServerUuid).requireSameFile(last);
-      }
+      files.requireSameFile(last);
+      return true;
     } catch (Refusal e) {
       throw assembler.located(e);
+    } catch (IOException e) {
+      if (Failures.isNoFreeConnection(e)) {
+        return false;
+      }
+      throw e;
     }
   }
 

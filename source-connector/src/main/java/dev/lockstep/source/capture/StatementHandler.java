@@ -5,18 +5,19 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceSettings;
-import java.sql.Connection;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashSet;
@@ -29,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class StatementHandler {
   private final TableFilter scope;
   private final SourceSettings settings;
-  private final Sessions sessions;
+  private final ConnectionPool pool;
+  private final StatementDmlCheck dml;
   private final SchemaCache tables;
   private final ChangeWindows windows;
   private final ScanScheduler scheduler;
@@ -37,29 +39,41 @@ public final class StatementHandler {
   public StatementHandler(
       TableFilter scope,
       SourceSettings settings,
-      Sessions sessions,
+      ConnectionPool pool,
       SchemaCache tables,
       ChangeWindows windows,
       ScanScheduler scheduler) {
     this.scope = scope;
     this.settings = settings;
-    this.sessions = sessions;
+    this.pool = pool;
+    this.dml = new StatementDmlCheck(scope, pool, tables, scheduler);
     this.tables = tables;
     this.windows = windows;
     this.scheduler = scheduler;
   }
 
-  /** Returns the message for the sinks, or null if the statement does not concern them. */
+  /**
+   * Returns the message for the sinks, or null if the statement does not concern them. Tables whose
+   * rows it changes go to the listener as unreadable.
+   */
   Message.@Nullable Ddl handle(
-      StreamLock.Held held, LoggedStatement logged, Position txn, long time) {
+      StreamLock.Held held,
+      LoggedStatement logged,
+      Position txn,
+      long time,
+      BinlogListener listener)
+      throws InterruptedException {
     LoggedStatement resolved = settings.resolve(logged);
     Statement statement = Statements.classify(resolved);
-    if (statement instanceof Statement.DataChange change
-        && (change.mayTouch(scope::matches, scope.databases())
-            || logged.reaches(scope.databases()))) {
-      throw new Refusal(
-          "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. Keep binlog_format=ROW in every session. Then reset this connector's offsets, which copies every table again without dropping it on the targets."
-              .formatted(txn));
+    if (statement instanceof Statement.TableDdl ddl) {
+      dml.note(ddl, txn);
+    }
+    if (statement instanceof Statement.DataChange change) {
+      for (TableId table : dml.require(resolved, change, txn)) {
+        listener.unreadable(table, "A statement changed its rows, which the binlog lacks.", true);
+      }
+    } else if (statement instanceof Statement.Irrelevant && Statements.mayDefineProgram(resolved)) {
+      dml.programsChanged(txn);
     } else if (statement instanceof Statement.Unknown unknown
         && unknown.mayTouch(scope::matches, scope.databases())) {
       throw new Refusal(
@@ -121,14 +135,14 @@ public final class StatementHandler {
    * The binlog lacks the database's default collation, so this reads the current one. If that has
    * changed since, the schema record that follows shows the difference.
    */
-  private @Nullable String databaseCollation(Statement.TableDdl ddl) {
+  private @Nullable String databaseCollation(Statement.TableDdl ddl) throws InterruptedException {
     if (ddl.kind() != Statement.TableDdl.Kind.CREATE
         && ddl.kind() != Statement.TableDdl.Kind.ALTER) {
       return null;
     }
-    try (Connection connection = sessions.open()) {
-      return new Catalog(connection).databaseCollation(ddl.tables().get(0).database());
-    } catch (SQLException e) {
+    try (ConnectionPool.Lease lease = pool.forControl()) {
+      return new Catalog(lease.connection()).databaseCollation(ddl.tables().get(0).database());
+    } catch (SQLException | IOException e) {
       throw new ConnectException(e);
     }
   }

@@ -7,12 +7,14 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindows;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,7 @@ public final class TransactionEmitter implements BinlogListener {
   private final ChangeWindows windows;
   private final StatementHandler statements;
   private final long clockSkew;
+  private @Nullable Runnable onStreaming;
 
   private StreamLock.@Nullable Held held;
   private @Nullable Position txn;
@@ -41,14 +44,17 @@ public final class TransactionEmitter implements BinlogListener {
   private long changes;
   private @Nullable Layout pendingLayout;
   private Message.@Nullable Change pendingChange;
-  private Message.@Nullable Ddl pendingDdl;
+  private Message.@Nullable Transactional pendingPart;
+  private Message.@Nullable Unreadable lastUnreadable;
 
   public TransactionEmitter(
       StreamLock lock,
       Emitter emitter,
       ChangeWindows windows,
       StatementHandler statements,
-      long clockSkew) {
+      long clockSkew,
+      Runnable onStreaming) {
+    this.onStreaming = onStreaming;
     this.lock = lock;
     this.emitter = emitter;
     this.windows = windows;
@@ -62,6 +68,7 @@ public final class TransactionEmitter implements BinlogListener {
     txn = id;
     time = commitMillis;
     changes = 0;
+    lastUnreadable = null;
   }
 
   @Override
@@ -83,11 +90,25 @@ public final class TransactionEmitter implements BinlogListener {
   }
 
   @Override
+  public void unreadable(TableId table, String reason, boolean cascades)
+      throws InterruptedException {
+    if (lastUnreadable == null
+        || !lastUnreadable.table().equals(table)
+        || lastUnreadable.cascades() != cascades) {
+      emitPending(null);
+      windows.redefined(held(), List.of(table));
+      lastUnreadable =
+          new Message.Unreadable(table, reason, cascades, time, changes++ == 0 ? txn : null, null);
+      pendingPart = lastUnreadable;
+    }
+  }
+
+  @Override
   public void statement(LoggedStatement statement) throws InterruptedException {
-    Message.Ddl ddl = statements.handle(held(), statement, requireNonNull(txn), time);
+    Message.Ddl ddl = statements.handle(held(), statement, requireNonNull(txn), time, this);
     if (ddl != null) {
       emitPending(null);
-      pendingDdl = ddl;
+      pendingPart = ddl;
     }
   }
 
@@ -109,6 +130,10 @@ public final class TransactionEmitter implements BinlogListener {
         caughtUp && System.nanoTime() - freeSince > MIN_HEARTBEAT_WAIT_NANOS
             ? System.currentTimeMillis() + clockSkew
             : 0;
+    if (onStreaming != null) {
+      onStreaming.run();
+      onStreaming = null;
+    }
     StreamLock.Held between = lock.acquireForBinlog();
     emitter.reached(between, at, now);
     between.closeAt(at);
@@ -119,9 +144,9 @@ public final class TransactionEmitter implements BinlogListener {
     if (pendingChange != null) {
       emitter.change(held(), requireNonNull(pendingLayout), pendingChange, end);
       pendingChange = null;
-    } else if (pendingDdl != null) {
-      emitter.ddl(held(), pendingDdl, end);
-      pendingDdl = null;
+    } else if (pendingPart != null) {
+      emitter.part(held(), pendingPart, end);
+      pendingPart = null;
     }
   }
 

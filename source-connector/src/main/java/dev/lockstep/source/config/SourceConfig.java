@@ -23,6 +23,12 @@ public final class SourceConfig extends AbstractConfig {
   private static final String ROWS_PER_RECORD = "rows.per.record";
   private static final String BUSY_THREADS = "busy.threads.running";
   private static final String MAX_HOLD = "hold.max.ms";
+  private static final String XA_REFUSE = "xa.refuse";
+
+  private enum XaRefusal {
+    ALL,
+    CAPTURED
+  }
 
   public SourceConfig(Map<String, String> settings) {
     super(definition(), settings, false);
@@ -91,6 +97,14 @@ public final class SourceConfig extends AbstractConfig {
                 + " Packing is several times faster, but the transform for other consumers needs"
                 + " 1.")
         .define(
+            XA_REFUSE,
+            ConfigDef.Type.STRING,
+            "all",
+            Settings.choice(XaRefusal.class),
+            Importance.LOW,
+            "Which XA transactions stop the task: `all`, or with `captured` only those that may"
+                + " change a captured table.")
+        .define(
             MAX_HOLD,
             ConfigDef.Type.LONG,
             300_000L,
@@ -136,12 +150,21 @@ public final class SourceConfig extends AbstractConfig {
     return getBoolean(Settings.FORCE);
   }
 
+  public int maxConnections() {
+    return getInt(Settings.MAX_CONNECTIONS);
+  }
+
+  /** Negative if there is none. */
   public Duration retryTimeout() {
     return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
   }
 
   public long checksumIntervalMillis() {
     return getLong(CHECKSUM_INTERVAL);
+  }
+
+  public boolean passesUncapturedXa() {
+    return Settings.chosen(XaRefusal.class, getString(XA_REFUSE)) == XaRefusal.CAPTURED;
   }
 
   public int rowsPerRecord() {

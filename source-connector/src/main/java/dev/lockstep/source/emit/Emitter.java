@@ -59,7 +59,14 @@ public final class Emitter {
     this.metrics = metrics;
     this.resume = resume;
     this.rowsPerRecord = rowsPerRecord;
-    this.encoder = new RecordEncoder(from.stream(), SourceOffset.newId(), queue.maxRecordBytes());
+    this.encoder =
+        new RecordEncoder(
+            from.stream(),
+            SourceOffset.newId(),
+            queue.maxRecordBytes(),
+            // The transform for other consumers, which needs one row to a record, cannot join
+            // fragments.
+            rowsPerRecord > 1 ? RecordEncoder.MAX_OPENED_BYTES : RecordEncoder.MAX_RECORD_BYTES);
     this.offset = from;
   }
 
@@ -125,13 +132,16 @@ public final class Emitter {
     }
   }
 
-  public void ddl(StreamLock.Held held, Message.Ddl ddl, @Nullable Boundary end)
+  /**
+   * Writes a part of a transaction that is no row change; {@code end} is given if it is the last.
+   */
+  public void part(StreamLock.Held held, Message.Transactional part, @Nullable Boundary end)
       throws InterruptedException {
     held.require();
     if (end == null) {
-      encoder.control(ddl, atSameOffset);
+      encoder.control(part, atSameOffset);
     } else {
-      encoder.control(ddl.endingAt(end.position()), output(at(end), null));
+      encoder.control(part.endingAt(end.position()), output(at(end), null));
     }
   }
 
@@ -180,7 +190,7 @@ public final class Emitter {
 
   private SourceOffset at(Boundary boundary) {
     lastMove = System.nanoTime();
-    return offset.at(boundary.position(), boundary.file(), boundary.fileCreated());
+    return offset.at(boundary);
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {

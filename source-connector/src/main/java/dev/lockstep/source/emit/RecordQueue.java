@@ -140,10 +140,10 @@ public final class RecordQueue {
   }
 
   /** Queues a notice outside any run, so that Connect stores its offset. */
-  public void notice(String text, Map<String, ?> offset) throws InterruptedException {
-    new RecordEncoder("", "", maxRecordBytes)
+  public void notice(Message.Notice notice, Map<String, ?> offset) throws InterruptedException {
+    new RecordEncoder("", "", maxRecordBytes, maxRecordBytes)
         .control(
-            new Message.Notice(text),
+            notice,
             (value, estimatedBytes, last) -> put(value, estimatedBytes, () -> offset, null));
   }
 

@@ -2,6 +2,7 @@ package dev.lockstep.source.metrics;
 
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Measured;
+import dev.lockstep.common.task.Outages;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -18,9 +19,11 @@ public record SourceMetrics(
     AtomicLong tablesToCopy,
     AtomicLong checksumPasses,
     AtomicLong discardedChunks,
-    AtomicLong retries) {
+    Outages outages) {
 
   public static SourceMetrics in(Gauges gauges) {
+    Outages outages = new Outages(gauges.number("retries-total"));
+    gauges.add("waiting-seconds", outages::seconds);
     return new SourceMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
@@ -33,6 +36,6 @@ public record SourceMetrics(
         gauges.number("tables-to-copy"),
         gauges.number("checksum-passes-total"),
         gauges.number("void-views-total"),
-        gauges.number("retries-total"));
+        outages);
   }
 }

@@ -1,12 +1,16 @@
 package dev.lockstep.source.offset;
 
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
+import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.Unresumable;
 import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param fileCreated when that file was begun, in epoch seconds; 0 if unknown
  * @param cursorJson the {@link Cursor}, kept as text since every transaction repeats it
  * @param forced whether the task that wrote it ran with {@code force=true}
+ * @param preparedXa the XA transactions that were passed over and are not decided here
  */
 public record SourceOffset(
     Position position,
@@ -30,8 +35,10 @@ public record SourceOffset(
     @Nullable FilePosition file,
     long fileCreated,
     String cursorJson,
-    boolean forced) {
+    boolean forced,
+    List<String> preparedXa) {
   static final String FORCED = "forced";
+  private static final String PREPARED_XA = "prepared_xa";
   private static final int VERSION = 1;
   private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
@@ -44,7 +51,8 @@ public record SourceOffset(
           "file",
           "file_created",
           "cursor",
-          FORCED);
+          FORCED,
+          PREPARED_XA);
   private static final SecureRandom RANDOM = new SecureRandom();
 
   public static Map<String, ?> partition(String topic) {
@@ -58,7 +66,7 @@ public record SourceOffset(
 
   static SourceOffset fresh(Position position, String serverUuid) {
     return new SourceOffset(
-        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false);
+        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false, List.of());
   }
 
   /** An offset without a stream id begins a new stream at its position. */
@@ -91,7 +99,8 @@ public record SourceOffset(
               file.isEmpty() ? null : FilePosition.parse(file),
               number(stored, "file_created", 0),
               text(stored, "cursor", Json.write(Cursor.START)),
-              field(stored, FORCED, Boolean.class, false));
+              field(stored, FORCED, Boolean.class, false),
+              Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))));
       return offset.withCursor(offset.cursor());
     } catch (NewerFormat e) {
       throw e.refusal("The source offset");
@@ -104,25 +113,32 @@ public record SourceOffset(
 
   /** Connect drops an offset that holds anything but primitives, so it is flat and has no null. */
   public Map<String, ?> encode() {
-    return Map.of(
-        "v",
-        (long) VERSION,
-        "position",
-        position.toString(),
-        "server_uuid",
-        serverUuid,
-        "source_addr",
-        address,
-        "stream",
-        stream,
-        "file",
-        file == null ? "" : file.toString(),
-        "file_created",
-        fileCreated,
-        "cursor",
-        cursorJson,
-        FORCED,
-        forced);
+    Map<String, Object> fields =
+        Map.of(
+            "v",
+            (long) VERSION,
+            "position",
+            position.toString(),
+            "server_uuid",
+            serverUuid,
+            "source_addr",
+            address,
+            "stream",
+            stream,
+            "file",
+            file == null ? "" : file.toString(),
+            "file_created",
+            fileCreated,
+            "cursor",
+            cursorJson,
+            FORCED,
+            forced);
+    if (preparedXa.isEmpty()) {
+      return fields;
+    }
+    Map<String, Object> withXa = new HashMap<>(fields);
+    withXa.put(PREPARED_XA, String.join(",", preparedXa));
+    return withXa;
   }
 
   public Cursor cursor() {
@@ -135,9 +151,17 @@ public record SourceOffset(
     }
   }
 
-  public SourceOffset at(Position next, FilePosition nextFile, long nextFileCreated) {
+  public SourceOffset at(Boundary next) {
     return new SourceOffset(
-        next, serverUuid, address, stream, nextFile, nextFileCreated, cursorJson, forced);
+        next.position(),
+        serverUuid,
+        address,
+        stream,
+        next.file(),
+        next.fileCreated(),
+        cursorJson,
+        forced,
+        next.preparedXa());
   }
 
   /**
@@ -153,17 +177,26 @@ public record SourceOffset(
         same ? file : null,
         same ? fileCreated : 0,
         cursorJson,
-        forced);
+        forced,
+        preparedXa);
   }
 
   public SourceOffset withCursor(Cursor cursor) {
     return new SourceOffset(
-        position, serverUuid, address, stream, file, fileCreated, Json.write(cursor), forced);
+        position,
+        serverUuid,
+        address,
+        stream,
+        file,
+        fileCreated,
+        Json.write(cursor),
+        forced,
+        preparedXa);
   }
 
   SourceOffset withForced(boolean force) {
     return new SourceOffset(
-        position, serverUuid, address, stream, file, fileCreated, cursorJson, force);
+        position, serverUuid, address, stream, file, fileCreated, cursorJson, force, preparedXa);
   }
 
   private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {

@@ -1,8 +1,12 @@
 package dev.lockstep.source.offset;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.TransientCondition;
+import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceServer;
@@ -35,6 +39,9 @@ public final class Start {
   private final boolean force;
   private final OffsetWriter writer;
 
+  /** What each other server had received when this task first saw it. */
+  private final Map<String, GtidSet> retrieved = new HashMap<>();
+
   public Start(Endpoint endpoint, boolean force, OffsetWriter writer) {
     this.endpoint = endpoint;
     this.force = force;
@@ -58,28 +65,48 @@ public final class Start {
       try {
         SourceOffset offset = SourceOffset.decode(stored);
         verify(endpoint, server, offset);
+        requireRelayLogApplied(server, offset);
         return offset.withForced(force);
       } catch (Unresumable refusal) {
-        throwUnlessForced(refusal, stored);
+        if (!isForced(refusal, stored)) {
+          throw force ? new Refusal(refusal.getMessage() + "\n" + Settings.FORCE_SPENT) : refusal;
+        }
+      } catch (TransientCondition stillApplying) {
+        if (!isForced(stillApplying, stored)) {
+          throw stillApplying;
+        }
       }
     }
     Position now = server.gtidsOn() ? server.executed() : server.end();
     return SourceOffset.fresh(now, server.uuid()).withForced(force);
   }
 
-  private void throwUnlessForced(Unresumable refusal, Map<String, ?> stored)
-      throws InterruptedException {
+  /**
+   * After a failover, sinks may hold more than the stored offset says. They would take a replica
+   * that has not applied those transactions yet for one that has lost them.
+   */
+  private void requireRelayLogApplied(SourceServer server, SourceOffset offset)
+      throws SQLException {
+    String uuid = server.uuid();
+    if (!uuid.equals(offset.serverUuid())) {
+      retrieved.putIfAbsent(uuid, server.retrieved());
+      GtidSet missing = requireNonNull(retrieved.get(uuid)).minus(server.executed());
+      if (!missing.isEmpty()) {
+        throw ResumeCheck.stillApplying(missing);
+      }
+    }
+  }
+
+  /** Whether a new stream begins. A start without {@code force} arms it again. */
+  private boolean isForced(Exception obstacle, Map<String, ?> stored) throws InterruptedException {
     boolean spent = Objects.equals(stored.get(SourceOffset.FORCED), true);
-    if (force && spent) {
-      throw new Refusal(refusal.getMessage() + "\n" + Settings.FORCE_SPENT);
-    } else if (force) {
-      LOG.warn("Starting a new stream, since force=true and: {}", refusal.getMessage());
-      return;
-    } else if (spent) {
+    if (force && !spent) {
+      LOG.warn("Starting a new stream, since force=true and: {}", obstacle.getMessage());
+    } else if (!force && spent) {
       Map<String, Object> armed = new HashMap<>(stored);
       armed.put(SourceOffset.FORCED, false);
       writer.write("The source cannot resume; force is armed again.", armed);
     }
-    throw refusal;
+    return force && !spent;
   }
 }

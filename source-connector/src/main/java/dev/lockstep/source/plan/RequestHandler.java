@@ -43,10 +43,14 @@ public final class RequestHandler {
     // Scans are added only at the end. Otherwise a request's first range of a table would make its
     // other ranges look like duplicates.
     List<TableScan> scans = new ArrayList<>();
+    List<TableId> definitions = new ArrayList<>();
     for (Request.Need need : request.needs()) {
       List<TableId> tables = need.table() == null ? schemas.inCopyOrder() : List.of(need.table());
       if (need.kind() == Request.Kind.RECOPY) {
         recopy(tables, request.connector());
+        continue;
+      } else if (need.kind() == Request.Kind.SCHEMA) {
+        definitions.addAll(tables);
         continue;
       }
       TableScan.Kind kind =
@@ -71,6 +75,7 @@ public final class RequestHandler {
       }
     }
     scans.forEach(scheduler::add);
+    schemas.refresh(definitions);
   }
 
   private void recopy(List<TableId> tables, @Nullable String connector)

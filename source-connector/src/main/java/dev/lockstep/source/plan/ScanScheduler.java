@@ -62,6 +62,7 @@ public final class ScanScheduler {
   private long checksumsPausedUntil;
   private boolean checksumming;
   private boolean passGoesNext;
+  private boolean checksumsWanted;
 
   public ScanScheduler(
       SchemaCache tables,
@@ -84,6 +85,20 @@ public final class ScanScheduler {
     while (true) {
       startPassIfDue();
       recheckIfDue();
+      if (checksumsWanted) {
+        checksumsWanted = false;
+        tables
+            .inCopyOrder()
+            .forEach(
+                table ->
+                    add(
+                        new TableScan(
+                            table,
+                            TableScan.Kind.CHECKSUM,
+                            TableScan.Purpose.REQUEST,
+                            KeyRange.ALL,
+                            "")));
+      }
       TableScan scan = pick();
       if (scan != null) {
         scan.busy = true;
@@ -213,6 +228,12 @@ public final class ScanScheduler {
     }
   }
 
+  /** Checksums every table, once the tables are known. */
+  public synchronized void checksumAll() {
+    checksumsWanted = true;
+    notifyAll();
+  }
+
   /** Copies a table from its start, unless that is about to happen anyway. */
   public synchronized void copyAgain(TableId table) {
     retryNow(List.of(table));
@@ -224,6 +245,32 @@ public final class ScanScheduler {
                     && !scan.busy)) {
       add(new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""));
     }
+  }
+
+  /**
+   * Ends the copies of a table, all of which has just been emitted. Returns the cursor that says
+   * so.
+   */
+  public synchronized Cursor copied(TableId table) {
+    all()
+        .filter(
+            scan ->
+                isScanOf(scan, table, TableScan.Kind.COPY)
+                    && scan.purpose != TableScan.Purpose.REPAIR
+                    && !scan.busy)
+        .toList()
+        .forEach(scan -> advance(scan, null));
+    return cursor();
+  }
+
+  /** Returns false if the scan was put off before. */
+  public synchronized boolean postponeOnce(TableScan scan, Duration delay) {
+    if (scan.postponed) {
+      return false;
+    }
+    scan.postponed = true;
+    scan.notBefore = clock.millis() + delay.toMillis();
+    return true;
   }
 
   public synchronized boolean isCopying(TableId table) {
@@ -284,7 +331,7 @@ public final class ScanScheduler {
         .filter(scan -> !scan.busy && scan.notBefore <= now)
         .filter(scan -> scan.kind() == TableScan.Kind.COPY || mayChecksum)
         .sorted(Comparator.comparingLong(scan -> scan.ticket))
-        .filter(scan -> !awaitsAncestor(scan, list))
+        .filter(scan -> !awaitsAncestor(scan, list) && !isCycleBeingCopied(scan))
         .findFirst()
         .orElse(null);
   }
@@ -320,6 +367,19 @@ public final class ScanScheduler {
                     other.kind() == TableScan.Kind.COPY
                         && !other.stalled
                         && above.contains(other.table()));
+  }
+
+  /** The tables of a cascade cycle may be read together, so they have one worker at a time. */
+  private boolean isCycleBeingCopied(TableScan scan) {
+    Set<TableId> cycle =
+        scan.kind() == TableScan.Kind.COPY ? tables.cascades().cycleWith(scan.table()) : Set.of();
+    return !cycle.isEmpty()
+        && all()
+            .anyMatch(
+                other ->
+                    other.busy
+                        && other.kind() == TableScan.Kind.COPY
+                        && (cycle.contains(other.table()) || other.table().equals(scan.table())));
   }
 
   private List<TableScan> open() {

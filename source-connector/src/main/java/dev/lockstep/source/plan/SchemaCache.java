@@ -1,5 +1,7 @@
 package dev.lockstep.source.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
@@ -7,19 +9,21 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The captured tables' definitions. One that is not stale is valid at the stream's current
@@ -27,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * with no such DDL between its watermarks makes it current again.
  */
 public final class SchemaCache {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
 
   /** A table's definition, with the layout and key shape that chunk reads need. */
   public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
@@ -40,6 +45,10 @@ public final class SchemaCache {
   }
 
   private final Map<TableId, Entry> known = new TreeMap<>();
+
+  /** Why each table that is set aside is. One whose foreign keys matter is among the known too. */
+  private final Map<TableId, String> obstacles = new ConcurrentHashMap<>();
+
   private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
   private final Set<TableId> stale = new HashSet<>();
   private final Set<TableId> beingRead = new HashSet<>();
@@ -55,7 +64,9 @@ public final class SchemaCache {
 
   /** Invalidates a table whose rows do not match its definition, as after unlogged DDL. */
   void check(Layout layout) {
-    if (announced && !layout.fingerprint().equals(fingerprints.get(layout.table()))) {
+    if (announced
+        && !layout.fingerprint().equals(fingerprints.get(layout.table()))
+        && !isSetAside(layout.table())) {
       synchronized (this) {
         if (!isStale(layout.table())) {
           invalidate(List.of(layout.table()));
@@ -85,7 +96,10 @@ public final class SchemaCache {
       withAncestors.add(table);
       depths.put(table, withAncestors.size());
     }
-    return known.keySet().stream().sorted(Comparator.comparing(depths::get)).toList();
+    return known.keySet().stream()
+        .filter(table -> !isSetAside(table))
+        .sorted(Comparator.comparing(depths::get))
+        .toList();
   }
 
   public synchronized Cascades cascades() {
@@ -94,7 +108,7 @@ public final class SchemaCache {
 
   /** The database's captured tables, including those whose definitions are not read yet. */
   public synchronized List<TableId> inDatabase(String database) {
-    return Stream.of(known.keySet(), stale, beingRead)
+    return Stream.of(known.keySet(), obstacles.keySet(), stale, beingRead)
         .flatMap(Set::stream)
         .filter(table -> table.database().equals(database))
         .toList();
@@ -134,12 +148,24 @@ public final class SchemaCache {
   }
 
   synchronized boolean mayExist(TableId table) {
-    return known.containsKey(table) || isStale(table);
+    return (known.containsKey(table) && !isSetAside(table)) || isStale(table);
+  }
+
+  public boolean isSetAside(TableId table) {
+    return obstacles.containsKey(table);
+  }
+
+  /** Reads again those of these tables that are captured. */
+  public synchronized void refresh(Collection<TableId> tables) {
+    invalidate(
+        tables.stream().filter(table -> known.containsKey(table) || isSetAside(table)).toList());
   }
 
   /** Returns null if the table is unknown, or if it or any table that cascades to it is stale. */
   public synchronized @Nullable Entry getIfCurrent(TableId table) {
-    return isStale(table) || cascades.ancestors(table).stream().anyMatch(this::isStale)
+    return isStale(table)
+            || isSetAside(table)
+            || cascades.ancestors(table).stream().anyMatch(this::isStale)
         ? null
         : known.get(table);
   }
@@ -184,9 +210,9 @@ public final class SchemaCache {
    * Ends a schema read at its high watermark. Stores and returns the definitions found, except
    * those that were invalidated again meanwhile.
    */
-  public synchronized List<Message.Schemas.Table> endReading(
-      Set<TableId> read, Map<TableId, Entry> found) {
-    List<Message.Schemas.Table> current = new ArrayList<>();
+  public synchronized Set<TableId> endReading(
+      Set<TableId> read, Map<TableId, Entry> found, Map<TableId, String> unreplicable) {
+    Set<TableId> current = new TreeSet<>();
     for (TableId id : read) {
       Entry table = found.get(id);
       if (table != null && refersTo(table, renamedMeanwhile)) {
@@ -195,13 +221,21 @@ public final class SchemaCache {
       if (stale.contains(id)) {
         continue;
       }
+      String obstacle = unreplicable.get(id);
+      if (obstacle == null) {
+        obstacles.remove(id);
+      } else if (!obstacle.equals(obstacles.put(id, obstacle))) {
+        LOG.warn("Setting {} aside, while all other tables flow on. {}", id, obstacle);
+      }
+      if (table != null || obstacle != null) {
+        current.add(id);
+      }
       if (table == null) {
         known.remove(id);
         fingerprints.remove(id);
       } else {
         known.put(id, table);
         fingerprints.put(id, table.layout().fingerprint());
-        current.add(table.described());
       }
     }
     beingRead.clear();
@@ -212,13 +246,31 @@ public final class SchemaCache {
   }
 
   /** Returns all tables if the catalog is wanted and none is stale; otherwise null. */
-  public synchronized @Nullable List<Message.Schemas.Table> takeCatalog() {
+  public synchronized @Nullable Set<TableId> takeCatalog() {
     if (!catalogWanted || !stale.isEmpty()) {
       return null;
     }
     catalogWanted = false;
     announced = true;
     notifyAll();
-    return known.values().stream().map(Entry::described).toList();
+    Set<TableId> all = new TreeSet<>(known.keySet());
+    all.addAll(obstacles.keySet());
+    return all;
+  }
+
+  public synchronized List<Message.Schemas.Table> replicable(Set<TableId> names) {
+    return names.stream()
+        .filter(name -> !isSetAside(name))
+        .map(known::get)
+        .filter(Objects::nonNull)
+        .map(Entry::described)
+        .toList();
+  }
+
+  public synchronized List<Message.Schemas.SetAside> setAside(Set<TableId> names) {
+    return names.stream()
+        .filter(this::isSetAside)
+        .map(name -> new Message.Schemas.SetAside(name, requireNonNull(obstacles.get(name))))
+        .toList();
   }
 }

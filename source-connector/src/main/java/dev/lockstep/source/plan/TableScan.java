@@ -66,6 +66,7 @@ public final class TableScan {
   String keyShape;
 
   boolean busy;
+  boolean postponed;
   long takenAt;
   long notBefore;
 
@@ -96,6 +97,7 @@ public final class TableScan {
   private boolean boundsDiscarded;
   private boolean holdsStream;
   private boolean inOnePiece;
+  private boolean withoutVirtualColumns;
   private long cascadesSeen = -1;
 
   public TableScan(TableId table, Kind kind, Purpose purpose, KeyRange span, String keyShape) {
@@ -273,6 +275,22 @@ public final class TableScan {
     holdsStream = false;
   }
 
+  /** Whether this is a copy that is to go on to the table's end. */
+  public boolean copiesTable() {
+    return kind == Kind.COPY && purpose != Purpose.REPAIR;
+  }
+
+  /** Makes the next reads give NULL for virtual columns. Returns false if they do already. */
+  public boolean skipVirtualColumns() {
+    boolean changes = !withoutVirtualColumns;
+    withoutVirtualColumns = true;
+    return changes;
+  }
+
+  public boolean skipsVirtualColumns() {
+    return withoutVirtualColumns;
+  }
+
   public boolean holdsStream() {
     return holdsStream;
   }
@@ -281,7 +299,7 @@ public final class TableScan {
    * Makes a copy restart and read the whole table as one chunk. Repairs and checksums ignore it.
    */
   public void restartInOnePiece() {
-    inOnePiece = kind == Kind.COPY && purpose != Purpose.REPAIR;
+    inOnePiece = copiesTable();
     holdsStream |= inOnePiece;
   }
 

@@ -27,12 +27,14 @@ public final class ReadAccess {
   private ReadAccess() {}
 
   /** Throws once a grant has been revoked. */
-  public static void watch(Sessions sessions, TableFilter scope) throws InterruptedException {
+  public static void watch(ConnectionPool pool, Sessions sessions, TableFilter scope)
+      throws InterruptedException {
     while (true) {
       Thread.sleep(PERIOD_MILLIS);
       // A new connection each time, since an open session keeps revoked global privileges and
       // roles.
-      try (Connection connection = sessions.open()) {
+      try (ConnectionPool.Lease room = pool.roomForAnother();
+          Connection connection = sessions.open()) {
         Preflight.require(problems(Grants.of(connection), scope));
       } catch (SQLException e) {
         LOG.debug("The grants will be checked again", e);

@@ -1,10 +1,12 @@
 package dev.lockstep.source.server;
 
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.TransientCondition;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.binlog.BinlogProbe;
+import dev.lockstep.source.binlog.event.Unreplicable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -71,6 +73,9 @@ public final class ResumeCheck {
       throw refusal("it is a GTID set, and gtid_mode is not ON. Turn GTIDs on again.");
     }
     GtidSet missing = gtids.minus(server.logged());
+    if (!missing.isEmpty() && !sameServer && server.isReplica()) {
+      throw stillApplying(missing);
+    }
     if (!missing.isEmpty()) {
       throw refusal(
           sameServer
@@ -135,6 +140,12 @@ public final class ResumeCheck {
     if (!gtids.isEmpty() && server.purged().isEmpty()) {
       throw reset(file.file() + " is gone, yet no GTID counts as purged");
     }
+  }
+
+  public static TransientCondition stillApplying(GtidSet missing) {
+    return new TransientCondition(
+        "it is a replica that has not executed the GTIDs %s yet. If they will never come, point database.hostname at a server that has them. %s"
+            .formatted(missing, Unreplicable.FORCE_OFFER));
   }
 
   private Unresumable reset(String evidence) {

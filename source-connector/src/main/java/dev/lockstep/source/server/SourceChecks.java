@@ -71,8 +71,8 @@ public final class SourceChecks {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
-              "The source has %s=%s, so %s. Run this, then have its writers reconnect: SET PERSIST %s = '%s';"
-                  .formatted(name, actual, otherwise, name, needed)));
+              "The source has %s=%s, so %s. %s Run this, then have its writers reconnect: SET PERSIST %s = '%s';"
+                  .formatted(name, actual, otherwise, Refusal.IF_MANAGED, name, needed)));
     }
   }
 
@@ -99,8 +99,8 @@ public final class SourceChecks {
           new Problem(
               Endpoint.HOSTNAME,
               ("The source is a replica with %1$s=OFF, so its binlog lacks the changes that it"
-                      + " receives. Run this, then restart it: SET PERSIST_ONLY %1$s = ON;")
-                  .formatted(name)));
+                      + " receives. %2$s Run this, then restart it: SET PERSIST_ONLY %1$s = ON;")
+                  .formatted(name, Refusal.IF_MANAGED)));
     }
   }
 

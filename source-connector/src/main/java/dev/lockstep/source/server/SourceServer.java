@@ -50,6 +50,24 @@ public final class SourceServer {
         owned.replaceAll("#\\d+?(?=\\p{XDigit}{8}-)", ",").replaceAll("#\\d+", ""));
   }
 
+  /**
+   * Whether more transactions may yet arrive by replication, or the server has yet to be promoted.
+   */
+  boolean isReplica() throws SQLException {
+    return select("@@read_only").equals("1") || !channels().isEmpty();
+  }
+
+  /** The GTIDs that its replication channels have received, applied or not. */
+  public GtidSet retrieved() throws SQLException {
+    return channels().stream().map(GtidSet::parse).reduce(GtidSet.EMPTY, GtidSet::union);
+  }
+
+  private List<String> channels() throws SQLException {
+    String status =
+        select("0 /*!80022 + 1 */").equals("1") ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+    return Queries.list(connection, status, row -> row.getString("Retrieved_Gtid_Set"));
+  }
+
   public GtidSet purged() throws SQLException {
     return GtidSet.parse(select("@@global.gtid_purged"));
   }

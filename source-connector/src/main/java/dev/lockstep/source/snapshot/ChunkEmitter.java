@@ -35,9 +35,22 @@ public final class ChunkEmitter {
   void copy(
       StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
+    begin(held, chunk, changed, rows);
+    finish(held, scan, chunk, new Message.RangeEnd(true));
+  }
+
+  /** Copies all of a table that was read in another table's snapshot, which ends its own scans. */
+  void copyAlong(StreamLock.Held held, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+      throws IOException, InterruptedException {
+    begin(held, chunk, changed, rows);
+    LongConsumer onAck = deduplicator.range(chunk.table(), TableScan.Kind.COPY);
+    emitter.control(held, new Message.RangeEnd(true), scheduler.copied(chunk.table()), onAck);
+  }
+
+  private void begin(StreamLock.Held held, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+      throws IOException, InterruptedException {
     emitter.control(held, new Message.Range(chunk), null, null);
     rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
-    finish(held, scan, chunk, new Message.RangeEnd(true));
   }
 
   void checksum(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Digest digest)
@@ -54,7 +67,7 @@ public final class ChunkEmitter {
         "{}: {} The next try is in {} s.", scan.table(), reason, stall.retryDelay().toSeconds());
     emitter.control(
         held,
-        new Message.Stalled(scan.table(), reason),
+        new Message.Stalled(scan.table(), reason, stall.setsAside() ? true : null),
         scheduler.stall(scan, stall.retryDelay()),
         null);
   }

@@ -1,11 +1,16 @@
 package dev.lockstep.source.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.plan.ChangeWindow;
@@ -18,6 +23,13 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,6 +59,12 @@ public final class ChunkReader {
    * it in this time, and a conflict found by then saves the read.
    */
   private static final Duration EARLY_CONFLICT_WAIT = Duration.ofMillis(50);
+
+  /**
+   * A cascade cycle is watched this long before its copy, so that a busy one is copied in one piece
+   * from the start.
+   */
+  private static final Duration WATCH_FOR_CASCADES = Duration.ofSeconds(1);
 
   private final StreamLock lock;
   private final SchemaCache tables;
@@ -86,7 +104,7 @@ public final class ChunkReader {
     private final SnapshotConnection session;
     private final TableScan scan;
     private final int rowLimit;
-    private @Nullable ChangeWindow opened;
+    private final Map<TableId, ChangeWindow> opened = new LinkedHashMap<>();
     private long rowsRead;
     private @Nullable BigInteger autoIncrement;
 
@@ -117,6 +135,10 @@ public final class ChunkReader {
         session.cut();
         failed(e);
         return 0;
+      } catch (TableRefusal e) {
+        session.cut();
+        stallAtNextBoundary(Stall.unreadable(e));
+        return 0;
       } catch (RuntimeException e) {
         session.cut();
         if (!redefinedMeanwhile()) {
@@ -124,9 +146,7 @@ public final class ChunkReader {
         }
         return 0;
       } finally {
-        if (opened != null) {
-          opened.close();
-        }
+        opened.values().forEach(ChangeWindow::close);
       }
     }
 
@@ -144,22 +164,26 @@ public final class ChunkReader {
           discardBounds("it does not fit (" + table.keyShape() + ")");
           return;
         }
-        window = windows.open(held, table.layout());
-        opened = window;
-        if (scan.reachedAgain(windows.cascadesTo(held, scan.table()))) {
+        boolean inCycle =
+            scan.copiesTable() && !tables.cascades().cycleWith(scan.table()).isEmpty();
+        if (inCycle && scheduler.postponeOnce(scan, WATCH_FOR_CASCADES)) {
+          return;
+        }
+        window = open(held, table);
+        long cascades = windows.cascadesTo(held, scan.table());
+        if (scan.reachedAgain(cascades) || (inCycle && cascades > 0)) {
           afterCascade(table);
         }
         if (table.layout().key().isEmpty() || scan.inOnePiece()) {
-          inOnePiece(held, table, window);
+          inOnePiece(held, table);
           return;
         } else if (scan.holdsStream()) {
-          emitOrDiscard(
-              held, table, window, readHoldingStream(held, window, null, () -> readRows(table)));
+          emitOrDiscard(held, table, window, readHoldingStream(held, null, () -> readRows(table)));
           return;
         }
       }
       session.awaitVisible(window.since());
-      ChunkRows rows = watchdog.watch(session, scan.table(), null, () -> readRows(table));
+      ChunkRows rows = watchdog.watch(session, List.of(scan.table()), null, () -> readRows(table));
       // The high watermark.
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
         emitOrDiscard(held, table, window, rows);
@@ -171,25 +195,44 @@ public final class ChunkReader {
      * Returns with the stream lock held; the result is null if a conflict made the read pointless.
      */
     private <T> @Nullable T readHoldingStream(
-        StreamLock.Held held,
-        ChangeWindow window,
-        ReadWatchdog.@Nullable Limit limit,
-        ReadWatchdog.Work<T> read)
+        StreamLock.Held held, ReadWatchdog.@Nullable Limit limit, ReadWatchdog.Work<T> read)
         throws SQLException, IOException, InterruptedException, ReadAborted {
-      window.narrow(held, session.awaitVisible(window.since()));
+      Position visible = session.awaitVisible(held.position());
+      opened.values().forEach(window -> window.narrow(held, visible));
       Queries.execute(
           session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
       // Takes the metadata lock before the high watermark, so that any DDL that the read could see
       // is in the change window.
-      Queries.execute(session.connection(), "SELECT 1 FROM " + scan.table() + " LIMIT 0");
+      for (TableId table : opened.keySet()) {
+        Queries.execute(session.connection(), "SELECT 1 FROM " + table + " LIMIT 0");
+      }
       held.deferTo(session.server().end());
       T result =
-          held.await(EARLY_CONFLICT_WAIT) && window.conflict() != null
+          held.await(EARLY_CONFLICT_WAIT) && conflict() != null
               ? null
-              : watchdog.watch(session, scan.table(), limit, read);
+              : watchdog.watch(session, List.copyOf(opened.keySet()), limit, read);
       session.commit();
       held.await();
       return result;
+    }
+
+    private ChangeWindow open(StreamLock.Held held, SchemaCache.Entry table) {
+      ChangeWindow window = windows.open(held, table.layout());
+      opened.put(table.layout().table(), window);
+      return window;
+    }
+
+    /** That of the first window that has one. */
+    private ChangeWindow.@Nullable Conflict conflict() {
+      return opened.values().stream()
+          .map(ChangeWindow::conflict)
+          .filter(Objects::nonNull)
+          .findFirst()
+          .orElse(null);
+    }
+
+    private TableSql sqlOf(SchemaCache.Entry table) {
+      return new TableSql(table.described().definition(), !scan.skipsVirtualColumns());
     }
 
     private ChunkRows readRows(SchemaCache.Entry table) throws SQLException, IOException {
@@ -220,7 +263,7 @@ public final class ChunkReader {
         ChangeWindow window,
         @Nullable ChunkRows rows)
         throws IOException, InterruptedException {
-      if (discardOnConflict(held, table, window) || rows == null) {
+      if (discardOnConflict(held, table) || rows == null) {
         return;
       }
       ChangedKeys changed = window.changedKeys(held);
@@ -232,31 +275,61 @@ public final class ChunkReader {
       }
     }
 
-    private void inOnePiece(StreamLock.Held held, SchemaCache.Entry table, ChangeWindow window)
+    /**
+     * A copy takes the rest of the table's cascade cycle along: a sink can run its cascades only
+     * once it holds all of it.
+     */
+    private void inOnePiece(StreamLock.Held held, SchemaCache.Entry table)
         throws SQLException, IOException, InterruptedException, ReadAborted {
+      List<WholeTable> pieces = new ArrayList<>();
+      for (TableId id :
+          scan.inOnePiece() ? tables.cascades().cycleWith(scan.table()) : Set.<TableId>of()) {
+        SchemaCache.Entry other = tables.getIfCurrent(id);
+        if (other != null) {
+          pieces.add(
+              new WholeTable(
+                  session, other.described().definition(), sqlOf(other), open(held, other)));
+        }
+      }
+      WholeTable own =
+          new WholeTable(
+              session,
+              table.described().definition(),
+              sqlOf(table),
+              requireNonNull(opened.get(scan.table())));
+      pieces.add(own);
       ReadWatchdog.Limit limit =
           new ReadWatchdog.Limit(maxHold, Stall.heldTooLong(!table.layout().key().isEmpty()));
-      try (WholeTable whole = new WholeTable(session, sqlOf(table), window)) {
+      try {
         Long rows =
             readHoldingStream(
                 held,
-                window,
                 limit,
                 () -> {
-                  long count = whole.read(scan.kind());
-                  readAutoIncrement(table);
+                  long count = 0;
+                  for (int i = 0; i < pieces.size() && conflict() == null; i++) {
+                    count += pieces.get(i).read(scan.kind());
+                  }
                   return count;
                 });
-        if (discardOnConflict(held, table, window) || rows == null) {
+        if (discardOnConflict(held, table) || rows == null) {
           return;
         }
         rowsRead = rows;
-        ChangedKeys changed = window.changedKeys(held);
-        Message.Chunk chunk = changed.chunk(KeyRange.ALL, autoIncrement);
-        if (scan.kind() == TableScan.Kind.COPY) {
-          emitter.copy(held, scan, chunk, changed, whole::drain);
-        } else {
-          emitter.checksum(held, scan, chunk, whole.digest());
+        for (WholeTable piece : pieces) {
+          ChangedKeys changed = piece.changedKeys(held);
+          Message.Chunk chunk = changed.chunk(KeyRange.ALL, piece.autoIncrement());
+          if (!piece.equals(own)) {
+            emitter.copyAlong(held, chunk, changed, piece::drain);
+          } else if (scan.kind() == TableScan.Kind.COPY) {
+            emitter.copy(held, scan, chunk, changed, piece::drain);
+          } else {
+            emitter.checksum(held, scan, chunk, piece.digest());
+          }
+        }
+      } finally {
+        for (WholeTable piece : pieces) {
+          piece.close();
         }
       }
     }
@@ -265,10 +338,9 @@ public final class ChunkReader {
      * Discards the chunk and plans the next attempt if the window has a conflict. Returns whether
      * it did.
      */
-    private boolean discardOnConflict(
-        StreamLock.Held held, SchemaCache.Entry table, ChangeWindow window)
+    private boolean discardOnConflict(StreamLock.Held held, SchemaCache.Entry table)
         throws InterruptedException {
-      ChangeWindow.Conflict conflict = window.conflict();
+      ChangeWindow.Conflict conflict = conflict();
       if (conflict == null) {
         return false;
       }
@@ -285,8 +357,13 @@ public final class ChunkReader {
      * A sink cannot apply a cascade through rows that it lacks, and would restart the table's copy.
      */
     private void afterCascade(SchemaCache.Entry table) {
-      if (table.described().estimatedRows() < MAX_ONE_PIECE_ROWS
-          && tables.cascades().upsetsCopyOf(table.described().definition())) {
+      boolean small =
+          Stream.concat(
+                  Stream.of(table),
+                  tables.cascades().cycleWith(scan.table()).stream().map(tables::getIfCurrent))
+              .allMatch(
+                  each -> each != null && each.described().estimatedRows() < MAX_ONE_PIECE_ROWS);
+      if (small && tables.cascades().upsetsCopyOf(table.described().definition())) {
         scan.restartInOnePiece();
       }
     }
@@ -296,27 +373,33 @@ public final class ChunkReader {
         retryOrStall(Stall.LOCKED);
       } else if (e.getErrorCode() == TABLESPACE_DISCARDED) {
         stallAtNextBoundary(Stall.NO_TABLESPACE);
-      } else if (opened == null) {
-        throw e;
       } else if (Failures.isTransient(e)) {
-        // Successful reads of other tables keep resetting retry.timeout.ms, so this table's
-        // failures are counted separately.
         retryOrStall(Stall.brief("its reads keep failing with " + Failures.describe(e)));
         throw e;
+      } else if (opened.isEmpty()) {
+        throw e;
+      } else if (Failures.isAboutValue(e)
+          && scan.kind() == TableScan.Kind.COPY
+          && scan.skipVirtualColumns()) {
+        LOG.info(
+            "Reading {} without its virtual columns, which targets compute themselves: {}",
+            scan.table(),
+            Failures.describe(e));
       } else if (!redefinedMeanwhile()) {
         if (!scan.hasGivenBounds()) {
-          throw e;
+          stallAtNextBoundary(Stall.unreadable(new TableRefusal(Failures.describe(e))));
+          return;
         }
         discardBounds(Failures.describe(e));
       }
     }
 
     private boolean redefinedMeanwhile() throws SQLException, IOException, InterruptedException {
-      if (opened == null) {
+      if (opened.isEmpty()) {
         return false;
       }
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
-        return opened.conflict() == ChangeWindow.Conflict.REDEFINED;
+        return conflict() == ChangeWindow.Conflict.REDEFINED;
       }
     }
 
@@ -339,14 +422,10 @@ public final class ChunkReader {
     private void stallAtNextBoundary(Stall stall) throws InterruptedException {
       try (StreamLock.Held held = lock.acquire()) {
         // DDL that the reader has passed meanwhile may have removed the cause.
-        if (opened == null || opened.conflict() != ChangeWindow.Conflict.REDEFINED) {
+        if (conflict() != ChangeWindow.Conflict.REDEFINED) {
           emitter.stall(held, scan, stall);
         }
       }
     }
-  }
-
-  private static TableSql sqlOf(SchemaCache.Entry table) {
-    return new TableSql(table.described().definition());
   }
 }

@@ -40,7 +40,7 @@ public final class ReadWatchdog {
   record Limit(Duration time, Stall stall) {}
 
   private static final class Read {
-    final TableId table;
+    final List<TableId> tables;
     final Connection connection;
     final String sessionName;
     final @Nullable Limit limit;
@@ -48,8 +48,8 @@ public final class ReadWatchdog {
     long probed = started;
     @Nullable ReadAborted aborted;
 
-    Read(TableId table, Connection connection, String sessionName, @Nullable Limit limit) {
-      this.table = table;
+    Read(List<TableId> tables, Connection connection, String sessionName, @Nullable Limit limit) {
+      this.tables = tables;
       this.connection = connection;
       this.sessionName = sessionName;
       this.limit = limit;
@@ -75,9 +75,9 @@ public final class ReadWatchdog {
   }
 
   /** Runs the work, which uses the session, on the caller's thread. */
-  <T> T watch(SnapshotConnection session, TableId table, @Nullable Limit limit, Work<T> work)
+  <T> T watch(SnapshotConnection session, List<TableId> tables, @Nullable Limit limit, Work<T> work)
       throws SQLException, IOException, InterruptedException, ReadAborted {
-    Read read = begin(table, session.connection(), session.name(), limit);
+    Read read = begin(tables, session.connection(), session.name(), limit);
     T result;
     try {
       result = work.run();
@@ -92,13 +92,13 @@ public final class ReadWatchdog {
   }
 
   private synchronized Read begin(
-      TableId table, Connection connection, String sessionName, @Nullable Limit limit)
+      List<TableId> tables, Connection connection, String sessionName, @Nullable Limit limit)
       throws InterruptedException {
     while (stopped) {
       // The run is ending, and will interrupt this thread.
       wait();
     }
-    Read read = new Read(table, connection, sessionName, limit);
+    Read read = new Read(tables, connection, sessionName, limit);
     running.add(read);
     notifyAll();
     return read;
@@ -117,7 +117,7 @@ public final class ReadWatchdog {
 
   private synchronized void abort(Read read, Stall stall, boolean retriable) {
     if (running.remove(read)) {
-      LOG.info("Ending a read of {}: {}", read.table, stall.why());
+      LOG.info("Ending a read of {}: {}", read.tables, stall.why());
       read.aborted = new ReadAborted(stall, retriable);
       toKill.add(read);
       Sessions.cut(read.connection);
@@ -163,7 +163,7 @@ public final class ReadWatchdog {
     try {
       kill(own.connection());
       for (Read read : due) {
-        if (own.isLocked(read.table)) {
+        if (own.isLocked(read.tables)) {
           abort(read, Stall.LOCKED, true);
           kill(own.connection());
         }

@@ -4,7 +4,6 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
@@ -15,11 +14,11 @@ import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.Lineages;
+import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -98,12 +97,16 @@ public final class SchemaReader {
       return;
     }
     Map<TableId, SchemaCache.Entry> found = new HashMap<>();
+    Map<TableId, String> obstacles = new HashMap<>();
     Map<TableId, Exception> failed = new HashMap<>();
     for (TableId table : wanted) {
       try {
-        TableDefinition definition = catalog.definition(table);
+        ReplicableTables.Found read = ReplicableTables.read(catalog, table, scope);
+        TableDefinition definition = read.definition();
+        if (read.obstacle() != null) {
+          obstacles.put(table, read.obstacle());
+        }
         if (definition != null) {
-          requireReplicable(definition);
           found.put(
               table,
               SchemaCache.Entry.of(
@@ -127,17 +130,18 @@ public final class SchemaReader {
         if (tables.invalidatedAgain(failure.getKey())) {
           continue;
         } else if (failure.getValue() instanceof SQLException sql) {
-          throw sql;
+          throw new Refusal(
+              "The definition of %s cannot be read: %s. %s"
+                  .formatted(failure.getKey(), Failures.describe(sql), Failures.advice(sql)));
         }
         throw (RuntimeException) failure.getValue();
       }
-      emit(held, tables.endReading(wanted, found));
+      emit(held, tables.endReading(wanted, found, obstacles));
     }
   }
 
-  private void emit(StreamLock.Held held, List<Message.Schemas.Table> current)
-      throws InterruptedException {
-    List<Message.Schemas.Table> all = tables.takeCatalog();
+  private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
+    Set<TableId> all = tables.takeCatalog();
     if (all != null) {
       emitter.control(held, schemas(all, true), null, deduplicator.catalog());
     } else if (tables.announced() && !current.isEmpty()) {
@@ -145,22 +149,14 @@ public final class SchemaReader {
     }
   }
 
-  private Message.Schemas schemas(List<Message.Schemas.Table> described, boolean complete) {
+  private Message.Schemas schemas(Set<TableId> names, boolean complete) {
     return new Message.Schemas(
-        described.stream()
+        tables.replicable(names).stream()
             .map(table -> table.withLineage(lineages.get(table.definition().id())))
             .toList(),
         complete,
         scope,
-        checksums);
-  }
-
-  private void requireReplicable(TableDefinition table) {
-    if (!table.engine().equalsIgnoreCase("InnoDB")) {
-      throw new Refusal(
-          "Table %s uses the %s engine, which has no snapshots or transactions to replicate it by. Add it to table.exclude.list, or run this on the source, then restart the task:\nALTER TABLE %s ENGINE=InnoDB;"
-              .formatted(table.id(), table.engine(), table.id()));
-    }
-    Cascades.requireParents(table, scope::matches);
+        checksums,
+        tables.setAside(names));
   }
 }

@@ -1,87 +1,76 @@
 package dev.lockstep.source.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Retries;
+import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceServer;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.UUID;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's connection for chunk and schema reads. It reconnects only to the run's server. */
+/** The connection on which one thread reads, leased from the pool for each attempt. */
 public final class SnapshotConnection {
   static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final int STATEMENT_TIMEOUT = 3024;
-  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
   /** A piece of work that can be done again from its start. */
   interface Attempt {
     void run() throws SQLException, IOException, InterruptedException;
   }
 
-  private final Sessions sessions;
-  private final String serverUuid;
-  private final Retries retries;
-  private @Nullable Connection connection;
-  private String name = "";
-  private long lastUsed;
+  /** Waits for one of the pool's leases. */
+  public interface Leases {
+    ConnectionPool.Lease next() throws InterruptedException;
+  }
 
-  public SnapshotConnection(Sessions sessions, String serverUuid, Retries retries) {
-    this.sessions = sessions;
-    this.serverUuid = serverUuid;
+  private final Leases leases;
+  private final Retries retries;
+  private ConnectionPool.@Nullable Lease lease;
+
+  public SnapshotConnection(Leases leases, Retries retries) {
+    this.leases = leases;
     this.retries = retries;
   }
 
   /**
-   * Runs the attempt once. After a transient error it backs off and returns, and the caller tries
-   * again.
+   * Runs the attempt with a lease. After a transient error it pauses and returns, for the caller to
+   * try again.
    */
   void attempt(Attempt attempt) throws IOException, InterruptedException {
-    if (System.nanoTime() - lastUsed > IDLE_NANOS) {
-      // The server may have closed the idle connection.
-      cut();
-    }
-    try {
-      attempt.run();
+    try (ConnectionPool.Lease held = leases.next()) {
+      lease = held;
+      try {
+        attempt.run();
+      } catch (SQLException e) {
+        held.cut();
+        throw e;
+      }
       retries.succeeded();
     } catch (SQLException e) {
-      cut();
-      // DDL or LOCK TABLES may block a table indefinitely, so a lock timeout does not count towards
-      // retry.timeout.ms.
+      // DDL or LOCK TABLES may keep a table locked for any length of time.
       if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
         retries.pauseOrThrow(e);
       }
+    } finally {
+      lease = null;
     }
-    lastUsed = System.nanoTime();
   }
 
   Connection connection() throws SQLException, IOException {
-    if (connection == null) {
-      Connection opened = sessions.open();
-      String uuid = new SourceServer(opened).uuid();
-      if (!uuid.equals(serverUuid)) {
-        throw new IOException(
-            "The address now leads to server_uuid %s, while the binlog is read from %s"
-                .formatted(uuid, serverUuid));
-      }
-      Queries.execute(opened, "SET SESSION lock_wait_timeout = 1");
-      name = "lockstep-read-" + UUID.randomUUID();
-      Queries.execute(opened, "DO GET_LOCK(?, 0)", name);
-      connection = opened;
-    }
-    return connection;
+    return requireNonNull(lease).connection();
   }
 
   /** The named lock held by the latest connection, by which the watchdog finds its session. */
   String name() {
-    return name;
+    return requireNonNull(lease).lockName();
   }
 
   SourceServer server() throws SQLException, IOException {
@@ -103,8 +92,13 @@ public final class SnapshotConnection {
   }
 
   /** Whether a new read of the table times out after a second waiting for its metadata lock. */
-  boolean isLocked(TableId table) throws SQLException, IOException {
-    return timesOut("SELECT 1 FROM " + table + " LIMIT 0");
+  boolean isLocked(List<TableId> tables) throws SQLException, IOException {
+    for (TableId table : tables) {
+      if (timesOut("SELECT 1 FROM " + table + " LIMIT 0")) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Quicker than {@link #isLocked}, but may mistake a slow server for a locked table. */
@@ -129,17 +123,12 @@ public final class SnapshotConnection {
   }
 
   /** Lets go of the snapshot and its locks. */
-  void commit() throws SQLException {
-    if (connection != null) {
-      Queries.execute(connection, "COMMIT");
-    }
+  void commit() throws SQLException, IOException {
+    Queries.execute(connection(), "COMMIT");
   }
 
   /** Ends the connection, with its snapshot and whatever is left of its result. */
   void cut() {
-    if (connection != null) {
-      Sessions.cut(connection);
-      connection = null;
-    }
+    requireNonNull(lease).cut();
   }
 }

@@ -1,11 +1,12 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.TableRefusal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 
 /** Why a table cannot be read for now, and the delay before the next attempt. */
-record Stall(String why, Duration retryDelay) {
+record Stall(String why, Duration retryDelay, boolean setsAside) {
   private static final Duration BRIEF = Duration.ofSeconds(30);
 
   /** For a failure whose retry would hold the stream for a long time again. */
@@ -23,6 +24,14 @@ record Stall(String why, Duration retryDelay) {
       brief(
           "rows are inserted faster than they can be read; it goes on, and ends once the inserts"
               + " slow down");
+
+  Stall(String why, Duration retryDelay) {
+    this(why, retryDelay, false);
+  }
+
+  static Stall unreadable(TableRefusal refusal) {
+    return new Stall(refusal.reason().replaceFirst("\\.$", ""), BRIEF, true);
+  }
 
   static Stall brief(String why) {
     return new Stall(why, BRIEF);

@@ -1,12 +1,17 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindow;
+import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +21,19 @@ final class WholeTable implements AutoCloseable {
   private final Path directory = Path.of(System.getProperty("java.io.tmpdir"));
   private final RowSpool spool = new RowSpool(directory, RowSpool.RESERVE_BYTES);
   private final SnapshotConnection session;
+  private final TableDefinition definition;
   private final TableSql sql;
   private final ChangeWindow window;
   private long count;
+  private @Nullable BigInteger autoIncrement;
   private Digest digest = Digest.EMPTY;
   private boolean cutShort;
   private @Nullable IOException spoolFailure;
 
-  WholeTable(SnapshotConnection session, TableSql sql, ChangeWindow window) {
+  WholeTable(
+      SnapshotConnection session, TableDefinition definition, TableSql sql, ChangeWindow window) {
     this.session = session;
+    this.definition = definition;
     this.sql = sql;
     this.window = window;
   }
@@ -45,7 +54,18 @@ final class WholeTable implements AutoCloseable {
     if (spoolFailure != null) {
       throw new ReadAborted(Stall.noSpool(directory, spoolFailure), false);
     }
+    if (!cutShort) {
+      autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
+    }
     return count;
+  }
+
+  @Nullable BigInteger autoIncrement() {
+    return autoIncrement;
+  }
+
+  ChangedKeys changedKeys(StreamLock.Held held) {
+    return window.changedKeys(held);
   }
 
   Digest digest() {

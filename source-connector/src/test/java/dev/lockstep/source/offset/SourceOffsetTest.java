@@ -7,6 +7,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.Unresumable;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,7 @@ class SourceOffsetTest {
     Cursor.Open open = new Cursor.Open(new TableId("shop", "né\"e"), null, "id int");
     return SourceOffset.fresh(Position.parse(position), SERVER)
         .on(SERVER, "db:3306")
-        .at(Position.parse(position), FILE, 1_700_000_000)
+        .at(new Boundary(Position.parse(position), FILE, 1_700_000_000))
         .withCursor(new Cursor(Cursor.Pass.CHECKSUM, List.of(open), true, 12))
         .withForced(true);
   }

@@ -23,9 +23,7 @@ class SchemaCacheTest {
             child, SchemaCache.Entry.of(Tables.table("child", "second_name"), 0),
             other, SchemaCache.Entry.of(Tables.table("other"), 0));
 
-    assertThat(tables.endReading(read, found))
-        .extracting(table -> table.definition().id())
-        .containsExactly(other);
+    assertThat(tables.endReading(read, found, Map.of())).containsExactly(other);
     assertThat(tables.beginReading()).containsExactly(child);
   }
 }

@@ -52,7 +52,7 @@ public final class Tables {
       found.put(definition.id(), SchemaCache.Entry.of(definition, 0));
     }
     SchemaCache tables = new SchemaCache();
-    tables.endReading(found.keySet(), found);
+    tables.endReading(found.keySet(), found, Map.of());
     return tables;
   }
 }

@@ -26,6 +26,17 @@ public record Comparison(int tables, long rows, List<String> differences) {
       MySqlServer target,
       String targetDatabase,
       Predicate<String> filter) {
+    return of(source, sourceDatabase, target, targetDatabase, filter, true);
+  }
+
+  /** Unless {@code virtualToo}, the values of virtual columns are not read. */
+  public static Comparison of(
+      MySqlServer source,
+      String sourceDatabase,
+      MySqlServer target,
+      String targetDatabase,
+      Predicate<String> filter,
+      boolean virtualToo) {
     List<String> sourceTables = source.tables(sourceDatabase).stream().filter(filter).toList();
     List<String> targetTables = target.tables(targetDatabase).stream().filter(filter).toList();
     List<String> differences = new ArrayList<>(unshared("table ", sourceTables, targetTables));
@@ -38,7 +49,7 @@ public record Comparison(int tables, long rows, List<String> differences) {
         List<String> found =
             unshared(table + ": ", fromDefinitions.of(table), toDefinitions.of(table));
         if (found.isEmpty()) {
-          Rows comparison = new Rows(table, from.columns(table));
+          Rows comparison = new Rows(table, from.columns(table, virtualToo));
           found = comparison.differences(from, to);
           rows += comparison.sourceRows();
         }

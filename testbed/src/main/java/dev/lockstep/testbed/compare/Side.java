@@ -52,14 +52,14 @@ final class Side implements AutoCloseable {
     return quote(database) + "." + quote(table);
   }
 
-  List<Column> columns(String table) {
+  List<Column> columns(String table, boolean virtualToo) {
     List<Column> columns = new ArrayList<>();
     server
         .query(
-            "SELECT column_name AS n, data_type AS t FROM information_schema.columns"
-                + " WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
-            database,
-            table)
+            "SELECT column_name AS n, data_type AS t FROM information_schema.columns WHERE"
+                + " table_schema = ? AND table_name = ? AND (? OR extra NOT LIKE 'VIRTUAL%') ORDER"
+                + " BY ordinal_position",
+            database, table, virtualToo)
         .forEach(
             r -> columns.add(new Column(String.valueOf(r.get("n")), String.valueOf(r.get("t")))));
     return columns;

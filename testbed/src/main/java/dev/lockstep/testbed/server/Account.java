@@ -25,6 +25,10 @@ public enum Account {
     return user;
   }
 
+  public String grants() {
+    return grants;
+  }
+
   public String password() {
     return password;
   }

@@ -45,6 +45,11 @@ public final class Bank {
     return new Bank(source, database, accounts);
   }
 
+  /** The same bank on a promoted replica. */
+  public Bank on(MySqlServer promoted) {
+    return new Bank(promoted, database, accounts);
+  }
+
   /** Two writers, at a pace that leaves a small machine room for the rest. */
   public Workload transfer(long seed) {
     return transfer(seed, 2, Duration.ofMillis(5));

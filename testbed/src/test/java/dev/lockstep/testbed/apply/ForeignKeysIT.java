@@ -86,7 +86,7 @@ class ForeignKeysIT {
 
       pipeline.sourceConnector().reconfigure("table.exclude.list", null);
       pipeline.sink().awaitState("c", "verified");
-      pipeline.sql("DELETE FROM p").awaitEqual();
+      pipeline.sql("DELETE FROM p").awaitVerified().awaitEqual();
     }
   }
 
@@ -112,20 +112,20 @@ class ForeignKeysIT {
   }
 
   @Test
-  void refusesACascadingChildWhoseParentIsOutOfScopeOnEitherSide() {
+  void setsAsideACascadingChildWhoseParentIsOutOfScopeOnEitherSide() {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(PARENT, CHILD, "INSERT INTO p VALUES (1, 0)", "INSERT INTO c VALUES (1, 1)");
       String parent = pipeline.database() + ".p";
-      pipeline.sourceConfig("table.exclude.list", parent).startSource();
-      assertThat(pipeline.awaitSourceFailure()).contains("`c_ibfk_1`", "Include the parent");
-
-      pipeline.sourceConnector().reconfigure("table.exclude.list", null);
+      pipeline.sourceConfig("table.exclude.list", parent).start();
+      assertThat(pipeline.sink().awaitSetAside("c")).contains("`c_ibfk_1`", "Include the parent");
       pipeline.sinkConfig("table.exclude.list", parent).startSink();
-      assertThat(pipeline.awaitSinkFailure()).contains("`c_ibfk_1`", "Include the parent");
+      pipeline.sourceConnector().reconfigure("table.exclude.list", null);
+      pipeline.sql("INSERT INTO p VALUES (2, 0)").awaitCaughtUp();
+      assertThat(pipeline.sink().awaitSetAside("c")).contains("`c_ibfk_1`", "Include the parent");
       assertThat(pipeline.sink().target().tables(pipeline.sink().database())).isEmpty();
 
       pipeline.sink().connector().reconfigure("table.exclude.list", null);
-      pipeline.sql("DELETE FROM p").awaitEqual();
+      pipeline.sql("DELETE FROM p").awaitVerified().awaitEqual();
     }
   }
 }

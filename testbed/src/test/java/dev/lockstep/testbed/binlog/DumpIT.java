@@ -12,6 +12,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.source.binlog.BinlogReader;
 import dev.lockstep.source.binlog.event.BinlogListener;
+import dev.lockstep.source.binlog.event.XaTransactions;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
@@ -113,7 +114,14 @@ class DumpIT {
             });
     try (BinlogReader reader =
         new BinlogReader(
-            endpoint, uuid, START, id -> "binary", table -> false, (BinlogListener) listener)) {
+            endpoint,
+            uuid,
+            START,
+            id -> "binary",
+            table -> false,
+            (BinlogListener) listener,
+            read -> {},
+            new XaTransactions(false, List.of()))) {
       assertThatThrownBy(reader::run).isSameAs(failure);
     }
     assertThat(callers).containsExactly(Thread.currentThread());

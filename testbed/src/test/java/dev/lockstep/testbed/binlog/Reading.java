@@ -8,10 +8,13 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.source.binlog.BinlogReader;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
+import dev.lockstep.source.binlog.event.XaTransactions;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
@@ -64,7 +67,9 @@ final class Reading implements BinlogListener, AutoCloseable {
             from,
             ask(endpoint, SourceServer::collationNames),
             table -> !table.name().equals("other"),
-            this);
+            this,
+            new BinlogProbe(endpoint, uuid)::requireSameFile,
+            new XaTransactions(false, List.of()));
     thread.setDaemon(true);
     thread.start();
   }
@@ -148,6 +153,11 @@ final class Reading implements BinlogListener, AutoCloseable {
   public void row(Layout layout, Row before, Row after, boolean cascades) {
     calls.add(before == null ? "insert" : after == null ? "delete" : "update");
     layouts.add(layout);
+  }
+
+  @Override
+  public void unreadable(TableId table, String reason, boolean cascades) {
+    calls.add("unreadable: " + reason);
   }
 
   @Override

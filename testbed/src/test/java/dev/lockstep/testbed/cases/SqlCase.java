@@ -8,15 +8,17 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One file of {@code cases/}, whose README gives the format. */
 record SqlCase(String name, Optional<String> refusal, String copied, String streamed) {
-  private static final Pattern EXPECT = Pattern.compile("(?m)^-- expect: (?:same|refuse (.+))$");
-
-  private static final Pattern COPIED_AGAIN = Pattern.compile("(?m)^-- copied again: (.+)$");
+  private static final Pattern EXPECT =
+      Pattern.compile("(?m)^-- expect: (?:same|aside .+|refuse (.+))$");
 
   /** The files that match {@code -Dcases=GLOB}, with or without their extension; else all. */
   static List<SqlCase> selected() throws IOException {
@@ -48,8 +50,40 @@ record SqlCase(String name, Optional<String> refusal, String copied, String stre
 
   /** The tables that its DDL may have copied again. */
   List<String> copiedAgain() {
-    Matcher line = COPIED_AGAIN.matcher(copied);
-    return line.find() ? List.of(line.group(1).split(", ")) : List.of();
+    return header("copied again: ").flatMap(line -> Stream.of(line.split(", "))).toList();
+  }
+
+  /** The table that may end set aside. */
+  Optional<String> aside() {
+    return header("expect: aside ").findFirst();
+  }
+
+  /** A pattern for the tables that the source leaves out. */
+  Optional<String> excluded() {
+    return header("exclude: ").findFirst();
+  }
+
+  boolean comparesStoredOnly() {
+    return header("compare: stored").findAny().isPresent();
+  }
+
+  /** Those of the connector {@code source} or {@code sink}. */
+  Map<String, String> settings(String connector) {
+    return header(connector + ": ")
+        .map(line -> line.split("=", 2))
+        .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+  }
+
+  /** Whether the table must end equal. */
+  boolean compares(String table) {
+    return excluded().filter(table::matches).isEmpty() && aside().filter(table::equals).isEmpty();
+  }
+
+  private Stream<String> header(String start) {
+    return copied
+        .lines()
+        .filter(line -> line.startsWith("-- " + start))
+        .map(line -> line.substring(start.length() + 3));
   }
 
   /** Ends its database's name, so that an error about a table shows the case. */

@@ -24,29 +24,35 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Runs {@code lockstep} in this JVM, always against one pipeline. */
-final class Operator {
+public final class Operator {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** A command that is under way or has ended. */
-  static final class Run implements AutoCloseable {
+  public static final class Run implements AutoCloseable {
     private final StringWriter out = new StringWriter();
     private final StringWriter err = new StringWriter();
     private final CompletableFuture<Integer> exit = new CompletableFuture<>();
     private Thread thread;
 
-    String out() {
+    public String out() {
       return out.toString();
     }
 
-    String err() {
+    public String err() {
       return err.toString();
+    }
+
+    /** All that it prints, whatever its exit code. */
+    public String output() {
+      exit.orTimeout(3, TimeUnit.MINUTES).join();
+      return out() + err();
     }
 
     List<JsonNode> json() throws IOException {
       return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out()).readAll();
     }
 
-    Run exits(int code) {
+    public Run exits(int code) {
       int actual = exit.orTimeout(3, TimeUnit.MINUTES).join();
       assertThat(actual).as("exit code, after:%n%s%s", out, err).isEqualTo(code);
       assertThat(out() + err()).doesNotContain(Account.SOURCE.password(), Account.SINK.password());
@@ -67,13 +73,13 @@ final class Operator {
     this.where = where;
   }
 
-  static Operator of(Pipeline pipeline) {
+  public static Operator of(Pipeline pipeline) {
     return new Operator(
         List.of("--connect=" + pipeline.worker().client().url(), "--topic=" + pipeline.topic()));
   }
 
   /** One who has the connectors' files as they are configured now, and no REST API. */
-  static Operator withFiles(Path directory, Connector... connectors) throws IOException {
+  public static Operator withFiles(Path directory, Connector... connectors) throws IOException {
     List<String> files = new ArrayList<>();
     for (Connector connector : connectors) {
       Path file = Files.createTempFile(directory, "connector", ".json");
@@ -84,7 +90,7 @@ final class Operator {
     return new Operator(files);
   }
 
-  Run run(String... arguments) {
+  public Run run(String... arguments) {
     Run run = new Run();
     Terminal terminal =
         new Terminal(

@@ -42,6 +42,12 @@ class BinlogMarginIT {
 
       source.execute(
           "SET sql_log_bin = 0", "REVOKE REPLICATION CLIENT ON *.* FROM lockstep_source");
+      // A session keeps the global privileges that it began with.
+      source
+          .column(
+              "SELECT id FROM information_schema.processlist WHERE user = 'lockstep_source' AND"
+                  + " command NOT LIKE 'Binlog%'")
+          .forEach(id -> source.execute("KILL " + id));
       pipeline.await(
           "the failed measurement shows",
           () -> GAUGES.stream().allMatch(name -> Double.isNaN(gauge(pipeline, name))));

@@ -96,7 +96,7 @@ class CrashIT {
   @Order(3)
   @EnumSource(
       mode = EnumSource.Mode.EXCLUDE,
-      names = {"KILL_WORKER", "FREEZE_WORKER", "SILENCE_SOURCE", "SILENCE_TARGET"})
+      names = {"KILL_WORKER", "FREEZE_WORKER", "FAILOVER", "SILENCE_SOURCE", "SILENCE_TARGET"})
   void healsAfter(Fault fault) {
     // A task that stops stores its offset, so that no fault has to read all the binlog again.
     if (fault == Fault.KILL_BROKER) {

@@ -17,6 +17,11 @@ enum Fault {
   SILENCE_SOURCE(1),
   SILENCE_TARGET(1),
   LOSE_COMMIT_ANSWER(10),
+  READ_ONLY_TARGET(4),
+  NO_CONNECTION_ON_SOURCE(2),
+  NO_CONNECTION_ON_TARGET(2),
+  /** Needs a standby. */
+  FAILOVER(2),
   KILL_SOURCE(4),
   KILL_TARGET(4),
   KILL_BROKER(1),
@@ -31,7 +36,7 @@ enum Fault {
     this.share = share;
   }
 
-  /** Fifty faults, each kind as often as its share. */
+  /** Sixty faults, each kind as often as its share. */
   static List<Fault> shuffledDeck(Random random) {
     List<Fault> deck = new ArrayList<>();
     for (Fault fault : values()) {
@@ -51,6 +56,12 @@ enum Fault {
       case SILENCE_TARGET -> silence(rig, rig.targetLink, "target");
       case LOSE_COMMIT_ANSWER ->
           rig.pipeline.await("an answer is lost", rig.targetLink.dropNextCommitAnswer()::isDone);
+      case READ_ONLY_TARGET -> rig.spell(rig.target, rig.targetLink, "read_only", "1", "read-only");
+      case NO_CONNECTION_ON_SOURCE ->
+          rig.spell(rig.source, rig.sourceLink, "max_connections", "1", "error 1040");
+      case NO_CONNECTION_ON_TARGET ->
+          rig.spell(rig.target, rig.targetLink, "max_connections", "1", "error 1040");
+      case FAILOVER -> rig.failOver();
       case KILL_SOURCE -> {
         rig.source.kill();
         rig.source.restart();

@@ -162,6 +162,8 @@ class MetricsIT {
     for (Side side : List.of(source, sink)) {
       side.reaches(4, "lag-seconds", "heartbeat-age-seconds");
     }
+    sourceLink.cut();
+    source.rises("waiting-seconds");
     for (TcpProxy link : List.of(sourceLink, targetLink)) {
       link.cut();
       link.flow();

@@ -73,7 +73,7 @@ class RejectionIT {
     String insert = "INSERT INTO t VALUES (%d, RPAD('secret', %d, 'x'))";
     pipeline.sql(insert.formatted(1, 9), insert.formatted(2, 9), insert.formatted(3, 9));
     Position third = Position.parse(BinlogMark.of(pipeline.source()).gtids());
-    pipeline.sql(insert.formatted(4, 40_000), insert.formatted(5, 9));
+    pipeline.sql(insert.formatted(4, 30_000), insert.formatted(5, 9));
 
     assertThat(pipeline.awaitSinkFailure()).contains("RecordTooLargeException");
 

@@ -2,15 +2,19 @@ package dev.lockstep.testbed.crash;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.server.Replication;
 import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,12 +30,13 @@ final class Rig implements AutoCloseable {
   private static final String[] DURABLE = {
     "--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1", "--innodb-flush-method=fsync"
   };
+  private static final Duration PAUSE = Duration.ofMillis(40);
   private static final int BULK_ROWS = 15_000;
 
   /** The size of the table {@code bulk}. An update of all of it is twice that in the binlog. */
   static final long BULK_BYTES = BULK_ROWS * 1000L;
 
-  final MySqlServer source = MySqlServer.start(DURABLE);
+  MySqlServer source = MySqlServer.start(DURABLE);
   final MySqlServer target = MySqlServer.start(DURABLE);
   final KafkaBroker kafka = KafkaBroker.start();
   final TcpProxy sourceLink = TcpProxy.to(source.port());
@@ -39,11 +44,23 @@ final class Rig implements AutoCloseable {
   final Pipeline pipeline;
   final Random random;
   private final List<ConnectWorker> workers = new ArrayList<>();
-  private final Workload transfers;
+  private MySqlServer standby;
+  private Workload transfers;
+  private long earlierTransfers;
+  private final Bank bank;
   private final Workload auditor;
 
   /** The connectors are not started yet. */
   Rig(long seed, Map<String, String> workerSettings) {
+    this(seed, workerSettings, false);
+  }
+
+  /** With a standby, the source has a native replica to fail over to. */
+  Rig(long seed, Map<String, String> workerSettings, boolean withStandby) {
+    if (withStandby) {
+      standby = MySqlServer.start(DURABLE);
+      Replication.begin(source, standby);
+    }
     random = new Random(seed);
     workers.add(ConnectWorker.start(kafka, workerSettings));
     pipeline =
@@ -55,8 +72,8 @@ final class Rig implements AutoCloseable {
             .sinkConfig("database.port", targetLink.port())
             .sql("CREATE TABLE bulk (id INT PRIMARY KEY, round INT, pad VARCHAR(1000))");
     Numbers.fill(source, pipeline.database() + ".bulk", BULK_ROWS, "n, 0, REPEAT('x', 1000)");
-    Bank bank = Bank.create(source, pipeline.database(), 200);
-    transfers = bank.transfer(seed, 2, Duration.ofMillis(40));
+    bank = Bank.create(source, pipeline.database(), 200);
+    transfers = bank.transfer(seed, 2, PAUSE);
     auditor =
         bank.audit(pipeline.sink().state(), pipeline.sink().database(), Duration.ofMillis(100));
   }
@@ -93,6 +110,45 @@ final class Rig implements AutoCloseable {
     pipeline.await(
         "the worker is back in its group",
         () -> logged(frozen, "Joined group at generation") > joins);
+  }
+
+  /**
+   * Promotes the standby, which the connector reaches while it still has transactions to apply. The
+   * old primary becomes the standby.
+   */
+  void failOver() {
+    standby.execute("STOP REPLICA SQL_THREAD");
+    awaitRecovery();
+    transfers.stop();
+    earlierTransfers += transfers.transactions();
+    pipeline.await("the standby has received all", () -> Replication.hasReceived(source, standby));
+    MySqlServer old = source;
+    source = standby;
+    standby = old;
+    long waits = logged("has not executed");
+    old.kill();
+    sourceLink.pointTo(source.port());
+    pipeline.useSource(source);
+    pipeline.await("the source connector waits", () -> logged("has not executed") > waits);
+    Replication.promote(source);
+    transfers = bank.on(source).transfer(random.nextLong(), 2, PAUSE);
+    old.restart();
+    Replication.follow(source, old);
+  }
+
+  /** Changes a server's setting until a connector has met the error. */
+  void spell(MySqlServer server, TcpProxy link, String variable, String value, String error) {
+    awaitRecovery();
+    long before = logged(error);
+    try (Connection admin = server.connect()) {
+      String usual = Queries.string(admin, "SELECT @@GLOBAL." + variable);
+      Queries.execute(admin, "SET GLOBAL " + variable + " = " + value);
+      link.cut();
+      pipeline.await("a connector meets " + error, () -> logged(error) > before + 1);
+      Queries.execute(admin, "SET GLOBAL " + variable + " = " + usual);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Returns with the source stalled inside a transaction of which the target has written part. */
@@ -136,17 +192,22 @@ final class Rig implements AutoCloseable {
     auditor.stop();
     assertThat(pipeline.tableStatus().values())
         .allSatisfy(row -> assertThat(row.number("mismatches") + row.number("repairs")).isZero());
-    return "%d transfers, %d audits".formatted(transfers.transactions(), auditor.transactions());
+    return "%d transfers, %d audits"
+        .formatted(earlierTransfers + transfers.transactions(), auditor.transactions());
   }
 
   @Override
   public void close() {
-    try (source;
+    MySqlServer primary = source;
+    MySqlServer replica = standby;
+    Workload load = transfers;
+    try (primary;
+        replica;
         target;
         kafka;
         sourceLink;
         targetLink;
-        transfers;
+        load;
         auditor) {
       workers.forEach(ConnectWorker::close);
     }

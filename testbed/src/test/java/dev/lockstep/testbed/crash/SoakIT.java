@@ -17,7 +17,7 @@ class SoakIT {
     long seed = Long.getLong("soak.seed", 1);
     Map<Fault, Integer> struck = new EnumMap<>(Fault.class);
     Deque<Fault> deck = new ArrayDeque<>();
-    try (Rig rig = new Rig(seed, Map.of())) {
+    try (Rig rig = new Rig(seed, Map.of(), true)) {
       rig.addWorker();
       rig.pipeline.start();
       rig.awaitRecovery();

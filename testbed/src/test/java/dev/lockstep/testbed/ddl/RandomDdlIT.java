@@ -63,6 +63,37 @@ public class RandomDdlIT {
     }
   }
 
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void migrationsOnCopiedTablesLeaveExactlyTheSourcesDefinitions(int seed) throws SQLException {
+    RandomStatements statements = RandomStatements.withMigrations(seed);
+    try (Pipeline pipeline =
+            Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker).withoutTls();
+        Connection session = pipeline.source().connect()) {
+      session.setCatalog(pipeline.database());
+      pipeline.sql(
+          "CREATE TABLE t0 (id INT PRIMARY KEY, up INT, c0 INT, c1 VARCHAR(30))",
+          "CREATE TABLE t1 LIKE t0",
+          "CREATE TABLE t2 LIKE t0");
+      statements.run(session, 15);
+      pipeline
+          .sourceConfig("table.exclude.list", ".*\\." + RandomStatements.SHADOWS)
+          .sourceConfig("checksum.interval.ms", 1500)
+          .start()
+          .awaitVerified()
+          .sink()
+          .awaitSameDefinitions();
+      for (int round = 0; round < ROUNDS; round++) {
+        statements.run(session, 10);
+        interrupt(pipeline, round % 3);
+        statements.run(session, 5);
+        pipeline.sink().awaitSameDefinitions();
+        pipeline.awaitVerified().awaitEqual();
+      }
+      pipeline.sink().awaitVerifiedAgain();
+    }
+  }
+
   private static void interrupt(Pipeline pipeline, int round) {
     switch (round % 4) {
       case 0 -> killSessions(pipeline.sink().target(), pipeline.sink().connector());

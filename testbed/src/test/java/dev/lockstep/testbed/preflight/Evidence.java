@@ -77,11 +77,6 @@ public final class Evidence {
     pipeline.sink().target().execute(advice);
   }
 
-  static void resetBinlog(MySqlServer server) {
-    boolean old = server.value("SELECT VERSION()").startsWith("8.0.");
-    server.execute(old ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS");
-  }
-
   static String uuid(MySqlServer server) {
     return server.value("SELECT @@server_uuid");
   }

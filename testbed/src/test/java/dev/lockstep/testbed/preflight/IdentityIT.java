@@ -5,13 +5,13 @@ import static dev.lockstep.testbed.preflight.Evidence.finalOffset;
 import static dev.lockstep.testbed.preflight.Evidence.finalPosition;
 import static dev.lockstep.testbed.preflight.Evidence.insert;
 import static dev.lockstep.testbed.preflight.Evidence.replicating;
-import static dev.lockstep.testbed.preflight.Evidence.resetBinlog;
 import static dev.lockstep.testbed.preflight.Evidence.resetSource;
 import static dev.lockstep.testbed.preflight.Evidence.setOffset;
 import static dev.lockstep.testbed.preflight.Evidence.sourceFailsAgain;
 import static dev.lockstep.testbed.preflight.Evidence.stream;
 import static dev.lockstep.testbed.preflight.Evidence.targetIds;
 import static dev.lockstep.testbed.preflight.Evidence.uuid;
+import static dev.lockstep.testbed.server.Replication.resetBinlog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -22,6 +22,7 @@ import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.SourceWithoutGtids;
 import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.server.Replication;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -147,14 +148,33 @@ class IdentityIT {
     }
   }
 
+  @Test
+  void aFailoverWaitsForAReplicaThatHasATransactionStillToApply() {
+    try (MySqlServer primary = MySqlServer.start();
+        MySqlServer replica = MySqlServer.start();
+        TcpProxy address = TcpProxy.to(primary.port());
+        Pipeline pipeline = Pipeline.on(replicated(primary, replica), Shared.target())) {
+      String stream = stream(replicating(pipeline.sourceConfig("database.port", address.port())));
+      replica.execute("STOP REPLICA SQL_THREAD");
+      insert(pipeline, 2)
+          .awaitEqual()
+          .await("the replica has received it", () -> Replication.hasReceived(primary, replica));
+      primary.kill();
+      address.pointTo(replica.port());
+      pipeline.useSource(replica);
+      pipeline.await(
+          "the source waits",
+          () ->
+              pipeline.sourceConnector().log().stream()
+                  .anyMatch(line -> line.contains("has not executed")));
+      Replication.promote(replica);
+      insert(pipeline, 3).awaitEqual();
+      assertThat(stream(pipeline)).isEqualTo(stream);
+    }
+  }
+
   private static MySqlServer replicated(MySqlServer primary, MySqlServer replica) {
-    resetBinlog(primary);
-    resetBinlog(replica);
-    replica.execute(
-        "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = "
-            + primary.port()
-            + ", SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1",
-        "START REPLICA");
+    Replication.begin(primary, replica);
     return primary;
   }
 

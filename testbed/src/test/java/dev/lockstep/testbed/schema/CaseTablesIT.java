@@ -12,11 +12,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class CaseTablesIT {
-  /** The other cases are about transactions, and their tables are plain. */
+  /**
+   * The other cases are about transactions, and their tables are plain. No CREATE TABLE makes a
+   * foreign key between two charsets.
+   */
   static List<Path> cases() throws IOException, URISyntaxException {
     try (Stream<Path> files = Files.list(Path.of(Shared.class.getResource("/cases").toURI()))) {
       return files
           .filter(file -> file.getFileName().toString().matches("(ddl|fk|key|name|type)-.*\\.sql"))
+          .filter(file -> !file.endsWith("fk-mixed-charsets.sql"))
           .sorted()
           .toList();
     }

@@ -1,9 +1,11 @@
 package dev.lockstep.testbed.values;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +64,8 @@ class RoundTripIT {
 
   @TestFactory
   Stream<DynamicTest> awkwardTypesAndKeysSurviveTheSame() throws IOException {
-    try (Stream<Path> files = Files.list(Path.of("src/test/resources/cases"))) {
+    try (Stream<Path> files =
+        Files.list(Directories.project().resolve("testbed/src/test/resources/cases"))) {
       return files
           .filter(file -> file.getFileName().toString().matches("(type|key)-.*"))
           .sorted()
@@ -71,7 +74,12 @@ class RoundTripIT {
           .map(
               file ->
                   DynamicTest.dynamicTest(
-                      file.getFileName().toString(), () -> check(Files.readString(file))));
+                      file.getFileName().toString(),
+                      () -> {
+                        String script = Files.readString(file);
+                        assumeFalse(script.contains("\n-- lenient\n"));
+                        check(script);
+                      }));
     }
   }
 

@@ -118,11 +118,11 @@ public final class DdlReplay {
   private static String keyPolicy(TableId table, String variable) {
     return """
     Table %s has no primary key on the source, and the target cannot hold it that way while \
-    %s is ON. The statement was not applied. Either grant SESSION_VARIABLES_ADMIN to the \
+    %s is ON. The statement was not applied. %s Either grant SESSION_VARIABLES_ADMIN to the \
     sink's account or run this on the target, then restart the task:
     SET PERSIST %s = OFF;\
     """
-        .formatted(table, variable, variable);
+        .formatted(table, variable, Refusal.IF_MANAGED, variable);
   }
 
   /**

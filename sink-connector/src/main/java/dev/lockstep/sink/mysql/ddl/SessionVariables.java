@@ -43,8 +43,8 @@ final class SessionVariables implements AutoCloseable {
   void override(String variable, Object value) throws SQLException {
     if (!tryOverride(variable, value)) {
       throw new Refusal(
-          "The target's %1$s keeps a table from being created as it is on the source. Run SET PERSIST %1$s = %2$s on the target, or grant the connector's user SESSION_VARIABLES_ADMIN, then restart the task."
-              .formatted(variable, value));
+          "The target's %1$s keeps a table from being created as it is on the source. Run SET PERSIST %1$s = %2$s on the target, or grant the connector's user SESSION_VARIABLES_ADMIN, then restart the task. %3$s"
+              .formatted(variable, value, Refusal.IF_MANAGED));
     }
   }
 

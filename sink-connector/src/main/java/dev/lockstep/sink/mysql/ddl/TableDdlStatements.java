@@ -16,7 +16,9 @@ import dev.lockstep.sink.diff.SchemaDiff;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,33 +47,58 @@ public final class TableDdlStatements {
               Stream.concat(table.options().stream(), Stream.of("AUTO_INCREMENT=" + autoIncrement))
                   .toList());
     }
-    String statement = table.sql(true);
+    String statement = ImplicitIndexes.statement(table);
     // Dropping comments can join tokens, so the very text that will run is checked as well.
     CreateTableParser.requirePlain(TokenSpan.of(statement).from(2));
     try (SessionVariables session = new SessionVariables(connection)) {
       acceptDefinition(session, table);
       createDatabaseIfMissing(connection, definition.id().database(), null);
+      runRelaxing(connection, session, statement);
+    }
+  }
+
+  /**
+   * Turns a strict setting off only if it is in the way, since the source must have had it off too.
+   */
+  private static void runRelaxing(Connection connection, SessionVariables session, String statement)
+      throws SQLException {
+    Set<Integer> met = new HashSet<>();
+    while (true) {
       try {
         Queries.execute(connection, statement);
+        return;
       } catch (SQLException e) {
-        if (e.getErrorCode() != MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE) {
+        if (!met.add(e.getErrorCode())) {
           throw e;
         }
-        session.override("innodb_strict_mode", 0);
-        Queries.execute(connection, statement);
+        switch (e.getErrorCode()) {
+          case MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE -> session.override("innodb_strict_mode", 0);
+          case MysqlErrorNumbers.ER_DUPLICATED_VALUE_IN_TYPE ->
+              session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
+          default -> throw e;
+        }
       }
+    }
+  }
+
+  /**
+   * Alters the table under a lenient sql_mode, which a session on the source may have needed for
+   * its rows or its labels.
+   */
+  public static void alter(Connection connection, TableDefinition definition, String clauses)
+      throws SQLException {
+    CreateTableParser.requirePlain(TokenSpan.of(clauses));
+    try (SessionVariables session = new SessionVariables(connection)) {
+      acceptDefinition(session, CreateTableParser.parse(definition));
+      session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
+      runRelaxing(connection, session, "ALTER TABLE " + definition.id() + " " + clauses);
     }
   }
 
   /** Encrypts an existing table, which copies it. This commits. */
   public static void encrypt(Connection connection, TableDefinition definition)
       throws SQLException {
-    try (SessionVariables session = new SessionVariables(connection)) {
-      acceptDefinition(session, CreateTableParser.parse(definition));
-      // Values that a lenient session stored on the source must survive the copy.
-      session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
-      Queries.execute(connection, "ALTER TABLE " + definition.id() + " " + CreateTable.ENCRYPTED);
-    }
+    alter(connection, definition, CreateTable.ENCRYPTED);
   }
 
   /**
@@ -81,9 +108,8 @@ public final class TableDdlStatements {
   public static void setAutoIncrement(
       Connection connection, TableDefinition definition, BigInteger next) throws SQLException {
     try (SessionVariables session = new SessionVariables(connection)) {
-      acceptDefinition(session, CreateTableParser.parse(definition));
       session.override("lock_wait_timeout", 1);
-      Queries.execute(connection, "ALTER TABLE " + definition.id() + " AUTO_INCREMENT=" + next);
+      alter(connection, definition, "AUTO_INCREMENT=" + next);
     }
   }
 
@@ -121,7 +147,7 @@ public final class TableDdlStatements {
     Optional<SchemaDiff> missing = SchemaDiff.between(wanted, actual);
     if (missing.isPresent()) {
       LOG.info("Building the indexes of {}", wanted.id());
-      Queries.execute(connection, missing.get().alter());
+      alter(connection, wanted, missing.get().clauses());
     }
   }
 

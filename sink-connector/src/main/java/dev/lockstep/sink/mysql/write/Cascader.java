@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,14 +50,13 @@ final class Cascader {
   }
 
   /** Acts on the children of a row that was deleted ({@code after} null) or updated. */
-  void run(TargetTable parent, Row before, @Nullable Row after) throws SQLException {
+  void run(TargetTable parent, Row before, @Nullable Row after) {
     IntPredicate changed = i -> after != null && !Objects.deepEquals(before.get(i), after.get(i));
     descend(parent, before, after, changed, 0);
   }
 
   private void descend(
-      TargetTable parent, Row before, @Nullable Row after, IntPredicate assigned, int depth)
-      throws SQLException {
+      TargetTable parent, Row before, @Nullable Row after, IntPredicate assigned, int depth) {
     Layout layout = parent.layout();
     if (after != null) {
       beingUpdated.add(parent.target());
@@ -81,7 +79,7 @@ final class Cascader {
     }
   }
 
-  private void attempt(CascadeStep step, int depth) throws SQLException {
+  private void attempt(CascadeStep step, int depth) {
     TargetTable child = step.child();
     try {
       if (!step.matchesNothing()) {
@@ -89,7 +87,7 @@ final class Cascader {
       }
     } catch (SQLException e) {
       if (!RowWriter.rejects(e) || report.isWhole(child)) {
-        throw e;
+        throw TableErrors.on(child.target(), e);
       }
       report.needsCopy(child, "A stale row stood in the way of a cascade.");
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
@@ -125,7 +123,8 @@ final class Cascader {
       String page = step.order(passedOn) + " LIMIT " + limit;
       rows = select(step, passedOn, page);
       if (!rows.isEmpty()) {
-        writer.run(
+        writer.change(
+            step.child(),
             out -> {
               step.statement(out);
               out.append(page);
@@ -158,10 +157,10 @@ final class Cascader {
   private void change(CascadeStep step) throws SQLException {
     TargetTable child = step.child();
     if (step.deletes() || !child.dependence().any()) {
-      writer.run(step::statement);
+      writer.change(child, step::statement);
       return;
     }
-    List<Integer> all = IntStream.range(0, child.layout().columns().size()).boxed().toList();
+    List<Integer> all = writer.sql(child).storedColumns();
     List<Long> sizes = sizes(step, all, " LIMIT " + PAGE_ROWS);
     if (sizes.size() == PAGE_ROWS || fitting(sizes) < sizes.size()) {
       report.needsCopy(
@@ -171,7 +170,10 @@ final class Cascader {
     }
     List<Row> rows = select(step, all, "");
     TableChanges changes = TableChanges.of(child);
-    rows.forEach(row -> changes.add(new RowChange(child, row, step.after(all, row), false, null)));
+    rows.forEach(
+        row ->
+            changes.add(
+                new RowChange(child, step.before(all, row), step.after(all, row), false, null)));
     changes.write(writer, report);
   }
 

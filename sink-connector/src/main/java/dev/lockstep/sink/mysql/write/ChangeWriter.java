@@ -25,7 +25,7 @@ public final class ChangeWriter {
   }
 
   /** Writes the changes' net effect, keeping their order only where cascades need it. */
-  public WriteReport write(List<RowChange> changes, TargetTables tables) throws SQLException {
+  public WriteReport write(List<RowChange> changes, TargetTables tables) {
     WriteReport report = new WriteReport();
     Map<TableId, TableChanges> pending = new LinkedHashMap<>();
     Cascades cascades = tables.cascades();
@@ -39,23 +39,31 @@ public final class ChangeWriter {
         for (TableId descendant : cascades.descendants(table.target())) {
           TableChanges earlier = pending.remove(descendant);
           if (earlier != null) {
-            earlier.write(rows, report);
+            write(descendant, earlier, report);
           }
         }
         new Cascader(rows, tables, report).run(table, before, change.after());
       }
     }
-    for (TableChanges table : pending.values()) {
-      table.write(rows, report);
-    }
+    pending.forEach((table, rest) -> write(table, rest, report));
     return report;
+  }
+
+  private void write(TableId table, TableChanges changes, WriteReport report) {
+    try {
+      changes.write(rows, report);
+    } catch (SQLException e) {
+      throw TableErrors.on(table, e);
+    }
   }
 
   public WriteReport replace(CopiedChunk copied) throws SQLException {
     WriteReport report = new WriteReport();
     if (copied.first()) {
       TableSql sql = rows.sql(copied.table());
-      rows.run(out -> sql.deleteRange(out, copied.chunk().keys(), copied.chunk().changedKeys()));
+      rows.change(
+          copied.table(),
+          out -> sql.deleteRange(out, copied.chunk().keys(), copied.chunk().changedKeys()));
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
     rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);

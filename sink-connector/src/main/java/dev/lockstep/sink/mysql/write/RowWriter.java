@@ -2,6 +2,7 @@ package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
@@ -12,7 +13,9 @@ import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.VirtualColumnFailure;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -60,10 +63,41 @@ final class RowWriter {
   }
 
   /** Runs the statement that the author writes, and returns the rows that it matched. */
-  long run(Consumer<Sql> author) throws SQLException {
-    sql.clear();
-    author.accept(sql);
-    return sql.update(connection);
+  private long run(Consumer<Sql> author) throws SQLException {
+    try {
+      author.accept(sql);
+      return sql.update(connection);
+    } finally {
+      sql.clear();
+    }
+  }
+
+  /**
+   * Runs a DELETE, or the UPDATE of a cascade, and returns the rows that it matched. Strict mode
+   * refuses even those for a row on which an expression warns.
+   */
+  long change(TargetTable table, Consumer<Sql> author) throws SQLException {
+    try {
+      return run(author);
+    } catch (SQLException e) {
+      if (!rejects(e)) {
+        throw e;
+      }
+    }
+    try {
+      return SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> run(author));
+    } catch (SQLException e) {
+      suspectVirtualColumns(table, e);
+      throw e;
+    }
+  }
+
+  private static void suspectVirtualColumns(TargetTable table, SQLException inLenientMode) {
+    if (Failures.isAboutValue(inLenientMode)
+        && !table.virtualDropped()
+        && !Definitions.droppableVirtualColumns(requireNonNull(table.definition())).isEmpty()) {
+      throw new VirtualColumnFailure(table.target(), Failures.describe(inLenientMode));
+    }
   }
 
   void delete(TargetTable table, List<Row> keys) throws SQLException {
@@ -72,7 +106,7 @@ final class RowWriter {
       estimatedBytes += keys.get(i).estimatedBytes();
       if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || estimatedBytes > statementBytes) {
         List<Row> batch = keys.subList(from, i + 1);
-        run(out -> sql(table).deleteKeys(out, batch));
+        change(table, out -> sql(table).deleteKeys(out, batch));
         from = i + 1;
         estimatedBytes = 0;
       }
@@ -108,7 +142,10 @@ final class RowWriter {
   private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
       throws SQLException {
     try {
-      execute(mode, changes);
+      execute(
+          mode,
+          changes,
+          canReadBack(changes.get(0).table()) ? Endpoint.SQL_MODE : SqlModes.STRICTEST);
     } catch (SQLException e) {
       if (!rejects(e)) {
         throw e;
@@ -136,25 +173,57 @@ final class RowWriter {
     }
   }
 
+  /** False if only a scan could show what a mode has made of the table's generated columns. */
+  private static boolean canReadBack(TargetTable table) {
+    return table.dependence().byMode().isEmpty() || !table.layout().key().isEmpty();
+  }
+
   private void insertLeniently(
       WriteReport report, InsertMode mode, RowChange change, String objection) throws SQLException {
+    TargetTable table = change.table();
+    Row row = requireNonNull(change.after());
+    List<Integer> generated = canReadBack(table) ? List.of() : table.dependence().byMode();
+    long before =
+        table.layout().key().isEmpty() ? sql(table).countExact(connection, row, generated) : 0;
+    List<String> modes =
+        table.dependence().byMode().isEmpty()
+            ? List.of(Endpoint.LENIENT_SQL_MODE)
+            : SqlModes.LENIENT;
+    SQLException failure = null;
     Queries.execute(connection, "SAVEPOINT lenient");
-    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
-    String cause = objection;
-    boolean exact = false;
+    for (String sqlMode : modes) {
+      try {
+        insertAlone(mode, change, sqlMode);
+        if (sql(table).countExact(connection, row, generated) > before) {
+          return;
+        }
+      } catch (SQLException e) {
+        if (!rejects(e)) {
+          throw e;
+        }
+        failure = e;
+      }
+      Queries.execute(connection, "ROLLBACK TO lenient");
+    }
+    if (failure != null) {
+      suspectVirtualColumns(table, failure);
+    }
+    report.reject(change, failure == null ? objection : Failures.describe(failure));
+  }
+
+  private void insertAlone(InsertMode mode, RowChange change, String sqlMode) throws SQLException {
+    TargetTable table = change.table();
     try {
-      execute(mode, List.of(change));
-      exact = storedExactly(change);
+      execute(mode, List.of(change), sqlMode);
     } catch (SQLException e) {
-      if (!rejects(e)) {
+      if (e.getErrorCode() != MysqlErrorNumbers.ER_BAD_NULL_ERROR) {
         throw e;
       }
-      cause = Failures.describe(e);
-    }
-    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
-    if (!exact) {
-      Queries.execute(connection, "ROLLBACK TO lenient");
-      report.reject(change, cause);
+      // A generated column gave NULL, for which the source has stored its type's empty value.
+      if (!table.layout().key().isEmpty()) {
+        delete(table, List.of(table.layout().keyOf(requireNonNull(change.after()))));
+      }
+      execute(InsertMode.IGNORE, List.of(change), sqlMode);
     }
   }
 
@@ -163,9 +232,8 @@ final class RowWriter {
    */
   void insertAndUndo(RowChange change) throws SQLException {
     Queries.execute(connection, "SAVEPOINT counter");
-    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
     try {
-      execute(InsertMode.REPLACE, List.of(change));
+      execute(InsertMode.REPLACE, List.of(change), Endpoint.LENIENT_SQL_MODE);
     } catch (SQLException e) {
       // A rejected row that the source no longer has is no reason to stop. The next checksum pass
       // raises the counter.
@@ -173,24 +241,32 @@ final class RowWriter {
         throw e;
       }
     }
-    Queries.execute(connection, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
     Queries.execute(connection, "ROLLBACK TO counter");
   }
 
-  private void execute(InsertMode mode, List<RowChange> changes) throws SQLException {
+  private void execute(InsertMode mode, List<RowChange> changes, String sqlMode)
+      throws SQLException {
     List<Row> rows = new ArrayList<>(changes.size());
     changes.forEach(change -> rows.add(requireNonNull(change.after())));
     TargetTable table = changes.get(0).table();
+    ComputedRows.Insert insert =
+        written -> {
+          if (sqlMode.equals(Endpoint.SQL_MODE)) {
+            execute(table, mode, written);
+          } else {
+            SqlModes.in(connection, sqlMode, () -> execute(table, mode, written));
+          }
+        };
     if (table.dependence().any()) {
-      computed.write(table, rows, written -> execute(table, mode, written));
+      computed.write(table, rows, insert);
     } else {
-      execute(table, mode, rows);
+      insert.of(rows);
     }
   }
 
-  private void execute(TargetTable table, InsertMode mode, List<Row> rows) throws SQLException {
+  private long execute(TargetTable table, InsertMode mode, List<Row> rows) throws SQLException {
     try {
-      run(out -> sql(table).insert(out, mode, rows));
+      return run(out -> sql(table).insert(out, mode, rows));
     } catch (Refusal e) {
       throw new Refusal(
           "Target table %s cannot take a row. %s".formatted(table.target(), e.getMessage()));

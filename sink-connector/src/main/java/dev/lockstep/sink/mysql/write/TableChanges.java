@@ -91,7 +91,10 @@ sealed interface TableChanges {
     private record Tally(RowChange change, Row row, int count) {}
 
     private final TargetTable table;
-    private final List<Integer> written;
+
+    /** The written columns, and those in which rows can differ by the sql_mode that wrote them. */
+    private final List<Integer> compared;
+
     private final Map<Row, Tally> tallies = new LinkedHashMap<>();
 
     private final HighestId highestId;
@@ -100,9 +103,9 @@ sealed interface TableChanges {
       this.table = table;
       this.highestId = new HighestId(table);
       List<ColumnDefinition> columns = requireNonNull(table.definition()).columns();
-      this.written =
+      this.compared =
           IntStream.range(0, columns.size())
-              .filter(i -> !columns.get(i).generated())
+              .filter(i -> !columns.get(i).generated() || table.dependence().byMode().contains(i))
               .boxed()
               .toList();
     }
@@ -114,10 +117,15 @@ sealed interface TableChanges {
       count(change, change.after(), 1);
     }
 
+    private boolean deleteOne(RowWriter writer, Row row, List<Integer> generated)
+        throws SQLException {
+      return writer.change(table, out -> writer.sql(table).deleteOne(out, row, generated)) > 0;
+    }
+
     private void count(RowChange change, @Nullable Row row, int step) {
       if (row != null) {
         tallies.merge(
-            row.project(written),
+            row.project(compared),
             new Tally(change, row, step),
             (old, next) -> new Tally(step > 0 ? change : old.change(), row, old.count() + step));
       }
@@ -129,11 +137,13 @@ sealed interface TableChanges {
         // A table without a key is copied as one chunk, which will replace all of its rows.
         return;
       }
+      List<Integer> byMode = table.dependence().byMode();
       List<RowChange> inserts = new ArrayList<>();
       for (Tally tally : tallies.values()) {
         inserts.addAll(Collections.nCopies(Math.max(0, tally.count()), tally.change()));
         for (int i = tally.count(); i < 0; i++) {
-          if (writer.run(out -> writer.sql(table).deleteOne(out, tally.row())) == 0) {
+          if (!deleteOne(writer, tally.row(), byMode)
+              && (byMode.isEmpty() || !deleteOne(writer, tally.row(), List.of()))) {
             report.differs(table, "A row that the source changed was not on the target.");
           }
         }

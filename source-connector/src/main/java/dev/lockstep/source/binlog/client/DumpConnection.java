@@ -93,7 +93,7 @@ public final class DumpConnection implements AutoCloseable {
     try {
       return RawEvents.read(client, wantsMore);
     } catch (IOException e) {
-      SQLException failure = asSql(e);
+      SQLException failure = endpoint.afterFailedLogin(asSql(e));
       if (Failures.isTransient(failure)) {
         throw lost(endpoint, failure);
       }

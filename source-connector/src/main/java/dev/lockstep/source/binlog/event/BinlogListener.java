@@ -3,6 +3,7 @@ package dev.lockstep.source.binlog.event;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,9 @@ public interface BinlogListener {
   /** A change to a captured table. The layout is one instance while the table map is unchanged. */
   void row(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
       throws InterruptedException;
+
+  /** Stands for the rest of an event's changes to a captured table, which cannot be decoded. */
+  void unreadable(TableId table, String reason, boolean cascades) throws InterruptedException;
 
   /** Any statement but transaction control: DDL, or DML that was logged as text. */
   void statement(LoggedStatement statement) throws InterruptedException;

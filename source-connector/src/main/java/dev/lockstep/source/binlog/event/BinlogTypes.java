@@ -1,6 +1,6 @@
 package dev.lockstep.source.binlog.event;
 
-import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.value.BitType;
 import dev.lockstep.common.value.ByteReader;
 import dev.lockstep.common.value.Collation;
@@ -78,7 +78,7 @@ final class BinlogTypes {
         yield withLongLength(OpaqueType.VECTOR, details);
       }
       default ->
-          throw new Refusal(
+          throw new TableRefusal(
               "A column has the unsupported binlog type "
                   + code
                   + ". Rebuild the table with ALTER TABLE ... FORCE if it dates from MySQL 5.5, or"

@@ -2,6 +2,7 @@ package dev.lockstep.source.binlog.event;
 
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
+import java.util.List;
 
 /**
  * A point between two transactions.
@@ -11,5 +12,11 @@ import dev.lockstep.common.position.Position;
  *     begins at the start of a file, so at first this lies before the transactions that it skips.
  * @param fileCreated when that file was created, in epoch seconds; after a binlog reset, it
  *     distinguishes the file from a new one of the same name
+ * @param preparedXa see {@link XaTransactions}
  */
-public record Boundary(Position position, FilePosition file, long fileCreated) {}
+public record Boundary(
+    Position position, FilePosition file, long fileCreated, List<String> preparedXa) {
+  public Boundary(Position position, FilePosition file, long fileCreated) {
+    this(position, file, fileCreated, List.of());
+  }
+}

@@ -45,9 +45,7 @@ public final class RowsEvent {
           default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
         };
     ByteReader in = new ByteReader(event, from, to);
-    int tableNumberBytes = 6;
-    in.take(tableNumberBytes);
-    boolean cascades = (in.u16() & (NO_FOREIGN_KEY_CHECKS | CASCADES_ARE_LOGGED)) == 0;
+    boolean cascades = hidesCascades(in);
     if (eventType >= WRITE) {
       // The length of the extra data counts its own two bytes.
       in.take(in.u16() - 2L);
@@ -64,6 +62,17 @@ public final class RowsEvent {
       Row after = type == DELETE ? null : image(layout, in);
       handler.row(before, after, cascades);
     }
+  }
+
+  /** Whether foreign keys may have acted on the event's rows without the binlog showing how. */
+  static boolean mayCascade(Event event) {
+    return event.type() != WRITE && event.type() != WRITE_V1 && hidesCascades(event.body());
+  }
+
+  private static boolean hidesCascades(ByteReader body) {
+    int tableNumberBytes = 6;
+    body.take(tableNumberBytes);
+    return (body.u16() & (NO_FOREIGN_KEY_CHECKS | CASCADES_ARE_LOGGED)) == 0;
   }
 
   private static void requireAllColumns(Layout layout, ByteReader in) {

@@ -59,8 +59,7 @@ public final class TableMap {
       }
       return new Layout(table, columns, metadata.key(types.length));
     } catch (Refusal e) {
-      throw new Refusal(
-          "Cannot read the binlog's description of " + table + ". " + e.getMessage(), e);
+      throw e.within("Cannot read the binlog's description of " + table + ". ");
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.source.binlog.event;
 
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ByteReader;
@@ -19,6 +20,10 @@ public final class TableMaps {
   static final class Table {
     final TableId id;
     final @Nullable Layout layout;
+
+    /** Why a captured table has no layout. */
+    @Nullable String unreadable;
+
     private final byte[] map;
     private long group;
 
@@ -52,9 +57,16 @@ public final class TableMaps {
     if (table == null || !Arrays.equals(table.map, 0, table.map.length, bytes, body, event.end())) {
       byte[] map = Arrays.copyOfRange(bytes, body, event.end());
       TableId id = TableMap.tableId(map, 0);
-      Layout layout =
-          captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null;
-      table = new Table(id, layout, map);
+      try {
+        table =
+            new Table(
+                id,
+                captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null,
+                map);
+      } catch (TableRefusal e) {
+        table = new Table(id, null, map);
+        table.unreadable = e.reason();
+      }
       byNumber.put(number, table);
       if (byNumber.size() > KEPT) {
         byNumber.remove(byNumber.keySet().iterator().next());

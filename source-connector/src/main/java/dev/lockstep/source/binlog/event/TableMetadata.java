@@ -1,6 +1,7 @@
 package dev.lockstep.source.binlog.event;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.value.ByteReader;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.EnumType;
@@ -110,7 +111,7 @@ final class TableMetadata {
   private Collation collation(int id) {
     String name = collationNames.apply(id);
     if (name == null) {
-      throw new Refusal(
+      throw new TableRefusal(
           "It uses collation " + id + ", which the server does not list. Exclude the table.");
     }
     return Collation.named(name);
@@ -122,7 +123,8 @@ final class TableMetadata {
       throw new Refusal(
           "It was logged without binlog_row_metadata=FULL. Run SET PERSIST binlog_row_metadata ="
               + " FULL on the source; what is already logged cannot be read, so then reset the"
-              + " connector's offsets.");
+              + " connector's offsets. "
+              + Refusal.IF_MANAGED);
     }
     return field;
   }

@@ -1,6 +1,9 @@
 package dev.lockstep.source.binlog.event;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
@@ -44,6 +47,7 @@ public final class TransactionAssembler {
   private final Payloads payloads = new Payloads();
   private final TableMaps tables;
   private final BinlogListener listener;
+  private final XaTransactions xa;
 
   /** The last boundary. */
   private Position position;
@@ -56,7 +60,9 @@ public final class TransactionAssembler {
   private @Nullable Boundary last;
   private boolean listenerFailed;
 
-  public TransactionAssembler(Position from, TableMaps tables, BinlogListener listener) {
+  public TransactionAssembler(
+      Position from, TableMaps tables, BinlogListener listener, XaTransactions xa) {
+    this.xa = xa;
     this.position = from;
     this.groupEnd = from;
     this.groupId = from;
@@ -154,12 +160,7 @@ public final class TransactionAssembler {
         Event.DELETE_ROWS_V1,
         Event.PARTIAL_UPDATE_ROWS);
     put(table, this::xid, Event.XID);
-    put(
-        table,
-        event -> {
-          throw Unreplicable.xa();
-        },
-        Event.XA_PREPARE);
+    put(table, this::xaPrepare, Event.XA_PREPARE);
     put(
         table,
         event -> {
@@ -239,7 +240,8 @@ public final class TransactionAssembler {
   private void query(Event event) throws InterruptedException {
     QueryEvent query = queryOf(event);
     if (query.textStartsWith("XA ")) {
-      throw Unreplicable.xa();
+      xaStatement(new String(query.statement().text(), ISO_8859_1));
+      return;
     }
     if (state == State.OPENED) {
       callListener(() -> listener.begin(groupId, commitMillis));
@@ -264,6 +266,34 @@ public final class TransactionAssembler {
     }
   }
 
+  /**
+   * A two-phase transaction is two groups: its changes up to XA PREPARE, and later its outcome
+   * alone.
+   */
+  private void xaStatement(String text) throws InterruptedException {
+    xa.requireAllowed();
+    if (text.startsWith("XA END ")) {
+      require(State.IN_TRANSACTION);
+      return;
+    }
+    require(State.OPENED);
+    boolean starts = xa.read(text);
+    callListener(() -> listener.begin(groupId, commitMillis));
+    if (starts) {
+      state = State.IN_TRANSACTION;
+    } else {
+      commit();
+    }
+  }
+
+  private void xaPrepare(Event event) throws InterruptedException {
+    xa.requireAllowed();
+    require(State.IN_TRANSACTION);
+    boolean onePhase = event.body().u8() != 0;
+    xa.prepare(onePhase);
+    commit();
+  }
+
   private QueryEvent queryOf(Event event) {
     return new QueryEvent(
         event.bytes(),
@@ -278,31 +308,48 @@ public final class TransactionAssembler {
     callListener(() -> listener.statement(statement));
   }
 
-  private void rows(Event event) {
+  private void rows(Event event) throws InterruptedException {
     require(State.IN_TRANSACTION);
     TableMaps.Table table = tables.of(event);
-    Layout layout = table.layout;
-    if (layout == null) {
+    if (table.layout == null && table.unreadable == null) {
       return;
     }
-
+    if (xa.isOpen()) {
+      throw Unreplicable.xaOn(table.id);
+    }
     if (event.type() == Event.PARTIAL_UPDATE_ROWS) {
       throw Unreplicable.partialJson(table.id);
     }
     hasCapturedRows = true;
-    RowsEvent.decode(
-        layout,
-        event.type(),
-        event.bytes(),
-        event.start() + Event.HEADER,
-        event.end(),
-        (before, after, cascades) -> {
-          try {
-            callListener(() -> listener.row(layout, before, after, cascades));
-          } catch (InterruptedException e) {
-            throw new Interrupted(e);
-          }
-        });
+    String unreadable = table.layout == null ? table.unreadable : decode(table.layout, event);
+    if (unreadable != null) {
+      callListener(() -> listener.unreadable(table.id, unreadable, RowsEvent.mayCascade(event)));
+    }
+  }
+
+  /** Returns why a row cannot be decoded, or null once the listener has all of them. */
+  private @Nullable String decode(Layout layout, Event event) {
+    try {
+      RowsEvent.decode(
+          layout,
+          event.type(),
+          event.bytes(),
+          event.start() + Event.HEADER,
+          event.end(),
+          (before, after, cascades) -> {
+            try {
+              callListener(() -> listener.row(layout, before, after, cascades));
+            } catch (InterruptedException e) {
+              throw new Interrupted(e);
+            }
+          });
+      return null;
+    } catch (TableRefusal e) {
+      if (listenerFailed) {
+        throw e;
+      }
+      return e.reason();
+    }
   }
 
   private void commit() throws InterruptedException {
@@ -326,7 +373,7 @@ public final class TransactionAssembler {
     if (position instanceof FilePosition) {
       position = file;
     }
-    last = new Boundary(position, file, cursor.created());
+    last = new Boundary(position, file, cursor.created(), xa.prepared());
     return last;
   }
 

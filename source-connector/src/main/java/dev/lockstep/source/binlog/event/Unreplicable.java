@@ -19,8 +19,31 @@ public final class Unreplicable {
   static Refusal xa() {
     return refusal(
         "The binlog holds an XA transaction. MySQL logs its rows at XA PREPARE and nothing undoes"
-            + " them on XA ROLLBACK, so XA cannot be replicated. Stop using XA on this server and"
-            + " finish what XA RECOVER lists.");
+            + " them on XA ROLLBACK, so XA cannot be replicated. If XA changes no captured table,"
+            + " set xa.refuse=captured and restart the task. Otherwise stop using XA and finish"
+            + " what XA RECOVER lists.");
+  }
+
+  static Refusal xaOn(TableId table) {
+    return refusal(
+        "An XA transaction changes "
+            + table
+            + ". MySQL logs its rows at XA PREPARE and nothing undoes them on XA ROLLBACK, so they"
+            + " cannot be replicated. Exclude the table and restart the task; or stop using XA on"
+            + " it and finish what XA RECOVER lists.");
+  }
+
+  static Refusal xaUnseen() {
+    return refusal(
+        "The binlog holds an XA COMMIT whose XA PREPARE lies before the stream's start, so it may"
+            + " have changed a captured table. Finish what XA RECOVER lists.");
+  }
+
+  static Refusal xaTooMany() {
+    return refusal(
+        "More than "
+            + XaTransactions.MAX_PREPARED
+            + " XA transactions are prepared at once. Finish what XA RECOVER lists.");
   }
 
   static Refusal rollback() {
@@ -36,7 +59,8 @@ public final class Unreplicable {
         "An update of "
             + table
             + " was logged with binlog_row_value_options=PARTIAL_JSON, which leaves values out."
-            + " Run SET PERSIST binlog_row_value_options = '', and see that no session sets it.");
+            + " Run SET PERSIST binlog_row_value_options = '', and see that no session sets it. "
+            + Refusal.IF_MANAGED);
   }
 
   static Refusal incident() {

@@ -10,6 +10,7 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TransactionAssemblerTest implements BinlogListener {
+  private static final String XID = "X'61',X'',1";
   private static final long FOUR_GIB = 1L << 32;
 
   private final List<String> calls = new ArrayList<>();
@@ -26,6 +28,7 @@ class TransactionAssemblerTest implements BinlogListener {
   private final FakeBinlog log = FakeBinlog.from(4, true);
   private boolean captured = true;
   private RuntimeException rowFailure;
+  private XaTransactions xa = new XaTransactions(false, List.of());
 
   @ParameterizedTest
   @ValueSource(strings = {"ROLLBACK", "ROLLBACK TO `s`"})
@@ -53,6 +56,43 @@ class TransactionAssemblerTest implements BinlogListener {
   void refusesAnXaPrepareEvent() {
     log.gtid(1).query("BEGIN").add(Event.XA_PREPARE, 0, new byte[13]);
     assertRefused("XA transaction");
+  }
+
+  @Test
+  void passesXaOnOtherTablesAndRemembersItsPrepareAtEachBoundary() throws Exception {
+    captured = false;
+    xa = new XaTransactions(true, List.of());
+    read(GtidSet.EMPTY, prepare(log));
+    List<String> prepared = boundaries.get(boundaries.size() - 1).preparedXa();
+    assertThat(prepared).hasSize(1);
+    xa = new XaTransactions(true, prepared);
+    read(GtidSet.EMPTY, FakeBinlog.from(4, true).gtid(2).query("XA COMMIT " + XID));
+    assertThat(calls).containsExactly("begin", "commit", "begin", "commit");
+    assertThat(boundaries.get(boundaries.size() - 1).preparedXa()).isEmpty();
+  }
+
+  @Test
+  void refusesXaOnACapturedTableBeforeItsFirstRow() {
+    xa = new XaTransactions(true, List.of());
+    prepare(log);
+    assertRefused("XA");
+    assertThat(calls).doesNotContain("row");
+  }
+
+  @Test
+  void refusesTheCommitOfAnXaTransactionThatItHasNotSeenPrepared() {
+    xa = new XaTransactions(true, List.of());
+    log.gtid(1).query("XA COMMIT " + XID);
+    assertRefused("XA");
+  }
+
+  private static FakeBinlog prepare(FakeBinlog binlog) {
+    return binlog
+        .gtid(1)
+        .query("XA START " + XID)
+        .insert(1)
+        .query("XA END " + XID)
+        .add(Event.XA_PREPARE, 0, new byte[13]);
   }
 
   @Test
@@ -165,7 +205,7 @@ class TransactionAssemblerTest implements BinlogListener {
 
   private void read(Position from, List<byte[]> events) throws InterruptedException {
     TransactionAssembler assembler =
-        new TransactionAssembler(from, new TableMaps(id -> "binary", table -> captured), this);
+        new TransactionAssembler(from, new TableMaps(id -> "binary", table -> captured), this, xa);
     for (byte[] event : events) {
       assembler.accept(new Event(event, 0, event.length));
     }
@@ -182,6 +222,11 @@ class TransactionAssemblerTest implements BinlogListener {
       throw rowFailure;
     }
     calls.add("row");
+  }
+
+  @Override
+  public void unreadable(TableId table, String reason, boolean cascades) {
+    calls.add("unreadable");
   }
 
   @Override

@@ -1,4 +1,4 @@
-package dev.lockstep.cli.tail;
+package dev.lockstep.cli.topic;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,24 +18,24 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Reads a stream's partition without a consumer group, so that it stores no offsets. */
-final class TopicReader implements AutoCloseable {
+public final class TopicReader implements AutoCloseable {
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final TopicPartition partition;
 
-  TopicReader(Connector connector) {
+  public TopicReader(Connector connector, String topic, Duration timeout) {
     Map<String, Object> config = new HashMap<>(connector.kafka());
     config.remove("group.id");
     config.put("enable.auto.commit", "false");
     config.put("allow.auto.create.topics", "false");
     config.put("auto.offset.reset", "none");
     config.putIfAbsent("isolation.level", "read_committed");
-    config.putIfAbsent("default.api.timeout.ms", "15000");
-    partition = new TopicPartition(connector.topic(), 0);
+    config.putIfAbsent("default.api.timeout.ms", Long.toString(timeout.toMillis()));
+    partition = new TopicPartition(topic, 0);
     consumer =
         new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
-  long start() {
+  public long start() {
     if (consumer.partitionsFor(partition.topic()).isEmpty()) {
       throw new Failure(
           Exit.ERROR, "There is no topic '%s' yet. Its source creates it.", partition.topic());
@@ -44,12 +44,12 @@ final class TopicReader implements AutoCloseable {
     return requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
   }
 
-  long end() {
+  public long end() {
     return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
   }
 
   /** The first offset that was written at or after the time. */
-  long offsetAt(Instant time) {
+  public long offsetAt(Instant time) {
     OffsetAndTimestamp found =
         consumer
             .offsetsForTimes(Map.of(partition, Math.max(0, time.toEpochMilli())))
@@ -57,15 +57,15 @@ final class TopicReader implements AutoCloseable {
     return found == null ? end() : found.offset();
   }
 
-  void seek(long offset) {
+  public void seek(long offset) {
     consumer.seek(partition, offset);
   }
 
-  long position() {
+  public long position() {
     return consumer.position(partition);
   }
 
-  List<ConsumerRecord<byte[], byte[]>> poll() {
+  public List<ConsumerRecord<byte[], byte[]>> poll() {
     return consumer.poll(Duration.ofMillis(500)).records(partition);
   }
 

@@ -1,4 +1,4 @@
-package dev.lockstep.cli.tail;
+package dev.lockstep.cli.topic;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.avro.AvroConverter;
@@ -14,7 +14,7 @@ import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a record's bytes into maps that keep the columns' order, whichever converter wrote it. */
-final class Values {
+public final class Values {
   private static final String CONVERTER = "value.converter.";
   private static final String REGISTRY = "schema.registry.url";
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -22,12 +22,12 @@ final class Values {
   private final Connector connector;
   private @Nullable Converter avro;
 
-  Values(Connector connector) {
+  public Values(Connector connector) {
     this.connector = connector;
   }
 
   /** Throws {@link IllegalArgumentException} for a value that is not a JSON or Avro object. */
-  Map<?, ?> read(byte @Nullable [] bytes) {
+  public Map<?, ?> read(byte @Nullable [] bytes) {
     if (bytes == null || bytes.length == 0) {
       throw new IllegalArgumentException("it has no value");
     }

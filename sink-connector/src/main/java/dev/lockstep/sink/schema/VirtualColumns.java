@@ -1,0 +1,76 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.state.Committer;
+import dev.lockstep.sink.tables.Shaping;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Takes a table's last virtual columns off while rows are written for which MySQL cannot compute
+ * them, and puts them back. Neither reads a row. Like all DDL both commit, so nothing may be
+ * written and uncommitted.
+ */
+public final class VirtualColumns {
+  private VirtualColumns() {}
+
+  /**
+   * What is there is read from the target, so this can run twice, and spares the owner's indexes.
+   */
+  public static void drop(TargetSchema schema, TargetTable table, Committer committer)
+      throws InterruptedException {
+    TableDefinition definition = requireNonNull(table.definition());
+    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
+    committer.commit();
+    List<String> columns =
+        Definitions.droppableVirtualColumns(DdlApplier.definitionOf(schema, table));
+    if (!columns.isEmpty()) {
+      alter(
+          schema,
+          definition,
+          columns.stream().map(name -> "DROP COLUMN " + Names.quote(name)).toList());
+    }
+  }
+
+  /** What is missing is read from the target, so this can run twice. */
+  public static void restore(TargetSchema schema, TargetTable table) {
+    if (!table.virtualDropped()) {
+      return;
+    }
+    TableDefinition definition = requireNonNull(table.definition());
+    TableDefinition actual = schema.definition(table.target());
+    List<String> clauses = new ArrayList<>();
+    String place = " FIRST";
+    for (ColumnClause column : CreateTableParser.parse(definition).columns()) {
+      if (column.isVirtual()
+          && actual != null
+          && actual.columns().stream().noneMatch(found -> found.name().equals(column.name()))) {
+        clauses.add("ADD COLUMN " + column.sql(false) + place);
+      }
+      place = " AFTER " + Names.quote(column.name());
+    }
+    if (!clauses.isEmpty()) {
+      alter(schema, definition, clauses);
+    }
+    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), false));
+  }
+
+  private static void alter(TargetSchema schema, TableDefinition table, List<String> clauses) {
+    try {
+      schema.alter(table, clauses);
+    } catch (TargetSchema.DdlFailed e) {
+      throw new Refusal(
+          "Table %s has a row for which MySQL cannot compute a virtual column, and the target cannot take the column off and on to store it: %s. Correct that row on the source and drop the table on the target, or exclude the table; then restart the task."
+              .formatted(table.id(), e.getMessage()));
+    }
+  }
+}

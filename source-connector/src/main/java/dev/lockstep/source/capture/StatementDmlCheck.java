@@ -1,0 +1,195 @@
+package dev.lockstep.source.capture;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.ddl.DmlTargets;
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.plan.ScanScheduler;
+import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.server.ConnectionPool;
+import dev.lockstep.source.server.ReplicableTables;
+import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.server.StoredPrograms;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Refuses DML that was logged as a statement, unless it provably changes no captured table.
+ *
+ * <p>It judges by the server's triggers, views and functions of today, which may be later than the
+ * statement. So it notes how far the server was at that moment, and has all tables checksummed if
+ * one of those changes before there.
+ */
+final class StatementDmlCheck {
+  private static final Logger LOG = LoggerFactory.getLogger(StatementDmlCheck.class);
+  private static final int MAX_REMEMBERED = 10_000;
+
+  private final TableFilter scope;
+  private final ConnectionPool pool;
+  private final SchemaCache tables;
+  private final ScanScheduler scheduler;
+
+  /** Uncaptured tables that are known to have no trigger. */
+  private final Set<TableId> plain = new HashSet<>();
+
+  /** The tables whose triggers were looked up by {@link #judgedAt}. */
+  private final Set<TableId> judged = new HashSet<>();
+
+  private @Nullable StoredPrograms programs;
+  private @Nullable Position judgedAt;
+
+  StatementDmlCheck(
+      TableFilter scope, ConnectionPool pool, SchemaCache tables, ScanScheduler scheduler) {
+    this.scope = scope;
+    this.pool = pool;
+    this.tables = tables;
+    this.scheduler = scheduler;
+  }
+
+  /**
+   * Returns the captured tables that it writes to. Each is set aside, and needs a new copy if it
+   * comes back.
+   */
+  List<TableId> require(LoggedStatement statement, Statement.DataChange change, Position txn)
+      throws InterruptedException {
+    boolean opensCaptured = statement.reaches(scope.databases());
+    if (!opensCaptured
+        && (statement.namesItsDatabases() || !change.mayTouch(scope::matches, scope.databases()))) {
+      return List.of();
+    }
+    DmlTargets targets = DmlTargets.of(statement, this::mayHaveColumn);
+    String danger =
+        targets == null
+            ? "Lockstep cannot tell which tables it writes to"
+            : danger(statement, change, targets, txn);
+    if (danger != null) {
+      throw new Refusal(
+          "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. It may have changed a captured table, since %s. Keep binlog_format=ROW in that session. Then reset this connector's offsets, which copies every table again without dropping it on the targets."
+              .formatted(txn, danger));
+    }
+    return requireNonNull(targets).written().stream().filter(scope::matches).toList();
+  }
+
+  /** A table that the stream has seen created has no trigger until the stream shows one. */
+  void note(Statement.TableDdl ddl, Position txn) {
+    if ((ddl.kind() == Statement.TableDdl.Kind.DROP || !ddl.renames().isEmpty())
+        && !Collections.disjoint(judged, ddl.tables())) {
+      doubtJudgement(txn);
+    }
+    if (ddl.kind() == Statement.TableDdl.Kind.CREATE && !ddl.ifNotExists()) {
+      remember(ddl.tables().get(0));
+    } else if (ddl.kind() == Statement.TableDdl.Kind.DROP || !ddl.renames().isEmpty()) {
+      ddl.tables().forEach(plain::remove);
+      programs = ddl.renames().isEmpty() ? programs : null;
+    }
+  }
+
+  /** The transaction may have created, changed or dropped a trigger, a view or a function. */
+  void programsChanged(Position txn) {
+    plain.clear();
+    programs = null;
+    doubtJudgement(txn);
+  }
+
+  private void doubtJudgement(Position txn) {
+    if (judgedAt != null && judgedAt.contains(txn)) {
+      LOG.warn(
+          "Statement-format DML was passed over by triggers, views and functions as they are after"
+              + " transaction {}, which changes one. Checksumming all tables.",
+          txn);
+      scheduler.checksumAll();
+    }
+    judgedAt = null;
+    judged.clear();
+  }
+
+  private @Nullable String danger(
+      LoggedStatement statement, Statement.DataChange change, DmlTargets targets, Position txn)
+      throws InterruptedException {
+    for (TableId table : targets.written()) {
+      if (scope.matches(table) && (targets.created() || !isSetAside(table))) {
+        return "it writes to " + table;
+      }
+    }
+    List<TableId> unknown =
+        targets.written().stream()
+            .filter(table -> !targets.created() && !plain.contains(table))
+            .toList();
+    StoredPrograms known = programs;
+    if (known == null || !unknown.isEmpty()) {
+      try (ConnectionPool.Lease lease = pool.forControl()) {
+        known = known != null ? known : StoredPrograms.read(lease.connection());
+        programs = known;
+        for (TableId table : unknown) {
+          String reach =
+              known.reachOf(
+                  lease.connection(),
+                  table,
+                  statement.settings().timestampSeconds(),
+                  statement.settings().usedTemporaryTable());
+          if (reach != null) {
+            return reach;
+          }
+        }
+        if (judgedAt != null && !judgedAt.contains(txn)) {
+          judged.clear();
+        }
+        judged.addAll(unknown);
+        SourceServer server = new SourceServer(lease.connection());
+        judgedAt = txn instanceof GtidSet ? server.logged() : server.end();
+      } catch (SQLException | IOException e) {
+        throw new ConnectException(e);
+      }
+    }
+    if (!statement.settings().usedTemporaryTable()) {
+      targets.written().forEach(this::remember);
+    }
+    return known.functionIn(targets.calls(), change.mentions().names());
+  }
+
+  /** A run reads its backlog before it knows any definition, so the server is asked too. */
+  private boolean isSetAside(TableId table) throws InterruptedException {
+    if (tables.isSetAside(table)) {
+      return true;
+    }
+    try (ConnectionPool.Lease lease = pool.forControl()) {
+      return ReplicableTables.read(new Catalog(lease.connection()), table, scope).obstacle()
+          != null;
+    } catch (SQLException | IOException e) {
+      throw new ConnectException(e);
+    }
+  }
+
+  private void remember(TableId table) {
+    if (plain.size() == MAX_REMEMBERED) {
+      plain.clear();
+    }
+    plain.add(table);
+  }
+
+  private boolean mayHaveColumn(TableId table, String column) {
+    SchemaCache.Entry known = tables.getIfCurrent(table);
+    return known == null
+        || known.layout().columns().stream()
+            .anyMatch(
+                each ->
+                    each.name().equalsIgnoreCase(column)
+                        || !US_ASCII.newEncoder().canEncode(each.name() + column));
+  }
+}

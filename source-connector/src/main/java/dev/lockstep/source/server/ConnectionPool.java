@@ -1,0 +1,161 @@
+package dev.lockstep.source.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Deque;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run's connections beside the binlog's, all to the run's own server, within {@code
+ * max.connections}.
+ *
+ * <p>A <em>read</em> lease may be held while its thread waits for the stream. The one
+ * <em>control</em> lease is for short queries and never is. So the binlog thread and the read
+ * watchdog always get a connection soon, however few there are.
+ */
+public final class ConnectionPool {
+  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(12);
+
+  /** For this long after the server has had no free connection, one thread reads at a time. */
+  private static final long SCARCE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+  private record Session(Connection connection, String lockName, long lastUsed) {}
+
+  private final Sessions sessions;
+  private final String serverUuid;
+  private final int maxReads;
+  private final Semaphore reads;
+  private final Semaphore onlyRead = new Semaphore(1, true);
+  private final Semaphore control = new Semaphore(1, true);
+
+  /** The most recently used first. */
+  private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
+
+  private volatile long scarceUntil = System.nanoTime();
+
+  public ConnectionPool(Sessions sessions, String serverUuid, int maxConnections) {
+    this.sessions = sessions;
+    this.serverUuid = serverUuid;
+    this.maxReads = Math.max(1, maxConnections - 2);
+    this.reads = new Semaphore(maxReads, true);
+  }
+
+  /** One thread's right to one connection, which is opened on first use. */
+  public final class Lease implements AutoCloseable {
+    private final List<Semaphore> permits;
+    private @Nullable Session session;
+
+    private Lease(Semaphore... permits) {
+      this.permits = List.of(permits);
+    }
+
+    /**
+     * Throws {@link IOException} if the address now leads to another server, which must end the
+     * run.
+     */
+    public Connection connection() throws SQLException, IOException {
+      if (session == null) {
+        closeStale();
+        Session reused = idle.poll();
+        session = reused != null ? reused : open();
+      }
+      return session.connection();
+    }
+
+    /** The named lock by which another connection finds this one's session on the server. */
+    public String lockName() {
+      return requireNonNull(session).lockName();
+    }
+
+    /** Ends the connection, with its snapshot and whatever is left of its result. */
+    public void cut() {
+      if (session != null) {
+        Sessions.cut(session.connection());
+        session = null;
+      }
+    }
+
+    @Override
+    public void close() {
+      if (session != null && !Sessions.isClosed(session.connection())) {
+        idle.push(new Session(session.connection(), session.lockName(), System.nanoTime()));
+      }
+      permits.forEach(Semaphore::release);
+    }
+  }
+
+  public Lease forRead() throws InterruptedException {
+    reads.acquire();
+    if (System.nanoTime() - scarceUntil >= 0) {
+      return new Lease(reads);
+    }
+    onlyRead.acquire();
+    return new Lease(reads, onlyRead);
+  }
+
+  public Lease forControl() throws InterruptedException {
+    control.acquire();
+    return new Lease(control);
+  }
+
+  /** The control lease, for a caller that opens a connection of its own. */
+  public Lease roomForAnother() throws InterruptedException {
+    Lease lease = forControl();
+    // With no idle connection left, only reads hold any.
+    if (idle.size() + maxReads - reads.availablePermits() > maxReads) {
+      close(idle.pollLast());
+    }
+    return lease;
+  }
+
+  private void closeStale() {
+    for (Session session : List.copyOf(idle)) {
+      if (System.nanoTime() - session.lastUsed() > IDLE_NANOS && idle.remove(session)) {
+        close(session);
+      }
+    }
+  }
+
+  private static void close(@Nullable Session session) {
+    try {
+      if (session != null) {
+        session.connection().close();
+      }
+    } catch (SQLException e) {
+      Sessions.cut(session.connection());
+    }
+  }
+
+  private Session open() throws SQLException, IOException {
+    Connection connection;
+    try {
+      connection = sessions.open();
+    } catch (SQLException e) {
+      if (Failures.isNoFreeConnection(e)) {
+        scarceUntil = System.nanoTime() + SCARCE_NANOS;
+      }
+      throw e;
+    }
+    String uuid = new SourceServer(connection).uuid();
+    if (!uuid.equals(serverUuid)) {
+      throw new IOException(
+          "The address now leads to server_uuid %s, while the binlog is read from %s"
+              .formatted(uuid, serverUuid));
+    }
+    Queries.execute(connection, "SET SESSION lock_wait_timeout = 1");
+    String lockName = "lockstep-read-" + UUID.randomUUID();
+    Queries.execute(connection, "DO GET_LOCK(?, 0)", lockName);
+    return new Session(connection, lockName, 0);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.lockstep.source.server;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the definitions of captured tables, and says why one cannot be replicated. */
+public final class ReplicableTables {
+  private static final Duration SURVEY_TIME = Duration.ofSeconds(5);
+
+  /**
+   * A MERGE table's parts differ or are missing, a table is crashed, or its engine is not
+   * installed.
+   */
+  private static final Set<Integer> BROKEN =
+      Set.of(144, 145, 1016, 1017, 1033, 1168, 1194, 1195, 1286, 1712, 1812, 1877, 1932);
+
+  /**
+   * What a read has found.
+   *
+   * @param definition null if there is no such table, or if it cannot be read
+   * @param obstacle why the table cannot be replicated; null if it can
+   */
+  public record Found(@Nullable TableDefinition definition, @Nullable String obstacle) {}
+
+  private ReplicableTables() {}
+
+  public static Found read(Catalog catalog, TableId table, TableFilter scope) throws SQLException {
+    try {
+      TableDefinition definition = catalog.definition(table);
+      if (definition == null) {
+        return new Found(null, null);
+      } else if (!definition.engine().equalsIgnoreCase("InnoDB")) {
+        return new Found(null, otherEngine(table, definition.engine()));
+      }
+      // This refuses a column of an unknown type.
+      Layout.of(definition);
+      return new Found(definition, Cascades.parentOutOfScope(definition, scope::matches));
+    } catch (TableRefusal e) {
+      return new Found(null, e.reason());
+    } catch (SQLException e) {
+      if (!BROKEN.contains(e.getErrorCode())) {
+        throw e;
+      }
+      return new Found(
+          null,
+          "The source cannot open table %s (%s). Repair it or drop it, or add it to table.exclude.list."
+              .formatted(table, Failures.describe(e)));
+    }
+  }
+
+  /**
+   * All tables with other engines, and those with other obstacles that a few seconds suffice to
+   * find.
+   */
+  public static Map<TableId, String> obstacles(Connection connection, TableFilter scope)
+      throws SQLException {
+    Catalog catalog = new Catalog(connection);
+    Map<TableId, String> obstacles = new TreeMap<>();
+    Map<TableId, String> engines = catalog.otherEngines(scope.databases());
+    Instant deadline = Instant.now().plus(SURVEY_TIME);
+    Queries.execute(connection, "SET SESSION lock_wait_timeout = 1");
+    for (TableId table :
+        catalog.tables(scope.databases()).stream().filter(scope::matches).toList()) {
+      String engine = engines.get(table);
+      try {
+        String obstacle =
+            engine != null
+                ? otherEngine(table, engine)
+                : Instant.now().isBefore(deadline) ? read(catalog, table, scope).obstacle() : null;
+        if (obstacle != null) {
+          obstacles.put(table, obstacle);
+        }
+      } catch (SQLException e) {
+        if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
+          throw e;
+        }
+      }
+    }
+    return obstacles;
+  }
+
+  private static String otherEngine(TableId table, String engine) {
+    return "Table %1$s uses the %2$s engine, which has no snapshots or transactions to replicate it by. Add it to table.exclude.list, or run this on the source: ALTER TABLE %1$s ENGINE=InnoDB;"
+        .formatted(table, engine);
+  }
+}
