@@ -3,11 +3,15 @@ package dev.lockstep.cli;
 import dev.lockstep.cli.await.RecopyCommand;
 import dev.lockstep.cli.await.VerifyCommand;
 import dev.lockstep.cli.await.WaitCommand;
+import dev.lockstep.cli.cutover.CutoverCommand;
+import dev.lockstep.cli.diff.DiffCommand;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.objects.ObjectsCommand;
+import dev.lockstep.cli.release.ReleaseCommand;
 import dev.lockstep.cli.status.StatusCommand;
 import dev.lockstep.cli.tail.TailCommand;
 import dev.lockstep.common.config.Settings;
@@ -56,7 +60,11 @@ public final class Lockstep {
         .addSubcommand(new WaitCommand(terminal))
         .addSubcommand(new VerifyCommand(terminal))
         .addSubcommand(new RecopyCommand(terminal))
+        .addSubcommand(new DiffCommand(terminal))
         .addSubcommand(new TailCommand(terminal))
+        .addSubcommand(new ReleaseCommand(terminal))
+        .addSubcommand(new ObjectsCommand(terminal))
+        .addSubcommand(new CutoverCommand(terminal))
         .registerConverter(Duration.class, Times::duration)
         .registerConverter(Instant.class, typed -> Times.instant(typed, Instant.now()))
         .setExpandAtFiles(false)

@@ -87,6 +87,7 @@ final class BinlogSession {
             start.from().on(start.serverUuid(), endpoint.address()),
             resume,
             config.rowsPerRecord());
+    emitter.openWith(start.early());
   }
 
   /** {@code onStreaming} is called once, when the binlog connection stands. */
@@ -124,13 +125,7 @@ final class BinlogSession {
             new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
     SchemaReader schemas =
         new SchemaReader(
-            lock,
-            emitter,
-            tables,
-            deduplicator,
-            snapshotConnection(pool::forRead),
-            scope,
-            config.checksumIntervalMillis() > 0);
+            lock, emitter, tables, deduplicator, snapshotConnection(pool::forRead), config);
     ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
     ChunkReader chunks =
         new ChunkReader(

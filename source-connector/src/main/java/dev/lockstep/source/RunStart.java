@@ -3,17 +3,20 @@ package dev.lockstep.source;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.server.SourceSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a run learns of its server before it reads the binlog.
  *
  * @param head all that the server has executed
  * @param clockSkew the server's clock minus the worker's, in milliseconds
+ * @param early the schema record that opens a stream at {@code start.position}
  */
 record RunStart(
     SourceOffset from,
@@ -22,9 +25,15 @@ record RunStart(
     long topicEnd,
     long clockSkew,
     SourceSettings settings,
-    int maxConnections) {
+    int maxConnections,
+    Message.@Nullable Schemas early) {
 
-  static RunStart read(Connection connection, SourceOffset from, long topicEnd, int maxConnections)
+  static RunStart read(
+      Connection connection,
+      SourceOffset from,
+      long topicEnd,
+      int maxConnections,
+      Message.@Nullable Schemas early)
       throws SQLException, InterruptedException {
     SourceServer server = new SourceServer(connection);
     return new RunStart(
@@ -34,6 +43,7 @@ record RunStart(
         topicEnd,
         server.nowMillis() - System.currentTimeMillis(),
         SourceSettings.read(connection),
-        ServerChecks.connectionLimit(connection, maxConnections));
+        ServerChecks.connectionLimit(connection, maxConnections),
+        early);
   }
 }

@@ -69,11 +69,7 @@ final class SourcePreflight {
         "These tables cannot be replicated as they are, and will be set aside:\n{}",
         String.join("\n", obstacles.values()));
     List<Object> patterns =
-        obstacles.keySet().stream()
-            .<Object>map(
-                table ->
-                    table.dotted().replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c"))
-            .toList();
+        obstacles.keySet().stream().<Object>map(TableFilter::patternOf).toList();
     result.configValues().stream()
         .filter(value -> value.name().equals(Settings.TABLE_EXCLUDE))
         .forEach(value -> value.recommendedValues(patterns));

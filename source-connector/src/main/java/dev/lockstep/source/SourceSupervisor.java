@@ -15,6 +15,7 @@ import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.Start;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.server.SourceServer;
+import dev.lockstep.source.snapshot.SchemaReader;
 import dev.lockstep.source.topic.StreamTopics;
 import java.io.IOException;
 import java.sql.Connection;
@@ -55,10 +56,7 @@ final class SourceSupervisor {
     this.config = config;
     this.endpoint = endpoint;
     this.start =
-        new Start(
-            endpoint,
-            config.force(),
-            (why, offset) -> queue.notice(new Message.Notice(why), offset));
+        new Start(endpoint, config, (why, offset) -> queue.notice(new Message.Notice(why), offset));
     this.queue = queue;
     this.metrics = metrics;
     this.stored = stored;
@@ -117,6 +115,7 @@ final class SourceSupervisor {
       queue.limitRecords(topic.maxRecordBytes());
       SourceServer server = new SourceServer(connection);
       SourceOffset from = reached;
+      Message.Schemas early = null;
       if (from != null) {
         Start.verify(endpoint, server, from);
       } else {
@@ -125,6 +124,9 @@ final class SourceSupervisor {
           Preflight.require(SourcePreflight.scope(connection, config.scope()));
         }
         from = start.from(server, offset);
+        if (offset == null && config.startPosition() != null) {
+          early = SchemaReader.early(connection, config);
+        }
         warnOfSettings(kafka);
       }
       return new BinlogSession(
@@ -133,7 +135,7 @@ final class SourceSupervisor {
           queue,
           metrics,
           stored,
-          RunStart.read(connection, from, topic.end(), config.maxConnections()));
+          RunStart.read(connection, from, topic.end(), config.maxConnections(), early));
     }
   }
 

@@ -4,13 +4,13 @@ import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.state.TableNames;
+import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.table.TableId;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -41,41 +41,18 @@ final class Operation {
             .map(sink -> new SinkRequest(sink, kind, new KafkaRetries(terminal, waitOptions)))
             .toList();
     try {
+      TableNames wanted = new TableNames(names);
+      List<TableState> chosen = new ArrayList<>();
       for (SinkRequest sinkRequest : sinkRequests) {
-        sinkRequest.choose(
-            table ->
-                names.isEmpty()
-                    || names.stream()
-                        .anyMatch(name -> means(name, table.source(), table.target())));
+        chosen.addAll(sinkRequest.choose(wanted::select));
       }
       List<TableRequest> requests =
           sinkRequests.stream().flatMap(each -> each.requests().stream()).toList();
-      names.forEach(name -> requireOneTable(name, requests));
+      wanted.requireEachAmong(chosen);
       follow(cluster, sinkRequests, requests.size());
       return report(requests.stream().flatMap(request -> request.outcome().stream()).toList());
     } finally {
       sinkRequests.forEach(SinkRequest::close);
-    }
-  }
-
-  private static boolean means(String typed, TableId source, TableId target) {
-    return List.of(
-            source.name(), source.dotted(), target.dotted(), source.toString(), target.toString())
-        .contains(typed);
-  }
-
-  private static void requireOneTable(String name, List<TableRequest> requests) {
-    List<String> meant =
-        requests.stream()
-            .filter(request -> means(name, request.source(), request.target()))
-            .map(request -> request.source().dotted())
-            .distinct()
-            .toList();
-    if (meant.isEmpty()) {
-      throw new Failure(
-          Exit.USAGE, "No sink replicates a table '%s'. lockstep status lists them.", name);
-    } else if (meant.size() > 1) {
-      throw new Failure(Exit.USAGE, "'%s' could be any of %s. Name its database too.", name, meant);
     }
   }
 
@@ -94,7 +71,7 @@ final class Operation {
           continue;
         }
         WaitOptions.sourceAndSink(cluster, sinkRequest.sink())
-            .forEach(end -> requireRunning(end, health.apply(end)));
+            .forEach(end -> WaitOptions.requireRunning(end, health.apply(end)));
         // One checksum serves every sink of its topic, but a recopy names its sink.
         String audience =
             kind == Request.Kind.RECOPY ? sinkRequest.sink().name() : sinkRequest.sink().topic();
@@ -118,14 +95,6 @@ final class Operation {
     return sinkRequest.requests().stream()
         .flatMap(request -> request.outcome().stream())
         .anyMatch(outcome -> outcome.result() == TableRequest.Result.DIFFERS);
-  }
-
-  private static void requireRunning(Connector connector, Health health) {
-    WaitOptions.requireNotFailed(connector, health);
-    if (health.halted()) {
-      throw new Failure(
-          Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
-    }
   }
 
   private int report(List<TableRequest.Outcome> outcomes) {

@@ -62,20 +62,21 @@ final class SinkRequest implements AutoCloseable {
     return requests.stream().filter(request -> request.outcome().isEmpty()).toList();
   }
 
-  void choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
+  /** Returns the tables that it has chosen. */
+  List<TableState> choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
     long end = kind == Request.Kind.CHECKSUM ? retries.call(this::topicEnd) : 0;
     SinkSnapshot snapshot = reader.readInDetail();
     if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
       throw NoTables.explain(sink(), snapshot);
     }
     backlogEnd = snapshot.offset() < end ? end : 0;
-    snapshot.replicated().stream()
-        .filter(wanted)
-        .forEach(
-            table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
+    List<TableState> chosen = snapshot.replicated().stream().filter(wanted).toList();
+    chosen.forEach(
+        table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
     if (!requests.isEmpty()) {
       WaitOptions.requireNotAtStopPoint(sink(), snapshot);
     }
+    return chosen;
   }
 
   private long topicEnd() throws IOException, InterruptedException {

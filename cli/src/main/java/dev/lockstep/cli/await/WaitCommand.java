@@ -13,6 +13,7 @@ import dev.lockstep.cli.state.EtaEstimator;
 import dev.lockstep.cli.state.LagReference;
 import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.SourceMark;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import java.time.Duration;
@@ -57,7 +58,7 @@ public final class WaitCommand implements Callable<Integer> {
     Map<Connector, LagReference> references = new HashMap<>();
     List<Goal> goals = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
-      Connector source = cluster.sourceOf(sink).orElseThrow(() -> sourceless(sink));
+      Connector source = cluster.requireSource(sink);
       goals.add(
           new Goal(
               new StateReader(sink),
@@ -71,15 +72,6 @@ public final class WaitCommand implements Callable<Integer> {
       goals.forEach(goal -> goal.reader().close());
     }
     return Exit.OK.code();
-  }
-
-  private static Failure sourceless(Connector sink) {
-    return new Failure(
-        Exit.USAGE,
-        "Found no source for topic '%s', so cannot tell how far %s must come. Add the source's"
-            + " file with --config.",
-        sink.topic(),
-        sink);
   }
 
   private List<Reached> reach(Cluster cluster, List<Goal> goals) throws InterruptedException {

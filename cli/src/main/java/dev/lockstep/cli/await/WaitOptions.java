@@ -8,9 +8,12 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Times;
 import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.SourceMark;
+import dev.lockstep.cli.state.StateReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -18,7 +21,7 @@ import picocli.CommandLine.Option;
 /**
  * The poll interval and {@code --timeout} of a waiting command, and the checks that end it early.
  */
-final class WaitOptions {
+public final class WaitOptions {
   private static final long TICK_MILLIS = 250;
 
   private final Instant began = Instant.now();
@@ -30,7 +33,7 @@ final class WaitOptions {
   @Nullable Duration timeout;
 
   /** Shows what is awaited and pauses, unless the time has run out. */
-  void pause(Terminal terminal, String awaited) throws InterruptedException {
+  public void pause(Terminal terminal, String awaited) throws InterruptedException {
     if (timeout != null && Instant.now().isAfter(began.plus(timeout))) {
       throw new Failure(Exit.TIMEOUT, "Gave up after %s. %s", Times.brief(timeout), awaited);
     }
@@ -43,7 +46,7 @@ final class WaitOptions {
     return Stream.concat(cluster.sourceOf(sink).stream(), Stream.of(sink)).toList();
   }
 
-  static void requireNotFailed(Connector connector, Health health) {
+  public static void requireNotFailed(Connector connector, Health health) {
     if (health.failure() != null) {
       throw new Failure(Exit.NOT_RUNNING, "The %s has failed: %s", connector, health.failure());
     }
@@ -56,6 +59,28 @@ final class WaitOptions {
           "The %s goes no further until its stop.before.* setting is removed. %s",
           sink,
           snapshot.arrival());
+    }
+  }
+
+  /** Waits until the sink has applied all that its source has committed by now. */
+  public void catchUp(Terminal terminal, Cluster cluster, StateReader reader)
+      throws InterruptedException {
+    Connector sink = reader.sink();
+    SourceMark mark = SourceMark.of(cluster.requireSource(sink));
+    for (SinkSnapshot now = reader.read(); !mark.isReachedBy(now); now = reader.read()) {
+      Function<Connector, Health> health = cluster.health();
+      sourceAndSink(cluster, sink).forEach(end -> requireRunning(end, health.apply(end)));
+      requireNotAtStopPoint(sink, now);
+      pause(terminal, sink.name() + ": catching up" + reader.waitingNote());
+    }
+    terminal.endProgress();
+  }
+
+  public static void requireRunning(Connector connector, Health health) {
+    requireNotFailed(connector, health);
+    if (health.halted()) {
+      throw new Failure(
+          Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
     }
   }
 }

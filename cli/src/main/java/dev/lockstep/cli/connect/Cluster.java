@@ -31,6 +31,12 @@ public final class Cluster {
   }
 
   public static Cluster find(CommonOptions options, Terminal terminal) throws InterruptedException {
+    Cluster all = all(options, terminal);
+    return new Cluster(all.api, choose(all.connectors, options));
+  }
+
+  /** Every connector, whatever {@code --sink} and {@code --topic} say. */
+  public static Cluster all(CommonOptions options, Terminal terminal) throws InterruptedException {
     Overrides overrides = new Overrides(options, terminal);
     String url = options.connect;
     if (url == null && options.files.isEmpty()) {
@@ -49,7 +55,7 @@ public final class Cluster {
     if (all.isEmpty()) {
       throw new Failure(Exit.ERROR, "Connect at %s has no Lockstep connector.", api);
     }
-    return new Cluster(api, choose(all, options));
+    return new Cluster(api, all);
   }
 
   /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
@@ -148,5 +154,21 @@ public final class Cluster {
   public Function<Connector, Health> health() throws InterruptedException {
     Map<String, Health> known = api == null ? Map.of() : api.health();
     return connector -> known.getOrDefault(connector.name(), Health.UNKNOWN);
+  }
+
+  public Connector requireSource(Connector sink) {
+    return sourceOf(sink)
+        .orElseThrow(
+            () ->
+                new Failure(
+                    Exit.USAGE,
+                    "Found no source for topic '%s' of %s. Add the source's file with --config.",
+                    sink.topic(),
+                    sink));
+  }
+
+  /** Empty if the command has only files. */
+  public Optional<ConnectApi> api() {
+    return Optional.ofNullable(api);
   }
 }

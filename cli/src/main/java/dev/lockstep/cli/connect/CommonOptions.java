@@ -1,5 +1,8 @@
 package dev.lockstep.cli.connect;
 
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.common.config.Settings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -49,5 +52,14 @@ public final class CommonOptions {
 
   public boolean json() {
     return json;
+  }
+
+  /** For a command that acts on one sink, which is never left to a default. */
+  public String oneSink() {
+    List<String> names = Settings.entries(sinks);
+    if (names.size() != 1) {
+      throw new Failure(Exit.USAGE, "Name one sink, with --sink NAME.");
+    }
+    return names.get(0);
   }
 }

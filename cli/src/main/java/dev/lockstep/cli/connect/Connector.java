@@ -2,13 +2,18 @@ package dev.lockstep.cli.connect;
 
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.state.SinkIdentity;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -59,9 +64,13 @@ public final class Connector {
 
   /** The settings whose keys have this prefix. The prefix is not stripped. */
   public Map<String, String> settings(String prefix) {
+    return settings(key -> key.startsWith(prefix));
+  }
+
+  private Map<String, String> settings(Predicate<String> keys) {
     Map<String, String> found = new HashMap<>();
     Stream.concat(config.keySet().stream(), overrides.keys(this))
-        .filter(key -> key.startsWith(prefix))
+        .filter(keys)
         .forEach(key -> value(key).ifPresent(value -> found.put(key, value)));
     return found;
   }
@@ -75,6 +84,66 @@ public final class Connector {
     // A file may leave the password out, for the environment to supply.
     value(Endpoint.PASSWORD).ifPresent(password -> settings.put(Endpoint.PASSWORD, password));
     return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+  }
+
+  /** Its server, for the account that changes objects and settings there. */
+  public Endpoint adminEndpoint(Terminal terminal) {
+    String side = role == Role.SOURCE ? "source" : "target";
+    String variable = Overrides.variable(side, "admin.user");
+    String secret = Overrides.variable(side, "admin.password");
+    String user =
+        terminal
+            .variable(variable)
+            .or(() -> terminal.ask("Admin account on the " + side))
+            .orElseThrow(
+                () ->
+                    new Failure(
+                        Exit.USAGE,
+                        "This command needs an admin account on the %s. Set %s and %s.",
+                        side,
+                        variable,
+                        secret));
+    Map<String, String> settings =
+        settings(key -> key.startsWith("database.") && !key.equals(Endpoint.PASSWORD));
+    settings.put(Endpoint.USER, user);
+    settings.put(
+        Endpoint.PASSWORD,
+        terminal
+            .variable(secret)
+            .or(() -> terminal.askSecret("Password of " + user + " on the " + side))
+            .orElse(""));
+    return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+  }
+
+  /** This connector's account on another's server. */
+  public Endpoint endpointOn(Connector other) {
+    Map<String, String> settings = other.settings(Connector::namesServer);
+    Stream.of(Endpoint.USER, Endpoint.PASSWORD)
+        .forEach(key -> value(key).ifPresent(value -> settings.put(key, value)));
+    return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+  }
+
+  /** Whether the key says where a MySQL server is, or how to trust it. */
+  public static boolean namesServer(String key) {
+    return key.equals(Endpoint.HOSTNAME)
+        || key.equals(Endpoint.PORT)
+        || key.startsWith("database.ssl.");
+  }
+
+  /** As the worker has it: with its placeholders, and without this machine's overrides. */
+  public Map<String, String> storedConfig() {
+    return Map.copyOf(config);
+  }
+
+  /** The entries of a list setting. */
+  public List<String> list(String key) {
+    return Settings.entries(List.of(setting(key, "").split(",", -1)));
+  }
+
+  /** For a sink. */
+  public SinkIdentity identity() {
+    return new SinkIdentity(
+        setting(SinkIdentity.DATABASE_KEY, SinkIdentity.DEFAULT_DATABASE), name);
   }
 
   public Map<String, Object> kafka() {

@@ -1,7 +1,9 @@
 package dev.lockstep.cli.io;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Failures;
 import java.io.IOException;
+import java.sql.SQLException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -27,6 +29,8 @@ public final class Failure extends Refusal {
       return new Failure(Exit.ERROR, "Interrupted.");
     } else if (e instanceof ConfigException) {
       return new Failure(Exit.USAGE, "%s", e.getMessage());
+    } else if (e instanceof SQLException sql) {
+      return new Failure(Exit.ERROR, "%s", Failures.describe(sql));
     } else if (e instanceof ConnectException || e instanceof IOException) {
       return new Failure(Exit.ERROR, "%s", e.getMessage());
     } else if (e instanceof RetriableException) {

@@ -121,4 +121,13 @@ public final class Terminal {
     }
     progress = "";
   }
+
+  /** Asks for an answer that is no secret. Empty when there is no console. */
+  @SuppressWarnings("SystemConsoleNull") // Java 17 has no Console.isTerminal().
+  public Optional<String> ask(String question) {
+    Console console = System.console();
+    return console == null
+        ? Optional.empty()
+        : Optional.ofNullable(console.readLine("%s: ", question)).map(String::strip);
+  }
 }

@@ -15,7 +15,10 @@ public final class NoTables {
   private NoTables() {}
 
   public static Failure explain(Connector sink, SinkSnapshot snapshot) throws InterruptedException {
-    if (snapshot.listed()) {
+    if (snapshot.released()) {
+      return new Failure(
+          Exit.NOT_RUNNING, "The %s was released, and writes no more. Delete the connector.", sink);
+    } else if (snapshot.listed()) {
       return new Failure(
           Exit.USAGE,
           "The %s replicates no table. Check table.include.list and table.exclude.list on the sink"

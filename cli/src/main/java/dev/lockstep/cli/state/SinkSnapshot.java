@@ -27,10 +27,12 @@ public record SinkSnapshot(
     boolean listed,
     boolean checksums,
     @Nullable String arrival,
+    boolean released,
     List<TableState> tables) {
 
   static SinkSnapshot notStarted() {
-    return new SinkSnapshot(Instant.now(), -1, null, "", null, false, false, null, List.of());
+    return new SinkSnapshot(
+        Instant.now(), -1, null, "", null, false, false, null, false, List.of());
   }
 
   public Optional<Duration> lag() {
@@ -66,5 +68,12 @@ public record SinkSnapshot(
 
   public long rowsLeft() {
     return replicated().stream().mapToLong(TableState::rowsLeft).sum();
+  }
+
+  /** The tables that it replicates, or did until it was released. */
+  public List<TableState> owned() {
+    return released
+        ? tables.stream().filter(table -> TableState.SINK_RELEASED.equals(table.reason())).toList()
+        : replicated();
   }
 }

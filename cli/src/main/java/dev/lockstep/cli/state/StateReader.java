@@ -43,7 +43,7 @@ public final class StateReader implements AutoCloseable {
       "detail->>'$.progress.copies', detail->>'$.progress.passOpen'";
 
   private final Connector sink;
-  private @Nullable Connection connection;
+  private volatile @Nullable Connection connection;
 
   public StateReader(Connector sink) {
     this.sink = sink;
@@ -65,7 +65,7 @@ public final class StateReader implements AutoCloseable {
   /** What the sink waits for on its target, if anything. */
   public Optional<Wait> waiting() {
     try {
-      return Optional.ofNullable(new SessionWaits(session(), identity()).longest());
+      return Optional.ofNullable(new SessionWaits(session(), sink.identity()).longest());
     } catch (SQLException e) {
       close();
       throw sink.unreadable(e);
@@ -77,18 +77,15 @@ public final class StateReader implements AutoCloseable {
     return waiting().map(wait -> "; " + Text.waiting(wait, Instant.now())).orElse("");
   }
 
-  private SinkIdentity identity() {
-    return new SinkIdentity(
-        sink.setting(SinkIdentity.DATABASE_KEY, SinkIdentity.DEFAULT_DATABASE), sink.name());
-  }
-
   private Connection session() throws SQLException {
-    if (connection == null) {
-      connection = sink.endpoint().connect();
+    Connection open = connection;
+    if (open == null) {
+      open = sink.endpoint().connect();
+      connection = open;
       // The lock that blocks the sink may cover its state tables too.
-      Queries.execute(connection, "SET SESSION lock_wait_timeout = 10");
+      Queries.execute(open, "SET SESSION lock_wait_timeout = 10");
     }
-    return connection;
+    return open;
   }
 
   private SinkSnapshot snapshot(boolean detailed) {
@@ -115,7 +112,7 @@ public final class StateReader implements AutoCloseable {
   }
 
   private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
-    String database = Names.quote(identity().stateDatabase());
+    String database = Names.quote(sink.identity().stateDatabase());
     String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
     List<TableState> tables =
         Queries.list(
@@ -125,8 +122,13 @@ public final class StateReader implements AutoCloseable {
             sink.name());
     return Queries.list(
             session,
-            "SELECT detail, note FROM " + database + ".checkpoint WHERE connector = ?",
-            row -> assemble(checkpoint(row.getString(1)), row.getString(2), tables),
+            "SELECT detail, note, force_state FROM " + database + ".checkpoint WHERE connector = ?",
+            row ->
+                assemble(
+                    checkpoint(row.getString(1)),
+                    row.getString(2),
+                    SinkIdentity.RELEASED.equals(row.getString(3)),
+                    tables),
             sink.name())
         .stream()
         .findFirst()
@@ -149,7 +151,8 @@ public final class StateReader implements AutoCloseable {
     }
   }
 
-  private SinkSnapshot assemble(Checkpoint stored, @Nullable String note, List<TableState> tables) {
+  private SinkSnapshot assemble(
+      Checkpoint stored, @Nullable String note, boolean released, List<TableState> tables) {
     // After stop.before.* is removed, the note stays until the sink's next commit.
     boolean stops =
         sink.settings("stop.before.").values().stream()
@@ -163,6 +166,7 @@ public final class StateReader implements AutoCloseable {
         stored.scope() != null,
         stored.checksums(),
         stops ? note : null,
+        released,
         tables);
   }
 
@@ -183,11 +187,13 @@ public final class StateReader implements AutoCloseable {
         !"false".equals(row.getString(13)));
   }
 
+  /** Another thread may call it, to end a read. */
   @Override
   public void close() {
-    if (connection != null) {
-      Sessions.cut(connection);
-      connection = null;
+    Connection open = connection;
+    connection = null;
+    if (open != null) {
+      Sessions.cut(open);
     }
   }
 }

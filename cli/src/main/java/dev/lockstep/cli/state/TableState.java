@@ -3,6 +3,7 @@ package dev.lockstep.cli.state;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.TableId;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public record TableState(
     long repairs,
     long copies,
     boolean passOpen) {
+
+  /** The reason of the tables that a sink had when it was released. */
+  public static final String SINK_RELEASED = "Its sink was released.";
 
   public boolean copying() {
     return state.equals("copying");
@@ -49,5 +53,12 @@ public record TableState(
   /** By the source's estimate, which may be too low. */
   public long rowsLeft() {
     return copying() ? Math.max(0, rowsEstimated - rowsCopied) : 0;
+  }
+
+  /** Whether someone who types this name may mean this table. */
+  public boolean answersTo(String typed) {
+    return List.of(
+            source.name(), source.dotted(), target.dotted(), source.toString(), target.toString())
+        .contains(typed);
   }
 }

@@ -73,7 +73,8 @@ final class OtherProducts {
           key(
               "snapshot\\.mode",
               "initial",
-              NONE + "a new stream copies every table, then follows the binlog."),
+              "A new stream copies every table, then follows the binlog. Set first.copy=on_request"
+                  + " to leave the copy out."),
           key(
               "snapshot\\.include\\.collection\\.list",
               "",

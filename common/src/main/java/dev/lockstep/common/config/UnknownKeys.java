@@ -39,7 +39,9 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "busy.threads.running",
           "rows.per.record",
           "hold.max.ms",
-          "xa.refuse");
+          "xa.refuse",
+          "first.copy",
+          "start.position");
   private static final Set<String> SINK_KEYS =
       Set.of(
           "database.rename",
@@ -52,7 +54,8 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "stop.before.time",
           "stop.before.offset",
           "gap.wait.ms",
-          "allow.unencrypted");
+          "allow.unencrypted",
+          "existing.tables");
 
   public static UnknownKeys in(Map<String, String> config, ConfigDef definition) {
     Set<String> own = definition.names();

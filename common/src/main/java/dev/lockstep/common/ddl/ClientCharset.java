@@ -27,7 +27,7 @@ public record ClientCharset(String name) {
    * One char for each byte, so that a token's bounds are byte offsets. The second byte of a
    * character is moved out of ASCII, where it could pass for a backslash or a backtick.
    */
-  String lexable(byte[] text, boolean backslashEscapes) {
+  public String lexable(byte[] text, boolean backslashEscapes) {
     char[] chars = new String(text, ISO_8859_1).toCharArray();
     for (int i = 0; i + 1 < chars.length; i++) {
       if (isPair(chars[i], chars[i + 1])) {
@@ -53,7 +53,7 @@ public record ClientCharset(String name) {
   }
 
   /** The characters that a piece of {@link #lexable} text stands for. */
-  Optional<String> decode(String lexable) {
+  public Optional<String> decode(String lexable) {
     byte[] bytes = new byte[lexable.length()];
     for (int i = 0; i < bytes.length; i++) {
       bytes[i] = (byte) lexable.charAt(i);

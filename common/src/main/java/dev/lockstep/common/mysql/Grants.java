@@ -72,13 +72,34 @@ public final class Grants {
 
   public static Grants of(Connection connection) throws SQLException {
     String user = Objects.requireNonNull(Queries.string(connection, "SELECT CURRENT_USER()"));
-    int at = user.lastIndexOf('@');
+    return read(
+        connection,
+        quoted(user),
+        "SHOW GRANTS",
+        !"NONE".equals(Queries.string(connection, "SELECT CURRENT_ROLE()")));
+  }
+
+  /** Another account's, without its roles. {@code account} is {@linkplain #quoted quoted}. */
+  public static Grants of(Connection connection, String account) throws SQLException {
+    return read(connection, account, "SHOW GRANTS FOR " + account, false);
+  }
+
+  /** {@code user@host} as GRANT takes it. */
+  public static String quoted(String userAtHost) {
+    int at = userAtHost.lastIndexOf('@');
+    return Names.quote(userAtHost.substring(0, at))
+        + '@'
+        + Names.quote(userAtHost.substring(at + 1));
+  }
+
+  private static Grants read(Connection connection, String account, String query, boolean roles)
+      throws SQLException {
     return new Grants(
-        Names.quote(user.substring(0, at)) + '@' + Names.quote(user.substring(at + 1)),
-        Queries.list(connection, "SHOW GRANTS", row -> row.getString(1)),
+        account,
+        Queries.list(connection, query, row -> row.getString(1)),
         // With partial revokes on, % and _ in a grant stand for themselves.
         !"1".equals(Queries.string(connection, "SELECT 0 /*!80016 + @@partial_revokes */")),
-        !"NONE".equals(Queries.string(connection, "SELECT CURRENT_ROLE()")),
+        roles,
         "0".equals(Queries.string(connection, "SELECT @@lower_case_table_names"))
             ? NameCase.KEPT
             : NameCase.IGNORED);

@@ -1,5 +1,9 @@
 package dev.lockstep.common.mysql;
 
+import com.mysql.cj.conf.PropertyKey;
+import com.mysql.cj.conf.RuntimeProperty;
+import com.mysql.cj.jdbc.JdbcConnection;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -74,6 +78,24 @@ public final class Queries {
     } catch (SQLException | RuntimeException e) {
       statement.close();
       throw e;
+    }
+  }
+
+  /**
+   * Sends these very bytes, for a session whose {@code character_set_client} is not the driver's.
+   */
+  public static void executeBytes(Connection connection, byte[] statement) throws SQLException {
+    RuntimeProperty<String> encoding =
+        connection
+            .unwrap(JdbcConnection.class)
+            .getPropertySet()
+            .getStringProperty(PropertyKey.characterEncoding);
+    String usual = encoding.getValue();
+    encoding.setValue(StandardCharsets.ISO_8859_1.name());
+    try {
+      execute(connection, new String(statement, StandardCharsets.ISO_8859_1));
+    } finally {
+      encoding.setValue(usual);
     }
   }
 }

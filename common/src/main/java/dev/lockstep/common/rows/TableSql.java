@@ -6,6 +6,8 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.table.BucketSums;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
@@ -27,7 +29,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -64,16 +65,18 @@ public final class TableSql {
   private final String insertInto;
   private final String onDuplicate;
   private final String hash;
+  private final String crc;
+  private final String inBuckets;
 
   public TableSql(TableDefinition definition) {
-    this(definition, true);
+    this(definition, true, null);
   }
 
   /**
    * Unless it {@code readsVirtual}, virtual columns read as NULL. MySQL cannot compute them for
-   * every row that it holds.
+   * every row that it holds. With {@code buckets}, each key range has only their rows.
    */
-  public TableSql(TableDefinition definition, boolean readsVirtual) {
+  public TableSql(TableDefinition definition, boolean readsVirtual, @Nullable Buckets buckets) {
     this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
@@ -100,7 +103,15 @@ public final class TableSql {
 
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
-    hash = RowHash.of(definition, parsed, layout);
+    hash = RowHash.of(definition, storedColumns, layout);
+    crc = RowHash.crc(definition, storedColumns, layout);
+    inBuckets =
+        buckets == null
+            ? ""
+            : buckets.chosen().stream()
+                .map(bucket -> "," + bucket)
+                .collect(
+                    Collectors.joining("", " AND " + crc + "%" + buckets.count() + " IN (-1", ")"));
 
     List<String> writtenNames = Arrays.stream(written).mapToObj(names::get).toList();
     insertInto = " INTO " + table + " (" + String.join(",", writtenNames) + ") VALUES ";
@@ -194,7 +205,13 @@ public final class TableSql {
   }
 
   public void deleteRange(Sql out, KeyRange range, List<Row> changedKeys) {
-    keySql.where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
+    where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
+  }
+
+  /** Writes the WHERE clause for a chunk's rows. */
+  public void where(Sql out, KeyRange range, List<Row> changedKeys) {
+    keySql.where(out, range, changedKeys);
+    out.append(inBuckets);
   }
 
   /**
@@ -222,7 +239,15 @@ public final class TableSql {
   }
 
   private void whereExactly(Sql out, Row row) {
-    equalTo(out.append(" WHERE "), layout.key(), layout.keyOf(row));
+    exactly(out.append(" WHERE "), row);
+  }
+
+  /**
+   * Writes the condition that holds for the rows that equal this one by the bytes of every written
+   * column.
+   */
+  public void exactly(Sql out, Row row) {
+    equalTo(out, layout.key(), layout.keyOf(row));
     for (int column : written) {
       andExactly(out, column, row);
     }
@@ -284,44 +309,87 @@ public final class TableSql {
   /** Streams a range's rows in key order. A limit of 0 is none. */
   public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(allColumns, ""), range, limit)
+    inOrder(selecting(allColumns, ""), range, List.of(), limit)
         .query(connection, result -> rows.accept(read(result, allColumns)));
   }
 
-  /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
-  public void readHashes(
-      Connection connection, KeyRange range, int limit, ObjLongConsumer<Row> keyAndHash)
+  /** As {@link #readRows}, but it locks them, and leaves out the changed keys. */
+  public void lockRows(
+      Connection connection, KeyRange range, List<Row> changedKeys, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(layout.key(), hash), range, limit)
-        .query(
-            connection,
-            result -> {
-              byte[] rowHash = result.getBytes(layout.key().size() + 1);
-              if (rowHash == null) {
-                throw unhashable();
-              }
-              keyAndHash.accept(
-                  read(result, layout.key()),
-                  Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)));
-            });
+    inOrder(selecting(allColumns, ""), range, changedKeys, limit)
+        .append(" FOR UPDATE")
+        .query(connection, result -> rows.accept(read(result, allColumns)));
+  }
+
+  /** Takes a row's key, its hash, and the CRC that decides its bucket. */
+  public interface HashHandler {
+    void row(Row key, long hash, long crc);
+  }
+
+  /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
+  public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler)
+      throws SQLException {
+    hashes(
+        connection,
+        inOrder(selecting(layout.key(), hash + "," + crc), range, List.of(), limit),
+        handler);
+  }
+
+  /** The same for the rows with these keys. */
+  public void readHashes(Connection connection, List<Row> keys, HashHandler handler)
+      throws SQLException {
+    Sql sql = selecting(layout.key(), hash + "," + crc).append(" WHERE ");
+    keySql.in(sql, keys);
+    hashes(connection, sql, handler);
+  }
+
+  private void hashes(Connection connection, Sql query, HashHandler handler) throws SQLException {
+    query.query(
+        connection,
+        result -> {
+          byte[] rowHash = result.getBytes(layout.key().size() + 1);
+          if (rowHash == null) {
+            throw unhashable();
+          }
+          handler.row(
+              read(result, layout.key()),
+              Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)),
+              result.getLong(layout.key().size() + 2));
+        });
   }
 
   /** Sums inside MySQL what {@link #readHashes} would give. */
   public Digest digest(Connection connection, KeyRange range, List<Row> changedKeys)
       throws SQLException {
+    return digest(connection, range, changedKeys, new BucketSums(1));
+  }
+
+  /** Also adds each row's hash to its bucket. */
+  public Digest digest(
+      Connection connection, KeyRange range, List<Row> changedKeys, BucketSums sums)
+      throws SQLException {
+    boolean grouped = sums.count() > 1;
     Sql sql = new Sql().append("SELECT " + RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
-    sql.append(hash).append("," + NO_HASH + ")),0) FROM ").append(table);
-    keySql.where(sql, range, changedKeys);
+    sql.append(hash)
+        .append("," + NO_HASH + ")),0),")
+        .append(grouped ? crc + "%" + sums.count() : "0")
+        .append(" FROM " + table);
+    where(sql, range, changedKeys);
     Digest[] digest = {Digest.EMPTY};
-    sql.query(
-        connection,
-        result -> {
-          BigInteger sum = result.getBigDecimal(2).toBigIntegerExact();
-          if (sum.signum() < 0) {
-            throw unhashable();
-          }
-          digest[0] = new Digest(result.getLong(1), sum.longValue());
-        });
+    sql.append(grouped ? " GROUP BY 3" : "")
+        .query(
+            connection,
+            result -> {
+              BigInteger sum = result.getBigDecimal(2).toBigIntegerExact();
+              if (sum.signum() < 0) {
+                throw unhashable();
+              }
+              digest[0] =
+                  new Digest(
+                      digest[0].count() + result.getLong(1), digest[0].sum() + sum.longValue());
+              sums.add(result.getLong(3), sum.longValue());
+            });
     return digest[0];
   }
 
@@ -350,8 +418,8 @@ public final class TableSql {
     return new Sql().append("SELECT " + READ_HINT + list + " FROM " + table);
   }
 
-  private Sql inOrder(Sql select, KeyRange range, int limit) {
-    keySql.where(select.append(keySql.indexHint()), range, List.of());
+  private Sql inOrder(Sql select, KeyRange range, List<Row> changedKeys, int limit) {
+    where(select.append(keySql.indexHint()), range, changedKeys);
     return select.append(keySql.orderBy()).append(limit(limit));
   }
 

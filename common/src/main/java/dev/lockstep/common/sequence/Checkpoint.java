@@ -1,5 +1,6 @@
 package dev.lockstep.common.sequence;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableFilter;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param scope what the source captures, once a schema record of all its tables has been applied
  * @param selection the sink's table filter and renames when that schema record was applied
  * @param checksums whether the source runs checksum passes
+ * @param rescue true if the sink has had a stop point ever since it joined the stream; otherwise
+ *     null
  */
 public record Checkpoint(
     String topic,
@@ -24,10 +27,11 @@ public record Checkpoint(
     @Nullable TableFilter scope,
     String selection,
     boolean checksums,
-    @Nullable Intent intent) {
+    @Nullable Intent intent,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue) {
 
   public static final Checkpoint NONE =
-      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null);
+      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null);
 
   /**
    * Stored before the sink runs DDL. MySQL commits DDL by itself, so after a crash the statement

@@ -19,6 +19,9 @@ public record SinkIdentity(String stateDatabase, String connector) {
   /** Begins the {@code reason} in {@code table_status} of a table that is set aside. */
   public static final String SET_ASIDE = "Set aside. ";
 
+  /** The {@code force_state} of a sink that {@code lockstep release} has stopped for good. */
+  public static final String RELEASED = "RELEASED";
+
   // A running task of an earlier release is found by these names too, so they never change.
   public static final String MAIN_SESSION = "rows";
   public static final String DDL_SESSION = "ddl";

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.BucketSums;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
@@ -147,20 +149,25 @@ public sealed interface Message {
    *
    * @param complete whether they are all the tables that the source captures
    * @param checksums whether the source runs checksum passes
+   * @param onRequest true if the source copies only what a sink asks for; otherwise null
+   * @param earlyAt only on the record that opens a stream at {@code start.position}: when its
+   *     definitions were read, which is later than this point of the stream
    */
   record Schemas(
       List<Table> tables,
       boolean complete,
       TableFilter scope,
       boolean checksums,
-      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside)
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean onRequest,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long earlyAt)
       implements Message {
     public Schemas {
       setAside = Objects.requireNonNullElse(setAside, List.of());
     }
 
     public Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums) {
-      this(tables, complete, scope, checksums, List.of());
+      this(tables, complete, scope, checksums, List.of(), null, null);
     }
 
     /** A captured table that cannot be replicated as it is defined now. */
@@ -198,6 +205,7 @@ public sealed interface Message {
    *     changes from there on, since only those changes give it the rows of {@code changedKeys}.
    * @param autoIncrement the next id that the source would issue; given with a table's last chunk,
    *     from format 2 on
+   * @param buckets if given, the chunk has only their rows
    */
   record Chunk(
       TableId table,
@@ -205,14 +213,15 @@ public sealed interface Message {
       KeyRange keys,
       @JsonProperty("aside") List<Row> changedKeys,
       Position since,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement) {
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Buckets buckets) {
     public Chunk(
         TableId table, String fingerprint, KeyRange keys, List<Row> changedKeys, Position since) {
-      this(table, fingerprint, keys, changedKeys, since, null);
+      this(table, fingerprint, keys, changedKeys, since, null, null);
     }
 
     Chunk withAutoIncrement(@Nullable BigInteger next) {
-      return new Chunk(table, fingerprint, keys, changedKeys, since, next);
+      return new Chunk(table, fingerprint, keys, changedKeys, since, next, buckets);
     }
   }
 
@@ -227,8 +236,19 @@ public sealed interface Message {
   /** Ends a copied range. Unless it is {@code whole}, a sink drops its rows. */
   record RangeEnd(boolean whole) implements Message {}
 
-  /** The chunk's digest at this point of the stream. */
-  record Checksum(@JsonProperty("view") Chunk chunk, Digest digest) implements Message {}
+  /**
+   * The chunk's digest at this point of the stream. {@code sums} is null in format 1, and for a
+   * chunk of some buckets.
+   */
+  record Checksum(
+      @JsonProperty("view") Chunk chunk,
+      Digest digest,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BucketSums sums)
+      implements Message {
+    public Checksum(Chunk chunk, Digest digest) {
+      this(chunk, digest, null);
+    }
+  }
 
   /** The source cannot read a chunk of the table for now, and will try again later. */
   record Stalled(

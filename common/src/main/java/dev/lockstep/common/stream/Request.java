@@ -2,6 +2,7 @@ package dev.lockstep.common.stream;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableId;
@@ -48,8 +49,19 @@ public record Request(
    *
    * @param table null for every table
    * @param keyShape the table's {@link KeyShape} when the range's ends were taken
+   * @param buckets those of the range that are needed, if not all. Only a source that has sent
+   *     their sums is asked so.
    */
-  public record Need(Kind kind, @Nullable TableId table, KeyRange keys, String keyShape) {
+  public record Need(
+      Kind kind,
+      @Nullable TableId table,
+      KeyRange keys,
+      String keyShape,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Buckets buckets) {
+    public Need(Kind kind, @Nullable TableId table, KeyRange keys, String keyShape) {
+      this(kind, table, keys, keyShape, null);
+    }
+
     public static Need whole(Kind kind, @Nullable TableId table) {
       return new Need(kind, table, KeyRange.ALL, "");
     }

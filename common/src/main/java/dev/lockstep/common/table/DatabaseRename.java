@@ -106,4 +106,9 @@ public record DatabaseRename(Map<String, String> names, NameCase target) {
   public TableId apply(TableId table) {
     return new TableId(apply(table.database()), target.fold(table.name()));
   }
+
+  /** One rename, as {@link #parse} reads it. */
+  public static String entry(String source, String target) {
+    return (AMBIGUOUS.matcher(source).find() ? Names.quote(source) : source) + ":" + target;
+  }
 }

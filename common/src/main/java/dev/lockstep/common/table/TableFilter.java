@@ -120,4 +120,9 @@ public final class TableFilter {
   public String toString() {
     return "databases " + databases + ", include " + include + ", exclude " + exclude;
   }
+
+  /** The entry of a list setting that matches this table alone. */
+  public static String patternOf(TableId table) {
+    return table.dotted().replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c");
+  }
 }

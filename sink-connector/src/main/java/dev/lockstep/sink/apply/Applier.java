@@ -13,9 +13,11 @@ import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.DeferredIndexes;
+import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -40,6 +42,9 @@ final class Applier {
   /** How long a partly written unit may hold locks on the target while no more of it arrives. */
   private static final long HALF_OPEN_MILLIS = 10_000;
 
+  private static final long TRIGGER_CHECK_MILLIS = 1_000;
+
+  private final SchemaReconciler schemas;
   private final SinkConfig config;
   private final Inbox inbox;
   private final SinkMetrics metrics;
@@ -60,6 +65,7 @@ final class Applier {
   private long next;
   private long lastApplied;
   private long lastHousekeeping;
+  private long lastTriggerCheck;
   private boolean progressed;
   private boolean withoutTables;
   private boolean stopped;
@@ -85,6 +91,7 @@ final class Applier {
     this.sequencer = new TransactionSequencer(state.committed().sequencer(), preference);
     this.gaps = new GapDetector(sequencer, config, clock);
     this.batch = ready.batch();
+    this.schemas = ready.schemas();
     this.dispatcher =
         new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
@@ -238,6 +245,10 @@ final class Applier {
     lastHousekeeping = clock.millis();
     destination.keepAlive();
     batch.commitIfChanged();
+    if (!batch.streaming() && lastHousekeeping - lastTriggerCheck >= TRIGGER_CHECK_MILLIS) {
+      lastTriggerCheck = lastHousekeeping;
+      schemas.checkTriggers();
+    }
     Refusal gap = gaps.overdue();
     if (gap != null) {
       dropOpenUnit();
@@ -310,12 +321,9 @@ final class Applier {
     if (!state.catalogKnown()
         || state.tables().all().stream()
             .anyMatch(
-                table ->
-                    !table.released()
-                        && !table.progress().copied()
-                        && !table.progress().isSetAside())) {
+                table -> !table.released() && table.progress().state() == Progress.State.COPYING)) {
       throw new Refusal(
-          "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. Choose a later stop, or restore an earlier backup of a target and let it go on."
+          "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. The topic goes back only as far as its last whole copy. Choose a later stop, or restore an earlier backup of a target and let it go on."
               .formatted(stop));
     }
     state.note("Arrived: stopped before " + stop);

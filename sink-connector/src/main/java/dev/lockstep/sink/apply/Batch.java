@@ -95,7 +95,7 @@ final class Batch implements Committer {
    * Otherwise writes it on the main connection, as the open unit.
    */
   void add(CopiedChunk chunk, boolean complete) throws InterruptedException {
-    if (complete && !streaming && copyWriters.accepts(chunk.table())) {
+    if (complete && !streaming && !chunk.reconciles() && copyWriters.accepts(chunk.table())) {
       copyWriters.write(chunk);
     } else {
       stream();
@@ -159,6 +159,7 @@ final class Batch implements Committer {
   }
 
   private void actOn(WriteReport report) throws InterruptedException {
+    report.toReconcile().forEach(table -> table.editProgress().compareAgain());
     report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why));
     report.diverged().forEach((table, why) -> table.editProgress().markDiverged(why));
     deadLetters.send(report.rejected());

@@ -1,7 +1,10 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CopiedChunk;
@@ -29,14 +32,25 @@ final class ChunkAssembler {
     long bytes;
     long count;
     boolean first = true;
+    @Nullable Row after;
 
     Open(TargetTable table, Message.Chunk chunk) {
       this.table = table;
       this.chunk = chunk;
+      this.after = chunk.keys().after();
     }
 
-    CopiedChunk takeRows() {
-      CopiedChunk part = new CopiedChunk(table, chunk, first, rows);
+    CopiedChunk takeRows(boolean last) {
+      Layout layout = table.layout();
+      Row upTo =
+          last
+              ? chunk.keys().upTo()
+              : layout.keyOf(requireNonNull(rows.get(rows.size() - 1).after()));
+      KeyRange covered =
+          layout.key().isEmpty() && !(first && last) ? null : new KeyRange(after, upTo);
+      CopiedChunk part =
+          new CopiedChunk(table, chunk, first, rows, covered, table.progress().keepsRows());
+      after = upTo;
       rows = new ArrayList<>();
       bytes = 0;
       first = false;
@@ -72,7 +86,7 @@ final class ChunkAssembler {
       open.count++;
     }
     if (open.bytes > batch.limit(MAX_BYTES)) {
-      batch.add(open.takeRows(), false);
+      batch.add(open.takeRows(false), false);
     }
   }
 
@@ -83,12 +97,16 @@ final class ChunkAssembler {
     if (whole == null) {
       return;
     }
-    batch.add(whole.takeRows(), true);
+    batch.add(whole.takeRows(true), true);
     metrics.rowsCopied().accept(whole.count);
     if (whole
         .table
         .editProgress()
-        .replaced(whole.chunk.keys(), whole.count, destination.keyOrder(whole.table))) {
+        .replaced(
+            whole.chunk.keys(),
+            whole.chunk.buckets(),
+            whole.count,
+            destination.keyOrder(whole.table))) {
       metrics.repairs().incrementAndGet();
     }
   }

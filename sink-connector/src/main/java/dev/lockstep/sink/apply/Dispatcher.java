@@ -24,6 +24,7 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.InstantSource;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -90,6 +91,9 @@ final class Dispatcher {
       TargetTable table = tables.of(unreadable.table());
       if (table != null && table.following()) {
         tables.setAsideUntilCopied(table, unreadable.reason(), unreadable.cascades());
+      } else if (unreadable.cascades()) {
+        Optional.ofNullable(tables.unwritten(unreadable.table()))
+            .ifPresent(tables::copyDescendantsAgain);
       }
     } else if (message instanceof Message.Rows copied) {
       chunks.add(copied, item.origin());
@@ -193,7 +197,9 @@ final class Dispatcher {
       Message.Chunk chunk = start.chunk();
       TargetTable table = requireNonNull(tables.of(chunk.table()));
       if (table.canUse(chunk)
-          && table.progress().wants(chunk.keys(), repair, destination.keyOrder(table))) {
+          && table
+              .progress()
+              .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
         chunks.begin(table, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
@@ -229,7 +235,18 @@ final class Dispatcher {
   private void change(Message.Change change, Inbox.Item item) throws InterruptedException {
     unitTime = change.time();
     TargetTable table = tables.of(change.table());
-    if (table == null) {
+    TargetTable parent =
+        table == null && change.cascades() && change.before() != null
+            ? tables.unwritten(change.table())
+            : null;
+    if (parent != null) {
+      if (change.fingerprint().equals(parent.layout().fingerprint())) {
+        add(parent, change, item);
+      } else {
+        tables.copyDescendantsAgain(parent);
+      }
+      return;
+    } else if (table == null) {
       if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
         // The stream never announced this table, as after a CREATE with sql_log_bin=0.
         state.forgetCatalog();
@@ -238,11 +255,16 @@ final class Dispatcher {
     } else if (!table.following()) {
       return;
     }
-    Layout layout = table.layout();
-    if (!change.fingerprint().equals(layout.fingerprint())) {
+    if (change.fingerprint().equals(table.layout().fingerprint())) {
+      add(table, change, item);
+    } else {
       onSchemaMismatch(table);
-      return;
     }
+  }
+
+  private void add(TargetTable table, Message.Change change, Inbox.Item item)
+      throws InterruptedException {
+    Layout layout = table.layout();
     Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
     long estimatedBytes =

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
@@ -20,12 +21,17 @@ import org.jspecify.annotations.Nullable;
 final class RequestPlanner {
 
   private static final int MAX_NEEDS = 500;
+
+  /** Keeps a request well below the size of a Kafka record. */
+  private static final int MAX_BUCKETS = 50_000;
+
   private static final long FIRST_PAUSE_MILLIS = 500;
   private static final long MAX_PAUSE_MILLIS = 8_000;
 
   private static final long MAX_SET_ASIDE_PAUSE_MILLIS = 30_000;
 
-  private record Subject(Request.@Nullable Kind kind, @Nullable TableId table) {}
+  private record Subject(
+      Request.@Nullable Kind kind, @Nullable TableId table, @Nullable KeyRange mismatched) {}
 
   private final SinkConfig config;
   private final StreamTopic topic;
@@ -54,24 +60,40 @@ final class RequestPlanner {
             && state.tables().all().stream()
                 .noneMatch(
                     table ->
-                        table.following()
-                            && !table.progress().copied()
-                            && !table.progress().isSetAside());
+                        table.following() && table.progress().state() == Progress.State.COPYING);
+    int buckets = 0;
     for (TargetTable table : state.tables().all()) {
       catalog |= table.waiting() && !table.progress().isSetAside();
       if (table.following() && needs.size() < MAX_NEEDS) {
         for (Progress.NeededRange needed : table.progress().neededRanges(repair, checksums)) {
-          needs.add(
-              new Request.Need(needed.kind(), table.source(), needed.keys(), table.keyShape()));
+          buckets += needed.buckets() == null ? 0 : needed.buckets().chosen().size();
+          if (buckets <= MAX_BUCKETS) {
+            needs.add(
+                new Request.Need(
+                    needed.kind(),
+                    table.source(),
+                    needed.keys(),
+                    table.keyShape(),
+                    needed.buckets()));
+          }
         }
       }
     }
     Set<Subject> subjects = new HashSet<>();
-    needs.forEach(need -> subjects.add(new Subject(need.kind(), need.table())));
+    needs.forEach(
+        need ->
+            subjects.add(
+                new Subject(
+                    need.kind(),
+                    need.table(),
+                    need.keys().upTo() == null && need.buckets() == null ? null : need.keys())));
     if (catalog) {
-      subjects.add(new Subject(null, null));
+      subjects.add(new Subject(null, null, null));
     }
     long now = clock.millis();
+    if (buckets > MAX_BUCKETS / 50 && now - lastAsked < FIRST_PAUSE_MILLIS) {
+      return;
+    }
     boolean anyNew = !asked.containsAll(subjects);
     asked = subjects;
     if (subjects.isEmpty() || (!anyNew && now - lastAsked < pause)) {

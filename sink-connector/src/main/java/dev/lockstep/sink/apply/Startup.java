@@ -31,22 +31,28 @@ final class Startup {
     Checkpoint checkpoint = state.committed();
     long skipTo = state.skipTo();
     boolean skips = skipTo > checkpoint.offset();
-    boolean joins = skips || checkpoint.sequencer().position() == null;
+    boolean stops = config.stopPoint().isSet();
+    boolean rescuesAgain =
+        first
+            && stops
+            && checkpoint.rescue() != null
+            && isAnotherRescue(config, destination, state);
+    state.rescue(
+        stops && (checkpoint.rescue() != null || checkpoint.sequencer().position() == null));
+    boolean joins = skips || rescuesAgain || checkpoint.sequencer().position() == null;
     TopicExtent topic =
         new TopicCheck(context.topic(), config.topic())
             .require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
     if (joins) {
       boolean sameTopic = topic.topicId().equals(checkpoint.topicId());
-      long wanted = skips ? skipTo : sameTopic ? checkpoint.offset() : 0;
+      long wanted = skips ? skipTo : sameTopic && !rescuesAgain ? checkpoint.offset() : 0;
+      if (rescuesAgain) {
+        state.forgetSourceTime();
+      }
       long offset = Math.max(topic.start(), Math.min(topic.end(), wanted));
       LOG.info("Joining topic '{}' at offset {}", config.topic(), offset);
       state.join(config.topic(), topic.topicId(), offset);
-    } else if (config
-        .stopPoint()
-        .passed(
-            firstUntouched(checkpoint),
-            checkpoint.sourceTime(),
-            checkpoint.sequencer().position())) {
+    } else if (isPastStop(config, checkpoint)) {
       throw new Refusal(
           "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
               .formatted(config.stopPoint(), checkpoint.sequencer().position()));
@@ -54,7 +60,8 @@ final class Startup {
     // A sink with a stop point would stop before any newly requested schema record, so it must
     // treat the old ones as current.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
-    SchemaReconciler schemas = new SchemaReconciler(destination, state, batch, config, currentFrom);
+    SchemaReconciler schemas =
+        new SchemaReconciler(destination, state, batch, config, currentFrom, context.clock());
     schemas.releaseUnselected();
     destination.store().hold(state.tables().replicatedNames());
     if (first) {
@@ -80,5 +87,30 @@ final class Startup {
    */
   private static long firstUntouched(Checkpoint checkpoint) {
     return Math.max(checkpoint.offset(), checkpoint.sequencer().movedAt() + 1);
+  }
+
+  private static boolean isPastStop(SinkConfig config, Checkpoint checkpoint) {
+    return config
+        .stopPoint()
+        .passed(
+            firstUntouched(checkpoint), checkpoint.sourceTime(), checkpoint.sequencer().position());
+  }
+
+  /**
+   * Whether the state is that of an earlier rescue under this name, which this one cannot go on
+   * from.
+   */
+  private static boolean isAnotherRescue(
+      SinkConfig config, Destination destination, SinkState state) {
+    Checkpoint checkpoint = state.committed();
+    return !checkpoint.topic().equals(config.topic())
+        || isPastStop(config, checkpoint)
+        || !checkpoint
+            .selection()
+            .equals(config.selection().on(destination.schema().nameCase()).signature())
+        || state.tables().all().stream()
+            .anyMatch(
+                table ->
+                    table.following() && destination.schema().definition(table.target()) == null);
   }
 }

@@ -2,10 +2,12 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.Found;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -13,6 +15,9 @@ import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,8 +30,14 @@ import org.slf4j.LoggerFactory;
 final class Verifier {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
+  /**
+   * If a table differs throughout its first rows, these and a fiftieth of all, comparing the rest
+   * would save little.
+   */
+  private static final int SAMPLE_ROWS = 10_000;
+
   private record Pending(
-      TargetTable table, Message.Checksum checksum, long generation, Future<Digest> digest) {}
+      TargetTable table, Message.Checksum checksum, long generation, Future<Found> digest) {}
 
   private final Destination destination;
   private final SinkState state;
@@ -36,6 +47,7 @@ final class Verifier {
 
   private final ChecksumThrottle throttle = new ChecksumThrottle();
 
+  private final Map<TargetTable, Long> differingRows = new WeakHashMap<>();
   private final Deque<Pending> pending = new ArrayDeque<>();
 
   Verifier(ApplyContext context, Destination destination, SinkState state) {
@@ -48,9 +60,13 @@ final class Verifier {
 
   /** Begins a comparison. Every row before the checksum in the stream must be committed. */
   void begin(TargetTable table, Message.Checksum checksum) {
+    if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {
+      return;
+    }
     long now = clock.millis();
     long lag = now - state.committed().sourceTime();
-    if (throttle.skips(table.target(), table.progress(), checksum.chunk().keys(), lag, now)) {
+    if (checksum.chunk().buckets() == null
+        && throttle.skips(table.target(), table.progress(), checksum.chunk().keys(), lag, now)) {
       if (!table.progress().passSkipped()) {
         table.editProgress().skipPass();
       }
@@ -65,10 +81,7 @@ final class Verifier {
     }
     pending.add(
         new Pending(
-            table,
-            checksum,
-            table.progress().generation(),
-            destination.digest(table, checksum.chunk())));
+            table, checksum, table.progress().generation(), destination.digest(table, checksum)));
   }
 
   boolean busy() {
@@ -93,7 +106,9 @@ final class Verifier {
   }
 
   private @Nullable Refusal note(Pending done) throws InterruptedException {
-    Digest found = Futures.result(done.digest());
+    Found result = Futures.result(done.digest());
+    Digest found = result.digest();
+    Buckets buckets = done.checksum().chunk().buckets();
 
     TargetTable table = done.table();
     if (table.progress().generation() != done.generation()) {
@@ -103,12 +118,22 @@ final class Verifier {
     Digest wanted = done.checksum().digest();
     KeyOrder order = destination.keyOrder(table);
     if (found.equals(wanted)) {
-      if (table.editProgress().matched(keys, found.count(), clock.millis(), order)) {
+      if (table.editProgress().matched(keys, buckets, found.count(), clock.millis(), order)) {
         metrics.cleanPasses().incrementAndGet();
       }
       return null;
     }
-    table.editProgress().mismatched(keys, order);
+    boolean expected = table.progress().reconciling();
+    table.editProgress().mismatched(keys, buckets, result.differing(), order);
+    if (expected) {
+      if (table.progress().differsFromTheStart()
+          && differingRows.merge(table, wanted.count(), Long::sum)
+              > Math.max(SAMPLE_ROWS, table.estimatedRows() / 50)) {
+        differingRows.remove(table);
+        table.editProgress().fetchTheRest();
+      }
+      return null;
+    }
     metrics.mismatches().incrementAndGet();
     String how =
         wanted.count() == found.count()
@@ -122,7 +147,7 @@ final class Verifier {
                 keys.after() == null ? "the start" : table.layout().describeKey(keys.after()),
                 keys.upTo() == null ? "the end" : table.layout().describeKey(keys.upTo()),
                 how);
-    LOG.warn("{}", what);
+    LOG.warn("{} {}", what, Objects.toString(table.progress().otherWriter(), ""));
     return policy == OnMismatch.FAIL
         ? new Refusal(what + " Set checksum.on.mismatch=repair to have the range replaced.")
         : null;

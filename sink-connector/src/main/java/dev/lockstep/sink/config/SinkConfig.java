@@ -36,6 +36,13 @@ public final class SinkConfig extends AbstractConfig {
   private static final String GAP_WAIT = "gap.wait.ms";
   private static final String ALLOW_UNENCRYPTED = "allow.unencrypted";
 
+  private static final String EXISTING_TABLES = "existing.tables";
+
+  private enum ExistingTables {
+    REFUSE,
+    ADOPT
+  }
+
   private final TableSelection selection;
 
   public SinkConfig(Map<String, String> settings) {
@@ -63,8 +70,16 @@ public final class SinkConfig extends AbstractConfig {
             "repair",
             Settings.choice(OnMismatch.class),
             Importance.MEDIUM,
-            "When a range differs from the source, `repair` replaces it, `fail` stops the task and"
-                + " `report` only marks the table.")
+            "When a range differs from the source, `repair` replaces the rows that differ, `fail`"
+                + " stops the task and `report` only marks the table.")
+        .define(
+            EXISTING_TABLES,
+            ConfigDef.Type.STRING,
+            "refuse",
+            Settings.choice(ExistingTables.class),
+            Importance.MEDIUM,
+            "For a target table that has rows and no checkpoint: `refuse` it, or `adopt` it and"
+                + " replace the rows that differ from the source's.")
         .define(
             Settings.FORCE,
             ConfigDef.Type.BOOLEAN,
@@ -221,6 +236,11 @@ public final class SinkConfig extends AbstractConfig {
 
   public OnMismatch onMismatch() {
     return Settings.chosen(OnMismatch.class, getString(ON_MISMATCH));
+  }
+
+  public boolean adopts() {
+    return Settings.chosen(ExistingTables.class, getString(EXISTING_TABLES))
+        == ExistingTables.ADOPT;
   }
 
   public boolean deferIndexes() {

@@ -1,14 +1,25 @@
 package dev.lockstep.sink.destination;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that are to replace a key range, or a part of them. All parts go in one transaction.
  *
  * @param first whether this is the chunk's first part, before which the range's rows are deleted,
  *     except those with the chunk's changed keys
+ * @param covered the part of the chunk's range that these rows stand for; null if they are some of
+ *     a table without a key
+ * @param reconciles whether the table holds most of them already, so that only those which differ
+ *     are written
  */
 public record CopiedChunk(
-    TargetTable table, Message.Chunk chunk, boolean first, List<RowChange> rows) {}
+    TargetTable table,
+    Message.Chunk chunk,
+    boolean first,
+    List<RowChange> rows,
+    @Nullable KeyRange covered,
+    boolean reconciles) {}

@@ -1,7 +1,6 @@
 package dev.lockstep.sink.destination;
 
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -57,7 +56,7 @@ public interface Destination {
   boolean openChecksumConnection();
 
   /** Opens a snapshot of what is committed now, and begins to hash the chunk's rows in it. */
-  Future<Digest> digest(TargetTable table, Message.Chunk chunk);
+  Future<Found> digest(TargetTable table, Message.Checksum checksum);
 
   KeyOrder keyOrder(TargetTable table);
 

@@ -4,6 +4,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -31,4 +32,10 @@ public interface StateStore {
 
   /** Refuses a table that another sink owns, running or not. */
   void requireUnowned(Collection<TableId> tables);
+
+  /**
+   * Whether an application has been moved to this server since then, which may have reversed the
+   * direction of replication.
+   */
+  boolean cutOverSince(Instant time);
 }

@@ -24,6 +24,9 @@ public interface TargetSchema {
 
   List<String> triggers(TableId table);
 
+  /** Of the whole server. */
+  List<TableId> tablesWithTriggers();
+
   boolean hasRows(TableId table);
 
   /** Whether AUTO_INCREMENT on the column would give some row a new number. */

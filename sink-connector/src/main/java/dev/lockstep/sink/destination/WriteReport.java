@@ -7,8 +7,10 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** What a writer has found out about the tables that it wrote to. The apply loop acts on it. */
@@ -18,11 +20,20 @@ public final class WriteReport {
 
   private final Map<TargetTable, String> toCopyAgain = new LinkedHashMap<>();
   private final Map<TargetTable, String> diverged = new LinkedHashMap<>();
+  private final Set<TargetTable> toReconcile = new LinkedHashSet<>();
   private final List<Rejected> rejected = new ArrayList<>();
 
   public void needsCopy(TargetTable table, String why) {
     toCopyAgain.put(table, why);
     diverged.remove(table);
+  }
+
+  public void needsReconciling(TargetTable table) {
+    toReconcile.add(table);
+  }
+
+  public Set<TargetTable> toReconcile() {
+    return toReconcile;
   }
 
   public void differs(TargetTable table, String why) {
@@ -59,7 +70,10 @@ public final class WriteReport {
 
   /** {@link Progress#whole}, as it will be once this report is acted on. */
   public boolean isWhole(TargetTable table) {
-    return table.progress().whole() && isCopied(table) && !diverged.containsKey(table);
+    return table.progress().whole()
+        && isCopied(table)
+        && !diverged.containsKey(table)
+        && !toReconcile.contains(table);
   }
 
   /** Each with its reason. */

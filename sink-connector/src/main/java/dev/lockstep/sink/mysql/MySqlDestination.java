@@ -6,17 +6,21 @@ import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.Found;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.mysql.write.DisplacedRows;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -39,6 +43,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   private final Connection connection;
   private final TableStatements statements = new TableStatements();
   private final ChangeWriter writer;
+  private final DisplacedRows displaced;
   private final MySqlStateStore store;
   private final MySqlSchema schema;
   private final TaskThreads threads;
@@ -52,6 +57,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     this.connections = connections;
     connection = connections.connection();
     writer = new ChangeWriter(connection, statements);
+    displaced = new DisplacedRows(StateTables.of(connections.sink()).displaced(), config.name());
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(
@@ -88,7 +94,9 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   @Override
   public WriteReport replace(CopiedChunk chunk) {
     uncommittedRows = true;
-    return Jdbc.on(chunk.table().target(), () -> writer.replace(chunk));
+    return Jdbc.on(
+        chunk.table().target(),
+        () -> chunk.reconciles() ? writer.reconcile(chunk, displaced) : writer.replace(chunk));
   }
 
   @Override
@@ -138,24 +146,40 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   @Override
-  public Future<Digest> digest(TargetTable table, Message.Chunk chunk) {
+  public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
+    boolean likelyDiffers = table.progress().reconciling();
     SpareConnections.Spare spare = Jdbc.get(() -> available(spares.forChecksum()));
-    TableSql sql = statements.of(table);
+    TableSql sql = statements.of(table, checksum.chunk().buckets());
     Jdbc.run(
         () ->
             Queries.execute(
                 spare.connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
     return spare.submit(
-        () -> Jdbc.on(table.target(), () -> digest(spare.connection, sql, chunk)), checksumThread);
+        () -> Jdbc.on(table.target(), () -> digest(spare.connection, sql, checksum, likelyDiffers)),
+        checksumThread);
   }
 
-  private Digest digest(Connection snapshot, TableSql sql, Message.Chunk chunk)
+  /** Summing by buckets costs more, so it is done only where the chunk differs or is likely to. */
+  private Found digest(
+      Connection snapshot, TableSql sql, Message.Checksum checksum, boolean likelyDiffers)
       throws SQLException {
+    Message.Chunk chunk = checksum.chunk();
+    BucketSums wanted = checksum.sums();
     connections.checksumRunning(true);
     try {
-      Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys());
+      Found found =
+          new Found(
+              likelyDiffers && wanted != null
+                  ? Digest.EMPTY
+                  : sql.digest(snapshot, chunk.keys(), chunk.changedKeys()),
+              null);
+      if (wanted != null && (likelyDiffers || !found.digest().equals(checksum.digest()))) {
+        BucketSums sums = new BucketSums(wanted.count());
+        Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys(), sums);
+        found = new Found(digest, wanted.narrow(sums));
+      }
       Queries.execute(snapshot, "COMMIT");
-      return digest;
+      return found;
     } finally {
       connections.checksumRunning(false);
     }

@@ -93,6 +93,17 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
+  public List<TableId> tablesWithTriggers() {
+    return Jdbc.get(
+        () ->
+            Queries.list(
+                connection,
+                "SELECT DISTINCT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM"
+                    + " information_schema.TRIGGERS",
+                row -> new TableId(row.getString(1), row.getString(2))));
+  }
+
+  @Override
   public boolean hasRows(TableId table) {
     return Jdbc.on(table, () -> catalog.hasRows(table));
   }

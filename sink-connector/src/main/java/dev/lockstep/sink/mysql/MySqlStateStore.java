@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.StateStore;
@@ -16,6 +17,7 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -66,6 +68,8 @@ final class MySqlStateStore implements StateStore {
     if (task.isStored()) {
       checkpoints.createIfMissing();
       long epoch = checkpoints.raiseEpoch();
+      // The row is locked now, so a release cannot come between this and the commit.
+      checkpoints.requireNotReleased();
       if (!forced) {
         checkpoints.force(Force.ARMED);
       }
@@ -156,5 +160,17 @@ final class MySqlStateStore implements StateStore {
   @Override
   public void requireUnowned(Collection<TableId> wanted) {
     Jdbc.run(() -> ownership.requireUnowned(wanted));
+  }
+
+  @Override
+  public boolean cutOverSince(Instant time) {
+    return Jdbc.get(
+        () ->
+            StateDatabases.list(
+                    connection,
+                    database -> "SELECT UNIX_TIMESTAMP(updated_at) FROM " + database + ".cutover",
+                    database -> row -> row.getDouble(1))
+                .stream()
+                .anyMatch(seconds -> seconds * 1000 > time.toEpochMilli()));
   }
 }

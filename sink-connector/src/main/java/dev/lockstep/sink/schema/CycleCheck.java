@@ -20,7 +20,7 @@ record CycleCheck(String targetUuid, NameCase names) {
     }
     for (Lineage.Ancestor ancestor : lineage.ancestors()) {
       if (ancestor.serverUuid().equals(targetUuid) && names.fold(ancestor.table()).equals(target)) {
-        return "The source's table %s is itself a copy of target table %s, by way of sink '%s', so writing to it would close a replication cycle. Nothing was written. Point database.hostname at another server, set database.rename, or exclude the table. To reverse the direction for good, delete connector '%3$s' and its rows in table_status and checkpoint on its target, then restart this task."
+        return "The source's table %s is itself a copy of target table %s, by way of sink '%s', so writing to it would close a replication cycle. Nothing was written. Point database.hostname at another server, set database.rename, or exclude the table. To reverse the direction for good, use lockstep cutover --reverse, or run lockstep release --sink '%3$s' and restart this task."
             .formatted(source.definition().id(), target, ancestor.sink());
       }
     }

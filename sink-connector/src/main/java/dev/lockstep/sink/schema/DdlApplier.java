@@ -205,7 +205,7 @@ public final class DdlApplier {
     // On the target, such a parent's name may be that of a table which the sink does take.
     List<TableId> unselectedParents =
         Statements.parents(message.statement(), ddl.tables().get(0)).stream()
-            .filter(parent -> !takes(parent))
+            .filter(parent -> !takes(parent) && tables.unwritten(parent) == null)
             .map(selection.rename()::apply)
             .toList();
     for (ForeignKey key : requireNonNull(table.definition()).foreignKeys()) {
@@ -236,7 +236,7 @@ public final class DdlApplier {
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
     TargetTable table = tables.at(target);
-    return (table != null && !table.released())
+    return (table != null && (!table.released() || table.unwritten()))
         || scope.databases().stream()
             .map(database -> new TableId(database, target.name()))
             .anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));

@@ -30,6 +30,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,7 +43,10 @@ final class SchemaPlanner {
   private static final int MAX_REPORTED = 10;
 
   /** What a record calls for, on the tables that this sink takes. */
-  record Plans(List<TablePlan> tables, List<Message.Schemas.SetAside> setAside) {}
+  record Plans(
+      List<TablePlan> tables,
+      List<Message.Schemas.SetAside> setAside,
+      List<TableDefinition> unwritten) {}
 
   private final TargetSchema schema;
   private final StateStore store;
@@ -51,6 +56,8 @@ final class SchemaPlanner {
   private final TableSelection selection;
   private final TargetNames names;
   private final boolean force;
+  private final boolean adopts;
+  private final boolean stops;
   private final DdlApproval approval;
   private final Losses losses;
   private final long currentFrom;
@@ -69,6 +76,8 @@ final class SchemaPlanner {
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.force = config.force();
+    this.adopts = config.adopts();
+    this.stops = config.stopPoint().isSet();
     this.approval = config.ddlApproval();
     this.losses = new Losses(schema);
     this.currentFrom = currentFrom;
@@ -76,15 +85,22 @@ final class SchemaPlanner {
 
   /**
    * Returns null if the record was written before this attempt began, and would refuse as a cycle,
-   * or drop by {@code force}, a table that is not the sink's. Such a decision needs a current
-   * record, since a replication cycle may have been closed or opened meanwhile.
+   * adopt, or drop by {@code force}, a table that is not the sink's. Such a decision needs a
+   * current record, since a replication cycle may have been closed or opened meanwhile.
    */
   @Nullable Plans plan(Message.Schemas schemas, long offset, String sourceUuid)
       throws InterruptedException {
     String targetUuid = schema.serverUuid();
     boolean sameServer = sourceUuid.equals(targetUuid);
     CycleCheck cycles = new CycleCheck(targetUuid, schema.nameCase());
-    boolean backlog = offset < currentFrom;
+    boolean backlog = offset < currentFrom && schemas.earlyAt() == null;
+    List<TableDefinition> unwritten = stops ? unwrittenParents(schemas) : List.of();
+    Set<TableId> followed = unwritten.stream().map(TableDefinition::id).collect(Collectors.toSet());
+    Predicate<TableId> known =
+        parent ->
+            selection.filter().matches(parent)
+                || followed.contains(parent)
+                || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     List<TablePlan> plans = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     Map<TableId, TableId> sources = new HashMap<>();
@@ -95,7 +111,7 @@ final class SchemaPlanner {
       if (!takes(schemas, source)) {
         continue;
       }
-      String orphaned = Cascades.parentOutOfScope(table.definition(), selection.filter()::matches);
+      String orphaned = Cascades.parentOutOfScope(table.definition(), known);
       if (orphaned != null) {
         setAside.add(new Message.Schemas.SetAside(source, orphaned));
         continue;
@@ -105,10 +121,14 @@ final class SchemaPlanner {
       // A complete record also lists the table that now has this target name, unless it is gone.
       names.requireOneSource(source, sources, holder -> schemas.complete());
       TableDefinition actual = schema.definition(wanted.id());
-      TargetTable held = tables.at(wanted.id());
+      if (actual == null && schemas.earlyAt() != null) {
+        // The backlog may create it.
+        continue;
+      }
+      TargetTable held = heldAt(wanted.id());
       boolean foreign = held == null || held.definition() == null || held.released();
       String cycle = cycles.objection(table, wanted.id(), foreign && actual != null);
-      if (cycle != null && foreign && backlog) {
+      if (foreign && backlog && (cycle != null || (adopts && actual != null))) {
         return null;
       } else if (cycle != null) {
         throw new Refusal(
@@ -119,13 +139,21 @@ final class SchemaPlanner {
                     + " topic's end.");
       }
       Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
+      Action action = decide(source, wanted, actual, alignment, problems);
+      boolean reconciles =
+          action == Action.ADOPT
+              && (schemas.onRequest() != null || (foreign && adopts))
+              && schema.hasRows(wanted.id());
       plans.add(
-          new TablePlan(
-              table,
-              wanted,
-              actual,
-              decide(source, wanted, actual, alignment, problems),
-              alignment));
+          new TablePlan(table, wanted, actual, reconciles ? Action.RECONCILE : action, alignment));
+    }
+    for (TableDefinition parent : unwritten) {
+      String orphaned = Cascades.parentOutOfScope(parent, known);
+      if (orphaned != null) {
+        throw new Refusal(
+            "The cascades of %s, which this sink leaves out, can no longer be followed. Add its parents to table.include.list, and start the sink afresh. %s"
+                .formatted(parent.id(), orphaned));
+      }
     }
     for (Message.Schemas.SetAside table : setAside) {
       names.requireFreeName(
@@ -140,7 +168,9 @@ final class SchemaPlanner {
       }
       refuse(problems, forceOffer(plans, problems.size()));
     }
-    if (backlog && state.force() == Force.ARMED && !TablePlan.with(plans, Action.FORCE).isEmpty()) {
+    if ((backlog || schemas.earlyAt() != null)
+        && state.force() == Force.ARMED
+        && !TablePlan.with(plans, Action.FORCE).isEmpty()) {
       return null;
     }
     for (TablePlan plan : plans) {
@@ -152,7 +182,27 @@ final class SchemaPlanner {
     if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses.of(TablePlan.definitions(rebuilds)));
     }
-    return new Plans(plans, setAside);
+    return new Plans(plans, setAside, unwritten);
+  }
+
+  /** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
+  private List<TableDefinition> unwrittenParents(Message.Schemas schemas) {
+    List<TableDefinition> all =
+        schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
+    Cascades cascades = new Cascades(all);
+    return all.stream()
+        .filter(table -> !selection.filter().matches(table.id()))
+        .filter(
+            table ->
+                (!schemas.complete() && tables.unwritten(table.id()) != null)
+                    || cascades.descendants(table.id()).stream()
+                        .anyMatch(selection.filter()::matches))
+        .toList();
+  }
+
+  private @Nullable TargetTable heldAt(TableId target) {
+    TargetTable table = tables.at(target);
+    return table == null || table.unwritten() ? null : table;
   }
 
   private boolean takes(Message.Schemas schemas, TableId source) {
@@ -202,7 +252,7 @@ final class SchemaPlanner {
     if (actual == null) {
       return Action.CREATE;
     }
-    TargetTable table = tables.at(wanted.id());
+    TargetTable table = heldAt(wanted.id());
     TableDefinition known = table == null ? null : table.definition();
     Optional<String> problem = problemWith(wanted, actual);
     if (table == null || known == null) {
@@ -232,17 +282,18 @@ final class SchemaPlanner {
 
   private Action decideForeign(TableId table, @Nullable String problem, List<String> problems) {
     boolean hasRows = schema.hasRows(table);
-    if (problem == null && !hasRows) {
+    if (problem == null && (adopts || !hasRows)) {
       return Action.ADOPT;
     } else if (force && state.force() != Force.SPENT) {
       return Action.FORCE;
     }
+    boolean inTheWay = hasRows && !adopts;
     problems.add(
-        hasRows
-            ? "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. Check that database.hostname is the right server. Then exclude the table, set database.rename, or move the table aside with RENAME TABLE, and restart the task."
+        inTheWay
+            ? "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. Check that database.hostname is the right server. If the table is a copy of the source's, set existing.tables=adopt: the sink then replaces the rows that differ, and saves them in displaced_rows. Otherwise exclude the table, set database.rename, or move the table aside with RENAME TABLE, and restart the task."
                 .formatted(table)
             : requireNonNull(problem));
-    return hasRows ? Action.REFUSE : Action.KEEP;
+    return inTheWay ? Action.REFUSE : Action.KEEP;
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */

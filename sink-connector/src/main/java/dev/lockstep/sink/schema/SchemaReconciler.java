@@ -13,6 +13,7 @@ import dev.lockstep.sink.config.DdlApproval;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.diff.Alignment;
@@ -21,8 +22,12 @@ import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -36,7 +41,15 @@ import org.slf4j.LoggerFactory;
 public final class SchemaReconciler {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaReconciler.class);
 
+  /**
+   * An older one is more likely a long-running stream's than the backup's that is being adopted.
+   */
+  private static final Duration EARLY_RECORD_LASTS = Duration.ofHours(1);
+
+  private final InstantSource clock;
+  private final boolean adopts;
   private final TargetSchema schema;
+  private final StateStore store;
   private final SinkState state;
   private final Committer committer;
   private final TargetTables tables;
@@ -53,8 +66,12 @@ public final class SchemaReconciler {
       SinkState state,
       Committer committer,
       SinkConfig config,
-      long currentFrom) {
+      long currentFrom,
+      InstantSource clock) {
+    this.clock = clock;
+    this.adopts = config.adopts();
     this.schema = destination.schema();
+    this.store = destination.store();
     this.state = state;
     this.committer = committer;
     this.tables = state.tables();
@@ -95,6 +112,14 @@ public final class SchemaReconciler {
   /** Checks all of the record's tables, and only then creates and alters them. */
   public void apply(Message.Schemas schemas, long offset, Position here, String sourceUuid)
       throws InterruptedException {
+    Long earlyAt = schemas.earlyAt();
+    if (earlyAt != null
+        && !(adopts
+            && tables.all().isEmpty()
+            && clock.millis() - earlyAt < EARLY_RECORD_LASTS.toMillis()
+            && !store.cutOverSince(Instant.ofEpochMilli(earlyAt)))) {
+      return;
+    }
     SchemaPlanner.Plans planned = planner.plan(schemas, offset, sourceUuid);
     if (planned == null) {
       LOG.info(
@@ -105,7 +130,10 @@ public final class SchemaReconciler {
       return;
     }
     List<TablePlan> plans = planned.tables();
-    if (plans.isEmpty() && planned.setAside().isEmpty() && !schemas.complete()) {
+    if (plans.isEmpty()
+        && planned.setAside().isEmpty()
+        && planned.unwritten().isEmpty()
+        && !schemas.complete()) {
       return;
     }
     state.acceptTarget();
@@ -149,7 +177,24 @@ public final class SchemaReconciler {
         tables.follow(table, plan.wanted(), here);
       }
     }
+    followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
+    for (TablePlan plan : plans) {
+      TargetTable table = requireNonNull(tables.of(plan.source()));
+      if (table.following() && plan.action() == Action.RECONCILE) {
+        LOG.info("Reconciling the rows of {} with the source's", table.target());
+        tables.reconcile(table);
+      }
+      if (table.following() && earlyAt != null) {
+        // The backlog may hold changes from before the table had this definition.
+        table.shaping(
+            new Shaping(
+                OwnerIndexes.of(table, plan.wanted(), DdlApplier.definitionOf(schema, table)),
+                false,
+                false));
+        tables.define(table, plan.wanted(), false);
+      }
+    }
     if (schemas.complete()) {
       Set<TableId> listed =
           Stream.concat(
@@ -165,6 +210,42 @@ public final class SchemaReconciler {
     boolean usedForce = plans.stream().anyMatch(TablePlan::drops);
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
       state.spendForce();
+    }
+  }
+
+  private void followUnwritten(List<TableDefinition> parents, Message.Schemas schemas) {
+    if (schemas.complete()) {
+      tables.all().stream().filter(TargetTable::unwritten).toList().forEach(tables::remove);
+    }
+    parents.forEach(
+        parent ->
+            tables.followUnwritten(parent.id(), Definitions.renamed(parent, selection.rename())));
+    for (Message.Schemas.SetAside aside : schemas.setAside()) {
+      TargetTable parent = tables.unwritten(aside.table());
+      if (parent != null) {
+        tables
+            .followingDescendants(parent)
+            .forEach(child -> tables.setAside(child, aside.reason()));
+        tables.remove(parent);
+      }
+    }
+  }
+
+  /** Refuses a table that has got a trigger, which may have changed rows already. */
+  public void checkTriggers() throws InterruptedException {
+    List<TargetTable> found =
+        schema.tablesWithTriggers().stream()
+            .map(tables::at)
+            .filter(table -> table != null && table.following())
+            .toList();
+    if (!found.isEmpty()) {
+      found.forEach(
+          table -> {
+            table.editProgress().markDiverged("A trigger was added to it on the target.");
+            table.editProgress().skipPass();
+          });
+      committer.commit();
+      checkUnchanged(found);
     }
   }
 

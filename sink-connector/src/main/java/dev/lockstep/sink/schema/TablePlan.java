@@ -26,7 +26,10 @@ record TablePlan(
     @Nullable Alignment alignment) {
   enum Action {
     KEEP,
+    /** The table is used as it is, and its rows are replaced. */
     ADOPT,
+    /** It is used as it is, and only the rows that differ are replaced. */
+    RECONCILE,
     CREATE,
     /** The sink's own table no longer has the source's definition. */
     REBUILD,

@@ -22,6 +22,7 @@ public final class SinkState {
   private String selection;
   private boolean checksums;
   private Checkpoint.@Nullable Intent intent;
+  private boolean rescue;
   private Force force;
   private long skipTo;
   private boolean accepted;
@@ -41,6 +42,7 @@ public final class SinkState {
     selection = committed.selection();
     checksums = committed.checksums();
     intent = committed.intent();
+    rescue = committed.rescue() != null;
   }
 
   /** The checkpoint as it was last committed. */
@@ -51,7 +53,16 @@ public final class SinkState {
   /** The checkpoint that the next commit stores. */
   public Checkpoint current() {
     return new Checkpoint(
-        topic, topicId, offset, sourceTime, sequencer, scope, selection, checksums, intent);
+        topic,
+        topicId,
+        offset,
+        sourceTime,
+        sequencer,
+        scope,
+        selection,
+        checksums,
+        intent,
+        rescue ? true : null);
   }
 
   public TargetTables tables() {
@@ -102,6 +113,19 @@ public final class SinkState {
     advance(at, SequencerState.EMPTY);
     startOver("The sink's offset was moved past records that it had not applied.");
     skipTo = -1;
+  }
+
+  /**
+   * Whether the sink exists only to rebuild an earlier state, so that it may start over for
+   * another.
+   */
+  public void rescue(boolean only) {
+    rescue = only;
+  }
+
+  /** For a sink that reads the topic again from an earlier point. */
+  public void forgetSourceTime() {
+    sourceTime = 0;
   }
 
   /** Transactions were missed: every table is to be copied again, in place. */

@@ -1,15 +1,19 @@
 package dev.lockstep.sink.tables;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Progress {
   private static final int MAX_MISMATCHED = 64;
+
+  /** While this many wait for their rows, a reconciliation goes no further. */
+  private static final int MAX_RECONCILING = 2048;
+
+  /** So many buckets weigh as one more range, since each commit stores them all. */
+  private static final int BUCKETS_PER_RANGE = 50;
 
   /** As {@code table_status} shows it. */
   public enum State {
@@ -28,7 +38,11 @@ public final class Progress {
   }
 
   /** A range that the table needs from the source. */
-  public record NeededRange(Request.Kind kind, KeyRange keys) {}
+  public record NeededRange(Request.Kind kind, KeyRange keys, @Nullable Buckets buckets) {
+    public NeededRange(Request.Kind kind, KeyRange keys) {
+      this(kind, keys, null);
+    }
+  }
 
   /** How often the copy was restarted. The CLI watches it to see that a request to copy was met. */
   private long copies;
@@ -53,6 +67,15 @@ public final class Progress {
   /** Why the table cannot be replicated for now. */
   private @Nullable String setAside;
 
+  private @Nullable Reconciliation reconciliation;
+
+  /**
+   * A copy has taken the place of a reconciliation, so the table may hold rows that exist nowhere
+   * else.
+   */
+  private boolean uncompared;
+
+  private @Nullable Relapses relapses;
   private @Nullable String remark;
   private long mismatches;
   private long repairs;
@@ -78,7 +101,10 @@ public final class Progress {
       long mismatches,
       long repairs,
       long generation,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String setAside) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String setAside,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Reconciliation reconciliation,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Relapses relapses,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean uncompared) {}
 
   public Progress() {}
 
@@ -101,6 +127,9 @@ public final class Progress {
     repairs = stored.repairs();
     generation = stored.generation();
     setAside = stored.setAside();
+    reconciliation = stored.reconciliation();
+    relapses = stored.relapses();
+    uncompared = stored.uncompared() != null;
   }
 
   @JsonValue
@@ -122,13 +151,16 @@ public final class Progress {
         mismatches,
         repairs,
         generation,
-        setAside);
+        setAside,
+        reconciliation,
+        relapses,
+        uncompared ? true : null);
   }
 
   public State state() {
     if (setAside != null) {
       return State.DIVERGED;
-    } else if (!copied) {
+    } else if (!copied || reconciling()) {
       return State.COPYING;
     } else if (divergenceReason != null || !mismatchedRanges.isEmpty()) {
       return State.DIVERGED;
@@ -139,6 +171,8 @@ public final class Progress {
   public @Nullable String reason() {
     if (setAside != null) {
       return SinkIdentity.SET_ASIDE + setAside;
+    } else if (reconciling()) {
+      return otherWriter() == null ? remark : otherWriter();
     } else if (divergenceReason != null) {
       return divergenceReason;
     } else if (mismatchedRanges.stream()
@@ -147,15 +181,24 @@ public final class Progress {
           + " the target computes one of its generated columns otherwise than the source"
           + " did. Remove the cause, then restart the task.";
     } else if (!mismatchedRanges.isEmpty()) {
-      return mismatchedRanges.size() + " key range(s) differ from the source.";
+      return mismatchedRanges.size()
+          + " key range(s) differ from the source."
+          + (otherWriter() == null ? "" : " " + otherWriter());
     }
-    return remark;
+    return remark != null ? remark : otherWriter();
+  }
+
+  /** A warning, if the table differs pass after pass. */
+  public @Nullable String otherWriter() {
+    return relapses == null ? null : relapses.warning();
   }
 
   /** Forgets what the table holds, so that all of it is replaced. */
   public void copyAgain(String why) {
     invalidateProof();
     copies++;
+    uncompared |= reconciling();
+    reconciliation = null;
     copied = false;
     copiedTo = null;
     rowsCopied = 0;
@@ -173,10 +216,64 @@ public final class Progress {
     return setAside != null;
   }
 
+  /**
+   * The table has rows, any of which may be wrong. Changes are applied to it as to a table that
+   * differs.
+   */
+  void reconcile(boolean needsPass) {
+    createdInStream();
+    reconciliation = new Reconciliation(null, false, needsPass, true);
+    remark = "It is being reconciled with the source.";
+  }
+
+  /** Any of the rows that it holds so far may have become wrong. */
+  public void compareAgain() {
+    if (copied) {
+      reconcile(true);
+    } else {
+      copyAgain("A cascade could reach it through a table that is being reconciled.");
+    }
+  }
+
+  /**
+   * Whether each chunk so far of a reconciliation has differed throughout, from the first key on.
+   */
+  public boolean differsFromTheStart() {
+    return reconciliation != null && reconciliation.allDiffered() && !reconciliation.checked();
+  }
+
+  /** Takes the keys that a reconciliation has not compared yet to differ too. */
+  public void fetchTheRest() {
+    addUnchecked(new KeyRange(requireNonNull(reconciliation).checkedTo(), null), null);
+    reconciliation = reconciliation.upTo(null, true);
+  }
+
+  /** Whether a checksum of whole keys can tell it nothing, since it waits for all of them. */
+  public boolean fetchesAll() {
+    return reconciliation != null
+        && reconciliation.checked()
+        && reconciliation.allDiffered()
+        && mismatchedRanges.stream()
+            .anyMatch(
+                mismatch ->
+                    mismatch.phase() == MismatchedRange.Phase.REPLACE
+                        && mismatch.keys().upTo() == null);
+  }
+
+  /** Whether a chunk is to write only the rows that differ, and save those that it displaces. */
+  public boolean keepsRows() {
+    return copied || uncompared;
+  }
+
+  public boolean reconciling() {
+    return reconciliation != null;
+  }
+
   /** The table was made empty at the same point of the stream as on the source. */
   public void createdInStream() {
     copyAgain("");
     copied = true;
+    uncompared = false;
     remark = null;
   }
 
@@ -185,9 +282,10 @@ public final class Progress {
     invalidateProof();
     if (keyChanged && !copied) {
       copyAgain("Its key changed during the copy.");
+    } else if (reconciling()) {
+      reconcile(true);
     } else if (keyChanged && !mismatchedRanges.isEmpty()) {
-      mismatchedRanges =
-          new ArrayList<>(List.of(MismatchedRange.of(KeyRange.ALL, MismatchedRange.Phase.REPLACE)));
+      mismatchedRanges = new ArrayList<>(List.of(MismatchedRange.of(KeyRange.ALL, null)));
     }
   }
 
@@ -195,6 +293,14 @@ public final class Progress {
   public void markDiverged(String why) {
     invalidateProof();
     divergenceReason = why;
+    if (reconciliation != null) {
+      reconciliation =
+          new Reconciliation(
+              reconciliation.checkedTo(),
+              reconciliation.checked(),
+              true,
+              reconciliation.allDiffered());
+    }
   }
 
   public void remark(String text) {
@@ -202,8 +308,8 @@ public final class Progress {
   }
 
   /**
-   * Notes a checksum pass that was skipped, so that another is requested: the source may not start
-   * one soon, or an operator may be waiting for it.
+   * Notes a checksum pass that was skipped or is owed, so that another is requested: the source may
+   * not start one soon, or an operator may be waiting for it.
    */
   public void skipPass() {
     passSkipped = true;
@@ -214,7 +320,7 @@ public final class Progress {
     mismatchedRanges.replaceAll(
         mismatch ->
             mismatch.phase() == MismatchedRange.Phase.FAILED
-                ? MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.REPLACE)
+                ? MismatchedRange.of(mismatch.keys(), null)
                 : mismatch);
   }
 
@@ -225,62 +331,105 @@ public final class Progress {
   }
 
   /** Whether replacing the range would advance the copy or a repair. */
-  public boolean wants(KeyRange range, boolean repair, KeyOrder order) {
+  public boolean wants(KeyRange range, @Nullable Buckets buckets, boolean repair, KeyOrder order) {
     if (copied) {
-      return repair
-          && mismatchedRanges.stream()
-              .anyMatch(mismatch -> mismatch.awaits(MismatchedRange.Phase.REPLACE, range));
+      return extendsReconciliation(range, buckets, order)
+          || ((repair || reconciling())
+              && mismatchedRanges.stream()
+                  .anyMatch(
+                      mismatch -> mismatch.awaits(MismatchedRange.Phase.REPLACE, range, buckets)));
     }
-    return order.startsBy(range.after(), copiedTo)
+    return buckets == null
+        && order.startsBy(range.after(), copiedTo)
         && (copiedTo == null || !order.endsBy(range.upTo(), copiedTo));
   }
 
+  private boolean extendsReconciliation(KeyRange range, @Nullable Buckets buckets, KeyOrder order) {
+    return buckets == null && reconciliation != null && reconciliation.isExtendedBy(range, order);
+  }
+
+  /** False where a reconciliation's rows are taken as a copy's are, and left to the next pass. */
+  private boolean rechecks() {
+    return reconciliation == null || reconciliation.needsPass();
+  }
+
+  private void check(KeyRange range, @Nullable Buckets buckets, boolean differed, KeyOrder order) {
+    if (extendsReconciliation(range, buckets, order)) {
+      reconciliation = requireNonNull(reconciliation).upTo(range.upTo(), differed);
+    }
+    settle();
+  }
+
+  /**
+   * Ends a reconciliation that has nothing left to fetch. A range whose repair has failed leaves
+   * the table diverged.
+   */
+  private void settle() {
+    if (reconciliation != null
+        && reconciliation.checked()
+        && mismatchedRanges.stream()
+            .allMatch(mismatch -> mismatch.phase() == MismatchedRange.Phase.FAILED)
+        && !(reconciliation.needsPass() && mismatchedRanges.isEmpty())) {
+      reconciliation = null;
+      remark = null;
+    }
+  }
+
   /** Notes a range that was {@link #wants wanted}. Returns whether it finished a repair. */
-  public boolean replaced(KeyRange range, long rows, KeyOrder order) {
+  public boolean replaced(KeyRange range, @Nullable Buckets buckets, long rows, KeyOrder order) {
     if (!copied) {
       setAside = null;
       rowsCopied = range.after() == null ? rows : rowsCopied + rows;
       copiedTo = range.upTo();
       copied = copiedTo == null;
+      uncompared &= !copied;
       remark = copied ? null : remark;
       return false;
     }
     long before = repairs;
-    for (int i = 0; i < mismatchedRanges.size(); i++) {
+    for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
       MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (!mismatch.awaits(MismatchedRange.Phase.REPLACE, range)) {
+      if (!mismatch.awaits(MismatchedRange.Phase.REPLACE, range, buckets)) {
         continue;
       }
-      if (order.endsBy(mismatch.keys().upTo(), range.upTo())) {
-        mismatchedRanges.set(i, MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.RECHECK));
-        repairs++;
+      if (!order.endsBy(mismatch.keys().upTo(), range.upTo())) {
+        mismatchedRanges.set(i, mismatch.doneUpTo(range.upTo()));
+      } else if (rechecks()) {
+        mismatchedRanges.set(i, mismatch.at(MismatchedRange.Phase.RECHECK));
+        repairs += reconciling() ? 0 : 1;
       } else {
-        mismatchedRanges.set(
-            i, new MismatchedRange(mismatch.keys(), MismatchedRange.Phase.REPLACE, range.upTo()));
+        mismatchedRanges.remove(i);
       }
     }
+    rowsCopied += reconciling() ? rows : 0;
+    check(range, buckets, true, order);
     return repairs > before;
   }
 
   /** Notes a range that equals the source. Returns whether it finished a clean pass. */
-  public boolean matched(KeyRange range, long rows, long now, KeyOrder order) {
+  public boolean matched(
+      KeyRange range, @Nullable Buckets buckets, long rows, long now, KeyOrder order) {
     for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
       MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (!mismatch.awaits(MismatchedRange.Phase.RECHECK, range)) {
+      if (!mismatch.awaits(MismatchedRange.Phase.RECHECK, range, buckets)) {
         continue;
       }
       if (order.endsBy(mismatch.keys().upTo(), range.upTo())) {
         mismatchedRanges.remove(i);
       } else {
-        mismatchedRanges.set(
-            i, new MismatchedRange(mismatch.keys(), MismatchedRange.Phase.RECHECK, range.upTo()));
+        mismatchedRanges.set(i, mismatch.doneUpTo(range.upTo()));
       }
+    }
+    check(range, buckets, false, order);
+    if (buckets != null) {
+      return false;
     }
     // A chunk at the start of the key space begins a new pass, unless the open pass is already past
     // its end. Such a chunk may only be the recheck of another sink's repair.
     if (range.after() == null && (!passOpen || !order.endsBy(range.upTo(), passTo))) {
       passOpen = true;
       rowsVerified = 0;
+      relapses = relapses == null || !mismatchedRanges.isEmpty() ? relapses : relapses.atNewPass();
     } else if (!passOpen
         || !order.startsBy(range.after(), passTo)
         || order.endsBy(range.upTo(), passTo)) {
@@ -296,23 +445,47 @@ public final class Progress {
     passSkipped = false;
     lastVerified = now;
     mismatchedRanges.clear();
+    reconciliation = null;
+    relapses = relapses == null ? null : relapses.afterCleanPass();
     divergenceReason = null;
     remark = null;
     return true;
   }
 
-  /** Notes a range that differs from the source. */
-  public void mismatched(KeyRange range, KeyOrder order) {
-    mismatches++;
+  /**
+   * Notes a chunk that differs from the source.
+   *
+   * @param buckets the chunk's own
+   * @param differing those in which it differs; null for all
+   */
+  public void mismatched(
+      KeyRange range, @Nullable Buckets buckets, @Nullable Buckets differing, KeyOrder order) {
     verified = false;
     passOpen = false;
+    mismatches += reconciling() ? 0 : 1;
+    if (reconciliation == null || reconciliation.checked()) {
+      relapses =
+          Relapses.afterMismatch(
+              relapses != null && range.after() == null && mismatchedRanges.isEmpty()
+                  ? relapses.atNewPass()
+                  : relapses);
+    }
     for (int i = 0; i < mismatchedRanges.size(); i++) {
       MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (mismatch.awaits(MismatchedRange.Phase.RECHECK, range)
-          && order.endsBy(range.upTo(), mismatch.keys().upTo())) {
-        mismatchedRanges.set(i, MismatchedRange.of(mismatch.keys(), MismatchedRange.Phase.FAILED));
+      if (mismatch.awaits(MismatchedRange.Phase.RECHECK, range, buckets)
+          && order.endsBy(range.upTo(), mismatch.keys().upTo())
+          && (buckets != null || mismatch.buckets() == null)) {
+        mismatchedRanges.set(i, mismatch.at(MismatchedRange.Phase.FAILED));
+        settle();
         return;
       }
+    }
+    if (reconciliation != null && !reconciliation.checked()) {
+      if (extendsReconciliation(range, buckets, order) && backlog() < MAX_RECONCILING) {
+        addUnchecked(new KeyRange(reconciliation.checkedTo(), range.upTo()), differing);
+        check(range, null, differing == null, order);
+      }
+      return;
     }
     for (MismatchedRange mismatch : mismatchedRanges) {
       // Any difference outside the known mismatched range is found by the pass after its repair.
@@ -321,15 +494,39 @@ public final class Progress {
       }
     }
     if (mismatchedRanges.size() < MAX_MISMATCHED) {
-      mismatchedRanges.add(MismatchedRange.of(range, MismatchedRange.Phase.REPLACE));
+      mismatchedRanges.add(MismatchedRange.of(range, buckets != null ? buckets : differing));
       return;
     }
-    MismatchedRange last = mismatchedRanges.get(MAX_MISMATCHED - 1);
+    MismatchedRange last = mismatchedRanges.get(mismatchedRanges.size() - 1);
     if (last.phase() == MismatchedRange.Phase.REPLACE
         && order.endsBy(last.keys().upTo(), range.upTo())) {
-      KeyRange wider = new KeyRange(last.keys().after(), range.upTo());
-      mismatchedRanges.set(
-          MAX_MISMATCHED - 1, new MismatchedRange(wider, last.phase(), last.done()));
+      mismatchedRanges.set(mismatchedRanges.size() - 1, last.widened(range.upTo()));
+    }
+  }
+
+  private int backlog() {
+    return mismatchedRanges.stream()
+        .mapToInt(
+            mismatch ->
+                1
+                    + (mismatch.buckets() == null
+                        ? 0
+                        : mismatch.buckets().chosen().size() / BUCKETS_PER_RANGE))
+        .sum();
+  }
+
+  /** Neighbours that differ throughout are fetched as one. */
+  private void addUnchecked(KeyRange range, @Nullable Buckets differing) {
+    int last = mismatchedRanges.size() - 1;
+    MismatchedRange before = last < 0 ? null : mismatchedRanges.get(last);
+    if (differing == null
+        && before != null
+        && before.buckets() == null
+        && before.phase() == MismatchedRange.Phase.REPLACE
+        && Objects.equals(before.keys().upTo(), range.after())) {
+      mismatchedRanges.set(last, before.widened(range.upTo()));
+    } else {
+      mismatchedRanges.add(MismatchedRange.of(range, differing));
     }
   }
 
@@ -337,17 +534,30 @@ public final class Progress {
     if (!copied) {
       return List.of(new NeededRange(Request.Kind.COPY, new KeyRange(copiedTo, null)));
     } else if ((state() == State.COPIED && checksums)
-        || (state() == State.VERIFIED && passSkipped)) {
+        || (reconciliation != null && reconciliation.checked() && mismatchedRanges.isEmpty())
+        || (passSkipped
+            && state() != State.COPIED
+            && !reconciling()
+            && setAside == null
+            && mismatchedRanges.isEmpty())) {
       return List.of(
           new NeededRange(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
     }
     List<NeededRange> neededRanges = new ArrayList<>();
+    if (reconciliation != null && !reconciliation.checked() && backlog() < MAX_RECONCILING / 2) {
+      neededRanges.add(
+          new NeededRange(Request.Kind.CHECKSUM, new KeyRange(reconciliation.checkedTo(), null)));
+    }
     for (MismatchedRange mismatch : mismatchedRanges) {
-      if (repair && mismatch.phase() != MismatchedRange.Phase.FAILED) {
+      if ((repair || reconciling()) && mismatch.phase() != MismatchedRange.Phase.FAILED) {
         boolean replace = mismatch.phase() == MismatchedRange.Phase.REPLACE;
         neededRanges.add(
             new NeededRange(
-                replace ? Request.Kind.REPAIR : Request.Kind.CHECKSUM, mismatch.rest()));
+                !replace
+                    ? Request.Kind.CHECKSUM
+                    : rechecks() ? Request.Kind.REPAIR : Request.Kind.COPY,
+                mismatch.rest(),
+                mismatch.buckets()));
       }
     }
     return neededRanges;
@@ -359,7 +569,7 @@ public final class Progress {
 
   /** Whether every row is held, and none is known to be wrong. */
   public boolean whole() {
-    return copied && divergenceReason == null && mismatchedRanges.isEmpty();
+    return copied && !reconciling() && divergenceReason == null && mismatchedRanges.isEmpty();
   }
 
   public boolean passSkipped() {

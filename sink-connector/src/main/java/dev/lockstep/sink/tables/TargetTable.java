@@ -33,6 +33,8 @@ public final class TargetTable {
    * @param unindexed whether its plain indexes are still to be built
    * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
    * @param shaping null once a schema record has confirmed the definition, and in format 1
+   * @param unwritten true for a parent that is not on the target, and is followed only for its
+   *     cascades; otherwise null
    */
   public record Saved(
       TableId source,
@@ -44,13 +46,15 @@ public final class TargetTable {
       long estimatedRows,
       Progress progress,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
   private final TableId source;
   private final TableId target;
   private final Progress progress;
+  private final boolean unwritten;
   private @Nullable TableDefinition definition;
   private @Nullable Layout layout;
   private volatile @Nullable SessionDependence dependence;
@@ -76,6 +80,7 @@ public final class TargetTable {
     progress = saved.progress();
     lineage = saved.lineage();
     shaping = saved.shaping();
+    unwritten = saved.unwritten() != null;
   }
 
   public Saved saved() {
@@ -89,7 +94,8 @@ public final class TargetTable {
         estimatedRows,
         progress,
         lineage,
-        shaping);
+        shaping,
+        unwritten ? true : null);
   }
 
   public TableId source() {
@@ -144,6 +150,11 @@ public final class TargetTable {
 
   public boolean released() {
     return released;
+  }
+
+  /** Such a table counts as released too. */
+  public boolean unwritten() {
+    return unwritten;
   }
 
   public boolean confirmed() {

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +35,7 @@ public final class TargetTables {
 
   private final Map<TableId, TargetTable> byTarget = new TreeMap<>();
   private final Map<TableId, TargetTable> bySource = new HashMap<>();
+  private final Map<TableId, TargetTable> unwritten = new HashMap<>();
   private final Set<TableId> added = new HashSet<>();
   private final Set<TableId> removed = new HashSet<>();
   private @Nullable Cascades cascades;
@@ -73,12 +75,36 @@ public final class TargetTables {
     return byTarget.get(target);
   }
 
+  /**
+   * The {@linkplain TargetTable#unwritten unwritten} parent whose cascades the source's changes
+   * run.
+   */
+  public @Nullable TargetTable unwritten(TableId source) {
+    return unwritten.get(source);
+  }
+
+  /** Follows a table for the cascades that it begins, without writing it. */
+  public void followUnwritten(TableId source, TableDefinition definition) {
+    Progress progress = new Progress();
+    progress.remark("It is not written. The sink only runs its cascades.");
+    add(
+        definition.id(),
+        new TargetTable.Saved(
+            source, definition, null, true, true, false, 0, progress, null, null, true));
+    cascades = null;
+  }
+
+  /** Compares the rows that a following table has with the source's, in place of a copy. */
+  public void reconcile(TargetTable table) {
+    table.editProgress().reconcile(!cascades().leadingTo(table.target()).isEmpty());
+  }
+
   /** Under the target's names. */
   public Cascades cascades() {
     if (cascades == null) {
       cascades =
           new Cascades(
-              bySource.values().stream()
+              Stream.concat(bySource.values().stream(), unwritten.values().stream())
                   .map(TargetTable::definition)
                   .filter(Objects::nonNull)
                   .toList(),
@@ -97,6 +123,10 @@ public final class TargetTables {
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
   public TargetTable claimNew(TableId source, TableId target, String why) {
     TargetTable table = byTarget.get(target);
+    if (table != null && table.unwritten()) {
+      remove(table);
+      table = null;
+    }
     if (table == null || !table.source().equals(source)) {
       TableDefinition held = null;
       if (table != null) {
@@ -107,7 +137,7 @@ public final class TargetTables {
           add(
               target,
               new TargetTable.Saved(
-                  source, held, null, false, false, false, 0, new Progress(), null, null));
+                  source, held, null, false, false, false, 0, new Progress(), null, null, null));
     }
     bySource.put(source, table);
     if (table.definition() != null) {
@@ -159,6 +189,9 @@ public final class TargetTables {
 
   /** Releases a table that still changes on the source, where its cascades go on unseen. */
   public void releaseOutOfScope(TargetTable table) {
+    if (table.released()) {
+      return;
+    }
     for (TargetTable child : followingDescendants(table)) {
       child.markAwaitingSchema("A foreign key cascades to it from a table out of scope.");
     }
@@ -212,7 +245,7 @@ public final class TargetTables {
     }
   }
 
-  private void copyDescendantsAgain(TargetTable parent) {
+  public void copyDescendantsAgain(TargetTable parent) {
     followingDescendants(parent)
         .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent)));
   }
@@ -242,6 +275,7 @@ public final class TargetTables {
   }
 
   public void remove(TargetTable table) {
+    unwritten.remove(table.source(), table);
     byTarget.remove(table.target());
     bySource.remove(table.source(), table);
     if (!added.remove(table.target())) {
@@ -268,7 +302,8 @@ public final class TargetTables {
                   old.estimatedRows(),
                   old.progress(),
                   old.lineage(),
-                  old.shaping()));
+                  old.shaping(),
+                  null));
         });
     cascades = null;
   }
@@ -287,6 +322,8 @@ public final class TargetTables {
     byTarget.put(target, table);
     if (!saved.released()) {
       bySource.put(saved.source(), table);
+    } else if (table.unwritten()) {
+      unwritten.put(saved.source(), table);
     }
     return table;
   }

@@ -25,7 +25,7 @@ class ChecksumThrottleTest {
   @BeforeEach
   void verify() {
     progress.createdInStream();
-    progress.matched(KeyRange.ALL, 0, now, ORDER);
+    progress.matched(KeyRange.ALL, null, 0, now, ORDER);
   }
 
   @Test
@@ -64,7 +64,7 @@ class ChecksumThrottleTest {
       now += 10_000;
       assertThat(throttle.skips(TABLE, progress, LAST, lag, now)).isEqualTo(skipped);
       if (!skipped) {
-        progress.matched(KeyRange.ALL, 0, now, ORDER);
+        progress.matched(KeyRange.ALL, null, 0, now, ORDER);
       }
       checked.append(skipped ? '-' : 'x');
     }

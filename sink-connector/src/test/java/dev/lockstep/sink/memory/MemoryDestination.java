@@ -2,13 +2,14 @@ package dev.lockstep.sink.memory;
 
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.Found;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
@@ -19,6 +20,7 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -129,11 +131,21 @@ final class MemoryDestination implements Destination, StateStore {
   }
 
   @Override
-  public Future<Digest> digest(TargetTable table, Message.Chunk chunk) {
+  public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
+    Message.Chunk chunk = checksum.chunk();
+    BucketSums wanted = checksum.sums();
     List<Row> snapshot =
         Tables.select(
-            server.rows.getOrDefault(table.target(), Map.of()), chunk.keys(), chunk.changedKeys());
-    return submit(DIGESTS, () -> Tables.digest(snapshot));
+            server.rows.getOrDefault(table.target(), Map.of()),
+            chunk.keys(),
+            chunk.changedKeys(),
+            chunk.buckets());
+    return submit(
+        DIGESTS,
+        () ->
+            new Found(
+                Tables.digest(snapshot),
+                wanted == null ? null : wanted.narrow(Tables.sums(snapshot, wanted.count()))));
   }
 
   @Override
@@ -207,7 +219,8 @@ final class MemoryDestination implements Destination, StateStore {
   private void write(CopiedChunk copied) {
     Map<Long, Row> rows = server.rows(copied.table().target());
     if (copied.first()) {
-      Tables.select(rows, copied.chunk().keys(), copied.chunk().changedKeys())
+      Tables.select(
+              rows, copied.chunk().keys(), copied.chunk().changedKeys(), copied.chunk().buckets())
           .forEach(row -> rows.remove(Tables.keyOf(row)));
     }
     copied.rows().forEach(this::write);
@@ -247,5 +260,10 @@ final class MemoryDestination implements Destination, StateStore {
   @Override
   public boolean openChecksumConnection() {
     return server.hasFreeConnections;
+  }
+
+  @Override
+  public boolean cutOverSince(Instant time) {
+    return false;
   }
 }

@@ -42,7 +42,12 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public List<String> triggers(TableId table) {
-    return List.of();
+    return server.withTriggers.contains(table) ? List.of("stamp") : List.of();
+  }
+
+  @Override
+  public List<TableId> tablesWithTriggers() {
+    return List.copyOf(server.withTriggers);
   }
 
   @Override

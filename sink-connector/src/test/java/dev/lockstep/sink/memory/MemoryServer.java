@@ -29,6 +29,7 @@ public final class MemoryServer {
   long checkpointOffset = -1;
   long epoch;
   public boolean hasFreeConnections = true;
+  public final List<TableId> withTriggers = new ArrayList<>();
   Force force = Force.ARMED;
   long skipTo = -1;
   int renames;

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.memory;
 
+import dev.lockstep.common.table.BucketSums;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
@@ -52,8 +54,12 @@ public final class Tables {
   }
 
   /** The rows in the range, but for those with one of these keys. */
-  public static List<Row> select(Map<Long, Row> rows, KeyRange range, Collection<Row> changedKeys) {
+  public static List<Row> select(
+      Map<Long, Row> rows, KeyRange range, Collection<Row> changedKeys, Buckets buckets) {
     return rows.values().stream()
+        .filter(
+            row ->
+                buckets == null || buckets.chosen().contains((int) (keyOf(row) % buckets.count())))
         .filter(row -> range.after() == null || keyOf(row) > keyOf(range.after()))
         .filter(row -> range.upTo() == null || keyOf(row) <= keyOf(range.upTo()))
         .filter(row -> !changedKeys.contains(new Row(keyOf(row))))
@@ -66,5 +72,12 @@ public final class Tables {
       digest = digest.plus(new SplittableRandom(keyOf(row) << 32 ^ row.hashCode()).nextLong());
     }
     return digest;
+  }
+
+  /** A row's key stands for its CRC. */
+  public static BucketSums sums(List<Row> rows, int count) {
+    BucketSums sums = new BucketSums(count);
+    rows.forEach(row -> sums.add(keyOf(row), digest(List.of(row)).sum()));
+    return sums;
   }
 }

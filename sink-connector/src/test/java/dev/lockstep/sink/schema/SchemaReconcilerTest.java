@@ -95,7 +95,9 @@ class SchemaReconcilerTest {
                 false,
                 Tables.SCOPE,
                 true,
-                List.of(new Message.Schemas.SetAside(Tables.id("a"), "It is MyISAM."))))
+                List.of(new Message.Schemas.SetAside(Tables.id("a"), "It is MyISAM.")),
+                null,
+                null))
         .settle();
     sink.topic.requests.clear();
     sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();

@@ -7,6 +7,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
@@ -31,6 +32,7 @@ import org.apache.kafka.connect.data.Struct;
 /** A model of a source task. Its records come from the real encoder, with packs and fragments. */
 final class ModelSource {
   private static final int ROWS_PER_RECORD = 5;
+  private static final int BUCKETS = 8;
 
   /** A stored offset: all up to transaction {@code at} is in the topic. */
   record Offset(String stream, int at) {}
@@ -38,9 +40,11 @@ final class ModelSource {
   private record Queued(Supplier<Struct> value, Offset offset) {}
 
   /** What is left of a scan, which began as {@code span}. */
-  private record Scan(Request.Kind kind, Layout layout, KeyRange span, Row after) {}
+  private record Scan(
+      Request.Kind kind, Layout layout, KeyRange span, Row after, Buckets buckets) {}
 
   private final History history;
+  private final boolean onRequest;
   private final List<Struct> topic;
   private final Random random;
   private final InstantSource clock;
@@ -57,15 +61,21 @@ final class ModelSource {
   private int snapshot;
 
   ModelSource(
-      History history, List<Struct> topic, Random random, InstantSource clock, Offset stored)
+      History history,
+      List<Struct> topic,
+      Random random,
+      InstantSource clock,
+      Offset stored,
+      boolean onRequest)
       throws InterruptedException {
+    this.onRequest = onRequest;
     this.history = history;
     this.topic = topic;
     this.random = random;
     this.clock = clock;
     emitted = stored == null ? new Offset(newId(), history.head()) : stored;
     connect();
-    if (stored == null) {
+    if (stored == null && !onRequest) {
       scanAll(Request.Kind.COPY);
     }
   }
@@ -163,11 +173,14 @@ final class ModelSource {
             History.TABLES.stream().map(table -> new Message.Schemas.Table(table, 0)).toList(),
             true,
             Tables.SCOPE,
-            true));
+            true,
+            List.of(),
+            onRequest ? true : null,
+            null));
   }
 
   void scanAll(Request.Kind kind) {
-    History.LAYOUTS.forEach(layout -> schedule(kind, layout, KeyRange.ALL));
+    History.LAYOUTS.forEach(layout -> schedule(kind, layout, KeyRange.ALL, null));
   }
 
   /** As an operator's {@code lockstep recopy} does. */
@@ -180,13 +193,13 @@ final class ModelSource {
       listTables();
     }
     for (Request.Need need : request.needs()) {
-      schedule(need.kind(), layoutOf(need.table()), need.keys());
+      schedule(need.kind(), layoutOf(need.table()), need.keys(), need.buckets());
     }
   }
 
-  private void schedule(Request.Kind kind, Layout layout, KeyRange span) {
+  private void schedule(Request.Kind kind, Layout layout, KeyRange span, Buckets buckets) {
     if (scans.stream().noneMatch(scan -> scan.kind() == kind && scan.layout().equals(layout))) {
-      scans.add(new Scan(kind, layout, span, span.after()));
+      scans.add(new Scan(kind, layout, span, span.after(), buckets));
     }
   }
 
@@ -215,9 +228,15 @@ final class ModelSource {
       emitChunk(scan, range);
       scans.remove(scan);
       if (!last) {
-        scans.add(new Scan(scan.kind(), scan.layout(), scan.span(), range.upTo()));
+        scans.add(new Scan(scan.kind(), scan.layout(), scan.span(), range.upTo(), scan.buckets()));
       } else if (scan.kind() == Request.Kind.REPAIR) {
-        scans.add(new Scan(Request.Kind.CHECKSUM, scan.layout(), scan.span(), scan.span().after()));
+        scans.add(
+            new Scan(
+                Request.Kind.CHECKSUM,
+                scan.layout(),
+                scan.span(),
+                scan.span().after(),
+                scan.buckets()));
       }
     }
   }
@@ -240,10 +259,17 @@ final class ModelSource {
             layout.fingerprint(),
             range,
             changedKeys,
-            history.boundary(lowWatermark));
-    List<Row> rows = Tables.select(history.rows(snapshot, layout.table()), range, changedKeys);
+            history.boundary(lowWatermark),
+            null,
+            scan.buckets());
+    List<Row> rows =
+        Tables.select(history.rows(snapshot, layout.table()), range, changedKeys, scan.buckets());
     if (scan.kind() == Request.Kind.CHECKSUM) {
-      atBoundary(new Message.Checksum(chunk, Tables.digest(rows)));
+      atBoundary(
+          new Message.Checksum(
+              chunk,
+              Tables.digest(rows),
+              scan.buckets() == null ? Tables.sums(rows, BUCKETS) : null));
       return;
     }
     atBoundary(new Message.Range(chunk));

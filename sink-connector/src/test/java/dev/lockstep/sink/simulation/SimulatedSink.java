@@ -3,6 +3,7 @@ package dev.lockstep.sink.simulation;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.inbox.Inbox;
@@ -69,8 +70,24 @@ final class SimulatedSink {
     if (random.nextInt(3) == 0) {
       settings.put("checksum.on.mismatch", "repair");
     }
+    if (random.nextInt(3) == 0) {
+      restoreBackup();
+    }
     server.observe(this::check);
     restart();
+  }
+
+  /**
+   * Gives the target an earlier state of the source with a wrong row in it, for the sink to adopt.
+   */
+  private void restoreBackup() {
+    settings.put("existing.tables", "adopt");
+    for (TableDefinition table : History.TABLES) {
+      server.create(table);
+      server.rows(table.id()).putAll(history.rows(random.nextInt(history.head() + 1), table.id()));
+      long key = random.nextInt(History.KEYS);
+      server.rows(table.id()).put(key, new Row(key, -1L));
+    }
   }
 
   /** Starts a new task. The old one runs on until it finds that it is fenced. */
@@ -135,6 +152,10 @@ final class SimulatedSink {
   List<Request> takeRequests() {
     List<Request> taken = List.copyOf(topic.requests);
     topic.requests.clear();
+    taken.stream()
+        .flatMap(request -> request.needs().stream())
+        .filter(need -> need.buckets() != null)
+        .forEach(need -> tally.count("narrowed ranges"));
     return taken;
   }
 
@@ -178,7 +199,9 @@ final class SimulatedSink {
       tally.count("checkpoints inside a pack");
     }
     for (TargetTable table : server.tables().all()) {
-      if (table.progress().copied() && !damaged.contains(table.target())) {
+      if (table.progress().reconciling()) {
+        tally.count("commits while reconciling");
+      } else if (table.progress().copied() && !damaged.contains(table.target())) {
         int at = history.numberOf(checkpoint.sequencer().position());
         require(
             history.rows(at, table.target()).equals(server.rows(table.target())),

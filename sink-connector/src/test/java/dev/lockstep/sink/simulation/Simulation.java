@@ -21,6 +21,7 @@ final class Simulation {
   private final Tally tally;
   private final History history;
   private final boolean lossy;
+  private final boolean onRequest;
   private final int maxTasks;
   private final List<Struct> topic = new ArrayList<>();
 
@@ -40,6 +41,7 @@ final class Simulation {
     this.tally = tally;
     history = new History(seed % 2 == 0, random);
     lossy = random.nextInt(4) == 0;
+    onRequest = seed % 3 == 0;
     maxTasks = 1 + random.nextInt(4);
     // Half of the schedules begin with a stored offset; in the rest, new streams compete.
     stored = random.nextBoolean() ? new ModelSource.Offset("first", history.head()) : null;
@@ -63,7 +65,7 @@ final class Simulation {
   }
 
   private void startSource() throws InterruptedException {
-    sources.add(new ModelSource(history, topic, random, () -> now, stored));
+    sources.add(new ModelSource(history, topic, random, () -> now, stored, onRequest));
   }
 
   private void addSink(int joinAt) {

@@ -33,6 +33,8 @@ class SimulationTest {
             "repairs",
             "fenced tasks",
             "stale source tasks",
-            "late joiners");
+            "late joiners",
+            "commits while reconciling",
+            "narrowed ranges");
   }
 }

@@ -29,15 +29,15 @@ class ProgressTest {
 
   @Test
   void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() {
-    assertThat(progress.wants(keys(10, 20), false, ORDER)).isFalse();
-    progress.replaced(keys(null, 10), 10, ORDER);
+    assertThat(progress.wants(keys(10, 20), null, false, ORDER)).isFalse();
+    progress.replaced(keys(null, 10), null, 10, ORDER);
 
-    assertThat(progress.wants(keys(11, null), false, ORDER)).isFalse();
-    assertThat(progress.wants(keys(null, 10), false, ORDER)).isFalse();
-    assertThat(progress.wants(keys(5, 20), false, ORDER)).isTrue();
+    assertThat(progress.wants(keys(11, null), null, false, ORDER)).isFalse();
+    assertThat(progress.wants(keys(null, 10), null, false, ORDER)).isFalse();
+    assertThat(progress.wants(keys(5, 20), null, false, ORDER)).isTrue();
     assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.COPY, keys(10, null)));
 
-    progress.replaced(keys(10, null), 0, ORDER);
+    progress.replaced(keys(10, null), null, 0, ORDER);
     assertThat(progress.state()).isEqualTo(State.COPIED);
   }
 
@@ -74,12 +74,12 @@ class ProgressTest {
   void aRepairInPiecesIsCheckedAgainAndThenNeedsAWholePass() {
     progress.createdInStream();
     match(keys(null, 10));
-    progress.mismatched(keys(10, 20), ORDER);
-    assertThat(progress.wants(keys(10, 15), false, ORDER)).isFalse();
+    progress.mismatched(keys(10, 20), null, null, ORDER);
+    assertThat(progress.wants(keys(10, 15), null, false, ORDER)).isFalse();
 
-    assertThat(progress.replaced(keys(10, 15), 1, ORDER)).isFalse();
+    assertThat(progress.replaced(keys(10, 15), null, 1, ORDER)).isFalse();
     assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.REPAIR, keys(15, 20)));
-    assertThat(progress.replaced(keys(15, 20), 1, ORDER)).isTrue();
+    assertThat(progress.replaced(keys(15, 20), null, 1, ORDER)).isTrue();
     assertThat(progress.state()).isEqualTo(State.DIVERGED);
     assertThat(neededRanges())
         .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
@@ -93,8 +93,8 @@ class ProgressTest {
   @Test
   void aRangeThatDiffersAfterItsRepairIsNotAskedForUntilARestart() {
     repair(keys(10, 20));
-    progress.mismatched(keys(10, 20), ORDER);
-    progress.mismatched(keys(5, 15), ORDER);
+    progress.mismatched(keys(10, 20), null, null, ORDER);
+    progress.mismatched(keys(5, 15), null, null, ORDER);
 
     assertThat(progress.state()).isEqualTo(State.DIVERGED);
     assertThat(neededRanges()).isEmpty();
@@ -105,7 +105,7 @@ class ProgressTest {
   @Test
   void aMismatchThatReachesPastARepairedRangeDoesNotCountAgainstTheRepair() {
     repair(keys(10, 20));
-    progress.mismatched(keys(10, 30), ORDER);
+    progress.mismatched(keys(10, 30), null, null, ORDER);
 
     assertThat(neededRanges())
         .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
@@ -115,7 +115,7 @@ class ProgressTest {
   void aTableThatDiffersThroughoutIsCoveredByFewRanges() {
     progress.createdInStream();
     for (int key = 0; key < 1000; key++) {
-      progress.mismatched(keys(key, key + 1), ORDER);
+      progress.mismatched(keys(key, key + 1), null, null, ORDER);
     }
 
     assertThat(neededRanges())
@@ -129,7 +129,7 @@ class ProgressTest {
     repair(keys(10, 20));
 
     Progress loaded = Json.read(Json.write(progress), Progress.class);
-    loaded.matched(keys(10, 20), 1, 1, ORDER);
+    loaded.matched(keys(10, 20), null, 1, 1, ORDER);
 
     assertThat(loaded.state()).isEqualTo(State.COPIED);
     assertThat(loaded.repairs()).isOne();
@@ -137,13 +137,13 @@ class ProgressTest {
 
   private void repair(KeyRange range) {
     progress.createdInStream();
-    progress.mismatched(range, ORDER);
-    progress.replaced(range, 1, ORDER);
+    progress.mismatched(range, null, null, ORDER);
+    progress.replaced(range, null, 1, ORDER);
   }
 
   private void match(KeyRange... ranges) {
     for (KeyRange range : ranges) {
-      progress.matched(range, 1, 1, ORDER);
+      progress.matched(range, null, 1, 1, ORDER);
     }
   }
 
@@ -155,5 +155,17 @@ class ProgressTest {
     return new KeyRange(
         after == null ? null : new Row(after.longValue()),
         upTo == null ? null : new Row(upTo.longValue()));
+  }
+
+  @Test
+  void aCopyThatTakesThePlaceOfAReconciliationStillSavesWhatItDisplaces() {
+    Progress adopted = new Progress();
+    adopted.reconcile(false);
+    adopted.copyAgain("DDL");
+    adopted = Json.read(Json.write(adopted), Progress.class);
+    assertThat(adopted.keepsRows()).isTrue();
+    adopted.replaced(KeyRange.ALL, null, 1, ORDER);
+    adopted.copyAgain("An operator");
+    assertThat(adopted.keepsRows()).isFalse();
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.source.config;
 
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.topic.StreamTopics;
 import java.time.Duration;
@@ -24,6 +25,14 @@ public final class SourceConfig extends AbstractConfig {
   private static final String BUSY_THREADS = "busy.threads.running";
   private static final String MAX_HOLD = "hold.max.ms";
   private static final String XA_REFUSE = "xa.refuse";
+
+  private static final String FIRST_COPY = "first.copy";
+  public static final String START_POSITION = "start.position";
+
+  private enum FirstCopy {
+    ALWAYS,
+    ON_REQUEST
+  }
 
   private enum XaRefusal {
     ALL,
@@ -65,6 +74,24 @@ public final class SourceConfig extends AbstractConfig {
             Importance.MEDIUM,
             "Start a new stream if the stored offset cannot be resumed. It counts for one start"
                 + " only: a start with `false` arms it again.")
+        .define(
+            FIRST_COPY,
+            ConfigDef.Type.STRING,
+            "always",
+            Settings.choice(FirstCopy.class),
+            Importance.MEDIUM,
+            "Whether a new stream `always` begins with a copy, or copies only `on_request`: sinks"
+                + " that hold the tables then reconcile them.")
+        .define(
+            START_POSITION,
+            ConfigDef.Type.STRING,
+            "",
+            ConfigDef.LambdaValidator.with(
+                (key, value) -> position(String.valueOf(value)),
+                () -> "a GTID set, or file:offset"),
+            Importance.LOW,
+            "Where a connector without a stored offset begins, such as a backup's position. By"
+                + " default, at the binlog's end.")
         .define(
             COPY_RATE,
             ConfigDef.Type.INT,
@@ -120,6 +147,25 @@ public final class SourceConfig extends AbstractConfig {
       throw new ConfigException(
           key, value, "Give one topic name, of letters, digits, '.', '_' and '-'.");
     }
+  }
+
+  private static @Nullable Position position(String typed) {
+    try {
+      return typed.isBlank() ? null : Position.parse(typed.replace("\\n", "").strip());
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(
+          START_POSITION,
+          typed,
+          "Give a GTID set, or a binlog file and offset such as binlog.000007:157.");
+    }
+  }
+
+  public @Nullable Position startPosition() {
+    return position(getString(START_POSITION));
+  }
+
+  public boolean copiesOnRequest() {
+    return Settings.chosen(FirstCopy.class, getString(FIRST_COPY)) == FirstCopy.ON_REQUEST;
   }
 
   public String name() {

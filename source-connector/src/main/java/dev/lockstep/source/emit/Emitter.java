@@ -44,6 +44,7 @@ public final class Emitter {
   private volatile long lastChange;
   private volatile @Nullable Instant began;
 
+  private Message.@Nullable Schemas early;
   private @Nullable Boundary read;
   private long readTime;
   private long lastMove;
@@ -68,6 +69,11 @@ public final class Emitter {
             // fragments.
             rowsPerRecord > 1 ? RecordEncoder.MAX_OPENED_BYTES : RecordEncoder.MAX_RECORD_BYTES);
     this.offset = from;
+  }
+
+  /** The record is to follow the run's first, ahead of the backlog. */
+  public void openWith(Message.@Nullable Schemas schemas) {
+    early = schemas;
   }
 
   public SourceOffset offset() {
@@ -109,6 +115,10 @@ public final class Emitter {
       // now.
       boolean atStart = boundary.position().equals(offset.position());
       encoder.control(resume, atStart ? output(at(boundary), null) : atSameOffset);
+      if (early != null) {
+        encoder.control(early, atSameOffset);
+        early = null;
+      }
       began = Instant.now();
       lastMove = now;
       lastHeartbeat = now;

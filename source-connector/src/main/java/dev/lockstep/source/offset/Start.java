@@ -8,12 +8,15 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.TransientCondition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.source.binlog.event.Unreplicable;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.server.ResumeCheck;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.server.Unresumable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,14 +40,18 @@ public final class Start {
 
   private final Endpoint endpoint;
   private final boolean force;
+  private final @Nullable Position startPosition;
+  private final boolean copiesOnRequest;
   private final OffsetWriter writer;
 
   /** What each other server had received when this task first saw it. */
   private final Map<String, GtidSet> retrieved = new HashMap<>();
 
-  public Start(Endpoint endpoint, boolean force, OffsetWriter writer) {
+  public Start(Endpoint endpoint, SourceConfig config, OffsetWriter writer) {
     this.endpoint = endpoint;
-    this.force = force;
+    this.force = config.force();
+    this.startPosition = config.startPosition();
+    this.copiesOnRequest = config.copiesOnRequest();
     this.writer = writer;
   }
 
@@ -77,8 +84,30 @@ public final class Start {
         }
       }
     }
-    Position now = server.gtidsOn() ? server.executed() : server.end();
-    return SourceOffset.fresh(now, server.uuid()).withForced(force);
+    Position at =
+        stored == null && startPosition != null
+            ? verified(endpoint, server, startPosition)
+            : server.gtidsOn() ? server.executed() : server.end();
+    SourceOffset fresh = SourceOffset.fresh(at, server.uuid()).withForced(force);
+    // Sinks ask for their own first checksums then, so the first pass comes after an interval.
+    return copiesOnRequest
+        ? fresh.withCursor(
+            new Cursor(Cursor.Pass.NONE, List.of(), false, System.currentTimeMillis()))
+        : fresh;
+  }
+
+  /** Refuses a {@code start.position} from which this server cannot send its binlog. */
+  private static Position verified(Endpoint endpoint, SourceServer server, Position position)
+      throws SQLException, IOException {
+    try {
+      ResumeCheck.verify(endpoint, server, server.uuid(), position, null, 0);
+      return position;
+    } catch (Unresumable e) {
+      throw new Refusal(
+          "The stream cannot begin at start.position. %s Correct it, or remove it: sinks that adopt then reconcile more rows."
+              .formatted(
+                  String.valueOf(e.getMessage()).replace(Unreplicable.FORCE_OFFER, "").strip()));
+    }
   }
 
   /**

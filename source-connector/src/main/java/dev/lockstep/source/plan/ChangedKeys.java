@@ -2,6 +2,7 @@ package dev.lockstep.source.plan;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -18,8 +19,15 @@ public record ChangedKeys(Layout layout, Set<Row> keys, Position since) {
         : rows.stream().filter(row -> !keys.contains(layout.keyOf(row))).toList();
   }
 
-  public Message.Chunk chunk(KeyRange range, @Nullable BigInteger autoIncrement) {
+  public Message.Chunk chunk(
+      KeyRange range, @Nullable BigInteger autoIncrement, @Nullable Buckets buckets) {
     return new Message.Chunk(
-        layout.table(), layout.fingerprint(), range, List.copyOf(keys), since, autoIncrement);
+        layout.table(),
+        layout.fingerprint(),
+        range,
+        List.copyOf(keys),
+        since,
+        autoIncrement,
+        buckets);
   }
 }

@@ -70,7 +70,10 @@ public final class RequestHandler {
               need.kind(),
               table,
               operator ? "an operator" : request.connector());
-          scans.add(new TableScan(table, kind, purpose, need.keys(), need.keyShape()));
+          TableScan scan =
+              new TableScan(table, kind, purpose, need.keys(), need.keyShape(), need.buckets());
+          scan.requester = operator ? null : request.connector();
+          scans.add(scan);
         }
       }
     }

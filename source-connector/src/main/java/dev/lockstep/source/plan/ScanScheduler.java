@@ -141,7 +141,12 @@ public final class ScanScheduler {
     if (scan.purpose == TableScan.Purpose.REPAIR && scan.kind() == TableScan.Kind.COPY) {
       add(
           new TableScan(
-              scan.table(), TableScan.Kind.CHECKSUM, scan.purpose, scan.span, scan.keyShape));
+              scan.table(),
+              TableScan.Kind.CHECKSUM,
+              scan.purpose,
+              scan.span,
+              scan.keyShape,
+              scan.buckets()));
     }
     if (scan.purpose == TableScan.Purpose.FULL_PASS && !pass.isEmpty()) {
       finished.remove(scan.table());
@@ -242,6 +247,7 @@ public final class ScanScheduler {
             scan ->
                 isScanOf(scan, table, TableScan.Kind.COPY)
                     && scan.remaining().equals(KeyRange.ALL)
+                    && scan.buckets() == null
                     && !scan.busy)) {
       add(new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""));
     }
@@ -278,6 +284,14 @@ public final class ScanScheduler {
   }
 
   public synchronized void add(TableScan scan) {
+    if (scan.requester != null && scan.copiesTable() && scan.span.upTo() == null) {
+      // That sink has stopped comparing. Another that still does will ask again.
+      requested.removeIf(
+          other ->
+              isScanOf(other, scan.table(), TableScan.Kind.CHECKSUM)
+                  && other.span.upTo() == null
+                  && scan.requester.equals(other.requester));
+    }
     tickets++;
     scan.ticket = scan.purpose == TableScan.Purpose.REPAIR ? -tickets : tickets;
     requested.add(scan);

@@ -1,5 +1,6 @@
 package dev.lockstep.source.plan;
 
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -18,6 +19,9 @@ public final class TableScan {
   private static final long COPY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private static final long CHECKSUM_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
+
+  /** With no change to delay, larger chunks save watermarks, records and the sinks' commits. */
+  private static final long IDLE_CHECKSUM_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   /**
    * While captured tables are changing, a checksum chunk's read time is multiplied by this. That
@@ -61,6 +65,10 @@ public final class TableScan {
   private final Kind kind;
   final Purpose purpose;
   final KeyRange span;
+  private final @Nullable Buckets buckets;
+
+  /** The sink that has asked for it, if one has. */
+  @Nullable String requester;
 
   @Nullable Row after;
   String keyShape;
@@ -101,6 +109,17 @@ public final class TableScan {
   private long cascadesSeen = -1;
 
   public TableScan(TableId table, Kind kind, Purpose purpose, KeyRange span, String keyShape) {
+    this(table, kind, purpose, span, keyShape, null);
+  }
+
+  TableScan(
+      TableId table,
+      Kind kind,
+      Purpose purpose,
+      KeyRange span,
+      String keyShape,
+      @Nullable Buckets buckets) {
+    this.buckets = buckets;
     this.table = table;
     this.kind = kind;
     this.purpose = purpose;
@@ -117,6 +136,11 @@ public final class TableScan {
 
   public Kind kind() {
     return kind;
+  }
+
+  /** Null if it reads all rows of its range. */
+  public @Nullable Buckets buckets() {
+    return buckets;
   }
 
   public KeyRange remaining() {
@@ -198,7 +222,9 @@ public final class TableScan {
       nanos *= LIVE_SLOWDOWN;
       pausedUntil = now + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
     }
-    double byTime = (double) (kind == Kind.COPY ? COPY_NANOS : CHECKSUM_NANOS) / (nanos + 1);
+    double byTime =
+        (double) (kind == Kind.COPY ? COPY_NANOS : live ? CHECKSUM_NANOS : IDLE_CHECKSUM_NANOS)
+            / (nanos + 1);
     // A smaller chunk does not shorten a slow round trip to the server.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));
     byTime = Math.max(Math.max(byTime, upToFew), 2.0 * fixedCost(rows, nanos) / (nanos + 1));
@@ -277,7 +303,7 @@ public final class TableScan {
 
   /** Whether this is a copy that is to go on to the table's end. */
   public boolean copiesTable() {
-    return kind == Kind.COPY && purpose != Purpose.REPAIR;
+    return kind == Kind.COPY && purpose != Purpose.REPAIR && buckets == null;
   }
 
   /** Makes the next reads give NULL for virtual columns. Returns false if they do already. */

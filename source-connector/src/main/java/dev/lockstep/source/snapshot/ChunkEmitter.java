@@ -1,7 +1,6 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.Digest;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangedKeys;
@@ -53,9 +52,9 @@ public final class ChunkEmitter {
     rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
   }
 
-  void checksum(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Digest digest)
+  void checksum(StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChunkSum sum)
       throws InterruptedException {
-    finish(held, scan, chunk, new Message.Checksum(chunk, digest));
+    finish(held, scan, chunk, sum.of(chunk));
   }
 
   /** Tells the sinks why the table cannot be read, and delays the scan's next attempt. */

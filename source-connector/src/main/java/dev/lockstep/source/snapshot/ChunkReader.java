@@ -232,7 +232,8 @@ public final class ChunkReader {
     }
 
     private TableSql sqlOf(SchemaCache.Entry table) {
-      return new TableSql(table.described().definition(), !scan.skipsVirtualColumns());
+      return new TableSql(
+          table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets());
     }
 
     private ChunkRows readRows(SchemaCache.Entry table) throws SQLException, IOException {
@@ -267,11 +268,11 @@ public final class ChunkReader {
         return;
       }
       ChangedKeys changed = window.changedKeys(held);
-      Message.Chunk chunk = changed.chunk(rows.range(), autoIncrement);
+      Message.Chunk chunk = changed.chunk(rows.range(), autoIncrement, scan.buckets());
       if (scan.kind() == TableScan.Kind.COPY) {
         emitter.copy(held, scan, chunk, changed, parts -> parts.accept(rows.rows()));
       } else {
-        emitter.checksum(held, scan, chunk, rows.digest(changed));
+        emitter.checksum(held, scan, chunk, rows.checksum(changed));
       }
     }
 
@@ -286,17 +287,12 @@ public final class ChunkReader {
           scan.inOnePiece() ? tables.cascades().cycleWith(scan.table()) : Set.<TableId>of()) {
         SchemaCache.Entry other = tables.getIfCurrent(id);
         if (other != null) {
-          pieces.add(
-              new WholeTable(
-                  session, other.described().definition(), sqlOf(other), open(held, other)));
+          pieces.add(new WholeTable(session, other.described(), sqlOf(other), open(held, other)));
         }
       }
       WholeTable own =
           new WholeTable(
-              session,
-              table.described().definition(),
-              sqlOf(table),
-              requireNonNull(opened.get(scan.table())));
+              session, table.described(), sqlOf(table), requireNonNull(opened.get(scan.table())));
       pieces.add(own);
       ReadWatchdog.Limit limit =
           new ReadWatchdog.Limit(maxHold, Stall.heldTooLong(!table.layout().key().isEmpty()));
@@ -318,13 +314,13 @@ public final class ChunkReader {
         rowsRead = rows;
         for (WholeTable piece : pieces) {
           ChangedKeys changed = piece.changedKeys(held);
-          Message.Chunk chunk = changed.chunk(KeyRange.ALL, piece.autoIncrement());
+          Message.Chunk chunk = changed.chunk(KeyRange.ALL, piece.autoIncrement(), scan.buckets());
           if (!piece.equals(own)) {
             emitter.copyAlong(held, chunk, changed, piece::drain);
           } else if (scan.kind() == TableScan.Kind.COPY) {
             emitter.copy(held, scan, chunk, changed, piece::drain);
           } else {
-            emitter.checksum(held, scan, chunk, piece.digest());
+            emitter.checksum(held, scan, chunk, piece.checksum());
           }
         }
       } finally {

@@ -1,7 +1,6 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.plan.ChangedKeys;
@@ -29,6 +28,7 @@ final class ChunkRows {
   private final int limit;
   private final List<Row> rows = new ArrayList<>();
   private final long[] hashes;
+  private final long[] crcs;
   private long estimatedBytes;
   private boolean cutShort;
 
@@ -38,6 +38,7 @@ final class ChunkRows {
     this.copy = copy;
     this.limit = limit;
     this.hashes = new long[copy ? 0 : limit];
+    this.crcs = new long[hashes.length];
   }
 
   /** Reads from the start of {@code wanted}, up to {@code limit} rows or {@code maxBytes}. */
@@ -68,7 +69,8 @@ final class ChunkRows {
             session.connection(),
             wanted,
             limit,
-            (key, hash) -> {
+            (key, hash, crc) -> {
+              chunk.crcs[chunk.rows.size()] = crc;
               chunk.hashes[chunk.rows.size()] = hash;
               keep.accept(key);
             });
@@ -102,13 +104,13 @@ final class ChunkRows {
     return rows;
   }
 
-  Digest digest(ChangedKeys changed) {
-    Digest digest = Digest.EMPTY;
+  ChunkSum checksum(ChangedKeys changed) {
+    ChunkSum sum = new ChunkSum(rows.size());
     for (int i = 0; i < rows.size(); i++) {
       if (!changed.keys().contains(rows.get(i))) {
-        digest = digest.plus(hashes[i]);
+        sum.add(hashes[i], crcs[i]);
       }
     }
-    return digest;
+    return sum;
   }
 }

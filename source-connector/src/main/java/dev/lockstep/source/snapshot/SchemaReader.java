@@ -9,6 +9,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.RequestDeduplicator;
@@ -16,9 +17,12 @@ import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.Lineages;
 import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -34,7 +38,7 @@ public final class SchemaReader {
   private final SchemaCache tables;
   private final SnapshotConnection session;
   private final TableFilter scope;
-  private final boolean checksums;
+  private final SourceConfig config;
   private boolean listed;
   private Map<TableId, Lineage> lineages = Map.of();
 
@@ -44,15 +48,14 @@ public final class SchemaReader {
       SchemaCache tables,
       RequestDeduplicator deduplicator,
       SnapshotConnection session,
-      TableFilter scope,
-      boolean checksums) {
+      SourceConfig config) {
     this.lock = lock;
     this.emitter = emitter;
     this.deduplicator = deduplicator;
     this.tables = tables;
     this.session = session;
-    this.scope = scope;
-    this.checksums = checksums;
+    this.scope = config.scope();
+    this.config = config;
   }
 
   public void run() throws IOException, InterruptedException {
@@ -156,7 +159,42 @@ public final class SchemaReader {
             .toList(),
         complete,
         scope,
-        checksums,
-        tables.setAside(names));
+        config.checksumIntervalMillis() > 0,
+        tables.setAside(names),
+        config.copiesOnRequest() ? true : null,
+        null);
+  }
+
+  /**
+   * Today's definitions, for a stream that begins in the past. By them a sink that adopts can apply
+   * the backlog, which the first schema record between watermarks only follows.
+   */
+  public static Message.Schemas early(Connection connection, SourceConfig config)
+      throws SQLException {
+    Catalog catalog = new Catalog(connection);
+    TableFilter scope = config.scope();
+    List<TableId> captured =
+        catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
+    Map<TableId, Lineage> lineages = Lineages.read(connection, Set.copyOf(captured));
+    List<Message.Schemas.Table> found = new ArrayList<>();
+    List<Message.Schemas.SetAside> setAside = new ArrayList<>();
+    for (TableId table : captured) {
+      ReplicableTables.Found read = ReplicableTables.read(catalog, table, scope);
+      if (read.obstacle() != null) {
+        setAside.add(new Message.Schemas.SetAside(table, read.obstacle()));
+      } else if (read.definition() != null) {
+        found.add(
+            new Message.Schemas.Table(
+                read.definition(), catalog.estimatedRows(table), null, lineages.get(table)));
+      }
+    }
+    return new Message.Schemas(
+        found,
+        true,
+        scope,
+        config.checksumIntervalMillis() > 0,
+        setAside,
+        config.copiesOnRequest() ? true : null,
+        System.currentTimeMillis());
   }
 }

@@ -2,7 +2,7 @@ package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
@@ -26,14 +26,15 @@ final class WholeTable implements AutoCloseable {
   private final ChangeWindow window;
   private long count;
   private @Nullable BigInteger autoIncrement;
-  private Digest digest = Digest.EMPTY;
+  private final ChunkSum sum;
   private boolean cutShort;
   private @Nullable IOException spoolFailure;
 
   WholeTable(
-      SnapshotConnection session, TableDefinition definition, TableSql sql, ChangeWindow window) {
+      SnapshotConnection session, Message.Schemas.Table table, TableSql sql, ChangeWindow window) {
     this.session = session;
-    this.definition = definition;
+    this.definition = table.definition();
+    this.sum = new ChunkSum(table.estimatedRows());
     this.sql = sql;
     this.window = window;
   }
@@ -44,7 +45,7 @@ final class WholeTable implements AutoCloseable {
       if (kind == TableScan.Kind.COPY) {
         sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
       } else {
-        sql.readHashes(session.connection(), KeyRange.ALL, 0, (key, hash) -> sum(hash));
+        sql.readHashes(session.connection(), KeyRange.ALL, 0, (key, hash, crc) -> add(hash, crc));
       }
     } catch (ChunkRows.Enough | SQLException e) {
       if (!cutShort) {
@@ -68,8 +69,8 @@ final class WholeTable implements AutoCloseable {
     return window.changedKeys(held);
   }
 
-  Digest digest() {
-    return digest;
+  ChunkSum checksum() {
+    return sum;
   }
 
   void drain(RowSpool.Parts parts) throws IOException, InterruptedException {
@@ -85,8 +86,8 @@ final class WholeTable implements AutoCloseable {
     counted();
   }
 
-  private void sum(long hash) {
-    digest = digest.plus(hash);
+  private void add(long hash, long crc) {
+    sum.add(hash, crc);
     counted();
   }
 

@@ -68,6 +68,11 @@ public final class Benchmark implements Callable<Integer> {
       description = "Instead, compare Lockstep with itself at ten times the size")
   private boolean growth;
 
+  @Option(
+      names = "--migrate",
+      description = "Instead, measure adoption beside a copy, and a cut-over's pause")
+  private boolean migrate;
+
   @Option(names = "--profile", description = "Write a flight recording of each worker here")
   private @Nullable Path profile;
 
@@ -91,6 +96,10 @@ public final class Benchmark implements Callable<Integer> {
   public Integer call() throws Exception {
     if (growth) {
       grow();
+    } else if (migrate) {
+      new MigrationBenchmark(
+              shape, (int) (shape.rowsPerTable * scale), entries.contains(Entry.DEBEZIUM))
+          .run();
     } else {
       compare();
     }
@@ -169,7 +178,7 @@ public final class Benchmark implements Callable<Integer> {
         transactions.get(0).rate() / transactions.get(1).rate());
   }
 
-  private static Measurement copy(Source source, Contender contender) throws Exception {
+  static Measurement copy(Source source, Contender contender) throws Exception {
     Measurement measurement =
         Measurement.of(
             source,

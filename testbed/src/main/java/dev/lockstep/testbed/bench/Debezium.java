@@ -16,7 +16,11 @@ final class Debezium extends OnConnect {
   private final Source data;
 
   Debezium(Source data, Setup setup) {
-    super(data.server, setup, Map.of("plugin.path", ConnectWorker.pluginPath() + "," + plugins()));
+    super(
+        data.server,
+        Servers.target(),
+        setup,
+        Map.of("plugin.path", ConnectWorker.pluginPath() + "," + plugins()));
     this.data = data;
     // The same tables and indexes as the others make; its sink would leave the indexes out.
     target.execute(data.shape.schema().toArray(String[]::new));

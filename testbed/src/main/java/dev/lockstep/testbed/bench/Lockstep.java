@@ -18,8 +18,9 @@ final class Lockstep extends OnConnect {
       Pattern.compile("connector\\.class|database\\..*|topics?|kafka\\.bootstrap\\.servers");
 
   private final boolean minimal;
-  private final Map<String, String> sourceOverrides;
-  private final Map<String, String> sinkOverrides;
+  private Map<String, String> sourceOverrides;
+  private Map<String, String> sinkOverrides;
+  private String topic = TOPIC;
 
   Lockstep(
       MySqlServer source,
@@ -27,7 +28,17 @@ final class Lockstep extends OnConnect {
       boolean minimal,
       Map<String, String> sourceOverrides,
       Map<String, String> sinkOverrides) {
-    super(source, setup, Map.of());
+    this(source, Servers.target(), setup, minimal, sourceOverrides, sinkOverrides);
+  }
+
+  Lockstep(
+      MySqlServer source,
+      MySqlServer target,
+      Setup setup,
+      boolean minimal,
+      Map<String, String> sourceOverrides,
+      Map<String, String> sinkOverrides) {
+    super(source, target, setup, Map.of());
     this.minimal = minimal;
     this.sourceOverrides = sourceOverrides;
     this.sinkOverrides = sinkOverrides;
@@ -36,14 +47,14 @@ final class Lockstep extends OnConnect {
 
   @Override
   List<String> topics() {
-    return List.of(TOPIC);
+    return List.of(topic);
   }
 
   @Override
   Map<String, String> sourceConfig() {
     Map<String, String> config = trimmed(ShippedConfig.source(source, kafka));
     config.put("database.include.list", Shape.DATABASE);
-    config.put("topic", TOPIC);
+    config.put("topic", topic);
     config.putAll(sourceOverrides);
     return config;
   }
@@ -52,7 +63,7 @@ final class Lockstep extends OnConnect {
   Map<String, String> sinkConfig() {
     Map<String, String> config = trimmed(ShippedConfig.sink(target, kafka));
     config.put("database.port", String.valueOf(targetPort()));
-    config.put("topics", TOPIC);
+    config.put("topics", topic);
     config.put("checksum.on.mismatch", "fail");
     config.putAll(sinkOverrides);
     return config;
@@ -65,7 +76,9 @@ final class Lockstep extends OnConnect {
 
   @Override
   public boolean copied() {
-    return tables().stream().noneMatch(table -> table.text("state").equals("copying"));
+    List<StateRow> tables = tables();
+    return !tables.isEmpty()
+        && tables.stream().noneMatch(table -> table.text("state").equals("copying"));
   }
 
   @Override
@@ -77,11 +90,21 @@ final class Lockstep extends OnConnect {
         });
   }
 
+  /** Deletes the connectors. The next start begins a stream on a new topic, with these settings. */
+  void renew(Map<String, String> forSource, Map<String, String> forSink) {
+    worker.client().delete(SOURCE);
+    worker.client().delete(SINK);
+    topic += "x";
+    sourceOverrides = forSource;
+    sinkOverrides = forSink;
+    prepare();
+  }
+
   /** Asks for a checksum pass. Returns a test of whether it has ended. */
   BooleanSupplier beginPass() throws IOException, InterruptedException {
     String now = target.value("SELECT UTC_TIMESTAMP(3)");
     try (RequestSender requests =
-        new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), TOPIC)) {
+        new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), topic)) {
       requests.send(
           new Request(
               Request.VERSION,

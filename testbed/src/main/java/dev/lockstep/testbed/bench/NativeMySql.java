@@ -29,10 +29,7 @@ final class NativeMySql implements Contender {
 
   @Override
   public void start() {
-    String dump =
-        source.clientCommand().replaceFirst("mysql -h", "mysqldump --no-defaults -h")
-            + " --single-transaction --databases "
-            + Shape.DATABASE;
+    String dump = source.dumpCommand() + " --single-transaction --databases " + Shape.DATABASE;
     // A dump with GTIDs would turn the target's binlog off, which every other contender writes.
     String pipe = dump + " --set-gtid-purged=OFF | " + target.clientCommand();
     gtids = source.value("SELECT @@gtid_executed");

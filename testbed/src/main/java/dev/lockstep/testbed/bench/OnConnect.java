@@ -21,7 +21,7 @@ abstract class OnConnect implements Contender {
   static final String SINK = "sink";
 
   final MySqlServer source;
-  final MySqlServer target = Servers.target();
+  final MySqlServer target;
   final KafkaBroker kafka = KafkaBroker.start(Jvm.stock("1g"), Map.of());
   final ConnectWorker worker;
   private final @Nullable SchemaRegistry registry;
@@ -34,7 +34,9 @@ abstract class OnConnect implements Contender {
    */
   record Setup(Jvm jvm, boolean avro, Duration delay) {}
 
-  OnConnect(MySqlServer source, Setup setup, Map<String, String> workerSettings) {
+  OnConnect(
+      MySqlServer source, MySqlServer target, Setup setup, Map<String, String> workerSettings) {
+    this.target = target;
     this.source = source;
     worker = ConnectWorker.start(kafka, setup.jvm(), workerSettings);
     registry = setup.avro() ? SchemaRegistry.start() : null;
@@ -129,10 +131,14 @@ abstract class OnConnect implements Contender {
 
   @Override
   public void close() {
+    closeAllButTarget();
+    target.close();
+  }
+
+  void closeAllButTarget() {
     // An orderly stop lets a flight recording be written.
     worker.stop();
     kafka.close();
-    target.close();
     if (registry != null) {
       registry.close();
     }

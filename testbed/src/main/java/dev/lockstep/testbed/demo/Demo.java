@@ -2,9 +2,12 @@ package dev.lockstep.testbed.demo;
 
 import dev.lockstep.cli.Lockstep;
 import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Application;
 import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Churn;
 import dev.lockstep.testbed.workload.Workload;
@@ -13,6 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What {@code ./demo} runs. */
 public final class Demo {
@@ -52,6 +57,9 @@ public final class Demo {
     System.out.println("Starting two MySQL servers, a Kafka broker and a Connect worker");
     stack.start();
     List<String> databases = options.dump().isEmpty() ? replicateShop() : replicateDump(options);
+    if (options.cutover()) {
+      cutOverAndBack(databases.get(0));
+    }
     System.out.println();
     for (String database : databases) {
       Comparison result =
@@ -100,13 +108,70 @@ public final class Demo {
     return databases;
   }
 
-  /** The user's LOCKSTEP_* variables are meant for other servers, so the command sees none. */
+  private void cutOverAndBack(String database) {
+    System.out.println("\nStarting an application that inserts orders, with a trigger and a view");
+    for (MySqlServer server : List.of(stack.source(), stack.target())) {
+      Application.createAccount(server);
+      server.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
+    }
+    stack
+        .source()
+        .execute(
+            "USE " + Names.quote(database),
+            "CREATE TABLE demo_orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT)",
+            "CREATE TRIGGER demo_total BEFORE INSERT ON demo_orders FOR EACH ROW SET NEW.total ="
+                + " 42",
+            "CREATE VIEW demo_totals AS SELECT id FROM demo_orders WHERE total = 42");
+    try (Application application =
+        new Application(stack.source(), database, "INSERT INTO demo_orders () VALUES ()")) {
+      String switchCommand = application.switchCommand(database);
+      String reverse = Stack.SINK + "-reverse";
+      lockstep("wait", "--verified");
+      lockstep("objects", "--apply");
+      lockstep(
+          "cutover", "--sink", Stack.SINK, "--reverse", "--yes", "--switch-command", switchCommand);
+      application.awaitMore(100);
+      lockstep("wait", "--verified", "--sink", reverse);
+      lockstep(
+          "cutover", "--sink", reverse, "--reverse", "--yes", "--switch-command", switchCommand);
+      application.awaitMore(100);
+      application.stop();
+      lockstep("wait", "--verified", "--sink", reverse + "-2");
+      System.out.printf(
+          "%nThe application moved twice. All of its %,d acknowledged orders are there, no id was"
+              + " issued twice, and it waited at most %d ms.%n",
+          application.requireAllIn(
+              stack.source(), "SELECT id FROM " + Names.quote(database) + ".demo_totals"),
+          application.longestPause().toMillis());
+    }
+  }
+
+  /**
+   * The user's LOCKSTEP_* variables are meant for other servers, so the command sees only the
+   * demo's.
+   */
   private void lockstep(String... arguments) {
-    String typed = "./lockstep " + String.join(" ", arguments);
+    String typed =
+        "./lockstep "
+            + Stream.of(arguments)
+                .map(word -> word.contains(" ") ? "'...'" : word)
+                .collect(Collectors.joining(" "));
     System.out.println("\n$ " + typed);
     List<String> all = new ArrayList<>(List.of(arguments));
     all.add("--connect=" + stack.connectUrl());
-    int exit = Lockstep.run(Terminal.system(Map.of()), all.toArray(String[]::new));
+    int exit =
+        Lockstep.run(
+            Terminal.system(
+                Map.of(
+                    "LOCKSTEP_SOURCE_ADMIN_USER",
+                    "root",
+                    "LOCKSTEP_SOURCE_ADMIN_PASSWORD",
+                    "",
+                    "LOCKSTEP_TARGET_ADMIN_USER",
+                    "root",
+                    "LOCKSTEP_TARGET_ADMIN_PASSWORD",
+                    "")),
+            all.toArray(String[]::new));
     if (exit != 0) {
       throw new IllegalStateException(typed + " ended with exit code " + exit + ".");
     }

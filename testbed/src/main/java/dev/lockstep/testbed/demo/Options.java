@@ -9,14 +9,17 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The demo's command line. */
-record Options(boolean keep, List<Path> dump) {
+record Options(boolean keep, boolean cutover, List<Path> dump) {
   static Options parse(List<String> arguments) {
     boolean keep = false;
+    boolean cutover = false;
     boolean loading = false;
     List<Path> dump = new ArrayList<>();
     for (String argument : arguments) {
       if (argument.equals("--keep")) {
         keep = true;
+      } else if (argument.equals("--cutover")) {
+        cutover = true;
       } else if (argument.equals("--load")) {
         loading = true;
       } else if (loading && !argument.startsWith("--")) {
@@ -28,7 +31,7 @@ record Options(boolean keep, List<Path> dump) {
     if (loading && dump.isEmpty()) {
       throw new IllegalArgumentException("--load needs SQL files, or a directory of them.");
     }
-    return new Options(keep, dump);
+    return new Options(keep, cutover, dump);
   }
 
   private static List<Path> files(Path path) {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** The demo's servers and connectors. It may be closed at any point of its start. */
 final class Stack {
   private static final String SOURCE = "demo-source";
-  private static final String SINK = "demo-sink";
+  static final String SINK = "demo-sink";
 
   private record Servers(
       MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {}

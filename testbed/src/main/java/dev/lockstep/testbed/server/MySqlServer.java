@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.server;
 
+import dev.lockstep.testbed.process.Child;
 import dev.lockstep.testbed.process.Container;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
@@ -222,6 +223,27 @@ public final class MySqlServer implements AutoCloseable {
   /** A shell command that opens a session as root. */
   public String clientCommand() {
     return "%s -h %s -P %d -u root".formatted(launcher.clientProgram(), Ports.HOST, port);
+  }
+
+  /** The same for mysqldump. */
+  public String dumpCommand() {
+    return clientCommand().replaceFirst("mysql -h", "mysqldump --no-defaults -h");
+  }
+
+  /** What mysqldump prints with these arguments, which a shell splits. */
+  public String dump(String arguments) {
+    Path scratch = Directories.fresh("dump");
+    Path file = scratch.resolve("dump.sql");
+    Child.start(
+            "mysqldump",
+            List.of("sh", "-c", dumpCommand() + " " + arguments + " > '" + file + "'"),
+            scratch.resolve("dump.log"))
+        .awaitSuccess();
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** SIGKILL. */

@@ -13,16 +13,20 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Runs only with {@code -Dsakila=DIRECTORY}, which holds Sakila's schema.sql and data.sql. */
 @EnabledIfSystemProperty(named = "sakila", matches = ".+")
-class SakilaIT {
+public class SakilaIT {
+  public static void load(Pipeline pipeline) throws IOException {
+    for (String file : List.of("schema.sql", "data.sql")) {
+      String sql = Files.readString(Path.of(System.getProperty("sakila"), file));
+      pipeline
+          .source()
+          .script(pipeline.database(), sql.replaceAll("\\bsakila(?=[.;])", pipeline.database()));
+    }
+  }
+
   @Test
   void staysEqualThroughDeletesOfRentalsAndAChangeOfACustomersId() throws IOException {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 1000)) {
-      for (String file : List.of("schema.sql", "data.sql")) {
-        String sql = Files.readString(Path.of(System.getProperty("sakila"), file));
-        pipeline
-            .source()
-            .script(pipeline.database(), sql.replaceAll("\\bsakila(?=[.;])", pipeline.database()));
-      }
+      load(pipeline);
       pipeline.start().awaitVerified();
       Copies copies = Copies.fromNowOn(pipeline);
 

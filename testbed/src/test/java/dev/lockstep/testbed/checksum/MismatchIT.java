@@ -64,30 +64,29 @@ class MismatchIT {
   void aRangeThatDiffersAfterItsRepairIsLeftUntilARestartWhileOthersAreRepaired() throws Exception {
     try (Pipeline pipeline = withTables()) {
       Sink sink = pipeline.sink();
-      pipeline.sinkConfig("checksum.on.mismatch", "repair").start().awaitVerified();
-      pipeline.targetSql(
-          DAMAGE,
-          "CREATE TRIGGER spoil BEFORE INSERT ON t FOR EACH ROW"
-              + " SET NEW.v = IF(NEW.id = 5, 'wrong', NEW.v)");
-      Operator.requestPass(pipeline);
+      // The stream does not say in which time zone a session computed a stored column.
+      pipeline.sql(
+          "CREATE TABLE zoned (at TIMESTAMP, day DATE AS (DATE(at)) STORED)",
+          "SET time_zone = '+09:00'",
+          "INSERT INTO zoned (at) VALUES ('2024-01-02 03:00:00')");
+      pipeline
+          .sinkConfig("checksum.on.mismatch", "repair")
+          .start()
+          .sink()
+          .awaitState("t", "verified");
       Operator.awaitStatus(
-          pipeline, sink, "t", row -> row.text("reason").contains("again after its repair"));
-
+          pipeline, sink, "zoned", row -> row.text("reason").contains("again after its repair"));
       pipeline.targetSql(
           "INSERT INTO vacant VALUES (1)",
           "DELETE FROM keyless LIMIT 1",
           "DELETE FROM t WHERE id = 2999");
       Operator.requestPass(pipeline);
-      Operator.awaitStatus(pipeline, sink, "vacant", Operator.verifiedAfter(1));
-      Operator.awaitStatus(pipeline, sink, "keyless", Operator.verifiedAfter(1));
-      StateRow status = Operator.awaitStatus(pipeline, sink, "t", row -> row.number("repairs") > 1);
-      assertThat(status.text("state")).isEqualTo("diverged");
-      assertThat(values(sink, "5, 2999")).containsExactly("wrong", "v2999");
-      assertThat(pipeline.records("r"))
-          .as("the copy and one repair of each range")
-          .hasSize(2 * 3002);
-
-      pipeline.targetSql("DROP TRIGGER spoil").startSink().awaitVerified().awaitEqual();
+      for (String table : List.of("vacant", "keyless", "t")) {
+        Operator.awaitStatus(pipeline, sink, table, Operator.verifiedAfter(1));
+      }
+      assertThat(sink.tableStatus().get("zoned").text("state")).isEqualTo("diverged");
+      assertThat(sink.tableStatus().get("zoned").number("repairs")).isOne();
+      pipeline.sql("TRUNCATE zoned").startSink().awaitVerified().awaitEqual();
     }
   }
 

@@ -125,4 +125,74 @@ class PointInTimeIT {
   private static List<String> orders(MySqlServer server, String database) {
     return server.column("SELECT CONCAT(id, ':', total) FROM " + database + ".orders ORDER BY id");
   }
+
+  /** As docs/fan-out-and-replay.md gives it. */
+  @Test
+  void oneTableIsRescuedWithoutItsParentsAndThenAgainUnderTheSameName() {
+    try (Pipeline live = Pipeline.create()) {
+      live.sql(
+              "CREATE TABLE customer (id INT PRIMARY KEY)",
+              "CREATE TABLE log (id INT)",
+              "CREATE TABLE orders (id INT PRIMARY KEY, customer INT, FOREIGN KEY (customer)"
+                  + " REFERENCES customer (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+              "INSERT INTO customer VALUES (1), (2), (3)",
+              "INSERT INTO orders VALUES (1, 1), (2, 2), (3, 3), (4, 3)",
+              "CREATE TRIGGER noted AFTER INSERT ON orders FOR EACH ROW INSERT INTO log VALUES"
+                  + " (NEW.id)")
+          .start()
+          .awaitVerified();
+      String early = nextGtid(live);
+      live.sql("DELETE FROM customer WHERE id = 1", "UPDATE customer SET id = 20 WHERE id = 2");
+      String mistake = nextGtid(live);
+      live.sql("DELETE FROM orders WHERE id > 2").awaitEqual();
+      Sink rescue =
+          live.addSink(Shared.target(), "_rescue").set("table.include.list", ".*\\.orders");
+      String rows =
+          "SELECT CONCAT(id, ':', customer) FROM " + rescue.database() + ".orders ORDER BY id";
+      for (Map.Entry<String, String> point :
+          List.of(
+              Map.entry(mistake, "2:20 3:3 4:3"),
+              Map.entry(early, "1:1 2:2 3:3 4:3"),
+              Map.entry(mistake, "2:20 3:3 4:3"))) {
+        rescue.connector().delete();
+        rescue.target().execute("DROP DATABASE IF EXISTS " + rescue.database());
+        rescue.set("stop.before.gtid", point.getKey()).start();
+
+        live.await(
+            "the rescue has arrived",
+            () ->
+                rescue
+                        .state()
+                        .checkpoint()
+                        .filter(row -> row.text("note").contains(point.getKey()))
+                        .isPresent()
+                    && !rescue.target().tables(rescue.database()).isEmpty());
+        assertThat(String.join(" ", rescue.target().column(rows))).isEqualTo(point.getValue());
+        assertThat(rescue.target().tables(rescue.database())).containsExactly("orders");
+      }
+      String scratch = live.source().freshDatabase();
+      live.source()
+          .script(
+              scratch,
+              rescue
+                  .target()
+                  .dump(
+                      "--single-transaction --set-gtid-purged=OFF "
+                          + rescue.database()
+                          + " orders"));
+      live.sql(
+              "INSERT INTO orders SELECT * FROM "
+                  + scratch
+                  + ".orders r WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = r.id)",
+              "DROP DATABASE " + scratch)
+          .awaitEqual();
+      assertThat(live.source().column("SELECT id FROM " + live.database() + ".orders ORDER BY 1"))
+          .containsExactly("2", "3", "4");
+    }
+  }
+
+  private static String nextGtid(Pipeline live) {
+    return live.source()
+        .value("SELECT CONCAT(@@server_uuid, ':', SUBSTRING_INDEX(@@gtid_executed, '-', -1) + 1)");
+  }
 }

@@ -8,6 +8,7 @@ import dev.lockstep.cli.Lockstep;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.server.Account;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -21,10 +22,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Runs {@code lockstep} in this JVM, always against one pipeline. */
 public final class Operator {
+  public static final int KILLED = 137;
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** A command that is under way or has ended. */
@@ -48,7 +52,7 @@ public final class Operator {
       return out() + err();
     }
 
-    List<JsonNode> json() throws IOException {
+    public List<JsonNode> json() throws IOException {
       return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out()).readAll();
     }
 
@@ -90,18 +94,63 @@ public final class Operator {
     return new Operator(files);
   }
 
+  /** The account that {@code objects} and {@code cutover} use on both servers. */
+  public Operator asAdmin(String user, String password) {
+    for (String side : List.of("SOURCE", "TARGET")) {
+      environment.put("LOCKSTEP_" + side + "_ADMIN_USER", user);
+      environment.put("LOCKSTEP_" + side + "_ADMIN_PASSWORD", password);
+    }
+    return this;
+  }
+
+  public static Operator ofWorker(ConnectWorker worker) {
+    return new Operator(List.of("--connect=" + worker.client().url()));
+  }
+
   public Run run(String... arguments) {
+    return runWatching(line -> {}, arguments);
+  }
+
+  /** Ends the command as SIGKILL would, with no handler run, when it reports this step. */
+  public Run runUntilKilledAt(String step, String... arguments) {
+    return runWatching(
+        line -> {
+          if (line.startsWith(step)) {
+            throw new Killed();
+          }
+        },
+        arguments);
+  }
+
+  private static final class Killed extends Error {
+    private static final long serialVersionUID = 1L;
+  }
+
+  /** The command waits for {@code watcher}, which gets each line of its progress. */
+  public Run runWatching(Consumer<String> watcher, String... arguments) {
     Run run = new Run();
+    PrintWriter err =
+        new PrintWriter(run.err, true) {
+          @Override
+          public void println(String line) {
+            super.println(line);
+            watcher.accept(line);
+          }
+        };
     Terminal terminal =
         new Terminal(
-            new PrintWriter(run.out, true),
-            new PrintWriter(run.err, true),
-            environment,
-            false,
-            question -> typedAtPrompt);
+            new PrintWriter(run.out, true), err, environment, false, question -> typedAtPrompt);
     String[] all = Stream.concat(Stream.of(arguments), where.stream()).toArray(String[]::new);
     run.thread = new Thread(() -> run.exit.complete(Lockstep.run(terminal, all)));
     run.thread.setDaemon(true);
+    run.thread.setUncaughtExceptionHandler(
+        (thread, e) -> {
+          if (e instanceof Killed) {
+            run.exit.complete(KILLED);
+          } else {
+            run.exit.completeExceptionally(e);
+          }
+        });
     run.thread.start();
     return run;
   }

@@ -20,6 +20,8 @@ enum Fault {
   READ_ONLY_TARGET(4),
   NO_CONNECTION_ON_SOURCE(2),
   NO_CONNECTION_ON_TARGET(2),
+  /** The source begins a new stream, so the sink reconciles, often under the next fault. */
+  RESET_SOURCE(3),
   /** Needs a standby. */
   FAILOVER(2),
   KILL_SOURCE(4),
@@ -36,7 +38,7 @@ enum Fault {
     this.share = share;
   }
 
-  /** Sixty faults, each kind as often as its share. */
+  /** Each kind as often as its share. */
   static List<Fault> shuffledDeck(Random random) {
     List<Fault> deck = new ArrayList<>();
     for (Fault fault : values()) {
@@ -61,6 +63,7 @@ enum Fault {
           rig.spell(rig.source, rig.sourceLink, "max_connections", "1", "error 1040");
       case NO_CONNECTION_ON_TARGET ->
           rig.spell(rig.target, rig.targetLink, "max_connections", "1", "error 1040");
+      case RESET_SOURCE -> rig.resetSource();
       case FAILOVER -> rig.failOver();
       case KILL_SOURCE -> {
         rig.source.kill();

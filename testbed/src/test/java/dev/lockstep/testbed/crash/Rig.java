@@ -136,6 +136,20 @@ final class Rig implements AutoCloseable {
     Replication.follow(source, old);
   }
 
+  /** Loses some transfers between two streams, and returns while the sink reconciles its tables. */
+  void resetSource() {
+    awaitRecovery();
+    Connector connector = pipeline.sourceConnector();
+    String stream = pipeline.checkpoint().text("stream_id");
+    connector.stop();
+    awaitTransfers(20);
+    pipeline.worker().client().resetOffsets(connector.name());
+    connector.reconfigure("first.copy", "on_request");
+    pipeline.await(
+        "the sink is on the new stream",
+        () -> !pipeline.checkpoint().text("stream_id").equals(stream));
+  }
+
   /** Changes a server's setting until a connector has met the error. */
   void spell(MySqlServer server, TcpProxy link, String variable, String value, String error) {
     awaitRecovery();

@@ -64,7 +64,7 @@ class ConnectorKeysTest {
     "column.mask.with.12.chars, no such setting",
     "column.mask.hash.SHA-256.with.salt.abc, no such setting",
     "fields.whitelist, no such setting",
-    "snapshot.mode, no such setting",
+    "snapshot.mode, first.copy=on_request",
     "delete.enabled, no such setting"
   })
   void rejectsAKeyThatWouldBeIgnoredAndNamesOurs(String key, String expected) {

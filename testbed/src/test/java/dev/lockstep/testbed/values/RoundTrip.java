@@ -128,7 +128,7 @@ final class RoundTrip {
           .containsExactlyElementsOf(expected.stream().map(Sessions::shown).toList());
 
       Map<Row, Long> hashes = new HashMap<>();
-      original.readHashes(source, range, 0, hashes::put);
+      original.readHashes(source, range, 0, (key, hash, crc) -> hashes.put(key, hash));
       assertThat(hashes.keySet().equals(Set.copyOf(keys.subList(at, at + expected.size()))))
           .as("the range's keys")
           .isTrue();

@@ -2,9 +2,11 @@ package dev.lockstep.sink.mysql.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.state.Fenced;
@@ -72,6 +74,15 @@ public final class CheckpointStore {
         Force.ARMED.name(),
         detail,
         crc(detail));
+  }
+
+  /** Refuses a sink that {@code lockstep release} has stopped, whatever its config says. */
+  public void requireNotReleased() throws SQLException {
+    if (SinkIdentity.RELEASED.equals(column("force_state"))) {
+      throw new Refusal(
+          "Sink '%1$s' was released, and writes to this target no more. Nothing was written. Delete the connector. To use its name again, as with existing.tables=adopt, run: lockstep release --sink '%1$s' --forget"
+              .formatted(tables.connector()));
+    }
   }
 
   /** Whether a task with this epoch is still the latest. */

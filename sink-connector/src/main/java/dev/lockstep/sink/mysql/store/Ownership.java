@@ -85,15 +85,14 @@ public final class Ownership {
           owner.sink().equals(tables.connector())
               && owner.stateDatabase().equalsIgnoreCase(tables.database());
       if (!self && wanted.contains(owner.table())) {
-        throw refusal(owner.table(), "sink '" + owner.sink() + "'", owner.stateDatabase());
+        throw refusal(owner.table(), owner.sink(), tables.connector());
       }
     }
   }
 
-  static Refusal refusal(TableId target, String owner, String stateDatabase) {
-    StateTables theirs = new StateTables(stateDatabase, "");
+  static Refusal refusal(TableId target, String owner, String self) {
     return new Refusal(
-        "Target table %s is owned by %s. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink is gone for good, delete its rows from %s and %s, then restart the task."
-            .formatted(target, owner, theirs.status(), theirs.checkpoint()));
+        "Target table %1$s is owned by sink '%2$s'. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink no longer writes to this server, run lockstep release --sink '%2$s' --on '%3$s', and restart the task with existing.tables=adopt."
+            .formatted(target, owner, self));
   }
 }

@@ -42,6 +42,10 @@ public record StateTables(String database, String connector) {
     return new TableId(database, "table_detail");
   }
 
+  public TableId displaced() {
+    return new TableId(database, "displaced_rows");
+  }
+
   boolean anyExists(Connection connection) throws SQLException {
     return !Collections.disjoint(
         new Catalog(connection).tables(List.of(database)),
@@ -54,7 +58,7 @@ public record StateTables(String database, String connector) {
    */
   public void createIfMissing(Connection connection) throws SQLException {
     List<TableId> existing = new Catalog(connection).tables(List.of(database));
-    if (existing.containsAll(List.of(checkpoint(), status(), detail()))) {
+    if (existing.containsAll(List.of(checkpoint(), status(), detail(), displaced()))) {
       return;
     }
     Queries.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Names.quote(database));
@@ -97,6 +101,18 @@ public record StateTables(String database, String connector) {
         replicated BOOLEAN NOT NULL DEFAULT TRUE,
         updated_at DATETIME(3),
         PRIMARY KEY (table_schema, table_name)\
+        """);
+    create(
+        connection,
+        displaced(),
+        """
+        id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+        connector VARCHAR(255) NOT NULL,
+        table_schema VARCHAR(64) NOT NULL,
+        table_name VARCHAR(64) NOT NULL,
+        action VARCHAR(16) NOT NULL,
+        displaced_at DATETIME(3) NOT NULL,
+        row_data JSON\
         """);
     create(
         connection,

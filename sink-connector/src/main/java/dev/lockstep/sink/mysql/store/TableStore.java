@@ -100,7 +100,15 @@ public final class TableStore {
   private void claim(TableId target) throws SQLException {
     if (!insert(target)
         && !(delete(tables.status(), target, " AND NOT replicated") && insert(target))) {
-      throw Ownership.refusal(target, "another sink", tables.database());
+      throw Ownership.refusal(
+          target,
+          String.valueOf(
+              Queries.string(
+                  connection,
+                  "SELECT connector FROM " + tables.status() + BY_NAME + " FOR SHARE",
+                  target.database(),
+                  target.name())),
+          tables.connector());
     }
   }
 

@@ -66,7 +66,7 @@ final class Cascader {
         TargetTable child = tables.at(edge.child());
         if (edge.actionFor(layout, before, after) != ForeignKey.Action.NONE
             && child != null
-            && child.following()
+            && (child.following() || child.unwritten())
             && !beingUpdated.contains(child.target())) {
           attempt(
               new CascadeStep(
@@ -96,6 +96,15 @@ final class Cascader {
 
   private void act(CascadeStep step, int depth) throws SQLException {
     TargetTable child = step.child();
+    if (child.unwritten()) {
+      if (!step.columnsPassedOn(tables.cascades().from(child.target())).isEmpty()) {
+        descendantsNeedCopy(
+            child,
+            "A cascade could reach it through %s, which the sink leaves out. Include that table."
+                .formatted(child.source()));
+      }
+      return;
+    }
     if (!report.isCopied(child) && step.movesKey()) {
       // A row that is not copied yet may move into the key range that is already copied.
       report.needsCopy(child, "A cascade changed its keys during the copy.");
@@ -104,6 +113,15 @@ final class Cascader {
     if (!passedOn.isEmpty() && (!report.isCopied(child) || depth == MAX_DEPTH)) {
       // The cascade cannot be followed through rows that are not copied yet, or past MAX_DEPTH.
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
+    }
+    if (child.progress().reconciling()) {
+      // A wrong or missing row would carry its effect into keys that were compared already.
+      if (step.movesKey()) {
+        report.needsReconciling(child);
+      }
+      if (!passedOn.isEmpty()) {
+        tables.followingDescendants(child).forEach(report::needsReconciling);
+      }
     }
     if (passedOn.isEmpty() || depth == MAX_DEPTH) {
       change(step);

@@ -31,7 +31,9 @@ public final class ChangeWriter {
     Cascades cascades = tables.cascades();
     for (RowChange change : changes) {
       TargetTable table = change.table();
-      pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
+      if (!table.unwritten()) {
+        pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
+      }
       Row before = change.before();
       if (change.cascades()
           && before != null
@@ -67,6 +69,13 @@ public final class ChangeWriter {
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
     rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
+    return report;
+  }
+
+  /** As {@link #replace}, but it writes only the rows that differ, and saves what they displace. */
+  public WriteReport reconcile(CopiedChunk copied, DisplacedRows displaced) throws SQLException {
+    WriteReport report = new WriteReport();
+    new RangeReconciler(rows, displaced, copied).run(report);
     return report;
   }
 }

@@ -3,10 +3,12 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.Map;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Each table's {@link TableSql}, made once for each definition and shared by all connections. */
 public final class TableStatements {
@@ -22,5 +24,12 @@ public final class TableStatements {
       entries.put(table, entry);
     }
     return entry.sql();
+  }
+
+  /** With {@code buckets}, each key range has only their rows. */
+  public TableSql of(TargetTable table, @Nullable Buckets buckets) {
+    return buckets == null
+        ? of(table)
+        : new TableSql(requireNonNull(table.definition()), true, buckets);
   }
 }

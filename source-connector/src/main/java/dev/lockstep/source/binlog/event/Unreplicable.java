@@ -6,7 +6,8 @@ import dev.lockstep.common.table.TableId;
 /** The refusals for a binlog that no target could follow exactly. */
 public final class Unreplicable {
   public static final String START_OVER =
-      "To go on, reset the connector's offsets: the tables are then copied again in place.";
+      "To go on, remove any start.position and reset the connector's offsets: the tables are then"
+          + " copied again in place. With first.copy=on_request, only the rows that differ are.";
 
   /** Ends every message that offers {@code force} on the source. */
   public static final String FORCE_OFFER =

@@ -1,0 +1,84 @@
+package dev.lockstep.cli.cutover;
+
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.objects.Migration;
+import dev.lockstep.cli.objects.ObjectDiff;
+import dev.lockstep.cli.objects.StoredObject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The steps of a cut-over, in words. */
+final class Plan {
+  private Plan() {}
+
+  static List<String> steps(Migration migration, CutoverOptions options, Checks checks) {
+    String old = migration.sourceAdmin().address();
+    String next = migration.targetAdmin().address();
+    ObjectDiff objects = checks.objects();
+    String definitions =
+        objects == null
+            ? "the missing ones"
+            : listed(
+                objects.toCreate(
+                    StoredObject.Kind.FUNCTION,
+                    StoredObject.Kind.PROCEDURE,
+                    StoredObject.Kind.VIEW,
+                    StoredObject.Kind.EVENT));
+    String events = objects == null ? "the enabled ones" : listed(enabledEvents(objects));
+    String triggers = objects == null ? "all" : listed(objects.toCreate(StoredObject.Kind.TRIGGER));
+    List<String> steps =
+        new ArrayList<>(
+            List.of(
+                "Create or replace views, routines and disabled events on %s: %s."
+                    .formatted(next, definitions),
+                "Wait until the %s has caught up.".formatted(migration.sink()),
+                "Disable events on %s: %s.".formatted(old, events),
+                "Fence %s with %s. Writes pause from here, and all is undone after %s."
+                    .formatted(
+                        old,
+                        options.fenceCommand == null
+                            ? "super_read_only"
+                            : "--fence-command, and see that its tables stand still",
+                        Times.brief(options.maxPause)),
+                "Drain: wait until the target has every transaction, with %s still verified."
+                    .formatted(Text.count(migration.tables().size(), "table")),
+                "Raise the target's AUTO_INCREMENT counters to the source's.",
+                "Release the sink. This is the point of no return.",
+                "Create triggers on %s: %s.".formatted(next, triggers),
+                options.switchCommand == null
+                    ? "Open %s for writes. Sending the application there is left to you."
+                        .formatted(next)
+                    : "Open %s for writes, and run --switch-command.".formatted(next),
+                "Enable the events on %s, and stop the sink's connector.".formatted(next)));
+    ReversePair.Naming reverse = checks.reverse();
+    if (reverse != null) {
+      steps.add(
+          "Drop the triggers on %s%s."
+              .formatted(
+                  old,
+                  options.fenceCommand == null
+                      ? ", and leave it at read_only, which does not stop accounts with SUPER or"
+                          + " CONNECTION_ADMIN"
+                      : ""));
+      steps.add(
+          "Start connectors '%s' and '%s', so that %s follows %s without a copy."
+              .formatted(reverse.source(), reverse.sink(), old, next));
+    }
+    return steps;
+  }
+
+  static List<StoredObject> enabledEvents(ObjectDiff objects) {
+    return objects.entries(StoredObject.Kind.EVENT).stream()
+        .map(ObjectDiff.Entry::onSource)
+        .filter(StoredObject::enabled)
+        .toList();
+  }
+
+  private static String listed(List<StoredObject> objects) {
+    return objects.isEmpty()
+        ? "none"
+        : objects.stream().map(object -> object.id().dotted()).collect(Collectors.joining(", "));
+  }
+}

@@ -1,0 +1,213 @@
+package dev.lockstep.cli.diff;
+
+import dev.lockstep.cli.await.WaitOptions;
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.state.NoTables;
+import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.cli.state.TableNames;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.Refusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lockstep diff}. */
+@Command(
+    name = "diff",
+    description = "Name the rows that differ from the source's. It changes nothing.")
+public final class DiffCommand implements Callable<Integer> {
+  record Difference(TableDiff.Kind kind, String key) {}
+
+  /** The component names are part of the {@code --json} output. */
+  record Outcome(
+      String sink,
+      String database,
+      String table,
+      long missing,
+      long extra,
+      long changed,
+      long unsettled,
+      List<Difference> rows,
+      @Nullable String error) {
+    Exit exit() {
+      return missing + extra + changed > 0 ? Exit.DIVERGED : error != null ? Exit.ERROR : Exit.OK;
+    }
+  }
+
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "TABLE", description = "db.table, or a table's name. By default, all.")
+  List<String> tables = new ArrayList<>();
+
+  @Option(
+      names = "--limit",
+      paramLabel = "N",
+      description = "Name at most N rows of each table, and count the rest. By default 1000.")
+  int limit = 1000;
+
+  @Mixin WaitOptions waitOptions = new WaitOptions();
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public DiffCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws InterruptedException, SQLException {
+    Cluster cluster = Cluster.find(options, terminal);
+    TableNames names = new TableNames(tables);
+    Map<Connector, SinkSnapshot> snapshots = new LinkedHashMap<>();
+    for (Connector sink : cluster.sinks()) {
+      try (StateReader reader = new StateReader(sink)) {
+        SinkSnapshot snapshot = reader.read();
+        if (snapshot.owned().isEmpty()) {
+          throw NoTables.explain(sink, snapshot);
+        }
+        snapshots.put(sink, snapshot);
+      }
+    }
+    names.requireEachAmong(
+        snapshots.values().stream().flatMap(snapshot -> snapshot.owned().stream()).toList());
+    List<Outcome> outcomes = new ArrayList<>();
+    for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
+      Connector sink = each.getKey();
+      try (StateReader reader = new StateReader(sink);
+          Connection source = connect(cluster.requireSource(sink));
+          Connection target = connect(sink)) {
+        TableDiff.CatchUp catchUp =
+            flows(cluster, sink, each.getValue())
+                ? () -> waitOptions.catchUp(terminal, cluster, reader)
+                : () -> {};
+        for (TableState table : each.getValue().owned().stream().filter(names::select).toList()) {
+          Outcome outcome = compare(sink, table, source, target, catchUp);
+          outcomes.add(outcome);
+          print(outcome);
+        }
+      }
+    }
+    int exit = outcomes.stream().mapToInt(outcome -> outcome.exit().code()).max().orElse(0);
+    if (options.json()) {
+      terminal.json(Map.of("tables", outcomes, "exit_code", exit));
+    }
+    return exit;
+  }
+
+  private static Connection connect(Connector connector) {
+    try {
+      return connector.endpoint().connect(Duration.ZERO);
+    } catch (SQLException e) {
+      throw connector.unreadable(e);
+    }
+  }
+
+  private boolean flows(Cluster cluster, Connector sink, SinkSnapshot snapshot)
+      throws InterruptedException {
+    boolean flows =
+        !snapshot.released()
+            && snapshot.arrival() == null
+            && Stream.of(cluster.requireSource(sink), sink)
+                .map(cluster.health())
+                .noneMatch(health -> health.halted() || health.failure() != null);
+    if (!flows) {
+      terminal
+          .err()
+          .println(
+              Text.line(
+                  "The "
+                      + sink
+                      + " does not follow its source now, so changes that it has yet to apply show"
+                      + " as differences."));
+    }
+    return flows;
+  }
+
+  private Outcome compare(
+      Connector sink,
+      TableState table,
+      Connection source,
+      Connection target,
+      TableDiff.CatchUp catchUp)
+      throws InterruptedException, SQLException {
+    Map<TableDiff.Kind, Long> counts = new EnumMap<>(TableDiff.Kind.class);
+    List<Difference> rows = new ArrayList<>();
+    long unsettled = 0;
+    String error = null;
+    terminal.progress(sink.name() + ": comparing " + table.target().dotted());
+    try {
+      unsettled =
+          new TableDiff(
+                  Side.of(source, table.source()),
+                  Side.of(target, table.target()),
+                  catchUp,
+                  (kind, key, number) -> {
+                    counts.merge(kind, number, Long::sum);
+                    if (key != null && rows.size() < limit) {
+                      rows.add(new Difference(kind, key));
+                    }
+                  })
+              .run();
+    } catch (Failure ofTheCommand) {
+      throw ofTheCommand;
+    } catch (Refusal ofTheTable) {
+      error = ofTheTable.getMessage();
+    }
+    return new Outcome(
+        sink.name(),
+        table.target().database(),
+        table.target().name(),
+        counts.getOrDefault(TableDiff.Kind.MISSING, 0L),
+        counts.getOrDefault(TableDiff.Kind.EXTRA, 0L),
+        counts.getOrDefault(TableDiff.Kind.CHANGED, 0L),
+        unsettled,
+        rows,
+        error);
+  }
+
+  private void print(Outcome outcome) {
+    terminal.endProgress();
+    if (options.json()) {
+      return;
+    }
+    String table = "%s: %s.%s ".formatted(outcome.sink(), outcome.database(), outcome.table());
+    outcome
+        .rows()
+        .forEach(row -> terminal.out().println(Text.line(table + row.kind() + " " + row.key())));
+    String result =
+        outcome.error() != null
+            ? "not compared: " + outcome.error()
+            : outcome.exit() == Exit.OK
+                ? "equal"
+                : "differs: %d missing, %d extra, %d changed"
+                    .formatted(outcome.missing(), outcome.extra(), outcome.changed());
+    terminal
+        .out()
+        .println(
+            Text.line(
+                table
+                    + result
+                    + (outcome.unsettled() == 0
+                        ? ""
+                        : "; "
+                            + Text.count(outcome.unsettled(), "row")
+                            + " changed too often to tell")));
+  }
+}

@@ -1,0 +1,100 @@
+package dev.lockstep.cli.objects;
+
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.state.NoTables;
+import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * A source and one of its sinks, with an admin's endpoint for each server.
+ *
+ * @param databases the source's that the sink takes
+ * @param tables those that the sink replicates, or did until its release
+ * @param excluded objects to leave alone, as the user has typed them
+ */
+public record Migration(
+    Connector source,
+    Connector sink,
+    Endpoint sourceAdmin,
+    Endpoint targetAdmin,
+    List<String> databases,
+    DatabaseRename rename,
+    List<TableState> tables,
+    List<String> excluded) {
+
+  public static Migration of(
+      Cluster cluster,
+      Connector sink,
+      SinkSnapshot snapshot,
+      List<String> excluded,
+      Terminal terminal)
+      throws InterruptedException {
+    List<TableState> tables = snapshot.owned();
+    if (tables.isEmpty()) {
+      throw NoTables.explain(sink, snapshot);
+    }
+    Connector source = cluster.requireSource(sink);
+    boolean takesAll =
+        sink.list(Settings.TABLE_INCLUDE).isEmpty() && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
+    List<String> databases =
+        source.list("database.include.list").stream()
+            .filter(
+                database ->
+                    takesAll
+                        || tables.stream()
+                            .anyMatch(table -> table.source().database().equals(database)))
+            .toList();
+    Endpoint sourceAdmin = source.adminEndpoint(terminal);
+    Endpoint targetAdmin = sink.adminEndpoint(terminal);
+    try (Connection target = connect(targetAdmin)) {
+      return new Migration(
+          source,
+          sink,
+          sourceAdmin,
+          targetAdmin,
+          databases,
+          new DatabaseRename(
+              DatabaseRename.parse(sink.list("database.rename")).names(),
+              new Catalog(target).nameCase()),
+          tables,
+          Settings.entries(excluded));
+    } catch (SQLException e) {
+      throw Failure.of(e);
+    }
+  }
+
+  public static Connection connect(Endpoint admin) {
+    try {
+      return admin.connect();
+    } catch (SQLException e) {
+      throw new Failure(
+          Exit.ERROR,
+          "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
+              + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
+          admin.address(),
+          admin.user(),
+          Failures.describe(e));
+    }
+  }
+
+  public List<String> targetDatabases() {
+    return databases.stream().map(rename::apply).toList();
+  }
+
+  boolean excludes(TableId object) {
+    return excluded.contains(object.dotted()) || excluded.contains(object.name());
+  }
+}

@@ -1,0 +1,178 @@
+package dev.lockstep.cli.release;
+
+import dev.lockstep.cli.connect.Cluster;
+import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.connect.ConnectApi;
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.io.Terminal;
+import dev.lockstep.cli.io.Text;
+import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep release}. */
+@Command(name = "release", description = "Stop a sink for good, and leave its tables as they are.")
+public final class ReleaseCommand implements Callable<Integer> {
+  /** A state database that has the sink's rows, and a connector whose account reaches it. */
+  private record Place(Connector through, SinkIdentity sink) {}
+
+  private final Terminal terminal;
+
+  @Option(
+      names = "--forget",
+      description = "Also delete its state, so that its name can be used again.")
+  boolean forget;
+
+  @Option(
+      names = "--on",
+      paramLabel = "SINK",
+      description = "For a sink that is gone: another sink on the same target.")
+  @Nullable String on;
+
+  @Mixin CommonOptions options = new CommonOptions();
+
+  public ReleaseCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws InterruptedException, SQLException {
+    String name = options.oneSink();
+    Cluster cluster = Cluster.all(options, terminal);
+    Optional<Connector> own =
+        cluster.sinks().stream().filter(sink -> sink.name().equals(name)).findAny();
+    Optional<ConnectApi> worker = cluster.api();
+    boolean inConnect =
+        worker.isPresent() && own.isPresent() && worker.get().health().containsKey(name);
+    boolean gone = own.isEmpty() || (worker.isPresent() && !inConnect);
+    Place place = find(name, own.map(List::of).orElseGet(() -> others(cluster)), own.isPresent());
+
+    try (Connection connection = place.through().endpoint().connect()) {
+      SinkRelease release = new SinkRelease(connection, place.sink());
+      if (release.inCutover()) {
+        throw new Failure(
+            Exit.ERROR,
+            "A cut-over of sink '%1$s' has not ended. Run lockstep cutover --sink '%1$s' again. If"
+                + " the old side is lost for good, delete the sink's row in %2$s.",
+            name,
+            new TableId(place.sink().stateDatabase(), "cutover"));
+      }
+      if (inConnect) {
+        worker.orElseThrow().stop(name);
+      }
+      if (gone && !release.sessions().isEmpty()) {
+        throw new Failure(
+            Exit.ERROR,
+            "Sink '%s' still has sessions on its target, so it runs somewhere. If it was deleted a"
+                + " moment ago, try again. Otherwise name its worker with --connect.",
+            name);
+      }
+      connection.setAutoCommit(false);
+      release.mark();
+      connection.commit();
+      release.endSessions();
+      if (gone || forget) {
+        release.deleteState();
+        connection.commit();
+      }
+    }
+    if (options.json()) {
+      terminal.json(
+          Map.of(
+              "sink",
+              name,
+              "state_deleted",
+              gone || forget,
+              "connector_stopped",
+              inConnect,
+              "exit_code",
+              0));
+    } else {
+      terminal
+          .out()
+          .println(
+              Text.line(
+                  "%s: released. Its tables on %s stay as they are. %s"
+                      .formatted(
+                          name,
+                          place.through().endpoint().address(),
+                          gone || forget
+                              ? "Its state is deleted: a sink of any name can take them with"
+                                  + " existing.tables=adopt"
+                                  + (inConnect ? ", this one when you resume it." : ".")
+                              : "Delete the connector. Another sink can take them with"
+                                  + " existing.tables=adopt.")));
+    }
+    return Exit.OK.code();
+  }
+
+  private List<Connector> others(Cluster cluster) {
+    List<Connector> others =
+        cluster.sinks().stream().filter(sink -> on == null || sink.name().equals(on)).toList();
+    if (others.isEmpty()) {
+      throw new Failure(Exit.USAGE, "--on names '%s', and there is no such sink.", on);
+    }
+    return others;
+  }
+
+  private static Place find(String name, List<Connector> candidates, boolean own) {
+    Map<List<String>, Place> places = new HashMap<>();
+    for (Connector candidate : candidates) {
+      try (Connection connection = candidate.endpoint().connect()) {
+        String uuid = BinlogStatus.serverUuid(connection);
+        for (SinkIdentity stored :
+            StateDatabases.list(
+                connection,
+                database ->
+                    "SELECT connector FROM %1$s.checkpoint UNION SELECT connector FROM %1$s.table_status"
+                        .formatted(database),
+                database -> row -> new SinkIdentity(database, row.getString(1)))) {
+          if (stored.connector().equals(name)
+              && (!own
+                  || stored
+                      .stateDatabase()
+                      .equalsIgnoreCase(candidate.identity().stateDatabase()))) {
+            places.putIfAbsent(
+                List.of(uuid, stored.stateDatabase()),
+                new Place(candidate, own ? candidate.identity() : stored));
+          }
+        }
+      } catch (SQLException e) {
+        throw candidate.unreadable(e);
+      }
+    }
+    if (places.size() > 1) {
+      throw new Failure(
+          Exit.USAGE,
+          "Sink '%s' has state in %d places. Name a sink on its target with --on, or give its own"
+              + " config with --config.",
+          name,
+          places.size());
+    }
+    return places.values().stream()
+        .findAny()
+        .orElseThrow(
+            () ->
+                new Failure(
+                    Exit.USAGE,
+                    "Found no state of a sink '%s' on the targets of %s. Check its name, or give"
+                        + " its config with --config. A sink that has stored nothing can simply be"
+                        + " deleted.",
+                    name,
+                    candidates.stream().map(Connector::name).toList()));
+  }
+}

@@ -1,0 +1,90 @@
+package dev.lockstep.cli.release;
+
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Takes a sink's right to write away, on its target, where no restart of the connector brings it
+ * back.
+ */
+public record SinkRelease(Connection connection, SinkIdentity sink) {
+  private static final int UNKNOWN_THREAD = 1094;
+
+  /**
+   * Runs in the caller's transaction. A higher epoch fails each commit of a running task, and the
+   * mark refuses each new task.
+   */
+  public void mark() throws SQLException {
+    Queries.execute(
+        connection,
+        "UPDATE "
+            + table("checkpoint")
+            + " SET epoch = epoch + 1, force_state = ?, updated_at = NOW(3) WHERE connector = ?",
+        SinkIdentity.RELEASED,
+        sink.connector());
+    Queries.execute(
+        connection,
+        "UPDATE "
+            + table("table_status")
+            + " SET replicated = FALSE, state = 'diverged', reason = ?,"
+            + " updated_at = NOW(3) WHERE connector = ? AND replicated",
+        TableState.SINK_RELEASED,
+        sink.connector());
+  }
+
+  /** Ends the sink's sessions, whose open transactions may hold row locks. */
+  public void endSessions() throws SQLException {
+    for (long id : sessions()) {
+      try {
+        Queries.execute(connection, "KILL " + id);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != UNKNOWN_THREAD) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  List<Long> sessions() throws SQLException {
+    List<Long> ids = new ArrayList<>();
+    for (String purpose : SinkIdentity.ALL_SESSIONS) {
+      String id = Queries.string(connection, "SELECT IS_USED_LOCK(?)", sink.privateName(purpose));
+      if (id != null) {
+        ids.add(Long.valueOf(id));
+      }
+    }
+    return ids;
+  }
+
+  /** Runs in the caller's transaction. */
+  void deleteState() throws SQLException {
+    Queries.execute(
+        connection,
+        "DELETE FROM %s WHERE (table_schema, table_name) IN (SELECT table_schema, table_name FROM %s WHERE connector = ?)"
+            .formatted(table("table_detail"), table("table_status")),
+        sink.connector());
+    for (String name : List.of("table_status", "checkpoint")) {
+      Queries.execute(
+          connection, "DELETE FROM " + table(name) + " WHERE connector = ?", sink.connector());
+    }
+  }
+
+  private TableId table(String name) {
+    return new TableId(sink.stateDatabase(), name);
+  }
+
+  boolean inCutover() throws SQLException {
+    return StateDatabases.list(
+            connection,
+            database -> "SELECT connector FROM " + database + ".cutover WHERE step <> 'DONE'",
+            database -> row -> row.getString(1))
+        .contains(sink.connector());
+  }
+}

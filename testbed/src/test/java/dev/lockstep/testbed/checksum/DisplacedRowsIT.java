@@ -1,0 +1,142 @@
+package dev.lockstep.testbed.checksum;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.workload.Workload;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class DisplacedRowsIT {
+  @Test
+  void diffNamesTheRowsAndARepairWritesOnlyThoseAndSavesWhatItDisplaces() throws Exception {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
+      Sink sink = pipeline.sink();
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(20), b VARBINARY(4), code INT UNIQUE, n"
+              + " INT)",
+          "CREATE TABLE keyless (v INT)",
+          "INSERT INTO keyless VALUES (1), (1), (2)");
+      Numbers.fill(
+          pipeline.source(), pipeline.database() + ".t", 12_000, "n, 'right', x'00ff', n, 0");
+      pipeline.start().awaitVerified();
+      var operator = dev.lockstep.testbed.cli.Operator.of(pipeline);
+      pipeline.targetSql(
+          "UPDATE t SET v = 'wrong' WHERE id = 5001",
+          "DELETE FROM t WHERE id = 7",
+          "INSERT INTO t VALUES (99999, 'order', NULL, 7, 0)",
+          "DELETE FROM keyless WHERE v = 1 LIMIT 1",
+          "INSERT INTO keyless VALUES (3)");
+      try (Workload writes =
+          Workload.of(
+              pipeline.source(),
+              1,
+              Duration.ofMillis(2),
+              random ->
+                  "UPDATE %s.t SET n = n + 1 WHERE id = %d"
+                      .formatted(pipeline.database(), 10 * random.nextInt(1000)))) {
+        writes.awaitMore(5);
+        assertThat(operator.run("diff").exits(3).out())
+            .contains(
+                ".t missing (`id` = 7)",
+                ".t changed (`id` = 5001)",
+                ".t extra (`id` = 99999)",
+                ".t differs: 1 missing, 1 extra, 1 changed",
+                ".keyless differs: 1 missing, 1 extra")
+            .doesNotContain("wrong");
+        assertThat(displaced(sink)).isEmpty();
+        long copied = Operator.metric(pipeline, sink.connector(), "rows-copied-total");
+        Operator.requestPass(pipeline);
+        Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(1));
+        Operator.awaitStatus(pipeline, sink, "keyless", Operator.verifiedAfter(1));
+        assertThat(Operator.metric(pipeline, sink.connector(), "rows-copied-total") - copied)
+            .isLessThan(200);
+        operator.run("diff").exits(0);
+      }
+      pipeline.awaitEqual();
+      assertThat(displaced(sink))
+          .hasSize(3)
+          .anyMatch(row -> row.matches("t overwritten .*\"00FF\".*\"wrong\".*5001.*"))
+          .anyMatch(row -> row.contains("\"order\""))
+          .contains("keyless deleted {\"v\": 3}");
+    }
+  }
+
+  @Test
+  void repairsInPassAfterPassPointToAnotherWriter() throws Exception {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
+      pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)").start().awaitVerified();
+      for (int pass = 1; pass <= 3; pass++) {
+        assertThat(pipeline.tableStatus().get("t").text("reason")).isEmpty();
+        pipeline.targetSql("INSERT INTO t VALUES (" + pass + ")");
+        Operator.requestPass(pipeline);
+        Operator.awaitStatus(pipeline, pipeline.sink(), "t", Operator.verifiedAfter(pass));
+      }
+      assertThat(pipeline.tableStatus().get("t").text("reason"))
+          .contains("something else writes to it");
+      assertThat(displaced(pipeline.sink())).hasSize(3);
+    }
+  }
+
+  @Test
+  void savesNoMoreThanItsBound() throws Exception {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
+      Sink sink = pipeline.sink();
+      pipeline
+          .sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+          .start()
+          .awaitVerified();
+      Numbers.fill(sink.target(), sink.database() + ".t", 25_000, "n + 1");
+      assertThat(
+              dev.lockstep.testbed.cli.Operator.of(pipeline)
+                  .run("diff", "t", "--limit", "2")
+                  .exits(3)
+                  .out())
+          .contains("0 missing, 25000 extra")
+          .hasLineCount(3);
+      Operator.requestPass(pipeline);
+      Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(1));
+      pipeline.awaitEqual();
+      assertThat(displaced(sink)).hasSize(10_000);
+      Numbers.fill(
+          sink.target(),
+          "_lockstep.displaced_rows",
+          95_000,
+          "NULL, '" + sink.connector().name() + "', 'other', 'table', 'deleted', NOW(), '{}'");
+      pipeline.targetSql("INSERT INTO t VALUES (0)");
+      Operator.requestPass(pipeline);
+      Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(2));
+      assertThat(displaced(sink)).hasSize(100_001);
+      sink.target().execute("TRUNCATE _lockstep.displaced_rows");
+      assertThat(sink.connector().log()).anyMatch(line -> line.contains("without being saved"));
+    }
+  }
+
+  @Test
+  void withoutAKeyItSavesTheStrayRowsAndNotTheirNeighbours() throws Exception {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
+      Sink sink = pipeline.sink();
+      pipeline.sql("CREATE TABLE t (n INT)");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 15_000, "n");
+      pipeline.start().awaitVerified();
+      Numbers.fill(sink.target(), sink.database() + ".t", 600, "-n");
+      Operator.requestPass(pipeline);
+      Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(1));
+      pipeline.awaitEqual();
+      assertThat(displaced(sink))
+          .hasSize(600)
+          .allMatch(row -> row.startsWith("t deleted {\"n\": -"));
+    }
+  }
+
+  private static List<String> displaced(Sink sink) {
+    return sink.target()
+        .column(
+            "SELECT CONCAT_WS(' ', table_name, action, row_data) FROM _lockstep.displaced_rows"
+                + " WHERE connector = ?",
+            sink.connector().name());
+  }
+}
