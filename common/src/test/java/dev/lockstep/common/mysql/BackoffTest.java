@@ -13,7 +13,8 @@ class BackoffTest {
     while (backoff.pause()) {
       pauses++;
     }
-    assertThat(pauses).isBetween(1, 3);
+    // The four shortest pauses that the jitter allows take 750 ms.
+    assertThat(pauses).isBetween(1, 4);
 
     backoff.reset();
     assertThat(backoff.pause()).isTrue();
