@@ -30,6 +30,7 @@ import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.snapshot.ChunkEmitter;
 import dev.lockstep.source.snapshot.ChunkReader;
 import dev.lockstep.source.snapshot.ChunkWorker;
+import dev.lockstep.source.snapshot.NextChunks;
 import dev.lockstep.source.snapshot.ReadWatchdog;
 import dev.lockstep.source.snapshot.RequestListener;
 import dev.lockstep.source.snapshot.SchemaReader;
@@ -48,7 +49,6 @@ import org.slf4j.LoggerFactory;
  */
 final class BinlogSession {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogSession.class);
-  private static final int CHUNK_WORKERS = 2;
 
   private final SourceConfig config;
   private final Endpoint endpoint;
@@ -127,16 +127,7 @@ final class BinlogSession {
         new SchemaReader(
             lock, emitter, tables, deduplicator, snapshotConnection(pool::forRead), config);
     ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
-    ChunkReader chunks =
-        new ChunkReader(
-            lock,
-            tables,
-            windows,
-            scheduler,
-            new ChunkEmitter(emitter, scheduler, deduplicator),
-            watchdog,
-            config.limits().maxHold(),
-            metrics);
+
     Throttle throttle = new Throttle(config.limits());
     RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, deduplicator);
 
@@ -147,7 +138,21 @@ final class BinlogSession {
       threads.start("grants", () -> ReadAccess.watch(pool, sessions, scope));
       threads.start("schemas", schemas::run);
       threads.start("read-watchdog", watchdog::run);
-      for (int i = 0; i < CHUNK_WORKERS; i++) {
+      NextChunks nextChunks =
+          new NextChunks(pool, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
+      ChunkReader chunks =
+          new ChunkReader(
+              lock,
+              tables,
+              windows,
+              scheduler,
+              new ChunkEmitter(emitter, scheduler, deduplicator),
+              watchdog,
+              nextChunks,
+              config.limits().maxHold(),
+              metrics);
+      // Half of the connections go to different scans, and the rest to wherever reading is slow.
+      for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {
         threads.start(
             "chunks-" + i,
             new ChunkWorker(

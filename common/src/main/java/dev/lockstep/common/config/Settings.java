@@ -16,6 +16,7 @@ public final class Settings {
   public static final String RETRY_TIMEOUT = "retry.timeout.ms";
   public static final String MAX_CONNECTIONS = "max.connections";
   public static final int MIN_CONNECTIONS = 3;
+  public static final String BUSY_THREADS = "busy.threads.running";
   public static final String FORCE = "force";
   public static final String TABLE_INCLUDE = "table.include.list";
   public static final String TABLE_EXCLUDE = "table.exclude.list";
@@ -60,7 +61,15 @@ public final class Settings {
             ConfigDef.Range.atLeast(MIN_CONNECTIONS),
             Importance.LOW,
             "The most connections that the task has open to MySQL, and at least 3. It uses fewer"
-                + " when it is idle, or when the server has none free.");
+                + " when it is idle, or when the server has none free.")
+        .define(
+            BUSY_THREADS,
+            ConfigDef.Type.INT,
+            64,
+            ConfigDef.Range.atLeast(1),
+            Importance.LOW,
+            "While the server's `Threads_running` is above this, a source waits up to 10 s before"
+                + " each range of a copy or checksum, and a sink copies on one connection.");
   }
 
   /** The entries without surrounding spaces, empty ones and repeats. */

@@ -36,7 +36,6 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "checksum.interval.ms",
           "copy.rows.per.second",
           "checksum.rows.per.second",
-          "busy.threads.running",
           "rows.per.record",
           "hold.max.ms",
           "xa.refuse",

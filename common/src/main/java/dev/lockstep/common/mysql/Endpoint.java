@@ -224,9 +224,12 @@ public final class Endpoint {
     driver.setProperty("netTimeoutForStreamingResults", "0");
     // Else it asks the server whether the session is read-only before each write.
     driver.setProperty("readOnlyPropagatesToServer", "false");
+    // Else it goes through TLS twice for each row of a result.
+    driver.setProperty("useUnbufferedInput", "false");
+    driver.setProperty("useReadAheadInput", "false");
     // caching_sha2_password needs the server's RSA key where there is no TLS.
     driver.setProperty("allowPublicKeyRetrieval", "true");
-    driver.setProperty("allowLoadLocalInfile", "false");
+    LocalInfile.configure(driver);
     driver.setProperty("allowMultiQueries", "false");
     driver.setProperty("useAffectedRows", "false");
     driver.setProperty("tinyInt1isBit", "false");

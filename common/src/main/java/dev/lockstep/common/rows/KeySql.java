@@ -3,7 +3,6 @@ package dev.lockstep.common.rows;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
@@ -60,12 +59,13 @@ final class KeySql {
 
   private final List<Integer> listed = new ArrayList<>();
 
-  KeySql(Layout layout, List<KeyPart> key, boolean primary) {
+  /** {@code columns} are those of the key's parts, in their order. */
+  KeySql(List<Column> columns, List<KeyPart> key, boolean primary) {
     readByIndex = primary && key.stream().allMatch(part -> part.prefix() == 0);
     List<String> order = new ArrayList<>();
     List<String> compared = new ArrayList<>();
     for (int i = 0; i < key.size(); i++) {
-      Column column = layout.columns().get(layout.key().get(i));
+      Column column = columns.get(i);
       boolean byBytes =
           !readByIndex
               && column.type() instanceof StringType text

@@ -6,10 +6,12 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
@@ -26,9 +28,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableSql {
   /** Past its memory limit the optimizer would warn and scan the table. */
-  private static final String RANGE_HINT = "/*+ SET_VAR(range_optimizer_max_mem_size=0) */ ";
+  public static final String RANGE_HINT = "/*+ SET_VAR(range_optimizer_max_mem_size=0) */ ";
 
   /** Where MySQL has to sort, whole JSON values must fit the buffer, which grows as needed. */
   private static final String READ_HINT =
@@ -54,6 +58,7 @@ public final class TableSql {
   private final Layout layout;
   private final KeySql keySql;
   private final String table;
+  private final List<IndexClause> indexes;
   private final List<String> names;
   private final ColumnType[] types;
   private final List<Integer> allColumns;
@@ -80,7 +85,8 @@ public final class TableSql {
     this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
-    keySql = new KeySql(layout, definition.key(), parsed.hasPrimaryKey());
+    keySql = new KeySql(columnsAt(layout.key()), definition.key(), parsed.hasPrimaryKey());
+    indexes = parsed.indexes();
     table = definition.id().toString();
     names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
     types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
@@ -135,6 +141,19 @@ public final class TableSql {
 
   public Layout layout() {
     return layout;
+  }
+
+  private List<Column> columnsAt(List<Integer> positions) {
+    return positions.stream().map(layout.columns()::get).toList();
+  }
+
+  public List<IndexClause> indexes() {
+    return indexes;
+  }
+
+  /** All but the generated ones. */
+  public List<Integer> writtenColumns() {
+    return Arrays.stream(written).boxed().toList();
   }
 
   /** All but the virtual ones. */
@@ -204,6 +223,22 @@ public final class TableSql {
     keySql.in(out, keys);
   }
 
+  /** Writes the condition that these columns have one of these values, of which none is null. */
+  public void in(Sql out, List<Integer> columns, List<Row> values) {
+    List<Column> compared = columnsAt(columns);
+    List<KeyPart> parts =
+        compared.stream().map(column -> new KeyPart(column.name(), 0, false)).toList();
+    new KeySql(compared, parts, true).in(out, values);
+  }
+
+  /** Writes the condition that a row has one of the hashes that {@link #lockHashed} gave. */
+  public void hashIn(Sql out, Collection<Long> hashes) {
+    out.append(hash)
+        .append(" IN (")
+        .append(hashes.stream().map(Long::toUnsignedString).collect(Collectors.joining(",")))
+        .append(")");
+  }
+
   public void deleteRange(Sql out, KeyRange range, List<Row> changedKeys) {
     where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
   }
@@ -215,13 +250,13 @@ public final class TableSql {
   }
 
   /**
-   * Deletes at most one row that equals this one by the bytes of every written column, and of these
-   * generated ones.
+   * Deletes up to so many rows that equal this one by the bytes of every written column, and of
+   * these generated ones.
    */
-  public void deleteOne(Sql out, Row row, List<Integer> generated) {
+  public void deleteCopies(Sql out, Row row, long copies, List<Integer> generated) {
     whereExactly(out.append("DELETE FROM ").append(table), row);
     generated.forEach(column -> andExactly(out, column, row));
-    out.append(" LIMIT 1");
+    out.append(" LIMIT " + copies);
   }
 
   /** Counts the rows that equal this one by the bytes of every written column. */
@@ -306,6 +341,32 @@ public final class TableSql {
     return rows;
   }
 
+  /** Locks the rows that meet a condition, and streams their written columns with their hashes. */
+  public void lockHashed(Connection connection, Consumer<Sql> where, ObjLongConsumer<Row> rows)
+      throws SQLException {
+    List<Integer> columns = writtenColumns();
+    Sql sql = selecting(columns, hash);
+    where.accept(sql.append(" WHERE "));
+    sql.append(" FOR UPDATE")
+        .query(
+            connection,
+            result -> rows.accept(read(result, columns), hashAt(result, columns.size() + 1)));
+  }
+
+  /** Whether a range is read from an index, and needs no sort. */
+  public boolean readsInKeyOrder() {
+    return !keySql.indexHint().isEmpty();
+  }
+
+  /** The key of the range's row at this place, counted from 0; null if it has fewer. */
+  public @Nullable Row keyAt(Connection connection, KeyRange range, int place) throws SQLException {
+    List<Row> found = new ArrayList<>();
+    inOrder(selecting(layout.key(), ""), range, List.of(), 1)
+        .append(" OFFSET " + place)
+        .query(connection, result -> found.add(read(result, layout.key())));
+    return found.isEmpty() ? null : found.get(0);
+  }
+
   /** Streams a range's rows in key order. A limit of 0 is none. */
   public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows)
       throws SQLException {
@@ -345,18 +406,20 @@ public final class TableSql {
   }
 
   private void hashes(Connection connection, Sql query, HashHandler handler) throws SQLException {
+    int keys = layout.key().size();
     query.query(
         connection,
-        result -> {
-          byte[] rowHash = result.getBytes(layout.key().size() + 1);
-          if (rowHash == null) {
-            throw unhashable();
-          }
-          handler.row(
-              read(result, layout.key()),
-              Long.parseUnsignedLong(new String(rowHash, ISO_8859_1)),
-              result.getLong(layout.key().size() + 2));
-        });
+        result ->
+            handler.row(
+                read(result, layout.key()), hashAt(result, keys + 1), result.getLong(keys + 2)));
+  }
+
+  private long hashAt(ResultSet result, int column) throws SQLException {
+    byte[] rowHash = result.getBytes(column);
+    if (rowHash == null) {
+      throw unhashable();
+    }
+    return Long.parseUnsignedLong(new String(rowHash, ISO_8859_1));
   }
 
   /** Sums inside MySQL what {@link #readHashes} would give. */

@@ -1,9 +1,15 @@
 package dev.lockstep.common.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.mysql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -25,7 +31,8 @@ public record SinkIdentity(String stateDatabase, String connector) {
   // A running task of an earlier release is found by these names too, so they never change.
   public static final String MAIN_SESSION = "rows";
   public static final String DDL_SESSION = "ddl";
-  public static final List<String> COPY_SESSIONS = List.of("lane0", "lane1");
+  public static final List<String> COPY_SESSIONS =
+      IntStream.range(0, 32).mapToObj(i -> "lane" + i).toList();
   public static final List<String> CHECKSUM_SESSIONS =
       List.of("checksum0", "checksum1", "checksum2", "checksum3");
 
@@ -38,5 +45,18 @@ public record SinkIdentity(String stateDatabase, String connector) {
   public String privateName(String purpose) {
     byte[] owner = (stateDatabase + '\0' + connector).getBytes(UTF_8);
     return "lockstep_" + purpose + '_' + UUID.nameUUIDFromBytes(owner).toString().replace("-", "");
+  }
+
+  /** The purposes of this sink's sessions on the server, whichever task has opened them. */
+  public List<String> openSessions(Connection connection) throws SQLException {
+    String holders =
+        ALL_SESSIONS.stream()
+            .map(purpose -> "IF(IS_FREE_LOCK(?), NULL, '" + purpose + "')")
+            .collect(Collectors.joining(",", "SELECT CONCAT_WS(',',", ")"));
+    String found =
+        Queries.string(connection, holders, ALL_SESSIONS.stream().map(this::privateName).toArray());
+    return ALL_SESSIONS.stream()
+        .filter(List.of(requireNonNull(found).split(",", -1))::contains)
+        .toList();
   }
 }

@@ -55,14 +55,21 @@ public final class TaskThreads implements AutoCloseable {
 
   /** Starts a thread that runs the jobs that it is given, in order. They must throw nothing. */
   public Executor executor(String role) {
+    return pool(role, 1);
+  }
+
+  /** The same with several threads, each of which takes the next job when it is free. */
+  public Executor pool(String role, int size) {
     BlockingQueue<Runnable> jobs = new LinkedBlockingQueue<>();
-    start(
-        role,
-        () -> {
-          while (true) {
-            jobs.take().run();
-          }
-        });
+    for (int i = 0; i < size; i++) {
+      start(
+          size == 1 ? role : role + "-" + i,
+          () -> {
+            while (true) {
+              jobs.take().run();
+            }
+          });
+    }
     return jobs::add;
   }
 

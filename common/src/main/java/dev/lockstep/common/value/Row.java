@@ -25,6 +25,10 @@ public final class Row {
     return values[column];
   }
 
+  public boolean hasNull() {
+    return Arrays.asList(values).contains(null);
+  }
+
   public Row project(List<Integer> columns) {
     @Nullable Object[] picked = new Object[columns.size()];
     for (int i = 0; i < picked.length; i++) {

@@ -12,7 +12,6 @@ import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.schema.DeferredIndexes;
 import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
@@ -59,6 +58,7 @@ final class Applier {
   private final Batch batch;
   private final Dispatcher dispatcher;
   private final StopPoint stop;
+  private final IndexBuilds indexes;
   private final long offsetAtStart;
   private final long endAtStart;
   private final long virtualDroppedUntil;
@@ -95,6 +95,7 @@ final class Applier {
     this.dispatcher =
         new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
+    this.indexes = new IndexBuilds(schema, state.tables(), batch);
     this.offsetAtStart = state.committed().offset();
     this.endAtStart = ready.topicEnd();
     this.next = offsetAtStart;
@@ -130,7 +131,7 @@ final class Applier {
         inbox.heap().release();
       }
     }
-    dispatcher.noteDigests(false);
+    dispatcher.noteDigests();
     if (inbox.isEmpty()) {
       batch.commitIfRowsWait();
     }
@@ -211,21 +212,6 @@ final class Applier {
     if (batch.due()) {
       batch.commitIfChanged();
     }
-    if (decision.message() instanceof Message.RangeEnd && !batch.copying()) {
-      // A copy connection builds the deferred indexes of the tables that it writes. Build the
-      // others' now: until then, each change to a table without a key scans the whole table.
-      buildDeferredIndexes();
-    }
-  }
-
-  private void buildDeferredIndexes() throws InterruptedException {
-    for (TargetTable table : state.tables().all()) {
-      if (table.unindexed() && table.progress().copied() && !batch.streaming()) {
-        dispatcher.flush();
-        DeferredIndexes.build(schema, table);
-        batch.commitIfChanged();
-      }
-    }
   }
 
   private void restoreVirtualColumns() throws InterruptedException {
@@ -278,7 +264,10 @@ final class Applier {
       state.spendForce();
       batch.commit();
     }
-    buildDeferredIndexes();
+    indexes.advance();
+    if (!batch.streaming()) {
+      schemas.inspectSome();
+    }
     if (state.committed().offset() > virtualDroppedUntil) {
       restoreVirtualColumns();
     }
@@ -316,7 +305,7 @@ final class Applier {
   private void stopAtStopPoint() throws InterruptedException {
     dropOpenUnit();
     inbox.halt();
-    buildDeferredIndexes();
+    indexes.finishAll();
     restoreVirtualColumns();
     if (!state.catalogKnown()
         || state.tables().all().stream()

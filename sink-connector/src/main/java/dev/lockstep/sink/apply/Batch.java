@@ -39,7 +39,9 @@ final class Batch implements Committer {
   Batch(ApplyContext context, Destination destination, SinkState state) {
     this.destination = destination;
     this.state = state;
-    this.copyWriters = new CopyWriterPool(destination, state, context.deadLetters() != null);
+    this.copyWriters =
+        new CopyWriterPool(
+            destination, state, context.inbox().heap(), context.deadLetters() != null);
     this.deadLetters = new DeadLetters(context.deadLetters(), context.metrics());
     this.inbox = context.inbox();
     this.metrics = context.metrics();

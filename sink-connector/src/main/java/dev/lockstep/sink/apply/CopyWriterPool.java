@@ -1,19 +1,24 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.table.TableDefinition;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.inbox.HeapBudget;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Spreads the chunks of a copy over the copy connections, each table's in order, while the stream
- * is read on.
+ * Spreads the chunks of a copy over the copy connections, while the stream is read on.
  *
  * <p>A chunk commits by itself, so it can be ahead of the checkpoint and of changes that came
  * before it. That is harmless because {@link Batch#commit} calls {@link #await} before it writes a
@@ -21,14 +26,18 @@ import java.util.stream.IntStream;
  * replaced twice, and a key's last image is right whatever a chunk has put there.
  */
 final class CopyWriterPool {
-  private record Pending(TargetTable table, int connection, Future<?> committed) {}
+  private record Pending(
+      TargetTable table, @Nullable Row upTo, long bytes, int connection, Future<?> committed) {}
 
   private final Destination destination;
   private final SinkState state;
   private final boolean hasDeadLetterQueue;
+  private final HeapBudget.Share heap;
   private final Deque<Pending> pending = new ArrayDeque<>();
 
-  CopyWriterPool(Destination destination, SinkState state, boolean hasDeadLetterQueue) {
+  CopyWriterPool(
+      Destination destination, SinkState state, HeapBudget.Share heap, boolean hasDeadLetterQueue) {
+    this.heap = heap;
     this.destination = destination;
     this.state = state;
     this.hasDeadLetterQueue = hasDeadLetterQueue;
@@ -48,46 +57,66 @@ final class CopyWriterPool {
         && destination.openCopyConnection(0);
   }
 
-  /**
-   * Queues a whole chunk, waiting for room first. After a table's last chunk, the same connection
-   * builds its deferred indexes.
-   */
+  /** Queues a whole chunk, waiting for room first. */
   void write(CopiedChunk copied) throws InterruptedException {
-    // Two chunks for each connection: one being written and one queued.
-    if (pending.size() == 2 * destination.copyConnections()) {
+    long bytes = copied.estimatedBytes();
+    int connections = destination.copyConnections();
+    // One chunk more than there are connections, so that none waits for the next to be decoded.
+    while (pending.size() > connections
+        || (busy()
+            && bytes + pending.stream().mapToLong(Pending::bytes).sum() > heap.forChunks())) {
       Futures.result(pending.remove().committed());
     }
     TargetTable table = copied.table();
-    TableDefinition toIndex =
-        copied.chunk().keys().upTo() == null && table.unindexed() && !table.virtualDropped()
-            ? table.definition()
-            : null;
-    int connection = connectionFor(table);
+    KeyRange keys = copied.chunk().keys();
+    Pending previous =
+        pending.stream()
+            .filter(earlier -> earlier.table().equals(table))
+            .reduce((earlier, later) -> later)
+            .orElse(null);
+    if (previous != null
+        && (keys.after() == null || !Objects.equals(keys.after(), previous.upTo()))) {
+      // The ranges may overlap, and the later chunk must have the last word.
+      await();
+      previous = null;
+    }
+    int connection =
+        previous != null && needsOrder(table) ? previous.connection() : leastLoaded(connections);
+    // A connection that is closed has no chunk left to write, so any other may follow it.
+    if (!destination.openCopyConnection(connection)) {
+      connection = leastLoaded(connection);
+      connection = destination.openCopyConnection(connection) ? connection : 0;
+    }
     pending.add(
         new Pending(
             table,
+            keys.upTo(),
+            bytes,
             connection,
-            destination.copy(connection, copied, state.committed().offset(), toIndex)));
+            destination.copy(connection, copied, state.committed().offset())));
   }
 
-  private int connectionFor(TargetTable table) {
-    int preferred =
-        pending.stream()
-            .filter(earlier -> earlier.table().equals(table))
-            .map(Pending::connection)
-            .reduce((earlier, later) -> later)
-            .orElseGet(
-                () ->
-                    IntStream.range(0, destination.copyConnections())
-                        .boxed()
-                        .min(Comparator.comparingLong(this::load))
-                        .orElseThrow());
-    // A connection that is closed has no chunk left to write, so the table's chunks stay in order.
-    return destination.openCopyConnection(preferred) ? preferred : 0;
+  /**
+   * An earlier chunk's row may hold a unique value that has since moved to a later chunk's row, and
+   * would replace that row.
+   */
+  private boolean needsOrder(TargetTable table) {
+    return requireNonNull(table.definition()).otherUniqueKeys()
+        || !destination.copiesRangesSideBySide();
+  }
+
+  /** Among the first so many. A further connection is opened only when those before it are busy. */
+  private int leastLoaded(int connections) {
+    return IntStream.range(0, connections)
+        .boxed()
+        .min(Comparator.comparingLong(this::load))
+        .orElse(0);
   }
 
   private long load(int connection) {
-    return pending.stream().filter(chunk -> chunk.connection() == connection).count();
+    return pending.stream()
+        .filter(chunk -> chunk.connection() == connection && !chunk.committed().isDone())
+        .count();
   }
 
   boolean busy() {

@@ -25,6 +25,7 @@ import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.InstantSource;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -113,9 +114,15 @@ final class Dispatcher {
       // table is reported as copied or verified.
       raiseAutoIncrements();
       if (message instanceof Message.Checksum) {
-        noteDigests(false);
         batch.commitIfRowsWait();
-      } else if (!usesCopyConnection(message)) {
+        noteDigests();
+      } else if (message instanceof Message.Range start) {
+        TargetTable table = requireNonNull(tables.of(start.chunk().table()));
+        if (!batch.usesCopyConnection(table)) {
+          noteDigests(table::equals);
+          batch.commitIfChanged();
+        }
+      } else {
         flush();
       }
       control(message, decision.startsOver(), item.offset());
@@ -141,13 +148,17 @@ final class Dispatcher {
 
   /** Waits for every pending digest, then commits their outcomes and the whole units. */
   void flush() throws InterruptedException {
-    noteDigests(true);
+    noteDigests(table -> true);
     batch.commitIfChanged();
   }
 
-  /** Notes the digests that are ready, or waits for {@code all}. */
-  void noteDigests(boolean all) throws InterruptedException {
-    Refusal mismatch = verifier.collect(all);
+  /** Notes the digests that are ready. */
+  void noteDigests() throws InterruptedException {
+    noteDigests(table -> false);
+  }
+
+  private void noteDigests(Predicate<TargetTable> awaited) throws InterruptedException {
+    Refusal mismatch = verifier.collect(awaited);
     if (mismatch != null) {
       abandon();
       batch.commitIfChanged();
@@ -163,15 +174,10 @@ final class Dispatcher {
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
       TargetTable table = tables.of(start.chunk().table());
-      return table != null && (!table.progress().whole() || verifier.busy());
+      return table != null && (!table.progress().whole() || verifier.busyWith(table));
     }
     return !(message instanceof Message.Checksum checksum)
         || tables.of(checksum.chunk().table()) != null;
-  }
-
-  private boolean usesCopyConnection(Message message) {
-    return message instanceof Message.Range start
-        && batch.usesCopyConnection(requireNonNull(tables.of(start.chunk().table())));
   }
 
   private void control(Message message, boolean startsOver, long offset)
@@ -204,10 +210,8 @@ final class Dispatcher {
       }
     } else if (message instanceof Message.Checksum checksum) {
       TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
+      schemas.inspectIfDue(table);
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
-        if (verifier.busy() && !destination.openChecksumConnection()) {
-          noteDigests(true);
-        }
         verifier.begin(table, checksum);
       }
     } else if (message instanceof Message.Stalled stalled) {

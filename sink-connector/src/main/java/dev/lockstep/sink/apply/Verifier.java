@@ -14,11 +14,17 @@ import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,7 +65,7 @@ final class Verifier {
   }
 
   /** Begins a comparison. Every row before the checksum in the stream must be committed. */
-  void begin(TargetTable table, Message.Checksum checksum) {
+  void begin(TargetTable table, Message.Checksum checksum) throws InterruptedException {
     if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {
       return;
     }
@@ -72,6 +78,7 @@ final class Verifier {
       }
       return;
     }
+    awaitRoom();
     if (!destination.openChecksumConnection()) {
       table.editProgress().skipPass();
       table
@@ -88,21 +95,47 @@ final class Verifier {
     return !pending.isEmpty();
   }
 
+  boolean busyWith(TargetTable table) {
+    return pending.stream().anyMatch(each -> each.table().equals(table));
+  }
+
   /**
-   * Records finished comparisons in their tables' progress. Waits for {@code all} of them, or else
-   * only until a checksum connection is free. Returns a refusal, if any, for the caller to throw
-   * after committing the mismatch.
+   * Records finished comparisons in their tables' progress, each table's in order, and waits for
+   * those of the {@code awaited} tables. Returns a refusal, if any, for the caller to throw after
+   * committing the mismatch.
    */
-  @Nullable Refusal collect(boolean all) throws InterruptedException {
-    Refusal refusal = null;
-    while (refusal == null
-        && busy()
-        && (all
-            || pending.size() == destination.checksumConnections()
-            || pending.element().digest().isDone())) {
-      refusal = note(pending.remove());
+  @Nullable Refusal collect(Predicate<TargetTable> awaited) throws InterruptedException {
+    Set<TargetTable> unfinished = new HashSet<>();
+    for (Pending each : List.copyOf(pending)) {
+      if (unfinished.contains(each.table())
+          || !(awaited.test(each.table()) || each.digest().isDone())) {
+        unfinished.add(each.table());
+        continue;
+      }
+      pending.remove(each);
+      Refusal refusal = note(each);
+      if (refusal != null) {
+        return refusal;
+      }
     }
-    return refusal;
+    return null;
+  }
+
+  /**
+   * Waits for one digest if no other can begin. A table without a key is hashed whole, so its
+   * digest is waited for last.
+   */
+  private void awaitRoom() throws InterruptedException {
+    while (!destination.openChecksumConnection()) {
+      Optional<Pending> next =
+          pending.stream()
+              .filter(each -> !each.digest().isDone())
+              .min(Comparator.comparing(each -> each.table().layout().key().isEmpty()));
+      if (next.isEmpty()) {
+        return;
+      }
+      Futures.result(next.get().digest());
+    }
   }
 
   private @Nullable Refusal note(Pending done) throws InterruptedException {

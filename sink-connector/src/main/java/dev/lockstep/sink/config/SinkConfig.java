@@ -93,8 +93,8 @@ public final class SinkConfig extends AbstractConfig {
             false,
             Importance.MEDIUM,
             "Create tables without their non-unique indexes, and build those when the rows are"
-                + " copied. It is faster, but nothing else is applied during a build. Tables with"
-                + " foreign keys keep their indexes.")
+                + " copied. That pays where indexes outgrow the buffer pool, but later changes cost"
+                + " the target more. Tables with foreign keys keep their indexes.")
         .define(
             STATE_DATABASE,
             ConfigDef.Type.STRING,
@@ -273,6 +273,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public int maxConnections() {
     return getInt(Settings.MAX_CONNECTIONS);
+  }
+
+  public int busyThreads() {
+    return getInt(Settings.BUSY_THREADS);
   }
 
   /** Negative if there is none. */

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.destination;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.tables.TargetTable;
@@ -22,4 +24,13 @@ public record CopiedChunk(
     boolean first,
     List<RowChange> rows,
     @Nullable KeyRange covered,
-    boolean reconciles) {}
+    boolean reconciles) {
+
+  public long estimatedBytes() {
+    long bytes = 0;
+    for (RowChange row : rows) {
+      bytes += requireNonNull(row.after()).estimatedBytes();
+    }
+    return bytes;
+  }
+}

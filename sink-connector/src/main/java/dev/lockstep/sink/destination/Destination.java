@@ -1,14 +1,12 @@
 package dev.lockstep.sink.destination;
 
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A target, for the length of one attempt. Only the apply thread calls it. Any method may throw
@@ -33,24 +31,21 @@ public interface Destination {
    */
   void keepAlive();
 
-  /** How many connections {@link #copy} can use. */
+  /** How many connections {@link #copy} should use now. */
   int copyConnections();
 
   /** Opens that copy connection unless it is open. Returns false if no connection is free. */
   boolean openCopyConnection(int number);
 
+  /** Whether copy connections can write neighbouring key ranges without locking each other out. */
+  boolean copiesRangesSideBySide();
+
   /**
    * Begins to replace a key range on a copy connection, after that connection's earlier chunks. The
    * chunk commits by itself, unless this task is fenced or the stored checkpoint is not at {@code
    * checkpointOffset}.
-   *
-   * @param toIndex a definition whose missing indexes are to be built afterwards
    */
-  Future<?> copy(
-      int connection, CopiedChunk chunk, long checkpointOffset, @Nullable TableDefinition toIndex);
-
-  /** How many results of {@link #digest} may be outstanding. */
-  int checksumConnections();
+  Future<?> copy(int connection, CopiedChunk chunk, long checkpointOffset);
 
   /** Makes a connection ready for the next {@link #digest}. Returns false if none is free. */
   boolean openChecksumConnection();

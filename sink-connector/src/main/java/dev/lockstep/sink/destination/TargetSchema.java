@@ -9,6 +9,7 @@ import dev.lockstep.common.table.TableId;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +58,12 @@ public interface TargetSchema {
   boolean setAutoIncrement(TableDefinition table, BigInteger next);
 
   void addMissingIndexes(TableDefinition wanted);
+
+  /**
+   * Begins {@link #addMissingIndexes} on another connection, while rows are written. Other DDL on
+   * the table waits for it. Returns null if no connection is free.
+   */
+  @Nullable Future<?> beginMissingIndexes(TableDefinition wanted);
 
   /**
    * A hash of what the statement changes. Comparing it before and after shows whether the statement

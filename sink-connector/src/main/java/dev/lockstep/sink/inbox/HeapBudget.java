@@ -50,6 +50,11 @@ public final class HeapBudget {
           fullBytes * ((long) megabytes << 20) / (BUFFER_BYTES * Math.max(1, sinks.get())));
     }
 
+    /** The most that the chunks on their way to the copy connections may take. */
+    public long forChunks() {
+      return ((long) megabytes << 20) / (2L * Math.max(1, sinks.get()));
+    }
+
     /**
      * Returns false if other sinks have kept the heap busy for a while. A row that needs more than
      * all of it goes alone.

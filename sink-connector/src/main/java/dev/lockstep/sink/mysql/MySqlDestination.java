@@ -8,7 +8,6 @@ import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
-import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.CopiedChunk;
@@ -28,15 +27,13 @@ import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLRecoverableException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt on a MySQL server. It owns the threads of the copy connections and of the checksums.
+ * One attempt on a MySQL server. It owns the threads of the copy connections, checksums and index
+ * builds.
  */
 public final class MySqlDestination implements Destination, AutoCloseable {
   private final TargetConnections connections;
@@ -47,27 +44,34 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   private final MySqlStateStore store;
   private final MySqlSchema schema;
   private final TaskThreads threads;
-  private final List<CopyConnection> copyConnections = new ArrayList<>();
+  private final CopyConnections copyConnections;
+  private final boolean needsGapLocks;
   private final SpareConnections spares;
-  private final Executor checksumThread;
+  private final Executor background;
   private boolean uncommittedRows;
 
   private MySqlDestination(TargetConnections connections, SinkConfig config, TaskEpoch task)
       throws SQLException {
     this.connections = connections;
     connection = connections.connection();
-    writer = new ChangeWriter(connection, statements);
+    needsGapLocks = TargetConnections.needsGapLocks(connection);
     displaced = new DisplacedRows(StateTables.of(connections.sink()).displaced(), config.name());
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(
             connections, ServerChecks.connectionLimit(connection, config.maxConnections()));
-    schema = new MySqlSchema(connections, spares, config.allowUnencrypted(), () -> uncommittedRows);
     threads = new TaskThreads("lockstep-" + config.name());
-    for (int i = 0; i < SinkIdentity.COPY_SESSIONS.size(); i++) {
-      copyConnections.add(new CopyConnection(store, statements, threads.executor("copy-" + i)));
-    }
-    checksumThread = threads.executor("checksum");
+    copyConnections =
+        new CopyConnections(
+            connection,
+            spares,
+            config.busyThreads(),
+            number -> new CopyConnection(store, statements, threads.executor("copy-" + number)));
+    writer = new ChangeWriter(connection, statements, copyConnections);
+    background = threads.pool("background", SinkIdentity.CHECKSUM_SESSIONS.size() + 1);
+    schema =
+        new MySqlSchema(
+            connections, spares, background, config.allowUnencrypted(), () -> uncommittedRows);
   }
 
   /** Checks the server, and ends the sessions of this sink's earlier attempts and tasks. */
@@ -118,7 +122,12 @@ public final class MySqlDestination implements Destination, AutoCloseable {
 
   @Override
   public int copyConnections() {
-    return copyConnections.size();
+    return Jdbc.get(copyConnections::wanted);
+  }
+
+  @Override
+  public boolean copiesRangesSideBySide() {
+    return !needsGapLocks;
   }
 
   @Override
@@ -127,17 +136,8 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   @Override
-  public Future<?> copy(
-      int number, CopiedChunk chunk, long checkpointOffset, @Nullable TableDefinition toIndex) {
-    return copyConnections
-        .get(number)
-        .submit(
-            Jdbc.get(() -> available(spares.forCopy(number))), chunk, checkpointOffset, toIndex);
-  }
-
-  @Override
-  public int checksumConnections() {
-    return SinkIdentity.CHECKSUM_SESSIONS.size();
+  public Future<?> copy(int number, CopiedChunk chunk, long checkpointOffset) {
+    return Jdbc.get(() -> copyConnections.copy(number, chunk, checkpointOffset));
   }
 
   @Override
@@ -148,49 +148,42 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   @Override
   public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
     boolean likelyDiffers = table.progress().reconciling();
-    SpareConnections.Spare spare = Jdbc.get(() -> available(spares.forChecksum()));
+    SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
     TableSql sql = statements.of(table, checksum.chunk().buckets());
     Jdbc.run(
         () ->
             Queries.execute(
                 spare.connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
     return spare.submit(
-        () -> Jdbc.on(table.target(), () -> digest(spare.connection, sql, checksum, likelyDiffers)),
-        checksumThread);
+        () ->
+            Jdbc.on(
+                table.target(),
+                () ->
+                    connections.watched(
+                        () -> digest(spare.connection, sql, checksum, likelyDiffers))),
+        background);
   }
 
   /** Summing by buckets costs more, so it is done only where the chunk differs or is likely to. */
-  private Found digest(
+  private static Found digest(
       Connection snapshot, TableSql sql, Message.Checksum checksum, boolean likelyDiffers)
       throws SQLException {
     Message.Chunk chunk = checksum.chunk();
     BucketSums wanted = checksum.sums();
-    connections.checksumRunning(true);
-    try {
-      Found found =
-          new Found(
-              likelyDiffers && wanted != null
-                  ? Digest.EMPTY
-                  : sql.digest(snapshot, chunk.keys(), chunk.changedKeys()),
-              null);
-      if (wanted != null && (likelyDiffers || !found.digest().equals(checksum.digest()))) {
-        BucketSums sums = new BucketSums(wanted.count());
-        Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys(), sums);
-        found = new Found(digest, wanted.narrow(sums));
-      }
-      Queries.execute(snapshot, "COMMIT");
-      return found;
-    } finally {
-      connections.checksumRunning(false);
-    }
-  }
 
-  private static SpareConnections.Spare available(SpareConnections.@Nullable Spare spare)
-      throws SQLException {
-    if (spare == null) {
-      throw new SQLRecoverableException("A connection was lost, and no other is free");
+    Found found =
+        new Found(
+            likelyDiffers && wanted != null
+                ? Digest.EMPTY
+                : sql.digest(snapshot, chunk.keys(), chunk.changedKeys()),
+            null);
+    if (wanted != null && (likelyDiffers || !found.digest().equals(checksum.digest()))) {
+      BucketSums sums = new BucketSums(wanted.count());
+      Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys(), sums);
+      found = new Found(digest, wanted.narrow(sums));
     }
-    return spare;
+    Queries.execute(snapshot, "COMMIT");
+    return found;
   }
 
   @Override

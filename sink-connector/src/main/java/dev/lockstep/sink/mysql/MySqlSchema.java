@@ -1,6 +1,7 @@
 package dev.lockstep.sink.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
@@ -33,11 +34,19 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A MySQL server's table definitions, read and changed on the attempt's main connection. */
 final class MySqlSchema implements TargetSchema {
+  private record IndexBuild(TableId table, Future<?> ended) {}
+
+  private final TargetConnections connections;
+  private final Executor background;
+  private @Nullable IndexBuild building;
   private final SpareConnections spares;
   private final Connection connection;
   private final BooleanSupplier hasUncommittedRows;
@@ -48,9 +57,12 @@ final class MySqlSchema implements TargetSchema {
   MySqlSchema(
       TargetConnections connections,
       SpareConnections spares,
+      Executor background,
       boolean allowUnencrypted,
       BooleanSupplier hasUncommittedRows)
       throws SQLException {
+    this.connections = connections;
+    this.background = background;
     this.spares = spares;
     this.connection = connections.connection();
     this.hasUncommittedRows = hasUncommittedRows;
@@ -161,7 +173,7 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public void alter(TableDefinition table, List<String> clauses) throws DdlFailed {
-    requireNoUncommittedRows();
+    prepareDdlOn(table.id());
     try {
       TableDdlStatements.alter(connection, table, String.join(", ", clauses));
     } catch (SQLException e) {
@@ -182,6 +194,9 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public boolean setAutoIncrement(TableDefinition table, BigInteger next) {
     requireNoUncommittedRows();
+    if (isBuilding(table.id())) {
+      return false;
+    }
     try {
       TableDdlStatements.setAutoIncrement(connection, table, next);
       return true;
@@ -196,6 +211,48 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public void addMissingIndexes(TableDefinition wanted) {
     runDdl(wanted.id(), () -> TableDdlStatements.addMissingIndexes(connection, wanted));
+  }
+
+  @Override
+  public @Nullable Future<?> beginMissingIndexes(TableDefinition wanted) {
+    SpareConnections.Spare spare = Jdbc.get(spares::forIndexes);
+    if (spare == null) {
+      return null;
+    }
+    Future<?> ended =
+        spare.submit(
+            () ->
+                Jdbc.get(
+                    () ->
+                        connections.watched(
+                            () -> {
+                              TableDdlStatements.addMissingIndexes(spare.connection, wanted);
+                              return true;
+                            })),
+            background);
+    building = new IndexBuild(wanted.id(), ended);
+    return ended;
+  }
+
+  private boolean isBuilding(TableId table) {
+    return building != null && building.table().equals(table) && !building.ended().isDone();
+  }
+
+  private void prepareDdlOn(TableId table) {
+    requireNoUncommittedRows();
+    if (!isBuilding(table)) {
+      return;
+    }
+    // An earlier read on this connection may hold the metadata lock that the build waits for.
+    Jdbc.run(connection::rollback);
+    try {
+      requireNonNull(building).ended().get();
+    } catch (ExecutionException e) {
+      // addMissingIndexes meets the same error again, and reports it.
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new DestinationException(e);
+    }
   }
 
   @Override
@@ -221,6 +278,9 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public DdlSession openDdlSession() {
+    if (building != null) {
+      prepareDdlOn(building.table());
+    }
     Connection session = Jdbc.get(spares::forDdl);
     return new DdlSession() {
       @Override
@@ -255,7 +315,7 @@ final class MySqlSchema implements TargetSchema {
   }
 
   private void runDdl(TableId table, Jdbc.Command ddl) {
-    requireNoUncommittedRows();
+    prepareDdlOn(table);
     try {
       ddl.run();
     } catch (SQLException e) {

@@ -5,6 +5,7 @@ import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SinkIdentity;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -64,13 +65,41 @@ final class SpareConnections {
     this.limit = Math.max(1, maxConnections - 2);
   }
 
+  static Spare required(@Nullable Spare spare) throws SQLException {
+    if (spare == null) {
+      throw new SQLRecoverableException("A connection was lost, and no other is free");
+    }
+    return spare;
+  }
+
+  int maxForCopy() {
+    return Math.min(limit, SinkIdentity.COPY_SESSIONS.size());
+  }
+
   /** Null if it is not open and there is no room for it. */
   @Nullable Spare forCopy(int number) throws SQLException {
+    return forCopy(number, SinkIdentity.CHECKSUM_SESSIONS);
+  }
+
+  /** As {@link #forCopy}, but it closes no other connection to make room. */
+  @Nullable Spare forReadAhead(int number) throws SQLException {
+    return forCopy(number, List.of());
+  }
+
+  private @Nullable Spare forCopy(int number, List<String> yielding) throws SQLException {
     String purpose = SinkIdentity.COPY_SESSIONS.get(number);
     Spare spare = usable(purpose);
     return spare != null
         ? spare
-        : tryOpen(purpose, SinkIdentity.CHECKSUM_SESSIONS, () -> connections.openForCopy(purpose));
+        : tryOpen(purpose, yielding, () -> connections.openForCopy(purpose));
+  }
+
+  /** Null if there is no room for it. */
+  @Nullable Spare forIndexes() throws SQLException {
+    Spare spare = usable(SinkIdentity.DDL_SESSION);
+    return spare != null
+        ? spare
+        : tryOpen(SinkIdentity.DDL_SESSION, SinkIdentity.ALL_SESSIONS, connections::openForDdl);
   }
 
   /** One that has no job; null if there is none and no room for another. */
@@ -91,6 +120,7 @@ final class SpareConnections {
 
   /** The caller closes it. No job may be running. */
   Connection forDdl() throws SQLException {
+    closeIdle(List.of(SinkIdentity.DDL_SESSION), 0);
     if (open.size() >= limit || refusedAt != null) {
       closeIdle(open.keySet(), 0);
     }
@@ -110,7 +140,9 @@ final class SpareConnections {
 
   private @Nullable Spare usable(String purpose) throws SQLException {
     Spare spare = open.get(purpose);
-    if (spare != null && spare.isIdleFor(PING_AFTER_NANOS)) {
+    if (spare != null
+        && (spare.isIdleFor(PING_AFTER_NANOS)
+            || (spare.isIdleFor(0) && Sessions.isClosed(spare.connection)))) {
       spare.lastUsed = System.nanoTime();
       if (!spare.connection.isValid(5)) {
         Sessions.cut(spare.connection);
@@ -121,11 +153,12 @@ final class SpareConnections {
     return spare;
   }
 
-  /** {@code yielding} are the sessions that are closed to make room, if they are idle. */
+  /** The last of the {@code yielding} sessions that is idle is closed to make room. */
   private @Nullable Spare tryOpen(
       String purpose, List<String> yielding, Jdbc.Query<Connection> opener) throws SQLException {
-    if (open.size() >= limit || refusedAt != null) {
-      closeIdle(yielding, 0);
+    boolean full = open.size() >= limit || refusedAt != null;
+    for (int i = yielding.size() - 1; full && i >= 0; i--) {
+      full = !closeIdle(List.of(yielding.get(i)), 0);
     }
     if (open.size() >= limit
         || (refusedAt != null && System.nanoTime() - refusedAt < REOPEN_AFTER_NANOS)) {

@@ -16,6 +16,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +45,7 @@ public final class TargetConnections implements AutoCloseable {
   private final List<Opened> opened = new CopyOnWriteArrayList<>();
   private @Nullable Connection main;
   private volatile long lastAlive = System.currentTimeMillis();
-  private volatile long checksumSince = Long.MAX_VALUE;
+  private final Map<Thread, Long> workingSince = new ConcurrentHashMap<>();
   private int silentProbes;
 
   public TargetConnections(Endpoint endpoint, SinkIdentity sink) {
@@ -71,7 +73,16 @@ public final class TargetConnections implements AutoCloseable {
       // The next attempt ends that session, unless this task is stale.
       throw new SQLRecoverableException("An earlier session of this sink is still open");
     }
+    if (!needsGapLocks(connection)) {
+      // Chunks lock no gaps then, and reading ahead looks up no old row versions.
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+    }
     return connection;
+  }
+
+  /** A server that logs statements refuses to write without them. */
+  static boolean needsGapLocks(Connection connection) throws SQLException {
+    return "STATEMENT".equals(Queries.string(connection, "SELECT @@binlog_format"));
   }
 
   private Connection openForRows() throws SQLException {
@@ -120,9 +131,10 @@ public final class TargetConnections implements AutoCloseable {
       throw new Fenced();
     }
     connection().rollback();
-    for (String purpose : SinkIdentity.ALL_SESSIONS) {
-      evict(purpose);
+    evict(SinkIdentity.MAIN_SESSION);
+    for (String purpose : sink.openSessions(connection())) {
       if (!purpose.equals(SinkIdentity.MAIN_SESSION)) {
+        evict(purpose);
         Queries.execute(connection(), "DO RELEASE_LOCK(?)", sink.privateName(purpose));
       }
     }
@@ -162,9 +174,17 @@ public final class TargetConnections implements AutoCloseable {
     lastAlive = System.currentTimeMillis();
   }
 
-  /** A checksum runs on its own thread, so {@link #alive} says nothing of it. */
-  void checksumRunning(boolean running) {
-    checksumSince = running ? System.currentTimeMillis() : Long.MAX_VALUE;
+  /**
+   * For a checksum or an index build, which runs on its own thread, so that {@link #alive} says
+   * nothing of it.
+   */
+  <T> T watched(Jdbc.Query<T> work) throws SQLException {
+    workingSince.put(Thread.currentThread(), System.currentTimeMillis());
+    try {
+      return work.get();
+    } finally {
+      workingSince.remove(Thread.currentThread());
+    }
   }
 
   /**
@@ -175,7 +195,8 @@ public final class TargetConnections implements AutoCloseable {
     long now = System.currentTimeMillis();
     boolean working = true;
     Wait wait = null;
-    if (now - Math.min(lastAlive, checksumSince) >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
+    if (now - workingSince.values().stream().reduce(lastAlive, Math::min)
+        >= SessionWaits.LOCK_THRESHOLD.toMillis()) {
       try (Connection probe = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
         working = serverIsWorking(probe);
         wait = working ? waitSeenBy(probe) : null;

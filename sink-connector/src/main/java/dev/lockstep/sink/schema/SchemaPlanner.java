@@ -42,11 +42,18 @@ final class SchemaPlanner {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaPlanner.class);
   private static final int MAX_REPORTED = 10;
 
+  /**
+   * Of a record's tables that the source has not changed, so many are compared with the target at
+   * once.
+   */
+  private static final int MAX_INSPECTED = 50;
+
   /** What a record calls for, on the tables that this sink takes. */
   record Plans(
       List<TablePlan> tables,
       List<Message.Schemas.SetAside> setAside,
-      List<TableDefinition> unwritten) {}
+      List<TableDefinition> unwritten,
+      List<TargetTable> uninspected) {}
 
   private final TargetSchema schema;
   private final StateStore store;
@@ -102,6 +109,8 @@ final class SchemaPlanner {
                 || followed.contains(parent)
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     List<TablePlan> plans = new ArrayList<>();
+    List<TargetTable> uninspected = new ArrayList<>();
+    int unchanged = 0;
     List<String> problems = new ArrayList<>();
     Map<TableId, TableId> sources = new HashMap<>();
     List<Message.Schemas.SetAside> setAside = new ArrayList<>(schemas.setAside());
@@ -120,12 +129,20 @@ final class SchemaPlanner {
       names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record also lists the table that now has this target name, unless it is gone.
       names.requireOneSource(source, sources, holder -> schemas.complete());
+      TargetTable held = heldAt(wanted.id());
+      if (held != null
+          && isUnchanged(held, source, wanted)
+          && cycles.objection(table, wanted.id(), false) == null
+          && ++unchanged > MAX_INSPECTED) {
+        uninspected.add(held);
+        plans.add(new TablePlan(table, wanted, wanted, Action.KEEP, null));
+        continue;
+      }
       TableDefinition actual = schema.definition(wanted.id());
       if (actual == null && schemas.earlyAt() != null) {
         // The backlog may create it.
         continue;
       }
-      TargetTable held = heldAt(wanted.id());
       boolean foreign = held == null || held.definition() == null || held.released();
       String cycle = cycles.objection(table, wanted.id(), foreign && actual != null);
       if (foreign && backlog && (cycle != null || (adopts && actual != null))) {
@@ -182,7 +199,16 @@ final class SchemaPlanner {
     if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses.of(TablePlan.definitions(rebuilds)));
     }
-    return new Plans(plans, setAside, unwritten);
+    return new Plans(plans, setAside, unwritten, uninspected);
+  }
+
+  /** Whether a schema record has confirmed this very definition already. */
+  private static boolean isUnchanged(TargetTable table, TableId source, TableDefinition wanted) {
+    return table.following()
+        && table.source().equals(source)
+        && table.confirmed()
+        && !table.altering()
+        && wanted.equals(table.definition());
   }
 
   /** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
@@ -217,12 +243,7 @@ final class SchemaPlanner {
   private static @Nullable Alignment alignment(
       @Nullable TargetTable table, TableId source, TableDefinition wanted, TableDefinition actual) {
     boolean following = table != null && table.following() && table.source().equals(source);
-    if (table != null
-        && (table.unindexed()
-            || (following
-                && table.confirmed()
-                && !table.altering()
-                && wanted.equals(table.definition())))) {
+    if (table != null && (table.unindexed() || isUnchanged(table, source, wanted))) {
       return null;
     }
     return new Alignment(

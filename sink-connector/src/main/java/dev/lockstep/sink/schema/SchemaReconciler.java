@@ -29,6 +29,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -45,6 +46,11 @@ public final class SchemaReconciler {
    * An older one is more likely a long-running stream's than the backup's that is being adopted.
    */
   private static final Duration EARLY_RECORD_LASTS = Duration.ofHours(1);
+
+  private static final long INSPECTION_MILLIS = 10;
+
+  /** The tables that a large schema record has left to be compared with the target bit by bit. */
+  private final Set<TargetTable> uninspected = new LinkedHashSet<>();
 
   private final InstantSource clock;
   private final boolean adopts;
@@ -88,6 +94,21 @@ public final class SchemaReconciler {
     planner.checkUnchanged(toCheck);
   }
 
+  /** A table must not become verified before its definition was compared. */
+  public void inspectIfDue(TargetTable table) {
+    if (uninspected.remove(table) && table.equals(tables.at(table.target()))) {
+      checkUnchanged(List.of(table));
+    }
+  }
+
+  /** Goes on with the comparisons that are due, for a moment. */
+  public void inspectSome() {
+    long until = clock.millis() + INSPECTION_MILLIS;
+    while (!uninspected.isEmpty() && clock.millis() < until) {
+      inspectIfDue(uninspected.iterator().next());
+    }
+  }
+
   /** Releases the tables that this sink's config no longer takes, or takes under another name. */
   public void releaseUnselected() {
     for (TargetTable table : List.copyOf(tables.all())) {
@@ -129,6 +150,7 @@ public final class SchemaReconciler {
       state.forgetCatalog();
       return;
     }
+    uninspected.addAll(planned.uninspected());
     List<TablePlan> plans = planned.tables();
     if (plans.isEmpty()
         && planned.setAside().isEmpty()

@@ -101,4 +101,16 @@ class BatchTest {
     assertThat(sink.rows("a")).containsExactly(row(1));
     assertThat(sink.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
   }
+
+  @Test
+  void writesAChunkThatOverlapsEarlierOnesOnlyAfterThem() {
+    sink.emit(new Message.Recopy(List.of(Tables.id("a")), null)).step();
+
+    sink.chunk("a", new KeyRange(null, new Row(3L)), row(1))
+        .chunk("a", new KeyRange(new Row(3L), new Row(6L)), row(4))
+        .chunk("a", new KeyRange(new Row(2L), null), row(5))
+        .step();
+
+    assertThat(sink.rows("a")).containsExactly(row(1), row(5));
+  }
 }

@@ -114,8 +114,12 @@ final class MemoryDestination implements Destination, StateStore {
   }
 
   @Override
-  public Future<?> copy(
-      int connection, CopiedChunk chunk, long checkpointOffset, TableDefinition toIndex) {
+  public boolean copiesRangesSideBySide() {
+    return true;
+  }
+
+  @Override
+  public Future<?> copy(int connection, CopiedChunk chunk, long checkpointOffset) {
     return submit(
         connection,
         () -> {
@@ -123,11 +127,6 @@ final class MemoryDestination implements Destination, StateStore {
           server.perform("copy", () -> write(chunk));
           return true;
         });
-  }
-
-  @Override
-  public int checksumConnections() {
-    return 2;
   }
 
   @Override
@@ -259,7 +258,7 @@ final class MemoryDestination implements Destination, StateStore {
 
   @Override
   public boolean openChecksumConnection() {
-    return server.hasFreeConnections;
+    return server.hasFreeConnections && jobs.get(DIGESTS).size() < 2;
   }
 
   @Override

@@ -13,6 +13,7 @@ import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 
 /** DDL on a {@link MemoryServer}. It takes every ALTER to add a column named {@code extra}. */
@@ -108,6 +109,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public void addMissingIndexes(TableDefinition wanted) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public Future<?> beginMissingIndexes(TableDefinition wanted) {
     throw new UnsupportedOperationException();
   }
 

@@ -13,6 +13,7 @@ import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SchemaReconcilerTest {
@@ -128,5 +129,19 @@ class SchemaReconcilerTest {
   private void createWithARow() {
     sink.server.create(Tables.table("a"));
     sink.server.rows(Tables.id("a")).put(1L, row(1));
+  }
+
+  @Test
+  void comparesManyUnchangedTablesLaterButBeforeTheirChecksums() {
+    TableDefinition[] many =
+        IntStream.range(0, 60).mapToObj(i -> Tables.table("t" + i)).toArray(TableDefinition[]::new);
+    Scenario wide = new Scenario().schemas(many).chunk("t59", KeyRange.ALL).settle();
+    wide.server.create(Tables.table(Tables.id("t59"), List.of("id", "v", "extra")));
+
+    wide.schemas(many).insert("t0", Scenario.row(1)).step();
+    assertThat(wide.rows("t0")).containsExactly(Scenario.row(1));
+
+    assertThatThrownBy(wide.checksum("t59")::step)
+        .hasMessageContaining("`extra` is not on the source");
   }
 }

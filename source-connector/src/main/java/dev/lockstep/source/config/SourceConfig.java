@@ -22,7 +22,7 @@ public final class SourceConfig extends AbstractConfig {
   private static final String COPY_RATE = "copy.rows.per.second";
   private static final String CHECKSUM_RATE = "checksum.rows.per.second";
   private static final String ROWS_PER_RECORD = "rows.per.record";
-  private static final String BUSY_THREADS = "busy.threads.running";
+
   private static final String MAX_HOLD = "hold.max.ms";
   private static final String XA_REFUSE = "xa.refuse";
 
@@ -106,14 +106,6 @@ public final class SourceConfig extends AbstractConfig {
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
             "The most rows to read in a second for checksums. 0 is no limit.")
-        .define(
-            BUSY_THREADS,
-            ConfigDef.Type.INT,
-            64,
-            ConfigDef.Range.atLeast(1),
-            Importance.LOW,
-            "While the server's `Threads_running` is above this, copies and checksums wait up to 10"
-                + " s before each range.")
         .define(
             ROWS_PER_RECORD,
             ConfigDef.Type.INT,
@@ -221,7 +213,7 @@ public final class SourceConfig extends AbstractConfig {
     return new ReadLimits(
         getInt(COPY_RATE),
         getInt(CHECKSUM_RATE),
-        getInt(BUSY_THREADS),
+        getInt(Settings.BUSY_THREADS),
         Duration.ofMillis(getLong(MAX_HOLD)));
   }
 }

@@ -138,7 +138,7 @@ public final class Emitter {
     if (rowsPerRecord > 1 && burst.includes(System.nanoTime()) && encoder.packs(part)) {
       queue(next, stored -> queue.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
     } else {
-      encoder.change(layout, part, output(next, null));
+      encoder.change(layout, part, output(next, null, end == null));
     }
   }
 
@@ -204,10 +204,15 @@ public final class Emitter {
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {
+    return output(next, onAck, false);
+  }
+
+  private RecordEncoder.Output output(
+      @Nullable SourceOffset next, @Nullable LongConsumer onAck, boolean more) {
     return (value, estimatedBytes, last) ->
         queue(
             last ? next : null,
-            stored -> queue.put(value, estimatedBytes, stored, last ? onAck : null));
+            stored -> queue.put(value, estimatedBytes, stored, last ? onAck : null, more));
   }
 
   private interface Queueing {

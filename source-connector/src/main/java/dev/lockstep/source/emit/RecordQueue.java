@@ -39,6 +39,9 @@ public final class RecordQueue {
   private static final long MAX_POLLED = 2 << 20;
   private static final long POLL_MILLIS = 100;
 
+  /** Up to this size, a transaction's records are handed to Connect together. */
+  private static final long SMALL_TRANSACTION = 64 << 10;
+
   /** How long a pack stays open for more changes. */
   private static final long PACKING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
@@ -81,12 +84,17 @@ public final class RecordQueue {
     return maxRecordBytes;
   }
 
-  /** Queues a value once there is room. {@code onAck} is told its Kafka offset. */
+  /**
+   * Queues a value once there is room. {@code onAck} is told its Kafka offset.
+   *
+   * @param more whether more of its transaction follows at once
+   */
   void put(
       Struct value,
       long estimatedBytes,
       Supplier<Map<String, ?>> offset,
-      @Nullable LongConsumer onAck)
+      @Nullable LongConsumer onAck,
+      boolean more)
       throws InterruptedException {
     Queued record = new Queued(() -> value, offset, estimatedBytes + 400, onAck);
     lock.lockInterruptibly();
@@ -95,7 +103,7 @@ public final class RecordQueue {
         room.await();
       }
       endPack();
-      add(record);
+      add(record, more);
     } finally {
       lock.unlock();
     }
@@ -128,15 +136,17 @@ public final class RecordQueue {
 
   private void endPack() {
     if (pack != null) {
-      add(new Queued(pack::value, packOffset, pack.estimatedBytes() + 400, null));
+      add(new Queued(pack::value, packOffset, pack.estimatedBytes() + 400, null), false);
       pack = null;
     }
   }
 
-  private void add(Queued record) {
+  private void add(Queued record, boolean more) {
     queue.add(record);
     queued += record.estimatedBytes;
-    ready.signal();
+    if (!more || queued > SMALL_TRANSACTION) {
+      ready.signal();
+    }
   }
 
   /** Queues a notice outside any run, so that Connect stores its offset. */
@@ -144,7 +154,7 @@ public final class RecordQueue {
     new RecordEncoder("", "", maxRecordBytes, maxRecordBytes)
         .control(
             notice,
-            (value, estimatedBytes, last) -> put(value, estimatedBytes, () -> offset, null));
+            (value, estimatedBytes, last) -> put(value, estimatedBytes, () -> offset, null, false));
   }
 
   /** Makes {@link #poll} throw, once all that was queued before has been handed over. */

@@ -96,6 +96,7 @@ public final class TableScan {
   long pausedUntil;
 
   private int rowLimit;
+  private int chunksAtOnce = 1;
   private int slowRows;
   private long slowNanos;
   private long fixedNanos;
@@ -201,6 +202,20 @@ public final class TableScan {
       growth.madeUp(rows);
       pausedUntil = 0;
     }
+  }
+
+  /** How many chunks to read side by side. */
+  public int chunksAtOnce() {
+    return chunksAtOnce;
+  }
+
+  /**
+   * Has a copy read one chunk more at once while reading takes longer than the stream needs for the
+   * rows, and one fewer otherwise. A discarded chunk, as under heavy writes, takes it back to one.
+   */
+  public void noteWait(int chunks, long readNanos, long emitNanos) {
+    chunksAtOnce =
+        !copiesTable() || discards > 0 ? 1 : Math.max(1, chunks + (readNanos > emitNanos ? 1 : -1));
   }
 
   /** Whether the table grows faster than it can be read. */

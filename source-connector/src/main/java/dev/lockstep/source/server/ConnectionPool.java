@@ -30,6 +30,9 @@ public final class ConnectionPool {
   /** For this long after the server has had no free connection, one thread reads at a time. */
   private static final long SCARCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
+  /** Each read may hold a chunk of 8 MB, and all together get an eighth of the heap. */
+  private static final long HEAP_PER_READ = 64 << 20;
+
   private record Session(Connection connection, String lockName, long lastUsed) {}
 
   private final Sessions sessions;
@@ -47,7 +50,8 @@ public final class ConnectionPool {
   public ConnectionPool(Sessions sessions, String serverUuid, int maxConnections) {
     this.sessions = sessions;
     this.serverUuid = serverUuid;
-    this.maxReads = Math.max(1, maxConnections - 2);
+    long byHeap = Math.max(2, Runtime.getRuntime().maxMemory() / HEAP_PER_READ);
+    this.maxReads = (int) Math.max(1, Math.min(byHeap, maxConnections - 2));
     this.reads = new Semaphore(maxReads, true);
   }
 
@@ -102,6 +106,17 @@ public final class ConnectionPool {
     }
     onlyRead.acquire();
     return new Lease(reads, onlyRead);
+  }
+
+  /** Null unless a read lease is free now, and the server has connections to spare. */
+  public @Nullable Lease spareForRead() throws InterruptedException {
+    return System.nanoTime() - scarceUntil >= 0 && reads.tryAcquire(0, TimeUnit.SECONDS)
+        ? new Lease(reads)
+        : null;
+  }
+
+  public int maxReads() {
+    return maxReads;
   }
 
   public Lease forControl() throws InterruptedException {

@@ -3,6 +3,7 @@ package dev.lockstep.source.server;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.ServerStatus;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
@@ -111,10 +112,8 @@ public final class SourceServer {
     };
   }
 
-  public int threadsRunning() throws SQLException {
-    return Queries.list(
-            connection, "SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getInt(2))
-        .get(0);
+  public long threadsRunning() throws SQLException {
+    return ServerStatus.threadsRunning(connection);
   }
 
   /** The server's clock, which also stamps its commits. */

@@ -72,6 +72,7 @@ public final class ChunkReader {
   private final ScanScheduler scheduler;
   private final ChunkEmitter emitter;
   private final ReadWatchdog watchdog;
+  private final NextChunks nextChunks;
   private final Duration maxHold;
   private final SourceMetrics metrics;
 
@@ -82,8 +83,10 @@ public final class ChunkReader {
       ScanScheduler scheduler,
       ChunkEmitter emitter,
       ReadWatchdog watchdog,
+      NextChunks nextChunks,
       Duration maxHold,
       SourceMetrics metrics) {
+    this.nextChunks = nextChunks;
     this.lock = lock;
     this.tables = tables;
     this.windows = windows;
@@ -94,21 +97,26 @@ public final class ChunkReader {
     this.metrics = metrics;
   }
 
-  /** Makes one try, on the caller's thread and connection. Returns how many rows were read. */
-  long read(SnapshotConnection session, TableScan scan, int rowLimit)
+  /**
+   * Makes one try, on the caller's thread and connection. Returns how many rows were read. Unless
+   * it is {@code alone}, other connections may read further chunks.
+   */
+  long read(SnapshotConnection session, TableScan scan, int rowLimit, boolean alone)
       throws SQLException, IOException, InterruptedException {
-    return new Attempt(session, scan, rowLimit).run();
+    return new Attempt(session, scan, rowLimit, alone ? 1 : scan.chunksAtOnce()).run();
   }
 
   private final class Attempt {
     private final SnapshotConnection session;
     private final TableScan scan;
     private final int rowLimit;
+    private final int chunksAtOnce;
     private final Map<TableId, ChangeWindow> opened = new LinkedHashMap<>();
     private long rowsRead;
     private @Nullable BigInteger autoIncrement;
 
-    Attempt(SnapshotConnection session, TableScan scan, int rowLimit) {
+    Attempt(SnapshotConnection session, TableScan scan, int rowLimit, int chunksAtOnce) {
+      this.chunksAtOnce = chunksAtOnce;
       this.session = session;
       this.scan = scan;
       this.rowLimit = rowLimit;
@@ -178,16 +186,37 @@ public final class ChunkReader {
           inOnePiece(held, table);
           return;
         } else if (scan.holdsStream()) {
-          emitOrDiscard(held, table, window, readHoldingStream(held, null, () -> readRows(table)));
+          List<ChunkRows> read =
+              readHoldingStream(
+                  held,
+                  null,
+                  () ->
+                      withAutoIncrement(table, List.of(readRows(sqlOf(table), scan.remaining()))));
+          emitOrDiscard(held, table, window, read == null ? List.of() : read);
           return;
         }
       }
       session.awaitVisible(window.since());
-      ChunkRows rows = watchdog.watch(session, List.of(scan.table()), null, () -> readRows(table));
+      long began = System.nanoTime();
+      List<ChunkRows> chunks = withAutoIncrement(table, readChunks(sqlOf(table)));
+      long read = System.nanoTime();
       // The high watermark.
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
-        emitOrDiscard(held, table, window, rows);
+        emitOrDiscard(held, table, window, chunks);
       }
+      scan.noteWait(chunks.size(), read - began, System.nanoTime() - read);
+    }
+
+    private List<ChunkRows> readChunks(TableSql sql)
+        throws SQLException, IOException, InterruptedException, ReadAborted {
+      List<TableId> table = List.of(scan.table());
+      NextChunks.Begun begun =
+          watchdog.watch(
+              session,
+              table,
+              null,
+              () -> nextChunks.begin(session, sql, scan, rowLimit, chunksAtOnce));
+      return begun.after(watchdog.watch(session, table, null, () -> readRows(sql, begun.own())));
     }
 
     /**
@@ -236,43 +265,43 @@ public final class ChunkReader {
           table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets());
     }
 
-    private ChunkRows readRows(SchemaCache.Entry table) throws SQLException, IOException {
-      TableSql sql = sqlOf(table);
+    private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {
       long started = System.nanoTime();
-      ChunkRows rows =
-          ChunkRows.of(session, sql, scan.kind(), scan.remaining(), rowLimit, scan.maxBytes());
-      rowsRead = rows.count();
+      ChunkRows rows = ChunkRows.of(session, sql, scan.kind(), range, rowLimit, scan.maxBytes());
       scheduler.noteRead(
           scan, rows.count(), rows.estimatedBytes(), System.nanoTime() - started, emitter.isLive());
-      if (rows.range().upTo() == null) {
-        readAutoIncrement(table);
-      }
       return rows;
     }
 
     /**
      * AUTO_INCREMENT goes with the last chunk. It is read after the rows, so that it covers them.
      */
-    private void readAutoIncrement(SchemaCache.Entry table) throws SQLException, IOException {
-      autoIncrement =
-          new Catalog(session.connection()).autoIncrement(table.described().definition());
+    private List<ChunkRows> withAutoIncrement(SchemaCache.Entry table, List<ChunkRows> chunks)
+        throws SQLException, IOException {
+      if (chunks.get(chunks.size() - 1).range().upTo() == null) {
+        autoIncrement =
+            new Catalog(session.connection()).autoIncrement(table.described().definition());
+      }
+      return chunks;
     }
 
     private void emitOrDiscard(
-        StreamLock.Held held,
-        SchemaCache.Entry table,
-        ChangeWindow window,
-        @Nullable ChunkRows rows)
+        StreamLock.Held held, SchemaCache.Entry table, ChangeWindow window, List<ChunkRows> chunks)
         throws IOException, InterruptedException {
-      if (discardOnConflict(held, table) || rows == null) {
+      rowsRead = chunks.stream().mapToLong(ChunkRows::count).sum();
+      if (discardOnConflict(held, table)) {
         return;
       }
       ChangedKeys changed = window.changedKeys(held);
-      Message.Chunk chunk = changed.chunk(rows.range(), autoIncrement, scan.buckets());
-      if (scan.kind() == TableScan.Kind.COPY) {
-        emitter.copy(held, scan, chunk, changed, parts -> parts.accept(rows.rows()));
-      } else {
-        emitter.checksum(held, scan, chunk, rows.checksum(changed));
+      for (ChunkRows rows : chunks) {
+        Message.Chunk chunk =
+            changed.chunk(
+                rows.range(), rows.range().upTo() == null ? autoIncrement : null, scan.buckets());
+        if (scan.kind() == TableScan.Kind.COPY) {
+          emitter.copy(held, scan, chunk, changed, parts -> parts.accept(rows.rows()));
+        } else {
+          emitter.checksum(held, scan, chunk, rows.checksum(changed));
+        }
       }
     }
 

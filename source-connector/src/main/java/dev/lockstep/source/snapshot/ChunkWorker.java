@@ -53,7 +53,7 @@ public final class ChunkWorker {
       throttle.yieldTo(session.server());
     }
     long started = System.nanoTime();
-    long rows = reader.read(session, scan, step.rows());
+    long rows = reader.read(session, scan, step.rows(), throttle.slows(scan.kind()));
     scan.read(step, rows);
     if (rows > 0) {
       (scan.kind() == TableScan.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())

@@ -64,6 +64,13 @@ public final class SnapshotConnection {
     }
   }
 
+  /** A session on a lease that the caller closes, for work that is never tried again. */
+  SnapshotConnection on(ConnectionPool.Lease held) {
+    SnapshotConnection other = new SnapshotConnection(leases, retries);
+    other.lease = held;
+    return other;
+  }
+
   Connection connection() throws SQLException, IOException {
     return requireNonNull(lease).connection();
   }

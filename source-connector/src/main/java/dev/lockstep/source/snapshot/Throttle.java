@@ -36,6 +36,11 @@ public final class Throttle {
     return rate(kind) == 0 ? Integer.MAX_VALUE : Math.max(1, rate(kind) / 2);
   }
 
+  /** Whether a rate limit applies, or the server was busy when it was last asked. */
+  boolean slows(TableScan.Kind kind) {
+    return rate(kind) > 0 || busy.get();
+  }
+
   /** Waits up to 10 s while Threads_running is above busy.threads.running. */
   void yieldTo(SourceServer server) throws SQLException, InterruptedException {
     for (int i = 0; i < BUSY_WAITS; i++) {

@@ -49,6 +49,29 @@ public final class Benchmark implements Callable<Integer> {
   @Option(names = "--scale", description = "Multiplies the rows and the backlog")
   private double scale = 1;
 
+  @Option(names = "--tables", description = "How many tables share the rows")
+  private int tables = Shape.TABLES;
+
+  @Option(
+      names = "--disk",
+      description =
+          "Targets have a small buffer pool, and wait 1 ms for each page while they catch up")
+  private boolean disk;
+
+  @Option(names = "--target", description = "An option for each target's mysqld")
+  private List<String> targetOptions = new ArrayList<>();
+
+  @Option(
+      names = "--mass",
+      description = "Instead, measure mass changes without a key and through cascades")
+  private boolean mass;
+
+  @Option(
+      names = "--many-tables",
+      description =
+          "Instead, measure the lag with so many tables, at a restart and in a checksum pass")
+  private int manyTables;
+
   @Option(names = "--rounds", description = "Backlogs to catch up with; later ones meet warm JVMs")
   private int rounds = 1;
 
@@ -96,6 +119,10 @@ public final class Benchmark implements Callable<Integer> {
   public Integer call() throws Exception {
     if (growth) {
       grow();
+    } else if (mass) {
+      new MassBenchmark(scale).run();
+    } else if (manyTables > 0) {
+      new ManyTablesBenchmark(manyTables).run();
     } else if (migrate) {
       new MigrationBenchmark(
               shape, (int) (shape.rowsPerTable * scale), entries.contains(Entry.DEBEZIUM))
@@ -108,7 +135,12 @@ public final class Benchmark implements Callable<Integer> {
 
   private void compare() throws Exception {
     Map<Entry, Contender> contenders = new LinkedHashMap<>();
-    try (Source source = new Source(shape, (int) (shape.rowsPerTable * scale))) {
+    SlowDisk slowDisk = disk ? new SlowDisk() : null;
+    if (slowDisk != null) {
+      targetOptions.addAll(slowDisk.options());
+    }
+    try (Source source =
+        new Source(shape, tables, (int) (shape.rowsPerTable * scale * Shape.TABLES / tables))) {
       for (Entry entry : entries) {
         Contender contender = contender(entry, source, "2g");
         contenders.put(entry, contender);
@@ -122,7 +154,10 @@ public final class Benchmark implements Callable<Integer> {
         }
         contender.stop();
       }
-      int transactions = (int) (shape.transactions * scale);
+      int transactions = (int) (shape.transactions * scale / (disk ? 4 : 1));
+      if (slowDisk != null) {
+        slowDisk.begin();
+      }
       long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
       for (int round = 1; round <= rounds; round++) {
         String caughtUp = source.backlog(transactions);
@@ -132,6 +167,9 @@ public final class Benchmark implements Callable<Integer> {
           report.add(phase, entry, catchUp(source, contender, changes, caughtUp));
           contender.stop();
         }
+      }
+      if (slowDisk != null) {
+        slowDisk.end();
       }
       contenders.forEach((entry, contender) -> check(source, entry, contender));
       for (Entry entry : List.of(Entry.DEBEZIUM, Entry.LOCKSTEP_MINIMAL, Entry.LOCKSTEP)) {
@@ -193,7 +231,7 @@ public final class Benchmark implements Callable<Integer> {
     return measurement;
   }
 
-  private static Measurement catchUp(Source source, Contender contender, long changes, String done)
+  static Measurement catchUp(Source source, Contender contender, long changes, String done)
       throws Exception {
     return Measurement.of(
         source,
@@ -219,10 +257,11 @@ public final class Benchmark implements Callable<Integer> {
       jvm = jvm.with("-XX:StartFlightRecording=settings=profile,filename=" + file);
     }
     boolean avro = entry == Entry.DEBEZIUM_AVRO || entry == Entry.LOCKSTEP_AVRO;
-    OnConnect.Setup setup = new OnConnect.Setup(jvm, avro, Duration.ofMillis(delayMillis));
+    OnConnect.Setup setup =
+        new OnConnect.Setup(jvm, avro, Duration.ofMillis(delayMillis), targetOptions);
     return switch (entry) {
       case DEBEZIUM, DEBEZIUM_AVRO -> new Debezium(source, setup);
-      case NATIVE -> new NativeMySql(source.server);
+      case NATIVE -> new NativeMySql(source.server, targetOptions, disk ? 16 : 4);
       case LOCKSTEP, LOCKSTEP_MINIMAL, LOCKSTEP_AVRO ->
           new Lockstep(
               source.server,

@@ -18,12 +18,12 @@ final class Debezium extends OnConnect {
   Debezium(Source data, Setup setup) {
     super(
         data.server,
-        Servers.target(),
+        Servers.target(setup.targetOptions()),
         setup,
         Map.of("plugin.path", ConnectWorker.pluginPath() + "," + plugins()));
     this.data = data;
     // The same tables and indexes as the others make; its sink would leave the indexes out.
-    target.execute(data.shape.schema().toArray(String[]::new));
+    target.execute(data.shape.schema(data.tables).toArray(String[]::new));
     prepare();
   }
 
@@ -38,7 +38,7 @@ final class Debezium extends OnConnect {
 
   @Override
   List<String> topics() {
-    return Stream.concat(Shape.TABLES.stream(), Stream.of("pulse", "owner"))
+    return Stream.concat(data.tables.stream(), Stream.of("pulse", "owner"))
         .map(table -> String.join(".", TOPIC, Shape.DATABASE, table))
         .toList();
   }
@@ -100,7 +100,7 @@ final class Debezium extends OnConnect {
 
   @Override
   public boolean copied() {
-    return Shape.TABLES.stream()
+    return data.tables.stream()
         .map(table -> target.value("SELECT COUNT(*) FROM " + Shape.DATABASE + "." + table))
         .allMatch(String.valueOf(data.rowsPerTable)::equals);
   }

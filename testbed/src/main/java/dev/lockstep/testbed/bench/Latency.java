@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -12,17 +13,25 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /** Milliseconds from a commit's return on the source until a reader on the target sees it. */
-record Latency(double p50, double p99) {
+record Latency(double p50, double p99, double longest) {
   private static final int PER_SECOND = 200;
-  private static final int WARM_UP = 30 * PER_SECOND;
-  private static final int MEASURED = 15 * PER_SECOND;
+
   private static final long POLL_NANOS = 500_000;
 
+  /** Begins once the contender has caught up. */
   static Latency of(Source source, Contender contender) throws Exception {
-    int first = source.pulse() + 1;
     Await.row(
-        contender, "SELECT 1 FROM %s.pulse WHERE id = %d".formatted(Shape.DATABASE, first - 1));
-    long[] committed = new long[WARM_UP + MEASURED];
+        contender,
+        "SELECT 1 FROM %s.pulse WHERE id = %d".formatted(Shape.DATABASE, source.pulse()));
+    return of(source, contender, Duration.ofSeconds(30), Duration.ofSeconds(15));
+  }
+
+  static Latency of(Source source, Contender contender, Duration warmUp, Duration measured)
+      throws Exception {
+    int first = source.pulse() + 1;
+    int skipped = (int) warmUp.toSeconds() * PER_SECOND;
+    int counted = (int) measured.toSeconds() * PER_SECOND;
+    long[] committed = new long[skipped + counted];
     CompletableFuture<long[]> reader =
         CompletableFuture.supplyAsync(() -> watch(contender.target(), first, committed.length));
     long start = System.nanoTime();
@@ -33,11 +42,11 @@ record Latency(double p50, double p99) {
     }
     long[] seen = reader.get(5, TimeUnit.MINUTES);
     double[] millis =
-        IntStream.range(WARM_UP, seen.length)
+        IntStream.range(skipped, seen.length)
             .mapToDouble(i -> (seen[i] - committed[i]) / 1e6)
             .sorted()
             .toArray();
-    return new Latency(millis[MEASURED / 2], millis[MEASURED * 99 / 100]);
+    return new Latency(millis[counted / 2], millis[counted * 99 / 100], millis[counted - 1]);
   }
 
   private static long[] watch(MySqlServer target, int first, int count) {
@@ -61,6 +70,7 @@ record Latency(double p50, double p99) {
 
   @Override
   public String toString() {
-    return String.format(Locale.ROOT, "p50 %.1f ms, p99 %.1f ms", p50, p99);
+    return String.format(
+        Locale.ROOT, "p50 %.1f ms, p99 %.1f ms, longest %.0f ms", p50, p99, longest);
   }
 }

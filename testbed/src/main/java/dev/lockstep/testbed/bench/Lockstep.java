@@ -28,7 +28,13 @@ final class Lockstep extends OnConnect {
       boolean minimal,
       Map<String, String> sourceOverrides,
       Map<String, String> sinkOverrides) {
-    this(source, Servers.target(), setup, minimal, sourceOverrides, sinkOverrides);
+    this(
+        source,
+        Servers.target(setup.targetOptions()),
+        setup,
+        minimal,
+        sourceOverrides,
+        sinkOverrides);
   }
 
   Lockstep(

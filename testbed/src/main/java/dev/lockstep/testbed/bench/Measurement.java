@@ -1,5 +1,7 @@
 package dev.lockstep.testbed.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -33,6 +35,10 @@ record Measurement(long rows, double seconds, Map<String, Double> cpu, long kafk
   private static double cpuSeconds(long pid) {
     return ProcessHandle.of(pid).flatMap(p -> p.info().totalCpuDuration()).orElseThrow().toMillis()
         / 1000.0;
+  }
+
+  double targetCpu() {
+    return requireNonNull(cpu.get("target"));
   }
 
   double rate() {

@@ -2,7 +2,6 @@ package dev.lockstep.testbed.bench;
 
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.compare.Comparison;
-import dev.lockstep.testbed.kafka.Jvm;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
 import dev.lockstep.testbed.workload.Workload;
@@ -23,12 +22,11 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
   private static final int WRONG_ROWS = 200;
   private static final Map<String, String> ON_REQUEST = Map.of("first.copy", "on_request");
   private static final Map<String, String> ADOPT = Map.of("existing.tables", "adopt");
-  private static final OnConnect.Setup SETUP =
-      new OnConnect.Setup(Jvm.stock("2g"), false, Duration.ZERO);
 
   void run() throws Exception {
     try (Source source = new Source(shape, rowsPerTable);
-        Lockstep pair = new Lockstep(source.server, SETUP, false, Map.of(), Map.of())) {
+        Lockstep pair =
+            new Lockstep(source.server, OnConnect.Setup.STOCK, false, Map.of(), Map.of())) {
       copyAndAdopt("warm-up", source, pair);
       renew(pair, Map.of(), Map.of());
       pair.target.execute("DROP DATABASE " + Shape.DATABASE);
@@ -55,7 +53,8 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
       if (withDebezium) {
         takeOverFromDebezium(source);
       }
-      try (Lockstep small = new Lockstep(source.server, SETUP, false, Map.of(), Map.of())) {
+      try (Lockstep small =
+          new Lockstep(source.server, OnConnect.Setup.STOCK, false, Map.of(), Map.of())) {
         Benchmark.copy(source, small);
         cutOver(source, small);
       }
@@ -79,7 +78,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
   private static Measurement adopt(
       String name, String round, Source source, Lockstep pair, String damage) throws Exception {
     renew(pair, ON_REQUEST, ADOPT);
-    Shape.TABLES.forEach(
+    source.tables.forEach(
         table ->
             pair.target.execute("UPDATE %s.%s SET %s".formatted(Shape.DATABASE, table, damage)));
     long before = rowsWritten(pair.target);
@@ -103,7 +102,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
   }
 
   private static void takeOverFromDebezium(Source source) throws Exception {
-    Debezium debezium = new Debezium(source, SETUP);
+    Debezium debezium = new Debezium(source, OnConnect.Setup.STOCK);
     Benchmark.copy(source, debezium);
     try (MySqlServer target = debezium.target();
         Workload writes =
@@ -117,7 +116,8 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
       writes.awaitMore(50);
       debezium.stop();
       debezium.closeAllButTarget();
-      Lockstep adopter = new Lockstep(source.server, target, SETUP, false, ON_REQUEST, ADOPT);
+      Lockstep adopter =
+          new Lockstep(source.server, target, OnConnect.Setup.STOCK, false, ON_REQUEST, ADOPT);
       adopter.start();
       Await.until(adopter::copied);
       adopter.settle();

@@ -11,14 +11,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** {@code mysqldump | mysql} for the copy, and then a replica with four workers. */
+/** {@code mysqldump | mysql} for the copy, and then a replica with parallel workers. */
 final class NativeMySql implements Contender {
   private final MySqlServer source;
-  private final MySqlServer target = Servers.target();
+  private final MySqlServer target;
+  private final int workers;
   private String gtids = "";
   private @Nullable Child copy;
 
-  NativeMySql(MySqlServer source) {
+  NativeMySql(MySqlServer source, List<String> targetOptions, int workers) {
+    this.target = Servers.target(targetOptions);
+    this.workers = workers;
     this.source = source;
   }
 
@@ -48,7 +51,7 @@ final class NativeMySql implements Contender {
   public void settle() {
     target.execute(
         "SET GLOBAL gtid_purged = '+" + gtids + "'",
-        "SET GLOBAL replica_parallel_workers = 4",
+        "SET GLOBAL replica_parallel_workers = " + workers,
         "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1"
             .formatted(
                 Ports.HOST, source.port(), Account.SOURCE.user(), Account.SOURCE.password()));

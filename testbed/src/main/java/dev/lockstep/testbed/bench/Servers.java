@@ -21,8 +21,8 @@ final class Servers {
     return MySqlServer.start(SIZED.toArray(String[]::new));
   }
 
-  static MySqlServer target() {
+  static MySqlServer target(List<String> options) {
     return MySqlServer.start(
-        Stream.concat(SIZED.stream(), DURABLE.stream()).toArray(String[]::new));
+        Stream.of(SIZED, DURABLE, options).flatMap(List::stream).toArray(String[]::new));
   }
 }

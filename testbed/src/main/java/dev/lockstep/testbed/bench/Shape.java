@@ -62,7 +62,7 @@ enum Shape {
   };
 
   static final String DATABASE = "bench";
-  static final List<String> TABLES = List.of("t1", "t2", "t3", "t4");
+  static final int TABLES = 4;
   static final int CHANGES_PER_TRANSACTION = 4;
   static final int OWNERS = 100;
 
@@ -80,34 +80,34 @@ enum Shape {
 
   abstract List<String> updates(SplittableRandom random);
 
-  /** Besides the four tables: {@code pulse} times commits, and {@code owner} is the parent. */
-  List<String> schema() {
+  /** Besides these tables: {@code pulse} times commits, and {@code owner} is the parent. */
+  List<String> schema(List<String> tables) {
     List<String> statements = new ArrayList<>();
     statements.add("CREATE DATABASE " + DATABASE);
     statements.add("USE " + DATABASE);
     statements.add("CREATE TABLE pulse (id INT NOT NULL PRIMARY KEY)");
     statements.add("CREATE TABLE owner (id INT NOT NULL PRIMARY KEY)");
-    TABLES.forEach(table -> statements.add("CREATE TABLE " + table + " (" + columns() + ")"));
+    tables.forEach(table -> statements.add("CREATE TABLE " + table + " (" + columns() + ")"));
     return statements;
   }
 
   /** One transaction's statements, without its commit. */
-  String transaction(int rows, SplittableRandom random) {
+  String transaction(List<String> tables, int rows, SplittableRandom random) {
     StringBuilder sql = new StringBuilder("BEGIN;");
     for (String update : updates(random)) {
       sql.append(
           "UPDATE %s SET %s WHERE id = %d;"
-              .formatted(table(random), update, 1 + random.nextInt(rows)));
+              .formatted(table(tables, random), update, 1 + random.nextInt(rows)));
     }
-    String table = table(random);
+    String table = table(tables, random);
     int id = 1 + random.nextInt(rows);
     return sql.append("DELETE FROM %s WHERE id = %d;".formatted(table, id))
         .append("INSERT INTO %s VALUES %s;".formatted(table, values(id, rows, random)))
         .toString();
   }
 
-  private static String table(SplittableRandom random) {
-    return TABLES.get(random.nextInt(TABLES.size()));
+  private static String table(List<String> tables, SplittableRandom random) {
+    return tables.get(random.nextInt(tables.size()));
   }
 
   private static String digits(int groups, SplittableRandom random) {

@@ -34,7 +34,14 @@ final class LocalLauncher implements Launcher {
     if (command.remove(MySqlServer.KEYRING)) {
       Keyring.install(directory.resolve("keyring"), command);
     }
-    Child started = Child.start("mysqld", command, directory.resolve("mysqld.log"));
+    ProcessBuilder mysqld = new ProcessBuilder(command);
+    for (String option : options) {
+      if (option.startsWith(MySqlServer.PRELOAD)) {
+        command.remove(option);
+        mysqld.environment().put("LD_PRELOAD", option.substring(MySqlServer.PRELOAD.length()));
+      }
+    }
+    Child started = Child.start("mysqld", mysqld, directory.resolve("mysqld.log"));
     child = started;
     started.awaitReady(ready);
   }

@@ -30,6 +30,9 @@ public final class MySqlServer implements AutoCloseable {
   /** An option of the testbed's own: the server can encrypt tables. Not for containers. */
   public static final String KEYRING = "--testbed-keyring";
 
+  /** Begins another such option: a library for LD_PRELOAD follows. */
+  public static final String PRELOAD = "--testbed-preload=";
+
   private static final String DEFAULT_VERSION = "8.4.2";
   private static final AtomicInteger DATABASES = new AtomicInteger();
   private static final List<String> DEFAULTS =

@@ -2,8 +2,11 @@ package dev.lockstep.testbed.copy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.workload.Numbers;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -44,21 +47,27 @@ class DeferredIndexesIT {
   }
 
   @Test
-  void changesToATableWithoutAKeyFindItsIndexRightAfterItsCopy() {
-    try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
-      pipeline.sql("CREATE TABLE t (k INT, KEY (k))");
-      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 1000, "n");
-      pipeline.startSource().await("it is copied", () -> !pipeline.records("range_end").isEmpty());
-      pipeline.sql("DELETE FROM t WHERE k > 990");
-      pipeline.await("the deletes follow", () -> pipeline.records("d").size() == 10);
+  void anotherTablesChangesFlowWhileABuildWaits() throws SQLException {
+    try (Pipeline pipeline = inMidCopy(true);
+        Connection reader = pipeline.sink().target().connect()) {
+      pipeline.sql("CREATE TABLE other (id INT PRIMARY KEY)").awaitCaughtUp();
+      reader.setAutoCommit(false);
+      Queries.execute(reader, "SELECT 1 FROM " + pipeline.sink().database() + ".t LIMIT 1");
+      pipeline.sourceConfig("checksum.interval.ms", 0).sourceConnector().reconfigure(COPY_RATE, 0);
+      String builds = "SELECT id FROM information_schema.processlist WHERE info LIKE ?";
+      pipeline.await(
+          "the build waits for the reader",
+          () ->
+              !pipeline
+                  .sink()
+                  .target()
+                  .column(builds, "ALTER TABLE `" + pipeline.sink().database() + "`%")
+                  .isEmpty());
 
-      pipeline.startSink().awaitCaughtUp();
+      pipeline.sql("INSERT INTO other VALUES (1)").awaitCaughtUp();
+      assertThat(pipeline.tableStatus().get("t").text("state")).isEqualTo("copying");
 
-      String lookups =
-          "SELECT count_fetch FROM performance_schema.table_io_waits_summary_by_index_usage WHERE"
-              + " object_schema = ? AND index_name = 'k'";
-      assertThat(pipeline.sink().target().column(lookups, pipeline.sink().database()))
-          .containsExactly("10");
+      reader.rollback();
       pipeline.awaitEqual();
     }
   }

@@ -9,6 +9,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
+import dev.lockstep.sink.mysql.write.ReadAhead;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
@@ -72,7 +73,7 @@ class RandomCascadesIT {
         attempt(target, statement);
       }
       tables = targetTables(target, original, copy);
-      ChangeWriter writer = new ChangeWriter(target, new TableStatements());
+      ChangeWriter writer = new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE);
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");

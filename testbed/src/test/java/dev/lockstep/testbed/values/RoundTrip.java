@@ -104,7 +104,7 @@ final class RoundTrip {
   private void replay(List<Change> changes) throws SQLException {
     for (Change change : changes) {
       if (change.before() != null && keyless) {
-        delete(sql -> copy.deleteOne(sql, change.before(), List.of()), 1);
+        delete(sql -> copy.deleteCopies(sql, change.before(), 1, List.of()), 1);
       } else if (change.before() != null) {
         delete(sql -> copy.deleteKeys(sql, List.of(copy.layout().keyOf(change.before()))), 1);
       }

@@ -14,6 +14,7 @@ import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.StringType;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -22,16 +23,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One foreign key's action on one parent's children. */
+/** One foreign key's action on the children of an updated row, or of some deleted ones. */
 final class CascadeStep {
   private final TargetTable child;
   private final TableSql sql;
   private final List<Integer> columns;
   private final List<ColumnType> parentTypes;
-  private final Row old;
+
+  /** The parents' values. One with a NULL in it has no children, and is left out. */
+  private final List<Row> old;
 
   /** What the child's columns become; empty if its rows are deleted. */
   private final Map<Integer, @Nullable Object> assignments = new LinkedHashMap<>();
@@ -45,7 +49,7 @@ final class CascadeStep {
       TableSql sql,
       ForeignKey key,
       Layout parent,
-      Row before,
+      List<Row> before,
       @Nullable Row after,
       IntPredicate assigned) {
     List<Integer> referenced = Cascades.indexes(parent, key.parentColumns());
@@ -53,7 +57,12 @@ final class CascadeStep {
     this.sql = sql;
     this.columns = Cascades.indexes(child.layout(), key.columns());
     this.parentTypes = referenced.stream().map(i -> parent.columns().get(i).type()).toList();
-    this.old = before.project(referenced);
+    this.old =
+        before.stream()
+            .map(row -> row.project(referenced))
+            .filter(row -> !row.hasNull())
+            .distinct()
+            .toList();
     ForeignKey.Action action = after == null ? key.onDelete() : key.onUpdate();
     for (int i = 0; i < columns.size(); i++) {
       if (action == ForeignKey.Action.SET_NULL) {
@@ -64,16 +73,43 @@ final class CascadeStep {
     }
   }
 
-  /** InnoDB hands a CHAR value down with the padding that it stores, and a VARCHAR keeps that. */
-  private @Nullable Object asHandedDown(int part, @Nullable Object value) {
-    if (value != null
-        && parentTypes.get(part) instanceof StringType from
+  private CascadeStep(CascadeStep whole, List<Row> old) {
+    this.child = whole.child;
+    this.sql = whole.sql;
+    this.columns = whole.columns;
+    this.parentTypes = whole.parentTypes;
+    this.old = old;
+    assignments.putAll(whole.assignments);
+  }
+
+  int parents() {
+    return old.size();
+  }
+
+  /** The same action in steps of at most so many parents. */
+  List<CascadeStep> split(int size) {
+    List<CascadeStep> steps = new ArrayList<>();
+    for (int from = 0; from < old.size(); from += size) {
+      steps.add(new CascadeStep(this, old.subList(from, Math.min(old.size(), from + size))));
+    }
+    return steps;
+  }
+
+  /** Whether a child may hold its parent's value with or without padding. */
+  boolean mayBePadded() {
+    return IntStream.range(0, columns.size()).anyMatch(this::pads);
+  }
+
+  private boolean pads(int part) {
+    return parentTypes.get(part) instanceof StringType from
         && from.kind() == StringType.Kind.FIXED
         && type(columns.get(part)) instanceof StringType to
-        && to.kind() == StringType.Kind.VARYING) {
-      return from.padded(value);
-    }
-    return value;
+        && to.kind() == StringType.Kind.VARYING;
+  }
+
+  /** InnoDB hands a CHAR value down with the padding that it stores, and a VARCHAR keeps that. */
+  private @Nullable Object asHandedDown(int part, @Nullable Object value) {
+    return value != null && pads(part) ? ((StringType) parentTypes.get(part)).padded(value) : value;
   }
 
   TargetTable child() {
@@ -94,16 +130,6 @@ final class CascadeStep {
 
   boolean keyHasPrefix() {
     return requireNonNull(child.definition()).key().stream().anyMatch(part -> part.prefix() > 0);
-  }
-
-  /** A key with a NULL in it has no children. */
-  boolean matchesNothing() {
-    for (int i = 0; i < old.size(); i++) {
-      if (old.get(i) == null) {
-        return true;
-      }
-    }
-    return false;
   }
 
   /**
@@ -130,7 +156,9 @@ final class CascadeStep {
   }
 
   void statement(Sql out) {
-    out.append((deletes() ? "DELETE FROM " : "UPDATE ") + child.target());
+    out.append(
+        (deletes() ? "DELETE %sFROM " : "UPDATE %s").formatted(TableSql.RANGE_HINT)
+            + child.target());
     String separator = " SET ";
     for (int i = 0; i < definitions().size() && !deletes(); i++) {
       if (assigns(i)) {
@@ -152,10 +180,15 @@ final class CascadeStep {
   }
 
   void condition(Sql out) {
+    if (old.size() > 1) {
+      sql.in(out, columns, old);
+      return;
+    }
+    // With equalities, a page of one parent's children comes in the order of the index.
     for (int i = 0; i < columns.size(); i++) {
       List<Integer> column = List.of(columns.get(i));
-      Row plain = new Row(old.get(i));
-      Row padded = new Row(asHandedDown(i, old.get(i)));
+      Row plain = new Row(old.get(0).get(i));
+      Row padded = new Row(asHandedDown(i, plain.get(0)));
       sql.equalTo(out.append(i == 0 ? "(" : " AND ("), column, plain);
       if (!padded.equals(plain)) {
         sql.equalTo(out.append(" OR "), column, padded);

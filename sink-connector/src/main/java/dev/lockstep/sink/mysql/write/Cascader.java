@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * row on the target, trips over no orphan, and never reaches a table that the sink does not own.
  */
 final class Cascader {
+  private static final int MAX_PARENTS = 1_000;
   private static final int PAGE_ROWS = 5_000;
   private static final long PAGE_BYTES = 8 << 20;
 
@@ -49,14 +50,18 @@ final class Cascader {
     this.tables = tables;
   }
 
-  /** Acts on the children of a row that was deleted ({@code after} null) or updated. */
-  void run(TargetTable parent, Row before, @Nullable Row after) {
-    IntPredicate changed = i -> after != null && !Objects.deepEquals(before.get(i), after.get(i));
+  /**
+   * Acts on the children of rows that were deleted ({@code after} null), or of one that was
+   * updated.
+   */
+  void run(TargetTable parent, List<Row> before, @Nullable Row after) {
+    IntPredicate changed =
+        i -> after != null && !Objects.deepEquals(before.get(0).get(i), after.get(i));
     descend(parent, before, after, changed, 0);
   }
 
   private void descend(
-      TargetTable parent, Row before, @Nullable Row after, IntPredicate assigned, int depth) {
+      TargetTable parent, List<Row> before, @Nullable Row after, IntPredicate assigned, int depth) {
     Layout layout = parent.layout();
     if (after != null) {
       beingUpdated.add(parent.target());
@@ -64,14 +69,15 @@ final class Cascader {
     try {
       for (Cascades.Edge edge : tables.cascades().from(parent.target())) {
         TargetTable child = tables.at(edge.child());
-        if (edge.actionFor(layout, before, after) != ForeignKey.Action.NONE
+        if (edge.actionFor(layout, before.get(0), after) != ForeignKey.Action.NONE
             && child != null
             && (child.following() || child.unwritten())
             && !beingUpdated.contains(child.target())) {
-          attempt(
+          CascadeStep step =
               new CascadeStep(
-                  child, writer.sql(child), edge.key(), layout, before, after, assigned),
-              depth);
+                  child, writer.sql(child), edge.key(), layout, before, after, assigned);
+          step.split(takesManyParents(step) ? MAX_PARENTS : 1)
+              .forEach(part -> attempt(part, depth));
         }
       }
     } finally {
@@ -79,12 +85,17 @@ final class Cascader {
     }
   }
 
+  /** The others read their children's rows in pages whose size depends on those rows. */
+  private static boolean takesManyParents(CascadeStep step) {
+    return !step.mayBePadded()
+        && !step.keyHasPrefix()
+        && (step.deletes() || !step.child().dependence().any());
+  }
+
   private void attempt(CascadeStep step, int depth) {
     TargetTable child = step.child();
     try {
-      if (!step.matchesNothing()) {
-        act(step, depth);
-      }
+      act(step, depth);
     } catch (SQLException e) {
       if (!RowWriter.rejects(e) || report.isWhole(child)) {
         throw TableErrors.on(child.target(), e);
@@ -128,12 +139,32 @@ final class Cascader {
     } else if (step.deletes()) {
       delete(step, passedOn, depth);
     } else {
-      update(step, passedOn, depth);
+      for (CascadeStep single : step.split(1)) {
+        update(single, passedOn, depth);
+      }
     }
   }
 
   /** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
   private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
+    if (step.parents() == 1) {
+      deleteInPages(step, passedOn, depth);
+      return;
+    }
+    // Paging through several parents' children would sort them all for each page.
+    List<Row> rows = select(step, passedOn, " LIMIT " + PAGE_ROWS);
+    if (rows.size() == PAGE_ROWS) {
+      for (CascadeStep fewer : step.split((step.parents() + 3) / 4)) {
+        delete(fewer, passedOn, depth);
+      }
+    } else if (!rows.isEmpty()) {
+      writer.change(step.child(), step::statement);
+      passOn(step, passedOn, rows, depth);
+    }
+  }
+
+  private void deleteInPages(CascadeStep step, List<Integer> passedOn, int depth)
+      throws SQLException {
     List<Row> rows;
     int limit;
     do {
@@ -192,7 +223,7 @@ final class Cascader {
         row ->
             changes.add(
                 new RowChange(child, step.before(all, row), step.after(all, row), false, null)));
-    changes.write(writer, report);
+    changes.steps(writer, report).forEach(WriteStep::run);
   }
 
   /**
@@ -255,13 +286,27 @@ final class Cascader {
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
       throws SQLException {
-    if (rows.size() > 1 && tables.cascades().rowOrderMattersFrom(step.child().target())) {
+    boolean orderMatters = tables.cascades().rowOrderMattersFrom(step.child().target());
+    if (rows.size() > 1 && orderMatters) {
       descendantsNeedCopy(
           step.child(), "A cascade's outcome depends on the order in which the source holds rows.");
     }
+    if (step.deletes() && !orderMatters && !rows.isEmpty()) {
+      descend(
+          step.child(),
+          rows.stream().map(row -> step.before(passedOn, row)).toList(),
+          null,
+          step::assigns,
+          depth + 1);
+      return;
+    }
     for (Row row : new LinkedHashSet<>(rows)) {
-      Row before = step.before(passedOn, row);
-      descend(step.child(), before, step.after(passedOn, row), step::assigns, depth + 1);
+      descend(
+          step.child(),
+          List.of(step.before(passedOn, row)),
+          step.after(passedOn, row),
+          step::assigns,
+          depth + 1);
     }
   }
 

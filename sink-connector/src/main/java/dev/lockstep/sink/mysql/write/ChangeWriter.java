@@ -2,61 +2,32 @@ package dev.lockstep.sink.mysql.write;
 
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
-import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Writes changes and copied chunks on one connection, and never commits. */
 public final class ChangeWriter {
   private final RowWriter rows;
+  private final ReadAhead readAhead;
+  private final LoadData loadData;
 
-  public ChangeWriter(Connection connection, TableStatements statements) throws SQLException {
+  public ChangeWriter(Connection connection, TableStatements statements, ReadAhead.Readers readers)
+      throws SQLException {
     this.rows = new RowWriter(connection, statements);
+    this.readAhead = new ReadAhead(rows, readers);
+    this.loadData = new LoadData(rows);
   }
 
   /** Writes the changes' net effect, keeping their order only where cascades need it. */
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
-    WriteReport report = new WriteReport();
-    Map<TableId, TableChanges> pending = new LinkedHashMap<>();
-    Cascades cascades = tables.cascades();
-    for (RowChange change : changes) {
-      TargetTable table = change.table();
-      if (!table.unwritten()) {
-        pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
-      }
-      Row before = change.before();
-      if (change.cascades()
-          && before != null
-          && cascades.fires(table.layout(), before, change.after())) {
-        for (TableId descendant : cascades.descendants(table.target())) {
-          TableChanges earlier = pending.remove(descendant);
-          if (earlier != null) {
-            write(descendant, earlier, report);
-          }
-        }
-        new Cascader(rows, tables, report).run(table, before, change.after());
-      }
-    }
-    pending.forEach((table, rest) -> write(table, rest, report));
-    return report;
-  }
-
-  private void write(TableId table, TableChanges changes, WriteReport report) {
-    try {
-      changes.write(rows, report);
-    } catch (SQLException e) {
-      throw TableErrors.on(table, e);
-    }
+    NetEffect effect = new NetEffect(rows, readAhead, tables);
+    changes.forEach(effect::add);
+    return effect.write();
   }
 
   public WriteReport replace(CopiedChunk copied) throws SQLException {
@@ -68,7 +39,9 @@ public final class ChangeWriter {
           out -> sql.deleteRange(out, copied.chunk().keys(), copied.chunk().changedKeys()));
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
-    rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
+    if (!loadData.replace(copied.table(), copied.rows())) {
+      rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
+    }
     return report;
   }
 

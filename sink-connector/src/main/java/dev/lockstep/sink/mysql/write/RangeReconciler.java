@@ -170,7 +170,7 @@ final class RangeReconciler {
       return copied.rows();
     }
     for (Row row : surplus) {
-      writer.change(table, out -> sql.deleteOne(out, row, table.dependence().byMode()));
+      writer.change(table, out -> sql.deleteCopies(out, row, 1, table.dependence().byMode()));
     }
     return missing.values().stream().flatMap(Deque::stream).toList();
   }

@@ -42,6 +42,7 @@ final class RowWriter {
   private final Connection connection;
   private final TableStatements statements;
   private final ComputedRows computed;
+  private final long packetBytes;
   private final long statementBytes;
   private final Sql sql = new Sql();
 
@@ -49,9 +50,13 @@ final class RowWriter {
     this.connection = connection;
     this.statements = statements;
     this.computed = new ComputedRows(connection, statements);
-    long packet =
+    this.packetBytes =
         Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
-    this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packet / 8);
+    this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packetBytes / 8);
+  }
+
+  long packetBytes() {
+    return packetBytes;
   }
 
   Connection connection() {

@@ -1,0 +1,86 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** The query that makes InnoDB fetch the pages which a step's rows lie in, or will be put into. */
+final class IndexProbes {
+  /**
+   * DDL that waits for the writing transaction would block the query, which that transaction waits
+   * for.
+   */
+  private static final String HINTS =
+      "/*+ SET_VAR(lock_wait_timeout=1) SET_VAR(eq_range_index_dive_limit=1) */";
+
+  private final WriteStep step;
+  private final TableSql sql;
+  private final boolean indexed;
+
+  IndexProbes(WriteStep step, TableSql sql) {
+    this.step = step;
+    this.sql = sql;
+    this.indexed = !step.table().unindexed() && !step.table().virtualDropped();
+  }
+
+  void query(Sql out) {
+    String count = "(SELECT COUNT(*) FROM " + step.table().target();
+    sql.keyIn(
+        out.append("SELECT " + HINTS + count + " WHERE "),
+        step.rows().stream().map(WriteStep.Touched::key).toList());
+    out.append(")");
+    for (IndexClause index : sql.indexes()) {
+      List<Integer> columns =
+          Cascades.indexes(sql.layout(), index.columns().stream().map(KeyPart::column).toList());
+      if (!indexed || !isSearchable(index) || columns.equals(sql.layout().key())) {
+        continue;
+      }
+      // InnoDB orders entries with equal values by the table's key.
+      List<Integer> entry =
+          Stream.concat(
+                  columns.stream(), index.isUnique() ? Stream.empty() : sql.layout().key().stream())
+              .distinct()
+              .toList();
+      List<Row> entries = changedEntries(entry);
+      if (!entries.isEmpty()) {
+        sql.in(
+            out.append("," + count + " FORCE INDEX (" + Names.quote(index.name()) + ") WHERE "),
+            entry,
+            entries);
+        out.append(")");
+      }
+    }
+  }
+
+  /** The value of a column that is indexed by a prefix may be too large to send twice. */
+  private static boolean isSearchable(IndexClause index) {
+    return index.isVisible()
+        && !index.clause().isAny(0, "FULLTEXT", "SPATIAL")
+        && !index.columns().isEmpty()
+        && index.columns().stream().allMatch(part -> part.prefix() == 0);
+  }
+
+  private List<Row> changedEntries(List<Integer> columns) {
+    List<Row> entries = new ArrayList<>();
+    for (WriteStep.Touched row : step.rows()) {
+      Row removed = row.removed() == null ? null : row.removed().project(columns);
+      Row added = row.added() == null ? null : requireNonNull(row.added().after()).project(columns);
+      if (!Objects.equals(removed, added)) {
+        Stream.of(removed, added)
+            .filter(entry -> entry != null && !entry.hasNull())
+            .forEach(entries::add);
+      }
+    }
+    return entries;
+  }
+}

@@ -1,0 +1,85 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps each key's last image. Deletes go first, so no two live rows ever collide. */
+final class KeyedChanges implements TableChanges {
+  private final TargetTable table;
+  private final Map<Row, WriteStep.Touched> byKey = new LinkedHashMap<>();
+  private final HighestId highestId;
+
+  KeyedChanges(TargetTable table) {
+    this.table = table;
+    this.highestId = new HighestId(table);
+  }
+
+  @Override
+  public void add(RowChange change) {
+    highestId.add(change);
+    if (change.before() != null) {
+      touch(table.layout().keyOf(change.before()), change.before(), null);
+    }
+    if (change.after() != null) {
+      touch(table.layout().keyOf(change.after()), null, change);
+    }
+  }
+
+  private void touch(Row key, @Nullable Row removed, @Nullable RowChange added) {
+    byKey.merge(
+        key,
+        new WriteStep.Touched(key, removed, added),
+        (first, last) -> new WriteStep.Touched(key, first.removed(), added));
+  }
+
+  @Override
+  public List<WriteStep> steps(RowWriter writer, WriteReport report) {
+    // With a second unique key, an upsert could update the wrong row or collide with a value that
+    // has not moved yet. It could also hit the wrong row if the key is a generated column that
+    // the target computes differently at the first try.
+    boolean upsert =
+        !requireNonNull(table.definition()).otherUniqueKeys()
+            && Collections.disjoint(table.layout().key(), table.dependence().columns());
+    List<WriteStep.Touched> touched = new ArrayList<>(byKey.values());
+    // Writing in key order touches fewer pages. Only integer keys can be ordered without MySQL.
+    touched.sort(
+        Comparator.comparingLong(row -> row.key().get(0) instanceof Long number ? number : 0));
+    List<WriteStep.Touched> deletes = new ArrayList<>();
+    List<WriteStep.Touched> inserts = new ArrayList<>();
+    for (WriteStep.Touched row : touched) {
+      if (row.added() == null || !upsert) {
+        deletes.add(new WriteStep.Touched(row.key(), row.removed(), null));
+      }
+      if (row.added() != null) {
+        inserts.add(upsert ? row : new WriteStep.Touched(row.key(), null, row.added()));
+      }
+    }
+    // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
+    // covers its key will correct it.
+    InsertMode mode =
+        upsert ? InsertMode.UPSERT : report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
+    return List.of(
+        new WriteStep(
+            table,
+            deletes,
+            rows -> writer.delete(table, rows.stream().map(WriteStep.Touched::key).toList())),
+        new WriteStep(table, inserts, rows -> writer.insert(table, mode, changesOf(rows), report)),
+        new WriteStep(table, List.of(), none -> highestId.cover(writer, changesOf(inserts))));
+  }
+
+  private static List<RowChange> changesOf(List<WriteStep.Touched> rows) {
+    return rows.stream().map(row -> requireNonNull(row.added())).toList();
+  }
+}

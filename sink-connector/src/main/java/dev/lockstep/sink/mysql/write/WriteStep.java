@@ -1,0 +1,41 @@
+package dev.lockstep.sink.mysql.write;
+
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows of one table that are written in the same way, in one piece or in several.
+ *
+ * @param rows empty if they cannot be found by key, and so are written in one piece
+ */
+record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
+  /** A key, the row that the target loses there, and the change whose row it gains. */
+  record Touched(Row key, @Nullable Row removed, @Nullable RowChange added) {}
+
+  interface Writer {
+    void write(List<Touched> rows) throws SQLException;
+  }
+
+  void run() {
+    try {
+      writer.write(rows);
+    } catch (SQLException e) {
+      throw TableErrors.on(table.target(), e);
+    }
+  }
+
+  /** The same step in pieces of at most so many rows. */
+  List<WriteStep> slices(int size) {
+    List<WriteStep> slices = new ArrayList<>();
+    for (int from = 0; from == 0 || from < rows.size(); from += size) {
+      slices.add(
+          new WriteStep(table, rows.subList(from, Math.min(rows.size(), from + size)), writer));
+    }
+    return slices;
+  }
+}

@@ -1,0 +1,151 @@
+package dev.lockstep.testbed.copy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.LocalInfile;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.values.RandomTables;
+import dev.lockstep.testbed.workload.Numbers;
+import dev.lockstep.testbed.workload.Workload;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** On a target that allows LOAD DATA LOCAL, and whose buffer pool holds little. */
+class SeveralConnectionsIT {
+  private static final int ROWS = 120_000;
+  private static MySqlServer target;
+
+  @BeforeAll
+  static void start() {
+    target =
+        MySqlServer.start(
+            "--local-infile=ON",
+            "--innodb-buffer-pool-size=8M",
+            "--innodb-buffer-pool-chunk-size=1M");
+  }
+
+  @AfterAll
+  static void stop() {
+    target.close();
+  }
+
+  @Test
+  void copiesOneTableOnSeveralConnectionsAndThenReadsAheadOfItsChanges() {
+    try (Pipeline pipeline =
+        Pipeline.on(Shared.source(), target).sourceConfig("checksum.interval.ms", 0)) {
+      String table = pipeline.database() + ".big";
+      pipeline.sql("CREATE TABLE big (id INT PRIMARY KEY, k INT, filler CHAR(200), KEY (k))");
+      Numbers.fill(pipeline.source(), table, ROWS, "2 * n, n % 1000, REPEAT('x', 200)");
+      try (Workload writes =
+          Workload.of(
+              pipeline.source(),
+              1,
+              Duration.ofMillis(5),
+              random ->
+                  "REPLACE INTO %s VALUES (%d, NULL, 'new')"
+                      .formatted(table, random.nextInt(2 * ROWS)))) {
+        pipeline.start().awaitCopied();
+        writes.awaitMore(1);
+      }
+      assertThat(statements(pipeline.source(), "^SELECT.*`" + pipeline.database() + "`.*OFFSET"))
+          .isPositive();
+      assertThat(
+              Integer.parseInt(
+                  target.value(
+                      "SELECT COUNT(*) FROM"
+                          + " performance_schema.events_statements_summary_by_thread_by_event_name"
+                          + " WHERE event_name = 'statement/sql/load' AND count_star > 0")))
+          .isGreaterThan(1);
+
+      for (int round = 0; round < 2; round++) {
+        pipeline.sql("UPDATE big SET k = k + 1 WHERE id % 400 = 0").awaitCaughtUp();
+      }
+      assertThat(statements(target, "lock_wait_timeout=1.*`" + pipeline.sink().database() + "`"))
+          .isPositive();
+      pipeline.awaitEqual();
+    }
+  }
+
+  @Test
+  void loadsEveryTypeAndCharsetExactly() {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), target)) {
+      RandomTables random = new RandomTables(Long.getLong("values.seed", 1), pipeline.source());
+      List<String> statements = new ArrayList<>(List.of(RandomTables.SESSION));
+      for (int i = 0; i < Integer.getInteger("values.tables", 30); i++) {
+        RandomTables.Table table = random.keyless("t" + i);
+        statements.addAll(List.of(table.create(), table.insert(120)));
+      }
+      pipeline.sql(statements.toArray(String[]::new));
+      pipeline.sql(
+          "CREATE TABLE traps (id INT PRIMARY KEY, t TEXT, b BIT(8), y YEAR, e ENUM('2', '1'), s"
+              + " SET('2', '1'), j JSON, raw BLOB)");
+      Numbers.fill(
+          pipeline.source(),
+          pipeline.database() + ".traps",
+          200,
+          "n, ELT(1 + n % 6, 'NULL', '\\\\N', 'a\\tb\\n"
+              + "', '\\0\\r"
+              + "\\\\', ''), 5, 0, 1, 1, '[\"\\\\t\"]', x'ff5c'");
+
+      pipeline.start().awaitVerified().awaitEqual();
+
+      assertThat(statements(target, "^LOAD.*`" + pipeline.sink().database() + "`.`traps`"))
+          .isEqualTo(1);
+      assertThat(statements(target, "^REPLACE.*`" + pipeline.sink().database() + "`.`traps`"))
+          .isZero();
+    }
+  }
+
+  @Test
+  void aServerThatAsksForAFileNeverGetsIt(@TempDir Path directory) throws Exception {
+    String table = target.freshDatabase("_infile") + ".t";
+    target.execute("CREATE TABLE " + table + " (line TEXT)");
+    String load =
+        "LOAD DATA LOCAL INFILE '%s' INTO TABLE %s"
+            .formatted(Files.writeString(directory.resolve("private"), "from the disk"), table);
+    Endpoint endpoint =
+        Endpoint.of(
+            new AbstractConfig(
+                Endpoint.define(new ConfigDef()),
+                Map.of(
+                    Endpoint.HOSTNAME,
+                    Ports.HOST,
+                    Endpoint.PORT,
+                    target.port(),
+                    Endpoint.USER,
+                    "root")));
+    try (Connection connection = endpoint.connect()) {
+      LocalInfile.load(connection, load, "from memory".getBytes(UTF_8));
+      assertThatThrownBy(() -> Queries.execute(connection, load)).isInstanceOf(SQLException.class);
+    }
+    assertThat(target.column("SELECT line FROM " + table)).containsExactly("from memory");
+  }
+
+  private static long statements(MySqlServer server, String pattern) {
+    return Long.parseLong(
+        server.value(
+            "SELECT IFNULL(SUM(count_star), 0) FROM"
+                + " performance_schema.events_statements_summary_by_digest WHERE query_sample_text"
+                + " RLIKE ? AND query_sample_text NOT LIKE '%performance_schema%'",
+            pattern));
+  }
+}
