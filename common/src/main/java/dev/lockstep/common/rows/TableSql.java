@@ -42,12 +42,14 @@ import org.jspecify.annotations.Nullable;
  * #layout}, generated ones too; keys have the key's columns, in the key's order. It is immutable.
  */
 public final class TableSql {
-  /** Past its memory limit the optimizer would warn and scan the table. */
-  public static final String RANGE_HINT = "/*+ SET_VAR(range_optimizer_max_mem_size=0) */ ";
+  /** The optimizer would scan the table past its memory limit, or by statistics from before the copy. */
+private static final String BY_RANGES = "SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(eq_range_index_dive_limit=0)";
+
+public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
 
   /** Where MySQL has to sort, whole JSON values must fit the buffer, which grows as needed. */
   private static final String READ_HINT =
-      "/*+ SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(sort_buffer_size=268435456) */ ";
+      "/*+ " + BY_RANGES + " SET_VAR(sort_buffer_size=268435456) */ ";
 
   /**
    * Replaces a NULL hash in a sum. No number of real hashes outweighs it, so a negative sum reveals
