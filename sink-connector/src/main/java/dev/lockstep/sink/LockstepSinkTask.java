@@ -60,7 +60,7 @@ public final class LockstepSinkTask extends SinkTask {
     // open() runs inside the first poll, too late to shorten it.
     context.timeout(PAUSED_POLL_MILLIS);
     gauges = new Gauges("sink", config.name());
-    metrics = SinkMetrics.in(gauges);
+    metrics = SinkMetrics.in(gauges, config.delayMillis());
     deadLetters = config.hasDeadLetterQueue() ? context.errantRecordReporter() : null;
     mayDropRecords = DroppedRecords.arePossible(config);
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink;
 
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.kafka.KafkaAccess;
@@ -101,7 +102,7 @@ final class SinkSupervisor implements AutoCloseable {
       if (!loop.start(destination)) {
         return;
       }
-      while (loop.step(inbox.take(loop.maxWaitMillis()))) {
+      while (loop.step(nextItems())) {
         connections.alive();
         if (loop.progressed()) {
           retries.succeeded();
@@ -110,7 +111,15 @@ final class SinkSupervisor implements AutoCloseable {
     }
   }
 
-  private void watchTarget() throws InterruptedException {
+  private List<Inbox.Item> nextItems() throws InterruptedException {
+  if (!loop.delays()) {
+    return inbox.take(loop.maxWaitMillis());
+  }
+  Thread.sleep(loop.maxWaitMillis());
+  return List.of();
+}
+
+private void watchTarget() throws InterruptedException {
     while (true) {
       Thread.sleep(WATCH_MILLIS);
       TargetConnections connections = current;

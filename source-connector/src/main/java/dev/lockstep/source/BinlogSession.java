@@ -1,5 +1,6 @@
 package dev.lockstep.source;
 
+import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
@@ -120,7 +121,7 @@ final class BinlogSession {
             start.settings().collationNames(),
             scope::matches,
             new TransactionEmitter(
-                lock, emitter, windows, statements, start.clockSkew(), onStreaming),
+                lock, emitter, windows, statements, scope.excludedColumns(), start.clockSkew(), onStreaming),
             this::requireSameFile,
             new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
     SchemaReader schemas =
@@ -129,7 +130,8 @@ final class BinlogSession {
     ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
 
     Throttle throttle = new Throttle(config.limits());
-    RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, deduplicator);
+    SinkShapes shapes = new SinkShapes(InstantSource.system());
+RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, deduplicator, shapes);
 
     try (RequestListener requests =
             new RequestListener(KafkaAccess.clientConfig(config), config.topic(), handler);
@@ -148,8 +150,7 @@ final class BinlogSession {
               scheduler,
               new ChunkEmitter(emitter, scheduler, deduplicator),
               watchdog,
-              nextChunks,
-              config.limits().maxHold(),
+              nextChunks, shapes, config.limits().maxHold(),
               metrics);
       // Half of the connections go to different scans, and the rest to wherever reading is slow.
       for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {

@@ -126,6 +126,7 @@ final class SourcePreflight {
     }
     List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
+problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
     return problems;
   }
 
@@ -171,7 +172,8 @@ final class SourcePreflight {
                     .formatted(Names.quote(database), Names.quote(database))));
       }
     }
-    for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
+    problems.addAll(new ColumnChecks(connection, scope).mistakes());
+for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
       problems.add(
           new Problem(
               Settings.TABLE_INCLUDE,

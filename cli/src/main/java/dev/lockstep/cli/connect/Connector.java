@@ -1,5 +1,7 @@
 package dev.lockstep.cli.connect;
 
+import java.time.Duration;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -141,7 +143,16 @@ public final class Connector {
   }
 
   /** For a sink. */
-  public SinkIdentity identity() {
+  /** What this sink's target has of the tables, since either connector may exclude columns. */
+public Shape shapeWith(Connector source) {
+  return Shape.parse(Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(), setting(Settings.ROW_FILTER, ""));
+}
+
+public Duration delay() {
+  return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0").strip()));
+}
+
+public SinkIdentity identity() {
     return new SinkIdentity(
         setting(SinkIdentity.DATABASE_KEY, SinkIdentity.DEFAULT_DATABASE), name);
   }

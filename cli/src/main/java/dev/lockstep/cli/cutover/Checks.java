@@ -1,5 +1,7 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -119,7 +121,16 @@ final class Checks {
         problems.add(e);
       }
     }
-    if (migration.sink().settings("stop.before.").values().stream()
+    if (!migration.sink().shapeWith(migration.source()).equals(Shape.WHOLE)) {
+  problem("The target of %s lacks columns or rows, because of column.exclude.list or row.filter. Remove those from both connectors and run lockstep wait --verified, or cut over to a full target.".formatted(migration.sink()));
+}
+if (!migration.sink().list(Settings.TABLE_RENAME).isEmpty()) {
+  problem("The " + migration.sink() + " has table.rename, so views, routines and triggers would not find their tables. Cut over to a target that keeps the names.");
+}
+if (!migration.sink().delay().isZero()) {
+  problem("The " + migration.sink() + " has apply.delay.ms, and the pause would last as long. Remove it.");
+}
+if (migration.sink().settings("stop.before.").values().stream()
         .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"))) {
       problem("The " + migration.sink() + " has a stop.before.* setting. Remove it.");
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.diff;
 
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
@@ -90,6 +91,7 @@ public final class DiffCommand implements Callable<Integer> {
     List<Outcome> outcomes = new ArrayList<>();
     for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
       Connector sink = each.getKey();
+Shape shape = sink.shapeWith(cluster.requireSource(sink));
       try (StateReader reader = new StateReader(sink);
           Connection source = connect(cluster.requireSource(sink));
           Connection target = connect(sink)) {
@@ -98,7 +100,7 @@ public final class DiffCommand implements Callable<Integer> {
                 ? () -> waitOptions.catchUp(terminal, cluster, reader)
                 : () -> {};
         for (TableState table : each.getValue().owned().stream().filter(names::select).toList()) {
-          Outcome outcome = compare(sink, table, source, target, catchUp);
+          Outcome outcome = compare(sink, shape, table, source, target, catchUp);
           outcomes.add(outcome);
           print(outcome);
         }
@@ -140,9 +142,7 @@ public final class DiffCommand implements Callable<Integer> {
     return flows;
   }
 
-  private Outcome compare(
-      Connector sink,
-      TableState table,
+  private Outcome compare(Connector sink, Shape shape, TableState table,
       Connection source,
       Connection target,
       TableDiff.CatchUp catchUp)
@@ -153,10 +153,8 @@ public final class DiffCommand implements Callable<Integer> {
     String error = null;
     terminal.progress(sink.name() + ": comparing " + table.target().dotted());
     try {
-      unsettled =
-          new TableDiff(
-                  Side.of(source, table.source()),
-                  Side.of(target, table.target()),
+      Side wanted = Side.ofSource(source, table.source(), shape);
+unsettled = new TableDiff(wanted, Side.ofTarget(target, table.target(), wanted),
                   catchUp,
                   (kind, key, number) -> {
                     counts.merge(kind, number, Long::sum);

@@ -1,59 +1,93 @@
 package dev.lockstep.cli.diff;
 
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
-import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.BucketSums;
-import dev.lockstep.common.table.Buckets;
-import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Row;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.lockstep.common.catalog.Catalog;
 import java.util.Collection;
+import java.sql.Connection;
+import java.util.function.Consumer;
 import java.util.HashMap;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-
-/** One server's half of a table's comparison. */
-record Side(Connection connection, TableDefinition definition, TableSql sql) {
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.rows.RowHasher;
+import java.sql.SQLException;
+import java.util.Set;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.rows.TableSql;
+/** One server's half of a table's comparison, over the columns and rows of the sink's shape. */
+record Side(Connection connection, Layout layout, RowHasher hasher) {
   private static final int BUCKETS = 8192;
 
-  static Side of(Connection connection, TableId table) throws SQLException {
+  static Side ofSource(Connection connection, TableId table, Shape shape) throws SQLException {
+    TableDefinition definition = definition(connection, table);
+    return of(connection, definition, shape.of(table, definition.columnNames()));
+  }
+
+  /** The columns that the other side lacks are the target's own. */
+  static Side ofTarget(Connection connection, TableId table, Side source) throws SQLException {
+    TableDefinition definition = definition(connection, table);
+    return of(connection, definition, new TableShape(definition.columnNames().stream().filter(name -> !source.layout.names().contains(name)).toList(), null));
+  }
+
+  private static TableDefinition definition(Connection connection, TableId table) throws SQLException {
     TableDefinition definition = new Catalog(connection).definition(table);
     if (definition == null) {
       throw new Refusal("One of the servers has no table " + table + ".");
     }
-    return new Side(connection, definition, new TableSql(definition, false, null));
+    return definition;
   }
 
-  /** The rows' hashes by key, in the key's order. */
-  Map<Row, Long> hashes(KeyRange range, int limit) throws SQLException {
-    Map<Row, Long> hashes = new LinkedHashMap<>();
-    sql.readHashes(connection, range, limit, (key, hash, crc) -> hashes.put(key, hash));
+  private static Side of(Connection connection, TableDefinition definition, TableShape shape) {
+    TableSql sql = new TableSql(definition, false, null);
+    return new Side(connection, sql.layout().project(sql.layout().positionsWithout(shape.excluded())), new RowHasher(sql, List.of(shape)));
+  }
+
+  /** The rows' hashes by key, in the key's order. That of a row outside the filter is null. */
+  Map<Row, @Nullable Long> hashes(KeyRange range, int limit) throws SQLException {
+    Map<Row, @Nullable Long> hashes = new LinkedHashMap<>();
+    hasher.read(connection, range, limit, row -> hashes.put(row.key(), row.shaped().get(0)));
     return hashes;
   }
 
   Map<Row, Long> hashes(Collection<Row> keys) throws SQLException {
     Map<Row, Long> hashes = new HashMap<>();
-    sql.readHashes(connection, List.copyOf(keys), (key, hash, crc) -> hashes.put(key, hash));
+    hasher.read(connection, List.copyOf(keys), row -> Optional.ofNullable(row.shaped().get(0)).ifPresent(hash -> hashes.put(row.key(), hash)));
     return hashes;
   }
 
   BucketSums bucketSums() throws SQLException {
     BucketSums sums = new BucketSums(BUCKETS);
-    sql.digest(connection, KeyRange.ALL, List.of(), sums);
+    forEachHash(hash -> sums.add(bucketOf(hash), hash));
     return sums;
   }
 
   /** How many of these buckets' rows have each hash. */
   Map<Long, Long> counts(List<Integer> buckets) throws SQLException {
+    Set<Integer> wanted = Set.copyOf(buckets);
     Map<Long, Long> counts = new HashMap<>();
-    new TableSql(definition, false, new Buckets(BUCKETS, buckets))
-        .readHashes(
-            connection, KeyRange.ALL, 0, (key, hash, crc) -> counts.merge(hash, 1L, Long::sum));
+    forEachHash(hash -> {
+      if (wanted.contains(bucketOf(hash))) {
+        counts.merge(hash, 1L, Long::sum);
+      }
+    });
     return counts;
+  }
+
+  private void forEachHash(Consumer<Long> hashes) throws SQLException {
+    hasher.read(connection, KeyRange.ALL, 0, row -> Optional.ofNullable(row.shaped().get(0)).ifPresent(hashes));
+  }
+
+  /** By the bits that a bucket's sum does not keep. */
+  private static int bucketOf(long hash) {
+    return (int) (hash >>> Integer.SIZE + 1) % BUCKETS;
   }
 }

@@ -71,8 +71,8 @@ final class TableDiff {
 
   /** Returns how many rows changed too often to be compared. */
   long run() throws SQLException, InterruptedException {
-    Layout layout = source.sql().layout();
-    Layout other = target.sql().layout();
+    Layout layout = source.layout();
+    Layout other = target.layout();
     if (!layout.fingerprint().equals(other.fingerprint()) || !layout.key().equals(other.key())) {
       throw new Refusal(
           "Its columns or its key differ between the servers. lockstep status shows whether the"
@@ -90,9 +90,9 @@ final class TableDiff {
     Set<Row> suspects = new LinkedHashSet<>();
     Row after = null;
     do {
-      Map<Row, Long> wanted = source.hashes(new KeyRange(after, null), CHUNK_ROWS);
+      Map<Row, @Nullable Long> wanted = source.hashes(new KeyRange(after, null), CHUNK_ROWS);
       Row upTo = endOf(wanted);
-      Map<Row, Long> held = target.hashes(new KeyRange(after, upTo), CHUNK_ROWS);
+      Map<Row, @Nullable Long> held = target.hashes(new KeyRange(after, upTo), CHUNK_ROWS);
       Row heldTo = endOf(held);
       if (heldTo != null && !heldTo.equals(upTo)) {
         upTo = heldTo;
@@ -108,14 +108,14 @@ final class TableDiff {
                         values.target() == null
                             ? Kind.MISSING
                             : values.source() == null ? Kind.EXTRA : Kind.CHANGED,
-                        source.sql().layout().describeKey(key),
+                        source.layout().describeKey(key),
                         1));
       }
     } while (after != null);
   }
 
   /** The last key of a full chunk; null for one that reaches the end of its range. */
-  private static @Nullable Row endOf(Map<Row, Long> chunk) {
+  private static @Nullable Row endOf(Map<Row, ?> chunk) {
     return chunk.keySet().stream().skip(CHUNK_ROWS - 1).findFirst().orElse(null);
   }
 
@@ -136,7 +136,7 @@ final class TableDiff {
     }
   }
 
-  private static <K> Set<K> differing(Map<K, Long> wanted, Map<K, Long> held) {
+  private static <K> Set<K> differing(Map<K, ?> wanted, Map<K, ?> held) {
     return Stream.concat(wanted.keySet().stream(), held.keySet().stream())
         .filter(key -> !Objects.equals(wanted.get(key), held.get(key)))
         .collect(Collectors.toCollection(LinkedHashSet::new));

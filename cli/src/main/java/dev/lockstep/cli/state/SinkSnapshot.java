@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A sink's state at one moment.
  *
  * @param sourceTime the source's clock up to which all commits are applied
+ * @param delay how far the sink is meant to stay behind
  * @param listed whether the sink knows all of the source's tables
  * @param checksums whether the source runs checksum passes by itself
  * @param arrival the checkpoint's note, once the sink has reached its stop point
@@ -23,8 +24,7 @@ public record SinkSnapshot(
     long offset,
     @Nullable Position position,
     String serverUuid,
-    @Nullable Instant sourceTime,
-    boolean listed,
+    @Nullable Instant sourceTime, Duration delay, boolean listed,
     boolean checksums,
     @Nullable String arrival,
     boolean released,
@@ -32,11 +32,11 @@ public record SinkSnapshot(
 
   static SinkSnapshot notStarted() {
     return new SinkSnapshot(
-        Instant.now(), -1, null, "", null, false, false, null, false, List.of());
+        Instant.now(), -1, null, "", null, Duration.ZERO, false, false, null, false, List.of());
   }
 
-  public Optional<Duration> lag() {
-    return Optional.ofNullable(sourceTime).map(this::age);
+  /** Beyond the delay. */
+public Optional<Duration> lag() { return Optional.ofNullable(sourceTime).map(time -> age(time.plus(delay)));
   }
 
   public List<TableState> replicated() {

@@ -163,7 +163,7 @@ public final class StateReader implements AutoCloseable {
         stored.sequencer().position(),
         stored.sequencer().serverUuid(),
         stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
-        stored.scope() != null,
+        sink.delay(), stored.scope() != null,
         stored.checksums(),
         stops ? note : null,
         released,

@@ -38,7 +38,7 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       String address,
       long offset,
       @Nullable String position,
-      @Nullable Long lagMs,
+      @Nullable Long lagMs, long delayMs,
       @Nullable LagReference lagReference,
       @Nullable Wait waiting,
       @Nullable Long oldestProofMs,

@@ -170,7 +170,7 @@ final class StatusCollector implements AutoCloseable {
         sink.endpoint().address(),
         snapshot.offset(),
         Objects.toString(snapshot.position(), null),
-        snapshot.lag().map(Duration::toMillis).orElse(null),
+        snapshot.lag().map(Duration::toMillis).orElse(null), snapshot.delay().toMillis(),
         reference,
         waiting,
         snapshot.oldestProof().map(Duration::toMillis).orElse(null),

@@ -23,7 +23,9 @@ record Remark(String op, List<TableId> tables, String text) {
           schemas.setAside().stream()
               .map(table -> "set aside: " + table.table().dotted())
               .collect(Collectors.joining(", ")));
-    } else if (message instanceof Message.Range range) {
+    } else if (message instanceof Message.Columns columns) {
+return new Remark("layout", List.of(columns.table()), String.join(", ", columns.layout().names()));
+} else if (message instanceof Message.Range range) {
       return new Remark(
           "range",
           List.of(range.chunk().table()),

@@ -60,13 +60,11 @@ final class OtherProducts {
           key(
               "columns?\\..*|fields?\\.((in|ex)clude\\.list|whitelist|blacklist)",
               "",
-              NONE
-                  + "it replicates every column unchanged. table.exclude.list leaves out a whole"
-                  + " table."),
+              NONE + "it changes no value. column.exclude.list leaves columns out."),
           key(
               "query|snapshot\\.select\\.statement\\.overrides.*|gtid\\.source\\.(in|ex)cludes",
               "",
-              NONE + "it replicates every row of a table."),
+              NONE + "a source reads every row of a table. A sink's row.filter keeps some."),
           key("skipped\\.operations", "none", NONE + "it replicates every change."),
           key("delete\\.enabled|truncate\\.enabled", "true", NONE + "it replicates every change."),
           // The first copy
@@ -108,7 +106,7 @@ final class OtherProducts {
           key(
               "(table|collection)\\.(name\\.format|naming\\.strategy)",
               "",
-              "A table keeps its name. The sink's database.rename renames its database."),
+              "Use the sink's database.rename or table.rename."),
           key("insert\\.mode", "upsert", NONE + "it applies each change as the source made it."),
           key("pk\\.mode|primary\\.key\\.mode", "record_key", NONE + "a table keeps its key."),
           key(

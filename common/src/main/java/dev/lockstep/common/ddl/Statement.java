@@ -66,7 +66,12 @@ public sealed interface Statement {
       return renamesColumn || !renames.isEmpty();
     }
 
-    /** CREATE INDEX and DROP INDEX count as ALTER. */
+    /** Each way in which it takes rows to another table's name: its renames, and both directions of an exchange. */
+public List<Rename> moves() {
+  return exchangedWith == null ? renames : List.of(new Rename(tables.get(0), exchangedWith), new Rename(exchangedWith, tables.get(0)));
+}
+
+/** CREATE INDEX and DROP INDEX count as ALTER. */
     public enum Kind {
       CREATE,
       ALTER,

@@ -67,14 +67,19 @@ public final class Statements {
    * the same: an ENUM's labels can be reordered, and another column can take over a name.
    */
   public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
-    List<String> remade = DdlParser.parse(new StatementText(resolved)).remade();
+    List<String> remade = remade(resolved);
     return !remade.isEmpty()
         && before.columns().stream()
             .filter(c -> before.key().stream().anyMatch(k -> k.column().equalsIgnoreCase(c.name())))
             .anyMatch(c -> c.generated() || remade.stream().anyMatch(c.name()::equalsIgnoreCase));
   }
 
-  /** The tables that the foreign keys in a statement on {@code table} refer to. */
+  /** The columns that an ALTER drops, renames or defines anew, by their old names. */
+public static List<String> remade(LoggedStatement resolved) {
+  return DdlParser.parse(new StatementText(resolved)).remade();
+}
+
+/** The tables that the foreign keys in a statement on {@code table} refer to. */
   public static List<TableId> parents(LoggedStatement resolved, TableId table) {
     StatementText text = new StatementText(resolved);
     return IntStream.range(0, text.all().size())

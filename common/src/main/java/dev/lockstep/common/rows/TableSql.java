@@ -57,7 +57,8 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
    */
   private static final String NO_HASH = "-1" + "0".repeat(40);
 
-  private final Layout layout;
+  private final TableDefinition definition;
+private final Layout layout;
   private final KeySql keySql;
   private final String table;
   private final List<IndexClause> indexes;
@@ -84,7 +85,8 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
    * every row that it holds. With {@code buckets}, each key range has only their rows.
    */
   public TableSql(TableDefinition definition, boolean readsVirtual, @Nullable Buckets buckets) {
-    this.readsVirtual = readsVirtual;
+    this.definition = definition;
+this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
     keySql = new KeySql(columnsAt(layout.key()), definition.key(), parsed.hasPrimaryKey());
@@ -206,7 +208,12 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
     out.append(")").append(mode == InsertMode.UPSERT && !writesJson ? onDuplicate : "");
   }
 
-  /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
+  /** Whether an {@link InsertMode#UPSERT} leaves the columns alone that it does not name. */
+public boolean upsertsInPlace() {
+  return !writesJson;
+}
+
+/** Whether the row holds ENUM's error value, which strict mode refuses to store. */
   public boolean needsLenientMode(Row row) {
     for (int column : writtenEnums) {
       if (row.get(column) instanceof Long index && index == 0) {
@@ -391,32 +398,16 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
   }
 
   /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
-  public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler)
-      throws SQLException {
-    hashes(
-        connection,
-        inOrder(selecting(layout.key(), hash + "," + crc), range, List.of(), limit),
-        handler);
-  }
+public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler) throws SQLException {
+  new RowHasher(this, List.of()).read(connection, range, limit, row -> handler.row(row.key(), row.hash(), row.crc()));
+}
 
-  /** The same for the rows with these keys. */
-  public void readHashes(Connection connection, List<Row> keys, HashHandler handler)
-      throws SQLException {
-    Sql sql = selecting(layout.key(), hash + "," + crc).append(" WHERE ");
-    keySql.in(sql, keys);
-    hashes(connection, sql, handler);
-  }
+/** Selects these columns, the CRC, and then a hash over each of these lists of columns. */
+Sql selectingHashes(List<Integer> columns, List<List<Integer>> hashed) {
+  return selecting(columns, crc + hashed.stream().map(some -> "," + RowHash.of(definition, some, layout)).collect(Collectors.joining()));
+}
 
-  private void hashes(Connection connection, Sql query, HashHandler handler) throws SQLException {
-    int keys = layout.key().size();
-    query.query(
-        connection,
-        result ->
-            handler.row(
-                read(result, layout.key()), hashAt(result, keys + 1), result.getLong(keys + 2)));
-  }
-
-  private long hashAt(ResultSet result, int column) throws SQLException {
+long hashAt(ResultSet result, int column) throws SQLException {
     byte[] rowHash = result.getBytes(column);
     if (rowHash == null) {
       throw unhashable();
@@ -483,7 +474,7 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
     return new Sql().append("SELECT " + READ_HINT + list + " FROM " + table);
   }
 
-  private Sql inOrder(Sql select, KeyRange range, List<Row> changedKeys, int limit) {
+  Sql inOrder(Sql select, KeyRange range, List<Row> changedKeys, int limit) {
     where(select.append(keySql.indexHint()), range, changedKeys);
     return select.append(keySql.orderBy()).append(limit(limit));
   }
@@ -492,7 +483,7 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
     return limit == 0 ? "" : " LIMIT " + limit;
   }
 
-  private Row read(ResultSet result, List<Integer> columns) throws SQLException {
+  Row read(ResultSet result, List<Integer> columns) throws SQLException {
     @Nullable Object[] values = new Object[columns.size()];
     for (int i = 0; i < values.length; i++) {
       byte[] cell = result.getBytes(i + 1);

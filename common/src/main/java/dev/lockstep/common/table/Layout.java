@@ -1,5 +1,6 @@
 package dev.lockstep.common.table;
 
+import java.util.stream.IntStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
@@ -85,7 +86,21 @@ public final class Layout {
     return columns;
   }
 
-  public List<Integer> key() {
+  public List<String> names() {
+  return columns.stream().map(Column::name).toList();
+}
+
+/** The positions of all columns but these. */
+public List<Integer> positionsWithout(List<String> left) {
+  return IntStream.range(0, columns.size()).filter(i -> !left.contains(columns.get(i).name())).boxed().toList();
+}
+
+/** With only the columns at these positions. It has no key if one of the key's is missing. */
+public Layout project(List<Integer> kept) {
+  return new Layout(table, kept.stream().map(columns::get).toList(), kept.containsAll(key) ? key.stream().map(kept::indexOf).toList() : List.of());
+}
+
+public List<Integer> key() {
     return key;
   }
 

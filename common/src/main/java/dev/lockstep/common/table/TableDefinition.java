@@ -18,4 +18,9 @@ public record TableDefinition(
     List<ColumnDefinition> columns,
     List<KeyPart> key,
     boolean otherUniqueKeys,
-    List<ForeignKey> foreignKeys) {}
+    List<ForeignKey> foreignKeys) {
+
+public List<String> columnNames() {
+  return columns.stream().map(ColumnDefinition::name).toList();
+}
+}

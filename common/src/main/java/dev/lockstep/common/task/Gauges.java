@@ -45,13 +45,18 @@ public final class Gauges implements AutoCloseable {
 
   /** The seconds since a time that the caller sets, in epoch milliseconds; NaN until then. */
   public AtomicLong age(String name) {
+return age(name, 0);
+}
+
+/** The same, less so many milliseconds. */
+public AtomicLong age(String name, long lessMillis) {
     AtomicLong time = new AtomicLong();
     add(
         name,
         () ->
             time.get() == 0
                 ? Double.NaN
-                : Math.max(0, System.currentTimeMillis() - time.get()) / 1000.0);
+                : Math.max(0, System.currentTimeMillis() - lessMillis - time.get()) / 1000.0);
     return time;
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.common.wire;
 
+import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
@@ -25,7 +26,7 @@ public final class TableSchemas {
   /** The schema parameter that tells consumers without a table definition what the columns are. */
   private static final String LAYOUT = "lockstep.layout";
 
-  private record Described(List<String> names, List<String> types, List<Integer> key) {}
+  
 
   final Schema change;
 
@@ -39,11 +40,7 @@ public final class TableSchemas {
 
   TableSchemas(Layout layout) {
     String described =
-        Json.write(
-            new Described(
-                layout.columns().stream().map(Column::name).toList(),
-                layout.columns().stream().map(column -> column.type().describe()).toList(),
-                layout.key()));
+        Json.write(LayoutText.of(layout));
     String namespace = "lockstep.t" + hash(layout.table() + described);
     List<String> fields = Fields.of(layout);
     SchemaBuilder columns = SchemaBuilder.struct().name(namespace + ".Row").optional();
@@ -76,16 +73,7 @@ public final class TableSchemas {
   public static @Nullable Layout layoutOf(TableId table, @Nullable Schema schema) {
     String text =
         schema == null || schema.parameters() == null ? null : schema.parameters().get(LAYOUT);
-    if (text == null) {
-      return null;
-    }
-    Described described = Json.read(text, Described.class);
-    List<Column> columns = new ArrayList<>();
-    for (int i = 0; i < described.names().size(); i++) {
-      columns.add(
-          new Column(described.names().get(i), ColumnTypes.parse(described.types().get(i))));
-    }
-    return new Layout(table, columns, described.key());
+    return text == null ? null : Json.read(text, LayoutText.class).layout(table);
   }
 
   @Nullable Struct struct(@Nullable Image image) {

@@ -58,6 +58,7 @@ final class Applier {
   private final Batch batch;
   private final Dispatcher dispatcher;
   private final StopPoint stop;
+private final Delay delay;
   private final IndexBuilds indexes;
   private final long offsetAtStart;
   private final long endAtStart;
@@ -95,6 +96,7 @@ final class Applier {
     this.dispatcher =
         new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
+this.delay = new Delay(config.delayMillis(), clock);
     this.indexes = new IndexBuilds(schema, state.tables(), batch);
     this.offsetAtStart = state.committed().offset();
     this.endAtStart = ready.topicEnd();
@@ -105,11 +107,18 @@ final class Applier {
    * Applies the items, which may be none. Returns false if the topic must be read again from the
    * checkpoint.
    */
-  boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
-    if (stopped) {
-      return true;
-    }
-    for (Inbox.Item item : items) {
+  boolean step(List<Inbox.Item> taken) throws IOException, InterruptedException {
+if (stopped) {
+  return true;
+}
+List<Inbox.Item> items = taken;
+if (delay.holding() && delay.millisLeft() == 0) {
+  Delay.Held due = delay.release();
+  apply(due.decision(), due.item());
+  items = due.following();
+}
+for (int place = 0; place < items.size(); place++) {
+Inbox.Item item = items.get(place);
       if (item.offset() < next) {
         requireTopic();
         return false;
@@ -122,8 +131,13 @@ final class Applier {
       } else if (decision.rewind() != null) {
         dropOpenUnit();
         rewind = decision.rewind();
-        return false;
-      }
+return false;
+} else if (delay.holds(decision, items, place)) {
+  // Nothing may stay locked or reserved for as long as the delay.
+  dispatcher.abandon();
+  inbox.heap().release();
+  break;
+}
       apply(decision, item);
       if (!(item.envelope() != null
               && item.envelope().message() instanceof Message.Fragment fragment)
@@ -132,14 +146,19 @@ final class Applier {
       }
     }
     dispatcher.noteDigests();
-    if (inbox.isEmpty()) {
-      batch.commitIfRowsWait();
-    }
+    if (inbox.isEmpty() || delay.holding()) {
+  batch.commitIfRowsWait();
+}
     progressed =
-        state.committed().offset() > offsetAtStart || (items.isEmpty() && next >= endAtStart);
+        state.committed().offset() > offsetAtStart || delay.holding() || (items.isEmpty() && next >= endAtStart);
     long pause = batch.copying() ? COPYING_HOUSEKEEPING_MILLIS : HOUSEKEEPING_MILLIS;
-    return clock.millis() - lastHousekeeping < pause || housekeeping(items.isEmpty());
-  }
+    return clock.millis() - lastHousekeeping < pause || housekeeping(items.isEmpty() && !delay.holding());
+}
+
+/** Whether the next step takes no items, since earlier ones wait for their time. */
+boolean delays() {
+  return delay.holding();
+}
 
   /** Waits its turn before it begins to put a large row together. */
   private void reserveHeap(Inbox.Item item) throws InterruptedException {
@@ -167,7 +186,8 @@ final class Applier {
 
   /** How long the next step may wait for records. */
   long maxWaitMillis() {
-    return dispatcher.awaitsDigests() ? DIGEST_POLL_MILLIS : IDLE_MILLIS;
+    long usual = dispatcher.awaitsDigests() ? DIGEST_POLL_MILLIS : IDLE_MILLIS;
+return delay.holding() ? Math.min(usual, delay.millisLeft()) : usual;
   }
 
   /** Whether the checkpoint has moved in this attempt, or there was nothing to apply. */
@@ -235,7 +255,10 @@ final class Applier {
       lastTriggerCheck = lastHousekeeping;
       schemas.checkTriggers();
     }
-    Refusal gap = gaps.overdue();
+    if (delay.holding() && lastTriggerCheck == lastHousekeeping) { // A read may have opened a snapshot, which no commit would end for a long time.
+  destination.rollback();
+}
+Refusal gap = delay.holding() ? null : gaps.overdue();
     if (gap != null) {
       dropOpenUnit();
       throw gap;

@@ -93,7 +93,12 @@ public final class ApplyLoop {
     return false;
   }
 
-  /** How long the caller may wait for records before the next step. */
+  /** Whether the caller must leave the inbox alone, and give the next step no items. */
+public boolean delays() {
+  return requireNonNull(attempt).applier().delays();
+}
+
+/** How long the caller may wait for records before the next step. */
   public long maxWaitMillis() {
     return requireNonNull(attempt).applier().maxWaitMillis();
   }

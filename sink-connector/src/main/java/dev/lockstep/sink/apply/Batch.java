@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
@@ -42,7 +43,7 @@ final class Batch implements Committer {
     this.copyWriters =
         new CopyWriterPool(
             destination, state, context.inbox().heap(), context.deadLetters() != null);
-    this.deadLetters = new DeadLetters(context.deadLetters(), context.metrics());
+    this.deadLetters = new DeadLetters(context.deadLetters(), context.metrics(), !context.config().selection().shape().equals(Shape.WHOLE));
     this.inbox = context.inbox();
     this.metrics = context.metrics();
   }

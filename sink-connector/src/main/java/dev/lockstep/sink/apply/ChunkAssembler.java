@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.sink.tables.RowMapper;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Image;
@@ -49,7 +50,7 @@ final class ChunkAssembler {
       KeyRange covered =
           layout.key().isEmpty() && !(first && last) ? null : new KeyRange(after, upTo);
       CopiedChunk part =
-          new CopiedChunk(table, chunk, first, rows, covered, table.progress().keepsRows());
+          new CopiedChunk(table, chunk, first, rows, covered, table.progress().keepsRows() || !table.own().columns().isEmpty());
       after = upTo;
       rows = new ArrayList<>();
       bytes = 0;
@@ -78,9 +79,13 @@ final class ChunkAssembler {
     if (open == null) {
       return;
     }
-    Layout layout = open.table.layout();
-    for (Image image : message.rows()) {
-      Row row = image.row(layout);
+    RowMapper mapper = open.table.mapper();
+for (Image image : message.rows()) {
+Row streamed = image.row(mapper.stream());
+if (!mapper.keeps(streamed)) {
+  continue;
+}
+Row row = mapper.project(streamed);
       open.rows.add(new RowChange(open.table, null, row, false, origin));
       open.bytes += row.estimatedBytes();
       open.count++;

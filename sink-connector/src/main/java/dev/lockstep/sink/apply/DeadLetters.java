@@ -1,5 +1,10 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.wire.RecordEncoder;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.data.Struct;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -20,16 +25,18 @@ final class DeadLetters {
 
   private final @Nullable ErrantRecordReporter queue;
   private final SinkMetrics metrics;
+private final boolean shaped;
   private final List<Future<Void>> unconfirmed = new ArrayList<>();
 
-  DeadLetters(@Nullable ErrantRecordReporter queue, SinkMetrics metrics) {
+  DeadLetters(@Nullable ErrantRecordReporter queue, SinkMetrics metrics, boolean shaped) {
+this.shaped = shaped;
     this.queue = queue;
     this.metrics = metrics;
   }
 
   void send(List<WriteReport.Rejected> rows) throws InterruptedException {
     for (WriteReport.Rejected row : rows) {
-      unconfirmed.add(requireNonNull(queue).report(row.origin(), new DataException(row.message())));
+      unconfirmed.add(requireNonNull(queue).report(shaped ? inShape(row) : row.origin(), new DataException(row.message())));
       metrics.rejectedRows().incrementAndGet();
       if (unconfirmed.size() >= MAX_UNCONFIRMED) {
         awaitDurable();
@@ -37,7 +44,22 @@ final class DeadLetters {
     }
   }
 
-  /** Must return before a checkpoint passes any rejected row. */
+  /** The record that the row came in holds columns and rows that the sink leaves out. A row too large for one record goes without its values. */
+private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {
+  Layout layout = row.change().table().layout();
+  List<Struct> values = new ArrayList<>();
+  RecordEncoder encoder = new RecordEncoder("", "");
+  RecordEncoder.Output collect = (value, estimatedBytes, last) -> values.add(value);
+  encoder.rows(layout, List.of(requireNonNull(row.change().after())), 1, collect);
+  if (values.size() > 1) {
+    encoder.control(new Message.Notice(row.message()), collect);
+  }
+  Struct value = values.get(values.size() - 1);
+  SinkRecord origin = row.origin();
+  return new SinkRecord(origin.topic(), 0, null, null, value.schema(), value, origin.kafkaOffset());
+}
+
+/** Must return before a checkpoint passes any rejected row. */
   void awaitDurable() throws InterruptedException {
     try {
       for (Future<Void> letter : unconfirmed) {

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.sink.tables.RowMapper;
+import dev.lockstep.sink.schema.TableShapes;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -47,6 +49,7 @@ final class Dispatcher {
   private final ChunkAssembler chunks;
   private final SchemaReconciler schemas;
   private final DdlApplier ddl;
+private final TableShapes shapes;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
   private final boolean repair;
@@ -72,7 +75,8 @@ final class Dispatcher {
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
     this.ddl = new DdlApplier(destination, state, batch, config, schemas);
-    this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
+    this.shapes = new TableShapes(config.selection().shape(), tables);
+this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
 
@@ -96,7 +100,9 @@ final class Dispatcher {
         Optional.ofNullable(tables.unwritten(unreadable.table()))
             .ifPresent(tables::copyDescendantsAgain);
       }
-    } else if (message instanceof Message.Rows copied) {
+    } else if (message instanceof Message.Columns columns) {
+shapes.follow(columns);
+} else if (message instanceof Message.Rows copied) {
       chunks.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
       chunks.end();
@@ -206,7 +212,10 @@ final class Dispatcher {
           && table
               .progress()
               .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
-        chunks.begin(table, chunk);
+        if (chunk.keys().after() == null) {
+  schemas.noteOwnColumns(table);
+}
+chunks.begin(table, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
       TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
@@ -259,24 +268,32 @@ final class Dispatcher {
     } else if (!table.following()) {
       return;
     }
-    if (change.fingerprint().equals(table.layout().fingerprint())) {
-      add(table, change, item);
-    } else {
-      onSchemaMismatch(table);
-    }
+    RowMapper mapper = table.mapper();
+if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
+  onSchemaMismatch(table);
+} else if (mapper.obstacle() != null) {
+  tables.setAside(table, mapper.obstacle());
+} else {
+  add(table, change, item);
+}
   }
 
   private void add(TargetTable table, Message.Change change, Inbox.Item item)
       throws InterruptedException {
-    Layout layout = table.layout();
-    Row before = change.before() == null ? null : change.before().row(layout);
+    Layout layout = table.mapper().stream(); Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
     long estimatedBytes =
         (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
-    batch.add(
-        new RowChange(table, before, after, change.cascades(), item.origin()),
-        Math.max(estimatedBytes, (estimatedBytes + item.estimatedBytes()) / 2));
+    long bytes = Math.max(estimatedBytes, (estimatedBytes + item.estimatedBytes()) / 2);
+RowChange streamed = new RowChange(table, before, after, change.cascades(), item.origin());
+if (table.shape().whole()) {
+  batch.add(streamed, bytes);
+  return;
+}
+for (RowChange shaped : ShapedChanges.of(streamed)) {
+  batch.add(shaped, bytes);
+}
   }
 
   private void onSchemaMismatch(TargetTable table) throws InterruptedException {

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.sql.Token.Kind;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
@@ -30,7 +32,10 @@ final class RequestPlanner {
 
   private static final long MAX_SET_ASIDE_PAUSE_MILLIS = 30_000;
 
-  private record Subject(
+  /** A source keeps no shape over a restart, and forgets one that it does not hear of. */
+private static final long SHAPE_PAUSE_MILLIS = 20_000;
+
+private record Subject(
       Request.@Nullable Kind kind, @Nullable TableId table, @Nullable KeyRange mismatched) {}
 
   private final SinkConfig config;
@@ -39,6 +44,7 @@ final class RequestPlanner {
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
   private long lastAsked;
+private long lastSent;
   private List<TableId> setAside = List.of();
   private long setAsidePause;
   private long setAsideAsked;
@@ -51,6 +57,9 @@ final class RequestPlanner {
 
   /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
   void offer(SinkState state, long offset) {
+if (!config.selection().shape().equals(Shape.WHOLE) && clock.millis() - lastSent > SHAPE_PAUSE_MILLIS) {
+  send(Request.reporting(config.name(), offset, null));
+}
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
     List<Request.Need> needs = new ArrayList<>();
     boolean catalog = !state.catalogKnown();
@@ -102,7 +111,7 @@ final class RequestPlanner {
     }
     pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = now;
-    topic.request(new Request(Request.VERSION, config.name(), offset, catalog, needs));
+    send(new Request(Request.VERSION, config.name(), offset, catalog, needs));
   }
 
   /**
@@ -123,7 +132,7 @@ final class RequestPlanner {
       setAsidePause = Math.min(MAX_SET_ASIDE_PAUSE_MILLIS, setAsidePause * 2);
       setAsideAsked = now;
       boolean all = tables.size() > MAX_NEEDS;
-      topic.request(
+      send(
           new Request(
               Request.VERSION,
               config.name(),
@@ -135,4 +144,9 @@ final class RequestPlanner {
                   .toList()));
     }
   }
+
+private void send(Request request) {
+  lastSent = clock.millis();
+  topic.request(request.with(config.selection().shape()));
+}
 }

@@ -1,5 +1,8 @@
 package dev.lockstep.sink.config;
 
+import java.util.Set;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableFilter;
@@ -9,8 +12,8 @@ import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Which of the source's tables this sink takes, and under what names. */
-public record TableSelection(TableFilter filter, DatabaseRename rename) {
+/** Which of the source's tables this sink takes, under what names, and in what shape. */
+public record TableSelection(TableFilter filter, DatabaseRename rename, Shape shape) {
   private static final Logger LOG = LoggerFactory.getLogger(TableSelection.class);
 
   /**
@@ -29,11 +32,20 @@ public record TableSelection(TableFilter filter, DatabaseRename rename) {
 
   /** This selection with target names folded as the target's lower_case_table_names requires. */
   public TableSelection on(NameCase target) {
-    return new TableSelection(filter, new DatabaseRename(rename.names(), target));
+    return new TableSelection(filter, new DatabaseRename(rename.names(), rename.tables(), target), shape);
   }
 
-  /** Changes exactly when the selection does. */
-  public String signature() {
-    return Json.write(List.of(filter, new TreeMap<>(rename.names())));
+  /** Changes exactly when the tables or their names do. */
+public String signature() {
+  String tables = rename.tables().isEmpty() ? "" : new TreeMap<>(rename.tables()).toString();
+  return Json.write(List.of(filter, new TreeMap<>(rename.names()))) + tables;
+}
+
+/** Like an unused database rename, this can be seen only in the stream. */
+public void warnOfUnusedRenames(Set<TableId> tables) {
+  List<TableId> absent = rename.tables().keySet().stream().filter(table -> !tables.contains(table)).sorted().toList();
+  if (!absent.isEmpty()) {
+    LOG.warn("table.rename has no effect on {}, which the sink does not take. Check the spelling and the letter case.", absent);
   }
+}
 }

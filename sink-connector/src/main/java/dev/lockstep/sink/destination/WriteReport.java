@@ -16,7 +16,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /** What a writer has found out about the tables that it wrote to. The apply loop acts on it. */
 public final class WriteReport {
   /** A row that the target would not take, in a record that can go to the dead letter queue. */
-  public record Rejected(SinkRecord origin, String message) {}
+  public record Rejected(RowChange change, SinkRecord origin, String message) {}
 
   private final Map<TargetTable, String> toCopyAgain = new LinkedHashMap<>();
   private final Map<TargetTable, String> diverged = new LinkedHashMap<>();
@@ -59,7 +59,7 @@ public final class WriteReport {
               + " restart the task, or set errors.tolerance=all and"
               + " errors.deadletterqueue.topic.name to go on without the row.");
     }
-    rejected.add(new Rejected(change.origin(), what));
+    rejected.add(new Rejected(change, change.origin(), what));
     differs(change.table(), "Rows went to the dead letter queue. The last: " + what);
   }
 

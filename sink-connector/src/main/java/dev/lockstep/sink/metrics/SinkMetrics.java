@@ -33,7 +33,9 @@ public record SinkMetrics(
     AtomicLong oldestProof,
     WaitReporter waits) {
 
-  public static SinkMetrics in(Gauges gauges) {
+  /** The lag is what goes beyond {@code delayMillis}. */
+public static SinkMetrics in(Gauges gauges, long delayMillis) {
+gauges.add("delay-seconds", () -> delayMillis / 1000.0);
     Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
     for (Progress.State state : Progress.State.values()) {
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
@@ -50,7 +52,7 @@ public record SinkMetrics(
     Outages outages = new Outages(gauges.number("retries-total"));
     gauges.add("waiting-seconds", () -> Math.max(waits.seconds(), outages.seconds()));
     return new SinkMetrics(
-        gauges.age("lag-seconds"),
+        gauges.age("lag-seconds", delayMillis),
         gauges.age("heartbeat-age-seconds"),
         gauges.measured("backlog-records"),
         gauges.measured("topic-margin-records"),

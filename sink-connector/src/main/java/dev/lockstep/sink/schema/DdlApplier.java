@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -55,6 +56,8 @@ public final class DdlApplier {
   private final SchemaReconciler schemas;
   private final DdlApproval approval;
   private final DdlRunner runner;
+private final ShapedDdl shaped;
+private final TableShapes shapes;
 
   public DdlApplier(
       Destination destination,
@@ -70,6 +73,8 @@ public final class DdlApplier {
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.schemas = schemas;
+this.shaped = new ShapedDdl(selection, tables);
+this.shapes = new TableShapes(selection.shape(), tables);
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
@@ -92,7 +97,18 @@ public final class DdlApplier {
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
-      apply(message, Renames.withoutViews(ddl, this::isNoTable), here, sourceUuid);
+      Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), this::takes);
+TargetTable first = tables.of(ddl.tables().get(0));
+if (fitted != null) {
+  TableDdl left = Statements.classify(fitted.statement()) instanceof TableDdl rest && fitted.partial() == null ? rest : ddl;
+  apply(fitted, Renames.withoutViews(left, this::isNoTable), here, sourceUuid);
+} else if (first != null && first.following()) {
+  // The stream's columns may have changed all the same.
+  schemas.checkUnchanged(List.of(first));
+  noteOwnParts(first);
+  tables.define(first, requireNonNull(first.definition()), false);
+}
+Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().get(0)))).ifPresent(table -> shaped.afterAlter(message, table));
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {
       throw new Refusal(
@@ -139,16 +155,10 @@ public final class DdlApplier {
       }
       for (TargetTable table :
           tablesOf(Stream.concat(ours.stream(), Stream.ofNullable(ddl.like())).toList())) {
-        TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
-        if (actual != null) {
-          OwnerIndexes.note(table, actual);
-        }
+        noteOwnParts(table);
       }
     }
-    boolean done =
-        ddl.kind() == TableDdl.Kind.CREATE
-            ? create(message, ddl, here, resumed)
-            : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed);
+    boolean done = message.partial() == null && (ddl.kind() == TableDdl.Kind.CREATE ? create(message, ddl, here, resumed) : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed));
     if (!done) {
       LOG.info(
           "Transaction {} cannot be replayed, so {} will be copied again", message.txn(), ours);
@@ -167,7 +177,14 @@ public final class DdlApplier {
     }
   }
 
-  /**
+  private void noteOwnParts(TargetTable table) {
+  TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
+  if (actual != null) {
+    OwnerIndexes.note(table, OwnColumns.note(table, actual));
+  }
+}
+
+/**
    * The tables whose deferred indexes must be built before the statement runs. It may name an index
    * of its own tables, or copy those of its LIKE table. If it adds a foreign key, which needs an
    * index on the parent, all tables are returned.
@@ -237,9 +254,7 @@ public final class DdlApplier {
   private boolean takesAs(TableId target, TableFilter scope) {
     TargetTable table = tables.at(target);
     return (table != null && (!table.released() || table.unwritten()))
-        || scope.databases().stream()
-            .map(database -> new TableId(database, target.name()))
-            .anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
+        || Stream.concat(selection.rename().tables().keySet().stream(), scope.databases().stream().map(database -> new TableId(database, target.name()))).anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
   }
 
   /**
@@ -275,7 +290,9 @@ public final class DdlApplier {
     }
     TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
     table.shaping(model == null ? new Shaping(List.of(), false, false) : model.shaping());
-    tables.followNew(
+    OwnColumns.set(table, model == null ? List.of() : model.own().columns());
+shapes.created(table);
+tables.followNew(
         table,
         Definitions.withoutIndexes(definitionOf(schema, table), OwnerIndexes.noted(table)),
         here);
@@ -335,7 +352,10 @@ public final class DdlApplier {
       boolean altered = !table.released() && ddl.tables().contains(table.source());
       if (altered || (!table.released() && stillRefersTo(table, oldNames))) {
         String keyShape = table.keyShape();
-        TableDefinition actual = definitionOf(schema, table);
+        if (!altered) {
+  schemas.noteOwnColumns(table);
+}
+TableDefinition actual = definitionOf(schema, table);
         if (!altered) {
           OwnerIndexes.note(table, actual);
         }
@@ -413,14 +433,13 @@ public final class DdlApplier {
         && (table.following() || schema.definition(table.target()) != null);
   }
 
-  static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
+  /** Without the owner's columns, as they were last noted. */
+static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
     TableDefinition definition = schema.definition(table.target());
     if (definition == null) {
       throw new Refusal(
           "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
-              .formatted(table.target()));
-    }
-    return definition;
+              .formatted(table.target())); } return OwnColumns.hidden(table, definition);
   }
 
   private boolean follows(TableId source) {

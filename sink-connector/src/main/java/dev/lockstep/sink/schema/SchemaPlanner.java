@@ -1,5 +1,9 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.Mapping;
+import java.util.Objects;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.TableRefusal;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -62,6 +66,7 @@ final class SchemaPlanner {
   private final TargetTables tables;
   private final TableSelection selection;
   private final TargetNames names;
+private final TableShapes shapes;
   private final boolean force;
   private final boolean adopts;
   private final boolean stops;
@@ -82,7 +87,8 @@ final class SchemaPlanner {
     this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
-    this.force = config.force();
+    this.shapes = new TableShapes(selection.shape(), tables);
+this.force = config.force();
     this.adopts = config.adopts();
     this.stops = config.stopPoint().isSet();
     this.approval = config.ddlApproval();
@@ -108,7 +114,9 @@ final class SchemaPlanner {
             selection.filter().matches(parent)
                 || followed.contains(parent)
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
-    List<TablePlan> plans = new ArrayList<>();
+    boolean newShape = !state.hasShape(selection.shape());
+List<String> misfits = new ArrayList<>(newShape && schemas.complete() ? unmatched(schemas) : List.of());
+List<TablePlan> plans = new ArrayList<>();
     List<TargetTable> uninspected = new ArrayList<>();
     int unchanged = 0;
     List<String> problems = new ArrayList<>();
@@ -120,22 +128,28 @@ final class SchemaPlanner {
       if (!takes(schemas, source)) {
         continue;
       }
-      String orphaned = Cascades.parentOutOfScope(table.definition(), known);
+      TableDefinition projected;
+try {
+  projected = shapes.project(table.definition());
+} catch (TableRefusal e) {
+  setAside.add(new Message.Schemas.SetAside(source, e.reason()));
+  misfits.add(e.reason());
+  continue;
+}
+Mapping mapping = shapes.mappingOf(table.definition());
+String orphaned = Cascades.parentOutOfScope(projected, known);
       if (orphaned != null) {
         setAside.add(new Message.Schemas.SetAside(source, orphaned));
         continue;
       }
-      TableDefinition wanted = Definitions.renamed(table.definition(), selection.rename());
-      names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
+      TableDefinition wanted = Definitions.renamed(projected, selection.rename()); names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record also lists the table that now has this target name, unless it is gone.
       names.requireOneSource(source, sources, holder -> schemas.complete());
       TargetTable held = heldAt(wanted.id());
-      if (held != null
-          && isUnchanged(held, source, wanted)
-          && cycles.objection(table, wanted.id(), false) == null
+      if (held != null && isUnchanged(held, source, wanted) && held.shape().equals(mapping.shape()) && cycles.objection(table, wanted.id(), false) == null
           && ++unchanged > MAX_INSPECTED) {
         uninspected.add(held);
-        plans.add(new TablePlan(table, wanted, wanted, Action.KEEP, null));
+        plans.add(new TablePlan(table, wanted, wanted, Action.KEEP, null, mapping, held.own().columns()));
         continue;
       }
       TableDefinition actual = schema.definition(wanted.id());
@@ -155,16 +169,29 @@ final class SchemaPlanner {
                     + " This sink has written to the table before, so also move its offset to the"
                     + " topic's end.");
       }
-      Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
-      Action action = decide(source, wanted, actual, alignment, problems);
+      List<String> own = actual == null ? List.of() : ownColumns(held, source, wanted, actual, schemas.scope());
+actual = actual == null ? null : Definitions.withoutColumns(actual, own);
+Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
+boolean reshapes = held != null && actual != null && held.following() && held.source().equals(source)
+    && (newShape ? !held.shape().equals(mapping.shape()) : !Objects.equals(held.shape().filter(), mapping.shape().filter()))
+    && changeByOwner(held, actual).isEmpty();
+Action action = reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
+action = action == Action.REBUILD && !own.isEmpty() ? Action.RESHAPE : action;
       boolean reconciles =
           action == Action.ADOPT
               && (schemas.onRequest() != null || (foreign && adopts))
               && schema.hasRows(wanted.id());
       plans.add(
-          new TablePlan(table, wanted, actual, reconciles ? Action.RECONCILE : action, alignment));
-    }
-    for (TableDefinition parent : unwritten) {
+          new TablePlan(table, wanted, actual, reconciles ? Action.RECONCILE : action, alignment, mapping, own));
+}
+// What does not suit a new shape is taken for a typing error. Later it only sets a table aside.
+if (newShape && !misfits.isEmpty()) {
+  if (backlog) {
+    return null;
+  }
+  throw new Refusal(String.join("\n", misfits) + "\nNothing was written.");
+}
+for (TableDefinition parent : unwritten) {
       String orphaned = Cascades.parentOutOfScope(parent, known);
       if (orphaned != null) {
         throw new Refusal(
@@ -197,7 +224,7 @@ final class SchemaPlanner {
     }
     List<TablePlan> rebuilds = TablePlan.with(plans, Action.REBUILD);
     if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
-      throw DdlApproval.rebuildRefusal(offset, losses.of(TablePlan.definitions(rebuilds)));
+      throw DdlApproval.rebuildRefusal(offset, losses.ofRebuild(TablePlan.definitions(rebuilds)));
     }
     return new Plans(plans, setAside, unwritten, uninspected);
   }
@@ -211,7 +238,23 @@ final class SchemaPlanner {
         && wanted.equals(table.definition());
   }
 
-  /** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
+  private List<String> unmatched(Message.Schemas schemas) {
+  Map<TableId, List<String>> taken = new HashMap<>();
+  schemas.setAside().forEach(table -> taken.put(table.table(), List.of()));
+  schemas.tables().forEach(table -> taken.put(table.definition().id(), table.definition().columnNames()));
+  taken.keySet().removeIf(table -> !selection.filter().matches(table));
+  return selection.shape().unmatched(taken);
+}
+
+/** A column that the source has, or that is excluded, is the owner's only if that was known before. */
+private List<String> ownColumns(@Nullable TargetTable held, TableId source, TableDefinition wanted, TableDefinition actual, TableFilter scope) {
+  boolean known = held != null && held.definition() != null;
+  List<String> extra = held != null && known ? OwnColumns.of(held, actual) : Definitions.optionalExtraColumns(wanted, actual);
+  return extra.stream().filter(name -> (held != null && held.own().columns().contains(name))
+      || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase) && (known || !(selection.shape().columns().excludes(source, name) || scope.excludedColumns().excludes(source, name))))).toList();
+}
+
+/** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
   private List<TableDefinition> unwrittenParents(Message.Schemas schemas) {
     List<TableDefinition> all =
         schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
@@ -330,7 +373,7 @@ final class SchemaPlanner {
         LOG.warn("{} is gone from the target, and will be copied again", table.target());
         tables.markAwaitingSchema(table, "It was dropped on the target.");
       } else {
-        changeByOwner(table, actual).ifPresent(problems::add);
+        changeByOwner(table, OwnColumns.note(table, actual)).ifPresent(problems::add);
       }
     }
     refuse(problems, "");

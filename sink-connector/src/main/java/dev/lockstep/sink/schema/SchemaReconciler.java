@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -64,6 +65,7 @@ public final class SchemaReconciler {
   private final boolean deferIndexes;
   private final SchemaPlanner planner;
   private final TableShaper shaper;
+private final TableShapes shapes;
   private final DdlApproval approval;
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
@@ -87,6 +89,7 @@ public final class SchemaReconciler {
     this.planner = new SchemaPlanner(destination, state, committer, config, currentFrom);
     this.shaper = new TableShaper(schema, tables, committer);
     this.approval = config.ddlApproval();
+this.shapes = new TableShapes(selection.shape(), tables);
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
@@ -101,7 +104,15 @@ public final class SchemaReconciler {
     }
   }
 
-  /** Goes on with the comparisons that are due, for a moment. */
+  /** A copy must leave the values in the owner's columns alone. */
+public void noteOwnColumns(TargetTable table) {
+  TableDefinition actual = schema.definition(table.target());
+  if (actual != null) {
+    OwnColumns.note(table, actual);
+  }
+}
+
+/** Goes on with the comparisons that are due, for a moment. */
   public void inspectSome() {
     long until = clock.millis() + INSPECTION_MILLIS;
     while (!uninspected.isEmpty() && clock.millis() < until) {
@@ -118,11 +129,19 @@ public final class SchemaReconciler {
       }
     }
     state.select(selection.signature());
+if (!state.hasShape(selection.shape())) {
+  state.forgetCatalog();
+}
   }
 
   /** Releases the tables that a run of the source does not capture. */
   public void releaseUncaptured(TableFilter scope) {
     if (!scope.equals(state.scope())) {
+TableFilter before = state.scope();
+if (before == null ? !scope.excludedColumns().isEmpty() : !before.excludedColumns().equals(scope.excludedColumns())) {
+  // Columns may come and go without DDL, and that is no fault.
+  tables.all().stream().filter(TargetTable::following).forEach(table -> tables.define(table, requireNonNull(table.definition()), false));
+}
       state.forgetCatalog();
       List.copyOf(tables.all()).stream()
           .filter(table -> !scope.matches(table.source()))
@@ -169,14 +188,16 @@ public final class SchemaReconciler {
           aside.reason());
     }
     for (TablePlan plan : plans) {
-      if (plan.action() != Action.KEEP) {
-        TargetTable known = tables.of(plan.source());
-        if (known == null || known.following()) {
-          tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
-        }
-      }
-      requireNonNull(tables.of(plan.source())).lineage(plan.described().lineage());
-    }
+      TargetTable known = tables.of(plan.source());
+if (plan.action() != Action.KEEP && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
+  known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
+}
+requireNonNull(known).lineage(plan.described().lineage());
+OwnColumns.set(known, plan.creates() ? List.of() : plan.ownColumns());
+if (plan.action() == Action.REBUILD) {
+  OwnerIndexes.keepForRebuild(known, plan.wanted(), requireNonNull(plan.actual()));
+}
+}
     if (deferIndexes) {
       deferIndexes(plans);
     }
@@ -184,15 +205,24 @@ public final class SchemaReconciler {
     // does not take a dropped or empty one for copied.
     committer.commit();
     plans.stream().filter(TablePlan::drops).forEach(this::drop);
-    for (TablePlan plan : TablePlan.parentsFirst(plans)) {
+    Set<TargetTable> toReconcile = new HashSet<>();
+for (TablePlan plan : TablePlan.parentsFirst(plans)) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       table.estimate(plan.described().estimatedRows());
       try {
         shape(table, plan, offset);
-      } catch (DdlFailed e) {
-        setAside(table, e);
-        continue;
-      }
+} catch (DdlFailed e) {
+  setAside(table, e);
+  continue;
+}
+OwnerIndexes.restore(schema, table, plan.wanted());
+table.map(plan.mapping().withCaveat(table.mapping().caveat()));
+boolean copied = table.progress().copied();
+if (plan.action() == Action.RESHAPE && table.following() && !copied) {
+  table.editProgress().copyAgain("Its shape has changed during its copy.");
+} else if (plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE) {
+  toReconcile.add(table);
+}
       if (table.following()) {
         tables.define(table, plan.wanted(), true);
       } else {
@@ -201,9 +231,10 @@ public final class SchemaReconciler {
     }
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
+shapes.warnOfHiddenCascades();
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
-      if (table.following() && plan.action() == Action.RECONCILE) {
+      if (table.following() && toReconcile.contains(table)) {
         LOG.info("Reconciling the rows of {} with the source's", table.target());
         tables.reconcile(table);
       }
@@ -227,7 +258,9 @@ public final class SchemaReconciler {
           .filter(table -> !listed.contains(table.source()))
           .forEach(tables::release);
       state.catalogApplied(schemas.scope(), schemas.checksums());
-      selection.warnOfUnusedRenames(schemas.scope());
+      state.shapeApplied(selection.shape());
+selection.warnOfUnusedRenames(schemas.scope());
+selection.warnOfUnusedRenames(listed);
     }
     boolean usedForce = plans.stream().anyMatch(TablePlan::drops);
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
@@ -277,7 +310,7 @@ public final class SchemaReconciler {
   }
 
   private String losses(TablePlan plan) {
-    return new Losses(schema).of(TablePlan.definitions(List.of(plan)));
+    return plan.action() == Action.FORCE ? new Losses(schema).of(TablePlan.definitions(List.of(plan))) : new Losses(schema).ofRebuild(TablePlan.definitions(List.of(plan)));
   }
 
   private void shape(TargetTable table, TablePlan plan, long offset)
@@ -291,11 +324,13 @@ public final class SchemaReconciler {
       return;
     }
     try {
-      if (alignment != null) {
-        shaper.align(table, plan.wanted(), alignment);
-      }
-    } catch (DdlFailed e) {
-      if (e.obstacle() != DdlFailed.Obstacle.ROWS) {
+if (plan.action() == Action.RESHAPE) {
+  shaper.reshape(table, plan);
+} else if (alignment != null) {
+  shaper.align(table, plan.wanted(), alignment);
+}
+} catch (DdlFailed e) {
+if (e.obstacle() != DdlFailed.Obstacle.ROWS || !plan.ownColumns().isEmpty()) {
         throw e;
       }
       rebuild(table, plan, offset, e);
@@ -312,14 +347,17 @@ public final class SchemaReconciler {
    */
   private void rebuild(TargetTable table, TablePlan plan, long offset, DdlFailed failure)
       throws DdlFailed, InterruptedException {
-    if (table.progress().whole()) {
+    if (table.progress().whole() && plan.action() != Action.RESHAPE) {
       throw new Refusal(
           "Target table %s cannot get an index that the source's table has, so its rows are not the source's: %s. Correct them, or drop the table on the target to have it copied again; then restart the task."
               .formatted(table.target(), failure.getMessage()));
     } else if (approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses(plan));
     }
-    tables.markAwaitingSchema(table, "It is being copied.");
+    if (table.definition() != null) {
+  OwnerIndexes.keepForRebuild(table, plan.wanted(), DdlApplier.definitionOf(schema, table));
+}
+tables.markAwaitingSchema(table, "It is being copied.");
     committer.commit();
     drop(plan);
     shaper.create(table, plan);
@@ -329,7 +367,7 @@ public final class SchemaReconciler {
     TableDefinition actual =
         table.altering() && table.definition() != null ? schema.definition(table.target()) : null;
     if (actual != null) {
-      OwnerIndexes.redefine(tables, table, actual);
+      OwnerIndexes.redefine(tables, table, OwnColumns.hidden(table, actual));
     }
     tables.setAside(
         table,

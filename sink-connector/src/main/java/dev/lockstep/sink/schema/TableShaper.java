@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import java.util.Optional;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -51,7 +52,22 @@ final class TableShaper {
     }
   }
 
-  /**
+  /** Alters the columns too. The caller has the rows reconciled afterwards. */
+void reshape(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedException {
+  DeferredIndexes.build(schema, table);
+  TableDefinition actual = read(table);
+  List<String> ownerIndexes = OwnerIndexes.of(table, plan.wanted(), actual);
+  Optional<SchemaDiff> diff = SchemaDiff.between(plan.wanted(), actual);
+  if (diff.isPresent()) {
+    table.shaping(new Shaping(ownerIndexes, true, false));
+    committer.commit();
+    LOG.info("Altering {} to its new shape: {}", table.target(), diff.get().clauses());
+    schema.alter(plan.wanted(), List.of(diff.get().clauses()));
+  }
+  align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, null));
+}
+
+/**
    * The table's state tells a restart that the sink has begun, and is not to take it for the
    * owner's work.
    */
@@ -98,7 +114,8 @@ final class TableShaper {
           || inTheWay(known, wanted).isEmpty()) {
         continue;
       }
-      TableDefinition actual = schema.definition(other.target());
+      TableDefinition found = schema.definition(other.target());
+TableDefinition actual = found == null ? null : OwnColumns.hidden(other, found);
       if (actual == null
           || inTheWay(actual, wanted).isEmpty()
           || !(other.altering() || SchemaDiff.between(known, actual).isEmpty())) {

@@ -27,7 +27,7 @@ record TargetNames(DatabaseRename rename, TargetTables tables, String stateDatab
     }
     if (other != null && !other.equals(source)) {
       throw new Refusal(
-          "The source's tables %s and %s would both become %s. Nothing was written. Change database.rename, or exclude one of them."
+          "The source's tables %s and %s would both become %s. Nothing was written. Change database.rename or table.rename, or exclude one of them. To read several shards as one, give each a database and join them in a view."
               .formatted(other, source, target));
     }
   }

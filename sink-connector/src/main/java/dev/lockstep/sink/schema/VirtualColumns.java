@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -29,7 +30,8 @@ public final class VirtualColumns {
   public static void drop(TargetSchema schema, TargetTable table, Committer committer)
       throws InterruptedException {
     TableDefinition definition = requireNonNull(table.definition());
-    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
+    Optional.ofNullable(schema.definition(table.target())).ifPresent(actual -> OwnColumns.note(table, actual));
+table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
     committer.commit();
     List<String> columns =
         Definitions.droppableVirtualColumns(DdlApplier.definitionOf(schema, table));

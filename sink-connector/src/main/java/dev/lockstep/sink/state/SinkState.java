@@ -1,5 +1,7 @@
 package dev.lockstep.sink.state;
 
+import java.util.Objects;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.table.TableFilter;
@@ -23,6 +25,7 @@ public final class SinkState {
   private boolean checksums;
   private Checkpoint.@Nullable Intent intent;
   private boolean rescue;
+private @Nullable String shape;
   private Force force;
   private long skipTo;
   private boolean accepted;
@@ -43,6 +46,7 @@ public final class SinkState {
     checksums = committed.checksums();
     intent = committed.intent();
     rescue = committed.rescue() != null;
+shape = committed.shape();
   }
 
   /** The checkpoint as it was last committed. */
@@ -62,7 +66,7 @@ public final class SinkState {
         selection,
         checksums,
         intent,
-        rescue ? true : null);
+        rescue ? true : null, shape);
   }
 
   public TargetTables tables() {
@@ -163,7 +167,16 @@ public final class SinkState {
     selection = current;
   }
 
-  /** Whether the source runs checksum passes. */
+  /** Whether a schema record of all tables has been applied in this shape. */
+public boolean hasShape(Shape current) {
+  return Objects.equals(shape, current.signature());
+}
+
+public void shapeApplied(Shape current) {
+  shape = current.signature();
+}
+
+/** Whether the source runs checksum passes. */
   public boolean checksums() {
     return checksums;
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.tables;
 
+import dev.lockstep.common.shape.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -35,8 +36,9 @@ public final class TargetTable {
    * @param shaping null once a schema record has confirmed the definition, and in format 1
    * @param unwritten true for a parent that is not on the target, and is followed only for its
    *     cascades; otherwise null
-   */
-  public record Saved(
+ * @param mapping null for a table that has all of the stream's columns and rows
+ * @param own null if there are none
+ */ public record Saved(
       TableId source,
       @Nullable TableDefinition definition,
       @Nullable Position since,
@@ -47,7 +49,7 @@ public final class TargetTable {
       Progress progress,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Mapping mapping, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OwnParts own) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
@@ -65,7 +67,10 @@ public final class TargetTable {
   private long estimatedRows;
   private @Nullable Lineage lineage;
   private volatile @Nullable Shaping shaping;
-  private @Nullable String loggedReason;
+  private Mapping mapping;
+private @Nullable RowMapper mapper;
+private volatile OwnParts own;
+private @Nullable String loggedReason;
   boolean unsaved;
 
   public TargetTable(TableId target, Saved saved) {
@@ -81,6 +86,8 @@ public final class TargetTable {
     lineage = saved.lineage();
     shaping = saved.shaping();
     unwritten = saved.unwritten() != null;
+mapping = Objects.requireNonNullElse(saved.mapping(), Mapping.WHOLE);
+own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
   }
 
   public Saved saved() {
@@ -95,7 +102,7 @@ public final class TargetTable {
         progress,
         lineage,
         shaping,
-        unwritten ? true : null);
+        unwritten ? true : null, mapping.equals(Mapping.WHOLE) ? null : mapping, own.equals(OwnParts.NONE) ? null : own);
   }
 
   public TableId source() {
@@ -117,7 +124,44 @@ public final class TargetTable {
     return layout;
   }
 
-  public SessionDependence dependence() {
+  public Mapping mapping() {
+  return mapping;
+}
+
+public TableShape shape() {
+  return mapping.shape();
+}
+
+public void map(Mapping next) {
+  if (!next.equals(mapping)) {
+    mapping = next;
+    mapper = null;
+    unsaved = true;
+  }
+}
+
+public RowMapper mapper() {
+  if (mapper == null) {
+    mapper = new RowMapper(source, layout(), mapping);
+  }
+  return mapper;
+}
+
+public OwnParts own() {
+  return own;
+}
+
+public void own(OwnParts next) {
+  unsaved |= !next.equals(own);
+  own = next;
+}
+
+/** For {@code table_status}. */
+public @Nullable String reason() {
+  return progress.reason() != null ? progress.reason() : mapping.caveat();
+}
+
+public SessionDependence dependence() {
     SessionDependence known = dependence;
     if (known == null) {
       known = SessionDependence.of(requireNonNull(definition));
@@ -168,7 +212,7 @@ public final class TargetTable {
   public boolean canUse(Message.Chunk chunk) {
     return since != null
         && chunk.since().contains(since)
-        && chunk.fingerprint().equals(layout().fingerprint());
+        && chunk.fingerprint().equals(mapper().stream().fingerprint()) && mapper().obstacle() == null;
   }
 
   public Progress.State state() {
@@ -237,6 +281,7 @@ public final class TargetTable {
     if (!next.equals(definition)) {
       definition = next;
       layout = null;
+mapper = null;
       dependence = null;
     }
     confirmed = bySchemaRecord;

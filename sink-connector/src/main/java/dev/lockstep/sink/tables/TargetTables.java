@@ -90,7 +90,7 @@ public final class TargetTables {
     add(
         definition.id(),
         new TargetTable.Saved(
-            source, definition, null, true, true, false, 0, progress, null, null, true));
+            source, definition, null, true, true, false, 0, progress, null, null, true, null, null));
     cascades = null;
   }
 
@@ -128,7 +128,8 @@ public final class TargetTables {
       table = null;
     }
     if (table == null || !table.source().equals(source)) {
-      TableDefinition held = null;
+      OwnParts own = table == null ? null : table.own();
+TableDefinition held = null;
       if (table != null) {
         held = table.definition();
         bySource.remove(table.source(), table);
@@ -137,7 +138,7 @@ public final class TargetTables {
           add(
               target,
               new TargetTable.Saved(
-                  source, held, null, false, false, false, 0, new Progress(), null, null, null));
+                  source, held, null, false, false, false, 0, new Progress(), null, null, null, null, own));
     }
     bySource.put(source, table);
     if (table.definition() != null) {
@@ -302,8 +303,7 @@ public final class TargetTables {
                   old.estimatedRows(),
                   old.progress(),
                   old.lineage(),
-                  old.shaping(),
-                  null));
+                  old.shaping(), null, old.mapping(), old.own()));
         });
     cascades = null;
   }

@@ -26,7 +26,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * memory.
  */
 public final class MemoryTask {
-  private static final SinkMetrics METRICS = SinkMetrics.in(new Gauges("sink", "memory"));
+  private static final SinkMetrics METRICS = SinkMetrics.in(new Gauges("sink", "memory"), 0);
 
   private final MemoryServer server;
   private final MemoryTopic topic;
@@ -84,7 +84,7 @@ public final class MemoryTask {
       }
       poll(messages);
       List<Inbox.Item> items = new ArrayList<>();
-      while (items.size() < messages && !taken.isEmpty()) {
+      while (!loop.delays() && items.size() < messages && !taken.isEmpty()) {
         items.add(resize.apply(taken.remove()));
       }
       attempt = loop.step(items) ? attempt : null;

@@ -1,5 +1,9 @@
 package dev.lockstep.source.capture;
 
+import java.util.ArrayList;
+import dev.lockstep.common.table.ColumnFilter;
+import java.util.Objects;
+import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -83,11 +87,45 @@ public final class StatementHandler {
         && scope.databases().contains(drop.database())) {
       redefined(held, tables.inDatabase(drop.database()));
       return new Message.Ddl(resolved, null, time, txn, null);
-    } else if (statement instanceof Statement.TableDdl ddl && handleTableDdl(held, resolved, ddl)) {
-      return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null);
-    }
-    return null;
+    } else if (statement instanceof Statement.TableDdl ddl) {
+  ProjectedDdl projected = project(resolved, ddl);
+  LoggedStatement left = projected.statement();
+  if (handleTableDdl(held, Objects.requireNonNullElse(left, resolved), ddl, projected.replayable()) && left != null) {
+    return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null).with(left, projected.replayable());
   }
+}
+return null;
+}
+
+/** Refuses a statement after which an excluded column's values would reach the stream. */
+private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl) throws InterruptedException {
+  ColumnFilter excluded = scope.excludedColumns();
+  if (excluded.isEmpty() || ddl.tables().stream().noneMatch(scope::matches)) {
+    return new ProjectedDdl(statement, true, null);
+  }
+  for (Statement.TableDdl.Rename step : ddl.moves()) {
+    if (scope.matches(step.to())) {
+      excluded.requireSurelyCovered(step.from(), step.to(), columnsToday(ddl.tables()));
+    }
+  }
+  ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
+  if (projected.derived() != null) {
+    throw new Refusal(projected.derived() + " None of its values has gone out.");
+  }
+  return projected;
+}
+
+private List<String> columnsToday(List<TableId> names) throws InterruptedException {
+  try (ConnectionPool.Lease lease = pool.forControl()) {
+    List<String> columns = new ArrayList<>();
+    for (TableId table : names) {
+      columns.addAll(new Catalog(lease.connection()).columnNames(table));
+    }
+    return columns;
+  } catch (SQLException | IOException e) {
+    throw new ConnectException(e);
+  }
+}
 
   /**
    * Invalidates the definitions that the DDL affects, and schedules a new copy where sinks cannot
@@ -95,10 +133,9 @@ public final class StatementHandler {
    * table's foreign key may refer to.
    */
   private boolean handleTableDdl(
-      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
-    TableDefinition before = tables.definition(ddl.tables().get(0));
-    boolean replayable =
-        before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
+      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl, boolean whole) {
+TableDefinition before = tables.definition(ddl.tables().get(0));
+boolean replayable = whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));
     List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
     Set<TableId> redefined = new HashSet<>(captured);
     List<TableId> children = tables.referringTo(ddl.tables());

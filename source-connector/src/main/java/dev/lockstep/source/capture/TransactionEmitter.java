@@ -1,5 +1,8 @@
 package dev.lockstep.source.capture;
 
+import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statements;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -34,7 +37,8 @@ public final class TransactionEmitter implements BinlogListener {
   private final Emitter emitter;
   private final ChangeWindows windows;
   private final StatementHandler statements;
-  private final long clockSkew;
+  private final StreamLayouts layouts;
+private final long clockSkew;
   private @Nullable Runnable onStreaming;
 
   private StreamLock.@Nullable Held held;
@@ -51,9 +55,8 @@ public final class TransactionEmitter implements BinlogListener {
       StreamLock lock,
       Emitter emitter,
       ChangeWindows windows,
-      StatementHandler statements,
-      long clockSkew,
-      Runnable onStreaming) {
+      StatementHandler statements, ColumnFilter excluded, long clockSkew, Runnable onStreaming) {
+this.layouts = new StreamLayouts(excluded);
     this.onStreaming = onStreaming;
     this.lock = lock;
     this.emitter = emitter;
@@ -72,8 +75,24 @@ public final class TransactionEmitter implements BinlogListener {
   }
 
   @Override
-  public void row(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
-      throws InterruptedException {
+  public void row(Layout logged, @Nullable Row before, @Nullable Row after, boolean cascades) throws InterruptedException {
+  StreamLayouts.Projected projected = layouts.known(logged);
+  if (projected == null) {
+    projected = layouts.add(logged);
+if (projected.obstacle() == null) {
+  // What is held back goes first: it may be the CREATE of this very table.
+  emitPending(null);
+  emitter.columns(held(), projected.layout());
+}
+  }
+  if (projected.obstacle() != null) {
+    unreadable(logged.table(), projected.obstacle(), cascades);
+  } else {
+    change(projected.layout(), projected.of(before), projected.of(after), cascades);
+  }
+}
+
+private void change(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades) throws InterruptedException {
     emitPending(null);
     windows.changed(held(), requireNonNull(txn), layout, before, after, cascades);
     pendingLayout = layout;
@@ -107,6 +126,9 @@ public final class TransactionEmitter implements BinlogListener {
   public void statement(LoggedStatement statement) throws InterruptedException {
     Message.Ddl ddl = statements.handle(held(), statement, requireNonNull(txn), time, this);
     if (ddl != null) {
+if (Statements.classify(ddl.statement()) instanceof Statement.TableDdl changed) {
+  layouts.forget(changed.tables());
+}
       emitPending(null);
       pendingPart = ddl;
     }

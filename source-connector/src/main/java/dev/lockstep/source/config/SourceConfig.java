@@ -1,5 +1,6 @@
 package dev.lockstep.source.config;
 
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.Position;
@@ -172,7 +173,7 @@ public final class SourceConfig extends AbstractConfig {
     return new TableFilter(
         Settings.entries(getList(DATABASES)),
         getList(Settings.TABLE_INCLUDE),
-        getList(Settings.TABLE_EXCLUDE));
+        getList(Settings.TABLE_EXCLUDE), new ColumnFilter(getList(Settings.COLUMN_EXCLUDE)));
   }
 
   /** Whether Connect's exactly-once mode keeps a Kafka transaction open for a set time. */

@@ -20,13 +20,15 @@ public final class RequestHandler {
   private final SchemaCache schemas;
   private final ScanScheduler scheduler;
   private final RequestDeduplicator deduplicator;
+private final SinkShapes shapes;
 
   public RequestHandler(
       StreamLock lock,
       Emitter emitter,
       SchemaCache schemas,
       ScanScheduler scheduler,
-      RequestDeduplicator deduplicator) {
+      RequestDeduplicator deduplicator, SinkShapes shapes) {
+this.shapes = shapes;
     this.lock = lock;
     this.emitter = emitter;
     this.schemas = schemas;
@@ -35,7 +37,8 @@ public final class RequestHandler {
   }
 
   public void serve(Request request) throws InterruptedException {
-    schemas.awaitAnnounced();
+    shapes.note(request);
+schemas.awaitAnnounced();
     boolean operator = request.offset() == Request.OPERATOR;
     if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
       schemas.wantCatalog();

@@ -1,5 +1,6 @@
 package dev.lockstep.source.server;
 
+import dev.lockstep.common.shape.Projection;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
@@ -48,7 +49,8 @@ public final class ReplicableTables {
       } else if (!definition.engine().equalsIgnoreCase("InnoDB")) {
         return new Found(null, otherEngine(table, definition.engine()));
       }
-      // This refuses a column of an unknown type.
+      definition = Projection.of(definition, scope.excludedColumns(), null);
+// This refuses a column of an unknown type.
       Layout.of(definition);
       return new Found(definition, Cascades.parentOutOfScope(definition, scope::matches));
     } catch (TableRefusal e) {

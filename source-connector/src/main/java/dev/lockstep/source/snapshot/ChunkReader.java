@@ -1,5 +1,8 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.source.plan.SinkShapes;
+import dev.lockstep.common.shape.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
@@ -73,6 +76,7 @@ public final class ChunkReader {
   private final ChunkEmitter emitter;
   private final ReadWatchdog watchdog;
   private final NextChunks nextChunks;
+private final SinkShapes shapes;
   private final Duration maxHold;
   private final SourceMetrics metrics;
 
@@ -83,9 +87,8 @@ public final class ChunkReader {
       ScanScheduler scheduler,
       ChunkEmitter emitter,
       ReadWatchdog watchdog,
-      NextChunks nextChunks,
-      Duration maxHold,
-      SourceMetrics metrics) {
+      NextChunks nextChunks, SinkShapes shapes, Duration maxHold, SourceMetrics metrics) {
+this.shapes = shapes;
     this.nextChunks = nextChunks;
     this.lock = lock;
     this.tables = tables;
@@ -260,14 +263,18 @@ public final class ChunkReader {
           .orElse(null);
     }
 
-    private TableSql sqlOf(SchemaCache.Entry table) {
+    private List<TableShape> shapesOf(Layout table) {
+  return scan.kind() == TableScan.Kind.CHECKSUM ? shapes.of(table) : List.of();
+}
+
+private TableSql sqlOf(SchemaCache.Entry table) {
       return new TableSql(
           table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets());
     }
 
     private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {
       long started = System.nanoTime();
-      ChunkRows rows = ChunkRows.of(session, sql, scan.kind(), range, rowLimit, scan.maxBytes());
+      ChunkRows rows = ChunkRows.of(session, sql, scan.kind(), shapesOf(sql.layout()), range, rowLimit, scan.maxBytes());
       scheduler.noteRead(
           scan, rows.count(), rows.estimatedBytes(), System.nanoTime() - started, emitter.isLive());
       return rows;
@@ -316,12 +323,12 @@ public final class ChunkReader {
           scan.inOnePiece() ? tables.cascades().cycleWith(scan.table()) : Set.<TableId>of()) {
         SchemaCache.Entry other = tables.getIfCurrent(id);
         if (other != null) {
-          pieces.add(new WholeTable(session, other.described(), sqlOf(other), open(held, other)));
+          pieces.add(new WholeTable(session, other.described(), sqlOf(other), List.of(), open(held, other)));
         }
       }
       WholeTable own =
           new WholeTable(
-              session, table.described(), sqlOf(table), requireNonNull(opened.get(scan.table())));
+              session, table.described(), sqlOf(table), shapesOf(table.layout()), requireNonNull(opened.get(scan.table())));
       pieces.add(own);
       ReadWatchdog.Limit limit =
           new ReadWatchdog.Limit(maxHold, Stall.heldTooLong(!table.layout().key().isEmpty()));

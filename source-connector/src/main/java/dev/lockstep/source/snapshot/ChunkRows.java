@@ -1,5 +1,7 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.rows.RowHasher;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
@@ -27,30 +29,28 @@ final class ChunkRows {
   private final boolean copy;
   private final int limit;
   private final List<Row> rows = new ArrayList<>();
-  private final long[] hashes;
-  private final long[] crcs;
+  private final List<TableShape> shapes;
+private final List<RowHasher.Hashed> hashes = new ArrayList<>();
   private long estimatedBytes;
   private boolean cutShort;
 
-  private ChunkRows(TableSql sql, KeyRange wanted, boolean copy, int limit) {
+  private ChunkRows(TableSql sql, KeyRange wanted, boolean copy, List<TableShape> shapes, int limit) {
     this.sql = sql;
     this.wanted = wanted;
     this.copy = copy;
     this.limit = limit;
-    this.hashes = new long[copy ? 0 : limit];
-    this.crcs = new long[hashes.length];
+    this.shapes = shapes;
   }
 
   /** Reads from the start of {@code wanted}, up to {@code limit} rows or {@code maxBytes}. */
   static ChunkRows of(
       SnapshotConnection session,
       TableSql sql,
-      TableScan.Kind kind,
-      KeyRange wanted,
+      TableScan.Kind kind, List<TableShape> shapes, KeyRange wanted,
       int limit,
       long maxBytes)
       throws SQLException, IOException {
-    ChunkRows chunk = new ChunkRows(sql, wanted, kind == TableScan.Kind.COPY, limit);
+    ChunkRows chunk = new ChunkRows(sql, wanted, kind == TableScan.Kind.COPY, shapes, limit);
     Consumer<Row> keep =
         row -> {
           chunk.rows.add(row);
@@ -65,15 +65,11 @@ final class ChunkRows {
       if (chunk.copy) {
         sql.readRows(session.connection(), wanted, limit, keep);
       } else {
-        sql.readHashes(
-            session.connection(),
-            wanted,
-            limit,
-            (key, hash, crc) -> {
-              chunk.crcs[chunk.rows.size()] = crc;
-              chunk.hashes[chunk.rows.size()] = hash;
-              keep.accept(key);
-            });
+        new RowHasher(sql, shapes).read(session.connection(), wanted, limit, row -> {
+  chunk.hashes.add(row);
+  chunk.estimatedBytes += 64 + 24L * shapes.size();
+  keep.accept(row.key());
+});
       }
     } catch (Enough | SQLException e) {
       if (!chunk.cutShort) {
@@ -105,12 +101,8 @@ final class ChunkRows {
   }
 
   ChunkSum checksum(ChangedKeys changed) {
-    ChunkSum sum = new ChunkSum(rows.size());
-    for (int i = 0; i < rows.size(); i++) {
-      if (!changed.keys().contains(rows.get(i))) {
-        sum.add(hashes[i], crcs[i]);
-      }
-    }
-    return sum;
+    ChunkSum sum = new ChunkSum(rows.size(), shapes, true);
+hashes.stream().filter(row -> !changed.keys().contains(row.key())).forEach(sum::add);
+return sum;
   }
 }

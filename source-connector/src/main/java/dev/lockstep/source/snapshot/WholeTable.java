@@ -1,5 +1,8 @@
 package dev.lockstep.source.snapshot;
 
+import java.util.List;
+import dev.lockstep.common.rows.RowHasher;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
@@ -23,6 +26,7 @@ final class WholeTable implements AutoCloseable {
   private final SnapshotConnection session;
   private final TableDefinition definition;
   private final TableSql sql;
+private final List<TableShape> shapes;
   private final ChangeWindow window;
   private long count;
   private @Nullable BigInteger autoIncrement;
@@ -31,10 +35,11 @@ final class WholeTable implements AutoCloseable {
   private @Nullable IOException spoolFailure;
 
   WholeTable(
-      SnapshotConnection session, Message.Schemas.Table table, TableSql sql, ChangeWindow window) {
+      SnapshotConnection session, Message.Schemas.Table table, TableSql sql, List<TableShape> shapes, ChangeWindow window) {
+this.shapes = shapes;
     this.session = session;
     this.definition = table.definition();
-    this.sum = new ChunkSum(table.estimatedRows());
+    this.sum = new ChunkSum(table.estimatedRows(), shapes, !definition.key().isEmpty());
     this.sql = sql;
     this.window = window;
   }
@@ -45,7 +50,7 @@ final class WholeTable implements AutoCloseable {
       if (kind == TableScan.Kind.COPY) {
         sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
       } else {
-        sql.readHashes(session.connection(), KeyRange.ALL, 0, (key, hash, crc) -> add(hash, crc));
+        new RowHasher(sql, shapes).read(session.connection(), KeyRange.ALL, 0, this::add);
       }
     } catch (ChunkRows.Enough | SQLException e) {
       if (!cutShort) {
@@ -86,8 +91,7 @@ final class WholeTable implements AutoCloseable {
     counted();
   }
 
-  private void add(long hash, long crc) {
-    sum.add(hash, crc);
+  private void add(RowHasher.Hashed row) { sum.add(row);
     counted();
   }
 

@@ -30,7 +30,7 @@ class IgnoredSettingsIT {
   @Test
   void validationRejectsThemOnTheirKeys() {
     source
-        .set("column.exclude.list", ".*password")
+        .set("column.mask.with.8.chars", ".*password")
         .set("table.exlude.list", ".*secrets")
         .set("database.rename", "a:b")
         .set("snapshot.mode", "initial")
@@ -42,7 +42,7 @@ class IgnoredSettingsIT {
 
     Map<String, String> errors = source.validate();
     assertThat(errors)
-        .containsOnlyKeys("column.exclude.list", "table.exlude.list", "database.rename", IN_FLIGHT);
+        .containsOnlyKeys("column.mask.with.8.chars", "table.exlude.list", "database.rename", IN_FLIGHT);
     assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
     assertThat(source.set("producer.override.enable.idempotence", true).validate())
         .doesNotContainKey(IN_FLIGHT);

@@ -72,7 +72,7 @@ public final class DdlReplay {
     }
     for (TableDdl.Rename moved : ddl.renames()) {
       TableDdlStatements.createDatabaseIfMissing(
-          session, rename.apply(moved.to().database()), databaseCollation);
+          session, rename.apply(moved.to()).database(), databaseCollation);
     }
     String database = replay.defaultDatabase();
     if (database != null) {

@@ -139,7 +139,8 @@ public final class TableDdlStatements {
           "Target table %s was dropped during its copy. Restart the task to copy it again."
               .formatted(wanted.id()));
     }
-    Optional<SchemaDiff> foreign =
+    actual = Definitions.withoutColumns(actual, Definitions.optionalExtraColumns(wanted, actual));
+Optional<SchemaDiff> foreign =
         SchemaDiff.between(Definitions.withoutPlainIndexes(wanted), actual);
     if (foreign.isPresent()) {
       throw new Refusal(foreign.get().message());

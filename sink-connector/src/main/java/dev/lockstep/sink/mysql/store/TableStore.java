@@ -145,7 +145,7 @@ public final class TableStore {
                 + BY_NAME
                 + " AND connector = ?",
             table.state().name().toLowerCase(Locale.ROOT),
-            progress.reason(),
+            table.reason(),
             progress.rowsCopied(),
             table.estimatedRows(),
             progress.rowsVerified(),

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.Sql;
@@ -124,7 +125,11 @@ final class CascadeStep {
     return assignments.containsKey(column);
   }
 
-  boolean movesKey() {
+  boolean setsNull() {
+  return assignments.values().stream().allMatch(Objects::isNull);
+}
+
+boolean movesKey() {
     return child.layout().key().stream().anyMatch(this::assigns);
   }
 
@@ -157,7 +162,7 @@ final class CascadeStep {
 
   void statement(Sql out) {
     out.append(
-        (deletes() ? "DELETE %sFROM " : "UPDATE %s").formatted(TableSql.RANGE_HINT)
+        (deletes() ? "DELETE %sFROM " : "UPDATE %s").formatted(hint())
             + child.target());
     String separator = " SET ";
     for (int i = 0; i < definitions().size() && !deletes(); i++) {
@@ -173,7 +178,18 @@ final class CascadeStep {
     condition(out.append(" WHERE "));
   }
 
-  void selectLengths(Sql out, List<Integer> selected) {
+  /** For many parents, naming the index spares the optimizer a look into it for each. A name that the target lacks is ignored. */
+private String hint() {
+  List<String> names = columns.stream().map(i -> definitions().get(i).name()).toList();
+  return sql.indexes().stream()
+      .filter(index -> old.size() > 1 && index.isVisible() && index.columns().stream().map(KeyPart::column).limit(names.size()).toList().equals(names))
+      .map(index -> Names.quote(child.target().name()) + " " + Names.quote(index.name()))
+      .filter(named -> !named.contains("*/"))
+      .map("/*+ INDEX(%s) SET_VAR(range_optimizer_max_mem_size=0) */ "::formatted)
+      .findFirst().orElse(TableSql.RANGE_HINT);
+}
+
+void selectLengths(Sql out, List<Integer> selected) {
     String lengths =
         selected.stream().map(i -> "LENGTH(" + name(i) + ")").collect(Collectors.joining(", "));
     condition(out.append("SELECT " + lengths + " FROM " + child.target() + " WHERE "));

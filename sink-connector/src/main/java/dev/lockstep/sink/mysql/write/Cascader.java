@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.ForeignKey;
@@ -120,7 +121,10 @@ final class Cascader {
       // A row that is not copied yet may move into the key range that is already copied.
       report.needsCopy(child, "A cascade changed its keys during the copy.");
     }
-    List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
+    if (mayCrossFilter(step)) {
+  report.needsReconciling(child);
+}
+List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
     if (!passedOn.isEmpty() && (!report.isCopied(child) || depth == MAX_DEPTH)) {
       // The cascade cannot be followed through rows that are not copied yet, or past MAX_DEPTH.
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
@@ -145,7 +149,17 @@ final class Cascader {
     }
   }
 
-  /** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
+  /** Whether the step may move rows into the child's row filter, or out of it. */
+private boolean mayCrossFilter(CascadeStep step) throws SQLException {
+  Condition filter = step.child().shape().filter();
+  List<Integer> filtered = filter == null ? List.of() : Cascades.indexes(step.child().layout(), filter.columns()).stream().filter(step::assigns).toList();
+  if (filter == null || filtered.isEmpty()) {
+    return false;
+  }
+  return filter.asksForNull() || !step.setsNull() || !sizes(step, filtered, " LIMIT 1").isEmpty();
+}
+
+/** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
   private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     if (step.parents() == 1) {
       deleteInPages(step, passedOn, depth);

@@ -35,8 +35,9 @@ final class IndexProbes {
 
   void query(Sql out) {
     String count = "(SELECT COUNT(*) FROM " + step.table().target();
-    sql.keyIn(
-        out.append("SELECT " + HINTS + count + " WHERE "),
+    // By stale statistics the optimizer would rather scan a smaller index.
+String byKey = sql.readsInKeyOrder() ? " FORCE INDEX (PRIMARY)" : "";
+sql.keyIn(out.append("SELECT " + HINTS + count + byKey + " WHERE "),
         step.rows().stream().map(WriteStep.Touched::key).toList());
     out.append(")");
     for (IndexClause index : sql.indexes()) {

@@ -52,7 +52,7 @@ final class NetEffect {
             : deleted.descendants().contains(table.target()))) {
       cascadeDeleted();
     }
-    if (!table.unwritten()) {
+    if (change.writes()) {
       pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
     }
     if (!fires) {

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
@@ -51,7 +52,11 @@ final class RangeReconciler {
 
   void run(WriteReport report) throws SQLException {
     KeyRange range = copied.covered();
-    List<RowChange> missing;
+    OwnValues own = OwnValues.of(writer, table, true);
+if (own != null) {
+  own.save(keysOf(copied.rows()));
+}
+List<RowChange> missing;
     try {
       missing =
           range == null
@@ -68,10 +73,15 @@ final class RangeReconciler {
         table,
         collides || table.layout().key().isEmpty() || table.dependence().any()
             ? InsertMode.REPLACE
-            : InsertMode.UPSERT,
-        missing,
-        report);
-  }
+            : InsertMode.UPSERT, missing, report);
+if (own != null) {
+  own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
+}
+}
+
+private List<Row> keysOf(List<RowChange> changes) {
+  return changes.stream().map(change -> table.layout().keyOf(requireNonNull(change.after()))).toList();
+}
 
   /** Each of these three returns the rows that are to be written. */
   private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.mysql.store;
 
+import dev.lockstep.common.shape.Shape;
+import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -82,7 +84,7 @@ class GoldenStateTest {
     assertThat(checkpoint.scope().exclude()).containsExactly("shop\\.tmp");
     DatabaseRename rename = new DatabaseRename(Map.of("shop", "copy"), NameCase.KEPT);
     assertThat(checkpoint.selection())
-        .isEqualTo(new TableSelection(checkpoint.scope(), rename).signature());
+        .isEqualTo(new TableSelection(checkpoint.scope(), rename, Shape.WHOLE).signature());
   }
 
   @Test

@@ -1,8 +1,7 @@
-package dev.lockstep.sink.mysql.ddl;
+package dev.lockstep.common.ddl;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import java.io.ByteArrayOutputStream;
@@ -15,7 +14,7 @@ import java.util.Map;
  * Writes a statement again, keeping the bytes of each token that is not edited. Comments are
  * emptied and versioned ones opened, so that a server of another version runs the same tokens.
  */
-final class TokenEdits {
+public final class TokenEdits {
   private static final byte[] EMPTY_COMMENT = "/**/".getBytes(US_ASCII);
 
   private final byte[] original;
@@ -24,34 +23,34 @@ final class TokenEdits {
   private final Map<Integer, byte[]> replaced = new HashMap<>();
   private final Map<Integer, byte[]> appended = new HashMap<>();
 
-  TokenEdits(StatementText text) {
+  public TokenEdits(StatementText text) {
     this.original = text.statement().text();
     this.all = text.all();
   }
 
-  void remove(TokenSpan span, int from, int to) {
+  public void remove(TokenSpan span, int from, int to) {
     removed.set(span.offset() + from, span.offset() + to);
   }
 
-  boolean isRemoved(TokenSpan span, int index) {
+  public boolean isRemoved(TokenSpan span, int index) {
     return removed.get(span.offset() + index);
   }
 
   /** {@code from} and {@code to} are token indexes in the whole statement. */
-  void replace(int from, int to, byte[] replacement) {
+  public void replace(int from, int to, byte[] replacement) {
     replaced.put(from, replacement);
     remove(all, from + 1, to);
   }
 
-  void replace(TokenSpan span, int index, String ascii) {
+  public void replace(TokenSpan span, int index, String ascii) {
     replace(span.offset() + index, span.offset() + index + 1, ascii.getBytes(US_ASCII));
   }
 
-  void insertBefore(TokenSpan span, String ascii) {
+  public void insertBefore(TokenSpan span, String ascii) {
     appended.put(span.offset() - 1, ascii.getBytes(US_ASCII));
   }
 
-  byte[] bytes() {
+  public byte[] bytes() {
     List<Token> tokens = all.tokens();
     ByteArrayOutputStream out = new ByteArrayOutputStream(original.length + 64);
     for (int i = 0; i < all.size(); i++) {

@@ -1,0 +1,114 @@
+package dev.lockstep.sink.mysql.write;
+
+import java.util.ArrayList;
+import dev.lockstep.common.catalog.Catalog;
+import java.util.HashMap;
+import dev.lockstep.common.rows.InsertMode;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.value.Row;
+import java.sql.SQLException;
+import java.util.Set;
+import java.sql.Statement;
+import java.sql.ResultSetMetaData;
+import java.util.stream.Stream;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.sink.tables.TargetTable;
+/** Carries the values in the owner's columns over a write that deletes a row and inserts it again. */
+final class OwnValues {
+  private static final int KEYS_PER_STATEMENT = 500;
+
+  private final RowWriter writer;
+  private final TargetTable table;
+
+  /** For the table with the owner's columns. */
+  private final TableSql sql;
+
+  private final List<Integer> own;
+  private final Map<Row, Row> saved = new HashMap<>();
+
+  private OwnValues(RowWriter writer, TargetTable table, TableSql sql, List<Integer> own) {
+    this.writer = writer;
+    this.table = table;
+    this.sql = sql;
+    this.own = own;
+  }
+
+  /**
+   * Null if the table has no column of the owner's that holds values.
+   *
+   * @param asks whether to ask the server, in case one was added since the sink last compared the table
+   */
+  static @Nullable OwnValues of(RowWriter writer, TargetTable table, boolean asks) throws SQLException {
+    if (table.layout().key().isEmpty() || (table.own().columns().isEmpty() && !(asks && hasMoreColumns(writer, table)))) {
+      return null;
+    }
+    TableDefinition actual = new Catalog(writer.connection()).printedDefinition(table.target());
+    if (actual == null) {
+      return null;
+    }
+    TableSql sql = new TableSql(actual, false, null);
+    List<Integer> own = sql.layout().positionsWithout(table.layout().names()).stream().filter(sql.writtenColumns()::contains).toList();
+    return own.isEmpty() ? null : new OwnValues(writer, table, sql, own);
+  }
+
+  /** This takes the table's metadata lock, so the answer holds until the commit. */
+  private static boolean hasMoreColumns(RowWriter writer, TargetTable table) throws SQLException {
+    try (Statement statement = writer.connection().createStatement()) {
+      statement.setEscapeProcessing(false);
+      ResultSetMetaData columns = statement.executeQuery("SELECT * FROM " + table.target() + " LIMIT 0 FOR UPDATE").getMetaData();
+      Set<String> known = Set.copyOf(table.layout().names());
+      for (int i = 1; i <= columns.getColumnCount(); i++) {
+        if (!known.contains(columns.getColumnLabel(i))) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+
+  void save(List<Row> keys) throws SQLException {
+    List<Integer> key = sql.layout().key();
+    List<Integer> selected = Stream.concat(key.stream(), own.stream()).toList();
+    for (List<Row> some : pages(keys)) {
+      for (Row row : sql.select(writer.connection(), selected, out -> sql.keyIn(out, some))) {
+        saved.put(row.project(IntStream.range(0, key.size()).boxed().toList()), row.project(IntStream.range(key.size(), row.size()).boxed().toList()));
+      }
+    }
+  }
+
+  /** @param origins for each key that was written, the key under which its row was {@linkplain #save saved} */
+  void restore(Map<Row, Row> origins) throws SQLException {
+    List<Integer> all = IntStream.range(0, sql.layout().columns().size()).boxed().toList();
+    for (List<Row> some : pages(origins.keySet().stream().filter(key -> saved.containsKey(origins.get(key))).toList())) {
+      List<Row> restored = new ArrayList<>();
+      long bytes = 0;
+      for (Row row : sql.select(writer.connection(), all, out -> sql.keyIn(out, some))) {
+        Row values = saved.get(origins.get(sql.layout().keyOf(row)));
+        if (values != null && !values.equals(row.project(own))) {
+          restored.add(new Row(all.stream().map(i -> own.contains(i) ? values.get(own.indexOf(i)) : row.get(i)).toArray()));
+          bytes += row.estimatedBytes() + values.estimatedBytes();
+        }
+        if (bytes > writer.packetBytes() / 8) {
+          write(restored);
+          bytes = 0;
+        }
+      }
+      write(restored);
+    }
+  }
+
+  private void write(List<Row> rows) throws SQLException {
+    if (!rows.isEmpty()) {
+      writer.change(table, out -> sql.insert(out, InsertMode.UPSERT, rows));
+      rows.clear();
+    }
+  }
+
+  private static List<List<Row>> pages(List<Row> keys) {
+    return IntStream.iterate(0, from -> from < keys.size(), from -> from + KEYS_PER_STATEMENT).mapToObj(from -> keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT))).toList();
+  }
+}

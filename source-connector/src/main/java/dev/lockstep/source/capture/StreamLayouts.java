@@ -1,0 +1,48 @@
+package dev.lockstep.source.capture;
+
+import java.util.Collection;
+import dev.lockstep.common.table.ColumnFilter;
+import java.util.HashMap;
+import dev.lockstep.common.table.Layout;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.shape.Projection;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.table.TableId;
+/** The layouts that the binlog's rows have in the stream, which lack the excluded columns. */
+final class StreamLayouts {
+  /** One table's. {@code kept} is null if it has all columns, and {@code obstacle} says why it cannot do without some. */
+  record Projected(Layout logged, Layout layout, @Nullable List<Integer> kept, @Nullable String obstacle) {
+    @Nullable Row of(@Nullable Row row) {
+      return row == null || kept == null ? row : row.project(kept);
+    }
+  }
+
+  private final ColumnFilter excluded;
+  private final Map<TableId, Projected> latest = new HashMap<>();
+
+  StreamLayouts(ColumnFilter excluded) {
+    this.excluded = excluded;
+  }
+
+  /** Null if this layout is new to the table, and must be {@linkplain #add added}. */
+  @Nullable Projected known(Layout logged) {
+    Projected known = latest.get(logged.table());
+    return known != null && known.logged().equals(logged) ? known : null;
+  }
+
+  Projected add(Layout logged) {
+    List<String> left = excluded.among(logged.table(), logged.names());
+    List<Integer> kept = logged.positionsWithout(left);
+    String obstacle = logged.key().stream().filter(column -> !kept.contains(column)).map(column -> Projection.needed(logged.table(), logged.names().get(column), "the table's key identifies its rows by it").reason()).findFirst().orElse(null);
+    Projected projected = left.isEmpty() ? new Projected(logged, logged, null, null) : new Projected(logged, logged.project(kept), kept, obstacle);
+    latest.put(logged.table(), projected);
+    return projected;
+  }
+
+  /** After DDL, even a table with the same columns may be another one. */
+  void forget(Collection<TableId> tables) {
+    tables.forEach(latest::remove);
+  }
+}

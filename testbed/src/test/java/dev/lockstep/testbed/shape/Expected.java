@@ -1,0 +1,32 @@
+package dev.lockstep.testbed.shape;
+
+import java.util.List;
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Sink;
+import static org.assertj.core.api.Assertions.assertThat;
+/**
+ * What a sink's target must hold, by the source's own SELECT.
+ *
+ * @param excluded a pattern for the names of the columns that it lacks
+ * @param filter SQL for the rows that it has
+ */
+record Expected(Pipeline pipeline, Sink sink, String excluded, String filter) {
+  /** Waits until the sink has caught up and is verified, and compares each table. */
+  void awaitVerified() {
+    sink.awaitCaughtUp();
+    sink.awaitVerified();
+    pipeline.source().tables(pipeline.database()).forEach(this::compare);
+  }
+
+  void compare(String table) {
+    compare(table, sink.database() + "." + table);
+  }
+
+  void compare(String table, String onTarget) {
+    List<String> columns = pipeline.source().column("SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND table_name = ? AND column_name NOT RLIKE ? ORDER BY ordinal_position", pipeline.database(), table, "^(" + excluded + ")$");
+    String list = String.join(",", columns);
+    assertThat(sink.target().column("SELECT column_name FROM information_schema.columns WHERE CONCAT(table_schema, '.', table_name) = ? AND column_name NOT LIKE 'own%' ORDER BY ordinal_position", onTarget)).as(onTarget).isEqualTo(columns);
+    assertThat(sink.target().query("SELECT %s FROM %s".formatted(list, onTarget))).as(onTarget)
+        .containsExactlyInAnyOrderElementsOf(pipeline.source().query("SELECT %s FROM %s.%s WHERE %s".formatted(list, pipeline.database(), table, filter)));
+  }
+}
