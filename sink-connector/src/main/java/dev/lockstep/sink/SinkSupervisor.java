@@ -1,6 +1,5 @@
 package dev.lockstep.sink;
 
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.kafka.KafkaAccess;
@@ -23,6 +22,7 @@ import dev.lockstep.sink.state.Fenced;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.InstantSource;
+import java.util.List;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -112,14 +112,14 @@ final class SinkSupervisor implements AutoCloseable {
   }
 
   private List<Inbox.Item> nextItems() throws InterruptedException {
-  if (!loop.delays()) {
-    return inbox.take(loop.maxWaitMillis());
+    if (!loop.delays()) {
+      return inbox.take(loop.maxWaitMillis());
+    }
+    Thread.sleep(loop.maxWaitMillis());
+    return List.of();
   }
-  Thread.sleep(loop.maxWaitMillis());
-  return List.of();
-}
 
-private void watchTarget() throws InterruptedException {
+  private void watchTarget() throws InterruptedException {
     while (true) {
       Thread.sleep(WATCH_MILLIS);
       TargetConnections connections = current;

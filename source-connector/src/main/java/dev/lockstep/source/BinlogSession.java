@@ -1,6 +1,5 @@
 package dev.lockstep.source;
 
-import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
@@ -26,6 +25,7 @@ import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.RequestHandler;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.snapshot.ChunkEmitter;
@@ -121,7 +121,13 @@ final class BinlogSession {
             start.settings().collationNames(),
             scope::matches,
             new TransactionEmitter(
-                lock, emitter, windows, statements, scope.excludedColumns(), start.clockSkew(), onStreaming),
+                lock,
+                emitter,
+                windows,
+                statements,
+                scope.excludedColumns(),
+                start.clockSkew(),
+                onStreaming),
             this::requireSameFile,
             new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
     SchemaReader schemas =
@@ -131,7 +137,8 @@ final class BinlogSession {
 
     Throttle throttle = new Throttle(config.limits());
     SinkShapes shapes = new SinkShapes(InstantSource.system());
-RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, deduplicator, shapes);
+    RequestHandler handler =
+        new RequestHandler(lock, emitter, tables, scheduler, deduplicator, shapes);
 
     try (RequestListener requests =
             new RequestListener(KafkaAccess.clientConfig(config), config.topic(), handler);
@@ -150,7 +157,9 @@ RequestHandler handler = new RequestHandler(lock, emitter, tables, scheduler, de
               scheduler,
               new ChunkEmitter(emitter, scheduler, deduplicator),
               watchdog,
-              nextChunks, shapes, config.limits().maxHold(),
+              nextChunks,
+              shapes,
+              config.limits().maxHold(),
               metrics);
       // Half of the connections go to different scans, and the rest to wherever reading is slow.
       for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {

@@ -1,22 +1,23 @@
 package dev.lockstep.source;
 
-import java.util.ArrayList;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.shape.Projection;
-import java.sql.SQLException;
-import dev.lockstep.common.config.Settings;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.TableRefusal;
 import java.util.TreeMap;
+
 /** Checks {@code column.exclude.list} against the source's tables. */
 final class ColumnChecks {
   private final Catalog catalog;
@@ -26,7 +27,8 @@ final class ColumnChecks {
   ColumnChecks(Connection connection, TableFilter scope) throws SQLException {
     this.catalog = new Catalog(connection);
     this.excluded = scope.excludedColumns();
-    for (TableId table : excluded.isEmpty() ? List.<TableId>of() : catalog.tables(scope.databases())) {
+    for (TableId table :
+        excluded.isEmpty() ? List.<TableId>of() : catalog.tables(scope.databases())) {
       if (scope.matches(table)) {
         columns.put(table, catalog.columnNames(table));
       }
@@ -35,7 +37,11 @@ final class ColumnChecks {
 
   /** What would let excluded values into the stream, and so stops any start. */
   List<Problem> leaks() throws SQLException {
-    return problems(affected().stream().map(table -> Projection.derived(table, excluded)).filter(Objects::nonNull).toList());
+    return problems(
+        affected().stream()
+            .map(table -> Projection.derived(table, excluded))
+            .filter(Objects::nonNull)
+            .toList());
   }
 
   /** What is taken for a typing error on a fresh start. Later it only sets its table aside. */

@@ -126,7 +126,7 @@ final class SourcePreflight {
     }
     List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
-problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
+    problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
     return problems;
   }
 
@@ -173,7 +173,7 @@ problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
       }
     }
     problems.addAll(new ColumnChecks(connection, scope).mistakes());
-for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
+    for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
       problems.add(
           new Problem(
               Settings.TABLE_INCLUDE,

@@ -1,7 +1,5 @@
 package dev.lockstep.cli.connect;
 
-import java.time.Duration;
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -9,8 +7,10 @@ import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -144,15 +144,17 @@ public final class Connector {
 
   /** For a sink. */
   /** What this sink's target has of the tables, since either connector may exclude columns. */
-public Shape shapeWith(Connector source) {
-  return Shape.parse(Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(), setting(Settings.ROW_FILTER, ""));
-}
+  public Shape shapeWith(Connector source) {
+    return Shape.parse(
+        Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(),
+        setting(Settings.ROW_FILTER, ""));
+  }
 
-public Duration delay() {
-  return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0").strip()));
-}
+  public Duration delay() {
+    return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0").strip()));
+  }
 
-public SinkIdentity identity() {
+  public SinkIdentity identity() {
     return new SinkIdentity(
         setting(SinkIdentity.DATABASE_KEY, SinkIdentity.DEFAULT_DATABASE), name);
   }

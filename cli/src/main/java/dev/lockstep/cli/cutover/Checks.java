@@ -1,7 +1,5 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.common.config.Settings;
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -16,8 +14,10 @@ import dev.lockstep.cli.objects.StoredObject;
 import dev.lockstep.cli.state.LagReference;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -122,15 +122,24 @@ final class Checks {
       }
     }
     if (!migration.sink().shapeWith(migration.source()).equals(Shape.WHOLE)) {
-  problem("The target of %s lacks columns or rows, because of column.exclude.list or row.filter. Remove those from both connectors and run lockstep wait --verified, or cut over to a full target.".formatted(migration.sink()));
-}
-if (!migration.sink().list(Settings.TABLE_RENAME).isEmpty()) {
-  problem("The " + migration.sink() + " has table.rename, so views, routines and triggers would not find their tables. Cut over to a target that keeps the names.");
-}
-if (!migration.sink().delay().isZero()) {
-  problem("The " + migration.sink() + " has apply.delay.ms, and the pause would last as long. Remove it.");
-}
-if (migration.sink().settings("stop.before.").values().stream()
+      problem(
+          "The target of %s lacks columns or rows, because of column.exclude.list or row.filter. Remove those from both connectors and run lockstep wait --verified, or cut over to a full target."
+              .formatted(migration.sink()));
+    }
+    if (!migration.sink().list(Settings.TABLE_RENAME).isEmpty()) {
+      problem(
+          "The "
+              + migration.sink()
+              + " has table.rename, so views, routines and triggers would not find their tables."
+              + " Cut over to a target that keeps the names.");
+    }
+    if (!migration.sink().delay().isZero()) {
+      problem(
+          "The "
+              + migration.sink()
+              + " has apply.delay.ms, and the pause would last as long. Remove it.");
+    }
+    if (migration.sink().settings("stop.before.").values().stream()
         .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"))) {
       problem("The " + migration.sink() + " has a stop.before.* setting. Remove it.");
     }

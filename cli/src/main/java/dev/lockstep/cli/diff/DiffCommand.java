@@ -1,6 +1,5 @@
 package dev.lockstep.cli.diff;
 
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
@@ -15,6 +14,7 @@ import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableNames;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.shape.Shape;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -91,7 +91,7 @@ public final class DiffCommand implements Callable<Integer> {
     List<Outcome> outcomes = new ArrayList<>();
     for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
       Connector sink = each.getKey();
-Shape shape = sink.shapeWith(cluster.requireSource(sink));
+      Shape shape = sink.shapeWith(cluster.requireSource(sink));
       try (StateReader reader = new StateReader(sink);
           Connection source = connect(cluster.requireSource(sink));
           Connection target = connect(sink)) {
@@ -142,7 +142,10 @@ Shape shape = sink.shapeWith(cluster.requireSource(sink));
     return flows;
   }
 
-  private Outcome compare(Connector sink, Shape shape, TableState table,
+  private Outcome compare(
+      Connector sink,
+      Shape shape,
+      TableState table,
       Connection source,
       Connection target,
       TableDiff.CatchUp catchUp)
@@ -154,7 +157,10 @@ Shape shape = sink.shapeWith(cluster.requireSource(sink));
     terminal.progress(sink.name() + ": comparing " + table.target().dotted());
     try {
       Side wanted = Side.ofSource(source, table.source(), shape);
-unsettled = new TableDiff(wanted, Side.ofTarget(target, table.target(), wanted),
+      unsettled =
+          new TableDiff(
+                  wanted,
+                  Side.ofTarget(target, table.target(), wanted),
                   catchUp,
                   (kind, key, number) -> {
                     counts.merge(kind, number, Long::sum);

@@ -1,28 +1,29 @@
 package dev.lockstep.cli.diff;
 
-import dev.lockstep.common.table.BucketSums;
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
-import java.util.Collection;
-import java.sql.Connection;
-import java.util.function.Consumer;
-import java.util.HashMap;
+import dev.lockstep.common.rows.RowHasher;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.rows.RowHasher;
-import java.sql.SQLException;
 import java.util.Set;
-import dev.lockstep.common.shape.Shape;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.shape.TableShape;
-import dev.lockstep.common.rows.TableSql;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** One server's half of a table's comparison, over the columns and rows of the sink's shape. */
 record Side(Connection connection, Layout layout, RowHasher hasher) {
   private static final int BUCKETS = 8192;
@@ -35,10 +36,18 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
   /** The columns that the other side lacks are the target's own. */
   static Side ofTarget(Connection connection, TableId table, Side source) throws SQLException {
     TableDefinition definition = definition(connection, table);
-    return of(connection, definition, new TableShape(definition.columnNames().stream().filter(name -> !source.layout.names().contains(name)).toList(), null));
+    return of(
+        connection,
+        definition,
+        new TableShape(
+            definition.columnNames().stream()
+                .filter(name -> !source.layout.names().contains(name))
+                .toList(),
+            null));
   }
 
-  private static TableDefinition definition(Connection connection, TableId table) throws SQLException {
+  private static TableDefinition definition(Connection connection, TableId table)
+      throws SQLException {
     TableDefinition definition = new Catalog(connection).definition(table);
     if (definition == null) {
       throw new Refusal("One of the servers has no table " + table + ".");
@@ -48,7 +57,10 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
 
   private static Side of(Connection connection, TableDefinition definition, TableShape shape) {
     TableSql sql = new TableSql(definition, false, null);
-    return new Side(connection, sql.layout().project(sql.layout().positionsWithout(shape.excluded())), new RowHasher(sql, List.of(shape)));
+    return new Side(
+        connection,
+        sql.layout().project(sql.layout().positionsWithout(shape.excluded())),
+        new RowHasher(sql, List.of(shape)));
   }
 
   /** The rows' hashes by key, in the key's order. That of a row outside the filter is null. */
@@ -60,7 +72,12 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
 
   Map<Row, Long> hashes(Collection<Row> keys) throws SQLException {
     Map<Row, Long> hashes = new HashMap<>();
-    hasher.read(connection, List.copyOf(keys), row -> Optional.ofNullable(row.shaped().get(0)).ifPresent(hash -> hashes.put(row.key(), hash)));
+    hasher.read(
+        connection,
+        List.copyOf(keys),
+        row ->
+            Optional.ofNullable(row.shaped().get(0))
+                .ifPresent(hash -> hashes.put(row.key(), hash)));
     return hashes;
   }
 
@@ -74,20 +91,25 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
   Map<Long, Long> counts(List<Integer> buckets) throws SQLException {
     Set<Integer> wanted = Set.copyOf(buckets);
     Map<Long, Long> counts = new HashMap<>();
-    forEachHash(hash -> {
-      if (wanted.contains(bucketOf(hash))) {
-        counts.merge(hash, 1L, Long::sum);
-      }
-    });
+    forEachHash(
+        hash -> {
+          if (wanted.contains(bucketOf(hash))) {
+            counts.merge(hash, 1L, Long::sum);
+          }
+        });
     return counts;
   }
 
   private void forEachHash(Consumer<Long> hashes) throws SQLException {
-    hasher.read(connection, KeyRange.ALL, 0, row -> Optional.ofNullable(row.shaped().get(0)).ifPresent(hashes));
+    hasher.read(
+        connection,
+        KeyRange.ALL,
+        0,
+        row -> Optional.ofNullable(row.shaped().get(0)).ifPresent(hashes));
   }
 
   /** By the bits that a bucket's sum does not keep. */
   private static int bucketOf(long hash) {
-    return (int) (hash >>> Integer.SIZE + 1) % BUCKETS;
+    return (int) (hash >>> (Integer.SIZE + 1)) % BUCKETS;
   }
 }

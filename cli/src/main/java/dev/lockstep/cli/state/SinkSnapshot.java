@@ -24,7 +24,9 @@ public record SinkSnapshot(
     long offset,
     @Nullable Position position,
     String serverUuid,
-    @Nullable Instant sourceTime, Duration delay, boolean listed,
+    @Nullable Instant sourceTime,
+    Duration delay,
+    boolean listed,
     boolean checksums,
     @Nullable String arrival,
     boolean released,
@@ -36,7 +38,8 @@ public record SinkSnapshot(
   }
 
   /** Beyond the delay. */
-public Optional<Duration> lag() { return Optional.ofNullable(sourceTime).map(time -> age(time.plus(delay)));
+  public Optional<Duration> lag() {
+    return Optional.ofNullable(sourceTime).map(time -> age(time.plus(delay)));
   }
 
   public List<TableState> replicated() {

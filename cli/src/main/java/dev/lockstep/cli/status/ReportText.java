@@ -61,8 +61,13 @@ final class ReportText {
     } else {
       String lag =
           target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
-      String delay = target.delayMs() == 0 ? "" : " beyond its delay of " + Times.brief(Duration.ofMillis(target.delayMs()));
-lines.add("    target %s, lag %s%s, at %s".formatted(target.address(), lag, delay, target.position()));
+      String delay =
+          target.delayMs() == 0
+              ? ""
+              : " beyond its delay of " + Times.brief(Duration.ofMillis(target.delayMs()));
+      lines.add(
+          "    target %s, lag %s%s, at %s"
+              .formatted(target.address(), lag, delay, target.position()));
     }
     if (target.lagReference() != null) {
       target.lagReference().caveat().ifPresent(caveat -> lines.add("    lag is " + caveat));

@@ -24,8 +24,9 @@ record Remark(String op, List<TableId> tables, String text) {
               .map(table -> "set aside: " + table.table().dotted())
               .collect(Collectors.joining(", ")));
     } else if (message instanceof Message.Columns columns) {
-return new Remark("layout", List.of(columns.table()), String.join(", ", columns.layout().names()));
-} else if (message instanceof Message.Range range) {
+      return new Remark(
+          "layout", List.of(columns.table()), String.join(", ", columns.layout().names()));
+    } else if (message instanceof Message.Range range) {
       return new Remark(
           "range",
           List.of(range.chunk().table()),

@@ -96,9 +96,9 @@ final class TailFormatter {
       }
       return entries;
     } else if (message instanceof Message.Columns columns) {
-Layout layout = columns.layout().layout(columns.table());
-columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
-} else if (message instanceof Message.Schemas schemas) {
+      Layout layout = columns.layout().layout(columns.table());
+      columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
+    } else if (message instanceof Message.Schemas schemas) {
       for (Message.Schemas.Table table : schemas.tables()) {
         Layout layout = Layout.of(table.definition());
         columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));

@@ -106,11 +106,17 @@ public final class Catalog {
   }
 
   /** None for a missing table. It waits for no metadata lock. */
-public List<String> columnNames(TableId table) throws SQLException {
-  return Queries.list(connection, "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?", row -> row.getString(1), table.database(), table.name());
-}
+  public List<String> columnNames(TableId table) throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME ="
+            + " ?",
+        row -> row.getString(1),
+        table.database(),
+        table.name());
+  }
 
-/** The engine's guess, which can be far off; 0 for a missing table. */
+  /** The engine's guess, which can be far off; 0 for a missing table. */
   public long estimatedRows(TableId table) throws SQLException {
     String rows = statistic("TABLE_ROWS", table);
     return rows == null ? 0 : Long.parseLong(rows);

@@ -20,10 +20,10 @@ public final class Settings {
   public static final String FORCE = "force";
   public static final String TABLE_INCLUDE = "table.include.list";
   public static final String TABLE_EXCLUDE = "table.exclude.list";
-public static final String COLUMN_EXCLUDE = "column.exclude.list";
-public static final String ROW_FILTER = "row.filter";
-public static final String TABLE_RENAME = "table.rename";
-public static final String APPLY_DELAY = "apply.delay.ms";
+  public static final String COLUMN_EXCLUDE = "column.exclude.list";
+  public static final String ROW_FILTER = "row.filter";
+  public static final String TABLE_RENAME = "table.rename";
+  public static final String APPLY_DELAY = "apply.delay.ms";
 
   /** Appended to a refusal that {@code force} would have overcome, had it not been used already. */
   public static final String FORCE_SPENT =
@@ -50,8 +50,16 @@ public static final String APPLY_DELAY = "apply.delay.ms";
             TableFilter.PATTERNS,
             Importance.MEDIUM,
             "Patterns of tables to leave out, even if they are included.")
-        .define(COLUMN_EXCLUDE, ConfigDef.Type.LIST, "", TableFilter.PATTERNS, Importance.MEDIUM, "Regular expressions for `db.table.column`, by the source's names and in any letter case. A source keeps those [columns](shapes.md#columns) out of Kafka, and a sink off its target.")
-.define(
+        .define(
+            COLUMN_EXCLUDE,
+            ConfigDef.Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
+            "Regular expressions for `db.table.column`, by the source's names and in any letter"
+                + " case. A source keeps those [columns](shapes.md#columns) out of Kafka, and a"
+                + " sink off its target.")
+        .define(
             RETRY_TIMEOUT,
             ConfigDef.Type.LONG,
             -1L,

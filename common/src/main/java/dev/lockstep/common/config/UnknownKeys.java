@@ -54,7 +54,10 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "stop.before.offset",
           "gap.wait.ms",
           "allow.unencrypted",
-          "existing.tables", Settings.ROW_FILTER, Settings.TABLE_RENAME, Settings.APPLY_DELAY);
+          "existing.tables",
+          Settings.ROW_FILTER,
+          Settings.TABLE_RENAME,
+          Settings.APPLY_DELAY);
 
   public static UnknownKeys in(Map<String, String> config, ConfigDef definition) {
     Set<String> own = definition.names();

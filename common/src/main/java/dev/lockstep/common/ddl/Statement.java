@@ -66,12 +66,18 @@ public sealed interface Statement {
       return renamesColumn || !renames.isEmpty();
     }
 
-    /** Each way in which it takes rows to another table's name: its renames, and both directions of an exchange. */
-public List<Rename> moves() {
-  return exchangedWith == null ? renames : List.of(new Rename(tables.get(0), exchangedWith), new Rename(exchangedWith, tables.get(0)));
-}
+    /**
+     * Each way in which it takes rows to another table's name: its renames, and both directions of
+     * an exchange.
+     */
+    public List<Rename> moves() {
+      return exchangedWith == null
+          ? renames
+          : List.of(
+              new Rename(tables.get(0), exchangedWith), new Rename(exchangedWith, tables.get(0)));
+    }
 
-/** CREATE INDEX and DROP INDEX count as ALTER. */
+    /** CREATE INDEX and DROP INDEX count as ALTER. */
     public enum Kind {
       CREATE,
       ALTER,

@@ -75,11 +75,11 @@ public final class Statements {
   }
 
   /** The columns that an ALTER drops, renames or defines anew, by their old names. */
-public static List<String> remade(LoggedStatement resolved) {
-  return DdlParser.parse(new StatementText(resolved)).remade();
-}
+  public static List<String> remade(LoggedStatement resolved) {
+    return DdlParser.parse(new StatementText(resolved)).remade();
+  }
 
-/** The tables that the foreign keys in a statement on {@code table} refer to. */
+  /** The tables that the foreign keys in a statement on {@code table} refer to. */
   public static List<TableId> parents(LoggedStatement resolved, TableId table) {
     StatementText text = new StatementText(resolved);
     return IntStream.range(0, text.all().size())

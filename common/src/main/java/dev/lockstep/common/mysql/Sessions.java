@@ -14,6 +14,9 @@ public final class Sessions implements AutoCloseable {
 
   public Sessions(Endpoint endpoint) {
     this.endpoint = endpoint;
+    if (endpoint.allowsTls()) {
+      CipherWarmUp.once();
+    }
   }
 
   public Endpoint endpoint() {

@@ -1,20 +1,24 @@
 package dev.lockstep.common.rows;
 
-import java.util.ArrayList;
 import dev.lockstep.common.schema.Cascades;
-import java.sql.Connection;
-import java.util.function.Consumer;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.function.Predicate;
 import dev.lockstep.common.value.Row;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import dev.lockstep.common.shape.TableShape;
-/** Reads rows' hashes, whole and in each of some shapes, in one query. The server hashes; the shapes' filters are evaluated here. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads rows' hashes, whole and in each of some shapes, in one query. The server hashes; the
+ * shapes' filters are evaluated here.
+ */
 public final class RowHasher {
   /**
    * One row.
@@ -36,12 +40,23 @@ public final class RowHasher {
   public RowHasher(TableSql sql, List<TableShape> shapes) {
     this.sql = sql;
     Layout layout = sql.layout();
-    List<String> filtered = shapes.stream().map(TableShape::filter).filter(Objects::nonNull).flatMap(filter -> filter.columns().stream()).toList();
-    selected = Stream.concat(layout.key().stream(), Cascades.indexes(layout, filtered).stream()).distinct().toList();
+    List<String> filtered =
+        shapes.stream()
+            .map(TableShape::filter)
+            .filter(Objects::nonNull)
+            .flatMap(filter -> filter.columns().stream())
+            .toList();
+    selected =
+        Stream.concat(layout.key().stream(), Cascades.indexes(layout, filtered).stream())
+            .distinct()
+            .toList();
     key = layout.key().stream().map(selected::indexOf).toList();
     hashed.add(sql.storedColumns());
     for (TableShape shape : shapes) {
-      List<Integer> columns = layout.positionsWithout(shape.excluded()).stream().filter(sql.storedColumns()::contains).toList();
+      List<Integer> columns =
+          layout.positionsWithout(shape.excluded()).stream()
+              .filter(sql.storedColumns()::contains)
+              .toList();
       if (!hashed.contains(columns)) {
         hashed.add(columns);
       }
@@ -50,11 +65,16 @@ public final class RowHasher {
   }
 
   /** Streams a range's rows in key order. A limit of 0 is none. */
-  public void read(Connection connection, KeyRange range, int limit, Consumer<Hashed> rows) throws SQLException {
-    read(connection, sql.inOrder(sql.selectingHashes(selected, hashed), range, List.of(), limit), rows);
+  public void read(Connection connection, KeyRange range, int limit, Consumer<Hashed> rows)
+      throws SQLException {
+    read(
+        connection,
+        sql.inOrder(sql.selectingHashes(selected, hashed), range, List.of(), limit),
+        rows);
   }
 
-  public void read(Connection connection, List<Row> keys, Consumer<Hashed> rows) throws SQLException {
+  public void read(Connection connection, List<Row> keys, Consumer<Hashed> rows)
+      throws SQLException {
     Sql query = sql.selectingHashes(selected, hashed).append(" WHERE ");
     sql.keyIn(query, keys);
     read(connection, query, rows);
@@ -62,13 +82,21 @@ public final class RowHasher {
 
   private void read(Connection connection, Sql query, Consumer<Hashed> rows) throws SQLException {
     int firstHash = selected.size() + 2;
-    query.query(connection, result -> {
-      Row values = sql.read(result, selected);
-      List<@Nullable Long> shaped = new ArrayList<>(views.size());
-      for (View view : views) {
-        shaped.add(view.keeps().test(values) ? sql.hashAt(result, firstHash + view.hash()) : null);
-      }
-      rows.accept(new Hashed(key.size() == selected.size() ? values : values.project(key), sql.hashAt(result, firstHash), result.getLong(firstHash - 1), shaped));
-    });
+    query.query(
+        connection,
+        result -> {
+          Row values = sql.read(result, selected);
+          List<@Nullable Long> shaped = new ArrayList<>(views.size());
+          for (View view : views) {
+            shaped.add(
+                view.keeps().test(values) ? sql.hashAt(result, firstHash + view.hash()) : null);
+          }
+          rows.accept(
+              new Hashed(
+                  key.size() == selected.size() ? values : values.project(key),
+                  sql.hashAt(result, firstHash),
+                  result.getLong(firstHash - 1),
+                  shaped));
+        });
   }
 }

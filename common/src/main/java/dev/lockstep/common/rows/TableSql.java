@@ -42,10 +42,14 @@ import org.jspecify.annotations.Nullable;
  * #layout}, generated ones too; keys have the key's columns, in the key's order. It is immutable.
  */
 public final class TableSql {
-  /** The optimizer would scan the table past its memory limit, or by statistics from before the copy. */
-private static final String BY_RANGES = "SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(eq_range_index_dive_limit=0)";
+  /**
+   * The optimizer would scan the table past its memory limit, or by statistics from before the
+   * copy.
+   */
+  private static final String BY_RANGES =
+      "SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(eq_range_index_dive_limit=0)";
 
-public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
+  public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
 
   /** Where MySQL has to sort, whole JSON values must fit the buffer, which grows as needed. */
   private static final String READ_HINT =
@@ -58,7 +62,7 @@ public static final String RANGE_HINT = "/*+ " + BY_RANGES + " */ ";
   private static final String NO_HASH = "-1" + "0".repeat(40);
 
   private final TableDefinition definition;
-private final Layout layout;
+  private final Layout layout;
   private final KeySql keySql;
   private final String table;
   private final List<IndexClause> indexes;
@@ -86,7 +90,7 @@ private final Layout layout;
    */
   public TableSql(TableDefinition definition, boolean readsVirtual, @Nullable Buckets buckets) {
     this.definition = definition;
-this.readsVirtual = readsVirtual;
+    this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
     keySql = new KeySql(columnsAt(layout.key()), definition.key(), parsed.hasPrimaryKey());
@@ -209,11 +213,11 @@ this.readsVirtual = readsVirtual;
   }
 
   /** Whether an {@link InsertMode#UPSERT} leaves the columns alone that it does not name. */
-public boolean upsertsInPlace() {
-  return !writesJson;
-}
+  public boolean upsertsInPlace() {
+    return !writesJson;
+  }
 
-/** Whether the row holds ENUM's error value, which strict mode refuses to store. */
+  /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
   public boolean needsLenientMode(Row row) {
     for (int column : writtenEnums) {
       if (row.get(column) instanceof Long index && index == 0) {
@@ -398,16 +402,23 @@ public boolean upsertsInPlace() {
   }
 
   /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
-public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler) throws SQLException {
-  new RowHasher(this, List.of()).read(connection, range, limit, row -> handler.row(row.key(), row.hash(), row.crc()));
-}
+  public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler)
+      throws SQLException {
+    new RowHasher(this, List.of())
+        .read(connection, range, limit, row -> handler.row(row.key(), row.hash(), row.crc()));
+  }
 
-/** Selects these columns, the CRC, and then a hash over each of these lists of columns. */
-Sql selectingHashes(List<Integer> columns, List<List<Integer>> hashed) {
-  return selecting(columns, crc + hashed.stream().map(some -> "," + RowHash.of(definition, some, layout)).collect(Collectors.joining()));
-}
+  /** Selects these columns, the CRC, and then a hash over each of these lists of columns. */
+  Sql selectingHashes(List<Integer> columns, List<List<Integer>> hashed) {
+    return selecting(
+        columns,
+        crc
+            + hashed.stream()
+                .map(some -> "," + RowHash.of(definition, some, layout))
+                .collect(Collectors.joining()));
+  }
 
-long hashAt(ResultSet result, int column) throws SQLException {
+  long hashAt(ResultSet result, int column) throws SQLException {
     byte[] rowHash = result.getBytes(column);
     if (rowHash == null) {
       throw unhashable();

@@ -15,9 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param scope what the source captures, once a schema record of all its tables has been applied
  * @param selection the sink's table filter and renames when that schema record was applied
  * @param checksums whether the source runs checksum passes
- * @param rescue true if the sink has had a stop point ever since it joined the stream; otherwise null
- * @param shape the signature of the sink's shape, once a schema record of all tables has been applied in it; null for whole tables
- */ public record Checkpoint(
+ * @param rescue true if the sink has had a stop point ever since it joined the stream; otherwise
+ *     null
+ * @param shape the signature of the sink's shape, once a schema record of all tables has been
+ *     applied in it; null for whole tables
+ */
+public record Checkpoint(
     String topic,
     String topicId,
     long offset,
@@ -27,7 +30,8 @@ import org.jspecify.annotations.Nullable;
     String selection,
     boolean checksums,
     @Nullable Intent intent,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape) {
 
   public static final Checkpoint NONE =
       new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null);

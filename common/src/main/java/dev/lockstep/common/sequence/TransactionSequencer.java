@@ -161,9 +161,11 @@ public final class TransactionSequencer {
     if (message == null || message instanceof Message.Ignorable) {
       return Decision.IGNORE;
     } else if (message instanceof Message.Columns) {
-// It belongs to no unit. A run that is behind describes columns that may be gone.
-return requireNonNull(run.position).contains(position) ? new Decision(false, false, message, false, null) : Decision.IGNORE;
-} else if (message instanceof Message.Transactional part) {
+      // It belongs to no unit. A run that is behind describes columns that may be gone.
+      return requireNonNull(run.position).contains(position)
+          ? new Decision(false, false, message, false, null)
+          : Decision.IGNORE;
+    } else if (message instanceof Message.Transactional part) {
       return transactional(run, part, offset);
     } else if (message instanceof Message.Heartbeat beat) {
       advance(run, beat.position(), offset);

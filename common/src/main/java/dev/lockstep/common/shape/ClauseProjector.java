@@ -1,19 +1,21 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.ddl.DdlParser;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.ddl.ParsedDdl;
-import java.util.function.Predicate;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** Makes one {@link ProjectedDdl}. */
 final class ClauseProjector {
-  private static final String[] KEYS = "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
+  private static final String[] KEYS =
+      "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
 
   private final StatementText text;
   private final ParsedDdl parsed;
@@ -37,11 +39,15 @@ final class ClauseProjector {
     TokenSpan all = text.all();
     Statement.TableDdl.Kind kind = parsed.ddl().kind();
     if (kind == Statement.TableDdl.Kind.ALTER && !all.at(0, "ALTER")) {
-      boolean drops = all.at(0, "DROP") ? lacks.test(text.name(2)) : excludedIn(parsed.clauses()) != null;
+      boolean drops =
+          all.at(0, "DROP") ? lacks.test(text.name(2)) : excludedIn(parsed.clauses()) != null;
       return new ProjectedDdl(drops ? null : text.statement(), true, null);
     }
     boolean creates = kind == Statement.TableDdl.Kind.CREATE;
-    List<TokenSpan> items = creates ? parsed.definitions() : kind == Statement.TableDdl.Kind.ALTER ? parsed.clauses().items() : List.of();
+    List<TokenSpan> items =
+        creates
+            ? parsed.definitions()
+            : kind == Statement.TableDdl.Kind.ALTER ? parsed.clauses().items() : List.of();
     replayable = !creates || excludedIn(parsed.clauses()) == null;
     TokenEdits edits = new TokenEdits(text);
     int kept = 0;
@@ -52,14 +58,25 @@ final class ClauseProjector {
         continue;
       }
       // Partitioning follows the last clause without a comma.
-      replayable &= item.find("PARTITION", "BY") < 0 && item.find("REMOVE", "PARTITIONING") < 0 && !text.printedByServer();
-      edits.remove(item, kept > 0 ? -1 : 0, kept == 0 && i < items.size() - 1 ? item.size() + 1 : item.size());
+      replayable &=
+          item.find("PARTITION", "BY") < 0
+              && item.find("REMOVE", "PARTITIONING") < 0
+              && !text.printedByServer();
+      edits.remove(
+          item,
+          kept > 0 ? -1 : 0,
+          kept == 0 && i < items.size() - 1 ? item.size() + 1 : item.size());
     }
     if (kept == items.size()) {
       return new ProjectedDdl(text.statement(), replayable, derived);
     }
     replayable &= kept > 0 || !creates;
-    return new ProjectedDdl(kept == 0 && replayable ? null : text.with(edits.bytes(), text.statement().database()).statement(), replayable, derived);
+    return new ProjectedDdl(
+        kept == 0 && replayable
+            ? null
+            : text.with(edits.bytes(), text.statement().database()).statement(),
+        replayable,
+        derived);
   }
 
   private boolean dropsClause(TokenSpan clause) {
@@ -68,10 +85,12 @@ final class ClauseProjector {
       if (!added.at(0, "(")) {
         return dropsDefinition(added);
       }
-      List<Boolean> dropped = added.inside(0).items().stream().map(this::dropsDefinition).distinct().toList();
+      List<Boolean> dropped =
+          added.inside(0).items().stream().map(this::dropsDefinition).distinct().toList();
       replayable &= dropped.size() == 1;
       return dropped.contains(true);
-    } else if (!clause.isAny(0, "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE") || clause.isAny(1, "PARTITION", "PRIMARY")) {
+    } else if (!clause.isAny(0, "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE")
+        || clause.isAny(1, "PARTITION", "PRIMARY")) {
       replayable &= excludedIn(clause) == null;
       return false;
     } else if (clause.isAny(1, KEYS)) {
@@ -96,7 +115,9 @@ final class ClauseProjector {
       return dropsColumn(definition);
     }
     int references = definition.find("REFERENCES");
-    boolean dropped = excludedIn(references < 0 ? definition : definition.slice(0, references)) != null || (references >= 0 && refersToExcluded(definition.from(references)));
+    boolean dropped =
+        excludedIn(references < 0 ? definition : definition.slice(0, references)) != null
+            || (references >= 0 && refersToExcluded(definition.from(references)));
     replayable &= !dropped || !definition.containsAny("PRIMARY", "CASCADE", "NULL");
     return dropped;
   }
@@ -112,9 +133,14 @@ final class ClauseProjector {
       return true;
     }
     int after = column.find("AFTER");
-    replayable &= after <= 0 || !column.isName(after + 1) || !filter.excludes(table, name(column, after + 1));
+    replayable &=
+        after <= 0 || !column.isName(after + 1) || !filter.excludes(table, name(column, after + 1));
     replayable &= excludedIn(column) == null;
-    for (int open : column.outermost().filter(i -> column.isAny(i - 1, "AS", "DEFAULT") && column.at(i, "(")).toArray()) {
+    for (int open :
+        column
+            .outermost()
+            .filter(i -> column.isAny(i - 1, "AS", "DEFAULT") && column.at(i, "("))
+            .toArray()) {
       String used = excludedIn(column.slice(open, column.skip(open)));
       derived = used == null ? derived : Projection.derived(table, name(column, 0), used);
     }
@@ -127,9 +153,18 @@ final class ClauseProjector {
 
   /** The first name in parentheses that is excluded in that table. */
   private @Nullable String excludedIn(TokenSpan span, TableId of) {
-    return span.outermost().filter(i -> span.at(i, "(")).mapToObj(span::inside)
-        .flatMap(inner -> inner.indexes().filter(i -> inner.isName(i) && !inner.get(i).value().matches("[0-9]+")).mapToObj(i -> name(inner, i)))
-        .filter(name -> filter.excludes(of, name)).findFirst().orElse(null);
+    return span.outermost()
+        .filter(i -> span.at(i, "("))
+        .mapToObj(span::inside)
+        .flatMap(
+            inner ->
+                inner
+                    .indexes()
+                    .filter(i -> inner.isName(i) && !inner.get(i).value().matches("[0-9]+"))
+                    .mapToObj(i -> name(inner, i)))
+        .filter(name -> filter.excludes(of, name))
+        .findFirst()
+        .orElse(null);
   }
 
   private String name(TokenSpan span, int index) {

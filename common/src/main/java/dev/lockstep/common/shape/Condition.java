@@ -1,24 +1,38 @@
 package dev.lockstep.common.shape;
 
-import java.util.List;
 import dev.lockstep.common.table.Names;
+import java.util.List;
 import java.util.stream.Stream;
+
 /**
- * A row filter's predicate. It is data: Lockstep evaluates it, and no server ever sees it. Its components' names are part of the format.
+ * A row filter's predicate. It is data: Lockstep evaluates it, and no server ever sees it. Its
+ * components' names are part of the format.
  *
  * @param column empty for AND and OR, which have {@code parts}
  */
-public record Condition(Operator operator, String column, List<Literal> values, List<Condition> parts) {
+public record Condition(
+    Operator operator, String column, List<Literal> values, List<Condition> parts) {
   /** An equality is an IN with one value. */
   public enum Operator {
-    AND, OR, IN, NOT_IN, LESS, AT_MOST, GREATER, AT_LEAST, IS_NULL, IS_NOT_NULL
+    AND,
+    OR,
+    IN,
+    NOT_IN,
+    LESS,
+    AT_MOST,
+    GREATER,
+    AT_LEAST,
+    IS_NULL,
+    IS_NOT_NULL
   }
 
   /** A value as it was typed, without its quotes. */
   public record Literal(Kind kind, String text) {
     /** How it was typed. */
     public enum Kind {
-      NUMBER, TEXT, HEX
+      NUMBER,
+      TEXT,
+      HEX
     }
   }
 
@@ -42,6 +56,9 @@ public record Condition(Operator operator, String column, List<Literal> values, 
 
   /** Text that two conditions share only if they are equal. */
   String canonical() {
-    return operator + Names.quote(column) + values.stream().map(value -> value.kind() + Names.quote(value.text())).toList() + parts.stream().map(Condition::canonical).toList();
+    return operator
+        + Names.quote(column)
+        + values.stream().map(value -> value.kind() + Names.quote(value.text())).toList()
+        + parts.stream().map(Condition::canonical).toList();
   }
 }

@@ -1,23 +1,27 @@
 package dev.lockstep.common.shape;
 
-import java.util.ArrayList;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.ColumnClause;
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.schema.ForeignKeyClause;
 import dev.lockstep.common.schema.IndexClause;
-import java.util.List;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.sql.TokenSpan;
-/** A table's definition without its excluded columns, and without the indexes and constraints that need them. */
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's definition without its excluded columns, and without the indexes and constraints that
+ * need them.
+ */
 public final class Projection {
   private final TableDefinition definition;
   private final CreateTable table;
@@ -33,9 +37,15 @@ public final class Projection {
     this.excluded = filter.among(definition.id(), definition.columnNames());
   }
 
-  /** Throws {@link TableRefusal} if the table cannot be kept exact without those columns, or by that row filter. */
-  public static TableDefinition of(TableDefinition definition, ColumnFilter filter, @Nullable Condition rows) {
-    return filter.isEmpty() && rows == null ? definition : new Projection(definition, filter, rows).projected();
+  /**
+   * Throws {@link TableRefusal} if the table cannot be kept exact without those columns, or by that
+   * row filter.
+   */
+  public static TableDefinition of(
+      TableDefinition definition, ColumnFilter filter, @Nullable Condition rows) {
+    return filter.isEmpty() && rows == null
+        ? definition
+        : new Projection(definition, filter, rows).projected();
   }
 
   /** Why a column that is kept would give away an excluded one; null if none would. */
@@ -44,13 +54,20 @@ public final class Projection {
   }
 
   static String derived(TableId table, String kept, String excluded) {
-    return "Column %s of %s is computed from %s, which is in column.exclude.list. Exclude both or neither.".formatted(Names.quote(kept), table, Names.quote(excluded));
+    return "Column %s of %s is computed from %s, which is in column.exclude.list. Exclude both or neither."
+        .formatted(Names.quote(kept), table, Names.quote(excluded));
   }
 
   private @Nullable String derived() {
     for (ColumnClause column : keptColumns()) {
       for (String other : excluded) {
-        if (Stream.of(ColumnClause.GENERATED, ColumnClause.DEFAULT).map(column.attributes()::get).anyMatch(value -> value != null && value.find("(") >= 0 && value.inside(value.find("(")).mentions(other))) {
+        if (Stream.of(ColumnClause.GENERATED, ColumnClause.DEFAULT)
+            .map(column.attributes()::get)
+            .anyMatch(
+                value ->
+                    value != null
+                        && value.find("(") >= 0
+                        && value.inside(value.find("(")).mentions(other))) {
           return derived(table.id(), column.name(), other);
         }
       }
@@ -77,11 +94,22 @@ public final class Projection {
     indexes.removeIf(index -> excluded.stream().anyMatch(index::mentions));
     for (ForeignKeyClause key : foreignKeys) {
       if (indexes.stream().noneMatch(key::isServedBy)) {
-        indexes.add(new IndexClause(TokenSpan.of("KEY %s (%s)".formatted(Names.quote(key.name()), key.columns()))));
+        indexes.add(
+            new IndexClause(
+                TokenSpan.of("KEY %s (%s)".formatted(Names.quote(key.name()), key.columns()))));
       }
     }
-    List<CheckClause> checks = table.checks().stream().filter(check -> excluded.stream().noneMatch(check.condition()::mentions)).toList();
-    return table.with(keptColumns(), indexes, checks).withKeys(indexes, foreignKeys).definitionWith(definition.columns().stream().filter(column -> !excluded.contains(column.name())).toList());
+    List<CheckClause> checks =
+        table.checks().stream()
+            .filter(check -> excluded.stream().noneMatch(check.condition()::mentions))
+            .toList();
+    return table
+        .with(keptColumns(), indexes, checks)
+        .withKeys(indexes, foreignKeys)
+        .definitionWith(
+            definition.columns().stream()
+                .filter(column -> !excluded.contains(column.name()))
+                .toList());
   }
 
   private void requireExact() {
@@ -100,27 +128,38 @@ public final class Projection {
     }
     for (ColumnClause column : table.columns()) {
       if (rows != null && rows.mentions(column.name()) && column.isVirtual()) {
-        throw new TableRefusal("The row.filter of %s names %s, a virtual column. Use the columns that it is computed from.".formatted(table.id(), Names.quote(column.name())));
+        throw new TableRefusal(
+            "The row.filter of %s names %s, a virtual column. Use the columns that it is computed from."
+                .formatted(table.id(), Names.quote(column.name())));
       }
     }
   }
 
-  /** A key that has lost a column can go, unless it deletes rows or changes a column that matters. */
+  /**
+   * A key that has lost a column can go, unless it deletes rows or changes a column that matters.
+   */
   private boolean keeps(ForeignKey key) {
     List<String> own = filter.among(table.id(), key.columns());
     List<String> parents = filter.among(key.parent(), key.parentColumns());
     if (own.isEmpty() && parents.isEmpty()) {
       return true;
     }
-    boolean changesWhatMatters = own.size() < key.columns().size() || (rows != null && own.stream().anyMatch(rows::mentions));
+    boolean changesWhatMatters =
+        own.size() < key.columns().size()
+            || (rows != null && own.stream().anyMatch(rows::mentions));
     if (key.onDelete() == ForeignKey.Action.CASCADE || (key.cascades() && changesWhatMatters)) {
-      String why = "foreign key %s of %s cascades by it".formatted(Names.quote(key.name()), table.id());
-      throw own.isEmpty() ? needed(key.parent(), parents.get(0), why) : needed(table.id(), own.get(0), why);
+      String why =
+          "foreign key %s of %s cascades by it".formatted(Names.quote(key.name()), table.id());
+      throw own.isEmpty()
+          ? needed(key.parent(), parents.get(0), why)
+          : needed(table.id(), own.get(0), why);
     }
     return false;
   }
 
   public static TableRefusal needed(TableId table, String column, String why) {
-    return new TableRefusal("Column %s of %s cannot be excluded, since %s. Take it out of column.exclude.list, or exclude the table.".formatted(Names.quote(column), table, why));
+    return new TableRefusal(
+        "Column %s of %s cannot be excluded, since %s. Take it out of column.exclude.list, or exclude the table."
+            .formatted(Names.quote(column), table, why));
   }
 }

@@ -1,23 +1,28 @@
 package dev.lockstep.common.shape;
-import java.util.ArrayList;
-import org.apache.kafka.common.config.ConfigException;
-import java.util.List;
-import dev.lockstep.common.sql.MalformedSql;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.sql.Token;
-import dev.lockstep.common.sql.TokenSpan;
+
 import dev.lockstep.common.shape.Condition.Literal;
 import dev.lockstep.common.shape.Condition.Operator;
+import dev.lockstep.common.sql.MalformedSql;
+import dev.lockstep.common.sql.Token;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigException;
 
-/** Reads {@code row.filter}: entries of the form {@code db.table: predicate}, with semicolons between them. */
+/**
+ * Reads {@code row.filter}: entries of the form {@code db.table: predicate}, with semicolons
+ * between them.
+ */
 final class RowFilterParser {
   private static final int MAX_DEPTH = 20;
   private static final int MAX_LENGTH = 100_000;
   private static final Pattern NUMBER = Pattern.compile("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)");
-  private static final Pattern HEX = Pattern.compile("(?i)0x((?:[0-9a-f]{2})++)|x'((?:[0-9a-f]{2})*+)'");
+  private static final Pattern HEX =
+      Pattern.compile("(?i)0x((?:[0-9a-f]{2})++)|x'((?:[0-9a-f]{2})*+)'");
 
   private final TokenSpan all;
   private int at;
@@ -28,7 +33,8 @@ final class RowFilterParser {
 
   static List<Shape.Rows> parse(String typed) {
     if (typed.length() > MAX_LENGTH) {
-      throw new ConfigException("row.filter is longer than " + MAX_LENGTH + " characters. Shorten it.");
+      throw new ConfigException(
+          "row.filter is longer than " + MAX_LENGTH + " characters. Shorten it.");
     }
     try {
       return new RowFilterParser(TokenSpan.of(typed)).entries();
@@ -48,7 +54,9 @@ final class RowFilterParser {
       TableId table = new TableId(database, name("a table's name"));
       require(":");
       if (entries.stream().anyMatch(entry -> entry.table().equals(table))) {
-        throw new ConfigException("row.filter names %s twice. Join its predicates with AND or OR.".formatted(table.dotted()));
+        throw new ConfigException(
+            "row.filter names %s twice. Join its predicates with AND or OR."
+                .formatted(table.dotted()));
       }
       entries.add(new Shape.Rows(table, joined(Operator.OR, 0)));
       if (at < all.size() && !accept(";")) {
@@ -122,10 +130,15 @@ final class RowFilterParser {
       Matcher hex = HEX.matcher(text);
       if (hex.matches() || NUMBER.matcher(text).matches()) {
         at = end;
-        return hex.matches() ? new Literal(Literal.Kind.HEX, Objects.requireNonNullElse(hex.group(1), hex.group(2))) : new Literal(Literal.Kind.NUMBER, text);
+        return hex.matches()
+            ? new Literal(Literal.Kind.HEX, Objects.requireNonNullElse(hex.group(1), hex.group(2)))
+            : new Literal(Literal.Kind.NUMBER, text);
       }
     }
-    throw expected(all.at(at, "NULL") ? "a value (NULL is tested with IS NULL)" : "a number, text in quotes, or x'…'");
+    throw expected(
+        all.at(at, "NULL")
+            ? "a value (NULL is tested with IS NULL)"
+            : "a number, text in quotes, or x'…'");
   }
 
   private String name(String what) {
@@ -148,6 +161,10 @@ final class RowFilterParser {
   }
 
   private ConfigException expected(String what) {
-    return new ConfigException("row.filter needs %s %s. Write it as in: shop.orders: tenant_id IN (1, 2); shop.users: region = 'EU'".formatted(what, at < all.size() ? "at character " + (all.get(at).start() + 1) : "at its end"));
+    return new ConfigException(
+        "row.filter needs %s %s. Write it as in: shop.orders: tenant_id IN (1, 2); shop.users: region = 'EU'"
+            .formatted(
+                what,
+                at < all.size() ? "at character " + (all.get(at).start() + 1) : "at its end"));
   }
 }

@@ -1,40 +1,43 @@
 package dev.lockstep.common.shape;
-import java.util.Arrays;
-import java.math.BigDecimal;
-import dev.lockstep.common.value.BitType;
-import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.value.Collation;
-import java.util.stream.Collectors;
-import dev.lockstep.common.value.ColumnType;
-import java.util.Comparator;
-import dev.lockstep.common.value.DecimalType;
-import dev.lockstep.common.value.EnumType;
-import java.util.function.Function;
-import java.util.HexFormat;
-import dev.lockstep.common.value.IntegerType;
-import dev.lockstep.common.value.JsonType;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import dev.lockstep.common.table.Names;
-import dev.lockstep.common.value.OpaqueType;
-import java.util.regex.Pattern;
-import java.util.function.Predicate;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.value.StringType;
-import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.value.TemporalType;
-import java.util.TreeSet;
-import dev.lockstep.common.value.WireType;
-import dev.lockstep.common.value.YearType;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.shape.Condition.Literal;
 import dev.lockstep.common.shape.Condition.Operator;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.BitType;
+import dev.lockstep.common.value.Collation;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.DecimalType;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.IntegerType;
+import dev.lockstep.common.value.JsonType;
+import dev.lockstep.common.value.OpaqueType;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.StringType;
+import dev.lockstep.common.value.TemporalType;
+import dev.lockstep.common.value.WireType;
+import dev.lockstep.common.value.YearType;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Evaluates a {@link Condition} on the rows of one layout. A comparison with NULL never holds. */
 final class RowMatcher {
   private static final String NO_TIME = "0000-00-00 00:00:00.000000";
-  private static final Pattern DATE = Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2}(\\.[0-9]{1,6})?)?");
+  private static final Pattern DATE =
+      Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2}(\\.[0-9]{1,6})?)?");
 
   private final Layout layout;
 
@@ -46,13 +49,21 @@ final class RowMatcher {
   Predicate<Row> of(Condition condition) {
     if (condition.operator() == Operator.AND || condition.operator() == Operator.OR) {
       List<Predicate<Row>> parts = condition.parts().stream().map(this::of).toList();
-      return condition.operator() == Operator.AND ? row -> parts.stream().allMatch(part -> part.test(row)) : row -> parts.stream().anyMatch(part -> part.test(row));
+      return condition.operator() == Operator.AND
+          ? row -> parts.stream().allMatch(part -> part.test(row))
+          : row -> parts.stream().anyMatch(part -> part.test(row));
     }
-    int column = Cascades.indexes(layout, List.of(condition.column())).stream().findFirst().orElseThrow(() -> unsuited(condition, "which the stream's table lacks"));
+    int column =
+        Cascades.indexes(layout, List.of(condition.column())).stream()
+            .findFirst()
+            .orElseThrow(() -> unsuited(condition, "which the stream's table lacks"));
     ColumnType type = layout.columns().get(column).type();
-    if (type instanceof JsonType || type instanceof OpaqueType || (type instanceof StringType text && text.kind() == StringType.Kind.BLOB)) {
+    if (type instanceof JsonType
+        || type instanceof OpaqueType
+        || (type instanceof StringType text && text.kind() == StringType.Kind.BLOB)) {
       throw unsuited(condition, "whose values may be large");
-    } else if (condition.operator() == Operator.IS_NULL || condition.operator() == Operator.IS_NOT_NULL) {
+    } else if (condition.operator() == Operator.IS_NULL
+        || condition.operator() == Operator.IS_NOT_NULL) {
       boolean wanted = condition.operator() == Operator.IS_NULL;
       return row -> (row.get(column) == null) == wanted;
     }
@@ -61,39 +72,70 @@ final class RowMatcher {
   }
 
   private Predicate<Object> onValues(Condition condition, ColumnType type) {
-    if (type instanceof IntegerType || type instanceof DecimalType || type instanceof YearType || type instanceof BitType) {
-      return compared(condition, literal -> number(condition, literal), value -> new BigDecimal(type instanceof BitType ? Long.toUnsignedString((Long) value) : value.toString()), BigDecimal::compareTo);
+    if (type instanceof IntegerType
+        || type instanceof DecimalType
+        || type instanceof YearType
+        || type instanceof BitType) {
+      return compared(
+          condition,
+          literal -> number(condition, literal),
+          value ->
+              new BigDecimal(
+                  type instanceof BitType ? Long.toUnsignedString((Long) value) : value.toString()),
+          BigDecimal::compareTo);
     } else if (type instanceof TemporalType temporal && temporal.kind() != TemporalType.Kind.TIME) {
-      return compared(condition, literal -> date(condition, literal), value -> padded((String) value), String::compareTo);
+      return compared(
+          condition,
+          literal -> date(condition, literal),
+          value -> padded((String) value),
+          String::compareTo);
     } else if (type instanceof EnumType members) {
       if (condition.operator() != Operator.IN && condition.operator() != Operator.NOT_IN) {
         throw unsuited(condition, "whose labels can be tested only with =, <> and IN");
       }
-      return compared(condition, literal -> label(condition, members, literal), value -> (Long) value == 0 ? "" : members.labels().get((int) (long) value - 1), String::compareTo);
-    } else if (type instanceof StringType text && (text.wireType() == WireType.STRING || text.collation().equals(Collation.BINARY))) {
-      return compared(condition, literal -> bytes(condition, literal), value -> value instanceof String string ? string.getBytes(UTF_8) : (byte[]) value, Arrays::compareUnsigned);
+      return compared(
+          condition,
+          literal -> label(condition, members, literal),
+          value -> (Long) value == 0 ? "" : members.labels().get((int) (long) value - 1),
+          String::compareTo);
+    } else if (type instanceof StringType text
+        && (text.wireType() == WireType.STRING || text.collation().equals(Collation.BINARY))) {
+      return compared(
+          condition,
+          literal -> bytes(condition, literal),
+          value -> value instanceof String string ? string.getBytes(UTF_8) : (byte[]) value,
+          Arrays::compareUnsigned);
     }
     throw unsuited(condition, "whose type " + type.signature() + " a filter cannot compare");
   }
 
-  private <T> Predicate<Object> compared(Condition condition, Function<Literal, T> ofLiteral, Function<Object, T> ofValue, Comparator<T> order) {
-    TreeSet<T> values = condition.values().stream().map(ofLiteral).collect(Collectors.toCollection(() -> new TreeSet<>(order)));
+  private <T> Predicate<Object> compared(
+      Condition condition,
+      Function<Literal, T> ofLiteral,
+      Function<Object, T> ofValue,
+      Comparator<T> order) {
+    TreeSet<T> values =
+        condition.values().stream()
+            .map(ofLiteral)
+            .collect(Collectors.toCollection(() -> new TreeSet<>(order)));
     if (values.isEmpty()) {
       throw unsuited(condition, "and compares it with nothing");
     }
-    Predicate<T> holds = switch (condition.operator()) {
-      case IN -> values::contains;
-      case NOT_IN -> value -> !values.contains(value);
-      case LESS -> value -> order.compare(value, values.first()) < 0;
-      case AT_MOST -> value -> order.compare(value, values.first()) <= 0;
-      case GREATER -> value -> order.compare(value, values.first()) > 0;
-      default -> value -> order.compare(value, values.first()) >= 0;
-    };
+    Predicate<T> holds =
+        switch (condition.operator()) {
+          case IN -> values::contains;
+          case NOT_IN -> value -> !values.contains(value);
+          case LESS -> value -> order.compare(value, values.first()) < 0;
+          case AT_MOST -> value -> order.compare(value, values.first()) <= 0;
+          case GREATER -> value -> order.compare(value, values.first()) > 0;
+          default -> value -> order.compare(value, values.first()) >= 0;
+        };
     return value -> holds.test(ofValue.apply(value));
   }
 
   private BigDecimal number(Condition condition, Literal literal) {
-    if (literal.kind() == Literal.Kind.HEX || !literal.text().matches("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)")) {
+    if (literal.kind() == Literal.Kind.HEX
+        || !literal.text().matches("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)")) {
       throw unsuited(condition, "which needs a number");
     }
     return new BigDecimal(literal.text());
@@ -112,7 +154,8 @@ final class RowMatcher {
 
   private String label(Condition condition, EnumType type, Literal literal) {
     if (literal.kind() != Literal.Kind.TEXT || !type.labels().contains(literal.text())) {
-      throw unsuited(condition, "which needs one of its labels, in quotes and in the same letter case");
+      throw unsuited(
+          condition, "which needs one of its labels, in quotes and in the same letter case");
     }
     return literal.text();
   }
@@ -126,6 +169,8 @@ final class RowMatcher {
   }
 
   private TableRefusal unsuited(Condition condition, String why) {
-    return new TableRefusal("The row.filter of %s names %s, %s. Correct the filter.".formatted(layout.table(), Names.quote(condition.column()), why));
+    return new TableRefusal(
+        "The row.filter of %s names %s, %s. Correct the filter."
+            .formatted(layout.table(), Names.quote(condition.column()), why));
   }
 }

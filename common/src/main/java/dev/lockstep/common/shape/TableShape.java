@@ -1,13 +1,15 @@
 package dev.lockstep.common.shape;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.common.table.Layout;
-import java.util.List;
 import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.Sha256;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a {@link Shape} means for one table. Its components' names are part of the format.
  *
@@ -22,10 +24,13 @@ public record TableShape(List<String> excluded, @Nullable Condition filter) {
 
   /** The name under which a checksum has this shape's digest. */
   public String id() {
-    return hash(excluded.stream().map(Names::quote).toList() + (filter == null ? "" : filter.canonical()));
+    return hash(
+        excluded.stream().map(Names::quote).toList() + (filter == null ? "" : filter.canonical()));
   }
 
-  /** Tests rows of the stream's layout. Throws {@link TableRefusal} if the filter does not suit it. */
+  /**
+   * Tests rows of the stream's layout. Throws {@link TableRefusal} if the filter does not suit it.
+   */
   public Predicate<Row> matcher(Layout stream) {
     return filter == null ? row -> true : new RowMatcher(stream).of(filter);
   }

@@ -1,24 +1,24 @@
 package dev.lockstep.common.stream;
 
-import dev.lockstep.common.table.LayoutText;
-import java.util.Map;
-import dev.lockstep.common.shape.TableShape;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Message.Unreadable.class, name = "unreadable"),
   @JsonSubTypes.Type(value = Message.Schemas.class, name = "schema"),
   @JsonSubTypes.Type(value = Message.Columns.class, name = "layout"),
-@JsonSubTypes.Type(value = Message.Range.class, name = "range"),
+  @JsonSubTypes.Type(value = Message.Range.class, name = "range"),
   @JsonSubTypes.Type(value = Message.Rows.class, name = "rows"),
   @JsonSubTypes.Type(value = Message.RangeEnd.class, name = "range_end"),
   @JsonSubTypes.Type(value = Message.Checksum.class, name = "checksum"),
@@ -114,27 +114,43 @@ public sealed interface Message {
    * as a transaction with the same id.
    *
    * @param databaseCollation the default collation of the database that a CREATE makes its table in
- * @param partial true if clauses on excluded columns were taken out, and the rest cannot be replayed; otherwise null
- */
-record Ddl(LoggedStatement statement, @Nullable String databaseCollation, long time, Position txn, @Nullable Position position, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean partial) implements Transactional {
-  public Ddl(LoggedStatement statement, @Nullable String databaseCollation, long time, Position txn, @Nullable Position position) {
-    this(statement, databaseCollation, time, txn, position, null);
+   * @param partial true if clauses on excluded columns were taken out, and the rest cannot be
+   *     replayed; otherwise null
+   */
+  record Ddl(
+      LoggedStatement statement,
+      @Nullable String databaseCollation,
+      long time,
+      Position txn,
+      @Nullable Position position,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean partial)
+      implements Transactional {
+    public Ddl(
+        LoggedStatement statement,
+        @Nullable String databaseCollation,
+        long time,
+        Position txn,
+        @Nullable Position position) {
+      this(statement, databaseCollation, time, txn, position, null);
+    }
+
+    @Override
+    public Ddl endingAt(Position end) {
+      return new Ddl(statement, databaseCollation, time, txn, end, partial);
+    }
+
+    public Ddl with(LoggedStatement other, boolean replayable) {
+      return new Ddl(
+          other, databaseCollation, time, txn, position, replayable ? partial : Boolean.TRUE);
+    }
   }
 
-  @Override
-  public Ddl endingAt(Position end) {
-    return new Ddl(statement, databaseCollation, time, txn, end, partial);
-  }
-
-  public Ddl with(LoggedStatement other, boolean replayable) {
-    return new Ddl(other, databaseCollation, time, txn, position, replayable ? partial : Boolean.TRUE);
-  }
-}
-
-/**
- * The columns of the table's changes from here on. It comes before a table's first change in a run, and its first after DDL, which may be long before a schema record. It may stand inside a transaction.
- */
-record Columns(TableId table, LayoutText layout) implements Message {}
+  /**
+   * The columns of the table's changes from here on. It comes before a table's first change in a
+   * run, and its first after DDL, which may be long before a schema record. It may stand inside a
+   * transaction.
+   */
+  record Columns(TableId table, LayoutText layout) implements Message {}
 
   /**
    * Stands for changes to a table that the source cannot decode. The table has to be copied again.
@@ -248,31 +264,38 @@ record Columns(TableId table, LayoutText layout) implements Message {}
   record RangeEnd(boolean whole) implements Message {}
 
   /**
-   * The chunk's digest at this point of the stream. {@code sums} is null in format 1, and for a chunk of some buckets.
- *
- * @param shapes the same for each shape that sinks have of the table, by its {@link TableShape#id}
- */
-record Checksum(@JsonProperty("view") Chunk chunk, Digest digest, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BucketSums sums, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Shaped> shapes) implements Message {
-  /** A chunk's digest over one shape's rows and columns. */
-  public record Shaped(Digest digest, @Nullable BucketSums sums) {}
+   * The chunk's digest at this point of the stream. {@code sums} is null in format 1, and for a
+   * chunk of some buckets.
+   *
+   * @param shapes the same for each shape that sinks have of the table, by its {@link
+   *     TableShape#id}
+   */
+  record Checksum(
+      @JsonProperty("view") Chunk chunk,
+      Digest digest,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BucketSums sums,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Shaped> shapes)
+      implements Message {
+    /** A chunk's digest over one shape's rows and columns. */
+    public record Shaped(Digest digest, @Nullable BucketSums sums) {}
 
-  public Checksum(Chunk chunk, Digest digest) {
-    this(chunk, digest, null);
-  }
-
-  public Checksum(Chunk chunk, Digest digest, @Nullable BucketSums sums) {
-    this(chunk, digest, sums, null);
-  }
-
-  /** The checksum of that shape alone; null if the source did not know of the shape. */
-  public @Nullable Checksum of(TableShape shape) {
-    if (shape.whole()) {
-      return this;
+    public Checksum(Chunk chunk, Digest digest) {
+      this(chunk, digest, null);
     }
-    Shaped found = shapes == null ? null : shapes.get(shape.id());
-    return found == null ? null : new Checksum(chunk, found.digest(), found.sums());
+
+    public Checksum(Chunk chunk, Digest digest, @Nullable BucketSums sums) {
+      this(chunk, digest, sums, null);
+    }
+
+    /** The checksum of that shape alone; null if the source did not know of the shape. */
+    public @Nullable Checksum of(TableShape shape) {
+      if (shape.whole()) {
+        return this;
+      }
+      Shaped found = shapes == null ? null : shapes.get(shape.id());
+      return found == null ? null : new Checksum(chunk, found.digest(), found.sums());
+    }
   }
-}
 
   /** The source cannot read a chunk of the table for now, and will try again later. */
   record Stalled(

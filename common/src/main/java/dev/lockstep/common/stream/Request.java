@@ -1,8 +1,8 @@
 package dev.lockstep.common.stream;
 
-import dev.lockstep.common.shape.Shape;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
@@ -26,18 +26,22 @@ public record Request(
     long offset,
     boolean catalog,
     List<Need> needs,
-    @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage, @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape) { /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
+    @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage,
+    @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape) {
+  /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
   public static final int VERSION = 1;
 
   public static final long OPERATOR = Long.MAX_VALUE;
 
   public Request(
       int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
-    this(v, connector, offset, catalog, needs, null, null); }
+    this(v, connector, offset, catalog, needs, null, null);
+  }
 
-public Request with(Shape own) {
-  return new Request(v, connector, offset, catalog, needs, outage, own.equals(Shape.WHOLE) ? null : own);
-}
+  public Request with(Shape own) {
+    return new Request(
+        v, connector, offset, catalog, needs, outage, own.equals(Shape.WHOLE) ? null : own);
+  }
 
   /** Asks for nothing. A null outage says that the last one has ended. */
   public static Request reporting(String connector, long offset, @Nullable Outage outage) {

@@ -2,14 +2,17 @@ package dev.lockstep.common.table;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.lockstep.common.Refusal;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import dev.lockstep.common.Refusal;
-/** The patterns of {@code column.exclude.list}. Each must match the whole of {@code db.table.column}, in any letter case, and covers a table's {@link ShadowTables} too. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The patterns of {@code column.exclude.list}. Each must match the whole of {@code
+ * db.table.column}, in any letter case, and covers a table's {@link ShadowTables} too.
+ */
 public final class ColumnFilter {
   public static final ColumnFilter NONE = new ColumnFilter(List.of());
 
@@ -19,7 +22,15 @@ public final class ColumnFilter {
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public ColumnFilter(List<String> patterns) {
-    this.patterns = patterns.stream().map(String::strip).filter(pattern -> !pattern.isEmpty()).map(pattern -> Pattern.compile(pattern, Pattern.DOTALL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE)).toList();
+    this.patterns =
+        patterns.stream()
+            .map(String::strip)
+            .filter(pattern -> !pattern.isEmpty())
+            .map(
+                pattern ->
+                    Pattern.compile(
+                        pattern, Pattern.DOTALL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE))
+            .toList();
   }
 
   @JsonValue
@@ -37,22 +48,36 @@ public final class ColumnFilter {
 
   /** Those of a table's columns that are excluded. */
   public List<String> among(TableId table, List<String> columns) {
-    return isEmpty() ? List.of() : columns.stream().filter(column -> excludes(table, column)).toList();
+    return isEmpty()
+        ? List.of()
+        : columns.stream().filter(column -> excludes(table, column)).toList();
   }
 
   private static boolean matches(Pattern pattern, TableId table, String column) {
-    return ShadowTables.withOriginals(table).stream().anyMatch(name -> pattern.matcher(name.dotted() + '.' + column).matches());
+    return ShadowTables.withOriginals(table).stream()
+        .anyMatch(name -> pattern.matcher(name.dotted() + '.' + column).matches());
   }
 
   /** A message for each pattern that matches none of these tables' columns. */
   public List<String> unmatched(Map<TableId, List<String>> tables) {
     return patterns.stream()
-        .filter(pattern -> tables.entrySet().stream().noneMatch(table -> table.getValue().stream().anyMatch(column -> matches(pattern, table.getKey(), column))))
-        .map("The pattern '%s' of column.exclude.list matches no column. It must match the whole of db.table.column by the source's names, such as shop\\.users\\.password. Correct it or remove it."::formatted)
+        .filter(
+            pattern ->
+                tables.entrySet().stream()
+                    .noneMatch(
+                        table ->
+                            table.getValue().stream()
+                                .anyMatch(column -> matches(pattern, table.getKey(), column))))
+        .map(
+            pattern ->
+                "The pattern '%s' of column.exclude.list matches no column. It must match the whole of db.table.column by the source's names, such as shop\\.users\\.password. Correct it or remove it."
+                    .formatted(pattern))
         .toList();
   }
 
-  /** Refuses a new name for a table, under which one of these columns would no longer be excluded. */
+  /**
+   * Refuses a new name for a table, under which one of these columns would no longer be excluded.
+   */
   public void requireCovered(TableId from, TableId to, List<String> columns) {
     columns.forEach(column -> requireCovered(from, column, to, column));
   }
@@ -60,7 +85,13 @@ public final class ColumnFilter {
   /** The same where the table may have had other columns than these, when it was renamed. */
   public void requireSurelyCovered(TableId from, TableId to, List<String> columns) {
     requireCovered(from, to, columns);
-    requireCovered(from, to, patterns().stream().flatMap(pattern -> WORD.matcher(pattern).results()).map(MatchResult::group).toList());
+    requireCovered(
+        from,
+        to,
+        patterns().stream()
+            .flatMap(pattern -> WORD.matcher(pattern).results())
+            .map(MatchResult::group)
+            .toList());
     if (mayCover(from) && !mayCover(to)) {
       throw uncovered(from.dotted(), to.dotted());
     }
@@ -73,11 +104,18 @@ public final class ColumnFilter {
   }
 
   private boolean mayCover(TableId table) {
-    return patterns.stream().anyMatch(pattern -> ShadowTables.withOriginals(table).stream().map(name -> pattern.matcher(name.dotted() + '.')).anyMatch(start -> start.matches() || start.hitEnd()));
+    return patterns.stream()
+        .anyMatch(
+            pattern ->
+                ShadowTables.withOriginals(table).stream()
+                    .map(name -> pattern.matcher(name.dotted() + '.'))
+                    .anyMatch(start -> start.matches() || start.hitEnd()));
   }
 
   private static Refusal uncovered(String from, String to) {
-    return new Refusal("The source has renamed %s to %s, which column.exclude.list does not cover. No value has gone out under the new name. Add a pattern for it, and keep the old one until this connector has passed the statement.".formatted(from, to));
+    return new Refusal(
+        "The source has renamed %s to %s, which column.exclude.list does not cover. No value has gone out under the new name. Widen the pattern so that it matches both names, as shop\\.users\\.(password|pw) does."
+            .formatted(from, to));
   }
 
   @Override

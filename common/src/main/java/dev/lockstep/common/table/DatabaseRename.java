@@ -1,10 +1,10 @@
 package dev.lockstep.common.table;
 
-import java.util.regex.Matcher;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
@@ -16,10 +16,12 @@ import org.apache.kafka.common.config.ConfigException;
  * @param tables the target's name by the source's, which wins over {@code names}
  * @param target how the target spells names, those of tables too
  */
-public record DatabaseRename(Map<String, String> names, Map<TableId, TableId> tables, NameCase target) {
-private static final String NAME = "\\s*(`(?:[^`]|``)+`|[^.:`]*[^.:`\\s])\\s*";
-private static final Pattern TABLE = Pattern.compile(NAME + "\\." + NAME);
-private static final Pattern TABLE_PAIR = Pattern.compile("(" + TABLE + "):(" + TABLE + ")");
+public record DatabaseRename(
+    Map<String, String> names, Map<TableId, TableId> tables, NameCase target) {
+  private static final String NAME = "\\s*(`(?:[^`]|``)+`|[^.:`]*[^.:`\\s])\\s*";
+  private static final Pattern TABLE = Pattern.compile(NAME + "\\." + NAME);
+  private static final Pattern TABLE_PAIR = Pattern.compile("(" + TABLE + "):(" + TABLE + ")");
+
   /** A source that reads as a table or a pattern, unless backticks say that it is a database. */
   private static final Pattern AMBIGUOUS = Pattern.compile("[.*]");
 
@@ -27,29 +29,33 @@ private static final Pattern TABLE_PAIR = Pattern.compile("(" + TABLE + "):(" + 
 
   public DatabaseRename {
     names = Map.copyOf(names);
-tables = Map.copyOf(tables);
-}
-
-public DatabaseRename(Map<String, String> names, NameCase target) {
-  this(names, Map.of(), target);
-}
-
-/** With the entries of {@code table.rename}, such as {@code shop.users:crm.people}. */
-public DatabaseRename withTables(List<String> pairs) {
-  Map<TableId, TableId> renamed = new HashMap<>();
-  for (String pair : pairs.stream().filter(pair -> !pair.isBlank()).distinct().toList()) {
-    Matcher sides = TABLE_PAIR.matcher(pair);
-    if (!sides.matches()) {
-      throw new ConfigException("'%s' is not a table rename. Write db.table:db.table, as in shop.users:crm.people.".formatted(pair.strip()));
-    }
-    TableId from = new TableId(unquoted(sides.group(2)), unquoted(sides.group(3)));
-    TableId to = new TableId(unquoted(sides.group(5)), unquoted(sides.group(6)));
-    if (renamed.containsValue(to) || renamed.put(from, to) != null) {
-      throw new ConfigException("'%s' uses a name that another table rename uses too. Keep one of them.".formatted(pair.strip()));
-    }
+    tables = Map.copyOf(tables);
   }
-  return new DatabaseRename(names, renamed, target);
-}
+
+  public DatabaseRename(Map<String, String> names, NameCase target) {
+    this(names, Map.of(), target);
+  }
+
+  /** With the entries of {@code table.rename}, such as {@code shop.users:crm.people}. */
+  public DatabaseRename withTables(List<String> pairs) {
+    Map<TableId, TableId> renamed = new HashMap<>();
+    for (String pair : pairs.stream().filter(pair -> !pair.isBlank()).distinct().toList()) {
+      Matcher sides = TABLE_PAIR.matcher(pair);
+      if (!sides.matches()) {
+        throw new ConfigException(
+            "'%s' is not a table rename. Write db.table:db.table, as in shop.users:crm.people."
+                .formatted(pair.strip()));
+      }
+      TableId from = new TableId(unquoted(sides.group(2)), unquoted(sides.group(3)));
+      TableId to = new TableId(unquoted(sides.group(5)), unquoted(sides.group(6)));
+      if (renamed.containsValue(to) || renamed.put(from, to) != null) {
+        throw new ConfigException(
+            "'%s' uses a name that another table rename uses too. Keep one of them."
+                .formatted(pair.strip()));
+      }
+    }
+    return new DatabaseRename(names, renamed, target);
+  }
 
   public DatabaseRename(Map<String, String> names) {
     this(names, NameCase.KEPT);
@@ -131,9 +137,9 @@ public DatabaseRename withTables(List<String> pairs) {
   }
 
   public TableId apply(TableId table) {
-if (tables.containsKey(table)) {
-  return target.fold(tables.get(table));
-}
+    if (tables.containsKey(table)) {
+      return target.fold(tables.get(table));
+    }
     return new TableId(apply(table.database()), target.fold(table.name()));
   }
 

@@ -1,6 +1,5 @@
 package dev.lockstep.common.table;
 
-import java.util.stream.IntStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
@@ -12,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows: what both a binlog TABLE_MAP event and a table definition give. */
@@ -87,20 +87,26 @@ public final class Layout {
   }
 
   public List<String> names() {
-  return columns.stream().map(Column::name).toList();
-}
+    return columns.stream().map(Column::name).toList();
+  }
 
-/** The positions of all columns but these. */
-public List<Integer> positionsWithout(List<String> left) {
-  return IntStream.range(0, columns.size()).filter(i -> !left.contains(columns.get(i).name())).boxed().toList();
-}
+  /** The positions of all columns but these. */
+  public List<Integer> positionsWithout(List<String> left) {
+    return IntStream.range(0, columns.size())
+        .filter(i -> !left.contains(columns.get(i).name()))
+        .boxed()
+        .toList();
+  }
 
-/** With only the columns at these positions. It has no key if one of the key's is missing. */
-public Layout project(List<Integer> kept) {
-  return new Layout(table, kept.stream().map(columns::get).toList(), kept.containsAll(key) ? key.stream().map(kept::indexOf).toList() : List.of());
-}
+  /** With only the columns at these positions. It has no key if one of the key's is missing. */
+  public Layout project(List<Integer> kept) {
+    return new Layout(
+        table,
+        kept.stream().map(columns::get).toList(),
+        kept.containsAll(key) ? key.stream().map(kept::indexOf).toList() : List.of());
+  }
 
-public List<Integer> key() {
+  public List<Integer> key() {
     return key;
   }
 

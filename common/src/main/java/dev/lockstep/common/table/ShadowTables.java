@@ -4,9 +4,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-/** The tables by which pt-online-schema-change, gh-ost and Spirit rebuild another. They hold that table's rows. */
+
+/**
+ * The tables by which pt-online-schema-change, gh-ost and Spirit rebuild another. They hold that
+ * table's rows.
+ */
 public final class ShadowTables {
-  private static final Pattern NAME = Pattern.compile("(?s)(_+)(.+?)(?:_[0-9]{14}|_[0-9]{8}_[0-9]{6})?_(?:new|old|gho|del)(?:_[0-9]{8}_[0-9]{6})?");
+  private static final Pattern NAME =
+      Pattern.compile(
+          "(?s)(_+)(.+?)(?:_[0-9]{14}|_[0-9]{8}_[0-9]{6})?_(?:new|old|gho|del)(?:_[0-9]{8}_[0-9]{6})?");
 
   private ShadowTables() {}
 

@@ -20,7 +20,7 @@ public record TableDefinition(
     boolean otherUniqueKeys,
     List<ForeignKey> foreignKeys) {
 
-public List<String> columnNames() {
-  return columns.stream().map(ColumnDefinition::name).toList();
-}
+  public List<String> columnNames() {
+    return columns.stream().map(ColumnDefinition::name).toList();
+  }
 }

@@ -1,7 +1,7 @@
 package dev.lockstep.common.table;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Collection;
 import java.util.List;
@@ -24,11 +24,11 @@ public final class TableFilter {
   private final List<String> databases;
   private final List<Pattern> include;
   private final List<Pattern> exclude;
-private final ColumnFilter columns;
+  private final ColumnFilter columns;
 
-public TableFilter(List<String> databases, List<String> include, List<String> exclude) {
-  this(databases, include, exclude, null);
-}
+  public TableFilter(List<String> databases, List<String> include, List<String> exclude) {
+    this(databases, include, exclude, null);
+  }
 
   /**
    * Entries are trimmed, and empty ones dropped.
@@ -36,14 +36,16 @@ public TableFilter(List<String> databases, List<String> include, List<String> ex
    * @param databases exact names; empty for any database
    * @param include empty for all tables
    * @param exclude wins over {@code include}
- * @param columns those that a source keeps out of its stream
- */
+   * @param columns those that a source keeps out of its stream
+   */
   @JsonCreator
   public TableFilter(
       @JsonProperty(value = "databases", required = true) List<String> databases,
       @JsonProperty(value = "include", required = true) List<String> include,
-      @JsonProperty(value = "exclude", required = true) List<String> exclude, @JsonProperty("columns") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ColumnFilter columns) {
-this.columns = Objects.requireNonNullElse(columns, ColumnFilter.NONE);
+      @JsonProperty(value = "exclude", required = true) List<String> exclude,
+      @JsonProperty("columns") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable ColumnFilter columns) {
+    this.columns = Objects.requireNonNullElse(columns, ColumnFilter.NONE);
     this.databases = entries(databases);
     this.include = compile(include);
     this.exclude = compile(exclude);
@@ -65,16 +67,16 @@ this.columns = Objects.requireNonNullElse(columns, ColumnFilter.NONE);
   }
 
   @JsonProperty("columns")
-@JsonInclude(JsonInclude.Include.NON_NULL)
-@Nullable ColumnFilter storedColumns() {
-  return columns.isEmpty() ? null : columns;
-}
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  @Nullable ColumnFilter storedColumns() {
+    return columns.isEmpty() ? null : columns;
+  }
 
-public ColumnFilter excludedColumns() {
-  return columns;
-}
+  public ColumnFilter excludedColumns() {
+    return columns;
+  }
 
-public boolean matches(TableId table) {
+  public boolean matches(TableId table) {
     return (databases.isEmpty() || databases.contains(table.database()))
         && (include.isEmpty() || include.stream().anyMatch(pattern -> matches(pattern, table)))
         && exclude.stream().noneMatch(pattern -> matches(pattern, table));
@@ -126,7 +128,8 @@ public boolean matches(TableId table) {
     return other instanceof TableFilter that
         && databases.equals(that.databases)
         && include().equals(that.include())
-        && exclude().equals(that.exclude()) && columns.equals(that.columns);
+        && exclude().equals(that.exclude())
+        && columns.equals(that.columns);
   }
 
   @Override

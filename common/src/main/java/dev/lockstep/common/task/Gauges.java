@@ -45,11 +45,11 @@ public final class Gauges implements AutoCloseable {
 
   /** The seconds since a time that the caller sets, in epoch milliseconds; NaN until then. */
   public AtomicLong age(String name) {
-return age(name, 0);
-}
+    return age(name, 0);
+  }
 
-/** The same, less so many milliseconds. */
-public AtomicLong age(String name, long lessMillis) {
+  /** The same, less so many milliseconds. */
+  public AtomicLong age(String name, long lessMillis) {
     AtomicLong time = new AtomicLong();
     add(
         name,

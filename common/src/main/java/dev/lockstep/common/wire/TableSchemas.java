@@ -1,15 +1,12 @@
 package dev.lockstep.common.wire;
 
-import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.stream.Image;
-import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.ColumnTypes;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.Sha256;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
@@ -26,8 +23,6 @@ public final class TableSchemas {
   /** The schema parameter that tells consumers without a table definition what the columns are. */
   private static final String LAYOUT = "lockstep.layout";
 
-  
-
   final Schema change;
 
   /** An upper bound on the bytes that JsonConverter adds to each record for the schema. */
@@ -39,8 +34,7 @@ public final class TableSchemas {
   private final Schema row;
 
   TableSchemas(Layout layout) {
-    String described =
-        Json.write(LayoutText.of(layout));
+    String described = Json.write(LayoutText.of(layout));
     String namespace = "lockstep.t" + hash(layout.table() + described);
     List<String> fields = Fields.of(layout);
     SchemaBuilder columns = SchemaBuilder.struct().name(namespace + ".Row").optional();

@@ -58,7 +58,7 @@ final class Applier {
   private final Batch batch;
   private final Dispatcher dispatcher;
   private final StopPoint stop;
-private final Delay delay;
+  private final Delay delay;
   private final IndexBuilds indexes;
   private final long offsetAtStart;
   private final long endAtStart;
@@ -96,7 +96,7 @@ private final Delay delay;
     this.dispatcher =
         new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
-this.delay = new Delay(config.delayMillis(), clock);
+    this.delay = new Delay(config.delayMillis(), clock);
     this.indexes = new IndexBuilds(schema, state.tables(), batch);
     this.offsetAtStart = state.committed().offset();
     this.endAtStart = ready.topicEnd();
@@ -108,17 +108,17 @@ this.delay = new Delay(config.delayMillis(), clock);
    * checkpoint.
    */
   boolean step(List<Inbox.Item> taken) throws IOException, InterruptedException {
-if (stopped) {
-  return true;
-}
-List<Inbox.Item> items = taken;
-if (delay.holding() && delay.millisLeft() == 0) {
-  Delay.Held due = delay.release();
-  apply(due.decision(), due.item());
-  items = due.following();
-}
-for (int place = 0; place < items.size(); place++) {
-Inbox.Item item = items.get(place);
+    if (stopped) {
+      return true;
+    }
+    List<Inbox.Item> items = taken;
+    if (delay.holding() && delay.millisLeft() == 0) {
+      Delay.Held due = delay.release();
+      apply(due.decision(), due.item());
+      items = due.following();
+    }
+    for (int place = 0; place < items.size(); place++) {
+      Inbox.Item item = items.get(place);
       if (item.offset() < next) {
         requireTopic();
         return false;
@@ -131,13 +131,14 @@ Inbox.Item item = items.get(place);
       } else if (decision.rewind() != null) {
         dropOpenUnit();
         rewind = decision.rewind();
-return false;
-} else if (delay.holds(decision, items, place)) {
-  // Nothing may stay locked or reserved for as long as the delay.
-  dispatcher.abandon();
-  inbox.heap().release();
-  break;
-}
+        return false;
+      } else if (delay.holds(decision, items, place)) {
+        // Nothing may stay locked or reserved for as long as the delay.
+        dispatcher.abandon();
+        inbox.heap().release();
+        state.appliedUpTo(delay.heldTime() - 1);
+        break;
+      }
       apply(decision, item);
       if (!(item.envelope() != null
               && item.envelope().message() instanceof Message.Fragment fragment)
@@ -146,19 +147,24 @@ return false;
       }
     }
     dispatcher.noteDigests();
-    if (inbox.isEmpty() || delay.holding()) {
-  batch.commitIfRowsWait();
-}
+    boolean gathers = batch.gatheringMillis() > 0;
+    if (!gathers && (inbox.isEmpty() || delay.holding())) {
+      batch.commitIfRowsWait();
+    }
     progressed =
-        state.committed().offset() > offsetAtStart || delay.holding() || (items.isEmpty() && next >= endAtStart);
+        state.committed().offset() > offsetAtStart
+            || delay.holding()
+            || (items.isEmpty() && next >= endAtStart);
     long pause = batch.copying() ? COPYING_HOUSEKEEPING_MILLIS : HOUSEKEEPING_MILLIS;
-    return clock.millis() - lastHousekeeping < pause || housekeeping(items.isEmpty() && !delay.holding());
-}
+    return gathers
+        || clock.millis() - lastHousekeeping < pause
+        || housekeeping(items.isEmpty() && !delay.holding());
+  }
 
-/** Whether the next step takes no items, since earlier ones wait for their time. */
-boolean delays() {
-  return delay.holding();
-}
+  /** Whether the next step takes no items, since earlier ones wait for their time. */
+  boolean delays() {
+    return delay.holding();
+  }
 
   /** Waits its turn before it begins to put a large row together. */
   private void reserveHeap(Inbox.Item item) throws InterruptedException {
@@ -187,7 +193,10 @@ boolean delays() {
   /** How long the next step may wait for records. */
   long maxWaitMillis() {
     long usual = dispatcher.awaitsDigests() ? DIGEST_POLL_MILLIS : IDLE_MILLIS;
-return delay.holding() ? Math.min(usual, delay.millisLeft()) : usual;
+    if (delay.holding()) {
+      return Math.min(usual, delay.millisLeft());
+    }
+    return batch.gathering() ? Math.min(usual, Math.max(1, batch.gatheringMillis())) : usual;
   }
 
   /** Whether the checkpoint has moved in this attempt, or there was nothing to apply. */
@@ -255,10 +264,13 @@ return delay.holding() ? Math.min(usual, delay.millisLeft()) : usual;
       lastTriggerCheck = lastHousekeeping;
       schemas.checkTriggers();
     }
-    if (delay.holding() && lastTriggerCheck == lastHousekeeping) { // A read may have opened a snapshot, which no commit would end for a long time.
-  destination.rollback();
-}
-Refusal gap = delay.holding() ? null : gaps.overdue();
+    if (delay.holding()
+        && lastTriggerCheck
+            == lastHousekeeping) { // A read may have opened a snapshot, which no commit would end
+      // for a long time.
+      destination.rollback();
+    }
+    Refusal gap = delay.holding() ? null : gaps.overdue();
     if (gap != null) {
       dropOpenUnit();
       throw gap;

@@ -94,11 +94,11 @@ public final class ApplyLoop {
   }
 
   /** Whether the caller must leave the inbox alone, and give the next step no items. */
-public boolean delays() {
-  return requireNonNull(attempt).applier().delays();
-}
+  public boolean delays() {
+    return requireNonNull(attempt).applier().delays();
+  }
 
-/** How long the caller may wait for records before the next step. */
+  /** How long the caller may wait for records before the next step. */
   public long maxWaitMillis() {
     return requireNonNull(attempt).applier().maxWaitMillis();
   }

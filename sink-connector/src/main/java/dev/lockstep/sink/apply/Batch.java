@@ -10,6 +10,7 @@ import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,6 +24,14 @@ import java.util.List;
  */
 final class Batch implements Committer {
   static final long MAX_BYTES = 8 << 20;
+
+  /** Where the heap allows it. The more rows a batch has, the more of them share a page. */
+  private static final long MAX_WHOLE_BYTES = 32 << 20;
+
+  private static final long MAX_GATHERING_MILLIS = 500;
+
+  private final InstantSource clock;
+  private long gatherUntil;
 
   private final Destination destination;
   private final SinkState state;
@@ -43,8 +52,13 @@ final class Batch implements Committer {
     this.copyWriters =
         new CopyWriterPool(
             destination, state, context.inbox().heap(), context.deadLetters() != null);
-    this.deadLetters = new DeadLetters(context.deadLetters(), context.metrics(), !context.config().selection().shape().equals(Shape.WHOLE));
+    this.deadLetters =
+        new DeadLetters(
+            context.deadLetters(),
+            context.metrics(),
+            !context.config().selection().shape().equals(Shape.WHOLE));
     this.inbox = context.inbox();
+    this.clock = context.clock();
     this.metrics = context.metrics();
   }
 
@@ -58,7 +72,10 @@ final class Batch implements Committer {
       throw new IllegalStateException("A commit would store half of a transaction");
     }
     copyWriters.await();
+    long began = clock.millis();
     write(whole);
+    long now = clock.millis();
+    gatherUntil = now + Math.min(MAX_GATHERING_MILLIS, (now - began) / 4);
     deadLetters.awaitDurable();
     destination.commit(state);
     state.markCommitted();
@@ -141,7 +158,22 @@ final class Batch implements Committer {
   }
 
   boolean due() {
-    return written || wholeBytes > limit(MAX_BYTES);
+    return written
+        || wholeBytes
+            > Math.max(limit(MAX_BYTES), Math.min(MAX_WHOLE_BYTES, inbox.heap().forWriting() / 4));
+  }
+
+  /** Whether whole units wait for a commit. */
+  boolean gathering() {
+    return !whole.isEmpty();
+  }
+
+  /**
+   * How much longer to wait for more changes: after a long write, a quarter of its time. A sink
+   * that keeps up does not wait.
+   */
+  long gatheringMillis() {
+    return whole.isEmpty() ? 0 : Math.max(0, gatherUntil - clock.millis());
   }
 
   long limit(long fullBytes) {

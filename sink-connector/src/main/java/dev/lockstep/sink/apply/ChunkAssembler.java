@@ -1,6 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.tables.RowMapper;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Image;
@@ -12,6 +11,7 @@ import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +50,13 @@ final class ChunkAssembler {
       KeyRange covered =
           layout.key().isEmpty() && !(first && last) ? null : new KeyRange(after, upTo);
       CopiedChunk part =
-          new CopiedChunk(table, chunk, first, rows, covered, table.progress().keepsRows() || !table.own().columns().isEmpty());
+          new CopiedChunk(
+              table,
+              chunk,
+              first,
+              rows,
+              covered,
+              table.progress().keepsRows() || !table.own().columns().isEmpty());
       after = upTo;
       rows = new ArrayList<>();
       bytes = 0;
@@ -80,12 +86,12 @@ final class ChunkAssembler {
       return;
     }
     RowMapper mapper = open.table.mapper();
-for (Image image : message.rows()) {
-Row streamed = image.row(mapper.stream());
-if (!mapper.keeps(streamed)) {
-  continue;
-}
-Row row = mapper.project(streamed);
+    for (Image image : message.rows()) {
+      Row streamed = image.row(mapper.stream());
+      if (!mapper.keeps(streamed)) {
+        continue;
+      }
+      Row row = mapper.project(streamed);
       open.rows.add(new RowChange(open.table, null, row, false, origin));
       open.bytes += row.estimatedBytes();
       open.count++;

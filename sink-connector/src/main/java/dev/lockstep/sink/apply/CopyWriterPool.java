@@ -64,7 +64,7 @@ final class CopyWriterPool {
     // One chunk more than there are connections, so that none waits for the next to be decoded.
     while (pending.size() > connections
         || (busy()
-            && bytes + pending.stream().mapToLong(Pending::bytes).sum() > heap.forChunks())) {
+            && bytes + pending.stream().mapToLong(Pending::bytes).sum() > heap.forWriting())) {
       Futures.result(pending.remove().committed());
     }
     TargetTable table = copied.table();

@@ -1,13 +1,11 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.wire.RecordEncoder;
-import org.apache.kafka.connect.sink.SinkRecord;
-import org.apache.kafka.connect.data.Struct;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import java.util.ArrayList;
@@ -15,8 +13,10 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Sends rejected rows to Connect's dead letter queue. */
@@ -25,18 +25,20 @@ final class DeadLetters {
 
   private final @Nullable ErrantRecordReporter queue;
   private final SinkMetrics metrics;
-private final boolean shaped;
+  private final boolean shaped;
   private final List<Future<Void>> unconfirmed = new ArrayList<>();
 
   DeadLetters(@Nullable ErrantRecordReporter queue, SinkMetrics metrics, boolean shaped) {
-this.shaped = shaped;
+    this.shaped = shaped;
     this.queue = queue;
     this.metrics = metrics;
   }
 
   void send(List<WriteReport.Rejected> rows) throws InterruptedException {
     for (WriteReport.Rejected row : rows) {
-      unconfirmed.add(requireNonNull(queue).report(shaped ? inShape(row) : row.origin(), new DataException(row.message())));
+      unconfirmed.add(
+          requireNonNull(queue)
+              .report(shaped ? inShape(row) : row.origin(), new DataException(row.message())));
       metrics.rejectedRows().incrementAndGet();
       if (unconfirmed.size() >= MAX_UNCONFIRMED) {
         awaitDurable();
@@ -44,22 +46,34 @@ this.shaped = shaped;
     }
   }
 
-  /** The record that the row came in holds columns and rows that the sink leaves out. A row too large for one record goes without its values. */
-private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {
-  Layout layout = row.change().table().layout();
-  List<Struct> values = new ArrayList<>();
-  RecordEncoder encoder = new RecordEncoder("", "");
-  RecordEncoder.Output collect = (value, estimatedBytes, last) -> values.add(value);
-  encoder.rows(layout, List.of(requireNonNull(row.change().after())), 1, collect);
-  if (values.size() > 1) {
-    encoder.control(new Message.Notice(row.message()), collect);
+  /**
+   * The record that the row came in holds columns and rows that the sink leaves out. A row too
+   * large for one record goes without its values.
+   */
+  private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {
+    Layout layout = row.change().table().layout();
+    List<Struct> values = new ArrayList<>();
+    RecordEncoder encoder = new RecordEncoder("", "");
+    RecordEncoder.Output collect = (value, estimatedBytes, last) -> values.add(value);
+    encoder.rows(layout, List.of(requireNonNull(row.change().after())), 1, collect);
+    if (values.size() > 1) {
+      encoder.control(new Message.Notice(row.message()), collect);
+    }
+    Struct value = values.get(values.size() - 1);
+    SinkRecord origin = row.origin();
+    return new SinkRecord(
+        origin.topic(),
+        0,
+        null,
+        null,
+        value.schema(),
+        value,
+        origin.kafkaOffset(),
+        origin.timestamp(),
+        origin.timestampType());
   }
-  Struct value = values.get(values.size() - 1);
-  SinkRecord origin = row.origin();
-  return new SinkRecord(origin.topic(), 0, null, null, value.schema(), value, origin.kafkaOffset());
-}
 
-/** Must return before a checkpoint passes any rejected row. */
+  /** Must return before a checkpoint passes any rejected row. */
   void awaitDurable() throws InterruptedException {
     try {
       for (Future<Void> letter : unconfirmed) {

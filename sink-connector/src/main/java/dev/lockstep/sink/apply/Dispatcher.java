@@ -1,7 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.tables.RowMapper;
-import dev.lockstep.sink.schema.TableShapes;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -21,8 +19,10 @@ import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.AutoIncrements;
 import dev.lockstep.sink.schema.DdlApplier;
 import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.schema.TableShapes;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.InstantSource;
@@ -49,7 +49,7 @@ final class Dispatcher {
   private final ChunkAssembler chunks;
   private final SchemaReconciler schemas;
   private final DdlApplier ddl;
-private final TableShapes shapes;
+  private final TableShapes shapes;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
   private final boolean repair;
@@ -76,7 +76,7 @@ private final TableShapes shapes;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
     this.ddl = new DdlApplier(destination, state, batch, config, schemas);
     this.shapes = new TableShapes(config.selection().shape(), tables);
-this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
+    this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
 
@@ -101,8 +101,8 @@ this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
             .ifPresent(tables::copyDescendantsAgain);
       }
     } else if (message instanceof Message.Columns columns) {
-shapes.follow(columns);
-} else if (message instanceof Message.Rows copied) {
+      shapes.follow(columns);
+    } else if (message instanceof Message.Rows copied) {
       chunks.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
       chunks.end();
@@ -213,9 +213,9 @@ shapes.follow(columns);
               .progress()
               .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
         if (chunk.keys().after() == null) {
-  schemas.noteOwnColumns(table);
-}
-chunks.begin(table, chunk);
+          schemas.noteOwnColumns(table);
+        }
+        chunks.begin(table, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
       TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
@@ -269,31 +269,32 @@ chunks.begin(table, chunk);
       return;
     }
     RowMapper mapper = table.mapper();
-if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
-  onSchemaMismatch(table);
-} else if (mapper.obstacle() != null) {
-  tables.setAside(table, mapper.obstacle());
-} else {
-  add(table, change, item);
-}
+    if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
+      onSchemaMismatch(table);
+    } else if (mapper.obstacle() != null) {
+      tables.setAside(table, mapper.obstacle());
+    } else {
+      add(table, change, item);
+    }
   }
 
   private void add(TargetTable table, Message.Change change, Inbox.Item item)
       throws InterruptedException {
-    Layout layout = table.mapper().stream(); Row before = change.before() == null ? null : change.before().row(layout);
+    Layout layout = table.mapper().stream();
+    Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
     long estimatedBytes =
         (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
     long bytes = Math.max(estimatedBytes, (estimatedBytes + item.estimatedBytes()) / 2);
-RowChange streamed = new RowChange(table, before, after, change.cascades(), item.origin());
-if (table.shape().whole()) {
-  batch.add(streamed, bytes);
-  return;
-}
-for (RowChange shaped : ShapedChanges.of(streamed)) {
-  batch.add(shaped, bytes);
-}
+    RowChange streamed = new RowChange(table, before, after, change.cascades(), item.origin());
+    if (table.shape().whole()) {
+      batch.add(streamed, bytes);
+      return;
+    }
+    for (RowChange shaped : ShapedChanges.of(streamed)) {
+      batch.add(shaped, bytes);
+    }
   }
 
   private void onSchemaMismatch(TargetTable table) throws InterruptedException {

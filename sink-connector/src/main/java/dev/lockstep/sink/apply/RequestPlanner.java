@@ -1,6 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.sql.Token.Kind;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
@@ -33,9 +32,9 @@ final class RequestPlanner {
   private static final long MAX_SET_ASIDE_PAUSE_MILLIS = 30_000;
 
   /** A source keeps no shape over a restart, and forgets one that it does not hear of. */
-private static final long SHAPE_PAUSE_MILLIS = 20_000;
+  private static final long SHAPE_PAUSE_MILLIS = 20_000;
 
-private record Subject(
+  private record Subject(
       Request.@Nullable Kind kind, @Nullable TableId table, @Nullable KeyRange mismatched) {}
 
   private final SinkConfig config;
@@ -44,7 +43,7 @@ private record Subject(
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
   private long lastAsked;
-private long lastSent;
+  private long lastSent;
   private List<TableId> setAside = List.of();
   private long setAsidePause;
   private long setAsideAsked;
@@ -57,9 +56,10 @@ private long lastSent;
 
   /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
   void offer(SinkState state, long offset) {
-if (!config.selection().shape().equals(Shape.WHOLE) && clock.millis() - lastSent > SHAPE_PAUSE_MILLIS) {
-  send(Request.reporting(config.name(), offset, null));
-}
+    if (!config.selection().shape().equals(Shape.WHOLE)
+        && clock.millis() - lastSent > SHAPE_PAUSE_MILLIS) {
+      send(Request.reporting(config.name(), offset, null));
+    }
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
     List<Request.Need> needs = new ArrayList<>();
     boolean catalog = !state.catalogKnown();
@@ -145,8 +145,8 @@ if (!config.selection().shape().equals(Shape.WHOLE) && clock.millis() - lastSent
     }
   }
 
-private void send(Request request) {
-  lastSent = clock.millis();
-  topic.request(request.with(config.selection().shape()));
-}
+  private void send(Request request) {
+    lastSent = clock.millis();
+    topic.request(request.with(config.selection().shape()));
+  }
 }

@@ -1,13 +1,14 @@
 package dev.lockstep.sink.apply;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.RowMapper;
-import java.util.stream.Stream;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
 /** Turns a change in the stream into what a shaped table needs. */
 final class ShapedChanges {
   private ShapedChanges() {}
@@ -25,10 +26,14 @@ final class ShapedChanges {
     List<RowChange> changes = new ArrayList<>();
     // Chunks leave a changed key to the stream, and the target may hold a stale row under it.
     if (!table.progress().whole() && !table.layout().key().isEmpty()) {
-      Stream.of(held ? null : before, holds ? null : after).filter(Objects::nonNull).forEach(row -> changes.add(new RowChange(table, row, null, false, streamed.origin())));
+      Stream.of(held ? null : before, holds ? null : after)
+          .filter(Objects::nonNull)
+          .forEach(row -> changes.add(new RowChange(table, row, null, false, streamed.origin())));
     }
     if (held || holds) {
-      changes.add(new RowChange(table, held ? before : null, holds ? after : null, false, streamed.origin()));
+      changes.add(
+          new RowChange(
+              table, held ? before : null, holds ? after : null, false, streamed.origin()));
     }
     // A row that moves out is not deleted on the source, and a hidden one may have children here.
     if (streamed.cascades() && before != null) {

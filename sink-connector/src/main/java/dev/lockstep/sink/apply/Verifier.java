@@ -49,7 +49,7 @@ final class Verifier {
   private final SinkState state;
   private final InstantSource clock;
   private final OnMismatch policy;
-private final long delayMillis;
+  private final long delayMillis;
   private final SinkMetrics metrics;
 
   private final ChecksumThrottle throttle = new ChecksumThrottle();
@@ -62,18 +62,18 @@ private final long delayMillis;
     this.state = state;
     this.clock = context.clock();
     this.policy = context.config().onMismatch();
-this.delayMillis = context.config().delayMillis();
+    this.delayMillis = context.config().delayMillis();
     this.metrics = context.metrics();
   }
 
   /** Begins a comparison. Every row before the checksum in the stream must be committed. */
   void begin(TargetTable table, Message.Checksum ofAllShapes) throws InterruptedException {
-Message.Checksum checksum = ofAllShapes.of(table.shape());
-if (checksum == null) {
-  // The source had not heard of the shape yet.
-  table.editProgress().skipPass();
-  return;
-}
+    Message.Checksum checksum = ofAllShapes.of(table.shape());
+    if (checksum == null) {
+      // The source had not heard of the shape yet.
+      table.editProgress().skipPass();
+      return;
+    }
     if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {
       return;
     }

@@ -1,9 +1,9 @@
 package dev.lockstep.sink.config;
 
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableFilter;
@@ -52,7 +52,8 @@ public final class SinkConfig extends AbstractConfig {
         new TableSelection(
             new TableFilter(
                 List.of(), getList(Settings.TABLE_INCLUDE), getList(Settings.TABLE_EXCLUDE)),
-            DatabaseRename.parse(getList(RENAME)).withTables(getList(Settings.TABLE_RENAME)), Shape.parse(getList(Settings.COLUMN_EXCLUDE), getString(Settings.ROW_FILTER)));
+            DatabaseRename.parse(getList(RENAME)).withTables(getList(Settings.TABLE_RENAME)),
+            Shape.parse(getList(Settings.COLUMN_EXCLUDE), getString(Settings.ROW_FILTER)));
   }
 
   public static ConfigDef definition() {
@@ -65,13 +66,34 @@ public final class SinkConfig extends AbstractConfig {
             Importance.MEDIUM,
             "Databases to write under another name, such as `shop:shop_copy`. Put a source database"
                 + " whose name has a dot in backticks.")
-        .define(Settings.TABLE_RENAME, ConfigDef.Type.LIST, "", ConfigDef.LambdaValidator.with((key, value) -> new DatabaseRename(Map.of()).withTables(strings(value)), () -> "db.table:db.table pairs"), Importance.MEDIUM,
-"Tables to write under [another name](shapes.md#names), such as `shop.users:crm.people`. It wins over `database.rename`.")
-.define(Settings.ROW_FILTER, ConfigDef.Type.STRING, "", ConfigDef.LambdaValidator.with((key, value) -> Shape.parse(List.of(), String.valueOf(value)), () -> "db.table: predicate; ..."), Importance.MEDIUM,
-"The [rows](shapes.md#rows) to keep of some tables, such as `shop.orders: tenant_id IN (1, 2); shop.users: region = 'EU'`.")
-.define(Settings.APPLY_DELAY, ConfigDef.Type.LONG, 0L, ConfigDef.Range.between(0, Duration.ofDays(365).toMillis()), Importance.MEDIUM,
-"How far the target [stays behind](shapes.md#delay) the source's commits.")
-.define(
+        .define(
+            Settings.TABLE_RENAME,
+            ConfigDef.Type.LIST,
+            "",
+            ConfigDef.LambdaValidator.with(
+                (key, value) -> new DatabaseRename(Map.of()).withTables(strings(value)),
+                () -> "db.table:db.table pairs"),
+            Importance.MEDIUM,
+            "Tables to write under [another name](shapes.md#names), such as"
+                + " `shop.users:crm.people`. It wins over `database.rename`.")
+        .define(
+            Settings.ROW_FILTER,
+            ConfigDef.Type.STRING,
+            "",
+            ConfigDef.LambdaValidator.with(
+                (key, value) -> Shape.parse(List.of(), String.valueOf(value)),
+                () -> "db.table: predicate; ..."),
+            Importance.MEDIUM,
+            "The [rows](shapes.md#rows) to keep of some tables, such as `shop.orders: tenant_id IN"
+                + " (1, 2); shop.users: region = 'EU'`.")
+        .define(
+            Settings.APPLY_DELAY,
+            ConfigDef.Type.LONG,
+            0L,
+            ConfigDef.Range.between(0, Duration.ofDays(365).toMillis()),
+            Importance.MEDIUM,
+            "How far the target [stays behind](shapes.md#delay) the source's commits.")
+        .define(
             ON_MISMATCH,
             ConfigDef.Type.STRING,
             "repair",
@@ -275,10 +297,10 @@ public final class SinkConfig extends AbstractConfig {
   }
 
   public long delayMillis() {
-  return getLong(Settings.APPLY_DELAY);
-}
+    return getLong(Settings.APPLY_DELAY);
+  }
 
-public long gapWaitMillis() {
+  public long gapWaitMillis() {
     return getLong(GAP_WAIT);
   }
 

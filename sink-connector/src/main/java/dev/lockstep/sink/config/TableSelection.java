@@ -1,13 +1,13 @@
 package dev.lockstep.sink.config;
 
-import java.util.Set;
 import dev.lockstep.common.shape.Shape;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,20 +32,28 @@ public record TableSelection(TableFilter filter, DatabaseRename rename, Shape sh
 
   /** This selection with target names folded as the target's lower_case_table_names requires. */
   public TableSelection on(NameCase target) {
-    return new TableSelection(filter, new DatabaseRename(rename.names(), rename.tables(), target), shape);
+    return new TableSelection(
+        filter, new DatabaseRename(rename.names(), rename.tables(), target), shape);
   }
 
   /** Changes exactly when the tables or their names do. */
-public String signature() {
-  String tables = rename.tables().isEmpty() ? "" : new TreeMap<>(rename.tables()).toString();
-  return Json.write(List.of(filter, new TreeMap<>(rename.names()))) + tables;
-}
-
-/** Like an unused database rename, this can be seen only in the stream. */
-public void warnOfUnusedRenames(Set<TableId> tables) {
-  List<TableId> absent = rename.tables().keySet().stream().filter(table -> !tables.contains(table)).sorted().toList();
-  if (!absent.isEmpty()) {
-    LOG.warn("table.rename has no effect on {}, which the sink does not take. Check the spelling and the letter case.", absent);
+  public String signature() {
+    String tables = rename.tables().isEmpty() ? "" : new TreeMap<>(rename.tables()).toString();
+    return Json.write(List.of(filter, new TreeMap<>(rename.names()))) + tables;
   }
-}
+
+  /** Like an unused database rename, this can be seen only in the stream. */
+  public void warnOfUnusedRenames(Set<TableId> tables) {
+    List<TableId> absent =
+        rename.tables().keySet().stream()
+            .filter(table -> !tables.contains(table))
+            .sorted()
+            .toList();
+    if (!absent.isEmpty()) {
+      LOG.warn(
+          "table.rename has no effect on {}, which the sink does not take. Check the spelling and"
+              + " the letter case.",
+          absent);
+    }
+  }
 }

@@ -9,10 +9,22 @@ import org.jspecify.annotations.Nullable;
  * One row's change, ready to write.
  *
  * @param origin the record that it came in, kept only for a dead letter queue
- * @param writes false if it is there only for its cascades, which the source ran whether or not the target has the row
+ * @param writes false if it is there only for its cascades, which the source ran whether or not the
+ *     target has the row
  */
-public record RowChange(TargetTable table, @Nullable Row before, @Nullable Row after, boolean cascades, @Nullable SinkRecord origin, boolean writes) {
-  public RowChange(TargetTable table, @Nullable Row before, @Nullable Row after, boolean cascades, @Nullable SinkRecord origin) {
+public record RowChange(
+    TargetTable table,
+    @Nullable Row before,
+    @Nullable Row after,
+    boolean cascades,
+    @Nullable SinkRecord origin,
+    boolean writes) {
+  public RowChange(
+      TargetTable table,
+      @Nullable Row before,
+      @Nullable Row after,
+      boolean cascades,
+      @Nullable SinkRecord origin) {
     this(table, before, after, cascades, origin, !table.unwritten());
   }
 }

@@ -77,29 +77,46 @@ public final class Definitions {
   }
 
   /** Without these columns, and the non-unique indexes on them. */
-public static TableDefinition withoutColumns(TableDefinition definition, List<String> names) {
-  if (names.isEmpty()) {
-    return definition;
+  public static TableDefinition withoutColumns(TableDefinition definition, List<String> names) {
+    if (names.isEmpty()) {
+      return definition;
+    }
+    CreateTable table = CreateTableParser.parse(definition);
+    return table
+        .with(
+            table.columns().stream().filter(column -> !names.contains(column.name())).toList(),
+            table.indexes().stream()
+                .filter(index -> index.isUnique() || names.stream().noneMatch(index::mentions))
+                .toList(),
+            table.checks())
+        .definitionWith(
+            definition.columns().stream()
+                .filter(column -> !names.contains(column.name()))
+                .toList());
   }
-  CreateTable table = CreateTableParser.parse(definition);
-  return table.with(
-      table.columns().stream().filter(column -> !names.contains(column.name())).toList(),
-      table.indexes().stream().filter(index -> index.isUnique() || names.stream().noneMatch(index::mentions)).toList(),
-      table.checks()).definitionWith(definition.columns().stream().filter(column -> !names.contains(column.name())).toList());
-}
 
-/** The columns that {@code wanted} lacks, and that need no value from the sink. Without a key, an update would lose a stored one. */
-public static List<String> optionalExtraColumns(TableDefinition wanted, TableDefinition actual) {
-  if (wanted.columnNames().containsAll(actual.columnNames())) {
-    return List.of();
+  /**
+   * The columns that {@code wanted} lacks, and that need no value from the sink. Without a key, an
+   * update would lose a stored one.
+   */
+  public static List<String> optionalExtraColumns(TableDefinition wanted, TableDefinition actual) {
+    if (wanted.columnNames().containsAll(actual.columnNames())) {
+      return List.of();
+    }
+    return CreateTableParser.parse(actual).columns().stream()
+        .filter(column -> wanted.columnNames().stream().noneMatch(column.name()::equalsIgnoreCase))
+        .filter(
+            column ->
+                column.has(ColumnClause.GENERATED)
+                    || (!wanted.key().isEmpty()
+                        && !column.has(ColumnClause.AUTO_INCREMENT)
+                        && (!column.has(ColumnClause.NOT_NULL)
+                            || column.has(ColumnClause.DEFAULT))))
+        .map(ColumnClause::name)
+        .toList();
   }
-  return CreateTableParser.parse(actual).columns().stream()
-      .filter(column -> wanted.columnNames().stream().noneMatch(column.name()::equalsIgnoreCase))
-      .filter(column -> column.has(ColumnClause.GENERATED) || (!wanted.key().isEmpty() && !column.has(ColumnClause.AUTO_INCREMENT) && (!column.has(ColumnClause.NOT_NULL) || column.has(ColumnClause.DEFAULT))))
-      .map(ColumnClause::name).toList();
-}
 
-/**
+  /**
    * The virtual columns that can be dropped and added again without a look at the rows: the last
    * ones, if nothing else needs them.
    */

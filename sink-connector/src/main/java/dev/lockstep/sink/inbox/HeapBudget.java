@@ -50,8 +50,10 @@ public final class HeapBudget {
           fullBytes * ((long) megabytes << 20) / (BUFFER_BYTES * Math.max(1, sinks.get())));
     }
 
-    /** The most that the chunks on their way to the copy connections may take. */
-    public long forChunks() {
+    /**
+     * The most that the rows which wait to be written may take: a batch, or the chunks of a copy.
+     */
+    public long forWriting() {
       return ((long) megabytes << 20) / (2L * Math.max(1, sinks.get()));
     }
 

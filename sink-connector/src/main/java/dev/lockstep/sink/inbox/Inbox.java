@@ -102,20 +102,20 @@ public final class Inbox {
   @SuppressWarnings("WaitNotInLoop") // Coming back early with nothing is fine.
   public synchronized List<Item> take(long millis) throws InterruptedException {
     if (items.isEmpty()) {
-  wait(millis);
-}
-return drain();
-}
+      wait(millis);
+    }
+    return drain();
+  }
 
   /** Takes all that is there, without waiting. */
   public synchronized List<Item> drain() {
     List<Item> taken = items;
     items = new ArrayList<>();
 
-estimatedBytes = 0;
-notifyAll();
-return taken;
-}
+    estimatedBytes = 0;
+    notifyAll();
+    return taken;
+  }
 
   public synchronized boolean isEmpty() {
     return items.isEmpty();

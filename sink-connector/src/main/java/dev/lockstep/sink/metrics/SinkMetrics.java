@@ -34,8 +34,8 @@ public record SinkMetrics(
     WaitReporter waits) {
 
   /** The lag is what goes beyond {@code delayMillis}. */
-public static SinkMetrics in(Gauges gauges, long delayMillis) {
-gauges.add("delay-seconds", () -> delayMillis / 1000.0);
+  public static SinkMetrics in(Gauges gauges, long delayMillis) {
+    gauges.add("delay-seconds", () -> delayMillis / 1000.0);
     Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
     for (Progress.State state : Progress.State.values()) {
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));

@@ -33,6 +33,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -215,7 +216,8 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public @Nullable Future<?> beginMissingIndexes(TableDefinition wanted) {
-    SpareConnections.Spare spare = Jdbc.get(spares::forIndexes);
+    SpareConnections.Spare spare =
+        Jdbc.get(() -> Optional.ofNullable(spares.forIndexes())).orElse(null);
     if (spare == null) {
       return null;
     }

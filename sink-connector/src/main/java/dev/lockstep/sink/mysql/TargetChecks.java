@@ -57,7 +57,7 @@ public final class TargetChecks {
     }
     problems.addAll(onDatabase(grants, config.stateDatabase(), STATE_PRIVILEGES));
     DatabaseRename rename = config.selection().rename();
-problems.addAll(onTables(grants, rename.tables().values()));
+    problems.addAll(onTables(grants, rename.tables().values()));
     rename
         .names()
         .forEach(

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -31,6 +30,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -56,8 +56,8 @@ public final class DdlApplier {
   private final SchemaReconciler schemas;
   private final DdlApproval approval;
   private final DdlRunner runner;
-private final ShapedDdl shaped;
-private final TableShapes shapes;
+  private final ShapedDdl shaped;
+  private final TableShapes shapes;
 
   public DdlApplier(
       Destination destination,
@@ -73,8 +73,8 @@ private final TableShapes shapes;
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.schemas = schemas;
-this.shaped = new ShapedDdl(selection, tables);
-this.shapes = new TableShapes(selection.shape(), tables);
+    this.shaped = new ShapedDdl(selection, tables);
+    this.shapes = new TableShapes(selection.shape(), tables);
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
@@ -98,17 +98,22 @@ this.shapes = new TableShapes(selection.shape(), tables);
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
       Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), this::takes);
-TargetTable first = tables.of(ddl.tables().get(0));
-if (fitted != null) {
-  TableDdl left = Statements.classify(fitted.statement()) instanceof TableDdl rest && fitted.partial() == null ? rest : ddl;
-  apply(fitted, Renames.withoutViews(left, this::isNoTable), here, sourceUuid);
-} else if (first != null && first.following()) {
-  // The stream's columns may have changed all the same.
-  schemas.checkUnchanged(List.of(first));
-  noteOwnParts(first);
-  tables.define(first, requireNonNull(first.definition()), false);
-}
-Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().get(0)))).ifPresent(table -> shaped.afterAlter(message, table));
+      TargetTable first = tables.of(ddl.tables().get(0));
+      if (fitted != null) {
+        TableDdl left =
+            Statements.classify(fitted.statement()) instanceof TableDdl rest
+                    && fitted.partial() == null
+                ? rest
+                : ddl;
+        apply(fitted, Renames.withoutViews(left, this::isNoTable), here, sourceUuid);
+      } else if (first != null && first.following()) {
+        // The stream's columns may have changed all the same.
+        schemas.checkUnchanged(List.of(first));
+        noteOwnParts(first);
+        tables.define(first, requireNonNull(first.definition()), false);
+      }
+      Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().get(0))))
+          .ifPresent(table -> shaped.afterAlter(message, table));
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {
       throw new Refusal(
@@ -158,7 +163,11 @@ Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().
         noteOwnParts(table);
       }
     }
-    boolean done = message.partial() == null && (ddl.kind() == TableDdl.Kind.CREATE ? create(message, ddl, here, resumed) : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed));
+    boolean done =
+        message.partial() == null
+            && (ddl.kind() == TableDdl.Kind.CREATE
+                ? create(message, ddl, here, resumed)
+                : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed));
     if (!done) {
       LOG.info(
           "Transaction {} cannot be replayed, so {} will be copied again", message.txn(), ours);
@@ -178,13 +187,13 @@ Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().
   }
 
   private void noteOwnParts(TargetTable table) {
-  TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
-  if (actual != null) {
-    OwnerIndexes.note(table, OwnColumns.note(table, actual));
+    TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
+    if (actual != null) {
+      OwnerIndexes.note(table, OwnColumns.note(table, actual));
+    }
   }
-}
 
-/**
+  /**
    * The tables whose deferred indexes must be built before the statement runs. It may name an index
    * of its own tables, or copy those of its LIKE table. If it adds a foreign key, which needs an
    * index on the parent, all tables are returned.
@@ -254,7 +263,10 @@ Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().
   private boolean takesAs(TableId target, TableFilter scope) {
     TargetTable table = tables.at(target);
     return (table != null && (!table.released() || table.unwritten()))
-        || Stream.concat(selection.rename().tables().keySet().stream(), scope.databases().stream().map(database -> new TableId(database, target.name()))).anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
+        || Stream.concat(
+                selection.rename().tables().keySet().stream(),
+                scope.databases().stream().map(database -> new TableId(database, target.name())))
+            .anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
   }
 
   /**
@@ -291,8 +303,8 @@ Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().
     TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
     table.shaping(model == null ? new Shaping(List.of(), false, false) : model.shaping());
     OwnColumns.set(table, model == null ? List.of() : model.own().columns());
-shapes.created(table);
-tables.followNew(
+    shapes.created(table);
+    tables.followNew(
         table,
         Definitions.withoutIndexes(definitionOf(schema, table), OwnerIndexes.noted(table)),
         here);
@@ -353,9 +365,9 @@ tables.followNew(
       if (altered || (!table.released() && stillRefersTo(table, oldNames))) {
         String keyShape = table.keyShape();
         if (!altered) {
-  schemas.noteOwnColumns(table);
-}
-TableDefinition actual = definitionOf(schema, table);
+          schemas.noteOwnColumns(table);
+        }
+        TableDefinition actual = definitionOf(schema, table);
         if (!altered) {
           OwnerIndexes.note(table, actual);
         }
@@ -434,12 +446,14 @@ TableDefinition actual = definitionOf(schema, table);
   }
 
   /** Without the owner's columns, as they were last noted. */
-static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
+  static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
     TableDefinition definition = schema.definition(table.target());
     if (definition == null) {
       throw new Refusal(
           "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
-              .formatted(table.target())); } return OwnColumns.hidden(table, definition);
+              .formatted(table.target()));
+    }
+    return OwnColumns.hidden(table, definition);
   }
 
   private boolean follows(TableId source) {

@@ -48,16 +48,16 @@ public final class Losses {
    * @param tables each with the source's definition, or null if that is not known
    */
   String of(Map<TableId, @Nullable TableDefinition> tables) {
-return of(tables, true);
-}
+    return of(tables, true);
+  }
 
-/** A rebuild puts the owner's indexes back. */
-String ofRebuild(Map<TableId, @Nullable TableDefinition> tables) {
-  return of(tables, false);
-}
+  /** A rebuild puts the owner's indexes back. */
+  String ofRebuild(Map<TableId, @Nullable TableDefinition> tables) {
+    return of(tables, false);
+  }
 
-private String of(Map<TableId, @Nullable TableDefinition> tables, boolean losesIndexes) {
-List<String> columns = new ArrayList<>();
+  private String of(Map<TableId, @Nullable TableDefinition> tables, boolean losesIndexes) {
+    List<String> columns = new ArrayList<>();
     List<String> existing = new ArrayList<>();
     List<String> triggers = new ArrayList<>();
     List<String> indexes = new ArrayList<>();
@@ -73,8 +73,9 @@ List<String> columns = new ArrayList<>();
       if (wanted == null) {
         indexes.add("any that were added to " + table);
       } else {
-        Definitions.optionalExtraColumns(wanted, actual).forEach(name -> columns.add(Names.quote(name) + " of " + table));
-Definitions.extraIndexes(wanted, actual)
+        Definitions.optionalExtraColumns(wanted, actual)
+            .forEach(name -> columns.add(Names.quote(name) + " of " + table));
+        Definitions.extraIndexes(wanted, actual)
             .forEach(name -> indexes.add(Names.quote(name) + " on " + table));
       }
     }
@@ -85,7 +86,9 @@ Definitions.extraIndexes(wanted, actual)
         + " with all rows"
         + (triggers.isEmpty() ? "" : "; the triggers " + named(triggers))
         + (columns.isEmpty() ? "" : "; the columns that the source lacks, " + named(columns))
-+ (indexes.isEmpty() || !losesIndexes ? "" : "; the indexes that the source lacks, " + named(indexes));
+        + (indexes.isEmpty() || !losesIndexes
+            ? ""
+            : "; the indexes that the source lacks, " + named(indexes));
   }
 
   private static String named(List<String> names) {

@@ -1,18 +1,25 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.diff.Definitions;
-import java.util.List;
-import dev.lockstep.sink.tables.OwnParts;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.sink.tables.TargetTable;
 import static java.util.Objects.requireNonNull;
-/** The columns that a target's owner has added to a table. The rest of the sink sees the table without them. */
+
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.tables.OwnParts;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.List;
+
+/**
+ * The columns that a target's owner has added to a table. The rest of the sink sees the table
+ * without them.
+ */
 final class OwnColumns {
   private OwnColumns() {}
 
   /** Those of a table that the sink has a definition of, and has not changed since. */
   static List<String> of(TargetTable table, TableDefinition actual) {
-    return table.altering() ? table.own().columns() : Definitions.optionalExtraColumns(requireNonNull(table.definition()), actual);
+    return table.altering()
+        ? table.own().columns()
+        : Definitions.optionalExtraColumns(requireNonNull(table.definition()), actual);
   }
 
   /** To be stored before a statement changes the table. Returns the table without them. */

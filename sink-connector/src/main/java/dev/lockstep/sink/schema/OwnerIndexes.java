@@ -1,21 +1,21 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.schema.IndexClause;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import dev.lockstep.sink.tables.OwnParts;
-import java.util.stream.Stream;
-import dev.lockstep.sink.destination.TargetSchema;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.tables.OwnParts;
 import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The indexes that a target's owner has added to a table. The stored definition leaves them out,
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class OwnerIndexes {
   private static final Logger LOG = LoggerFactory.getLogger(OwnerIndexes.class);
 
-private OwnerIndexes() {}
+  private OwnerIndexes() {}
 
   /**
    * Where the stored definition may be the owner's too, every index counts that {@code wanted}
@@ -65,22 +65,35 @@ private OwnerIndexes() {}
     }
   }
 
-/** To be stored before the table is dropped. */
-static void keepForRebuild(TargetTable table, TableDefinition wanted, TableDefinition actual) {
-  List<String> names = canTell(table) ? of(table, wanted, actual) : List.of();
-  Stream<String> clauses = CreateTableParser.parse(actual).indexes().stream().filter(index -> names.contains(index.name())).map(IndexClause::toString);
-  table.own(new OwnParts(table.own().columns(), Stream.concat(table.own().indexesToRestore().stream(), clauses).distinct().toList()));
-}
-
-/** Puts them back on the rebuilt table. One whose columns or name the source has taken away is lost. */
-static void restore(TargetSchema schema, TargetTable table, TableDefinition wanted) {
-  for (String clause : table.own().indexesToRestore()) {
-    try {
-      schema.alter(wanted, List.of("ADD " + clause));
-    } catch (TargetSchema.DdlFailed e) {
-      LOG.warn("{} of {} was not put back after the table's rebuild: {}", clause, table.target(), e.getMessage());
-    }
+  /** To be stored before the table is dropped. */
+  static void keepForRebuild(TargetTable table, TableDefinition wanted, TableDefinition actual) {
+    List<String> names = canTell(table) ? of(table, wanted, actual) : List.of();
+    Stream<String> clauses =
+        CreateTableParser.parse(actual).indexes().stream()
+            .filter(index -> names.contains(index.name()))
+            .map(IndexClause::toString);
+    table.own(
+        new OwnParts(
+            table.own().columns(),
+            Stream.concat(table.own().indexesToRestore().stream(), clauses).distinct().toList()));
   }
-  table.own(new OwnParts(table.own().columns(), List.of()));
-}
+
+  /**
+   * Puts them back on the rebuilt table. One whose columns or name the source has taken away is
+   * lost.
+   */
+  static void restore(TargetSchema schema, TargetTable table, TableDefinition wanted) {
+    for (String clause : table.own().indexesToRestore()) {
+      try {
+        schema.alter(wanted, List.of("ADD " + clause));
+      } catch (TargetSchema.DdlFailed e) {
+        LOG.warn(
+            "{} of {} was not put back after the table's rebuild: {}",
+            clause,
+            table.target(),
+            e.getMessage());
+      }
+    }
+    table.own(new OwnParts(table.own().columns(), List.of()));
+  }
 }

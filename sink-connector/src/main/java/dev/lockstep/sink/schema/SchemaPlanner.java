@@ -1,17 +1,15 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.Mapping;
-import java.util.Objects;
-import dev.lockstep.common.table.TableFilter;
-import dev.lockstep.common.TableRefusal;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.DdlApproval;
 import dev.lockstep.sink.config.SinkConfig;
@@ -26,6 +24,7 @@ import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.ArrayList;
@@ -33,6 +32,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -66,7 +66,7 @@ final class SchemaPlanner {
   private final TargetTables tables;
   private final TableSelection selection;
   private final TargetNames names;
-private final TableShapes shapes;
+  private final TableShapes shapes;
   private final boolean force;
   private final boolean adopts;
   private final boolean stops;
@@ -88,7 +88,7 @@ private final TableShapes shapes;
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.shapes = new TableShapes(selection.shape(), tables);
-this.force = config.force();
+    this.force = config.force();
     this.adopts = config.adopts();
     this.stops = config.stopPoint().isSet();
     this.approval = config.ddlApproval();
@@ -115,8 +115,9 @@ this.force = config.force();
                 || followed.contains(parent)
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     boolean newShape = !state.hasShape(selection.shape());
-List<String> misfits = new ArrayList<>(newShape && schemas.complete() ? unmatched(schemas) : List.of());
-List<TablePlan> plans = new ArrayList<>();
+    List<String> misfits =
+        new ArrayList<>(newShape && schemas.complete() ? unmatched(schemas) : List.of());
+    List<TablePlan> plans = new ArrayList<>();
     List<TargetTable> uninspected = new ArrayList<>();
     int unchanged = 0;
     List<String> problems = new ArrayList<>();
@@ -129,27 +130,32 @@ List<TablePlan> plans = new ArrayList<>();
         continue;
       }
       TableDefinition projected;
-try {
-  projected = shapes.project(table.definition());
-} catch (TableRefusal e) {
-  setAside.add(new Message.Schemas.SetAside(source, e.reason()));
-  misfits.add(e.reason());
-  continue;
-}
-Mapping mapping = shapes.mappingOf(table.definition());
-String orphaned = Cascades.parentOutOfScope(projected, known);
+      try {
+        projected = shapes.project(table.definition());
+      } catch (TableRefusal e) {
+        setAside.add(new Message.Schemas.SetAside(source, e.reason()));
+        misfits.add(e.reason());
+        continue;
+      }
+      Mapping mapping = shapes.mappingOf(table.definition());
+      String orphaned = Cascades.parentOutOfScope(projected, known);
       if (orphaned != null) {
         setAside.add(new Message.Schemas.SetAside(source, orphaned));
         continue;
       }
-      TableDefinition wanted = Definitions.renamed(projected, selection.rename()); names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
+      TableDefinition wanted = Definitions.renamed(projected, selection.rename());
+      names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record also lists the table that now has this target name, unless it is gone.
       names.requireOneSource(source, sources, holder -> schemas.complete());
       TargetTable held = heldAt(wanted.id());
-      if (held != null && isUnchanged(held, source, wanted) && held.shape().equals(mapping.shape()) && cycles.objection(table, wanted.id(), false) == null
+      if (held != null
+          && isUnchanged(held, source, wanted)
+          && held.shape().equals(mapping.shape())
+          && cycles.objection(table, wanted.id(), false) == null
           && ++unchanged > MAX_INSPECTED) {
         uninspected.add(held);
-        plans.add(new TablePlan(table, wanted, wanted, Action.KEEP, null, mapping, held.own().columns()));
+        plans.add(
+            new TablePlan(table, wanted, wanted, Action.KEEP, null, mapping, held.own().columns()));
         continue;
       }
       TableDefinition actual = schema.definition(wanted.id());
@@ -169,29 +175,44 @@ String orphaned = Cascades.parentOutOfScope(projected, known);
                     + " This sink has written to the table before, so also move its offset to the"
                     + " topic's end.");
       }
-      List<String> own = actual == null ? List.of() : ownColumns(held, source, wanted, actual, schemas.scope());
-actual = actual == null ? null : Definitions.withoutColumns(actual, own);
-Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
-boolean reshapes = held != null && actual != null && held.following() && held.source().equals(source)
-    && (newShape ? !held.shape().equals(mapping.shape()) : !Objects.equals(held.shape().filter(), mapping.shape().filter()))
-    && changeByOwner(held, actual).isEmpty();
-Action action = reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
-action = action == Action.REBUILD && !own.isEmpty() ? Action.RESHAPE : action;
+      List<String> own =
+          actual == null ? List.of() : ownColumns(held, source, wanted, actual, schemas.scope());
+      actual = actual == null ? null : Definitions.withoutColumns(actual, own);
+      Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
+      boolean reshapes =
+          held != null
+              && actual != null
+              && held.following()
+              && held.source().equals(source)
+              && (newShape
+                  ? !held.shape().equals(mapping.shape())
+                  : !Objects.equals(held.shape().filter(), mapping.shape().filter()))
+              && changeByOwner(held, actual).isEmpty();
+      Action action =
+          reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
+      action = action == Action.REBUILD && !own.isEmpty() ? Action.RESHAPE : action;
       boolean reconciles =
           action == Action.ADOPT
               && (schemas.onRequest() != null || (foreign && adopts))
               && schema.hasRows(wanted.id());
       plans.add(
-          new TablePlan(table, wanted, actual, reconciles ? Action.RECONCILE : action, alignment, mapping, own));
-}
-// What does not suit a new shape is taken for a typing error. Later it only sets a table aside.
-if (newShape && !misfits.isEmpty()) {
-  if (backlog) {
-    return null;
-  }
-  throw new Refusal(String.join("\n", misfits) + "\nNothing was written.");
-}
-for (TableDefinition parent : unwritten) {
+          new TablePlan(
+              table,
+              wanted,
+              actual,
+              reconciles ? Action.RECONCILE : action,
+              alignment,
+              mapping,
+              own));
+    }
+    // What does not suit a new shape is taken for a typing error. Later it only sets a table aside.
+    if (newShape && !misfits.isEmpty()) {
+      if (backlog) {
+        return null;
+      }
+      throw new Refusal(String.join("\n", misfits) + "\nNothing was written.");
+    }
+    for (TableDefinition parent : unwritten) {
       String orphaned = Cascades.parentOutOfScope(parent, known);
       if (orphaned != null) {
         throw new Refusal(
@@ -239,22 +260,42 @@ for (TableDefinition parent : unwritten) {
   }
 
   private List<String> unmatched(Message.Schemas schemas) {
-  Map<TableId, List<String>> taken = new HashMap<>();
-  schemas.setAside().forEach(table -> taken.put(table.table(), List.of()));
-  schemas.tables().forEach(table -> taken.put(table.definition().id(), table.definition().columnNames()));
-  taken.keySet().removeIf(table -> !selection.filter().matches(table));
-  return selection.shape().unmatched(taken);
-}
+    Map<TableId, List<String>> taken = new HashMap<>();
+    schemas.setAside().forEach(table -> taken.put(table.table(), List.of()));
+    schemas
+        .tables()
+        .forEach(table -> taken.put(table.definition().id(), table.definition().columnNames()));
+    taken.keySet().removeIf(table -> !selection.filter().matches(table));
+    return selection.shape().unmatched(taken);
+  }
 
-/** A column that the source has, or that is excluded, is the owner's only if that was known before. */
-private List<String> ownColumns(@Nullable TargetTable held, TableId source, TableDefinition wanted, TableDefinition actual, TableFilter scope) {
-  boolean known = held != null && held.definition() != null;
-  List<String> extra = held != null && known ? OwnColumns.of(held, actual) : Definitions.optionalExtraColumns(wanted, actual);
-  return extra.stream().filter(name -> (held != null && held.own().columns().contains(name))
-      || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase) && (known || !(selection.shape().columns().excludes(source, name) || scope.excludedColumns().excludes(source, name))))).toList();
-}
+  /**
+   * A column that the source has, or that is excluded, is the owner's only if that was known
+   * before.
+   */
+  private List<String> ownColumns(
+      @Nullable TargetTable held,
+      TableId source,
+      TableDefinition wanted,
+      TableDefinition actual,
+      TableFilter scope) {
+    boolean known = held != null && held.definition() != null;
+    List<String> extra =
+        held != null && known
+            ? OwnColumns.of(held, actual)
+            : Definitions.optionalExtraColumns(wanted, actual);
+    return extra.stream()
+        .filter(
+            name ->
+                (held != null && held.own().columns().contains(name))
+                    || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase)
+                        && (known
+                            || !(selection.shape().columns().excludes(source, name)
+                                || scope.excludedColumns().excludes(source, name)))))
+        .toList();
+  }
 
-/** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
+  /** The record's tables that the sink leaves out, and whose cascades reach one that it takes. */
   private List<TableDefinition> unwrittenParents(Message.Schemas schemas) {
     List<TableDefinition> all =
         schemas.tables().stream().map(Message.Schemas.Table::definition).toList();

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -30,6 +29,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -65,7 +65,7 @@ public final class SchemaReconciler {
   private final boolean deferIndexes;
   private final SchemaPlanner planner;
   private final TableShaper shaper;
-private final TableShapes shapes;
+  private final TableShapes shapes;
   private final DdlApproval approval;
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
@@ -89,7 +89,7 @@ private final TableShapes shapes;
     this.planner = new SchemaPlanner(destination, state, committer, config, currentFrom);
     this.shaper = new TableShaper(schema, tables, committer);
     this.approval = config.ddlApproval();
-this.shapes = new TableShapes(selection.shape(), tables);
+    this.shapes = new TableShapes(selection.shape(), tables);
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
@@ -105,14 +105,14 @@ this.shapes = new TableShapes(selection.shape(), tables);
   }
 
   /** A copy must leave the values in the owner's columns alone. */
-public void noteOwnColumns(TargetTable table) {
-  TableDefinition actual = schema.definition(table.target());
-  if (actual != null) {
-    OwnColumns.note(table, actual);
+  public void noteOwnColumns(TargetTable table) {
+    TableDefinition actual = schema.definition(table.target());
+    if (actual != null) {
+      OwnColumns.note(table, actual);
+    }
   }
-}
 
-/** Goes on with the comparisons that are due, for a moment. */
+  /** Goes on with the comparisons that are due, for a moment. */
   public void inspectSome() {
     long until = clock.millis() + INSPECTION_MILLIS;
     while (!uninspected.isEmpty() && clock.millis() < until) {
@@ -129,19 +129,23 @@ public void noteOwnColumns(TargetTable table) {
       }
     }
     state.select(selection.signature());
-if (!state.hasShape(selection.shape())) {
-  state.forgetCatalog();
-}
+    if (!state.hasShape(selection.shape())) {
+      state.forgetCatalog();
+    }
   }
 
   /** Releases the tables that a run of the source does not capture. */
   public void releaseUncaptured(TableFilter scope) {
     if (!scope.equals(state.scope())) {
-TableFilter before = state.scope();
-if (before == null ? !scope.excludedColumns().isEmpty() : !before.excludedColumns().equals(scope.excludedColumns())) {
-  // Columns may come and go without DDL, and that is no fault.
-  tables.all().stream().filter(TargetTable::following).forEach(table -> tables.define(table, requireNonNull(table.definition()), false));
-}
+      TableFilter before = state.scope();
+      if (before == null
+          ? !scope.excludedColumns().isEmpty()
+          : !before.excludedColumns().equals(scope.excludedColumns())) {
+        // Columns may come and go without DDL, and that is no fault.
+        tables.all().stream()
+            .filter(TargetTable::following)
+            .forEach(table -> tables.define(table, requireNonNull(table.definition()), false));
+      }
       state.forgetCatalog();
       List.copyOf(tables.all()).stream()
           .filter(table -> !scope.matches(table.source()))
@@ -189,15 +193,16 @@ if (before == null ? !scope.excludedColumns().isEmpty() : !before.excludedColumn
     }
     for (TablePlan plan : plans) {
       TargetTable known = tables.of(plan.source());
-if (plan.action() != Action.KEEP && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
-  known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
-}
-requireNonNull(known).lineage(plan.described().lineage());
-OwnColumns.set(known, plan.creates() ? List.of() : plan.ownColumns());
-if (plan.action() == Action.REBUILD) {
-  OwnerIndexes.keepForRebuild(known, plan.wanted(), requireNonNull(plan.actual()));
-}
-}
+      if (plan.action() != Action.KEEP
+          && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
+        known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
+      }
+      requireNonNull(known).lineage(plan.described().lineage());
+      OwnColumns.set(known, plan.creates() ? List.of() : plan.ownColumns());
+      if (plan.action() == Action.REBUILD) {
+        OwnerIndexes.keepForRebuild(known, plan.wanted(), requireNonNull(plan.actual()));
+      }
+    }
     if (deferIndexes) {
       deferIndexes(plans);
     }
@@ -206,23 +211,23 @@ if (plan.action() == Action.REBUILD) {
     committer.commit();
     plans.stream().filter(TablePlan::drops).forEach(this::drop);
     Set<TargetTable> toReconcile = new HashSet<>();
-for (TablePlan plan : TablePlan.parentsFirst(plans)) {
+    for (TablePlan plan : TablePlan.parentsFirst(plans)) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       table.estimate(plan.described().estimatedRows());
       try {
         shape(table, plan, offset);
-} catch (DdlFailed e) {
-  setAside(table, e);
-  continue;
-}
-OwnerIndexes.restore(schema, table, plan.wanted());
-table.map(plan.mapping().withCaveat(table.mapping().caveat()));
-boolean copied = table.progress().copied();
-if (plan.action() == Action.RESHAPE && table.following() && !copied) {
-  table.editProgress().copyAgain("Its shape has changed during its copy.");
-} else if (plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE) {
-  toReconcile.add(table);
-}
+      } catch (DdlFailed e) {
+        setAside(table, e);
+        continue;
+      }
+      OwnerIndexes.restore(schema, table, plan.wanted());
+      table.map(plan.mapping().withCaveat(table.mapping().caveat()));
+      boolean copied = table.progress().copied();
+      if (plan.action() == Action.RESHAPE && table.following() && !copied) {
+        table.editProgress().copyAgain("Its shape has changed during its copy.");
+      } else if (plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE) {
+        toReconcile.add(table);
+      }
       if (table.following()) {
         tables.define(table, plan.wanted(), true);
       } else {
@@ -231,7 +236,7 @@ if (plan.action() == Action.RESHAPE && table.following() && !copied) {
     }
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
-shapes.warnOfHiddenCascades();
+    shapes.warnOfHiddenCascades();
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       if (table.following() && toReconcile.contains(table)) {
@@ -259,8 +264,8 @@ shapes.warnOfHiddenCascades();
           .forEach(tables::release);
       state.catalogApplied(schemas.scope(), schemas.checksums());
       state.shapeApplied(selection.shape());
-selection.warnOfUnusedRenames(schemas.scope());
-selection.warnOfUnusedRenames(listed);
+      selection.warnOfUnusedRenames(schemas.scope());
+      selection.warnOfUnusedRenames(listed);
     }
     boolean usedForce = plans.stream().anyMatch(TablePlan::drops);
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
@@ -310,7 +315,9 @@ selection.warnOfUnusedRenames(listed);
   }
 
   private String losses(TablePlan plan) {
-    return plan.action() == Action.FORCE ? new Losses(schema).of(TablePlan.definitions(List.of(plan))) : new Losses(schema).ofRebuild(TablePlan.definitions(List.of(plan)));
+    return plan.action() == Action.FORCE
+        ? new Losses(schema).of(TablePlan.definitions(List.of(plan)))
+        : new Losses(schema).ofRebuild(TablePlan.definitions(List.of(plan)));
   }
 
   private void shape(TargetTable table, TablePlan plan, long offset)
@@ -324,13 +331,13 @@ selection.warnOfUnusedRenames(listed);
       return;
     }
     try {
-if (plan.action() == Action.RESHAPE) {
-  shaper.reshape(table, plan);
-} else if (alignment != null) {
-  shaper.align(table, plan.wanted(), alignment);
-}
-} catch (DdlFailed e) {
-if (e.obstacle() != DdlFailed.Obstacle.ROWS || !plan.ownColumns().isEmpty()) {
+      if (plan.action() == Action.RESHAPE) {
+        shaper.reshape(table, plan);
+      } else if (alignment != null) {
+        shaper.align(table, plan.wanted(), alignment);
+      }
+    } catch (DdlFailed e) {
+      if (e.obstacle() != DdlFailed.Obstacle.ROWS || !plan.ownColumns().isEmpty()) {
         throw e;
       }
       rebuild(table, plan, offset, e);
@@ -355,9 +362,9 @@ if (e.obstacle() != DdlFailed.Obstacle.ROWS || !plan.ownColumns().isEmpty()) {
       throw DdlApproval.rebuildRefusal(offset, losses(plan));
     }
     if (table.definition() != null) {
-  OwnerIndexes.keepForRebuild(table, plan.wanted(), DdlApplier.definitionOf(schema, table));
-}
-tables.markAwaitingSchema(table, "It is being copied.");
+      OwnerIndexes.keepForRebuild(table, plan.wanted(), DdlApplier.definitionOf(schema, table));
+    }
+    tables.markAwaitingSchema(table, "It is being copied.");
     committer.commit();
     drop(plan);
     shaper.create(table, plan);

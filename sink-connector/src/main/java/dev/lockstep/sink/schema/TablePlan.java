@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.Mapping;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Message;
@@ -8,6 +7,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.tables.Mapping;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,23 +16,30 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a schema record calls for on one table. {@code actual} is the target's table without its {@code ownColumns}, if it exists, and {@code alignment} is null unless that may need to be altered.
+ * What a schema record calls for on one table. {@code actual} is the target's table without its
+ * {@code ownColumns}, if it exists, and {@code alignment} is null unless that may need to be
+ * altered.
  */
 record TablePlan(
     Message.Schemas.Table described,
     TableDefinition wanted,
     @Nullable TableDefinition actual,
     Action action,
-    @Nullable Alignment alignment, Mapping mapping, List<String> ownColumns) {
+    @Nullable Alignment alignment,
+    Mapping mapping,
+    List<String> ownColumns) {
   enum Action {
     KEEP,
     /** The table is used as it is, and its rows are replaced. */
     ADOPT,
     /** It is used as it is, and only the rows that differ are replaced. */
     RECONCILE,
-    /** Its columns are altered in place, and its rows reconciled: the sink's shape has changed, or a rebuild would lose the owner's columns. */
-RESHAPE,
-CREATE,
+    /**
+     * Its columns are altered in place, and its rows reconciled: the sink's shape has changed, or a
+     * rebuild would lose the owner's columns.
+     */
+    RESHAPE,
+    CREATE,
     /** The sink's own table no longer has the source's definition. */
     REBUILD,
     /** {@code force} drops a table that is not the sink's. */

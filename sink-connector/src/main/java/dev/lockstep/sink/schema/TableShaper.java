@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import java.util.Optional;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -15,6 +14,7 @@ import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,21 +53,21 @@ final class TableShaper {
   }
 
   /** Alters the columns too. The caller has the rows reconciled afterwards. */
-void reshape(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedException {
-  DeferredIndexes.build(schema, table);
-  TableDefinition actual = read(table);
-  List<String> ownerIndexes = OwnerIndexes.of(table, plan.wanted(), actual);
-  Optional<SchemaDiff> diff = SchemaDiff.between(plan.wanted(), actual);
-  if (diff.isPresent()) {
-    table.shaping(new Shaping(ownerIndexes, true, false));
-    committer.commit();
-    LOG.info("Altering {} to its new shape: {}", table.target(), diff.get().clauses());
-    schema.alter(plan.wanted(), List.of(diff.get().clauses()));
+  void reshape(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedException {
+    DeferredIndexes.build(schema, table);
+    TableDefinition actual = read(table);
+    List<String> ownerIndexes = OwnerIndexes.of(table, plan.wanted(), actual);
+    Optional<SchemaDiff> diff = SchemaDiff.between(plan.wanted(), actual);
+    if (diff.isPresent()) {
+      table.shaping(new Shaping(ownerIndexes, true, false));
+      committer.commit();
+      LOG.info("Altering {} to its new shape: {}", table.target(), diff.get().clauses());
+      schema.alter(plan.wanted(), List.of(diff.get().clauses()));
+    }
+    align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, null));
   }
-  align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, null));
-}
 
-/**
+  /**
    * The table's state tells a restart that the sink has begun, and is not to take it for the
    * owner's work.
    */
@@ -115,7 +115,7 @@ void reshape(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedExc
         continue;
       }
       TableDefinition found = schema.definition(other.target());
-TableDefinition actual = found == null ? null : OwnColumns.hidden(other, found);
+      TableDefinition actual = found == null ? null : OwnColumns.hidden(other, found);
       if (actual == null
           || inTheWay(actual, wanted).isEmpty()
           || !(other.altering() || SchemaDiff.between(known, actual).isEmpty())) {

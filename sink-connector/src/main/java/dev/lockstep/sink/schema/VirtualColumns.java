@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -15,6 +14,7 @@ import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Takes a table's last virtual columns off while rows are written for which MySQL cannot compute
@@ -30,8 +30,9 @@ public final class VirtualColumns {
   public static void drop(TargetSchema schema, TargetTable table, Committer committer)
       throws InterruptedException {
     TableDefinition definition = requireNonNull(table.definition());
-    Optional.ofNullable(schema.definition(table.target())).ifPresent(actual -> OwnColumns.note(table, actual));
-table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
+    Optional.ofNullable(schema.definition(table.target()))
+        .ifPresent(actual -> OwnColumns.note(table, actual));
+    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
     committer.commit();
     List<String> columns =
         Definitions.droppableVirtualColumns(DdlApplier.definitionOf(schema, table));

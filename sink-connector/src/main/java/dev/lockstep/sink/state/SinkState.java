@@ -1,12 +1,12 @@
 package dev.lockstep.sink.state;
 
-import java.util.Objects;
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,7 @@ public final class SinkState {
   private boolean checksums;
   private Checkpoint.@Nullable Intent intent;
   private boolean rescue;
-private @Nullable String shape;
+  private @Nullable String shape;
   private Force force;
   private long skipTo;
   private boolean accepted;
@@ -46,7 +46,7 @@ private @Nullable String shape;
     checksums = committed.checksums();
     intent = committed.intent();
     rescue = committed.rescue() != null;
-shape = committed.shape();
+    shape = committed.shape();
   }
 
   /** The checkpoint as it was last committed. */
@@ -66,7 +66,8 @@ shape = committed.shape();
         selection,
         checksums,
         intent,
-        rescue ? true : null, shape);
+        rescue ? true : null,
+        shape);
   }
 
   public TargetTables tables() {
@@ -168,15 +169,15 @@ shape = committed.shape();
   }
 
   /** Whether a schema record of all tables has been applied in this shape. */
-public boolean hasShape(Shape current) {
-  return Objects.equals(shape, current.signature());
-}
+  public boolean hasShape(Shape current) {
+    return Objects.equals(shape, current.signature());
+  }
 
-public void shapeApplied(Shape current) {
-  shape = current.signature();
-}
+  public void shapeApplied(Shape current) {
+    shape = current.signature();
+  }
 
-/** Whether the source runs checksum passes. */
+  /** Whether the source runs checksum passes. */
   public boolean checksums() {
     return checksums;
   }

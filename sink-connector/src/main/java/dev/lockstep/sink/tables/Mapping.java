@@ -1,9 +1,10 @@
 package dev.lockstep.sink.tables;
 
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.shape.TableShape;
+
 /**
  * How the stream's rows become a shaped table's. Its components' names are part of the format.
  *

@@ -1,8 +1,10 @@
 package dev.lockstep.sink.tables;
 
 import java.util.List;
+
 /**
- * What the target's owner has added to a table, beside the indexes in its {@link Shaping}. Its components' names are part of the format.
+ * What the target's owner has added to a table, beside the indexes in its {@link Shaping}. Its
+ * components' names are part of the format.
  *
  * @param indexesToRestore the clauses of the owner's indexes, while the table is being rebuilt
  */

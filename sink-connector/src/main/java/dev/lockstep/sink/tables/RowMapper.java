@@ -1,12 +1,13 @@
 package dev.lockstep.sink.tables;
 
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** A {@link Mapping}, ready for rows. */
 public final class RowMapper {
   private final Layout stream;

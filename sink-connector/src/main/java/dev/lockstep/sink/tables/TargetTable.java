@@ -1,11 +1,11 @@
 package dev.lockstep.sink.tables;
 
-import dev.lockstep.common.shape.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.SessionDependence;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
@@ -36,9 +36,10 @@ public final class TargetTable {
    * @param shaping null once a schema record has confirmed the definition, and in format 1
    * @param unwritten true for a parent that is not on the target, and is followed only for its
    *     cascades; otherwise null
- * @param mapping null for a table that has all of the stream's columns and rows
- * @param own null if there are none
- */ public record Saved(
+   * @param mapping null for a table that has all of the stream's columns and rows
+   * @param own null if there are none
+   */
+  public record Saved(
       TableId source,
       @Nullable TableDefinition definition,
       @Nullable Position since,
@@ -49,7 +50,9 @@ public final class TargetTable {
       Progress progress,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Mapping mapping, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OwnParts own) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Mapping mapping,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OwnParts own) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
@@ -68,9 +71,9 @@ public final class TargetTable {
   private @Nullable Lineage lineage;
   private volatile @Nullable Shaping shaping;
   private Mapping mapping;
-private @Nullable RowMapper mapper;
-private volatile OwnParts own;
-private @Nullable String loggedReason;
+  private @Nullable RowMapper mapper;
+  private volatile OwnParts own;
+  private @Nullable String loggedReason;
   boolean unsaved;
 
   public TargetTable(TableId target, Saved saved) {
@@ -86,8 +89,8 @@ private @Nullable String loggedReason;
     lineage = saved.lineage();
     shaping = saved.shaping();
     unwritten = saved.unwritten() != null;
-mapping = Objects.requireNonNullElse(saved.mapping(), Mapping.WHOLE);
-own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
+    mapping = Objects.requireNonNullElse(saved.mapping(), Mapping.WHOLE);
+    own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
   }
 
   public Saved saved() {
@@ -102,7 +105,9 @@ own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
         progress,
         lineage,
         shaping,
-        unwritten ? true : null, mapping.equals(Mapping.WHOLE) ? null : mapping, own.equals(OwnParts.NONE) ? null : own);
+        unwritten ? true : null,
+        mapping.equals(Mapping.WHOLE) ? null : mapping,
+        own.equals(OwnParts.NONE) ? null : own);
   }
 
   public TableId source() {
@@ -125,43 +130,43 @@ own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
   }
 
   public Mapping mapping() {
-  return mapping;
-}
-
-public TableShape shape() {
-  return mapping.shape();
-}
-
-public void map(Mapping next) {
-  if (!next.equals(mapping)) {
-    mapping = next;
-    mapper = null;
-    unsaved = true;
+    return mapping;
   }
-}
 
-public RowMapper mapper() {
-  if (mapper == null) {
-    mapper = new RowMapper(source, layout(), mapping);
+  public TableShape shape() {
+    return mapping.shape();
   }
-  return mapper;
-}
 
-public OwnParts own() {
-  return own;
-}
+  public void map(Mapping next) {
+    if (!next.equals(mapping)) {
+      mapping = next;
+      mapper = null;
+      unsaved = true;
+    }
+  }
 
-public void own(OwnParts next) {
-  unsaved |= !next.equals(own);
-  own = next;
-}
+  public RowMapper mapper() {
+    if (mapper == null) {
+      mapper = new RowMapper(source, layout(), mapping);
+    }
+    return mapper;
+  }
 
-/** For {@code table_status}. */
-public @Nullable String reason() {
-  return progress.reason() != null ? progress.reason() : mapping.caveat();
-}
+  public OwnParts own() {
+    return own;
+  }
 
-public SessionDependence dependence() {
+  public void own(OwnParts next) {
+    unsaved |= !next.equals(own);
+    own = next;
+  }
+
+  /** For {@code table_status}. */
+  public @Nullable String reason() {
+    return progress.reason() != null ? progress.reason() : mapping.caveat();
+  }
+
+  public SessionDependence dependence() {
     SessionDependence known = dependence;
     if (known == null) {
       known = SessionDependence.of(requireNonNull(definition));
@@ -212,7 +217,8 @@ public SessionDependence dependence() {
   public boolean canUse(Message.Chunk chunk) {
     return since != null
         && chunk.since().contains(since)
-        && chunk.fingerprint().equals(mapper().stream().fingerprint()) && mapper().obstacle() == null;
+        && chunk.fingerprint().equals(mapper().stream().fingerprint())
+        && mapper().obstacle() == null;
   }
 
   public Progress.State state() {
@@ -281,7 +287,7 @@ public SessionDependence dependence() {
     if (!next.equals(definition)) {
       definition = next;
       layout = null;
-mapper = null;
+      mapper = null;
       dependence = null;
     }
     confirmed = bySchemaRecord;

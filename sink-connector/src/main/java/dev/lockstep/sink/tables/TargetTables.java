@@ -90,7 +90,19 @@ public final class TargetTables {
     add(
         definition.id(),
         new TargetTable.Saved(
-            source, definition, null, true, true, false, 0, progress, null, null, true, null, null));
+            source,
+            definition,
+            null,
+            true,
+            true,
+            false,
+            0,
+            progress,
+            null,
+            null,
+            true,
+            null,
+            null));
     cascades = null;
   }
 
@@ -129,7 +141,7 @@ public final class TargetTables {
     }
     if (table == null || !table.source().equals(source)) {
       OwnParts own = table == null ? null : table.own();
-TableDefinition held = null;
+      TableDefinition held = null;
       if (table != null) {
         held = table.definition();
         bySource.remove(table.source(), table);
@@ -138,7 +150,19 @@ TableDefinition held = null;
           add(
               target,
               new TargetTable.Saved(
-                  source, held, null, false, false, false, 0, new Progress(), null, null, null, null, own));
+                  source,
+                  held,
+                  null,
+                  false,
+                  false,
+                  false,
+                  0,
+                  new Progress(),
+                  null,
+                  null,
+                  null,
+                  null,
+                  own));
     }
     bySource.put(source, table);
     if (table.definition() != null) {
@@ -303,7 +327,10 @@ TableDefinition held = null;
                   old.estimatedRows(),
                   old.progress(),
                   old.lineage(),
-                  old.shaping(), null, old.mapping(), old.own()));
+                  old.shaping(),
+                  null,
+                  old.mapping(),
+                  old.own()));
         });
     cascades = null;
   }

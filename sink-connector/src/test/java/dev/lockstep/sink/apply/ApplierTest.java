@@ -1,6 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.memory.Tables;
 import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.memory.Scenario;
+import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.Progress;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -70,25 +70,34 @@ class ApplierTest {
     assertThat(sink.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
   }
 
-@Test
-void holdsEachTransactionUntilItIsAsOldAsTheDelayAlsoOverARestart() {
-  sink.set("apply.delay.ms", "3600000").insert("a", row(1), row(2)).after(Duration.ofMinutes(30)).insert("a", row(3)).settle();
-  assertThat(sink.rows("a")).isEmpty();
+  @Test
+  void holdsEachTransactionUntilItIsAsOldAsTheDelayAlsoOverARestart() {
+    sink.set("apply.delay.ms", "3600000")
+        .insert("a", row(1), row(2))
+        .after(Duration.ofMinutes(30))
+        .insert("a", row(3))
+        .settle();
+    assertThat(sink.rows("a")).isEmpty();
 
-  sink.after(Duration.ofMinutes(30)).settle().restart().settle();
-  assertThat(sink.rows("a")).containsExactly(row(1), row(2));
-  assertThat(sink.acknowledged()).isEqualTo(sink.topic.extent().end() - 1);
+    sink.after(Duration.ofMinutes(30)).settle().restart().settle();
+    assertThat(sink.rows("a")).containsExactly(row(1), row(2));
+    assertThat(sink.acknowledged()).isEqualTo(sink.topic.extent().end() - 1);
 
-  assertThat(sink.after(Duration.ofMinutes(30)).settle().rows("a")).containsExactly(row(1), row(2), row(3));
-}
+    assertThat(sink.after(Duration.ofMinutes(30)).settle().rows("a"))
+        .containsExactly(row(1), row(2), row(3));
+  }
 
-@Test
-void takesNoChecksumOfAnotherShapeForProof() {
-  Scenario filtered = new Scenario().set("row.filter", "shop.a: id > 1").step();
-  filtered.schemas(Tables.table("a")).chunk("a", KeyRange.ALL, row(1), row(2)).checksum("a", row(2)).settle();
+  @Test
+  void takesNoChecksumOfAnotherShapeForProof() {
+    Scenario filtered = new Scenario().set("row.filter", "shop.a: id > 1").step();
+    filtered
+        .schemas(Tables.table("a"))
+        .chunk("a", KeyRange.ALL, row(1), row(2))
+        .checksum("a", row(2))
+        .settle();
 
-  assertThat(filtered.rows("a")).containsExactly(row(2));
-  assertThat(filtered.stored("a").state()).isEqualTo(Progress.State.COPIED);
-  assertThat(filtered.topic.requests).isNotEmpty().allMatch(request -> request.shape() != null);
-}
+    assertThat(filtered.rows("a")).containsExactly(row(2));
+    assertThat(filtered.stored("a").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(filtered.topic.requests).isNotEmpty().allMatch(request -> request.shape() != null);
+  }
 }

@@ -1,16 +1,14 @@
 package dev.lockstep.source.capture;
 
-import java.util.ArrayList;
-import dev.lockstep.common.table.ColumnFilter;
-import java.util.Objects;
-import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -23,9 +21,11 @@ import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceSettings;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -88,44 +88,48 @@ public final class StatementHandler {
       redefined(held, tables.inDatabase(drop.database()));
       return new Message.Ddl(resolved, null, time, txn, null);
     } else if (statement instanceof Statement.TableDdl ddl) {
-  ProjectedDdl projected = project(resolved, ddl);
-  LoggedStatement left = projected.statement();
-  if (handleTableDdl(held, Objects.requireNonNullElse(left, resolved), ddl, projected.replayable()) && left != null) {
-    return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null).with(left, projected.replayable());
+      ProjectedDdl projected = project(resolved, ddl);
+      LoggedStatement left = projected.statement();
+      if (handleTableDdl(
+              held, Objects.requireNonNullElse(left, resolved), ddl, projected.replayable())
+          && left != null) {
+        return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null)
+            .with(left, projected.replayable());
+      }
+    }
+    return null;
   }
-}
-return null;
-}
 
-/** Refuses a statement after which an excluded column's values would reach the stream. */
-private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl) throws InterruptedException {
-  ColumnFilter excluded = scope.excludedColumns();
-  if (excluded.isEmpty() || ddl.tables().stream().noneMatch(scope::matches)) {
-    return new ProjectedDdl(statement, true, null);
+  /** Refuses a statement after which an excluded column's values would reach the stream. */
+  private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl)
+      throws InterruptedException {
+    ColumnFilter excluded = scope.excludedColumns();
+    if (excluded.isEmpty() || ddl.tables().stream().noneMatch(scope::matches)) {
+      return new ProjectedDdl(statement, true, null);
+    }
+    for (Statement.TableDdl.Rename step : ddl.moves()) {
+      if (scope.matches(step.to())) {
+        excluded.requireSurelyCovered(step.from(), step.to(), columnsToday(ddl.tables()));
+      }
+    }
+    ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
+    if (projected.derived() != null) {
+      throw new Refusal(projected.derived() + " None of its values has gone out.");
+    }
+    return projected;
   }
-  for (Statement.TableDdl.Rename step : ddl.moves()) {
-    if (scope.matches(step.to())) {
-      excluded.requireSurelyCovered(step.from(), step.to(), columnsToday(ddl.tables()));
+
+  private List<String> columnsToday(List<TableId> names) throws InterruptedException {
+    try (ConnectionPool.Lease lease = pool.forControl()) {
+      List<String> columns = new ArrayList<>();
+      for (TableId table : names) {
+        columns.addAll(new Catalog(lease.connection()).columnNames(table));
+      }
+      return columns;
+    } catch (SQLException | IOException e) {
+      throw new ConnectException(e);
     }
   }
-  ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
-  if (projected.derived() != null) {
-    throw new Refusal(projected.derived() + " None of its values has gone out.");
-  }
-  return projected;
-}
-
-private List<String> columnsToday(List<TableId> names) throws InterruptedException {
-  try (ConnectionPool.Lease lease = pool.forControl()) {
-    List<String> columns = new ArrayList<>();
-    for (TableId table : names) {
-      columns.addAll(new Catalog(lease.connection()).columnNames(table));
-    }
-    return columns;
-  } catch (SQLException | IOException e) {
-    throw new ConnectException(e);
-  }
-}
 
   /**
    * Invalidates the definitions that the DDL affects, and schedules a new copy where sinks cannot
@@ -134,8 +138,9 @@ private List<String> columnsToday(List<TableId> names) throws InterruptedExcepti
    */
   private boolean handleTableDdl(
       StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl, boolean whole) {
-TableDefinition before = tables.definition(ddl.tables().get(0));
-boolean replayable = whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));
+    TableDefinition before = tables.definition(ddl.tables().get(0));
+    boolean replayable =
+        whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));
     List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
     Set<TableId> redefined = new HashSet<>(captured);
     List<TableId> children = tables.referringTo(ddl.tables());

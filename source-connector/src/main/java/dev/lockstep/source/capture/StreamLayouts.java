@@ -1,19 +1,24 @@
 package dev.lockstep.source.capture;
 
-import java.util.Collection;
+import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.table.ColumnFilter;
-import java.util.HashMap;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.shape.Projection;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.table.TableId;
+
 /** The layouts that the binlog's rows have in the stream, which lack the excluded columns. */
 final class StreamLayouts {
-  /** One table's. {@code kept} is null if it has all columns, and {@code obstacle} says why it cannot do without some. */
-  record Projected(Layout logged, Layout layout, @Nullable List<Integer> kept, @Nullable String obstacle) {
+  /**
+   * One table's. {@code kept} is null if it has all columns, and {@code obstacle} says why it
+   * cannot do without some.
+   */
+  record Projected(
+      Layout logged, Layout layout, @Nullable List<Integer> kept, @Nullable String obstacle) {
     @Nullable Row of(@Nullable Row row) {
       return row == null || kept == null ? row : row.project(kept);
     }
@@ -35,8 +40,22 @@ final class StreamLayouts {
   Projected add(Layout logged) {
     List<String> left = excluded.among(logged.table(), logged.names());
     List<Integer> kept = logged.positionsWithout(left);
-    String obstacle = logged.key().stream().filter(column -> !kept.contains(column)).map(column -> Projection.needed(logged.table(), logged.names().get(column), "the table's key identifies its rows by it").reason()).findFirst().orElse(null);
-    Projected projected = left.isEmpty() ? new Projected(logged, logged, null, null) : new Projected(logged, logged.project(kept), kept, obstacle);
+    String obstacle =
+        logged.key().stream()
+            .filter(column -> !kept.contains(column))
+            .map(
+                column ->
+                    Projection.needed(
+                            logged.table(),
+                            logged.names().get(column),
+                            "the table's key identifies its rows by it")
+                        .reason())
+            .findFirst()
+            .orElse(null);
+    Projected projected =
+        left.isEmpty()
+            ? new Projected(logged, logged, null, null)
+            : new Projected(logged, logged.project(kept), kept, obstacle);
     latest.put(logged.table(), projected);
     return projected;
   }

@@ -1,14 +1,14 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.ddl.Statement;
-import dev.lockstep.common.ddl.Statements;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -38,7 +38,7 @@ public final class TransactionEmitter implements BinlogListener {
   private final ChangeWindows windows;
   private final StatementHandler statements;
   private final StreamLayouts layouts;
-private final long clockSkew;
+  private final long clockSkew;
   private @Nullable Runnable onStreaming;
 
   private StreamLock.@Nullable Held held;
@@ -55,8 +55,11 @@ private final long clockSkew;
       StreamLock lock,
       Emitter emitter,
       ChangeWindows windows,
-      StatementHandler statements, ColumnFilter excluded, long clockSkew, Runnable onStreaming) {
-this.layouts = new StreamLayouts(excluded);
+      StatementHandler statements,
+      ColumnFilter excluded,
+      long clockSkew,
+      Runnable onStreaming) {
+    this.layouts = new StreamLayouts(excluded);
     this.onStreaming = onStreaming;
     this.lock = lock;
     this.emitter = emitter;
@@ -75,24 +78,26 @@ this.layouts = new StreamLayouts(excluded);
   }
 
   @Override
-  public void row(Layout logged, @Nullable Row before, @Nullable Row after, boolean cascades) throws InterruptedException {
-  StreamLayouts.Projected projected = layouts.known(logged);
-  if (projected == null) {
-    projected = layouts.add(logged);
-if (projected.obstacle() == null) {
-  // What is held back goes first: it may be the CREATE of this very table.
-  emitPending(null);
-  emitter.columns(held(), projected.layout());
-}
+  public void row(Layout logged, @Nullable Row before, @Nullable Row after, boolean cascades)
+      throws InterruptedException {
+    StreamLayouts.Projected projected = layouts.known(logged);
+    if (projected == null) {
+      projected = layouts.add(logged);
+      if (projected.obstacle() == null) {
+        // What is held back goes first: it may be the CREATE of this very table.
+        emitPending(null);
+        emitter.columns(held(), projected.layout());
+      }
+    }
+    if (projected.obstacle() != null) {
+      unreadable(logged.table(), projected.obstacle(), cascades);
+    } else {
+      change(projected.layout(), projected.of(before), projected.of(after), cascades);
+    }
   }
-  if (projected.obstacle() != null) {
-    unreadable(logged.table(), projected.obstacle(), cascades);
-  } else {
-    change(projected.layout(), projected.of(before), projected.of(after), cascades);
-  }
-}
 
-private void change(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades) throws InterruptedException {
+  private void change(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
+      throws InterruptedException {
     emitPending(null);
     windows.changed(held(), requireNonNull(txn), layout, before, after, cascades);
     pendingLayout = layout;
@@ -126,9 +131,9 @@ private void change(Layout layout, @Nullable Row before, @Nullable Row after, bo
   public void statement(LoggedStatement statement) throws InterruptedException {
     Message.Ddl ddl = statements.handle(held(), statement, requireNonNull(txn), time, this);
     if (ddl != null) {
-if (Statements.classify(ddl.statement()) instanceof Statement.TableDdl changed) {
-  layouts.forget(changed.tables());
-}
+      if (Statements.classify(ddl.statement()) instanceof Statement.TableDdl changed) {
+        layouts.forget(changed.tables());
+      }
       emitPending(null);
       pendingPart = ddl;
     }

@@ -1,9 +1,9 @@
 package dev.lockstep.source.config;
 
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.topic.StreamTopics;
 import java.time.Duration;
@@ -173,7 +173,8 @@ public final class SourceConfig extends AbstractConfig {
     return new TableFilter(
         Settings.entries(getList(DATABASES)),
         getList(Settings.TABLE_INCLUDE),
-        getList(Settings.TABLE_EXCLUDE), new ColumnFilter(getList(Settings.COLUMN_EXCLUDE)));
+        getList(Settings.TABLE_EXCLUDE),
+        new ColumnFilter(getList(Settings.COLUMN_EXCLUDE)));
   }
 
   /** Whether Connect's exactly-once mode keeps a Kafka transaction open for a set time. */

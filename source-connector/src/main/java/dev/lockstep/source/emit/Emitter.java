@@ -1,8 +1,8 @@
 package dev.lockstep.source.emit;
 
-import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.source.binlog.event.Boundary;
@@ -144,12 +144,12 @@ public final class Emitter {
   }
 
   /** Tells sinks the columns of the change that follows. */
-public void columns(StreamLock.Held held, Layout layout) throws InterruptedException {
-  held.require();
-  encoder.control(new Message.Columns(layout.table(), LayoutText.of(layout)), atSameOffset);
-}
+  public void columns(StreamLock.Held held, Layout layout) throws InterruptedException {
+    held.require();
+    encoder.control(new Message.Columns(layout.table(), LayoutText.of(layout)), atSameOffset);
+  }
 
-/**
+  /**
    * Writes a part of a transaction that is no row change; {@code end} is given if it is the last.
    */
   public void part(StreamLock.Held held, Message.Transactional part, @Nullable Boundary end)

@@ -20,15 +20,16 @@ public final class RequestHandler {
   private final SchemaCache schemas;
   private final ScanScheduler scheduler;
   private final RequestDeduplicator deduplicator;
-private final SinkShapes shapes;
+  private final SinkShapes shapes;
 
   public RequestHandler(
       StreamLock lock,
       Emitter emitter,
       SchemaCache schemas,
       ScanScheduler scheduler,
-      RequestDeduplicator deduplicator, SinkShapes shapes) {
-this.shapes = shapes;
+      RequestDeduplicator deduplicator,
+      SinkShapes shapes) {
+    this.shapes = shapes;
     this.lock = lock;
     this.emitter = emitter;
     this.schemas = schemas;
@@ -38,7 +39,7 @@ this.shapes = shapes;
 
   public void serve(Request request) throws InterruptedException {
     shapes.note(request);
-schemas.awaitAnnounced();
+    schemas.awaitAnnounced();
     boolean operator = request.offset() == Request.OPERATOR;
     if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
       schemas.wantCatalog();

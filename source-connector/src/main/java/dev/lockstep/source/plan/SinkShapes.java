@@ -1,18 +1,22 @@
 package dev.lockstep.source.plan;
 
-import java.util.Comparator;
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.Layout;
 import java.time.Duration;
-import java.util.HashMap;
 import java.time.Instant;
 import java.time.InstantSource;
-import dev.lockstep.common.table.Layout;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.shape.Shape;
-import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.shape.TableShape;
-/** The shapes that sinks have named in their requests. A sink repeats its own, so none needs to survive a restart. */
+
+/**
+ * The shapes that sinks have named in their requests. A sink repeats its own, so none needs to
+ * survive a restart.
+ */
 public final class SinkShapes {
   private static final Duration FORGET_AFTER = Duration.ofMinutes(10);
 
@@ -34,10 +38,19 @@ public final class SinkShapes {
     }
   }
 
-  /** The table's shapes that a checksum is to cover. A sink refuses a shape that does not suit the table, so it is left out. */
+  /**
+   * The table's shapes that a checksum is to cover. A sink refuses a shape that does not suit the
+   * table, so it is left out.
+   */
   public synchronized List<TableShape> of(Layout table) {
     bySink.values().removeIf(heard -> heard.at().plus(FORGET_AFTER).isBefore(clock.instant()));
-    return bySink.values().stream().sorted(Comparator.comparing(Heard::at).reversed()).map(heard -> heard.shape().of(table.table(), table.names())).filter(shape -> !shape.whole() && suits(shape, table)).distinct().limit(MAX_SHAPES).toList();
+    return bySink.values().stream()
+        .sorted(Comparator.comparing(Heard::at).reversed())
+        .map(heard -> heard.shape().of(table.table(), table.names()))
+        .filter(shape -> !shape.whole() && suits(shape, table))
+        .distinct()
+        .limit(MAX_SHAPES)
+        .toList();
   }
 
   private static boolean suits(TableShape shape, Layout table) {

@@ -1,12 +1,12 @@
 package dev.lockstep.source.server;
 
-import dev.lockstep.common.shape.Projection;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -50,7 +50,7 @@ public final class ReplicableTables {
         return new Found(null, otherEngine(table, definition.engine()));
       }
       definition = Projection.of(definition, scope.excludedColumns(), null);
-// This refuses a column of an unknown type.
+      // This refuses a column of an unknown type.
       Layout.of(definition);
       return new Found(definition, Cascades.parentOutOfScope(definition, scope::matches));
     } catch (TableRefusal e) {

@@ -1,8 +1,5 @@
 package dev.lockstep.source.snapshot;
 
-import dev.lockstep.common.table.Layout;
-import dev.lockstep.source.plan.SinkShapes;
-import dev.lockstep.common.shape.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
@@ -11,8 +8,10 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.metrics.SourceMetrics;
@@ -21,6 +20,7 @@ import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -76,7 +76,7 @@ public final class ChunkReader {
   private final ChunkEmitter emitter;
   private final ReadWatchdog watchdog;
   private final NextChunks nextChunks;
-private final SinkShapes shapes;
+  private final SinkShapes shapes;
   private final Duration maxHold;
   private final SourceMetrics metrics;
 
@@ -87,8 +87,11 @@ private final SinkShapes shapes;
       ScanScheduler scheduler,
       ChunkEmitter emitter,
       ReadWatchdog watchdog,
-      NextChunks nextChunks, SinkShapes shapes, Duration maxHold, SourceMetrics metrics) {
-this.shapes = shapes;
+      NextChunks nextChunks,
+      SinkShapes shapes,
+      Duration maxHold,
+      SourceMetrics metrics) {
+    this.shapes = shapes;
     this.nextChunks = nextChunks;
     this.lock = lock;
     this.tables = tables;
@@ -264,17 +267,19 @@ this.shapes = shapes;
     }
 
     private List<TableShape> shapesOf(Layout table) {
-  return scan.kind() == TableScan.Kind.CHECKSUM ? shapes.of(table) : List.of();
-}
+      return scan.kind() == TableScan.Kind.CHECKSUM ? shapes.of(table) : List.of();
+    }
 
-private TableSql sqlOf(SchemaCache.Entry table) {
+    private TableSql sqlOf(SchemaCache.Entry table) {
       return new TableSql(
           table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets());
     }
 
     private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {
       long started = System.nanoTime();
-      ChunkRows rows = ChunkRows.of(session, sql, scan.kind(), shapesOf(sql.layout()), range, rowLimit, scan.maxBytes());
+      ChunkRows rows =
+          ChunkRows.of(
+              session, sql, scan.kind(), shapesOf(sql.layout()), range, rowLimit, scan.maxBytes());
       scheduler.noteRead(
           scan, rows.count(), rows.estimatedBytes(), System.nanoTime() - started, emitter.isLive());
       return rows;
@@ -323,12 +328,18 @@ private TableSql sqlOf(SchemaCache.Entry table) {
           scan.inOnePiece() ? tables.cascades().cycleWith(scan.table()) : Set.<TableId>of()) {
         SchemaCache.Entry other = tables.getIfCurrent(id);
         if (other != null) {
-          pieces.add(new WholeTable(session, other.described(), sqlOf(other), List.of(), open(held, other)));
+          pieces.add(
+              new WholeTable(
+                  session, other.described(), sqlOf(other), List.of(), open(held, other)));
         }
       }
       WholeTable own =
           new WholeTable(
-              session, table.described(), sqlOf(table), shapesOf(table.layout()), requireNonNull(opened.get(scan.table())));
+              session,
+              table.described(),
+              sqlOf(table),
+              shapesOf(table.layout()),
+              requireNonNull(opened.get(scan.table())));
       pieces.add(own);
       ReadWatchdog.Limit limit =
           new ReadWatchdog.Limit(maxHold, Stall.heldTooLong(!table.layout().key().isEmpty()));

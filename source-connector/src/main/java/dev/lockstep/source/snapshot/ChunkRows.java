@@ -1,8 +1,8 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.rows.RowHasher;
-import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.plan.ChangedKeys;
@@ -30,11 +30,12 @@ final class ChunkRows {
   private final int limit;
   private final List<Row> rows = new ArrayList<>();
   private final List<TableShape> shapes;
-private final List<RowHasher.Hashed> hashes = new ArrayList<>();
+  private final List<RowHasher.Hashed> hashes = new ArrayList<>();
   private long estimatedBytes;
   private boolean cutShort;
 
-  private ChunkRows(TableSql sql, KeyRange wanted, boolean copy, List<TableShape> shapes, int limit) {
+  private ChunkRows(
+      TableSql sql, KeyRange wanted, boolean copy, List<TableShape> shapes, int limit) {
     this.sql = sql;
     this.wanted = wanted;
     this.copy = copy;
@@ -46,7 +47,9 @@ private final List<RowHasher.Hashed> hashes = new ArrayList<>();
   static ChunkRows of(
       SnapshotConnection session,
       TableSql sql,
-      TableScan.Kind kind, List<TableShape> shapes, KeyRange wanted,
+      TableScan.Kind kind,
+      List<TableShape> shapes,
+      KeyRange wanted,
       int limit,
       long maxBytes)
       throws SQLException, IOException {
@@ -65,11 +68,16 @@ private final List<RowHasher.Hashed> hashes = new ArrayList<>();
       if (chunk.copy) {
         sql.readRows(session.connection(), wanted, limit, keep);
       } else {
-        new RowHasher(sql, shapes).read(session.connection(), wanted, limit, row -> {
-  chunk.hashes.add(row);
-  chunk.estimatedBytes += 64 + 24L * shapes.size();
-  keep.accept(row.key());
-});
+        new RowHasher(sql, shapes)
+            .read(
+                session.connection(),
+                wanted,
+                limit,
+                row -> {
+                  chunk.hashes.add(row);
+                  chunk.estimatedBytes += 64 + 24L * shapes.size();
+                  keep.accept(row.key());
+                });
       }
     } catch (Enough | SQLException e) {
       if (!chunk.cutShort) {
@@ -102,7 +110,7 @@ private final List<RowHasher.Hashed> hashes = new ArrayList<>();
 
   ChunkSum checksum(ChangedKeys changed) {
     ChunkSum sum = new ChunkSum(rows.size(), shapes, true);
-hashes.stream().filter(row -> !changed.keys().contains(row.key())).forEach(sum::add);
-return sum;
+    hashes.stream().filter(row -> !changed.keys().contains(row.key())).forEach(sum::add);
+    return sum;
   }
 }

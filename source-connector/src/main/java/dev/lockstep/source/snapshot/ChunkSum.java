@@ -1,14 +1,18 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.rows.RowHasher;
+import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.rows.RowHasher;
-import dev.lockstep.common.shape.TableShape;
 import java.util.TreeMap;
-/** Adds up the hashes of a chunk's rows, in all and by bucket, for the whole table and for each shape. */
+
+/**
+ * Adds up the hashes of a chunk's rows, in all and by bucket, for the whole table and for each
+ * shape.
+ */
 final class ChunkSum {
   private static final class Sum {
     final BucketSums buckets;
@@ -53,8 +57,11 @@ final class ChunkSum {
       // Without a key, a row's bucket depends on columns that this shape's target lacks.
       boolean sameBuckets = keyed || shapes.get(i).excluded().isEmpty();
       Sum sum = shaped.get(i);
-      byShape.put(shapes.get(i).id(), new Message.Checksum.Shaped(sum.digest, narrows && sameBuckets ? sum.buckets : null));
+      byShape.put(
+          shapes.get(i).id(),
+          new Message.Checksum.Shaped(sum.digest, narrows && sameBuckets ? sum.buckets : null));
     }
-    return new Message.Checksum(chunk, whole.digest, narrows ? whole.buckets : null, byShape.isEmpty() ? null : byShape);
+    return new Message.Checksum(
+        chunk, whole.digest, narrows ? whole.buckets : null, byShape.isEmpty() ? null : byShape);
   }
 }

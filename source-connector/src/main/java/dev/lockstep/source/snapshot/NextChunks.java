@@ -100,7 +100,9 @@ public final class NextChunks {
               session,
               List.of(scan.table()),
               null,
-              () -> ChunkRows.of(session, sql, scan.kind(), List.of(), range, rowLimit, scan.maxBytes())));
+              () ->
+                  ChunkRows.of(
+                      session, sql, scan.kind(), List.of(), range, rowLimit, scan.maxBytes())));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (SQLException | IOException | ReadAborted | Refusal e) {

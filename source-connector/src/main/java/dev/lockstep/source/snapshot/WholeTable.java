@@ -1,10 +1,9 @@
 package dev.lockstep.source.snapshot;
 
-import java.util.List;
-import dev.lockstep.common.rows.RowHasher;
-import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.rows.RowHasher;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A table that is read in one piece and in bounded memory, while the stream is held. */
@@ -26,7 +26,7 @@ final class WholeTable implements AutoCloseable {
   private final SnapshotConnection session;
   private final TableDefinition definition;
   private final TableSql sql;
-private final List<TableShape> shapes;
+  private final List<TableShape> shapes;
   private final ChangeWindow window;
   private long count;
   private @Nullable BigInteger autoIncrement;
@@ -35,8 +35,12 @@ private final List<TableShape> shapes;
   private @Nullable IOException spoolFailure;
 
   WholeTable(
-      SnapshotConnection session, Message.Schemas.Table table, TableSql sql, List<TableShape> shapes, ChangeWindow window) {
-this.shapes = shapes;
+      SnapshotConnection session,
+      Message.Schemas.Table table,
+      TableSql sql,
+      List<TableShape> shapes,
+      ChangeWindow window) {
+    this.shapes = shapes;
     this.session = session;
     this.definition = table.definition();
     this.sum = new ChunkSum(table.estimatedRows(), shapes, !definition.key().isEmpty());
@@ -91,7 +95,8 @@ this.shapes = shapes;
     counted();
   }
 
-  private void add(RowHasher.Hashed row) { sum.add(row);
+  private void add(RowHasher.Hashed row) {
+    sum.add(row);
     counted();
   }
 

@@ -54,6 +54,8 @@ record MassBenchmark(double scale) {
       throws Exception {
     source.run(statement);
     String done = source.mark();
+    // The source's purge would take a core from whoever comes first.
+    Await.until(() -> Measurement.isIdle(source.server.pid()));
     Measurement theirs = Benchmark.catchUp(source, replica, rows, done);
     replica.stop();
     Measurement ours = Benchmark.catchUp(source, lockstep, rows, done);

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 
 /**
@@ -30,6 +32,13 @@ record Measurement(long rows, double seconds, Map<String, Double> cpu, long kafk
     double seconds = (System.nanoTime() - started) / 1e9;
     processes.forEach((role, pid) -> cpu.merge(role, cpuSeconds(pid), (then, now) -> now - then));
     return new Measurement(rows, seconds, cpu, contender.kafkaBytes() - bytes);
+  }
+
+  /** Watches the process for a second. */
+  static boolean isIdle(long pid) {
+    double before = cpuSeconds(pid);
+    LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+    return cpuSeconds(pid) - before < 0.1;
   }
 
   private static double cpuSeconds(long pid) {

@@ -42,7 +42,8 @@ class IgnoredSettingsIT {
 
     Map<String, String> errors = source.validate();
     assertThat(errors)
-        .containsOnlyKeys("column.mask.with.8.chars", "table.exlude.list", "database.rename", IN_FLIGHT);
+        .containsOnlyKeys(
+            "column.mask.with.8.chars", "table.exlude.list", "database.rename", IN_FLIGHT);
     assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
     assertThat(source.set("producer.override.enable.idempotence", true).validate())
         .doesNotContainKey(IN_FLIGHT);

@@ -87,7 +87,7 @@ class SinkForceIT {
           "force is spent", () -> pipeline.checkpoint().text("force_state").equals("SPENT"));
 
       sink.connector().stop();
-      pipeline.targetSql("ALTER TABLE t ADD extra INT");
+      pipeline.targetSql("ALTER TABLE t ADD extra INT NOT NULL");
       assertThat(pipeline.startSink().awaitSinkFailure()).contains("differs from the source");
       assertThat(pipeline.sinkConfig("force", false).startSink().awaitSinkFailure())
           .contains("differs from the source");
@@ -114,7 +114,7 @@ class SinkForceIT {
 
       rival.set("state.database", pipeline.database() + "_state");
       assertThat(rival.start().awaitFailure())
-          .contains("owned by sink '" + owner.connector().name(), "`_lockstep`.`table_status`");
+          .contains("owned by sink '" + owner.connector().name(), "lockstep release");
       assertThat(owner.target().column("SHOW DATABASES"))
           .doesNotContain(pipeline.database() + "_state");
 

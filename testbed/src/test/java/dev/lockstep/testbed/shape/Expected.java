@@ -1,9 +1,11 @@
 package dev.lockstep.testbed.shape;
 
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+
 /**
  * What a sink's target must hold, by the source's own SELECT.
  *
@@ -23,10 +25,32 @@ record Expected(Pipeline pipeline, Sink sink, String excluded, String filter) {
   }
 
   void compare(String table, String onTarget) {
-    List<String> columns = pipeline.source().column("SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND table_name = ? AND column_name NOT RLIKE ? ORDER BY ordinal_position", pipeline.database(), table, "^(" + excluded + ")$");
+    List<String> columns =
+        pipeline
+            .source()
+            .column(
+                "SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND"
+                    + " table_name = ? AND column_name NOT RLIKE ? ORDER BY ordinal_position",
+                pipeline.database(),
+                table,
+                "^(" + excluded + ")$");
     String list = String.join(",", columns);
-    assertThat(sink.target().column("SELECT column_name FROM information_schema.columns WHERE CONCAT(table_schema, '.', table_name) = ? AND column_name NOT LIKE 'own%' ORDER BY ordinal_position", onTarget)).as(onTarget).isEqualTo(columns);
-    assertThat(sink.target().query("SELECT %s FROM %s".formatted(list, onTarget))).as(onTarget)
-        .containsExactlyInAnyOrderElementsOf(pipeline.source().query("SELECT %s FROM %s.%s WHERE %s".formatted(list, pipeline.database(), table, filter)));
+    assertThat(
+            sink.target()
+                .column(
+                    "SELECT column_name FROM information_schema.columns WHERE CONCAT(table_schema,"
+                        + " '.', table_name) = ? AND column_name NOT LIKE 'own%' ORDER BY"
+                        + " ordinal_position",
+                    onTarget))
+        .as(onTarget)
+        .isEqualTo(columns);
+    assertThat(sink.target().query("SELECT %s FROM %s".formatted(list, onTarget)))
+        .as(onTarget)
+        .containsExactlyInAnyOrderElementsOf(
+            pipeline
+                .source()
+                .query(
+                    "SELECT %s FROM %s.%s WHERE %s"
+                        .formatted(list, pipeline.database(), table, filter)));
   }
 }

@@ -1,7 +1,7 @@
 package dev.lockstep.sink.mysql.ddl;
 
-import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.ddl.StatementText;
+import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.mysql.ddl;
 
-import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.ParsedDdl;
@@ -8,6 +7,7 @@ import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.StatementText.TableName;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
@@ -87,7 +87,8 @@ final class ReplayText {
     for (int i = 0; i < all.size(); i++) {
       if (all.at(i, "REFERENCES")) {
         TableName parent = text.table(i + 1, table.database());
-        if (parent.isQualified() || !rename.apply(parent.id()).database().equals(rename.apply(table).database())) {
+        if (parent.isQualified()
+            || !rename.apply(parent.id()).database().equals(rename.apply(table).database())) {
           qualify(parent);
         } else {
           // The server looks in the child's database, whatever the session's is.
@@ -95,9 +96,12 @@ final class ReplayText {
         }
       } else if (all.at(i, "CONSTRAINT") && all.isName(i + 1)) {
         respell(i + 1);
-      } else if ((all.at(i, "DROP", "FOREIGN", "KEY") || all.at(i, "DROP", "CHECK") || all.at(i, "ALTER", "CHECK")) && all.isName(i + (all.at(i + 1, "CHECK") ? 2 : 3))) {
-respell(i + (all.at(i + 1, "CHECK") ? 2 : 3));
-} else if (all.isName(i) && all.at(i + 1, ".") && all.at(i + 3, ".") && all.isName(i + 4)) {
+      } else if ((all.at(i, "DROP", "FOREIGN", "KEY")
+              || all.at(i, "DROP", "CHECK")
+              || all.at(i, "ALTER", "CHECK"))
+          && all.isName(i + (all.at(i + 1, "CHECK") ? 2 : 3))) {
+        respell(i + (all.at(i + 1, "CHECK") ? 2 : 3));
+      } else if (all.isName(i) && all.at(i + 1, ".") && all.at(i + 3, ".") && all.isName(i + 4)) {
         // A column can only be the table's own, so it needs no qualifier.
         edits.remove(all, i, i + 4);
       }

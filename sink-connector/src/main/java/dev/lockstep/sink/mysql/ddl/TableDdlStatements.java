@@ -140,7 +140,7 @@ public final class TableDdlStatements {
               .formatted(wanted.id()));
     }
     actual = Definitions.withoutColumns(actual, Definitions.optionalExtraColumns(wanted, actual));
-Optional<SchemaDiff> foreign =
+    Optional<SchemaDiff> foreign =
         SchemaDiff.between(Definitions.withoutPlainIndexes(wanted), actual);
     if (foreign.isPresent()) {
       throw new Refusal(foreign.get().message());

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.Sql;
@@ -21,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
@@ -126,10 +126,10 @@ final class CascadeStep {
   }
 
   boolean setsNull() {
-  return assignments.values().stream().allMatch(Objects::isNull);
-}
+    return assignments.values().stream().allMatch(Objects::isNull);
+  }
 
-boolean movesKey() {
+  boolean movesKey() {
     return child.layout().key().stream().anyMatch(this::assigns);
   }
 
@@ -161,9 +161,7 @@ boolean movesKey() {
   }
 
   void statement(Sql out) {
-    out.append(
-        (deletes() ? "DELETE %sFROM " : "UPDATE %s").formatted(hint())
-            + child.target());
+    out.append((deletes() ? "DELETE %sFROM " : "UPDATE %s").formatted(hint()) + child.target());
     String separator = " SET ";
     for (int i = 0; i < definitions().size() && !deletes(); i++) {
       if (assigns(i)) {
@@ -178,18 +176,30 @@ boolean movesKey() {
     condition(out.append(" WHERE "));
   }
 
-  /** For many parents, naming the index spares the optimizer a look into it for each. A name that the target lacks is ignored. */
-private String hint() {
-  List<String> names = columns.stream().map(i -> definitions().get(i).name()).toList();
-  return sql.indexes().stream()
-      .filter(index -> old.size() > 1 && index.isVisible() && index.columns().stream().map(KeyPart::column).limit(names.size()).toList().equals(names))
-      .map(index -> Names.quote(child.target().name()) + " " + Names.quote(index.name()))
-      .filter(named -> !named.contains("*/"))
-      .map("/*+ INDEX(%s) SET_VAR(range_optimizer_max_mem_size=0) */ "::formatted)
-      .findFirst().orElse(TableSql.RANGE_HINT);
-}
+  /**
+   * For many parents, naming the index spares the optimizer a look into it for each. A name that
+   * the target lacks is ignored.
+   */
+  private String hint() {
+    List<String> names = columns.stream().map(i -> definitions().get(i).name()).toList();
+    return sql.indexes().stream()
+        .filter(
+            index ->
+                old.size() > 1
+                    && index.isVisible()
+                    && index.columns().stream()
+                        .map(KeyPart::column)
+                        .limit(names.size())
+                        .toList()
+                        .equals(names))
+        .map(index -> Names.quote(child.target().name()) + " " + Names.quote(index.name()))
+        .filter(named -> !named.contains("*/"))
+        .map("/*+ INDEX(%s) SET_VAR(range_optimizer_max_mem_size=0) */ "::formatted)
+        .findFirst()
+        .orElse(TableSql.RANGE_HINT);
+  }
 
-void selectLengths(Sql out, List<Integer> selected) {
+  void selectLengths(Sql out, List<Integer> selected) {
     String lengths =
         selected.stream().map(i -> "LENGTH(" + name(i) + ")").collect(Collectors.joining(", "));
     condition(out.append("SELECT " + lengths + " FROM " + child.target() + " WHERE "));

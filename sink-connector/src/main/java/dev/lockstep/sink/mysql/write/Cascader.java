@@ -1,8 +1,8 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
@@ -122,9 +122,9 @@ final class Cascader {
       report.needsCopy(child, "A cascade changed its keys during the copy.");
     }
     if (mayCrossFilter(step)) {
-  report.needsReconciling(child);
-}
-List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
+      report.needsReconciling(child);
+    }
+    List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.target()));
     if (!passedOn.isEmpty() && (!report.isCopied(child) || depth == MAX_DEPTH)) {
       // The cascade cannot be followed through rows that are not copied yet, or past MAX_DEPTH.
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
@@ -150,16 +150,21 @@ List<Integer> passedOn = step.columnsPassedOn(tables.cascades().from(child.targe
   }
 
   /** Whether the step may move rows into the child's row filter, or out of it. */
-private boolean mayCrossFilter(CascadeStep step) throws SQLException {
-  Condition filter = step.child().shape().filter();
-  List<Integer> filtered = filter == null ? List.of() : Cascades.indexes(step.child().layout(), filter.columns()).stream().filter(step::assigns).toList();
-  if (filter == null || filtered.isEmpty()) {
-    return false;
+  private boolean mayCrossFilter(CascadeStep step) throws SQLException {
+    Condition filter = step.child().shape().filter();
+    List<Integer> filtered =
+        filter == null
+            ? List.of()
+            : Cascades.indexes(step.child().layout(), filter.columns()).stream()
+                .filter(step::assigns)
+                .toList();
+    if (filter == null || filtered.isEmpty()) {
+      return false;
+    }
+    return filter.asksForNull() || !step.setsNull() || !sizes(step, filtered, " LIMIT 1").isEmpty();
   }
-  return filter.asksForNull() || !step.setsNull() || !sizes(step, filtered, " LIMIT 1").isEmpty();
-}
 
-/** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
+  /** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
   private void delete(CascadeStep step, List<Integer> passedOn, int depth) throws SQLException {
     if (step.parents() == 1) {
       deleteInPages(step, passedOn, depth);

@@ -18,10 +18,10 @@ import java.util.stream.Stream;
 final class IndexProbes {
   /**
    * DDL that waits for the writing transaction would block the query, which that transaction waits
-   * for.
+   * for. And by stale statistics the optimizer would scan a whole index.
    */
   private static final String HINTS =
-      "/*+ SET_VAR(lock_wait_timeout=1) SET_VAR(eq_range_index_dive_limit=1) */";
+      "/*+ SET_VAR(lock_wait_timeout=1) SET_VAR(eq_range_index_dive_limit=0) */";
 
   private final WriteStep step;
   private final TableSql sql;
@@ -35,9 +35,10 @@ final class IndexProbes {
 
   void query(Sql out) {
     String count = "(SELECT COUNT(*) FROM " + step.table().target();
-    // By stale statistics the optimizer would rather scan a smaller index.
-String byKey = sql.readsInKeyOrder() ? " FORCE INDEX (PRIMARY)" : "";
-sql.keyIn(out.append("SELECT " + HINTS + count + byKey + " WHERE "),
+
+    String byKey = sql.readsInKeyOrder() ? " FORCE INDEX (PRIMARY)" : "";
+    sql.keyIn(
+        out.append("SELECT " + HINTS + count + byKey + " WHERE "),
         step.rows().stream().map(WriteStep.Touched::key).toList());
     out.append(")");
     for (IndexClause index : sql.indexes()) {

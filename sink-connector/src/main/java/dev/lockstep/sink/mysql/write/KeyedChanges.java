@@ -1,8 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.stream.Collectors;
-import java.util.Objects;
-import java.sql.SQLException;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.InsertMode;
@@ -10,12 +7,15 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each key's last image. Deletes go first, so no two live rows ever collide. */
@@ -23,8 +23,8 @@ final class KeyedChanges implements TableChanges {
   private final TargetTable table;
   private final Map<Row, WriteStep.Touched> byKey = new LinkedHashMap<>();
   private final HighestId highestId;
-private boolean movesKeys;
-private @Nullable OwnValues ownValues;
+  private boolean movesKeys;
+  private @Nullable OwnValues ownValues;
 
   KeyedChanges(TargetTable table) {
     this.table = table;
@@ -35,20 +35,25 @@ private @Nullable OwnValues ownValues;
   public void add(RowChange change) {
     highestId.add(change);
     Row origin = null;
-Row oldKey = null;
-if (change.before() != null) {
-  oldKey = table.layout().keyOf(change.before());
-  WriteStep.Touched earlier = byKey.get(oldKey);
-  origin = earlier == null ? oldKey : earlier.origin();
-  byKey.put(oldKey, new WriteStep.Touched(oldKey, earlier == null ? change.before() : earlier.removed(), null, null));
-}
-if (change.after() != null) {
-  Row key = table.layout().keyOf(change.after());
-  WriteStep.Touched earlier = byKey.get(key);
-  movesKeys |= oldKey != null && !oldKey.equals(key);
-  byKey.put(key, new WriteStep.Touched(key, earlier == null ? null : earlier.removed(), change, origin));
-}
-}
+    Row oldKey = null;
+    if (change.before() != null) {
+      oldKey = table.layout().keyOf(change.before());
+      WriteStep.Touched earlier = byKey.get(oldKey);
+      origin = earlier == null ? oldKey : earlier.origin();
+      byKey.put(
+          oldKey,
+          new WriteStep.Touched(
+              oldKey, earlier == null ? change.before() : earlier.removed(), null, null));
+    }
+    if (change.after() != null) {
+      Row key = table.layout().keyOf(change.after());
+      WriteStep.Touched earlier = byKey.get(key);
+      movesKeys |= oldKey != null && !oldKey.equals(key);
+      byKey.put(
+          key,
+          new WriteStep.Touched(key, earlier == null ? null : earlier.removed(), change, origin));
+    }
+  }
 
   @Override
   public List<WriteStep> steps(RowWriter writer, WriteReport report) {
@@ -69,7 +74,8 @@ if (change.after() != null) {
         deletes.add(new WriteStep.Touched(row.key(), row.removed(), null, null));
       }
       if (row.added() != null) {
-        inserts.add(upsert ? row : new WriteStep.Touched(row.key(), null, row.added(), row.origin()));
+        inserts.add(
+            upsert ? row : new WriteStep.Touched(row.key(), null, row.added(), row.origin()));
       }
     }
     // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
@@ -77,31 +83,47 @@ if (change.after() != null) {
     InsertMode mode =
         upsert ? InsertMode.UPSERT : report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
     boolean inPlace = upsert && !movesKeys && writer.sql(table).upsertsInPlace();
-return List.of(new WriteStep(table, List.of(), none -> saveOwnValues(writer, inserts, inPlace)), new WriteStep(table, deletes,
+    return List.of(
+        new WriteStep(table, List.of(), none -> saveOwnValues(writer, inserts, inPlace)),
+        new WriteStep(
+            table,
+            deletes,
             rows -> writer.delete(table, rows.stream().map(WriteStep.Touched::key).toList())),
         new WriteStep(table, inserts, rows -> writer.insert(table, mode, changesOf(rows), report)),
         new WriteStep(table, List.of(), none -> finish(writer, inserts)));
-}
+  }
 
-private void saveOwnValues(RowWriter writer, List<WriteStep.Touched> inserts, boolean inPlace) throws SQLException {
-  // An upsert would give these rows the values of another row that had their key.
-  List<Row> takenOver = inserts.stream().filter(row -> row.removed() != null && !row.key().equals(row.origin())).map(WriteStep.Touched::key).toList();
-  if (inPlace ? takenOver.isEmpty() : inserts.stream().allMatch(row -> row.origin() == null)) {
-    return;
+  private void saveOwnValues(RowWriter writer, List<WriteStep.Touched> inserts, boolean inPlace)
+      throws SQLException {
+    // An upsert would give these rows the values of another row that had their key.
+    List<Row> takenOver =
+        inserts.stream()
+            .filter(row -> row.removed() != null && !row.key().equals(row.origin()))
+            .map(WriteStep.Touched::key)
+            .toList();
+    if (inPlace ? takenOver.isEmpty() : inserts.stream().allMatch(row -> row.origin() == null)) {
+      return;
+    }
+    ownValues = OwnValues.of(writer, table, !inPlace);
+    if (ownValues != null) {
+      ownValues.save(
+          inPlace
+              ? List.of()
+              : inserts.stream().map(WriteStep.Touched::origin).filter(Objects::nonNull).toList());
+      writer.delete(table, takenOver);
+    }
   }
-  ownValues = OwnValues.of(writer, table, !inPlace);
-  if (ownValues != null) {
-    ownValues.save(inPlace ? List.of() : inserts.stream().map(WriteStep.Touched::origin).filter(Objects::nonNull).toList());
-    writer.delete(table, takenOver);
-  }
-}
 
-private void finish(RowWriter writer, List<WriteStep.Touched> inserts) throws SQLException {
-  if (ownValues != null) {
-    ownValues.restore(inserts.stream().filter(row -> row.origin() != null).collect(Collectors.toMap(WriteStep.Touched::key, row -> requireNonNull(row.origin()))));
+  private void finish(RowWriter writer, List<WriteStep.Touched> inserts) throws SQLException {
+    if (ownValues != null) {
+      ownValues.restore(
+          inserts.stream()
+              .filter(row -> row.origin() != null)
+              .collect(
+                  Collectors.toMap(WriteStep.Touched::key, row -> requireNonNull(row.origin()))));
+    }
+    highestId.cover(writer, changesOf(inserts));
   }
-  highestId.cover(writer, changesOf(inserts));
-}
 
   private static List<RowChange> changesOf(List<WriteStep.Touched> rows) {
     return rows.stream().map(row -> requireNonNull(row.added())).toList();

@@ -1,23 +1,26 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.ArrayList;
 import dev.lockstep.common.catalog.Catalog;
-import java.util.HashMap;
 import dev.lockstep.common.rows.InsertMode;
-import java.util.stream.IntStream;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
 import java.util.Set;
-import java.sql.Statement;
-import java.sql.ResultSetMetaData;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.sink.tables.TargetTable;
-/** Carries the values in the owner's columns over a write that deletes a row and inserts it again. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries the values in the owner's columns over a write that deletes a row and inserts it again.
+ */
 final class OwnValues {
   private static final int KEYS_PER_STATEMENT = 500;
 
@@ -40,10 +43,13 @@ final class OwnValues {
   /**
    * Null if the table has no column of the owner's that holds values.
    *
-   * @param asks whether to ask the server, in case one was added since the sink last compared the table
+   * @param asks whether to ask the server, in case one was added since the sink last compared the
+   *     table
    */
-  static @Nullable OwnValues of(RowWriter writer, TargetTable table, boolean asks) throws SQLException {
-    if (table.layout().key().isEmpty() || (table.own().columns().isEmpty() && !(asks && hasMoreColumns(writer, table)))) {
+  static @Nullable OwnValues of(RowWriter writer, TargetTable table, boolean asks)
+      throws SQLException {
+    if (table.layout().key().isEmpty()
+        || (table.own().columns().isEmpty() && !(asks && hasMoreColumns(writer, table)))) {
       return null;
     }
     TableDefinition actual = new Catalog(writer.connection()).printedDefinition(table.target());
@@ -51,7 +57,10 @@ final class OwnValues {
       return null;
     }
     TableSql sql = new TableSql(actual, false, null);
-    List<Integer> own = sql.layout().positionsWithout(table.layout().names()).stream().filter(sql.writtenColumns()::contains).toList();
+    List<Integer> own =
+        sql.layout().positionsWithout(table.layout().names()).stream()
+            .filter(sql.writtenColumns()::contains)
+            .toList();
     return own.isEmpty() ? null : new OwnValues(writer, table, sql, own);
   }
 
@@ -59,7 +68,10 @@ final class OwnValues {
   private static boolean hasMoreColumns(RowWriter writer, TargetTable table) throws SQLException {
     try (Statement statement = writer.connection().createStatement()) {
       statement.setEscapeProcessing(false);
-      ResultSetMetaData columns = statement.executeQuery("SELECT * FROM " + table.target() + " LIMIT 0 FOR UPDATE").getMetaData();
+      ResultSetMetaData columns =
+          statement
+              .executeQuery("SELECT * FROM " + table.target() + " LIMIT 0 FOR UPDATE")
+              .getMetaData();
       Set<String> known = Set.copyOf(table.layout().names());
       for (int i = 1; i <= columns.getColumnCount(); i++) {
         if (!known.contains(columns.getColumnLabel(i))) {
@@ -75,21 +87,34 @@ final class OwnValues {
     List<Integer> selected = Stream.concat(key.stream(), own.stream()).toList();
     for (List<Row> some : pages(keys)) {
       for (Row row : sql.select(writer.connection(), selected, out -> sql.keyIn(out, some))) {
-        saved.put(row.project(IntStream.range(0, key.size()).boxed().toList()), row.project(IntStream.range(key.size(), row.size()).boxed().toList()));
+        saved.put(
+            row.project(IntStream.range(0, key.size()).boxed().toList()),
+            row.project(IntStream.range(key.size(), row.size()).boxed().toList()));
       }
     }
   }
 
-  /** @param origins for each key that was written, the key under which its row was {@linkplain #save saved} */
+  /**
+   * @param origins for each key that was written, the key under which its row was {@linkplain #save
+   *     saved}
+   */
   void restore(Map<Row, Row> origins) throws SQLException {
     List<Integer> all = IntStream.range(0, sql.layout().columns().size()).boxed().toList();
-    for (List<Row> some : pages(origins.keySet().stream().filter(key -> saved.containsKey(origins.get(key))).toList())) {
+    for (List<Row> some :
+        pages(
+            origins.keySet().stream()
+                .filter(key -> saved.containsKey(origins.get(key)))
+                .toList())) {
       List<Row> restored = new ArrayList<>();
       long bytes = 0;
       for (Row row : sql.select(writer.connection(), all, out -> sql.keyIn(out, some))) {
         Row values = saved.get(origins.get(sql.layout().keyOf(row)));
         if (values != null && !values.equals(row.project(own))) {
-          restored.add(new Row(all.stream().map(i -> own.contains(i) ? values.get(own.indexOf(i)) : row.get(i)).toArray()));
+          restored.add(
+              new Row(
+                  all.stream()
+                      .map(i -> own.contains(i) ? values.get(own.indexOf(i)) : row.get(i))
+                      .toArray()));
           bytes += row.estimatedBytes() + values.estimatedBytes();
         }
         if (bytes > writer.packetBytes() / 8) {
@@ -109,6 +134,8 @@ final class OwnValues {
   }
 
   private static List<List<Row>> pages(List<Row> keys) {
-    return IntStream.iterate(0, from -> from < keys.size(), from -> from + KEYS_PER_STATEMENT).mapToObj(from -> keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT))).toList();
+    return IntStream.iterate(0, from -> from < keys.size(), from -> from + KEYS_PER_STATEMENT)
+        .mapToObj(from -> keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT)))
+        .toList();
   }
 }

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
@@ -24,6 +23,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a key range hold a chunk's rows, by writing only those that differ. */
@@ -53,10 +53,10 @@ final class RangeReconciler {
   void run(WriteReport report) throws SQLException {
     KeyRange range = copied.covered();
     OwnValues own = OwnValues.of(writer, table, true);
-if (own != null) {
-  own.save(keysOf(copied.rows()));
-}
-List<RowChange> missing;
+    if (own != null) {
+      own.save(keysOf(copied.rows()));
+    }
+    List<RowChange> missing;
     try {
       missing =
           range == null
@@ -73,15 +73,19 @@ List<RowChange> missing;
         table,
         collides || table.layout().key().isEmpty() || table.dependence().any()
             ? InsertMode.REPLACE
-            : InsertMode.UPSERT, missing, report);
-if (own != null) {
-  own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
-}
-}
+            : InsertMode.UPSERT,
+        missing,
+        report);
+    if (own != null) {
+      own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
+    }
+  }
 
-private List<Row> keysOf(List<RowChange> changes) {
-  return changes.stream().map(change -> table.layout().keyOf(requireNonNull(change.after()))).toList();
-}
+  private List<Row> keysOf(List<RowChange> changes) {
+    return changes.stream()
+        .map(change -> table.layout().keyOf(requireNonNull(change.after())))
+        .toList();
+  }
 
   /** Each of these three returns the rows that are to be written. */
   private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {

@@ -1,11 +1,11 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.ArrayList;
 import dev.lockstep.common.mysql.ServerStatus;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.sink.destination.DestinationException;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,12 +24,12 @@ public final class ReadAhead {
    * The pages of all slices that are read ahead must stay in even a small buffer pool until they
    * are written.
    */
-  private static final int SLICE_ROWS = Integer.getInteger("slice", 32);
+  private static final int SLICE_ROWS = 32;
 
   /** After about so many rows, the server's page reads decide about the next ones. */
-private static final int ROUND_ROWS = 1_000;
+  private static final int ROUND_ROWS = 1_000;
 
-/** Fewer rows are written before other connections could have helped. */
+  /** Fewer rows are written before other connections could have helped. */
   private static final int MIN_ROWS = 32;
 
   /** With fewer page reads than one for so many rows, reading ahead costs more than it saves. */
@@ -67,23 +67,24 @@ private static final int ROUND_ROWS = 1_000;
   }
 
   void run(List<WriteStep> steps) {
-  List<WriteStep> round = new ArrayList<>();
-  int rows = 0;
-  for (WriteStep step : steps) {
-    for (WriteStep piece : step.slices(ROUND_ROWS)) {
-      round.add(piece);
-      rows += piece.rows().size();
-      if (rows >= ROUND_ROWS) {
-        runRound(round, rows);
-        round.clear();
-        rows = 0;
+    List<WriteStep> round = new ArrayList<>();
+    int rows = 0;
+    for (WriteStep step : steps) {
+      for (WriteStep piece : step.slices(ROUND_ROWS)) {
+        round.add(piece);
+        rows += piece.rows().size();
+        if (rows >= ROUND_ROWS) {
+          runRound(round, rows);
+          round.clear();
+          rows = 0;
+        }
       }
     }
+    runRound(round, rows);
   }
-  runRound(round, rows);
-}
 
-private void runRound(List<WriteStep> steps, int rows) { if (rows < MIN_ROWS) {
+  private void runRound(List<WriteStep> steps, int rows) {
+    if (rows < MIN_ROWS) {
       steps.forEach(WriteStep::run);
       return;
     }
@@ -112,11 +113,7 @@ private void runRound(List<WriteStep> steps, int rows) { if (rows < MIN_ROWS) {
     boolean reading = true;
     int next = 0;
     for (WriteStep slice : slices) {
-      for (;
-          reading
-              && next < slices.size()
-              && reads.size() < Integer.getInteger("depth", 2) * connections;
-          next++) {
+      for (; reading && next < slices.size() && reads.size() < 2 * connections; next++) {
         WriteStep ahead = slices.get(next);
         reads.add(
             ahead.rows().isEmpty()

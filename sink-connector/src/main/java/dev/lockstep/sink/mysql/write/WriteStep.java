@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
   /**
- * A key, the row that the target loses there, and the change whose row it gains.
- *
- * @param origin the key under which the target holds that row's earlier state; null for a new row
- */
-record Touched(Row key, @Nullable Row removed, @Nullable RowChange added, @Nullable Row origin) {}
+   * A key, the row that the target loses there, and the change whose row it gains.
+   *
+   * @param origin the key under which the target holds that row's earlier state; null for a new row
+   */
+  record Touched(Row key, @Nullable Row removed, @Nullable RowChange added, @Nullable Row origin) {}
 
   interface Writer {
     void write(List<Touched> rows) throws SQLException;

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.mysql.store;
 
-import dev.lockstep.common.shape.Shape;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -10,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
@@ -26,6 +25,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
