@@ -1,5 +1,7 @@
 package dev.lockstep.source;
 
+import java.util.Set;
+import java.util.TreeSet;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
@@ -58,13 +60,18 @@ final class ColumnChecks {
   }
 
   private List<TableDefinition> affected() throws SQLException {
-    List<TableDefinition> definitions = new ArrayList<>();
-    for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
-      if (!excluded.among(table.getKey(), table.getValue()).isEmpty()) {
-        Optional.ofNullable(catalog.printedDefinition(table.getKey())).ifPresent(definitions::add);
-      }
-    }
-    return definitions;
+    Set<TableId> names = new TreeSet<>();
+for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
+  if (!excluded.among(table.getKey(), table.getValue()).isEmpty()) {
+    names.add(table.getKey());
+    catalog.children(table.getKey()).stream().filter(columns::containsKey).forEach(names::add);
+  }
+}
+List<TableDefinition> definitions = new ArrayList<>();
+for (TableId table : names) {
+  Optional.ofNullable(catalog.printedDefinition(table)).ifPresent(definitions::add);
+}
+return definitions;
   }
 
   private static List<Problem> problems(List<String> messages) {

@@ -143,7 +143,11 @@ public final class Connector {
   }
 
   /** For a sink. */
-  /** What this sink's target has of the tables, since either connector may exclude columns. */
+  public Shape shape() {
+  return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, "").strip());
+}
+
+/** What this sink's target has of the tables, since either connector may exclude columns. */
   public Shape shapeWith(Connector source) {
     return Shape.parse(
         Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(),

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.state;
 
+import java.util.Objects;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
@@ -164,7 +165,7 @@ public final class StateReader implements AutoCloseable {
         stored.sequencer().serverUuid(),
         stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
         sink.delay(),
-        stored.scope() != null,
+        stored.scope() != null && Objects.equals(stored.shape(), sink.shape().signature()),
         stored.checksums(),
         stops ? note : null,
         released,

@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
@@ -17,7 +18,10 @@ final class ClauseProjector {
   private static final String[] KEYS =
       "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
 
-  private final StatementText text;
+  /** Reserved words that expressions and key parts use. */
+private static final String[] RESERVED = "AND OR XOR NOT NULL IS IN LIKE BETWEEN CASE WHEN THEN ELSE AS ASC DESC DIV MOD TRUE FALSE INTERVAL COLLATE USING CHAR BINARY UNSIGNED CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP".split(" ");
+
+private final StatementText text;
   private final ParsedDdl parsed;
   private final TableId table;
   private final TableId renamed;
@@ -160,14 +164,24 @@ final class ClauseProjector {
             inner ->
                 inner
                     .indexes()
-                    .filter(i -> inner.isName(i) && !inner.get(i).value().matches("[0-9]+"))
+                    .filter(i -> mayBeColumn(inner, i))
                     .mapToObj(i -> name(inner, i)))
         .filter(name -> filter.excludes(of, name))
         .findFirst()
         .orElse(null);
   }
 
-  private String name(TokenSpan span, int index) {
+  /** Before a parenthesis stands a function, unless a prefix length follows. */
+private static boolean mayBeColumn(TokenSpan span, int index) {
+  boolean called = span.at(index + 1, "(") && !(span.at(index + 3, ")") && isNumber(span, index + 2));
+  return span.isName(index) && !isNumber(span, index) && !called && !span.isAny(index, RESERVED);
+}
+
+private static boolean isNumber(TokenSpan span, int index) {
+  return span.get(index).kind() == Token.Kind.WORD && span.get(index).value().matches("[0-9]+");
+}
+
+private String name(TokenSpan span, int index) {
     return text.name(span.offset() + index);
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -145,4 +146,12 @@ class ShapeTest {
         .of(TABLE, LAYOUT.names())
         .matcher(LAYOUT);
   }
+
+@Test
+void aPatternMayMatchATableWhoseColumnsAreNotKnown() {
+  Shape shape = Shape.parse(List.of("shop\\.t\\.s"), "");
+
+  assertThat(shape.unmatched(Map.of(TABLE, List.of()))).isEmpty();
+  assertThat(shape.unmatched(Map.of(TABLE, List.of("n")))).singleElement().asString().contains("matches no column");
+}
 }

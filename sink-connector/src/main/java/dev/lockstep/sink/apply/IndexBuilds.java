@@ -59,13 +59,12 @@ final class IndexBuilds {
   }
 
   private void begin(TargetTable table) throws InterruptedException {
-    batch.commitIfChanged();
-    Future<?> ended = schema.beginMissingIndexes(requireNonNull(table.definition()));
-    if (ended == null) {
-      finish(table);
-    } else {
-      running = new Running(table, ended);
-    }
+    if (schema.openIndexConnection()) {
+  batch.commit();
+  running = new Running(table, schema.beginMissingIndexes(requireNonNull(table.definition())));
+} else {
+  finish(table);
+}
   }
 
   private void finish(TargetTable table) throws InterruptedException {

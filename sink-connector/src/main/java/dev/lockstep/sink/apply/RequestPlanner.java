@@ -1,5 +1,7 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.sql.Token.Kind;
+import java.util.Objects;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
@@ -39,6 +41,7 @@ final class RequestPlanner {
 
   private final SinkConfig config;
   private final StreamTopic topic;
+private final @Nullable String shapeSignature;
   private final InstantSource clock;
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
@@ -51,6 +54,7 @@ final class RequestPlanner {
   RequestPlanner(SinkConfig config, StreamTopic topic, InstantSource clock) {
     this.config = config;
     this.topic = topic;
+this.shapeSignature = config.selection().shape().signature();
     this.clock = clock;
   }
 
@@ -62,7 +66,7 @@ final class RequestPlanner {
     }
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
     List<Request.Need> needs = new ArrayList<>();
-    boolean catalog = !state.catalogKnown();
+    boolean catalog = !state.catalogKnown() || !Objects.equals(state.shape(), shapeSignature);
     // A first checksum pass would only slow down a copy that is still under way.
     boolean checksums =
         state.checksums()

@@ -70,8 +70,10 @@ final class Verifier {
   void begin(TargetTable table, Message.Checksum ofAllShapes) throws InterruptedException {
     Message.Checksum checksum = ofAllShapes.of(table.shape());
     if (checksum == null) {
-      // The source had not heard of the shape yet.
-      table.editProgress().skipPass();
+      // The source had not heard of the shape yet, or these are another sink's buckets.
+if (ofAllShapes.chunk().buckets() == null) {
+  table.editProgress().skipPass();
+}
       return;
     }
     if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {

@@ -85,7 +85,13 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public @Nullable TableDefinition definition(TableId table) {
     try {
-      return exactOrPrinted(table);
+      TableDefinition definition = exactOrPrinted(table);
+if (isBuilding(table) && !hasUncommittedRows.getAsBoolean()) {
+  // The read may hold a metadata lock. The build would wait for it, and digests and chunks
+  // that this thread waits for would queue behind the build.
+  connection.rollback();
+}
+return definition;
     } catch (SQLException e) {
       throw TableErrors.on(table, e);
     }
@@ -131,17 +137,8 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public List<TableId> children(TableId table) {
-    return Jdbc.on(
-        table,
-        () ->
-            Queries.list(
-                connection,
-                "SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE"
-                    + " WHERE REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?",
-                row -> new TableId(row.getString(1), row.getString(2)),
-                table.database(),
-                table.name()));
-  }
+  return Jdbc.on(table, () -> catalog.children(table));
+}
 
   @Override
   public @Nullable BigInteger autoIncrement(TableDefinition table) {
@@ -215,12 +212,13 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
-  public @Nullable Future<?> beginMissingIndexes(TableDefinition wanted) {
-    SpareConnections.Spare spare =
-        Jdbc.get(() -> Optional.ofNullable(spares.forIndexes())).orElse(null);
-    if (spare == null) {
-      return null;
-    }
+  public boolean openIndexConnection() {
+  return Jdbc.get(() -> spares.forIndexes() != null);
+}
+
+@Override
+public Future<?> beginMissingIndexes(TableDefinition wanted) {
+SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forIndexes()));
     Future<?> ended =
         spare.submit(
             () ->

@@ -51,7 +51,7 @@ public final class Losses {
     return of(tables, true);
   }
 
-  /** A rebuild puts the owner's indexes back. */
+  /** A rebuild puts the owner's indexes back, if their columns stay. */
   String ofRebuild(Map<TableId, @Nullable TableDefinition> tables) {
     return of(tables, false);
   }
@@ -75,8 +75,9 @@ public final class Losses {
       } else {
         Definitions.optionalExtraColumns(wanted, actual)
             .forEach(name -> columns.add(Names.quote(name) + " of " + table));
-        Definitions.extraIndexes(wanted, actual)
-            .forEach(name -> indexes.add(Names.quote(name) + " on " + table));
+        List<String> gone = actual.columnNames().stream().filter(name -> !wanted.columnNames().contains(name)).toList();
+List<String> fitting = losesIndexes ? List.of() : Definitions.extraIndexes(wanted, Definitions.withoutColumns(actual, gone));
+Definitions.extraIndexes(wanted, actual).stream().filter(name -> !fitting.contains(name)).forEach(name -> indexes.add(Names.quote(name) + " on " + table));
       }
     }
     if (existing.isEmpty()) {
@@ -86,7 +87,7 @@ public final class Losses {
         + " with all rows"
         + (triggers.isEmpty() ? "" : "; the triggers " + named(triggers))
         + (columns.isEmpty() ? "" : "; the columns that the source lacks, " + named(columns))
-        + (indexes.isEmpty() || !losesIndexes
+        + (indexes.isEmpty()
             ? ""
             : "; the indexes that the source lacks, " + named(indexes));
   }

@@ -114,7 +114,7 @@ final class SchemaPlanner {
             selection.filter().matches(parent)
                 || followed.contains(parent)
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
-    boolean newShape = !state.hasShape(selection.shape());
+    boolean newShape = !Objects.equals(state.shape(), selection.shape().signature());
     List<String> misfits =
         new ArrayList<>(newShape && schemas.complete() ? unmatched(schemas) : List.of());
     List<TablePlan> plans = new ArrayList<>();

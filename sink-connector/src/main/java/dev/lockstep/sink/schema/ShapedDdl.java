@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.table.ShadowTables;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -48,7 +49,7 @@ final class ShapedDdl {
       Message.Ddl message, TableDdl ddl, @Nullable TableFilter scope, Predicate<TableId> takes) {
     Shape shape = selection.shape();
     if ((shape.equals(Shape.WHOLE) && (scope == null || scope.excludedColumns().isEmpty()))
-        || ddl.tables().stream().noneMatch(takes)) {
+        || ddl.tables().stream().flatMap(table -> ShadowTables.withOriginals(table).stream()).noneMatch(takes)) {
       return message;
     }
     boolean alike = true;

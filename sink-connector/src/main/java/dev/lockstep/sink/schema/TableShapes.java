@@ -88,7 +88,7 @@ public final class TableShapes {
   /** Whether a table's rows would be mapped in the same way under another name. */
   boolean isAlike(TargetTable table, TableId other) {
     List<String> columns = table.mapper().stream().names();
-    return shape.of(table.source(), columns).equals(shape.of(other, columns));
+    return table.shape().equals(shape.of(other, columns));
   }
 
   /** Says where a cascade passes through a filtered table, whose hidden rows it cannot follow. */

@@ -168,10 +168,10 @@ public final class SinkState {
     selection = current;
   }
 
-  /** Whether a schema record of all tables has been applied in this shape. */
-  public boolean hasShape(Shape current) {
-    return Objects.equals(shape, current.signature());
-  }
+  /** The {@link Shape#signature} with which a schema record of all tables was last applied. */
+public @Nullable String shape() {
+  return shape;
+}
 
   public void shapeApplied(Shape current) {
     shape = current.signature();

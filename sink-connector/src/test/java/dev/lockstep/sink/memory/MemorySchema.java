@@ -113,6 +113,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   }
 
   @Override
+public boolean openIndexConnection() {
+  return false;
+}
+
+@Override
   public Future<?> beginMissingIndexes(TableDefinition wanted) {
     throw new UnsupportedOperationException();
   }

@@ -56,7 +56,10 @@ final class ChunkSum {
     for (int i = 0; i < shapes.size(); i++) {
       // Without a key, a row's bucket depends on columns that this shape's target lacks.
       boolean sameBuckets = keyed || shapes.get(i).excluded().isEmpty();
-      Sum sum = shaped.get(i);
+      if (!sameBuckets && chunk.buckets() != null) {
+  continue;
+}
+Sum sum = shaped.get(i);
       byShape.put(
           shapes.get(i).id(),
           new Message.Checksum.Shaped(sum.digest, narrows && sameBuckets ? sum.buckets : null));

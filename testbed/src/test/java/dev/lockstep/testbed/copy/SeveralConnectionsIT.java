@@ -53,6 +53,8 @@ class SeveralConnectionsIT {
     try (Pipeline pipeline =
         Pipeline.on(Shared.source(), target).sourceConfig("checksum.interval.ms", 0)) {
       String table = pipeline.database() + ".big";
+// Earlier tests may have filled it.
+pipeline.sql("TRUNCATE performance_schema.events_statements_summary_by_digest");
       pipeline.sql("CREATE TABLE big (id INT PRIMARY KEY, k INT, filler CHAR(200), KEY (k))");
       Numbers.fill(pipeline.source(), table, ROWS, "2 * n, n % 1000, REPEAT('x', 200)");
       try (Workload writes =

@@ -194,7 +194,7 @@ class MetricsIT {
   private void arrive() {
     pipeline.sink().connector().stop();
     pipeline.sinkConfig("stop.before.offset", pipeline.checkpoint().number("kafka_offset"));
-    pipeline.startSink();
-    sink.rises("arrived");
+    pipeline.sinkConfig("apply.delay.ms", 1).startSink();
+sink.rises("arrived", "delay-seconds");
   }
 }

@@ -62,7 +62,7 @@ final class KeylessDeleter {
   /** Returns whether all were there. */
   boolean delete(List<Copies> rows) throws SQLException {
     List<Integer> byMode = table.dependence().byMode();
-    int perScan = (int) Math.min(ROWS_PER_SCAN, writer.packetBytes() / 8 / LONGEST_SEARCHED);
+    int perScan = (int) Math.min(ROWS_PER_SCAN, writer.packetBytes() / 32 / LONGEST_SEARCHED);
     boolean allFound = true;
     for (int from = 0; from < rows.size(); from += perScan) {
       List<Copies> some = rows.subList(from, Math.min(rows.size(), from + perScan));

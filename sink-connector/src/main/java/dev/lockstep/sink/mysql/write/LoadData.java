@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.table.Layout;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.LocalInfile;
@@ -22,7 +23,8 @@ final class LoadData {
   /** Fewer rows do not repay the extra round trips. */
   private static final int MIN_ROWS = 100;
 
-  private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
+  private static final int FILE_CHARACTERS = 1 << 20;
+private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
 
   private final RowWriter writer;
   private boolean allowed;
@@ -43,18 +45,12 @@ final class LoadData {
         || !table.dependence().byMode().isEmpty()) {
       return false;
     }
-    LoadFile file = new LoadFile(sql.layout(), columns);
-    for (RowChange row : rows) {
-      if (!file.add(requireNonNull(row.after()))) {
-        return false;
-      }
-    }
     Connection connection = writer.connection();
-    Queries.execute(connection, "SAVEPOINT loading");
-    try {
-      if (LocalInfile.load(connection, file.statement(table.target()), file.bytes()) == 0) {
-        return true;
-      }
+Queries.execute(connection, "SAVEPOINT loading");
+try {
+if (load(table, sql.layout(), columns, rows)) {
+  return true;
+}
     } catch (SQLException e) {
       allowed = !NOT_ALLOWED.contains(e.getErrorCode());
       if (allowed && !RowWriter.rejects(e)) {
@@ -64,4 +60,20 @@ final class LoadData {
     Queries.execute(connection, "ROLLBACK TO loading");
     return false;
   }
+
+/** Returns false at the first warning, or at the first row that a file cannot hold. */
+private boolean load(TargetTable table, Layout layout, List<Integer> columns, List<RowChange> rows) throws SQLException {
+  for (int next = 0; next < rows.size(); ) {
+    LoadFile file = new LoadFile(layout, columns);
+    while (next < rows.size() && file.characters() < FILE_CHARACTERS) {
+      if (!file.add(requireNonNull(rows.get(next++).after()))) {
+        return false;
+      }
+    }
+    if (LocalInfile.load(writer.connection(), file.statement(table.target()), file.bytes()) > 0) {
+      return false;
+    }
+  }
+  return true;
+}
 }

@@ -51,7 +51,11 @@ final class LoadFile implements SqlText {
     return !needsExpression;
   }
 
-  byte[] bytes() {
+  int characters() {
+  return text.length();
+}
+
+byte[] bytes() {
     return text.toString().getBytes(UTF_8);
   }
 
