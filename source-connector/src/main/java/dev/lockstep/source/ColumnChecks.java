@@ -1,7 +1,5 @@
 package dev.lockstep.source;
 
-import java.util.Set;
-import java.util.TreeSet;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
@@ -18,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** Checks {@code column.exclude.list} against the source's tables. */
 final class ColumnChecks {
@@ -61,17 +61,17 @@ final class ColumnChecks {
 
   private List<TableDefinition> affected() throws SQLException {
     Set<TableId> names = new TreeSet<>();
-for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
-  if (!excluded.among(table.getKey(), table.getValue()).isEmpty()) {
-    names.add(table.getKey());
-    catalog.children(table.getKey()).stream().filter(columns::containsKey).forEach(names::add);
-  }
-}
-List<TableDefinition> definitions = new ArrayList<>();
-for (TableId table : names) {
-  Optional.ofNullable(catalog.printedDefinition(table)).ifPresent(definitions::add);
-}
-return definitions;
+    for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
+      if (!excluded.among(table.getKey(), table.getValue()).isEmpty()) {
+        names.add(table.getKey());
+        catalog.children(table.getKey()).stream().filter(columns::containsKey).forEach(names::add);
+      }
+    }
+    List<TableDefinition> definitions = new ArrayList<>();
+    for (TableId table : names) {
+      Optional.ofNullable(catalog.printedDefinition(table)).ifPresent(definitions::add);
+    }
+    return definitions;
   }
 
   private static List<Problem> problems(List<String> messages) {

@@ -144,10 +144,10 @@ public final class Connector {
 
   /** For a sink. */
   public Shape shape() {
-  return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, "").strip());
-}
+    return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, "").strip());
+  }
 
-/** What this sink's target has of the tables, since either connector may exclude columns. */
+  /** What this sink's target has of the tables, since either connector may exclude columns. */
   public Shape shapeWith(Connector source) {
     return Shape.parse(
         Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(),

@@ -149,11 +149,17 @@ public final class Catalog {
   }
 
   /** The tables whose foreign keys refer to this one. */
-public List<TableId> children(TableId table) throws SQLException {
-  return Queries.list(connection, "SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?", row -> new TableId(row.getString(1), row.getString(2)), table.database(), table.name());
-}
+  public List<TableId> children(TableId table) throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE"
+            + " REFERENCED_TABLE_SCHEMA = ? AND REFERENCED_TABLE_NAME = ?",
+        row -> new TableId(row.getString(1), row.getString(2)),
+        table.database(),
+        table.name());
+  }
 
-public boolean hasRows(TableId table) throws SQLException {
+  public boolean hasRows(TableId table) throws SQLException {
     return Queries.string(connection, "SELECT 1 FROM " + table + " LIMIT 1") != null;
   }
 

@@ -283,7 +283,9 @@ public final class TableSql {
     Sql sql = new Sql().append("SELECT COUNT(*) FROM ").append(table);
     whereExactly(sql, row);
     generated.forEach(column -> andExactly(sql, column, row));
-    return number(connection, sql);
+    // An upsert that changes nothing leaves a row outside the transaction's snapshot, if a copy
+    // connection has written it since.
+    return number(connection, sql.append(" FOR UPDATE"));
   }
 
   private void whereExactly(Sql out, Row row) {

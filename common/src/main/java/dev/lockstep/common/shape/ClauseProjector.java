@@ -1,11 +1,11 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.TokenEdits;
+import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableId;
@@ -19,9 +19,11 @@ final class ClauseProjector {
       "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
 
   /** Reserved words that expressions and key parts use. */
-private static final String[] RESERVED = "AND OR XOR NOT NULL IS IN LIKE BETWEEN CASE WHEN THEN ELSE AS ASC DESC DIV MOD TRUE FALSE INTERVAL COLLATE USING CHAR BINARY UNSIGNED CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP".split(" ");
+  private static final String[] RESERVED =
+      "AND OR XOR NOT NULL IS IN LIKE BETWEEN CASE WHEN THEN ELSE AS ASC DESC DIV MOD TRUE FALSE INTERVAL COLLATE USING CHAR BINARY UNSIGNED CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP"
+          .split(" ");
 
-private final StatementText text;
+  private final StatementText text;
   private final ParsedDdl parsed;
   private final TableId table;
   private final TableId renamed;
@@ -162,26 +164,24 @@ private final StatementText text;
         .mapToObj(span::inside)
         .flatMap(
             inner ->
-                inner
-                    .indexes()
-                    .filter(i -> mayBeColumn(inner, i))
-                    .mapToObj(i -> name(inner, i)))
+                inner.indexes().filter(i -> mayBeColumn(inner, i)).mapToObj(i -> name(inner, i)))
         .filter(name -> filter.excludes(of, name))
         .findFirst()
         .orElse(null);
   }
 
   /** Before a parenthesis stands a function, unless a prefix length follows. */
-private static boolean mayBeColumn(TokenSpan span, int index) {
-  boolean called = span.at(index + 1, "(") && !(span.at(index + 3, ")") && isNumber(span, index + 2));
-  return span.isName(index) && !isNumber(span, index) && !called && !span.isAny(index, RESERVED);
-}
+  private static boolean mayBeColumn(TokenSpan span, int index) {
+    boolean called =
+        span.at(index + 1, "(") && !(span.at(index + 3, ")") && isNumber(span, index + 2));
+    return span.isName(index) && !isNumber(span, index) && !called && !span.isAny(index, RESERVED);
+  }
 
-private static boolean isNumber(TokenSpan span, int index) {
-  return span.get(index).kind() == Token.Kind.WORD && span.get(index).value().matches("[0-9]+");
-}
+  private static boolean isNumber(TokenSpan span, int index) {
+    return span.get(index).kind() == Token.Kind.WORD && span.get(index).value().matches("[0-9]+");
+  }
 
-private String name(TokenSpan span, int index) {
+  private String name(TokenSpan span, int index) {
     return text.name(span.offset() + index);
   }
 }

@@ -58,14 +58,20 @@ public final class ColumnFilter {
         .anyMatch(name -> pattern.matcher(name.dotted() + '.' + column).matches());
   }
 
-  /** A message for each pattern that matches none of these tables' columns. An empty list stands for columns that are not known. */
+  /**
+   * A message for each pattern that matches none of these tables' columns. An empty list stands for
+   * columns that are not known.
+   */
   public List<String> unmatched(Map<TableId, List<String>> tables) {
     return patterns.stream()
         .filter(
             pattern ->
                 tables.entrySet().stream()
-                    .noneMatch(table -> (table.getValue().isEmpty() && mayCover(pattern, table.getKey())) || table.getValue().stream()
-                                .anyMatch(column -> matches(pattern, table.getKey(), column))))
+                    .noneMatch(
+                        table ->
+                            (table.getValue().isEmpty() && mayCover(pattern, table.getKey()))
+                                || table.getValue().stream()
+                                    .anyMatch(column -> matches(pattern, table.getKey(), column))))
         .map(
             pattern ->
                 "The pattern '%s' of column.exclude.list matches no column. It must match the whole of db.table.column by the source's names, such as shop\\.users\\.password. Correct it or remove it."
@@ -103,10 +109,12 @@ public final class ColumnFilter {
 
   private boolean mayCover(TableId table) {
     return patterns.stream().anyMatch(pattern -> mayCover(pattern, table));
-}
+  }
 
-private static boolean mayCover(Pattern pattern, TableId table) {
-  return ShadowTables.withOriginals(table).stream().map(name -> pattern.matcher(name.dotted() + '.')).anyMatch(start -> start.matches() || start.hitEnd());
+  private static boolean mayCover(Pattern pattern, TableId table) {
+    return ShadowTables.withOriginals(table).stream()
+        .map(name -> pattern.matcher(name.dotted() + '.'))
+        .anyMatch(start -> start.matches() || start.hitEnd());
   }
 
   private static Refusal uncovered(String from, String to) {

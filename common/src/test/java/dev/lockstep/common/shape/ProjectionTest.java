@@ -80,7 +80,7 @@ class ProjectionTest {
     assertThat(project("ALTER TABLE t ADD a INT AS (secret + 1)").derived())
         .contains("`a`", "`secret`");
     assertThat(project("ALTER TABLE t ADD a INT DEFAULT (secret)").derived()).isNotNull();
-assertThat(project("ALTER TABLE t ADD a INT DEFAULT (secretly(b))").derived()).isNull();
+    assertThat(project("ALTER TABLE t ADD a INT DEFAULT (secretly(b))").derived()).isNull();
   }
 
   @Test

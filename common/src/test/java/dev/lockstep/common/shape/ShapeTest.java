@@ -1,6 +1,5 @@
 package dev.lockstep.common.shape;
 
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +11,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.kafka.common.config.ConfigException;
 import org.junit.jupiter.api.Test;
@@ -147,11 +147,14 @@ class ShapeTest {
         .matcher(LAYOUT);
   }
 
-@Test
-void aPatternMayMatchATableWhoseColumnsAreNotKnown() {
-  Shape shape = Shape.parse(List.of("shop\\.t\\.s"), "");
+  @Test
+  void aPatternMayMatchATableWhoseColumnsAreNotKnown() {
+    Shape shape = Shape.parse(List.of("shop\\.t\\.s"), "");
 
-  assertThat(shape.unmatched(Map.of(TABLE, List.of()))).isEmpty();
-  assertThat(shape.unmatched(Map.of(TABLE, List.of("n")))).singleElement().asString().contains("matches no column");
-}
+    assertThat(shape.unmatched(Map.of(TABLE, List.of()))).isEmpty();
+    assertThat(shape.unmatched(Map.of(TABLE, List.of("n"))))
+        .singleElement()
+        .asString()
+        .contains("matches no column");
+  }
 }

@@ -60,11 +60,11 @@ final class IndexBuilds {
 
   private void begin(TargetTable table) throws InterruptedException {
     if (schema.openIndexConnection()) {
-  batch.commit();
-  running = new Running(table, schema.beginMissingIndexes(requireNonNull(table.definition())));
-} else {
-  finish(table);
-}
+      batch.commit();
+      running = new Running(table, schema.beginMissingIndexes(requireNonNull(table.definition())));
+    } else {
+      finish(table);
+    }
   }
 
   private void finish(TargetTable table) throws InterruptedException {

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.sql.Token.Kind;
-import java.util.Objects;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
@@ -15,6 +13,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +40,7 @@ final class RequestPlanner {
 
   private final SinkConfig config;
   private final StreamTopic topic;
-private final @Nullable String shapeSignature;
+  private final @Nullable String shapeSignature;
   private final InstantSource clock;
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
@@ -54,7 +53,7 @@ private final @Nullable String shapeSignature;
   RequestPlanner(SinkConfig config, StreamTopic topic, InstantSource clock) {
     this.config = config;
     this.topic = topic;
-this.shapeSignature = config.selection().shape().signature();
+    this.shapeSignature = config.selection().shape().signature();
     this.clock = clock;
   }
 

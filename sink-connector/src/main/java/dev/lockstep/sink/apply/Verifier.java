@@ -71,9 +71,9 @@ final class Verifier {
     Message.Checksum checksum = ofAllShapes.of(table.shape());
     if (checksum == null) {
       // The source had not heard of the shape yet, or these are another sink's buckets.
-if (ofAllShapes.chunk().buckets() == null) {
-  table.editProgress().skipPass();
-}
+      if (ofAllShapes.chunk().buckets() == null) {
+        table.editProgress().skipPass();
+      }
       return;
     }
     if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {

@@ -59,11 +59,17 @@ public interface TargetSchema {
 
   void addMissingIndexes(TableDefinition wanted);
 
-  /** Returns false if no connection is free. Commit after opening it: that shows this task is not fenced. */
-boolean openIndexConnection();
+  /**
+   * Returns false if no connection is free. Commit after opening it: that shows this task is not
+   * fenced.
+   */
+  boolean openIndexConnection();
 
-/** Begins {@link #addMissingIndexes} on that connection, while rows are written. Other DDL on the table waits for it. */
-Future<?> beginMissingIndexes(TableDefinition wanted);
+  /**
+   * Begins {@link #addMissingIndexes} on that connection, while rows are written. Other DDL on the
+   * table waits for it.
+   */
+  Future<?> beginMissingIndexes(TableDefinition wanted);
 
   /**
    * A hash of what the statement changes. Comparing it before and after shows whether the statement

@@ -33,7 +33,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -86,12 +85,12 @@ final class MySqlSchema implements TargetSchema {
   public @Nullable TableDefinition definition(TableId table) {
     try {
       TableDefinition definition = exactOrPrinted(table);
-if (isBuilding(table) && !hasUncommittedRows.getAsBoolean()) {
-  // The read may hold a metadata lock. The build would wait for it, and digests and chunks
-  // that this thread waits for would queue behind the build.
-  connection.rollback();
-}
-return definition;
+      if (isBuilding(table) && !hasUncommittedRows.getAsBoolean()) {
+        // The read may hold a metadata lock. The build would wait for it, and digests and chunks
+        // that this thread waits for would queue behind the build.
+        connection.rollback();
+      }
+      return definition;
     } catch (SQLException e) {
       throw TableErrors.on(table, e);
     }
@@ -137,8 +136,8 @@ return definition;
 
   @Override
   public List<TableId> children(TableId table) {
-  return Jdbc.on(table, () -> catalog.children(table));
-}
+    return Jdbc.on(table, () -> catalog.children(table));
+  }
 
   @Override
   public @Nullable BigInteger autoIncrement(TableDefinition table) {
@@ -213,12 +212,12 @@ return definition;
 
   @Override
   public boolean openIndexConnection() {
-  return Jdbc.get(() -> spares.forIndexes() != null);
-}
+    return Jdbc.get(() -> spares.forIndexes() != null);
+  }
 
-@Override
-public Future<?> beginMissingIndexes(TableDefinition wanted) {
-SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forIndexes()));
+  @Override
+  public Future<?> beginMissingIndexes(TableDefinition wanted) {
+    SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forIndexes()));
     Future<?> ended =
         spare.submit(
             () ->

@@ -75,9 +75,17 @@ public final class Losses {
       } else {
         Definitions.optionalExtraColumns(wanted, actual)
             .forEach(name -> columns.add(Names.quote(name) + " of " + table));
-        List<String> gone = actual.columnNames().stream().filter(name -> !wanted.columnNames().contains(name)).toList();
-List<String> fitting = losesIndexes ? List.of() : Definitions.extraIndexes(wanted, Definitions.withoutColumns(actual, gone));
-Definitions.extraIndexes(wanted, actual).stream().filter(name -> !fitting.contains(name)).forEach(name -> indexes.add(Names.quote(name) + " on " + table));
+        List<String> gone =
+            actual.columnNames().stream()
+                .filter(name -> !wanted.columnNames().contains(name))
+                .toList();
+        List<String> fitting =
+            losesIndexes
+                ? List.of()
+                : Definitions.extraIndexes(wanted, Definitions.withoutColumns(actual, gone));
+        Definitions.extraIndexes(wanted, actual).stream()
+            .filter(name -> !fitting.contains(name))
+            .forEach(name -> indexes.add(Names.quote(name) + " on " + table));
       }
     }
     if (existing.isEmpty()) {
@@ -87,9 +95,7 @@ Definitions.extraIndexes(wanted, actual).stream().filter(name -> !fitting.contai
         + " with all rows"
         + (triggers.isEmpty() ? "" : "; the triggers " + named(triggers))
         + (columns.isEmpty() ? "" : "; the columns that the source lacks, " + named(columns))
-        + (indexes.isEmpty()
-            ? ""
-            : "; the indexes that the source lacks, " + named(indexes));
+        + (indexes.isEmpty() ? "" : "; the indexes that the source lacks, " + named(indexes));
   }
 
   private static String named(List<String> names) {

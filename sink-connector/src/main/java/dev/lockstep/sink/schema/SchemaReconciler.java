@@ -129,7 +129,6 @@ public final class SchemaReconciler {
       }
     }
     state.select(selection.signature());
-    
   }
 
   /** Releases the tables that a run of the source does not capture. */
@@ -231,10 +230,10 @@ public final class SchemaReconciler {
       } else {
         tables.follow(table, plan.wanted(), here);
       }
-if (plan.action() == Action.RESHAPE && toReconcile.contains(table)) {
-  // The next table's DDL commits this one's new shape, which its rows do not have yet.
-  tables.reconcile(table);
-}
+      if (plan.action() == Action.RESHAPE && toReconcile.contains(table)) {
+        // The next table's DDL commits this one's new shape, which its rows do not have yet.
+        tables.reconcile(table);
+      }
     }
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
@@ -381,9 +380,12 @@ if (plan.action() == Action.RESHAPE && toReconcile.contains(table)) {
     tables.setAside(
         table,
         "The target cannot give %s the source's definition: %s. Remove the cause on either server, or exclude the table."
-            .formatted(
-                table.target(), String.valueOf(failure.getMessage()).replaceFirst("\\.$", ""))
-+ (table.own().columns().isEmpty() ? "" : " A rebuild would lose the values in its own columns %s: save those, and drop the table on the target to have it copied again.".formatted(table.own().columns())));
+                .formatted(
+                    table.target(), String.valueOf(failure.getMessage()).replaceFirst("\\.$", ""))
+            + (table.own().columns().isEmpty()
+                ? ""
+                : " A rebuild would lose the values in its own columns %s: save those, and drop the table on the target to have it copied again."
+                    .formatted(table.own().columns())));
   }
 
   /**

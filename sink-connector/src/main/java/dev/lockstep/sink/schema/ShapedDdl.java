@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.table.ShadowTables;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -16,6 +15,7 @@ import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.TableSelection;
@@ -49,7 +49,9 @@ final class ShapedDdl {
       Message.Ddl message, TableDdl ddl, @Nullable TableFilter scope, Predicate<TableId> takes) {
     Shape shape = selection.shape();
     if ((shape.equals(Shape.WHOLE) && (scope == null || scope.excludedColumns().isEmpty()))
-        || ddl.tables().stream().flatMap(table -> ShadowTables.withOriginals(table).stream()).noneMatch(takes)) {
+        || ddl.tables().stream()
+            .flatMap(table -> ShadowTables.withOriginals(table).stream())
+            .noneMatch(takes)) {
       return message;
     }
     boolean alike = true;

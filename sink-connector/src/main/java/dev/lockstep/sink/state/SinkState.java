@@ -6,7 +6,6 @@ import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -169,9 +168,9 @@ public final class SinkState {
   }
 
   /** The {@link Shape#signature} with which a schema record of all tables was last applied. */
-public @Nullable String shape() {
-  return shape;
-}
+  public @Nullable String shape() {
+    return shape;
+  }
 
   public void shapeApplied(Shape current) {
     shape = current.signature();

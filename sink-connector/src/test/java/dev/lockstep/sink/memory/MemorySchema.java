@@ -113,11 +113,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   }
 
   @Override
-public boolean openIndexConnection() {
-  return false;
-}
+  public boolean openIndexConnection() {
+    return false;
+  }
 
-@Override
+  @Override
   public Future<?> beginMissingIndexes(TableDefinition wanted) {
     throw new UnsupportedOperationException();
   }

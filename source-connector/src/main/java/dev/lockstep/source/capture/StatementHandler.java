@@ -1,7 +1,5 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.common.shape.Projection;
-import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -9,8 +7,10 @@ import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.ProjectedDdl;
+import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -106,38 +106,41 @@ public final class StatementHandler {
   private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl)
       throws InterruptedException {
     ColumnFilter excluded = scope.excludedColumns();
-    if (excluded.isEmpty() || ddl.tables().stream().flatMap(table -> ShadowTables.withOriginals(table).stream()).noneMatch(scope::matches)) {
+    if (excluded.isEmpty()
+        || ddl.tables().stream()
+            .flatMap(table -> ShadowTables.withOriginals(table).stream())
+            .noneMatch(scope::matches)) {
       return new ProjectedDdl(statement, true, null);
     }
     for (Statement.TableDdl.Rename step : ddl.moves()) {
       if (scope.matches(step.to())) {
         excluded.requireSurelyCovered(step.from(), step.to(), columnsToday(ddl.tables()));
-requireNoneDerived(derivedToday(step.to()));
-}
-}
-if (ddl.like() != null && scope.matches(ddl.tables().get(0))) {
-  requireNoneDerived(derivedToday(ddl.tables().get(0)));
-}
-ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
-requireNoneDerived(projected.derived());
-return projected;
-}
-
-private static void requireNoneDerived(@Nullable String derived) {
-  if (derived != null) {
-    throw new Refusal(derived + " None of its values has gone out.");
+        requireNoneDerived(derivedToday(step.to()));
+      }
+    }
+    if (ddl.like() != null && scope.matches(ddl.tables().get(0))) {
+      requireNoneDerived(derivedToday(ddl.tables().get(0)));
+    }
+    ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
+    requireNoneDerived(projected.derived());
+    return projected;
   }
-}
 
-/** For a table that gets its definition from another, so that the statement does not show it. */
-private @Nullable String derivedToday(TableId table) throws InterruptedException {
-  try (ConnectionPool.Lease lease = pool.forControl()) {
-    TableDefinition definition = new Catalog(lease.connection()).printedDefinition(table);
-    return definition == null ? null : Projection.derived(definition, scope.excludedColumns());
-  } catch (SQLException | IOException e) {
-    throw new ConnectException(e);
+  private static void requireNoneDerived(@Nullable String derived) {
+    if (derived != null) {
+      throw new Refusal(derived + " None of its values has gone out.");
+    }
   }
-}
+
+  /** For a table that gets its definition from another, so that the statement does not show it. */
+  private @Nullable String derivedToday(TableId table) throws InterruptedException {
+    try (ConnectionPool.Lease lease = pool.forControl()) {
+      TableDefinition definition = new Catalog(lease.connection()).printedDefinition(table);
+      return definition == null ? null : Projection.derived(definition, scope.excludedColumns());
+    } catch (SQLException | IOException e) {
+      throw new ConnectException(e);
+    }
+  }
 
   private List<String> columnsToday(List<TableId> names) throws InterruptedException {
     try (ConnectionPool.Lease lease = pool.forControl()) {

@@ -110,11 +110,11 @@ public final class ChunkReader {
   long read(SnapshotConnection session, TableScan scan, int rowLimit, boolean alone)
       throws SQLException, IOException, InterruptedException {
     int further = nextChunks.reserve(alone ? 0 : scan.chunksAtOnce() - 1);
-try {
-  return new Attempt(session, scan, rowLimit, 1 + further).run();
-} finally {
-  nextChunks.release(further);
-}
+    try {
+      return new Attempt(session, scan, rowLimit, 1 + further).run();
+    } finally {
+      nextChunks.release(further);
+    }
   }
 
   private final class Attempt {

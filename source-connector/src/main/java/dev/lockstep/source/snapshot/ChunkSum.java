@@ -57,9 +57,9 @@ final class ChunkSum {
       // Without a key, a row's bucket depends on columns that this shape's target lacks.
       boolean sameBuckets = keyed || shapes.get(i).excluded().isEmpty();
       if (!sameBuckets && chunk.buckets() != null) {
-  continue;
-}
-Sum sum = shaped.get(i);
+        continue;
+      }
+      Sum sum = shaped.get(i);
       byShape.put(
           shapes.get(i).id(),
           new Message.Checksum.Shaped(sum.digest, narrows && sameBuckets ? sum.buckets : null));

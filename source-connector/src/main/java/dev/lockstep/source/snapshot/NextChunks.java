@@ -1,6 +1,5 @@
 package dev.lockstep.source.snapshot;
 
-import java.util.concurrent.Semaphore;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.KeyRange;
@@ -16,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,28 +34,28 @@ public final class NextChunks {
   private final ReadWatchdog watchdog;
   private final Executor threads;
 
-/** A chunk takes heap until it is emitted, long after its connection is free again. */
-private final Semaphore room;
+  /** A chunk takes heap until it is emitted, long after its connection is free again. */
+  private final Semaphore room;
 
   public NextChunks(ConnectionPool pool, ReadWatchdog watchdog, Executor threads) {
     this.pool = pool;
     this.watchdog = watchdog;
     this.threads = threads;
-this.room = new Semaphore(pool.maxReads() - 1);
-}
-
-/** Reserves heap for up to so many further chunks, and returns for how many. */
-int reserve(int wanted) {
-  int reserved = 0;
-  while (reserved < wanted && room.tryAcquire()) {
-    reserved++;
+    this.room = new Semaphore(pool.maxReads() - 1);
   }
-  return reserved;
-}
 
-void release(int reserved) {
-  room.release(reserved);
-}
+  /** Reserves heap for up to so many further chunks, and returns for how many. */
+  int reserve(int wanted) {
+    int reserved = 0;
+    while (reserved < wanted && room.tryAcquire()) {
+      reserved++;
+    }
+    return reserved;
+  }
+
+  void release(int reserved) {
+    room.release(reserved);
+  }
 
   /** The worker's own range, and the reads of those after it. */
   record Begun(KeyRange own, List<Future<Optional<ChunkRows>>> reads) {

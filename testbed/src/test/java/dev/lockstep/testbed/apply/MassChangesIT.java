@@ -61,8 +61,8 @@ class MassChangesIT {
           pipeline.source(), pipeline.database() + ".leaf", 12_000, "n, n, 2500 - n % 2500");
       pipeline.start().awaitCopied();
       Copies copies = Copies.fromNowOn(pipeline);
-// Earlier tests may have filled it.
-pipeline.targetSql("TRUNCATE performance_schema.events_statements_summary_by_digest");
+      // Earlier tests may have filled it.
+      pipeline.targetSql("TRUNCATE performance_schema.events_statements_summary_by_digest");
 
       pipeline.sql("DELETE FROM parent WHERE id <= 2000").awaitEqual();
 

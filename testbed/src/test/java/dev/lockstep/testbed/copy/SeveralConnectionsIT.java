@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.LocalInfile;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.process.Ports;
@@ -53,8 +57,8 @@ class SeveralConnectionsIT {
     try (Pipeline pipeline =
         Pipeline.on(Shared.source(), target).sourceConfig("checksum.interval.ms", 0)) {
       String table = pipeline.database() + ".big";
-// Earlier tests may have filled it.
-pipeline.sql("TRUNCATE performance_schema.events_statements_summary_by_digest");
+      // Earlier tests may have filled it.
+      pipeline.sql("TRUNCATE performance_schema.events_statements_summary_by_digest");
       pipeline.sql("CREATE TABLE big (id INT PRIMARY KEY, k INT, filler CHAR(200), KEY (k))");
       Numbers.fill(pipeline.source(), table, ROWS, "2 * n, n % 1000, REPEAT('x', 200)");
       try (Workload writes =
@@ -140,6 +144,19 @@ pipeline.sql("TRUNCATE performance_schema.events_statements_summary_by_digest");
       assertThatThrownBy(() -> Queries.execute(connection, load)).isInstanceOf(SQLException.class);
     }
     assertThat(target.column("SELECT line FROM " + table)).containsExactly("from memory");
+  }
+
+  @Test
+  void readsBackARowThatAnotherConnectionWroteAfterItsSnapshot() throws SQLException {
+    TableId table = new TableId(target.freshDatabase("_snapshot"), "t");
+    target.execute("CREATE TABLE " + table + " (id INT PRIMARY KEY)");
+    try (Connection main = target.connect()) {
+      TableSql sql = new TableSql(new Catalog(main).definition(table));
+      Queries.execute(main, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+      target.execute("INSERT INTO " + table + " VALUES (1)");
+
+      assertThat(sql.countExact(main, new Row(1L))).isEqualTo(1);
+    }
   }
 
   private static long statements(MySqlServer server, String pattern) {

@@ -195,6 +195,6 @@ class MetricsIT {
     pipeline.sink().connector().stop();
     pipeline.sinkConfig("stop.before.offset", pipeline.checkpoint().number("kafka_offset"));
     pipeline.sinkConfig("apply.delay.ms", 1).startSink();
-sink.rises("arrived", "delay-seconds");
+    sink.rises("arrived", "delay-seconds");
   }
 }

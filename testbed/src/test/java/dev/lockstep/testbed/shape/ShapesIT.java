@@ -47,32 +47,50 @@ class ShapesIT {
   }
 
   @Test
-void anOnlineSchemaChangeOutsideTheScopeLeaksNothingEither() {
-  try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
-    pipeline.sourceConfig("table.include.list", ".*\\.users").sourceConfig("column.exclude.list", ".*\\.users\\.password").start().awaitVerified();
+  void anOnlineSchemaChangeOutsideTheScopeLeaksNothingEither() {
+    try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
+      pipeline
+          .sourceConfig("table.include.list", ".*\\.users")
+          .sourceConfig("column.exclude.list", ".*\\.users\\.password")
+          .start()
+          .awaitVerified();
 
-    pipeline.sql("CREATE TABLE _users_new LIKE users", "ALTER TABLE _users_new RENAME COLUMN password TO pw", "INSERT INTO _users_new SELECT * FROM users", "RENAME TABLE users TO _users_old, _users_new TO users");
+      pipeline.sql(
+          "CREATE TABLE _users_new LIKE users",
+          "ALTER TABLE _users_new RENAME COLUMN password TO pw",
+          "INSERT INTO _users_new SELECT * FROM users",
+          "RENAME TABLE users TO _users_old, _users_new TO users");
 
-    assertThat(pipeline.awaitSourceFailure()).contains("Widen the pattern");
-    assertThat(pipeline.records().toString()).doesNotContain("SECRET");
+      assertThat(pipeline.awaitSourceFailure()).contains("Widen the pattern");
+      assertThat(pipeline.records().toString()).doesNotContain("SECRET");
+    }
   }
-}
 
-@Test
-void aFilteredTablesRenameWaitsForItsFilterAndThenKeepsTheTable() {
-  try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
-    pipeline.sinkConfig("row.filter", pipeline.database() + ".users: tenant = 1").start().awaitVerified();
-    pipeline.targetSql("ALTER TABLE users ADD own INT", "UPDATE users SET own = 5").sql("RENAME TABLE users TO people", "UPDATE people SET name = 'x'");
-    assertThat(pipeline.awaitSinkFailure()).contains("Give the filter the new name");
+  @Test
+  void aFilteredTablesRenameWaitsForItsFilterAndThenKeepsTheTable() {
+    try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
+      pipeline
+          .sinkConfig("row.filter", pipeline.database() + ".users: tenant = 1")
+          .start()
+          .awaitVerified();
+      pipeline
+          .targetSql("ALTER TABLE users ADD own INT", "UPDATE users SET own = 5")
+          .sql("RENAME TABLE users TO people", "UPDATE people SET name = 'x'");
+      assertThat(pipeline.awaitSinkFailure()).contains("Give the filter the new name");
 
-    pipeline.sinkConfig("row.filter", pipeline.database() + ".people: tenant = 1").startSink();
+      pipeline.sinkConfig("row.filter", pipeline.database() + ".people: tenant = 1").startSink();
 
-    new Expected(pipeline, pipeline.sink(), "none", "tenant = 1").awaitVerified();
-    assertThat(pipeline.sink().target().column("SELECT own FROM " + pipeline.sink().database() + ".people")).containsExactly("5");
+      new Expected(pipeline, pipeline.sink(), "none", "tenant = 1").awaitVerified();
+      assertThat(
+              pipeline
+                  .sink()
+                  .target()
+                  .column("SELECT own FROM " + pipeline.sink().database() + ".people"))
+          .containsExactly("5");
+    }
   }
-}
 
-@Test
+  @Test
   void aNewShapeReconcilesTheTablesConcernedAndNoOthers() {
     try (Pipeline pipeline =
         Pipeline.create()

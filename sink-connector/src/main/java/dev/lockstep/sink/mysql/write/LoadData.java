@@ -1,11 +1,11 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.table.Layout;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.LocalInfile;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
@@ -24,7 +24,7 @@ final class LoadData {
   private static final int MIN_ROWS = 100;
 
   private static final int FILE_CHARACTERS = 1 << 20;
-private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
+  private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
 
   private final RowWriter writer;
   private boolean allowed;
@@ -46,11 +46,11 @@ private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
       return false;
     }
     Connection connection = writer.connection();
-Queries.execute(connection, "SAVEPOINT loading");
-try {
-if (load(table, sql.layout(), columns, rows)) {
-  return true;
-}
+    Queries.execute(connection, "SAVEPOINT loading");
+    try {
+      if (load(table, sql.layout(), columns, rows)) {
+        return true;
+      }
     } catch (SQLException e) {
       allowed = !NOT_ALLOWED.contains(e.getErrorCode());
       if (allowed && !RowWriter.rejects(e)) {
@@ -61,19 +61,21 @@ if (load(table, sql.layout(), columns, rows)) {
     return false;
   }
 
-/** Returns false at the first warning, or at the first row that a file cannot hold. */
-private boolean load(TargetTable table, Layout layout, List<Integer> columns, List<RowChange> rows) throws SQLException {
-  for (int next = 0; next < rows.size(); ) {
-    LoadFile file = new LoadFile(layout, columns);
-    while (next < rows.size() && file.characters() < FILE_CHARACTERS) {
-      if (!file.add(requireNonNull(rows.get(next++).after()))) {
+  /** Returns false at the first warning, or at the first row that a file cannot hold. */
+  private boolean load(
+      TargetTable table, Layout layout, List<Integer> columns, List<RowChange> rows)
+      throws SQLException {
+    for (int next = 0; next < rows.size(); ) {
+      LoadFile file = new LoadFile(layout, columns);
+      while (next < rows.size() && file.characters() < FILE_CHARACTERS) {
+        if (!file.add(requireNonNull(rows.get(next++).after()))) {
+          return false;
+        }
+      }
+      if (LocalInfile.load(writer.connection(), file.statement(table.target()), file.bytes()) > 0) {
         return false;
       }
     }
-    if (LocalInfile.load(writer.connection(), file.statement(table.target()), file.bytes()) > 0) {
-      return false;
-    }
+    return true;
   }
-  return true;
-}
 }

@@ -52,10 +52,10 @@ final class LoadFile implements SqlText {
   }
 
   int characters() {
-  return text.length();
-}
+    return text.length();
+  }
 
-byte[] bytes() {
+  byte[] bytes() {
     return text.toString().getBytes(UTF_8);
   }
 
