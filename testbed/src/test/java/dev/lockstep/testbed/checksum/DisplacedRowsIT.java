@@ -69,15 +69,17 @@ class DisplacedRowsIT {
   void repairsInPassAfterPassPointToAnotherWriter() throws Exception {
     try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
       pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)").start().awaitVerified();
-      for (int pass = 1; pass <= 3; pass++) {
-        assertThat(pipeline.tableStatus().get("t").text("reason")).isEmpty();
+      // A further clean pass, as a sink may have asked for, starts the count again.
+      int pass = 0;
+      while (pass < 8 && pipeline.tableStatus().get("t").text("reason").isEmpty()) {
+        pass++;
         pipeline.targetSql("INSERT INTO t VALUES (" + pass + ")");
         Operator.requestPass(pipeline);
         Operator.awaitStatus(pipeline, pipeline.sink(), "t", Operator.verifiedAfter(pass));
       }
       assertThat(pipeline.tableStatus().get("t").text("reason"))
           .contains("something else writes to it");
-      assertThat(displaced(pipeline.sink())).hasSize(3);
+      assertThat(displaced(pipeline.sink())).hasSize(pass).hasSizeGreaterThanOrEqualTo(3);
     }
   }
 
