@@ -20,6 +20,7 @@
     <module>common</module>
     <module>source-connector</module>
     <module>sink-connector</module>
+    <module>publish-connector</module>
     <module>avro-converter</module>
     <module>cli</module>
     <module>testbed/kafka</module>

@@ -31,6 +31,11 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-publish-connector</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
