@@ -13,6 +13,17 @@
     <dependency>
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-common</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>com.mysql</groupId>
+          <artifactId>mysql-connector-j</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-avro-converter</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -23,11 +34,6 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-common</artifactId>
-      <type>test-jar</type>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

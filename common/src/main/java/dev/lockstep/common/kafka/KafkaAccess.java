@@ -1,9 +1,14 @@
 package dev.lockstep.common.kafka;
 
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.RecordMetadata;
+
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,6 +77,33 @@ public final class KafkaAccess implements AutoCloseable {
             .distinct()
             .collect(Collectors.joining(",")));
     return client;
+  }
+
+    /** For a consumer that seeks by itself, stores no offsets and never passes over a missing record. */
+  public static Map<String, Object> readerConfig(Map<String, ?> clientConfig) {
+    Map<String, Object> config = new HashMap<>(clientConfig);
+    config.remove("group.id");
+    config.put("enable.auto.commit", "false");
+    config.put("allow.auto.create.topics", "false");
+    config.put("auto.offset.reset", "none");
+    config.putIfAbsent("isolation.level", "read_committed");
+    return config;
+  }
+
+  /** Waits until Kafka has a record that was sent to the topic. */
+  public static RecordMetadata written(Future<RecordMetadata> sent, String topic)
+      throws IOException, InterruptedException {
+    try {
+      return sent.get(10, TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      if (e.getCause() instanceof AuthorizationException
+          || e.getCause() instanceof AuthenticationException) {
+        throw new Refusal(
+            "Could not write to topic '%s': %s. Let the kafka.* account write to it."
+                .formatted(topic, e.getCause()));
+      }
+      throw new IOException("Could not write to topic '%s': %s".formatted(topic, e), e);
+    }
   }
 
   /** Returns null if there is no such topic. */

@@ -33,17 +33,7 @@ public final class RequestSender implements AutoCloseable {
   /** Returns once Kafka has the request. */
   public void send(Request request) throws IOException, InterruptedException {
     byte[] value = Json.write(request).getBytes(StandardCharsets.UTF_8);
-    try {
-      producer.send(new ProducerRecord<>(topic, 0, null, value)).get(10, TimeUnit.SECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      if (e.getCause() instanceof AuthorizationException
-          || e.getCause() instanceof AuthenticationException) {
-        throw new Refusal(
-            "Could not write to topic '%s': %s. Let the kafka.* account write to it."
-                .formatted(topic, e.getCause()));
-      }
-      throw new IOException("Could not write to topic '%s': %s".formatted(topic, e), e);
-    }
+    KafkaAccess.written(producer.send(new ProducerRecord<>(topic, 0, null, value)), topic);
   }
 
   @Override

@@ -46,6 +46,28 @@ import org.jspecify.annotations.Nullable;
 })
 public sealed interface Message {
 
+  /** Roughly the bytes of heap that the whole message takes. */
+  default long heapBytes() {
+    long bytes = 300;
+    if (this instanceof Change change) {
+      bytes += change.estimatedBytes();
+    } else if (this instanceof Rows rows) {
+      for (Image row : rows.rows()) {
+        bytes += row.estimatedBytes();
+      }
+    } else if (this instanceof Fragment fragment) {
+      bytes += fragment.data().length;
+    } else if (this instanceof Checksum checksum) {
+      bytes += 100L * checksum.chunk().changedKeys().size();
+    } else if (this instanceof Range range) {
+      bytes += 100L * range.chunk().changedKeys().size();
+    } else if (this instanceof Schemas schemas) {
+      bytes += 4000L * schemas.tables().size();
+    }
+    return bytes;
+  }
+
+
   /** A part of a source transaction. */
   sealed interface Transactional extends Message {
     /** The transaction's id, on its first record only. */

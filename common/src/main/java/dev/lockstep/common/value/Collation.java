@@ -1,5 +1,7 @@
 package dev.lockstep.common.value;
 
+import java.util.Arrays;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A collation, and with it a character set, under the name that every server version accepts. */
 public final class Collation {
   public static final Collation BINARY = new Collation("binary");
+  private static final char REPLACEMENT = 0xfffd;
 
   private final String name;
   private final String charset;
@@ -66,6 +69,12 @@ public final class Collation {
       return (String) encoding.decode(bytes, 0, bytes.length);
     }
     return new String(bytes, encoding == Encoding.BYTES ? JavaCharsets.of(charset) : UTF_8);
+  }
+
+    /** The text of these bytes, or null if Java lacks one of its characters. */
+  public @Nullable String decode(byte[] bytes) {
+    String text = display(bytes);
+    return text.indexOf(REPLACEMENT) < 0 || Arrays.equals(bytes, text.getBytes(JavaCharsets.of(charset))) ? text : null;
   }
 
   /**

@@ -52,4 +52,9 @@ public record EnumType(List<String> labels, Collation collation) implements Colu
   public String hash(String column) {
     return select(column) + "," + ByteStrings.hashShort(column);
   }
+
+  /** The label of a carried value; MySQL's error value is the empty string. */
+  public String label(long index) {
+    return index == 0 ? "" : labels.get((int) index - 1);
+  }
 }

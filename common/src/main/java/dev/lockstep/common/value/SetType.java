@@ -1,5 +1,7 @@
 package dev.lockstep.common.value;
 
+import java.util.StringJoiner;
+
 import java.util.List;
 
 /**
@@ -60,5 +62,16 @@ public record SetType(List<String> labels, Collation collation) implements Colum
   @Override
   public String hash(String column) {
     return select(column) + "," + ByteStrings.hashShort(column);
+  }
+
+  /** A carried value as MySQL prints it. */
+  public String members(long mask) {
+    StringJoiner members = new StringJoiner(",");
+    for (int i = 0; i < labels.size(); i++) {
+      if ((mask >>> i & 1) == 1) {
+        members.add(labels.get(i));
+      }
+    }
+    return members.toString();
   }
 }

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.TopicExtent;
@@ -16,23 +18,12 @@ record TopicCheck(StreamTopic kafka, String topic) {
       }
       return extent;
     }
-    String problem;
-    if (!checkpoint.topic().equals(topic)) {
-      problem = "the checkpoint belongs to topic '%s'".formatted(checkpoint.topic());
-    } else if (extent == null || !extent.topicId().equals(checkpoint.topicId())) {
-      problem =
-          "the topic was deleted, so its offsets from %d on are missing"
-              .formatted(checkpoint.offset());
-    } else if (extent.start() > next) {
-      problem =
-          "offsets %d to %d are missing, since retention or an operator has trimmed them"
-              .formatted(next, extent.start() - 1);
-    } else if (extent.end() < next) {
-      problem =
-          "offsets %d to %d were applied and are missing now, so the broker has lost records"
-              .formatted(extent.end(), next - 1);
-    } else {
-      return extent;
+    String problem =
+        checkpoint.topic().equals(topic)
+            ? TopicExtent.loss(extent, checkpoint.topicId(), next)
+            : "the checkpoint belongs to topic '%s'".formatted(checkpoint.topic());
+    if (problem == null) {
+      return requireNonNull(extent);
     }
     throw new CannotResume(
         "The sink cannot go on in topic '%s' after position %s: %s."

@@ -72,32 +72,12 @@ public final class RecordFeeder {
     for (int i = 0; i < envelopes.size(); i++) {
       Envelope envelope = envelopes.get(i);
       boolean last = i == envelopes.size() - 1;
-      long estimatedBytes = estimatedBytesOf(envelope.message()) * (keepsOrigins ? 3 : 1);
+      long estimatedBytes = envelope.message().heapBytes() * (keepsOrigins ? 3 : 1);
       items.add(
           new Inbox.Item(
               offset, last, envelope, null, estimatedBytes, keepsOrigins ? record : null));
       added += estimatedBytes;
     }
     return added;
-  }
-
-  private static long estimatedBytesOf(Message message) {
-    long estimatedBytes = 300;
-    if (message instanceof Message.Change change) {
-      estimatedBytes += change.estimatedBytes();
-    } else if (message instanceof Message.Rows rows) {
-      for (Image row : rows.rows()) {
-        estimatedBytes += row.estimatedBytes();
-      }
-    } else if (message instanceof Message.Fragment fragment) {
-      estimatedBytes += fragment.data().length;
-    } else if (message instanceof Message.Checksum checksum) {
-      estimatedBytes += 100L * checksum.chunk().changedKeys().size();
-    } else if (message instanceof Message.Range range) {
-      estimatedBytes += 100L * range.chunk().changedKeys().size();
-    } else if (message instanceof Message.Schemas schemas) {
-      estimatedBytes += 4000L * schemas.tables().size();
-    }
-    return estimatedBytes;
   }
 }

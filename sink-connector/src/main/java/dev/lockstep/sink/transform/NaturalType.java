@@ -38,8 +38,6 @@ import org.jspecify.annotations.Nullable;
 record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Object> convert) {
   private static final int MILLISECOND_DIGITS = 3;
   private static final int UNSIGNED_BIGINT_DIGITS = 20;
-  private static final char REPLACEMENT = 0xfffd;
-  private static final Set<String> UNICODE = Set.of("ucs2", "utf16", "utf16le", "utf32", "gb18030");
 
   static NaturalType of(ColumnType type, boolean temporalsAsText) {
     if (type instanceof IntegerType integer) {
@@ -57,9 +55,9 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
     } else if (type instanceof EnumType choice) {
       return new NaturalType(
           SchemaBuilder::string,
-          value -> (Long) value == 0 ? "" : choice.labels().get(((Long) value).intValue() - 1));
+          value -> choice.label((Long) value));
     } else if (type instanceof SetType set) {
-      return new NaturalType(SchemaBuilder::string, value -> members(set.labels(), (Long) value));
+      return new NaturalType(SchemaBuilder::string, value -> set.members((Long) value));
     } else if (type instanceof TemporalType temporal
         && !temporalsAsText
         && temporal.fraction() <= MILLISECOND_DIGITS) {
@@ -68,7 +66,7 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
         && text.wireType() == WireType.BYTES
         && !text.collation().equals(Collation.BINARY)) {
       return new NaturalType(
-          SchemaBuilder::string, value -> decode(text.collation(), (byte[]) value));
+          SchemaBuilder::string, value -> text.collation().decode((byte[]) value));
     }
     return new NaturalType(
         switch (type.wireType()) {
@@ -117,20 +115,5 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
             return null;
           }
         });
-  }
-
-  private static String members(List<String> labels, long mask) {
-    StringJoiner members = new StringJoiner(",");
-    for (int i = 0; i < labels.size(); i++) {
-      if ((mask >>> i & 1) == 1) {
-        members.add(labels.get(i));
-      }
-    }
-    return members.toString();
-  }
-
-  private static @Nullable String decode(Collation collation, byte[] bytes) {
-    String text = collation.display(bytes);
-    return text.indexOf(REPLACEMENT) < 0 || UNICODE.contains(collation.charset()) ? text : null;
   }
 }

@@ -1,0 +1,31 @@
+package dev.lockstep.publish.debezium;
+
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+
+/** The key and value of Debezium's heartbeats. */
+public final class Heartbeats {
+  private static final Schema KEY =
+      SchemaBuilder.struct()
+          .name("io.debezium.connector.common.ServerNameKey")
+          .version(1)
+          .field("serverName", Schema.STRING_SCHEMA)
+          .build();
+  private static final Schema VALUE =
+      SchemaBuilder.struct()
+          .name("io.debezium.connector.common.Heartbeat")
+          .version(1)
+          .field("ts_ms", Schema.INT64_SCHEMA)
+          .build();
+
+  private Heartbeats() {}
+
+  public static Struct key(String prefix) {
+    return new Struct(KEY).put("serverName", prefix);
+  }
+
+  public static Struct value(long millis) {
+    return new Struct(VALUE).put("ts_ms", millis);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.lockstep.publish.debezium;
+
+import java.util.Collection;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.tables.PublishedTable;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
+
+/** Each table's present {@link TableFormat}, in a topic that no other table has. */
+public final class TableFormats {
+  private static final int LONGEST_TOPIC = 249;
+
+  private record Cached(PublishedTable table, TableFormat format) {}
+
+  private final PublishConfig config;
+  private final Map<TableId, Cached> formats = new HashMap<>();
+  private final Map<String, TableId> owners = new HashMap<>();
+
+  /** The tables that are known already may have written to their topics. */
+  public TableFormats(PublishConfig config, Collection<TableId> known) {
+    this.config = config;
+    known.forEach(this::topicOf);
+  }
+
+  /** Converters cache by schema, so a table keeps its format while only its copy moves on. */
+  @SuppressWarnings("ReferenceEquality") // A shortcut for the same state, row after row.
+  public TableFormat of(PublishedTable table) {
+    Cached cached = formats.get(table.id());
+    if (cached != null && cached.table() == table) {
+      return cached.format();
+    }
+    TableFormat format =
+        cached != null && cached.table().columns().equals(table.columns()) && cached.table().key().equals(table.key())
+            ? cached.format()
+            : new TableFormat(table, topicOf(table.id()), config);
+    formats.put(table.id(), new Cached(table, format));
+    return format;
+  }
+
+  private String topicOf(TableId table) {
+    String whole = (config.prefix() + '.' + table.dotted()).replaceAll("[^A-Za-z0-9._-]", "_");
+    String topic = whole.substring(0, Math.min(whole.length(), LONGEST_TOPIC));
+    if (List.of(config.topic(), config.historyTopic(), Request.topicFor(config.topic())).contains(topic)) {
+      throw new Refusal(
+          "The events of %s would go to topic '%s', which belongs to the stream. Choose another topic.prefix."
+              .formatted(table, topic));
+    }
+    TableId owner = owners.computeIfAbsent(topic, unused -> table);
+    if (!owner.equals(table)) {
+      throw new Refusal(
+          "The events of %s and %s would share topic '%s'. Leave one out with table.exclude.list, and give it a publisher with another topic.prefix."
+              .formatted(owner, table, topic));
+    }
+    return topic;
+  }
+}

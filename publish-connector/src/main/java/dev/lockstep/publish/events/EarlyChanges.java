@@ -1,0 +1,80 @@
+package dev.lockstep.publish.events;
+
+import java.util.Collection;
+import dev.lockstep.publish.read.Gap;
+import java.util.HashMap;
+import java.time.Instant;
+import java.time.InstantSource;
+import dev.lockstep.publish.read.LookAhead;
+import java.util.Map;
+import dev.lockstep.common.stream.Message;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.publish.read.Place;
+import dev.lockstep.publish.tables.PublishedTable;
+import dev.lockstep.publish.tables.PublishedTables;
+import dev.lockstep.common.table.TableId;
+
+/** Finds the columns of changes that come before their table's schema record. */
+final class EarlyChanges {
+  /** A source that runs writes a heartbeat every 2 s. */
+  private static final long SILENCE_MILLIS = 10_000;
+
+  private final PublishedTables tables;
+  private final LookAhead ahead;
+  private final InstantSource clock;
+
+  /** The tables for which the search is over, with the fingerprint that it was for. */
+  private final Map<TableId, String> settled = new HashMap<>();
+
+  private @Nullable Instant waitingSince;
+  private long lastRecord;
+
+  EarlyChanges(PublishedTables tables, LookAhead ahead, InstantSource clock) {
+    this.tables = tables;
+    this.ahead = ahead;
+    this.clock = clock;
+  }
+
+  boolean isSettled(Message.Change change) {
+    return change.fingerprint().equals(settled.get(change.table()));
+  }
+
+  void forget(Collection<TableId> changed) {
+    changed.forEach(settled::remove);
+  }
+
+  /** Since when a search has been under way; null if none is. */
+  @Nullable Instant waitingSince() {
+    return waitingSince;
+  }
+
+  long offset() {
+    return ahead.offset();
+  }
+
+  /** Takes one step of the search. Returns the table with the change's columns, or null for now. */
+  @Nullable PublishedTable settle(PublishedTable table, Message.Change change, Place place) {
+    if (waitingSince == null) {
+      waitingSince = clock.instant();
+      lastRecord = clock.millis();
+    }
+    LookAhead.Found found = ahead.find(table.id(), place.offset());
+    if (found == null && ahead.read()) {
+      lastRecord = clock.millis();
+    }
+    if (found == null && clock.millis() - lastRecord < SILENCE_MILLIS) {
+      return null;
+    }
+    PublishedTable described = table.before(found == null ? LookAhead.Found.NOTHING : found, change.fingerprint());
+    if (described == null && found != null) {
+      throw Gap.refusal(
+          "The stream does not say which columns %s had at offset %d: the table was changed again before the source described it."
+              .formatted(table.id(), place.offset()));
+    } else if (described == null) {
+      return null;
+    }
+    waitingSince = null;
+    settled.put(table.id(), change.fingerprint());
+    return tables.put(described);
+  }
+}

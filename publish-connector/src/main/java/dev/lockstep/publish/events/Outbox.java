@@ -1,0 +1,106 @@
+package dev.lockstep.publish.events;
+
+import java.util.ArrayList;
+import dev.lockstep.publish.read.Bookmark;
+import org.apache.kafka.connect.header.Headers;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.publish.offset.PublishOffset;
+import dev.lockstep.publish.tables.PublishedTables;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.data.Struct;
+
+/**
+ * Makes events into source records, each with the offset from which a restart gives the next one.
+ * The first unit after a restart may be partly published; those of its events are passed over.
+ */
+final class Outbox {
+  /** The events that one row can become, in order. */
+  enum Slot {
+    BEGIN,
+    OLD_KEY,
+    TOMBSTONE,
+    ROW,
+    END
+  }
+
+  private static final int SLOTS = Slot.values().length;
+
+  private final Map<String, ?> partition;
+  private final PublishedTables tables;
+  private List<SourceRecord> records = new ArrayList<>();
+
+  /** Where the open unit begins, and the last of its events that an earlier task published. */
+  private PublishOffset unit;
+
+  private PublishOffset last;
+  private long row;
+
+  Outbox(String topic, PublishedTables tables, PublishOffset from) {
+    this.partition = PublishOffset.partition(topic);
+    this.tables = tables;
+    this.unit = from;
+    this.last = from;
+  }
+
+  /** Counts a row of the unit, whether or not it is published. */
+  void nextRow() {
+    row++;
+  }
+
+  void add(Slot slot, String topic, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers)
+      throws IOException, InterruptedException {
+    long event = row * SLOTS + slot.ordinal();
+    if (event > unit.event()) {
+      add(event, topic, key, value, headers);
+    }
+  }
+
+  /** Adds a record that stands between two units. */
+  void addBetweenUnits(String topic, Struct key, Struct value) throws IOException, InterruptedException {
+    add(-1, topic, key, value, null);
+  }
+
+  private void add(long event, String topic, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers)
+      throws IOException, InterruptedException {
+    last = new PublishOffset(unit.topicId(), unit.bookmark(), event, tables.save(), tables.catalogFor(), unit.sourceTime());
+    records.add(
+        new SourceRecord(
+            partition,
+            last.encode(),
+            topic,
+            null,
+            key == null ? null : key.schema(),
+            key,
+            value == null ? null : value.schema(),
+            value,
+            null,
+            headers));
+  }
+
+  void endUnit(Bookmark bookmark, long sourceTime) {
+    unit = new PublishOffset(unit.topicId(), bookmark, -1, null, "", sourceTime);
+    row = 0;
+  }
+
+  Bookmark bookmark() {
+    return unit.bookmark();
+  }
+
+  /** The offset of the last record that was added. */
+  PublishOffset last() {
+    return last;
+  }
+
+  int size() {
+    return records.size();
+  }
+
+  List<SourceRecord> take() {
+    List<SourceRecord> taken = records;
+    records = new ArrayList<>();
+    return taken;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.lockstep.publish.events;
+
+import java.util.concurrent.atomic.AtomicLong;
+import dev.lockstep.common.task.Gauges;
+import java.util.function.LongConsumer;
+import dev.lockstep.common.task.Measured;
+
+/** The publisher's metrics, as docs/metrics.md describes them. */
+public record PublishMetrics(
+    AtomicLong publishedUpTo,
+    AtomicLong lastHeartbeat,
+    Measured backlogRecords,
+    Measured topicMarginRecords,
+    AtomicLong tablesToCopy,
+    LongConsumer rowsChanged,
+    LongConsumer rowsCopied) {
+
+  public static PublishMetrics in(Gauges gauges) {
+    return new PublishMetrics(
+        gauges.age("lag-seconds"),
+        gauges.age("heartbeat-age-seconds"),
+        gauges.measured("backlog-records"),
+        gauges.measured("topic-margin-records"),
+        gauges.number("tables-to-copy"),
+        gauges.meter("rows-changed"),
+        gauges.meter("rows-copied"));
+  }
+}

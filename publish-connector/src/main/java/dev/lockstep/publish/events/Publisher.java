@@ -1,0 +1,274 @@
+package dev.lockstep.publish.events;
+
+import dev.lockstep.publish.read.Bookmark;
+import java.util.function.Consumer;
+import java.time.Duration;
+import dev.lockstep.publish.debezium.Heartbeats;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.InstantSource;
+import dev.lockstep.common.table.Layout;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import dev.lockstep.publish.read.LookAhead;
+import dev.lockstep.common.stream.Message;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.publish.read.Place;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.offset.PublishOffset;
+import dev.lockstep.publish.tables.PublishedTable;
+import dev.lockstep.publish.tables.PublishedTables;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.value.Row;
+import org.apache.kafka.connect.source.SourceRecord;
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.publish.debezium.TableFormats;
+import dev.lockstep.publish.tables.TableHistory;
+import dev.lockstep.publish.read.WholeUnits;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Turns whole units into events, on Connect's thread.
+ *
+ * <p>A restart reads the unit after the stored bookmark again, with the tables' stored states. So a
+ * state that decides which events a unit has, such as a copy's progress, changes only after that
+ * unit's last event.
+ */
+public final class Publisher {
+  private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
+  private static final int MAX_POLL_RECORDS = 2048;
+  private static final long MAX_POLL_BYTES = 4 << 20;
+  private static final long MAX_POLL_MILLIS = 200;
+
+  /** After DDL a schema record comes unasked, usually well within this time. */
+  private static final Duration DEFINITION_PATIENCE = Duration.ofSeconds(2);
+
+  private final PublishConfig config;
+  private final WholeUnits units;
+  private final PublishedTables tables;
+  private final TableFormats formats;
+  private final EarlyChanges early;
+  private final Outbox outbox;
+  private final RowEvents events;
+  private final CopyRequests requests;
+  private final PublishMetrics metrics;
+  private final InstantSource clock;
+  private final long heartbeatMillis;
+  private Message.@Nullable Chunk chunk;
+
+  /** A message whose effect on the tables needs the position at its unit's end. */
+  private @Nullable Consumer<Position> atEnd;
+
+  private long sourceTime;
+  private long lastHeartbeat;
+  private long changed;
+  private @Nullable Refusal refusal;
+
+  public Publisher(
+      PublishConfig config,
+      PublishOffset from,
+      WholeUnits units,
+      LookAhead ahead,
+      TableHistory history,
+      PublishMetrics metrics,
+      InstantSource clock)
+      throws IOException, InterruptedException {
+    this.config = config;
+    this.units = units;
+    this.metrics = metrics;
+    this.clock = clock;
+    this.tables = new PublishedTables(config, history, from.tables(), from.catalogFor());
+    this.formats = new TableFormats(config, tables.names());
+    this.early = new EarlyChanges(tables, ahead, clock);
+    this.outbox = new Outbox(config.topic(), tables, from);
+    this.events = new RowEvents(config, outbox, clock);
+    this.requests = new CopyRequests(config.name(), clock);
+    this.heartbeatMillis = config.heartbeatIntervalMillis();
+    this.sourceTime = from.sourceTime();
+  }
+
+  /** The next events, perhaps none. All that comes before a refusal is returned before it is thrown. */
+  public List<SourceRecord> poll() throws IOException, InterruptedException {
+    if (refusal != null) {
+      throw refusal;
+    }
+    try {
+      fill();
+    } catch (Refusal e) {
+      refusal = e;
+    }
+    metrics.rowsChanged().accept(changed);
+    changed = 0;
+    return outbox.take();
+  }
+
+  /** The offset of the last event that {@link #poll} has returned. */
+  public PublishOffset offset() {
+    return outbox.last();
+  }
+
+  /** The point up to which the stream is handled. */
+  public Bookmark bookmark() {
+    return outbox.bookmark();
+  }
+
+  /** What to ask the source for now, if anything. */
+  public @Nullable Request request() {
+    List<PublishedTable> copying = tables.copying();
+    metrics.tablesToCopy().set(copying.size());
+    Instant waiting = early.waitingSince();
+    if (waiting != null && clock.instant().isAfter(waiting.plus(DEFINITION_PATIENCE))) {
+      return requests.due(List.of(), true, early.offset());
+    }
+    return bookmark().sequencer().position() == null
+        ? null
+        : requests.due(copying, tables.catalogFor().isEmpty(), bookmark().after().offset() + 1);
+  }
+
+  private void fill() throws IOException, InterruptedException {
+    long deadline = clock.millis() + MAX_POLL_MILLIS;
+    long bytes = 0;
+    while (outbox.size() < MAX_POLL_RECORDS && bytes < MAX_POLL_BYTES) {
+      WholeUnits.Item item = units.peek();
+      if (item instanceof WholeUnits.End end) {
+        endUnit(end.bookmark(), end.position());
+        units.remove();
+      } else if (item instanceof WholeUnits.Part part && take(part.message(), part.place())) {
+        bytes += part.message().heapBytes();
+        units.remove();
+      } else if (clock.millis() > deadline
+          || (item == null && !units.read(outbox.size() > 0 ? Duration.ZERO : Duration.ofMillis(MAX_POLL_MILLIS)))) {
+        return;
+      }
+    }
+  }
+
+  /** Returns false if the message must wait for its table's definition. */
+  private boolean take(Message message, Place place) throws IOException, InterruptedException {
+    if (message instanceof Message.Transactional part) {
+      sourceTime = part.time();
+      if (part.txn() != null) {
+        events.begin(part.txn());
+      }
+    }
+    if (message instanceof Message.Change change) {
+      return change(change, place);
+    } else if (message instanceof Message.Rows rows && chunk != null) {
+      copied(rows, place);
+    } else if (message instanceof Message.Range range) {
+      PublishedTable table = tables.get(range.chunk().table());
+      chunk = table != null && table.continuesWith(range.chunk()) ? range.chunk() : null;
+    } else if (message instanceof Message.Columns columns) {
+      early.forget(List.of(columns.table()));
+      tables.follow(columns);
+    } else if (message instanceof Message.Schemas schemas) {
+      atEnd(here -> tables.follow(schemas, here));
+    } else if (message instanceof Message.Ddl ddl) {
+      ddl(ddl, place);
+    } else if (message instanceof Message.Unreadable unreadable) {
+      unreadable(unreadable);
+    } else if (message instanceof Message.Recopy recopy && config.name().equals(recopy.connector())) {
+      atEnd(here -> recopy.tables().forEach(table -> tables.copyAgain(table, here)));
+    } else if (message instanceof Message.Stalled stalled && tables.selects(stalled.table())) {
+      LOG.warn("{}: {}", stalled.table(), stalled.reason());
+    } else if (message instanceof Message.Heartbeat beat) {
+      sourceTime = Math.max(sourceTime, beat.time());
+      metrics.lastHeartbeat().set(clock.millis());
+    }
+    return true;
+  }
+
+  private void atEnd(Consumer<Position> effect) {
+    atEnd = atEnd == null ? effect : atEnd.andThen(effect);
+  }
+
+  private void endUnit(Bookmark bookmark, Position here) throws IOException, InterruptedException {
+    events.endUnit();
+    if (chunk != null) {
+      tables.put(requireNonNull(tables.get(chunk.table())).copiedUpTo(chunk.keys().upTo()));
+      chunk = null;
+    }
+    if (atEnd != null) {
+      atEnd.accept(here);
+      atEnd = null;
+    }
+    outbox.endUnit(bookmark, sourceTime);
+    metrics.publishedUpTo().set(sourceTime);
+    if (heartbeatMillis > 0 && clock.millis() - lastHeartbeat >= heartbeatMillis) {
+      lastHeartbeat = clock.millis();
+      outbox.addBetweenUnits(config.heartbeatTopic(), Heartbeats.key(config.prefix()), Heartbeats.value(lastHeartbeat));
+    }
+  }
+
+  private boolean change(Message.Change change, Place place) throws IOException, InterruptedException {
+    PublishedTable table = tables.following(change.table());
+    if (table != null && !describes(table, change)) {
+      table = early.settle(table, change, place);
+      if (table == null) {
+        return false;
+      }
+    }
+    outbox.nextRow();
+    // Without a key, a consumer could not tell that the copy repeats a row that it has.
+    if (table != null && !(table.key().isEmpty() && table.copy() != null)) {
+      Layout layout = formats.of(table).layout();
+      Row before = change.before() == null ? null : change.before().row(layout);
+      Row after = change.after() == null ? null : change.after().row(layout);
+      events.changed(formats.of(admitting(admitting(table, before), after)), change, before, after, place);
+      changed++;
+    }
+    return true;
+  }
+
+  private boolean describes(PublishedTable table, Message.Change change) {
+    return (table.known() == PublishedTable.Known.DEFINITION || early.isSettled(change))
+        && formats.of(table).layout().fingerprint().equals(change.fingerprint());
+  }
+
+  private PublishedTable admitting(PublishedTable table, @Nullable Row row) {
+    return row == null || formats.of(table).admits(row) ? table : tables.put(table.allowingNullsOf(row));
+  }
+
+  private void copied(Message.Rows rows, Place place) throws IOException, InterruptedException {
+    PublishedTable table = requireNonNull(tables.get(rows.table()));
+    long millis = sourceTime == 0 ? clock.millis() : sourceTime;
+    for (int i = 0; i < rows.rows().size(); i++) {
+      Row row = rows.rows().get(i).row(formats.of(table).layout());
+      table = admitting(table, row);
+      outbox.nextRow();
+      events.copied(formats.of(table), row, millis, new Place(place.offset(), i));
+    }
+    metrics.rowsCopied().accept(rows.rows().size());
+  }
+
+  private void ddl(Message.Ddl ddl, Place place) throws IOException, InterruptedException {
+    Statement statement = Statements.classify(ddl.statement());
+    if (statement instanceof Statement.TableDdl change && change.kind() == Statement.TableDdl.Kind.TRUNCATE) {
+      PublishedTable table = tables.following(change.tables().get(0));
+      if (table != null) {
+        events.truncated(formats.of(table), ddl.time(), place);
+      }
+    } else if (statement instanceof Statement.TableDdl change) {
+      early.forget(change.tables());
+    }
+    atEnd(here -> tables.follow(ddl, statement, here));
+  }
+
+  private void unreadable(Message.Unreadable unreadable) {
+    if (tables.following(unreadable.table()) == null) {
+      return;
+    }
+    String what = "Changes of %s are missing from the stream. %s".formatted(unreadable.table(), unreadable.reason());
+    if (config.failsOnUnreadableChanges()) {
+      throw new Refusal(
+          "%s Set %s=warn to go on and publish the table's rows again, with no event for a row that was deleted, or leave it out with table.exclude.list; then restart the task."
+              .formatted(what, PublishConfig.FAILURE_MODE));
+    }
+    LOG.warn("{} Its rows will be published again.", what);
+    atEnd(here -> tables.copyAgain(unreadable.table(), here));
+  }
+}

@@ -1,0 +1,111 @@
+package dev.lockstep.publish.events;
+
+import org.apache.kafka.connect.header.ConnectHeaders;
+import dev.lockstep.common.position.GtidSet;
+import org.apache.kafka.connect.header.Headers;
+import java.io.IOException;
+import java.time.InstantSource;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.stream.Message;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.publish.read.Place;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.common.value.Row;
+import java.util.Set;
+import dev.lockstep.publish.debezium.SourceInfo;
+import org.apache.kafka.connect.data.Struct;
+import dev.lockstep.publish.debezium.TableFormat;
+import dev.lockstep.publish.debezium.TransactionInfo;
+import static java.util.Objects.requireNonNull;
+
+/** The events of changes, copied rows and truncates, with their transactions' metadata. */
+final class RowEvents {
+  private final Outbox outbox;
+  private final SourceInfo sources;
+  private final InstantSource clock;
+  private final Set<String> skipped;
+  private final boolean tombstones;
+  private final @Nullable String transactionTopic;
+  private @Nullable Position txn;
+  private @Nullable String gtid;
+  private @Nullable TransactionInfo transaction;
+
+  RowEvents(PublishConfig config, Outbox outbox, InstantSource clock) {
+    this.outbox = outbox;
+    this.clock = clock;
+    this.sources = new SourceInfo(config);
+    this.skipped = config.skippedOperations();
+    this.tombstones = config.tombstones();
+    this.transactionTopic = config.transactionMetadata() ? config.transactionTopic() : null;
+  }
+
+  void begin(Position id) {
+    txn = id;
+    gtid = id instanceof GtidSet ? id.toString() : null;
+  }
+
+  void endUnit() throws IOException, InterruptedException {
+    if (transaction != null) {
+      outbox.add(Outbox.Slot.END, requireNonNull(transactionTopic), transaction.key(), transaction.end(), null);
+    }
+    transaction = null;
+  }
+
+  void copied(TableFormat format, Row row, long millis, Place place) throws IOException, InterruptedException {
+    Struct source = sources.of(format.layout().table(), millis, true, null, place.offset(), place.index());
+    Struct envelope = format.envelope("r", null, row, source, null, clock.instant());
+    outbox.add(Outbox.Slot.ROW, format.topic(), format.key(row), envelope, null);
+  }
+
+  void truncated(TableFormat format, long millis, Place place) throws IOException, InterruptedException {
+    if (!skipped.contains("t")) {
+      Struct source = sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
+      outbox.add(Outbox.Slot.ROW, format.topic(), null, format.envelope("t", null, null, source, null, clock.instant()), null);
+    }
+  }
+
+  void changed(TableFormat format, Message.Change change, @Nullable Row before, @Nullable Row after, Place place)
+      throws IOException, InterruptedException {
+    if (skipped.contains(change.op())) {
+      return;
+    }
+    if (transactionTopic != null && transaction == null) {
+      transaction = new TransactionInfo(requireNonNull(txn), change.time());
+      outbox.add(Outbox.Slot.BEGIN, transactionTopic, transaction.key(), transaction.begin(), null);
+    }
+    Struct source = sources.of(change.table(), change.time(), false, gtid, place.offset(), place.index());
+    Layout layout = format.layout();
+    if (after == null) {
+      deleted(format, requireNonNull(before), source, null);
+    } else if (before == null || layout.keyOf(before).equals(layout.keyOf(after))) {
+      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), envelope(format, change.op(), before, after, source), null);
+    } else {
+      // Both envelopes are made first, so that a value that fails leaves no half of the change.
+      Struct created = format.envelope("c", null, after, source, null, clock.instant());
+      deleted(format, before, source, header("__debezium.newkey", format.key(after)));
+      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), created.put("transaction", count(format)), header("__debezium.oldkey", format.key(before)));
+    }
+  }
+
+  private void deleted(TableFormat format, Row row, Struct source, @Nullable Headers headers)
+      throws IOException, InterruptedException {
+    Struct key = format.key(row);
+    outbox.add(Outbox.Slot.OLD_KEY, format.topic(), key, envelope(format, "d", row, null, source), headers);
+    if (tombstones) {
+      outbox.add(Outbox.Slot.TOMBSTONE, format.topic(), key, null, headers == null ? null : headers.duplicate());
+    }
+  }
+
+  private Struct envelope(TableFormat format, String op, @Nullable Row before, @Nullable Row after, Struct source) {
+    return format.envelope(op, before, after, source, count(format), clock.instant());
+  }
+
+  private @Nullable Struct count(TableFormat format) {
+    return transaction == null ? null : transaction.count(format.layout().table());
+  }
+
+  private static Headers header(String name, @Nullable Struct key) {
+    return new ConnectHeaders().addStruct(name, requireNonNull(key));
+  }
+}

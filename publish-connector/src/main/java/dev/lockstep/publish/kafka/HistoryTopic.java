@@ -1,0 +1,123 @@
+package dev.lockstep.publish.kafka;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import dev.lockstep.publish.read.Gap;
+import java.util.HashMap;
+import java.io.IOException;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.kafka.KafkaAccess;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.NewTopic;
+import dev.lockstep.common.wire.NewerFormat;
+import org.jspecify.annotations.Nullable;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import dev.lockstep.publish.config.PublishConfig;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.publish.tables.TableHistory;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.clients.admin.TopicDescription;
+import java.util.UUID;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The tables' history, in a topic that a stream's publishers share. A record's key is its writer. */
+final class HistoryTopic implements TableHistory, AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private final Map<String, Object> clientConfig;
+  private final String topic;
+  private final String writer;
+  private final KafkaProducer<byte[], byte[]> producer;
+
+  HistoryTopic(PublishConfig config) {
+    clientConfig = KafkaAccess.clientConfig(config);
+    topic = config.historyTopic();
+    writer = config.name() + '/' + UUID.randomUUID();
+    Map<String, Object> sending = new HashMap<>(clientConfig);
+    sending.putIfAbsent("max.block.ms", "5000");
+    sending.putIfAbsent("compression.type", "gzip");
+    sending.put("acks", "all");
+    sending.put("enable.idempotence", "true");
+    sending.put("linger.ms", "0");
+    producer = new KafkaProducer<>(sending, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  /** It keeps its records for ever, on as many brokers as the stream. */
+  static NewTopic describe(String name, TopicDescription stream) {
+    return new NewTopic(name, 1, (short) stream.partitions().get(0).replicas().size())
+        .configs(
+            Map.of(
+                TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
+                TopicConfig.RETENTION_MS_CONFIG, "-1",
+                TopicConfig.RETENTION_BYTES_CONFIG, "-1"));
+  }
+
+  @Override
+  public List<TableHistory.Entry> read(TableHistory.Range range) throws IOException {
+    byte[] key = range.writer().getBytes(UTF_8);
+    List<TableHistory.Entry> entries = new ArrayList<>();
+    try (PartitionReader reader = new PartitionReader(clientConfig, topic)) {
+      reader.seek(range.first());
+      while (true) {
+        ConsumerRecord<byte[], byte[]> record = reader.next(PATIENCE);
+        if (record == null) {
+          throw new IOException("Could not read topic '%s' up to offset %d".formatted(topic, range.last()));
+        }
+        boolean own = Arrays.equals(record.key(), key);
+        if (own) {
+          entries.add(entry(record));
+        }
+        if (record.offset() > range.last() || (!own && (entries.isEmpty() || record.offset() == range.last()))) {
+          throw damaged(record, "it is not the one that was written there");
+        } else if (record.offset() == range.last()) {
+          return entries;
+        }
+      }
+    }
+  }
+
+  private TableHistory.Entry entry(ConsumerRecord<byte[], byte[]> record) {
+    try {
+      TableHistory.Entry entry = Json.read(new String(record.value(), UTF_8), TableHistory.Entry.class);
+      NewerFormat.requireAtMost(VERSION, entry.v());
+      return entry;
+    } catch (NewerFormat e) {
+      throw e.refusal("Offset %d of topic '%s'".formatted(record.offset(), topic));
+    } catch (IllegalArgumentException e) {
+      throw damaged(record, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Refusal damaged(ConsumerRecord<byte[], byte[]> record, String why) {
+    return Gap.refusal(
+        "The tables' definitions cannot be read from the record at offset %d of topic '%s': %s. That topic must keep all its records."
+            .formatted(record.offset(), topic, why));
+  }
+
+  @Override
+  public TableHistory.Range append(TableHistory.@Nullable Range range, List<TableHistory.Entry> entries)
+      throws IOException, InterruptedException {
+    List<Future<RecordMetadata>> sent = new ArrayList<>();
+    for (TableHistory.Entry entry : entries) {
+      sent.add(producer.send(new ProducerRecord<>(topic, 0, writer.getBytes(UTF_8), Json.write(entry).getBytes(UTF_8))));
+    }
+    long first = range == null ? KafkaAccess.written(sent.get(0), topic).offset() : range.first();
+    long last = first;
+    for (Future<RecordMetadata> record : sent) {
+      last = KafkaAccess.written(record, topic).offset();
+    }
+    return new TableHistory.Range(writer, first, last);
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+}

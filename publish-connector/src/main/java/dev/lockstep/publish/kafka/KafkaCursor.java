@@ -1,0 +1,65 @@
+package dev.lockstep.publish.kafka;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.storage.Converter;
+import java.time.Duration;
+import dev.lockstep.publish.read.Gap;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.wire.NewerFormat;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.common.wire.RecordDecoder;
+import dev.lockstep.common.wire.RecordValues;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.publish.read.StreamCursor;
+import dev.lockstep.avro.AvroConverter;
+
+/** The stream's records, each decoded in whichever format it was written. */
+final class KafkaCursor implements StreamCursor, AutoCloseable {
+  private final PartitionReader reader;
+  private final RecordValues values;
+  private final RecordDecoder decoder = new RecordDecoder();
+
+  KafkaCursor(PublishConfig config) {
+    reader = new PartitionReader(KafkaAccess.clientConfig(config), config.topic());
+    values = new RecordValues(config.topic(), () -> avro(config));
+  }
+
+  private static Converter avro(PublishConfig config) {
+    if (config.getString(PublishConfig.REGISTRY).isEmpty()) {
+      throw new Refusal(
+          "Topic '%s' holds Avro. Set %s to the source's value.converter.schema.registry.url, then restart the task."
+              .formatted(config.topic(), PublishConfig.REGISTRY));
+    }
+    Converter converter = new AvroConverter();
+    converter.configure(config.originalsWithPrefix(PublishConfig.INPUT), false);
+    return converter;
+  }
+
+  @Override
+  public void seek(long offset) {
+    reader.seek(offset);
+  }
+
+  @Override
+  public StreamCursor.@Nullable Entry next(Duration wait) {
+    ConsumerRecord<byte[], byte[]> record = reader.next(wait);
+    if (record == null) {
+      return null;
+    }
+    try {
+      return new StreamCursor.Entry(record.offset(), decoder.decode(values.read(record.value())));
+    } catch (NewerFormat e) {
+      throw e.refusal("The record at offset " + record.offset());
+    } catch (IllegalArgumentException e) {
+      throw Gap.refusal(
+          "The record at offset %d of topic '%s' is not one of Lockstep's: %s. Check `topic`, and let nothing but the source write to it."
+              .formatted(record.offset(), record.topic(), e.getMessage()));
+    }
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+  }
+}

@@ -1,0 +1,118 @@
+package dev.lockstep.publish.kafka;
+
+import dev.lockstep.publish.read.Gap;
+import java.io.IOException;
+import java.time.InstantSource;
+import dev.lockstep.common.kafka.KafkaAccess;
+import java.util.List;
+import dev.lockstep.publish.read.LookAhead;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.events.PublishMetrics;
+import dev.lockstep.publish.offset.PublishOffset;
+import dev.lockstep.publish.events.Publisher;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.kafka.RequestSender;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.clients.admin.TopicDescription;
+import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.publish.read.WholeUnits;
+import static java.util.Objects.requireNonNull;
+
+/** A {@link Publisher} with its Kafka clients. After an {@link IOException} it is of no more use. */
+public final class KafkaPublisher implements AutoCloseable {
+  private static final long MAX_HELD_BYTES = 16 << 20;
+  private static final long REQUEST_MILLIS = 250;
+  private static final long TOPIC_CHECK_MILLIS = 2_000;
+
+  private final PublishConfig config;
+  private final PublishMetrics metrics;
+  private final KafkaAccess kafka;
+  private final RequestSender requests;
+  private final HistoryTopic history;
+  private final KafkaCursor cursor;
+  private final KafkaCursor ahead;
+  private @Nullable Publisher publisher;
+  private @Nullable PublishOffset offset;
+  private long lastRequest;
+  private long lastTopicCheck;
+
+  /** {@code stored} is null for a publisher that has published nothing. */
+  public KafkaPublisher(PublishConfig config, @Nullable PublishOffset stored, PublishMetrics metrics) {
+    this.config = config;
+    this.offset = stored;
+    this.metrics = metrics;
+    this.kafka = new KafkaAccess(KafkaAccess.clientConfig(config));
+    this.requests = new RequestSender(KafkaAccess.clientConfig(config), config.topic());
+    this.history = new HistoryTopic(config);
+    this.cursor = new KafkaCursor(config);
+    this.ahead = new KafkaCursor(config);
+  }
+
+  /** Where a successor goes on, after all that {@link #poll} has returned. */
+  public @Nullable PublishOffset offset() {
+    return offset;
+  }
+
+  public List<SourceRecord> poll() throws IOException, InterruptedException {
+    if (publisher == null) {
+      publisher = open();
+    }
+    long now = System.currentTimeMillis();
+    if (now - lastTopicCheck > TOPIC_CHECK_MILLIS) {
+      lastTopicCheck = now;
+      long next = publisher.bookmark().offset();
+      TopicExtent extent = requireTopic(requireNonNull(offset).topicId(), next);
+      metrics.backlogRecords().set(extent.end() - next);
+      metrics.topicMarginRecords().set(offset.bookmark().offset() - extent.start());
+    }
+    if (now - lastRequest > REQUEST_MILLIS) {
+      lastRequest = now;
+      Request request = publisher.request();
+      if (request != null) {
+        requests.send(request);
+      }
+    }
+    List<SourceRecord> records = publisher.poll();
+    offset = publisher.offset();
+    return records;
+  }
+
+  private Publisher open() throws IOException, InterruptedException {
+    if (offset == null) {
+      TopicExtent extent = kafka.extent(config.topic());
+      if (extent == null) {
+        throw new IOException("Topic '%s' does not exist yet. Start its source, or check `topic`".formatted(config.topic()));
+      }
+      offset = PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
+    }
+    requireTopic(offset.topicId(), offset.bookmark().offset());
+    Preflight.require(kafka.check(config.topic(), PublishConfig.TOPIC));
+    TopicDescription stream = kafka.describe(config.topic());
+    if (stream != null) {
+      kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
+    }
+    InstantSource clock = InstantSource.system();
+    WholeUnits units = new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
+    return new Publisher(config, offset, units, new LookAhead(ahead), history, metrics, clock);
+  }
+
+  private TopicExtent requireTopic(String topicId, long next) throws IOException, InterruptedException {
+    TopicExtent extent = kafka.extent(config.topic());
+    String loss = TopicExtent.loss(extent, topicId, next);
+    if (loss != null) {
+      throw Gap.refusal("The publisher cannot go on in topic '%s': %s.".formatted(config.topic(), loss));
+    }
+    return requireNonNull(extent);
+  }
+
+  @Override
+  public void close() {
+    cursor.close();
+    ahead.close();
+    history.close();
+    requests.close();
+    kafka.close();
+  }
+}

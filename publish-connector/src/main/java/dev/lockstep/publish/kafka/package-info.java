@@ -1,0 +1,5 @@
+/** The publisher's own Kafka clients. */
+@NullMarked
+package dev.lockstep.publish.kafka;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,193 @@
+package dev.lockstep.publish.read;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.sequence.Decision;
+import java.util.Deque;
+import java.time.Duration;
+import dev.lockstep.common.stream.Envelope;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import dev.lockstep.common.stream.Message;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.TransactionSequencer;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Gives the messages that the {@link TransactionSequencer} accepts, but those of a unit only once it
+ * is known to be whole: a published event cannot be rolled back.
+ *
+ * <p>A unit waits in memory. One that outgrows it is read twice: first only to see it end, then from
+ * the bookmark again, to be handed on as it comes. That is sound because the sequencer decides the
+ * same way each time it reads the same records from the same state.
+ */
+public final class WholeUnits {
+  /** What {@link #peek} gives. */
+  public sealed interface Item {}
+
+  /** A message of a whole unit, or a layout, which belongs to none. */
+  public record Part(Place place, Message message) implements Item {}
+
+  /** Follows a unit's last message. */
+  public record End(Bookmark bookmark, Position position) implements Item {}
+
+  private final StreamCursor cursor;
+  private final long maxHeldBytes;
+  private final long gapWaitMillis;
+  private final InstantSource clock;
+  private final Deque<Item> ready = new ArrayDeque<>();
+  private final List<Part> held = new ArrayList<>();
+  private Bookmark bookmark;
+  private TransactionSequencer sequencer;
+  private TransactionSequencer.@Nullable Preference preference;
+  private @Nullable Instant gapSince;
+
+  /** Where the open unit began. */
+  private @Nullable Place opened;
+
+  private long openBytes;
+
+  /** Where a unit begins that is being read for the second time. */
+  private @Nullable Place knownWhole;
+
+  public WholeUnits(
+      StreamCursor cursor, Bookmark from, long maxHeldBytes, long gapWaitMillis, InstantSource clock) {
+    this.cursor = cursor;
+    this.bookmark = from;
+    this.maxHeldBytes = maxHeldBytes;
+    this.gapWaitMillis = gapWaitMillis;
+    this.clock = clock;
+    this.sequencer = new TransactionSequencer(from.sequencer(), null);
+    cursor.seek(from.offset());
+  }
+
+  /** The next item, or null if more must be {@linkplain #read read}. */
+  public @Nullable Item peek() {
+    return ready.peek();
+  }
+
+  public void remove() {
+    ready.remove();
+  }
+
+  /** Reads one record. Returns false if none came in that time. */
+  public boolean read(Duration wait) {
+    StreamCursor.Entry entry = cursor.next(wait);
+    if (entry != null) {
+      int count = entry.envelopes().size();
+      for (int i = 0; i < count; i++) {
+        long next = i == count - 1 ? entry.offset() + 1 : entry.offset();
+        if (!accept(entry.envelopes().get(i), new Place(entry.offset(), i), next)) {
+          readAgain();
+          break;
+        }
+      }
+    }
+    requireNoLastingGap();
+    return entry != null;
+  }
+
+  /** Returns false if the topic must be read again from the bookmark. */
+  private boolean accept(Envelope envelope, Place place, long next) {
+    Decision decision = decide(envelope, place.offset());
+    if (decision.rewind() != null) {
+      preference = decision.rewind();
+      return false;
+    } else if (decision.abandons()) {
+      closeUnit();
+    }
+    boolean isNew = place.isAfter(bookmark.after());
+    Message message = decision.message();
+    if (message instanceof Message.Columns) {
+      if (isNew) {
+        ready.add(new Part(place, message));
+      }
+    } else if (message != null) {
+      add(new Part(place, message));
+    }
+    if (!decision.completes()) {
+      return true;
+    } else if (isNew && openBytes > maxHeldBytes) {
+      knownWhole = opened;
+      return false;
+    } else if (isNew) {
+      SequencerState state = sequencer.checkpointableState();
+      bookmark =
+          state == null
+              ? new Bookmark(bookmark.offset(), bookmark.sequencer(), place)
+              : new Bookmark(next, state, place);
+      ready.addAll(held);
+      ready.add(new End(bookmark, requireNonNull(sequencer.position())));
+      knownWhole = null;
+    }
+    closeUnit();
+    return true;
+  }
+
+  private void add(Part part) {
+    if (opened == null) {
+      opened = part.place();
+    }
+    if (opened.equals(knownWhole)) {
+      ready.add(part);
+      return;
+    }
+    openBytes += part.message().heapBytes();
+    if (openBytes > maxHeldBytes) {
+      held.clear();
+    } else {
+      held.add(part);
+    }
+  }
+
+  private Decision decide(Envelope envelope, long offset) {
+    Position published = sequencer.position();
+    Decision decision;
+    try {
+      decision = sequencer.accept(envelope, offset);
+    } catch (CannotResume e) {
+      throw Gap.refusal(
+          "The stream does not continue what was published. As a sink would say of its target: \"%s\""
+              .formatted(e.getMessage()));
+    }
+    // A sink mends what lies between two streams by a new copy, which cannot give deletes here.
+    if (decision.startsOver()
+        && envelope.message() instanceof Message.Resume resume
+        && !(decision.completes()
+            && requireNonNull(published).contains(resume.position())
+            && resume.head().contains(published))) {
+      throw Gap.refusal(
+          "The stream has a gap at offset %d: the source began a new stream at %s, and changes are published up to %s."
+              .formatted(offset, resume.position(), published));
+    }
+    return decision;
+  }
+
+  private void requireNoLastingGap() {
+    if (sequencer.hole() == null) {
+      gapSince = null;
+    } else if (gapSince == null) {
+      gapSince = clock.instant();
+    } else if (ready.isEmpty() && clock.millis() - gapSince.toEpochMilli() > gapWaitMillis) {
+      throw Gap.refusal(
+          "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
+              .formatted(sequencer.position(), sequencer.hole()));
+    }
+  }
+
+  private void closeUnit() {
+    held.clear();
+    opened = null;
+    openBytes = 0;
+  }
+
+  private void readAgain() {
+    closeUnit();
+    sequencer = new TransactionSequencer(bookmark.sequencer(), preference);
+    cursor.seek(bookmark.offset());
+  }
+}

@@ -1,0 +1,175 @@
+package dev.lockstep.publish.tables;
+
+import java.util.ArrayList;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.table.ForeignKey;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.Layout;
+import java.util.List;
+import dev.lockstep.publish.read.LookAhead;
+import java.util.Map;
+import dev.lockstep.common.stream.Message;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.SetType;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * One table. It is stored as JSON, so its components' names are part of the format.
+ *
+ * @param key the positions of the key's columns
+ * @param cascadesFrom the parents whose foreign key actions change its rows
+ * @param copy null once its rows are published, or if they are not wanted
+ */
+public record PublishedTable(
+    TableId id,
+    List<PublishedColumn> columns,
+    List<Integer> key,
+    Known known,
+    List<TableId> cascadesFrom,
+    @Nullable Copy copy) {
+
+  /** What has described the table since its last DDL. */
+  public enum Known {
+    /** Nothing: its columns are those from before. */
+    NOTHING,
+    /** A layout record: the columns' names and types hold. */
+    LAYOUT,
+    DEFINITION
+  }
+
+  /**
+   * A copy that has not ended.
+   *
+   * @param since the position from which the table's changes are published
+   * @param upTo the key up to which its rows are published; null if none is
+   */
+  public record Copy(Position since, @Nullable Row upTo, String keyShape) {
+    static Copy from(Position since) {
+      return new Copy(since, null, "");
+    }
+  }
+
+  static PublishedTable undescribed(TableId id, @Nullable Copy copy) {
+    return new PublishedTable(id, List.of(), List.of(), Known.NOTHING, List.of(), copy);
+  }
+
+  public Layout layout() {
+    return new Layout(
+        id,
+        columns.stream().map(column -> new Column(column.name(), column.columnType())).toList(),
+        key);
+  }
+
+  /** Whether the chunk is the very next of its copy. Only MySQL could compare other bounds. */
+  public boolean continuesWith(Message.Chunk chunk) {
+    return copy != null
+        && known == Known.DEFINITION
+        && chunk.buckets() == null
+        && Objects.equals(chunk.keys().after(), copy.upTo())
+        && chunk.since().contains(copy.since())
+        && chunk.fingerprint().equals(layout().fingerprint());
+  }
+
+  public PublishedTable copiedUpTo(@Nullable Row upTo) {
+    Copy sofar = requireNonNull(copy);
+    return with(upTo == null ? null : new Copy(sofar.since(), upTo, sofar.keyShape()));
+  }
+
+  /** Starts the copy from the first row, whether or not one is under way. */
+  PublishedTable copyingFrom(Position since) {
+    return with(Copy.from(since));
+  }
+
+  PublishedTable with(@Nullable Copy other) {
+    return new PublishedTable(id, columns, key, known, cascadesFrom, other);
+  }
+
+  /** After DDL, which may have given it this name. */
+  PublishedTable altered(TableId name) {
+    return new PublishedTable(name, columns, key, Known.NOTHING, cascadesFrom, copy);
+  }
+
+  PublishedTable definedAs(TableDefinition definition) {
+    String keyShape = KeyShape.of(definition);
+    return new PublishedTable(
+        id,
+        DefinedColumns.of(definition),
+        Layout.of(definition).key(),
+        Known.DEFINITION,
+        definition.foreignKeys().stream()
+            .filter(ForeignKey::cascades)
+            .map(ForeignKey::parent)
+            .distinct()
+            .toList(),
+        copy == null || copy.keyShape().equals(keyShape) ? copy : new Copy(copy.since(), null, keyShape));
+  }
+
+  PublishedTable laidOutAs(Layout layout) {
+    List<PublishedColumn> logged = new ArrayList<>();
+    for (Column column : layout.columns()) {
+      logged.add(PublishedColumn.of(column, layout.key().contains(logged.size())));
+    }
+    boolean same = known == Known.DEFINITION && layout.fingerprint().equals(layout().fingerprint());
+    return new PublishedTable(
+        id, declaredAs(logged, columns), layout.key(), same ? known : Known.LAYOUT, cascadesFrom, copy);
+  }
+
+  /**
+   * For changes with this fingerprint that come before the table's schema record, given the next
+   * definition in the topic. Returns null if nothing says for certain what their columns are.
+   */
+  public @Nullable PublishedTable before(LookAhead.Found next, String fingerprint) {
+    boolean fits = layout().fingerprint().equals(fingerprint);
+    PublishedTable later = next.definition() == null ? null : definedAs(next.definition());
+    if (fits && known != Known.NOTHING) {
+      return later == null ? this : withColumns(declaredAs(columns, later.columns), key);
+    }
+    // A stream of format 1 has no layout records, and a fingerprint does not cover labels.
+    if (later != null
+        && later.layout().fingerprint().equals(fingerprint)
+        && (next.direct() || !later.hasLabels())) {
+      return withColumns(later.columns, later.key);
+    }
+    return fits && !hasLabels() ? this : null;
+  }
+
+  /** For a NULL in a column that a definition of another time called NOT NULL. */
+  public PublishedTable allowingNullsOf(Row row) {
+    return withColumns(
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> row.get(i) == null ? columns.get(i).nullable() : columns.get(i))
+            .toList(),
+        key);
+  }
+
+  private PublishedTable withColumns(List<PublishedColumn> others, List<Integer> otherKey) {
+    return new PublishedTable(id, others, otherKey, known, cascadesFrom, copy);
+  }
+
+  private boolean hasLabels() {
+    return columns.stream()
+        .map(PublishedColumn::columnType)
+        .anyMatch(type -> type instanceof EnumType || type instanceof SetType);
+  }
+
+  /** Each column takes NOT NULL and its default from its namesake of the same type, if it has one. */
+  private static List<PublishedColumn> declaredAs(List<PublishedColumn> logged, List<PublishedColumn> defined) {
+    Map<String, PublishedColumn> byName = new HashMap<>();
+    defined.forEach(column -> byName.put(column.name(), column));
+    List<PublishedColumn> result = new ArrayList<>();
+    for (PublishedColumn column : logged) {
+      PublishedColumn other = byName.get(column.name());
+      boolean same = other != null && other.columnType().signature().equals(column.columnType().signature());
+      result.add(same ? column.declaredAs(requireNonNull(other)) : column);
+    }
+    return result;
+  }
+}
