@@ -85,6 +85,7 @@ services:
       - ./config/compose/worker.properties:/etc/lockstep/worker.properties:ro
       - ./source-connector/target/plugin/lockstep-source-connector:/opt/lockstep/plugins/source:ro
       - ./sink-connector/target/plugin/lockstep-sink-connector:/opt/lockstep/plugins/sink:ro
+      - ./publish-connector/target/plugin/lockstep-publish-connector:/opt/lockstep/plugins/publish:ro
       - ./avro-converter/target/plugin/lockstep-avro-converter:/opt/lockstep/plugins/avro:ro
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8083/health"]
