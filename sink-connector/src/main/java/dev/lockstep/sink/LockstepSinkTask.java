@@ -59,7 +59,7 @@ public final class LockstepSinkTask extends SinkTask {
     Preflight.require(SinkPreflight.settings(config));
     // open() runs inside the first poll, too late to shorten it.
     context.timeout(PAUSED_POLL_MILLIS);
-    gauges = new Gauges("sink", config.name());
+    gauges = new Gauges("sink", config.name(), context);
     metrics = SinkMetrics.in(gauges, config.delayMillis());
     deadLetters = config.hasDeadLetterQueue() ? context.errantRecordReporter() : null;
     mayDropRecords = DroppedRecords.arePossible(config);

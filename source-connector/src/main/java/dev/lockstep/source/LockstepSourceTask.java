@@ -34,7 +34,7 @@ public final class LockstepSourceTask extends SourceTask {
     SourceConfig config = new SourceConfig(settings);
     Preflight.require(SourcePreflight.settings(config));
     queue = new RecordQueue(config.topic(), !config.commitsByInterval());
-    gauges = new Gauges("source", config.name());
+    gauges = new Gauges("source", config.name(), context);
     Map<String, ?> partition = SourceOffset.partition(config.topic());
     SourceSupervisor supervisor =
         new SourceSupervisor(

@@ -4,15 +4,26 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.kafka.common.metrics.Gauge;
 import org.apache.kafka.common.metrics.JmxReporter;
 import org.apache.kafka.common.metrics.KafkaMetricsContext;
 import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.metrics.MetricsReporter;
 import org.apache.kafka.common.metrics.Sensor;
 import org.apache.kafka.common.metrics.stats.Meter;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.apache.kafka.connect.source.SourceTaskContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One task's metrics, as the MBean {@code lockstep:type=TYPE,connector=NAME}. */
+/**
+ * One task's metrics, as the MBean {@code lockstep:type=TYPE,connector=NAME}. Given the task's
+ * context, they are also Connect's plugin metrics, where the worker has those.
+ */
 public final class Gauges implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Gauges.class);
+
   private final Metrics metrics = new Metrics();
   private final String type;
   private final Map<String, String> tags;
@@ -23,6 +34,25 @@ public final class Gauges implements AutoCloseable {
     JmxReporter jmx = new JmxReporter();
     jmx.contextChange(new KafkaMetricsContext("lockstep"));
     metrics.addReporter(jmx);
+  }
+
+  public Gauges(String type, String connector, SourceTaskContext context) {
+    this(type, connector);
+    reportToWorker(() -> new PluginReporter(context.pluginMetrics()));
+  }
+
+  public Gauges(String type, String connector, SinkTaskContext context) {
+    this(type, connector);
+    reportToWorker(() -> new PluginReporter(context.pluginMetrics()));
+  }
+
+  /** No signature here may name {@code PluginMetrics}, which a worker before Kafka 4.1 lacks. */
+  private void reportToWorker(Supplier<MetricsReporter> reporter) {
+    try {
+      metrics.addReporter(reporter.get());
+    } catch (NoSuchMethodError | NoClassDefFoundError olderWorker) {
+      LOG.debug("This worker has no plugin metrics. The task's own MBean has them all.");
+    }
   }
 
   public void add(String name, DoubleSupplier value) {
