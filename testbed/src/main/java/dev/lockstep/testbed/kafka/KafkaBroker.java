@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
@@ -24,8 +23,6 @@ import org.testcontainers.containers.GenericContainer;
 
 /** One real broker, which is its own controller, on loopback. */
 public final class KafkaBroker implements AutoCloseable {
-  private static final String IMAGE = "apache/kafka:4.4.0";
-
   private final int port = Ports.free();
   private final Path directory = Directories.fresh("kafka");
   private final String clusterId = Uuid.randomUuid().toString();
@@ -99,15 +96,11 @@ public final class KafkaBroker implements AutoCloseable {
     String data = "/var/lib/kafka/data";
     Bind volume = Container.volume(data);
     settings.put("log.dirs", data);
-    // Docker forwards the loopback port to the container's own interface.
-    settings.computeIfPresent("listeners", (key, value) -> value.replace(bootstrap(), ":" + port));
+    BrokerImage image = BrokerImage.of(clusterId, settings);
     return () -> {
-      GenericContainer<?> container = new GenericContainer<>(IMAGE);
-      container.addEnv("CLUSTER_ID", clusterId);
-      settings.forEach(
-          (key, value) ->
-              container.addEnv("KAFKA_" + key.toUpperCase(Locale.ROOT).replace('.', '_'), value));
-      return Container.start(container, port, volume);
+      GenericContainer<?> container = new GenericContainer<>(BrokerImage.NAME);
+      image.environment().forEach(container::addEnv);
+      return Container.start(container, image.ports(), volume);
     };
   }
 

@@ -6,14 +6,18 @@ import com.github.dockerjava.api.model.Bind;
 import com.github.dockerjava.api.model.HostConfig;
 import com.github.dockerjava.api.model.PortBinding;
 import com.github.dockerjava.api.model.Volume;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
+import org.testcontainers.utility.MountableFile;
 
 /** A server in a Docker container, with its data in a volume that outlives the container. */
 public final class Container implements Running {
@@ -45,15 +49,38 @@ public final class Container implements Running {
 
   /** Starts the container with one port, the same inside and on this machine's loopback. */
   public static Container start(GenericContainer<?> container, int port, Bind volume) {
-    container.withExposedPorts(port).withStartupTimeout(PATIENCE);
+    return start(container, List.of(port), volume);
+  }
+
+  /** The same with several ports. */
+  public static Container start(GenericContainer<?> container, List<Integer> ports, Bind volume) {
+    container.withExposedPorts(ports.toArray(Integer[]::new)).withStartupTimeout(PATIENCE);
+    for (Path file : filesNamedBy(List.of(container.getCommandParts()))) {
+      // Readable by all, since the server does not run as root.
+      container.withCopyFileToContainer(MountableFile.forHostPath(file, 0444), file.toString());
+    }
     container.withCreateContainerCmdModifier(
         create -> {
           HostConfig host = Objects.requireNonNull(create.getHostConfig());
           host.withBinds(volume);
-          host.withPortBindings(PortBinding.parse(Ports.HOST + ":" + port + ":" + port));
+          host.withPortBindings(
+              ports.stream()
+                  .map(port -> PortBinding.parse(Ports.HOST + ":" + port + ":" + port))
+                  .toList());
         });
     container.start();
     return new Container(container);
+  }
+
+  /**
+   * This machine's files in options such as {@code --ssl-ca=FILE}, which the container needs too.
+   */
+  static List<Path> filesNamedBy(List<String> command) {
+    return command.stream()
+        .filter(option -> option.contains("=/"))
+        .map(option -> Path.of(option.substring(option.indexOf("=/") + 1)))
+        .filter(Files::isRegularFile)
+        .toList();
   }
 
   @Override
