@@ -82,7 +82,7 @@ final class TableRequest {
    * progress.
    */
   boolean observe(@Nullable TableState now, boolean stillInBacklog) {
-    if (now == null || now.released()) {
+    if (now == null || !now.replicated()) {
       end(Result.UNFINISHED, "It is no longer replicated.");
       return true;
     }
@@ -113,7 +113,7 @@ final class TableRequest {
       stalePass = false;
       due = true;
     } else if (passEnded && now.verified()) {
-      end(Result.EQUAL, Text.count(now.rowsVerified(), "row"));
+      end(Result.EQUAL, Text.count(now.rowsVerified(), "row") + " compared");
     } else if (last.copying() && !now.copying()) {
       due = true;
     } else if (!now.copying()

@@ -144,7 +144,7 @@ public final class WaitCommand implements Callable<Integer> {
               EtaEstimator.bar(now.rowsCopied(), now.rowsLeft(), left),
               tables - copying,
               tables,
-              Text.count(now.rowsCopied(), "row"));
+              Text.count(now.rowsCopied(), "row") + " copied");
     } else if (!goal.mark().isReachedBy(now)) {
       return "catching up";
     } else if (!verified || verifiedTables == tables) {

@@ -43,7 +43,7 @@ public record SinkSnapshot(
   }
 
   public List<TableState> replicated() {
-    return tables.stream().filter(table -> !table.released()).toList();
+    return tables.stream().filter(TableState::replicated).toList();
   }
 
   public long count(Predicate<TableState> which) {

@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -36,8 +37,8 @@ public final class StateReader implements AutoCloseable {
   private static final String TABLES =
       """
       SELECT table_schema, table_name, IFNULL(source_schema, table_schema),
-        IF(replicated, state, 'released'), reason, rows_copied, rows_estimated, rows_verified,
-        last_verified_at, mismatches, repairs, %s, IFNULL(source_table, table_name)
+        state, reason, rows_copied, rows_estimated, rows_verified,
+        last_verified_at, mismatches, repairs, %s, IFNULL(source_table, table_name), replicated
       FROM %s.table_status %s WHERE connector = ? ORDER BY 1, 2
       """;
   private static final String DETAILS =
@@ -61,6 +62,17 @@ public final class StateReader implements AutoCloseable {
   /** Costs the target more, since it parses each table's stored detail. */
   public SinkSnapshot readInDetail() {
     return snapshot(true);
+  }
+
+  /** What the snapshot's replicated tables hold now; see {@link RowCounter}. */
+  public Map<TableId, RowCount> rows(SinkSnapshot snapshot) {
+    try {
+      return new RowCounter(session())
+          .count(snapshot.replicated().stream().map(TableState::target).toList());
+    } catch (SQLException e) {
+      close();
+      throw sink.unreadable(e);
+    }
   }
 
   /** What the sink waits for on its target, if anything. */
@@ -178,6 +190,7 @@ public final class StateReader implements AutoCloseable {
         new TableId(row.getString(1), row.getString(2)),
         new TableId(row.getString(3), row.getString(14)),
         row.getString(4),
+        row.getBoolean(15),
         row.getString(5),
         row.getLong(6),
         row.getLong(7),

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row of {@code table_status}.
  *
- * @param state as stored, or {@code released} for a table that is no longer replicated
  * @param copies how often the sink has restarted the table's copy; 0 unless read in detail
  * @param passOpen whether a checksum pass may be under way; true unless read in detail
  */
@@ -17,6 +16,7 @@ public record TableState(
     TableId target,
     TableId source,
     String state,
+    boolean replicated,
     @Nullable String reason,
     long rowsCopied,
     long rowsEstimated,
@@ -31,23 +31,19 @@ public record TableState(
   public static final String SINK_RELEASED = "Its sink was released.";
 
   public boolean copying() {
-    return state.equals("copying");
+    return replicated && state.equals("copying");
   }
 
   public boolean verified() {
-    return state.equals("verified");
+    return replicated && state.equals("verified");
   }
 
   public boolean diverged() {
-    return state.equals("diverged");
+    return replicated && state.equals("diverged");
   }
 
   public boolean setAside() {
     return diverged() && reason != null && reason.startsWith(SinkIdentity.SET_ASIDE);
-  }
-
-  public boolean released() {
-    return state.equals("released");
   }
 
   /** By the source's estimate, which may be too low. */

@@ -1,6 +1,9 @@
 package dev.lockstep.cli.status;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.cli.state.RowCount;
 import dev.lockstep.common.state.Wait;
 import java.time.Instant;
 import java.util.List;
@@ -50,10 +53,16 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       @Nullable Long msLeft,
       List<Table> tables) {}
 
+  /**
+   * @param storedState as in {@code table_status}
+   * @param size what the target holds, unlike {@code rowsCopied} and {@code rowsVerified}
+   */
   record Table(
       String database,
       String table,
-      String state,
+      @JsonIgnore String storedState,
+      boolean replicated,
+      @Nullable RowCount size,
       long rowsCopied,
       long rowsLeft,
       @Nullable Long msLeft,
@@ -63,8 +72,14 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       long repairs,
       @Nullable String reason) {
 
+    /** Scripts rely on {@code released}, which {@code table_status} does not have. */
+    @JsonProperty
+    String state() {
+      return replicated ? storedState : "released";
+    }
+
     boolean copying() {
-      return state.equals("copying");
+      return state().equals("copying");
     }
   }
 

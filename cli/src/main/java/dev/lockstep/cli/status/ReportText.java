@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -92,7 +91,7 @@ final class ReportText {
     }
     if (!target.tables().isEmpty()) {
       List<List<String>> rows = new ArrayList<>();
-      rows.add(List.of("TABLE", "STATE", "COPIED", "VERIFIED", ""));
+      rows.add(List.of("TABLE", "STATE", "ROWS", "LAST VERIFIED", ""));
       target.tables().forEach(table -> rows.add(cells(table)));
       columns(rows);
     }
@@ -103,6 +102,9 @@ final class ReportText {
     if (table.copying()) {
       notes.add(bar(table.rowsCopied(), table.rowsLeft(), table.msLeft()));
     }
+    if (!table.replicated()) {
+      notes.add("not replicated");
+    }
     if (table.repairs() > 0) {
       notes.add(Text.count(table.repairs(), "repair"));
     }
@@ -112,8 +114,8 @@ final class ReportText {
     Instant verified = table.lastVerified();
     return List.of(
         table.database() + "." + table.table(),
-        table.state(),
-        String.format(Locale.ROOT, "%,d", table.rowsCopied()),
+        table.storedState(),
+        table.size() == null ? "-" : table.size().text(),
         verified == null ? "never" : Times.brief(Duration.between(verified, now).abs()) + " ago",
         String.join("  ", notes));
   }

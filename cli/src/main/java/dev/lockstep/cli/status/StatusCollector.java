@@ -9,6 +9,7 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.state.EtaEstimator;
 import dev.lockstep.cli.state.LagReference;
 import dev.lockstep.cli.state.NoTables;
+import dev.lockstep.cli.state.RowCount;
 import dev.lockstep.cli.state.SinkSnapshot;
 import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
@@ -81,7 +82,7 @@ final class StatusCollector implements AutoCloseable {
           SinkSnapshot snapshot = reader.read();
           LagReference reference = cluster.sourceOf(connector).map(this::reference).orElse(null);
           troubles.add(snapshot.count(TableState::diverged) > 0 ? Exit.DIVERGED : Exit.OK);
-          target = target(connector, snapshot, reference, reader.waiting().orElse(null));
+          target = target(reader, snapshot, reference);
           problems = problems(connector, snapshot, reference);
           problems.forEach(problem -> troubles.add(problem.exit()));
         } catch (Refusal e) {
@@ -162,10 +163,10 @@ final class StatusCollector implements AutoCloseable {
   }
 
   private Report.Target target(
-      Connector sink,
-      SinkSnapshot snapshot,
-      @Nullable LagReference reference,
-      @Nullable Wait waiting) {
+      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference) {
+    Connector sink = reader.sink();
+    Wait waiting = reader.waiting().orElse(null);
+    Map<TableId, RowCount> rows = reader.rows(snapshot);
     return new Report.Target(
         sink.endpoint().address(),
         snapshot.offset(),
@@ -180,14 +181,19 @@ final class StatusCollector implements AutoCloseable {
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),
         left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
-        snapshot.tables().stream().map(table -> table(sink, snapshot, table)).toList());
+        snapshot.tables().stream()
+            .map(table -> table(sink, snapshot, table, rows.get(table.target())))
+            .toList());
   }
 
-  private Report.Table table(Connector sink, SinkSnapshot snapshot, TableState table) {
+  private Report.Table table(
+      Connector sink, SinkSnapshot snapshot, TableState table, @Nullable RowCount size) {
     return new Report.Table(
         table.target().database(),
         table.target().name(),
         table.state(),
+        table.replicated(),
+        table.replicated() ? size : null,
         table.rowsCopied(),
         table.rowsLeft(),
         left(new Subject(sink, table.target()), snapshot, table.rowsCopied(), table.rowsLeft()),

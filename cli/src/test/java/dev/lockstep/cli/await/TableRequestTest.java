@@ -16,6 +16,7 @@ class TableRequestTest {
         TABLE,
         TABLE,
         state,
+        true,
         null,
         9,
         9,

@@ -12,6 +12,8 @@ import dev.lockstep.testbed.workload.Numbers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -60,6 +62,45 @@ class CliIT {
     pipeline.startSink();
     waiting.exits(0);
     pipeline.sink().compare(pipeline.database()).requireEqual();
+  }
+
+  @Test
+  void statusShowsTheRowsThatATableHoldsAndTheStateThatIsStored() throws Exception {
+    pipeline.sql(ORDERS, ROWS, "CREATE TABLE users (id INT PRIMARY KEY)").start().awaitVerified();
+    Numbers.fill(pipeline.source(), pipeline.database() + ".orders", 998, "n + 10, 'streamed'");
+    pipeline.awaitCaughtUp();
+    awaitStatus("orders +verified +1,000 ");
+    JsonNode orders = tablesInStatus().get(0);
+    assertThat(orders.path("size").toString()).isEqualTo("{\"rows\":1000,\"exact\":true}");
+    assertThat(orders.path("rows_copied").asInt()).isEqualTo(2);
+
+    try (Connection connection = Shared.target().connect();
+        Statement statement = connection.createStatement()) {
+      statement.execute("LOCK TABLES " + pipeline.sink().database() + ".orders WRITE");
+      awaitStatus("orders +verified +~\\d.*\\n.*users +verified +0 ");
+    }
+
+    pipeline.sink().connector().reconfigure("table.exclude.list", ".*[.]users");
+    awaitStatus("users +diverged +- .*not replicated");
+    assertThat(pipeline.tableStatus().get("users").text("state")).isEqualTo("diverged");
+    JsonNode users = tablesInStatus().get(1);
+    assertThat(users.path("state").asText()).isEqualTo("released");
+    assertThat(users.path("replicated").asText()).isEqualTo("false");
+  }
+
+  private void awaitStatus(String pattern) {
+    pipeline.await(
+        "status shows " + pattern,
+        () -> Pattern.compile(pattern).matcher(operator.run("status").output()).find());
+  }
+
+  private JsonNode tablesInStatus() throws IOException {
+    return operator
+        .run("status", "--json")
+        .exits(0)
+        .json()
+        .get(0)
+        .at("/connectors/1/target/tables");
   }
 
   @Test
