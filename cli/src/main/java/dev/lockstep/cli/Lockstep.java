@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.ResourceBundle;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -55,6 +56,13 @@ public final class Lockstep {
   /** Runs one command in this JVM, and returns its exit code. An interrupt ends it. */
   public static int run(Terminal terminal, String... arguments) {
     boolean json = List.of(arguments).contains("--json");
+    return commands(terminal)
+        .setParameterExceptionHandler((e, all) -> report(terminal, misuse(e, all), json))
+        .setExecutionExceptionHandler((e, line, parsed) -> report(terminal, Failure.of(e), json))
+        .execute(arguments);
+  }
+
+  static CommandLine commands(Terminal terminal) {
     return new CommandLine(new Lockstep())
         .addSubcommand(new StatusCommand(terminal))
         .addSubcommand(new WaitCommand(terminal))
@@ -65,14 +73,13 @@ public final class Lockstep {
         .addSubcommand(new ReleaseCommand(terminal))
         .addSubcommand(new ObjectsCommand(terminal))
         .addSubcommand(new CutoverCommand(terminal))
+        .addSubcommand(new CompletionCommand(terminal))
+        .setResourceBundle(ResourceBundle.getBundle("dev.lockstep.cli.examples"))
         .registerConverter(Duration.class, Times::duration)
         .registerConverter(Instant.class, typed -> Times.instant(typed, Instant.now()))
         .setExpandAtFiles(false)
         .setOut(terminal.out())
-        .setErr(terminal.err())
-        .setParameterExceptionHandler((e, all) -> report(terminal, misuse(e, all), json))
-        .setExecutionExceptionHandler((e, line, parsed) -> report(terminal, Failure.of(e), json))
-        .execute(arguments);
+        .setErr(terminal.err());
   }
 
   private static Failure misuse(ParameterException e, String[] arguments) {
