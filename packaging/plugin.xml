@@ -3,32 +3,12 @@
   <baseDirectory>${project.artifactId}</baseDirectory>
   <files>
     <file>
-      <source>${project.basedir}/../LICENSE</source>
-    </file>
-    <file>
-      <source>${project.basedir}/../packaging/notices/${project.artifactId}.txt</source>
-      <destName>NOTICE</destName>
+      <source>${project.basedir}/../packaging/manifests/${project.artifactId}.json</source>
+      <destName>manifest.json</destName>
+      <filtered>true</filtered>
     </file>
   </files>
-  <dependencySets>
-    <dependencySet>
-      <outputDirectory>lib</outputDirectory>
-      <scope>runtime</scope>
-    </dependencySet>
-    <!-- Each library's own licence and notice files, out of its jar. -->
-    <dependencySet>
-      <outputDirectory>licenses/${artifact.artifactId}</outputDirectory>
-      <scope>runtime</scope>
-      <useProjectArtifact>false</useProjectArtifact>
-      <unpack>true</unpack>
-      <unpackOptions>
-        <includes>
-          <include>LICENSE</include>
-          <include>README</include>
-          <include>META-INF/*LICENSE</include>
-          <include>META-INF/NOTICE</include>
-        </includes>
-      </unpackOptions>
-    </dependencySet>
-  </dependencySets>
+  <componentDescriptors>
+    <componentDescriptor>../packaging/libraries.xml</componentDescriptor>
+  </componentDescriptors>
 </assembly>

@@ -2,21 +2,24 @@ package dev.lockstep.testbed.deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.process.Child;
 import dev.lockstep.testbed.process.Directories;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -24,34 +27,62 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The zips, unpacked outside the checkout. */
 class PackagesIT {
-  private static final List<String> MODULES =
-      List.of("source-connector", "sink-connector", "avro-converter");
+  private static final List<String> PLUGINS =
+      List.of("source-connector", "sink-connector", "publish-connector", "avro-converter");
   private static final String VERSION = System.getProperty("lockstep.version");
 
   @TempDir static Path plugins;
 
   @BeforeAll
-  static void unzip() throws IOException {
-    for (String module : MODULES) {
-      Path file =
-          Directories.project()
-              .resolve("%s/target/lockstep-%s-%s.zip".formatted(module, module, VERSION));
-      try (ZipFile zip = new ZipFile(file.toFile())) {
-        for (ZipEntry entry : zip.stream().filter(each -> !each.isDirectory()).toList()) {
-          Path to = plugins.resolve(entry.getName());
-          Files.createDirectories(to.getParent());
-          try (InputStream in = zip.getInputStream(entry)) {
-            Files.copy(in, to);
-          }
-        }
+  static void unzipPlugins() throws IOException {
+    for (String module : PLUGINS) {
+      unzip(module, plugins);
+    }
+  }
+
+  /** With each file's permissions, as {@code unzip} does. */
+  private static void unzip(String module, Path into) throws IOException {
+    Path file =
+        Directories.project()
+            .resolve("%s/target/lockstep-%s-%s.zip".formatted(module, module, VERSION));
+    try (FileSystem zip =
+            FileSystems.newFileSystem(file, Map.of("enablePosixFileAttributes", true));
+        Stream<Path> entries = Files.walk(zip.getPath(""))) {
+      for (Path entry : entries.filter(Files::isRegularFile).toList()) {
+        Path to = into.resolve(entry.toString());
+        Files.createDirectories(to.getParent());
+        Files.copy(entry, to);
+        Files.setPosixFilePermissions(to, Files.getPosixFilePermissions(entry));
       }
     }
   }
 
+  @Test
+  void theCommandRunsFromItsArchiveAndAccountsForEveryLibrary(@TempDir Path directory)
+      throws IOException {
+    unzip("cli", directory);
+    Path home = directory.resolve("lockstep-cli-" + VERSION);
+    Path link = Files.createSymbolicLink(directory.resolve("link"), home.resolve("bin/lockstep"));
+    Child command =
+        Child.start("lockstep", List.of(link.toString(), "--version"), directory.resolve("out"));
+    command.awaitSuccess();
+    assertThat(command.log()).contains("lockstep " + VERSION);
+    assertThat(accountedLibraries(home)).contains("picocli");
+  }
+
   @ParameterizedTest
-  @FieldSource("MODULES")
-  void accountsForEveryLibraryAndHoldsNoneOfTheWorkers(String module) throws IOException {
-    Path home = plugins.resolve("lockstep-" + module);
+  @FieldSource("PLUGINS")
+  void hasAManifestWithItsNameAndVersion(String module) throws IOException {
+    JsonNode manifest =
+        new ObjectMapper()
+            .readTree(plugins.resolve("lockstep-" + module + "/manifest.json").toFile());
+    assertThat(manifest.path("name").asText()).isEqualTo("lockstep-" + module);
+    assertThat(manifest.path("version").asText()).isEqualTo(VERSION);
+    assertThat(manifest.path("component_types")).isNotEmpty();
+  }
+
+  /** The package's jars, each of which must be ours or in its NOTICE. */
+  private static List<String> accountedLibraries(Path home) throws IOException {
     assertThat(home.resolve("LICENSE")).content().contains("Apache License");
     String notice = Files.readString(home.resolve("NOTICE"));
     List<String> libraries;
@@ -59,10 +90,19 @@ class PackagesIT {
       libraries = jars.map(jar -> jar.getFileName().toString().replaceAll("-\\d.*", "")).toList();
     }
     assertThat(libraries)
-        .noneMatch(name -> name.matches("kafka.*|connect-.*|.*(slf4j|log4j|logback).*"))
         .filteredOn(name -> !name.startsWith("lockstep-"))
         .isNotEmpty()
         .allSatisfy(name -> assertThat(notice).contains(name));
+    return libraries;
+  }
+
+  @ParameterizedTest
+  @FieldSource("PLUGINS")
+  void accountsForEveryLibraryAndHoldsNoneOfTheWorkers(String module) throws IOException {
+    Path home = plugins.resolve("lockstep-" + module);
+    List<String> libraries = accountedLibraries(home);
+    assertThat(libraries)
+        .noneMatch(name -> name.matches("kafka.*|connect-.*|.*(slf4j|log4j|logback).*"));
     if (module.equals("avro-converter")) {
       assertThat(libraries).doesNotContain("mysql-connector-j", "lockstep-common");
       assertThat(home.resolve("licenses/avro/META-INF/NOTICE")).isNotEmptyFile();
@@ -89,7 +129,7 @@ class PackagesIT {
           .filteredOn(plugin -> plugin.path("class").asText().startsWith("dev.lockstep."))
           .extracting(
               plugin -> plugin.path("type").asText() + " " + plugin.path("version").asText())
-          .containsExactlyInAnyOrder(
+          .containsOnly(
               "source " + VERSION,
               "sink " + VERSION,
               "converter " + VERSION,

@@ -1,5 +1,5 @@
 <assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
-  <id>distribution</id>
+  <id>directory</id>
   <formats>
     <format>dir</format>
   </formats>
@@ -10,14 +10,8 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
-    <file>
-      <source>../LICENSE</source>
-    </file>
   </files>
-  <dependencySets>
-    <dependencySet>
-      <outputDirectory>lib</outputDirectory>
-      <scope>runtime</scope>
-    </dependencySet>
-  </dependencySets>
+  <componentDescriptors>
+    <componentDescriptor>../packaging/libraries.xml</componentDescriptor>
+  </componentDescriptors>
 </assembly>
