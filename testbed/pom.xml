@@ -80,6 +80,12 @@
       <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>${jackson.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Only so that it is built first. -->
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -110,6 +116,18 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath.txt</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>jmx-exporter</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>io.prometheus.jmx:jmx_prometheus_javaagent:1.0.1</artifact>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <stripVersion>true</stripVersion>
             </configuration>
           </execution>
         </executions>

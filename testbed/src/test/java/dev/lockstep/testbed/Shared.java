@@ -3,6 +3,7 @@ package dev.lockstep.testbed;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.kafka.SchemaRegistry;
+import dev.lockstep.testbed.monitoring.Exporter;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.util.Map;
 
@@ -11,6 +12,8 @@ import java.util.Map;
  * server starts one of its own.
  */
 public final class Shared {
+  private static final Exporter EXPORTER = new Exporter();
+
   private static MySqlServer source;
   private static MySqlServer target;
   private static KafkaBroker kafka;
@@ -61,9 +64,15 @@ public final class Shared {
                       "config.providers",
                       "file",
                       "config.providers.file.class",
-                      "org.apache.kafka.common.config.provider.FileConfigProvider")));
+                      "org.apache.kafka.common.config.provider.FileConfigProvider"),
+                  EXPORTER.agentFlag()));
     }
     return worker;
+  }
+
+  /** The agent in {@link #worker}. */
+  public static Exporter exporter() {
+    return EXPORTER;
   }
 
   public static synchronized SchemaRegistry registry() {

@@ -39,7 +39,8 @@ public final class ConnectWorker implements AutoCloseable {
   }
 
   /** A worker for tests: an {@link Jvm#awkward} JVM, and quick to notice a dead peer. */
-  public static ConnectWorker start(KafkaBroker kafka, Map<String, String> overrides) {
+  public static ConnectWorker start(
+      KafkaBroker kafka, Map<String, String> overrides, String... flags) {
     Map<String, String> settings = new HashMap<>();
     settings.put("session.timeout.ms", "6000");
     settings.put("heartbeat.interval.ms", "500");
@@ -47,7 +48,7 @@ public final class ConnectWorker implements AutoCloseable {
     settings.put("consumer.session.timeout.ms", "6000");
     settings.put("consumer.heartbeat.interval.ms", "500");
     settings.putAll(overrides);
-    return start(kafka, Jvm.awkward(), settings);
+    return start(kafka, Jvm.awkward().with(flags), settings);
   }
 
   /** The first worker of a new group, with the shipped worker file and these overrides alone. */

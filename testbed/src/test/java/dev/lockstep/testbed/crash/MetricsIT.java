@@ -1,15 +1,16 @@
 package dev.lockstep.testbed.crash;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
-import dev.lockstep.testbed.process.Directories;
+import dev.lockstep.testbed.monitoring.Exporter;
+import dev.lockstep.testbed.monitoring.MetricsPage;
 import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.workload.Numbers;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -18,23 +19,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 
 class MetricsIT {
-  private static final Pattern NAME = Pattern.compile("`([a-z-]+)`");
-
   private final Pipeline pipeline = Pipeline.create();
   private final Side source = new Side("source", pipeline.sourceConnector());
   private final Side sink = new Side("sink", pipeline.sink().connector());
 
   private final class Side {
     private final String type;
+    private final Connector connector;
     private final String bean;
     private final Set<String> risen = new TreeSet<>();
 
     Side(String type, Connector connector) {
       this.type = type;
+      this.connector = connector;
       bean = "lockstep:type=%s,connector=%s".formatted(type, connector.name());
     }
 
@@ -60,22 +61,10 @@ class MetricsIT {
         pipeline.await(name + " is 0", () -> Double.valueOf(0).equals(values().get(name)));
       }
     }
-
-    /** The names in the first column of this side's table. */
-    List<String> documented() throws IOException {
-      String page = Files.readString(Directories.project().resolve("docs/metrics.md"));
-      return page.split("(?i)\n## " + type + "\n")[1]
-          .split("\n## ")[0]
-          .lines()
-          .filter(line -> line.startsWith("| `"))
-          .flatMap(line -> NAME.matcher(line.substring(0, line.indexOf('|', 1))).results())
-          .map(name -> name.group(1))
-          .toList();
-    }
   }
 
   @Test
-  void everyDocumentedMetricExistsAndMoves() throws Exception {
+  void everyDocumentedMetricExistsMovesAndIsScraped() throws Exception {
     try (pipeline;
         TcpProxy sourceLink = TcpProxy.to(pipeline.source().port());
         TcpProxy targetLink = TcpProxy.to(Shared.target().port())) {
@@ -94,9 +83,12 @@ class MetricsIT {
       arrive();
 
       for (Side side : List.of(source, sink)) {
-        assertThat(side.values()).containsOnlyKeys(side.documented());
-        assertThat(side.risen).containsExactlyInAnyOrderElementsOf(side.documented());
+        List<String> documented = MetricsPage.attributes().get(side.type);
+        assertThat(side.values()).containsOnlyKeys(documented);
+        assertThat(side.risen).containsExactlyInAnyOrderElementsOf(documented);
+        MetricsPage.assertScraped(side.type, side.connector);
       }
+      failTheSource();
       assertThat(pipeline.worker().log())
           .contains(
               "Topic '%s' can lose acknowledged records when a broker fails, because of [replication.factor=1"
@@ -104,7 +96,7 @@ class MetricsIT {
     }
   }
 
-  private void copy() throws SQLException {
+  private void copy() throws SQLException, IOException {
     pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)");
     Numbers.fill(pipeline.source(), pipeline.database() + ".t", 2000, "n, 0");
     pipeline
@@ -114,6 +106,8 @@ class MetricsIT {
     source.rises("tables-to-copy", "rows-copied-total", "rows-copied-rate");
     sink.rises("tables-copying", "rows-copied-total", "rows-copied-rate");
     sink.isZero("tables-copied", "tables-verified", "tables-diverged", "arrived");
+    // While the oldest proof's age is infinite.
+    MetricsPage.assertScraped(sink.type, sink.connector);
 
     String waiting =
         "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%'";
@@ -196,5 +190,20 @@ class MetricsIT {
     pipeline.sinkConfig("stop.before.offset", pipeline.checkpoint().number("kafka_offset"));
     pipeline.sinkConfig("apply.delay.ms", 1).startSink();
     sink.rises("arrived", "delay-seconds");
+  }
+
+  /** Its own metrics go, and what the alert on a failed task needs stays. */
+  private void failTheSource() {
+    pipeline
+        .sql("SET binlog_format = STATEMENT", "DELETE FROM t WHERE id = 1")
+        .awaitSourceFailure();
+    Awaitility.await()
+        .untilAsserted(
+            () ->
+                assertThat(Shared.exporter().scrape(source.connector.name()))
+                    .extracting(Exporter.Sample::name, sample -> sample.labels().get("status"))
+                    .containsExactlyInAnyOrder(
+                        tuple("lockstep_connector", null),
+                        tuple("kafka_connect_connector_task_status", "failed")));
   }
 }
