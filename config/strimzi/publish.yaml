@@ -1,0 +1,13 @@
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaConnector
+metadata:
+  name: shop-publish
+  labels:
+    strimzi.io/cluster: lockstep
+spec:
+  class: dev.lockstep.publish.LockstepPublishConnector
+  tasksMax: 1
+  config:
+    topic: lockstep.shop
+    kafka.bootstrap.servers: my-cluster-kafka-bootstrap:9092
+    topic.prefix: shop
