@@ -1,20 +1,20 @@
 package dev.lockstep.publish;
 
-import java.util.ArrayList;
-import org.apache.kafka.common.config.Config;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.connect.source.ExactlyOnceSupport;
-import dev.lockstep.common.kafka.KafkaAccess;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.common.config.Settings;
-import org.apache.kafka.connect.source.SourceConnector;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
 
 /** Reads a Lockstep stream, and writes a topic for each table in Debezium's format. */
 public final class LockstepPublishConnector extends SourceConnector {
@@ -39,7 +39,8 @@ public final class LockstepPublishConnector extends SourceConnector {
     List<Problem> problems = new ArrayList<>(config.mistakes());
     problems.addAll(
         Preflight.checkKafka(
-            KafkaAccess.clientConfig(config), kafka -> kafka.check(config.topic(), PublishConfig.TOPIC)));
+            KafkaAccess.clientConfig(config),
+            kafka -> kafka.check(config.topic(), PublishConfig.TOPIC)));
     return problems;
   }
 
@@ -66,7 +67,8 @@ public final class LockstepPublishConnector extends SourceConnector {
   }
 
   @Override
-  public boolean alterOffsets(Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
+  public boolean alterOffsets(
+      Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
     offsets.values().stream().filter(Objects::nonNull).forEach(PublishOffset::decode);
     return true;
   }

@@ -1,21 +1,22 @@
 package dev.lockstep.publish;
 
-import dev.lockstep.common.task.Gauges;
-import java.io.IOException;
-import dev.lockstep.publish.kafka.KafkaPublisher;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.task.Gauges;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.events.PublishMetrics;
+import dev.lockstep.publish.kafka.KafkaPublisher;
 import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.common.config.Settings;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Polls a {@link KafkaPublisher}, and replaces it for as long as Kafka is out of reach. */
 public final class LockstepPublishTask extends SourceTask {
@@ -36,10 +37,12 @@ public final class LockstepPublishTask extends SourceTask {
   public void start(Map<String, String> settings) {
     config = new PublishConfig(settings);
     Preflight.require(config.mistakes());
-    Map<String, ?> stored = context.offsetStorageReader().offset(PublishOffset.partition(config.topic()));
-    gauges = new Gauges("publisher", config.name());
+    Map<String, ?> stored =
+        context.offsetStorageReader().offset(PublishOffset.partition(config.topic()));
+    gauges = new Gauges("publisher", config.name(), context);
     metrics = PublishMetrics.in(gauges);
-    publisher = new KafkaPublisher(config, stored == null ? null : PublishOffset.decode(stored), metrics);
+    publisher =
+        new KafkaPublisher(config, stored == null ? null : PublishOffset.decode(stored), metrics);
   }
 
   @Override
@@ -52,7 +55,8 @@ public final class LockstepPublishTask extends SourceTask {
       LOG.warn("Trying again in a second: {}", e.getMessage());
       current.close();
       Thread.sleep(RETRY_MILLIS);
-      publisher = new KafkaPublisher(requireNonNull(config), current.offset(), requireNonNull(metrics));
+      publisher =
+          new KafkaPublisher(requireNonNull(config), current.offset(), requireNonNull(metrics));
       return null;
     }
   }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -36,6 +37,7 @@ public final class Pipeline implements AutoCloseable {
   private final KafkaBroker kafka;
   private final List<String> databases = new ArrayList<>();
   private final List<Sink> sinks = new ArrayList<>();
+  private final List<Connector> others = new ArrayList<>();
   private final Connector sourceConnector;
   private MySqlServer source;
   private ConnectWorker worker;
@@ -112,6 +114,13 @@ public final class Pipeline implements AutoCloseable {
     Sink sink = new Sink(this, target, suffix);
     sinks.add(sink);
     return sink;
+  }
+
+  /** Any other connector, not yet started, which is watched and deleted with the pipeline's own. */
+  public Connector addConnector(String name, Map<String, String> config) {
+    Connector connector = new Connector(this, name, new HashMap<>(config));
+    others.add(connector);
+    return connector;
   }
 
   /** After a failover: writes, waits and comparisons use this server. No config changes. */
@@ -270,14 +279,19 @@ public final class Pipeline implements AutoCloseable {
               .formatted(
                   what,
                   sourceConnector.describe(),
-                  sinks.stream().map(Sink::describe).collect(Collectors.joining("\n")),
+                  Stream.concat(
+                          sinks.stream().map(Sink::describe),
+                          others.stream().map(Connector::describe))
+                      .collect(Collectors.joining("\n")),
                   worker.logFile()),
           e);
     }
   }
 
   private Stream<Connector> connectors() {
-    return Stream.concat(Stream.of(sourceConnector), sinks.stream().map(Sink::connector));
+    return Stream.of(
+            Stream.of(sourceConnector), sinks.stream().map(Sink::connector), others.stream())
+        .flatMap(some -> some);
   }
 
   /** Deletes the connectors, so that what later tests write to the binlog cannot stop them. */

@@ -1,20 +1,16 @@
 package dev.lockstep.common.kafka;
 
-import java.util.concurrent.Future;
-import org.apache.kafka.clients.producer.RecordMetadata;
-
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
-import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
@@ -26,6 +22,7 @@ import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -34,6 +31,8 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
@@ -79,7 +78,9 @@ public final class KafkaAccess implements AutoCloseable {
     return client;
   }
 
-    /** For a consumer that seeks by itself, stores no offsets and never passes over a missing record. */
+  /**
+   * For a consumer that seeks by itself, stores no offsets and never passes over a missing record.
+   */
   public static Map<String, Object> readerConfig(Map<String, ?> clientConfig) {
     Map<String, Object> config = new HashMap<>(clientConfig);
     config.remove("group.id");

@@ -1,6 +1,5 @@
 package dev.lockstep.common.kafka;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.wire.Json;
 import java.io.IOException;
@@ -8,13 +7,8 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Writes to a stream's requests topic. */

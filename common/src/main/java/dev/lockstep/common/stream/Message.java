@@ -67,7 +67,6 @@ public sealed interface Message {
     return bytes;
   }
 
-
   /** A part of a source transaction. */
   sealed interface Transactional extends Message {
     /** The transaction's id, on its first record only. */

@@ -1,10 +1,9 @@
 package dev.lockstep.common.value;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
+import java.util.Arrays;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -71,10 +70,13 @@ public final class Collation {
     return new String(bytes, encoding == Encoding.BYTES ? JavaCharsets.of(charset) : UTF_8);
   }
 
-    /** The text of these bytes, or null if Java lacks one of its characters. */
+  /** The text of these bytes, or null if Java lacks one of its characters. */
   public @Nullable String decode(byte[] bytes) {
     String text = display(bytes);
-    return text.indexOf(REPLACEMENT) < 0 || Arrays.equals(bytes, text.getBytes(JavaCharsets.of(charset))) ? text : null;
+    return text.indexOf(REPLACEMENT) < 0
+            || Arrays.equals(bytes, text.getBytes(JavaCharsets.of(charset)))
+        ? text
+        : null;
   }
 
   /**

@@ -1,8 +1,7 @@
 package dev.lockstep.common.value;
 
-import java.util.StringJoiner;
-
 import java.util.List;
+import java.util.StringJoiner;
 
 /**
  * SET, carried as a bit mask; the 64th member is the long's sign.

@@ -1,13 +1,13 @@
 package dev.lockstep.common.wire;
 
-import org.apache.kafka.connect.storage.Converter;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.kafka.connect.data.Struct;
 import java.util.function.Supplier;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a record's bytes outside Connect, whichever converter wrote them. */
 public final class RecordValues {

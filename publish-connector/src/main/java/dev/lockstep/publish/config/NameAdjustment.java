@@ -1,7 +1,7 @@
 package dev.lockstep.publish.config;
 
-import java.util.stream.Collectors;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** How a schema's or field's name is made legal in Avro. */
@@ -19,9 +19,7 @@ public enum NameAdjustment {
     return switch (this) {
       case NONE -> name;
       case AVRO ->
-          ILLEGAL
-              .matcher(name)
-              .replaceAll(found -> found.group().matches("[0-9]") ? "_$0" : "_");
+          ILLEGAL.matcher(name).replaceAll(found -> found.group().matches("[0-9]") ? "_$0" : "_");
       case AVRO_UNICODE ->
           ESCAPED
               .matcher(name)

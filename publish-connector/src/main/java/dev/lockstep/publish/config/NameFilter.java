@@ -1,9 +1,9 @@
 package dev.lockstep.publish.config;
 
+import dev.lockstep.common.config.Settings;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
-import dev.lockstep.common.config.Settings;
 import java.util.stream.Stream;
 
 /** One of Debezium's pairs of lists. A pattern matches a whole name, in any letter case. */

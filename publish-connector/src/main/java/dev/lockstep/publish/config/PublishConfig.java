@@ -1,23 +1,22 @@
 package dev.lockstep.publish.config;
 
-import org.apache.kafka.common.config.AbstractConfig;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.table.TableFilter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import dev.lockstep.common.mysql.Problem;
 import java.util.Set;
-import dev.lockstep.common.config.Settings;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.lockstep.common.table.TableFilter;
-
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigException;
 
 /** The publisher's keys. Where Debezium has a key for the same thing, this has its name. */
 public final class PublishConfig extends AbstractConfig {
@@ -115,43 +114,113 @@ public final class PublishConfig extends AbstractConfig {
     lists(keys, "database", "a database's name");
     lists(keys, "table", "`db.table`");
     lists(keys, "column", "`db.table.column`");
-    choice(keys, SNAPSHOT_MODE, SnapshotMode.INITIAL, "Whether a table's rows are published before its changes.");
-    choice(keys, START, Start.EARLIEST, "Where in the stream a publisher without an offset begins.");
+    choice(
+        keys,
+        SNAPSHOT_MODE,
+        SnapshotMode.INITIAL,
+        "Whether a table's rows are published before its changes.");
+    choice(
+        keys, START, Start.EARLIEST, "Where in the stream a publisher without an offset begins.");
     choice(keys, DECIMAL_MODE, ValueModes.DEFAULT.decimals(), "How `DECIMAL` is represented.");
-    choice(keys, TIME_MODE, ValueModes.DEFAULT.times(), "How `DATE`, `TIME` and `DATETIME` are represented.");
-    choice(keys, UNSIGNED_MODE, ValueModes.DEFAULT.unsignedBigints(), "How `BIGINT UNSIGNED` is represented.");
+    choice(
+        keys,
+        TIME_MODE,
+        ValueModes.DEFAULT.times(),
+        "How `DATE`, `TIME` and `DATETIME` are represented.");
+    choice(
+        keys,
+        UNSIGNED_MODE,
+        ValueModes.DEFAULT.unsignedBigints(),
+        "How `BIGINT UNSIGNED` is represented.");
     choice(keys, BINARY_MODE, ValueModes.DEFAULT.binaries(), "How binary strings are represented.");
-    choice(keys, INEXACT_VALUES, Inexact.FAIL, "What happens to a value that its field [cannot hold](other-consumers.md#values).");
-    choice(keys, FAILURE_MODE, FailureMode.FAIL, "What happens when the source could not read a table's changes; `warn` publishes the table's rows again.");
+    choice(
+        keys,
+        INEXACT_VALUES,
+        Inexact.FAIL,
+        "What happens to a value that its field [cannot hold](other-consumers.md#values).");
+    choice(
+        keys,
+        FAILURE_MODE,
+        FailureMode.FAIL,
+        "What happens when the source could not read a table's changes; `warn` publishes the"
+            + " table's rows again.");
     choice(keys, SCHEMA_NAMES, NameAdjustment.NONE, "How schemas' names are made legal in Avro.");
     choice(keys, FIELD_NAMES, NameAdjustment.NONE, "How fields' names are made legal in Avro.");
-    return keys.define(TOMBSTONES, Type.BOOLEAN, true, Importance.MEDIUM, "Whether a tombstone follows each delete.")
-        .define(SKIPPED, Type.LIST, "t", OPERATIONS, Importance.MEDIUM,
+    return keys.define(
+            TOMBSTONES,
+            Type.BOOLEAN,
+            true,
+            Importance.MEDIUM,
+            "Whether a tombstone follows each delete.")
+        .define(
+            SKIPPED,
+            Type.LIST,
+            "t",
+            OPERATIONS,
+            Importance.MEDIUM,
             "The operations to leave out: any of `c`, `u`, `d` and `t` (truncate), or `none`.")
-        .define(TRANSACTIONS, Type.BOOLEAN, false, Importance.MEDIUM,
+        .define(
+            TRANSACTIONS,
+            Type.BOOLEAN,
+            false,
+            Importance.MEDIUM,
             "Whether events name their transaction, and its `BEGIN` and `END` are published.")
-        .define(TRANSACTION_TOPIC, Type.STRING, "transaction", TOPIC_NAME, Importance.LOW,
+        .define(
+            TRANSACTION_TOPIC,
+            Type.STRING,
+            "transaction",
+            TOPIC_NAME,
+            Importance.LOW,
             "`BEGIN` and `END` go to `<prefix>.<this>`.")
-        .define(HEARTBEAT_INTERVAL, Type.LONG, 10_000L, ConfigDef.Range.atLeast(0), Importance.LOW,
+        .define(
+            HEARTBEAT_INTERVAL,
+            Type.LONG,
+            10_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
             "How often a heartbeat is published. It carries the offset while the tables are quiet;"
                 + " with 0 there is none, and the stream's retention may overtake the offset.")
-        .define(HEARTBEAT_PREFIX, Type.STRING, "__debezium-heartbeat", TOPIC_NAME, Importance.LOW,
+        .define(
+            HEARTBEAT_PREFIX,
+            Type.STRING,
+            "__debezium-heartbeat",
+            TOPIC_NAME,
+            Importance.LOW,
             "Heartbeats go to `<this>.<prefix>`.")
-        .define(GAP_WAIT, Type.LONG, 60_000L, ConfigDef.Range.atLeast(0), Importance.LOW,
-            "How long to wait for a restart of the source to cover missing records before the task fails.");
+        .define(
+            GAP_WAIT,
+            Type.LONG,
+            60_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "How long to wait for a restart of the source to cover missing records before the task"
+                + " fails.");
   }
 
   private static void lists(ConfigDef keys, String kind, String name) {
-    keys.define(kind + ".include.list", Type.LIST, "", TableFilter.PATTERNS, Importance.MEDIUM,
+    keys.define(
+            kind + ".include.list",
+            Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
             "Regular expressions for the whole of %s, in any letter case. Empty takes every %s."
                 .formatted(name, kind))
-        .define(kind + ".exclude.list", Type.LIST, "", TableFilter.PATTERNS, Importance.MEDIUM,
+        .define(
+            kind + ".exclude.list",
+            Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
             "Patterns of %ss to leave out, even if they are included.".formatted(kind));
   }
 
-  private static <E extends Enum<E>> void choice(ConfigDef keys, String key, E usual, String meaning) {
+  private static <E extends Enum<E>> void choice(
+      ConfigDef keys, String key, E usual, String meaning) {
     List<String> choices =
-        Stream.of(usual.getDeclaringClass().getEnumConstants()).map(PublishConfig::spelled).toList();
+        Stream.of(usual.getDeclaringClass().getEnumConstants())
+            .map(PublishConfig::spelled)
+            .toList();
     keys.define(
         key,
         Type.STRING,
@@ -272,8 +341,8 @@ public final class PublishConfig extends AbstractConfig {
       problems.add(
           new Problem(
               "errors.tolerance",
-              "With errors.tolerance=all, Connect drops an event that it cannot convert or send, and"
-                  + " nothing notices. Set it to none."));
+              "With errors.tolerance=all, Connect drops an event that it cannot convert or send,"
+                  + " and nothing notices. Set it to none."));
     }
     return problems;
   }

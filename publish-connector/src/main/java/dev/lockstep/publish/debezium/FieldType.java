@@ -1,35 +1,35 @@
 package dev.lockstep.publish.debezium;
 
-import java.util.Arrays;
-import java.util.Base64;
-import java.math.BigDecimal;
+import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.lockstep.common.value.BitType;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import dev.lockstep.common.value.Collation;
-import java.util.stream.Collectors;
 import dev.lockstep.common.value.ColumnType;
-import org.apache.kafka.connect.data.Decimal;
 import dev.lockstep.common.value.DecimalType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.FloatType;
-import java.util.function.Function;
-import java.util.HexFormat;
 import dev.lockstep.common.value.IntegerType;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.lockstep.common.value.OpaqueType;
-import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.tables.PublishedColumn;
-import org.apache.kafka.connect.data.SchemaBuilder;
 import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.value.StringType;
-import java.util.function.Supplier;
 import dev.lockstep.common.value.TemporalType;
-import java.util.function.UnaryOperator;
-import dev.lockstep.publish.config.ValueModes;
 import dev.lockstep.common.value.YearType;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.config.ValueModes;
+import dev.lockstep.publish.tables.PublishedColumn;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Debezium's field for a column.
@@ -61,13 +61,16 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
     } else if (type instanceof BitType bit) {
       return bits(bit.bits());
     } else if (type instanceof YearType) {
-      return new FieldType(named(SchemaBuilder::int32, "time.Year"), value -> ((Long) value).intValue());
+      return new FieldType(
+          named(SchemaBuilder::int32, "time.Year"), value -> ((Long) value).intValue());
     } else if (type instanceof TemporalType temporal) {
       return TemporalFields.of(temporal, modes.times());
     } else if (type instanceof EnumType choice) {
-      return new FieldType(labelled("data.Enum", choice.labels()), value -> choice.label((Long) value));
+      return new FieldType(
+          labelled("data.Enum", choice.labels()), value -> choice.label((Long) value));
     } else if (type instanceof SetType set) {
-      return new FieldType(labelled("data.EnumSet", set.labels()), value -> set.members((Long) value));
+      return new FieldType(
+          labelled("data.EnumSet", set.labels()), value -> set.members((Long) value));
     } else if (type instanceof StringType string) {
       return string.collation().equals(Collation.BINARY) ? binary(modes.binaries()) : text(string);
     } else if (type instanceof OpaqueType opaque) {
@@ -85,7 +88,8 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
 
   private static FieldType integer(IntegerType type, ValueModes.UnsignedBigints mode) {
     return switch (type.bytes() + (type.unsigned() ? 1 : 0)) {
-      case 1, 2 -> new FieldType(SchemaBuilder::int16, value -> ((Long) value).shortValue());
+      case 1 -> new FieldType(SchemaBuilder::int8, value -> ((Long) value).byteValue());
+      case 2 -> new FieldType(SchemaBuilder::int16, value -> ((Long) value).shortValue());
       case 3, 4 -> new FieldType(SchemaBuilder::int32, value -> ((Long) value).intValue());
       case 5, 8 -> new FieldType(SchemaBuilder::int64, value -> value);
       default ->
@@ -99,14 +103,20 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
     long bits = Long.parseUnsignedLong((String) unsigned);
     return bits >= 0
         ? bits
-        : new Inexact("a BIGINT UNSIGNED of 2^63 or more", PublishConfig.UNSIGNED_MODE + "=precise", bits, false);
+        : new Inexact(
+            "a BIGINT UNSIGNED of 2^63 or more",
+            PublishConfig.UNSIGNED_MODE + "=precise",
+            bits,
+            false);
   }
 
   private static FieldType decimal(int precision, int scale, ValueModes.Decimals mode) {
     return switch (mode) {
       case PRECISE ->
           new FieldType(
-              () -> Decimal.builder(scale).parameter("connect.decimal.precision", Integer.toString(precision)),
+              () ->
+                  Decimal.builder(scale)
+                      .parameter("connect.decimal.precision", Integer.toString(precision)),
               value -> new BigDecimal((String) value));
       case STRING -> new FieldType(SchemaBuilder::string, value -> value);
       case DOUBLE -> new FieldType(SchemaBuilder::float64, value -> nearestDouble((String) value));
@@ -116,9 +126,14 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
   /** A double counts as exact if it prints as the same number. */
   private static Object nearestDouble(String decimal) {
     double nearest = Double.parseDouble(decimal);
-    return new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(new BigDecimal(decimal)) == 0
+    return new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(new BigDecimal(decimal))
+            == 0
         ? nearest
-        : new Inexact("a DECIMAL with more digits than a double has", PublishConfig.DECIMAL_MODE + "=precise or string", nearest, false);
+        : new Inexact(
+            "a DECIMAL with more digits than a double has",
+            PublishConfig.DECIMAL_MODE + "=precise or string",
+            nearest,
+            false);
   }
 
   /** Debezium widens a FLOAT(M,D). */
@@ -136,15 +151,20 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
       return new FieldType(SchemaBuilder::bool, value -> (Long) value != 0);
     }
     return new FieldType(
-        named(() -> SchemaBuilder.bytes().parameter("length", Integer.toString(length)), "data.Bits"),
+        named(
+            () -> SchemaBuilder.bytes().parameter("length", Integer.toString(length)), "data.Bits"),
         value ->
             Arrays.copyOf(
-                ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong((Long) value).array(),
+                ByteBuffer.allocate(Long.BYTES)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .putLong((Long) value)
+                    .array(),
                 (length + 7) / 8));
   }
 
   private static Supplier<SchemaBuilder> labelled(String name, List<String> labels) {
-    String allowed = labels.stream().map(label -> label.replace(",", "\\,")).collect(Collectors.joining(","));
+    String allowed =
+        labels.stream().map(label -> label.replace(",", "\\,")).collect(Collectors.joining(","));
     return named(() -> SchemaBuilder.string().parameter("allowed", allowed), name);
   }
 
@@ -171,7 +191,11 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
           String exact = type.collation().decode(bytes);
           return exact != null
               ? exact
-              : new Inexact("a character of %s that Java cannot decode".formatted(type.collation().charset()), null, type.collation().display(bytes), false);
+              : new Inexact(
+                  "a character of %s that Java cannot decode".formatted(type.collation().charset()),
+                  null,
+                  type.collation().display(bytes),
+                  false);
         });
   }
 }

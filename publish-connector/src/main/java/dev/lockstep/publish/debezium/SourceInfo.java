@@ -1,12 +1,12 @@
 package dev.lockstep.publish.debezium;
 
-import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.publish.config.PublishConfig;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
-import dev.lockstep.common.config.Settings;
 import org.apache.kafka.connect.data.Struct;
-import dev.lockstep.common.table.TableId;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An envelope's {@code source}. The stream has no binlog coordinates for a row, so {@code file},
@@ -25,7 +25,9 @@ public final class SourceInfo {
               "snapshot",
               FieldType.named(SchemaBuilder::string, "data.Enum")
                   .get()
-                  .parameter("allowed", "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental")
+                  .parameter(
+                      "allowed",
+                      "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental")
                   .optional()
                   .defaultValue("false")
                   .build())
@@ -52,13 +54,14 @@ public final class SourceInfo {
     file = config.topic();
   }
 
-  public Struct of(TableId table, long millis, boolean copied, @Nullable String gtid, long offset, int row) {
+  public Struct of(
+      TableId table, long millis, boolean copied, @Nullable String gtid, long offset, int row) {
     return new Struct(SCHEMA)
         .put("version", version)
         .put("connector", "mysql")
         .put("name", name)
         .put("ts_ms", millis)
-        .put("snapshot", copied ? "incremental" : "false")
+        .put("snapshot", copied ? "incremental" : null)
         .put("db", table.database())
         .put("ts_us", millis * 1000)
         .put("ts_ns", millis * 1_000_000)

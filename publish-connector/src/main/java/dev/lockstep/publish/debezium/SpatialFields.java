@@ -1,15 +1,15 @@
 package dev.lockstep.publish.debezium;
 
-import java.util.Arrays;
+import static dev.lockstep.publish.debezium.FieldType.named;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
-
-import static dev.lockstep.publish.debezium.FieldType.named;
 
 /** Debezium's fields for geometries and vectors. */
 final class SpatialFields {
@@ -25,21 +25,33 @@ final class SpatialFields {
 
   static FieldType geometry(boolean point) {
     return new FieldType(
-        () -> {
-          SchemaBuilder struct =
-              point
-                  ? named(SchemaBuilder::struct, "data.geometry.Point").get()
-                      .doc("Geometry (POINT)")
-                      .field("x", Schema.FLOAT64_SCHEMA)
-                      .field("y", Schema.FLOAT64_SCHEMA)
-                      .field("wkb", Schema.OPTIONAL_BYTES_SCHEMA)
-                  : named(SchemaBuilder::struct, "data.geometry.Geometry").get()
-                      .doc("Geometry")
-                      .optional()
-                      .field("wkb", Schema.BYTES_SCHEMA);
-          return struct.field("srid", Schema.OPTIONAL_INT32_SCHEMA);
-        },
+        point ? SpatialFields::pointSchema : SpatialFields::geometrySchema,
         value -> (StructValue) schema -> geometry(schema, (byte[]) value, point));
+  }
+
+  private static SchemaBuilder pointSchema() {
+    return SchemaBuilder.struct()
+        .name("io.debezium.data.geometry.Point")
+        .version(1)
+        .doc("Geometry (POINT)")
+        .field("x", Schema.FLOAT64_SCHEMA)
+        .field("y", Schema.FLOAT64_SCHEMA)
+        .field("wkb", Schema.OPTIONAL_BYTES_SCHEMA)
+        .field("srid", Schema.OPTIONAL_INT32_SCHEMA);
+  }
+
+  /** It is optional even for a NOT NULL column. */
+  private static SchemaBuilder geometrySchema() {
+    return SchemaBuilder.struct()
+        .name("io.debezium.data.geometry.Geometry")
+        .version(2)
+        .doc("Geometry")
+        .optional()
+        .field("wkb", Schema.BYTES_SCHEMA)
+        .field("srid", Schema.OPTIONAL_INT32_SCHEMA)
+        .field(
+            "extensions",
+            SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA).optional().build());
   }
 
   private static Struct geometry(Schema schema, byte[] stored, boolean point) {
@@ -50,7 +62,9 @@ final class SpatialFields {
             .put("wkb", Arrays.copyOfRange(stored, Integer.BYTES, stored.length))
             .put("srid", srid == 0 ? null : srid);
     return point
-        ? struct.put("x", bytes.getDouble(POINT_X)).put("y", bytes.getDouble(POINT_X + Double.BYTES))
+        ? struct
+            .put("x", bytes.getDouble(POINT_X))
+            .put("y", bytes.getDouble(POINT_X + Double.BYTES))
         : struct;
   }
 
@@ -58,7 +72,8 @@ final class SpatialFields {
     return new FieldType(
         named(() -> SchemaBuilder.array(Schema.FLOAT32_SCHEMA), "data.FloatVector"),
         value -> {
-          FloatBuffer floats = ByteBuffer.wrap((byte[]) value).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+          FloatBuffer floats =
+              ByteBuffer.wrap((byte[]) value).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
           return IntStream.range(0, floats.limit()).mapToObj(floats::get).toList();
         });
   }

@@ -1,24 +1,24 @@
 package dev.lockstep.publish.debezium;
 
-import org.apache.kafka.connect.data.Field;
-import java.time.Instant;
-import java.util.stream.IntStream;
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Layout;
-import java.util.List;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.config.NameAdjustment;
 import dev.lockstep.publish.config.NameFilter;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.config.ValueModes;
 import dev.lockstep.publish.tables.PublishedColumn;
 import dev.lockstep.publish.tables.PublishedTable;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.value.Row;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
-import java.util.concurrent.TimeUnit;
-import dev.lockstep.publish.config.ValueModes;
+import org.jspecify.annotations.Nullable;
 
 /** One table's topic, and its keys, rows and envelopes while its columns stay as they are. */
 public final class TableFormat {
@@ -40,11 +40,15 @@ public final class TableFormat {
     NameFilter filter = config.columns();
     List<PublishedColumn> columns = table.columns();
     types = columns.stream().map(column -> FieldType.of(column, modes)).toList();
-    published = positions(columns, column -> filter.matches(table.id().dotted() + '.' + column.name()));
+    published =
+        positions(columns, column -> filter.matches(table.id().dotted() + '.' + column.name()));
     required = positions(columns, column -> !column.optional());
     String name = config.schemaNames().schema(topic);
     NameAdjustment names = config.fieldNames();
-    keySchema = table.key().isEmpty() ? null : struct(columns, table.key(), names).name(name + ".Key").build();
+    keySchema =
+        table.key().isEmpty()
+            ? null
+            : struct(columns, table.key(), names).name(name + ".Key").build();
     rowSchema = struct(columns, published, names).name(name + ".Value").optional().build();
     envelopeSchema =
         SchemaBuilder.struct()
@@ -61,11 +65,16 @@ public final class TableFormat {
             .build();
   }
 
-  private static List<Integer> positions(List<PublishedColumn> columns, Predicate<PublishedColumn> test) {
-    return IntStream.range(0, columns.size()).filter(i -> test.test(columns.get(i))).boxed().toList();
+  private static List<Integer> positions(
+      List<PublishedColumn> columns, Predicate<PublishedColumn> test) {
+    return IntStream.range(0, columns.size())
+        .filter(i -> test.test(columns.get(i)))
+        .boxed()
+        .toList();
   }
 
-  private SchemaBuilder struct(List<PublishedColumn> columns, List<Integer> positions, NameAdjustment names) {
+  private SchemaBuilder struct(
+      List<PublishedColumn> columns, List<Integer> positions, NameAdjustment names) {
     SchemaBuilder struct = SchemaBuilder.struct();
     for (int position : positions) {
       PublishedColumn column = columns.get(position);
@@ -119,7 +128,12 @@ public final class TableFormat {
   }
 
   public Struct envelope(
-      String op, @Nullable Row before, @Nullable Row after, Struct source, @Nullable Struct transaction, Instant now) {
+      String op,
+      @Nullable Row before,
+      @Nullable Row after,
+      Struct source,
+      @Nullable Struct transaction,
+      Instant now) {
     long micros = TimeUnit.SECONDS.toMicros(now.getEpochSecond()) + now.getNano() / 1000;
     return new Struct(envelopeSchema)
         .put("before", before == null ? null : values(rowSchema, published, before))

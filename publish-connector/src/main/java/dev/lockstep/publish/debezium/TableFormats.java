@@ -1,15 +1,14 @@
 package dev.lockstep.publish.debezium;
 
-import java.util.Collection;
-
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.tables.PublishedTable;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.tables.PublishedTable;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Each table's present {@link TableFormat}, in a topic that no other table has. */
 public final class TableFormats {
@@ -35,7 +34,9 @@ public final class TableFormats {
       return cached.format();
     }
     TableFormat format =
-        cached != null && cached.table().columns().equals(table.columns()) && cached.table().key().equals(table.key())
+        cached != null
+                && cached.table().columns().equals(table.columns())
+                && cached.table().key().equals(table.key())
             ? cached.format()
             : new TableFormat(table, topicOf(table.id()), config);
     formats.put(table.id(), new Cached(table, format));
@@ -45,7 +46,8 @@ public final class TableFormats {
   private String topicOf(TableId table) {
     String whole = (config.prefix() + '.' + table.dotted()).replaceAll("[^A-Za-z0-9._-]", "_");
     String topic = whole.substring(0, Math.min(whole.length(), LONGEST_TOPIC));
-    if (List.of(config.topic(), config.historyTopic(), Request.topicFor(config.topic())).contains(topic)) {
+    if (List.of(config.topic(), config.historyTopic(), Request.topicFor(config.topic()))
+        .contains(topic)) {
       throw new Refusal(
           "The events of %s would go to topic '%s', which belongs to the stream. Choose another topic.prefix."
               .formatted(table, topic));

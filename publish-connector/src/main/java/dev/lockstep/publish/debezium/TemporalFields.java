@@ -1,25 +1,24 @@
 package dev.lockstep.publish.debezium;
 
-import java.util.function.LongFunction;
+import static dev.lockstep.publish.debezium.FieldType.named;
 
-import java.time.temporal.ChronoUnit;
+import dev.lockstep.common.value.TemporalType;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.config.ValueModes;
 import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
-import dev.lockstep.publish.config.PublishConfig;
-import org.apache.kafka.connect.data.SchemaBuilder;
-import java.util.function.Supplier;
-import dev.lockstep.common.value.TemporalType;
-import java.util.concurrent.TimeUnit;
-import dev.lockstep.publish.config.ValueModes;
 import java.time.ZoneOffset;
-
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Date;
+import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Time;
 import org.apache.kafka.connect.data.Timestamp;
-import static dev.lockstep.publish.debezium.FieldType.named;
 
 /** Debezium's fields for dates and times. */
 final class TemporalFields {
@@ -49,9 +48,12 @@ final class TemporalFields {
     return switch (mode) {
       case CONNECT -> instant(Date::builder, TemporalFields::connectDate);
       case ISOSTRING ->
-          instant(named(SchemaBuilder::string, "time.IsoDate"), micros -> DateTimeFormatter.ISO_OFFSET_DATE.format(utc(micros)));
+          instant(
+              named(SchemaBuilder::string, "time.IsoDate"),
+              micros -> DateTimeFormatter.ISO_OFFSET_DATE.format(utc(micros)));
       case ADAPTIVE_TIME_MICROSECONDS, MICROSECONDS, NANOSECONDS ->
-          instant(named(SchemaBuilder::int32, "time.Date"), micros -> (int) (micros / MICROS_PER_DAY));
+          instant(
+              named(SchemaBuilder::int32, "time.Date"), micros -> (int) (micros / MICROS_PER_DAY));
     };
   }
 
@@ -59,8 +61,11 @@ final class TemporalFields {
     return switch (mode) {
       case CONNECT -> instant(Timestamp::builder, TemporalFields::connectDate);
       case ISOSTRING ->
-          instant(named(SchemaBuilder::string, "time.IsoTimestamp"), micros -> DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(utc(micros)));
-      case NANOSECONDS -> instant(named(SchemaBuilder::int64, "time.NanoTimestamp"), TemporalFields::nanos);
+          instant(
+              named(SchemaBuilder::string, "time.IsoTimestamp"),
+              micros -> DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(utc(micros)));
+      case NANOSECONDS ->
+          instant(named(SchemaBuilder::int64, "time.NanoTimestamp"), TemporalFields::nanos);
       case ADAPTIVE_TIME_MICROSECONDS, MICROSECONDS ->
           mode == ValueModes.Times.MICROSECONDS || fraction > MILLISECOND_DIGITS
               ? instant(named(SchemaBuilder::int64, "time.MicroTimestamp"), micros -> micros)
@@ -70,25 +75,34 @@ final class TemporalFields {
 
   private static FieldType time(ValueModes.Times mode) {
     return switch (mode) {
-      case CONNECT -> timeOfDay(Time::builder, TemporalFields::connectDate);
+      case CONNECT -> timeOfDay(Time::builder, MICROS_PER_DAY, TemporalFields::connectDate);
       case ISOSTRING ->
-          timeOfDay(named(SchemaBuilder::string, "time.IsoTime"), micros -> DateTimeFormatter.ISO_OFFSET_TIME.format(utc(micros)));
+          timeOfDay(
+              named(SchemaBuilder::string, "time.IsoTime"),
+              MICROS_PER_DAY - 1,
+              micros -> DateTimeFormatter.ISO_OFFSET_TIME.format(utc(micros)));
       case NANOSECONDS ->
-          new FieldType(named(SchemaBuilder::int64, "time.NanoTime"), value -> duration((String) value) * 1000);
+          new FieldType(
+              named(SchemaBuilder::int64, "time.NanoTime"),
+              value -> duration((String) value) * 1000);
       case ADAPTIVE_TIME_MICROSECONDS, MICROSECONDS ->
-          new FieldType(named(SchemaBuilder::int64, "time.MicroTime"), value -> duration((String) value));
+          new FieldType(
+              named(SchemaBuilder::int64, "time.MicroTime"), value -> duration((String) value));
     };
   }
 
   /** {@code fromMicros} takes the microseconds since the epoch. */
-  private static FieldType instant(Supplier<SchemaBuilder> schema, LongFunction<Object> fromMicros) {
+  private static FieldType instant(
+      Supplier<SchemaBuilder> schema, LongFunction<Object> fromMicros) {
     return new FieldType(
         schema,
         value -> {
           String text = (String) value;
           long days;
           try {
-            days = LocalDate.of(number(text, 0, 4), number(text, 5, 7), number(text, 8, 10)).toEpochDay();
+            days =
+                LocalDate.of(number(text, 0, 4), number(text, 5, 7), number(text, 8, 10))
+                    .toEpochDay();
           } catch (DateTimeException e) {
             return noDate(fromMicros.apply(0));
           }
@@ -97,14 +111,16 @@ final class TemporalFields {
         });
   }
 
-  private static FieldType timeOfDay(Supplier<SchemaBuilder> schema, LongFunction<Object> fromMicros) {
+  private static FieldType timeOfDay(
+      Supplier<SchemaBuilder> schema, long latest, LongFunction<Object> fromMicros) {
     return new FieldType(
         schema,
         value -> {
           long micros = duration((String) value);
-          return micros >= 0 && micros < MICROS_PER_DAY
+          return micros >= 0 && micros <= latest
               ? fromMicros.apply(micros)
-              : new FieldType.Inexact("a TIME outside one day", ADAPTIVE, fromMicros.apply(0), true);
+              : new FieldType.Inexact(
+                  "a TIME outside one day", ADAPTIVE, fromMicros.apply(0), true);
         });
   }
 
@@ -120,7 +136,7 @@ final class TemporalFields {
   private static Object nanos(long micros) {
     return Math.abs(micros) <= Long.MAX_VALUE / 1000
         ? (Object) (micros * 1000)
-        : new FieldType.Inexact("a time outside the years 1678 to 2261", ADAPTIVE, micros * 1000, false);
+        : new FieldType.Inexact("a time outside the years 1678 to 2261", ADAPTIVE, 0L, true);
   }
 
   private static OffsetDateTime utc(long micros) {

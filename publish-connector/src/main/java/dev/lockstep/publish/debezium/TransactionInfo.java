@@ -1,15 +1,15 @@
 package dev.lockstep.publish.debezium;
 
-import java.util.ArrayList;
 import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.position.Position;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
-import dev.lockstep.common.table.TableId;
 
 /** One transaction's metadata, which counts its events as they are published. */
 public final class TransactionInfo {
@@ -26,6 +26,7 @@ public final class TransactionInfo {
       SchemaBuilder.struct()
           .name("event.collection")
           .version(1)
+          .optional()
           .field("data_collection", Schema.STRING_SCHEMA)
           .field("event_count", Schema.INT64_SCHEMA)
           .build();
@@ -52,7 +53,10 @@ public final class TransactionInfo {
   private long total;
 
   public TransactionInfo(Position txn, long millis) {
-    this.id = txn instanceof FilePosition at ? "file=" + at.file() + ",pos=" + at.offset() : txn.toString();
+    this.id =
+        txn instanceof FilePosition at
+            ? "file=" + at.file() + ",pos=" + at.offset()
+            : txn.toString();
     this.millis = millis;
   }
 
@@ -77,7 +81,10 @@ public final class TransactionInfo {
     List<Struct> collections = new ArrayList<>();
     counts.forEach(
         (table, count) ->
-            collections.add(new Struct(COLLECTION).put("data_collection", table.dotted()).put("event_count", count)));
+            collections.add(
+                new Struct(COLLECTION)
+                    .put("data_collection", table.dotted())
+                    .put("event_count", count)));
     return status("END").put("event_count", total).put("data_collections", collections);
   }
 

@@ -1,17 +1,20 @@
 package dev.lockstep.publish.events;
 
-import java.util.stream.Collectors;
-import java.time.InstantSource;
-import dev.lockstep.common.table.KeyRange;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.tables.PublishedTable;
-import dev.lockstep.common.stream.Request;
-import java.util.Set;
-import dev.lockstep.common.table.TableId;
 import static java.util.Objects.requireNonNull;
 
-/** Decides when to ask the source for definitions and rows. A request is repeated until it is met. */
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.publish.tables.PublishedTable;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when to ask the source for definitions and rows. A request is repeated until it is met.
+ */
 final class CopyRequests {
   private static final int MAX_NEEDS = 500;
   private static final long FIRST_PAUSE_MILLIS = 500;
@@ -41,13 +44,19 @@ final class CopyRequests {
     }
     pause = Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = clock.millis();
-    return new Request(Request.VERSION, connector, offset, catalog, first.stream().map(CopyRequests::need).toList());
+    return new Request(
+        Request.VERSION,
+        connector,
+        offset,
+        catalog,
+        first.stream().map(CopyRequests::need).toList());
   }
 
   private static Request.Need need(PublishedTable table) {
     PublishedTable.Copy copy = requireNonNull(table.copy());
     return table.known() == PublishedTable.Known.DEFINITION
-        ? new Request.Need(Request.Kind.COPY, table.id(), new KeyRange(copy.upTo(), null), copy.keyShape())
+        ? new Request.Need(
+            Request.Kind.COPY, table.id(), new KeyRange(copy.upTo(), null), copy.keyShape())
         : Request.Need.whole(Request.Kind.SCHEMA, table.id());
   }
 }

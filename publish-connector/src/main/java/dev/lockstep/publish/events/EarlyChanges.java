@@ -1,18 +1,18 @@
 package dev.lockstep.publish.events;
 
-import java.util.Collection;
-import dev.lockstep.publish.read.Gap;
-import java.util.HashMap;
-import java.time.Instant;
-import java.time.InstantSource;
-import dev.lockstep.publish.read.LookAhead;
-import java.util.Map;
 import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.publish.read.Gap;
+import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.Place;
 import dev.lockstep.publish.tables.PublishedTable;
 import dev.lockstep.publish.tables.PublishedTables;
-import dev.lockstep.common.table.TableId;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the columns of changes that come before their table's schema record. */
 final class EarlyChanges {
@@ -65,7 +65,8 @@ final class EarlyChanges {
     if (found == null && clock.millis() - lastRecord < SILENCE_MILLIS) {
       return null;
     }
-    PublishedTable described = table.before(found == null ? LookAhead.Found.NOTHING : found, change.fingerprint());
+    PublishedTable described =
+        table.before(found == null ? LookAhead.Found.NOTHING : found, change.fingerprint());
     if (described == null && found != null) {
       throw Gap.refusal(
           "The stream does not say which columns %s had at offset %d: the table was changed again before the source described it."

@@ -1,16 +1,16 @@
 package dev.lockstep.publish.events;
 
-import java.util.ArrayList;
+import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Bookmark;
-import org.apache.kafka.connect.header.Headers;
+import dev.lockstep.publish.tables.PublishedTables;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.publish.tables.PublishedTables;
-import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.Headers;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes events into source records, each with the offset from which a restart gives the next one.
@@ -50,7 +50,12 @@ final class Outbox {
     row++;
   }
 
-  void add(Slot slot, String topic, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers)
+  void add(
+      Slot slot,
+      String topic,
+      @Nullable Struct key,
+      @Nullable Struct value,
+      @Nullable Headers headers)
       throws IOException, InterruptedException {
     long event = row * SLOTS + slot.ordinal();
     if (event > unit.event()) {
@@ -59,13 +64,26 @@ final class Outbox {
   }
 
   /** Adds a record that stands between two units. */
-  void addBetweenUnits(String topic, Struct key, Struct value) throws IOException, InterruptedException {
+  void addBetweenUnits(String topic, Struct key, Struct value)
+      throws IOException, InterruptedException {
     add(-1, topic, key, value, null);
   }
 
-  private void add(long event, String topic, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers)
+  private void add(
+      long event,
+      String topic,
+      @Nullable Struct key,
+      @Nullable Struct value,
+      @Nullable Headers headers)
       throws IOException, InterruptedException {
-    last = new PublishOffset(unit.topicId(), unit.bookmark(), event, tables.save(), tables.catalogFor(), unit.sourceTime());
+    last =
+        new PublishOffset(
+            unit.topicId(),
+            unit.bookmark(),
+            event,
+            tables.save(),
+            tables.catalogFor(),
+            unit.sourceTime());
     records.add(
         new SourceRecord(
             partition,

@@ -1,9 +1,9 @@
 package dev.lockstep.publish.events;
 
-import java.util.concurrent.atomic.AtomicLong;
 import dev.lockstep.common.task.Gauges;
-import java.util.function.LongConsumer;
 import dev.lockstep.common.task.Measured;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 
 /** The publisher's metrics, as docs/metrics.md describes them. */
 public record PublishMetrics(

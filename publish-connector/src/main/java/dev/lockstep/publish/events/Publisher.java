@@ -1,35 +1,36 @@
 package dev.lockstep.publish.events;
 
-import dev.lockstep.publish.read.Bookmark;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.lockstep.publish.debezium.Heartbeats;
-import java.io.IOException;
-import java.time.Instant;
-import java.time.InstantSource;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import dev.lockstep.publish.read.LookAhead;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.read.Place;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.publish.tables.PublishedTable;
-import dev.lockstep.publish.tables.PublishedTables;
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.value.Row;
-import org.apache.kafka.connect.source.SourceRecord;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.debezium.Heartbeats;
 import dev.lockstep.publish.debezium.TableFormats;
-import dev.lockstep.publish.tables.TableHistory;
+import dev.lockstep.publish.offset.PublishOffset;
+import dev.lockstep.publish.read.Bookmark;
+import dev.lockstep.publish.read.LookAhead;
+import dev.lockstep.publish.read.Place;
 import dev.lockstep.publish.read.WholeUnits;
-import static java.util.Objects.requireNonNull;
+import dev.lockstep.publish.tables.PublishedTable;
+import dev.lockstep.publish.tables.PublishedTables;
+import dev.lockstep.publish.tables.TableHistory;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Turns whole units into events, on Connect's thread.
@@ -91,7 +92,9 @@ public final class Publisher {
     this.sourceTime = from.sourceTime();
   }
 
-  /** The next events, perhaps none. All that comes before a refusal is returned before it is thrown. */
+  /**
+   * The next events, perhaps none. All that comes before a refusal is returned before it is thrown.
+   */
   public List<SourceRecord> poll() throws IOException, InterruptedException {
     if (refusal != null) {
       throw refusal;
@@ -141,7 +144,9 @@ public final class Publisher {
         bytes += part.message().heapBytes();
         units.remove();
       } else if (clock.millis() > deadline
-          || (item == null && !units.read(outbox.size() > 0 ? Duration.ZERO : Duration.ofMillis(MAX_POLL_MILLIS)))) {
+          || (item == null
+              && !units.read(
+                  outbox.size() > 0 ? Duration.ZERO : Duration.ofMillis(MAX_POLL_MILLIS)))) {
         return;
       }
     }
@@ -171,7 +176,8 @@ public final class Publisher {
       ddl(ddl, place);
     } else if (message instanceof Message.Unreadable unreadable) {
       unreadable(unreadable);
-    } else if (message instanceof Message.Recopy recopy && config.name().equals(recopy.connector())) {
+    } else if (message instanceof Message.Recopy recopy
+        && config.name().equals(recopy.connector())) {
       atEnd(here -> recopy.tables().forEach(table -> tables.copyAgain(table, here)));
     } else if (message instanceof Message.Stalled stalled && tables.selects(stalled.table())) {
       LOG.warn("{}: {}", stalled.table(), stalled.reason());
@@ -200,11 +206,15 @@ public final class Publisher {
     metrics.publishedUpTo().set(sourceTime);
     if (heartbeatMillis > 0 && clock.millis() - lastHeartbeat >= heartbeatMillis) {
       lastHeartbeat = clock.millis();
-      outbox.addBetweenUnits(config.heartbeatTopic(), Heartbeats.key(config.prefix()), Heartbeats.value(lastHeartbeat));
+      outbox.addBetweenUnits(
+          config.heartbeatTopic(),
+          Heartbeats.key(config.prefix()),
+          Heartbeats.value(lastHeartbeat));
     }
   }
 
-  private boolean change(Message.Change change, Place place) throws IOException, InterruptedException {
+  private boolean change(Message.Change change, Place place)
+      throws IOException, InterruptedException {
     PublishedTable table = tables.following(change.table());
     if (table != null && !describes(table, change)) {
       table = early.settle(table, change, place);
@@ -218,7 +228,8 @@ public final class Publisher {
       Layout layout = formats.of(table).layout();
       Row before = change.before() == null ? null : change.before().row(layout);
       Row after = change.after() == null ? null : change.after().row(layout);
-      events.changed(formats.of(admitting(admitting(table, before), after)), change, before, after, place);
+      events.changed(
+          formats.of(admitting(admitting(table, before), after)), change, before, after, place);
       changed++;
     }
     return true;
@@ -230,7 +241,9 @@ public final class Publisher {
   }
 
   private PublishedTable admitting(PublishedTable table, @Nullable Row row) {
-    return row == null || formats.of(table).admits(row) ? table : tables.put(table.allowingNullsOf(row));
+    return row == null || formats.of(table).admits(row)
+        ? table
+        : tables.put(table.allowingNullsOf(row));
   }
 
   private void copied(Message.Rows rows, Place place) throws IOException, InterruptedException {
@@ -247,7 +260,8 @@ public final class Publisher {
 
   private void ddl(Message.Ddl ddl, Place place) throws IOException, InterruptedException {
     Statement statement = Statements.classify(ddl.statement());
-    if (statement instanceof Statement.TableDdl change && change.kind() == Statement.TableDdl.Kind.TRUNCATE) {
+    if (statement instanceof Statement.TableDdl change
+        && change.kind() == Statement.TableDdl.Kind.TRUNCATE) {
       PublishedTable table = tables.following(change.tables().get(0));
       if (table != null) {
         events.truncated(formats.of(table), ddl.time(), place);
@@ -262,7 +276,9 @@ public final class Publisher {
     if (tables.following(unreadable.table()) == null) {
       return;
     }
-    String what = "Changes of %s are missing from the stream. %s".formatted(unreadable.table(), unreadable.reason());
+    String what =
+        "Changes of %s are missing from the stream. %s"
+            .formatted(unreadable.table(), unreadable.reason());
     if (config.failsOnUnreadableChanges()) {
       throw new Refusal(
           "%s Set %s=warn to go on and publish the table's rows again, with no event for a row that was deleted, or leave it out with table.exclude.list; then restart the task."

@@ -1,23 +1,24 @@
 package dev.lockstep.publish.events;
 
-import org.apache.kafka.connect.header.ConnectHeaders;
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.position.GtidSet;
-import org.apache.kafka.connect.header.Headers;
-import java.io.IOException;
-import java.time.InstantSource;
-import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.read.Place;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
-import java.util.Set;
+import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.debezium.SourceInfo;
-import org.apache.kafka.connect.data.Struct;
 import dev.lockstep.publish.debezium.TableFormat;
 import dev.lockstep.publish.debezium.TransactionInfo;
-import static java.util.Objects.requireNonNull;
+import dev.lockstep.publish.read.Place;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.Set;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** The events of changes, copied rows and truncates, with their transactions' metadata. */
 final class RowEvents {
@@ -47,25 +48,44 @@ final class RowEvents {
 
   void endUnit() throws IOException, InterruptedException {
     if (transaction != null) {
-      outbox.add(Outbox.Slot.END, requireNonNull(transactionTopic), transaction.key(), transaction.end(), null);
+      outbox.add(
+          Outbox.Slot.END,
+          requireNonNull(transactionTopic),
+          transaction.key(),
+          transaction.end(),
+          null);
     }
     transaction = null;
   }
 
-  void copied(TableFormat format, Row row, long millis, Place place) throws IOException, InterruptedException {
-    Struct source = sources.of(format.layout().table(), millis, true, null, place.offset(), place.index());
+  void copied(TableFormat format, Row row, long millis, Place place)
+      throws IOException, InterruptedException {
+    Struct source =
+        sources.of(format.layout().table(), millis, true, null, place.offset(), place.index());
     Struct envelope = format.envelope("r", null, row, source, null, clock.instant());
     outbox.add(Outbox.Slot.ROW, format.topic(), format.key(row), envelope, null);
   }
 
-  void truncated(TableFormat format, long millis, Place place) throws IOException, InterruptedException {
+  void truncated(TableFormat format, long millis, Place place)
+      throws IOException, InterruptedException {
     if (!skipped.contains("t")) {
-      Struct source = sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
-      outbox.add(Outbox.Slot.ROW, format.topic(), null, format.envelope("t", null, null, source, null, clock.instant()), null);
+      Struct source =
+          sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
+      outbox.add(
+          Outbox.Slot.ROW,
+          format.topic(),
+          null,
+          format.envelope("t", null, null, source, null, clock.instant()),
+          null);
     }
   }
 
-  void changed(TableFormat format, Message.Change change, @Nullable Row before, @Nullable Row after, Place place)
+  void changed(
+      TableFormat format,
+      Message.Change change,
+      @Nullable Row before,
+      @Nullable Row after,
+      Place place)
       throws IOException, InterruptedException {
     if (skipped.contains(change.op())) {
       return;
@@ -74,30 +94,52 @@ final class RowEvents {
       transaction = new TransactionInfo(requireNonNull(txn), change.time());
       outbox.add(Outbox.Slot.BEGIN, transactionTopic, transaction.key(), transaction.begin(), null);
     }
-    Struct source = sources.of(change.table(), change.time(), false, gtid, place.offset(), place.index());
+    Struct source =
+        sources.of(change.table(), change.time(), false, gtid, place.offset(), place.index());
     Layout layout = format.layout();
     if (after == null) {
       deleted(format, requireNonNull(before), source, null);
     } else if (before == null || layout.keyOf(before).equals(layout.keyOf(after))) {
-      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), envelope(format, change.op(), before, after, source), null);
+      outbox.add(
+          Outbox.Slot.ROW,
+          format.topic(),
+          format.key(after),
+          envelope(format, change.op(), before, after, source),
+          null);
     } else {
       // Both envelopes are made first, so that a value that fails leaves no half of the change.
       Struct created = format.envelope("c", null, after, source, null, clock.instant());
       deleted(format, before, source, header("__debezium.newkey", format.key(after)));
-      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), created.put("transaction", count(format)), header("__debezium.oldkey", format.key(before)));
+      outbox.add(
+          Outbox.Slot.ROW,
+          format.topic(),
+          format.key(after),
+          created.put("transaction", count(format)),
+          header("__debezium.oldkey", format.key(before)));
     }
   }
 
   private void deleted(TableFormat format, Row row, Struct source, @Nullable Headers headers)
       throws IOException, InterruptedException {
     Struct key = format.key(row);
-    outbox.add(Outbox.Slot.OLD_KEY, format.topic(), key, envelope(format, "d", row, null, source), headers);
+    outbox.add(
+        Outbox.Slot.OLD_KEY,
+        format.topic(),
+        key,
+        envelope(format, "d", row, null, source),
+        headers);
     if (tombstones) {
-      outbox.add(Outbox.Slot.TOMBSTONE, format.topic(), key, null, headers == null ? null : headers.duplicate());
+      outbox.add(
+          Outbox.Slot.TOMBSTONE,
+          format.topic(),
+          key,
+          null,
+          headers == null ? null : headers.duplicate());
     }
   }
 
-  private Struct envelope(TableFormat format, String op, @Nullable Row before, @Nullable Row after, Struct source) {
+  private Struct envelope(
+      TableFormat format, String op, @Nullable Row before, @Nullable Row after, Struct source) {
     return format.envelope(op, before, after, source, count(format), clock.instant());
   }
 

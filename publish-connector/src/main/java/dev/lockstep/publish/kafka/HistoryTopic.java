@@ -1,33 +1,36 @@
 package dev.lockstep.publish.kafka;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import dev.lockstep.publish.read.Gap;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.lockstep.common.wire.Json;
-import dev.lockstep.common.kafka.KafkaAccess;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.admin.NewTopic;
-import dev.lockstep.common.wire.NewerFormat;
-import org.jspecify.annotations.Nullable;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import dev.lockstep.publish.config.PublishConfig;
-import org.apache.kafka.clients.producer.RecordMetadata;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.publish.tables.TableHistory;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.clients.admin.TopicDescription;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** The tables' history, in a topic that a stream's publishers share. A record's key is its writer. */
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.read.Gap;
+import dev.lockstep.publish.tables.TableHistory;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables' history, in a topic that a stream's publishers share. A record's key is its writer.
+ */
 final class HistoryTopic implements TableHistory, AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -68,13 +71,15 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
       while (true) {
         ConsumerRecord<byte[], byte[]> record = reader.next(PATIENCE);
         if (record == null) {
-          throw new IOException("Could not read topic '%s' up to offset %d".formatted(topic, range.last()));
+          throw new IOException(
+              "Could not read topic '%s' up to offset %d".formatted(topic, range.last()));
         }
         boolean own = Arrays.equals(record.key(), key);
         if (own) {
           entries.add(entry(record));
         }
-        if (record.offset() > range.last() || (!own && (entries.isEmpty() || record.offset() == range.last()))) {
+        if (record.offset() > range.last()
+            || (!own && (entries.isEmpty() || record.offset() == range.last()))) {
           throw damaged(record, "it is not the one that was written there");
         } else if (record.offset() == range.last()) {
           return entries;
@@ -85,7 +90,8 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
 
   private TableHistory.Entry entry(ConsumerRecord<byte[], byte[]> record) {
     try {
-      TableHistory.Entry entry = Json.read(new String(record.value(), UTF_8), TableHistory.Entry.class);
+      TableHistory.Entry entry =
+          Json.read(new String(record.value(), UTF_8), TableHistory.Entry.class);
       NewerFormat.requireAtMost(VERSION, entry.v());
       return entry;
     } catch (NewerFormat e) {
@@ -102,11 +108,15 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   }
 
   @Override
-  public TableHistory.Range append(TableHistory.@Nullable Range range, List<TableHistory.Entry> entries)
+  public TableHistory.Range append(
+      TableHistory.@Nullable Range range, List<TableHistory.Entry> entries)
       throws IOException, InterruptedException {
     List<Future<RecordMetadata>> sent = new ArrayList<>();
     for (TableHistory.Entry entry : entries) {
-      sent.add(producer.send(new ProducerRecord<>(topic, 0, writer.getBytes(UTF_8), Json.write(entry).getBytes(UTF_8))));
+      sent.add(
+          producer.send(
+              new ProducerRecord<>(
+                  topic, 0, writer.getBytes(UTF_8), Json.write(entry).getBytes(UTF_8))));
     }
     long first = range == null ? KafkaAccess.written(sent.get(0), topic).offset() : range.first();
     long last = first;

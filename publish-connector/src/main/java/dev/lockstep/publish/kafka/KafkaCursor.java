@@ -1,18 +1,18 @@
 package dev.lockstep.publish.kafka;
 
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.connect.storage.Converter;
-import java.time.Duration;
-import dev.lockstep.publish.read.Gap;
+import dev.lockstep.avro.AvroConverter;
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.wire.NewerFormat;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordValues;
-import dev.lockstep.common.Refusal;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.read.Gap;
 import dev.lockstep.publish.read.StreamCursor;
-import dev.lockstep.avro.AvroConverter;
+import java.time.Duration;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
 
 /** The stream's records, each decoded in whichever format it was written. */
 final class KafkaCursor implements StreamCursor, AutoCloseable {

@@ -1,26 +1,29 @@
 package dev.lockstep.publish.kafka;
 
-import dev.lockstep.publish.read.Gap;
-import java.io.IOException;
-import java.time.InstantSource;
-import dev.lockstep.common.kafka.KafkaAccess;
-import java.util.List;
-import dev.lockstep.publish.read.LookAhead;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.config.Preflight;
-import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.events.PublishMetrics;
-import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.publish.events.Publisher;
-import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.kafka.RequestSender;
-import org.apache.kafka.connect.source.SourceRecord;
-import org.apache.kafka.clients.admin.TopicDescription;
-import dev.lockstep.common.stream.TopicExtent;
-import dev.lockstep.publish.read.WholeUnits;
 import static java.util.Objects.requireNonNull;
 
-/** A {@link Publisher} with its Kafka clients. After an {@link IOException} it is of no more use. */
+import dev.lockstep.common.config.Preflight;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.events.PublishMetrics;
+import dev.lockstep.publish.events.Publisher;
+import dev.lockstep.publish.offset.PublishOffset;
+import dev.lockstep.publish.read.Gap;
+import dev.lockstep.publish.read.LookAhead;
+import dev.lockstep.publish.read.WholeUnits;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.List;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Publisher} with its Kafka clients. After an {@link IOException} it is of no more use.
+ */
 public final class KafkaPublisher implements AutoCloseable {
   private static final long MAX_HELD_BYTES = 16 << 20;
   private static final long REQUEST_MILLIS = 250;
@@ -39,7 +42,8 @@ public final class KafkaPublisher implements AutoCloseable {
   private long lastTopicCheck;
 
   /** {@code stored} is null for a publisher that has published nothing. */
-  public KafkaPublisher(PublishConfig config, @Nullable PublishOffset stored, PublishMetrics metrics) {
+  public KafkaPublisher(
+      PublishConfig config, @Nullable PublishOffset stored, PublishMetrics metrics) {
     this.config = config;
     this.offset = stored;
     this.metrics = metrics;
@@ -83,9 +87,12 @@ public final class KafkaPublisher implements AutoCloseable {
     if (offset == null) {
       TopicExtent extent = kafka.extent(config.topic());
       if (extent == null) {
-        throw new IOException("Topic '%s' does not exist yet. Start its source, or check `topic`".formatted(config.topic()));
+        throw new IOException(
+            "Topic '%s' does not exist yet. Start its source, or check `topic`"
+                .formatted(config.topic()));
       }
-      offset = PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
+      offset =
+          PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
     }
     requireTopic(offset.topicId(), offset.bookmark().offset());
     Preflight.require(kafka.check(config.topic(), PublishConfig.TOPIC));
@@ -94,15 +101,18 @@ public final class KafkaPublisher implements AutoCloseable {
       kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
     }
     InstantSource clock = InstantSource.system();
-    WholeUnits units = new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
+    WholeUnits units =
+        new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
     return new Publisher(config, offset, units, new LookAhead(ahead), history, metrics, clock);
   }
 
-  private TopicExtent requireTopic(String topicId, long next) throws IOException, InterruptedException {
+  private TopicExtent requireTopic(String topicId, long next)
+      throws IOException, InterruptedException {
     TopicExtent extent = kafka.extent(config.topic());
     String loss = TopicExtent.loss(extent, topicId, next);
     if (loss != null) {
-      throw Gap.refusal("The publisher cannot go on in topic '%s': %s.".formatted(config.topic(), loss));
+      throw Gap.refusal(
+          "The publisher cannot go on in topic '%s': %s.".formatted(config.topic(), loss));
     }
     return requireNonNull(extent);
   }

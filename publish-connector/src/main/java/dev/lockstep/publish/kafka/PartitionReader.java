@@ -1,19 +1,20 @@
 package dev.lockstep.publish.kafka;
 
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import java.util.Collections;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import dev.lockstep.publish.read.Gap;
-import java.util.Iterator;
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.kafka.KafkaAccess;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
+import dev.lockstep.publish.read.Gap;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads partition 0 of a topic without a consumer group. It connects at its first seek. */
 final class PartitionReader implements AutoCloseable {
@@ -29,7 +30,8 @@ final class PartitionReader implements AutoCloseable {
 
   void seek(long offset) {
     if (consumer == null) {
-      consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+      consumer =
+          new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
       consumer.assign(List.of(partition));
     }
     consumer.seek(partition, offset);

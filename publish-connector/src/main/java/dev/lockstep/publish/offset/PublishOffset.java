@@ -1,15 +1,15 @@
 package dev.lockstep.publish.offset;
 
-import java.util.AbstractMap;
-import dev.lockstep.publish.read.Bookmark;
-import dev.lockstep.common.wire.Json;
-import java.util.Map;
-import dev.lockstep.common.wire.NewerFormat;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.publish.tables.PublishedTables;
 import dev.lockstep.common.Refusal;
-import java.util.Set;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
+import dev.lockstep.publish.read.Bookmark;
+import dev.lockstep.publish.tables.PublishedTables;
 import dev.lockstep.publish.tables.TableHistory;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far the publisher has come. It is stored as JSON, so its components' names are part of the
@@ -38,19 +38,23 @@ public record PublishOffset(
     return Map.of("topic", topic);
   }
 
-  /** Every event carries an offset and Connect stores few, so the JSON is made only when it is read. */
+  /**
+   * Every event carries an offset and Connect stores few, so the JSON is made only when it is read.
+   */
   public Map<String, ?> encode() {
     return new AbstractMap<String, Object>() {
       @Override
       public Set<Map.Entry<String, Object>> entrySet() {
-        return Map.<String, Object>of("v", VERSION, "state", Json.write(PublishOffset.this)).entrySet();
+        return Map.<String, Object>of("v", VERSION, "state", Json.write(PublishOffset.this))
+            .entrySet();
       }
     };
   }
 
   public static PublishOffset decode(Map<String, ?> stored) {
     try {
-      if (!(stored.get("v") instanceof Number version && stored.get("state") instanceof String state)) {
+      if (!(stored.get("v") instanceof Number version
+          && stored.get("state") instanceof String state)) {
         throw new IllegalArgumentException("it lacks 'v' or 'state'");
       }
       NewerFormat.requireAtMost(VERSION, version.longValue());

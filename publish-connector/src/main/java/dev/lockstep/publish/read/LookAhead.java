@@ -1,18 +1,18 @@
 package dev.lockstep.publish.read;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.time.Duration;
-import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.common.wire.Fragments;
-import java.util.HashMap;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Fragments;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a table's next definition further on in the topic. After DDL, a table's changes come before
@@ -91,7 +91,9 @@ public final class LookAhead {
         && Statements.classify(ddl.statement()) instanceof Statement.TableDdl changed
         && changed.kind() != Statement.TableDdl.Kind.TRUNCATE) {
       boolean ends = changed.kind() == Statement.TableDdl.Kind.DROP || !changed.renames().isEmpty();
-      changed.tables().forEach(table -> mentionsOf(table).add(new Mention(entry.offset(), null, ends)));
+      changed
+          .tables()
+          .forEach(table -> mentionsOf(table).add(new Mention(entry.offset(), null, ends)));
     }
     return true;
   }
@@ -104,7 +106,9 @@ public final class LookAhead {
       }
       ahead.add(new Mention(offset, table.definition(), false));
     }
-    schemas.setAside().forEach(aside -> mentionsOf(aside.table()).add(new Mention(offset, null, true)));
+    schemas
+        .setAside()
+        .forEach(aside -> mentionsOf(aside.table()).add(new Mention(offset, null, true)));
     lastCatalog = schemas.complete() ? offset : lastCatalog;
   }
 

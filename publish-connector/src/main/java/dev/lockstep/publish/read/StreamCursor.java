@@ -1,7 +1,7 @@
 package dev.lockstep.publish.read;
 
-import java.time.Duration;
 import dev.lockstep.common.stream.Envelope;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

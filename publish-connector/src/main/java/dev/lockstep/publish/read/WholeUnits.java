@@ -1,29 +1,30 @@
 package dev.lockstep.publish.read;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import dev.lockstep.common.sequence.CannotResume;
-import dev.lockstep.common.sequence.Decision;
-import java.util.Deque;
-import java.time.Duration;
-import dev.lockstep.common.stream.Envelope;
-import java.time.Instant;
-import java.time.InstantSource;
-import java.util.List;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.common.sequence.SequencerState;
-import dev.lockstep.common.sequence.TransactionSequencer;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Message;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
- * Gives the messages that the {@link TransactionSequencer} accepts, but those of a unit only once it
- * is known to be whole: a published event cannot be rolled back.
+ * Gives the messages that the {@link TransactionSequencer} accepts, but those of a unit only once
+ * it is known to be whole: a published event cannot be rolled back.
  *
- * <p>A unit waits in memory. One that outgrows it is read twice: first only to see it end, then from
- * the bookmark again, to be handed on as it comes. That is sound because the sequencer decides the
- * same way each time it reads the same records from the same state.
+ * <p>A unit waits in memory. One that outgrows it is read twice: first only to see it end, then
+ * from the bookmark again, to be handed on as it comes. That is sound because the sequencer decides
+ * the same way each time it reads the same records from the same state.
  */
 public final class WholeUnits {
   /** What {@link #peek} gives. */
@@ -55,7 +56,11 @@ public final class WholeUnits {
   private @Nullable Place knownWhole;
 
   public WholeUnits(
-      StreamCursor cursor, Bookmark from, long maxHeldBytes, long gapWaitMillis, InstantSource clock) {
+      StreamCursor cursor,
+      Bookmark from,
+      long maxHeldBytes,
+      long gapWaitMillis,
+      InstantSource clock) {
     this.cursor = cursor;
     this.bookmark = from;
     this.maxHeldBytes = maxHeldBytes;

@@ -1,28 +1,29 @@
 package dev.lockstep.publish.tables;
 
-import java.util.ArrayList;
-import dev.lockstep.common.value.Collation;
-import dev.lockstep.common.table.Column;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.CreateTable;
+import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.sql.Token;
+import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.ColumnTypes;
-import dev.lockstep.common.schema.CreateTable;
-import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.value.EnumType;
-import java.util.HexFormat;
 import dev.lockstep.common.value.JavaCharsets;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.SetType;
-import java.util.stream.Stream;
 import dev.lockstep.common.value.StringType;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.sql.Token;
-import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.value.WireType;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads from a table's definition what a table map lacks: NOT NULL, defaults and subtypes. */
 final class DefinedColumns {
@@ -47,7 +48,9 @@ final class DefinedColumns {
     return columns;
   }
 
-  /** The catalog's type loses characters outside the BMP, which the statement has in hexadecimal. */
+  /**
+   * The catalog's type loses characters outside the BMP, which the statement has in hexadecimal.
+   */
   private static ColumnType withExactLabels(ColumnType type, ColumnClause clause) {
     if (type instanceof EnumType choice) {
       return new EnumType(labels(clause, choice.collation()), choice.collation());

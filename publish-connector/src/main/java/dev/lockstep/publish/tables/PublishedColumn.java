@@ -4,8 +4,8 @@ import dev.lockstep.common.table.Column;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.ColumnTypes;
 import dev.lockstep.common.value.FloatType;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.value.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a column's field depends on. It is stored as JSON, so its components' names are part of the

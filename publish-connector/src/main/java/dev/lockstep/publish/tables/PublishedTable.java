@@ -1,25 +1,26 @@
 package dev.lockstep.publish.tables;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Column;
-import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.table.ForeignKey;
-import java.util.HashMap;
-import java.util.stream.IntStream;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.Layout;
-import java.util.List;
-import dev.lockstep.publish.read.LookAhead;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import static java.util.Objects.requireNonNull;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.SetType;
+import dev.lockstep.publish.read.LookAhead;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One table. It is stored as JSON, so its components' names are part of the format.
@@ -109,7 +110,9 @@ public record PublishedTable(
             .map(ForeignKey::parent)
             .distinct()
             .toList(),
-        copy == null || copy.keyShape().equals(keyShape) ? copy : new Copy(copy.since(), null, keyShape));
+        copy == null || copy.keyShape().equals(keyShape)
+            ? copy
+            : new Copy(copy.since(), null, keyShape));
   }
 
   PublishedTable laidOutAs(Layout layout) {
@@ -119,7 +122,12 @@ public record PublishedTable(
     }
     boolean same = known == Known.DEFINITION && layout.fingerprint().equals(layout().fingerprint());
     return new PublishedTable(
-        id, declaredAs(logged, columns), layout.key(), same ? known : Known.LAYOUT, cascadesFrom, copy);
+        id,
+        declaredAs(logged, columns),
+        layout.key(),
+        same ? known : Known.LAYOUT,
+        cascadesFrom,
+        copy);
   }
 
   /**
@@ -160,14 +168,18 @@ public record PublishedTable(
         .anyMatch(type -> type instanceof EnumType || type instanceof SetType);
   }
 
-  /** Each column takes NOT NULL and its default from its namesake of the same type, if it has one. */
-  private static List<PublishedColumn> declaredAs(List<PublishedColumn> logged, List<PublishedColumn> defined) {
+  /**
+   * Each column takes NOT NULL and its default from its namesake of the same type, if it has one.
+   */
+  private static List<PublishedColumn> declaredAs(
+      List<PublishedColumn> logged, List<PublishedColumn> defined) {
     Map<String, PublishedColumn> byName = new HashMap<>();
     defined.forEach(column -> byName.put(column.name(), column));
     List<PublishedColumn> result = new ArrayList<>();
     for (PublishedColumn column : logged) {
       PublishedColumn other = byName.get(column.name());
-      boolean same = other != null && other.columnType().signature().equals(column.columnType().signature());
+      boolean same =
+          other != null && other.columnType().signature().equals(column.columnType().signature());
       result.add(same ? column.declaredAs(requireNonNull(other)) : column);
     }
     return result;

@@ -1,27 +1,28 @@
 package dev.lockstep.publish.tables;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Sha256;
+import dev.lockstep.publish.config.NameFilter;
+import dev.lockstep.publish.config.PublishConfig;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.publish.config.NameFilter;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.publish.config.PublishConfig;
-import java.util.Set;
-import dev.lockstep.common.value.Sha256;
-import dev.lockstep.common.ddl.Statement;
-import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
-import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The tables that are published, as the stream has described them so far. */
 public final class PublishedTables {
@@ -43,7 +44,10 @@ public final class PublishedTables {
    * @param catalogFor as {@link #catalogFor()} was at that point
    */
   public PublishedTables(
-      PublishConfig config, TableHistory history, TableHistory.@Nullable Range saved, String catalogFor)
+      PublishConfig config,
+      TableHistory history,
+      TableHistory.@Nullable Range saved,
+      String catalogFor)
       throws IOException, InterruptedException {
     this.history = history;
     this.saved = saved;
@@ -52,7 +56,8 @@ public final class PublishedTables {
     this.columns = config.columns();
     this.copies = config.copies();
     this.catalogFor = catalogFor.equals(selection()) ? catalogFor : "";
-    for (TableHistory.Entry entry : saved == null ? List.<TableHistory.Entry>of() : history.read(saved)) {
+    for (TableHistory.Entry entry :
+        saved == null ? List.<TableHistory.Entry>of() : history.read(saved)) {
       tables.compute(entry.table(), (id, earlier) -> entry.state());
     }
     for (PublishedTable table : List.copyOf(tables.values())) {
@@ -72,7 +77,9 @@ public final class PublishedTables {
         unsaved.addAll(tables.keySet());
       }
       List<TableHistory.Entry> entries =
-          unsaved.stream().map(id -> new TableHistory.Entry(TableHistory.VERSION, id, tables.get(id))).toList();
+          unsaved.stream()
+              .map(id -> new TableHistory.Entry(TableHistory.VERSION, id, tables.get(id)))
+              .toList();
       saved = history.append(savedByThis ? saved : null, entries);
       savedByThis = true;
       unsaved.clear();
@@ -80,7 +87,9 @@ public final class PublishedTables {
     return saved;
   }
 
-  /** A hash of the table lists with which a schema record of all tables was taken; "" if none was. */
+  /**
+   * A hash of the table lists with which a schema record of all tables was taken; "" if none was.
+   */
   public String catalogFor() {
     return catalogFor;
   }
@@ -104,7 +113,9 @@ public final class PublishedTables {
    */
   public @Nullable PublishedTable following(TableId id) {
     PublishedTable table = tables.get(id);
-    return table == null && !copies && selects(id) ? put(PublishedTable.undescribed(id, null)) : table;
+    return table == null && !copies && selects(id)
+        ? put(PublishedTable.undescribed(id, null))
+        : table;
   }
 
   public List<TableId> names() {
@@ -162,7 +173,10 @@ public final class PublishedTables {
     for (Message.Schemas.SetAside aside : schemas.setAside()) {
       announced.add(aside.table());
       if (selects(aside.table())) {
-        LOG.warn("The source has set {} aside, and copies none of its rows. {}", aside.table(), aside.reason());
+        LOG.warn(
+            "The source has set {} aside, and copies none of its rows. {}",
+            aside.table(),
+            aside.reason());
         put(knownOrNew(aside.table(), here));
       }
     }
@@ -180,9 +194,7 @@ public final class PublishedTables {
 
   public void follow(Message.Ddl logged, Statement statement, Position here) {
     if (statement instanceof Statement.DropDatabase drop) {
-      names().stream()
-          .filter(id -> id.database().equals(drop.database()))
-          .forEach(this::remove);
+      names().stream().filter(id -> id.database().equals(drop.database())).forEach(this::remove);
     } else if (statement instanceof Statement.TableDdl ddl) {
       TableId id = ddl.tables().get(0);
       switch (ddl.kind()) {
@@ -195,7 +207,10 @@ public final class PublishedTables {
     }
   }
 
-  /** A new table needs no copy. After IF NOT EXISTS it may be an old one, so a schema record decides. */
+  /**
+   * A new table needs no copy. After IF NOT EXISTS it may be an old one, so a schema record
+   * decides.
+   */
   private void create(TableId id, boolean ifNotExists) {
     if (selects(id) && (!ifNotExists || (!catalogFor.isEmpty() && !tables.containsKey(id)))) {
       put(PublishedTable.undescribed(id, null));
@@ -221,7 +236,10 @@ public final class PublishedTables {
       }
       PublishedTable heir = vacated.getOrDefault(step.to(), moved);
       if (heir != null && selects(step.to())) {
-        LOG.warn("{} is now {}. Its earlier events stay in the topic of its old name.", step.from(), step.to());
+        LOG.warn(
+            "{} is now {}. Its earlier events stay in the topic of its old name.",
+            step.from(),
+            step.to());
         put((heir.copy() == null ? heir : heir.copyingFrom(here)).altered(step.to()));
       }
     }
@@ -238,16 +256,21 @@ public final class PublishedTables {
   }
 
   private void warnOfIdlePatterns(Set<TableId> announced) {
-    List<String> idle = new ArrayList<>(tableNames.unmatched(announced.stream().map(TableId::dotted).toList()));
+    List<String> idle =
+        new ArrayList<>(tableNames.unmatched(announced.stream().map(TableId::dotted).toList()));
     idle.addAll(databases.unmatched(announced.stream().map(TableId::database).toList()));
     idle.addAll(
         columns.unmatched(
             tables.values().stream()
-                .flatMap(table -> table.columns().stream().map(column -> table.id().dotted() + '.' + column.name()))
+                .flatMap(
+                    table ->
+                        table.columns().stream()
+                            .map(column -> table.id().dotted() + '.' + column.name()))
                 .toList()));
     if (!idle.isEmpty()) {
       LOG.warn(
-          "These patterns match nothing in the stream: {}. Each must match a whole name: db, db.table or db.table.column.",
+          "These patterns match nothing in the stream: {}. Each must match a whole name: db,"
+              + " db.table or db.table.column.",
           idle);
     }
   }

@@ -1,9 +1,9 @@
 package dev.lockstep.publish.tables;
 
+import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.table.TableId;
 
 /**
  * A durable log of the tables' states, which are too large for a source offset. An offset names the

@@ -1,8 +1,6 @@
 package dev.lockstep.sink.inbox;
 
 import dev.lockstep.common.stream.Envelope;
-import dev.lockstep.common.stream.Image;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.wire.RecordDecoder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

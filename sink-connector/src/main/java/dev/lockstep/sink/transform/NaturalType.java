@@ -18,9 +18,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
-import java.util.List;
-import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Date;
@@ -53,9 +50,7 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
           ? new NaturalType(SchemaBuilder::float32, value -> Float.valueOf((String) value))
           : new NaturalType(SchemaBuilder::float64, value -> Double.valueOf((String) value));
     } else if (type instanceof EnumType choice) {
-      return new NaturalType(
-          SchemaBuilder::string,
-          value -> choice.label((Long) value));
+      return new NaturalType(SchemaBuilder::string, value -> choice.label((Long) value));
     } else if (type instanceof SetType set) {
       return new NaturalType(SchemaBuilder::string, value -> set.members((Long) value));
     } else if (type instanceof TemporalType temporal

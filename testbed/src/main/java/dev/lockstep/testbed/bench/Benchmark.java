@@ -96,6 +96,14 @@ public final class Benchmark implements Callable<Integer> {
       description = "Instead, measure adoption beside a copy, and a cut-over's pause")
   private boolean migrate;
 
+  @Option(
+      names = "--publish",
+      description = "Instead, compare source and publisher with Debezium's source")
+  private boolean publish;
+
+  @Option(names = "--schemas", description = "With --publish: the events carry their JSON schemas")
+  private boolean schemas;
+
   @Option(names = "--profile", description = "Write a flight recording of each worker here")
   private @Nullable Path profile;
 
@@ -119,6 +127,8 @@ public final class Benchmark implements Callable<Integer> {
   public Integer call() throws Exception {
     if (growth) {
       grow();
+    } else if (publish) {
+      new PublishBenchmark(shape, scale, rounds, schemas, jvm("publish", "2g")).run();
     } else if (mass) {
       new MassBenchmark(scale).run();
     } else if (manyTables > 0) {
@@ -250,12 +260,17 @@ public final class Benchmark implements Callable<Integer> {
     Report.line("equal", entry, comparison.isEqual() ? "yes" : "NO: " + comparison.differences());
   }
 
-  private Contender contender(Entry entry, Source source, String heap) {
+  private Jvm jvm(String name, String heap) {
     Jvm jvm = Jvm.stock(heap);
-    if (profile != null) {
-      Path file = profile.toAbsolutePath().resolve(entry + ".jfr");
-      jvm = jvm.with("-XX:StartFlightRecording=settings=profile,filename=" + file);
-    }
+    return profile == null
+        ? jvm
+        : jvm.with(
+            "-XX:StartFlightRecording=settings=profile,filename="
+                + profile.toAbsolutePath().resolve(name + ".jfr"));
+  }
+
+  private Contender contender(Entry entry, Source source, String heap) {
+    Jvm jvm = jvm(entry.toString(), heap);
     boolean avro = entry == Entry.DEBEZIUM_AVRO || entry == Entry.LOCKSTEP_AVRO;
     OnConnect.Setup setup =
         new OnConnect.Setup(jvm, avro, Duration.ofMillis(delayMillis), targetOptions);

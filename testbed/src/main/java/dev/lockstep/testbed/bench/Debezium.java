@@ -1,10 +1,13 @@
 package dev.lockstep.testbed.bench;
 
 import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.kafka.DebeziumSource;
+import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.process.Child;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.server.Account;
+import dev.lockstep.testbed.server.MySqlServer;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +30,7 @@ final class Debezium extends OnConnect {
     prepare();
   }
 
-  private static Path plugins() {
+  static Path plugins() {
     Path peers = Directories.project().resolve("testbed/peers");
     ProcessBuilder maven =
         new ProcessBuilder("mvn", "-B", "-q", "-f", peers.resolve("pom.xml").toString(), "package")
@@ -43,30 +46,25 @@ final class Debezium extends OnConnect {
         .toList();
   }
 
-  @Override
-  Map<String, String> sourceConfig() {
-    Map<String, String> config = new HashMap<>();
-    config.put("connector.class", "io.debezium.connector.mysql.MySqlConnector");
-    config.put("database.hostname", Ports.HOST);
-    config.put("database.port", String.valueOf(source.port()));
-    config.put("database.user", "root");
-    config.put("database.password", "");
-    config.put("database.server.id", String.valueOf(100_000 + target.port()));
-    config.put("database.include.list", Shape.DATABASE);
-    config.put("topic.prefix", TOPIC);
-    config.put("include.schema.changes", "false");
-    config.put("schema.history.internal.kafka.bootstrap.servers", kafka.bootstrap());
-    config.put("schema.history.internal.kafka.topic", "history");
+  /** The source with whole envelopes. */
+  static Map<String, String> tunedSource(MySqlServer source, KafkaBroker kafka) {
+    Map<String, String> config = DebeziumSource.config(source, kafka, TOPIC, Shape.DATABASE);
     config.put("snapshot.max.threads", "2");
     // Its default, 500, would be most of its latency.
     config.put("poll.interval.ms", "10");
     config.put("max.batch.size", "4096");
     config.put("max.queue.size", "16384");
+    config.put("producer.override.compression.type", "lz4");
+    config.put("producer.override.batch.size", "524288");
+    return config;
+  }
+
+  @Override
+  Map<String, String> sourceConfig() {
+    Map<String, String> config = tunedSource(source, kafka);
     config.put("transforms", "flat");
     config.put("transforms.flat.type", "io.debezium.transforms.ExtractNewRecordState");
     config.put("transforms.flat.delete.tombstone.handling.mode", "delete-to-tombstone");
-    config.put("producer.override.compression.type", "lz4");
-    config.put("producer.override.batch.size", "524288");
     return config;
   }
 

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
@@ -24,14 +25,19 @@ record Measurement(long rows, double seconds, Map<String, Double> cpu, long kafk
     Map<String, Long> processes = new TreeMap<>(contender.processes());
     processes.put("source", source.server.pid());
     processes.put("target", contender.target().pid());
+    return of(processes, contender::kafkaBytes, rows, work);
+  }
+
+  static Measurement of(Map<String, Long> processes, LongSupplier kafkaBytes, long rows, Work work)
+      throws Exception {
     Map<String, Double> cpu = new TreeMap<>();
     processes.forEach((role, pid) -> cpu.put(role, cpuSeconds(pid)));
-    long bytes = contender.kafkaBytes();
+    long bytes = kafkaBytes.getAsLong();
     long started = System.nanoTime();
     work.run();
     double seconds = (System.nanoTime() - started) / 1e9;
     processes.forEach((role, pid) -> cpu.merge(role, cpuSeconds(pid), (then, now) -> now - then));
-    return new Measurement(rows, seconds, cpu, contender.kafkaBytes() - bytes);
+    return new Measurement(rows, seconds, cpu, kafkaBytes.getAsLong() - bytes);
   }
 
   /** Watches the process for a second. */

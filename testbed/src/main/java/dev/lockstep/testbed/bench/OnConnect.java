@@ -121,12 +121,16 @@ abstract class OnConnect implements Contender {
 
   @Override
   public long kafkaBytes() {
+    return bytesOf(kafka, topics());
+  }
+
+  static long bytesOf(KafkaBroker kafka, List<String> topics) {
     return Await.result(kafka.admin().describeLogDirs(List.of(1)).allDescriptions())
         .values()
         .stream()
         .flatMap(directories -> directories.values().stream())
         .flatMap(directory -> directory.replicaInfos().entrySet().stream())
-        .filter(replica -> topics().contains(replica.getKey().topic()))
+        .filter(replica -> topics.contains(replica.getKey().topic()))
         .mapToLong(replica -> replica.getValue().size())
         .sum();
   }

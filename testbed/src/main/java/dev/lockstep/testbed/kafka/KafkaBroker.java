@@ -139,8 +139,21 @@ public final class KafkaBroker implements AutoCloseable {
 
   /** All that partition 0 of a topic holds now, aborted records included. */
   public List<ConsumerRecord<byte[], byte[]>> read(String topic) {
+    return read(topic, "read_uncommitted");
+  }
+
+  /** Without aborted records and open transactions; none if there is no such topic. */
+  public List<ConsumerRecord<byte[], byte[]>> readCommitted(String topic) {
+    boolean exists =
+        admin.listTopics().names().toCompletionStage().toCompletableFuture().join().contains(topic);
+    return exists ? read(topic, "read_committed") : List.of();
+  }
+
+  private List<ConsumerRecord<byte[], byte[]>> read(String topic, String isolation) {
     Map<String, Object> config =
         Map.of(
+            "isolation.level",
+            isolation,
             "bootstrap.servers",
             bootstrap(),
             "allow.auto.create.topics",

@@ -26,6 +26,10 @@ public final class ShippedConfig {
     return connector("sink.json", server, Account.SINK, kafka);
   }
 
+  public static Map<String, String> publisher(KafkaBroker kafka) {
+    return connector("publish.json", kafka);
+  }
+
   static Map<String, String> worker(KafkaBroker kafka) {
     Properties properties = new Properties();
     try (InputStream in = Files.newInputStream(file("connect-distributed.properties"))) {
@@ -39,8 +43,7 @@ public final class ShippedConfig {
     return config;
   }
 
-  private static Map<String, String> connector(
-      String name, MySqlServer server, Account account, KafkaBroker kafka) {
+  private static Map<String, String> connector(String name, KafkaBroker kafka) {
     Map<String, String> config = new LinkedHashMap<>();
     try {
       new ObjectMapper()
@@ -50,11 +53,17 @@ public final class ShippedConfig {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    config.put("kafka.bootstrap.servers", kafka.bootstrap());
+    return config;
+  }
+
+  private static Map<String, String> connector(
+      String name, MySqlServer server, Account account, KafkaBroker kafka) {
+    Map<String, String> config = connector(name, kafka);
     config.put("database.hostname", Ports.HOST);
     config.put("database.port", Integer.toString(server.port()));
     config.put("database.user", account.user());
     config.put("database.password", account.password());
-    config.put("kafka.bootstrap.servers", kafka.bootstrap());
     return config;
   }
 

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Other people's programs, which Maven fetches into the cache on first use. */
 public final class Archive {
@@ -32,6 +33,16 @@ public final class Archive {
   /** A directory with the jar {@code group:artifact:version} and all it needs but Kafka's. */
   public static Path withDependencies(String coordinates) {
     return fetch(coordinates, "copy-dependencies", "-DincludeScope=runtime");
+  }
+
+  /** Makes such a jar and what it needs a plugin, in a directory for {@code plugin.path}. */
+  public static void install(String coordinates, Path plugins) throws IOException {
+    Path plugin = Files.createDirectories(plugins.resolve(coordinates.split(":")[1]));
+    try (Stream<Path> jars = Files.list(withDependencies(coordinates))) {
+      for (Path jar : jars.toList()) {
+        Files.copy(jar, plugin.resolve(jar.getFileName()));
+      }
+    }
   }
 
   private static synchronized Path fetch(String coordinates, String goal, String option) {

@@ -16,12 +16,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One file of {@code cases/}, whose README gives the format. */
-record SqlCase(String name, Optional<String> refusal, String copied, String streamed) {
+public record SqlCase(String name, Optional<String> refusal, String copied, String streamed) {
   private static final Pattern EXPECT =
       Pattern.compile("(?m)^-- expect: (?:same|aside .+|refuse (.+))$");
 
   /** The files that match {@code -Dcases=GLOB}, with or without their extension; else all. */
-  static List<SqlCase> selected() throws IOException {
+  public static List<SqlCase> selected() throws IOException {
     String glob = System.getProperty("cases", "*").replaceFirst("\\.sql$", "") + ".sql";
     Path directory = Directories.project().resolve("testbed/src/test/resources/cases");
     List<SqlCase> cases = new ArrayList<>();
@@ -87,7 +87,7 @@ record SqlCase(String name, Optional<String> refusal, String copied, String stre
   }
 
   /** Ends its database's name, so that an error about a table shows the case. */
-  String suffix() {
+  public String suffix() {
     return "_" + name.replaceAll("\\W", "_");
   }
 }

@@ -3,11 +3,13 @@ package dev.lockstep.testbed.consumers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.process.Archive;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Numbers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,9 +21,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The transform in front of sinks that are not ours. */
+/** Readers that are not ours, on the publisher's topics and behind the transform. */
 class OtherConsumersIT {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
+  private static final String JDBC_SINK =
+      "io.debezium:debezium-connector-jdbc:3.6.0.Final:tar.gz:plugin";
   private static final List<String> FLAT_ROWS =
       List.of(
           "Struct{id=1,unit price=9.90,size=small,note=née}",
@@ -33,40 +37,114 @@ class OtherConsumersIT {
   @TempDir Path directory;
 
   @Test
-  void feedsKafkasFileSinkWithFlatRows() throws IOException {
+  void feedsKafkasFileSinkThroughOurTransformAndIcebergs() throws IOException {
     Map<String, String> json =
         Map.of("value.converter", JSON, "value.converter.schemas.enable", "true");
     try (ConnectWorker worker = workerWith(fileSink())) {
       for (Map<String, String> converter : List.of(json, Shared.registry().converterConfig())) {
         try (Pipeline pipeline = history(on(worker).config(converter))) {
-          assertThat(throughFileSink(pipeline, converter))
-              .as("with %s", converter)
-              .isEqualTo(FLAT_ROWS);
+          Map<String, String> sink = transformed(pipeline, converter);
+          sink.put("transforms.rows.format", "flat");
+          assertThat(throughFileSink(pipeline, sink)).as("with %s", converter).isEqualTo(FLAT_ROWS);
         }
       }
+      icebergsTransformReadsThePublishersTopic(worker);
     }
+  }
+
+  private void icebergsTransformReadsThePublishersTopic(ConnectWorker worker) throws IOException {
+    try (Pipeline pipeline = history(on(worker))) {
+      Publisher publisher = Publisher.of(pipeline, "pub").start();
+      Map<String, String> sink = new HashMap<>();
+      sink.put("topics", publisher.topic("items"));
+      sink.put("transforms", "cdc");
+      sink.put("transforms.cdc.type", "org.apache.iceberg.connect.transforms.DebeziumTransform");
+      publisher.await("items", 6);
+
+      assertThat(throughFileSink(pipeline, sink))
+          .map(
+              line ->
+                  line.replaceFirst(",_cdc=Struct\\{op=(.).*,source=\\w+\\.(\\w+),.*", "} $1 $2"))
+          .containsExactly(
+              FLAT_ROWS.get(0) + " I items",
+              FLAT_ROWS.get(1) + " I items",
+              FLAT_ROWS.get(2) + " U items",
+              FLAT_ROWS.get(1) + " D items",
+              "null",
+              FLAT_ROWS.get(4) + " I items");
+    }
+  }
+
+  /**
+   * A new key, a column that is added with a default, and a truncate, while a sink follows the
+   * packed stream.
+   */
+  @Test
+  @EnabledIfSystemProperty(named = "debezium", matches = "true")
+  void debeziumsJdbcSinkReadsThePublishersTopic() {
+    try (ConnectWorker worker = workerWith(Archive.unpacked(JDBC_SINK));
+        MySqlServer warehouse = MySqlServer.start();
+        Pipeline pipeline = on(worker)) {
+      String database = warehouse.freshDatabase();
+      pipeline.sql(
+          "CREATE TABLE items (id INT PRIMARY KEY, price DECIMAL(6,2), at DATETIME(6), tags"
+              + " SET('a','b'))");
+      String values = "n, n / 100, '2024-02-29 23:59:59.000001' + INTERVAL n HOUR, n % 4";
+      Numbers.fill(pipeline.source(), pipeline.database() + ".items", 100, values);
+      Publisher publisher =
+          Publisher.of(pipeline.start().awaitCopied(), "pub")
+              .set("skipped.operations", "none")
+              .start();
+      pipeline.sql("TRUNCATE items");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".items", 20_000, values);
+      pipeline.sql(
+          "DELETE FROM items WHERE id < 200",
+          "ALTER TABLE items ADD stock INT NOT NULL DEFAULT 7",
+          "UPDATE items SET id = -id, stock = 1 WHERE id > 19990");
+      Map<String, String> sink = jdbcSink(warehouse, database);
+      sink.put("topics", publisher.topic("items"));
+      sink.put("collection.name.format", "${source.table}");
+      sink.put("truncate.enabled", "true");
+      String rows = "SELECT * FROM %s.items ORDER BY id";
+      var expected = pipeline.source().query(rows.formatted(pipeline.database()));
+      publisher.await("items", "id:-20000");
+
+      run(
+          pipeline,
+          sink,
+          () ->
+              warehouse.tables(database).contains("items")
+                  && warehouse.query(rows.formatted(database)).equals(expected));
+
+      pipeline.awaitEqual();
+      assertThat(pipeline.records("changes")).as("packs").isNotEmpty();
+    }
+  }
+
+  private static Map<String, String> jdbcSink(MySqlServer warehouse, String database) {
+    Map<String, String> sink = new HashMap<>();
+    sink.put("connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector");
+    sink.put(
+        "connection.url", MySqlServer.url(warehouse.port()).replace("/?", "/" + database + "?"));
+    sink.put("connection.username", Account.SINK.user());
+    sink.put("connection.password", Account.SINK.password());
+    sink.put("insert.mode", "upsert");
+    sink.put("primary.key.mode", "record_key");
+    sink.put("delete.enabled", "true");
+    sink.put("schema.evolution", "basic");
+    sink.put("quote.identifiers", "true");
+    return sink;
   }
 
   @Test
   @EnabledIfSystemProperty(named = "debezium", matches = "true")
-  void feedsDebeziumsJdbcSinkWithEnvelopes() {
-    try (ConnectWorker worker =
-            workerWith(
-                Archive.unpacked("io.debezium:debezium-connector-jdbc:3.6.0.Final:tar.gz:plugin"));
+  void debeziumsJdbcSinkReadsTheTransformsEnvelopes() {
+    try (ConnectWorker worker = workerWith(Archive.unpacked(JDBC_SINK));
         MySqlServer warehouse = MySqlServer.start();
         Pipeline pipeline = history(on(worker).config(Shared.registry().converterConfig()))) {
       String database = warehouse.freshDatabase();
       Map<String, String> sink = transformed(pipeline, Shared.registry().converterConfig());
-      sink.put("connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector");
-      sink.put(
-          "connection.url", MySqlServer.url(warehouse.port()).replace("/?", "/" + database + "?"));
-      sink.put("connection.username", Account.SINK.user());
-      sink.put("connection.password", Account.SINK.password());
-      sink.put("insert.mode", "upsert");
-      sink.put("primary.key.mode", "record_key");
-      sink.put("delete.enabled", "true");
-      sink.put("schema.evolution", "basic");
-      sink.put("quote.identifiers", "true");
+      sink.putAll(jdbcSink(warehouse, database));
       sink.put("transforms.rows.topic.pattern", "${table}");
       String rows = "SELECT * FROM %s.items ORDER BY id";
 
@@ -91,6 +169,8 @@ class OtherConsumersIT {
           Archive.withDependencies("org.apache.kafka:" + artifact + ":4.1.0").resolve(jar),
           plugin.resolve(jar));
     }
+    Archive.install(
+        "org.apache.iceberg:iceberg-kafka-connect-transforms:1.12.0", plugin.getParent());
     return plugin.getParent();
   }
 
@@ -119,13 +199,11 @@ class OtherConsumersIT {
             "INSERT INTO items VALUES (3, 1, 'small', '😀', 4294967295)");
   }
 
-  private List<String> throughFileSink(Pipeline pipeline, Map<String, String> converter)
+  private List<String> throughFileSink(Pipeline pipeline, Map<String, String> sink)
       throws IOException {
     Path file = Files.createFile(directory.resolve(pipeline.database()));
-    Map<String, String> sink = transformed(pipeline, converter);
     sink.put("connector.class", "org.apache.kafka.connect.file.FileStreamSinkConnector");
     sink.put("file", file.toString());
-    sink.put("transforms.rows.format", "flat");
     run(pipeline, sink, () -> Files.readString(file).matches("(?s).*id=3.*\n"));
     return Files.readAllLines(file);
   }

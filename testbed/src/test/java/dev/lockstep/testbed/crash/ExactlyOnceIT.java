@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.kafka.ConnectWorker;
@@ -16,9 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 
 class ExactlyOnceIT {
@@ -36,10 +34,23 @@ class ExactlyOnceIT {
       seesAborted.set("errors.tolerance", "all");
       pipeline.sourceConfig("exactly.once.support", "required").start().awaitCopied();
       seesAborted.start().awaitCopied();
+      Publisher publisher =
+          Publisher.of(pipeline, "pub").set("exactly.once.support", "required").start();
 
       try (Workload transfers = bank.transfer(1, 1, Duration.ofMillis(20));
           Workload auditor = bank.audit(seesAborted.state(), seesAborted.database())) {
         transfers.awaitMore(30);
+        publisher.await("ledger", 10);
+        // The publisher's last transaction stays open too, with events that the kill aborts.
+        publisher
+            .set("transaction.boundary", "interval")
+            .set("transaction.boundary.interval.ms", 30_000)
+            .start();
+        pipeline.await(
+            "events are uncommitted",
+            () ->
+                pipeline.kafka().read(publisher.topic("ledger")).size()
+                    > publisher.events("ledger").size());
         committedOnly.awaitCaughtUp();
         // Kafka's transaction now stays open, so the kill aborts records that one sink has applied.
         pipeline
@@ -51,6 +62,7 @@ class ExactlyOnceIT {
         worker.kill();
         worker.restart();
         pipeline.sourceConnector().reconfigure("transaction.boundary", "poll");
+        publisher.set("transaction.boundary", "poll").start();
         transfers.awaitMore(30);
         auditor.awaitMore(1);
       }
@@ -61,28 +73,20 @@ class ExactlyOnceIT {
       String transfers =
           pipeline.source().value("SELECT COUNT(*) FROM " + pipeline.database() + ".ledger");
       assertThat(committed).doesNotHaveDuplicates().hasSize(Integer.parseInt(transfers));
+      assertThat(publisher.await("ledger", committed.size()))
+          .map(Object::toString)
+          .doesNotHaveDuplicates()
+          .hasSameSizeAs(committed);
     }
   }
 
   private static List<String> committedTransactions(Pipeline pipeline) throws IOException {
-    Map<String, Object> config =
-        Map.of(
-            "bootstrap.servers", pipeline.kafka().bootstrap(), "isolation.level", "read_committed");
-    TopicPartition partition = new TopicPartition(pipeline.topic(), 0);
     ObjectMapper json = new ObjectMapper();
     List<String> ends = new ArrayList<>();
-    try (KafkaConsumer<String, String> consumer =
-        new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-      consumer.assign(List.of(partition));
-      consumer.seekToBeginning(List.of(partition));
-      long end = pipeline.checkpoint().number("kafka_offset");
-      while (consumer.position(partition) < end) {
-        for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(100))) {
-          JsonNode value = json.readTree(record.value());
-          if (value.path("op").asText().equals("c")) {
-            ends.add(value.required("pos").asText());
-          }
-        }
+    for (ConsumerRecord<byte[], byte[]> record : pipeline.kafka().readCommitted(pipeline.topic())) {
+      JsonNode value = json.readTree(record.value());
+      if (value.path("op").asText().equals("c")) {
+        ends.add(value.required("pos").asText());
       }
     }
     return ends;

@@ -16,7 +16,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 
 /** What an operator or retention does to a topic. */
-record Topics(KafkaBroker kafka) {
+public record Topics(KafkaBroker kafka) {
   void create(String topic) throws Exception {
     try (KafkaAccess access = access()) {
       access.createIfMissing(new NewTopic(topic, 1, (short) 1));
@@ -45,7 +45,7 @@ record Topics(KafkaBroker kafka) {
   }
 
   /** Deletes every record, and returns the first offset that is left. */
-  long trim(String topic) throws Exception {
+  public long trim(String topic) throws Exception {
     TopicPartition partition = new TopicPartition(topic, 0);
     return kafka
         .admin()

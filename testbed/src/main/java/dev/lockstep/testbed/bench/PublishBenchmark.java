@@ -1,0 +1,138 @@
+package dev.lockstep.testbed.bench;
+
+import dev.lockstep.testbed.kafka.ConnectWorker;
+import dev.lockstep.testbed.kafka.Jvm;
+import dev.lockstep.testbed.kafka.KafkaBroker;
+import dev.lockstep.testbed.kafka.ShippedConfig;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+
+/** Source and publisher beside Debezium's source alone, each until its topics have every event. */
+record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, Jvm jvm) {
+  private static final String STREAM = "stream";
+
+  /** A change each, and a tombstone for the delete. */
+  private static final int EVENTS_PER_TRANSACTION = Shape.CHANGES_PER_TRANSACTION + 1;
+
+  void run() throws Exception {
+    Report report = new Report();
+    try (Source source = new Source(shape, (int) (shape.rowsPerTable * scale));
+        Side debezium = new Side(source, Benchmark.Entry.DEBEZIUM);
+        Side lockstep = new Side(source, Benchmark.Entry.LOCKSTEP)) {
+      long events = source.rows();
+      for (Side side : List.of(debezium, lockstep)) {
+        report.add("copy", side.entry, side.publish(source.rows(), events));
+      }
+      int transactions = (int) (shape.transactions * scale);
+      for (int round = 1; round <= rounds; round++) {
+        source.backlog(transactions);
+        events += (long) transactions * EVENTS_PER_TRANSACTION + source.tables.size();
+        for (Side side : List.of(debezium, lockstep)) {
+          long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
+          report.add("catch-up " + round, side.entry, side.publish(changes, events));
+        }
+      }
+      report.printRatios();
+    }
+  }
+
+  /** One contender, with a broker and a worker to itself. */
+  private final class Side implements AutoCloseable {
+    final Benchmark.Entry entry;
+    private final KafkaBroker kafka = KafkaBroker.start(Jvm.stock("1g"), Map.of());
+    private final ConnectWorker worker;
+    private final List<String> topics;
+    private final Map<String, Map<String, String>> connectors = new LinkedHashMap<>();
+    private final Map<String, Long> processes;
+    private boolean created;
+
+    Side(Source source, Benchmark.Entry entry) {
+      this.entry = entry;
+      Map<String, String> settings = new HashMap<>();
+      settings.put("key.converter.schemas.enable", String.valueOf(schemas));
+      settings.put("value.converter.schemas.enable", String.valueOf(schemas));
+      if (entry == Benchmark.Entry.DEBEZIUM) {
+        settings.put("plugin.path", Debezium.plugins().toString());
+        connectors.put("source", Debezium.tunedSource(source.server, kafka));
+      } else {
+        Map<String, String> stream = ShippedConfig.source(source.server, kafka);
+        // No sink is there to use checksums.
+        stream.putAll(
+            Map.of(
+                "database.include.list",
+                Shape.DATABASE,
+                "topic",
+                STREAM,
+                "checksum.interval.ms",
+                "0"));
+        Map<String, String> publisher = ShippedConfig.publisher(kafka);
+        publisher.putAll(Map.of("topic", STREAM, "topic.prefix", OnConnect.TOPIC));
+        connectors.put("source", stream);
+        connectors.put("publisher", publisher);
+      }
+      worker =
+          ConnectWorker.start(
+              kafka, entry == Benchmark.Entry.LOCKSTEP ? jvm : Jvm.stock("2g"), settings);
+      topics =
+          source.tables.stream()
+              .map(table -> String.join(".", OnConnect.TOPIC, Shape.DATABASE, table))
+              .toList();
+      Await.result(
+          kafka
+              .admin()
+              .createTopics(topics.stream().map(name -> new NewTopic(name, 1, (short) 1)).toList())
+              .all());
+      processes =
+          Map.of("worker", worker.pid(), "broker", kafka.pid(), "source", source.server.pid());
+    }
+
+    /** Runs the connectors until the topics hold so many events in all, and then stops them. */
+    Measurement publish(long rows, long events) throws Exception {
+      Measurement measurement =
+          Measurement.of(
+              processes,
+              () -> OnConnect.bytesOf(kafka, topics),
+              rows,
+              () -> {
+                connectors.forEach(this::start);
+                Await.until(() -> events() >= events);
+              });
+      created = true;
+      // Any event too many shows by then, and nothing takes a core from the next contender.
+      Await.until(() -> Measurement.isIdle(worker.pid()));
+      connectors.keySet().forEach(worker.client()::stop);
+      if (events() != events) {
+        throw new IllegalStateException(
+            "%s has %d events, not %d".formatted(entry, events(), events));
+      }
+      return measurement;
+    }
+
+    private void start(String name, Map<String, String> config) {
+      if (created) {
+        worker.client().resume(name);
+      } else {
+        worker.client().create(name, config);
+      }
+    }
+
+    private long events() {
+      Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+      topics.forEach(topic -> ends.put(new TopicPartition(topic, 0), OffsetSpec.latest()));
+      return Await.result(kafka.admin().listOffsets(ends).all()).values().stream()
+          .mapToLong(end -> end.offset())
+          .sum();
+    }
+
+    @Override
+    public void close() {
+      worker.stop();
+      kafka.close();
+    }
+  }
+}
