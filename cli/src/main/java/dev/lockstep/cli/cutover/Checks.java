@@ -192,7 +192,7 @@ final class Checks {
       onNew.global("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN");
     }
     if (onOld.seesObjects() && onNew.seesObjects()) {
-      ObjectDiff diff = new ObjectDiff(migration, old.connection(), next.connection());
+      ObjectDiff diff = Server.compareObjects(migration, old, next);
       objects = diff;
       List<ObjectDiff.Entry> enabled =
           diff.entries(StoredObject.Kind.EVENT).stream()

@@ -44,7 +44,7 @@ record Completion(
     List<StoredObject> triggers = objects.toCreate(StoredObject.Kind.TRIGGER);
     for (StoredObject trigger : triggers) {
       try {
-        next.objects().create(trigger);
+        next.create(trigger);
       } catch (SQLException e) {
         throw new Failure(
             Exit.ERROR,
@@ -90,7 +90,7 @@ record Completion(
           && next.objects().isPending(event.wanted())) {
         // By a clock that is behind, a run that the old side has had would still be to come.
         Thread.sleep(Math.max(0, entry.drainedMillis() + 1000 - next.millis()));
-        next.objects().setEnabled(event.wanted(), true);
+        next.setEnabled(event.wanted(), true);
         enabled++;
       }
     }
@@ -114,7 +114,7 @@ record Completion(
       old.execute("SET PERSIST read_only = ON, PERSIST super_read_only = OFF");
     }
     for (ObjectDiff.Entry trigger : objects.entries(StoredObject.Kind.TRIGGER)) {
-      old.objects().drop(trigger.onSource());
+      old.drop(trigger.onSource());
     }
     report.accept("Dropped the old side's triggers.");
   }

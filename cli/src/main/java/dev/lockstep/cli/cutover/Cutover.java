@@ -13,6 +13,7 @@ import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
 import dev.lockstep.cli.state.StateReader;
+import dev.lockstep.common.mysql.Deadlocks;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -38,7 +39,7 @@ record Cutover(
     report("The new side has the views, routines and events.");
     // The first wait works off a backlog, and the second what has come meanwhile.
     waiting.catchUp(terminal, cluster, reader);
-    ObjectDiff objects = new ObjectDiff(migration, old.connection(), next.connection());
+    ObjectDiff objects = Server.compareObjects(migration, old, next);
     createObjects(objects);
     waiting.catchUp(terminal, cluster, reader);
     Journal.Entry entry =
@@ -65,14 +66,13 @@ record Cutover(
   }
 
   private static void createObjects(ObjectDiff objects) throws SQLException {
-    List<String> failures =
-        objects.create(
-            objects.toCreate(
-                StoredObject.Kind.FUNCTION,
-                StoredObject.Kind.PROCEDURE,
-                StoredObject.Kind.VIEW,
-                StoredObject.Kind.EVENT),
-            object -> {});
+    List<StoredObject> wanted =
+        objects.toCreate(
+            StoredObject.Kind.FUNCTION,
+            StoredObject.Kind.PROCEDURE,
+            StoredObject.Kind.VIEW,
+            StoredObject.Kind.EVENT);
+    List<String> failures = Deadlocks.retryQuery(() -> objects.create(wanted, object -> {}));
     if (!failures.isEmpty()) {
       throw new Failure(
           Exit.ERROR, "%s The old side still takes writes.", String.join(" ", failures));
@@ -149,7 +149,7 @@ record Cutover(
         "--switch-command");
     try (Server old = Server.old(migration);
         Server next = Server.next(migration)) {
-      ObjectDiff objects = new ObjectDiff(migration, old.connection(), next.connection());
+      ObjectDiff objects = Server.compareObjects(migration, old, next);
       if (state.step() == Journal.Step.RELEASED) {
         if (entry.byCommand()) {
           report(
@@ -171,7 +171,6 @@ record Cutover(
     }
   }
 
-  /** Returns the {@link System#nanoTime} at which the pause ended. */
   private void switchOver(Journal.Entry entry, ObjectDiff objects, Server old, Server next) {
     try {
       new Completion(migration, options, journal, entry, objects, old, next, this::report)

@@ -4,6 +4,7 @@ import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.release.SinkRelease;
+import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SinkIdentity;
@@ -131,10 +132,12 @@ final class Journal implements AutoCloseable {
   /** Releases the sink and notes that, in one transaction. */
   void release(Entry entry) throws SQLException {
     Queries.execute(connection, "SET SESSION innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
-    Queries.execute(connection, "START TRANSACTION");
-    new SinkRelease(connection, sink).mark();
-    write(Step.RELEASED, entry);
-    Queries.execute(connection, "COMMIT");
+    Deadlocks.retryTransaction(
+        connection,
+        () -> {
+          new SinkRelease(connection, sink).mark();
+          write(Step.RELEASED, entry);
+        });
     Queries.execute(
         connection, "SET SESSION innodb_lock_wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
   }

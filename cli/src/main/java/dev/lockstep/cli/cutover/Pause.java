@@ -70,7 +70,7 @@ final class Pause {
               + (options.maxPause.toSeconds() + 1));
     }
     for (StoredObject event : events(objects, entry)) {
-      old.objects().setEnabled(event, false);
+      old.setEnabled(event, false);
     }
     report.accept("Disabled " + Text.count(entry.events().size(), "event") + " on the old side.");
     CompletableFuture<Void> watchdog =
@@ -209,12 +209,12 @@ final class Pause {
         old.execute("SET GLOBAL read_only = OFF");
       }
       for (String database : entry.events().stream().map(TableId::database).distinct().toList()) {
-        for (StoredObject event : old.objects().read(database)) {
+        for (StoredObject event : old.objectsIn(database)) {
           if (event.kind() == StoredObject.Kind.EVENT
               && !event.enabled()
               && entry.events().contains(event.id())
               && old.objects().isPending(event)) {
-            old.objects().setEnabled(event, true);
+            old.setEnabled(event, true);
           }
         }
       }

@@ -3,9 +3,12 @@ package dev.lockstep.cli.cutover;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.objects.Migration;
+import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.ServerObjects;
+import dev.lockstep.cli.objects.StoredObject;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -20,7 +23,11 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** An admin's session on one side of a cut-over. */
+/**
+ * An admin's session on one side of a cut-over. It holds a named lock and works beside a sink's
+ * DDL, so whatever locks a table or a stored object is repeated after a {@linkplain Deadlocks
+ * deadlock}.
+ */
 record Server(Connection connection, String address) implements AutoCloseable {
 
   /**
@@ -53,8 +60,29 @@ record Server(Connection connection, String address) implements AutoCloseable {
     return new ServerObjects(connection);
   }
 
+  static ObjectDiff compareObjects(Migration migration, Server old, Server next)
+      throws SQLException {
+    return Deadlocks.retryQuery(() -> new ObjectDiff(migration, old.connection, next.connection));
+  }
+
+  List<StoredObject> objectsIn(String database) throws SQLException {
+    return Deadlocks.retryQuery(() -> objects().read(database));
+  }
+
+  void create(StoredObject object) throws SQLException {
+    Deadlocks.retry(() -> objects().create(object));
+  }
+
+  void drop(StoredObject object) throws SQLException {
+    Deadlocks.retry(() -> objects().drop(object));
+  }
+
+  void setEnabled(StoredObject event, boolean enabled) throws SQLException {
+    Deadlocks.retry(() -> objects().setEnabled(event, enabled));
+  }
+
   void execute(String statement) throws SQLException {
-    Queries.execute(connection, statement);
+    Deadlocks.retry(() -> Queries.execute(connection, statement));
   }
 
   String value(String expression) throws SQLException {

@@ -9,6 +9,7 @@ import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.table.TableId;
@@ -81,13 +82,10 @@ public final class ReleaseCommand implements Callable<Integer> {
                 + " moment ago, try again. Otherwise name its worker with --connect.",
             name);
       }
-      connection.setAutoCommit(false);
-      release.mark();
-      connection.commit();
+      Deadlocks.retryTransaction(connection, release::mark);
       release.endSessions();
       if (gone || forget) {
-        release.deleteState();
-        connection.commit();
+        Deadlocks.retryTransaction(connection, release::deleteState);
       }
     }
     if (options.json()) {

@@ -19,7 +19,8 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
 
   /**
    * Runs in the caller's transaction. A higher epoch fails each commit of a running task, and the
-   * mark refuses each new task.
+   * mark refuses each new task. It locks the checkpoint first, as the sink does, but it also scans
+   * other sinks' rows of {@code table_status}, and can deadlock with their commits.
    */
   public void mark() throws SQLException {
     Queries.execute(

@@ -16,7 +16,9 @@ import dev.lockstep.testbed.workload.Application;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -162,7 +164,7 @@ class CutoverIT {
   }
 
   @Test
-  void aRerunUndoesOrFinishesAfterAKillAtEachStep() {
+  void aRerunUndoesOrFinishesAfterAKillAtEachStep() throws SQLException {
     old.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
     try (Application application = start()) {
       String[] command = {
@@ -196,7 +198,7 @@ class CutoverIT {
               "The old side follows")) {
         operator.runUntilKilledAt(step, command).exits(Operator.KILLED);
       }
-      operator.run(command).exits(0);
+      runIntoADeadlockOnAView(command).exits(0);
       application.awaitMore(10);
       awaitTick(next, copy);
       application.stop();
@@ -204,7 +206,7 @@ class CutoverIT {
       operator.run("wait", "--verified", "--sink", sink + "-reverse").exits(0);
       requireWhole(application, next, copy);
       Comparison.of(old, database, next, copy).requireEqual();
-      operator.run("release", "--sink", sink, "--forget").exits(0);
+      runIntoADeadlockOnTheState("release", "--sink", sink, "--forget").exits(0);
       pipeline.sinkConfig("existing.tables", "adopt").startSink();
       assertThat(pipeline.awaitSinkFailure()).contains("replication cycle");
       requireWhole(application, next, copy);
@@ -372,6 +374,69 @@ class CutoverIT {
       operator.run("verify", "--sink", current).exits(0);
       application.requireAllIn(old, "SELECT film_id FROM " + database + ".film");
       Comparison.of(old, database, next, copy).requireEqual();
+    }
+  }
+
+  /**
+   * Has the command read a view while DDL holds the view's table and goes on to lock the view, as a
+   * sink's ALTER TABLE does. RENAME locks in the order of names, so {@code gate} stops it between
+   * the two.
+   */
+  private Operator.Run runIntoADeadlockOnAView(String... command) throws SQLException {
+    try (Connection ddl = next.connect();
+        Connection gate = next.connect()) {
+      for (String statement :
+          List.of(
+              "SET sql_log_bin = 0",
+              "CREATE DATABASE _aside",
+              "CREATE TABLE _aside.base (n INT)",
+              "CREATE TABLE _aside.gate (n INT)",
+              "CREATE VIEW " + copy + ".own AS SELECT n FROM _aside.base")) {
+        Queries.execute(ddl, statement);
+      }
+      Queries.execute(gate, "LOCK TABLES _aside.gate READ");
+      String rename =
+          "RENAME TABLE _aside.base TO _aside.base2, _aside.gate TO _aside.gate2, %1$s.own TO %1$s.own2"
+              .formatted(copy);
+      FutureTask<Integer> renamed = new FutureTask<>(() -> Queries.update(ddl, rename));
+      new Thread(renamed, "rename").start();
+      awaitMetadataLockWait("RENAME TABLE");
+      Operator.Run run = operator.run(command);
+      awaitMetadataLockWait("SHOW CREATE VIEW");
+      Queries.execute(gate, "UNLOCK TABLES");
+      assertThat(renamed).succeedsWithin(Duration.ofMinutes(1));
+      run.output();
+      Queries.execute(ddl, "DROP VIEW " + copy + ".own2");
+      Queries.execute(ddl, "DROP DATABASE _aside");
+      return run;
+    }
+  }
+
+  private void awaitMetadataLockWait(String statement) {
+    pipeline.await(
+        statement + " waits",
+        () ->
+            !next.column(
+                    "SELECT id FROM information_schema.processlist WHERE info LIKE ? AND state ="
+                        + " 'Waiting for table metadata lock'",
+                    statement + "%")
+                .isEmpty());
+  }
+
+  /** InnoDB picks the command as the victim, since the other transaction has written more rows. */
+  private Operator.Run runIntoADeadlockOnTheState(String... command) throws SQLException {
+    try (Connection other = next.connect()) {
+      other.setAutoCommit(false);
+      Queries.execute(
+          other, "INSERT INTO %1$s.ticks VALUES ()".formatted(copy) + ",()".repeat(500));
+      Queries.execute(other, "SELECT 1 FROM _lockstep.table_status FOR UPDATE");
+      Operator.Run run = operator.run(command);
+      pipeline.await(
+          "the command waits for table_status",
+          () -> !next.column("SELECT 1 FROM performance_schema.data_lock_waits").isEmpty());
+      Queries.execute(other, "SELECT 1 FROM _lockstep.checkpoint FOR UPDATE");
+      other.rollback();
+      return run;
     }
   }
 
