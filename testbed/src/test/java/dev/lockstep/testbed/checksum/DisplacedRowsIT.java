@@ -65,21 +65,36 @@ class DisplacedRowsIT {
     }
   }
 
+  /**
+   * Two clean passes in a row start the count again, so the test alone must decide which passes
+   * run. Without an interval the sink asks for none, and the recheck of one bucket is not a pass.
+   */
   @Test
   void repairsInPassAfterPassPointToAnotherWriter() throws Exception {
     try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
-      pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)").start().awaitVerified();
-      // A further clean pass, as a sink may have asked for, starts the count again.
-      int pass = 0;
-      while (pass < 8 && pipeline.tableStatus().get("t").text("reason").isEmpty()) {
-        pass++;
-        pipeline.targetSql("INSERT INTO t VALUES (" + pass + ")");
+      Sink sink = pipeline.sink();
+      pipeline.sourceConfig("checksum.interval.ms", 0).sql("CREATE TABLE t (id INT PRIMARY KEY)");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 500, "n");
+      pipeline.start().awaitCopied();
+      for (int pass = 1; pass <= 3; pass++) {
+        assertThat(sink.tableStatus().get("t").text("reason")).isEmpty();
+        pipeline.targetSql("INSERT INTO t VALUES (-" + pass + ")");
+        long repairs = pass;
         Operator.requestPass(pipeline);
-        Operator.awaitStatus(pipeline, pipeline.sink(), "t", Operator.verifiedAfter(pass));
+        Operator.awaitStatus(
+            pipeline,
+            sink,
+            "t",
+            row -> row.number("repairs") == repairs && row.text("state").equals("copied"));
+        Operator.requestPass(pipeline);
+        sink.awaitVerified();
       }
-      assertThat(pipeline.tableStatus().get("t").text("reason"))
-          .contains("something else writes to it");
-      assertThat(displaced(pipeline.sink())).hasSize(pass).hasSizeGreaterThanOrEqualTo(3);
+      assertThat(sink.tableStatus().get("t").text("reason"))
+          .contains("3 checksum passes in a row", "something else writes to it");
+      assertThat(displaced(sink)).hasSize(3);
+
+      Operator.requestPass(pipeline);
+      Operator.awaitStatus(pipeline, sink, "t", row -> row.text("reason").isEmpty());
     }
   }
 
