@@ -62,7 +62,7 @@ final class KeylessDeleter {
   /** Returns whether all were there. */
   boolean delete(List<Copies> rows) throws SQLException {
     List<Integer> byMode = table.dependence().byMode();
-    int perScan = (int) Math.min(ROWS_PER_SCAN, writer.packetBytes() / 32 / LONGEST_SEARCHED);
+    int perScan = rowsPerScan(writer.packetBytes());
     boolean allFound = true;
     for (int from = 0; from < rows.size(); from += perScan) {
       List<Copies> some = rows.subList(from, Math.min(rows.size(), from + perScan));
@@ -74,6 +74,10 @@ final class KeylessDeleter {
       }
     }
     return allFound;
+  }
+
+  static int rowsPerScan(long packetBytes) {
+    return (int) Math.max(1, Math.min(ROWS_PER_SCAN, packetBytes / 32 / LONGEST_SEARCHED));
   }
 
   /** The copies that were deleted along with the others, and that the caller must insert. */
