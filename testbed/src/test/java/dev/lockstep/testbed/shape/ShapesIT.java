@@ -11,7 +11,10 @@ import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.server.MySqlServer;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 
 class ShapesIT {
@@ -250,6 +253,69 @@ class ShapesIT {
                   "SELECT index_name FROM information_schema.statistics WHERE table_schema = ?",
                   copy))
           .contains("mine", "own");
+    }
+  }
+
+  /** No checksum pass runs, so no schema record tells the sink of the owner's parts. */
+  @Test
+  void whatTheOwnerHasJustAddedSurvivesChangesAndDdlWithRepairOff() {
+    try (Pipeline pipeline =
+        Pipeline.create()
+            .sql(
+                USERS,
+                ROWS,
+                "CREATE TABLE codes (id INT PRIMARY KEY, code INT UNIQUE)",
+                "INSERT INTO codes VALUES (1, 1), (2, 2)",
+                "CREATE TABLE plain (id INT PRIMARY KEY, a INT)",
+                "INSERT INTO plain VALUES (1, 1), (2, 2)",
+                "CREATE TABLE words (id CHAR(1) COLLATE utf8mb4_0900_ai_ci PRIMARY KEY)",
+                "INSERT INTO words VALUES ('a')")) {
+      pipeline
+          .sourceConfig("checksum.interval.ms", 0)
+          .sinkConfig("column.exclude.list", ".*\\.password")
+          .start()
+          .awaitCopied()
+          .targetSql(
+              "ALTER TABLE codes ADD own INT INVISIBLE",
+              "UPDATE codes SET own = 10 * id",
+              "ALTER TABLE plain ADD own INT, ADD seen DATETIME ON UPDATE CURRENT_TIMESTAMP",
+              "UPDATE plain SET own = 10 * id, seen = NULL",
+              "ALTER TABLE words ADD own INT",
+              "UPDATE words SET own = 10",
+              "ALTER TABLE users ADD KEY login (tenant)");
+
+      pipeline
+          .sql(
+              "BEGIN",
+              "UPDATE codes SET code = code + 10",
+              "UPDATE plain SET a = 5 WHERE id = 1",
+              "UPDATE plain SET id = 3 WHERE id = 2",
+              "UPDATE words SET id = 'A'",
+              "UPDATE words SET id = 'a'",
+              "COMMIT",
+              "DROP INDEX login ON users")
+          .awaitCaughtUp();
+
+      String copy = pipeline.sink().database();
+      MySqlServer target = pipeline.sink().target();
+      SoftAssertions softly = new SoftAssertions();
+      Map.of(
+              "CONCAT_WS(' ', id, code, own) FROM %s.codes",
+              List.of("1 11 10", "2 12 20"),
+              "CONCAT_WS(' ', id, a, own, IF(seen, 'stamped', NULL)) FROM %s.plain",
+              List.of("1 5 10 stamped", "3 2 20"),
+              "CONCAT_WS(' ', id, own) FROM %s.words",
+              List.of("a 10"),
+              "column_name FROM information_schema.statistics WHERE table_schema = '%s' AND"
+                  + " index_name = 'login'",
+              List.of("tenant"))
+          .forEach(
+              (query, rows) ->
+                  softly
+                      .assertThat(target.column("SELECT " + query.formatted(copy) + " ORDER BY 1"))
+                      .as("%s", query)
+                      .isEqualTo(rows));
+      softly.assertAll();
     }
   }
 

@@ -11,10 +11,11 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,10 @@ final class KeyedChanges implements TableChanges {
   private final TargetTable table;
   private final Map<Row, WriteStep.Touched> byKey = new LinkedHashMap<>();
   private final HighestId highestId;
-  private boolean movesKeys;
+
+  /** The origins of the rows whose key has changed, even if it has changed back. */
+  private final Set<Row> moved = new HashSet<>();
+
   private @Nullable OwnValues ownValues;
 
   KeyedChanges(TargetTable table) {
@@ -48,7 +52,9 @@ final class KeyedChanges implements TableChanges {
     if (change.after() != null) {
       Row key = table.layout().keyOf(change.after());
       WriteStep.Touched earlier = byKey.get(key);
-      movesKeys |= oldKey != null && !oldKey.equals(key);
+      if (origin != null && !key.equals(oldKey)) {
+        moved.add(origin);
+      }
       byKey.put(
           key,
           new WriteStep.Touched(key, earlier == null ? null : earlier.removed(), change, origin));
@@ -82,18 +88,28 @@ final class KeyedChanges implements TableChanges {
     // covers its key will correct it.
     InsertMode mode =
         upsert ? InsertMode.UPSERT : report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
-    boolean inPlace = upsert && !movesKeys && writer.sql(table).upsertsInPlace();
+    // A row that is updated in place keeps the owner's values by itself. Restoring them would undo
+    // ON UPDATE CURRENT_TIMESTAMP.
+    boolean inPlace = upsert && writer.sql(table).upsertsInPlace();
+    List<WriteStep.Touched> rewritten =
+        inserts.stream()
+            .filter(row -> row.origin() != null && (!inPlace || moved.contains(row.origin())))
+            .toList();
     return List.of(
-        new WriteStep(table, List.of(), none -> saveOwnValues(writer, inserts, inPlace)),
+        new WriteStep(table, List.of(), none -> saveOwnValues(writer, inserts, rewritten, inPlace)),
         new WriteStep(
             table,
             deletes,
             rows -> writer.delete(table, rows.stream().map(WriteStep.Touched::key).toList())),
         new WriteStep(table, inserts, rows -> writer.insert(table, mode, changesOf(rows), report)),
-        new WriteStep(table, List.of(), none -> finish(writer, inserts)));
+        new WriteStep(table, List.of(), none -> finish(writer, inserts, rewritten)));
   }
 
-  private void saveOwnValues(RowWriter writer, List<WriteStep.Touched> inserts, boolean inPlace)
+  private void saveOwnValues(
+      RowWriter writer,
+      List<WriteStep.Touched> inserts,
+      List<WriteStep.Touched> rewritten,
+      boolean inPlace)
       throws SQLException {
     // An upsert would give these rows the values of another row that had their key.
     List<Row> takenOver =
@@ -101,24 +117,22 @@ final class KeyedChanges implements TableChanges {
             .filter(row -> row.removed() != null && !row.key().equals(row.origin()))
             .map(WriteStep.Touched::key)
             .toList();
-    if (inPlace ? takenOver.isEmpty() : inserts.stream().allMatch(row -> row.origin() == null)) {
+    if (rewritten.isEmpty() && (!inPlace || takenOver.isEmpty())) {
       return;
     }
-    ownValues = OwnValues.of(writer, table, !inPlace);
+    ownValues = OwnValues.of(writer, table, !rewritten.isEmpty());
     if (ownValues != null) {
-      ownValues.save(
-          inPlace
-              ? List.of()
-              : inserts.stream().map(WriteStep.Touched::origin).filter(Objects::nonNull).toList());
+      ownValues.save(rewritten.stream().map(row -> requireNonNull(row.origin())).toList());
       writer.delete(table, takenOver);
     }
   }
 
-  private void finish(RowWriter writer, List<WriteStep.Touched> inserts) throws SQLException {
+  private void finish(
+      RowWriter writer, List<WriteStep.Touched> inserts, List<WriteStep.Touched> rewritten)
+      throws SQLException {
     if (ownValues != null) {
       ownValues.restore(
-          inserts.stream()
-              .filter(row -> row.origin() != null)
+          rewritten.stream()
               .collect(
                   Collectors.toMap(WriteStep.Touched::key, row -> requireNonNull(row.origin()))));
     }

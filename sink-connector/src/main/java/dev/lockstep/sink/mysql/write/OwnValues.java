@@ -1,19 +1,17 @@
 package dev.lockstep.sink.mysql.write;
 
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.tables.TargetTable;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,22 +62,18 @@ final class OwnValues {
     return own.isEmpty() ? null : new OwnValues(writer, table, sql, own);
   }
 
-  /** This takes the table's metadata lock, so the answer holds until the commit. */
+  /** The first statement takes the table's metadata lock, so the answer holds until the commit. */
   private static boolean hasMoreColumns(RowWriter writer, TargetTable table) throws SQLException {
-    try (Statement statement = writer.connection().createStatement()) {
-      statement.setEscapeProcessing(false);
-      ResultSetMetaData columns =
-          statement
-              .executeQuery("SELECT * FROM " + table.target() + " LIMIT 0 FOR UPDATE")
-              .getMetaData();
-      Set<String> known = Set.copyOf(table.layout().names());
-      for (int i = 1; i <= columns.getColumnCount(); i++) {
-        if (!known.contains(columns.getColumnLabel(i))) {
-          return true;
-        }
-      }
-      return false;
-    }
+    Queries.execute(writer.connection(), "SELECT 1 FROM " + table.target() + " LIMIT 0 FOR UPDATE");
+    // SELECT * would leave out invisible columns. Only a column's line begins with a quoted name.
+    long columns =
+        Queries.list(
+                writer.connection(), "SHOW CREATE TABLE " + table.target(), row -> row.getString(2))
+            .get(0)
+            .lines()
+            .filter(line -> line.startsWith("  `"))
+            .count();
+    return columns > table.layout().columns().size();
   }
 
   void save(List<Row> keys) throws SQLException {
