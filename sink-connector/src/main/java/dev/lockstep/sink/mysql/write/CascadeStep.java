@@ -14,7 +14,6 @@ import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.StringType;
 import dev.lockstep.sink.tables.TargetTable;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -89,11 +88,7 @@ final class CascadeStep {
 
   /** The same action in steps of at most so many parents. */
   List<CascadeStep> split(int size) {
-    List<CascadeStep> steps = new ArrayList<>();
-    for (int from = 0; from < old.size(); from += size) {
-      steps.add(new CascadeStep(this, old.subList(from, Math.min(old.size(), from + size))));
-    }
-    return steps;
+    return Slices.of(old, size).stream().map(some -> new CascadeStep(this, some)).toList();
   }
 
   /** Whether a child may hold its parent's value with or without padding. */

@@ -62,10 +62,8 @@ final class KeylessDeleter {
   /** Returns whether all were there. */
   boolean delete(List<Copies> rows) throws SQLException {
     List<Integer> byMode = table.dependence().byMode();
-    int perScan = rowsPerScan(writer.packetBytes());
     boolean allFound = true;
-    for (int from = 0; from < rows.size(); from += perScan) {
-      List<Copies> some = rows.subList(from, Math.min(rows.size(), from + perScan));
+    for (List<Copies> some : Slices.of(rows, rowsPerScan(writer.packetBytes()))) {
       for (Copies left : some.size() < MANY || !byMode.isEmpty() ? some : deleteTogether(some)) {
         long missing = left.count() - deleteAlone(left.row(), left.count(), byMode);
         allFound &=

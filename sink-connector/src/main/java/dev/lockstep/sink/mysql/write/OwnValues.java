@@ -79,7 +79,7 @@ final class OwnValues {
   void save(List<Row> keys) throws SQLException {
     List<Integer> key = sql.layout().key();
     List<Integer> selected = Stream.concat(key.stream(), own.stream()).toList();
-    for (List<Row> some : pages(keys)) {
+    for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
       for (Row row : sql.select(writer.connection(), selected, out -> sql.keyIn(out, some))) {
         saved.put(
             row.project(IntStream.range(0, key.size()).boxed().toList()),
@@ -94,11 +94,9 @@ final class OwnValues {
    */
   void restore(Map<Row, Row> origins) throws SQLException {
     List<Integer> all = IntStream.range(0, sql.layout().columns().size()).boxed().toList();
-    for (List<Row> some :
-        pages(
-            origins.keySet().stream()
-                .filter(key -> saved.containsKey(origins.get(key)))
-                .toList())) {
+    List<Row> keys =
+        origins.keySet().stream().filter(key -> saved.containsKey(origins.get(key))).toList();
+    for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
       List<Row> restored = new ArrayList<>();
       long bytes = 0;
       for (Row row : sql.select(writer.connection(), all, out -> sql.keyIn(out, some))) {
@@ -125,11 +123,5 @@ final class OwnValues {
       writer.change(table, out -> sql.insert(out, InsertMode.UPSERT, rows));
       rows.clear();
     }
-  }
-
-  private static List<List<Row>> pages(List<Row> keys) {
-    return IntStream.iterate(0, from -> from < keys.size(), from -> from + KEYS_PER_STATEMENT)
-        .mapToObj(from -> keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT)))
-        .toList();
   }
 }

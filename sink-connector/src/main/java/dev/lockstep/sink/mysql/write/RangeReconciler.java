@@ -191,9 +191,7 @@ final class RangeReconciler {
 
   /** One scan saves many rows, each with the rows that equal it. */
   private void saveByValue(List<Row> rows) throws SQLException {
-    List<Row> distinct = rows.stream().distinct().toList();
-    for (int from = 0; from < distinct.size(); from += KEYS_PER_STATEMENT) {
-      List<Row> some = distinct.subList(from, Math.min(distinct.size(), from + KEYS_PER_STATEMENT));
+    for (List<Row> some : Slices.of(rows.stream().distinct().toList(), KEYS_PER_STATEMENT)) {
       displaced.save(
           writer,
           table,
@@ -222,8 +220,7 @@ final class RangeReconciler {
   }
 
   private void save(DisplacedRows.Action action, List<Row> keys) throws SQLException {
-    for (int from = 0; from < keys.size(); from += KEYS_PER_STATEMENT) {
-      List<Row> some = keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT));
+    for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
       displaced.save(writer, table, action, out -> sql.keyIn(out.append(" WHERE "), some));
     }
   }
@@ -240,13 +237,8 @@ final class RangeReconciler {
                         layout, index.columns().stream().map(KeyPart::column).toList()))
             .filter(columns -> !columns.isEmpty() && !columns.equals(layout.key()))
             .toList();
-    for (int from = 0; from < changes.size() && !uniques.isEmpty(); from += KEYS_PER_STATEMENT) {
-      List<Row> rows =
-          changes.stream()
-              .skip(from)
-              .limit(KEYS_PER_STATEMENT)
-              .map(change -> requireNonNull(change.after()))
-              .toList();
+    for (List<RowChange> some : Slices.of(changes, KEYS_PER_STATEMENT)) {
+      List<Row> rows = some.stream().map(change -> requireNonNull(change.after())).toList();
       for (List<Integer> columns : uniques) {
         displaced.saveUnread(
             writer,

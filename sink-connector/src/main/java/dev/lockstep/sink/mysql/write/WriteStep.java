@@ -4,7 +4,6 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +34,8 @@ record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
 
   /** The same step in pieces of at most so many rows. */
   List<WriteStep> slices(int size) {
-    List<WriteStep> slices = new ArrayList<>();
-    for (int from = 0; from == 0 || from < rows.size(); from += size) {
-      slices.add(
-          new WriteStep(table, rows.subList(from, Math.min(rows.size(), from + size)), writer));
-    }
-    return slices;
+    return rows.isEmpty()
+        ? List.of(this)
+        : Slices.of(rows, size).stream().map(some -> new WriteStep(table, some, writer)).toList();
   }
 }

@@ -1,0 +1,21 @@
+package dev.lockstep.sink.mysql.write;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Cuts a list into pieces that each fit one statement. */
+final class Slices {
+  private Slices() {}
+
+  /** Views of at most {@code size} items each, in order; none for an empty list. */
+  static <T> List<List<T>> of(List<T> items, int size) {
+    if (size < 1) {
+      throw new IllegalArgumentException("A slice needs room for an item, not " + size);
+    }
+    List<List<T>> slices = new ArrayList<>();
+    for (int from = 0; from < items.size(); from += size) {
+      slices.add(items.subList(from, Math.min(items.size(), from + size)));
+    }
+    return slices;
+  }
+}
