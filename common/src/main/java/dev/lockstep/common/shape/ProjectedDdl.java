@@ -1,8 +1,11 @@
 package dev.lockstep.common.shape;
 
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.ShadowTables;
+import dev.lockstep.common.table.TableId;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +19,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record ProjectedDdl(
     @Nullable LoggedStatement statement, boolean replayable, @Nullable String derived) {
+  /** Whether the statement names one of these tables, or a shadow that holds its rows. */
+  public static boolean concerns(Statement.TableDdl ddl, Predicate<TableId> tables) {
+    return ddl.tables().stream()
+        .flatMap(table -> ShadowTables.withOriginals(table).stream())
+        .anyMatch(tables);
+  }
+
   /**
    * Refuses a statement that renames an excluded column to a name that is not.
    *

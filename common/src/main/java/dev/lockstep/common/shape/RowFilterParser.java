@@ -20,7 +20,7 @@ import org.apache.kafka.common.config.ConfigException;
 final class RowFilterParser {
   private static final int MAX_DEPTH = 20;
   private static final int MAX_LENGTH = 100_000;
-  private static final Pattern NUMBER = Pattern.compile("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)");
+  static final Pattern NUMBER = Pattern.compile("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)");
   private static final Pattern HEX =
       Pattern.compile("(?i)0x((?:[0-9a-f]{2})++)|x'((?:[0-9a-f]{2})*+)'");
 

@@ -135,7 +135,7 @@ final class RowMatcher {
 
   private BigDecimal number(Condition condition, Literal literal) {
     if (literal.kind() == Literal.Kind.HEX
-        || !literal.text().matches("[-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)")) {
+        || !RowFilterParser.NUMBER.matcher(literal.text()).matches()) {
       throw unsuited(condition, "which needs a number");
     }
     return new BigDecimal(literal.text());

@@ -73,8 +73,8 @@ public final class DdlApplier {
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.schemas = schemas;
-    this.shaped = new ShapedDdl(selection, tables);
     this.shapes = new TableShapes(selection.shape(), tables);
+    this.shaped = new ShapedDdl(selection, tables, shapes);
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
@@ -100,11 +100,7 @@ public final class DdlApplier {
       Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), this::takes);
       TargetTable first = tables.of(ddl.tables().get(0));
       if (fitted != null) {
-        TableDdl left =
-            Statements.classify(fitted.statement()) instanceof TableDdl rest
-                    && fitted.partial() == null
-                ? rest
-                : ddl;
+        TableDdl left = fitted.equals(message) ? ddl : classified(fitted, ddl);
         apply(fitted, Renames.withoutViews(left, this::isNoTable), here, sourceUuid);
       } else if (first != null && first.following()) {
         // The stream's columns may have changed all the same.
@@ -184,6 +180,14 @@ public final class DdlApplier {
       }
       awaitChildren(ddl);
     }
+  }
+
+  /** What the shape has left of a statement may be less destructive than the original. */
+  private static TableDdl classified(Message.Ddl fitted, TableDdl original) {
+    return fitted.partial() == null
+            && Statements.classify(fitted.statement()) instanceof TableDdl rest
+        ? rest
+        : original;
   }
 
   private void noteOwnParts(TargetTable table) {

@@ -79,6 +79,7 @@ final class SchemaPlanner {
       SinkState state,
       Committer committer,
       SinkConfig config,
+      TableShapes shapes,
       long currentFrom) {
     this.schema = destination.schema();
     this.store = destination.store();
@@ -87,7 +88,7 @@ final class SchemaPlanner {
     this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
-    this.shapes = new TableShapes(selection.shape(), tables);
+    this.shapes = shapes;
     this.force = config.force();
     this.adopts = config.adopts();
     this.stops = config.stopPoint().isSet();

@@ -86,10 +86,10 @@ public final class SchemaReconciler {
     this.selection = config.selection().on(schema.nameCase());
     this.force = config.force();
     this.deferIndexes = config.deferIndexes();
-    this.planner = new SchemaPlanner(destination, state, committer, config, currentFrom);
+    this.shapes = new TableShapes(selection.shape(), tables);
+    this.planner = new SchemaPlanner(destination, state, committer, config, shapes, currentFrom);
     this.shaper = new TableShaper(schema, tables, committer);
     this.approval = config.ddlApproval();
-    this.shapes = new TableShapes(selection.shape(), tables);
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
@@ -238,6 +238,7 @@ public final class SchemaReconciler {
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
     shapes.warnOfHiddenCascades();
+    // Only now are all cascades known, which decide whether a reconciliation needs a clean pass.
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       if (table.following() && toReconcile.contains(table)) {

@@ -15,7 +15,6 @@ import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Names;
-import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.TableSelection;
@@ -33,10 +32,10 @@ final class ShapedDdl {
   private final TargetTables tables;
   private final TableShapes shapes;
 
-  ShapedDdl(TableSelection selection, TargetTables tables) {
+  ShapedDdl(TableSelection selection, TargetTables tables, TableShapes shapes) {
     this.selection = selection;
     this.tables = tables;
-    this.shapes = new TableShapes(selection.shape(), tables);
+    this.shapes = shapes;
   }
 
   /**
@@ -49,9 +48,7 @@ final class ShapedDdl {
       Message.Ddl message, TableDdl ddl, @Nullable TableFilter scope, Predicate<TableId> takes) {
     Shape shape = selection.shape();
     if ((shape.equals(Shape.WHOLE) && (scope == null || scope.excludedColumns().isEmpty()))
-        || ddl.tables().stream()
-            .flatMap(table -> ShadowTables.withOriginals(table).stream())
-            .noneMatch(takes)) {
+        || !ProjectedDdl.concerns(ddl, takes)) {
       return message;
     }
     boolean alike = true;

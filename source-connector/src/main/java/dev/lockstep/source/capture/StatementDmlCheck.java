@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.DmlTargets;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
@@ -165,15 +164,9 @@ final class StatementDmlCheck {
 
   /** A run reads its backlog before it knows any definition, so the server is asked too. */
   private boolean isSetAside(TableId table) throws InterruptedException {
-    if (tables.isSetAside(table)) {
-      return true;
-    }
-    try (ConnectionPool.Lease lease = pool.forControl()) {
-      return ReplicableTables.read(new Catalog(lease.connection()), table, scope).obstacle()
-          != null;
-    } catch (SQLException | IOException e) {
-      throw new ConnectException(e);
-    }
+    return tables.isSetAside(table)
+        || pool.askCatalog(
+            catalog -> ReplicableTables.read(catalog, table, scope).obstacle() != null);
   }
 
   private void remember(TableId table) {

@@ -1,7 +1,6 @@
 package dev.lockstep.source.capture;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
@@ -10,7 +9,6 @@ import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -21,15 +19,13 @@ import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceSettings;
-import java.io.IOException;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a logged statement means for the captured tables. */
@@ -106,10 +102,7 @@ public final class StatementHandler {
   private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl)
       throws InterruptedException {
     ColumnFilter excluded = scope.excludedColumns();
-    if (excluded.isEmpty()
-        || ddl.tables().stream()
-            .flatMap(table -> ShadowTables.withOriginals(table).stream())
-            .noneMatch(scope::matches)) {
+    if (excluded.isEmpty() || !ProjectedDdl.concerns(ddl, scope::matches)) {
       return new ProjectedDdl(statement, true, null);
     }
     for (Statement.TableDdl.Rename step : ddl.moves()) {
@@ -134,24 +127,17 @@ public final class StatementHandler {
 
   /** For a table that gets its definition from another, so that the statement does not show it. */
   private @Nullable String derivedToday(TableId table) throws InterruptedException {
-    try (ConnectionPool.Lease lease = pool.forControl()) {
-      TableDefinition definition = new Catalog(lease.connection()).printedDefinition(table);
-      return definition == null ? null : Projection.derived(definition, scope.excludedColumns());
-    } catch (SQLException | IOException e) {
-      throw new ConnectException(e);
-    }
+    return pool.askCatalog(catalog -> Optional.ofNullable(catalog.printedDefinition(table)))
+        .map(definition -> Projection.derived(definition, scope.excludedColumns()))
+        .orElse(null);
   }
 
   private List<String> columnsToday(List<TableId> names) throws InterruptedException {
-    try (ConnectionPool.Lease lease = pool.forControl()) {
-      List<String> columns = new ArrayList<>();
-      for (TableId table : names) {
-        columns.addAll(new Catalog(lease.connection()).columnNames(table));
-      }
-      return columns;
-    } catch (SQLException | IOException e) {
-      throw new ConnectException(e);
+    List<String> columns = new ArrayList<>();
+    for (TableId table : names) {
+      columns.addAll(pool.askCatalog(catalog -> catalog.columnNames(table)));
     }
+    return columns;
   }
 
   /**
@@ -205,10 +191,8 @@ public final class StatementHandler {
         && ddl.kind() != Statement.TableDdl.Kind.ALTER) {
       return null;
     }
-    try (ConnectionPool.Lease lease = pool.forControl()) {
-      return new Catalog(lease.connection()).databaseCollation(ddl.tables().get(0).database());
-    } catch (SQLException | IOException e) {
-      throw new ConnectException(e);
-    }
+    String database = ddl.tables().get(0).database();
+    return pool.askCatalog(catalog -> Optional.ofNullable(catalog.databaseCollation(database)))
+        .orElse(null);
   }
 }

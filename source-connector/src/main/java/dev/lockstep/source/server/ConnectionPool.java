@@ -2,6 +2,7 @@ package dev.lockstep.source.server;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -14,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -122,6 +124,21 @@ public final class ConnectionPool {
   public Lease forControl() throws InterruptedException {
     control.acquire();
     return new Lease(control);
+  }
+
+  /** A short question to the server's catalog. */
+  @FunctionalInterface
+  public interface CatalogQuery<T> {
+    T ask(Catalog catalog) throws SQLException;
+  }
+
+  /** Asks on the control lease. A failure is thrown unchecked, with its cause. */
+  public <T> T askCatalog(CatalogQuery<T> query) throws InterruptedException {
+    try (Lease lease = forControl()) {
+      return query.ask(new Catalog(lease.connection()));
+    } catch (SQLException | IOException e) {
+      throw new ConnectException(e);
+    }
   }
 
   /** The control lease, for a caller that opens a connection of its own. */
