@@ -31,6 +31,7 @@ public final class RowHasher {
   private record View(Predicate<Row> keeps, int hash) {}
 
   private final TableSql sql;
+  private final HashSql hashSql;
   private final List<Integer> selected;
   private final List<Integer> key;
   private final List<List<Integer>> hashed = new ArrayList<>();
@@ -39,6 +40,7 @@ public final class RowHasher {
   /** Throws {@link TableRefusal} if a filter does not suit the table. */
   public RowHasher(TableSql sql, List<TableShape> shapes) {
     this.sql = sql;
+    this.hashSql = new HashSql(sql);
     Layout layout = sql.layout();
     List<String> filtered =
         shapes.stream()
@@ -69,13 +71,13 @@ public final class RowHasher {
       throws SQLException {
     read(
         connection,
-        sql.inOrder(sql.selectingHashes(selected, hashed), range, List.of(), limit),
+        sql.inOrder(hashSql.selectingHashes(selected, hashed), range, List.of(), limit),
         rows);
   }
 
   public void read(Connection connection, List<Row> keys, Consumer<Hashed> rows)
       throws SQLException {
-    Sql query = sql.selectingHashes(selected, hashed).append(" WHERE ");
+    Sql query = hashSql.selectingHashes(selected, hashed).append(" WHERE ");
     sql.keyIn(query, keys);
     read(connection, query, rows);
   }
@@ -89,12 +91,12 @@ public final class RowHasher {
           List<@Nullable Long> shaped = new ArrayList<>(views.size());
           for (View view : views) {
             shaped.add(
-                view.keeps().test(values) ? sql.hashAt(result, firstHash + view.hash()) : null);
+                view.keeps().test(values) ? hashSql.hashAt(result, firstHash + view.hash()) : null);
           }
           rows.accept(
               new Hashed(
                   key.size() == selected.size() ? values : values.project(key),
-                  sql.hashAt(result, firstHash),
+                  hashSql.hashAt(result, firstHash),
                   result.getLong(firstHash - 1),
                   shaped));
         });

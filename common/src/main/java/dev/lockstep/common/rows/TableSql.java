@@ -1,16 +1,12 @@
 package dev.lockstep.common.rows;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
-import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Column;
-import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
@@ -22,23 +18,20 @@ import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.SetType;
-import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The statements that read, write and hash one table's rows. Rows have every column of the {@link
+ * The statements that read and write one table's rows. Rows have every column of the {@link
  * #layout}, generated ones too; keys have the key's columns, in the key's order. It is immutable.
  */
 public final class TableSql {
@@ -55,12 +48,6 @@ public final class TableSql {
   private static final String READ_HINT =
       "/*+ " + BY_RANGES + " SET_VAR(sort_buffer_size=268435456) */ ";
 
-  /**
-   * Replaces a NULL hash in a sum. No number of real hashes outweighs it, so a negative sum reveals
-   * the NULL.
-   */
-  private static final String NO_HASH = "-1" + "0".repeat(40);
-
   private final TableDefinition definition;
   private final Layout layout;
   private final KeySql keySql;
@@ -76,8 +63,6 @@ public final class TableSql {
   private final boolean writesJson;
   private final String insertInto;
   private final String onDuplicate;
-  private final String hash;
-  private final String crc;
   private final String inBuckets;
 
   public TableSql(TableDefinition definition) {
@@ -117,8 +102,7 @@ public final class TableSql {
 
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
-    hash = RowHash.of(definition, storedColumns, layout);
-    crc = RowHash.crc(definition, storedColumns, layout);
+    String crc = RowHash.crc(definition, storedColumns, layout);
     inBuckets =
         buckets == null
             ? ""
@@ -145,6 +129,10 @@ public final class TableSql {
     return types[column] instanceof EnumType || types[column] instanceof SetType
         ? "CAST(" + value + " AS UNSIGNED)"
         : value;
+  }
+
+  TableDefinition definition() {
+    return definition;
   }
 
   public Layout layout() {
@@ -242,14 +230,6 @@ public final class TableSql {
     List<KeyPart> parts =
         compared.stream().map(column -> new KeyPart(column.name(), 0, false)).toList();
     new KeySql(compared, parts, true).in(out, values);
-  }
-
-  /** Writes the condition that a row has one of the hashes that {@link #lockHashed} gave. */
-  public void hashIn(Sql out, Collection<Long> hashes) {
-    out.append(hash)
-        .append(" IN (")
-        .append(hashes.stream().map(Long::toUnsignedString).collect(Collectors.joining(",")))
-        .append(")");
   }
 
   public void deleteRange(Sql out, KeyRange range, List<Row> changedKeys) {
@@ -356,18 +336,6 @@ public final class TableSql {
     return rows;
   }
 
-  /** Locks the rows that meet a condition, and streams their written columns with their hashes. */
-  public void lockHashed(Connection connection, Consumer<Sql> where, ObjLongConsumer<Row> rows)
-      throws SQLException {
-    List<Integer> columns = writtenColumns();
-    Sql sql = selecting(columns, hash);
-    where.accept(sql.append(" WHERE "));
-    sql.append(" FOR UPDATE")
-        .query(
-            connection,
-            result -> rows.accept(read(result, columns), hashAt(result, columns.size() + 1)));
-  }
-
   /** Whether a range is read from an index, and needs no sort. */
   public boolean readsInKeyOrder() {
     return !keySql.indexHint().isEmpty();
@@ -398,70 +366,6 @@ public final class TableSql {
         .query(connection, result -> rows.accept(read(result, allColumns)));
   }
 
-  /** Takes a row's key, its hash, and the CRC that decides its bucket. */
-  public interface HashHandler {
-    void row(Row key, long hash, long crc);
-  }
-
-  /** Streams a range's keys in order, each with its row's hash. A limit of 0 is none. */
-  public void readHashes(Connection connection, KeyRange range, int limit, HashHandler handler)
-      throws SQLException {
-    new RowHasher(this, List.of())
-        .read(connection, range, limit, row -> handler.row(row.key(), row.hash(), row.crc()));
-  }
-
-  /** Selects these columns, the CRC, and then a hash over each of these lists of columns. */
-  Sql selectingHashes(List<Integer> columns, List<List<Integer>> hashed) {
-    return selecting(
-        columns,
-        crc
-            + hashed.stream()
-                .map(some -> "," + RowHash.of(definition, some, layout))
-                .collect(Collectors.joining()));
-  }
-
-  long hashAt(ResultSet result, int column) throws SQLException {
-    byte[] rowHash = result.getBytes(column);
-    if (rowHash == null) {
-      throw unhashable();
-    }
-    return Long.parseUnsignedLong(new String(rowHash, ISO_8859_1));
-  }
-
-  /** Sums inside MySQL what {@link #readHashes} would give. */
-  public Digest digest(Connection connection, KeyRange range, List<Row> changedKeys)
-      throws SQLException {
-    return digest(connection, range, changedKeys, new BucketSums(1));
-  }
-
-  /** Also adds each row's hash to its bucket. */
-  public Digest digest(
-      Connection connection, KeyRange range, List<Row> changedKeys, BucketSums sums)
-      throws SQLException {
-    boolean grouped = sums.count() > 1;
-    Sql sql = new Sql().append("SELECT " + RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
-    sql.append(hash)
-        .append("," + NO_HASH + ")),0),")
-        .append(grouped ? crc + "%" + sums.count() : "0")
-        .append(" FROM " + table);
-    where(sql, range, changedKeys);
-    Digest[] digest = {Digest.EMPTY};
-    sql.append(grouped ? " GROUP BY 3" : "")
-        .query(
-            connection,
-            result -> {
-              BigInteger sum = result.getBigDecimal(2).toBigIntegerExact();
-              if (sum.signum() < 0) {
-                throw unhashable();
-              }
-              digest[0] =
-                  new Digest(
-                      digest[0].count() + result.getLong(1), digest[0].sum() + sum.longValue());
-              sums.add(result.getLong(3), sum.longValue());
-            });
-    return digest[0];
-  }
-
   /** Asks MySQL which key {@link #readRows} would give first: negative if {@code a}. */
   public int compareKeys(Connection connection, Row a, Row b) throws SQLException {
     Sql sql = new Sql().append("SELECT ");
@@ -469,11 +373,7 @@ public final class TableSql {
     return (int) number(connection, sql);
   }
 
-  private Refusal unhashable() {
-    return new Refusal(Sql.tooLarge("The text that is hashed for a row of " + table));
-  }
-
-  private Sql selecting(List<Integer> columns, String extra) {
+  Sql selecting(List<Integer> columns, String extra) {
     StringJoiner list = new StringJoiner(",").setEmptyValue("1");
     columns.forEach(
         column ->

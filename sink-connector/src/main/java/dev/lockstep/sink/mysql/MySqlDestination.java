@@ -3,7 +3,7 @@ package dev.lockstep.sink.mysql;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
@@ -149,7 +149,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
     boolean likelyDiffers = table.progress().reconciling();
     SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
-    TableSql sql = statements.of(table, checksum.chunk().buckets());
+    HashSql sql = new HashSql(statements.of(table, checksum.chunk().buckets()));
     Jdbc.run(
         () ->
             Queries.execute(
@@ -166,7 +166,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
 
   /** Summing by buckets costs more, so it is done only where the chunk differs or is likely to. */
   private static Found digest(
-      Connection snapshot, TableSql sql, Message.Checksum checksum, boolean likelyDiffers)
+      Connection snapshot, HashSql sql, Message.Checksum checksum, boolean likelyDiffers)
       throws SQLException {
     Message.Chunk chunk = checksum.chunk();
     BucketSums wanted = checksum.sums();

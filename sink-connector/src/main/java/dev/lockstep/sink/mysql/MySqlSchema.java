@@ -10,6 +10,7 @@ import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
@@ -269,7 +270,9 @@ final class MySqlSchema implements TargetSchema {
       if (definition != null && table.equals(ddl.exchangedWith())) {
         Jdbc.run(
             () ->
-                seen.append(new TableSql(definition).digest(connection, KeyRange.ALL, List.of())));
+                seen.append(
+                    new HashSql(new TableSql(definition))
+                        .digest(connection, KeyRange.ALL, List.of())));
       }
     }
     return UUID.nameUUIDFromBytes(seen.toString().getBytes(UTF_8)).toString();

@@ -3,6 +3,7 @@ package dev.lockstep.testbed.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
@@ -56,11 +57,11 @@ class DigestIT {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, COLUMNS);
       Sessions.run(session, "INSERT INTO " + table.layout().table() + ROWS);
-      Digest before = table.digest(session, KeyRange.ALL, List.of());
+      Digest before = new HashSql(table).digest(session, KeyRange.ALL, List.of());
       for (String statement : change.formatted(table.layout().table()).split(";")) {
         Sessions.run(session, statement);
       }
-      assertThat(table.digest(session, KeyRange.ALL, List.of()).sum())
+      assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of()).sum())
           .as(change)
           .isNotEqualTo(before.sum());
     }
@@ -70,7 +71,8 @@ class DigestIT {
   void isTheSameOnEveryServerVersion() throws SQLException {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, COLUMNS);
-      assertThat(table.digest(session, KeyRange.ALL, List.of())).isEqualTo(Digest.EMPTY);
+      assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of()))
+          .isEqualTo(Digest.EMPTY);
       Sessions.run(session, "INSERT INTO " + table.layout().table() + ROWS);
       Digest expected =
           Digest.EMPTY
@@ -81,7 +83,7 @@ class DigestIT {
                           + ",300,"
                           + sha256("x".repeat(300))))
               .plus(hash(",2,2,3,0,,N,N,N,N,N,N,N"));
-      assertThat(table.digest(session, KeyRange.ALL, List.of())).isEqualTo(expected);
+      assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of())).isEqualTo(expected);
     }
   }
 
@@ -90,7 +92,7 @@ class DigestIT {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, "n INT");
       Sessions.run(session, "INSERT INTO " + table.layout().table() + " VALUES (7), (7)");
-      assertThat(table.digest(session, KeyRange.ALL, List.of()))
+      assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of()))
           .isEqualTo(new Digest(2, 2 * hash(",7")));
     }
   }

@@ -2,6 +2,7 @@ package dev.lockstep.testbed.values;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
@@ -76,7 +77,8 @@ class KeyRangeIT {
         long before = visited(session);
         assertThat(Sessions.rows(session, table, new KeyRange(keys.get(at), null), 10)).hasSize(10);
         KeyRange range = new KeyRange(keys.get(at), keys.get(at + 10));
-        assertThat(table.digest(session, range, List.of(keys.get(at + 1))).count()).isEqualTo(9);
+        assertThat(new HashSql(table).digest(session, range, List.of(keys.get(at + 1))).count())
+            .isEqualTo(9);
         Sql sql = new Sql();
         table.deleteRange(sql, range, List.of());
         assertThat(sql.update(session)).isEqualTo(10);

@@ -3,7 +3,9 @@ package dev.lockstep.testbed.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.rows.RowHasher;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Column;
@@ -128,13 +130,14 @@ final class RoundTrip {
           .containsExactlyElementsOf(expected.stream().map(Sessions::shown).toList());
 
       Map<Row, Long> hashes = new HashMap<>();
-      original.readHashes(source, range, 0, (key, hash, crc) -> hashes.put(key, hash));
+      new RowHasher(original, List.of())
+          .read(source, range, 0, row -> hashes.put(row.key(), row.hash()));
       assertThat(hashes.keySet().equals(Set.copyOf(keys.subList(at, at + expected.size()))))
           .as("the range's keys")
           .isTrue();
       List<Row> changedKeys = keys.subList(Math.max(0, at - 1), Math.min(keys.size(), at + 1));
       changedKeys.forEach(hashes::remove);
-      assertThat(copy.digest(target, range, changedKeys))
+      assertThat(new HashSql(copy).digest(target, range, changedKeys))
           .isEqualTo(
               new Digest(hashes.size(), hashes.values().stream().mapToLong(hash -> hash).sum()));
       delete(sql -> copy.deleteRange(sql, range, changedKeys), hashes.size());
@@ -190,8 +193,8 @@ final class RoundTrip {
   private void assertCopyIsEqual() throws SQLException {
     assertThat(dump(target, copy.layout().table()))
         .containsExactlyElementsOf(dump(source, definition.id()));
-    assertThat(copy.digest(target, KeyRange.ALL, List.of()))
-        .isEqualTo(original.digest(source, KeyRange.ALL, List.of()));
+    assertThat(new HashSql(copy).digest(target, KeyRange.ALL, List.of()))
+        .isEqualTo(new HashSql(original).digest(source, KeyRange.ALL, List.of()));
   }
 
   /** The table's content by MySQL's own functions, with none of the code under test. */

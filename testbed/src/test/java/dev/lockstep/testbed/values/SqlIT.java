@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
@@ -53,13 +54,13 @@ class SqlIT {
       TableSql table = Sessions.create(server, session, "id INT PRIMARY KEY, b LONGBLOB");
       insert(session, table, row);
       assertThat(Sessions.rows(session, table, KeyRange.ALL, 0).equals(List.of(row))).isTrue();
-      Digest before = table.digest(narrow, KeyRange.ALL, List.of());
+      Digest before = new HashSql(table).digest(narrow, KeyRange.ALL, List.of());
 
       blob[50 * MB]++;
       assertThat(table.countExact(narrow, row)).isZero();
       insert(session, table, row);
       assertThat(table.countExact(narrow, row)).isOne();
-      assertThat(table.digest(narrow, KeyRange.ALL, List.of())).isNotEqualTo(before);
+      assertThat(new HashSql(table).digest(narrow, KeyRange.ALL, List.of())).isNotEqualTo(before);
       Sessions.run(session, "DROP TABLE " + table.layout().table());
     }
   }
@@ -108,7 +109,7 @@ class SqlIT {
         Connection narrow = limitedTo(4096)) {
       TableSql table = Sessions.create(server, session, "s VARCHAR(9000)");
       insert(session, table, new Row("x".repeat(9000)));
-      assertThatThrownBy(() -> table.digest(narrow, KeyRange.ALL, List.of()))
+      assertThatThrownBy(() -> new HashSql(table).digest(narrow, KeyRange.ALL, List.of()))
           .isInstanceOf(Refusal.class)
           .hasMessageContaining("max_allowed_packet");
     }

@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
@@ -94,7 +95,8 @@ final class KeylessDeleter {
     Map<Row, Map<Long, Integer>> found = new HashMap<>();
     rows.forEach(each -> found.put(each.row().project(written), new HashMap<>()));
     Consumer<Sql> candidates = candidates(rows);
-    sql.lockHashed(
+    HashSql hashSql = new HashSql(sql);
+    hashSql.lockHashed(
         writer.connection(),
         candidates,
         (row, hash) -> {
@@ -131,7 +133,7 @@ final class KeylessDeleter {
               candidates.accept(
                   out.append(
                       "DELETE " + TableSql.RANGE_HINT + "FROM " + table.target() + " WHERE "));
-              sql.hashIn(out.append(" AND "), hashes);
+              hashSql.hashIn(out.append(" AND "), hashes);
             });
     if (deleted != expected) {
       // Another row has one of the hashes.
