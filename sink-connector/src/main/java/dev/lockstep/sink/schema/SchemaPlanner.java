@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
@@ -19,7 +18,6 @@ import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
-import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.Force;
@@ -28,7 +26,6 @@ import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,13 +35,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Decides what a schema record calls for on each table, or refuses the record. It runs no DDL. */
 final class SchemaPlanner {
-  private static final Logger LOG = LoggerFactory.getLogger(SchemaPlanner.class);
-  private static final int MAX_REPORTED = 10;
 
   /**
    * Of a record's tables that the source has not changed, so many are compared with the target at
@@ -67,6 +60,7 @@ final class SchemaPlanner {
   private final TableSelection selection;
   private final TargetNames names;
   private final TableShapes shapes;
+  private final DefinitionCheck check;
   private final boolean force;
   private final boolean adopts;
   private final boolean stops;
@@ -80,6 +74,7 @@ final class SchemaPlanner {
       Committer committer,
       SinkConfig config,
       TableShapes shapes,
+      DefinitionCheck check,
       long currentFrom) {
     this.schema = destination.schema();
     this.store = destination.store();
@@ -89,6 +84,7 @@ final class SchemaPlanner {
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.shapes = shapes;
+    this.check = check;
     this.force = config.force();
     this.adopts = config.adopts();
     this.stops = config.stopPoint().isSet();
@@ -188,7 +184,7 @@ final class SchemaPlanner {
               && (newShape
                   ? !held.shape().equals(mapping.shape())
                   : !Objects.equals(held.shape().filter(), mapping.shape().filter()))
-              && changeByOwner(held, actual).isEmpty();
+              && check.changeByOwner(held, actual).isEmpty();
       Action action =
           reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
       action = action == Action.REBUILD && !own.isEmpty() ? Action.RESHAPE : action;
@@ -232,7 +228,7 @@ final class SchemaPlanner {
       if (state.changed()) {
         committer.commit();
       }
-      refuse(problems, forceOffer(plans, problems.size()));
+      check.refuse(problems, forceOffer(plans, problems.size()));
     }
     if ((backlog || schemas.earlyAt() != null)
         && state.force() == Force.ARMED
@@ -360,7 +356,7 @@ final class SchemaPlanner {
     }
     TargetTable table = heldAt(wanted.id());
     TableDefinition known = table == null ? null : table.definition();
-    Optional<String> problem = problemWith(wanted, actual);
+    Optional<String> problem = check.problemWith(wanted, actual);
     if (table == null || known == null) {
       return decideForeign(wanted.id(), problem.orElse(null), problems);
     }
@@ -370,7 +366,7 @@ final class SchemaPlanner {
     }
     // If the target table is as the sink left it, the difference comes from source DDL that the
     // sink missed or could not replay.
-    if (changeByOwner(table, actual).isEmpty()
+    if (check.changeByOwner(table, actual).isEmpty()
         && (alignment == null || !alignment.clashesWithOwner(actual))) {
       if (alignment != null && alignment.suffices(actual, following && !table.altering())) {
         return following ? Action.KEEP : Action.ADOPT;
@@ -400,57 +396,5 @@ final class SchemaPlanner {
                 .formatted(table)
             : requireNonNull(problem));
     return inTheWay ? Action.REFUSE : Action.KEEP;
-  }
-
-  /** Refuses tables that someone has changed since the sink last saw them. */
-  void checkUnchanged(Collection<TargetTable> toCheck) {
-    List<String> problems = new ArrayList<>();
-    for (TargetTable table : toCheck) {
-      if (!table.following()) {
-        continue;
-      }
-
-      TableDefinition actual = schema.definition(table.target());
-      if (actual == null) {
-        LOG.warn("{} is gone from the target, and will be copied again", table.target());
-        tables.markAwaitingSchema(table, "It was dropped on the target.");
-      } else {
-        changeByOwner(table, OwnColumns.note(table, actual)).ifPresent(problems::add);
-      }
-    }
-    refuse(problems, "");
-  }
-
-  private Optional<String> changeByOwner(TargetTable table, TableDefinition actual) {
-    return problemWith(table.altering() ? actual : requireNonNull(table.definition()), actual);
-  }
-
-  private Optional<String> problemWith(TableDefinition wanted, TableDefinition actual) {
-    List<String> triggers = schema.triggers(actual.id());
-    if (!triggers.isEmpty()) {
-      String drops =
-          triggers.stream()
-              .map(name -> "DROP TRIGGER " + new TableId(actual.id().database(), name) + ";")
-              .collect(Collectors.joining("\n"));
-      return Optional.of(
-          "Target table %s has a trigger, which would act again on changes that the source's triggers have acted on. Nothing was written. Run this on the target, then restart the task:\n%s"
-              .formatted(actual.id(), drops));
-    }
-    return SchemaDiff.between(DeferredIndexes.expected(tables.at(actual.id()), wanted), actual)
-        .map(SchemaDiff::message);
-  }
-
-  private void refuse(List<String> problems, String forceOffer) {
-    if (problems.isEmpty()) {
-      return;
-    }
-    int more = problems.size() - MAX_REPORTED;
-    String message =
-        problems.stream().limit(MAX_REPORTED).collect(Collectors.joining("\n"))
-            + (more > 0 ? "\nAnd " + more + " more tables." : "");
-    // Where force is not offered, the message ends in the SQL that fixes the table.
-    throw force && state.force() == Force.ARMED
-        ? new CannotResume(message, CannotResume.TOPIC_END)
-        : new Refusal(message + forceOffer);
   }
 }

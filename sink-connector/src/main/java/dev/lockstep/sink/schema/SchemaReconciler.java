@@ -63,6 +63,7 @@ public final class SchemaReconciler {
   private final TableSelection selection;
   private final boolean force;
   private final boolean deferIndexes;
+  private final DefinitionCheck check;
   private final SchemaPlanner planner;
   private final TableShaper shaper;
   private final TableShapes shapes;
@@ -87,14 +88,16 @@ public final class SchemaReconciler {
     this.force = config.force();
     this.deferIndexes = config.deferIndexes();
     this.shapes = new TableShapes(selection.shape(), tables);
-    this.planner = new SchemaPlanner(destination, state, committer, config, shapes, currentFrom);
+    this.check = new DefinitionCheck(schema, state, force);
+    this.planner =
+        new SchemaPlanner(destination, state, committer, config, shapes, check, currentFrom);
     this.shaper = new TableShaper(schema, tables, committer);
     this.approval = config.ddlApproval();
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
   public void checkUnchanged(Collection<TargetTable> toCheck) {
-    planner.checkUnchanged(toCheck);
+    check.checkUnchanged(toCheck);
   }
 
   /** A table must not become verified before its definition was compared. */
