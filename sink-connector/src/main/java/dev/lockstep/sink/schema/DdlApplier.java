@@ -8,9 +8,7 @@ import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.DdlApproval;
 import dev.lockstep.sink.config.SinkConfig;
@@ -58,6 +56,7 @@ public final class DdlApplier {
   private final DdlRunner runner;
   private final ShapedDdl shaped;
   private final TableShapes shapes;
+  private final DdlScope scope;
 
   public DdlApplier(
       Destination destination,
@@ -75,6 +74,7 @@ public final class DdlApplier {
     this.schemas = schemas;
     this.shapes = new TableShapes(selection.shape(), tables);
     this.shaped = new ShapedDdl(selection, tables, shapes);
+    this.scope = new DdlScope(state, selection);
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
@@ -97,11 +97,11 @@ public final class DdlApplier {
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
-      Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), this::takes);
+      Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), scope::takes);
       TargetTable first = tables.of(ddl.tables().get(0));
       if (fitted != null) {
         TableDdl left = fitted.equals(message) ? ddl : classified(fitted, ddl);
-        apply(fitted, Renames.withoutViews(left, this::isNoTable), here, sourceUuid);
+        apply(fitted, Renames.withoutViews(left, scope::isNoTable), here, sourceUuid);
       } else if (first != null && first.following()) {
         // The stream's columns may have changed all the same.
         schemas.checkUnchanged(List.of(first));
@@ -121,9 +121,9 @@ public final class DdlApplier {
 
   private void apply(Message.Ddl message, TableDdl ddl, Position here, String sourceUuid)
       throws InterruptedException {
-    List<TableId> ours = ddl.tables().stream().filter(this::takes).toList();
+    List<TableId> ours = ddl.tables().stream().filter(scope::takes).toList();
     if (ours.isEmpty()) {
-      awaitChildren(ddl);
+      scope.awaitChildren(ddl);
       return;
     }
     boolean resumed = runner.wasBegun(message);
@@ -178,7 +178,7 @@ public final class DdlApplier {
               source, selection.rename().apply(source), "DDL on it could not be replayed.");
         }
       }
-      awaitChildren(ddl);
+      scope.awaitChildren(ddl);
     }
   }
 
@@ -206,81 +206,6 @@ public final class DdlApplier {
     return !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
         ? tables.all()
         : tablesOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
-  }
-
-  /**
-   * After a rename that was not replayed, child tables' foreign keys name the new parent on the
-   * source and the old one on the target. So those children wait for a schema record.
-   */
-  private void awaitChildren(TableDdl ddl) {
-    if (!ddl.changesNames()) {
-      return;
-    }
-    Set<TableId> parents =
-        ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
-    for (TargetTable table : tables.all()) {
-      if (table.following() && refersTo(table, parents)) {
-        tables.markAwaitingSchema(table, "DDL on a table that it refers to could not be replayed.");
-      }
-    }
-  }
-
-  /**
-   * Makes the table wait if a foreign key cascades to it from a table that the sink does not
-   * replicate. The next schema record would refuse that key, but by then the key may have cascaded
-   * and been dropped.
-   */
-  private void awaitIfCascadesUnseen(TargetTable table, Message.Ddl message, TableDdl ddl) {
-    TableFilter scope = state.scope();
-    // On the target, such a parent's name may be that of a table which the sink does take.
-    List<TableId> unselectedParents =
-        Statements.parents(message.statement(), ddl.tables().get(0)).stream()
-            .filter(parent -> !takes(parent) && tables.unwritten(parent) == null)
-            .map(selection.rename()::apply)
-            .toList();
-    for (ForeignKey key : requireNonNull(table.definition()).foreignKeys()) {
-      if (key.cascades()
-          && scope != null
-          && (unselectedParents.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        tables.markAwaitingSchema(table, "A foreign key cascades to it from a table out of scope.");
-      }
-    }
-  }
-
-  /** Whether the sink would know a table of this name, and knows none. */
-  private boolean isNoTable(TableId source) {
-    return takes(source) && tables.of(source) == null;
-  }
-
-  /**
-   * Makes the table wait if the statement has made it one that the next schema record sets aside.
-   */
-  private void awaitIfUnreplicable(TargetTable table, Message.Ddl message, TableDdl ddl) {
-    if (requireNonNull(table.definition()).engine().equalsIgnoreCase("InnoDB")) {
-      awaitIfCascadesUnseen(table, message, ddl);
-    } else {
-      tables.markAwaitingSchema(table, "Its engine is not InnoDB.");
-    }
-  }
-
-  /** Whether a table that the sink takes has this name on the target, or will have. */
-  private boolean takesAs(TableId target, TableFilter scope) {
-    TargetTable table = tables.at(target);
-    return (table != null && (!table.released() || table.unwritten()))
-        || Stream.concat(
-                selection.rename().tables().keySet().stream(),
-                scope.databases().stream().map(database -> new TableId(database, target.name())))
-            .anyMatch(source -> takes(source) && selection.rename().apply(source).equals(target));
-  }
-
-  /**
-   * Whether the sink replicates this source table. Until the source has listed its tables, only
-   * those that the sink already owns count.
-   */
-  private boolean takes(TableId source) {
-    TableFilter scope = state.scope();
-    return tables.of(source) != null
-        || (scope != null && scope.matches(source) && selection.filter().matches(source));
   }
 
   private boolean create(Message.Ddl message, TableDdl ddl, Position here, boolean resumed)
@@ -312,7 +237,7 @@ public final class DdlApplier {
         table,
         Definitions.withoutIndexes(definitionOf(schema, table), OwnerIndexes.noted(table)),
         here);
-    awaitIfUnreplicable(table, message, ddl);
+    scope.awaitIfUnreplicable(table, message, ddl);
     return true;
   }
 
@@ -378,7 +303,7 @@ public final class DdlApplier {
         OwnerIndexes.redefine(tables, table, actual);
         if (altered) {
           table.editProgress().redefined(reordered || !keyShape.equals(table.keyShape()));
-          awaitIfUnreplicable(table, message, ddl);
+          scope.awaitIfUnreplicable(table, message, ddl);
         }
       }
     }
@@ -393,10 +318,10 @@ public final class DdlApplier {
     Set<TableId> altered =
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     return table.definition() != null
-        && (refersTo(table, altered)
+        && (table.refersTo(altered)
             || !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty()
             || tablesOf(ddl.tables()).stream()
-                .anyMatch(own -> refersTo(own, Set.of(table.target()))));
+                .anyMatch(own -> own.refersTo(Set.of(table.target()))));
   }
 
   /**
@@ -437,15 +362,10 @@ public final class DdlApplier {
     toDrop.forEach(tables::remove);
   }
 
-  private static boolean refersTo(TargetTable table, Set<TableId> parents) {
-    return requireNonNull(table.definition()).foreignKeys().stream()
-        .anyMatch(key -> parents.contains(key.parent()));
-  }
-
   /** A waiting table may be gone from the target, or not there yet. */
   private boolean stillRefersTo(TargetTable table, Set<TableId> parents) {
     return table.definition() != null
-        && refersTo(table, parents)
+        && table.refersTo(parents)
         && (table.following() || schema.definition(table.target()) != null);
   }
 

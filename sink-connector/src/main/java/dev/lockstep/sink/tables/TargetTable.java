@@ -13,6 +13,7 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -191,6 +192,12 @@ public final class TargetTable {
 
   public boolean following() {
     return since != null;
+  }
+
+  /** Whether a foreign key of its definition, which it must have, names one of these tables. */
+  public boolean refersTo(Set<TableId> parents) {
+    return requireNonNull(definition()).foreignKeys().stream()
+        .anyMatch(key -> parents.contains(key.parent()));
   }
 
   public boolean waiting() {
