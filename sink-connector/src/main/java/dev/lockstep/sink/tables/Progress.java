@@ -13,7 +13,6 @@ import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,13 +20,8 @@ import org.jspecify.annotations.Nullable;
  * chunk that extends a prefix without a gap advances it, whichever sink requested the chunk.
  */
 public final class Progress {
-  private static final int MAX_MISMATCHED = 64;
-
   /** While this many wait for their rows, a reconciliation goes no further. */
   private static final int MAX_RECONCILING = 2048;
-
-  /** So many buckets weigh as one more range, since each commit stores them all. */
-  private static final int BUCKETS_PER_RANGE = 50;
 
   /** As {@code table_status} shows it. */
   public enum State {
@@ -59,7 +53,7 @@ public final class Progress {
   private boolean verified;
   private boolean passSkipped;
   private long lastVerified;
-  private List<MismatchedRange> mismatchedRanges = new ArrayList<>();
+  private MismatchedRanges mismatchedRanges = new MismatchedRanges(List.of());
 
   /** Why the table is known to differ, where no checksum has said so. */
   private @Nullable String divergenceReason;
@@ -120,7 +114,7 @@ public final class Progress {
     verified = stored.verified();
     passSkipped = stored.passSkipped();
     lastVerified = stored.lastVerified();
-    mismatchedRanges = new ArrayList<>(stored.mismatchedRanges());
+    mismatchedRanges = new MismatchedRanges(stored.mismatchedRanges());
     divergenceReason = stored.divergenceReason();
     remark = stored.remark();
     mismatches = stored.mismatches();
@@ -145,7 +139,7 @@ public final class Progress {
         verified,
         passSkipped,
         lastVerified,
-        mismatchedRanges,
+        mismatchedRanges.all(),
         divergenceReason,
         remark,
         mismatches,
@@ -175,13 +169,12 @@ public final class Progress {
       return otherWriter() == null ? remark : otherWriter();
     } else if (divergenceReason != null) {
       return divergenceReason;
-    } else if (mismatchedRanges.stream()
-        .anyMatch(mismatch -> mismatch.phase() == MismatchedRange.Phase.FAILED)) {
+    } else if (mismatchedRanges.anyFailed()) {
       return "A range differs again after its repair. Either something else writes to the table, or"
           + " the target computes one of its generated columns otherwise than the source"
           + " did. Remove the cause, then restart the task.";
     } else if (!mismatchedRanges.isEmpty()) {
-      return mismatchedRanges.size()
+      return mismatchedRanges.all().size()
           + " key range(s) differ from the source."
           + (otherWriter() == null ? "" : " " + otherWriter());
     }
@@ -202,7 +195,7 @@ public final class Progress {
     copied = false;
     copiedTo = null;
     rowsCopied = 0;
-    mismatchedRanges = new ArrayList<>();
+    mismatchedRanges.clear();
     divergenceReason = null;
     remark = why;
   }
@@ -244,7 +237,8 @@ public final class Progress {
 
   /** Takes the keys that a reconciliation has not compared yet to differ too. */
   public void fetchTheRest() {
-    addUnchecked(new KeyRange(requireNonNull(reconciliation).checkedTo(), null), null);
+    mismatchedRanges.addUnchecked(
+        new KeyRange(requireNonNull(reconciliation).checkedTo(), null), null);
     reconciliation = reconciliation.upTo(null, true);
   }
 
@@ -253,11 +247,7 @@ public final class Progress {
     return reconciliation != null
         && reconciliation.checked()
         && reconciliation.allDiffered()
-        && mismatchedRanges.stream()
-            .anyMatch(
-                mismatch ->
-                    mismatch.phase() == MismatchedRange.Phase.REPLACE
-                        && mismatch.keys().upTo() == null);
+        && mismatchedRanges.replacesToTheEnd();
   }
 
   /** Whether a chunk is to write only the rows that differ, and save those that it displaces. */
@@ -285,7 +275,7 @@ public final class Progress {
     } else if (reconciling()) {
       reconcile(true);
     } else if (keyChanged && !mismatchedRanges.isEmpty()) {
-      mismatchedRanges = new ArrayList<>(List.of(MismatchedRange.of(KeyRange.ALL, null)));
+      mismatchedRanges = new MismatchedRanges(List.of(MismatchedRange.of(KeyRange.ALL, null)));
     }
   }
 
@@ -317,11 +307,7 @@ public final class Progress {
 
   /** Gives ranges whose repair failed one more try. */
   public void retryFailedRepairs() {
-    mismatchedRanges.replaceAll(
-        mismatch ->
-            mismatch.phase() == MismatchedRange.Phase.FAILED
-                ? MismatchedRange.of(mismatch.keys(), null)
-                : mismatch);
+    mismatchedRanges.retryFailed();
   }
 
   private void invalidateProof() {
@@ -334,10 +320,7 @@ public final class Progress {
   public boolean wants(KeyRange range, @Nullable Buckets buckets, boolean repair, KeyOrder order) {
     if (copied) {
       return extendsReconciliation(range, buckets, order)
-          || ((repair || reconciling())
-              && mismatchedRanges.stream()
-                  .anyMatch(
-                      mismatch -> mismatch.awaits(MismatchedRange.Phase.REPLACE, range, buckets)));
+          || ((repair || reconciling()) && mismatchedRanges.awaitRows(range, buckets));
     }
     return buckets == null
         && order.startsBy(range.after(), copiedTo)
@@ -367,8 +350,7 @@ public final class Progress {
   private void settle() {
     if (reconciliation != null
         && reconciliation.checked()
-        && mismatchedRanges.stream()
-            .allMatch(mismatch -> mismatch.phase() == MismatchedRange.Phase.FAILED)
+        && mismatchedRanges.allFailed()
         && !(reconciliation.needsPass() && mismatchedRanges.isEmpty())) {
       reconciliation = null;
       remark = null;
@@ -386,40 +368,18 @@ public final class Progress {
       remark = copied ? null : remark;
       return false;
     }
-    long before = repairs;
-    for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
-      MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (!mismatch.awaits(MismatchedRange.Phase.REPLACE, range, buckets)) {
-        continue;
-      }
-      if (!order.endsBy(mismatch.keys().upTo(), range.upTo())) {
-        mismatchedRanges.set(i, mismatch.doneUpTo(range.upTo()));
-      } else if (rechecks()) {
-        mismatchedRanges.set(i, mismatch.at(MismatchedRange.Phase.RECHECK));
-        repairs += reconciling() ? 0 : 1;
-      } else {
-        mismatchedRanges.remove(i);
-      }
-    }
+    int toRecheck = mismatchedRanges.replaced(range, buckets, rechecks(), order);
+    int repaired = reconciling() ? 0 : toRecheck;
+    repairs += repaired;
     rowsCopied += reconciling() ? rows : 0;
     check(range, buckets, true, order);
-    return repairs > before;
+    return repaired > 0;
   }
 
   /** Notes a range that equals the source. Returns whether it finished a clean pass. */
   public boolean matched(
       KeyRange range, @Nullable Buckets buckets, long rows, long now, KeyOrder order) {
-    for (int i = mismatchedRanges.size() - 1; i >= 0; i--) {
-      MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (!mismatch.awaits(MismatchedRange.Phase.RECHECK, range, buckets)) {
-        continue;
-      }
-      if (order.endsBy(mismatch.keys().upTo(), range.upTo())) {
-        mismatchedRanges.remove(i);
-      } else {
-        mismatchedRanges.set(i, mismatch.doneUpTo(range.upTo()));
-      }
-    }
+    mismatchedRanges.matched(range, buckets, order);
     check(range, buckets, false, order);
     if (buckets != null) {
       return false;
@@ -470,64 +430,20 @@ public final class Progress {
                   ? relapses.atNewPass()
                   : relapses);
     }
-    for (int i = 0; i < mismatchedRanges.size(); i++) {
-      MismatchedRange mismatch = mismatchedRanges.get(i);
-      if (mismatch.awaits(MismatchedRange.Phase.RECHECK, range, buckets)
-          && order.endsBy(range.upTo(), mismatch.keys().upTo())
-          && (buckets != null || mismatch.buckets() == null)) {
-        mismatchedRanges.set(i, mismatch.at(MismatchedRange.Phase.FAILED));
-        settle();
-        return;
-      }
+    if (mismatchedRanges.failRecheck(range, buckets, order)) {
+      settle();
+      return;
     }
     if (reconciliation != null && !reconciliation.checked()) {
-      if (extendsReconciliation(range, buckets, order) && backlog() < MAX_RECONCILING) {
-        addUnchecked(new KeyRange(reconciliation.checkedTo(), range.upTo()), differing);
+      if (extendsReconciliation(range, buckets, order)
+          && mismatchedRanges.backlog() < MAX_RECONCILING) {
+        mismatchedRanges.addUnchecked(
+            new KeyRange(reconciliation.checkedTo(), range.upTo()), differing);
         check(range, null, differing == null, order);
       }
       return;
     }
-    for (MismatchedRange mismatch : mismatchedRanges) {
-      // Any difference outside the known mismatched range is found by the pass after its repair.
-      if (order.overlap(mismatch.keys(), range)) {
-        return;
-      }
-    }
-    if (mismatchedRanges.size() < MAX_MISMATCHED) {
-      mismatchedRanges.add(MismatchedRange.of(range, buckets != null ? buckets : differing));
-      return;
-    }
-    MismatchedRange last = mismatchedRanges.get(mismatchedRanges.size() - 1);
-    if (last.phase() == MismatchedRange.Phase.REPLACE
-        && order.endsBy(last.keys().upTo(), range.upTo())) {
-      mismatchedRanges.set(mismatchedRanges.size() - 1, last.widened(range.upTo()));
-    }
-  }
-
-  private int backlog() {
-    return mismatchedRanges.stream()
-        .mapToInt(
-            mismatch ->
-                1
-                    + (mismatch.buckets() == null
-                        ? 0
-                        : mismatch.buckets().chosen().size() / BUCKETS_PER_RANGE))
-        .sum();
-  }
-
-  /** Neighbours that differ throughout are fetched as one. */
-  private void addUnchecked(KeyRange range, @Nullable Buckets differing) {
-    int last = mismatchedRanges.size() - 1;
-    MismatchedRange before = last < 0 ? null : mismatchedRanges.get(last);
-    if (differing == null
-        && before != null
-        && before.buckets() == null
-        && before.phase() == MismatchedRange.Phase.REPLACE
-        && Objects.equals(before.keys().upTo(), range.after())) {
-      mismatchedRanges.set(last, before.widened(range.upTo()));
-    } else {
-      mismatchedRanges.add(MismatchedRange.of(range, differing));
-    }
+    mismatchedRanges.add(range, buckets != null ? buckets : differing, order);
   }
 
   public List<NeededRange> neededRanges(boolean repair, boolean checksums) {
@@ -544,11 +460,13 @@ public final class Progress {
           new NeededRange(Request.Kind.CHECKSUM, new KeyRange(passOpen ? passTo : null, null)));
     }
     List<NeededRange> neededRanges = new ArrayList<>();
-    if (reconciliation != null && !reconciliation.checked() && backlog() < MAX_RECONCILING / 2) {
+    if (reconciliation != null
+        && !reconciliation.checked()
+        && mismatchedRanges.backlog() < MAX_RECONCILING / 2) {
       neededRanges.add(
           new NeededRange(Request.Kind.CHECKSUM, new KeyRange(reconciliation.checkedTo(), null)));
     }
-    for (MismatchedRange mismatch : mismatchedRanges) {
+    for (MismatchedRange mismatch : mismatchedRanges.all()) {
       if ((repair || reconciling()) && mismatch.phase() != MismatchedRange.Phase.FAILED) {
         boolean replace = mismatch.phase() == MismatchedRange.Phase.REPLACE;
         neededRanges.add(
