@@ -235,7 +235,8 @@ public final class DdlApplier {
     shapes.created(table);
     tables.followNew(
         table,
-        Definitions.withoutIndexes(definitionOf(schema, table), OwnerIndexes.noted(table)),
+        Definitions.withoutIndexes(
+            OwnColumns.readWithout(schema, table), OwnerIndexes.noted(table)),
         here);
     scope.awaitIfUnreplicable(table, message, ddl);
     return true;
@@ -296,7 +297,7 @@ public final class DdlApplier {
         if (!altered) {
           schemas.noteOwnColumns(table);
         }
-        TableDefinition actual = definitionOf(schema, table);
+        TableDefinition actual = OwnColumns.readWithout(schema, table);
         if (!altered) {
           OwnerIndexes.note(table, actual);
         }
@@ -348,7 +349,7 @@ public final class DdlApplier {
                 index -> onlyIndexes && !error.contains("'" + index.toLowerCase(Locale.ROOT) + "'"))
         && (onlyIndexes
             || Definitions.haveSameOptions(
-                requireNonNull(table.definition()), definitionOf(schema, table)))
+                requireNonNull(table.definition()), OwnColumns.readWithout(schema, table)))
         && tables.replicatedNames().containsAll(schema.children(table.target()));
   }
 
@@ -367,17 +368,6 @@ public final class DdlApplier {
     return table.definition() != null
         && table.refersTo(parents)
         && (table.following() || schema.definition(table.target()) != null);
-  }
-
-  /** Without the owner's columns, as they were last noted. */
-  static TableDefinition definitionOf(TargetSchema schema, TargetTable table) {
-    TableDefinition definition = schema.definition(table.target());
-    if (definition == null) {
-      throw new Refusal(
-          "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
-              .formatted(table.target()));
-    }
-    return OwnColumns.hidden(table, definition);
   }
 
   private boolean follows(TableId source) {

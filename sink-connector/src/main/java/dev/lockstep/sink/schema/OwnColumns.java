@@ -2,7 +2,9 @@ package dev.lockstep.sink.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.OwnParts;
 import dev.lockstep.sink.tables.TargetTable;
@@ -35,5 +37,16 @@ final class OwnColumns {
   /** The table without those that were noted. */
   static TableDefinition hidden(TargetTable table, TableDefinition actual) {
     return Definitions.withoutColumns(actual, table.own().columns());
+  }
+
+  /** The table as the target has it now, without those that were noted. */
+  static TableDefinition readWithout(TargetSchema schema, TargetTable table) {
+    TableDefinition definition = schema.definition(table.target());
+    if (definition == null) {
+      throw new Refusal(
+          "Target table %s vanished while DDL was applied to it. Restart the task to copy it again."
+              .formatted(table.target()));
+    }
+    return hidden(table, definition);
   }
 }

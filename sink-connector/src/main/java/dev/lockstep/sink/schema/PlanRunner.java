@@ -94,7 +94,7 @@ final class PlanRunner {
       throw DdlApproval.rebuildRefusal(offset, losses(plan));
     }
     if (table.definition() != null) {
-      OwnerIndexes.keepForRebuild(table, plan.wanted(), DdlApplier.definitionOf(schema, table));
+      OwnerIndexes.keepForRebuild(table, plan.wanted(), OwnColumns.readWithout(schema, table));
     }
     tables.markAwaitingSchema(table, "It is being copied.");
     committer.commit();

@@ -245,7 +245,7 @@ public final class SchemaReconciler {
         // The backlog may hold changes from before the table had this definition.
         table.shaping(
             new Shaping(
-                OwnerIndexes.of(table, plan.wanted(), DdlApplier.definitionOf(schema, table)),
+                OwnerIndexes.of(table, plan.wanted(), OwnColumns.readWithout(schema, table)),
                 false,
                 false));
         tables.define(table, plan.wanted(), false);

@@ -147,6 +147,6 @@ final class TableShaper {
   }
 
   private TableDefinition read(TargetTable table) {
-    return DdlApplier.definitionOf(schema, table);
+    return OwnColumns.readWithout(schema, table);
   }
 }

@@ -35,7 +35,7 @@ public final class VirtualColumns {
     table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
     committer.commit();
     List<String> columns =
-        Definitions.droppableVirtualColumns(DdlApplier.definitionOf(schema, table));
+        Definitions.droppableVirtualColumns(OwnColumns.readWithout(schema, table));
     if (!columns.isEmpty()) {
       alter(
           schema,
