@@ -1,6 +1,5 @@
 package dev.lockstep.source.plan;
 
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -11,7 +10,6 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +44,7 @@ public final class ScanScheduler {
   private final InstantSource clock;
   private final long began;
   private final SchemaCache tables;
+  private final CascadeOrder cascadeOrder;
   private final long checksumInterval;
   private final SourceMetrics metrics;
   private final List<TableScan> pass = new ArrayList<>();
@@ -73,6 +72,7 @@ public final class ScanScheduler {
     this.clock = clock;
     this.began = clock.millis();
     this.tables = tables;
+    this.cascadeOrder = new CascadeOrder(tables);
     this.checksumInterval = checksumInterval;
     this.metrics = metrics;
     this.resumeFrom = cursor;
@@ -345,7 +345,10 @@ public final class ScanScheduler {
         .filter(scan -> !scan.busy && scan.notBefore <= now)
         .filter(scan -> scan.kind() == TableScan.Kind.COPY || mayChecksum)
         .sorted(Comparator.comparingLong(scan -> scan.ticket))
-        .filter(scan -> !awaitsAncestor(scan, list) && !isCycleBeingCopied(scan))
+        .filter(
+            scan ->
+                !cascadeOrder.awaitsAncestor(scan, list)
+                    && !cascadeOrder.isCycleBeingCopied(scan, all()))
         .findFirst()
         .orElse(null);
   }
@@ -355,7 +358,7 @@ public final class ScanScheduler {
    * the progress of the others, so those get a single slice. That is enough for a small table.
    */
   private Stream<TableScan> runnableInPass() {
-    Predicate<TableScan> free = scan -> !awaitsAncestor(scan, pass);
+    Predicate<TableScan> free = scan -> !cascadeOrder.awaitsAncestor(scan, pass);
     Stream<TableScan> first = pass.stream().filter(free).limit(LOOKAHEAD);
     Stream<TableScan> fresh =
         pass.stream()
@@ -364,36 +367,6 @@ public final class ScanScheduler {
             .limit(LOOKAHEAD);
     Stream<TableScan> failing = pass.stream().filter(TableScan::failedLast);
     return Stream.concat(Stream.concat(first, fresh), failing);
-  }
-
-  /** A sink can apply a cascade only through fully copied tables, so ancestors are copied first. */
-  private boolean awaitsAncestor(TableScan scan, List<TableScan> others) {
-    if (scan.kind() != TableScan.Kind.COPY) {
-      return false;
-    }
-    Cascades cascades = tables.cascades();
-    Set<TableId> above = new HashSet<>(cascades.ancestors(scan.table()));
-    above.removeAll(cascades.descendants(scan.table()));
-    return !above.isEmpty()
-        && others.stream()
-            .anyMatch(
-                other ->
-                    other.kind() == TableScan.Kind.COPY
-                        && !other.stalled
-                        && above.contains(other.table()));
-  }
-
-  /** The tables of a cascade cycle may be read together, so they have one worker at a time. */
-  private boolean isCycleBeingCopied(TableScan scan) {
-    Set<TableId> cycle =
-        scan.kind() == TableScan.Kind.COPY ? tables.cascades().cycleWith(scan.table()) : Set.of();
-    return !cycle.isEmpty()
-        && all()
-            .anyMatch(
-                other ->
-                    other.busy
-                        && other.kind() == TableScan.Kind.COPY
-                        && (cycle.contains(other.table()) || other.table().equals(scan.table())));
   }
 
   private List<TableScan> open() {
