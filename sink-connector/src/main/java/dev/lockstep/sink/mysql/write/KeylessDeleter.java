@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
@@ -62,10 +63,8 @@ final class KeylessDeleter {
   /** Returns whether all were there. */
   boolean delete(List<Copies> rows) throws SQLException {
     List<Integer> byMode = table.dependence().byMode();
-    int perScan = (int) Math.min(ROWS_PER_SCAN, writer.packetBytes() / 32 / LONGEST_SEARCHED);
     boolean allFound = true;
-    for (int from = 0; from < rows.size(); from += perScan) {
-      List<Copies> some = rows.subList(from, Math.min(rows.size(), from + perScan));
+    for (List<Copies> some : Slices.of(rows, rowsPerScan(writer.packetBytes()))) {
       for (Copies left : some.size() < MANY || !byMode.isEmpty() ? some : deleteTogether(some)) {
         long missing = left.count() - deleteAlone(left.row(), left.count(), byMode);
         allFound &=
@@ -74,6 +73,10 @@ final class KeylessDeleter {
       }
     }
     return allFound;
+  }
+
+  static int rowsPerScan(long packetBytes) {
+    return (int) Math.max(1, Math.min(ROWS_PER_SCAN, packetBytes / 32 / LONGEST_SEARCHED));
   }
 
   /** The copies that were deleted along with the others, and that the caller must insert. */
@@ -92,7 +95,8 @@ final class KeylessDeleter {
     Map<Row, Map<Long, Integer>> found = new HashMap<>();
     rows.forEach(each -> found.put(each.row().project(written), new HashMap<>()));
     Consumer<Sql> candidates = candidates(rows);
-    sql.lockHashed(
+    HashSql hashSql = new HashSql(sql);
+    hashSql.lockHashed(
         writer.connection(),
         candidates,
         (row, hash) -> {
@@ -129,7 +133,7 @@ final class KeylessDeleter {
               candidates.accept(
                   out.append(
                       "DELETE " + TableSql.RANGE_HINT + "FROM " + table.target() + " WHERE "));
-              sql.hashIn(out.append(" AND "), hashes);
+              hashSql.hashIn(out.append(" AND "), hashes);
             });
     if (deleted != expected) {
       // Another row has one of the hashes.
