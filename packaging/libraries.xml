@@ -25,8 +25,7 @@
           <include>LICENSE</include>
           <include>NOTICE</include>
           <include>README</include>
-          <include>META-INF/*LICENSE</include>
-          <include>META-INF/LICENSE.md</include>
+          <include>META-INF/*LICENSE*</include>
           <include>META-INF/NOTICE*</include>
         </includes>
       </unpackOptions>

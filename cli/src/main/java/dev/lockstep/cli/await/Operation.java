@@ -9,7 +9,6 @@ import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.state.TableNames;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -34,7 +33,7 @@ final class Operation {
   }
 
   /** An empty list of names selects every table. Returns the exit code. */
-  int run(List<String> names) throws IOException, InterruptedException {
+  int run(List<String> names) throws InterruptedException {
     Cluster cluster = Cluster.find(options, terminal);
     List<SinkRequest> sinkRequests =
         cluster.sinks().stream()
@@ -57,7 +56,7 @@ final class Operation {
   }
 
   private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total)
-      throws IOException, InterruptedException {
+      throws InterruptedException {
     while (true) {
       // Read before the sinks' state: a sink stores a mismatch before it fails on it.
       Function<Connector, Health> health = cluster.health();

@@ -5,7 +5,6 @@ import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.common.stream.Request;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -35,7 +34,7 @@ public final class RecopyCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws InterruptedException {
     if (all != tables.isEmpty()) {
       throw new Failure(Exit.USAGE, "Either name the tables to copy again, or give --all.");
     }

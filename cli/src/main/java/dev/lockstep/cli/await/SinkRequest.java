@@ -63,7 +63,7 @@ final class SinkRequest implements AutoCloseable {
   }
 
   /** Returns the tables that it has chosen. */
-  List<TableState> choose(Predicate<TableState> wanted) throws IOException, InterruptedException {
+  List<TableState> choose(Predicate<TableState> wanted) throws InterruptedException {
     long end = kind == Request.Kind.CHECKSUM ? retries.call(this::topicEnd) : 0;
     SinkSnapshot snapshot = reader.readInDetail();
     if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
@@ -120,7 +120,7 @@ final class SinkRequest implements AutoCloseable {
     return due;
   }
 
-  void send(List<TableId> tables) throws IOException, InterruptedException {
+  void send(List<TableId> tables) throws InterruptedException {
     for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
       RequestSender open =
           sender != null ? sender : new RequestSender(sink().kafka(), sink().topic());

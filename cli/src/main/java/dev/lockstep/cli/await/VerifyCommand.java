@@ -3,7 +3,6 @@ package dev.lockstep.cli.await;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.common.stream.Request;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -29,7 +28,7 @@ public final class VerifyCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws InterruptedException {
     return new Operation(terminal, options, waitOptions, Request.Kind.CHECKSUM).run(tables);
   }
 }

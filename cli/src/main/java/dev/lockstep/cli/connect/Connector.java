@@ -144,7 +144,7 @@ public final class Connector {
 
   /** For a sink. */
   public Shape shape() {
-    return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, "").strip());
+    return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, ""));
   }
 
   /** What this sink's target has of the tables, since either connector may exclude columns. */
@@ -155,7 +155,7 @@ public final class Connector {
   }
 
   public Duration delay() {
-    return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0").strip()));
+    return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0")));
   }
 
   public SinkIdentity identity() {
