@@ -93,8 +93,22 @@ public final class ConnectWorker implements AutoCloseable {
   private Child launch() {
     String mode = settings.containsKey(OFFSET_FILE) ? "Standalone" : "Distributed";
     Child started = jvm.start(log, settings, "org.apache.kafka.connect.cli.Connect" + mode);
-    started.awaitReady(client::isHealthy);
+    // Kafka 3.7 has no /health.
+    started.awaitReady(
+        System.getProperty("worker.version") == null ? client::isHealthy : this::herderAnswers);
     return started;
+  }
+
+  /** Only a herder that has started says that a connector does not exist. */
+  private boolean herderAnswers() {
+    try {
+      client.request("GET", "/connectors/none/config", null);
+      return true;
+    } catch (ConnectClient.Rejected e) {
+      return String.valueOf(e.getMessage()).contains("Connector none not found");
+    } catch (UncheckedIOException notListening) {
+      return false;
+    }
   }
 
   public ConnectClient client() {
