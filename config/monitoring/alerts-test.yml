@@ -156,6 +156,8 @@ tests:
       - {series: 'lockstep_sink_topic_margin_records{connector="standing"}', values: '500x60'}
       - {series: 'lockstep_sink_backlog_records{connector="catching-up"}', values: '90000-100x60'}
       - {series: 'lockstep_sink_topic_margin_records{connector="catching-up"}', values: '500+100x60'}
+      - {series: 'lockstep_publisher_backlog_records{connector="publisher"}', values: '9000+100x60'}
+      - {series: 'lockstep_publisher_topic_margin_records{connector="publisher"}', values: '500x60'}
       - {series: 'lockstep_sink_backlog_records{connector="trimmed"}', values: '5x60'}
       - {series: 'lockstep_sink_topic_margin_records{connector="trimmed"}', values: '9000x30 4000x30'}
       - {series: 'lockstep_sink_backlog_records{connector="arrived"}', values: '9000+100x60'}
@@ -167,6 +169,19 @@ tests:
         exp_samples:
           - {labels: '{connector="overtaken"}', value: 1}
           - {labels: '{connector="standing"}', value: 1}
+          - {labels: '{connector="publisher"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'lockstep_publisher_lag_seconds{connector="behind"}', values: '300x10'}
+      - {series: 'lockstep_publisher_lag_seconds{connector="unknown"}', values: 'NaN NaN NaN NaN NaN NaN NaN'}
+      - {series: 'lockstep_publisher_lag_seconds{connector="current"}', values: '3x10'}
+    promql_expr_test:
+      - expr: count by (connector) (ALERTS{alertname="LockstepPublisherBehind", alertstate="firing"})
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{connector="behind"}', value: 1}
+          - {labels: '{connector="unknown"}', value: 1}
 
   - interval: 1m
     input_series:

@@ -10,7 +10,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "The task of {{ $labels.connector }} has failed. lockstep status names the cause and the fix."
+          summary: "The task of {{ $labels.connector }} has failed. Its trace in Connect names the cause and the fix."
 
       - alert: LockstepTaskMissing
         expr: >
@@ -35,6 +35,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The target of {{ $labels.connector }} is behind. If the source's lag is low, the target is the slow part."
+
+      - alert: LockstepPublisherBehind
+        expr: lockstep_publisher_lag_seconds unless lockstep_publisher_lag_seconds <= 60
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The topics of {{ $labels.connector }} are behind. If the source's lag is low, the publisher's log says why."
 
       - alert: LockstepSourceSilent
         expr: lockstep_source_heartbeat_age_seconds unless lockstep_source_heartbeat_age_seconds <= 60
@@ -95,12 +102,14 @@ groups:
         annotations:
           summary: "{{ $labels.connector }} cannot tell when its binlog expires. It is disconnected, or the server does not say."
 
-      # The sink stands in the older half of the topic, and is not moving away from its start.
+      # A sink or publisher stands in the older half of the topic, and is not moving away from its start.
       - alert: LockstepTopicMarginLow
         expr: >
           lockstep_sink_backlog_records > lockstep_sink_topic_margin_records
           and delta(lockstep_sink_topic_margin_records[30m]) <= 0
           unless lockstep_sink_arrived == 1
+          or lockstep_publisher_backlog_records > lockstep_publisher_topic_margin_records
+          and delta(lockstep_publisher_topic_margin_records[30m]) <= 0
         for: 15m
         labels: {severity: critical}
         annotations:

@@ -1,7 +1,7 @@
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaConnector
 metadata:
-  name: shop-publish
+  name: shop-publisher
   labels:
     strimzi.io/cluster: lockstep
 spec:
@@ -11,3 +11,5 @@ spec:
     topic: lockstep.shop
     kafka.bootstrap.servers: my-cluster-kafka-bootstrap:9092
     topic.prefix: shop
+    producer.override.compression.type: lz4
+    producer.override.batch.size: "524288"

@@ -39,7 +39,12 @@ class ArchitectureTest {
               "sink.diff",
               "sink.destination",
               "sink.state",
-              "sink.tables")
+              "sink.tables",
+              "publish.events",
+              "publish.debezium",
+              "publish.offset",
+              "publish.tables",
+              "publish.read")
           .map("dev.lockstep."::concat)
           .toArray(String[]::new);
 
@@ -101,7 +106,7 @@ class ArchitectureTest {
 
   @Test
   void theConnectorsAndTheCommandLineDoNotKnowEachOther() {
-    for (String module : List.of("source", "sink", "cli")) {
+    for (String module : List.of("source", "sink", "publish", "cli")) {
       String name = "dev.lockstep." + module + "..";
       noClasses()
           .that()
@@ -116,7 +121,9 @@ class ArchitectureTest {
   @Test
   void twoModulesUseEachPackageOfCommon() {
     List<Set<String>> reached =
-        Stream.of("source", "sink", "cli").map(ArchitectureTest::packagesReachedFrom).toList();
+        Stream.of("source", "sink", "publish", "cli")
+            .map(ArchitectureTest::packagesReachedFrom)
+            .toList();
 
     assertThat(
             PRODUCT.stream()

@@ -44,7 +44,9 @@ final class OtherProducts {
           key(
               "topic\\.(prefix|naming\\.strategy|delimiter)|database\\.server\\.name",
               "",
-              "All tables share one topic, which the source's `topic` names."),
+              "All tables share one topic, which the source's `topic` names. A publisher writes a"
+                  + " topic for each under its topic.prefix, and Connect's RegexRouter can rename"
+                  + " those."),
           // Which tables, columns and rows
           key("tables?\\.whitelist", "", "Use table.include.list."),
           key("tables?\\.blacklist", "", "Use table.exclude.list."),

@@ -346,4 +346,21 @@ public final class PublishConfig extends AbstractConfig {
     }
     return problems;
   }
+
+  /** Debezium's keys for what the publisher cannot give, where they ask for it. */
+  public List<Problem> unsupported() {
+    return Stream.of(
+            "include.schema.changes",
+            "include.query",
+            "column.propagate.source.type",
+            "datatype.propagate.source.type")
+        .filter(key -> !Settings.connectSetting(this, key).matches("|false"))
+        .map(
+            key ->
+                new Problem(
+                    key,
+                    "The publisher cannot give what %s asks for. Check that no consumer needs it, and remove the key."
+                        .formatted(key)))
+        .toList();
+  }
 }

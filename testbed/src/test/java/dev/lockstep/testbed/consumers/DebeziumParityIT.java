@@ -2,6 +2,7 @@ package dev.lockstep.testbed.consumers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Shared;
@@ -11,6 +12,7 @@ import dev.lockstep.testbed.kafka.DebeziumSource;
 import dev.lockstep.testbed.kafka.Jvm;
 import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.process.Archive;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +23,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,22 +56,65 @@ class DebeziumParityIT {
               + " field.name.adjustment.mode=avro_unicode",
           "time.precision.mode=nanoseconds column.exclude.list=.*\\.(doc|t1)");
 
-  @TempDir static Path plugins;
+  @AutoClose private static ConnectWorker worker;
+
+  @BeforeAll
+  static void startWorker(@TempDir Path plugins) throws IOException {
+    Archive.install(DebeziumSource.ARTIFACT, plugins);
+    worker =
+        ConnectWorker.start(
+            Shared.kafka(),
+            Jvm.quick("3g"),
+            Map.of(
+                "plugin.path",
+                ConnectWorker.pluginPath() + "," + plugins,
+                "scheduled.rebalance.max.delay.ms",
+                "0"));
+  }
+
+  /** The steps of docs/from-debezium.md. */
+  @Test
+  void takesOverDebeziumsTopicsWithoutASnapshot() {
+    try (Pipeline pipeline =
+        Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, v INT NOT NULL DEFAULT 3)",
+          "INSERT INTO t VALUES (1, 1)");
+      Publisher publisher = Publisher.of(pipeline, "live").set("snapshot.mode", "no_data");
+      Connector debezium =
+          pipeline.addConnector(
+              pipeline.database() + "-debezium",
+              DebeziumSource.config(
+                  pipeline.source(), pipeline.kafka(), publisher.prefix(), pipeline.database()));
+      debezium.start();
+      publisher.await("t", 1);
+      String position = pipeline.source().value("SELECT @@GLOBAL.gtid_executed");
+      pipeline.sql("INSERT INTO t VALUES (2, 2)");
+      publisher.await("t", 2);
+      debezium.stop();
+      pipeline.sql("UPDATE t SET v = 0 WHERE id = 1");
+
+      pipeline
+          .sourceConfig("first.copy", "on_request")
+          .sourceConfig("start.position", position)
+          .startSource();
+      List<Publisher.Event> events = publisher.start().await("t", 4);
+
+      assertThat(events)
+          .map(Object::toString)
+          .containsExactly("r {id:1,v:1}", "c {id:2,v:2}", "c {id:2,v:2}", "u {id:1,v:0}");
+      assertThat(events)
+          .map(event -> event.value().get("schema"))
+          .containsOnly(events.get(0).value().get("schema"));
+      assertThat(pipeline.records("range")).isEmpty();
+    }
+  }
 
   @TestFactory
   Stream<DynamicTest> givesDebeziumsRecords() throws Exception {
-    Archive.install(DebeziumSource.ARTIFACT, plugins);
     List<SqlCase> cases = SqlCase.selected().stream().filter(c -> c.name().matches(CASES)).toList();
-    try (ConnectWorker worker =
-            ConnectWorker.start(
-                Shared.kafka(),
-                Jvm.quick("3g"),
-                Map.of(
-                    "plugin.path",
-                    ConnectWorker.pluginPath() + "," + plugins,
-                    "scheduled.rebalance.max.delay.ms",
-                    "0"));
-        Pipeline pipeline = Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
+    try (Pipeline pipeline =
+        Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
       Map<SqlCase, String> databases = new LinkedHashMap<>();
       cases.forEach(c -> databases.put(c, pipeline.addDatabase(c.suffix())));
       databases.forEach((c, database) -> pipeline.source().script(database, readable(c.copied())));

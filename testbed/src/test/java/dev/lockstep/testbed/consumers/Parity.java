@@ -38,6 +38,9 @@ final class Parity {
               "t r/.*/sj: \"＼\" but .*",
               // A backslash in a label is doubled.
               ".*/odd(/parameters/allowed)?: .*x\\\\\\\\y.* but .*",
+              // In JSON, a huge number is written out, a negative time garbled, and a binary string
+              // bare.
+              ".*/j: .*(1e308|-12:00:00.5|base64:type15:).* but .*",
               // 24:00:00 as an ISO time
               ".*/t0: null but \"00:00:00Z\""),
           Pattern.DOTALL);

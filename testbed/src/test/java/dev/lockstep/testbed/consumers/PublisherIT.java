@@ -8,7 +8,9 @@ import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Publisher.Event;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.crash.Topics;
+import dev.lockstep.testbed.monitoring.MetricsPage;
 import dev.lockstep.testbed.workload.Numbers;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -23,7 +25,7 @@ class PublisherIT {
   private static final String SCHEMAS = "value.converter.schemas.enable";
 
   @Test
-  void readsAStreamInAnyMixOfFormatsAndPassesOverASinksCopy() {
+  void readsAStreamInAnyMixOfFormatsAndPassesOverAnothersCopy() throws IOException {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(
           "CREATE TABLE t (id INT PRIMARY KEY, size ENUM('s','🦊') NOT NULL DEFAULT '🦊', data"
@@ -41,9 +43,10 @@ class PublisherIT {
       publisher.await("t", 5);
       pipeline.sourceConnector().reconfigure(SCHEMAS, false);
       pipeline.sql("INSERT INTO t VALUES (4, 's', REPEAT('x', 600000))");
-      // A new sink with the shipped config reads both kinds of JSON, and one that starts at the end
-      // asks for a copy.
-      pipeline.startSink().awaitEqual();
+      assertThat(pipeline.sinkConfig(SCHEMAS, true).startSink().awaitSinkFailure())
+          .contains("set schemas.enable=false");
+      pipeline.sinkConfig(SCHEMAS, false).startSink().awaitEqual();
+      MetricsPage.assertScraped("publisher", publisher.connector());
       Copies copies = Copies.fromNowOn(pipeline);
       Publisher late =
           Publisher.of(pipeline, "late")
@@ -130,7 +133,14 @@ class PublisherIT {
                   .validate()
                   .get("decimal.handling.mod"))
           .contains("Did you mean decimal.handling.mode?");
-      publisher.set("decimal.handling.mod", null).start();
+      assertThat(
+              publisher
+                  .set("decimal.handling.mod", null)
+                  .set("include.schema.changes", "True")
+                  .connector()
+                  .validate())
+          .containsOnlyKeys("include.schema.changes");
+      publisher.set("include.schema.changes", "false").start();
 
       assertThat(publisher.connector().awaitFailure())
           .contains("Column `n` of", "(`id` = 2)", "bigint.unsigned.handling.mode=precise")

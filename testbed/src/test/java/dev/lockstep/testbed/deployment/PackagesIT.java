@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.process.Child;
@@ -103,8 +104,9 @@ class PackagesIT {
     List<String> libraries = accountedLibraries(home);
     assertThat(libraries)
         .noneMatch(name -> name.matches("kafka.*|connect-.*|.*(slf4j|log4j|logback).*"));
-    if (module.equals("avro-converter")) {
-      assertThat(libraries).doesNotContain("mysql-connector-j", "lockstep-common");
+    assertThat(libraries.contains("lockstep-common")).isEqualTo(!module.equals("avro-converter"));
+    if (module.equals("avro-converter") || module.equals("publish-connector")) {
+      assertThat(libraries).doesNotContain("mysql-connector-j");
       assertThat(home.resolve("licenses/avro/META-INF/NOTICE")).isNotEmptyFile();
     } else {
       assertThat(home.resolve("licenses/mysql-connector-j/LICENSE"))
@@ -129,7 +131,8 @@ class PackagesIT {
           .filteredOn(plugin -> plugin.path("class").asText().startsWith("dev.lockstep."))
           .extracting(
               plugin -> plugin.path("type").asText() + " " + plugin.path("version").asText())
-          .containsOnly(
+          .containsExactlyInAnyOrder(
+              "source " + VERSION,
               "source " + VERSION,
               "sink " + VERSION,
               "converter " + VERSION,
@@ -156,6 +159,11 @@ class PackagesIT {
               "UPDATE t SET n = id",
               "DELETE FROM t WHERE id = 2")
           .awaitEqual();
+      Publisher publisher =
+          Publisher.of(pipeline, "pub")
+              .set("input.schema.registry.url", Shared.registry().url())
+              .set("value.converter", "org.apache.kafka.connect.json.JsonConverter");
+      assertThat(publisher.start().await("t", 6).get(2)).hasToString("u {id:1,v:é,n:1}");
     }
   }
 }

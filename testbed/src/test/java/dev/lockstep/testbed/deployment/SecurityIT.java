@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.binlog.Certificates;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
@@ -39,7 +40,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class SecurityIT {
   private static final Pattern ACL =
-      Pattern.compile("\\| (worker|source|sink) \\| (topic|group) `(.+)` \\| (.+) \\|");
+      Pattern.compile("\\| (worker|source|sink|publisher) \\| (topic|group) `(.+)` \\| (.+) \\|");
   private static final String LOGIN =
       "org.apache.kafka.common.security.plain.PlainLoginModule required ";
   private static final String KAFKA_SECRET = "kafka-secret";
@@ -66,10 +67,20 @@ class SecurityIT {
           Pipeline pipeline = Pipeline.on(source, target, kafka, worker)) {
         worker.client().request("PUT", "/admin/loggers/root", Map.of("level", "INFO"));
         worker.client().request("PUT", "/admin/loggers/dev.lockstep", Map.of("level", "TRACE"));
+        Publisher publisher =
+            Publisher.of(pipeline, "pub").set("kafka.bootstrap.servers", saslAddress);
+        sasl("kafka.", "publisher").forEach(publisher::set);
+        sasl("producer.override.", "publisher").forEach(publisher::set);
         allow(
             kafka,
-            List.of("source", "sink"),
-            Map.of("<topic>", pipeline.topic(), "<sink name>", pipeline.sink().connector().name()));
+            List.of("source", "sink", "publisher"),
+            Map.of(
+                "<topic>",
+                pipeline.topic(),
+                "<sink name>",
+                pipeline.sink().connector().name(),
+                "<its topics of events and heartbeats>",
+                publisher.topic("t") + ",__debezium-heartbeat." + publisher.prefix()));
         secure(pipeline.sourceConnector(), "source", "producer.override.", certificates);
         secure(pipeline.sink().connector(), "sink", "consumer.override.", certificates);
 
@@ -85,6 +96,11 @@ class SecurityIT {
         pipeline.targetSql("DELETE FROM t WHERE id = 1");
         pipeline.await(
             "the row is repaired", () -> pipeline.sink().compare(pipeline.database()).isEqual());
+        // A late publisher sends requests, and a restarted one reads its history.
+        publisher.set("start.from", "latest").start().await("t", 2);
+        publisher.start();
+        pipeline.sql("INSERT INTO t VALUES (3, 3)");
+        publisher.await("t", 3);
         pipeline.sink().connector().stop();
         pipeline.sourceConnector().stop();
 
@@ -134,7 +150,7 @@ class SecurityIT {
     broker.put(
         "listener.name.sasl_plaintext.plain.sasl.jaas.config",
         LOGIN
-            + "user_worker=\"%1$s\" user_source=\"%1$s\" user_sink=\"%1$s\";"
+            + "user_worker=\"%1$s\" user_source=\"%1$s\" user_sink=\"%1$s\" user_publisher=\"%1$s\";"
                 .formatted(KAFKA_SECRET));
     broker.put("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer");
     broker.put("super.users", "User:ANONYMOUS");

@@ -2,6 +2,7 @@ package dev.lockstep.testbed.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.testbed.process.Directories;
@@ -24,14 +25,16 @@ class ConfigReferenceTest {
       <!-- Generated from ConfigDef: mvn -Dquick test -Dtest=ConfigReferenceTest -Ddocs=write -->
 
       A first config needs only the keys marked required, `database.password`, and for a sink `topics`, which names
-      exactly one topic. Both connectors must use the same `value.converter`, and neither takes `transforms`.
+      exactly one topic. Source and sink must use the same `value.converter`, and neither takes `transforms`. A sink whose `JsonConverter` has
+      `value.converter.schemas.enable=false` reads JSON with and without schemas, so use that where the source's setting has changed. To change
+      between JSON and Avro, give the source a new `topic`, and have new sinks [adopt](migrating.md) their targets.
 
       Connect accepts any key, so Lockstep checks the ones that it does not know:
 
       | key | validation |
       |---|---|
       | a near miss of a key below, such as `table.exlude.list` or `TABLE_EXCLUDE_LIST` | rejects it, and names the key |
-      | a key of the other Lockstep connector | rejects it |
+      | a key of another Lockstep connector | rejects it |
       | a key of Debezium or a JDBC connector that decides what goes where, such as `column.include.list` or `table.name.format` | rejects it, unless its value is what Lockstep does anyway, as `snapshot.mode=initial` is |
       | Connect's own keys, such as [`topic.creation.*`](deployment.md#the-topic), and `kafka.*` | leaves them to Connect and Kafka |
       | any other | accepts it; the log has a warning |
@@ -51,13 +54,16 @@ class ConfigReferenceTest {
                 .allMatch(same -> same != null && same.documentation.equals(key.documentation));
     String reference =
         INTRODUCTION
-            + table("Both connectors", source.values().stream().filter(shared))
+            + table("Source and sink", source.values().stream().filter(shared))
             + table(
                 "`dev.lockstep.source.LockstepSourceConnector`",
                 source.values().stream().filter(shared.negate()))
             + table(
                 "`dev.lockstep.sink.LockstepSinkConnector`",
-                sink.values().stream().filter(shared.negate()));
+                sink.values().stream().filter(shared.negate()))
+            + table(
+                "`dev.lockstep.publish.LockstepPublishConnector`",
+                PublishConfig.definition().configKeys().values().stream());
     Path page = Directories.project().resolve("docs/configuration.md");
     if ("write".equals(System.getProperty("docs"))) {
       Files.writeString(page, reference);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.common.config.UnknownKeys;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.testbed.process.Directories;
@@ -133,6 +134,7 @@ class ConnectorKeysTest {
       strings = {
         "source",
         "sink",
+        "publish",
         "compose/shop-source",
         "compose/shop-sink-a",
         "compose/shop-sink-b"
@@ -144,7 +146,11 @@ class ConnectorKeysTest {
     Map<String, String> config = new HashMap<>();
     (file.has("config") ? file.get("config") : file)
         .forEachEntry((key, value) -> config.put(key, value.asText()));
-    assertKnown(config, name.contains("source") ? SOURCE : SINK);
+    assertKnown(
+        config,
+        name.equals("publish")
+            ? PublishConfig.definition()
+            : name.contains("source") ? SOURCE : SINK);
   }
 
   private static void assertKnown(Map<String, String> config, ConfigDef definition) {

@@ -17,7 +17,7 @@ class StrimziManifestsTest {
   private static final ObjectMapper YAML_OR_JSON = new YAMLMapper();
 
   @ParameterizedTest
-  @ValueSource(strings = {"source", "sink"})
+  @ValueSource(strings = {"source", "sink", "publish"})
   void aConnectorHasTheShippedClassAndKeysAndItsClusterHasItsPlugin(String name)
       throws IOException {
     JsonNode shipped = read(name + ".json").path("config");
