@@ -276,8 +276,19 @@ public sealed interface Message {
   /**
    * Begins a copied range. At this point of the stream, the chunk holds exactly the {@link Rows}
    * that follow, up to the {@link RangeEnd}.
+   *
+   * @param withoutVirtual true if its rows have NULL for every virtual column, since the server
+   *     failed to compute one; otherwise null
    */
-  record Range(@JsonProperty("view") Chunk chunk) implements Message {}
+  record Range(
+      @JsonProperty("view") Chunk chunk,
+      @JsonProperty("x-withoutVirtual") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable Boolean withoutVirtual)
+      implements Message {
+    public Range(Chunk chunk) {
+      this(chunk, null);
+    }
+  }
 
   record Rows(TableId table, String fingerprint, List<Image> rows) implements Message {}
 

@@ -27,6 +27,7 @@ public final class TableFormat {
   private final List<FieldType> types;
   private final List<Integer> published;
   private final List<Integer> required;
+  private final List<String> virtual;
   private final boolean convertsInexact;
   private final @Nullable Schema keySchema;
   private final Schema rowSchema;
@@ -43,6 +44,12 @@ public final class TableFormat {
     published =
         positions(columns, column -> filter.matches(table.id().dotted() + '.' + column.name()));
     required = positions(columns, column -> !column.optional());
+    virtual =
+        published.stream()
+            .map(columns::get)
+            .filter(PublishedColumn::virtual)
+            .map(PublishedColumn::name)
+            .toList();
     String name = config.schemaNames().schema(topic);
     NameAdjustment names = config.fieldNames();
     keySchema =
@@ -122,6 +129,15 @@ public final class TableFormat {
     return true;
   }
 
+  /** For copied rows that have NULL in place of every virtual column. */
+  public void requireNoVirtualColumn() {
+    if (!virtual.isEmpty() && !convertsInexact) {
+      throw new Refusal(
+          "MySQL fails to compute a virtual column of %s for some row, so the source's copy lacks the values of %s. Leave those out with column.exclude.list, or set %s=convert to publish null; then restart the task."
+              .formatted(layout.table(), virtual, PublishConfig.INEXACT_VALUES));
+    }
+  }
+
   /** Null for a table without a key. */
   public @Nullable Struct key(Row row) {
     return keySchema == null ? null : values(keySchema, layout.key(), row);
@@ -164,19 +180,20 @@ public final class TableFormat {
     } else if (!(value instanceof FieldType.Inexact inexact)) {
       return value;
     } else if (!convertsInexact) {
-      throw layout.inColumn(position, refusal(inexact, row));
+      throw layout.inColumn(position, refusal(inexact, row, layout.key().contains(position)));
     } else {
       return inexact.nullIfOptional() && schema.isOptional() ? null : inexact.nearest();
     }
   }
 
-  private Refusal refusal(FieldType.Inexact inexact, Row row) {
+  private Refusal refusal(FieldType.Inexact inexact, Row row, boolean inKey) {
     return new Refusal(
-        "%s holds %s, which Debezium's format would change. Set %s%s=convert to publish what Debezium does, or leave the column out with column.exclude.list; then restart the task."
+        "%s holds %s, which Debezium's format would change. Set %s%s=convert to publish what Debezium does, or leave the %s.exclude.list; then restart the task."
             .formatted(
                 keySchema == null ? "A row" : "The row " + layout.describeKey(layout.keyOf(row)),
                 inexact.what(),
                 inexact.remedy() == null ? "" : inexact.remedy() + " to keep it, set ",
-                PublishConfig.INEXACT_VALUES));
+                PublishConfig.INEXACT_VALUES,
+                inKey ? "table out with table" : "column out with column"));
   }
 }

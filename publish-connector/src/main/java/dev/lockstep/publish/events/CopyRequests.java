@@ -56,7 +56,7 @@ final class CopyRequests {
     PublishedTable.Copy copy = requireNonNull(table.copy());
     return table.known() == PublishedTable.Known.DEFINITION
         ? new Request.Need(
-            Request.Kind.COPY, table.id(), new KeyRange(copy.upTo(), null), copy.keyShape())
+            Request.Kind.COPY, table.id(), new KeyRange(copy.upTo(), null), table.keyShape())
         : Request.Need.whole(Request.Kind.SCHEMA, table.id());
   }
 }

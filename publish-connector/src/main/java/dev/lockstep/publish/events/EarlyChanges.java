@@ -29,6 +29,11 @@ final class EarlyChanges {
   private @Nullable Instant waitingSince;
   private long lastRecord;
 
+  /**
+   * Where the topic ended when a search last gave up, so that the next need not wait there again.
+   */
+  private long silentAt = -1;
+
   EarlyChanges(PublishedTables tables, LookAhead ahead, InstantSource clock) {
     this.tables = tables;
     this.ahead = ahead;
@@ -62,14 +67,17 @@ final class EarlyChanges {
     if (found == null && ahead.read()) {
       lastRecord = clock.millis();
     }
-    if (found == null && clock.millis() - lastRecord < SILENCE_MILLIS) {
-      return null;
+    if (found == null) {
+      if (ahead.offset() != silentAt && clock.millis() - lastRecord < SILENCE_MILLIS) {
+        return null;
+      }
+      silentAt = ahead.offset();
     }
     PublishedTable described =
         table.before(found == null ? LookAhead.Found.NOTHING : found, change.fingerprint());
     if (described == null && found != null) {
       throw Gap.refusal(
-          "The stream does not say which columns %s had at offset %d: the table was changed again before the source described it."
+          "The stream does not say which columns %s had at offset %d: the table is set aside, or was changed again before the source described it. Leave it out with table.exclude.list, and restart the task, to publish the other tables."
               .formatted(table.id(), place.offset()));
     } else if (described == null) {
       return null;

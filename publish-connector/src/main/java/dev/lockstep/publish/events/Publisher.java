@@ -12,6 +12,7 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.debezium.Heartbeats;
+import dev.lockstep.publish.debezium.TableFormat;
 import dev.lockstep.publish.debezium.TableFormats;
 import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Bookmark;
@@ -165,8 +166,7 @@ public final class Publisher {
     } else if (message instanceof Message.Rows rows && chunk != null) {
       copied(rows, place);
     } else if (message instanceof Message.Range range) {
-      PublishedTable table = tables.get(range.chunk().table());
-      chunk = table != null && table.continuesWith(range.chunk()) ? range.chunk() : null;
+      beginChunk(range);
     } else if (message instanceof Message.Columns columns) {
       early.forget(List.of(columns.table()));
       tables.follow(columns);
@@ -216,7 +216,10 @@ public final class Publisher {
   private boolean change(Message.Change change, Place place)
       throws IOException, InterruptedException {
     PublishedTable table = tables.following(change.table());
-    if (table != null && !describes(table, change)) {
+    if (table != null && table.columns().isEmpty() && table.copy() != null) {
+      // It has been set aside since before it was first seen. Its copy will cover this change.
+      table = null;
+    } else if (table != null && !describes(table, change)) {
       table = early.settle(table, change, place);
       if (table == null) {
         return false;
@@ -228,8 +231,13 @@ public final class Publisher {
       Layout layout = formats.of(table).layout();
       Row before = change.before() == null ? null : change.before().row(layout);
       Row after = change.after() == null ? null : change.after().row(layout);
-      events.changed(
-          formats.of(admitting(admitting(table, before), after)), change, before, after, place);
+      TableFormat format = formats.of(admitting(admitting(table, before), after));
+      if (!events.skips(change.op())) {
+        events.changed(format, change, before, after, place);
+      } else if (table.copy() != null && after != null) {
+        // A chunk leaves out the rows that change while it is read.
+        events.copied(format, after, change.time(), place);
+      }
       changed++;
     }
     return true;
@@ -244,6 +252,16 @@ public final class Publisher {
     return row == null || formats.of(table).admits(row)
         ? table
         : tables.put(table.allowingNullsOf(row));
+  }
+
+  private void beginChunk(Message.Range range) {
+    PublishedTable table = tables.get(range.chunk().table());
+    if (table != null && table.continuesWith(range.chunk())) {
+      if (range.withoutVirtual() != null) {
+        formats.of(table).requireNoVirtualColumn();
+      }
+      chunk = range.chunk();
+    }
   }
 
   private void copied(Message.Rows rows, Place place) throws IOException, InterruptedException {

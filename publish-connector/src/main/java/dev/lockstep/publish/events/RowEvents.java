@@ -41,6 +41,10 @@ final class RowEvents {
     this.transactionTopic = config.transactionMetadata() ? config.transactionTopic() : null;
   }
 
+  boolean skips(String op) {
+    return skipped.contains(op);
+  }
+
   void begin(Position id) {
     txn = id;
     gtid = id instanceof GtidSet ? id.toString() : null;
@@ -68,7 +72,7 @@ final class RowEvents {
 
   void truncated(TableFormat format, long millis, Place place)
       throws IOException, InterruptedException {
-    if (!skipped.contains("t")) {
+    if (!skips("t")) {
       Struct source =
           sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
       outbox.add(
@@ -87,9 +91,7 @@ final class RowEvents {
       @Nullable Row after,
       Place place)
       throws IOException, InterruptedException {
-    if (skipped.contains(change.op())) {
-      return;
-    }
+
     if (transactionTopic != null && transaction == null) {
       transaction = new TransactionInfo(requireNonNull(txn), change.time());
       outbox.add(Outbox.Slot.BEGIN, transactionTopic, transaction.key(), transaction.begin(), null);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.publish.config.PublishConfig;
@@ -65,7 +66,7 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   @Override
   public List<TableHistory.Entry> read(TableHistory.Range range) throws IOException {
     byte[] key = range.writer().getBytes(UTF_8);
-    List<TableHistory.Entry> entries = new ArrayList<>();
+    Map<TableId, TableHistory.Entry> entries = new HashMap<>();
     try (PartitionReader reader = new PartitionReader(clientConfig, topic)) {
       reader.seek(range.first());
       while (true) {
@@ -76,13 +77,14 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
         }
         boolean own = Arrays.equals(record.key(), key);
         if (own) {
-          entries.add(entry(record));
+          TableHistory.Entry entry = entry(record);
+          entries.put(entry.table(), entry);
         }
         if (record.offset() > range.last()
             || (!own && (entries.isEmpty() || record.offset() == range.last()))) {
           throw damaged(record, "it is not the one that was written there");
         } else if (record.offset() == range.last()) {
-          return entries;
+          return List.copyOf(entries.values());
         }
       }
     }

@@ -42,6 +42,7 @@ final class DefinedColumns {
               column.name(),
               PublishedColumn.of(new Column(column.name(), type), false).type(),
               type instanceof EnumType || type instanceof SetType ? "" : column.type(),
+              clause.isVirtual(),
               column.nullable(),
               usual == null ? null : new Row(usual)));
     }

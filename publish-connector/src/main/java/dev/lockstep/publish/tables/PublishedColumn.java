@@ -16,13 +16,18 @@ import org.jspecify.annotations.Nullable;
  * @param defaultValue a row of one value, as the stream carries it; only if the column is NOT NULL
  */
 public record PublishedColumn(
-    String name, String type, String declared, boolean optional, @Nullable Row defaultValue) {
+    String name,
+    String type,
+    String declared,
+    boolean virtual,
+    boolean optional,
+    @Nullable Row defaultValue) {
 
   /** All that a table map says of a column. */
   static PublishedColumn of(Column column, boolean inKey) {
     ColumnType type = column.type();
     String described = type instanceof FloatType ? type.signature() : type.describe();
-    return new PublishedColumn(column.name(), described, "", !inKey, null);
+    return new PublishedColumn(column.name(), described, "", false, !inKey, null);
   }
 
   /** With what a definition said of the same column, at this or another time. */
@@ -31,12 +36,13 @@ public record PublishedColumn(
         name,
         type,
         other.declared,
+        other.virtual,
         other.optional,
         type.equals(other.type) ? other.defaultValue : null);
   }
 
   PublishedColumn nullable() {
-    return new PublishedColumn(name, type, declared, true, null);
+    return new PublishedColumn(name, type, declared, virtual, true, null);
   }
 
   public ColumnType columnType() {

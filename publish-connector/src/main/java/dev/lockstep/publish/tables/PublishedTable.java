@@ -6,6 +6,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * One table. It is stored as JSON, so its components' names are part of the format.
  *
  * @param key the positions of the key's columns
+ * @param keyShape of its last definition, in which a copy's bound was taken
  * @param cascadesFrom the parents whose foreign key actions change its rows
  * @param copy null once its rows are published, or if they are not wanted
  */
@@ -33,6 +35,7 @@ public record PublishedTable(
     TableId id,
     List<PublishedColumn> columns,
     List<Integer> key,
+    String keyShape,
     Known known,
     List<TableId> cascadesFrom,
     @Nullable Copy copy) {
@@ -52,14 +55,14 @@ public record PublishedTable(
    * @param since the position from which the table's changes are published
    * @param upTo the key up to which its rows are published; null if none is
    */
-  public record Copy(Position since, @Nullable Row upTo, String keyShape) {
+  public record Copy(Position since, @Nullable Row upTo) {
     static Copy from(Position since) {
-      return new Copy(since, null, "");
+      return new Copy(since, null);
     }
   }
 
   static PublishedTable undescribed(TableId id, @Nullable Copy copy) {
-    return new PublishedTable(id, List.of(), List.of(), Known.NOTHING, List.of(), copy);
+    return new PublishedTable(id, List.of(), List.of(), "", Known.NOTHING, List.of(), copy);
   }
 
   public Layout layout() {
@@ -69,19 +72,22 @@ public record PublishedTable(
         key);
   }
 
-  /** Whether the chunk is the very next of its copy. Only MySQL could compare other bounds. */
+  /**
+   * Whether the chunk is the very next of its copy; only MySQL could compare other bounds. Where
+   * cascades keep upsetting a copy, the source sends nothing but the whole table, so that counts
+   * too.
+   */
   public boolean continuesWith(Message.Chunk chunk) {
     return copy != null
         && known == Known.DEFINITION
         && chunk.buckets() == null
-        && Objects.equals(chunk.keys().after(), copy.upTo())
+        && (Objects.equals(chunk.keys().after(), copy.upTo()) || chunk.keys().equals(KeyRange.ALL))
         && chunk.since().contains(copy.since())
         && chunk.fingerprint().equals(layout().fingerprint());
   }
 
   public PublishedTable copiedUpTo(@Nullable Row upTo) {
-    Copy sofar = requireNonNull(copy);
-    return with(upTo == null ? null : new Copy(sofar.since(), upTo, sofar.keyShape()));
+    return with(upTo == null ? null : new Copy(requireNonNull(copy).since(), upTo));
   }
 
   /** Starts the copy from the first row, whether or not one is under way. */
@@ -89,30 +95,29 @@ public record PublishedTable(
     return with(Copy.from(since));
   }
 
-  PublishedTable with(@Nullable Copy other) {
-    return new PublishedTable(id, columns, key, known, cascadesFrom, other);
+  private PublishedTable with(@Nullable Copy other) {
+    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, other);
   }
 
   /** After DDL, which may have given it this name. */
   PublishedTable altered(TableId name) {
-    return new PublishedTable(name, columns, key, Known.NOTHING, cascadesFrom, copy);
+    return new PublishedTable(name, columns, key, keyShape, Known.NOTHING, cascadesFrom, copy);
   }
 
   PublishedTable definedAs(TableDefinition definition) {
-    String keyShape = KeyShape.of(definition);
+    String shape = KeyShape.of(definition);
     return new PublishedTable(
         id,
         DefinedColumns.of(definition),
         Layout.of(definition).key(),
+        shape,
         Known.DEFINITION,
         definition.foreignKeys().stream()
             .filter(ForeignKey::cascades)
             .map(ForeignKey::parent)
             .distinct()
             .toList(),
-        copy == null || copy.keyShape().equals(keyShape)
-            ? copy
-            : new Copy(copy.since(), null, keyShape));
+        copy == null || shape.equals(keyShape) ? copy : Copy.from(copy.since()));
   }
 
   PublishedTable laidOutAs(Layout layout) {
@@ -125,6 +130,7 @@ public record PublishedTable(
         id,
         declaredAs(logged, columns),
         layout.key(),
+        keyShape,
         same ? known : Known.LAYOUT,
         cascadesFrom,
         copy);
@@ -159,7 +165,7 @@ public record PublishedTable(
   }
 
   private PublishedTable withColumns(List<PublishedColumn> others, List<Integer> otherKey) {
-    return new PublishedTable(id, others, otherKey, known, cascadesFrom, copy);
+    return new PublishedTable(id, others, otherKey, keyShape, known, cascadesFrom, copy);
   }
 
   private boolean hasLabels() {

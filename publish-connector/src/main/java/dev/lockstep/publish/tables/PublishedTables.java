@@ -203,7 +203,7 @@ public final class PublishedTables {
         case ALTER -> alter(id, logged, here);
         case RENAME, TRUNCATE -> {}
       }
-      rename(ddl.renames(), here);
+      rename(ddl.renames());
     }
   }
 
@@ -227,7 +227,7 @@ public final class PublishedTables {
   }
 
   /** A rename publishes no rows, so that an online schema change costs no copy. */
-  private void rename(List<Statement.TableDdl.Rename> steps, Position here) {
+  private void rename(List<Statement.TableDdl.Rename> steps) {
     Map<TableId, PublishedTable> vacated = new HashMap<>();
     for (Statement.TableDdl.Rename step : steps) {
       PublishedTable moved = remove(step.from());
@@ -235,12 +235,13 @@ public final class PublishedTables {
         vacated.put(step.from(), moved);
       }
       PublishedTable heir = vacated.getOrDefault(step.to(), moved);
-      if (heir != null && selects(step.to())) {
+      // An unfinished copy starts over, if a schema record announces the new name.
+      if (heir != null && heir.copy() == null && selects(step.to())) {
         LOG.warn(
             "{} is now {}. Its earlier events stay in the topic of its old name.",
             step.from(),
             step.to());
-        put((heir.copy() == null ? heir : heir.copyingFrom(here)).altered(step.to()));
+        put(heir.altered(step.to()));
       }
     }
   }

@@ -18,6 +18,7 @@ public interface TableHistory {
   /** A table's new state; null once it is gone. */
   record Entry(int v, TableId table, @Nullable PublishedTable state) {}
 
+  /** It may leave out an entry that a later one of the same table replaces. */
   List<Entry> read(Range range) throws IOException, InterruptedException;
 
   /**

@@ -87,7 +87,8 @@ class TableFormatTest {
       String required,
       String optional) {
     assertThatThrownBy(() -> key(type, carried, true, setting))
-        .hasMessageContainingAll("Column `c` of `shop`.`t`", advice, "inexact.values=convert");
+        .hasMessageContainingAll(
+            "Column `c` of `shop`.`t`", advice, "inexact.values=convert", "table.exclude.list");
     assertThat(json(key(type, carried, false, setting, "inexact.values=convert")))
         .isEqualTo(required);
     assertThat(json(key(type, carried, true, setting, "inexact.values=convert")))
@@ -102,12 +103,13 @@ class TableFormatTest {
         .filter(Objects::nonNull)
         .map(pair -> pair.split("="))
         .forEach(pair -> config.put(pair[0], pair[1]));
-    PublishedColumn column = new PublishedColumn("c", type, "", optional, null);
+    PublishedColumn column = new PublishedColumn("c", type, "", false, optional, null);
     PublishedTable table =
         new PublishedTable(
             new TableId("shop", "t"),
             List.of(column),
             List.of(0),
+            "",
             PublishedTable.Known.DEFINITION,
             List.of(),
             null);

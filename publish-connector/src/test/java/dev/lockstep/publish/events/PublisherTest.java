@@ -90,6 +90,68 @@ class PublisherTest {
   }
 
   @Test
+  void takesTheWholeTableInTheMiddleOfItsCopy() {
+    topic
+        .run(1)
+        .catalog(T)
+        .chunk(T, null, 1L, row(1, 0))
+        .chunk(T, null, null, row(1, 0), row(2, 0));
+
+    assertThat(tasks.run()).containsExactly("t r {id=1,v=0}", "t r {id=1,v=0}", "t r {id=2,v=0}");
+    assertThat(tasks.request).isNull();
+  }
+
+  @Test
+  void aSecondCopyKeepsItsProgressOverASchemaRecord() {
+    afterCopy()
+        .add(new Message.Recopy(List.of(T.id()), "publisher"))
+        .chunk(T, null, 1L, row(1, 0))
+        .catalog(T)
+        .chunk(T, 1L, null, row(2, 0));
+
+    assertThat(tasks.run()).containsExactly("t r {id=1,v=0}", "t r {id=2,v=0}");
+  }
+
+  @Test
+  void aSkippedChangeStillGivesTheRowThatAChunkLeavesOut() {
+    topic
+        .run(1)
+        .catalog(T)
+        .commit(T, row(1, 0), row(1, 1))
+        .chunk(T, null, null, row(2, 0))
+        .commit(T, row(1, 1), row(1, 2));
+
+    assertThat(tasks.set("skipped.operations", "u").run())
+        .containsExactly("t r {id=1,v=1}", "t r {id=2,v=0}");
+  }
+
+  @Test
+  void aTableThatIsSetAsideFromTheStartStopsNoOther() {
+    TableDefinition aside = table("aside", ID);
+    Message catalog =
+        new Message.Schemas(
+            List.of(new Message.Schemas.Table(T, 0)),
+            true,
+            Topic.SCOPE,
+            true,
+            List.of(new Message.Schemas.SetAside(aside.id(), "It is MyISAM.")),
+            null,
+            null);
+    topic.run(1).add(catalog).commit(aside, null, row(1)).add(catalog).commit(T, null, row(1, 0));
+
+    assertThat(tasks.run()).containsExactly("t c {id=1,v=0}");
+  }
+
+  @Test
+  void forgetsTheCopyOfATableThatIsRenamedOutOfTheStream() {
+    topic.run(1).catalog(T).ddl("RENAME TABLE t TO elsewhere.t");
+
+    tasks.run();
+
+    assertThat(tasks.request).isNull();
+  }
+
+  @Test
   void leavesAKeylessTablesChangesToItsCopy() {
     TableDefinition bag = table("bag", "`v` bigint DEFAULT NULL");
     topic
@@ -154,6 +216,20 @@ class PublisherTest {
 
     assertThat(tasks.published.get(0).valueSchema().field("after").schema().field("w").schema())
         .isEqualTo(SchemaBuilder.int64().defaultValue(7L).build());
+  }
+
+  @Test
+  void waitsForASilentSourceOnlyOnce() {
+    Topic.Run run = afterCopy();
+    for (int i = 0; i < 200; i++) {
+      TableDefinition created = table("t" + i, ID);
+      run.ddl("CREATE TABLE t" + i + " (id BIGINT PRIMARY KEY)")
+          .layout(created)
+          .commit(created, null, row(1));
+    }
+    tasks.polls = 400;
+
+    assertThat(tasks.run()).hasSize(200);
   }
 
   @Test

@@ -38,6 +38,7 @@ final class Tasks implements TableHistory {
               "0"));
   final List<SourceRecord> published = new ArrayList<>();
   long maxHeldBytes = Long.MAX_VALUE;
+  int polls = 100;
   Request request;
 
   private final Topic topic;
@@ -78,7 +79,7 @@ final class Tasks implements TableHistory {
               this,
               PublishMetrics.in(gauges),
               clock);
-      for (int poll = 0; poll < 100; poll++) {
+      for (int poll = 0; poll < polls; poll++) {
         published.addAll(publisher.poll());
       }
       request = publisher.request();

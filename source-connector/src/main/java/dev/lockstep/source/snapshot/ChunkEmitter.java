@@ -34,21 +34,24 @@ public final class ChunkEmitter {
   void copy(
       StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
-    begin(held, chunk, changed, rows);
+    begin(held, scan, chunk, changed, rows);
     finish(held, scan, chunk, new Message.RangeEnd(true));
   }
 
   /** Copies all of a table that was read in another table's snapshot, which ends its own scans. */
-  void copyAlong(StreamLock.Held held, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+  void copyAlong(
+      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
-    begin(held, chunk, changed, rows);
+    begin(held, scan, chunk, changed, rows);
     LongConsumer onAck = deduplicator.range(chunk.table(), TableScan.Kind.COPY);
     emitter.control(held, new Message.RangeEnd(true), scheduler.copied(chunk.table()), onAck);
   }
 
-  private void begin(StreamLock.Held held, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+  private void begin(
+      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
-    emitter.control(held, new Message.Range(chunk), null, null);
+    emitter.control(
+        held, new Message.Range(chunk, scan.skipsVirtualColumns() ? true : null), null, null);
     rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
   }
 

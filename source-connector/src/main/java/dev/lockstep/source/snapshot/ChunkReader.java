@@ -368,7 +368,7 @@ public final class ChunkReader {
           ChangedKeys changed = piece.changedKeys(held);
           Message.Chunk chunk = changed.chunk(KeyRange.ALL, piece.autoIncrement(), scan.buckets());
           if (!piece.equals(own)) {
-            emitter.copyAlong(held, chunk, changed, piece::drain);
+            emitter.copyAlong(held, scan, chunk, changed, piece::drain);
           } else if (scan.kind() == TableScan.Kind.COPY) {
             emitter.copy(held, scan, chunk, changed, piece::drain);
           } else {

@@ -165,6 +165,22 @@ class PublisherIT {
     }
   }
 
+  @Test
+  void refusesASnapshotThatLacksVirtualColumns() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, doc TEXT)",
+          "INSERT INTO t VALUES (1, '[7]'), (2, '')",
+          "ALTER TABLE t ADD first INT AS (doc->>'$[0]') VIRTUAL");
+      Publisher publisher = Publisher.of(pipeline.startSource(), "pub").start();
+
+      assertThat(publisher.connector().awaitFailure())
+          .contains("lacks the values of [first]", "column.exclude.list");
+      assertThat(printed(publisher.set("column.exclude.list", ".*\\.first").start().await("t", 2)))
+          .containsExactly("r {id:1,doc:[7]}", "r {id:2,doc:}");
+    }
+  }
+
   /** The worker's heap is 512 MB. */
   @Test
   @EnabledIfSystemProperty(named = "publish.megabytes", matches = "\\d+")
