@@ -1,5 +1,6 @@
 package dev.lockstep.cli.await;
 
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.SinkSnapshot;
@@ -121,14 +122,12 @@ final class SinkRequest implements AutoCloseable {
   }
 
   void send(List<TableId> tables) throws InterruptedException {
-    for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
+    for (List<TableId> some : Slices.of(tables, NEEDS_PER_REQUEST)) {
       RequestSender open =
           sender != null ? sender : new RequestSender(sink().kafka(), sink().topic());
       sender = open;
       List<Request.Need> needs =
-          tables.stream()
-              .skip(from)
-              .limit(NEEDS_PER_REQUEST)
+          some.stream()
               .map(table -> Request.Need.whole(kind, table))
               .toList();
       Request request = new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs);

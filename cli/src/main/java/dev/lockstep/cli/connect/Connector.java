@@ -154,6 +154,11 @@ public final class Connector {
         setting(Settings.ROW_FILTER, ""));
   }
 
+  /** Whether this sink has a {@code stop.before.*} setting. */
+  public boolean hasStopPoint() {
+    return settings("stop.before.").values().stream().anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
+  }
+
   public Duration delay() {
     return Duration.ofMillis(Long.parseLong(setting(Settings.APPLY_DELAY, "0")));
   }

@@ -139,8 +139,7 @@ final class Checks {
               + migration.sink()
               + " has apply.delay.ms, and the pause would last as long. Remove it.");
     }
-    if (migration.sink().settings("stop.before.").values().stream()
-        .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"))) {
+    if (migration.sink().hasStopPoint()) {
       problem("The " + migration.sink() + " has a stop.before.* setting. Remove it.");
     }
   }

@@ -67,11 +67,7 @@ record Cutover(
 
   private static void createObjects(ObjectDiff objects) throws SQLException {
     List<StoredObject> wanted =
-        objects.toCreate(
-            StoredObject.Kind.FUNCTION,
-            StoredObject.Kind.PROCEDURE,
-            StoredObject.Kind.VIEW,
-            StoredObject.Kind.EVENT);
+        Plan.createdBeforePause(objects);
     List<String> failures = Deadlocks.retryQuery(() -> objects.create(wanted, object -> {}));
     if (!failures.isEmpty()) {
       throw new Failure(

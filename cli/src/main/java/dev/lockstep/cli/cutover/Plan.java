@@ -21,11 +21,7 @@ final class Plan {
         objects == null
             ? "the missing ones"
             : listed(
-                objects.toCreate(
-                    StoredObject.Kind.FUNCTION,
-                    StoredObject.Kind.PROCEDURE,
-                    StoredObject.Kind.VIEW,
-                    StoredObject.Kind.EVENT));
+                createdBeforePause(objects));
     String events = objects == null ? "the enabled ones" : listed(enabledEvents(objects));
     String triggers = objects == null ? "all" : listed(objects.toCreate(StoredObject.Kind.TRIGGER));
     List<String> steps =
@@ -69,7 +65,12 @@ final class Plan {
     return steps;
   }
 
-  static List<StoredObject> enabledEvents(ObjectDiff objects) {
+  /** All but the triggers, which would fire on the rows that the sink still writes. */
+static List<StoredObject> createdBeforePause(ObjectDiff objects) {
+return objects.toCreate( StoredObject.Kind.FUNCTION, StoredObject.Kind.PROCEDURE, StoredObject.Kind.VIEW, StoredObject.Kind.EVENT);
+}
+
+static List<StoredObject> enabledEvents(ObjectDiff objects) {
     return objects.entries(StoredObject.Kind.EVENT).stream()
         .map(ObjectDiff.Entry::onSource)
         .filter(StoredObject::enabled)

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.diff;
 
+import dev.lockstep.common.mysql.Slices;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.KeyRange;
@@ -121,8 +122,7 @@ final class TableDiff {
 
   private void byBuckets() throws SQLException, InterruptedException {
     List<Integer> all = source.bucketSums().differingFrom(target.bucketSums());
-    for (int from = 0; from < all.size(); from += BUCKETS_PER_SCAN) {
-      List<Integer> buckets = all.subList(from, Math.min(all.size(), from + BUCKETS_PER_SCAN));
+    for (List<Integer> buckets : Slices.of(all, BUCKETS_PER_SCAN)) {
       for (Values counts :
           confirm(
                   differing(source.counts(buckets), target.counts(buckets)),

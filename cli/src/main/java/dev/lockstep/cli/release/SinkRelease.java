@@ -1,5 +1,6 @@
 package dev.lockstep.cli.release;
 
+import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.state.SinkIdentity;
@@ -15,7 +16,6 @@ import java.util.List;
  * back.
  */
 public record SinkRelease(Connection connection, SinkIdentity sink) {
-  private static final int UNKNOWN_THREAD = 1094;
 
   /**
    * Runs in the caller's transaction. A higher epoch fails each commit of a running task, and the
@@ -43,13 +43,7 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
   /** Ends the sink's sessions, whose open transactions may hold row locks. */
   public void endSessions() throws SQLException {
     for (long id : sessions()) {
-      try {
-        Queries.execute(connection, "KILL " + id);
-      } catch (SQLException e) {
-        if (e.getErrorCode() != UNKNOWN_THREAD) {
-          throw e;
-        }
-      }
+      Sessions.kill(connection, id);
     }
   }
 
@@ -66,16 +60,9 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
 
   /** Runs in the caller's transaction. */
   void deleteState() throws SQLException {
-    Queries.execute(
-        connection,
-        "DELETE FROM %s WHERE (table_schema, table_name) IN (SELECT table_schema, table_name FROM %s WHERE connector = ?)"
-            .formatted(table("table_detail"), table("table_status")),
-        sink.connector());
-    for (String name : List.of("table_status", "checkpoint")) {
-      Queries.execute(
-          connection, "DELETE FROM " + table(name) + " WHERE connector = ?", sink.connector());
-    }
-  }
+StateDatabases.deleteTableRows(connection, sink);
+Queries.execute(connection, "DELETE FROM " + table("checkpoint") + " WHERE connector = ?", sink.connector());
+}
 
   private TableId table(String name) {
     return new TableId(sink.stateDatabase(), name);

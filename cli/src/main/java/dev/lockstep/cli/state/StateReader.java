@@ -168,8 +168,7 @@ public final class StateReader implements AutoCloseable {
       Checkpoint stored, @Nullable String note, boolean released, List<TableState> tables) {
     // After stop.before.* is removed, the note stays until the sink's next commit.
     boolean stops =
-        sink.settings("stop.before.").values().stream()
-            .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
+        sink.hasStopPoint();
     return new SinkSnapshot(
         Instant.now(),
         stored.offset(),

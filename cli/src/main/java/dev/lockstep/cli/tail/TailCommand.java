@@ -1,5 +1,6 @@
 package dev.lockstep.cli.tail;
 
+import dev.lockstep.common.wire.RecordValues;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.connect.Cluster;
@@ -92,7 +93,7 @@ public final class TailCommand implements Callable<Integer> {
     }
     Connector connector = cluster.connectors().get(0);
     try (TopicReader topic = new TopicReader(connector, connector.topic(), SILENCE)) {
-      read(topic, new Values(connector));
+      read(topic, Values.of(connector));
     }
     if (shown == 0) {
       terminal.err().println("Nothing matches. Try an earlier --since, --offset 0, or --all.");
@@ -100,7 +101,7 @@ public final class TailCommand implements Callable<Integer> {
     return Exit.OK.code();
   }
 
-  private void read(TopicReader topic, Values values) {
+  private void read(TopicReader topic, RecordValues values) {
     long start = topic.start();
     long end = topic.end();
     long from = since != null ? topic.offsetAt(since.minus(CLOCK_SKEW)) : requireNonNull(offset);
@@ -128,7 +129,7 @@ public final class TailCommand implements Callable<Integer> {
     return shown >= limit || terminal.closed();
   }
 
-  private void show(ConsumerRecord<byte[], byte[]> record, Values values, boolean inRange) {
+  private void show(ConsumerRecord<byte[], byte[]> record, RecordValues values, boolean inRange) {
     List<Entry> entries;
     try {
       Instant written = Instant.ofEpochMilli(record.timestamp());

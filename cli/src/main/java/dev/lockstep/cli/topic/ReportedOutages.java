@@ -41,7 +41,7 @@ public final class ReportedOutages {
           readFrom(topic, Math.max(topic.start(), topic.end() - LAST_OFFSETS));
       return last.isEmpty()
               || !(new RecordDecoder()
-                      .decode(new Values(source).read(last.get(last.size() - 1).value()))
+                      .decode(Values.of(source).read(last.get(last.size() - 1).value()))
                       .get(0)
                       .message()
                   instanceof Message.Notice notice)

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.topic;
 
+import dev.lockstep.common.kafka.KafkaAccess;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.connect.Connector;
@@ -23,12 +24,7 @@ public final class TopicReader implements AutoCloseable {
   private final TopicPartition partition;
 
   public TopicReader(Connector connector, String topic, Duration timeout) {
-    Map<String, Object> config = new HashMap<>(connector.kafka());
-    config.remove("group.id");
-    config.put("enable.auto.commit", "false");
-    config.put("allow.auto.create.topics", "false");
-    config.put("auto.offset.reset", "none");
-    config.putIfAbsent("isolation.level", "read_committed");
+    Map<String, Object> config = KafkaAccess.readerConfig(connector.kafka());
     config.putIfAbsent("default.api.timeout.ms", Long.toString(timeout.toMillis()));
     partition = new TopicPartition(topic, 0);
     consumer =

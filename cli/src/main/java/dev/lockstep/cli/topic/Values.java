@@ -1,5 +1,6 @@
 package dev.lockstep.cli.topic;
 
+import dev.lockstep.common.wire.RecordValues;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.avro.AvroConverter;
 import dev.lockstep.cli.connect.Connector;
@@ -13,43 +14,18 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a record's bytes into maps that keep the columns' order, whichever converter wrote it. */
+/** Reads the records of a connector's topic, with its converter's settings if they are Avro. */
 public final class Values {
   private static final String CONVERTER = "value.converter.";
   private static final String REGISTRY = "schema.registry.url";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
-  private final Connector connector;
-  private @Nullable Converter avro;
+  private Values() {}
 
-  public Values(Connector connector) {
-    this.connector = connector;
+  public static RecordValues of(Connector connector) {
+    return new RecordValues(connector.topic(), () -> avro(connector));
   }
 
-  /** Throws {@link IllegalArgumentException} for a value that is not a JSON or Avro object. */
-  public Map<?, ?> read(byte @Nullable [] bytes) {
-    if (bytes == null || bytes.length == 0) {
-      throw new IllegalArgumentException("it has no value");
-    }
-    // Confluent's wire format opens with a zero byte, which no JSON text does.
-    Object value =
-        bytes[0] == 0 ? plain(avro().toConnectData(connector.topic(), bytes).value()) : json(bytes);
-    if (!(value instanceof Map<?, ?> map)) {
-      throw new IllegalArgumentException("its value is no object");
-    }
-    return map.get("payload") instanceof Map<?, ?> payload ? payload : map;
-  }
-
-  private static @Nullable Object json(byte[] bytes) {
-    try {
-      return JSON.readValue(bytes, Object.class);
-    } catch (IOException e) {
-      throw new IllegalArgumentException("it is neither JSON nor Avro");
-    }
-  }
-
-  private Converter avro() {
-    if (avro == null) {
+  private static Converter avro(Connector connector) {
       Map<String, String> settings = new HashMap<>();
       connector
           .settings(CONVERTER)
@@ -63,18 +39,8 @@ public final class Values {
       }
       // The default suits a worker that waits out a registry outage; a command should fail fast.
       settings.put("schema.registry.retry.timeout.ms", "5000");
-      avro = new AvroConverter();
-      avro.configure(settings, false);
-    }
-    return avro;
-  }
-
-  private static @Nullable Object plain(@Nullable Object value) {
-    if (value instanceof Struct struct) {
-      Map<String, @Nullable Object> map = new LinkedHashMap<>();
-      struct.schema().fields().forEach(field -> map.put(field.name(), plain(struct.get(field))));
-      return map;
-    }
-    return value;
-  }
+Converter avro = new AvroConverter();
+avro.configure(settings, false);
+return avro;
+}
 }

@@ -192,7 +192,7 @@ public final class DdlParser {
 
   private static void require(boolean grammatical) {
     if (!grammatical) {
-      throw new MalformedSql("it is not in the known grammar");
+      throw MalformedSql.unknownGrammar();
     }
   }
 }

@@ -61,7 +61,7 @@ public record DmlTargets(List<TableId> written, boolean created, Set<TableId> ca
       case "UPDATE" -> updated(text, all.from(at), mayHaveColumn);
       case "DELETE" -> deleted(text, all.from(at));
       case "SELECT", "DO" -> List.of();
-      default -> throw new MalformedSql("it is not in the known grammar");
+      default -> throw MalformedSql.unknownGrammar();
     };
   }
 

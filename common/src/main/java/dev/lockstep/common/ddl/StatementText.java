@@ -42,7 +42,7 @@ public final class StatementText {
     this.charset =
         printedByServer ? ClientCharset.UTF8MB4 : new ClientCharset(origin.clientCharset());
     if (!charset.isKnown()) {
-      throw new MalformedSql("it is not in the known grammar");
+      throw MalformedSql.unknownGrammar();
     }
     boolean escapes = printedByServer || statement.settings().backslashEscapes();
     String lexable = charset.lexable(statement.text(), escapes);
@@ -106,7 +106,7 @@ public final class StatementText {
 
   public String name(int index) {
     if (!all.isName(index)) {
-      throw new MalformedSql("it is not in the known grammar");
+      throw MalformedSql.unknownGrammar();
     }
     return charset
         .decode(all.get(index).value())
@@ -146,7 +146,7 @@ public final class StatementText {
       return new TableName(new TableId(storedName(index), storedName(index + 2)), index, index + 3);
     }
     if (database.isEmpty()) {
-      throw new MalformedSql("it is not in the known grammar");
+      throw MalformedSql.unknownGrammar();
     }
     return new TableName(new TableId(database, storedName(index)), index, index + 1);
   }

@@ -101,12 +101,12 @@ public final class Statements {
       return new Irrelevant();
     }
     if (all.contains(";")) {
-      throw new MalformedSql("it is not in the known grammar");
+      throw MalformedSql.unknownGrammar();
     }
     if (dropsDatabase) {
       int name = all.at(2, "IF", "EXISTS") ? 4 : 2;
       if (name + 1 != all.size()) {
-        throw new MalformedSql("it is not in the known grammar");
+        throw MalformedSql.unknownGrammar();
       }
       return new DropDatabase(text.storedName(name));
     }

@@ -8,6 +8,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Connections that another thread can abort, since no interrupt ends a blocked socket read. */
 public final class Sessions implements AutoCloseable {
+  private static final int UNKNOWN_THREAD = 1094;
+
   private final Endpoint endpoint;
   private final List<Connection> open = new CopyOnWriteArrayList<>();
   private volatile boolean closed;
@@ -46,6 +48,17 @@ public final class Sessions implements AutoCloseable {
       return connection.isClosed();
     } catch (SQLException e) {
       return true;
+    }
+  }
+
+  /** Ends the session with this id on the server, unless it has ended already. */
+  public static void kill(Connection connection, long id) throws SQLException {
+    try {
+      Queries.execute(connection, "KILL " + id);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != UNKNOWN_THREAD) {
+        throw e;
+      }
     }
   }
 

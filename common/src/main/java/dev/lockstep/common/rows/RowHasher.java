@@ -28,14 +28,14 @@ public final class RowHasher {
    */
   public record Hashed(Row key, long hash, long crc, List<@Nullable Long> shaped) {}
 
-  private record View(Predicate<Row> keeps, int hash) {}
+  private record ShapeHash(Predicate<Row> keeps, int hash) {}
 
   private final TableSql sql;
   private final HashSql hashSql;
   private final List<Integer> selected;
   private final List<Integer> key;
   private final List<List<Integer>> hashed = new ArrayList<>();
-  private final List<View> views = new ArrayList<>();
+  private final List<ShapeHash> shapeHashes = new ArrayList<>();
 
   /** Throws {@link TableRefusal} if a filter does not suit the table. */
   public RowHasher(TableSql sql, List<TableShape> shapes) {
@@ -62,7 +62,7 @@ public final class RowHasher {
       if (!hashed.contains(columns)) {
         hashed.add(columns);
       }
-      views.add(new View(shape.matcher(layout.project(selected)), hashed.indexOf(columns)));
+      shapeHashes.add(new ShapeHash(shape.matcher(layout.project(selected)), hashed.indexOf(columns)));
     }
   }
 
@@ -88,10 +88,10 @@ public final class RowHasher {
         connection,
         result -> {
           Row values = sql.read(result, selected);
-          List<@Nullable Long> shaped = new ArrayList<>(views.size());
-          for (View view : views) {
+          List<@Nullable Long> shaped = new ArrayList<>(shapeHashes.size());
+          for (ShapeHash shape : shapeHashes) {
             shaped.add(
-                view.keeps().test(values) ? hashSql.hashAt(result, firstHash + view.hash()) : null);
+                shape.keeps().test(values) ? hashSql.hashAt(result, firstHash + shape.hash()) : null);
           }
           rows.accept(
               new Hashed(

@@ -96,7 +96,7 @@ final class RowMatcher {
       return compared(
           condition,
           literal -> label(condition, members, literal),
-          value -> (Long) value == 0 ? "" : members.labels().get((int) (long) value - 1),
+          value -> members.label((Long) value),
           String::compareTo);
     } else if (type instanceof StringType text
         && (text.wireType() == WireType.STRING || text.collation().equals(Collation.BINARY))) {

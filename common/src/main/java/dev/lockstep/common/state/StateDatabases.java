@@ -1,5 +1,6 @@
 package dev.lockstep.common.state;
 
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.Names;
 import java.sql.Connection;
@@ -10,7 +11,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** Finds which sinks write to a server's tables, whatever their {@code state.database}. */
+/** Works on the state databases of a server's sinks, whatever their {@code state.database}. */
 public final class StateDatabases {
   /** The database or table was dropped since it was listed, or is listed but not readable. */
   private static final Set<Integer> UNREADABLE = Set.of(1049, 1142, 1143, 1146);
@@ -47,5 +48,16 @@ public final class StateDatabases {
       }
     }
     return rows;
+  }
+
+  /** Deletes the sink's rows in {@code table_detail} and {@code table_status}, in the caller's transaction. */
+  public static void deleteTableRows(Connection connection, SinkIdentity sink) throws SQLException {
+    TableId status = new TableId(sink.stateDatabase(), "table_status");
+    Queries.execute(
+        connection,
+        "DELETE FROM %s WHERE (table_schema, table_name) IN (SELECT table_schema, table_name FROM %s WHERE connector = ?)"
+            .formatted(new TableId(sink.stateDatabase(), "table_detail"), status),
+        sink.connector());
+    Queries.execute(connection, "DELETE FROM " + status + " WHERE connector = ?", sink.connector());
   }
 }

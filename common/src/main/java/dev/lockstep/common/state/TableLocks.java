@@ -1,5 +1,6 @@
 package dev.lockstep.common.state;
 
+import dev.lockstep.common.mysql.Slices;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -51,10 +52,9 @@ public final class TableLocks {
 
   private static List<TableId> matching(
       Connection connection, Collection<TableId> tables, String condition) throws SQLException {
-    List<TableId> all = List.copyOf(tables);
+    
     List<TableId> matching = new ArrayList<>();
-    for (int from = 0; from < all.size(); from += PER_STATEMENT) {
-      List<TableId> some = all.subList(from, Math.min(all.size(), from + PER_STATEMENT));
+    for (List<TableId> some : Slices.of(List.copyOf(tables), PER_STATEMENT)) {
       String query =
           some.stream()
               .map(table -> "IF(" + condition.formatted(name(table)) + ", 'y', 'n')")

@@ -268,9 +268,7 @@ public sealed interface Message {
       this(table, fingerprint, keys, changedKeys, since, null, null);
     }
 
-    Chunk withAutoIncrement(@Nullable BigInteger next) {
-      return new Chunk(table, fingerprint, keys, changedKeys, since, next, buckets);
-    }
+    
   }
 
   /**

@@ -52,7 +52,7 @@ public final class Layout {
   }
 
   private static int position(TableDefinition definition, String name) {
-    List<String> names = definition.columns().stream().map(ColumnDefinition::name).toList();
+    List<String> names = definition.columnNames();
     if (names.contains(name)) {
       return names.indexOf(name);
     }

@@ -142,11 +142,7 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public @Nullable BigInteger autoIncrement(TableDefinition table) {
-    try {
-      return catalog.autoIncrement(table);
-    } catch (SQLException e) {
-      throw new DestinationException(e);
-    }
+    return Jdbc.get(() -> catalog.autoIncrement(table));
   }
 
   @Override

@@ -34,7 +34,6 @@ import org.slf4j.LoggerFactory;
 public final class TargetConnections implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetConnections.class);
-  private static final int UNKNOWN_THREAD = 1094;
   private static final long SILENCE_MILLIS = 10_000;
 
   private record Opened(Connection connection, String id) {}
@@ -145,15 +144,9 @@ public final class TargetConnections implements AutoCloseable {
       alive();
       String holder =
           Queries.string(connection(), "SELECT IS_USED_LOCK(?)", sink.privateName(purpose));
-      try {
-        if (holder != null) {
-          Queries.execute(connection(), "KILL " + Long.parseLong(holder));
-        }
-      } catch (SQLException e) {
-        if (e.getErrorCode() != UNKNOWN_THREAD) {
-          throw e;
-        }
-      }
+      if (holder != null) {
+Sessions.kill(connection(), Long.parseLong(holder));
+}
     }
   }
 

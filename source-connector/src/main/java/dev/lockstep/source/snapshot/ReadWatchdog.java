@@ -29,7 +29,6 @@ public final class ReadWatchdog {
   private static final Logger LOG = LoggerFactory.getLogger(ReadWatchdog.class);
   private static final long PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final Duration LAST_KILL_TIMEOUT = Duration.ofSeconds(2);
-  private static final int UNKNOWN_THREAD = 1094;
 
   /** Statements that hold a table's metadata lock, and have released it when they return. */
   interface Work<T> {
@@ -182,15 +181,9 @@ public final class ReadWatchdog {
       // Look the session up by its named lock: after a server restart, a remembered id could be
       // another session's.
       String id = Queries.string(connection, "SELECT IS_USED_LOCK(?)", read.sessionName);
-      try {
-        if (id != null) {
-          Queries.execute(connection, "KILL " + Long.parseLong(id));
-        }
-      } catch (SQLException e) {
-        if (e.getErrorCode() != UNKNOWN_THREAD) {
-          throw e;
-        }
-      }
+      if (id != null) {
+Sessions.kill(connection, Long.parseLong(id));
+}
     }
   }
 

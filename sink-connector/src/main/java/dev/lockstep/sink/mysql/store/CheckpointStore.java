@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.store;
 
+import dev.lockstep.common.state.StateDatabases;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -121,7 +122,7 @@ public final class CheckpointStore {
 
   /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
   public void wipe(long offset) throws SQLException {
-    new TableStore(connection, tables).deleteAll();
+    StateDatabases.deleteTableRows(connection, new SinkIdentity(tables.database(), tables.connector()));
     insertEmpty();
     write(Checkpoint.NONE, null, "");
 

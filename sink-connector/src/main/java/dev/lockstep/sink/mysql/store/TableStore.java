@@ -87,15 +87,6 @@ public final class TableStore {
     }
   }
 
-  void deleteAll() throws SQLException {
-    Queries.execute(
-        connection,
-        "DELETE FROM %s WHERE (table_schema, table_name) IN (SELECT table_schema, table_name FROM %s WHERE connector = ?)"
-            .formatted(tables.detail(), tables.status()),
-        tables.connector());
-    Queries.execute(
-        connection, "DELETE FROM " + tables.status() + " WHERE connector = ?", tables.connector());
-  }
 
   private void claim(TableId target) throws SQLException {
     if (!insert(target)

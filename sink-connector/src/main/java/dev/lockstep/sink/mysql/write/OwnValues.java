@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.InsertMode;

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.mysql.Slices;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.TargetTable;

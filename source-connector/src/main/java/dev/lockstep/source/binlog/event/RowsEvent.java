@@ -11,12 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the events that insert, update and delete rows. */
 public final class RowsEvent {
-  private static final int WRITE_V1 = 23;
-  private static final int UPDATE_V1 = 24;
-  private static final int DELETE_V1 = 25;
-  private static final int WRITE = 30;
-  private static final int UPDATE = 31;
-  private static final int DELETE = 32;
 
   private static final int NO_FOREIGN_KEY_CHECKS = 0x2;
   private static final int CASCADES_ARE_LOGGED = 0x10;
@@ -39,14 +33,14 @@ public final class RowsEvent {
       Layout layout, int eventType, byte[] event, int from, int to, Handler handler) {
     int type =
         switch (eventType) {
-          case WRITE, WRITE_V1 -> WRITE;
-          case UPDATE, UPDATE_V1 -> UPDATE;
-          case DELETE, DELETE_V1 -> DELETE;
+          case Event.WRITE_ROWS, Event.WRITE_ROWS_V1 -> Event.WRITE_ROWS;
+          case Event.UPDATE_ROWS, Event.UPDATE_ROWS_V1 -> Event.UPDATE_ROWS;
+          case Event.DELETE_ROWS, Event.DELETE_ROWS_V1 -> Event.DELETE_ROWS;
           default -> throw new IllegalArgumentException("Not a rows event: " + eventType);
         };
     ByteReader in = new ByteReader(event, from, to);
     boolean cascades = hidesCascades(in);
-    if (eventType >= WRITE) {
+    if (eventType >= Event.WRITE_ROWS) {
       // The length of the extra data counts its own two bytes.
       in.take(in.u16() - 2L);
     }
@@ -54,19 +48,19 @@ public final class RowsEvent {
       throw ByteReader.damaged("rows of " + layout.table() + " do not match their table map");
     }
     requireAllColumns(layout, in);
-    if (type == UPDATE) {
+    if (type == Event.UPDATE_ROWS) {
       requireAllColumns(layout, in);
     }
     while (in.remaining() > 0) {
-      Row before = type == WRITE ? null : image(layout, in);
-      Row after = type == DELETE ? null : image(layout, in);
+      Row before = type == Event.WRITE_ROWS ? null : image(layout, in);
+      Row after = type == Event.DELETE_ROWS ? null : image(layout, in);
       handler.row(before, after, cascades);
     }
   }
 
   /** Whether foreign keys may have acted on the event's rows without the binlog showing how. */
   static boolean mayCascade(Event event) {
-    return event.type() != WRITE && event.type() != WRITE_V1 && hidesCascades(event.body());
+    return event.type() != Event.WRITE_ROWS && event.type() != Event.WRITE_ROWS_V1 && hidesCascades(event.body());
   }
 
   private static boolean hidesCascades(ByteReader body) {

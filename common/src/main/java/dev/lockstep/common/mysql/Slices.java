@@ -1,14 +1,14 @@
-package dev.lockstep.sink.mysql.write;
+package dev.lockstep.common.mysql;
 
 import java.util.ArrayList;
 import java.util.List;
 
-/** Cuts a list into pieces that each fit one statement. */
-final class Slices {
+/** Cuts a list into pieces that each fit one statement or request. */
+public final class Slices {
   private Slices() {}
 
   /** Views of at most {@code size} items each, in order; none for an empty list. */
-  static <T> List<List<T>> of(List<T> items, int size) {
+  public static <T> List<List<T>> of(List<T> items, int size) {
     if (size < 1) {
       throw new IllegalArgumentException("A slice needs room for an item, not " + size);
     }
