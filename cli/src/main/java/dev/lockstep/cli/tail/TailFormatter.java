@@ -104,18 +104,18 @@ final class TailFormatter {
         columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
       }
     }
-    Remark remark = Remark.on(message);
+    ControlSummary summary = ControlSummary.on(message);
     return List.of(
         new Entry(
             offset,
             written,
             null,
-            remark.op(),
-            dotted(remark.tables()),
+            summary.op(),
+            dotted(summary.tables()),
             null,
             null,
-            remark.text(),
-            naming(remark.tables())));
+            summary.text(),
+            naming(summary.tables())));
   }
 
   private Entry change(long offset, @Nullable String txn, Message.Change change, Map<?, ?> value) {

@@ -177,7 +177,7 @@ public final class Cascades {
    * Whether a cascade can force a sink to restart a partial copy of the table: the table lies on a
    * cycle of cascades, or ON UPDATE CASCADE can change its key.
    */
-  public boolean upsetsCopyOf(TableDefinition table) {
+  public boolean mayRestartCopyOf(TableDefinition table) {
     return ancestors(table.id()).contains(table.id())
         || byChild.getOrDefault(table.id(), List.of()).stream()
             .filter(edge -> edge.onUpdate() == ForeignKey.Action.CASCADE)

@@ -109,7 +109,7 @@ final class RequestPlanner {
     boolean anyNew = !asked.containsAll(subjects);
     asked = subjects;
     if (subjects.isEmpty() || (!anyNew && now - lastAsked < pause)) {
-      askAfterSetAside(state, offset, now);
+      askForSetAsideTables(state, offset, now);
       return;
     }
     pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
@@ -121,7 +121,7 @@ final class RequestPlanner {
    * The cause may go without DDL, or lie on the target. The request goes alone, since a source of
    * format 1 cannot read it.
    */
-  private void askAfterSetAside(SinkState state, long offset, long now) {
+  private void askForSetAsideTables(SinkState state, long offset, long now) {
     List<TableId> tables =
         state.tables().all().stream()
             .filter(table -> table.waiting() && table.progress().isSetAside())

@@ -7,7 +7,7 @@ import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.Found;
+import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -43,7 +43,7 @@ final class Verifier {
   private static final int SAMPLE_ROWS = 10_000;
 
   private record Pending(
-      TargetTable table, Message.Checksum checksum, long generation, Future<Found> digest) {}
+      TargetTable table, Message.Checksum checksum, long generation, Future<TargetDigest> digest) {}
 
   private final Destination destination;
   private final SinkState state;
@@ -149,7 +149,7 @@ final class Verifier {
   }
 
   private @Nullable Refusal note(Pending done) throws InterruptedException {
-    Found result = Futures.result(done.digest());
+    TargetDigest result = Futures.result(done.digest());
     Digest found = result.digest();
     Buckets buckets = done.checksum().chunk().buckets();
 

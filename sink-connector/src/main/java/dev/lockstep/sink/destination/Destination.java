@@ -51,7 +51,7 @@ public interface Destination {
   boolean openChecksumConnection();
 
   /** Opens a snapshot of what is committed now, and begins to hash the chunk's rows in it. */
-  Future<Found> digest(TargetTable table, Message.Checksum checksum);
+  Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum);
 
   KeyOrder keyOrder(TargetTable table);
 

@@ -12,7 +12,7 @@ import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.Found;
+import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
@@ -146,7 +146,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   @Override
-  public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
+  public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
     boolean likelyDiffers = table.progress().reconciling();
     SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
     HashSql sql = new HashSql(statements.of(table, checksum.chunk().buckets()));
@@ -165,14 +165,14 @@ public final class MySqlDestination implements Destination, AutoCloseable {
   }
 
   /** Summing by buckets costs more, so it is done only where the chunk differs or is likely to. */
-  private static Found digest(
+  private static TargetDigest digest(
       Connection snapshot, HashSql sql, Message.Checksum checksum, boolean likelyDiffers)
       throws SQLException {
     Message.Chunk chunk = checksum.chunk();
     BucketSums wanted = checksum.sums();
 
-    Found found =
-        new Found(
+    TargetDigest found =
+        new TargetDigest(
             likelyDiffers && wanted != null
                 ? Digest.EMPTY
                 : sql.digest(snapshot, chunk.keys(), chunk.changedKeys()),
@@ -180,7 +180,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     if (wanted != null && (likelyDiffers || !found.digest().equals(checksum.digest()))) {
       BucketSums sums = new BucketSums(wanted.count());
       Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys(), sums);
-      found = new Found(digest, wanted.narrow(sums));
+      found = new TargetDigest(digest, wanted.narrow(sums));
     }
     Queries.execute(snapshot, "COMMIT");
     return found;

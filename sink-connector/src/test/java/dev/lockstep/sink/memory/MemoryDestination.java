@@ -9,7 +9,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.Found;
+import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
@@ -130,7 +130,7 @@ final class MemoryDestination implements Destination, StateStore {
   }
 
   @Override
-  public Future<Found> digest(TargetTable table, Message.Checksum checksum) {
+  public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
     Message.Chunk chunk = checksum.chunk();
     BucketSums wanted = checksum.sums();
     List<Row> snapshot =
@@ -142,7 +142,7 @@ final class MemoryDestination implements Destination, StateStore {
     return submit(
         DIGESTS,
         () ->
-            new Found(
+            new TargetDigest(
                 Tables.digest(snapshot),
                 wanted == null ? null : wanted.narrow(Tables.sums(snapshot, wanted.count()))));
   }

@@ -155,9 +155,9 @@ public final class ScanScheduler {
     return drop(scan);
   }
 
-  /** See {@link TableScan#adopt}. */
-  public synchronized boolean adoptKey(TableScan scan, String keyShape) {
-    return scan.adopt(keyShape);
+  /** See {@link TableScan#useKeyShape}. */
+  public synchronized boolean useKeyShape(TableScan scan, String keyShape) {
+    return scan.useKeyShape(keyShape);
   }
 
   /**

@@ -21,7 +21,7 @@ final class TableGrowth {
     return backlog;
   }
 
-  void madeUp(long rows) {
+  void reduceBacklog(long rows) {
     accounted += Math.min(rows, backlog);
   }
 

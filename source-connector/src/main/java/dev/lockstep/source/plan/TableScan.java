@@ -152,7 +152,7 @@ public final class TableScan {
    * Restarts from the first row if the table's key has changed. Returns false if the scan has an
    * upper bound, which means nothing under the new key.
    */
-  boolean adopt(String currentKeyShape) {
+  boolean useKeyShape(String currentKeyShape) {
     if (!currentKeyShape.equals(keyShape)) {
       if (span.upTo() != null) {
         return false;
@@ -199,7 +199,7 @@ public final class TableScan {
     if (step.paced()) {
       growth.keptUp();
     } else if (discards == 0) {
-      growth.madeUp(rows);
+      growth.reduceBacklog(rows);
       pausedUntil = 0;
     }
   }

@@ -176,7 +176,7 @@ public final class ChunkReader {
       // in the change window.
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
         table = tables.getIfCurrent(scan.table());
-        if (table == null || !scheduler.adoptKey(scan, table.keyShape())) {
+        if (table == null || !scheduler.useKeyShape(scan, table.keyShape())) {
           scheduler.postponeOrDrop(scan, table == null);
           return;
         } else if (scan.hasGivenBounds() && !sqlOf(table).accepts(scan.remaining())) {
@@ -411,7 +411,7 @@ public final class ChunkReader {
                   tables.cascades().cycleWith(scan.table()).stream().map(tables::getIfCurrent))
               .allMatch(
                   each -> each != null && each.described().estimatedRows() < MAX_ONE_PIECE_ROWS);
-      if (small && tables.cascades().upsetsCopyOf(table.described().definition())) {
+      if (small && tables.cascades().mayRestartCopyOf(table.described().definition())) {
         scan.restartInOnePiece();
       }
     }

@@ -50,7 +50,7 @@ public final class ChunkWorker {
   private void step(TableScan scan) throws SQLException, IOException, InterruptedException {
     TableScan.Step step = scan.next(throttle.maxRows(scan.kind()), windows.newKeys(scan.table()));
     if (step.paced()) {
-      throttle.yieldTo(session.server());
+      throttle.waitWhileBusy(session.server());
     }
     long started = System.nanoTime();
     long rows = reader.read(session, scan, step.rows(), throttle.slows(scan.kind()));
@@ -59,7 +59,7 @@ public final class ChunkWorker {
       (scan.kind() == TableScan.Kind.COPY ? metrics.rowsCopied() : metrics.rowsChecksummed())
           .accept(rows);
       if (step.paced()) {
-        throttle.pay(scan.kind(), rows, started);
+        throttle.awaitRate(scan.kind(), rows, started);
       }
     }
   }

@@ -42,7 +42,7 @@ public final class Throttle {
   }
 
   /** Waits up to 10 s while Threads_running is above busy.threads.running. */
-  void yieldTo(SourceServer server) throws SQLException, InterruptedException {
+  void waitWhileBusy(SourceServer server) throws SQLException, InterruptedException {
     for (int i = 0; i < BUSY_WAITS; i++) {
       if (server.threadsRunning() <= limits.busyThreads()) {
         busy.set(false);
@@ -58,7 +58,7 @@ public final class Throttle {
   }
 
   /** Waits until the rows that were read since {@code started} are within the rate. */
-  void pay(TableScan.Kind kind, long rows, long started) throws InterruptedException {
+  void awaitRate(TableScan.Kind kind, long rows, long started) throws InterruptedException {
     if (rate(kind) == 0) {
       return;
     }

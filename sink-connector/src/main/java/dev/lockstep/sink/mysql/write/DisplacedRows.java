@@ -71,19 +71,19 @@ public final class DisplacedRows {
 
   /** Whether one more row of this size may be saved. */
   boolean admits(TargetTable table, long estimatedBytes) {
-    Saved so = savedOf(table);
-    if (so.rows < MAX_ROWS && so.bytes < MAX_BYTES) {
-      so.rows++;
-      so.bytes += estimatedBytes;
+    Saved soFar = savedOf(table);
+    if (soFar.rows < MAX_ROWS && soFar.bytes < MAX_BYTES) {
+      soFar.rows++;
+      soFar.bytes += estimatedBytes;
       return true;
     }
-    warnOfLimit(table, so);
+    warnOfLimit(table, soFar);
     return false;
   }
 
-  private void warnOfLimit(TargetTable table, Saved so) {
-    if (!so.warned) {
-      so.warned = true;
+  private void warnOfLimit(TargetTable table, Saved soFar) {
+    if (!soFar.warned) {
+      soFar.warned = true;
       LOG.warn(
           "{} has as many rows of {} as it takes until that table is verified. Further rows that"
               + " differ are replaced without being saved.",
@@ -102,16 +102,16 @@ public final class DisplacedRows {
    * Saves as many rows as there is room for. With {@code textAsHex}, it takes text that is not
    * valid.
    */
-  void saveUnread(
+  void saveUpToLimit(
       RowWriter writer,
       TargetTable table,
       boolean textAsHex,
       long typicalBytes,
       Consumer<Sql> where)
       throws SQLException {
-    Saved so = savedOf(table);
+    Saved soFar = savedOf(table);
     long room =
-        Math.min(MAX_ROWS - so.rows, (MAX_BYTES - so.bytes + typicalBytes - 1) / typicalBytes);
+        Math.min(MAX_ROWS - soFar.rows, (MAX_BYTES - soFar.bytes + typicalBytes - 1) / typicalBytes);
     long rows =
         room <= 0
             ? 0
@@ -124,10 +124,10 @@ public final class DisplacedRows {
                   where.accept(out);
                   out.append(" LIMIT " + room);
                 });
-    so.rows += rows;
-    so.bytes += rows * typicalBytes;
+    soFar.rows += rows;
+    soFar.bytes += rows * typicalBytes;
     if (rows >= room) {
-      warnOfLimit(table, so);
+      warnOfLimit(table, soFar);
     }
   }
 
@@ -135,15 +135,15 @@ public final class DisplacedRows {
     long lastPass = table.progress().lastVerified();
     return saved.compute(
         table.target(),
-        (name, so) -> so != null && so.sincePass == lastPass ? so : new Saved(lastPass));
+        (name, soFar) -> soFar != null && soFar.sincePass == lastPass ? soFar : new Saved(lastPass));
   }
 
   private long insert(
       RowWriter writer, TargetTable table, Action action, boolean textAsHex, Consumer<Sql> where)
       throws SQLException {
-    Saved so = savedOf(table);
-    if (!so.trimmed) {
-      so.trimmed = true;
+    Saved soFar = savedOf(table);
+    if (!soFar.trimmed) {
+      soFar.trimmed = true;
       String last = Queries.string(writer.connection(), NEWEST_TOO_OLD.formatted(store), connector);
       if (last != null) {
         Queries.execute(

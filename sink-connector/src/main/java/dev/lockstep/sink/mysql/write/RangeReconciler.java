@@ -90,7 +90,7 @@ final class RangeReconciler {
 
   /** Each of these three returns the rows that are to be written. */
   private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {
-    displaced.saveUnread(
+    displaced.saveUpToLimit(
         writer, table, textAsHex, typicalBytes(), out -> sql.where(out, range, changedKeys));
     writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
     return copied.rows();
@@ -241,7 +241,7 @@ final class RangeReconciler {
     for (List<RowChange> some : Slices.of(changes, KEYS_PER_STATEMENT)) {
       List<Row> rows = some.stream().map(change -> requireNonNull(change.after())).toList();
       for (List<Integer> columns : uniques) {
-        displaced.saveUnread(
+        displaced.saveUpToLimit(
             writer,
             table,
             false,

@@ -9,4 +9,4 @@ import org.jspecify.annotations.Nullable;
  *
  * @param differing where the digest is not the source's, the buckets that differ; null for all
  */
-public record Found(Digest digest, @Nullable Buckets differing) {}
+public record TargetDigest(Digest digest, @Nullable Buckets differing) {}
