@@ -1,4 +1,4 @@
-/** What the source and the sink share. */
+/** What the connectors and the command line share. */
 @NullMarked
 package dev.lockstep.common;
 

@@ -75,7 +75,7 @@ final class Checks {
     return warnings;
   }
 
-  /** Null if the admin accounts cannot see them. */
+  /** Null if the admin accounts cannot see the servers' stored objects. */
   @Nullable ObjectDiff objects() {
     return objects;
   }
@@ -241,7 +241,7 @@ final class Checks {
     }
   }
 
-  /** They are created after the point of no return. */
+  /** Triggers are created after the point of no return, so a syntax error must be found now. */
   private void triggers(ObjectDiff diff) throws SQLException {
     for (StoredObject trigger : diff.toCreate(StoredObject.Kind.TRIGGER)) {
       if (!next.objects().parses(trigger)) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Journal implements AutoCloseable {
   private static final int NO_SUCH_TABLE = 1146;
 
-  /** The last that was reached. */
+  /** The last step that the cut-over has reached. */
   enum Step {
     /** The old side may be fenced. A rerun undoes that. */
     FENCING,

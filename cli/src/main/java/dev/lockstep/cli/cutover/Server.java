@@ -148,7 +148,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
     }
   }
 
-  /** Those that wait for a table's lock. */
+  /** The sessions that wait for a table's lock. */
   List<Session> blockedSessions() throws SQLException {
     return Queries.list(
         connection,

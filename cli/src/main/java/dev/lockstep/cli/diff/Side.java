@@ -63,7 +63,7 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
         new RowHasher(sql, List.of(shape)));
   }
 
-  /** The rows' hashes by key, in the key's order. That of a row outside the filter is null. */
+  /** The rows' hashes by key, in the key's order. A row outside the filter has null. */
   Map<Row, @Nullable Long> hashes(KeyRange range, int limit) throws SQLException {
     Map<Row, @Nullable Long> hashes = new LinkedHashMap<>();
     hasher.read(connection, range, limit, row -> hashes.put(row.key(), row.shaped().get(0)));

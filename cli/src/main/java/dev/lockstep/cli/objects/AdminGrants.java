@@ -24,7 +24,7 @@ public final class AdminGrants {
   private final Grants grants;
   private final Set<String> missing = new LinkedHashSet<>();
 
-  /** Begins with those without which MySQL hides objects, or their text. */
+  /** Begins with the privileges without which MySQL hides objects, or their text. */
   public AdminGrants(Connection connection, Endpoint server, List<String> databases)
       throws SQLException {
     this.connection = connection;
@@ -51,7 +51,7 @@ public final class AdminGrants {
         .forEach(missing::add);
   }
 
-  /** Those that creating the objects takes. */
+  /** Checks the privileges that creating the objects takes. */
   public void toCreate(List<StoredObject> objects) throws SQLException {
     if (objects.stream().anyMatch(object -> object.kind() == StoredObject.Kind.VIEW)) {
       onDatabases("CREATE VIEW", "DROP", "EXECUTE");

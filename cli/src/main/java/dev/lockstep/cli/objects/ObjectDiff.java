@@ -123,12 +123,12 @@ public final class ObjectDiff {
     return entries.stream().filter(entry -> List.of(kinds).contains(entry.kind())).toList();
   }
 
-  /** Those of these kinds that the target lacks, or has otherwise. */
+  /** The objects of these kinds that the target lacks, or defines differently. */
   public List<StoredObject> toCreate(StoredObject.Kind... kinds) {
     return entries(kinds).stream().filter(Entry::differs).map(Entry::wanted).toList();
   }
 
-  /** The source's that the user has left out. */
+  /** The source's objects that the user has left out. */
   public List<StoredObject> excluded() {
     return excluded;
   }
@@ -145,7 +145,7 @@ public final class ObjectDiff {
   }
 
   /**
-   * A message for each of them that the target lacks, or that may do less in a database there than
+   * A message for each of the {@link #accounts} that the target lacks, or that may do less in a database there than
    * on the source.
    */
   public List<String> accountProblems() throws SQLException {

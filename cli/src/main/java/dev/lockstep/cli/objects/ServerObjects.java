@@ -99,12 +99,12 @@ public record ServerObjects(Connection connection) {
     return accountsIn("SELECT User, Host FROM mysql.user");
   }
 
-  /** Those that only an account with SYSTEM_USER may name as a definer. */
+  /** The accounts that only one with SYSTEM_USER may name as a definer. */
   Set<String> systemAccounts() throws SQLException {
     return accountsIn("SELECT USER, HOST FROM mysql.global_grants WHERE PRIV = 'SYSTEM_USER'");
   }
 
-  /** Those with a grant on this database or on one of its tables. */
+  /** The accounts with a grant on this database or on one of its tables. */
   public Set<String> accountsOf(String database) throws SQLException {
     return accountsIn(
         "SELECT User, Host FROM mysql.db WHERE ? LIKE Db UNION SELECT User, Host FROM"

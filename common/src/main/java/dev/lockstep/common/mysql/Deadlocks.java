@@ -13,7 +13,7 @@ import java.sql.SQLException;
 public final class Deadlocks {
   private static final int DEADLOCK = 1213;
 
-  /** A try needs no pause, since it waits for the locks of the session that has won. */
+  /** No pause is needed before a try, since it waits for the locks of the session that has won. */
   private static final int MAX_TRIES = 20;
 
   private Deadlocks() {}

@@ -134,7 +134,7 @@ public sealed interface Message {
    * A DDL statement. Without a position it is the CREATE of a CREATE ... SELECT, whose rows follow
    * as a transaction with the same id.
    *
-   * @param databaseCollation the default collation of the database that a CREATE makes its table in
+   * @param databaseCollation for a CREATE or an ALTER, the default collation of the table's database
    * @param partial true if clauses on excluded columns were taken out, and the rest cannot be
    *     replayed; otherwise null
    */

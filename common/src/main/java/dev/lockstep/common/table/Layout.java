@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The shape of a table's rows: what both a binlog TABLE_MAP event and a table definition give. */
+/** A table's columns and key: what both a binlog TABLE_MAP event and a table definition give. */
 public final class Layout {
   private static final int FINGERPRINT_DIGITS = 12;
   private static final int LONGEST_SHOWN = 80;
@@ -29,12 +29,12 @@ public final class Layout {
     this.table = table;
     this.columns = List.copyOf(columns);
     this.key = List.copyOf(key);
-    StringBuilder shape = new StringBuilder();
+    StringBuilder signatures = new StringBuilder();
     for (Column column : columns) {
-      shape.append(Names.quote(column.name())).append(column.type().signature()).append(';');
+      signatures.append(Names.quote(column.name())).append(column.type().signature()).append(';');
     }
     this.fingerprint =
-        Sha256.hex(shape.toString().getBytes(UTF_8)).substring(0, FINGERPRINT_DIGITS);
+        Sha256.hex(signatures.toString().getBytes(UTF_8)).substring(0, FINGERPRINT_DIGITS);
   }
 
   public static Layout of(TableDefinition definition) {

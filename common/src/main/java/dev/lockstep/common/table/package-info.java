@@ -1,4 +1,4 @@
-/** Tables: their names, definitions and the shape of their rows. */
+/** Tables: their names, definitions and layouts. */
 @NullMarked
 package dev.lockstep.common.table;
 

@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The outages that a task's threads are waiting out, each through its own {@link Retries}. */
+/** The outages that a task's threads are waiting out, at most one for each waiter. */
 public final class Outages {
   private final Map<Object, Outage> current = new ConcurrentHashMap<>();
   private final AtomicLong retries;

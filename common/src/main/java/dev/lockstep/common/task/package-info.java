@@ -1,4 +1,4 @@
-/** What both tasks need to run: threads, retries and metrics. */
+/** What a task needs to run: threads, retries and metrics. */
 @NullMarked
 package dev.lockstep.common.task;
 

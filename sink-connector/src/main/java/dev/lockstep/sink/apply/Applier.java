@@ -166,7 +166,7 @@ final class Applier {
     return delay.holding();
   }
 
-  /** Waits its turn before it begins to put a large row together. */
+  /** At the first fragment of a large row, waits until the worker has heap for the whole row. */
   private void reserveHeap(Inbox.Item item) throws InterruptedException {
     if (item.envelope() != null
         && item.envelope().message() instanceof Message.Fragment fragment
@@ -266,8 +266,7 @@ final class Applier {
     }
     if (delay.holding()
         && lastTriggerCheck
-            == lastHousekeeping) { // A read may have opened a snapshot, which no commit would end
-      // for a long time.
+            == lastHousekeeping) { // The trigger check may have opened a snapshot, and no commit ends it during the delay.
       destination.rollback();
     }
     Refusal gap = delay.holding() ? null : gaps.overdue();

@@ -47,7 +47,7 @@ final class DeadLetters {
   }
 
   /**
-   * The record that the row came in holds columns and rows that the sink leaves out. A row too
+   * Makes a record of the rejected row alone, since the record that it came in holds columns and rows that the sink leaves out. A row too
    * large for one record goes without its values.
    */
   private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds copied tables' deferred indexes, one table at a time, while changes are applied.
  *
- * <p>The build on another connection is only a head start. When it has ended, however it has,
+ * <p>The build on another connection is only a head start. Once it has succeeded or failed,
  * {@link DeferredIndexes#build} adds what is still missing, and reports any failure.
  */
 final class IndexBuilds {

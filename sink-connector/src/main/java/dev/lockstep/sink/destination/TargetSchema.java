@@ -25,7 +25,7 @@ public interface TargetSchema {
 
   List<String> triggers(TableId table);
 
-  /** Of the whole server. */
+  /** Every table on the server that has a trigger. */
   List<TableId> tablesWithTriggers();
 
   boolean hasRows(TableId table);

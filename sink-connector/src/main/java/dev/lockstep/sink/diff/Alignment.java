@@ -47,7 +47,7 @@ public final class Alignment {
   }
 
   /**
-   * Whether nothing else differs.
+   * Whether the table differs only in what this alignment alters.
    *
    * @param keepsRows whether the rows are to stay as they are, which they cannot if other cascades
    *     have acted on them

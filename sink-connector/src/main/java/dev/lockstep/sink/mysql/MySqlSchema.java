@@ -97,7 +97,7 @@ final class MySqlSchema implements TargetSchema {
     }
   }
 
-  /** The source's table has the same flaw, so the next schema record sets it aside. */
+  /** Where the target does not reveal a definition exactly, neither does the source. So the printed one serves until the next schema record sets the table aside. */
   private @Nullable TableDefinition exactOrPrinted(TableId table) throws SQLException {
     try {
       return catalog.definition(table);

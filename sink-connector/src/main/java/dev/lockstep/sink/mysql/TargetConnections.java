@@ -79,7 +79,7 @@ public final class TargetConnections implements AutoCloseable {
     return connection;
   }
 
-  /** A server that logs statements refuses to write without them. */
+  /** With binlog_format=STATEMENT, InnoDB refuses to write at a level that locks no gaps. */
   static boolean needsGapLocks(Connection connection) throws SQLException {
     return "STATEMENT".equals(Queries.string(connection, "SELECT @@binlog_format"));
   }
@@ -94,7 +94,7 @@ public final class TargetConnections implements AutoCloseable {
   public Connection open() throws SQLException {
     Connection connection = sessions.openWithoutTimeout();
     opened.removeIf(earlier -> Sessions.isClosed(earlier.connection()));
-    // Without the sum, ProxySQL would answer with an id of its own.
+    // Without the + 0, ProxySQL would answer with an id of its own.
     String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID() + 0"));
     opened.add(new Opened(connection, id));
     return connection;

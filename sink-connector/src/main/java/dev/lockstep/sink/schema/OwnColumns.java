@@ -17,14 +17,14 @@ import java.util.List;
 final class OwnColumns {
   private OwnColumns() {}
 
-  /** Those of a table that the sink has a definition of, and has not changed since. */
+  /** The owner's columns of a table whose definition the sink has stored, and has not changed since. */
   static List<String> of(TargetTable table, TableDefinition actual) {
     return table.altering()
         ? table.own().columns()
         : Definitions.optionalExtraColumns(requireNonNull(table.definition()), actual);
   }
 
-  /** To be stored before a statement changes the table. Returns the table without them. */
+  /** Notes the owner's columns, which must be stored before a statement changes the table. Returns the table without them. */
   static TableDefinition note(TargetTable table, TableDefinition actual) {
     set(table, of(table, actual));
     return hidden(table, actual);
@@ -34,12 +34,12 @@ final class OwnColumns {
     table.own(new OwnParts(columns, table.own().indexesToRestore()));
   }
 
-  /** The table without those that were noted. */
+  /** The table without the owner's columns that were noted. */
   static TableDefinition hidden(TargetTable table, TableDefinition actual) {
     return Definitions.withoutColumns(actual, table.own().columns());
   }
 
-  /** The table as the target has it now, without those that were noted. */
+  /** The table as the target has it now, without the owner's columns that were noted. */
   static TableDefinition readWithout(TargetSchema schema, TargetTable table) {
     TableDefinition definition = schema.definition(table.target());
     if (definition == null) {

@@ -45,7 +45,7 @@ final class OwnerIndexes {
     return table.definition() != null && (table.confirmed() || table.shaping() != null);
   }
 
-  /** To be stored before a statement changes the table. */
+  /** Notes the owner's indexes, which must be stored before a statement changes the table. */
   static void note(TargetTable table, TableDefinition actual) {
     if (canTell(table)) {
       table.shaping(new Shaping(of(table, actual, actual), false, false));
@@ -65,7 +65,7 @@ final class OwnerIndexes {
     }
   }
 
-  /** To be stored before the table is dropped. */
+  /** Notes the clauses of the owner's indexes, which must be stored before the table is dropped. */
   static void keepForRebuild(TargetTable table, TableDefinition wanted, TableDefinition actual) {
     List<String> names = canTell(table) ? of(table, wanted, actual) : List.of();
     Stream<String> clauses =
@@ -79,7 +79,7 @@ final class OwnerIndexes {
   }
 
   /**
-   * Puts them back on the rebuilt table. One whose columns or name the source has taken away is
+   * Puts the owner's indexes back on the rebuilt table. One whose columns or name the source has taken away is
    * lost.
    */
   static void restore(TargetSchema schema, TargetTable table, TableDefinition wanted) {

@@ -40,8 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class SchemaPlanner {
 
   /**
-   * Of a record's tables that the source has not changed, so many are compared with the target at
-   * once.
+   * How many of a record's unchanged tables are compared with the target at once. The rest are compared while changes flow.
    */
   private static final int MAX_INSPECTED = 50;
 

@@ -68,8 +68,7 @@ final class TableShaper {
   }
 
   /**
-   * The table's state tells a restart that the sink has begun, and is not to take it for the
-   * owner's work.
+   * Commits {@link Shaping#altering} first, so that a restart does not take a half-altered table for the owner's work.
    */
   void align(TargetTable table, TableDefinition wanted, Alignment alignment)
       throws DdlFailed, InterruptedException {

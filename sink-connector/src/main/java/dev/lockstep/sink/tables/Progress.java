@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * chunk that extends a prefix without a gap advances it, whichever sink requested the chunk.
  */
 public final class Progress {
-  /** While this many wait for their rows, a reconciliation goes no further. */
+  /** While this many mismatched ranges wait for their rows, a reconciliation goes no further. */
   private static final int MAX_RECONCILING = 2048;
 
   /** As {@code table_status} shows it. */

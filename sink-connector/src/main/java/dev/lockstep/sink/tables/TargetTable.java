@@ -208,7 +208,7 @@ public final class TargetTable {
     return released;
   }
 
-  /** Such a table counts as released too. */
+  /** Whether it is a parent that the target lacks, and that is followed only for its cascades. Such a table counts as released too. */
   public boolean unwritten() {
     return unwritten;
   }
@@ -256,7 +256,7 @@ public final class TargetTable {
     return current != null && current.virtualDropped();
   }
 
-  /** Its rows are not copied, and cannot be for now. */
+  /** Marks the table as one whose rows cannot be copied for now. */
   public void setAside(String why) {
     if (!why.equals(loggedReason)) {
       LOG.warn("Setting {} aside, while all other tables flow on. {}", target, why);

@@ -262,7 +262,7 @@ public final class ChunkReader {
       return window;
     }
 
-    /** That of the first window that has one. */
+    /** The conflict of the first open window that has one. */
     private ChangeWindow.@Nullable Conflict conflict() {
       return opened.values().stream()
           .map(ChangeWindow::conflict)

@@ -166,8 +166,7 @@ public final class SchemaReader {
   }
 
   /**
-   * Today's definitions, for a stream that begins in the past. By them a sink that adopts can apply
-   * the backlog, which the first schema record between watermarks only follows.
+   * The current definitions, for a stream that begins in the past. A sink that adopts needs them to apply the backlog, since the first ordinary schema record comes only after it.
    */
   public static Message.Schemas early(Connection connection, SourceConfig config)
       throws SQLException {

@@ -86,7 +86,7 @@ final class Cascader {
     }
   }
 
-  /** The others read their children's rows in pages whose size depends on those rows. */
+  /** Whether one statement can act for many parents. It cannot where the children may hold padded values, or where their rows' sizes must be read first. */
   private static boolean takesManyParents(CascadeStep step) {
     return !step.mayBePadded()
         && !step.keyHasPrefix()

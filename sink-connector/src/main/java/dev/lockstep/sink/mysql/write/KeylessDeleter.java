@@ -47,7 +47,7 @@ final class KeylessDeleter {
   private static final int LONGEST_SEARCHED = 100;
   private static final int SEARCHED_COLUMNS = 2;
 
-  /** So many copies of a row. */
+  /** A row, and how many copies of it to delete. */
   record Copies(Row row, int count, @Nullable SinkRecord origin) {}
 
   private final RowWriter writer;
@@ -61,7 +61,7 @@ final class KeylessDeleter {
     this.sql = writer.sql(table);
   }
 
-  /** Returns whether all were there. */
+  /** Returns whether the table held every copy that was to be deleted. */
   boolean delete(List<Copies> rows) throws SQLException {
     List<Integer> byMode = table.dependence().byMode();
     boolean allFound = true;
@@ -89,7 +89,7 @@ final class KeylessDeleter {
     return writer.change(table, out -> sql.deleteCopies(out, row, copies, generated));
   }
 
-  /** Returns the rows that it has left. */
+  /** Returns the rows that it could not delete, and that need a statement each. */
   private List<Copies> deleteTogether(List<Copies> rows) throws SQLException {
     List<Integer> written = sql.writtenColumns();
     // Stored generated columns can give equal rows different hashes.

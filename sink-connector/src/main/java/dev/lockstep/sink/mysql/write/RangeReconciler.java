@@ -88,7 +88,7 @@ final class RangeReconciler {
         .toList();
   }
 
-  /** Each of these three returns the rows that are to be written. */
+  /** Deletes the whole range. Returns the rows to write, which are all of the chunk's. */
   private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {
     displaced.saveUpToLimit(
         writer, table, textAsHex, typicalBytes(), out -> sql.where(out, range, changedKeys));
@@ -96,6 +96,7 @@ final class RangeReconciler {
     return copied.rows();
   }
 
+  /** Deletes the rows whose keys the chunk lacks. Returns the chunk's rows that are missing or differ. */
   private List<RowChange> removeDiffering(KeyRange range) throws SQLException {
     Map<Row, RowChange> missing = new LinkedHashMap<>();
     copied
@@ -150,6 +151,7 @@ final class RangeReconciler {
     }
   }
 
+  /** For a table without a key: deletes the copies that the chunk lacks. Returns the rows to write. */
   private List<RowChange> removeSurplus() throws SQLException {
     Map<Row, Deque<RowChange>> missing = new LinkedHashMap<>();
     copied

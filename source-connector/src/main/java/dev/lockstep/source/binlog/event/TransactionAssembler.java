@@ -133,8 +133,7 @@ public final class TransactionAssembler {
   }
 
   /**
-   * False while the dump is still before a start offset past 4 GiB, which the dump request cannot
-   * request.
+   * False while the dump is still before a start offset past 4 GiB, which does not fit in a dump request.
    */
   private boolean hasReachedStart() {
     return last != null
