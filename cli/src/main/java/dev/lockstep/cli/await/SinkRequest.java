@@ -1,6 +1,5 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.state.NoTables;
 import dev.lockstep.cli.state.SinkSnapshot;
@@ -8,6 +7,7 @@ import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
@@ -127,9 +127,7 @@ final class SinkRequest implements AutoCloseable {
           sender != null ? sender : new RequestSender(sink().kafka(), sink().topic());
       sender = open;
       List<Request.Need> needs =
-          some.stream()
-              .map(table -> Request.Need.whole(kind, table))
-              .toList();
+          some.stream().map(table -> Request.Need.whole(kind, table)).toList();
       Request request = new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs);
       retries.call(
           () -> {

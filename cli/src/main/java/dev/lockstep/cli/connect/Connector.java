@@ -156,7 +156,8 @@ public final class Connector {
 
   /** Whether this sink has a {@code stop.before.*} setting. */
   public boolean hasStopPoint() {
-    return settings("stop.before.").values().stream().anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
+    return settings("stop.before.").values().stream()
+        .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
   }
 
   public Duration delay() {

@@ -66,8 +66,7 @@ record Cutover(
   }
 
   private static void createObjects(ObjectDiff objects) throws SQLException {
-    List<StoredObject> wanted =
-        Plan.createdBeforePause(objects);
+    List<StoredObject> wanted = Plan.createdBeforePause(objects);
     List<String> failures = Deadlocks.retryQuery(() -> objects.create(wanted, object -> {}));
     if (!failures.isEmpty()) {
       throw new Failure(

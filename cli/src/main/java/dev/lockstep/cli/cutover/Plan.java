@@ -17,11 +17,7 @@ final class Plan {
     String old = migration.sourceAdmin().address();
     String next = migration.targetAdmin().address();
     ObjectDiff objects = checks.objects();
-    String definitions =
-        objects == null
-            ? "the missing ones"
-            : listed(
-                createdBeforePause(objects));
+    String definitions = objects == null ? "the missing ones" : listed(createdBeforePause(objects));
     String events = objects == null ? "the enabled ones" : listed(enabledEvents(objects));
     String triggers = objects == null ? "all" : listed(objects.toCreate(StoredObject.Kind.TRIGGER));
     List<String> steps =
@@ -66,11 +62,15 @@ final class Plan {
   }
 
   /** All but the triggers, which would fire on the rows that the sink still writes. */
-static List<StoredObject> createdBeforePause(ObjectDiff objects) {
-return objects.toCreate( StoredObject.Kind.FUNCTION, StoredObject.Kind.PROCEDURE, StoredObject.Kind.VIEW, StoredObject.Kind.EVENT);
-}
+  static List<StoredObject> createdBeforePause(ObjectDiff objects) {
+    return objects.toCreate(
+        StoredObject.Kind.FUNCTION,
+        StoredObject.Kind.PROCEDURE,
+        StoredObject.Kind.VIEW,
+        StoredObject.Kind.EVENT);
+  }
 
-static List<StoredObject> enabledEvents(ObjectDiff objects) {
+  static List<StoredObject> enabledEvents(ObjectDiff objects) {
     return objects.entries(StoredObject.Kind.EVENT).stream()
         .map(ObjectDiff.Entry::onSource)
         .filter(StoredObject::enabled)

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.diff;
 
-import dev.lockstep.common.mysql.Slices;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;

@@ -145,8 +145,8 @@ public final class ObjectDiff {
   }
 
   /**
-   * A message for each of the {@link #accounts} that the target lacks, or that may do less in a database there than
-   * on the source.
+   * A message for each of the {@link #accounts} that the target lacks, or that may do less in a
+   * database there than on the source.
    */
   public List<String> accountProblems() throws SQLException {
     Set<String> present = target.accounts();

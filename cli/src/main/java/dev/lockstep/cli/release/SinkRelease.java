@@ -1,8 +1,8 @@
 package dev.lockstep.cli.release;
 
-import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.table.TableId;
@@ -60,9 +60,12 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
 
   /** Runs in the caller's transaction. */
   void deleteState() throws SQLException {
-StateDatabases.deleteTableRows(connection, sink);
-Queries.execute(connection, "DELETE FROM " + table("checkpoint") + " WHERE connector = ?", sink.connector());
-}
+    StateDatabases.deleteTableRows(connection, sink);
+    Queries.execute(
+        connection,
+        "DELETE FROM " + table("checkpoint") + " WHERE connector = ?",
+        sink.connector());
+  }
 
   private TableId table(String name) {
     return new TableId(sink.stateDatabase(), name);

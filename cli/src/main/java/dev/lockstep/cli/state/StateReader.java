@@ -167,8 +167,7 @@ public final class StateReader implements AutoCloseable {
   private SinkSnapshot assemble(
       Checkpoint stored, @Nullable String note, boolean released, List<TableState> tables) {
     // After stop.before.* is removed, the note stays until the sink's next commit.
-    boolean stops =
-        sink.hasStopPoint();
+    boolean stops = sink.hasStopPoint();
     return new SinkSnapshot(
         Instant.now(),
         stored.offset(),

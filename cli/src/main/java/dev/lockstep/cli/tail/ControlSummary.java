@@ -13,7 +13,8 @@ record ControlSummary(String op, List<TableId> tables, String text) {
 
   static ControlSummary on(Message message) {
     if (message instanceof Message.Resume resume) {
-      return new ControlSummary("resume", List.of(), "the source goes on after " + resume.position());
+      return new ControlSummary(
+          "resume", List.of(), "the source goes on after " + resume.position());
     } else if (message instanceof Message.Heartbeat beat) {
       return new ControlSummary("heartbeat", List.of(), "read up to " + beat.position());
     } else if (message instanceof Message.Schemas schemas) {
@@ -46,6 +47,7 @@ record ControlSummary(String op, List<TableId> tables, String text) {
     } else if (message instanceof Message.Notice notice) {
       return new ControlSummary("notice", List.of(), notice.text());
     }
-    return new ControlSummary(message.getClass().getSimpleName().toLowerCase(Locale.ROOT), List.of(), "");
+    return new ControlSummary(
+        message.getClass().getSimpleName().toLowerCase(Locale.ROOT), List.of(), "");
   }
 }

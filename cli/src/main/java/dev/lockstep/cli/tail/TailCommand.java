@@ -1,6 +1,5 @@
 package dev.lockstep.cli.tail;
 
-import dev.lockstep.common.wire.RecordValues;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.connect.Cluster;
@@ -12,6 +11,7 @@ import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.topic.TopicReader;
 import dev.lockstep.cli.topic.Values;
+import dev.lockstep.common.wire.RecordValues;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,14 +1,13 @@
 package dev.lockstep.cli.topic;
 
-import dev.lockstep.common.kafka.KafkaAccess;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
+import dev.lockstep.common.kafka.KafkaAccess;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.CloseOptions;

@@ -1,18 +1,13 @@
 package dev.lockstep.cli.topic;
 
-import dev.lockstep.common.wire.RecordValues;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.avro.AvroConverter;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
-import java.io.IOException;
+import dev.lockstep.common.wire.RecordValues;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.storage.Converter;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the records of a connector's topic, with its converter's settings if they are Avro. */
 public final class Values {
@@ -26,21 +21,21 @@ public final class Values {
   }
 
   private static Converter avro(Connector connector) {
-      Map<String, String> settings = new HashMap<>();
-      connector
-          .settings(CONVERTER)
-          .forEach((key, value) -> settings.put(key.substring(CONVERTER.length()), value));
-      if (!settings.containsKey(REGISTRY)) {
-        throw new Failure(
-            Exit.USAGE,
-            "The topic holds Avro, and %s names no registry. Add --set %s=URL.",
-            connector,
-            CONVERTER + REGISTRY);
-      }
-      // The default suits a worker that waits out a registry outage; a command should fail fast.
-      settings.put("schema.registry.retry.timeout.ms", "5000");
-Converter avro = new AvroConverter();
-avro.configure(settings, false);
-return avro;
-}
+    Map<String, String> settings = new HashMap<>();
+    connector
+        .settings(CONVERTER)
+        .forEach((key, value) -> settings.put(key.substring(CONVERTER.length()), value));
+    if (!settings.containsKey(REGISTRY)) {
+      throw new Failure(
+          Exit.USAGE,
+          "The topic holds Avro, and %s names no registry. Add --set %s=URL.",
+          connector,
+          CONVERTER + REGISTRY);
+    }
+    // The default suits a worker that waits out a registry outage; a command should fail fast.
+    settings.put("schema.registry.retry.timeout.ms", "5000");
+    Converter avro = new AvroConverter();
+    avro.configure(settings, false);
+    return avro;
+  }
 }

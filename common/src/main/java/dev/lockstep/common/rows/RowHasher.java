@@ -62,7 +62,8 @@ public final class RowHasher {
       if (!hashed.contains(columns)) {
         hashed.add(columns);
       }
-      shapeHashes.add(new ShapeHash(shape.matcher(layout.project(selected)), hashed.indexOf(columns)));
+      shapeHashes.add(
+          new ShapeHash(shape.matcher(layout.project(selected)), hashed.indexOf(columns)));
     }
   }
 
@@ -91,7 +92,9 @@ public final class RowHasher {
           List<@Nullable Long> shaped = new ArrayList<>(shapeHashes.size());
           for (ShapeHash shape : shapeHashes) {
             shaped.add(
-                shape.keeps().test(values) ? hashSql.hashAt(result, firstHash + shape.hash()) : null);
+                shape.keeps().test(values)
+                    ? hashSql.hashAt(result, firstHash + shape.hash())
+                    : null);
           }
           rows.accept(
               new Hashed(

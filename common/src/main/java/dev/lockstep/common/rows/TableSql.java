@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableSql {
   /**
-   * Without these, the optimizer scans the table once a list of keys passes its memory limit, or because its statistics date from before the copy.
+   * Without these, the optimizer scans the table once a list of keys passes its memory limit, or
+   * because its statistics date from before the copy.
    */
   private static final String BY_RANGES =
       "SET_VAR(range_optimizer_max_mem_size=0) SET_VAR(eq_range_index_dive_limit=0)";

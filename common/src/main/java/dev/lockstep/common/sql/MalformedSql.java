@@ -8,9 +8,9 @@ public final class MalformedSql extends Refusal {
 
   public MalformedSql(String how) {
     super(how);
-}
+  }
 
-public static MalformedSql unknownGrammar() {
-return new MalformedSql("it is not in the known grammar");
-}
+  public static MalformedSql unknownGrammar() {
+    return new MalformedSql("it is not in the known grammar");
+  }
 }

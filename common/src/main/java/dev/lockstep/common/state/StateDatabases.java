@@ -1,8 +1,8 @@
 package dev.lockstep.common.state;
 
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -50,7 +50,10 @@ public final class StateDatabases {
     return rows;
   }
 
-  /** Deletes the sink's rows in {@code table_detail} and {@code table_status}, in the caller's transaction. */
+  /**
+   * Deletes the sink's rows in {@code table_detail} and {@code table_status}, in the caller's
+   * transaction.
+   */
   public static void deleteTableRows(Connection connection, SinkIdentity sink) throws SQLException {
     TableId status = new TableId(sink.stateDatabase(), "table_status");
     Queries.execute(

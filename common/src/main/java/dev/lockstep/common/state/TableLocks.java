@@ -1,10 +1,10 @@
 package dev.lockstep.common.state;
 
-import dev.lockstep.common.mysql.Slices;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,7 +52,7 @@ public final class TableLocks {
 
   private static List<TableId> matching(
       Connection connection, Collection<TableId> tables, String condition) throws SQLException {
-    
+
     List<TableId> matching = new ArrayList<>();
     for (List<TableId> some : Slices.of(List.copyOf(tables), PER_STATEMENT)) {
       String query =

@@ -134,7 +134,8 @@ public sealed interface Message {
    * A DDL statement. Without a position it is the CREATE of a CREATE ... SELECT, whose rows follow
    * as a transaction with the same id.
    *
-   * @param databaseCollation for a CREATE or an ALTER, the default collation of the table's database
+   * @param databaseCollation for a CREATE or an ALTER, the default collation of the table's
+   *     database
    * @param partial true if clauses on excluded columns were taken out, and the rest cannot be
    *     replayed; otherwise null
    */
@@ -267,8 +268,6 @@ public sealed interface Message {
         TableId table, String fingerprint, KeyRange keys, List<Row> changedKeys, Position since) {
       this(table, fingerprint, keys, changedKeys, since, null, null);
     }
-
-    
   }
 
   /**

@@ -266,7 +266,8 @@ final class Applier {
     }
     if (delay.holding()
         && lastTriggerCheck
-            == lastHousekeeping) { // The trigger check may have opened a snapshot, and no commit ends it during the delay.
+            == lastHousekeeping) { // The trigger check may have opened a snapshot, and no commit
+      // ends it during the delay.
       destination.rollback();
     }
     Refusal gap = delay.holding() ? null : gaps.overdue();

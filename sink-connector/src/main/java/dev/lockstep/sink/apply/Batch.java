@@ -25,7 +25,10 @@ import java.util.List;
 final class Batch implements Committer {
   static final long MAX_BYTES = 8 << 20;
 
-  /** The limit on a batch's whole units, where the heap allows it. The more rows a batch has, the more of them share an InnoDB page. */
+  /**
+   * The limit on a batch's whole units, where the heap allows it. The more rows a batch has, the
+   * more of them share an InnoDB page.
+   */
   private static final long MAX_WHOLE_BYTES = 32 << 20;
 
   private static final long MAX_GATHERING_MILLIS = 500;

@@ -105,7 +105,10 @@ final class CopyWriterPool {
         || !destination.copiesRangesSideBySide();
   }
 
-  /** Which of the first {@code connections} has the fewest chunks to write. A tie goes to the lowest, so a further connection is opened only when those before it are busy. */
+  /**
+   * Which of the first {@code connections} has the fewest chunks to write. A tie goes to the
+   * lowest, so a further connection is opened only when those before it are busy.
+   */
   private int leastLoaded(int connections) {
     return IntStream.range(0, connections)
         .boxed()

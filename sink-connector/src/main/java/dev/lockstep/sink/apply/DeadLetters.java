@@ -47,8 +47,8 @@ final class DeadLetters {
   }
 
   /**
-   * Makes a record of the rejected row alone, since the record that it came in holds columns and rows that the sink leaves out. A row too
-   * large for one record goes without its values.
+   * Makes a record of the rejected row alone, since the record that it came in holds columns and
+   * rows that the sink leaves out. A row too large for one record goes without its values.
    */
   private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {
     Layout layout = row.change().table().layout();

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds copied tables' deferred indexes, one table at a time, while changes are applied.
  *
- * <p>The build on another connection is only a head start. Once it has succeeded or failed,
- * {@link DeferredIndexes#build} adds what is still missing, and reports any failure.
+ * <p>The build on another connection is only a head start. Once it has succeeded or failed, {@link
+ * DeferredIndexes#build} adds what is still missing, and reports any failure.
  */
 final class IndexBuilds {
   private record Running(TargetTable table, Future<?> ended) {}

@@ -118,7 +118,8 @@ final class RequestPlanner {
   }
 
   /**
-   * Asks for the definitions of the tables that are set aside, since the cause may end without DDL, or lie on the target. This is a request of its own, since a source of format 1 cannot read it.
+   * Asks for the definitions of the tables that are set aside, since the cause may end without DDL,
+   * or lie on the target. This is a request of its own, since a source of format 1 cannot read it.
    */
   private void askForSetAsideTables(SinkState state, long offset, long now) {
     List<TableId> tables =

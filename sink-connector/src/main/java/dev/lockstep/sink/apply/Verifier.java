@@ -37,7 +37,8 @@ final class Verifier {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
   /**
-   * If a reconciliation finds a table's first rows all different, at least this many and a fiftieth of the table, the rest is fetched without comparing.
+   * If a reconciliation finds a table's first rows all different, at least this many and a fiftieth
+   * of the table, the rest is fetched without comparing.
    */
   private static final int SAMPLE_ROWS = 10_000;
 

@@ -97,7 +97,10 @@ final class MySqlSchema implements TargetSchema {
     }
   }
 
-  /** Where the target does not reveal a definition exactly, neither does the source. So the printed one serves until the next schema record sets the table aside. */
+  /**
+   * Where the target does not reveal a definition exactly, neither does the source. So the printed
+   * one serves until the next schema record sets the table aside.
+   */
   private @Nullable TableDefinition exactOrPrinted(TableId table) throws SQLException {
     try {
       return catalog.definition(table);
@@ -142,7 +145,11 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public @Nullable BigInteger autoIncrement(TableDefinition table) {
-    return Jdbc.get(() -> catalog.autoIncrement(table));
+    try {
+      return catalog.autoIncrement(table);
+    } catch (SQLException e) {
+      throw new DestinationException(e);
+    }
   }
 
   @Override

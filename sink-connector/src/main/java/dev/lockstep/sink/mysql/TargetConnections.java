@@ -145,8 +145,8 @@ public final class TargetConnections implements AutoCloseable {
       String holder =
           Queries.string(connection(), "SELECT IS_USED_LOCK(?)", sink.privateName(purpose));
       if (holder != null) {
-Sessions.kill(connection(), Long.parseLong(holder));
-}
+        Sessions.kill(connection(), Long.parseLong(holder));
+      }
     }
   }
 

@@ -17,14 +17,19 @@ import java.util.List;
 final class OwnColumns {
   private OwnColumns() {}
 
-  /** The owner's columns of a table whose definition the sink has stored, and has not changed since. */
+  /**
+   * The owner's columns of a table whose definition the sink has stored, and has not changed since.
+   */
   static List<String> of(TargetTable table, TableDefinition actual) {
     return table.altering()
         ? table.own().columns()
         : Definitions.optionalExtraColumns(requireNonNull(table.definition()), actual);
   }
 
-  /** Notes the owner's columns, which must be stored before a statement changes the table. Returns the table without them. */
+  /**
+   * Notes the owner's columns, which must be stored before a statement changes the table. Returns
+   * the table without them.
+   */
   static TableDefinition note(TargetTable table, TableDefinition actual) {
     set(table, of(table, actual));
     return hidden(table, actual);

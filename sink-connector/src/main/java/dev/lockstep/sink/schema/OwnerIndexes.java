@@ -79,8 +79,8 @@ final class OwnerIndexes {
   }
 
   /**
-   * Puts the owner's indexes back on the rebuilt table. One whose columns or name the source has taken away is
-   * lost.
+   * Puts the owner's indexes back on the rebuilt table. One whose columns or name the source has
+   * taken away is lost.
    */
   static void restore(TargetSchema schema, TargetTable table, TableDefinition wanted) {
     for (String clause : table.own().indexesToRestore()) {

@@ -40,7 +40,8 @@ import org.jspecify.annotations.Nullable;
 final class SchemaPlanner {
 
   /**
-   * How many of a record's unchanged tables are compared with the target at once. The rest are compared while changes flow.
+   * How many of a record's unchanged tables are compared with the target at once. The rest are
+   * compared while changes flow.
    */
   private static final int MAX_INSPECTED = 50;
 

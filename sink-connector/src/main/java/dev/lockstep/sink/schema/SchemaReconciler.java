@@ -39,7 +39,8 @@ public final class SchemaReconciler {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaReconciler.class);
 
   /**
-   * How long the schema record that opens a stream at {@code start.position} can be used. An older one more likely belongs to a long-running stream than to the backup that is being adopted.
+   * How long the schema record that opens a stream at {@code start.position} can be used. An older
+   * one more likely belongs to a long-running stream than to the backup that is being adopted.
    */
   private static final Duration EARLY_RECORD_LASTS = Duration.ofHours(1);
 

@@ -68,7 +68,8 @@ final class TableShaper {
   }
 
   /**
-   * Commits {@link Shaping#altering} first, so that a restart does not take a half-altered table for the owner's work.
+   * Commits {@link Shaping#altering} first, so that a restart does not take a half-altered table
+   * for the owner's work.
    */
   void align(TargetTable table, TableDefinition wanted, Alignment alignment)
       throws DdlFailed, InterruptedException {

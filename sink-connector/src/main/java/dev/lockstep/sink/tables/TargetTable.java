@@ -208,7 +208,10 @@ public final class TargetTable {
     return released;
   }
 
-  /** Whether it is a parent that the target lacks, and that is followed only for its cascades. Such a table counts as released too. */
+  /**
+   * Whether it is a parent that the target lacks, and that is followed only for its cascades. Such
+   * a table counts as released too.
+   */
   public boolean unwritten() {
     return unwritten;
   }

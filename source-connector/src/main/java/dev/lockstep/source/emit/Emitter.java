@@ -72,7 +72,9 @@ public final class Emitter {
     this.offset = from;
   }
 
-  /** Has this schema record written straight after the run's resume record, ahead of the backlog. */
+  /**
+   * Has this schema record written straight after the run's resume record, ahead of the backlog.
+   */
   public void openWith(Message.@Nullable Schemas schemas) {
     early = schemas;
   }

@@ -46,7 +46,10 @@ public final class SchemaCache {
 
   private final Map<TableId, Entry> known = new TreeMap<>();
 
-  /** The tables that are set aside, each with its reason. One whose foreign keys matter is in {@link #known} too. */
+  /**
+   * The tables that are set aside, each with its reason. One whose foreign keys matter is in {@link
+   * #known} too.
+   */
   private final Map<TableId, String> obstacles = new ConcurrentHashMap<>();
 
   private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();

@@ -20,7 +20,10 @@ import java.util.Map;
 public final class SinkShapes {
   private static final Duration FORGET_AFTER = Duration.ofMinutes(10);
 
-  /** The most shapes of one table that a checksum covers. A sink that is left out asks again, which puts it first. */
+  /**
+   * The most shapes of one table that a checksum covers. A sink that is left out asks again, which
+   * puts it first.
+   */
   private static final int MAX_SHAPES = 64;
 
   private record Heard(Shape shape, Instant at) {}

@@ -182,8 +182,8 @@ public final class ReadWatchdog {
       // another session's.
       String id = Queries.string(connection, "SELECT IS_USED_LOCK(?)", read.sessionName);
       if (id != null) {
-Sessions.kill(connection, Long.parseLong(id));
-}
+        Sessions.kill(connection, Long.parseLong(id));
+      }
     }
   }
 

@@ -166,7 +166,8 @@ public final class SchemaReader {
   }
 
   /**
-   * The current definitions, for a stream that begins in the past. A sink that adopts needs them to apply the backlog, since the first ordinary schema record comes only after it.
+   * The current definitions, for a stream that begins in the past. A sink that adopts needs them to
+   * apply the backlog, since the first ordinary schema record comes only after it.
    */
   public static Message.Schemas early(Connection connection, SourceConfig config)
       throws SQLException {

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.mysql.store;
 
-import dev.lockstep.common.state.StateDatabases;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -8,6 +7,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.state.Fenced;
@@ -122,7 +122,8 @@ public final class CheckpointStore {
 
   /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
   public void wipe(long offset) throws SQLException {
-    StateDatabases.deleteTableRows(connection, new SinkIdentity(tables.database(), tables.connector()));
+    StateDatabases.deleteTableRows(
+        connection, new SinkIdentity(tables.database(), tables.connector()));
     insertEmpty();
     write(Checkpoint.NONE, null, "");
 

@@ -87,7 +87,6 @@ public final class TableStore {
     }
   }
 
-
   private void claim(TableId target) throws SQLException {
     if (!insert(target)
         && !(delete(tables.status(), target, " AND NOT replicated") && insert(target))) {

@@ -1,8 +1,8 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.mysql.Slices;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;

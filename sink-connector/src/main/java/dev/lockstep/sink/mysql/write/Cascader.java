@@ -86,7 +86,10 @@ final class Cascader {
     }
   }
 
-  /** Whether one statement can act for many parents. It cannot where the children may hold padded values, or where their rows' sizes must be read first. */
+  /**
+   * Whether one statement can act for many parents. It cannot where the children may hold padded
+   * values, or where their rows' sizes must be read first.
+   */
   private static boolean takesManyParents(CascadeStep step) {
     return !step.mayBePadded()
         && !step.keyHasPrefix()

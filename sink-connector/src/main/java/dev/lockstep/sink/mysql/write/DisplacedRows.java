@@ -111,7 +111,8 @@ public final class DisplacedRows {
       throws SQLException {
     Saved soFar = savedOf(table);
     long room =
-        Math.min(MAX_ROWS - soFar.rows, (MAX_BYTES - soFar.bytes + typicalBytes - 1) / typicalBytes);
+        Math.min(
+            MAX_ROWS - soFar.rows, (MAX_BYTES - soFar.bytes + typicalBytes - 1) / typicalBytes);
     long rows =
         room <= 0
             ? 0
@@ -135,7 +136,8 @@ public final class DisplacedRows {
     long lastPass = table.progress().lastVerified();
     return saved.compute(
         table.target(),
-        (name, soFar) -> soFar != null && soFar.sincePass == lastPass ? soFar : new Saved(lastPass));
+        (name, soFar) ->
+            soFar != null && soFar.sincePass == lastPass ? soFar : new Saved(lastPass));
   }
 
   private long insert(

@@ -1,9 +1,9 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.mysql.Slices;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;

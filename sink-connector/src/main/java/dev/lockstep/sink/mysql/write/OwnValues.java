@@ -1,8 +1,8 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.TableDefinition;

@@ -1,9 +1,9 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.mysql.Slices;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
@@ -96,7 +96,10 @@ final class RangeReconciler {
     return copied.rows();
   }
 
-  /** Deletes the rows whose keys the chunk lacks. Returns the chunk's rows that are missing or differ. */
+  /**
+   * Deletes the rows whose keys the chunk lacks. Returns the chunk's rows that are missing or
+   * differ.
+   */
   private List<RowChange> removeDiffering(KeyRange range) throws SQLException {
     Map<Row, RowChange> missing = new LinkedHashMap<>();
     copied
@@ -151,7 +154,9 @@ final class RangeReconciler {
     }
   }
 
-  /** For a table without a key: deletes the copies that the chunk lacks. Returns the rows to write. */
+  /**
+   * For a table without a key: deletes the copies that the chunk lacks. Returns the rows to write.
+   */
   private List<RowChange> removeSurplus() throws SQLException {
     Map<Row, Deque<RowChange>> missing = new LinkedHashMap<>();
     copied

@@ -18,8 +18,8 @@ final class SqlModes {
       ALWAYS + ",STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO";
 
   /**
-   * The sql_mode flags that can change the value of an expression. NO_UNSIGNED_SUBTRACTION counts only as the
-   * server opens a table.
+   * The sql_mode flags that can change the value of an expression. NO_UNSIGNED_SUBTRACTION counts
+   * only as the server opens a table.
    */
   private static final List<String> FLAGS =
       List.of(

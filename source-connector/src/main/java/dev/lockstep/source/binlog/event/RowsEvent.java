@@ -60,7 +60,9 @@ public final class RowsEvent {
 
   /** Whether foreign keys may have acted on the event's rows without the binlog showing how. */
   static boolean mayCascade(Event event) {
-    return event.type() != Event.WRITE_ROWS && event.type() != Event.WRITE_ROWS_V1 && hidesCascades(event.body());
+    return event.type() != Event.WRITE_ROWS
+        && event.type() != Event.WRITE_ROWS_V1
+        && hidesCascades(event.body());
   }
 
   private static boolean hidesCascades(ByteReader body) {

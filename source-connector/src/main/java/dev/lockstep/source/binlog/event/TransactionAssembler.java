@@ -133,7 +133,8 @@ public final class TransactionAssembler {
   }
 
   /**
-   * False while the dump is still before a start offset past 4 GiB, which does not fit in a dump request.
+   * False while the dump is still before a start offset past 4 GiB, which does not fit in a dump
+   * request.
    */
   private boolean hasReachedStart() {
     return last != null
