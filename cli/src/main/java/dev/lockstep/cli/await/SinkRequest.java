@@ -7,6 +7,7 @@ import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
@@ -121,16 +122,12 @@ final class SinkRequest implements AutoCloseable {
   }
 
   void send(List<TableId> tables) throws InterruptedException {
-    for (int from = 0; from < tables.size(); from += NEEDS_PER_REQUEST) {
+    for (List<TableId> some : Slices.of(tables, NEEDS_PER_REQUEST)) {
       RequestSender open =
           sender != null ? sender : new RequestSender(sink().kafka(), sink().topic());
       sender = open;
       List<Request.Need> needs =
-          tables.stream()
-              .skip(from)
-              .limit(NEEDS_PER_REQUEST)
-              .map(table -> Request.Need.whole(kind, table))
-              .toList();
+          some.stream().map(table -> Request.Need.whole(kind, table)).toList();
       Request request = new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs);
       retries.call(
           () -> {

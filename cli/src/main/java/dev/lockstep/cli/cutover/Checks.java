@@ -75,7 +75,7 @@ final class Checks {
     return warnings;
   }
 
-  /** Null if the admin accounts cannot see them. */
+  /** Null if the admin accounts cannot see the servers' stored objects. */
   @Nullable ObjectDiff objects() {
     return objects;
   }
@@ -139,8 +139,7 @@ final class Checks {
               + migration.sink()
               + " has apply.delay.ms, and the pause would last as long. Remove it.");
     }
-    if (migration.sink().settings("stop.before.").values().stream()
-        .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"))) {
+    if (migration.sink().hasStopPoint()) {
       problem("The " + migration.sink() + " has a stop.before.* setting. Remove it.");
     }
   }
@@ -242,7 +241,7 @@ final class Checks {
     }
   }
 
-  /** They are created after the point of no return. */
+  /** Triggers are created after the point of no return, so a syntax error must be found now. */
   private void triggers(ObjectDiff diff) throws SQLException {
     for (StoredObject trigger : diff.toCreate(StoredObject.Kind.TRIGGER)) {
       if (!next.objects().parses(trigger)) {

@@ -17,15 +17,7 @@ final class Plan {
     String old = migration.sourceAdmin().address();
     String next = migration.targetAdmin().address();
     ObjectDiff objects = checks.objects();
-    String definitions =
-        objects == null
-            ? "the missing ones"
-            : listed(
-                objects.toCreate(
-                    StoredObject.Kind.FUNCTION,
-                    StoredObject.Kind.PROCEDURE,
-                    StoredObject.Kind.VIEW,
-                    StoredObject.Kind.EVENT));
+    String definitions = objects == null ? "the missing ones" : listed(createdBeforePause(objects));
     String events = objects == null ? "the enabled ones" : listed(enabledEvents(objects));
     String triggers = objects == null ? "all" : listed(objects.toCreate(StoredObject.Kind.TRIGGER));
     List<String> steps =
@@ -67,6 +59,15 @@ final class Plan {
               .formatted(reverse.source(), reverse.sink(), old, next));
     }
     return steps;
+  }
+
+  /** All but the triggers, which would fire on the rows that the sink still writes. */
+  static List<StoredObject> createdBeforePause(ObjectDiff objects) {
+    return objects.toCreate(
+        StoredObject.Kind.FUNCTION,
+        StoredObject.Kind.PROCEDURE,
+        StoredObject.Kind.VIEW,
+        StoredObject.Kind.EVENT);
   }
 
   static List<StoredObject> enabledEvents(ObjectDiff objects) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -51,10 +52,9 @@ public final class TableLocks {
 
   private static List<TableId> matching(
       Connection connection, Collection<TableId> tables, String condition) throws SQLException {
-    List<TableId> all = List.copyOf(tables);
+
     List<TableId> matching = new ArrayList<>();
-    for (int from = 0; from < all.size(); from += PER_STATEMENT) {
-      List<TableId> some = all.subList(from, Math.min(all.size(), from + PER_STATEMENT));
+    for (List<TableId> some : Slices.of(List.copyOf(tables), PER_STATEMENT)) {
       String query =
           some.stream()
               .map(table -> "IF(" + condition.formatted(name(table)) + ", 'y', 'n')")

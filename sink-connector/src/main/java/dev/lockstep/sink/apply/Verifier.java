@@ -7,7 +7,7 @@ import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.Found;
+import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -37,13 +37,13 @@ final class Verifier {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
   /**
-   * If a table differs throughout its first rows, these and a fiftieth of all, comparing the rest
-   * would save little.
+   * If a reconciliation finds a table's first rows all different, at least this many and a fiftieth
+   * of the table, the rest is fetched without comparing.
    */
   private static final int SAMPLE_ROWS = 10_000;
 
   private record Pending(
-      TargetTable table, Message.Checksum checksum, long generation, Future<Found> digest) {}
+      TargetTable table, Message.Checksum checksum, long generation, Future<TargetDigest> digest) {}
 
   private final Destination destination;
   private final SinkState state;
@@ -149,7 +149,7 @@ final class Verifier {
   }
 
   private @Nullable Refusal note(Pending done) throws InterruptedException {
-    Found result = Futures.result(done.digest());
+    TargetDigest result = Futures.result(done.digest());
     Digest found = result.digest();
     Buckets buckets = done.checksum().chunk().buckets();
 

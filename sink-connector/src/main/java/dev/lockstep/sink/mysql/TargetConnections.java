@@ -34,7 +34,6 @@ import org.slf4j.LoggerFactory;
 public final class TargetConnections implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(TargetConnections.class);
-  private static final int UNKNOWN_THREAD = 1094;
   private static final long SILENCE_MILLIS = 10_000;
 
   private record Opened(Connection connection, String id) {}
@@ -80,7 +79,7 @@ public final class TargetConnections implements AutoCloseable {
     return connection;
   }
 
-  /** A server that logs statements refuses to write without them. */
+  /** With binlog_format=STATEMENT, InnoDB refuses to write at a level that locks no gaps. */
   static boolean needsGapLocks(Connection connection) throws SQLException {
     return "STATEMENT".equals(Queries.string(connection, "SELECT @@binlog_format"));
   }
@@ -95,7 +94,7 @@ public final class TargetConnections implements AutoCloseable {
   public Connection open() throws SQLException {
     Connection connection = sessions.openWithoutTimeout();
     opened.removeIf(earlier -> Sessions.isClosed(earlier.connection()));
-    // Without the sum, ProxySQL would answer with an id of its own.
+    // Without the + 0, ProxySQL would answer with an id of its own.
     String id = requireNonNull(Queries.string(connection, "SELECT CONNECTION_ID() + 0"));
     opened.add(new Opened(connection, id));
     return connection;
@@ -145,14 +144,8 @@ public final class TargetConnections implements AutoCloseable {
       alive();
       String holder =
           Queries.string(connection(), "SELECT IS_USED_LOCK(?)", sink.privateName(purpose));
-      try {
-        if (holder != null) {
-          Queries.execute(connection(), "KILL " + Long.parseLong(holder));
-        }
-      } catch (SQLException e) {
-        if (e.getErrorCode() != UNKNOWN_THREAD) {
-          throw e;
-        }
+      if (holder != null) {
+        Sessions.kill(connection(), Long.parseLong(holder));
       }
     }
   }

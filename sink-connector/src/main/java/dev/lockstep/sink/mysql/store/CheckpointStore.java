@@ -7,6 +7,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.state.Fenced;
@@ -121,7 +122,8 @@ public final class CheckpointStore {
 
   /** Forgets all of this connector's state, damaged or not, to read on from {@code offset}. */
   public void wipe(long offset) throws SQLException {
-    new TableStore(connection, tables).deleteAll();
+    StateDatabases.deleteTableRows(
+        connection, new SinkIdentity(tables.database(), tables.connector()));
     insertEmpty();
     write(Checkpoint.NONE, null, "");
 

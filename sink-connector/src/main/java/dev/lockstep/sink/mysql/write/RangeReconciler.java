@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
@@ -87,14 +88,18 @@ final class RangeReconciler {
         .toList();
   }
 
-  /** Each of these three returns the rows that are to be written. */
+  /** Deletes the whole range. Returns the rows to write, which are all of the chunk's. */
   private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {
-    displaced.saveUnread(
+    displaced.saveUpToLimit(
         writer, table, textAsHex, typicalBytes(), out -> sql.where(out, range, changedKeys));
     writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
     return copied.rows();
   }
 
+  /**
+   * Deletes the rows whose keys the chunk lacks. Returns the chunk's rows that are missing or
+   * differ.
+   */
   private List<RowChange> removeDiffering(KeyRange range) throws SQLException {
     Map<Row, RowChange> missing = new LinkedHashMap<>();
     copied
@@ -149,6 +154,9 @@ final class RangeReconciler {
     }
   }
 
+  /**
+   * For a table without a key: deletes the copies that the chunk lacks. Returns the rows to write.
+   */
   private List<RowChange> removeSurplus() throws SQLException {
     Map<Row, Deque<RowChange>> missing = new LinkedHashMap<>();
     copied
@@ -240,7 +248,7 @@ final class RangeReconciler {
     for (List<RowChange> some : Slices.of(changes, KEYS_PER_STATEMENT)) {
       List<Row> rows = some.stream().map(change -> requireNonNull(change.after())).toList();
       for (List<Integer> columns : uniques) {
-        displaced.saveUnread(
+        displaced.saveUpToLimit(
             writer,
             table,
             false,
