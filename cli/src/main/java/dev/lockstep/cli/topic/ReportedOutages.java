@@ -61,17 +61,27 @@ public final class ReportedOutages {
       Outage latest = null;
       for (ConsumerRecord<byte[], byte[]> record :
           readFrom(topic, Math.max(topic.start(), topic.offsetAt(Instant.now().minus(CURRENT))))) {
-        Request request =
-            Json.read(
-                new String(Objects.requireNonNullElse(record.value(), new byte[0]), UTF_8),
-                Request.class);
-        if (sink.name().equals(request.connector()) && request.offset() != Request.OPERATOR) {
+        Request request = requestOf(record);
+        if (request != null
+            && sink.name().equals(request.connector())
+            && request.offset() != Request.OPERATOR) {
           latest = request.outage();
         }
       }
       return waitOf(latest);
-    } catch (KafkaException | IllegalArgumentException e) {
+    } catch (KafkaException e) {
       return Optional.empty();
+    }
+  }
+
+  /** Null for a malformed record, which the source skips too. */
+  private static @Nullable Request requestOf(ConsumerRecord<byte[], byte[]> record) {
+    try {
+      return Json.read(
+          new String(Objects.requireNonNullElse(record.value(), new byte[0]), UTF_8),
+          Request.class);
+    } catch (IllegalArgumentException e) {
+      return null;
     }
   }
 

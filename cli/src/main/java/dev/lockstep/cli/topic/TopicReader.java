@@ -67,7 +67,10 @@ public final class TopicReader implements AutoCloseable {
   @Override
   public void close() {
     // A consumer does not close on an interrupted thread.
-    Thread.interrupted();
+    boolean interrupted = Thread.interrupted();
     consumer.close(CloseOptions.timeout(Duration.ZERO));
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

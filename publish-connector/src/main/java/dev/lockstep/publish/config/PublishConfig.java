@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 
 /** The publisher's keys. Where Debezium has a key for the same thing, this has its name. */
@@ -91,14 +90,14 @@ public final class PublishConfig extends AbstractConfig {
         new ConfigDef()
             .define(
                 TOPIC,
-                Type.STRING,
+                ConfigDef.Type.STRING,
                 ConfigDef.NO_DEFAULT_VALUE,
                 TOPIC_NAME,
                 Importance.HIGH,
                 "The stream to read: the source's `topic`.")
             .define(
                 PREFIX,
-                Type.STRING,
+                ConfigDef.Type.STRING,
                 ConfigDef.NO_DEFAULT_VALUE,
                 TOPIC_NAME,
                 Importance.HIGH,
@@ -106,7 +105,7 @@ public final class PublishConfig extends AbstractConfig {
     KafkaAccess.define(keys)
         .define(
             REGISTRY,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             "",
             Importance.MEDIUM,
             "The registry of a stream in Avro. Every `input.*` key goes to the [Avro"
@@ -148,33 +147,33 @@ public final class PublishConfig extends AbstractConfig {
     choice(keys, FIELD_NAMES, NameAdjustment.NONE, "How fields' names are made legal in Avro.");
     return keys.define(
             TOMBSTONES,
-            Type.BOOLEAN,
+            ConfigDef.Type.BOOLEAN,
             true,
             Importance.MEDIUM,
             "Whether a tombstone follows each delete.")
         .define(
             SKIPPED,
-            Type.LIST,
+            ConfigDef.Type.LIST,
             "t",
             OPERATIONS,
             Importance.MEDIUM,
             "The operations to leave out: any of `c`, `u`, `d` and `t` (truncate), or `none`.")
         .define(
             TRANSACTIONS,
-            Type.BOOLEAN,
+            ConfigDef.Type.BOOLEAN,
             false,
             Importance.MEDIUM,
             "Whether events name their transaction, and its `BEGIN` and `END` are published.")
         .define(
             TRANSACTION_TOPIC,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             "transaction",
             TOPIC_NAME,
             Importance.LOW,
             "`BEGIN` and `END` go to `<prefix>.<this>`.")
         .define(
             HEARTBEAT_INTERVAL,
-            Type.LONG,
+            ConfigDef.Type.LONG,
             10_000L,
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
@@ -182,14 +181,14 @@ public final class PublishConfig extends AbstractConfig {
                 + " with 0 there is none, and the stream's retention may overtake the offset.")
         .define(
             HEARTBEAT_PREFIX,
-            Type.STRING,
+            ConfigDef.Type.STRING,
             "__debezium-heartbeat",
             TOPIC_NAME,
             Importance.LOW,
             "Heartbeats go to `<this>.<prefix>`.")
         .define(
             GAP_WAIT,
-            Type.LONG,
+            ConfigDef.Type.LONG,
             60_000L,
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
@@ -200,7 +199,7 @@ public final class PublishConfig extends AbstractConfig {
   private static void lists(ConfigDef keys, String kind, String name) {
     keys.define(
             kind + ".include.list",
-            Type.LIST,
+            ConfigDef.Type.LIST,
             "",
             TableFilter.PATTERNS,
             Importance.MEDIUM,
@@ -208,7 +207,7 @@ public final class PublishConfig extends AbstractConfig {
                 .formatted(name, kind))
         .define(
             kind + ".exclude.list",
-            Type.LIST,
+            ConfigDef.Type.LIST,
             "",
             TableFilter.PATTERNS,
             Importance.MEDIUM,
@@ -223,7 +222,7 @@ public final class PublishConfig extends AbstractConfig {
             .toList();
     keys.define(
         key,
-        Type.STRING,
+        ConfigDef.Type.STRING,
         spelled(usual),
         ConfigDef.CaseInsensitiveValidString.in(choices.toArray(String[]::new)),
         Importance.MEDIUM,

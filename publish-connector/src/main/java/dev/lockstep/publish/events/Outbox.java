@@ -50,6 +50,7 @@ final class Outbox {
     row++;
   }
 
+  @SuppressWarnings("EnumOrdinal") // The order is stored in offsets, and PublisherTest pins it.
   void add(
       Slot slot,
       String topic,

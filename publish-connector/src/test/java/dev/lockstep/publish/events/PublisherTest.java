@@ -11,6 +11,7 @@ import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.publish.offset.PublishOffset;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -356,6 +357,10 @@ class PublisherTest {
             "t c {id=5,v=0,w=7} #1",
             "END 1");
 
+    assertThat(tasks.published.subList(2, 9))
+        .map(record -> PublishOffset.decode(record.sourceOffset()).event())
+        .as("numbers that stored offsets depend on")
+        .containsExactly(5L, 6L, 7L, 8L, 11L, 12L, 14L);
     for (int kept = 1; kept <= whole.size(); kept++) {
       tasks.published.subList(kept, whole.size()).clear();
       assertThat(tasks.run()).as("after %d events", kept).isEqualTo(whole);

@@ -1,10 +1,12 @@
 package dev.lockstep.testbed.kafka;
 
 import com.github.dockerjava.api.model.Bind;
+import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.testbed.process.Container;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.process.Running;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,9 +18,12 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.testcontainers.containers.GenericContainer;
 
 /** One real broker, which is its own controller, on loopback. */
@@ -172,6 +177,17 @@ public final class KafkaBroker implements AutoCloseable {
       }
     }
     return records;
+  }
+
+  /** Writes one record to partition 0. */
+  public void write(String topic, String value) throws IOException, InterruptedException {
+    try (KafkaProducer<String, String> producer =
+        new KafkaProducer<>(
+            Map.of("bootstrap.servers", bootstrap()),
+            new StringSerializer(),
+            new StringSerializer())) {
+      KafkaAccess.written(producer.send(new ProducerRecord<>(topic, 0, null, value)), topic);
+    }
   }
 
   public long pid() {

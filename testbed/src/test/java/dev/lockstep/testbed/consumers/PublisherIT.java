@@ -9,8 +9,10 @@ import dev.lockstep.testbed.Publisher.Event;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.crash.Topics;
 import dev.lockstep.testbed.monitoring.MetricsPage;
+import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.workload.Numbers;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -166,7 +168,7 @@ class PublisherIT {
   }
 
   @Test
-  void refusesASnapshotThatLacksVirtualColumns() {
+  void refusesASnapshotThatLacksVirtualColumnsAndRepeatsOneOnRequest() throws Exception {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(
           "CREATE TABLE t (id INT PRIMARY KEY, doc TEXT)",
@@ -178,6 +180,21 @@ class PublisherIT {
           .contains("lacks the values of [first]", "column.exclude.list");
       assertThat(printed(publisher.set("column.exclude.list", ".*\\.first").start().await("t", 2)))
           .containsExactly("r {id:1,doc:[7]}", "r {id:2,doc:}");
+
+      String documented =
+          Files.readAllLines(Directories.project().resolve("docs/other-consumers.md")).stream()
+              .filter(line -> line.contains("RECOPY"))
+              .findFirst()
+              .orElseThrow();
+      pipeline
+          .kafka()
+          .write(
+              pipeline.topic() + ".requests",
+              documented
+                  .replace("shop-publisher", publisher.connector().name())
+                  .replace("shop", pipeline.database())
+                  .replace("orders", "t"));
+      assertThat(publisher.await("t", 4)).map(Event::op).containsOnly("r");
     }
   }
 

@@ -67,6 +67,19 @@ class RejectionIT {
   }
 
   @Test
+  void leavesNoRoundedRowInATableWithoutAKey() throws Exception {
+    pipeline.sql("CREATE TABLE bag (id INT, v DECIMAL(6,2))");
+    startWithQueue();
+    pipeline.targetSql("ALTER TABLE bag MODIFY v DECIMAL(6,1)");
+
+    pipeline.sql("INSERT INTO bag VALUES (1, 1.20), (2, 1.25), (3, 1.30)").awaitCaughtUp();
+
+    assertThat(keysInQueue()).containsExactly(2);
+    assertThat(Shared.target().column("SELECT id FROM " + pipeline.sink().database() + ".bag"))
+        .containsExactlyInAnyOrder("1", "3");
+  }
+
+  @Test
   void acknowledgesNothingFromTheLetterThatTheQueueRefused() throws Exception {
     startWithQueue();
     topics.limitSize(queue, 20_000);

@@ -29,7 +29,7 @@ class WaitingIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"read_only", "super_read_only"})
-  void aReadOnlyTargetIsWaitedForAndStatusSaysSo(String variable) {
+  void aReadOnlyTargetIsWaitedForAndStatusSaysSo(String variable) throws Exception {
     MySqlServer target = Shared.target();
     try (Pipeline pipeline = Pipeline.create()) {
       Operator operator = Operator.of(pipeline);
@@ -39,6 +39,8 @@ class WaitingIT {
         pipeline.sql("INSERT INTO t VALUES (2, 2)", "ALTER TABLE t ADD w INT");
         pipeline.await(
             "status shows the wait", () -> operator.run("status").output().contains("read-only"));
+        pipeline.kafka().write(pipeline.topic() + ".requests", "not a request");
+        assertThat(operator.run("status").output()).contains("read-only");
         assertThat(operator.run("status").output()).contains("RUNNING", "since");
         assertThat(metric(pipeline, "sink", pipeline.sink().connector(), "waiting-seconds"))
             .isPositive();

@@ -146,6 +146,12 @@ final class RowWriter {
 
   private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
       throws SQLException {
+    // A rejected row that has no key to delete it by must be rolled back, if the sink is to go on.
+    boolean undoable =
+        changes.get(0).table().layout().key().isEmpty() && changes.get(0).origin() != null;
+    if (undoable) {
+      Queries.execute(connection, "SAVEPOINT keyless");
+    }
     try {
       execute(
           mode,
@@ -167,9 +173,17 @@ final class RowWriter {
       return;
     }
     // Strict mode still rounds and trims, with no more than a note.
+    String objection = "MySQL would round or cut a value";
     for (RowChange change : changes) {
       if (!storedExactly(change)) {
-        report.reject(change, "MySQL would round or cut a value");
+        if (undoable) {
+          Queries.execute(connection, "ROLLBACK TO keyless");
+          for (RowChange each : changes) {
+            insertLeniently(report, mode, each, objection);
+          }
+          return;
+        }
+        report.reject(change, objection);
         Layout layout = change.table().layout();
         if (!layout.key().isEmpty()) {
           delete(change.table(), List.of(layout.keyOf(requireNonNull(change.after()))));
