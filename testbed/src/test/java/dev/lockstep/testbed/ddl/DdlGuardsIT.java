@@ -10,10 +10,6 @@ import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 
 /** DDL that must not run, or not yet. */
@@ -112,18 +108,12 @@ class DdlGuardsIT {
     ObjectNode body = (ObjectNode) JSON.readTree(record.get("body").asText());
     String[] executed = pipeline.source().value("SELECT @@gtid_executed").split(":1-", -1);
     long number = Long.parseLong(executed[1]);
-    try (var producer =
-        new KafkaProducer<>(
-            Map.of("bootstrap.servers", pipeline.kafka().bootstrap()),
-            new ByteArraySerializer(),
-            new ByteArraySerializer())) {
-      for (String statement : statements) {
-        number++;
-        body.put("txn", executed[0] + ":" + number).put("position", executed[0] + ":1-" + number);
-        body.withObject("/statement").put("text", statement.getBytes(StandardCharsets.UTF_8));
-        record.put("seq", ++seq).put("body", body.toString());
-        producer.send(new ProducerRecord<>(pipeline.topic(), JSON.writeValueAsBytes(record))).get();
-      }
+    for (String statement : statements) {
+      number++;
+      body.put("txn", executed[0] + ":" + number).put("position", executed[0] + ":1-" + number);
+      body.withObject("/statement").put("text", statement.getBytes(StandardCharsets.UTF_8));
+      record.put("seq", ++seq).put("body", body.toString());
+      pipeline.kafka().write(pipeline.topic(), record.toString());
     }
   }
 

@@ -11,10 +11,6 @@ import dev.lockstep.testbed.Sink;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Map;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
 class SinkForceIT {
@@ -160,13 +156,7 @@ class SinkForceIT {
           .doesNotContain("force");
 
       pipeline.targetSql(format.formatted(1));
-      try (var producer =
-          new KafkaProducer<>(
-              Map.of("bootstrap.servers", pipeline.kafka().bootstrap()),
-              new StringSerializer(),
-              new StringSerializer())) {
-        producer.send(new ProducerRecord<>(pipeline.topic(), "{\"v\":99,\"op\":\"c\"}")).get();
-      }
+      pipeline.kafka().write(pipeline.topic(), "{\"v\":99,\"op\":\"c\"}");
       assertThat(sink.start().awaitFailure())
           .contains("version 99", "upgrade")
           .doesNotContain("force");
