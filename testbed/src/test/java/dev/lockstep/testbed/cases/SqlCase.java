@@ -54,12 +54,12 @@ public record SqlCase(String name, Optional<String> refusal, String copied, Stri
   }
 
   /** The table that may end set aside. */
-  Optional<String> aside() {
+  public Optional<String> aside() {
     return header("expect: aside ").findFirst();
   }
 
   /** A pattern for the tables that the source leaves out. */
-  Optional<String> excluded() {
+  public Optional<String> excluded() {
     return header("exclude: ").findFirst();
   }
 
@@ -68,7 +68,7 @@ public record SqlCase(String name, Optional<String> refusal, String copied, Stri
   }
 
   /** Those of the connector {@code source} or {@code sink}. */
-  Map<String, String> settings(String connector) {
+  public Map<String, String> settings(String connector) {
     return header(connector + ": ")
         .map(line -> line.split("=", 2))
         .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
