@@ -114,6 +114,47 @@ class PublisherTest {
   }
 
   @Test
+  void passesOverAChunkThatLeftOutAChangeFromBeforeItFollowedTheTable() {
+    topic
+        .run(1)
+        .beginRead()
+        .commit(T, row(1, 0), row(1, 1))
+        .catalog(T)
+        .chunk(T, null, null, row(2, 0))
+        .chunk(T, null, null, row(1, 1), row(2, 0));
+
+    assertThat(tasks.run()).containsExactly("t r {id=1,v=1}", "t r {id=2,v=0}");
+  }
+
+  @Test
+  void passesOverAChunkBetweenDdlAndItsSchemaRecord() {
+    TableDefinition first = table("t", ID, "`v` enum('a','b') DEFAULT NULL");
+    TableDefinition second = table("t", ID, "`v` enum('b','a') DEFAULT NULL");
+    topic
+        .run(1)
+        .catalog(first)
+        .ddl("ALTER TABLE t MODIFY v ENUM('b','a')")
+        .chunk(second, null, null, row(1, 1))
+        .catalog(second)
+        .chunk(second, null, null, row(1, 1));
+
+    assertThat(tasks.run()).containsExactly("t r {id=1,v=b}");
+  }
+
+  @Test
+  void startsACopyOverWhereItsBoundMayMeanOtherRows() {
+    Topic.Run run = topic.run(1).catalog(T).chunk(T, null, 1L, row(1, 0));
+    run.ddl("ALTER TABLE t MODIFY id BIGINT NOT NULL").catalog(T);
+    tasks.run();
+    assertThat(tasks.request.needs()).map(Request.Need::keys).containsExactly(KeyRange.ALL);
+
+    run.chunk(T, null, 1L, row(1, 0))
+        .catalog(table("t", "`id` bigint unsigned NOT NULL", "`v` bigint DEFAULT NULL"));
+    tasks.run();
+    assertThat(tasks.request.needs()).map(Request.Need::keys).containsExactly(KeyRange.ALL);
+  }
+
+  @Test
   void aSkippedChangeStillGivesTheRowThatAChunkLeavesOut() {
     topic
         .run(1)
@@ -220,6 +261,18 @@ class PublisherTest {
   }
 
   @Test
+  void publishesANullThatALaterDefinitionForbids() {
+    afterCopy()
+        .ddl("ALTER TABLE t ADD w BIGINT")
+        .layout(WIDER)
+        .commit(WIDER, null, new Row(1L, 0L, null))
+        .ddl("ALTER TABLE t MODIFY w BIGINT NOT NULL DEFAULT 7")
+        .catalog(WIDER);
+
+    assertThat(tasks.run()).containsExactly("t c {id=1,v=0}");
+  }
+
+  @Test
   void waitsForASilentSourceOnlyOnce() {
     Topic.Run run = afterCopy();
     for (int i = 0; i < 200; i++) {
@@ -284,6 +337,15 @@ class PublisherTest {
   }
 
   @Test
+  void stopsAtANewStreamFromAServerThatLacksWhatWasPublished() {
+    afterCopy().commit(T, null, row(1, 0));
+    topic.new Run("restored", 1, 1).commit(T, null, row(2, 0)).commit(T, null, row(3, 0));
+
+    assertThatThrownBy(tasks::run).hasMessageContaining("start.from=latest");
+    assertThat(tasks.events()).containsExactly("t c {id=1,v=0}");
+  }
+
+  @Test
   void stopsAtChangesThatTheSourceCouldNotReadUnlessToldToCopyAgain() {
     afterCopy().commit(T, null, row(1, 0)).unreadable(T).chunk(T, null, null, row(1, 1));
 
@@ -291,6 +353,27 @@ class PublisherTest {
         .hasMessageContainingAll("`shop`.`t`", "event.processing.failure.handling.mode=warn");
     assertThat(tasks.set("event.processing.failure.handling.mode", "warn").run())
         .containsExactly("t c {id=1,v=0}", "t r {id=1,v=1}");
+  }
+
+  @Test
+  void ignoresTheTablesThatAnEarlierTaskSavedPastItsStoredOffset() {
+    TableDefinition other = table("other", ID);
+    topic
+        .run(1)
+        .catalog(T, other)
+        .commit(T, null, row(1, 0))
+        .chunk(T, null, null)
+        .commit(T, null, row(2, 0))
+        .commit(other, null, row(3))
+        .ddl("DROP TABLE other")
+        .commit(T, null, row(4, 0));
+    List<String> whole = tasks.run();
+    assertThat(whole).contains("other c {id=3}");
+
+    for (int kept = 1; kept <= 2; kept++) {
+      tasks.published.subList(kept, whole.size()).clear();
+      assertThat(tasks.run()).isEqualTo(whole);
+    }
   }
 
   @Test

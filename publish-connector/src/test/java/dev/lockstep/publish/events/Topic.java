@@ -81,11 +81,23 @@ final class Topic {
     private long seq;
     private long at;
     private boolean open;
+    private Position readSince;
 
     Run(String stream, long after) {
+      this(stream, after, 1000);
+    }
+
+    /** On a server whose last transaction is {@code head}. */
+    Run(String stream, long after, long head) {
       this.stream = stream;
       at = after;
-      add(new Message.Resume(upTo(after), SERVER, upTo(1000), records.size(), SCOPE));
+      add(new Message.Resume(upTo(after), SERVER, upTo(head), records.size(), SCOPE));
+    }
+
+    /** The next chunk's read begins here. Without this call it begins where it is written. */
+    Run beginRead() {
+      readSince = upTo(at);
+      return this;
     }
 
     Run add(Message message) {
@@ -153,10 +165,11 @@ final class Topic {
       String fingerprint = Layout.of(table).fingerprint();
       KeyRange keys =
           new KeyRange(after == null ? null : new Row(after), upTo == null ? null : new Row(upTo));
+      Position since = readSince == null ? upTo(at) : readSince;
+      readSince = null;
       add(
           new Message.Range(
-              new Message.Chunk(
-                  table.id(), fingerprint, keys, List.of(), upTo(at), null, buckets)));
+              new Message.Chunk(table.id(), fingerprint, keys, List.of(), since, null, buckets)));
       add(new Message.Rows(table.id(), fingerprint, Stream.of(rows).map(Run::image).toList()));
       return add(new Message.RangeEnd(whole));
     }
