@@ -35,6 +35,21 @@ class CopyConnectionsIT {
   }
 
   @Test
+  void aBusyTargetIsCopiedToOnOneConnection() throws SQLException {
+    try (Pipeline pipeline = Pipeline.create()) {
+      // The query that counts the running threads is one of them, and so is the event scheduler.
+      pipeline.sinkConfig("busy.threads.running", 1);
+      try (Connection blocker = startWithFirstTableLocked(pipeline)) {
+        pipeline.await("a range waits", () -> !blockedSessions(pipeline).isEmpty());
+
+        assertThat(rowsOnTarget(pipeline, "b")).isZero();
+        blocker.rollback();
+      }
+      pipeline.awaitEqual();
+    }
+  }
+
+  @Test
   void aTaskThatHasBecomeStaleCommitsNoRange() throws SQLException {
     try (Pipeline pipeline = Pipeline.create();
         Connection blocker = blockFirstTable(pipeline)) {
@@ -137,6 +152,14 @@ class CopyConnectionsIT {
 
   /** Returns the session whose lock keeps table {@code a} from being written, once {@code b} is. */
   private static Connection blockFirstTable(Pipeline pipeline) throws SQLException {
+    Connection blocker = startWithFirstTableLocked(pipeline);
+    pipeline.await(
+        "one table is written and the other waits",
+        () -> rowsOnTarget(pipeline, "b") == 100 && !blockedSessions(pipeline).isEmpty());
+    return blocker;
+  }
+
+  private static Connection startWithFirstTableLocked(Pipeline pipeline) throws SQLException {
     pipeline.sink().target().execute("CREATE DATABASE " + pipeline.sink().database());
     for (String table : List.of("a", "b")) {
       String create = "CREATE TABLE " + table + " (id INT PRIMARY KEY) COLLATE utf8mb4_bin";
@@ -149,9 +172,6 @@ class CopyConnectionsIT {
     pipeline.sourceConfig("checksum.interval.ms", 0).startSource();
     awaitLastRanges(pipeline, 2);
     pipeline.startSink();
-    pipeline.await(
-        "one table is written and the other waits",
-        () -> rowsOnTarget(pipeline, "b") == 100 && !blockedSessions(pipeline).isEmpty());
     return blocker;
   }
 

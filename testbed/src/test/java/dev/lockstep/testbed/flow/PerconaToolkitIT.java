@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
@@ -52,6 +54,13 @@ class PerconaToolkitIT {
           .sourceConfig("checksum.interval.ms", 2000)
           .start()
           .awaitVerified();
+      Sink shaped =
+          pipeline
+              .addSink(Shared.target(), "_shaped")
+              .set("column.exclude.list", ".*\\.account\\.balance")
+              .set("row.filter", database + ".login: account < 9000")
+              .start();
+      shaped.awaitVerified();
       try (Workload load =
           Workload.of(
               pipeline.source(),
@@ -91,6 +100,20 @@ class PerconaToolkitIT {
       pipeline.sink().awaitSameDefinitions();
       pipeline.awaitVerified().awaitEqual().sink().awaitVerifiedAgain();
       assertThat(pipeline.tableStatus()).containsOnlyKeys("account", "login");
+      shaped.awaitCaughtUp();
+      shaped.awaitVerifiedAgain();
+      assertThat(shaped.target().query("TABLE %s.login ORDER BY id".formatted(shaped.database())))
+          .isEqualTo(
+              pipeline
+                  .source()
+                  .query(
+                      "SELECT * FROM %s.login WHERE account < 9000 ORDER BY id"
+                          .formatted(database)));
+      assertThat(shaped.target().query("TABLE %s.account ORDER BY id".formatted(shaped.database())))
+          .isEqualTo(
+              pipeline
+                  .source()
+                  .query("SELECT id, note FROM %s.account ORDER BY id".formatted(database)));
     }
   }
 
