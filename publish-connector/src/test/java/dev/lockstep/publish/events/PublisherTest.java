@@ -24,6 +24,8 @@ class PublisherTest {
   private static final TableDefinition T = table("t", ID, "`v` bigint DEFAULT NULL");
   private static final TableDefinition WIDER =
       table("t", ID, "`v` bigint DEFAULT NULL", "`w` bigint NOT NULL DEFAULT '7'");
+  private static final TableDefinition A_THEN_B = table("t", ID, "`v` enum('a','b') DEFAULT NULL");
+  private static final TableDefinition B_THEN_A = table("t", ID, "`v` enum('b','a') DEFAULT NULL");
 
   private final Topic topic = new Topic();
   private final Tasks tasks = new Tasks(topic);
@@ -128,15 +130,13 @@ class PublisherTest {
 
   @Test
   void passesOverAChunkBetweenDdlAndItsSchemaRecord() {
-    TableDefinition first = table("t", ID, "`v` enum('a','b') DEFAULT NULL");
-    TableDefinition second = table("t", ID, "`v` enum('b','a') DEFAULT NULL");
     topic
         .run(1)
-        .catalog(first)
+        .catalog(A_THEN_B)
         .ddl("ALTER TABLE t MODIFY v ENUM('b','a')")
-        .chunk(second, null, null, row(1, 1))
-        .catalog(second)
-        .chunk(second, null, null, row(1, 1));
+        .chunk(B_THEN_A, null, null, row(1, 1))
+        .catalog(B_THEN_A)
+        .chunk(B_THEN_A, null, null, row(1, 1));
 
     assertThat(tasks.run()).containsExactly("t r {id=1,v=b}");
   }
@@ -298,19 +298,17 @@ class PublisherTest {
 
   @Test
   void readsAStreamWithoutLayoutsOnlyWhereTheLabelsAreCertain() {
-    TableDefinition first = table("t", ID, "`v` enum('a','b') DEFAULT NULL");
-    TableDefinition second = table("t", ID, "`v` enum('b','a') DEFAULT NULL");
     Topic.Run run =
         afterCopy()
             .ddl("ALTER TABLE t MODIFY v ENUM('a','b')")
-            .commit(first, null, row(1, 1))
-            .catalog(first);
+            .commit(A_THEN_B, null, row(1, 1))
+            .catalog(A_THEN_B);
     assertThat(tasks.run()).containsExactly("t c {id=1,v=a}");
 
     run.ddl("ALTER TABLE t MODIFY v ENUM('b','a')")
-        .commit(second, null, row(2, 1))
+        .commit(B_THEN_A, null, row(2, 1))
         .ddl("ALTER TABLE t MODIFY v ENUM('a','b')")
-        .catalog(first);
+        .catalog(A_THEN_B);
 
     assertThatThrownBy(tasks::run)
         .hasMessageContaining("does not say which columns `shop`.`t` had");

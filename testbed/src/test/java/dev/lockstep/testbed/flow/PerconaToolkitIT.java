@@ -7,6 +7,7 @@ import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.shape.Expected;
 import dev.lockstep.testbed.workload.Numbers;
 import dev.lockstep.testbed.workload.Workload;
 import java.io.IOException;
@@ -102,18 +103,8 @@ class PerconaToolkitIT {
       assertThat(pipeline.tableStatus()).containsOnlyKeys("account", "login");
       shaped.awaitCaughtUp();
       shaped.awaitVerifiedAgain();
-      assertThat(shaped.target().query("TABLE %s.login ORDER BY id".formatted(shaped.database())))
-          .isEqualTo(
-              pipeline
-                  .source()
-                  .query(
-                      "SELECT * FROM %s.login WHERE account < 9000 ORDER BY id"
-                          .formatted(database)));
-      assertThat(shaped.target().query("TABLE %s.account ORDER BY id".formatted(shaped.database())))
-          .isEqualTo(
-              pipeline
-                  .source()
-                  .query("SELECT id, note FROM %s.account ORDER BY id".formatted(database)));
+      new Expected(pipeline, shaped, "none", "account < 9000").compare("login");
+      new Expected(pipeline, shaped, "balance", "TRUE").compare("account");
     }
   }
 

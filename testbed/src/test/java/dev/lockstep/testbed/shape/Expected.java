@@ -12,7 +12,7 @@ import java.util.List;
  * @param excluded a pattern for the names of the columns that it lacks
  * @param filter SQL for the rows that it has
  */
-record Expected(Pipeline pipeline, Sink sink, String excluded, String filter) {
+public record Expected(Pipeline pipeline, Sink sink, String excluded, String filter) {
   /** Waits until the sink has caught up and is verified, and compares each table. */
   void awaitVerified() {
     sink.awaitCaughtUp();
@@ -20,7 +20,7 @@ record Expected(Pipeline pipeline, Sink sink, String excluded, String filter) {
     pipeline.source().tables(pipeline.database()).forEach(this::compare);
   }
 
-  void compare(String table) {
+  public void compare(String table) {
     compare(table, sink.database() + "." + table);
   }
 

@@ -86,11 +86,7 @@ class ShapesSoak {
           .isEqualTo("0");
 
       delayed.connector().reconfigure("apply.delay.ms", 5000);
-      delayed.awaitCaughtUp();
-
-      String sum = "SELECT CONCAT(COUNT(*), ' ', SUM(CRC32(CONCAT(id, v)))) FROM %s.t";
-      assertThat(delayed.target().value(sum.formatted(delayed.database())))
-          .isEqualTo(pipeline.source().value(sum.formatted(pipeline.database())));
+      delayed.awaitEqual();
     }
   }
 }
