@@ -42,17 +42,17 @@ spec:
   build:
     output:
       type: docker
-      image: images.example.com/lockstep-connect:0.1.0
+      image: images.example.com/lockstep-connect:0.3.0
     plugins:
       - name: lockstep-source
         artifacts:
           - type: zip
-            url: https://files.example.com/lockstep-source-connector-0.1.0.zip
+            url: https://files.example.com/lockstep-source-connector-0.3.0.zip
       - name: lockstep-sink
         artifacts:
           - type: zip
-            url: https://files.example.com/lockstep-sink-connector-0.1.0.zip
+            url: https://files.example.com/lockstep-sink-connector-0.3.0.zip
       - name: lockstep-publish
         artifacts:
           - type: zip
-            url: https://files.example.com/lockstep-publish-connector-0.1.0.zip
+            url: https://files.example.com/lockstep-publish-connector-0.3.0.zip

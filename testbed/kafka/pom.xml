@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.lockstep</groupId>
     <artifactId>lockstep</artifactId>
-    <version>0.1.0</version>
+    <version>0.3.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>lockstep-testbed-kafka</artifactId>

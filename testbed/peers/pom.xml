@@ -6,7 +6,7 @@
   <!-- Debezium's two plugins, for the benchmark alone. It is no module, so ordinary builds never fetch them. -->
   <groupId>dev.lockstep</groupId>
   <artifactId>lockstep-benchmark-peers</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <dependencies>
