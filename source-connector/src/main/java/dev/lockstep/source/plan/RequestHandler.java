@@ -48,10 +48,11 @@ public final class RequestHandler {
     // other ranges look like duplicates.
     List<TableScan> scans = new ArrayList<>();
     List<TableId> definitions = new ArrayList<>();
+    List<TableId> recopied = new ArrayList<>();
     for (Request.Need need : request.needs()) {
       List<TableId> tables = need.table() == null ? schemas.inCopyOrder() : List.of(need.table());
       if (need.kind() == Request.Kind.RECOPY) {
-        recopy(tables, request.connector());
+        recopied.addAll(tables);
         continue;
       } else if (need.kind() == Request.Kind.SCHEMA) {
         definitions.addAll(tables);
@@ -81,12 +82,21 @@ public final class RequestHandler {
         }
       }
     }
+    if (!recopied.isEmpty()) {
+      recopy(recopied, request.connector());
+    }
     scans.forEach(scheduler::add);
     schemas.refresh(definitions);
   }
 
+  /**
+   * A new sink takes no table before a complete schema record. One goes first, so that a sink can
+   * start from this copy once the topic has lost all before it.
+   */
   private void recopy(List<TableId> tables, @Nullable String connector)
       throws InterruptedException {
+    schemas.wantCatalog();
+    schemas.awaitCatalog();
     try (StreamLock.Held held = lock.acquire()) {
       emitter.control(held, new Message.Recopy(tables, connector), null, null);
       tables.forEach(scheduler::copyAgain);

@@ -84,6 +84,16 @@ public final class SchemaCache {
     notifyAll();
   }
 
+  /**
+   * Waits until the wanted catalog is taken. That happens under the stream's lock, so whoever gets
+   * the lock next writes after the record.
+   */
+  synchronized void awaitCatalog() throws InterruptedException {
+    while (catalogWanted) {
+      wait();
+    }
+  }
+
   /** Waits until the run's first schema record has been written. */
   public synchronized void awaitAnnounced() throws InterruptedException {
     while (!announced) {
