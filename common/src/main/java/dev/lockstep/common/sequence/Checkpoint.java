@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *     null
  * @param shape the signature of the sink's shape, once a schema record of all tables has been
  *     applied in it; null for whole tables
+ * @param copies null until a schema record of all tables has been applied in this stream
  */
 public record Checkpoint(
     String topic,
@@ -31,10 +32,16 @@ public record Checkpoint(
     boolean checksums,
     @Nullable Intent intent,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies) {
 
   public static final Checkpoint NONE =
-      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null);
+      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null);
+
+  /** Where the last whole copy that the sink took begins in the topic; null if it knows of none. */
+  public Copies.@Nullable Start wholeCopy() {
+    return copies == null ? null : copies.whole();
+  }
 
   /**
    * Stored before the sink runs DDL. MySQL commits DDL by itself, so after a crash the statement

@@ -298,12 +298,15 @@ public sealed interface Message {
    *
    * @param shapes the same for each shape that sinks have of the table, by its {@link
    *     TableShape#id}
+   * @param jsonTypes true if the hashes cover the types inside JSON documents; null from a source
+   *     before 0.3.0, which hashed only their text
    */
   record Checksum(
       @JsonProperty("view") Chunk chunk,
       Digest digest,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BucketSums sums,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Shaped> shapes)
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Shaped> shapes,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean jsonTypes)
       implements Message {
     /** A chunk's digest over one shape's rows and columns. */
     public record Shaped(Digest digest, @Nullable BucketSums sums) {}
@@ -316,13 +319,27 @@ public sealed interface Message {
       this(chunk, digest, sums, null);
     }
 
+    public Checksum(
+        Chunk chunk,
+        Digest digest,
+        @Nullable BucketSums sums,
+        @Nullable Map<String, Shaped> shapes) {
+      this(chunk, digest, sums, shapes, null);
+    }
+
+    public boolean coversJsonTypes() {
+      return jsonTypes != null && jsonTypes;
+    }
+
     /** The checksum of that shape alone; null if the source did not know of the shape. */
     public @Nullable Checksum of(TableShape shape) {
       if (shape.whole()) {
         return this;
       }
       Shaped found = shapes == null ? null : shapes.get(shape.id());
-      return found == null ? null : new Checksum(chunk, found.digest(), found.sums());
+      return found == null
+          ? null
+          : new Checksum(chunk, found.digest(), found.sums(), null, jsonTypes);
     }
   }
 

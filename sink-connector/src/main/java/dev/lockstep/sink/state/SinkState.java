@@ -1,5 +1,6 @@
 package dev.lockstep.sink.state;
 
+import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
@@ -25,6 +26,7 @@ public final class SinkState {
   private Checkpoint.@Nullable Intent intent;
   private boolean rescue;
   private @Nullable String shape;
+  private @Nullable Copies copies;
   private Force force;
   private long skipTo;
   private boolean accepted;
@@ -46,6 +48,7 @@ public final class SinkState {
     intent = committed.intent();
     rescue = committed.rescue() != null;
     shape = committed.shape();
+    copies = committed.copies();
   }
 
   /** The checkpoint as it was last committed. */
@@ -66,7 +69,8 @@ public final class SinkState {
         checksums,
         intent,
         rescue ? true : null,
-        shape);
+        shape,
+        copies);
   }
 
   public TargetTables tables() {
@@ -136,6 +140,7 @@ public final class SinkState {
   public void startOver(String why) {
     scope = null;
     intent = null;
+    copies = null;
     for (TargetTable table : tables.all()) {
       if (!table.released()) {
         table.markAwaitingSchema(why);
@@ -174,6 +179,14 @@ public final class SinkState {
 
   public void shapeApplied(Shape current) {
     shape = current.signature();
+  }
+
+  public @Nullable Copies copies() {
+    return copies;
+  }
+
+  public void copies(Copies next) {
+    copies = next;
   }
 
   /** Whether the source runs checksum passes. */
