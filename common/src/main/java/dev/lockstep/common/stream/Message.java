@@ -201,6 +201,8 @@ public sealed interface Message {
    * @param onRequest true if the source copies only what a sink asks for; otherwise null
    * @param earlyAt only on the record that opens a stream at {@code start.position}: when its
    *     definitions were read, which is later than this point of the stream
+   * @param pending on a complete record, the tables that DDL kept from being read. They may exist.
+   *     A reader leaves them as they are, and a later record announces them.
    */
   record Schemas(
       List<Table> tables,
@@ -209,10 +211,27 @@ public sealed interface Message {
       boolean checksums,
       @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean onRequest,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long earlyAt)
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long earlyAt,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<TableId> pending)
       implements Message {
     public Schemas {
       setAside = Objects.requireNonNullElse(setAside, List.of());
+      pending = Objects.requireNonNullElse(pending, List.of());
+    }
+
+    public Schemas(
+        List<Table> tables,
+        boolean complete,
+        TableFilter scope,
+        boolean checksums,
+        List<SetAside> setAside,
+        @Nullable Boolean onRequest,
+        @Nullable Long earlyAt) {
+      this(tables, complete, scope, checksums, setAside, onRequest, earlyAt, List.of());
+    }
+
+    public Schemas withPending(List<TableId> unread) {
+      return new Schemas(tables, complete, scope, checksums, setAside, onRequest, earlyAt, unread);
     }
 
     public Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums) {

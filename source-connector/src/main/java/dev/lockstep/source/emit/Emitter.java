@@ -166,7 +166,8 @@ public final class Emitter {
 
   /**
    * Writes a message that describes the source at the reader's boundary. If the offset trails that
-   * boundary, a heartbeat goes first to tell sinks the position.
+   * boundary, a heartbeat goes first to tell sinks the position. One also goes before a schema
+   * record of all tables: a new sink needs that record, and can join a run only at a heartbeat.
    *
    * @param cursor where a restart resumes once the message is in Kafka; null if unchanged
    */
@@ -174,7 +175,8 @@ public final class Emitter {
       StreamLock.Held held, Message message, @Nullable Cursor cursor, @Nullable LongConsumer onAck)
       throws InterruptedException {
     held.require();
-    if (read != null && trails(read)) {
+    if (read != null
+        && (trails(read) || (message instanceof Message.Schemas schemas && schemas.complete()))) {
       heartbeat(read);
     }
     encoder.control(message, output(cursor == null ? null : offset.withCursor(cursor), onAck));

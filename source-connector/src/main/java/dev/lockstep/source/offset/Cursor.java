@@ -1,5 +1,7 @@
 package dev.lockstep.source.offset;
 
+import java.util.Map;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -15,14 +17,29 @@ import org.jspecify.annotations.Nullable;
  * @param open the first few unfinished tables
  * @param more whether the tables after them are still to be scanned
  * @param passEnded when the last checksum pass ended, in epoch milliseconds; 0 if none has
+ * @param answers where in the topic the latest answers to requests end, so that the next run does
+ *     not serve those requests again; null if unknown
  */
 public record Cursor(
-    @JsonProperty("sweep") Pass pass, List<Open> open, boolean more, long passEnded) {
+    @JsonProperty("sweep") Pass pass,
+    List<Open> open,
+    boolean more,
+    long passEnded,
+    @JsonProperty("x-answers") @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Nullable Map<String, Long> answers) {
   static final Cursor START = new Cursor(Pass.COPY, List.of(), true, 0);
 
   public Cursor {
     requireNonNull(pass);
     open = List.copyOf(open);
+  }
+
+  public Cursor(Pass pass, List<Open> open, boolean more, long passEnded) {
+    this(pass, open, more, passEnded, null);
+  }
+
+  public Cursor withAnswers(Map<String, Long> latest) {
+    return new Cursor(pass, open, more, passEnded, latest);
   }
 
   /** The kind of full pass in progress. */
