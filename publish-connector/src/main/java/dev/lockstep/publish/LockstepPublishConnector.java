@@ -5,6 +5,7 @@ import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.kafka.KafkaPublisher;
 import dev.lockstep.publish.offset.PublishOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,8 +41,7 @@ public final class LockstepPublishConnector extends SourceConnector {
     problems.addAll(config.unsupported());
     problems.addAll(
         Preflight.checkKafka(
-            KafkaAccess.clientConfig(config),
-            kafka -> kafka.check(config.topic(), PublishConfig.TOPIC)));
+            KafkaAccess.clientConfig(config), kafka -> KafkaPublisher.checkTopics(kafka, config)));
     return problems;
   }
 

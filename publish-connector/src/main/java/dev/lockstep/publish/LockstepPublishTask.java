@@ -12,6 +12,8 @@ import dev.lockstep.publish.offset.PublishOffset;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,9 @@ public final class LockstepPublishTask extends SourceTask {
   private @Nullable PublishMetrics metrics;
   private @Nullable KafkaPublisher publisher;
 
+  /** Where the next publisher begins; null if nothing was ever published. */
+  private @Nullable PublishOffset offset;
+
   @Override
   public String version() {
     return Settings.version();
@@ -41,24 +46,47 @@ public final class LockstepPublishTask extends SourceTask {
         context.offsetStorageReader().offset(PublishOffset.partition(config.topic()));
     gauges = new Gauges("publisher", config.name(), context);
     metrics = PublishMetrics.in(gauges);
-    publisher =
-        new KafkaPublisher(config, stored == null ? null : PublishOffset.decode(stored), metrics);
+    offset = stored == null ? null : PublishOffset.decode(stored);
   }
 
   @Override
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
-    KafkaPublisher current = requireNonNull(publisher);
     try {
-      List<SourceRecord> records = current.poll();
+      if (publisher == null) {
+        publisher = new KafkaPublisher(requireNonNull(config), offset, requireNonNull(metrics));
+      }
+      List<SourceRecord> records = publisher.poll();
       return records.isEmpty() ? null : records;
     } catch (IOException e) {
-      LOG.warn("Trying again in a second: {}", e.getMessage());
-      current.close();
-      Thread.sleep(RETRY_MILLIS);
-      publisher =
-          new KafkaPublisher(requireNonNull(config), current.offset(), requireNonNull(metrics));
-      return null;
+      retryAfter(e);
+    } catch (KafkaException e) {
+      retryAfter(unresolved(e));
     }
+    return null;
+  }
+
+  /**
+   * Returns the cause if a client could not be built because no broker's name resolves, as while
+   * their containers are down, and otherwise throws. Kafka has no exception of its own for that.
+   */
+  private static Throwable unresolved(KafkaException failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof ConfigException
+          && String.valueOf(cause.getMessage()).startsWith("No resolvable bootstrap")) {
+        return cause;
+      }
+    }
+    throw failure;
+  }
+
+  private void retryAfter(Throwable outage) throws InterruptedException {
+    LOG.warn("Trying again in a second: {}", outage.getMessage());
+    if (publisher != null) {
+      offset = publisher.offset();
+      publisher.close();
+      publisher = null;
+    }
+    Thread.sleep(RETRY_MILLIS);
   }
 
   @Override

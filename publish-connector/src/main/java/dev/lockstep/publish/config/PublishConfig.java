@@ -141,8 +141,8 @@ public final class PublishConfig extends AbstractConfig {
         keys,
         FAILURE_MODE,
         FailureMode.FAIL,
-        "What happens when the source could not read a table's changes; `warn` publishes the"
-            + " table's rows again.");
+        "What happens when changes of a table are [missing](other-consumers.md#stops); `warn`"
+            + " publishes the table's rows again.");
     choice(keys, SCHEMA_NAMES, NameAdjustment.NONE, "How schemas' names are made legal in Avro.");
     choice(keys, FIELD_NAMES, NameAdjustment.NONE, "How fields' names are made legal in Avro.");
     return keys.define(
@@ -307,7 +307,7 @@ public final class PublishConfig extends AbstractConfig {
     return chosen(Inexact.class, INEXACT_VALUES) == Inexact.CONVERT;
   }
 
-  public boolean failsOnUnreadableChanges() {
+  public boolean failsOnMissingChanges() {
     return chosen(FailureMode.class, FAILURE_MODE) == FailureMode.FAIL;
   }
 

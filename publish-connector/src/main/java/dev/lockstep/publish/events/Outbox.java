@@ -1,5 +1,6 @@
 package dev.lockstep.publish.events;
 
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Bookmark;
 import dev.lockstep.publish.tables.PublishedTables;
@@ -7,6 +8,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -84,7 +86,8 @@ final class Outbox {
             event,
             tables.save(),
             tables.catalogFor(),
-            unit.sourceTime());
+            unit.sourceTime(),
+            scope());
     records.add(
         new SourceRecord(
             partition,
@@ -99,8 +102,14 @@ final class Outbox {
             headers));
   }
 
+  /** A sequencer that has joined a run at a heartbeat lacks the scope, so the offset carries it. */
+  private @Nullable TableFilter scope() {
+    TableFilter scope = tables.scope();
+    return Objects.equals(scope, unit.bookmark().sequencer().scope()) ? null : scope;
+  }
+
   void endUnit(Bookmark bookmark, long sourceTime) {
-    unit = new PublishOffset(unit.topicId(), bookmark, -1, null, "", sourceTime);
+    unit = new PublishOffset(unit.topicId(), bookmark, -1, null, "", sourceTime, null);
     row = 0;
   }
 

@@ -9,6 +9,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.debezium.Heartbeats;
@@ -19,6 +20,7 @@ import dev.lockstep.publish.read.Bookmark;
 import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.Place;
 import dev.lockstep.publish.read.WholeUnits;
+import dev.lockstep.publish.tables.Missed;
 import dev.lockstep.publish.tables.PublishedTable;
 import dev.lockstep.publish.tables.PublishedTables;
 import dev.lockstep.publish.tables.TableHistory;
@@ -26,7 +28,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +69,12 @@ public final class Publisher {
   /** A message whose effect on the tables needs the position at its unit's end. */
   private @Nullable Consumer<Position> atEnd;
 
+  /** The tables whose rows are to be published again once the open unit has ended. */
+  private final Set<TableId> toCopyAgain = new HashSet<>();
+
+  /** The position before the open unit; null until the stream has given one. */
+  private @Nullable Position position;
+
   private long sourceTime;
   private long lastHeartbeat;
   private long changed;
@@ -83,7 +93,8 @@ public final class Publisher {
     this.units = units;
     this.metrics = metrics;
     this.clock = clock;
-    this.tables = new PublishedTables(config, history, from.tables(), from.catalogFor());
+    this.tables =
+        new PublishedTables(config, history, from.tables(), from.catalogFor(), from.captured());
     this.formats = new TableFormats(config, tables.names());
     this.early = new EarlyChanges(tables, ahead, clock);
     this.outbox = new Outbox(config.topic(), tables, from);
@@ -91,6 +102,7 @@ public final class Publisher {
     this.requests = new CopyRequests(config.name(), clock);
     this.heartbeatMillis = config.heartbeatIntervalMillis();
     this.sourceTime = from.sourceTime();
+    this.position = from.bookmark().sequencer().position();
   }
 
   /**
@@ -169,16 +181,18 @@ public final class Publisher {
       beginChunk(range);
     } else if (message instanceof Message.Columns columns) {
       early.forget(List.of(columns.table()));
-      tables.follow(columns);
+      tables.follow(columns, requireNonNull(position));
     } else if (message instanceof Message.Schemas schemas) {
-      atEnd(here -> tables.follow(schemas, here));
+      schemas(schemas);
+    } else if (message instanceof Message.Resume resume) {
+      atEnd(here -> tables.follow(resume.scope()));
     } else if (message instanceof Message.Ddl ddl) {
       ddl(ddl, place);
     } else if (message instanceof Message.Unreadable unreadable) {
       unreadable(unreadable);
     } else if (message instanceof Message.Recopy recopy
         && config.name().equals(recopy.connector())) {
-      atEnd(here -> recopy.tables().forEach(table -> tables.copyAgain(table, here)));
+      toCopyAgain.addAll(recopy.tables());
     } else if (message instanceof Message.Stalled stalled && tables.selects(stalled.table())) {
       LOG.warn("{}: {}", stalled.table(), stalled.reason());
     } else if (message instanceof Message.Heartbeat beat) {
@@ -202,6 +216,9 @@ public final class Publisher {
       atEnd.accept(here);
       atEnd = null;
     }
+    toCopyAgain.forEach(table -> tables.copyAgain(table, here));
+    toCopyAgain.clear();
+    position = here;
     outbox.endUnit(bookmark, sourceTime);
     metrics.publishedUpTo().set(sourceTime);
     if (heartbeatMillis > 0 && clock.millis() - lastHeartbeat >= heartbeatMillis) {
@@ -215,8 +232,8 @@ public final class Publisher {
 
   private boolean change(Message.Change change, Place place)
       throws IOException, InterruptedException {
-    PublishedTable table = tables.following(change.table());
-    if (table != null && table.columns().isEmpty() && table.copy() != null) {
+    PublishedTable table = changing(change.table());
+    if (table != null && table.columns().isEmpty() && !table.begun()) {
       // It has been set aside since before it was first seen. Its copy will cover this change.
       table = null;
     } else if (table != null && !describes(table, change)) {
@@ -226,8 +243,9 @@ public final class Publisher {
       }
     }
     outbox.nextRow();
-    // Without a key, a consumer could not tell that the copy repeats a row that it has.
-    if (table != null && !(table.key().isEmpty() && table.copy() != null)) {
+    // Without a key, a consumer could not tell that the first copy repeats a row that it has.
+    if (table != null && (table.begun() || !table.key().isEmpty())) {
+      table = begin(table);
       Layout layout = formats.of(table).layout();
       Row before = change.before() == null ? null : change.before().row(layout);
       Row after = change.after() == null ? null : change.after().row(layout);
@@ -241,6 +259,20 @@ public final class Publisher {
       changed++;
     }
     return true;
+  }
+
+  /** The table whose rows a message changes; null if that gives no event. */
+  private @Nullable PublishedTable changing(TableId id) {
+    PublishedTable table = tables.changing(id, requireNonNull(position));
+    if (table != null && table.missed() != null) {
+      requireNoneMissed(id);
+    }
+    return table;
+  }
+
+  /** Precedes a table's events, so that the offset of its first one says that it has begun. */
+  private PublishedTable begin(PublishedTable table) {
+    return table.begun() ? table : tables.put(table.beginning());
   }
 
   private boolean describes(PublishedTable table, Message.Change change) {
@@ -269,40 +301,76 @@ public final class Publisher {
     long millis = sourceTime == 0 ? clock.millis() : sourceTime;
     for (int i = 0; i < rows.rows().size(); i++) {
       Row row = rows.rows().get(i).row(formats.of(table).layout());
-      table = admitting(table, row);
+      table = admitting(begin(table), row);
       outbox.nextRow();
       events.copied(formats.of(table), row, millis, new Place(place.offset(), i));
     }
     metrics.rowsCopied().accept(rows.rows().size());
   }
 
+  private void schemas(Message.Schemas schemas) {
+    atEnd(
+        here -> {
+          tables.follow(schemas, here);
+          schemas.tables().forEach(table -> requireNoneMissed(table.definition().id()));
+          schemas.setAside().forEach(aside -> requireNoneMissed(aside.table()));
+        });
+  }
+
   private void ddl(Message.Ddl ddl, Place place) throws IOException, InterruptedException {
     Statement statement = Statements.classify(ddl.statement());
+    List<TableId> named = named(statement);
+    named.forEach(this::requireNoneMissed);
     if (statement instanceof Statement.TableDdl change
         && change.kind() == Statement.TableDdl.Kind.TRUNCATE) {
-      PublishedTable table = tables.following(change.tables().get(0));
+      PublishedTable table = changing(named.get(0));
       if (table != null) {
         events.truncated(formats.of(table), ddl.time(), place);
       }
-    } else if (statement instanceof Statement.TableDdl change) {
-      early.forget(change.tables());
+    } else {
+      early.forget(named);
     }
-    atEnd(here -> tables.follow(ddl, statement, here));
+    atEnd(
+        here -> {
+          tables.follow(ddl, statement, here);
+          // A rename may have brought a table back.
+          named.forEach(this::requireNoneMissed);
+        });
+  }
+
+  private List<TableId> named(Statement statement) {
+    if (statement instanceof Statement.DropDatabase drop) {
+      return tables.names().stream().filter(id -> id.database().equals(drop.database())).toList();
+    }
+    return statement instanceof Statement.TableDdl change ? change.tables() : List.of();
   }
 
   private void unreadable(Message.Unreadable unreadable) {
-    if (tables.following(unreadable.table()) == null) {
-      return;
+    if (changing(unreadable.table()) != null) {
+      missing(
+          unreadable.table(),
+          "Changes of %s are missing from the stream. %s"
+              .formatted(unreadable.table(), unreadable.reason()));
     }
-    String what =
-        "Changes of %s are missing from the stream. %s"
-            .formatted(unreadable.table(), unreadable.reason());
-    if (config.failsOnUnreadableChanges()) {
+  }
+
+  private void requireNoneMissed(TableId table) {
+    Missed missed = tables.missed(table);
+    if (missed != null) {
+      missing(
+          table,
+          "%s is back, and its topic may lack changes. %s".formatted(table, missed.reason()));
+    }
+  }
+
+  /** Stops the task, or publishes the table's rows again if the user has chosen that. */
+  private void missing(TableId table, String what) {
+    if (config.failsOnMissingChanges()) {
       throw new Refusal(
           "%s Set %s=warn to go on and publish the table's rows again, with no event for a row that was deleted, or leave it out with table.exclude.list; then restart the task."
               .formatted(what, PublishConfig.FAILURE_MODE));
+    } else if (toCopyAgain.add(table)) {
+      LOG.warn("{} Its rows will be published again.", what);
     }
-    LOG.warn("{} Its rows will be published again.", what);
-    atEnd(here -> tables.copyAgain(unreadable.table(), here));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
@@ -17,8 +18,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -34,6 +37,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class HistoryTopic implements TableHistory, AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /** A restart needs records of any age, and all the records of one task share a key. */
+  private static final Map<String, String> KEEPS_ALL =
+      Map.of(
+          TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
+          TopicConfig.RETENTION_MS_CONFIG, "-1",
+          TopicConfig.RETENTION_BYTES_CONFIG, "-1");
 
   private final Map<String, Object> clientConfig;
   private final String topic;
@@ -56,11 +66,36 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   /** It keeps its records for ever, on as many brokers as the stream. */
   static NewTopic describe(String name, TopicDescription stream) {
     return new NewTopic(name, 1, (short) stream.partitions().get(0).replicas().size())
-        .configs(
-            Map.of(
-                TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
-                TopicConfig.RETENTION_MS_CONFIG, "-1",
-                TopicConfig.RETENTION_BYTES_CONFIG, "-1"));
+        .configs(KEEPS_ALL);
+  }
+
+  /** What would make an existing topic lose records. */
+  static List<Problem> check(KafkaAccess kafka, String name)
+      throws IOException, InterruptedException {
+    Map<String, String> actual = new HashMap<>(KEEPS_ALL);
+    kafka.settings(name).forEach((key, setting) -> actual.replace(key, setting.value()));
+    List<String> wrong =
+        KEEPS_ALL.keySet().stream()
+            .filter(key -> !Objects.equals(actual.get(key), KEEPS_ALL.get(key)))
+            .sorted()
+            .toList();
+    if (wrong.isEmpty()) {
+      return List.of();
+    }
+    return List.of(
+        new Problem(
+            PublishConfig.TOPIC,
+            "Topic '%s' has %s, so it would lose records that a publisher needs in order to restart. Run: kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config %s"
+                .formatted(
+                    name,
+                    listed(wrong, actual),
+                    kafka.bootstrapServers(),
+                    name,
+                    listed(wrong, KEEPS_ALL))));
+  }
+
+  private static String listed(List<String> keys, Map<String, String> values) {
+    return keys.stream().map(key -> key + '=' + values.get(key)).collect(Collectors.joining(","));
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
+import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.publish.config.PublishConfig;
@@ -16,8 +17,12 @@ import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.WholeUnits;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +36,7 @@ public final class KafkaPublisher implements AutoCloseable {
 
   private final PublishConfig config;
   private final PublishMetrics metrics;
+  private final Deque<AutoCloseable> clients = new ArrayDeque<>();
   private final KafkaAccess kafka;
   private final RequestSender requests;
   private final HistoryTopic history;
@@ -47,11 +53,29 @@ public final class KafkaPublisher implements AutoCloseable {
     this.config = config;
     this.offset = stored;
     this.metrics = metrics;
-    this.kafka = new KafkaAccess(KafkaAccess.clientConfig(config));
-    this.requests = new RequestSender(KafkaAccess.clientConfig(config), config.topic());
-    this.history = new HistoryTopic(config);
-    this.cursor = new KafkaCursor(config);
-    this.ahead = new KafkaCursor(config);
+    try {
+      this.kafka = owned(new KafkaAccess(KafkaAccess.clientConfig(config)));
+      this.requests = owned(new RequestSender(KafkaAccess.clientConfig(config), config.topic()));
+      this.history = owned(new HistoryTopic(config));
+      this.cursor = owned(new KafkaCursor(config));
+      this.ahead = owned(new KafkaCursor(config));
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private <T extends AutoCloseable> T owned(T client) {
+    clients.push(client);
+    return client;
+  }
+
+  /** What makes the stream's topic or the publishers' own unfit. A missing topic is no problem. */
+  public static List<Problem> checkTopics(KafkaAccess kafka, PublishConfig config)
+      throws IOException, InterruptedException {
+    List<Problem> problems = new ArrayList<>(kafka.check(config.topic(), PublishConfig.TOPIC));
+    problems.addAll(HistoryTopic.check(kafka, config.historyTopic()));
+    return problems;
   }
 
   /** Where a successor goes on, after all that {@link #poll} has returned. */
@@ -95,11 +119,11 @@ public final class KafkaPublisher implements AutoCloseable {
           PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
     }
     requireTopic(offset.topicId(), offset.bookmark().offset());
-    Preflight.require(kafka.check(config.topic(), PublishConfig.TOPIC));
     TopicDescription stream = kafka.describe(config.topic());
     if (stream != null) {
       kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
     }
+    Preflight.require(checkTopics(kafka, config));
     InstantSource clock = InstantSource.system();
     WholeUnits units =
         new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
@@ -119,10 +143,6 @@ public final class KafkaPublisher implements AutoCloseable {
 
   @Override
   public void close() {
-    cursor.close();
-    ahead.close();
-    history.close();
-    requests.close();
-    kafka.close();
+    clients.forEach(client -> Utils.closeQuietly(client, "a Kafka client"));
   }
 }

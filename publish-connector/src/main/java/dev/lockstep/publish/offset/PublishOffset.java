@@ -1,6 +1,8 @@
 package dev.lockstep.publish.offset;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.publish.read.Bookmark;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables where the history has the tables' states; null before the first table
  * @param catalogFor see {@link PublishedTables#catalogFor}
  * @param sourceTime the source's clock at the bookmark; 0 if unknown
+ * @param scope what the source captures, if the bookmark's sequencer does not say so; else null
  */
 public record PublishOffset(
     String topicId,
@@ -27,11 +30,17 @@ public record PublishOffset(
     long event,
     TableHistory.@Nullable Range tables,
     String catalogFor,
-    long sourceTime) {
+    long sourceTime,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable TableFilter scope) {
   private static final int VERSION = 1;
 
   public static PublishOffset at(String topicId, long offset) {
-    return new PublishOffset(topicId, Bookmark.at(offset), -1, null, "", 0);
+    return new PublishOffset(topicId, Bookmark.at(offset), -1, null, "", 0, null);
+  }
+
+  /** What the source captures; null if the stream has not said. */
+  public @Nullable TableFilter captured() {
+    return scope == null ? bookmark.sequencer().scope() : scope;
   }
 
   public static Map<String, ?> partition(String topic) {

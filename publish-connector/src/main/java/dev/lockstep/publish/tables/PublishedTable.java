@@ -2,6 +2,7 @@ package dev.lockstep.publish.tables;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Column;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyShape of its last definition, in which a copy's bound was taken
  * @param cascadesFrom the parents whose foreign key actions change its rows
  * @param copy null once its rows are published, or if they are not wanted
+ * @param missed null unless some of its changes have had no event
  */
 public record PublishedTable(
     TableId id,
@@ -38,7 +40,8 @@ public record PublishedTable(
     String keyShape,
     Known known,
     List<TableId> cascadesFrom,
-    @Nullable Copy copy) {
+    @Nullable Copy copy,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Missed missed) {
 
   /** What has described the table since its last DDL. */
   public enum Known {
@@ -46,7 +49,9 @@ public record PublishedTable(
     NOTHING,
     /** A layout record: the columns' names and types hold. */
     LAYOUT,
-    DEFINITION
+    DEFINITION,
+    /** No table has this name, as between the two renames of an online schema change. */
+    ABSENT
   }
 
   /**
@@ -54,15 +59,19 @@ public record PublishedTable(
    *
    * @param since the position from which the table's changes are published
    * @param upTo the key up to which its rows are published; null if none is
+   * @param begun true once the table has had an event; otherwise null
    */
-  public record Copy(Position since, @Nullable Row upTo) {
-    static Copy from(Position since) {
-      return new Copy(since, null);
+  public record Copy(
+      Position since,
+      @Nullable Row upTo,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean begun) {
+    static Copy from(Position since, boolean begun) {
+      return new Copy(since, null, begun ? true : null);
     }
   }
 
   static PublishedTable undescribed(TableId id, @Nullable Copy copy) {
-    return new PublishedTable(id, List.of(), List.of(), "", Known.NOTHING, List.of(), copy);
+    return new PublishedTable(id, List.of(), List.of(), "", Known.NOTHING, List.of(), copy, null);
   }
 
   public Layout layout() {
@@ -79,6 +88,7 @@ public record PublishedTable(
    */
   public boolean continuesWith(Message.Chunk chunk) {
     return copy != null
+        && missed == null
         && known == Known.DEFINITION
         && chunk.buckets() == null
         && (Objects.equals(chunk.keys().after(), copy.upTo()) || chunk.keys().equals(KeyRange.ALL))
@@ -86,22 +96,43 @@ public record PublishedTable(
         && chunk.fingerprint().equals(layout().fingerprint());
   }
 
+  /**
+   * Whether consumers rely on its changes. Until they do, its copy covers every change that has had
+   * no event.
+   */
+  public boolean begun() {
+    return copy == null || copy.upTo() != null || copy.begun() != null;
+  }
+
+  public PublishedTable beginning() {
+    return begun() ? this : with(Copy.from(requireNonNull(copy).since(), true));
+  }
+
   public PublishedTable copiedUpTo(@Nullable Row upTo) {
-    return with(upTo == null ? null : new Copy(requireNonNull(copy).since(), upTo));
+    return with(upTo == null ? null : new Copy(requireNonNull(copy).since(), upTo, true));
   }
 
   /** Starts the copy from the first row, whether or not one is under way. */
   PublishedTable copyingFrom(Position since) {
-    return with(Copy.from(since));
+    return with(Copy.from(since, begun()));
   }
 
-  private PublishedTable with(@Nullable Copy other) {
-    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, other);
+  PublishedTable with(@Nullable Copy other) {
+    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, other, missed);
+  }
+
+  PublishedTable missing(@Nullable Missed why) {
+    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, copy, why);
+  }
+
+  PublishedTable absent() {
+    return new PublishedTable(id, columns, key, keyShape, Known.ABSENT, cascadesFrom, copy, missed);
   }
 
   /** After DDL, which may have given it this name. */
   PublishedTable altered(TableId name) {
-    return new PublishedTable(name, columns, key, keyShape, Known.NOTHING, cascadesFrom, copy);
+    return new PublishedTable(
+        name, columns, key, keyShape, Known.NOTHING, cascadesFrom, copy, missed);
   }
 
   PublishedTable definedAs(TableDefinition definition) {
@@ -117,7 +148,8 @@ public record PublishedTable(
             .map(ForeignKey::parent)
             .distinct()
             .toList(),
-        copy == null || shape.equals(keyShape) ? copy : Copy.from(copy.since()));
+        copy == null || shape.equals(keyShape) ? copy : Copy.from(copy.since(), begun()),
+        missed);
   }
 
   PublishedTable laidOutAs(Layout layout) {
@@ -133,7 +165,8 @@ public record PublishedTable(
         keyShape,
         same ? known : Known.LAYOUT,
         cascadesFrom,
-        copy);
+        copy,
+        missed);
   }
 
   /**
@@ -165,7 +198,7 @@ public record PublishedTable(
   }
 
   private PublishedTable withColumns(List<PublishedColumn> others, List<Integer> otherKey) {
-    return new PublishedTable(id, others, otherKey, keyShape, known, cascadesFrom, copy);
+    return new PublishedTable(id, others, otherKey, keyShape, known, cascadesFrom, copy, missed);
   }
 
   private boolean hasLabels() {

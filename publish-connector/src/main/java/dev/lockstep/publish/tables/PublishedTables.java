@@ -8,6 +8,7 @@ import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Sha256;
 import dev.lockstep.publish.config.NameFilter;
@@ -20,11 +21,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The tables that are published, as the stream has described them so far. */
+/**
+ * The tables that are published, as the stream has described them so far.
+ *
+ * <p>A table that has {@linkplain PublishedTable#begun begun} is remembered until it is dropped,
+ * under whichever name and whatever the lists say. So each later change of it has an event, or else
+ * the table is marked as having {@link Missed} some.
+ */
 public final class PublishedTables {
   private static final Logger LOG = LoggerFactory.getLogger(PublishedTables.class);
 
@@ -39,18 +47,22 @@ public final class PublishedTables {
   private TableHistory.@Nullable Range saved;
   private boolean savedByThis;
   private String catalogFor;
+  private @Nullable TableFilter scope;
 
   /**
    * @param catalogFor as {@link #catalogFor()} was at that point
+   * @param scope as {@link #scope()} was
    */
   public PublishedTables(
       PublishConfig config,
       TableHistory history,
       TableHistory.@Nullable Range saved,
-      String catalogFor)
+      String catalogFor,
+      @Nullable TableFilter scope)
       throws IOException, InterruptedException {
     this.history = history;
     this.saved = saved;
+    this.scope = scope;
     this.databases = config.databases();
     this.tableNames = config.tables();
     this.columns = config.columns();
@@ -61,7 +73,7 @@ public final class PublishedTables {
       tables.compute(entry.table(), (id, earlier) -> entry.state());
     }
     for (PublishedTable table : List.copyOf(tables.values())) {
-      if (!selects(table.id())) {
+      if (!selects(table.id()) && !table.begun()) {
         remove(table.id());
       } else {
         warnOfCascades(table);
@@ -94,6 +106,11 @@ public final class PublishedTables {
     return catalogFor;
   }
 
+  /** What the source captures; null until the stream has said. */
+  public @Nullable TableFilter scope() {
+    return scope;
+  }
+
   private String selection() {
     return Sha256.hex((databases + " " + tableNames).getBytes(UTF_8)).substring(0, 12);
   }
@@ -103,27 +120,70 @@ public final class PublishedTables {
         table, id -> databases.matches(id.database()) && tableNames.matches(id.dotted()));
   }
 
+  private boolean captured(TableId table) {
+    return scope == null || scope.matches(table);
+  }
+
+  private boolean publishes(TableId table) {
+    return selects(table) && captured(table);
+  }
+
+  /** Null if the table is unknown or not selected. */
   public @Nullable PublishedTable get(TableId table) {
-    return tables.get(table);
+    return selects(table) ? tables.get(table) : null;
   }
 
   /**
-   * The table whose changes are published. Null if it is not selected, or is not announced yet and
-   * will be copied once it is.
+   * The table, for a change of its rows. Null if the change is to have no event: the table is not
+   * selected, or the catalog is still to come and the table will then be copied.
+   *
+   * @param here the position before the change
    */
-  public @Nullable PublishedTable following(TableId id) {
+  public @Nullable PublishedTable changing(TableId id, Position here) {
+    if (!selects(id)) {
+      // This holds at once, since the unit's next event stores an offset past the change.
+      miss(id, Missed.OWN_LISTS);
+      return null;
+    }
+    return tracked(id, here);
+  }
+
+  private @Nullable PublishedTable tracked(TableId id, Position here) {
     PublishedTable table = tables.get(id);
-    return table == null && !copies && selects(id)
-        ? put(PublishedTable.undescribed(id, null))
+    return table == null && selects(id) && !(copies && catalogFor.isEmpty())
+        ? put(knownOrNew(id, here))
         : table;
   }
 
+  private void miss(TableId id, Missed why) {
+    PublishedTable table = tables.get(id);
+    if (table != null && !table.begun()) {
+      remove(id);
+    } else if (table != null && table.missed() == null) {
+      LOG.warn(
+          "The changes of {} get no events from here on, since the lists of the source or of this"
+              + " connector leave it out. If it returns, they will count as missing.",
+          id);
+      put(table.missing(why));
+    }
+  }
+
+  /** Why changes are missing of a table that is in both connectors' lists; null if none are. */
+  public @Nullable Missed missed(TableId id) {
+    PublishedTable table = tables.get(id);
+    return table == null || table.missed() == null || !publishes(id) ? null : table.missed();
+  }
+
+  /** The selected tables that are known. */
   public List<TableId> names() {
-    return List.copyOf(tables.keySet());
+    return tables.keySet().stream().filter(this::selects).toList();
   }
 
   public List<PublishedTable> copying() {
-    return tables.values().stream().filter(table -> table.copy() != null).toList();
+    return tables.values().stream()
+        .filter(table -> table.copy() != null && table.missed() == null && selects(table.id()))
+        .filter(table -> table.known() != PublishedTable.Known.ABSENT)
+        .toList();
   }
 
   public PublishedTable put(PublishedTable table) {
@@ -139,34 +199,45 @@ public final class PublishedTables {
     return table;
   }
 
-  private @Nullable PublishedTable remove(TableId id) {
-    PublishedTable table = tables.remove(id);
-    if (table != null) {
+  private void remove(TableId id) {
+    if (tables.remove(id) != null) {
       unsaved.add(id);
     }
-    return table;
   }
 
+  /** Publishes the table's rows again, in place of any changes that it has missed. */
   public void copyAgain(TableId id, Position here) {
     PublishedTable table = tables.get(id);
-    if (table != null) {
-      put(table.copyingFrom(here));
+    if (table != null && publishes(id)) {
+      put(table.copyingFrom(here).missing(null));
     }
   }
 
-  public void follow(Message.Columns logged) {
-    PublishedTable table = following(logged.table());
+  public void follow(Message.Columns logged, Position here) {
+    PublishedTable table = tracked(logged.table(), here);
     if (table != null) {
       put(table.laidOutAs(logged.layout().layout(table.id())));
     }
   }
 
+  /** Takes the lists with which the source runs from here on. */
+  public void follow(TableFilter captured) {
+    if (!captured.equals(scope)) {
+      scope = captured;
+      catalogFor = "";
+      List.copyOf(tables.keySet()).stream()
+          .filter(id -> !captured.matches(id))
+          .forEach(id -> miss(id, Missed.SOURCE_LISTS));
+    }
+  }
+
   public void follow(Message.Schemas schemas, Position here) {
-    Set<TableId> announced = new HashSet<>();
+    follow(schemas.scope());
+    Set<TableId> announced = new HashSet<>(schemas.pending());
     for (Message.Schemas.Table table : schemas.tables()) {
       TableDefinition definition = table.definition();
       announced.add(definition.id());
-      if (selects(definition.id())) {
+      if (selects(definition.id()) || tables.containsKey(definition.id())) {
         put(knownOrNew(definition.id(), here).definedAs(definition));
       }
     }
@@ -181,20 +252,35 @@ public final class PublishedTables {
       }
     }
     if (schemas.complete()) {
-      names().stream().filter(id -> !announced.contains(id)).forEach(this::remove);
-      catalogFor = selection();
+      // An early catalog lacks the tables that the backlog after it drops or renames.
+      removeIf(
+          table -> schemas.earlyAt() == null && !announced.contains(table.id()) && ends(table));
+      if (schemas.pending().stream().allMatch(id -> tables.containsKey(id) || !selects(id))) {
+        catalogFor = selection();
+      }
       warnOfIdlePatterns(announced);
     }
   }
 
+  /** Whether a table that a catalog lacks leaves nothing to remember. */
+  private boolean ends(PublishedTable table) {
+    return captured(table.id())
+        && table.known() != PublishedTable.Known.ABSENT
+        && (table.missed() == null || table.missed() == Missed.RENAMED_OUT);
+  }
+
+  private void removeIf(Predicate<PublishedTable> gone) {
+    tables.values().stream().filter(gone).map(PublishedTable::id).toList().forEach(this::remove);
+  }
+
   private PublishedTable knownOrNew(TableId id, Position here) {
     return tables.getOrDefault(
-        id, PublishedTable.undescribed(id, copies ? PublishedTable.Copy.from(here) : null));
+        id, PublishedTable.undescribed(id, copies ? PublishedTable.Copy.from(here, false) : null));
   }
 
   public void follow(Message.Ddl logged, Statement statement, Position here) {
     if (statement instanceof Statement.DropDatabase drop) {
-      names().stream().filter(id -> id.database().equals(drop.database())).forEach(this::remove);
+      removeIf(table -> table.id().database().equals(drop.database()));
     } else if (statement instanceof Statement.TableDdl ddl) {
       TableId id = ddl.tables().get(0);
       switch (ddl.kind()) {
@@ -203,7 +289,7 @@ public final class PublishedTables {
         case ALTER -> alter(id, logged, here);
         case RENAME, TRUNCATE -> {}
       }
-      rename(ddl.renames());
+      rename(Renames.net(ddl.renames()), here);
     }
   }
 
@@ -212,7 +298,13 @@ public final class PublishedTables {
    * decides.
    */
   private void create(TableId id, boolean ifNotExists) {
-    if (selects(id) && (!ifNotExists || (!catalogFor.isEmpty() && !tables.containsKey(id)))) {
+    PublishedTable known = tables.get(id);
+    boolean isNew =
+        !ifNotExists
+            || (known == null
+                ? !catalogFor.isEmpty()
+                : known.known() == PublishedTable.Known.ABSENT);
+    if (isNew && publishes(id)) {
       put(PublishedTable.undescribed(id, null));
     }
   }
@@ -226,28 +318,35 @@ public final class PublishedTables {
     }
   }
 
-  /** A rename publishes no rows, so that an online schema change costs no copy. */
-  private void rename(List<Statement.TableDdl.Rename> steps) {
-    Map<TableId, PublishedTable> vacated = new HashMap<>();
-    for (Statement.TableDdl.Rename step : steps) {
-      PublishedTable moved = remove(step.from());
-      if (moved != null) {
-        vacated.put(step.from(), moved);
+  private void rename(List<Statement.TableDdl.Rename> moves, Position here) {
+    Map<TableId, PublishedTable> heirs = new HashMap<>();
+    for (Statement.TableDdl.Rename move : moves) {
+      PublishedTable moved = tables.get(move.from());
+      PublishedTable former = tables.get(move.to());
+      PublishedTable heir = Renames.heir(move, moved, former, copies, here);
+      if (publishes(move.to()) || (heir.begun() && (moved != null || former != null))) {
+        boolean leaves = heir.missed() == null && !captured(move.to());
+        heirs.put(move.to(), leaves ? heir.missing(Missed.RENAMED_OUT) : heir);
       }
-      PublishedTable heir = vacated.getOrDefault(step.to(), moved);
-      // An unfinished copy starts over, if a schema record announces the new name.
-      if (heir != null && heir.copy() == null && selects(step.to())) {
+      if (moved != null && Renames.isShadow(move.to(), move.from())) {
+        heirs.putIfAbsent(move.from(), moved.absent());
+      }
+      if (moved != null && publishes(move.from())) {
         LOG.warn(
             "{} is now {}. Its earlier events stay in the topic of its old name.",
-            step.from(),
-            step.to());
-        put(heir.altered(step.to()));
+            move.from(),
+            move.to());
       }
     }
+    for (Statement.TableDdl.Rename move : moves) {
+      remove(move.from());
+      remove(move.to());
+    }
+    heirs.values().forEach(this::put);
   }
 
-  private static void warnOfCascades(PublishedTable table) {
-    if (!table.cascadesFrom().isEmpty()) {
+  private void warnOfCascades(PublishedTable table) {
+    if (selects(table.id()) && !table.cascadesFrom().isEmpty()) {
       LOG.warn(
           "Foreign keys cascade from {} to {}. Before MySQL 9.6 the binlog lacks the changes that"
               + " they make, so those get no events.",

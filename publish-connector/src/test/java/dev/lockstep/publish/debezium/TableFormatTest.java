@@ -112,6 +112,7 @@ class TableFormatTest {
             "",
             PublishedTable.Known.DEFINITION,
             List.of(),
+            null,
             null);
     Object carried =
         switch (column.columnType().wireType()) {

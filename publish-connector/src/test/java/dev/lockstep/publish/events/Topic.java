@@ -55,6 +55,12 @@ final class Topic {
     return new Run("stream", after);
   }
 
+  /** The same for a source that leaves these tables out. */
+  Run runWithout(long after, String... excluded) {
+    List<String> patterns = Stream.of(excluded).map(table -> "shop\\." + table).toList();
+    return new Run("stream", after, 100_000, new TableFilter(List.of("shop"), List.of(), patterns));
+  }
+
   StreamCursor cursor(Runnable onSilence) {
     return new StreamCursor() {
       private int next;
@@ -78,6 +84,7 @@ final class Topic {
   final class Run {
     private final String stream;
     private final String id = "run" + records.size();
+    private final TableFilter scope;
     private long seq;
     private long at;
     private boolean open;
@@ -89,9 +96,25 @@ final class Topic {
 
     /** On a server whose last transaction is {@code head}. */
     Run(String stream, long after, long head) {
+      this(stream, after, head, SCOPE);
+    }
+
+    private Run(String stream, long after, long head, TableFilter scope) {
       this.stream = stream;
+      this.scope = scope;
       at = after;
-      add(new Message.Resume(upTo(after), SERVER, upTo(head), records.size(), SCOPE));
+      add(new Message.Resume(upTo(after), SERVER, upTo(head), records.size(), scope));
+    }
+
+    /** The number of its last transaction. */
+    long at() {
+      return at;
+    }
+
+    /** A transaction of which the stream gets nothing. */
+    Run passOver() {
+      at++;
+      return heartbeat();
     }
 
     /** The next chunk's read begins here. Without this call it begins where it is written. */
@@ -110,12 +133,19 @@ final class Topic {
     }
 
     Run catalog(TableDefinition... tables) {
+      return schemas(true, List.of(tables), List.of());
+    }
+
+    Run schemas(boolean complete, List<TableDefinition> tables, List<TableId> setAside) {
       return add(
           new Message.Schemas(
-              Stream.of(tables).map(table -> new Message.Schemas.Table(table, 0)).toList(),
+              tables.stream().map(table -> new Message.Schemas.Table(table, 0)).toList(),
+              complete,
+              scope,
               true,
-              SCOPE,
-              true));
+              setAside.stream().map(id -> new Message.Schemas.SetAside(id, "MyISAM")).toList(),
+              null,
+              null));
     }
 
     Run layout(TableDefinition table) {
