@@ -194,6 +194,41 @@ class CliIT {
     assertLogsIn(local.run("status"));
   }
 
+  @Test
+  void placeholdersOfAConfigFromConnectAreFilledOnlyOnRequest() throws IOException {
+    Path file = Files.writeString(directory.resolve("worker.properties"), "sink=" + Account.SINK.password());
+    pipeline.sinkConfig("database.password", "${file:" + file + ":sink}");
+    pipeline.sql(ORDERS).start().awaitCopied();
+    assertThat(operator.run("wait").exits(2).err())
+        .contains("came from Connect", "--fill-placeholders", "_SINK_DATABASE_PASSWORD");
+    operator.run("wait", "--fill-placeholders").exits(0);
+    operator.environment.put("LOCKSTEP_SINK_DATABASE_PASSWORD", Account.SINK.password());
+    operator.run("wait").exits(0);
+  }
+
+  @Test
+  void statusShowsAStopPointBeforeAndAfterTheSinkArrives() throws IOException {
+    String later = "2099-01-31T09:30:00Z";
+    pipeline.sql(ORDERS, ROWS).start().awaitCopied();
+    pipeline.sink().connector().reconfigure("stop.before.time", later);
+    awaitStatus("will stop at stop.before.time=" + later);
+    assertThat(stopPointInStatus()).isEqualTo("{\"before\":{\"time\":\"" + later + "\"},\"arrived\":false}");
+
+    pipeline.sink().connector().stop();
+    String offset = pipeline.checkpoint().text("kafka_offset");
+    pipeline.sinkConfig("stop.before.offset", Long.parseLong(offset) + 1).startSink();
+    pipeline.sql("DELETE FROM orders");
+    awaitStatus("Arrived: stopped before");
+    assertThat(stopPointInStatus()).contains("\"offset\"", "\"arrived\":true");
+    operator.run("release", "--sink", pipeline.sink().connector().name()).exits(0);
+  }
+
+  private String stopPointInStatus() throws IOException {
+    Operator.Run status = operator.run("status", "--json");
+    status.output();
+    return status.json().get(0).at("/connectors/1/target/stop_point").toString();
+  }
+
   /** The login works, but the exit code is 1 because the sink was never started. */
   private static void assertLogsIn(Operator.Run status) {
     assertThat(status.exits(1).out()).contains("nothing applied yet");

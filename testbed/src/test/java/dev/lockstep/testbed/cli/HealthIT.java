@@ -1,5 +1,8 @@
 package dev.lockstep.testbed.cli;
 
+import dev.lockstep.testbed.Publisher;
+import dev.lockstep.testbed.workload.Workload;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -175,13 +178,45 @@ class HealthIT {
           .contains("measured against 127.0.0.1:" + replica.port(), of, "behind");
 
       replica.execute("STOP REPLICA SQL_THREAD");
-      assertThat(operator.run("wait").exits(0).out())
-          .contains("caught up with a stopped replica", of);
+      Operator.Run behind = operator.run("wait").exits(7);
+      assertThat(behind.out()).contains("caught up with a stopped replica", of);
+      assertThat(behind.err()).contains("START REPLICA");
       assertThat(operator.run("status", "--max-lag", "10m").exits(7).out()).contains("stopped");
       for (String command : List.of("wait", "status")) {
-        JsonNode json = operator.run(command, "--json").exits(0).json().get(0);
+        JsonNode json = operator.run(command, "--json").exits(command.equals("wait") ? 7 : 0).json().get(0);
         assertThat(json.findValue("replica_of").at("/0/running").asText()).isEqualTo("false");
       }
+    }
+  }
+
+  @Test
+  void statusShowsAFailedPublisher() {
+    pipeline.sql(ORDERS, ROWS).start().awaitCopied();
+    Publisher publisher =
+        Publisher.of(pipeline, "events")
+            .set("value.converter", "org.apache.kafka.connect.converters.IntegerConverter");
+    publisher.start().connector().awaitFailure();
+    assertThat(operator.run("status").exits(4).out())
+        .contains("publisher " + publisher.connector().name() + ": RUNNING, task FAILED");
+    operator.run("status", "--sink", pipeline.sink().connector().name()).exits(0);
+  }
+
+  @Test
+  void diffDoesNotCallATableEqualIfItCouldNotCompareARow() {
+    pipeline.sql(ORDERS, ROWS).start().awaitCopied();
+    String update = "UPDATE %s.orders SET note = UUID() WHERE id = 1".formatted(pipeline.database());
+    try (Workload writes = Workload.of(pipeline.source(), 1, Duration.ofMillis(2), random -> update)) {
+      writes.awaitMore(5);
+      pipeline.await(
+          "the row changes during each of diff's readings",
+          () -> {
+            Operator.Run diff = operator.run("diff");
+            boolean unsettled = diff.output().contains("1 row changed too often");
+            if (unsettled) {
+              assertThat(diff.exits(1).out()).contains("orders not fully compared");
+            }
+            return unsettled;
+          });
     }
   }
 

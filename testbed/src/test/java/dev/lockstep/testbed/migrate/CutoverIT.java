@@ -1,5 +1,8 @@
 package dev.lockstep.testbed.migrate;
 
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import dev.lockstep.testbed.workload.Numbers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,6 +36,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
  */
 class CutoverIT {
   private static final Pattern ADVICE = Pattern.compile("Run this on [\\d.]+:(\\d+): ([^;]+);");
+  private static final String NUMBERS = "CREATE TABLE t (id INT PRIMARY KEY)";
   private static final String SCHEMA =
       """
       CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT);
@@ -88,6 +92,8 @@ class CutoverIT {
           "RESET PERSIST",
           "DROP DATABASE IF EXISTS " + database,
           "DROP DATABASE IF EXISTS " + copy,
+          "DROP DATABASE IF EXISTS _lockstep",
+          "DROP DATABASE IF EXISTS _other",
           "REVOKE CONNECTION_ADMIN ON *.* FROM " + Account.SINK.user());
     }
   }
@@ -330,6 +336,98 @@ class CutoverIT {
     assertThat(
             operator.run("cutover", "--sink", sink, "--dry-run", "--exclude", "e").exits(3).out())
         .contains("read-only already", "would go on firing");
+  }
+
+  @Test
+  void refusesBesideAnotherSinkUntilOnePairHasAllTheTables(@TempDir Path directory)
+      throws IOException {
+    pipeline.sql(NUMBERS).start();
+    try (Pipeline second = Pipeline.on(old, next)) {
+      String other = second.sink().connector().name();
+      second.sql(NUMBERS, "INSERT INTO t VALUES (1)").sinkConfig("state.database", "_other");
+      second.start().awaitVerified();
+      pipeline.awaitVerified();
+      String release = "lockstep release --sink '" + other + "'";
+      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
+          .contains(release, "existing.tables=adopt", "Nothing was changed");
+      second.sink().connector().stop();
+      assertThat(withFiles(directory).run("cutover", "--sink", sink, "--yes").exits(1).out())
+          .contains(release);
+
+      second.startSink();
+      operator.run("release", "--sink", other, "--forget").exits(0);
+      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
+          .as("a connector without state would take the tables when it is resumed")
+          .contains("Sink '" + other + "'", "delete its connector");
+      second.close();
+      second.sql("INSERT INTO t VALUES (2)");
+      String renames = "%s:%s,%s:%s".formatted(database, copy, second.database(), second.sink().database());
+      pipeline
+          .sourceConfig("database.include.list", database + "," + second.database())
+          .sinkConfig("database.rename", renames)
+          .sinkConfig("existing.tables", "adopt")
+          .startSink()
+          .startSource();
+      pipeline.await("the sink has both tables", () -> pipeline.sink().state().tables().size() == 2);
+      operator.run("wait", "--sink", sink).exits(0);
+      operator.run("cutover", "--sink", sink, "--yes").exits(0);
+      assertThat(next.column("SELECT id FROM " + second.sink().database() + ".t"))
+          .containsExactly("1", "2");
+    }
+  }
+
+  @Test
+  void judgesTheTargetByItsStoredStateAndNotByAConfig(@TempDir Path directory) throws IOException {
+    Operator withoutFilter = withFiles(directory);
+    Numbers.fill(old, pipeline.sql(NUMBERS).database() + ".t", 1_000, "n");
+    pipeline.sinkConfig("row.filter", database + ".t: id <= 100").start().awaitVerified();
+    assertThat(withoutFilter.run("cutover", "--sink", sink, "--yes").exits(1).out())
+        .contains("lacks columns or rows");
+
+    pipeline.sinkConfig("row.filter", null).startSink();
+    operator.run("wait", "--sink", sink).exits(0);
+    withoutFilter.run("cutover", "--sink", sink, "--yes").exits(0);
+    assertThat(next.value("SELECT COUNT(*) FROM " + copy + ".t")).isEqualTo("1000");
+  }
+
+  @Test
+  void goesOnOnlyAfterACleanPassOfItsOwn() {
+    pipeline.sourceConfig("checksum.interval.ms", 0).sinkConfig("checksum.on.mismatch", "repair");
+    pipeline.sql(NUMBERS, "INSERT INTO t VALUES (1)").start().awaitCopied();
+    operator.run("verify", "--sink", sink).exits(0);
+    pipeline.sql("SET sql_log_bin = 0", "INSERT INTO t VALUES (2), (3)");
+    assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(3).err())
+        .contains(copy + ".t differs", "still takes writes")
+        .doesNotContain("Fenced");
+
+    pipeline.awaitVerified().sql("CREATE TABLE never_verified (id INT PRIMARY KEY)");
+    pipeline.sink().awaitState("never_verified", "copied");
+    assertThat(operator.run("cutover", "--sink", sink, "--dry-run").exits(0).out())
+        .contains("Checksum 2 tables", "compares no rows");
+    operator.run("cutover", "--sink", sink, "--yes").exits(0);
+    Comparison.of(old, database, next, copy).requireEqual();
+  }
+
+  @Test
+  void tablesStayBehindOnlyIfTheyAreNamed() {
+    String unused = pipeline.addDatabase("_unused");
+    pipeline
+        .sql(NUMBERS, "CREATE TABLE log (id INT)", "CREATE TABLE " + unused + ".notes (id INT)")
+        .sinkConfig("table.include.list", ".*[.]t")
+        .start()
+        .sink()
+        .awaitState("t", "verified");
+    assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
+        .contains("stay behind", database + ".log", unused + ".notes", "--leave-behind");
+    String[] command = {"cutover", "--sink", sink, "--yes", "--leave-behind", database + ".log"};
+    assertThat(operator.run(command).exits(1).out()).contains("--leave-behind '" + unused + ".notes'");
+    command[5] += "," + unused + ".notes";
+    operator.run(command).exits(0);
+  }
+
+  private Operator withFiles(Path directory) throws IOException {
+    return Operator.withFiles(directory, pipeline.sourceConnector(), pipeline.sink().connector())
+        .asAdmin("root", "");
   }
 
   @Test
