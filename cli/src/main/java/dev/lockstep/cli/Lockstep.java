@@ -38,13 +38,13 @@ import picocli.CommandLine.ScopeType;
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:All is well.",
-      "1:A server could not be reached or refused, or a sink has not begun.",
+      "1:A server could not be reached or refused, a sink has not begun, or rows were not compared.",
       "2:The command line or a config is wrong, or a sink selects no table.",
       "3:A table differs from the source.",
       "4:A connector has failed, or does not run.",
       "5:The time ran out.",
       "6:The sink has arrived at its stop point.",
-      "7:The lag is above --max-lag, or unknown."
+      "7:A sink is too far behind, or its lag is unknown."
     })
 public final class Lockstep {
   private Lockstep() {}

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.await;
 
+import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
@@ -19,22 +20,40 @@ import java.util.function.Function;
 /**
  * Sends a checksum or recopy request, and polls the sinks' state until each table has an outcome.
  */
-final class Operation {
+public final class Operation {
   private final Terminal terminal;
-  private final CommonOptions options;
   private final WaitOptions waitOptions;
   private final Request.Kind kind;
 
-  Operation(Terminal terminal, CommonOptions options, WaitOptions waitOptions, Request.Kind kind) {
+  Operation(Terminal terminal, WaitOptions waitOptions, Request.Kind kind) {
     this.terminal = terminal;
-    this.options = options;
     this.waitOptions = waitOptions;
     this.kind = kind;
   }
 
+  /**
+   * Has every table of the cluster's sinks checksummed anew, as {@code verify} does. Returns a
+   * failure for each table that this pass has not found equal.
+   *
+   * @param meanwhile runs a few times a second
+   */
+  public static List<Failure> verifyAll(
+      Cluster cluster, WaitOptions waitOptions, Terminal terminal, Runnable meanwhile)
+      throws InterruptedException {
+    return new Operation(terminal, waitOptions, Request.Kind.CHECKSUM)
+        .outcomes(cluster, List.of(), meanwhile).stream()
+            .filter(outcome -> outcome.result() != TableRequest.Result.EQUAL)
+            .map(outcome -> new Failure(outcome.result().exit, "%s", line(outcome)))
+            .toList();
+  }
+
   /** An empty list of names selects every table. Returns the exit code. */
-  int run(List<String> names) throws InterruptedException {
-    Cluster cluster = Cluster.find(options, terminal);
+  int run(CommonOptions options, List<String> names) throws InterruptedException {
+    return report(outcomes(Cluster.find(options, terminal), names, () -> {}), options.json());
+  }
+
+  private List<TableRequest.Outcome> outcomes(Cluster cluster, List<String> names, Runnable meanwhile)
+      throws InterruptedException {
     List<SinkRequest> sinkRequests =
         cluster.sinks().stream()
             .map(sink -> new SinkRequest(sink, kind, new KafkaRetries(terminal, waitOptions)))
@@ -48,14 +67,14 @@ final class Operation {
       List<TableRequest> requests =
           sinkRequests.stream().flatMap(each -> each.requests().stream()).toList();
       wanted.requireEachAmong(chosen);
-      follow(cluster, sinkRequests, requests.size());
-      return report(requests.stream().flatMap(request -> request.outcome().stream()).toList());
+      follow(cluster, sinkRequests, requests.size(), meanwhile);
+      return requests.stream().flatMap(request -> request.outcome().stream()).toList();
     } finally {
       sinkRequests.forEach(SinkRequest::close);
     }
   }
 
-  private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total)
+  private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total, Runnable meanwhile)
       throws InterruptedException {
     while (true) {
       // Read before the sinks' state: a sink stores a mismatch before it fails on it.
@@ -84,6 +103,7 @@ final class Operation {
       if (open == 0) {
         return;
       }
+      meanwhile.run();
       String doing = kind == Request.Kind.RECOPY ? "Starting copies" : "Verifying";
       waitOptions.pause(
           terminal, "%s: %d/%d tables%s".formatted(doing, total - open, total, waits));
@@ -96,20 +116,19 @@ final class Operation {
         .anyMatch(outcome -> outcome.result() == TableRequest.Result.DIFFERS);
   }
 
-  private int report(List<TableRequest.Outcome> outcomes) {
+  private int report(List<TableRequest.Outcome> outcomes, boolean json) {
     terminal.endProgress();
     int exit = outcomes.stream().mapToInt(outcome -> outcome.result().exit.code()).max().orElse(0);
-    if (options.json()) {
+    if (json) {
       terminal.json(Map.of("tables", outcomes, "exit_code", exit));
       return exit;
     }
-    for (TableRequest.Outcome each : outcomes) {
-      String line =
-          "%s: %s.%s %s".formatted(each.sink(), each.database(), each.table(), each.result());
-      terminal
-          .out()
-          .println(Text.line(each.detail().isEmpty() ? line : line + ": " + each.detail()));
-    }
+    outcomes.forEach(each -> terminal.out().println(Text.line(each.sink() + ": " + line(each))));
     return exit;
+  }
+
+  private static String line(TableRequest.Outcome outcome) {
+    String line = "%s.%s %s".formatted(outcome.database(), outcome.table(), outcome.result());
+    return outcome.detail().isEmpty() ? line : line + ": " + outcome.detail();
   }
 }

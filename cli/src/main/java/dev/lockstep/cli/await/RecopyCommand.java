@@ -38,6 +38,6 @@ public final class RecopyCommand implements Callable<Integer> {
     if (all != tables.isEmpty()) {
       throw new Failure(Exit.USAGE, "Either name the tables to copy again, or give --all.");
     }
-    return new Operation(terminal, options, waitOptions, Request.Kind.RECOPY).run(tables);
+    return new Operation(terminal, waitOptions, Request.Kind.RECOPY).run(options, tables);
   }
 }

@@ -29,6 +29,6 @@ public final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    return new Operation(terminal, options, waitOptions, Request.Kind.CHECKSUM).run(tables);
+    return new Operation(terminal, waitOptions, Request.Kind.CHECKSUM).run(options, tables);
   }
 }

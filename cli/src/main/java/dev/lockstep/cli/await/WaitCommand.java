@@ -1,5 +1,6 @@
 package dev.lockstep.cli.await;
 
+import java.util.stream.Collectors;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
@@ -67,11 +68,10 @@ public final class WaitCommand implements Callable<Integer> {
               new EtaEstimator()));
     }
     try {
-      print(reach(cluster, goals));
+      return report(reach(cluster, goals)).code();
     } finally {
       goals.forEach(goal -> goal.reader().close());
     }
-    return Exit.OK.code();
   }
 
   private List<Reached> reach(Cluster cluster, List<Goal> goals) throws InterruptedException {
@@ -159,12 +159,31 @@ public final class WaitCommand implements Callable<Integer> {
     return "verifying, %d/%d tables".formatted(verifiedTables, tables);
   }
 
-  private void print(List<Reached> sinks) {
+  private Exit report(List<Reached> sinks) {
     terminal.endProgress();
-    if (options.json()) {
-      terminal.json(Map.of("sinks", sinks, "exit_code", Exit.OK.code()));
-      return;
+    String error =
+        sinks.stream()
+            .filter(each -> each.lagReference().stopped())
+            .map(
+                each ->
+                    "The source of sink '%1$s' reads %2$s, a replica whose replication is stopped, so the target may lack the primary's commits. Run START REPLICA on %2$s, or RESET REPLICA ALL if it is the primary now."
+                        .formatted(each.sink(), each.lagReference().address()))
+            .collect(Collectors.joining(" "));
+    Exit exit = error.isEmpty() ? Exit.OK : Exit.LAGGING;
+    if (!options.json()) {
+      print(sinks);
+    } else if (error.isEmpty()) {
+      terminal.json(Map.of("sinks", sinks, "exit_code", exit.code()));
+    } else {
+      terminal.json(Map.of("sinks", sinks, "error", error, "exit_code", exit.code()));
     }
+    if (!error.isEmpty()) {
+      terminal.err().println("lockstep: " + Text.line(error));
+    }
+    return exit;
+  }
+
+  private void print(List<Reached> sinks) {
     for (Reached each : sinks) {
       String tables = Text.count(each.tables(), "table") + (verified ? " verified" : " copied");
       LagReference reference = each.lagReference();

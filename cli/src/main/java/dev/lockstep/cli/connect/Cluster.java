@@ -1,5 +1,6 @@
 package dev.lockstep.cli.connect;
 
+import java.util.function.Predicate;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -23,39 +24,62 @@ import org.jspecify.annotations.Nullable;
 /** The Lockstep connectors that a command is about: the chosen sinks, and their topics' sources. */
 public final class Cluster {
   private final @Nullable ConnectApi api;
+  private final List<Connector> known;
   private final List<Connector> connectors;
 
-  private Cluster(@Nullable ConnectApi api, List<Connector> connectors) {
+  private Cluster(@Nullable ConnectApi api, List<Connector> known, List<Connector> connectors) {
     this.api = api;
+    this.known = known;
     this.connectors = connectors;
   }
 
   public static Cluster find(CommonOptions options, Terminal terminal) throws InterruptedException {
-    Cluster all = all(options, terminal);
-    return new Cluster(all.api, choose(all.connectors, options));
+    return all(options, terminal).narrowed(options);
   }
 
-  /** Every connector, whatever {@code --sink} and {@code --topic} say. */
+  /** Also the chosen topics' publishers, unless {@code --sink} narrows the command to sinks. */
+  public static Cluster findWithPublishers(CommonOptions options, Terminal terminal)
+      throws InterruptedException {
+    return load(options, terminal, role -> role != Role.PUBLISHER || options.sinks.isEmpty())
+        .narrowed(options);
+  }
+
+  /** Every source and sink, whatever {@code --sink} and {@code --topic} say. */
   public static Cluster all(CommonOptions options, Terminal terminal) throws InterruptedException {
-    Overrides overrides = new Overrides(options, terminal);
+    return load(options, terminal, role -> role != Role.PUBLISHER);
+  }
+
+  private Cluster narrowed(CommonOptions options) {
+    return new Cluster(api, known, choose(known, options));
+  }
+
+  private static Cluster load(CommonOptions options, Terminal terminal, Predicate<Role> wanted)
+      throws InterruptedException {
+    Map<String, JsonNode> files = new TreeMap<>();
+    options.files.forEach(file -> read(file, files));
+    Overrides overrides = new Overrides(options, files.keySet(), terminal);
     String url = options.connect;
-    if (url == null && options.files.isEmpty()) {
+    if (url == null && files.isEmpty()) {
       url = terminal.variable("LOCKSTEP_CONNECT").orElse("localhost:8083");
     }
     ConnectApi api = url == null ? null : new ConnectApi(url, terminal);
     Map<String, JsonNode> configs = api == null ? new TreeMap<>() : api.configs();
-    options.files.forEach(file -> read(file, configs));
+    configs.putAll(files);
     overrides.requireKnown(configs.keySet());
     List<Connector> all = new ArrayList<>();
     configs.forEach(
         (name, json) -> {
           Map<String, String> config = flat(json);
-          Role.of(config).ifPresent(role -> all.add(new Connector(name, role, config, overrides)));
+          Role.of(config)
+              .filter(wanted)
+              .ifPresent(role -> all.add(new Connector(name, role, config, overrides)));
         });
     if (all.isEmpty()) {
-      throw new Failure(Exit.ERROR, "Connect at %s has no Lockstep connector.", api);
+      throw api == null
+          ? new Failure(Exit.USAGE, "The --config files have no Lockstep source or sink.")
+          : new Failure(Exit.ERROR, "Connect at %s has no Lockstep source or sink.", api);
     }
-    return new Cluster(api, all);
+    return new Cluster(api, all, all);
   }
 
   /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
@@ -145,9 +169,25 @@ public final class Cluster {
   }
 
   public Optional<Connector> sourceOf(Connector sink) {
-    return having(Role.SOURCE, connectors).stream()
-        .filter(source -> source.topic().equals(sink.topic()))
+    return sourceOf(sink.topic());
+  }
+
+  public Optional<Connector> sourceOf(String topic) {
+    return having(Role.SOURCE, known).stream()
+        .filter(source -> source.topic().equals(topic))
         .findFirst();
+  }
+
+  /**
+   * The other sinks, chosen or not, whose configs name this sink's target and whose sources' name
+   * its source's server.
+   */
+  public List<Connector> sinksBeside(Connector sink) {
+    Connector source = requireSource(sink);
+    return having(Role.SINK, known).stream()
+        .filter(other -> !other.equals(sink) && other.namesServerOf(sink))
+        .filter(other -> sourceOf(other).filter(source::namesServerOf).isPresent())
+        .toList();
   }
 
   /** Queries Connect on each call. Without its REST API, every state is unknown. */

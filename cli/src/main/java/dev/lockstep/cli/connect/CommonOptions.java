@@ -47,6 +47,11 @@ public final class CommonOptions {
       description = "A file of [WHO/]KEY=VALUE lines, for passwords.")
   @Nullable Path secrets;
 
+  @Option(
+      names = "--fill-placeholders",
+      description = "Fill placeholders in Connect's configs from this machine's files and variables.")
+  boolean fillPlaceholders;
+
   @Option(names = "--json", description = "Print JSON, one object on each line.")
   boolean json;
 

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.connect;
 
+import java.util.TreeMap;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -23,6 +24,8 @@ import org.apache.kafka.common.config.ConfigException;
 
 /** A Lockstep connector's config. A secret is looked up only when it is needed, and only once. */
 public final class Connector {
+  private static final String STOP_BEFORE = "stop.before.";
+
   private final String name;
   private final Role role;
   private final Map<String, String> config;
@@ -132,6 +135,17 @@ public final class Connector {
         || key.startsWith("database.ssl.");
   }
 
+  /** Whether both configs, as the worker has them, give the same host and port. */
+  boolean namesServerOf(Connector other) {
+    return storedAddress().equalsIgnoreCase(other.storedAddress());
+  }
+
+  private String storedAddress() {
+    return config.getOrDefault(Endpoint.HOSTNAME, "").strip()
+        + ":"
+        + config.getOrDefault(Endpoint.PORT, "3306").strip();
+  }
+
   /** As the worker has it: with its placeholders, and without this machine's overrides. */
   public Map<String, String> storedConfig() {
     return Map.copyOf(config);
@@ -156,8 +170,16 @@ public final class Connector {
 
   /** Whether this sink has a {@code stop.before.*} setting. */
   public boolean hasStopPoint() {
-    return settings("stop.before.").values().stream()
-        .anyMatch(value -> !value.isBlank() && !value.strip().equals("-1"));
+    return !stopPoint().isEmpty();
+  }
+
+  /** This sink's {@code stop.before.*} settings, by the key's last word. */
+  public Map<String, String> stopPoint() {
+    Map<String, String> point = new TreeMap<>();
+    settings(STOP_BEFORE)
+        .forEach((key, value) -> point.put(key.substring(STOP_BEFORE.length()), value.strip()));
+    point.values().removeIf(value -> value.isEmpty() || value.equals("-1"));
+    return point;
   }
 
   public Duration delay() {

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.connect;
 
+import java.util.function.Predicate;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * Resolves a connector's settings on the machine that runs the command. In order of precedence:
  * {@code --set}, the secrets file, the environment, the config with its placeholders filled in, a
  * prompt.
+ *
+ * <p>Whoever can write a config to Connect chooses both its placeholders and the host that gets
+ * their values. So those are filled in from this machine only if the operator asks for it.
  */
 final class Overrides {
   private static final Pattern PLACEHOLDER =
@@ -33,9 +37,12 @@ final class Overrides {
 
   private final Terminal terminal;
   private final List<Map<String, String>> given;
+  private final Predicate<Connector> trusted;
 
-  Overrides(CommonOptions options, Terminal terminal) {
+  /** {@code fromFiles} names the connectors whose configs came from {@code --config}. */
+  Overrides(CommonOptions options, Set<String> fromFiles, Terminal terminal) {
     this.terminal = terminal;
+    trusted = connector -> options.fillPlaceholders || fromFiles.contains(connector.name());
     for (String key : options.settings.keySet()) {
       if (SECRET.matcher(key).matches()) {
         throw new Failure(
@@ -116,7 +123,7 @@ final class Overrides {
         .replaceAll(
             found ->
                 Matcher.quoteReplacement(
-                    provided(found.group(1), Objects.toString(found.group(2), ""), found.group(3))
+                    (trusted.test(connector) ? provided(found.group(1), Objects.toString(found.group(2), ""), found.group(3)) : Optional.<String>empty())
                         .or(
                             () ->
                                 prompts
@@ -125,16 +132,23 @@ final class Overrides {
                         .orElseThrow(() -> unfilled(connector, key))));
   }
 
-  private static Failure unfilled(Connector connector, String key) {
+  private Failure unfilled(Connector connector, String key) {
     return new Failure(
         Exit.USAGE,
-        "%s of %s is a placeholder that cannot be filled in here. Set %s, or give --secrets a file"
-            + " with the line %s/%s=VALUE.",
+        "%s of %s is a placeholder that %s. Set %s, or give --secrets a file with the line"
+            + " %s/%s=VALUE.%s",
         key,
         connector,
+        trusted.test(connector)
+            ? "cannot be filled in here"
+            : "is not filled in from this machine, since the config came from Connect",
         variable(connector.name(), key),
         connector.name(),
-        key);
+        key,
+        trusted.test(connector)
+            ? ""
+            : " If you trust Connect's configs, give --fill-placeholders: it reads the files and"
+                + " variables that they name, and sends the values to the hosts that they name.");
   }
 
   /** Resolves a placeholder of Kafka's env, file or directory config provider. */

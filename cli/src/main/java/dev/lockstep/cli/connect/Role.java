@@ -5,10 +5,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Which end of a stream a connector is. */
+/** What a connector does with a stream. */
 public enum Role {
   SOURCE("LockstepSource", "topic"),
-  SINK("LockstepSink", "topics");
+  SINK("LockstepSink", "topics"),
+  PUBLISHER("LockstepPublish", "topic");
 
   private final String alias;
   final String topicKey;

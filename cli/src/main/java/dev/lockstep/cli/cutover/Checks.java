@@ -1,5 +1,10 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.state.StateDatabases;
+import java.io.IOException;
+import org.apache.kafka.common.KafkaException;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -17,7 +22,6 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -52,17 +56,20 @@ final class Checks {
     this.next = next;
   }
 
+  /** {@code uncovered} is what {@link Coverage} has found. */
   static Checks run(
-      Cluster cluster, Migration migration, CutoverOptions options, Server old, Server next)
+      Cluster cluster, Migration migration, CutoverOptions options, Server old, Server next, List<Failure> uncovered)
       throws SQLException, InterruptedException {
     Checks checks = new Checks(cluster, migration, options, old, next);
     checks.connectors();
-    checks.problems.addAll(unverified(migration.tables()));
+    checks.kafka();
+    checks.problems.addAll(uncovered);
     checks.servers();
     checks.objectsAndGrants();
-    Set<TableId> leftOut = checks.leftOut();
+    OtherSinks.problems(cluster, migration, old, next, checks.leftBehind()).forEach(checks::problem);
+    checks.otherDatabases();
     if (options.reverse) {
-      checks.wayBack(leftOut);
+      checks.wayBack(checks.leftOut());
     }
     return checks;
   }
@@ -84,30 +91,6 @@ final class Checks {
     return reverse;
   }
 
-  static List<Failure> unverified(List<TableState> tables) {
-    return tables.stream()
-        .filter(table -> !table.verified())
-        .map(
-            table ->
-                table.setAside()
-                    ? new Failure(
-                        Exit.DIVERGED,
-                        "Table %s is not being replicated. %s",
-                        table.target(),
-                        table.reason())
-                    : new Failure(
-                        Exit.DIVERGED,
-                        "Table %s is %s, not verified. %s",
-                        table.target(),
-                        table.state(),
-                        table.diverged()
-                            ? table.reason()
-                                + " lockstep diff names the rows, and checksum.on.mismatch=repair"
-                                + " mends them."
-                            : "Run lockstep wait, then lockstep verify."))
-        .toList();
-  }
-
   private void problem(String message) {
     problems.add(new Failure(Exit.ERROR, "%s", message));
   }
@@ -120,11 +103,6 @@ final class Checks {
       } catch (Failure e) {
         problems.add(e);
       }
-    }
-    if (!migration.sink().shapeWith(migration.source()).equals(Shape.WHOLE)) {
-      problem(
-          "The target of %s lacks columns or rows, because of column.exclude.list or row.filter. Remove those from both connectors and run lockstep wait --verified, or cut over to a full target."
-              .formatted(migration.sink()));
     }
     if (!migration.sink().list(Settings.TABLE_RENAME).isEmpty()) {
       problem(
@@ -141,6 +119,17 @@ final class Checks {
     }
     if (migration.sink().hasStopPoint()) {
       problem("The " + migration.sink() + " has a stop.before.* setting. Remove it.");
+    }
+  }
+
+  /** The checksum pass is requested through Kafka. */
+  private void kafka() throws InterruptedException {
+    try (KafkaAccess kafka = new KafkaAccess(migration.sink().kafka())) {
+      kafka.extent(migration.sink().topic());
+    } catch (IOException | KafkaException e) {
+      problem(
+          "The checksum pass needs Kafka. If it has another address from here, use --set kafka.bootstrap.servers=HOST:PORT. "
+              + Failure.of(e).getMessage());
     }
   }
 
@@ -279,6 +268,50 @@ final class Checks {
   }
 
   /**
+   * Refuses each table of the source's databases that the sink does not replicate, unless the
+   * operator has named it. Returns them all, by the new side's names.
+   */
+  private Set<TableId> leftBehind() throws SQLException {
+    Set<TableId> tables = new TreeSet<>(new Catalog(old.connection()).tables(migration.captured()));
+    migration.tables().forEach(table -> tables.remove(table.source()));
+    List<String> names = tables.stream().map(TableId::dotted).toList();
+    List<String> unaccepted =
+        names.stream().filter(name -> !options.leftBehind.contains(name)).toList();
+    String what = "The sink does not replicate these tables, so their rows stay behind: ";
+    if (!unaccepted.isEmpty()) {
+      problem(
+          "%s%s. Add them to the lists of both connectors and run lockstep wait, or accept that with %s"
+              .formatted(
+                  what,
+                  String.join(", ", unaccepted),
+                  unaccepted.stream()
+                      .map(name -> "--leave-behind '" + name.replace("'", "'\\''") + "'")
+                      .collect(Collectors.joining(" "))));
+    } else if (!names.isEmpty()) {
+      warnings.add(what + String.join(", ", names) + ".");
+    }
+    return tables.stream().map(migration.rename()::apply).collect(Collectors.toSet());
+  }
+
+  private void otherDatabases() throws SQLException {
+    Set<String> others =
+        new TreeSet<>(Queries.list(old.connection(), "SHOW DATABASES", row -> row.getString(1)));
+    Stream.of(
+            List.of("information_schema", "mysql", "performance_schema", "sys"),
+            StateDatabases.list(old.connection(), database -> "SELECT 1", database -> row -> database),
+            migration.captured())
+        .flatMap(List::stream)
+        .forEach(others::remove);
+    if (!others.isEmpty()) {
+      warnings.add(
+          "The source does not capture these databases, so they stay behind%s: %s."
+              .formatted(
+                  options.fenceCommand == null ? " and take no more writes" : "",
+                  String.join(", ", others)));
+    }
+  }
+
+  /**
    * By the new side's names, the tables that either side has in these databases and the sink does
    * not replicate.
    */
@@ -287,16 +320,8 @@ final class Checks {
     new Catalog(old.connection())
         .tables(migration.databases())
         .forEach(table -> leftOut.add(migration.rename().apply(table)));
-    List<TableId> replicated = migration.tables().stream().map(TableState::target).toList();
-    replicated.forEach(leftOut::remove);
-    if (!leftOut.isEmpty()) {
-      warnings.add(
-          "The sink does not replicate these tables, so their rows stay behind: "
-              + leftOut.stream().map(TableId::dotted).collect(Collectors.joining(", "))
-              + ".");
-    }
     leftOut.addAll(new Catalog(next.connection()).tables(migration.targetDatabases()));
-    replicated.forEach(leftOut::remove);
+    migration.tables().forEach(table -> leftOut.remove(table.target()));
     return leftOut;
   }
 

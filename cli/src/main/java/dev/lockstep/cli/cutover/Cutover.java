@@ -1,5 +1,8 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.cli.await.Operation;
+import java.util.Comparator;
+import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.cli.await.WaitOptions;
@@ -35,11 +38,16 @@ record Cutover(
   /** Returns how long writes were paused. */
   Duration run(Checks checks, Server old, Server next, StateReader reader)
       throws SQLException, InterruptedException, IOException {
+    verify(old, next, reader);
     createObjects(requireNonNull(checks.objects()));
     report("The new side has the views, routines and events.");
     // The first wait works off a backlog, and the second what has come meanwhile.
     waiting.catchUp(terminal, cluster, reader);
-    ObjectDiff objects = Server.compareObjects(migration, old, next);
+    // Hours may have passed since the first checks.
+    Checks again =
+        Checks.run(cluster, migration, options, old, next, new Coverage(migration, reader.read()).afterPass());
+    requireNone(again.problems(), "", "The old side still takes writes.");
+    ObjectDiff objects = requireNonNull(again.objects());
     createObjects(objects);
     waiting.catchUp(terminal, cluster, reader);
     Journal.Entry entry =
@@ -63,6 +71,31 @@ record Cutover(
     Duration paused = Duration.ofNanos(System.nanoTime() - began);
     finish(drained, objects, old, next);
     return paused;
+  }
+
+  /**
+   * An older proof says nothing of what has bypassed the binlog since, or of what was written to
+   * the target. The journal does not note this pass, so a rerun makes its own.
+   */
+  private void verify(Server old, Server next, StateReader reader) throws InterruptedException {
+    // Its session would lie idle, and it opens another for its next read.
+    reader.close();
+    KeepAlive sessions = new KeepAlive(List.of(old.connection(), next.connection(), journal.connection()));
+    requireNone(
+        Operation.verifyAll(cluster, waiting, terminal, sessions::ping),
+        "The cut-over's checksum pass was not clean. ",
+        "The old side still takes writes. Find the cause, which may be a write to the target or one"
+            + " that bypassed the binlog, and run the command again once lockstep verify passes.");
+    report("A new checksum pass has found every table equal.");
+  }
+
+  private static void requireNone(List<Failure> problems, String before, String after) {
+    if (!problems.isEmpty()) {
+      throw new Failure(
+          problems.stream().map(Failure::exit).max(Comparator.naturalOrder()).orElseThrow(),
+          "%s",
+          problems.stream().map(Failure::getMessage).collect(Collectors.joining(" ", before, " " + after)));
+    }
   }
 
   private static void createObjects(ObjectDiff objects) throws SQLException {

@@ -79,7 +79,7 @@ public final class CutoverCommand implements Callable<Integer> {
               terminal);
       Cutover cutover = new Cutover(cluster, migration, chosen, journal, waitOptions, terminal);
       if (earlier == null) {
-        exit = begin(cluster, migration, cutover, reader);
+        exit = begin(cluster, migration, cutover, reader, snapshot);
       } else if (earlier.step() == Journal.Step.DONE) {
         say(
             "This cut-over was finished earlier. The application belongs on "
@@ -102,11 +102,11 @@ public final class CutoverCommand implements Callable<Integer> {
     return exit.code();
   }
 
-  private Exit begin(Cluster cluster, Migration migration, Cutover cutover, StateReader reader)
+  private Exit begin(Cluster cluster, Migration migration, Cutover cutover, StateReader reader, SinkSnapshot snapshot)
       throws SQLException, InterruptedException, IOException {
     try (Server old = Server.old(migration);
         Server next = Server.next(migration)) {
-      Checks checks = Checks.run(cluster, migration, chosen, old, next);
+      Checks checks = Checks.run(cluster, migration, chosen, old, next, new Coverage(migration, snapshot).beforePass());
       List<String> steps = Plan.steps(migration, chosen, checks);
       List<String> problems = checks.problems().stream().map(Failure::getMessage).toList();
       result.putAll(Map.of("steps", steps, "warnings", checks.warnings(), "problems", problems));
@@ -116,7 +116,7 @@ public final class CutoverCommand implements Callable<Integer> {
       if (!problems.isEmpty() || dryRun) {
         say(
             problems.isEmpty()
-                ? "Nothing stands in the way, and nothing was changed."
+                ? "Nothing stands in the way, and nothing was changed. A dry run compares no rows, so step 1 may still find a difference."
                 : "Nothing was changed.");
         return checks.problems().stream()
             .map(Failure::exit)

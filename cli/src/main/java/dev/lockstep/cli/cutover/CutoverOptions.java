@@ -44,6 +44,12 @@ final class CutoverOptions {
       description = "Leave this view, routine, trigger or event alone.")
   List<String> excluded = new ArrayList<>();
 
+  @Option(
+      names = "--leave-behind",
+      paramLabel = "DB.TABLE",
+      description = "Accept that the sink does not replicate this table. Repeat it for each.")
+  List<String> leftBehind = new ArrayList<>();
+
   void validate() {
     if ((fenceCommand == null) != (unfenceCommand == null)) {
       throw new Failure(Exit.USAGE, "--fence-command and --unfence-command go together.");

@@ -87,6 +87,10 @@ final class Journal implements AutoCloseable {
     }
   }
 
+  Connection connection() {
+    return connection;
+  }
+
   /** A row past FENCING counts only while the sink is released: its name may be in use again. */
   Optional<State> read() throws SQLException {
     try {

@@ -140,18 +140,13 @@ final class Pause {
       Thread.sleep(POLL_MILLIS);
       snapshot = reader.read();
     }
-    List<Failure> unverified = Checks.unverified(snapshot.replicated());
-    if (!unverified.isEmpty()) {
-      throw unverified.get(0);
-    } else if (inTime.isDone()
-        || !targets(snapshot.replicated()).equals(targets(migration.tables()))) {
-      throw new Failure(Exit.ERROR, "The sink's tables have changed since the checks.");
+    List<Failure> problems = new Coverage(migration, snapshot).afterPass();
+    if (!problems.isEmpty()) {
+      throw problems.get(0);
+    } else if (inTime.isDone()) {
+      throw new Failure(Exit.TIMEOUT, "The sink has not caught up.");
     }
     report.accept("The target has every transaction.");
-  }
-
-  private static List<TableId> targets(List<TableState> tables) {
-    return tables.stream().map(TableState::target).toList();
   }
 
   private void raiseCounters() throws SQLException {

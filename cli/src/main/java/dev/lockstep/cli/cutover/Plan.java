@@ -23,6 +23,8 @@ final class Plan {
     List<String> steps =
         new ArrayList<>(
             List.of(
+                "Checksum %s anew while the application writes, and go on only if all are equal."
+                    .formatted(Text.count(migration.tables().size(), "table")),
                 "Create or replace views, routines and disabled events on %s: %s."
                     .formatted(next, definitions),
                 "Wait until the %s has caught up.".formatted(migration.sink()),

@@ -50,7 +50,24 @@ public final class DiffCommand implements Callable<Integer> {
       List<Difference> rows,
       @Nullable String error) {
     Exit exit() {
-      return missing + extra + changed > 0 ? Exit.DIVERGED : error != null ? Exit.ERROR : Exit.OK;
+      if (missing + extra + changed > 0) {
+        return Exit.DIVERGED;
+      }
+      return error != null || unsettled > 0 ? Exit.ERROR : Exit.OK;
+    }
+
+    String summary() {
+      String untold = Text.count(unsettled, "row") + " changed too often to tell";
+      if (error != null) {
+        return "not compared: " + error;
+      } else if (exit() == Exit.DIVERGED) {
+        return "differs: %d missing, %d extra, %d changed%s"
+            .formatted(missing, extra, changed, unsettled == 0 ? "" : "; " + untold);
+      }
+      return unsettled == 0
+          ? "equal"
+          : "not fully compared: %s, and no other row differs. Run lockstep verify, or this command at a quieter time."
+              .formatted(untold);
     }
   }
 
@@ -195,23 +212,6 @@ public final class DiffCommand implements Callable<Integer> {
     outcome
         .rows()
         .forEach(row -> terminal.out().println(Text.line(table + row.kind() + " " + row.key())));
-    String result =
-        outcome.error() != null
-            ? "not compared: " + outcome.error()
-            : outcome.exit() == Exit.OK
-                ? "equal"
-                : "differs: %d missing, %d extra, %d changed"
-                    .formatted(outcome.missing(), outcome.extra(), outcome.changed());
-    terminal
-        .out()
-        .println(
-            Text.line(
-                table
-                    + result
-                    + (outcome.unsettled() == 0
-                        ? ""
-                        : "; "
-                            + Text.count(outcome.unsettled(), "row")
-                            + " changed too often to tell")));
+    terminal.out().println(Text.line(table + outcome.summary()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.objects;
 
+import java.util.stream.Stream;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
@@ -21,6 +22,7 @@ import java.util.List;
 /**
  * A source and one of its sinks, with an admin's endpoint for each server.
  *
+ * @param captured the source's databases, by its config or by the sink's stored state
  * @param databases the source's that the sink takes
  * @param tables those that the sink replicates, or did until its release
  * @param excluded objects to leave alone, as the user has typed them
@@ -30,6 +32,7 @@ public record Migration(
     Connector sink,
     Endpoint sourceAdmin,
     Endpoint targetAdmin,
+    List<String> captured,
     List<String> databases,
     DatabaseRename rename,
     List<TableState> tables,
@@ -49,8 +52,12 @@ public record Migration(
     Connector source = cluster.requireSource(sink);
     boolean takesAll =
         sink.list(Settings.TABLE_INCLUDE).isEmpty() && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
+    List<String> captured =
+        Stream.concat(source.list("database.include.list").stream(), snapshot.databases().stream())
+            .distinct()
+            .toList();
     List<String> databases =
-        source.list("database.include.list").stream()
+        captured.stream()
             .filter(
                 database ->
                     takesAll
@@ -65,6 +72,7 @@ public record Migration(
           sink,
           sourceAdmin,
           targetAdmin,
+          captured,
           databases,
           new DatabaseRename(
               DatabaseRename.parse(sink.list("database.rename")).names(),

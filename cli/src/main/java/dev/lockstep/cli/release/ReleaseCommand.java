@@ -1,5 +1,7 @@
 package dev.lockstep.cli.release;
 
+import dev.lockstep.cli.await.WaitOptions;
+import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -26,7 +28,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code lockstep release}. */
-@Command(name = "release", description = "Stop a sink for good, and leave its tables as they are.")
+@Command(name = "release", description = "Let a sink catch up, then stop it for good and leave its tables.")
 public final class ReleaseCommand implements Callable<Integer> {
   /** A state database that has the sink's rows, and a connector whose account reaches it. */
   private record Place(Connector through, SinkIdentity sink) {}
@@ -44,6 +46,12 @@ public final class ReleaseCommand implements Callable<Integer> {
       description = "For a sink that is gone: another sink on the same target.")
   @Nullable String on;
 
+  @Option(
+      names = "--abandon-backlog",
+      description = "Release it now, even if it has yet to apply or copy some of the source's rows.")
+  boolean abandonBacklog;
+
+  @Mixin WaitOptions waitOptions = new WaitOptions();
   @Mixin CommonOptions options = new CommonOptions();
 
   public ReleaseCommand(Terminal terminal) {
@@ -62,6 +70,7 @@ public final class ReleaseCommand implements Callable<Integer> {
     boolean gone = own.isEmpty() || (worker.isPresent() && !inConnect);
     Place place = find(name, own.map(List::of).orElseGet(() -> others(cluster)), own.isPresent());
 
+    String position;
     try (Connection connection = place.through().endpoint().connect()) {
       SinkRelease release = new SinkRelease(connection, place.sink());
       if (release.inCutover()) {
@@ -72,9 +81,6 @@ public final class ReleaseCommand implements Callable<Integer> {
             name,
             new TableId(place.sink().stateDatabase(), "cutover"));
       }
-      if (inConnect) {
-        worker.orElseThrow().stop(name);
-      }
       if (gone && !release.sessions().isEmpty()) {
         throw new Failure(
             Exit.ERROR,
@@ -82,8 +88,15 @@ public final class ReleaseCommand implements Callable<Integer> {
                 + " moment ago, try again. Otherwise name its worker with --connect.",
             name);
       }
+      if (!abandonBacklog) {
+        new Backlog(cluster, release, gone ? null : own.orElseThrow(), waitOptions, terminal).drain();
+      }
+      if (inConnect) {
+        worker.orElseThrow().stop(name);
+      }
       Deadlocks.retryTransaction(connection, release::mark);
       release.endSessions();
+      position = release.stored().map(StoredSink::position).map(String::valueOf).orElse("");
       if (gone || forget) {
         Deadlocks.retryTransaction(connection, release::deleteState);
       }
@@ -93,6 +106,8 @@ public final class ReleaseCommand implements Callable<Integer> {
           Map.of(
               "sink",
               name,
+              "position",
+              position,
               "state_deleted",
               gone || forget,
               "connector_stopped",
@@ -104,9 +119,10 @@ public final class ReleaseCommand implements Callable<Integer> {
           .out()
           .println(
               Text.line(
-                  "%s: released. Its tables on %s stay as they are. %s"
+                  "%s: released%s. Its tables on %s stay as they are. %s"
                       .formatted(
                           name,
+                          position.isEmpty() ? "" : " at " + position,
                           place.through().endpoint().address(),
                           gone || forget
                               ? "Its state is deleted: a sink of any name can take them with"

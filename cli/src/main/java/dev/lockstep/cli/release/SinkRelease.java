@@ -1,5 +1,7 @@
 package dev.lockstep.cli.release;
 
+import dev.lockstep.cli.state.StoredSink;
+import java.util.Optional;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -56,6 +58,23 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
       }
     }
     return ids;
+  }
+
+  Optional<StoredSink> stored() throws SQLException {
+    return StoredSink.all(connection).stream().filter(stored -> stored.is(sink)).findAny();
+  }
+
+  /** The tables that are being copied, or are set aside. */
+  List<String> incompleteTables() throws SQLException {
+    return Queries.list(
+        connection,
+        "SELECT table_schema, table_name FROM "
+            + table("table_status")
+            + " WHERE connector = ? AND replicated AND (state = 'copying' OR reason LIKE ?)"
+            + " ORDER BY 1, 2",
+        row -> new TableId(row.getString(1), row.getString(2)).dotted(),
+        sink.connector(),
+        SinkIdentity.SET_ASIDE + "%");
   }
 
   /** Runs in the caller's transaction. */

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param sourceTime the source's clock up to which all commits are applied
  * @param delay how far the sink is meant to stay behind
  * @param listed whether the sink knows all of the source's tables
+ * @param whole whether the stored state says that the target gets every column and row of its
+ *     tables, whatever a config says
+ * @param databases those that the source captures, once the sink is {@code listed}
  * @param checksums whether the source runs checksum passes by itself
  * @param arrival the checkpoint's note, once the sink has reached its stop point
  */
@@ -27,6 +30,8 @@ public record SinkSnapshot(
     @Nullable Instant sourceTime,
     Duration delay,
     boolean listed,
+    boolean whole,
+    List<String> databases,
     boolean checksums,
     @Nullable String arrival,
     boolean released,
@@ -34,7 +39,7 @@ public record SinkSnapshot(
 
   static SinkSnapshot notStarted() {
     return new SinkSnapshot(
-        Instant.now(), -1, null, "", null, Duration.ZERO, false, false, null, false, List.of());
+        Instant.now(), -1, null, "", null, Duration.ZERO, false, false, List.of(), false, null, false, List.of());
   }
 
   /** Beyond the delay. */

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.state;
 
+import org.jspecify.annotations.Nullable;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.position.FilePosition;
@@ -27,9 +28,16 @@ public record SourceMark(String serverUuid, GtidSet executed, FilePosition end) 
   }
 
   public boolean isReachedBy(SinkSnapshot sink) {
-    Position at = sink.position();
+    return isReachedAt(sink.position(), sink.serverUuid());
+  }
+
+  public boolean isReachedBy(StoredSink sink) {
+    return isReachedAt(sink.position(), sink.serverUuid());
+  }
+
+  private boolean isReachedAt(@Nullable Position at, String server) {
     return at instanceof FilePosition
-        ? sink.serverUuid().equals(serverUuid) && at.contains(end)
+        ? server.equals(serverUuid) && at.contains(end)
         : at != null && at.contains(executed);
   }
 }

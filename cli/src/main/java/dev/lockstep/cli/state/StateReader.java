@@ -1,5 +1,6 @@
 package dev.lockstep.cli.state;
 
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
@@ -168,6 +169,7 @@ public final class StateReader implements AutoCloseable {
       Checkpoint stored, @Nullable String note, boolean released, List<TableState> tables) {
     // After stop.before.* is removed, the note stays until the sink's next commit.
     boolean stops = sink.hasStopPoint();
+    TableFilter scope = stored.scope();
     return new SinkSnapshot(
         Instant.now(),
         stored.offset(),
@@ -175,7 +177,9 @@ public final class StateReader implements AutoCloseable {
         stored.sequencer().serverUuid(),
         stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
         sink.delay(),
-        stored.scope() != null && Objects.equals(stored.shape(), sink.shape().signature()),
+        scope != null && Objects.equals(stored.shape(), sink.shape().signature()),
+        stored.shape() == null && (scope == null || scope.excludedColumns().isEmpty()),
+        scope == null ? List.of() : scope.databases(),
         stored.checksums(),
         stops ? note : null,
         released,

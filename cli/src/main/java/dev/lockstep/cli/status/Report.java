@@ -1,5 +1,6 @@
 package dev.lockstep.cli.status;
 
+import java.util.Map;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.cli.state.LagReference;
@@ -37,6 +38,11 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
     }
   }
 
+  /**
+   * @param before the sink's {@code stop.before.*} settings, by the key's last word
+   */
+  record StopPoint(Map<String, String> before, boolean arrived) {}
+
   record Target(
       String address,
       long offset,
@@ -47,6 +53,7 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       @Nullable Wait waiting,
       @Nullable Long oldestProofMs,
       long tablesUnverified,
+      @Nullable StopPoint stopPoint,
       @Nullable String arrival,
       long rowsCopied,
       long rowsLeft,

@@ -85,6 +85,11 @@ final class ReportText {
     }
     if (target.arrival() != null) {
       lines.add("    " + target.arrival());
+    } else if (target.stopPoint() != null) {
+      lines.add(
+          target.stopPoint().before().entrySet().stream()
+              .map(point -> "stop.before." + point.getKey() + "=" + point.getValue())
+              .collect(Collectors.joining(" or ", "    will stop at ", ", and is not there yet")));
     }
     if (target.tables().stream().filter(Report.Table::copying).count() > 1) {
       lines.add("    copy " + bar(target.rowsCopied(), target.rowsLeft(), target.msLeft()));

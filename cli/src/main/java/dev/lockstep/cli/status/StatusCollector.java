@@ -119,7 +119,7 @@ final class StatusCollector implements AutoCloseable {
           entries.stream()
               .filter(other -> isSource ? other.topic().equals(entry.topic()) : other.equals(entry))
               .anyMatch(StatusCollector::isCurrent);
-      if (working || !List.of("RUNNING", "UNKNOWN").contains(entry.taskState())) {
+      if (working || connector.role() == Role.PUBLISHER || !List.of("RUNNING", "UNKNOWN").contains(entry.taskState())) {
         result.add(entry);
       } else {
         Connector reader = cluster.sourceOf(connector).orElse(connector).withoutPrompts();
@@ -177,6 +177,9 @@ final class StatusCollector implements AutoCloseable {
         waiting,
         snapshot.oldestProof().map(Duration::toMillis).orElse(null),
         snapshot.count(table -> !table.verified()),
+        sink.hasStopPoint()
+            ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
+            : null,
         snapshot.arrival(),
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),

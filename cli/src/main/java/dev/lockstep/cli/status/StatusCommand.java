@@ -38,7 +38,7 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = Cluster.findWithPublishers(options, terminal);
     if (maxLag != null) {
       cluster.requireSink();
     }

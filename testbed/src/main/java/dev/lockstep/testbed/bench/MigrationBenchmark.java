@@ -158,7 +158,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
 
   private static void renew(
       Lockstep pair, Map<String, String> forSource, Map<String, String> forSink) {
-    lockstep(pair, "release", "--sink", OnConnect.SINK, "--forget");
+    lockstep(pair, "release", "--sink", OnConnect.SINK, "--forget", "--abandon-backlog");
     pair.renew(forSource, forSink);
   }
 

@@ -419,10 +419,11 @@ class CutoverIT {
         .awaitState("t", "verified");
     assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
         .contains("stay behind", database + ".log", unused + ".notes", "--leave-behind");
-    String[] command = {"cutover", "--sink", sink, "--yes", "--leave-behind", database + ".log"};
-    assertThat(operator.run(command).exits(1).out()).contains("--leave-behind '" + unused + ".notes'");
-    command[5] += "," + unused + ".notes";
-    operator.run(command).exits(0);
+    String log = "--leave-behind=" + database + ".log";
+    String notes = "--leave-behind=" + unused + ".notes";
+    assertThat(operator.run("cutover", "--sink", sink, "--yes", log).exits(1).out())
+        .contains("with --leave-behind '" + unused + ".notes'");
+    operator.run("cutover", "--sink", sink, "--yes", log, notes).exits(0);
   }
 
   private Operator withFiles(Path directory) throws IOException {

@@ -1,0 +1,89 @@
+package dev.lockstep.cli.cutover;
+
+import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Failure;
+import dev.lockstep.cli.objects.Migration;
+import dev.lockstep.cli.state.SinkSnapshot;
+import dev.lockstep.cli.state.TableState;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * Judges by a sink's stored state whether its target holds all of its tables. A config may not be
+ * the running one, or may not have taken effect yet, so it can speak only against a cut-over.
+ */
+record Coverage(Migration migration, SinkSnapshot snapshot) {
+
+  /** Before the cut-over's own checksum pass, a table need only be copied. */
+  List<Failure> beforePass() {
+    return problems(table -> table.copying() || table.diverged());
+  }
+
+  List<Failure> afterPass() {
+    return problems(table -> !table.verified());
+  }
+
+  private List<Failure> problems(Predicate<TableState> unfit) {
+    Connector sink = migration.sink();
+    List<Failure> problems = new ArrayList<>();
+    if (!snapshot.whole() || !sink.shapeWith(migration.source()).equals(Shape.WHOLE)) {
+      problems.add(
+          new Failure(
+              Exit.ERROR,
+              "The target of %s lacks columns or rows, because of a column list or a row.filter"
+                  + " that is set, or was until a moment ago. Remove those from both running"
+                  + " connectors and run lockstep wait, or cut over to a full target.",
+              sink));
+    } else if (!snapshot.listed()) {
+      problems.add(
+          new Failure(
+              Exit.ERROR, "The %s waits for the source's list of tables. Run lockstep wait.", sink));
+    }
+    snapshot.replicated().stream()
+        .filter(table -> !migration.rename().apply(table.source()).equals(table.target()))
+        .findFirst()
+        .map(
+            table ->
+                new Failure(
+                    Exit.ERROR,
+                    "The %s writes %s to %s, which the database.rename of its config does not"
+                        + " explain, so views, routines and triggers would not find the table. Give"
+                        + " the config that the sink runs with, or cut over to a target without"
+                        + " table.rename.",
+                    sink,
+                    table.source(),
+                    table.target()))
+        .ifPresent(problems::add);
+    snapshot.replicated().stream().filter(unfit).map(Coverage::unverified).forEach(problems::add);
+    if (!targets(snapshot.replicated()).equals(targets(migration.tables()))) {
+      problems.add(
+          new Failure(
+              Exit.ERROR, "The sink's tables have changed since the command began. Run it again."));
+    }
+    return problems;
+  }
+
+  private static Failure unverified(TableState table) {
+    if (table.setAside()) {
+      return new Failure(
+          Exit.DIVERGED, "Table %s is not being replicated. %s", table.target(), table.reason());
+    }
+    return new Failure(
+        Exit.DIVERGED,
+        "Table %s is %s, not verified. %s",
+        table.target(),
+        table.state(),
+        table.diverged()
+            ? table.reason()
+                + " lockstep diff names the rows, and checksum.on.mismatch=repair mends them."
+            : "Run lockstep wait, then this command again.");
+  }
+
+  private static List<TableId> targets(List<TableState> tables) {
+    return tables.stream().map(TableState::target).toList();
+  }
+}
