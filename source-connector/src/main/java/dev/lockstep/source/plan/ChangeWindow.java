@@ -28,6 +28,7 @@ public final class ChangeWindow {
   /** Why a chunk must be discarded. */
   public enum Conflict {
     REDEFINED("its definition keeps changing"),
+    TRUNCATED("it keeps being truncated"),
     TOO_MANY_KEYS("too many of its rows change at once"),
     CASCADE("foreign key cascades, which the binlog leaves out, keep reaching it"),
     KEYLESS_CHANGE("it has no key and is never quiet for a millisecond; give it a primary key");
@@ -44,6 +45,7 @@ public final class ChangeWindow {
   private final Position since;
   private final Set<Row> keys = new HashSet<>();
   private long keyBytes;
+  private boolean emptied;
   private @Nullable Position visible;
   private volatile boolean closed;
 
@@ -99,6 +101,21 @@ public final class ChangeWindow {
     }
   }
 
+  /**
+   * Every row that the table has after a TRUNCATE is one whose key is collected, so a chunk without
+   * rows is right, whichever side of it the snapshot lies on. A narrowed window does not collect
+   * every key.
+   */
+  void truncated(Position txn, TableId table) {
+    if (conflict != null || !table.equals(layout.table())) {
+      return;
+    } else if (visible == null && !layout.key().isEmpty()) {
+      emptied = true;
+    } else if (visible == null || !visible.contains(txn)) {
+      conflict = Conflict.TRUNCATED;
+    }
+  }
+
   void redefined(Collection<TableId> tables) {
     if (tables.contains(layout.table())
         || cascades.stream().anyMatch(edge -> tables.contains(edge.key().parent()))) {
@@ -116,7 +133,7 @@ public final class ChangeWindow {
 
   public ChangedKeys changedKeys(StreamLock.Held held) {
     held.require();
-    return new ChangedKeys(layout, Set.copyOf(keys), since);
+    return new ChangedKeys(layout, Set.copyOf(keys), emptied, since);
   }
 
   /** Stops collecting keys. It needs no stream lock, so a failed read never waits for it. */

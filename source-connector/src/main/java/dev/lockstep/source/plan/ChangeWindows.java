@@ -83,6 +83,11 @@ public final class ChangeWindows {
         .sum();
   }
 
+  public void truncated(StreamLock.Held held, Position txn, TableId table) {
+    held.require();
+    open.forEach(window -> window.truncated(txn, table));
+  }
+
   public void redefined(StreamLock.Held held, Collection<TableId> changed) {
     held.require();
     open.forEach(window -> window.redefined(changed));

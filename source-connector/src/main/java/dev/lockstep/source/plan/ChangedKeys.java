@@ -11,12 +11,20 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that the stream changed between a chunk's watermarks. The chunk omits their rows. */
-public record ChangedKeys(Layout layout, Set<Row> keys, Position since) {
+/**
+ * The keys that the stream changed between a chunk's watermarks. The chunk omits their rows.
+ *
+ * @param emptied whether the table was truncated there, so that the chunk omits all rows
+ */
+public record ChangedKeys(Layout layout, Set<Row> keys, boolean emptied, Position since) {
+  public boolean omits(Row key) {
+    return emptied || keys.contains(key);
+  }
+
   public List<Row> without(List<Row> rows) {
-    return keys.isEmpty()
+    return keys.isEmpty() && !emptied
         ? rows
-        : rows.stream().filter(row -> !keys.contains(layout.keyOf(row))).toList();
+        : rows.stream().filter(row -> !omits(layout.keyOf(row))).toList();
   }
 
   public Message.Chunk chunk(
@@ -27,7 +35,7 @@ public record ChangedKeys(Layout layout, Set<Row> keys, Position since) {
         range,
         List.copyOf(keys),
         since,
-        autoIncrement,
+        emptied ? null : autoIncrement,
         buckets);
   }
 }

@@ -42,6 +42,11 @@ public final class SchemaCache {
     static Entry of(TableDefinition definition, long estimatedRows) {
       return of(new Message.Schemas.Table(definition, estimatedRows));
     }
+
+    /** Without the row count and the AUTO_INCREMENT counter, which a TRUNCATE resets. */
+    private Entry emptied() {
+      return new Entry(new Message.Schemas.Table(described.definition(), 0), layout, keyShape);
+    }
   }
 
   private final Map<TableId, Entry> known = new TreeMap<>();
@@ -56,12 +61,22 @@ public final class SchemaCache {
   private final Set<TableId> stale = new HashSet<>();
   private final Set<TableId> beingRead = new HashSet<>();
   private final Set<TableId> renamedMeanwhile = new HashSet<>();
+  private final Set<TableId> truncated = new HashSet<>();
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
   private volatile boolean announced;
 
   public synchronized void invalidate(Collection<TableId> tables) {
     stale.addAll(tables);
+    notifyAll();
+  }
+
+  /**
+   * A TRUNCATE leaves the definition as it is, so it neither voids a read of it nor holds up the
+   * table's chunks. The definition is announced again, as after any DDL.
+   */
+  public synchronized void truncated(TableId table) {
+    (known.containsKey(table) || beingRead.contains(table) ? truncated : stale).add(table);
     notifyAll();
   }
 
@@ -205,7 +220,7 @@ public final class SchemaCache {
   }
 
   private boolean hasWork() {
-    return catalogWanted || !stale.isEmpty() || !beingRead.isEmpty();
+    return catalogWanted || !stale.isEmpty() || !beingRead.isEmpty() || !truncated.isEmpty();
   }
 
   public synchronized Set<TableId> names() {
@@ -221,7 +236,7 @@ public final class SchemaCache {
 
   /**
    * Ends a schema read at its high watermark. Stores and returns the definitions found, except
-   * those that were invalidated again meanwhile.
+   * those that were invalidated again meanwhile. It also returns the truncated tables.
    */
   public synchronized Set<TableId> endReading(
       Set<TableId> read, Map<TableId, Entry> found, Map<TableId, String> unreplicable) {
@@ -251,6 +266,13 @@ public final class SchemaCache {
         fingerprints.put(id, table.layout().fingerprint());
       }
     }
+    for (TableId id : truncated) {
+      if (known.computeIfPresent(id, (same, table) -> table.emptied()) != null
+          && !stale.contains(id)) {
+        current.add(id);
+      }
+    }
+    truncated.clear();
     beingRead.clear();
     renamedMeanwhile.clear();
     cascades =

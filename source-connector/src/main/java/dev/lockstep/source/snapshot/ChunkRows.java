@@ -110,7 +110,7 @@ final class ChunkRows {
 
   ChunkSum checksum(ChangedKeys changed) {
     ChunkSum sum = new ChunkSum(rows.size(), shapes, true);
-    hashes.stream().filter(row -> !changed.keys().contains(row.key())).forEach(sum::add);
+    hashes.stream().filter(row -> !changed.omits(row.key())).forEach(sum::add);
     return sum;
   }
 }

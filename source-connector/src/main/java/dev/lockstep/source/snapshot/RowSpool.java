@@ -3,28 +3,20 @@ package dev.lockstep.source.snapshot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.value.Row;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Buffers a whole table's rows between the read and Kafka, in bounded memory. All but the last part
- * go to a temporary file that only its owner can read. On Unix the file is unlinked as it is
- * opened, so not even a killed worker leaves rows behind.
+ * go to an {@link EncryptedFile}.
  */
 final class RowSpool implements AutoCloseable {
   private static final long PART_BYTES = 1 << 20;
-  private static final int BUFFER_BYTES = 1 << 16;
 
   /** The disk space to leave free for the worker's other files. */
   static final long RESERVE_BYTES = 16 << 20;
@@ -44,7 +36,7 @@ final class RowSpool implements AutoCloseable {
   private final List<Row> part = new ArrayList<>();
   private long estimatedBytes;
   private long partsWritten;
-  private @Nullable FileChannel file;
+  private @Nullable EncryptedFile file;
 
   RowSpool(Path directory, long reserve) {
     this.directory = directory;
@@ -62,9 +54,7 @@ final class RowSpool implements AutoCloseable {
   /** Gives all rows back in their order. */
   void drain(Parts parts) throws IOException, InterruptedException {
     if (file != null) {
-      DataInputStream in =
-          new DataInputStream(
-              new BufferedInputStream(Channels.newInputStream(file.position(0)), BUFFER_BYTES));
+      DataInputStream in = new DataInputStream(file.read());
       for (long i = 0; i < partsWritten; i++) {
         List<Row> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
@@ -78,19 +68,12 @@ final class RowSpool implements AutoCloseable {
 
   private void writePart() throws IOException {
     if (file == null) {
-      file =
-          FileChannel.open(
-              Files.createTempFile(directory, "lockstep-", ".rows"),
-              StandardOpenOption.READ,
-              StandardOpenOption.WRITE,
-              StandardOpenOption.DELETE_ON_CLOSE);
+      file = new EncryptedFile(directory);
     }
     if (directory.toFile().getUsableSpace() - estimatedBytes < reserve) {
       throw new IOException("the disk is nearly full after %d MB".formatted(file.size() >> 20));
     }
-    DataOutputStream out =
-        new DataOutputStream(
-            new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
+    DataOutputStream out = new DataOutputStream(file.append());
     out.writeInt(part.size());
     for (Row row : part) {
       write(out, row);
