@@ -133,7 +133,7 @@ final class Rows {
 
   private String describe(List<byte @Nullable []> row) {
     return IntStream.range(0, row.size())
-        .mapToObj(i -> columns.get(i).name() + "=" + show(row.get(i)))
+        .mapToObj(i -> columns.get(i).label() + "=" + show(row.get(i)))
         .collect(joining(", ", "(", ")"));
   }
 

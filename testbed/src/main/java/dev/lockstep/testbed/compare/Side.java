@@ -15,14 +15,31 @@ import org.jspecify.annotations.Nullable;
 
 /** One of the two databases, in a session that hands over stored bytes unconverted. */
 final class Side implements AutoCloseable {
+  /** A JSON column is read twice, since its text does not show which types it holds. */
+  private static final String JSON_TYPES = "json types";
+
   record Column(String name, String type) {
     String expression() {
       return switch (type) {
         // MySQL prints only six digits of a FLOAT, and only D decimals of a DOUBLE(M,D).
         case "float", "double" -> "CAST(" + quote(name) + " AS DOUBLE)";
         case "enum", "set" -> "CAST(" + quote(name) + " AS UNSIGNED)";
+        case JSON_TYPES ->
+            "CONCAT_WS(';', JSON_TYPE(%s), %s, %s)"
+                .formatted(quote(name), typesAt("$**.*"), typesAt("$**[*]"));
         default -> quote(name);
       };
+    }
+
+    private String typesAt(String path) {
+      return ("(SELECT SHA2(GROUP_CONCAT(node_number, JSON_TYPE(node_value)), 256) FROM"
+              + " JSON_TABLE(%s, '%s' COLUMNS (node_number FOR ORDINALITY, node_value JSON PATH"
+              + " '$')) nodes)")
+          .formatted(quote(name), path);
+    }
+
+    String label() {
+      return type.equals(JSON_TYPES) ? "types in " + name : name;
     }
   }
 
@@ -36,6 +53,7 @@ final class Side implements AutoCloseable {
     connection = server.connect();
     try (Statement statement = connection.createStatement()) {
       statement.execute("SET time_zone = '+00:00', sql_mode = '', character_set_results = NULL");
+      statement.execute("SET group_concat_max_len = 4294967295");
     }
   }
 
@@ -61,7 +79,13 @@ final class Side implements AutoCloseable {
                 + " BY ordinal_position",
             database, table, virtualToo)
         .forEach(
-            r -> columns.add(new Column(String.valueOf(r.get("n")), String.valueOf(r.get("t")))));
+            row -> {
+              Column column = new Column(String.valueOf(row.get("n")), String.valueOf(row.get("t")));
+              columns.add(column);
+              if (column.type().equals("json")) {
+                columns.add(new Column(column.name(), JSON_TYPES));
+              }
+            });
     return columns;
   }
 
