@@ -3,7 +3,7 @@
 SET sql_mode = 'ALLOW_INVALID_DATES';
 CREATE TABLE origin (
   id INT PRIMARY KEY, at TIMESTAMP(3) NULL, day DATE, moment DATETIME, span TIME(6), big BIGINT, u INT UNSIGNED, price DECIMAL(9,2),
-  whole DECIMAL(9,0), bits BIT(10), fixed BINARY(3), varying VARBINARY(9), tiny TINYBLOB, plain BLOB, medium MEDIUMBLOB, huge LONGBLOB);
+  whole DECIMAL(9,0), bits BIT(10), fixed BINARY(3), vary VARBINARY(9), tiny TINYBLOB, plain BLOB, medium MEDIUMBLOB, huge LONGBLOB);
 INSERT INTO origin VALUES
   (1, '2024-02-29 01:02:03.456', '2024-02-29', '2024-02-29 01:02:03', '-12:00:00.5', 5000000000, 7, 1.25, 8, 517, 'a', x'00ff', x'80', x'5c27', x'0a', REPEAT(x'fe', 300)),
   (2, '0000-00-00', '0000-00-00', '2023-02-31 00:00:00', '838:59:59', 4294967295, 4294967295, -19.90, -1, 0, '', '', '', '', '', ''),
@@ -12,7 +12,7 @@ CREATE TABLE keyed (id INT PRIMARY KEY, j JSON, day JSON AS (j->'$.day') STORED)
 INSERT INTO keyed (id, j) SELECT id, JSON_OBJECT(
   'at', at, 'day', day, 'text', CONCAT(day), 'a "key"', JSON_ARRAY(moment, JSON_OBJECT('span', span, 'none', NULL), JSON_ARRAY(), at),
   'numbers', JSON_ARRAY(big, u, price, whole, 1.25e0, CAST('5000000000' AS JSON), JSON_ARRAY(big, u, CAST('5000000000' AS JSON), price)),
-  'bytes', JSON_ARRAY(bits, fixed, varying, tiny, plain, medium, huge, 'base64:type15:AP8='))
+  'bytes', JSON_ARRAY(bits, fixed, vary, tiny, plain, medium, huge, 'base64:type15:AP8='))
   FROM origin;
 INSERT INTO keyed (id, j) SELECT id + 10, CAST(at AS JSON) FROM origin;
 INSERT INTO keyed (id, j) SELECT 21, JSON_ARRAYAGG(at) FROM origin, JSON_TABLE(CONCAT('[0', REPEAT(',0', 700), ']'), '$[*]' COLUMNS (n FOR ORDINALITY)) n;

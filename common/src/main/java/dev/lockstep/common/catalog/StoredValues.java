@@ -73,10 +73,12 @@ final class StoredValues {
       return column;
     }
     String number = type.at(0, "set") ? "1 << n" : "n + 1";
+    // A SET that repeats labels may have more of them than a value has bits. No value shows those.
+    int readable = type.at(0, "set") ? Math.min(printed.size(), Long.SIZE) : printed.size();
     List<String> stored =
         Queries.list(
             connection,
-            LABELS.formatted(Names.quote(column.name()), table, number, printed.size()),
+            LABELS.formatted(Names.quote(column.name()), table, number, readable),
             row -> row.getBoolean(2) ? row.getString(1) : "?");
     if (stored.size() != printed.size() || stored.contains("?")) {
       if (doubtful) {

@@ -45,6 +45,7 @@ public final class Endpoint {
         sql_big_selects = ON, max_execution_time = 0, sql_auto_is_null = OFF,
         sql_quote_show_create = ON, explicit_defaults_for_timestamp = ON, lc_messages = 'en_US',
         net_write_timeout = 86400, wait_timeout = 28800, completion_type = 'NO_CHAIN',
+        group_concat_max_len = 4294967295, sql_notes = ON,
         SESSION transaction_isolation = 'REPEATABLE-READ', autocommit = ON
         /*!80030 , show_gipk_in_create_table_and_information_schema = ON */
       """

@@ -1,5 +1,6 @@
 package dev.lockstep.common.rows;
 
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
@@ -26,13 +27,27 @@ public final class HashSql {
   private static final String NO_HASH = "-1" + "0".repeat(40);
 
   private final TableSql sql;
+  private final boolean jsonTypes;
   private final String hash;
   private final String crc;
 
   public HashSql(TableSql sql) {
+    this(sql, true);
+  }
+
+  /**
+   * @param jsonTypes false to hash only the text of a JSON document, as the checksums of sources
+   *     before 0.3.0 do
+   */
+  public HashSql(TableSql sql, boolean jsonTypes) {
     this.sql = sql;
-    hash = RowHash.of(sql.definition(), sql.storedColumns(), sql.layout());
+    this.jsonTypes = jsonTypes;
+    hash = hashOf(sql.storedColumns());
     crc = RowHash.crc(sql.definition(), sql.storedColumns(), sql.layout());
+  }
+
+  private String hashOf(List<Integer> columns) {
+    return RowHash.of(sql.definition(), columns, sql.layout(), jsonTypes);
   }
 
   /** Writes the condition that a row has one of the hashes that {@link #lockHashed} gave. */
@@ -47,23 +62,19 @@ public final class HashSql {
   public void lockHashed(Connection connection, Consumer<Sql> where, ObjLongConsumer<Row> rows)
       throws SQLException {
     List<Integer> columns = sql.writtenColumns();
-    Sql query = sql.selecting(columns, hash);
+    Sql query = sql.selecting(List.of(hash), columns);
     where.accept(query.append(" WHERE "));
     query
         .append(" FOR UPDATE")
         .query(
             connection,
-            result -> rows.accept(sql.read(result, columns), hashAt(result, columns.size() + 1)));
+            result -> rows.accept(sql.read(result, 1, columns), hashAt(result, 1)));
   }
 
-  /** Selects these columns, the CRC, and then a hash over each of these lists of columns. */
+  /** Selects the CRC, a hash over each of the {@code hashed} lists, and then the columns. */
   Sql selectingHashes(List<Integer> columns, List<List<Integer>> hashed) {
     return sql.selecting(
-        columns,
-        crc
-            + hashed.stream()
-                .map(some -> "," + RowHash.of(sql.definition(), some, sql.layout()))
-                .collect(Collectors.joining()));
+        Stream.concat(Stream.of(crc), hashed.stream().map(this::hashOf)).toList(), columns);
   }
 
   long hashAt(ResultSet result, int column) throws SQLException {

@@ -155,8 +155,7 @@ final class KeySql {
     out.append(composite ? "))" : ")");
   }
 
-  void where(Sql out, KeyRange range, List<Row> changedKeys) {
-    out.append(" WHERE TRUE");
+  void within(Sql out, KeyRange range, List<Row> changedKeys) {
     if (range.after() != null) {
       side(out.append(" AND "), range.after(), true);
     }

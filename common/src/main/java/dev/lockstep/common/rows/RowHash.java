@@ -1,5 +1,7 @@
 package dev.lockstep.common.rows;
 
+import dev.lockstep.common.value.JsonType;
+import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
@@ -14,20 +16,20 @@ import java.util.List;
 final class RowHash {
   private RowHash() {}
 
-  static String of(TableDefinition definition, List<Integer> stored, Layout layout) {
+  static String of(TableDefinition definition, List<Integer> stored, Layout layout, boolean jsonTypes) {
     return "CAST(CONV(LEFT(SHA2("
-        + text(definition, stored, layout)
+        + text(definition, stored, layout, jsonTypes)
         + ",256),16),16,10) AS UNSIGNED)";
   }
 
-  /** The number by which a row falls into one of the {@link Buckets}. */
+  /** The number by which a row falls into one of the {@link Buckets}. It leaves out JSON's types. */
   static String crc(TableDefinition definition, List<Integer> stored, Layout layout) {
     return "CRC32("
-        + text(definition, layout.key().isEmpty() ? stored : layout.key(), layout)
+        + text(definition, layout.key().isEmpty() ? stored : layout.key(), layout, false)
         + ")";
   }
 
-  private static String text(TableDefinition definition, List<Integer> columns, Layout layout) {
+  private static String text(TableDefinition definition, List<Integer> columns, Layout layout, boolean jsonTypes) {
     StringBuilder fields = new StringBuilder("''");
     for (int i : columns) {
       ColumnDefinition column = definition.columns().get(i);
@@ -37,7 +39,11 @@ final class RowHash {
       if (column.nullable()) {
         fields.append(",IF(").append(name).append(" IS NULL,'N',NULL)");
       }
-      fields.append(',').append(layout.columns().get(i).type().hash(name));
+      ColumnType type = layout.columns().get(i).type();
+      fields
+          .append(',')
+          .append(
+              !jsonTypes && type instanceof JsonType json ? json.hashOfText(name) : type.hash(name));
     }
     return "CONCAT_WS(','," + fields + ")";
   }

@@ -84,11 +84,11 @@ public final class RowHasher {
   }
 
   private void read(Connection connection, Sql query, Consumer<Hashed> rows) throws SQLException {
-    int firstHash = selected.size() + 2;
+    int firstHash = 2;
     query.query(
         connection,
         result -> {
-          Row values = sql.read(result, selected);
+          Row values = sql.read(result, 1 + hashed.size(), selected);
           List<@Nullable Long> shaped = new ArrayList<>(shapeHashes.size());
           for (ShapeHash shape : shapeHashes) {
             shaped.add(

@@ -1,5 +1,6 @@
 package dev.lockstep.common.rows;
 
+import java.util.function.Function;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
@@ -59,10 +60,8 @@ public final class TableSql {
   private final List<Integer> storedColumns;
   private final boolean readsVirtual;
   private final int[] written;
-  private final int[] writtenEnums;
-  private final boolean writesJson;
-  private final String insertInto;
-  private final String onDuplicate;
+  private final InsertSql inserts;
+  private final String guard;
   private final String inBuckets;
 
   public TableSql(TableDefinition definition) {
@@ -74,7 +73,17 @@ public final class TableSql {
    * every row that it holds. With {@code buckets}, each key range has only their rows.
    */
   public TableSql(TableDefinition definition, boolean readsVirtual, @Nullable Buckets buckets) {
+    this(definition, readsVirtual, buckets, "TRUE");
+  }
+
+  /**
+   * @param guard SQL of Lockstep's own that comes first in the WHERE clause of each key range. It
+   *     is true, or ends the statement with an error.
+   */
+  public TableSql(
+      TableDefinition definition, boolean readsVirtual, @Nullable Buckets buckets, String guard) {
     this.definition = definition;
+    this.guard = guard;
     this.readsVirtual = readsVirtual;
     layout = Layout.of(definition);
     CreateTable parsed = CreateTableParser.parse(definition);
@@ -100,8 +109,7 @@ public final class TableSql {
                             .isEmpty())
             .toList();
 
-    writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
-    writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
+    inserts = new InsertSql(definition, layout, types, written);
     String crc = RowHash.crc(definition, storedColumns, layout);
     inBuckets =
         buckets == null
@@ -110,25 +118,6 @@ public final class TableSql {
                 .map(bucket -> "," + bucket)
                 .collect(
                     Collectors.joining("", " AND " + crc + "%" + buckets.count() + " IN (-1", ")"));
-
-    List<String> writtenNames = Arrays.stream(written).mapToObj(names::get).toList();
-    insertInto = " INTO " + table + " (" + String.join(",", writtenNames) + ") VALUES ";
-    // VALUES(column) would raise a deprecation warning.
-    String alias = definition.id().name().equalsIgnoreCase("new") ? "newer" : "new";
-    onDuplicate =
-        written.length == 0
-            ? " ON DUPLICATE KEY UPDATE " + names.get(0) + "=DEFAULT"
-            : Arrays.stream(written)
-                .mapToObj(i -> names.get(i) + "=" + inserted(i, alias))
-                .collect(Collectors.joining(",", " AS " + alias + " ON DUPLICATE KEY UPDATE ", ""));
-  }
-
-  /** MySQL would assign ENUM and SET by label, and a label can stand twice. */
-  private String inserted(int column, String alias) {
-    String value = alias + "." + names.get(column);
-    return types[column] instanceof EnumType || types[column] instanceof SetType
-        ? "CAST(" + value + " AS UNSIGNED)"
-        : value;
   }
 
   TableDefinition definition() {
@@ -169,50 +158,36 @@ public final class TableSql {
     try {
       // Each type checks a value as it writes it.
       keySql.order(new Sql(), bound, bound);
-      keySql.where(new Sql(), new KeyRange(bound, bound), List.of());
+      keySql.within(new Sql(), new KeyRange(bound, bound), List.of());
       return bound.size() == layout.key().size();
     } catch (RuntimeException e) {
       return false;
     }
   }
 
-  /** Writes one statement for the rows, of which there is at least one. */
+  /** Splits rows, of which there is at least one, into lists that {@link #insert} can take. */
+  public <T> List<List<T>> perStatement(List<T> items, Function<T, Row> rowOf) {
+    return inserts.perStatement(items, rowOf);
+  }
+
+  /** Writes one statement for one of the lists that {@link #perStatement} gives. */
   public void insert(Sql out, InsertMode mode, List<Row> rows) {
-    String verb =
-        switch (mode) {
-          case INSERT -> "INSERT";
-          case UPSERT -> writesJson ? "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */" : "INSERT";
-          case REPLACE -> "REPLACE";
-          case IGNORE -> "INSERT IGNORE";
-        };
-    out.append(verb).append(insertInto);
-    String open = "(";
-    for (Row row : rows) {
-      out.append(open);
-      for (int i = 0; i < written.length; i++) {
-        if (i > 0) {
-          out.append(",");
-        }
-        literal(out, written[i], row.get(written[i]));
-      }
-      open = "),(";
-    }
-    out.append(")").append(mode == InsertMode.UPSERT && !writesJson ? onDuplicate : "");
+    inserts.write(out, mode, rows);
   }
 
   /** Whether an {@link InsertMode#UPSERT} leaves the columns alone that it does not name. */
   public boolean upsertsInPlace() {
-    return !writesJson;
+    return inserts.upsertsInPlace();
   }
 
   /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
   public boolean needsLenientMode(Row row) {
-    for (int column : writtenEnums) {
-      if (row.get(column) instanceof Long index && index == 0) {
-        return true;
-      }
-    }
-    return false;
+    return inserts.needsLenientMode(row);
+  }
+
+  /** Whether the row holds a value that an insert may fail to store, without a warning. */
+  public boolean needsReadingBack(Row row) {
+    return inserts.needsOwnStatement(row);
   }
 
   public void deleteKeys(Sql out, List<Row> keys) {
@@ -238,7 +213,7 @@ public final class TableSql {
 
   /** Writes the WHERE clause for a chunk's rows. */
   public void where(Sql out, KeyRange range, List<Row> changedKeys) {
-    keySql.where(out, range, changedKeys);
+    keySql.within(out.append(" WHERE " + guard), range, changedKeys);
     out.append(inBuckets);
   }
 
@@ -315,21 +290,13 @@ public final class TableSql {
 
   /** Writes an expression that stores the value in the column. */
   public void literal(Sql out, int column, @Nullable Object value) {
-    if (value == null) {
-      out.append("NULL");
-      return;
-    }
-    try {
-      types[column].write(out, value);
-    } catch (Refusal e) {
-      throw layout.inColumn(column, e);
-    }
+    inserts.literal(out, column, value);
   }
 
   /** Reads and locks these columns of the rows that meet a condition. */
   public List<Row> select(Connection connection, List<Integer> columns, Consumer<Sql> where)
       throws SQLException {
-    Sql sql = selecting(columns, "");
+    Sql sql = selecting(List.of(), columns);
     where.accept(sql.append(" WHERE "));
     List<Row> rows = new ArrayList<>();
     sql.append(" FOR UPDATE").query(connection, result -> rows.add(read(result, columns)));
@@ -344,7 +311,7 @@ public final class TableSql {
   /** The key of the range's row at this place, counted from 0; null if it has fewer. */
   public @Nullable Row keyAt(Connection connection, KeyRange range, int place) throws SQLException {
     List<Row> found = new ArrayList<>();
-    inOrder(selecting(layout.key(), ""), range, List.of(), 1)
+    inOrder(selecting(List.of(), layout.key()), range, List.of(), 1)
         .append(" OFFSET " + place)
         .query(connection, result -> found.add(read(result, layout.key())));
     return found.isEmpty() ? null : found.get(0);
@@ -353,7 +320,7 @@ public final class TableSql {
   /** Streams a range's rows in key order. A limit of 0 is none. */
   public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(allColumns, ""), range, List.of(), limit)
+    inOrder(selecting(List.of(), allColumns), range, List.of(), limit)
         .query(connection, result -> rows.accept(read(result, allColumns)));
   }
 
@@ -361,7 +328,7 @@ public final class TableSql {
   public void lockRows(
       Connection connection, KeyRange range, List<Row> changedKeys, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(allColumns, ""), range, changedKeys, limit)
+    inOrder(selecting(List.of(), allColumns), range, changedKeys, limit)
         .append(" FOR UPDATE")
         .query(connection, result -> rows.accept(read(result, allColumns)));
   }
@@ -373,16 +340,16 @@ public final class TableSql {
     return (int) number(connection, sql);
   }
 
-  Sql selecting(List<Integer> columns, String extra) {
+  /** Selects the {@code leading} expressions, and then the cells that {@link #read} takes. */
+  Sql selecting(List<String> leading, List<Integer> columns) {
     StringJoiner list = new StringJoiner(",").setEmptyValue("1");
-    columns.forEach(
-        column ->
-            list.add(
-                readsVirtual || storedColumns.contains(column)
-                    ? types[column].select(names.get(column))
-                    : "NULL"));
-    if (!extra.isEmpty()) {
-      list.add(extra);
+    leading.forEach(list::add);
+    for (int column : columns) {
+      boolean read = readsVirtual || storedColumns.contains(column);
+      list.add(read ? types[column].select(names.get(column)) : "NULL");
+      if (types[column] instanceof JsonType json) {
+        list.add(read ? json.selectTypes(names.get(column)) : "NULL");
+      }
     }
     return new Sql().append("SELECT " + READ_HINT + list + " FROM " + table);
   }
@@ -396,12 +363,24 @@ public final class TableSql {
     return limit == 0 ? "" : " LIMIT " + limit;
   }
 
-  Row read(ResultSet result, List<Integer> columns) throws SQLException {
+  private Row read(ResultSet result, List<Integer> columns) throws SQLException {
+    return read(result, 0, columns);
+  }
+
+  /** Reads the columns from the cells that follow so many leading ones. */
+  Row read(ResultSet result, int leading, List<Integer> columns) throws SQLException {
     @Nullable Object[] values = new Object[columns.size()];
+    int at = leading;
     for (int i = 0; i < values.length; i++) {
-      byte[] cell = result.getBytes(i + 1);
+      ColumnType type = types[columns.get(i)];
+      byte[] cell = result.getBytes(++at);
       try {
-        values[i] = cell == null ? null : types[columns.get(i)].read(cell);
+        if (type instanceof JsonType json) {
+          byte[] innerTypes = result.getBytes(++at);
+          values[i] = cell == null ? null : json.read(cell, innerTypes);
+        } else {
+          values[i] = cell == null ? null : type.read(cell);
+        }
       } catch (Refusal e) {
         throw layout.inColumn(columns.get(i), e);
       }

@@ -3,7 +3,7 @@ package dev.lockstep.common.value;
 import java.util.Base64;
 import java.util.HexFormat;
 
-/** Prints MySQL's binary JSON exactly as the server does. */
+/** Prints MySQL's binary JSON exactly as the server does, and marks the types that this hides. */
 final class BinaryJson {
   private static final int SMALL_OBJECT = 0;
   private static final int LARGE_OBJECT = 1;
@@ -30,6 +30,10 @@ final class BinaryJson {
   private static final Base64.Encoder BASE64 = Base64.getMimeEncoder(76, new byte[] {'\n'});
 
   private final StringBuilder out;
+  private final StringBuilder marks = new StringBuilder(0);
+
+  /** The place of the value that is being printed, counted from 0. */
+  private int place = -1;
 
   /**
    * The document's bytes that no value has used yet. No byte belongs to two values, so offsets that
@@ -42,31 +46,50 @@ final class BinaryJson {
     unclaimed = length;
   }
 
-  static String print(ByteReader document) {
+  static JsonDocument read(ByteReader document) {
     // A NOT NULL column that was given no value is empty, and reads as JSON null.
     if (document.remaining() == 0) {
-      return "null";
+      return new JsonDocument("null", "");
     }
     BinaryJson printer = new BinaryJson(document.remaining());
     printer.value(document.u8(), document, 0);
-    return printer.out.toString();
+    return new JsonDocument(printer.out.toString(), printer.marks.toString());
   }
 
   private void value(int type, ByteReader in, int depth) {
+    place++;
     switch (type) {
       case SMALL_OBJECT, LARGE_OBJECT -> container(in, true, type == LARGE_OBJECT ? 4 : 2, depth);
       case SMALL_ARRAY, LARGE_ARRAY -> container(in, false, type == LARGE_ARRAY ? 4 : 2, depth);
       case LITERAL -> out.append(literal(in.u8()));
       case INT16 -> out.append(in.signed(2));
-      case UINT16 -> out.append(in.unsigned(2));
+      case UINT16 -> unsigned(in.unsigned(2));
       case INT32 -> out.append(in.signed(4));
-      case UINT32 -> out.append(in.unsigned(4));
-      case INT64 -> out.append(in.signed(8));
-      case UINT64 -> out.append(Long.toUnsignedString(in.unsigned(8)));
+      case UINT32 -> unsigned(in.unsigned(4));
+      case INT64 -> signed(in.signed(8));
+      case UINT64 -> unsigned(in.unsigned(8));
       case DOUBLE -> out.append(JsonNumbers.print(Double.longBitsToDouble(in.unsigned(8))));
       case STRING -> string(in.utf8(claim(length(in))));
       case OPAQUE -> opaque(in.u8(), in.slice(claim(length(in))));
       default -> throw ByteReader.damaged("a JSON value has the unknown type " + type);
+    }
+  }
+
+  private void mark(JsonMark mark) {
+    JsonDocument.mark(marks, place, mark);
+  }
+
+  private void signed(long number) {
+    out.append(number);
+    if (number >= JsonMark.PARSED_AS_UNSIGNED) {
+      mark(JsonMark.SIGNED);
+    }
+  }
+
+  private void unsigned(long number) {
+    out.append(Long.toUnsignedString(number));
+    if (Long.compareUnsigned(number, JsonMark.PARSED_AS_UNSIGNED) < 0) {
+      mark(JsonMark.UNSIGNED);
     }
   }
 
@@ -139,16 +162,24 @@ final class BinaryJson {
 
   private void opaque(int sqlType, ByteReader in) {
     switch (sqlType) {
-      case SQL_DECIMAL -> out.append(new DecimalType(in.u8(), in.u8()).decode(in));
-      case SQL_DATE -> temporal(TemporalType.Kind.DATE, in);
-      case SQL_TIME -> temporal(TemporalType.Kind.TIME, in);
-      case SQL_DATETIME, SQL_TIMESTAMP -> temporal(TemporalType.Kind.DATETIME, in);
-      default ->
-          string("base64:type" + sqlType + ":" + BASE64.encodeToString(in.bytes(in.remaining())));
+      case SQL_DECIMAL -> {
+        String number = (String) new DecimalType(in.u8(), in.u8()).decode(in);
+        out.append(number);
+        mark(JsonNumbers.isOnlyDecimal(number) ? JsonMark.NONE : JsonMark.DECIMAL);
+      }
+      case SQL_DATE -> temporal(JsonMark.DATE, TemporalType.Kind.DATE, in);
+      case SQL_TIME -> temporal(JsonMark.TIME, TemporalType.Kind.TIME, in);
+      case SQL_DATETIME -> temporal(JsonMark.DATETIME, TemporalType.Kind.DATETIME, in);
+      case SQL_TIMESTAMP -> temporal(JsonMark.TIMESTAMP, TemporalType.Kind.DATETIME, in);
+      default -> {
+        string("base64:type" + sqlType + ":" + BASE64.encodeToString(in.bytes(in.remaining())));
+        mark(JsonMark.BINARY);
+      }
     }
   }
 
-  private void temporal(TemporalType.Kind kind, ByteReader in) {
+  private void temporal(JsonMark mark, TemporalType.Kind kind, ByteReader in) {
+    mark(mark);
     out.append('"').append(new TemporalType(kind, 6).print(in.signed(8))).append('"');
   }
 

@@ -18,6 +18,15 @@ public sealed interface ColumnType
         TemporalType,
         YearType {
 
+  /** What it takes to store a value. */
+  enum Effort {
+    LITERAL,
+    /** A subquery, of which a statement should hold only a few. */
+    SUBQUERY,
+    /** A statement for its row alone, which may not store it exactly, so that it is read back. */
+    OWN_STATEMENT
+  }
+
   WireType wireType();
 
   /** What a value's meaning depends on; the same from a table map and from a definition. */
@@ -39,8 +48,12 @@ public sealed interface ColumnType
   /** Converts a cell of the text protocol, sent with no character set conversion. */
   Object read(byte[] cell);
 
-  /** Writes an expression that stores exactly this value. */
+  /** Writes an expression that stores exactly this value, unless it needs its own statement. */
   void write(SqlText out, Object value);
+
+  default Effort effort(Object value) {
+    return Effort.LITERAL;
+  }
 
   /** The expression that an {@link #operand} is compared with. */
   default String compared(String column) {

@@ -54,12 +54,31 @@ public record FloatType(boolean single, int digits, int scale) implements Column
   /** The largest FLOAT(M,D) is stored rounded up, to a number that the column refuses as input. */
   @Override
   public void write(SqlText out, Object value) {
-    if (digits == 0) {
+    if (digits == 0 || overflows(value)) {
       operand(out, value);
       return;
     }
-    double largest = Math.pow(10, digits - scale) - Math.pow(10, -scale);
+    double largest = largest();
     literal(out, NumberOutput.toString(Math.max(-largest, Math.min(largest, parse(value))), true));
+  }
+
+  @Override
+  public Effort effort(Object value) {
+    return digits > 0 && overflows(value) ? Effort.OWN_STATEMENT : Effort.LITERAL;
+  }
+
+  /** A column holds more than its digits allow if it was filled from a wider column. */
+  private boolean overflows(Object value) {
+    return Math.abs(parse(value)) > (single ? (float) largest() : largest());
+  }
+
+  private double largest() {
+    return Math.pow(10, digits - scale) - Math.pow(10, -scale);
+  }
+
+  /** The SQL type with this scale and the most digits. */
+  public String widest() {
+    return signature() + "(255," + scale + ")";
   }
 
   /** The optimizer takes a FLOAT(M,D) for unequal to the largest value that it stores. */

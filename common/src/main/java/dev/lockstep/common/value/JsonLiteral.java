@@ -1,72 +1,93 @@
 package dev.lockstep.common.value;
 
-import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.ColumnType.Effort;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 
 /**
- * Writes an expression for a JSON document that prints as the given text. MySQL's parser misrounds
- * long doubles and turns decimals into doubles, so those are left out of the text and put in by
- * JSON_REPLACE, as typed SQL literals.
+ * An expression for a JSON document. MySQL's parser misrounds long doubles and knows nothing of
+ * marks, so such values are left out of the text and put in by JSON_REPLACE, as typed SQL
+ * expressions.
  */
 final class JsonLiteral {
   /** The text from {@code start} to {@code end} is to be made by {@code value}. */
-  private record Patch(int start, int end, String path, String value) {}
+  private record Patch(int start, int end, String path, Consumer<SqlText> value) {}
 
+  private final JsonDocument document;
   private final String text;
   private final List<Patch> patches = new ArrayList<>();
+  private final JsonScalars scalars = new JsonScalars();
 
   /** For each depth, an array's index, or the inverted position of an object's key. */
   private final int[] steps = new int[BinaryJson.MAX_DEPTH + 1];
 
   private int at;
 
-  private JsonLiteral(String text) {
-    this.text = text;
-  }
+  /** How many values have begun before {@link #at}. */
+  private int place;
 
-  static void write(SqlText out, String text) {
-    JsonLiteral literal = new JsonLiteral(text);
+  JsonLiteral(JsonDocument document) {
+    this.document = document;
+    this.text = document.text();
     try {
-      literal.value(0);
+      value(0);
     } catch (IndexOutOfBoundsException | IllegalArgumentException e) {
       // The exception's message could quote the value.
-      throw new Refusal(
-          "A value for a JSON column is not JSON as MySQL prints it. Check that no transform"
-              + " changes the topic's records.");
+      throw JsonDocument.malformed();
     }
-    literal.emit(out);
   }
 
-  private void emit(SqlText out) {
+  Effort effort() {
+    return scalars.effort();
+  }
+
+  void write(SqlText out) {
     if (patches.isEmpty()) {
       out.string(text);
-    } else if (patches.get(0).path().equals("$")) {
-      out.append("CAST(").append(patches.get(0).value()).append(" AS JSON)");
     } else {
-      StringBuilder rest = new StringBuilder();
-      int from = 0;
-      for (Patch patch : patches) {
-        rest.append(text, from, patch.start()).append('0');
-        from = patch.end();
-      }
-      out.append("JSON_REPLACE(").string(rest.append(text, from, text.length()).toString());
-      for (Patch patch : patches) {
-        out.append(",").string(patch.path()).append(",").append(patch.value());
-      }
-      out.append(")");
+      scalars.select(out, this::writePatched);
     }
+  }
+
+  private void writePatched(SqlText out) {
+    if (patches.get(0).path().equals("$")) {
+      patches.get(0).value().accept(out.append("CAST("));
+      out.append(" AS JSON)");
+      return;
+    }
+    StringBuilder rest = new StringBuilder();
+    int from = 0;
+    for (Patch patch : patches) {
+      rest.append(text, from, patch.start()).append('0');
+      from = patch.end();
+    }
+    out.append("JSON_REPLACE(").string(rest.append(text, from, text.length()).toString());
+    for (Patch patch : patches) {
+      patch.value().accept(out.append(",").string(patch.path()).append(","));
+    }
+    out.append(")");
   }
 
   /** Steps over one value and returns whether it is a number. */
   private boolean value(int depth) {
     char first = peek();
     int start = at;
+    JsonMark mark = document.mark(place++);
     switch (first) {
       case '{' -> object(depth);
       case '[' -> array(depth);
-      case '"' -> at = endOfString(at);
+      case '"' -> {
+        at = document.endOfString(at);
+        Consumer<SqlText> typed =
+            mark == JsonMark.NONE
+                ? null
+                : scalars.expression(mark, text.substring(start + 1, at - 1));
+        if (typed != null) {
+          patch(start, depth, typed);
+        }
+      }
       case 't', 'n' -> at += 4;
       case 'f' -> at += 5;
       default -> {
@@ -77,8 +98,8 @@ final class JsonLiteral {
         if (number.isEmpty()) {
           throw new IllegalArgumentException();
         }
-        if (!JsonNumbers.survivesParsing(number)) {
-          patch(start, depth, JsonNumbers.literal(number));
+        if (mark != JsonMark.NONE || !JsonNumbers.survivesParsing(number)) {
+          patch(start, depth, JsonNumbers.literal(number, mark));
         }
         return true;
       }
@@ -90,7 +111,7 @@ final class JsonLiteral {
     at++;
     while (peek() != '}') {
       steps[depth] = ~at;
-      at = endOfString(at);
+      at = document.endOfString(at);
       value(depth + 1);
     }
     at++;
@@ -99,6 +120,7 @@ final class JsonLiteral {
   /** An array of numbers alone is one patch, which costs the server far less than a path each. */
   private void array(int depth) {
     int start = at++;
+    int element = place;
     int earlierPatches = patches.size();
     boolean onlyNumbers = true;
     for (int i = 0; peek() != ']'; i++) {
@@ -110,7 +132,7 @@ final class JsonLiteral {
       patches.subList(earlierPatches, patches.size()).clear();
       StringJoiner array = new StringJoiner(",", "JSON_ARRAY(", ")");
       for (String number : text.substring(start + 1, at - 1).split(",", -1)) {
-        array.add(JsonNumbers.literal(number.strip()));
+        array.add(JsonNumbers.literal(number.strip(), document.mark(element++)));
       }
       patch(start, depth, array.toString());
     }
@@ -125,22 +147,18 @@ final class JsonLiteral {
     return c;
   }
 
-  private int endOfString(int start) {
-    int i = start + 1;
-    for (char c = text.charAt(i); c != '"'; c = text.charAt(i)) {
-      i += c == '\\' ? 2 : 1;
-    }
-    return i + 1;
+  private void patch(int start, int depth, String value) {
+    patch(start, depth, out -> out.append(value));
   }
 
   /** A path quotes its keys as JSON does, so they are taken from the text as they stand. */
-  private void patch(int start, int depth, String value) {
+  private void patch(int start, int depth, Consumer<SqlText> value) {
     StringBuilder path = new StringBuilder("$");
     for (int i = 0; i < depth; i++) {
       if (steps[i] >= 0) {
         path.append('[').append(steps[i]).append(']');
       } else {
-        path.append('.').append(text, ~steps[i], endOfString(~steps[i]));
+        path.append('.').append(text, ~steps[i], document.endOfString(~steps[i]));
       }
     }
     patches.add(new Patch(start, at, path.toString(), value));

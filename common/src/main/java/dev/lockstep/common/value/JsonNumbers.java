@@ -39,8 +39,8 @@ final class JsonNumbers {
 
   /** Whether a number, parsed from JSON text, is sure to print the same again. */
   static boolean survivesParsing(String number) {
-    if (number.indexOf('.') < 0 && number.indexOf('e') < 0) {
-      return number.length() <= 18 || fits64Bits(new BigInteger(number));
+    if (isWhole(number)) {
+      return fits64Bits(number);
     }
     // Before version 9 the parser multiplies the digits by a power of ten, as doubles.
     BigDecimal parts = new BigDecimal(number);
@@ -49,14 +49,35 @@ final class JsonNumbers {
         && isDouble(number);
   }
 
-  private static boolean fits64Bits(BigInteger number) {
-    return number.bitLength() <= (number.signum() < 0 ? 63 : 64);
+  /** Whether neither an integer nor a double prints as this number. */
+  static boolean isOnlyDecimal(String number) {
+    return isWhole(number) ? !fits64Bits(number) : number.indexOf('e') < 0 && !isDouble(number);
   }
 
-  /** The SQL literal, double or decimal, that prints as this number inside a document. */
-  static String literal(String number) {
+  private static boolean isWhole(String number) {
+    return number.indexOf('.') < 0 && number.indexOf('e') < 0;
+  }
+
+  private static boolean fits64Bits(String whole) {
+    return whole.length() <= 18
+        || new BigInteger(whole).bitLength() <= (whole.startsWith("-") ? 63 : 64);
+  }
+
+  /** The SQL expression that prints as this number inside a document, and has its type. */
+  static String literal(String number, JsonMark mark) {
     String checked = Digits.checked(number.replace('e', 'E'));
-    return checked.indexOf('E') < 0 && isDouble(number) ? checked + "E0" : checked;
+    if (mark == JsonMark.DECIMAL || isOnlyDecimal(number)) {
+      return isWhole(number) ? checked + "." : checked;
+    }
+    if (!isWhole(number)) {
+      return checked.indexOf('E') < 0 ? checked + "E0" : checked;
+    }
+    boolean parsedAsUnsigned =
+        !number.startsWith("-")
+            && (number.length() > 18 || Long.parseLong(number) >= JsonMark.PARSED_AS_UNSIGNED);
+    return mark == JsonMark.UNSIGNED || (mark == JsonMark.NONE && parsedAsUnsigned)
+        ? "CAST(" + checked + " AS UNSIGNED)"
+        : checked;
   }
 
   private static boolean isDouble(String number) {

@@ -1,9 +1,17 @@
 package dev.lockstep.common.value;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** JSON, carried as the text that MySQL prints. */
+import org.jspecify.annotations.Nullable;
+
+/** JSON, carried as the text that MySQL prints and the types that this text hides. */
 public record JsonType() implements ColumnType {
+  /** A carried value as MySQL prints it. */
+  public static String text(Object value) {
+    return JsonDocument.of(value).text();
+  }
+
   @Override
   public WireType wireType() {
     return WireType.STRING;
@@ -16,26 +24,59 @@ public record JsonType() implements ColumnType {
 
   @Override
   public Object decode(ByteReader in) {
-    return BinaryJson.print(in.slice(in.unsigned(4)));
+    return BinaryJson.read(in.slice(in.unsigned(4))).carried();
   }
 
+  /**
+   * The expression for the second cell that a document is read from. One cell cannot hold both the
+   * text and the types, since CONCAT gives NULL past {@code max_allowed_packet}.
+   */
+  public String selectTypes(String column) {
+    return JsonTypeList.sql(column);
+  }
+
+  /** For a document of which {@link #selectTypes} is NULL. */
   @Override
   public Object read(byte[] cell) {
-    return Encoding.utf8(cell, 0, cell.length);
+    return read(cell, null);
+  }
+
+  /** Converts the cells of {@link #select} and {@link #selectTypes}. */
+  public Object read(byte[] cell, byte @Nullable [] types) {
+    String text = Encoding.utf8(cell, 0, cell.length);
+    return types == null
+        ? text
+        : JsonTypeList.document(text, new String(types, ISO_8859_1)).carried();
   }
 
   @Override
   public void write(SqlText out, Object value) {
-    JsonLiteral.write(out, (String) value);
+    new JsonLiteral(JsonDocument.of(value)).write(out);
+  }
+
+  @Override
+  public Effort effort(Object value) {
+    JsonDocument document = JsonDocument.of(value);
+    return document.marks().isEmpty() ? Effort.LITERAL : new JsonLiteral(document).effort();
   }
 
   @Override
   public void matchExactly(SqlText out, String column, Object value) {
-    ByteStrings.matchDigest(out, column, ((String) value).getBytes(UTF_8));
+    JsonDocument document = JsonDocument.of(value);
+    ByteStrings.matchDigest(out, column, document.text().getBytes(UTF_8));
+    String types = JsonTypeList.of(document);
+    ByteStrings.matchDigest(
+        out.append(" AND "), "IFNULL(" + selectTypes(column) + ",'')", types.getBytes(UTF_8));
   }
 
+  /** The second argument is NULL for a document that has the types that parsing would give it. */
   @Override
   public String hash(String column) {
+    return hashOfText(column) + ",CONCAT('T',SHA2(" + selectTypes(column) + ",256))";
+  }
+
+  /** As {@link #hash}, but blind to the types inside the document, and cheaper. */
+  public String hashOfText(String column) {
     return "SHA2(" + column + ",256)";
   }
 }

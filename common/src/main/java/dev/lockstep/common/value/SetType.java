@@ -66,7 +66,7 @@ public record SetType(List<String> labels, Collation collation) implements Colum
   /** A carried value as MySQL prints it. */
   public String members(long mask) {
     StringJoiner members = new StringJoiner(",");
-    for (int i = 0; i < labels.size(); i++) {
+    for (int i = 0; i < Math.min(labels.size(), Long.SIZE); i++) {
       if ((mask >>> i & 1) == 1) {
         members.add(labels.get(i));
       }

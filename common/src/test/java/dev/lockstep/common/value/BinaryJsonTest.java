@@ -33,13 +33,13 @@ class BinaryJsonTest {
                   + "020a22");
 
   private static String print(byte[] document) {
-    return BinaryJson.print(new ByteReader(document, 0, document.length));
+    return BinaryJson.read(new ByteReader(document, 0, document.length)).carried();
   }
 
   @Test
   void printsTypedValuesAsTheServerDoes() {
     assertThat(print(DOCUMENT))
-        .isEqualTo("{\"a\": [1.5, 19.90, \"-00:00:01.000000\", -1], \"b\": \"\\n\\\"\"}");
+        .isEqualTo("!....T {\"a\": [1.5, 19.90, \"-00:00:01.000000\", -1], \"b\": \"\\n\\\"\"}");
   }
 
   @Test

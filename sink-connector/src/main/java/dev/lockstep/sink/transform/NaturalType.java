@@ -1,5 +1,6 @@
 package dev.lockstep.sink.transform;
 
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.BitType;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnType;
@@ -53,6 +54,8 @@ record NaturalType(Supplier<SchemaBuilder> schema, Function<Object, @Nullable Ob
       return new NaturalType(SchemaBuilder::string, value -> choice.label((Long) value));
     } else if (type instanceof SetType set) {
       return new NaturalType(SchemaBuilder::string, value -> set.members((Long) value));
+    } else if (type instanceof JsonType) {
+      return new NaturalType(SchemaBuilder::string, JsonType::text);
     } else if (type instanceof TemporalType temporal
         && !temporalsAsText
         && temporal.fraction() <= MILLISECOND_DIGITS) {

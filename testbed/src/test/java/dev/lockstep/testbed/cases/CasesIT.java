@@ -21,7 +21,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.function.Executable;
 
-/** Runs the files in {@code cases/} through real servers, in every format. */
+/** Runs the files in {@code cases/} through real servers. */
 class CasesIT {
   @TestFactory
   Stream<DynamicTest> endsEqualAndVerified() throws IOException {
@@ -34,7 +34,14 @@ class CasesIT {
             group ->
                 Format.selected()
                     .limit(group.getKey().stream().allMatch(Map::isEmpty) ? Long.MAX_VALUE : 1)
-                    .flatMap(format -> replicateTogether(group.getValue(), format)));
+                    .flatMap(format -> replicateTogether(casesFor(format, group.getValue()), format)));
+  }
+
+  /** A converter sees only columns' types and names, so the other cases run in one format. */
+  private static List<SqlCase> casesFor(Format format, List<SqlCase> cases) {
+    return format == Format.selected().findFirst().orElseThrow()
+        ? cases
+        : cases.stream().filter(c -> c.name().matches("(type|name)-.*")).toList();
   }
 
   /**
@@ -42,6 +49,9 @@ class CasesIT {
    * a rebalance.
    */
   private static Stream<DynamicTest> replicateTogether(List<SqlCase> cases, Format format) {
+    if (cases.isEmpty()) {
+      return Stream.empty();
+    }
     try (Pipeline pipeline = Pipeline.create().config(format.config())) {
       Map<SqlCase, String> databases = new LinkedHashMap<>();
       cases.forEach(c -> databases.put(c, pipeline.addDatabase(c.suffix())));
@@ -127,6 +137,8 @@ class CasesIT {
             c ->
                 Format.selected()
                     .filter(Format::isJson)
+                    // The source refuses before any converter sees a record.
+                    .limit(1)
                     .map(format -> test(c, format, () -> refuse(c, format))));
   }
 

@@ -1,5 +1,8 @@
 package dev.lockstep.testbed.values;
 
+import dev.lockstep.common.value.JsonType;
+import java.util.HashSet;
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -84,6 +87,39 @@ class DigestIT {
                           + sha256("x".repeat(300))))
               .plus(hash(",2,2,3,0,,N,N,N,N,N,N,N"));
       assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of())).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  void tellsJsonApartThatPrintsAlikeUnlessItIsToHashAsEarlierReleasesDid() throws SQLException {
+    List<List<String>> printingAlike =
+        List.of(
+            List.of("DATE '2024-02-29'", "'2024-02-29'"),
+            List.of("TIME '01:02:03'", "'01:02:03.000000'"),
+            List.of("TIMESTAMP '2024-02-29 01:02:03'", "'2024-02-29 01:02:03.000000'"),
+            List.of("x'00'", "'base64:type15:AA=='"),
+            List.of("1.5", "1.5e0"),
+            List.of("CAST(7 AS UNSIGNED)", "7"),
+            List.of("5000000000", "CAST(5000000000 AS UNSIGNED)"));
+    try (Connection session = Sessions.open(server)) {
+      TableSql table = Sessions.create(server, session, "j JSON NOT NULL");
+      for (List<String> pair : printingAlike) {
+        Set<Digest> digests = new HashSet<>();
+        for (String typed : pair) {
+          for (String other : pair) {
+            Sessions.run(session, "DELETE FROM " + table.layout().table());
+            Sessions.run(
+                session,
+                "INSERT INTO %s VALUES (JSON_OBJECT('a', JSON_ARRAY(%s), 'b', %s))"
+                    .formatted(table.layout().table(), typed, other));
+            digests.add(new HashSql(table).digest(session, KeyRange.ALL, List.of()));
+            String text = JsonType.text(Sessions.rows(session, table, KeyRange.ALL, 0).get(0).get(0));
+            assertThat(new HashSql(table, false).digest(session, KeyRange.ALL, List.of()))
+                .isEqualTo(Digest.EMPTY.plus(hash("," + sha256(text))));
+          }
+        }
+        assertThat(digests).as("%s", pair).hasSize(4);
+      }
     }
   }
 

@@ -169,15 +169,17 @@ final class RoundTrip {
       if (part.isEmpty()) {
         continue;
       }
-      Sql sql = new Sql();
-      copy.insert(sql, mode, part);
-      if (lenient) {
-        Sessions.run(target, "SET sql_mode = '" + Endpoint.LENIENT_SQL_MODE + "'");
-        sql.update(target);
-        Sessions.run(target, "SET sql_mode = '" + Endpoint.SQL_MODE + "'");
-      } else {
-        sql.update(target);
-        assertNoWarning(sql);
+      for (List<Row> some : copy.perStatement(part, row -> row)) {
+        Sql sql = new Sql();
+        copy.insert(sql, mode, some);
+        if (lenient) {
+          Sessions.run(target, "SET sql_mode = '" + Endpoint.LENIENT_SQL_MODE + "'");
+          sql.update(target);
+          Sessions.run(target, "SET sql_mode = '" + Endpoint.SQL_MODE + "'");
+        } else {
+          sql.update(target);
+          assertNoWarning(sql);
+        }
       }
     }
   }

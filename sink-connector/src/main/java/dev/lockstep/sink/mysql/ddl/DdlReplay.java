@@ -182,10 +182,13 @@ public final class DdlReplay {
 
   /**
    * The driver would encode a string again. A binary variable reaches the parser as it is, and
-   * PREPARE takes one statement only.
+   * PREPARE takes one statement only. Where character_set_connection is utf16 or utf32, PREPARE
+   * would put zero bytes in front of a statement whose length is not a multiple of its characters',
+   * so spaces fill it up.
    */
   private static void execute(Connection session, byte[] statement) throws SQLException {
-    Queries.execute(session, "SET @lockstep_ddl = x'" + HexFormat.of().formatHex(statement) + "'");
+    String hex = HexFormat.of().formatHex(statement) + "20".repeat(-statement.length & 3);
+    Queries.execute(session, "SET @lockstep_ddl = x'" + hex + "'");
     Queries.execute(session, "PREPARE lockstep_ddl FROM @lockstep_ddl");
     Queries.execute(session, "EXECUTE lockstep_ddl");
   }

@@ -37,7 +37,7 @@ final class RowWriter {
 
   /** Errors about a row whose SQLSTATE does not say so. */
   private static final Set<Integer> REJECTING =
-      Set.of(1364, 1366, 1526, 3643, 3751, 3752, 3819, 3903, 3904, 3905, 3906, 3907);
+      Set.of(1364, 1366, 1411, 1526, 3643, 3751, 3752, 3819, 3903, 3904, 3905, 3906, 3907);
 
   private final Connection connection;
   private final TableStatements statements;
@@ -132,7 +132,7 @@ final class RowWriter {
       }
       long rowBytes = row.estimatedBytes();
       if (!batch.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
-        insertStrictly(report, mode, batch);
+        insertBatch(report, mode, batch);
         batch = new ArrayList<>();
         estimatedBytes = 0;
       }
@@ -140,8 +140,37 @@ final class RowWriter {
       estimatedBytes += rowBytes;
     }
     if (!batch.isEmpty()) {
-      insertStrictly(report, mode, batch);
+      insertBatch(report, mode, batch);
     }
+  }
+
+  private void insertBatch(WriteReport report, InsertMode mode, List<RowChange> batch)
+      throws SQLException {
+    TargetTable table = batch.get(0).table();
+    for (List<RowChange> changes :
+        sql(table).perStatement(batch, change -> requireNonNull(change.after()))) {
+      insertStrictly(report, mode, changes);
+      RowChange first = changes.get(0);
+      if (sql(table).needsReadingBack(requireNonNull(first.after())) && !storedExactly(first)) {
+        markInexact(report, first);
+      }
+    }
+  }
+
+  /** The row stays, as near as SQL can make it, and no checksum of its range will match. */
+  private static void markInexact(WriteReport report, RowChange change) {
+    Layout layout = change.table().layout();
+    String row =
+        layout.key().isEmpty()
+            ? "A row"
+            : "The row with key "
+                + layout.describeKey(layout.keyOf(requireNonNull(change.after())));
+    report.differs(
+        change.table(),
+        row
+            + " holds a value that no statement can write on the target, such as a TIMESTAMP"
+            + " from before 1970 inside JSON, which is a string there. Change the value on the"
+            + " source.");
   }
 
   private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
