@@ -69,7 +69,8 @@ final class TableMetadata {
 
   SetType nextSet() {
     Collation collation = labelCollations.get();
-    return new SetType(labels(field(SET_LABELS), 64, collation), collation);
+    // A lenient session can repeat labels, and MySQL counts only distinct ones against its limit.
+    return new SetType(labels(field(SET_LABELS), 65_535, collation), collation);
   }
 
   private static List<String> labels(ByteReader in, int most, Collation collation) {
