@@ -8,6 +8,7 @@ import dev.lockstep.common.value.DecimalType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.FloatType;
 import dev.lockstep.common.value.IntegerType;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.OpaqueType;
 import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.value.StringType;
@@ -78,7 +79,7 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
           ? SpatialFields.vector()
           : SpatialFields.geometry(column.declared().equals("point"));
     }
-    return new FieldType(named(SchemaBuilder::string, "data.Json"), value -> value);
+    return new FieldType(named(SchemaBuilder::string, "data.Json"), JsonType::text);
   }
 
   /** One of Debezium's semantic types. */

@@ -51,6 +51,7 @@ class TableFormatTest {
           set('a','b','c') collate utf8mb4_bin | 5 | - | io.debezium.data.EnumSet | "a,c"
           varbinary(2) | fbff | binary.handling.mode=base64-url-safe | STRING | "-_8="
           varchar(2) collate koi8r_bin | a3d6 | - | STRING | "ёж"
+          json | !.D ["2024-02-29"] | - | io.debezium.data.Json | "[\\"2024-02-29\\"]"
           vector | 0000803f000000c0 | - | io.debezium.data.FloatVector | [1.0,-2.0]
           geometry | e610000001 | - | io.debezium.data.geometry.Geometry | {"wkb":"AQ==","srid":4326,"extensions":null}
           """)
