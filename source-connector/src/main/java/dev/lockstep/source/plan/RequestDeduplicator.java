@@ -1,58 +1,178 @@
 package dev.lockstep.source.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.table.Buckets;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.source.offset.Cursor;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tracks the Kafka offset of the latest answer to each kind of request. A sink that has not read
- * that far may still find what it asks for, so its request is ignored. That is safe because a sink
- * repeats a request until it is met.
+ * Knows where in the topic the answers to requests lie. A request whose answer the sink has yet to
+ * read is passed over. That is safe because a sink repeats a request until it is met.
+ *
+ * <p>An answer is a scan of the whole table, for a sink that can use one, or else a chunk that
+ * starts at the very key that the sink asks for. So one sink's repairs never stand for another's.
+ *
+ * <p>Of earlier runs it knows only the summary that the {@link Cursor} has room for: where the
+ * latest full pass, whole scan of a table, and chunk for a sink ended. A sink may then wait to read
+ * an earlier answer of its own that is to another request, but never for another sink's repairs.
  */
 public final class RequestDeduplicator {
-  private record Subject(@Nullable TableId table, TableScan.@Nullable Kind kind) {}
+  /** A request for a forgotten chunk is served again. */
+  private static final int MAX_CHUNKS = 20_000;
 
-  private static final Subject CATALOG = new Subject(null, null);
+  private static final int MAX_SUMMARY = 16;
+  private static final long NOT_IN_KAFKA_YET = Long.MAX_VALUE;
 
-  private final long runStart;
-  private final Map<Subject, AtomicLong> offsets = new ConcurrentHashMap<>();
+  private record Whole(TableId table, TableScan.Kind kind) {}
+
+  /** The buckets are hashed, since a chunk may have thousands. A collision only delays a sink. */
+  private record Chunk(TableId table, TableScan.Kind kind, @Nullable Row after, int buckets) {
+    static Chunk of(TableScan scan, @Nullable Row after, @Nullable Buckets buckets) {
+      return new Chunk(scan.table(), scan.kind(), after, buckets == null ? 0 : buckets.hashCode());
+    }
+  }
+
+  private final Map<Whole, AtomicLong> wholeScans = new HashMap<>();
+
+  /** The oldest first. */
+  private final Map<Chunk, AtomicLong> chunks = new LinkedHashMap<>();
+
+  private final Map<String, Long> earlierRuns = new HashMap<>();
+  private final Map<String, AtomicLong> summary = new HashMap<>();
+  private AtomicLong catalog;
 
   /**
-   * {@code runStart} is the topic's end when this run began; earlier runs' answers lie before it.
+   * @param runStart the topic's end when this run began; earlier runs' answers lie before it
+   * @param resumed the cursor that the run resumes from
    */
+  public RequestDeduplicator(long runStart, Cursor resumed) {
+    // Every run begins with the catalog.
+    catalog = new AtomicLong(runStart);
+    Map<String, Long> answers = resumed.answers();
+    if (answers == null) {
+      Stream.of(TableScan.Kind.values()).forEach(kind -> earlierRuns.put(kind.name(), runStart));
+    } else {
+      answers.forEach((subject, end) -> earlierRuns.put(subject, Math.min(end, runStart)));
+    }
+    earlierRuns.forEach((subject, end) -> summary.put(subject, new AtomicLong(end)));
+  }
+
   public RequestDeduplicator(long runStart) {
-    this.runStart = runStart;
+    this(runStart, new Cursor(Cursor.Pass.NONE, java.util.List.of(), false, 0));
   }
 
   /** Notes that the catalog is being written. Returns the callback for its Kafka offset. */
-  public LongConsumer catalog() {
-    return written(CATALOG);
+  public synchronized LongConsumer catalog() {
+    catalog = new AtomicLong(NOT_IN_KAFKA_YET);
+    return catalog::set;
   }
 
-  /** Notes that a chunk is being written. Returns the callback for its Kafka offset. */
-  public LongConsumer range(TableId table, TableScan.Kind kind) {
-    return written(new Subject(table, kind));
-  }
-
-  boolean shouldServeCatalog(long sinkOffset) {
-    return shouldServe(CATALOG, sinkOffset);
-  }
-
-  boolean shouldServe(TableId table, TableScan.Kind kind, long sinkOffset) {
-    return shouldServe(new Subject(table, kind), sinkOffset);
-  }
-
-  private boolean shouldServe(Subject subject, long sinkOffset) {
-    AtomicLong latest = offsets.get(subject);
-    return sinkOffset > (latest == null ? runStart : latest.get());
-  }
-
-  private LongConsumer written(Subject subject) {
-    AtomicLong offset = new AtomicLong(Long.MAX_VALUE);
-    offsets.put(subject, offset);
+  /**
+   * Notes that the scan's next chunk is being written. Returns the callback for its Kafka offset.
+   *
+   * @param after the key after which the chunk starts
+   */
+  public synchronized LongConsumer chunk(TableScan scan, @Nullable Row after) {
+    AtomicLong offset = new AtomicLong(NOT_IN_KAFKA_YET);
+    if (scan.readsAll()) {
+      wholeScans.put(new Whole(scan.table(), scan.kind()), offset);
+      summarize(
+          scan.purpose == TableScan.Purpose.FULL_PASS ? scan.kind().name() : ofTable(scan), offset);
+    } else if (scan.requester != null) {
+      summarize(forSink(scan), offset);
+    }
+    if (!scan.readsAll()) {
+      // A scan that has started over from the first row still answers the request that it came from.
+      remember(Chunk.of(scan, scan.span.after(), scan.buckets()), offset);
+      remember(Chunk.of(scan, scan.after, scan.buckets()), offset);
+    }
+    if (!scan.readsAll() || after == null) {
+      remember(Chunk.of(scan, after, scan.buckets()), offset);
+    }
     return offset::set;
+  }
+
+  /** As {@link #chunk}, for all of a table that was read in another table's snapshot. */
+  public LongConsumer wholeCopy(TableId table) {
+    return chunk(
+        new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""),
+        null);
+  }
+
+  /** The cursor with the summary that the next run needs. */
+  public synchronized Cursor addSummaryTo(Cursor cursor) {
+    Map<String, Long> answers = new TreeMap<>();
+    summary.forEach((subject, end) -> answers.put(subject, end.get()));
+    return cursor.withAnswers(answers);
+  }
+
+  synchronized boolean shouldServeCatalog(long sinkOffset) {
+    return sinkOffset > catalog.get();
+  }
+
+  synchronized boolean shouldServe(TableScan wanted, long sinkOffset) {
+    Row after = wanted.span.after();
+    long answered =
+        Math.max(
+            earlierRuns.getOrDefault(forSink(wanted), -1L),
+            Math.max(
+                offsetOf(chunks.get(Chunk.of(wanted, after, null))),
+                offsetOf(chunks.get(Chunk.of(wanted, after, wanted.buckets())))));
+    if (wanted.takesAnyWholeScan()) {
+      answered =
+          Math.max(answered, offsetOf(wholeScans.get(new Whole(wanted.table(), wanted.kind()))));
+      answered = Math.max(answered, earlierRuns.getOrDefault(wanted.kind().name(), -1L));
+      answered = Math.max(answered, earlierRuns.getOrDefault(ofTable(wanted), -1L));
+    }
+    return sinkOffset > answered;
+  }
+
+  private void remember(Chunk chunk, AtomicLong offset) {
+    chunks.remove(chunk);
+    chunks.put(chunk, offset);
+    if (chunks.size() > MAX_CHUNKS) {
+      chunks.remove(chunks.keySet().iterator().next());
+    }
+  }
+
+  private static long offsetOf(@Nullable AtomicLong answer) {
+    return answer == null ? -1 : answer.get();
+  }
+
+  /** When there is no more room, the oldest subject is counted as part of a full pass. */
+  private void summarize(String subject, AtomicLong offset) {
+    summary.put(subject, offset);
+    while (summary.size() > MAX_SUMMARY) {
+      String oldest =
+          summary.entrySet().stream()
+              .filter(entry -> entry.getKey().contains(" "))
+              .min(Comparator.comparingLong(entry -> entry.getValue().get()))
+              .orElseThrow()
+              .getKey();
+      summary.merge(
+          oldest.substring(0, oldest.indexOf(' ')),
+          requireNonNull(summary.remove(oldest)),
+          (one, other) -> one.get() > other.get() ? one : other);
+    }
+  }
+
+  private static String ofTable(TableScan scan) {
+    return scan.kind() + " of " + scan.table();
+  }
+
+  private static String forSink(TableScan scan) {
+    return scan.kind() + " for " + scan.requester;
   }
 }

@@ -66,18 +66,17 @@ public final class RequestHandler {
         scheduler.noteRequest(kind);
       }
       for (TableId table : tables) {
+        TableScan scan =
+            new TableScan(table, kind, purpose, need.keys(), need.keyShape(), need.buckets());
+        scan.requester = operator ? null : request.connector();
         if (schemas.mayExist(table)
             && (operator
-                || (!scheduler.plans(table, kind)
-                    && deduplicator.shouldServe(table, kind, request.offset())))) {
+                || (!scheduler.plans(scan) && deduplicator.shouldServe(scan, request.offset())))) {
           LOG.info(
               "{} of {} for {}",
               need.kind(),
               table,
               operator ? "an operator" : request.connector());
-          TableScan scan =
-              new TableScan(table, kind, purpose, need.keys(), need.keyShape(), need.buckets());
-          scan.requester = operator ? null : request.connector();
           scans.add(scan);
         }
       }

@@ -139,14 +139,16 @@ public final class ScanScheduler {
       return cursor();
     }
     if (scan.purpose == TableScan.Purpose.REPAIR && scan.kind() == TableScan.Kind.COPY) {
-      add(
+      TableScan recheck =
           new TableScan(
               scan.table(),
               TableScan.Kind.CHECKSUM,
               scan.purpose,
               scan.span,
               scan.keyShape,
-              scan.buckets()));
+              scan.buckets());
+      recheck.requester = scan.requester;
+      add(recheck);
     }
     if (scan.purpose == TableScan.Purpose.FULL_PASS && !pass.isEmpty()) {
       finished.remove(scan.table());
@@ -289,7 +291,7 @@ public final class ScanScheduler {
       requested.removeIf(
           other ->
               isScanOf(other, scan.table(), TableScan.Kind.CHECKSUM)
-                  && other.span.upTo() == null
+                  && other.takesAnyWholeScan()
                   && scan.requester.equals(other.requester));
     }
     tickets++;
@@ -310,11 +312,14 @@ public final class ScanScheduler {
     startPassIfDue();
   }
 
-  /** Whether such a scan is scheduled, or will be by the checksum pass that follows the copy. */
-  synchronized boolean plans(TableId table, TableScan.Kind kind) {
+  /**
+   * Whether a scan that answers this one is scheduled, or will be by the checksum pass that follows
+   * the copy.
+   */
+  synchronized boolean plans(TableScan wanted) {
     boolean passFollows = phase == Cursor.Pass.COPY && checksumInterval > 0;
-    return (kind == TableScan.Kind.CHECKSUM && passFollows)
-        || all().anyMatch(scan -> isScanOf(scan, table, kind));
+    return (wanted.kind() == TableScan.Kind.CHECKSUM && wanted.takesAnyWholeScan() && passFollows)
+        || all().anyMatch(scan -> scan.answers(wanted));
   }
 
   private Stream<TableScan> all() {

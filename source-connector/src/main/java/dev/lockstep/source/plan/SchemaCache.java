@@ -32,6 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class SchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
+  private static final long CATALOG_PATIENCE_MILLIS = 60_000;
 
   /** A table's definition, with the layout and key shape that chunk reads need. */
   public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
@@ -64,6 +65,7 @@ public final class SchemaCache {
   private final Set<TableId> truncated = new HashSet<>();
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
+  private long catalogDue = Long.MAX_VALUE;
   private volatile boolean announced;
 
   public synchronized void invalidate(Collection<TableId> tables) {
@@ -280,17 +282,31 @@ public final class SchemaCache {
     return current;
   }
 
-  /** Returns all tables if the catalog is wanted and none is stale; otherwise null. */
-  public synchronized @Nullable Set<TableId> takeCatalog() {
-    if (!catalogWanted || !stale.isEmpty()) {
+  /** All tables: those whose definitions are current, and those that DDL has left stale. */
+  public record Listing(Set<TableId> current, List<TableId> pending) {}
+
+  /**
+   * Null unless the catalog is wanted and due. It waits for stale tables only for a while, since
+   * DDL that never pauses would otherwise keep every table from being copied.
+   *
+   * @param now in milliseconds
+   */
+  public synchronized @Nullable Listing takeCatalog(long now) {
+    if (!catalogWanted) {
       return null;
     }
+    catalogDue = Math.min(catalogDue, now + CATALOG_PATIENCE_MILLIS);
+    if (!stale.isEmpty() && now < catalogDue) {
+      return null;
+    }
+    catalogDue = Long.MAX_VALUE;
     catalogWanted = false;
     announced = true;
     notifyAll();
-    Set<TableId> all = new TreeSet<>(known.keySet());
-    all.addAll(obstacles.keySet());
-    return all;
+    Set<TableId> current = new TreeSet<>(known.keySet());
+    current.addAll(obstacles.keySet());
+    current.removeAll(stale);
+    return new Listing(current, stale.stream().sorted().toList());
   }
 
   public synchronized List<Message.Schemas.Table> replicable(Set<TableId> names) {

@@ -5,6 +5,7 @@ import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.util.concurrent.TimeUnit;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,6 +106,7 @@ public final class TableScan {
   private int failures;
   private boolean boundsDiscarded;
   private boolean holdsStream;
+  private boolean heldForLastChunk;
   private boolean inOnePiece;
   private boolean withoutVirtualColumns;
   private long cascadesSeen = -1;
@@ -313,7 +315,34 @@ public final class TableScan {
     stalled = false;
     failures = 0;
     discards = 0;
+    heldForLastChunk = holdsStream;
     holdsStream = false;
+  }
+
+  public boolean isRequested() {
+    return purpose == Purpose.REQUEST;
+  }
+
+  /** Whether it reads every row, and so serves any sink that takes the table from its start. */
+  boolean readsAll() {
+    return purpose == Purpose.FULL_PASS
+        || (purpose == Purpose.REQUEST && buckets == null && span.equals(KeyRange.ALL));
+  }
+
+  /** Whether a sink that asks for this scan can use any that {@link #readsAll} in its place. */
+  boolean takesAnyWholeScan() {
+    return purpose != Purpose.REPAIR && buckets == null && span.upTo() == null;
+  }
+
+  /** Whether the sink that asks for {@code wanted} should wait for this scan's chunks. */
+  boolean answers(TableScan wanted) {
+    if (kind != wanted.kind || !table.equals(wanted.table)) {
+      return false;
+    }
+    boolean sameSink = requester != null && requester.equals(wanted.requester);
+    return (Objects.equals(after, wanted.span.after())
+            && (buckets == null || buckets.equals(wanted.buckets)))
+        || (wanted.takesAnyWholeScan() && (readsAll() || (sameSink && takesAnyWholeScan())));
   }
 
   /** Whether this is a copy that is to go on to the table's end. */
@@ -344,10 +373,14 @@ public final class TableScan {
     holdsStream |= inOnePiece;
   }
 
-  /** Whether the count of cascades that reach the table has risen since the last chunk began. */
+  /**
+   * Whether the count of cascades that reach the table has risen since the last chunk began. While
+   * it keeps rising, the scan goes on holding the stream, which saves reading each chunk twice.
+   */
   public boolean reachedAgain(long cascades) {
     boolean again = cascadesSeen >= 0 && cascades > cascadesSeen;
     cascadesSeen = cascades;
+    holdsStream |= again && heldForLastChunk;
     return again;
   }
 

@@ -26,7 +26,7 @@ final class CommitLocks {
    * The query also selects its own lock on metadata_locks. If that row is missing, the server is
    * not recording locks.
    */
-  private static final String HOLDERS =
+  static final String HOLDERS =
       """
       SELECT IF(OBJECT_TYPE = 'COMMIT',
         CONCAT_WS(' ', OWNER_THREAD_ID, OWNER_EVENT_ID, OBJECT_INSTANCE_BEGIN), 'own')
@@ -76,6 +76,13 @@ final class CommitLocks {
               + ";",
           e);
     }
+    return withoutOwn(holders);
+  }
+
+  /**
+   * @throws Refusal if this result of {@link #HOLDERS} shows that the server records no locks
+   */
+  static Set<String> withoutOwn(Set<String> holders) {
     if (!holders.remove(OWN_LOCK)) {
       throw new Refusal(
           WHY

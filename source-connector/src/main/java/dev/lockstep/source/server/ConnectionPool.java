@@ -47,6 +47,9 @@ public final class ConnectionPool {
   /** The most recently used first. */
   private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
 
+  /** The session that only control leases get, while it is {@linkplain Lease#pin pinned}. */
+  private final Deque<Session> pinned = new ConcurrentLinkedDeque<>();
+
   private volatile long scarceUntil = System.nanoTime();
 
   public ConnectionPool(Sessions sessions, String serverUuid, int maxConnections) {
@@ -61,6 +64,7 @@ public final class ConnectionPool {
   public final class Lease implements AutoCloseable {
     private final List<Semaphore> permits;
     private @Nullable Session session;
+    private boolean pins;
 
     private Lease(Semaphore... permits) {
       this.permits = List.of(permits);
@@ -71,12 +75,21 @@ public final class ConnectionPool {
      * run.
      */
     public Connection connection() throws SQLException, IOException {
+      if (session == null && permits.contains(control)) {
+        session = pinned.poll();
+        pins = session != null;
+      }
       if (session == null) {
         closeStale();
         Session reused = idle.poll();
         session = reused != null ? reused : open();
       }
       return session.connection();
+    }
+
+    /** Keeps the control lease's session for the next control lease, or ends that. */
+    void pin(boolean keep) {
+      pins = keep;
     }
 
     /** The named lock by which another connection finds this one's session on the server. */
@@ -95,7 +108,7 @@ public final class ConnectionPool {
     @Override
     public void close() {
       if (session != null && !Sessions.isClosed(session.connection())) {
-        idle.push(new Session(session.connection(), session.lockName(), System.nanoTime()));
+        (pins ? pinned : idle).push(new Session(session.connection(), session.lockName(), System.nanoTime()));
       }
       permits.forEach(Semaphore::release);
     }
@@ -141,9 +154,21 @@ public final class ConnectionPool {
     }
   }
 
-  /** The control lease, for a caller that opens a connection of its own. */
+  /**
+   * A lease for a caller that opens a connection of its own. It is the control lease, unless a
+   * pinned session takes up that lease's room.
+   */
   public Lease roomForAnother() throws InterruptedException {
     Lease lease = forControl();
+    while (!pinned.isEmpty()) {
+      lease.close();
+      // Reads may be waiting for the caller, so this cannot wait for a read lease alone.
+      if (reads.tryAcquire(100, TimeUnit.MILLISECONDS)) {
+        lease = new Lease(reads);
+        break;
+      }
+      lease = forControl();
+    }
     // With no idle connection left, only reads hold any.
     if (idle.size() + maxReads - reads.availablePermits() > maxReads) {
       close(idle.pollLast());
@@ -185,7 +210,7 @@ public final class ConnectionPool {
           "The address now leads to server_uuid %s, while the binlog is read from %s"
               .formatted(uuid, serverUuid));
     }
-    Queries.execute(connection, "SET SESSION lock_wait_timeout = 1");
+    Queries.execute(connection, DeadWorkerGuard.LIMIT_WRITES + ", lock_wait_timeout = 1");
     String lockName = "lockstep-read-" + UUID.randomUUID();
     Queries.execute(connection, "DO GET_LOCK(?, 0)", lockName);
     return new Session(connection, lockName, 0);

@@ -10,6 +10,7 @@ import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.util.function.LongConsumer;
 import org.slf4j.Logger;
+import dev.lockstep.source.offset.Cursor;
 import org.slf4j.LoggerFactory;
 
 /** Writes a scan's chunks to the stream, each with the cursor from which a restart resumes. */
@@ -43,8 +44,9 @@ public final class ChunkEmitter {
       StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
     begin(held, scan, chunk, changed, rows);
-    LongConsumer onAck = deduplicator.range(chunk.table(), TableScan.Kind.COPY);
-    emitter.control(held, new Message.RangeEnd(true), scheduler.copied(chunk.table()), onAck);
+    LongConsumer onAck = deduplicator.wholeCopy(chunk.table());
+    Cursor cursor = deduplicator.addSummaryTo(scheduler.copied(chunk.table()));
+    emitter.control(held, new Message.RangeEnd(true), cursor, onAck);
   }
 
   private void begin(
@@ -70,7 +72,7 @@ public final class ChunkEmitter {
     emitter.control(
         held,
         new Message.Stalled(scan.table(), reason, stall.setsAside() ? true : null),
-        scheduler.stall(scan, stall.retryDelay()),
+        deduplicator.addSummaryTo(scheduler.stall(scan, stall.retryDelay())),
         null);
   }
 
@@ -83,7 +85,8 @@ public final class ChunkEmitter {
       throws InterruptedException {
     // Tell the deduplicator before advancing. Once the scan has ended, only the deduplicator
     // recognizes a repeated request.
-    LongConsumer onAck = deduplicator.range(scan.table(), scan.kind());
-    emitter.control(held, last, scheduler.advance(scan, chunk.keys().upTo()), onAck);
+    LongConsumer onAck = deduplicator.chunk(scan, chunk.keys().after());
+    Cursor cursor = deduplicator.addSummaryTo(scheduler.advance(scan, chunk.keys().upTo()));
+    emitter.control(held, last, cursor, onAck);
   }
 }

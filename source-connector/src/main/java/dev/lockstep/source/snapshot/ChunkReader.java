@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.position.Position;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Message;
@@ -35,6 +33,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import dev.lockstep.source.server.DeadWorkerGuard;
+import dev.lockstep.source.server.Snapshot;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -56,6 +56,12 @@ public final class ChunkReader {
    * piece.
    */
   private static final long MAX_ONE_PIECE_ROWS = 1_000_000;
+
+  /**
+   * A larger table is copied in one piece only once a sink has to ask for it, and if it may be read
+   * within {@code hold.max.ms} at this speed.
+   */
+  private static final long ROWS_PER_MILLISECOND = 100;
 
   /**
    * How long to wait for the high watermark before reading. A binlog reader that keeps up reaches
@@ -237,21 +243,14 @@ public final class ChunkReader {
     private <T> @Nullable T readHoldingStream(
         StreamLock.Held held, ReadWatchdog.@Nullable Limit limit, ReadWatchdog.Work<T> read)
         throws SQLException, IOException, InterruptedException, ReadAborted {
-      Position visible = session.awaitVisible(held.position());
-      opened.values().forEach(window -> window.narrow(held, visible));
-      Queries.execute(
-          session.connection(), "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-      // Takes the metadata lock before the high watermark, so that any DDL that the read could see
-      // is in the change window.
-      for (TableId table : opened.keySet()) {
-        Queries.execute(session.connection(), "SELECT 1 FROM " + table + " LIMIT 0");
-      }
-      held.deferTo(session.server().end());
+      Snapshot snapshot = session.openSnapshot(List.copyOf(opened.keySet()), held.position());
+      opened.values().forEach(window -> window.narrow(held, requireNonNull(snapshot.visible())));
+      held.deferTo(snapshot.end());
       T result =
           held.await(EARLY_CONFLICT_WAIT) && conflict() != null
               ? null
               : watchdog.watch(session, List.copyOf(opened.keySet()), limit, read);
-      session.commit();
+      session.closeSnapshot();
       held.await();
       return result;
     }
@@ -277,7 +276,7 @@ public final class ChunkReader {
 
     private TableSql sqlOf(SchemaCache.Entry table) {
       return new TableSql(
-          table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets());
+          table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets(), watchdog.condition());
     }
 
     private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {
@@ -409,11 +408,15 @@ public final class ChunkReader {
           Stream.concat(
                   Stream.of(table),
                   tables.cascades().cycleWith(scan.table()).stream().map(tables::getIfCurrent))
-              .allMatch(
-                  each -> each != null && each.described().estimatedRows() < MAX_ONE_PIECE_ROWS);
+              .allMatch(each -> each != null && fitsOnePiece(each.described().estimatedRows()));
       if (small && tables.cascades().mayRestartCopyOf(table.described().definition())) {
         scan.restartInOnePiece();
       }
+    }
+
+    private boolean fitsOnePiece(long rows) {
+      return rows < MAX_ONE_PIECE_ROWS
+          || (scan.isRequested() && rows / ROWS_PER_MILLISECOND < maxHold.toMillis());
     }
 
     private void failed(SQLException e) throws SQLException, IOException, InterruptedException {
@@ -421,6 +424,8 @@ public final class ChunkReader {
         retryOrStall(Stall.LOCKED);
       } else if (e.getErrorCode() == TABLESPACE_DISCARDED) {
         stallAtNextBoundary(Stall.NO_TABLESPACE);
+      } else if (DeadWorkerGuard.ended(e)) {
+        retryOrStall(Stall.WORKER_SILENT);
       } else if (Failures.isTransient(e)) {
         retryOrStall(Stall.brief("its reads keep failing with " + Failures.describe(e)));
         throw e;

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import dev.lockstep.source.server.DeadWorkerGuard;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -24,6 +25,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The server notices a lost client only when it sends to it, and until then the statement keeps
  * its lock. So the session of every read whose connection was closed or lost is also killed.
+ * Where this worker cannot do even that, the {@link DeadWorkerGuard} ends the read.
  */
 public final class ReadWatchdog {
   private static final Logger LOG = LoggerFactory.getLogger(ReadWatchdog.class);
@@ -66,11 +68,20 @@ public final class ReadWatchdog {
   private final SnapshotConnection own;
   private final List<Read> running = new ArrayList<>();
   private final List<Read> toKill = new ArrayList<>();
+  private final DeadWorkerGuard guard = new DeadWorkerGuard();
   private boolean stopped;
+
+  /** Whether the guard must be told once no long read is left. */
+  private boolean showsLife;
 
   public ReadWatchdog(Endpoint endpoint, SnapshotConnection own) {
     this.endpoint = endpoint;
     this.own = own;
+  }
+
+  /** The condition that every statement of a watched read must have. */
+  String condition() {
+    return guard.condition();
   }
 
   /** Runs the work, which uses the session, on the caller's thread. */
@@ -151,15 +162,26 @@ public final class ReadWatchdog {
           pause = Math.min(pause, Math.min(untilProbe, read.nanosLeft(now)));
         }
       }
-      if (!due.isEmpty() || !toKill.isEmpty()) {
+      if (!due.isEmpty() || !toKill.isEmpty() || (showsLife && !anyLongRead())) {
         return due;
       }
       TimeUnit.NANOSECONDS.timedWait(this, pause);
     }
   }
 
+  private synchronized boolean anyLongRead() {
+    return running.stream().anyMatch(read -> read.probed != read.started);
+  }
+
   private void killAndProbe(List<Read> due) throws SQLException, IOException {
     try {
+      if (anyLongRead()) {
+        showsLife = true;
+        guard.showLife(own.lease());
+      } else if (showsLife) {
+        showsLife = false;
+        guard.rest(own.lease());
+      }
       kill(own.connection());
       for (Read read : due) {
         if (own.isLocked(read.tables)) {

@@ -144,9 +144,15 @@ public final class SchemaReader {
   }
 
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
-    Set<TableId> all = tables.takeCatalog();
+    SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
-      emitter.control(held, schemas(all, true), null, deduplicator.catalog());
+      // The summary is stored anew, or each restart would take the answers that it lists as
+      // unacknowledged to end at its own start.
+      emitter.control(
+          held,
+          schemas(all.current(), true).withPending(all.pending()),
+          deduplicator.addSummaryTo(emitter.offset().cursor()),
+          deduplicator.catalog());
     } else if (tables.announced() && !current.isEmpty()) {
       emitter.control(held, schemas(current, false), null, null);
     }

@@ -14,12 +14,14 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import dev.lockstep.source.server.Snapshot;
 import org.jspecify.annotations.Nullable;
 
 /** The connection on which one thread reads, leased from the pool for each attempt. */
 public final class SnapshotConnection {
   static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final int STATEMENT_TIMEOUT = 3024;
+  private static final int MAX_COMMIT_MILLIS = 10_000;
 
   /** A piece of work that can be done again from its start. */
   interface Attempt {
@@ -34,6 +36,9 @@ public final class SnapshotConnection {
   private final Leases leases;
   private final Retries retries;
   private ConnectionPool.@Nullable Lease lease;
+
+  /** About how long the server takes to make a logged commit visible. */
+  private int commitMillis;
 
   public SnapshotConnection(Leases leases, Retries retries) {
     this.leases = leases;
@@ -69,6 +74,10 @@ public final class SnapshotConnection {
     SnapshotConnection other = new SnapshotConnection(leases, retries);
     other.lease = held;
     return other;
+  }
+
+  ConnectionPool.Lease lease() {
+    return requireNonNull(lease);
   }
 
   Connection connection() throws SQLException, IOException {
@@ -129,9 +138,34 @@ public final class SnapshotConnection {
     }
   }
 
+  /** Opens a snapshot of the tables that is known to include {@code boundary}. */
+  Snapshot openSnapshot(List<TableId> tables, Position boundary)
+      throws SQLException, IOException, InterruptedException {
+    while (true) {
+      Snapshot snapshot =
+          Snapshot.open(connection(), tables, boundary instanceof GtidSet, commitMillis);
+      if (snapshot.visible() != null && snapshot.visible().contains(boundary)) {
+        commitMillis = commitMillis * 3 / 4;
+        return snapshot;
+      }
+      closeSnapshot();
+      commitMillis = Math.min(MAX_COMMIT_MILLIS, 2 * commitMillis + 1);
+      awaitVisible(boundary);
+    }
+  }
+
   /** Lets go of the snapshot and its locks. */
-  void commit() throws SQLException, IOException {
-    Queries.execute(connection(), "COMMIT");
+  void closeSnapshot() throws SQLException, IOException {
+    try {
+      Snapshot.close(connection());
+    } catch (SQLException e) {
+      // The server ends the session if the worker takes long over the end of a result. The rows
+      // are good all the same.
+      cut();
+      if (!Failures.isTransient(e)) {
+        throw e;
+      }
+    }
   }
 
   /** Ends the connection, with its snapshot and whatever is left of its result. */

@@ -20,6 +20,11 @@ record Stall(String why, Duration retryDelay, boolean setsAside) {
 
   static final Stall NO_TABLESPACE = brief("its tablespace is discarded; run IMPORT TABLESPACE");
 
+  static final Stall WORKER_SILENT =
+      brief(
+          "the server keeps ending its reads because it hears nothing from the Connect worker for"
+              + " seconds; look for long pauses of the worker or of the network");
+
   static final Stall OUTRUN =
       brief(
           "rows are inserted faster than they can be read; it goes on, and ends once the inserts"

@@ -50,6 +50,8 @@ final class WholeTable implements AutoCloseable {
 
   /** Reads the rows or their digest, and returns their count. A window conflict ends it early. */
   long read(TableScan.Kind kind) throws SQLException, IOException, ReadAborted {
+    // The snapshot is open already, so the counter covers its rows.
+    autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
     try {
       if (kind == TableScan.Kind.COPY) {
         sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
@@ -63,9 +65,6 @@ final class WholeTable implements AutoCloseable {
     }
     if (spoolFailure != null) {
       throw new ReadAborted(Stall.noSpool(directory, spoolFailure), false);
-    }
-    if (!cutShort) {
-      autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
     }
     return count;
   }

@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.math.BigInteger;
+import dev.lockstep.common.table.KeyRange;
 import org.junit.jupiter.api.Test;
 
 class ChangeWindowTest {
@@ -67,6 +69,32 @@ class ChangeWindowTest {
 
     window.redefined(List.of(PARENT.table()));
     assertThat(window.conflict()).isEqualTo(ChangeWindow.Conflict.REDEFINED);
+  }
+
+  @Test
+  void aTruncateLeavesEveryRowAndTheCounterOut() throws InterruptedException {
+    window.truncated(at(101), PARENT.table());
+    assertThat(window.changedKeys(held()).without(List.of(row(1)))).containsExactly(row(1));
+
+    window.truncated(at(102), CHILD.table());
+    window.changed(at(103), CHILD, null, row(2), false);
+
+    ChangedKeys changed = window.changedKeys(held());
+    assertThat(window.conflict()).isNull();
+    assertThat(changed.without(List.of(row(1), row(2)))).isEmpty();
+    assertThat(changed.keys()).containsExactly(new Row(2L));
+    assertThat(changed.chunk(KeyRange.ALL, BigInteger.TEN, null).autoIncrement()).isNull();
+  }
+
+  @Test
+  void aTruncateThatTheSnapshotMayLackIsAConflictOfANarrowedWindow() throws InterruptedException {
+    window.narrow(held(), at(110));
+    window.truncated(at(110), CHILD.table());
+    assertThat(window.changedKeys(held()).without(List.of(row(1)))).containsExactly(row(1));
+    assertThat(window.conflict()).isNull();
+
+    window.truncated(at(111), CHILD.table());
+    assertThat(window.conflict()).isEqualTo(ChangeWindow.Conflict.TRUNCATED);
   }
 
   @Test

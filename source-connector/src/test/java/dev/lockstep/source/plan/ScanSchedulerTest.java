@@ -25,6 +25,9 @@ class ScanSchedulerTest {
   private static final Cursor FRESH = new Cursor(Cursor.Pass.COPY, List.of(), true, 0);
   private static final Cursor PASS = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
   private static final long HOUR = 3_600_000;
+  private static final TableScan CHECKSUM_OF_A =
+      new TableScan(
+          Tables.id("a"), TableScan.Kind.CHECKSUM, TableScan.Purpose.REQUEST, KeyRange.ALL, "");
 
   private final Gauges gauges = new Gauges("source", "scheduler-test");
   private final SourceMetrics metrics = SourceMetrics.in(gauges);
@@ -39,10 +42,24 @@ class ScanSchedulerTest {
   @Test
   void oneChecksumPassFollowsTheCopyAtOnce() throws InterruptedException {
     ScanScheduler scheduler = scheduler(FRESH, Tables.table("a"));
-    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
+    assertThat(scheduler.plans(CHECKSUM_OF_A)).isTrue();
 
     assertThat(finish(scheduler, 2)).containsExactly("COPY a", "CHECKSUM a");
-    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
+    assertThat(scheduler.plans(CHECKSUM_OF_A)).isFalse();
+  }
+
+  @Test
+  void aScheduledRepairStandsOnlyForARequestThatStartsWhereItDoes() {
+    ScanScheduler scheduler = scheduler(PASS, Tables.table("a"));
+    scheduler.add(repairAfter(10));
+
+    assertThat(scheduler.plans(repairAfter(10))).isTrue();
+    assertThat(scheduler.plans(repairAfter(20))).isFalse();
+  }
+
+  private static TableScan repairAfter(long key) {
+    KeyRange keys = new KeyRange(new Row(key), new Row(key + 10));
+    return new TableScan(Tables.id("a"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, "");
   }
 
   @Test
@@ -108,7 +125,7 @@ class ScanSchedulerTest {
             InstantSource.system());
     scheduler.noteRequest(TableScan.Kind.CHECKSUM);
 
-    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isFalse();
+    assertThat(scheduler.plans(CHECKSUM_OF_A)).isFalse();
   }
 
   @ParameterizedTest
@@ -165,7 +182,7 @@ class ScanSchedulerTest {
     skipped += HOUR;
     assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM b");
     assertThat(metrics.checksumPasses()).hasValue(2);
-    assertThat(scheduler.plans(Tables.id("a"), TableScan.Kind.CHECKSUM)).isTrue();
+    assertThat(scheduler.plans(CHECKSUM_OF_A)).isTrue();
 
     skipped += HOUR / 2;
     assertThat(scheduler.take().remaining()).isEqualTo(new KeyRange(new Row(7L), null));

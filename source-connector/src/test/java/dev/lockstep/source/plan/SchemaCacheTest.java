@@ -6,9 +6,46 @@ import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.math.BigInteger;
+import dev.lockstep.common.stream.Message;
 import org.junit.jupiter.api.Test;
 
 class SchemaCacheTest {
+  private static final TableId BUSY = Tables.id("busy");
+  private static final Map<TableId, SchemaCache.Entry> BUSY_FOUND =
+      Map.of(
+          BUSY,
+          SchemaCache.Entry.of(
+              new Message.Schemas.Table(Tables.table("busy"), 99, BigInteger.TEN, null)));
+
+  @Test
+  void aTruncateVoidsNoReadButDropsTheCounterAndIsAnnounced() {
+    SchemaCache tables = new SchemaCache();
+    tables.invalidate(List.of(BUSY));
+    Set<TableId> read = tables.beginReading();
+    tables.truncated(BUSY);
+
+    assertThat(tables.endReading(read, BUSY_FOUND, Map.of())).containsExactly(BUSY);
+    assertThat(tables.getIfCurrent(BUSY).described().autoIncrement()).isNull();
+
+    tables.truncated(BUSY);
+    assertThat(tables.getIfCurrent(BUSY)).isNotNull();
+    assertThat(tables.endReading(tables.beginReading(), Map.of(), Map.of())).containsExactly(BUSY);
+  }
+
+  @Test
+  void theCatalogWaitsForAStaleTableOnlyForAWhile() {
+    SchemaCache tables = Tables.known(Tables.table("quiet"), Tables.table("busy"));
+    tables.invalidate(List.of(BUSY));
+
+    assertThat(tables.takeCatalog(0)).isNull();
+    assertThat(tables.takeCatalog(60_000))
+        .isEqualTo(new SchemaCache.Listing(Set.of(Tables.id("quiet")), List.of(BUSY)));
+    assertThat(tables.getIfCurrent(BUSY)).isNull();
+    assertThat(tables.endReading(tables.beginReading(), BUSY_FOUND, Map.of()))
+        .containsExactly(BUSY);
+  }
+
   @Test
   void aDefinitionIsReadAgainIfTheParentThatItNamesWasRenamedMeanwhile() {
     TableId child = Tables.id("child");

@@ -1,5 +1,6 @@
 package dev.lockstep.source.snapshot;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +10,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class RowSpoolTest {
@@ -32,6 +38,35 @@ class RowSpoolTest {
 
     assertThat(back).isEqualTo(rows);
     assertThat(directory).isEmptyDirectory();
+  }
+
+  /** The file has no name, so it is read through this process's own descriptor. */
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void noValueIsReadableInTheFile(@TempDir Path directory) throws Exception {
+    try (RowSpool spool = new RowSpool(directory, 0)) {
+      for (int i = 0; i < 3_000; i++) {
+        spool.add(new Row("confidential".repeat(100)));
+      }
+      assertThat(new String(Files.readAllBytes(descriptorIn(directory)), ISO_8859_1))
+          .hasSizeGreaterThan(100_000)
+          .matches(text -> !text.contains("confidential"), "holds no value in the clear");
+    }
+  }
+
+  private static Path descriptorIn(Path directory) throws IOException {
+    try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
+      for (Path descriptor : open.toList()) {
+        try {
+          if (Files.readSymbolicLink(descriptor).startsWith(directory.toRealPath())) {
+            return descriptor;
+          }
+        } catch (NoSuchFileException e) {
+          // Another thread has closed that one.
+        }
+      }
+    }
+    throw new AssertionError("No file is open in " + directory);
   }
 
   @Test
