@@ -173,6 +173,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'lockstep_sink_whole_copy_age_seconds{connector="expired"}', values: 'Inf+0x20'}
+      - {series: 'lockstep_sink_tables_copying{connector="expired"}', values: '0x20'}
+      - {series: 'lockstep_sink_whole_copy_age_seconds{connector="held"}', values: '86400+60x20'}
+      - {series: 'lockstep_sink_whole_copy_age_seconds{connector="copying"}', values: 'Inf+0x20'}
+      - {series: 'lockstep_sink_tables_copying{connector="copying"}', values: '3x20'}
+    promql_expr_test:
+      - expr: count by (connector) (ALERTS{alertname="LockstepRescueImpossible", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{connector="expired"}', value: 1}
+
+  - interval: 1m
+    input_series:
       - {series: 'lockstep_publisher_lag_seconds{connector="behind"}', values: '300x10'}
       - {series: 'lockstep_publisher_lag_seconds{connector="unknown"}', values: 'NaN NaN NaN NaN NaN NaN NaN'}
       - {series: 'lockstep_publisher_lag_seconds{connector="current"}', values: '3x10'}

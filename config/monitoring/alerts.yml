@@ -115,6 +115,17 @@ groups:
         annotations:
           summary: "Retention may overtake {{ $labels.connector }}. Raise the topic's retention.ms or retention.bytes."
 
+      # While tables are being copied, the next whole copy may be on its way.
+      - alert: LockstepRescueImpossible
+        expr: >
+          lockstep_sink_whole_copy_age_seconds == Inf
+          unless lockstep_sink_tables_copying > 0
+          unless lockstep_sink_arrived == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The topic holds no whole copy of the tables of {{ $labels.connector }}, so no earlier state can be rebuilt. Run lockstep recopy --all."
+
       - alert: LockstepOffsetsNotStored
         expr: >
           delta(lockstep_source_unstored_binlog_bytes[10m]) > 0

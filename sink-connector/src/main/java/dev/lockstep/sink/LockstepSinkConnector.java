@@ -58,8 +58,8 @@ public final class LockstepSinkConnector extends SinkConnector {
 
   /**
    * The checkpoint on the target decides where reading resumes, so the new offset is stored in its
-   * row. The next task ignores an offset that is not ahead of the checkpoint; otherwise it skips to
-   * that offset and copies every table again.
+   * row. The next task ignores an offset that is not ahead of the checkpoint, if it can go on from
+   * there. Otherwise it skips to that offset and copies every table again.
    */
   @Override
   public boolean alterOffsets(Map<String, String> candidate, Map<TopicPartition, Long> offsets) {

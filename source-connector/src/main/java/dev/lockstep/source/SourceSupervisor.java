@@ -55,8 +55,7 @@ final class SourceSupervisor {
       StoredOffset stored) {
     this.config = config;
     this.endpoint = endpoint;
-    this.start =
-        new Start(endpoint, config, (why, offset) -> queue.notice(new Message.Notice(why), offset));
+    this.start = new Start(endpoint, config, queue::notice);
     this.queue = queue;
     this.metrics = metrics;
     this.stored = stored;
@@ -117,7 +116,7 @@ final class SourceSupervisor {
       SourceOffset from = reached;
       Message.Schemas early = null;
       if (from != null) {
-        Start.verify(endpoint, server, from);
+        start.verify(server, from);
       } else {
         Map<String, ?> offset = stored.read();
         if (offset == null) {
@@ -127,7 +126,7 @@ final class SourceSupervisor {
         if (offset == null && config.startPosition() != null) {
           early = SchemaReader.early(connection, config);
         }
-        warnOfSettings(kafka);
+        warnOfSettings(kafka, server);
       }
       return new BinlogSession(
           config,
@@ -139,7 +138,16 @@ final class SourceSupervisor {
     }
   }
 
-  private void warnOfSettings(KafkaAccess kafka) throws IOException, InterruptedException {
+  private void warnOfSettings(KafkaAccess kafka, SourceServer server)
+      throws SQLException, IOException, InterruptedException {
+    List<String> unsynced = server.unsyncedSettings();
+    if (!unsynced.isEmpty()) {
+      LOG.warn(
+          "The source has {}, so a crash of its machine can lose transactions that the targets"
+              + " have applied. Sinks would stop, or find the difference by a checksum. Run: SET"
+              + " PERSIST sync_binlog = 1, innodb_flush_log_at_trx_commit = 1;",
+          String.join(" and ", unsynced));
+    }
     List<String> risks = new ArrayList<>(kafka.durabilityRisks(config.topic()));
     if (Settings.connectSetting(config, "producer.override.acks").equals("1")) {
       risks.add("producer.override.acks=1");

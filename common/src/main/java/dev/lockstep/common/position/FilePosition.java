@@ -29,6 +29,11 @@ public record FilePosition(String file, long offset) implements Position, Compar
     return Long.parseLong(file, file.lastIndexOf('.') + 1, file.length(), 10);
   }
 
+  /** The file's name without its number. */
+  public String baseName() {
+    return file.substring(0, file.lastIndexOf('.'));
+  }
+
   @Override
   public int compareTo(FilePosition other) {
     if (file.equals(other.file)) {

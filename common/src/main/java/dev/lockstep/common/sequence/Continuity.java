@@ -1,5 +1,7 @@
 package dev.lockstep.common.sequence;
 
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.FileId;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
@@ -20,14 +22,12 @@ record Continuity(
    */
   boolean checkSameStream() {
     if (!serverHasApplied()) {
-      throw new CannotResume(
-          "The target has diverged from the source: server %s lacks transactions that the target has applied (%s), as after a failover to a replica that was behind. The stream is refused at offset %d."
-              .formatted(resume.serverUuid(), beyond(applied, resume.head()), offset),
-          offset);
+      throw serverLacksApplied();
     }
     if (!applied.contains(resume.position())) {
       throw new CannotResume(
-          "The stream has a gap at offset %d: the source resumed after %s, and the target has applied only %s; missing: %s. Reset the source's offsets and start this sink past the gap, or set them back to the target's position."
+          CannotResume.Fault.STREAM,
+          "The stream has a gap at offset %d: the source resumed after %s, and the target has applied only %s; missing: %s."
               .formatted(offset, resume.position(), applied, beyond(resume.position(), applied)),
           offset);
     }
@@ -36,21 +36,78 @@ record Continuity(
 
   /**
    * Returns whether the applied position is still valid in the new stream. Throws if the stream
-   * comes from an unrelated server.
+   * comes from an unrelated server, or from one that has lost applied transactions.
    */
   boolean checkNewStream() {
     boolean shared = applied instanceof GtidSet set && !set.isEmpty() && serverHasApplied();
     if (!sameServer() && !shared) {
       throw new CannotResume(
+          CannotResume.Fault.STREAM,
           "A new stream begins at offset %d, from server %s. The target holds the data of server %s at %s, which that server does not continue. Check that the right source writes to this topic."
               .formatted(offset, resume.serverUuid(), serverUuid, applied),
           offset);
     }
-    return serverHasApplied();
+    if (sameKind() && !serverHasApplied()) {
+      throw serverLacksApplied();
+    }
+    return sameKind();
+  }
+
+  /**
+   * Throws if a run shows that the server has lost applied transactions, even though it has given
+   * their GTIDs or offsets to others since. Those others lie in a new binlog file, because a server
+   * begins one whenever it starts. So a run must have passed the whole applied position by the time
+   * that it is in a later file than {@code movedIn}, and can find nothing new in an earlier one.
+   *
+   * @param movedIn as {@link SequencerState#movedIn}
+   * @param file the run's file
+   * @param from the run's position before the record at {@code offset}
+   * @param to its position after that record
+   */
+  static void checkSameBinlog(
+      Position applied,
+      String serverUuid,
+      FileId movedIn,
+      FileId file,
+      Position from,
+      Position to,
+      long offset) {
+    Position more = file.follows(movedIn) ? applied : to;
+    Position less = file.follows(movedIn) ? from : applied;
+    // A replica fetches again what it has lost, so only its own GTIDs can change their meaning.
+    boolean lost =
+        more instanceof GtidSet all && less instanceof GtidSet some
+            ? all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid))
+            : more instanceof FilePosition && less instanceof FilePosition && !less.contains(more);
+    if (lost) {
+      throw new CannotResume(
+          CannotResume.Fault.DIVERGED,
+          "The target has diverged from the source: server %s has lost the end of its binlog (%s) after the stream had read it, as in a crash with sync_binlog=0. What it has under those ids now are other transactions. The stream is refused at offset %d."
+              .formatted(serverUuid, beyond(more, less), offset),
+          CannotResume.TOPIC_END);
+    }
+  }
+
+  private CannotResume serverLacksApplied() {
+    return new CannotResume(
+        CannotResume.Fault.DIVERGED,
+        "The target has diverged from the source: server %s lacks transactions that the target has applied (%s), as after %s. The stream is refused at offset %d."
+            .formatted(
+                resume.serverUuid(),
+                beyond(applied, resume.head()),
+                sameServer()
+                    ? "a restore from a backup, a reset of its binlog or a crash with sync_binlog=0"
+                    : "a failover to a replica that was behind",
+                offset),
+        offset);
+  }
+
+  private boolean sameKind() {
+    return applied instanceof GtidSet == resume.head() instanceof GtidSet;
   }
 
   private boolean serverHasApplied() {
-    if (applied instanceof GtidSet != resume.head() instanceof GtidSet) {
+    if (!sameKind()) {
       return false;
     }
     // The run read the server's head before the applied position last moved, and its Resume reached

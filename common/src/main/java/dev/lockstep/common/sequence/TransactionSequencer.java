@@ -1,5 +1,6 @@
 package dev.lockstep.common.sequence;
 
+import dev.lockstep.common.position.FileId;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.GtidSet;
@@ -27,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  *   <li>The applied position, {@link #position()}, covers the transactions that the target needs no
  *       more. It only grows, unless a new stream begins whose positions do not compare with it.
  *   <li>Only a trusted run's records are applied. A run is trusted if it began at or before the
- *       applied position and has had no hole since. All runs read the same binlog, so each
- *       transaction of a trusted run is either a repeat or the next one needed. Trust, once lost,
- *       never returns.
+ *       applied position and has had no hole since. All runs read the same binlog, which {@link
+ *       Continuity} checks, so each transaction of a trusted run is either a repeat or the next one
+ *       needed. Trust, once lost, never returns.
  *   <li>At most one unit (see {@link Decision}) is open, and all its records come from one run.
  *   <li>No needed transaction that a trusted run has delivered whole is skipped. If a run finishes
  *       one that is not the open unit, the sink rewinds to its checkpoint and reads the topic again
@@ -65,7 +66,11 @@ public final class TransactionSequencer {
     /** The id of the transaction that the run has begun and not yet finished. */
     @Nullable Position txn;
 
-    Run(String id, long next, @Nullable Position position) {
+    /** The binlog file that it reads, if its source says so. */
+    @Nullable FileId file;
+
+    Run(String id, long next, @Nullable Position position, @Nullable FileId file) {
+      this.file = file;
       this.id = id;
       this.next = next;
       this.position = position;
@@ -85,6 +90,7 @@ public final class TransactionSequencer {
   private @Nullable Position position;
   private @Nullable TableFilter scope;
   private long movedAt;
+  private @Nullable FileId movedIn;
 
   /** The run whose unit is open. */
   private @Nullable Run applying;
@@ -98,7 +104,8 @@ public final class TransactionSequencer {
     position = state.position();
     scope = state.scope();
     movedAt = state.movedAt();
-    state.runs().forEach(run -> runs.add(new Run(run.id(), run.next(), run.position())));
+    movedIn = state.movedIn();
+    state.runs().forEach(run -> runs.add(new Run(run.id(), run.next(), run.position(), run.file())));
   }
 
   public @Nullable Position position() {
@@ -124,9 +131,9 @@ public final class TransactionSequencer {
     }
     List<SequencerState.Run> saved = new ArrayList<>(runs.size());
     for (Run run : runs) {
-      saved.add(new SequencerState.Run(run.id, run.next, run.position));
+      saved.add(new SequencerState.Run(run.id, run.next, run.position, run.file));
     }
-    return new SequencerState(stream, serverUuid, position, scope, movedAt, saved);
+    return new SequencerState(stream, serverUuid, position, scope, movedAt, saved, movedIn);
   }
 
   /**
@@ -168,6 +175,7 @@ public final class TransactionSequencer {
     } else if (message instanceof Message.Transactional part) {
       return transactional(run, part, offset);
     } else if (message instanceof Message.Heartbeat beat) {
+      run.file = beat.file();
       advance(run, beat.position(), offset);
       // A run sends no heartbeat inside a range, so an open range is another run's. That run may be
       // dead, and then nothing else would close the range.
@@ -254,6 +262,9 @@ public final class TransactionSequencer {
     if (!continues) {
       position = resume.position();
       movedAt = offset;
+      movedIn = resume.file();
+    } else if (!resume.serverUuid().equals(serverUuid)) {
+      movedIn = null;
     }
     stream = envelope.stream();
     serverUuid = resume.serverUuid();
@@ -265,7 +276,7 @@ public final class TransactionSequencer {
         applying != null && applying.position != null && prefers(applying, offset);
     boolean abandons = applying != null && (startsOver || !keepsPreferred);
     applying = keepsPreferred ? applying : null;
-    advance(add(envelope), resume.position(), offset);
+    advance(add(envelope, resume.file()), resume.position(), offset);
     return new Decision(abandons, startsOver, resume, applying == null, null);
   }
 
@@ -279,7 +290,8 @@ public final class TransactionSequencer {
     serverUuid = beat.serverUuid();
     position = beat.position();
     movedAt = offset;
-    advance(add(envelope), beat.position(), offset);
+    movedIn = beat.file();
+    advance(add(envelope, beat.file()), beat.position(), offset);
     return new Decision(false, false, beat, true, null);
   }
 
@@ -304,17 +316,26 @@ public final class TransactionSequencer {
   }
 
   private void advance(Run run, Position end, long offset) {
+    Position from = run.position == null ? end : run.position;
     run.position = end;
     hole = null;
     Position applied = requireNonNull(position);
     if (applied instanceof GtidSet != end instanceof GtidSet) {
       throw new CannotResume(
+          CannotResume.Fault.STREAM,
           "The record at offset %d has position %s, of another kind than the target's %s. Let nothing but the source write to the topic."
               .formatted(offset, end, applied),
           CannotResume.TOPIC_END);
-    } else if (!applied.contains(end)) {
-      position = end.contains(applied) ? end : applied.union(end);
+    }
+    if (movedIn != null && run.file != null && !run.file.equals(movedIn)) {
+      Continuity.checkSameBinlog(applied, serverUuid, movedIn, run.file, from, end, offset);
+    }
+    if (!applied.contains(end)) {
+      // After a failover, a run may have yet to meet applied transactions, in any later file.
+      boolean caughtUp = end.contains(applied);
+      position = caughtUp ? end : applied.union(end);
       movedAt = offset;
+      movedIn = caughtUp ? run.file : null;
     }
   }
 
@@ -354,11 +375,11 @@ public final class TransactionSequencer {
     return null;
   }
 
-  private Run add(Envelope first) {
+  private Run add(Envelope first, @Nullable FileId file) {
     if (runs.size() == MAX_RUNS) {
       runs.remove(runs.get(0) == applying ? 1 : 0);
     }
-    Run run = new Run(first.run(), first.seq() + 1, null);
+    Run run = new Run(first.run(), first.seq() + 1, null, file);
     runs.add(run);
     return run;
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.common.stream;
 
+import dev.lockstep.common.position.FileId;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
@@ -87,15 +88,35 @@ public sealed interface Message {
    * @param head all that the server had executed when the run began
    * @param topicEnd the topic's end offset, read before {@code head}: a record before that offset
    *     is older than {@code head}
+   * @param file as a {@link Heartbeat}'s
    */
   record Resume(
-      Position position, String serverUuid, Position head, long topicEnd, TableFilter scope)
-      implements Message {}
+      Position position, String serverUuid, Position head, long topicEnd, TableFilter scope,
+      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
+      implements Message {
+    public Resume(
+        Position position, String serverUuid, Position head, long topicEnd, TableFilter scope) {
+      this(position, serverUuid, head, topicEnd, scope, null);
+    }
+
+    public Resume in(FileId first) {
+      return new Resume(position, serverUuid, head, topicEnd, scope, first);
+    }
+  }
 
   /**
    * The source has read up to {@code position}, which is all that was committed by {@code time}.
+   *
+   * @param file the binlog file that the run reads from here on; null from a source before 0.3.0.
+   *     A run writes a heartbeat whenever it enters a file, after a record that has given the
+   *     position at which the file before it ended.
    */
-  record Heartbeat(Position position, String serverUuid, long time) implements Message {}
+  record Heartbeat(Position position, String serverUuid, long time,
+      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file) implements Message {
+    public Heartbeat(Position position, String serverUuid, long time) {
+      this(position, serverUuid, time, null);
+    }
+  }
 
   /**
    * One row's change.
@@ -402,13 +423,30 @@ public sealed interface Message {
     }
   }
 
-  /** Text for a person who reads the topic. It belongs to no run, and sinks skip it. */
+  /**
+   * Text for a person who reads the topic. It belongs to no run.
+   *
+   * @param loss if given, no table of a sink stays verified
+   */
   record Notice(
       String text,
-      @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage)
+      @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage,
+      @JsonProperty("x-loss") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Loss loss)
       implements Message {
+    /** Whether the source server has lost transactions. */
+    public enum Loss {
+      /** It has crashed, and does not sync every commit. */
+      POSSIBLE,
+      /** Its binlog lacks a part that the stream was read from. */
+      EVIDENT
+    }
+
     public Notice(String text) {
       this(text, null);
+    }
+
+    public Notice(String text, @Nullable Outage outage) {
+      this(text, outage, null);
     }
   }
 

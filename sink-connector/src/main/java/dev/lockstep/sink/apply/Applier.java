@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
@@ -58,7 +59,9 @@ final class Applier {
   private final Batch batch;
   private final Dispatcher dispatcher;
   private final StopPoint stop;
+  private final StopSearch stopSearch;
   private final Delay delay;
+  private final WholeCopies copies;
   private final IndexBuilds indexes;
   private final long offsetAtStart;
   private final long endAtStart;
@@ -77,6 +80,8 @@ final class Applier {
       Destination destination,
       Startup.Ready ready,
       RequestPlanner requests,
+      StopSearch stopSearch,
+      WholeCopies copies,
       TransactionSequencer.@Nullable Preference preference,
       long virtualDroppedUntil) {
     this.virtualDroppedUntil = virtualDroppedUntil;
@@ -96,6 +101,8 @@ final class Applier {
     this.dispatcher =
         new Dispatcher(context, destination, state, sequencer, batch, ready.schemas());
     this.stop = config.stopPoint();
+    this.stopSearch = stopSearch;
+    this.copies = copies;
     this.delay = new Delay(config.delayMillis(), clock);
     this.indexes = new IndexBuilds(schema, state.tables(), batch);
     this.offsetAtStart = state.committed().offset();
@@ -125,10 +132,11 @@ final class Applier {
       }
       reserveHeap(item);
       Decision decision = decide(item);
-      if (stop.reached(item.offset(), decision, sequencer.position())) {
-        stopAtStopPoint();
-        return true;
-      } else if (decision.rewind() != null) {
+      if (stop.reached(item.offset(), item.writtenAt(), decision, sequencer.position())) {
+        return stopAtStopPoint();
+      }
+      stopSearch.watch(item);
+      if (decision.rewind() != null) {
         dropOpenUnit();
         rewind = decision.rewind();
         return false;
@@ -136,7 +144,7 @@ final class Applier {
         // Nothing may stay locked or reserved for as long as the delay.
         dispatcher.abandon();
         inbox.heap().release();
-        state.appliedUpTo(delay.heldTime() - 1);
+        state.appliedUpTo(delay.passedTime());
         break;
       }
       apply(decision, item);
@@ -218,6 +226,13 @@ final class Applier {
       dropOpenUnit();
       // A topic that was trimmed or deleted is the better explanation.
       requireTopic();
+      if (refusal instanceof CannotResume cannot && cannot.fault() == CannotResume.Fault.DIVERGED) {
+        withdrawProofs(
+            Message.Notice.Loss.EVIDENT,
+            "The source lacks transactions that the target has applied. The sink's task says how"
+                + " to go on.");
+        batch.commitIfChanged();
+      }
       throw refusal;
     }
     if (!inGap && gaps.inGap()) {
@@ -226,8 +241,29 @@ final class Applier {
     return decision;
   }
 
+  /** Any table may hold what the source has lost. Only a clean pass verifies it again. */
+  private void withdrawProofs(Message.Notice.Loss loss, String why) {
+    for (TargetTable table : state.tables().all()) {
+      if (table.following() && loss == Message.Notice.Loss.EVIDENT) {
+        table.editProgress().markDiverged(why);
+        table.editProgress().skipPass();
+      } else if (table.following() && table.progress().copied()) {
+        table.editProgress().redefined(false);
+        table.editProgress().remark(why);
+      }
+    }
+  }
+
   private void apply(Decision decision, Inbox.Item item) throws InterruptedException {
-    dispatcher.apply(decision, item);
+    if (!copies.ignores(decision.message(), item.offset())) {
+      dispatcher.apply(decision, item);
+      copies.note(state, decision.message(), item);
+    }
+    if (item.envelope() != null
+        && item.envelope().message() instanceof Message.Notice notice
+        && notice.loss() != null) {
+      withdrawProofs(notice.loss(), notice.text());
+    }
     // A checkpoint inside a pack keeps the pack's offset. After a restart, the sequencer skips the
     // messages of that pack that it has already seen.
     next = item.last() ? item.offset() + 1 : item.offset();
@@ -259,7 +295,9 @@ final class Applier {
   private boolean housekeeping(boolean idle) throws IOException, InterruptedException {
     lastHousekeeping = clock.millis();
     destination.keepAlive();
+    WholeCopies.noteEnd(state);
     batch.commitIfChanged();
+    metrics.wholeCopy().taken(state.committed().wholeCopy());
     if (!batch.streaming() && lastHousekeeping - lastTriggerCheck >= TRIGGER_CHECK_MILLIS) {
       lastTriggerCheck = lastHousekeeping;
       schemas.checkTriggers();
@@ -336,8 +374,11 @@ final class Applier {
     dispatcher.flush();
   }
 
-  /** Commits everything before the stop point, reports the arrival and takes no more records. */
-  private void stopAtStopPoint() throws InterruptedException {
+  /**
+   * Commits everything before the stop point, reports the arrival and takes no more records.
+   * Returns false if the topic must be read again instead.
+   */
+  private boolean stopAtStopPoint() throws IOException, InterruptedException {
     dropOpenUnit();
     inbox.halt();
     indexes.finishAll();
@@ -346,6 +387,11 @@ final class Applier {
         || state.tables().all().stream()
             .anyMatch(
                 table -> !table.released() && table.progress().state() == Progress.State.COPYING)) {
+      if (copies.fallBack(state, topic.require(state.committed(), next).start())) {
+        LOG.info("The stop lies within a recopy. Reading again from the whole copy before it.");
+        batch.commit();
+        return false;
+      }
       throw new Refusal(
           "The sink has come to its stop before %s, but the topic holds no whole copy of its tables before that point. The topic goes back only as far as its last whole copy. Choose a later stop, or restore an earlier backup of a target and let it go on."
               .formatted(stop));
@@ -358,5 +404,6 @@ final class Applier {
         state.committed().sequencer().position());
     metrics.arrived().set(1);
     stopped = true;
+    return true;
   }
 }

@@ -1,5 +1,8 @@
 package dev.lockstep.sink.apply;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.lockstep.common.stream.TopicExtent;
+import java.net.URLEncoder;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -32,6 +35,8 @@ public final class ApplyLoop {
 
   private final ApplyContext context;
   private final RequestPlanner requests;
+  private final StopSearch stopSearch;
+  private final WholeCopies copies = new WholeCopies();
   private @Nullable Attempt attempt;
   private TransactionSequencer.@Nullable Preference preference;
   private boolean tablesChecked;
@@ -41,6 +46,7 @@ public final class ApplyLoop {
   public ApplyLoop(ApplyContext context) {
     this.context = context;
     this.requests = new RequestPlanner(context.config(), context.topic(), context.clock());
+    this.stopSearch = new StopSearch(context.config(), context.clock());
   }
 
   /**
@@ -62,8 +68,8 @@ public final class ApplyLoop {
       attempt =
           new Attempt(
               destination,
-              new Applier(context, destination, ready, requests, preference, virtualDroppedUntil));
-      context.inbox().seek(ready.state().committed().offset());
+              new Applier(context, destination, ready, requests, stopSearch, copies, preference, virtualDroppedUntil));
+      context.inbox().seek(stopSearch.begin(ready.state().committed(), ready.topicEnd()));
       return true;
     } catch (CannotResume refusal) {
       startOverOrThrow(destination, refusal);
@@ -74,6 +80,10 @@ public final class ApplyLoop {
   /** Applies records from the inbox, or none. Returns false if the attempt is over. */
   public boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
     Attempt current = requireNonNull(attempt);
+    if (stopSearch.searching()) {
+      current.destination().keepAlive();
+      return stopSearch.read(items);
+    }
     try {
       if (current.applier().step(items)) {
         return true;
@@ -108,7 +118,8 @@ public final class ApplyLoop {
     return requireNonNull(attempt).applier().progressed();
   }
 
-  private void startOverOrThrow(Destination destination, CannotResume refusal) {
+  private void startOverOrThrow(Destination destination, CannotResume refusal)
+      throws IOException, InterruptedException {
     destination.rollback();
     StateStore store = destination.store();
     boolean force = context.config().force();
@@ -116,9 +127,33 @@ public final class ApplyLoop {
       throw new Refusal(
           refusal.getMessage()
               + "\n"
+              + wayThatKeepsTables(refusal.fault())
               + new Losses(destination.schema()).forceOffer(store.ownedTables(), true, force));
     }
     LOG.warn("Starting over, since force=true and: {}", refusal.getMessage());
     store.wipe(refusal.restartAt());
+  }
+
+  /** A refusal of the target's own state names its remedy itself. */
+  private String wayThatKeepsTables(CannotResume.Fault fault)
+      throws IOException, InterruptedException {
+    if (fault == CannotResume.Fault.TARGET) {
+      return "";
+    }
+    TopicExtent extent = context.topic().extent();
+    return """
+        %sTo keep the tables, have the sink go on from the topic's end. It then replaces the rows \
+        that differ from the source's, and saves what only the target had in displaced_rows. For \
+        that, stop the connector, send this request, and resume the connector:
+        PATCH /connectors/%s/offsets with {"offsets": [{"partition": {"kafka_topic": "%s", \
+        "kafka_partition": 0}, "offset": {"kafka_offset": %d}}]}
+        """
+        .formatted(
+            fault == CannotResume.Fault.DIVERGED
+                ? "The target may hold the only copy of those transactions, and is left as it is. "
+                : "",
+            URLEncoder.encode(context.config().name(), UTF_8).replace("+", "%20"),
+            context.config().topic(),
+            extent == null ? 0 : extent.end());
   }
 }

@@ -1,5 +1,8 @@
 package dev.lockstep.sink.apply;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
+import java.time.Instant;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.Decision;
@@ -10,10 +13,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the stream before the first transaction that is younger than {@code apply.delay.ms}, with
- * the messages that were taken along with it.
+ * Holds the stream before the first unit that is younger than {@code apply.delay.ms}, with the
+ * messages that were taken along with it.
  */
 final class Delay {
+  private static final Logger LOG = LoggerFactory.getLogger(Delay.class);
+
   /** A message that the sequencer has accepted. */
   record Held(Decision decision, Inbox.Item item, List<Inbox.Item> following, long dueAt) {}
 
@@ -28,25 +33,52 @@ final class Delay {
 
   /** Returns whether the item at this place has to wait. */
   boolean holds(Decision decision, List<Inbox.Item> items, int place) {
-    long time =
-        decision.message() instanceof Message.Transactional part && part.txn() != null
-            ? part.time()
-            : decision.message() instanceof Message.Heartbeat beat ? beat.time() : 0;
-    if (millis == 0 || time + millis <= clock.millis()) {
+    if (millis == 0) {
       return false;
     }
-    held =
-        new Held(decision, items.get(place), items.subList(place + 1, items.size()), time + millis);
+    Inbox.Item item = items.get(place);
+    long dueAt = millis + (showsThePresent(decision) ? item.writtenAt() : sourceTime(decision));
+    if (dueAt <= clock.millis()) {
+      return false;
+    }
+    if (decision.startsOver()) {
+      LOG.warn(
+          "The source has begun a new stream, which will replace the target's rows. The new stream"
+              + " waits until {}, as apply.delay.ms asks.",
+          Instant.ofEpochMilli(dueAt));
+    }
+    held = new Held(decision, item, items.subList(place + 1, items.size()), dueAt);
     return true;
+  }
+
+  /** The source's clock, where a transaction begins or a heartbeat stands; otherwise 0. */
+  private static long sourceTime(Decision decision) {
+    return decision.message() instanceof Message.Transactional part && part.txn() != null
+        ? part.time()
+        : decision.message() instanceof Message.Heartbeat beat ? beat.time() : 0;
+  }
+
+  /**
+   * Whether the unit has no time on the source's clock, and concerns the source as it was when the
+   * record was written. A run that only continues its stream is not among these: the transactions
+   * that follow its start may be long due.
+   */
+  private static boolean showsThePresent(Decision decision) {
+    Message message = decision.message();
+    return decision.startsOver()
+        || message instanceof Message.Schemas
+        || message instanceof Message.Range
+        || message instanceof Message.Checksum
+        || message instanceof Message.Recopy;
   }
 
   boolean holding() {
     return held != null;
   }
 
-  /** When the source committed what is held. */
-  long heldTime() {
-    return requireNonNull(held).dueAt() - millis;
+  /** The source's clock up to which all commits come before what is held; 0 if unknown. */
+  long passedTime() {
+    return Math.max(0, sourceTime(requireNonNull(held).decision()) - 1);
   }
 
   /** How long until what is held is due. */

@@ -83,6 +83,7 @@ final class GapDetector {
     return dropped.suspected()
         ? dropped.refusal()
         : new CannotResume(
+            CannotResume.Fault.STREAM,
             "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
                 .formatted(sequencer.position(), sequencer.hole()),
             CannotResume.TOPIC_END);
@@ -93,6 +94,7 @@ final class GapDetector {
       throw newer.refusal("The record at offset " + item.offset());
     } else if (item.envelope() == null) {
       throw new CannotResume(
+          CannotResume.Fault.STREAM,
           "The record at offset %d is not one that this sink can read: %s. Use the source's converter, and let nothing else write to the topic."
               .formatted(item.offset(), requireNonNull(item.defect()).getMessage()),
           CannotResume.TOPIC_END);

@@ -30,7 +30,10 @@ final class Startup {
     Batch batch = new Batch(context, destination, state);
     Checkpoint checkpoint = state.committed();
     long skipTo = state.skipTo();
-    boolean skips = skipTo > checkpoint.offset();
+    TopicCheck check = new TopicCheck(context.topic(), config.topic());
+    // In a topic that was made again, an offset that lies ahead can have any number.
+    boolean skips = skipTo > checkpoint.offset() || (skipTo >= 0 && !check.holds(checkpoint));
+    state.forgetSkip();
     boolean stops = config.stopPoint().isSet();
     boolean rescuesAgain =
         first
@@ -40,9 +43,7 @@ final class Startup {
     state.rescue(
         stops && (checkpoint.rescue() != null || checkpoint.sequencer().position() == null));
     boolean joins = skips || rescuesAgain || checkpoint.sequencer().position() == null;
-    TopicExtent topic =
-        new TopicCheck(context.topic(), config.topic())
-            .require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
+    TopicExtent topic = check.require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
     if (joins) {
       boolean sameTopic = topic.topicId().equals(checkpoint.topicId());
       long wanted = skips ? skipTo : sameTopic && !rescuesAgain ? checkpoint.offset() : 0;
@@ -54,7 +55,7 @@ final class Startup {
       state.join(config.topic(), topic.topicId(), offset);
     } else if (isPastStop(config, checkpoint)) {
       throw new Refusal(
-          "The target is already past its stop before %s, at position %s, and a sink never goes back in time. Build a new target for that point, or remove the stop.before setting."
+          "The target is already past its stop before %s, at position %s, and a sink never goes back in time. If the stop is mistyped, correct it, and the sink goes on from where it stands. Otherwise build a new target for that point. Without a stop.before setting, the sink applies its whole backlog."
               .formatted(config.stopPoint(), checkpoint.sequencer().position()));
     }
     // A sink with a stop point would stop before any newly requested schema record, so it must

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.CannotResume;
@@ -18,17 +19,27 @@ record TopicCheck(StreamTopic kafka, String topic) {
       }
       return extent;
     }
-    String problem =
-        checkpoint.topic().equals(topic)
-            ? TopicExtent.loss(extent, checkpoint.topicId(), next)
-            : "the checkpoint belongs to topic '%s'".formatted(checkpoint.topic());
+    String problem = problem(checkpoint, extent, next);
     if (problem == null) {
       return requireNonNull(extent);
     }
     throw new CannotResume(
+        CannotResume.Fault.STREAM,
         "The sink cannot go on in topic '%s' after position %s: %s."
             .formatted(topic, checkpoint.sequencer().position(), problem),
         CannotResume.TOPIC_END);
+  }
+
+  /** Whether reading can go on at the checkpoint. */
+  boolean holds(Checkpoint checkpoint) throws IOException, InterruptedException {
+    return problem(checkpoint, kafka.extent(), checkpoint.offset()) == null;
+  }
+
+  private @Nullable String problem(Checkpoint checkpoint, @Nullable TopicExtent extent, long next) {
+    return checkpoint.topic().equals(topic)
+        ? TopicExtent.loss(extent, checkpoint.topicId(), next)
+        : "the checkpoint belongs to topic '%s'. If that is the one meant, correct `topics`"
+            .formatted(checkpoint.topic());
   }
 
   /** Goes by {@link StreamTopic#takeLastSeen}, which may be some seconds old. */

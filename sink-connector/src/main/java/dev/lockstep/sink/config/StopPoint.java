@@ -21,9 +21,13 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
     return txn != null || time != null || offset != null;
   }
 
-  /** Whether the record that the sequencer has just accepted lies at or past the stop. */
-  public boolean reached(long recordOffset, Decision decision, @Nullable Position position) {
-    long messageTime = 0;
+  /**
+   * Whether the record that the sequencer has just accepted lies at or past the stop. A new stream
+   * stands for all that happened until its first record was written.
+   */
+  public boolean reached(
+      long recordOffset, long writtenAt, Decision decision, @Nullable Position position) {
+    long messageTime = decision.startsOver() ? writtenAt : 0;
     if (decision.message() instanceof Message.Transactional part) {
       messageTime = part.time();
     } else if (decision.message() instanceof Message.Heartbeat beat) {
@@ -42,7 +46,7 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
   public boolean passed(long nextOffset, long sourceTime, @Nullable Position position) {
     if (txn != null && position != null && txn instanceof GtidSet != position instanceof GtidSet) {
       throw new Refusal(
-          "stop.before.gtid=%s can never be reached, since the stream's positions are %s. Name the transaction as `lockstep tail` shows it."
+          "stop.before.gtid=%s can never be reached, since the stream's positions are %s. Name the transaction as `lockstep tail` shows it, and the sink goes on from where it stands."
               .formatted(txn, position instanceof GtidSet ? "GTIDs" : "of the form file:offset"));
     }
     return (offset != null && nextOffset > offset)

@@ -19,6 +19,7 @@ public final class Inbox {
    * @param last whether its record holds no more
    * @param envelope null if the record is not one of ours; {@code defect} then says why
    * @param origin kept only for a dead letter queue
+   * @param writtenAt the record's Kafka timestamp; 0 if it has none
    */
   public record Item(
       long offset,
@@ -26,7 +27,18 @@ public final class Inbox {
       @Nullable Envelope envelope,
       @Nullable IllegalArgumentException defect,
       long estimatedBytes,
-      @Nullable SinkRecord origin) {}
+      @Nullable SinkRecord origin,
+      long writtenAt) {
+    public Item(
+        long offset,
+        boolean last,
+        @Nullable Envelope envelope,
+        @Nullable IllegalArgumentException defect,
+        long estimatedBytes,
+        @Nullable SinkRecord origin) {
+      this(offset, last, envelope, defect, estimatedBytes, origin, 0);
+    }
+  }
 
   private final HeapBudget.Share heap;
   private List<Item> items = new ArrayList<>();

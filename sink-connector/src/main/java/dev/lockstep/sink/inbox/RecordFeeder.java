@@ -1,5 +1,6 @@
 package dev.lockstep.sink.inbox;
 
+import java.util.Objects;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.wire.RecordDecoder;
 import java.util.ArrayDeque;
@@ -66,6 +67,7 @@ public final class RecordFeeder {
       items.add(new Inbox.Item(offset, true, null, e, 0, null));
       return 0;
     }
+    long writtenAt = Objects.requireNonNullElse(record.timestamp(), 0L);
     long added = 0;
     for (int i = 0; i < envelopes.size(); i++) {
       Envelope envelope = envelopes.get(i);
@@ -73,7 +75,7 @@ public final class RecordFeeder {
       long estimatedBytes = envelope.message().heapBytes() * (keepsOrigins ? 3 : 1);
       items.add(
           new Inbox.Item(
-              offset, last, envelope, null, estimatedBytes, keepsOrigins ? record : null));
+              offset, last, envelope, null, estimatedBytes, keepsOrigins ? record : null, writtenAt));
       added += estimatedBytes;
     }
     return added;

@@ -81,6 +81,7 @@ public final class KafkaStreamTopic implements StreamTopic, AutoCloseable {
       if (extent != null && committed >= 0) {
         metrics.backlogRecords().set(Math.max(0, extent.end() - committed));
         metrics.topicMarginRecords().set(committed - extent.start());
+        metrics.wholeCopy().topicStartsAt(extent.start());
       }
     } catch (IOException e) {
       LOG.debug("The topic's metrics stay as they were", e);

@@ -31,6 +31,7 @@ public record SinkMetrics(
     Outages outages,
     AtomicLong arrived,
     AtomicLong oldestProof,
+    WholeCopyAge wholeCopy,
     WaitReporter waits) {
 
   /** The lag is what goes beyond {@code delayMillis}. */
@@ -48,6 +49,8 @@ public record SinkMetrics(
             oldestProof.get() == 0
                 ? Double.POSITIVE_INFINITY
                 : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
+    WholeCopyAge wholeCopy = new WholeCopyAge();
+    gauges.add("whole-copy-age-seconds", wholeCopy::seconds);
     WaitReporter waits = new WaitReporter(InstantSource.system());
     Outages outages = new Outages(gauges.number("retries-total"));
     gauges.add("waiting-seconds", () -> Math.max(waits.seconds(), outages.seconds()));
@@ -67,6 +70,7 @@ public record SinkMetrics(
         outages,
         gauges.number("arrived"),
         oldestProof,
+        wholeCopy,
         waits);
   }
 

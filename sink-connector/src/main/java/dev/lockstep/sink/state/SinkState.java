@@ -104,6 +104,11 @@ public final class SinkState {
     return skipTo;
   }
 
+  /** A request to skip counts for one start, so that it cannot answer a later refusal. */
+  public void forgetSkip() {
+    skipTo = -1;
+  }
+
   /** All records before {@code nextOffset} are applied, or will be by the next commit. */
   public void advance(long nextOffset, SequencerState state) {
     offset = nextOffset;
@@ -120,7 +125,6 @@ public final class SinkState {
     topicId = id;
     advance(at, SequencerState.EMPTY);
     startOver("The sink's offset was moved past records that it had not applied.");
-    skipTo = -1;
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.lockstep.source.binlog;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
@@ -70,6 +71,31 @@ public final class BinlogProbe {
         return true;
       }
       throw e;
+    }
+  }
+
+  /**
+   * Whether a file from {@code from} on lacks the event with which a server closes it, at a
+   * rotation or a shutdown. A file that cannot be read counts as such.
+   */
+  public boolean crashedSince(FilePosition from, String lastFile) throws IOException {
+    FileCursor cursor = new FileCursor();
+    AtomicBoolean closed = new AtomicBoolean(true);
+    try (DumpConnection dump = DumpConnection.open(endpoint, serverUuid, from, false)) {
+      return dump.read(
+          event -> {
+            cursor.verify(event);
+            if (event.type() != Event.ROTATE || !event.isArtificial()) {
+              closed.set(event.type() == Event.ROTATE || event.type() == Event.STOP);
+              return null;
+            } else if (!closed.get()) {
+              return true;
+            }
+            cursor.open(event);
+            return cursor.position().file().equals(lastFile) ? false : null;
+          });
+    } catch (Refusal unreadable) {
+      return true;
     }
   }
 

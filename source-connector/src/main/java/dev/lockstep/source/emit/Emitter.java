@@ -107,6 +107,11 @@ public final class Emitter {
       throw new UncheckedIOException(
           new IOException("The topic was made again or has lost records, so a new run begins"));
     }
+    // Sinks tell from where a file ended whether the server has lost a part of it.
+    boolean newFile = read != null && !read.file().file().equals(boundary.file().file());
+    if (read != null && newFile && trails(read)) {
+      heartbeat(read);
+    }
     read = boundary;
     if (time > readTime) {
       readTime = time;
@@ -117,7 +122,7 @@ public final class Emitter {
       // The binlog file's creation time, which an offset needs to detect a reset, is known only
       // now.
       boolean atStart = boundary.position().equals(offset.position());
-      encoder.control(resume, atStart ? output(at(boundary), null) : atSameOffset);
+      encoder.control(resume.in(boundary.fileId()), atStart ? output(at(boundary), null) : atSameOffset);
       if (early != null) {
         encoder.control(early, atSameOffset);
         early = null;
@@ -125,7 +130,8 @@ public final class Emitter {
       began = Instant.now();
       lastMove = now;
       lastHeartbeat = now;
-    } else if (now - lastHeartbeat > HEARTBEAT_NANOS
+    } else if (newFile
+ || now - lastHeartbeat > HEARTBEAT_NANOS
         || (now - lastMove > CATCH_UP_NANOS && trails(boundary))) {
       heartbeat(boundary);
     }
@@ -204,7 +210,7 @@ public final class Emitter {
 
   private void heartbeat(Boundary boundary) throws InterruptedException {
     encoder.control(
-        new Message.Heartbeat(boundary.position(), offset.serverUuid(), readTime),
+        new Message.Heartbeat(boundary.position(), offset.serverUuid(), readTime, boundary.fileId()),
         output(at(boundary), acked -> metrics.lastHeartbeat().set(System.currentTimeMillis())));
     lastHeartbeat = System.nanoTime();
   }

@@ -1,5 +1,7 @@
 package dev.lockstep.source.offset;
 
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.stream.Message;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -33,9 +35,9 @@ import org.slf4j.LoggerFactory;
 public final class Start {
   private static final Logger LOG = LoggerFactory.getLogger(Start.class);
 
-  /** Stores an offset although no run begins. */
+  /** Writes a notice, and with it stores an offset, although no run has begun. */
   public interface OffsetWriter {
-    void write(String why, Map<String, ?> offset) throws InterruptedException;
+    void write(Message.Notice notice, Map<String, ?> offset) throws InterruptedException;
   }
 
   private final Endpoint endpoint;
@@ -55,15 +57,38 @@ public final class Start {
     this.writer = writer;
   }
 
-  public static void verify(Endpoint endpoint, SourceServer server, SourceOffset offset)
+  /** Throws unless a run can begin at the offset. Tells sinks if the server may have lost rows. */
+  public void verify(SourceServer server, SourceOffset offset)
       throws SQLException, IOException, InterruptedException {
-    ResumeCheck.verify(
-        endpoint,
-        server,
-        offset.serverUuid(),
-        offset.position(),
-        offset.file(),
-        offset.fileCreated());
+    FilePosition file = offset.file();
+    try {
+      ResumeCheck.verify(
+          endpoint, server, offset.serverUuid(), offset.position(), file, offset.fileCreated());
+    } catch (Unresumable refusal) {
+      if (refusal.historyLost()) {
+        announce(
+            Message.Notice.Loss.EVIDENT,
+            "The source's binlog has lost a part that the stream was read from, so the target may"
+                + " have rows that the source lacks. The source's task says how to go on.",
+            offset);
+      }
+      throw refusal;
+    }
+    if (file != null
+        && server.uuid().equals(offset.serverUuid())
+        && ResumeCheck.mayHaveLostCommits(endpoint, server, file, offset.fileCreated())) {
+      announce(
+          Message.Notice.Loss.POSSIBLE,
+          "The source has crashed and does not sync every commit, so it may have lost some. The"
+              + " next checksum pass will tell.",
+          offset);
+    }
+  }
+
+  private void announce(Message.Notice.Loss loss, String text, SourceOffset offset)
+      throws InterruptedException {
+    LOG.warn("Telling the sinks: {}", text);
+    writer.write(new Message.Notice(text, null, loss), offset.encode());
   }
 
   public SourceOffset from(SourceServer server, @Nullable Map<String, ?> stored)
@@ -71,7 +96,7 @@ public final class Start {
     if (stored != null) {
       try {
         SourceOffset offset = SourceOffset.decode(stored);
-        verify(endpoint, server, offset);
+        verify(server, offset);
         requireRelayLogApplied(server, offset);
         return offset.withForced(force);
       } catch (Unresumable refusal) {
@@ -134,7 +159,7 @@ public final class Start {
     } else if (!force && spent) {
       Map<String, Object> armed = new HashMap<>(stored);
       armed.put(SourceOffset.FORCED, false);
-      writer.write("The source cannot resume; force is armed again.", armed);
+      writer.write(new Message.Notice("The source cannot resume; force is armed again."), armed);
     }
     return force && !spent;
   }

@@ -68,6 +68,19 @@ public final class ResumeCheck {
     }
   }
 
+  /**
+   * Whether the server has crashed since it wrote this place in its binlog, while it does not sync
+   * every commit. Its tables and its binlog may then have lost different transactions, of which the
+   * stream shows nothing.
+   */
+  public static boolean mayHaveLostCommits(
+      Endpoint endpoint, SourceServer server, FilePosition file, long fileCreated)
+      throws SQLException, IOException {
+    return !server.unsyncedSettings().isEmpty()
+        && server.startedSince(fileCreated)
+        && new BinlogProbe(endpoint, server.uuid()).crashedSince(file, server.end().file());
+  }
+
   private void gtids(GtidSet gtids, boolean sameServer) throws SQLException {
     if (!server.gtidsOn()) {
       throw refusal("it is a GTID set, and gtid_mode is not ON. Turn GTIDs on again.");
@@ -76,14 +89,15 @@ public final class ResumeCheck {
     if (!missing.isEmpty() && !sameServer && server.isReplica()) {
       throw stillApplying(missing);
     }
+    if (!missing.isEmpty() && sameServer) {
+      throw lost(
+          "the server no longer has the GTIDs %s, so its binlog was reset or it was restored."
+              .formatted(missing));
+    }
     if (!missing.isEmpty()) {
       throw refusal(
-          sameServer
-              ? "the server no longer has the GTIDs %s, so its binlog was reset or it was restored."
-                  .formatted(missing)
-              : ("this server (%s) has not executed the GTIDs %s, which were read from %s. Let it"
-                      + " catch up, or point database.hostname at a server that has them.")
-                  .formatted(server.uuid(), missing, serverUuid));
+          "this server (%s) has not executed the GTIDs %s, which were read from %s. Let it catch up, or point database.hostname at a server that has them. If none has, the targets hold the only copy of those transactions."
+              .formatted(server.uuid(), missing, serverUuid));
     }
     GtidSet lost = server.purged().minus(gtids);
     if (!lost.isEmpty()) {
@@ -149,11 +163,23 @@ public final class ResumeCheck {
   }
 
   private Unresumable reset(String evidence) {
-    return refusal("the server's binlog was reset or cut short: " + evidence + ".");
+    return lost("the server's binlog was reset or cut short: " + evidence + ".");
+  }
+
+  private Unresumable lost(String why) {
+    return new Unresumable(
+        problem(why)
+            + " If the server has lost transactions, as in a restore or a crash with"
+            + " sync_binlog=0, the targets may hold the only copy of them.",
+        true);
   }
 
   private Unresumable refusal(String why) {
-    return new Unresumable(
-        "Cannot resume from position '%s' on %s: %s".formatted(position, endpoint.address(), why));
+    return new Unresumable(problem(why));
+  }
+
+  private String problem(String why) {
+    return "Cannot resume from position '%s' on %s: %s"
+        .formatted(position, endpoint.address(), why);
   }
 }

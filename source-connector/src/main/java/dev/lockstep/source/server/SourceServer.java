@@ -112,6 +112,23 @@ public final class SourceServer {
     };
   }
 
+  /** The settings with which a crash of the server's machine can lose committed transactions. */
+  public List<String> unsyncedSettings() throws SQLException {
+    return Queries.list(
+        connection,
+        "SHOW GLOBAL VARIABLES WHERE Value <> '1'"
+            + " AND Variable_name IN ('sync_binlog', 'innodb_flush_log_at_trx_commit')",
+        row -> row.getString(1) + "=" + row.getString(2));
+  }
+
+  /** Whether it has started since then, or within the second before. */
+  boolean startedSince(long epochSeconds) throws SQLException {
+    long now = nowMillis() / 1000;
+    long uptime =
+        Queries.list(connection, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2)).get(0);
+    return now - uptime + 1 >= epochSeconds;
+  }
+
   public long threadsRunning() throws SQLException {
     return ServerStatus.threadsRunning(connection);
   }

@@ -1,5 +1,10 @@
 package dev.lockstep.testbed.crash;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import java.util.function.BiConsumer;
+import dev.lockstep.testbed.cli.Operator;
+import dev.lockstep.testbed.Advice;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
@@ -42,10 +47,25 @@ class LostTopicIT {
     sinks.forEach(Sink::awaitVerified);
   }
 
-  private void forceAndAwaitEqual() {
-    sinks.forEach(sink -> sink.connector().reconfigure("force", true));
+  /** The first sink takes the way that keeps its table, and the others take force. */
+  private void goOn(BiConsumer<Sink, String> followAdvice) {
+    Sink keeping = sinks.get(0);
+    followAdvice.accept(keeping, keeping.awaitFailure());
+    sinks.stream().skip(1).forEach(sink -> sink.connector().reconfigure("force", true));
     pipeline.sql("INSERT INTO t VALUES (4)");
     sinks.forEach(Sink::awaitEqual);
+    assertThat(Advice.savedIds(keeping)).containsExactly("1");
+  }
+
+  private void moveOffset(Sink sink, String refusal) {
+    Advice.moveOffset(pipeline, sink, refusal);
+  }
+
+  private void forgetAndAdopt(Sink sink, String refusal) {
+    Matcher command = Pattern.compile("lockstep (release [^,]+),").matcher(refusal);
+    assertThat(command.find()).as(refusal).isTrue();
+    Operator.of(pipeline).run(command.group(1).replace("'", "").split(" ")).exits(0);
+    sink.set("existing.tables", "adopt").start();
   }
 
   @Test
@@ -62,7 +82,7 @@ class LostTopicIT {
           .contains("offsets %d to %d are missing".formatted(offset, start - 1), "force=true");
       assertThat(sink.checkpoint().number("kafka_offset")).isEqualTo(offset);
     }
-    forceAndAwaitEqual();
+    goOn(this::moveOffset);
   }
 
   @Test
@@ -85,7 +105,7 @@ class LostTopicIT {
       long offset = sink.checkpoint().number("kafka_offset");
       assertThat(failure).contains("was deleted, so its offsets from " + offset, "force=true");
     }
-    forceAndAwaitEqual();
+    goOn(this::moveOffset);
   }
 
   @Test
@@ -107,6 +127,7 @@ class LostTopicIT {
       assertThat(sink.start().awaitFailure()).contains("is damaged", "force=true");
       sink.compare(pipeline.database()).requireEqual();
     }
-    forceAndAwaitEqual();
+    pipeline.sql("DELETE FROM t WHERE id = 1");
+    goOn(this::forgetAndAdopt);
   }
 }

@@ -122,7 +122,7 @@ class MetricsIT {
 
     pipeline.sourceConnector().reconfigure("copy.rows.per.second", 0);
     sink.reaches(100, "copy-percent");
-    sink.rises("tables-copied");
+    sink.rises("tables-copied", "whole-copy-age-seconds");
     sink.isZero("tables-copying", "mismatches-total", "repairs-total");
     source.isZero("tables-to-copy");
   }

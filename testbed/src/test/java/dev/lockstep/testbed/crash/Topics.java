@@ -46,10 +46,15 @@ public record Topics(KafkaBroker kafka) {
 
   /** Deletes every record, and returns the first offset that is left. */
   public long trim(String topic) throws Exception {
+    return trim(topic, -1);
+  }
+
+  /** The same, for the records before an offset. */
+  public long trim(String topic, long before) throws Exception {
     TopicPartition partition = new TopicPartition(topic, 0);
     return kafka
         .admin()
-        .deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(-1)))
+        .deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(before)))
         .lowWatermarks()
         .get(partition)
         .get()

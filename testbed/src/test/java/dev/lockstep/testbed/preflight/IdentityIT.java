@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.preflight;
 
+import dev.lockstep.testbed.Advice;
 import static dev.lockstep.testbed.preflight.Evidence.awaitEqualInAStreamAfter;
 import static dev.lockstep.testbed.preflight.Evidence.finalOffset;
 import static dev.lockstep.testbed.preflight.Evidence.finalPosition;
@@ -92,7 +93,12 @@ class IdentityIT {
       assertThat(finalPosition(pipeline)).isEqualTo(position);
       assertThat(targetIds(pipeline)).containsExactly("2", "3", "4");
 
-      awaitEqualInAStreamAfter(pipeline.sourceConfig("force", true).startSource(), second);
+      // The sink cannot tell a reset of the binlog from a restore that has lost rows.
+      pipeline.sink().connector().expectFailure();
+      String ahead = pipeline.sourceConfig("force", true).startSource().awaitSinkFailure();
+      assertThat(ahead).contains("has diverged", "a restore from a backup");
+      Advice.moveOffset(pipeline, pipeline.sink(), ahead);
+      awaitEqualInAStreamAfter(pipeline, second);
       insert(pipeline, 6).awaitEqual();
     }
   }
@@ -139,12 +145,17 @@ class IdentityIT {
       // With an offset that was stored late the source cannot tell, so the sink must.
       pipeline.sourceConnector().stop();
       setOffset(pipeline, beforeFailover);
-      assertThat(pipeline.startSource().awaitSinkFailure()).contains("diverged", missing);
+      pipeline.sink().connector().expectFailure();
+      String refusal = pipeline.startSource().awaitSinkFailure();
+      assertThat(refusal).contains("diverged", missing);
+      assertThat(pipeline.tableStatus().get("t").text("state")).isEqualTo("diverged");
       assertThat(pipeline.checkpoint().text("position")).isEqualTo(applied);
       assertThat(targetIds(pipeline)).containsExactly("1", "2", "3", "4");
 
-      pipeline.sinkConfig("force", true).startSink().awaitEqual();
+      Advice.moveOffset(pipeline, pipeline.sink(), refusal);
+      pipeline.awaitVerified().awaitEqual();
       assertThat(targetIds(pipeline)).containsExactly("1", "2", "3", "5");
+      assertThat(Advice.savedIds(pipeline.sink())).containsExactly("4");
     }
   }
 

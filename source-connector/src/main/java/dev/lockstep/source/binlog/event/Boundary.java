@@ -1,5 +1,6 @@
 package dev.lockstep.source.binlog.event;
 
+import dev.lockstep.common.position.FileId;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import java.util.List;
@@ -18,5 +19,9 @@ public record Boundary(
     Position position, FilePosition file, long fileCreated, List<String> preparedXa) {
   public Boundary(Position position, FilePosition file, long fileCreated) {
     this(position, file, fileCreated, List.of());
+  }
+
+  public FileId fileId() {
+    return new FileId(file.fileNumber(), fileCreated);
   }
 }

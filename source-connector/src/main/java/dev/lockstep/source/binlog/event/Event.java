@@ -14,7 +14,7 @@ public final class Event {
   static final long LARGEST = (1L << 30) + (1 << 20);
 
   static final int QUERY = 2;
-  static final int STOP = 3;
+  public static final int STOP = 3;
   public static final int ROTATE = 4;
   static final int INTVAR = 5;
   static final int APPEND_BLOCK = 9;

@@ -7,13 +7,16 @@ import dev.lockstep.common.table.TableId;
 public final class Unreplicable {
   public static final String START_OVER =
       "To go on, remove any start.position and reset the connector's offsets: the tables are then"
-          + " copied again in place. With first.copy=on_request, only the rows that differ are.";
+          + " copied again in place, and each sink saves what only its target had in"
+          + " displaced_rows. With first.copy=on_request, only the rows that differ are copied.";
 
   /** Ends every message that offers {@code force} on the source. */
   public static final String FORCE_OFFER =
-      "As a last resort, reset the connector's offsets or set force=true. That drops the stored"
-          + " position and begins a new stream: every target's rows are replaced by this server's,"
-          + " so rows that only a target has are deleted.";
+      "To go on without that position, remove any start.position and reset the connector's offsets,"
+          + " or set force=true. That begins a new stream from this server. Each sink keeps its"
+          + " tables, replaces the rows that differ, and saves what only its target had in"
+          + " displaced_rows. A sink that finds itself ahead of the server stops first, and says how"
+          + " to go on.";
 
   private Unreplicable() {}
 
