@@ -263,6 +263,12 @@ final class Applier {
         && item.envelope().message() instanceof Message.Notice notice
         && notice.loss() != null) {
       withdrawProofs(notice.loss(), notice.text());
+    } else if (decision.message() instanceof Message.Resume resume
+        && !resume.serverUuid().equals(state.current().sequencer().serverUuid())) {
+      // Equal GTIDs do not prove equal rows: the old server may have issued some of them twice.
+      withdrawProofs(
+          Message.Notice.Loss.POSSIBLE,
+          "The source is another server now. The next checksum pass compares the table with it.");
     }
     // A checkpoint inside a pack keeps the pack's offset. After a restart, the sequencer skips the
     // messages of that pack that it has already seen.

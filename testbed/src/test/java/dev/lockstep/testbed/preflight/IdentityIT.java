@@ -120,6 +120,7 @@ class IdentityIT {
       JsonNode beforeFailover = finalOffset(pipeline);
       insert(pipeline.startSource(), 2).awaitEqual();
 
+      String proven = pipeline.awaitVerified().tableStatus().get("t").text("last_verified_at");
       address.stall();
       insert(pipeline, 3);
       String all = primary.value("SELECT @@gtid_executed");
@@ -132,6 +133,9 @@ class IdentityIT {
       insert(pipeline, 4).awaitEqual();
       assertThat(stream(pipeline)).isEqualTo(stream);
       assertThat(pipeline.checkpoint().text("server_uuid")).isEqualTo(uuid(replica));
+      assertThat(pipeline.awaitVerified().tableStatus().get("t").text("last_verified_at"))
+          .as("the proof against the new server")
+          .isNotEqualTo(proven);
 
       // The old primary now stands for a replica that was behind when it was promoted.
       String applied = pipeline.checkpoint().text("position");
