@@ -1,5 +1,7 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.wire.Json;
+import java.util.Map;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
@@ -102,7 +104,7 @@ final class BinlogSession {
     StreamLock lock = new StreamLock();
     SchemaCache tables = new SchemaCache();
     ChangeWindows windows = new ChangeWindows(tables);
-    RequestDeduplicator deduplicator = new RequestDeduplicator(start.topicEnd());
+    RequestDeduplicator deduplicator = new RequestDeduplicator(start.topicEnd(), start.from().cursor());
     ScanScheduler scheduler =
         new ScanScheduler(
             tables,
@@ -195,7 +197,12 @@ final class BinlogSession {
   boolean moved() {
     SourceOffset from = start.from();
     return !reached().position().equals(from.position())
-        || !reached().cursorJson().equals(from.cursorJson());
+        || !progressOfPass(reached()).equals(progressOfPass(from));
+  }
+
+  /** Every run answers requests, so that alone does not show that it is healthy. */
+  private static String progressOfPass(SourceOffset offset) {
+    return Json.write(offset.cursor().withAnswers(Map.of()));
   }
 
   Duration streamedFor() {
