@@ -38,7 +38,8 @@ import picocli.CommandLine.ScopeType;
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:All is well.",
-      "1:A server could not be reached or refused, a sink has not begun, or rows were not compared.",
+      "1:A server could not be reached or refused, a sink has not begun, or rows were not"
+          + " compared.",
       "2:The command line or a config is wrong, or a sink selects no table.",
       "3:A table differs from the source.",
       "4:A connector has failed, or does not run.",

@@ -1,10 +1,10 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.connect.Health;
+import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.state.TableNames;
@@ -52,8 +52,8 @@ public final class Operation {
     return report(outcomes(Cluster.find(options, terminal), names, () -> {}), options.json());
   }
 
-  private List<TableRequest.Outcome> outcomes(Cluster cluster, List<String> names, Runnable meanwhile)
-      throws InterruptedException {
+  private List<TableRequest.Outcome> outcomes(
+      Cluster cluster, List<String> names, Runnable meanwhile) throws InterruptedException {
     List<SinkRequest> sinkRequests =
         cluster.sinks().stream()
             .map(sink -> new SinkRequest(sink, kind, new KafkaRetries(terminal, waitOptions)))
@@ -74,7 +74,8 @@ public final class Operation {
     }
   }
 
-  private void follow(Cluster cluster, List<SinkRequest> sinkRequests, int total, Runnable meanwhile)
+  private void follow(
+      Cluster cluster, List<SinkRequest> sinkRequests, int total, Runnable meanwhile)
       throws InterruptedException {
     while (true) {
       // Read before the sinks' state: a sink stores a mismatch before it fails on it.

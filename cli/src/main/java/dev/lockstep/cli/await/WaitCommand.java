@@ -1,6 +1,5 @@
 package dev.lockstep.cli.await;
 
-import java.util.stream.Collectors;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.Connector;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

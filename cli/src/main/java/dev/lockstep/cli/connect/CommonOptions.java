@@ -49,7 +49,8 @@ public final class CommonOptions {
 
   @Option(
       names = "--fill-placeholders",
-      description = "Fill placeholders in Connect's configs from this machine's files and variables.")
+      description =
+          "Fill placeholders in Connect's configs from this machine's files and variables.")
   boolean fillPlaceholders;
 
   @Option(names = "--json", description = "Print JSON, one object on each line.")

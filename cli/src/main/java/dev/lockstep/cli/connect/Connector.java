@@ -1,6 +1,5 @@
 package dev.lockstep.cli.connect;
 
-import java.util.TreeMap;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -16,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;

@@ -1,6 +1,5 @@
 package dev.lockstep.cli.connect;
 
-import java.util.function.Predicate;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -16,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -123,7 +123,12 @@ final class Overrides {
         .replaceAll(
             found ->
                 Matcher.quoteReplacement(
-                    (trusted.test(connector) ? provided(found.group(1), Objects.toString(found.group(2), ""), found.group(3)) : Optional.<String>empty())
+                    (trusted.test(connector)
+                            ? provided(
+                                found.group(1),
+                                Objects.toString(found.group(2), ""),
+                                found.group(3))
+                            : Optional.<String>empty())
                         .or(
                             () ->
                                 prompts

@@ -1,10 +1,5 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.state.StateDatabases;
-import java.io.IOException;
-import org.apache.kafka.common.KafkaException;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -20,10 +15,14 @@ import dev.lockstep.cli.state.LagReference;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.table.TableId;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,6 +32,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /** All that can be known before the pause. It changes nothing. */
@@ -58,7 +58,12 @@ final class Checks {
 
   /** {@code uncovered} is what {@link Coverage} has found. */
   static Checks run(
-      Cluster cluster, Migration migration, CutoverOptions options, Server old, Server next, List<Failure> uncovered)
+      Cluster cluster,
+      Migration migration,
+      CutoverOptions options,
+      Server old,
+      Server next,
+      List<Failure> uncovered)
       throws SQLException, InterruptedException {
     Checks checks = new Checks(cluster, migration, options, old, next);
     checks.connectors();
@@ -66,7 +71,8 @@ final class Checks {
     checks.problems.addAll(uncovered);
     checks.servers();
     checks.objectsAndGrants();
-    OtherSinks.problems(cluster, migration, old, next, checks.leftBehind()).forEach(checks::problem);
+    OtherSinks.problems(cluster, migration, old, next, checks.leftBehind())
+        .forEach(checks::problem);
     checks.otherDatabases();
     if (options.reverse) {
       checks.wayBack(checks.leftOut());
@@ -128,7 +134,8 @@ final class Checks {
       kafka.extent(migration.sink().topic());
     } catch (IOException | KafkaException e) {
       problem(
-          "The checksum pass needs Kafka. If it has another address from here, use --set kafka.bootstrap.servers=HOST:PORT. "
+          "The checksum pass needs Kafka. If it has another address from here, use --set"
+              + " kafka.bootstrap.servers=HOST:PORT. "
               + Failure.of(e).getMessage());
     }
   }
@@ -298,7 +305,8 @@ final class Checks {
         new TreeSet<>(Queries.list(old.connection(), "SHOW DATABASES", row -> row.getString(1)));
     Stream.of(
             List.of("information_schema", "mysql", "performance_schema", "sys"),
-            StateDatabases.list(old.connection(), database -> "SELECT 1", database -> row -> database),
+            StateDatabases.list(
+                old.connection(), database -> "SELECT 1", database -> row -> database),
             migration.captured())
         .flatMap(List::stream)
         .forEach(others::remove);

@@ -41,7 +41,9 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
     } else if (!snapshot.listed()) {
       problems.add(
           new Failure(
-              Exit.ERROR, "The %s waits for the source's list of tables. Run lockstep wait.", sink));
+              Exit.ERROR,
+              "The %s waits for the source's list of tables. Run lockstep wait.",
+              sink));
     }
     snapshot.replicated().stream()
         .filter(table -> !migration.rename().apply(table.source()).equals(table.target()))

@@ -1,10 +1,8 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.await.Operation;
-import java.util.Comparator;
-import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.cli.await.Operation;
 import dev.lockstep.cli.await.WaitOptions;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -20,7 +18,9 @@ import dev.lockstep.common.mysql.Deadlocks;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +45,13 @@ record Cutover(
     waiting.catchUp(terminal, cluster, reader);
     // Hours may have passed since the first checks.
     Checks again =
-        Checks.run(cluster, migration, options, old, next, new Coverage(migration, reader.read()).afterPass());
+        Checks.run(
+            cluster,
+            migration,
+            options,
+            old,
+            next,
+            new Coverage(migration, reader.read()).afterPass());
     requireNone(again.problems(), "", "The old side still takes writes.");
     ObjectDiff objects = requireNonNull(again.objects());
     createObjects(objects);
@@ -80,7 +86,8 @@ record Cutover(
   private void verify(Server old, Server next, StateReader reader) throws InterruptedException {
     // Its session would lie idle, and it opens another for its next read.
     reader.close();
-    KeepAlive sessions = new KeepAlive(List.of(old.connection(), next.connection(), journal.connection()));
+    KeepAlive sessions =
+        new KeepAlive(List.of(old.connection(), next.connection(), journal.connection()));
     requireNone(
         Operation.verifyAll(cluster, waiting, terminal, sessions::ping),
         "The cut-over's checksum pass was not clean. ",
@@ -94,7 +101,9 @@ record Cutover(
       throw new Failure(
           problems.stream().map(Failure::exit).max(Comparator.naturalOrder()).orElseThrow(),
           "%s",
-          problems.stream().map(Failure::getMessage).collect(Collectors.joining(" ", before, " " + after)));
+          problems.stream()
+              .map(Failure::getMessage)
+              .collect(Collectors.joining(" ", before, " " + after)));
     }
   }
 

@@ -102,11 +102,23 @@ public final class CutoverCommand implements Callable<Integer> {
     return exit.code();
   }
 
-  private Exit begin(Cluster cluster, Migration migration, Cutover cutover, StateReader reader, SinkSnapshot snapshot)
+  private Exit begin(
+      Cluster cluster,
+      Migration migration,
+      Cutover cutover,
+      StateReader reader,
+      SinkSnapshot snapshot)
       throws SQLException, InterruptedException, IOException {
     try (Server old = Server.old(migration);
         Server next = Server.next(migration)) {
-      Checks checks = Checks.run(cluster, migration, chosen, old, next, new Coverage(migration, snapshot).beforePass());
+      Checks checks =
+          Checks.run(
+              cluster,
+              migration,
+              chosen,
+              old,
+              next,
+              new Coverage(migration, snapshot).beforePass());
       List<String> steps = Plan.steps(migration, chosen, checks);
       List<String> problems = checks.problems().stream().map(Failure::getMessage).toList();
       result.putAll(Map.of("steps", steps, "warnings", checks.warnings(), "problems", problems));
@@ -116,7 +128,8 @@ public final class CutoverCommand implements Callable<Integer> {
       if (!problems.isEmpty() || dryRun) {
         say(
             problems.isEmpty()
-                ? "Nothing stands in the way, and nothing was changed. A dry run compares no rows, so step 1 may still find a difference."
+                ? "Nothing stands in the way, and nothing was changed. A dry run compares no rows,"
+                    + " so step 1 may still find a difference."
                 : "Nothing was changed.");
         return checks.problems().stream()
             .map(Failure::exit)

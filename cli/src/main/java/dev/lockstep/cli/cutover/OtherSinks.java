@@ -36,7 +36,8 @@ final class OtherSinks {
   /**
    * A message for each such sink.
    *
-   * @param leftBehind the old side's tables that the cut-over does not move, by the new side's names
+   * @param leftBehind the old side's tables that the cut-over does not move, by the new side's
+   *     names
    */
   static List<String> problems(
       Cluster cluster, Migration migration, Server old, Server next, Set<TableId> leftBehind)
@@ -69,11 +70,14 @@ final class OtherSinks {
       String name = sink.identity().connector();
       problems.add(
           problem(
-              migration, name, "run lockstep release --sink '%s', and delete its connector".formatted(name)));
+              migration,
+              name,
+              "run lockstep release --sink '%s', and delete its connector".formatted(name)));
     }
     for (Connector sink : cluster.sinksBeside(migration.sink())) {
       boolean reported = writing.stream().anyMatch(each -> each.is(sink.identity()));
-      boolean released = stored.stream().anyMatch(each -> each.is(sink.identity()) && each.released());
+      boolean released =
+          stored.stream().anyMatch(each -> each.is(sink.identity()) && each.released());
       if (!reported && !released) {
         problems.add(problem(migration, sink.name(), "delete its connector"));
       }

@@ -66,7 +66,7 @@ public final class DiffCommand implements Callable<Integer> {
       }
       return unsettled == 0
           ? "equal"
-          : "not fully compared: %s, and no other row differs. Run lockstep verify, or this command at a quieter time."
+          : "not fully compared: %s, and no other row differs. Run it again at a quieter time."
               .formatted(untold);
     }
   }

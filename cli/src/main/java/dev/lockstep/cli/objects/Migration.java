@@ -1,6 +1,5 @@
 package dev.lockstep.cli.objects;
 
-import java.util.stream.Stream;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
@@ -18,6 +17,7 @@ import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A source and one of its sinks, with an admin's endpoint for each server.

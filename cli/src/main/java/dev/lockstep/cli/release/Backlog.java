@@ -199,8 +199,6 @@ final class Backlog {
 
   private static Failure refusal(Exit exit, String why) {
     return new Failure(
-        exit,
-        "%s Nothing was released. To release it as it is, give --abandon-backlog.",
-        why);
+        exit, "%s Nothing was released. To release it as it is, give --abandon-backlog.", why);
   }
 }

@@ -1,7 +1,6 @@
 package dev.lockstep.cli.release;
 
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.cli.connect.Cluster;
 import dev.lockstep.cli.connect.CommonOptions;
 import dev.lockstep.cli.connect.ConnectApi;
@@ -10,6 +9,7 @@ import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.state.SinkIdentity;
@@ -28,7 +28,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code lockstep release}. */
-@Command(name = "release", description = "Let a sink catch up, then stop it for good and leave its tables.")
+@Command(
+    name = "release",
+    description = "Let a sink catch up, then stop it for good and leave its tables.")
 public final class ReleaseCommand implements Callable<Integer> {
   /** A state database that has the sink's rows, and a connector whose account reaches it. */
   private record Place(Connector through, SinkIdentity sink) {}
@@ -48,7 +50,8 @@ public final class ReleaseCommand implements Callable<Integer> {
 
   @Option(
       names = "--abandon-backlog",
-      description = "Release it now, even if it has yet to apply or copy some of the source's rows.")
+      description =
+          "Release it now, even if it has yet to apply or copy some of the source's rows.")
   boolean abandonBacklog;
 
   @Mixin WaitOptions waitOptions = new WaitOptions();
@@ -89,7 +92,8 @@ public final class ReleaseCommand implements Callable<Integer> {
             name);
       }
       if (!abandonBacklog) {
-        new Backlog(cluster, release, gone ? null : own.orElseThrow(), waitOptions, terminal).drain();
+        new Backlog(cluster, release, gone ? null : own.orElseThrow(), waitOptions, terminal)
+            .drain();
       }
       if (inConnect) {
         worker.orElseThrow().stop(name);

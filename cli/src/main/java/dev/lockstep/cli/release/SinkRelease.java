@@ -1,7 +1,6 @@
 package dev.lockstep.cli.release;
 
 import dev.lockstep.cli.state.StoredSink;
-import java.util.Optional;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -12,6 +11,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Takes a sink's right to write away, on its target, where no restart of the connector brings it

@@ -1,6 +1,7 @@
 package dev.lockstep.cli.state;
 
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Copies;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sink's state at one moment.
  *
+ * @param wholeCopy where the last whole copy that the sink took begins in the topic
  * @param sourceTime the source's clock up to which all commits are applied
  * @param delay how far the sink is meant to stay behind
  * @param listed whether the sink knows all of the source's tables
@@ -24,7 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record SinkSnapshot(
     Instant readAt,
+    String topicId,
     long offset,
+    Copies.@Nullable Start wholeCopy,
     @Nullable Position position,
     String serverUuid,
     @Nullable Instant sourceTime,
@@ -39,7 +43,21 @@ public record SinkSnapshot(
 
   static SinkSnapshot notStarted() {
     return new SinkSnapshot(
-        Instant.now(), -1, null, "", null, Duration.ZERO, false, false, List.of(), false, null, false, List.of());
+        Instant.now(),
+        "",
+        -1,
+        null,
+        null,
+        "",
+        null,
+        Duration.ZERO,
+        false,
+        false,
+        List.of(),
+        false,
+        null,
+        false,
+        List.of());
   }
 
   /** Beyond the delay. */

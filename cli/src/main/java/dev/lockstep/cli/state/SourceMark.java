@@ -1,6 +1,5 @@
 package dev.lockstep.cli.state;
 
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.position.FilePosition;
@@ -8,6 +7,7 @@ import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** All that a source server had committed at one moment, in both kinds of position. */
 public record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {

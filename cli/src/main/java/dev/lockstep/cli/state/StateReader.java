@@ -1,6 +1,5 @@
 package dev.lockstep.cli.state;
 
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.cli.connect.Connector;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
@@ -12,6 +11,7 @@ import dev.lockstep.common.state.SessionWaits;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
@@ -172,7 +172,9 @@ public final class StateReader implements AutoCloseable {
     TableFilter scope = stored.scope();
     return new SinkSnapshot(
         Instant.now(),
+        stored.topicId(),
         stored.offset(),
+        stored.wholeCopy(),
         stored.sequencer().position(),
         stored.sequencer().serverUuid(),
         stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),

@@ -1,6 +1,5 @@
 package dev.lockstep.cli.status;
 
-import java.util.Map;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.cli.state.LagReference;
@@ -8,6 +7,7 @@ import dev.lockstep.cli.state.RowCount;
 import dev.lockstep.common.state.Wait;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +55,7 @@ record Report(Instant time, List<Entry> connectors, int exitCode) {
       long tablesUnverified,
       @Nullable StopPoint stopPoint,
       @Nullable String arrival,
+      @Nullable Rescue rescue,
       long rowsCopied,
       long rowsLeft,
       @Nullable Long msLeft,

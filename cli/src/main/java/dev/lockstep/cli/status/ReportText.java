@@ -91,6 +91,9 @@ final class ReportText {
               .map(point -> "stop.before." + point.getKey() + "=" + point.getValue())
               .collect(Collectors.joining(" or ", "    will stop at ", ", and is not there yet")));
     }
+    if (target.rescue() != null) {
+      lines.add("    " + target.rescue().text());
+    }
     if (target.tables().stream().filter(Report.Table::copying).count() > 1) {
       lines.add("    copy " + bar(target.rowsCopied(), target.rowsLeft(), target.msLeft()));
     }

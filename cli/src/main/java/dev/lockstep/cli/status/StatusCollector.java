@@ -57,6 +57,7 @@ final class StatusCollector implements AutoCloseable {
   private final Map<Connector, CachedReference> references = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
   private final Map<Subject, EtaEstimator> etas = new HashMap<>();
+  private final TopicExtents topics = new TopicExtents();
 
   StatusCollector(Cluster cluster, @Nullable LagLimit lagLimit) {
     this.cluster = cluster;
@@ -119,7 +120,9 @@ final class StatusCollector implements AutoCloseable {
           entries.stream()
               .filter(other -> isSource ? other.topic().equals(entry.topic()) : other.equals(entry))
               .anyMatch(StatusCollector::isCurrent);
-      if (working || connector.role() == Role.PUBLISHER || !List.of("RUNNING", "UNKNOWN").contains(entry.taskState())) {
+      if (working
+          || connector.role() == Role.PUBLISHER
+          || !List.of("RUNNING", "UNKNOWN").contains(entry.taskState())) {
         result.add(entry);
       } else {
         Connector reader = cluster.sourceOf(connector).orElse(connector).withoutPrompts();
@@ -163,7 +166,8 @@ final class StatusCollector implements AutoCloseable {
   }
 
   private Report.Target target(
-      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference) {
+      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
+      throws InterruptedException {
     Connector sink = reader.sink();
     Wait waiting = reader.waiting().orElse(null);
     Map<TableId, RowCount> rows = reader.rows(snapshot);
@@ -181,12 +185,26 @@ final class StatusCollector implements AutoCloseable {
             ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
             : null,
         snapshot.arrival(),
+        rescue(sink, snapshot),
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),
         left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
         snapshot.tables().stream()
             .map(table -> table(sink, snapshot, table, rows.get(table.target())))
             .toList());
+  }
+
+  /** Null for a sink that has no tables, or whose first copy is under way. */
+  private @Nullable Rescue rescue(Connector sink, SinkSnapshot snapshot)
+      throws InterruptedException {
+    if (snapshot.replicated().isEmpty()
+        || (snapshot.wholeCopy() == null && snapshot.count(TableState::copying) > 0)) {
+      return null;
+    }
+    return Rescue.of(
+        snapshot.wholeCopy(),
+        snapshot.topicId(),
+        snapshot.wholeCopy() == null ? null : topics.of(sink));
   }
 
   private Report.Table table(

@@ -13,7 +13,13 @@ class StoredSinkTest {
 
   private static StoredSink reading(String server, String position) {
     return new StoredSink(
-        new SinkIdentity("_lockstep", "sink"), "topic", 9, server, Position.parse(position), false, false);
+        new SinkIdentity("_lockstep", "sink"),
+        "topic",
+        9,
+        server,
+        Position.parse(position),
+        false,
+        false);
   }
 
   @Test

@@ -16,8 +16,11 @@ import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -196,7 +199,9 @@ class CliIT {
 
   @Test
   void placeholdersOfAConfigFromConnectAreFilledOnlyOnRequest() throws IOException {
-    Path file = Files.writeString(directory.resolve("worker.properties"), "sink=" + Account.SINK.password());
+    Path file =
+        Files.writeString(
+            directory.resolve("worker.properties"), "sink=" + Account.SINK.password());
     pipeline.sinkConfig("database.password", "${file:" + file + ":sink}");
     pipeline.sql(ORDERS).start().awaitCopied();
     assertThat(operator.run("wait").exits(2).err())
@@ -212,7 +217,8 @@ class CliIT {
     pipeline.sql(ORDERS, ROWS).start().awaitCopied();
     pipeline.sink().connector().reconfigure("stop.before.time", later);
     awaitStatus("will stop at stop.before.time=" + later);
-    assertThat(stopPointInStatus()).isEqualTo("{\"before\":{\"time\":\"" + later + "\"},\"arrived\":false}");
+    assertThat(stopPointInStatus())
+        .isEqualTo("{\"before\":{\"time\":\"" + later + "\"},\"arrived\":false}");
 
     pipeline.sink().connector().stop();
     String offset = pipeline.checkpoint().text("kafka_offset");
@@ -221,6 +227,33 @@ class CliIT {
     awaitStatus("Arrived: stopped before");
     assertThat(stopPointInStatus()).contains("\"offset\"", "\"arrived\":true");
     operator.run("release", "--sink", pipeline.sink().connector().name()).exits(0);
+  }
+
+  @Test
+  void statusShowsWhetherTheTopicStillAllowsARescue() throws Exception {
+    pipeline.sql(ORDERS, ROWS).start().awaitCopied();
+    awaitStatus("rescue: possible");
+    RecordsToDelete applied =
+        RecordsToDelete.beforeOffset(pipeline.checkpoint().number("kafka_offset"));
+    pipeline
+        .kafka()
+        .admin()
+        .deleteRecords(Map.of(new TopicPartition(pipeline.topic(), 0), applied))
+        .all()
+        .get();
+    assertThat(operator.run("status").exits(0).out())
+        .contains("rescue: not possible", "recopy --all");
+    assertThat(
+            operator
+                .run("status", "--json")
+                .exits(0)
+                .json()
+                .get(0)
+                .at("/connectors/1/target/rescue/possible")
+                .toString())
+        .isEqualTo("false");
+    operator.run("recopy", "--all").exits(0);
+    awaitStatus("rescue: possible");
   }
 
   private String stopPointInStatus() throws IOException {

@@ -1,21 +1,21 @@
 package dev.lockstep.testbed.cli;
 
-import dev.lockstep.testbed.Publisher;
-import dev.lockstep.testbed.workload.Workload;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Publisher;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Workload;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -183,7 +183,8 @@ class HealthIT {
       assertThat(behind.err()).contains("START REPLICA");
       assertThat(operator.run("status", "--max-lag", "10m").exits(7).out()).contains("stopped");
       for (String command : List.of("wait", "status")) {
-        JsonNode json = operator.run(command, "--json").exits(command.equals("wait") ? 7 : 0).json().get(0);
+        JsonNode json =
+            operator.run(command, "--json").exits(command.equals("wait") ? 7 : 0).json().get(0);
         assertThat(json.findValue("replica_of").at("/0/running").asText()).isEqualTo("false");
       }
     }
@@ -204,8 +205,10 @@ class HealthIT {
   @Test
   void diffDoesNotCallATableEqualIfItCouldNotCompareARow() {
     pipeline.sql(ORDERS, ROWS).start().awaitCopied();
-    String update = "UPDATE %s.orders SET note = UUID() WHERE id = 1".formatted(pipeline.database());
-    try (Workload writes = Workload.of(pipeline.source(), 1, Duration.ofMillis(2), random -> update)) {
+    String update =
+        "UPDATE %s.orders SET note = UUID() WHERE id = 1".formatted(pipeline.database());
+    try (Workload writes =
+        Workload.of(pipeline.source(), 1, Duration.ofMillis(2), random -> update)) {
       writes.awaitMore(5);
       pipeline.await(
           "the row changes during each of diff's readings",

@@ -1,8 +1,5 @@
 package dev.lockstep.testbed.migrate;
 
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import dev.lockstep.testbed.workload.Numbers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,7 +13,9 @@ import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
+import dev.lockstep.testbed.workload.Numbers;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -29,6 +28,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Moves an application between two servers of this test's own, since a fence stops all of a
@@ -361,14 +361,16 @@ class CutoverIT {
           .contains("Sink '" + other + "'", "delete its connector");
       second.close();
       second.sql("INSERT INTO t VALUES (2)");
-      String renames = "%s:%s,%s:%s".formatted(database, copy, second.database(), second.sink().database());
+      String renames =
+          "%s:%s,%s:%s".formatted(database, copy, second.database(), second.sink().database());
       pipeline
           .sourceConfig("database.include.list", database + "," + second.database())
           .sinkConfig("database.rename", renames)
           .sinkConfig("existing.tables", "adopt")
           .startSink()
           .startSource();
-      pipeline.await("the sink has both tables", () -> pipeline.sink().state().tables().size() == 2);
+      pipeline.await(
+          "the sink has both tables", () -> pipeline.sink().state().tables().size() == 2);
       operator.run("wait", "--sink", sink).exits(0);
       operator.run("cutover", "--sink", sink, "--yes").exits(0);
       assertThat(next.column("SELECT id FROM " + second.sink().database() + ".t"))
