@@ -386,7 +386,13 @@ class CutoverIT {
     assertThat(withoutFilter.run("cutover", "--sink", sink, "--yes").exits(1).out())
         .contains("lacks columns or rows");
 
+    pipeline.sourceConnector().stop();
     pipeline.sinkConfig("row.filter", null).startSink();
+    assertThat(withoutFilter.run("cutover", "--sink", sink, "--yes").exits(1).out())
+        .as("no config has the filter, but the other rows have yet to come")
+        .contains("lacks columns or rows");
+
+    pipeline.startSource();
     operator.run("wait", "--sink", sink).exits(0);
     withoutFilter.run("cutover", "--sink", sink, "--yes").exits(0);
     assertThat(next.value("SELECT COUNT(*) FROM " + copy + ".t")).isEqualTo("1000");
