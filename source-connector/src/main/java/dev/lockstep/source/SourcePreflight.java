@@ -30,6 +30,7 @@ final class SourcePreflight {
   private static final Logger LOG = LoggerFactory.getLogger(SourcePreflight.class);
   private static final String IN_FLIGHT = "producer.override.max.in.flight.requests.per.connection";
   private static final String IDEMPOTENCE = "producer.override.enable.idempotence";
+  private static final String SCHEMA_ID = "value.converter.value.schema.id.serializer";
 
   private SourcePreflight() {}
 
@@ -105,18 +106,27 @@ final class SourcePreflight {
 
   /** Settings that fail validation, but only log a warning when a stored config starts. */
   static List<Problem> mistakes(SourceConfig config) {
+    List<Problem> problems = new ArrayList<>();
     // A worker's producer has one request in flight and no idempotence, except in exactly-once
     // mode.
     boolean idempotent =
         Settings.connectSetting(config, IDEMPOTENCE).equals("true")
             || Settings.connectSetting(config, "exactly.once.support").equals("required");
-    return idempotent || Settings.connectSetting(config, IN_FLIGHT).matches("|1")
-        ? List.of()
-        : List.of(
-            new Problem(
-                IN_FLIGHT,
-                "With more than one request in flight, a retry can reorder records. Set it to 1, or set %s=true."
-                    .formatted(IDEMPOTENCE)));
+    if (!idempotent && !Settings.connectSetting(config, IN_FLIGHT).matches("|1")) {
+      problems.add(
+          new Problem(
+              IN_FLIGHT,
+              "With more than one request in flight, a retry can reorder records. Set it to 1, or set %s=true."
+                  .formatted(IDEMPOTENCE)));
+    }
+    if (!Settings.connectSetting(config, SCHEMA_ID).matches("(?i)|.*\\.PrefixSchemaIdSerializer")) {
+      problems.add(
+          new Problem(
+              SCHEMA_ID,
+              "The publisher and the lockstep command read a schema's id only from the start of a"
+                  + " record's value, not from a header. Remove this setting."));
+    }
+    return problems;
   }
 
   static List<Problem> server(Connection connection, SourceConfig config) throws SQLException {
@@ -127,7 +137,24 @@ final class SourcePreflight {
     List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
     problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
+    warnOfEncryption(new Catalog(connection), config);
     return problems;
+  }
+
+  private static void warnOfEncryption(Catalog catalog, SourceConfig config) throws SQLException {
+    List<TableId> encrypted =
+        catalog.encryptedTables(config.scope().databases()).stream()
+            .filter(config.scope()::matches)
+            .toList();
+    if (!encrypted.isEmpty()) {
+      LOG.warn(
+          "Tables that are encrypted on the source ({}, such as {}) have their rows in the topic {},"
+              + " which Kafka does not encrypt. Encrypt the brokers' disks and limit who may read"
+              + " the topic, or add the tables to table.exclude.list.",
+          encrypted.size(),
+          encrypted.get(0),
+          config.topic());
+    }
   }
 
   /**

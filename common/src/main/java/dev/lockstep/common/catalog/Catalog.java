@@ -199,6 +199,23 @@ public final class Catalog {
     return engines;
   }
 
+  /** The tables in these databases that are encrypted at rest, sorted. */
+  public List<TableId> encryptedTables(List<String> databases) throws SQLException {
+    NameCase names = nameCase();
+    Set<TableId> tables = new TreeSet<>();
+    for (String database : databases) {
+      tables.addAll(
+          Queries.list(
+              connection,
+              "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND"
+                  + " LOCATE(?, UPPER(CREATE_OPTIONS)) > 0",
+              row -> names.fold(new TableId(database, row.getString(1))),
+              database,
+              CreateTable.ENCRYPTED));
+    }
+    return List.copyOf(tables);
+  }
+
   private void loadPrimaryCollations() throws SQLException {
     if (!primaryCollations.isEmpty()) {
       return;

@@ -70,7 +70,7 @@ public final class Endpoint {
     user = config.getString(USER);
     Password given = config.getPassword(PASSWORD);
     password = given == null ? new Password("") : given;
-    tls = new Tls(config);
+    tls = new Tls(config, host);
   }
 
   public static ConfigDef define(ConfigDef keys) {
@@ -196,6 +196,9 @@ public final class Endpoint {
    * get a new password at the same moment.
    */
   public SQLException afterFailedLogin(SQLException failure) {
+    if (Failures.offersNoTls(failure)) {
+      return new SQLException(tls.notOffered(address()), failure.getSQLState(), failure);
+    }
     if (failure.getErrorCode() != MysqlErrorNumbers.ER_ACCESS_DENIED_ERROR) {
       return failure;
     }

@@ -22,10 +22,12 @@ public final class Failures {
 
   private static final Set<Integer> TRANSIENT =
       Set.of(
-          3, 1004, 1021, 1026, 1114, 3675, // a file cannot be written, or the disk is full
+          3, 1004, 1021, 1026, 1114, 1878, 3675, // a file cannot be written, or the disk is full
           1047, // an XtraDB Cluster node is not ready
           1792, 1836, 1874, // the server is read-only
-          2006, 2013, 9001, 9002, // a proxy has lost its server, or finds none
+          2003, 2006, 2013, 9001, 9002, // a proxy has lost its server, or finds none
+          3100, // a member of a group is leaving it, or see isRejectedByGroup
+          3781, 3782, 3783, 3799, 4094, // a group elects a primary, or a member stops
           3101, // Group Replication has rolled back a conflicting transaction
           1040, // too many connections
           1053, // shutdown in progress
@@ -38,7 +40,7 @@ public final class Failures {
           1317, // query killed
           1412, // the table was rebuilt after the snapshot was opened
           3024, // statement timeout
-          3032, // offline mode
+          3032, 6400, // offline mode
           3169, // session killed
           4031); // idle session closed
 
@@ -99,9 +101,17 @@ public final class Failures {
     }
   }
 
+  /**
+   * Whether Group Replication refused a commit. A member does so while it leaves its group, and
+   * always for a transaction that is too large. Only repetition tells the two apart.
+   */
+  public static boolean isRejectedByGroup(Throwable failure) {
+    return failure instanceof SQLException sql && sql.getErrorCode() == REPLICATION_HOOK_FAILED;
+  }
+
   /** What the operator can do about an error that no retry cures. */
   public static String advice(SQLException failure) {
-    if (failure.getErrorCode() == REPLICATION_HOOK_FAILED) {
+    if (isRejectedByGroup(failure)) {
       return "Group Replication rejects in this way a transaction that is larger than"
           + " group_replication_transaction_size_limit; the server's error log gives the"
           + " size, or another cause. Raise the limit on every member (0 lifts it), then"
@@ -123,12 +133,17 @@ public final class Failures {
           || (cause instanceof SSLHandshakeException
               && !(cause.getCause() instanceof IOException)
               && !message.contains("terminated the handshake"))
-          || (cause instanceof IOException && message.contains("Received fatal alert"))
-          || message.startsWith("SSL Connection required")) {
+          || (cause instanceof IOException && message.contains("Received fatal alert"))) {
         return true;
       }
     }
-    return false;
+    return offersNoTls(failure);
+  }
+
+  /** Whether TLS was required of a server that does not offer it. */
+  static boolean offersNoTls(Throwable failure) {
+    return String.valueOf(failure.getMessage()).startsWith("SSL Connection required")
+        || (failure.getCause() != null && offersNoTls(failure.getCause()));
   }
 
   /** The error's number and message, with row values cut out. Names of columns and keys stay. */

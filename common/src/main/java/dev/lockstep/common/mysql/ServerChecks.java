@@ -110,10 +110,13 @@ public final class ServerChecks {
   /** Describes a failure to connect, on the config key that most likely fixes it. */
   public static Problem explain(Endpoint endpoint, SQLException failure) {
     String server = "MySQL at " + endpoint.address();
+    if (Failures.offersNoTls(failure)) {
+      return new Problem(Tls.MODE, endpoint.tls().notOffered(endpoint.address()));
+    }
     if (Failures.isTls(failure)) {
       return new Problem(
           Tls.MODE,
-          ("TLS with %s failed in mode %s: %s. The server must offer TLS; to be verified, its CA"
+          ("TLS with %s failed in mode %s: %s. For the server to be verified, its CA"
                   + " must be in database.ssl.truststore.location, and for VERIFY_IDENTITY its"
                   + " certificate must name %s. It must trust the CA of a client certificate.")
               .formatted(

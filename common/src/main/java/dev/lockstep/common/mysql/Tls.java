@@ -1,5 +1,6 @@
 package dev.lockstep.common.mysql;
 
+import java.util.regex.Pattern;
 import dev.lockstep.common.Refusal;
 import java.io.File;
 import java.io.IOException;
@@ -32,28 +33,45 @@ final class Tls {
     VERIFY_IDENTITY
   }
 
+  /** No name is looked up: whoever answers for a name could otherwise turn TLS off. */
+  private static final Pattern LOOPBACK =
+      Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|::1|(0{1,4}:){7}0{0,3}1");
+
   private final Mode mode;
   private final @Nullable Store trustStore;
   private final @Nullable Store keyStore;
 
-  Tls(AbstractConfig config) {
-    mode = Mode.valueOf(config.getString(MODE).toUpperCase(Locale.ROOT));
+  Tls(AbstractConfig config, String host) {
+    String given = config.getString(MODE);
+    mode =
+        given != null
+            ? Mode.valueOf(given.toUpperCase(Locale.ROOT))
+            : LOOPBACK.matcher(host).matches() ? Mode.PREFERRED : Mode.REQUIRED;
     trustStore = verifies() ? Store.of(config, TRUST_STORE) : null;
     keyStore = mode == Mode.DISABLED ? null : Store.of(config, KEY_STORE);
   }
 
   static ConfigDef define(ConfigDef keys) {
+    ConfigDef.Validator modes =
+        ConfigDef.CaseInsensitiveValidString.in(
+            Arrays.stream(Mode.values()).map(Mode::name).toArray(String[]::new));
     return keys.define(
             MODE,
             ConfigDef.Type.STRING,
-            Mode.PREFERRED.name(),
-            ConfigDef.CaseInsensitiveValidString.in(
-                Arrays.stream(Mode.values()).map(Mode::name).toArray(String[]::new)),
+            null,
+            ConfigDef.LambdaValidator.with(
+                (key, value) -> {
+                  if (value != null) {
+                    modes.ensureValid(key, value);
+                  }
+                },
+                modes::toString),
             Importance.MEDIUM,
             "How connections to MySQL are secured. `DISABLED`: no TLS. `PREFERRED`: TLS if the"
                 + " server offers it. `REQUIRED`: TLS, with any certificate. `VERIFY_CA`: the"
                 + " certificate must come from a trusted CA. `VERIFY_IDENTITY`: it must also name"
-                + " `database.hostname`.")
+                + " `database.hostname`. The default is `REQUIRED`, and `PREFERRED` where that is"
+                + " `localhost` or a loopback address.")
         .define(
             TRUST_STORE + LOCATION,
             ConfigDef.Type.STRING,
@@ -80,6 +98,13 @@ final class Tls {
             null,
             Importance.LOW,
             "The password of the key store and of the key in it.");
+  }
+
+  /** What to say if the server at this address does not offer TLS, which the mode requires. */
+  String notOffered(String address) {
+    return ("MySQL at %s offers no TLS, and %s is %s, so nothing was sent. Turn TLS on there. To let"
+            + " rows travel unencrypted, set %2$s=PREFERRED.")
+        .formatted(address, MODE, mode);
   }
 
   Mode mode() {

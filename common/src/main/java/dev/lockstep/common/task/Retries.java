@@ -23,12 +23,19 @@ public final class Retries {
   /** After this many failures in a row, the log gets one line a minute. */
   private static final int LOGGED_IN_FULL = 10;
 
+  /**
+   * A member that leaves its group turns read-only or goes away, and then fails in another way. So
+   * a commit that is rejected this often in a row, over about ten seconds, is itself the cause.
+   */
+  private static final int MOST_REJECTIONS = 8;
+
   private final Backoff backoff;
   private final Duration limit;
   private final String server;
   private final Outages outages;
   private @Nullable Outage outage;
   private long failures;
+  private int rejections;
   private long lastLogged;
 
   public Retries(Duration limit, String server, Outages outages) {
@@ -48,7 +55,8 @@ public final class Retries {
     String what =
         (failure instanceof SQLException sql ? Failures.describe(sql) : failure.toString())
             .replaceAll("\\.$", "");
-    if (!Failures.isTransient(failure)) {
+    rejections = Failures.isRejectedByGroup(failure) ? rejections + 1 : 0;
+    if (!Failures.isTransient(failure) || rejections >= MOST_REJECTIONS) {
       throw failure instanceof SQLException sql
           ? new Refusal("The %s answered: %s. %s".formatted(server, what, Failures.advice(sql)))
           : new ConnectException(failure);
@@ -84,6 +92,7 @@ public final class Retries {
     }
     outage = null;
     failures = 0;
+    rejections = 0;
     backoff.reset();
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.binlog;
 
+import dev.lockstep.common.mysql.Failures;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
@@ -134,7 +135,10 @@ class DumpIT {
       Endpoint required = Reading.endpoint(plain, "database.ssl.mode", "REQUIRED");
       assertThatThrownBy(() -> new BinlogProbe(required, id).fileCreated(START))
           .isInstanceOf(Refusal.class)
-          .hasMessageContaining("must offer TLS");
+          .hasMessageContainingAll("offers no TLS", "database.ssl.mode=PREFERRED");
+      assertThatThrownBy(required::connect)
+          .hasMessageContainingAll("offers no TLS", "database.ssl.mode=PREFERRED")
+          .matches(failure -> !Failures.isTransient(failure));
       Endpoint preferred = Reading.endpoint(plain, "database.ssl.mode", "PREFERRED");
       try (Reading reading = new Reading(preferred, START)) {
         assertThat(reading.toEnd().position()).isEqualTo(Reading.now(preferred, false));

@@ -38,6 +38,8 @@ class EncryptionIT {
       encrypting.execute("CREATE DATABASE " + pipeline.sink().database());
       pipeline.targetSql("CREATE TABLE adopted (id INT PRIMARY KEY)").start().awaitEqual();
       assertThat(encrypted(pipeline)).containsExactly("adopted", "secret");
+      assertThat(pipeline.sourceConnector().log())
+          .anyMatch(line -> line.contains("encrypted on the source (2, such as"));
 
       pipeline.sql(
           "ALTER DATABASE DEFAULT ENCRYPTION='Y'", "CREATE TABLE later (id INT PRIMARY KEY)");

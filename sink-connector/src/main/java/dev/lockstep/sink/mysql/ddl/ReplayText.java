@@ -30,7 +30,8 @@ final class ReplayText {
       StatementText text,
       ParsedDdl parsed,
       DatabaseRename rename,
-      @Nullable String databaseCollation) {
+      @Nullable String databaseCollation,
+      int targetMajorVersion) {
     this.text = text;
     this.parsed = parsed;
     this.rename = rename;
@@ -38,6 +39,7 @@ final class ReplayText {
     this.table = parsed.ddl().tables().get(0);
     parsed.names().forEach(this::qualify);
     renameInDefinitions();
+    InlineReferences.adapt(text, parsed, targetMajorVersion, edits, this::encoded);
     TokenSpan clauses = parsed.clauses();
     clauses
         .outermost()

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.mysql.ddl;
 
+import dev.lockstep.common.ddl.ServerContext;
+import dev.lockstep.common.ddl.LoggedStatement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,7 +27,7 @@ class ReplayTextTest {
   private static String replay(String sql, String collation) {
     StatementText text = new StatementText(Logged.of(sql));
     return new String(
-        new ReplayText(text, DdlParser.parse(text), RENAME, collation).bytes(), UTF_8);
+        new ReplayText(text, DdlParser.parse(text), RENAME, collation, 9).bytes(), UTF_8);
   }
 
   @ParameterizedTest
@@ -43,6 +45,37 @@ class ReplayTextTest {
           """)
   void leavesOutWhatBelongsToTheSource(String sql, String expected) {
     assertThat(replay(sql, "latin1_bin").replaceAll(" +", " ").strip()).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          80402 | 9 | ADD a INT REFERENCES p (id) ON DELETE CASCADE AFTER b | ADD a INT AFTER b
+          80402 | 9 | ADD (a INT REFERENCES first (id), b INT)              | ADD (a INT , b INT)
+          80402 | 9 | ADD FOREIGN KEY (a) REFERENCES p (id)                 | ADD FOREIGN KEY (a) REFERENCES `p` (id)
+          90600 | 9 | ADD a INT REFERENCES p (id)                           | ADD a INT REFERENCES `p` (id)
+          90600 | 8 | ADD COLUMN a INT REFERENCES shop.p (id) AFTER b       | ADD COLUMN a INT AFTER `b`, ADD FOREIGN KEY (`a`) REFERENCES `c`.`p` (id)
+          90600 | 8 | ADD (a INT REFERENCES p (id), b INT)                  | ADD (a INT , FOREIGN KEY (`a`) REFERENCES `p` (id), b INT)
+          90600 | 8 | ADD a INT REFERENCES p FIRST                          | ADD a INT FIRST
+          """)
+  void anInlineReferenceMakesAForeignKeyOnlyIfItDidOnTheSource(
+      int source, int target, String clause, String expected) {
+    LoggedStatement logged = Logged.of("ALTER TABLE t " + clause);
+    String collation = logged.origin().serverCollation();
+    StatementText text =
+        new StatementText(
+            new LoggedStatement(
+                logged.text(),
+                logged.database(),
+                logged.settings(),
+                new ServerContext(
+                    source, 0, "InnoDB", "utf8mb4", collation, collation, collation, null, true)));
+    byte[] replayed = new ReplayText(text, DdlParser.parse(text), RENAME, null, target).bytes();
+    assertThat(new String(replayed, UTF_8).replaceAll(" +", " ").strip())
+        .isEqualTo("ALTER TABLE `c`.`t` " + expected);
   }
 
   @Test
