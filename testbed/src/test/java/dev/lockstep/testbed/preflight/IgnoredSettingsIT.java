@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Settings that would not do what they say. */
 class IgnoredSettingsIT {
   private static final String IN_FLIGHT = "producer.override.max.in.flight.requests.per.connection";
+  private static final String SCHEMA_ID = "value.converter.value.schema.id.serializer";
 
   private final Pipeline pipeline = Pipeline.create().sql(Evidence.TABLE);
   private final Connector source = pipeline.sourceConnector();
@@ -34,6 +35,7 @@ class IgnoredSettingsIT {
         .set("table.exlude.list", ".*secrets")
         .set("database.rename", "a:b")
         .set("snapshot.mode", "initial")
+        .set(SCHEMA_ID, "io.confluent.kafka.serializers.schema.id.HeaderSchemaIdSerializer")
         .set(IN_FLIGHT, 5);
     sink.set("table.name.format", "copy_${topic}")
         .set("stop.before.gtid", "")
@@ -43,7 +45,7 @@ class IgnoredSettingsIT {
     Map<String, String> errors = source.validate();
     assertThat(errors)
         .containsOnlyKeys(
-            "column.mask.with.8.chars", "table.exlude.list", "database.rename", IN_FLIGHT);
+            "column.mask.with.8.chars", "table.exlude.list", "database.rename", SCHEMA_ID, IN_FLIGHT);
     assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
     assertThat(source.set("producer.override.enable.idempotence", true).validate())
         .doesNotContainKey(IN_FLIGHT);

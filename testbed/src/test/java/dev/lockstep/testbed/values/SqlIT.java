@@ -44,6 +44,20 @@ class SqlIT {
   }
 
   @Test
+  void aRoundedValueRaisesANoteOnAServerThatHasNotesOff() throws SQLException {
+    server.execute("SET GLOBAL sql_notes = OFF");
+    try (Connection session = Sessions.open(server)) {
+      Sql sql = new Sql();
+      Sessions.create(server, session, "d DECIMAL(3,1)")
+          .insert(sql, InsertMode.INSERT, List.of(new Row("1.25")));
+      sql.update(session);
+      assertThat(sql.warnings()).isOne();
+    } finally {
+      server.execute("SET GLOBAL sql_notes = ON");
+    }
+  }
+
+  @Test
   void aBlobNearThePacketLimitIsWrittenAndItsEveryByteIsHashed() throws SQLException {
     byte[] blob = new byte[60 * MB];
     new Random(1).nextBytes(blob);
