@@ -57,7 +57,7 @@ class ForeignKeysIT {
     try (Pipeline pipeline = Pipeline.create()) {
       pipeline.sql(PARENT, CHILD, "INSERT INTO p VALUES (2, 0), (3, 0)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".c", 2_000, "2 + (n > 1990), n");
-      pipeline.sourceConfig("copy.rows.per.second", 200).sourceConfig("checksum.interval.ms", 0);
+      pipeline.sourceConfig("copy.rows.per.second", 10).sourceConfig("checksum.interval.ms", 0);
       pipeline.start();
       pipeline.await("c is copied in part", () -> rowsCopied(pipeline, "c") > 0);
       pipeline.sql("UPDATE p SET id = 1 WHERE id = 3").awaitCaughtUp();

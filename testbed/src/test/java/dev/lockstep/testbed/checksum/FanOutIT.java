@@ -71,7 +71,7 @@ class FanOutIT {
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", 1000, "n");
       pipeline.start().awaitVerified();
       deleteRecordsReadBy(pipeline, pipeline.sink());
-      pipeline.sourceConnector().reconfigure("copy.rows.per.second", 400);
+      pipeline.sourceConnector().reconfigure("copy.rows.per.second", 5);
 
       Sink behind = pipeline.addSink(Shared.target(), "_behind").start();
       StateRow copying =
@@ -80,14 +80,16 @@ class FanOutIT {
       assertThat(copying.text("state")).isEqualTo("copying");
       assertThat(copying.text("reason")).contains("being copied");
       assertThat(copying.number("rows_estimated")).isPositive();
-      pipeline.await("the copy is in the topic", () -> pipeline.records("r").size() >= 1000);
+      // At its rate the copy would take minutes. This leaves it only the last row to read.
+      pipeline.sql("DELETE FROM t WHERE id < 1000");
+      pipeline.await("the copy is in the topic", () -> copiesOfRow(pipeline, 1000) > 0);
       int asked = requests(pipeline);
       pipeline.await("the sink asks again", () -> requests(pipeline) >= asked + 2);
       pipeline.worker().client().resume(behind.connector().name());
 
       behind.awaitVerified();
       behind.awaitEqual();
-      assertThat(pipeline.records("r")).hasSize(1000);
+      assertThat(copiesOfRow(pipeline, 1000)).isOne();
     }
   }
 
@@ -125,6 +127,10 @@ class FanOutIT {
         sink.awaitEqual();
       }
     }
+  }
+
+  private static long copiesOfRow(Pipeline pipeline, int id) {
+    return pipeline.records("r").stream().filter(row -> row.at("/after/id").asInt() == id).count();
   }
 
   private static int requests(Pipeline pipeline) {

@@ -34,15 +34,16 @@ class CopyConnectionsIT {
     }
   }
 
+  /** Both tables are locked, since the source reads them side by side and either may come first. */
   @Test
   void aBusyTargetIsCopiedToOnOneConnection() throws SQLException {
     try (Pipeline pipeline = Pipeline.create()) {
       // The query that counts the running threads is one of them, and so is the event scheduler.
       pipeline.sinkConfig("busy.threads.running", 1);
-      try (Connection blocker = startWithFirstTableLocked(pipeline)) {
-        pipeline.await("a range waits", () -> !blockedSessions(pipeline).isEmpty());
+      try (Connection blocker = startWithLocked(pipeline, "a", "b")) {
+        pipeline.await("a range waits", () -> !writers(pipeline, "a|b", 2).isEmpty());
 
-        assertThat(rowsOnTarget(pipeline, "b")).isZero();
+        assertThat(writers(pipeline, "a|b", 0)).hasSize(1);
         blocker.rollback();
       }
       pipeline.awaitEqual();
@@ -98,7 +99,7 @@ class CopyConnectionsIT {
       List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.RECOPY, null));
       operator.send(new Request(Request.VERSION, null, Request.OPERATOR, false, all));
       awaitLastRanges(pipeline, 2);
-      lock(pipeline, blocker);
+      lock(pipeline, blocker, "a");
 
       pipeline.startSink();
       pipeline.await("the range waits", () -> !blockedSessions(pipeline).isEmpty());
@@ -126,8 +127,8 @@ class CopyConnectionsIT {
       try (Workload changes =
           Workload.of(pipeline.source(), 1, Duration.ofMillis(5), r -> change(database, r))) {
         pipeline.startSource();
+        changes.awaitMore(100);
         awaitLastRanges(pipeline, 4);
-        assertThat(changes.transactions()).isGreaterThan(100);
       }
       pipeline.startSink().awaitEqual();
     }
@@ -152,14 +153,14 @@ class CopyConnectionsIT {
 
   /** Returns the session whose lock keeps table {@code a} from being written, once {@code b} is. */
   private static Connection blockFirstTable(Pipeline pipeline) throws SQLException {
-    Connection blocker = startWithFirstTableLocked(pipeline);
+    Connection blocker = startWithLocked(pipeline, "a");
     pipeline.await(
         "one table is written and the other waits",
         () -> rowsOnTarget(pipeline, "b") == 100 && !blockedSessions(pipeline).isEmpty());
     return blocker;
   }
 
-  private static Connection startWithFirstTableLocked(Pipeline pipeline) throws SQLException {
+  private static Connection startWithLocked(Pipeline pipeline, String... tables) throws SQLException {
     pipeline.sink().target().execute("CREATE DATABASE " + pipeline.sink().database());
     for (String table : List.of("a", "b")) {
       String create = "CREATE TABLE " + table + " (id INT PRIMARY KEY) COLLATE utf8mb4_bin";
@@ -167,7 +168,7 @@ class CopyConnectionsIT {
       Numbers.fill(pipeline.source(), pipeline.database() + "." + table, 100, "n");
     }
     Connection blocker = pipeline.sink().target().connect();
-    lock(pipeline, blocker);
+    lock(pipeline, blocker, tables);
 
     pipeline.sourceConfig("checksum.interval.ms", 0).startSource();
     awaitLastRanges(pipeline, 2);
@@ -175,9 +176,13 @@ class CopyConnectionsIT {
     return blocker;
   }
 
-  private static void lock(Pipeline pipeline, Connection blocker) throws SQLException {
+  private static void lock(Pipeline pipeline, Connection blocker, String... tables)
+      throws SQLException {
     blocker.setAutoCommit(false);
-    Queries.execute(blocker, "SELECT * FROM " + pipeline.sink().database() + ".a FOR UPDATE");
+    for (String table : tables) {
+      Queries.execute(
+          blocker, "SELECT * FROM %s.%s FOR UPDATE".formatted(pipeline.sink().database(), table));
+    }
   }
 
   private static void awaitLastRanges(Pipeline pipeline, int tables) {
@@ -192,12 +197,18 @@ class CopyConnectionsIT {
   }
 
   private static List<String> blockedSessions(Pipeline pipeline) {
+    return writers(pipeline, "a", 1);
+  }
+
+  /** The sessions that have been in a write to a table of this pattern for so many seconds. */
+  private static List<String> writers(Pipeline pipeline, String tables, int seconds) {
     return pipeline
         .sink()
         .target()
         .column(
-            "SELECT id FROM information_schema.processlist WHERE info RLIKE ? AND time > 0",
-            "^(REPLACE|DELETE) .*`" + pipeline.sink().database() + "`.`a`");
+            "SELECT id FROM information_schema.processlist WHERE info RLIKE ? AND time >= ?",
+            "^(REPLACE|DELETE) .*`%s`.`(%s)`".formatted(pipeline.sink().database(), tables),
+            seconds);
   }
 
   private static int rowsOnTarget(Pipeline pipeline, String table) {

@@ -116,7 +116,7 @@ class AdoptionIT {
     try (Pipeline pipeline =
         Pipeline.create()
             .sourceConfig("checksum.interval.ms", 0)
-            .sourceConfig("copy.rows.per.second", 100)) {
+            .sourceConfig("copy.rows.per.second", 5)) {
       Sink sink = pipeline.sink();
       sink.target().execute("CREATE DATABASE " + sink.database() + " CHARSET utf8mb4");
       String[] tables = {
@@ -134,7 +134,9 @@ class AdoptionIT {
       adopt(pipeline);
       sink.awaitState("c", "verified");
       assertThat(sink.tableStatus().get("b").text("state")).isEqualTo("copying");
-      pipeline.sql("DELETE FROM a WHERE id = 2").awaitEqual();
+      pipeline.sql("DELETE FROM a WHERE id = 2").awaitCaughtUp();
+      pipeline.sourceConnector().reconfigure("copy.rows.per.second", 0);
+      pipeline.awaitEqual();
     }
   }
 
