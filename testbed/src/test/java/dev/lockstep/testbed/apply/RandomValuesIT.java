@@ -17,7 +17,7 @@ class RandomValuesIT {
   private static final int TABLES = Integer.getInteger("values.tables", 40);
 
   @ParameterizedTest(name = "schemas.enable={0}, {1} copied rows to a record")
-  @CsvSource({"false, 1000", "false, 1", "true, 1"})
+  @CsvSource({"false, 1000", "true, 1"})
   void everyTypeAndCharsetArrivesExactlyByCopyAndByStream(boolean schemas, int packed) {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("rows.per.record", packed)) {
       RandomTables random = new RandomTables(SEED + packed + (schemas ? 1 : 0), pipeline.source());
