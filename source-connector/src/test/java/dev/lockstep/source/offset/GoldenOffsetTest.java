@@ -8,17 +8,37 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
-import java.io.File;
+import dev.lockstep.common.wire.Golden;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
-/** Offsets as a release stored them. Each opens, and is written again as it was. */
+/** Offsets as releases stored them. */
 class GoldenOffsetTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
   private static final Position FILE = Position.parse("binlog.000002:300");
+  private static final Golden OFFSETS =
+      new Golden(
+          "offset*.json", stored -> JSON.writeValueAsString(new TreeMap<>(decode(stored).encode())));
+
+  @Test
+  void readsEveryVersionWhole() throws IOException {
+    OFFSETS.assertReadWhole();
+  }
+
+  @Test
+  void writesTodaysVersion() throws IOException {
+    OFFSETS.assertWrittenAs(((Number) open("v1/offset-idle.json").encode().get("v")).intValue());
+  }
+
+  @Test
+  void opensAnOffsetPastUndecidedXaTransactions() throws IOException {
+    assertThat(open("v1/offset-xa.json").preparedXa())
+        .containsExactly("0123456789abcdef", "fedcba9876543210");
+  }
 
   @Test
   void opensAGtidOffsetInTheMiddleOfACopy() throws IOException {
@@ -79,11 +99,10 @@ class GoldenOffsetTest {
   }
 
   private static SourceOffset open(String name) throws IOException {
-    File golden = new File("src/test/resources/golden", name);
-    SourceOffset offset =
-        SourceOffset.decode(JSON.readValue(golden, new TypeReference<Map<String, Object>>() {}));
-    assertThat(JSON.readTree(JSON.writeValueAsString(offset.encode())))
-        .isEqualTo(JSON.readTree(golden));
-    return offset;
+    return decode(Golden.text(name));
+  }
+
+  private static SourceOffset decode(String stored) throws IOException {
+    return SourceOffset.decode(JSON.readValue(stored, new TypeReference<Map<String, Object>>() {}));
   }
 }

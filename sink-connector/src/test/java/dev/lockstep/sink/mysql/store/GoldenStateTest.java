@@ -3,62 +3,56 @@ package dev.lockstep.sink.mysql.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.Golden;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * The checkpoint and the table state as releases stored them. Each folder in {@code golden} is one
- * format. Written again, the newest comes out as it was, and an older one keeps all its fields.
- */
-@ParameterizedClass
-@MethodSource("formats")
+/** The checkpoint and the table state as releases stored them. */
 class GoldenStateTest {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Golden CHECKPOINTS = Golden.of("checkpoint*.json", Checkpoint.class);
+  private static final Golden TABLES = Golden.of("table*.json", TargetTable.Saved.class);
   private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
   private static final Position END = Position.parse(UUID + ":1-8:blue:1-2");
   private static final long TIME = 1_700_000_000_123L;
 
-  private final Path folder;
-
-  GoldenStateTest(Path folder) {
-    this.folder = folder;
-  }
-
-  /** The newest first. */
-  static List<Path> formats() throws IOException {
-    try (Stream<Path> folders = Files.list(Path.of("src/test/resources/golden"))) {
-      return folders.sorted(Comparator.reverseOrder()).toList();
-    }
+  @Test
+  void readsEveryVersionWhole() throws IOException {
+    CHECKPOINTS.assertReadWhole();
+    TABLES.assertReadWhole();
   }
 
   @Test
-  void opensACheckpointWithAnIntent() throws IOException {
-    Checkpoint checkpoint = open("checkpoint.json", Checkpoint.class);
+  void writesTodaysVersionOfCheckpoints() throws IOException {
+    CHECKPOINTS.assertWrittenAs(StateTables.FORMAT);
+  }
+
+  @Test
+  void writesTodaysVersionOfTables() throws IOException {
+    TABLES.assertWrittenAs(StateTables.FORMAT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void opensACheckpointWithAnIntent(String version) throws IOException {
+    Checkpoint checkpoint = Golden.open(version + "/checkpoint.json", Checkpoint.class);
 
     assertThat(checkpoint)
         .extracting(
@@ -87,17 +81,19 @@ class GoldenStateTest {
         .isEqualTo(new TableSelection(checkpoint.scope(), rename, Shape.WHOLE).signature());
   }
 
-  @Test
-  void opensTheCheckpointOfASinkThatHasReadNothing() throws IOException {
-    assertThat(open("checkpoint-new.json", Checkpoint.class))
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void opensTheCheckpointOfASinkThatHasReadNothing(String version) throws IOException {
+    assertThat(Golden.open(version + "/checkpoint-new.json", Checkpoint.class))
         .extracting(
             Checkpoint::offset, Checkpoint::sequencer, Checkpoint::scope, Checkpoint::intent)
         .containsExactly(-1L, SequencerState.EMPTY, null, null);
   }
 
-  @Test
-  void goesOnWithACopyFromItsLastKey() throws IOException {
-    TargetTable.Saved table = open("table-copying.json", TargetTable.Saved.class);
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void goesOnWithACopyFromItsLastKey(String version) throws IOException {
+    TargetTable.Saved table = Golden.open(version + "/table-copying.json", TargetTable.Saved.class);
 
     assertThat(table)
         .extracting(
@@ -115,9 +111,10 @@ class GoldenStateTest {
         .containsExactly(new Progress.NeededRange(Request.Kind.COPY, new KeyRange(key(9), null)));
   }
 
-  @Test
-  void goesOnWithAChecksumPassFromItsLastKey() throws IOException {
-    Progress progress = open("table-verified.json", TargetTable.Saved.class).progress();
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void goesOnWithAChecksumPassFromItsLastKey(String version) throws IOException {
+    Progress progress = progress(version + "/table-verified.json");
 
     assertThat(progress)
         .extracting(Progress::state, Progress::rowsVerified, Progress::lastVerified)
@@ -127,9 +124,10 @@ class GoldenStateTest {
             new Progress.NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(9), null)));
   }
 
-  @Test
-  void goesOnWithEachRepairFromItsStage() throws IOException {
-    Progress progress = open("table-diverged.json", TargetTable.Saved.class).progress();
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void goesOnWithEachRepairFromItsStage(String version) throws IOException {
+    Progress progress = progress(version + "/table-diverged.json");
 
     assertThat(progress)
         .extracting(Progress::state, Progress::reason, Progress::mismatches, Progress::repairs)
@@ -143,41 +141,50 @@ class GoldenStateTest {
         .endsWith(new Progress.NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60))));
   }
 
-  @Test
-  void opensATableThatIsNoLongerReplicated() throws IOException {
-    assertThat(open("table-released.json", TargetTable.Saved.class))
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2"})
+  void opensATableThatIsNoLongerReplicated(String version) throws IOException {
+    assertThat(Golden.open(version + "/table-released.json", TargetTable.Saved.class))
         .extracting(
             TargetTable.Saved::released, TargetTable.Saved::definition, TargetTable.Saved::since)
         .containsExactly(true, null, null);
   }
 
-  private <T> T open(String name, Class<T> type) throws IOException {
-    String golden = Files.readString(folder.resolve(name));
-    T value = Json.read(golden, type);
-    String written = Json.write(value);
-    // From here they are copied to the folder of a new format.
-    Files.writeString(
-        Files.createDirectories(Path.of("target/golden")).resolve(name), written + "\n");
-    assertHolds(JSON.readTree(written), JSON.readTree(golden), name);
-    if (folder.equals(formats().get(0))) {
-      assertThat(JSON.readTree(written)).isEqualTo(JSON.readTree(golden));
-    }
-    return value;
+  /** A sink takes another hash for a change of its shape. */
+  @Test
+  void knowsItsOwnShapeAgain() throws IOException {
+    Shape shape =
+        Shape.parse(
+            List.of("shop\\.order lines\\.seen"),
+            "shop.`order lines`: id IN (1, 2) AND (`größe` = 'é' OR code <> 0x00FF); shop.orders:"
+                + " no < 9 AND no <= 8 AND no > 1 AND no >= 2 AND (gone IS NULL OR paid IS NOT NULL)");
+    TargetTable.Saved table = Golden.open("v2/table-shaped.json", TargetTable.Saved.class);
+
+    assertThat(Golden.open("v2/checkpoint-shaped.json", Checkpoint.class).shape())
+        .isEqualTo(shape.signature());
+    assertThat(table.mapping().shape())
+        .isEqualTo(shape.of(table.source(), table.mapping().stream().names()));
   }
 
-  private static void assertHolds(JsonNode actual, JsonNode golden, String path) {
-    if (golden.isObject()) {
-      golden
-          .properties()
-          .forEach(
-              f -> assertHolds(actual.path(f.getKey()), f.getValue(), path + "." + f.getKey()));
-    } else if (golden.isArray() && golden.size() == actual.size()) {
-      for (int i = 0; i < golden.size(); i++) {
-        assertHolds(actual.path(i), golden.get(i), path + "." + i);
-      }
-    } else {
-      assertThat(actual.toString()).as(path).isEqualTo(golden.toString());
-    }
+  @Test
+  void goesOnWithAReconciliationAndTheBucketsThatDiffered() throws IOException {
+    assertThat(progress("v2/table-reconciling.json").neededRanges(true, true))
+        .extracting(Progress.NeededRange::keys, Progress.NeededRange::buckets)
+        .containsExactlyInAnyOrder(
+            tuple(new KeyRange(key(1), key(9)), new Buckets(8, List.of(1, 5))),
+            tuple(new KeyRange(key(20), null), null));
+  }
+
+  @Test
+  void opensATableThatIsSetAside() throws IOException {
+    Progress progress = progress("v2/table-set-aside.json");
+
+    assertThat(progress.state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(progress.reason()).contains("It is no InnoDB table.");
+  }
+
+  private static Progress progress(String name) throws IOException {
+    return Golden.open(name, TargetTable.Saved.class).progress();
   }
 
   private static Row key(long id) {
