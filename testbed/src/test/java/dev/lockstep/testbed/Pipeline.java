@@ -44,11 +44,15 @@ public final class Pipeline implements AutoCloseable {
   private Duration patience = Duration.ofSeconds(Long.getLong("patience", 90));
 
   private Pipeline(
-      MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {
+      String database,
+      MySqlServer source,
+      MySqlServer target,
+      KafkaBroker kafka,
+      ConnectWorker worker) {
     this.source = source;
     this.kafka = kafka;
     this.worker = worker;
-    databases.add(source.freshDatabase());
+    databases.add(database);
     sourceConnector =
         new Connector(this, database() + "-source", ShippedConfig.source(source, kafka));
     sourceConnector.set("topic", topic()).set("database.include.list", database());
@@ -65,7 +69,13 @@ public final class Pipeline implements AutoCloseable {
 
   public static Pipeline on(
       MySqlServer source, MySqlServer target, KafkaBroker kafka, ConnectWorker worker) {
-    return new Pipeline(source, target, kafka, worker);
+    return new Pipeline(source.freshDatabase(), source, target, kafka, worker);
+  }
+
+  /** For a database that the caller creates. No other test may use its name, as a topic has it. */
+  public static Pipeline named(
+      String database, MySqlServer source, MySqlServer target, ConnectWorker worker) {
+    return new Pipeline(database, source, target, Shared.kafka(), worker).withoutTls();
   }
 
   public MySqlServer source() {

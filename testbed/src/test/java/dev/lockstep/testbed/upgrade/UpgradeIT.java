@@ -1,6 +1,5 @@
 package dev.lockstep.testbed.upgrade;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,43 +11,33 @@ import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
-import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
+import java.util.TreeMap;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Today's connectors on the topic, the offset and the target that a release left behind. */
+/** Today's connectors on the topics, the offsets and the target that a release left behind. */
 class UpgradeIT {
   private static final ObjectMapper JSON = new ObjectMapper();
 
+  @AutoClose private final MySqlServer source = MySqlServer.start();
+  @AutoClose private final MySqlServer target = MySqlServer.start();
+
   static List<String> releases() throws IOException {
-    try (Stream<Path> folders = Files.list(Fixture.ROOT)) {
-      return folders.map(folder -> folder.getFileName().toString()).toList();
-    }
+    return Fixture.releasesWith(Followers.SCENARIO);
   }
 
-  @ParameterizedTest
-  @MethodSource("releases")
-  void goesOnWithTheCopyOfARelease(String release) throws Exception {
-    try (MySqlServer source = MySqlServer.start();
-        MySqlServer target = MySqlServer.start();
-        Pipeline pipeline = Pipeline.on(source, target)) {
-      Fixture fixture = new Fixture(release, pipeline.database());
-      JsonNode offset = JSON.readTree(fixture.read(Fixture.OFFSET));
-      List<String> records = fixture.read(Fixture.RECORDS).lines().toList();
-      restoreSource(pipeline, fixture, offset);
-      restoreOffset(pipeline, offset);
-      restoreTarget(target, fixture, restoreTopic(pipeline, records));
+  /** That release had no shapes, adoption or publisher, and wrote format 1. */
+  @Test
+  void goesOnWithTheCopyOfTheFirstRelease() throws Exception {
+    Fixture fixture = new Fixture("c0df361", "copy");
+    try (Pipeline pipeline = restored(fixture)) {
       long copiedByRelease = pipeline.tableStatus().get("orders").number("rows_copied");
 
       // Sinks are upgraded first, so they meet a topic that holds only the release's records.
@@ -66,11 +55,10 @@ class UpgradeIT {
       pipeline.sql("UPDATE orders SET total = 0 WHERE id % 7 = 0", "DELETE FROM customers LIMIT 1");
       pipeline.startSource().sql("INSERT INTO orders VALUES (9000, 1)");
       for (Sink sink : sinks) {
-        sink.awaitVerified();
+        awaitVerifiedOnTheSameStream(sink, fixture);
         sink.awaitEqual();
-        assertThat(sink.checkpoint().text("stream_id")).isEqualTo(offset.get("stream").asText());
       }
-      assertThat(pipeline.records().stream().skip(records.size()))
+      assertThat(pipeline.records().stream().skip(fixture.lines(Fixture.RECORDS).size()))
           .filteredOn(record -> record.get("op").asText().equals("range"))
           .map(record -> (Message.Range) Json.read(record.get("body").asText(), Message.class))
           .map(range -> range.chunk().keys())
@@ -81,64 +69,124 @@ class UpgradeIT {
     }
   }
 
-  /** The same server, which has purged its binlog up to the offset. */
-  private static void restoreSource(Pipeline pipeline, Fixture fixture, JsonNode offset)
-      throws IOException {
-    MySqlServer source = pipeline.source();
-    source.script("mysql", fixture.read(Fixture.SOURCE));
-    Files.writeString(
-        source.dataDirectory().resolve("auto.cnf"),
-        "[auto]\nserver-uuid=" + offset.get("server_uuid").asText() + "\n",
-        UTF_8);
-    source.restart();
-    boolean before84 = source.value("SELECT VERSION()").startsWith("8.0");
-    source.execute(
-        (before84 ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS") + " TO 100",
-        "SET GLOBAL gtid_purged = '%s'".formatted(offset.get("position").asText()));
-  }
+  @ParameterizedTest
+  @MethodSource("releases")
+  void finishesTheCopyOfAShapedSinkAnAdoptionAndASnapshot(String release) throws Exception {
+    Fixture fixture = new Fixture(release, Followers.SCENARIO);
+    try (Pipeline pipeline = restored(fixture)) {
+      Followers followers = Followers.of(pipeline);
+      new Restorer(fixture, pipeline).restorePublisher(followers.publisher());
+      assertThat(displacedOrders()).containsExactly("-1 deleted", "3 overwritten");
+      List<String> timesCopied = timesCopied(followers);
 
-  /** Connect keeps an offset under the connector's name, also after the connector is deleted. */
-  private static void restoreOffset(Pipeline pipeline, JsonNode offset) {
-    ConnectClient client = pipeline.worker().client();
-    Connector source = pipeline.sourceConnector();
-    client.request(
-        "POST",
-        "/connectors",
-        Map.of("name", source.name(), "config", source.config(), "initial_state", "STOPPED"));
-    client.alterOffset(source.name(), Map.of("topic", pipeline.topic()), offset);
-    client.delete(source.name());
-  }
+      // The readers are upgraded first, so they meet a topic with only the release's records.
+      followers.connectors().forEach(Connector::start);
+      followers.sinks().forEach(Sink::awaitCaughtUp);
+      followers.publisher().await("customers", "Ann");
 
-  /** Returns the topic's id. */
-  private static String restoreTopic(Pipeline pipeline, List<String> records) throws Exception {
-    String topic = pipeline.topic();
-    var created =
-        pipeline
-            .kafka()
-            .admin()
-            .createTopics(
-                List.of(
-                    new NewTopic(topic, 1, (short) 1),
-                    new NewTopic(topic + ".requests", 1, (short) 1)));
-    created.all().get();
-    try (KafkaProducer<String, String> producer =
-        new KafkaProducer<>(
-            Map.of("bootstrap.servers", pipeline.kafka().bootstrap()),
-            new StringSerializer(),
-            new StringSerializer())) {
-      for (String record : records) {
-        producer.send(new ProducerRecord<>(topic, record)).get();
+      pipeline.sql(
+          "UPDATE orders SET total = 0, tenant = 1 - tenant WHERE id % 7 = 0",
+          "DELETE FROM customers WHERE id = 1");
+      pipeline.startSource().sql("INSERT INTO orders VALUES (9000, 1, 1)");
+      for (Sink sink : followers.sinks()) {
+        awaitVerifiedOnTheSameStream(sink, fixture);
       }
+
+      followers.whole().awaitEqual();
+      followers.adopting().awaitEqual();
+      assertThat(displacedOrders())
+          .contains("-1 deleted", "3 overwritten", "480 overwritten", "8000 deleted");
+      assertHasItsShape(pipeline, followers.shaped());
+      assertThat(timesCopied(followers)).as("no copy was started over").isEqualTo(timesCopied);
+      assertNoEventIsLostOrRepeated(pipeline, followers, fixture);
     }
-    return created.topicId(topic).get().toString();
   }
 
-  /** Kafka gives no topic a chosen id, so the checkpoint gets the new one, and a new CRC. */
-  private static void restoreTarget(MySqlServer target, Fixture fixture, String topicId)
+  private Pipeline restored(Fixture fixture) throws Exception {
+    Pipeline pipeline = Pipeline.named(fixture.database(), source, target, Shared.worker());
+    new Restorer(fixture, pipeline).restore();
+    return pipeline;
+  }
+
+  private static void awaitVerifiedOnTheSameStream(Sink sink, Fixture fixture) throws IOException {
+    sink.awaitCaughtUp();
+    sink.awaitVerified();
+    assertThat(sink.checkpoint().text("stream_id"))
+        .isEqualTo(JSON.readTree(fixture.read(Fixture.OFFSET)).get("stream").asText());
+  }
+
+  private List<String> displacedOrders() {
+    return target.column(
+        "SELECT CONCAT(row_data->>'$.id', ' ', action) FROM _lockstep.displaced_rows"
+            + " WHERE table_name = 'orders' ORDER BY row_data->'$.id'");
+  }
+
+  private List<String> timesCopied(Followers followers) {
+    return target.column(
+        "SELECT detail->>'$.progress.copies' FROM _lockstep.table_detail"
+            + " WHERE table_schema IN (?, ?) AND table_name = 'orders' ORDER BY table_schema",
+        followers.whole().database(),
+        followers.shaped().database());
+  }
+
+  private void assertHasItsShape(Pipeline pipeline, Sink shaped) {
+    shaped.expectOnly("addresses", "log").awaitEqual();
+    Map.of(
+            "customers", "SELECT id, name, visits FROM %s.customers ORDER BY id",
+            "orders", "SELECT * FROM %s.orders WHERE tenant = 1 ORDER BY id")
+        .forEach(
+            (table, wanted) ->
+                assertThat(
+                        target.query(
+                            "SELECT * FROM %s.%s ORDER BY id".formatted(shaped.database(), table)))
+                    .isEqualTo(source.query(wanted.formatted(pipeline.database()))));
+  }
+
+  /** The release stopped in good order, so even without exactly-once support nothing repeats. */
+  private void assertNoEventIsLostOrRepeated(
+      Pipeline pipeline, Followers followers, Fixture fixture) throws IOException {
+    pipeline.await("the snapshot ends", () -> followers.publisher().metric("tables-to-copy") == 0);
+    pipeline.sql("INSERT INTO orders VALUES (9001, 1, 1)");
+    followers.publisher().await("orders", "id:9001");
+    followers.publisher().await("customers", "d {id:1,");
+    followers.publisher().await("log", 1);
+
+    assertThat(events(followers, fixture, "log"))
+        .map(event -> event.get("op").asText())
+        .containsExactly("r", "r", "c");
+    for (String table : List.of("customers", "orders")) {
+      List<JsonNode> events = events(followers, fixture, table);
+      String column = table.equals("orders") ? "total" : "name";
+      Map<Integer, String> rows = new TreeMap<>();
+      for (JsonNode event : events) {
+        rows.remove(event.at("/before/id").asInt());
+        JsonNode after = event.get("after");
+        if (!after.isNull()) {
+          rows.put(after.get("id").asInt(), after.get("id") + " " + after.get(column).asText());
+        }
+      }
+      assertThat(rows.values())
+          .containsExactlyElementsOf(
+              source.column(
+                  "SELECT CONCAT(id, ' ', %s) FROM %s.%s ORDER BY id"
+                      .formatted(column, pipeline.database(), table)));
+      assertThat(events).filteredOn(e -> !e.get("op").asText().equals("r")).doesNotHaveDuplicates();
+    }
+    assertThat(events(followers, fixture, "orders"))
+        .as("the snapshot has gone on where it was")
+        .doesNotHaveDuplicates()
+        .filteredOn(event -> event.get("op").asText().equals("u"))
+        .as("two updates that the release published, three in its backlog, and every seventh row")
+        .hasSize(2 + 3 + 500 / 7);
+  }
+
+  /** Those that the release published, and then today's. */
+  private static List<JsonNode> events(Followers followers, Fixture fixture, String table)
       throws IOException {
-    target.script("mysql", fixture.read(Fixture.TARGET));
-    target.execute(
-        "UPDATE _lockstep.checkpoint SET detail = REPLACE(detail, detail->>'$.topicId', '%s'), seal = CRC32(detail)"
-            .formatted(topicId));
+    List<String> lines = new ArrayList<>(fixture.lines(Fixture.EVENTS));
+    lines.addAll(followers.events(table));
+    List<JsonNode> events =
+        JSON.readerFor(JsonNode.class).<JsonNode>readValues(String.join("\n", lines)).readAll();
+    return events.stream().filter(event -> event.get("table").asText().equals(table)).toList();
   }
 }

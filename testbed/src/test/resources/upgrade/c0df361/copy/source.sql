@@ -1,6 +1,6 @@
 SET foreign_key_checks = 0;
-CREATE DATABASE IF NOT EXISTS dbXXXX;
-USE dbXXXX;
+CREATE DATABASE IF NOT EXISTS copy_c0df361;
+USE copy_c0df361;
 CREATE TABLE `addresses` (
   `id` int NOT NULL AUTO_INCREMENT,
   `customer` int DEFAULT NULL,
