@@ -22,7 +22,8 @@ class GoldenOffsetTest {
   private static final Position FILE = Position.parse("binlog.000002:300");
   private static final Golden OFFSETS =
       new Golden(
-          "offset*.json", stored -> JSON.writeValueAsString(new TreeMap<>(decode(stored).encode())));
+          "offset*.json",
+          stored -> JSON.writeValueAsString(new TreeMap<>(decode(stored).encode())));
 
   @Test
   void readsEveryVersionWhole() throws IOException {

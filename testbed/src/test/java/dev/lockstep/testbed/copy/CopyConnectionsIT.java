@@ -160,7 +160,8 @@ class CopyConnectionsIT {
     return blocker;
   }
 
-  private static Connection startWithLocked(Pipeline pipeline, String... tables) throws SQLException {
+  private static Connection startWithLocked(Pipeline pipeline, String... tables)
+      throws SQLException {
     pipeline.sink().target().execute("CREATE DATABASE " + pipeline.sink().database());
     for (String table : List.of("a", "b")) {
       String create = "CREATE TABLE " + table + " (id INT PRIMARY KEY) COLLATE utf8mb4_bin";

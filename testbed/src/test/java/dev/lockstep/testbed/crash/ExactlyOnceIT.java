@@ -42,7 +42,8 @@ class ExactlyOnceIT {
 
   @Test
   void eachTransactionIsCommittedToKafkaOnceAcrossAKill() throws Exception {
-    try (Pipeline pipeline = Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
+    try (Pipeline pipeline =
+        Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
       Bank bank = Bank.create(pipeline.source(), pipeline.database(), 50);
       pipeline.sql("CREATE TABLE rush (n INT)");
       Sink committedOnly = pipeline.sink();
@@ -104,7 +105,8 @@ class ExactlyOnceIT {
   /** Connect holds every record of an open Kafka transaction in memory. */
   @Test
   void aKafkaTransactionIsBoundedAndTheNextGoesOn() {
-    try (Pipeline pipeline = Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
+    try (Pipeline pipeline =
+        Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
       pipeline.withoutTls().sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", 800, "n, REPEAT('x', 100000)");
       pipeline

@@ -20,8 +20,8 @@ class CaseTablesIT {
       Pattern.compile("(?ims)^-- stream$.*\\b(CREATE|ALTER) TABLE\\b");
 
   /**
-   * The cases whose second half defines tables. CasesIT has the sink create those of the first half,
-   * but only replays the rest.
+   * The cases whose second half defines tables. CasesIT has the sink create those of the first
+   * half, but only replays the rest.
    */
   static List<Path> cases() throws IOException, URISyntaxException {
     try (Stream<Path> files = Files.list(Path.of(Shared.class.getResource("/cases").toURI()))) {

@@ -41,7 +41,8 @@ class CutoverUpgradeIT {
 
       try {
         String write =
-            "%s -e 'INSERT INTO %s.orders (total) VALUES (40)'".formatted(next.clientCommand(), copy);
+            "%s -e 'INSERT INTO %s.orders (total) VALUES (40)'"
+                .formatted(next.clientCommand(), copy);
         operator.run("cutover", "--sink", sink, "--switch-command", write).exits(0);
         operator.run("wait", "--verified", "--sink", sink + "-reverse").exits(0);
 

@@ -82,8 +82,7 @@ record Restorer(Fixture fixture, Pipeline pipeline) {
 
   /** Returns the topic's id. */
   private String createTopic(NewTopic topic, String key, List<String> values) throws Exception {
-    CreateTopicsResult created =
-        pipeline.kafka().admin().createTopics(List.of(topic));
+    CreateTopicsResult created = pipeline.kafka().admin().createTopics(List.of(topic));
     created.all().get();
     try (KafkaProducer<String, String> producer =
         new KafkaProducer<>(

@@ -30,7 +30,8 @@ class UpgradeRecorder {
   private static final String RELEASE = System.getProperty("release.name");
   private static final String[] TABLES = {
     "CREATE TABLE customers (id INT PRIMARY KEY, name VARCHAR(20), email VARCHAR(20))",
-    "INSERT INTO customers VALUES (1, 'Zoë', 'SECRET1'), (2, NULL, NULL), (3, 'O''Hara', 'SECRET3')",
+    "INSERT INTO customers VALUES (1, 'Zoë', 'SECRET1'), (2, NULL, NULL), (3, 'O''Hara',"
+        + " 'SECRET3')",
     "CREATE TABLE addresses (id INT AUTO_INCREMENT PRIMARY KEY, customer INT,"
         + " FOREIGN KEY (customer) REFERENCES customers (id) ON DELETE CASCADE)",
     "INSERT INTO addresses VALUES (1, 1), (2, 2), (3, 3)",
@@ -127,7 +128,8 @@ class UpgradeRecorder {
       pipeline.sql(
           "CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT)",
           "CREATE TABLE audit (order_id INT PRIMARY KEY)",
-          "CREATE TRIGGER audited AFTER INSERT ON orders FOR EACH ROW INSERT INTO audit VALUES (NEW.id)",
+          "CREATE TRIGGER audited AFTER INSERT ON orders FOR EACH ROW INSERT INTO audit VALUES"
+              + " (NEW.id)",
           "CREATE EVENT yearly ON SCHEDULE EVERY 1 YEAR STARTS '2037-01-01' DO DO 1",
           "INSERT INTO orders (total) VALUES (10), (20), (30)");
       pipeline.start().awaitVerified();

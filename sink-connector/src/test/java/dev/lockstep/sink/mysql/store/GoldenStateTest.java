@@ -157,7 +157,8 @@ class GoldenStateTest {
         Shape.parse(
             List.of("shop\\.order lines\\.seen"),
             "shop.`order lines`: id IN (1, 2) AND (`größe` = 'é' OR code <> 0x00FF); shop.orders:"
-                + " no < 9 AND no <= 8 AND no > 1 AND no >= 2 AND (gone IS NULL OR paid IS NOT NULL)");
+                + " no < 9 AND no <= 8 AND no > 1 AND no >= 2 AND (gone IS NULL OR paid IS NOT"
+                + " NULL)");
     TargetTable.Saved table = Golden.open("v2/table-shaped.json", TargetTable.Saved.class);
 
     assertThat(Golden.open("v2/checkpoint-shaped.json", Checkpoint.class).shape())
