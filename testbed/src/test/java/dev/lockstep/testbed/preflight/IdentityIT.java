@@ -194,6 +194,24 @@ class IdentityIT {
   }
 
   @Test
+  void aSourceOffsetThatSkipsTransactionsStopsTheSinkUntilItsOwnOffsetIsMoved() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      ObjectNode offset = finalOffset(replicating(pipeline));
+      insert(pipeline, 2).sql("DELETE FROM t WHERE id = 1");
+      String end = pipeline.source().value("SELECT @@gtid_executed").replace("\n", "");
+      setOffset(pipeline, offset.put("position", end));
+
+      pipeline.sink().connector().expectFailure();
+      String refusal = pipeline.startSource().awaitSinkFailure();
+      assertThat(refusal).contains("The stream has a gap");
+
+      Advice.moveOffset(pipeline, pipeline.sink(), refusal);
+      pipeline.awaitEqual();
+      assertThat(Advice.savedIds(pipeline.sink())).containsExactly("1");
+    }
+  }
+
+  @Test
   void anOffsetThatCannotBeVerifiedIsRefusedOverRestAndAtTheStart() throws Exception {
     try (Pipeline pipeline = Pipeline.create()) {
       String stream = stream(replicating(pipeline));
