@@ -89,6 +89,7 @@ final class BinlogSession {
             metrics,
             start.from().on(start.serverUuid(), endpoint.address()),
             resume,
+            ColumnChecks.selection(config.scope(), start.from().doubts()),
             config.rowsPerRecord());
     emitter.openWith(start.early());
   }
@@ -114,7 +115,7 @@ final class BinlogSession {
             InstantSource.system());
 
     StatementHandler statements =
-        new StatementHandler(scope, start.settings(), pool, tables, windows, scheduler);
+        new StatementHandler(scope, emitter, start.settings(), pool, tables, windows, scheduler);
     BinlogReader binlog =
         new BinlogReader(
             endpoint,
@@ -127,7 +128,7 @@ final class BinlogSession {
                 emitter,
                 windows,
                 statements,
-                scope.excludedColumns(),
+                
                 start.clockSkew(),
                 onStreaming),
             this::requireSameFile,

@@ -2,79 +2,111 @@ package dev.lockstep.source;
 
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.shape.Projection;
-import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.StoredDoubts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Checks {@code column.exclude.list} against the source's tables. */
+/** Checks the column lists against the source's tables. */
 final class ColumnChecks {
   private final Catalog catalog;
-  private final ColumnFilter excluded;
+  private final TableFilter scope;
   private final Map<TableId, List<String>> columns = new TreeMap<>();
 
   ColumnChecks(Connection connection, TableFilter scope) throws SQLException {
     this.catalog = new Catalog(connection);
-    this.excluded = scope.excludedColumns();
+    this.scope = scope;
     for (TableId table :
-        excluded.isEmpty() ? List.<TableId>of() : catalog.tables(scope.databases())) {
+        scope.excludedColumns().isEmpty()
+            ? List.<TableId>of()
+            : catalog.tables(scope.databases())) {
       if (scope.matches(table)) {
         columns.put(table, catalog.columnNames(table));
       }
     }
   }
 
-  /** What would let excluded values into the stream, and so stops any start. */
-  List<Problem> leaks() throws SQLException {
-    return problems(
-        affected().stream()
-            .map(table -> Projection.derived(table, excluded))
-            .filter(Objects::nonNull)
-            .toList());
+  /** The selection of a source that has stored these doubts, if any. */
+  static Selection selection(TableFilter scope, @Nullable String doubts) {
+    return Selection.of(
+        scope::matches, new Shape(scope.excludedColumns(), List.of()), StoredDoubts.read(doubts));
   }
 
-  /** What is taken for a typing error on a fresh start. Later it only sets its table aside. */
-  List<Problem> mistakes() throws SQLException {
-    List<String> messages = new ArrayList<>(excluded.unmatched(columns));
-    for (TableDefinition table : affected()) {
+  /**
+   * The selection with which a task starts. Refuses a new pattern that is a typing error.
+   *
+   * @param doubts as the offset has them; null if it has none
+   * @param resumes whether the task goes on with a stream
+   * @param topicWritten whether the topic holds an earlier stream
+   */
+  static Selection atStart(
+      Connection connection,
+      TableFilter scope,
+      @Nullable String doubts,
+      boolean resumes,
+      boolean topicWritten)
+      throws SQLException {
+    Selection stored = selection(scope, doubts);
+    if (stored.isAccepted()) {
+      return stored;
+    }
+    ColumnChecks checks = new ColumnChecks(connection, scope);
+    // A release that stored no doubts has checked the patterns when they were new.
+    if (doubts != null || !resumes) {
+      Preflight.require(checks.mistakes(stored));
+    }
+    return doubts == null && !resumes && topicWritten
+        ? stored.distrusting(checks.columns).accepted()
+        : stored.learning(checks.columns).accepted();
+  }
+
+  /** What is taken for a typing error in a new pattern. Later it only sets its table aside. */
+  List<Problem> mistakes(Selection selection) throws SQLException {
+    List<String> messages = new ArrayList<>(selection.mistakes(columns));
+    for (TableId name : affected()) {
+      TableDefinition table = catalog.printedDefinition(name);
       try {
-        Projection.of(table, excluded, null);
+        if (table != null) {
+          Projection.of(table, selection.columns(), null);
+        }
       } catch (TableRefusal e) {
         messages.add(e.reason());
       }
     }
-    return problems(messages);
+    return messages.stream().map(message -> new Problem(keyOf(message), message)).toList();
   }
 
-  private List<TableDefinition> affected() throws SQLException {
+  private String keyOf(String message) {
+    return scope.excludedColumns().exclude().isEmpty()
+            || (message.contains(Settings.COLUMN_INCLUDE)
+                && !message.contains(Settings.COLUMN_EXCLUDE))
+        ? Settings.COLUMN_INCLUDE
+        : Settings.COLUMN_EXCLUDE;
+  }
+
+  private Set<TableId> affected() throws SQLException {
     Set<TableId> names = new TreeSet<>();
     for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
-      if (!excluded.among(table.getKey(), table.getValue()).isEmpty()) {
+      if (!scope.excludedColumns().among(table.getKey(), table.getValue()).isEmpty()) {
         names.add(table.getKey());
         catalog.children(table.getKey()).stream().filter(columns::containsKey).forEach(names::add);
       }
     }
-    List<TableDefinition> definitions = new ArrayList<>();
-    for (TableId table : names) {
-      Optional.ofNullable(catalog.printedDefinition(table)).ifPresent(definitions::add);
-    }
-    return definitions;
-  }
-
-  private static List<Problem> problems(List<String> messages) {
-    return messages.stream().map(message -> new Problem(Settings.COLUMN_EXCLUDE, message)).toList();
+    return names;
   }
 }

@@ -1,5 +1,7 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.source.topic.StreamTopics;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
@@ -41,6 +43,7 @@ final class SourcePreflight {
   static List<Problem> all(SourceConfig config, Map<TableId, String> obstacles) {
     List<Problem> problems = new ArrayList<>(settings(config));
     problems.addAll(mistakes(config));
+    List<Problem> unmatched = new ArrayList<>();
     problems.addAll(
         ServerChecks.check(
             Endpoint.of(config),
@@ -49,12 +52,25 @@ final class SourcePreflight {
               if (!found.isEmpty()) {
                 return found;
               }
-              obstacles.putAll(ReplicableTables.obstacles(connection, config.scope()));
-              return scope(connection, config.scope());
+              Selection selection = ColumnChecks.selection(config.scope(), null);
+obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selection));
+              unmatched.addAll(tablePatterns(connection, config.scope()));
+              unmatched.addAll(
+                  new ColumnChecks(connection, config.scope())
+                      .mistakes(selection));
+              return databases(connection, config.scope());
             }));
     problems.addAll(
         Preflight.checkKafka(
-            KafkaAccess.clientConfig(config), kafka -> config.topics(kafka).validate()));
+            KafkaAccess.clientConfig(config), kafka -> {
+              StreamTopics topics = config.topics(kafka);
+              // Once a stream has run, what a pattern matched may have been dropped. Only the task
+              // knows which patterns are new.
+              return Stream.concat(
+                      topics.validate().stream(),
+                      unmatched.isEmpty() || topics.isUnwritten() ? unmatched.stream() : Stream.empty())
+                  .toList();
+            }));
     return problems;
   }
 
@@ -136,8 +152,8 @@ final class SourcePreflight {
     }
     List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
-    problems.addAll(new ColumnChecks(connection, config.scope()).leaks());
     warnOfEncryption(new Catalog(connection), config);
+    
     return problems;
   }
 
@@ -183,8 +199,8 @@ final class SourcePreflight {
     return problems;
   }
 
-  /** Names and patterns that match nothing, which on a fresh start are taken for typing errors. */
-  static List<Problem> scope(Connection connection, TableFilter scope) throws SQLException {
+  /** The databases that the server lacks, which on a fresh start are taken for typing errors. */
+  static List<Problem> databases(Connection connection, TableFilter scope) throws SQLException {
     List<Problem> problems = new ArrayList<>();
     Catalog catalog = new Catalog(connection);
     NameCase names = catalog.nameCase();
@@ -199,8 +215,13 @@ final class SourcePreflight {
                     .formatted(Names.quote(database), Names.quote(database))));
       }
     }
-    problems.addAll(new ColumnChecks(connection, scope).mistakes());
-    for (String pattern : scope.unmatched(catalog.tables(scope.databases()))) {
+    return problems;
+  }
+
+  /** The patterns that match no table, which before the first stream are taken for typing errors. */
+  static List<Problem> tablePatterns(Connection connection, TableFilter scope) throws SQLException {
+    List<Problem> problems = new ArrayList<>();
+    for (String pattern : scope.unmatched(new Catalog(connection).tables(scope.databases()))) {
       problems.add(
           new Problem(
               Settings.TABLE_INCLUDE,

@@ -1,5 +1,7 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
@@ -120,11 +122,23 @@ final class SourceSupervisor {
       } else {
         Map<String, ?> offset = stored.read();
         if (offset == null) {
-          Preflight.require(SourcePreflight.scope(connection, config.scope()));
+          Preflight.require(SourcePreflight.databases(connection, config.scope()));
+        }
+        if (offset == null && topic.end() == 0) {
+          Preflight.require(SourcePreflight.tablePatterns(connection, config.scope()));
         }
         from = start.from(server, offset);
+        // A stream that force begins keeps what the earlier one had in doubt.
+        Selection selection =
+            ColumnChecks.atStart(
+                connection,
+                config.scope(),
+                offset == null ? null : SourceOffset.doubtsIn(offset),
+                offset != null,
+                topic.end() > 0);
+        from = from.withDoubts(StoredDoubts.write(selection));
         if (offset == null && config.startPosition() != null) {
-          early = SchemaReader.early(connection, config);
+          early = SchemaReader.early(connection, config, selection);
         }
         warnOfSettings(kafka, server);
       }

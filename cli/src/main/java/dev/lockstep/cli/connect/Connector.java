@@ -1,5 +1,7 @@
 package dev.lockstep.cli.connect;
 
+import java.util.TreeMap;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -158,13 +160,13 @@ public final class Connector {
 
   /** For a sink. */
   public Shape shape() {
-    return Shape.parse(list(Settings.COLUMN_EXCLUDE), setting(Settings.ROW_FILTER, ""));
+    return Shape.parse(new ColumnFilter(list(Settings.COLUMN_EXCLUDE), list(Settings.COLUMN_INCLUDE)), setting(Settings.ROW_FILTER, ""));
   }
 
   /** What this sink's target has of the tables, since either connector may exclude columns. */
   public Shape shapeWith(Connector source) {
     return Shape.parse(
-        Stream.of(source, this).flatMap(end -> end.list(Settings.COLUMN_EXCLUDE).stream()).toList(),
+        shape().columns().excluding(source.list(Settings.COLUMN_EXCLUDE)),
         setting(Settings.ROW_FILTER, ""));
   }
 

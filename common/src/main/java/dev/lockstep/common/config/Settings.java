@@ -2,6 +2,7 @@ package dev.lockstep.common.config;
 
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableFilter;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +22,7 @@ public final class Settings {
   public static final String TABLE_INCLUDE = "table.include.list";
   public static final String TABLE_EXCLUDE = "table.exclude.list";
   public static final String COLUMN_EXCLUDE = "column.exclude.list";
+  public static final String COLUMN_INCLUDE = "column.include.list";
   public static final String ROW_FILTER = "row.filter";
   public static final String TABLE_RENAME = "table.rename";
   public static final String APPLY_DELAY = "apply.delay.ms";
@@ -60,6 +62,14 @@ public final class Settings {
                 + " case. A source keeps those [columns](shapes.md#columns) out of Kafka, and a"
                 + " sink off its target.")
         .define(
+            COLUMN_INCLUDE,
+            ConfigDef.Type.LIST,
+            "",
+            TableFilter.PATTERNS,
+            Importance.MEDIUM,
+            "Patterns of the same form. Of each table that they name, only the columns that they"
+                + " match are taken. Other tables keep all of theirs.")
+        .define(
             RETRY_TIMEOUT,
             ConfigDef.Type.LONG,
             -1L,
@@ -83,6 +93,11 @@ public final class Settings {
             Importance.LOW,
             "While the server's `Threads_running` is above this, a source waits up to 10 s before"
                 + " each range of a copy or checksum, and a sink copies on one connection.");
+  }
+
+  /** The two column lists of a config that has {@linkplain #define these keys}. */
+  public static ColumnFilter columns(AbstractConfig config) {
+    return new ColumnFilter(config.getList(COLUMN_EXCLUDE), config.getList(COLUMN_INCLUDE));
   }
 
   /** The entries without surrounding spaces, empty ones and repeats. */

@@ -110,6 +110,17 @@ public record ColumnClause(
     return generation != null && generation.find("STORED") < 0;
   }
 
+  /** Whether its generation or its default is an expression that names the other column. */
+  public boolean isComputedFrom(String other) {
+    return Stream.of(GENERATED, DEFAULT)
+        .map(attributes::get)
+        .anyMatch(
+            value ->
+                value != null
+                    && value.find("(") >= 0
+                    && value.inside(value.find("(")).mentions(other));
+  }
+
   public ColumnClause withType(TokenSpan other) {
     return new ColumnClause(name, other, collation, ownCharset, attributes);
   }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param shape the signature of the sink's shape, once a schema record of all tables has been
  *     applied in it; null for whole tables
  * @param copies null until a schema record of all tables has been applied in this stream
+ * @param doubts what the sink's selection remembers; null if it withholds nothing
  */
 public record Checkpoint(
     String topic,
@@ -33,10 +34,11 @@ public record Checkpoint(
     @Nullable Intent intent,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
 
   public static final Checkpoint NONE =
-      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null);
+      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null, null);
 
   /** Where the last whole copy that the sink took begins in the topic; null if it knows of none. */
   public Copies.@Nullable Start wholeCopy() {

@@ -5,7 +5,6 @@ import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.TokenEdits;
-import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableId;
@@ -15,29 +14,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes one {@link ProjectedDdl}. */
 final class ClauseProjector {
-  private static final String[] KEYS =
-      "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
-
-  /** Reserved words that expressions and key parts use. */
-  private static final String[] RESERVED =
-      "AND OR XOR NOT NULL IS IN LIKE BETWEEN CASE WHEN THEN ELSE AS ASC DESC DIV MOD TRUE FALSE INTERVAL COLLATE USING CHAR BINARY UNSIGNED CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP"
-          .split(" ");
-
   private final StatementText text;
   private final ParsedDdl parsed;
   private final TableId table;
   private final TableId renamed;
-  private final ColumnFilter filter;
+  private final ColumnFilter before;
+  private final ColumnFilter after;
   private final Predicate<String> lacks;
   private boolean replayable = true;
-  private @Nullable String derived;
 
-  ClauseProjector(StatementText text, ColumnFilter filter, Predicate<String> lacks) {
+  ClauseProjector(StatementText text, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
     this.text = text;
     this.parsed = DdlParser.parse(text);
     this.table = parsed.ddl().tables().get(0);
     this.renamed = parsed.ddl().renames().isEmpty() ? table : parsed.ddl().renames().get(0).to();
-    this.filter = filter;
+    this.before = before;
+    this.after = after;
     this.lacks = lacks;
   }
 
@@ -47,7 +39,7 @@ final class ClauseProjector {
     if (kind == Statement.TableDdl.Kind.ALTER && !all.at(0, "ALTER")) {
       boolean drops =
           all.at(0, "DROP") ? lacks.test(text.name(2)) : excludedIn(parsed.clauses()) != null;
-      return new ProjectedDdl(drops ? null : text.statement(), true, null);
+      return new ProjectedDdl(drops ? null : text.statement(), true);
     }
     boolean creates = kind == Statement.TableDdl.Kind.CREATE;
     List<TokenSpan> items =
@@ -74,15 +66,14 @@ final class ClauseProjector {
           kept == 0 && i < items.size() - 1 ? item.size() + 1 : item.size());
     }
     if (kept == items.size()) {
-      return new ProjectedDdl(text.statement(), replayable, derived);
+      return new ProjectedDdl(text.statement(), replayable);
     }
     replayable &= kept > 0 || !creates;
     return new ProjectedDdl(
         kept == 0 && replayable
             ? null
             : text.with(edits.bytes(), text.statement().database()).statement(),
-        replayable,
-        derived);
+        replayable);
   }
 
   private boolean dropsClause(TokenSpan clause) {
@@ -99,25 +90,24 @@ final class ClauseProjector {
         || clause.isAny(1, "PARTITION", "PRIMARY")) {
       replayable &= excludedIn(clause) == null;
       return false;
-    } else if (clause.isAny(1, KEYS)) {
+    } else if (clause.isAny(1, ColumnEdits.KEYS)) {
       return lacks.test(name(clause, clause.at(1, "FOREIGN") ? 3 : 2));
     } else if (clause.at(0, "RENAME") && !clause.at(1, "COLUMN")) {
       return false;
     }
     TokenSpan column = clause.from(clause.at(1, "COLUMN") ? 2 : 1);
-    boolean excluded = filter.excludes(table, name(column, 0));
+    boolean excluded = before.excludes(table, name(column, 0));
     if (clause.isAny(0, "DROP")) {
       return excluded;
     }
     TokenSpan becomes = column.from(clause.at(0, "RENAME") ? 2 : clause.at(0, "CHANGE") ? 1 : 0);
-    filter.requireCovered(table, name(column, 0), renamed, name(becomes, 0));
     boolean dropped = dropsColumn(becomes);
     replayable &= dropped == excluded;
     return dropped;
   }
 
   private boolean dropsDefinition(TokenSpan definition) {
-    if (!definition.isAny(0, KEYS)) {
+    if (!definition.isAny(0, ColumnEdits.KEYS)) {
       return dropsColumn(definition);
     }
     int references = definition.find("REFERENCES");
@@ -134,22 +124,14 @@ final class ClauseProjector {
   }
 
   private boolean dropsColumn(TokenSpan column) {
-    if (filter.excludes(renamed, name(column, 0))) {
+    if (after.excludes(renamed, name(column, 0))) {
       replayable &= !column.containsAny("PRIMARY", "REFERENCES");
       return true;
     }
-    int after = column.find("AFTER");
+    int place = column.find("AFTER");
     replayable &=
-        after <= 0 || !column.isName(after + 1) || !filter.excludes(table, name(column, after + 1));
+        place <= 0 || !column.isName(place + 1) || !isExcluded(table, name(column, place + 1));
     replayable &= excludedIn(column) == null;
-    for (int open :
-        column
-            .outermost()
-            .filter(i -> column.isAny(i - 1, "AS", "DEFAULT") && column.at(i, "("))
-            .toArray()) {
-      String used = excludedIn(column.slice(open, column.skip(open)));
-      derived = used == null ? derived : Projection.derived(table, name(column, 0), used);
-    }
     return false;
   }
 
@@ -159,26 +141,15 @@ final class ClauseProjector {
 
   /** The first name in parentheses that is excluded in that table. */
   private @Nullable String excludedIn(TokenSpan span, TableId of) {
-    return span.outermost()
-        .filter(i -> span.at(i, "("))
-        .mapToObj(span::inside)
-        .flatMap(
-            inner ->
-                inner.indexes().filter(i -> mayBeColumn(inner, i)).mapToObj(i -> name(inner, i)))
-        .filter(name -> filter.excludes(of, name))
+    return ColumnEdits.namesInParentheses(text, span).stream()
+        .filter(name -> isExcluded(of, name))
         .findFirst()
         .orElse(null);
   }
 
-  /** Before a parenthesis stands a function, unless a prefix length follows. */
-  private static boolean mayBeColumn(TokenSpan span, int index) {
-    boolean called =
-        span.at(index + 1, "(") && !(span.at(index + 3, ")") && isNumber(span, index + 2));
-    return span.isName(index) && !isNumber(span, index) && !called && !span.isAny(index, RESERVED);
-  }
-
-  private static boolean isNumber(TokenSpan span, int index) {
-    return span.get(index).kind() == Token.Kind.WORD && span.get(index).value().matches("[0-9]+");
+  /** A clause may use the name that a column has before the statement, or after it. */
+  private boolean isExcluded(TableId of, String column) {
+    return before.excludes(of, column) || after.excludes(of.equals(table) ? renamed : of, column);
   }
 
   private String name(TokenSpan span, int index) {

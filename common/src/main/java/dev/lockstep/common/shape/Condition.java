@@ -54,6 +54,11 @@ public record Condition(
     return leaves().anyMatch(leaf -> leaf.operator == Operator.IS_NULL);
   }
 
+  /** Whether it applies this operator to the column. */
+  public boolean tests(String name, Operator test) {
+    return leaves().anyMatch(leaf -> leaf.operator == test && leaf.column.equalsIgnoreCase(name));
+  }
+
   /** Text that two conditions share only if they are equal. */
   String canonical() {
     return operator

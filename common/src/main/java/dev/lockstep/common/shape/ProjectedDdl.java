@@ -1,11 +1,8 @@
 package dev.lockstep.common.shape;
 
 import dev.lockstep.common.ddl.LoggedStatement;
-import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.table.ShadowTables;
-import dev.lockstep.common.table.TableId;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -15,24 +12,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param statement null if nothing is left of it
  * @param replayable false if what is left may not give the projected table
- * @param derived why a column that it defines would give away an excluded one, if one would
  */
-public record ProjectedDdl(
-    @Nullable LoggedStatement statement, boolean replayable, @Nullable String derived) {
-  /** Whether the statement names one of these tables, or a shadow that holds its rows. */
-  public static boolean concerns(Statement.TableDdl ddl, Predicate<TableId> tables) {
-    return ddl.tables().stream()
-        .flatMap(table -> ShadowTables.withOriginals(table).stream())
-        .anyMatch(tables);
-  }
+public record ProjectedDdl(@Nullable LoggedStatement statement, boolean replayable) {
 
   /**
-   * Refuses a statement that renames an excluded column to a name that is not.
-   *
+   * @param before the columns that are excluded before the statement
+   * @param after those that are excluded after it
    * @param lacks whether the projected table is known to have no index or constraint of this name
    */
   public static ProjectedDdl of(
-      LoggedStatement statement, ColumnFilter filter, Predicate<String> lacks) {
-    return new ClauseProjector(new StatementText(statement), filter, lacks).project();
+      LoggedStatement statement, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
+    return new ClauseProjector(new StatementText(statement), before, after, lacks).project();
   }
 }

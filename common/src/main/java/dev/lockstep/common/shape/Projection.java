@@ -15,7 +15,6 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,33 +45,6 @@ public final class Projection {
     return filter.isEmpty() && rows == null
         ? definition
         : new Projection(definition, filter, rows).projected();
-  }
-
-  /** Why a column that is kept would give away an excluded one; null if none would. */
-  public static @Nullable String derived(TableDefinition definition, ColumnFilter filter) {
-    return new Projection(definition, filter, null).derived();
-  }
-
-  static String derived(TableId table, String kept, String excluded) {
-    return "Column %s of %s is computed from %s, which is in column.exclude.list. Exclude both or neither."
-        .formatted(Names.quote(kept), table, Names.quote(excluded));
-  }
-
-  private @Nullable String derived() {
-    for (ColumnClause column : keptColumns()) {
-      for (String other : excluded) {
-        if (Stream.of(ColumnClause.GENERATED, ColumnClause.DEFAULT)
-            .map(column.attributes()::get)
-            .anyMatch(
-                value ->
-                    value != null
-                        && value.find("(") >= 0
-                        && value.inside(value.find("(")).mentions(other))) {
-          return derived(table.id(), column.name(), other);
-        }
-      }
-    }
-    return null;
   }
 
   private List<ColumnClause> keptColumns() {
@@ -113,9 +85,14 @@ public final class Projection {
   }
 
   private void requireExact() {
-    String derived = derived();
-    if (derived != null) {
-      throw new TableRefusal(derived);
+    for (ColumnClause column : keptColumns()) {
+      for (String other : excluded) {
+        if (column.isComputedFrom(other)) {
+          throw new TableRefusal(
+              "Column %s of %s is computed from %s, which is withheld. Add it to column.exclude.list, or withhold neither."
+                  .formatted(Names.quote(column.name()), table.id(), Names.quote(other)));
+        }
+      }
     }
     for (String column : excluded) {
       if (definition.key().stream().anyMatch(part -> part.column().equalsIgnoreCase(column))) {
@@ -130,6 +107,13 @@ public final class Projection {
       if (rows != null && rows.mentions(column.name()) && column.isVirtual()) {
         throw new TableRefusal(
             "The row.filter of %s names %s, a virtual column. Use the columns that it is computed from."
+                .formatted(table.id(), Names.quote(column.name())));
+      } else if (rows != null
+          && rows.tests(column.name(), Condition.Operator.IS_NULL)
+          && column.has(ColumnClause.NOT_NULL)
+          && column.type().isAny(0, "DATE", "DATETIME")) {
+        throw new TableRefusal(
+            "The row.filter of %s tests %s with IS NULL, though the column is NOT NULL. MySQL takes that for the zero date. Write = '0000-00-00' if you mean it."
                 .formatted(table.id(), Names.quote(column.name())));
       }
     }
@@ -159,7 +143,7 @@ public final class Projection {
 
   public static TableRefusal needed(TableId table, String column, String why) {
     return new TableRefusal(
-        "Column %s of %s cannot be excluded, since %s. Take it out of column.exclude.list, or exclude the table."
+        "Column %s of %s cannot be excluded, since %s. Change column.exclude.list or column.include.list so that it is taken, or exclude the table."
             .formatted(Names.quote(column), table, why));
   }
 }

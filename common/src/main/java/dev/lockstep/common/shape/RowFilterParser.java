@@ -51,14 +51,16 @@ final class RowFilterParser {
       }
       String database = name("db.table");
       require(".");
-      TableId table = new TableId(database, name("a table's name"));
+      TableId table = 
+          new TableId(database, accept(Shape.ANY_TABLE) ? Shape.ANY_TABLE : name("a table's name or *"));
       require(":");
       if (entries.stream().anyMatch(entry -> entry.table().equals(table))) {
         throw new ConfigException(
             "row.filter names %s twice. Join its predicates with AND or OR."
                 .formatted(table.dotted()));
       }
-      entries.add(new Shape.Rows(table, joined(Operator.OR, 0)));
+      boolean whole = !table.name().equals(Shape.ANY_TABLE) && accept("TRUE");
+      entries.add(new Shape.Rows(table, whole ? null : joined(Operator.OR, 0)));
       if (at < all.size() && !accept(";")) {
         throw expected("AND, OR or a semicolon");
       }

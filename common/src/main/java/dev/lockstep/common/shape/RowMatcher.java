@@ -72,7 +72,12 @@ final class RowMatcher {
   }
 
   private Predicate<Object> onValues(Condition condition, ColumnType type) {
-    if (type instanceof IntegerType
+        if (type instanceof YearType
+        && condition.values().stream()
+            .map(literal -> number(condition, literal))
+            .anyMatch(year -> year.signum() > 0 && year.compareTo(BigDecimal.valueOf(100)) < 0)) {
+      throw unsuited(condition, "which needs a year of four digits");
+    } else if (type instanceof IntegerType
         || type instanceof DecimalType
         || type instanceof YearType
         || type instanceof BitType) {

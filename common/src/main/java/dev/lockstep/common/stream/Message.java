@@ -268,18 +268,20 @@ public sealed interface Message {
      * @param autoIncrement the next id that the source would issue; null if it has none, and in
      *     format 1
      * @param lineage null unless a sink writes to the table on the source, and in format 1
+     * @param withheld which columns the source withholds because they are in doubt; null if none
      */
     public record Table(
         TableDefinition definition,
         long estimatedRows,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String withheld) {
       public Table(TableDefinition definition, long estimatedRows) {
-        this(definition, estimatedRows, null, null);
+        this(definition, estimatedRows, null, null, null);
       }
 
       public Table withLineage(@Nullable Lineage current) {
-        return new Table(definition, estimatedRows, autoIncrement, current);
+        return new Table(definition, estimatedRows, autoIncrement, current, withheld);
       }
     }
   }

@@ -2,48 +2,85 @@ package dev.lockstep.common.table;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.lockstep.common.Refusal;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The patterns of {@code column.exclude.list}. Each must match the whole of {@code
- * db.table.column}, in any letter case, and covers a table's {@link ShadowTables} too.
+ * The patterns of {@code column.exclude.list} and {@code column.include.list}. Each must match the
+ * whole of {@code db.table.column}, in any letter case, and covers a table's {@link ShadowTables}
+ * too. The include list restricts only the tables that it names, and the exclude list wins over it.
  */
 public final class ColumnFilter {
-  public static final ColumnFilter NONE = new ColumnFilter(List.of());
+  public static final ColumnFilter NONE = new ColumnFilter(List.of(), List.of());
 
   private static final Pattern WORD = Pattern.compile("(?U)\\w+");
 
-  private final List<Pattern> patterns;
+  private final List<Pattern> exclude;
+  private final List<Pattern> include;
 
-  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
-  public ColumnFilter(List<String> patterns) {
-    this.patterns =
-        patterns.stream()
-            .map(String::strip)
-            .filter(pattern -> !pattern.isEmpty())
-            .map(
-                pattern ->
-                    Pattern.compile(
-                        pattern, Pattern.DOTALL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE))
-            .toList();
+  public ColumnFilter(List<String> exclude, List<String> include) {
+    this.exclude = compile(exclude);
+    this.include = compile(include);
   }
 
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  static ColumnFilter read(JsonNode json) {
+    return json.isArray()
+        ? new ColumnFilter(texts(json), List.of())
+        : new ColumnFilter(texts(json.required("exclude")), texts(json.required("include")));
+  }
+
+  private static List<String> texts(JsonNode array) {
+    return Stream.iterate(0, i -> i < array.size(), i -> i + 1)
+        .map(i -> array.required(i).asText())
+        .toList();
+  }
+
+  /** A filter without an include list is written as the array of its exclude patterns. */
   @JsonValue
-  public List<String> patterns() {
-    return patterns.stream().map(Pattern::pattern).toList();
+  Object written() {
+    return include.isEmpty() ? exclude() : new Lists(exclude(), include());
+  }
+
+  private record Lists(List<String> exclude, List<String> include) {}
+
+  private static List<Pattern> compile(List<String> patterns) {
+    int flags = Pattern.DOTALL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE;
+    return patterns.stream()
+        .map(String::strip)
+        .filter(pattern -> !pattern.isEmpty())
+        .map(pattern -> Pattern.compile(pattern, flags))
+        .toList();
+  }
+
+  public List<String> exclude() {
+    return exclude.stream().map(Pattern::pattern).toList();
+  }
+
+  public List<String> include() {
+    return include.stream().map(Pattern::pattern).toList();
   }
 
   public boolean isEmpty() {
-    return patterns.isEmpty();
+    return exclude.isEmpty() && include.isEmpty();
+  }
+
+  /** This filter with more exclude patterns. */
+  public ColumnFilter excluding(List<String> patterns) {
+    return patterns.isEmpty()
+        ? this
+        : new ColumnFilter(Stream.concat(exclude().stream(), patterns.stream()).toList(), include());
   }
 
   public boolean excludes(TableId table, String column) {
-    return patterns.stream().anyMatch(pattern -> matches(pattern, table, column));
+    return anyMatches(exclude, table, column)
+        || (!anyMatches(include, table, column) && restricts(table));
   }
 
   /** Those of a table's columns that are excluded. */
@@ -53,88 +90,79 @@ public final class ColumnFilter {
         : columns.stream().filter(column -> excludes(table, column)).toList();
   }
 
-  private static boolean matches(Pattern pattern, TableId table, String column) {
-    return ShadowTables.withOriginals(table).stream()
-        .anyMatch(name -> pattern.matcher(name.dotted() + '.' + column).matches());
+  /**
+   * Whether the include list names the table. A regular expression cannot be cut into a table's
+   * part and a column's, so each word of a pattern is tried as the column. The answer thus does not
+   * depend on which columns the table has today.
+   */
+  public boolean restricts(TableId table) {
+    return include.stream()
+        .anyMatch(
+            pattern ->
+                WORD.matcher(pattern.pattern() + " x")
+                    .results()
+                    .map(MatchResult::group)
+                    .anyMatch(word -> matches(pattern, table, word)));
+  }
+
+  /** Whether an include pattern matches the one column and not the other. */
+  public boolean includesWithout(ColumnId wanted, ColumnId other) {
+    return include.stream()
+        .anyMatch(
+            pattern ->
+                matches(pattern, wanted.table(), wanted.name())
+                    && !matches(pattern, other.table(), other.name()));
+  }
+
+  /** Whether an include pattern matches one of these columns. */
+  public boolean includesAny(TableId table, List<String> columns) {
+    return columns.stream().anyMatch(column -> anyMatches(include, table, column));
   }
 
   /**
-   * A message for each pattern that matches none of these tables' columns. An empty list stands for
-   * columns that are not known.
+   * Whether a pattern matches a column of these tables. An empty list stands for columns that are
+   * not known, which the pattern may match if it can match a name that begins with the table's.
    */
-  public List<String> unmatched(Map<TableId, List<String>> tables) {
-    return patterns.stream()
-        .filter(
-            pattern ->
-                tables.entrySet().stream()
-                    .noneMatch(
-                        table ->
-                            (table.getValue().isEmpty() && mayCover(pattern, table.getKey()))
-                                || table.getValue().stream()
-                                    .anyMatch(column -> matches(pattern, table.getKey(), column))))
-        .map(
-            pattern ->
-                "The pattern '%s' of column.exclude.list matches no column. It must match the whole of db.table.column by the source's names, such as shop\\.users\\.password. Correct it or remove it."
-                    .formatted(pattern))
-        .toList();
+  public static boolean matchesAny(String text, Map<TableId, List<String>> tables) {
+    Pattern pattern = compile(List.of(text)).get(0);
+    return tables.entrySet().stream()
+        .anyMatch(
+            table ->
+                table.getValue().isEmpty()
+                    ? mayMatch(pattern, table.getKey())
+                    : table.getValue().stream()
+                        .anyMatch(column -> matches(pattern, table.getKey(), column)));
   }
 
-  /**
-   * Refuses a new name for a table, under which one of these columns would no longer be excluded.
-   */
-  public void requireCovered(TableId from, TableId to, List<String> columns) {
-    columns.forEach(column -> requireCovered(from, column, to, column));
-  }
-
-  /** The same where the table may have had other columns than these, when it was renamed. */
-  public void requireSurelyCovered(TableId from, TableId to, List<String> columns) {
-    requireCovered(from, to, columns);
-    requireCovered(
-        from,
-        to,
-        patterns().stream()
-            .flatMap(pattern -> WORD.matcher(pattern).results())
-            .map(MatchResult::group)
-            .toList());
-    if (mayCover(from) && !mayCover(to)) {
-      throw uncovered(from.dotted(), to.dotted());
-    }
-  }
-
-  public void requireCovered(TableId from, String column, TableId to, String newName) {
-    if (excludes(from, column) && !excludes(to, newName)) {
-      throw uncovered(from.dotted() + '.' + column, to.dotted() + '.' + newName);
-    }
-  }
-
-  private boolean mayCover(TableId table) {
-    return patterns.stream().anyMatch(pattern -> mayCover(pattern, table));
-  }
-
-  private static boolean mayCover(Pattern pattern, TableId table) {
+  private static boolean mayMatch(Pattern pattern, TableId table) {
     return ShadowTables.withOriginals(table).stream()
         .map(name -> pattern.matcher(name.dotted() + '.'))
         .anyMatch(start -> start.matches() || start.hitEnd());
   }
 
-  private static Refusal uncovered(String from, String to) {
-    return new Refusal(
-        "The source has renamed %s to %s, which column.exclude.list does not cover. No value has gone out under the new name. Widen the pattern so that it matches both names, as shop\\.users\\.(password|pw) does."
-            .formatted(from, to));
+  private static boolean anyMatches(List<Pattern> patterns, TableId table, String column) {
+    return patterns.stream().anyMatch(pattern -> matches(pattern, table, column));
+  }
+
+  private static boolean matches(Pattern pattern, TableId table, String column) {
+    return ShadowTables.withOriginals(table).stream()
+        .anyMatch(name -> pattern.matcher(name.dotted() + '.' + column).matches());
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof ColumnFilter that && patterns().equals(that.patterns());
+    return other instanceof ColumnFilter that
+        && exclude().equals(that.exclude())
+        && include().equals(that.include());
   }
 
   @Override
   public int hashCode() {
-    return patterns().hashCode();
+    return Objects.hash(exclude(), include());
   }
 
   @Override
   public String toString() {
-    return patterns().toString();
+    return "exclude " + exclude + ", include " + include;
   }
 }

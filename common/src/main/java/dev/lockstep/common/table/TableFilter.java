@@ -35,7 +35,7 @@ public final class TableFilter {
    *
    * @param databases exact names; empty for any database
    * @param include empty for all tables
-   * @param exclude wins over {@code include}
+   * @param exclude wins over {@code include}, and covers a table's {@link ShadowTables} too
    * @param columns those that a source keeps out of its stream
    */
   @JsonCreator
@@ -79,7 +79,12 @@ public final class TableFilter {
   public boolean matches(TableId table) {
     return (databases.isEmpty() || databases.contains(table.database()))
         && (include.isEmpty() || include.stream().anyMatch(pattern -> matches(pattern, table)))
-        && exclude.stream().noneMatch(pattern -> matches(pattern, table));
+        && (exclude.isEmpty()
+            || ShadowTables.withOriginals(table).stream().noneMatch(this::isExcluded));
+  }
+
+  private boolean isExcluded(TableId table) {
+    return exclude.stream().anyMatch(pattern -> matches(pattern, table));
   }
 
   private static boolean matches(Pattern pattern, TableId table) {
@@ -144,6 +149,10 @@ public final class TableFilter {
 
   /** The entry of a list setting that matches this table alone. */
   public static String patternOf(TableId table) {
-    return table.dotted().replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c");
+    return escaped(table.dotted());
+  }
+
+  static String escaped(String name) {
+    return name.replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c");
   }
 }

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ProjectionTest {
-  private static final ColumnFilter SECRETS = new ColumnFilter(List.of("shop\\.t\\.secret.*"));
+  private static final ColumnFilter SECRETS = new ColumnFilter(List.of("shop\\.t\\.secret.*"), List.of());
 
   @ParameterizedTest
   @CsvSource(
@@ -64,25 +64,6 @@ class ProjectionTest {
     assertThat(project(logged).replayable()).isFalse();
   }
 
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "ALTER TABLE t CHANGE secret open INT",
-        "ALTER TABLE _t_new RENAME COLUMN secret TO open"
-      })
-  void refusesANewNameThatIsNotExcluded(String logged) {
-    assertThatThrownBy(() -> project(logged))
-        .hasMessageContaining("column.exclude.list does not cover");
-  }
-
-  @Test
-  void findsANewColumnThatIsComputedFromAnExcludedOne() {
-    assertThat(project("ALTER TABLE t ADD a INT AS (secret + 1)").derived())
-        .contains("`a`", "`secret`");
-    assertThat(project("ALTER TABLE t ADD a INT DEFAULT (secret)").derived()).isNotNull();
-    assertThat(project("ALTER TABLE t ADD a INT DEFAULT (secretly(b))").derived()).isNull();
-  }
-
   @Test
   void leavesOutWhatNeedsAnExcludedColumnAndKeepsAForeignKeyIndexed() {
     TableDefinition projected =
@@ -118,7 +99,7 @@ class ProjectionTest {
   }
 
   private static ProjectedDdl project(String sql) {
-    return ProjectedDdl.of(Logged.of(sql), SECRETS, "gone"::equals);
+    return ProjectedDdl.of(Logged.of(sql), SECRETS, SECRETS, "gone"::equals);
   }
 
   private static TableDefinition table(String clauses) {

@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import dev.lockstep.common.table.ColumnFilter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -96,7 +97,7 @@ class ShapeTest {
           shop.t: n = 1; shop.t: n = 2      | twice
           """)
   void saysWhatAMalformedFilterNeeds(String typed, String message) {
-    assertThatThrownBy(() -> Shape.parse(List.of(), typed))
+    assertThatThrownBy(() -> Shape.parse(ColumnFilter.NONE, typed))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message);
   }
@@ -125,7 +126,7 @@ class ShapeTest {
   @ParameterizedTest
   @ValueSource(strings = {"t", "_t_new", "__t_old", "_t_gho", "_t_20300131093000_del"})
   void coversTheTablesOfAnOnlineSchemaChange(String name) {
-    Shape shape = Shape.parse(List.of("shop\\.t\\.S"), "shop.t: n = 1;");
+    Shape shape = Shape.parse(new ColumnFilter(List.of("shop\\.t\\.S"), List.of()), "shop.t: n = 1;");
 
     assertThat(shape.of(new TableId("shop", name), LAYOUT.names()))
         .isEqualTo(new TableShape(List.of("s"), shape.rows().get(0).condition()));
@@ -136,25 +137,15 @@ class ShapeTest {
   void travelsInARequestAsData() {
     Request request =
         Request.reporting("sink", 1, null)
-            .with(Shape.parse(List.of("a.b.c"), "shop.t: s IN ('\\'; DROP') OR n IS NULL"));
+            .with(Shape.parse(new ColumnFilter(List.of("a.b.c"), List.of()), "shop.t: s IN ('\\'; DROP') OR n IS NULL"));
 
     assertThat(Json.read(Json.write(request), Request.class)).isEqualTo(request);
   }
 
   private static Predicate<Row> matcher(String predicate) {
-    return Shape.parse(List.of(), " shop.t : " + predicate + " ; ")
+    return Shape.parse(ColumnFilter.NONE, " shop.t : " + predicate + " ; ")
         .of(TABLE, LAYOUT.names())
         .matcher(LAYOUT);
   }
 
-  @Test
-  void aPatternMayMatchATableWhoseColumnsAreNotKnown() {
-    Shape shape = Shape.parse(List.of("shop\\.t\\.s"), "");
-
-    assertThat(shape.unmatched(Map.of(TABLE, List.of()))).isEmpty();
-    assertThat(shape.unmatched(Map.of(TABLE, List.of("n"))))
-        .singleElement()
-        .asString()
-        .contains("matches no column");
-  }
 }

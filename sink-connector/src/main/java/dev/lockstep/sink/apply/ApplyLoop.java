@@ -3,6 +3,7 @@ package dev.lockstep.sink.apply;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.stream.TopicExtent;
 import java.net.URLEncoder;
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -42,6 +43,10 @@ public final class ApplyLoop {
   private boolean tablesChecked;
   private @Nullable TableId failingVirtual;
   private long virtualDroppedUntil;
+  private @Nullable Preview preview;
+
+  /** What the preview has found; null before it has ended. */
+  private @Nullable Long usableFrom;
 
   public ApplyLoop(ApplyContext context) {
     this.context = context;
@@ -55,6 +60,7 @@ public final class ApplyLoop {
    */
   public boolean start(Destination destination) throws IOException, InterruptedException {
     attempt = null;
+    preview = null;
     try {
       Startup.Ready ready = Startup.load(context, destination, !tablesChecked);
       tablesChecked = true;
@@ -65,6 +71,11 @@ public final class ApplyLoop {
         }
       }
       failingVirtual = null;
+      if (usableFrom == null && Preview.isNeeded(ready)) {
+        preview = new Preview(ready);
+      } else {
+        ready.schemas().useRecordsFrom(Objects.requireNonNullElse(usableFrom, 0L));
+      }
       attempt =
           new Attempt(
               destination,
@@ -83,6 +94,10 @@ public final class ApplyLoop {
     if (stopSearch.searching()) {
       current.destination().keepAlive();
       return stopSearch.read(items);
+    } else if (preview != null) {
+      current.destination().keepAlive();
+      usableFrom = preview.read(items);
+      return usableFrom == null;
     }
     try {
       if (current.applier().step(items)) {

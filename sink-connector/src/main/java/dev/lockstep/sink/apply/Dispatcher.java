@@ -75,7 +75,7 @@ final class Dispatcher {
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
     this.ddl = new DdlApplier(destination, state, batch, config, schemas);
-    this.shapes = new TableShapes(config.selection().shape(), tables);
+    this.shapes = new TableShapes(state);
     this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }

@@ -45,6 +45,7 @@ final class RequestPlanner {
   private Set<Subject> asked = Set.of();
   private long pause = FIRST_PAUSE_MILLIS;
   private long lastAsked;
+  private Shape shape;
   private long lastSent;
   private List<TableId> setAside = List.of();
   private long setAsidePause;
@@ -53,14 +54,17 @@ final class RequestPlanner {
   RequestPlanner(SinkConfig config, StreamTopic topic, InstantSource clock) {
     this.config = config;
     this.topic = topic;
+    this.shape = config.selection().shape();
     this.shapeSignature = config.selection().shape().signature();
     this.clock = clock;
   }
 
   /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
   void offer(SinkState state, long offset) {
-    if (!config.selection().shape().equals(Shape.WHOLE)
-        && clock.millis() - lastSent > SHAPE_PAUSE_MILLIS) {
+    Shape before = shape;
+    shape = state.selected().shape();
+    if (!shape.equals(Shape.WHOLE)
+        && (!shape.equals(before) || clock.millis() - lastSent > SHAPE_PAUSE_MILLIS)) {
       send(Request.reporting(config.name(), offset, null));
     }
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
@@ -150,6 +154,6 @@ final class RequestPlanner {
 
   private void send(Request request) {
     lastSent = clock.millis();
-    topic.request(request.with(config.selection().shape()));
+    topic.request(request.with(shape));
   }
 }

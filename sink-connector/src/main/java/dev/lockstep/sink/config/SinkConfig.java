@@ -1,5 +1,6 @@
 package dev.lockstep.sink.config;
 
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.position.Position;
@@ -53,7 +54,7 @@ public final class SinkConfig extends AbstractConfig {
             new TableFilter(
                 List.of(), getList(Settings.TABLE_INCLUDE), getList(Settings.TABLE_EXCLUDE)),
             DatabaseRename.parse(getList(RENAME)).withTables(getList(Settings.TABLE_RENAME)),
-            Shape.parse(getList(Settings.COLUMN_EXCLUDE), getString(Settings.ROW_FILTER)));
+            Shape.parse(Settings.columns(this), getString(Settings.ROW_FILTER)));
   }
 
   public static ConfigDef definition() {
@@ -81,7 +82,7 @@ public final class SinkConfig extends AbstractConfig {
             ConfigDef.Type.STRING,
             "",
             ConfigDef.LambdaValidator.with(
-                (key, value) -> Shape.parse(List.of(), String.valueOf(value)),
+                (key, value) -> Shape.parse(ColumnFilter.NONE, String.valueOf(value)),
                 () -> "db.table: predicate; ..."),
             Importance.MEDIUM,
             "The [rows](shapes.md#rows) to keep of some tables, such as `shop.orders: tenant_id IN"

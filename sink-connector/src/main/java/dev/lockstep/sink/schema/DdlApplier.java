@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -72,8 +73,8 @@ public final class DdlApplier {
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
     this.schemas = schemas;
-    this.shapes = new TableShapes(selection.shape(), tables);
-    this.shaped = new ShapedDdl(selection, tables, shapes);
+    this.shapes = new TableShapes(state);
+    this.shaped = new ShapedDdl(state);
     this.scope = new DdlScope(state, selection);
     this.approval = config.ddlApproval();
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
@@ -82,6 +83,11 @@ public final class DdlApplier {
   public void apply(Message.Ddl message, Position here, String sourceUuid)
       throws InterruptedException {
     Statement statement = Statements.classify(message.statement());
+    // Before its first schema record, the sink has no tables against which any could be new.
+    Selection after =
+        state.catalogKnown() || !tables.all().isEmpty()
+            ? state.selected().after(message.statement())
+            : state.selected();
     if (statement instanceof Statement.DropDatabase drop) {
       List<TableId> sources =
           tables.all().stream()
@@ -91,35 +97,41 @@ public final class DdlApplier {
               .toList();
       if (!sources.isEmpty()) {
         approval.require(message.txn(), "DROP", sources, true);
+        noteOwnParts(message, sources);
         runner.intendToDrop(message);
         drop(sources);
       }
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
-      Message.Ddl fitted = shaped.fit(message, ddl, state.scope(), scope::takes);
+      noteOwnParts(message, Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
+      Message.Ddl fitted = shaped.fit(message, ddl, after);
       TargetTable first = tables.of(ddl.tables().get(0));
       if (fitted != null) {
         TableDdl left = fitted.equals(message) ? ddl : classified(fitted, ddl);
-        apply(fitted, Renames.withoutViews(left, scope::isNoTable), here, sourceUuid);
+        apply(fitted, Renames.withoutViews(left, scope::isNoTable), after, here, sourceUuid);
       } else if (first != null && first.following()) {
         // The stream's columns may have changed all the same.
         schemas.checkUnchanged(List.of(first));
-        noteOwnParts(first);
+        
         tables.define(first, requireNonNull(first.definition()), false);
       }
       Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().get(0))))
           .ifPresent(table -> shaped.afterAlter(message, table));
+      if (!after.isWhole()) {
+        tablesOf(ddl.tables()).forEach(table -> shapes.afterDdl(after, table));
+      }
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {
       throw new Refusal(
           "The ddl record of transaction %s is not one statement on tables, and was not run. Only the Lockstep source may write to the topic. Move the sink's offset past the record to copy the tables again."
               .formatted(message.txn()));
     }
+    state.selected(after);
     state.intend(null);
   }
 
-  private void apply(Message.Ddl message, TableDdl ddl, Position here, String sourceUuid)
+  private void apply(Message.Ddl message, TableDdl ddl, Selection after, Position here, String sourceUuid)
       throws InterruptedException {
     List<TableId> ours = ddl.tables().stream().filter(scope::takes).toList();
     if (ours.isEmpty()) {
@@ -154,15 +166,12 @@ public final class DdlApplier {
       for (TargetTable table : needingIndexes(message, ddl)) {
         DeferredIndexes.build(schema, table);
       }
-      for (TargetTable table :
-          tablesOf(Stream.concat(ours.stream(), Stream.ofNullable(ddl.like())).toList())) {
-        noteOwnParts(table);
-      }
+      
     }
     boolean done =
         message.partial() == null
             && (ddl.kind() == TableDdl.Kind.CREATE
-                ? create(message, ddl, here, resumed)
+                ? after.obstacle(ours.get(0)) == null && create(message, ddl, after, here, resumed)
                 : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed));
     if (!done) {
       LOG.info(
@@ -190,10 +199,13 @@ public final class DdlApplier {
         : original;
   }
 
-  private void noteOwnParts(TargetTable table) {
-    TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
-    if (actual != null) {
-      OwnerIndexes.note(table, OwnColumns.note(table, actual));
+  /** After a crash the statement may have changed the tables, and what was noted before it holds. */
+  private void noteOwnParts(Message.Ddl message, List<TableId> sources) {
+    for (TargetTable table : runner.wasBegun(message) ? List.<TargetTable>of() : tablesOf(sources)) {
+      TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
+      if (actual != null) {
+        OwnerIndexes.note(table, OwnColumns.note(table, actual));
+      }
     }
   }
 
@@ -208,7 +220,7 @@ public final class DdlApplier {
         : tablesOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }
 
-  private boolean create(Message.Ddl message, TableDdl ddl, Position here, boolean resumed)
+  private boolean create(Message.Ddl message, TableDdl ddl, Selection after, Position here, boolean resumed)
       throws InterruptedException {
     TableId source = ddl.tables().get(0);
     TableId target = selection.rename().apply(source);
@@ -232,7 +244,7 @@ public final class DdlApplier {
     TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
     table.shaping(model == null ? new Shaping(List.of(), false, false) : model.shaping());
     OwnColumns.set(table, model == null ? List.of() : model.own().columns());
-    shapes.created(table);
+    TableShapes.created(after, table);
     tables.followNew(
         table,
         Definitions.withoutIndexes(
@@ -302,7 +314,12 @@ public final class DdlApplier {
           OwnerIndexes.note(table, actual);
         }
         OwnerIndexes.redefine(tables, table, actual);
-        if (altered) {
+        if (altered && ddl.kind() == TableDdl.Kind.TRUNCATE) {
+          // Both sides are empty at this point, so a proof stands and nothing is left to compare.
+          if (table.progress().copied() && !whole) {
+            table.editProgress().createdInStream();
+          }
+        } else if (altered) {
           table.editProgress().redefined(reordered || !keyShape.equals(table.keyShape()));
           scope.awaitIfUnreplicable(table, message, ddl);
         }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -59,7 +60,7 @@ final class SchemaPlanner {
   private final TargetTables tables;
   private final TableSelection selection;
   private final TargetNames names;
-  private final TableShapes shapes;
+  
   private final DefinitionCheck check;
   private final boolean force;
   private final boolean adopts;
@@ -73,7 +74,7 @@ final class SchemaPlanner {
       SinkState state,
       Committer committer,
       SinkConfig config,
-      TableShapes shapes,
+      
       DefinitionCheck check,
       long currentFrom) {
     this.schema = destination.schema();
@@ -83,7 +84,7 @@ final class SchemaPlanner {
     this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
-    this.shapes = shapes;
+    
     this.check = check;
     this.force = config.force();
     this.adopts = config.adopts();
@@ -98,7 +99,7 @@ final class SchemaPlanner {
    * adopt, or drop by {@code force}, a table that is not the sink's. Such a decision needs a
    * current record, since a replication cycle may have been closed or opened meanwhile.
    */
-  @Nullable Plans plan(Message.Schemas schemas, long offset, String sourceUuid)
+  @Nullable Plans plan(Message.Schemas schemas, Selection seen, long offset, String sourceUuid)
       throws InterruptedException {
     String targetUuid = schema.serverUuid();
     boolean sameServer = sourceUuid.equals(targetUuid);
@@ -113,7 +114,8 @@ final class SchemaPlanner {
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     boolean newShape = !Objects.equals(state.shape(), selection.shape().signature());
     List<String> misfits =
-        new ArrayList<>(newShape && schemas.complete() ? unmatched(schemas) : List.of());
+        new ArrayList<>(schemas.complete() ? mistakes(schemas, seen) : List.of());
+    Predicate<TableId> isGone = holder -> schemas.complete() && !schemas.pending().contains(holder);
     List<TablePlan> plans = new ArrayList<>();
     List<TargetTable> uninspected = new ArrayList<>();
     int unchanged = 0;
@@ -128,13 +130,15 @@ final class SchemaPlanner {
       }
       TableDefinition projected;
       try {
-        projected = shapes.project(table.definition());
+        projected = TableShapes.project(seen, table.definition());
       } catch (TableRefusal e) {
         setAside.add(new Message.Schemas.SetAside(source, e.reason()));
-        misfits.add(e.reason());
+        if (newShape && seen.obstacle(source) == null && isReshaped(source, table, seen)) {
+          misfits.add(e.reason());
+        }
         continue;
       }
-      Mapping mapping = shapes.mappingOf(table.definition());
+      Mapping mapping = TableShapes.mappingOf(seen, table);
       String orphaned = Cascades.parentOutOfScope(projected, known);
       if (orphaned != null) {
         setAside.add(new Message.Schemas.SetAside(source, orphaned));
@@ -143,7 +147,7 @@ final class SchemaPlanner {
       TableDefinition wanted = Definitions.renamed(projected, selection.rename());
       names.requireFreeName(wanted.id(), sameServer ? schemas.scope() : null);
       // A complete record also lists the table that now has this target name, unless it is gone.
-      names.requireOneSource(source, sources, holder -> schemas.complete());
+      names.requireOneSource(source, sources, isGone);
       TargetTable held = heldAt(wanted.id());
       if (held != null
           && isUnchanged(held, source, wanted)
@@ -173,17 +177,18 @@ final class SchemaPlanner {
                     + " topic's end.");
       }
       List<String> own =
-          actual == null ? List.of() : ownColumns(held, source, wanted, actual, schemas.scope());
+          actual == null ? List.of() : ownColumns(held, wanted, actual, name -> seen.columns().excludes(source, name) || schemas.scope().excludedColumns().excludes(source, name));
       actual = actual == null ? null : Definitions.withoutColumns(actual, own);
       Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
       boolean reshapes =
           held != null
               && actual != null
-              && held.following()
+              && held.definition() != null
+              && !held.released()
               && held.source().equals(source)
               && (newShape
                   ? !held.shape().equals(mapping.shape())
-                  : !Objects.equals(held.shape().filter(), mapping.shape().filter()))
+                  : held.following() && !Objects.equals(held.shape().filter(), mapping.shape().filter()))
               && check.changeByOwner(held, actual).isEmpty();
       Action action =
           reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
@@ -203,7 +208,7 @@ final class SchemaPlanner {
               own));
     }
     // What does not suit a new shape is taken for a typing error. Later it only sets a table aside.
-    if (newShape && !misfits.isEmpty()) {
+    if (!misfits.isEmpty()) {
       if (backlog) {
         return null;
       }
@@ -220,7 +225,7 @@ final class SchemaPlanner {
     for (Message.Schemas.SetAside table : setAside) {
       names.requireFreeName(
           selection.rename().apply(table.table()), sameServer ? schemas.scope() : null);
-      names.requireOneSource(table.table(), sources, holder -> schemas.complete());
+      names.requireOneSource(table.table(), sources, isGone);
     }
     store.requireUnowned(sources.keySet());
     schema.requireGrants(plans.stream().map(plan -> plan.wanted().id()).toList());
@@ -256,14 +261,22 @@ final class SchemaPlanner {
         && wanted.equals(table.definition());
   }
 
-  private List<String> unmatched(Message.Schemas schemas) {
-    Map<TableId, List<String>> taken = new HashMap<>();
-    schemas.setAside().forEach(table -> taken.put(table.table(), List.of()));
+  private static List<String> mistakes(Message.Schemas schemas, Selection seen) {
+    Map<TableId, List<String>> columns = new HashMap<>();
+    schemas.setAside().forEach(table -> columns.put(table.table(), List.of()));
+    schemas.pending().forEach(table -> columns.put(table, List.of()));
     schemas
         .tables()
-        .forEach(table -> taken.put(table.definition().id(), table.definition().columnNames()));
-    taken.keySet().removeIf(table -> !selection.filter().matches(table));
-    return selection.shape().unmatched(taken);
+        .forEach(table -> columns.put(table.definition().id(), table.definition().columnNames()));
+    return seen.isAccepted() ? List.of() : seen.mistakes(columns);
+  }
+
+  /** False for a table that was set aside in the earlier shape already, or that keeps its shape. */
+  private boolean isReshaped(TableId source, Message.Schemas.Table table, Selection seen) {
+    TargetTable held = tables.of(source);
+    return held == null
+        || !(held.progress().isSetAside()
+            || held.shape().equals(TableShapes.mappingOf(seen, table).shape()));
   }
 
   /**
@@ -271,11 +284,9 @@ final class SchemaPlanner {
    * before.
    */
   private List<String> ownColumns(
-      @Nullable TargetTable held,
-      TableId source,
-      TableDefinition wanted,
+      @Nullable TargetTable held, TableDefinition wanted,
       TableDefinition actual,
-      TableFilter scope) {
+      Predicate<String> withheld) {
     boolean known = held != null && held.definition() != null;
     List<String> extra =
         held != null && known
@@ -287,8 +298,7 @@ final class SchemaPlanner {
                 (held != null && held.own().columns().contains(name))
                     || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase)
                         && (known
-                            || !(selection.shape().columns().excludes(source, name)
-                                || scope.excludedColumns().excludes(source, name)))))
+                            || !withheld.test(name))))
         .toList();
   }
 

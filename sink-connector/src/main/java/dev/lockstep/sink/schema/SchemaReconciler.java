@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
@@ -62,7 +63,8 @@ public final class SchemaReconciler {
   private final DefinitionCheck check;
   private final SchemaPlanner planner;
   private final PlanRunner runner;
-  private final TableShapes shapes;
+  
+  private long usableFrom;
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
   public SchemaReconciler(
@@ -82,11 +84,16 @@ public final class SchemaReconciler {
     this.selection = config.selection().on(schema.nameCase());
     this.force = config.force();
     this.deferIndexes = config.deferIndexes();
-    this.shapes = new TableShapes(selection.shape(), tables);
+    new TableShapes(state).load(selection);
     this.check = new DefinitionCheck(schema, state, force);
     this.planner =
-        new SchemaPlanner(destination, state, committer, config, shapes, check, currentFrom);
+        new SchemaPlanner(destination, state, committer, config, check, currentFrom);
     this.runner = new PlanRunner(schema, tables, committer, config.ddlApproval());
+  }
+
+  /** Has the sink take no table by a schema record before this offset. */
+  public void useRecordsFrom(long offset) {
+    usableFrom = offset;
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */
@@ -158,7 +165,8 @@ public final class SchemaReconciler {
             && !store.cutOverSince(Instant.ofEpochMilli(earlyAt)))) {
       return;
     }
-    SchemaPlanner.Plans planned = planner.plan(schemas, offset, sourceUuid);
+    Selection seen = TableShapes.seeing(state.selected(), schemas, table -> tables.of(table) == null);
+    SchemaPlanner.Plans planned = offset < usableFrom ? null : planner.plan(schemas, seen, offset, sourceUuid);
     if (planned == null) {
       LOG.info(
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
@@ -166,6 +174,9 @@ public final class SchemaReconciler {
           offset);
       state.forgetCatalog();
       return;
+    }
+    if (schemas.complete() || !tables.all().isEmpty() || state.catalogKnown()) {
+      state.selected(schemas.complete() ? seen.accepted() : seen);
     }
     uninspected.addAll(planned.uninspected());
     List<TablePlan> plans = planned.tables();
@@ -215,7 +226,7 @@ public final class SchemaReconciler {
         continue;
       }
       OwnerIndexes.restore(schema, table, plan.wanted());
-      table.map(plan.mapping().withCaveat(table.mapping().caveat()));
+      TableShapes.map(table, plan.mapping(), plan.described().definition());
       boolean copied = table.progress().copied();
       if (plan.action() == Action.RESHAPE && table.following() && !copied) {
         table.editProgress().copyAgain("Its shape has changed during its copy.");
@@ -234,7 +245,7 @@ public final class SchemaReconciler {
     }
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
-    shapes.warnOfHiddenCascades();
+    
     // Only now are all cascades known, which decide whether a reconciliation needs a clean pass.
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
@@ -259,7 +270,7 @@ public final class SchemaReconciler {
                   planned.setAside().stream().map(Message.Schemas.SetAside::table))
               .collect(Collectors.toSet());
       List.copyOf(tables.all()).stream()
-          .filter(table -> !listed.contains(table.source()))
+          .filter(table -> !listed.contains(table.source()) && !schemas.pending().contains(table.source()))
           .forEach(tables::release);
       state.catalogApplied(schemas.scope(), schemas.checksums());
       state.shapeApplied(selection.shape());

@@ -12,73 +12,71 @@ import dev.lockstep.common.schema.ForeignKeyClause;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.shape.ProjectedDdl;
-import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.config.TableSelection;
+import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Fits a source's DDL to the sink's shape. */
+/** Fits a source's DDL to what the target's table has of the source's. */
 final class ShapedDdl {
-  private final TableSelection selection;
+  private final SinkState state;
   private final TargetTables tables;
-  private final TableShapes shapes;
 
-  ShapedDdl(TableSelection selection, TargetTables tables, TableShapes shapes) {
-    this.selection = selection;
-    this.tables = tables;
-    this.shapes = shapes;
+  ShapedDdl(SinkState state) {
+    this.state = state;
+    this.tables = state.tables();
   }
 
   /**
-   * The statement to replay; null if it concerns nothing that the target has. Refuses one that
-   * would show what the shape hides.
+   * The statement to replay; null if it concerns nothing that the target has.
    *
-   * @param scope the source's, which may exclude columns too
+   * @param after the selection after the statement
    */
-  Message.@Nullable Ddl fit(
-      Message.Ddl message, TableDdl ddl, @Nullable TableFilter scope, Predicate<TableId> takes) {
-    Shape shape = selection.shape();
-    if ((shape.equals(Shape.WHOLE) && (scope == null || scope.excludedColumns().isEmpty()))
-        || !ProjectedDdl.concerns(ddl, takes)) {
+  Message.@Nullable Ddl fit(Message.Ddl message, TableDdl ddl, Selection after) {
+    TargetTable first = tables.of(ddl.tables().get(0));
+    TableFilter scope = state.scope();
+    boolean shaped = !after.isWhole() || (scope != null && !scope.excludedColumns().isEmpty());
+    List<String> ownerIndexes = first == null ? List.of() : OwnerIndexes.noted(first);
+    if ((!shaped && ownerIndexes.isEmpty()) || !after.isConcernedBy(ddl)) {
       return message;
     }
-    boolean alike = true;
-    for (TableDdl.Rename step : ddl.moves()) {
-      TargetTable table = tables.of(step.from());
-      boolean known = table != null && table.following();
-      if (takes.test(step.from())
-          && selection.filter().matches(step.to())
-          && (scope == null || scope.matches(step.to()))) {
-        shape.requireCovered(
-            step.from(), step.to(), table != null && known ? columnsOf(table) : List.of());
-        if (!known || !requireNonNull(table).confirmed()) {
-          shape.columns().requireSurelyCovered(step.from(), step.to(), List.of());
-        }
-      }
-      alike &= table == null || !known || shapes.isAlike(table, step.to());
-    }
-    TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
-    alike &= model == null || !model.following() || shapes.isAlike(model, ddl.tables().get(0));
+    boolean alike =
+        ddl.moves().stream().allMatch(step -> isAlike(step.from(), step.to(), ddl, after))
+            && (ddl.like() == null || isAlike(ddl.like(), ddl.tables().get(0), ddl, after));
     ProjectedDdl projected =
         ProjectedDdl.of(
             message.statement(),
-            shape.columns(),
-            name -> lacks(tables.of(ddl.tables().get(0)), name));
+            state.selected().columns(),
+            after.columns(),
+            name ->
+                ownerIndexes.stream().anyMatch(name::equalsIgnoreCase)
+                    || (shaped && lacks(first, name)));
     LoggedStatement left = projected.statement();
     if (left == null && message.partial() == null) {
       return null;
     }
     return message.with(
         Objects.requireNonNullElse(left, message.statement()), alike && projected.replayable());
+  }
+
+  /**
+   * Whether a table's rows would be mapped in the same way under another name. A table that a rename
+   * puts in doubt keeps its rows under the new name, and is set aside there.
+   */
+  private boolean isAlike(TableId from, TableId to, TableDdl ddl, Selection after) {
+    TargetTable table = tables.of(from);
+    return table == null
+        || !table.following()
+        || (!ddl.renames().isEmpty() && after.obstacle(to) != null)
+        || table.shape().equals(after.shape().of(to, table.mapper().stream().names()));
   }
 
   /** A row that a new type has changed may have moved into the filter or out of it. */
@@ -89,10 +87,6 @@ final class ShapedDdl {
         && Statements.remade(original.statement()).stream().anyMatch(filter::mentions)) {
       table.editProgress().compareAgain();
     }
-  }
-
-  private static List<String> columnsOf(TargetTable table) {
-    return table.mapper().stream().names();
   }
 
   private static boolean lacks(@Nullable TargetTable table, String name) {

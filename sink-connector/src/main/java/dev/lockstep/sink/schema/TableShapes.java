@@ -1,59 +1,139 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.schema.Cascades;
+import java.util.function.Predicate;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.shape.Condition;
-import dev.lockstep.common.shape.Projection;
-import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.sink.config.TableSelection;
+import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives the sink's {@link Shape} to its tables, and keeps their {@link Mapping}s current between
- * schema records.
+ * Applies the sink's {@link Selection} to its tables, and keeps their {@link Mapping}s current
+ * between schema records.
  */
 public final class TableShapes {
   private static final Logger LOG = LoggerFactory.getLogger(TableShapes.class);
 
-  private final Shape shape;
+  private final SinkState state;
   private final TargetTables tables;
 
-  public TableShapes(Shape shape, TargetTables tables) {
-    this.shape = shape;
-    this.tables = tables;
+  public TableShapes(SinkState state) {
+    this.state = state;
+    this.tables = state.tables();
+  }
+
+  /**
+   * Gives the state its selection at a start. A table of which the config now withholds more takes
+   * no change until a schema record has given it its new shape, however long the backlog is.
+   */
+  void load(TableSelection config) {
+    String doubts = state.committed().doubts();
+    Selection selection = Selection.of(config.filter()::matches, config.shape(), StoredDoubts.read(doubts));
+    boolean sameShape = Objects.equals(state.shape(), config.shape().signature());
+    List<TargetTable> defined =
+        tables.all().stream().filter(t -> !t.released() && t.definition() != null).toList();
+    if (!selection.isAccepted() && !defined.isEmpty()) {
+      selection =
+          selection.assuming(
+              defined.stream()
+                  .collect(Collectors.toMap(TargetTable::source, TableShapes::streamColumns)),
+              sameShape);
+    }
+    state.selected(sameShape ? selection.accepted() : selection);
+    for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {
+      TableShape next = selection.shape().of(table.source(), streamColumns(table));
+      if (table.following() && (!table.shape().excluded().containsAll(next.excluded())
+          || (next.filter() != null && !next.filter().equals(table.shape().filter())))) {
+        tables.markAwaitingSchema(table, "It waits for its new shape.");
+      }
+    }
+  }
+
+  private static List<String> streamColumns(TargetTable table) {
+    return table.mapper().stream().names();
+  }
+
+  /** The selection after a schema record. */
+  public static Selection seeing(Selection before, Message.Schemas schemas, Predicate<TableId> isNew) {
+    List<TableDefinition> definitions =
+        schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
+    Set<TableId> unread =
+        Stream.concat(
+                schemas.setAside().stream().map(Message.Schemas.SetAside::table),
+                schemas.pending().stream())
+            .collect(Collectors.toSet());
+    return schemas.complete()
+        ? before.seeingAll(definitions, unread::contains, isNew)
+        : before.seeing(definitions);
   }
 
   /**
    * The definition that the target is to have, under the source's names. Throws {@link
-   * TableRefusal} if the shape does not suit it.
+   * TableRefusal} if the table is in doubt, or the shape does not suit it.
    */
-  TableDefinition project(TableDefinition stream) {
-    Condition filter = shape.filterOf(stream.id());
+  static TableDefinition project(Selection selection, TableDefinition stream) {
+    Condition filter = selection.shape().filterOf(stream.id(), stream.columnNames());
     if (filter != null) {
       new TableShape(List.of(), filter).matcher(Layout.of(stream));
     }
-    return Projection.of(stream, shape.columns(), filter);
+    return selection.project(stream);
   }
 
-  Mapping mappingOf(TableDefinition stream) {
-    TableShape own = shape.of(stream.id(), stream.columnNames());
-    return own.whole() ? Mapping.WHOLE : Mapping.of(own, Layout.of(stream));
+  static Mapping mappingOf(Selection selection, Message.Schemas.Table described) {
+    TableDefinition stream = described.definition();
+    TableShape own = selection.shape().of(stream.id(), stream.columnNames());
+    String remarks =
+        Stream.of(
+                described.withheld() == null ? null : "On the source: " + described.withheld(),
+                selection.remark(stream.id()))
+            .filter(Objects::nonNull)
+            .collect(Collectors.joining(" "));
+    return (own.whole() ? Mapping.WHOLE : Mapping.of(own, Layout.of(stream)))
+        .withCaveat(remarks.isEmpty() ? null : remarks);
   }
 
-  /**
-   * For a table that was created in the stream. The columns that it leaves out are known by its
-   * first change.
-   */
-  void created(TargetTable table) {
-    table.map(new Mapping(new TableShape(List.of(), shape.filterOf(table.source())), null, null));
+  /** Gives the table its mapping from a schema record, and logs what is new in it. */
+  static void map(TargetTable table, Mapping mapping, TableDefinition stream) {
+    if (mapping.caveat() != null && !mapping.caveat().equals(table.mapping().caveat())) {
+      LOG.warn("{}: {}", table.target(), mapping.caveat());
+    }
+    Condition filter = mapping.shape().filter();
+    if (filter != null && !filter.equals(table.shape().filter())) {
+      CreateTableParser.parse(stream).columns().stream()
+          .filter(column -> filter.tests(column.name(), Condition.Operator.NOT_IN))
+          .filter(column -> String.valueOf(column.collation()).endsWith("_ci"))
+          .filter(column -> !column.type().at(0, "ENUM"))
+          .forEach(
+              column ->
+                  LOG.warn(
+                      "The row.filter of {} compares {} by its bytes, though MySQL ignores letter"
+                          + " case in it. So <> 'EU' lets 'eu' through. Name the values to keep,"
+                          + " with = or IN.",
+                      stream.id(),
+                      Names.quote(column.name())));
+    }
+    table.map(mapping);
   }
 
   /**
@@ -62,58 +142,44 @@ public final class TableShapes {
    */
   public void follow(Message.Columns columns) {
     TargetTable table = tables.of(columns.table());
-    if (table == null
-        || !table.following()
-        || table.confirmed()
-        || (shape.equals(Shape.WHOLE) && table.shape().whole())) {
+    if (table == null || !table.following() || table.confirmed() || state.selected().isWhole()) {
       return;
     }
     Layout stream = columns.layout().layout(table.source());
-    List<String> lacking =
-        stream.names().stream().filter(name -> !table.layout().names().contains(name)).toList();
-    Layout projected = stream.project(stream.positionsWithout(lacking));
-    if (lacking.stream()
-            .allMatch(
-                name ->
-                    shape.columns().excludes(table.source(), name)
-                        || table.shape().excluded().contains(name))
-        && projected.fingerprint().equals(table.layout().fingerprint())
-        && (lacking.isEmpty() || projected.key().equals(table.layout().key()))) {
+    List<String> withheld = state.selected().columns().among(table.source(), stream.names());
+    Layout projected = stream.project(stream.positionsWithout(withheld));
+    if (projected.fingerprint().equals(table.layout().fingerprint())
+        && (withheld.isEmpty() || projected.key().equals(table.layout().key()))) {
       table.map(
-          Mapping.of(new TableShape(lacking, table.shape().filter()), stream)
+          Mapping.of(new TableShape(withheld, table.shape().filter()), stream)
               .withCaveat(table.mapping().caveat()));
     }
   }
 
-  /** Whether a table's rows would be mapped in the same way under another name. */
-  boolean isAlike(TargetTable table, TableId other) {
-    List<String> columns = table.mapper().stream().names();
-    return table.shape().equals(shape.of(other, columns));
+  /**
+   * Stops a table's changes if a statement has put it in doubt, has brought it under another filter,
+   * or has left it with a column that is now withheld.
+   */
+  void afterDdl(Selection selection, TargetTable table) {
+    String obstacle = selection.obstacle(table.source());
+    if (obstacle != null) {
+      tables.setAside(table, obstacle);
+    } else if (table.following()
+        && !(Objects.equals(filterOf(selection, table), table.shape().filter())
+            && selection
+                .columns()
+                .among(table.source(), requireNonNull(table.definition()).columnNames())
+                .isEmpty())) {
+      tables.markAwaitingSchema(table, "DDL has changed its shape.");
+    }
   }
 
-  /** Says where a cascade passes through a filtered table, whose hidden rows it cannot follow. */
-  void warnOfHiddenCascades() {
-    Cascades cascades = tables.cascades();
-    for (TargetTable table : tables.all()) {
-      String caveat =
-          cascades.ancestors(table.target()).stream()
-              .sorted()
-              .map(tables::at)
-              .filter(
-                  parent ->
-                      parent != null
-                          && parent.shape().filter() != null
-                          && !cascades.leadingTo(parent.target()).isEmpty())
-              .map(
-                  parent ->
-                      "A cascade can reach it through rows of %s that row.filter hides. If one of those has children on this target, only the next checksum pass finds them. Filter all of these tables by the same tenant or region."
-                          .formatted(parent.target()))
-              .findFirst()
-              .orElse(null);
-      if (caveat != null && !caveat.equals(table.mapping().caveat())) {
-        LOG.warn("{}: {}", table.target(), caveat);
-      }
-      table.map(table.mapping().withCaveat(caveat));
-    }
+  /** For a table that was created in the stream. Its first change shows which columns it lacks. */
+  static void created(Selection selection, TargetTable table) {
+    table.map(new Mapping(new TableShape(List.of(), filterOf(selection, table)), null, null));
+  }
+
+  private static @Nullable Condition filterOf(Selection selection, TargetTable table) {
+    return selection.shape().filterOf(table.source(), selection.knownColumns(table.source()));
   }
 }

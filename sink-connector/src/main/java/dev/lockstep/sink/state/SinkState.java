@@ -1,5 +1,8 @@
 package dev.lockstep.sink.state;
 
+import static java.util.Objects.requireNonNull;
+import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
@@ -27,6 +30,8 @@ public final class SinkState {
   private boolean rescue;
   private @Nullable String shape;
   private @Nullable Copies copies;
+  private @Nullable String doubts;
+  private @Nullable Selection selected;
   private Force force;
   private long skipTo;
   private boolean accepted;
@@ -48,6 +53,7 @@ public final class SinkState {
     intent = committed.intent();
     rescue = committed.rescue() != null;
     shape = committed.shape();
+    doubts = committed.doubts();
     copies = committed.copies();
   }
 
@@ -70,7 +76,7 @@ public final class SinkState {
         intent,
         rescue ? true : null,
         shape,
-        copies);
+        copies, doubts);
   }
 
   public TargetTables tables() {
@@ -174,6 +180,19 @@ public final class SinkState {
   public void select(String current) {
     scope = current.equals(selection) ? scope : null;
     selection = current;
+  }
+
+  /** What the sink takes at this point of the stream. It must have been {@linkplain #selected(Selection) set}. */
+  public Selection selected() {
+    return requireNonNull(selected);
+  }
+
+  /** Call it only once the record that has led to it is applied: the next commit stores it. */
+  public void selected(Selection next) {
+    if (!next.equals(selected)) {
+      selected = next;
+      doubts = next.isWhole() ? null : StoredDoubts.write(next);
+    }
   }
 
   /** The {@link Shape#signature} with which a schema record of all tables was last applied. */

@@ -1,5 +1,6 @@
 package dev.lockstep.source.capture;
 
+import dev.lockstep.common.shape.Selection;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -65,7 +66,7 @@ final class StatementDmlCheck {
    * Returns the captured tables that it writes to. Each is set aside, and needs a new copy if it
    * comes back.
    */
-  List<TableId> require(LoggedStatement statement, Statement.DataChange change, Position txn)
+  List<TableId> require(LoggedStatement statement, Statement.DataChange change, Position txn, Selection selection)
       throws InterruptedException {
     boolean opensCaptured = statement.reaches(scope.databases());
     if (!opensCaptured
@@ -76,7 +77,7 @@ final class StatementDmlCheck {
     String danger =
         targets == null
             ? "Lockstep cannot tell which tables it writes to"
-            : danger(statement, change, targets, txn);
+            : danger(statement, change, targets, txn, selection);
     if (danger != null) {
       throw new Refusal(
           "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. It may have changed a captured table, since %s. Keep binlog_format=ROW in that session. Then reset this connector's offsets, which copies every table again without dropping it on the targets."
@@ -119,10 +120,10 @@ final class StatementDmlCheck {
   }
 
   private @Nullable String danger(
-      LoggedStatement statement, Statement.DataChange change, DmlTargets targets, Position txn)
+      LoggedStatement statement, Statement.DataChange change, DmlTargets targets, Position txn, Selection selection)
       throws InterruptedException {
     for (TableId table : targets.written()) {
-      if (scope.matches(table) && (targets.created() || !isSetAside(table))) {
+      if (scope.matches(table) && (targets.created() || !isSetAside(table, selection))) {
         return "it writes to " + table;
       }
     }
@@ -163,10 +164,10 @@ final class StatementDmlCheck {
   }
 
   /** A run reads its backlog before it knows any definition, so the server is asked too. */
-  private boolean isSetAside(TableId table) throws InterruptedException {
+  private boolean isSetAside(TableId table, Selection selection) throws InterruptedException {
     return tables.isSetAside(table)
         || pool.askCatalog(
-            catalog -> ReplicableTables.read(catalog, table, scope).obstacle() != null);
+            catalog -> ReplicableTables.read(catalog, table).selected(selection).obstacle() != null);
   }
 
   private void remember(TableId table) {

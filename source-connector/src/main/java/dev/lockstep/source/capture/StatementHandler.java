@@ -1,5 +1,7 @@
 package dev.lockstep.source.capture;
 
+import dev.lockstep.source.emit.Emitter;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides what a logged statement means for the captured tables. */
 public final class StatementHandler {
   private final TableFilter scope;
+  private final Emitter emitter;
   private final SourceSettings settings;
   private final ConnectionPool pool;
   private final StatementDmlCheck dml;
@@ -40,12 +43,14 @@ public final class StatementHandler {
 
   public StatementHandler(
       TableFilter scope,
+      Emitter emitter,
       SourceSettings settings,
       ConnectionPool pool,
       SchemaCache tables,
       ChangeWindows windows,
       ScanScheduler scheduler) {
     this.scope = scope;
+    this.emitter = emitter;
     this.settings = settings;
     this.pool = pool;
     this.dml = new StatementDmlCheck(scope, pool, tables, scheduler);
@@ -71,7 +76,7 @@ public final class StatementHandler {
       dml.note(ddl, txn);
     }
     if (statement instanceof Statement.DataChange change) {
-      for (TableId table : dml.require(resolved, change, txn)) {
+      for (TableId table : dml.require(resolved, change, txn, emitter.selection(held))) {
         listener.unreadable(table, "A statement changed its rows, which the binlog lacks.", true);
       }
     } else if (statement instanceof Statement.Irrelevant && Statements.mayDefineProgram(resolved)) {
@@ -84,12 +89,13 @@ public final class StatementHandler {
     } else if (statement instanceof Statement.DropDatabase drop
         && scope.databases().contains(drop.database())) {
       redefined(held, tables.inDatabase(drop.database()));
+      emitter.select(held, emitter.selection(held).after(resolved));
       return new Message.Ddl(resolved, null, time, txn, null);
     } else if (statement instanceof Statement.TableDdl ddl) {
-      ProjectedDdl projected = project(resolved, ddl);
+      ProjectedDdl projected = project(held, resolved, ddl);
       LoggedStatement left = projected.statement();
       if (handleTableDdl(
-              held, Objects.requireNonNullElse(left, resolved), ddl, projected.replayable())
+              held, Objects.requireNonNullElse(left, resolved), ddl, txn, projected.replayable())
           && left != null) {
         return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null)
             .with(left, projected.replayable());
@@ -98,46 +104,16 @@ public final class StatementHandler {
     return null;
   }
 
-  /** Refuses a statement after which an excluded column's values would reach the stream. */
-  private ProjectedDdl project(LoggedStatement statement, Statement.TableDdl ddl)
-      throws InterruptedException {
-    ColumnFilter excluded = scope.excludedColumns();
-    if (excluded.isEmpty() || !ProjectedDdl.concerns(ddl, scope::matches)) {
-      return new ProjectedDdl(statement, true, null);
+  /** Moves the selection past the statement, and gives what is left of that. */
+  private ProjectedDdl project(
+      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
+    Selection before = emitter.selection(held);
+    if (before.isWhole() || !before.isConcernedBy(ddl)) {
+      return new ProjectedDdl(statement, true);
     }
-    for (Statement.TableDdl.Rename step : ddl.moves()) {
-      if (scope.matches(step.to())) {
-        excluded.requireSurelyCovered(step.from(), step.to(), columnsToday(ddl.tables()));
-        requireNoneDerived(derivedToday(step.to()));
-      }
-    }
-    if (ddl.like() != null && scope.matches(ddl.tables().get(0))) {
-      requireNoneDerived(derivedToday(ddl.tables().get(0)));
-    }
-    ProjectedDdl projected = ProjectedDdl.of(statement, excluded, name -> false);
-    requireNoneDerived(projected.derived());
-    return projected;
-  }
-
-  private static void requireNoneDerived(@Nullable String derived) {
-    if (derived != null) {
-      throw new Refusal(derived + " None of its values has gone out.");
-    }
-  }
-
-  /** For a table that gets its definition from another, so that the statement does not show it. */
-  private @Nullable String derivedToday(TableId table) throws InterruptedException {
-    return pool.askCatalog(catalog -> Optional.ofNullable(catalog.printedDefinition(table)))
-        .map(definition -> Projection.derived(definition, scope.excludedColumns()))
-        .orElse(null);
-  }
-
-  private List<String> columnsToday(List<TableId> names) throws InterruptedException {
-    List<String> columns = new ArrayList<>();
-    for (TableId table : names) {
-      columns.addAll(pool.askCatalog(catalog -> catalog.columnNames(table)));
-    }
-    return columns;
+    Selection after = before.after(statement);
+    emitter.select(held, after);
+    return ProjectedDdl.of(statement, before.columns(), after.columns(), name -> false);
   }
 
   /**
@@ -146,7 +122,7 @@ public final class StatementHandler {
    * table's foreign key may refer to.
    */
   private boolean handleTableDdl(
-      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl, boolean whole) {
+      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl, Position txn, boolean whole) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));
@@ -156,6 +132,13 @@ public final class StatementHandler {
     redefined.addAll(children);
     boolean renamesParent =
         ddl.changesNames() && (tables.renamed(ddl.tables()) || !children.isEmpty());
+    if (ddl.kind() == Statement.TableDdl.Kind.TRUNCATE && replayable && !captured.isEmpty()) {
+      // The definition stays current, so a table that is truncated all the time holds nothing up.
+      windows.truncated(held, txn, captured.get(0));
+      tables.truncated(captured.get(0));
+      scheduler.retryNow(captured);
+      return true;
+    }
     redefined(held, redefined);
     boolean reachesOutside =
         captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));

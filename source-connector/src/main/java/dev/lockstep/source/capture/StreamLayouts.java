@@ -1,5 +1,6 @@
 package dev.lockstep.source.capture;
 
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Projection;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
@@ -24,20 +25,26 @@ final class StreamLayouts {
     }
   }
 
-  private final ColumnFilter excluded;
   private final Map<TableId, Projected> latest = new HashMap<>();
-
-  StreamLayouts(ColumnFilter excluded) {
-    this.excluded = excluded;
-  }
+  private ColumnFilter excluded = ColumnFilter.NONE;
 
   /** Null if this layout is new to the table, and must be {@linkplain #add added}. */
-  @Nullable Projected known(Layout logged) {
+  @Nullable Projected known(Layout logged, Selection selection) {
+    follow(selection.columns());
     Projected known = latest.get(logged.table());
     return known != null && known.logged().equals(logged) ? known : null;
   }
 
-  Projected add(Layout logged) {
+  @SuppressWarnings("ReferenceEquality") // It is asked for each row, and seldom changes.
+  private void follow(ColumnFilter current) {
+    if (current != excluded && !current.equals(excluded)) {
+      latest.clear();
+    }
+    excluded = current;
+  }
+
+  Projected add(Layout logged, Selection selection) {
+    follow(selection.columns());
     List<String> left = excluded.among(logged.table(), logged.names());
     List<Integer> kept = logged.positionsWithout(left);
     String obstacle =
@@ -51,7 +58,7 @@ final class StreamLayouts {
                             "the table's key identifies its rows by it")
                         .reason())
             .findFirst()
-            .orElse(null);
+            .orElse(selection.obstacle(logged.table()));
     Projected projected =
         left.isEmpty()
             ? new Projected(logged, logged, null, null)

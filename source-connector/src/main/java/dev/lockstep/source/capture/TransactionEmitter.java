@@ -1,5 +1,6 @@
 package dev.lockstep.source.capture;
 
+import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -37,7 +38,7 @@ public final class TransactionEmitter implements BinlogListener {
   private final Emitter emitter;
   private final ChangeWindows windows;
   private final StatementHandler statements;
-  private final StreamLayouts layouts;
+  private final StreamLayouts layouts = new StreamLayouts();
   private final long clockSkew;
   private @Nullable Runnable onStreaming;
 
@@ -56,10 +57,10 @@ public final class TransactionEmitter implements BinlogListener {
       Emitter emitter,
       ChangeWindows windows,
       StatementHandler statements,
-      ColumnFilter excluded,
+      
       long clockSkew,
       Runnable onStreaming) {
-    this.layouts = new StreamLayouts(excluded);
+    
     this.onStreaming = onStreaming;
     this.lock = lock;
     this.emitter = emitter;
@@ -80,9 +81,11 @@ public final class TransactionEmitter implements BinlogListener {
   @Override
   public void row(Layout logged, @Nullable Row before, @Nullable Row after, boolean cascades)
       throws InterruptedException {
-    StreamLayouts.Projected projected = layouts.known(logged);
+    StreamLayouts.Projected projected = layouts.known(logged, emitter.selection(held()));
     if (projected == null) {
-      projected = layouts.add(logged);
+      Selection selection = emitter.selection(held()).seeing(logged.table(), logged.names());
+      emitter.select(held(), selection);
+      projected = layouts.add(logged, selection);
       if (projected.obstacle() == null) {
         // What is held back goes first: it may be the CREATE of this very table.
         emitPending(null);

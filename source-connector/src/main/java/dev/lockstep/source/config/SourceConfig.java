@@ -174,7 +174,7 @@ public final class SourceConfig extends AbstractConfig {
         Settings.entries(getList(DATABASES)),
         getList(Settings.TABLE_INCLUDE),
         getList(Settings.TABLE_EXCLUDE),
-        new ColumnFilter(getList(Settings.COLUMN_EXCLUDE)));
+        Settings.columns(this));
   }
 
   /** Whether Connect's exactly-once mode keeps a Kafka transaction open for a set time. */

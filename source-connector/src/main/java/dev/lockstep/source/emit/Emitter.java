@@ -1,5 +1,7 @@
 package dev.lockstep.source.emit;
 
+import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
@@ -47,6 +49,8 @@ public final class Emitter {
 
   private Message.@Nullable Schemas early;
   private @Nullable Boundary read;
+  private Selection selection;
+  private String doubts;
   private long readTime;
   private long lastMove;
   private long lastHeartbeat;
@@ -56,7 +60,10 @@ public final class Emitter {
       SourceMetrics metrics,
       SourceOffset from,
       Message.Resume resume,
+      Selection selection,
       int rowsPerRecord) {
+    this.selection = selection;
+    this.doubts = StoredDoubts.write(selection);
     this.queue = queue;
     this.metrics = metrics;
     this.resume = resume;
@@ -77,6 +84,21 @@ public final class Emitter {
    */
   public void openWith(Message.@Nullable Schemas schemas) {
     early = schemas;
+  }
+
+  /** What the source takes at the reader's position. */
+  public Selection selection(StreamLock.Held held) {
+    held.require();
+    return selection;
+  }
+
+  /** What the selection remembers is stored with the next offset that moves. */
+  public void select(StreamLock.Held held, Selection next) {
+    held.require();
+    if (!next.equals(selection)) {
+      selection = next;
+      doubts = StoredDoubts.write(next);
+    }
   }
 
   public SourceOffset offset() {
@@ -217,7 +239,7 @@ public final class Emitter {
 
   private SourceOffset at(Boundary boundary) {
     lastMove = System.nanoTime();
-    return offset.at(boundary);
+    return offset.at(boundary).withDoubts(doubts);
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {

@@ -1,5 +1,6 @@
 package dev.lockstep.source.offset;
 
+import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param cursorJson the {@link Cursor}, kept as text since every transaction repeats it
  * @param forced whether the task that wrote it ran with {@code force=true}
  * @param preparedXa the XA transactions that were passed over and are not decided here
+ * @param doubts what the selection remembers here, as {@link StoredDoubts} writes it; null if that is not known
  */
 public record SourceOffset(
     Position position,
@@ -36,9 +38,10 @@ public record SourceOffset(
     long fileCreated,
     String cursorJson,
     boolean forced,
-    List<String> preparedXa) {
+    List<String> preparedXa, @Nullable String doubts) {
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
+  private static final String DOUBTS = "doubts";
   private static final int VERSION = 1;
   private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
@@ -52,7 +55,8 @@ public record SourceOffset(
           "file_created",
           "cursor",
           FORCED,
-          PREPARED_XA);
+          PREPARED_XA,
+ DOUBTS);
   private static final SecureRandom RANDOM = new SecureRandom();
 
   public static Map<String, ?> partition(String topic) {
@@ -66,7 +70,7 @@ public record SourceOffset(
 
   static SourceOffset fresh(Position position, String serverUuid) {
     return new SourceOffset(
-        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false, List.of());
+        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false, List.of(), null);
   }
 
   /** An offset without a stream id begins a new stream at its position. */
@@ -100,7 +104,9 @@ public record SourceOffset(
               number(stored, "file_created", 0),
               text(stored, "cursor", Json.write(Cursor.START)),
               field(stored, FORCED, Boolean.class, false),
-              Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))));
+              Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))),
+ doubtsIn(stored));
+      StoredDoubts.read(offset.doubts());
       return offset.withCursor(offset.cursor());
     } catch (NewerFormat e) {
       throw e.refusal("The source offset");
@@ -113,32 +119,23 @@ public record SourceOffset(
 
   /** Connect drops an offset that holds anything but primitives, so it is flat and has no null. */
   public Map<String, ?> encode() {
-    Map<String, Object> fields =
-        Map.of(
-            "v",
-            (long) VERSION,
-            "position",
-            position.toString(),
-            "server_uuid",
-            serverUuid,
-            "source_addr",
-            address,
-            "stream",
-            stream,
-            "file",
-            file == null ? "" : file.toString(),
-            "file_created",
-            fileCreated,
-            "cursor",
-            cursorJson,
-            FORCED,
-            forced);
-    if (preparedXa.isEmpty()) {
-      return fields;
+    Map<String, Object> fields = new HashMap<>();
+    fields.put("v", (long) VERSION);
+    fields.put("position", position.toString());
+    fields.put("server_uuid", serverUuid);
+    fields.put("source_addr", address);
+    fields.put("stream", stream);
+    fields.put("file", file == null ? "" : file.toString());
+    fields.put("file_created", fileCreated);
+    fields.put("cursor", cursorJson);
+    fields.put(FORCED, forced);
+    if (!preparedXa.isEmpty()) {
+      fields.put(PREPARED_XA, String.join(",", preparedXa));
     }
-    Map<String, Object> withXa = new HashMap<>(fields);
-    withXa.put(PREPARED_XA, String.join(",", preparedXa));
-    return withXa;
+    if (doubts != null) {
+      fields.put(DOUBTS, doubts);
+    }
+    return fields;
   }
 
   public Cursor cursor() {
@@ -161,7 +158,7 @@ public record SourceOffset(
         next.fileCreated(),
         cursorJson,
         forced,
-        next.preparedXa());
+        next.preparedXa(), doubts);
   }
 
   /**
@@ -177,8 +174,7 @@ public record SourceOffset(
         same ? file : null,
         same ? fileCreated : 0,
         cursorJson,
-        forced,
-        preparedXa);
+        forced, preparedXa, doubts);
   }
 
   public SourceOffset withCursor(Cursor cursor) {
@@ -190,13 +186,22 @@ public record SourceOffset(
         file,
         fileCreated,
         Json.write(cursor),
-        forced,
-        preparedXa);
+        forced, preparedXa, doubts);
+  }
+
+  public SourceOffset withDoubts(String next) {
+    return new SourceOffset(
+        position, serverUuid, address, stream, file, fileCreated, cursorJson, forced, preparedXa, next);
+  }
+
+  /** Null for an offset that was written by hand, or by a release that stored no doubts. */
+  public static @Nullable String doubtsIn(Map<String, ?> stored) {
+    return stored.get(DOUBTS) instanceof String doubts ? doubts : null;
   }
 
   SourceOffset withForced(boolean force) {
     return new SourceOffset(
-        position, serverUuid, address, stream, file, fileCreated, cursorJson, force, preparedXa);
+        position, serverUuid, address, stream, file, fileCreated, cursorJson, force, preparedXa, doubts);
   }
 
   private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {

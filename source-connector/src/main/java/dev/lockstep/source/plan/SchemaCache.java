@@ -177,7 +177,7 @@ public final class SchemaCache {
     return latest == null ? null : latest.described().definition();
   }
 
-  synchronized boolean mayExist(TableId table) {
+  public synchronized boolean mayExist(TableId table) {
     return (known.containsKey(table) && !isSetAside(table)) || isStale(table);
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.source.server;
 
+import dev.lockstep.common.shape.Selection;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
@@ -37,11 +38,27 @@ public final class ReplicableTables {
    * @param definition null if there is no such table, or if it cannot be read
    * @param obstacle why the table cannot be replicated; null if it can
    */
-  public record Found(@Nullable TableDefinition definition, @Nullable String obstacle) {}
+  public record Found(@Nullable TableDefinition definition, @Nullable String obstacle) {
+    /** The table as the stream has it, without what the selection withholds. */
+    public Found selected(Selection selection) {
+      if (definition == null) {
+        return this;
+      }
+      try {
+        TableDefinition projected = selection.project(definition);
+        // This refuses a column of an unknown type.
+        Layout.of(projected);
+        return new Found(projected, Cascades.parentOutOfScope(projected, selection::takes));
+      } catch (TableRefusal e) {
+        return new Found(null, e.reason());
+      }
+    }
+  }
 
   private ReplicableTables() {}
 
-  public static Found read(Catalog catalog, TableId table, TableFilter scope) throws SQLException {
+  /** The table with all of its columns. */
+  public static Found read(Catalog catalog, TableId table) throws SQLException {
     try {
       TableDefinition definition = catalog.definition(table);
       if (definition == null) {
@@ -49,10 +66,7 @@ public final class ReplicableTables {
       } else if (!definition.engine().equalsIgnoreCase("InnoDB")) {
         return new Found(null, otherEngine(table, definition.engine()));
       }
-      definition = Projection.of(definition, scope.excludedColumns(), null);
-      // This refuses a column of an unknown type.
-      Layout.of(definition);
-      return new Found(definition, Cascades.parentOutOfScope(definition, scope::matches));
+      return new Found(definition, null);
     } catch (TableRefusal e) {
       return new Found(null, e.reason());
     } catch (SQLException e) {
@@ -70,7 +84,7 @@ public final class ReplicableTables {
    * All tables with other engines, and those with other obstacles that a few seconds suffice to
    * find.
    */
-  public static Map<TableId, String> obstacles(Connection connection, TableFilter scope)
+  public static Map<TableId, String> obstacles(Connection connection, TableFilter scope, Selection selection)
       throws SQLException {
     Catalog catalog = new Catalog(connection);
     Map<TableId, String> obstacles = new TreeMap<>();
@@ -84,7 +98,7 @@ public final class ReplicableTables {
         String obstacle =
             engine != null
                 ? otherEngine(table, engine)
-                : Instant.now().isBefore(deadline) ? read(catalog, table, scope).obstacle() : null;
+                : Instant.now().isBefore(deadline) ? read(catalog, table).selected(selection).obstacle() : null;
         if (obstacle != null) {
           obstacles.put(table, obstacle);
         }

@@ -1,5 +1,13 @@
 package dev.lockstep.source.snapshot;
 
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.function.Predicate;
+import java.util.function.Consumer;
+import java.util.function.BiConsumer;
+import java.util.TreeMap;
+import java.math.BigInteger;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
@@ -99,26 +107,11 @@ public final class SchemaReader {
       listed = true;
       return;
     }
-    Map<TableId, SchemaCache.Entry> found = new HashMap<>();
-    Map<TableId, String> obstacles = new HashMap<>();
+    Map<TableId, Read> read = new HashMap<>();
     Map<TableId, Exception> failed = new HashMap<>();
     for (TableId table : wanted) {
       try {
-        ReplicableTables.Found read = ReplicableTables.read(catalog, table, scope);
-        TableDefinition definition = read.definition();
-        if (read.obstacle() != null) {
-          obstacles.put(table, read.obstacle());
-        }
-        if (definition != null) {
-          found.put(
-              table,
-              SchemaCache.Entry.of(
-                  new Message.Schemas.Table(
-                      definition,
-                      catalog.estimatedRows(table),
-                      catalog.autoIncrement(definition),
-                      null)));
-        }
+        read.put(table, Read.of(catalog, table));
       } catch (SQLException | RuntimeException e) {
         if (e instanceof SQLException sql && Failures.isTransient(sql)) {
           throw sql;
@@ -139,8 +132,64 @@ public final class SchemaReader {
         }
         throw (RuntimeException) failure.getValue();
       }
+      read.keySet().removeIf(tables::invalidatedAgain);
+      // Only here is it known which definitions hold at the stream's position, as the selection does.
+      Selection selection = emitter.selection(held);
+      selection =
+          tables.announced()
+              ? selection.seeing(definitions(read))
+              : selection.seeingAll(definitions(read), unread(read), table -> false);
+      emitter.select(held, selection);
+      Map<TableId, SchemaCache.Entry> found = new HashMap<>();
+      Map<TableId, String> obstacles = new HashMap<>();
+      select(read, selection, table -> found.put(table.definition().id(), SchemaCache.Entry.of(table)), obstacles::put);
       emit(held, tables.endReading(wanted, found, obstacles));
     }
+  }
+
+  /** A table with all of its columns, as the server has described it. */
+  private record Read(
+      ReplicableTables.Found found, long estimatedRows, @Nullable BigInteger autoIncrement) {
+    static Read of(Catalog catalog, TableId table) throws SQLException {
+      ReplicableTables.Found found = ReplicableTables.read(catalog, table);
+      TableDefinition definition = found.definition();
+      return definition == null
+          ? new Read(found, 0, null)
+          : new Read(found, catalog.estimatedRows(table), catalog.autoIncrement(definition));
+    }
+  }
+
+  private static List<TableDefinition> definitions(Map<TableId, Read> read) {
+    return read.values().stream().flatMap(t -> Stream.ofNullable(t.found().definition())).toList();
+  }
+
+  /** Whether a table may exist although this read has not given its definition. */
+  private Predicate<TableId> unread(Map<TableId, Read> read) {
+    return table ->
+        read.containsKey(table) ? read.get(table).found().obstacle() != null : tables.mayExist(table);
+  }
+
+  private static void select(
+      Map<TableId, Read> read,
+      Selection selection,
+      Consumer<Message.Schemas.Table> described,
+      BiConsumer<TableId, String> setAside) {
+    read.forEach(
+        (table, whole) -> {
+          ReplicableTables.Found found = whole.found().selected(selection);
+          if (found.obstacle() != null) {
+            setAside.accept(table, found.obstacle());
+          }
+          if (found.definition() != null) {
+            described.accept(
+                new Message.Schemas.Table(
+                    found.definition(),
+                    whole.estimatedRows(),
+                    whole.autoIncrement(),
+                    null,
+                    selection.remark(table)));
+          }
+        });
   }
 
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
@@ -175,31 +224,32 @@ public final class SchemaReader {
    * The current definitions, for a stream that begins in the past. A sink that adopts needs them to
    * apply the backlog, since the first ordinary schema record comes only after it.
    */
-  public static Message.Schemas early(Connection connection, SourceConfig config)
+  public static Message.Schemas early(Connection connection, SourceConfig config, Selection selection)
       throws SQLException {
     Catalog catalog = new Catalog(connection);
     TableFilter scope = config.scope();
     List<TableId> captured =
         catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
     Map<TableId, Lineage> lineages = Lineages.read(connection, Set.copyOf(captured));
-    List<Message.Schemas.Table> found = new ArrayList<>();
-    List<Message.Schemas.SetAside> setAside = new ArrayList<>();
+    Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {
-      ReplicableTables.Found read = ReplicableTables.read(catalog, table, scope);
-      if (read.obstacle() != null) {
-        setAside.add(new Message.Schemas.SetAside(table, read.obstacle()));
-      } else if (read.definition() != null) {
-        found.add(
-            new Message.Schemas.Table(
-                read.definition(), catalog.estimatedRows(table), null, lineages.get(table)));
-      }
+      // Today's counter is ahead of the backlog.
+      read.put(table, new Read(ReplicableTables.read(catalog, table), catalog.estimatedRows(table), null));
     }
+    List<Message.Schemas.Table> found = new ArrayList<>();
+    Map<TableId, Message.Schemas.SetAside> setAside = new TreeMap<>();
+    select(
+        read,
+        selection,
+        table -> found.add(table.withLineage(lineages.get(table.definition().id()))),
+        (table, why) -> setAside.put(table, new Message.Schemas.SetAside(table, why)));
+    found.removeIf(table -> setAside.containsKey(table.definition().id()));
     return new Message.Schemas(
         found,
         true,
         scope,
         config.checksumIntervalMillis() > 0,
-        setAside,
+        List.copyOf(setAside.values()),
         config.copiesOnRequest() ? true : null,
         System.currentTimeMillis());
   }

@@ -76,7 +76,7 @@ public final class StreamTopics {
     return problems;
   }
 
-  private boolean isUnwritten() throws IOException, InterruptedException {
+  public boolean isUnwritten() throws IOException, InterruptedException {
     TopicExtent extent = kafka.extent(topic);
     return extent == null || extent.end() == 0;
   }

@@ -16,7 +16,7 @@ class SchemaCacheTest {
       Map.of(
           BUSY,
           SchemaCache.Entry.of(
-              new Message.Schemas.Table(Tables.table("busy"), 99, BigInteger.TEN, null)));
+              new Message.Schemas.Table(Tables.table("busy"), 99, BigInteger.TEN, null, null)));
 
   @Test
   void aTruncateVoidsNoReadButDropsTheCounterAndIsAnnounced() {

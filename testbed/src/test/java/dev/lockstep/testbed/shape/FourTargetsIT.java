@@ -152,7 +152,7 @@ class FourTargetsIT {
                         table -> target.sink().tableStatus().get(table).number("repairs") > 0));
         target.awaitVerified();
       }
-      assertThat(binlogOf(analyticsServer)).contains("keyless").doesNotContain("MAIL", "SECRET");
+      assertThat(Expected.binlogOf(analyticsServer)).contains("keyless").doesNotContain("MAIL", "SECRET");
     }
   }
 
@@ -188,11 +188,4 @@ class FourTargetsIT {
     }
   }
 
-  private static String binlogOf(MySqlServer server) throws IOException {
-    StringBuilder all = new StringBuilder();
-    for (String file : server.column("SHOW BINARY LOGS")) {
-      all.append(Files.readString(server.dataDirectory().resolve(file), ISO_8859_1));
-    }
-    return all.toString();
-  }
 }

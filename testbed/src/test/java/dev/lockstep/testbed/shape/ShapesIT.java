@@ -25,51 +25,6 @@ class ShapesIT {
       "INSERT INTO users VALUES (1, 1, 'a', 'SECRET1'), (2, 2, 'b', 'SECRET2')";
 
   @Test
-  void aSourceRefusesWhatItCannotExcludeAndStopsBeforeARenameWouldLeak() {
-    try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
-      String key = "column.exclude.list";
-      Connector source = pipeline.sourceConnector();
-      assertThat(source.set(key, ".*\\.pasword").validate().get(key)).contains("matches no column");
-      assertThat(source.set(key, ".*\\.id").validate().get(key)).contains("the table's key");
-      String password = pipeline.database() + ".users.password";
-      pipeline.sourceConfig(key, password).start().awaitVerified();
-
-      pipeline.sql(
-          "ALTER TABLE users RENAME COLUMN password TO pw", "UPDATE users SET pw = 'SECRET3'");
-      assertThat(pipeline.awaitSourceFailure()).contains("users.password to", "Widen the pattern");
-      source.reconfigure(key, ".*users.(password|pw)");
-      pipeline
-          .awaitCaughtUp()
-          .sql("RENAME TABLE users TO people", "UPDATE people SET pw = 'SECRET4', tenant = 3");
-      assertThat(pipeline.awaitSourceFailure()).contains("users.pw to", "people.pw");
-      source.reconfigure(key, ".*(users|people).(password|pw)");
-
-      new Expected(pipeline, pipeline.sink(), "pw", "TRUE").awaitVerified();
-      assertThat(pipeline.records().toString()).doesNotContain("SECRET");
-    }
-  }
-
-  @Test
-  void anOnlineSchemaChangeOutsideTheScopeLeaksNothingEither() {
-    try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
-      pipeline
-          .sourceConfig("table.include.list", ".*\\.users")
-          .sourceConfig("column.exclude.list", ".*\\.users\\.password")
-          .start()
-          .awaitVerified();
-
-      pipeline.sql(
-          "CREATE TABLE _users_new LIKE users",
-          "ALTER TABLE _users_new RENAME COLUMN password TO pw",
-          "INSERT INTO _users_new SELECT * FROM users",
-          "RENAME TABLE users TO _users_old, _users_new TO users");
-
-      assertThat(pipeline.awaitSourceFailure()).contains("Widen the pattern");
-      assertThat(pipeline.records().toString()).doesNotContain("SECRET");
-    }
-  }
-
-  @Test
   void aFilteredTablesRenameWaitsForItsFilterAndThenKeepsTheTable() {
     try (Pipeline pipeline = Pipeline.create().sql(USERS, ROWS)) {
       pipeline
@@ -79,7 +34,7 @@ class ShapesIT {
       pipeline
           .targetSql("ALTER TABLE users ADD own INT", "UPDATE users SET own = 5")
           .sql("RENAME TABLE users TO people", "UPDATE people SET name = 'x'");
-      assertThat(pipeline.awaitSinkFailure()).contains("Give the filter the new name");
+      assertThat(pipeline.sink().awaitSetAside("people")).contains("Give it a filter of its own");
 
       pipeline.sinkConfig("row.filter", pipeline.database() + ".people: tenant = 1").startSink();
 
@@ -126,7 +81,7 @@ class ShapesIT {
   }
 
   @Test
-  void aLateSinkAdoptsInItsShapeAndSaysWhereItsFilterMayHideACascade() {
+  void aLateSinkAdoptsInItsShapeAndFollowsCascadesIntoItsFilter() {
     try (Pipeline pipeline = Pipeline.create()) {
       String[] tables = {
         "CREATE TABLE a (id INT PRIMARY KEY, tenant INT) COLLATE utf8mb4_bin",
@@ -147,7 +102,7 @@ class ShapesIT {
           .awaitVerified();
       Expected expected = new Expected(pipeline, pipeline.sink(), "none", "tenant IN (1, 9)");
       expected.compare("b");
-      assertThat(pipeline.tableStatus().get("c").text("reason")).contains("row.filter hides");
+      
 
       pipeline
           .sql("UPDATE a SET id = 9 WHERE id = 2", "UPDATE a SET id = 8 WHERE id = 1")

@@ -1,0 +1,60 @@
+package dev.lockstep.common.shape;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.lockstep.common.table.ColumnId;
+import dev.lockstep.common.table.TableId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@link Selection} remembers, as a connector stores it. The components' names are part of
+ * the format. Columns' names are in lower case, since MySQL ignores their letter case.
+ *
+ * @param matched the patterns and filters that have matched something, and so are no typing errors
+ * @param withheld each name that a withheld column has or had, with the listed column behind it
+ * @param settled the names for which {@code tables} has every table with a column of that name
+ * @param tables those that are in doubt, or have a column with a withheld or filtering name
+ */
+public record Doubts(
+    List<String> matched,
+    Map<String, ColumnId> withheld,
+    List<String> settled,
+    List<Known> tables) {
+  static final Doubts NONE = new Doubts(List.of(), Map.of(), List.of(), List.of());
+
+  /**
+   * A table as it was last seen.
+   *
+   * @param complete false if the table may have more {@code columns}
+   * @param doubtful the columns in doubt, each with the listed column whose values it may hold
+   */
+  public record Known(
+      TableId id,
+      List<String> columns,
+      boolean complete,
+      Map<String, ColumnId> doubtful,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OfRows ofRows,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ColumnId ofValues) {
+
+    static Known nothingOf(TableId id) {
+      return new Known(id, List.of(), false, Map.of(), null, null);
+    }
+
+    Known holdingValuesOf(ColumnId withheld) {
+      return new Known(id, columns, complete, doubtful, ofRows, withheld);
+    }
+  }
+
+  /**
+   * The table may hold rows that a filter on this {@code column} is meant to keep out.
+   *
+   * @param filter what the table's filter was then, so that a change of it counts as a decision
+   */
+  public record OfRows(String column, String filter) {}
+
+  static String fold(String column) {
+    return column.toLowerCase(Locale.ROOT);
+  }
+}
