@@ -66,12 +66,17 @@ class ExactValuesIT {
           "SET time_zone = '-05:00'",
           "INSERT INTO keyed (id, j) SELECT 3, JSON_ARRAY(at) FROM wide WHERE id = 1");
       whole.awaitCaughtUp();
-      assertThat(whole.tableStatus().get("keyed").text("state")).isNotEqualTo("verified");
+      StateRow marked = whole.tableStatus().get("keyed");
+      assertThat(marked.text("state")).isEqualTo("diverged");
+      assertThat(marked.text("reason")).contains("(`id` = 3)", "no statement can write");
       Operator.requestPass(pipeline);
-      StateRow status =
+      StateRow afterRepair =
           Operator.awaitStatus(
-              pipeline, whole, "keyed", row -> row.text("reason").contains("again after its repair"));
-      assertThat(status.text("state")).isEqualTo("diverged");
+              pipeline,
+              whole,
+              "keyed",
+              row -> row.number("mismatches") >= marked.number("mismatches") + 2);
+      assertThat(afterRepair.text("state")).isEqualTo("diverged");
 
       pipeline.sql("UPDATE keyed SET j = NULL WHERE id = 3");
       Operator.requestPass(pipeline);

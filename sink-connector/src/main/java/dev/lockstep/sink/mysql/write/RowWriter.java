@@ -236,22 +236,27 @@ final class RowWriter {
     List<String> modes =
         table.dependence().byMode().isEmpty()
             ? List.of(Endpoint.LENIENT_SQL_MODE)
-            : SqlModes.LENIENT;
+            : Stream.concat(SqlModes.LENIENT.stream(), SqlModes.FOR_INSTANCES.stream()).toList();
     SQLException failure = null;
     Queries.execute(connection, "SAVEPOINT lenient");
-    for (String sqlMode : modes) {
-      try {
-        insertAlone(mode, change, sqlMode);
-        if (sql(table).countExact(connection, row, generated) > before) {
-          return;
+    try (HeldInstances instances = new HeldInstances(connection, table.target())) {
+      for (int i = 0; i < modes.size(); i++) {
+        if (i >= SqlModes.LENIENT.size()) {
+          instances.holdNext();
         }
-      } catch (SQLException e) {
-        if (!rejects(e)) {
-          throw e;
+        try {
+          insertAlone(mode, change, modes.get(i));
+          if (sql(table).countExact(connection, row, generated) > before) {
+            return;
+          }
+        } catch (SQLException e) {
+          if (!rejects(e)) {
+            throw e;
+          }
+          failure = e;
         }
-        failure = e;
+        Queries.execute(connection, "ROLLBACK TO lenient");
       }
-      Queries.execute(connection, "ROLLBACK TO lenient");
     }
     if (failure != null) {
       suspectVirtualColumns(table, failure);

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.mysql.write;
 
+import java.util.stream.Stream;
+import java.util.Collections;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
@@ -17,29 +19,28 @@ final class SqlModes {
   static final String STRICTEST =
       ALWAYS + ",STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO";
 
+  private static final List<String> DATE_FLAGS =
+      List.of("ALLOW_INVALID_DATES", "NO_ZERO_DATE", "NO_ZERO_IN_DATE");
+
   /**
    * The sql_mode flags that can change the value of an expression. NO_UNSIGNED_SUBTRACTION counts
    * only as the server opens a table.
    */
   private static final List<String> FLAGS =
-      List.of(
-          "ALLOW_INVALID_DATES",
-          "NO_ZERO_DATE",
-          "NO_ZERO_IN_DATE",
-          "TIME_TRUNCATE_FRACTIONAL",
-          "PAD_CHAR_TO_FULL_LENGTH");
+      Stream.concat(
+              DATE_FLAGS.stream(), Stream.of("TIME_TRUNCATE_FRACTIONAL", "PAD_CHAR_TO_FULL_LENGTH"))
+          .toList();
 
   /** Every combination of the flags, without strictness. Those with fewer come first. */
-  static final List<String> LENIENT =
-      IntStream.range(0, 1 << FLAGS.size())
-          .boxed()
-          .sorted(Comparator.comparing(Integer::bitCount))
-          .map(
-              bits ->
-                  IntStream.range(0, FLAGS.size())
-                      .filter(i -> (bits >> i & 1) == 1)
-                      .mapToObj(i -> "," + FLAGS.get(i))
-                      .collect(Collectors.joining("", ALWAYS, "")))
+  static final List<String> LENIENT = combinations(FLAGS);
+
+  /**
+   * The modes in which to try one {@linkplain HeldInstances instance} of a table after another. The
+   * combinations of the flags on dates repeat, since the first instances come from the cache.
+   */
+  static final List<String> FOR_INSTANCES =
+      Collections.nCopies(4, combinations(DATE_FLAGS)).stream()
+          .flatMap(List::stream)
           .toList();
 
   interface Work<T> {
@@ -47,6 +48,19 @@ final class SqlModes {
   }
 
   private SqlModes() {}
+
+  private static List<String> combinations(List<String> flags) {
+    return IntStream.range(0, 1 << flags.size())
+        .boxed()
+        .sorted(Comparator.comparing(Integer::bitCount))
+        .map(
+            bits ->
+                IntStream.range(0, flags.size())
+                    .filter(i -> (bits >> i & 1) == 1)
+                    .mapToObj(i -> "," + flags.get(i))
+                    .collect(Collectors.joining("", ALWAYS, "")))
+        .toList();
+  }
 
   /** Runs the work in a mode, and leaves the session in {@link Endpoint#SQL_MODE}. */
   static <T> T in(Connection connection, String mode, Work<T> work) throws SQLException {
