@@ -9,6 +9,7 @@ import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.NameCase;
@@ -155,7 +156,7 @@ class GoldenStateTest {
   void knowsItsOwnShapeAgain() throws IOException {
     Shape shape =
         Shape.parse(
-            List.of("shop\\.order lines\\.seen"),
+            new ColumnFilter(List.of("shop\\.order lines\\.seen"), List.of()),
             "shop.`order lines`: id IN (1, 2) AND (`größe` = 'é' OR code <> 0x00FF); shop.orders:"
                 + " no < 9 AND no <= 8 AND no > 1 AND no >= 2 AND (gone IS NULL OR paid IS NOT"
                 + " NULL)");
