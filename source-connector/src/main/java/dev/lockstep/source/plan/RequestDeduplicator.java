@@ -69,10 +69,6 @@ public final class RequestDeduplicator {
     earlierRuns.forEach((subject, end) -> summary.put(subject, new AtomicLong(end)));
   }
 
-  public RequestDeduplicator(long runStart) {
-    this(runStart, new Cursor(Cursor.Pass.NONE, java.util.List.of(), false, 0));
-  }
-
   /** Notes that the catalog is being written. Returns the callback for its Kafka offset. */
   public synchronized LongConsumer catalog() {
     catalog = new AtomicLong(NOT_IN_KAFKA_YET);

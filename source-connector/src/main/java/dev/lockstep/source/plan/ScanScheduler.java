@@ -226,6 +226,11 @@ public final class ScanScheduler {
     return true;
   }
 
+  /** Whether a scan that waits for its table's definition should stall, so that the pass ends. */
+  public synchronized boolean waitsInVain(TableScan scan) {
+    return !scan.stalled && tables.keepsChanging(scan.table());
+  }
+
   /** Postpones a scan whose table's definition may still be read, and drops any other. */
   public synchronized void postponeOrDrop(TableScan scan, boolean definitionMissing) {
     if (definitionMissing && tables.mayExist(scan.table())) {

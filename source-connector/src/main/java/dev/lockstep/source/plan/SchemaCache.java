@@ -33,6 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class SchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
   private static final long CATALOG_PATIENCE_MILLIS = 60_000;
+  private static final int MAX_VOIDED_READS = 10;
 
   /** A table's definition, with the layout and key shape that chunk reads need. */
   public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
@@ -63,6 +64,10 @@ public final class SchemaCache {
   private final Set<TableId> beingRead = new HashSet<>();
   private final Set<TableId> renamedMeanwhile = new HashSet<>();
   private final Set<TableId> truncated = new HashSet<>();
+
+  /** How many reads in a row of each stale table DDL has voided. */
+  private final Map<TableId, Integer> voidedReads = new HashMap<>();
+
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
   private long catalogDue = Long.MAX_VALUE;
@@ -200,6 +205,12 @@ public final class SchemaCache {
         : known.get(table);
   }
 
+  /** Whether DDL on the table, or on one that cascades to it, comes faster than it can be read. */
+  synchronized boolean keepsChanging(TableId table) {
+    return Stream.concat(Stream.of(table), cascades.ancestors(table).stream())
+        .anyMatch(each -> voidedReads.getOrDefault(each, 0) >= MAX_VOIDED_READS);
+  }
+
   private boolean isStale(TableId table) {
     return stale.contains(table) || beingRead.contains(table);
   }
@@ -249,8 +260,10 @@ public final class SchemaCache {
         stale.add(id);
       }
       if (stale.contains(id)) {
+        voidedReads.merge(id, 1, Integer::sum);
         continue;
       }
+      voidedReads.remove(id);
       String obstacle = unreplicable.get(id);
       if (obstacle == null) {
         obstacles.remove(id);

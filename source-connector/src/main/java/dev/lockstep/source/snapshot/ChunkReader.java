@@ -182,7 +182,10 @@ public final class ChunkReader {
       // in the change window.
       try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
         table = tables.getIfCurrent(scan.table());
-        if (table == null || !scheduler.useKeyShape(scan, table.keyShape())) {
+        if (table == null && scheduler.waitsInVain(scan)) {
+          emitter.stall(held, scan, Stall.KEEPS_CHANGING);
+          return;
+        } else if (table == null || !scheduler.useKeyShape(scan, table.keyShape())) {
           scheduler.postponeOrDrop(scan, table == null);
           return;
         } else if (scan.hasGivenBounds() && !sqlOf(table).accepts(scan.remaining())) {

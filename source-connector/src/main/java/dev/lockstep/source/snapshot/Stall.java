@@ -20,6 +20,12 @@ record Stall(String why, Duration retryDelay, boolean setsAside) {
 
   static final Stall NO_TABLESPACE = brief("its tablespace is discarded; run IMPORT TABLESPACE");
 
+  static final Stall KEEPS_CHANGING =
+      new Stall(
+          "DDL on it, or on a table that cascades to it, comes faster than its definition can be"
+              + " read; it goes on once the DDL pauses",
+          Duration.ofSeconds(1));
+
   static final Stall WORKER_SILENT =
       brief(
           "the server keeps ending its reads because it hears nothing from the Connect worker for"

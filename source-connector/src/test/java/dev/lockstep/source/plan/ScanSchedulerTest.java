@@ -18,6 +18,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Set;
+import java.util.Map;
+import dev.lockstep.common.table.TableId;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
@@ -55,6 +58,26 @@ class ScanSchedulerTest {
 
     assertThat(scheduler.plans(repairAfter(10))).isTrue();
     assertThat(scheduler.plans(repairAfter(20))).isFalse();
+  }
+
+  @Test
+  void aScanStallsOnceWhenDdlVoidsEveryReadOfItsParent() throws InterruptedException {
+    SchemaCache tables = Tables.known(Tables.table("child", "parent"));
+    ScanScheduler scheduler = new ScanScheduler(tables, FRESH, 0, metrics, InstantSource.system());
+    TableScan scan = scheduler.take();
+    List<TableId> parent = List.of(Tables.id("parent"));
+    tables.invalidate(parent);
+    assertThat(scheduler.waitsInVain(scan)).isFalse();
+
+    for (int i = 0; i < 100; i++) {
+      Set<TableId> read = tables.beginReading();
+      tables.invalidate(parent);
+      tables.endReading(read, Map.of(), Map.of());
+    }
+
+    assertThat(scheduler.waitsInVain(scan)).isTrue();
+    assertThat(scheduler.stall(scan, Duration.ZERO).pass()).isEqualTo(Cursor.Pass.NONE);
+    assertThat(scheduler.waitsInVain(scan)).isFalse();
   }
 
   private static TableScan repairAfter(long key) {
