@@ -1,5 +1,10 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
+import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.tables.CopyCause;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
@@ -23,6 +28,8 @@ import java.util.List;
  * <em>streams</em> into a target transaction of its own, so that it can still be rolled back alone.
  */
 final class Batch implements Committer {
+  private static final Logger LOG = LoggerFactory.getLogger(Batch.class);
+
   static final long MAX_BYTES = 8 << 20;
 
   /**
@@ -115,15 +122,31 @@ final class Batch implements Committer {
 
   /**
    * Hands a chunk to a copy connection if it is {@code complete} and its table allows that.
-   * Otherwise writes it on the main connection, as the open unit.
+   * Otherwise writes it on the main connection, as the open unit. Returns false if it would displace
+   * rows that cannot be saved, and then none of its parts is written.
    */
-  void add(CopiedChunk chunk, boolean complete) throws InterruptedException {
+  boolean add(CopiedChunk chunk, boolean complete) throws InterruptedException {
     if (complete && !streaming && !chunk.reconciles() && copyWriters.accepts(chunk.table())) {
       copyWriters.write(chunk);
-    } else {
-      stream();
-      actOn(destination.replace(chunk));
+      return true;
     }
+    stream();
+    try {
+      actOn(destination.replace(chunk));
+      return true;
+    } catch (CannotSave e) {
+      abandon();
+      awaitRoom(chunk.table(), e);
+      return false;
+    }
+  }
+
+  private void awaitRoom(TargetTable table, CannotSave failure) {
+    String why = requireNonNull(failure.getMessage());
+    if (!why.equals(table.reason())) {
+      LOG.warn("{}", why);
+    }
+    table.editProgress().cannotSave(why, destination.savedRows().room());
   }
 
   /** Whether the table's chunks can go to a copy connection, which needs no commit first. */
@@ -198,8 +221,15 @@ final class Batch implements Committer {
 
   private void actOn(WriteReport report) throws InterruptedException {
     report.toReconcile().forEach(table -> table.editProgress().compareAgain());
-    report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why));
+    report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why, CopyCause.MISSED_CHANGE));
     report.diverged().forEach((table, why) -> table.editProgress().markDiverged(why));
+    report
+        .notWritten()
+        .forEach(
+            (table, failure) -> {
+              table.editProgress().compareAgain();
+              awaitRoom(table, failure);
+            });
     deadLetters.send(report.rejected());
   }
 

@@ -29,7 +29,10 @@ final class ChunkAssembler {
   private static final class Open {
     final TargetTable table;
     final Message.Chunk chunk;
+    final boolean reconciles;
     List<RowChange> rows = new ArrayList<>();
+    List<Row> hidden = new ArrayList<>();
+    @Nullable Row lastKey;
     long bytes;
     long count;
     boolean first = true;
@@ -39,26 +42,19 @@ final class ChunkAssembler {
       this.table = table;
       this.chunk = chunk;
       this.after = chunk.keys().after();
+      this.reconciles = table.progress().keepsRows() || !table.own().columns().isEmpty();
     }
 
     CopiedChunk takeRows(boolean last) {
       Layout layout = table.layout();
-      Row upTo =
-          last
-              ? chunk.keys().upTo()
-              : layout.keyOf(requireNonNull(rows.get(rows.size() - 1).after()));
+      Row upTo = last ? chunk.keys().upTo() : lastKey;
       KeyRange covered =
           layout.key().isEmpty() && !(first && last) ? null : new KeyRange(after, upTo);
       CopiedChunk part =
-          new CopiedChunk(
-              table,
-              chunk,
-              first,
-              rows,
-              covered,
-              table.progress().keepsRows() || !table.own().columns().isEmpty());
+          new CopiedChunk(table, chunk, first, last, rows, hidden, covered, reconciles);
       after = upTo;
       rows = new ArrayList<>();
+      hidden = new ArrayList<>();
       bytes = 0;
       first = false;
       return part;
@@ -86,18 +82,25 @@ final class ChunkAssembler {
       return;
     }
     RowMapper mapper = open.table.mapper();
+    Row row = null;
     for (Image image : message.rows()) {
       Row streamed = image.row(mapper.stream());
-      if (!mapper.keeps(streamed)) {
-        continue;
+      if (mapper.keeps(streamed)) {
+        row = mapper.project(streamed);
+        open.rows.add(new RowChange(open.table, null, row, false, origin));
+        open.bytes += row.estimatedBytes();
+        open.count++;
+      } else if (open.reconciles && !open.table.layout().key().isEmpty()) {
+        row = mapper.project(streamed);
+        open.hidden.add(row);
+        open.bytes += row.estimatedBytes();
       }
-      Row row = mapper.project(streamed);
-      open.rows.add(new RowChange(open.table, null, row, false, origin));
-      open.bytes += row.estimatedBytes();
-      open.count++;
     }
-    if (open.bytes > batch.limit(MAX_BYTES)) {
-      batch.add(open.takeRows(false), false);
+    if (row != null) {
+      open.lastKey = open.table.layout().keyOf(row);
+    }
+    if (open.bytes > batch.limit(MAX_BYTES) && !batch.add(open.takeRows(false), false)) {
+      abandon();
     }
   }
 
@@ -105,10 +108,9 @@ final class ChunkAssembler {
   void end() throws InterruptedException {
     Open whole = open;
     open = null;
-    if (whole == null) {
+    if (whole == null || !batch.add(whole.takeRows(true), true)) {
       return;
     }
-    batch.add(whole.takeRows(true), true);
     metrics.rowsCopied().accept(whole.count);
     if (whole
         .table

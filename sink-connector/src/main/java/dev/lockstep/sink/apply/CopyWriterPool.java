@@ -50,7 +50,7 @@ final class CopyWriterPool {
    */
   boolean accepts(TargetTable table) {
     return table.following()
-        && !table.progress().copied()
+        && !table.progress().keepsRows()
         && !table.layout().key().isEmpty()
         && state.tables().cascades().leadingTo(table.target()).isEmpty()
         && !hasDeadLetterQueue

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.sink.tables.CopyCause;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -37,6 +38,8 @@ import org.slf4j.LoggerFactory;
 final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
+  private static final long ROOM_PAUSE_MILLIS = 2_000;
+
   private final SinkConfig config;
   private final Destination destination;
   private final InstantSource clock;
@@ -55,6 +58,7 @@ final class Dispatcher {
   private final boolean repair;
 
   private long unitTime;
+  private long nextLookForRoom;
 
   Dispatcher(
       ApplyContext context,
@@ -136,6 +140,31 @@ final class Dispatcher {
     if (decision.completes()) {
       batch.complete();
       state.appliedUpTo(unitTime);
+      lookForRoom();
+    }
+  }
+
+  /** An operator may have deleted saved rows, for a table that could not save its own. */
+  private void lookForRoom() {
+    if (clock.millis() < nextLookForRoom) {
+      return;
+    }
+    nextLookForRoom = clock.millis() + ROOM_PAUSE_MILLIS;
+    if (tables.all().stream().anyMatch(table -> table.progress().awaitsRoom())) {
+      long room = destination.savedRows().room();
+      tables.all().forEach(table -> table.progress().noteRoom(room));
+    }
+  }
+
+  /** A copy into an empty table has nothing to save, and so can take the fast way. */
+  private void noteEmptyTables() {
+    for (TargetTable table : tables.all()) {
+      if (table.following()
+          && !table.progress().copied()
+          && table.progress().keepsRows()
+          && !destination.schema().hasRows(table.target())) {
+        table.editProgress().createdEmpty();
+      }
     }
   }
 
@@ -200,6 +229,7 @@ final class Dispatcher {
       schemas.releaseUncaptured(resume.scope());
     } else if (message instanceof Message.Schemas definitions) {
       schemas.apply(definitions, offset, here, sequencer.serverUuid());
+      noteEmptyTables();
       batch.markDue();
     } else if (message instanceof Message.Ddl statement) {
       ddl.apply(statement, here, sequencer.serverUuid());
@@ -236,7 +266,7 @@ final class Dispatcher {
       for (TableId source : recopy.tables()) {
         TargetTable table = tables.of(source);
         if (table != null) {
-          table.editProgress().copyAgain("An operator asked for a new copy.");
+          table.editProgress().copyAgain("An operator asked for a new copy.", CopyCause.CONSENT);
           // Commit the copying state now, so that readers of table_status see it before a copy
           // connection writes rows ahead of the checkpoint.
           batch.markDue();

@@ -40,6 +40,9 @@ public final class SinkConfig extends AbstractConfig {
 
   private static final String EXISTING_TABLES = "existing.tables";
 
+  public static final String DISPLACED_MAX_BYTES = "displaced.max.bytes";
+  public static final String DISPLACED_RETENTION = "displaced.retention.ms";
+
   private enum ExistingTables {
     REFUSE,
     ADOPT
@@ -117,6 +120,21 @@ public final class SinkConfig extends AbstractConfig {
             Importance.MEDIUM,
             "If the sink cannot start or resume, drop its copies of the source's tables and copy"
                 + " them again. It counts for one start only: a start with `false` arms it again.")
+        .define(
+            DISPLACED_MAX_BYTES,
+            ConfigDef.Type.LONG,
+            1L << 30,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "The room for this sink's [displaced rows](verification.md#displaced-rows). A table"
+                + " whose rows do not fit keeps them, and is `diverged`.")
+        .define(
+            DISPLACED_RETENTION,
+            ConfigDef.Type.LONG,
+            Duration.ofDays(30).toMillis(),
+            ConfigDef.Range.atLeast(-1),
+            Importance.LOW,
+            "How long a displaced row stays saved. -1 keeps it until you delete it.")
         .define(
             DEFER_INDEXES,
             ConfigDef.Type.BOOLEAN,
@@ -271,6 +289,15 @@ public final class SinkConfig extends AbstractConfig {
   public boolean adopts() {
     return Settings.chosen(ExistingTables.class, getString(EXISTING_TABLES))
         == ExistingTables.ADOPT;
+  }
+
+  public long displacedMaxBytes() {
+    return getLong(DISPLACED_MAX_BYTES);
+  }
+
+  /** Negative if saved rows stay for good. */
+  public long displacedRetentionMillis() {
+    return getLong(DISPLACED_RETENTION);
   }
 
   public boolean deferIndexes() {

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.destination;
 
+import dev.lockstep.common.value.Row;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Message;
@@ -13,16 +14,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param first whether this is the chunk's first part, before which the range's rows are deleted,
  *     except those with the chunk's changed keys
+ * @param last whether this is its last part
+ * @param hidden the source's rows there that the row filter hides; empty unless it {@code
+ *     reconciles}
  * @param covered the part of the chunk's range that these rows stand for; null if they are some of
  *     a table without a key
- * @param reconciles whether the table holds most of them already, so that only those which differ
- *     are written
+ * @param reconciles whether the range may have rows that matter, so that only those which differ
+ *     are written, and what they displace is saved
  */
 public record CopiedChunk(
     TargetTable table,
     Message.Chunk chunk,
     boolean first,
+    boolean last,
     List<RowChange> rows,
+    List<Row> hidden,
     @Nullable KeyRange covered,
     boolean reconciles) {
 

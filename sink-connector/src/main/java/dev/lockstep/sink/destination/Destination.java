@@ -17,8 +17,12 @@ public interface Destination {
   /** Writes the net effect of the changes, and their cascades, in the open transaction. */
   WriteReport write(List<RowChange> changes, TargetTables tables);
 
-  /** Replaces a key range in the open transaction. */
-  WriteReport replace(CopiedChunk chunk);
+  /**
+   * Replaces a key range in the open transaction.
+   *
+   * @throws CannotSave after which the caller must roll back
+   */
+  WriteReport replace(CopiedChunk chunk) throws CannotSave;
 
   /** Stores the state and commits the open transaction, or throws {@link Fenced}. */
   void commit(SinkState state);
@@ -58,4 +62,6 @@ public interface Destination {
   TargetSchema schema();
 
   StateStore store();
+
+  SavedRows savedRows();
 }

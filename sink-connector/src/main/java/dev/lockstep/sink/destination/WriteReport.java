@@ -21,7 +21,17 @@ public final class WriteReport {
   private final Map<TargetTable, String> toCopyAgain = new LinkedHashMap<>();
   private final Map<TargetTable, String> diverged = new LinkedHashMap<>();
   private final Set<TargetTable> toReconcile = new LinkedHashSet<>();
+  private final Map<TargetTable, CannotSave> notWritten = new LinkedHashMap<>();
   private final List<Rejected> rejected = new ArrayList<>();
+
+  /** The table's changes were left out, since they would have overwritten rows of its own. */
+  public void notWritten(TargetTable table, CannotSave why) {
+    notWritten.put(table, why);
+  }
+
+  public Map<TargetTable, CannotSave> notWritten() {
+    return notWritten;
+  }
 
   public void needsCopy(TargetTable table, String why) {
     toCopyAgain.put(table, why);

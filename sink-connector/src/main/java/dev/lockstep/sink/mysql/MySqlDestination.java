@@ -1,5 +1,10 @@
 package dev.lockstep.sink.mysql;
 
+import dev.lockstep.sink.destination.CannotSave;
+import java.util.function.Predicate;
+import dev.lockstep.sink.destination.SavedRows;
+import dev.lockstep.sink.mysql.write.TableErrors;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
@@ -35,7 +40,7 @@ import java.util.concurrent.Future;
  * One attempt on a MySQL server. It owns the threads of the copy connections, checksums and index
  * builds.
  */
-public final class MySqlDestination implements Destination, AutoCloseable {
+public final class MySqlDestination implements Destination, SavedRows, AutoCloseable {
   private final TargetConnections connections;
   private final Connection connection;
   private final TableStatements statements = new TableStatements();
@@ -55,7 +60,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     this.connections = connections;
     connection = connections.connection();
     needsGapLocks = TargetConnections.needsGapLocks(connection);
-    displaced = new DisplacedRows(StateTables.of(connections.sink()).displaced(), config.name());
+    displaced = new DisplacedRows(connection, StateTables.of(connections.sink()).displaced(), config);
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(
@@ -67,7 +72,7 @@ public final class MySqlDestination implements Destination, AutoCloseable {
             spares,
             config.busyThreads(),
             number -> new CopyConnection(store, statements, threads.executor("copy-" + number)));
-    writer = new ChangeWriter(connection, statements, copyConnections);
+    writer = new ChangeWriter(connection, statements, copyConnections, displaced);
     background = threads.pool("background", SinkIdentity.CHECKSUM_SESSIONS.size() + 1);
     schema =
         new MySqlSchema(
@@ -91,16 +96,56 @@ public final class MySqlDestination implements Destination, AutoCloseable {
 
   @Override
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
+    if (!uncommittedRows) {
+      tables.all().stream()
+          .filter(table -> table.following() && table.progress().mayHoldOwnRows())
+          .forEach(table -> Jdbc.run(() -> displaced.prepareFor(table)));
+    }
     uncommittedRows = true;
     return writer.write(changes, tables);
   }
 
   @Override
-  public WriteReport replace(CopiedChunk chunk) {
-    uncommittedRows = true;
-    return Jdbc.on(
-        chunk.table().target(),
-        () -> chunk.reconciles() ? writer.reconcile(chunk, displaced) : writer.replace(chunk));
+  public WriteReport replace(CopiedChunk chunk) throws CannotSave {
+    try {
+      if (chunk.reconciles() && !uncommittedRows) {
+        displaced.prepareFor(chunk.table());
+      }
+      uncommittedRows = true;
+      return chunk.reconciles() ? writer.reconcile(chunk) : writer.replace(chunk);
+    } catch (SQLException e) {
+      throw TableErrors.on(chunk.table().target(), e);
+    }
+  }
+
+  @Override
+  public SavedRows savedRows() {
+    return this;
+  }
+
+  @Override
+  public void saveAll(TableId target) throws CannotSave {
+    if (uncommittedRows) {
+      throw new IllegalStateException("Encrypting the saved rows would commit the open transaction");
+    }
+    try {
+      displaced.saveAll(target);
+      uncommittedRows = true;
+    } catch (SQLException e) {
+      throw TableErrors.on(target, e);
+    }
+  }
+
+  @Override
+  public void withhold(TargetTable table, Predicate<String> alsoWithheld) {
+    if (store.exists()) {
+      Jdbc.run(() -> displaced.withhold(table, alsoWithheld));
+    }
+  }
+
+  @Override
+  public long room() {
+    return Jdbc.get(displaced::room);
   }
 
   @Override
@@ -108,6 +153,9 @@ public final class MySqlDestination implements Destination, AutoCloseable {
     Jdbc.run(
         () -> {
           store.save(state);
+          if (store.exists()) {
+            displaced.expire(System.currentTimeMillis());
+          }
           connection.commit();
         });
     uncommittedRows = false;

@@ -78,6 +78,11 @@ final class MySqlStateStore implements StateStore {
     }
   }
 
+  /** False until the first commit of a sink that has accepted its target. */
+  boolean exists() {
+    return task.isStored();
+  }
+
   /** Writes the state in the open transaction, or throws {@link Fenced}. */
   void save(SinkState state) throws SQLException {
     if (!task.isStored() && !state.targetAccepted()) {

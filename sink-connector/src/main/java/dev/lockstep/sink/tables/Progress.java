@@ -1,5 +1,6 @@
 package dev.lockstep.sink.tables;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -38,6 +39,16 @@ public final class Progress {
     }
   }
 
+  /** What a copy finds in the table. The names are part of the format. */
+  enum OldRows {
+    /** There are none, or none that anyone needs, so the copy overwrites them. */
+    DISPOSABLE,
+    /** They came from the stream, as far as is known. The copy saves those that differ. */
+    FOLLOWED,
+    /** Some may exist nowhere else. The copy saves those that differ. */
+    OWN
+  }
+
   /** How often the copy was restarted. The CLI watches it to see that a request to copy was met. */
   private long copies;
 
@@ -63,11 +74,17 @@ public final class Progress {
 
   private @Nullable Reconciliation reconciliation;
 
+  /** It counts only until the table is copied. */
+  private OldRows oldRows = OldRows.OWN;
+
+  /** Why rows that must give way could not be saved. */
+  private @Nullable String saveFailure;
+
   /**
-   * A copy has taken the place of a reconciliation, so the table may hold rows that exist nowhere
-   * else.
+   * The room that there was at that failure; null once it is worth another try. It is not stored,
+   * so each attempt tries once more.
    */
-  private boolean uncompared;
+  private @Nullable Long tooLittleRoom;
 
   private @Nullable Relapses relapses;
   private @Nullable String remark;
@@ -77,7 +94,13 @@ public final class Progress {
   /** Rises when a change to the table invalidates the digests that are still being computed. */
   private long generation;
 
-  /** The JSON in {@code table_detail}. Its components' names are part of the format. */
+  /**
+   * The JSON in {@code table_detail}. Its components' names are part of the format.
+   *
+   * @param uncompared what format 2 had in place of {@code oldRows}; it is not written
+   * @param oldRows null once the table is copied. A copy that does not have it finds rows of the
+   *     table's own
+   */
   record Stored(
       long copies,
       boolean copied,
@@ -98,7 +121,9 @@ public final class Progress {
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String setAside,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Reconciliation reconciliation,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Relapses relapses,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean uncompared) {}
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean uncompared,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OldRows oldRows,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String saveFailure) {}
 
   public Progress() {}
 
@@ -123,7 +148,8 @@ public final class Progress {
     setAside = stored.setAside();
     reconciliation = stored.reconciliation();
     relapses = stored.relapses();
-    uncompared = stored.uncompared() != null;
+    oldRows = Objects.requireNonNullElse(stored.oldRows(), OldRows.OWN);
+    saveFailure = stored.saveFailure();
   }
 
   @JsonValue
@@ -148,11 +174,13 @@ public final class Progress {
         setAside,
         reconciliation,
         relapses,
-        uncompared ? true : null);
+        null,
+        copied || oldRows == OldRows.OWN ? null : oldRows,
+        saveFailure);
   }
 
   public State state() {
-    if (setAside != null) {
+    if (setAside != null || saveFailure != null) {
       return State.DIVERGED;
     } else if (!copied || reconciling()) {
       return State.COPYING;
@@ -165,6 +193,8 @@ public final class Progress {
   public @Nullable String reason() {
     if (setAside != null) {
       return SinkIdentity.SET_ASIDE + setAside;
+    } else if (saveFailure != null) {
+      return saveFailure;
     } else if (reconciling()) {
       return otherWriter() == null ? remark : otherWriter();
     } else if (divergenceReason != null) {
@@ -186,11 +216,25 @@ public final class Progress {
     return relapses == null ? null : relapses.warning();
   }
 
-  /** Forgets what the table holds, so that all of it is replaced. */
+  /** Has all of the table replaced. The rows that differ from the source's are saved first. */
   public void copyAgain(String why) {
+    copyAgain(why, CopyCause.UNKNOWN);
+  }
+
+  /** Has all of the table replaced. */
+  public void copyAgain(String why, CopyCause cause) {
+    oldRows =
+        switch (cause) {
+          case UNKNOWN -> OldRows.OWN;
+          case MISSED_CHANGE -> !copied ? oldRows : whole() ? OldRows.FOLLOWED : OldRows.OWN;
+          case SOURCE_DDL -> mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
+          case CONSENT -> OldRows.DISPOSABLE;
+        };
+    if (oldRows == OldRows.DISPOSABLE) {
+      forgetSaveFailure();
+    }
     invalidateProof();
     copies++;
-    uncompared |= reconciling();
     reconciliation = null;
     copied = false;
     copiedTo = null;
@@ -198,6 +242,46 @@ public final class Progress {
     mismatchedRanges.clear();
     divergenceReason = null;
     remark = why;
+  }
+
+  /**
+   * The target's table has no rows, as when the sink has just created it. The copy that it awaits
+   * has nothing to save.
+   */
+  public void createdEmpty() {
+    oldRows = OldRows.DISPOSABLE;
+    forgetSaveFailure();
+  }
+
+  /**
+   * Whether the table may hold rows that exist nowhere else. It is false for one that has simply
+   * followed the stream.
+   */
+  public boolean mayHoldOwnRows() {
+    return copied ? !whole() : oldRows == OldRows.OWN;
+  }
+
+  /** The table takes no chunk until there is more than this much room for saved rows. */
+  public void cannotSave(String why, long room) {
+    invalidateProof();
+    saveFailure = why;
+    tooLittleRoom = room;
+  }
+
+  public boolean awaitsRoom() {
+    return tooLittleRoom != null;
+  }
+
+  /** With more room the table asks for rows again. It stays diverged until a chunk is written. */
+  public void noteRoom(long room) {
+    if (tooLittleRoom != null && room > tooLittleRoom) {
+      tooLittleRoom = null;
+    }
+  }
+
+  private void forgetSaveFailure() {
+    saveFailure = null;
+    tooLittleRoom = null;
   }
 
   /** The table cannot be copied for now. Null once it can, which the next chunk shows too. */
@@ -214,7 +298,8 @@ public final class Progress {
    * differs.
    */
   void reconcile(boolean needsPass) {
-    createdInStream();
+    copyAgain("");
+    copied = true;
     reconciliation = new Reconciliation(null, false, needsPass, true);
     remark = "It is being reconciled with the source.";
   }
@@ -224,7 +309,7 @@ public final class Progress {
     if (copied) {
       reconcile(true);
     } else {
-      copyAgain("A cascade could reach it through a table that is being reconciled.");
+      copyAgain("A cascade could reach it through a table that is being reconciled.", CopyCause.MISSED_CHANGE);
     }
   }
 
@@ -252,7 +337,7 @@ public final class Progress {
 
   /** Whether a chunk is to write only the rows that differ, and save those that it displaces. */
   public boolean keepsRows() {
-    return copied || uncompared;
+    return copied || oldRows != OldRows.DISPOSABLE;
   }
 
   public boolean reconciling() {
@@ -263,7 +348,7 @@ public final class Progress {
   public void createdInStream() {
     copyAgain("");
     copied = true;
-    uncompared = false;
+    forgetSaveFailure();
     remark = null;
   }
 
@@ -271,7 +356,7 @@ public final class Progress {
   public void redefined(boolean keyChanged) {
     invalidateProof();
     if (keyChanged && !copied) {
-      copyAgain("Its key changed during the copy.");
+      copyAgain("Its key changed during the copy.", CopyCause.MISSED_CHANGE);
     } else if (reconciling()) {
       reconcile(true);
     } else if (keyChanged && !mismatchedRanges.isEmpty()) {
@@ -318,7 +403,9 @@ public final class Progress {
 
   /** Whether replacing the range would advance the copy or a repair. */
   public boolean wants(KeyRange range, @Nullable Buckets buckets, boolean repair, KeyOrder order) {
-    if (copied) {
+    if (awaitsRoom()) {
+      return false;
+    } else if (copied) {
       return extendsReconciliation(range, buckets, order)
           || ((repair || reconciling()) && mismatchedRanges.awaitRows(range, buckets));
     }
@@ -359,12 +446,12 @@ public final class Progress {
 
   /** Notes a range that was {@link #wants wanted}. Returns whether it finished a repair. */
   public boolean replaced(KeyRange range, @Nullable Buckets buckets, long rows, KeyOrder order) {
+    forgetSaveFailure();
     if (!copied) {
       setAside = null;
       rowsCopied = range.after() == null ? rows : rowsCopied + rows;
       copiedTo = range.upTo();
       copied = copiedTo == null;
-      uncompared &= !copied;
       remark = copied ? null : remark;
       return false;
     }
@@ -404,6 +491,7 @@ public final class Progress {
     verified = true;
     passSkipped = false;
     lastVerified = now;
+    forgetSaveFailure();
     mismatchedRanges.clear();
     reconciliation = null;
     relapses = relapses == null ? null : relapses.afterCleanPass();
@@ -447,7 +535,9 @@ public final class Progress {
   }
 
   public List<NeededRange> neededRanges(boolean repair, boolean checksums) {
-    if (!copied) {
+    if (awaitsRoom()) {
+      return List.of();
+    } else if (!copied) {
       return List.of(new NeededRange(Request.Kind.COPY, new KeyRange(copiedTo, null)));
     } else if ((state() == State.COPIED && checksums)
         || (reconciliation != null && reconciliation.checked() && mismatchedRanges.isEmpty())

@@ -314,9 +314,13 @@ public final class TargetTable {
   }
 
   public void markAwaitingSchema(String why) {
+    markAwaitingSchema(why, CopyCause.UNKNOWN);
+  }
+
+  public void markAwaitingSchema(String why, CopyCause cause) {
     since = null;
     released = false;
-    editProgress().copyAgain(why);
+    editProgress().copyAgain(why, cause);
   }
 
   void release() {

@@ -127,13 +127,21 @@ public final class TargetTables {
 
   /** Takes a target name for a source table, which then waits for its definition. */
   public TargetTable claim(TableId source, TableId target, String why) {
-    TargetTable table = claimNew(source, target, why);
-    copyDescendantsAgain(table);
+    return claim(source, target, why, CopyCause.UNKNOWN);
+  }
+
+  public TargetTable claim(TableId source, TableId target, String why, CopyCause cause) {
+    TargetTable table = claimNew(source, target, why, cause);
+    copyDescendantsAgain(table, cause);
     return table;
   }
 
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
   public TargetTable claimNew(TableId source, TableId target, String why) {
+    return claimNew(source, target, why, CopyCause.UNKNOWN);
+  }
+
+  public TargetTable claimNew(TableId source, TableId target, String why, CopyCause cause) {
     TargetTable table = byTarget.get(target);
     if (table != null && table.unwritten()) {
       remove(table);
@@ -142,7 +150,12 @@ public final class TargetTables {
     if (table == null || !table.source().equals(source)) {
       OwnParts own = table == null ? null : table.own();
       TableDefinition held = null;
+      Progress progress = new Progress();
       if (table != null) {
+        // The rows that the name's earlier source table has left here count as none.
+        if (cause == CopyCause.SOURCE_DDL && !table.progress().mayHoldOwnRows()) {
+          progress.createdEmpty();
+        }
         held = table.definition();
         bySource.remove(table.source(), table);
       }
@@ -157,7 +170,7 @@ public final class TargetTables {
                   false,
                   false,
                   0,
-                  new Progress(),
+                  progress,
                   null,
                   null,
                   null,
@@ -169,14 +182,18 @@ public final class TargetTables {
       // If the table was released, the cached cascades lack its foreign keys.
       cascades = null;
     }
-    table.markAwaitingSchema(why);
+    table.markAwaitingSchema(why, cause);
     return table;
   }
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
   public void markAwaitingSchema(TargetTable table, String why) {
-    table.markAwaitingSchema(why);
-    copyDescendantsAgain(table);
+    markAwaitingSchema(table, why, CopyCause.UNKNOWN);
+  }
+
+  public void markAwaitingSchema(TargetTable table, String why, CopyCause cause) {
+    table.markAwaitingSchema(why, cause);
+    copyDescendantsAgain(table, cause);
   }
 
   /** Passes over the table's changes until a schema record shows that it can be replicated. */
@@ -264,15 +281,21 @@ public final class TargetTables {
               .anyMatch(parent -> parent == null ? !allKnown : parent.waiting())) {
         child
             .editProgress()
-            .copyAgain("A cascade could reach it from a table that waits for a copy.");
+            .copyAgain("A cascade could reach it from a table that waits for a copy.", CopyCause.MISSED_CHANGE);
         copyDescendantsAgain(child);
       }
     }
   }
 
   public void copyDescendantsAgain(TargetTable parent) {
+    copyDescendantsAgain(parent, CopyCause.MISSED_CHANGE);
+  }
+
+  /** Only DDL accounts for what differs in the descendants as it does for the parent. */
+  private void copyDescendantsAgain(TargetTable parent, CopyCause ofParent) {
+    CopyCause cause = ofParent == CopyCause.SOURCE_DDL ? ofParent : CopyCause.MISSED_CHANGE;
     followingDescendants(parent)
-        .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent)));
+        .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent), cause));
   }
 
   /** Why a descendant of the table must be copied again. */

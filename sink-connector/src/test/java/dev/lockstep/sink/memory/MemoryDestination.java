@@ -1,5 +1,9 @@
 package dev.lockstep.sink.memory;
 
+import static java.util.Objects.requireNonNull;
+import dev.lockstep.sink.destination.CannotSave;
+import java.util.function.Predicate;
+import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
@@ -38,7 +42,7 @@ import java.util.concurrent.FutureTask;
  * One attempt on a {@link MemoryServer}. Copy connections and digests have no threads: a job runs
  * when its result is awaited, or when a test calls {@link #runJob}.
  */
-final class MemoryDestination implements Destination, StateStore {
+final class MemoryDestination implements Destination, StateStore, SavedRows {
   private static final int COPY_CONNECTIONS = 2;
   private static final int DIGESTS = COPY_CONNECTIONS;
 
@@ -78,9 +82,47 @@ final class MemoryDestination implements Destination, StateStore {
   }
 
   @Override
-  public WriteReport replace(CopiedChunk chunk) {
+  public WriteReport replace(CopiedChunk chunk) throws CannotSave {
+    if (chunk.reconciles()) {
+      List<Row> held =
+          new ArrayList<>(
+              Tables.select(
+                  server.rows(chunk.table().target()),
+                  requireNonNull(chunk.covered()),
+                  chunk.chunk().changedKeys(),
+                  chunk.chunk().buckets()));
+      chunk.rows().forEach(change -> held.remove(change.after()));
+      held.removeAll(chunk.hidden());
+      save(held);
+    }
     uncommitted.add(() -> write(chunk));
     return new WriteReport();
+  }
+
+  private void save(List<Row> rows) throws CannotSave {
+    if (rows.size() > room()) {
+      throw new CannotSave("They do not fit in displaced.max.bytes.");
+    }
+    uncommitted.add(() -> server.displaced.addAll(rows));
+  }
+
+  @Override
+  public SavedRows savedRows() {
+    return this;
+  }
+
+  @Override
+  public void saveAll(TableId target) throws CannotSave {
+    save(List.copyOf(server.rows.getOrDefault(target, Map.of()).values()));
+  }
+
+  /** These saved rows have no column names, so only a real server shows what is withheld. */
+  @Override
+  public void withhold(TargetTable table, Predicate<String> alsoWithheld) {}
+
+  @Override
+  public long room() {
+    return server.maxDisplaced - server.displaced.size();
   }
 
   @Override

@@ -28,6 +28,13 @@ public final class MemoryServer {
   String checkpoint = Json.write(Checkpoint.NONE);
   long checkpointOffset = -1;
   long epoch;
+
+  /** The rows that were saved before they gave way. */
+  public final List<Row> displaced = new ArrayList<>();
+
+  /** How many rows may be saved. */
+  public long maxDisplaced = Long.MAX_VALUE;
+
   public boolean hasFreeConnections = true;
   public final List<TableId> withTriggers = new ArrayList<>();
   Force force = Force.ARMED;

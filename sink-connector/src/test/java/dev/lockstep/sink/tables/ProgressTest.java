@@ -165,7 +165,7 @@ class ProgressTest {
     adopted = Json.read(Json.write(adopted), Progress.class);
     assertThat(adopted.keepsRows()).isTrue();
     adopted.replaced(KeyRange.ALL, null, 1, ORDER);
-    adopted.copyAgain("An operator");
+    adopted.copyAgain("An operator", CopyCause.CONSENT);
     assertThat(adopted.keepsRows()).isFalse();
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.store;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
@@ -25,6 +26,14 @@ public record StateTables(String database, String connector) {
 
   private static final String OPTIONS =
       " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
+
+  /** What {@code displaced_rows} lacks up to format 2. */
+  private static final List<String> DISPLACED_ADDITIONS =
+      List.of(
+          "raw_values JSON",
+          "bytes BIGINT AS (IFNULL(JSON_STORAGE_SIZE(row_data), 0) + IFNULL(JSON_STORAGE_SIZE(raw_values), 0)) STORED",
+          "KEY by_table (table_schema, table_name)",
+          "KEY by_age (connector, displaced_at, bytes)");
 
   public static StateTables of(SinkIdentity sink) {
     return new StateTables(sink.stateDatabase(), sink.connector());
@@ -59,6 +68,7 @@ public record StateTables(String database, String connector) {
   public void createIfMissing(Connection connection) throws SQLException {
     List<TableId> existing = new Catalog(connection).tables(List.of(database));
     if (existing.containsAll(List.of(checkpoint(), status(), detail(), displaced()))) {
+      completeDisplaced(connection);
       return;
     }
     Queries.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Names.quote(database));
@@ -112,8 +122,10 @@ public record StateTables(String database, String connector) {
         table_name VARCHAR(64) NOT NULL,
         action VARCHAR(16) NOT NULL,
         displaced_at DATETIME(3) NOT NULL,
-        row_data JSON\
-        """);
+        row_data JSON,
+        """
+            + String.join(", ", DISPLACED_ADDITIONS));
+    completeDisplaced(connection);
     create(
         connection,
         detail(),
@@ -123,6 +135,21 @@ public record StateTables(String database, String connector) {
         detail MEDIUMTEXT NOT NULL,
         PRIMARY KEY (table_schema, table_name)\
         """);
+  }
+
+  private void completeDisplaced(Connection connection) throws SQLException {
+    if (new Catalog(connection).columnNames(displaced()).contains("raw_values")) {
+      return;
+    }
+    try {
+      Queries.execute(
+          connection, "ALTER TABLE " + displaced() + " ADD " + String.join(", ADD ", DISPLACED_ADDITIONS));
+    } catch (SQLException e) {
+      // Another sink of this target may have been quicker.
+      if (e.getErrorCode() != MysqlErrorNumbers.ER_DUP_FIELDNAME) {
+        throw e;
+      }
+    }
   }
 
   private static void create(Connection connection, TableId table, String columns)

@@ -245,7 +245,7 @@ final class Cascader {
         row ->
             changes.add(
                 new RowChange(child, step.before(all, row), step.after(all, row), false, null)));
-    changes.steps(writer, report).forEach(WriteStep::run);
+    changes.steps(writer, null, report).forEach(WriteStep::run);
   }
 
   /**

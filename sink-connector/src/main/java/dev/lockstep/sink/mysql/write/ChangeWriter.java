@@ -1,5 +1,8 @@
 package dev.lockstep.sink.mysql.write;
 
+import static java.util.Objects.requireNonNull;
+import dev.lockstep.sink.destination.CannotSave;
+import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.sink.destination.CopiedChunk;
@@ -14,10 +17,19 @@ import java.util.List;
 public final class ChangeWriter {
   private final RowWriter rows;
   private final ReadAhead readAhead;
+  private @Nullable RangeReconciler reconciler;
   private final LoadData loadData;
+  private final @Nullable DisplacedRows displaced;
 
+  /** For a connection that writes only to tables without rows of their own. */
   public ChangeWriter(Connection connection, TableStatements statements, ReadAhead.Readers readers)
       throws SQLException {
+    this(connection, statements, readers, null);
+  }
+
+  public ChangeWriter(Connection connection, TableStatements statements, ReadAhead.Readers readers, @Nullable DisplacedRows displaced)
+      throws SQLException {
+    this.displaced = displaced;
     this.rows = new RowWriter(connection, statements);
     this.readAhead = new ReadAhead(rows, readers);
     this.loadData = new LoadData(rows);
@@ -25,12 +37,16 @@ public final class ChangeWriter {
 
   /** Writes the changes' net effect, keeping their order only where cascades need it. */
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
-    NetEffect effect = new NetEffect(rows, readAhead, tables);
+    NetEffect effect = new NetEffect(rows, readAhead, displaced, tables);
     changes.forEach(effect::add);
     return effect.write();
   }
 
+  /** Overwrites a range in which no row needs saving. */
   public WriteReport replace(CopiedChunk copied) throws SQLException {
+    if (copied.reconciles()) {
+      throw new IllegalArgumentException("The chunk would overwrite rows without saving them");
+    }
     WriteReport report = new WriteReport();
     if (copied.first()) {
       TableSql sql = rows.sql(copied.table());
@@ -46,9 +62,15 @@ public final class ChangeWriter {
   }
 
   /** As {@link #replace}, but it writes only the rows that differ, and saves what they displace. */
-  public WriteReport reconcile(CopiedChunk copied, DisplacedRows displaced) throws SQLException {
+  public WriteReport reconcile(CopiedChunk copied) throws SQLException, CannotSave {
     WriteReport report = new WriteReport();
-    new RangeReconciler(rows, displaced, copied).run(report);
+    if (copied.first()) {
+      reconciler = new RangeReconciler(rows, requireNonNull(displaced), copied.table(), copied.chunk());
+    }
+    requireNonNull(reconciler).write(copied, report);
+    if (copied.last()) {
+      reconciler = null;
+    }
     return report;
   }
 }

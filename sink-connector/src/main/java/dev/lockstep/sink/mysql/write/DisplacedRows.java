@@ -1,193 +1,285 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.rows.Sql;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Column;
-import dev.lockstep.common.table.Names;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.BitType;
-import dev.lockstep.common.value.ColumnType;
-import dev.lockstep.common.value.StringType;
-import dev.lockstep.common.value.TemporalType;
-import dev.lockstep.common.value.WireType;
-import dev.lockstep.sink.tables.TargetTable;
-import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.common.catalog.Catalog;
+import java.sql.Connection;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import java.util.List;
+import java.util.Locale;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.value.Row;
+import java.sql.SQLException;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.rows.Sql;
+import java.util.stream.Stream;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.sink.tables.TargetTable;
 /**
- * Saves the rows that a repair or an adoption is about to delete or overwrite, in the same
- * transaction.
+ * Saves rows in {@code displaced_rows}, in the transaction that deletes or overwrites them, and
+ * keeps that table within its room. It works on the attempt's main connection.
  */
 public final class DisplacedRows {
   private static final Logger LOG = LoggerFactory.getLogger(DisplacedRows.class);
 
-  /** What is saved of one table between two clean passes. */
-  static final int MAX_ROWS = 10_000;
-
-  private static final long MAX_BYTES = 64 << 20;
-
-  /** Leaves the sink's newest 100,000 rows, within 1 GB. */
-  private static final String NEWEST_TOO_OLD =
-      """
-      SELECT MAX(id) FROM (
-        SELECT id, ROW_NUMBER() OVER newest AS n, SUM(bytes) OVER newest AS total
-        FROM (SELECT id, JSON_STORAGE_SIZE(row_data) AS bytes FROM %s WHERE connector = ? LIMIT 1000000) sized
-        WINDOW newest AS (ORDER BY id DESC)) ranked
-      WHERE n > 100000 OR total > 1 << 30
-      """;
+  private static final int KEYS_PER_STATEMENT = 500;
+  private static final int EXPIRED_PER_COMMIT = 5_000;
+  private static final long EXPIRY_PAUSE_MILLIS = 60_000;
 
   enum Action {
     DELETED,
     OVERWRITTEN
   }
 
-  private static final class Saved {
-    final long sincePass;
-    long rows;
-    long bytes;
-    boolean warned;
-    boolean trimmed;
+  /** The rows of one statement, whose ids begin at {@code firstId}. */
+  record Draft(TableId table, SavedForm form, long firstId) {}
 
-    Saved(long sincePass) {
-      this.sincePass = sincePass;
-    }
-  }
-
+  private final Connection connection;
+  private final long packetBytes;
   private final TableId store;
   private final String connector;
-  private final Map<TableId, Saved> saved = new HashMap<>();
+  private final long maxBytes;
+  private final long retentionMillis;
+  private final StoreEncryption encryption;
 
-  public DisplacedRows(TableId store, String connector) {
+  /** At most the room that is left: a rollback or an operator may have made more. */
+  private long knownRoom;
+
+  private long nextExpiry;
+
+  public DisplacedRows(Connection connection, TableId store, SinkConfig config)
+      throws SQLException {
+    this.connection = connection;
+    this.packetBytes =
+        Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
     this.store = store;
-    this.connector = connector;
+    this.connector = config.name();
+    this.maxBytes = config.displacedMaxBytes();
+    this.retentionMillis = config.displacedRetentionMillis();
+    this.encryption = new StoreEncryption(connection, store);
   }
 
-  /** Whether one more row of this size may be saved. */
-  boolean admits(TargetTable table, long estimatedBytes) {
-    Saved soFar = savedOf(table);
-    if (soFar.rows < MAX_ROWS && soFar.bytes < MAX_BYTES) {
-      soFar.rows++;
-      soFar.bytes += estimatedBytes;
-      return true;
-    }
-    warnOfLimit(table, soFar);
-    return false;
+  /** Gets ready to save rows of the table. It may run DDL, so no rows may be uncommitted. */
+  public void prepareFor(TargetTable table) throws SQLException {
+    encryption.prepareOnceFor(table);
   }
 
-  private void warnOfLimit(TargetTable table, Saved soFar) {
-    if (!soFar.warned) {
-      soFar.warned = true;
-      LOG.warn(
-          "{} has as many rows of {} as it takes until that table is verified. Further rows that"
-              + " differ are replaced without being saved.",
-          store,
-          table.target());
+  void saveKeys(RowWriter writer, TargetTable table, Action action, List<Row> keys)
+      throws SQLException, CannotSave {
+    for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
+      save(table, action, out -> writer.sql(table).keyIn(out.append(" WHERE "), some));
     }
   }
 
-  /** Saves rows that were {@linkplain #admits admitted}. {@code where} writes the WHERE clause. */
-  void save(RowWriter writer, TargetTable table, Action action, Consumer<Sql> where)
-      throws SQLException {
-    insert(writer, table, action, false, where);
-  }
-
-  /**
-   * Saves as many rows as there is room for. With {@code textAsHex}, it takes text that is not
-   * valid.
-   */
-  void saveUpToLimit(
-      RowWriter writer,
-      TargetTable table,
-      boolean textAsHex,
-      long typicalBytes,
-      Consumer<Sql> where)
-      throws SQLException {
-    Saved soFar = savedOf(table);
-    long room =
-        Math.min(
-            MAX_ROWS - soFar.rows, (MAX_BYTES - soFar.bytes + typicalBytes - 1) / typicalBytes);
-    long rows =
-        room <= 0
-            ? 0
-            : insert(
-                writer,
-                table,
-                Action.OVERWRITTEN,
-                textAsHex,
-                out -> {
-                  where.accept(out);
-                  out.append(" LIMIT " + room);
-                });
-    soFar.rows += rows;
-    soFar.bytes += rows * typicalBytes;
-    if (rows >= room) {
-      warnOfLimit(table, soFar);
+  /** Saves the rows that the table's filter does not hide. {@code where} writes the WHERE clause. */
+  void save(TargetTable table, Action action, Consumer<Sql> where) throws SQLException, CannotSave {
+    Draft draft = draft(table.target(), action, where);
+    if (draft != null) {
+      keep(table, draft);
     }
   }
 
-  private Saved savedOf(TargetTable table) {
-    long lastPass = table.progress().lastVerified();
-    return saved.compute(
-        table.target(),
-        (name, soFar) ->
-            soFar != null && soFar.sincePass == lastPass ? soFar : new Saved(lastPass));
-  }
-
-  private long insert(
-      RowWriter writer, TargetTable table, Action action, boolean textAsHex, Consumer<Sql> where)
-      throws SQLException {
-    Saved soFar = savedOf(table);
-    if (!soFar.trimmed) {
-      soFar.trimmed = true;
-      String last = Queries.string(writer.connection(), NEWEST_TOO_OLD.formatted(store), connector);
-      if (last != null) {
-        Queries.execute(
-            writer.connection(),
-            "DELETE FROM " + store + " WHERE connector = ? AND id <= ?",
-            connector,
-            Long.valueOf(last));
-      }
+  /** See {@link SavedRows#saveAll}. */
+  public void saveAll(TableId table) throws SQLException, CannotSave {
+    TableDefinition actual = new Catalog(connection).printedDefinition(table);
+    if (actual == null || !new Catalog(connection).hasRows(table)) {
+      return;
     }
-    TableSql sql = writer.sql(table);
-    return writer.change(
-        table,
-        out -> {
-          out.append(
-              "INSERT INTO "
-                  + store
-                  + " (connector, table_schema, table_name, action, displaced_at, row_data)"
-                  + " SELECT ");
-          Stream.of(
-                  connector,
-                  table.target().database(),
-                  table.target().name(),
-                  action.name().toLowerCase(Locale.ROOT))
-              .forEach(value -> out.string(value).append(","));
-          String separator = "NOW(3),JSON_OBJECT(";
-          for (int i : sql.storedColumns()) {
-            Column column = sql.layout().columns().get(i);
-            out.append(separator).string(column.name()).append("," + readable(column, textAsHex));
-            separator = ",";
+    encryption.prepareFor(actual);
+    requireRoomForAll(table, new SavedForm(actual, packetBytes));
+    wholly(
+        () -> {
+          Draft draft = draft(table, Action.DELETED, out -> {});
+          if (draft != null) {
+            requireFit(draft);
           }
-          where.accept(out.append(") FROM " + table.target()));
         });
   }
 
-  private static String readable(Column column, boolean textAsHex) {
-    ColumnType type = column.type();
-    String form =
-        type.wireType() == WireType.BYTES || (textAsHex && type instanceof StringType)
-            ? "HEX(%s)"
-            : type instanceof BitType
-                ? "CAST(%s AS UNSIGNED)"
-                : type instanceof TemporalType ? "CAST(%s AS CHAR)" : "%s";
-    return form.formatted(Names.quote(column.name()));
+  /** Measures ever more of the table, so that a large one is given up long before its end. */
+  private void requireRoomForAll(TableId table, SavedForm form) throws SQLException, CannotSave {
+    long room = room();
+    boolean more = true;
+    for (long rows = 10_000; more; rows *= 4) {
+      long[] found =
+          twoNumbers(
+              "SELECT COUNT(*), SUM(bytes) FROM (SELECT %s AS bytes FROM %s LIMIT %d) measured"
+                  .formatted(form.leastBytes(), table, rows));
+      if (found[1] > room) {
+        throw noRoom(table);
+      }
+      more = found[0] == rows;
+    }
+  }
+
+  interface Saving {
+    void run() throws SQLException, CannotSave;
+  }
+
+  /** Saves all of the rows or none, and leaves the rest of the transaction as it is. */
+  void wholly(Saving saving) throws SQLException, CannotSave {
+    Queries.execute(connection, "SAVEPOINT displaced");
+    try {
+      saving.run();
+    } catch (CannotSave e) {
+      Queries.execute(connection, "ROLLBACK TO displaced");
+      throw e;
+    }
+  }
+
+  /**
+   * Writes rows without regard to the room, with the owner's columns too. The caller must {@link
+   * #keep} them before it commits. Returns null if there are none.
+   */
+  @Nullable Draft draft(TableId table, Action action, Consumer<Sql> where)
+      throws SQLException, CannotSave {
+    TableDefinition actual = requireNonNull(new Catalog(connection).printedDefinition(table));
+    String exposure = encryption.obstacleTo(actual);
+    if (exposure != null) {
+      throw cannotSave(table, exposure);
+    }
+    SavedForm form = new SavedForm(actual, packetBytes);
+    Sql sql = new Sql();
+    sql.append("INSERT INTO " + store)
+        .append(" (connector, table_schema, table_name, action, displaced_at, row_data, raw_values)")
+        .append(" SELECT " + TableSql.RANGE_HINT);
+    Stream.of(connector, table.database(), table.name(), action.name().toLowerCase(Locale.ROOT))
+        .forEach(value -> sql.string(value).append(","));
+    where.accept(sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + " FROM " + table));
+    try {
+      // Strict mode would refuse the look at text that is not valid.
+      if (SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> sql.update(connection)) == 0) {
+        return null;
+      }
+    } catch (Refusal tooLarge) {
+      throw tooLarge(table);
+    } catch (SQLException e) {
+      if (Failures.isTransient(e)) {
+        throw e;
+      }
+      throw cannotSave(
+          table,
+          "the target answered %s. Remove the cause and restart the task"
+              .formatted(Failures.describe(e).replaceFirst("\\.$", "")));
+    }
+    return new Draft(table, form, twoNumbers("SELECT LAST_INSERT_ID(), 0")[0]);
+  }
+
+  /**
+   * Takes back the drafted rows that the table has again, copy for copy. {@code where} writes the
+   * WHERE clause for the rows to look among.
+   */
+  void forgetRestored(Draft draft, Consumer<Sql> where) throws SQLException {
+    String hash =
+        "CONCAT(SHA2(%1$s, 256), JSON_STORAGE_SIZE(%1$s), IF(%2$s IS NULL, '', SHA2(%2$s, 256)))";
+    Sql sql = new Sql();
+    sql.append("DELETE " + store + " FROM " + store)
+        .append(" JOIN (SELECT id, hash, ROW_NUMBER() OVER (PARTITION BY hash) AS place")
+        .append(" FROM (SELECT id, " + hash.formatted("row_data", "raw_values") + " AS hash")
+        .append(" FROM " + store + " WHERE id >= " + draft.firstId() + " AND connector = ")
+        .string(connector)
+        .append(") hashed) drafted USING (id) JOIN (SELECT hash, COUNT(*) AS copies FROM (SELECT ")
+        .append(hash.formatted(draft.form().rowData(), draft.form().rawValues()))
+        .append(" AS hash FROM " + draft.table());
+    where.accept(sql);
+    sql.append(") each_row GROUP BY hash) restored")
+        .append(" ON restored.hash = drafted.hash AND drafted.place <= restored.copies");
+    SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> sql.update(connection));
+  }
+
+  /** Takes back the drafted rows that the table's filter hides, and refuses unless the rest fit. */
+  void keep(TargetTable table, Draft draft) throws SQLException, CannotSave {
+    if (table.shape().filter() != null) {
+      new WithheldValues(connection, store, table).remove(draft.firstId(), column -> false);
+    }
+    requireFit(draft);
+  }
+
+  private void requireFit(Draft draft) throws SQLException, CannotSave {
+    long[] found =
+        twoNumbers(
+            "SELECT SUM(bytes), SUM(bytes = 0) FROM " + store + " FORCE INDEX (PRIMARY) WHERE id >= ? AND connector = ?",
+            draft.firstId(),
+            connector);
+    if (found[1] > 0) {
+      throw tooLarge(draft.table());
+    }
+    knownRoom -= found[0];
+    if (found[0] > 0 && knownRoom < 0 && room() < 0) {
+      throw noRoom(draft.table());
+    }
+  }
+
+  /** See {@link SavedRows#room}. */
+  public long room() throws SQLException {
+    knownRoom =
+        maxBytes - twoNumbers("SELECT SUM(bytes), 0 FROM " + store + " WHERE connector = ?", connector)[0];
+    return knownRoom;
+  }
+
+  /** See {@link SavedRows#withhold}. */
+  public void withhold(TargetTable table, Predicate<String> alsoWithheld) throws SQLException {
+    new WithheldValues(connection, store, table)
+        .remove(
+            0,
+            alsoWithheld.or(
+                name -> table.shape().excluded().stream().anyMatch(name::equalsIgnoreCase)));
+  }
+
+  /** Now and then, deletes some of the rows whose time is up, in the open transaction. */
+  public void expire(long nowMillis) throws SQLException {
+    if (retentionMillis < 0 || nowMillis < nextExpiry) {
+      return;
+    }
+    // A DELETE by age would lock the gaps that other sinks of this target insert into.
+    List<String> ids =
+        Queries.list(
+            connection,
+            "SELECT id FROM %s WHERE connector = ? AND displaced_at < NOW(3) - INTERVAL ? * 0.001 SECOND LIMIT %d"
+                .formatted(store, EXPIRED_PER_COMMIT),
+            row -> row.getString(1),
+            connector,
+            retentionMillis);
+    if (!ids.isEmpty()) {
+      Queries.execute(connection, "DELETE FROM " + store + " WHERE id IN (" + String.join(",", ids) + ")");
+      LOG.info("Deleting {} rows of {} that are older than {}", ids.size(), store, SinkConfig.DISPLACED_RETENTION);
+    }
+    if (ids.size() < EXPIRED_PER_COMMIT) {
+      nextExpiry = nowMillis + Math.min(EXPIRY_PAUSE_MILLIS, retentionMillis);
+    }
+  }
+
+  private long[] twoNumbers(String query, Object... args) throws SQLException {
+    return Queries.list(connection, query, row -> new long[] {row.getLong(1), row.getLong(2)}, args)
+        .get(0);
+  }
+
+  private CannotSave noRoom(TableId table) {
+    return cannotSave(
+        table,
+        "they do not fit in %1$s (%2$d). Raise %1$s, or delete saved rows that you no longer need"
+            .formatted(SinkConfig.DISPLACED_MAX_BYTES, maxBytes));
+  }
+
+  private CannotSave tooLarge(TableId table) {
+    return cannotSave(
+        table,
+        "one of them is larger than the target's max_allowed_packet. Raise that, as with SET PERSIST max_allowed_packet = 1073741824, and restart the task");
+  }
+
+  private CannotSave cannotSave(TableId table, String whyAndWhatToDo) {
+    return new CannotSave(
+        "Rows of %s that the source may not have were left as they are, since they cannot be saved in %s: %s. To give those rows up instead, run lockstep recopy for the table."
+            .formatted(table, store, whyAndWhatToDo));
   }
 }

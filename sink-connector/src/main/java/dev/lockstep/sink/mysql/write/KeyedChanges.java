@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.InsertMode;
@@ -36,6 +37,11 @@ final class KeyedChanges implements TableChanges {
   }
 
   @Override
+  public TargetTable table() {
+    return table;
+  }
+
+  @Override
   public void add(RowChange change) {
     highestId.add(change);
     Row origin = null;
@@ -62,7 +68,10 @@ final class KeyedChanges implements TableChanges {
   }
 
   @Override
-  public List<WriteStep> steps(RowWriter writer, WriteReport report) {
+  public List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
+    if (overwritten != null && !overwritten.save(byKey, incoming(), report)) {
+      return List.of();
+    }
     // With a second unique key, an upsert could update the wrong row or collide with a value that
     // has not moved yet. It could also hit the wrong row if the key is a generated column that
     // the target computes differently at the first try.
@@ -103,6 +112,14 @@ final class KeyedChanges implements TableChanges {
             rows -> writer.delete(table, rows.stream().map(WriteStep.Touched::key).toList())),
         new WriteStep(table, inserts, rows -> writer.insert(table, mode, changesOf(rows), report)),
         new WriteStep(table, List.of(), none -> finish(writer, inserts, rewritten)));
+  }
+
+  private List<Row> incoming() {
+    return byKey.values().stream()
+        .map(WriteStep.Touched::added)
+        .filter(Objects::nonNull)
+        .map(change -> requireNonNull(change.after()))
+        .toList();
   }
 
   private void saveOwnValues(

@@ -41,6 +41,11 @@ final class KeylessChanges implements TableChanges {
   }
 
   @Override
+  public TargetTable table() {
+    return table;
+  }
+
+  @Override
   public void add(RowChange change) {
     highestId.add(change);
     count(change, change.before(), -1);
@@ -57,11 +62,11 @@ final class KeylessChanges implements TableChanges {
   }
 
   @Override
-  public List<WriteStep> steps(RowWriter writer, WriteReport report) {
-    return List.of(new WriteStep(table, List.of(), none -> write(writer, report)));
+  public List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
+    return List.of(new WriteStep(table, List.of(), none -> write(writer, overwritten, report)));
   }
 
-  private void write(RowWriter writer, WriteReport report) throws SQLException {
+  private void write(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) throws SQLException {
     if (!report.isCopied(table)) {
       // A table without a key is copied as one chunk, which will replace all of its rows.
       return;
@@ -78,6 +83,11 @@ final class KeylessChanges implements TableChanges {
     KeylessDeleter deleter = new KeylessDeleter(writer, table);
     if (!deleter.delete(deletes)) {
       report.differs(table, "A row that the source changed was not on the target.");
+    }
+    if (overwritten != null
+        && !overwritten.save(
+            Map.of(), inserts.stream().map(row -> requireNonNull(row.after())).toList(), report)) {
+      inserts.clear();
     }
     inserts.addAll(deleter.toPutBack());
     writer.insert(

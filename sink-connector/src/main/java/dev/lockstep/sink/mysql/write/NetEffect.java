@@ -28,12 +28,14 @@ final class NetEffect {
 
   private final RowWriter writer;
   private final ReadAhead readAhead;
+  private final @Nullable DisplacedRows displaced;
   private final TargetTables tables;
   private final WriteReport report = new WriteReport();
   private final Map<TableId, TableChanges> pending = new LinkedHashMap<>();
   private @Nullable Deleted deleted;
 
-  NetEffect(RowWriter writer, ReadAhead readAhead, TargetTables tables) {
+  NetEffect(RowWriter writer, ReadAhead readAhead, @Nullable DisplacedRows displaced, TargetTables tables) {
+    this.displaced = displaced;
     this.writer = writer;
     this.readAhead = readAhead;
     this.tables = tables;
@@ -95,12 +97,18 @@ final class NetEffect {
     new Cascader(writer, tables, report).run(parent, before, after);
   }
 
+  private @Nullable OverwrittenRows overwrittenIn(TargetTable table) {
+    return displaced != null && table.progress().mayHoldOwnRows()
+        ? new OverwrittenRows(writer, displaced, table)
+        : null;
+  }
+
   private void write(Collection<TableId> names) {
     readAhead.run(
         names.stream()
             .map(pending::remove)
             .filter(Objects::nonNull)
-            .flatMap(changes -> changes.steps(writer, report).stream())
+            .flatMap(changes -> changes.steps(writer, overwrittenIn(changes.table()), report).stream())
             .toList());
   }
 }

@@ -1,84 +1,94 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
-
-import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.mysql.Slices;
-import dev.lockstep.common.rows.InsertMode;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.schema.IndexClause;
-import dev.lockstep.common.table.KeyPart;
-import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.destination.CopiedChunk;
-import dev.lockstep.sink.destination.RowChange;
-import dev.lockstep.sink.destination.WriteReport;
-import dev.lockstep.sink.tables.TargetTable;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import dev.lockstep.sink.destination.CannotSave;
+import java.util.stream.Collectors;
+import dev.lockstep.sink.destination.CopiedChunk;
 import java.util.Deque;
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.table.KeyRange;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import dev.lockstep.common.stream.Message;
 import org.jspecify.annotations.Nullable;
-
-/** Makes a key range hold a chunk's rows, by writing only those that differ. */
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.RowChange;
+import java.sql.SQLException;
+import java.util.Set;
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.destination.WriteReport;
+/**
+ * Makes a key range hold a chunk's rows. It writes only those that differ, and saves each row that
+ * gives way. Every chunk comes here unless its table's rows are known to need no saving.
+ */
 final class RangeReconciler {
   private static final int PAGE_ROWS = 20_000;
-  private static final int KEYS_PER_STATEMENT = 500;
 
   /** Without a key, each row that is deleted costs a scan. */
   private static final int MAX_SURPLUS = 16;
 
   private final RowWriter writer;
   private final DisplacedRows displaced;
-  private final CopiedChunk copied;
   private final TargetTable table;
   private final TableSql sql;
   private final List<Row> changedKeys;
 
-  RangeReconciler(RowWriter writer, DisplacedRows displaced, CopiedChunk copied) {
+  /** The rows of a range that was cleared, until it is known which of them come back. */
+  private DisplacedRows.@Nullable Draft cleared;
+
+  RangeReconciler(RowWriter writer, DisplacedRows displaced, TargetTable table, Message.Chunk chunk) {
     this.writer = writer;
     this.displaced = displaced;
-    this.copied = copied;
-    this.table = copied.table();
-    this.sql = new TableSql(requireNonNull(table.definition()), false, copied.chunk().buckets());
-    this.changedKeys = copied.chunk().changedKeys();
+    this.table = table;
+    this.sql = new TableSql(requireNonNull(table.definition()), false, chunk.buckets());
+    this.changedKeys = chunk.changedKeys();
   }
 
-  void run(WriteReport report) throws SQLException {
-    KeyRange range = copied.covered();
+  /** Writes the chunk's next part. */
+  void write(CopiedChunk part, WriteReport report) throws SQLException, CannotSave {
+    KeyRange covered = part.covered();
+    KeyRange range = covered == null ? KeyRange.ALL : covered;
+    boolean keyless = table.layout().key().isEmpty();
     OwnValues own = OwnValues.of(writer, table, true);
     if (own != null) {
-      own.save(keysOf(copied.rows()));
+      own.save(keysOf(part.rows()));
     }
     List<RowChange> missing;
     try {
       missing =
-          range == null
-              ? (copied.first() ? clear(KeyRange.ALL, false) : copied.rows())
-              : table.layout().key().isEmpty() ? removeSurplus() : removeDiffering(range);
+          covered == null
+              ? (part.first() ? clear(range, part) : part.rows())
+              : keyless ? removeSurplus(part) : removeDiffering(range, part);
     } catch (TableRefusal undecodable) {
-      missing = clear(requireNonNull(range), true);
+      missing = clear(range, part);
     }
-    boolean collides = requireNonNull(table.definition()).otherUniqueKeys();
-    if (collides) {
-      saveColliding(missing);
+    if (!keyless) {
+      new Collisions(writer, table)
+          .save(
+              displaced,
+              missing.stream().map(change -> requireNonNull(change.after())).toList(),
+              Set.copyOf(keysOf(missing)));
     }
     writer.insert(
         table,
-        collides || table.layout().key().isEmpty() || table.dependence().any()
+        requireNonNull(table.definition()).otherUniqueKeys() || keyless || table.dependence().any()
             ? InsertMode.REPLACE
             : InsertMode.UPSERT,
         missing,
         report);
     if (own != null) {
       own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
+    }
+    DisplacedRows.Draft draft = cleared;
+    if (draft != null && (covered != null || part.last())) {
+      cleared = null;
+      displaced.forgetRestored(draft, out -> sql.where(out, range, changedKeys));
+      displaced.keep(table, draft);
     }
   }
 
@@ -88,35 +98,44 @@ final class RangeReconciler {
         .toList();
   }
 
-  /** Deletes the whole range. Returns the rows to write, which are all of the chunk's. */
-  private List<RowChange> clear(KeyRange range, boolean textAsHex) throws SQLException {
-    displaced.saveUpToLimit(
-        writer, table, textAsHex, typicalBytes(), out -> sql.where(out, range, changedKeys));
+  /** Deletes a range whose rows cannot be compared one by one. Returns the rows to write. */
+  private List<RowChange> clear(KeyRange range, CopiedChunk part) throws SQLException, CannotSave {
+    cleared =
+        displaced.draft(
+            table.target(),
+            table.layout().key().isEmpty()
+                ? DisplacedRows.Action.DELETED
+                : DisplacedRows.Action.OVERWRITTEN,
+            out -> {
+              sql.where(out, range, changedKeys);
+              out.append(" FOR UPDATE");
+            });
     writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
-    return copied.rows();
+    return part.rows();
   }
 
   /**
    * Deletes the rows whose keys the chunk lacks. Returns the chunk's rows that are missing or
    * differ.
    */
-  private List<RowChange> removeDiffering(KeyRange range) throws SQLException {
+  private List<RowChange> removeDiffering(KeyRange range, CopiedChunk part)
+      throws SQLException, CannotSave {
     Map<Row, RowChange> missing = new LinkedHashMap<>();
-    copied
-        .rows()
+    part.rows()
         .forEach(
             change -> missing.put(table.layout().keyOf(requireNonNull(change.after())), change));
-    Page page = new Page(range.after(), missing);
+    Set<Row> hidden = part.hidden().stream().map(this::stored).collect(Collectors.toSet());
+    Page page = new Page(range.after(), missing, hidden);
     do {
-      page = new Page(page.last, missing);
+      page = new Page(page.last, missing, hidden);
       sql.lockRows(
           writer.connection(),
           new KeyRange(page.last, range.upTo()),
           changedKeys,
           PAGE_ROWS,
           page::compare);
-      save(DisplacedRows.Action.DELETED, page.savedExtra);
-      save(DisplacedRows.Action.OVERWRITTEN, page.savedChanged);
+      displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, page.onlyHere);
+      displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, page.changed);
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
     return List.copyOf(missing.values());
@@ -125,15 +144,17 @@ final class RangeReconciler {
   /** Keeps only the keys of the target's rows, which may be large and many. */
   private final class Page {
     final Map<Row, RowChange> missing;
+    final Set<Row> hidden;
     final List<Row> extra = new ArrayList<>();
-    final List<Row> savedExtra = new ArrayList<>();
-    final List<Row> savedChanged = new ArrayList<>();
+    final List<Row> onlyHere = new ArrayList<>();
+    final List<Row> changed = new ArrayList<>();
     @Nullable Row last;
     int rows;
 
-    Page(@Nullable Row after, Map<Row, RowChange> missing) {
+    Page(@Nullable Row after, Map<Row, RowChange> missing, Set<Row> hidden) {
       this.last = after;
       this.missing = missing;
+      this.hidden = hidden;
     }
 
     void compare(Row held) {
@@ -141,15 +162,15 @@ final class RangeReconciler {
       last = key;
       rows++;
       RowChange wanted = missing.get(key);
-      if (wanted != null && stored(requireNonNull(wanted.after())).equals(stored(held))) {
-        missing.remove(key);
-        return;
-      }
       if (wanted == null) {
         extra.add(key);
-      }
-      if (displaced.admits(table, held.estimatedBytes())) {
-        (wanted == null ? savedExtra : savedChanged).add(key);
+        if (!hidden.contains(stored(held))) {
+          onlyHere.add(key);
+        }
+      } else if (stored(requireNonNull(wanted.after())).equals(stored(held))) {
+        missing.remove(key);
+      } else {
+        changed.add(key);
       }
     }
   }
@@ -157,10 +178,9 @@ final class RangeReconciler {
   /**
    * For a table without a key: deletes the copies that the chunk lacks. Returns the rows to write.
    */
-  private List<RowChange> removeSurplus() throws SQLException {
+  private List<RowChange> removeSurplus(CopiedChunk part) throws SQLException, CannotSave {
     Map<Row, Deque<RowChange>> missing = new LinkedHashMap<>();
-    copied
-        .rows()
+    part.rows()
         .forEach(
             change ->
                 missing
@@ -168,7 +188,6 @@ final class RangeReconciler {
                         stored(requireNonNull(change.after())), row -> new ArrayDeque<>())
                     .add(change));
     List<Row> surplus = new ArrayList<>();
-    List<Row> toSave = new ArrayList<>();
     sql.lockRows(
         writer.connection(),
         KeyRange.ALL,
@@ -176,91 +195,27 @@ final class RangeReconciler {
         0,
         held -> {
           Deque<RowChange> equal = missing.get(stored(held));
-          if (equal != null && equal.poll() != null) {
-            return;
-          }
-          if (surplus.size() <= MAX_SURPLUS) {
+          if ((equal == null || equal.poll() == null) && surplus.size() <= MAX_SURPLUS) {
             surplus.add(held);
           }
-          if (displaced.admits(table, held.estimatedBytes())) {
-            toSave.add(held);
-          }
         });
-    saveByValue(toSave);
     if (surplus.size() > MAX_SURPLUS) {
-      writer.change(table, out -> sql.deleteRange(out, KeyRange.ALL, changedKeys));
-      return copied.rows();
+      return clear(KeyRange.ALL, part);
     }
     for (Row row : surplus) {
+      displaced.save(
+          table,
+          DisplacedRows.Action.DELETED,
+          out -> {
+            sql.exactly(out.append(" WHERE "), row);
+            out.append(" LIMIT 1");
+          });
       writer.change(table, out -> sql.deleteCopies(out, row, 1, table.dependence().byMode()));
     }
     return missing.values().stream().flatMap(Deque::stream).toList();
   }
 
-  /** One scan saves many rows, each with the rows that equal it. */
-  private void saveByValue(List<Row> rows) throws SQLException {
-    for (List<Row> some : Slices.of(rows.stream().distinct().toList(), KEYS_PER_STATEMENT)) {
-      displaced.save(
-          writer,
-          table,
-          DisplacedRows.Action.DELETED,
-          out -> {
-            sql.where(out, KeyRange.ALL, List.of());
-            out.append(" AND (FALSE");
-            some.forEach(row -> sql.exactly(out.append(" OR "), row));
-            out.append(") LIMIT " + DisplacedRows.MAX_ROWS);
-          });
-    }
-  }
-
-  private long typicalBytes() {
-    return (long)
-            copied.rows().stream()
-                .limit(100)
-                .mapToLong(change -> requireNonNull(change.after()).estimatedBytes())
-                .average()
-                .orElse(0)
-        + 1;
-  }
-
   private Row stored(Row row) {
     return row.project(sql.storedColumns());
-  }
-
-  private void save(DisplacedRows.Action action, List<Row> keys) throws SQLException {
-    for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
-      displaced.save(writer, table, action, out -> sql.keyIn(out.append(" WHERE "), some));
-    }
-  }
-
-  /** REPLACE also deletes a row of another key that holds one of these rows' unique values. */
-  private void saveColliding(List<RowChange> changes) throws SQLException {
-    Layout layout = table.layout();
-    List<List<Integer>> uniques =
-        CreateTableParser.parse(requireNonNull(table.definition())).indexes().stream()
-            .filter(IndexClause::isUnique)
-            .map(
-                index ->
-                    Cascades.indexes(
-                        layout, index.columns().stream().map(KeyPart::column).toList()))
-            .filter(columns -> !columns.isEmpty() && !columns.equals(layout.key()))
-            .toList();
-    for (List<RowChange> some : Slices.of(changes, KEYS_PER_STATEMENT)) {
-      List<Row> rows = some.stream().map(change -> requireNonNull(change.after())).toList();
-      for (List<Integer> columns : uniques) {
-        displaced.saveUpToLimit(
-            writer,
-            table,
-            false,
-            typicalBytes(),
-            out -> {
-              out.append(" WHERE (FALSE");
-              rows.forEach(row -> sql.equalTo(out.append(" OR "), columns, row.project(columns)));
-              sql.keyIn(
-                  out.append(") AND NOT "),
-                  layout.key().isEmpty() ? List.of() : rows.stream().map(layout::keyOf).toList());
-            });
-      }
-    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.mysql.write;
 
+import org.jspecify.annotations.Nullable;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
@@ -11,8 +12,14 @@ sealed interface TableChanges permits KeyedChanges, KeylessChanges {
     return table.layout().key().isEmpty() ? new KeylessChanges(table) : new KeyedChanges(table);
   }
 
+  TargetTable table();
+
   void add(RowChange change);
 
-  /** What writes the effect, in order. */
-  List<WriteStep> steps(RowWriter writer, WriteReport report);
+  /**
+   * What writes the effect, in order.
+   *
+   * @param overwritten null if the table holds no rows of its own
+   */
+  List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report);
 }

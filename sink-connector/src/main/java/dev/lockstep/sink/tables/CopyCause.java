@@ -1,0 +1,22 @@
+package dev.lockstep.sink.tables;
+
+/** Why a table is copied again, which decides whether the rows that the copy displaces are saved. */
+public enum CopyCause {
+  /**
+   * Nothing accounts for the difference, as after a gap in the stream. The target may hold the only
+   * copy of a row.
+   */
+  UNKNOWN,
+  /**
+   * The sink could not follow a change of the source, such as a cascade. A copy that is under way
+   * begins again as it was; any other saves what it displaces.
+   */
+  MISSED_CHANGE,
+  /**
+   * The source's own DDL accounts for the difference. Nothing is saved, unless the table {@linkplain
+   * Progress#mayHoldOwnRows may hold rows of its own}.
+   */
+  SOURCE_DDL,
+  /** An operator has asked to have the rows overwritten. */
+  CONSENT
+}
