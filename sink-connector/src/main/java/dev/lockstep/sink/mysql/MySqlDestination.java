@@ -197,7 +197,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
     boolean likelyDiffers = table.progress().reconciling();
     SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
-    HashSql sql = new HashSql(statements.of(table, checksum.chunk().buckets()));
+    HashSql sql = new HashSql(statements.of(table, checksum.chunk().buckets()), checksum.coversJsonTypes());
     Jdbc.run(
         () ->
             Queries.execute(

@@ -46,7 +46,9 @@ public final class Progress {
     /** They came from the stream, as far as is known. The copy saves those that differ. */
     FOLLOWED,
     /** Some may exist nowhere else. The copy saves those that differ. */
-    OWN
+    OWN,
+    /** The stored state, of format 2 or earlier, does not say. They count as {@link #OWN}. */
+    UNRECORDED
   }
 
   /** How often the copy was restarted. The CLI watches it to see that a request to copy was met. */
@@ -97,9 +99,8 @@ public final class Progress {
   /**
    * The JSON in {@code table_detail}. Its components' names are part of the format.
    *
-   * @param uncompared what format 2 had in place of {@code oldRows}; it is not written
-   * @param oldRows null once the table is copied. A copy that does not have it finds rows of the
-   *     table's own
+   * @param uncompared true if a copy finds {@link OldRows#OWN} rows
+   * @param oldRows what else a copy finds; null once the table is copied
    */
   record Stored(
       long copies,
@@ -148,7 +149,7 @@ public final class Progress {
     setAside = stored.setAside();
     reconciliation = stored.reconciliation();
     relapses = stored.relapses();
-    oldRows = Objects.requireNonNullElse(stored.oldRows(), OldRows.OWN);
+    oldRows = stored.uncompared() != null ? OldRows.OWN : Objects.requireNonNullElse(stored.oldRows(), OldRows.UNRECORDED);
     saveFailure = stored.saveFailure();
   }
 
@@ -174,8 +175,8 @@ public final class Progress {
         setAside,
         reconciliation,
         relapses,
-        null,
-        copied || oldRows == OldRows.OWN ? null : oldRows,
+        !copied && oldRows == OldRows.OWN ? true : null,
+        copied || mayHoldOwnRows() ? null : oldRows,
         saveFailure);
   }
 
@@ -258,7 +259,7 @@ public final class Progress {
    * followed the stream.
    */
   public boolean mayHoldOwnRows() {
-    return copied ? !whole() : oldRows == OldRows.OWN;
+    return copied ? !whole() : oldRows == OldRows.OWN || oldRows == OldRows.UNRECORDED;
   }
 
   /** The table takes no chunk until there is more than this much room for saved rows. */

@@ -92,7 +92,7 @@ public final class Ownership {
 
   static Refusal refusal(TableId target, String owner, String self) {
     return new Refusal(
-        "Target table %1$s is owned by sink '%2$s'. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink no longer writes to this server, run lockstep release --sink '%2$s' --on '%3$s', and restart the task with existing.tables=adopt."
+        "Target table %1$s is owned by sink '%2$s'. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink no longer writes to this server, run lockstep release --sink '%2$s' --on '%3$s' --abandon-backlog, and restart the task with existing.tables=adopt."
             .formatted(target, owner, self));
   }
 }

@@ -173,7 +173,7 @@ public record StateTables(String database, String connector) {
 
   public CannotResume damaged(String what) {
     return new CannotResume(
-        "The state of sink '%s' in database %s is damaged: %s. Restore the target from a backup, state database included."
+        "The state of sink '%1$s' in database %2$s is damaged: %3$s. Restore the target from a backup, state database included. Or keep the tables: run lockstep release --sink '%1$s' --forget --abandon-backlog, set existing.tables=adopt and resume the connector. The sink then replaces the rows that differ, and saves them in displaced_rows."
             .formatted(connector, Names.quote(database), what),
         CannotResume.TOPIC_END);
   }

@@ -74,7 +74,10 @@ final class Collisions {
   private boolean collideInTrial(List<Row> rows) throws SQLException {
     Queries.execute(writer.connection(), "SAVEPOINT trial");
     writer.delete(table, rows.stream().map(table.layout()::keyOf).toList());
-    long inserted = writer.change(table, out -> sql.insert(out, InsertMode.IGNORE, rows));
+    long inserted = 0;
+    for (List<Row> some : sql.perStatement(rows, row -> row)) {
+      inserted += writer.change(table, out -> sql.insert(out, InsertMode.IGNORE, some));
+    }
     Queries.execute(writer.connection(), "ROLLBACK TO trial");
     return inserted < rows.size();
   }

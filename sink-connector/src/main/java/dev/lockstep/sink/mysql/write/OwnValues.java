@@ -121,7 +121,9 @@ final class OwnValues {
 
   private void write(List<Row> rows) throws SQLException {
     if (!rows.isEmpty()) {
-      writer.change(table, out -> sql.insert(out, InsertMode.UPSERT, rows));
+      for (List<Row> some : sql.perStatement(rows, row -> row)) {
+        writer.change(table, out -> sql.insert(out, InsertMode.UPSERT, some));
+      }
       rows.clear();
     }
   }
