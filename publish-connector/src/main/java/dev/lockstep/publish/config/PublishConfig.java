@@ -3,6 +3,8 @@ package dev.lockstep.publish.config;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableFilter;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,9 +112,14 @@ public final class PublishConfig extends AbstractConfig {
             Importance.MEDIUM,
             "The registry of a stream in Avro. Every `input.*` key goes to the [Avro"
                 + " converter](avro.md) without its prefix.");
-    lists(keys, "database", "a database's name");
-    lists(keys, "table", "`db.table`");
-    lists(keys, "column", "`db.table.column`");
+    lists(keys, "database", "a database's name", "Empty takes every database.");
+    lists(keys, "table", "`db.table`", "Empty takes every table.");
+    lists(
+        keys,
+        "column",
+        "`db.table.column`",
+        "Of the tables that it names, only these [columns](other-consumers.md#choosing-columns) are"
+            + " published.");
     choice(
         keys,
         SNAPSHOT_MODE,
@@ -196,15 +203,15 @@ public final class PublishConfig extends AbstractConfig {
                 + " fails.");
   }
 
-  private static void lists(ConfigDef keys, String kind, String name) {
+  private static void lists(ConfigDef keys, String kind, String name, String included) {
     keys.define(
             kind + ".include.list",
             ConfigDef.Type.LIST,
             "",
             TableFilter.PATTERNS,
             Importance.MEDIUM,
-            "Regular expressions for the whole of %s, in any letter case. Empty takes every %s."
-                .formatted(name, kind))
+            "Regular expressions for the whole of %s, in any letter case. %s"
+                .formatted(name, included))
         .define(
             kind + ".exclude.list",
             ConfigDef.Type.LIST,
@@ -271,20 +278,22 @@ public final class PublishConfig extends AbstractConfig {
     return getLong(GAP_WAIT);
   }
 
-  public NameFilter databases() {
-    return filter("database");
+  public TableLists tables() {
+    return new TableLists(
+        entries("database.include.list"),
+        entries("database.exclude.list"),
+        entries(Settings.TABLE_INCLUDE),
+        entries(Settings.TABLE_EXCLUDE));
   }
 
-  public NameFilter tables() {
-    return filter("table");
+  public Shape shape() {
+    return new Shape(
+        new ColumnFilter(entries(Settings.COLUMN_EXCLUDE), entries(Settings.COLUMN_INCLUDE)),
+        List.of());
   }
 
-  public NameFilter columns() {
-    return filter("column");
-  }
-
-  private NameFilter filter(String kind) {
-    return new NameFilter(getList(kind + ".include.list"), getList(kind + ".exclude.list"));
+  private List<String> entries(String key) {
+    return Settings.entries(getList(key));
   }
 
   public boolean copies() {

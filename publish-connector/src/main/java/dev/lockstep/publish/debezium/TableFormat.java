@@ -1,10 +1,10 @@
 package dev.lockstep.publish.debezium;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.config.NameAdjustment;
-import dev.lockstep.publish.config.NameFilter;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.config.ValueModes;
 import dev.lockstep.publish.tables.PublishedColumn;
@@ -33,16 +33,15 @@ public final class TableFormat {
   private final Schema rowSchema;
   private final Schema envelopeSchema;
 
-  public TableFormat(PublishedTable table, String topic, PublishConfig config) {
+  public TableFormat(
+      PublishedTable table, String topic, ColumnFilter filter, PublishConfig config) {
     this.topic = topic;
     this.layout = table.layout();
     this.convertsInexact = config.convertsInexactValues();
     ValueModes modes = config.valueModes();
-    NameFilter filter = config.columns();
     List<PublishedColumn> columns = table.columns();
     types = columns.stream().map(column -> FieldType.of(column, modes)).toList();
-    published =
-        positions(columns, column -> filter.matches(table.id().dotted() + '.' + column.name()));
+    published = positions(columns, column -> !filter.excludes(table.id(), column.name()));
     required = positions(columns, column -> !column.optional());
     virtual =
         published.stream()

@@ -1,27 +1,37 @@
 package dev.lockstep.publish.debezium;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.tables.PublishedTable;
+import dev.lockstep.publish.tables.WithheldColumns;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Each table's present {@link TableFormat}, in a topic that no other table has. */
 public final class TableFormats {
+  private static final Logger LOG = LoggerFactory.getLogger(TableFormats.class);
   private static final int LONGEST_TOPIC = 249;
 
-  private record Cached(PublishedTable table, TableFormat format) {}
+  private record Cached(
+      PublishedTable table, Selection selection, List<String> withheld, TableFormat format) {}
 
   private final PublishConfig config;
+  private final Supplier<Selection> selections;
   private final Map<TableId, Cached> formats = new HashMap<>();
   private final Map<String, TableId> owners = new HashMap<>();
 
   /** The tables that are known already may have written to their topics. */
-  public TableFormats(PublishConfig config, Collection<TableId> known) {
+  public TableFormats(
+      PublishConfig config, Collection<TableId> known, Supplier<Selection> selections) {
+    this.selections = selections;
     this.config = config;
     known.forEach(this::topicOf);
   }
@@ -30,17 +40,29 @@ public final class TableFormats {
   @SuppressWarnings("ReferenceEquality") // A shortcut for the same state, row after row.
   public TableFormat of(PublishedTable table) {
     Cached cached = formats.get(table.id());
-    if (cached != null && cached.table() == table) {
+    Selection selection = selections.get();
+    if (cached != null && cached.table() == table && cached.selection() == selection) {
       return cached.format();
     }
+    List<String> withheld = selection.columns().among(table.id(), table.columnNames());
     TableFormat format =
         cached != null
                 && cached.table().columns().equals(table.columns())
                 && cached.table().key().equals(table.key())
+                && cached.withheld().equals(withheld)
             ? cached.format()
-            : new TableFormat(table, topicOf(table.id()), config);
-    formats.put(table.id(), new Cached(table, format));
+            : create(table, selection);
+    formats.put(table.id(), new Cached(table, selection, withheld, format));
     return format;
+  }
+
+  private TableFormat create(PublishedTable table, Selection selection) {
+    WithheldColumns.requireKeyShown(selection, table.layout());
+    String doubts = selection.remark(table.id());
+    if (doubts != null) {
+      LOG.warn("{}", doubts);
+    }
+    return new TableFormat(table, topicOf(table.id()), selection.columns(), config);
   }
 
   private String topicOf(TableId table) {

@@ -84,6 +84,6 @@ final class EarlyChanges {
     }
     waitingSince = null;
     settled.put(table.id(), change.fingerprint());
-    return tables.put(described);
+    return tables.settle(described, found == null ? null : found.definition());
   }
 }

@@ -19,7 +19,9 @@ import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Bookmark;
 import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.Place;
+import dev.lockstep.publish.read.StreamCursor;
 import dev.lockstep.publish.read.WholeUnits;
+import dev.lockstep.publish.tables.ColumnListReview;
 import dev.lockstep.publish.tables.Missed;
 import dev.lockstep.publish.tables.PublishedTable;
 import dev.lockstep.publish.tables.PublishedTables;
@@ -64,6 +66,10 @@ public final class Publisher {
   private final PublishMetrics metrics;
   private final InstantSource clock;
   private final long heartbeatMillis;
+
+  /** Null once events may be published. */
+  private @Nullable ColumnListReview review;
+
   private Message.@Nullable Chunk chunk;
 
   /** A message whose effect on the tables needs the position at its unit's end. */
@@ -80,11 +86,16 @@ public final class Publisher {
   private long changed;
   private @Nullable Refusal refusal;
 
+  /**
+   * @param ahead a second cursor on the stream, for looking ahead
+   * @param topicEnd the offset at which the stream ends now
+   */
   public Publisher(
       PublishConfig config,
       PublishOffset from,
       WholeUnits units,
-      LookAhead ahead,
+      StreamCursor ahead,
+      long topicEnd,
       TableHistory history,
       PublishMetrics metrics,
       InstantSource clock)
@@ -95,8 +106,12 @@ public final class Publisher {
     this.clock = clock;
     this.tables =
         new PublishedTables(config, history, from.tables(), from.catalogFor(), from.captured());
-    this.formats = new TableFormats(config, tables.names());
-    this.early = new EarlyChanges(tables, ahead, clock);
+    this.formats = new TableFormats(config, tables.names(), tables::selection);
+    this.early = new EarlyChanges(tables, new LookAhead(ahead), clock);
+    if (tables.needsReview()) {
+      long next = from.bookmark().after().offset() + 1;
+      review = new ColumnListReview(tables, units.fork(ahead), next, topicEnd, clock);
+    }
     this.outbox = new Outbox(config.topic(), tables, from);
     this.events = new RowEvents(config, outbox, clock);
     this.requests = new CopyRequests(config.name(), clock);
@@ -136,6 +151,9 @@ public final class Publisher {
   public @Nullable Request request() {
     List<PublishedTable> copying = tables.copying();
     metrics.tablesToCopy().set(copying.size());
+    if (review != null) {
+      return requests.due(List.of(), review.needsCatalog(), review.offset());
+    }
     Instant waiting = early.waitingSince();
     if (waiting != null && clock.instant().isAfter(waiting.plus(DEFINITION_PATIENCE))) {
       return requests.due(List.of(), true, early.offset());
@@ -147,6 +165,10 @@ public final class Publisher {
 
   private void fill() throws IOException, InterruptedException {
     long deadline = clock.millis() + MAX_POLL_MILLIS;
+    if (review != null && !review.advance(deadline)) {
+      return;
+    }
+    review = null;
     long bytes = 0;
     while (outbox.size() < MAX_POLL_RECORDS && bytes < MAX_POLL_BYTES) {
       WholeUnits.Item item = units.peek();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Future;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -48,9 +50,13 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   private final Map<String, Object> clientConfig;
   private final String topic;
   private final String writer;
+  private final Pattern ownWriters;
+  private final KafkaAccess kafka;
   private final KafkaProducer<byte[], byte[]> producer;
 
-  HistoryTopic(PublishConfig config) {
+  HistoryTopic(PublishConfig config, KafkaAccess kafka) {
+    this.kafka = kafka;
+    ownWriters = Pattern.compile(Pattern.quote(config.name()) + "/[^/]+");
     clientConfig = KafkaAccess.clientConfig(config);
     topic = config.historyTopic();
     writer = config.name() + '/' + UUID.randomUUID();
@@ -101,15 +107,11 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   @Override
   public List<TableHistory.Entry> read(TableHistory.Range range) throws IOException {
     byte[] key = range.writer().getBytes(UTF_8);
-    Map<TableId, TableHistory.Entry> entries = new HashMap<>();
+    Map<@Nullable TableId, TableHistory.Entry> entries = new HashMap<>();
     try (PartitionReader reader = new PartitionReader(clientConfig, topic)) {
       reader.seek(range.first());
       while (true) {
-        ConsumerRecord<byte[], byte[]> record = reader.next(PATIENCE);
-        if (record == null) {
-          throw new IOException(
-              "Could not read topic '%s' up to offset %d".formatted(topic, range.last()));
-        }
+        ConsumerRecord<byte[], byte[]> record = next(reader, range.last());
         boolean own = Arrays.equals(record.key(), key);
         if (own) {
           TableHistory.Entry entry = entry(record);
@@ -123,6 +125,36 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
         }
       }
     }
+  }
+
+  @Override
+  public List<TableHistory.Entry> readAll() throws IOException, InterruptedException {
+    TopicExtent extent = kafka.extent(topic);
+    if (extent == null) {
+      throw new IOException("Topic '%s' does not exist yet".formatted(topic));
+    }
+    Map<@Nullable TableId, TableHistory.Entry> entries = new HashMap<>();
+    try (PartitionReader reader = new PartitionReader(clientConfig, topic)) {
+      reader.seek(extent.start());
+      for (long next = extent.start(); next < extent.end(); ) {
+        ConsumerRecord<byte[], byte[]> record = next(reader, extent.end() - 1);
+        if (record.key() != null && ownWriters.matcher(new String(record.key(), UTF_8)).matches()) {
+          TableHistory.Entry entry = entry(record);
+          entries.put(entry.table(), entry);
+        }
+        next = record.offset() + 1;
+      }
+    }
+    return List.copyOf(entries.values());
+  }
+
+  private ConsumerRecord<byte[], byte[]> next(PartitionReader reader, long last)
+      throws IOException {
+    ConsumerRecord<byte[], byte[]> record = reader.next(PATIENCE);
+    if (record == null) {
+      throw new IOException("Could not read topic '%s' up to offset %d".formatted(topic, last));
+    }
+    return record;
   }
 
   private TableHistory.Entry entry(ConsumerRecord<byte[], byte[]> record) {

@@ -13,7 +13,6 @@ import dev.lockstep.publish.events.PublishMetrics;
 import dev.lockstep.publish.events.Publisher;
 import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Gap;
-import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.WholeUnits;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -56,7 +55,7 @@ public final class KafkaPublisher implements AutoCloseable {
     try {
       this.kafka = owned(new KafkaAccess(KafkaAccess.clientConfig(config)));
       this.requests = owned(new RequestSender(KafkaAccess.clientConfig(config), config.topic()));
-      this.history = owned(new HistoryTopic(config));
+      this.history = owned(new HistoryTopic(config, kafka));
       this.cursor = owned(new KafkaCursor(config));
       this.ahead = owned(new KafkaCursor(config));
     } catch (RuntimeException e) {
@@ -118,7 +117,7 @@ public final class KafkaPublisher implements AutoCloseable {
       offset =
           PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
     }
-    requireTopic(offset.topicId(), offset.bookmark().offset());
+    long end = requireTopic(offset.topicId(), offset.bookmark().offset()).end();
     TopicDescription stream = kafka.describe(config.topic());
     if (stream != null) {
       kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
@@ -127,7 +126,7 @@ public final class KafkaPublisher implements AutoCloseable {
     InstantSource clock = InstantSource.system();
     WholeUnits units =
         new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
-    return new Publisher(config, offset, units, new LookAhead(ahead), history, metrics, clock);
+    return new Publisher(config, offset, units, ahead, end, history, metrics, clock);
   }
 
   private TopicExtent requireTopic(String topicId, long next)

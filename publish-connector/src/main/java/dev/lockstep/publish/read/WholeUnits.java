@@ -70,6 +70,11 @@ public final class WholeUnits {
     cursor.seek(from.offset());
   }
 
+  /** A second reader from the last unit's end, on a cursor of its own. */
+  public WholeUnits fork(StreamCursor other) {
+    return new WholeUnits(other, bookmark, maxHeldBytes, gapWaitMillis, clock);
+  }
+
   /** The next item, or null if more must be {@linkplain #read read}. */
   public @Nullable Item peek() {
     return ready.peek();

@@ -74,6 +74,10 @@ public record PublishedTable(
     return new PublishedTable(id, List.of(), List.of(), "", Known.NOTHING, List.of(), copy, null);
   }
 
+  public List<String> columnNames() {
+    return columns.stream().map(PublishedColumn::name).toList();
+  }
+
   public Layout layout() {
     return new Layout(
         id,

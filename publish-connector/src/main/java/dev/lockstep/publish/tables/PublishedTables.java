@@ -6,21 +6,21 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Sha256;
-import dev.lockstep.publish.config.NameFilter;
 import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.config.TableLists;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,16 +36,12 @@ import org.slf4j.LoggerFactory;
 public final class PublishedTables {
   private static final Logger LOG = LoggerFactory.getLogger(PublishedTables.class);
 
-  private final Map<TableId, PublishedTable> tables = new TreeMap<>();
-  private final Set<TableId> unsaved = new HashSet<>();
+  private final Map<TableId, PublishedTable> tables;
   private final Map<TableId, Boolean> selected = new HashMap<>();
-  private final TableHistory history;
-  private final NameFilter databases;
-  private final NameFilter tableNames;
-  private final NameFilter columns;
+  private final SavedState saved;
+  private final TableLists lists;
   private final boolean copies;
-  private TableHistory.@Nullable Range saved;
-  private boolean savedByThis;
+  private Selection selection;
   private String catalogFor;
   private @Nullable TableFilter scope;
 
@@ -56,47 +52,54 @@ public final class PublishedTables {
   public PublishedTables(
       PublishConfig config,
       TableHistory history,
-      TableHistory.@Nullable Range saved,
+      TableHistory.@Nullable Range range,
       String catalogFor,
       @Nullable TableFilter scope)
       throws IOException, InterruptedException {
-    this.history = history;
-    this.saved = saved;
+    this.saved = new SavedState(history, range);
+    this.tables = saved.tables();
     this.scope = scope;
-    this.databases = config.databases();
-    this.tableNames = config.tables();
-    this.columns = config.columns();
+    this.lists = config.tables();
     this.copies = config.copies();
-    this.catalogFor = catalogFor.equals(selection()) ? catalogFor : "";
-    for (TableHistory.Entry entry :
-        saved == null ? List.<TableHistory.Entry>of() : history.read(saved)) {
-      tables.compute(entry.table(), (id, earlier) -> entry.state());
-    }
-    for (PublishedTable table : List.copyOf(tables.values())) {
-      if (!selects(table.id()) && !table.begun()) {
-        remove(table.id());
-      } else {
-        warnOfCascades(table);
-      }
+    this.catalogFor = catalogFor.equals(listsHash()) ? catalogFor : "";
+    Shape shape = config.shape();
+    selection =
+        Selection.of(lists::matches, shape, shape.equals(Shape.WHOLE) ? null : saved.doubts());
+    removeIf(table -> !selects(table.id()) && !table.begun());
+    tables.values().forEach(this::warnOfCascades);
+    if (!selection.isAccepted()) {
+      // New lists must follow each column that they cover through its next rename.
+      Map<TableId, List<String>> columns = new HashMap<>();
+      tables.forEach((id, table) -> columns.put(id, table.columnNames()));
+      columns.values().removeIf(List::isEmpty);
+      selection = selection.assuming(columns, !catalogFor.isEmpty());
     }
   }
 
-  /** Makes the present state durable, and returns where it is; null if there has never been one. */
+  /** Makes the present state durable, and returns where it is. */
   public TableHistory.@Nullable Range save() throws IOException, InterruptedException {
-    if (!unsaved.isEmpty()) {
-      // An earlier task may have written past its stored offset, so each task begins a new range.
-      if (!savedByThis) {
-        unsaved.addAll(tables.keySet());
-      }
-      List<TableHistory.Entry> entries =
-          unsaved.stream()
-              .map(id -> new TableHistory.Entry(TableHistory.VERSION, id, tables.get(id)))
-              .toList();
-      saved = history.append(savedByThis ? saved : null, entries);
-      savedByThis = true;
-      unsaved.clear();
-    }
-    return saved;
+    return saved.save(tables, selection);
+  }
+
+  public Selection selection() {
+    return selection;
+  }
+
+  void select(Selection reviewed) {
+    selection = reviewed;
+  }
+
+  /** Whether there are column lists that have not been checked against all selected tables. */
+  public boolean needsReview() {
+    return !selection.isWhole() && (!selection.isAccepted() || catalogFor.isEmpty());
+  }
+
+  boolean predatesSelection() {
+    return saved.predatesSelection();
+  }
+
+  private void track(Message message) {
+    selection = WithheldColumns.after(selection, message, id -> !tables.containsKey(id));
   }
 
   /**
@@ -111,13 +114,12 @@ public final class PublishedTables {
     return scope;
   }
 
-  private String selection() {
-    return Sha256.hex((databases + " " + tableNames).getBytes(UTF_8)).substring(0, 12);
+  private String listsHash() {
+    return Sha256.hex(lists.toString().getBytes(UTF_8)).substring(0, 12);
   }
 
   public boolean selects(TableId table) {
-    return selected.computeIfAbsent(
-        table, id -> databases.matches(id.database()) && tableNames.matches(id.dotted()));
+    return selected.computeIfAbsent(table, id -> selection.takes(id));
   }
 
   private boolean captured(TableId table) {
@@ -179,6 +181,10 @@ public final class PublishedTables {
     return tables.keySet().stream().filter(this::selects).toList();
   }
 
+  List<PublishedTable> selected() {
+    return tables.values().stream().filter(table -> selects(table.id())).toList();
+  }
+
   public List<PublishedTable> copying() {
     return tables.values().stream()
         .filter(table -> table.copy() != null && table.missed() == null && selects(table.id()))
@@ -192,16 +198,28 @@ public final class PublishedTables {
       return requireNonNull(earlier);
     }
     tables.put(table.id(), table);
-    unsaved.add(table.id());
+    saved.changed(table.id());
     if (earlier == null || !earlier.cascadesFrom().equals(table.cascadesFrom())) {
       warnOfCascades(table);
     }
     return table;
   }
 
+  /**
+   * Takes a table's columns from before its schema record.
+   *
+   * @param next its next definition in the stream, which shows what its columns are computed from
+   */
+  public PublishedTable settle(PublishedTable table, @Nullable TableDefinition next) {
+    selection =
+        (next == null ? selection : selection.deriving(List.of(next)))
+            .seeing(table.id(), table.columnNames());
+    return put(table);
+  }
+
   private void remove(TableId id) {
     if (tables.remove(id) != null) {
-      unsaved.add(id);
+      saved.changed(id);
     }
   }
 
@@ -214,6 +232,7 @@ public final class PublishedTables {
   }
 
   public void follow(Message.Columns logged, Position here) {
+    track(logged);
     PublishedTable table = tracked(logged.table(), here);
     if (table != null) {
       put(table.laidOutAs(logged.layout().layout(table.id())));
@@ -232,6 +251,7 @@ public final class PublishedTables {
   }
 
   public void follow(Message.Schemas schemas, Position here) {
+    track(schemas);
     follow(schemas.scope());
     Set<TableId> announced = new HashSet<>(schemas.pending());
     for (Message.Schemas.Table table : schemas.tables()) {
@@ -256,7 +276,7 @@ public final class PublishedTables {
       removeIf(
           table -> schemas.earlyAt() == null && !announced.contains(table.id()) && ends(table));
       if (schemas.pending().stream().allMatch(id -> tables.containsKey(id) || !selects(id))) {
-        catalogFor = selection();
+        catalogFor = listsHash();
       }
       warnOfIdlePatterns(announced);
     }
@@ -279,6 +299,7 @@ public final class PublishedTables {
   }
 
   public void follow(Message.Ddl logged, Statement statement, Position here) {
+    track(logged);
     if (statement instanceof Statement.DropDatabase drop) {
       removeIf(table -> table.id().database().equals(drop.database()));
     } else if (statement instanceof Statement.TableDdl ddl) {
@@ -356,21 +377,11 @@ public final class PublishedTables {
   }
 
   private void warnOfIdlePatterns(Set<TableId> announced) {
-    List<String> idle =
-        new ArrayList<>(tableNames.unmatched(announced.stream().map(TableId::dotted).toList()));
-    idle.addAll(databases.unmatched(announced.stream().map(TableId::database).toList()));
-    idle.addAll(
-        columns.unmatched(
-            tables.values().stream()
-                .flatMap(
-                    table ->
-                        table.columns().stream()
-                            .map(column -> table.id().dotted() + '.' + column.name()))
-                .toList()));
+    List<String> idle = lists.unmatched(announced);
     if (!idle.isEmpty()) {
       LOG.warn(
-          "These patterns match nothing in the stream: {}. Each must match a whole name: db,"
-              + " db.table or db.table.column.",
+          "These patterns match nothing in the stream: {}. Each must match a whole name: db or"
+              + " db.table.",
           idle);
     }
   }

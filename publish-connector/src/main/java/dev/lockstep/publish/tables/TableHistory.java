@@ -1,5 +1,7 @@
 package dev.lockstep.publish.tables;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.lockstep.common.shape.Doubts;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.util.List;
@@ -15,11 +17,33 @@ public interface TableHistory {
   /** The entries of one {@code writer}, from the offset {@code first} to {@code last}. */
   record Range(String writer, long first, long last) {}
 
-  /** A table's new state; null once it is gone. */
-  record Entry(int v, TableId table, @Nullable PublishedTable state) {}
+  /**
+   * All that is known of one table from here on, or without a table, of the column lists.
+   *
+   * @param state null once the table is gone, or if it is not published
+   * @param watched what the selection remembers of the table, if anything
+   * @param doubts the rest of what the selection remembers, if there are column lists
+   */
+  record Entry(
+      int v,
+      @Nullable TableId table,
+      @Nullable PublishedTable state,
+      @JsonInclude(JsonInclude.Include.NON_NULL) Doubts.@Nullable Known watched,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Doubts doubts) {
+    static Entry of(TableId table, @Nullable PublishedTable state, Doubts.@Nullable Known watched) {
+      return new Entry(VERSION, table, state, watched, null);
+    }
+
+    static Entry of(@Nullable Doubts doubts) {
+      return new Entry(VERSION, null, null, null, doubts);
+    }
+  }
 
   /** It may leave out an entry that a later one of the same table replaces. */
   List<Entry> read(Range range) throws IOException, InterruptedException;
+
+  /** The same for all that any task of this connector has written and the log still has. */
+  List<Entry> readAll() throws IOException, InterruptedException;
 
   /**
    * Returns once the entries, at least one, are durable.

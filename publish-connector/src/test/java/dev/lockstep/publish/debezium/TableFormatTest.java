@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.config.PublishConfig;
@@ -121,7 +122,8 @@ class TableFormatTest {
           case STRING -> text;
           case BYTES -> HexFormat.of().parseHex(text);
         };
-    return new TableFormat(table, "p.shop.t", new PublishConfig(config)).key(new Row(carried));
+    return new TableFormat(table, "p.shop.t", ColumnFilter.NONE, new PublishConfig(config))
+        .key(new Row(carried));
   }
 
   private static String json(Struct key) {

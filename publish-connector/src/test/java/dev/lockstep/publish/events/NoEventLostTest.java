@@ -181,6 +181,10 @@ class NoEventLostTest {
       LISTED.stream()
           .filter(name -> random.nextInt(name.startsWith("_") ? 2 : 6) == 0)
           .forEach(names::add);
+      if (names.contains("a")) {
+        // A list that excludes a table excludes its shadows too.
+        names.addAll(List.of("_a_new", "_a_old"));
+      }
       anyListed |= !names.isEmpty();
       return names;
     }

@@ -385,14 +385,6 @@ class PublisherTest {
     assertThat(tasks.events()).containsExactly("a_b c {id=1}");
   }
 
-  @Test
-  void anExcludedColumnStaysInTheKey() {
-    afterCopy().commit(T, null, row(1, 0));
-
-    assertThat(tasks.set("column.include.list", "shop.t.v").run()).containsExactly("t c {v=0}");
-    assertThat(tasks.published.get(0).key()).hasToString("Struct{id=1}");
-  }
-
   @ParameterizedTest
   @ValueSource(longs = {0, Long.MAX_VALUE})
   void aRestartFromAnyEventsOffsetGivesExactlyTheRest(long maxHeldBytes) {

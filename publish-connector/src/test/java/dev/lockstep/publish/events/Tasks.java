@@ -5,7 +5,6 @@ import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.WholeUnits;
 import dev.lockstep.publish.tables.TableHistory;
 import java.io.IOException;
@@ -75,7 +74,8 @@ final class Tasks implements TableHistory {
               config,
               from,
               units,
-              new LookAhead(topic.cursor(() -> now += 1000)),
+              topic.cursor(() -> now += 1000),
+              topic.records.size(),
               this,
               PublishMetrics.in(gauges),
               clock);
@@ -112,6 +112,17 @@ final class Tasks implements TableHistory {
     return history.subList((int) range.first(), (int) range.last() + 1).stream()
         .map(text -> Json.read(text, TableHistory.Entry.class))
         .toList();
+  }
+
+  @Override
+  public List<TableHistory.Entry> readAll() {
+    return read(new TableHistory.Range("writer", 0, history.size() - 1));
+  }
+
+  /** Leaves the history as a release without a selection wrote it. */
+  void forgetSelection() {
+    String table = history.stream().filter(text -> text.contains("keyShape")).findFirst().get();
+    history.replaceAll(text -> text.contains("\"table\":null") ? table : text);
   }
 
   @Override

@@ -1,0 +1,70 @@
+package dev.lockstep.publish.tables;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.ColumnId;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** How a publisher applies its {@link Selection} to the stream's columns. */
+public final class WithheldColumns {
+  private WithheldColumns() {}
+
+  /**
+   * The selection after a message.
+   *
+   * @param isNew whether the publisher has not seen a table of this name before
+   */
+  static Selection after(Selection selection, Message message, Predicate<TableId> isNew) {
+    if (selection.isWhole()) {
+      return selection;
+    } else if (message instanceof Message.Ddl ddl) {
+      return selection.after(ddl.statement());
+    } else if (message instanceof Message.Columns logged) {
+      return selection.seeing(logged.table(), logged.layout().layout(logged.table()).names());
+    } else if (message instanceof Message.Schemas schemas) {
+      List<TableDefinition> definitions = definitions(schemas);
+      Selection derived = selection.deriving(definitions);
+      if (schemas.earlyAt() != null) {
+        return derived;
+      }
+      Set<TableId> unread = unread(schemas);
+      return schemas.complete()
+          ? derived.seeingAll(
+              definitions, id -> unread.contains(id) || !schemas.scope().matches(id), isNew)
+          : derived.seeing(definitions);
+    }
+    return selection;
+  }
+
+  static List<TableDefinition> definitions(Message.Schemas schemas) {
+    return schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
+  }
+
+  /** The tables that the record names without a definition. */
+  static Set<TableId> unread(Message.Schemas schemas) {
+    Set<TableId> unread = new HashSet<>(schemas.pending());
+    schemas.setAside().forEach(aside -> unread.add(aside.table()));
+    return unread;
+  }
+
+  /** An event's key and the headers of a key change would show what its rows leave out. */
+  public static void requireKeyShown(Selection selection, Layout table) {
+    for (int position : table.key()) {
+      ColumnId column = new ColumnId(table.table(), table.names().get(position));
+      if (selection.columns().excludes(column.table(), column.name())) {
+        throw new Refusal(
+            "The column lists withhold %s, but it is part of the table's key, and so of every event's key. None of its values was published there. Let the lists take that column, or leave the table out with table.exclude.list; then restart the task. %s"
+                .formatted(column, Objects.toString(selection.remark(column.table()), ""))
+                .strip());
+      }
+    }
+  }
+}
