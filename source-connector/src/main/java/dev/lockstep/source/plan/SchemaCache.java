@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class SchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
-  private static final long CATALOG_PATIENCE_MILLIS = 60_000;
+  private static final long CATALOG_PATIENCE_MILLIS = 3_000;
   private static final int MAX_VOIDED_READS = 10;
 
   /** A table's definition, with the layout and key shape that chunk reads need. */
