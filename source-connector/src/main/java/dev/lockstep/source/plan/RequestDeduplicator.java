@@ -90,7 +90,8 @@ public final class RequestDeduplicator {
       summarize(forSink(scan), offset);
     }
     if (!scan.readsAll()) {
-      // A scan that has started over from the first row still answers the request that it came from.
+      // A scan that has started over from the first row still answers the request that it came
+      // from.
       remember(Chunk.of(scan, scan.span.after(), scan.buckets()), offset);
       remember(Chunk.of(scan, scan.after, scan.buckets()), offset);
     }

@@ -108,7 +108,8 @@ public final class ConnectionPool {
     @Override
     public void close() {
       if (session != null && !Sessions.isClosed(session.connection())) {
-        (pins ? pinned : idle).push(new Session(session.connection(), session.lockName(), System.nanoTime()));
+        (pins ? pinned : idle)
+            .push(new Session(session.connection(), session.lockName(), System.nanoTime()));
       }
       permits.forEach(Semaphore::release);
     }

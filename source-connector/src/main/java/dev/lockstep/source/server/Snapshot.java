@@ -1,14 +1,16 @@
 package dev.lockstep.source.server;
 
 import com.mysql.cj.NativeSession;
+import com.mysql.cj.exceptions.CJException;
 import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.Refusal;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,8 +20,6 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import com.mysql.cj.exceptions.CJException;
-import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
 import org.jspecify.annotations.Nullable;
 
 /**

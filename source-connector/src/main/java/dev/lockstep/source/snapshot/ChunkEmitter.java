@@ -3,6 +3,7 @@ package dev.lockstep.source.snapshot;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.ScanScheduler;
@@ -10,7 +11,6 @@ import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.util.function.LongConsumer;
 import org.slf4j.Logger;
-import dev.lockstep.source.offset.Cursor;
 import org.slf4j.LoggerFactory;
 
 /** Writes a scan's chunks to the stream, each with the cursor from which a restart resumes. */

@@ -20,6 +20,8 @@ import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.server.DeadWorkerGuard;
+import dev.lockstep.source.server.Snapshot;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -33,8 +35,6 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import dev.lockstep.source.server.DeadWorkerGuard;
-import dev.lockstep.source.server.Snapshot;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -279,7 +279,10 @@ public final class ChunkReader {
 
     private TableSql sqlOf(SchemaCache.Entry table) {
       return new TableSql(
-          table.described().definition(), !scan.skipsVirtualColumns(), scan.buckets(), watchdog.condition());
+          table.described().definition(),
+          !scan.skipsVirtualColumns(),
+          scan.buckets(),
+          watchdog.condition());
     }
 
     private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {

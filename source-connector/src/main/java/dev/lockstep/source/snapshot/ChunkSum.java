@@ -65,6 +65,10 @@ final class ChunkSum {
           new Message.Checksum.Shaped(sum.digest, narrows && sameBuckets ? sum.buckets : null));
     }
     return new Message.Checksum(
-        chunk, whole.digest, narrows ? whole.buckets : null, byShape.isEmpty() ? null : byShape, true);
+        chunk,
+        whole.digest,
+        narrows ? whole.buckets : null,
+        byShape.isEmpty() ? null : byShape,
+        true);
   }
 }

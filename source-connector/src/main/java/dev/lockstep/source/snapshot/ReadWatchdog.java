@@ -5,6 +5,7 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.server.DeadWorkerGuard;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import dev.lockstep.source.server.DeadWorkerGuard;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -24,8 +24,8 @@ import org.slf4j.LoggerFactory;
  * detects waiting DDL by a {@code SELECT} that times out, which needs no further privilege.
  *
  * <p>The server notices a lost client only when it sends to it, and until then the statement keeps
- * its lock. So the session of every read whose connection was closed or lost is also killed.
- * Where this worker cannot do even that, the {@link DeadWorkerGuard} ends the read.
+ * its lock. So the session of every read whose connection was closed or lost is also killed. Where
+ * this worker cannot do even that, the {@link DeadWorkerGuard} ends the read.
  */
 public final class ReadWatchdog {
   private static final Logger LOG = LoggerFactory.getLogger(ReadWatchdog.class);

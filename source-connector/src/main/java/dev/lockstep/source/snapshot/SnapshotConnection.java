@@ -9,12 +9,12 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.source.server.ConnectionPool;
+import dev.lockstep.source.server.Snapshot;
 import dev.lockstep.source.server.SourceServer;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import dev.lockstep.source.server.Snapshot;
 import org.jspecify.annotations.Nullable;
 
 /** The connection on which one thread reads, leased from the pool for each attempt. */

@@ -5,16 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.emit.StreamLock;
+import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.math.BigInteger;
-import dev.lockstep.common.table.KeyRange;
 import org.junit.jupiter.api.Test;
 
 class ChangeWindowTest {

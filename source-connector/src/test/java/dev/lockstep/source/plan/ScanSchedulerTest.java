@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.metrics.SourceMetrics;
@@ -13,14 +14,13 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
-import java.util.Map;
-import dev.lockstep.common.table.TableId;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)

@@ -2,12 +2,12 @@ package dev.lockstep.source.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableId;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.math.BigInteger;
-import dev.lockstep.common.stream.Message;
 import org.junit.jupiter.api.Test;
 
 class SchemaCacheTest {
