@@ -1,7 +1,5 @@
 package dev.lockstep.source;
 
-import dev.lockstep.common.shape.Selection;
-import dev.lockstep.source.topic.StreamTopics;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
@@ -10,6 +8,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
@@ -17,6 +16,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.server.ReplicableTables;
 import dev.lockstep.source.server.SourceChecks;
+import dev.lockstep.source.topic.StreamTopics;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -53,22 +53,23 @@ final class SourcePreflight {
                 return found;
               }
               Selection selection = ColumnChecks.selection(config.scope(), null);
-obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selection));
+              obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selection));
               unmatched.addAll(tablePatterns(connection, config.scope()));
-              unmatched.addAll(
-                  new ColumnChecks(connection, config.scope())
-                      .mistakes(selection));
+              unmatched.addAll(new ColumnChecks(connection, config.scope()).mistakes(selection));
               return databases(connection, config.scope());
             }));
     problems.addAll(
         Preflight.checkKafka(
-            KafkaAccess.clientConfig(config), kafka -> {
+            KafkaAccess.clientConfig(config),
+            kafka -> {
               StreamTopics topics = config.topics(kafka);
               // Once a stream has run, what a pattern matched may have been dropped. Only the task
               // knows which patterns are new.
               return Stream.concat(
                       topics.validate().stream(),
-                      unmatched.isEmpty() || topics.isUnwritten() ? unmatched.stream() : Stream.empty())
+                      unmatched.isEmpty() || topics.isUnwritten()
+                          ? unmatched.stream()
+                          : Stream.empty())
                   .toList();
             }));
     return problems;
@@ -153,7 +154,7 @@ obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selectio
     List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
     problems.addAll(spelling(new Catalog(connection), config.scope()));
     warnOfEncryption(new Catalog(connection), config);
-    
+
     return problems;
   }
 
@@ -164,9 +165,9 @@ obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selectio
             .toList();
     if (!encrypted.isEmpty()) {
       LOG.warn(
-          "Tables that are encrypted on the source ({}, such as {}) have their rows in the topic {},"
-              + " which Kafka does not encrypt. Encrypt the brokers' disks and limit who may read"
-              + " the topic, or add the tables to table.exclude.list.",
+          "Tables that are encrypted on the source ({}, such as {}) have their rows in the topic"
+              + " {}, which Kafka does not encrypt. Encrypt the brokers' disks and limit who may"
+              + " read the topic, or add the tables to table.exclude.list.",
           encrypted.size(),
           encrypted.get(0),
           config.topic());
@@ -218,7 +219,9 @@ obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selectio
     return problems;
   }
 
-  /** The patterns that match no table, which before the first stream are taken for typing errors. */
+  /**
+   * The patterns that match no table, which before the first stream are taken for typing errors.
+   */
   static List<Problem> tablePatterns(Connection connection, TableFilter scope) throws SQLException {
     List<Problem> problems = new ArrayList<>();
     for (String pattern : scope.unmatched(new Catalog(connection).tables(scope.databases()))) {

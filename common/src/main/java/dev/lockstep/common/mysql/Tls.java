@@ -1,6 +1,5 @@
 package dev.lockstep.common.mysql;
 
-import java.util.regex.Pattern;
 import dev.lockstep.common.Refusal;
 import java.io.File;
 import java.io.IOException;
@@ -11,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -102,8 +102,8 @@ final class Tls {
 
   /** What to say if the server at this address does not offer TLS, which the mode requires. */
   String notOffered(String address) {
-    return ("MySQL at %s offers no TLS, and %s is %s, so nothing was sent. Turn TLS on there. To let"
-            + " rows travel unencrypted, set %2$s=PREFERRED.")
+    return ("MySQL at %s offers no TLS, and %s is %s, so nothing was sent. Turn TLS on there. To"
+            + " let rows travel unencrypted, set %2$s=PREFERRED.")
         .formatted(address, MODE, mode);
   }
 

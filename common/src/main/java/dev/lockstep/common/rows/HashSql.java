@@ -1,6 +1,5 @@
 package dev.lockstep.common.rows;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lockstep.common.Refusal;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The statements that hash one table's rows. It is immutable. */
 public final class HashSql {
@@ -66,9 +66,7 @@ public final class HashSql {
     where.accept(query.append(" WHERE "));
     query
         .append(" FOR UPDATE")
-        .query(
-            connection,
-            result -> rows.accept(sql.read(result, 1, columns), hashAt(result, 1)));
+        .query(connection, result -> rows.accept(sql.read(result, 1, columns), hashAt(result, 1)));
   }
 
   /** Selects the CRC, a hash over each of the {@code hashed} lists, and then the columns. */

@@ -1,12 +1,12 @@
 package dev.lockstep.common.rows;
 
-import dev.lockstep.common.value.JsonType;
-import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.JsonType;
 import java.util.List;
 
 /**
@@ -16,20 +16,24 @@ import java.util.List;
 final class RowHash {
   private RowHash() {}
 
-  static String of(TableDefinition definition, List<Integer> stored, Layout layout, boolean jsonTypes) {
+  static String of(
+      TableDefinition definition, List<Integer> stored, Layout layout, boolean jsonTypes) {
     return "CAST(CONV(LEFT(SHA2("
         + text(definition, stored, layout, jsonTypes)
         + ",256),16),16,10) AS UNSIGNED)";
   }
 
-  /** The number by which a row falls into one of the {@link Buckets}. It leaves out JSON's types. */
+  /**
+   * The number by which a row falls into one of the {@link Buckets}. It leaves out JSON's types.
+   */
   static String crc(TableDefinition definition, List<Integer> stored, Layout layout) {
     return "CRC32("
         + text(definition, layout.key().isEmpty() ? stored : layout.key(), layout, false)
         + ")";
   }
 
-  private static String text(TableDefinition definition, List<Integer> columns, Layout layout, boolean jsonTypes) {
+  private static String text(
+      TableDefinition definition, List<Integer> columns, Layout layout, boolean jsonTypes) {
     StringBuilder fields = new StringBuilder("''");
     for (int i : columns) {
       ColumnDefinition column = definition.columns().get(i);
@@ -43,7 +47,9 @@ final class RowHash {
       fields
           .append(',')
           .append(
-              !jsonTypes && type instanceof JsonType json ? json.hashOfText(name) : type.hash(name));
+              !jsonTypes && type instanceof JsonType json
+                  ? json.hashOfText(name)
+                  : type.hash(name));
     }
     return "CONCAT_WS(','," + fields + ")";
   }

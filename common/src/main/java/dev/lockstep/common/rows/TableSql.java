@@ -1,6 +1,5 @@
 package dev.lockstep.common.rows;
 
-import java.util.function.Function;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
@@ -15,10 +14,8 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnType;
-import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
-import dev.lockstep.common.value.SetType;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,6 +24,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -54,7 +54,9 @@ record JsonDocument(String text, String marks) {
     return i + 1;
   }
 
-  /** The position after the number, {@code true}, {@code false} or {@code null} at {@code start}. */
+  /**
+   * The position after the number, {@code true}, {@code false} or {@code null} at {@code start}.
+   */
   int endOfWord(int start) {
     int i = start;
     while (i < text.length() && ",]} ".indexOf(text.charAt(i)) < 0) {

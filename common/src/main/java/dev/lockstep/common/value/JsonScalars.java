@@ -169,7 +169,8 @@ final class JsonScalars {
           length == 0 || length > Long.BYTES
               ? null
               : throughColumn(
-                  "BIT(" + 8 * length + ")", out -> out.append(new BigInteger(1, bytes).toString()));
+                  "BIT(" + 8 * length + ")",
+                  out -> out.append(new BigInteger(1, bytes).toString()));
       default -> null;
     };
   }

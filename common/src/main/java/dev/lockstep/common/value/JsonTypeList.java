@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The types inside a JSON document as SQL can list them: a {@link JsonMark}'s letter for each value.
+ * The types inside a JSON document as SQL can list them: a {@link JsonMark}'s letter for each
+ * value.
  *
  * <p>No one JSON path selects every value, so the list has three parts: the document itself, the
  * members of each object, and the elements of each array. Within a part, containers follow each
@@ -57,7 +58,9 @@ final class JsonTypeList {
     StringBuilder list = new StringBuilder();
     for (int i = 0; i < places.length; i++) {
       JsonDocument.mark(
-          list, i, values.get(places[i]).onlyDecimal() ? JsonMark.DECIMAL : document.mark(places[i]));
+          list,
+          i,
+          values.get(places[i]).onlyDecimal() ? JsonMark.DECIMAL : document.mark(places[i]));
     }
     return list.toString();
   }

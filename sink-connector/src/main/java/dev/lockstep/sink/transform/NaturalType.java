@@ -1,6 +1,5 @@
 package dev.lockstep.sink.transform;
 
-import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.BitType;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnType;
@@ -8,6 +7,7 @@ import dev.lockstep.common.value.DecimalType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.FloatType;
 import dev.lockstep.common.value.IntegerType;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.value.StringType;
 import dev.lockstep.common.value.TemporalType;

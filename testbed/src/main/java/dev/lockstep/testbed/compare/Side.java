@@ -80,7 +80,8 @@ final class Side implements AutoCloseable {
             database, table, virtualToo)
         .forEach(
             row -> {
-              Column column = new Column(String.valueOf(row.get("n")), String.valueOf(row.get("t")));
+              Column column =
+                  new Column(String.valueOf(row.get("n")), String.valueOf(row.get("t")));
               columns.add(column);
               if (column.type().equals("json")) {
                 columns.add(new Column(column.name(), JSON_TYPES));

@@ -1,12 +1,12 @@
 package dev.lockstep.testbed.binlog;
 
-import dev.lockstep.common.mysql.Failures;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;

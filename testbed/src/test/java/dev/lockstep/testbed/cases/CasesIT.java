@@ -34,7 +34,8 @@ class CasesIT {
             group ->
                 Format.selected()
                     .limit(group.getKey().stream().allMatch(Map::isEmpty) ? Long.MAX_VALUE : 1)
-                    .flatMap(format -> replicateTogether(casesFor(format, group.getValue()), format)));
+                    .flatMap(
+                        format -> replicateTogether(casesFor(format, group.getValue()), format)));
   }
 
   /** A converter sees only columns' types and names, so the other cases run in one format. */

@@ -56,8 +56,7 @@ class ExactValuesIT {
         assertThat(
                 shaped
                     .target()
-                    .column(
-                        "SELECT JSON_TYPE(j->'$.day') FROM " + shaped.database() + "." + table))
+                    .column("SELECT JSON_TYPE(j->'$.day') FROM " + shaped.database() + "." + table))
             .containsExactly("DATE", "DATE");
       }
 

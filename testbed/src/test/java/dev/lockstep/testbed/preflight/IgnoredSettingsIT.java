@@ -45,7 +45,11 @@ class IgnoredSettingsIT {
     Map<String, String> errors = source.validate();
     assertThat(errors)
         .containsOnlyKeys(
-            "column.mask.with.8.chars", "table.exlude.list", "database.rename", SCHEMA_ID, IN_FLIGHT);
+            "column.mask.with.8.chars",
+            "table.exlude.list",
+            "database.rename",
+            SCHEMA_ID,
+            IN_FLIGHT);
     assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
     assertThat(source.set("producer.override.enable.idempotence", true).validate())
         .doesNotContainKey(IN_FLIGHT);

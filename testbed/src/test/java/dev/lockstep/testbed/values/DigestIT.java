@@ -1,8 +1,5 @@
 package dev.lockstep.testbed.values;
 
-import dev.lockstep.common.value.JsonType;
-import java.util.HashSet;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,12 +7,15 @@ import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Sha256;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -113,7 +113,8 @@ class DigestIT {
                 "INSERT INTO %s VALUES (JSON_OBJECT('a', JSON_ARRAY(%s), 'b', %s))"
                     .formatted(table.layout().table(), typed, other));
             digests.add(new HashSql(table).digest(session, KeyRange.ALL, List.of()));
-            String text = JsonType.text(Sessions.rows(session, table, KeyRange.ALL, 0).get(0).get(0));
+            String text =
+                JsonType.text(Sessions.rows(session, table, KeyRange.ALL, 0).get(0).get(0));
             assertThat(new HashSql(table, false).digest(session, KeyRange.ALL, List.of()))
                 .isEqualTo(Digest.EMPTY.plus(hash("," + sha256(text))));
           }

@@ -55,7 +55,13 @@ public final class DdlReplay {
     }
     StatementText text = new StatementText(statement);
     ParsedDdl parsed = DdlParser.parse(text);
-    ReplayText replay = new ReplayText(text, parsed, rename, databaseCollation, session.getMetaData().getDatabaseMajorVersion());
+    ReplayText replay =
+        new ReplayText(
+            text,
+            parsed,
+            rename,
+            databaseCollation,
+            session.getMetaData().getDatabaseMajorVersion());
     byte[] sql = replay.bytes();
     TableId table = rename.apply(ddl.tables().get(0));
 

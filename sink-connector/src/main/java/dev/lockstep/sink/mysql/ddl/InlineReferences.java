@@ -72,7 +72,8 @@ final class InlineReferences {
             .filter(i -> i >= afterParent && definition.isAny(i, "FIRST", "AFTER"))
             .findFirst()
             .orElse(definition.size());
-    // MySQL 8 needs the parent's columns. Without them, the key is added from the source's definition.
+    // MySQL 8 needs the parent's columns. Without them, the key is added from the source's
+    // definition.
     if (!sourceEnforces || !definition.at(afterParent, "(")) {
       edits.remove(definition, start, end);
       return;
@@ -86,7 +87,8 @@ final class InlineReferences {
     edits.replace(
         at,
         at + 1,
-        encoder.apply(place + ", " + verb + "FOREIGN KEY (" + name(definition, 0) + ") REFERENCES"));
+        encoder.apply(
+            place + ", " + verb + "FOREIGN KEY (" + name(definition, 0) + ") REFERENCES"));
   }
 
   private String name(TokenSpan definition, int index) {

@@ -9,8 +9,8 @@ import java.sql.SQLException;
  * Makes a session's next statement use another instance of a table than its last did.
  *
  * <p>MySQL caches the instances that it opens, and STR_TO_DATE in a generated column keeps the
- * sql_mode of the session that opened its instance. An open HANDLER keeps one out of the cache. Once
- * none is left there, the server opens a new one, in the session's present mode. Unlike FLUSH
+ * sql_mode of the session that opened its instance. An open HANDLER keeps one out of the cache.
+ * Once none is left there, the server opens a new one, in the session's present mode. Unlike FLUSH
  * TABLES, this needs no further privilege and commits nothing.
  */
 final class HeldInstances implements AutoCloseable {

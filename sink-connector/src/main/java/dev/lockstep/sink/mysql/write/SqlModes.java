@@ -1,15 +1,15 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.stream.Stream;
-import java.util.Collections;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The modes in which a row can be written. The binlog does not say which one the source had. */
 final class SqlModes {
@@ -39,9 +39,7 @@ final class SqlModes {
    * combinations of the flags on dates repeat, since the first instances come from the cache.
    */
   static final List<String> FOR_INSTANCES =
-      Collections.nCopies(4, combinations(DATE_FLAGS)).stream()
-          .flatMap(List::stream)
-          .toList();
+      Collections.nCopies(4, combinations(DATE_FLAGS)).stream().flatMap(List::stream).toList();
 
   interface Work<T> {
     T run() throws SQLException;

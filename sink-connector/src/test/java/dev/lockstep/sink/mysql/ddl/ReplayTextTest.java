@@ -1,7 +1,5 @@
 package dev.lockstep.sink.mysql.ddl;
 
-import dev.lockstep.common.ddl.ServerContext;
-import dev.lockstep.common.ddl.LoggedStatement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.Logged;
+import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ServerContext;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
