@@ -78,7 +78,7 @@ record Continuity(
     boolean lost =
         more instanceof GtidSet all && less instanceof GtidSet some
             ? all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid))
-            : more instanceof FilePosition && less instanceof FilePosition && !less.contains(more);
+            : (more instanceof FilePosition && less instanceof FilePosition && !less.contains(more));
     if (lost) {
       throw new CannotResume(
           CannotResume.Fault.DIVERGED,
