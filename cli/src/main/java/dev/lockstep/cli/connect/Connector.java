@@ -1,7 +1,5 @@
 package dev.lockstep.cli.connect;
 
-import java.util.TreeMap;
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
@@ -11,6 +9,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.table.ColumnFilter;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -158,16 +157,11 @@ public final class Connector {
     return Settings.entries(List.of(setting(key, "").split(",", -1)));
   }
 
-  /** For a sink. */
+  /** The columns and rows that this connector's config takes. Only a sink filters rows. */
   public Shape shape() {
-    return Shape.parse(new ColumnFilter(list(Settings.COLUMN_EXCLUDE), list(Settings.COLUMN_INCLUDE)), setting(Settings.ROW_FILTER, ""));
-  }
-
-  /** What this sink's target has of the tables, since either connector may exclude columns. */
-  public Shape shapeWith(Connector source) {
     return Shape.parse(
-        shape().columns().excluding(source.list(Settings.COLUMN_EXCLUDE)),
-        setting(Settings.ROW_FILTER, ""));
+        new ColumnFilter(list(Settings.COLUMN_EXCLUDE), list(Settings.COLUMN_INCLUDE)),
+        role == Role.SINK ? setting(Settings.ROW_FILTER, "") : "");
   }
 
   /** Whether this sink has a {@code stop.before.*} setting. */

@@ -30,7 +30,9 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
   private List<Failure> problems(Predicate<TableState> unfit) {
     Connector sink = migration.sink();
     List<Failure> problems = new ArrayList<>();
-    if (!snapshot.whole() || !sink.shapeWith(migration.source()).equals(Shape.WHOLE)) {
+    if (!snapshot.whole()
+        || !sink.shape().equals(Shape.WHOLE)
+        || !migration.source().shape().equals(Shape.WHOLE)) {
       problems.add(
           new Failure(
               Exit.ERROR,

@@ -14,7 +14,7 @@ import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.cli.state.TableNames;
 import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -47,6 +47,7 @@ public final class DiffCommand implements Callable<Integer> {
       long extra,
       long changed,
       long unsettled,
+      List<String> withheld,
       List<Difference> rows,
       @Nullable String error) {
     Exit exit() {
@@ -108,7 +109,8 @@ public final class DiffCommand implements Callable<Integer> {
     List<Outcome> outcomes = new ArrayList<>();
     for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
       Connector sink = each.getKey();
-      Shape shape = sink.shapeWith(cluster.requireSource(sink));
+      ComparedShape shape =
+          new ComparedShape(cluster.requireSource(sink).shape().columns(), sink.shape());
       try (StateReader reader = new StateReader(sink);
           Connection source = connect(cluster.requireSource(sink));
           Connection target = connect(sink)) {
@@ -161,7 +163,7 @@ public final class DiffCommand implements Callable<Integer> {
 
   private Outcome compare(
       Connector sink,
-      Shape shape,
+      ComparedShape shape,
       TableState table,
       Connection source,
       Connection target,
@@ -170,14 +172,22 @@ public final class DiffCommand implements Callable<Integer> {
     Map<TableDiff.Kind, Long> counts = new EnumMap<>(TableDiff.Kind.class);
     List<Difference> rows = new ArrayList<>();
     long unsettled = 0;
+    List<String> withheld = List.of();
     String error = null;
     terminal.progress(sink.name() + ": comparing " + table.target().dotted());
     try {
-      Side wanted = Side.ofSource(source, table.source(), shape);
+      TableDefinition original = Side.definition(source, table.source());
+      TableDefinition copy = Side.definition(target, table.target());
+      withheld = shape.inDoubt(table.source(), original.columnNames(), copy.columnNames());
+      Side wanted =
+          Side.of(
+              source,
+              original,
+              shape.of(table.source(), original.columnNames(), copy.columnNames()));
       unsettled =
           new TableDiff(
                   wanted,
-                  Side.ofTarget(target, table.target(), wanted),
+                  Side.ofTarget(target, copy, wanted),
                   catchUp,
                   (kind, key, number) -> {
                     counts.merge(kind, number, Long::sum);
@@ -199,6 +209,7 @@ public final class DiffCommand implements Callable<Integer> {
         counts.getOrDefault(TableDiff.Kind.EXTRA, 0L),
         counts.getOrDefault(TableDiff.Kind.CHANGED, 0L),
         unsettled,
+        withheld,
         rows,
         error);
   }
@@ -213,5 +224,11 @@ public final class DiffCommand implements Callable<Integer> {
         .rows()
         .forEach(row -> terminal.out().println(Text.line(table + row.kind() + " " + row.key())));
     terminal.out().println(Text.line(table + outcome.summary()));
+    if (!outcome.withheld().isEmpty()) {
+      String columns = String.join(", ", outcome.withheld());
+      terminal
+          .out()
+          .println(Text.line(table + "was compared without what the target lacks: " + columns));
+    }
   }
 }

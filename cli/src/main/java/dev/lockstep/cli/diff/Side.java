@@ -4,7 +4,6 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.rows.RowHasher;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.KeyRange;
@@ -28,14 +27,8 @@ import org.jspecify.annotations.Nullable;
 record Side(Connection connection, Layout layout, RowHasher hasher) {
   private static final int BUCKETS = 8192;
 
-  static Side ofSource(Connection connection, TableId table, Shape shape) throws SQLException {
-    TableDefinition definition = definition(connection, table);
-    return of(connection, definition, shape.of(table, definition.columnNames()));
-  }
-
   /** The columns that the other side lacks are the target's own. */
-  static Side ofTarget(Connection connection, TableId table, Side source) throws SQLException {
-    TableDefinition definition = definition(connection, table);
+  static Side ofTarget(Connection connection, TableDefinition definition, Side source) {
     return of(
         connection,
         definition,
@@ -46,8 +39,7 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
             null));
   }
 
-  private static TableDefinition definition(Connection connection, TableId table)
-      throws SQLException {
+  static TableDefinition definition(Connection connection, TableId table) throws SQLException {
     TableDefinition definition = new Catalog(connection).definition(table);
     if (definition == null) {
       throw new Refusal("One of the servers has no table " + table + ".");
@@ -55,7 +47,7 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
     return definition;
   }
 
-  private static Side of(Connection connection, TableDefinition definition, TableShape shape) {
+  static Side of(Connection connection, TableDefinition definition, TableShape shape) {
     TableSql sql = new TableSql(definition, false, null);
     return new Side(
         connection,

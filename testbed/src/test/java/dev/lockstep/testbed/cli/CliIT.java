@@ -256,6 +256,34 @@ class CliIT {
     awaitStatus("rescue: possible");
   }
 
+  @Test
+  void diffLeavesOutWhatEitherConnectorWithholdsAndCutoverRefusesIt() {
+    String orders = pipeline.database() + "[.]orders[.]";
+    pipeline
+        .sql(
+            "CREATE TABLE orders (id INT PRIMARY KEY, note TEXT, card INT)",
+            "INSERT INTO orders VALUES (1, 'one', 4111)")
+        .sourceConfig("column.include.list", orders + "id," + orders + "note")
+        .start()
+        .awaitVerified();
+    String sink = pipeline.sink().connector().name();
+    assertThat(
+            operator.asAdmin("root", "").run("cutover", "--sink", sink, "--dry-run").exits(1).out())
+        .contains("lacks columns or rows");
+
+    pipeline.sql(
+        "CREATE TABLE archive (id INT PRIMARY KEY, card INT)",
+        "INSERT INTO archive VALUES (1, 4111)");
+    pipeline.awaitCaughtUp().awaitCopied();
+    assertThat(operator.run("diff").exits(0).out())
+        .contains(
+            "orders equal",
+            "archive equal",
+            "archive was compared without what the target lacks: card");
+    pipeline.targetSql("UPDATE orders SET note = 'edited'");
+    assertThat(operator.run("diff", "orders").exits(3).out()).contains("1 changed");
+  }
+
   private String stopPointInStatus() throws IOException {
     Operator.Run status = operator.run("status", "--json");
     status.output();
