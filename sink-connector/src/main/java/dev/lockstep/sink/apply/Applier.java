@@ -306,7 +306,7 @@ final class Applier {
     metrics.wholeCopy().taken(state.committed().wholeCopy());
     if (!batch.streaming() && lastHousekeeping - lastTriggerCheck >= TRIGGER_CHECK_MILLIS) {
       lastTriggerCheck = lastHousekeeping;
-      schemas.checkTriggers();
+      schemas.checkOtherWriters();
     }
     if (delay.holding()
         && lastTriggerCheck

@@ -28,6 +28,18 @@ public interface TargetSchema {
   /** Every table on the server that has a trigger. */
   List<TableId> tablesWithTriggers();
 
+  /**
+   * A scheduled event.
+   *
+   * @param body null if the sink's account may not read it
+   * @param enabled whether it is known to be scheduled
+   * @param rowsWritten by all of its runs since the server started
+   */
+  record Event(TableId id, @Nullable String body, boolean enabled, long rowsWritten) {}
+
+  /** The server's events, as far as the account can see them. */
+  List<Event> events();
+
   boolean hasRows(TableId table);
 
   /** Whether AUTO_INCREMENT on the column would give some row a new number. */

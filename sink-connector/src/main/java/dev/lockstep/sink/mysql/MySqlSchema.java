@@ -126,6 +126,11 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
+  public List<Event> events() {
+    return Jdbc.get(() -> TargetEvents.read(connection));
+  }
+
+  @Override
   public boolean hasRows(TableId table) {
     return Jdbc.on(table, () -> catalog.hasRows(table));
   }

@@ -63,6 +63,7 @@ public final class SchemaReconciler {
   private final DefinitionCheck check;
   private final SchemaPlanner planner;
   private final PlanRunner runner;
+  private final OtherWriters otherWriters;
   
   private long usableFrom;
 
@@ -86,6 +87,7 @@ public final class SchemaReconciler {
     this.deferIndexes = config.deferIndexes();
     new TableShapes(state).load(selection);
     this.check = new DefinitionCheck(schema, state, force);
+    this.otherWriters = new OtherWriters(schema, tables, committer, check);
     this.planner =
         new SchemaPlanner(destination, state, committer, config, check, currentFrom);
     this.runner = new PlanRunner(schema, tables, committer, config.ddlApproval());
@@ -301,21 +303,8 @@ public final class SchemaReconciler {
     }
   }
 
-  /** Refuses a table that has got a trigger, which may have changed rows already. */
-  public void checkTriggers() throws InterruptedException {
-    List<TargetTable> found =
-        schema.tablesWithTriggers().stream()
-            .map(tables::at)
-            .filter(table -> table != null && table.following())
-            .toList();
-    if (!found.isEmpty()) {
-      found.forEach(
-          table -> {
-            table.editProgress().markDiverged("A trigger was added to it on the target.");
-            table.editProgress().skipPass();
-          });
-      committer.commit();
-      checkUnchanged(found);
-    }
+  /** Looks for triggers and events that write to the sink's tables. */
+  public void checkOtherWriters() throws InterruptedException {
+    otherWriters.check();
   }
 }

@@ -52,6 +52,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   }
 
   @Override
+  public List<Event> events() {
+    return List.of();
+  }
+
+  @Override
   public boolean hasRows(TableId table) {
     return !server.rows(table).isEmpty();
   }
