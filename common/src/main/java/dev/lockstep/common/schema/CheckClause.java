@@ -15,7 +15,7 @@ public record CheckClause(TokenSpan clause) {
     return clause.inside(OPEN);
   }
 
-  CheckClause named(String other) {
+  public CheckClause named(String other) {
     return other.equals(name())
         ? this
         : new CheckClause(TokenSpan.of("CONSTRAINT " + Names.quote(other) + " " + clause.from(2)));

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.destination;
 
+import java.util.Set;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
@@ -58,6 +59,13 @@ public interface TargetSchema {
   void requireKeyring(TableId table);
 
   void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed;
+
+  /**
+   * Fails where {@link #create} would, once the old table is gone. It changes nothing.
+   *
+   * @param changing the table itself, and the others that are about to be altered or dropped
+   */
+  void tryCreating(TableDefinition table, Set<TableId> changing) throws DdlFailed;
 
   /** Runs one ALTER TABLE with these clauses, which must keep all stored values as they are. */
   void alter(TableDefinition table, List<String> clauses) throws DdlFailed;

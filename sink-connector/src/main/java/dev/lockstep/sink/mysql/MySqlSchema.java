@@ -1,5 +1,7 @@
 package dev.lockstep.sink.mysql;
 
+import dev.lockstep.sink.mysql.ddl.TrialTable;
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -172,6 +174,16 @@ final class MySqlSchema implements TargetSchema {
     requireNoUncommittedRows();
     try {
       encryption.create(table, autoIncrement);
+    } catch (SQLException e) {
+      throw DdlErrors.of(e);
+    }
+  }
+
+  @Override
+  public void tryCreating(TableDefinition table, Set<TableId> changing) throws DdlFailed {
+    requireNoUncommittedRows();
+    try {
+      new TrialTable(connections.sink()).run(connection, encryption, table, changing);
     } catch (SQLException e) {
       throw DdlErrors.of(e);
     }

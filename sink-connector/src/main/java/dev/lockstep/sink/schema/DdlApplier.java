@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
@@ -58,6 +59,7 @@ public final class DdlApplier {
   private final ShapedDdl shaped;
   private final TableShapes shapes;
   private final DdlScope scope;
+  private final TableRemoval removal;
 
   public DdlApplier(
       Destination destination,
@@ -77,6 +79,7 @@ public final class DdlApplier {
     this.shaped = new ShapedDdl(state);
     this.scope = new DdlScope(state, selection);
     this.approval = config.ddlApproval();
+    this.removal = new TableRemoval(destination, tables, committer);
     this.runner = new DdlRunner(schema, state, committer, selection.rename());
   }
 
@@ -99,7 +102,7 @@ public final class DdlApplier {
         approval.require(message.txn(), "DROP", sources, true);
         noteOwnParts(message, sources);
         runner.intendToDrop(message);
-        drop(sources);
+        removal.drop(tablesOf(sources));
       }
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
@@ -150,7 +153,7 @@ public final class DdlApplier {
     approval.require(message.txn(), ddl.kind().name(), ours, ddl.destructive() || loses);
     if (ddl.kind() == TableDdl.Kind.DROP) {
       runner.intendToDrop(message);
-      drop(ours);
+      removal.drop(tablesOf(ours));
       return;
     }
     boolean sameServer = sourceUuid.equals(schema.serverUuid());
@@ -176,15 +179,31 @@ public final class DdlApplier {
     if (!done) {
       LOG.info(
           "Transaction {} cannot be replayed, so {} will be copied again", message.txn(), ours);
-      List<TableId> vacated = ours.stream().filter(renames::vacates).toList();
-      if (!vacated.isEmpty()) {
-        approval.require(message.txn(), "DROP", vacated, true);
+      List<TargetTable> vacated = tablesOf(ours.stream().filter(renames::vacates).toList());
+      // A table stays on the target if nothing there would take its place.
+      List<TargetTable> kept =
+          vacated.stream()
+              .filter(
+                  table -> {
+                    TableId next = renames.finalName(table.source());
+                    return !scope.takes(next)
+                        || after.obstacle(next) != null
+                        || losesOwnColumns(table, renames);
+                  })
+              .toList();
+      List<TargetTable> dropped = vacated.stream().filter(table -> !kept.contains(table)).toList();
+      if (!dropped.isEmpty()) {
+        approval.require(message.txn(), "DROP", dropped.stream().map(TargetTable::source).toList(), true);
       }
-      drop(vacated);
+      kept.forEach(tables::releaseOutOfScope);
+      removal.drop(dropped);
       for (TableId source : ours) {
         if (!renames.vacates(source)) {
           tables.claim(
-              source, selection.rename().apply(source), "DDL on it could not be replayed.");
+              source,
+              selection.rename().apply(source),
+              "DDL on it could not be replayed.",
+              CopyCause.SOURCE_DDL);
         }
       }
       scope.awaitChildren(ddl);
@@ -227,9 +246,12 @@ public final class DdlApplier {
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    TargetTable table = tables.claimNew(source, target, "It is being created.");
+    TargetTable table = tables.claimNew(source, target, "It is being created.", CopyCause.SOURCE_DDL);
     if (!resumed && schema.definition(target) != null) {
-      if (table.definition() == null || ddl.ifNotExists()) {
+      if (table.definition() == null
+          || ddl.ifNotExists()
+          || table.progress().mayHoldOwnRows()
+          || !table.own().columns().isEmpty()) {
         return false;
       }
       // The source had no such table, so the target's is a leftover or comes from an earlier,
@@ -271,6 +293,11 @@ public final class DdlApplier {
       }
     }
     List<TargetTable> before = tablesOf(existing);
+    if (before.stream().anyMatch(table -> losesOwnColumns(table, renames))) {
+      return false;
+    } else if (!resumed) {
+      OwnerIndexes.handOver(schema, before, renames);
+    }
     boolean whole = before.stream().allMatch(table -> table.progress().whole());
     // A waiting table still has its old columns, keys and constraint names, which can make the
     // statement fail on the target.
@@ -370,14 +397,12 @@ public final class DdlApplier {
         && tables.replicatedNames().containsAll(schema.children(table.target()));
   }
 
-  private void drop(List<TableId> sources) {
-    List<TargetTable> toDrop = tablesOf(sources);
-    for (TargetTable table : toDrop) {
-      if (table.definition() != null) {
-        schema.dropIfExists(table.target());
-      }
-    }
-    toDrop.forEach(tables::remove);
+  /**
+   * Whether an online schema change is putting away a table that has columns of the owner's. Replayed,
+   * it would drop their values with the old table, so the table is altered in place instead.
+   */
+  private static boolean losesOwnColumns(TargetTable table, Renames renames) {
+    return !table.own().columns().isEmpty() && renames.putsAway(table.source());
   }
 
   /** A waiting table may be gone from the target, or not there yet. */

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.CopyCause;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.Statement.TableDdl;
@@ -44,7 +45,7 @@ final class DdlScope {
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     for (TargetTable table : tables.all()) {
       if (table.following() && table.refersTo(parents)) {
-        tables.markAwaitingSchema(table, "DDL on a table that it refers to could not be replayed.");
+        tables.markAwaitingSchema(table, "DDL on a table that it refers to could not be replayed.", CopyCause.SOURCE_DDL);
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import java.util.stream.Stream;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -49,6 +50,22 @@ public final class Losses {
    */
   String of(Map<TableId, @Nullable TableDefinition> tables) {
     return of(tables, true);
+  }
+
+  /** What these plans would drop on the sink's own account; empty if nothing. */
+  String ofPlans(List<TablePlan> plans) {
+    List<String> columns =
+        plans.stream()
+            .flatMap(
+                plan ->
+                    plan.lostColumns().stream()
+                        .map(name -> Names.quote(name) + " of " + plan.wanted().id()))
+            .toList();
+    return Stream.of(
+            ofRebuild(TablePlan.definitions(TablePlan.with(plans, TablePlan.Action.REBUILD))),
+            columns.isEmpty() ? "" : "the values in the columns " + named(columns))
+        .filter(part -> !part.isEmpty())
+        .collect(Collectors.joining("; and "));
   }
 
   /** A rebuild puts the owner's indexes back, if their columns stay. */

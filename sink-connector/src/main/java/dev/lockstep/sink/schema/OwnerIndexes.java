@@ -67,7 +67,24 @@ final class OwnerIndexes {
 
   /** Notes the clauses of the owner's indexes, which must be stored before the table is dropped. */
   static void keepForRebuild(TargetTable table, TableDefinition wanted, TableDefinition actual) {
-    List<String> names = canTell(table) ? of(table, wanted, actual) : List.of();
+    keep(table, canTell(table) ? of(table, wanted, actual) : List.of(), actual);
+  }
+
+  /** Has the table that an online schema change swaps in get the owner's indexes of the old one. */
+  static void handOver(TargetSchema schema, List<TargetTable> renamed, Renames renames) {
+    for (TargetTable old : renamed) {
+      for (TargetTable next : renamed) {
+        List<String> lacking = noted(old).stream().filter(name -> !noted(next).contains(name)).toList();
+        if (!lacking.isEmpty()
+            && renames.putsAway(old.source())
+            && renames.finalName(next.source()).equals(old.source())) {
+          keep(next, lacking, OwnColumns.readWithout(schema, old));
+        }
+      }
+    }
+  }
+
+  private static void keep(TargetTable table, List<String> names, TableDefinition actual) {
     Stream<String> clauses =
         CreateTableParser.parse(actual).indexes().stream()
             .filter(index -> names.contains(index.name()))

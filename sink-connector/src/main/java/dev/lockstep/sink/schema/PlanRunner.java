@@ -1,5 +1,8 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.CopyCause;
+import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.CannotSave;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -32,13 +35,56 @@ final class PlanRunner {
   private final Committer committer;
   private final DdlApproval approval;
   private final TableShaper shaper;
+  private final TableRemoval removal;
 
-  PlanRunner(TargetSchema schema, TargetTables tables, Committer committer, DdlApproval approval) {
-    this.schema = schema;
+  PlanRunner(
+      Destination destination, TargetTables tables, Committer committer, DdlApproval approval) {
+    this.schema = destination.schema();
     this.tables = tables;
     this.committer = committer;
     this.approval = approval;
     this.shaper = new TableShaper(schema, tables, committer);
+    this.removal = new TableRemoval(destination, tables, committer);
+  }
+
+  /**
+   * Makes sure that a table which is to be rebuilt can be created again, and saves what only it may
+   * have. Returns false if either fails. The table is then set aside as it is.
+   */
+  boolean prepare(TablePlan plan, List<TablePlan> all) throws InterruptedException {
+    TargetTable table = requireNonNull(tables.of(plan.source()));
+    try {
+      if (plan.action() == Action.REBUILD) {
+        prepareRebuild(table, plan, all);
+      } else if (!plan.lostColumns().isEmpty()) {
+        removal.saveOwnRows(table);
+      }
+      return true;
+    } catch (DdlFailed e) {
+      setAside(table, e);
+    } catch (CannotSave e) {
+      setAside(table, e);
+    }
+    return false;
+  }
+
+  private void prepareRebuild(TargetTable table, TablePlan plan, List<TablePlan> all)
+      throws DdlFailed, CannotSave, InterruptedException {
+    indexParents(plan.wanted());
+    schema.tryCreating(
+        plan.wanted(),
+        Stream.concat(
+                tables.all().stream()
+                    .filter(other -> other.equals(table) || (other.waiting() && !other.progress().isSetAside()))
+                    .map(TargetTable::target),
+                all.stream()
+                    .filter(other -> other.action() != Action.KEEP || other.alignment() != null)
+                    .map(other -> other.wanted().id()))
+            .collect(Collectors.toSet()));
+    removal.saveOwnRows(table);
+    if (table.definition() != null) {
+      OwnerIndexes.keepForRebuild(table, plan.wanted(), OwnColumns.readWithout(schema, table));
+    }
   }
 
   void drop(TablePlan plan) {
@@ -52,8 +98,21 @@ final class PlanRunner {
         : new Losses(schema).ofRebuild(TablePlan.definitions(List.of(plan)));
   }
 
-  void shape(TargetTable table, TablePlan plan, long offset)
-      throws DdlFailed, InterruptedException {
+  /** Returns false if it has set the table aside. */
+  boolean run(TargetTable table, TablePlan plan, long offset) throws InterruptedException {
+    try {
+      shape(table, plan, offset);
+      return true;
+    } catch (DdlFailed e) {
+      setAside(table, e);
+    } catch (CannotSave e) {
+      setAside(table, e);
+    }
+    return false;
+  }
+
+  private void shape(TargetTable table, TablePlan plan, long offset)
+      throws DdlFailed, CannotSave, InterruptedException {
     Alignment alignment = plan.alignment();
     if (plan.creates() || alignment != null) {
       indexParents(plan.wanted());
@@ -63,13 +122,13 @@ final class PlanRunner {
       return;
     }
     try {
-      if (plan.action() == Action.RESHAPE) {
+      if (plan.altersColumns()) {
         shaper.reshape(table, plan);
       } else if (alignment != null) {
         shaper.align(table, plan.wanted(), alignment);
       }
     } catch (DdlFailed e) {
-      if (e.obstacle() != DdlFailed.Obstacle.ROWS || !plan.ownColumns().isEmpty()) {
+      if (!plan.ownColumns().isEmpty() || (e.obstacle() != DdlFailed.Obstacle.ROWS && plan.action() != Action.REDEFINE)) {
         throw e;
       }
       rebuild(table, plan, offset, e);
@@ -81,11 +140,11 @@ final class PlanRunner {
   }
 
   /**
-   * Rows that are still to be replaced may break an index of the source's. Rows that should be the
-   * source's may not.
+   * Rebuilds a table that could not be altered in place. Rows that are still to be replaced may well
+   * break an index of the source's. If rows that count as the source's do, the task stops.
    */
   private void rebuild(TargetTable table, TablePlan plan, long offset, DdlFailed failure)
-      throws DdlFailed, InterruptedException {
+      throws DdlFailed, CannotSave, InterruptedException {
     if (table.progress().whole() && plan.action() != Action.RESHAPE) {
       throw new Refusal(
           "Target table %s cannot get an index that the source's table has, so its rows are not the source's: %s. Correct them, or drop the table on the target to have it copied again; then restart the task."
@@ -93,16 +152,21 @@ final class PlanRunner {
     } else if (approval.holdsRebuild(offset)) {
       throw DdlApproval.rebuildRefusal(offset, losses(plan));
     }
-    if (table.definition() != null) {
-      OwnerIndexes.keepForRebuild(table, plan.wanted(), OwnColumns.readWithout(schema, table));
-    }
-    tables.markAwaitingSchema(table, "It is being copied.");
+    prepareRebuild(table, plan, List.of());
+    tables.markAwaitingSchema(table, "It is being copied.", CopyCause.SOURCE_DDL);
     committer.commit();
     drop(plan);
     shaper.create(table, plan);
   }
 
-  void setAside(TargetTable table, DdlFailed failure) {
+  private void setAside(TargetTable table, CannotSave failure) {
+    tables.setAside(
+        table,
+        "The source's definition has changed so that the sink must drop the table or some of its columns, and it may hold rows that exist nowhere else. "
+            + failure.getMessage());
+  }
+
+  private void setAside(TargetTable table, DdlFailed failure) {
     TableDefinition actual =
         table.altering() && table.definition() != null ? schema.definition(table.target()) : null;
     if (actual != null) {

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
@@ -19,6 +20,11 @@ record Renames(List<Statement.TableDdl.Rename> steps) {
       name = step.from().equals(name) ? step.to() : name;
     }
     return name;
+  }
+
+  /** Whether the table gets the name of one of its own shadows, as in an online schema change. */
+  boolean putsAway(TableId table) {
+    return ShadowTables.withOriginals(finalName(table)).indexOf(table) > 0;
   }
 
   /** Whether the statement uses this name, and no table has it beforehand. */

@@ -192,7 +192,13 @@ final class SchemaPlanner {
               && check.changeByOwner(held, actual).isEmpty();
       Action action =
           reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
-      action = action == Action.REBUILD && !own.isEmpty() ? Action.RESHAPE : action;
+      if (action == Action.REBUILD
+          && (!own.isEmpty()
+              || (requireNonNull(held).progress().mayHoldOwnRows()
+                  && TablePlan.lostColumns(wanted, requireNonNull(actual), mapping).isEmpty()
+                  && schema.hasRows(wanted.id())))) {
+        action = Action.REDEFINE;
+      }
       boolean reconciles =
           action == Action.ADOPT
               && (schemas.onRequest() != null || (foreign && adopts))
@@ -245,9 +251,9 @@ final class SchemaPlanner {
         schema.requireKeyring(plan.wanted().id());
       }
     }
-    List<TablePlan> rebuilds = TablePlan.with(plans, Action.REBUILD);
-    if (!rebuilds.isEmpty() && approval.holdsRebuild(offset)) {
-      throw DdlApproval.rebuildRefusal(offset, losses.ofRebuild(TablePlan.definitions(rebuilds)));
+    String destroyed = approval.holdsRebuild(offset) ? losses.ofPlans(plans) : "";
+    if (!destroyed.isEmpty()) {
+      throw DdlApproval.rebuildRefusal(offset, destroyed);
     }
     return new Plans(plans, setAside, unwritten, uninspected);
   }

@@ -1,5 +1,9 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.CopyCause;
+import dev.lockstep.sink.destination.SavedRows;
+import dev.lockstep.common.table.ColumnFilter;
+import java.util.ArrayList;
 import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
@@ -64,6 +68,7 @@ public final class SchemaReconciler {
   private final SchemaPlanner planner;
   private final PlanRunner runner;
   private final OtherWriters otherWriters;
+  private final SavedRows saved;
   
   private long usableFrom;
 
@@ -79,6 +84,7 @@ public final class SchemaReconciler {
     this.adopts = config.adopts();
     this.schema = destination.schema();
     this.store = destination.store();
+    this.saved = destination.savedRows();
     this.state = state;
     this.committer = committer;
     this.tables = state.tables();
@@ -90,7 +96,7 @@ public final class SchemaReconciler {
     this.otherWriters = new OtherWriters(schema, tables, committer, check);
     this.planner =
         new SchemaPlanner(destination, state, committer, config, check, currentFrom);
-    this.runner = new PlanRunner(schema, tables, committer, config.ddlApproval());
+    this.runner = new PlanRunner(destination, tables, committer, config.ddlApproval());
   }
 
   /** Has the sink take no table by a schema record before this offset. */
@@ -202,47 +208,33 @@ public final class SchemaReconciler {
       TargetTable known = tables.of(plan.source());
       if (plan.action() != Action.KEEP
           && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
-        known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.");
+        known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.", CopyCause.SOURCE_DDL);
       }
       requireNonNull(known).lineage(plan.described().lineage());
       OwnColumns.set(known, plan.creates() ? List.of() : plan.ownColumns());
-      if (plan.action() == Action.REBUILD) {
-        OwnerIndexes.keepForRebuild(known, plan.wanted(), requireNonNull(plan.actual()));
       }
-    }
-    if (deferIndexes) {
-      runner.deferIndexes(plans);
-    }
     // Commit the claims before any DDL. After a crash the sink then still owns these tables, and
     // does not take a dropped or empty one for copied.
     committer.commit();
-    plans.stream().filter(TablePlan::drops).forEach(runner::drop);
+    List<TablePlan> ready = new ArrayList<>();
+    for (TablePlan plan : plans) {
+      if (runner.prepare(plan, plans)) {
+        ready.add(plan);
+      }
+    }
+    if (deferIndexes) {
+      runner.deferIndexes(ready);
+    }
+    if (state.changed()) {
+      committer.commit();
+    }
+    ready.stream().filter(TablePlan::drops).forEach(runner::drop);
     Set<TargetTable> toReconcile = new HashSet<>();
-    for (TablePlan plan : TablePlan.parentsFirst(plans)) {
+    for (TablePlan plan : TablePlan.parentsFirst(ready)) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
       table.estimate(plan.described().estimatedRows());
-      try {
-        runner.shape(table, plan, offset);
-      } catch (DdlFailed e) {
-        runner.setAside(table, e);
-        continue;
-      }
-      OwnerIndexes.restore(schema, table, plan.wanted());
-      TableShapes.map(table, plan.mapping(), plan.described().definition());
-      boolean copied = table.progress().copied();
-      if (plan.action() == Action.RESHAPE && table.following() && !copied) {
-        table.editProgress().copyAgain("Its shape has changed during its copy.");
-      } else if (plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE) {
+      if (runner.run(table, plan, offset) && follow(table, plan, schemas.scope(), here)) {
         toReconcile.add(table);
-      }
-      if (table.following()) {
-        tables.define(table, plan.wanted(), true);
-      } else {
-        tables.follow(table, plan.wanted(), here);
-      }
-      if (plan.action() == Action.RESHAPE && toReconcile.contains(table)) {
-        // The next table's DDL commits this one's new shape, which its rows do not have yet.
-        tables.reconcile(table);
       }
     }
     followUnwritten(planned.unwritten(), schemas);
@@ -283,6 +275,40 @@ public final class SchemaReconciler {
     if (force && (usedForce || (schemas.complete() && state.force() == Force.ACTING))) {
       state.spendForce();
     }
+  }
+
+  /**
+   * Has a table that now has its definition take changes. Returns whether its rows are reconciled.
+   * The next table's DDL commits all of this, so it must leave a state that a restart can go on from.
+   */
+  private boolean follow(TargetTable table, TablePlan plan, TableFilter scope, Position here) {
+    OwnerIndexes.restore(schema, table, plan.wanted());
+    boolean withholdsAnew =
+        plan.action() == Action.KEEP ? !plan.mapping().shape().equals(table.shape()) : plan.action() != Action.CREATE;
+    TableShapes.map(table, plan.mapping(), plan.described().definition());
+    boolean reconciles = plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE;
+    if (plan.action() == Action.RESHAPE && table.following() && !table.progress().copied()) {
+      table.editProgress().copyAgain("Its shape has changed during its copy.", CopyCause.MISSED_CHANGE);
+      reconciles = false;
+    }
+    if (table.following()) {
+      tables.define(table, plan.wanted(), true);
+    } else {
+      
+      tables.follow(table, plan.wanted(), here);
+    }
+    if (reconciles) {
+      tables.reconcile(table);
+    }
+    ColumnFilter columns = state.selected().columns();
+    if (withholdsAnew && !(state.selected().isWhole() && scope.excludedColumns().isEmpty())) {
+      saved.withhold(
+          table,
+          name ->
+              columns.excludes(table.source(), name)
+                  || scope.excludedColumns().excludes(table.source(), name));
+    }
+    return reconciles;
   }
 
   private void followUnwritten(List<TableDefinition> parents, Message.Schemas schemas) {

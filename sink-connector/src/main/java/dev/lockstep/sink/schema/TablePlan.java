@@ -1,5 +1,7 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.value.ColumnDefinition;
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Message;
@@ -34,11 +36,13 @@ record TablePlan(
     ADOPT,
     /** It is used as it is, and only the rows that differ are replaced. */
     RECONCILE,
-    /**
-     * Its columns are altered in place, and its rows reconciled: the sink's shape has changed, or a
-     * rebuild would lose the owner's columns.
-     */
+    /** The sink's shape has changed, so its columns are altered in place and its rows reconciled. */
     RESHAPE,
+    /**
+     * It no longer has the source's definition, and is altered in place and copied again: a rebuild
+     * would lose the owner's columns, or rows that may exist nowhere else.
+     */
+    REDEFINE,
     CREATE,
     /** The sink's own table no longer has the source's definition. */
     REBUILD,
@@ -53,6 +57,32 @@ record TablePlan(
 
   boolean drops() {
     return action == Action.REBUILD || action == Action.FORCE;
+  }
+
+  boolean altersColumns() {
+    return action == Action.RESHAPE || action == Action.REDEFINE;
+  }
+
+  /** The columns whose values an ALTER in place would drop or convert, and that are not withheld. */
+  List<String> lostColumns() {
+    return altersColumns() ? lostColumns(wanted, requireNonNull(actual), mapping) : List.of();
+  }
+
+  static List<String> lostColumns(TableDefinition wanted, TableDefinition actual, Mapping mapping) {
+    return actual.columns().stream()
+        .filter(old -> !old.generated() && !mapping.shape().excluded().contains(old.name()))
+        .filter(
+            old ->
+                wanted.columns().stream()
+                    .noneMatch(
+                        next ->
+                            next.name().equalsIgnoreCase(old.name())
+                                && next.type().equals(old.type())
+                                && Objects.equals(next.collation(), old.collation())
+                                && !next.generated()
+                                && (next.nullable() || !old.nullable())))
+        .map(ColumnDefinition::name)
+        .toList();
   }
 
   boolean creates() {

@@ -47,12 +47,13 @@ final class TableShaper {
       }
       schema.create(first, plan.described().autoIncrement());
     }
+    
     if (!wanted.foreignKeys().isEmpty()) {
       align(table, wanted, new Alignment(wanted, List.of(), null));
     }
   }
 
-  /** Alters the columns too. The caller has the rows reconciled afterwards. */
+  /** Alters the columns too. The caller has the rows replaced afterwards. */
   void reshape(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedException {
     DeferredIndexes.build(schema, table);
     TableDefinition actual = read(table);
@@ -61,10 +62,10 @@ final class TableShaper {
     if (diff.isPresent()) {
       table.shaping(new Shaping(ownerIndexes, true, false));
       committer.commit();
-      LOG.info("Altering {} to its new shape: {}", table.target(), diff.get().clauses());
+      LOG.info("Altering the columns of {}: {}", table.target(), diff.get().clauses());
       schema.alter(plan.wanted(), List.of(diff.get().clauses()));
     }
-    align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, null));
+    align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, table.following() ? null : table.definition()));
   }
 
   /**
@@ -77,6 +78,10 @@ final class TableShaper {
     List<String> clauses = alignment.next(actual);
     if (clauses.isEmpty()) {
       return;
+    }
+    if (table.definition() == null) {
+      // Without a definition, a restart would take the half-altered table for one that is not the sink's.
+      tables.define(table, wanted, false);
     }
     table.shaping(new Shaping(alignment.ownerIndexes(), true, false));
     committer.commit();

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.sink.tables.CopyCause;
 import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
@@ -65,7 +66,7 @@ public final class TableShapes {
       TableShape next = selection.shape().of(table.source(), streamColumns(table));
       if (table.following() && (!table.shape().excluded().containsAll(next.excluded())
           || (next.filter() != null && !next.filter().equals(table.shape().filter())))) {
-        tables.markAwaitingSchema(table, "It waits for its new shape.");
+        tables.markAwaitingSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
       }
     }
   }
@@ -170,7 +171,7 @@ public final class TableShapes {
                 .columns()
                 .among(table.source(), requireNonNull(table.definition()).columnNames())
                 .isEmpty())) {
-      tables.markAwaitingSchema(table, "DDL has changed its shape.");
+      tables.markAwaitingSchema(table, "DDL has changed its shape.", CopyCause.SOURCE_DDL);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.memory;
 
+import java.util.Set;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
@@ -91,6 +92,9 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   public void create(TableDefinition table, BigInteger autoIncrement) {
     run("create " + table.id().name(), () -> server.create(table));
   }
+
+  @Override
+  public void tryCreating(TableDefinition table, Set<TableId> changing) {}
 
   @Override
   public void dropIfExists(TableId table) {

@@ -65,11 +65,29 @@ class DdlApplierTest {
   }
 
   @Test
-  void dropsATableThatIsRenamedOutOfScopeAndTouchesNoOther() {
-    sink.ddl("RENAME TABLE a TO other.a").ddl("DROP TABLE other.a, other.b").settle();
+  void releasesATableThatIsRenamedOutOfScopeAndTouchesNoOther() {
+    sink.insert("a", row(1)).ddl("RENAME TABLE a TO other.a");
+    sink.ddl("DROP TABLE other.a, other.b").settle();
+    assertThat(sink.ddlEvents()).isEmpty();
+    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.rows("a")).containsExactly(row(1));
+  }
 
-    assertThat(sink.ddlEvents()).containsExactly("drop a");
-    assertThat(sink.stored("a")).isNull();
+  @Test
+  void savesTheRowsOfADroppedTableOnlyIfSomeMayBeItsOwn() {
+    sink.set("checksum.on.mismatch", "report").insert("a", row(1)).insert("b", row(2));
+    sink.checksum("a", row(7)).settle().ddl("DROP TABLE a, b").settle();
+    assertThat(sink.ddlEvents()).containsExactly("drop a", "drop b");
+    assertThat(sink.server.displaced).containsExactly(row(1));
+  }
+
+  @Test
+  void releasesADroppedTableWhoseOwnRowsCannotBeSaved() {
+    sink.server.maxDisplaced = 0;
+    sink.set("checksum.on.mismatch", "report").insert("a", row(1));
+    sink.checksum("a", row(7)).settle().ddl("DROP TABLE a").settle();
+    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.rows("a")).containsExactly(row(1));
   }
 
   @Test
