@@ -1,7 +1,5 @@
 package dev.lockstep.source;
 
-import dev.lockstep.common.wire.Json;
-import java.util.Map;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
@@ -9,6 +7,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.task.TaskThreads;
+import dev.lockstep.common.wire.Json;
 import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.source.binlog.BinlogReader;
 import dev.lockstep.source.binlog.event.Boundary;
@@ -42,6 +41,7 @@ import dev.lockstep.source.snapshot.Throttle;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -105,7 +105,8 @@ final class BinlogSession {
     StreamLock lock = new StreamLock();
     SchemaCache tables = new SchemaCache();
     ChangeWindows windows = new ChangeWindows(tables);
-    RequestDeduplicator deduplicator = new RequestDeduplicator(start.topicEnd(), start.from().cursor());
+    RequestDeduplicator deduplicator =
+        new RequestDeduplicator(start.topicEnd(), start.from().cursor());
     ScanScheduler scheduler =
         new ScanScheduler(
             tables,
@@ -124,13 +125,7 @@ final class BinlogSession {
             start.settings().collationNames(),
             scope::matches,
             new TransactionEmitter(
-                lock,
-                emitter,
-                windows,
-                statements,
-                
-                start.clockSkew(),
-                onStreaming),
+                lock, emitter, windows, statements, start.clockSkew(), onStreaming),
             this::requireSameFile,
             new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
     SchemaReader schemas =

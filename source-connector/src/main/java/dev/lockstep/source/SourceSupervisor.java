@@ -1,15 +1,15 @@
 package dev.lockstep.source;
 
-import dev.lockstep.common.wire.StoredDoubts;
-import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Outage;
 import dev.lockstep.common.task.Retries;
+import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.RecordQueue;
 import dev.lockstep.source.metrics.SourceMetrics;

@@ -38,7 +38,8 @@ public record Checkpoint(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
 
   public static final Checkpoint NONE =
-      new Checkpoint("", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null, null);
+      new Checkpoint(
+          "", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null, null);
 
   /** Where the last whole copy that the sink took begins in the topic; null if it knows of none. */
   public Copies.@Nullable Start wholeCopy() {

@@ -1,7 +1,7 @@
 package dev.lockstep.common.sequence;
 
-import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.FileId;
+import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
@@ -78,7 +78,9 @@ record Continuity(
     boolean lost =
         more instanceof GtidSet all && less instanceof GtidSet some
             ? all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid))
-            : (more instanceof FilePosition && less instanceof FilePosition && !less.contains(more));
+            : (more instanceof FilePosition
+                && less instanceof FilePosition
+                && !less.contains(more));
     if (lost) {
       throw new CannotResume(
           CannotResume.Fault.DIVERGED,

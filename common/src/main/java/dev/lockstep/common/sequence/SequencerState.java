@@ -25,7 +25,8 @@ public record SequencerState(
     long movedAt,
     List<Run> runs,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId movedIn) {
-  public static final SequencerState EMPTY = new SequencerState("", "", null, null, -1, List.of(), null);
+  public static final SequencerState EMPTY =
+      new SequencerState("", "", null, null, -1, List.of(), null);
 
   /**
    * A run of the source, as far as it has been read.
@@ -34,5 +35,9 @@ public record SequencerState(
    * @param position where its last whole transaction ended; null once it cannot be trusted
    * @param file the binlog file that it reads, if known
    */
-  public record Run(String id, long next, @Nullable Position position, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file) {}
+  public record Run(
+      String id,
+      long next,
+      @Nullable Position position,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file) {}
 }

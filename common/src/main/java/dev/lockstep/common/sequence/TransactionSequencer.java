@@ -1,8 +1,8 @@
 package dev.lockstep.common.sequence;
 
-import dev.lockstep.common.position.FileId;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.position.FileId;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
@@ -105,7 +105,9 @@ public final class TransactionSequencer {
     scope = state.scope();
     movedAt = state.movedAt();
     movedIn = state.movedIn();
-    state.runs().forEach(run -> runs.add(new Run(run.id(), run.next(), run.position(), run.file())));
+    state
+        .runs()
+        .forEach(run -> runs.add(new Run(run.id(), run.next(), run.position(), run.file())));
   }
 
   public @Nullable Position position() {

@@ -1,11 +1,11 @@
 package dev.lockstep.common.stream;
 
-import dev.lockstep.common.position.FileId;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.position.FileId;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.BucketSums;
@@ -91,7 +91,11 @@ public sealed interface Message {
    * @param file as a {@link Heartbeat}'s
    */
   record Resume(
-      Position position, String serverUuid, Position head, long topicEnd, TableFilter scope,
+      Position position,
+      String serverUuid,
+      Position head,
+      long topicEnd,
+      TableFilter scope,
       @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
       implements Message {
     public Resume(
@@ -107,12 +111,16 @@ public sealed interface Message {
   /**
    * The source has read up to {@code position}, which is all that was committed by {@code time}.
    *
-   * @param file the binlog file that the run reads from here on; null from a source before 0.3.0.
-   *     A run writes a heartbeat whenever it enters a file, after a record that has given the
+   * @param file the binlog file that the run reads from here on; null from a source before 0.3.0. A
+   *     run writes a heartbeat whenever it enters a file, after a record that has given the
    *     position at which the file before it ended.
    */
-  record Heartbeat(Position position, String serverUuid, long time,
-      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file) implements Message {
+  record Heartbeat(
+      Position position,
+      String serverUuid,
+      long time,
+      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
+      implements Message {
     public Heartbeat(Position position, String serverUuid, long time) {
       this(position, serverUuid, time, null);
     }

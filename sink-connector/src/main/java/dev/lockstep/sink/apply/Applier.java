@@ -1,7 +1,7 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.TransactionSequencer;

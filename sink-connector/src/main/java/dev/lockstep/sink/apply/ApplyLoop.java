@@ -1,14 +1,12 @@
 package dev.lockstep.sink.apply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.lockstep.common.stream.TopicExtent;
-import java.net.URLEncoder;
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.StateStore;
@@ -19,7 +17,9 @@ import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -79,7 +79,15 @@ public final class ApplyLoop {
       attempt =
           new Attempt(
               destination,
-              new Applier(context, destination, ready, requests, stopSearch, copies, preference, virtualDroppedUntil));
+              new Applier(
+                  context,
+                  destination,
+                  ready,
+                  requests,
+                  stopSearch,
+                  copies,
+                  preference,
+                  virtualDroppedUntil));
       context.inbox().seek(stopSearch.begin(ready.state().committed(), ready.topicEnd()));
       return true;
     } catch (CannotResume refusal) {
@@ -157,12 +165,12 @@ public final class ApplyLoop {
     }
     TopicExtent extent = context.topic().extent();
     return """
-        %sTo keep the tables, have the sink go on from the topic's end. It then replaces the rows \
-        that differ from the source's, and saves what only the target had in displaced_rows. For \
-        that, stop the connector, send this request, and resume the connector:
-        PATCH /connectors/%s/offsets with {"offsets": [{"partition": {"kafka_topic": "%s", \
-        "kafka_partition": 0}, "offset": {"kafka_offset": %d}}]}
-        """
+    %sTo keep the tables, have the sink go on from the topic's end. It then replaces the rows \
+    that differ from the source's, and saves what only the target had in displaced_rows. For \
+    that, stop the connector, send this request, and resume the connector:
+    PATCH /connectors/%s/offsets with {"offsets": [{"partition": {"kafka_topic": "%s", \
+    "kafka_partition": 0}, "offset": {"kafka_offset": %d}}]}
+    """
         .formatted(
             fault == CannotResume.Fault.DIVERGED
                 ? "The target may hold the only copy of those transactions, and is left as it is. "

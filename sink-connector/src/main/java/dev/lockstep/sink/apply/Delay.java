@@ -1,16 +1,16 @@
 package dev.lockstep.sink.apply;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import java.time.Instant;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.inbox.Inbox;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Holds the stream before the first unit that is younger than {@code apply.delay.ms}, with the

@@ -86,7 +86,9 @@ final class StopSearch {
     return false;
   }
 
-  /** Looks at a record that was written after the search: a failover can put the stop out of reach. */
+  /**
+   * Looks at a record that was written after the search: a failover can put the stop out of reach.
+   */
   void watch(Inbox.Item item) {
     if (wanted != null && item.offset() >= topicEnd) {
       note(item);

@@ -1,12 +1,12 @@
 package dev.lockstep.sink.apply;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Checks that the topic still holds what the checkpoint needs, whatever auto.offset.reset does. */
 record TopicCheck(StreamTopic kafka, String topic) {

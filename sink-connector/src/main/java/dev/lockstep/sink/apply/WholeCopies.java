@@ -56,7 +56,11 @@ final class WholeCopies {
         && schemas.earlyAt() == null
         && state.catalogKnown()) {
       // The source writes a heartbeat just before such a record.
-      listedAt(state, new Copies.Start(joinable >= 0 && joinable < item.offset() ? joinable : item.offset() - 1, item.writtenAt()));
+      listedAt(
+          state,
+          new Copies.Start(
+              joinable >= 0 && joinable < item.offset() ? joinable : item.offset() - 1,
+              item.writtenAt()));
     } else if (message instanceof Message.Recopy && state.copies() != null) {
       listedAt(state, state.copies().listed());
     }

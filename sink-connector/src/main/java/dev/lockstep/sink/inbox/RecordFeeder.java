@@ -1,6 +1,5 @@
 package dev.lockstep.sink.inbox;
 
-import java.util.Objects;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.wire.RecordDecoder;
 import java.util.ArrayDeque;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
@@ -75,7 +75,13 @@ public final class RecordFeeder {
       long estimatedBytes = envelope.message().heapBytes() * (keepsOrigins ? 3 : 1);
       items.add(
           new Inbox.Item(
-              offset, last, envelope, null, estimatedBytes, keepsOrigins ? record : null, writtenAt));
+              offset,
+              last,
+              envelope,
+              null,
+              estimatedBytes,
+              keepsOrigins ? record : null,
+              writtenAt));
       added += estimatedBytes;
     }
     return added;

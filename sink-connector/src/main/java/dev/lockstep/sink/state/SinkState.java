@@ -1,13 +1,14 @@
 package dev.lockstep.sink.state;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.common.wire.StoredDoubts;
-import dev.lockstep.common.shape.Selection;
-import dev.lockstep.common.sequence.Copies;
+
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +77,8 @@ public final class SinkState {
         intent,
         rescue ? true : null,
         shape,
-        copies, doubts);
+        copies,
+        doubts);
   }
 
   public TargetTables tables() {
@@ -182,7 +184,10 @@ public final class SinkState {
     selection = current;
   }
 
-  /** What the sink takes at this point of the stream. It must have been {@linkplain #selected(Selection) set}. */
+  /**
+   * What the sink takes at this point of the stream. It must have been {@linkplain
+   * #selected(Selection) set}.
+   */
   public Selection selected() {
     return requireNonNull(selected);
   }

@@ -1,6 +1,5 @@
 package dev.lockstep.source.binlog;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
@@ -13,6 +12,7 @@ import dev.lockstep.source.binlog.event.GtidEvents;
 import dev.lockstep.source.binlog.event.Unreplicable;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Short binlog dumps that answer what no SQL query can. Each opens its own connection. */
 public final class BinlogProbe {

@@ -1,12 +1,12 @@
 package dev.lockstep.source.emit;
 
-import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.Cursor;
@@ -144,7 +144,8 @@ public final class Emitter {
       // The binlog file's creation time, which an offset needs to detect a reset, is known only
       // now.
       boolean atStart = boundary.position().equals(offset.position());
-      encoder.control(resume.in(boundary.fileId()), atStart ? output(at(boundary), null) : atSameOffset);
+      encoder.control(
+          resume.in(boundary.fileId()), atStart ? output(at(boundary), null) : atSameOffset);
       if (early != null) {
         encoder.control(early, atSameOffset);
         early = null;
@@ -153,7 +154,7 @@ public final class Emitter {
       lastMove = now;
       lastHeartbeat = now;
     } else if (newFile
- || now - lastHeartbeat > HEARTBEAT_NANOS
+        || now - lastHeartbeat > HEARTBEAT_NANOS
         || (now - lastMove > CATCH_UP_NANOS && trails(boundary))) {
       heartbeat(boundary);
     }
@@ -232,7 +233,8 @@ public final class Emitter {
 
   private void heartbeat(Boundary boundary) throws InterruptedException {
     encoder.control(
-        new Message.Heartbeat(boundary.position(), offset.serverUuid(), readTime, boundary.fileId()),
+        new Message.Heartbeat(
+            boundary.position(), offset.serverUuid(), readTime, boundary.fileId()),
         output(at(boundary), acked -> metrics.lastHeartbeat().set(System.currentTimeMillis())));
     lastHeartbeat = System.nanoTime();
   }

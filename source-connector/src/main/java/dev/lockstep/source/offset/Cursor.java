@@ -1,13 +1,13 @@
 package dev.lockstep.source.offset;
 
-import java.util.Map;
-import com.fasterxml.jackson.annotation.JsonInclude;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**

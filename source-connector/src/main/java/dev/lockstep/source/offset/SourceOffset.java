@@ -1,11 +1,11 @@
 package dev.lockstep.source.offset;
 
-import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
+import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.Unresumable;
 import java.security.SecureRandom;
@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param cursorJson the {@link Cursor}, kept as text since every transaction repeats it
  * @param forced whether the task that wrote it ran with {@code force=true}
  * @param preparedXa the XA transactions that were passed over and are not decided here
- * @param doubts what the selection remembers here, as {@link StoredDoubts} writes it; null if that is not known
+ * @param doubts what the selection remembers here, as {@link StoredDoubts} writes it; null if that
+ *     is not known
  */
 public record SourceOffset(
     Position position,
@@ -38,7 +39,8 @@ public record SourceOffset(
     long fileCreated,
     String cursorJson,
     boolean forced,
-    List<String> preparedXa, @Nullable String doubts) {
+    List<String> preparedXa,
+    @Nullable String doubts) {
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
   private static final String DOUBTS = "doubts";
@@ -56,7 +58,7 @@ public record SourceOffset(
           "cursor",
           FORCED,
           PREPARED_XA,
- DOUBTS);
+          DOUBTS);
   private static final SecureRandom RANDOM = new SecureRandom();
 
   public static Map<String, ?> partition(String topic) {
@@ -70,7 +72,16 @@ public record SourceOffset(
 
   static SourceOffset fresh(Position position, String serverUuid) {
     return new SourceOffset(
-        position, serverUuid, "", newId(), null, 0, Json.write(Cursor.START), false, List.of(), null);
+        position,
+        serverUuid,
+        "",
+        newId(),
+        null,
+        0,
+        Json.write(Cursor.START),
+        false,
+        List.of(),
+        null);
   }
 
   /** An offset without a stream id begins a new stream at its position. */
@@ -105,7 +116,7 @@ public record SourceOffset(
               text(stored, "cursor", Json.write(Cursor.START)),
               field(stored, FORCED, Boolean.class, false),
               Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))),
- doubtsIn(stored));
+              doubtsIn(stored));
       StoredDoubts.read(offset.doubts());
       return offset.withCursor(offset.cursor());
     } catch (NewerFormat e) {
@@ -158,7 +169,8 @@ public record SourceOffset(
         next.fileCreated(),
         cursorJson,
         forced,
-        next.preparedXa(), doubts);
+        next.preparedXa(),
+        doubts);
   }
 
   /**
@@ -174,7 +186,9 @@ public record SourceOffset(
         same ? file : null,
         same ? fileCreated : 0,
         cursorJson,
-        forced, preparedXa, doubts);
+        forced,
+        preparedXa,
+        doubts);
   }
 
   public SourceOffset withCursor(Cursor cursor) {
@@ -186,12 +200,23 @@ public record SourceOffset(
         file,
         fileCreated,
         Json.write(cursor),
-        forced, preparedXa, doubts);
+        forced,
+        preparedXa,
+        doubts);
   }
 
   public SourceOffset withDoubts(String next) {
     return new SourceOffset(
-        position, serverUuid, address, stream, file, fileCreated, cursorJson, forced, preparedXa, next);
+        position,
+        serverUuid,
+        address,
+        stream,
+        file,
+        fileCreated,
+        cursorJson,
+        forced,
+        preparedXa,
+        next);
   }
 
   /** Null for an offset that was written by hand, or by a release that stored no doubts. */
@@ -201,7 +226,16 @@ public record SourceOffset(
 
   SourceOffset withForced(boolean force) {
     return new SourceOffset(
-        position, serverUuid, address, stream, file, fileCreated, cursorJson, force, preparedXa, doubts);
+        position,
+        serverUuid,
+        address,
+        stream,
+        file,
+        fileCreated,
+        cursorJson,
+        force,
+        preparedXa,
+        doubts);
   }
 
   private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {

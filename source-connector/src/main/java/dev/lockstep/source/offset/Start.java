@@ -1,15 +1,15 @@
 package dev.lockstep.source.offset;
 
-import dev.lockstep.common.position.FilePosition;
-import dev.lockstep.common.stream.Message;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.TransientCondition;
+import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.source.binlog.event.Unreplicable;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.server.ResumeCheck;

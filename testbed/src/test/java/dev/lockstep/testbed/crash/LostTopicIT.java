@@ -1,18 +1,18 @@
 package dev.lockstep.testbed.crash;
 
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.util.function.BiConsumer;
-import dev.lockstep.testbed.cli.Operator;
-import dev.lockstep.testbed.Advice;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.testbed.Advice;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.workload.Numbers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,5 @@
 package dev.lockstep.testbed.preflight;
 
-import dev.lockstep.testbed.Advice;
 import static dev.lockstep.testbed.preflight.Evidence.awaitEqualInAStreamAfter;
 import static dev.lockstep.testbed.preflight.Evidence.finalOffset;
 import static dev.lockstep.testbed.preflight.Evidence.finalPosition;
@@ -18,6 +17,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.testbed.Advice;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.SourceWithoutGtids;

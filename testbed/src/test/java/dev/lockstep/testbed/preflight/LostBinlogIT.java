@@ -31,7 +31,8 @@ class LostBinlogIT {
       List<Pipeline> all = List.of(byGtid, byFile, alive);
       List<Pipeline> dying = List.of(byGtid, byFile);
       all.forEach(pipeline -> insert(pipeline.sql(Evidence.TABLE), 1));
-      Map<String, String> file = server.query("SHOW BINARY LOGS").stream().reduce((a, b) -> b).get();
+      Map<String, String> file =
+          server.query("SHOW BINARY LOGS").stream().reduce((a, b) -> b).get();
       byFile.sourceConfig("start.position", file.get("Log_name") + ":" + file.get("File_size"));
       all.forEach(Pipeline::start);
       all.forEach(Pipeline::awaitVerified);

@@ -15,8 +15,8 @@ public final class Unreplicable {
       "To go on without that position, remove any start.position and reset the connector's offsets,"
           + " or set force=true. That begins a new stream from this server. Each sink keeps its"
           + " tables, replaces the rows that differ, and saves what only its target had in"
-          + " displaced_rows. A sink that finds itself ahead of the server stops first, and says how"
-          + " to go on.";
+          + " displaced_rows. A sink that finds itself ahead of the server stops first, and says"
+          + " how to go on.";
 
   private Unreplicable() {}
 
