@@ -220,14 +220,16 @@ final class Batch implements Committer {
   }
 
   private void actOn(WriteReport report) throws InterruptedException {
-    report.toReconcile().forEach(table -> table.editProgress().compareAgain());
+    report.toReconcile().forEach(state.tables()::doubt);
+    report.cascadedThrough().forEach(state.tables()::cascadedThrough);
     report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why, CopyCause.MISSED_CHANGE));
     report.diverged().forEach((table, why) -> table.editProgress().markDiverged(why));
     report
         .notWritten()
         .forEach(
             (table, failure) -> {
-              table.editProgress().compareAgain();
+              // Chunks under way leave these keys out, so only a clean pass shows it whole.
+              table.editProgress().reconcile(true);
               awaitRoom(table, failure);
             });
     deadLetters.send(report.rejected());

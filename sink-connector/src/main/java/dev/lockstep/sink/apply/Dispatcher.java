@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.CopyCause;
 import static java.util.Objects.requireNonNull;
 
@@ -156,6 +157,17 @@ final class Dispatcher {
     }
   }
 
+  /** It comes before the schema record, whose DDL may commit a table's new shape at any point. */
+  private void refuseChunksOfOldShapes(Position here) {
+    for (TargetTable table : tables.all()) {
+      if (table.following()
+          && !table.shape().whole()
+          && !table.shape().equals(state.selected().shape().of(table.source(), table.mapper().stream().names()))) {
+        table.refuseChunksBefore(here);
+      }
+    }
+  }
+
   /** A copy into an empty table has nothing to save, and so can take the fast way. */
   private void noteEmptyTables() {
     for (TargetTable table : tables.all()) {
@@ -228,6 +240,7 @@ final class Dispatcher {
       }
       schemas.releaseUncaptured(resume.scope());
     } else if (message instanceof Message.Schemas definitions) {
+      refuseChunksOfOldShapes(here);
       schemas.apply(definitions, offset, here, sequencer.serverUuid());
       noteEmptyTables();
       batch.markDue();
@@ -252,6 +265,8 @@ final class Dispatcher {
       schemas.inspectIfDue(table);
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
         verifier.begin(table, checksum);
+      } else if (table.state() == Progress.State.VERIFIED && !table.fits(checksum.chunk())) {
+        table.editProgress().cannotVerify("The source's checksums no longer fit its columns, as after DDL with sql_log_bin=0.");
       }
     } else if (message instanceof Message.Stalled stalled) {
       TargetTable table = tables.of(stalled.table());
@@ -259,7 +274,7 @@ final class Dispatcher {
         table.setAside(stalled.reason());
       } else if (table != null) {
         LOG.warn("{}: {}", table.target(), stalled.reason());
-        table.editProgress().remark(stalled.reason());
+        table.editProgress().cannotVerify(stalled.reason());
       }
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {

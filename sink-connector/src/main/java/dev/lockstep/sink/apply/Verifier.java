@@ -162,6 +162,7 @@ final class Verifier {
     KeyOrder order = destination.keyOrder(table);
     if (found.equals(wanted)) {
       if (table.editProgress().matched(keys, buckets, found.count(), clock.millis(), order)) {
+        state.tables().judged(table, true);
         metrics.cleanPasses().incrementAndGet();
       }
       return null;
@@ -178,6 +179,7 @@ final class Verifier {
       return null;
     }
     metrics.mismatches().incrementAndGet();
+    state.tables().judged(table, false);
     String how =
         wanted.count() == found.count()
             ? "both have %d rows there, but not the same".formatted(found.count())

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.destination;
 
+import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -22,6 +23,7 @@ public final class WriteReport {
   private final Map<TargetTable, String> diverged = new LinkedHashMap<>();
   private final Set<TargetTable> toReconcile = new LinkedHashSet<>();
   private final Map<TargetTable, CannotSave> notWritten = new LinkedHashMap<>();
+  private final Set<TargetTable> cascadedThrough = new HashSet<>();
   private final List<Rejected> rejected = new ArrayList<>();
 
   /** The table's changes were left out, since they would have overwritten rows of its own. */
@@ -44,6 +46,15 @@ public final class WriteReport {
 
   public Set<TargetTable> toReconcile() {
     return toReconcile;
+  }
+
+  /** A cascade has followed the table's rows to their children. */
+  public void cascadedThrough(TargetTable table) {
+    cascadedThrough.add(table);
+  }
+
+  public Set<TargetTable> cascadedThrough() {
+    return cascadedThrough;
   }
 
   public void differs(TargetTable table, String why) {
@@ -83,6 +94,7 @@ public final class WriteReport {
     return table.progress().whole()
         && isCopied(table)
         && !diverged.containsKey(table)
+        && !notWritten.containsKey(table)
         && !toReconcile.contains(table);
   }
 

@@ -165,6 +165,9 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   @Override
   public void rollback() {
     Jdbc.run(connection::rollback);
+    if (uncommittedRows) {
+      writer.rolledBack();
+    }
     uncommittedRows = false;
   }
 

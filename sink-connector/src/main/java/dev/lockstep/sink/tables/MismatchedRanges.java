@@ -153,4 +153,9 @@ final class MismatchedRanges {
       ranges.add(MismatchedRange.of(range, differing));
     }
   }
+
+  /** A range that has changed unseen since its repair must not count as one whose repair failed. */
+  void forgetRechecks() {
+    ranges.removeIf(range -> range.phase() == MismatchedRange.Phase.RECHECK);
+  }
 }

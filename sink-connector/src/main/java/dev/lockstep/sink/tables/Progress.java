@@ -298,7 +298,7 @@ public final class Progress {
    * The table has rows, any of which may be wrong. Changes are applied to it as to a table that
    * differs.
    */
-  void reconcile(boolean needsPass) {
+  public void reconcile(boolean needsPass) {
     copyAgain("");
     copied = true;
     reconciliation = new Reconciliation(null, false, needsPass, true);
@@ -312,6 +312,26 @@ public final class Progress {
     } else {
       copyAgain("A cascade could reach it through a table that is being reconciled.", CopyCause.MISSED_CHANGE);
     }
+  }
+
+  /**
+   * A cascade may have changed its rows unseen. A reconciliation that is under way goes on, so that
+   * frequent cascades cannot keep it from the table's end, and then needs a clean pass.
+   */
+  public void doubt() {
+    if (reconciliation == null) {
+      compareAgain();
+      return;
+    }
+    invalidateProof();
+    mismatchedRanges.forgetRechecks();
+    reconciliation = reconciliation.needingPass();
+  }
+
+  /** The table is not verified until a pass ends. One that is under way may go on. */
+  public void cannotVerify(String why) {
+    verified = false;
+    remark = why;
   }
 
   /**
@@ -370,12 +390,7 @@ public final class Progress {
     invalidateProof();
     divergenceReason = why;
     if (reconciliation != null) {
-      reconciliation =
-          new Reconciliation(
-              reconciliation.checkedTo(),
-              reconciliation.checked(),
-              true,
-              reconciliation.allDiffered());
+      reconciliation = reconciliation.needingPass();
     }
   }
 

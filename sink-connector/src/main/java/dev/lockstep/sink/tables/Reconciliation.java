@@ -24,6 +24,10 @@ record Reconciliation(
         && (checkedTo == null || !order.endsBy(range.upTo(), checkedTo));
   }
 
+  Reconciliation needingPass() {
+    return new Reconciliation(checkedTo, checked, true, allDiffered);
+  }
+
   Reconciliation upTo(@Nullable Row key, boolean differed) {
     return new Reconciliation(key, key == null, needsPass, allDiffered && differed);
   }

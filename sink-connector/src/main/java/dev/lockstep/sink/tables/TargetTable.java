@@ -225,9 +225,12 @@ public final class TargetTable {
    * since the chunk's low watermark, so that the stream has written its changed keys.
    */
   public boolean canUse(Message.Chunk chunk) {
-    return since != null
-        && chunk.since().contains(since)
-        && chunk.fingerprint().equals(mapper().stream().fingerprint())
+    return since != null && chunk.since().contains(since) && fits(chunk);
+  }
+
+  /** Whether the chunk was read with this table's column layout. */
+  public boolean fits(Message.Chunk chunk) {
+    return chunk.fingerprint().equals(mapper().stream().fingerprint())
         && mapper().obstacle() == null;
   }
 
@@ -310,6 +313,15 @@ public final class TargetTable {
     since = from;
     released = false;
     progress.setAside(null);
+    unsaved = true;
+  }
+
+  /**
+   * Takes no chunk that was begun before this point. Such a chunk leaves out the keys that changed
+   * while it was read, and those changes were written in a shape that is about to end.
+   */
+  public void refuseChunksBefore(Position here) {
+    since = here;
     unsaved = true;
   }
 

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.tables;
 
+import java.util.Collections;
+import java.util.WeakHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
@@ -38,6 +40,7 @@ public final class TargetTables {
   private final Map<TableId, TargetTable> unwritten = new HashMap<>();
   private final Set<TableId> added = new HashSet<>();
   private final Set<TableId> removed = new HashSet<>();
+  private final Set<TargetTable> cascadedThrough = Collections.newSetFromMap(new WeakHashMap<>());
   private @Nullable Cascades cascades;
 
   public Collection<TargetTable> all() {
@@ -109,6 +112,29 @@ public final class TargetTables {
   /** Compares the rows that a following table has with the source's, in place of a copy. */
   public void reconcile(TargetTable table) {
     table.editProgress().reconcile(!cascades().leadingTo(table.target()).isEmpty());
+  }
+
+  /** A cascade may have changed the table's rows unseen. */
+  public void doubt(TargetTable table) {
+    if (table.progress().reconciling()
+        && cascades().mayRestartCopyOf(requireNonNull(table.definition()))) {
+      // Cascades would undo a comparison in chunks without end. The source sends it in one piece.
+      table.editProgress().copyAgain("Cascades changed it while it was being reconciled.");
+    } else {
+      table.editProgress().doubt();
+    }
+  }
+
+  /** A cascade has followed the table's rows to their children. */
+  public void cascadedThrough(TargetTable table) {
+    cascadedThrough.add(table);
+  }
+
+  /** A checksum has found the table right or wrong. If wrong, so may be what cascades made of it. */
+  public void judged(TargetTable table, boolean right) {
+    if (cascadedThrough.remove(table) && !right) {
+      followingDescendants(table).stream().filter(child -> !child.equals(table)).forEach(this::doubt);
+    }
   }
 
   /** Under the target's names. */

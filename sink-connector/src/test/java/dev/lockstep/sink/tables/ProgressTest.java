@@ -168,4 +168,31 @@ class ProgressTest {
     adopted.copyAgain("An operator", CopyCause.CONSENT);
     assertThat(adopted.keepsRows()).isFalse();
   }
+
+  @Test
+  void ddlExcusesSavingOnlyWhereTheTableHasSimplyFollowedTheStream() {
+    progress.createdInStream();
+    progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
+    progress.copyAgain("A cascade", CopyCause.MISSED_CHANGE);
+    assertThat(Json.read(Json.write(progress), Progress.class).keepsRows()).isFalse();
+
+    progress.copyAgain("A reset");
+    progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
+    assertThat(progress.keepsRows()).isTrue();
+    assertThat(progress.mayHoldOwnRows()).isTrue();
+  }
+
+  @Test
+  void aCascadeDoesNotSetAReconciliationBack() {
+    progress.reconcile(false);
+    match(keys(null, 10));
+
+    progress.doubt();
+
+    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
+    match(keys(10, null));
+    assertThat(progress.state()).isEqualTo(State.COPYING);
+    match(KeyRange.ALL);
+    assertThat(progress.state()).isEqualTo(State.VERIFIED);
+  }
 }

@@ -99,37 +99,75 @@ class DisplacedRowsIT {
   }
 
   @Test
-  void savesNoMoreThanItsBound() throws Exception {
+  void aRepairSavesEveryRowOrWaitsForRoomWhileOtherTablesFlow() throws Exception {
     try (Pipeline pipeline = Pipeline.create().sinkConfig("checksum.on.mismatch", "repair")) {
       Sink sink = pipeline.sink();
+      var operator = dev.lockstep.testbed.cli.Operator.of(pipeline);
       pipeline
-          .sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+          .sinkConfig("displaced.max.bytes", 10_000)
+          .sql(
+              "CREATE TABLE t (id INT PRIMARY KEY)",
+              "CREATE TABLE other (id INT PRIMARY KEY)",
+              "INSERT INTO t VALUES (1)")
           .start()
           .awaitVerified();
-      Numbers.fill(sink.target(), sink.database() + ".t", 25_000, "n + 1");
-      assertThat(
-              dev.lockstep.testbed.cli.Operator.of(pipeline)
-                  .run("diff", "t", "--limit", "2")
-                  .exits(3)
-                  .out())
-          .contains("0 missing, 25000 extra")
+      Numbers.fill(sink.target(), sink.database() + ".t", 30_000, "n + 1");
+      assertThat(operator.run("diff", "t", "--limit", "2").exits(3).out())
+          .contains("0 missing, 30000 extra")
           .hasLineCount(3);
-      Operator.requestPass(pipeline);
-      Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(1));
-      pipeline.awaitEqual();
+      awaitNoRoom(pipeline);
+      pipeline.sql("INSERT INTO other VALUES (1)").awaitCaughtUp();
+      assertThat(count(sink, "other")).isOne();
+      assertThat(count(sink, "t")).isEqualTo(30_001);
+      assertThat(displaced(sink)).isEmpty();
+
+      pipeline.sinkConfig("displaced.max.bytes", 500_000).startSink();
+      awaitRepaired(pipeline);
+      assertThat(displaced(sink)).hasSize(30_000);
+
+      Numbers.fill(sink.target(), sink.database() + ".t", 10_000, "-n");
+      awaitNoRoom(pipeline);
+      sink.target()
+          .execute(
+              "DELETE FROM _lockstep.displaced_rows WHERE table_schema = '%s'"
+                  .formatted(sink.database()));
+      awaitRepaired(pipeline);
       assertThat(displaced(sink)).hasSize(10_000);
-      Numbers.fill(
-          sink.target(),
-          "_lockstep.displaced_rows",
-          95_000,
-          "NULL, '" + sink.connector().name() + "', 'other', 'table', 'deleted', NOW(), '{}'");
-      pipeline.targetSql("INSERT INTO t VALUES (0)");
-      Operator.requestPass(pipeline);
-      Operator.awaitStatus(pipeline, sink, "t", Operator.verifiedAfter(2));
-      assertThat(displaced(sink)).hasSize(100_001);
-      sink.target().execute("TRUNCATE _lockstep.displaced_rows");
-      assertThat(sink.connector().log()).anyMatch(line -> line.contains("without being saved"));
+
+      Numbers.fill(sink.target(), sink.database() + ".t", 30_000, "-n");
+      awaitNoRoom(pipeline);
+      operator.run("recopy", "t").exits(0);
+      awaitRepaired(pipeline);
+      assertThat(displaced(sink)).hasSize(10_000);
+
+      sink.target()
+          .execute(
+              "UPDATE _lockstep.displaced_rows SET displaced_at = NOW() - INTERVAL IF(row_data->'$.id' = -1, 29, 31) DAY WHERE table_schema = '%s'"
+                  .formatted(sink.database()));
+      pipeline.sinkConfig("displaced.max.bytes", null).startSink();
+      pipeline.await("only the row of 29 days is left", () -> displaced(sink).size() == 1);
     }
+  }
+
+  private static void awaitNoRoom(Pipeline pipeline) throws Exception {
+    Operator.requestPass(pipeline);
+    Operator.awaitStatus(
+        pipeline,
+        pipeline.sink(),
+        "t",
+        row ->
+            row.text("state").equals("diverged")
+                && row.text("reason").matches(".*displaced.max.bytes.*lockstep recopy.*"));
+  }
+
+  private static void awaitRepaired(Pipeline pipeline) {
+    pipeline.await("t has one row", () -> count(pipeline.sink(), "t") == 1);
+    pipeline.awaitVerified();
+  }
+
+  private static long count(Sink sink, String table) {
+    return Long.parseLong(
+        sink.target().value("SELECT COUNT(*) FROM " + sink.database() + "." + table));
   }
 
   @Test

@@ -121,6 +121,10 @@ final class CascadeStep {
     return assignments.containsKey(column);
   }
 
+  Set<Integer> assigned() {
+    return Set.copyOf(assignments.keySet());
+  }
+
   boolean setsNull() {
     return assignments.values().stream().allMatch(Objects::isNull);
   }

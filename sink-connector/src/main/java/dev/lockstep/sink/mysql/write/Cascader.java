@@ -38,6 +38,7 @@ final class Cascader {
   private final RowWriter writer;
   private final TargetTables tables;
   private final WriteReport report;
+  private final HiddenCascades hidden;
 
   /**
    * The tables being updated further up this cascade. InnoDB fails a statement whose cascade
@@ -45,7 +46,8 @@ final class Cascader {
    */
   private final Set<TableId> beingUpdated = new HashSet<>();
 
-  Cascader(RowWriter writer, TargetTables tables, WriteReport report) {
+  Cascader(RowWriter writer, TargetTables tables, Orphans orphans, WriteReport report) {
+    this.hidden = new HiddenCascades(tables, orphans, report);
     this.writer = writer;
     this.report = report;
     this.tables = tables;
@@ -59,6 +61,7 @@ final class Cascader {
     IntPredicate changed =
         i -> after != null && !Objects.deepEquals(before.get(0).get(i), after.get(i));
     descend(parent, before, after, changed, 0);
+    hidden.report();
   }
 
   private void descend(
@@ -132,14 +135,17 @@ final class Cascader {
       // The cascade cannot be followed through rows that are not copied yet, or past MAX_DEPTH.
       descendantsNeedCopy(child, TargetTables.reachedThrough(child));
     }
-    if (child.progress().reconciling()) {
+    if (report.isCopied(child) && !report.isWhole(child)) {
       // A wrong or missing row would carry its effect into keys that were compared already.
-      if (step.movesKey()) {
+      if (step.movesKey() && child.progress().reconciling()) {
         report.needsReconciling(child);
       }
       if (!passedOn.isEmpty()) {
         tables.followingDescendants(child).forEach(report::needsReconciling);
       }
+    } else if (!passedOn.isEmpty() && report.isCopied(child)) {
+      report.cascadedThrough(child);
+      hidden.note(step);
     }
     if (passedOn.isEmpty() || depth == MAX_DEPTH) {
       change(step);

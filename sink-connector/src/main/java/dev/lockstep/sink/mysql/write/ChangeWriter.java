@@ -19,6 +19,7 @@ public final class ChangeWriter {
   private final ReadAhead readAhead;
   private @Nullable RangeReconciler reconciler;
   private final LoadData loadData;
+  private final Orphans orphans;
   private final @Nullable DisplacedRows displaced;
 
   /** For a connection that writes only to tables without rows of their own. */
@@ -32,14 +33,24 @@ public final class ChangeWriter {
     this.displaced = displaced;
     this.rows = new RowWriter(connection, statements);
     this.readAhead = new ReadAhead(rows, readers);
+    this.orphans = new Orphans(rows);
     this.loadData = new LoadData(rows);
   }
 
   /** Writes the changes' net effect, keeping their order only where cascades need it. */
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
-    NetEffect effect = new NetEffect(rows, readAhead, displaced, tables);
+    NetEffect effect = new NetEffect(rows, readAhead, displaced, orphans, tables);
+    orphans.forgetOutdated();
     changes.forEach(effect::add);
-    return effect.write();
+    WriteReport report = effect.write();
+    orphans.trim();
+    return report;
+  }
+
+  /** Forgets what it knew of rows that are no longer there. */
+  public void rolledBack() {
+    orphans.forget();
+    reconciler = null;
   }
 
   /** Overwrites a range in which no row needs saving. */
@@ -58,6 +69,8 @@ public final class ChangeWriter {
     if (!loadData.replace(copied.table(), copied.rows())) {
       rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
     }
+    orphans.note(copied);
+    orphans.trim();
     return report;
   }
 
@@ -68,6 +81,8 @@ public final class ChangeWriter {
       reconciler = new RangeReconciler(rows, requireNonNull(displaced), copied.table(), copied.chunk());
     }
     requireNonNull(reconciler).write(copied, report);
+    orphans.note(copied);
+    orphans.trim();
     if (copied.last()) {
       reconciler = null;
     }

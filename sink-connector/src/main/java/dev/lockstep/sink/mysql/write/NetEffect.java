@@ -29,12 +29,14 @@ final class NetEffect {
   private final RowWriter writer;
   private final ReadAhead readAhead;
   private final @Nullable DisplacedRows displaced;
+  private final Orphans orphans;
   private final TargetTables tables;
   private final WriteReport report = new WriteReport();
   private final Map<TableId, TableChanges> pending = new LinkedHashMap<>();
   private @Nullable Deleted deleted;
 
-  NetEffect(RowWriter writer, ReadAhead readAhead, @Nullable DisplacedRows displaced, TargetTables tables) {
+  NetEffect(RowWriter writer, ReadAhead readAhead, @Nullable DisplacedRows displaced, Orphans orphans, TargetTables tables) {
+    this.orphans = orphans;
     this.displaced = displaced;
     this.writer = writer;
     this.readAhead = readAhead;
@@ -55,6 +57,7 @@ final class NetEffect {
       cascadeDeleted();
     }
     if (change.writes()) {
+      orphans.note(change);
       pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
     }
     if (!fires) {
@@ -94,7 +97,7 @@ final class NetEffect {
 
   private void cascade(TargetTable parent, List<Row> before, @Nullable Row after) {
     write(tables.cascades().descendants(parent.target()));
-    new Cascader(writer, tables, report).run(parent, before, after);
+    new Cascader(writer, tables, orphans, report).run(parent, before, after);
   }
 
   private @Nullable OverwrittenRows overwrittenIn(TargetTable table) {

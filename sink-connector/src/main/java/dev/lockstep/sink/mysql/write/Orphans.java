@@ -1,0 +1,184 @@
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.table.Column;
+import java.util.function.Consumer;
+import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.common.table.ForeignKey;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import dev.lockstep.common.table.Names;
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.RowChange;
+import java.sql.SQLException;
+import java.util.Set;
+import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.rows.Sql;
+import java.util.StringJoiner;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.sink.tables.TargetTable;
+/**
+ * Knows whether a child has rows on the target whose parent row is not there. Only those can be
+ * reached by a cascade through rows that the parent's filter hides. Where all tables are filtered by
+ * the same tenant there are none.
+ *
+ * <p>The first question about a foreign key scans its index. From then on only the values that were
+ * written since are looked up.
+ */
+final class Orphans {
+  private static final int MAX_SUSPECTS = 2_000;
+
+  /** A foreign key that has no orphan, but perhaps among the suspects. */
+  private final class Watch {
+    final TargetTable parent;
+    final TargetTable child;
+    final TableDefinition parentDefinition;
+    final TableDefinition childDefinition;
+    final List<Integer> referenced;
+    final List<Integer> columns;
+    final Set<Row> suspects = new HashSet<>();
+
+    /** False if the search has stopped at the first orphan, which is among the suspects. */
+    boolean complete;
+
+    Watch(TargetTable parent, TargetTable child, ForeignKey key) {
+      this.parent = parent;
+      this.child = child;
+      this.parentDefinition = requireNonNull(parent.definition());
+      this.childDefinition = requireNonNull(child.definition());
+      this.referenced = Cascades.indexes(parent.layout(), key.parentColumns());
+      this.columns = Cascades.indexes(child.layout(), key.columns());
+    }
+
+    boolean outdated() {
+      return !parentDefinition.equals(parent.definition())
+          || !childDefinition.equals(child.definition());
+    }
+
+    void suspect(@Nullable Row row, @Nullable Row unlessAsIn, List<Integer> positions) {
+      Row value = row == null ? null : row.project(positions);
+      if (value != null
+          && !value.hasNull()
+          && (unlessAsIn == null || !value.equals(unlessAsIn.project(positions)))) {
+        suspects.add(value);
+      }
+    }
+
+    boolean any() throws SQLException {
+      Row found = null;
+      for (List<Row> some : Slices.of(List.copyOf(suspects), MAX_SUSPECTS)) {
+        found = found != null ? found : first(out -> writer.sql(child).in(out, columns, some));
+      }
+      if (found == null && !complete) {
+        found = first(out -> out.append("TRUE"));
+      }
+      complete = found == null;
+      suspects.clear();
+      if (found != null) {
+        suspects.add(found);
+      }
+      return found != null;
+    }
+
+    private @Nullable Row first(Consumer<Sql> among) throws SQLException {
+      StringJoiner selected = new StringJoiner(",");
+      StringJoiner present = new StringJoiner(" AND ");
+      StringJoiner same = new StringJoiner(" AND ");
+      for (int i = 0; i < columns.size(); i++) {
+        Column column = child.layout().columns().get(columns.get(i));
+        String name = "child." + Names.quote(column.name());
+        selected.add(column.type().select(name));
+        present.add(name + " IS NOT NULL");
+        same.add(name + " = parent." + Names.quote(parent.layout().names().get(referenced.get(i))));
+      }
+      Sql query = new Sql().append("SELECT " + TableSql.RANGE_HINT + selected);
+      among.accept(query.append(" FROM " + child.target() + " child WHERE " + present + " AND "));
+      query.append(" AND NOT EXISTS (SELECT 1 FROM " + parent.target() + " parent WHERE " + same);
+      List<Row> found = new ArrayList<>();
+      query
+          .append(") LIMIT 1")
+          .query(
+              writer.connection(),
+              result -> {
+                Object[] values = new Object[columns.size()];
+                for (int i = 0; i < values.length; i++) {
+                  values[i] = child.layout().columns().get(columns.get(i)).type().read(result.getBytes(i + 1));
+                }
+                found.add(new Row(values));
+              });
+      return found.isEmpty() ? null : found.get(0);
+    }
+  }
+
+  private final RowWriter writer;
+  private final Map<Cascades.Edge, Watch> watches = new HashMap<>();
+
+  Orphans(RowWriter writer) {
+    this.writer = writer;
+  }
+
+  /** All changes to the two tables that were {@linkplain #note noted} must have been written. */
+  boolean exist(TargetTable parent, TargetTable child, Cascades.Edge edge) {
+    Watch watch = watches.get(edge);
+    if (watch == null || !watch.parent.equals(parent) || !watch.child.equals(child) || watch.outdated()) {
+      watch = new Watch(parent, child, edge.key());
+      watches.put(edge, watch);
+    }
+    try {
+      return watch.any();
+    } catch (SQLException e) {
+      throw TableErrors.on(child.target(), e);
+    }
+  }
+
+  /** Notes a change that may leave a row without its parent. */
+  void note(RowChange change) {
+    if (watches.isEmpty()) {
+      return;
+    }
+    for (Watch watch : watches.values()) {
+      if (watch.child.equals(change.table())) {
+        watch.suspect(change.after(), change.before(), watch.columns);
+      }
+      if (watch.parent.equals(change.table())) {
+        watch.suspect(change.before(), change.after(), watch.referenced);
+      }
+    }
+  }
+
+  /** Call it before changes are noted, since DDL may have moved the columns. */
+  void forgetOutdated() {
+    watches.values().removeIf(Watch::outdated);
+  }
+
+  /** A chunk may take any of a parent's rows away. */
+  void note(CopiedChunk chunk) {
+    watches.values().removeIf(watch -> watch.outdated() || watch.parent.equals(chunk.table()));
+    chunk.rows().forEach(this::note);
+  }
+
+  /** Keeps the memory bounded. Every change that was noted must have been written. */
+  void trim() {
+    for (Map.Entry<Cascades.Edge, Watch> each : List.copyOf(watches.entrySet())) {
+      Watch watch = each.getValue();
+      if (watch.suspects.size() < MAX_SUSPECTS) {
+        continue;
+      }
+      if (watch.complete && watch.parent.following() && watch.child.following()) {
+        exist(watch.parent, watch.child, each.getKey());
+      } else {
+        watches.remove(each.getKey());
+      }
+    }
+  }
+
+  void forget() {
+    watches.clear();
+  }
+}

@@ -1,0 +1,71 @@
+package dev.lockstep.sink.apply;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
+import java.util.List;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.common.value.Row;
+import org.junit.jupiter.api.Test;
+import static dev.lockstep.sink.memory.Scenario.row;
+
+import dev.lockstep.sink.memory.Scenario;
+import dev.lockstep.sink.memory.Tables;
+
+/** What the sink does once it has a reason to doubt a table's rows. */
+class DoubtTest {
+  private static final String FINGERPRINT = Layout.of(Tables.table("a")).fingerprint();
+
+  @Test
+  void aChunkThatWasBegunUnderTheOldFilterIsNotUsed() {
+    Scenario scenario =
+        new Scenario()
+            .set("row.filter", Tables.id("a").database() + ".a: id < 5")
+            .schemas(Tables.table("a"))
+            .settle();
+    Position lowWatermark = scenario.position();
+    scenario.insert("a", row(7)).settle().set("row.filter", "").settle();
+    Message.Chunk withoutTheRow =
+        new Message.Chunk(Tables.id("a"), FINGERPRINT, KeyRange.ALL, List.of(new Row(7L)), lowWatermark);
+
+    scenario
+        .schemas(Tables.table("a"))
+        .emit(new Message.Range(withoutTheRow))
+        .emit(new Message.RangeEnd(true))
+        .settle();
+
+    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPYING);
+    assertThat(scenario.chunk("a", KeyRange.ALL, row(7)).settle().rows("a")).containsExactly(row(7));
+    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPIED);
+  }
+
+  @Test
+  void aTableThatTheSourceCannotChecksumIsNoLongerVerified() {
+    Scenario scenario = Scenario.following().checksum("a").checksum("b").settle();
+    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    Message.Chunk ofOtherColumns =
+        new Message.Chunk(Tables.id("b"), "other", KeyRange.ALL, List.of(), scenario.position());
+
+    scenario
+        .emit(new Message.Stalled(Tables.id("a"), "It is locked."))
+        .emit(new Message.Checksum(ofOtherColumns, Tables.digest(List.of())))
+        .settle();
+
+    assertThat(List.of(scenario.stored("a"), scenario.stored("b")))
+        .allMatch(table -> table.state() == Progress.State.COPIED && table.reason() != null);
+    assertThat(scenario.checksum("a").settle().stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+  }
+
+  @Test
+  void aTableThatReturnsToTheListsSavesWhatOnlyItHas() {
+    Scenario scenario = Scenario.following().insert("a", row(1), row(2)).settle();
+    scenario.set("table.exclude.list", ".*\\.a").settle().set("table.exclude.list", "").settle();
+
+    scenario.schemas(Tables.table("a"), Tables.table("b")).chunk("a", KeyRange.ALL, row(1)).settle();
+
+    assertThat(scenario.rows("a")).containsExactly(row(1));
+    assertThat(scenario.server.displaced).containsExactly(row(2));
+  }
+}
