@@ -74,20 +74,21 @@ record Continuity(
       long offset) {
     Position more = file.follows(movedIn) ? applied : to;
     Position less = file.follows(movedIn) ? from : applied;
-    // A replica fetches again what it has lost, so only its own GTIDs can change their meaning.
-    boolean lost =
-        more instanceof GtidSet all && less instanceof GtidSet some
-            ? all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid))
-            : (more instanceof FilePosition
-                && less instanceof FilePosition
-                && !less.contains(more));
-    if (lost) {
+    if (lacksOwn(serverUuid, less, more)) {
       throw new CannotResume(
           CannotResume.Fault.DIVERGED,
           "The target has diverged from the source: server %s has lost the end of its binlog (%s) after the stream had read it, as in a crash with sync_binlog=0. What it has under those ids now are other transactions. The stream is refused at offset %d."
               .formatted(serverUuid, beyond(more, less), offset),
           CannotResume.TOPIC_END);
     }
+  }
+
+  /** A replica fetches again what it has lost, so only its own GTIDs can change their meaning. */
+  private static boolean lacksOwn(String serverUuid, Position less, Position more) {
+    if (more instanceof GtidSet all && less instanceof GtidSet some) {
+      return all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid));
+    }
+    return more instanceof FilePosition && less instanceof FilePosition && !less.contains(more);
   }
 
   private CannotResume serverLacksApplied() {
