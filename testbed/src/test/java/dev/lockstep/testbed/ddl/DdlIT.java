@@ -62,7 +62,9 @@ class DdlIT {
             "ALTER TABLE out.part RENAME TO arrives",
             "ALTER TABLE leaves RENAME TO out.gone",
             "DROP TABLE out.old, out.gone")
-        .awaitEqual();
+        .awaitCaughtUp();
+    assertThat(pipeline.tableStatus().get("leaves").number("replicated")).isZero();
+    pipeline.targetSql("DROP TABLE leaves").awaitEqual();
 
     assertThat(copies.names()).containsExactlyInAnyOrder("live", "alike", "parts", "arrives");
   }
