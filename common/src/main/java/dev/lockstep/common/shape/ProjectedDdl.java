@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 public record ProjectedDdl(@Nullable LoggedStatement statement, boolean replayable) {
 
   /**
+   * Takes the clauses on excluded columns out of a statement.
+   *
    * @param before the columns that are excluded before the statement
    * @param after those that are excluded after it
    * @param lacks whether the projected table is known to have no index or constraint of this name

@@ -1,5 +1,6 @@
 package dev.lockstep.common.table;
 
+import java.util.concurrent.ConcurrentHashMap;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,6 +24,7 @@ public final class ColumnFilter {
 
   private final List<Pattern> exclude;
   private final List<Pattern> include;
+  private final Map<TableId, Boolean> restricted = new ConcurrentHashMap<>();
 
   public ColumnFilter(List<String> exclude, List<String> include) {
     this.exclude = compile(exclude);
@@ -80,7 +82,7 @@ public final class ColumnFilter {
 
   public boolean excludes(TableId table, String column) {
     return anyMatches(exclude, table, column)
-        || (!anyMatches(include, table, column) && restricts(table));
+        || (restricts(table) && !anyMatches(include, table, column));
   }
 
   /** Those of a table's columns that are excluded. */
@@ -96,6 +98,10 @@ public final class ColumnFilter {
    * depend on which columns the table has today.
    */
   public boolean restricts(TableId table) {
+    return !include.isEmpty() && restricted.computeIfAbsent(table, this::isNamed);
+  }
+
+  private boolean isNamed(TableId table) {
     return include.stream()
         .anyMatch(
             pattern ->
