@@ -339,10 +339,11 @@ public final class TableScan {
     if (kind != wanted.kind || !table.equals(wanted.table)) {
       return false;
     }
-    boolean sameSink = requester != null && requester.equals(wanted.requester);
+    // A second scan to the table's end would only cut a stalled one's delay short.
+    boolean standsFor = stalled || (requester != null && requester.equals(wanted.requester));
     return (Objects.equals(after, wanted.span.after())
             && (buckets == null || buckets.equals(wanted.buckets)))
-        || (wanted.takesAnyWholeScan() && (readsAll() || (sameSink && takesAnyWholeScan())));
+        || (wanted.takesAnyWholeScan() && (readsAll() || (standsFor && takesAnyWholeScan())));
   }
 
   /** Whether this is a copy that is to go on to the table's end. */
