@@ -19,7 +19,7 @@ class LostRowsIT {
           "CREATE TABLE t (id INT PRIMARY KEY)",
           "CREATE TABLE keyless (n INT, pad TEXT)",
           "CREATE TABLE large (id INT PRIMARY KEY, b LONGBLOB)",
-          "CREATE TABLE odd (id INT PRIMARY KEY, j JSON, a VARCHAR(4) CHARSET ascii, l VARCHAR(4)"
+          "CREATE TABLE odd (id INT PRIMARY KEY, j JSON, a VARCHAR(4), l VARCHAR(4)"
               + " CHARSET latin1, e ENUM('', 'x'), f FLOAT, d DECIMAL(30, 2), g POINT)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", 100, "n");
       Numbers.fill(pipeline.source(), pipeline.database() + ".keyless", 200, "n % 50, REPEAT('x', 40000)");
@@ -29,7 +29,7 @@ class LostRowsIT {
           .sql("DELETE FROM t WHERE id > 40", "DELETE FROM keyless WHERE n = 7 LIMIT 3")
           .targetSql(
               "INSERT INTO large VALUES (1, REPEAT(x'00ff', 17 << 20))",
-              "INSERT INTO odd VALUES (1, 'null', x'e9', x'e9', '', 16777215, 1e20, POINT(1, 2)),"
+              "INSERT INTO odd VALUES (1, 'null', x'eda080', x'e9', '', 16777215, 1e20, POINT(1, 2)),"
                   + " (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL, NULL, NULL, 0.1, NULL)");
       pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
       pipeline.startSource().awaitEqual();
@@ -39,7 +39,7 @@ class LostRowsIT {
       assertThat(saved(sink, "keyless", "row_data->>'$.n'")).containsExactly("7", "7", "7");
       assertThat(saved(sink, "large", raw("b") + " = REPEAT(x'00ff', 17 << 20)")).containsExactly("1");
       assertThat(saved(sink, "odd", "CONCAT_WS(' ', %s, HEX(%s), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))".formatted(raw("j"), raw("a"))))
-          .containsExactly("null E9 1 NULL", "DATE");
+          .containsExactly("null EDA080 1 NULL", "DATE");
       assertThat(saved(sink, "odd", "row_data").get(0))
           .contains("\"l\": \"é\"", "16777215", "100000000000000000000.00", "000000000101000000");
     }

@@ -38,6 +38,9 @@ final class RangeReconciler {
   private final TableSql sql;
   private final List<Row> changedKeys;
 
+  /** False if the chunk comes here only to leave the values in the owner's columns alone. */
+  private final boolean saves;
+
   /** The rows of a range that was cleared, until it is known which of them come back. */
   private DisplacedRows.@Nullable Draft cleared;
 
@@ -46,6 +49,7 @@ final class RangeReconciler {
     this.displaced = displaced;
     this.table = table;
     this.sql = new TableSql(requireNonNull(table.definition()), false, chunk.buckets());
+    this.saves = table.progress().keepsRows();
     this.changedKeys = chunk.changedKeys();
   }
 
@@ -67,7 +71,7 @@ final class RangeReconciler {
     } catch (TableRefusal undecodable) {
       missing = clear(range, part);
     }
-    if (!keyless) {
+    if (saves && !keyless) {
       new Collisions(writer, table)
           .save(
               displaced,
@@ -100,8 +104,9 @@ final class RangeReconciler {
 
   /** Deletes a range whose rows cannot be compared one by one. Returns the rows to write. */
   private List<RowChange> clear(KeyRange range, CopiedChunk part) throws SQLException, CannotSave {
-    cleared =
-        displaced.draft(
+    if (saves) {
+      cleared =
+          displaced.draft(
             table.target(),
             table.layout().key().isEmpty()
                 ? DisplacedRows.Action.DELETED
@@ -110,6 +115,7 @@ final class RangeReconciler {
               sql.where(out, range, changedKeys);
               out.append(" FOR UPDATE");
             });
+    }
     writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
     return part.rows();
   }
@@ -134,8 +140,10 @@ final class RangeReconciler {
           changedKeys,
           PAGE_ROWS,
           page::compare);
+      if (saves) {
       displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, page.onlyHere);
       displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, page.changed);
+      }
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
     return List.copyOf(missing.values());
@@ -203,6 +211,7 @@ final class RangeReconciler {
       return clear(KeyRange.ALL, part);
     }
     for (Row row : surplus) {
+      if (saves) {
       displaced.save(
           table,
           DisplacedRows.Action.DELETED,
@@ -210,6 +219,7 @@ final class RangeReconciler {
             sql.exactly(out.append(" WHERE "), row);
             out.append(" LIMIT 1");
           });
+      }
       writer.change(table, out -> sql.deleteCopies(out, row, 1, table.dependence().byMode()));
     }
     return missing.values().stream().flatMap(Deque::stream).toList();
