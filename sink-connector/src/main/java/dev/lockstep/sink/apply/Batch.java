@@ -1,11 +1,9 @@
 package dev.lockstep.sink.apply;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.sink.destination.CannotSave;
-import dev.lockstep.sink.tables.CopyCause;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
@@ -14,10 +12,13 @@ import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The target's open transaction, and the only caller of {@link Destination#commit}.
@@ -122,8 +123,8 @@ final class Batch implements Committer {
 
   /**
    * Hands a chunk to a copy connection if it is {@code complete} and its table allows that.
-   * Otherwise writes it on the main connection, as the open unit. Returns false if it would displace
-   * rows that cannot be saved, and then none of its parts is written.
+   * Otherwise writes it on the main connection, as the open unit. Returns false if it would
+   * displace rows that cannot be saved, and then none of its parts is written.
    */
   boolean add(CopiedChunk chunk, boolean complete) throws InterruptedException {
     if (complete && !streaming && !chunk.reconciles() && copyWriters.accepts(chunk.table())) {
@@ -222,7 +223,9 @@ final class Batch implements Committer {
   private void actOn(WriteReport report) throws InterruptedException {
     report.toReconcile().forEach(state.tables()::doubt);
     report.cascadedThrough().forEach(state.tables()::cascadedThrough);
-    report.toCopyAgain().forEach((table, why) -> table.editProgress().copyAgain(why, CopyCause.MISSED_CHANGE));
+    report
+        .toCopyAgain()
+        .forEach((table, why) -> table.editProgress().copyAgain(why, CopyCause.MISSED_CHANGE));
     report.diverged().forEach((table, why) -> table.editProgress().markDiverged(why));
     report
         .notWritten()

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;

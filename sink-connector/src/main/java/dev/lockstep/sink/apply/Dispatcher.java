@@ -1,7 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.tables.Progress;
-import dev.lockstep.sink.tables.CopyCause;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -24,6 +22,8 @@ import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.schema.TableShapes;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
+import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
@@ -162,7 +162,10 @@ final class Dispatcher {
     for (TargetTable table : tables.all()) {
       if (table.following()
           && !table.shape().whole()
-          && !table.shape().equals(state.selected().shape().of(table.source(), table.mapper().stream().names()))) {
+          && !table
+              .shape()
+              .equals(
+                  state.selected().shape().of(table.source(), table.mapper().stream().names()))) {
         table.refuseChunksBefore(here);
       }
     }
@@ -266,7 +269,11 @@ final class Dispatcher {
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
         verifier.begin(table, checksum);
       } else if (table.state() == Progress.State.VERIFIED && !table.fits(checksum.chunk())) {
-        table.editProgress().cannotVerify("The source's checksums no longer fit its columns, as after DDL with sql_log_bin=0.");
+        table
+            .editProgress()
+            .cannotVerify(
+                "The source's checksums no longer fit its columns, as after DDL with"
+                    + " sql_log_bin=0.");
       }
     } else if (message instanceof Message.Stalled stalled) {
       TargetTable table = tables.of(stalled.table());

@@ -1,11 +1,11 @@
 package dev.lockstep.sink.config;
 
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableFilter;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package dev.lockstep.sink.destination;
 
-import dev.lockstep.common.value.Row;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,12 @@
 package dev.lockstep.sink.destination;
 
-import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

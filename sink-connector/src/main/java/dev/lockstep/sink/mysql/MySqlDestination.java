@@ -1,10 +1,5 @@
 package dev.lockstep.sink.mysql;
 
-import dev.lockstep.sink.destination.CannotSave;
-import java.util.function.Predicate;
-import dev.lockstep.sink.destination.SavedRows;
-import dev.lockstep.sink.mysql.write.TableErrors;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
@@ -13,11 +8,14 @@ import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.TargetSchema;
@@ -25,6 +23,7 @@ import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
 import dev.lockstep.sink.mysql.write.DisplacedRows;
+import dev.lockstep.sink.mysql.write.TableErrors;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
@@ -35,6 +34,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 
 /**
  * One attempt on a MySQL server. It owns the threads of the copy connections, checksums and index
@@ -60,7 +60,8 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
     this.connections = connections;
     connection = connections.connection();
     needsGapLocks = TargetConnections.needsGapLocks(connection);
-    displaced = new DisplacedRows(connection, StateTables.of(connections.sink()).displaced(), config);
+    displaced =
+        new DisplacedRows(connection, StateTables.of(connections.sink()).displaced(), config);
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(
@@ -126,7 +127,8 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   @Override
   public void saveAll(TableId target) throws CannotSave {
     if (uncommittedRows) {
-      throw new IllegalStateException("Encrypting the saved rows would commit the open transaction");
+      throw new IllegalStateException(
+          "Encrypting the saved rows would commit the open transaction");
     }
     try {
       displaced.saveAll(target);
@@ -200,7 +202,8 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
     boolean likelyDiffers = table.progress().reconciling();
     SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
-    HashSql sql = new HashSql(statements.of(table, checksum.chunk().buckets()), checksum.coversJsonTypes());
+    HashSql sql =
+        new HashSql(statements.of(table, checksum.chunk().buckets()), checksum.coversJsonTypes());
     Jdbc.run(
         () ->
             Queries.execute(

@@ -1,6 +1,8 @@
 package dev.lockstep.sink.tables;
 
-/** Why a table is copied again, which decides whether the rows that the copy displaces are saved. */
+/**
+ * Why a table is copied again, which decides whether the rows that the copy displaces are saved.
+ */
 public enum CopyCause {
   /**
    * Nothing accounts for the difference, as after a gap in the stream. The target may hold the only
@@ -13,8 +15,8 @@ public enum CopyCause {
    */
   MISSED_CHANGE,
   /**
-   * The source's own DDL accounts for the difference. Nothing is saved, unless the table {@linkplain
-   * Progress#mayHoldOwnRows may hold rows of its own}.
+   * The source's own DDL accounts for the difference. Nothing is saved, unless the table
+   * {@linkplain Progress#mayHoldOwnRows may hold rows of its own}.
    */
   SOURCE_DDL,
   /** An operator has asked to have the rows overwritten. */

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.tables;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -14,6 +13,7 @@ import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -149,7 +149,10 @@ public final class Progress {
     setAside = stored.setAside();
     reconciliation = stored.reconciliation();
     relapses = stored.relapses();
-    oldRows = stored.uncompared() != null ? OldRows.OWN : Objects.requireNonNullElse(stored.oldRows(), OldRows.UNRECORDED);
+    oldRows =
+        stored.uncompared() != null
+            ? OldRows.OWN
+            : Objects.requireNonNullElse(stored.oldRows(), OldRows.UNRECORDED);
     saveFailure = stored.saveFailure();
   }
 
@@ -310,7 +313,9 @@ public final class Progress {
     if (copied) {
       reconcile(true);
     } else {
-      copyAgain("A cascade could reach it through a table that is being reconciled.", CopyCause.MISSED_CHANGE);
+      copyAgain(
+          "A cascade could reach it through a table that is being reconciled.",
+          CopyCause.MISSED_CHANGE);
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.tables;
 
-import java.util.Collections;
-import java.util.WeakHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
@@ -11,6 +9,7 @@ import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -130,10 +130,14 @@ public final class TargetTables {
     cascadedThrough.add(table);
   }
 
-  /** A checksum has found the table right or wrong. If wrong, so may be what cascades made of it. */
+  /**
+   * A checksum has found the table right or wrong. If wrong, so may be what cascades made of it.
+   */
   public void judged(TargetTable table, boolean right) {
     if (cascadedThrough.remove(table) && !right) {
-      followingDescendants(table).stream().filter(child -> !child.equals(table)).forEach(this::doubt);
+      followingDescendants(table).stream()
+          .filter(child -> !child.equals(table))
+          .forEach(this::doubt);
     }
   }
 
@@ -189,18 +193,7 @@ public final class TargetTables {
           add(
               target,
               new TargetTable.Saved(
-                  source,
-                  held,
-                  null,
-                  false,
-                  false,
-                  false,
-                  0,
-                  progress,
-                  null,
-                  null,
-                  null,
-                  null,
+                  source, held, null, false, false, false, 0, progress, null, null, null, null,
                   own));
     }
     bySource.put(source, table);
@@ -307,7 +300,9 @@ public final class TargetTables {
               .anyMatch(parent -> parent == null ? !allKnown : parent.waiting())) {
         child
             .editProgress()
-            .copyAgain("A cascade could reach it from a table that waits for a copy.", CopyCause.MISSED_CHANGE);
+            .copyAgain(
+                "A cascade could reach it from a table that waits for a copy.",
+                CopyCause.MISSED_CHANGE);
         copyDescendantsAgain(child);
       }
     }

@@ -1,18 +1,18 @@
 package dev.lockstep.sink.apply;
 
+import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
-import java.util.List;
-import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.common.value.Row;
-import org.junit.jupiter.api.Test;
-import static dev.lockstep.sink.memory.Scenario.row;
-
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
+import dev.lockstep.sink.tables.Progress;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 /** What the sink does once it has a reason to doubt a table's rows. */
 class DoubtTest {
@@ -28,7 +28,8 @@ class DoubtTest {
     Position lowWatermark = scenario.position();
     scenario.insert("a", row(7)).settle().set("row.filter", "").settle();
     Message.Chunk withoutTheRow =
-        new Message.Chunk(Tables.id("a"), FINGERPRINT, KeyRange.ALL, List.of(new Row(7L)), lowWatermark);
+        new Message.Chunk(
+            Tables.id("a"), FINGERPRINT, KeyRange.ALL, List.of(new Row(7L)), lowWatermark);
 
     scenario
         .schemas(Tables.table("a"))
@@ -37,7 +38,8 @@ class DoubtTest {
         .settle();
 
     assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPYING);
-    assertThat(scenario.chunk("a", KeyRange.ALL, row(7)).settle().rows("a")).containsExactly(row(7));
+    assertThat(scenario.chunk("a", KeyRange.ALL, row(7)).settle().rows("a"))
+        .containsExactly(row(7));
     assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPIED);
   }
 
@@ -55,7 +57,8 @@ class DoubtTest {
 
     assertThat(List.of(scenario.stored("a"), scenario.stored("b")))
         .allMatch(table -> table.state() == Progress.State.COPIED && table.reason() != null);
-    assertThat(scenario.checksum("a").settle().stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(scenario.checksum("a").settle().stored("a").state())
+        .isEqualTo(Progress.State.VERIFIED);
   }
 
   @Test
@@ -63,7 +66,10 @@ class DoubtTest {
     Scenario scenario = Scenario.following().insert("a", row(1), row(2)).settle();
     scenario.set("table.exclude.list", ".*\\.a").settle().set("table.exclude.list", "").settle();
 
-    scenario.schemas(Tables.table("a"), Tables.table("b")).chunk("a", KeyRange.ALL, row(1)).settle();
+    scenario
+        .schemas(Tables.table("a"), Tables.table("b"))
+        .chunk("a", KeyRange.ALL, row(1))
+        .settle();
 
     assertThat(scenario.rows("a")).containsExactly(row(1));
     assertThat(scenario.server.displaced).containsExactly(row(2));

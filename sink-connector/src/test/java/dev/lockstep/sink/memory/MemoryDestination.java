@@ -1,9 +1,7 @@
 package dev.lockstep.sink.memory;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.sink.destination.CannotSave;
-import java.util.function.Predicate;
-import dev.lockstep.sink.destination.SavedRows;
+
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
@@ -11,9 +9,11 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.TargetSchema;
@@ -37,6 +37,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.function.Predicate;
 
 /**
  * One attempt on a {@link MemoryServer}. Copy connections and digests have no threads: a job runs

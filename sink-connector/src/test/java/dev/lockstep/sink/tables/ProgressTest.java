@@ -189,7 +189,8 @@ class ProgressTest {
 
     progress.doubt();
 
-    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
     match(keys(10, null));
     assertThat(progress.state()).isEqualTo(State.COPYING);
     match(KeyRange.ALL);

@@ -1,13 +1,14 @@
 package dev.lockstep.testbed.checksum;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
-import org.junit.jupiter.api.Test;
+
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** The target holds the only copy of some rows. */
 class LostRowsIT {
@@ -22,23 +23,32 @@ class LostRowsIT {
           "CREATE TABLE odd (id INT PRIMARY KEY, j JSON, a VARCHAR(4), l VARCHAR(4)"
               + " CHARSET latin1, e ENUM('', 'x'), f FLOAT, d DECIMAL(30, 2), g POINT)");
       Numbers.fill(pipeline.source(), pipeline.database() + ".t", 100, "n");
-      Numbers.fill(pipeline.source(), pipeline.database() + ".keyless", 200, "n % 50, REPEAT('x', 40000)");
+      Numbers.fill(
+          pipeline.source(), pipeline.database() + ".keyless", 200, "n % 50, REPEAT('x', 40000)");
       pipeline.start().awaitVerified();
       pipeline.sourceConnector().stop();
       pipeline
           .sql("DELETE FROM t WHERE id > 40", "DELETE FROM keyless WHERE n = 7 LIMIT 3")
           .targetSql(
               "INSERT INTO large VALUES (1, REPEAT(x'00ff', 17 << 20))",
-              "INSERT INTO odd VALUES (1, 'null', x'eda080', x'e9', '', 16777215, 1e20, POINT(1, 2)),"
-                  + " (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL, NULL, NULL, 0.1, NULL)");
+              "INSERT INTO odd VALUES (1, 'null', CONVERT(_ucs2 x'd800' USING utf8mb4), x'e9', '', 16777215, 1e20,"
+                  + " POINT(1, 2)), (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL, NULL, NULL, 0.1,"
+                  + " NULL)");
       pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
       pipeline.startSource().awaitEqual();
 
       assertThat(saved(sink, "t", "row_data->>'$.id'"))
-          .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(41, 100).mapToObj(String::valueOf).toList());
+          .containsExactlyInAnyOrderElementsOf(
+              IntStream.rangeClosed(41, 100).mapToObj(String::valueOf).toList());
       assertThat(saved(sink, "keyless", "row_data->>'$.n'")).containsExactly("7", "7", "7");
-      assertThat(saved(sink, "large", raw("b") + " = REPEAT(x'00ff', 17 << 20)")).containsExactly("1");
-      assertThat(saved(sink, "odd", "CONCAT_WS(' ', %s, HEX(%s), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))".formatted(raw("j"), raw("a"))))
+      assertThat(saved(sink, "large", raw("b") + " = REPEAT(x'00ff', 17 << 20)"))
+          .containsExactly("1");
+      assertThat(
+              saved(
+                  sink,
+                  "odd",
+                  "CONCAT_WS(' ', %s, HEX(%s), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))"
+                      .formatted(raw("j"), raw("a"))))
           .containsExactly("null EDA080 1 NULL", "DATE");
       assertThat(saved(sink, "odd", "row_data").get(0))
           .contains("\"l\": \"é\"", "16777215", "100000000000000000000.00", "000000000101000000");
@@ -57,8 +67,8 @@ class LostRowsIT {
           .start()
           .awaitVerified();
       pipeline.targetSql(
-          "INSERT INTO t VALUES (11, NULL, NULL, 'lost'), (12, 12, NULL, NULL), (13, NULL, 'abc', NULL),"
-              + " (14, NULL, NULL, 'ABC'), (15, 15, 'xy', 'xy')");
+          "INSERT INTO t VALUES (11, NULL, NULL, 'lost'), (12, 12, NULL, NULL), (13, NULL, 'abc',"
+              + " NULL), (14, NULL, NULL, 'ABC'), (15, 15, 'xy', 'xy')");
       Operator.requestPass(pipeline);
       sink.awaitState("t", "diverged");
 
@@ -66,11 +76,12 @@ class LostRowsIT {
           .sql(
               "UPDATE t SET u = 3 WHERE id = 1",
               "DELETE FROM t WHERE id = 2",
-              "INSERT INTO t VALUES (11, NULL, NULL, NULL), (22, 12, NULL, NULL), (23, NULL, 'abd', NULL),"
-                  + " (24, NULL, NULL, 'abc')")
+              "INSERT INTO t VALUES (11, NULL, NULL, NULL), (22, 12, NULL, NULL), (23, NULL, 'abd',"
+                  + " NULL), (24, NULL, NULL, 'abc')")
           .awaitCaughtUp();
 
-      assertThat(saved(sink, "t", "row_data->>'$.id'")).containsExactlyInAnyOrder("11", "12", "13", "14");
+      assertThat(saved(sink, "t", "row_data->>'$.id'"))
+          .containsExactlyInAnyOrder("11", "12", "13", "14");
       assertThat(sink.target().column("SELECT id FROM " + sink.database() + ".t ORDER BY id"))
           .containsExactly("1", "11", "15", "22", "23", "24");
     }
@@ -94,7 +105,8 @@ class LostRowsIT {
       assertThat(saved(sink, "t", "row_data->>'$.secret'")).containsExactly("c", "d");
       assertThat(
               server.value(
-                  "SELECT encryption FROM information_schema.innodb_tablespaces WHERE name = '_lockstep/displaced_rows'"))
+                  "SELECT encryption FROM information_schema.innodb_tablespaces WHERE name ="
+                      + " '_lockstep/displaced_rows'"))
           .isEqualTo("Y");
 
       sink.connector().stop();
@@ -119,7 +131,10 @@ class LostRowsIT {
   private static List<String> saved(Sink sink, String table, String expression) {
     return sink.target()
         .column(
-            "SELECT " + expression + " FROM _lockstep.displaced_rows WHERE table_schema = ? AND table_name = ? ORDER BY id",
+            "SELECT "
+                + expression
+                + " FROM _lockstep.displaced_rows WHERE table_schema = ? AND table_name = ? ORDER"
+                + " BY id",
             sink.database(),
             table);
   }

@@ -1,27 +1,42 @@
 package dev.lockstep.testbed.shape;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.stream.Collectors;
-import java.util.List;
-import dev.lockstep.testbed.workload.Numbers;
-import org.junit.jupiter.api.Test;
+
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.workload.Numbers;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 
 class HiddenCascadesIT {
   private static final String CASCADE = " ON DELETE CASCADE ON UPDATE CASCADE";
 
-  /** No periodic pass runs and nothing is repaired, so only the sink's own doubt can mend a table. */
+  /**
+   * No periodic pass runs and nothing is repaired, so only the sink's own doubt can mend a table.
+   */
   @Test
   void aTableThatACascadeMayHaveReachedUnseenIsReconciledAndNoOther() {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
       String database = pipeline.database();
       pipeline.sql(
           "CREATE TABLE tenants (tenant INT PRIMARY KEY)",
-          "CREATE TABLE orders (tenant INT, id INT, PRIMARY KEY (tenant, id), FOREIGN KEY (tenant) REFERENCES tenants (tenant)" + CASCADE + ")",
-          "CREATE TABLE items (id INT PRIMARY KEY, tenant INT, order_id INT, code INT UNIQUE, FOREIGN KEY (tenant, order_id) REFERENCES orders (tenant, id)" + CASCADE + ")",
+          "CREATE TABLE orders (tenant INT, id INT, PRIMARY KEY (tenant, id), FOREIGN KEY (tenant)"
+              + " REFERENCES tenants (tenant)"
+              + CASCADE
+              + ")",
+          "CREATE TABLE items (id INT PRIMARY KEY, tenant INT, order_id INT, code INT UNIQUE,"
+              + " FOREIGN KEY (tenant, order_id) REFERENCES orders (tenant, id)"
+              + CASCADE
+              + ")",
           "CREATE TABLE users (id INT PRIMARY KEY, tenant INT)",
-          "CREATE TABLE posts (id INT PRIMARY KEY, tenant INT, user_id INT, FOREIGN KEY (user_id) REFERENCES users (id)" + CASCADE + ")",
-          "CREATE TABLE likes (id INT PRIMARY KEY, tenant INT, post_id INT, code INT UNIQUE, FOREIGN KEY (post_id) REFERENCES posts (id)" + CASCADE + ")",
+          "CREATE TABLE posts (id INT PRIMARY KEY, tenant INT, user_id INT, FOREIGN KEY (user_id)"
+              + " REFERENCES users (id)"
+              + CASCADE
+              + ")",
+          "CREATE TABLE likes (id INT PRIMARY KEY, tenant INT, post_id INT, code INT UNIQUE,"
+              + " FOREIGN KEY (post_id) REFERENCES posts (id)"
+              + CASCADE
+              + ")",
           "INSERT INTO tenants VALUES (1), (2), (3)",
           "INSERT INTO orders SELECT tenant, 1 FROM tenants",
           "INSERT INTO users VALUES (1, 1), (2, 2), (3, 3), (4, 1), (5, 3)",
@@ -43,7 +58,8 @@ class HiddenCascadesIT {
           .sql("DELETE FROM tenants WHERE tenant = 3", "DELETE FROM users WHERE id IN (3, 4)")
           .awaitCaughtUp();
       // A reconciliation would leave a table copying, and then verified.
-      assertThat(pipeline.tableStatus().values()).allMatch(row -> row.text("state").equals("copied"));
+      assertThat(pipeline.tableStatus().values())
+          .allMatch(row -> row.text("state").equals("copied"));
       tables.forEach(expected::compare);
 
       pipeline

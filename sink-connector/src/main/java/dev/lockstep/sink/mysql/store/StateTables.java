@@ -31,7 +31,8 @@ public record StateTables(String database, String connector) {
   private static final List<String> DISPLACED_ADDITIONS =
       List.of(
           "raw_values JSON",
-          "bytes BIGINT AS (IFNULL(JSON_STORAGE_SIZE(row_data), 0) + IFNULL(JSON_STORAGE_SIZE(raw_values), 0)) STORED",
+          "bytes BIGINT AS (IFNULL(JSON_STORAGE_SIZE(row_data), 0) +"
+              + " IFNULL(JSON_STORAGE_SIZE(raw_values), 0)) STORED",
           "KEY by_table (table_schema, table_name)",
           "KEY by_age (connector, displaced_at, bytes)");
 
@@ -143,7 +144,8 @@ public record StateTables(String database, String connector) {
     }
     try {
       Queries.execute(
-          connection, "ALTER TABLE " + displaced() + " ADD " + String.join(", ADD ", DISPLACED_ADDITIONS));
+          connection,
+          "ALTER TABLE " + displaced() + " ADD " + String.join(", ADD ", DISPLACED_ADDITIONS));
     } catch (SQLException e) {
       // Another sink of this target may have been quicker.
       if (e.getErrorCode() != MysqlErrorNumbers.ER_DUP_FIELDNAME) {

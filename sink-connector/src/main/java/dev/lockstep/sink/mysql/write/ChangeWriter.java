@@ -1,10 +1,10 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.sink.destination.CannotSave;
-import org.jspecify.annotations.Nullable;
+
 import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
@@ -12,6 +12,7 @@ import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes changes and copied chunks on one connection, and never commits. */
 public final class ChangeWriter {
@@ -28,7 +29,11 @@ public final class ChangeWriter {
     this(connection, statements, readers, null);
   }
 
-  public ChangeWriter(Connection connection, TableStatements statements, ReadAhead.Readers readers, @Nullable DisplacedRows displaced)
+  public ChangeWriter(
+      Connection connection,
+      TableStatements statements,
+      ReadAhead.Readers readers,
+      @Nullable DisplacedRows displaced)
       throws SQLException {
     this.displaced = displaced;
     this.rows = new RowWriter(connection, statements);
@@ -78,7 +83,8 @@ public final class ChangeWriter {
   public WriteReport reconcile(CopiedChunk copied) throws SQLException, CannotSave {
     WriteReport report = new WriteReport();
     if (copied.first()) {
-      reconciler = new RangeReconciler(rows, requireNonNull(displaced), copied.table(), copied.chunk());
+      reconciler =
+          new RangeReconciler(rows, requireNonNull(displaced), copied.table(), copied.chunk());
     }
     requireNonNull(reconciler).write(copied, report);
     orphans.note(copied);

@@ -1,34 +1,37 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.sink.destination.CannotSave;
-import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.Column;
-import dev.lockstep.common.value.ColumnType;
-import dev.lockstep.common.value.EnumType;
-import dev.lockstep.common.schema.IndexClause;
-import dev.lockstep.common.rows.InsertMode;
-import dev.lockstep.common.table.KeyPart;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.regex.Matcher;
-import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
+
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
-import java.util.Set;
 import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** Saves the rows that a REPLACE would delete because they hold one of its rows' unique values. */
 final class Collisions {
   private static final int ROWS_PER_STATEMENT = 200;
 
   private static final Pattern MULTI_VALUED =
-      Pattern.compile("\\(cast\\((.*) as [a-z0-9(), ]+ array\\)\\)", Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+      Pattern.compile(
+          "\\(cast\\((.*) as [a-z0-9(), ]+ array\\)\\)", Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
   private final RowWriter writer;
   private final TargetTable table;
@@ -52,7 +55,8 @@ final class Collisions {
       throws SQLException, CannotSave {
     List<Integer> key = table.layout().key();
     Set<Row> keys = new LinkedHashSet<>();
-    for (List<Row> some : Slices.of(uniques.isEmpty() ? List.<Row>of() : incoming, ROWS_PER_STATEMENT)) {
+    for (List<Row> some :
+        Slices.of(uniques.isEmpty() ? List.<Row>of() : incoming, ROWS_PER_STATEMENT)) {
       if (key.isEmpty()) {
         saveKeyless(displaced, some);
       } else if (uniques.stream().allMatch(Collisions::isOfWholeColumns) || collideInTrial(some)) {
@@ -97,7 +101,10 @@ final class Collisions {
     out.append("(FALSE");
     for (Row row : rows) {
       out.append(" OR TRUE");
-      index.parts().forEach(part -> sameIn(out.append(" AND "), index.withParts(List.of(part.toString())), row));
+      index
+          .parts()
+          .forEach(
+              part -> sameIn(out.append(" AND "), index.withParts(List.of(part.toString())), row));
     }
     out.append(")");
   }

@@ -1,30 +1,32 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.sink.destination.CannotSave;
+
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
-import java.sql.Connection;
-import java.util.function.Consumer;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
-import java.util.List;
-import java.util.Locale;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
-import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
-import java.util.stream.Stream;
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.tables.TargetTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Saves rows in {@code displaced_rows}, in the transaction that deletes or overwrites them, and
  * keeps that table within its room. It works on the attempt's main connection.
@@ -81,7 +83,9 @@ public final class DisplacedRows {
     }
   }
 
-  /** Saves the rows that the table's filter does not hide. {@code where} writes the WHERE clause. */
+  /**
+   * Saves the rows that the table's filter does not hide. {@code where} writes the WHERE clause.
+   */
   void save(TargetTable table, Action action, Consumer<Sql> where) throws SQLException, CannotSave {
     Draft draft = draft(table.target(), action, where);
     if (draft != null) {
@@ -151,11 +155,13 @@ public final class DisplacedRows {
     SavedForm form = new SavedForm(actual, packetBytes);
     Sql sql = new Sql();
     sql.append("INSERT INTO " + store)
-        .append(" (connector, table_schema, table_name, action, displaced_at, row_data, raw_values)")
+        .append(
+            " (connector, table_schema, table_name, action, displaced_at, row_data, raw_values)")
         .append(" SELECT " + TableSql.RANGE_HINT);
     Stream.of(connector, table.database(), table.name(), action.name().toLowerCase(Locale.ROOT))
         .forEach(value -> sql.string(value).append(","));
-    where.accept(sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + " FROM " + table));
+    where.accept(
+        sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + " FROM " + table));
     try {
       // Strict mode would refuse the look at text that is not valid.
       if (SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> sql.update(connection)) == 0) {
@@ -208,7 +214,9 @@ public final class DisplacedRows {
   private void requireFit(Draft draft) throws SQLException, CannotSave {
     long[] found =
         twoNumbers(
-            "SELECT SUM(bytes), SUM(bytes = 0) FROM " + store + " FORCE INDEX (PRIMARY) WHERE id >= ? AND connector = ?",
+            "SELECT SUM(bytes), SUM(bytes = 0) FROM "
+                + store
+                + " FORCE INDEX (PRIMARY) WHERE id >= ? AND connector = ?",
             draft.firstId(),
             connector);
     if (found[1] > 0) {
@@ -223,7 +231,9 @@ public final class DisplacedRows {
   /** See {@link SavedRows#room}. */
   public long room() throws SQLException {
     knownRoom =
-        maxBytes - twoNumbers("SELECT SUM(bytes), 0 FROM " + store + " WHERE connector = ?", connector)[0];
+        maxBytes
+            - twoNumbers("SELECT SUM(bytes), 0 FROM " + store + " WHERE connector = ?", connector)[
+                0];
     return knownRoom;
   }
 
@@ -251,8 +261,13 @@ public final class DisplacedRows {
             connector,
             retentionMillis);
     if (!ids.isEmpty()) {
-      Queries.execute(connection, "DELETE FROM " + store + " WHERE id IN (" + String.join(",", ids) + ")");
-      LOG.info("Deleting {} rows of {} that are older than {}", ids.size(), store, SinkConfig.DISPLACED_RETENTION);
+      Queries.execute(
+          connection, "DELETE FROM " + store + " WHERE id IN (" + String.join(",", ids) + ")");
+      LOG.info(
+          "Deleting {} rows of {} that are older than {}",
+          ids.size(),
+          store,
+          SinkConfig.DISPLACED_RETENTION);
     }
     if (ids.size() < EXPIRED_PER_COMMIT) {
       nextExpiry = nowMillis + Math.min(EXPIRY_PAUSE_MILLIS, retentionMillis);
@@ -274,7 +289,8 @@ public final class DisplacedRows {
   private CannotSave tooLarge(TableId table) {
     return cannotSave(
         table,
-        "one of them is larger than the target's max_allowed_packet. Raise that, as with SET PERSIST max_allowed_packet = 1073741824, and restart the task");
+        "one of them is larger than the target's max_allowed_packet. Raise that, as with SET"
+            + " PERSIST max_allowed_packet = 1073741824, and restart the task");
   }
 
   private CannotSave cannotSave(TableId table, String whyAndWhatToDo) {

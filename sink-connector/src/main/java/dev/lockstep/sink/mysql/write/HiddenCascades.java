@@ -1,18 +1,19 @@
 package dev.lockstep.sink.mysql.write;
 
 import dev.lockstep.common.schema.Cascades;
-import java.util.Collections;
-import java.util.stream.Collectors;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.table.ForeignKey;
-import java.util.stream.IntStream;
-import java.util.LinkedHashSet;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
+import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
-import dev.lockstep.sink.destination.WriteReport;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds the tables that a cascade may have changed through rows which a filter hides, and which the
  * sink therefore could not follow.
@@ -68,7 +69,8 @@ final class HiddenCascades {
 
   /** Null if the foreign key does not act on this effect. */
   private static @Nullable Effect through(Cascades.Edge edge, Effect effect, TargetTable child) {
-    List<Integer> referenced = Cascades.indexes(effect.table().layout(), edge.key().parentColumns());
+    List<Integer> referenced =
+        Cascades.indexes(effect.table().layout(), edge.key().parentColumns());
     List<Integer> columns = Cascades.indexes(child.layout(), edge.key().columns());
     ForeignKey.Action action = effect.deletes() ? edge.key().onDelete() : edge.onUpdate();
     Set<Integer> handedDown =

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.rows.InsertMode;
@@ -16,6 +15,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +68,8 @@ final class KeyedChanges implements TableChanges {
   }
 
   @Override
-  public List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
+  public List<WriteStep> steps(
+      RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
     if (overwritten != null && !overwritten.save(byKey, incoming(), report)) {
       return List.of();
     }

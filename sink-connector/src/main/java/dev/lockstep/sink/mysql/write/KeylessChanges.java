@@ -62,11 +62,13 @@ final class KeylessChanges implements TableChanges {
   }
 
   @Override
-  public List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
+  public List<WriteStep> steps(
+      RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) {
     return List.of(new WriteStep(table, List.of(), none -> write(writer, overwritten, report)));
   }
 
-  private void write(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report) throws SQLException {
+  private void write(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report)
+      throws SQLException {
     if (!report.isCopied(table)) {
       // A table without a key is copied as one chunk, which will replace all of its rows.
       return;

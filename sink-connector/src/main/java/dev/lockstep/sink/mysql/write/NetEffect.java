@@ -35,7 +35,12 @@ final class NetEffect {
   private final Map<TableId, TableChanges> pending = new LinkedHashMap<>();
   private @Nullable Deleted deleted;
 
-  NetEffect(RowWriter writer, ReadAhead readAhead, @Nullable DisplacedRows displaced, Orphans orphans, TargetTables tables) {
+  NetEffect(
+      RowWriter writer,
+      ReadAhead readAhead,
+      @Nullable DisplacedRows displaced,
+      Orphans orphans,
+      TargetTables tables) {
     this.orphans = orphans;
     this.displaced = displaced;
     this.writer = writer;
@@ -111,7 +116,8 @@ final class NetEffect {
         names.stream()
             .map(pending::remove)
             .filter(Objects::nonNull)
-            .flatMap(changes -> changes.steps(writer, overwrittenIn(changes.table()), report).stream())
+            .flatMap(
+                changes -> changes.steps(writer, overwrittenIn(changes.table()), report).stream())
             .toList());
   }
 }

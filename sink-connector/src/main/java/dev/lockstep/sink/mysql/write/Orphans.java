@@ -1,32 +1,34 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
-import java.util.ArrayList;
+
+import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.Column;
-import java.util.function.Consumer;
-import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.destination.RowChange;
-import java.sql.SQLException;
 import java.util.Set;
-import dev.lockstep.common.mysql.Slices;
-import dev.lockstep.common.rows.Sql;
 import java.util.StringJoiner;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.sink.tables.TargetTable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Knows whether a child has rows on the target whose parent row is not there. Only those can be
- * reached by a cascade through rows that the parent's filter hides. Where all tables are filtered by
- * the same tenant there are none.
+ * reached by a cascade through rows that the parent's filter hides. Where all tables are filtered
+ * by the same tenant there are none.
  *
  * <p>The first question about a foreign key scans its index. From then on only the values that were
  * written since are looked up.
@@ -108,7 +110,13 @@ final class Orphans {
               result -> {
                 Object[] values = new Object[columns.size()];
                 for (int i = 0; i < values.length; i++) {
-                  values[i] = child.layout().columns().get(columns.get(i)).type().read(result.getBytes(i + 1));
+                  values[i] =
+                      child
+                          .layout()
+                          .columns()
+                          .get(columns.get(i))
+                          .type()
+                          .read(result.getBytes(i + 1));
                 }
                 found.add(new Row(values));
               });
@@ -126,7 +134,10 @@ final class Orphans {
   /** All changes to the two tables that were {@linkplain #note noted} must have been written. */
   boolean exist(TargetTable parent, TargetTable child, Cascades.Edge edge) {
     Watch watch = watches.get(edge);
-    if (watch == null || !watch.parent.equals(parent) || !watch.child.equals(child) || watch.outdated()) {
+    if (watch == null
+        || !watch.parent.equals(parent)
+        || !watch.child.equals(child)
+        || watch.outdated()) {
       watch = new Watch(parent, child, edge.key());
       watches.put(edge, watch);
     }

@@ -1,26 +1,27 @@
 package dev.lockstep.sink.mysql.write;
 
-import java.util.ArrayList;
-import dev.lockstep.sink.destination.CannotSave;
-import java.util.stream.Collectors;
-import dev.lockstep.common.table.Layout;
-import java.util.List;
-import java.util.Map;
-import dev.lockstep.common.table.Names;
-import org.jspecify.annotations.Nullable;
-import java.sql.ResultSet;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
+import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
-import java.util.stream.Stream;
-import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
- * Saves the rows that the source's changes would overwrite although the source never had them. After
- * a restore from a backup, for one, the source hands out the lost rows' ids again.
+ * Saves the rows that the source's changes would overwrite although the source never had them.
+ * After a restore from a backup, for one, the source hands out the lost rows' ids again.
  */
 final class OverwrittenRows {
   private static final int KEYS_PER_STATEMENT = 1_000;
@@ -49,7 +50,10 @@ final class OverwrittenRows {
           () -> {
             for (List<Row> keys : Slices.of(List.copyOf(touched.keySet()), KEYS_PER_STATEMENT)) {
               displaced.saveKeys(
-                  writer, table, DisplacedRows.Action.OVERWRITTEN, unknownToTheSource(keys, touched));
+                  writer,
+                  table,
+                  DisplacedRows.Action.OVERWRITTEN,
+                  unknownToTheSource(keys, touched));
             }
             new Collisions(writer, table).save(displaced, incoming, touched.keySet());
           });
@@ -67,8 +71,7 @@ final class OverwrittenRows {
       throws SQLException {
     Layout layout = table.layout();
     List<Integer> written = sql.writtenColumns();
-    List<Integer> read =
-        Stream.concat(layout.key().stream(), written.stream()).distinct().toList();
+    List<Integer> read = Stream.concat(layout.key().stream(), written.stream()).distinct().toList();
     Sql query = new Sql().append("SELECT " + TableSql.RANGE_HINT);
     query.append(
         read.stream()
@@ -85,22 +88,28 @@ final class OverwrittenRows {
               Row held = read(result, read);
               WriteStep.Touched change = touched.get(layout.keyOf(held));
               if (change == null
-                  || Stream.of(change.removed(), change.added() == null ? null : change.added().after())
-                      .noneMatch(row -> row != null && row.project(written).equals(held.project(written)))) {
+                  || Stream.of(
+                          change.removed(), change.added() == null ? null : change.added().after())
+                      .noneMatch(
+                          row ->
+                              row != null && row.project(written).equals(held.project(written)))) {
                 unknown.add(layout.keyOf(held));
               }
             });
     return unknown;
   }
 
-  /** A row of the table's full width. A value that cannot be decoded equals none of the source's. */
+  /**
+   * A row of the table's full width. A value that cannot be decoded equals none of the source's.
+   */
   private Row read(ResultSet result, List<Integer> columns) throws SQLException {
     @Nullable Object[] values = new Object[table.layout().columns().size()];
     for (int i = 0; i < columns.size(); i++) {
       int column = columns.get(i);
       byte[] cell = result.getBytes(i + 1);
       try {
-        values[column] = cell == null ? null : table.layout().columns().get(column).type().read(cell);
+        values[column] =
+            cell == null ? null : table.layout().columns().get(column).type().read(cell);
       } catch (TableRefusal undecodable) {
         values[column] = cell;
       }

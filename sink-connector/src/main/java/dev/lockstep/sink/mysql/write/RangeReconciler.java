@@ -1,27 +1,29 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.rows.InsertMode;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.destination.CopiedChunk;
+import dev.lockstep.sink.destination.RowChange;
+import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.lockstep.sink.destination.CannotSave;
-import java.util.stream.Collectors;
-import dev.lockstep.sink.destination.CopiedChunk;
 import java.util.Deque;
-import dev.lockstep.common.rows.InsertMode;
-import dev.lockstep.common.table.KeyRange;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.lockstep.common.stream.Message;
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.destination.RowChange;
-import java.sql.SQLException;
 import java.util.Set;
-import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.sink.tables.TargetTable;
-import dev.lockstep.sink.destination.WriteReport;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Makes a key range hold a chunk's rows. It writes only those that differ, and saves each row that
  * gives way. Every chunk comes here unless its table's rows are known to need no saving.
@@ -44,7 +46,8 @@ final class RangeReconciler {
   /** The rows of a range that was cleared, until it is known which of them come back. */
   private DisplacedRows.@Nullable Draft cleared;
 
-  RangeReconciler(RowWriter writer, DisplacedRows displaced, TargetTable table, Message.Chunk chunk) {
+  RangeReconciler(
+      RowWriter writer, DisplacedRows displaced, TargetTable table, Message.Chunk chunk) {
     this.writer = writer;
     this.displaced = displaced;
     this.table = table;
@@ -107,14 +110,14 @@ final class RangeReconciler {
     if (saves) {
       cleared =
           displaced.draft(
-            table.target(),
-            table.layout().key().isEmpty()
-                ? DisplacedRows.Action.DELETED
-                : DisplacedRows.Action.OVERWRITTEN,
-            out -> {
-              sql.where(out, range, changedKeys);
-              out.append(" FOR UPDATE");
-            });
+              table.target(),
+              table.layout().key().isEmpty()
+                  ? DisplacedRows.Action.DELETED
+                  : DisplacedRows.Action.OVERWRITTEN,
+              out -> {
+                sql.where(out, range, changedKeys);
+                out.append(" FOR UPDATE");
+              });
     }
     writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
     return part.rows();
@@ -141,8 +144,8 @@ final class RangeReconciler {
           PAGE_ROWS,
           page::compare);
       if (saves) {
-      displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, page.onlyHere);
-      displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, page.changed);
+        displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, page.onlyHere);
+        displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, page.changed);
       }
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
@@ -212,13 +215,13 @@ final class RangeReconciler {
     }
     for (Row row : surplus) {
       if (saves) {
-      displaced.save(
-          table,
-          DisplacedRows.Action.DELETED,
-          out -> {
-            sql.exactly(out.append(" WHERE "), row);
-            out.append(" LIMIT 1");
-          });
+        displaced.save(
+            table,
+            DisplacedRows.Action.DELETED,
+            out -> {
+              sql.exactly(out.append(" WHERE "), row);
+              out.append(" LIMIT 1");
+            });
       }
       writer.change(table, out -> sql.deleteCopies(out, row, 1, table.dependence().byMode()));
     }

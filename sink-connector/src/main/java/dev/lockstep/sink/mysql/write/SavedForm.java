@@ -1,23 +1,25 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.ArrayList;
-import dev.lockstep.common.value.BitType;
-import java.util.stream.Collectors;
+
+import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.value.BitType;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
-import java.util.HexFormat;
 import dev.lockstep.common.value.JsonType;
-import java.util.List;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.OpaqueType;
 import dev.lockstep.common.value.SetType;
 import dev.lockstep.common.value.StringType;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.value.TemporalType;
 import dev.lockstep.common.value.WireType;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+
 /**
  * The expressions that turn a table's row into its form in {@code displaced_rows}. The server
  * evaluates them, so a saved row never passes through the worker.
@@ -68,7 +70,8 @@ final class SavedForm {
       // In row_data, a JSON null looks like an SQL NULL.
       String tooDeep = "JSON_DEPTH(%s) >= %d".formatted(name, MAX_JSON_DEPTH);
       addRaw(key, tooDeep + " OR JSON_TYPE(" + name + ") = 'NULL'", bytes);
-      shown = "IF(%s, JSON_EXTRACT(JSON_ARRAY(%s), '$[0]'), %s)".formatted(tooDeep, ELSEWHERE, name);
+      shown =
+          "IF(%s, JSON_EXTRACT(JSON_ARRAY(%s), '$[0]'), %s)".formatted(tooDeep, ELSEWHERE, name);
       lengths.add("JSON_STORAGE_SIZE(" + name + ")");
     } else if (type instanceof EnumType || type instanceof SetType) {
       // A label can be empty, or stand twice.
@@ -86,7 +89,8 @@ final class SavedForm {
               .formatted(name, charset, bytes);
       addRaw(key, tooLong + " OR " + invalid, bytes);
       shown =
-          "IF(%s OR %s, %s, CONVERT(%s USING utf8mb4))".formatted(tooLong, invalid, ELSEWHERE, name);
+          "IF(%s OR %s, %s, CONVERT(%s USING utf8mb4))"
+              .formatted(tooLong, invalid, ELSEWHERE, name);
       lengths.add(length);
     } else if (type.wireType() == WireType.BYTES) {
       String tooLong = length + " > " + shareBytes / 2;

@@ -1,20 +1,22 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.catalog.Catalog;
-import java.sql.Connection;
-import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.common.mysql.Failures;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.common.mysql.Queries;
-import java.sql.SQLException;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.TargetTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Encrypts {@code displaced_rows} before it takes rows of a table that is encrypted on the target.
  * A target without such a table needs no keyring.

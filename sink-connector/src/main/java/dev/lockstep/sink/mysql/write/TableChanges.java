@@ -1,10 +1,10 @@
 package dev.lockstep.sink.mysql.write;
 
-import org.jspecify.annotations.Nullable;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The net effect of a series of changes to one table. */
 sealed interface TableChanges permits KeyedChanges, KeylessChanges {
@@ -21,5 +21,6 @@ sealed interface TableChanges permits KeyedChanges, KeylessChanges {
    *
    * @param overwritten null if the table holds no rows of its own
    */
-  List<WriteStep> steps(RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report);
+  List<WriteStep> steps(
+      RowWriter writer, @Nullable OverwrittenRows overwritten, WriteReport report);
 }

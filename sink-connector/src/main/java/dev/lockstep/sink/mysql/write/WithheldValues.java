@@ -1,28 +1,30 @@
 package dev.lockstep.sink.mysql.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.lockstep.common.value.BitType;
+
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Cascades;
-import java.util.stream.Collectors;
-import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.shape.Condition;
-import java.sql.Connection;
-import dev.lockstep.common.value.EnumType;
-import java.util.HexFormat;
-import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.BitType;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.EnumType;
+import dev.lockstep.common.value.Row;
+import dev.lockstep.common.value.WireType;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.sink.tables.TargetTable;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-import dev.lockstep.common.mysql.Queries;
-import java.sql.ResultSet;
-import dev.lockstep.common.value.Row;
-import java.sql.SQLException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.tables.TargetTable;
-import dev.lockstep.common.value.WireType;
+import org.jspecify.annotations.Nullable;
+
 /** Takes out of {@code displaced_rows} what a table's shape withholds from the target. */
 final class WithheldValues {
   private static final int PAGE_ROWS = 1_000;
@@ -93,7 +95,8 @@ final class WithheldValues {
           return false;
         }
         int column = filtered.get(i);
-        values[column] = json.equals("null") ? null : valueOf(json, stream.columns().get(column).type());
+        values[column] =
+            json.equals("null") ? null : valueOf(json, stream.columns().get(column).type());
       }
       return !filtered.isEmpty() && !table.mapper().keeps(new Row(values));
     } catch (IllegalArgumentException ofAnotherType) {
@@ -139,6 +142,8 @@ final class WithheldValues {
   }
 
   private static String path(String column) {
-    return "_utf8mb4 x'" + HexFormat.of().formatHex(("$." + Json.write(column)).getBytes(UTF_8)) + "'";
+    return "_utf8mb4 x'"
+        + HexFormat.of().formatHex(("$." + Json.write(column)).getBytes(UTF_8))
+        + "'";
   }
 }
