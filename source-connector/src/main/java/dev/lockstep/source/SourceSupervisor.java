@@ -134,8 +134,7 @@ final class SourceSupervisor {
                 connection,
                 config.scope(),
                 offset == null ? null : SourceOffset.doubtsIn(offset),
-                offset != null,
-                topic.end() > 0);
+                offset != null && SourceOffset.namesStream(offset), topic.end() > 0);
         from = from.withDoubts(StoredDoubts.write(selection));
         if (offset == null && config.startPosition() != null) {
           early = SchemaReader.early(connection, config, selection);

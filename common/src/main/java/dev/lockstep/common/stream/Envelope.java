@@ -12,5 +12,5 @@ public record Envelope(String stream, String run, long seq, Message message) {
   public static final int ROWS_VERSION = 1;
 
   /** The format version of control records, which is the latest that a reader knows. */
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 }

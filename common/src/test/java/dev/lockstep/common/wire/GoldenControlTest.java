@@ -1,5 +1,6 @@
 package dev.lockstep.common.wire;
 
+import dev.lockstep.common.shape.Doubts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -36,6 +37,13 @@ class GoldenControlTest {
   @Test
   void writesTodaysVersionOfRecords() throws IOException {
     RECORDS.assertWrittenAs(Envelope.VERSION);
+  }
+
+  @Test
+  void readsAndWritesTheDoubtsOfASelection() throws IOException {
+    Golden doubts = Golden.of("doubts*.json", Doubts.class);
+    doubts.assertReadWhole();
+    doubts.assertWrittenAs(Envelope.VERSION);
   }
 
   @Test

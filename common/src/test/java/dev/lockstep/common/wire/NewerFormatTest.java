@@ -23,9 +23,9 @@ class NewerFormatTest {
 
   @Test
   void refusesALaterVersionAndAnUnmarkedField() {
-    assertThatThrownBy(() -> decode(3, "range_end", END.formatted("")))
+    assertThatThrownBy(() -> decode(99, "range_end", END.formatted("")))
         .isInstanceOf(NewerFormat.class)
-        .hasMessageContaining("version 3");
+        .hasMessageContaining("version 99");
     assertThatThrownBy(() -> decode(2, "range_end", END.formatted("\"hint\":1,")))
         .isInstanceOf(NewerFormat.class);
   }

@@ -32,7 +32,7 @@ public record PublishOffset(
     String catalogFor,
     long sourceTime,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable TableFilter scope) {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   public static PublishOffset at(String topicId, long offset) {
     return new PublishOffset(topicId, Bookmark.at(offset), -1, null, "", 0, null);

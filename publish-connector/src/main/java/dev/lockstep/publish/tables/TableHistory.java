@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * {@link Range} of the log that holds for it, so entries that were written later do no harm.
  */
 public interface TableHistory {
-  int VERSION = 1;
+  int VERSION = 2;
 
   /** The entries of one {@code writer}, from the offset {@code first} to {@code last}. */
   record Range(String writer, long first, long last) {}

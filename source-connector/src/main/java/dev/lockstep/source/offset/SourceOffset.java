@@ -44,7 +44,7 @@ public record SourceOffset(
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
   private static final String DOUBTS = "doubts";
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
       Set.of(
@@ -88,8 +88,8 @@ public record SourceOffset(
   public static SourceOffset decode(Map<String, ?> stored) {
     try {
       NewerFormat.requireAtMost(VERSION, number(stored, "v", 0));
-      if (number(stored, "v", 0) != VERSION) {
-        throw new IllegalArgumentException("its version 'v' is not " + VERSION);
+      if (number(stored, "v", 0) < 1) {
+        throw new IllegalArgumentException("it has no version 'v'");
       }
       for (String field : stored.keySet()) {
         if (!FIELDS.contains(field) && !field.startsWith(NewerFormat.IGNORABLE_PREFIX)) {
@@ -217,6 +217,11 @@ public record SourceOffset(
         forced,
         preparedXa,
         next);
+  }
+
+  /** False for an offset that was written by hand, to begin a new stream. */
+  public static boolean namesStream(Map<String, ?> stored) {
+    return stored.containsKey("stream");
   }
 
   /** Null for an offset that was written by hand, or by a release that stored no doubts. */

@@ -94,9 +94,9 @@ class SourceOffsetTest {
 
   @Test
   void refusesAnotherVersion() {
-    assertThatThrownBy(() -> SourceOffset.decode(with("v", 2L)))
+    assertThatThrownBy(() -> SourceOffset.decode(with("v", 99L)))
         .isNotInstanceOf(Unresumable.class)
-        .hasMessageContainingAll("version 2", "upgrade")
+        .hasMessageContainingAll("version 99", "upgrade")
         .hasMessageNotContaining("force");
   }
 

@@ -222,7 +222,7 @@ class IdentityIT {
       for (JsonNode bad : List.of(bare, good.deepCopy().put("gtids", ""))) {
         assertThatThrownBy(() -> setOffset(pipeline, bad)).hasMessageContaining("unverifiable");
       }
-      assertThatThrownBy(() -> setOffset(pipeline, good.deepCopy().put("v", 2)))
+      assertThatThrownBy(() -> setOffset(pipeline, good.deepCopy().put("v", 99)))
           .hasMessageContaining("upgrade");
       assertThat((JsonNode) finalOffset(pipeline)).isEqualTo(good);
 

@@ -35,6 +35,8 @@ public final class TrialTable {
   }
 
   /**
+   * Throws the error that creating the table would meet.
+   *
    * @param changing the tables that are about to change, whose columns and names do not count
    */
   public void run(

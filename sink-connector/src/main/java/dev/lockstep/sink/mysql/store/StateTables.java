@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The names and definitions of the tables in the state database. */
 public record StateTables(String database, String connector) {
-  /** The version of their format, kept in each checkpoint. Format 1 lacks a table's lineage. */
-  public static final int FORMAT = 2;
+  /** The version of their format, kept in each checkpoint.  */
+  public static final int FORMAT = 3;
 
   private static final String OPTIONS =
       " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin";
