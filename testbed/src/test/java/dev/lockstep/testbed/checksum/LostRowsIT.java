@@ -8,13 +8,28 @@ import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Numbers;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The target holds the only copy of some rows. */
 class LostRowsIT {
+  private static MySqlServer server;
+
+  /** It has MySQL's default limit on a value, which a large row exceeds once it is in hex. */
+  @BeforeAll
+  static void startServer() {
+    server = MySqlServer.start(MySqlServer.KEYRING, "--max-allowed-packet=64M");
+  }
+
+  @AfterAll
+  static void stopServer() {
+    server.close();
+  }
+
   @Test
   void aResetOfASourceThatLostRowsSavesThemExactly() {
-    try (Pipeline pipeline = Pipeline.create()) {
+    try (Pipeline pipeline = Pipeline.on(server, server)) {
       Sink sink = pipeline.sink();
       pipeline.sql(
           "CREATE TABLE t (id INT PRIMARY KEY)",
@@ -31,9 +46,9 @@ class LostRowsIT {
           .sql("DELETE FROM t WHERE id > 40", "DELETE FROM keyless WHERE n = 7 LIMIT 3")
           .targetSql(
               "INSERT INTO large VALUES (1, REPEAT(x'00ff', 17 << 20))",
-              "INSERT INTO odd VALUES (1, 'null', CONVERT(_ucs2 x'd800' USING utf8mb4), x'e9', '', 16777215, 1e20,"
-                  + " POINT(1, 2)), (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL, NULL, NULL, 0.1,"
-                  + " NULL)");
+              "INSERT INTO odd VALUES (1, 'null', CONVERT(_ucs2 x'd800' USING utf8mb4), x'e9', '',"
+                  + " 16777215, 1e20, POINT(1, 2)), (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL,"
+                  + " NULL, NULL, 0.1, NULL)");
       pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
       pipeline.startSource().awaitEqual();
 
@@ -63,25 +78,31 @@ class LostRowsIT {
           .sql(
               "CREATE TABLE t (id INT PRIMARY KEY, u INT UNIQUE, p VARCHAR(9), f VARCHAR(9) COLLATE"
                   + " utf8mb4_bin, UNIQUE (p(2)), UNIQUE ((LOWER(f))))",
+              "CREATE TABLE tagged (id INT PRIMARY KEY, j JSON, UNIQUE ((CAST(j AS UNSIGNED"
+                  + " ARRAY))))",
               "INSERT INTO t (id, u) VALUES (1, 1), (2, 2)")
           .start()
           .awaitVerified();
       pipeline.targetSql(
           "INSERT INTO t VALUES (11, NULL, NULL, 'lost'), (12, 12, NULL, NULL), (13, NULL, 'abc',"
               + " NULL), (14, NULL, NULL, 'ABC'), (15, 15, 'xy', 'xy')");
+      pipeline.targetSql("INSERT INTO tagged VALUES (1, '[1, 2]'), (2, '[3]')");
       Operator.requestPass(pipeline);
       sink.awaitState("t", "diverged");
+      sink.awaitState("tagged", "diverged");
 
       pipeline
           .sql(
               "UPDATE t SET u = 3 WHERE id = 1",
               "DELETE FROM t WHERE id = 2",
+              "INSERT INTO tagged VALUES (3, '[2, 4]')",
               "INSERT INTO t VALUES (11, NULL, NULL, NULL), (22, 12, NULL, NULL), (23, NULL, 'abd',"
                   + " NULL), (24, NULL, NULL, 'abc')")
           .awaitCaughtUp();
 
       assertThat(saved(sink, "t", "row_data->>'$.id'"))
           .containsExactlyInAnyOrder("11", "12", "13", "14");
+      assertThat(saved(sink, "tagged", "row_data->>'$.id'")).containsExactly("1");
       assertThat(sink.target().column("SELECT id FROM " + sink.database() + ".t ORDER BY id"))
           .containsExactly("1", "11", "15", "22", "23", "24");
     }
@@ -89,8 +110,7 @@ class LostRowsIT {
 
   @Test
   void savedRowsAreEncryptedAsTheirTableIsAndKeepNothingThatItsShapeWithholds() throws Exception {
-    try (MySqlServer server = MySqlServer.start(MySqlServer.KEYRING);
-        Pipeline pipeline = Pipeline.on(server, server)) {
+    try (Pipeline pipeline = Pipeline.on(server, server)) {
       Sink sink = pipeline.sink();
       pipeline
           .sinkConfig("checksum.on.mismatch", "repair")
