@@ -62,9 +62,9 @@ class LostRowsIT {
               saved(
                   sink,
                   "odd",
-                  "CONCAT_WS(' ', %s, HEX(%s), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))"
-                      .formatted(raw("j"), raw("a"))))
-          .containsExactly("null EDA080 1 NULL", "DATE");
+                  "CONCAT_WS(' ', %s, HEX(row_data->>'$.a'), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))"
+                      .formatted(raw("j"))))
+          .containsExactly("null EDA080 1 NULL", "61 DATE");
       assertThat(saved(sink, "odd", "row_data").get(0))
           .contains("\"l\": \"é\"", "16777215", "100000000000000000000.00", "000000000101000000");
     }

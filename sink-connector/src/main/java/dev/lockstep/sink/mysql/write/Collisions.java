@@ -25,7 +25,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Saves the rows that a REPLACE would delete because they hold one of its rows' unique values. */
+/** Saves and removes the rows that hold a unique value of the rows that are about to be written. */
 final class Collisions {
   private static final int ROWS_PER_STATEMENT = 200;
 
@@ -67,6 +67,8 @@ final class Collisions {
     }
     keys.removeAll(accountedFor);
     displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, List.copyOf(keys));
+    // REPLACE fails to find a row that it collides with in a multi-valued index.
+    writer.delete(table, List.copyOf(keys));
   }
 
   private static boolean isOfWholeColumns(IndexClause index) {

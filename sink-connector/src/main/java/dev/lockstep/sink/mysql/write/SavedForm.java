@@ -83,7 +83,7 @@ final class SavedForm {
     } else if (type instanceof StringType text && type.wireType() == WireType.STRING) {
       String charset = text.collation().charset();
       String tooLong = length + " > " + shareBytes / (charset.startsWith("utf8") ? 1 : 3);
-      // UTF-16 has no place for what is not a character, so such text comes back changed.
+      // A byte that stands for no character does not survive a conversion.
       String invalid =
           "NOT (CAST(CONVERT(CONVERT(%s USING utf16) USING %s) AS BINARY) <=> %s)"
               .formatted(name, charset, bytes);
