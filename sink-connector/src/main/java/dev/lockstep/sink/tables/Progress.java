@@ -178,8 +178,8 @@ public final class Progress {
         setAside,
         reconciliation,
         relapses,
-        !copied && oldRows == OldRows.OWN ? true : null,
-        copied || mayHoldOwnRows() ? null : oldRows,
+        (!copied && oldRows == OldRows.OWN) ? true : null,
+        (copied || mayHoldOwnRows()) ? null : oldRows,
         saveFailure);
   }
 

@@ -46,9 +46,12 @@ class LostRowsIT {
           .sql("DELETE FROM t WHERE id > 40", "DELETE FROM keyless WHERE n = 7 LIMIT 3")
           .targetSql(
               "INSERT INTO large VALUES (1, REPEAT(x'00ff', 17 << 20))",
-              "INSERT INTO odd VALUES (1, 'null', CONVERT(_ucs2 x'd800' USING utf8mb4), x'e9', '',"
+              // Only a conversion gets text that is not valid into a column.
+              "ALTER TABLE odd MODIFY a VARCHAR(4) CHARSET ucs2",
+              "INSERT INTO odd VALUES (1, 'null', x'd800', x'e9', '',"
                   + " 16777215, 1e20, POINT(1, 2)), (2, JSON_ARRAY(DATE '2030-01-31'), 'a', NULL,"
-                  + " NULL, NULL, 0.1, NULL)");
+                  + " NULL, NULL, 0.1, NULL)",
+              "ALTER TABLE odd MODIFY a VARCHAR(4)");
       pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
       pipeline.startSource().awaitEqual();
 
@@ -62,9 +65,9 @@ class LostRowsIT {
               saved(
                   sink,
                   "odd",
-                  "CONCAT_WS(' ', %s, HEX(row_data->>'$.a'), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))"
-                      .formatted(raw("j"))))
-          .containsExactly("null EDA080 1 NULL", "61 DATE");
+                  "CONCAT_WS(' ', %s, HEX(%s), raw_values->'$.e', JSON_TYPE(row_data->'$.j[0]'))"
+                      .formatted(raw("j"), raw("a"))))
+          .containsExactly("null EDA080 1 NULL", "DATE");
       assertThat(saved(sink, "odd", "row_data").get(0))
           .contains("\"l\": \"é\"", "16777215", "100000000000000000000.00", "000000000101000000");
     }
