@@ -95,13 +95,15 @@ public final class HashSql {
       throws SQLException {
     boolean grouped = sums.count() > 1;
     Sql query =
-        new Sql().append("SELECT " + TableSql.RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(");
-    query
-        .append(hash)
-        .append("," + NO_HASH + ")),0),")
-        .append(grouped ? crc + "%" + sums.count() : "0")
-        .append(" FROM " + sql.definition().id());
+        new Sql()
+            .append("SELECT " + TableSql.RANGE_HINT + "COUNT(*),COALESCE(SUM(COALESCE(h,")
+            .append(NO_HASH + ")),0)," + (grouped ? "b" : "0") + " FROM (SELECT " + hash + " h")
+            .append((grouped ? "," + crc + "%" + sums.count() + " b" : ""))
+            .append(" FROM " + sql.definition().id());
     sql.where(query, range, changedKeys);
+    // MySQL rejects the JSON_TABLE in a hash under GROUP BY. A LIMIT has it compute the hashes first.
+    query.append(grouped && jsonTypes && sql.layout().hasJson() ? " LIMIT " + Long.MAX_VALUE : "");
+    query.append(") hashed");
     Digest[] digest = {Digest.EMPTY};
     query
         .append(grouped ? " GROUP BY 3" : "")

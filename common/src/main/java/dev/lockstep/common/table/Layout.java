@@ -1,5 +1,6 @@
 package dev.lockstep.common.table;
 
+import dev.lockstep.common.value.JsonType;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
@@ -134,6 +135,10 @@ public final class Layout {
               + (value instanceof String ? "'" + shown + "'" : shown));
     }
     return text.toString();
+  }
+
+  public boolean hasJson() {
+    return columns().stream().anyMatch(column -> column.type() instanceof JsonType);
   }
 
   /** Covers the columns' names and signatures, and neither the table's name nor its key. */

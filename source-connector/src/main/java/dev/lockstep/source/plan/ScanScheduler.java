@@ -292,7 +292,7 @@ public final class ScanScheduler {
 
   public synchronized void add(TableScan scan) {
     if (scan.requester != null && scan.copiesTable() && scan.span.upTo() == null) {
-      // That sink has stopped comparing. Another that still does will ask again.
+      // A sink that asks for the rest of a table no longer needs the checksums that it asked for.
       requested.removeIf(
           other ->
               isScanOf(other, scan.table(), TableScan.Kind.CHECKSUM)
@@ -300,7 +300,7 @@ public final class ScanScheduler {
                   && scan.requester.equals(other.requester));
     }
     tickets++;
-    scan.ticket = scan.purpose == TableScan.Purpose.REPAIR ? -tickets : tickets;
+    scan.ticket = scan.purpose == TableScan.Purpose.REPAIR ? Long.MIN_VALUE + tickets : tickets;
     requested.add(scan);
     notifyAll();
   }

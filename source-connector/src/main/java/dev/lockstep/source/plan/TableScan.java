@@ -289,6 +289,10 @@ public final class TableScan {
   boolean failed(long now) {
     int inARow = Math.min(MAX_FAILURES, failures + 1);
     failures = inARow;
+    if (kind == Kind.CHECKSUM) {
+      // Hashing large rows may have run into the socket's timeout, and would do so again.
+      rowLimit = Math.max(1, rowLimit / 8);
+    }
     notBefore = now + (500L << inARow);
     return inARow == MAX_FAILURES;
   }
@@ -339,7 +343,7 @@ public final class TableScan {
     if (kind != wanted.kind || !table.equals(wanted.table)) {
       return false;
     }
-    // A second scan to the table's end would only cut a stalled one's delay short.
+    // A stalled scan is retried after its delay. A new one would retry the table at each request.
     boolean standsFor = stalled || (requester != null && requester.equals(wanted.requester));
     return (Objects.equals(after, wanted.span.after())
             && (buckets == null || buckets.equals(wanted.buckets)))

@@ -32,15 +32,15 @@ public final class DeadWorkerGuard {
 
   /**
    * SQL that is true for every row, or else fails the statement. It asks for the lock at one row in
-   * sixteen, and only once the statement has run for a while, so that short reads need no {@link
+   * sixteen, or at each if a row may take seconds to hash, and only once the statement has run for a while, so that short reads need no {@link
    * #showLife}. The last term fails on its empty lock name. {@code LEFT('', RAND())} is that name,
    * and keeps the server from evaluating a term only once.
    */
-  public String condition() {
-    return ("(RAND() > 0.0625 OR SYSDATE(3) < NOW(3) + INTERVAL %d SECOND"
+  public String condition(boolean slowRows) {
+    return ("(%sSYSDATE(3) < NOW(3) + INTERVAL %d SECOND"
             + " OR IS_USED_LOCK(CONCAT(%s, LEFT('', RAND()))) IS NOT NULL"
             + " OR IS_USED_LOCK(LEFT('', RAND())) IS NULL)")
-        .formatted(SILENCE_SECONDS, lock);
+        .formatted(slowRows ? "" : "RAND() > 0.0625 OR ", SILENCE_SECONDS, lock);
   }
 
   /** Whether the {@link #condition} has ended the statement. */

@@ -282,7 +282,7 @@ public final class ChunkReader {
           table.described().definition(),
           !scan.skipsVirtualColumns(),
           scan.buckets(),
-          watchdog.condition());
+          watchdog.condition(table.layout().hasJson()));
     }
 
     private ChunkRows readRows(TableSql sql, KeyRange range) throws SQLException, IOException {

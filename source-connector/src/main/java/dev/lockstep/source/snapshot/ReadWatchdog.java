@@ -80,8 +80,8 @@ public final class ReadWatchdog {
   }
 
   /** The condition that every statement of a watched read must have. */
-  String condition() {
-    return guard.condition();
+  String condition(boolean slowRows) {
+    return guard.condition(slowRows);
   }
 
   /** Runs the work, which uses the session, on the caller's thread. */

@@ -133,7 +133,7 @@ public final class SchemaReader {
         throw (RuntimeException) failure.getValue();
       }
       read.keySet().removeIf(tables::invalidatedAgain);
-      // Only here is it known which definitions hold at the stream's position, as the selection does.
+      // The selection may only see definitions that hold at the stream's position.
       Selection selection = emitter.selection(held);
       selection =
           tables.announced()
@@ -195,8 +195,8 @@ public final class SchemaReader {
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
     SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
-      // The summary is stored anew, or each restart would take the answers that it lists as
-      // unacknowledged to end at its own start.
+      // The offset gets the Kafka offsets of the answers that have been acknowledged by now. Without
+      // them, every later run would take those answers to end at its own start.
       emitter.control(
           held,
           schemas(all.current(), true).withPending(all.pending()),

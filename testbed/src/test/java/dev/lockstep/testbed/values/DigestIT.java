@@ -1,5 +1,6 @@
 package dev.lockstep.testbed.values;
 
+import dev.lockstep.common.table.BucketSums;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -67,6 +68,17 @@ class DigestIT {
       assertThat(new HashSql(table).digest(session, KeyRange.ALL, List.of()).sum())
           .as(change)
           .isNotEqualTo(before.sum());
+    }
+  }
+
+  @Test
+  void sumsATableWithJsonByBuckets() throws SQLException {
+    try (Connection session = Sessions.open(server)) {
+      TableSql table = Sessions.create(server, session, COLUMNS);
+      Sessions.run(session, "INSERT INTO " + table.layout().table() + ROWS);
+      HashSql hashes = new HashSql(table);
+      assertThat(hashes.digest(session, KeyRange.ALL, List.of(), new BucketSums(4)))
+          .isEqualTo(hashes.digest(session, KeyRange.ALL, List.of()));
     }
   }
 
