@@ -3,6 +3,7 @@ package dev.lockstep.testbed.shape;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.workload.Numbers;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -75,6 +76,35 @@ class HiddenCascadesIT {
       pipeline.sink().awaitState("likes", "verified");
       pipeline.awaitCopied();
       tables.forEach(expected::compare);
+    }
+  }
+
+  @Test
+  void theChildOfADivergedTableIsReconciledWhenACascadePassesThroughThatTable() {
+    try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 0)) {
+      pipeline
+          .sinkConfig("checksum.on.mismatch", "report")
+          .sql(
+              "CREATE TABLE a (id INT PRIMARY KEY)",
+              "CREATE TABLE b (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES a (id)"
+                  + CASCADE
+                  + ")",
+              "CREATE TABLE c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES b (id)"
+                  + CASCADE
+                  + ")",
+              "INSERT INTO a VALUES (1), (2)",
+              "INSERT INTO b SELECT * FROM a",
+              "INSERT INTO c SELECT * FROM a")
+          .start()
+          .awaitCopied()
+          .targetSql("SET foreign_key_checks = 0", "DELETE FROM b WHERE id = 2");
+      Operator.of(pipeline).run("verify").exits(3);
+      pipeline.sink().awaitState("c", "verified");
+
+      pipeline.sql("DELETE FROM a WHERE id = 2").awaitCaughtUp();
+
+      pipeline.sink().awaitState("c", "verified");
+      new Expected(pipeline, pipeline.sink(), "none", "TRUE").compare("c");
     }
   }
 }
