@@ -173,6 +173,9 @@ final class BinlogSession {
                     metrics)
                 ::run);
       }
+      if (!scope.excludedColumns().isEmpty()) {
+        threads.start("doubts", () -> new DoubtsBackup(config).keep(() -> emitter.offset().doubts()));
+      }
       threads.start("requests", requests::run);
       threads.start("watch", new BinlogWatch(pool, stored, emitter, metrics)::run);
       try {

@@ -1,5 +1,6 @@
 package dev.lockstep.source;
 
+import java.util.Optional;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
@@ -48,37 +49,51 @@ final class ColumnChecks {
   }
 
   /**
-   * The selection with which a task starts. Refuses a new pattern that is a typing error.
+   * The selection with which a task goes on with a stream. Refuses a new pattern that is a typing
+   * error.
    *
-   * @param doubts as the offset has them; null if it has none
-   * @param resumes whether the task goes on with a stream
-   * @param topicWritten whether the topic holds an earlier stream
+   * @param doubts null from a release that stored none. It has checked the patterns when they were new.
    */
-  static Selection atStart(
-      Connection connection,
-      TableFilter scope,
-      @Nullable String doubts,
-      boolean resumes,
-      boolean topicWritten)
+  static Selection resuming(Connection connection, TableFilter scope, @Nullable String doubts)
       throws SQLException {
     Selection stored = selection(scope, doubts);
     if (stored.isAccepted()) {
       return stored;
     }
     ColumnChecks checks = new ColumnChecks(connection, scope);
-    // A release that stored no doubts has checked the patterns when they were new.
-    if (doubts != null || !resumes) {
-      Preflight.require(checks.mistakes(stored));
+    Preflight.require(doubts == null ? List.of() : checks.mistakes(stored));
+    return stored.learning(checks.columns).accepted();
+  }
+
+  /**
+   * The same for a new stream.
+   *
+   * @param doubts those of the stream before it; null if there is none, or they are lost
+   * @param first whether the topic has had no stream before
+   */
+  static Selection beginning(
+      Connection connection, TableFilter scope, @Nullable String doubts, boolean first)
+      throws SQLException {
+    Selection stored = selection(scope, doubts);
+    if (stored.isWhole()) {
+      return stored;
     }
-    return doubts == null && !resumes && topicWritten
-        ? stored.distrusting(checks.columns).accepted()
-        : stored.learning(checks.columns).accepted();
+    ColumnChecks checks = new ColumnChecks(connection, scope);
+    Preflight.require(checks.mistakes(stored));
+    if (doubts == null) {
+      return (first ? stored.learning(checks.columns) : stored.distrusting(checks.columns)).accepted();
+    }
+    List<TableDefinition> definitions = new ArrayList<>();
+    for (TableId table : checks.columns.keySet()) {
+      Optional.ofNullable(checks.catalog.printedDefinition(table)).ifPresent(definitions::add);
+    }
+    return stored.accepted().seeingAll(definitions, table -> !scope.matches(table), table -> false);
   }
 
   /** What is taken for a typing error in a new pattern. Later it only sets its table aside. */
   List<Problem> mistakes(Selection selection) throws SQLException {
     List<String> messages = new ArrayList<>(selection.mistakes(columns));
-    for (TableId name : affected()) {
+    for (TableId name : affected(selection)) {
       TableDefinition table = catalog.printedDefinition(name);
       try {
         if (table != null) {
@@ -99,10 +114,10 @@ final class ColumnChecks {
         : Settings.COLUMN_EXCLUDE;
   }
 
-  private Set<TableId> affected() throws SQLException {
+  private Set<TableId> affected(Selection selection) throws SQLException {
     Set<TableId> names = new TreeSet<>();
     for (Map.Entry<TableId, List<String>> table : columns.entrySet()) {
-      if (!scope.excludedColumns().among(table.getKey(), table.getValue()).isEmpty()) {
+      if (selection.withholdsAnew(table.getKey(), table.getValue())) {
         names.add(table.getKey());
         catalog.children(table.getKey()).stream().filter(columns::containsKey).forEach(names::add);
       }

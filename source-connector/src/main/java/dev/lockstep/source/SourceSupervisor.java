@@ -128,13 +128,7 @@ final class SourceSupervisor {
           Preflight.require(SourcePreflight.tablePatterns(connection, config.scope()));
         }
         from = start.from(server, offset);
-        // A stream that force begins keeps what the earlier one had in doubt.
-        Selection selection =
-            ColumnChecks.atStart(
-                connection,
-                config.scope(),
-                offset == null ? null : SourceOffset.doubtsIn(offset),
-                offset != null && SourceOffset.namesStream(offset), topic.end() > 0);
+        Selection selection = selection(connection, offset, from, topic.end() == 0);
         from = from.withDoubts(StoredDoubts.write(selection));
         if (offset == null && config.startPosition() != null) {
           early = SchemaReader.early(connection, config, selection);
@@ -149,6 +143,19 @@ final class SourceSupervisor {
           stored,
           RunStart.read(connection, from, topic.end(), config.maxConnections(), early));
     }
+  }
+
+  /** A new stream takes over what the one before it had in doubt. */
+  private Selection selection(
+      Connection connection, @Nullable Map<String, ?> stored, SourceOffset from, boolean firstStream)
+      throws SQLException, IOException {
+    String doubts = stored == null ? null : SourceOffset.doubtsIn(stored);
+    if (stored != null && from.continues(stored)) {
+      return ColumnChecks.resuming(connection, config.scope(), doubts);
+    } else if (doubts == null && !config.scope().excludedColumns().isEmpty()) {
+      doubts = new DoubtsBackup(config).recover();
+    }
+    return ColumnChecks.beginning(connection, config.scope(), doubts, firstStream);
   }
 
   private void warnOfSettings(KafkaAccess kafka, SourceServer server)

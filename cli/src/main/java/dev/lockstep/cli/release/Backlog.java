@@ -84,7 +84,7 @@ final class Backlog {
     if (!incomplete.isEmpty()) {
       throw refusal(
           Exit.DIVERGED,
-          "These tables of sink '%s' are still being copied, or are set aside, so they may lack rows: %s. Run lockstep wait first."
+          "These tables of sink '%s' are still being copied, or are diverged, so they may lack rows: %s. Run lockstep wait first."
               .formatted(release.sink().connector(), String.join(", ", incomplete)));
     }
   }

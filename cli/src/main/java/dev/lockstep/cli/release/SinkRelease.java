@@ -64,17 +64,16 @@ public record SinkRelease(Connection connection, SinkIdentity sink) {
     return StoredSink.all(connection).stream().filter(stored -> stored.is(sink)).findAny();
   }
 
-  /** The tables that are being copied, or are set aside. */
+  /** The tables that are being copied, or are known to differ from the source's. */
   List<String> incompleteTables() throws SQLException {
     return Queries.list(
         connection,
         "SELECT table_schema, table_name FROM "
             + table("table_status")
-            + " WHERE connector = ? AND replicated AND (state = 'copying' OR reason LIKE ?)"
+            + " WHERE connector = ? AND replicated AND state IN ('copying', 'diverged')"
             + " ORDER BY 1, 2",
         row -> new TableId(row.getString(1), row.getString(2)).dotted(),
-        sink.connector(),
-        SinkIdentity.SET_ASIDE + "%");
+        sink.connector());
   }
 
   /** Runs in the caller's transaction. */

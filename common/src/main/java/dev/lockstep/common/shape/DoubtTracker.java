@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import dev.lockstep.common.shape.Doubts.Doubt;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.shape.ColumnEdits.Edited;
@@ -41,22 +42,31 @@ final class DoubtTracker {
   /** How often something that was shown has come under a list or a filter. */
   private int narrowings;
 
-  /** Forgets the doubts that go back to a column which the shape no longer withholds. */
   DoubtTracker(Shape shape, Doubts stored) {
     this.shape = shape;
     filteringNames = shape.filteringNames();
     tables = new TreeMap<>();
-    stored.tables().forEach(table -> tables.put(table.id(), table));
     withheld = new TreeMap<>(stored.withheld());
-    withheld.values().removeIf(column -> !isListed(column));
-    // Removing the pattern of a column that is gone says nothing about that column's copies.
+    settled = new HashSet<>(stored.settled());
+    for (Known table : stored.tables()) {
+      tables.put(table.id(), table);
+      learn(table.id(), table.columns());
+    }
+  }
+
+  /**
+   * Forgets the doubts that go back to a column which the shape no longer withholds or filters by.
+   * Removing the pattern of a column that is gone says nothing about that column's copies.
+   */
+  void release() {
     Predicate<ColumnId> released =
         column ->
             shape.columns().isEmpty()
                 || (!isListed(column) && known(column.table()).columns().contains(column.name()));
-    for (Known table : stored.tables()) {
-      Map<String, ColumnId> doubtful = new TreeMap<>(table.doubtful());
-      doubtful.values().removeIf(released);
+    withheld.values().removeIf(column -> !isListed(column));
+    for (Known table : List.copyOf(tables.values())) {
+      Map<String, Doubt> doubtful = new TreeMap<>(table.doubtful());
+      doubtful.values().removeIf(doubt -> released.test(doubt.origin()));
       tables.put(
           table.id(),
           new Known(
@@ -70,7 +80,16 @@ final class DoubtTracker {
               Optional.ofNullable(table.ofValues()).filter(released.negate()).orElse(null)));
       learn(table.id(), table.columns());
     }
-    settled = new HashSet<>(stored.settled());
+  }
+
+  /**
+   * Whether an include pattern has decided the doubt. One that is so wide that it also matches the
+   * listed column decides nothing.
+   */
+  boolean isDecided(ColumnId column, Doubt doubt) {
+    List<String> wide = shape.columns().including(doubt.origin());
+    return shape.columns().including(column).stream()
+        .anyMatch(pattern -> !wide.contains(pattern) && !doubt.despite().contains(pattern));
   }
 
   DoubtTracker(DoubtTracker other) {
@@ -83,9 +102,12 @@ final class DoubtTracker {
     narrowings = other.narrowings;
   }
 
+  private List<String> watched() {
+    return Stream.concat(withheld.keySet().stream(), filteringNames.stream()).distinct().toList();
+  }
+
   Doubts stored(List<String> matched) {
-    List<String> watched =
-        Stream.concat(withheld.keySet().stream(), filteringNames.stream()).distinct().toList();
+    List<String> watched = watched();
     return new Doubts(
         matched,
         withheld,
@@ -93,15 +115,17 @@ final class DoubtTracker {
         tables.values().stream()
             .filter(
                 table ->
-                    table.ofRows() != null
-                        || table.ofValues() != null
+                    isUnseen(table) || table.ofRows() != null || table.ofValues() != null
                         || !table.doubtful().isEmpty()
                         || table.columns().stream().anyMatch(watched::contains))
             .map(table -> shortened(table, watched))
             .toList());
   }
 
-  /** All columns are needed only to tell what became of a table that the settings single out. */
+  /**
+   * Keeps only a table's watched columns, since a wildcard may cover thousands of tables. One with a
+   * withheld column or a filter of its own keeps all: they show what a gap has renamed.
+   */
   private Known shortened(Known table, List<String> watched) {
     return shape.entryOf(table.id()) != null
             || table.columns().stream().anyMatch(name -> originOf(table, name) != null)
@@ -139,7 +163,19 @@ final class DoubtTracker {
     hasAll = true;
   }
 
-  /** Adds the doubts that these columns' expressions bring, and leaves the known columns alone. */
+  /** Notes that a table exists, with these columns at least, unless more is known of it. */
+  void knowOf(TableId table, List<String> columns) {
+    // Once all is settled, a table that is not known has appeared later.
+    if (!hasAll && (settled.isEmpty() || !settled.containsAll(watched()))) {
+      tables.putIfAbsent(table, new Known(table, columns, false, Map.of(), null, null));
+    }
+  }
+
+  private boolean isUnseen(Known table) {
+    return table.columns().isEmpty() && tables.containsKey(table.id());
+  }
+
+  /** Puts in doubt those of the columns that are computed from a withheld one, and changes nothing else. */
   void derive(TableId id, List<Edited> columns) {
     Known table = known(id);
     int counted = narrowings;
@@ -149,7 +185,7 @@ final class DoubtTracker {
         columns.stream().map(c -> new Edited(c.name(), c.name(), c.computedFrom())).toList(),
         false);
     narrowings = counted;
-    Map<String, ColumnId> doubtful = new TreeMap<>(known(id).doubtful());
+    Map<String, Doubt> doubtful = new TreeMap<>(known(id).doubtful());
     doubtful.putAll(table.doubtful());
     if (table.columns().isEmpty() && doubtful.isEmpty()) {
       tables.remove(id);
@@ -187,11 +223,21 @@ final class DoubtTracker {
       Known from =
           tables.containsKey(step.from())
               ? known(step.from())
-              : replaced.getOrDefault(step.to(), presumed(step.from()));
+              : replaced.getOrDefault(step.to(), presumed(step.from(), known(step.to()).columns()));
+      narrowings += hidesWhatWasShown(replaced.get(step.to()), from) ? 1 : 0;
       replaced.put(step.from(), from);
       tables.remove(step.from());
       change(from, step.to(), kept(from), from.complete());
     }
+  }
+
+  /** Whether a table that is swapped in may have a shown column of the old one under a listed name. */
+  private boolean hidesWhatWasShown(@Nullable Known old, Known next) {
+    return old != null
+        && old.columns().stream()
+            .anyMatch(name -> originOf(old, name) == null && !next.columns().contains(name))
+        && next.columns().stream()
+            .anyMatch(name -> isListed(new ColumnId(old.id(), name)) && !old.columns().contains(name));
   }
 
   private void create(LoggedStatement statement, TableDdl ddl, TableId table) {
@@ -218,7 +264,7 @@ final class DoubtTracker {
   private void receiveRows(Known table, Known from) {
     change(from, table.id(), kept(from), from.complete());
     Known received = known(table.id());
-    Map<String, ColumnId> doubtful = new TreeMap<>(received.doubtful());
+    Map<String, Doubt> doubtful = new TreeMap<>(received.doubtful());
     doubtful.putAll(table.doubtful());
     tables.put(
         table.id(),
@@ -265,8 +311,9 @@ final class DoubtTracker {
     hasAll = true;
   }
 
-  private static boolean resembles(Known table, Known old) {
-    return 2 * old.columns().stream().filter(table.columns()::contains).count()
+  /** Of a table under the wildcard, too little may be stored to rule that out. */
+  private boolean resembles(Known table, Known old) {
+    return (!old.complete() && shape.filterOf(old.id(), old.columns()) != null) ||  2 * old.columns().stream().filter(table.columns()::contains).count()
         >= Math.max(1, old.columns().size());
   }
 
@@ -285,7 +332,7 @@ final class DoubtTracker {
     change(Known.nothingOf(table), table, appeared, true);
     known(table).doubtful().values().stream()
         .findFirst()
-        .ifPresent(origin -> tables.put(table, known(table).holdingValuesOf(origin)));
+        .ifPresent(doubt -> tables.put(table, known(table).holdingValuesOf(doubt.origin())));
   }
 
   /**
@@ -306,7 +353,7 @@ final class DoubtTracker {
         continue;
       }
       // Until a name is settled, a column that has it may have been there all along.
-      boolean appeared = before.complete() || isSettled(name);
+      boolean appeared = before.complete() || (isSettled(name) && !isUnseen(before));
       List<String> sources = new ArrayList<>(column.computedFrom());
       for (String old : hidden) {
         if (before.complete()
@@ -331,30 +378,8 @@ final class DoubtTracker {
   private void change(Known before, TableId to, List<Edited> columns, boolean complete) {
     List<String> names = columns.stream().map(Edited::name).toList();
     learn(to, names);
-    Map<String, ColumnId> doubtful = new TreeMap<>();
-    Function<String, @Nullable ColumnId> hidden =
-        name ->
-            isListed(new ColumnId(to, name))
-                ? new ColumnId(to, name)
-                : doubtful.containsKey(name) ? doubtful.get(name) : originOf(before, name);
-    // A column may be computed from one that stands after it, and is found in a later round.
-    int found = -1;
-    while (found < doubtful.size()) {
-      found = doubtful.size();
-      for (Edited column : columns) {
-        if (!isListed(new ColumnId(to, column.name()))) {
-          Stream.concat(
-                  Stream.of(
-                      column.was() == null ? null : originOf(before, column.was()),
-                      column.name().equals(column.was()) ? null : withheld.get(column.name())),
-                  column.computedFrom().stream().map(hidden))
-              .filter(Objects::nonNull)
-              .findFirst()
-              .ifPresent(origin -> doubtful.putIfAbsent(column.name(), origin));
-        }
-      }
-    }
-    doubtful.forEach(withheld::putIfAbsent);
+    Map<String, Doubt> doubtful = doubtsOf(before, to, columns);
+    doubtful.forEach((name, doubt) -> withheld.putIfAbsent(name, doubt.origin()));
     Condition filter = shape.filterOf(to, names);
     boolean narrows =
         (filter != null && !filter.equals(shape.filterOf(before.id(), before.columns())))
@@ -370,15 +395,50 @@ final class DoubtTracker {
         to, new Known(to, names, complete, doubtful, ofRows(before, to, columns), before.ofValues()));
   }
 
+  private Map<String, Doubt> doubtsOf(Known before, TableId to, List<Edited> columns) {
+    Map<String, Doubt> doubtful = new TreeMap<>();
+    Known after = new Known(to, List.of(), false, doubtful, null, null);
+    // A column may be computed from one that stands after it, and is then found in a later round.
+    for (int found = -1; found < doubtful.size(); ) {
+      found = doubtful.size();
+      for (Edited column : columns) {
+        ColumnId id = new ColumnId(to, column.name());
+        boolean sameName = column.name().equals(column.was());
+        Doubt standing = sameName && to.equals(before.id()) ? before.doubtful().get(id.name()) : null;
+        ColumnId source =
+            Stream.concat(
+                    Stream.ofNullable(column.was()).map(was -> originOf(before, was)),
+                    column.computedFrom().stream()
+                        .flatMap(name -> Stream.of(originOf(after, name), originOf(before, name))))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        ColumnId namesake = sameName ? null : withheld.get(id.name());
+        if (isListed(id) || doubtful.containsKey(id.name())) {
+          continue;
+        } else if (standing != null) {
+          doubtful.put(id.name(), standing);
+        } else if (source != null) {
+          // Where the column was there before the lists, they have been written with it in mind.
+          doubtful.put(
+              id.name(),
+              new Doubt(source, isFirstSight(before, column) ? List.of() : shape.columns().including(id)));
+        } else if (namesake != null) {
+          doubtful.put(id.name(), new Doubt(namesake, List.of()));
+        }
+      }
+    }
+    return doubtful;
+  }
+
+  private static boolean isFirstSight(Known before, Edited column) {
+    return column.name().equals(column.was()) && !before.columns().contains(column.name());
+  }
+
   private @Nullable OfRows ofRows(Known before, TableId to, List<Edited> columns) {
     List<String> names = columns.stream().map(Edited::name).toList();
     Condition filter = shape.filterOf(to, names);
-    Condition lost =
-        filter == null
-            ? shape.filterOf(before.id(), before.columns())
-            : shape.wildcardOf(to, names) == null && to.equals(before.id())
-                ? shape.wildcardOf(to, before.columns())
-                : null;
+    Condition lost = filter == null ? shape.filterOf(before.id(), before.columns()) : lostPart(before, to, names);
     Stream<String> appeared =
         columns.stream()
             .filter(column -> filter == null && !column.name().equals(column.was()))
@@ -390,10 +450,24 @@ final class DoubtTracker {
         .orElse(before.ofRows());
   }
 
+  /** The part of its filter that a table has lost, although it still has the other. */
+  private @Nullable Condition lostPart(Known before, TableId to, List<String> names) {
+    Shape.Rows own = shape.entryOf(before.id());
+    if (own != null && shape.entryOf(to) == null) {
+      return own.condition();
+    }
+    return shape.wildcardOf(to, names) == null && to.equals(before.id())
+        ? shape.wildcardOf(to, before.columns())
+        : null;
+  }
+
   /** The listed column whose values this one may hold; null if it is shown. */
   private @Nullable ColumnId originOf(Known table, String name) {
     ColumnId column = new ColumnId(table.id(), name);
-    return isListed(column) ? column : table.doubtful().get(name);
+    Doubt doubt = table.doubtful().get(name);
+    return isListed(column)
+        ? column
+        : doubt == null || isDecided(column, doubt) ? null : doubt.origin();
   }
 
   /**
@@ -401,12 +475,16 @@ final class DoubtTracker {
    * that the lists could mean for it.
    */
   private Known presumed(TableId table) {
+    return presumed(table, List.of());
+  }
+
+  private Known presumed(TableId table, List<String> likely) {
     Known found = tables.containsKey(table) ? known(table) : original(table);
     return found != null
         ? found
         : new Known(
             table,
-            shape.columns().among(table, List.copyOf(withheld.keySet())),
+            shape.columns().among(table, Stream.concat(withheld.keySet().stream(), likely.stream()).distinct().toList()),
             false,
             Map.of(),
             null,

@@ -28,13 +28,16 @@ public record Doubts(
    * A table as it was last seen.
    *
    * @param complete false if the table may have more {@code columns}
-   * @param doubtful the columns in doubt, each with the listed column whose values it may hold
+   * @param columns empty for a table that is known to exist, but whose columns were never seen
+   * @param doubtful the columns in doubt
+   * @param ofRows set if the table may hold rows that a filter is meant to keep out
+   * @param ofValues set if the table is to be set aside while a column of it is in doubt
    */
   public record Known(
       TableId id,
       List<String> columns,
       boolean complete,
-      Map<String, ColumnId> doubtful,
+      Map<String, Doubt> doubtful,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OfRows ofRows,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ColumnId ofValues) {
 
@@ -46,6 +49,14 @@ public record Doubts(
       return new Known(id, columns, complete, doubtful, ofRows, withheld);
     }
   }
+
+  /**
+   * A column may hold the values of the listed column {@code origin}.
+   *
+   * @param despite the include patterns that matched the column before it came into doubt, and so
+   *     were not meant to decide that
+   */
+  public record Doubt(ColumnId origin, List<String> despite) {}
 
   /**
    * The table may hold rows that a filter on this {@code column} is meant to keep out.

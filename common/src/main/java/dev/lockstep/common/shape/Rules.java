@@ -33,6 +33,13 @@ final class Rules {
     return id("row.filter", entry.canonical());
   }
 
+  /** The lists' patterns that are not among the accepted ones. A new include pattern comes with all others. */
+  static ColumnFilter unaccepted(ColumnFilter lists, List<String> accepted) {
+    return new ColumnFilter(
+        lists.exclude().stream().filter(p -> !accepted.contains(id(EXCLUDE, p))).toList(),
+        lists.include().stream().allMatch(p -> accepted.contains(id(INCLUDE, p))) ? List.of() : lists.include());
+  }
+
   static List<String> mistakes(
       Shape shape, List<String> accepted, Map<TableId, List<String>> tables) {
     List<String> mistakes = new ArrayList<>();

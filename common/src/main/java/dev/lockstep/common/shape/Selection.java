@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.ddl.LoggedStatement;
@@ -64,11 +65,8 @@ public final class Selection {
   /** {@code stored} is what an earlier selection has {@linkplain #doubts remembered}, if any. */
   public static Selection of(Predicate<TableId> tables, Shape configured, @Nullable Doubts stored) {
     Doubts doubts = stored == null || configured.equals(Shape.WHOLE) ? Doubts.NONE : stored;
-    return new Selection(
-        tables,
-        configured,
-        Rules.of(configured).stream().filter(doubts.matched()::contains).toList(),
-        new DoubtTracker(configured, doubts));
+    Selection loaded = new Selection(tables, configured, doubts.matched(), new DoubtTracker(configured, doubts));
+    return loaded.isAccepted() ? loaded.accepted() : loaded;
   }
 
   /** What the connector must store; null if it withholds nothing. */
@@ -111,8 +109,8 @@ public final class Selection {
     try {
       return Projection.of(table, columns(), shape.filterOf(table.id(), table.columnNames()));
     } catch (TableRefusal e) {
-      String remark = remark(table.id());
-      throw remark == null ? e : new TableRefusal(e.reason() + " " + remark);
+      String doubts = explained(table.id());
+      throw doubts == null ? e : new TableRefusal(e.reason() + " " + doubts + " " + howToTake(table.id()));
     }
   }
 
@@ -135,36 +133,52 @@ public final class Selection {
 
   /** Which of the table's columns are withheld because they are in doubt; null if none is. */
   public @Nullable String remark(TableId id) {
-    Known table = tracker.known(id);
-    List<ColumnId> columns = undecided(table).toList();
-    if (columns.isEmpty()) {
-      return null;
-    }
-    String patterns = columns.stream().map(ColumnId::pattern).collect(Collectors.joining(", "));
-    return "%s. To keep that so, add %s to column.exclude.list. To take the values, add %s to column.include.list."
-        .formatted(
-            columns.stream()
-                .map(
-                    column ->
-                        "Column %s is withheld, since it may hold the values of %s"
-                            .formatted(column, table.doubtful().get(column.name())))
-                .collect(Collectors.joining(". ")),
-            patterns,
-            configured.columns().restricts(id)
-                ? patterns
-                : TableFilter.patternOf(id) + "\\..*, " + patterns);
+    String doubts = explained(id);
+    return doubts == null
+        ? null
+        : "%s To keep that so, add %s to column.exclude.list. %s"
+            .formatted(
+                doubts,
+                undecided(tracker.known(id)).map(ColumnId::pattern).collect(Collectors.joining(", ")),
+                howToTake(id));
   }
 
-  /** An include pattern decides nothing if it is so wide that it matches the listed column too. */
+  private @Nullable String explained(TableId id) {
+    Known table = tracker.known(id);
+    String doubts =
+        undecided(table)
+            .map(
+                column ->
+                    "Column %s is withheld, since it may hold the values of %s."
+                        .formatted(column, doubtOf(column).origin()))
+            .collect(Collectors.joining(" "));
+    return doubts.isEmpty() ? null : doubts;
+  }
+
+  private String howToTake(TableId id) {
+    Stream<String> others =
+        configured.columns().restricts(id) ? Stream.empty() : Stream.of(TableFilter.patternOf(id) + "\\..*");
+    // A pattern that was there before the doubt decides nothing, so it must be spelled anew.
+    Stream<String> own =
+        undecided(tracker.known(id))
+            .map(
+                column ->
+                    doubtOf(column).despite().contains(column.pattern())
+                        ? "(" + column.pattern() + ")"
+                        : column.pattern());
+    return "To take the values, add %s to column.include.list."
+        .formatted(Stream.concat(others, own).collect(Collectors.joining(", ")));
+  }
+
+  private Doubts.Doubt doubtOf(ColumnId column) {
+    return requireNonNull(tracker.known(column.table()).doubtful().get(column.name()));
+  }
+
   private Stream<ColumnId> undecided(Known table) {
-    ColumnFilter lists = configured.columns();
-    return table.doubtful().entrySet().stream()
-        .filter(
-            doubt ->
-                !lists.excludes(table.id(), doubt.getKey())
-                    && !lists.includesWithout(
-                        new ColumnId(table.id(), doubt.getKey()), doubt.getValue()))
-        .map(doubt -> new ColumnId(table.id(), doubt.getKey()));
+    return table.doubtful().keySet().stream()
+        .map(name -> new ColumnId(table.id(), name))
+        .filter(column -> !configured.columns().excludes(table.id(), column.name()))
+        .filter(column -> !tracker.isDecided(column, doubtOf(column)));
   }
 
   /** Whether the statement names a table that is taken or watched, or a shadow of one. */
@@ -254,9 +268,21 @@ public final class Selection {
     return changed(next -> definitions.forEach(table -> next.derive(table.id(), edited(table))));
   }
 
-  /** Notes the names of withheld columns from tables as they are at another point of the stream. */
+  /**
+   * Takes tables as they are at another point of the stream: the lists were written for these, so
+   * none of their columns has appeared later.
+   */
   public Selection learning(Map<TableId, List<String>> columns) {
-    return changed(next -> columns.forEach((table, names) -> next.learn(table, folded(names))));
+    return changed(
+        next -> {
+          columns.forEach((table, names) -> next.learn(table, folded(names)));
+          columns.forEach((table, names) -> next.knowOf(table, folded(names)));
+        });
+  }
+
+  /** The same for tables whose columns are not known. */
+  public Selection knowingOf(Set<TableId> unread) {
+    return changed(next -> unread.forEach(table -> next.knowOf(table, List.of())));
   }
 
   /**
@@ -278,7 +304,7 @@ public final class Selection {
 
   /** Whether each pattern and filter has been {@linkplain #accepted accepted}. */
   public boolean isAccepted() {
-    return matched.size() == Rules.of(configured).size();
+    return matched.containsAll(Rules.of(configured));
   }
 
   /**
@@ -291,9 +317,20 @@ public final class Selection {
     return Rules.mistakes(configured, matched, taken);
   }
 
-  /** Takes all patterns and filters as meant, so that none is a mistake once its column is gone. */
+  /**
+   * Takes all patterns and filters as meant, so that none is a mistake once its column is gone. Only
+   * now do the doubts end that removed patterns have caused, since a typing error removes one too.
+   */
   public Selection accepted() {
-    return isAccepted() ? this : new Selection(tables, configured, Rules.of(configured), tracker);
+    List<String> rules = Rules.of(configured);
+    return rules.equals(matched)
+        ? this
+        : new Selection(tables, configured, rules, changed(DoubtTracker::release).tracker);
+  }
+
+  /** Whether a pattern that is not accepted yet withholds one of the table's columns. */
+  public boolean withholdsAnew(TableId table, List<String> columns) {
+    return !Rules.unaccepted(configured.columns(), matched).among(table, columns).isEmpty();
   }
 
   private Selection changed(Consumer<DoubtTracker> change) {

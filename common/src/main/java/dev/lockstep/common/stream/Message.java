@@ -1,5 +1,7 @@
 package dev.lockstep.common.stream;
 
+import java.util.HashSet;
+import java.util.Set;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
@@ -265,6 +267,17 @@ public sealed interface Message {
 
     public Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums) {
       this(tables, complete, scope, checksums, List.of(), null, null);
+    }
+
+    public List<TableDefinition> definitions() {
+      return tables.stream().map(Table::definition).toList();
+    }
+
+    /** The tables that it names without a definition. */
+    public Set<TableId> unread() {
+      Set<TableId> unread = new HashSet<>(pending);
+      setAside.forEach(aside -> unread.add(aside.table()));
+      return unread;
     }
 
     /** A captured table that cannot be replicated as it is defined now. */

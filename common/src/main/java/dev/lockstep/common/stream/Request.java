@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param catalog whether the definitions of all tables are wanted
  * @param outage what the sink is waiting out, for {@code lockstep status}; the source ignores it
  * @param shape the sink's, for which the source is to compute checksums too
+ * @param doubts a source's own, which it reads back after a reset of its offsets
  */
 public record Request(
     int v,
@@ -27,7 +28,8 @@ public record Request(
     boolean catalog,
     List<Need> needs,
     @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage,
-    @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape) {
+    @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape,
+    @JsonProperty("x-doubts") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
   /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
   public static final int VERSION = 1;
 
@@ -35,17 +37,22 @@ public record Request(
 
   public Request(
       int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
-    this(v, connector, offset, catalog, needs, null, null);
+    this(v, connector, offset, catalog, needs, null, null, null);
   }
 
   public Request with(Shape own) {
     return new Request(
-        v, connector, offset, catalog, needs, outage, own.equals(Shape.WHOLE) ? null : own);
+        v, connector, offset, catalog, needs, outage, own.equals(Shape.WHOLE) ? null : own, doubts);
   }
 
   /** Asks for nothing. A null outage says that the last one has ended. */
   public static Request reporting(String connector, long offset, @Nullable Outage outage) {
-    return new Request(VERSION, connector, offset, false, List.of(), outage, null);
+    return new Request(VERSION, connector, offset, false, List.of(), outage, null, null);
+  }
+
+  /** Asks for nothing. */
+  public static Request keeping(String source, String doubts) {
+    return new Request(VERSION, source, 0, false, List.of(), null, null, doubts);
   }
 
   public static String topicFor(String streamTopic) {

@@ -111,13 +111,12 @@ public final class ColumnFilter {
                     .anyMatch(word -> matches(pattern, table, word)));
   }
 
-  /** Whether an include pattern matches the one column and not the other. */
-  public boolean includesWithout(ColumnId wanted, ColumnId other) {
+  /** The include patterns that match the column. */
+  public List<String> including(ColumnId column) {
     return include.stream()
-        .anyMatch(
-            pattern ->
-                matches(pattern, wanted.table(), wanted.name())
-                    && !matches(pattern, other.table(), other.name()));
+        .filter(pattern -> matches(pattern, column.table(), column.name()))
+        .map(Pattern::pattern)
+        .toList();
   }
 
   /** Whether an include pattern matches one of these columns. */

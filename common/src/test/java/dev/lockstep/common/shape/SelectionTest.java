@@ -1,5 +1,6 @@
 package dev.lockstep.common.shape;
 
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -118,8 +119,64 @@ class SelectionTest {
     run("CREATE TABLE b LIKE orders");
     run("ALTER TABLE users DROP password");
     configure("shop\\.rates\\.tenant", "", "");
+    restartWith(selection.accepted());
     assertThat(withheldOf("a: id name password")).isEqualTo("password");
     assertThat(withheldOf("b: id tenant total")).isEmpty();
+  }
+
+  @Test
+  void aTypingErrorReleasesNoDoubt() {
+    start(PASSWORD, "", "");
+    run("CREATE TABLE copy LIKE users");
+    shape = Shape.parse(new ColumnFilter(List.of("shop\\.users\\.pasword"), List.of()), "");
+    restartWith(selection);
+    configure(PASSWORD, "", "");
+    assertThat(withheldOf("copy: id name password")).isEqualTo("password");
+  }
+
+  @Test
+  void anIncludePatternFromBeforeARenameDecidesNothing() {
+    String columns = "shop\\.users\\.id, shop\\.users\\.name";
+    start("", columns, "");
+    run("ALTER TABLE users DROP name, RENAME COLUMN password TO name");
+    assertThat(withheldOf("users: id name")).isEqualTo("name");
+    assertThat(selection.remark(id("users"))).contains("add (shop\\.users\\.name) to column.include");
+
+    configure("", columns + ", (shop\\.users\\.name)", "");
+    run("CREATE TABLE _users_new LIKE users");
+    run("RENAME TABLE users TO _users_old, _users_new TO users");
+    assertThat(withheldOf("users: id name")).isEmpty();
+  }
+
+  @Test
+  void aTableThatWasThereBeforeTheListsIsNotInDoubt() {
+    configure(PASSWORD, "", "");
+    restartWith(selection.learning(columnsOf(TABLES)));
+    run("CREATE TABLE IF NOT EXISTS admins (id INT, password INT)");
+    assertThat(withheldOf(TABLES[1])).isEmpty();
+
+    selection = null;
+    configure(PASSWORD, "", "");
+    restartWith(
+        selection
+            .knowingOf(Set.of(id("admins")))
+            .seeingAll(tables(TABLES[0]), id("admins")::equals, table -> true));
+    restartWith(selection.seeing(tables(TABLES[1])));
+    assertThat(withheldOf(TABLES[1])).isEmpty();
+  }
+
+  @Test
+  void anOnlineSchemaChangeNarrowsAtItsSwap() {
+    configure(PASSWORD, "", "");
+    Selection before =
+        selection
+            .seeingAll(tables("users: id secret"), table -> false, table -> true)
+            .after(Logged.of("CREATE TABLE _users_new (id INT, password INT)"));
+    assertThat(
+            before
+                .after(Logged.of("RENAME TABLE users TO _users_old, _users_new TO users"))
+                .isNarrowerThan(before))
+        .isTrue();
   }
 
   @Test
@@ -149,6 +206,8 @@ class SelectionTest {
           shop.*: tenant = 7      | ALTER TABLE orders RENAME COLUMN tenant TO org       | orders | true
           shop.*: tenant = 7      | ALTER TABLE orders DROP tenant                       | orders | true
           shop.*: tenant = 7; shop.orders: total > 0 | ALTER TABLE orders DROP tenant    | orders | true
+          shop.*: tenant = 7; shop.orders: total > 0 | RENAME TABLE orders TO t          | t      | true
+          shop.*: tenant = 7; shop.orders: total > 0 | CREATE TABLE t LIKE orders        | t      | true
           """)
   void setsATableAsideThatMayShowFilteredRows(
       String filter, String statement, String table, boolean inDoubt) {
@@ -166,9 +225,9 @@ class SelectionTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"t: id tenant total", "t: id org total"})
-  void setsAFilteredTableAsideThatWasRenamedInAGap(String renamed) {
-    start("", "", "shop.orders: tenant = 7");
+  @CsvSource({"orders, t: id tenant total", "orders, t: id org total", "*, t: id org total"})
+  void setsAFilteredTableAsideThatWasRenamedInAGap(String filtered, String renamed) {
+    start("", "", "shop." + filtered + ": tenant = 7");
     seeAll(TABLES[0], renamed, TABLES[3]);
     assertThatThrownBy(() -> selection.project(table(renamed)))
         .isInstanceOf(TableRefusal.class)
@@ -218,9 +277,7 @@ class SelectionTest {
   void setsNamesakesAsideOnceItsMemoryIsLost() {
     configure(PASSWORD, "", "");
     restartWith(
-        selection.distrusting(
-            tables(TABLES).stream()
-                .collect(Collectors.toMap(TableDefinition::id, TableDefinition::columnNames))));
+        selection.distrusting(columnsOf(TABLES)));
     assertThat(selection.obstacle(id("users"))).isNull();
     assertThat(selection.obstacle(id("admins"))).contains("column.include.list");
     configure(PASSWORD, "shop\\.admins\\..*", "");
@@ -263,6 +320,11 @@ class SelectionTest {
   private String withheldOf(String text) {
     TableDefinition table = table(text);
     return String.join(" ", selection.columns().among(table.id(), table.columnNames()));
+  }
+
+  private static Map<TableId, List<String>> columnsOf(String... texts) {
+    return tables(texts).stream()
+        .collect(Collectors.toMap(TableDefinition::id, TableDefinition::columnNames));
   }
 
   private static TableId id(String name) {

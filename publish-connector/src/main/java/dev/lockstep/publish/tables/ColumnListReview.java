@@ -1,5 +1,6 @@
 package dev.lockstep.publish.tables;
 
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
@@ -110,16 +111,16 @@ public final class ColumnListReview {
   private void take(WholeUnits.Part part) {
     Message message = part.message();
     Selection before = ahead;
-    ahead = WithheldColumns.after(before, message, id -> !seen.containsKey(id));
+    ahead = Selections.after(before, message, id -> !seen.containsKey(id));
     if (ahead.isNarrowerThan(before)) {
       requireNoneSelected(named(message), part.place().offset());
     }
     if (message instanceof Message.Columns logged) {
       note(logged.table(), logged.layout().layout(logged.table()).names());
     } else if (message instanceof Message.Schemas schemas) {
-      List<TableDefinition> definitions = WithheldColumns.definitions(schemas);
+      List<TableDefinition> definitions = schemas.definitions();
       definitions.forEach(table -> note(table.id(), table.columnNames()));
-      WithheldColumns.unread(schemas).forEach(table -> note(table, List.of()));
+      schemas.unread().forEach(table -> note(table, List.of()));
       if (firstCatalog == null && schemas.complete()) {
         firstCatalog = definitions;
       }
@@ -137,7 +138,7 @@ public final class ColumnListReview {
     if (message instanceof Message.Columns logged) {
       return List.of(logged.table());
     } else if (message instanceof Message.Schemas schemas) {
-      return WithheldColumns.definitions(schemas).stream()
+      return schemas.definitions().stream()
           .filter(table -> !table.columnNames().equals(seen.get(table.id())))
           .map(TableDefinition::id)
           .toList();

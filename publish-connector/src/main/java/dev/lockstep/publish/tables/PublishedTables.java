@@ -1,5 +1,6 @@
 package dev.lockstep.publish.tables;
 
+import dev.lockstep.common.stream.Selections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -99,7 +100,7 @@ public final class PublishedTables {
   }
 
   private void track(Message message) {
-    selection = WithheldColumns.after(selection, message, id -> !tables.containsKey(id));
+    selection = Selections.after(selection, message, id -> !tables.containsKey(id));
   }
 
   /**

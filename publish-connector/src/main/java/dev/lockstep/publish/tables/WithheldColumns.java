@@ -17,44 +17,6 @@ import java.util.function.Predicate;
 public final class WithheldColumns {
   private WithheldColumns() {}
 
-  /**
-   * The selection after a message.
-   *
-   * @param isNew whether the publisher has not seen a table of this name before
-   */
-  static Selection after(Selection selection, Message message, Predicate<TableId> isNew) {
-    if (selection.isWhole()) {
-      return selection;
-    } else if (message instanceof Message.Ddl ddl) {
-      return selection.after(ddl.statement());
-    } else if (message instanceof Message.Columns logged) {
-      return selection.seeing(logged.table(), logged.layout().layout(logged.table()).names());
-    } else if (message instanceof Message.Schemas schemas) {
-      List<TableDefinition> definitions = definitions(schemas);
-      Selection derived = selection.deriving(definitions);
-      if (schemas.earlyAt() != null) {
-        return derived;
-      }
-      Set<TableId> unread = unread(schemas);
-      return schemas.complete()
-          ? derived.seeingAll(
-              definitions, id -> unread.contains(id) || !schemas.scope().matches(id), isNew)
-          : derived.seeing(definitions);
-    }
-    return selection;
-  }
-
-  static List<TableDefinition> definitions(Message.Schemas schemas) {
-    return schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
-  }
-
-  /** The tables that the record names without a definition. */
-  static Set<TableId> unread(Message.Schemas schemas) {
-    Set<TableId> unread = new HashSet<>(schemas.pending());
-    schemas.setAside().forEach(aside -> unread.add(aside.table()));
-    return unread;
-  }
-
   /** An event's key and the headers of a key change would show what its rows leave out. */
   public static void requireKeyShown(Selection selection, Layout table) {
     for (int position : table.key()) {

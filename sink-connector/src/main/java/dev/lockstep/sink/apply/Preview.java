@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.wire.Fragments;
@@ -47,10 +48,8 @@ final class Preview {
     for (Inbox.Item item : items) {
       Selection before = selection;
       Message message = item.envelope() == null ? null : whole(item.envelope().message());
-      if (message instanceof Message.Schemas schemas) {
-        selection = TableShapes.seeing(selection, schemas, table -> true);
-      } else if (message instanceof Message.Ddl ddl) {
-        selection = selection.after(ddl.statement());
+      if (message instanceof Message.Schemas || message instanceof Message.Ddl) {
+        selection = Selections.after(selection, message, table -> true);
       }
       usableFrom = selection.isNarrowerThan(before) ? item.offset() : usableFrom;
       next = item.offset() + 1;

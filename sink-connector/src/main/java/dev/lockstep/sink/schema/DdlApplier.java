@@ -347,7 +347,12 @@ public final class DdlApplier {
             table.editProgress().createdInStream();
           }
         } else if (altered) {
-          table.editProgress().redefined(reordered || !keyShape.equals(table.keyShape()));
+          boolean newKey = !keyShape.equals(table.keyShape());
+          table.editProgress().redefined(reordered || newKey);
+          if (newKey && table.layout().key().isEmpty() && !table.own().columns().isEmpty()) {
+            // Without a key, the next update would lose the owner's values.
+            tables.markAwaitingSchema(table, "It has lost its key.", CopyCause.SOURCE_DDL);
+          }
           scope.awaitIfUnreplicable(table, message, ddl);
         }
       }

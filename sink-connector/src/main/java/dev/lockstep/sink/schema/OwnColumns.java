@@ -1,5 +1,7 @@
 package dev.lockstep.sink.schema;
 
+import org.jspecify.annotations.Nullable;
+import dev.lockstep.common.table.Names;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -21,9 +23,18 @@ final class OwnColumns {
    * The owner's columns of a table whose definition the sink has stored, and has not changed since.
    */
   static List<String> of(TargetTable table, TableDefinition actual) {
-    return table.altering()
-        ? table.own().columns()
-        : Definitions.optionalExtraColumns(requireNonNull(table.definition()), actual);
+    if (table.altering()) {
+      return table.own().columns();
+    }
+    TableDefinition stored = requireNonNull(table.definition());
+    List<String> optional = Definitions.optionalExtraColumns(stored, actual);
+    // A column stays the owner's when the source takes the table's key away.
+    return actual.columnNames().stream()
+        .filter(
+            name ->
+                optional.contains(name)
+                    || (stored.key().isEmpty() && table.own().columns().contains(name)))
+        .toList();
   }
 
   /**
@@ -33,6 +44,19 @@ final class OwnColumns {
   static TableDefinition note(TargetTable table, TableDefinition actual) {
     set(table, of(table, actual));
     return hidden(table, actual);
+  }
+
+  /** Why a table with these columns of the owner's cannot have that definition; null if it can. */
+  static @Nullable String obstacle(TableDefinition wanted, TableDefinition actual, List<String> own) {
+    List<String> stored =
+        actual.columns().stream()
+            .filter(column -> own.contains(column.name()) && !column.generated())
+            .map(column -> Names.quote(column.name()))
+            .toList();
+    return stored.isEmpty() || !wanted.key().isEmpty()
+        ? null
+        : "The source's table has lost its key, so the values in the columns %s of %s cannot stay with their rows. Give it a key again. Or copy those values elsewhere, and drop the columns on the target."
+            .formatted(stored, wanted.id());
   }
 
   static void set(TargetTable table, List<String> columns) {

@@ -101,6 +101,10 @@ final class SchemaPlanner {
    */
   @Nullable Plans plan(Message.Schemas schemas, Selection seen, long offset, String sourceUuid)
       throws InterruptedException {
+    if (!seen.isAccepted() && !schemas.complete()) {
+      // Only a record of all tables shows whether a new pattern is mistyped.
+      return null;
+    }
     String targetUuid = schema.serverUuid();
     boolean sameServer = sourceUuid.equals(targetUuid);
     CycleCheck cycles = new CycleCheck(targetUuid, schema.nameCase());
@@ -114,7 +118,7 @@ final class SchemaPlanner {
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     boolean newShape = !Objects.equals(state.shape(), selection.shape().signature());
     List<String> misfits =
-        new ArrayList<>(schemas.complete() ? mistakes(schemas, seen) : List.of());
+        new ArrayList<>(mistakes(schemas, seen));
     Predicate<TableId> isGone = holder -> schemas.complete() && !schemas.pending().contains(holder);
     List<TablePlan> plans = new ArrayList<>();
     List<TargetTable> uninspected = new ArrayList<>();
@@ -178,6 +182,11 @@ final class SchemaPlanner {
       }
       List<String> own =
           actual == null ? List.of() : ownColumns(held, wanted, actual, name -> seen.columns().excludes(source, name) || schemas.scope().excludedColumns().excludes(source, name));
+      String keyless = actual == null ? null : OwnColumns.obstacle(wanted, actual, own);
+      if (keyless != null) {
+        setAside.add(new Message.Schemas.SetAside(source, keyless));
+        continue;
+      }
       actual = actual == null ? null : Definitions.withoutColumns(actual, own);
       Alignment alignment = actual == null ? null : alignment(held, source, wanted, actual);
       boolean reshapes =
@@ -267,10 +276,10 @@ final class SchemaPlanner {
         && wanted.equals(table.definition());
   }
 
-  private static List<String> mistakes(Message.Schemas schemas, Selection seen) {
+  /** The typing errors among the new patterns and filters, by a record of all tables. */
+  static List<String> mistakes(Message.Schemas schemas, Selection seen) {
     Map<TableId, List<String>> columns = new HashMap<>();
-    schemas.setAside().forEach(table -> columns.put(table.table(), List.of()));
-    schemas.pending().forEach(table -> columns.put(table, List.of()));
+    schemas.unread().forEach(table -> columns.put(table, List.of()));
     schemas
         .tables()
         .forEach(table -> columns.put(table.definition().id(), table.definition().columnNames()));

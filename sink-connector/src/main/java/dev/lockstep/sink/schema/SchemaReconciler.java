@@ -1,5 +1,6 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.common.table.ColumnFilter;
@@ -173,7 +174,10 @@ public final class SchemaReconciler {
             && !store.cutOverSince(Instant.ofEpochMilli(earlyAt)))) {
       return;
     }
-    Selection seen = TableShapes.seeing(state.selected(), schemas, table -> tables.of(table) == null);
+    Selection seen = Selections.after(state.selected(), schemas, table -> tables.of(table) == null);
+    if (schemas.complete() && SchemaPlanner.mistakes(schemas, seen).isEmpty()) {
+      seen = seen.accepted();
+    }
     SchemaPlanner.Plans planned = offset < usableFrom ? null : planner.plan(schemas, seen, offset, sourceUuid);
     if (planned == null) {
       LOG.info(
@@ -184,7 +188,7 @@ public final class SchemaReconciler {
       return;
     }
     if (schemas.complete() || !tables.all().isEmpty() || state.catalogKnown()) {
-      state.selected(schemas.complete() ? seen.accepted() : seen);
+      state.selected(seen);
     }
     uninspected.addAll(planned.uninspected());
     List<TablePlan> plans = planned.tables();

@@ -75,20 +75,6 @@ public final class TableShapes {
     return table.mapper().stream().names();
   }
 
-  /** The selection after a schema record. */
-  public static Selection seeing(Selection before, Message.Schemas schemas, Predicate<TableId> isNew) {
-    List<TableDefinition> definitions =
-        schemas.tables().stream().map(Message.Schemas.Table::definition).toList();
-    Set<TableId> unread =
-        Stream.concat(
-                schemas.setAside().stream().map(Message.Schemas.SetAside::table),
-                schemas.pending().stream())
-            .collect(Collectors.toSet());
-    return schemas.complete()
-        ? before.seeingAll(definitions, unread::contains, isNew)
-        : before.seeing(definitions);
-  }
-
   /**
    * The definition that the target is to have, under the source's names. Throws {@link
    * TableRefusal} if the table is in doubt, or the shape does not suit it.

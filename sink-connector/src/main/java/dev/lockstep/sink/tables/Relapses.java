@@ -28,7 +28,7 @@ record Relapses(int passes, boolean counted, boolean cleanSince) {
   @Nullable String warning() {
     return passes < SUSPICIOUS
         ? null
-        : "It has differed in %d checksum passes in a row, so something else writes to it. displaced_rows has what repairs have taken away. Stop that writer, or this sink with lockstep release."
+        : "It has differed in %d checksum passes in a row, so something else writes to it. displaced_rows has what repairs have taken away. Stop that writer, or this sink with lockstep release --abandon-backlog."
             .formatted(passes);
   }
 }

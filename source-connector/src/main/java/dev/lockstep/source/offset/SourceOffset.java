@@ -219,9 +219,9 @@ public record SourceOffset(
         next);
   }
 
-  /** False for an offset that was written by hand, to begin a new stream. */
-  public static boolean namesStream(Map<String, ?> stored) {
-    return stored.containsKey("stream");
+  /** Whether it is of the same stream as the stored offset. */
+  public boolean continues(Map<String, ?> stored) {
+    return stream.equals(stored.get("stream"));
   }
 
   /** Null for an offset that was written by hand, or by a release that stored no doubts. */

@@ -153,9 +153,15 @@ class NothingDroppedUnaskedIT {
       assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a")).containsExactly("1 7 5");
       assertThat(onTarget(pipeline, "SELECT index_name FROM information_schema.statistics WHERE table_schema = '{}'"))
           .contains("mine", "same");
+      assertThat(savedRows(pipeline, "a")).isEmpty();
+
+      pipeline.sql("ALTER TABLE a DROP PRIMARY KEY", "UPDATE a SET w = 8");
+      assertThat(pipeline.sink().awaitSetAside("a")).contains("has lost its key", "`own`");
+      pipeline.sql("ALTER TABLE a ADD PRIMARY KEY (id)").awaitCaughtUp().awaitVerified();
+      assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a")).containsExactly("1 8 5");
 
       pipeline.sql("DROP TABLE a").awaitCaughtUp();
-      assertThat(savedRows(pipeline, "a")).containsExactly("1 1 5");
+      assertThat(savedRows(pipeline, "a")).last().isEqualTo("1 1 5");
     }
   }
 

@@ -98,10 +98,10 @@ class SelectionIT {
 
       source.stop();
       pipeline.worker().client().resetOffsets(source.name());
+      pipeline.sql("ALTER TABLE liked RENAME COLUMN password TO unseen");
       source.start();
-      assertThat(source.awaitFailure()).contains("matches no column");
-      source.reconfigure(EXCLUDE, ".*\\.people\\.(pw|shown), .*\\.liked\\.password");
-      assertThat(pipeline.sink().awaitSetAside("selected")).contains("begun anew", EXCLUDE);
+      pipeline.sql("UPDATE people SET tenant = 7", "UPDATE liked SET tenant = 7");
+      new Expected(pipeline, pipeline.sink(), "password|pw|shown|unseen", "TRUE").awaitVerified();
       assertThat(pipeline.records().toString()).doesNotContain(secret(pipeline));
     }
   }
