@@ -174,7 +174,8 @@ final class BinlogSession {
                 ::run);
       }
       if (!scope.excludedColumns().isEmpty()) {
-        threads.start("doubts", () -> new DoubtsBackup(config).keep(() -> emitter.offset().doubts()));
+        threads.start(
+            "doubts", () -> new DoubtsBackup(config).keep(() -> emitter.offset().doubts()));
       }
       threads.start("requests", requests::run);
       threads.start("watch", new BinlogWatch(pool, stored, emitter, metrics)::run);

@@ -1,6 +1,5 @@
 package dev.lockstep.source;
 
-import java.util.Optional;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
@@ -18,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -52,7 +52,8 @@ final class ColumnChecks {
    * The selection with which a task goes on with a stream. Refuses a new pattern that is a typing
    * error.
    *
-   * @param doubts null from a release that stored none. It has checked the patterns when they were new.
+   * @param doubts null from a release that stored none. It has checked the patterns when they were
+   *     new.
    */
   static Selection resuming(Connection connection, TableFilter scope, @Nullable String doubts)
       throws SQLException {
@@ -81,7 +82,8 @@ final class ColumnChecks {
     ColumnChecks checks = new ColumnChecks(connection, scope);
     Preflight.require(checks.mistakes(stored));
     if (doubts == null) {
-      return (first ? stored.learning(checks.columns) : stored.distrusting(checks.columns)).accepted();
+      return (first ? stored.learning(checks.columns) : stored.distrusting(checks.columns))
+          .accepted();
     }
     List<TableDefinition> definitions = new ArrayList<>();
     for (TableId table : checks.columns.keySet()) {

@@ -2,7 +2,6 @@ package dev.lockstep.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Request;
@@ -58,7 +57,8 @@ final class DoubtsBackup {
   }
 
   private boolean write(String doubts) throws InterruptedException {
-    try (RequestSender sender = new RequestSender(KafkaAccess.clientConfig(config), config.topic())) {
+    try (RequestSender sender =
+        new RequestSender(KafkaAccess.clientConfig(config), config.topic())) {
       sender.send(Request.keeping(config.name(), doubts));
       return true;
     } catch (IOException | KafkaException e) {

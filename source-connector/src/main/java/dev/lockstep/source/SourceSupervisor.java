@@ -147,7 +147,10 @@ final class SourceSupervisor {
 
   /** A new stream takes over what the one before it had in doubt. */
   private Selection selection(
-      Connection connection, @Nullable Map<String, ?> stored, SourceOffset from, boolean firstStream)
+      Connection connection,
+      @Nullable Map<String, ?> stored,
+      SourceOffset from,
+      boolean firstStream)
       throws SQLException, IOException {
     String doubts = stored == null ? null : SourceOffset.doubtsIn(stored);
     if (stored != null && from.continues(stored)) {

@@ -8,8 +8,9 @@ package dev.lockstep.common.position;
  */
 public record FileId(long number, long created) {
   /**
-   * Whether the server had closed {@code other} by the time that it began this file. The times give no
-   * order, since MySQL stamps a file with the start of the statement that has filled the last one.
+   * Whether the server had closed {@code other} by the time that it began this file. The times give
+   * no order, since MySQL stamps a file with the start of the statement that has filled the last
+   * one.
    */
   public boolean follows(FileId other) {
     return number > other.number || (number == other.number && created != other.created);

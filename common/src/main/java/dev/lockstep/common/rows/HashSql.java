@@ -101,7 +101,8 @@ public final class HashSql {
             .append((grouped ? "," + crc + "%" + sums.count() + " b" : ""))
             .append(" FROM " + sql.definition().id());
     sql.where(query, range, changedKeys);
-    // MySQL rejects the JSON_TABLE in a hash under GROUP BY. A LIMIT has it compute the hashes first.
+    // MySQL rejects the JSON_TABLE in a hash under GROUP BY. A LIMIT has it compute the hashes
+    // first.
     query.append(grouped && jsonTypes && sql.layout().hasJson() ? " LIMIT " + Long.MAX_VALUE : "");
     query.append(") hashed");
     Digest[] digest = {Digest.EMPTY};

@@ -23,7 +23,8 @@ final class ClauseProjector {
   private final Predicate<String> lacks;
   private boolean replayable = true;
 
-  ClauseProjector(StatementText text, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
+  ClauseProjector(
+      StatementText text, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
     this.text = text;
     this.parsed = DdlParser.parse(text);
     this.table = parsed.ddl().tables().get(0);

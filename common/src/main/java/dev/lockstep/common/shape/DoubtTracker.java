@@ -1,9 +1,9 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.shape.Doubts.Doubt;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.shape.ColumnEdits.Edited;
+import dev.lockstep.common.shape.Doubts.Doubt;
 import dev.lockstep.common.shape.Doubts.Known;
 import dev.lockstep.common.shape.Doubts.OfRows;
 import dev.lockstep.common.table.ColumnId;
@@ -19,15 +19,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows tables and columns through changes of the schema, and notes which of them come into doubt.
- * Every change, whether a statement showed it or it was found afterwards, goes through {@link
- * #change}.
+ * Follows tables and columns through changes of the schema, and notes which of them come into
+ * doubt. Every change, whether a statement showed it or it was found afterwards, goes through
+ * {@link #change}.
  */
 final class DoubtTracker {
   private final Shape shape;
@@ -115,7 +114,9 @@ final class DoubtTracker {
         tables.values().stream()
             .filter(
                 table ->
-                    isUnseen(table) || table.ofRows() != null || table.ofValues() != null
+                    isUnseen(table)
+                        || table.ofRows() != null
+                        || table.ofValues() != null
                         || !table.doubtful().isEmpty()
                         || table.columns().stream().anyMatch(watched::contains))
             .map(table -> shortened(table, watched))
@@ -123,8 +124,8 @@ final class DoubtTracker {
   }
 
   /**
-   * Keeps only a table's watched columns, since a wildcard may cover thousands of tables. One with a
-   * withheld column or a filter of its own keeps all: they show what a gap has renamed.
+   * Keeps only a table's watched columns, since a wildcard may cover thousands of tables. One with
+   * a withheld column or a filter of its own keeps all: they show what a gap has renamed.
    */
   private Known shortened(Known table, List<String> watched) {
     return shape.entryOf(table.id()) != null
@@ -175,7 +176,10 @@ final class DoubtTracker {
     return table.columns().isEmpty() && tables.containsKey(table.id());
   }
 
-  /** Puts in doubt those of the columns that are computed from a withheld one, and changes nothing else. */
+  /**
+   * Puts in doubt those of the columns that are computed from a withheld one, and changes nothing
+   * else.
+   */
   void derive(TableId id, List<Edited> columns) {
     Known table = known(id);
     int counted = narrowings;
@@ -192,7 +196,8 @@ final class DoubtTracker {
     } else {
       tables.put(
           id,
-          new Known(id, table.columns(), table.complete(), doubtful, table.ofRows(), table.ofValues()));
+          new Known(
+              id, table.columns(), table.complete(), doubtful, table.ofRows(), table.ofValues()));
     }
   }
 
@@ -219,7 +224,8 @@ final class DoubtTracker {
     }
     Map<TableId, Known> replaced = new HashMap<>();
     for (TableDdl.Rename step : ddl.renames()) {
-      // A table from outside is expected to be like the one whose name it takes, or whose shadow it is.
+      // A table from outside is expected to be like the one whose name it takes, or whose shadow it
+      // is.
       Known from =
           tables.containsKey(step.from())
               ? known(step.from())
@@ -231,13 +237,16 @@ final class DoubtTracker {
     }
   }
 
-  /** Whether a table that is swapped in may have a shown column of the old one under a listed name. */
+  /**
+   * Whether a table that is swapped in may have a shown column of the old one under a listed name.
+   */
   private boolean hidesWhatWasShown(@Nullable Known old, Known next) {
     return old != null
         && old.columns().stream()
             .anyMatch(name -> originOf(old, name) == null && !next.columns().contains(name))
         && next.columns().stream()
-            .anyMatch(name -> isListed(new ColumnId(old.id(), name)) && !old.columns().contains(name));
+            .anyMatch(
+                name -> isListed(new ColumnId(old.id(), name)) && !old.columns().contains(name));
   }
 
   private void create(LoggedStatement statement, TableDdl ddl, TableId table) {
@@ -292,7 +301,8 @@ final class DoubtTracker {
    * Takes all tables as they are now. A new one that resembles one that has vanished may be that
    * table, renamed along with its columns.
    */
-  void observeAll(Map<TableId, List<Edited>> now, Predicate<TableId> unread, Predicate<TableId> isNew) {
+  void observeAll(
+      Map<TableId, List<Edited>> now, Predicate<TableId> unread, Predicate<TableId> isNew) {
     List<Known> vanished =
         tables.values().stream()
             .filter(table -> !now.containsKey(table.id()) && !unread.test(table.id()))
@@ -313,8 +323,9 @@ final class DoubtTracker {
 
   /** Of a table under the wildcard, too little may be stored to rule that out. */
   private boolean resembles(Known table, Known old) {
-    return (!old.complete() && shape.filterOf(old.id(), old.columns()) != null) ||  2 * old.columns().stream().filter(table.columns()::contains).count()
-        >= Math.max(1, old.columns().size());
+    return (!old.complete() && shape.filterOf(old.id(), old.columns()) != null)
+        || 2 * old.columns().stream().filter(table.columns()::contains).count()
+            >= Math.max(1, old.columns().size());
   }
 
   private void mayBeRenamed(Known old, Known table) {
@@ -324,8 +335,9 @@ final class DoubtTracker {
   }
 
   /**
-   * For a connector that has lost what it remembered: any column with a withheld one's name may have
-   * appeared later. Its table is set aside, so that no target loses a column that it rightly has.
+   * For a connector that has lost what it remembered: any column with a withheld one's name may
+   * have appeared later. Its table is set aside, so that no target loses a column that it rightly
+   * has.
    */
   void distrust(TableId table, List<String> columns) {
     List<Edited> appeared = columns.stream().map(c -> new Edited(c, null, List.of())).toList();
@@ -336,8 +348,8 @@ final class DoubtTracker {
   }
 
   /**
-   * Guesses where columns come from. A new one may be a withheld one renamed if that has vanished, or
-   * if it stands in that one's place.
+   * Guesses where columns come from. A new one may be a withheld one renamed if that has vanished,
+   * or if it stands in that one's place.
    */
   private List<Edited> matchedByName(Known before, List<Edited> now, boolean expressionsKnown) {
     List<String> names = now.stream().map(Edited::name).toList();
@@ -392,7 +404,8 @@ final class DoubtTracker {
                             && isListed(new ColumnId(to, column.name())));
     narrowings += narrows && !before.columns().isEmpty() ? 1 : 0;
     tables.put(
-        to, new Known(to, names, complete, doubtful, ofRows(before, to, columns), before.ofValues()));
+        to,
+        new Known(to, names, complete, doubtful, ofRows(before, to, columns), before.ofValues()));
   }
 
   private Map<String, Doubt> doubtsOf(Known before, TableId to, List<Edited> columns) {
@@ -404,7 +417,8 @@ final class DoubtTracker {
       for (Edited column : columns) {
         ColumnId id = new ColumnId(to, column.name());
         boolean sameName = column.name().equals(column.was());
-        Doubt standing = sameName && to.equals(before.id()) ? before.doubtful().get(id.name()) : null;
+        Doubt standing =
+            sameName && to.equals(before.id()) ? before.doubtful().get(id.name()) : null;
         ColumnId source =
             Stream.concat(
                     Stream.ofNullable(column.was()).map(was -> originOf(before, was)),
@@ -422,7 +436,9 @@ final class DoubtTracker {
           // Where the column was there before the lists, they have been written with it in mind.
           doubtful.put(
               id.name(),
-              new Doubt(source, isFirstSight(before, column) ? List.of() : shape.columns().including(id)));
+              new Doubt(
+                  source,
+                  isFirstSight(before, column) ? List.of() : shape.columns().including(id)));
         } else if (namesake != null) {
           doubtful.put(id.name(), new Doubt(namesake, List.of()));
         }
@@ -438,7 +454,10 @@ final class DoubtTracker {
   private @Nullable OfRows ofRows(Known before, TableId to, List<Edited> columns) {
     List<String> names = columns.stream().map(Edited::name).toList();
     Condition filter = shape.filterOf(to, names);
-    Condition lost = filter == null ? shape.filterOf(before.id(), before.columns()) : lostPart(before, to, names);
+    Condition lost =
+        filter == null
+            ? shape.filterOf(before.id(), before.columns())
+            : lostPart(before, to, names);
     Stream<String> appeared =
         columns.stream()
             .filter(column -> filter == null && !column.name().equals(column.was()))
@@ -484,7 +503,11 @@ final class DoubtTracker {
         ? found
         : new Known(
             table,
-            shape.columns().among(table, Stream.concat(withheld.keySet().stream(), likely.stream()).distinct().toList()),
+            shape
+                .columns()
+                .among(
+                    table,
+                    Stream.concat(withheld.keySet().stream(), likely.stream()).distinct().toList()),
             false,
             Map.of(),
             null,

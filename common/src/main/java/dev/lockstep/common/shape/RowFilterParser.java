@@ -51,8 +51,9 @@ final class RowFilterParser {
       }
       String database = name("db.table");
       require(".");
-      TableId table = 
-          new TableId(database, accept(Shape.ANY_TABLE) ? Shape.ANY_TABLE : name("a table's name or *"));
+      TableId table =
+          new TableId(
+              database, accept(Shape.ANY_TABLE) ? Shape.ANY_TABLE : name("a table's name or *"));
       require(":");
       if (entries.stream().anyMatch(entry -> entry.table().equals(table))) {
         throw new ConfigException(

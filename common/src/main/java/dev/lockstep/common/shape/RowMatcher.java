@@ -72,7 +72,7 @@ final class RowMatcher {
   }
 
   private Predicate<Object> onValues(Condition condition, ColumnType type) {
-        if (type instanceof YearType
+    if (type instanceof YearType
         && condition.values().stream()
             .map(literal -> number(condition, literal))
             .anyMatch(year -> year.signum() > 0 && year.compareTo(BigDecimal.valueOf(100)) < 0)) {

@@ -33,11 +33,16 @@ final class Rules {
     return id("row.filter", entry.canonical());
   }
 
-  /** The lists' patterns that are not among the accepted ones. A new include pattern comes with all others. */
+  /**
+   * The lists' patterns that are not among the accepted ones. A new include pattern comes with all
+   * others.
+   */
   static ColumnFilter unaccepted(ColumnFilter lists, List<String> accepted) {
     return new ColumnFilter(
         lists.exclude().stream().filter(p -> !accepted.contains(id(EXCLUDE, p))).toList(),
-        lists.include().stream().allMatch(p -> accepted.contains(id(INCLUDE, p))) ? List.of() : lists.include());
+        lists.include().stream().allMatch(p -> accepted.contains(id(INCLUDE, p)))
+            ? List.of()
+            : lists.include());
   }
 
   static List<String> mistakes(

@@ -1,7 +1,7 @@
 package dev.lockstep.common.shape;
 
 import static java.util.Objects.requireNonNull;
-import dev.lockstep.common.table.ShadowTables;
+
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
@@ -13,6 +13,7 @@ import dev.lockstep.common.shape.Doubts.Known;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.ColumnId;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -29,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The tables, columns and rows that a connector takes, at one point of the stream. The source, the
- * sink and the publisher all choose by it. It is immutable: each change of the schema gives the next
- * one, which the connector stores together with its position.
+ * sink and the publisher all choose by it. It is immutable: each change of the schema gives the
+ * next one, which the connector stores together with its position.
  *
  * <p>It fails closed. A column that appears later is <em>in doubt</em>, and is withheld, if it has
  * the name of a withheld column, or may come from one by a rename or an expression. A table that
@@ -65,7 +66,8 @@ public final class Selection {
   /** {@code stored} is what an earlier selection has {@linkplain #doubts remembered}, if any. */
   public static Selection of(Predicate<TableId> tables, Shape configured, @Nullable Doubts stored) {
     Doubts doubts = stored == null || configured.equals(Shape.WHOLE) ? Doubts.NONE : stored;
-    Selection loaded = new Selection(tables, configured, doubts.matched(), new DoubtTracker(configured, doubts));
+    Selection loaded =
+        new Selection(tables, configured, doubts.matched(), new DoubtTracker(configured, doubts));
     return loaded.isAccepted() ? loaded.accepted() : loaded;
   }
 
@@ -110,7 +112,9 @@ public final class Selection {
       return Projection.of(table, columns(), shape.filterOf(table.id(), table.columnNames()));
     } catch (TableRefusal e) {
       String doubts = explained(table.id());
-      throw doubts == null ? e : new TableRefusal(e.reason() + " " + doubts + " " + howToTake(table.id()));
+      throw doubts == null
+          ? e
+          : new TableRefusal(e.reason() + " " + doubts + " " + howToTake(table.id()));
     }
   }
 
@@ -126,7 +130,8 @@ public final class Selection {
           .formatted(id, Names.quote(table.ofRows().column()));
     }
     return table.ofValues() != null && undecided(table).findAny().isPresent()
-        ? "The stream has begun anew, so it is not known whether this table came later than the column lists. "
+        ? "The stream has begun anew, so it is not known whether this table came later than the"
+            + " column lists. "
             + remark(id)
         : null;
   }
@@ -139,7 +144,9 @@ public final class Selection {
         : "%s To keep that so, add %s to column.exclude.list. %s"
             .formatted(
                 doubts,
-                undecided(tracker.known(id)).map(ColumnId::pattern).collect(Collectors.joining(", ")),
+                undecided(tracker.known(id))
+                    .map(ColumnId::pattern)
+                    .collect(Collectors.joining(", ")),
                 howToTake(id));
   }
 
@@ -157,7 +164,9 @@ public final class Selection {
 
   private String howToTake(TableId id) {
     Stream<String> others =
-        configured.columns().restricts(id) ? Stream.empty() : Stream.of(TableFilter.patternOf(id) + "\\..*");
+        configured.columns().restricts(id)
+            ? Stream.empty()
+            : Stream.of(TableFilter.patternOf(id) + "\\..*");
     // A pattern that was there before the doubt decides nothing, so it must be spelled anew.
     Stream<String> own =
         undecided(tracker.known(id))
@@ -201,8 +210,8 @@ public final class Selection {
   }
 
   /**
-   * The selection after a table's rows were seen to have these columns. If no statement accounts for
-   * a new one, it may be computed from a withheld one.
+   * The selection after a table's rows were seen to have these columns. If no statement accounts
+   * for a new one, it may be computed from a withheld one.
    */
   public Selection seeing(TableId table, List<String> columns) {
     List<String> names = folded(columns);
@@ -228,7 +237,9 @@ public final class Selection {
    * @param isNew whether the connector has not seen a table of this name before
    */
   public Selection seeingAll(
-      Collection<TableDefinition> definitions, Predicate<TableId> unread, Predicate<TableId> isNew) {
+      Collection<TableDefinition> definitions,
+      Predicate<TableId> unread,
+      Predicate<TableId> isNew) {
     return changed(
         next -> {
           Map<TableId, List<Edited>> now = new LinkedHashMap<>();
@@ -241,8 +252,8 @@ public final class Selection {
   }
 
   /**
-   * For a connector that has these tables already, and whose lists are new or whose release stored no
-   * doubts. {@code all} says that it takes no other tables.
+   * For a connector that has these tables already, and whose lists are new or whose release stored
+   * no doubts. {@code all} says that it takes no other tables.
    */
   public Selection assuming(Map<TableId, List<String>> columns, boolean all) {
     return learning(columns)
@@ -261,8 +272,8 @@ public final class Selection {
   }
 
   /**
-   * Puts in doubt each column that is computed from a withheld one. The definitions may be of another
-   * point of the stream, and say nothing of which columns the tables have here.
+   * Puts in doubt each column that is computed from a withheld one. The definitions may be of
+   * another point of the stream, and say nothing of which columns the tables have here.
    */
   public Selection deriving(Collection<TableDefinition> definitions) {
     return changed(next -> definitions.forEach(table -> next.derive(table.id(), edited(table))));
@@ -295,8 +306,8 @@ public final class Selection {
   }
 
   /**
-   * Whether something that an earlier selection showed has since come under a list or a filter, as by
-   * a rename. A connector that replays the time before would write what is withheld today.
+   * Whether something that an earlier selection showed has since come under a list or a filter, as
+   * by a rename. A connector that replays the time before would write what is withheld today.
    */
   public boolean isNarrowerThan(Selection earlier) {
     return tracker.narrowings() > earlier.tracker.narrowings();
@@ -318,8 +329,9 @@ public final class Selection {
   }
 
   /**
-   * Takes all patterns and filters as meant, so that none is a mistake once its column is gone. Only
-   * now do the doubts end that removed patterns have caused, since a typing error removes one too.
+   * Takes all patterns and filters as meant, so that none is a mistake once its column is gone.
+   * Only now do the doubts end that removed patterns have caused, since a typing error removes one
+   * too.
    */
   public Selection accepted() {
     List<String> rules = Rules.of(configured);

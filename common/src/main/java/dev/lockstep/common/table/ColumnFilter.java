@@ -1,12 +1,12 @@
 package dev.lockstep.common.table;
 
-import java.util.concurrent.ConcurrentHashMap;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -77,7 +77,8 @@ public final class ColumnFilter {
   public ColumnFilter excluding(List<String> patterns) {
     return patterns.isEmpty()
         ? this
-        : new ColumnFilter(Stream.concat(exclude().stream(), patterns.stream()).toList(), include());
+        : new ColumnFilter(
+            Stream.concat(exclude().stream(), patterns.stream()).toList(), include());
   }
 
   public boolean excludes(TableId table, String column) {

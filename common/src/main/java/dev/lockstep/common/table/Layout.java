@@ -1,11 +1,11 @@
 package dev.lockstep.common.table;
 
-import dev.lockstep.common.value.JsonType;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnTypes;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.Sha256;
 import java.util.ArrayList;

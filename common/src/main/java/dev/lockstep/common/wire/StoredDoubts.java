@@ -15,8 +15,8 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link Selection} remembers, as one string: its JSON, gzipped, in Base64. It is stored with
- * every position, and a thousand tenants' tables differ in little but their names.
+ * What a {@link Selection} remembers, as one string: its JSON, gzipped, in Base64. It is stored
+ * with every position, and a thousand tenants' tables differ in little but their names.
  */
 public final class StoredDoubts {
   private StoredDoubts() {}

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ProjectionTest {
-  private static final ColumnFilter SECRETS = new ColumnFilter(List.of("shop\\.t\\.secret.*"), List.of());
+  private static final ColumnFilter SECRETS =
+      new ColumnFilter(List.of("shop\\.t\\.secret.*"), List.of());
 
   @ParameterizedTest
   @CsvSource(

@@ -1,6 +1,5 @@
 package dev.lockstep.common.shape;
 
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -18,6 +17,7 @@ import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.StoredDoubts;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** A table is written as {@code name: column column}. Each step is followed by a restart. */
 class SelectionTest {
-  
+
   private static final String PASSWORD = "shop\\.users\\.password";
   private static final String[] TABLES = {
     "users: id name password", "admins: id password", "orders: id tenant total", "rates: id tenant"
@@ -140,7 +140,8 @@ class SelectionTest {
     start("", columns, "");
     run("ALTER TABLE users DROP name, RENAME COLUMN password TO name");
     assertThat(withheldOf("users: id name")).isEqualTo("name");
-    assertThat(selection.remark(id("users"))).contains("add (shop\\.users\\.name) to column.include");
+    assertThat(selection.remark(id("users")))
+        .contains("add (shop\\.users\\.name) to column.include");
 
     configure("", columns + ", (shop\\.users\\.name)", "");
     run("CREATE TABLE _users_new LIKE users");
@@ -276,8 +277,7 @@ class SelectionTest {
   @Test
   void setsNamesakesAsideOnceItsMemoryIsLost() {
     configure(PASSWORD, "", "");
-    restartWith(
-        selection.distrusting(columnsOf(TABLES)));
+    restartWith(selection.distrusting(columnsOf(TABLES)));
     assertThat(selection.obstacle(id("users"))).isNull();
     assertThat(selection.obstacle(id("admins"))).contains("column.include.list");
     configure(PASSWORD, "shop\\.admins\\..*", "");
@@ -339,7 +339,10 @@ class SelectionTest {
     String[] parts = text.split(": ");
     String columns =
         Stream.of(parts[1].split(" "))
-            .map(c -> c.replaceAll("^(\\w+)", "`$1` int").replaceAll("=(.*)", " GENERATED ALWAYS AS ((`$1` + 1)) STORED"))
+            .map(
+                c ->
+                    c.replaceAll("^(\\w+)", "`$1` int")
+                        .replaceAll("=(.*)", " GENERATED ALWAYS AS ((`$1` + 1)) STORED"))
             .collect(Collectors.joining(", "));
     CreateTable table =
         CreateTableParser.parse(

@@ -1,18 +1,17 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.table.ColumnFilter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.kafka.common.config.ConfigException;
 import org.junit.jupiter.api.Test;
@@ -126,7 +125,8 @@ class ShapeTest {
   @ParameterizedTest
   @ValueSource(strings = {"t", "_t_new", "__t_old", "_t_gho", "_t_20300131093000_del"})
   void coversTheTablesOfAnOnlineSchemaChange(String name) {
-    Shape shape = Shape.parse(new ColumnFilter(List.of("shop\\.t\\.S"), List.of()), "shop.t: n = 1;");
+    Shape shape =
+        Shape.parse(new ColumnFilter(List.of("shop\\.t\\.S"), List.of()), "shop.t: n = 1;");
 
     assertThat(shape.of(new TableId("shop", name), LAYOUT.names()))
         .isEqualTo(new TableShape(List.of("s"), shape.rows().get(0).condition()));
@@ -137,7 +137,10 @@ class ShapeTest {
   void travelsInARequestAsData() {
     Request request =
         Request.reporting("sink", 1, null)
-            .with(Shape.parse(new ColumnFilter(List.of("a.b.c"), List.of()), "shop.t: s IN ('\\'; DROP') OR n IS NULL"));
+            .with(
+                Shape.parse(
+                    new ColumnFilter(List.of("a.b.c"), List.of()),
+                    "shop.t: s IN ('\\'; DROP') OR n IS NULL"));
 
     assertThat(Json.read(Json.write(request), Request.class)).isEqualTo(request);
   }
@@ -147,5 +150,4 @@ class ShapeTest {
         .of(TABLE, LAYOUT.names())
         .matcher(LAYOUT);
   }
-
 }

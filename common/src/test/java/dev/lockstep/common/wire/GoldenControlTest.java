@@ -1,10 +1,10 @@
 package dev.lockstep.common.wire;
 
-import dev.lockstep.common.shape.Doubts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.common.shape.Doubts;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;

@@ -1,11 +1,11 @@
 package dev.lockstep.publish.tables;
 
-import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;

@@ -1,6 +1,5 @@
 package dev.lockstep.publish.tables;
 
-import dev.lockstep.common.stream.Selections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;

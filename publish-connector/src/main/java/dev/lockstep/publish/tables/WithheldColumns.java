@@ -2,16 +2,9 @@ package dev.lockstep.publish.tables;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.shape.Selection;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ColumnId;
 import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.function.Predicate;
 
 /** How a publisher applies its {@link Selection} to the stream's columns. */
 public final class WithheldColumns {

@@ -1,11 +1,10 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.wire.Fragments;
 import dev.lockstep.sink.inbox.Inbox;
-import dev.lockstep.sink.schema.TableShapes;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.destination;
 
-import java.util.Set;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
@@ -10,6 +9,7 @@ import dev.lockstep.common.table.TableId;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 

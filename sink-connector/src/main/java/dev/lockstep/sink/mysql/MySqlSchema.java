@@ -1,7 +1,5 @@
 package dev.lockstep.sink.mysql;
 
-import dev.lockstep.sink.mysql.ddl.TrialTable;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -30,12 +28,14 @@ import dev.lockstep.sink.mysql.ddl.DdlReplay;
 import dev.lockstep.sink.mysql.ddl.Encryption;
 import dev.lockstep.sink.mysql.ddl.ReplayMarker;
 import dev.lockstep.sink.mysql.ddl.TableDdlStatements;
+import dev.lockstep.sink.mysql.ddl.TrialTable;
 import dev.lockstep.sink.mysql.write.TableErrors;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Lists a server's events. Only an account with the EVENT privilege sees their definitions, so those
- * that have run are also taken from {@code performance_schema}.
+ * Lists a server's events. Only an account with the EVENT privilege sees their definitions, so
+ * those that have run are also taken from {@code performance_schema}.
  */
 final class TargetEvents {
   private static final String DEFINED =

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -9,6 +7,7 @@ import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -21,6 +20,7 @@ import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
@@ -107,7 +107,8 @@ public final class DdlApplier {
     } else if (statement instanceof TableDdl ddl) {
       // Check before and after, since the statement may drop a cascading foreign key or add one.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
-      noteOwnParts(message, Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
+      noteOwnParts(
+          message, Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
       Message.Ddl fitted = shaped.fit(message, ddl, after);
       TargetTable first = tables.of(ddl.tables().get(0));
       if (fitted != null) {
@@ -116,7 +117,7 @@ public final class DdlApplier {
       } else if (first != null && first.following()) {
         // The stream's columns may have changed all the same.
         schemas.checkUnchanged(List.of(first));
-        
+
         tables.define(first, requireNonNull(first.definition()), false);
       }
       Optional.ofNullable(tables.of(new Renames(ddl.renames()).finalName(ddl.tables().get(0))))
@@ -134,7 +135,8 @@ public final class DdlApplier {
     state.intend(null);
   }
 
-  private void apply(Message.Ddl message, TableDdl ddl, Selection after, Position here, String sourceUuid)
+  private void apply(
+      Message.Ddl message, TableDdl ddl, Selection after, Position here, String sourceUuid)
       throws InterruptedException {
     List<TableId> ours = ddl.tables().stream().filter(scope::takes).toList();
     if (ours.isEmpty()) {
@@ -169,7 +171,6 @@ public final class DdlApplier {
       for (TargetTable table : needingIndexes(message, ddl)) {
         DeferredIndexes.build(schema, table);
       }
-      
     }
     boolean done =
         message.partial() == null
@@ -193,7 +194,8 @@ public final class DdlApplier {
               .toList();
       List<TargetTable> dropped = vacated.stream().filter(table -> !kept.contains(table)).toList();
       if (!dropped.isEmpty()) {
-        approval.require(message.txn(), "DROP", dropped.stream().map(TargetTable::source).toList(), true);
+        approval.require(
+            message.txn(), "DROP", dropped.stream().map(TargetTable::source).toList(), true);
       }
       kept.forEach(tables::releaseOutOfScope);
       removal.drop(dropped);
@@ -218,9 +220,12 @@ public final class DdlApplier {
         : original;
   }
 
-  /** After a crash the statement may have changed the tables, and what was noted before it holds. */
+  /**
+   * After a crash the statement may have changed the tables, and what was noted before it holds.
+   */
   private void noteOwnParts(Message.Ddl message, List<TableId> sources) {
-    for (TargetTable table : runner.wasBegun(message) ? List.<TargetTable>of() : tablesOf(sources)) {
+    for (TargetTable table :
+        runner.wasBegun(message) ? List.<TargetTable>of() : tablesOf(sources)) {
       TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
       if (actual != null) {
         OwnerIndexes.note(table, OwnColumns.note(table, actual));
@@ -239,14 +244,16 @@ public final class DdlApplier {
         : tablesOf(Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList());
   }
 
-  private boolean create(Message.Ddl message, TableDdl ddl, Selection after, Position here, boolean resumed)
+  private boolean create(
+      Message.Ddl message, TableDdl ddl, Selection after, Position here, boolean resumed)
       throws InterruptedException {
     TableId source = ddl.tables().get(0);
     TableId target = selection.rename().apply(source);
     if (!ddl.replayable() || (ddl.like() != null && !follows(ddl.like()))) {
       return false;
     }
-    TargetTable table = tables.claimNew(source, target, "It is being created.", CopyCause.SOURCE_DDL);
+    TargetTable table =
+        tables.claimNew(source, target, "It is being created.", CopyCause.SOURCE_DDL);
     if (!resumed && schema.definition(target) != null) {
       if (table.definition() == null
           || ddl.ifNotExists()
@@ -403,8 +410,9 @@ public final class DdlApplier {
   }
 
   /**
-   * Whether an online schema change is putting away a table that has columns of the owner's. Replayed,
-   * it would drop their values with the old table, so the table is altered in place instead.
+   * Whether an online schema change is putting away a table that has columns of the owner's.
+   * Replayed, it would drop their values with the old table, so the table is altered in place
+   * instead.
    */
   private static boolean losesOwnColumns(TargetTable table, Renames renames) {
     return !table.own().columns().isEmpty() && renames.putsAway(table.source());

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.CopyCause;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.Statement.TableDdl;
@@ -11,6 +10,7 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
@@ -45,7 +45,8 @@ final class DdlScope {
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     for (TargetTable table : tables.all()) {
       if (table.following() && table.refersTo(parents)) {
-        tables.markAwaitingSchema(table, "DDL on a table that it refers to could not be replayed.", CopyCause.SOURCE_DDL);
+        tables.markAwaitingSchema(
+            table, "DDL on a table that it refers to could not be replayed.", CopyCause.SOURCE_DDL);
       }
     }
   }

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import java.util.stream.Stream;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says what dropping target tables would take away, beyond what a new copy brings back. */

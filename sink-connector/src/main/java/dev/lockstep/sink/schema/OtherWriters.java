@@ -33,7 +33,9 @@ final class OtherWriters {
     this.check = check;
   }
 
-  /** Takes the proof from the tables that one may have changed, and refuses one that surely does. */
+  /**
+   * Takes the proof from the tables that one may have changed, and refuses one that surely does.
+   */
   void check() throws InterruptedException {
     List<TargetTable> triggered = following(schema.tablesWithTriggers().stream());
     if (!triggered.isEmpty()) {

@@ -1,16 +1,16 @@
 package dev.lockstep.sink.schema;
 
-import org.jspecify.annotations.Nullable;
-import dev.lockstep.common.table.Names;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.OwnParts;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The columns that a target's owner has added to a table. The rest of the sink sees the table
@@ -47,7 +47,8 @@ final class OwnColumns {
   }
 
   /** Why a table with these columns of the owner's cannot have that definition; null if it can. */
-  static @Nullable String obstacle(TableDefinition wanted, TableDefinition actual, List<String> own) {
+  static @Nullable String obstacle(
+      TableDefinition wanted, TableDefinition actual, List<String> own) {
     List<String> stored =
         actual.columns().stream()
             .filter(column -> own.contains(column.name()) && !column.generated())

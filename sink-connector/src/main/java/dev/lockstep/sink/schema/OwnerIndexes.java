@@ -74,7 +74,8 @@ final class OwnerIndexes {
   static void handOver(TargetSchema schema, List<TargetTable> renamed, Renames renames) {
     for (TargetTable old : renamed) {
       for (TargetTable next : renamed) {
-        List<String> lacking = noted(old).stream().filter(name -> !noted(next).contains(name)).toList();
+        List<String> lacking =
+            noted(old).stream().filter(name -> !noted(next).contains(name)).toList();
         if (!lacking.isEmpty()
             && renames.putsAway(old.source())
             && renames.finalName(next.source()).equals(old.source())) {

@@ -1,7 +1,7 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,15 +1,14 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.schema.Cascades;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.DdlApproval;
 import dev.lockstep.sink.config.SinkConfig;
@@ -60,7 +59,7 @@ final class SchemaPlanner {
   private final TargetTables tables;
   private final TableSelection selection;
   private final TargetNames names;
-  
+
   private final DefinitionCheck check;
   private final boolean force;
   private final boolean adopts;
@@ -74,7 +73,6 @@ final class SchemaPlanner {
       SinkState state,
       Committer committer,
       SinkConfig config,
-      
       DefinitionCheck check,
       long currentFrom) {
     this.schema = destination.schema();
@@ -84,7 +82,7 @@ final class SchemaPlanner {
     this.tables = state.tables();
     this.selection = config.selection().on(schema.nameCase());
     this.names = new TargetNames(selection.rename(), tables, config.stateDatabase());
-    
+
     this.check = check;
     this.force = config.force();
     this.adopts = config.adopts();
@@ -117,8 +115,7 @@ final class SchemaPlanner {
                 || followed.contains(parent)
                 || (stops && !schemas.complete() && tables.unwritten(parent) != null);
     boolean newShape = !Objects.equals(state.shape(), selection.shape().signature());
-    List<String> misfits =
-        new ArrayList<>(mistakes(schemas, seen));
+    List<String> misfits = new ArrayList<>(mistakes(schemas, seen));
     Predicate<TableId> isGone = holder -> schemas.complete() && !schemas.pending().contains(holder);
     List<TablePlan> plans = new ArrayList<>();
     List<TargetTable> uninspected = new ArrayList<>();
@@ -181,7 +178,15 @@ final class SchemaPlanner {
                     + " topic's end.");
       }
       List<String> own =
-          actual == null ? List.of() : ownColumns(held, wanted, actual, name -> seen.columns().excludes(source, name) || schemas.scope().excludedColumns().excludes(source, name));
+          actual == null
+              ? List.of()
+              : ownColumns(
+                  held,
+                  wanted,
+                  actual,
+                  name ->
+                      seen.columns().excludes(source, name)
+                          || schemas.scope().excludedColumns().excludes(source, name));
       String keyless = actual == null ? null : OwnColumns.obstacle(wanted, actual, own);
       if (keyless != null) {
         setAside.add(new Message.Schemas.SetAside(source, keyless));
@@ -197,7 +202,8 @@ final class SchemaPlanner {
               && held.source().equals(source)
               && (newShape
                   ? !held.shape().equals(mapping.shape())
-                  : held.following() && !Objects.equals(held.shape().filter(), mapping.shape().filter()))
+                  : held.following()
+                      && !Objects.equals(held.shape().filter(), mapping.shape().filter()))
               && check.changeByOwner(held, actual).isEmpty();
       Action action =
           reshapes ? Action.RESHAPE : decide(source, wanted, actual, alignment, problems);
@@ -299,7 +305,8 @@ final class SchemaPlanner {
    * before.
    */
   private List<String> ownColumns(
-      @Nullable TargetTable held, TableDefinition wanted,
+      @Nullable TargetTable held,
+      TableDefinition wanted,
       TableDefinition actual,
       Predicate<String> withheld) {
     boolean known = held != null && held.definition() != null;
@@ -312,8 +319,7 @@ final class SchemaPlanner {
             name ->
                 (held != null && held.own().columns().contains(name))
                     || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase)
-                        && (known
-                            || !withheld.test(name))))
+                        && (known || !withheld.test(name))))
         .toList();
   }
 

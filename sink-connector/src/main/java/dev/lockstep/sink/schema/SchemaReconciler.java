@@ -1,35 +1,34 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.stream.Selections;
-import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.sink.destination.SavedRows;
-import dev.lockstep.common.table.ColumnFilter;
-import java.util.ArrayList;
-import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Selections;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetSchema;
-import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -70,7 +69,7 @@ public final class SchemaReconciler {
   private final PlanRunner runner;
   private final OtherWriters otherWriters;
   private final SavedRows saved;
-  
+
   private long usableFrom;
 
   /** {@code currentFrom} is the offset from which records were written after this attempt began. */
@@ -95,8 +94,7 @@ public final class SchemaReconciler {
     new TableShapes(state).load(selection);
     this.check = new DefinitionCheck(schema, state, force);
     this.otherWriters = new OtherWriters(schema, tables, committer, check);
-    this.planner =
-        new SchemaPlanner(destination, state, committer, config, check, currentFrom);
+    this.planner = new SchemaPlanner(destination, state, committer, config, check, currentFrom);
     this.runner = new PlanRunner(destination, tables, committer, config.ddlApproval());
   }
 
@@ -178,7 +176,8 @@ public final class SchemaReconciler {
     if (schemas.complete() && SchemaPlanner.mistakes(schemas, seen).isEmpty()) {
       seen = seen.accepted();
     }
-    SchemaPlanner.Plans planned = offset < usableFrom ? null : planner.plan(schemas, seen, offset, sourceUuid);
+    SchemaPlanner.Plans planned =
+        offset < usableFrom ? null : planner.plan(schemas, seen, offset, sourceUuid);
     if (planned == null) {
       LOG.info(
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
@@ -212,11 +211,13 @@ public final class SchemaReconciler {
       TargetTable known = tables.of(plan.source());
       if (plan.action() != Action.KEEP
           && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
-        known = tables.claim(plan.source(), plan.wanted().id(), "It is being copied.", CopyCause.SOURCE_DDL);
+        known =
+            tables.claim(
+                plan.source(), plan.wanted().id(), "It is being copied.", CopyCause.SOURCE_DDL);
       }
       requireNonNull(known).lineage(plan.described().lineage());
       OwnColumns.set(known, plan.creates() ? List.of() : plan.ownColumns());
-      }
+    }
     // Commit the claims before any DDL. After a crash the sink then still owns these tables, and
     // does not take a dropped or empty one for copied.
     committer.commit();
@@ -243,7 +244,7 @@ public final class SchemaReconciler {
     }
     followUnwritten(planned.unwritten(), schemas);
     tables.setAsideDescendants();
-    
+
     // Only now are all cascades known, which decide whether a reconciliation needs a clean pass.
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
@@ -268,7 +269,9 @@ public final class SchemaReconciler {
                   planned.setAside().stream().map(Message.Schemas.SetAside::table))
               .collect(Collectors.toSet());
       List.copyOf(tables.all()).stream()
-          .filter(table -> !listed.contains(table.source()) && !schemas.pending().contains(table.source()))
+          .filter(
+              table ->
+                  !listed.contains(table.source()) && !schemas.pending().contains(table.source()))
           .forEach(tables::release);
       state.catalogApplied(schemas.scope(), schemas.checksums());
       state.shapeApplied(selection.shape());
@@ -283,22 +286,27 @@ public final class SchemaReconciler {
 
   /**
    * Has a table that now has its definition take changes. Returns whether its rows are reconciled.
-   * The next table's DDL commits all of this, so it must leave a state that a restart can go on from.
+   * The next table's DDL commits all of this, so it must leave a state that a restart can go on
+   * from.
    */
   private boolean follow(TargetTable table, TablePlan plan, TableFilter scope, Position here) {
     OwnerIndexes.restore(schema, table, plan.wanted());
     boolean withholdsAnew =
-        plan.action() == Action.KEEP ? !plan.mapping().shape().equals(table.shape()) : plan.action() != Action.CREATE;
+        plan.action() == Action.KEEP
+            ? !plan.mapping().shape().equals(table.shape())
+            : plan.action() != Action.CREATE;
     TableShapes.map(table, plan.mapping(), plan.described().definition());
     boolean reconciles = plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE;
     if (plan.action() == Action.RESHAPE && table.following() && !table.progress().copied()) {
-      table.editProgress().copyAgain("Its shape has changed during its copy.", CopyCause.MISSED_CHANGE);
+      table
+          .editProgress()
+          .copyAgain("Its shape has changed during its copy.", CopyCause.MISSED_CHANGE);
       reconciles = false;
     }
     if (table.following()) {
       tables.define(table, plan.wanted(), true);
     } else {
-      
+
       tables.follow(table, plan.wanted(), here);
     }
     if (reconciles) {

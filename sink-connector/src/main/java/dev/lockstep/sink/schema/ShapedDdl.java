@@ -68,8 +68,8 @@ final class ShapedDdl {
   }
 
   /**
-   * Whether a table's rows would be mapped in the same way under another name. A table that a rename
-   * puts in doubt keeps its rows under the new name, and is set aside there.
+   * Whether a table's rows would be mapped in the same way under another name. A table that a
+   * rename puts in doubt keeps its rows under the new name, and is set aside there.
    */
   private boolean isAlike(TableId from, TableId to, TableDdl ddl, Selection after) {
     TargetTable table = tables.of(from);

@@ -1,12 +1,11 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.value.ColumnDefinition;
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.Mapping;
@@ -14,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,9 @@ record TablePlan(
     ADOPT,
     /** It is used as it is, and only the rows that differ are replaced. */
     RECONCILE,
-    /** The sink's shape has changed, so its columns are altered in place and its rows reconciled. */
+    /**
+     * The sink's shape has changed, so its columns are altered in place and its rows reconciled.
+     */
     RESHAPE,
     /**
      * It no longer has the source's definition, and is altered in place and copied again: a rebuild
@@ -63,7 +65,9 @@ record TablePlan(
     return action == Action.RESHAPE || action == Action.REDEFINE;
   }
 
-  /** The columns whose values an ALTER in place would drop or convert, and that are not withheld. */
+  /**
+   * The columns whose values an ALTER in place would drop or convert, and that are not withheld.
+   */
   List<String> lostColumns() {
     return altersColumns() ? lostColumns(wanted, requireNonNull(actual), mapping) : List.of();
   }

@@ -47,7 +47,7 @@ final class TableShaper {
       }
       schema.create(first, plan.described().autoIncrement());
     }
-    
+
     if (!wanted.foreignKeys().isEmpty()) {
       align(table, wanted, new Alignment(wanted, List.of(), null));
     }
@@ -65,7 +65,10 @@ final class TableShaper {
       LOG.info("Altering the columns of {}: {}", table.target(), diff.get().clauses());
       schema.alter(plan.wanted(), List.of(diff.get().clauses()));
     }
-    align(table, plan.wanted(), new Alignment(plan.wanted(), ownerIndexes, table.following() ? null : table.definition()));
+    align(
+        table,
+        plan.wanted(),
+        new Alignment(plan.wanted(), ownerIndexes, table.following() ? null : table.definition()));
   }
 
   /**
@@ -80,7 +83,8 @@ final class TableShaper {
       return;
     }
     if (table.definition() == null) {
-      // Without a definition, a restart would take the half-altered table for one that is not the sink's.
+      // Without a definition, a restart would take the half-altered table for one that is not the
+      // sink's.
       tables.define(table, wanted, false);
     }
     table.shaping(new Shaping(alignment.ownerIndexes(), true, false));

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.CopyCause;
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
@@ -13,16 +11,15 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +47,8 @@ public final class TableShapes {
    */
   void load(TableSelection config) {
     String doubts = state.committed().doubts();
-    Selection selection = Selection.of(config.filter()::matches, config.shape(), StoredDoubts.read(doubts));
+    Selection selection =
+        Selection.of(config.filter()::matches, config.shape(), StoredDoubts.read(doubts));
     boolean sameShape = Objects.equals(state.shape(), config.shape().signature());
     List<TargetTable> defined =
         tables.all().stream().filter(t -> !t.released() && t.definition() != null).toList();
@@ -64,8 +62,9 @@ public final class TableShapes {
     state.selected(sameShape ? selection.accepted() : selection);
     for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {
       TableShape next = selection.shape().of(table.source(), streamColumns(table));
-      if (table.following() && (!table.shape().excluded().containsAll(next.excluded())
-          || (next.filter() != null && !next.filter().equals(table.shape().filter())))) {
+      if (table.following()
+          && (!table.shape().excluded().containsAll(next.excluded())
+              || (next.filter() != null && !next.filter().equals(table.shape().filter())))) {
         tables.markAwaitingSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
       }
     }
@@ -144,8 +143,8 @@ public final class TableShapes {
   }
 
   /**
-   * Stops a table's changes if a statement has put it in doubt, has brought it under another filter,
-   * or has left it with a column that is now withheld.
+   * Stops a table's changes if a statement has put it in doubt, has brought it under another
+   * filter, or has left it with a column that is now withheld.
    */
   void afterDdl(Selection selection, TargetTable table) {
     String obstacle = selection.obstacle(table.source());

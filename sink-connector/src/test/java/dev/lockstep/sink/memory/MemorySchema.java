@@ -1,6 +1,5 @@
 package dev.lockstep.sink.memory;
 
-import java.util.Set;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
@@ -14,6 +13,7 @@ import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 

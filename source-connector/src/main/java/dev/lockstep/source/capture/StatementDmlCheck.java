@@ -1,6 +1,5 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.common.shape.Selection;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.plan.ScanScheduler;
@@ -66,7 +66,8 @@ final class StatementDmlCheck {
    * Returns the captured tables that it writes to. Each is set aside, and needs a new copy if it
    * comes back.
    */
-  List<TableId> require(LoggedStatement statement, Statement.DataChange change, Position txn, Selection selection)
+  List<TableId> require(
+      LoggedStatement statement, Statement.DataChange change, Position txn, Selection selection)
       throws InterruptedException {
     boolean opensCaptured = statement.reaches(scope.databases());
     if (!opensCaptured
@@ -120,7 +121,11 @@ final class StatementDmlCheck {
   }
 
   private @Nullable String danger(
-      LoggedStatement statement, Statement.DataChange change, DmlTargets targets, Position txn, Selection selection)
+      LoggedStatement statement,
+      Statement.DataChange change,
+      DmlTargets targets,
+      Position txn,
+      Selection selection)
       throws InterruptedException {
     for (TableId table : targets.written()) {
       if (scope.matches(table) && (targets.created() || !isSetAside(table, selection))) {
@@ -167,7 +172,8 @@ final class StatementDmlCheck {
   private boolean isSetAside(TableId table, Selection selection) throws InterruptedException {
     return tables.isSetAside(table)
         || pool.askCatalog(
-            catalog -> ReplicableTables.read(catalog, table).selected(selection).obstacle() != null);
+            catalog ->
+                ReplicableTables.read(catalog, table).selected(selection).obstacle() != null);
   }
 
   private void remember(TableId table) {

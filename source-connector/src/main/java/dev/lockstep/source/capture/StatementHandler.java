@@ -1,27 +1,24 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.source.emit.Emitter;
-import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.ProjectedDdl;
-import dev.lockstep.common.shape.Projection;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.binlog.event.BinlogListener;
+import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceSettings;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -122,7 +119,11 @@ public final class StatementHandler {
    * table's foreign key may refer to.
    */
   private boolean handleTableDdl(
-      StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl, Position txn, boolean whole) {
+      StreamLock.Held held,
+      LoggedStatement statement,
+      Statement.TableDdl ddl,
+      Position txn,
+      boolean whole) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
         whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));

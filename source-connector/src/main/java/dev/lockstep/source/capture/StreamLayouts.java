@@ -1,7 +1,7 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Projection;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;

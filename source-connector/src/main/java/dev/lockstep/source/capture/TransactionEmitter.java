@@ -1,15 +1,14 @@
 package dev.lockstep.source.capture;
 
-import dev.lockstep.common.shape.Selection;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -57,10 +56,9 @@ public final class TransactionEmitter implements BinlogListener {
       Emitter emitter,
       ChangeWindows windows,
       StatementHandler statements,
-      
       long clockSkew,
       Runnable onStreaming) {
-    
+
     this.onStreaming = onStreaming;
     this.lock = lock;
     this.emitter = emitter;

@@ -3,7 +3,6 @@ package dev.lockstep.source.config;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.topic.StreamTopics;
 import java.time.Duration;

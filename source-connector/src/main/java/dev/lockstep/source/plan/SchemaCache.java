@@ -47,7 +47,10 @@ public final class SchemaCache {
 
     /** Without the row count and the AUTO_INCREMENT counter, which a TRUNCATE resets. */
     private Entry emptied() {
-      return new Entry(new Message.Schemas.Table(described.definition(), 0, null, null, described.withheld()), layout, keyShape);
+      return new Entry(
+          new Message.Schemas.Table(described.definition(), 0, null, null, described.withheld()),
+          layout,
+          keyShape);
     }
   }
 

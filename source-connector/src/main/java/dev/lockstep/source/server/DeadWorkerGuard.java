@@ -32,9 +32,10 @@ public final class DeadWorkerGuard {
 
   /**
    * SQL that is true for every row, or else fails the statement. It asks for the lock at one row in
-   * sixteen, or at each if a row may take seconds to hash, and only once the statement has run for a while, so that short reads need no {@link
-   * #showLife}. The last term fails on its empty lock name. {@code LEFT('', RAND())} is that name,
-   * and keeps the server from evaluating a term only once.
+   * sixteen, or at each if a row may take seconds to hash, and only once the statement has run for
+   * a while, so that short reads need no {@link #showLife}. The last term fails on its empty lock
+   * name. {@code LEFT('', RAND())} is that name, and keeps the server from evaluating a term only
+   * once.
    */
   public String condition(boolean slowRows) {
     return ("(%sSYSDATE(3) < NOW(3) + INTERVAL %d SECOND"

@@ -1,13 +1,12 @@
 package dev.lockstep.source.server;
 
-import dev.lockstep.common.shape.Selection;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.shape.Projection;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -84,8 +83,8 @@ public final class ReplicableTables {
    * All tables with other engines, and those with other obstacles that a few seconds suffice to
    * find.
    */
-  public static Map<TableId, String> obstacles(Connection connection, TableFilter scope, Selection selection)
-      throws SQLException {
+  public static Map<TableId, String> obstacles(
+      Connection connection, TableFilter scope, Selection selection) throws SQLException {
     Catalog catalog = new Catalog(connection);
     Map<TableId, String> obstacles = new TreeMap<>();
     Map<TableId, String> engines = catalog.otherEngines(scope.databases());
@@ -98,7 +97,9 @@ public final class ReplicableTables {
         String obstacle =
             engine != null
                 ? otherEngine(table, engine)
-                : Instant.now().isBefore(deadline) ? read(catalog, table).selected(selection).obstacle() : null;
+                : Instant.now().isBefore(deadline)
+                    ? read(catalog, table).selected(selection).obstacle()
+                    : null;
         if (obstacle != null) {
           obstacles.put(table, obstacle);
         }

@@ -1,17 +1,10 @@
 package dev.lockstep.source.snapshot;
 
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.function.Predicate;
-import java.util.function.Consumer;
-import java.util.function.BiConsumer;
-import java.util.TreeMap;
-import java.math.BigInteger;
-import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
@@ -25,6 +18,7 @@ import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.server.Lineages;
 import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -34,6 +28,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads stale table definitions between two watermarks, and writes them as schema records. */
 public final class SchemaReader {
@@ -142,7 +142,11 @@ public final class SchemaReader {
       emitter.select(held, selection);
       Map<TableId, SchemaCache.Entry> found = new HashMap<>();
       Map<TableId, String> obstacles = new HashMap<>();
-      select(read, selection, table -> found.put(table.definition().id(), SchemaCache.Entry.of(table)), obstacles::put);
+      select(
+          read,
+          selection,
+          table -> found.put(table.definition().id(), SchemaCache.Entry.of(table)),
+          obstacles::put);
       emit(held, tables.endReading(wanted, found, obstacles));
     }
   }
@@ -166,7 +170,9 @@ public final class SchemaReader {
   /** Whether a table may exist although this read has not given its definition. */
   private Predicate<TableId> unread(Map<TableId, Read> read) {
     return table ->
-        read.containsKey(table) ? read.get(table).found().obstacle() != null : tables.mayExist(table);
+        read.containsKey(table)
+            ? read.get(table).found().obstacle() != null
+            : tables.mayExist(table);
   }
 
   private static void select(
@@ -195,7 +201,8 @@ public final class SchemaReader {
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
     SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
-      // The offset gets the Kafka offsets of the answers that have been acknowledged by now. Without
+      // The offset gets the Kafka offsets of the answers that have been acknowledged by now.
+      // Without
       // them, every later run would take those answers to end at its own start.
       emitter.control(
           held,
@@ -224,8 +231,8 @@ public final class SchemaReader {
    * The current definitions, for a stream that begins in the past. A sink that adopts needs them to
    * apply the backlog, since the first ordinary schema record comes only after it.
    */
-  public static Message.Schemas early(Connection connection, SourceConfig config, Selection selection)
-      throws SQLException {
+  public static Message.Schemas early(
+      Connection connection, SourceConfig config, Selection selection) throws SQLException {
     Catalog catalog = new Catalog(connection);
     TableFilter scope = config.scope();
     List<TableId> captured =
@@ -234,7 +241,9 @@ public final class SchemaReader {
     Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {
       // Today's counter is ahead of the backlog.
-      read.put(table, new Read(ReplicableTables.read(catalog, table), catalog.estimatedRows(table), null));
+      read.put(
+          table,
+          new Read(ReplicableTables.read(catalog, table), catalog.estimatedRows(table), null));
     }
     List<Message.Schemas.Table> found = new ArrayList<>();
     Map<TableId, Message.Schemas.SetAside> setAside = new TreeMap<>();

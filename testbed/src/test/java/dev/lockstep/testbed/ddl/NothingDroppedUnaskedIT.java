@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 /** The sink's own DDL destroys nothing that only the target has. */
 class NothingDroppedUnaskedIT {
   private static String table(String name, String more) {
-    return "CREATE TABLE %s (id INT PRIMARY KEY, v INT%s) COLLATE utf8mb4_bin".formatted(name, more);
+    return "CREATE TABLE %s (id INT PRIMARY KEY, v INT%s) COLLATE utf8mb4_bin"
+        .formatted(name, more);
   }
 
   private static Pipeline adopting(String... statements) {
@@ -45,7 +46,8 @@ class NothingDroppedUnaskedIT {
   @Test
   void ddlDuringAnAdoptionSavesTheTargetsOwnRows() throws SQLException {
     List<String> tables = List.of("added", "narrowed", "uniq", "dropped");
-    try (Pipeline pipeline = adopting(tables.stream().map(name -> table(name, "")).toArray(String[]::new))) {
+    try (Pipeline pipeline =
+        adopting(tables.stream().map(name -> table(name, "")).toArray(String[]::new))) {
       for (String table : tables) {
         pipeline.sql("INSERT INTO %s VALUES (1, 1)".formatted(table));
         pipeline.targetSql("INSERT INTO %s VALUES (1, 1), (9, 1)".formatted(table));
@@ -74,7 +76,9 @@ class NothingDroppedUnaskedIT {
   void anAdoptionThatIsInterruptedBetweenTwoTablesStillSaves() throws SQLException {
     try (Pipeline pipeline = adopting(table("a", ""), table("b", ""))) {
       String key = "ALTER TABLE b ADD CONSTRAINT %s FOREIGN KEY (id) REFERENCES a (id)";
-      pipeline.sql(key.formatted("theirs")).targetSql(key.formatted("ours"), "INSERT INTO a VALUES (9, 1)");
+      pipeline
+          .sql(key.formatted("theirs"))
+          .targetSql(key.formatted("ours"), "INSERT INTO a VALUES (9, 1)");
       MySqlServer target = pipeline.sink().target();
       try (Connection reader = target.connect()) {
         reader.setAutoCommit(false);
@@ -100,7 +104,11 @@ class NothingDroppedUnaskedIT {
       String elsewhere = pipeline.source().freshDatabase();
       Sink sink =
           pipeline
-              .sql(table("a", ""), table("b", ""), "INSERT INTO a VALUES (1, 1)", "INSERT INTO b VALUES (2, 2)")
+              .sql(
+                  table("a", ""),
+                  table("b", ""),
+                  "INSERT INTO a VALUES (1, 1)",
+                  "INSERT INTO b VALUES (2, 2)")
               .start()
               .awaitVerified()
               .sink();
@@ -150,15 +158,20 @@ class NothingDroppedUnaskedIT {
               "ALTER TABLE c DROP KEY same")
           .awaitCaughtUp()
           .awaitVerified();
-      assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a")).containsExactly("1 7 5");
-      assertThat(onTarget(pipeline, "SELECT index_name FROM information_schema.statistics WHERE table_schema = '{}'"))
+      assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a"))
+          .containsExactly("1 7 5");
+      assertThat(
+              onTarget(
+                  pipeline,
+                  "SELECT index_name FROM information_schema.statistics WHERE table_schema = '{}'"))
           .contains("mine", "same");
       assertThat(savedRows(pipeline, "a")).isEmpty();
 
       pipeline.sql("ALTER TABLE a DROP PRIMARY KEY", "UPDATE a SET w = 8");
       assertThat(pipeline.sink().awaitSetAside("a")).contains("has lost its key", "`own`");
       pipeline.sql("ALTER TABLE a ADD PRIMARY KEY (id)").awaitCaughtUp().awaitVerified();
-      assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a")).containsExactly("1 8 5");
+      assertThat(onTarget(pipeline, "SELECT CONCAT_WS(' ', id, w, own) FROM {}.a"))
+          .containsExactly("1 8 5");
 
       pipeline.sql("DROP TABLE a").awaitCaughtUp();
       assertThat(savedRows(pipeline, "a")).last().isEqualTo("1 1 5");
@@ -174,14 +187,25 @@ class NothingDroppedUnaskedIT {
           .start()
           .awaitVerified()
           .targetSql("ALTER TABLE a ADD own INT DEFAULT 5")
-          .sql("SET sql_log_bin = 0", "ALTER TABLE a DROP v", "SET sql_log_bin = 1", "INSERT INTO a VALUES (2)");
+          .sql(
+              "SET sql_log_bin = 0",
+              "ALTER TABLE a DROP v",
+              "SET sql_log_bin = 1",
+              "INSERT INTO a VALUES (2)");
       String refusal = pipeline.awaitSinkFailure();
       assertThat(refusal).contains("the values in the columns `v`");
       assertThat(onTarget(pipeline, "SELECT v FROM {}.a")).containsExactly("1");
 
-      String id = Pattern.compile("rebuild-\\d+").matcher(refusal).results().map(MatchResult::group).findFirst().orElseThrow();
+      String id =
+          Pattern.compile("rebuild-\\d+")
+              .matcher(refusal)
+              .results()
+              .map(MatchResult::group)
+              .findFirst()
+              .orElseThrow();
       pipeline.sinkConfig("ddl.approved", id).startSink().awaitCaughtUp().awaitVerified();
-      assertThat(onTarget(pipeline, "SELECT CONCAT(id, own) FROM {}.a")).containsExactly("15", "25");
+      assertThat(onTarget(pipeline, "SELECT CONCAT(id, own) FROM {}.a"))
+          .containsExactly("15", "25");
     }
   }
 
@@ -192,14 +216,24 @@ class NothingDroppedUnaskedIT {
       MySqlServer target = sink.target();
       String event = "`%s`.`tidy`".formatted(sink.database());
       pipeline.start().awaitVerified();
-      target.execute("CREATE EVENT " + event + " ON SCHEDULE EVERY 1 SECOND DO REPLACE INTO a VALUES (1, RAND() * 1e6)");
+      target.execute(
+          "CREATE EVENT "
+              + event
+              + " ON SCHEDULE EVERY 1 SECOND DO REPLACE INTO a VALUES (1, RAND() * 1e6)");
       try {
         pipeline.await(
             "the reason names the event",
-            () -> sink.tableStatus().get("a").text("reason").contains("ALTER EVENT " + event + " DISABLE"));
-        assertThat(sink.tableStatus().get("a").text("reason")).contains("granting its account EVENT");
+            () ->
+                sink.tableStatus()
+                    .get("a")
+                    .text("reason")
+                    .contains("ALTER EVENT " + event + " DISABLE"));
+        assertThat(sink.tableStatus().get("a").text("reason"))
+            .contains("granting its account EVENT");
 
-        target.execute("GRANT EVENT ON %s.* TO %s".formatted(sink.database(), sink.connector().config().get("database.user")));
+        target.execute(
+            "GRANT EVENT ON %s.* TO %s"
+                .formatted(sink.database(), sink.connector().config().get("database.user")));
         pipeline.startSink();
         assertThat(sink.awaitFailure()).contains("ALTER EVENT " + event + " DISABLE;");
       } finally {

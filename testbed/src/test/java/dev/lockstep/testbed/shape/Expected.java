@@ -1,31 +1,14 @@
 package dev.lockstep.testbed.shape;
 
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.testbed.Shared;
-import dev.lockstep.testbed.kafka.ConnectWorker;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.workload.Numbers;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.server.MySqlServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.util.List;
 
 /**

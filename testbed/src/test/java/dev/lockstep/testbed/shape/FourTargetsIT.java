@@ -10,8 +10,6 @@ import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Numbers;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -152,7 +150,9 @@ class FourTargetsIT {
                         table -> target.sink().tableStatus().get(table).number("repairs") > 0));
         target.awaitVerified();
       }
-      assertThat(Expected.binlogOf(analyticsServer)).contains("keyless").doesNotContain("MAIL", "SECRET");
+      assertThat(Expected.binlogOf(analyticsServer))
+          .contains("keyless")
+          .doesNotContain("MAIL", "SECRET");
     }
   }
 
@@ -187,5 +187,4 @@ class FourTargetsIT {
       }
     }
   }
-
 }

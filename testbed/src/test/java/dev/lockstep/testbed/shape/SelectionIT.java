@@ -47,16 +47,19 @@ class SelectionIT {
   @Test
   void aSinkWithholdsTheCopiesAndNewNamesOfAColumnUntilASettingDecides() {
     try (Pipeline pipeline = withUsers()) {
-      Sink sink = pipeline.sinkConfig(EXCLUDE, ".*\\.users\\.password").start().awaitVerified().sink();
+      Sink sink =
+          pipeline.sinkConfig(EXCLUDE, ".*\\.users\\.password").start().awaitVerified().sink();
       copyAndRename(pipeline);
       new Expected(pipeline, sink, "password|pw|shown", "TRUE").awaitVerified();
       assertNoSecretOnTheTarget(pipeline);
 
-      String advice = pipeline.database() + "\\.liked\\..*, " + pipeline.database() + "\\.liked\\.password";
+      String advice =
+          pipeline.database() + "\\.liked\\..*, " + pipeline.database() + "\\.liked\\.password";
       assertThat(sink.tableStatus().get("liked").text("reason"))
           .contains("`password` is withheld", "add " + advice + " to " + INCLUDE);
       sink.connector().reconfigure(INCLUDE, advice);
-      pipeline.await("it has the column", () -> sink.tableStatus().get("liked").text("reason").isEmpty());
+      pipeline.await(
+          "it has the column", () -> sink.tableStatus().get("liked").text("reason").isEmpty());
       sink.awaitVerified();
       new Expected(pipeline, sink, "none", "TRUE").compare("liked");
       new Expected(pipeline, sink, "pw|shown", "TRUE").compare("people");
@@ -69,7 +72,8 @@ class SelectionIT {
       Connector source = pipeline.sourceConnector();
       assertThat(source.set(EXCLUDE, ".*\\.pasword").validate().get(EXCLUDE))
           .contains("matches no column");
-      assertThat(source.set(EXCLUDE, ".*\\.id").validate().get(EXCLUDE)).contains("the table's key");
+      assertThat(source.set(EXCLUDE, ".*\\.id").validate().get(EXCLUDE))
+          .contains("the table's key");
       pipeline
           .sourceConfig(EXCLUDE, ".*\\.users\\.password")
           .sourceConfig("table.exclude.list", ".*_(new|old)")
@@ -115,14 +119,14 @@ class SelectionIT {
               .sql(
                   "CREATE TABLE orders (id INT PRIMARY KEY, shop INT)",
                   "INSERT INTO orders VALUES (1, 1), (2, 2)")
-              
               .sinkConfig(EXCLUDE, ".*\\.users\\.password")
               .sinkConfig("row.filter", database + ".orders: shop = 1")
               .start()
               .awaitVerified()
               .sink();
       pipeline.sourceConnector().stop();
-      pipeline.sql("ALTER TABLE users RENAME COLUMN password TO pw", "RENAME TABLE orders TO sales");
+      pipeline.sql(
+          "ALTER TABLE users RENAME COLUMN password TO pw", "RENAME TABLE orders TO sales");
       pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
       pipeline.startSource();
 
@@ -132,7 +136,9 @@ class SelectionIT {
       assertThat(sink.target().tables(sink.database())).doesNotContain("sales");
       assertNoSecretOnTheTarget(pipeline);
 
-      sink.connector().reconfigure("row.filter", database + ".orders: shop = 1; " + database + ".sales: shop = 1");
+      sink.connector()
+          .reconfigure(
+              "row.filter", database + ".orders: shop = 1; " + database + ".sales: shop = 1");
       sink.awaitState("sales", "verified");
       new Expected(pipeline, sink, "none", "shop = 1").compare("sales");
     }
@@ -146,7 +152,9 @@ class SelectionIT {
               "ALTER TABLE users RENAME COLUMN password TO early",
               "CREATE TABLE admins (id INT PRIMARY KEY, tenant INT, password INT)")
           .startSource();
-      pipeline.await("the copy is in the topic", () -> pipeline.records().toString().contains(secret(pipeline)));
+      pipeline.await(
+          "the copy is in the topic",
+          () -> pipeline.records().toString().contains(secret(pipeline)));
       pipeline.sql("ALTER TABLE users RENAME COLUMN early TO password");
       pipeline.await("the rename is too", () -> !pipeline.records("ddl").isEmpty());
 
@@ -161,7 +169,8 @@ class SelectionIT {
     try (Pipeline pipeline = withUsers().sql("UPDATE users SET password = ''")) {
       pipeline.start().awaitVerified().sink().connector().stop();
       pipeline.sql("UPDATE users SET password = '%s'".formatted(secret(pipeline)));
-      pipeline.await("the change is in the topic", () -> !pipeline.records("u", "changes").isEmpty());
+      pipeline.await(
+          "the change is in the topic", () -> !pipeline.records("u", "changes").isEmpty());
       pipeline.sinkConfig(INCLUDE, ".*\\.users\\.(id|tenant)").startSink();
       new Expected(pipeline, pipeline.sink(), "password", "TRUE").awaitVerified();
       assertNoSecretOnTheTarget(pipeline);
@@ -173,7 +182,8 @@ class SelectionIT {
     try (Pipeline pipeline = withUsers()) {
       String database = pipeline.database();
       Sink named = pipeline.sink().set("row.filter", database + ".users: tenant = 1");
-      Sink wildcard = pipeline.addSink(named.target(), "_all").set("row.filter", database + ".*: tenant = 1");
+      Sink wildcard =
+          pipeline.addSink(named.target(), "_all").set("row.filter", database + ".*: tenant = 1");
       pipeline.start().awaitVerified();
       wildcard.start().awaitVerified();
       pipeline.sql(
@@ -191,12 +201,16 @@ class SelectionIT {
       wildcard.awaitVerified();
       new Expected(pipeline, wildcard, "none", "tenant = 1").compare("invoices");
 
-      pipeline.sql("ALTER TABLE invoices RENAME COLUMN tenant TO org", "UPDATE invoices SET id = id + 10");
+      pipeline.sql(
+          "ALTER TABLE invoices RENAME COLUMN tenant TO org", "UPDATE invoices SET id = id + 10");
       assertThat(wildcard.awaitSetAside("invoices")).contains("row.filter");
       assertThat(wildcard.target().column("SELECT id FROM " + wildcard.database() + ".invoices"))
           .containsExactly("1");
 
-      named.connector().reconfigure("row.filter", "%1$s.users: tenant = 1; `%1$s`.`invoices`: TRUE".formatted(database));
+      named
+          .connector()
+          .reconfigure(
+              "row.filter", "%1$s.users: tenant = 1; `%1$s`.`invoices`: TRUE".formatted(database));
       named.awaitState("invoices", "verified");
       new Expected(pipeline, named, "none", "TRUE").compare("invoices");
     }

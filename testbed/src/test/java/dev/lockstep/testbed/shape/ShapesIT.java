@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.wire.Json;
-import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Copies;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Sink;
@@ -102,7 +101,6 @@ class ShapesIT {
           .awaitVerified();
       Expected expected = new Expected(pipeline, pipeline.sink(), "none", "tenant IN (1, 9)");
       expected.compare("b");
-      
 
       pipeline
           .sql("UPDATE a SET id = 9 WHERE id = 2", "UPDATE a SET id = 8 WHERE id = 1")

@@ -1,11 +1,11 @@
 package dev.lockstep.testbed.values;
 
-import dev.lockstep.common.table.BucketSums;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.JsonType;

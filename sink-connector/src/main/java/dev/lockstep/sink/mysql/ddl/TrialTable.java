@@ -17,9 +17,10 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Creates an empty twin of a table in the state database, and drops it again. That shows whether the
- * target takes the definition, before the old table is dropped to make room for it. The twin itself
- * cannot be swapped in: a rename would take the foreign keys of the old table's children along.
+ * Creates an empty twin of a table in the state database, and drops it again. That shows whether
+ * the target takes the definition, before the old table is dropped to make room for it. The twin
+ * itself cannot be swapped in: a rename would take the foreign keys of the old table's children
+ * along.
  */
 public final class TrialTable {
   private static final String CONSTRAINTS =
