@@ -248,8 +248,7 @@ final class Applier {
         table.editProgress().markDiverged(why);
         table.editProgress().skipPass();
       } else if (table.following() && table.progress().copied()) {
-        table.editProgress().redefined(false);
-        table.editProgress().remark(why);
+        table.editProgress().withdrawProof(why);
       }
     }
   }
@@ -307,12 +306,10 @@ final class Applier {
     if (!batch.streaming() && lastHousekeeping - lastTriggerCheck >= TRIGGER_CHECK_MILLIS) {
       lastTriggerCheck = lastHousekeeping;
       schemas.checkOtherWriters();
-    }
-    if (delay.holding()
-        && lastTriggerCheck
-            == lastHousekeeping) { // The trigger check may have opened a snapshot, and no commit
-      // ends it during the delay.
-      destination.rollback();
+      if (delay.holding()) {
+        // The check may have opened a snapshot, and no commit ends it during the delay.
+        destination.rollback();
+      }
     }
     Refusal gap = delay.holding() ? null : gaps.overdue();
     if (gap != null) {
@@ -389,6 +386,13 @@ final class Applier {
     inbox.halt();
     indexes.finishAll();
     restoreVirtualColumns();
+    for (TargetTable table : state.tables().all()) {
+      if (!table.released() && table.progress().failedToSave()) {
+        throw new Refusal(
+            "The sink has come to its stop before %s, but %s does not have the source's rows of that point, and the sink cannot go back for them. Build a new target for that point, or remove the stop.before setting and see to the table. %s"
+                .formatted(stop, table.target(), table.reason()));
+      }
+    }
     if (!state.catalogKnown()
         || state.tables().all().stream()
             .anyMatch(

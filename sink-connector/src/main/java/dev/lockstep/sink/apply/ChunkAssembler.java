@@ -88,7 +88,7 @@ final class ChunkAssembler {
         open.rows.add(new RowChange(open.table, null, row, false, origin));
         open.bytes += row.estimatedBytes();
         open.count++;
-      } else if (open.reconciles && !open.table.layout().key().isEmpty()) {
+      } else if (open.reconciles) {
         row = mapper.project(streamed);
         open.hidden.add(row);
         open.bytes += row.estimatedBytes();

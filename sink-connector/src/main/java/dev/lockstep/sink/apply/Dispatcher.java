@@ -28,7 +28,9 @@ import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -178,7 +180,7 @@ final class Dispatcher {
           && !table.progress().copied()
           && table.progress().keepsRows()
           && !destination.schema().hasRows(table.target())) {
-        table.editProgress().createdEmpty();
+        table.editProgress().nothingToSave();
       }
     }
   }
@@ -285,14 +287,36 @@ final class Dispatcher {
       }
     } else if (message instanceof Message.Recopy recopy
         && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
-      for (TableId source : recopy.tables()) {
-        TargetTable table = tables.of(source);
-        if (table != null) {
-          table.editProgress().copyAgain("An operator asked for a new copy.", CopyCause.CONSENT);
-          // Commit the copying state now, so that readers of table_status see it before a copy
-          // connection writes rows ahead of the checkpoint.
-          batch.markDue();
-        }
+      recopy(recopy.tables());
+    }
+  }
+
+  /**
+   * Operators recopy all tables as a routine, and a request reaches every sink. So rows of a
+   * table's own are given up only where they could not be saved, and the request singles the table
+   * out.
+   */
+  private void recopy(List<TableId> named) {
+    boolean all =
+        named.size() > 1
+            && Set.copyOf(named)
+                .containsAll(
+                    tables.all().stream()
+                        .filter(table -> !table.released())
+                        .map(TargetTable::source)
+                        .toList());
+    for (TableId source : named) {
+      TargetTable table = tables.of(source);
+      if (table != null) {
+        boolean givenUp = !all && table.progress().failedToSave();
+        table
+            .editProgress()
+            .copyAgain(
+                "An operator asked for a new copy.",
+                givenUp ? CopyCause.CONSENT : CopyCause.SOURCE_DDL);
+        // Commit the copying state now, so that readers of table_status see it before a copy
+        // connection writes rows ahead of the checkpoint.
+        batch.markDue();
       }
     }
   }

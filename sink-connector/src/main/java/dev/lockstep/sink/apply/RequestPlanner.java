@@ -76,7 +76,9 @@ final class RequestPlanner {
             && state.tables().all().stream()
                 .noneMatch(
                     table ->
-                        table.following() && table.progress().state() == Progress.State.COPYING);
+                        table.following()
+                            && !table.progress().copied()
+                            && table.progress().state() == Progress.State.COPYING);
     int buckets = 0;
     for (TargetTable table : state.tables().all()) {
       catalog |= table.waiting() && !table.progress().isSetAside();

@@ -23,6 +23,6 @@ public interface SavedRows {
    */
   void withhold(TargetTable table, Predicate<String> alsoWithheld);
 
-  /** How many more bytes may be saved. */
+  /** How many more bytes may be saved. Rows that were deleted show after a moment. */
   long room();
 }

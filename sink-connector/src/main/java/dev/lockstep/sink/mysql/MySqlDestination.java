@@ -161,6 +161,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
           connection.commit();
         });
     uncommittedRows = false;
+    displaced.committed();
     connections.alive();
   }
 
@@ -169,6 +170,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
     Jdbc.run(connection::rollback);
     if (uncommittedRows) {
       writer.rolledBack();
+      displaced.rolledBack();
     }
     uncommittedRows = false;
   }

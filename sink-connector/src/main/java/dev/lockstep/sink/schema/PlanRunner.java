@@ -1,8 +1,5 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.CannotSave;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
@@ -10,14 +7,18 @@ import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.DdlApproval;
+import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.schema.TablePlan.Action;
 import dev.lockstep.sink.state.Committer;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -36,6 +37,9 @@ final class PlanRunner {
   private final DdlApproval approval;
   private final TableShaper shaper;
   private final TableRemoval removal;
+
+  /** The tables whose rows are saved for the plan that is being run. */
+  private final Set<TargetTable> saved = new HashSet<>();
 
   PlanRunner(
       Destination destination, TargetTables tables, Committer committer, DdlApproval approval) {
@@ -57,7 +61,7 @@ final class PlanRunner {
       if (plan.action() == Action.REBUILD) {
         prepareRebuild(table, plan, all);
       } else if (!plan.lostColumns().isEmpty()) {
-        removal.saveOwnRows(table);
+        saveOwnRows(table);
       }
       return true;
     } catch (DdlFailed e) {
@@ -75,15 +79,25 @@ final class PlanRunner {
         plan.wanted(),
         Stream.concat(
                 tables.all().stream()
-                    .filter(other -> other.equals(table) || (other.waiting() && !other.progress().isSetAside()))
+                    .filter(
+                        other ->
+                            other.equals(table)
+                                || (other.waiting() && !other.progress().isSetAside()))
                     .map(TargetTable::target),
                 all.stream()
                     .filter(other -> other.action() != Action.KEEP || other.alignment() != null)
                     .map(other -> other.wanted().id()))
             .collect(Collectors.toSet()));
-    removal.saveOwnRows(table);
+    saveOwnRows(table);
     if (table.definition() != null) {
       OwnerIndexes.keepForRebuild(table, plan.wanted(), OwnColumns.readWithout(schema, table));
+    }
+  }
+
+  private void saveOwnRows(TargetTable table) throws CannotSave, InterruptedException {
+    if (!saved.contains(table) && removal.saveOwnRows(table)) {
+      saved.add(table);
+      table.editProgress().forgetSaveFailure();
     }
   }
 
@@ -105,8 +119,14 @@ final class PlanRunner {
       return true;
     } catch (DdlFailed e) {
       setAside(table, e);
+      if (saved.contains(table)) {
+        // It takes no changes while it is set aside, so the next try need not save it again.
+        table.editProgress().nothingToSave();
+      }
     } catch (CannotSave e) {
       setAside(table, e);
+    } finally {
+      saved.remove(table);
     }
     return false;
   }
@@ -128,7 +148,8 @@ final class PlanRunner {
         shaper.align(table, plan.wanted(), alignment);
       }
     } catch (DdlFailed e) {
-      if (!plan.ownColumns().isEmpty() || (e.obstacle() != DdlFailed.Obstacle.ROWS && plan.action() != Action.REDEFINE)) {
+      if (!plan.ownColumns().isEmpty()
+          || (e.obstacle() != DdlFailed.Obstacle.ROWS && plan.action() != Action.REDEFINE)) {
         throw e;
       }
       rebuild(table, plan, offset, e);
@@ -140,8 +161,8 @@ final class PlanRunner {
   }
 
   /**
-   * Rebuilds a table that could not be altered in place. Rows that are still to be replaced may well
-   * break an index of the source's. If rows that count as the source's do, the task stops.
+   * Rebuilds a table that could not be altered in place. Rows that are still to be replaced may
+   * well break an index of the source's. If rows that count as the source's do, the task stops.
    */
   private void rebuild(TargetTable table, TablePlan plan, long offset, DdlFailed failure)
       throws DdlFailed, CannotSave, InterruptedException {
@@ -162,8 +183,11 @@ final class PlanRunner {
   private void setAside(TargetTable table, CannotSave failure) {
     tables.setAside(
         table,
-        "The source's definition has changed so that the sink must drop the table or some of its columns, and it may hold rows that exist nowhere else. "
+        "The source's definition has changed so that the sink must drop the table or some of its"
+            + " columns, and it may hold rows that exist nowhere else. "
             + failure.getMessage());
+    // The next schema record tries again, whatever the room.
+    table.editProgress().cannotSave(requireNonNull(failure.getMessage()), Long.MIN_VALUE);
   }
 
   private void setAside(TargetTable table, DdlFailed failure) {

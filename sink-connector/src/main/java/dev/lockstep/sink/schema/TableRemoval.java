@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps DDL from destroying what only the target has. Unless {@code force} has asked for it, the sink
- * drops no table, and alters no stored value away on its own account, before it has come here.
+ * Keeps DDL from destroying what only the target has. Unless {@code force} has asked for it, the
+ * sink drops no table, and alters no stored value away on its own account, before it has come here.
  */
 final class TableRemoval {
   private static final Logger LOG = LoggerFactory.getLogger(TableRemoval.class);
@@ -32,11 +32,13 @@ final class TableRemoval {
     this.committer = committer;
   }
 
-  /** Saves all rows of a table that may hold some of its own. */
-  void saveOwnRows(TargetTable table) throws CannotSave, InterruptedException {
-    if (table.progress().mayHoldOwnRows()) {
-      saveAll(table);
+  /** Saves all rows of a table that may hold some of its own. Returns whether it did. */
+  boolean saveOwnRows(TargetTable table) throws CannotSave, InterruptedException {
+    if (!table.progress().mayHoldOwnRows()) {
+      return false;
     }
+    saveAll(table);
+    return true;
   }
 
   private void saveAll(TargetTable table) throws CannotSave, InterruptedException {
@@ -53,7 +55,8 @@ final class TableRemoval {
     List<TargetTable> toDrop = new ArrayList<>();
     for (TargetTable table : gone) {
       try {
-        if (table.definition() != null && (table.progress().mayHoldOwnRows() || hasOwnValues(table))) {
+        if (table.definition() != null
+            && (table.progress().mayHoldOwnRows() || hasOwnValues(table))) {
           saveAll(table);
         }
         toDrop.add(table);

@@ -15,8 +15,8 @@ public enum CopyCause {
    */
   MISSED_CHANGE,
   /**
-   * The source's own DDL accounts for the difference. Nothing is saved, unless the table
-   * {@linkplain Progress#mayHoldOwnRows may hold rows of its own}.
+   * The source's own DDL accounts for any difference, or none is expected. Nothing is saved, unless
+   * the table {@linkplain Progress#mayHoldOwnRows may hold rows of its own}.
    */
   SOURCE_DDL,
   /** An operator has asked to have the rows overwritten. */

@@ -76,7 +76,7 @@ public final class Progress {
 
   private @Nullable Reconciliation reconciliation;
 
-  /** It counts only until the table is copied. */
+  /** It counts only while the table is being copied or reconciled. */
   private OldRows oldRows = OldRows.OWN;
 
   /** Why rows that must give way could not be saved. */
@@ -100,7 +100,7 @@ public final class Progress {
    * The JSON in {@code table_detail}. Its components' names are part of the format.
    *
    * @param uncompared true if a copy finds {@link OldRows#OWN} rows
-   * @param oldRows what else a copy finds; null once the table is copied
+   * @param oldRows what else a copy finds; null once the table is copied and reconciled
    */
   record Stored(
       long copies,
@@ -152,8 +152,13 @@ public final class Progress {
     oldRows =
         stored.uncompared() != null
             ? OldRows.OWN
-            : Objects.requireNonNullElse(stored.oldRows(), OldRows.UNRECORDED);
+            : Objects.requireNonNullElse(stored.oldRows(), unrecorded());
     saveFailure = stored.saveFailure();
+  }
+
+  /** Only a table's first copy is sure to have begun on an empty table. */
+  private OldRows unrecorded() {
+    return (!copied && copies <= 1) ? OldRows.DISPOSABLE : OldRows.UNRECORDED;
   }
 
   @JsonValue
@@ -179,7 +184,7 @@ public final class Progress {
         reconciliation,
         relapses,
         (!copied && oldRows == OldRows.OWN) ? true : null,
-        (copied || mayHoldOwnRows()) ? null : oldRows,
+        ((!copied || reconciling()) && cameFromTheStream()) ? oldRows : null,
         saveFailure);
   }
 
@@ -230,7 +235,8 @@ public final class Progress {
     oldRows =
         switch (cause) {
           case UNKNOWN -> OldRows.OWN;
-          case MISSED_CHANGE -> !copied ? oldRows : whole() ? OldRows.FOLLOWED : OldRows.OWN;
+          case MISSED_CHANGE ->
+              !cameFromTheStream() ? OldRows.OWN : copied ? OldRows.FOLLOWED : oldRows;
           case SOURCE_DDL -> mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
           case CONSENT -> OldRows.DISPOSABLE;
         };
@@ -249,10 +255,10 @@ public final class Progress {
   }
 
   /**
-   * The target's table has no rows, as when the sink has just created it. The copy that it awaits
-   * has nothing to save.
+   * The target's table has no rows, as when the sink has just created it, or all of them are saved
+   * already. The copy that it awaits has nothing to save.
    */
-  public void createdEmpty() {
+  public void nothingToSave() {
     oldRows = OldRows.DISPOSABLE;
     forgetSaveFailure();
   }
@@ -263,6 +269,21 @@ public final class Progress {
    */
   public boolean mayHoldOwnRows() {
     return copied ? !whole() : oldRows == OldRows.OWN || oldRows == OldRows.UNRECORDED;
+  }
+
+  /**
+   * Whether nothing suggests that a row came from anywhere but the stream. Unlike {@link
+   * #mayHoldOwnRows}, it trusts a table that is being reconciled only for a cascade or a new shape.
+   */
+  public boolean cameFromTheStream() {
+    return (copied && !reconciling())
+        ? whole()
+        : (oldRows == OldRows.DISPOSABLE || oldRows == OldRows.FOLLOWED);
+  }
+
+  /** Whether the table waits for an operator, since rows that must give way cannot be saved. */
+  public boolean failedToSave() {
+    return saveFailure != null;
   }
 
   /** The table takes no chunk until there is more than this much room for saved rows. */
@@ -283,7 +304,7 @@ public final class Progress {
     }
   }
 
-  private void forgetSaveFailure() {
+  public void forgetSaveFailure() {
     saveFailure = null;
     tooLittleRoom = null;
   }
@@ -302,7 +323,7 @@ public final class Progress {
    * differs.
    */
   public void reconcile(boolean needsPass) {
-    copyAgain("");
+    copyAgain("", CopyCause.MISSED_CHANGE);
     copied = true;
     reconciliation = new Reconciliation(null, false, needsPass, true);
     remark = "It is being reconciled with the source.";
@@ -320,17 +341,31 @@ public final class Progress {
   }
 
   /**
-   * A cascade may have changed its rows unseen. A reconciliation that is under way goes on, so that
-   * frequent cascades cannot keep it from the table's end, and then needs a clean pass.
+   * A cascade may have changed its rows unseen. A copy or a reconciliation that is under way goes
+   * on, so that frequent cascades cannot keep it from the table's end. The copy is then reconciled,
+   * and the reconciliation needs a clean pass.
    */
   public void doubt() {
-    if (reconciliation == null) {
-      compareAgain();
+    if (!copied) {
+      reconciliation = copiedTo == null ? null : new Reconciliation(null, false, true, true);
+      return;
+    } else if (reconciliation == null) {
+      reconcile(true);
       return;
     }
     invalidateProof();
     mismatchedRanges.forgetRechecks();
     reconciliation = reconciliation.needingPass();
+  }
+
+  /** Only a pass that begins after this verifies the table. */
+  public void withdrawProof(String why) {
+    if (reconciling()) {
+      doubt();
+    } else {
+      invalidateProof();
+    }
+    remark = why;
   }
 
   /** The table is not verified until a pass ends. One that is under way may go on. */

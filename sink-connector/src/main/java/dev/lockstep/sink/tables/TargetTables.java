@@ -116,10 +116,13 @@ public final class TargetTables {
 
   /** A cascade may have changed the table's rows unseen. */
   public void doubt(TargetTable table) {
-    if (table.progress().reconciling()
+    if (table.progress().copied()
+        && table.progress().reconciling()
         && cascades().mayRestartCopyOf(requireNonNull(table.definition()))) {
       // Cascades would undo a comparison in chunks without end. The source sends it in one piece.
-      table.editProgress().copyAgain("Cascades changed it while it was being reconciled.");
+      table
+          .editProgress()
+          .copyAgain("Cascades changed it while it was being reconciled.", CopyCause.MISSED_CHANGE);
     } else {
       table.editProgress().doubt();
     }
@@ -167,10 +170,6 @@ public final class TargetTables {
   }
 
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
-  public TargetTable claimNew(TableId source, TableId target, String why) {
-    return claimNew(source, target, why, CopyCause.UNKNOWN);
-  }
-
   public TargetTable claimNew(TableId source, TableId target, String why, CopyCause cause) {
     TargetTable table = byTarget.get(target);
     if (table != null && table.unwritten()) {
@@ -184,7 +183,7 @@ public final class TargetTables {
       if (table != null) {
         // The rows that the name's earlier source table has left here count as none.
         if (cause == CopyCause.SOURCE_DDL && !table.progress().mayHoldOwnRows()) {
-          progress.createdEmpty();
+          progress.nothingToSave();
         }
         held = table.definition();
         bySource.remove(table.source(), table);

@@ -2,6 +2,7 @@ package dev.lockstep.sink.apply;
 
 import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
@@ -73,5 +74,51 @@ class DoubtTest {
 
     assertThat(scenario.rows("a")).containsExactly(row(1));
     assertThat(scenario.server.displaced).containsExactly(row(2));
+  }
+
+  @Test
+  void aRecopyGivesUpOwnRowsOnlyOfATableThatItSinglesOutAndThatCouldNotSaveThem() {
+    Scenario scenario = adoptedWithoutRoom();
+    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+
+    scenario.emit(new Message.Recopy(List.of(Tables.id("a"), Tables.id("b")), null));
+    assertThat(scenario.chunk("a", KeyRange.ALL).settle().rows("a")).containsExactly(row(9));
+
+    scenario.emit(new Message.Recopy(List.of(Tables.id("a")), null));
+    assertThat(scenario.chunk("a", KeyRange.ALL).settle().rows("a")).isEmpty();
+  }
+
+  @Test
+  void aRecopyDuringAnAdoptionSavesWhatOnlyTheTargetHas() {
+    Scenario scenario = adopting().emit(new Message.Recopy(List.of(Tables.id("a")), null));
+
+    assertThat(scenario.chunk("a", KeyRange.ALL).settle().rows("a")).isEmpty();
+    assertThat(scenario.server.displaced).containsExactly(row(9));
+  }
+
+  @Test
+  void aSinkDoesNotArriveAtItsStopWithATableThatCouldNotSave() {
+    Scenario scenario = adoptedWithoutRoom();
+    scenario.set("stop.before.gtid", scenario.nextId().toString()).insert("b", row(1));
+
+    assertThatThrownBy(scenario::settle)
+        .hasMessageContaining("`shop`.`a` does not have the source's rows");
+  }
+
+  private static Scenario adopting() {
+    Scenario scenario = new Scenario().set("existing.tables", "adopt");
+    scenario.server.create(Tables.table("a"));
+    scenario.server.rows(Tables.id("a")).put(9L, row(9));
+    return scenario
+        .settle()
+        .schemas(Tables.table("a"), Tables.table("b"))
+        .chunk("b", KeyRange.ALL)
+        .settle();
+  }
+
+  private static Scenario adoptedWithoutRoom() {
+    Scenario scenario = adopting();
+    scenario.server.maxDisplaced = 0;
+    return scenario.chunk("a", KeyRange.ALL).settle();
   }
 }

@@ -196,4 +196,30 @@ class ProgressTest {
     match(KeyRange.ALL);
     assertThat(progress.state()).isEqualTo(State.VERIFIED);
   }
+
+  @Test
+  void aCopyThatACascadeHasPutInDoubtEndsAndIsThenReconciled() {
+    progress.nothingToSave();
+    progress.replaced(keys(null, 10), null, 10, ORDER);
+
+    progress.doubt();
+
+    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.COPY, keys(10, null)));
+    progress.replaced(keys(10, null), null, 10, ORDER);
+    assertThat(neededRanges())
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
+    assertThat(Json.read(Json.write(progress), Progress.class).cameFromTheStream()).isTrue();
+  }
+
+  @Test
+  void onlyAFirstCopyOfAnEarlierReleaseGoesOnWithoutSaving() {
+    progress.copyAgain("It is being copied.");
+    assertThat(withoutTheNewFields().keepsRows()).isFalse();
+    progress.copyAgain("The source began a new stream.");
+    assertThat(withoutTheNewFields().mayHoldOwnRows()).isTrue();
+  }
+
+  private Progress withoutTheNewFields() {
+    return Json.read(Json.write(progress).replace(",\"uncompared\":true", ""), Progress.class);
+  }
 }

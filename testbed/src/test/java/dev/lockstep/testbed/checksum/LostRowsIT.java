@@ -147,6 +147,103 @@ class LostRowsIT {
     }
   }
 
+  @Test
+  void anAdoptionKeepsRowsThatItsFilterHidesAndSavesThoseThatACascadeTakes() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      Sink sink = pipeline.sink();
+      String[] tables = {
+        "CREATE TABLE t (id INT PRIMARY KEY, tenant INT) COLLATE utf8mb4_bin",
+        "CREATE TABLE backup (id INT PRIMARY KEY, tenant INT) COLLATE utf8mb4_bin",
+        "CREATE TABLE customers (id INT PRIMARY KEY) COLLATE utf8mb4_bin",
+        "CREATE TABLE orders (id INT PRIMARY KEY, tenant INT, customer INT, FOREIGN KEY (customer)"
+            + " REFERENCES customers (id) ON DELETE CASCADE) COLLATE utf8mb4_bin",
+        "INSERT INTO t VALUES (1, 7)",
+        "INSERT INTO backup VALUES (1, 7), (2, 8)",
+        "INSERT INTO customers VALUES (1)"
+      };
+      sink.target().execute("CREATE DATABASE " + sink.database());
+      pipeline
+          .sql(tables)
+          .targetSql(tables)
+          .sql("UPDATE backup SET tenant = 9 WHERE id = 2")
+          .targetSql(
+              "INSERT INTO t VALUES (2, 8)", "INSERT INTO orders VALUES (1, 7, 1), (2, 8, NULL)")
+          .sinkConfig("existing.tables", "adopt")
+          .sinkConfig("row.filter", pipeline.database() + ".*: tenant = 7")
+          .start();
+      sink.awaitState("t", "diverged");
+      sink.awaitState("orders", "diverged");
+      sink.awaitState("backup", "verified");
+      assertThat(sink.tableStatus().get("t").text("reason"))
+          .contains("row.filter hides", "lockstep recopy");
+      assertThat(sink.target().column("SELECT id FROM " + sink.database() + ".t")).hasSize(2);
+
+      pipeline.sql("DELETE FROM customers").awaitCaughtUp();
+
+      assertThat(saved(sink, "orders", "row_data->>'$.id'")).containsExactly("1");
+      pipeline.targetSql("DELETE FROM orders WHERE tenant = 8");
+      dev.lockstep.testbed.cli.Operator.of(pipeline).run("recopy", "t").exits(0);
+      sink.connector().stop();
+      pipeline.startSink().awaitVerified();
+      assertThat(saved(sink, "t", "row_data")).isEmpty();
+    }
+  }
+
+  @Test
+  void aTableIsSavedOnceHoweverOftenItsAlterFailsAndNotAtAllIfItCannotFit() {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("displaced.max.bytes", 100_000)) {
+      Sink sink = pipeline.sink();
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, v INT, x INT)",
+          "INSERT INTO t VALUES (1, 1, 1)",
+          "CREATE TABLE keyless (pad TEXT)");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".keyless", 200, "REPEAT('x', 40000)");
+      pipeline.start().awaitVerified().sourceConnector().stop();
+      pipeline
+          .targetSql("INSERT INTO t VALUES (2, 1, 2)", "ALTER TABLE t ADD own INT")
+          .sql("ALTER TABLE t DROP x, ADD UNIQUE (v)");
+      pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
+      pipeline.startSource();
+      assertThat(sink.awaitSetAside("t")).contains("own columns");
+      sink.awaitState("keyless", "diverged");
+
+      pipeline.targetSql("DELETE FROM t WHERE id = 2");
+
+      sink.awaitState("t", "verified");
+      assertThat(saved(sink, "t", "row_data->>'$.x'")).containsExactly("1", "2");
+      assertThat(sink.tableStatus().get("keyless").text("reason")).contains("displaced.max.bytes");
+    }
+  }
+
+  @Test
+  void theRetentionOfAnEarlierReleasesRowsBeginsWithTheUpgrade() {
+    try (Pipeline pipeline = Pipeline.create().sql("CREATE TABLE t (id INT PRIMARY KEY)")) {
+      Sink sink = pipeline.sink();
+      String state = sink.target().freshDatabase();
+      String store = state + ".displaced_rows";
+      String insert =
+          "INSERT INTO %s (connector, table_schema, table_name, action, displaced_at, row_data%%s) VALUES ('%s', 'db', 't', 'deleted', NOW() - INTERVAL 400 DAY, '{}'%%s)"
+              .formatted(store, sink.connector().name());
+      sink.target()
+          .execute(
+              "CREATE TABLE "
+                  + store
+                  + " (id BIGINT AUTO_INCREMENT PRIMARY KEY, connector VARCHAR(255), table_schema"
+                  + " VARCHAR(64), table_name VARCHAR(64), action VARCHAR(16), displaced_at"
+                  + " DATETIME(3), row_data JSON)",
+              insert.formatted("", ""));
+      pipeline.sinkConfig("state.database", state).start().awaitCopied();
+      sink.target().execute(insert.formatted(", upgraded_at", ", NOW() - INTERVAL 31 DAY"));
+
+      sink.connector().stop();
+      pipeline.startSink();
+
+      pipeline.await(
+          "only the row of this upgrade is left",
+          () -> sink.target().column("SELECT id FROM " + store).equals(List.of("1")));
+    }
+  }
+
   private static String raw(String column) {
     return "FROM_BASE64(SUBSTRING_INDEX(raw_values->>'$.%s', ':', -1))".formatted(column);
   }

@@ -11,6 +11,7 @@ import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
 import dev.lockstep.sink.mysql.write.ReadAhead;
 import dev.lockstep.sink.mysql.write.TableStatements;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import dev.lockstep.testbed.Shared;
@@ -134,7 +135,8 @@ class RandomCascadesIT {
     TargetTables tables = new TargetTables();
     for (int t = 0; t < TABLES; t++) {
       TableId id = new TableId(copy, "t" + t);
-      TargetTable table = tables.claimNew(new TableId(original, id.name()), id, "");
+      TargetTable table =
+          tables.claimNew(new TableId(original, id.name()), id, "", CopyCause.UNKNOWN);
       tables.followNew(table, Sessions.definition(target, id), Position.parse("binlog.000001:4"));
     }
     return tables;

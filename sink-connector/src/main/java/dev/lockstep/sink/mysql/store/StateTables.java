@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The names and definitions of the tables in the state database. */
 public record StateTables(String database, String connector) {
-  /** The version of their format, kept in each checkpoint.  */
+  /** The version of their format, kept in each checkpoint. */
   public static final int FORMAT = 3;
 
   private static final String OPTIONS =
@@ -124,6 +124,7 @@ public record StateTables(String database, String connector) {
         action VARCHAR(16) NOT NULL,
         displaced_at DATETIME(3) NOT NULL,
         row_data JSON,
+        upgraded_at DATETIME(3),
         """
             + String.join(", ", DISPLACED_ADDITIONS));
     completeDisplaced(connection);
@@ -143,9 +144,13 @@ public record StateTables(String database, String connector) {
       return;
     }
     try {
+      // The rows of an earlier release were saved for good, so their retention begins only now.
       Queries.execute(
           connection,
-          "ALTER TABLE " + displaced() + " ADD " + String.join(", ADD ", DISPLACED_ADDITIONS));
+          "ALTER TABLE "
+              + displaced()
+              + " ADD upgraded_at DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3), ADD "
+              + String.join(", ADD ", DISPLACED_ADDITIONS));
     } catch (SQLException e) {
       // Another sink of this target may have been quicker.
       if (e.getErrorCode() != MysqlErrorNumbers.ER_DUP_FIELDNAME) {

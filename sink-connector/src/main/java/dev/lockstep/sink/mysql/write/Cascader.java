@@ -39,6 +39,7 @@ final class Cascader {
   private final TargetTables tables;
   private final WriteReport report;
   private final HiddenCascades hidden;
+  private final @Nullable DisplacedRows displaced;
 
   /**
    * The tables being updated further up this cascade. InnoDB fails a statement whose cascade
@@ -46,7 +47,13 @@ final class Cascader {
    */
   private final Set<TableId> beingUpdated = new HashSet<>();
 
-  Cascader(RowWriter writer, TargetTables tables, Orphans orphans, WriteReport report) {
+  Cascader(
+      RowWriter writer,
+      TargetTables tables,
+      @Nullable DisplacedRows displaced,
+      Orphans orphans,
+      WriteReport report) {
+    this.displaced = displaced;
     this.hidden = new HiddenCascades(tables, orphans, report);
     this.writer = writer;
     this.report = report;
@@ -121,6 +128,12 @@ final class Cascader {
             "A cascade could reach it through %s, which the sink leaves out. Include that table."
                 .formatted(child.source()));
       }
+      return;
+    }
+    if (displaced != null
+        && !child.progress().cameFromTheStream()
+        && !new OverwrittenRows(writer, displaced, child).save(step, report)) {
+      tables.followingDescendants(child).forEach(report::needsReconciling);
       return;
     }
     if (!report.isCopied(child) && step.movesKey()) {

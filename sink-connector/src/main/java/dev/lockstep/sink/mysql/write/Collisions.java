@@ -66,7 +66,12 @@ final class Collisions {
       }
     }
     keys.removeAll(accountedFor);
-    displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, List.copyOf(keys));
+    displaced.saveKeys(
+        writer,
+        table,
+        DisplacedRows.Action.OVERWRITTEN,
+        DisplacedRows.Hidden.of(table),
+        List.copyOf(keys));
     // REPLACE fails to find a row that it collides with in a multi-valued index.
     writer.delete(table, List.copyOf(keys));
   }
@@ -93,6 +98,7 @@ final class Collisions {
     displaced.save(
         table,
         DisplacedRows.Action.OVERWRITTEN,
+        DisplacedRows.Hidden.of(table),
         out -> {
           out.append(" WHERE FALSE");
           uniques.forEach(index -> anyOf(out.append(" OR "), index, incoming));

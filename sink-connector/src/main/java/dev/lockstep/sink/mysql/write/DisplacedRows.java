@@ -36,11 +36,24 @@ public final class DisplacedRows {
 
   private static final int KEYS_PER_STATEMENT = 500;
   private static final int EXPIRED_PER_COMMIT = 5_000;
+  private static final long SUM_PAUSE_NANOS = 1_000_000_000;
   private static final long EXPIRY_PAUSE_MILLIS = 60_000;
 
   enum Action {
     DELETED,
     OVERWRITTEN
+  }
+
+  /** What becomes of a row that must give way, and that the row filter keeps from being saved. */
+  enum Hidden {
+    /** The source has it, or has deleted it. */
+    LET_GO,
+    /** It may be the only copy, so the operator must decide. */
+    REFUSE;
+
+    static Hidden of(TargetTable table) {
+      return table.progress().cameFromTheStream() ? LET_GO : REFUSE;
+    }
   }
 
   /** The rows of one statement, whose ids begin at {@code firstId}. */
@@ -54,8 +67,11 @@ public final class DisplacedRows {
   private final long retentionMillis;
   private final StoreEncryption encryption;
 
-  /** At most the room that is left: a rollback or an operator may have made more. */
+  /** The room as it was last summed up, less what has been saved since. */
   private long knownRoom;
+
+  private long uncommittedBytes;
+  private long nextSumNanos = System.nanoTime();
 
   private long nextExpiry;
 
@@ -76,20 +92,21 @@ public final class DisplacedRows {
     encryption.prepareOnceFor(table);
   }
 
-  void saveKeys(RowWriter writer, TargetTable table, Action action, List<Row> keys)
+  void saveKeys(RowWriter writer, TargetTable table, Action action, Hidden hidden, List<Row> keys)
       throws SQLException, CannotSave {
     for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
-      save(table, action, out -> writer.sql(table).keyIn(out.append(" WHERE "), some));
+      save(table, action, hidden, out -> writer.sql(table).keyIn(out.append(" WHERE "), some));
     }
   }
 
   /**
    * Saves the rows that the table's filter does not hide. {@code where} writes the WHERE clause.
    */
-  void save(TargetTable table, Action action, Consumer<Sql> where) throws SQLException, CannotSave {
+  void save(TargetTable table, Action action, Hidden hidden, Consumer<Sql> where)
+      throws SQLException, CannotSave {
     Draft draft = draft(table.target(), action, where);
     if (draft != null) {
-      keep(table, draft);
+      keep(table, draft, hidden);
     }
   }
 
@@ -100,7 +117,7 @@ public final class DisplacedRows {
       return;
     }
     encryption.prepareFor(actual);
-    requireRoomForAll(table, new SavedForm(actual, packetBytes));
+    measure(table, out -> {});
     wholly(
         () -> {
           Draft draft = draft(table, Action.DELETED, out -> {});
@@ -110,20 +127,44 @@ public final class DisplacedRows {
         });
   }
 
-  /** Measures ever more of the table, so that a large one is given up long before its end. */
-  private void requireRoomForAll(TableId table, SavedForm form) throws SQLException, CannotSave {
-    long room = room();
+  /**
+   * Refuses rows that cannot fit, before any is drafted. It measures ever more of them, so that a
+   * large table is given up long before its end.
+   */
+  void measure(TableId table, Consumer<Sql> where) throws SQLException, CannotSave {
+    SavedForm form =
+        new SavedForm(
+            requireNonNull(new Catalog(connection).printedDefinition(table)), packetBytes);
+    long[] found = new long[2];
     boolean more = true;
     for (long rows = 10_000; more; rows *= 4) {
-      long[] found =
-          twoNumbers(
-              "SELECT COUNT(*), SUM(bytes) FROM (SELECT %s AS bytes FROM %s LIMIT %d) measured"
-                  .formatted(form.leastBytes(), table, rows));
-      if (found[1] > room) {
+      Sql sql = new Sql().append("SELECT COUNT(*), SUM(bytes) FROM (SELECT " + form.leastBytes());
+      where.accept(sql.append(" AS bytes FROM " + table));
+      sql.append(" LIMIT " + rows + ") measured")
+          .query(
+              connection,
+              row -> {
+                found[0] = row.getLong(1);
+                found[1] = row.getLong(2);
+              });
+      if (found[1] > Math.max(0, knownRoom) && found[1] > room()) {
         throw noRoom(table);
       }
       more = found[0] == rows;
     }
+  }
+
+  public void committed() {
+    uncommittedBytes = 0;
+  }
+
+  public void rolledBack() {
+    rolledBackTo(0);
+  }
+
+  private void rolledBackTo(long bytes) {
+    knownRoom += uncommittedBytes - bytes;
+    uncommittedBytes = bytes;
   }
 
   interface Saving {
@@ -132,11 +173,13 @@ public final class DisplacedRows {
 
   /** Saves all of the rows or none, and leaves the rest of the transaction as it is. */
   void wholly(Saving saving) throws SQLException, CannotSave {
+    long before = uncommittedBytes;
     Queries.execute(connection, "SAVEPOINT displaced");
     try {
       saving.run();
     } catch (CannotSave e) {
       Queries.execute(connection, "ROLLBACK TO displaced");
+      rolledBackTo(before);
       throw e;
     }
   }
@@ -156,12 +199,13 @@ public final class DisplacedRows {
     Sql sql = new Sql();
     sql.append("INSERT INTO " + store)
         .append(
-            " (connector, table_schema, table_name, action, displaced_at, row_data, raw_values)")
+            " (connector, table_schema, table_name, action, displaced_at, row_data, raw_values,"
+                + " upgraded_at)")
         .append(" SELECT " + TableSql.RANGE_HINT);
     Stream.of(connector, table.database(), table.name(), action.name().toLowerCase(Locale.ROOT))
         .forEach(value -> sql.string(value).append(","));
     where.accept(
-        sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + " FROM " + table));
+        sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + ",NULL FROM " + table));
     try {
       // Strict mode would refuse the look at text that is not valid.
       if (SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> sql.update(connection)) == 0) {
@@ -204,9 +248,15 @@ public final class DisplacedRows {
   }
 
   /** Takes back the drafted rows that the table's filter hides, and refuses unless the rest fit. */
-  void keep(TargetTable table, Draft draft) throws SQLException, CannotSave {
-    if (table.shape().filter() != null) {
-      new WithheldValues(connection, store, table).remove(draft.firstId(), column -> false);
+  void keep(TargetTable table, Draft draft, Hidden hidden) throws SQLException, CannotSave {
+    if (table.shape().filter() != null
+        && new WithheldValues(connection, store, connector, table)
+            .remove(draft.firstId(), column -> false)
+        && hidden == Hidden.REFUSE) {
+      throw cannotSave(
+          table.target(),
+          "row.filter hides some of them. Move the rows outside the filter to another table and"
+              + " restart the task, or widen the filter");
     }
     requireFit(draft);
   }
@@ -223,23 +273,31 @@ public final class DisplacedRows {
       throw tooLarge(draft.table());
     }
     knownRoom -= found[0];
+    uncommittedBytes += found[0];
     if (found[0] > 0 && knownRoom < 0 && room() < 0) {
       throw noRoom(draft.table());
     }
   }
 
-  /** See {@link SavedRows#room}. */
+  /**
+   * See {@link SavedRows#room}. The sum takes seconds where a gigabyte is saved, and all tables
+   * wait for it. So it gets a twentieth of the time at most, and room that was freed shows after
+   * that.
+   */
   public long room() throws SQLException {
-    knownRoom =
-        maxBytes
-            - twoNumbers("SELECT SUM(bytes), 0 FROM " + store + " WHERE connector = ?", connector)[
-                0];
+    long began = System.nanoTime();
+    if (began - nextSumNanos >= 0) {
+      String sum = "SELECT SUM(bytes), 0 FROM " + store + " WHERE connector = ?";
+      knownRoom = maxBytes - twoNumbers(sum, connector)[0];
+      long now = System.nanoTime();
+      nextSumNanos = now + Math.max(SUM_PAUSE_NANOS, 20 * (now - began));
+    }
     return knownRoom;
   }
 
   /** See {@link SavedRows#withhold}. */
   public void withhold(TargetTable table, Predicate<String> alsoWithheld) throws SQLException {
-    new WithheldValues(connection, store, table)
+    new WithheldValues(connection, store, connector, table)
         .remove(
             0,
             alsoWithheld.or(
@@ -255,11 +313,13 @@ public final class DisplacedRows {
     List<String> ids =
         Queries.list(
             connection,
-            "SELECT id FROM %s WHERE connector = ? AND displaced_at < NOW(3) - INTERVAL ? * 0.001 SECOND LIMIT %d"
-                .formatted(store, EXPIRED_PER_COMMIT),
+            "SELECT id FROM %s WHERE connector = ? AND displaced_at < %s AND (upgraded_at IS NULL OR upgraded_at < %2$s) LIMIT %d"
+                .formatted(
+                    store,
+                    "NOW(3) - INTERVAL " + retentionMillis + " * 0.001 SECOND",
+                    EXPIRED_PER_COMMIT),
             row -> row.getString(1),
-            connector,
-            retentionMillis);
+            connector);
     if (!ids.isEmpty()) {
       Queries.execute(
           connection, "DELETE FROM " + store + " WHERE id IN (" + String.join(",", ids) + ")");

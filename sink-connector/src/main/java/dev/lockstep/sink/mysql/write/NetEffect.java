@@ -102,7 +102,7 @@ final class NetEffect {
 
   private void cascade(TargetTable parent, List<Row> before, @Nullable Row after) {
     write(tables.cascades().descendants(parent.target()));
-    new Cascader(writer, tables, orphans, report).run(parent, before, after);
+    new Cascader(writer, tables, displaced, orphans, report).run(parent, before, after);
   }
 
   private @Nullable OverwrittenRows overwrittenIn(TargetTable table) {

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,11 +50,18 @@ final class OverwrittenRows {
       displaced.wholly(
           () -> {
             for (List<Row> keys : Slices.of(List.copyOf(touched.keySet()), KEYS_PER_STATEMENT)) {
-              displaced.saveKeys(
-                  writer,
-                  table,
-                  DisplacedRows.Action.OVERWRITTEN,
-                  unknownToTheSource(keys, touched));
+              Map<Boolean, List<Row>> byWhetherTheSourceHadTheKey =
+                  unknownToTheSource(keys, touched).stream()
+                      .collect(
+                          Collectors.partitioningBy(
+                              key ->
+                                  touched.containsKey(key) && touched.get(key).removed() != null));
+              saveKeys(
+                  byWhetherTheSourceHadTheKey.getOrDefault(true, List.of()),
+                  DisplacedRows.Hidden.LET_GO);
+              saveKeys(
+                  byWhetherTheSourceHadTheKey.getOrDefault(false, List.of()),
+                  DisplacedRows.Hidden.of(table));
             }
             new Collisions(writer, table).save(displaced, incoming, touched.keySet());
           });
@@ -63,6 +71,44 @@ final class OverwrittenRows {
       return false;
     } catch (SQLException e) {
       throw TableErrors.on(table.target(), e);
+    }
+  }
+
+  private void saveKeys(List<Row> keys, DisplacedRows.Hidden hidden)
+      throws SQLException, CannotSave {
+    displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, hidden, keys);
+  }
+
+  /**
+   * Saves all the rows that a cascade is about to change, since there is no telling which of them
+   * the source had. Returns false, and says why in the report, if the step must not run.
+   */
+  boolean save(CascadeStep step, WriteReport report) throws SQLException {
+    Consumer<Sql> where = out -> step.condition(out.append(" WHERE "));
+    List<Row> any =
+        sql.select(
+            writer.connection(),
+            List.of(),
+            out -> {
+              step.condition(out);
+              out.append(" LIMIT 1");
+            });
+    if (any.isEmpty()) {
+      return true;
+    }
+    try {
+      displaced.measure(table.target(), where);
+      displaced.wholly(
+          () ->
+              displaced.save(
+                  table,
+                  step.deletes() ? DisplacedRows.Action.DELETED : DisplacedRows.Action.OVERWRITTEN,
+                  DisplacedRows.Hidden.LET_GO,
+                  where));
+      return true;
+    } catch (CannotSave e) {
+      report.notWritten(table, e);
+      return false;
     }
   }
 

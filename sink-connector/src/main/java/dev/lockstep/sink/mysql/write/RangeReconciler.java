@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,8 @@ final class RangeReconciler {
   /** The rows of a range that was cleared, until it is known which of them come back. */
   private DisplacedRows.@Nullable Draft cleared;
 
+  private DisplacedRows.Hidden amongCleared;
+
   RangeReconciler(
       RowWriter writer, DisplacedRows displaced, TargetTable table, Message.Chunk chunk) {
     this.writer = writer;
@@ -53,6 +56,7 @@ final class RangeReconciler {
     this.table = table;
     this.sql = new TableSql(requireNonNull(table.definition()), false, chunk.buckets());
     this.saves = table.progress().keepsRows();
+    this.amongCleared = DisplacedRows.Hidden.of(table);
     this.changedKeys = chunk.changedKeys();
   }
 
@@ -95,7 +99,7 @@ final class RangeReconciler {
     if (draft != null && (covered != null || part.last())) {
       cleared = null;
       displaced.forgetRestored(draft, out -> sql.where(out, range, changedKeys));
-      displaced.keep(table, draft);
+      displaced.keep(table, draft, amongCleared);
     }
   }
 
@@ -108,6 +112,7 @@ final class RangeReconciler {
   /** Deletes a range whose rows cannot be compared one by one. Returns the rows to write. */
   private List<RowChange> clear(KeyRange range, CopiedChunk part) throws SQLException, CannotSave {
     if (saves) {
+      displaced.measure(table.target(), out -> sql.where(out, range, changedKeys));
       cleared =
           displaced.draft(
               table.target(),
@@ -133,7 +138,8 @@ final class RangeReconciler {
     part.rows()
         .forEach(
             change -> missing.put(table.layout().keyOf(requireNonNull(change.after())), change));
-    Set<Row> hidden = part.hidden().stream().map(this::stored).collect(Collectors.toSet());
+    Map<Row, Row> hidden = new HashMap<>();
+    part.hidden().forEach(row -> hidden.put(table.layout().keyOf(row), row));
     Page page = new Page(range.after(), missing, hidden);
     do {
       page = new Page(page.last, missing, hidden);
@@ -144,8 +150,22 @@ final class RangeReconciler {
           PAGE_ROWS,
           page::compare);
       if (saves) {
-        displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, page.onlyHere);
-        displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, page.changed);
+        DisplacedRows.Hidden ifStray = DisplacedRows.Hidden.of(table);
+        // To a repair, a row under a key that the source has is a damaged copy of the source's.
+        boolean repairs = table.progress().copied() && !table.progress().reconciling();
+        displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, ifStray, page.onlyHere);
+        displaced.saveKeys(
+            writer,
+            table,
+            DisplacedRows.Action.DELETED,
+            DisplacedRows.Hidden.LET_GO,
+            page.hiddenOnSource);
+        displaced.saveKeys(
+            writer,
+            table,
+            DisplacedRows.Action.OVERWRITTEN,
+            repairs ? DisplacedRows.Hidden.LET_GO : ifStray,
+            page.changed);
       }
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
@@ -155,14 +175,15 @@ final class RangeReconciler {
   /** Keeps only the keys of the target's rows, which may be large and many. */
   private final class Page {
     final Map<Row, RowChange> missing;
-    final Set<Row> hidden;
+    final Map<Row, Row> hidden;
     final List<Row> extra = new ArrayList<>();
     final List<Row> onlyHere = new ArrayList<>();
+    final List<Row> hiddenOnSource = new ArrayList<>();
     final List<Row> changed = new ArrayList<>();
     @Nullable Row last;
     int rows;
 
-    Page(@Nullable Row after, Map<Row, RowChange> missing, Set<Row> hidden) {
+    Page(@Nullable Row after, Map<Row, RowChange> missing, Map<Row, Row> hidden) {
       this.last = after;
       this.missing = missing;
       this.hidden = hidden;
@@ -175,8 +196,11 @@ final class RangeReconciler {
       RowChange wanted = missing.get(key);
       if (wanted == null) {
         extra.add(key);
-        if (!hidden.contains(stored(held))) {
+        Row onSource = hidden.get(key);
+        if (onSource == null) {
           onlyHere.add(key);
+        } else if (!stored(onSource).equals(stored(held))) {
+          hiddenOnSource.add(key);
         }
       } else if (stored(requireNonNull(wanted.after())).equals(stored(held))) {
         missing.remove(key);
@@ -198,7 +222,9 @@ final class RangeReconciler {
                     .computeIfAbsent(
                         stored(requireNonNull(change.after())), row -> new ArrayDeque<>())
                     .add(change));
+    Set<Row> hidden = part.hidden().stream().map(this::stored).collect(Collectors.toSet());
     List<Row> surplus = new ArrayList<>();
+    amongCleared = DisplacedRows.Hidden.LET_GO;
     sql.lockRows(
         writer.connection(),
         KeyRange.ALL,
@@ -206,7 +232,13 @@ final class RangeReconciler {
         0,
         held -> {
           Deque<RowChange> equal = missing.get(stored(held));
-          if ((equal == null || equal.poll() == null) && surplus.size() <= MAX_SURPLUS) {
+          if (equal != null && equal.poll() != null) {
+            return;
+          }
+          if (!hidden.contains(stored(held))) {
+            amongCleared = DisplacedRows.Hidden.of(table);
+          }
+          if (surplus.size() <= MAX_SURPLUS) {
             surplus.add(held);
           }
         });
@@ -214,10 +246,11 @@ final class RangeReconciler {
       return clear(KeyRange.ALL, part);
     }
     for (Row row : surplus) {
-      if (saves) {
+      if (saves && !hidden.contains(stored(row))) {
         displaced.save(
             table,
             DisplacedRows.Action.DELETED,
+            DisplacedRows.Hidden.of(table),
             out -> {
               sql.exactly(out.append(" WHERE "), row);
               out.append(" LIMIT 1");

@@ -33,11 +33,13 @@ final class WithheldValues {
 
   private final Connection connection;
   private final TableId store;
+  private final String connector;
   private final TargetTable table;
   private final Layout stream;
   private final List<Integer> filtered;
 
-  WithheldValues(Connection connection, TableId store, TargetTable table) {
+  WithheldValues(Connection connection, TableId store, String connector, TargetTable table) {
+    this.connector = connector;
     this.connection = connection;
     this.store = store;
     this.table = table;
@@ -49,19 +51,20 @@ final class WithheldValues {
             : Cascades.indexes(stream, filter.columns());
   }
 
-  /** Goes through the table's saved rows, from that id on. */
-  void remove(long fromId, Predicate<String> withheldColumn) throws SQLException {
+  /** Goes through the table's saved rows, from that id on. Returns whether the filter hid any. */
+  boolean remove(long fromId, Predicate<String> withheldColumn) throws SQLException {
     String values =
         filtered.stream()
             .map(i -> ", JSON_EXTRACT(row_data, " + path(stream.names().get(i)) + ")")
             .collect(Collectors.joining());
     List<Saved> page;
     long next = fromId;
+    boolean anyHidden = false;
     do {
       page =
           Queries.list(
               connection,
-              "SELECT id, JSON_KEYS(row_data)%s FROM %s WHERE table_schema = ? AND table_name = ? AND id >= ? AND row_data IS NOT NULL ORDER BY id LIMIT %d"
+              "SELECT id, JSON_KEYS(row_data)%s FROM %s WHERE connector = ? AND table_schema = ? AND table_name = ? AND id >= ? AND row_data IS NOT NULL ORDER BY id LIMIT %d"
                   .formatted(values, store, PAGE_ROWS),
               row ->
                   new Saved(
@@ -70,9 +73,11 @@ final class WithheldValues {
                       Stream.of(Json.read(row.getString(2), String[].class))
                           .filter(withheldColumn)
                           .toList()),
+              connector,
               table.target().database(),
               table.target().name(),
               next);
+      anyHidden |= page.stream().anyMatch(Saved::hidden);
       delete(page.stream().filter(Saved::hidden).toList());
       for (Map.Entry<List<String>, List<Saved>> alike :
           page.stream()
@@ -83,6 +88,7 @@ final class WithheldValues {
       }
       next = page.isEmpty() ? next : page.get(page.size() - 1).id() + 1;
     } while (page.size() == PAGE_ROWS);
+    return anyHidden;
   }
 
   /** A row that lacks one of the filter's columns, or has another type there, cannot be judged. */
