@@ -62,7 +62,9 @@ final class OtherProducts {
           key(
               "columns?\\..*|fields?\\.((in|ex)clude\\.list|whitelist|blacklist)",
               "",
-              NONE + "it changes no value. column.exclude.list leaves columns out."),
+              NONE
+                  + "it changes no value. column.exclude.list and column.include.list choose"
+                  + " columns."),
           key(
               "query|snapshot\\.select\\.statement\\.overrides.*|gtid\\.source\\.(in|ex)cludes",
               "",

@@ -56,7 +56,7 @@ public final class Selection {
             configured
                 .columns()
                 .excluding(
-                    tracker.tables().stream()
+                    tracker.known().all().stream()
                         .flatMap(this::undecided)
                         .map(ColumnId::pattern)
                         .toList()),
@@ -67,13 +67,17 @@ public final class Selection {
   public static Selection of(Predicate<TableId> tables, Shape configured, @Nullable Doubts stored) {
     Doubts doubts = stored == null || configured.equals(Shape.WHOLE) ? Doubts.NONE : stored;
     Selection loaded =
-        new Selection(tables, configured, doubts.matched(), new DoubtTracker(configured, doubts));
+        new Selection(
+            tables,
+            configured,
+            doubts.matched(),
+            new DoubtTracker(configured, new KnownTables(configured, doubts), 0));
     return loaded.isAccepted() ? loaded.accepted() : loaded;
   }
 
   /** What the connector must store; null if it withholds nothing. */
   public @Nullable Doubts doubts() {
-    return isWhole() ? null : tracker.stored(matched);
+    return isWhole() ? null : tracker.known().stored(matched);
   }
 
   /** Whether it takes all columns and rows of its tables. */
@@ -96,7 +100,7 @@ public final class Selection {
 
   /** The table's columns in lower case, as far as they are known. */
   public List<String> knownColumns(TableId table) {
-    return tracker.known(table).columns();
+    return tracker.known().get(table).columns();
   }
 
   /**
@@ -120,7 +124,7 @@ public final class Selection {
 
   /** Why the table is in doubt and must be set aside; null if it is not. */
   public @Nullable String obstacle(TableId id) {
-    Known table = tracker.known(id);
+    Known table = tracker.known().get(id);
     Condition filter = shape.filterOf(id, table.columns());
     Shape.Rows entry = shape.entryOf(id);
     if (table.ofRows() != null
@@ -144,14 +148,14 @@ public final class Selection {
         : "%s To keep that so, add %s to column.exclude.list. %s"
             .formatted(
                 doubts,
-                undecided(tracker.known(id))
+                undecided(tracker.known().get(id))
                     .map(ColumnId::pattern)
                     .collect(Collectors.joining(", ")),
                 howToTake(id));
   }
 
   private @Nullable String explained(TableId id) {
-    Known table = tracker.known(id);
+    Known table = tracker.known().get(id);
     String doubts =
         undecided(table)
             .map(
@@ -169,7 +173,7 @@ public final class Selection {
             : Stream.of(TableFilter.patternOf(id) + "\\..*");
     // A pattern that was there before the doubt decides nothing, so it must be spelled anew.
     Stream<String> own =
-        undecided(tracker.known(id))
+        undecided(tracker.known().get(id))
             .map(
                 column ->
                     doubtOf(column).despite().contains(column.pattern())
@@ -180,14 +184,14 @@ public final class Selection {
   }
 
   private Doubts.Doubt doubtOf(ColumnId column) {
-    return requireNonNull(tracker.known(column.table()).doubtful().get(column.name()));
+    return requireNonNull(tracker.known().get(column.table()).doubtful().get(column.name()));
   }
 
   private Stream<ColumnId> undecided(Known table) {
     return table.doubtful().keySet().stream()
         .map(name -> new ColumnId(table.id(), name))
         .filter(column -> !configured.columns().excludes(table.id(), column.name()))
-        .filter(column -> !tracker.isDecided(column, doubtOf(column)));
+        .filter(column -> !tracker.known().isDecided(column, doubtOf(column)));
   }
 
   /** Whether the statement names a table that is taken or watched, or a shadow of one. */
@@ -201,7 +205,8 @@ public final class Selection {
   public Selection after(LoggedStatement logged) {
     Statement statement = isWhole() ? null : Statements.classify(logged);
     if (statement instanceof Statement.DropDatabase drop) {
-      return changed(next -> next.forget(table -> table.database().equals(drop.database())));
+      return changed(
+          next -> next.known().forget(table -> table.database().equals(drop.database())));
     }
     return statement instanceof Statement.TableDdl ddl
             && ddl.kind() != Statement.TableDdl.Kind.TRUNCATE
@@ -215,7 +220,7 @@ public final class Selection {
    */
   public Selection seeing(TableId table, List<String> columns) {
     List<String> names = folded(columns);
-    Known known = tracker.known(table);
+    Known known = tracker.known().get(table);
     return known.complete() && known.columns().equals(names)
         ? this
         : changed(next -> next.observe(table, names.stream().map(Edited::kept).toList(), false));
@@ -225,7 +230,7 @@ public final class Selection {
   public Selection seeing(Collection<TableDefinition> definitions) {
     return changed(
         next -> {
-          definitions.forEach(table -> next.learn(table.id(), folded(table.columnNames())));
+          definitions.forEach(table -> next.known().learn(table.id(), folded(table.columnNames())));
           definitions.forEach(table -> next.observe(table.id(), edited(table), true));
         });
   }
@@ -244,7 +249,7 @@ public final class Selection {
         next -> {
           Map<TableId, List<Edited>> now = new LinkedHashMap<>();
           for (TableDefinition table : definitions) {
-            next.learn(table.id(), folded(table.columnNames()));
+            next.known().learn(table.id(), folded(table.columnNames()));
             now.put(table.id(), edited(table));
           }
           next.observeAll(now, unread, isNew);
@@ -261,12 +266,12 @@ public final class Selection {
             next -> {
               columns.forEach(
                   (table, names) -> {
-                    if (!tracker.known(table).complete()) {
+                    if (!tracker.known().get(table).complete()) {
                       next.observe(table, folded(names).stream().map(Edited::kept).toList(), true);
                     }
                   });
               if (all) {
-                next.settle();
+                next.known().settle();
               }
             });
   }
@@ -286,14 +291,14 @@ public final class Selection {
   public Selection learning(Map<TableId, List<String>> columns) {
     return changed(
         next -> {
-          columns.forEach((table, names) -> next.learn(table, folded(names)));
-          columns.forEach((table, names) -> next.knowOf(table, folded(names)));
+          columns.forEach((table, names) -> next.known().learn(table, folded(names)));
+          columns.forEach((table, names) -> next.known().knowOf(table, folded(names)));
         });
   }
 
   /** The same for tables whose columns are not known. */
   public Selection knowingOf(Set<TableId> unread) {
-    return changed(next -> unread.forEach(table -> next.knowOf(table, List.of())));
+    return changed(next -> unread.forEach(table -> next.known().knowOf(table, List.of())));
   }
 
   /**
@@ -337,7 +342,7 @@ public final class Selection {
     List<String> rules = Rules.of(configured);
     return rules.equals(matched)
         ? this
-        : new Selection(tables, configured, rules, changed(DoubtTracker::release).tracker);
+        : new Selection(tables, configured, rules, changed(next -> next.known().release()).tracker);
   }
 
   /** Whether a pattern that is not accepted yet withholds one of the table's columns. */
@@ -349,7 +354,7 @@ public final class Selection {
     if (isWhole()) {
       return this;
     }
-    DoubtTracker next = new DoubtTracker(tracker);
+    DoubtTracker next = tracker.copy();
     change.accept(next);
     return new Selection(tables, configured, matched, next);
   }

@@ -35,7 +35,7 @@ class ConfigReferenceTest {
       |---|---|
       | a near miss of a key below, such as `table.exlude.list` or `TABLE_EXCLUDE_LIST` | rejects it, and names the key |
       | a key of another Lockstep connector | rejects it |
-      | a key of Debezium or a JDBC connector that decides what goes where, such as `column.include.list` or `table.name.format` | rejects it, unless its value is what Lockstep does anyway, as `snapshot.mode=initial` is |
+      | a key of Debezium or a JDBC connector that decides what goes where, such as `message.key.columns` or `table.name.format` | rejects it, unless its value is what Lockstep does anyway, as `snapshot.mode=initial` is |
       | Connect's own keys, such as [`topic.creation.*`](deployment.md#the-topic), and `kafka.*` | leaves them to Connect and Kafka |
       | any other | accepts it; the log has a warning |
 

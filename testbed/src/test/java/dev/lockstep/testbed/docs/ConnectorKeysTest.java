@@ -60,7 +60,7 @@ class ConnectorKeysTest {
     "database.exclude.list, Leave them out",
     "table.name.format, database.rename",
     "column.exlude.list, column.exclude.list",
-    "column.include.list, no such setting",
+    "column.whitelist, no such setting",
     "column.mask.with.12.chars, no such setting",
     "column.mask.hash.SHA-256.with.salt.abc, no such setting",
     "fields.whitelist, no such setting",
