@@ -55,6 +55,8 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "gap.wait.ms",
           "allow.unencrypted",
           "existing.tables",
+          "displaced.max.bytes",
+          "displaced.retention.ms",
           Settings.ROW_FILTER,
           Settings.TABLE_RENAME,
           Settings.APPLY_DELAY);

@@ -99,7 +99,8 @@ record DoubtRules(Shape shape, KnownTables known) {
         ColumnId namesake = sameName ? null : known.namesake(id.name());
         if (known.isListed(id) || doubtful.containsKey(id.name())) {
           continue;
-        } else if (standing != null) {
+        }
+        if (standing != null) {
           doubtful.put(id.name(), standing);
         } else if (source != null) {
           // Where the column was there before the lists, they have been written with it in mind.

@@ -89,7 +89,8 @@ public final class SinkConfig extends AbstractConfig {
                 () -> "db.table: predicate; ..."),
             Importance.MEDIUM,
             "The [rows](shapes.md#rows) to keep of some tables, such as `shop.orders: tenant_id IN"
-                + " (1, 2); shop.users: region = 'EU'`. With `shop.*`, a predicate holds for every table that has its columns.")
+                + " (1, 2); shop.users: region = 'EU'`. With `shop.*`, a predicate holds for every"
+                + " table that has its columns.")
         .define(
             Settings.APPLY_DELAY,
             ConfigDef.Type.LONG,

@@ -9,6 +9,7 @@ import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import org.jspecify.annotations.Nullable;
@@ -155,7 +156,8 @@ public final class SinkState {
     copies = null;
     for (TargetTable table : tables.all()) {
       if (!table.released()) {
-        table.markAwaitingSchema(why);
+        // A rescue holds nothing but an earlier state of the stream, which it can build again.
+        table.markAwaitingSchema(why, rescue ? CopyCause.SOURCE_DDL : CopyCause.UNKNOWN);
       }
     }
   }
