@@ -160,7 +160,13 @@ record DoubtRules(Shape shape, KnownTables known) {
                     column ->
                         column.was() != null
                             && before.columns().contains(column.was())
-                            && known.originOf(before, column.was()) == null
+                            && mayHaveBeenShown(before, column.was(), to)
                             && known.isListed(new ColumnId(to, column.name()))));
+  }
+
+  /** A column that is in doubt on account of another table may have its values from a shown one. */
+  private boolean mayHaveBeenShown(Known table, String column, TableId to) {
+    ColumnId origin = known.originOf(table, column);
+    return origin == null || !List.of(table.id(), to).contains(origin.table());
   }
 }

@@ -220,6 +220,11 @@ final class KnownTables {
     return hasAll;
   }
 
+  /** Whether a list of all tables has been seen, against which a table or a column can be new. */
+  boolean hasBaseline() {
+    return hasAll || !settled.isEmpty();
+  }
+
   boolean has(TableId table) {
     return tables.containsKey(table);
   }

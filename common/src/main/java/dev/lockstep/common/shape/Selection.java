@@ -85,6 +85,11 @@ public final class Selection {
     return configured.equals(Shape.WHOLE);
   }
 
+  /** Whether it has seen all tables once. Until then, none can be told to have appeared later. */
+  public boolean hasBaseline() {
+    return tracker.known().hasBaseline();
+  }
+
   public boolean takes(TableId table) {
     return tables.test(table);
   }

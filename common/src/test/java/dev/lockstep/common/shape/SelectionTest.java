@@ -167,6 +167,17 @@ class SelectionTest {
   }
 
   @Test
+  void aCopyOfAShownColumnNarrowsWhenItComesUnderAList() {
+    configure(PASSWORD + ", shop\\.staff\\.password", "", "");
+    Selection before =
+        selection
+            .seeingAll(tables(TABLES), table -> false, table -> true)
+            .after(Logged.of("CREATE TABLE copy LIKE admins"));
+    assertThat(before.after(Logged.of("RENAME TABLE copy TO staff")).isNarrowerThan(before))
+        .isTrue();
+  }
+
+  @Test
   void anOnlineSchemaChangeNarrowsAtItsSwap() {
     configure(PASSWORD, "", "");
     Selection before =

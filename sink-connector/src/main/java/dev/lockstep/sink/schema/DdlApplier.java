@@ -86,9 +86,9 @@ public final class DdlApplier {
   public void apply(Message.Ddl message, Position here, String sourceUuid)
       throws InterruptedException {
     Statement statement = Statements.classify(message.statement());
-    // Before its first schema record, the sink has no tables against which any could be new.
+
     Selection after =
-        state.catalogKnown() || !tables.all().isEmpty()
+        TableShapes.followsSchema(state)
             ? state.selected().after(message.statement())
             : state.selected();
     if (statement instanceof Statement.DropDatabase drop) {
@@ -175,7 +175,9 @@ public final class DdlApplier {
     boolean done =
         message.partial() == null
             && (ddl.kind() == TableDdl.Kind.CREATE
-                ? after.obstacle(ours.get(0)) == null && create(message, ddl, after, here, resumed)
+                ? after.obstacle(ours.get(0)) == null
+                    && !TableShapes.awaitsNewShape(state, selection)
+                    && create(message, ddl, after, here, resumed)
                 : ours.size() == ddl.tables().size() && alter(message, ddl, renames, resumed));
     if (!done) {
       LOG.info(

@@ -99,8 +99,10 @@ final class SchemaPlanner {
    */
   @Nullable Plans plan(Message.Schemas schemas, Selection seen, long offset, String sourceUuid)
       throws InterruptedException {
-    if (!seen.isAccepted() && !schemas.complete()) {
-      // Only a record of all tables shows whether a new pattern is mistyped.
+    if ((!seen.isAccepted() && !schemas.complete())
+        || (offset < currentFrom && TableShapes.awaitsNewShape(state, selection))) {
+      // Only a record of all tables shows a mistyped pattern, and only a current one has today's
+      // names.
       return null;
     }
     String targetUuid = schema.serverUuid();

@@ -173,11 +173,16 @@ public final class SchemaReconciler {
       return;
     }
     Selection seen = Selections.after(state.selected(), schemas, table -> tables.of(table) == null);
-    if (schemas.complete() && SchemaPlanner.mistakes(schemas, seen).isEmpty()) {
-      seen = seen.accepted();
-    }
+    Selection checked =
+        schemas.complete() && SchemaPlanner.mistakes(schemas, seen).isEmpty()
+            ? seen.accepted()
+            : seen;
     SchemaPlanner.Plans planned =
-        offset < usableFrom ? null : planner.plan(schemas, seen, offset, sourceUuid);
+        offset < usableFrom ? null : planner.plan(schemas, checked, offset, sourceUuid);
+    if (schemas.complete() || TableShapes.followsSchema(state)) {
+      // A record that is passed over still shows what the renames after it have moved.
+      state.selected(planned == null ? seen : checked);
+    }
     if (planned == null) {
       LOG.info(
           "The schema record at offset {} is too old to take a table over by. Asking the source for"
@@ -185,9 +190,6 @@ public final class SchemaReconciler {
           offset);
       state.forgetCatalog();
       return;
-    }
-    if (schemas.complete() || !tables.all().isEmpty() || state.catalogKnown()) {
-      state.selected(seen);
     }
     uninspected.addAll(planned.uninspected());
     List<TablePlan> plans = planned.tables();

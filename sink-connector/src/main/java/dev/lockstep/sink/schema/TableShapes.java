@@ -42,8 +42,9 @@ public final class TableShapes {
   }
 
   /**
-   * Gives the state its selection at a start. A table of which the config now withholds more takes
-   * no change until a schema record has given it its new shape, however long the backlog is.
+   * Gives the state its selection at a start. A table whose shape has changed takes no change until
+   * a current schema record has given it the new one. The config goes by today's names, and may
+   * show under an earlier name what it withholds today.
    */
   void load(TableSelection config) {
     String doubts = state.committed().doubts();
@@ -62,12 +63,25 @@ public final class TableShapes {
     state.selected(sameShape ? selection.accepted() : selection);
     for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {
       TableShape next = selection.shape().of(table.source(), streamColumns(table));
-      if (table.following()
-          && (!table.shape().excluded().containsAll(next.excluded())
-              || (next.filter() != null && !next.filter().equals(table.shape().filter())))) {
+      if (table.following() && !selection.isWhole() && !next.equals(table.shape())) {
         tables.markAwaitingSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
       }
     }
+  }
+
+  /**
+   * Whether a sink that has tables is still on its way to the record that gives them a new shape.
+   */
+  static boolean awaitsNewShape(SinkState state, TableSelection config) {
+    String signature = config.shape().signature();
+    return signature != null && !signature.equals(state.shape()) && !state.tables().all().isEmpty();
+  }
+
+  /** False until the sink has seen the tables against which others could be new. */
+  static boolean followsSchema(SinkState state) {
+    return state.selected().hasBaseline()
+        || state.catalogKnown()
+        || !state.tables().all().isEmpty();
   }
 
   private static List<String> streamColumns(TargetTable table) {

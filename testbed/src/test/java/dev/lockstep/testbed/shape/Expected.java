@@ -59,11 +59,14 @@ public record Expected(Pipeline pipeline, Sink sink, String excluded, String fil
                         .formatted(list, pipeline.database(), table, filter)));
   }
 
-  static String binlogOf(MySqlServer server) {
+  /** What a server has logged in this file and the later ones. */
+  static String binlogOf(MySqlServer server, String firstFile) {
     StringBuilder all = new StringBuilder();
     for (String file : server.column("SHOW BINARY LOGS")) {
       try {
-        all.append(Files.readString(server.dataDirectory().resolve(file), ISO_8859_1));
+        if (file.compareTo(firstFile) >= 0) {
+          all.append(Files.readString(server.dataDirectory().resolve(file), ISO_8859_1));
+        }
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

@@ -139,7 +139,7 @@ class FourTargetsIT {
                 "USE " + target.sink().database(),
                 "SET foreign_key_checks = 0",
                 "UPDATE parent SET a = -1 LIMIT 1",
-                "INSERT INTO keyless (id, tenant) VALUES (-1, 9)");
+                "INSERT INTO keyless (id, tenant) VALUES (-1, 1)");
       }
       for (Expected target : targets) {
         pipeline.await(
@@ -150,7 +150,7 @@ class FourTargetsIT {
                         table -> target.sink().tableStatus().get(table).number("repairs") > 0));
         target.awaitVerified();
       }
-      assertThat(Expected.binlogOf(analyticsServer))
+      assertThat(Expected.binlogOf(analyticsServer, ""))
           .contains("keyless")
           .doesNotContain("MAIL", "SECRET");
     }

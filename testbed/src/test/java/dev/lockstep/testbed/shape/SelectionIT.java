@@ -4,14 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.testbed.Connector;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.state.BinlogMark;
 import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What is withheld stays withheld while the schema moves under it. */
 class SelectionIT {
   private static final String EXCLUDE = "column.exclude.list";
   private static final String INCLUDE = "column.include.list";
+
+  private String firstFile;
+
+  /** Other tests leave gigabytes in the shared target's binlog. */
+  @BeforeEach
+  void beginBinlogFile() {
+    Shared.target().execute("FLUSH BINARY LOGS");
+    firstFile = BinlogMark.of(Shared.target()).file();
+  }
 
   /** Each pipeline has a secret of its own, since the target's binlog is shared. */
   private static String secret(Pipeline pipeline) {
@@ -38,8 +50,8 @@ class SelectionIT {
         "UPDATE people SET tenant = tenant + 10");
   }
 
-  private static void assertNoSecretOnTheTarget(Pipeline pipeline) {
-    assertThat(Expected.binlogOf(pipeline.sink().target()).contains(secret(pipeline)))
+  private void assertNoSecretOnTheTarget(Pipeline pipeline) {
+    assertThat(Expected.binlogOf(pipeline.sink().target(), firstFile).contains(secret(pipeline)))
         .as("the target's binlog holds a withheld value")
         .isFalse();
   }
@@ -156,9 +168,10 @@ class SelectionIT {
           "the copy is in the topic",
           () -> pipeline.records().toString().contains(secret(pipeline)));
       pipeline.sql("ALTER TABLE users RENAME COLUMN early TO password");
-      pipeline.await("the rename is too", () -> !pipeline.records("ddl").isEmpty());
+      pipeline.sql("RENAME TABLE users TO people");
+      pipeline.await("the renames are too", () -> pipeline.records("ddl").size() == 2);
 
-      pipeline.sinkConfig(EXCLUDE, ".*\\.password").startSink();
+      pipeline.sinkConfig(EXCLUDE, ".*\\.(users|admins)\\.password").startSink();
       new Expected(pipeline, pipeline.sink(), "password", "TRUE").awaitVerified();
       assertNoSecretOnTheTarget(pipeline);
     }
@@ -172,6 +185,29 @@ class SelectionIT {
       pipeline.await(
           "the change is in the topic", () -> !pipeline.records("u", "changes").isEmpty());
       pipeline.sinkConfig(INCLUDE, ".*\\.users\\.(id|tenant)").startSink();
+      new Expected(pipeline, pipeline.sink(), "password", "TRUE").awaitVerified();
+      assertNoSecretOnTheTarget(pipeline);
+    }
+  }
+
+  @Test
+  void listsThatGoByTodaysNamesShowNothingOfTheBacklog() {
+    try (Pipeline pipeline = withUsers()) {
+      pipeline.sinkConfig(EXCLUDE, ".*\\.users\\.password").start().awaitVerified();
+      pipeline.sink().connector().stop();
+      int records = pipeline.records("schema").size();
+      pipeline.sourceConnector().start();
+      pipeline.await(
+          "a catalog is in the backlog", () -> pipeline.records("schema").size() > records);
+      pipeline.sql(
+          "UPDATE users SET tenant = 5",
+          "CREATE TABLE _users_new (id INT PRIMARY KEY, tenant INT, password VARCHAR(80))",
+          "INSERT INTO _users_new SELECT * FROM users",
+          "DROP TABLE _users_new",
+          "RENAME TABLE users TO people");
+      pipeline.await("and so is the rename", () -> pipeline.records("ddl").size() == 3);
+
+      pipeline.sinkConfig(EXCLUDE, ".*\\.people\\.password").startSink();
       new Expected(pipeline, pipeline.sink(), "password", "TRUE").awaitVerified();
       assertNoSecretOnTheTarget(pipeline);
     }
