@@ -63,7 +63,7 @@ public final class TableShapes {
     state.selected(sameShape ? selection.accepted() : selection);
     for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {
       TableShape next = selection.shape().of(table.source(), streamColumns(table));
-      if (table.following() && !selection.isWhole() && !next.equals(table.shape())) {
+      if (table.following() && !next.equals(table.shape())) {
         tables.markAwaitingSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
       }
     }
