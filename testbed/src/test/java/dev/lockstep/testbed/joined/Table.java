@@ -1,0 +1,62 @@
+package dev.lockstep.testbed.joined;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the test knows of one table on the source. It stays the same object through renames. */
+final class Table {
+  /** The table whose deletes and key changes cascade to this one. */
+  final @Nullable Table parent;
+
+  String name;
+  boolean keyed;
+
+  /** The present name of the column that began as {@code password}. */
+  String secret = "password";
+
+  boolean innoDb = true;
+
+  /** Its {@code AUTO_INCREMENT} column, if it has been given one. */
+  @Nullable String serial;
+
+  /**
+   * The tables with which it has exchanged names, and itself. A sink that cannot replay an exchange
+   * leaves its owner's values under the old name.
+   */
+  final Set<Table> namesakes = new HashSet<>(Set.of(this));
+
+  int truncations;
+
+  /** How many statements may have made a sink drop the table and copy it again. */
+  int rebuilds;
+
+  Table(String name, boolean keyed, @Nullable Table parent) {
+    this.name = name;
+    this.keyed = keyed;
+    this.parent = parent;
+  }
+
+  Stream<Table> withAncestors() {
+    return Stream.concat(Stream.of(this), parent == null ? Stream.of() : parent.withAncestors());
+  }
+
+  /** A child is copied again with its parent. */
+  int rebuildsWithAncestors() {
+    return withAncestors().mapToInt(table -> table.rebuilds).sum();
+  }
+
+  /** The statement that made it. A target that withholds the password is given none. */
+  String firstDefinition(boolean withSecret) {
+    return "CREATE TABLE %s (id INT NOT NULL, tenant INT, note VARCHAR(60), %sdoc JSON, parent INT%s%s) CHARSET utf8mb4"
+        .formatted(
+            name,
+            withSecret ? "password VARCHAR(60), " : "",
+            keyed ? ", PRIMARY KEY (id)" : "",
+            parent == null
+                ? ""
+                : ", FOREIGN KEY (parent) REFERENCES %s (id) ON DELETE CASCADE ON UPDATE CASCADE"
+                    .formatted(parent.name));
+  }
+}
