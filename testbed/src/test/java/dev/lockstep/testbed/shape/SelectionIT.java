@@ -178,7 +178,7 @@ class SelectionIT {
   }
 
   @Test
-  void aNewExclusionHoldsForTheBacklogToo() {
+  void aNewExclusionHoldsForTheBacklogTooAndSoDoesItsRemoval() {
     try (Pipeline pipeline = withUsers().sql("UPDATE users SET password = ''")) {
       pipeline.start().awaitVerified().sink().connector().stop();
       pipeline.sql("UPDATE users SET password = '%s'".formatted(secret(pipeline)));
@@ -187,6 +187,11 @@ class SelectionIT {
       pipeline.sinkConfig(INCLUDE, ".*\\.users\\.(id|tenant)").startSink();
       new Expected(pipeline, pipeline.sink(), "password", "TRUE").awaitVerified();
       assertNoSecretOnTheTarget(pipeline);
+
+      pipeline.sink().connector().stop();
+      pipeline.sql("ALTER TABLE users ADD age INT AFTER password");
+      pipeline.await("the DDL is in the topic", () -> !pipeline.records("ddl").isEmpty());
+      pipeline.sinkConfig(INCLUDE, null).startSink().awaitEqual();
     }
   }
 
