@@ -33,11 +33,14 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The tables' history, in a topic that a stream's publishers share. A record's key is its writer.
  */
 final class HistoryTopic implements TableHistory, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(HistoryTopic.class);
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   /** A restart needs records of any age, and all the records of one task share a key. */
@@ -79,7 +82,16 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   static List<Problem> check(KafkaAccess kafka, String name)
       throws IOException, InterruptedException {
     Map<String, String> actual = new HashMap<>(KEEPS_ALL);
-    kafka.settings(name).forEach((key, setting) -> actual.replace(key, setting.value()));
+    try {
+      kafka.settings(name).forEach((key, setting) -> actual.replace(key, setting.value()));
+    } catch (Refusal e) {
+      // Publishing needs no such right, and a restart that misses a record is refused anyway.
+      LOG.warn(
+          "The settings of topic '{}' cannot be read. Grant DescribeConfigs on it, or see to it"
+              + " that it has {}.",
+          name,
+          listed(KEEPS_ALL.keySet().stream().sorted().toList(), KEEPS_ALL));
+    }
     List<String> wrong =
         KEEPS_ALL.keySet().stream()
             .filter(key -> !Objects.equals(actual.get(key), KEEPS_ALL.get(key)))
