@@ -92,12 +92,15 @@ class ReplayIT {
     for (String table : server.tables(from)) {
       String stored =
           server.value(
-              "SELECT GROUP_CONCAT(sys.quote_identifier(column_name)) FROM information_schema.columns WHERE table_schema = ? AND table_name = ? AND generation_expression = ''",
+              "SELECT GROUP_CONCAT(sys.quote_identifier(column_name)) FROM"
+                  + " information_schema.columns WHERE table_schema = ? AND table_name = ? AND"
+                  + " generation_expression = ''",
               from,
               table);
       server.execute(
           "CREATE TABLE %2$s.%3$s LIKE %1$s.%3$s".formatted(from, to, table),
-          "INSERT INTO %2$s.%3$s (%4$s) SELECT %4$s FROM %1$s.%3$s".formatted(from, to, table, stored));
+          "INSERT INTO %2$s.%3$s (%4$s) SELECT %4$s FROM %1$s.%3$s"
+              .formatted(from, to, table, stored));
     }
   }
 }

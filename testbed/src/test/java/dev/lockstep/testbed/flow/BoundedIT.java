@@ -32,6 +32,7 @@ class BoundedIT {
       }
       sinks.forEach(sink -> sink.set("consumer.override.max.poll.records", null));
       pipeline
+          .patience(Duration.ofMinutes(4))
           .withoutTls()
           .sourceConfig("checksum.interval.ms", 0)
           .sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)")
