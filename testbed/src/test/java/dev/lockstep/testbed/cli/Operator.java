@@ -57,8 +57,12 @@ public final class Operator {
     }
 
     public Run exits(int code) {
+      return exitsWithOneOf(List.of(code));
+    }
+
+    public Run exitsWithOneOf(List<Integer> codes) {
       int actual = exit.orTimeout(3, TimeUnit.MINUTES).join();
-      assertThat(actual).as("exit code, after:%n%s%s", out, err).isEqualTo(code);
+      assertThat(actual).as("exit code, after:%n%s%s", out, err).isIn(codes);
       assertThat(out() + err()).doesNotContain(Account.SOURCE.password(), Account.SINK.password());
       return this;
     }

@@ -388,9 +388,14 @@ class CutoverIT {
 
     pipeline.sourceConnector().stop();
     pipeline.sinkConfig("row.filter", null).startSink();
-    assertThat(withoutFilter.run("cutover", "--sink", sink, "--yes").exits(1).out())
+    // The code is 3 once the restarted sink has marked the table as copying, and 1 until then.
+    assertThat(
+            withoutFilter
+                .run("cutover", "--sink", sink, "--yes")
+                .exitsWithOneOf(List.of(1, 3))
+                .out())
         .as("no config has the filter, but the other rows have yet to come")
-        .contains("lacks columns or rows");
+        .contains("lacks columns or rows", "Nothing was changed");
 
     pipeline.startSource();
     operator.run("wait", "--sink", sink).exits(0);
