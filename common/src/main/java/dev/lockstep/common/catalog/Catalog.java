@@ -58,6 +58,11 @@ public final class Catalog {
 
   /** The base tables of the databases with exactly these names, sorted. */
   public List<TableId> tables(List<String> databases) throws SQLException {
+    return tablesWhere(databases, "TABLE_TYPE = ?", "BASE TABLE");
+  }
+
+  private List<TableId> tablesWhere(List<String> databases, String condition, String parameter)
+      throws SQLException {
     NameCase names = nameCase();
     Set<TableId> tables = new TreeSet<>();
     for (String database : databases) {
@@ -65,9 +70,11 @@ public final class Catalog {
           Queries.list(
               connection,
               "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
-                  + " WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
+                  + " WHERE TABLE_SCHEMA = ? AND "
+                  + condition,
               row -> names.fold(new TableId(row.getString(1), row.getString(2))),
-              database));
+              database,
+              parameter));
     }
     return tables.stream().filter(table -> databases.contains(table.database())).toList();
   }
@@ -201,19 +208,7 @@ public final class Catalog {
 
   /** The tables in these databases that are encrypted at rest, sorted. */
   public List<TableId> encryptedTables(List<String> databases) throws SQLException {
-    NameCase names = nameCase();
-    Set<TableId> tables = new TreeSet<>();
-    for (String database : databases) {
-      tables.addAll(
-          Queries.list(
-              connection,
-              "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND"
-                  + " LOCATE(?, UPPER(CREATE_OPTIONS)) > 0",
-              row -> names.fold(new TableId(database, row.getString(1))),
-              database,
-              CreateTable.ENCRYPTED));
-    }
-    return List.copyOf(tables);
+    return tablesWhere(databases, "LOCATE(?, UPPER(CREATE_OPTIONS)) > 0", CreateTable.ENCRYPTED);
   }
 
   private void loadPrimaryCollations() throws SQLException {
