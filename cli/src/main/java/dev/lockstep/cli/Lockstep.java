@@ -1,12 +1,13 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.cli.await.RecopyCommand;
 import dev.lockstep.cli.await.VerifyCommand;
 import dev.lockstep.cli.await.WaitCommand;
 import dev.lockstep.cli.cutover.CutoverCommand;
 import dev.lockstep.cli.diff.DiffCommand;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
@@ -89,16 +90,20 @@ public final class Lockstep {
       command.usage(command.getErr());
     }
     return new Failure(
-        Exit.USAGE, "%s. See %s --help.", e.getMessage(), command.getCommandSpec().qualifiedName());
+        Kind.INVALID,
+        "%s. See %s --help.",
+        e.getMessage(),
+        command.getCommandSpec().qualifiedName());
   }
 
   private static int report(Terminal terminal, Failure failure, boolean json) {
     terminal.endProgress();
     terminal.err().println("lockstep: " + Text.line(failure.getMessage()));
     if (json) {
-      terminal.json(Map.of("error", failure.getMessage(), "exit_code", failure.exit().code()));
+      terminal.json(
+          Map.of("error", failure.getMessage(), "exit_code", Exit.of(failure.kind()).code()));
     }
-    return failure.exit().code();
+    return Exit.of(failure.kind()).code();
   }
 
   static final class Version implements CommandLine.IVersionProvider {

@@ -1,14 +1,15 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.TableNames;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.TableNames;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -43,13 +44,20 @@ public final class Operation {
     return new Operation(terminal, waitOptions, Request.Kind.CHECKSUM)
         .outcomes(cluster, List.of(), meanwhile).stream()
             .filter(outcome -> outcome.result() != TableRequest.Result.EQUAL)
-            .map(outcome -> new Failure(outcome.result().exit, "%s", line(outcome)))
+            .map(
+                outcome ->
+                    new Failure(
+                        outcome.result() == TableRequest.Result.DIFFERS
+                            ? Kind.DIVERGED
+                            : Kind.ERROR,
+                        "%s",
+                        line(outcome)))
             .toList();
   }
 
   /** An empty list of names selects every table. Returns the exit code. */
   int run(CommonOptions options, List<String> names) throws InterruptedException {
-    return report(outcomes(Cluster.find(options, terminal), names, () -> {}), options.json());
+    return report(outcomes(options.cluster(terminal), names, () -> {}), options.json());
   }
 
   private List<TableRequest.Outcome> outcomes(

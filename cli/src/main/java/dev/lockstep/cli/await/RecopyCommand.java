@@ -1,8 +1,8 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.common.stream.Request;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public final class RecopyCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     if (all != tables.isEmpty()) {
-      throw new Failure(Exit.USAGE, "Either name the tables to copy again, or give --all.");
+      throw new Failure(Kind.INVALID, "Either name the tables to copy again, or give --all.");
     }
     return new Operation(terminal, waitOptions, Request.Kind.RECOPY).run(options, tables);
   }

@@ -1,10 +1,10 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.cli.state.TableState;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Slices;

@@ -1,9 +1,9 @@
 package dev.lockstep.cli.await;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import java.util.Locale;
@@ -113,7 +113,7 @@ final class TableRequest {
       stalePass = false;
       due = true;
     } else if (passEnded && now.verified()) {
-      end(Result.EQUAL, Text.count(now.rowsVerified(), "row") + " compared");
+      end(Result.EQUAL, Words.count(now.rowsVerified(), "row") + " compared");
     } else if (last.copying() && !now.copying()) {
       due = true;
     } else if (!now.copying()

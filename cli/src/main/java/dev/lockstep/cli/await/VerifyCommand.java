@@ -1,6 +1,6 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.common.stream.Request;
 import java.util.ArrayList;

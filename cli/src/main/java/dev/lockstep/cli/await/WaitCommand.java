@@ -1,21 +1,22 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.EtaEstimator;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.state.EtaEstimator;
-import dev.lockstep.cli.state.LagReference;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.SourceMark;
-import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.cli.state.TableState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,7 +55,7 @@ public final class WaitCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = options.cluster(terminal);
     Map<Connector, SourceMark> marks = new HashMap<>();
     Map<Connector, LagReference> references = new HashMap<>();
     List<Goal> goals = new ArrayList<>();
@@ -99,7 +100,7 @@ public final class WaitCommand implements Callable<Integer> {
               new Reached(sink.name(), position, snapshot.replicated().size(), goal.reference()));
         } else {
           WaitOptions.requireNotAtStopPoint(sink, snapshot);
-          String lag = snapshot.lag().map(time -> ", lag " + Times.brief(time)).orElse("");
+          String lag = snapshot.lag().map(time -> ", lag " + Words.brief(time)).orElse("");
           awaited.add(sink.name() + ": " + remaining + lag + halted + goal.reader().waitingNote());
         }
       }
@@ -114,14 +115,14 @@ public final class WaitCommand implements Callable<Integer> {
     for (TableState table : snapshot.tables()) {
       if (table.setAside()) {
         throw new Failure(
-            Exit.DIVERGED,
+            Kind.DIVERGED,
             "Table %s of %s is not being replicated. %s",
             table.target(),
             sink,
             table.reason());
       } else if (table.diverged()) {
         throw new Failure(
-            Exit.DIVERGED,
+            Kind.DIVERGED,
             "Table %s of %s has diverged: %s Wait again after its repair, or use lockstep recopy.",
             table.target(),
             sink,
@@ -144,14 +145,14 @@ public final class WaitCommand implements Callable<Integer> {
               EtaEstimator.bar(now.rowsCopied(), now.rowsLeft(), left),
               tables - copying,
               tables,
-              Text.count(now.rowsCopied(), "row") + " copied");
+              Words.count(now.rowsCopied(), "row") + " copied");
     } else if (!goal.mark().isReachedBy(now)) {
       return "catching up";
     } else if (!verified || verifiedTables == tables) {
       return null;
     } else if (!now.checksums()) {
       throw new Failure(
-          Exit.USAGE,
+          Kind.INVALID,
           "The source of %s has checksum.interval.ms=0, so nothing verifies its tables. Run"
               + " lockstep verify.",
           goal.reader().sink());
@@ -185,7 +186,7 @@ public final class WaitCommand implements Callable<Integer> {
 
   private void print(List<Reached> sinks) {
     for (Reached each : sinks) {
-      String tables = Text.count(each.tables(), "table") + (verified ? " verified" : " copied");
+      String tables = Words.count(each.tables(), "table") + (verified ? " verified" : " copied");
       LagReference reference = each.lagReference();
       String line =
           "%s: caught up%s, %s, at %s%s"

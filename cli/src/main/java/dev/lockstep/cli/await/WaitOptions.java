@@ -1,15 +1,15 @@
 package dev.lockstep.cli.await;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.SourceMark;
-import dev.lockstep.cli.state.StateReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class WaitOptions {
   /** Shows what is awaited and pauses, unless the time has run out. */
   public void pause(Terminal terminal, String awaited) throws InterruptedException {
     if (timeout != null && Instant.now().isAfter(began.plus(timeout))) {
-      throw new Failure(Exit.TIMEOUT, "Gave up after %s. %s", Times.brief(timeout), awaited);
+      throw new Failure(Kind.TIMEOUT, "Gave up after %s. %s", Words.brief(timeout), awaited);
     }
     terminal.progress(awaited);
     Thread.sleep(TICK_MILLIS);
@@ -48,14 +48,14 @@ public final class WaitOptions {
 
   public static void requireNotFailed(Connector connector, Health health) {
     if (health.failure() != null) {
-      throw new Failure(Exit.NOT_RUNNING, "The %s has failed: %s", connector, health.failure());
+      throw new Failure(Kind.NOT_RUNNING, "The %s has failed: %s", connector, health.failure());
     }
   }
 
   static void requireNotAtStopPoint(Connector sink, SinkSnapshot snapshot) {
     if (snapshot.arrival() != null) {
       throw new Failure(
-          Exit.AT_STOP_POINT,
+          Kind.AT_STOP_POINT,
           "The %s goes no further until its stop.before.* setting is removed. %s",
           sink,
           snapshot.arrival());
@@ -80,7 +80,7 @@ public final class WaitOptions {
     requireNotFailed(connector, health);
     if (health.halted()) {
       throw new Failure(
-          Exit.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
+          Kind.NOT_RUNNING, "The %s is %s. Resume it first.", connector, health.state());
     }
   }
 }

@@ -1,18 +1,18 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.ConnectApi;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.objects.AdminGrants;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
-import dev.lockstep.cli.state.LagReference;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
@@ -98,7 +98,7 @@ final class Checks {
   }
 
   private void problem(String message) {
-    problems.add(new Failure(Exit.ERROR, "%s", message));
+    problems.add(new Failure(Kind.ERROR, "%s", message));
   }
 
   private void connectors() throws InterruptedException {

@@ -2,9 +2,9 @@ package dev.lockstep.cli.cutover;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import dev.lockstep.cli.io.Text;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
@@ -47,7 +47,7 @@ record Completion(
         next.create(trigger);
       } catch (SQLException e) {
         throw new Failure(
-            Exit.ERROR,
+            Kind.ERROR,
             "Could not create %s: %s. To leave it out, give --exclude %s.",
             trigger,
             Failures.describe(e),
@@ -55,7 +55,7 @@ record Completion(
       }
     }
     next.execute("UNLOCK TABLES");
-    report.accept("Created " + Text.count(triggers.size(), "trigger") + " on the new side.");
+    report.accept("Created " + Words.count(triggers.size(), "trigger") + " on the new side.");
     if (next.is("@@read_only")) {
       forgetPersisted(next);
       next.execute("SET GLOBAL read_only = OFF");
@@ -96,7 +96,7 @@ record Completion(
     }
     report.accept(
         "Enabled "
-            + Text.count(enabled, "event")
+            + Words.count(enabled, "event")
             + " on the new side."
             + (enabled == 0
                 ? ""

@@ -1,11 +1,11 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.objects.Migration;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
         || !migration.source().shape().equals(Shape.WHOLE)) {
       problems.add(
           new Failure(
-              Exit.ERROR,
+              Kind.ERROR,
               "The target of %s lacks columns or rows, because of a column list or a row.filter"
                   + " that is set, or was until a moment ago. Remove those from both running"
                   + " connectors and run lockstep wait, or cut over to a full target.",
@@ -43,7 +43,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
     } else if (!snapshot.listed()) {
       problems.add(
           new Failure(
-              Exit.ERROR,
+              Kind.ERROR,
               "The %s waits for the source's list of tables. Run lockstep wait.",
               sink));
     }
@@ -53,7 +53,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
         .map(
             table ->
                 new Failure(
-                    Exit.ERROR,
+                    Kind.ERROR,
                     "The %s writes %s to %s, which the database.rename of its config does not"
                         + " explain, so views, routines and triggers would not find the table. Give"
                         + " the config that the sink runs with, or cut over to a target without"
@@ -66,7 +66,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
     if (!targets(snapshot.replicated()).equals(targets(migration.tables()))) {
       problems.add(
           new Failure(
-              Exit.ERROR, "The sink's tables have changed since the command began. Run it again."));
+              Kind.ERROR, "The sink's tables have changed since the command began. Run it again."));
     }
     return problems;
   }
@@ -74,10 +74,10 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
   private static Failure unverified(TableState table) {
     if (table.setAside()) {
       return new Failure(
-          Exit.DIVERGED, "Table %s is not being replicated. %s", table.target(), table.reason());
+          Kind.DIVERGED, "Table %s is not being replicated. %s", table.target(), table.reason());
     }
     return new Failure(
-        Exit.DIVERGED,
+        Kind.DIVERGED,
         "Table %s is %s, not verified. %s",
         table.target(),
         table.state(),

@@ -2,18 +2,18 @@ package dev.lockstep.cli.cutover;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.cli.await.Operation;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.ConnectApi;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
-import dev.lockstep.cli.state.StateReader;
 import dev.lockstep.common.mysql.Deadlocks;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -99,7 +99,7 @@ record Cutover(
   private static void requireNone(List<Failure> problems, String before, String after) {
     if (!problems.isEmpty()) {
       throw new Failure(
-          problems.stream().map(Failure::exit).max(Comparator.naturalOrder()).orElseThrow(),
+          problems.stream().map(Failure::kind).max(Comparator.naturalOrder()).orElseThrow(),
           "%s",
           problems.stream()
               .map(Failure::getMessage)
@@ -112,7 +112,7 @@ record Cutover(
     List<String> failures = Deadlocks.retryQuery(() -> objects.create(wanted, object -> {}));
     if (!failures.isEmpty()) {
       throw new Failure(
-          Exit.ERROR, "%s The old side still takes writes.", String.join(" ", failures));
+          Kind.ERROR, "%s The old side still takes writes.", String.join(" ", failures));
     }
   }
 
@@ -136,7 +136,7 @@ record Cutover(
       journal.close();
       Thread.interrupted();
       Failure cause = Failure.of(e);
-      throw new Failure(cause.exit(), "%s %s", cause.getMessage(), undo(entry, releasing));
+      throw new Failure(cause.kind(), "%s %s", cause.getMessage(), undo(entry, releasing));
     }
   }
 
@@ -176,7 +176,7 @@ record Cutover(
       Pause.undo(migration, options, entry);
       journal.delete();
       throw new Failure(
-          Exit.ERROR,
+          Kind.ERROR,
           "An earlier cut-over was interrupted before its point of no return. All is undone, and"
               + " the old side takes writes again. Run the command again to cut over.");
     }
@@ -202,7 +202,7 @@ record Cutover(
   private static void requireOption(boolean needed, @Nullable String value, String option) {
     if (needed && value == null) {
       throw new Failure(
-          Exit.USAGE,
+          Kind.INVALID,
           "An earlier cut-over was interrupted, and it had %s. Run it again in the same way.",
           option);
     }
@@ -230,7 +230,7 @@ record Cutover(
       }
       if (entry.reverse() != null) {
         if (api == null) {
-          throw new Failure(Exit.USAGE, "The way back needs a worker. Name one with --connect.");
+          throw new Failure(Kind.INVALID, "The way back needs a worker. Name one with --connect.");
         }
         completion.prepareOldSide();
         new ReversePair(migration, entry.reverse())
@@ -246,7 +246,7 @@ record Cutover(
   private static Failure unfinished(Exception e, String state) {
     Failure cause = Failure.of(e);
     return new Failure(
-        cause.exit(),
+        cause.kind(),
         "%s The cut-over is past its point of no return, and %s. Remove the cause, and run the"
             + " command again to finish it.",
         cause.getMessage(),

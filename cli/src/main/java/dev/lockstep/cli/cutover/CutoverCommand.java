@@ -1,17 +1,18 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.objects.Migration;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.StateReader;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -57,7 +58,7 @@ public final class CutoverCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException, SQLException, IOException {
     result.put("sink", options.oneSink());
     chosen.validate();
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = options.cluster(terminal);
     Connector sink = cluster.sinks().get(0);
     Exit exit = Exit.OK;
     try (StateReader reader = new StateReader(sink);
@@ -87,7 +88,7 @@ public final class CutoverCommand implements Callable<Integer> {
                 + ".");
       } else if (dryRun) {
         throw new Failure(
-            Exit.ERROR,
+            Kind.ERROR,
             "An earlier cut-over was interrupted. Without --dry-run, this command %s it.",
             earlier.step() == Journal.Step.FENCING ? "undoes" : "finishes");
       } else {
@@ -132,13 +133,13 @@ public final class CutoverCommand implements Callable<Integer> {
                     + " so step 1 may still find a difference."
                 : "Nothing was changed.");
         return checks.problems().stream()
-            .map(Failure::exit)
+            .map(problem -> Exit.of(problem.kind()))
             .max(Comparator.naturalOrder())
             .orElse(Exit.OK);
       }
       if (!yes && !terminal.ask("Type yes to cut over").orElse("").equalsIgnoreCase("yes")) {
         throw new Failure(
-            Exit.USAGE, "Nothing was changed. To cut over without being asked, give --yes.");
+            Kind.INVALID, "Nothing was changed. To cut over without being asked, give --yes.");
       }
       Duration pause = cutover.run(checks, old, next, reader);
       result.put("pause_ms", pause.toMillis());

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,10 +52,10 @@ final class CutoverOptions {
 
   void validate() {
     if ((fenceCommand == null) != (unfenceCommand == null)) {
-      throw new Failure(Exit.USAGE, "--fence-command and --unfence-command go together.");
+      throw new Failure(Kind.INVALID, "--fence-command and --unfence-command go together.");
     }
     if (maxPause.isZero() || maxPause.isNegative()) {
-      throw new Failure(Exit.USAGE, "--max-pause must be above zero.");
+      throw new Failure(Kind.INVALID, "--max-pause must be above zero.");
     }
   }
 }

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.cli.release.SinkRelease;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Queries;
@@ -79,7 +79,7 @@ final class Journal implements AutoCloseable {
               Queries.string(
                   connection, "SELECT GET_LOCK(?, 5)", sink.identity().privateName("cutover")))) {
         connection.close();
-        throw new Failure(Exit.ERROR, "Another cut-over of %s is running. Wait for its end.", sink);
+        throw new Failure(Kind.ERROR, "Another cut-over of %s is running. Wait for its end.", sink);
       }
       return new Journal(connection, sink.identity());
     } catch (SQLException e) {

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;

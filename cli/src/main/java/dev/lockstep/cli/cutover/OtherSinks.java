@@ -1,9 +1,9 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.cli.objects.Migration;
-import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;

@@ -2,17 +2,16 @@ package dev.lockstep.cli.cutover;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.io.Times;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.SourceMark;
-import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -72,7 +71,7 @@ final class Pause {
     for (StoredObject event : events(objects, entry)) {
       old.setEnabled(event, false);
     }
-    report.accept("Disabled " + Text.count(entry.events().size(), "event") + " on the old side.");
+    report.accept("Disabled " + Words.count(entry.events().size(), "event") + " on the old side.");
     CompletableFuture<Void> watchdog =
         inTime
             .completeOnTimeout(false, options.maxPause.toMillis(), TimeUnit.MILLISECONDS)
@@ -107,9 +106,9 @@ final class Pause {
     }
     watchdog.join();
     throw new Failure(
-        Exit.TIMEOUT,
+        Kind.TIMEOUT,
         "The pause reached its limit of %s while %s. Remove the cause, or raise --max-pause.",
-        Times.brief(options.maxPause),
+        Words.brief(options.maxPause),
         doing);
   }
 
@@ -144,7 +143,7 @@ final class Pause {
     if (!problems.isEmpty()) {
       throw problems.get(0);
     } else if (inTime.isDone()) {
-      throw new Failure(Exit.TIMEOUT, "The sink has not caught up.");
+      throw new Failure(Kind.TIMEOUT, "The sink has not caught up.");
     }
     report.accept("The target has every transaction.");
   }
@@ -166,7 +165,7 @@ final class Pause {
         raised++;
       }
     }
-    report.accept("Raised " + Text.count(raised, "AUTO_INCREMENT counter") + ".");
+    report.accept("Raised " + Words.count(raised, "AUTO_INCREMENT counter") + ".");
   }
 
   private void requireStill() throws SQLException, InterruptedException {
@@ -174,7 +173,7 @@ final class Pause {
     if (options.fenceCommand == null) {
       if (!old.is("@@super_read_only")) {
         throw new Failure(
-            Exit.ERROR,
+            Kind.ERROR,
             "Something has turned super_read_only off on %s. Stop the tool that manages that server"
                 + " for the time of the cut-over.",
             old.address());
@@ -185,7 +184,7 @@ final class Pause {
     List<Server.Session> writers = old.blockedSessions();
     if (!writers.isEmpty()) {
       throw new Failure(
-          Exit.ERROR,
+          Kind.ERROR,
           "After --fence-command, %s still tries to write to %s. Make that command stop every"
               + " writer before it ends.",
           writers.get(0),

@@ -1,7 +1,6 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.io.Times;
+import dev.lockstep.admin.Words;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.StoredObject;
@@ -24,7 +23,7 @@ final class Plan {
         new ArrayList<>(
             List.of(
                 "Checksum %s anew while the application writes, and go on only if all are equal."
-                    .formatted(Text.count(migration.tables().size(), "table")),
+                    .formatted(Words.count(migration.tables().size(), "table")),
                 "Create or replace views, routines and disabled events on %s: %s."
                     .formatted(next, definitions),
                 "Wait until the %s has caught up.".formatted(migration.sink()),
@@ -35,9 +34,9 @@ final class Plan {
                         options.fenceCommand == null
                             ? "super_read_only"
                             : "--fence-command, and see that its tables stand still",
-                        Times.brief(options.maxPause)),
+                        Words.brief(options.maxPause)),
                 "Drain: wait until the target has every transaction, with %s still verified."
-                    .formatted(Text.count(migration.tables().size(), "table")),
+                    .formatted(Words.count(migration.tables().size(), "table")),
                 "Raise the target's AUTO_INCREMENT counters to the source's.",
                 "Release the sink. This is the point of no return.",
                 "Create triggers on %s: %s.".formatted(next, triggers),

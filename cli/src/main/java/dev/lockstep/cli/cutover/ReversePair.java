@@ -1,11 +1,11 @@
 package dev.lockstep.cli.cutover;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.ConnectApi;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.common.config.Settings;
@@ -160,7 +160,7 @@ record ReversePair(Migration migration, ReversePair.Naming naming) {
       Health state = health.get(name);
       if (state != null && state.failure() != null) {
         throw new Failure(
-            Exit.NOT_RUNNING,
+            Kind.NOT_RUNNING,
             "Connector '%s' of the way back has failed: %s",
             name,
             state.failure());

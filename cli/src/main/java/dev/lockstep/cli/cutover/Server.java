@@ -1,7 +1,7 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.cli.objects.Migration;
 import dev.lockstep.cli.objects.ObjectDiff;
 import dev.lockstep.cli.objects.ServerObjects;
@@ -39,7 +39,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
     if (!"1".equals(Queries.string(server.connection, "SELECT GET_LOCK(?, 30)", lock))) {
       server.close();
       throw new Failure(
-          Exit.ERROR,
+          Kind.ERROR,
           "A session of an earlier cut-over is still open on %s. KILL the one that SELECT"
               + " IS_USED_LOCK('%s') names, and run the command again.",
           admin.address(),

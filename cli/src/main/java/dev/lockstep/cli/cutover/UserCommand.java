@@ -1,8 +1,8 @@
 package dev.lockstep.cli.cutover;
 
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import dev.lockstep.cli.io.Times;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
 import dev.lockstep.cli.objects.Migration;
 import java.io.IOException;
 import java.time.Duration;
@@ -34,9 +34,9 @@ final class UserCommand {
     process.getOutputStream().close();
     try {
       if (!process.waitFor(limit.toMillis(), TimeUnit.MILLISECONDS)) {
-        throw new Failure(Exit.TIMEOUT, "%s did not end within %s.", option, Times.brief(limit));
+        throw new Failure(Kind.TIMEOUT, "%s did not end within %s.", option, Words.brief(limit));
       } else if (process.exitValue() != 0) {
-        throw new Failure(Exit.ERROR, "%s ended with exit code %d.", option, process.exitValue());
+        throw new Failure(Kind.ERROR, "%s ended with exit code %d.", option, process.exitValue());
       }
     } finally {
       List<ProcessHandle> children = process.descendants().toList();

@@ -1,18 +1,19 @@
 package dev.lockstep.cli.diff;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableNames;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.cli.state.TableNames;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
@@ -58,7 +59,7 @@ public final class DiffCommand implements Callable<Integer> {
     }
 
     String summary() {
-      String untold = Text.count(unsettled, "row") + " changed too often to tell";
+      String untold = Words.count(unsettled, "row") + " changed too often to tell";
       if (error != null) {
         return "not compared: " + error;
       } else if (exit() == Exit.DIVERGED) {
@@ -92,7 +93,7 @@ public final class DiffCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException, SQLException {
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = options.cluster(terminal);
     TableNames names = new TableNames(tables);
     Map<Connector, SinkSnapshot> snapshots = new LinkedHashMap<>();
     for (Connector sink : cluster.sinks()) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import dev.lockstep.admin.Environment;
 import java.io.Console;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -17,7 +18,7 @@ import java.util.function.Function;
  * A command's output streams and environment. Results go to {@code out}; progress and errors go to
  * {@code err}.
  */
-public final class Terminal {
+public final class Terminal implements Environment {
   private static final ObjectMapper JSON =
       new ObjectMapper()
           .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -76,10 +77,12 @@ public final class Terminal {
     return err;
   }
 
+  @Override
   public Optional<String> variable(String name) {
     return Optional.ofNullable(environment.get(name));
   }
 
+  @Override
   public Optional<String> askSecret(String question) {
     return prompt.apply(question);
   }
@@ -122,7 +125,7 @@ public final class Terminal {
     progress = "";
   }
 
-  /** Asks for an answer that is no secret. Empty when there is no console. */
+  @Override
   @SuppressWarnings("SystemConsoleNull") // Java 17 has no Console.isTerminal().
   public Optional<String> ask(String question) {
     Console console = System.console();

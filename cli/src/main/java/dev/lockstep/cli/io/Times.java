@@ -52,17 +52,4 @@ public final class Times {
               .formatted(typed));
     }
   }
-
-  public static String brief(Duration time) {
-    if (time.toSeconds() < 10) {
-      return String.format(Locale.ROOT, "%.1fs", time.toMillis() / 1000.0);
-    } else if (time.toMinutes() == 0) {
-      return time.toSeconds() + "s";
-    } else if (time.toHours() == 0) {
-      return time.toMinutes() + "m" + time.toSecondsPart() + "s";
-    }
-    return time.toDays() == 0
-        ? time.toHours() + "h" + time.toMinutesPart() + "m"
-        : time.toDays() + "d" + time.toHoursPart() + "h";
-  }
 }

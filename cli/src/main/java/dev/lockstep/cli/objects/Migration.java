@@ -1,13 +1,13 @@
 package dev.lockstep.cli.objects;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
@@ -89,7 +89,7 @@ public record Migration(
       return admin.connect();
     } catch (SQLException e) {
       throw new Failure(
-          Exit.ERROR,
+          Kind.ERROR,
           "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
               + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
           admin.address(),

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.objects;
 
-import dev.lockstep.cli.state.TableState;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;

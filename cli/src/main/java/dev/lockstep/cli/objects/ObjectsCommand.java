@@ -1,15 +1,16 @@
 package dev.lockstep.cli.objects;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.StateReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -64,7 +65,7 @@ public final class ObjectsCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException, SQLException {
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = options.cluster(terminal);
     List<Outcome> outcomes = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
       SinkSnapshot snapshot;
@@ -139,7 +140,7 @@ public final class ObjectsCommand implements Callable<Integer> {
     List<String> problems =
         Stream.of(servers).flatMap(grants -> grants.problem().stream()).toList();
     if (!problems.isEmpty()) {
-      throw new Failure(Exit.ERROR, "%s", String.join(" ", problems));
+      throw new Failure(Kind.ERROR, "%s", String.join(" ", problems));
     }
   }
 

@@ -1,15 +1,15 @@
 package dev.lockstep.cli.release;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.SourceMark;
-import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.stream.TopicExtent;
@@ -60,7 +60,7 @@ final class Backlog {
     StoredSink stored = release.stored().orElse(null);
     if (stored == null) {
       throw refusal(
-          Exit.ERROR,
+          Kind.ERROR,
           "The checkpoint of sink '%s' is gone, so what its tables lack is unknown."
               .formatted(release.sink().connector()));
     } else if (stored.released()) {
@@ -83,7 +83,7 @@ final class Backlog {
     List<String> incomplete = release.incompleteTables();
     if (!incomplete.isEmpty()) {
       throw refusal(
-          Exit.DIVERGED,
+          Kind.DIVERGED,
           "These tables of sink '%s' are still being copied, or are diverged, so they may lack rows: %s. Run lockstep wait first."
               .formatted(release.sink().connector(), String.join(", ", incomplete)));
     }
@@ -117,7 +117,7 @@ final class Backlog {
       throws SQLException {
     if (sink == null) {
       throw refusal(
-          Exit.NOT_RUNNING,
+          Kind.NOT_RUNNING,
           lacking(stored) + " It is deleted. Create its connector again, and it goes on.");
     }
     Health state = health.apply(sink);
@@ -126,10 +126,10 @@ final class Backlog {
       halt = "It has no session on its target, so it does not run. Start it first.";
     }
     if (halt != null) {
-      throw refusal(Exit.NOT_RUNNING, lacking(stored) + " " + halt);
+      throw refusal(Kind.NOT_RUNNING, lacking(stored) + " " + halt);
     } else if (!sink.delay().isZero()) {
       throw refusal(
-          Exit.LAGGING,
+          Kind.LAGGING,
           lacking(stored) + " It is delayed. Remove apply.delay.ms, and it catches up.");
     }
   }
@@ -142,7 +142,7 @@ final class Backlog {
     if ((halt == null && mark != null) || sink == null) {
       return;
     }
-    Exit exit = mark == null ? Exit.ERROR : Exit.NOT_RUNNING;
+    Kind exit = mark == null ? Kind.ERROR : Kind.NOT_RUNNING;
     String cause = lacking(stored) + (halt == null ? "" : " " + halt);
     if (topic == null) {
       try (KafkaAccess kafka = new KafkaAccess(sink.kafka())) {
@@ -158,7 +158,7 @@ final class Backlog {
       throw refusal(
           exit,
           "%s The sink stands still %s before its topic's end. They may be half a transaction, or lockstep status shows what it waits for."
-              .formatted(cause, Text.count(unread, "record")));
+              .formatted(cause, Words.count(unread, "record")));
     }
   }
 
@@ -180,7 +180,7 @@ final class Backlog {
       GtidSet missing = mark.executed().minus(applied);
       // The server's transactions in other databases are among them.
       return "%s lacks up to %s of the source: %s."
-          .formatted(name, Text.count(size(missing), "transaction"), missing);
+          .formatted(name, Words.count(size(missing), "transaction"), missing);
     }
     return "%s is at %s, and lacks the source's transactions up to %s."
         .formatted(name, stored.position(), mark.end());
@@ -197,7 +197,7 @@ final class Backlog {
     return size;
   }
 
-  private static Failure refusal(Exit exit, String why) {
+  private static Failure refusal(Kind exit, String why) {
     return new Failure(
         exit, "%s Nothing was released. To release it as it is, give --abandon-backlog.", why);
   }

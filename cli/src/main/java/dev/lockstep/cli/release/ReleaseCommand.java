@@ -1,15 +1,16 @@
 package dev.lockstep.cli.release;
 
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.cli.await.WaitOptions;
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.ConnectApi;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.state.StoredSink;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.state.SinkIdentity;
@@ -64,7 +65,7 @@ public final class ReleaseCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException, SQLException {
     String name = options.oneSink();
-    Cluster cluster = Cluster.all(options, terminal);
+    Cluster cluster = Cluster.all(options.selection(), terminal);
     Optional<Connector> own =
         cluster.sinks().stream().filter(sink -> sink.name().equals(name)).findAny();
     Optional<ConnectApi> worker = cluster.api();
@@ -78,7 +79,7 @@ public final class ReleaseCommand implements Callable<Integer> {
       SinkRelease release = new SinkRelease(connection, place.sink());
       if (release.inCutover()) {
         throw new Failure(
-            Exit.ERROR,
+            Kind.ERROR,
             "A cut-over of sink '%1$s' has not ended. Run lockstep cutover --sink '%1$s' again. If"
                 + " the old side is lost for good, delete the sink's row in %2$s.",
             name,
@@ -86,7 +87,7 @@ public final class ReleaseCommand implements Callable<Integer> {
       }
       if (gone && !release.sessions().isEmpty()) {
         throw new Failure(
-            Exit.ERROR,
+            Kind.ERROR,
             "Sink '%s' still has sessions on its target, so it runs somewhere. If it was deleted a"
                 + " moment ago, try again. Otherwise name its worker with --connect.",
             name);
@@ -142,7 +143,7 @@ public final class ReleaseCommand implements Callable<Integer> {
     List<Connector> others =
         cluster.sinks().stream().filter(sink -> on == null || sink.name().equals(on)).toList();
     if (others.isEmpty()) {
-      throw new Failure(Exit.USAGE, "--on names '%s', and there is no such sink.", on);
+      throw new Failure(Kind.INVALID, "--on names '%s', and there is no such sink.", on);
     }
     return others;
   }
@@ -175,7 +176,7 @@ public final class ReleaseCommand implements Callable<Integer> {
     }
     if (places.size() > 1) {
       throw new Failure(
-          Exit.USAGE,
+          Kind.INVALID,
           "Sink '%s' has state in %d places. Name a sink on its target with --on, or give its own"
               + " config with --config.",
           name,
@@ -186,7 +187,7 @@ public final class ReleaseCommand implements Callable<Integer> {
         .orElseThrow(
             () ->
                 new Failure(
-                    Exit.USAGE,
+                    Kind.INVALID,
                     "Found no state of a sink '%s' on the targets of %s. Check its name, or give"
                         + " its config with --config. A sink that has stored nothing can simply be"
                         + " deleted.",

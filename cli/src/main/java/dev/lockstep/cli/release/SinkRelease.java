@@ -1,7 +1,7 @@
 package dev.lockstep.cli.release;
 
-import dev.lockstep.cli.state.StoredSink;
-import dev.lockstep.cli.state.TableState;
+import dev.lockstep.admin.state.StoredSink;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SinkIdentity;

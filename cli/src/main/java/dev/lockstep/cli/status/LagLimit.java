@@ -1,7 +1,7 @@
 package dev.lockstep.cli.status;
 
-import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.state.LagReference;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +27,8 @@ record LagLimit(Duration limit) {
         : Optional.of(
             "The lag of %s%s is above --max-lag %s."
                 .formatted(
-                    Times.brief(total),
+                    Words.brief(total),
                     upstream.get().isZero() ? "" : ", with the replica's own,",
-                    Times.brief(limit)));
+                    Words.brief(limit)));
   }
 }

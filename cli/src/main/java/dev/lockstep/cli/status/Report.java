@@ -2,8 +2,8 @@ package dev.lockstep.cli.status;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.lockstep.cli.state.LagReference;
-import dev.lockstep.cli.state.RowCount;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.RowCount;
 import dev.lockstep.common.state.Wait;
 import java.time.Instant;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.lockstep.cli.status;
 
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.state.EtaEstimator;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.state.EtaEstimator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class ReportText {
         .flatMap(String::lines)
         .forEach(line -> lines.add("    ! " + line));
     if (entry.waiting() != null) {
-      lines.add("    " + Text.waiting(entry.waiting(), now));
+      lines.add("    " + Words.waiting(entry.waiting(), now));
     }
     entry.problems().forEach(problem -> lines.add("    ! " + problem));
     if (entry.target() != null) {
@@ -59,11 +59,11 @@ final class ReportText {
       lines.add("    target " + target.address() + ", nothing applied yet");
     } else {
       String lag =
-          target.lagMs() == null ? "unknown" : Times.brief(Duration.ofMillis(target.lagMs()));
+          target.lagMs() == null ? "unknown" : Words.brief(Duration.ofMillis(target.lagMs()));
       String delay =
           target.delayMs() == 0
               ? ""
-              : " beyond its delay of " + Times.brief(Duration.ofMillis(target.delayMs()));
+              : " beyond its delay of " + Words.brief(Duration.ofMillis(target.delayMs()));
       lines.add(
           "    target %s, lag %s%s, at %s"
               .formatted(target.address(), lag, delay, target.position()));
@@ -72,15 +72,15 @@ final class ReportText {
       target.lagReference().caveat().ifPresent(caveat -> lines.add("    lag is " + caveat));
     }
     if (target.waiting() != null) {
-      lines.add("    " + Text.waiting(target.waiting(), now));
+      lines.add("    " + Words.waiting(target.waiting(), now));
     }
     if (target.oldestProofMs() != null) {
       lines.add(
-          "    oldest proof " + Times.brief(Duration.ofMillis(target.oldestProofMs())) + " ago");
+          "    oldest proof " + Words.brief(Duration.ofMillis(target.oldestProofMs())) + " ago");
     } else if (target.tablesUnverified() > 0) {
       lines.add(
           "    oldest proof: none, "
-              + Text.count(target.tablesUnverified(), "table")
+              + Words.count(target.tablesUnverified(), "table")
               + " not verified");
     }
     if (target.arrival() != null) {
@@ -114,7 +114,7 @@ final class ReportText {
       notes.add("not replicated");
     }
     if (table.repairs() > 0) {
-      notes.add(Text.count(table.repairs(), "repair"));
+      notes.add(Words.count(table.repairs(), "repair"));
     }
     if (table.reason() != null) {
       notes.add(table.reason());
@@ -124,7 +124,7 @@ final class ReportText {
         table.database() + "." + table.table(),
         table.storedState(),
         table.size() == null ? "-" : table.size().text(),
-        verified == null ? "never" : Times.brief(Duration.between(verified, now).abs()) + " ago",
+        verified == null ? "never" : Words.brief(Duration.between(verified, now).abs()) + " ago",
         String.join("  ", notes));
   }
 

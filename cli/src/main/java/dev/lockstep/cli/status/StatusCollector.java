@@ -1,19 +1,20 @@
 package dev.lockstep.cli.status;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.Connector;
-import dev.lockstep.cli.connect.Health;
-import dev.lockstep.cli.connect.Role;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.connect.Role;
+import dev.lockstep.admin.state.EtaEstimator;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.RowCount;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.admin.topic.ReportedOutages;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
-import dev.lockstep.cli.state.EtaEstimator;
-import dev.lockstep.cli.state.LagReference;
-import dev.lockstep.cli.state.NoTables;
-import dev.lockstep.cli.state.RowCount;
-import dev.lockstep.cli.state.SinkSnapshot;
-import dev.lockstep.cli.state.StateReader;
-import dev.lockstep.cli.state.TableState;
-import dev.lockstep.cli.topic.ReportedOutages;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.table.TableId;
@@ -85,9 +86,9 @@ final class StatusCollector implements AutoCloseable {
           troubles.add(snapshot.count(TableState::diverged) > 0 ? Exit.DIVERGED : Exit.OK);
           target = target(reader, snapshot, reference);
           problems = problems(connector, snapshot, reference);
-          problems.forEach(problem -> troubles.add(problem.exit()));
+          problems.forEach(problem -> troubles.add(Exit.of(problem.kind())));
         } catch (Refusal e) {
-          troubles.add(Failure.of(e).exit());
+          troubles.add(Exit.of(Failure.of(e).kind()));
           error = e.getMessage();
         }
       }
@@ -160,7 +161,7 @@ final class StatusCollector implements AutoCloseable {
     if (lagLimit != null) {
       lagLimit
           .breach(snapshot.lag().orElse(null), reference)
-          .ifPresent(breach -> problems.add(new Failure(Exit.LAGGING, "%s", breach)));
+          .ifPresent(breach -> problems.add(new Failure(Kind.LAGGING, "%s", breach)));
     }
     return problems;
   }

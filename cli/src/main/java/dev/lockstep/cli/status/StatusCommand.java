@@ -1,9 +1,9 @@
 package dev.lockstep.cli.status;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import java.time.Duration;
 import java.util.Map;
@@ -38,7 +38,7 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Cluster cluster = Cluster.findWithPublishers(options, terminal);
+    Cluster cluster = Cluster.findWithPublishers(options.selection(), terminal);
     if (maxLag != null) {
       cluster.requireSink();
     }
@@ -67,7 +67,7 @@ public final class StatusCommand implements Callable<Integer> {
       } catch (Failure workerAway) {
         String message = workerAway.getMessage();
         show(
-            Map.of("error", message, "exit_code", workerAway.exit().code()),
+            Map.of("error", message, "exit_code", Exit.of(workerAway.kind()).code()),
             message,
             terminal::screen);
       }

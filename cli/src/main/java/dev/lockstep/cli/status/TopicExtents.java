@@ -1,6 +1,6 @@
 package dev.lockstep.cli.status;
 
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.tail;
 
-import dev.lockstep.cli.io.Text;
+import dev.lockstep.admin.Words;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
@@ -31,14 +31,14 @@ record ControlSummary(String op, List<TableId> tables, String text) {
       return new ControlSummary(
           "range",
           List.of(range.chunk().table()),
-          Text.count(range.chunk().changedKeys().size(), "key") + " left aside");
+          Words.count(range.chunk().changedKeys().size(), "key") + " left aside");
     } else if (message instanceof Message.RangeEnd end) {
       return new ControlSummary("range_end", List.of(), end.whole() ? "" : "withdrawn");
     } else if (message instanceof Message.Checksum checksum) {
       return new ControlSummary(
           "checksum",
           List.of(checksum.chunk().table()),
-          Text.count(checksum.digest().count(), "row"));
+          Words.count(checksum.digest().count(), "row"));
     } else if (message instanceof Message.Stalled stalled) {
       return new ControlSummary("stalled", List.of(stalled.table()), stalled.reason());
     } else if (message instanceof Message.Recopy recopy) {

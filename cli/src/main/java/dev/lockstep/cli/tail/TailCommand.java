@@ -2,15 +2,16 @@ package dev.lockstep.cli.tail;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.cli.connect.Cluster;
-import dev.lockstep.cli.connect.CommonOptions;
-import dev.lockstep.cli.connect.Connector;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.topic.TopicReader;
+import dev.lockstep.admin.topic.Values;
+import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Failure;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
-import dev.lockstep.cli.topic.TopicReader;
-import dev.lockstep.cli.topic.Values;
 import dev.lockstep.common.wire.RecordValues;
 import java.time.Duration;
 import java.time.Instant;
@@ -81,15 +82,15 @@ public final class TailCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     if (offset != null && since != null) {
-      throw new Failure(Exit.USAGE, "Give --since or --offset, not both.");
+      throw new Failure(Kind.INVALID, "Give --since or --offset, not both.");
     } else if (limit < 1 || (offset != null && offset < 0)) {
-      throw new Failure(Exit.USAGE, "--limit counts from 1, and --offset from 0.");
+      throw new Failure(Kind.INVALID, "--limit counts from 1, and --offset from 0.");
     } else if (offset == null && since == null) {
       since = Instant.now().minus(RECENT);
     }
-    Cluster cluster = Cluster.find(options, terminal);
+    Cluster cluster = options.cluster(terminal);
     if (cluster.topics().size() > 1) {
-      throw new Failure(Exit.USAGE, "Choose one of %s with --topic.", cluster.topics());
+      throw new Failure(Kind.INVALID, "Choose one of %s with --topic.", cluster.topics());
     }
     Connector connector = cluster.connectors().get(0);
     try (TopicReader topic = new TopicReader(connector, connector.topic(), SILENCE)) {
@@ -106,7 +107,7 @@ public final class TailCommand implements Callable<Integer> {
     long end = topic.end();
     long from = since != null ? topic.offsetAt(since.minus(CLOCK_SKEW)) : requireNonNull(offset);
     if (offset != null && offset > end) {
-      throw new Failure(Exit.USAGE, "Offset %d lies past the topic's end, %d.", offset, end);
+      throw new Failure(Kind.INVALID, "Offset %d lies past the topic's end, %d.", offset, end);
     } else if (start > 0 && (from < start || (from == start && since != null))) {
       terminal.err().println("The records before offset " + start + " have been deleted.");
     }
@@ -120,7 +121,7 @@ public final class TailCommand implements Callable<Integer> {
         heard = Instant.now();
       }
       if (!follow && heard.plus(SILENCE).isBefore(Instant.now())) {
-        throw new Failure(Exit.ERROR, "Kafka stopped answering at offset %d.", topic.position());
+        throw new Failure(Kind.ERROR, "Kafka stopped answering at offset %d.", topic.position());
       }
     }
   }

@@ -2,7 +2,7 @@ package dev.lockstep.cli.await;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.cli.state.TableState;
+import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import java.time.Instant;

@@ -2,7 +2,7 @@ package dev.lockstep.cli.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.cli.state.LagReference;
+import dev.lockstep.admin.state.LagReference;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

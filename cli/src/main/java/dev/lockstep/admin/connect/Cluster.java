@@ -1,0 +1,216 @@
+package dev.lockstep.admin.connect;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.admin.Environment;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The Lockstep connectors that a command is about: the chosen sinks, and their topics' sources. */
+public final class Cluster {
+  private final @Nullable ConnectApi api;
+  private final List<Connector> known;
+  private final List<Connector> connectors;
+
+  private Cluster(@Nullable ConnectApi api, List<Connector> known, List<Connector> connectors) {
+    this.api = api;
+    this.known = known;
+    this.connectors = connectors;
+  }
+
+  public static Cluster find(Selection selection, Environment environment)
+      throws InterruptedException {
+    return all(selection, environment).narrowed(selection);
+  }
+
+  /** Also the chosen topics' publishers, unless {@code --sink} narrows the command to sinks. */
+  public static Cluster findWithPublishers(Selection selection, Environment environment)
+      throws InterruptedException {
+    return load(
+            selection, environment, role -> role != Role.PUBLISHER || selection.sinks().isEmpty())
+        .narrowed(selection);
+  }
+
+  /** Every source and sink, whatever {@code --sink} and {@code --topic} say. */
+  public static Cluster all(Selection selection, Environment environment)
+      throws InterruptedException {
+    return load(selection, environment, role -> role != Role.PUBLISHER);
+  }
+
+  private Cluster narrowed(Selection selection) {
+    return new Cluster(api, known, choose(known, selection));
+  }
+
+  private static Cluster load(Selection selection, Environment environment, Predicate<Role> wanted)
+      throws InterruptedException {
+    Map<String, JsonNode> files = new TreeMap<>();
+    selection.files().forEach(file -> read(file, files));
+    Overrides overrides = new Overrides(selection, files.keySet(), environment);
+    String url = selection.connect();
+    if (url == null && files.isEmpty()) {
+      url = environment.variable("LOCKSTEP_CONNECT").orElse("localhost:8083");
+    }
+    ConnectApi api = url == null ? null : new ConnectApi(url, environment);
+    Map<String, JsonNode> configs = api == null ? new TreeMap<>() : api.configs();
+    configs.putAll(files);
+    overrides.requireKnown(configs.keySet());
+    List<Connector> all = new ArrayList<>();
+    configs.forEach(
+        (name, json) -> {
+          Map<String, String> config = flat(json);
+          Role.of(config)
+              .filter(wanted)
+              .ifPresent(role -> all.add(new Connector(name, role, config, overrides)));
+        });
+    if (all.isEmpty()) {
+      throw api == null
+          ? new Failure(Kind.INVALID, "The --config files have no Lockstep source or sink.")
+          : new Failure(Kind.ERROR, "Connect at %s has no Lockstep source or sink.", api);
+    }
+    return new Cluster(api, all, all);
+  }
+
+  /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
+  private static void read(Path file, Map<String, JsonNode> configs) {
+    JsonNode json;
+    try {
+      json = new ObjectMapper().readTree(Files.readAllBytes(file));
+    } catch (JsonProcessingException e) {
+      // Jackson's message quotes the input, which may hold a password.
+      int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
+      throw new Failure(Kind.INVALID, "%s is not well-formed JSON, at line %d.", file, line);
+    } catch (IOException e) {
+      throw new Failure(Kind.INVALID, "Cannot read %s.", file);
+    }
+    JsonNode config = json.has("config") ? json.path("config") : json;
+    String name = json.path("name").asText(config.path("name").asText()).strip();
+    if (name.isEmpty() || Role.of(flat(config)).isEmpty()) {
+      throw new Failure(Kind.INVALID, "%s needs a name and a Lockstep connector.class.", file);
+    }
+    configs.put(name, config);
+  }
+
+  private static Map<String, String> flat(JsonNode json) {
+    Map<String, String> config = new HashMap<>();
+    json.propertyStream()
+        .filter(entry -> !entry.getValue().isNull())
+        .forEach(entry -> config.put(entry.getKey(), entry.getValue().asText()));
+    return config;
+  }
+
+  private static List<Connector> choose(List<Connector> all, Selection selection) {
+    List<Connector> chosen = new ArrayList<>(all);
+    if (selection.topic() != null) {
+      chosen.removeIf(connector -> !connector.topic().equals(selection.topic()));
+      if (chosen.isEmpty()) {
+        throw new Failure(
+            Kind.INVALID,
+            "No connector has topic '%s'. The topics are %s.",
+            selection.topic(),
+            topics(all));
+      }
+    }
+    List<String> wanted = selection.sinks();
+    if (!wanted.isEmpty()) {
+      List<String> names = having(Role.SINK, chosen).stream().map(Connector::name).toList();
+      for (String name : wanted) {
+        if (!names.contains(name)) {
+          throw new Failure(Kind.INVALID, "There is no sink '%s'. The sinks are %s.", name, names);
+        }
+      }
+      chosen.removeIf(each -> each.role() == Role.SINK && !wanted.contains(each.name()));
+      List<String> topics = topics(having(Role.SINK, chosen));
+      chosen.removeIf(connector -> !topics.contains(connector.topic()));
+    }
+    chosen.sort(Comparator.comparing(Connector::topic).thenComparing(Connector::role));
+    return chosen;
+  }
+
+  private static List<Connector> having(Role role, List<Connector> connectors) {
+    return connectors.stream().filter(connector -> connector.role() == role).toList();
+  }
+
+  private static List<String> topics(List<Connector> connectors) {
+    return connectors.stream().map(Connector::topic).distinct().sorted().toList();
+  }
+
+  /** Sorted by topic, with each topic's source first. */
+  public List<Connector> connectors() {
+    return connectors;
+  }
+
+  public List<String> topics() {
+    return topics(connectors);
+  }
+
+  /** Throws if there is no sink. */
+  public List<Connector> sinks() {
+    requireSink();
+    return having(Role.SINK, connectors);
+  }
+
+  public void requireSink() {
+    if (having(Role.SINK, connectors).isEmpty()) {
+      throw new Failure(
+          Kind.INVALID, "Found no sink. Name its worker or add its file with --config.");
+    }
+  }
+
+  public Optional<Connector> sourceOf(Connector sink) {
+    return sourceOf(sink.topic());
+  }
+
+  public Optional<Connector> sourceOf(String topic) {
+    return having(Role.SOURCE, known).stream()
+        .filter(source -> source.topic().equals(topic))
+        .findFirst();
+  }
+
+  /**
+   * The other sinks, chosen or not, whose configs name this sink's target and whose sources' name
+   * its source's server.
+   */
+  public List<Connector> sinksBeside(Connector sink) {
+    Connector source = requireSource(sink);
+    return having(Role.SINK, known).stream()
+        .filter(other -> !other.equals(sink) && other.namesServerOf(sink))
+        .filter(other -> sourceOf(other).filter(source::namesServerOf).isPresent())
+        .toList();
+  }
+
+  /** Queries Connect on each call. Without its REST API, every state is unknown. */
+  public Function<Connector, Health> health() throws InterruptedException {
+    Map<String, Health> known = api == null ? Map.of() : api.health();
+    return connector -> known.getOrDefault(connector.name(), Health.UNKNOWN);
+  }
+
+  public Connector requireSource(Connector sink) {
+    return sourceOf(sink)
+        .orElseThrow(
+            () ->
+                new Failure(
+                    Kind.INVALID,
+                    "Found no source for topic '%s' of %s. Add the source's file with --config.",
+                    sink.topic(),
+                    sink));
+  }
+
+  /** Empty if the command has only files. */
+  public Optional<ConnectApi> api() {
+    return Optional.ofNullable(api);
+  }
+}

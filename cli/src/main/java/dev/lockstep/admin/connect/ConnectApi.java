@@ -1,0 +1,178 @@
+package dev.lockstep.admin.connect;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.admin.Environment;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Connect's REST API. */
+public final class ConnectApi {
+  private static final String USER_INFO = "LOCKSTEP_CONNECT_USER_INFO";
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final String url;
+  private final Optional<String> userInfo;
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
+
+  ConnectApi(String typed, Environment environment) {
+    url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
+    userInfo = environment.variable(USER_INFO);
+    if (url.contains("@")) {
+      throw new Failure(
+          Kind.INVALID, "Put Connect's user:password in %s, not in its URL.", USER_INFO);
+    }
+  }
+
+  /** Each connector's config, by its name. */
+  Map<String, JsonNode> configs() throws InterruptedException {
+    Map<String, JsonNode> configs = new TreeMap<>();
+    get("info").forEachEntry((name, each) -> configs.put(name, each.path("info").path("config")));
+    return configs;
+  }
+
+  /** By name, for all connectors. */
+  public Map<String, Health> health() throws InterruptedException {
+    Map<String, Health> health = new TreeMap<>();
+    get("status").forEachEntry((name, each) -> health.put(name, Health.of(each.path("status"))));
+    return health;
+  }
+
+  /** Ends the connector's task, and keeps its config. */
+  public void stop(String name) throws InterruptedException {
+    put("/connectors/" + encoded(name) + "/stop", null);
+  }
+
+  /** Creates the connector, or replaces its config. */
+  public void configure(String name, Map<String, String> config) throws InterruptedException {
+    put("/connectors/" + encoded(name) + "/config", config);
+  }
+
+  /** The errors that the worker finds in a config. */
+  public List<String> validate(Map<String, String> config) throws InterruptedException {
+    List<String> errors = new ArrayList<>();
+    String plugin = encoded(config.getOrDefault("connector.class", "").strip());
+    put("/connector-plugins/" + plugin + "/config/validate", config)
+        .path("configs")
+        .forEach(key -> key.at("/value/errors").forEach(error -> errors.add(error.asText())));
+    return errors.stream().distinct().toList();
+  }
+
+  private static String encoded(String name) {
+    return URLEncoder.encode(name, StandardCharsets.UTF_8).replace("+", "%20");
+  }
+
+  private JsonNode put(String path, @Nullable Map<String, String> body)
+      throws InterruptedException {
+    HttpRequest request =
+        request(path)
+            .header("Content-Type", "application/json")
+            .PUT(
+                HttpRequest.BodyPublishers.ofString(
+                    body == null ? "" : JSON.valueToTree(body).toString()))
+            .build();
+    Instant giveUp = Instant.now().plus(TIMEOUT);
+    HttpResponse<byte[]> response = send(request);
+    // A worker answers so during a rebalance.
+    while ((response.statusCode() == 409 || response.statusCode() >= 500)
+        && Instant.now().isBefore(giveUp)) {
+      Thread.sleep(250);
+      response = send(request);
+    }
+    JsonNode answer = parse(response.body()).orElseGet(JSON::missingNode);
+    if (response.statusCode() >= 300) {
+      throw new Failure(
+          Kind.ERROR,
+          "Connect at %s answered %d to PUT %s: %s",
+          url,
+          response.statusCode(),
+          path,
+          answer.path("message").asText());
+    }
+    return answer;
+  }
+
+  private JsonNode get(String expansion) throws InterruptedException {
+    HttpResponse<byte[]> response = send(request("/connectors?expand=" + expansion).build());
+    int status = response.statusCode();
+    return parse(response.body())
+        .filter(body -> status == 200 && body.isObject())
+        .orElseThrow(
+            () ->
+                new Failure(
+                    Kind.ERROR,
+                    "%s answered HTTP %d, with no list of connectors. Check that it is a Connect"
+                        + " worker, and that it has started.",
+                    url,
+                    status));
+  }
+
+  private HttpResponse<byte[]> send(HttpRequest request) throws InterruptedException {
+    HttpResponse<byte[]> response;
+    try {
+      response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
+    } catch (IOException e) {
+      throw new Failure(
+          Kind.ERROR,
+          "Cannot reach Connect at %s (%s). Name a worker with --connect URL, or the connectors'"
+              + " files with --config FILE.",
+          url,
+          Objects.toString(e.getMessage(), "no connection"));
+    }
+    int status = response.statusCode();
+    if (status == 401 || status == 403) {
+      throw new Failure(
+          Kind.ERROR,
+          "Connect at %s answered %d. Set %s to user:password.",
+          url,
+          status,
+          USER_INFO);
+    }
+    return response;
+  }
+
+  private static Optional<JsonNode> parse(byte[] body) {
+    try {
+      return Optional.of(JSON.readTree(body));
+    } catch (IOException notJson) {
+      return Optional.empty();
+    }
+  }
+
+  private HttpRequest.Builder request(String path) {
+    HttpRequest.Builder request;
+    try {
+      request = HttpRequest.newBuilder(URI.create(url + path));
+    } catch (IllegalArgumentException e) {
+      throw new Failure(Kind.INVALID, "'%s' is no URL such as http://localhost:8083.", url);
+    }
+    userInfo
+        .map(info -> Base64.getEncoder().encodeToString(info.getBytes(StandardCharsets.UTF_8)))
+        .ifPresent(encoded -> request.header("Authorization", "Basic " + encoded));
+    return request.timeout(TIMEOUT);
+  }
+
+  @Override
+  public String toString() {
+    return url;
+  }
+}

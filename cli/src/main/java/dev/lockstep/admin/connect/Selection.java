@@ -1,0 +1,25 @@
+package dev.lockstep.admin.connect;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the connectors' configs are, and which connectors an operation is about.
+ *
+ * @param connect the URL of Connect's REST API; without it and without files, the default worker
+ * @param files connectors' JSON files, which replace Connect's configs of the same names
+ * @param sinks the names of the chosen sinks; an empty list chooses all
+ * @param settings values to use in place of the configs', by {@code [WHO/]KEY}
+ * @param secrets a file of more such values, which may be passwords
+ * @param fillPlaceholders whether the configs from Connect may name this machine's secrets
+ */
+public record Selection(
+    @Nullable String connect,
+    List<Path> files,
+    List<String> sinks,
+    @Nullable String topic,
+    Map<String, String> settings,
+    @Nullable Path secrets,
+    boolean fillPlaceholders) {}

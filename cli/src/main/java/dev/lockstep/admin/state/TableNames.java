@@ -1,0 +1,31 @@
+package dev.lockstep.admin.state;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import java.util.List;
+
+/** The tables that a command line names. None stands for all. */
+public record TableNames(List<String> typed) {
+  public boolean select(TableState table) {
+    return typed.isEmpty() || typed.stream().anyMatch(table::answersTo);
+  }
+
+  /** Throws unless each name means exactly one of the source's tables. */
+  public void requireEachAmong(List<TableState> tables) {
+    for (String name : typed) {
+      List<String> meant =
+          tables.stream()
+              .filter(table -> table.answersTo(name))
+              .map(table -> table.source().dotted())
+              .distinct()
+              .toList();
+      if (meant.isEmpty()) {
+        throw new Failure(
+            Kind.INVALID, "No sink replicates a table '%s'. lockstep status lists them.", name);
+      } else if (meant.size() > 1) {
+        throw new Failure(
+            Kind.INVALID, "'%s' could be any of %s. Name its database too.", name, meant);
+      }
+    }
+  }
+}
