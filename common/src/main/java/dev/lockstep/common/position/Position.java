@@ -31,6 +31,16 @@ public sealed interface Position permits GtidSet, FilePosition {
    */
   Position union(Position other);
 
+  /** Whether this is a GTID set, and not a binlog file and offset. */
+  default boolean isGtids() {
+    return this instanceof GtidSet;
+  }
+
+  /** Whether both are GTID sets, or both file positions. Only such positions can be compared. */
+  default boolean isSameKindAs(Position other) {
+    return isGtids() == other.isGtids();
+  }
+
   /** The stored text. */
   @JsonValue
   @Override
