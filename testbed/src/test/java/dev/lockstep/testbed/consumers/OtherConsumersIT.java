@@ -21,57 +21,31 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Readers that are not ours, on the publisher's topics and behind the transform. */
+/** Readers that are not ours, on the publisher's topics. */
 class OtherConsumersIT {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
   private static final String JDBC_SINK =
       "io.debezium:debezium-connector-jdbc:3.6.0.Final:tar.gz:plugin";
-  private static final List<String> FLAT_ROWS =
+  private static final List<String> ICEBERGS_ROWS =
       List.of(
-          "Struct{id=1,unit price=9.90,size=small,note=née}",
-          "Struct{id=2,unit price=0.05,size=large}",
-          "Struct{id=1,unit price=10.90,size=small,note=née}",
+          "Struct{id=1,unit price=9.90,size=small,note=née} I items",
+          "Struct{id=2,unit price=0.05,size=large} I items",
+          "Struct{id=1,unit price=10.90,size=small,note=née} U items",
+          "Struct{id=2,unit price=0.05,size=large} D items",
           "null",
-          "Struct{id=3,unit price=1.00,size=small,note=😀,stock=4294967295}");
+          "Struct{id=3,unit price=1.00,size=small,note=😀,stock=4294967295} I items");
 
   @TempDir Path directory;
 
   @Test
-  void feedsKafkasFileSinkThroughOurTransformAndIcebergs() throws IOException {
-    Map<String, String> json =
-        Map.of("value.converter", JSON, "value.converter.schemas.enable", "true");
-    try (ConnectWorker worker = workerWith(fileSink())) {
-      for (Map<String, String> converter : List.of(json, Shared.registry().converterConfig())) {
-        try (Pipeline pipeline = history(on(worker).config(converter))) {
-          Map<String, String> sink = transformed(pipeline, converter);
-          sink.put("transforms.rows.format", "flat");
-          assertThat(throughFileSink(pipeline, sink)).as("with %s", converter).isEqualTo(FLAT_ROWS);
-        }
-      }
-      icebergsTransformReadsThePublishersTopic(worker);
-    }
-  }
-
-  private void icebergsTransformReadsThePublishersTopic(ConnectWorker worker) throws IOException {
-    try (Pipeline pipeline = history(on(worker))) {
-      Publisher publisher = Publisher.of(pipeline, "pub").start();
-      Map<String, String> sink = new HashMap<>();
-      sink.put("topics", publisher.topic("items"));
-      sink.put("transforms", "cdc");
-      sink.put("transforms.cdc.type", "org.apache.iceberg.connect.transforms.DebeziumTransform");
-      publisher.await("items", 6);
-
-      assertThat(throughFileSink(pipeline, sink))
-          .map(
-              line ->
-                  line.replaceFirst(",_cdc=Struct\\{op=(.).*,source=\\w+\\.(\\w+),.*", "} $1 $2"))
-          .containsExactly(
-              FLAT_ROWS.get(0) + " I items",
-              FLAT_ROWS.get(1) + " I items",
-              FLAT_ROWS.get(2) + " U items",
-              FLAT_ROWS.get(1) + " D items",
-              "null",
-              FLAT_ROWS.get(4) + " I items");
+  void feedsKafkasFileSinkThroughIcebergsTransformInJsonAndAvro() throws IOException {
+    try (ConnectWorker worker = workerWith(fileSink());
+        Pipeline pipeline = history(on(worker))) {
+      assertThat(throughFileSink(Publisher.of(pipeline, "json"), Map.of("value.converter", JSON)))
+          .isEqualTo(ICEBERGS_ROWS);
+      assertThat(
+              throughFileSink(Publisher.of(pipeline, "avro"), Shared.registry().converterConfig()))
+          .isEqualTo(ICEBERGS_ROWS);
     }
   }
 
@@ -136,30 +110,6 @@ class OtherConsumersIT {
     return sink;
   }
 
-  @Test
-  @EnabledIfSystemProperty(named = "debezium", matches = "true")
-  void debeziumsJdbcSinkReadsTheTransformsEnvelopes() {
-    try (ConnectWorker worker = workerWith(Archive.unpacked(JDBC_SINK));
-        MySqlServer warehouse = MySqlServer.start();
-        Pipeline pipeline = history(on(worker).config(Shared.registry().converterConfig()))) {
-      String database = warehouse.freshDatabase();
-      Map<String, String> sink = transformed(pipeline, Shared.registry().converterConfig());
-      sink.putAll(jdbcSink(warehouse, database));
-      sink.put("transforms.rows.topic.pattern", "${table}");
-      String rows = "SELECT * FROM %s.items ORDER BY id";
-
-      run(
-          pipeline,
-          sink,
-          () ->
-              warehouse.tables(database).contains("items")
-                  && warehouse.column(rows.formatted(database)).contains("3"));
-
-      assertThat(warehouse.query(rows.formatted(database)))
-          .isEqualTo(pipeline.source().query(rows.formatted(pipeline.database())));
-    }
-  }
-
   /** The sink reads its version from a class of its own release's client, which later ones lack. */
   private Path fileSink() throws IOException {
     Path plugin = Files.createDirectories(directory.resolve("plugins/file"));
@@ -185,7 +135,6 @@ class OtherConsumersIT {
 
   private static Pipeline history(Pipeline pipeline) {
     return pipeline
-        .sourceConfig("rows.per.record", 1)
         .sql(
             "CREATE TABLE items (id INT PRIMARY KEY, `unit price` DECIMAL(6,2), size"
                 + " ENUM('small','large'), note TEXT)",
@@ -199,25 +148,32 @@ class OtherConsumersIT {
             "INSERT INTO items VALUES (3, 1, 'small', '😀', 4294967295)");
   }
 
-  private List<String> throughFileSink(Pipeline pipeline, Map<String, String> sink)
+  /** The lines that the file sink writes, with only the operation and table of Iceberg's fields. */
+  private List<String> throughFileSink(Publisher publisher, Map<String, String> converter)
       throws IOException {
-    Path file = Files.createFile(directory.resolve(pipeline.database()));
+    Pipeline pipeline = publisher.pipeline();
+    String topic = publisher.topic("items");
+    converter.forEach(publisher::set);
+    publisher.start();
+    pipeline.await("the topic has events", () -> !pipeline.kafka().readCommitted(topic).isEmpty());
+
+    Path file = Files.createFile(directory.resolve(topic));
+    Map<String, String> sink = new HashMap<>(converter);
     sink.put("connector.class", "org.apache.kafka.connect.file.FileStreamSinkConnector");
     sink.put("file", file.toString());
+    sink.put("topics", topic);
+    sink.put("transforms", "cdc");
+    sink.put("transforms.cdc.type", "org.apache.iceberg.connect.transforms.DebeziumTransform");
     run(pipeline, sink, () -> Files.readString(file).matches("(?s).*id=3.*\n"));
-    return Files.readAllLines(file);
-  }
-
-  private static Map<String, String> transformed(Pipeline pipeline, Map<String, String> converter) {
-    Map<String, String> sink = new HashMap<>(converter);
-    sink.put("topics", pipeline.topic());
-    sink.put("transforms", "rows");
-    sink.put("transforms.rows.type", "dev.lockstep.sink.transform.TableRows");
-    return sink;
+    return Files.readAllLines(file).stream()
+        .map(
+            line ->
+                line.replaceFirst(",_cdc=Struct\\{op=(.).*,source=\\w+\\.(\\w+),.*", "} $1 $2"))
+        .toList();
   }
 
   private static void run(Pipeline pipeline, Map<String, String> sink, Callable<Boolean> done) {
-    String name = pipeline.database() + "-other";
+    String name = sink.get("topics") + "-reader";
     pipeline.worker().client().create(name, sink);
     try {
       pipeline.await(

@@ -132,11 +132,7 @@ class PackagesIT {
           .extracting(
               plugin -> plugin.path("type").asText() + " " + plugin.path("version").asText())
           .containsExactlyInAnyOrder(
-              "source " + VERSION,
-              "source " + VERSION,
-              "sink " + VERSION,
-              "converter " + VERSION,
-              "transformation " + VERSION);
+              "source " + VERSION, "source " + VERSION, "sink " + VERSION, "converter " + VERSION);
 
       pipeline
           .sourceConfig("value.converter", null)
