@@ -74,6 +74,19 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- The joined test without servers uses their fakes. -->
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-common</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-sink-connector</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
