@@ -1,6 +1,6 @@
 package dev.lockstep.admin;
 
-import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.stream.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.stream.Outage;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.apply.ApplyContext;
@@ -62,7 +62,7 @@ final class SinkSupervisor implements AutoCloseable {
         new ApplyLoop(
             new ApplyContext(config, inbox, topic, deadLetters, metrics, InstantSource.system()));
     this.retries =
-        new Retries(config.retryTimeout(), "target " + endpoint.address(), metrics.outages());
+        new Retries(config.retryTimeout(), "target " + endpoint.address(), metrics.waits());
     this.threads = new TaskThreads("lockstep-" + config.name());
   }
 
@@ -120,27 +120,26 @@ final class SinkSupervisor implements AutoCloseable {
   }
 
   private void watchTarget() throws InterruptedException {
+    TargetWatch watch = new TargetWatch(metrics.waits(), InstantSource.system());
     while (true) {
       Thread.sleep(WATCH_MILLIS);
       TargetConnections connections = current;
       if (connections != null) {
-        metrics.waits().observe(connections.watch(), inbox.committed());
+        watch.observe(connections.watch(), inbox.committed());
       }
     }
   }
 
-  /**
-   * Also tells {@code lockstep status} of an outage, which the target may not let the sink store.
-   */
+  /** Also reports waits to {@code lockstep status}, through Kafka since the target may be down. */
   private void watchTopic() throws InterruptedException {
-    Outage reported = null;
+    Wait reported = null;
     while (true) {
       Thread.sleep(WATCH_MILLIS);
-      Outage outage = metrics.outages().oldest();
-      if (outage != null || reported != null) {
-        topic.request(Request.reporting(config.name(), inbox.committed(), outage));
+      Wait wait = metrics.waits().oldest();
+      if (wait != null || reported != null) {
+        topic.request(Request.reporting(config.name(), inbox.committed(), wait));
       }
-      reported = outage;
+      reported = wait;
       topic.refresh(inbox.committed(), metrics);
     }
   }
@@ -155,6 +154,6 @@ final class SinkSupervisor implements AutoCloseable {
     }
     threads.close();
     topic.close();
-    metrics.outages().clear();
+    metrics.waits().clear();
   }
 }

@@ -82,7 +82,8 @@ final class BinlogSession {
             start.serverUuid(),
             start.head(),
             start.topicEnd(),
-            config.scope());
+            config.scope(),
+            null);
     emitter =
         new Emitter(
             queue,
@@ -215,8 +216,7 @@ final class BinlogSession {
    */
   private SnapshotConnection snapshotConnection(SnapshotConnection.Leases leases) {
     return new SnapshotConnection(
-        leases,
-        new Retries(Retries.WITHOUT_END, "source " + endpoint.address(), metrics.outages()));
+        leases, new Retries(Retries.WITHOUT_END, "source " + endpoint.address(), metrics.waits()));
   }
 
   private void requireSameFile(Boundary read) throws IOException, InterruptedException {

@@ -7,7 +7,7 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.stream.Outage;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.config.SourceConfig;
@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +48,7 @@ final class SourceSupervisor {
   private final StoredOffset stored;
   private final Start start;
   private @Nullable SourceOffset reached;
-  private @Nullable Outage announced;
+  private @Nullable Wait announced;
 
   SourceSupervisor(
       SourceConfig config,
@@ -65,13 +66,13 @@ final class SourceSupervisor {
 
   void run() {
     Retries retries =
-        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.outages());
+        new Retries(config.retryTimeout(), "source " + endpoint.address(), metrics.waits());
     try (KafkaAccess kafka = new KafkaAccess(KafkaAccess.clientConfig(config))) {
       while (true) {
         try (Sessions sessions = new Sessions(endpoint)) {
           BinlogSession run = prepare(kafka, sessions);
-          Throwable end = run.untilFailure(metrics.outages()::clear);
-          metrics.outages().clear();
+          Throwable end = run.untilFailure(metrics.waits()::clear);
+          metrics.waits().clear();
           reached = run.reached();
           if (run.moved() || run.streamedFor().compareTo(HEALTHY) > 0) {
             retries.succeeded();
@@ -80,7 +81,7 @@ final class SourceSupervisor {
         } catch (SQLException | IOException e) {
           retries.pauseOrThrow(e);
         }
-        announce(retries.outage());
+        announce(retries.current());
       }
     } catch (InterruptedException e) {
       LOG.debug("Stopped", e);
@@ -93,17 +94,17 @@ final class SourceSupervisor {
    * Writes the outage to the topic for {@code lockstep status}. The next run's first record
    * supersedes it.
    */
-  private void announce(@Nullable Outage outage) throws InterruptedException {
+  private void announce(@Nullable Wait outage) throws InterruptedException {
     if (outage == null
         || outage.equals(announced)
-        || System.currentTimeMillis() - outage.since() < ANNOUNCE_AFTER.toMillis()) {
+        || Instant.now().isBefore(outage.since().plus(ANNOUNCE_AFTER))) {
       return;
     }
     // Without an offset there is no stream yet, and perhaps no topic.
     Map<String, ?> offset = reached != null ? reached.encode() : stored.read();
     if (offset != null) {
       queue.notice(
-          new Message.Notice("The source is waiting for " + outage.what(), outage), offset);
+          new Message.Notice("The source is waiting for " + outage.what(), outage, null), offset);
       announced = outage;
     }
   }

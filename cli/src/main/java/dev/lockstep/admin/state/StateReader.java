@@ -9,7 +9,7 @@ import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.SessionWaits;
 import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;

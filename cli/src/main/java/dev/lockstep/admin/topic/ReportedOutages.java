@@ -3,14 +3,14 @@ package dev.lockstep.admin.topic;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.common.state.Wait;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.stream.Outage;
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.RecordDecoder;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -46,7 +46,7 @@ public final class ReportedOutages {
                       .message()
                   instanceof Message.Notice notice)
           ? Optional.empty()
-          : waitOf(notice.outage());
+          : waitOf(notice.waiting());
     } catch (KafkaException | IllegalArgumentException e) {
       return Optional.empty();
     }
@@ -58,14 +58,14 @@ public final class ReportedOutages {
    */
   public static Optional<Wait> ofSink(Connector sink, Connector reader) {
     try (TopicReader topic = new TopicReader(reader, Request.topicFor(sink.topic()), TIMEOUT)) {
-      Outage latest = null;
+      Wait latest = null;
       for (ConsumerRecord<byte[], byte[]> record :
           readFrom(topic, Math.max(topic.start(), topic.offsetAt(Instant.now().minus(CURRENT))))) {
         Request request = requestOf(record);
         if (request != null
             && sink.name().equals(request.connector())
             && request.offset() != Request.OPERATOR) {
-          latest = request.outage();
+          latest = request.waiting();
         }
       }
       return waitOf(latest);
@@ -96,8 +96,8 @@ public final class ReportedOutages {
     return records;
   }
 
-  private static Optional<Wait> waitOf(@Nullable Outage outage) {
+  private static Optional<Wait> waitOf(@Nullable Wait outage) {
     return Optional.ofNullable(outage)
-        .map(it -> new Wait(it.what(), Instant.ofEpochSecond(it.since() / 1000)));
+        .map(it -> new Wait(it.what(), it.since().truncatedTo(ChronoUnit.SECONDS)));
   }
 }

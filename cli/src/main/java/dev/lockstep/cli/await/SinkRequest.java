@@ -128,7 +128,7 @@ final class SinkRequest implements AutoCloseable {
       sender = open;
       List<Request.Need> needs =
           some.stream().map(table -> Request.Need.whole(kind, table)).toList();
-      Request request = new Request(Request.VERSION, sink().name(), Request.OPERATOR, false, needs);
+      Request request = new Request(sink().name(), Request.OPERATOR, false, needs);
       retries.call(
           () -> {
             open.send(request);

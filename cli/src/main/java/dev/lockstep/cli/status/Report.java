@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.admin.state.RowCount;
-import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.stream.Wait;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

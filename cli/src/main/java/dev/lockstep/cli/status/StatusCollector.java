@@ -16,7 +16,7 @@ import dev.lockstep.admin.state.TableState;
 import dev.lockstep.admin.topic.ReportedOutages;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.table.TableId;
 import java.time.Duration;
 import java.time.Instant;

@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param scope what the source captures, once a schema record of all its tables has been applied
  * @param selection the sink's table filter and renames when that schema record was applied
  * @param checksums whether the source runs checksum passes
- * @param rescue true if the sink has had a stop point ever since it joined the stream; otherwise
- *     null
+ * @param rescue whether the sink has had a stop point ever since it joined the stream
  * @param shape the signature of the sink's shape, once a schema record of all tables has been
  *     applied in it; null for whole tables
  * @param copies null until a schema record of all tables has been applied in this stream
@@ -32,14 +31,14 @@ public record Checkpoint(
     String selection,
     boolean checksums,
     @Nullable Intent intent,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean rescue,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean rescue,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
 
   public static final Checkpoint NONE =
       new Checkpoint(
-          "", "", -1, 0, SequencerState.EMPTY, null, "", false, null, null, null, null, null);
+          "", "", -1, 0, SequencerState.EMPTY, null, "", false, null, false, null, null, null);
 
   /** Where the last whole copy that the sink took begins in the topic; null if it knows of none. */
   public Copies.@Nullable Start wholeCopy() {

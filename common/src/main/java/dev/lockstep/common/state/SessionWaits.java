@@ -1,6 +1,7 @@
 package dev.lockstep.common.state;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -51,34 +51,40 @@ public sealed interface Message {
 
   /** Roughly the bytes of heap that the whole message takes. */
   default long heapBytes() {
-    long bytes = 300;
-    if (this instanceof Change change) {
-      bytes += change.estimatedBytes();
-    } else if (this instanceof Rows rows) {
-      for (Image row : rows.rows()) {
-        bytes += row.estimatedBytes();
-      }
-    } else if (this instanceof Fragment fragment) {
-      bytes += fragment.data().length;
-    } else if (this instanceof Checksum checksum) {
-      bytes += 100L * checksum.chunk().changedKeys().size();
-    } else if (this instanceof Range range) {
-      bytes += 100L * range.chunk().changedKeys().size();
-    } else if (this instanceof Schemas schemas) {
-      bytes += 4000L * schemas.tables().size();
-    }
-    return bytes;
+    return 300 + estimatedBytes();
   }
 
+  /** Roughly the bytes of heap that its rows, keys or definitions take. */
+  default long estimatedBytes() {
+    return 0;
+  }
+
+  /**
+   * A message that takes effect if the sequencer accepts it. The others, {@link Fragment}, {@link
+   * Notice} and {@link Ignorable}, never get past the sequencer.
+   */
+  sealed interface Content extends Message {
+    <X extends Exception> void accept(MessageVisitor<X> visitor) throws X;
+
+    /** The source's clock at this point of the stream; 0 if the message does not say. */
+    default long time() {
+      return 0;
+    }
+  }
+
+  /**
+   * A message that begins a unit between two transactions. It speaks of the source as it was when
+   * the record was written.
+   */
+  sealed interface Standalone extends Content {}
+
   /** A part of a source transaction. */
-  sealed interface Transactional extends Message {
+  sealed interface Transactional extends Content {
     /** The transaction's id, on its first record only. */
     @Nullable Position txn();
 
     /** The position after the transaction, on its last record only. */
     @Nullable Position position();
-
-    long time();
 
     /** The same part, as its transaction's last. */
     Transactional endingAt(Position end);
@@ -99,14 +105,14 @@ public sealed interface Message {
       long topicEnd,
       TableFilter scope,
       @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
-      implements Message {
-    public Resume(
-        Position position, String serverUuid, Position head, long topicEnd, TableFilter scope) {
-      this(position, serverUuid, head, topicEnd, scope, null);
-    }
-
+      implements Content {
     public Resume in(FileId first) {
       return new Resume(position, serverUuid, head, topicEnd, scope, first);
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.resume(this);
     }
   }
 
@@ -122,9 +128,10 @@ public sealed interface Message {
       String serverUuid,
       long time,
       @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
-      implements Message {
-    public Heartbeat(Position position, String serverUuid, long time) {
-      this(position, serverUuid, time, null);
+      implements Content {
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.heartbeat(this);
     }
   }
 
@@ -149,7 +156,7 @@ public sealed interface Message {
       return before == null ? "c" : after == null ? "d" : "u";
     }
 
-    /** Roughly the bytes of heap that its images take. */
+    @Override
     public long estimatedBytes() {
       return (before == null ? 0 : before.estimatedBytes())
           + (after == null ? 0 : after.estimatedBytes());
@@ -159,6 +166,11 @@ public sealed interface Message {
     public Change endingAt(Position end) {
       return new Change(table, fingerprint, before, after, cascades, time, txn, end);
     }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.change(this);
+    }
   }
 
   /**
@@ -167,8 +179,8 @@ public sealed interface Message {
    *
    * @param databaseCollation for a CREATE or an ALTER, the default collation of the table's
    *     database
-   * @param partial true if clauses on excluded columns were taken out, and the rest cannot be
-   *     replayed; otherwise null
+   * @param partial whether clauses on excluded columns were taken out, and the rest cannot be
+   *     replayed
    */
   record Ddl(
       LoggedStatement statement,
@@ -176,7 +188,7 @@ public sealed interface Message {
       long time,
       Position txn,
       @Nullable Position position,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean partial)
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean partial)
       implements Transactional {
     public Ddl(
         LoggedStatement statement,
@@ -184,7 +196,7 @@ public sealed interface Message {
         long time,
         Position txn,
         @Nullable Position position) {
-      this(statement, databaseCollation, time, txn, position, null);
+      this(statement, databaseCollation, time, txn, position, false);
     }
 
     @Override
@@ -193,8 +205,12 @@ public sealed interface Message {
     }
 
     public Ddl with(LoggedStatement other, boolean replayable) {
-      return new Ddl(
-          other, databaseCollation, time, txn, position, replayable ? partial : Boolean.TRUE);
+      return new Ddl(other, databaseCollation, time, txn, position, partial || !replayable);
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.ddl(this);
     }
   }
 
@@ -203,7 +219,12 @@ public sealed interface Message {
    * run, and its first after DDL, which may be long before a schema record. It may stand inside a
    * transaction.
    */
-  record Columns(TableId table, LayoutText layout) implements Message {}
+  record Columns(TableId table, LayoutText layout) implements Content {
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.columns(this);
+    }
+  }
 
   /**
    * Stands for changes to a table that the source cannot decode. The table has to be copied again.
@@ -222,6 +243,11 @@ public sealed interface Message {
     public Unreadable endingAt(Position end) {
       return new Unreadable(table, reason, cascades, time, txn, end);
     }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.unreadable(this);
+    }
   }
 
   /**
@@ -229,7 +255,7 @@ public sealed interface Message {
    *
    * @param complete whether they are all the tables that the source captures
    * @param checksums whether the source runs checksum passes
-   * @param onRequest true if the source copies only what a sink asks for; otherwise null
+   * @param onRequest whether the source copies only what a sink asks for
    * @param earlyAt only on the record that opens a stream at {@code start.position}: when its
    *     definitions were read, which is later than this point of the stream
    * @param pending on a complete record, the tables that DDL kept from being read. They may exist.
@@ -241,36 +267,31 @@ public sealed interface Message {
       TableFilter scope,
       boolean checksums,
       @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean onRequest,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean onRequest,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long earlyAt,
       @JsonInclude(JsonInclude.Include.NON_EMPTY) List<TableId> pending)
-      implements Message {
+      implements Standalone {
     public Schemas {
       setAside = Objects.requireNonNullElse(setAside, List.of());
       pending = Objects.requireNonNullElse(pending, List.of());
-    }
-
-    public Schemas(
-        List<Table> tables,
-        boolean complete,
-        TableFilter scope,
-        boolean checksums,
-        List<SetAside> setAside,
-        @Nullable Boolean onRequest,
-        @Nullable Long earlyAt) {
-      this(tables, complete, scope, checksums, setAside, onRequest, earlyAt, List.of());
     }
 
     public Schemas withPending(List<TableId> unread) {
       return new Schemas(tables, complete, scope, checksums, setAside, onRequest, earlyAt, unread);
     }
 
-    public Schemas(List<Table> tables, boolean complete, TableFilter scope, boolean checksums) {
-      this(tables, complete, scope, checksums, List.of(), null, null);
+    @Override
+    public long estimatedBytes() {
+      return 4000L * tables.size();
     }
 
     public List<TableDefinition> definitions() {
       return tables.stream().map(Table::definition).toList();
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.schemas(this);
     }
 
     /** The tables that it names without a definition. */
@@ -327,9 +348,8 @@ public sealed interface Message {
       Position since,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Buckets buckets) {
-    public Chunk(
-        TableId table, String fingerprint, KeyRange keys, List<Row> changedKeys, Position since) {
-      this(table, fingerprint, keys, changedKeys, since, null, null);
+    long estimatedBytes() {
+      return 100L * changedKeys.size();
     }
   }
 
@@ -337,23 +357,49 @@ public sealed interface Message {
    * Begins a copied range. At this point of the stream, the chunk holds exactly the {@link Rows}
    * that follow, up to the {@link RangeEnd}.
    *
-   * @param withoutVirtual true if its rows have NULL for every virtual column, since the server
-   *     failed to compute one; otherwise null
+   * @param withoutVirtual whether its rows have NULL for every virtual column, since the server
+   *     failed to compute one
    */
   record Range(
       @JsonProperty("view") Chunk chunk,
-      @JsonProperty("x-withoutVirtual") @JsonInclude(JsonInclude.Include.NON_NULL)
-          @Nullable Boolean withoutVirtual)
-      implements Message {
-    public Range(Chunk chunk) {
-      this(chunk, null);
+      @JsonProperty("x-withoutVirtual") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+          boolean withoutVirtual)
+      implements Standalone {
+    @Override
+    public long estimatedBytes() {
+      return chunk.estimatedBytes();
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.range(this);
     }
   }
 
-  record Rows(TableId table, String fingerprint, List<Image> rows) implements Message {}
+  /** Rows of the {@link Range} that its run has begun. */
+  record Rows(TableId table, String fingerprint, List<Image> rows) implements Content {
+    @Override
+    public long estimatedBytes() {
+      long bytes = 0;
+      for (Image row : rows) {
+        bytes += row.estimatedBytes();
+      }
+      return bytes;
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.rows(this);
+    }
+  }
 
   /** Ends a copied range. Unless it is {@code whole}, a sink drops its rows. */
-  record RangeEnd(boolean whole) implements Message {}
+  record RangeEnd(boolean whole) implements Content {
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.rangeEnd(this);
+    }
+  }
 
   /**
    * The chunk's digest at this point of the stream. {@code sums} is null in format 1, and for a
@@ -361,37 +407,23 @@ public sealed interface Message {
    *
    * @param shapes the same for each shape that sinks have of the table, by its {@link
    *     TableShape#id}
-   * @param jsonTypes true if the hashes cover the types inside JSON documents; null from a source
-   *     before 0.3.0, which hashed only their text
+   * @param coversJsonTypes whether the hashes cover the types inside JSON documents; false from a
+   *     source before 0.3.0, which hashed only their text
    */
   record Checksum(
       @JsonProperty("view") Chunk chunk,
       Digest digest,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BucketSums sums,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Shaped> shapes,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean jsonTypes)
-      implements Message {
+      @JsonProperty("jsonTypes") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+          boolean coversJsonTypes)
+      implements Standalone {
     /** A chunk's digest over one shape's rows and columns. */
     public record Shaped(Digest digest, @Nullable BucketSums sums) {}
 
-    public Checksum(Chunk chunk, Digest digest) {
-      this(chunk, digest, null);
-    }
-
-    public Checksum(Chunk chunk, Digest digest, @Nullable BucketSums sums) {
-      this(chunk, digest, sums, null);
-    }
-
-    public Checksum(
-        Chunk chunk,
-        Digest digest,
-        @Nullable BucketSums sums,
-        @Nullable Map<String, Shaped> shapes) {
-      this(chunk, digest, sums, shapes, null);
-    }
-
-    public boolean coversJsonTypes() {
-      return jsonTypes != null && jsonTypes;
+    @Override
+    public long estimatedBytes() {
+      return chunk.estimatedBytes();
     }
 
     /** The checksum of that shape alone; null if the source did not know of the shape. */
@@ -402,28 +434,39 @@ public sealed interface Message {
       Shaped found = shapes == null ? null : shapes.get(shape.id());
       return found == null
           ? null
-          : new Checksum(chunk, found.digest(), found.sums(), null, jsonTypes);
+          : new Checksum(chunk, found.digest(), found.sums(), null, coversJsonTypes);
+    }
+
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.checksum(this);
     }
   }
 
-  /** The source cannot read a chunk of the table for now, and will try again later. */
+  /**
+   * The source cannot read a chunk of the table for now, and will try again later.
+   *
+   * @param setsAside whether the cause lies in the table's values, so that no copy can end until
+   *     they change
+   */
   record Stalled(
       TableId table,
       String reason,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean setAside)
-      implements Message {
-    public Stalled(TableId table, String reason) {
-      this(table, reason, null);
-    }
-
-    /** Whether the cause lies in the table's values, so that no copy can end until they change. */
-    public boolean setsAside() {
-      return setAside != null && setAside;
+      @JsonProperty("setAside") @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean setsAside)
+      implements Standalone {
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.stalled(this);
     }
   }
 
   /** An operator wants these tables copied again, by one sink or by all. */
-  record Recopy(List<TableId> tables, @Nullable String connector) implements Message {}
+  record Recopy(List<TableId> tables, @Nullable String connector) implements Standalone {
+    @Override
+    public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {
+      visitor.recopy(this);
+    }
+  }
 
   /**
    * A piece of the JSON of a message that is too large for one record.
@@ -441,19 +484,21 @@ public sealed interface Message {
       @JsonProperty("x-rowBytes") @JsonInclude(JsonInclude.Include.NON_NULL)
           @Nullable Long rowBytes)
       implements Message {
-    public Fragment(int index, boolean last, @Nullable Position txn, byte[] data) {
-      this(index, last, txn, data, null);
+    @Override
+    public long estimatedBytes() {
+      return data.length;
     }
   }
 
   /**
    * Text for a person who reads the topic. It belongs to no run.
    *
+   * @param waiting what the source is waiting out, for {@code lockstep status}
    * @param loss if given, no table of a sink stays verified
    */
   record Notice(
       String text,
-      @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage,
+      @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Wait waiting,
       @JsonProperty("x-loss") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Loss loss)
       implements Message {
     /** Whether the source server has lost transactions. */
@@ -465,16 +510,12 @@ public sealed interface Message {
     }
 
     public Notice(String text) {
-      this(text, null);
-    }
-
-    public Notice(String text, @Nullable Outage outage) {
-      this(text, outage, null);
+      this(text, null, null);
     }
   }
 
   /**
-   * A later release's record that is marked as safe to skip. It still takes a sequence number in
+   * A later version's record that is marked as safe to skip. It still takes a sequence number in
    * its run.
    */
   record Ignorable() implements Message {}

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param offset the next offset that the sink will read, which tells the source whether an answer
  *     is already in its backlog; {@link #OPERATOR} for a request that is always served
  * @param catalog whether the definitions of all tables are wanted
- * @param outage what the sink is waiting out, for {@code lockstep status}; the source ignores it
- * @param shape the sink's, for which the source is to compute checksums too
- * @param doubts a source's own, which it reads back after a reset of its offsets
+ * @param waiting what the sink is waiting out, for {@code lockstep status}; the source ignores it
+ * @param shape the sink's shape, for which the source is to compute checksums too
+ * @param doubts a source's own doubts, which it reads back after a reset of its offsets
  */
 public record Request(
     int v,
@@ -27,30 +27,38 @@ public record Request(
     long offset,
     boolean catalog,
     List<Need> needs,
-    @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outage outage,
+    @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Wait waiting,
     @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape,
     @JsonProperty("x-doubts") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
-  /** Sinks are upgraded first, so a source of an earlier release must be able to read this. */
   public static final int VERSION = 1;
 
   public static final long OPERATOR = Long.MAX_VALUE;
 
-  public Request(
-      int v, @Nullable String connector, long offset, boolean catalog, List<Need> needs) {
-    this(v, connector, offset, catalog, needs, null, null, null);
+  /** The most needs that one request names, which keeps it well below the size of a record. */
+  public static final int MAX_NEEDS = 500;
+
+  public Request(@Nullable String connector, long offset, boolean catalog, List<Need> needs) {
+    this(VERSION, connector, offset, catalog, needs, null, null, null);
   }
 
   public Request with(Shape own) {
     return new Request(
-        v, connector, offset, catalog, needs, outage, own.equals(Shape.WHOLE) ? null : own, doubts);
+        v,
+        connector,
+        offset,
+        catalog,
+        needs,
+        waiting,
+        own.equals(Shape.WHOLE) ? null : own,
+        doubts);
   }
 
-  /** Asks for nothing. A null outage says that the last one has ended. */
-  public static Request reporting(String connector, long offset, @Nullable Outage outage) {
-    return new Request(VERSION, connector, offset, false, List.of(), outage, null, null);
+  /** Asks for nothing. A null wait says that the last one has ended. */
+  public static Request reporting(String connector, long offset, @Nullable Wait waiting) {
+    return new Request(VERSION, connector, offset, false, List.of(), waiting, null, null);
   }
 
-  /** Asks for nothing. */
+  /** Asks for nothing, and only stores a source's doubts in the topic. */
   public static Request keeping(String source, String doubts) {
     return new Request(VERSION, source, 0, false, List.of(), null, null, doubts);
   }

@@ -2,13 +2,11 @@ package dev.lockstep.common.task;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Settings;
-import dev.lockstep.common.mysql.Backoff;
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.stream.Outage;
+import dev.lockstep.common.stream.Wait;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,20 +27,20 @@ public final class Retries {
    */
   private static final int MOST_REJECTIONS = 8;
 
-  private final Backoff backoff;
+  private final Backoff backoff = Backoff.forServer();
   private final Duration limit;
   private final String server;
-  private final Outages outages;
-  private @Nullable Outage outage;
+  private final Waits waits;
+  private @Nullable Wait current;
   private long failures;
   private int rejections;
-  private long lastLogged;
+  private Instant lastLogged = Instant.EPOCH;
 
-  public Retries(Duration limit, String server, Outages outages) {
-    this.backoff = new Backoff(limit);
+  public Retries(Duration limit, String server, Waits waits) {
+
     this.limit = limit;
     this.server = server;
-    this.outages = outages;
+    this.waits = waits;
   }
 
   /** Pauses if the failure is transient and has not lasted too long; otherwise throws. */
@@ -61,36 +59,37 @@ public final class Retries {
           ? new Refusal("The %s answered: %s. %s".formatted(server, what, Failures.advice(sql)))
           : new ConnectException(failure);
     }
-    long now = System.currentTimeMillis();
-    outage =
-        new Outage("the %s (%s)".formatted(server, what), outage == null ? now : outage.since());
-    outages.retrying(this, outage);
-    if (++failures <= LOGGED_IN_FULL || now - lastLogged > TimeUnit.MINUTES.toMillis(1)) {
+    Instant now = Instant.now();
+    current =
+        new Wait("the %s (%s)".formatted(server, what), current == null ? now : current.since());
+    waits.retrying(this, current);
+    if (++failures <= LOGGED_IN_FULL || now.isAfter(lastLogged.plusSeconds(60))) {
       LOG.warn(
           "Retrying after a failure with the {}: {}. Waiting since {}.",
           server,
           what,
-          Instant.ofEpochMilli(outage.since()));
+          current.since());
       lastLogged = now;
     }
-    if (!backoff.pause()) {
+    if (!limit.isNegative() && !now.isBefore(current.since().plus(limit))) {
       throw new Refusal(
           "Gave up on the %s after retrying for %d ms (%s): %s. Nothing is lost: restart the task once it is back."
               .formatted(server, limit.toMillis(), Settings.RETRY_TIMEOUT, what));
     }
+    backoff.sleep();
   }
 
-  /** The outage that has gone on since the last success, if there is one. */
-  public @Nullable Outage outage() {
-    return outage;
+  /** The wait that has gone on since the last success, if there is one. */
+  public @Nullable Wait current() {
+    return current;
   }
 
   public void succeeded() {
-    if (outage != null) {
+    if (current != null) {
       LOG.info("The {} is back", server);
-      outages.ended(this);
+      waits.ended(this);
     }
-    outage = null;
+    current = null;
     failures = 0;
     rejections = 0;
     backoff.reset();

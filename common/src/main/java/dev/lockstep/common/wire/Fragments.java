@@ -2,7 +2,6 @@ package dev.lockstep.common.wire;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -102,12 +101,8 @@ public final class Fragments {
     private int index;
 
     Cutter(Message message, int size, Output out) {
-      this.rowBytes =
-          message instanceof Message.Change change
-              ? change.estimatedBytes()
-              : message instanceof Message.Rows rows
-                  ? rows.rows().stream().mapToLong(Image::estimatedBytes).sum()
-                  : 0;
+      boolean holdsRows = message instanceof Message.Change || message instanceof Message.Rows;
+      this.rowBytes = holdsRows ? message.estimatedBytes() : 0;
       this.piece = ByteBuffer.allocate(size);
       this.txn = message instanceof Message.Transactional part ? part.txn() : null;
       this.out = out;

@@ -1,6 +1,7 @@
 package dev.lockstep.common.wire;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -15,6 +16,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.deser.DeserializationProblemHandler;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
@@ -26,6 +28,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -33,9 +36,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The JSON of control messages, requests and stored state. Reading is strict: every record
- * component must be present, except one annotated to be left out when null, and an unknown field
- * fails unless it is {@linkplain NewerFormat#IGNORABLE_PREFIX ignorable}. A row is an array of
- * null, numbers, strings and {@code {"base64": ...}}.
+ * component must be present, except one annotated to be left out when null or false, and an unknown
+ * field fails unless it is {@linkplain NewerFormat#IGNORABLE_PREFIX ignorable}. A row is an array
+ * of null, numbers, strings and {@code {"base64": ...}}, and an instant is milliseconds since the
+ * epoch.
  */
 public final class Json {
   private static final ObjectMapper MAPPER =
@@ -51,6 +55,8 @@ public final class Json {
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .registerModule(
               new SimpleModule()
+                  .addSerializer(Instant.class, new MillisWriter())
+                  .addDeserializer(Instant.class, new MillisReader())
                   .addSerializer(Row.class, new RowWriter<>(row -> row))
                   .addSerializer(Image.Plain.class, new RowWriter<>(Image.Plain::row))
                   .addDeserializer(Row.class, new RowReader<>(row -> row))
@@ -104,6 +110,14 @@ public final class Json {
     public Boolean hasRequiredMarker(AnnotatedMember member) {
       return !member.hasAnnotation(JsonInclude.class);
     }
+
+    /** A flag that is left out is false. */
+    @Override
+    public JsonSetter.Value findSetterInfo(Annotated member) {
+      return member.hasAnnotation(JsonInclude.class) && member.getRawType() == boolean.class
+          ? JsonSetter.Value.forValueNulls(com.fasterxml.jackson.annotation.Nulls.AS_EMPTY)
+          : super.findSetterInfo(member);
+    }
   }
 
   private static final class SkipIgnorableFields extends DeserializationProblemHandler {
@@ -120,6 +134,21 @@ public final class Json {
         in.skipChildren();
       }
       return ignorable;
+    }
+  }
+
+  private static final class MillisWriter extends JsonSerializer<Instant> {
+    @Override
+    public void serialize(Instant time, JsonGenerator out, SerializerProvider unused)
+        throws IOException {
+      out.writeNumber(time.toEpochMilli());
+    }
+  }
+
+  private static final class MillisReader extends JsonDeserializer<Instant> {
+    @Override
+    public Instant deserialize(JsonParser in, DeserializationContext unused) throws IOException {
+      return Instant.ofEpochMilli(in.getLongValue());
     }
   }
 

@@ -7,6 +7,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -106,7 +107,7 @@ class TransactionSequencerTest {
   void skipsAControlMessageFromARunThatIsBehind() {
     send("old", whole(2));
     send("new", resume(1, 9));
-    Message stalled = new Message.Stalled(new TableId("shop", "t"), "");
+    Message stalled = new Message.Stalled(new TableId("shop", "t"), "", false);
 
     assertThat(send("new", stalled).message()).isNull();
     assertThat(send("old", stalled).message()).isEqualTo(stalled);
@@ -118,7 +119,7 @@ class TransactionSequencerTest {
   }
 
   private Message resume(int after, int head) {
-    return new Message.Resume(upTo(after), UUID, upTo(head), offset, SCOPE);
+    return Messages.resume(upTo(after), UUID, upTo(head), offset, SCOPE);
   }
 
   private static Message first(int n) {

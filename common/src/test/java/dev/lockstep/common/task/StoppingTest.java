@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -31,7 +32,9 @@ class StoppingTest {
 
   @Test
   void doesNotRetryAfterAnInterruptThatALibraryHasWrapped() {
-    Retries retries = new Retries(Duration.ofMinutes(1), "source", new Outages(new AtomicLong()));
+    Retries retries =
+        new Retries(
+            Duration.ofMinutes(1), "source", new Waits(new AtomicLong(), InstantSource.system()));
 
     assertThatThrownBy(() -> retries.pauseOrThrow(new IOException(new InterruptedException())))
         .isInstanceOf(InterruptedException.class);

@@ -44,12 +44,7 @@ final class CopyRequests {
     }
     pause = Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = clock.millis();
-    return new Request(
-        Request.VERSION,
-        connector,
-        offset,
-        catalog,
-        first.stream().map(CopyRequests::need).toList());
+    return new Request(connector, offset, catalog, first.stream().map(CopyRequests::need).toList());
   }
 
   private static Request.Need need(PublishedTable table) {

@@ -311,7 +311,7 @@ public final class Publisher {
   private void beginChunk(Message.Range range) {
     PublishedTable table = tables.get(range.chunk().table());
     if (table != null && table.continuesWith(range.chunk())) {
-      if (range.withoutVirtual() != null) {
+      if (range.withoutVirtual()) {
         formats.of(table).requireNoVirtualColumn();
       }
       chunk = range.chunk();

@@ -59,14 +59,14 @@ public record PublishedTable(
    *
    * @param since the position from which the table's changes are published
    * @param upTo the key up to which its rows are published; null if none is
-   * @param begun true once the table has had an event; otherwise null
+   * @param begun whether the table has had an event
    */
   public record Copy(
       Position since,
       @Nullable Row upTo,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean begun) {
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean begun) {
     static Copy from(Position since, boolean begun) {
-      return new Copy(since, null, begun ? true : null);
+      return new Copy(since, null, begun);
     }
   }
 
@@ -105,7 +105,7 @@ public record PublishedTable(
    * no event.
    */
   public boolean begun() {
-    return copy == null || copy.upTo() != null || copy.begun() != null;
+    return copy == null || copy.upTo() != null || copy.begun();
   }
 
   public PublishedTable beginning() {

@@ -177,8 +177,9 @@ class PublisherTest {
             Topic.SCOPE,
             true,
             List.of(new Message.Schemas.SetAside(aside.id(), "It is MyISAM.")),
+            false,
             null,
-            null);
+            List.of());
     topic.run(1).add(catalog).commit(aside, null, row(1)).add(catalog).commit(T, null, row(1, 0));
 
     assertThat(tasks.run()).containsExactly("t c {id=1,v=0}");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import java.util.List;
@@ -120,7 +121,7 @@ class TableMovesTest {
   @Test
   void aTableThatACatalogCouldNotReadGoesOn() {
     afterCopy()
-        .add(new Message.Schemas(List.of(), true, Topic.SCOPE, true).withPending(List.of(T.id())))
+        .add(Messages.schemas(List.of(), true, Topic.SCOPE, true).withPending(List.of(T.id())))
         .commit(T, ONE, null);
 
     assertThat(tasks.run()).containsExactly("t r {id=1}", "t r {id=2}", "t d {id=1}");

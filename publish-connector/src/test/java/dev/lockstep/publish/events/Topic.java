@@ -8,6 +8,7 @@ import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
@@ -103,7 +104,7 @@ final class Topic {
       this.stream = stream;
       this.scope = scope;
       at = after;
-      add(new Message.Resume(upTo(after), SERVER, upTo(head), records.size(), scope));
+      add(Messages.resume(upTo(after), SERVER, upTo(head), records.size(), scope));
     }
 
     /** The number of its last transaction. */
@@ -129,7 +130,7 @@ final class Topic {
     }
 
     Run heartbeat() {
-      return add(new Message.Heartbeat(upTo(at), SERVER, at));
+      return add(Messages.heartbeat(upTo(at), SERVER, at));
     }
 
     Run catalog(TableDefinition... tables) {
@@ -144,8 +145,9 @@ final class Topic {
               scope,
               true,
               setAside.stream().map(id -> new Message.Schemas.SetAside(id, "MyISAM")).toList(),
+              false,
               null,
-              null));
+              List.of()));
     }
 
     Run layout(TableDefinition table) {
@@ -199,7 +201,8 @@ final class Topic {
       readSince = null;
       add(
           new Message.Range(
-              new Message.Chunk(table.id(), fingerprint, keys, List.of(), since, null, buckets)));
+              new Message.Chunk(table.id(), fingerprint, keys, List.of(), since, null, buckets),
+              false));
       add(new Message.Rows(table.id(), fingerprint, Stream.of(rows).map(Run::image).toList()));
       return add(new Message.RangeEnd(whole));
     }

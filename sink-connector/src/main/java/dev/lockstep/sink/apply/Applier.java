@@ -6,7 +6,7 @@ import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.stream.Outage;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.config.StopPoint;
 import dev.lockstep.sink.destination.Destination;
@@ -179,16 +179,16 @@ final class Applier {
     if (item.envelope() != null
         && item.envelope().message() instanceof Message.Fragment fragment
         && fragment.index() == 0) {
-      Outage wait =
-          new Outage(
-              "heap for a large row, which another sink of this worker holds", clock.millis());
+      Wait wait =
+          new Wait(
+              "heap for a large row, which another sink of this worker holds", clock.instant());
       try {
         while (!inbox.heap().reserveFor(fragment.rowBytes())) {
-          metrics.outages().waiting(this, wait);
+          metrics.waits().waiting(this, wait);
           destination.keepAlive();
         }
       } finally {
-        metrics.outages().ended(this);
+        metrics.waits().ended(this);
       }
     }
   }

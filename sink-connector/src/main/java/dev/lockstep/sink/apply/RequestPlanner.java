@@ -120,7 +120,7 @@ final class RequestPlanner {
     }
     pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
     lastAsked = now;
-    send(new Request(Request.VERSION, config.name(), offset, catalog, needs));
+    send(new Request(config.name(), offset, catalog, needs));
   }
 
   /**
@@ -143,7 +143,6 @@ final class RequestPlanner {
       boolean all = tables.size() > MAX_NEEDS;
       send(
           new Request(
-              Request.VERSION,
               config.name(),
               offset,
               all,

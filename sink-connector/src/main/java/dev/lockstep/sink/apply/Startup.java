@@ -36,12 +36,8 @@ final class Startup {
     state.forgetSkip();
     boolean stops = config.stopPoint().isSet();
     boolean rescuesAgain =
-        first
-            && stops
-            && checkpoint.rescue() != null
-            && isAnotherRescue(config, destination, state);
-    state.rescue(
-        stops && (checkpoint.rescue() != null || checkpoint.sequencer().position() == null));
+        first && stops && checkpoint.rescue() && isAnotherRescue(config, destination, state);
+    state.rescue(stops && (checkpoint.rescue() || checkpoint.sequencer().position() == null));
     boolean joins = skips || rescuesAgain || checkpoint.sequencer().position() == null;
     TopicExtent topic = check.require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
     if (joins) {

@@ -29,7 +29,7 @@ final class WholeCopies {
     Checkpoint checkpoint = state.current();
     Copies.Start whole = checkpoint.wholeCopy();
     Copies.Start underWay = state.copies() == null ? null : state.copies().underWay();
-    if (checkpoint.rescue() == null
+    if (!checkpoint.rescue()
         || whole == null
         || whole.offset() < topicStart
         || underWay == null

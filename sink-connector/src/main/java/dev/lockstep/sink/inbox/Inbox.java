@@ -28,17 +28,7 @@ public final class Inbox {
       @Nullable IllegalArgumentException defect,
       long estimatedBytes,
       @Nullable SinkRecord origin,
-      long writtenAt) {
-    public Item(
-        long offset,
-        boolean last,
-        @Nullable Envelope envelope,
-        @Nullable IllegalArgumentException defect,
-        long estimatedBytes,
-        @Nullable SinkRecord origin) {
-      this(offset, last, envelope, defect, estimatedBytes, origin, 0);
-    }
-  }
+      long writtenAt) {}
 
   private final HeapBudget.Share heap;
   private List<Item> items = new ArrayList<>();
@@ -50,11 +40,6 @@ public final class Inbox {
 
   public Inbox(HeapBudget.Share heap) {
     this.heap = heap;
-  }
-
-  /** For a sink that has the heap to itself. */
-  public Inbox() {
-    this(new HeapBudget(Runtime.getRuntime().maxMemory()).join());
   }
 
   public HeapBudget.Share heap() {

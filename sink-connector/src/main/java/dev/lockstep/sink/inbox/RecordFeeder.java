@@ -64,7 +64,7 @@ public final class RecordFeeder {
     try {
       envelopes = decoder.decode(record.value());
     } catch (IllegalArgumentException e) {
-      items.add(new Inbox.Item(offset, true, null, e, 0, null));
+      items.add(new Inbox.Item(offset, true, null, e, 0, null, 0));
       return 0;
     }
     long writtenAt = Objects.requireNonNullElse(record.timestamp(), 0L);

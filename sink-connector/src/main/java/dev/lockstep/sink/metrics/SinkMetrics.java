@@ -2,7 +2,7 @@ package dev.lockstep.sink.metrics;
 
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Measured;
-import dev.lockstep.common.task.Outages;
+import dev.lockstep.common.task.Waits;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
@@ -28,11 +28,10 @@ public record SinkMetrics(
     AtomicLong mismatches,
     AtomicLong repairs,
     AtomicLong rejectedRows,
-    Outages outages,
+    Waits waits,
     AtomicLong arrived,
     AtomicLong oldestProof,
-    WholeCopyAge wholeCopy,
-    WaitReporter waits) {
+    WholeCopyAge wholeCopy) {
 
   /** The lag is what goes beyond {@code delayMillis}. */
   public static SinkMetrics in(Gauges gauges, long delayMillis) {
@@ -51,9 +50,9 @@ public record SinkMetrics(
                 : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
     WholeCopyAge wholeCopy = new WholeCopyAge();
     gauges.add("whole-copy-age-seconds", wholeCopy::seconds);
-    WaitReporter waits = new WaitReporter(InstantSource.system());
-    Outages outages = new Outages(gauges.number("retries-total"));
-    gauges.add("waiting-seconds", () -> Math.max(waits.seconds(), outages.seconds()));
+
+    Waits waits = new Waits(gauges.number("retries-total"), InstantSource.system());
+    gauges.add("waiting-seconds", waits::seconds);
     return new SinkMetrics(
         gauges.age("lag-seconds", delayMillis),
         gauges.age("heartbeat-age-seconds"),
@@ -67,11 +66,10 @@ public record SinkMetrics(
         gauges.number("mismatches-total"),
         gauges.number("repairs-total"),
         gauges.number("rejected-rows-total"),
-        outages,
+        waits,
         gauges.number("arrived"),
         oldestProof,
-        wholeCopy,
-        waits);
+        wholeCopy);
   }
 
   public void count(Collection<TargetTable> targetTables) {

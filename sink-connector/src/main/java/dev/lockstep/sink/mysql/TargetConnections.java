@@ -8,7 +8,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SessionWaits;
 import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.Wait;
+import dev.lockstep.common.stream.Wait;
 import dev.lockstep.sink.mysql.store.CheckpointStore;
 import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.state.Fenced;

@@ -173,7 +173,7 @@ public final class DdlApplier {
       }
     }
     boolean done =
-        message.partial() == null
+        !message.partial()
             && (ddl.kind() == TableDdl.Kind.CREATE
                 ? after.obstacle(ours.get(0)) == null
                     && !TableShapes.awaitsNewShape(state, selection)
@@ -216,8 +216,7 @@ public final class DdlApplier {
 
   /** What the shape has left of a statement may be less destructive than the original. */
   private static TableDdl classified(Message.Ddl fitted, TableDdl original) {
-    return fitted.partial() == null
-            && Statements.classify(fitted.statement()) instanceof TableDdl rest
+    return !fitted.partial() && Statements.classify(fitted.statement()) instanceof TableDdl rest
         ? rest
         : original;
   }

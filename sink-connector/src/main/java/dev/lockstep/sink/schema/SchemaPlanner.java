@@ -218,7 +218,7 @@ final class SchemaPlanner {
       }
       boolean reconciles =
           action == Action.ADOPT
-              && (schemas.onRequest() != null || (foreign && adopts))
+              && (schemas.onRequest() || (foreign && adopts))
               && schema.hasRows(wanted.id());
       plans.add(
           new TablePlan(

@@ -60,7 +60,7 @@ final class ShapedDdl {
                 ownerIndexes.stream().anyMatch(name::equalsIgnoreCase)
                     || (shaped && lacks(first, name)));
     LoggedStatement left = projected.statement();
-    if (left == null && message.partial() == null) {
+    if (left == null && !message.partial()) {
       return null;
     }
     return message.with(

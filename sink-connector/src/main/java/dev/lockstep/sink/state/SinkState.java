@@ -53,7 +53,7 @@ public final class SinkState {
     selection = committed.selection();
     checksums = committed.checksums();
     intent = committed.intent();
-    rescue = committed.rescue() != null;
+    rescue = committed.rescue();
     shape = committed.shape();
     doubts = committed.doubts();
     copies = committed.copies();
@@ -76,7 +76,7 @@ public final class SinkState {
         selection,
         checksums,
         intent,
-        rescue ? true : null,
+        rescue,
         shape,
         copies,
         doubts);

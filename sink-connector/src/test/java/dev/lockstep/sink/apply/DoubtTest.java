@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -29,12 +30,12 @@ class DoubtTest {
     Position lowWatermark = scenario.position();
     scenario.insert("a", row(7)).settle().set("row.filter", "").settle();
     Message.Chunk withoutTheRow =
-        new Message.Chunk(
+        Messages.chunk(
             Tables.id("a"), FINGERPRINT, KeyRange.ALL, List.of(new Row(7L)), lowWatermark);
 
     scenario
         .schemas(Tables.table("a"))
-        .emit(new Message.Range(withoutTheRow))
+        .emit(new Message.Range(withoutTheRow, false))
         .emit(new Message.RangeEnd(true))
         .settle();
 
@@ -49,11 +50,11 @@ class DoubtTest {
     Scenario scenario = Scenario.following().checksum("a").checksum("b").settle();
     assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
     Message.Chunk ofOtherColumns =
-        new Message.Chunk(Tables.id("b"), "other", KeyRange.ALL, List.of(), scenario.position());
+        Messages.chunk(Tables.id("b"), "other", KeyRange.ALL, List.of(), scenario.position());
 
     scenario
-        .emit(new Message.Stalled(Tables.id("a"), "It is locked."))
-        .emit(new Message.Checksum(ofOtherColumns, Tables.digest(List.of())))
+        .emit(new Message.Stalled(Tables.id("a"), "It is locked.", false))
+        .emit(Messages.checksum(ofOtherColumns, Tables.digest(List.of())))
         .settle();
 
     assertThat(List.of(scenario.stored("a"), scenario.stored("b")))

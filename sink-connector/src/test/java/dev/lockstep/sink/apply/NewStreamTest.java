@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -91,15 +92,16 @@ class NewStreamTest {
 
   private void beginRun(String stream, Position at) throws InterruptedException {
     encoder = new RecordEncoder(stream, "run" + records.size());
-    emit(new Message.Resume(at, UUID, LATER, records.size(), Tables.SCOPE));
+    emit(Messages.resume(at, UUID, LATER, records.size(), Tables.SCOPE));
   }
 
   private void copy(Position at, Row... rows) throws InterruptedException {
     List<Message.Schemas.Table> tables = List.of(new Message.Schemas.Table(Tables.table("a"), 0));
-    emit(new Message.Schemas(tables, true, Tables.SCOPE, true));
+    emit(Messages.schemas(tables, true, Tables.SCOPE, true));
     emit(
         new Message.Range(
-            new Message.Chunk(LAYOUT.table(), LAYOUT.fingerprint(), KeyRange.ALL, List.of(), at)));
+            Messages.chunk(LAYOUT.table(), LAYOUT.fingerprint(), KeyRange.ALL, List.of(), at),
+            false));
     encoder.rows(LAYOUT, List.of(rows), 10, this::add);
     emit(new Message.RangeEnd(true));
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
@@ -55,7 +56,7 @@ class StopPointTest {
   void stopsWaitingForItOnceAnotherServerIsTheSource() {
     Scenario sink = Scenario.following().set(STOP, SOURCE + ":30").settle();
 
-    sink.emit(new Message.Heartbeat(sink.position(), OTHER, 0)).insert("a", row(1));
+    sink.emit(Messages.heartbeat(sink.position(), OTHER, 0)).insert("a", row(1));
 
     assertThatThrownBy(sink::settle).hasMessageContainingAll(STOP, OTHER);
     assertThat(sink.rows("a")).isEmpty();
@@ -69,7 +70,7 @@ class StopPointTest {
             .chunk("a", KeyRange.ALL, row(1))
             .chunk("b", KeyRange.ALL, row(2));
     rescue
-        .emit(new Message.Heartbeat(rescue.position(), SOURCE, 0))
+        .emit(Messages.heartbeat(rescue.position(), SOURCE, 0))
         .schemas(Tables.table("a"), Tables.table("b"))
         .emit(new Message.Recopy(List.of(Tables.id("a"), Tables.id("b")), null))
         .chunk("a", KeyRange.ALL, row(1))

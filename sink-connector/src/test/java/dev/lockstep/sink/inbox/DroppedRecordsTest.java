@@ -5,12 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DroppedRecordsTest {
-  private static final Message MESSAGE = new Message.Fragment(0, false, null, new byte[0]);
+  private static final Message MESSAGE = Messages.fragment(0, false, null, new byte[0]);
 
   private final DroppedRecords dropped = new DroppedRecords(true);
 

@@ -6,8 +6,13 @@ import java.util.List;
 public final class Inboxes {
   private Inboxes() {}
 
+  /** An inbox that has the heap to itself. */
+  public static Inbox alone() {
+    return new Inbox(new HeapBudget(Runtime.getRuntime().maxMemory()).join());
+  }
+
   public static Inbox flowing() {
-    Inbox inbox = new Inbox();
+    Inbox inbox = alone();
     inbox.seek(0);
     inbox.takeSeek();
     return inbox;

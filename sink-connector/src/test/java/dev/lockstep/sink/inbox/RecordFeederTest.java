@@ -2,7 +2,7 @@ package dev.lockstep.sink.inbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.wire.RecordEncoder;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +35,7 @@ class RecordFeederTest {
     List<SinkRecord> records = new ArrayList<>();
     for (int i = 0; i < RECORDS; i++) {
       encoder.control(
-          new Message.Fragment(i, false, null, new byte[500_000]),
+          Messages.fragment(i, false, null, new byte[500_000]),
           (value, estimatedBytes, last) ->
               records.add(
                   new SinkRecord("t", 0, null, null, value.schema(), value, records.size())));

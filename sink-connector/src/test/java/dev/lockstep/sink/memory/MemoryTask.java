@@ -6,6 +6,7 @@ import dev.lockstep.sink.apply.ApplyLoop;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.sink.inbox.Inbox;
+import dev.lockstep.sink.inbox.Inboxes;
 import dev.lockstep.sink.inbox.RecordFeeder;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import java.io.IOException;
@@ -31,7 +32,7 @@ public final class MemoryTask {
   private final MemoryServer server;
   private final MemoryTopic topic;
   private final long epoch;
-  private final Inbox inbox = new Inbox();
+  private final Inbox inbox = Inboxes.alone();
   private final RecordFeeder feeder;
   private final ApplyLoop loop;
   private final Deque<Inbox.Item> taken = new ArrayDeque<>();

@@ -4,6 +4,7 @@ import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
@@ -39,7 +40,7 @@ public final class Scenario {
   private int transactions = 1;
 
   public Scenario() {
-    emit(new Message.Resume(position(), UUID, position(), 0, Tables.SCOPE));
+    emit(Messages.resume(position(), UUID, position(), 0, Tables.SCOPE));
   }
 
   /** A sink that holds the tables {@code a} and {@code b}, both copied and empty. */
@@ -81,7 +82,7 @@ public final class Scenario {
 
   public Scenario schemas(TableDefinition... tables) {
     return emit(
-        new Message.Schemas(
+        Messages.schemas(
             Stream.of(tables).map(table -> new Message.Schemas.Table(table, 0)).toList(),
             true,
             Tables.SCOPE,
@@ -122,7 +123,7 @@ public final class Scenario {
 
   public Scenario chunk(String table, KeyRange keys, Row... rows) {
     Message.Chunk chunk = chunkOf(table, keys);
-    emit(new Message.Range(chunk));
+    emit(new Message.Range(chunk, false));
     try {
       encoder.rows(
           Layout.of(Tables.table(table)),
@@ -136,11 +137,11 @@ public final class Scenario {
   }
 
   public Scenario checksum(String table, Row... rows) {
-    return emit(new Message.Checksum(chunkOf(table, KeyRange.ALL), Tables.digest(List.of(rows))));
+    return emit(Messages.checksum(chunkOf(table, KeyRange.ALL), Tables.digest(List.of(rows))));
   }
 
   private Message.Chunk chunkOf(String table, KeyRange keys) {
-    return new Message.Chunk(
+    return Messages.chunk(
         Tables.id(table),
         Layout.of(Tables.table(table)).fingerprint(),
         keys,
@@ -188,7 +189,8 @@ public final class Scenario {
                 item.envelope(),
                 item.defect(),
                 bytesEach,
-                item.origin()));
+                item.origin(),
+                0));
     return this;
   }
 

@@ -97,8 +97,9 @@ class SchemaReconcilerTest {
                 Tables.SCOPE,
                 true,
                 List.of(new Message.Schemas.SetAside(Tables.id("a"), "It is MyISAM.")),
+                false,
                 null,
-                null))
+                List.of()))
         .settle();
     sink.topic.requests.clear();
     sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();

@@ -6,6 +6,7 @@ import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
@@ -90,7 +91,7 @@ final class ModelSource {
     reading = null;
     scans.clear();
     control(
-        new Message.Resume(
+        Messages.resume(
             here(), History.UUID, history.boundary(history.head()), topic.size(), Tables.SCOPE),
         read);
     listTables();
@@ -159,12 +160,12 @@ final class ModelSource {
     }
     byte[] json = Json.write(message).getBytes(UTF_8);
     return List.of(
-        new Message.Fragment(0, false, txn, Arrays.copyOf(json, 20)),
-        new Message.Fragment(1, true, txn, Arrays.copyOfRange(json, 20, json.length)));
+        Messages.fragment(0, false, txn, Arrays.copyOf(json, 20)),
+        Messages.fragment(1, true, txn, Arrays.copyOfRange(json, 20, json.length)));
   }
 
   void heartbeat() throws InterruptedException {
-    control(new Message.Heartbeat(here(), History.UUID, clock.millis()), read);
+    control(Messages.heartbeat(here(), History.UUID, clock.millis()), read);
   }
 
   private void listTables() throws InterruptedException {
@@ -175,8 +176,9 @@ final class ModelSource {
             Tables.SCOPE,
             true,
             List.of(),
-            onRequest ? true : null,
-            null));
+            onRequest,
+            null,
+            List.of()));
   }
 
   void scanAll(Request.Kind kind) {
@@ -269,10 +271,12 @@ final class ModelSource {
           new Message.Checksum(
               chunk,
               Tables.digest(rows),
-              scan.buckets() == null ? Tables.sums(rows, BUCKETS) : null));
+              scan.buckets() == null ? Tables.sums(rows, BUCKETS) : null,
+              null,
+              false));
       return;
     }
-    atBoundary(new Message.Range(chunk));
+    atBoundary(new Message.Range(chunk, false));
     encoder.rows(layout, rows, ROWS_PER_RECORD, output(emitted.at()));
     control(new Message.RangeEnd(true), emitted.at());
   }

@@ -13,6 +13,7 @@ import dev.lockstep.common.sequence.TransactionSequencer;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
@@ -87,7 +88,7 @@ class RecordFuzzTest {
     TableId table = History.TABLES.get(0).id();
     String fingerprint = History.LAYOUTS.get(0).fingerprint();
     Message.Chunk view =
-        new Message.Chunk(
+        Messages.chunk(
             table, fingerprint, new KeyRange(new Row(0L), null), List.of(new Row(3L)), start);
     IntFunction<Message.Change> change =
         n ->
@@ -99,25 +100,24 @@ class RecordFuzzTest {
         (value, estimatedBytes, last) ->
             values.add(converter.fromConnectData("t", value.schema(), value));
     RecordEncoder encoder = new RecordEncoder("stream", "run");
-    encoder.control(new Message.Resume(start, History.UUID, start, 0, Tables.SCOPE), out);
+    encoder.control(Messages.resume(start, History.UUID, start, 0, Tables.SCOPE), out);
     encoder.control(
-        new Message.Schemas(
+        Messages.schemas(
             List.of(new Message.Schemas.Table(History.TABLES.get(0), 1)), true, Tables.SCOPE, true),
         out);
-    encoder.control(new Message.Range(view), out);
+    encoder.control(new Message.Range(view, false), out);
     encoder.rows(History.LAYOUTS.get(0), List.of(row, row, row), 2, out);
     encoder.control(new Message.RangeEnd(true), out);
-    encoder.control(new Message.Checksum(view, Digest.EMPTY), out);
+    encoder.control(Messages.checksum(view, Digest.EMPTY), out);
     encoder.change(History.LAYOUTS.get(0), change.apply(2), out);
     encoder.control(change.apply(3), out);
     byte[] whole = Json.write(change.apply(4)).getBytes(StandardCharsets.UTF_8);
-    encoder.control(new Message.Fragment(0, false, history.id(4), Arrays.copyOf(whole, 9)), out);
+    encoder.control(Messages.fragment(0, false, history.id(4), Arrays.copyOf(whole, 9)), out);
     encoder.control(
-        new Message.Fragment(1, true, history.id(4), Arrays.copyOfRange(whole, 9, whole.length)),
-        out);
+        Messages.fragment(1, true, history.id(4), Arrays.copyOfRange(whole, 9, whole.length)), out);
     PackedChanges pack = encoder.pack(null, change.apply(4), 9);
     out.add(encoder.pack(pack, change.apply(5), 9).value(), 0, true);
-    encoder.control(new Message.Heartbeat(history.boundary(5), History.UUID, 5), out);
+    encoder.control(Messages.heartbeat(history.boundary(5), History.UUID, 5), out);
 
     List<JsonNode> stream = new ArrayList<>();
     for (byte[] value : values) {

@@ -133,7 +133,7 @@ final class SimulatedSink {
     return random.nextInt(30) > 0
         ? item
         : new Inbox.Item(
-            item.offset(), item.last(), item.envelope(), item.defect(), HUGE, item.origin());
+            item.offset(), item.last(), item.envelope(), item.defect(), HUGE, item.origin(), 0);
   }
 
   void runJob() {

@@ -1,12 +1,11 @@
 package dev.lockstep.source.binlog;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.mysql.Backoff;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.task.Retries;
+import dev.lockstep.common.task.Backoff;
 import dev.lockstep.source.binlog.client.DumpConnection;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
@@ -95,10 +94,10 @@ public final class BinlogReader implements AutoCloseable {
     if (last == null || !mayHideAReset(event, last)) {
       return;
     }
-    Backoff backoff = new Backoff(Retries.WITHOUT_END);
+    Backoff backoff = Backoff.forServer();
     // A heartbeat carries nothing, and a later one has the check repeated.
     while (!tryCheck(last) && event.type() != Event.HEARTBEAT) {
-      backoff.pause();
+      backoff.sleep();
     }
   }
 

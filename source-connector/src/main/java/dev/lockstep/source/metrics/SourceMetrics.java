@@ -2,7 +2,8 @@ package dev.lockstep.source.metrics;
 
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Measured;
-import dev.lockstep.common.task.Outages;
+import dev.lockstep.common.task.Waits;
+import java.time.InstantSource;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -19,11 +20,11 @@ public record SourceMetrics(
     AtomicLong tablesToCopy,
     AtomicLong checksumPasses,
     AtomicLong discardedChunks,
-    Outages outages) {
+    Waits waits) {
 
   public static SourceMetrics in(Gauges gauges) {
-    Outages outages = new Outages(gauges.number("retries-total"));
-    gauges.add("waiting-seconds", outages::seconds);
+    Waits waits = new Waits(gauges.number("retries-total"), InstantSource.system());
+    gauges.add("waiting-seconds", waits::seconds);
     return new SourceMetrics(
         gauges.age("lag-seconds"),
         gauges.age("heartbeat-age-seconds"),
@@ -36,6 +37,6 @@ public record SourceMetrics(
         gauges.number("tables-to-copy"),
         gauges.number("checksum-passes-total"),
         gauges.number("void-views-total"),
-        outages);
+        waits);
   }
 }

@@ -52,8 +52,7 @@ public final class ChunkEmitter {
   private void begin(
       StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
       throws IOException, InterruptedException {
-    emitter.control(
-        held, new Message.Range(chunk, scan.skipsVirtualColumns() ? true : null), null, null);
+    emitter.control(held, new Message.Range(chunk, scan.skipsVirtualColumns()), null, null);
     rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
   }
 
@@ -71,7 +70,7 @@ public final class ChunkEmitter {
         "{}: {} The next try is in {} s.", scan.table(), reason, stall.retryDelay().toSeconds());
     emitter.control(
         held,
-        new Message.Stalled(scan.table(), reason, stall.setsAside() ? true : null),
+        new Message.Stalled(scan.table(), reason, stall.setsAside()),
         deduplicator.addSummaryTo(scheduler.stall(scan, stall.retryDelay())),
         null);
   }

@@ -223,8 +223,9 @@ public final class SchemaReader {
         scope,
         config.checksumIntervalMillis() > 0,
         tables.setAside(names),
-        config.copiesOnRequest() ? true : null,
-        null);
+        config.copiesOnRequest(),
+        null,
+        List.of());
   }
 
   /**
@@ -259,7 +260,8 @@ public final class SchemaReader {
         scope,
         config.checksumIntervalMillis() > 0,
         List.copyOf(setAside.values()),
-        config.copiesOnRequest() ? true : null,
-        System.currentTimeMillis());
+        config.copiesOnRequest(),
+        System.currentTimeMillis(),
+        List.of());
   }
 }

@@ -113,7 +113,6 @@ final class Lockstep extends OnConnect {
         new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), topic)) {
       requests.send(
           new Request(
-              Request.VERSION,
               null,
               Request.OPERATOR,
               false,

@@ -57,6 +57,6 @@ class LaggingRequestsIT {
   private Request request(String sink, Request.Kind kind, KeyRange keys) {
     Request.Need need =
         new Request.Need(kind, new TableId(pipeline.database(), "t"), keys, "id int");
-    return new Request(Request.VERSION, sink, 1, false, List.of(need));
+    return new Request(sink, 1, false, List.of(need));
   }
 }

@@ -24,7 +24,7 @@ final class Operator {
     Map<String, Object> client = Map.of("bootstrap.servers", pipeline.kafka().bootstrap());
     List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.CHECKSUM, null));
     try (RequestSender sender = new RequestSender(client, pipeline.topic())) {
-      sender.send(new Request(Request.VERSION, null, Request.OPERATOR, false, all));
+      sender.send(new Request(null, Request.OPERATOR, false, all));
     }
   }
 

@@ -154,7 +154,7 @@ class SourceReadsIT {
     needs.addAll(needs("big", "id bigint unsigned", new Row("1.2.3")));
     Map<String, Object> client = Map.of("bootstrap.servers", pipeline.kafka().bootstrap());
     try (RequestSender sender = new RequestSender(client, pipeline.topic())) {
-      sender.send(new Request(Request.VERSION, null, Request.OPERATOR, false, needs));
+      sender.send(new Request(null, Request.OPERATOR, false, needs));
     }
     pipeline.await(
         "each is reported",

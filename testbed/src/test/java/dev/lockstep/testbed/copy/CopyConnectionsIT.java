@@ -97,7 +97,7 @@ class CopyConnectionsIT {
       pipeline.sql("CREATE TABLE a (id INT PRIMARY KEY)", "INSERT INTO a VALUES (1)");
       pipeline.start().awaitVerified().sink().connector().stop();
       List<Request.Need> all = List.of(Request.Need.whole(Request.Kind.RECOPY, null));
-      operator.send(new Request(Request.VERSION, null, Request.OPERATOR, false, all));
+      operator.send(new Request(null, Request.OPERATOR, false, all));
       awaitLastRanges(pipeline, 2);
       lock(pipeline, blocker, "a");
 

@@ -1,9 +1,9 @@
-package dev.lockstep.common.state;
+package dev.lockstep.common.stream;
 
 import java.time.Instant;
 
 /**
- * Something that keeps a running sink from going on.
+ * Something that a running task waits out: a transient error, a lock on the target, or heap.
  *
  * @param what completes "waiting for", and holds no row value
  */
