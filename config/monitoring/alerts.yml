@@ -1,4 +1,4 @@
-# Prometheus alerts, on the names that jmx-exporter.yml gives. See docs/metrics.md.
+# Prometheus alerts, on the names that jmx-exporter.yml gives. See docs/reference/metrics.md.
 #
 # NaN means "not known", and is neither above nor below a limit. So "x unless x <= 60" is used
 # where an unknown value must alert too.

@@ -1,4 +1,4 @@
-# Rules for Prometheus's JMX exporter on a Connect worker. See docs/metrics.md.
+# Rules for Prometheus's JMX exporter on a Connect worker. See docs/reference/metrics.md.
 # To add them to rules of your own, put these first.
 includeObjectNames:
   - "lockstep:*"

@@ -1,4 +1,4 @@
-# A Connect cluster with Lockstep, for Strimzi. It has not been run. See docs/deployment.md.
+# A Connect cluster with Lockstep, for Strimzi. It has not been run. See docs/reference/deployment.md.
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaConnect
 metadata:

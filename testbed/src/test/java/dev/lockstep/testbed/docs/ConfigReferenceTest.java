@@ -16,7 +16,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.Test;
 
-/** Keeps docs/configuration.md equal to the definitions. {@code -Ddocs=write} rewrites it. */
+/**
+ * Keeps docs/reference/configuration.md equal to the definitions. {@code -Ddocs=write} rewrites it.
+ */
 class ConfigReferenceTest {
   private static final String INTRODUCTION =
       """
@@ -24,23 +26,12 @@ class ConfigReferenceTest {
 
       <!-- Generated from ConfigDef: mvn -Dquick test -Dtest=ConfigReferenceTest -Ddocs=write -->
 
-      A first config needs only the keys marked required, `database.password`, and for a sink `topics`, which names
-      exactly one topic. Source and sink must use the same `value.converter`, and neither takes `transforms`. A sink whose `JsonConverter` has
-      `value.converter.schemas.enable=false` reads JSON with and without schemas, so use that where the source's setting has changed. To change
-      between JSON and Avro, give the source a new `topic`, and have new sinks [adopt](migrating.md) their targets.
+      A first config needs only the required keys, `database.password`, and for a sink `topics`, which names exactly one topic. A source and its sinks
+      must use the same `value.converter`, and none takes `transforms`. A sink with `value.converter.schemas.enable=false` reads JSON with and without
+      schemas. To change between JSON and Avro, give the source a new `topic`, and have new sinks [adopt](../guide/migrate.md#fill-the-target) the targets.
 
-      Connect accepts any key, so Lockstep checks the ones that it does not know:
-
-      | key | validation |
-      |---|---|
-      | a near miss of a key below, such as `table.exlude.list` or `TABLE_EXCLUDE_LIST` | rejects it, and names the key |
-      | a key of another Lockstep connector | rejects it |
-      | a key of Debezium or a JDBC connector that decides what goes where, such as `message.key.columns` or `table.name.format` | rejects it, unless its value is what Lockstep does anyway, as `snapshot.mode=initial` is |
-      | Connect's own keys, such as [`topic.creation.*`](deployment.md#the-topic), and `kafka.*` | leaves them to Connect and Kafka |
-      | any other | accepts it; the log has a warning |
-
-      Validation also rejects an empty `stop.before.*`, and a `database.rename` that names a table. A config that is already
-      stored starts with any of these, and logs a warning. A standalone worker validates its files at every start.
+      Connect accepts any key, so Lockstep's validation rejects those that are probably mistakes: a near miss such as `table.exlude.list`, a key of another
+      Lockstep connector, or a key of Debezium's that decides where data goes. Any other unknown key gets a warning in the log.
       """;
 
   @Test
@@ -54,25 +45,32 @@ class ConfigReferenceTest {
                 .allMatch(same -> same != null && same.documentation.equals(key.documentation));
     String reference =
         INTRODUCTION
-            + table("Source and sink", source.values().stream().filter(shared))
             + table(
-                "`dev.lockstep.source.LockstepSourceConnector`",
+                "Source and sink",
+                "These keys mean the same on both.",
+                source.values().stream().filter(shared))
+            + table(
+                "Source",
+                "Its `connector.class` is `dev.lockstep.source.LockstepSourceConnector`.",
                 source.values().stream().filter(shared.negate()))
             + table(
-                "`dev.lockstep.sink.LockstepSinkConnector`",
+                "Sink",
+                "Its `connector.class` is `dev.lockstep.sink.LockstepSinkConnector`.",
                 sink.values().stream().filter(shared.negate()))
             + table(
-                "`dev.lockstep.publish.LockstepPublishConnector`",
+                "Publisher",
+                "Its `connector.class` is `dev.lockstep.publish.LockstepPublishConnector`.",
                 PublishConfig.definition().configKeys().values().stream());
-    Path page = Directories.project().resolve("docs/configuration.md");
+    Path page = Directories.project().resolve("docs/reference/configuration.md");
     if ("write".equals(System.getProperty("docs"))) {
       Files.writeString(page, reference);
     }
     assertThat(Files.readString(page)).isEqualTo(reference);
   }
 
-  private static String table(String title, Stream<ConfigDef.ConfigKey> keys) {
-    return "\n## %s\n\n| key | default | meaning |\n|---|---|---|\n".formatted(title)
+  private static String table(String title, String introduction, Stream<ConfigDef.ConfigKey> keys) {
+    return "\n## %s\n\n%s\n\n| key | default | meaning |\n|---|---|---|\n"
+            .formatted(title, introduction)
         + keys.map(
                 key ->
                     "| `%s` | %s | %s |\n".formatted(key.name, defaultOf(key), key.documentation))
