@@ -157,7 +157,7 @@ final class AvroConfig extends AbstractConfig {
         "The private key's password, if it is not the keystore's.");
   }
 
-  /** With no trailing slash. */
+  /** The registry's URLs, without trailing slashes. */
   List<String> urls() {
     return parseUrls(getString(URL));
   }

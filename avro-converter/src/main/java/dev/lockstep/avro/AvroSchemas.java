@@ -36,7 +36,10 @@ final class AvroSchemas {
     return new AvroSchemas().required(schema);
   }
 
-  /** Avro wants a default to be of a union's first type. */
+  /**
+   * Whether null is the first branch of the field's union. Avro requires a default to have the type
+   * of the first branch.
+   */
   static boolean nullComesFirst(org.apache.kafka.connect.data.Schema schema) {
     return defaultOf(schema) == null;
   }

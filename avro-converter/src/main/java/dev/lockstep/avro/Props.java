@@ -11,10 +11,13 @@ final class Props {
   static final String MAP_ENTRY = "MapEntry";
   static final String PRECISION = "connect.decimal.precision";
 
-  /** A field's name where Avro does not allow it. Confluent has no such property. */
+  /**
+   * Holds a field's original name if Avro forbids that name. Confluent's converter has no such
+   * property.
+   */
   static final String FIELD_NAME = "connect.field.name";
 
-  /** The name of a struct that has none. */
+  /** The record name that Confluent's converter gives to a struct without a name. */
   static final String UNNAMED = "io.confluent.connect.avro.ConnectDefault";
 
   private Props() {}

@@ -91,7 +91,8 @@ final class RegistryHttp {
     if (body != null) {
       request.header("Content-Type", CONTENT_TYPE).POST(HttpRequest.BodyPublishers.ofString(body));
     }
-    // A request's own timeout would not cover a body that stops coming.
+    // The call is asynchronous so that the wait can time out: the request's own timeout does not
+    // cover a response body that stalls.
     Future<HttpResponse<String>> pending =
         client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
     try {

@@ -27,7 +27,8 @@ final class Serializer {
   private final boolean isKey;
   private final Map<Schema, Plan> plans = new HashMap<>();
 
-  // Hashing or comparing a schema walks all of it, and most connectors reuse the instance.
+  // Caches plans by identity, because hashing or comparing a schema walks all of it, and most
+  // connectors reuse one instance.
   private final IdentityHashMap<Schema, Plan> instances = new IdentityHashMap<>();
   private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
   private final BinaryEncoder encoder = EncoderFactory.get().binaryEncoder(buffer, null);

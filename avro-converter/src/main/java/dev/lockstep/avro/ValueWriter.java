@@ -110,7 +110,10 @@ interface ValueWriter {
     };
   }
 
-  /** A map and an array of entries have the same binary form. */
+  /**
+   * Writes a map. This serves for maps with other keys than strings too, because in Avro a map and
+   * an array of entries have the same binary form.
+   */
   private static ValueWriter map(Schema schema) {
     Slot keys = Slot.of("A map's key", schema.keySchema());
     Slot values = Slot.of("A map's value", schema.valueSchema());

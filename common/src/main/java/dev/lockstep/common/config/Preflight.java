@@ -66,7 +66,10 @@ public final class Preflight {
     }
   }
 
-  /** For the problems that validation rejects, but that stop no stored config. */
+  /**
+   * Logs problems that validation would reject, but that must not stop a config which is already
+   * stored.
+   */
   public static void warn(List<Problem> problems) {
     for (Problem problem : problems) {
       LOG.warn(

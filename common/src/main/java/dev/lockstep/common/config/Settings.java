@@ -12,7 +12,10 @@ import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 
-/** Config values as people type them. */
+/**
+ * The config keys that the source and the sink share, and helpers that read values as people type
+ * them.
+ */
 public final class Settings {
   public static final String RETRY_TIMEOUT = "retry.timeout.ms";
   public static final String MAX_CONNECTIONS = "max.connections";

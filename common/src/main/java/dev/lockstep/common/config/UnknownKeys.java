@@ -116,7 +116,10 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
             });
   }
 
-  /** In lower case, with a dot between its words however they were set apart. */
+  /**
+   * Returns the key in lower case with dots between its words, so that {@code TABLE_EXCLUDE_LIST}
+   * and {@code tableExcludeList} both give {@code table.exclude.list}.
+   */
   private static String dotted(String key) {
     return key.replaceAll("(\\p{Ll})(\\p{Lu})", "$1.$2")
         .toLowerCase(Locale.ROOT)
@@ -124,7 +127,10 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
         .replaceAll("^\\.|\\.$", "");
   }
 
-  /** A typo, words in another order, or a last word that is missing or wrong. */
+  /**
+   * Whether the typed key is probably meant as this key: it has a typo, its words in another order,
+   * or a missing or wrong last word.
+   */
   private static boolean isNear(String typed, String key) {
     List<String> words = List.of(key.split("\\."));
     List<String> typedWords = List.of(typed.split("\\."));

@@ -26,7 +26,10 @@ public final class BinlogStatus {
         requireNonNull(Queries.string(connection, "SELECT @@global.gtid_executed")));
   }
 
-  /** The binlog's end. No snapshot that is open already sees anything past it. */
+  /**
+   * Reads the binlog's end. A snapshot that was opened before this call sees no transaction past
+   * that position.
+   */
   public static FilePosition end(Connection connection) throws SQLException {
     List<FilePosition> end =
         Queries.list(

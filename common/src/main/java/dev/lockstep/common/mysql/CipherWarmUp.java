@@ -8,10 +8,10 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * The JVM uses the processor's AES and GHASH instructions only from code that its optimizing
- * compiler has compiled, and it picks that code by the number of calls. With TLS records of 16 KB,
- * hundreds of megabytes would go through plain Java first. Many tiny calls take a fraction of a
- * second.
+ * Makes TLS fast from the first connection on. The JVM uses the processor's AES and GHASH
+ * instructions only in code that its optimizing compiler has compiled, and it picks that code by
+ * the number of calls. With TLS records of 16 KB, hundreds of megabytes would go through plain Java
+ * first. Many tiny calls reach that number in a fraction of a second.
  */
 final class CipherWarmUp {
   private static final int CALLS = 20_000;
@@ -33,7 +33,7 @@ final class CipherWarmUp {
         cipher.doFinal(new byte[32]);
       }
     } catch (GeneralSecurityException e) {
-      // Then TLS does not use this cipher either.
+      // This JVM lacks the cipher, so TLS will not use it and there is nothing to warm up.
     }
   }
 }

@@ -13,7 +13,10 @@ import java.sql.SQLException;
 public final class Deadlocks {
   private static final int DEADLOCK = 1213;
 
-  /** No pause is needed before a try, since it waits for the locks of the session that has won. */
+  /**
+   * The tries need no pause between them, because each one waits for the locks of the session that
+   * won the deadlock.
+   */
   private static final int MAX_TRIES = 20;
 
   private Deadlocks() {}
@@ -28,7 +31,7 @@ public final class Deadlocks {
     void run() throws SQLException;
   }
 
-  /** For work outside a transaction, which can run twice. */
+  /** Retries a query that runs outside a transaction. The query must be safe to run twice. */
   public static <T> T retryQuery(Query<T> query) throws SQLException {
     for (int tries = 1; ; tries++) {
       try {

@@ -36,7 +36,7 @@ public final class Endpoint {
 
   private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(60);
 
-  /** None of these needs a privilege. */
+  /** The settings of every session. None of them needs a privilege. */
   public static final String SESSION =
       """
       SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, character_set_results = NULL,
@@ -51,7 +51,10 @@ public final class Endpoint {
       """
           .formatted(SQL_MODE);
 
-  /** A name, an IPv4 or an IPv6 address: nothing that means something else in a JDBC URL. */
+  /**
+   * Matches a host name, an IPv4 address or an IPv6 address, and nothing that has another meaning
+   * in a JDBC URL.
+   */
   private static final Pattern HOST =
       Pattern.compile("[\\w.-]+|(?=.*:.*:)(?:[\\p{XDigit}:.]+|\\[[\\p{XDigit}:.]+])");
 
@@ -106,8 +109,8 @@ public final class Endpoint {
   }
 
   /**
-   * For a task. {@code currentConfig} asks the config providers again, which may rotate the
-   * password.
+   * Creates a task's endpoint. {@code currentConfig} asks the config providers again, so that a
+   * rotated password is picked up.
    */
   public static Endpoint of(AbstractConfig config, Supplier<Map<String, String>> currentConfig) {
     return new Endpoint(config, currentConfig);
@@ -224,11 +227,11 @@ public final class Endpoint {
     driver.setProperty("connectionTimeZone", "UTC");
     // The driver picks its way of escaping strings from the mode that it finds while connecting.
     driver.setProperty("sessionVariables", "sql_mode='" + SQL_MODE + "'");
-    // Else the driver lowers net_write_timeout for each streamed result.
+    // Without this, the driver lowers net_write_timeout for each streamed result.
     driver.setProperty("netTimeoutForStreamingResults", "0");
-    // Else it asks the server whether the session is read-only before each write.
+    // Without this, the driver asks the server before each write whether the session is read-only.
     driver.setProperty("readOnlyPropagatesToServer", "false");
-    // Else it goes through TLS twice for each row of a result.
+    // Without this, the driver reads from the TLS socket twice for each row of a result.
     driver.setProperty("useUnbufferedInput", "false");
     driver.setProperty("useReadAheadInput", "false");
     // caching_sha2_password needs the server's RSA key where there is no TLS.

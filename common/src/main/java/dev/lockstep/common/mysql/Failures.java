@@ -199,7 +199,8 @@ public final class Failures {
     String message = String.valueOf(error.getMessage());
     return switch (error.getErrorCode()) {
       case OPTION_PREVENTS_STATEMENT -> message.matches("(?s).*read[-_]only.*");
-      // The operating system's number for a full disk, and InnoDB's for a failed allocation.
+      // 28 is the operating system's number for a full disk, and 168 is InnoDB's for a failed
+      // allocation.
       case STORAGE_ENGINE_ERROR -> message.matches("(?s)Got error (28|168)\\b.*");
       default -> TRANSIENT.contains(error.getErrorCode());
     };

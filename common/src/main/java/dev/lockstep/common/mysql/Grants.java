@@ -79,7 +79,10 @@ public final class Grants {
         !"NONE".equals(Queries.string(connection, "SELECT CURRENT_ROLE()")));
   }
 
-  /** Another account's, without its roles. {@code account} is {@linkplain #quoted quoted}. */
+  /**
+   * Reads the grants of another account, without those of its roles. {@code account} must be
+   * {@linkplain #quoted quoted}.
+   */
   public static Grants of(Connection connection, String account) throws SQLException {
     return read(connection, account, "SHOW GRANTS FOR " + account, false);
   }
@@ -160,7 +163,7 @@ public final class Grants {
     if (roles && most != Integer.MAX_VALUE) {
       return matching.stream().anyMatch(grant -> grant.gives(privilege));
     }
-    // Which of two equally specific patterns the server takes is not defined.
+    // MySQL does not define which of two equally specific patterns it uses.
     List<Grant> used = matching.stream().filter(grant -> specificity(grant) == most).toList();
     return !used.isEmpty()
         && used.stream()

@@ -13,9 +13,9 @@ import java.util.Properties;
 import java.util.UUID;
 
 /**
- * {@code LOAD DATA LOCAL} from memory. A server may answer any statement by asking for a file, so
- * no connection has one to give: the driver's only directory for such files does not exist, and
- * during a load it answers every request from the same stream.
+ * Runs {@code LOAD DATA LOCAL} from memory. A hostile server can answer any statement by asking the
+ * client for a file, so no connection may have a file to give. The driver's only directory for such
+ * files does not exist, and during a load it answers every request from the same in-memory stream.
  */
 public final class LocalInfile {
   private LocalInfile() {}

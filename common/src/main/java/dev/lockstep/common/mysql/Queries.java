@@ -14,8 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Small statements with bound parameters. One without arguments is sent as it is, so a question
- * mark or a brace in it means nothing to the driver.
+ * Runs small statements with bound parameters. A statement without arguments is sent as it is, so
+ * the driver does not interpret a question mark or a brace in it.
  */
 public final class Queries {
   private Queries() {}
@@ -82,7 +82,8 @@ public final class Queries {
   }
 
   /**
-   * Sends these very bytes, for a session whose {@code character_set_client} is not the driver's.
+   * Sends the statement's bytes unchanged, for a session whose {@code character_set_client} is not
+   * the driver's.
    */
   public static void executeBytes(Connection connection, byte[] statement) throws SQLException {
     RuntimeProperty<String> encoding =

@@ -38,7 +38,7 @@ public final class ServerChecks {
     }
   }
 
-  /** {@code configured}, or the account's own limit if that is lower. */
+  /** Returns {@code configured}, or the account's own connection limit if that is lower. */
   public static int connectionLimit(Connection connection, int configured) throws SQLException {
     int ofAccount =
         Integer.parseInt(
@@ -48,7 +48,8 @@ public final class ServerChecks {
 
   /** Both connectors find their own sessions by named locks, and end them with KILL. */
   private static List<Problem> sessions(Connection connection) throws SQLException {
-    // ProxySQL answers this very query itself, and passes any other on.
+    // ProxySQL answers exactly this query itself, with an id of its own, and passes any other
+    // spelling on to the server.
     if (!Objects.equals(
         Queries.string(connection, "SELECT CONNECTION_ID()"),
         Queries.string(connection, "SELECT CONNECTION_ID() + 0"))) {

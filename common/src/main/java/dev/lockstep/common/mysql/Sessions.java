@@ -29,7 +29,9 @@ public final class Sessions implements AutoCloseable {
     return keep(endpoint.connect());
   }
 
-  /** For statements that may run for any length of time. */
+  /**
+   * Opens a session without a socket timeout, for statements that may run for any length of time.
+   */
   public Connection openWithoutTimeout() throws SQLException {
     return keep(endpoint.connect(Duration.ZERO));
   }
@@ -67,7 +69,7 @@ public final class Sessions implements AutoCloseable {
     try {
       connection.abort(Runnable::run);
     } catch (SQLException e) {
-      // It is gone already.
+      // The connection is closed already.
     }
   }
 

@@ -7,7 +7,7 @@ import java.util.List;
 public final class Slices {
   private Slices() {}
 
-  /** Views of at most {@code size} items each, in order; none for an empty list. */
+  /** Returns views of at most {@code size} items each, in order. An empty list has no views. */
   public static <T> List<List<T>> of(List<T> items, int size) {
     if (size < 1) {
       throw new IllegalArgumentException("A slice needs room for an item, not " + size);

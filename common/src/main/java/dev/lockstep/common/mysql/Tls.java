@@ -33,7 +33,10 @@ final class Tls {
     VERIFY_IDENTITY
   }
 
-  /** No name is looked up: whoever answers for a name could otherwise turn TLS off. */
+  /**
+   * Matches the host's text without a DNS lookup. Otherwise whoever answers for a name could
+   * resolve it to loopback, and so make TLS optional.
+   */
   private static final Pattern LOOPBACK =
       Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|::1|(0{1,4}:){7}0{0,3}1");
 
@@ -122,7 +125,7 @@ final class Tls {
     }
   }
 
-  /** The stores that cannot be read. */
+  /** Returns a problem for each key store or trust store that cannot be read. */
   List<Problem> problems() {
     List<Problem> problems = new ArrayList<>();
     for (Store store : Arrays.asList(trustStore, keyStore)) {

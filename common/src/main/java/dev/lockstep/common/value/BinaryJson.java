@@ -3,7 +3,10 @@ package dev.lockstep.common.value;
 import java.util.Base64;
 import java.util.HexFormat;
 
-/** Prints MySQL's binary JSON exactly as the server does, and marks the types that this hides. */
+/**
+ * Prints MySQL's binary JSON exactly as the server does, and marks the types that the printed text
+ * hides.
+ */
 final class BinaryJson {
   private static final int SMALL_OBJECT = 0;
   private static final int LARGE_OBJECT = 1;
@@ -103,7 +106,8 @@ final class BinaryJson {
   }
 
   /**
-   * A count and a size, an entry for each key, an entry for each value, then what they point at.
+   * Prints an object or an array. It is stored as a count and a size, an entry for each key, an
+   * entry for each value, and then the data that the entries point at.
    */
   private void container(ByteReader in, boolean object, int width, int depth) {
     if (depth > MAX_DEPTH) {

@@ -1,6 +1,6 @@
 package dev.lockstep.common.value;
 
-/** BIT, carried as its bits; the 64th is the long's sign. */
+/** BIT, carried as a long. The top bit of a BIT(64) is the long's sign bit. */
 public record BitType(int bits) implements ColumnType {
   @Override
   public WireType wireType() {

@@ -3,7 +3,10 @@ package dev.lockstep.common.value;
 import dev.lockstep.common.Refusal;
 import java.util.Arrays;
 
-/** Reads part of an array, little-endian unless said otherwise, and refuses to leave that part. */
+/**
+ * Reads a slice of a byte array, and throws a refusal rather than read past the slice's end.
+ * Numbers are little-endian unless a method says otherwise.
+ */
 public final class ByteReader {
   private final byte[] array;
   private final int end;
@@ -81,7 +84,10 @@ public final class ByteReader {
     return value;
   }
 
-  /** The protocol's length-encoded integer, where it is a count, an index or a length. */
+  /**
+   * Reads the MySQL protocol's length-encoded integer, for a value that fits an int: a count, an
+   * index or a length.
+   */
   public int packed() {
     int first = u8();
     long value =
@@ -98,7 +104,10 @@ public final class ByteReader {
     return (int) value;
   }
 
-  /** The integer of newer events: the first byte's trailing ones count the bytes that follow. */
+  /**
+   * Reads the variable-length integer of newer binlog events. The number of trailing one bits in
+   * its first byte is the number of bytes that follow.
+   */
   public long varying() {
     long first = u8();
     int more = Long.numberOfTrailingZeros(~first);

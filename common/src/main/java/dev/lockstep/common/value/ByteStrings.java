@@ -1,8 +1,8 @@
 package dev.lockstep.common.value;
 
 /**
- * SQL that sees a column as its stored bytes. A long value is never cast or concatenated, because
- * either gives NULL past {@code max_allowed_packet}.
+ * SQL expressions that treat a column as its stored bytes. A long value is never cast or
+ * concatenated, because both give NULL for a result above {@code max_allowed_packet}.
  */
 final class ByteStrings {
   private static final int SHORT = 255;

@@ -42,7 +42,7 @@ public final class Collation {
       return BINARY;
     }
     String name = modern(spelled.toLowerCase(Locale.ROOT));
-    // The name goes into statements unquoted.
+    // The name goes into statements unquoted, so only a plain identifier is accepted.
     if (name.isEmpty()
         || !name.chars()
             .allMatch(c -> c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'))) {
@@ -62,7 +62,9 @@ public final class Collation {
     return bytesPerCharacter;
   }
 
-  /** Text of this character set for people to read; it may lose characters. */
+  /**
+   * Decodes the bytes for a person to read. Characters may be lost, so never replicate the result.
+   */
   public String display(byte[] bytes) {
     if (encoding == Encoding.LATIN1) {
       return (String) encoding.decode(bytes, 0, bytes.length);
@@ -70,7 +72,7 @@ public final class Collation {
     return new String(bytes, encoding == Encoding.BYTES ? JavaCharsets.of(charset) : UTF_8);
   }
 
-  /** The text of these bytes, or null if Java lacks one of its characters. */
+  /** Decodes the bytes, or returns null if Java cannot decode one of their characters. */
   public @Nullable String decode(byte[] bytes) {
     String text = display(bytes);
     return text.indexOf(REPLACEMENT) < 0
@@ -80,8 +82,8 @@ public final class Collation {
   }
 
   /**
-   * Whether a sort is known to give the order that comparisons and indexes have. In some older
-   * collations, such as latin7's, the two pad a short value differently.
+   * Whether ORDER BY is known to give the same order as comparisons and indexes do. In some older
+   * collations, such as latin7's, sorting and comparing pad a short value differently.
    */
   public boolean sortsAsItCompares() {
     return encoding != Encoding.BYTES || isBinary();
@@ -99,7 +101,7 @@ public final class Collation {
     return name.equals("binary");
   }
 
-  /** What follows a type's name in its description. */
+  /** The text that this collation adds to a column type's signature and description. */
   String suffix() {
     return isBinary() ? "" : " collate " + name;
   }

@@ -18,18 +18,24 @@ public sealed interface ColumnType
         TemporalType,
         YearType {
 
-  /** What it takes to store a value. */
+  /** How much SQL it takes to store a value. */
   enum Effort {
     LITERAL,
-    /** A subquery, of which a statement should hold only a few. */
+    /** The value needs a subquery, and one statement should hold only a few of those. */
     SUBQUERY,
-    /** A statement for its row alone, which may not store it exactly, so that it is read back. */
+    /**
+     * The value's row needs a statement of its own, and must be read back, because MySQL may not
+     * store the value exactly.
+     */
     OWN_STATEMENT
   }
 
   WireType wireType();
 
-  /** What a value's meaning depends on; the same from a table map and from a definition. */
+  /**
+   * The part of the type that decides what a value means. It is the same whether the type was built
+   * from the binlog's table map or from a table's definition.
+   */
   String signature();
 
   /** The form that {@link ColumnTypes#parse} reads back. */
@@ -40,7 +46,7 @@ public sealed interface ColumnType
   /** Takes one value from a row image. */
   Object decode(ByteReader in);
 
-  /** The expression whose result {@link #read} understands. */
+  /** The expression to SELECT for this column, so that {@link #read} can convert the result. */
   default String select(String column) {
     return column;
   }
@@ -48,14 +54,17 @@ public sealed interface ColumnType
   /** Converts a cell of the text protocol, sent with no character set conversion. */
   Object read(byte[] cell);
 
-  /** Writes an expression that stores exactly this value, unless it needs its own statement. */
+  /**
+   * Writes an expression that stores exactly this value, unless its {@link #effort} is {@link
+   * Effort#OWN_STATEMENT}.
+   */
   void write(SqlText out, Object value);
 
   default Effort effort(Object value) {
     return Effort.LITERAL;
   }
 
-  /** The expression that an {@link #operand} is compared with. */
+  /** The column's side of a comparison; {@link #operand} writes the value's side. */
   default String compared(String column) {
     return column;
   }
@@ -65,14 +74,17 @@ public sealed interface ColumnType
     write(out, value);
   }
 
-  /** Writes the value so that two of them compare as they would in their column. */
+  /**
+   * Writes the value so that two such expressions compare with each other in the order that they
+   * would have in their column.
+   */
   default void sortable(SqlText out, Object value) {
     operand(out, value);
   }
 
   /**
-   * For a type whose inequalities use an index only as IN lists: how many values it has, counting
-   * from 0. Otherwise 0.
+   * How many values the type has, counting from 0, if MySQL uses an index for a range of it only
+   * when the range is spelled as an IN list. For every other type it is 0.
    */
   default int listableValues() {
     return 0;
@@ -84,8 +96,9 @@ public sealed interface ColumnType
   }
 
   /**
-   * Arguments for {@code CONCAT_WS(',', ...)} that tell any two values apart, show where they end,
-   * are short, and are all NULL for NULL.
+   * The arguments that stand for this column in a row's {@code CONCAT_WS(',', ...)}. They must
+   * differ for any two values, show where the value ends, and stay short. For NULL they must all be
+   * NULL.
    */
   default String hash(String column) {
     return select(column);

@@ -37,7 +37,7 @@ final class Digits {
     return at + width;
   }
 
-  /** Returns text that is safe to put in a statement unquoted, since it can only be a number. */
+  /** Checks that the text is a number, so that it is safe to put in a statement unquoted. */
   static String checked(String number) {
     boolean valid = !number.isEmpty();
     for (int i = 0; valid && i < number.length(); i++) {

@@ -12,7 +12,10 @@ import java.util.Arrays;
 /** How a character set's bytes are carried: as a string where that is lossless, else as bytes. */
 enum Encoding {
   UTF8,
-  /** MySQL's latin1: cp1252, with its five holes standing for the control characters. */
+  /**
+   * MySQL's latin1 is cp1252, except that the five bytes which cp1252 leaves unassigned stand for
+   * control characters.
+   */
   LATIN1,
   /** Bytes above 127, which an ascii column can hold, are carried as U+0080 to U+00FF. */
   ASCII,
@@ -40,7 +43,8 @@ enum Encoding {
 
   static String utf8(byte[] bytes, int from, int length) {
     String text = new String(bytes, from, length, UTF_8);
-    // The fast decoder replaces bad bytes, so only text with a replacement needs the strict one.
+    // The fast decoder turns invalid bytes into U+FFFD. Only text that contains that character
+    // needs the strict decoder, which tells a real U+FFFD from a replacement.
     if (text.indexOf(0xfffd) < 0) {
       return text;
     }

@@ -36,7 +36,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
             : Double.longBitsToDouble(in.unsigned(8)));
   }
 
-  /** MySQL prints six digits of a FLOAT, and D decimals of a DOUBLE(M,D). */
+  /**
+   * Casts the column, because MySQL would print only six digits of a FLOAT, and only D decimals of
+   * a DOUBLE(M,D).
+   */
   @Override
   public String select(String column) {
     return "CAST(" + column + " AS DOUBLE)";
@@ -51,7 +54,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     return single ? NumberOutput.toString((float) value, true) : NumberOutput.toString(value, true);
   }
 
-  /** The largest FLOAT(M,D) is stored rounded up, to a number that the column refuses as input. */
+  /**
+   * Clamps the value to the column's range. MySQL stores the largest FLOAT(M,D) rounded up, and
+   * would refuse that stored number as input.
+   */
   @Override
   public void write(SqlText out, Object value) {
     if (digits == 0 || overflows(value)) {
@@ -67,7 +73,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     return digits > 0 && overflows(value) ? Effort.OWN_STATEMENT : Effort.LITERAL;
   }
 
-  /** A column holds more than its digits allow if it was filled from a wider column. */
+  /**
+   * Whether the value has more digits than the column allows. MySQL stores such a value when it
+   * fills the column from a wider one.
+   */
   private boolean overflows(Object value) {
     return Math.abs(parse(value)) > (single ? (float) largest() : largest());
   }
@@ -81,7 +90,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     return signature() + "(255," + scale + ")";
   }
 
-  /** The optimizer takes a FLOAT(M,D) for unequal to the largest value that it stores. */
+  /**
+   * Casts a FLOAT(M,D), because MySQL's optimizer wrongly concludes that the bare column cannot
+   * equal the largest value that it stores.
+   */
   @Override
   public String compared(String column) {
     return digits == 0 ? column : select(column);
@@ -92,7 +104,10 @@ public record FloatType(boolean single, int digits, int scale) implements Column
     literal(out, single ? NumberOutput.toString(parse(value), true) : (String) value);
   }
 
-  /** Without an exponent it would be a DECIMAL, which has no negative zero. */
+  /**
+   * Writes the number with an exponent. Without one, MySQL would read it as a DECIMAL, which has no
+   * negative zero.
+   */
   private static void literal(SqlText out, String number) {
     out.append(Digits.checked(number));
     if (number.indexOf('E') < 0) {
@@ -112,7 +127,8 @@ public record FloatType(boolean single, int digits, int scale) implements Column
   }
 
   /**
-   * 0 and -0 compare equal, and after {@code column = 0} MySQL would put 0 in the column's place.
+   * An equality is not enough here: 0 and -0 compare equal, and after {@code column = 0} the
+   * optimizer replaces the column by 0 in the rest of the condition.
    */
   @Override
   public void matchExactly(SqlText out, String column, Object value) {

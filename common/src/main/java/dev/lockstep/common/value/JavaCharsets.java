@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** Java's nearest match for each of MySQL's character sets. No replicated value depends on it. */
 public final class JavaCharsets {
-  /** Java lacks those mapped to ASCII, so only their ASCII text can be read. */
+  /** A character set that Java lacks is mapped to ASCII, so only its ASCII text can be read. */
   private static final Map<String, String> JAVA_NAMES =
       Map.ofEntries(
           entry("utf8mb4", "UTF-8"),

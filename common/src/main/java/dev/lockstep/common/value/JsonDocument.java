@@ -35,7 +35,10 @@ record JsonDocument(String text, String marks) {
     return place < marks.length() ? JsonMark.of(marks.charAt(place)) : JsonMark.NONE;
   }
 
-  /** Appends a mark for this place, which must lie beyond those that the marks have. */
+  /**
+   * Appends the mark of the value at this place, which must come after every place that is already
+   * marked.
+   */
   static void mark(StringBuilder marks, int place, JsonMark mark) {
     if (mark != JsonMark.NONE) {
       while (marks.length() < place) {

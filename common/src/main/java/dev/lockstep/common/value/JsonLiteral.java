@@ -12,7 +12,10 @@ import java.util.function.Consumer;
  * expressions.
  */
 final class JsonLiteral {
-  /** The text from {@code start} to {@code end} is to be made by {@code value}. */
+  /**
+   * The value at {@code path}, which spans {@code start} to {@code end} in the text, and which the
+   * SQL expression {@code value} replaces.
+   */
   private record Patch(int start, int end, String path, Consumer<SqlText> value) {}
 
   private final JsonDocument document;
@@ -20,7 +23,10 @@ final class JsonLiteral {
   private final List<Patch> patches = new ArrayList<>();
   private final JsonScalars scalars = new JsonScalars();
 
-  /** For each depth, an array's index, or the inverted position of an object's key. */
+  /**
+   * The path to the current value. Each depth holds an array's index, or the bitwise complement of
+   * the position at which an object's key starts in the text.
+   */
   private final int[] steps = new int[BinaryJson.MAX_DEPTH + 1];
 
   private int at;
@@ -117,7 +123,10 @@ final class JsonLiteral {
     at++;
   }
 
-  /** An array of numbers alone is one patch, which costs the server far less than a path each. */
+  /**
+   * Steps over an array. One that holds only numbers is replaced by a single patch, which costs the
+   * server far less than a patch for each element.
+   */
   private void array(int depth) {
     int start = at++;
     int element = place;

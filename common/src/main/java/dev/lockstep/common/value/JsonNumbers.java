@@ -8,7 +8,10 @@ import java.math.MathContext;
 
 /** How MySQL prints the numbers of a JSON document, and which of them it parses back. */
 final class JsonNumbers {
-  /** Digits that a double holds exactly, which is also where MySQL turns to exponents. */
+  /**
+   * A double holds this many decimal digits exactly. MySQL also prints longer numbers with an
+   * exponent.
+   */
   private static final int EXACT_DIGITS = 15;
 
   private static final int LARGEST_EXACT_POWER_OF_TEN = 22;
@@ -25,7 +28,8 @@ final class JsonNumbers {
     }
     BigDecimal number = new BigDecimal(shortest);
     if (Math.abs(value) < Double.MIN_NORMAL) {
-      // Java prints two digits where one would do: 4.9E-324.
+      // Java always prints at least two digits, as in 4.9E-324, where MySQL prints one if that is
+      // enough.
       BigDecimal oneDigit = new BigDecimal(value).round(new MathContext(1));
       number = Double.parseDouble(oneDigit.toString()) == value ? oneDigit : number;
     }
@@ -42,14 +46,15 @@ final class JsonNumbers {
     if (isWhole(number)) {
       return fits64Bits(number);
     }
-    // Before version 9 the parser multiplies the digits by a power of ten, as doubles.
+    // Before MySQL 9, the JSON parser multiplies the digits by a power of ten in double arithmetic,
+    // which can round.
     BigDecimal parts = new BigDecimal(number);
     return parts.precision() <= EXACT_DIGITS
         && Math.abs(parts.scale()) <= LARGEST_EXACT_POWER_OF_TEN
         && isDouble(number);
   }
 
-  /** Whether neither an integer nor a double prints as this number. */
+  /** Whether only a decimal prints like this number, as with 19.90. */
   static boolean isOnlyDecimal(String number) {
     return isWhole(number) ? !fits64Bits(number) : number.indexOf('e') < 0 && !isDouble(number);
   }

@@ -27,8 +27,9 @@ final class JsonScalars {
   private static final String LAST_TIMESTAMP = "2038-01-19 03:14:07.999999";
 
   /**
-   * MySQL 8 takes the hours of a TIME that goes into JSON for days of 32 hours, and stores them as
-   * days of 24. So 40:00:00 becomes 32:00:00, and no more than 631 hours can be stored.
+   * A condition that is true on a server which stores a TIME in JSON correctly. MySQL 8 splits the
+   * hours into days of 32 hours, and then counts each day as 24. So 40:00:00 becomes 32:00:00, and
+   * no more than 631 hours can be stored.
    */
   private static final String KEEPS_HOURS = "JSON_ARRAY(TIME'32:00:00') LIKE '[\"32%'";
 
@@ -133,7 +134,10 @@ final class JsonScalars {
     };
   }
 
-  /** A document holds the local time of the session that made it, which UTC's range may lack. */
+  /**
+   * Returns null for a time outside TIMESTAMP's range in UTC. A document can hold such a time,
+   * because it stores the local time of the session that made it.
+   */
   private @Nullable Consumer<SqlText> timestamp(String printed) {
     boolean inRange =
         printed.equals(ZERO_TIMESTAMP)

@@ -35,7 +35,10 @@ public record JsonType() implements ColumnType {
     return JsonTypeList.sql(column);
   }
 
-  /** For a document of which {@link #selectTypes} is NULL. */
+  /**
+   * Converts a document for which {@link #selectTypes} gave NULL, so that its text shows all its
+   * types.
+   */
   @Override
   public Object read(byte[] cell) {
     return read(cell, null);
@@ -69,7 +72,10 @@ public record JsonType() implements ColumnType {
         out.append(" AND "), "IFNULL(" + selectTypes(column) + ",'')", types.getBytes(UTF_8));
   }
 
-  /** The second argument is NULL for a document that has the types that parsing would give it. */
+  /**
+   * Hashes the text and the types. The argument for the types is NULL if parsing the text would
+   * give the same types.
+   */
   @Override
   public String hash(String column) {
     return hashOfText(column) + ",CONCAT('T',SHA2(" + selectTypes(column) + ",256))";

@@ -65,7 +65,7 @@ final class JsonTypeList {
     return list.toString();
   }
 
-  /** The document that has this text and this list. */
+  /** Builds the document from its printed text and the list that {@link #sql} gave. */
   static JsonDocument document(String text, String list) {
     List<Value> values = values(new JsonDocument(text, ""));
     int[] places = placesAsListed(values);

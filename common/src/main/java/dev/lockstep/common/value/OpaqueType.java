@@ -42,7 +42,7 @@ public enum OpaqueType implements ColumnType {
     return "SHA2(" + asBytes(column) + ",256)";
   }
 
-  /** Few functions take a VECTOR as it is. */
+  /** Converts a VECTOR to bytes first, because few SQL functions accept the type itself. */
   private String asBytes(String column) {
     return this == VECTOR ? "CAST(" + column + " AS BINARY)" : column;
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Row {
   private final @Nullable Object[] values;
 
-  /** Takes the array over; the caller leaves it alone from here on. */
+  /** Keeps the array without copying it, so the caller must not change it afterwards. */
   public Row(@Nullable Object... values) {
     this.values = values;
   }

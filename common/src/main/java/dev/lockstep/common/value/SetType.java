@@ -47,7 +47,10 @@ public record SetType(List<String> labels, Collation collation) implements Colum
     out.append(Long.toUnsignedString((Long) value));
   }
 
-  /** MySQL compares a bare SET with a number as doubles. */
+  /**
+   * Converts a SET with many members to an integer, because MySQL compares a bare SET with a number
+   * as doubles, which lose the low bits of a large mask.
+   */
   @Override
   public String compared(String column) {
     return labels.size() > BITS_OF_A_DOUBLE ? select(column) : column;

@@ -36,7 +36,10 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     return name + collation.suffix();
   }
 
-  /** The binlog drops padding. So does a SELECT for CHAR, but not for BINARY. */
+  /**
+   * The binlog drops a value's padding. A SELECT drops it for CHAR but keeps it for BINARY, so only
+   * a BINARY value is padded again here.
+   */
   @Override
   public Object decode(ByteReader in) {
     int width = kind == Kind.BLOB ? size : size * collation.bytesPerCharacter() > 255 ? 2 : 1;
@@ -68,7 +71,10 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     }
   }
 
-  /** Whether the server turns the value, sent as utf8mb4 in the statement, into the right bytes. */
+  /**
+   * Whether the value can be written as a utf8mb4 string literal, which the server then converts to
+   * exactly the column's bytes.
+   */
   private boolean isQuotable(Object value) {
     return value instanceof String text
         && text.length() <= SqlText.LARGE
@@ -101,7 +107,8 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     } else if (collation.encoding() != Encoding.UTF8
         && collation.encoding() != Encoding.LATIN1
         && bytes.length <= SqlText.LARGE) {
-      // CONVERT would warn of a byte that is stored but not assigned, or of a deprecated charset.
+      // CONVERT would raise a warning for a byte that the character set does not assign, or for a
+      // deprecated character set.
       out.unchecked(bytes, collation);
     } else {
       out.append("CONVERT(").bytes(bytes);
@@ -109,7 +116,7 @@ public record StringType(Kind kind, int size, Collation collation) implements Co
     }
   }
 
-  /** The equality by collation is there for an index to use. */
+  /** Compares the bytes, and also compares by the collation so that MySQL can use an index. */
   @Override
   public void matchExactly(SqlText out, String column, Object value) {
     byte[] bytes = collation.encoding().encode(value);

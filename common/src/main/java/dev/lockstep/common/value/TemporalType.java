@@ -16,7 +16,6 @@ public record TemporalType(Kind kind, int fraction) implements ColumnType {
   private static final int LONGEST = "0000-00-00 00:00:00.000000".length();
   private static final int[] TENS = {1, 10, 100, 1_000, 10_000, 100_000, 1_000_000};
 
-  /** Which of the four types. */
   public enum Kind {
     DATE,
     TIME,
@@ -124,7 +123,10 @@ public record TemporalType(Kind kind, int fraction) implements ColumnType {
     out.string((String) value);
   }
 
-  /** Dates sort as their text does; times, with their sign and third digit, do not. */
+  /**
+   * Dates sort as their text does. A TIME does not, because it can be negative or have three digits
+   * of hours.
+   */
   @Override
   public void operand(SqlText out, Object value) {
     write(kind == Kind.TIME ? out.append("TIME") : out, value);

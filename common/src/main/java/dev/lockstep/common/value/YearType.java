@@ -23,7 +23,7 @@ public record YearType() implements ColumnType {
     return Digits.parse(cell);
   }
 
-  /** Unquoted, since the string '0' means 2000. */
+  /** Writes the year unquoted, because MySQL reads the string '0' as the year 2000. */
   @Override
   public void write(SqlText out, Object value) {
     out.append((Long) value);
