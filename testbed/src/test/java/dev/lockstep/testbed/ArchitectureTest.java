@@ -23,7 +23,13 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final JavaClasses ALL = new ClassFileImporter().importPackages("dev.lockstep");
   private static final JavaClasses PRODUCT =
-      ALL.that(describe("are shipped", type -> !moduleOf(type).equals("testbed")));
+      new ClassFileImporter()
+          .withImportOption(
+              location ->
+                  !location.contains("/dev/lockstep/testbed/")
+                      && !location.contains("/test-classes/")
+                      && !location.contains("-tests.jar"))
+          .importPackages("dev.lockstep");
 
   private static final String[] DECIDING =
       Stream.of(
@@ -116,6 +122,35 @@ class ArchitectureTest {
           .resideInAPackage(name)
           .check(PRODUCT);
     }
+  }
+
+  @Test
+  void onlyTheCommandLineUsesTheAdminLayer() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("dev.lockstep.admin..", "dev.lockstep.cli..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.lockstep.admin..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theAdminLayerKnowsNoTerminalAndNoExitCode() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.lockstep.admin..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("picocli..")
+        .orShould()
+        .accessTargetWhere(
+            describe(
+                "uses the terminal or ends the process",
+                access ->
+                    access.getTargetOwner().isEquivalentTo(System.class)
+                        && access.getName().matches("in|out|err|console|exit")))
+        .check(PRODUCT);
   }
 
   @Test

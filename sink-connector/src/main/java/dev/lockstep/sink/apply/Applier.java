@@ -5,6 +5,7 @@ import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Wait;
 import dev.lockstep.sink.config.SinkConfig;
@@ -17,7 +18,6 @@ import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
-import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -244,10 +244,10 @@ final class Applier {
   /** Any table may hold what the source has lost. Only a clean pass verifies it again. */
   private void withdrawProofs(Message.Notice.Loss loss, String why) {
     for (TargetTable table : state.tables().all()) {
-      if (table.following() && loss == Message.Notice.Loss.EVIDENT) {
+      if (table.takesChanges() && loss == Message.Notice.Loss.EVIDENT) {
         table.editProgress().markDiverged(why);
-        table.editProgress().skipPass();
-      } else if (table.following() && table.progress().copied()) {
+        table.editProgress().proof().owePass();
+      } else if (table.takesChanges() && table.progress().copied()) {
         table.editProgress().withdrawProof(why);
       }
     }
@@ -286,8 +286,8 @@ final class Applier {
 
   private void restoreVirtualColumns() throws InterruptedException {
     for (TargetTable table : state.tables().all()) {
-      if (table.virtualDropped()
-          && (table.progress().copied() || !table.following())
+      if (table.departures().virtualDropped()
+          && (table.progress().copied() || !table.takesChanges())
           && !batch.streaming()) {
         dispatcher.flush();
         VirtualColumns.restore(schema, table);
@@ -357,7 +357,7 @@ final class Applier {
 
   private void warnIfWithoutTables() {
     boolean none =
-        state.catalogKnown() && state.tables().all().stream().allMatch(TargetTable::released);
+        state.catalogKnown() && state.tables().all().stream().noneMatch(TargetTable::replicated);
     if (none && !withoutTables) {
       LOG.warn(
           "This sink replicates no table. Check table.include.list and table.exclude.list on the"
@@ -387,7 +387,7 @@ final class Applier {
     indexes.finishAll();
     restoreVirtualColumns();
     for (TargetTable table : state.tables().all()) {
-      if (!table.released() && table.progress().failedToSave()) {
+      if (table.replicated() && table.progress().saveFailure() != null) {
         throw new Refusal(
             "The sink has come to its stop before %s, but %s does not have the source's rows of that point, and the sink cannot go back for them. Build a new target for that point, or remove the stop.before setting and see to the table. %s"
                 .formatted(stop, table.target(), table.reason()));
@@ -396,7 +396,7 @@ final class Applier {
     if (!state.catalogKnown()
         || state.tables().all().stream()
             .anyMatch(
-                table -> !table.released() && table.progress().state() == Progress.State.COPYING)) {
+                table -> table.replicated() && table.progress().state() == TableState.COPYING)) {
       if (copies.fallBack(state, topic.require(state.committed(), next).start())) {
         LOG.info("The stop lies within a recopy. Reading again from the whole copy before it.");
         batch.commit();

@@ -65,8 +65,8 @@ public final class ApplyLoop {
       Startup.Ready ready = Startup.load(context, destination, !tablesChecked);
       tablesChecked = true;
       for (TargetTable table : ready.state().tables().all()) {
-        if (table.following()
-            && (table.virtualDropped() || table.target().equals(failingVirtual))) {
+        if (table.takesChanges()
+            && (table.departures().virtualDropped() || table.target().equals(failingVirtual))) {
           VirtualColumns.drop(destination.schema(), table, ready.batch());
         }
       }

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.tables.Progress;
@@ -28,13 +29,13 @@ final class ChecksumThrottle {
 
   /** Whether to skip this range. A pass is skipped or checked as a whole, from its first range. */
   boolean skips(TableId table, Progress progress, KeyRange range, long lagMillis, long now) {
-    if (progress.state() != Progress.State.VERIFIED) {
+    if (progress.state() != TableState.VERIFIED) {
       tables.remove(table);
       return false;
     }
     Passes passes = tables.computeIfAbsent(table, id -> new Passes());
     if (range.after() == null) {
-      long ended = progress.lastVerified();
+      long ended = progress.proof().lastVerified();
       passes.whileBehind = lagMillis > BEHIND_MILLIS ? passes.whileBehind + 1 : 0;
       passes.resting =
           passes.whileBehind > PASSES_BEFORE_REST

@@ -9,6 +9,7 @@ import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
@@ -40,7 +41,9 @@ final class ChunkAssembler {
       this.table = table;
       this.chunk = chunk;
       this.after = chunk.keys().after();
-      this.reconciles = table.progress().keepsRows() || !table.own().columns().isEmpty();
+      this.reconciles =
+          table.progress().oldRows() != OldRows.DISPOSABLE
+              || !table.departures().ownColumns().isEmpty();
     }
 
     CopiedChunk takeRows(boolean last) {

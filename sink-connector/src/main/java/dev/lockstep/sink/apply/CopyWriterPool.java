@@ -8,6 +8,7 @@ import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.inbox.HeapBudget;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -49,8 +50,8 @@ final class CopyWriterPool {
    * rejected row must reach the dead letter queue before its chunk commits.
    */
   boolean accepts(TargetTable table) {
-    return table.following()
-        && !table.progress().keepsRows()
+    return table.takesChanges()
+        && table.progress().oldRows() == OldRows.DISPOSABLE
         && !table.layout().key().isEmpty()
         && state.tables().cascades().leadingTo(table.target()).isEmpty()
         && !hasDeadLetterQueue

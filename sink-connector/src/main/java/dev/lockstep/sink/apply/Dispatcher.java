@@ -6,6 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
@@ -23,7 +24,7 @@ import dev.lockstep.sink.schema.TableShapes;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
@@ -101,7 +102,7 @@ final class Dispatcher {
     } else if (message instanceof Message.Unreadable unreadable) {
       unitTime = unreadable.time();
       TargetTable table = tables.of(unreadable.table());
-      if (table != null && table.following()) {
+      if (table != null && table.takesChanges()) {
         tables.setAsideUntilCopied(table, unreadable.reason(), unreadable.cascades());
       } else if (unreadable.cascades()) {
         Optional.ofNullable(tables.unwritten(unreadable.table()))
@@ -162,13 +163,13 @@ final class Dispatcher {
   /** It comes before the schema record, whose DDL may commit a table's new shape at any point. */
   private void refuseChunksOfOldShapes(Position here) {
     for (TargetTable table : tables.all()) {
-      if (table.following()
+      if (table.takesChanges()
           && !table.shape().whole()
           && !table
               .shape()
               .equals(
                   state.selected().shape().of(table.source(), table.mapper().stream().names()))) {
-        table.refuseChunksBefore(here);
+        table.editProgress().refuseChunksBefore(here);
       }
     }
   }
@@ -176,9 +177,9 @@ final class Dispatcher {
   /** A copy into an empty table has nothing to save, and so can take the fast way. */
   private void noteEmptyTables() {
     for (TargetTable table : tables.all()) {
-      if (table.following()
+      if (table.takesChanges()
           && !table.progress().copied()
-          && table.progress().keepsRows()
+          && table.progress().oldRows() != OldRows.DISPOSABLE
           && !destination.schema().hasRows(table.target())) {
         table.editProgress().nothingToSave();
       }
@@ -226,7 +227,7 @@ final class Dispatcher {
   private boolean concerns(Message message) {
     if (message instanceof Message.Range start) {
       TargetTable table = tables.of(start.chunk().table());
-      return table != null && (!table.progress().whole() || verifier.busyWith(table));
+      return table != null && (!table.progress().presumedEqual() || verifier.busyWith(table));
     }
     return !(message instanceof Message.Checksum checksum)
         || tables.of(checksum.chunk().table()) != null;
@@ -270,7 +271,7 @@ final class Dispatcher {
       schemas.inspectIfDue(table);
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
         verifier.begin(table, checksum);
-      } else if (table.state() == Progress.State.VERIFIED && !table.fits(checksum.chunk())) {
+      } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {
         table
             .editProgress()
             .cannotVerify(
@@ -279,7 +280,10 @@ final class Dispatcher {
       }
     } else if (message instanceof Message.Stalled stalled) {
       TargetTable table = tables.of(stalled.table());
-      if (table != null && stalled.setsAside() && table.following() && !table.progress().copied()) {
+      if (table != null
+          && stalled.setsAside()
+          && table.takesChanges()
+          && !table.progress().copied()) {
         table.setAside(stalled.reason());
       } else if (table != null) {
         LOG.warn("{}: {}", table.target(), stalled.reason());
@@ -302,13 +306,13 @@ final class Dispatcher {
             && Set.copyOf(named)
                 .containsAll(
                     tables.all().stream()
-                        .filter(table -> !table.released())
+                        .filter(table -> table.replicated())
                         .map(TargetTable::source)
                         .toList());
     for (TableId source : named) {
       TargetTable table = tables.of(source);
       if (table != null) {
-        boolean givenUp = !all && table.progress().failedToSave();
+        boolean givenUp = !all && table.progress().saveFailure() != null;
         table
             .editProgress()
             .copyAgain(
@@ -341,7 +345,7 @@ final class Dispatcher {
         state.forgetCatalog();
       }
       return;
-    } else if (!table.following()) {
+    } else if (!table.takesChanges()) {
       return;
     }
     RowMapper mapper = table.mapper();
@@ -386,6 +390,6 @@ final class Dispatcher {
               + " copied again; then restart the task.");
     }
     LOG.warn("{} It will be copied again.", what);
-    tables.markAwaitingSchema(table, what);
+    tables.awaitSchema(table, what);
   }
 }

@@ -38,7 +38,7 @@ final class IndexBuilds {
     TargetTable begun = running == null ? null : running.table();
     running = null;
     for (TargetTable table : due()) {
-      if (table.equals(begun) || table.virtualDropped()) {
+      if (table.equals(begun) || table.departures().virtualDropped()) {
         finish(table);
       } else if (running == null) {
         begin(table);
@@ -54,7 +54,9 @@ final class IndexBuilds {
 
   private List<TargetTable> due() {
     return tables.all().stream()
-        .filter(table -> table.unindexed() && table.following() && table.progress().copied())
+        .filter(
+            table ->
+                table.departures().unindexed() && table.takesChanges() && table.progress().copied())
         .toList();
   }
 

@@ -36,7 +36,7 @@ final class Preview {
     return !ready.state().selected().isWhole()
         && ready.state().committed().offset() < ready.topicEnd()
         && !ready.state().catalogKnown()
-        && ready.state().tables().all().stream().noneMatch(TargetTable::following);
+        && ready.state().tables().all().stream().noneMatch(TargetTable::takesChanges);
   }
 
   /**

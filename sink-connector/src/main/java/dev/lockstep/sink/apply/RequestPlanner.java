@@ -1,13 +1,14 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.state.SinkState;
-import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.NeededRange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -76,14 +77,14 @@ final class RequestPlanner {
             && state.tables().all().stream()
                 .noneMatch(
                     table ->
-                        table.following()
+                        table.takesChanges()
                             && !table.progress().copied()
-                            && table.progress().state() == Progress.State.COPYING);
+                            && table.progress().state() == TableState.COPYING);
     int buckets = 0;
     for (TargetTable table : state.tables().all()) {
       catalog |= table.waiting() && !table.progress().isSetAside();
-      if (table.following() && needs.size() < MAX_NEEDS) {
-        for (Progress.NeededRange needed : table.progress().neededRanges(repair, checksums)) {
+      if (table.takesChanges() && needs.size() < MAX_NEEDS) {
+        for (NeededRange needed : table.progress().neededRanges(repair, checksums)) {
           buckets += needed.buckets() == null ? 0 : needed.buckets().chosen().size();
           if (buckets <= MAX_BUCKETS) {
             needs.add(

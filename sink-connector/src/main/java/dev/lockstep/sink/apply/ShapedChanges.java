@@ -25,7 +25,7 @@ final class ShapedChanges {
     }
     List<RowChange> changes = new ArrayList<>();
     // Chunks leave a changed key to the stream, and the target may hold a stale row under it.
-    if (!table.progress().whole() && !table.layout().key().isEmpty()) {
+    if (!table.progress().presumedEqual() && !table.layout().key().isEmpty()) {
       Stream.of(held ? null : before, holds ? null : after)
           .filter(Objects::nonNull)
           .forEach(row -> changes.add(new RowChange(table, row, null, false, streamed.origin())));

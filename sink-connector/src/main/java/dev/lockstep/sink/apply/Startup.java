@@ -2,13 +2,13 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.schema.SchemaReconciler;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
-import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import org.slf4j.Logger;
@@ -69,7 +69,7 @@ final class Startup {
         schemas.checkUnchanged(state.tables().all());
       }
       for (TargetTable table : state.tables().all()) {
-        if (table.state() == Progress.State.DIVERGED && !table.released()) {
+        if (table.state() == TableState.DIVERGED && table.replicated()) {
           table.editProgress().retryFailedRepairs();
         }
       }
@@ -108,6 +108,7 @@ final class Startup {
         || state.tables().all().stream()
             .anyMatch(
                 table ->
-                    table.following() && destination.schema().definition(table.target()) == null);
+                    table.takesChanges()
+                        && destination.schema().definition(table.target()) == null);
   }
 }

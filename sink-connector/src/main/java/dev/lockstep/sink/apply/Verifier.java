@@ -72,25 +72,25 @@ final class Verifier {
     if (checksum == null) {
       // The source had not heard of the shape yet, or these are another sink's buckets.
       if (ofAllShapes.chunk().buckets() == null) {
-        table.editProgress().skipPass();
+        table.editProgress().proof().owePass();
       }
       return;
     }
-    if (checksum.chunk().buckets() == null && table.progress().fetchesAll()) {
+    if (checksum.chunk().buckets() == null && table.progress().fetchesTheRest()) {
       return;
     }
     long now = clock.millis();
     long lag = now - delayMillis - state.committed().sourceTime();
     if (checksum.chunk().buckets() == null
         && throttle.skips(table.target(), table.progress(), checksum.chunk().keys(), lag, now)) {
-      if (!table.progress().passSkipped()) {
-        table.editProgress().skipPass();
+      if (!table.progress().proof().passOwed()) {
+        table.editProgress().proof().owePass();
       }
       return;
     }
     awaitRoom();
     if (!destination.openChecksumConnection()) {
-      table.editProgress().skipPass();
+      table.editProgress().proof().owePass();
       table
           .editProgress()
           .remark("The target had no free connection for its checksum, which is asked for again.");
@@ -98,7 +98,10 @@ final class Verifier {
     }
     pending.add(
         new Pending(
-            table, checksum, table.progress().generation(), destination.digest(table, checksum)));
+            table,
+            checksum,
+            table.progress().proof().generation(),
+            destination.digest(table, checksum)));
   }
 
   boolean busy() {
@@ -154,7 +157,7 @@ final class Verifier {
     Buckets buckets = done.checksum().chunk().buckets();
 
     TargetTable table = done.table();
-    if (table.progress().generation() != done.generation()) {
+    if (table.progress().proof().generation() != done.generation()) {
       return null;
     }
     KeyRange keys = done.checksum().chunk().keys();
@@ -192,7 +195,7 @@ final class Verifier {
                 keys.after() == null ? "the start" : table.layout().describeKey(keys.after()),
                 keys.upTo() == null ? "the end" : table.layout().describeKey(keys.upTo()),
                 how);
-    LOG.warn("{} {}", what, Objects.toString(table.progress().otherWriter(), ""));
+    LOG.warn("{} {}", what, Objects.toString(table.progress().proof().otherWriter(), ""));
     return policy == OnMismatch.FAIL
         ? new Refusal(what + " Set checksum.on.mismatch=repair to have the range replaced.")
         : null;

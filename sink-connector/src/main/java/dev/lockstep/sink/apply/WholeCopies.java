@@ -84,7 +84,7 @@ final class WholeCopies {
   /** A table that is set aside would not hold up a new sink either. */
   private static boolean allTables(SinkState state, Predicate<Progress> condition) {
     return state.tables().all().stream()
-        .filter(table -> !table.released() && !table.progress().isSetAside())
+        .filter(table -> table.replicated() && !table.progress().isSetAside())
         .map(TargetTable::progress)
         .allMatch(condition);
   }

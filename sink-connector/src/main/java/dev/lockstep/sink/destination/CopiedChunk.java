@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param covered the part of the chunk's range that these rows stand for; null if they are some of
  *     a table without a key
  * @param reconciles whether the range may have rows that matter, so that only those which differ
- *     are written, and what they displace is saved if the table {@linkplain
- *     dev.lockstep.sink.tables.Progress#keepsRows keeps its rows}
+ *     are written, and what they displace is saved unless the table's old rows are disposable
  */
 public record CopiedChunk(
     TargetTable table,

@@ -89,9 +89,9 @@ public final class WriteReport {
     return table.progress().copied() && !toCopyAgain.containsKey(table);
   }
 
-  /** {@link Progress#whole}, as it will be once this report is acted on. */
+  /** {@link Progress#presumedEqual}, as it will be once this report is acted on. */
   public boolean isWhole(TargetTable table) {
-    return table.progress().whole()
+    return table.progress().presumedEqual()
         && isCopied(table)
         && !diverged.containsKey(table)
         && !notWritten.containsKey(table)

@@ -1,9 +1,9 @@
 package dev.lockstep.sink.metrics;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.common.task.Measured;
 import dev.lockstep.common.task.Waits;
-import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -23,7 +23,7 @@ public record SinkMetrics(
     LongConsumer rowsChanged,
     LongConsumer rowsCopied,
     AtomicLong copyPercent,
-    Map<Progress.State, AtomicLong> tables,
+    Map<TableState, AtomicLong> tables,
     AtomicLong cleanPasses,
     AtomicLong mismatches,
     AtomicLong repairs,
@@ -36,8 +36,8 @@ public record SinkMetrics(
   /** The lag is what goes beyond {@code delayMillis}. */
   public static SinkMetrics in(Gauges gauges, long delayMillis) {
     gauges.add("delay-seconds", () -> delayMillis / 1000.0);
-    Map<Progress.State, AtomicLong> tables = new EnumMap<>(Progress.State.class);
-    for (Progress.State state : Progress.State.values()) {
+    Map<TableState, AtomicLong> tables = new EnumMap<>(TableState.class);
+    for (TableState state : TableState.values()) {
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
     }
     AtomicLong oldestProof = new AtomicLong();
@@ -73,7 +73,7 @@ public record SinkMetrics(
   }
 
   public void count(Collection<TargetTable> targetTables) {
-    List<TargetTable> current = targetTables.stream().filter(table -> !table.released()).toList();
+    List<TargetTable> current = targetTables.stream().filter(table -> table.replicated()).toList();
     tables.forEach(
         (state, count) ->
             count.set(current.stream().filter(table -> table.state() == state).count()));
@@ -96,6 +96,6 @@ public record SinkMetrics(
    * mismatch invalidates that pass.
    */
   private static long provenAt(TargetTable table) {
-    return table.state() == Progress.State.VERIFIED ? table.progress().lastVerified() : 0;
+    return table.state() == TableState.VERIFIED ? table.progress().proof().lastVerified() : 0;
   }
 }

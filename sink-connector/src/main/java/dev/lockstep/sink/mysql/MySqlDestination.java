@@ -99,7 +99,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
     if (!uncommittedRows) {
       tables.all().stream()
-          .filter(table -> table.following() && table.progress().mayHoldOwnRows())
+          .filter(table -> table.takesChanges() && table.progress().mayHoldOwnRows())
           .forEach(table -> Jdbc.run(() -> displaced.prepareFor(table)));
     }
     uncommittedRows = true;

@@ -75,7 +75,7 @@ public final class AutoIncrements {
   /** The target's table, if its counter is below {@code next}. */
   private @Nullable TableDefinition trailing(TableId source, BigInteger next) {
     TargetTable table = tables.of(source);
-    TableDefinition definition = table == null || !table.following() ? null : table.definition();
+    TableDefinition definition = table == null || !table.takesChanges() ? null : table.definition();
     BigInteger current = definition == null ? null : schema.autoIncrement(definition);
     return current != null && current.compareTo(next) < 0 ? definition : null;
   }

@@ -21,7 +21,6 @@ import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.Collection;
@@ -94,7 +93,7 @@ public final class DdlApplier {
     if (statement instanceof Statement.DropDatabase drop) {
       List<TableId> sources =
           tables.all().stream()
-              .filter(table -> !table.released())
+              .filter(table -> table.replicated())
               .map(TargetTable::source)
               .filter(source -> source.database().equals(drop.database()))
               .toList();
@@ -114,7 +113,7 @@ public final class DdlApplier {
       if (fitted != null) {
         TableDdl left = fitted.equals(message) ? ddl : classified(fitted, ddl);
         apply(fitted, Renames.withoutViews(left, scope::isNoTable), after, here, sourceUuid);
-      } else if (first != null && first.following()) {
+      } else if (first != null && first.takesChanges()) {
         // The stream's columns may have changed all the same.
         schemas.checkUnchanged(List.of(first));
 
@@ -227,7 +226,7 @@ public final class DdlApplier {
   private void noteOwnParts(Message.Ddl message, List<TableId> sources) {
     for (TargetTable table :
         runner.wasBegun(message) ? List.<TargetTable>of() : tablesOf(sources)) {
-      TableDefinition actual = table.following() ? schema.definition(table.target()) : null;
+      TableDefinition actual = table.takesChanges() ? schema.definition(table.target()) : null;
       if (actual != null) {
         OwnerIndexes.note(table, OwnColumns.note(table, actual));
       }
@@ -259,7 +258,7 @@ public final class DdlApplier {
       if (table.definition() == null
           || ddl.ifNotExists()
           || table.progress().mayHoldOwnRows()
-          || !table.own().columns().isEmpty()) {
+          || !table.departures().ownColumns().isEmpty()) {
         return false;
       }
       // The source had no such table, so the target's is a leftover or comes from an earlier,
@@ -272,8 +271,13 @@ public final class DdlApplier {
       return false;
     }
     TargetTable model = ddl.like() == null ? null : tables.of(ddl.like());
-    table.shaping(model == null ? new Shaping(List.of(), false, false) : model.shaping());
-    OwnColumns.set(table, model == null ? List.of() : model.own().columns());
+    table.depart(
+        table
+            .departures()
+            .withOwnIndexes(
+                model == null ? List.of() : model.departures().notedIndexes(),
+                model != null && model.departures().altering()));
+    OwnColumns.set(table, model == null ? List.of() : model.departures().ownColumns());
     TableShapes.created(after, table);
     tables.followNew(
         table,
@@ -306,7 +310,7 @@ public final class DdlApplier {
     } else if (!resumed) {
       OwnerIndexes.handOver(schema, before, renames);
     }
-    boolean whole = before.stream().allMatch(table -> table.progress().whole());
+    boolean whole = before.stream().allMatch(table -> table.progress().presumedEqual());
     // A waiting table still has its old columns, keys and constraint names, which can make the
     // statement fail on the target.
     boolean mayFail =
@@ -338,8 +342,8 @@ public final class DdlApplier {
     }
     tables.rename(moves, selection.rename());
     for (TargetTable table : tables.all()) {
-      boolean altered = !table.released() && ddl.tables().contains(table.source());
-      if (altered || (!table.released() && stillRefersTo(table, oldNames))) {
+      boolean altered = table.replicated() && ddl.tables().contains(table.source());
+      if (altered || (table.replicated() && stillRefersTo(table, oldNames))) {
         String keyShape = table.keyShape();
         if (!altered) {
           schemas.noteOwnColumns(table);
@@ -357,9 +361,11 @@ public final class DdlApplier {
         } else if (altered) {
           boolean newKey = !keyShape.equals(table.keyShape());
           table.editProgress().redefined(reordered || newKey);
-          if (newKey && table.layout().key().isEmpty() && !table.own().columns().isEmpty()) {
+          if (newKey
+              && table.layout().key().isEmpty()
+              && !table.departures().ownColumns().isEmpty()) {
             // Without a key, the next update would lose the owner's values.
-            tables.markAwaitingSchema(table, "It has lost its key.", CopyCause.SOURCE_DDL);
+            tables.awaitSchema(table, "It has lost its key.", CopyCause.SOURCE_DDL);
           }
           scope.awaitIfUnreplicable(table, message, ddl);
         }
@@ -390,7 +396,8 @@ public final class DdlApplier {
     return Statements.newlyNumbered(message.statement(), requireNonNull(table.definition()))
         .stream()
         .anyMatch(
-            column -> !table.progress().whole() || schema.hasNullOrZero(table.target(), column));
+            column ->
+                !table.progress().presumedEqual() || schema.hasNullOrZero(table.target(), column));
   }
 
   /**
@@ -416,19 +423,19 @@ public final class DdlApplier {
    * instead.
    */
   private static boolean losesOwnColumns(TargetTable table, Renames renames) {
-    return !table.own().columns().isEmpty() && renames.putsAway(table.source());
+    return !table.departures().ownColumns().isEmpty() && renames.putsAway(table.source());
   }
 
   /** A waiting table may be gone from the target, or not there yet. */
   private boolean stillRefersTo(TargetTable table, Set<TableId> parents) {
     return table.definition() != null
         && table.refersTo(parents)
-        && (table.following() || schema.definition(table.target()) != null);
+        && (table.takesChanges() || schema.definition(table.target()) != null);
   }
 
   private boolean follows(TableId source) {
     TargetTable table = tables.of(source);
-    return table != null && table.following();
+    return table != null && table.takesChanges();
   }
 
   private List<TargetTable> tablesOf(List<TableId> sources) {

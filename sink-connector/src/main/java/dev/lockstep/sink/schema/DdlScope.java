@@ -44,8 +44,8 @@ final class DdlScope {
     Set<TableId> parents =
         ddl.tables().stream().map(selection.rename()::apply).collect(Collectors.toSet());
     for (TargetTable table : tables.all()) {
-      if (table.following() && table.refersTo(parents)) {
-        tables.markAwaitingSchema(
+      if (table.takesChanges() && table.refersTo(parents)) {
+        tables.awaitSchema(
             table, "DDL on a table that it refers to could not be replayed.", CopyCause.SOURCE_DDL);
       }
     }
@@ -68,7 +68,7 @@ final class DdlScope {
       if (key.cascades()
           && scope != null
           && (unselectedParents.contains(key.parent()) || !takesAs(key.parent(), scope))) {
-        tables.markAwaitingSchema(table, "A foreign key cascades to it from a table out of scope.");
+        tables.awaitSchema(table, "A foreign key cascades to it from a table out of scope.");
       }
     }
   }
@@ -85,14 +85,14 @@ final class DdlScope {
     if (requireNonNull(table.definition()).engine().equalsIgnoreCase("InnoDB")) {
       awaitIfCascadesUnseen(table, message, ddl);
     } else {
-      tables.markAwaitingSchema(table, "Its engine is not InnoDB.");
+      tables.awaitSchema(table, "Its engine is not InnoDB.");
     }
   }
 
   /** Whether a table that the sink takes has this name on the target, or will have. */
   private boolean takesAs(TableId target, TableFilter scope) {
     TargetTable table = tables.at(target);
-    return (table != null && (!table.released() || table.unwritten()))
+    return (table != null && (table.replicated() || table.unwritten()))
         || Stream.concat(
                 selection.rename().tables().keySet().stream(),
                 scope.databases().stream().map(database -> new TableId(database, target.name())))

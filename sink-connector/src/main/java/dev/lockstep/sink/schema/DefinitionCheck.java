@@ -41,14 +41,14 @@ final class DefinitionCheck {
   void checkUnchanged(Collection<TargetTable> toCheck) {
     List<String> problems = new ArrayList<>();
     for (TargetTable table : toCheck) {
-      if (!table.following()) {
+      if (!table.takesChanges()) {
         continue;
       }
 
       TableDefinition actual = schema.definition(table.target());
       if (actual == null) {
         LOG.warn("{} is gone from the target, and will be copied again", table.target());
-        tables.markAwaitingSchema(table, "It was dropped on the target.");
+        tables.awaitSchema(table, "It was dropped on the target.");
       } else {
         changeByOwner(table, OwnColumns.note(table, actual)).ifPresent(problems::add);
       }
@@ -57,7 +57,8 @@ final class DefinitionCheck {
   }
 
   Optional<String> changeByOwner(TargetTable table, TableDefinition actual) {
-    return problemWith(table.altering() ? actual : requireNonNull(table.definition()), actual);
+    return problemWith(
+        table.departures().altering() ? actual : requireNonNull(table.definition()), actual);
   }
 
   Optional<String> problemWith(TableDefinition wanted, TableDefinition actual) {

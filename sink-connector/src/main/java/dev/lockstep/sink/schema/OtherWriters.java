@@ -106,13 +106,13 @@ final class OtherWriters {
   }
 
   private List<TargetTable> following(Stream<TableId> names) {
-    return names.map(tables::at).filter(table -> table != null && table.following()).toList();
+    return names.map(tables::at).filter(table -> table != null && table.takesChanges()).toList();
   }
 
   private void doubt(List<TargetTable> changed, String why) throws InterruptedException {
     for (TargetTable table : changed) {
       table.editProgress().markDiverged(why);
-      table.editProgress().skipPass();
+      table.editProgress().proof().owePass();
     }
     if (!changed.isEmpty()) {
       committer.commit();

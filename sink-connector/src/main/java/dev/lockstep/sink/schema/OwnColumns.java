@@ -7,7 +7,6 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
-import dev.lockstep.sink.tables.OwnParts;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +22,8 @@ final class OwnColumns {
    * The owner's columns of a table whose definition the sink has stored, and has not changed since.
    */
   static List<String> of(TargetTable table, TableDefinition actual) {
-    if (table.altering()) {
-      return table.own().columns();
+    if (table.departures().altering()) {
+      return table.departures().ownColumns();
     }
     TableDefinition stored = requireNonNull(table.definition());
     List<String> optional = Definitions.optionalExtraColumns(stored, actual);
@@ -33,7 +32,7 @@ final class OwnColumns {
         .filter(
             name ->
                 optional.contains(name)
-                    || (stored.key().isEmpty() && table.own().columns().contains(name)))
+                    || (stored.key().isEmpty() && table.departures().ownColumns().contains(name)))
         .toList();
   }
 
@@ -61,12 +60,12 @@ final class OwnColumns {
   }
 
   static void set(TargetTable table, List<String> columns) {
-    table.own(new OwnParts(columns, table.own().indexesToRestore()));
+    table.depart(table.departures().withOwnColumns(columns));
   }
 
   /** The table without the owner's columns that were noted. */
   static TableDefinition hidden(TargetTable table, TableDefinition actual) {
-    return Definitions.withoutColumns(actual, table.own().columns());
+    return Definitions.withoutColumns(actual, table.departures().ownColumns());
   }
 
   /** The table as the target has it now, without the owner's columns that were noted. */

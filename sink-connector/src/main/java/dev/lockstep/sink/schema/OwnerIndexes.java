@@ -7,8 +7,6 @@ import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
-import dev.lockstep.sink.tables.OwnParts;
-import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
@@ -35,33 +33,33 @@ final class OwnerIndexes {
     if (table == null || !canTell(table)) {
       return Definitions.extraIndexes(wanted, actual);
     }
-    return table.altering()
+    return table.departures().altering()
         ? noted(table)
         : Definitions.extraIndexes(requireNonNull(table.definition()), actual);
   }
 
   /** Format 1 stored a table as it was after DDL, with the owner's indexes. */
   private static boolean canTell(TargetTable table) {
-    return table.definition() != null && (table.confirmed() || table.shaping() != null);
+    return table.definition() != null
+        && (table.confirmed() || table.departures().notedIndexes() != null);
   }
 
   /** Notes the owner's indexes, which must be stored before a statement changes the table. */
   static void note(TargetTable table, TableDefinition actual) {
     if (canTell(table)) {
-      table.shaping(new Shaping(of(table, actual, actual), false, false));
+      table.depart(table.departures().withOwnIndexes(of(table, actual, actual), false));
     }
   }
 
   static List<String> noted(TargetTable table) {
-    Shaping shaping = table.shaping();
-    return shaping == null ? List.of() : shaping.ownerIndexes();
+    return table.departures().ownIndexes();
   }
 
   /** Stores the table as the sink's own statement has left it. */
   static void redefine(TargetTables tables, TargetTable table, TableDefinition actual) {
     tables.define(table, Definitions.withoutIndexes(actual, noted(table)), false);
-    if (table.altering()) {
-      table.shaping(new Shaping(noted(table), false, false));
+    if (table.departures().altering()) {
+      table.depart(table.departures().withOwnIndexes(noted(table), false));
     }
   }
 
@@ -90,10 +88,13 @@ final class OwnerIndexes {
         CreateTableParser.parse(actual).indexes().stream()
             .filter(index -> names.contains(index.name()))
             .map(IndexClause::toString);
-    table.own(
-        new OwnParts(
-            table.own().columns(),
-            Stream.concat(table.own().indexesToRestore().stream(), clauses).distinct().toList()));
+    table.depart(
+        table
+            .departures()
+            .withIndexesToRestore(
+                Stream.concat(table.departures().indexesToRestore().stream(), clauses)
+                    .distinct()
+                    .toList()));
   }
 
   /**
@@ -101,7 +102,7 @@ final class OwnerIndexes {
    * taken away is lost.
    */
   static void restore(TargetSchema schema, TargetTable table, TableDefinition wanted) {
-    for (String clause : table.own().indexesToRestore()) {
+    for (String clause : table.departures().indexesToRestore()) {
       try {
         schema.alter(wanted, List.of("ADD " + clause));
       } catch (TargetSchema.DdlFailed e) {
@@ -112,6 +113,6 @@ final class OwnerIndexes {
             e.getMessage());
       }
     }
-    table.own(new OwnParts(table.own().columns(), List.of()));
+    table.depart(table.departures().withIndexesToRestore(List.of()));
   }
 }

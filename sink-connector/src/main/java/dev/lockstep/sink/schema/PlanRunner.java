@@ -166,7 +166,7 @@ final class PlanRunner {
    */
   private void rebuild(TargetTable table, TablePlan plan, long offset, DdlFailed failure)
       throws DdlFailed, CannotSave, InterruptedException {
-    if (table.progress().whole() && plan.action() != Action.RESHAPE) {
+    if (table.progress().presumedEqual() && plan.action() != Action.RESHAPE) {
       throw new Refusal(
           "Target table %s cannot get an index that the source's table has, so its rows are not the source's: %s. Correct them, or drop the table on the target to have it copied again; then restart the task."
               .formatted(table.target(), failure.getMessage()));
@@ -174,7 +174,7 @@ final class PlanRunner {
       throw DdlApproval.rebuildRefusal(offset, losses(plan));
     }
     prepareRebuild(table, plan, List.of());
-    tables.markAwaitingSchema(table, "It is being copied.", CopyCause.SOURCE_DDL);
+    tables.awaitSchema(table, "It is being copied.", CopyCause.SOURCE_DDL);
     committer.commit();
     drop(plan);
     shaper.create(table, plan);
@@ -192,7 +192,9 @@ final class PlanRunner {
 
   private void setAside(TargetTable table, DdlFailed failure) {
     TableDefinition actual =
-        table.altering() && table.definition() != null ? schema.definition(table.target()) : null;
+        table.departures().altering() && table.definition() != null
+            ? schema.definition(table.target())
+            : null;
     if (actual != null) {
       OwnerIndexes.redefine(tables, table, OwnColumns.hidden(table, actual));
     }
@@ -201,10 +203,10 @@ final class PlanRunner {
         "The target cannot give %s the source's definition: %s. Remove the cause on either server, or exclude the table."
                 .formatted(
                     table.target(), String.valueOf(failure.getMessage()).replaceFirst("\\.$", ""))
-            + (table.own().columns().isEmpty()
+            + (table.departures().ownColumns().isEmpty()
                 ? ""
                 : " A rebuild would lose the values in its own columns %s: save those, and drop the table on the target to have it copied again."
-                    .formatted(table.own().columns())));
+                    .formatted(table.departures().ownColumns())));
   }
 
   /**
@@ -222,10 +224,13 @@ final class PlanRunner {
     for (TablePlan plan : plans) {
       TableDefinition wanted = plan.wanted();
       if (plan.creates()) {
-        requireNonNull(tables.of(plan.source()))
-            .unindexed(
-                !parents.contains(wanted.id())
-                    && !Definitions.withoutPlainIndexes(wanted).equals(wanted));
+        TargetTable table = requireNonNull(tables.of(plan.source()));
+        table.depart(
+            table
+                .departures()
+                .withUnindexed(
+                    !parents.contains(wanted.id())
+                        && !Definitions.withoutPlainIndexes(wanted).equals(wanted)));
       }
     }
   }

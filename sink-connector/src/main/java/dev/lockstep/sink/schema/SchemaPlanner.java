@@ -159,7 +159,8 @@ final class SchemaPlanner {
           && ++unchanged > MAX_INSPECTED) {
         uninspected.add(held);
         plans.add(
-            new TablePlan(table, wanted, wanted, Action.KEEP, null, mapping, held.own().columns()));
+            new TablePlan(
+                table, wanted, wanted, Action.KEEP, null, mapping, held.departures().ownColumns()));
         continue;
       }
       TableDefinition actual = schema.definition(wanted.id());
@@ -167,7 +168,7 @@ final class SchemaPlanner {
         // The backlog may create it.
         continue;
       }
-      boolean foreign = held == null || held.definition() == null || held.released();
+      boolean foreign = held == null || held.definition() == null || !held.replicated();
       String cycle = cycles.objection(table, wanted.id(), foreign && actual != null);
       if (foreign && backlog && (cycle != null || (adopts && actual != null))) {
         return null;
@@ -200,11 +201,11 @@ final class SchemaPlanner {
           held != null
               && actual != null
               && held.definition() != null
-              && !held.released()
+              && held.replicated()
               && held.source().equals(source)
               && (newShape
                   ? !held.shape().equals(mapping.shape())
-                  : held.following()
+                  : held.takesChanges()
                       && !Objects.equals(held.shape().filter(), mapping.shape().filter()))
               && check.changeByOwner(held, actual).isEmpty();
       Action action =
@@ -277,10 +278,10 @@ final class SchemaPlanner {
 
   /** Whether a schema record has confirmed this very definition already. */
   private static boolean isUnchanged(TargetTable table, TableId source, TableDefinition wanted) {
-    return table.following()
+    return table.takesChanges()
         && table.source().equals(source)
         && table.confirmed()
-        && !table.altering()
+        && !table.departures().altering()
         && wanted.equals(table.definition());
   }
 
@@ -319,7 +320,7 @@ final class SchemaPlanner {
     return extra.stream()
         .filter(
             name ->
-                (held != null && held.own().columns().contains(name))
+                (held != null && held.departures().ownColumns().contains(name))
                     || (wanted.columnNames().stream().noneMatch(name::equalsIgnoreCase)
                         && (known || !withheld.test(name))))
         .toList();
@@ -356,8 +357,8 @@ final class SchemaPlanner {
    */
   private static @Nullable Alignment alignment(
       @Nullable TargetTable table, TableId source, TableDefinition wanted, TableDefinition actual) {
-    boolean following = table != null && table.following() && table.source().equals(source);
-    if (table != null && (table.unindexed() || isUnchanged(table, source, wanted))) {
+    boolean following = table != null && table.takesChanges() && table.source().equals(source);
+    if (table != null && (table.departures().unindexed() || isUnchanged(table, source, wanted))) {
       return null;
     }
     return new Alignment(
@@ -393,7 +394,7 @@ final class SchemaPlanner {
     if (table == null || known == null) {
       return decideForeign(wanted.id(), problem.orElse(null), problems);
     }
-    boolean following = table.following() && table.source().equals(source);
+    boolean following = table.takesChanges() && table.source().equals(source);
     if (problem.isEmpty()) {
       return following ? Action.KEEP : Action.ADOPT;
     }
@@ -401,7 +402,8 @@ final class SchemaPlanner {
     // sink missed or could not replay.
     if (check.changeByOwner(table, actual).isEmpty()
         && (alignment == null || !alignment.clashesWithOwner(actual))) {
-      if (alignment != null && alignment.suffices(actual, following && !table.altering())) {
+      if (alignment != null
+          && alignment.suffices(actual, following && !table.departures().altering())) {
         return following ? Action.KEEP : Action.ADOPT;
       } else if (!following || !table.confirmed()) {
         return Action.REBUILD;

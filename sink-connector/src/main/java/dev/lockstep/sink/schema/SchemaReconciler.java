@@ -22,7 +22,6 @@ import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.CopyCause;
-import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.Duration;
@@ -151,7 +150,7 @@ public final class SchemaReconciler {
           : !before.excludedColumns().equals(scope.excludedColumns())) {
         // Columns may come and go without DDL, and that is no fault.
         tables.all().stream()
-            .filter(TargetTable::following)
+            .filter(TargetTable::takesChanges)
             .forEach(table -> tables.define(table, requireNonNull(table.definition()), false));
       }
       state.forgetCatalog();
@@ -212,7 +211,7 @@ public final class SchemaReconciler {
     for (TablePlan plan : plans) {
       TargetTable known = tables.of(plan.source());
       if (plan.action() != Action.KEEP
-          && (known == null || (known.following() && plan.action() != Action.RESHAPE))) {
+          && (known == null || (known.takesChanges() && plan.action() != Action.RESHAPE))) {
         known =
             tables.claim(
                 plan.source(), plan.wanted().id(), "It is being copied.", CopyCause.SOURCE_DDL);
@@ -250,17 +249,18 @@ public final class SchemaReconciler {
     // Only now are all cascades known, which decide whether a reconciliation needs a clean pass.
     for (TablePlan plan : plans) {
       TargetTable table = requireNonNull(tables.of(plan.source()));
-      if (table.following() && toReconcile.contains(table)) {
+      if (table.takesChanges() && toReconcile.contains(table)) {
         LOG.info("Reconciling the rows of {} with the source's", table.target());
         tables.reconcile(table);
       }
-      if (table.following() && earlyAt != null) {
+      if (table.takesChanges() && earlyAt != null) {
         // The backlog may hold changes from before the table had this definition.
-        table.shaping(
-            new Shaping(
-                OwnerIndexes.of(table, plan.wanted(), OwnColumns.readWithout(schema, table)),
-                false,
-                false));
+        table.depart(
+            table
+                .departures()
+                .withOwnIndexes(
+                    OwnerIndexes.of(table, plan.wanted(), OwnColumns.readWithout(schema, table)),
+                    false));
         tables.define(table, plan.wanted(), false);
       }
     }
@@ -299,13 +299,13 @@ public final class SchemaReconciler {
             : plan.action() != Action.CREATE;
     TableShapes.map(table, plan.mapping(), plan.described().definition());
     boolean reconciles = plan.action() == Action.RESHAPE || plan.action() == Action.RECONCILE;
-    if (plan.action() == Action.RESHAPE && table.following() && !table.progress().copied()) {
+    if (plan.action() == Action.RESHAPE && table.takesChanges() && !table.progress().copied()) {
       table
           .editProgress()
           .copyAgain("Its shape has changed during its copy.", CopyCause.MISSED_CHANGE);
       reconciles = false;
     }
-    if (table.following()) {
+    if (table.takesChanges()) {
       tables.define(table, plan.wanted(), true);
     } else {
 
@@ -336,7 +336,7 @@ public final class SchemaReconciler {
       TargetTable parent = tables.unwritten(aside.table());
       if (parent != null) {
         tables
-            .followingDescendants(parent)
+            .descendantsTakingChanges(parent)
             .forEach(child -> tables.setAside(child, aside.reason()));
         tables.remove(parent);
       }

@@ -74,7 +74,7 @@ final class ShapedDdl {
   private boolean isAlike(TableId from, TableId to, TableDdl ddl, Selection after) {
     TargetTable table = tables.of(from);
     return table == null
-        || !table.following()
+        || !table.takesChanges()
         || (!ddl.renames().isEmpty() && after.obstacle(to) != null)
         || table.shape().equals(after.shape().of(to, table.mapper().stream().names()));
   }
@@ -83,14 +83,14 @@ final class ShapedDdl {
   void afterAlter(Message.Ddl original, TargetTable table) {
     Condition filter = table.shape().filter();
     if (filter != null
-        && table.following()
+        && table.takesChanges()
         && Statements.remade(original.statement()).stream().anyMatch(filter::mentions)) {
       table.editProgress().compareAgain();
     }
   }
 
   private static boolean lacks(@Nullable TargetTable table, String name) {
-    if (table == null || !table.following() || name.equalsIgnoreCase("PRIMARY")) {
+    if (table == null || !table.takesChanges() || name.equalsIgnoreCase("PRIMARY")) {
       return false;
     }
     CreateTable held = CreateTableParser.parse(requireNonNull(table.definition()));

@@ -78,7 +78,7 @@ final class TableRemoval {
 
   /** A shadow table has only copied the definitions of the owner's columns. */
   private static boolean hasOwnValues(TargetTable table) {
-    return !table.own().columns().isEmpty()
+    return !table.departures().ownColumns().isEmpty()
         && ShadowTables.withOriginals(table.source()).size() == 1;
   }
 }

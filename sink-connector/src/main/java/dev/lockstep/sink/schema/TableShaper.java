@@ -10,7 +10,6 @@ import dev.lockstep.sink.diff.Alignment;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.state.Committer;
-import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;
@@ -38,7 +37,7 @@ final class TableShaper {
   void create(TargetTable table, TablePlan plan) throws DdlFailed, InterruptedException {
     TableDefinition wanted = plan.wanted();
     TableDefinition first =
-        table.unindexed() ? Definitions.withoutLastPlainIndexes(wanted) : wanted;
+        table.departures().unindexed() ? Definitions.withoutLastPlainIndexes(wanted) : wanted;
     try {
       schema.create(first, plan.described().autoIncrement());
     } catch (DdlFailed e) {
@@ -60,7 +59,7 @@ final class TableShaper {
     List<String> ownerIndexes = OwnerIndexes.of(table, plan.wanted(), actual);
     Optional<SchemaDiff> diff = SchemaDiff.between(plan.wanted(), actual);
     if (diff.isPresent()) {
-      table.shaping(new Shaping(ownerIndexes, true, false));
+      table.depart(table.departures().withOwnIndexes(ownerIndexes, true));
       committer.commit();
       LOG.info("Altering the columns of {}: {}", table.target(), diff.get().clauses());
       schema.alter(plan.wanted(), List.of(diff.get().clauses()));
@@ -68,7 +67,8 @@ final class TableShaper {
     align(
         table,
         plan.wanted(),
-        new Alignment(plan.wanted(), ownerIndexes, table.following() ? null : table.definition()));
+        new Alignment(
+            plan.wanted(), ownerIndexes, table.takesChanges() ? null : table.definition()));
   }
 
   /**
@@ -87,7 +87,7 @@ final class TableShaper {
       // sink's.
       tables.define(table, wanted, false);
     }
-    table.shaping(new Shaping(alignment.ownerIndexes(), true, false));
+    table.depart(table.departures().withOwnIndexes(alignment.ownerIndexes(), true));
     committer.commit();
     for (int step = 0; step < MAX_STEPS && !clauses.isEmpty(); step++) {
       LOG.info(
@@ -127,10 +127,10 @@ final class TableShaper {
       TableDefinition actual = found == null ? null : OwnColumns.hidden(other, found);
       if (actual == null
           || inTheWay(actual, wanted).isEmpty()
-          || !(other.altering() || SchemaDiff.between(known, actual).isEmpty())) {
+          || !(other.departures().altering() || SchemaDiff.between(known, actual).isEmpty())) {
         continue;
       }
-      other.shaping(new Shaping(OwnerIndexes.of(other, known, actual), true, false));
+      other.depart(other.departures().withOwnIndexes(OwnerIndexes.of(other, known, actual), true));
       committer.commit();
       schema.alter(
           actual,

@@ -52,7 +52,7 @@ public final class TableShapes {
         Selection.of(config.filter()::matches, config.shape(), StoredDoubts.read(doubts));
     boolean sameShape = Objects.equals(state.shape(), config.shape().signature());
     List<TargetTable> defined =
-        tables.all().stream().filter(t -> !t.released() && t.definition() != null).toList();
+        tables.all().stream().filter(t -> t.replicated() && t.definition() != null).toList();
     if (!selection.isAccepted() && !defined.isEmpty()) {
       selection =
           selection.assuming(
@@ -63,8 +63,8 @@ public final class TableShapes {
     state.selected(sameShape ? selection.accepted() : selection);
     for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {
       TableShape next = selection.shape().of(table.source(), streamColumns(table));
-      if (table.following() && !next.equals(table.shape())) {
-        tables.markAwaitingSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
+      if (table.takesChanges() && !next.equals(table.shape())) {
+        tables.awaitSchema(table, "It waits for its new shape.", CopyCause.MISSED_CHANGE);
       }
     }
   }
@@ -142,7 +142,7 @@ public final class TableShapes {
    */
   public void follow(Message.Columns columns) {
     TargetTable table = tables.of(columns.table());
-    if (table == null || !table.following() || table.confirmed() || state.selected().isWhole()) {
+    if (table == null || !table.takesChanges() || table.confirmed() || state.selected().isWhole()) {
       return;
     }
     Layout stream = columns.layout().layout(table.source());
@@ -164,13 +164,13 @@ public final class TableShapes {
     String obstacle = selection.obstacle(table.source());
     if (obstacle != null) {
       tables.setAside(table, obstacle);
-    } else if (table.following()
+    } else if (table.takesChanges()
         && !(Objects.equals(filterOf(selection, table), table.shape().filter())
             && selection
                 .columns()
                 .among(table.source(), requireNonNull(table.definition()).columnNames())
                 .isEmpty())) {
-      tables.markAwaitingSchema(table, "DDL has changed its shape.", CopyCause.SOURCE_DDL);
+      tables.awaitSchema(table, "DDL has changed its shape.", CopyCause.SOURCE_DDL);
     }
   }
 

@@ -22,7 +22,7 @@ record TargetNames(DatabaseRename rename, TargetTables tables, String stateDatab
     TableId target = rename.apply(source);
     TableId other = sources.put(target, source);
     TargetTable holder = tables.at(target);
-    if (other == null && holder != null && !holder.released() && !leaves.test(holder.source())) {
+    if (other == null && holder != null && holder.replicated() && !leaves.test(holder.source())) {
       other = holder.source();
     }
     if (other != null && !other.equals(source)) {

@@ -10,7 +10,6 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.state.Committer;
-import dev.lockstep.sink.tables.Shaping;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +31,7 @@ public final class VirtualColumns {
     TableDefinition definition = requireNonNull(table.definition());
     Optional.ofNullable(schema.definition(table.target()))
         .ifPresent(actual -> OwnColumns.note(table, actual));
-    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), true));
+    table.depart(table.departures().withVirtualDropped(true));
     committer.commit();
     List<String> columns =
         Definitions.droppableVirtualColumns(OwnColumns.readWithout(schema, table));
@@ -46,7 +45,7 @@ public final class VirtualColumns {
 
   /** What is missing is read from the target, so this can run twice. */
   public static void restore(TargetSchema schema, TargetTable table) {
-    if (!table.virtualDropped()) {
+    if (!table.departures().virtualDropped()) {
       return;
     }
     TableDefinition definition = requireNonNull(table.definition());
@@ -64,7 +63,7 @@ public final class VirtualColumns {
     if (!clauses.isEmpty()) {
       alter(schema, definition, clauses);
     }
-    table.shaping(new Shaping(OwnerIndexes.noted(table), table.altering(), false));
+    table.depart(table.departures().withVirtualDropped(false));
   }
 
   private static void alter(TargetSchema schema, TableDefinition table, List<String> clauses) {

@@ -155,9 +155,9 @@ public final class SinkState {
     intent = null;
     copies = null;
     for (TargetTable table : tables.all()) {
-      if (!table.released()) {
+      if (table.replicated()) {
         // A rescue holds nothing but an earlier state of the stream, which it can build again.
-        table.markAwaitingSchema(why, rescue ? CopyCause.SOURCE_DDL : CopyCause.UNKNOWN);
+        table.editProgress().awaitSchema(why, rescue ? CopyCause.SOURCE_DDL : CopyCause.UNKNOWN);
       }
     }
   }

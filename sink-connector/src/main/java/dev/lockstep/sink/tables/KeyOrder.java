@@ -12,8 +12,13 @@ public interface KeyOrder {
    * Whether a range that starts after {@code after} leaves no gap behind one that ends at {@code
    * end}. A null {@code end} means that nothing is covered yet.
    */
-  default boolean startsBy(@Nullable Row after, @Nullable Row end) {
+  private boolean startsBy(@Nullable Row after, @Nullable Row end) {
     return after == null || (end != null && (after.equals(end) || compare(after, end) <= 0));
+  }
+
+  /** Whether the range leaves no gap behind the keys up to {@code end}, and goes further. */
+  default boolean continues(KeyRange range, @Nullable Row end) {
+    return startsBy(range.after(), end) && (end == null || !endsBy(range.upTo(), end));
   }
 
   /** Whether one range's upper end is at most another's. */

@@ -2,10 +2,10 @@ package dev.lockstep.sink.tables;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.SessionDependence;
 import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyShape;
@@ -18,97 +18,82 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * A target table that this sink owns. It is <em>following</em> while the stream's changes are
- * applied to it, <em>waiting</em> while they are passed over until the next schema record, and
- * <em>released</em> once it is out of scope. A table that is <em>set aside</em> waits if the cause
- * lies in its definition, and is following but not copied if it lies in its values.
- */
+/** A target table that this sink owns: its definition, its shape, and its {@link Progress}. */
 public final class TargetTable {
-
-  /**
-   * As it is stored.
-   *
-   * @param definition under the target's names; null until the sink has made or adopted the table
-   * @param since from where it has been following; null if it is not
-   * @param confirmed whether a schema record has confirmed the definition since the last DDL
-   * @param unindexed whether its plain indexes are still to be built
-   * @param lineage where the source's table gets its rows, if a sink writes to it; from format 2 on
-   * @param shaping null once a schema record has confirmed the definition, and in format 1
-   * @param unwritten true for a parent that is not on the target, and is followed only for its
-   *     cascades; otherwise null
-   * @param mapping null for a table that has all of the stream's columns and rows
-   * @param own null if there are none
-   */
-  public record Saved(
-      TableId source,
-      @Nullable TableDefinition definition,
-      @Nullable Position since,
-      boolean released,
-      boolean confirmed,
-      boolean unindexed,
-      long estimatedRows,
-      Progress progress,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shaping shaping,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean unwritten,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Mapping mapping,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable OwnParts own) {}
-
   private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
   private final TableId source;
   private final TableId target;
   private final Progress progress;
-  private final boolean unwritten;
+
+  /** Under the target's names; null until the sink has created or adopted the table. */
   private @Nullable TableDefinition definition;
-  private @Nullable Layout layout;
-  private volatile @Nullable SessionDependence dependence;
-  private @Nullable Position since;
-  private boolean released;
+
+  /** Whether a schema record has confirmed the definition since the last DDL. */
   private boolean confirmed;
-  private boolean unindexed;
+
+  private volatile Departures departures = Departures.NONE;
+  private Mapping mapping = Mapping.WHOLE;
   private long estimatedRows;
   private @Nullable Lineage lineage;
-  private volatile @Nullable Shaping shaping;
-  private Mapping mapping;
+
+  private @Nullable Layout layout;
+  private volatile @Nullable SessionDependence dependence;
   private @Nullable RowMapper mapper;
-  private volatile OwnParts own;
   private @Nullable String loggedReason;
   boolean unsaved;
 
-  public TargetTable(TableId target, Saved saved) {
+  TargetTable(TableId source, TableId target, Progress progress) {
+    this.source = source;
     this.target = target;
-    source = saved.source();
-    definition = saved.definition();
-    since = saved.since();
-    released = saved.released();
-    confirmed = saved.confirmed();
-    unindexed = saved.unindexed();
-    estimatedRows = saved.estimatedRows();
-    progress = saved.progress();
-    lineage = saved.lineage();
-    shaping = saved.shaping();
-    unwritten = saved.unwritten() != null;
-    mapping = Objects.requireNonNullElse(saved.mapping(), Mapping.WHOLE);
-    own = Objects.requireNonNullElse(saved.own(), OwnParts.NONE);
+    this.progress = progress;
   }
 
-  public Saved saved() {
-    return new Saved(
+  public TargetTable(TableId target, StoredTable stored) {
+    this(stored.source(), target, new Progress(stored.phase(), stored.progress()));
+    definition = stored.definition();
+    confirmed = stored.confirmed();
+    departures = Departures.read(stored.unindexed(), stored.shaping(), stored.own());
+    mapping = Objects.requireNonNullElse(stored.mapping(), Mapping.WHOLE);
+    estimatedRows = stored.estimatedRows();
+    lineage = stored.lineage();
+  }
+
+  public StoredTable stored() {
+    return new StoredTable(
         source,
         definition,
-        since,
-        released,
+        progress.phase().since(),
+        !replicated(),
         confirmed,
-        unindexed,
+        departures.unindexed(),
         estimatedRows,
-        progress,
+        StoredProgress.of(progress),
         lineage,
-        shaping,
-        unwritten ? true : null,
+        departures.storedChange(),
+        unwritten(),
         mapping.equals(Mapping.WHOLE) ? null : mapping,
-        own.equals(OwnParts.NONE) ? null : own);
+        departures.storedParts());
+  }
+
+  /** Returns the table under new names, with all that is known about its rows. */
+  TargetTable renamed(TableId newSource, TableId newTarget) {
+    TargetTable renamed = new TargetTable(newSource, newTarget, progress);
+    renamed.definition = definition;
+    renamed.departures = departures;
+    renamed.mapping = mapping;
+    renamed.estimatedRows = estimatedRows;
+    renamed.lineage = lineage;
+    return renamed;
+  }
+
+  /** Returns the table for another source table, which finds its columns but knows no row of it. */
+  TargetTable takenOverBy(TableId newSource) {
+    TargetTable taken =
+        new TargetTable(newSource, target, new Progress(new Phase.Waiting(OldRows.OWN)));
+    taken.definition = definition;
+    taken.departures = Departures.read(false, null, departures.storedParts());
+    return taken;
   }
 
   public TableId source() {
@@ -153,16 +138,16 @@ public final class TargetTable {
     return mapper;
   }
 
-  public OwnParts own() {
-    return own;
+  public Departures departures() {
+    return departures;
   }
 
-  public void own(OwnParts next) {
-    unsaved |= !next.equals(own);
-    own = next;
+  public void depart(Departures next) {
+    unsaved |= !next.equals(departures);
+    departures = next;
   }
 
-  /** For {@code table_status}. */
+  /** Returns the explanation for {@code table_status}, or null if there is nothing to explain. */
   public @Nullable String reason() {
     return progress.reason() != null ? progress.reason() : mapping.caveat();
   }
@@ -190,8 +175,9 @@ public final class TargetTable {
     return progress;
   }
 
-  public boolean following() {
-    return since != null;
+  /** Whether the stream's changes are applied to it, as they are while it syncs or follows. */
+  public boolean takesChanges() {
+    return progress.phase().since() != null;
   }
 
   /** Whether a foreign key of its definition, which it must have, names one of these tables. */
@@ -200,20 +186,18 @@ public final class TargetTable {
         .anyMatch(key -> parents.contains(key.parent()));
   }
 
+  /** Whether it waits for a schema record, as it may while it is set aside too. */
   public boolean waiting() {
-    return since == null && !released;
+    return progress.waiting();
   }
 
-  public boolean released() {
-    return released;
+  /** Whether it is neither released nor unwritten. */
+  public boolean replicated() {
+    return progress.replicated();
   }
 
-  /**
-   * Whether it is a parent that the target lacks, and that is followed only for its cascades. Such
-   * a table counts as released too.
-   */
   public boolean unwritten() {
-    return unwritten;
+    return progress.phase() instanceof Phase.Unwritten;
   }
 
   public boolean confirmed() {
@@ -221,10 +205,11 @@ public final class TargetTable {
   }
 
   /**
-   * Whether the chunk was read with this table's column layout, and the table has been following
+   * Whether the chunk was read with this table's column layout, and the table has taken changes
    * since the chunk's low watermark, so that the stream has written its changed keys.
    */
   public boolean canUse(Message.Chunk chunk) {
+    Position since = progress.phase().since();
     return since != null && chunk.since().contains(since) && fits(chunk);
   }
 
@@ -234,32 +219,12 @@ public final class TargetTable {
         && mapper().obstacle() == null;
   }
 
-  public Progress.State state() {
-    if (released) {
-      return Progress.State.DIVERGED;
-    }
-    return (unindexed || virtualDropped()) && !progress.isSetAside()
-        ? Progress.State.COPYING
+  /** A table counts as copying until it has its indexes and virtual columns too. */
+  public TableState state() {
+    boolean incomplete = departures.unindexed() || departures.virtualDropped();
+    return incomplete && replicated() && !progress.isSetAside()
+        ? TableState.COPYING
         : progress.state();
-  }
-
-  public @Nullable Shaping shaping() {
-    return shaping;
-  }
-
-  public void shaping(@Nullable Shaping next) {
-    unsaved |= !Objects.equals(next, shaping);
-    shaping = next;
-  }
-
-  public boolean altering() {
-    Shaping current = shaping;
-    return current != null && current.altering();
-  }
-
-  public boolean virtualDropped() {
-    Shaping current = shaping;
-    return current != null && current.virtualDropped();
   }
 
   /** Marks the table as one whose rows cannot be copied for now. */
@@ -269,15 +234,6 @@ public final class TargetTable {
       loggedReason = why;
     }
     editProgress().setAside(why);
-  }
-
-  public boolean unindexed() {
-    return unindexed;
-  }
-
-  public void unindexed(boolean deferred) {
-    unindexed = deferred;
-    unsaved = true;
   }
 
   public long estimatedRows() {
@@ -305,39 +261,7 @@ public final class TargetTable {
     }
     confirmed = bySchemaRecord;
     if (bySchemaRecord) {
-      shaping(null);
+      depart(departures.withOwnIndexes(null, false));
     }
-  }
-
-  public void follow(Position from) {
-    since = from;
-    released = false;
-    progress.setAside(null);
-    unsaved = true;
-  }
-
-  /**
-   * Takes no chunk that was begun before this point. Such a chunk leaves out the keys that changed
-   * while it was read, and those changes were written in a shape that is about to end.
-   */
-  public void refuseChunksBefore(Position here) {
-    since = here;
-    unsaved = true;
-  }
-
-  public void markAwaitingSchema(String why) {
-    markAwaitingSchema(why, CopyCause.UNKNOWN);
-  }
-
-  public void markAwaitingSchema(String why, CopyCause cause) {
-    since = null;
-    released = false;
-    editProgress().copyAgain(why, cause);
-  }
-
-  void release() {
-    markAwaitingSchema("It is no longer replicated, and is left as it was.");
-    released = true;
-    progress.setAside(null);
   }
 }

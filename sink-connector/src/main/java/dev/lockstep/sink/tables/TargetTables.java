@@ -50,7 +50,7 @@ public final class TargetTables {
   /** The names of all tables but the released ones. */
   public Set<TableId> replicatedNames() {
     return all().stream()
-        .filter(table -> !table.released())
+        .filter(table -> table.replicated())
         .map(TargetTable::target)
         .collect(Collectors.toSet());
   }
@@ -88,24 +88,9 @@ public final class TargetTables {
 
   /** Follows a table for the cascades that it begins, without writing it. */
   public void followUnwritten(TableId source, TableDefinition definition) {
-    Progress progress = new Progress();
+    Progress progress = new Progress(new Phase.Unwritten());
     progress.remark("It is not written. The sink only runs its cascades.");
-    add(
-        definition.id(),
-        new TargetTable.Saved(
-            source,
-            definition,
-            null,
-            true,
-            true,
-            false,
-            0,
-            progress,
-            null,
-            null,
-            true,
-            null,
-            null));
+    add(new TargetTable(source, definition.id(), progress)).define(definition, true);
     cascades = null;
   }
 
@@ -116,8 +101,7 @@ public final class TargetTables {
 
   /** A cascade may have changed the table's rows unseen. */
   public void doubt(TargetTable table) {
-    if (table.progress().copied()
-        && table.progress().reconciling()
+    if (table.progress().reconciling()
         && cascades().mayRestartCopyOf(requireNonNull(table.definition()))) {
       // Cascades would undo a comparison in chunks without end. The source sends it in one piece.
       table
@@ -138,7 +122,7 @@ public final class TargetTables {
    */
   public void judged(TargetTable table, boolean right) {
     if (cascadedThrough.remove(table) && !right) {
-      followingDescendants(table).stream()
+      descendantsTakingChanges(table).stream()
           .filter(child -> !child.equals(table))
           .forEach(this::doubt);
     }
@@ -176,55 +160,47 @@ public final class TargetTables {
       remove(table);
       table = null;
     }
-    if (table == null || !table.source().equals(source)) {
-      OwnParts own = table == null ? null : table.own();
-      TableDefinition held = null;
-      Progress progress = new Progress();
-      if (table != null) {
-        // The rows that the name's earlier source table has left here count as none.
-        if (cause == CopyCause.SOURCE_DDL && !table.progress().mayHoldOwnRows()) {
-          progress.nothingToSave();
-        }
-        held = table.definition();
-        bySource.remove(table.source(), table);
+    if (table == null) {
+      table = add(new TargetTable(source, target, new Progress(new Phase.Waiting(OldRows.OWN))));
+    } else if (!table.source().equals(source)) {
+      // The source's own DDL accounts for the rows that the name's earlier table has left here.
+      boolean accountedFor = cause == CopyCause.SOURCE_DDL && !table.progress().mayHoldOwnRows();
+      bySource.remove(table.source(), table);
+      table = add(table.takenOverBy(source));
+      if (accountedFor) {
+        table.editProgress().nothingToSave();
       }
-      table =
-          add(
-              target,
-              new TargetTable.Saved(
-                  source, held, null, false, false, false, 0, progress, null, null, null, null,
-                  own));
     }
     bySource.put(source, table);
     if (table.definition() != null) {
       // If the table was released, the cached cascades lack its foreign keys.
       cascades = null;
     }
-    table.markAwaitingSchema(why, cause);
+    table.editProgress().awaitSchema(why, cause);
     return table;
   }
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
-  public void markAwaitingSchema(TargetTable table, String why) {
-    markAwaitingSchema(table, why, CopyCause.UNKNOWN);
+  public void awaitSchema(TargetTable table, String why) {
+    awaitSchema(table, why, CopyCause.UNKNOWN);
   }
 
-  public void markAwaitingSchema(TargetTable table, String why, CopyCause cause) {
-    table.markAwaitingSchema(why, cause);
+  public void awaitSchema(TargetTable table, String why, CopyCause cause) {
+    table.editProgress().awaitSchema(why, cause);
     copyDescendantsAgain(table, cause);
   }
 
   /** Passes over the table's changes until a schema record shows that it can be replicated. */
   public void setAside(TargetTable table, String why) {
-    if (table.following()) {
-      markAwaitingSchema(table, why);
+    if (table.takesChanges()) {
+      awaitSchema(table, why);
     }
     table.setAside(why);
   }
 
   /** The table has missed changes, and may have missed their {@code cascades} too. */
   public void setAsideUntilCopied(TargetTable table, String why, boolean cascades) {
-    table.editProgress().copyAgain(why);
+    table.editProgress().copyAgain(why, CopyCause.UNKNOWN);
     table.setAside(why);
     if (cascades) {
       copyDescendantsAgain(table);
@@ -237,7 +213,7 @@ public final class TargetTables {
   public void setAsideDescendants() {
     for (TargetTable parent : all()) {
       if (parent.waiting() && parent.progress().isSetAside()) {
-        for (TargetTable child : followingDescendants(parent)) {
+        for (TargetTable child : descendantsTakingChanges(parent)) {
           setAside(
               child,
               "Foreign keys cascade to it from %s, which is set aside. It comes back with that table."
@@ -249,11 +225,14 @@ public final class TargetTables {
 
   /** Releases a table that still changes on the source, where its cascades go on unseen. */
   public void releaseOutOfScope(TargetTable table) {
-    if (table.released()) {
+    if (!table.replicated()) {
       return;
     }
-    for (TargetTable child : followingDescendants(table)) {
-      child.markAwaitingSchema("A foreign key cascades to it from a table out of scope.");
+    for (TargetTable child : descendantsTakingChanges(table)) {
+      child
+          .editProgress()
+          .awaitSchema(
+              "A foreign key cascades to it from a table out of scope.", CopyCause.UNKNOWN);
     }
     release(table);
   }
@@ -261,7 +240,7 @@ public final class TargetTables {
   /** Applies the table's changes from here on, and needs all of its rows. */
   public void follow(TargetTable table, TableDefinition definition, Position from) {
     define(table, definition, true);
-    table.follow(from);
+    table.editProgress().takeChangesFrom(from);
     // Cascades that began at this table, or led through it, were missed while it was waiting.
     copyDescendantsAgain(table);
   }
@@ -269,7 +248,7 @@ public final class TargetTables {
   /** Applies the table's changes from here on; it is empty on the source too. */
   public void followNew(TargetTable table, TableDefinition definition, Position from) {
     define(table, definition, false);
-    table.follow(from);
+    table.editProgress().takeChangesFrom(from);
     table.editProgress().createdInStream();
   }
 
@@ -292,7 +271,7 @@ public final class TargetTables {
    */
   public void recopyChildrenOfWaitingTables(boolean allKnown) {
     for (TargetTable child : all()) {
-      if (child.following()
+      if (child.takesChanges()
           && requireNonNull(child.definition()).foreignKeys().stream()
               .filter(ForeignKey::cascades)
               .map(key -> at(key.parent()))
@@ -314,7 +293,7 @@ public final class TargetTables {
   /** Only DDL accounts for what differs in the descendants as it does for the parent. */
   private void copyDescendantsAgain(TargetTable parent, CopyCause ofParent) {
     CopyCause cause = ofParent == CopyCause.SOURCE_DDL ? ofParent : CopyCause.MISSED_CHANGE;
-    followingDescendants(parent)
+    descendantsTakingChanges(parent)
         .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent), cause));
   }
 
@@ -324,19 +303,19 @@ public final class TargetTables {
   }
 
   /** The tables that a cascade from this one can reach, and whose changes are applied. */
-  public List<TargetTable> followingDescendants(TargetTable parent) {
+  public List<TargetTable> descendantsTakingChanges(TargetTable parent) {
     return cascades().descendants(parent.target()).stream()
         .map(byTarget::get)
-        .filter(child -> child != null && child.following())
+        .filter(child -> child != null && child.takesChanges())
         .toList();
   }
 
   public void release(TargetTable table) {
     if (table.definition() == null) {
       remove(table);
-    } else if (!table.released()) {
+    } else if (table.replicated()) {
       LOG.warn("{} is no longer replicated, and is left as it is", table.target());
-      table.release();
+      table.editProgress().release();
       bySource.remove(table.source(), table);
       cascades = null;
     }
@@ -355,45 +334,30 @@ public final class TargetTables {
   /** Gives tables new source names, all at once, with all that is known about their rows. */
   public void rename(Map<TargetTable, TableId> newNames, DatabaseRename rename) {
     newNames.keySet().forEach(this::remove);
-    newNames.forEach(
-        (table, source) -> {
-          TargetTable.Saved old = table.saved();
-          add(
-              rename.apply(source),
-              new TargetTable.Saved(
-                  source,
-                  old.definition(),
-                  old.since(),
-                  false,
-                  false,
-                  old.unindexed(),
-                  old.estimatedRows(),
-                  old.progress(),
-                  old.lineage(),
-                  old.shaping(),
-                  null,
-                  old.mapping(),
-                  old.own()));
-        });
+    newNames.forEach((table, source) -> add(table.renamed(source, rename.apply(source))));
     cascades = null;
   }
 
-  private TargetTable add(TableId target, TargetTable.Saved saved) {
-    if (!byTarget.containsKey(target)) {
-      added.add(target);
+  private TargetTable add(TargetTable table) {
+    if (!byTarget.containsKey(table.target())) {
+      added.add(table.target());
     }
-    TargetTable table = put(target, saved);
+    index(table);
     table.unsaved = true;
     return table;
   }
 
-  public TargetTable put(TableId target, TargetTable.Saved saved) {
-    TargetTable table = new TargetTable(target, saved);
-    byTarget.put(target, table);
-    if (!saved.released()) {
-      bySource.put(saved.source(), table);
+  /** Takes in a table that is stored already. */
+  public TargetTable put(TableId target, StoredTable stored) {
+    return index(new TargetTable(target, stored));
+  }
+
+  private TargetTable index(TargetTable table) {
+    byTarget.put(table.target(), table);
+    if (table.replicated()) {
+      bySource.put(table.source(), table);
     } else if (table.unwritten()) {
-      unwritten.put(saved.source(), table);
+      unwritten.put(table.source(), table);
     }
     return table;
   }

@@ -4,11 +4,11 @@ import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.sink.tables.Progress;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -47,14 +47,14 @@ class ApplierTest {
   void verifiesATableAtTheChecksumsOwnPointOfTheStream() {
     sink.insert("a", row(1)).checksum("a", row(1)).insert("a", row(2)).settle();
 
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.VERIFIED);
   }
 
   @Test
   void storesAMismatchBeforeItStopsForIt() {
     assertThatThrownBy(sink.checksum("a", row(1))::settle)
         .hasMessageContaining("Checksum mismatch in `shop`.`a`");
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.DIVERGED);
   }
 
   @Test
@@ -67,7 +67,7 @@ class ApplierTest {
 
     sink.chunk("a", KeyRange.ALL, row(1)).checksum("a", row(1)).settle();
     assertThat(sink.rows("a")).containsExactly(row(1));
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.VERIFIED);
   }
 
   @Test
@@ -97,7 +97,7 @@ class ApplierTest {
         .settle();
 
     assertThat(filtered.rows("a")).containsExactly(row(2));
-    assertThat(filtered.stored("a").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(filtered.stored("a").state()).isEqualTo(TableState.COPIED);
     assertThat(filtered.topic.requests).isNotEmpty().allMatch(request -> request.shape() != null);
   }
 }

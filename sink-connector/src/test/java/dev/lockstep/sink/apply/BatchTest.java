@@ -4,12 +4,12 @@ import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.sink.tables.Progress;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -68,7 +68,7 @@ class BatchTest {
 
     assertThat(sink.server.events).containsExactly("copy", "copy", "commit");
     assertThat(sink.rows("a")).containsExactly(new Row(1L, 7L), row(6));
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.COPIED);
   }
 
   @Test
@@ -99,7 +99,7 @@ class BatchTest {
 
     sink.deadLetters((record, error) -> CompletableFuture.completedFuture(null)).step();
     assertThat(sink.rows("a")).containsExactly(row(1));
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.DIVERGED);
   }
 
   @Test

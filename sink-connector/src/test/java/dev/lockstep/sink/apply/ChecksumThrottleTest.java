@@ -6,7 +6,9 @@ import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.tables.KeyOrder;
+import dev.lockstep.sink.tables.NeededRange;
 import dev.lockstep.sink.tables.Progress;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -19,7 +21,7 @@ class ChecksumThrottleTest {
   private static final long BEHIND = 60_000;
 
   private final ChecksumThrottle throttle = new ChecksumThrottle();
-  private final Progress progress = new Progress();
+  private final Progress progress = Scenario.following().stored("a").progress();
   private long now = 1_000_000;
 
   @BeforeEach
@@ -48,9 +50,9 @@ class ChecksumThrottleTest {
 
   @Test
   void aPassThatWasSkippedIsAskedForUntilOneIsClean() {
-    progress.skipPass();
+    progress.proof().owePass();
     assertThat(progress.neededRanges(false, false))
-        .containsExactly(new Progress.NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL, null));
 
     passes(1, 0);
     assertThat(progress.neededRanges(false, false)).isEmpty();

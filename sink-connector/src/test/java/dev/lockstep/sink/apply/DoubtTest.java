@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
@@ -12,7 +13,6 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.sink.tables.Progress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -39,16 +39,16 @@ class DoubtTest {
         .emit(new Message.RangeEnd(true))
         .settle();
 
-    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPYING);
+    assertThat(scenario.stored("a").state()).isEqualTo(TableState.COPYING);
     assertThat(scenario.chunk("a", KeyRange.ALL, row(7)).settle().rows("a"))
         .containsExactly(row(7));
-    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(scenario.stored("a").state()).isEqualTo(TableState.COPIED);
   }
 
   @Test
   void aTableThatTheSourceCannotChecksumIsNoLongerVerified() {
     Scenario scenario = Scenario.following().checksum("a").checksum("b").settle();
-    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(scenario.stored("a").state()).isEqualTo(TableState.VERIFIED);
     Message.Chunk ofOtherColumns =
         Messages.chunk(Tables.id("b"), "other", KeyRange.ALL, List.of(), scenario.position());
 
@@ -58,9 +58,8 @@ class DoubtTest {
         .settle();
 
     assertThat(List.of(scenario.stored("a"), scenario.stored("b")))
-        .allMatch(table -> table.state() == Progress.State.COPIED && table.reason() != null);
-    assertThat(scenario.checksum("a").settle().stored("a").state())
-        .isEqualTo(Progress.State.VERIFIED);
+        .allMatch(table -> table.state() == TableState.COPIED && table.reason() != null);
+    assertThat(scenario.checksum("a").settle().stored("a").state()).isEqualTo(TableState.VERIFIED);
   }
 
   @Test
@@ -80,7 +79,7 @@ class DoubtTest {
   @Test
   void aRecopyGivesUpOwnRowsOnlyOfATableThatItSinglesOutAndThatCouldNotSaveThem() {
     Scenario scenario = adoptedWithoutRoom();
-    assertThat(scenario.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(scenario.stored("a").state()).isEqualTo(TableState.DIVERGED);
 
     scenario.emit(new Message.Recopy(List.of(Tables.id("a"), Tables.id("b")), null));
     assertThat(scenario.chunk("a", KeyRange.ALL).settle().rows("a")).containsExactly(row(9));

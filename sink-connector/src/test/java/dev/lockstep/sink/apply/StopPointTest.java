@@ -4,12 +4,12 @@ import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.sink.tables.Progress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +81,6 @@ class StopPointTest {
         .settle();
 
     assertThat(rescue.rows("b")).containsExactly(row(2), row(3));
-    assertThat(rescue.stored("b").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(rescue.stored("b").state()).isEqualTo(TableState.COPIED);
   }
 }

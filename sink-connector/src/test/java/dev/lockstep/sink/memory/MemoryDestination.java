@@ -142,7 +142,8 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
           unsaved.removed().forEach(server.tableDetails::remove);
           unsaved
               .changed()
-              .forEach(table -> server.tableDetails.put(table.target(), Json.write(table.saved())));
+              .forEach(
+                  table -> server.tableDetails.put(table.target(), Json.write(table.stored())));
         });
   }
 

@@ -7,7 +7,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.sink.state.Force;
-import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -68,8 +68,7 @@ public final class MemoryServer {
   /** The tables as their state is stored. */
   public TargetTables tables() {
     TargetTables tables = new TargetTables();
-    tableDetails.forEach(
-        (name, detail) -> tables.put(name, Json.read(detail, TargetTable.Saved.class)));
+    tableDetails.forEach((name, detail) -> tables.put(name, Json.read(detail, StoredTable.class)));
     return tables;
   }
 

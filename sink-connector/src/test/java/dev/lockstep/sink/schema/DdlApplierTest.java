@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
+import dev.lockstep.sink.tables.Phase;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,7 +47,7 @@ class DdlApplierTest {
       lost = !faulty.server.faultIsPending();
       assertThat(faulty.ddlEvents()).as("lost at %d", place).containsExactly(event);
       assertThat(faulty.server.checkpoint().intent()).isNull();
-      assertThat(faulty.server.tables().all()).allMatch(table -> table.progress().whole());
+      assertThat(faulty.server.tables().all()).allMatch(table -> table.progress().presumedEqual());
     }
     assertThat(place).isGreaterThan(8);
   }
@@ -69,7 +70,7 @@ class DdlApplierTest {
     sink.insert("a", row(1)).ddl("RENAME TABLE a TO other.a");
     sink.ddl("DROP TABLE other.a, other.b").settle();
     assertThat(sink.ddlEvents()).isEmpty();
-    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.stored("a").progress().phase()).isEqualTo(new Phase.Released());
     assertThat(sink.rows("a")).containsExactly(row(1));
   }
 
@@ -86,7 +87,7 @@ class DdlApplierTest {
     sink.server.maxDisplaced = 0;
     sink.set("checksum.on.mismatch", "report").insert("a", row(1));
     sink.checksum("a", row(7)).settle().ddl("DROP TABLE a").settle();
-    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.stored("a").progress().phase()).isEqualTo(new Phase.Released());
     assertThat(sink.rows("a")).containsExactly(row(1));
   }
 

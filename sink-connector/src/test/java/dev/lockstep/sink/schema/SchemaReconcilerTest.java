@@ -4,13 +4,14 @@ import static dev.lockstep.sink.memory.Scenario.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
-import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.Phase;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -29,7 +30,7 @@ class SchemaReconcilerTest {
     sink.schemas(Tables.table("a"), Tables.table("b")).settle();
 
     assertThat(sink.ddlEvents()).containsExactly("create b");
-    assertThat(sink.server.tables().all()).hasSize(2).allMatch(TargetTable::following);
+    assertThat(sink.server.tables().all()).hasSize(2).allMatch(TargetTable::takesChanges);
   }
 
   @Test
@@ -81,7 +82,7 @@ class SchemaReconcilerTest {
   void releasesATableThatTheSourceNoLongerLists() {
     sink.schemas(Tables.table("a"), Tables.table("b")).schemas(Tables.table("b")).settle();
 
-    assertThat(sink.stored("a").released()).isTrue();
+    assertThat(sink.stored("a").progress().phase()).isEqualTo(new Phase.Released());
     assertThat(sink.ddlEvents()).containsExactly("create a", "create b");
   }
 
@@ -103,10 +104,10 @@ class SchemaReconcilerTest {
         .settle();
     sink.topic.requests.clear();
     sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.DIVERGED);
     assertThat(sink.stored("a").progress().reason()).isEqualTo("Set aside. It is MyISAM.");
     assertThat(sink.rows("a")).isEmpty();
-    assertThat(sink.stored("b").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(sink.stored("b").state()).isEqualTo(TableState.VERIFIED);
     assertThat(sink.topic.requests)
         .noneMatch(Request::catalog)
         .anyMatch(
@@ -116,7 +117,7 @@ class SchemaReconcilerTest {
         .chunk("a", KeyRange.ALL, row(1))
         .checksum("a", row(1))
         .settle();
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.VERIFIED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.VERIFIED);
   }
 
   @Test
@@ -124,7 +125,7 @@ class SchemaReconcilerTest {
     sink.server.hasFreeConnections = false;
     sink.schemas(Tables.table("a")).chunk("a", KeyRange.ALL, row(1)).checksum("a", row(1)).settle();
     assertThat(sink.rows("a")).containsExactly(row(1));
-    assertThat(sink.stored("a").state()).isEqualTo(Progress.State.COPIED);
+    assertThat(sink.stored("a").state()).isEqualTo(TableState.COPIED);
   }
 
   private void createWithARow() {

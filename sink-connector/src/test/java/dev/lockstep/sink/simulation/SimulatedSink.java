@@ -2,6 +2,7 @@ package dev.lockstep.sink.simulation;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -11,7 +12,6 @@ import dev.lockstep.sink.memory.MemoryServer;
 import dev.lockstep.sink.memory.MemoryTask;
 import dev.lockstep.sink.memory.MemoryTopic;
 import dev.lockstep.sink.state.Fenced;
-import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -177,7 +177,7 @@ final class SimulatedSink {
             && tables.stream()
                 .allMatch(
                     table ->
-                        table.state() == Progress.State.VERIFIED
+                        table.state() == TableState.VERIFIED
                             && server
                                 .rows(table.target())
                                 .equals(history.rows(history.head(), table.target())));
@@ -206,7 +206,7 @@ final class SimulatedSink {
         require(
             history.rows(at, table.target()).equals(server.rows(table.target())),
             "the target is not as the source was at its checkpoint");
-        require(table.progress().mismatches() == 0, "a checksum raises a false alarm");
+        require(table.progress().proof().mismatches() == 0, "a checksum raises a false alarm");
       }
     }
   }

@@ -2,28 +2,30 @@ package dev.lockstep.sink.tables;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
-import dev.lockstep.sink.tables.Progress.NeededRange;
-import dev.lockstep.sink.tables.Progress.State;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ProgressTest {
   private static final KeyOrder ORDER = (a, b) -> Long.compare((Long) a.get(0), (Long) b.get(0));
 
-  private final Progress progress = new Progress();
+  private static final Position HERE = Position.parse("binlog.000001:4");
+
+  private final Progress progress = syncing();
 
   @Test
   void countsOnlyWhatBeginsTheCopyAgain() {
-    Progress table = new Progress();
+    Progress table = syncing();
     table.redefined(false);
     table.markDiverged("a dead letter");
     assertThat(table.copies()).isZero();
 
-    table.copyAgain("an operator");
+    table.copyAgain("an operator", CopyCause.UNKNOWN);
     assertThat(table.copies()).isEqualTo(1);
   }
 
@@ -35,10 +37,10 @@ class ProgressTest {
     assertThat(progress.wants(keys(11, null), null, false, ORDER)).isFalse();
     assertThat(progress.wants(keys(null, 10), null, false, ORDER)).isFalse();
     assertThat(progress.wants(keys(5, 20), null, false, ORDER)).isTrue();
-    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.COPY, keys(10, null)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.COPY, keys(10, null)));
 
     progress.replaced(keys(10, null), null, 0, ORDER);
-    assertThat(progress.state()).isEqualTo(State.COPIED);
+    assertThat(progress.state()).isEqualTo(TableState.COPIED);
   }
 
   @Test
@@ -46,9 +48,8 @@ class ProgressTest {
     progress.createdInStream();
     match(keys(10, null), keys(null, 10), keys(11, null));
 
-    assertThat(progress.state()).isEqualTo(State.COPIED);
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
+    assertThat(progress.state()).isEqualTo(TableState.COPIED);
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, keys(10, null)));
   }
 
   @Test
@@ -56,8 +57,8 @@ class ProgressTest {
     progress.createdInStream();
     match(keys(null, 10), keys(10, 20), keys(null, 10), keys(20, null));
 
-    assertThat(progress.state()).isEqualTo(State.VERIFIED);
-    assertThat(progress.rowsVerified()).isEqualTo(3);
+    assertThat(progress.state()).isEqualTo(TableState.VERIFIED);
+    assertThat(progress.proof().rowsVerified()).isEqualTo(3);
   }
 
   @Test
@@ -67,7 +68,7 @@ class ProgressTest {
     progress.redefined(false);
     match(keys(10, null));
 
-    assertThat(progress.state()).isEqualTo(State.COPIED);
+    assertThat(progress.state()).isEqualTo(TableState.COPIED);
   }
 
   @Test
@@ -78,16 +79,14 @@ class ProgressTest {
     assertThat(progress.wants(keys(10, 15), null, false, ORDER)).isFalse();
 
     assertThat(progress.replaced(keys(10, 15), null, 1, ORDER)).isFalse();
-    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.REPAIR, keys(15, 20)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.REPAIR, keys(15, 20)));
     assertThat(progress.replaced(keys(15, 20), null, 1, ORDER)).isTrue();
-    assertThat(progress.state()).isEqualTo(State.DIVERGED);
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
+    assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, keys(10, 20)));
 
     match(keys(10, 20), keys(20, null));
-    assertThat(progress.state()).isEqualTo(State.COPIED);
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
+    assertThat(progress.state()).isEqualTo(TableState.COPIED);
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, KeyRange.ALL));
   }
 
   @Test
@@ -96,10 +95,10 @@ class ProgressTest {
     progress.mismatched(keys(10, 20), null, null, ORDER);
     progress.mismatched(keys(5, 15), null, null, ORDER);
 
-    assertThat(progress.state()).isEqualTo(State.DIVERGED);
+    assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
     assertThat(neededRanges()).isEmpty();
     progress.retryFailedRepairs();
-    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.REPAIR, keys(10, 20)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.REPAIR, keys(10, 20)));
   }
 
   @Test
@@ -107,8 +106,7 @@ class ProgressTest {
     repair(keys(10, 20));
     progress.mismatched(keys(10, 30), null, null, ORDER);
 
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, 20)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, keys(10, 20)));
   }
 
   @Test
@@ -121,17 +119,17 @@ class ProgressTest {
     assertThat(neededRanges())
         .hasSize(64)
         .last()
-        .isEqualTo(new NeededRange(Request.Kind.REPAIR, keys(63, 1000)));
+        .isEqualTo(needed(Request.Kind.REPAIR, keys(63, 1000)));
   }
 
   @Test
   void aRepairUnderWaySurvivesBeingStored() {
     repair(keys(10, 20));
 
-    Progress loaded = Json.read(Json.write(progress), Progress.class);
+    Progress loaded = stored(progress);
     loaded.matched(keys(10, 20), null, 1, 1, ORDER);
 
-    assertThat(loaded.state()).isEqualTo(State.COPIED);
+    assertThat(loaded.state()).isEqualTo(TableState.COPIED);
     assertThat(loaded.repairs()).isOne();
   }
 
@@ -159,14 +157,14 @@ class ProgressTest {
 
   @Test
   void aCopyThatTakesThePlaceOfAReconciliationStillSavesWhatItDisplaces() {
-    Progress adopted = new Progress();
+    Progress adopted = syncing();
     adopted.reconcile(false);
-    adopted.copyAgain("DDL");
-    adopted = Json.read(Json.write(adopted), Progress.class);
-    assertThat(adopted.keepsRows()).isTrue();
+    adopted.copyAgain("DDL", CopyCause.UNKNOWN);
+    adopted = stored(adopted);
+    assertThat(adopted.oldRows()).isEqualTo(OldRows.OWN);
     adopted.replaced(KeyRange.ALL, null, 1, ORDER);
     adopted.copyAgain("An operator", CopyCause.CONSENT);
-    assertThat(adopted.keepsRows()).isFalse();
+    assertThat(adopted.oldRows()).isEqualTo(OldRows.DISPOSABLE);
   }
 
   @Test
@@ -174,11 +172,11 @@ class ProgressTest {
     progress.createdInStream();
     progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
     progress.copyAgain("A cascade", CopyCause.MISSED_CHANGE);
-    assertThat(Json.read(Json.write(progress), Progress.class).keepsRows()).isFalse();
+    assertThat(stored(progress).oldRows()).isEqualTo(OldRows.DISPOSABLE);
 
-    progress.copyAgain("A reset");
+    progress.copyAgain("A reset", CopyCause.UNKNOWN);
     progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
-    assertThat(progress.keepsRows()).isTrue();
+    assertThat(progress.oldRows()).isEqualTo(OldRows.OWN);
     assertThat(progress.mayHoldOwnRows()).isTrue();
   }
 
@@ -189,12 +187,11 @@ class ProgressTest {
 
     progress.doubt();
 
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, keys(10, null)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, keys(10, null)));
     match(keys(10, null));
-    assertThat(progress.state()).isEqualTo(State.COPYING);
+    assertThat(progress.state()).isEqualTo(TableState.COPYING);
     match(KeyRange.ALL);
-    assertThat(progress.state()).isEqualTo(State.VERIFIED);
+    assertThat(progress.state()).isEqualTo(TableState.VERIFIED);
   }
 
   @Test
@@ -204,22 +201,89 @@ class ProgressTest {
 
     progress.doubt();
 
-    assertThat(neededRanges()).containsExactly(new NeededRange(Request.Kind.COPY, keys(10, null)));
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.COPY, keys(10, null)));
     progress.replaced(keys(10, null), null, 10, ORDER);
-    assertThat(neededRanges())
-        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, KeyRange.ALL));
-    assertThat(Json.read(Json.write(progress), Progress.class).cameFromTheStream()).isTrue();
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.CHECKSUM, KeyRange.ALL));
+    assertThat(stored(progress).oldRows()).isEqualTo(OldRows.FOLLOWED);
   }
 
   @Test
-  void onlyAFirstCopyOfAnEarlierReleaseGoesOnWithoutSaving() {
-    progress.copyAgain("It is being copied.");
-    assertThat(withoutTheNewFields().keepsRows()).isFalse();
-    progress.copyAgain("The source began a new stream.");
+  void onlyAFirstCopyOfAnEarlierVersionGoesOnWithoutSaving() {
+    progress.copyAgain("It is being copied.", CopyCause.UNKNOWN);
+    assertThat(withoutTheNewFields().oldRows()).isEqualTo(OldRows.DISPOSABLE);
+    progress.copyAgain("The source began a new stream.", CopyCause.UNKNOWN);
     assertThat(withoutTheNewFields().mayHoldOwnRows()).isTrue();
   }
 
+  @Test
+  void aCopyAndAReconciliationTakeTheSameRowsAndEndAlike() {
+    Progress adopted = syncing();
+    adopted.reconcile(false);
+    for (Progress table : List.of(progress, adopted)) {
+      table.replaced(keys(null, 10), null, 10, ORDER);
+      assertThat(table.phase()).isInstanceOf(Phase.Syncing.class);
+      table.replaced(keys(10, null), null, 5, ORDER);
+      assertThat(table.phase()).isEqualTo(new Phase.Following(HERE));
+      assertThat(table.rowsCopied()).isEqualTo(15);
+    }
+  }
+
+  @Test
+  void theEndOfAChunkDoesNotCountForACopyThatHasBegunAgainMeanwhile() {
+    progress.replaced(keys(null, 10), null, 10, ORDER);
+    progress.copyAgain("A cascade", CopyCause.MISSED_CHANGE);
+    progress.replaced(keys(10, null), null, 10, ORDER);
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.COPY, KeyRange.ALL));
+  }
+
+  @Test
+  void aTableThatIsSetAsideForItsValuesTakesChangesAndResumesWithTheNextChunk() {
+    progress.setAside("A value cannot be read.");
+    progress.copyAgain("A cascade", CopyCause.MISSED_CHANGE);
+    Progress loaded = stored(progress);
+    assertThat(loaded.state()).isEqualTo(TableState.DIVERGED);
+    assertThat(loaded.phase().since()).isEqualTo(HERE);
+    loaded.replaced(keys(null, 10), null, 10, ORDER);
+    assertThat(loaded.phase()).isEqualTo(new Phase.Syncing(HERE, OldRows.OWN, false));
+  }
+
+  @Test
+  void aTableThatIsSetAsideForItsDefinitionResumesWithASchemaRecord() {
+    progress.awaitSchema("DDL", CopyCause.UNKNOWN);
+    progress.setAside("It is no InnoDB table.");
+    assertThat(stored(progress).phase())
+        .isEqualTo(new Phase.SetAside("It is no InnoDB table.", new Phase.Waiting(OldRows.OWN)));
+    progress.takeChangesFrom(HERE);
+    assertThat(progress.state()).isEqualTo(TableState.COPYING);
+  }
+
+  @Test
+  void aReleasedTableThatReturnsSavesWhatItsCopyDisplaces() {
+    progress.createdInStream();
+    progress.release();
+    assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
+    progress.awaitSchema("It is back in the lists.", CopyCause.SOURCE_DDL);
+    assertThat(progress.phase()).isEqualTo(new Phase.Waiting(OldRows.OWN));
+  }
+
   private Progress withoutTheNewFields() {
-    return Json.read(Json.write(progress).replace(",\"uncompared\":true", ""), Progress.class);
+    return read(Json.write(StoredProgress.of(progress)).replace(",\"uncompared\":true", ""), HERE);
+  }
+
+  private static Progress syncing() {
+    return new Progress(new Phase.Syncing(HERE, OldRows.OWN, false));
+  }
+
+  private static Progress stored(Progress table) {
+    return read(Json.write(StoredProgress.of(table)), table.phase().since());
+  }
+
+  private static Progress read(String json, Position since) {
+    StoredProgress stored = Json.read(json, StoredProgress.class);
+    return new Progress(stored.phase(since), stored);
+  }
+
+  private static NeededRange needed(Request.Kind kind, KeyRange keys) {
+    return new NeededRange(kind, keys, null);
   }
 }

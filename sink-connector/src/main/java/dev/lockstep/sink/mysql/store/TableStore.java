@@ -6,6 +6,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
@@ -39,7 +40,7 @@ public final class TableStore {
     TargetTables loaded = new TargetTables();
     for (Stored row : stored("")) {
       try {
-        loaded.put(row.target(), Json.read(row.detail(), TargetTable.Saved.class));
+        loaded.put(row.target(), Json.read(row.detail(), StoredTable.class));
       } catch (NewerFormat e) {
         throw tables.newer(e);
       } catch (IllegalArgumentException e) {
@@ -56,8 +57,7 @@ public final class TableStore {
     Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
     for (Stored row : stored(" AND replicated")) {
       try {
-        definitions.put(
-            row.target(), Json.read(row.detail(), TargetTable.Saved.class).definition());
+        definitions.put(row.target(), Json.read(row.detail(), StoredTable.class).definition());
       } catch (IllegalArgumentException e) {
         definitions.put(row.target(), null);
       }
@@ -138,13 +138,13 @@ public final class TableStore {
             table.reason(),
             progress.rowsCopied(),
             table.estimatedRows(),
-            progress.rowsVerified(),
-            StateTables.dateTime(progress.lastVerified()),
-            progress.mismatches(),
+            progress.proof().rowsVerified(),
+            StateTables.dateTime(progress.proof().lastVerified()),
+            progress.proof().mismatches(),
             progress.repairs(),
             table.source().database(),
             table.source().name(),
-            !table.released(),
+            table.replicated(),
             target.database(),
             target.name(),
             tables.connector());
@@ -159,7 +159,7 @@ public final class TableStore {
             + " ON DUPLICATE KEY UPDATE detail = VALUES(detail)",
         target.database(),
         target.name(),
-        Json.write(table.saved()));
+        Json.write(table.stored()));
   }
 
   private boolean delete(TableId from, TableId target, String condition) throws SQLException {

@@ -9,6 +9,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.SQLException;
@@ -82,7 +83,7 @@ final class Cascader {
         TargetTable child = tables.at(edge.child());
         if (edge.actionFor(layout, before.get(0), after) != ForeignKey.Action.NONE
             && child != null
-            && (child.following() || child.unwritten())
+            && (child.takesChanges() || child.unwritten())
             && !beingUpdated.contains(child.target())) {
           CascadeStep step =
               new CascadeStep(
@@ -131,9 +132,9 @@ final class Cascader {
       return;
     }
     if (displaced != null
-        && !child.progress().cameFromTheStream()
+        && child.progress().oldRows() == OldRows.OWN
         && !new OverwrittenRows(writer, displaced, child).save(step, report)) {
-      tables.followingDescendants(child).forEach(report::needsReconciling);
+      tables.descendantsTakingChanges(child).forEach(report::needsReconciling);
       return;
     }
     if (!report.isCopied(child) && step.movesKey()) {
@@ -154,7 +155,7 @@ final class Cascader {
         report.needsReconciling(child);
       }
       if (!passedOn.isEmpty()) {
-        tables.followingDescendants(child).forEach(report::needsReconciling);
+        tables.descendantsTakingChanges(child).forEach(report::needsReconciling);
       }
     } else if (!passedOn.isEmpty() && report.isCopied(child)) {
       report.cascadedThrough(child);
@@ -352,6 +353,6 @@ final class Cascader {
   }
 
   private void descendantsNeedCopy(TargetTable table, String why) {
-    tables.followingDescendants(table).forEach(descendant -> report.needsCopy(descendant, why));
+    tables.descendantsTakingChanges(table).forEach(descendant -> report.needsCopy(descendant, why));
   }
 }

@@ -15,6 +15,7 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,7 +53,7 @@ public final class DisplacedRows {
     REFUSE;
 
     static Hidden of(TargetTable table) {
-      return table.progress().cameFromTheStream() ? LET_GO : REFUSE;
+      return table.progress().oldRows() == OldRows.OWN ? REFUSE : LET_GO;
     }
   }
 

@@ -52,7 +52,7 @@ final class HiddenCascades {
   private void follow(Effect effect) {
     for (Cascades.Edge edge : tables.cascades().from(effect.table().target())) {
       TargetTable child = tables.at(edge.child());
-      Effect next = child == null || !child.following() ? null : through(edge, effect, child);
+      Effect next = child == null || !child.takesChanges() ? null : through(edge, effect, child);
       if (next == null) {
         continue;
       }
@@ -60,7 +60,7 @@ final class HiddenCascades {
           || (effect.table().shape().filter() != null
               && orphans.exist(effect.table(), next.table(), edge))) {
         report.needsReconciling(next.table());
-        tables.followingDescendants(next.table()).forEach(report::needsReconciling);
+        tables.descendantsTakingChanges(next.table()).forEach(report::needsReconciling);
       } else if (next.table().shape().filter() != null && effects.add(next)) {
         follow(next);
       }

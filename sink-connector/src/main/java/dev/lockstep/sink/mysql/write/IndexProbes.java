@@ -30,7 +30,8 @@ final class IndexProbes {
   IndexProbes(WriteStep step, TableSql sql) {
     this.step = step;
     this.sql = sql;
-    this.indexed = !step.table().unindexed() && !step.table().virtualDropped();
+    this.indexed =
+        !step.table().departures().unindexed() && !step.table().departures().virtualDropped();
   }
 
   void query(Sql out) {

@@ -181,7 +181,7 @@ final class Orphans {
       if (watch.suspects.size() < MAX_SUSPECTS) {
         continue;
       }
-      if (watch.complete && watch.parent.following() && watch.child.following()) {
+      if (watch.complete && watch.parent.takesChanges() && watch.child.takesChanges()) {
         exist(watch.parent, watch.child, each.getKey());
       } else {
         watches.remove(each.getKey());

@@ -48,7 +48,8 @@ final class OwnValues {
   static @Nullable OwnValues of(RowWriter writer, TargetTable table, boolean asks)
       throws SQLException {
     if (table.layout().key().isEmpty()
-        || (table.own().columns().isEmpty() && !(asks && hasMoreColumns(writer, table)))) {
+        || (table.departures().ownColumns().isEmpty()
+            && !(asks && hasMoreColumns(writer, table)))) {
       return null;
     }
     TableDefinition actual = new Catalog(writer.connection()).printedDefinition(table.target());

@@ -12,6 +12,7 @@ import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -55,7 +56,7 @@ final class RangeReconciler {
     this.displaced = displaced;
     this.table = table;
     this.sql = new TableSql(requireNonNull(table.definition()), false, chunk.buckets());
-    this.saves = table.progress().keepsRows();
+    this.saves = table.progress().oldRows() != OldRows.DISPOSABLE;
     this.amongCleared = DisplacedRows.Hidden.of(table);
     this.changedKeys = chunk.changedKeys();
   }

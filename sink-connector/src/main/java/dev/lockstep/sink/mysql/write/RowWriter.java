@@ -99,7 +99,7 @@ final class RowWriter {
 
   private static void suspectVirtualColumns(TargetTable table, SQLException inLenientMode) {
     if (Failures.isAboutValue(inLenientMode)
-        && !table.virtualDropped()
+        && !table.departures().virtualDropped()
         && !Definitions.droppableVirtualColumns(requireNonNull(table.definition())).isEmpty()) {
       throw new VirtualColumnFailure(table.target(), Failures.describe(inLenientMode));
     }

@@ -7,6 +7,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.ColumnFilter;
@@ -16,8 +17,11 @@ import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Golden;
+import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.config.TableSelection;
+import dev.lockstep.sink.tables.NeededRange;
 import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
 import java.util.List;
@@ -29,7 +33,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The checkpoint and the table state as releases stored them. */
 class GoldenStateTest {
   private static final Golden CHECKPOINTS = Golden.of("checkpoint*.json", Checkpoint.class);
-  private static final Golden TABLES = Golden.of("table*.json", TargetTable.Saved.class);
+  private static final Golden TABLES = Golden.of("table*.json", StoredTable.class);
+
+  /** No sink has stored an unwritten table that takes changes, as the file for that field does. */
+  private static final Golden OPENED_TABLES =
+      new Golden(
+          "table-{[!u]*,uncompared}.json",
+          stored -> Json.write(open(Json.read(stored, StoredTable.class)).stored()));
+
   private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
   private static final Position END = Position.parse(UUID + ":1-8:blue:1-2");
   private static final long TIME = 1_700_000_000_123L;
@@ -38,6 +49,7 @@ class GoldenStateTest {
   void readsEveryVersionWhole() throws IOException {
     CHECKPOINTS.assertReadWhole();
     TABLES.assertReadWhole();
+    OPENED_TABLES.assertReadWhole();
   }
 
   @Test
@@ -47,7 +59,7 @@ class GoldenStateTest {
 
   @Test
   void writesTodaysVersionOfTables() throws IOException {
-    TABLES.assertWrittenAs(StateTables.FORMAT);
+    OPENED_TABLES.assertWrittenAs(StateTables.FORMAT);
   }
 
   @ParameterizedTest
@@ -94,22 +106,22 @@ class GoldenStateTest {
   @ParameterizedTest
   @ValueSource(strings = {"v1", "v2"})
   void goesOnWithACopyFromItsLastKey(String version) throws IOException {
-    TargetTable.Saved table = Golden.open(version + "/table-copying.json", TargetTable.Saved.class);
+    StoredTable table = Golden.open(version + "/table-copying.json", StoredTable.class);
 
     assertThat(table)
         .extracting(
-            TargetTable.Saved::source,
-            TargetTable.Saved::since,
-            TargetTable.Saved::confirmed,
-            TargetTable.Saved::unindexed,
-            TargetTable.Saved::estimatedRows)
+            StoredTable::source,
+            StoredTable::since,
+            StoredTable::confirmed,
+            StoredTable::unindexed,
+            StoredTable::estimatedRows)
         .containsExactly(new TableId("shop", "order lines"), END, true, true, 1200L);
     assertThat(table.definition().columns()).hasSize(5);
-    assertThat(table.progress())
+    assertThat(open(table).progress())
         .extracting(Progress::state, Progress::rowsCopied, Progress::reason)
-        .containsExactly(Progress.State.COPYING, 9L, "An operator asked for it.");
-    assertThat(table.progress().neededRanges(true, true))
-        .containsExactly(new Progress.NeededRange(Request.Kind.COPY, new KeyRange(key(9), null)));
+        .containsExactly(TableState.COPYING, 9L, "An operator asked for it.");
+    assertThat(open(table).progress().neededRanges(true, true))
+        .containsExactly(new NeededRange(Request.Kind.COPY, new KeyRange(key(9), null), null));
   }
 
   @ParameterizedTest
@@ -118,11 +130,13 @@ class GoldenStateTest {
     Progress progress = progress(version + "/table-verified.json");
 
     assertThat(progress)
-        .extracting(Progress::state, Progress::rowsVerified, Progress::lastVerified)
-        .containsExactly(Progress.State.VERIFIED, 9L, TIME);
+        .extracting(
+            Progress::state,
+            each -> each.proof().rowsVerified(),
+            each -> each.proof().lastVerified())
+        .containsExactly(TableState.VERIFIED, 9L, TIME);
     assertThat(progress.neededRanges(true, true))
-        .containsExactly(
-            new Progress.NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(9), null)));
+        .containsExactly(new NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(9), null), null));
   }
 
   @ParameterizedTest
@@ -131,23 +145,23 @@ class GoldenStateTest {
     Progress progress = progress(version + "/table-diverged.json");
 
     assertThat(progress)
-        .extracting(Progress::state, Progress::reason, Progress::mismatches, Progress::repairs)
-        .containsExactly(Progress.State.DIVERGED, "A row was missing.", 4L, 2L);
+        .extracting(
+            Progress::state, Progress::reason, each -> each.proof().mismatches(), Progress::repairs)
+        .containsExactly(TableState.DIVERGED, "A row was missing.", 4L, 2L);
     assertThat(progress.neededRanges(true, true))
         .containsExactly(
-            new Progress.NeededRange(Request.Kind.REPAIR, new KeyRange(key(15), key(20))),
-            new Progress.NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40))));
+            new NeededRange(Request.Kind.REPAIR, new KeyRange(key(15), key(20)), null),
+            new NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40)), null));
     progress.retryFailedRepairs();
     assertThat(progress.neededRanges(true, true))
-        .endsWith(new Progress.NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60))));
+        .endsWith(new NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60)), null));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"v1", "v2"})
   void opensATableThatIsNoLongerReplicated(String version) throws IOException {
-    assertThat(Golden.open(version + "/table-released.json", TargetTable.Saved.class))
-        .extracting(
-            TargetTable.Saved::released, TargetTable.Saved::definition, TargetTable.Saved::since)
+    assertThat(Golden.open(version + "/table-released.json", StoredTable.class))
+        .extracting(StoredTable::released, StoredTable::definition, StoredTable::since)
         .containsExactly(true, null, null);
   }
 
@@ -160,7 +174,7 @@ class GoldenStateTest {
             "shop.`order lines`: id IN (1, 2) AND (`größe` = 'é' OR code <> 0x00FF); shop.orders:"
                 + " no < 9 AND no <= 8 AND no > 1 AND no >= 2 AND (gone IS NULL OR paid IS NOT"
                 + " NULL)");
-    TargetTable.Saved table = Golden.open("v2/table-shaped.json", TargetTable.Saved.class);
+    StoredTable table = Golden.open("v2/table-shaped.json", StoredTable.class);
 
     assertThat(Golden.open("v2/checkpoint-shaped.json", Checkpoint.class).shape())
         .isEqualTo(shape.signature());
@@ -171,7 +185,7 @@ class GoldenStateTest {
   @Test
   void goesOnWithAReconciliationAndTheBucketsThatDiffered() throws IOException {
     assertThat(progress("v2/table-reconciling.json").neededRanges(true, true))
-        .extracting(Progress.NeededRange::keys, Progress.NeededRange::buckets)
+        .extracting(NeededRange::keys, NeededRange::buckets)
         .containsExactlyInAnyOrder(
             tuple(new KeyRange(key(1), key(9)), new Buckets(8, List.of(1, 5))),
             tuple(new KeyRange(key(20), null), null));
@@ -181,12 +195,16 @@ class GoldenStateTest {
   void opensATableThatIsSetAside() throws IOException {
     Progress progress = progress("v2/table-set-aside.json");
 
-    assertThat(progress.state()).isEqualTo(Progress.State.DIVERGED);
+    assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
     assertThat(progress.reason()).contains("It is no InnoDB table.");
   }
 
   private static Progress progress(String name) throws IOException {
-    return Golden.open(name, TargetTable.Saved.class).progress();
+    return open(Golden.open(name, StoredTable.class)).progress();
+  }
+
+  private static TargetTable open(StoredTable stored) {
+    return new TargetTable(stored.source(), stored);
   }
 
   private static Row key(long id) {
