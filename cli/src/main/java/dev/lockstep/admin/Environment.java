@@ -1,10 +1,15 @@
 package dev.lockstep.admin;
 
+import java.util.Map;
 import java.util.Optional;
 
 /** Supplies the accounts and secrets that no connector's config holds. */
 public interface Environment {
-  Optional<String> variable(String name);
+  Map<String, String> variables();
+
+  default Optional<String> variable(String name) {
+    return Optional.ofNullable(variables().get(name));
+  }
 
   /** Returns the operator's answer, or nothing if there is nobody to ask. */
   Optional<String> ask(String question);

@@ -4,6 +4,8 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Failures;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -13,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Why an operation cannot go on, or something wrong that it has found, in words for an operator.
  */
+@SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
 public final class Failure extends Refusal {
   private static final long serialVersionUID = 1L;
 
-  /** What a caller may want to tell apart, without reading the message. */
+  /** What a caller can tell apart without the message. Later kinds are the more specific. */
   public enum Kind {
     /** A server cannot be reached or has refused, or the work cannot be done for another reason. */
     ERROR,
@@ -35,35 +38,43 @@ public final class Failure extends Refusal {
 
   private final Kind kind;
 
-  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
   public Failure(Kind kind, String format, @Nullable Object... values) {
     super(String.format(format, values));
     this.kind = kind;
+  }
+
+  public static Failure error(String format, @Nullable Object... values) {
+    return new Failure(Kind.ERROR, format, values);
+  }
+
+  public static Failure invalid(String format, @Nullable Object... values) {
+    return new Failure(Kind.INVALID, format, values);
   }
 
   public static Failure of(Exception e) {
     if (e instanceof Failure failure) {
       return failure;
     } else if (e instanceof InterruptedException) {
-      return new Failure(Kind.ERROR, "Interrupted.");
+      return error("Interrupted.");
     } else if (e instanceof ConfigException) {
-      return new Failure(Kind.INVALID, "%s", e.getMessage());
+      return invalid("%s", e.getMessage());
     } else if (e instanceof SQLException sql) {
-      return new Failure(Kind.ERROR, "%s", Failures.describe(sql));
+      return error("%s", Failures.describe(sql));
     } else if (e instanceof ConnectException || e instanceof IOException) {
-      return new Failure(Kind.ERROR, "%s", e.getMessage());
+      return error("%s", e.getMessage());
     } else if (e instanceof RetriableException) {
-      return new Failure(Kind.ERROR, "Kafka did not answer in time: %s", e.getMessage());
+      return error("Kafka did not answer in time: %s", e.getMessage());
     } else if (e instanceof KafkaException) {
       // Other causes, such as the JAAS parser's, quote pieces of secrets.
       String cause = e.getCause() instanceof ConfigException bad ? ": " + bad.getMessage() : "";
-      return new Failure(
-          Kind.ERROR,
-          "Kafka: %s%s. Check the connector's kafka.* settings.",
-          e.getMessage(),
-          cause);
+      return error("Kafka: %s%s. Check the connector's kafka.* settings.", e.getMessage(), cause);
     }
-    return new Failure(Kind.ERROR, "%s", e);
+    return error("%s", e);
+  }
+
+  /** The failures' messages, as one text. */
+  public static String messages(List<Failure> failures) {
+    return failures.stream().map(Failure::getMessage).collect(Collectors.joining(" "));
   }
 
   public Kind kind() {

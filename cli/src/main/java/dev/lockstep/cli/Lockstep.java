@@ -1,19 +1,9 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
-import dev.lockstep.cli.await.RecopyCommand;
-import dev.lockstep.cli.await.VerifyCommand;
-import dev.lockstep.cli.await.WaitCommand;
-import dev.lockstep.cli.cutover.CutoverCommand;
-import dev.lockstep.cli.diff.DiffCommand;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.cli.io.Text;
 import dev.lockstep.cli.io.Times;
-import dev.lockstep.cli.objects.ObjectsCommand;
-import dev.lockstep.cli.release.ReleaseCommand;
-import dev.lockstep.cli.status.StatusCommand;
 import dev.lockstep.cli.tail.TailCommand;
 import dev.lockstep.common.config.Settings;
 import java.time.Duration;
@@ -66,15 +56,15 @@ public final class Lockstep {
 
   static CommandLine commands(Terminal terminal) {
     return new CommandLine(new Lockstep())
-        .addSubcommand(new StatusCommand(terminal))
-        .addSubcommand(new WaitCommand(terminal))
-        .addSubcommand(new VerifyCommand(terminal))
-        .addSubcommand(new RecopyCommand(terminal))
-        .addSubcommand(new DiffCommand(terminal))
+        .addSubcommand(new StatusCommand(terminal).parser())
+        .addSubcommand(new WaitCommand(terminal).parser())
+        .addSubcommand(new VerifyCommand(terminal).parser())
+        .addSubcommand(new RecopyCommand(terminal).parser())
+        .addSubcommand(new DiffCommand(terminal).parser())
         .addSubcommand(new TailCommand(terminal))
-        .addSubcommand(new ReleaseCommand(terminal))
-        .addSubcommand(new ObjectsCommand(terminal))
-        .addSubcommand(new CutoverCommand(terminal))
+        .addSubcommand(new ReleaseCommand(terminal).parser())
+        .addSubcommand(new ObjectsCommand(terminal).parser())
+        .addSubcommand(new CutoverCommand(terminal).parser())
         .addSubcommand(new CompletionCommand(terminal))
         .setResourceBundle(ResourceBundle.getBundle("dev.lockstep.cli.examples"))
         .registerConverter(Duration.class, Times::duration)
@@ -89,21 +79,16 @@ public final class Lockstep {
     if (arguments.length == 0) {
       command.usage(command.getErr());
     }
-    return new Failure(
-        Kind.INVALID,
-        "%s. See %s --help.",
-        e.getMessage(),
-        command.getCommandSpec().qualifiedName());
+    return Failure.invalid(
+        "%s. See %s --help.", e.getMessage(), command.getCommandSpec().qualifiedName());
   }
 
   private static int report(Terminal terminal, Failure failure, boolean json) {
-    terminal.endProgress();
-    terminal.err().println("lockstep: " + Text.line(failure.getMessage()));
+    terminal.note("lockstep: " + failure.getMessage());
     if (json) {
-      terminal.json(
-          Map.of("error", failure.getMessage(), "exit_code", Exit.of(failure.kind()).code()));
+      terminal.json(Terminal.withExitCode(Map.of("error", failure.getMessage()), Exit.of(failure)));
     }
-    return Exit.of(failure.kind()).code();
+    return Exit.of(failure).code();
   }
 
   static final class Version implements CommandLine.IVersionProvider {

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,9 +17,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The Lockstep connectors that a command is about: the chosen sinks, and their topics' sources. */
+/**
+ * The Lockstep connectors that an operation is about: the chosen sinks, and their topics' sources.
+ */
 public final class Cluster {
   private final @Nullable ConnectApi api;
   private final List<Connector> known;
@@ -37,7 +39,7 @@ public final class Cluster {
     return all(selection, environment).narrowed(selection);
   }
 
-  /** Also the chosen topics' publishers, unless {@code --sink} narrows the command to sinks. */
+  /** As {@link #find}, with the chosen topics' publishers unless the selection names sinks. */
   public static Cluster findWithPublishers(Selection selection, Environment environment)
       throws InterruptedException {
     return load(
@@ -45,7 +47,7 @@ public final class Cluster {
         .narrowed(selection);
   }
 
-  /** Every source and sink, whatever {@code --sink} and {@code --topic} say. */
+  /** Finds every source and sink, whichever sinks and topic the selection names. */
   public static Cluster all(Selection selection, Environment environment)
       throws InterruptedException {
     return load(selection, environment, role -> role != Role.PUBLISHER);
@@ -74,12 +76,12 @@ public final class Cluster {
           Map<String, String> config = flat(json);
           Role.of(config)
               .filter(wanted)
-              .ifPresent(role -> all.add(new Connector(name, role, config, overrides)));
+              .ifPresent(role -> all.add(new Connector(name, role, config, overrides, true)));
         });
     if (all.isEmpty()) {
       throw api == null
-          ? new Failure(Kind.INVALID, "The --config files have no Lockstep source or sink.")
-          : new Failure(Kind.ERROR, "Connect at %s has no Lockstep source or sink.", api);
+          ? Failure.invalid("The --config files have no Lockstep source or sink.")
+          : Failure.error("Connect at %s has no Lockstep source or sink.", api);
     }
     return new Cluster(api, all, all);
   }
@@ -92,14 +94,14 @@ public final class Cluster {
     } catch (JsonProcessingException e) {
       // Jackson's message quotes the input, which may hold a password.
       int line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
-      throw new Failure(Kind.INVALID, "%s is not well-formed JSON, at line %d.", file, line);
+      throw Failure.invalid("%s is not well-formed JSON, at line %d.", file, line);
     } catch (IOException e) {
-      throw new Failure(Kind.INVALID, "Cannot read %s.", file);
+      throw Failure.invalid("Cannot read %s.", file);
     }
     JsonNode config = json.has("config") ? json.path("config") : json;
     String name = json.path("name").asText(config.path("name").asText()).strip();
     if (name.isEmpty() || Role.of(flat(config)).isEmpty()) {
-      throw new Failure(Kind.INVALID, "%s needs a name and a Lockstep connector.class.", file);
+      throw Failure.invalid("%s needs a name and a Lockstep connector.class.", file);
     }
     configs.put(name, config);
   }
@@ -117,11 +119,8 @@ public final class Cluster {
     if (selection.topic() != null) {
       chosen.removeIf(connector -> !connector.topic().equals(selection.topic()));
       if (chosen.isEmpty()) {
-        throw new Failure(
-            Kind.INVALID,
-            "No connector has topic '%s'. The topics are %s.",
-            selection.topic(),
-            topics(all));
+        throw Failure.invalid(
+            "No connector has topic '%s'. The topics are %s.", selection.topic(), topics(all));
       }
     }
     List<String> wanted = selection.sinks();
@@ -129,7 +128,7 @@ public final class Cluster {
       List<String> names = having(Role.SINK, chosen).stream().map(Connector::name).toList();
       for (String name : wanted) {
         if (!names.contains(name)) {
-          throw new Failure(Kind.INVALID, "There is no sink '%s'. The sinks are %s.", name, names);
+          throw Failure.invalid("There is no sink '%s'. The sinks are %s.", name, names);
         }
       }
       chosen.removeIf(each -> each.role() == Role.SINK && !wanted.contains(each.name()));
@@ -165,9 +164,13 @@ public final class Cluster {
 
   public void requireSink() {
     if (having(Role.SINK, connectors).isEmpty()) {
-      throw new Failure(
-          Kind.INVALID, "Found no sink. Name its worker or add its file with --config.");
+      throw Failure.invalid("Found no sink. Name its worker or add its file with --config.");
     }
+  }
+
+  /** The sink's source, if that is known, and then the sink. */
+  public List<Connector> sourceAndSink(Connector sink) {
+    return Stream.concat(sourceOf(sink).stream(), Stream.of(sink)).toList();
   }
 
   public Optional<Connector> sourceOf(Connector sink) {
@@ -181,8 +184,8 @@ public final class Cluster {
   }
 
   /**
-   * The other sinks, chosen or not, whose configs name this sink's target and whose sources' name
-   * its source's server.
+   * The other sinks, chosen or not, that replicate between the same two servers as this one, to
+   * judge by the addresses in their configs.
    */
   public List<Connector> sinksBeside(Connector sink) {
     Connector source = requireSource(sink);
@@ -202,14 +205,12 @@ public final class Cluster {
     return sourceOf(sink)
         .orElseThrow(
             () ->
-                new Failure(
-                    Kind.INVALID,
+                Failure.invalid(
                     "Found no source for topic '%s' of %s. Add the source's file with --config.",
-                    sink.topic(),
-                    sink));
+                    sink.topic(), sink));
   }
 
-  /** Empty if the command has only files. */
+  /** Returns nothing if all configs came from files. */
   public Optional<ConnectApi> api() {
     return Optional.ofNullable(api);
   }

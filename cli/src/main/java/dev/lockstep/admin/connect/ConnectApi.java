@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.common.task.Backoff;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -38,8 +38,7 @@ public final class ConnectApi {
     url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
     userInfo = environment.variable(USER_INFO);
     if (url.contains("@")) {
-      throw new Failure(
-          Kind.INVALID, "Put Connect's user:password in %s, not in its URL.", USER_INFO);
+      throw Failure.invalid("Put Connect's user:password in %s, not in its URL.", USER_INFO);
     }
   }
 
@@ -50,7 +49,7 @@ public final class ConnectApi {
     return configs;
   }
 
-  /** By name, for all connectors. */
+  /** Each connector's health, by its name. */
   public Map<String, Health> health() throws InterruptedException {
     Map<String, Health> health = new TreeMap<>();
     get("status").forEachEntry((name, each) -> health.put(name, Health.of(each.path("status"))));
@@ -92,21 +91,18 @@ public final class ConnectApi {
             .build();
     Instant giveUp = Instant.now().plus(TIMEOUT);
     HttpResponse<byte[]> response = send(request);
-    // A worker answers so during a rebalance.
+    Backoff backoff = Backoff.forServer();
+    // A worker answers with 409 or 5xx while its group rebalances.
     while ((response.statusCode() == 409 || response.statusCode() >= 500)
         && Instant.now().isBefore(giveUp)) {
-      Thread.sleep(250);
+      backoff.sleep();
       response = send(request);
     }
     JsonNode answer = parse(response.body()).orElseGet(JSON::missingNode);
     if (response.statusCode() >= 300) {
-      throw new Failure(
-          Kind.ERROR,
+      throw Failure.error(
           "Connect at %s answered %d to PUT %s: %s",
-          url,
-          response.statusCode(),
-          path,
-          answer.path("message").asText());
+          url, response.statusCode(), path, answer.path("message").asText());
     }
     return answer;
   }
@@ -118,12 +114,10 @@ public final class ConnectApi {
         .filter(body -> status == 200 && body.isObject())
         .orElseThrow(
             () ->
-                new Failure(
-                    Kind.ERROR,
+                Failure.error(
                     "%s answered HTTP %d, with no list of connectors. Check that it is a Connect"
                         + " worker, and that it has started.",
-                    url,
-                    status));
+                    url, status));
   }
 
   private HttpResponse<byte[]> send(HttpRequest request) throws InterruptedException {
@@ -131,21 +125,15 @@ public final class ConnectApi {
     try {
       response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
     } catch (IOException e) {
-      throw new Failure(
-          Kind.ERROR,
+      throw Failure.error(
           "Cannot reach Connect at %s (%s). Name a worker with --connect URL, or the connectors'"
               + " files with --config FILE.",
-          url,
-          Objects.toString(e.getMessage(), "no connection"));
+          url, Objects.toString(e.getMessage(), "no connection"));
     }
     int status = response.statusCode();
     if (status == 401 || status == 403) {
-      throw new Failure(
-          Kind.ERROR,
-          "Connect at %s answered %d. Set %s to user:password.",
-          url,
-          status,
-          USER_INFO);
+      throw Failure.error(
+          "Connect at %s answered %d. Set %s to user:password.", url, status, USER_INFO);
     }
     return response;
   }
@@ -163,7 +151,7 @@ public final class ConnectApi {
     try {
       request = HttpRequest.newBuilder(URI.create(url + path));
     } catch (IllegalArgumentException e) {
-      throw new Failure(Kind.INVALID, "'%s' is no URL such as http://localhost:8083.", url);
+      throw Failure.invalid("'%s' is no URL such as http://localhost:8083.", url);
     }
     userInfo
         .map(info -> Base64.getEncoder().encodeToString(info.getBytes(StandardCharsets.UTF_8)))

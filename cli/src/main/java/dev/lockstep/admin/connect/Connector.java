@@ -2,14 +2,15 @@ package dev.lockstep.admin.connect;
 
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.ColumnFilter;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 
 /** A Lockstep connector's config. A secret is looked up only when it is needed, and only once. */
 public final class Connector {
@@ -34,11 +36,7 @@ public final class Connector {
   private final boolean prompts;
   private final Map<String, Optional<String>> resolved = new HashMap<>();
 
-  Connector(String name, Role role, Map<String, String> config, Overrides overrides) {
-    this(name, role, config, overrides, true);
-  }
-
-  private Connector(
+  Connector(
       String name, Role role, Map<String, String> config, Overrides overrides, boolean prompts) {
     this.name = name;
     this.role = role;
@@ -89,11 +87,16 @@ public final class Connector {
     Map<String, String> settings = settings("database.");
     // A file may leave the password out, for the environment to supply.
     value(Endpoint.PASSWORD).ifPresent(password -> settings.put(Endpoint.PASSWORD, password));
+    return endpoint(settings);
+  }
+
+  private Endpoint endpoint(Map<String, String> settings) {
     return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
   }
 
-  /** Its server, for the account that changes objects and settings there. */
-  public Endpoint adminEndpoint(Environment environment) {
+  /** This connector's server, with the admin account that changes objects and settings there. */
+  public Endpoint adminEndpoint() {
+    Environment environment = overrides.environment();
     String side = role == Role.SOURCE ? "source" : "target";
     String variable = Overrides.variable(side, "admin.user");
     String secret = Overrides.variable(side, "admin.password");
@@ -103,12 +106,9 @@ public final class Connector {
             .or(() -> environment.ask("Admin account on the " + side))
             .orElseThrow(
                 () ->
-                    new Failure(
-                        Kind.INVALID,
+                    Failure.invalid(
                         "This command needs an admin account on the %s. Set %s and %s.",
-                        side,
-                        variable,
-                        secret));
+                        side, variable, secret));
     Map<String, String> settings =
         settings(key -> key.startsWith("database.") && !key.equals(Endpoint.PASSWORD));
     settings.put(Endpoint.USER, user);
@@ -118,15 +118,15 @@ public final class Connector {
             .variable(secret)
             .or(() -> environment.askSecret("Password of " + user + " on the " + side))
             .orElse(""));
-    return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+    return endpoint(settings);
   }
 
-  /** This connector's account on another's server. */
+  /** The other connector's server, with this connector's account. */
   public Endpoint endpointOn(Connector other) {
     Map<String, String> settings = other.settings(Connector::namesServer);
     Stream.of(Endpoint.USER, Endpoint.PASSWORD)
         .forEach(key -> value(key).ifPresent(value -> settings.put(key, value)));
-    return Endpoint.of(parse(Endpoint.define(new ConfigDef()), settings));
+    return endpoint(settings);
   }
 
   /** Whether the key says where a MySQL server is, or how to trust it. */
@@ -147,7 +147,9 @@ public final class Connector {
         + config.getOrDefault(Endpoint.PORT, "3306").strip();
   }
 
-  /** As the worker has it: with its placeholders, and without this machine's overrides. */
+  /**
+   * The config as the worker has it, with its placeholders and without this machine's overrides.
+   */
   public Map<String, String> storedConfig() {
     return Map.copyOf(config);
   }
@@ -191,11 +193,18 @@ public final class Connector {
     return KafkaAccess.clientConfig(parse(KafkaAccess.define(new ConfigDef()), settings("kafka.")));
   }
 
+  /** Asks Kafka what this connector's topic holds. Returns null if there is no such topic. */
+  public @Nullable TopicExtent topicExtent() throws IOException, InterruptedException {
+    try (KafkaAccess kafka = new KafkaAccess(kafka())) {
+      return kafka.extent(topic());
+    }
+  }
+
   private AbstractConfig parse(ConfigDef keys, Map<String, String> settings) {
     try {
       return new AbstractConfig(keys, settings, false);
     } catch (ConfigException e) {
-      throw new Failure(Kind.INVALID, "The config of %s is wrong: %s", this, e.getMessage());
+      throw Failure.invalid("The config of %s is wrong: %s", this, e.getMessage());
     }
   }
 
@@ -207,13 +216,9 @@ public final class Connector {
                 .formatted(name)
             : "To give another password, set %s."
                 .formatted(Overrides.variable(name, Endpoint.PASSWORD));
-    return new Failure(
-        Kind.ERROR,
+    return Failure.error(
         "Cannot read the MySQL server of %s at %s: %s. %s",
-        this,
-        endpoint().address(),
-        Failures.describe(e),
-        fix);
+        this, endpoint().address(), Failures.describe(e), fix);
   }
 
   @Override

@@ -1,6 +1,9 @@
 package dev.lockstep.admin.connect;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -52,5 +55,17 @@ public record Health(String state, String taskState, @Nullable String failure) {
   /** Whether an operator has paused or stopped the connector. */
   public boolean halted() {
     return state.equals("PAUSED") || state.equals("STOPPED");
+  }
+
+  /** Says why the connector will do no work until an operator steps in, if that is so. */
+  public Optional<Failure> obstacle(Connector connector) {
+    if (failure != null) {
+      return Optional.of(
+          new Failure(Kind.NOT_RUNNING, "The %s has failed: %s", connector, failure));
+    } else if (halted()) {
+      return Optional.of(
+          new Failure(Kind.NOT_RUNNING, "The %s is %s. Resume it first.", connector, state));
+    }
+    return Optional.empty();
   }
 }

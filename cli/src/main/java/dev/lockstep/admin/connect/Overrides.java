@@ -2,23 +2,25 @@ package dev.lockstep.admin.connect;
 
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import java.io.IOException;
-import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.apache.kafka.common.config.provider.ConfigProvider;
+import org.apache.kafka.common.config.provider.DirectoryConfigProvider;
+import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,26 +29,27 @@ import org.jspecify.annotations.Nullable;
  * prompt.
  *
  * <p>Whoever can write a config to Connect chooses both its placeholders and the host that gets
- * their values. So those are filled in from this machine only if the operator asks for it.
+ * their values. The placeholders of such a config are therefore filled in from this machine only if
+ * the operator asks for it.
  */
 final class Overrides {
-  private static final Pattern PLACEHOLDER =
-      Pattern.compile("\\$\\{([^}:]*):(?:([^}]*?):)?([^}]*)}");
   private static final Pattern SECRET =
       Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
 
   private final Environment environment;
   private final List<Map<String, String>> given;
   private final Predicate<Connector> trusted;
+  private final ConfigTransformer providers;
 
   /** {@code fromFiles} names the connectors whose configs came from {@code --config}. */
   Overrides(Selection selection, Set<String> fromFiles, Environment environment) {
     this.environment = environment;
+    this.providers = providers(environment);
     trusted = connector -> selection.fillPlaceholders() || fromFiles.contains(connector.name());
     for (String key : selection.settings().keySet()) {
       if (SECRET.matcher(key).matches()) {
-        throw new Failure(
-            Kind.INVALID, "Others can see a command line, so put %s in a file for --secrets.", key);
+        throw Failure.invalid(
+            "Others can see a command line, so put %s in a file for --secrets.", key);
       }
     }
     given =
@@ -55,12 +58,23 @@ final class Overrides {
             selection.secrets() == null ? Map.of() : secrets(selection.secrets()));
   }
 
+  private static ConfigTransformer providers(Environment environment) {
+    Map<String, ConfigProvider> providers =
+        Map.of(
+            "env", new EnvVarConfigProvider(environment.variables()),
+            "file", new FileConfigProvider(),
+            "dir", new DirectoryConfigProvider(),
+            "directory", new DirectoryConfigProvider());
+    providers.values().forEach(provider -> provider.configure(Map.of()));
+    return new ConfigTransformer(providers);
+  }
+
   private static Map<String, String> secrets(Path file) {
     List<String> lines;
     try {
       lines = Files.readAllLines(file);
     } catch (IOException e) {
-      throw new Failure(Kind.INVALID, "Cannot read the secrets file %s.", file);
+      throw Failure.invalid("Cannot read the secrets file %s.", file);
     }
     Map<String, String> secrets = new HashMap<>();
     for (int i = 0; i < lines.size(); i++) {
@@ -70,11 +84,15 @@ final class Overrides {
       }
       String[] sides = line.split("=", 2);
       if (sides.length < 2) {
-        throw new Failure(Kind.INVALID, "Line %d of %s is not [WHO/]KEY=VALUE.", i + 1, file);
+        throw Failure.invalid("Line %d of %s is not [WHO/]KEY=VALUE.", i + 1, file);
       }
       secrets.put(sides[0].strip(), sides[1].strip());
     }
     return secrets;
+  }
+
+  Environment environment() {
+    return environment;
   }
 
   static String variable(String who, String key) {
@@ -89,8 +107,7 @@ final class Overrides {
     for (String entry : given.get(0).keySet()) {
       String who = entry.substring(0, Math.max(0, entry.lastIndexOf('/')));
       if (!connectors.contains(who) && !List.of("", "source", "sink").contains(who)) {
-        throw new Failure(
-            Kind.INVALID, "--set names '%s', but the connectors are %s.", who, connectors);
+        throw Failure.invalid("--set names '%s', but the connectors are %s.", who, connectors);
       }
     }
   }
@@ -119,29 +136,34 @@ final class Overrides {
         .findFirst();
   }
 
+  /** Takes one placeholder at a time, so that a secret which looks like one is left as it is. */
   private String fill(Connector connector, String key, String value, boolean prompts) {
-    return PLACEHOLDER
+    return ConfigTransformer.DEFAULT_PATTERN
         .matcher(value)
         .replaceAll(
-            found ->
-                Matcher.quoteReplacement(
-                    (trusted.test(connector)
-                            ? provided(
-                                found.group(1),
-                                Objects.toString(found.group(2), ""),
-                                found.group(3))
-                            : Optional.<String>empty())
-                        .or(
-                            () ->
-                                prompts
-                                    ? environment.askSecret(found.group() + " of " + connector)
-                                    : Optional.empty())
-                        .orElseThrow(() -> unfilled(connector, key))));
+            found -> Matcher.quoteReplacement(valueOf(found.group(), connector, key, prompts)));
+  }
+
+  private String valueOf(String placeholder, Connector connector, String key, boolean prompts) {
+    Optional<String> value = trusted.test(connector) ? provided(placeholder) : Optional.empty();
+    if (value.isEmpty() && prompts) {
+      value = environment.askSecret(placeholder + " of " + connector);
+    }
+    return value.orElseThrow(() -> unfilled(connector, key));
+  }
+
+  private Optional<String> provided(String placeholder) {
+    try {
+      // The transformer leaves a placeholder as it is if no provider has its value.
+      return Optional.ofNullable(providers.transform(Map.of("", placeholder)).data().get(""))
+          .filter(value -> !value.equals(placeholder));
+    } catch (ConfigException | IllegalArgumentException onlyOnTheWorker) {
+      return Optional.empty();
+    }
   }
 
   private Failure unfilled(Connector connector, String key) {
-    return new Failure(
-        Kind.INVALID,
+    return Failure.invalid(
         "%s of %s is a placeholder that %s. Set %s, or give --secrets a file with the line"
             + " %s/%s=VALUE.%s",
         key,
@@ -156,27 +178,5 @@ final class Overrides {
             ? ""
             : " If you trust Connect's configs, give --fill-placeholders: it reads the files and"
                 + " variables that they name, and sends the values to the hosts that they name.");
-  }
-
-  /** Resolves a placeholder of Kafka's env, file or directory config provider. */
-  private Optional<String> provided(String provider, String path, String key) {
-    try {
-      return switch (provider) {
-        case "env" -> environment.variable(key);
-        case "file" -> property(Path.of(path), key);
-        case "dir", "directory" -> Optional.of(Files.readString(Path.of(path, key)));
-        default -> Optional.empty();
-      };
-    } catch (IOException | IllegalArgumentException onlyOnTheWorker) {
-      return Optional.empty();
-    }
-  }
-
-  private static Optional<String> property(Path file, String key) throws IOException {
-    Properties properties = new Properties();
-    try (Reader reader = Files.newBufferedReader(file)) {
-      properties.load(reader);
-    }
-    return Optional.ofNullable(properties.getProperty(key));
   }
 }

@@ -1,7 +1,6 @@
 package dev.lockstep.cli.io;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Selection;
 import dev.lockstep.common.config.Settings;
@@ -75,7 +74,7 @@ public final class CommonOptions {
   public String oneSink() {
     List<String> names = Settings.entries(sinks);
     if (names.size() != 1) {
-      throw new Failure(Kind.INVALID, "Name one sink, with --sink NAME.");
+      throw Failure.invalid("Name one sink, with --sink NAME.");
     }
     return names.get(0);
   }

@@ -1,6 +1,10 @@
 package dev.lockstep.cli.io;
 
+import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
 
 /** The exit codes. Scripts depend on the numbers. */
 public enum Exit {
@@ -19,6 +23,10 @@ public enum Exit {
     this.code = code;
   }
 
+  public static Exit of(Failure failure) {
+    return of(failure.kind());
+  }
+
   public static Exit of(Kind kind) {
     return switch (kind) {
       case ERROR -> ERROR;
@@ -29,6 +37,11 @@ public enum Exit {
       case AT_STOP_POINT -> AT_STOP_POINT;
       case LAGGING -> LAGGING;
     };
+  }
+
+  /** The highest code among the items', or {@link #OK} if there is no item. */
+  public static <T> Exit highest(List<T> items, Function<T, Exit> exit) {
+    return items.stream().map(exit).max(Comparator.comparing(Exit::code)).orElse(OK);
   }
 
   public int code() {

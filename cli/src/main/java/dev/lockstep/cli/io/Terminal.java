@@ -3,22 +3,26 @@ package dev.lockstep.cli.io;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import dev.lockstep.admin.Environment;
+import dev.lockstep.admin.Progress;
 import java.io.Console;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * A command's output streams and environment. Results go to {@code out}; progress and errors go to
  * {@code err}.
  */
-public final class Terminal implements Environment {
+public final class Terminal implements Environment, Progress {
   private static final ObjectMapper JSON =
       new ObjectMapper()
           .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -78,8 +82,8 @@ public final class Terminal implements Environment {
   }
 
   @Override
-  public Optional<String> variable(String name) {
-    return Optional.ofNullable(environment.get(name));
+  public Map<String, String> variables() {
+    return environment;
   }
 
   @Override
@@ -87,8 +91,26 @@ public final class Terminal implements Environment {
     return prompt.apply(question);
   }
 
+  /** Prints one line of a result. */
+  public void print(String text) {
+    endProgress();
+    out.println(Text.line(text));
+  }
+
+  @Override
+  public void note(String message) {
+    endProgress();
+    err.println(Text.line(message));
+  }
+
   public void json(Object value) {
+    endProgress();
     out.println(JSON.valueToTree(value).toString());
+  }
+
+  /** The JSON object of a record or a map, with the exit code as its last field. */
+  public static ObjectNode withExitCode(Object value, Exit exit) {
+    return JSON.<ObjectNode>valueToTree(value).put("exit_code", exit.code());
   }
 
   /** Whether the reader of {@code out} has gone, as after {@code | head}. */
@@ -97,12 +119,14 @@ public final class Terminal implements Environment {
   }
 
   /** Replaces the previous screen on a terminal; elsewhere, prints below it. */
-  public void screen(String text) {
+  public void screen(List<String> lines) {
+    String text = lines.stream().map(Text::line).collect(Collectors.joining("\n"));
     out.println(redraws ? "\u001b[H\u001b[2J" + text : text + "\n");
   }
 
-  /** One line that is redrawn on a terminal, and repeated now and then elsewhere. */
-  public void progress(String text) {
+  /** Redraws one line on a terminal. Elsewhere it prints a new line at most every two seconds. */
+  @Override
+  public void working(String text) {
     String line = Text.line(text);
     Instant now = Instant.now();
     if (redraws) {
@@ -117,7 +141,7 @@ public final class Terminal implements Environment {
     }
   }
 
-  public void endProgress() {
+  private void endProgress() {
     if (redraws && !progress.isEmpty()) {
       err.print("\r\u001b[K");
       err.flush();

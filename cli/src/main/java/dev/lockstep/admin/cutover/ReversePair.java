@@ -1,0 +1,192 @@
+package dev.lockstep.admin.cutover;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * The source and the sink of the way back: the forward pair's configs, with the servers swapped.
+ */
+record ReversePair(Migration migration, ReverseNames names) {
+  private static final Pattern SUFFIX = Pattern.compile("[-.]reverse(-\\d+)?$");
+  private static final Set<String> FORWARD_ONLY =
+      Set.of(Settings.FORCE, Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE, "ddl.approved");
+
+  /**
+   * The topic is new each time, since an offset that Connect has stored for it would win over
+   * {@code start.position}.
+   */
+  static ReverseNames name(Move move, ConnectApi api) throws InterruptedException, SQLException {
+    Migration migration = move.migration();
+    Set<String> taken = new HashSet<>(api.health().keySet());
+    taken.addAll(
+        StateDatabases.list(
+            move.old().connection(),
+            database -> "SELECT connector FROM " + database + ".checkpoint",
+            database -> row -> row.getString(1)));
+    String first = SUFFIX.matcher(migration.sink().name()).replaceFirst("") + "-reverse";
+    String sink = first;
+    for (int number = 2; taken.contains(sink) || taken.contains(sink + "-source"); number++) {
+      sink = first + "-" + number;
+    }
+    return new ReverseNames(
+        sink,
+        SUFFIX.matcher(migration.sink().topic()).replaceFirst("")
+            + ".reverse-"
+            + System.currentTimeMillis(),
+        leftOut(move).stream().map(TableFilter::patternOf).toList());
+  }
+
+  /**
+   * The tables of either side that the forward sink does not replicate, by the new side's names.
+   */
+  private static Set<TableId> leftOut(Move move) throws SQLException {
+    Migration migration = move.migration();
+    Set<TableId> leftOut = new TreeSet<>();
+    new Catalog(move.old().connection())
+        .tables(migration.databases())
+        .forEach(table -> leftOut.add(migration.rename().apply(table)));
+    leftOut.addAll(new Catalog(move.next().connection()).tables(migration.targetDatabases()));
+    migration.tables().forEach(table -> leftOut.remove(table.target()));
+    return leftOut;
+  }
+
+  /** Has the worker validate both configs, and tries the sink's account on the old side. */
+  void check(Check check, ConnectApi api, CutoverOptions options) throws InterruptedException {
+    String old = migration.sourceAdmin().address();
+    for (String error : api.validate(sourceConfig(""))) {
+      check.refuse(
+          "For the way back, a source must read %s as the forward source's account: %s",
+          migration.targetAdmin().address(), error);
+    }
+    for (String error : api.validate(sinkConfig())) {
+      check.refuse(
+          "For the way back, a sink must write to %s as the forward sink's account: %s",
+          old, error);
+    }
+    try (Connection asSink = migration.sink().endpointOn(migration.source()).connect()) {
+      Grants grants = Grants.of(asSink);
+      if (!options.fencesByCommand()
+          && !grants.has("CONNECTION_ADMIN", null)
+          && !grants.has("SUPER", null)) {
+        check.refuse(
+            "For the way back, the sink must write while the old side is read-only. Run this on %s:"
+                + " GRANT CONNECTION_ADMIN ON *.* TO %s;",
+            old, grants.account());
+      }
+    } catch (SQLException e) {
+      check.refuse(
+          "For the way back, the sink's account must log in to %s: %s. Create it there with its"
+              + " grants and CONNECTION_ADMIN.",
+          old, Failures.describe(e));
+    }
+  }
+
+  private Map<String, String> sourceConfig(String position) {
+    Map<String, String> config = swapped(migration.source(), migration.sink());
+    config.putAll(
+        Map.of(
+            "name",
+            names.source(),
+            "topic",
+            names.topic(),
+            "database.include.list",
+            String.join(",", migration.targetDatabases()),
+            Settings.TABLE_EXCLUDE,
+            String.join(",", names.leftOut()),
+            "first.copy",
+            "on_request",
+            "start.position",
+            position));
+    return config;
+  }
+
+  private Map<String, String> sinkConfig() {
+    Map<String, String> config = swapped(migration.sink(), migration.source());
+    String rename =
+        migration.databases().stream()
+            .filter(database -> !migration.rename().apply(database).equals(database))
+            .map(database -> DatabaseRename.entry(migration.rename().apply(database), database))
+            .collect(Collectors.joining(","));
+    config.putAll(
+        Map.of(
+            "name",
+            names.sink(),
+            "topics",
+            names.topic(),
+            "database.rename",
+            rename,
+            "existing.tables",
+            "adopt"));
+    return config;
+  }
+
+  private static Map<String, String> swapped(Connector connector, Connector other) {
+    Map<String, String> config = new TreeMap<>(connector.storedConfig());
+    config.keySet().removeIf(key -> Connector.namesServer(key) || FORWARD_ONLY.contains(key));
+    Map<String, String> server = new TreeMap<>(other.storedConfig());
+    server.keySet().removeIf(key -> !Connector.namesServer(key));
+    config.putAll(server);
+    return config;
+  }
+
+  /** Returns once the sink has adopted the old side's tables. */
+  void start(ConnectApi api, String position, Server old, Poller poller)
+      throws InterruptedException, IOException, SQLException {
+    api.configure(names.source(), sourceConfig(position));
+    // A sink that came first would have the broker create the topic, with the broker's settings.
+    try (KafkaAccess kafka = new KafkaAccess(migration.source().kafka())) {
+      while (kafka.describe(names.topic()) == null) {
+        pause(api, poller);
+      }
+    }
+    api.configure(names.sink(), sinkConfig());
+    while (!StateDatabases.list(
+            old.connection(),
+            database ->
+                "SELECT DISTINCT connector FROM " + database + ".table_status WHERE replicated",
+            database -> row -> row.getString(1))
+        .contains(names.sink())) {
+      pause(api, poller);
+    }
+  }
+
+  private void pause(ConnectApi api, Poller poller) throws InterruptedException {
+    Map<String, Health> health = api.health();
+    for (String name : List.of(names.source(), names.sink())) {
+      Health state = health.get(name);
+      if (state != null && state.failure() != null) {
+        throw new Failure(
+            Kind.NOT_RUNNING,
+            "Connector '%s' of the way back has failed: %s",
+            name,
+            state.failure());
+      }
+    }
+    poller.pause("Starting " + names.sink());
+  }
+}

@@ -1,0 +1,156 @@
+package dev.lockstep.admin.diff;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.await.SinkWait;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.diff.TableDifferences.Difference;
+import dev.lockstep.admin.diff.TableDifferences.How;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableNames;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.TableDefinition;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Finds the rows in which targets differ from their sources. It changes nothing. */
+public record Diff(Cluster cluster, Poller poller) {
+  /**
+   * Compares the named tables, or all of them if there is no name.
+   *
+   * @param limit how many rows of each table to name
+   * @param compared hears of each table as soon as it is compared
+   */
+  public List<TableDifferences> run(
+      List<String> tables, int limit, Consumer<TableDifferences> compared)
+      throws InterruptedException, SQLException {
+    TableNames names = new TableNames(tables);
+    Map<Connector, SinkSnapshot> snapshots = new LinkedHashMap<>();
+    for (Connector sink : cluster.sinks()) {
+      try (StateReader reader = new StateReader(sink)) {
+        SinkSnapshot snapshot = reader.read();
+        if (snapshot.owned().isEmpty()) {
+          throw NoTables.explain(sink, snapshot);
+        }
+        snapshots.put(sink, snapshot);
+      }
+    }
+    names.requireEachAmong(
+        snapshots.values().stream().flatMap(snapshot -> snapshot.owned().stream()).toList());
+    List<TableDifferences> outcomes = new ArrayList<>();
+    for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
+      Connector sink = each.getKey();
+      ComparedShape shape =
+          new ComparedShape(cluster.requireSource(sink).shape().columns(), sink.shape());
+      try (StateReader reader = new StateReader(sink);
+          Connection source = connect(cluster.requireSource(sink));
+          Connection target = connect(sink)) {
+        TableDiff.CatchUp catchUp =
+            flows(sink, each.getValue())
+                ? () -> new SinkWait(cluster, poller).untilCaughtUp(reader)
+                : () -> {};
+        for (TableState table : each.getValue().owned().stream().filter(names::select).toList()) {
+          TableDifferences outcome = compare(sink, shape, table, source, target, catchUp, limit);
+          outcomes.add(outcome);
+          compared.accept(outcome);
+        }
+      }
+    }
+    return outcomes;
+  }
+
+  private static Connection connect(Connector connector) {
+    try {
+      return connector.endpoint().connect(Duration.ZERO);
+    } catch (SQLException e) {
+      throw connector.unreadable(e);
+    }
+  }
+
+  /** Whether it is worth waiting for the sink to catch up. Warns if it is not. */
+  private boolean flows(Connector sink, SinkSnapshot snapshot) throws InterruptedException {
+    Function<Connector, Health> health = cluster.health();
+    boolean flows =
+        !snapshot.released()
+            && snapshot.arrival() == null
+            && cluster.sourceAndSink(sink).stream()
+                .allMatch(end -> health.apply(end).obstacle(end).isEmpty());
+    if (!flows) {
+      poller
+          .progress()
+          .note(
+              "The "
+                  + sink
+                  + " does not follow its source now, so changes that it has yet to apply show as"
+                  + " differences.");
+    }
+    return flows;
+  }
+
+  private TableDifferences compare(
+      Connector sink,
+      ComparedShape shape,
+      TableState table,
+      Connection source,
+      Connection target,
+      TableDiff.CatchUp catchUp,
+      int limit)
+      throws InterruptedException, SQLException {
+    Map<How, Long> counts = new EnumMap<>(How.class);
+    List<Difference> rows = new ArrayList<>();
+    long unsettled = 0;
+    List<String> withheld = List.of();
+    String error = null;
+    poller.progress().working(sink.name() + ": comparing " + table.target().dotted());
+    try {
+      TableDefinition original = Side.definition(source, table.source());
+      TableDefinition copy = Side.definition(target, table.target());
+      withheld = shape.inDoubt(table.source(), original.columnNames(), copy.columnNames());
+      Side wanted =
+          Side.of(
+              source,
+              original,
+              shape.of(table.source(), original.columnNames(), copy.columnNames()));
+      unsettled =
+          new TableDiff(
+                  wanted,
+                  Side.ofTarget(target, copy, wanted),
+                  catchUp,
+                  (kind, key, number) -> {
+                    counts.merge(kind, number, Long::sum);
+                    if (key != null && rows.size() < limit) {
+                      rows.add(new Difference(kind, key));
+                    }
+                  })
+              .run();
+    } catch (Failure ofTheOperation) {
+      throw ofTheOperation;
+    } catch (Refusal ofTheTable) {
+      error = ofTheTable.getMessage();
+    }
+    return new TableDifferences(
+        sink.name(),
+        table.target().database(),
+        table.target().name(),
+        counts.getOrDefault(How.MISSING, 0L),
+        counts.getOrDefault(How.EXTRA, 0L),
+        counts.getOrDefault(How.CHANGED, 0L),
+        unsettled,
+        withheld,
+        rows,
+        error);
+  }
+}

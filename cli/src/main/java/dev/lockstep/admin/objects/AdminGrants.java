@@ -1,0 +1,117 @@
+package dev.lockstep.admin.objects;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Collects the privileges that an admin's account needs and lacks on one server. */
+public final class AdminGrants {
+  private static final Set<String> COVERED_BY_SUPER =
+      Set.of("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN", "SET_USER_ID", "SET_ANY_DEFINER");
+
+  private final Connection connection;
+  private final String address;
+  private final List<String> databases;
+  private final Grants grants;
+  private final Set<String> missing = new LinkedHashSet<>();
+
+  /** Requires at once the privileges without which MySQL hides stored objects or their text. */
+  public AdminGrants(Connection connection, Endpoint server, List<String> databases)
+      throws SQLException {
+    this.connection = connection;
+    this.address = server.address();
+    this.databases = databases;
+    this.grants = Grants.of(connection);
+    global("SELECT");
+    onDatabases("SHOW VIEW", "TRIGGER", "EVENT");
+  }
+
+  public void global(String... privileges) {
+    Stream.of(privileges)
+        .filter(
+            privilege ->
+                !grants.has(privilege, null)
+                    && !(COVERED_BY_SUPER.contains(privilege) && grants.has("SUPER", null)))
+        .forEach(missing::add);
+  }
+
+  public void onDatabases(String... privileges) {
+    Stream.of(privileges)
+        .filter(
+            privilege -> !databases.stream().allMatch(database -> grants.has(privilege, database)))
+        .forEach(missing::add);
+  }
+
+  /** Checks the privileges that creating the objects takes. */
+  public void toCreate(List<StoredObject> objects) throws SQLException {
+    if (objects.stream().anyMatch(object -> object.kind() == StoredObject.Kind.VIEW)) {
+      onDatabases("CREATE VIEW", "DROP", "EXECUTE");
+    }
+    if (objects.stream().anyMatch(StoredObject::isRoutine)) {
+      onDatabases("CREATE ROUTINE", "ALTER ROUTINE", "ALTER");
+    }
+    if (objects.stream()
+            .anyMatch(
+                object ->
+                    object.kind() == StoredObject.Kind.FUNCTION
+                        || object.kind() == StoredObject.Kind.TRIGGER)
+        && "1"
+            .equals(
+                Queries.string(
+                    connection, "SELECT @@log_bin AND NOT @@log_bin_trust_function_creators"))) {
+      global("SUPER");
+    }
+    if (!objects.isEmpty() && "1".equals(Queries.string(connection, "SELECT @@read_only"))) {
+      global("CONNECTION_ADMIN");
+    }
+    toNameDefiners(objects);
+  }
+
+  public void toNameDefiners(List<StoredObject> objects) throws SQLException {
+    List<StoredObject> foreign =
+        objects.stream().filter(object -> !grants.account().equals(object.account())).toList();
+    if (!foreign.isEmpty()) {
+      global(
+          requireNonNull(
+              Queries.string(
+                  connection,
+                  "SELECT 'SET_USER_ID' /*!80200 FROM DUAL WHERE FALSE UNION SELECT"
+                      + " 'SET_ANY_DEFINER' */")));
+    }
+    Set<String> system =
+        missing.contains("SELECT") ? Set.of() : new ServerObjects(connection).systemAccounts();
+    if (foreign.stream()
+        .anyMatch(object -> object.account() != null && system.contains(object.account()))) {
+      global("SYSTEM_USER");
+    }
+  }
+
+  public boolean seesObjects() {
+    return Stream.of("SELECT", "SHOW VIEW", "TRIGGER", "EVENT").noneMatch(missing::contains);
+  }
+
+  public Optional<Failure> problem() {
+    return missing.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            Failure.error(
+                "The admin account lacks privileges. Run this on %s: GRANT %s ON *.* TO %s;%s",
+                address,
+                String.join(", ", missing),
+                grants.account(),
+                missing.contains("SUPER")
+                    ? " Where SUPER cannot be had, set log_bin_trust_function_creators=ON"
+                        + " instead."
+                    : ""));
+  }
+}

@@ -1,0 +1,97 @@
+package dev.lockstep.admin.objects;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A source and one of its sinks, with an admin's endpoint for each server.
+ *
+ * @param captured the source's databases, by its config or by the sink's stored state
+ * @param databases the captured databases from which the sink takes tables
+ * @param tables the tables that the sink replicates, or did until its release
+ * @param excluded objects to leave alone, as the user has typed them
+ */
+public record Migration(
+    Connector source,
+    Connector sink,
+    Endpoint sourceAdmin,
+    Endpoint targetAdmin,
+    List<String> captured,
+    List<String> databases,
+    DatabaseRename rename,
+    List<TableState> tables,
+    List<String> excluded) {
+
+  public static Migration of(
+      Cluster cluster, Connector sink, SinkSnapshot snapshot, List<String> excluded)
+      throws InterruptedException, SQLException {
+    List<TableState> tables = snapshot.owned();
+    if (tables.isEmpty()) {
+      throw NoTables.explain(sink, snapshot);
+    }
+    Connector source = cluster.requireSource(sink);
+    boolean takesAll =
+        sink.list(Settings.TABLE_INCLUDE).isEmpty() && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
+    List<String> captured =
+        Stream.concat(source.list("database.include.list").stream(), snapshot.databases().stream())
+            .distinct()
+            .toList();
+    List<String> databases =
+        captured.stream()
+            .filter(
+                database ->
+                    takesAll
+                        || tables.stream()
+                            .anyMatch(table -> table.source().database().equals(database)))
+            .toList();
+    Endpoint sourceAdmin = source.adminEndpoint();
+    Endpoint targetAdmin = sink.adminEndpoint();
+    try (Connection target = connect(targetAdmin)) {
+      return new Migration(
+          source,
+          sink,
+          sourceAdmin,
+          targetAdmin,
+          captured,
+          databases,
+          new DatabaseRename(
+              DatabaseRename.parse(sink.list("database.rename")).names(),
+              new Catalog(target).nameCase()),
+          tables,
+          Settings.entries(excluded));
+    }
+  }
+
+  public static Connection connect(Endpoint admin) {
+    try {
+      return admin.connect();
+    } catch (SQLException e) {
+      throw Failure.error(
+          "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
+              + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
+          admin.address(), admin.user(), Failures.describe(e));
+    }
+  }
+
+  public List<String> targetDatabases() {
+    return databases.stream().map(rename::apply).toList();
+  }
+
+  boolean excludes(TableId object) {
+    return excluded.contains(object.dotted()) || excluded.contains(object.name());
+  }
+}

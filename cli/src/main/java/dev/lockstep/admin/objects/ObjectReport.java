@@ -1,0 +1,54 @@
+package dev.lockstep.admin.objects;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * How one target's stored objects stand beside the source's. The component names are part of the
+ * JSON output.
+ *
+ * @param objects those that are not, or were not, the same on both servers
+ * @param accounts the accounts that the source's objects run as
+ */
+public record ObjectReport(
+    String sink,
+    List<Line> objects,
+    Set<String> accounts,
+    List<String> problems,
+    List<String> warnings) {
+  public enum State {
+    MISSING,
+    DIFFERS,
+    CREATED,
+    EXTRA;
+
+    @Override
+    @JsonValue
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public record Line(StoredObject.Kind kind, String database, String name, State state) {
+    static Line of(StoredObject object, State state) {
+      return new Line(object.kind(), object.id().database(), object.id().name(), state);
+    }
+
+    boolean due() {
+      return state == State.MISSING || state == State.DIFFERS;
+    }
+
+    /** Triggers and events would write beside the sink, so only a cut-over creates them. */
+    public boolean awaitsCutover() {
+      return due() && (kind == StoredObject.Kind.TRIGGER || kind == StoredObject.Kind.EVENT);
+    }
+  }
+
+  /** Whether the target has all that it should have before a cut-over. */
+  public boolean complete() {
+    return problems.isEmpty()
+        && objects.stream().allMatch(line -> !line.due() || line.awaitsCutover());
+  }
+}

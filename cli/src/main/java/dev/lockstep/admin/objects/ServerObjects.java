@@ -1,0 +1,233 @@
+package dev.lockstep.admin.objects;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.ddl.ClientCharset;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.TableId;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and changes one server's stored objects, on an admin's session. */
+public record ServerObjects(Connection connection) {
+  private static final int SYNTAX_ERROR = 1064;
+  private static final Set<Integer> NO_SUCH_OBJECT = Set.of(1146, 1305, 1360, 1539);
+  private static final List<String> LISTS =
+      List.of(
+          "SELECT ROUTINE_TYPE, ROUTINE_NAME, '', IF(SECURITY_TYPE = 'DEFINER', DEFINER, NULL),"
+              + " FALSE FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? ORDER BY 1, 2",
+          "SELECT 'VIEW', TABLE_NAME, '', IF(SECURITY_TYPE = 'DEFINER', DEFINER, NULL), FALSE FROM"
+              + " information_schema.VIEWS WHERE TABLE_SCHEMA = ? ORDER BY 2",
+          "SELECT 'EVENT', EVENT_NAME, '', DEFINER, STATUS = 'ENABLED' FROM"
+              + " information_schema.EVENTS WHERE EVENT_SCHEMA = ? ORDER BY 2",
+          "SELECT 'TRIGGER', TRIGGER_NAME, EVENT_OBJECT_TABLE, DEFINER, FALSE FROM"
+              + " information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = ? ORDER BY 3, ACTION_ORDER,"
+              + " 2");
+
+  private record Listed(
+      StoredObject.Kind kind,
+      TableId id,
+      String table,
+      @Nullable String definer,
+      boolean enabled) {}
+
+  /** A table's triggers come in the order in which they fire. */
+  public List<StoredObject> read(String database) throws SQLException {
+    List<StoredObject> objects = new ArrayList<>();
+    for (String query : LISTS) {
+      for (Listed listed :
+          Queries.list(
+              connection,
+              query,
+              row ->
+                  new Listed(
+                      StoredObject.Kind.valueOf(row.getString(1)),
+                      new TableId(database, row.getString(2)),
+                      row.getString(3),
+                      row.getString(4),
+                      row.getBoolean(5)),
+              database)) {
+        // SHOW CREATE VIEW leaves out the current database's name, so it must not be left to
+        // chance.
+        use(database);
+        try {
+          objects.addAll(
+              Queries.list(
+                  connection,
+                  "SHOW CREATE " + listed.kind().name() + " " + listed.id(),
+                  row -> shown(listed, row)));
+        } catch (SQLException e) {
+          throwUnlessGone(e);
+        }
+      }
+    }
+    return objects;
+  }
+
+  private static StoredObject shown(Listed listed, ResultSet row) throws SQLException {
+    boolean view = listed.kind() == StoredObject.Kind.VIEW;
+    boolean event = listed.kind() == StoredObject.Kind.EVENT;
+    CreateText text =
+        new CreateText(
+            new String(row.getBytes(view ? 2 : event ? 4 : 3), StandardCharsets.ISO_8859_1),
+            row.getString("character_set_client"),
+            view ? Endpoint.SQL_MODE : row.getString("sql_mode"));
+    String definer = listed.definer();
+    return new StoredObject(
+        listed.kind(),
+        listed.id(),
+        listed.table(),
+        definer == null ? null : Grants.quoted(definer),
+        listed.enabled(),
+        event ? text.disabled() : text,
+        event ? row.getString("time_zone") : null,
+        row.getString("collation_connection"),
+        view ? null : row.getString("Database Collation"));
+  }
+
+  public Set<String> accounts() throws SQLException {
+    return accountsIn("SELECT User, Host FROM mysql.user");
+  }
+
+  /** The accounts that only one with SYSTEM_USER may name as a definer. */
+  Set<String> systemAccounts() throws SQLException {
+    return accountsIn("SELECT USER, HOST FROM mysql.global_grants WHERE PRIV = 'SYSTEM_USER'");
+  }
+
+  /** The accounts with a grant on this database or on one of its tables. */
+  public Set<String> accountsOf(String database) throws SQLException {
+    return accountsIn(
+        "SELECT User, Host FROM mysql.db WHERE ? LIKE Db UNION SELECT User, Host FROM"
+            + " mysql.tables_priv WHERE Db = ?",
+        database,
+        database);
+  }
+
+  private Set<String> accountsIn(String query, Object... arguments) throws SQLException {
+    return new TreeSet<>(
+        Queries.list(
+            connection,
+            query,
+            row -> Grants.quoted(row.getString(1) + "@" + row.getString(2)),
+            arguments));
+  }
+
+  /** Creates or replaces the object. An event is created disabled. */
+  public void create(StoredObject object) throws SQLException {
+    String database = object.id().database();
+    String usual = new Catalog(connection).databaseCollation(database);
+    if (usual == null) {
+      Queries.execute(connection, "CREATE DATABASE " + Names.quote(database));
+      create(object);
+      return;
+    }
+    // A routine's parameters and variables get the database's default collation of that moment.
+    String wanted =
+        object.isRoutine() ? Objects.requireNonNullElse(object.databaseCollation(), usual) : usual;
+    boolean view = object.kind() == StoredObject.Kind.VIEW;
+    if (!view) {
+      drop(object);
+    }
+    if (!wanted.equals(usual)) {
+      collate(database, wanted);
+    }
+    try {
+      asItsCreator(object, (view ? object.text().orReplace() : object.text()).raw());
+    } finally {
+      if (!wanted.equals(usual)) {
+        collate(database, usual);
+      }
+    }
+  }
+
+  /** Tries the object's statement in a read-only session, which parses it and then refuses it. */
+  public boolean parses(StoredObject object) throws SQLException {
+    Queries.execute(connection, "SET SESSION transaction_read_only = ON");
+    try {
+      asItsCreator(object, object.text().raw());
+      return true;
+    } catch (SQLException e) {
+      return e.getErrorCode() != SYNTAX_ERROR;
+    } finally {
+      Queries.execute(connection, "SET SESSION transaction_read_only = OFF");
+    }
+  }
+
+  public void drop(StoredObject object) throws SQLException {
+    Queries.execute(connection, "DROP " + object.kind().name() + " IF EXISTS " + object.id());
+  }
+
+  /** Does nothing if the event has expired and is gone. */
+  public void setEnabled(StoredObject event, boolean enabled) throws SQLException {
+    // ALTER EVENT gives the event the session's account and character set, unless told otherwise.
+    String statement =
+        "ALTER DEFINER=%s EVENT %s %s"
+            .formatted(event.account(), event.id(), enabled ? "ENABLE" : "DISABLE");
+    try {
+      asItsCreator(
+          event,
+          new ClientCharset(event.text().charset())
+              .encode(statement)
+              .orElseThrow(
+                  () ->
+                      new Refusal(
+                          "The name of " + event + " cannot be written in its character set.")));
+    } catch (SQLException e) {
+      throwUnlessGone(e);
+    }
+  }
+
+  /** Whether the event is there, and is not one that runs once and has run. */
+  public boolean isPending(StoredObject event) throws SQLException {
+    return Queries.string(
+            connection,
+            "SELECT 1 FROM information_schema.EVENTS WHERE EVENT_SCHEMA = ? AND EVENT_NAME = ? AND"
+                + " (EVENT_TYPE = 'RECURRING' OR LAST_EXECUTED IS NULL)",
+            event.id().database(),
+            event.id().name())
+        != null;
+  }
+
+  private void asItsCreator(StoredObject object, byte[] statement) throws SQLException {
+    use(object.id().database());
+    Queries.execute(
+        connection,
+        "SET sql_mode = ?, time_zone = ?, character_set_client = ?, collation_connection = ?",
+        object.text().sqlMode(),
+        Objects.requireNonNullElse(object.timeZone(), "+00:00"),
+        object.text().charset(),
+        object.collation());
+    try {
+      Queries.executeBytes(connection, statement);
+    } finally {
+      Queries.execute(connection, Endpoint.SESSION);
+    }
+  }
+
+  private void collate(String database, String collation) throws SQLException {
+    Queries.execute(
+        connection,
+        "ALTER DATABASE " + Names.quote(database) + " COLLATE " + Names.quote(collation));
+  }
+
+  private void use(String database) throws SQLException {
+    Queries.execute(connection, "USE " + Names.quote(database));
+  }
+
+  private static void throwUnlessGone(SQLException e) throws SQLException {
+    if (!NO_SUCH_OBJECT.contains(e.getErrorCode())) {
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package dev.lockstep.admin.release;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.state.StoredSink;
+import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.Deadlocks;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stops a sink for good once it has caught up, and leaves its tables to their owner.
+ *
+ * @param name the sink's connector, which may have been deleted
+ * @param on another sink on the same target, whose account is used if the connector is deleted
+ * @param forget whether to delete the sink's state too, so that its name can be used again
+ * @param abandonBacklog whether to release it even if its tables lack some of the source's rows
+ */
+public record Release(String name, @Nullable String on, boolean forget, boolean abandonBacklog) {
+  /**
+   * The component names are part of the JSON output.
+   *
+   * @param position empty if the sink had stored none
+   */
+  public record Outcome(
+      String sink,
+      @JsonIgnore String address,
+      String position,
+      boolean stateDeleted,
+      boolean connectorStopped) {}
+
+  /** A state database that has the sink's rows, and a connector whose account reaches it. */
+  private record Place(Connector through, SinkIdentity sink) {}
+
+  /** {@code cluster} must have all connectors, since the named one may be gone. */
+  public Outcome run(Cluster cluster, Poller poller) throws InterruptedException, SQLException {
+    Optional<Connector> own =
+        cluster.sinks().stream().filter(sink -> sink.name().equals(name)).findAny();
+    Optional<ConnectApi> worker = cluster.api();
+    boolean inConnect =
+        worker.isPresent() && own.isPresent() && worker.get().health().containsKey(name);
+    boolean gone = own.isEmpty() || (worker.isPresent() && !inConnect);
+    Place place = find(own.map(List::of).orElseGet(() -> others(cluster)), own.isPresent());
+
+    try (Connection connection = place.through().endpoint().connect()) {
+      SinkRelease release = new SinkRelease(connection, place.sink());
+      if (release.inCutover()) {
+        throw Failure.error(
+            "A cut-over of sink '%1$s' has not ended. Run lockstep cutover --sink '%1$s' again. If"
+                + " the old side is lost for good, delete the sink's row in %2$s.",
+            name, new TableId(place.sink().stateDatabase(), "cutover"));
+      }
+      if (gone && !release.sessions().isEmpty()) {
+        throw Failure.error(
+            "Sink '%s' still has sessions on its target, so it runs somewhere. If it was deleted a"
+                + " moment ago, try again. Otherwise name its worker with --connect.",
+            name);
+      }
+      if (!abandonBacklog) {
+        new Backlog(cluster, release, gone ? null : own.orElseThrow(), poller).drain();
+      }
+      if (inConnect) {
+        worker.orElseThrow().stop(name);
+      }
+      Deadlocks.retryTransaction(connection, release::mark);
+      release.endSessions();
+      String position = release.stored().map(StoredSink::position).map(String::valueOf).orElse("");
+      if (gone || forget) {
+        Deadlocks.retryTransaction(connection, release::deleteState);
+      }
+
+      return new Outcome(
+          name, place.through().endpoint().address(), position, gone || forget, inConnect);
+    }
+  }
+
+  private List<Connector> others(Cluster cluster) {
+    List<Connector> others =
+        cluster.sinks().stream().filter(sink -> on == null || sink.name().equals(on)).toList();
+    if (others.isEmpty()) {
+      throw Failure.invalid("--on names '%s', and there is no such sink.", on);
+    }
+    return others;
+  }
+
+  private Place find(List<Connector> candidates, boolean own) {
+    Map<List<String>, Place> places = new HashMap<>();
+    for (Connector candidate : candidates) {
+      try (Connection connection = candidate.endpoint().connect()) {
+        String uuid = BinlogStatus.serverUuid(connection);
+        for (SinkIdentity stored :
+            StateDatabases.list(
+                connection,
+                database ->
+                    "SELECT connector FROM %1$s.checkpoint UNION SELECT connector FROM %1$s.table_status"
+                        .formatted(database),
+                database -> row -> new SinkIdentity(database, row.getString(1)))) {
+          if (stored.connector().equals(name)
+              && (!own
+                  || stored
+                      .stateDatabase()
+                      .equalsIgnoreCase(candidate.identity().stateDatabase()))) {
+            places.putIfAbsent(
+                List.of(uuid, stored.stateDatabase()),
+                new Place(candidate, own ? candidate.identity() : stored));
+          }
+        }
+      } catch (SQLException e) {
+        throw candidate.unreadable(e);
+      }
+    }
+    if (places.size() > 1) {
+      throw Failure.invalid(
+          "Sink '%s' has state in %d places. Name a sink on its target with --on, or give its own"
+              + " config with --config.",
+          name, places.size());
+    }
+    return places.values().stream()
+        .findAny()
+        .orElseThrow(
+            () ->
+                Failure.invalid(
+                    "Found no state of a sink '%s' on the targets of %s. Check its name, or give"
+                        + " its config with --config. A sink that has stored nothing can simply be"
+                        + " deleted.",
+                    name, candidates.stream().map(Connector::name).toList()));
+  }
+}

@@ -1,0 +1,274 @@
+package dev.lockstep.admin.status;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.connect.Role;
+import dev.lockstep.admin.state.EtaEstimator;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.NoTables;
+import dev.lockstep.admin.state.RowCount;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.TableState;
+import dev.lockstep.admin.topic.ReportedOutages;
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.common.stream.Wait;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes {@link Report}s from Connect and the targets. One target that cannot be read does not hide
+ * the others. Between reports it keeps its connections, and the samples for a copy's time left.
+ */
+public final class StatusMonitor implements AutoCloseable {
+  /** The most lag that an idle source explains. */
+  private static final Duration IDLE_LAG = Duration.ofSeconds(4);
+
+  /** What is being copied: a table, or with no table all of a sink's. */
+  private record Subject(Connector sink, @Nullable TableId table) {}
+
+  /** What was found on a connector's target. Only a sink has a target. */
+  private record Reading(
+      Report.@Nullable Target target,
+      @Nullable String error,
+      List<Failure> problems,
+      Set<Kind> troubles) {
+    static final Reading NONE = new Reading(null, null, List.of(), Set.of());
+
+    boolean isCurrent() {
+      return target != null && target.lagMs() != null && target.lagMs() < IDLE_LAG.toMillis();
+    }
+  }
+
+  /** An answer is kept for a minute, so that an unreachable server does not delay every report. */
+  private record Kept<T>(T answer, Instant time) {
+    boolean isOld() {
+      return Instant.now().isAfter(time.plusSeconds(60));
+    }
+  }
+
+  private final Cluster cluster;
+  private final @Nullable LagLimit lagLimit;
+  private final Map<Connector, Kept<LagReference>> references = new HashMap<>();
+  private final Map<String, Kept<Optional<TopicExtent>>> topics = new HashMap<>();
+  private final Map<Connector, StateReader> readers = new HashMap<>();
+  private final Map<Subject, EtaEstimator> etas = new HashMap<>();
+
+  /** A lag above {@code maxLag}, or an unknown one, is reported as a problem. */
+  public StatusMonitor(Cluster cluster, @Nullable Duration maxLag) {
+    if (maxLag != null) {
+      cluster.requireSink();
+    }
+
+    this.cluster = cluster;
+    this.lagLimit = maxLag == null ? null : new LagLimit(maxLag);
+  }
+
+  public Report take() throws InterruptedException {
+    Function<Connector, Health> health = cluster.health();
+    // A replica's lag must be current, so only a failure to read it is kept.
+    references.values().removeIf(kept -> kept.isOld() || kept.answer().error() == null);
+    topics.values().removeIf(Kept::isOld);
+    Map<Connector, Reading> readings = new HashMap<>();
+    for (Connector connector : cluster.connectors()) {
+      readings.put(connector, connector.role() == Role.SINK ? read(connector) : Reading.NONE);
+    }
+    List<Report.Entry> entries =
+        cluster.connectors().stream()
+            .map(each -> entry(each, health.apply(each), readings))
+            .toList();
+    return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries);
+  }
+
+  private Reading read(Connector sink) throws InterruptedException {
+    Set<Kind> troubles = EnumSet.noneOf(Kind.class);
+    try {
+      StateReader reader = readers.computeIfAbsent(sink, StateReader::new);
+      SinkSnapshot snapshot = reader.read();
+      if (snapshot.count(TableState::diverged) > 0) {
+        troubles.add(Kind.DIVERGED);
+      }
+      LagReference reference = cluster.sourceOf(sink).map(this::reference).orElse(null);
+      List<Failure> problems = problems(sink, snapshot, reference);
+      return new Reading(target(reader, snapshot, reference), null, problems, troubles);
+    } catch (Refusal e) {
+      troubles.add(Failure.of(e).kind());
+      return new Reading(null, e.getMessage(), List.of(), troubles);
+    }
+  }
+
+  private Report.Entry entry(Connector connector, Health health, Map<Connector, Reading> readings) {
+    Reading reading = requireNonNull(readings.get(connector));
+    Set<Kind> troubles = new HashSet<>(reading.troubles());
+    reading.problems().forEach(problem -> troubles.add(problem.kind()));
+    if (health.obstacle(connector).isPresent() || health.taskless()) {
+      troubles.add(Kind.NOT_RUNNING);
+    }
+    return new Report.Entry(
+        connector.name(),
+        connector.role().toString(),
+        connector.topic(),
+        health.state(),
+        health.taskState(),
+        health.failure(),
+        reading.error(),
+        health.taskless() ? null : outage(connector, readings).orElse(null),
+        reading.problems().stream().map(Failure::getMessage).toList(),
+        reading.target(),
+        troubles);
+  }
+
+  /**
+   * A current target shows that its sink and its source are working, so Kafka need not be asked.
+   */
+  private Optional<Wait> outage(Connector connector, Map<Connector, Reading> readings) {
+    List<Connector> current =
+        readings.keySet().stream()
+            .filter(each -> requireNonNull(readings.get(each)).isCurrent())
+            .toList();
+    Connector reader = cluster.sourceOf(connector).orElse(connector).withoutPrompts();
+    return switch (connector.role()) {
+      case SOURCE ->
+          current.stream().anyMatch(sink -> sink.topic().equals(connector.topic()))
+              ? Optional.empty()
+              : ReportedOutages.ofSource(reader);
+      case SINK ->
+          current.contains(connector)
+              ? Optional.empty()
+              : ReportedOutages.ofSink(connector, reader);
+      case PUBLISHER -> Optional.empty();
+    };
+  }
+
+  private LagReference reference(Connector source) {
+    return references
+        .computeIfAbsent(
+            source, unread -> new Kept<>(LagReference.of(source.withoutPrompts()), Instant.now()))
+        .answer();
+  }
+
+  /** Returns null if Kafka does not answer. */
+  private @Nullable TopicExtent extent(Connector sink) throws InterruptedException {
+    Kept<Optional<TopicExtent>> kept = topics.get(sink.topic());
+    if (kept == null) {
+      try {
+        TopicExtent extent = sink.withoutPrompts().topicExtent();
+        // A topic that was deleted holds nothing.
+        kept =
+            new Kept<>(
+                Optional.of(extent == null ? new TopicExtent("", 0, 0) : extent), Instant.now());
+      } catch (IOException | KafkaException e) {
+        kept = new Kept<>(Optional.empty(), Instant.now());
+      }
+      topics.put(sink.topic(), kept);
+    }
+    return kept.answer().orElse(null);
+  }
+
+  private List<Failure> problems(
+      Connector sink, SinkSnapshot snapshot, @Nullable LagReference reference)
+      throws InterruptedException {
+    List<Failure> problems = new ArrayList<>();
+    if (snapshot.replicated().isEmpty()) {
+      problems.add(NoTables.explain(sink, snapshot));
+    }
+    if (lagLimit != null) {
+      lagLimit
+          .breach(snapshot.lag().orElse(null), reference)
+          .ifPresent(breach -> problems.add(new Failure(Kind.LAGGING, "%s", breach)));
+    }
+    return problems;
+  }
+
+  private Report.Target target(
+      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
+      throws InterruptedException {
+    Connector sink = reader.sink();
+    Wait waiting = reader.waiting().orElse(null);
+    Map<TableId, RowCount> rows = reader.rows(snapshot);
+    return new Report.Target(
+        sink.endpoint().address(),
+        snapshot.offset(),
+        Objects.toString(snapshot.position(), null),
+        snapshot.lag().map(Duration::toMillis).orElse(null),
+        snapshot.delay().toMillis(),
+        reference,
+        waiting,
+        snapshot.oldestProof().map(Duration::toMillis).orElse(null),
+        snapshot.count(table -> !table.verified()),
+        sink.hasStopPoint()
+            ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
+            : null,
+        snapshot.arrival(),
+        rescue(sink, snapshot),
+        snapshot.rowsCopied(),
+        snapshot.rowsLeft(),
+        left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
+        snapshot.tables().stream()
+            .map(table -> table(sink, snapshot, table, rows.get(table.target())))
+            .toList());
+  }
+
+  /** Returns null for a sink that has no tables, or whose first copy is under way. */
+  private @Nullable Rescue rescue(Connector sink, SinkSnapshot snapshot)
+      throws InterruptedException {
+    if (snapshot.replicated().isEmpty()
+        || (snapshot.wholeCopy() == null && snapshot.count(TableState::copying) > 0)) {
+      return null;
+    }
+    return Rescue.of(
+        snapshot.wholeCopy(),
+        snapshot.topicId(),
+        snapshot.wholeCopy() == null ? null : extent(sink));
+  }
+
+  private Report.Table table(
+      Connector sink, SinkSnapshot snapshot, TableState table, @Nullable RowCount size) {
+    return new Report.Table(
+        table.target().database(),
+        table.target().name(),
+        table.state(),
+        table.replicated(),
+        table.replicated() ? size : null,
+        table.rowsCopied(),
+        table.rowsLeft(),
+        left(new Subject(sink, table.target()), snapshot, table.rowsCopied(), table.rowsLeft()),
+        table.rowsVerified(),
+        table.lastVerified(),
+        table.mismatches(),
+        table.repairs(),
+        table.reason());
+  }
+
+  private @Nullable Long left(Subject subject, SinkSnapshot snapshot, long copied, long left) {
+    return etas.computeIfAbsent(subject, unseen -> new EtaEstimator())
+        .left(snapshot.readAt(), copied, left)
+        .map(Duration::toMillis)
+        .orElse(null);
+  }
+
+  @Override
+  public void close() {
+    readers.values().forEach(StateReader::close);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.lockstep.cli;
+
+import dev.lockstep.admin.objects.ObjectReport;
+import dev.lockstep.admin.objects.ObjectSync;
+import dev.lockstep.cli.io.Exit;
+import dev.lockstep.cli.io.Terminal;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lockstep objects}. */
+@Command(
+    name = "objects",
+    description =
+        "List the views, routines, triggers and events that a target lacks or has otherwise.")
+final class ObjectsCommand extends Subcommand {
+  @Option(names = "--apply", description = "Create the views and routines, or replace them.")
+  boolean apply;
+
+  @Option(
+      names = "--exclude",
+      paramLabel = "NAME",
+      split = ",",
+      description = "Leave this object alone: db.name on the source, or its name.")
+  List<String> excluded = new ArrayList<>();
+
+  ObjectsCommand(Terminal terminal) {
+    super(terminal);
+  }
+
+  @Override
+  Exit run() throws InterruptedException, SQLException {
+    List<ObjectReport> reports =
+        new ObjectSync(options.cluster(terminal), excluded, apply).run(this::show);
+    return json(
+        Map.of(
+            "sinks",
+            reports.stream().map(each -> Terminal.withExitCode(each, exit(each))).toList()),
+        Exit.highest(reports, this::exit));
+  }
+
+  private Exit exit(ObjectReport report) {
+    if (apply && !report.problems().isEmpty()) {
+      return Exit.ERROR;
+    }
+    return report.complete() ? Exit.OK : Exit.DIVERGED;
+  }
+
+  private void show(ObjectReport report) {
+    String sink = report.sink() + ": ";
+    for (ObjectReport.Line line : report.objects()) {
+      String object =
+          "%s %s.%s %s".formatted(line.kind(), line.database(), line.name(), line.state());
+      print(sink + object + (line.awaitsCutover() ? "; lockstep cutover moves it" : ""));
+    }
+    if (report.objects().isEmpty()) {
+      print(sink + "the target has every view, routine, trigger and event");
+    }
+    if (!report.accounts().isEmpty()) {
+      print(sink + "they run as " + String.join(", ", report.accounts()));
+    }
+    report.problems().forEach(problem -> print(sink + problem));
+    report.warnings().forEach(warning -> print(sink + warning));
+  }
+}

@@ -1,0 +1,16 @@
+package dev.lockstep.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.admin.status.Rescue;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+
+class ReportTextTest {
+  @Test
+  void saysWhetherARescueIsPossible() {
+    assertThat(ReportText.rescue(new Rescue(false, Instant.EPOCH)))
+        .contains("not possible", "recopy --all");
+    assertThat(ReportText.rescue(new Rescue(null, Instant.EPOCH))).contains("unknown");
+  }
+}
