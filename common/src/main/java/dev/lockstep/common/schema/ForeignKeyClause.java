@@ -47,7 +47,7 @@ public record ForeignKeyClause(String name, TokenSpan columns, TableId parent, T
   }
 
   /** What a comparison of two foreign keys covers: everything but the name. */
-  public List<Object> shape() {
+  public List<Object> signature() {
     return List.of(
         Canonical.of(columns),
         parent,

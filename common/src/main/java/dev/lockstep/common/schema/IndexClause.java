@@ -16,14 +16,20 @@ public record IndexClause(TokenSpan clause) {
     return isPrimary() || clause.at(0, "UNIQUE");
   }
 
+  public boolean isFullText() {
+    return clause.at(0, "FULLTEXT");
+  }
+
   public String name() {
     return isPrimary() ? "PRIMARY" : clause.get(clause.find("(") - 1).value();
   }
 
-  /** The clause under another name. Not for the primary key. */
+  /** The clause under another name. The primary key keeps its own. */
   public String named(String other) {
     int open = clause.find("(");
-    return clause.slice(0, open - 1) + " " + Names.quote(other) + " " + clause.from(open);
+    return isPrimary()
+        ? toString()
+        : clause.slice(0, open - 1) + " " + Names.quote(other) + " " + clause.from(open);
   }
 
   public List<TokenSpan> parts() {
@@ -61,7 +67,7 @@ public record IndexClause(TokenSpan clause) {
   /**
    * What a comparison of two indexes covers: kind, parts and parser, but not name or visibility.
    */
-  public String shape() {
+  public String signature() {
     int open = clause.find("(");
     TokenSpan options = clause.from(clause.skip(open));
     int parser = options.find("WITH", "PARSER");

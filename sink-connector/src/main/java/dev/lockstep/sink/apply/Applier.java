@@ -14,7 +14,7 @@ import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
-import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.schema.SchemaPipeline;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
@@ -44,7 +44,7 @@ final class Applier {
 
   private static final long TRIGGER_CHECK_MILLIS = 1_000;
 
-  private final SchemaReconciler schemas;
+  private final SchemaPipeline schemas;
   private final SinkConfig config;
   private final Inbox inbox;
   private final SinkMetrics metrics;
@@ -305,7 +305,7 @@ final class Applier {
     metrics.wholeCopy().taken(state.committed().wholeCopy());
     if (!batch.streaming() && lastHousekeeping - lastTriggerCheck >= TRIGGER_CHECK_MILLIS) {
       lastTriggerCheck = lastHousekeeping;
-      schemas.checkOtherWriters();
+      schemas.inspector().checkOtherWriters();
       if (delay.holding()) {
         // The check may have opened a snapshot, and no commit ends it during the delay.
         destination.rollback();
@@ -342,7 +342,7 @@ final class Applier {
     }
     indexes.advance();
     if (!batch.streaming()) {
-      schemas.inspectSome();
+      schemas.inspector().inspectSome();
     }
     if (state.committed().offset() > virtualDroppedUntil) {
       restoreVirtualColumns();

@@ -18,9 +18,7 @@ import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.AutoIncrements;
-import dev.lockstep.sink.schema.DdlApplier;
-import dev.lockstep.sink.schema.SchemaReconciler;
-import dev.lockstep.sink.schema.TableShapes;
+import dev.lockstep.sink.schema.SchemaPipeline;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.CopyCause;
@@ -54,9 +52,7 @@ final class Dispatcher {
 
   private final Batch batch;
   private final ChunkAssembler chunks;
-  private final SchemaReconciler schemas;
-  private final DdlApplier ddl;
-  private final TableShapes shapes;
+  private final SchemaPipeline schemas;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
   private final boolean repair;
@@ -70,7 +66,7 @@ final class Dispatcher {
       SinkState state,
       TransactionSequencer sequencer,
       Batch batch,
-      SchemaReconciler schemas) {
+      SchemaPipeline schemas) {
     this.config = context.config();
     this.metrics = context.metrics();
     this.clock = context.clock();
@@ -82,8 +78,6 @@ final class Dispatcher {
     this.schemas = schemas;
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
-    this.ddl = new DdlApplier(destination, state, batch, config, schemas);
-    this.shapes = new TableShapes(state);
     this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
@@ -109,7 +103,7 @@ final class Dispatcher {
             .ifPresent(tables::copyDescendantsAgain);
       }
     } else if (message instanceof Message.Columns columns) {
-      shapes.follow(columns);
+      schemas.follow(columns);
     } else if (message instanceof Message.Rows copied) {
       chunks.add(copied, item.origin());
     } else if (message instanceof Message.RangeEnd) {
@@ -251,7 +245,7 @@ final class Dispatcher {
       noteEmptyTables();
       batch.markDue();
     } else if (message instanceof Message.Ddl statement) {
-      ddl.apply(statement, here, sequencer.serverUuid());
+      schemas.apply(statement, here, sequencer.serverUuid());
       unitTime = statement.time();
       batch.markDue();
     } else if (message instanceof Message.Range start) {
@@ -262,13 +256,13 @@ final class Dispatcher {
               .progress()
               .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
         if (chunk.keys().after() == null) {
-          schemas.noteOwnColumns(table);
+          schemas.inspector().noteOwnColumns(table);
         }
         chunks.begin(table, chunk);
       }
     } else if (message instanceof Message.Checksum checksum) {
       TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
-      schemas.inspectIfDue(table);
+      schemas.inspector().inspectIfDue(table);
       if (table.canUse(checksum.chunk()) && table.progress().copied()) {
         verifier.begin(table, checksum);
       } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {

@@ -6,7 +6,7 @@ import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.schema.SchemaReconciler;
+import dev.lockstep.sink.schema.SchemaPipeline;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  record Ready(SinkState state, Batch batch, SchemaReconciler schemas, long topicEnd) {}
+  record Ready(SinkState state, Batch batch, SchemaPipeline schemas, long topicEnd) {}
 
   private Startup() {}
 
@@ -57,8 +57,8 @@ final class Startup {
     // A sink with a stop point would stop before any newly requested schema record, so it must
     // treat the old ones as current.
     long currentFrom = config.stopPoint().isSet() ? 0 : topic.end();
-    SchemaReconciler schemas =
-        new SchemaReconciler(destination, state, batch, config, currentFrom, context.clock());
+    SchemaPipeline schemas =
+        new SchemaPipeline(destination, state, batch, config, currentFrom, context.clock());
     schemas.releaseUnselected();
     destination.store().hold(state.tables().replicatedNames());
     if (first) {
@@ -66,7 +66,7 @@ final class Startup {
       state.tables().all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
       // DDL that a crash interrupted may have changed tables since their definitions were stored.
       if (state.intent() == null) {
-        schemas.checkUnchanged(state.tables().all());
+        schemas.inspector().checkUnchanged(state.tables().all());
       }
       for (TargetTable table : state.tables().all()) {
         if (table.state() == TableState.DIVERGED && table.replicated()) {

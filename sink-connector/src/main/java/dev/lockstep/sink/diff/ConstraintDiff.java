@@ -5,6 +5,7 @@ import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.ForeignKeyClause;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.sink.diff.Findings.Stage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ final class ConstraintDiff {
         findings.differ(check + " is not on the source");
       }
       if (extra || droppedColumns.stream().anyMatch(check.condition()::mentions)) {
-        findings.fix("DROP CHECK " + Names.quote(check.name()));
+        findings.change(Stage.DROP_CONSTRAINTS, "DROP CHECK " + Names.quote(check.name()), true);
       }
     }
     for (CheckClause check : wanted.checks()) {
@@ -32,27 +33,42 @@ final class ConstraintDiff {
         findings.differ(check + " is missing");
       }
       if (missing || droppedColumns.stream().anyMatch(check.condition()::mentions)) {
-        findings.fix("ADD " + check);
+        findings.change(Stage.ADD_CONSTRAINTS, "ADD " + check, true);
       }
     }
   }
 
-  private static boolean lacks(CreateTable table, CheckClause check) {
+  static boolean lacks(CreateTable table, CheckClause check) {
     String form = Canonical.of(check.clause());
     return table.checks().stream().noneMatch(other -> Canonical.of(other.clause()).equals(form));
   }
 
-  /** Names do not count: one statement cannot drop a foreign key and add one of the same name. */
+  /**
+   * A key that differs only in its name does not count, since one statement cannot drop a foreign
+   * key and add one of the same name.
+   */
   static void compareForeignKeys(CreateTable wanted, CreateTable actual, Findings findings) {
     List<ForeignKeyClause> missing = new ArrayList<>(wanted.foreignKeys());
+    List<ForeignKeyClause> surplus = new ArrayList<>();
     for (ForeignKeyClause key : actual.foreignKeys()) {
-      int match = missing.stream().map(ForeignKeyClause::shape).toList().indexOf(key.shape());
-      if (match >= 0) {
-        missing.remove(match);
+      if (!missing.removeIf(
+          other ->
+              other.name().equalsIgnoreCase(key.name())
+                  && other.signature().equals(key.signature()))) {
+        surplus.add(key);
+      }
+    }
+    missing.forEach(key -> findings.align(Stage.ADD_CONSTRAINTS, "ADD " + key.sql(null)));
+    for (ForeignKeyClause key : surplus) {
+      int misnamed =
+          missing.stream().map(ForeignKeyClause::signature).toList().indexOf(key.signature());
+      if (misnamed >= 0) {
+        missing.remove(misnamed);
       } else {
         findings.differ(key.sql(null) + " is not on the source");
-        findings.fix("DROP FOREIGN KEY " + Names.quote(key.name()));
       }
+      findings.change(
+          Stage.DROP_CONSTRAINTS, "DROP FOREIGN KEY " + Names.quote(key.name()), misnamed < 0);
     }
     for (ForeignKeyClause key : missing) {
       findings.differ(key.sql(null) + " is missing");

@@ -57,7 +57,7 @@ public final class Definitions {
     for (IndexClause index : CreateTableParser.parse(definition).indexes()) {
       if (plain.contains(index.name())) {
         deferred.add(index.name());
-      } else if (!index.clause().at(0, "FULLTEXT")) {
+      } else if (!index.isFullText()) {
         deferred.clear();
       }
     }
@@ -162,10 +162,14 @@ public final class Definitions {
 
   /** The indexes of {@code actual} whose names {@code wanted} lacks. */
   public static List<String> extraIndexes(TableDefinition wanted, TableDefinition actual) {
-    List<IndexClause> expected = CreateTableParser.parse(wanted).indexes();
-    return CreateTableParser.parse(actual).indexes().stream()
+    return extraIndexes(CreateTableParser.parse(wanted), CreateTableParser.parse(actual)).stream()
         .map(IndexClause::name)
-        .filter(name -> expected.stream().noneMatch(index -> index.name().equalsIgnoreCase(name)))
+        .toList();
+  }
+
+  static List<IndexClause> extraIndexes(CreateTable wanted, CreateTable actual) {
+    return actual.indexes().stream()
+        .filter(index -> IndexDiff.named(wanted, index) == null)
         .toList();
   }
 }

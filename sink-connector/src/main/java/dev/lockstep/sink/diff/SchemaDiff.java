@@ -1,100 +1,128 @@
 package dev.lockstep.sink.diff;
 
-import dev.lockstep.common.schema.Canonical;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
-import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.schema.ForeignKeyClause;
+import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Collation;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * How a target's table differs from the source's, and the statement that makes them agree.
- * Comments, storage options, foreign keys' names and a target's extra non-unique indexes do not
- * count.
+ * How a target's table differs from the wanted definition. Both must bear the target's names.
+ *
+ * <p>A difference <em>counts</em> if rows cannot safely be written in spite of it, and {@link
+ * #alter} removes all of those. Comments, storage options, the names of foreign keys, and the order
+ * and surplus of non-unique indexes do not count. They can still make a later statement of the
+ * source fail or do something else, so the sink removes them too, by {@link #nextAlignment}.
  */
 public final class SchemaDiff {
-  private final TableId table;
-  private final List<String> differences;
-  private final String clauses;
+  private final CreateTable wanted;
+  private final CreateTable actual;
+  private final Findings findings = new Findings();
+  private final String partitioning;
+  private final boolean columnsAgree;
+  private final boolean clashesWithOwner;
 
-  private SchemaDiff(TableId table, List<String> differences, String clauses) {
-    this.table = table;
-    this.differences = List.copyOf(differences);
-    this.clauses = clauses;
+  /**
+   * @param ownIndexes the indexes that the target's owner has added, which stay
+   * @param earlier the definition of an earlier table of this name. The options and comments that
+   *     the target still has of it are replaced; with null, all stay.
+   */
+  public SchemaDiff(
+      TableDefinition wanted,
+      TableDefinition actual,
+      List<String> ownIndexes,
+      @Nullable TableDefinition earlier) {
+    this(CreateTableParser.parse(wanted), CreateTableParser.parse(actual), ownIndexes);
+    if (earlier != null) {
+      OptionDiff.compareInherited(
+          this.wanted, this.actual, CreateTableParser.parse(earlier), findings);
+    }
   }
 
-  /** Empty when the tables agree. Both definitions must bear the target's names. */
-  public static Optional<SchemaDiff> between(TableDefinition wanted, TableDefinition actual) {
-    return wanted.equals(actual)
-        ? Optional.empty()
-        : between(CreateTableParser.parse(wanted), CreateTableParser.parse(actual));
-  }
-
-  static Optional<SchemaDiff> between(CreateTable wanted, CreateTable actual) {
-    Findings findings = new Findings();
+  private SchemaDiff(CreateTable wanted, CreateTable actual, List<String> ownIndexes) {
+    this.wanted = wanted;
+    this.actual = actual;
     List<String> droppedColumns = ColumnDiff.compare(wanted, actual, findings);
-    IndexDiff.compare(wanted, actual, droppedColumns, findings);
+
+    OptionDiff.compareEngineAndCollation(wanted, actual, findings);
+    partitioning = OptionDiff.comparePartitioning(wanted, actual, findings);
+    columnsAgree = findings.differences.isEmpty();
+    clashesWithOwner = new IndexDiff(wanted, actual, droppedColumns, findings).compare(ownIndexes);
     ConstraintDiff.compareChecks(wanted, actual, droppedColumns, findings);
     ConstraintDiff.compareForeignKeys(wanted, actual, findings);
-    compareOptions(wanted, actual, findings);
-    String partitioning = comparePartitioning(wanted, actual, findings);
-    if (findings.differences().isEmpty()) {
+  }
+
+  /** Empty if no difference counts. Every surplus non-unique index is taken for the owner's. */
+  public static Optional<SchemaDiff> between(TableDefinition wanted, TableDefinition actual) {
+    if (wanted.equals(actual)) {
       return Optional.empty();
     }
-    // The partitioning clause comes last, and without a comma.
-    String clauses = (String.join(", ", findings.clauses()) + " " + partitioning).strip();
-
-    return Optional.of(new SchemaDiff(actual.id(), findings.differences(), clauses));
+    CreateTable source = CreateTableParser.parse(wanted);
+    CreateTable target = CreateTableParser.parse(actual);
+    List<String> surplus =
+        Definitions.extraIndexes(source, target).stream()
+            .filter(index -> !index.isUnique())
+            .map(IndexClause::name)
+            .toList();
+    return Optional.of(new SchemaDiff(source, target, surplus))
+        .filter(diff -> !diff.findings.differences.isEmpty());
   }
 
-  private static void compareOptions(CreateTable wanted, CreateTable actual, Findings findings) {
-    if (!wanted.engine().equalsIgnoreCase(actual.engine())) {
-      findings.differ("its engine is " + actual.engine() + ", not " + wanted.engine());
-      findings.fix("ENGINE=" + wanted.engine());
-    }
-    Collation collation = wanted.collation();
-    if (collation != null && !collation.equals(actual.collation())) {
-      findings.differ("its default collation is " + actual.collation() + ", not " + collation);
-      findings.fix(CreateTable.defaultCollation(collation));
-    }
+  /**
+   * Whether {@link #nextAlignment} alone can give the table the wanted definition.
+   *
+   * @param keepsRows whether the rows are to stay as they are, which they cannot if other cascades
+   *     have acted on them
+   */
+  public boolean canAlign(boolean keepsRows) {
+    return columnsAgree
+        && actual.key().map(IndexClause::signature).equals(wanted.key().map(IndexClause::signature))
+        && (!keepsRows || foreignKeySignatures(actual).equals(foreignKeySignatures(wanted)));
   }
 
-  private static String comparePartitioning(
-      CreateTable wanted, CreateTable actual, Findings findings) {
-    TokenSpan want = wanted.partitioning();
-    if (Canonical.partitioning(want).equals(Canonical.partitioning(actual.partitioning()))) {
-      return "";
-    }
-    if (want.size() == 0) {
-      findings.differ("it is partitioned, unlike the source");
-      return "REMOVE PARTITIONING";
-    }
-    findings.differ(
-        actual.partitioning().size() == 0 ? "it is not partitioned" : "its partitioning differs");
-    return want.toString();
+  private static Set<List<Object>> foreignKeySignatures(CreateTable table) {
+    return table.foreignKeys().stream()
+        .map(ForeignKeyClause::signature)
+        .collect(Collectors.toSet());
+  }
+
+  public boolean lacksCheck() {
+    return wanted.checks().stream().anyMatch(check -> ConstraintDiff.lacks(actual, check));
+  }
+
+  /** Whether an index of the owner's has the name of a different index of the source's. */
+  public boolean clashesWithOwner() {
+    return clashesWithOwner;
+  }
+
+  /**
+   * The clauses of the next ALTER TABLE on indexes, constraints, options and comments; none if
+   * those are exactly the source's. Compare the table again after running them.
+   */
+  public List<String> nextAlignment() {
+    return findings.stages.values().stream().findFirst().orElse(List.of());
   }
 
   /** One statement, schema-qualified and ending in a semicolon. */
   public String alter() {
-    return "ALTER TABLE " + table + " " + clauses + ";";
+    return "ALTER TABLE " + actual.id() + " " + clauses() + ";";
   }
 
   /** What follows the table's name in {@link #alter}. */
   public String clauses() {
-    return clauses;
+    // The partitioning clause comes last, and without a comma.
+    return (String.join(", ", findings.fixes) + " " + partitioning).strip();
   }
 
   /** The refusal's text, with the statement on its last line. */
   public String message() {
-    return "Target table "
-        + table
-        + " differs from the source: "
-        + String.join("; ", differences)
-        + ".\nNothing was written. Run this on the target, then restart the task:\n"
-        + alter();
+    return "Target table %s differs from the source: %s.\nNothing was written. Run this on the target, then restart the task:\n%s"
+        .formatted(actual.id(), String.join("; ", findings.differences), alter());
   }
 
   @Override

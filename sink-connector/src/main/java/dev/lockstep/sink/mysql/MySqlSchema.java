@@ -171,32 +171,19 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed {
-    requireNoUncommittedRows();
-    try {
-      encryption.create(table, autoIncrement);
-    } catch (SQLException e) {
-      throw DdlErrors.of(e);
-    }
+    tryDdl(table.id(), () -> encryption.create(table, autoIncrement));
   }
 
   @Override
   public void tryCreating(TableDefinition table, Set<TableId> changing) throws DdlFailed {
-    requireNoUncommittedRows();
-    try {
-      new TrialTable(connections.sink()).run(connection, encryption, table, changing);
-    } catch (SQLException e) {
-      throw DdlErrors.of(e);
-    }
+    TrialTable trial = new TrialTable(connections.sink());
+    tryDdl(table.id(), () -> trial.run(connection, encryption, table, changing));
   }
 
   @Override
   public void alter(TableDefinition table, List<String> clauses) throws DdlFailed {
-    prepareDdlOn(table.id());
-    try {
-      TableDdlStatements.alter(connection, table, String.join(", ", clauses));
-    } catch (SQLException e) {
-      throw DdlErrors.of(e);
-    }
+    tryDdl(
+        table.id(), () -> TableDdlStatements.alter(connection, table, String.join(", ", clauses)));
   }
 
   @Override
@@ -336,6 +323,17 @@ final class MySqlSchema implements TargetSchema {
     }
   }
 
+  /** Runs DDL whose failure concerns only its table. */
+  private void tryDdl(TableId table, Jdbc.Command ddl) throws DdlFailed {
+    prepareDdlOn(table);
+    try {
+      ddl.run();
+    } catch (SQLException e) {
+      throw DdlErrors.of(e);
+    }
+  }
+
+  /** Runs DDL whose failure stops the task. */
   private void runDdl(TableId table, Jdbc.Command ddl) {
     prepareDdlOn(table);
     try {

@@ -9,6 +9,7 @@ import dev.lockstep.sink.diff.Definitions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,13 @@ import org.jspecify.annotations.Nullable;
 /** Says what dropping target tables would take away, beyond what a new copy brings back. */
 public final class Losses {
   private static final int MAX_NAMED = 20;
+
+  /**
+   * What one step destroys: the values in these columns, or the whole table if it names none.
+   *
+   * @param wanted the source's definition; null if that is not known
+   */
+  record Loss(TableId table, @Nullable TableDefinition wanted, List<String> columns) {}
 
   private final TargetSchema schema;
 
@@ -26,13 +34,13 @@ public final class Losses {
   /**
    * The closing sentences of every refusal that {@code force} overcomes.
    *
-   * @param tables as for {@link #of}
+   * @param tables as for {@link #ofTables}
    * @param allTables whether force would also drop tables that the sink has not heard of yet
    * @param spent whether force is set already
    */
   public String forceOffer(
       Map<TableId, @Nullable TableDefinition> tables, boolean allTables, boolean spent) {
-    String known = of(tables);
+    String known = ofTables(tables, true);
     String others =
         "that bears the name of one that this sink takes, with all its rows, triggers and indexes";
     String dropped =
@@ -43,37 +51,30 @@ public final class Losses {
         .formatted(dropped, spent ? " " + Settings.FORCE_SPENT : "");
   }
 
-  /**
-   * Names those of the tables that exist, their triggers, and their indexes that the source lacks.
-   *
-   * @param tables each with the source's definition, or null if that is not known
-   */
-  String of(Map<TableId, @Nullable TableDefinition> tables) {
-    return of(tables, true);
-  }
-
-  /** What these plans would drop on the sink's own account; empty if nothing. */
-  String ofPlans(List<TablePlan> plans) {
-    List<String> columns =
-        plans.stream()
-            .flatMap(
-                plan ->
-                    plan.lostColumns().stream()
-                        .map(name -> Names.quote(name) + " of " + plan.wanted().id()))
-            .toList();
+  /** Words for what these steps destroy. */
+  String describe(List<Loss> losses) {
+    Map<TableId, @Nullable TableDefinition> dropped = new TreeMap<>();
+    List<String> columns = new ArrayList<>();
+    for (Loss loss : losses) {
+      if (loss.columns().isEmpty()) {
+        dropped.put(loss.table(), loss.wanted());
+      }
+      loss.columns().forEach(name -> columns.add(Names.quote(name) + " of " + loss.table()));
+    }
     return Stream.of(
-            ofRebuild(TablePlan.definitions(TablePlan.with(plans, TablePlan.Action.REBUILD))),
+            ofTables(dropped, false),
             columns.isEmpty() ? "" : "the values in the columns " + named(columns))
         .filter(part -> !part.isEmpty())
         .collect(Collectors.joining("; and "));
   }
 
-  /** A rebuild puts the owner's indexes back, if their columns stay. */
-  String ofRebuild(Map<TableId, @Nullable TableDefinition> tables) {
-    return of(tables, false);
-  }
-
-  private String of(Map<TableId, @Nullable TableDefinition> tables, boolean losesIndexes) {
+  /**
+   * Names those of the tables that exist, their triggers, and their parts that the source lacks.
+   *
+   * @param tables each with the source's definition, or null if that is not known
+   * @param losesIndexes false for a rebuild, which puts back the owner's indexes whose columns stay
+   */
+  String ofTables(Map<TableId, @Nullable TableDefinition> tables, boolean losesIndexes) {
     List<String> columns = new ArrayList<>();
     List<String> existing = new ArrayList<>();
     List<String> triggers = new ArrayList<>();

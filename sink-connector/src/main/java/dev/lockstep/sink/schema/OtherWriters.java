@@ -20,27 +20,28 @@ final class OtherWriters {
   private final TargetSchema schema;
   private final TargetTables tables;
   private final Committer committer;
-  private final DefinitionCheck check;
+  private final TargetInspector inspector;
 
   /** How many rows each event had written at the last look; null before the first. */
   private @Nullable Map<TableId, Long> rowsWritten;
 
   OtherWriters(
-      TargetSchema schema, TargetTables tables, Committer committer, DefinitionCheck check) {
+      TargetSchema schema, TargetTables tables, Committer committer, TargetInspector inspector) {
     this.schema = schema;
     this.tables = tables;
     this.committer = committer;
-    this.check = check;
+    this.inspector = inspector;
   }
 
   /**
-   * Takes the proof from the tables that one may have changed, and refuses one that surely does.
+   * Marks the tables diverged that a trigger or event may have changed. Refuses a trigger, and an
+   * event whose body writes to a table of the sink.
    */
   void check() throws InterruptedException {
     List<TargetTable> triggered = following(schema.tablesWithTriggers().stream());
     if (!triggered.isEmpty()) {
       doubt(triggered, "A trigger was added to it on the target.");
-      check.checkUnchanged(triggered);
+      inspector.checkUnchanged(triggered);
     }
     Map<TableId, Long> before = rowsWritten;
     rowsWritten = new HashMap<>();

@@ -1,17 +1,19 @@
 package dev.lockstep.sink.schema;
 
-import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.table.ShadowTables;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The net effect of one statement's renames, which take effect in order. */
-record Renames(List<Statement.TableDdl.Rename> steps) {
+record Renames(List<TableDdl.Rename> steps) {
 
   /** What the table that has this name before the statement is called after it. */
   TableId finalName(TableId table) {
@@ -37,6 +39,18 @@ record Renames(List<Statement.TableDdl.Rename> steps) {
     return false;
   }
 
+  /** Those of the statement's names that a table has beforehand. */
+  List<TableId> existingAmong(List<TableId> names) {
+    return names.stream().filter(name -> !creates(name)).toList();
+  }
+
+  /** The new source name of each of these tables that gets one. */
+  Map<TargetTable, TableId> newNames(List<TargetTable> tables) {
+    return tables.stream()
+        .filter(table -> !finalName(table.source()).equals(table.source()))
+        .collect(Collectors.toMap(table -> table, table -> finalName(table.source())));
+  }
+
   /** Whether the statement uses this name, and no table has it afterwards. */
   boolean vacates(TableId table) {
     boolean vacant = false;
@@ -50,12 +64,12 @@ record Renames(List<Statement.TableDdl.Rename> steps) {
    * RENAME TABLE also renames views, which a target lacks. {@code isView} judges by a name before
    * the statement.
    */
-  static Statement.TableDdl withoutViews(Statement.TableDdl ddl, Predicate<TableId> isView) {
-    if (ddl.kind() != Statement.TableDdl.Kind.RENAME) {
+  static TableDdl withoutViews(TableDdl ddl, Predicate<TableId> isView) {
+    if (ddl.kind() != TableDdl.Kind.RENAME) {
       return ddl;
     }
     Map<TableId, Boolean> moved = new HashMap<>();
-    List<Statement.TableDdl.Rename> steps = new ArrayList<>();
+    List<TableDdl.Rename> steps = new ArrayList<>();
     for (var step : ddl.renames()) {
       boolean view = moved.getOrDefault(step.from(), isView.test(step.from()));
       moved.put(step.to(), view);
@@ -63,7 +77,7 @@ record Renames(List<Statement.TableDdl.Rename> steps) {
         steps.add(step);
       }
     }
-    return new Statement.TableDdl(
+    return new TableDdl(
         ddl.kind(),
         steps.stream().flatMap(step -> Stream.of(step.from(), step.to())).distinct().toList(),
         steps,

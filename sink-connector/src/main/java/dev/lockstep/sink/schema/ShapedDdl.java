@@ -44,7 +44,7 @@ final class ShapedDdl {
     TargetTable first = tables.of(ddl.tables().get(0));
     TableFilter scope = state.scope();
     boolean shaped = !after.isWhole() || (scope != null && !scope.excludedColumns().isEmpty());
-    List<String> ownerIndexes = first == null ? List.of() : OwnerIndexes.noted(first);
+    List<String> ownerIndexes = first == null ? List.of() : first.departures().ownIndexes();
     if ((!shaped && ownerIndexes.isEmpty()) || !after.isConcernedBy(ddl)) {
       return message;
     }

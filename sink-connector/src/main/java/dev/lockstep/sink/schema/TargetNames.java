@@ -1,27 +1,43 @@
 package dev.lockstep.sink.schema;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.tables.TargetTable;
-import dev.lockstep.sink.tables.TargetTables;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses names on the target that would collide with another table or with the state database. */
-record TargetNames(DatabaseRename rename, TargetTables tables, String stateDatabase) {
+/**
+ * Refuses the names on the target that one record or statement would give to two tables, or that
+ * the sink must not write to.
+ */
+final class TargetNames {
+  private final SchemaContext context;
+  private final String sourceUuid;
+  private final @Nullable TableFilter captured;
+
+  /** The source tables that were checked so far, by their names on the target. */
+  private final Map<TableId, TableId> sources = new HashMap<>();
+
+  /** {@code captured} is what the source captures; null if that is not known. */
+  TargetNames(SchemaContext context, String sourceUuid, @Nullable TableFilter captured) {
+    this.context = context;
+    this.sourceUuid = sourceUuid;
+    this.captured = captured;
+  }
+
   /**
    * Refuses a table whose name on the target is another's.
    *
-   * @param sources the source tables checked so far, by target name; {@code source} is added
    * @param leaves whether a table that the sink holds now gives its name up
    */
-  void requireOneSource(TableId source, Map<TableId, TableId> sources, Predicate<TableId> leaves) {
-    TableId target = rename.apply(source);
+  void requireOneSource(TableId source, Predicate<TableId> leaves) {
+    TableId target = context.targetOf(source);
     TableId other = sources.put(target, source);
-    TargetTable holder = tables.at(target);
+    TargetTable holder = context.tables().at(target);
     if (other == null && holder != null && holder.replicated() && !leaves.test(holder.source())) {
       other = holder.source();
     }
@@ -32,13 +48,17 @@ record TargetNames(DatabaseRename rename, TargetTables tables, String stateDatab
     }
   }
 
-  /** {@code captured} is what the source captures, if the target is the source's own server. */
-  void requireFreeName(TableId target, @Nullable TableFilter captured) {
-    if (target.database().equals(rename.target().fold(stateDatabase))) {
+  /** Refuses a table that would lie in the state database, or that the source would capture. */
+  void requireFree(TableId source) {
+    TableId target = context.targetOf(source);
+    NameCase nameCase = context.selection().rename().target();
+    if (target.database().equals(nameCase.fold(context.config().stateDatabase()))) {
       throw new Refusal(
           "Table %s would lie in the sink's state database. Nothing was written. Change state.database or database.rename."
               .formatted(target));
-    } else if (captured != null && captured.matches(target)) {
+    } else if (captured != null
+        && captured.matches(target)
+        && sourceUuid.equals(context.targetUuid())) {
       throw new Refusal(
           "The target is the source's own server, and %s is among the tables that the source captures. Nothing was written. Point database.hostname at another server, or set database.rename."
               .formatted(target));

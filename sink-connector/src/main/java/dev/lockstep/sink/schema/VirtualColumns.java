@@ -24,17 +24,17 @@ public final class VirtualColumns {
   private VirtualColumns() {}
 
   /**
-   * What is there is read from the target, so this can run twice, and spares the owner's indexes.
+   * Drops the columns. It reads from the target which ones are there and have no index of the
+   * owner's, so it can run twice.
    */
   public static void drop(TargetSchema schema, TargetTable table, Committer committer)
       throws InterruptedException {
     TableDefinition definition = requireNonNull(table.definition());
     Optional.ofNullable(schema.definition(table.target()))
-        .ifPresent(actual -> OwnColumns.note(table, actual));
+        .ifPresent(actual -> OwnerParts.noteColumns(table, actual));
     table.depart(table.departures().withVirtualDropped(true));
     committer.commit();
-    List<String> columns =
-        Definitions.droppableVirtualColumns(OwnColumns.readWithout(schema, table));
+    List<String> columns = Definitions.droppableVirtualColumns(OwnerParts.read(schema, table));
     if (!columns.isEmpty()) {
       alter(
           schema,
@@ -43,7 +43,7 @@ public final class VirtualColumns {
     }
   }
 
-  /** What is missing is read from the target, so this can run twice. */
+  /** Adds the columns again. It reads from the target which are missing, so it can run twice. */
   public static void restore(TargetSchema schema, TargetTable table) {
     if (!table.departures().virtualDropped()) {
       return;

@@ -1,4 +1,4 @@
-/** Decides which tables to create, adopt or rebuild, and which DDL to replay. */
+/** Keeps the definitions of target tables equal to the source, by planned and approved steps. */
 @NullMarked
 package dev.lockstep.sink.schema;
 

@@ -23,7 +23,8 @@ public record Departures(
     boolean altering,
     boolean virtualDropped,
     boolean unindexed) {
-  static final Departures NONE = new Departures(List.of(), null, List.of(), false, false, false);
+  public static final Departures NONE =
+      new Departures(List.of(), null, List.of(), false, false, false);
 
   /** The stored field {@code shaping}. Its components' names are part of the format. */
   public record StoredChange(List<String> ownerIndexes, boolean altering, boolean virtualDropped) {}

@@ -28,31 +28,57 @@ class AlignmentTest {
     assertThat(
             String.join(
                 ", ",
-                new Alignment(table(wanted, ""), List.of("mine"), null).next(table(actual, ""))))
+                new SchemaDiff(table(wanted, ""), table(actual, ""), List.of("mine"), null)
+                    .nextAlignment()))
         .isEqualTo(clauses == null ? "" : clauses);
   }
 
   @Test
   void replacesOnlyThoseOptionsThatTheEarlierTableHad() {
     String key = "KEY `a` (`a`)";
-    Alignment alignment =
-        new Alignment(
+    SchemaDiff diff =
+        new SchemaDiff(
             table(key, "STATS_PERSISTENT=1"),
+            table(key, "ROW_FORMAT=COMPACT COMMENT='mine'"),
             List.of(),
             table(key, "ROW_FORMAT=COMPACT COMMENT='old'"));
-    assertThat(alignment.next(table(key, "ROW_FORMAT=COMPACT COMMENT='mine'")))
-        .containsExactly("ROW_FORMAT=DEFAULT", "STATS_PERSISTENT=1");
+
+    assertThat(diff.nextAlignment()).containsExactly("ROW_FORMAT=DEFAULT", "STATS_PERSISTENT=1");
   }
 
   @Test
   void otherCascadesDoNotLeaveTheRowsAsTheyAre() {
     String key = "CONSTRAINT `%s` FOREIGN KEY (`a`) REFERENCES `p` (`id`) %s";
-    Alignment alignment = new Alignment(table(key.formatted("new", ""), ""), List.of(), null);
-    assertThat(alignment.suffices(table(key.formatted("old", ""), ""), true)).isTrue();
-    assertThat(alignment.suffices(table(key.formatted("new", "ON DELETE CASCADE"), ""), true))
-        .isFalse();
-    assertThat(alignment.suffices(table(key.formatted("new", "ON DELETE CASCADE"), ""), false))
-        .isTrue();
+    String wanted = key.formatted("new", "");
+    SchemaDiff cascading = diff(wanted, key.formatted("new", "ON DELETE CASCADE"));
+
+    assertThat(diff(wanted, key.formatted("old", "")).canAlign(true)).isTrue();
+    assertThat(cascading.canAlign(true)).isFalse();
+    assertThat(cascading.canAlign(false)).isTrue();
+  }
+
+  @Test
+  void givesACheckItsNameInPlace() {
+    String check = "CONSTRAINT `t_chk_2` CHECK ((`a` > 0))";
+    SchemaDiff misnamed = diff(check, check.replace("_2", "_1"));
+
+    assertThat(misnamed.canAlign(true)).isTrue();
+    assertThat(misnamed.nextAlignment()).containsExactly("DROP CHECK `t_chk_1`");
+    assertThat(diff(check + ", KEY `a` (`a`)", "KEY `a` (`a`)").nextAlignment())
+        .containsExactly("ADD " + check);
+  }
+
+  @Test
+  void asksAnOperatorOnlyForTheDifferencesThatCount() {
+    TableDefinition wanted = table("KEY `a` (`a`), KEY `b` (`b`)", "COMMENT='new'");
+    TableDefinition actual = table("KEY `b` (`b`), KEY `mine` (`a`)", "");
+
+    assertThat(SchemaDiff.between(wanted, actual).orElseThrow().clauses())
+        .isEqualTo("ADD KEY `a` (`a`)");
+  }
+
+  private static SchemaDiff diff(String wanted, String actual) {
+    return new SchemaDiff(table(wanted, ""), table(actual, ""), List.of(), null);
   }
 
   private static TableDefinition table(String keys, String options) {

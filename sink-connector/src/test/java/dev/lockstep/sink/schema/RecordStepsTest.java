@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class SchemaReconcilerTest {
+class RecordStepsTest {
   private static final TableDefinition WIDER =
       Tables.table(Tables.id("a"), List.of("id", "v", "extra"));
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DdlApplierTest {
+class StatementStepsTest {
   private final Scenario sink = Scenario.following();
 
   @Test

@@ -1,0 +1,56 @@
+package dev.lockstep.sink.schema;
+
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What the tables of one schema record call for. All tables pass each stage before any enters the
+ * next, so no table is dropped until every rebuild has been tried and its rows are saved.
+ */
+final class RecordSteps {
+  /**
+   * The steps that take the tables' names. They are committed before any DDL, so that after a crash
+   * the sink still owns the tables, and does not take a dropped or empty one for copied.
+   */
+  final List<Step> claims = new ArrayList<>();
+
+  final List<Step> preparations = new ArrayList<>();
+  final List<Step> drops = new ArrayList<>();
+
+  /** The steps that create, alter and follow the tables, parents first. */
+  final List<Step> builds = new ArrayList<>();
+
+  /** Why the record is refused. In that case only the {@link #expectations} are run. */
+  final List<String> problems = new ArrayList<>();
+
+  final List<Step> expectations = new ArrayList<>();
+
+  /** The tables among the problems that have rows and are not the sink's. */
+  final List<WantedDefinition> inTheWay = new ArrayList<>();
+
+  /** The target tables that are to be encrypted, and so need a keyring. */
+  final List<TableId> encrypted = new ArrayList<>();
+
+  final List<TargetTable> uninspected = new ArrayList<>();
+
+  /** Whether {@code force} would drop a table by a record from before force was set. */
+  boolean awaitsCurrentRecord;
+
+  void setAside(TableId source, String reason) {
+    claims.add(new Step.SetAside(source, reason));
+  }
+
+  List<Step> inOrder() {
+    List<Step> all = new ArrayList<>(claims);
+    all.add(new Step.Commit());
+    if (!preparations.isEmpty()) {
+      all.addAll(preparations);
+      all.add(new Step.Commit());
+    }
+    all.addAll(drops);
+    all.addAll(builds);
+    return all;
+  }
+}

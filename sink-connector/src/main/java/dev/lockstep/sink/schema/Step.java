@@ -1,0 +1,354 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.tables.CopyCause;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One change to the target's tables or to the sink's state. Planners make steps, and only a {@link
+ * StepRunner} runs them. The short ones are declared here, and the longer ones in their own files.
+ */
+sealed interface Step
+    permits Step.Select,
+        Step.AskForCatalog,
+        Step.Commit,
+        Step.IntendDrop,
+        Step.Refuse,
+        Step.Claim,
+        Step.Note,
+        Step.SetAside,
+        Step.Release,
+        Step.Expect,
+        Step.Unconfirm,
+        Step.AwaitChildren,
+        Step.BuildIndexes,
+        Step.DeferIndexes,
+        Step.HandOverIndexes,
+        Step.TryCreating,
+        Step.SaveRows,
+        Step.Drop,
+        Step.Remove,
+        Step.Create,
+        Step.Encrypt,
+        Alter,
+        Follow,
+        Replay,
+        ReadBack,
+        Conclude {
+
+  void run(StepRunner runner) throws DdlFailed, CannotSave, InterruptedException;
+
+  /** The source table that is set aside if the step fails; null if it has no single table. */
+  default @Nullable TableId source() {
+    return null;
+  }
+
+  /** What the step destroys on the target without {@code force}; null if nothing. */
+  default Losses.@Nullable Loss loss() {
+    return null;
+  }
+
+  /** Moves the sink's selection on to a schema record. */
+  record Select(Selection selection) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.state.selected(selection);
+    }
+  }
+
+  /** Has the sink ask the source for a new record of all tables, in place of an older one. */
+  record AskForCatalog(long offset) implements Step {
+    private static final Logger LOG = LoggerFactory.getLogger(AskForCatalog.class);
+
+    @Override
+    public void run(StepRunner runner) {
+      LOG.info(
+          "The schema record at offset {} is too old to take a table over by. Asking the source for"
+              + " a new one.",
+          offset);
+      runner.state.forgetCatalog();
+    }
+  }
+
+  /** Makes the steps so far durable, which also shows that this task is not fenced. */
+  record Commit() implements Step {
+    @Override
+    public void run(StepRunner runner) throws InterruptedException {
+      runner.state.acceptTarget();
+      runner.commit();
+    }
+  }
+
+  /**
+   * Commits that a DROP is about to run, which tells a restart why tables are gone. A DROP can run
+   * twice, so its intent needs no fingerprint.
+   */
+  record IntendDrop(Position txn) implements Step {
+    @Override
+    public void run(StepRunner runner) throws InterruptedException {
+      runner.intend(new Checkpoint.Intent(txn, ""));
+    }
+  }
+
+  /** Stops the task, once the steps before it have prepared the restart. */
+  record Refuse(Refusal refusal) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      throw refusal;
+    }
+  }
+
+  /**
+   * Takes the table's name on the target. The table then waits for its definition and a copy.
+   *
+   * @param isNew whether the source has just created it, so that it has begun no cascade
+   */
+  record Claim(TableId source, String why, boolean isNew) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      TableId target = runner.context.targetOf(source);
+      if (isNew) {
+        runner.tables.claimNew(source, target, why, CopyCause.SOURCE_DDL);
+      } else {
+        runner.tables.claim(source, target, why, CopyCause.SOURCE_DDL);
+      }
+    }
+  }
+
+  /** Stores what a schema record and the target tell of a table beside its definition. */
+  record Note(TableId source, Message.Schemas.Table described, List<String> ownColumns)
+      implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      TargetTable table = runner.table(source);
+      table.lineage(described.lineage());
+      table.estimate(described.estimatedRows());
+      table.depart(table.departures().withOwnColumns(ownColumns));
+    }
+  }
+
+  /** Sets a table aside, and claims it first if it is new to the sink. */
+  record SetAside(TableId source, String reason) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      if (runner.tables.of(source) == null) {
+        runner.tables.claim(source, runner.context.targetOf(source), reason);
+      }
+      runner.tables.setAside(runner.table(source), reason);
+    }
+  }
+
+  /** Leaves a table to its owner, while it lives on in the source under another name. */
+  record Release(TargetTable table) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.tables.releaseOutOfScope(table);
+    }
+  }
+
+  /**
+   * Stores the definition that a refusal asks the operator to give the table, so that the check at
+   * the next start passes once that is done.
+   */
+  record Expect(TargetTable table, TableDefinition wanted) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      String key = table.keyShape();
+      runner.tables.define(table, wanted, true);
+      table.editProgress().redefined(!key.equals(table.keyShape()));
+    }
+  }
+
+  /**
+   * Has the next schema record compare a table again, since the source has run a statement on it
+   * that the target has not.
+   *
+   * @param failed whether the target has tried the statement, which ends the table's proof
+   */
+  record Unconfirm(TargetTable table, boolean failed) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.tables.define(table, requireNonNull(table.definition()), false);
+      if (failed) {
+        table.editProgress().redefined(false);
+      }
+    }
+  }
+
+  /**
+   * Has the children of these target tables wait for a schema record. After a rename that was not
+   * replayed, their foreign keys have the new name on the source and the old one on the target.
+   */
+  record AwaitChildren(Set<TableId> parents) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      String why = "DDL on a table that it refers to could not be replayed.";
+      for (TargetTable table : runner.tables.all()) {
+        if (table.takesChanges() && table.refersTo(parents)) {
+          runner.tables.awaitSchema(table, why, CopyCause.SOURCE_DDL);
+        }
+      }
+    }
+  }
+
+  /** Builds the indexes that these tables were created without. */
+  record BuildIndexes(List<TargetTable> tables) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      tables.forEach(table -> DeferredIndexes.build(runner.schema, table));
+    }
+  }
+
+  /** Notes whether a table that is about to be created gets its plain indexes after its copy. */
+  record DeferIndexes(TableId source, boolean deferred) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      TargetTable table = runner.table(source);
+      table.depart(table.departures().withUnindexed(deferred));
+    }
+  }
+
+  /** Has the table that an online schema change swaps in get the owner's indexes of the old one. */
+  record HandOverIndexes(TargetTable old, TargetTable next) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      List<String> lacking = new ArrayList<>(old.departures().ownIndexes());
+      lacking.removeAll(next.departures().ownIndexes());
+      OwnerParts.keepIndexes(next, lacking, OwnerParts.read(runner.schema, old));
+    }
+  }
+
+  /**
+   * Fails unless the target would create the table again once it is dropped, and notes the owner's
+   * indexes that are to be put back then.
+   *
+   * @param changing the target tables that the same schema record creates or alters
+   */
+  record TryCreating(TableId source, TableDefinition wanted, Set<TableId> changing)
+      implements Step {
+    @Override
+    public void run(StepRunner runner) throws DdlFailed {
+      Set<TableId> unsettled = new HashSet<>(changing);
+      unsettled.add(wanted.id());
+      runner.tables.all().stream()
+          .filter(other -> other.waiting() && !other.progress().isSetAside())
+          .forEach(other -> unsettled.add(other.target()));
+      DeferredIndexes.buildForChild(runner.context, wanted);
+      runner.schema.tryCreating(wanted, unsettled);
+      OwnerParts.keepIndexesForRebuild(runner.schema, runner.table(source), wanted);
+    }
+  }
+
+  /** Saves all rows of a table that is about to lose values, if some may exist nowhere else. */
+  record SaveRows(TableId source) implements Step {
+    @Override
+    public void run(StepRunner runner) throws CannotSave, InterruptedException {
+      if (runner.table(source).progress().mayHoldOwnRows()) {
+        runner.saveRows(runner.table(source));
+      }
+    }
+  }
+
+  /**
+   * Drops a target table in order to create it again.
+   *
+   * @param wanted null if a statement of the source creates it
+   * @param forced whether an operator has asked for it by force=true, so it needs no approval
+   */
+  record Drop(TableId source, TableId target, @Nullable TableDefinition wanted, boolean forced)
+      implements Step {
+    private static final Logger LOG = LoggerFactory.getLogger(Drop.class);
+
+    @Override
+    public Losses.@Nullable Loss loss() {
+      return forced ? null : new Losses.Loss(target, wanted, List.of());
+    }
+
+    @Override
+    public void run(StepRunner runner) {
+      LOG.warn(
+          "To copy it afresh, dropping {}",
+          new Losses(runner.schema).ofTables(Collections.singletonMap(target, wanted), forced));
+      runner.schema.dropIfExists(target);
+    }
+  }
+
+  /**
+   * Drops and forgets a table that the source no longer has under its name. A table whose own rows
+   * or columns cannot be saved is released instead.
+   */
+  record Remove(TargetTable table) implements Step {
+    private static final Logger LOG = LoggerFactory.getLogger(Remove.class);
+
+    @Override
+    public Losses.Loss loss() {
+      return new Losses.Loss(table.target(), null, List.of());
+    }
+
+    @Override
+    public void run(StepRunner runner) throws InterruptedException {
+      try {
+        // Without a definition, the sink has only claimed the name, and the table is not its own.
+        if (table.definition() != null) {
+          if (table.progress().mayHoldOwnRows() || OwnerParts.hasOwnValues(table)) {
+            runner.saveRows(table);
+          }
+          runner.schema.dropIfExists(table.target());
+        }
+        runner.tables.remove(table);
+      } catch (CannotSave e) {
+        LOG.warn(
+            "The source has dropped or renamed {}. The target keeps it, since it may hold values"
+                + " that exist nowhere else, and displaced.max.bytes has no room for them.",
+            table.target());
+        runner.tables.release(table);
+      }
+    }
+  }
+
+  /** Creates a table, without the indexes that are deferred. */
+  record Create(TableId source, WantedDefinition wanted) implements Step {
+    @Override
+    public void run(StepRunner runner) throws DdlFailed, InterruptedException {
+      TableDefinition whole = wanted.definition();
+      TableDefinition first =
+          runner.table(source).departures().unindexed()
+              ? Definitions.withoutLastPlainIndexes(whole)
+              : whole;
+      DeferredIndexes.buildForChild(runner.context, whole);
+      try {
+        runner.schema.create(first, wanted.described().autoIncrement());
+      } catch (DdlFailed e) {
+        Alter.dropStaleForeignKeysOrThrow(runner, whole, e);
+        runner.schema.create(first, wanted.described().autoIncrement());
+      }
+    }
+  }
+
+  /** Encrypts a table in place. */
+  record Encrypt(TableId source, TableDefinition wanted) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.schema.encrypt(wanted);
+    }
+  }
+}

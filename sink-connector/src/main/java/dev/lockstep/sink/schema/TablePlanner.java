@@ -1,0 +1,378 @@
+package dev.lockstep.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.destination.TargetSchema;
+import dev.lockstep.sink.diff.Definitions;
+import dev.lockstep.sink.diff.SchemaDiff;
+import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what a schema record calls for on each table, by comparing the wanted definition with the
+ * stored one and with the target's. It adds to the record's steps, and changes nothing else.
+ */
+final class TablePlanner {
+  /**
+   * How many of a record's unchanged tables are compared with the target at once. The rest are
+   * compared while changes flow.
+   */
+  private static final int MAX_INSPECTED = 50;
+
+  /**
+   * A table that exists on the target.
+   *
+   * @param held the sink's entry for its name; null if it has none
+   * @param actual the target's definition, without the {@code ownColumns}
+   */
+  private record Found(
+      WantedDefinition wanted,
+      @Nullable TargetTable held,
+      TableDefinition actual,
+      List<String> ownColumns) {
+    /** Whether the sink applies this very source table's changes to it. */
+    boolean follows() {
+      return held != null && held.takesChanges() && held.source().equals(wanted.source());
+    }
+
+    List<String> ownIndexes() {
+      return OwnerParts.indexes(held, wanted.definition(), actual);
+    }
+  }
+
+  private final SchemaContext context;
+  private final TargetSchema schema;
+  private final SinkConfig config;
+  private final Origin.SchemaRecord origin;
+  private final Selection selection;
+  private final RecordSteps steps;
+  private final DefinitionCheck check;
+  private final CycleCheck cycles;
+
+  /** A foreign key may need a non-unique index of its parent, so those are never deferred. */
+  private final Set<TableId> parents;
+
+  /** The target tables that the record creates or alters. It is complete before any step runs. */
+  private final Set<TableId> changing = new HashSet<>();
+
+  private int unchanged;
+
+  TablePlanner(
+      SchemaContext context,
+      Origin.SchemaRecord origin,
+      Selection selection,
+      List<WantedDefinition> all,
+      RecordSteps steps) {
+    this.context = context;
+    this.schema = context.schema();
+    this.config = context.config();
+    this.origin = origin;
+    this.selection = selection;
+    this.steps = steps;
+    this.check = new DefinitionCheck(context);
+    this.cycles = new CycleCheck(context.targetUuid(), context.selection().rename().target());
+    this.parents =
+        Stream.concat(
+                all.stream().map(WantedDefinition::definition),
+                context.tables().all().stream().map(TargetTable::definition))
+            .filter(Objects::nonNull)
+            .flatMap(table -> table.foreignKeys().stream())
+            .map(ForeignKey::parent)
+            .collect(Collectors.toSet());
+  }
+
+  /**
+   * Returns false if the record is too old to adopt this table or to refuse it as a cycle, since a
+   * replication cycle may have been closed or opened meanwhile.
+   */
+  boolean plan(WantedDefinition wanted) {
+    TargetTable entry = context.tables().at(wanted.target());
+    TargetTable held = entry == null || entry.unwritten() ? null : entry;
+    if (held != null && canInspectLater(wanted, held)) {
+      steps.uninspected.add(held);
+      keep(new Found(wanted, held, wanted.definition(), held.departures().ownColumns()));
+      return true;
+    }
+    TableDefinition actual = schema.definition(wanted.target());
+    if (actual == null && origin.schemas().earlyAt() != null) {
+      // The backlog may create it.
+      return true;
+    }
+    boolean foreign = isForeign(held);
+    String cycle = cycles.objection(wanted.described(), wanted.target(), foreign && actual != null);
+    if (foreign && origin.isBacklog() && (cycle != null || (config.adopts() && actual != null))) {
+      return false;
+    } else if (cycle != null) {
+      String before =
+          " This sink has written to the table before, so also move its offset to the topic's end.";
+      throw new Refusal(foreign ? cycle : cycle + before);
+    } else if (actual == null) {
+      create(wanted, false);
+    } else {
+      planExisting(wanted, held, actual);
+    }
+    return true;
+  }
+
+  private boolean canInspectLater(WantedDefinition wanted, TargetTable held) {
+    return isUnchanged(wanted, held)
+        && held.shape().equals(wanted.mapping().shape())
+        && cycles.objection(wanted.described(), wanted.target(), false) == null
+        && ++unchanged > MAX_INSPECTED;
+  }
+
+  /** Whether a schema record has confirmed this very definition already. */
+  private static boolean isUnchanged(WantedDefinition wanted, TargetTable held) {
+    return held.takesChanges()
+        && held.source().equals(wanted.source())
+        && held.confirmed()
+        && !held.departures().altering()
+        && wanted.definition().equals(held.definition());
+  }
+
+  private static boolean isForeign(@Nullable TargetTable held) {
+    return held == null || held.definition() == null || !held.replicated();
+  }
+
+  private void planExisting(
+      WantedDefinition wanted, @Nullable TargetTable held, TableDefinition actual) {
+    ColumnFilter onSource = origin.schemas().scope().excludedColumns();
+    Predicate<String> withheld =
+        name ->
+            selection.columns().excludes(wanted.source(), name)
+                || onSource.excludes(wanted.source(), name);
+    List<String> own = OwnerParts.columns(held, wanted.definition(), actual, withheld);
+    String keyless = OwnerParts.obstacle(wanted.definition(), actual, own);
+    Found table = new Found(wanted, held, Definitions.withoutColumns(actual, own), own);
+    if (keyless != null) {
+      steps.setAside(wanted.source(), keyless);
+    } else if (held == null || held.definition() == null) {
+      planForeign(table);
+    } else if (getsNewShape(table, held)) {
+      claimIfNew(wanted, own);
+      alter(table, Alter.Reach.NEW_SHAPE);
+      follow(table, true, true);
+    } else {
+      planKnown(table, held);
+    }
+  }
+
+  /** Plans a table that the sink has neither created nor adopted. */
+  private void planForeign(Found table) {
+    WantedDefinition wanted = table.wanted();
+    Optional<String> problem = check.problemWith(wanted.definition(), table.actual());
+    boolean inTheWay = !config.adopts() && schema.hasRows(wanted.target());
+    if (problem.isEmpty() && !inTheWay) {
+      keep(table);
+    } else if (config.force() && context.state().force() != Force.SPENT) {
+      steps.awaitsCurrentRecord |=
+          context.state().force() == Force.ARMED
+              && (origin.isBacklog() || origin.schemas().earlyAt() != null);
+      steps.drops.add(drop(wanted, true));
+      create(wanted, true);
+    } else if (inTheWay) {
+      steps.inTheWay.add(wanted);
+      steps.problems.add(
+          "Target table %s has rows, and this sink has no checkpoint for it. Nothing was written. Check that database.hostname is the right server. If the table is a copy of the source's, set existing.tables=adopt: the sink then replaces the rows that differ, and saves them in displaced_rows. Otherwise exclude the table, set database.rename, or move the table aside with RENAME TABLE, and restart the task."
+              .formatted(wanted.target()));
+    } else {
+      steps.problems.add(problem.orElseThrow());
+    }
+  }
+
+  /** Whether the sink's own table is to hold other columns or rows of the same source table. */
+  private boolean getsNewShape(Found table, TargetTable held) {
+    TableShape shape = table.wanted().mapping().shape();
+    return held.replicated()
+        && held.source().equals(table.wanted().source())
+        && (context.hasNewShape()
+            ? !held.shape().equals(shape)
+            : held.takesChanges() && !Objects.equals(held.shape().filter(), shape.filter()))
+        && check.changeByOwner(held, table.actual()).isEmpty();
+  }
+
+  /** Plans a table whose definition the sink has stored. */
+  private void planKnown(Found table, TargetTable held) {
+    TableDefinition wanted = table.wanted().definition();
+    Optional<String> problem = check.problemWith(wanted, table.actual());
+    if (problem.isEmpty()) {
+      keep(table);
+      return;
+    }
+    // If the target's table is as the sink left it, the difference comes from source DDL that the
+    // sink missed or could not replay.
+    SchemaDiff diff =
+        aligns(table) ? new SchemaDiff(wanted, table.actual(), table.ownIndexes(), null) : null;
+    boolean bySource =
+        check.changeByOwner(held, table.actual()).isEmpty()
+            && (diff == null || !diff.clashesWithOwner());
+    boolean keepsRows = table.follows() && !held.departures().altering();
+    if (bySource && diff != null && diff.canAlign(keepsRows)) {
+      keep(table);
+    } else if (bySource && !(table.follows() && held.confirmed())) {
+      replaceColumns(table, held);
+    } else {
+      steps.expectations.add(new Step.Expect(held, wanted));
+      steps.problems.add(problem.get());
+    }
+  }
+
+  /** Keys are left alone while indexes are deferred, and if the definition is confirmed already. */
+  private static boolean aligns(Found table) {
+    TargetTable held = table.held();
+    return held == null || !(held.departures().unindexed() || isUnchanged(table.wanted(), held));
+  }
+
+  /** Keeps the table's columns. If the sink has not been following it, its rows are replaced. */
+  private void keep(Found table) {
+    WantedDefinition wanted = table.wanted();
+    claimIfNew(wanted, table.ownColumns());
+    if (aligns(table)) {
+      alter(table, Alter.Reach.KEYS);
+    }
+    if (table.follows()) {
+      follow(table, false, !wanted.mapping().shape().equals(requireNonNull(table.held()).shape()));
+    } else {
+      boolean compares =
+          origin.schemas().onRequest() || (config.adopts() && isForeign(table.held()));
+      follow(table, compares && schema.hasRows(wanted.target()), true);
+    }
+  }
+
+  /**
+   * Rebuilds a table whose columns have changed on the source. It is altered in place if a rebuild
+   * would lose the owner's columns, or rows that may exist nowhere else and that an ALTER keeps.
+   */
+  private void replaceColumns(Found table, TargetTable held) {
+    WantedDefinition wanted = table.wanted();
+    if (!table.ownColumns().isEmpty()
+        || (held.progress().mayHoldOwnRows()
+            && wanted.lostColumns(table.actual()).isEmpty()
+            && schema.hasRows(wanted.target()))) {
+      claimForCopy(wanted, table.ownColumns());
+      alter(table, Alter.Reach.NEW_COLUMNS);
+      follow(table, false, true);
+    } else {
+      steps.preparations.add(new Step.TryCreating(wanted.source(), wanted.definition(), changing));
+      steps.preparations.add(new Step.SaveRows(wanted.source()));
+      steps.drops.add(drop(wanted, false));
+      create(wanted, true);
+    }
+  }
+
+  /** Stops the table's changes, if it has taken any, until it is followed again for a copy. */
+  private void claimForCopy(WantedDefinition wanted, List<String> ownColumns) {
+    TargetTable known = context.tables().of(wanted.source());
+    if (known != null && known.takesChanges()) {
+      steps.claims.add(claim(wanted));
+    }
+    claimIfNew(wanted, ownColumns);
+  }
+
+  private void claimIfNew(WantedDefinition wanted, List<String> ownColumns) {
+    if (context.tables().of(wanted.source()) == null) {
+      steps.claims.add(claim(wanted));
+    }
+    steps.claims.add(new Step.Note(wanted.source(), wanted.described(), ownColumns));
+  }
+
+  /** {@code replaces} says that a table of this name is dropped first. */
+  private void create(WantedDefinition wanted, boolean replaces) {
+    TableDefinition definition = wanted.definition();
+    claimForCopy(wanted, List.of());
+    changing.add(wanted.target());
+    if (config.deferIndexes()) {
+      boolean defers =
+          !parents.contains(wanted.target())
+              && !Definitions.withoutPlainIndexes(definition).equals(definition);
+      steps.preparations.add(new Step.DeferIndexes(wanted.source(), defers));
+    }
+    if (Definitions.isEncrypted(definition)) {
+      steps.encrypted.add(wanted.target());
+    }
+    steps.builds.addAll(creation(wanted));
+    steps.builds.add(new Follow(wanted.source(), wanted, origin, false, replaces));
+  }
+
+  private void alter(Found table, Alter.Reach reach) {
+    WantedDefinition wanted = table.wanted();
+    TargetTable held = table.held();
+    List<String> lost = reach == Alter.Reach.KEYS ? List.of() : wanted.lostColumns(table.actual());
+    if (!lost.isEmpty()) {
+      steps.preparations.add(new Step.SaveRows(wanted.source()));
+    }
+    boolean keepsOptions = table.follows() && reach != Alter.Reach.NEW_COLUMNS;
+    changing.add(wanted.target());
+    steps.builds.add(
+        new Alter(
+            wanted.source(),
+            wanted.definition(),
+            reach,
+            table.ownIndexes(),
+            held == null || keepsOptions ? null : held.definition(),
+            lost,
+            table.ownColumns().isEmpty() ? lateRebuild(wanted) : List.of()));
+  }
+
+  /** The steps that rebuild a table after its ALTER has failed. */
+  private static List<Step> lateRebuild(WantedDefinition wanted) {
+    List<Step> rebuild = new ArrayList<>();
+    rebuild.add(new Step.TryCreating(wanted.source(), wanted.definition(), Set.of()));
+    rebuild.add(new Step.SaveRows(wanted.source()));
+    rebuild.add(claim(wanted));
+    rebuild.add(new Step.Commit());
+    rebuild.add(drop(wanted, false));
+    rebuild.addAll(creation(wanted));
+    return rebuild;
+  }
+
+  private void follow(Found table, boolean reconciles, boolean withholdsAnew) {
+    WantedDefinition wanted = table.wanted();
+    if (Definitions.isEncrypted(wanted.definition()) && !Definitions.isEncrypted(table.actual())) {
+      steps.encrypted.add(wanted.target());
+      steps.builds.add(new Step.Encrypt(wanted.source(), wanted.definition()));
+    }
+    steps.builds.add(new Follow(wanted.source(), wanted, origin, reconciles, withholdsAnew));
+  }
+
+  private static Step claim(WantedDefinition wanted) {
+    return new Step.Claim(wanted.source(), "It is being copied.", false);
+  }
+
+  private static Step drop(WantedDefinition wanted, boolean forced) {
+    return new Step.Drop(wanted.source(), wanted.target(), wanted.definition(), forced);
+  }
+
+  /** MySQL names and orders the indexes of foreign keys itself, so those are aligned afterwards. */
+  private static List<Step> creation(WantedDefinition wanted) {
+    Step create = new Step.Create(wanted.source(), wanted);
+    Step align =
+        new Alter(
+            wanted.source(),
+            wanted.definition(),
+            Alter.Reach.KEYS,
+            List.of(),
+            null,
+            List.of(),
+            List.of());
+    return wanted.definition().foreignKeys().isEmpty() ? List.of(create) : List.of(create, align);
+  }
+}
