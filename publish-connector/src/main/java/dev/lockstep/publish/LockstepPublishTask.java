@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.task.Gauges;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.events.PublishMetrics;
+import dev.lockstep.publish.events.Publisher;
 import dev.lockstep.publish.kafka.KafkaPublisher;
 import dev.lockstep.publish.offset.PublishOffset;
 import java.io.IOException;
@@ -57,6 +59,8 @@ public final class LockstepPublishTask extends SourceTask {
       }
       List<SourceRecord> records = publisher.poll();
       return records.isEmpty() ? null : records;
+    } catch (CannotResume e) {
+      throw Publisher.withWayOn(e);
     } catch (IOException e) {
       retryAfter(e);
     } catch (KafkaException e) {

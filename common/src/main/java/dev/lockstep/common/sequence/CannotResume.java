@@ -3,9 +3,8 @@ package dev.lockstep.common.sequence;
 import dev.lockstep.common.Refusal;
 
 /**
- * A refusal to go on from the checkpoint, which {@code force} overcomes by starting over. The
- * sink's apply loop adds the ways on to the message, since only it knows where the topic ends and
- * which tables {@code force} would drop.
+ * A refusal to go on from where a reader of the stream stands. The sink and the publisher each add
+ * their ways on to the message. A sink's {@code force} overcomes it by starting over.
  */
 public final class CannotResume extends Refusal {
   private static final long serialVersionUID = 1L;
@@ -34,6 +33,11 @@ public final class CannotResume extends Refusal {
     super(problem);
     this.fault = fault;
     this.restartAt = restartAt;
+  }
+
+  /** The topic does not lead on, and nothing in the backlog can be joined. */
+  public static CannotResume inStream(String problem) {
+    return new CannotResume(Fault.STREAM, problem, TOPIC_END);
   }
 
   public Fault fault() {

@@ -3,7 +3,9 @@ package dev.lockstep.common.sequence;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableFilter;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,24 @@ public record Checkpoint(
   public static final Checkpoint NONE =
       new Checkpoint(
           "", "", -1, 0, SequencerState.EMPTY, null, "", false, null, false, null, null, null);
+
+  /** Returns the extent of the sink's topic, or throws unless reading can go on at {@code next}. */
+  public TopicExtent requireIn(String configured, @Nullable TopicExtent extent, long next)
+      throws IOException {
+    if (sequencer.position() == null) {
+      return StreamReader.requireTopic(configured, extent);
+    } else if (!topic.equals(configured)) {
+      throw CannotResume.inStream(
+          "Reading cannot go on in topic '%s' after position %s: the checkpoint belongs to topic '%s'. If that is the one meant, correct `topics`."
+              .formatted(configured, sequencer.position(), topic));
+    }
+    return StreamReader.requireRecords(topic, extent, topicId, next, sequencer);
+  }
+
+  /** Whether reading can go on at this checkpoint. */
+  public boolean isIn(String configured, @Nullable TopicExtent extent) {
+    return topic.equals(configured) && TopicExtent.loss(extent, topicId, offset) == null;
+  }
 
   /** Where the last whole copy that the sink took begins in the topic; null if it knows of none. */
   public Copies.@Nullable Start wholeCopy() {

@@ -1,7 +1,6 @@
 package dev.lockstep.common.sequence;
 
 import dev.lockstep.common.position.FileId;
-import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
@@ -88,7 +87,7 @@ record Continuity(
     if (more instanceof GtidSet all && less instanceof GtidSet some) {
       return all.minus(some).origins().stream().anyMatch(of -> of.uuid().equals(serverUuid));
     }
-    return more instanceof FilePosition && less instanceof FilePosition && !less.contains(more);
+    return more.isSameKindAs(less) && !less.contains(more);
   }
 
   private CannotResume serverLacksApplied() {
@@ -106,7 +105,7 @@ record Continuity(
   }
 
   private boolean sameKind() {
-    return applied instanceof GtidSet == resume.head() instanceof GtidSet;
+    return applied.isSameKindAs(resume.head());
   }
 
   private boolean serverHasApplied() {
@@ -118,7 +117,7 @@ record Continuity(
     boolean headIsStale = movedAt >= resume.topicEnd();
     return sameServer()
         ? headIsStale || resume.head().contains(applied)
-        : applied instanceof GtidSet && resume.head().contains(applied);
+        : applied.isGtids() && resume.head().contains(applied);
   }
 
   private boolean sameServer() {

@@ -3,10 +3,10 @@ package dev.lockstep.common.sequence;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.FileId;
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.MessageVisitor;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.wire.Fragments;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which of a topic's records a sink applies, so that each source transaction takes effect
+ * Decides which of a topic's records a reader applies, so that each source transaction takes effect
  * once, whole and in binlog order. It does no I/O, and belongs to one thread.
  *
  * <p>The topic can hold a transaction several times: a producer repeats records, and a restarted
@@ -44,14 +44,14 @@ import org.jspecify.annotations.Nullable;
  *       record.
  * </ol>
  */
-public final class TransactionSequencer {
+final class TransactionSequencer {
   private static final int MAX_RUNS = 8;
 
   /**
    * After a rewind, the transactions of {@code run} displace any other run's open unit, up to the
    * offset {@code until}.
    */
-  public record Preference(String run, long until) {}
+  record Preference(String run, long until) {}
 
   private static final class Run {
     final String id;
@@ -84,7 +84,7 @@ public final class TransactionSequencer {
   }
 
   private final List<Run> runs = new ArrayList<>();
-  private final @Nullable Preference preference;
+  private @Nullable Preference preference;
   private String stream;
   private String serverUuid;
   private @Nullable Position position;
@@ -97,7 +97,7 @@ public final class TransactionSequencer {
 
   private @Nullable String hole;
 
-  public TransactionSequencer(SequencerState state, @Nullable Preference preference) {
+  TransactionSequencer(SequencerState state, @Nullable Preference preference) {
     this.preference = preference;
     stream = state.stream();
     serverUuid = state.serverUuid();
@@ -110,24 +110,25 @@ public final class TransactionSequencer {
         .forEach(run -> runs.add(new Run(run.id(), run.next(), run.position(), run.file())));
   }
 
-  public @Nullable Position position() {
+  @Nullable Position position() {
     return position;
   }
 
-  public String serverUuid() {
+  String serverUuid() {
     return serverUuid;
   }
 
   /** Describes records that are missing, unless a trusted run has been heard from since. */
-  public @Nullable String hole() {
+  @Nullable String hole() {
     return hole;
   }
 
-  /**
-   * The state to checkpoint with the next offset. Null if a restart from that offset would miss the
-   * start of a unit, or forget a hole.
-   */
-  public @Nullable SequencerState checkpointableState() {
+  /** What the sequencer that reads the topic again must be given. */
+  @Nullable Preference preference() {
+    return preference;
+  }
+
+  @Nullable SequencerState checkpointableState() {
     if (applying != null || hole != null || anyRunInNeededTransaction()) {
       return null;
     }
@@ -138,15 +139,11 @@ public final class TransactionSequencer {
     return new SequencerState(stream, serverUuid, position, scope, movedAt, saved, movedIn);
   }
 
-  /**
-   * Notes that the caller has rolled back the open unit. If that was a transaction and its run
-   * finishes it after all, {@link #accept} asks for a rewind.
-   */
-  public void abandoned() {
+  void abandoned() {
     applying = null;
   }
 
-  public Decision accept(Envelope envelope, long offset) {
+  Decision accept(Envelope envelope, long offset) {
     Message message = envelope.message();
     Run run = find(envelope.run());
     if (message instanceof Message.Notice || (run != null && envelope.seq() < run.next)) {
@@ -167,25 +164,113 @@ public final class TransactionSequencer {
       }
       message = run.fragments.add(fragment);
     }
-    if (message == null || message instanceof Message.Ignorable) {
+    if (!(message instanceof Message.Content content)) {
       return Decision.IGNORE;
-    } else if (message instanceof Message.Columns) {
+    }
+    Turn turn = new Turn(run, offset);
+    content.accept(turn);
+    return turn.decision;
+  }
+
+  /** Decides on the message that is due from a trusted run. */
+  private final class Turn implements MessageVisitor<RuntimeException> {
+    private final Run run;
+    private final long offset;
+    private Decision decision = Decision.IGNORE;
+
+    Turn(Run run, long offset) {
+      this.run = run;
+      this.offset = offset;
+    }
+
+    @Override
+    public void change(Message.Change change) {
+      decision = transactional(run, change, offset);
+    }
+
+    @Override
+    public void ddl(Message.Ddl ddl) {
+      decision = transactional(run, ddl, offset);
+    }
+
+    @Override
+    public void unreadable(Message.Unreadable unreadable) {
+      decision = transactional(run, unreadable, offset);
+    }
+
+    @Override
+    public void columns(Message.Columns columns) {
       // It belongs to no unit. A run that is behind describes columns that may be gone.
-      return requireNonNull(run.position).contains(position)
-          ? new Decision(false, false, message, false, null)
-          : Decision.IGNORE;
-    } else if (message instanceof Message.Transactional part) {
-      return transactional(run, part, offset);
-    } else if (message instanceof Message.Heartbeat beat) {
-      run.file = beat.file();
-      advance(run, beat.position(), offset);
+      if (!isBehind(run)) {
+        decision = Decision.applying(columns, false);
+      }
+    }
+
+    @Override
+    public void heartbeat(Message.Heartbeat heartbeat) {
+      run.file = heartbeat.file();
+      advance(run, heartbeat.position(), offset);
       // A run sends no heartbeat inside a range, so an open range is another run's. That run may be
       // dead, and then nothing else would close the range.
-      boolean abandons = isRangeOpen();
-      applying = abandons ? null : applying;
-      return new Decision(abandons, false, applying == null ? beat : null, applying == null, null);
+      if (applying == null || isRangeOpen()) {
+        decision = new Decision(applying != null, false, heartbeat, true, false);
+        applying = null;
+      }
     }
-    return nonTransactional(run, message);
+
+    @Override
+    public void range(Message.Range range) {
+      if (admitsStandalone(run)) {
+        applying = run;
+        decision = Decision.applying(range, false);
+      }
+    }
+
+    @Override
+    public void rows(Message.Rows rows) {
+      if (applying == run) {
+        decision = Decision.applying(rows, false);
+      }
+    }
+
+    @Override
+    public void rangeEnd(Message.RangeEnd rangeEnd) {
+      if (applying == run) {
+        applying = null;
+        decision = rangeEnd.whole() ? Decision.applying(rangeEnd, true) : Decision.ABANDON;
+      }
+    }
+
+    @Override
+    public void resume(Message.Resume resume) {
+      wholeUnit(resume);
+    }
+
+    @Override
+    public void schemas(Message.Schemas schemas) {
+      wholeUnit(schemas);
+    }
+
+    @Override
+    public void checksum(Message.Checksum checksum) {
+      wholeUnit(checksum);
+    }
+
+    @Override
+    public void stalled(Message.Stalled stalled) {
+      wholeUnit(stalled);
+    }
+
+    @Override
+    public void recopy(Message.Recopy recopy) {
+      wholeUnit(recopy);
+    }
+
+    private void wholeUnit(Message.Content message) {
+      if (admitsStandalone(run)) {
+        decision = Decision.applying(message, true);
+      }
+    }
   }
 
   private Decision transactional(Run run, Message.Transactional part, long offset) {
@@ -202,7 +287,8 @@ public final class TransactionSequencer {
     Position end = part.position();
     boolean applies = applying == run;
     if (end != null && !applies && needs(run.txn)) {
-      return new Decision(true, false, null, false, new Preference(run.id, offset));
+      preference = new Preference(run.id, offset);
+      return Decision.REWIND;
     }
     boolean completes = end != null || part instanceof Message.Ddl;
     if (completes) {
@@ -219,33 +305,24 @@ public final class TransactionSequencer {
       // has half sent. No rewind could read that transaction whole, so that run loses its trust.
       runs.stream().filter(other -> needs(other.txn)).forEach(Run::distrust);
     }
-    return new Decision(abandons, false, part, completes, null);
+    return new Decision(abandons, false, part, completes, false);
   }
 
   /**
-   * Decides on chunks, schema reads and the other messages outside transactions. They describe the
-   * source at their run's position, so those of a run that is behind the applied position are
-   * skipped.
+   * Chunks, schema reads and the other messages outside transactions describe the source at their
+   * run's position, so those of a run that is behind are skipped. One that is admitted shows that a
+   * trusted run has covered any hole.
    */
-  private Decision nonTransactional(Run run, Message message) {
-    if (message instanceof Message.Rows || message instanceof Message.RangeEnd) {
-      if (applying != run) {
-        return Decision.IGNORE;
-      } else if (!(message instanceof Message.RangeEnd end)) {
-        return new Decision(false, false, message, false, null);
-      } else {
-        applying = null;
-        return new Decision(!end.whole(), false, end.whole() ? end : null, end.whole(), null);
-      }
-    }
-    if (applying != null
-        || anyRunInNeededTransaction()
-        || !requireNonNull(run.position).contains(requireNonNull(position))) {
-      return Decision.IGNORE;
+  private boolean admitsStandalone(Run run) {
+    if (applying != null || anyRunInNeededTransaction() || isBehind(run)) {
+      return false;
     }
     hole = null;
-    applying = message instanceof Message.Range ? run : null;
-    return new Decision(false, false, message, applying == null, null);
+    return true;
+  }
+
+  private boolean isBehind(Run run) {
+    return !requireNonNull(run.position).contains(requireNonNull(position));
   }
 
   private Decision resume(Envelope envelope, Message.Resume resume, long offset) {
@@ -279,7 +356,7 @@ public final class TransactionSequencer {
     boolean abandons = applying != null && (startsOver || !keepsPreferred);
     applying = keepsPreferred ? applying : null;
     advance(add(envelope, resume.file()), resume.position(), offset);
-    return new Decision(abandons, startsOver, resume, applying == null, null);
+    return new Decision(abandons, startsOver, resume, applying == null, false);
   }
 
   private boolean sameScope(Message.Resume resume) {
@@ -294,7 +371,7 @@ public final class TransactionSequencer {
     movedAt = offset;
     movedIn = beat.file();
     advance(add(envelope, beat.file()), beat.position(), offset);
-    return new Decision(false, false, beat, true, null);
+    return Decision.applying(beat, true);
   }
 
   private Decision onHole(@Nullable Run run, Envelope envelope, long offset) {
@@ -314,7 +391,7 @@ public final class TransactionSequencer {
       return Decision.IGNORE;
     }
     applying = null;
-    return new Decision(true, false, null, false, null);
+    return Decision.ABANDON;
   }
 
   private void advance(Run run, Position end, long offset) {
@@ -322,12 +399,10 @@ public final class TransactionSequencer {
     run.position = end;
     hole = null;
     Position applied = requireNonNull(position);
-    if (applied instanceof GtidSet != end instanceof GtidSet) {
-      throw new CannotResume(
-          CannotResume.Fault.STREAM,
+    if (!applied.isSameKindAs(end)) {
+      throw CannotResume.inStream(
           "The record at offset %d has position %s, of another kind than the target's %s. Let nothing but the source write to the topic."
-              .formatted(offset, end, applied),
-          CannotResume.TOPIC_END);
+              .formatted(offset, end, applied));
     }
     if (movedIn != null && run.file != null && !run.file.equals(movedIn)) {
       Continuity.checkSameBinlog(applied, serverUuid, movedIn, run.file, from, end, offset);

@@ -72,7 +72,8 @@ class TransactionSequencerTest {
     send("new", first(2));
     send("old", first(2));
 
-    assertThat(send("old", last(2)).rewind().run()).isEqualTo("old");
+    assertThat(send("old", last(2)).rewinds()).isTrue();
+    assertThat(sequencer.preference().run()).isEqualTo("old");
   }
 
   @Test

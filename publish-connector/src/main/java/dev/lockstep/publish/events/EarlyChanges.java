@@ -1,8 +1,8 @@
 package dev.lockstep.publish.events;
 
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.publish.read.Gap;
 import dev.lockstep.publish.read.LookAhead;
 import dev.lockstep.publish.read.Place;
 import dev.lockstep.publish.tables.PublishedTable;
@@ -76,7 +76,7 @@ final class EarlyChanges {
     PublishedTable described =
         table.before(found == null ? LookAhead.Found.NOTHING : found, change.fingerprint());
     if (described == null && found != null) {
-      throw Gap.refusal(
+      throw CannotResume.inStream(
           "The stream does not say which columns %s had at offset %d: the table is set aside, or was changed again before the source described it. Leave it out with table.exclude.list, and restart the task, to publish the other tables."
               .formatted(table.id(), place.offset()));
     } else if (described == null) {

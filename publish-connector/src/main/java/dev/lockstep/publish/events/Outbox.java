@@ -59,7 +59,7 @@ final class Outbox {
       @Nullable Struct key,
       @Nullable Struct value,
       @Nullable Headers headers)
-      throws IOException, InterruptedException {
+      throws IOException {
     long event = row * SLOTS + slot.ordinal();
     if (event > unit.event()) {
       add(event, topic, key, value, headers);
@@ -67,8 +67,7 @@ final class Outbox {
   }
 
   /** Adds a record that stands between two units. */
-  void addBetweenUnits(String topic, Struct key, Struct value)
-      throws IOException, InterruptedException {
+  void addBetweenUnits(String topic, Struct key, Struct value) throws IOException {
     add(-1, topic, key, value, null);
   }
 
@@ -78,7 +77,7 @@ final class Outbox {
       @Nullable Struct key,
       @Nullable Struct value,
       @Nullable Headers headers)
-      throws IOException, InterruptedException {
+      throws IOException {
     last =
         new PublishOffset(
             unit.topicId(),

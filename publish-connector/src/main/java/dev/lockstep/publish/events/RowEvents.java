@@ -2,7 +2,6 @@ package dev.lockstep.publish.events;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
@@ -47,10 +46,10 @@ final class RowEvents {
 
   void begin(Position id) {
     txn = id;
-    gtid = id instanceof GtidSet ? id.toString() : null;
+    gtid = id.isGtids() ? id.toString() : null;
   }
 
-  void endUnit() throws IOException, InterruptedException {
+  void endUnit() throws IOException {
     if (transaction != null) {
       outbox.add(
           Outbox.Slot.END,
@@ -62,16 +61,14 @@ final class RowEvents {
     transaction = null;
   }
 
-  void copied(TableFormat format, Row row, long millis, Place place)
-      throws IOException, InterruptedException {
+  void copied(TableFormat format, Row row, long millis, Place place) throws IOException {
     Struct source =
         sources.of(format.layout().table(), millis, true, null, place.offset(), place.index());
     Struct envelope = format.envelope("r", null, row, source, null, clock.instant());
     outbox.add(Outbox.Slot.ROW, format.topic(), format.key(row), envelope, null);
   }
 
-  void truncated(TableFormat format, long millis, Place place)
-      throws IOException, InterruptedException {
+  void truncated(TableFormat format, long millis, Place place) throws IOException {
     if (!skips("t")) {
       Struct source =
           sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
@@ -90,7 +87,7 @@ final class RowEvents {
       @Nullable Row before,
       @Nullable Row after,
       Place place)
-      throws IOException, InterruptedException {
+      throws IOException {
 
     if (transactionTopic != null && transaction == null) {
       transaction = new TransactionInfo(requireNonNull(txn), change.time());
@@ -122,7 +119,7 @@ final class RowEvents {
   }
 
   private void deleted(TableFormat format, Row row, Struct source, @Nullable Headers headers)
-      throws IOException, InterruptedException {
+      throws IOException {
     Struct key = format.key(row);
     outbox.add(
         Outbox.Slot.OLD_KEY,

@@ -5,14 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.read.Gap;
 import dev.lockstep.publish.tables.TableHistory;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -183,15 +184,14 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
   }
 
   private Refusal damaged(ConsumerRecord<byte[], byte[]> record, String why) {
-    return Gap.refusal(
+    return CannotResume.inStream(
         "The tables' definitions cannot be read from the record at offset %d of topic '%s': %s. That topic must keep all its records."
             .formatted(record.offset(), topic, why));
   }
 
   @Override
   public TableHistory.Range append(
-      TableHistory.@Nullable Range range, List<TableHistory.Entry> entries)
-      throws IOException, InterruptedException {
+      TableHistory.@Nullable Range range, List<TableHistory.Entry> entries) throws IOException {
     List<Future<RecordMetadata>> sent = new ArrayList<>();
     for (TableHistory.Entry entry : entries) {
       sent.add(
@@ -199,12 +199,21 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
               new ProducerRecord<>(
                   topic, 0, writer.getBytes(UTF_8), Json.write(entry).getBytes(UTF_8))));
     }
-    long first = range == null ? KafkaAccess.written(sent.get(0), topic).offset() : range.first();
+    long first = range == null ? offsetOf(sent.get(0)) : range.first();
     long last = first;
     for (Future<RecordMetadata> record : sent) {
-      last = KafkaAccess.written(record, topic).offset();
+      last = offsetOf(record);
     }
     return new TableHistory.Range(writer, first, last);
+  }
+
+  private long offsetOf(Future<RecordMetadata> sent) throws IOException {
+    try {
+      return KafkaAccess.written(sent, topic).offset();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
   }
 
   @Override

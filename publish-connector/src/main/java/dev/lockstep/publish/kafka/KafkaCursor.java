@@ -3,11 +3,10 @@ package dev.lockstep.publish.kafka;
 import dev.lockstep.avro.AvroConverter;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.common.wire.NewerFormat;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordValues;
 import dev.lockstep.publish.config.PublishConfig;
-import dev.lockstep.publish.read.Gap;
 import dev.lockstep.publish.read.StreamCursor;
 import java.time.Duration;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -49,12 +48,8 @@ final class KafkaCursor implements StreamCursor, AutoCloseable {
     }
     try {
       return new StreamCursor.Entry(record.offset(), decoder.decode(values.read(record.value())));
-    } catch (NewerFormat e) {
-      throw e.refusal("The record at offset " + record.offset());
     } catch (IllegalArgumentException e) {
-      throw Gap.refusal(
-          "The record at offset %d of topic '%s' is not one of Lockstep's: %s. Check `topic`, and let nothing but the source write to it."
-              .formatted(record.offset(), record.topic(), e.getMessage()));
+      throw StreamReader.unreadable(record.offset(), e);
     }
   }
 

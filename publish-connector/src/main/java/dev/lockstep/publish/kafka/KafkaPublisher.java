@@ -6,13 +6,14 @@ import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.events.PublishMetrics;
 import dev.lockstep.publish.events.Publisher;
 import dev.lockstep.publish.offset.PublishOffset;
-import dev.lockstep.publish.read.Gap;
+import dev.lockstep.publish.read.Bookmark;
 import dev.lockstep.publish.read.WholeUnits;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -89,10 +90,9 @@ public final class KafkaPublisher implements AutoCloseable {
     long now = System.currentTimeMillis();
     if (now - lastTopicCheck > TOPIC_CHECK_MILLIS) {
       lastTopicCheck = now;
-      long next = publisher.bookmark().offset();
-      TopicExtent extent = requireTopic(requireNonNull(offset).topicId(), next);
-      metrics.backlogRecords().set(extent.end() - next);
-      metrics.topicMarginRecords().set(offset.bookmark().offset() - extent.start());
+      TopicExtent extent = requireRecordsFrom(publisher.bookmark());
+      metrics.backlogRecords().set(extent.end() - publisher.bookmark().offset());
+      metrics.topicMarginRecords().set(requireNonNull(offset).bookmark().offset() - extent.start());
     }
     if (now - lastRequest > REQUEST_MILLIS) {
       lastRequest = now;
@@ -108,16 +108,11 @@ public final class KafkaPublisher implements AutoCloseable {
 
   private Publisher open() throws IOException, InterruptedException {
     if (offset == null) {
-      TopicExtent extent = kafka.extent(config.topic());
-      if (extent == null) {
-        throw new IOException(
-            "Topic '%s' does not exist yet. Start its source, or check `topic`"
-                .formatted(config.topic()));
-      }
+      TopicExtent extent = StreamReader.requireTopic(config.topic(), kafka.extent(config.topic()));
       offset =
           PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
     }
-    long end = requireTopic(offset.topicId(), offset.bookmark().offset()).end();
+    long end = requireRecordsFrom(offset.bookmark()).end();
     TopicDescription stream = kafka.describe(config.topic());
     if (stream != null) {
       kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
@@ -129,15 +124,10 @@ public final class KafkaPublisher implements AutoCloseable {
     return new Publisher(config, offset, units, ahead, end, history, metrics, clock);
   }
 
-  private TopicExtent requireTopic(String topicId, long next)
-      throws IOException, InterruptedException {
-    TopicExtent extent = kafka.extent(config.topic());
-    String loss = TopicExtent.loss(extent, topicId, next);
-    if (loss != null) {
-      throw Gap.refusal(
-          "The publisher cannot go on in topic '%s': %s.".formatted(config.topic(), loss));
-    }
-    return requireNonNull(extent);
+  private TopicExtent requireRecordsFrom(Bookmark from) throws IOException, InterruptedException {
+    String topicId = requireNonNull(offset).topicId();
+    return StreamReader.requireRecords(
+        config.topic(), kafka.extent(config.topic()), topicId, from.offset(), from.sequencer());
   }
 
   @Override

@@ -3,7 +3,7 @@ package dev.lockstep.publish.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.publish.read.Gap;
+import dev.lockstep.common.sequence.CannotResume;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Iterator;
@@ -45,7 +45,7 @@ final class PartitionReader implements AutoCloseable {
         polled = requireNonNull(consumer).poll(wait).iterator();
       }
     } catch (OffsetOutOfRangeException e) {
-      throw Gap.refusal(
+      throw CannotResume.inStream(
           "Topic '%s' no longer has offset %d: retention or an operator has trimmed it, or the broker has lost it."
               .formatted(partition.topic(), e.offsetOutOfRangePartitions().get(partition)));
     }

@@ -2,11 +2,10 @@ package dev.lockstep.publish.read;
 
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
-import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.wire.Fragments;
+import dev.lockstep.common.wire.ControlMessages;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -38,7 +37,7 @@ public final class LookAhead {
 
   private final StreamCursor cursor;
   private final Map<TableId, Deque<Mention>> mentions = new HashMap<>();
-  private final Map<String, Fragments> fragments = new HashMap<>();
+  private ControlMessages messages = new ControlMessages();
   private long next = -1;
   private long lastCatalog = -1;
 
@@ -55,7 +54,7 @@ public final class LookAhead {
   public @Nullable Found find(TableId table, long after) {
     if (next <= after) {
       mentions.clear();
-      fragments.clear();
+      messages = new ControlMessages();
       next = after + 1;
       cursor.seek(next);
     }
@@ -78,13 +77,7 @@ public final class LookAhead {
       return false;
     }
     next = entry.offset() + 1;
-    Envelope envelope = entry.envelopes().get(0);
-    Message message = envelope.message();
-    if (message instanceof Message.Fragment fragment) {
-      boolean holdsRows = fragment.rowBytes() != null && fragment.rowBytes() > 0;
-      Fragments pieces = fragments.computeIfAbsent(envelope.run(), run -> new Fragments());
-      message = holdsRows ? null : pieces.add(fragment);
-    }
+    Message message = messages.whole(entry.envelopes().get(0));
     if (message instanceof Message.Schemas schemas) {
       note(schemas, entry.offset());
     } else if (message instanceof Message.Ddl ddl

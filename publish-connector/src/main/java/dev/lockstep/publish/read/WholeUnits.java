@@ -6,11 +6,10 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.SequencerState;
-import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,8 +18,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the messages that the {@link TransactionSequencer} accepts, but those of a unit only once
- * it is known to be whole: a published event cannot be rolled back.
+ * Gives the messages that the {@link StreamReader} accepts, but those of a unit only once it is
+ * known to be whole: a published event cannot be rolled back.
  *
  * <p>A unit waits in memory. One that outgrows it is read twice: first only to see it end, then
  * from the bookmark again, to be handed on as it comes. That is sound because the sequencer decides
@@ -31,7 +30,7 @@ public final class WholeUnits {
   public sealed interface Item {}
 
   /** A message of a whole unit, or a layout, which belongs to none. */
-  public record Part(Place place, Message message) implements Item {}
+  public record Part(Place place, Message.Content message) implements Item {}
 
   /** Follows a unit's last message. */
   public record End(Bookmark bookmark, Position position) implements Item {}
@@ -42,10 +41,8 @@ public final class WholeUnits {
   private final InstantSource clock;
   private final Deque<Item> ready = new ArrayDeque<>();
   private final List<Part> held = new ArrayList<>();
+  private final StreamReader reader;
   private Bookmark bookmark;
-  private TransactionSequencer sequencer;
-  private TransactionSequencer.@Nullable Preference preference;
-  private @Nullable Instant gapSince;
 
   /** Where the open unit began. */
   private @Nullable Place opened;
@@ -66,8 +63,8 @@ public final class WholeUnits {
     this.maxHeldBytes = maxHeldBytes;
     this.gapWaitMillis = gapWaitMillis;
     this.clock = clock;
-    this.sequencer = new TransactionSequencer(from.sequencer(), null);
-    cursor.seek(from.offset());
+    this.reader = new StreamReader(gapWaitMillis, clock);
+    readFromBookmark();
   }
 
   /** A second reader from the last unit's end, on a cursor of its own. */
@@ -92,26 +89,28 @@ public final class WholeUnits {
       for (int i = 0; i < count; i++) {
         long next = i == count - 1 ? entry.offset() + 1 : entry.offset();
         if (!accept(entry.envelopes().get(i), new Place(entry.offset(), i), next)) {
-          readAgain();
+          readFromBookmark();
           break;
         }
       }
     }
-    requireNoLastingGap();
+    // What was whole before a gap is handed on first.
+    if (ready.isEmpty()) {
+      reader.requireNoLastingGap();
+    }
     return entry != null;
   }
 
   /** Returns false if the topic must be read again from the bookmark. */
   private boolean accept(Envelope envelope, Place place, long next) {
     Decision decision = decide(envelope, place.offset());
-    if (decision.rewind() != null) {
-      preference = decision.rewind();
+    if (decision.rewinds()) {
       return false;
     } else if (decision.abandons()) {
       closeUnit();
     }
     boolean isNew = place.isAfter(bookmark.after());
-    Message message = decision.message();
+    Message.Content message = decision.message();
     if (message instanceof Message.Columns) {
       if (isNew) {
         ready.add(new Part(place, message));
@@ -125,13 +124,13 @@ public final class WholeUnits {
       knownWhole = opened;
       return false;
     } else if (isNew) {
-      SequencerState state = sequencer.checkpointableState();
+      SequencerState state = reader.checkpointableState();
       bookmark =
           state == null
               ? new Bookmark(bookmark.offset(), bookmark.sequencer(), place)
               : new Bookmark(next, state, place);
       ready.addAll(held);
-      ready.add(new End(bookmark, requireNonNull(sequencer.position())));
+      ready.add(new End(bookmark, requireNonNull(reader.position())));
       knownWhole = null;
     }
     closeUnit();
@@ -155,12 +154,12 @@ public final class WholeUnits {
   }
 
   private Decision decide(Envelope envelope, long offset) {
-    Position published = sequencer.position();
+    Position published = reader.position();
     Decision decision;
     try {
-      decision = sequencer.accept(envelope, offset);
+      decision = reader.accept(envelope, offset);
     } catch (CannotResume e) {
-      throw Gap.refusal(
+      throw CannotResume.inStream(
           "The stream does not continue what was published. As a sink would say of its target: \"%s\""
               .formatted(e.getMessage()));
     }
@@ -170,23 +169,11 @@ public final class WholeUnits {
         && !(decision.completes()
             && requireNonNull(published).contains(resume.position())
             && resume.head().contains(published))) {
-      throw Gap.refusal(
+      throw CannotResume.inStream(
           "The stream has a gap at offset %d: the source began a new stream at %s, and changes are published up to %s."
               .formatted(offset, resume.position(), published));
     }
     return decision;
-  }
-
-  private void requireNoLastingGap() {
-    if (sequencer.hole() == null) {
-      gapSince = null;
-    } else if (gapSince == null) {
-      gapSince = clock.instant();
-    } else if (ready.isEmpty() && clock.millis() - gapSince.toEpochMilli() > gapWaitMillis) {
-      throw Gap.refusal(
-          "The stream has a gap after position %s: %s, and no restart of the source has covered it. If the source task is down, restart it and then this task."
-              .formatted(sequencer.position(), sequencer.hole()));
-    }
   }
 
   private void closeUnit() {
@@ -195,9 +182,9 @@ public final class WholeUnits {
     openBytes = 0;
   }
 
-  private void readAgain() {
+  private void readFromBookmark() {
     closeUnit();
-    sequencer = new TransactionSequencer(bookmark.sequencer(), preference);
+    reader.restartAt(bookmark.sequencer());
     cursor.seek(bookmark.offset());
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyRange;
@@ -106,6 +107,14 @@ public record PublishedTable(
    */
   public boolean begun() {
     return copy == null || copy.upTo() != null || copy.begun();
+  }
+
+  /** What the source must send for its copy to go on. */
+  public Request.Need need() {
+    return known == Known.DEFINITION
+        ? new Request.Need(
+            Request.Kind.COPY, id, new KeyRange(requireNonNull(copy).upTo(), null), keyShape)
+        : Request.Need.whole(Request.Kind.SCHEMA, id);
   }
 
   public PublishedTable beginning() {

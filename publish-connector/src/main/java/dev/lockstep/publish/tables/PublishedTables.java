@@ -78,7 +78,7 @@ public final class PublishedTables {
   }
 
   /** Makes the present state durable, and returns where it is. */
-  public TableHistory.@Nullable Range save() throws IOException, InterruptedException {
+  public TableHistory.@Nullable Range save() throws IOException {
     return saved.save(tables, selection);
   }
 

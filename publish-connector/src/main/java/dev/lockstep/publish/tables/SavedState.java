@@ -104,7 +104,7 @@ final class SavedState {
   /** Makes this state durable, and returns where it is. It is called for every event. */
   @SuppressWarnings("ReferenceEquality") // A selection is immutable.
   TableHistory.@Nullable Range save(Map<TableId, PublishedTable> tables, Selection now)
-      throws IOException, InterruptedException {
+      throws IOException {
     boolean generalChanged = now != selection && take(now);
     if (generalChanged || !unsaved.isEmpty()) {
       // An earlier task may have written past its stored offset, so each task begins a new range.

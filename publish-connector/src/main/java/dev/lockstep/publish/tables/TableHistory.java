@@ -50,5 +50,5 @@ public interface TableHistory {
    *
    * @param range the range to extend, which this instance has returned; null to begin a new one
    */
-  Range append(@Nullable Range range, List<Entry> entries) throws IOException, InterruptedException;
+  Range append(@Nullable Range range, List<Entry> entries) throws IOException;
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.CannotResume;
-import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.Destination;
@@ -35,11 +35,9 @@ public final class ApplyLoop {
   private record Attempt(Destination destination, Applier applier) {}
 
   private final ApplyContext context;
-  private final RequestPlanner requests;
-  private final StopSearch stopSearch;
-  private final WholeCopies copies = new WholeCopies();
+  private final Applier.Lasting lasting;
   private @Nullable Attempt attempt;
-  private TransactionSequencer.@Nullable Preference preference;
+
   private boolean tablesChecked;
   private @Nullable TableId failingVirtual;
   private long virtualDroppedUntil;
@@ -50,8 +48,13 @@ public final class ApplyLoop {
 
   public ApplyLoop(ApplyContext context) {
     this.context = context;
-    this.requests = new RequestPlanner(context.config(), context.topic(), context.clock());
-    this.stopSearch = new StopSearch(context.config(), context.clock());
+    StreamReader reader = new StreamReader(context.config().gapWaitMillis(), context.clock());
+    this.lasting =
+        new Applier.Lasting(
+            reader,
+            new RequestPlanner(context, reader),
+            new StopSearch(context.config(), context.clock()),
+            new WholeCopies());
   }
 
   /**
@@ -76,19 +79,8 @@ public final class ApplyLoop {
       } else {
         ready.schemas().useRecordsFrom(Objects.requireNonNullElse(usableFrom, 0L));
       }
-      attempt =
-          new Attempt(
-              destination,
-              new Applier(
-                  context,
-                  destination,
-                  ready,
-                  requests,
-                  stopSearch,
-                  copies,
-                  preference,
-                  virtualDroppedUntil));
-      context.inbox().seek(stopSearch.begin(ready.state().committed(), ready.topicEnd()));
+      attempt = new Attempt(destination, new Applier(context, ready, lasting, virtualDroppedUntil));
+      context.inbox().seek(lasting.stopSearch().begin(ready.state().committed(), ready.topicEnd()));
       return true;
     } catch (CannotResume refusal) {
       startOverOrThrow(destination, refusal);
@@ -99,19 +91,16 @@ public final class ApplyLoop {
   /** Applies records from the inbox, or none. Returns false if the attempt is over. */
   public boolean step(List<Inbox.Item> items) throws IOException, InterruptedException {
     Attempt current = requireNonNull(attempt);
-    if (stopSearch.searching()) {
+    if (lasting.stopSearch().searching()) {
       current.destination().keepAlive();
-      return stopSearch.read(items);
+      return lasting.stopSearch().read(items);
     } else if (preview != null) {
       current.destination().keepAlive();
       usableFrom = preview.read(items);
       return usableFrom == null;
     }
     try {
-      if (current.applier().step(items)) {
-        return true;
-      }
-      preference = current.applier().rewind();
+      return current.applier().step(items);
     } catch (CannotResume refusal) {
       startOverOrThrow(current.destination(), refusal);
     } catch (VirtualColumnFailure failure) {

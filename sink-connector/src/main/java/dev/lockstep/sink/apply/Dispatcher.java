@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Decision;
-import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.MessageVisitor;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -31,13 +32,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Routes each message that the {@link TransactionSequencer} accepts to the class that applies it.
- */
-final class Dispatcher {
+/** Takes each message that the {@link StreamReader} accepts to the class that applies it. */
+final class Dispatcher implements MessageVisitor<InterruptedException> {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
   private static final long ROOM_PAUSE_MILLIS = 2_000;
@@ -47,7 +47,8 @@ final class Dispatcher {
   private final InstantSource clock;
   private final SinkState state;
   private final TargetTables tables;
-  private final TransactionSequencer sequencer;
+  private final StreamReader reader;
+  private final WholeCopies copies;
   private final SinkMetrics metrics;
 
   private final Batch batch;
@@ -57,25 +58,24 @@ final class Dispatcher {
   private final Verifier verifier;
   private final boolean repair;
 
-  private long unitTime;
   private long nextLookForRoom;
 
-  Dispatcher(
-      ApplyContext context,
-      Destination destination,
-      SinkState state,
-      TransactionSequencer sequencer,
-      Batch batch,
-      SchemaPipeline schemas) {
+  /** The item whose message is being visited, and whether it begins a new stream. */
+  private Inbox.@Nullable Item item;
+
+  private boolean startsOver;
+
+  Dispatcher(ApplyContext context, Startup.Ready ready, StreamReader reader, WholeCopies copies) {
     this.config = context.config();
     this.metrics = context.metrics();
     this.clock = context.clock();
-    this.destination = destination;
-    this.state = state;
+    this.destination = ready.destination();
+    this.state = ready.state();
     this.tables = state.tables();
-    this.sequencer = sequencer;
-    this.batch = batch;
-    this.schemas = schemas;
+    this.reader = reader;
+    this.copies = copies;
+    this.batch = ready.batch();
+    this.schemas = ready.schemas();
     this.repair = config.onMismatch() == OnMismatch.REPAIR;
     this.chunks = new ChunkAssembler(destination, batch, metrics);
     this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
@@ -86,63 +86,236 @@ final class Dispatcher {
     return verifier.busy();
   }
 
-  void apply(Decision decision, Inbox.Item item) throws InterruptedException {
+  void apply(Decision decision, Inbox.Item next) throws InterruptedException {
     if (decision.abandons()) {
       abandon();
     }
-    Message message = decision.message();
-    if (message instanceof Message.Change change) {
-      change(change, item);
-    } else if (message instanceof Message.Unreadable unreadable) {
-      unitTime = unreadable.time();
-      TargetTable table = tables.of(unreadable.table());
-      if (table != null && table.takesChanges()) {
-        tables.setAsideUntilCopied(table, unreadable.reason(), unreadable.cascades());
-      } else if (unreadable.cascades()) {
-        Optional.ofNullable(tables.unwritten(unreadable.table()))
-            .ifPresent(tables::copyDescendantsAgain);
-      }
-    } else if (message instanceof Message.Columns columns) {
-      schemas.follow(columns);
-    } else if (message instanceof Message.Rows copied) {
-      chunks.add(copied, item.origin());
-    } else if (message instanceof Message.RangeEnd) {
-      chunks.end();
-    } else if (message instanceof Message.Heartbeat beat) {
-      unitTime = beat.time();
-      metrics.lastHeartbeat().set(clock.millis());
-      raiseAutoIncrements();
-    } else if (message != null && concerns(message)) {
-      if (message instanceof Message.Range start) {
-        autoIncrements.note(start.chunk());
-      } else if (message instanceof Message.Checksum checksum) {
-        autoIncrements.note(checksum.chunk());
-      }
-      // Raise AUTO_INCREMENT first, so that it has caught up with the source's by the time the
-      // table is reported as copied or verified.
-      raiseAutoIncrements();
-      if (message instanceof Message.Checksum) {
-        batch.commitIfRowsWait();
-        noteDigests();
-      } else if (message instanceof Message.Range start) {
-        TargetTable table = requireNonNull(tables.of(start.chunk().table()));
-        if (!batch.usesCopyConnection(table)) {
-          noteDigests(table::equals);
-          batch.commitIfChanged();
-        }
-      } else {
-        flush();
-      }
-      control(message, decision.startsOver(), item.offset());
+    if (decision.message() != null) {
+      item = next;
+      startsOver = decision.startsOver();
+      decision.message().accept(this);
+      item = null;
+    } else if (next.message() instanceof Message.Notice notice && notice.loss() != null) {
+      withdrawProofs(notice.loss(), notice.text());
     }
     if (decision.completes()) {
       batch.complete();
-      state.appliedUpTo(unitTime);
+      state.appliedUpTo(decision.time());
       lookForRoom();
     }
   }
 
-  /** An operator may have deleted saved rows, for a table that could not save its own. */
+  @Override
+  public void change(Message.Change change) throws InterruptedException {
+    TargetTable table = tables.of(change.table());
+    TargetTable parent =
+        table == null && change.cascades() && change.before() != null
+            ? tables.unwritten(change.table())
+            : null;
+    if (parent != null) {
+      if (change.fingerprint().equals(parent.layout().fingerprint())) {
+        add(parent, change);
+      } else {
+        tables.copyDescendantsAgain(parent);
+      }
+      return;
+    } else if (table == null) {
+      if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
+        // The stream never announced this table, as after a CREATE with sql_log_bin=0.
+        state.forgetCatalog();
+      }
+      return;
+    } else if (!table.takesChanges()) {
+      return;
+    }
+    RowMapper mapper = table.mapper();
+    if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
+      onSchemaMismatch(table);
+    } else if (mapper.obstacle() != null) {
+      tables.setAside(table, mapper.obstacle());
+    } else {
+      add(table, change);
+    }
+  }
+
+  @Override
+  public void unreadable(Message.Unreadable unreadable) {
+    TargetTable table = tables.of(unreadable.table());
+    if (table != null && table.takesChanges()) {
+      tables.setAsideUntilCopied(table, unreadable.reason(), unreadable.cascades());
+    } else if (unreadable.cascades()) {
+      Optional.ofNullable(tables.unwritten(unreadable.table()))
+          .ifPresent(tables::copyDescendantsAgain);
+    }
+  }
+
+  @Override
+  public void ddl(Message.Ddl statement) throws InterruptedException {
+    beforeDefinitionsChange();
+    schemas.apply(statement, here(), reader.serverUuid());
+    batch.markDue();
+  }
+
+  @Override
+  public void columns(Message.Columns columns) {
+    schemas.follow(columns);
+  }
+
+  @Override
+  public void schemas(Message.Schemas definitions) throws InterruptedException {
+    beforeDefinitionsChange();
+    refuseChunksOfOldShapes();
+    schemas.apply(definitions, item().offset(), here(), reader.serverUuid());
+    noteEmptyTables();
+    copies.noteSchemas(state, definitions, item());
+    batch.markDue();
+  }
+
+  @Override
+  public void resume(Message.Resume resume) throws InterruptedException {
+    beforeControl();
+    if (startsOver) {
+      LOG.warn("The source has begun a new stream, so every table will be replaced in place");
+      state.startOver("The source began a new stream.");
+    }
+    schemas.releaseUncaptured(resume.scope());
+    copies.noteJoinable(item());
+    if (!resume.serverUuid().equals(state.current().sequencer().serverUuid())) {
+      // Equal GTIDs do not prove equal rows: the old server may have issued some of them twice.
+      withdrawProofs(
+          Message.Notice.Loss.POSSIBLE,
+          "The source is another server now. The next checksum pass compares the table with it.");
+    }
+  }
+
+  @Override
+  public void heartbeat(Message.Heartbeat heartbeat) throws InterruptedException {
+    metrics.lastHeartbeat().set(clock.millis());
+    raiseAutoIncrements();
+    copies.noteJoinable(item());
+  }
+
+  @Override
+  public void range(Message.Range range) throws InterruptedException {
+    Message.Chunk chunk = range.chunk();
+    TargetTable table = tables.of(chunk.table());
+    // A table that needs no rows costs no commit, unless a pending digest may still find a
+    // mismatch.
+    if (table == null || (table.progress().presumedEqual() && !verifier.busyWith(table))) {
+      return;
+    }
+    beforeChunk(chunk);
+    if (!batch.usesCopyConnection(table)) {
+      noteDigests(table::equals);
+      batch.commitIfChanged();
+    }
+    if (table.canUse(chunk)
+        && table
+            .progress()
+            .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
+      if (chunk.keys().after() == null) {
+        schemas.inspector().noteOwnColumns(table);
+      }
+      chunks.begin(table, chunk);
+    }
+  }
+
+  @Override
+  public void rows(Message.Rows rows) throws InterruptedException {
+    chunks.add(rows, item().origin());
+  }
+
+  @Override
+  public void rangeEnd(Message.RangeEnd rangeEnd) throws InterruptedException {
+    chunks.end();
+  }
+
+  @Override
+  public void checksum(Message.Checksum checksum) throws InterruptedException {
+    TargetTable table = tables.of(checksum.chunk().table());
+    if (table == null) {
+      return;
+    }
+    beforeChunk(checksum.chunk());
+    batch.commitIfRowsWait();
+    noteDigests();
+    schemas.inspector().inspectIfDue(table);
+    if (table.canUse(checksum.chunk()) && table.progress().copied()) {
+      verifier.begin(table, checksum);
+    } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {
+      table
+          .editProgress()
+          .cannotVerify(
+              "The source's checksums no longer fit its columns, as after DDL with"
+                  + " sql_log_bin=0.");
+    }
+  }
+
+  @Override
+  public void stalled(Message.Stalled stalled) throws InterruptedException {
+    beforeControl();
+    TargetTable table = tables.of(stalled.table());
+    if (table != null
+        && stalled.setsAside()
+        && table.takesChanges()
+        && !table.progress().copied()) {
+      table.setAside(stalled.reason());
+    } else if (table != null) {
+      LOG.warn("{}: {}", table.target(), stalled.reason());
+      table.editProgress().cannotVerify(stalled.reason());
+    }
+  }
+
+  @Override
+  public void recopy(Message.Recopy recopy) throws InterruptedException {
+    if (copies.ignoresRecopyAt(item().offset())) {
+      return;
+    }
+    beforeControl();
+    if (recopy.connector() == null || recopy.connector().equals(config.name())) {
+      copyAgain(recopy.tables());
+    }
+    WholeCopies.noteRecopy(state);
+  }
+
+  private Inbox.Item item() {
+    return requireNonNull(item);
+  }
+
+  private Position here() {
+    return requireNonNull(reader.position());
+  }
+
+  /** AUTO_INCREMENT must have caught up by the time that a table is reported copied or verified. */
+  private void beforeChunk(Message.Chunk chunk) throws InterruptedException {
+    autoIncrements.note(chunk);
+    raiseAutoIncrements();
+  }
+
+  /** A control message acts on tables whose rows and digests are all committed. */
+  private void beforeControl() throws InterruptedException {
+    raiseAutoIncrements();
+    flush();
+  }
+
+  private void beforeDefinitionsChange() throws InterruptedException {
+    beforeControl();
+    tables.all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
+  }
+
+  /** Any table may hold what the source has lost. Only a clean pass verifies it again. */
+  void withdrawProofs(Message.Notice.Loss loss, String why) {
+    for (TargetTable table : state.tables().all()) {
+      if (table.takesChanges() && loss == Message.Notice.Loss.EVIDENT) {
+        table.editProgress().markDiverged(why);
+        table.editProgress().proof().owePass();
+      } else if (table.takesChanges() && table.progress().copied()) {
+        table.editProgress().withdrawProof(why);
+      }
+    }
+  }
+
+  /** A table that could not save its rows tries again once an operator has made room for them. */
   private void lookForRoom() {
     if (clock.millis() < nextLookForRoom) {
       return;
@@ -154,8 +327,8 @@ final class Dispatcher {
     }
   }
 
-  /** It comes before the schema record, whose DDL may commit a table's new shape at any point. */
-  private void refuseChunksOfOldShapes(Position here) {
+  /** This precedes the schema record, since its DDL may commit a table's new shape at any point. */
+  private void refuseChunksOfOldShapes() {
     for (TargetTable table : tables.all()) {
       if (table.takesChanges()
           && !table.shape().whole()
@@ -163,7 +336,7 @@ final class Dispatcher {
               .shape()
               .equals(
                   state.selected().shape().of(table.source(), table.mapper().stream().names()))) {
-        table.editProgress().refuseChunksBefore(here);
+        table.editProgress().refuseChunksBefore(here());
       }
     }
   }
@@ -190,7 +363,12 @@ final class Dispatcher {
   void abandon() {
     batch.abandon();
     chunks.abandon();
-    unitTime = 0;
+  }
+
+  /** Rolls back the open unit, and commits those before it. */
+  void dropOpenUnit() throws InterruptedException {
+    abandon();
+    flush();
   }
 
   /** Waits for every pending digest, then commits their outcomes and the whole units. */
@@ -214,87 +392,11 @@ final class Dispatcher {
   }
 
   /**
-   * False for a chunk or checksum that this sink can skip without a commit: one of a table that it
-   * does not replicate, or a chunk of a table that needs no rows. A pending digest may still find a
-   * mismatch, so chunks are not skipped meanwhile.
-   */
-  private boolean concerns(Message message) {
-    if (message instanceof Message.Range start) {
-      TargetTable table = tables.of(start.chunk().table());
-      return table != null && (!table.progress().presumedEqual() || verifier.busyWith(table));
-    }
-    return !(message instanceof Message.Checksum checksum)
-        || tables.of(checksum.chunk().table()) != null;
-  }
-
-  private void control(Message message, boolean startsOver, long offset)
-      throws InterruptedException {
-    Position here = requireNonNull(sequencer.position());
-    if (message instanceof Message.Schemas || message instanceof Message.Ddl) {
-      tables.all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
-    }
-    if (message instanceof Message.Resume resume) {
-      if (startsOver) {
-        LOG.warn("The source has begun a new stream, so every table will be replaced in place");
-        state.startOver("The source began a new stream.");
-      }
-      schemas.releaseUncaptured(resume.scope());
-    } else if (message instanceof Message.Schemas definitions) {
-      refuseChunksOfOldShapes(here);
-      schemas.apply(definitions, offset, here, sequencer.serverUuid());
-      noteEmptyTables();
-      batch.markDue();
-    } else if (message instanceof Message.Ddl statement) {
-      schemas.apply(statement, here, sequencer.serverUuid());
-      unitTime = statement.time();
-      batch.markDue();
-    } else if (message instanceof Message.Range start) {
-      Message.Chunk chunk = start.chunk();
-      TargetTable table = requireNonNull(tables.of(chunk.table()));
-      if (table.canUse(chunk)
-          && table
-              .progress()
-              .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
-        if (chunk.keys().after() == null) {
-          schemas.inspector().noteOwnColumns(table);
-        }
-        chunks.begin(table, chunk);
-      }
-    } else if (message instanceof Message.Checksum checksum) {
-      TargetTable table = requireNonNull(tables.of(checksum.chunk().table()));
-      schemas.inspector().inspectIfDue(table);
-      if (table.canUse(checksum.chunk()) && table.progress().copied()) {
-        verifier.begin(table, checksum);
-      } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {
-        table
-            .editProgress()
-            .cannotVerify(
-                "The source's checksums no longer fit its columns, as after DDL with"
-                    + " sql_log_bin=0.");
-      }
-    } else if (message instanceof Message.Stalled stalled) {
-      TargetTable table = tables.of(stalled.table());
-      if (table != null
-          && stalled.setsAside()
-          && table.takesChanges()
-          && !table.progress().copied()) {
-        table.setAside(stalled.reason());
-      } else if (table != null) {
-        LOG.warn("{}: {}", table.target(), stalled.reason());
-        table.editProgress().cannotVerify(stalled.reason());
-      }
-    } else if (message instanceof Message.Recopy recopy
-        && (recopy.connector() == null || recopy.connector().equals(config.name()))) {
-      recopy(recopy.tables());
-    }
-  }
-
-  /**
    * Operators recopy all tables as a routine, and a request reaches every sink. So rows of a
    * table's own are given up only where they could not be saved, and the request singles the table
    * out.
    */
-  private void recopy(List<TableId> named) {
+  private void copyAgain(List<TableId> named) {
     boolean all =
         named.size() > 1
             && Set.copyOf(named)
@@ -319,49 +421,15 @@ final class Dispatcher {
     }
   }
 
-  private void change(Message.Change change, Inbox.Item item) throws InterruptedException {
-    unitTime = change.time();
-    TargetTable table = tables.of(change.table());
-    TargetTable parent =
-        table == null && change.cascades() && change.before() != null
-            ? tables.unwritten(change.table())
-            : null;
-    if (parent != null) {
-      if (change.fingerprint().equals(parent.layout().fingerprint())) {
-        add(parent, change, item);
-      } else {
-        tables.copyDescendantsAgain(parent);
-      }
-      return;
-    } else if (table == null) {
-      if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
-        // The stream never announced this table, as after a CREATE with sql_log_bin=0.
-        state.forgetCatalog();
-      }
-      return;
-    } else if (!table.takesChanges()) {
-      return;
-    }
-    RowMapper mapper = table.mapper();
-    if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
-      onSchemaMismatch(table);
-    } else if (mapper.obstacle() != null) {
-      tables.setAside(table, mapper.obstacle());
-    } else {
-      add(table, change, item);
-    }
-  }
-
-  private void add(TargetTable table, Message.Change change, Inbox.Item item)
-      throws InterruptedException {
+  private void add(TargetTable table, Message.Change change) throws InterruptedException {
     Layout layout = table.mapper().stream();
     Row before = change.before() == null ? null : change.before().row(layout);
     Row after = change.after() == null ? null : change.after().row(layout);
     long estimatedBytes =
         (before == null ? 0 : before.estimatedBytes())
             + (after == null ? 0 : after.estimatedBytes());
-    long bytes = Math.max(estimatedBytes, (estimatedBytes + item.estimatedBytes()) / 2);
-    RowChange streamed = new RowChange(table, before, after, change.cascades(), item.origin());
+    long bytes = Math.max(estimatedBytes, (estimatedBytes + item().estimatedBytes()) / 2);
+    RowChange streamed = new RowChange(table, before, after, change.cascades(), item().origin());
     if (table.shape().whole()) {
       batch.add(streamed, bytes);
       return;

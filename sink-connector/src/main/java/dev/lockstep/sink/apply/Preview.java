@@ -3,7 +3,7 @@ package dev.lockstep.sink.apply;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Selections;
-import dev.lockstep.common.wire.Fragments;
+import dev.lockstep.common.wire.ControlMessages;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
@@ -19,12 +19,11 @@ import org.slf4j.LoggerFactory;
 final class Preview {
   private static final Logger LOG = LoggerFactory.getLogger(Preview.class);
 
-  private final Fragments fragments = new Fragments();
+  private final ControlMessages messages = new ControlMessages();
   private final long end;
   private Selection selection;
   private long next;
   private long usableFrom;
-  private boolean joining;
 
   Preview(Startup.Ready ready) {
     selection = ready.state().selected();
@@ -46,7 +45,7 @@ final class Preview {
   @Nullable Long read(List<Inbox.Item> items) {
     for (Inbox.Item item : items) {
       Selection before = selection;
-      Message message = item.envelope() == null ? null : whole(item.envelope().message());
+      Message message = item.envelope() == null ? null : messages.whole(item.envelope());
       if (message instanceof Message.Schemas || message instanceof Message.Ddl) {
         selection = Selections.after(selection, message, table -> true);
       }
@@ -63,22 +62,5 @@ final class Preview {
           usableFrom);
     }
     return usableFrom;
-  }
-
-  /** Joins the fragments of control messages, and passes over those of large rows. */
-  private @Nullable Message whole(Message message) {
-    if (!(message instanceof Message.Fragment fragment)) {
-      return message;
-    } else if (fragment.index() == 0) {
-      fragments.clear();
-      joining = fragment.rowBytes() == null || fragment.rowBytes() == 0;
-    }
-    try {
-      return joining ? fragments.add(fragment) : null;
-    } catch (IllegalArgumentException cut) {
-      // A run that ended in the middle of a message is followed by one that repeats it.
-      joining = false;
-      return null;
-    }
   }
 }

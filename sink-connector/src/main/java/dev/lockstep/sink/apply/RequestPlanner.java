@@ -1,76 +1,83 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.sequence.RequestPacer;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.task.Backoff;
 import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.NeededRange;
 import dev.lockstep.sink.tables.TargetTable;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Asks the source for the schemas and key ranges that the sink needs, repeating until they arrive.
- */
+/** Asks the source for the definitions and key ranges that the sink needs, until they arrive. */
 final class RequestPlanner {
-
-  private static final int MAX_NEEDS = 500;
-
   /** Keeps a request well below the size of a Kafka record. */
   private static final int MAX_BUCKETS = 50_000;
-
-  private static final long FIRST_PAUSE_MILLIS = 500;
-  private static final long MAX_PAUSE_MILLIS = 8_000;
-
-  private static final long MAX_SET_ASIDE_PAUSE_MILLIS = 30_000;
 
   /** A source keeps no shape over a restart, and forgets one that it does not hear of. */
   private static final long SHAPE_PAUSE_MILLIS = 20_000;
 
-  private record Subject(
-      Request.@Nullable Kind kind, @Nullable TableId table, @Nullable KeyRange mismatched) {}
-
   private final SinkConfig config;
   private final StreamTopic topic;
+  private final StreamReader reader;
   private final @Nullable String shapeSignature;
   private final InstantSource clock;
-  private Set<Subject> asked = Set.of();
-  private long pause = FIRST_PAUSE_MILLIS;
-  private long lastAsked;
+  private final RequestPacer pacer;
+  private final Backoff setAsideBackoff;
+  private List<Request.Need> setAside = List.of();
   private Shape shape;
   private long lastSent;
-  private List<TableId> setAside = List.of();
-  private long setAsidePause;
-  private long setAsideAsked;
 
-  RequestPlanner(SinkConfig config, StreamTopic topic, InstantSource clock) {
-    this.config = config;
-    this.topic = topic;
+  RequestPlanner(ApplyContext context, StreamReader reader) {
+    this.config = context.config();
+    this.topic = context.topic();
+    this.reader = reader;
     this.shape = config.selection().shape();
-    this.shapeSignature = config.selection().shape().signature();
-    this.clock = clock;
+    this.shapeSignature = shape.signature();
+    this.clock = context.clock();
+    this.pacer = new RequestPacer(clock);
+    this.setAsideBackoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30), 2, clock);
   }
 
-  /** Sends a request at once if there is a new need, and repeats an unchanged one with backoff. */
+  /** Sends one request with all that is due, if anything is and the sink has joined the stream. */
   void offer(SinkState state, long offset) {
-    Shape before = shape;
-    shape = state.selected().shape();
-    if (!shape.equals(Shape.WHOLE)
-        && (!shape.equals(before) || clock.millis() - lastSent > SHAPE_PAUSE_MILLIS)) {
-      send(Request.reporting(config.name(), offset, null));
+    if (reader.position() == null) {
+      return;
     }
+    boolean catalog = needsCatalog(state);
+    List<Request.Need> needs = neededRanges(state);
+    if (!pacer.asks(catalog, needs)) {
+      catalog = false;
+      needs.clear();
+    }
+    if (setAsideTablesAreDue(state)) {
+      catalog |= setAside.size() > Request.MAX_NEEDS;
+      setAside.stream().limit(Request.MAX_NEEDS).forEach(needs::add);
+    }
+    if (shapeIsDue(state) || catalog || !needs.isEmpty()) {
+      lastSent = clock.millis();
+      topic.request(new Request(config.name(), offset, catalog, needs).with(shape));
+    }
+  }
+
+  private boolean needsCatalog(SinkState state) {
+    return !state.catalogKnown()
+        || !Objects.equals(state.shape(), shapeSignature)
+        || state.tables().all().stream()
+            .anyMatch(table -> table.waiting() && !table.progress().isSetAside());
+  }
+
+  private List<Request.Need> neededRanges(SinkState state) {
     boolean repair = config.onMismatch() == OnMismatch.REPAIR;
-    List<Request.Need> needs = new ArrayList<>();
-    boolean catalog = !state.catalogKnown() || !Objects.equals(state.shape(), shapeSignature);
     // A first checksum pass would only slow down a copy that is still under way.
     boolean checksums =
         state.checksums()
@@ -80,10 +87,10 @@ final class RequestPlanner {
                         table.takesChanges()
                             && !table.progress().copied()
                             && table.progress().state() == TableState.COPYING);
+    List<Request.Need> needs = new ArrayList<>();
     int buckets = 0;
     for (TargetTable table : state.tables().all()) {
-      catalog |= table.waiting() && !table.progress().isSetAside();
-      if (table.takesChanges() && needs.size() < MAX_NEEDS) {
+      if (table.takesChanges() && needs.size() < Request.MAX_NEEDS) {
         for (NeededRange needed : table.progress().neededRanges(repair, checksums)) {
           buckets += needed.buckets() == null ? 0 : needed.buckets().chosen().size();
           if (buckets <= MAX_BUCKETS) {
@@ -98,64 +105,35 @@ final class RequestPlanner {
         }
       }
     }
-    Set<Subject> subjects = new HashSet<>();
-    needs.forEach(
-        need ->
-            subjects.add(
-                new Subject(
-                    need.kind(),
-                    need.table(),
-                    need.keys().upTo() == null && need.buckets() == null ? null : need.keys())));
-    if (catalog) {
-      subjects.add(new Subject(null, null, null));
-    }
-    long now = clock.millis();
-    if (buckets > MAX_BUCKETS / 50 && now - lastAsked < FIRST_PAUSE_MILLIS) {
-      return;
-    }
-    boolean anyNew = !asked.containsAll(subjects);
-    asked = subjects;
-    if (subjects.isEmpty() || (!anyNew && now - lastAsked < pause)) {
-      askForSetAsideTables(state, offset, now);
-      return;
-    }
-    pause = anyNew ? FIRST_PAUSE_MILLIS : Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2);
-    lastAsked = now;
-    send(new Request(config.name(), offset, catalog, needs));
+    return needs;
   }
 
   /**
-   * Asks for the definitions of the tables that are set aside, since the cause may end without DDL,
-   * or lie on the target. This is a request of its own, since a source of format 1 cannot read it.
+   * The cause for setting a table aside may end without DDL, or lie on the target, so the sink asks
+   * for the table's definition now and then. That may go on for days, hence the longer pauses.
    */
-  private void askForSetAsideTables(SinkState state, long offset, long now) {
-    List<TableId> tables =
+  private boolean setAsideTablesAreDue(SinkState state) {
+    List<Request.Need> before = setAside;
+    setAside =
         state.tables().all().stream()
             .filter(table -> table.waiting() && table.progress().isSetAside())
-            .map(TargetTable::source)
+            .map(table -> Request.Need.whole(Request.Kind.SCHEMA, table.source()))
             .toList();
-    if (!tables.equals(setAside)) {
-      setAside = tables;
-      setAsidePause = FIRST_PAUSE_MILLIS;
-      setAsideAsked = now;
-    } else if (!tables.isEmpty() && now - setAsideAsked >= setAsidePause) {
-      setAsidePause = Math.min(MAX_SET_ASIDE_PAUSE_MILLIS, setAsidePause * 2);
-      setAsideAsked = now;
-      boolean all = tables.size() > MAX_NEEDS;
-      send(
-          new Request(
-              config.name(),
-              offset,
-              all,
-              tables.stream()
-                  .limit(MAX_NEEDS)
-                  .map(table -> Request.Need.whole(Request.Kind.SCHEMA, table))
-                  .toList()));
+    if (!setAside.equals(before)) {
+      setAsideBackoff.reset();
+      setAsideBackoff.attempted();
     }
+    if (setAside.isEmpty() || !setAsideBackoff.isDue()) {
+      return false;
+    }
+    setAsideBackoff.attempted();
+    return true;
   }
 
-  private void send(Request request) {
-    lastSent = clock.millis();
-    topic.request(request.with(shape));
+  private boolean shapeIsDue(SinkState state) {
+    Shape before = shape;
+    shape = state.selected().shape();
+    return !shape.equals(Shape.WHOLE)
+        && (!shape.equals(before) || clock.millis() - lastSent > SHAPE_PAUSE_MILLIS);
   }
 }

@@ -18,7 +18,12 @@ import org.slf4j.LoggerFactory;
 final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  record Ready(SinkState state, Batch batch, SchemaPipeline schemas, long topicEnd) {}
+  record Ready(
+      Destination destination,
+      SinkState state,
+      Batch batch,
+      SchemaPipeline schemas,
+      long topicEnd) {}
 
   private Startup() {}
 
@@ -30,16 +35,19 @@ final class Startup {
     Batch batch = new Batch(context, destination, state);
     Checkpoint checkpoint = state.committed();
     long skipTo = state.skipTo();
-    TopicCheck check = new TopicCheck(context.topic(), config.topic());
+    TopicExtent extent = context.topic().extent();
     // In a topic that was made again, an offset that lies ahead can have any number.
-    boolean skips = skipTo > checkpoint.offset() || (skipTo >= 0 && !check.holds(checkpoint));
+    boolean skips =
+        skipTo > checkpoint.offset() || (skipTo >= 0 && !checkpoint.isIn(config.topic(), extent));
     state.forgetSkip();
     boolean stops = config.stopPoint().isSet();
     boolean rescuesAgain =
         first && stops && checkpoint.rescue() && isAnotherRescue(config, destination, state);
     state.rescue(stops && (checkpoint.rescue() || checkpoint.sequencer().position() == null));
     boolean joins = skips || rescuesAgain || checkpoint.sequencer().position() == null;
-    TopicExtent topic = check.require(joins ? Checkpoint.NONE : checkpoint, checkpoint.offset());
+    TopicExtent topic =
+        (joins ? Checkpoint.NONE : checkpoint)
+            .requireIn(config.topic(), extent, checkpoint.offset());
     if (joins) {
       boolean sameTopic = topic.topicId().equals(checkpoint.topicId());
       long wanted = skips ? skipTo : sameTopic && !rescuesAgain ? checkpoint.offset() : 0;
@@ -75,7 +83,7 @@ final class Startup {
       }
     }
     batch.commit();
-    return new Ready(state, batch, schemas, topic.end());
+    return new Ready(destination, state, batch, schemas, topic.end());
   }
 
   /**

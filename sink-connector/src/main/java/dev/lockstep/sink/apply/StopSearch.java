@@ -97,7 +97,7 @@ final class StopSearch {
   }
 
   private void note(Inbox.Item item) {
-    Message message = item.envelope() == null ? null : item.envelope().message();
+    Message message = item.message();
     if (message instanceof Message.Resume resume) {
       server = resume.serverUuid();
       latest = resume.head();
@@ -124,13 +124,11 @@ final class StopSearch {
    * position.
    */
   private void requireReachable() {
-    if (wanted == null || latest == null || server == null) {
+    if (wanted == null || latest == null || server == null || !wanted.isSameKindAs(latest)) {
       return;
     }
     String cause;
-    if (wanted instanceof GtidSet != latest instanceof GtidSet) {
-      return;
-    } else if (wanted instanceof GtidSet gtid
+    if (wanted instanceof GtidSet gtid
         && !gtid.origins().stream().allMatch(origin -> origin.uuid().equals(server))) {
       cause = "its UUID is not that of the source, server " + server;
     } else if (wanted instanceof FilePosition stop

@@ -8,7 +8,6 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.Progress;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the checkpoint's {@link Copies}. When this sink copies all its tables from their first rows
@@ -42,26 +41,27 @@ final class WholeCopies {
     return true;
   }
 
-  /** Whether the message is the recopy that {@link #fallBack} passes by. */
-  boolean ignores(@Nullable Message message, long offset) {
-    return offset >= recopiesIgnoredFrom && message instanceof Message.Recopy;
+  /** Whether a recopy at this offset is one that {@link #fallBack} passes by. */
+  boolean ignoresRecopyAt(long offset) {
+    return offset >= recopiesIgnoredFrom;
   }
 
-  /** Takes each message once it has been applied. */
-  void note(SinkState state, @Nullable Message message, Inbox.Item item) {
-    if (message instanceof Message.Heartbeat || message instanceof Message.Resume) {
-      joinable = item.offset();
-    } else if (message instanceof Message.Schemas schemas
-        && schemas.complete()
-        && schemas.earlyAt() == null
-        && state.catalogKnown()) {
+  /** Notes a heartbeat or the start of a run, at which a new sink can join the stream. */
+  void noteJoinable(Inbox.Item item) {
+    joinable = item.offset();
+  }
+
+  /** Notes a schema record that has been applied. */
+  void noteSchemas(SinkState state, Message.Schemas schemas, Inbox.Item item) {
+    if (schemas.complete() && schemas.earlyAt() == null && state.catalogKnown()) {
       // The source writes a heartbeat just before such a record.
-      listedAt(
-          state,
-          new Copies.Start(
-              joinable >= 0 && joinable < item.offset() ? joinable : item.offset() - 1,
-              item.writtenAt()));
-    } else if (message instanceof Message.Recopy && state.copies() != null) {
+      long offset = joinable >= 0 && joinable < item.offset() ? joinable : item.offset() - 1;
+      listedAt(state, new Copies.Start(offset, item.writtenAt()));
+    }
+  }
+
+  static void noteRecopy(SinkState state) {
+    if (state.copies() != null) {
       listedAt(state, state.copies().listed());
     }
   }

@@ -1,10 +1,7 @@
 package dev.lockstep.sink.config;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.sequence.Decision;
-import dev.lockstep.common.stream.Message;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -22,32 +19,14 @@ public record StopPoint(@Nullable Position txn, @Nullable Instant time, @Nullabl
   }
 
   /**
-   * Whether the record that the sequencer has just accepted lies at or past the stop. A new stream
-   * stands for all that happened until its first record was written.
-   */
-  public boolean reached(
-      long recordOffset, long writtenAt, Decision decision, @Nullable Position position) {
-    long messageTime = decision.startsOver() ? writtenAt : 0;
-    if (decision.message() instanceof Message.Transactional part) {
-      messageTime = part.time();
-    } else if (decision.message() instanceof Message.Heartbeat beat) {
-      messageTime = beat.time();
-    }
-    return passed(recordOffset + 1, messageTime, position)
-        || (txn != null
-            && decision.message() instanceof Message.Transactional part
-            && txn.equals(part.txn()));
-  }
-
-  /**
    * Whether a checkpoint lies past the stop. Refuses a GTID stop on a stream of file positions, and
    * the reverse, since it would never be reached.
    */
   public boolean passed(long nextOffset, long sourceTime, @Nullable Position position) {
-    if (txn != null && position != null && txn instanceof GtidSet != position instanceof GtidSet) {
+    if (txn != null && position != null && !txn.isSameKindAs(position)) {
       throw new Refusal(
           "stop.before.gtid=%s can never be reached, since the stream's positions are %s. Name the transaction as `lockstep tail` shows it, and the sink goes on from where it stands."
-              .formatted(txn, position instanceof GtidSet ? "GTIDs" : "of the form file:offset"));
+              .formatted(txn, position.isGtids() ? "GTIDs" : "of the form file:offset"));
     }
     return (offset != null && nextOffset > offset)
         || (time != null && sourceTime >= time.toEpochMilli())

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Settings;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.config.SinkConfig;
@@ -33,7 +35,7 @@ public final class DroppedRecords {
         || !Settings.connectSetting(config, "transforms").isEmpty();
   }
 
-  public static Refusal refusal(long first, long last) {
+  static Refusal refusal(long first, long last) {
     return new Refusal(
         ("Kafka Connect did not deliver %s of the topic to this sink. With errors.tolerance=all it"
              + " drops each record that a converter fails on, as when the schema registry refuses"
@@ -45,15 +47,46 @@ public final class DroppedRecords {
                 first == last ? "offset " + first : "offsets %d to %d".formatted(first, last)));
   }
 
+  /**
+   * Passes the item to the reader. A gap right after skipped offsets means that Connect has dropped
+   * records, and is refused as that.
+   */
+  public Decision accept(StreamReader reader, Inbox.Item item, long expectedOffset) {
+    read(expectedOffset, item.offset());
+    Envelope envelope = item.envelope();
+    if (envelope == null) {
+      throw StreamReader.unreadable(item.offset(), requireNonNull(item.defect()));
+    } else if (reader.position() == null && precede(envelope)) {
+      throw refusal();
+    }
+    boolean wasInGap = reader.inGap();
+    Decision decision;
+    try {
+      decision = reader.accept(envelope, item.offset());
+    } catch (CannotResume gap) {
+      throw explain(gap);
+    }
+    if (!wasInGap && reader.inGap() && suspected()) {
+      throw refusal();
+    }
+    judged(decision);
+    return decision;
+  }
+
+  /** The refusal for a gap, which dropped records may have caused. */
+  public Refusal explain(CannotResume gap) {
+    return suspected() ? refusal() : gap;
+  }
+
   /** Notes the offset of each record, before the sequencer sees it. */
-  public void read(long expected, long offset) {
+  void read(long expected, long offset) {
     if (possible && skipped == null && offset > expected) {
       skipped = new Skipped(expected, offset - 1);
     }
   }
 
   /** A message that takes effect shows that the stream needed nothing from the skipped offsets. */
-  public void judged(Decision decision) {
+  void judged(Decision decision) {
     if (decision.message() != null) {
       skipped = null;
     }
@@ -69,14 +102,14 @@ public final class DroppedRecords {
    * that its sequencer cannot see a gap yet. Within a run, Kafka itself skips only a transaction
    * marker: one offset, and never the topic's first.
    */
-  public boolean precede(Envelope envelope) {
+  boolean precede(Envelope envelope) {
     return skipped != null
         && (skipped.first() == 0 || skipped.last() > skipped.first())
         && !(envelope.message() instanceof Message.Resume)
         && !(envelope.message() instanceof Message.Notice);
   }
 
-  public Refusal refusal() {
+  Refusal refusal() {
     Skipped offsets = requireNonNull(skipped);
     return refusal(offsets.first(), offsets.last());
   }

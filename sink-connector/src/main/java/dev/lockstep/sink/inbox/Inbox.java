@@ -1,6 +1,7 @@
 package dev.lockstep.sink.inbox;
 
 import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Message;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -28,7 +29,11 @@ public final class Inbox {
       @Nullable IllegalArgumentException defect,
       long estimatedBytes,
       @Nullable SinkRecord origin,
-      long writtenAt) {}
+      long writtenAt) {
+    public @Nullable Message message() {
+      return envelope == null ? null : envelope.message();
+    }
+  }
 
   private final HeapBudget.Share heap;
   private List<Item> items = new ArrayList<>();

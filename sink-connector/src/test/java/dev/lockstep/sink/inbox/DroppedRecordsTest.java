@@ -5,23 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.stream.Messages;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DroppedRecordsTest {
-  private static final Message MESSAGE = Messages.fragment(0, false, null, new byte[0]);
+  private static final Message.Content MESSAGE = new Message.RangeEnd(true);
 
   private final DroppedRecords dropped = new DroppedRecords(true);
 
   @Test
   void suspectsSkippedOffsetsUntilAMessageTakesEffect() {
     dropped.read(4, 7);
-    dropped.judged(new Decision(false, false, null, false, null));
+    dropped.judged(new Decision(false, false, null, false, false));
     dropped.read(8, 9);
     assertThat(dropped.refusal()).hasMessageContaining("offsets 4 to 6 ");
-    dropped.judged(new Decision(false, false, MESSAGE, false, null));
+    dropped.judged(new Decision(false, false, MESSAGE, false, false));
     assertThat(dropped.suspected()).isFalse();
   }
 

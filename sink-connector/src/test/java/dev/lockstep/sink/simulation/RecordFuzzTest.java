@@ -8,8 +8,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.sequence.SequencerState;
-import dev.lockstep.common.sequence.TransactionSequencer;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
@@ -25,6 +24,7 @@ import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.memory.Tables;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -151,7 +151,7 @@ class RecordFuzzTest {
 
   private boolean isRefused(List<JsonNode> stream) throws IOException {
     RecordDecoder decoder = new RecordDecoder();
-    TransactionSequencer sequencer = new TransactionSequencer(SequencerState.EMPTY, null);
+    StreamReader reader = new StreamReader(0, InstantSource.system());
     for (int offset = 0; offset < stream.size(); offset++) {
       byte[] bytes = JSON.writeValueAsBytes(stream.get(offset));
       Object value = converter.toConnectData("t", bytes).value();
@@ -163,13 +163,13 @@ class RecordFuzzTest {
       }
       try {
         for (Envelope envelope : envelopes) {
-          readRows(sequencer.accept(envelope, offset).message());
+          readRows(reader.accept(envelope, offset).message());
         }
       } catch (Refusal refusal) {
         return true;
       }
     }
-    return sequencer.hole() != null;
+    return reader.inGap();
   }
 
   private static void readRows(Message message) {

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.sink.inbox.Inbox;
@@ -16,17 +14,17 @@ import org.slf4j.LoggerFactory;
  * Holds the stream before the first unit that is younger than {@code apply.delay.ms}, with the
  * messages that were taken along with it.
  */
-final class Delay {
-  private static final Logger LOG = LoggerFactory.getLogger(Delay.class);
+final class DelayGate {
+  private static final Logger LOG = LoggerFactory.getLogger(DelayGate.class);
 
-  /** A message that the sequencer has accepted. */
+  /** A message that the reader has accepted. */
   record Held(Decision decision, Inbox.Item item, List<Inbox.Item> following, long dueAt) {}
 
   private final long millis;
   private final InstantSource clock;
   private @Nullable Held held;
 
-  Delay(long millis, InstantSource clock) {
+  DelayGate(long millis, InstantSource clock) {
     this.millis = millis;
     this.clock = clock;
   }
@@ -52,10 +50,10 @@ final class Delay {
   }
 
   /** The source's clock, where a transaction begins or a heartbeat stands; otherwise 0. */
-  private static long sourceTime(Decision decision) {
-    return decision.message() instanceof Message.Transactional part && part.txn() != null
-        ? part.time()
-        : decision.message() instanceof Message.Heartbeat beat ? beat.time() : 0;
+  static long sourceTime(Decision decision) {
+    boolean continues =
+        decision.message() instanceof Message.Transactional && decision.begins() == null;
+    return continues ? 0 : decision.time();
   }
 
   /**
@@ -64,21 +62,11 @@ final class Delay {
    * that follow its start may be long due.
    */
   private static boolean showsThePresent(Decision decision) {
-    Message message = decision.message();
-    return decision.startsOver()
-        || message instanceof Message.Schemas
-        || message instanceof Message.Range
-        || message instanceof Message.Checksum
-        || message instanceof Message.Recopy;
+    return decision.startsOver() || decision.message() instanceof Message.Standalone;
   }
 
   boolean holding() {
     return held != null;
-  }
-
-  /** The source's clock up to which all commits come before what is held; 0 if unknown. */
-  long passedTime() {
-    return Math.max(0, sourceTime(requireNonNull(held).decision()) - 1);
   }
 
   /** How long until what is held is due. */
@@ -86,8 +74,11 @@ final class Delay {
     return held == null ? 0 : Math.max(0, held.dueAt() - clock.millis());
   }
 
-  Held release() {
-    Held due = requireNonNull(held);
+  @Nullable Held takeIfDue() {
+    if (millisLeft() > 0) {
+      return null;
+    }
+    Held due = held;
     held = null;
     return due;
   }
