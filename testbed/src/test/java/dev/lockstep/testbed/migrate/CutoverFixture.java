@@ -1,0 +1,120 @@
+package dev.lockstep.testbed.migrate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.cli.Operator;
+import dev.lockstep.testbed.kafka.ConnectClient;
+import dev.lockstep.testbed.server.Account;
+import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Application;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+
+/** Gives a class of tests two servers of its own, since a fence stops all of a server's writers. */
+abstract class CutoverFixture {
+  private static final String SCHEMA =
+      """
+      CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT);
+      CREATE TABLE audit (id INT AUTO_INCREMENT PRIMARY KEY, order_id INT, step INT);
+      CREATE TABLE ticks (id INT AUTO_INCREMENT PRIMARY KEY);
+      CREATE TRIGGER second AFTER INSERT ON orders FOR EACH ROW INSERT INTO audit VALUES (NULL, NEW.id, @step + 1);
+      CREATE TRIGGER zeroth AFTER INSERT ON orders FOR EACH ROW PRECEDES second SET @step = NEW.id;
+      CREATE FUNCTION twice(n INT) RETURNS INT DETERMINISTIC RETURN 2 * n;
+      CREATE VIEW doubled AS SELECT twice(total) total FROM orders;
+      SET time_zone = '+02:00';
+      CREATE EVENT tick ON SCHEDULE EVERY 1 SECOND DO INSERT INTO ticks VALUES (NULL);
+      CREATE EVENT asleep ON SCHEDULE EVERY 1 SECOND DISABLE DO DELETE FROM orders;
+      """;
+
+  static MySqlServer old;
+  static MySqlServer next;
+
+  final Pipeline pipeline = Pipeline.on(old, next);
+  final Operator operator = Operator.ofWorker(pipeline.worker()).asAdmin("root", "");
+  final String sink = pipeline.sink().connector().name();
+  final String database = pipeline.database();
+  final String copy = pipeline.sink().database();
+
+  @BeforeAll
+  static void startServers() {
+    old = MySqlServer.start();
+    next = MySqlServer.start();
+    Application.createAccount(old);
+    Application.createAccount(next);
+  }
+
+  @AfterAll
+  static void stopServers() {
+    old.close();
+    next.close();
+  }
+
+  @AfterEach
+  void reset() {
+    pipeline.close();
+    ConnectClient client = pipeline.worker().client();
+    client
+        .request("GET", "/connectors", null)
+        .forEach(
+            name -> {
+              if (name.asText().startsWith(sink + "-reverse")) {
+                client.delete(name.asText());
+              }
+            });
+    for (MySqlServer server : List.of(old, next)) {
+      server.execute(
+          "SET GLOBAL read_only = OFF",
+          "RESET PERSIST",
+          "DROP DATABASE IF EXISTS " + database,
+          "DROP DATABASE IF EXISTS " + copy,
+          "DROP DATABASE IF EXISTS _lockstep",
+          "DROP DATABASE IF EXISTS _other",
+          "REVOKE CONNECTION_ADMIN ON *.* FROM " + Account.SINK.user());
+    }
+  }
+
+  Application start() {
+    old.script(database, SCHEMA);
+    // Such a stream opens with a record that is older than any reverse pair.
+    pipeline
+        .sourceConfig("start.position", old.value("SELECT @@gtid_executed"))
+        .start()
+        .awaitVerified();
+    Application application =
+        new Application(old, database, "INSERT INTO orders (total) VALUES (21)");
+    application.awaitMore(5);
+    return application;
+  }
+
+  void awaitTick(MySqlServer server, String name) {
+    String count = "SELECT COUNT(*) FROM " + name + ".ticks";
+    String before = server.value(count);
+    pipeline.await("the event fires", () -> !server.value(count).equals(before));
+  }
+
+  static List<String> enabledEvents(MySqlServer server, String name) {
+    return server.column(
+        "SELECT event_name FROM information_schema.events WHERE event_schema = ? AND status ="
+            + " 'ENABLED'",
+        name);
+  }
+
+  static void requireWhole(Application application, MySqlServer server, String name) {
+    application.requireAllIn(server, "SELECT id FROM " + name + ".orders");
+    assertThat(
+            server.column(
+                "SELECT order_id FROM " + name + ".audit WHERE step = order_id + 1 ORDER BY 1"))
+        .as("each trigger fired once, in its order")
+        .isEqualTo(server.column("SELECT id FROM " + name + ".orders ORDER BY 1"));
+    assertThat(server.column("SELECT DISTINCT total FROM " + name + ".doubled"))
+        .containsExactly("42");
+    assertThat(
+            server.column(
+                "SELECT DISTINCT definer FROM information_schema.events WHERE event_schema = ?",
+                name))
+        .allMatch(definer -> definer.startsWith("root@"));
+  }
+}
