@@ -76,7 +76,9 @@ final class Verifier {
       }
       return;
     }
-    if (checksum.chunk().buckets() == null && table.progress().fetchesTheRest()) {
+    if (checksum.chunk().buckets() == null
+        && table.progress().reconciling()
+        && table.progress().work().fetchesTheRest()) {
       return;
     }
     long now = clock.millis();
@@ -173,11 +175,11 @@ final class Verifier {
     boolean expected = table.progress().reconciling();
     table.editProgress().mismatched(keys, buckets, result.differing(), order);
     if (expected) {
-      if (table.progress().differsFromTheStart()
+      if (table.progress().work().differsFromTheStart()
           && differingRows.merge(table, wanted.count(), Long::sum)
               > Math.max(SAMPLE_ROWS, table.estimatedRows() / 50)) {
         differingRows.remove(table);
-        table.editProgress().fetchTheRest();
+        table.editProgress().work().fetchTheRest();
       }
       return null;
     }

@@ -20,5 +20,15 @@ public enum CopyCause {
    */
   SOURCE_DDL,
   /** An operator has asked to have the rows overwritten. */
-  CONSENT
+  CONSENT;
+
+  /** Returns what a new copy for this cause finds in the table. */
+  OldRows oldRowsOf(Progress table) {
+    return switch (this) {
+      case UNKNOWN -> OldRows.OWN;
+      case MISSED_CHANGE -> table.oldRows();
+      case SOURCE_DDL -> table.mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
+      case CONSENT -> OldRows.DISPOSABLE;
+    };
+  }
 }

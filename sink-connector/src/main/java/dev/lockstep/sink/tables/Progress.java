@@ -60,7 +60,7 @@ public final class Progress {
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
   public void awaitSchema(String why, CopyCause cause) {
-    restart(new Phase.Waiting(oldRowsAfter(cause)), Step.COPY, why);
+    restart(new Phase.Waiting(cause.oldRowsOf(this)), Step.COPY, why);
   }
 
   /** Applies the stream's changes from here on. That ends any wait, and any setting aside. */
@@ -87,7 +87,7 @@ public final class Progress {
       awaitSchema(why, cause);
     } else {
       Position since = requireNonNull(phase.since());
-      restart(new Phase.Syncing(since, oldRowsAfter(cause), false), Step.COPY, why);
+      restart(new Phase.Syncing(since, cause.oldRowsOf(this), false), Step.COPY, why);
     }
   }
 
@@ -306,26 +306,6 @@ public final class Progress {
     followIfSynced();
   }
 
-  /** Whether a reconciliation is still comparing, and every row so far has differed. */
-  public boolean differsFromTheStart() {
-    return work.beginsWith(Step.COMPARE) && work.allDiffered();
-  }
-
-  /** Stops comparing, and fetches all keys that the reconciliation has not come to. */
-  public void fetchTheRest() {
-    work.fetchTheRest();
-  }
-
-  /** Whether a reconciliation has stopped comparing, so that a pass would tell it nothing new. */
-  public boolean fetchesTheRest() {
-    return syncing() && work.fetchesTheRest();
-  }
-
-  /** Gives ranges whose repair failed one more try. */
-  public void retryFailedRepairs() {
-    work.retryFailed();
-  }
-
   // Which rows are saved before they give way.
 
   /** Returns where the table's rows have come from, as far as is known now. */
@@ -335,15 +315,6 @@ public final class Progress {
     }
     // A reconciliation keeps the rows that are right, so none of them is disposable.
     return phase.oldRows() == OldRows.DISPOSABLE && copied() ? OldRows.FOLLOWED : phase.oldRows();
-  }
-
-  private OldRows oldRowsAfter(CopyCause cause) {
-    return switch (cause) {
-      case UNKNOWN -> OldRows.OWN;
-      case MISSED_CHANGE -> oldRows();
-      case SOURCE_DDL -> mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
-      case CONSENT -> OldRows.DISPOSABLE;
-    };
   }
 
   /**
@@ -439,29 +410,6 @@ public final class Progress {
     return proof.verified() ? TableState.VERIFIED : TableState.COPIED;
   }
 
-  /** Returns the explanation for {@code table_status}, or null if there is nothing to explain. */
-  public @Nullable String reason() {
-    String otherWriter = proof.otherWriter();
-    if (phase instanceof Phase.SetAside aside) {
-      return "Set aside. " + aside.why();
-    } else if (saveFailure != null) {
-      return saveFailure.why();
-    } else if (reconciling()) {
-      return otherWriter == null ? remark : otherWriter;
-    } else if (proof.divergence() != null) {
-      return proof.divergence();
-    } else if (work.anyFailed()) {
-      return "A range differs again after its repair. Either something else writes to the table, or"
-          + " the target computes one of its generated columns otherwise than the source"
-          + " did. Remove the cause, then restart the task.";
-    } else if (!work.differing().isEmpty()) {
-      return work.differing().size()
-          + " key range(s) differ from the source."
-          + (otherWriter == null ? "" : " " + otherWriter);
-    }
-    return remark != null ? remark : otherWriter;
-  }
-
   public void remark(String text) {
     remark = text;
   }
@@ -474,7 +422,7 @@ public final class Progress {
     return proof;
   }
 
-  RangeWork work() {
+  public RangeWork work() {
     return work;
   }
 

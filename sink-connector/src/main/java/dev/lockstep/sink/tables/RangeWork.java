@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Step#COPY}. A repair is a range to replace that a checksum pass has added. At most one range is
  * {@linkplain PendingRange#unreached unreached}, and it is the first.
  */
-final class RangeWork {
+public final class RangeWork {
   /** A pass adds no more ranges than this, and widens the last one instead. */
   private static final int MAX_REPAIRS = 64;
 
@@ -70,6 +70,11 @@ final class RangeWork {
     return allDiffered;
   }
 
+  /** Whether the reconciliation is still comparing, and every row so far has differed. */
+  public boolean differsFromTheStart() {
+    return allDiffered && beginsWith(Step.COMPARE);
+  }
+
   boolean anyFailed() {
     return ranges.stream().anyMatch(range -> range.step() == Step.FAILED);
   }
@@ -82,7 +87,7 @@ final class RangeWork {
   /**
    * Whether the reconciliation has stopped comparing, and waits for all rows up to the last key.
    */
-  boolean fetchesTheRest() {
+  public boolean fetchesTheRest() {
     return allDiffered
         && unreached() == null
         && ranges.stream()
@@ -157,7 +162,7 @@ final class RangeWork {
   }
 
   /** Takes all keys that the reconciliation has not compared yet to differ. */
-  void fetchTheRest() {
+  public void fetchTheRest() {
     replaceUnreached(new KeyRange(ranges.get(0).done(), null), null);
   }
 
@@ -218,7 +223,8 @@ final class RangeWork {
         .sum();
   }
 
-  void retryFailed() {
+  /** Gives the ranges whose repair has failed one more try. */
+  public void retryFailed() {
     ranges.replaceAll(
         range ->
             range.step() == Step.FAILED

@@ -149,7 +149,7 @@ public final class TargetTable {
 
   /** Returns the explanation for {@code table_status}, or null if there is nothing to explain. */
   public @Nullable String reason() {
-    return progress.reason() != null ? progress.reason() : mapping.caveat();
+    return StatusReason.of(progress, mapping.caveat());
   }
 
   public SessionDependence dependence() {

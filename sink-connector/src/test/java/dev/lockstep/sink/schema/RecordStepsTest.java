@@ -105,7 +105,7 @@ class RecordStepsTest {
     sink.topic.requests.clear();
     sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();
     assertThat(sink.stored("a").state()).isEqualTo(TableState.DIVERGED);
-    assertThat(sink.stored("a").progress().reason()).isEqualTo("Set aside. It is MyISAM.");
+    assertThat(sink.stored("a").reason()).isEqualTo("Set aside. It is MyISAM.");
     assertThat(sink.rows("a")).isEmpty();
     assertThat(sink.stored("b").state()).isEqualTo(TableState.VERIFIED);
     assertThat(sink.topic.requests)

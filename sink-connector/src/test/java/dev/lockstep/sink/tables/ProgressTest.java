@@ -97,7 +97,7 @@ class ProgressTest {
 
     assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
     assertThat(neededRanges()).isEmpty();
-    progress.retryFailedRepairs();
+    progress.work().retryFailed();
     assertThat(neededRanges()).containsExactly(needed(Request.Kind.REPAIR, keys(10, 20)));
   }
 

@@ -118,8 +118,9 @@ class GoldenStateTest {
         .containsExactly(new TableId("shop", "order lines"), END, true, true, 1200L);
     assertThat(table.definition().columns()).hasSize(5);
     assertThat(open(table).progress())
-        .extracting(Progress::state, Progress::rowsCopied, Progress::reason)
-        .containsExactly(TableState.COPYING, 9L, "An operator asked for it.");
+        .extracting(Progress::state, Progress::rowsCopied)
+        .containsExactly(TableState.COPYING, 9L);
+    assertThat(open(table).reason()).isEqualTo("An operator asked for it.");
     assertThat(open(table).progress().neededRanges(true, true))
         .containsExactly(new NeededRange(Request.Kind.COPY, new KeyRange(key(9), null), null));
   }
@@ -142,17 +143,21 @@ class GoldenStateTest {
   @ParameterizedTest
   @ValueSource(strings = {"v1", "v2"})
   void goesOnWithEachRepairFromItsStage(String version) throws IOException {
-    Progress progress = progress(version + "/table-diverged.json");
+    TargetTable table = open(Golden.open(version + "/table-diverged.json", StoredTable.class));
+    Progress progress = table.progress();
 
     assertThat(progress)
         .extracting(
-            Progress::state, Progress::reason, each -> each.proof().mismatches(), Progress::repairs)
+            Progress::state,
+            each -> table.reason(),
+            each -> each.proof().mismatches(),
+            Progress::repairs)
         .containsExactly(TableState.DIVERGED, "A row was missing.", 4L, 2L);
     assertThat(progress.neededRanges(true, true))
         .containsExactly(
             new NeededRange(Request.Kind.REPAIR, new KeyRange(key(15), key(20)), null),
             new NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40)), null));
-    progress.retryFailedRepairs();
+    progress.work().retryFailed();
     assertThat(progress.neededRanges(true, true))
         .endsWith(new NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60)), null));
   }
@@ -193,10 +198,10 @@ class GoldenStateTest {
 
   @Test
   void opensATableThatIsSetAside() throws IOException {
-    Progress progress = progress("v2/table-set-aside.json");
+    TargetTable table = open(Golden.open("v2/table-set-aside.json", StoredTable.class));
 
-    assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
-    assertThat(progress.reason()).contains("It is no InnoDB table.");
+    assertThat(table.state()).isEqualTo(TableState.DIVERGED);
+    assertThat(table.reason()).contains("It is no InnoDB table.");
   }
 
   private static Progress progress(String name) throws IOException {
