@@ -6,6 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
@@ -164,6 +165,22 @@ public final class Catalog {
         row -> new TableId(row.getString(1), row.getString(2)),
         table.database(),
         table.name());
+  }
+
+  /** The checks and foreign keys of all tables in the database. */
+  public List<ConstraintNames.Held> constraints(String database) throws SQLException {
+    NameCase names = nameCase();
+    return Queries.list(
+        connection,
+        "SELECT TABLE_NAME, CONSTRAINT_TYPE = 'CHECK', CONSTRAINT_NAME"
+            + " FROM information_schema.TABLE_CONSTRAINTS"
+            + " WHERE TABLE_SCHEMA = ? AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
+        row ->
+            new ConstraintNames.Held(
+                names.fold(new TableId(database, row.getString(1))),
+                row.getBoolean(2),
+                row.getString(3)),
+        database);
   }
 
   public boolean hasRows(TableId table) throws SQLException {

@@ -19,10 +19,6 @@ final class DdlAnalysis {
               + " FOUND_ROWS CONVERT_TZ AES_ENCRYPT AES_DECRYPT")
           .split(" ");
 
-  private static final String[] NON_COLUMN_OBJECTS = {
-    "INDEX", "KEY", "PRIMARY", "UNIQUE", "FULLTEXT", "SPATIAL", "FOREIGN", "CONSTRAINT", "CHECK"
-  };
-
   private static final String[] NULL_OR_NOW = {
     "NULL", "CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP"
   };
@@ -66,24 +62,24 @@ final class DdlAnalysis {
 
   void alter(TokenSpan clause) {
 
-    int object = clause.at(1, "COLUMN") ? 2 : 1;
+    TokenSpan object = ParsedDdl.object(clause);
     convertsInstants |= clause.contains("UNIX_TIMESTAMP");
     switch (clause.keyword(0)) {
-      case "ADD" -> add(clause.from(object));
+      case "ADD" -> ParsedDdl.added(clause).forEach(this::add);
       case "DROP" -> {
-        destructive |= !clause.isAny(object, NON_COLUMN_OBJECTS);
-        remake(clause, object);
+        destructive |= !ParsedDdl.isKey(object, 0);
+        remake(object);
       }
       case "TRUNCATE" -> destructive = true;
-      case "MODIFY" -> retype(name(clause, object), clause.from(object));
+      case "MODIFY" -> retype(text.name(object, 0), object);
       case "CHANGE" -> {
-        renamesColumn |= !name(clause, object).equalsIgnoreCase(name(clause, object + 1));
-        retype(name(clause, object), clause.from(object + 1));
+        renamesColumn |= !text.name(object, 0).equalsIgnoreCase(text.name(object, 1));
+        retype(text.name(object, 0), object.from(1));
       }
       case "RENAME" -> {
         if (clause.at(1, "COLUMN")) {
           renamesColumn = true;
-          remake(clause, object);
+          remake(object);
         }
       }
       case "ALTER" -> convertsInstants |= clause.contains("SET", "DEFAULT");
@@ -96,25 +92,19 @@ final class DdlAnalysis {
     }
   }
 
-  private void remake(TokenSpan clause, int column) {
-    if (clause.isName(column) && !clause.isAny(column, NON_COLUMN_OBJECTS)) {
-      remade.add(name(clause, column));
+  private void remake(TokenSpan column) {
+    if (column.isName(0) && !ParsedDdl.isKey(column, 0)) {
+      remade.add(text.name(column, 0));
     }
   }
 
-  private void add(TokenSpan added) {
-    if (added.at(0, "PARTITION")) {
-      return;
-    }
-    for (TokenSpan column : added.at(0, "(") ? added.inside(0).items() : List.of(added)) {
-      if (!column.isAny(0, NON_COLUMN_OBJECTS)) {
-        dependsOnSource |=
-            isAutoIncrement(column) || (callsUnrecorded(column) && !isVirtual(column));
-        convertsInstants |=
-            hasTimestampLiteral(column)
-                || (column.contains("AS", "(") && !isVirtual(column))
-                || column.contains("DEFAULT", "(");
-      }
+  private void add(TokenSpan column) {
+    if (!ParsedDdl.isKey(column, 0)) {
+      dependsOnSource |= isAutoIncrement(column) || (callsUnrecorded(column) && !isVirtual(column));
+      convertsInstants |=
+          hasTimestampLiteral(column)
+              || (column.contains("AS", "(") && !isVirtual(column))
+              || column.contains("DEFAULT", "(");
     }
   }
 
@@ -141,7 +131,7 @@ final class DdlAnalysis {
     }
   }
 
-  /** Such a column stores nothing, so it does not matter in which session it is added. */
+  /** A virtual column stores nothing, so it does not matter in which session it is added. */
   private static boolean isVirtual(TokenSpan column) {
     return column.find("AS", "(") > 0 && column.from(1).find("STORED") < 0;
   }
@@ -216,9 +206,5 @@ final class DdlAnalysis {
     boolean temporary =
         settings.usedTemporaryTable() && !text.all().contains("START", "TRANSACTION");
     return zoneIsExact && !temporary && !dependsOnSource;
-  }
-
-  private String name(TokenSpan clause, int index) {
-    return text.name(clause.offset() + index);
   }
 }

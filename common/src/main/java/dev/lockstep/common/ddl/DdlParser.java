@@ -12,13 +12,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the tables in table DDL. The source has accepted the statement and the target parses it
  * again, so only what can name a table has to be understood.
  */
-public final class DdlParser {
+final class DdlParser {
+  /**
+   * A sink renames a marker table of its own in each RENAME TABLE that it replays. That step is no
+   * part of the source's statement, and would keep the next sink of a chain from replaying it.
+   */
+  private static final Pattern SINKS_MARKER = Pattern.compile("lockstep_t[io]ck_[0-9a-f]{32}");
+
   private final StatementText text;
   private final TokenSpan all;
   private final List<TableName> names = new ArrayList<>();
@@ -38,10 +45,6 @@ public final class DdlParser {
   }
 
   /** Throws {@link MalformedSql} for anything but table DDL. */
-  public static ParsedDdl parse(StatementText text) {
-    return parse(text, List.of());
-  }
-
   static ParsedDdl parse(StatementText text, List<ColumnDefinition> before) {
     DdlParser parser = new DdlParser(text);
     return parser.result(parser.statement(), before);
@@ -71,15 +74,23 @@ public final class DdlParser {
     }
     if (accept("RENAME", "TABLE") || accept("RENAME", "TABLES")) {
       do {
-        TableId from = table();
-        require(accept("TO"));
-        renames.add(new Rename(from, table()));
+        Rename step = renameStep();
+        if (renames.isEmpty() || !SINKS_MARKER.matcher(step.from().name()).matches()) {
+          renames.add(step);
+          tables.addAll(List.of(step.from(), step.to()));
+        }
       } while (accept(","));
       require(at == all.size());
       return Kind.RENAME;
     }
     index();
     return Kind.ALTER;
+  }
+
+  private Rename renameStep() {
+    TableId from = name();
+    require(accept("TO"));
+    return new Rename(from, name());
   }
 
   private void create() {
@@ -131,10 +142,11 @@ public final class DdlParser {
   }
 
   private ParsedDdl result(Kind kind, List<ColumnDefinition> before) {
-    for (int references : all.indexes().filter(i -> all.at(i, "REFERENCES")).toArray()) {
-      // Fails here, not in the replay, on a parent's name that cannot be read.
-      text.table(references + 1, names.get(0).id().database());
-    }
+    List<TableName> parents =
+        all.indexes()
+            .filter(i -> all.at(i, "REFERENCES"))
+            .mapToObj(i -> text.table(i + 1, names.get(0).id().database()))
+            .toList();
     List<TokenSpan> items = clauses.items();
     DdlAnalysis analysis = new DdlAnalysis(text, names.get(0).id(), before);
     if (kind == Kind.CREATE) {
@@ -159,15 +171,8 @@ public final class DdlParser {
                 // rename it.
                 && (!analysis.renamesColumn() || items.size() == 1),
             kind == Kind.DROP || kind == Kind.RENAME || analysis.replayable());
-    boolean onlyMaintains = all.at(0, "ALTER") && items.stream().anyMatch(DdlParser::maintains);
     return new ParsedDdl(
-        ddl, names, definitions, clauses, analysis.remade(), analysis.numbered(), onlyMaintains);
-  }
-
-  /** MySQL's grammar allows no other change in an ALTER that has a partition maintenance clause. */
-  private static boolean maintains(TokenSpan clause) {
-    return clause.isAny(0, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
-        && clause.at(1, "PARTITION");
+        text, ddl, names, parents, definitions, clauses, analysis.remade(), analysis.numbered());
   }
 
   private TableId table() {

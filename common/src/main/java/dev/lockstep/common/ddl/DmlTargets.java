@@ -75,11 +75,11 @@ public record DmlTargets(List<TableId> written, boolean created, Set<TableId> ca
     List<TableId> written = new ArrayList<>();
     for (TokenSpan assignment :
         update.slice(set + 1, next(update, set, "WHERE", "ORDER", "LIMIT")).items()) {
-      int first = assignment.offset();
+
       if (assignment.at(1, ".")) {
-        written.addAll(named(references, text.name(assignment.at(3, ".") ? first + 2 : first)));
+        written.addAll(named(references, text.name(assignment, assignment.at(3, ".") ? 2 : 0)));
       } else {
-        String column = text.name(first);
+        String column = text.name(assignment, 0);
         references.stream()
             .map(Reference::table)
             .filter(table -> mayHaveColumn.test(table, column))
@@ -101,9 +101,7 @@ public record DmlTargets(List<TableId> written, boolean created, Set<TableId> ca
     List<TableId> written = new ArrayList<>();
     for (TokenSpan target : clauses.slice(0, split).items()) {
       written.addAll(
-          named(
-              references,
-              text.name(target.offset() + (target.at(1, ".") && target.isName(2) ? 2 : 0))));
+          named(references, text.name(target, target.at(1, ".") && target.isName(2) ? 2 : 0)));
     }
     return required(written);
   }
@@ -131,7 +129,7 @@ public record DmlTargets(List<TableId> written, boolean created, Set<TableId> ca
             new Reference(
                 name.id(),
                 from.isName(alias) && !from.isAny(alias, NO_ALIAS)
-                    ? text.name(from.offset() + alias)
+                    ? text.name(from, alias)
                     : name.id().name()));
       }
     }

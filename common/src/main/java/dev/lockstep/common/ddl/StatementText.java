@@ -114,6 +114,11 @@ public final class StatementText {
         .orElseThrow(() -> new MalformedSql("a name cannot be decoded"));
   }
 
+  /** The name at this index of a part of the statement. */
+  public String name(TokenSpan part, int index) {
+    return name(part.offset() + index);
+  }
+
   /** The name of a database or a table, as the server stores it. */
   String storedName(int index) {
     return stored(name(index));

@@ -7,8 +7,6 @@ import dev.lockstep.common.ddl.Statement.DropDatabase;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
-import dev.lockstep.common.schema.CreateTable;
-import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.TableDefinition;
@@ -16,7 +14,6 @@ import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /** Tells what a logged statement is. Whatever is in doubt is {@link Unknown}. */
 public final class Statements {
@@ -52,40 +49,29 @@ public final class Statements {
     }
   }
 
-  /**
-   * {@link TableDdl#replayable} given the table's definition before the statement. The text alone
-   * cannot show that a MODIFY leaves a TIMESTAMP's instants alone, so this is true more often and
-   * spares a copy.
-   */
   public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
     return classify(resolved) instanceof TableDdl
-        && DdlParser.parse(new StatementText(resolved), before.columns()).ddl().replayable();
+        && ParsedDdl.of(resolved, before).ddl().replayable();
   }
 
-  /**
-   * Whether the statement may change the rows' key order, even if the key's names and types stay
-   * the same: an ENUM's labels can be reordered, and another column can take over a name.
-   */
   public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
-    List<String> remade = remade(resolved);
-    return !remade.isEmpty()
-        && before.columns().stream()
-            .filter(c -> before.key().stream().anyMatch(k -> k.column().equalsIgnoreCase(c.name())))
-            .anyMatch(c -> c.generated() || remade.stream().anyMatch(c.name()::equalsIgnoreCase));
+    return ParsedDdl.of(resolved).mayReorderKey(before);
   }
 
-  /** The columns that an ALTER drops, renames or defines anew, by their old names. */
   public static List<String> remade(LoggedStatement resolved) {
-    return DdlParser.parse(new StatementText(resolved)).remade();
+    return ParsedDdl.of(resolved).remade();
   }
 
-  /** The tables that the foreign keys in a statement on {@code table} refer to. */
   public static List<TableId> parents(LoggedStatement resolved, TableId table) {
-    StatementText text = new StatementText(resolved);
-    return IntStream.range(0, text.all().size())
-        .filter(i -> text.all().at(i, "REFERENCES"))
-        .mapToObj(i -> text.table(i + 1, table.database()).id())
-        .toList();
+    return ParsedDdl.of(resolved).parentIds();
+  }
+
+  public static boolean changesOnlyIndexes(LoggedStatement resolved, TableDefinition before) {
+    return ParsedDdl.of(resolved).changesOnlyIndexes(before);
+  }
+
+  public static List<String> newlyNumbered(LoggedStatement resolved, TableDefinition before) {
+    return ParsedDdl.of(resolved, before).numbered();
   }
 
   /**
@@ -134,46 +120,6 @@ public final class Statements {
     return PROGRAM.matcher(new String(resolved.text(), ISO_8859_1)).find();
   }
 
-  /**
-   * Whether an ALTER only adds, drops or renames indexes that neither identify rows nor keep any
-   * out that the source has. A target that leaves such a statement out can go on applying the
-   * table's changes.
-   */
-  public static boolean changesOnlyIndexes(LoggedStatement resolved, TableDefinition before) {
-    StatementText text = new StatementText(resolved);
-    TokenSpan all = text.all();
-    CreateTable table = CreateTableParser.parse(before);
-    List<TokenSpan> clauses =
-        all.at(0, "ALTER") ? DdlParser.parse(text).clauses().items() : List.of(all);
-    return clauses.stream()
-        .allMatch(
-            clause ->
-                switch (clause.keyword(0)) {
-                  case "ALGORITHM", "LOCK" -> true;
-                  case "ADD", "CREATE" ->
-                      clause.isAny(1, "INDEX", "KEY", "FULLTEXT", "SPATIAL")
-                          || (clause.at(1, "UNIQUE") && table.hasPrimaryKey());
-                  case "DROP", "RENAME", "ALTER" ->
-                      clause.isAny(1, "INDEX", "KEY")
-                          && table.indexes().stream()
-                              .noneMatch(
-                                  index ->
-                                      index.isUnique()
-                                          && index
-                                              .name()
-                                              .equalsIgnoreCase(text.name(clause.offset() + 2)));
-                  default -> false;
-                });
-  }
-
-  /**
-   * The columns, by their old names, that an ALTER gives AUTO_INCREMENT. It numbers each of their
-   * NULLs and zeros.
-   */
-  public static List<String> newlyNumbered(LoggedStatement resolved, TableDefinition before) {
-    return DdlParser.parse(new StatementText(resolved), before.columns()).numbered();
-  }
-
   private static boolean namesOtherObject(TokenSpan all) {
     int object = all.at(1, "OR", "REPLACE") ? 3 : 1;
     return OTHER_OBJECTS.contains(all.keyword(object)) || all.at(object, "SPATIAL", "REFERENCE");
@@ -187,8 +133,16 @@ public final class Statements {
     if (all.isAny(0, "CREATE", "DROP") && all.at(1, "TEMPORARY")) {
       return new Irrelevant();
     }
-    ParsedDdl parsed = DdlParser.parse(text);
-    return parsed.onlyMaintains() ? new Irrelevant() : parsed.ddl();
+    ParsedDdl parsed = DdlParser.parse(text, List.of());
+    return parsed.alterations().stream().anyMatch(Statements::maintains)
+        ? new Irrelevant()
+        : parsed.ddl();
+  }
+
+  /** MySQL's grammar allows no other change in an ALTER that has a partition maintenance clause. */
+  private static boolean maintains(TokenSpan clause) {
+    return clause.isAny(0, "ANALYZE", "CHECK", "OPTIMIZE", "REPAIR", "REBUILD")
+        && clause.at(1, "PARTITION");
   }
 
   private static boolean holdsQuery(TokenSpan create) {

@@ -1,6 +1,5 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
@@ -10,9 +9,8 @@ import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
-/** Makes one {@link ProjectedDdl}. */
+/** Decides for each clause of one statement whether it is left out of the {@link ProjectedDdl}. */
 final class ClauseProjector {
   private final StatementText text;
   private final ParsedDdl parsed;
@@ -24,9 +22,9 @@ final class ClauseProjector {
   private boolean replayable = true;
 
   ClauseProjector(
-      StatementText text, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
-    this.text = text;
-    this.parsed = DdlParser.parse(text);
+      ParsedDdl parsed, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
+    this.text = parsed.text();
+    this.parsed = parsed;
     this.table = parsed.ddl().tables().get(0);
     this.renamed = parsed.ddl().renames().isEmpty() ? table : parsed.ddl().renames().get(0).to();
     this.before = before;
@@ -39,15 +37,16 @@ final class ClauseProjector {
     Statement.TableDdl.Kind kind = parsed.ddl().kind();
     if (kind == Statement.TableDdl.Kind.ALTER && !all.at(0, "ALTER")) {
       boolean drops =
-          all.at(0, "DROP") ? lacks.test(text.name(2)) : excludedIn(parsed.clauses()) != null;
+          all.at(0, "DROP") ? lacks.test(text.name(2)) : usesExcluded(parsed.clauses(), table);
       return new ProjectedDdl(drops ? null : text.statement(), true);
     }
     boolean creates = kind == Statement.TableDdl.Kind.CREATE;
-    List<TokenSpan> items =
-        creates
-            ? parsed.definitions()
-            : kind == Statement.TableDdl.Kind.ALTER ? parsed.clauses().items() : List.of();
-    replayable = !creates || excludedIn(parsed.clauses()) == null;
+    List<TokenSpan> items = creates ? parsed.definitions() : parsed.alterations();
+    TokenSpan options = parsed.clauses();
+    int order = options.find("ORDER", "BY");
+    replayable =
+        !(creates && usesExcluded(options, table))
+            && (order < 0 || !hasExcluded(options.from(order + 2), table));
     TokenEdits edits = new TokenEdits(text);
     int kept = 0;
     for (int i = 0; i < items.size(); i++) {
@@ -78,26 +77,22 @@ final class ClauseProjector {
   }
 
   private boolean dropsClause(TokenSpan clause) {
-    if (clause.at(0, "ADD") && !clause.at(1, "PARTITION")) {
-      TokenSpan added = clause.from(clause.at(1, "COLUMN") ? 2 : 1);
-      if (!added.at(0, "(")) {
-        return dropsDefinition(added);
-      }
-      List<Boolean> dropped =
-          added.inside(0).items().stream().map(this::dropsDefinition).distinct().toList();
+    List<TokenSpan> added = ParsedDdl.added(clause);
+    if (!added.isEmpty()) {
+      List<Boolean> dropped = added.stream().map(this::dropsDefinition).distinct().toList();
       replayable &= dropped.size() == 1;
       return dropped.contains(true);
     } else if (!clause.isAny(0, "DROP", "ALTER", "RENAME", "MODIFY", "CHANGE")
         || clause.isAny(1, "PARTITION", "PRIMARY")) {
-      replayable &= excludedIn(clause) == null;
+      replayable &= !usesExcluded(clause, table);
       return false;
-    } else if (clause.isAny(1, ColumnEdits.KEYS)) {
-      return lacks.test(name(clause, clause.at(1, "FOREIGN") ? 3 : 2));
+    } else if (ParsedDdl.isKey(clause, 1)) {
+      return lacks.test(text.name(clause, clause.at(1, "FOREIGN") ? 3 : 2));
     } else if (clause.at(0, "RENAME") && !clause.at(1, "COLUMN")) {
       return false;
     }
-    TokenSpan column = clause.from(clause.at(1, "COLUMN") ? 2 : 1);
-    boolean excluded = before.excludes(table, name(column, 0));
+    TokenSpan column = ParsedDdl.object(clause);
+    boolean excluded = before.excludes(table, text.name(column, 0));
     if (clause.isAny(0, "DROP")) {
       return excluded;
     }
@@ -108,12 +103,12 @@ final class ClauseProjector {
   }
 
   private boolean dropsDefinition(TokenSpan definition) {
-    if (!definition.isAny(0, ColumnEdits.KEYS)) {
+    if (!ParsedDdl.isKey(definition, 0)) {
       return dropsColumn(definition);
     }
     int references = definition.find("REFERENCES");
     boolean dropped =
-        excludedIn(references < 0 ? definition : definition.slice(0, references)) != null
+        usesExcluded(references < 0 ? definition : definition.slice(0, references), table)
             || (references >= 0 && refersToExcluded(definition.from(references)));
     replayable &= !dropped || !definition.containsAny("PRIMARY", "CASCADE", "NULL");
     return dropped;
@@ -121,39 +116,44 @@ final class ClauseProjector {
 
   private boolean refersToExcluded(TokenSpan references) {
     TableId parent = text.table(references.offset() + 1, table.database()).id();
-    return excludedIn(references, parent) != null;
+    return usesExcluded(references, parent);
   }
 
   private boolean dropsColumn(TokenSpan column) {
-    if (after.excludes(renamed, name(column, 0))) {
+    if (after.excludes(renamed, text.name(column, 0))) {
       replayable &= !column.containsAny("PRIMARY", "REFERENCES");
       return true;
     }
     int place = column.find("AFTER");
     replayable &=
-        place <= 0 || !column.isName(place + 1) || !isExcluded(table, name(column, place + 1));
-    replayable &= excludedIn(column) == null;
+        place <= 0 || !column.isName(place + 1) || !isExcluded(table, text.name(column, place + 1));
+    replayable &= !usesExcluded(column, table);
     return false;
   }
 
-  private @Nullable String excludedIn(TokenSpan span) {
-    return excludedIn(span, table);
+  /** Whether a key part or an expression in the span's parentheses uses an excluded column. */
+  private boolean usesExcluded(TokenSpan span, TableId of) {
+    return span.outermost()
+        .filter(i -> span.at(i, "("))
+        .anyMatch(
+            open -> {
+              boolean keyParts = !span.isAny(open - 1, "AS", "DEFAULT", "CHECK");
+              return span.inside(open).items().stream()
+                  .map(item -> keyParts && hasPrefixLength(item) ? item.slice(0, 1) : item)
+                  .anyMatch(item -> hasExcluded(item, of));
+            });
   }
 
-  /** The first name in parentheses that is excluded in that table. */
-  private @Nullable String excludedIn(TokenSpan span, TableId of) {
-    return ColumnEdits.namesInParentheses(text, span).stream()
-        .filter(name -> isExcluded(of, name))
-        .findFirst()
-        .orElse(null);
+  private static boolean hasPrefixLength(TokenSpan part) {
+    return part.at(1, "(") && part.at(3, ")") && part.get(2).value().matches("[0-9]+");
+  }
+
+  private boolean hasExcluded(TokenSpan expression, TableId of) {
+    return expression.columns().anyMatch(i -> isExcluded(of, text.name(expression, i)));
   }
 
   /** A clause may use the name that a column has before the statement, or after it. */
   private boolean isExcluded(TableId of, String column) {
     return before.excludes(of, column) || after.excludes(of.equals(table) ? renamed : of, column);
-  }
-
-  private String name(TokenSpan span, int index) {
-    return text.name(span.offset() + index);
   }
 }

@@ -1,10 +1,7 @@
 package dev.lockstep.common.shape;
 
-import dev.lockstep.common.ddl.DdlParser;
-import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.StatementText;
-import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,15 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads which columns a CREATE or an ALTER leaves its table with, and where each comes from. */
 final class ColumnEdits {
-  /** The words with which a definition of anything but a column begins. */
-  static final String[] KEYS =
-      "CONSTRAINT PRIMARY UNIQUE KEY INDEX FULLTEXT SPATIAL FOREIGN CHECK".split(" ");
-
-  /** Reserved words that expressions and key parts use. */
-  private static final String[] RESERVED =
-      "AND OR XOR NOT NULL IS IN LIKE BETWEEN CASE WHEN THEN ELSE AS ASC DESC DIV MOD TRUE FALSE INTERVAL COLLATE USING CHAR BINARY UNSIGNED CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP"
-          .split(" ");
-
   /**
    * A column after a change of its table. All names are in lower case.
    *
@@ -41,23 +29,20 @@ final class ColumnEdits {
   }
 
   /** {@code before} may lack columns. One that the statement alters is then taken to exist. */
-  static List<Edited> of(LoggedStatement statement, List<String> before) {
-    ColumnEdits edits = new ColumnEdits(new StatementText(statement));
-    before.forEach(name -> edits.columns.add(Edited.kept(name)));
-    ParsedDdl parsed = DdlParser.parse(edits.text);
+  static List<Edited> of(ParsedDdl parsed, List<String> before) {
+    ColumnEdits edits = new ColumnEdits(parsed.text());
+    before.forEach(name -> edits.columns.add(Edited.kept(Doubts.fold(name))));
     parsed.definitions().forEach(edits::add);
-    if (edits.text.all().at(0, "ALTER")) {
-      parsed.clauses().items().forEach(edits::alter);
-    }
+    parsed.alterations().forEach(edits::alter);
     return edits.columns;
   }
 
   private void alter(TokenSpan clause) {
-    TokenSpan rest = clause.from(clause.at(1, "COLUMN") ? 2 : 1);
-    if (clause.at(1, "PARTITION") || clause.isAny(1, KEYS)) {
+    TokenSpan rest = ParsedDdl.object(clause);
+    if (clause.at(1, "PARTITION") || ParsedDdl.isKey(clause, 1)) {
       return;
     } else if (clause.at(0, "ADD")) {
-      (rest.at(0, "(") ? rest.inside(0).items() : List.of(rest)).forEach(this::add);
+      ParsedDdl.added(clause).forEach(this::add);
     } else if (clause.at(0, "DROP")) {
       String dropped = name(rest, 0);
       columns.removeIf(column -> dropped.equals(column.was()));
@@ -69,7 +54,7 @@ final class ColumnEdits {
   }
 
   private void add(TokenSpan definition) {
-    if (!definition.isAny(0, KEYS)) {
+    if (!ParsedDdl.isKey(definition, 0)) {
       put(definition, null);
     }
   }
@@ -89,40 +74,14 @@ final class ColumnEdits {
         definition
             .outermost()
             .filter(i -> definition.isAny(i - 1, "AS", "DEFAULT") && definition.at(i, "("))
-            .mapToObj(open -> definition.slice(open, definition.skip(open)))
-            .flatMap(expression -> namesInParentheses(text, expression).stream())
-            .map(Doubts::fold)
+            .mapToObj(definition::inside)
+            .flatMap(expression -> expression.columns().mapToObj(i -> name(expression, i)))
             .toList();
     columns.add(
         place < 0 ? columns.size() : place, new Edited(name(definition, 0), was, computedFrom));
   }
 
-  /** The words between the span's parentheses that may be columns' names. */
-  static List<String> namesInParentheses(StatementText text, TokenSpan span) {
-    return span.outermost()
-        .filter(i -> span.at(i, "("))
-        .mapToObj(span::inside)
-        .flatMap(
-            inner ->
-                inner
-                    .indexes()
-                    .filter(i -> mayBeColumn(inner, i))
-                    .mapToObj(i -> text.name(inner.offset() + i)))
-        .toList();
-  }
-
-  /** Before a parenthesis stands a function, unless a prefix length follows. */
-  private static boolean mayBeColumn(TokenSpan span, int index) {
-    boolean called =
-        span.at(index + 1, "(") && !(span.at(index + 3, ")") && isNumber(span, index + 2));
-    return span.isName(index) && !isNumber(span, index) && !called && !span.isAny(index, RESERVED);
-  }
-
-  private static boolean isNumber(TokenSpan span, int index) {
-    return span.get(index).kind() == Token.Kind.WORD && span.get(index).value().matches("[0-9]+");
-  }
-
   private String name(TokenSpan span, int index) {
-    return Doubts.fold(text.name(span.offset() + index));
+    return Doubts.fold(text.name(span, index));
   }
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.common.shape;
 
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.shape.ColumnEdits.Edited;
 import dev.lockstep.common.shape.Doubts.Doubt;
@@ -52,7 +53,11 @@ final class DoubtTracker {
       case DROP -> known.forget(ddl.tables()::contains);
       case ALTER -> {
         Known before = known.presumed(first);
-        change(before, first, ColumnEdits.of(statement, before.columns()), before.complete());
+        change(
+            before,
+            first,
+            ColumnEdits.of(ParsedDdl.of(statement), before.columns()),
+            before.complete());
       }
       case RENAME, TRUNCATE -> {}
     }
@@ -80,7 +85,8 @@ final class DoubtTracker {
 
   private void create(LoggedStatement statement, TableDdl ddl, TableId table) {
     Known model = ddl.like() == null ? null : known.presumed(ddl.like());
-    List<Edited> columns = model == null ? ColumnEdits.of(statement, List.of()) : kept(model);
+    List<Edited> columns =
+        model == null ? ColumnEdits.of(ParsedDdl.of(statement), List.of()) : kept(model);
     Known original = known.original(table);
     if (ddl.ifNotExists() && known.has(table)) {
       return;

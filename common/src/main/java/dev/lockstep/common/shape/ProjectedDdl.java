@@ -1,8 +1,11 @@
 package dev.lockstep.common.shape;
 
 import dev.lockstep.common.ddl.LoggedStatement;
-import dev.lockstep.common.ddl.StatementText;
+import dev.lockstep.common.ddl.ParsedDdl;
+import dev.lockstep.common.schema.ColumnClause;
+import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.table.ColumnFilter;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,12 @@ public record ProjectedDdl(@Nullable LoggedStatement statement, boolean replayab
    */
   public static ProjectedDdl of(
       LoggedStatement statement, ColumnFilter before, ColumnFilter after, Predicate<String> lacks) {
-    return new ClauseProjector(new StatementText(statement), before, after, lacks).project();
+    return new ClauseProjector(ParsedDdl.of(statement), before, after, lacks).project();
+  }
+
+  /** Whether it would leave the table without a column, which MySQL refuses. */
+  public boolean dropsAllOf(CreateTable table) {
+    List<String> columns = table.columns().stream().map(ColumnClause::name).toList();
+    return statement != null && ColumnEdits.of(ParsedDdl.of(statement), columns).isEmpty();
   }
 }

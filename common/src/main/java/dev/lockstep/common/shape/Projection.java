@@ -73,7 +73,7 @@ public final class Projection {
     }
     List<CheckClause> checks =
         table.checks().stream()
-            .filter(check -> excluded.stream().noneMatch(check.condition()::mentions))
+            .filter(check -> excluded.stream().noneMatch(check.condition()::usesColumn))
             .toList();
     return table
         .with(keptColumns(), indexes, checks)
@@ -97,7 +97,7 @@ public final class Projection {
     for (String column : excluded) {
       if (definition.key().stream().anyMatch(part -> part.column().equalsIgnoreCase(column))) {
         throw needed(table.id(), column, "the table's key identifies its rows by it");
-      } else if (table.partitioning().mentions(column)) {
+      } else if (table.partitioning().usesColumn(column)) {
         throw needed(table.id(), column, "the table is partitioned by it");
       } else if (keptColumns().isEmpty()) {
         throw needed(table.id(), column, "no other would be left");

@@ -33,16 +33,16 @@ final class Rules {
     return id("row.filter", entry.canonical());
   }
 
-  /**
-   * The lists' patterns that are not among the accepted ones. A new include pattern comes with all
-   * others.
-   */
-  static ColumnFilter unaccepted(ColumnFilter lists, List<String> accepted) {
-    return new ColumnFilter(
-        lists.exclude().stream().filter(p -> !accepted.contains(id(EXCLUDE, p))).toList(),
-        lists.include().stream().allMatch(p -> accepted.contains(id(INCLUDE, p)))
-            ? List.of()
-            : lists.include());
+  /** The patterns and filters that are new. A new include pattern comes with all others. */
+  static Shape unaccepted(Shape shape, List<String> accepted) {
+    ColumnFilter lists = shape.columns();
+    return new Shape(
+        new ColumnFilter(
+            lists.exclude().stream().filter(p -> !accepted.contains(id(EXCLUDE, p))).toList(),
+            lists.include().stream().allMatch(p -> accepted.contains(id(INCLUDE, p)))
+                ? List.of()
+                : lists.include()),
+        shape.rows().stream().filter(entry -> !accepted.contains(id(entry))).toList());
   }
 
   static List<String> mistakes(

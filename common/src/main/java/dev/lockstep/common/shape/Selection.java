@@ -350,9 +350,9 @@ public final class Selection {
         : new Selection(tables, configured, rules, changed(next -> next.known().release()).tracker);
   }
 
-  /** Whether a pattern that is not accepted yet withholds one of the table's columns. */
+  /** Whether a pattern or a filter that is not accepted yet takes something from the table. */
   public boolean withholdsAnew(TableId table, List<String> columns) {
-    return !Rules.unaccepted(configured.columns(), matched).among(table, columns).isEmpty();
+    return !Rules.unaccepted(configured, matched).of(table, columns).whole();
   }
 
   private Selection changed(Consumer<DoubtTracker> change) {

@@ -106,7 +106,17 @@ public final class TokenSpan {
     return indexes().anyMatch(i -> isAny(i, choices));
   }
 
-  /** Whether a token is this name, in any letter case. */
+  /** Where the columns of an expression stand. A unit, a function or a type is none. */
+  public IntStream columns() {
+    return indexes().filter(i -> ColumnNames.isColumn(this, i));
+  }
+
+  /** Whether an expression or a key's part uses this column. */
+  public boolean usesColumn(String name) {
+    return columns().anyMatch(i -> get(i).value().equalsIgnoreCase(name));
+  }
+
+  /** Whether a column, a function or any other word is this name, in any letter case. */
   public boolean mentions(String name) {
     return tokens().stream()
         .anyMatch(token -> token.isName() && token.value().equalsIgnoreCase(name));

@@ -132,6 +132,11 @@ public record DatabaseRename(
     return names.keySet().stream().filter(name -> !databases.contains(name)).sorted().toList();
   }
 
+  /** Whether {@code table.rename} gives a table a name in this database of the target. */
+  public boolean movesTablesInto(String database) {
+    return tables.values().stream().anyMatch(to -> target.fold(to.database()).equals(database));
+  }
+
   public String apply(String database) {
     return target.fold(names.getOrDefault(database, database));
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.ddl.Logged;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
@@ -56,6 +57,7 @@ class ProjectionTest {
       strings = {
         "ALTER TABLE t ADD a INT AFTER secret",
         "ALTER TABLE t CHANGE a secret INT",
+        "ALTER TABLE t ORDER BY a, secret",
         "ALTER TABLE t ADD (a INT, secret INT)",
         "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (secret)",
         "ALTER TABLE t DROP secret PARTITION BY HASH (id)",
@@ -97,6 +99,60 @@ class ProjectionTest {
     assertThatThrownBy(() -> Projection.of(table(clause), SECRETS, null))
         .isInstanceOf(TableRefusal.class)
         .hasMessageContaining(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          CHECK (a + INTERVAL 30 DAY > b)                         | false
+          CHECK (a + INTERVAL (1) DAY > EXTRACT(DAY FROM b))      | false
+          CHECK (DAY(a) = TIMESTAMPDIFF(DAY, a, DATE '2030-1-1')) | false
+          CHECK (CAST(a AS DATE) = CONVERT(IF(a, 1, 2), DATE))    | false
+          CHECK (CASE WHEN a THEN CONVERT(a USING latin1) END)    | false
+          b DATETIME DEFAULT (NOW(6))                             | false
+          CHECK (a + INTERVAL day DAY > b)                        | true
+          CHECK (EXTRACT(DAY FROM date))                          | true
+          CHECK (TIMESTAMPDIFF(DAY, a, `end`))                    | true
+          CHECK (CONVERT(IF(a, 1, latin1), DATE))                 | true
+          CHECK (1e1AND t.day)                                    | true
+          CHECK (1e1AND day)                                      | true
+          CHECK ({d date})                                        | true
+          KEY (a, now(6) DESC)                                    | true
+          KEY ((DAY(end)))                                        | true
+          """)
+  void findsAColumnOnlyWhereAnOperandStands(String added, boolean usesOne) {
+    ColumnFilter words = new ColumnFilter(List.of(".*\\.(day|date|now|end|latin1)"), List.of());
+    ProjectedDdl projected =
+        ProjectedDdl.of(Logged.of("ALTER TABLE t ADD " + added), words, words, name -> false);
+    assertThat(projected.statement() == null || !projected.replayable()).isEqualTo(usesOne);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          ALTER TABLE t ADD CHECK (a > 0)                                | true  | false
+          ALTER TABLE t ADD b INT UNIQUE                                 | true  | false
+          ALTER TABLE t ADD b DECIMAL(9) REFERENCES p (id)               | true  | false
+          ALTER TABLE t ADD CONSTRAINT FOREIGN KEY (a) REFERENCES p (id) | true  | false
+          CREATE TABLE t LIKE u                                          | true  | false
+          ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (a) REFERENCES p (id), ADD KEY (a) | false | false
+          ALTER TABLE t ADD UNIQUE KEY u (a), DROP INDEX a_index         | false | false
+          CREATE UNIQUE INDEX u ON t (a)                                 | false | false
+          ALTER TABLE t DROP FOREIGN KEY t_ibfk_1                        | false | false
+          ALTER TABLE t ALTER CHECK t_chk_2 NOT ENFORCED                 | false | true
+          ALTER TABLE t RENAME INDEX A_2 TO u                            | false | true
+          DROP INDEX a ON t                                              | false | true
+          """)
+  void knowsWhereMySqlMakesUpANameAndWhereOneIsUsed(String sql, boolean makes, boolean uses) {
+    ParsedDdl parsed = ParsedDdl.of(Logged.of(sql));
+    TableDefinition held = table("UNIQUE KEY `a` (`a`), CONSTRAINT `t_chk_1` CHECK (`a`)");
+    assertThat(GeneratedNames.areMadeBy(parsed)).isEqualTo(makes);
+    assertThat(GeneratedNames.areUsedBy(parsed, CreateTableParser.parse(held))).isEqualTo(uses);
   }
 
   private static ProjectedDdl project(String sql) {

@@ -15,8 +15,9 @@ public final class DdlErrors {
           1069, // too many indexes
           1071, 1118, 1709, // an index or a row is too long for the row format
           1553, 1822, 6125, // a foreign key needs an index
-          1826, 3821, 3822, 3940, // a constraint's name is taken or unknown
+          1059, 1826, 3821, 3822, 3940, // a constraint's name is too long, taken or unknown
           1828, 1829, 1830, 1832, 1833, 3780, // a foreign key needs a column as it is
+          1736, // the tables of an EXCHANGE PARTITION differ
           1286, 3161); // the engine is missing or disabled
 
   /** Errors about rows whose SQLSTATE does not say so. */

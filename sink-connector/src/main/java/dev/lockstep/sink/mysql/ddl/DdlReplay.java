@@ -2,7 +2,7 @@ package dev.lockstep.sink.mysql.ddl;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.ddl.DdlParser;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.ServerContext;
@@ -12,6 +12,7 @@ import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableId;
@@ -20,6 +21,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -48,22 +50,19 @@ public final class DdlReplay {
       DatabaseRename rename,
       @Nullable String databaseCollation)
       throws SQLException {
-    if (ddl.kind() == Kind.DROP
-        || ddl.kind() == Kind.RENAME
-        || !ddl.equals(Statements.classify(statement))) {
+    ParsedDdl parsed = ParsedDdl.of(statement);
+    if (ddl.kind() == Kind.DROP || ddl.kind() == Kind.RENAME || !ddl.equals(parsed.ddl())) {
       throw new IllegalArgumentException("Not the CREATE, ALTER or TRUNCATE of " + ddl.tables());
     }
-    StatementText text = new StatementText(statement);
-    ParsedDdl parsed = DdlParser.parse(text);
-    ReplayText replay =
-        new ReplayText(
-            text,
-            parsed,
-            rename,
-            databaseCollation,
-            session.getMetaData().getDatabaseMajorVersion());
-    byte[] sql = replay.bytes();
     TableId table = rename.apply(ddl.tables().get(0));
+    ConstraintNames constraints =
+        new ConstraintNames(
+            rename.movesTablesInto(table.database())
+                ? new Catalog(session).constraints(table.database())
+                : List.of());
+    int version = session.getMetaData().getDatabaseMajorVersion();
+    ReplayText replay = new ReplayText(parsed, rename, constraints, databaseCollation, version);
+    byte[] sql = replay.bytes();
 
     // Never closed, since the session is not used again.
     SessionVariables variables = new SessionVariables(session);
@@ -84,7 +83,7 @@ public final class DdlReplay {
     if (database != null) {
       session.setCatalog(database);
     }
-    imitateSource(variables, text);
+    imitateSource(variables, parsed.text());
     try {
       execute(session, sql);
     } catch (SQLException e) {

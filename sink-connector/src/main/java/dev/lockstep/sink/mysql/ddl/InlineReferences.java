@@ -19,41 +19,22 @@ final class InlineReferences {
   private final Function<String, byte[]> encoder;
   private final boolean sourceEnforces;
 
-  private InlineReferences(
-      StatementText text,
-      TokenEdits edits,
-      Function<String, byte[]> encoder,
-      boolean sourceEnforces) {
+  /** {@code encoder} gives SQL in the statement's charset. */
+  InlineReferences(StatementText text, TokenEdits edits, Function<String, byte[]> encoder) {
     this.text = text;
     this.edits = edits;
     this.encoder = encoder;
-    this.sourceEnforces = sourceEnforces;
+    this.sourceEnforces = text.origin().serverVersion() / 10_000 >= FIRST_TO_ENFORCE;
   }
 
-  /**
-   * @param encoder gives SQL in the statement's charset
-   */
-  static void adapt(
-      StatementText text,
-      ParsedDdl parsed,
-      int targetMajorVersion,
-      TokenEdits edits,
-      Function<String, byte[]> encoder) {
-    boolean sourceEnforces = text.origin().serverVersion() / 10_000 >= FIRST_TO_ENFORCE;
+  void adapt(ParsedDdl parsed, int targetMajorVersion) {
     if (sourceEnforces == (targetMajorVersion >= FIRST_TO_ENFORCE)) {
       return;
     }
-    InlineReferences references = new InlineReferences(text, edits, encoder, sourceEnforces);
-    parsed.definitions().forEach(definition -> references.adapt(definition, ""));
-    for (TokenSpan clause : parsed.clauses().items()) {
-      if (clause.at(0, "ADD")) {
-        TokenSpan added = clause.from(clause.at(1, "COLUMN") ? 2 : 1);
-        if (added.at(0, "(")) {
-          added.inside(0).items().forEach(definition -> references.adapt(definition, ""));
-        } else {
-          references.adapt(added, "ADD ");
-        }
-      }
+    parsed.definitions().forEach(definition -> adapt(definition, ""));
+    for (TokenSpan clause : parsed.alterations()) {
+      String verb = ParsedDdl.object(clause).at(0, "(") ? "" : "ADD ";
+      ParsedDdl.added(clause).forEach(definition -> adapt(definition, verb));
     }
   }
 
@@ -92,6 +73,6 @@ final class InlineReferences {
   }
 
   private String name(TokenSpan definition, int index) {
-    return Names.quote(text.name(definition.offset() + index));
+    return Names.quote(text.name(definition, index));
   }
 }

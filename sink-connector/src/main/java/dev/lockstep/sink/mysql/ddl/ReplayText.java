@@ -1,13 +1,13 @@
 package dev.lockstep.sink.mysql.ddl;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.StatementText.TableName;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.ddl.TokenEdits;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.DatabaseRename;
@@ -15,6 +15,7 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The statement that a target runs, in the charset of the original. */
@@ -26,20 +27,23 @@ final class ReplayText {
   private final TableId table;
   private @Nullable String defaultDatabase;
 
+  /** {@code constraints} are those of the table's database on the target. */
   ReplayText(
-      StatementText text,
       ParsedDdl parsed,
       DatabaseRename rename,
+      ConstraintNames constraints,
       @Nullable String databaseCollation,
       int targetMajorVersion) {
-    this.text = text;
+    this.text = parsed.text();
     this.parsed = parsed;
     this.rename = rename;
     this.edits = new TokenEdits(text);
     this.table = parsed.ddl().tables().get(0);
     parsed.names().forEach(this::qualify);
-    renameInDefinitions();
-    InlineReferences.adapt(text, parsed, targetMajorVersion, edits, this::encoded);
+    parsed.parents().forEach(this::renameParent);
+    renameConstraints(constraints);
+    unqualifyColumns();
+    new InlineReferences(text, edits, this::encoded).adapt(parsed, targetMajorVersion);
     TokenSpan clauses = parsed.clauses();
     clauses
         .outermost()
@@ -72,7 +76,7 @@ final class ReplayText {
     try {
       StatementText result = text.with(bytes, Objects.requireNonNullElse(defaultDatabase, ""));
       return Statements.classify(result) instanceof Statement.TableDdl
-          ? DdlParser.parse(result).names().stream().map(name -> name.id().toString()).toList()
+          ? ParsedDdl.of(result).names().stream().map(name -> name.id().toString()).toList()
           : List.of();
     } catch (MalformedSql malformed) {
       return List.of();
@@ -84,38 +88,42 @@ final class ReplayText {
     return defaultDatabase;
   }
 
-  private void renameInDefinitions() {
-    TokenSpan all = text.all();
-    for (int i = 0; i < all.size(); i++) {
-      if (all.at(i, "REFERENCES")) {
-        TableName parent = text.table(i + 1, table.database());
-        if (parent.isQualified()
-            || !rename.apply(parent.id()).database().equals(rename.apply(table).database())) {
-          qualify(parent);
-        } else {
-          // The server looks in the child's database, whatever the session's is.
-          write(parent, Names.quote(rename.apply(parent.id()).name()));
-        }
-      } else if (all.at(i, "CONSTRAINT") && all.isName(i + 1)) {
-        respell(i + 1);
-      } else if ((all.at(i, "DROP", "FOREIGN", "KEY")
-              || all.at(i, "DROP", "CHECK")
-              || all.at(i, "ALTER", "CHECK"))
-          && all.isName(i + (all.at(i + 1, "CHECK") ? 2 : 3))) {
-        respell(i + (all.at(i + 1, "CHECK") ? 2 : 3));
-      } else if (all.isName(i) && all.at(i + 1, ".") && all.at(i + 3, ".") && all.isName(i + 4)) {
-        // A column can only be the table's own, so it needs no qualifier.
-        edits.remove(all, i, i + 4);
-      }
+  private void renameParent(TableName parent) {
+    TableId target = rename.apply(parent.id());
+    if (parent.isQualified() || !target.database().equals(rename.apply(table).database())) {
+      qualify(parent);
+    } else {
+      // The server looks in the child's database, whatever the session's is.
+      write(parent, Names.quote(target.name()));
     }
   }
 
-  private void respell(int constraint) {
+  private void renameConstraints(ConstraintNames constraints) {
+    TokenSpan all = text.all();
+    TableId target = rename.apply(table);
+    parsed
+        .keysReferredTo()
+        .filter(i -> !all.isAny(i - 1, "INDEX", "KEY") || all.at(i - 2, "FOREIGN"))
+        .forEach(i -> respell(i, name -> constraints.find(target, name).orElse(name)));
+    all.indexes()
+        .filter(i -> all.at(i - 1, "CONSTRAINT") && all.isAny(i + 1, "CHECK", "FOREIGN"))
+        .forEach(i -> respell(i, name -> constraints.claim(target, name)));
+  }
+
+  private void respell(int constraint, UnaryOperator<String> onTarget) {
     String name = text.name(constraint);
-    String respelled = Names.respelled(name, table, rename.apply(table));
+    String respelled = onTarget.apply(Names.respelled(name, table, rename.apply(table)));
     if (!respelled.equals(name)) {
       edits.replace(constraint, constraint + 1, encoded(Names.quote(respelled)));
     }
+  }
+
+  /** A column can only be the table's own, so it needs neither database nor table before it. */
+  private void unqualifyColumns() {
+    TokenSpan all = text.all();
+    all.indexes()
+        .filter(i -> all.isName(i) && all.at(i + 1, ".") && all.at(i + 3, ".") && all.isName(i + 4))
+        .forEach(i -> edits.remove(all, i, i + 4));
   }
 
   private void qualify(TableName name) {

@@ -1,8 +1,10 @@
 package dev.lockstep.sink.mysql.ddl;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CheckClause;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.ForeignKeyClause;
@@ -23,12 +25,6 @@ import java.util.Set;
  * along.
  */
 public final class TrialTable {
-  private static final String CONSTRAINTS =
-      """
-      SELECT TABLE_NAME, CONSTRAINT_TYPE, CONSTRAINT_NAME FROM information_schema.TABLE_CONSTRAINTS
-      WHERE TABLE_SCHEMA = ? AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')
-      """;
-
   private final TableId id;
 
   public TrialTable(SinkIdentity sink) {
@@ -76,21 +72,9 @@ public final class TrialTable {
         table.partitioning());
   }
 
-  private record Held(TableId table, boolean check, String name) {}
-
   private static void requireFreeNames(
       Connection connection, CreateTable table, Set<TableId> changing) throws SQLException {
-    String database = table.id().database();
-    for (Held held :
-        Queries.list(
-            connection,
-            CONSTRAINTS,
-            row ->
-                new Held(
-                    new TableId(database, row.getString(1)),
-                    row.getString(2).equals("CHECK"),
-                    row.getString(3)),
-            database)) {
+    for (ConstraintNames.Held held : new Catalog(connection).constraints(table.id().database())) {
       if (!changing.contains(held.table())
           && (held.check()
               ? table.checks().stream().anyMatch(c -> c.name().equalsIgnoreCase(held.name()))

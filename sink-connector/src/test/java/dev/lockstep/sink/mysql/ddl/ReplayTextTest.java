@@ -5,13 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.ddl.DdlParser;
 import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.ServerContext;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.table.DatabaseRename;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +28,9 @@ class ReplayTextTest {
   private static String replay(String sql, String collation) {
     StatementText text = new StatementText(Logged.of(sql));
     return new String(
-        new ReplayText(text, DdlParser.parse(text), RENAME, collation, 9).bytes(), UTF_8);
+        new ReplayText(ParsedDdl.of(text), RENAME, new ConstraintNames(List.of()), collation, 9)
+            .bytes(),
+        UTF_8);
   }
 
   @ParameterizedTest
@@ -73,7 +76,9 @@ class ReplayTextTest {
                 logged.settings(),
                 new ServerContext(
                     source, 0, "InnoDB", "utf8mb4", collation, collation, collation, null, true)));
-    byte[] replayed = new ReplayText(text, DdlParser.parse(text), RENAME, null, target).bytes();
+    byte[] replayed =
+        new ReplayText(ParsedDdl.of(text), RENAME, new ConstraintNames(List.of()), null, target)
+            .bytes();
     assertThat(new String(replayed, UTF_8).replaceAll(" +", " ").strip())
         .isEqualTo("ALTER TABLE `c`.`t` " + expected);
   }
