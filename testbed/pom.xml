@@ -10,8 +10,8 @@
   <artifactId>lockstep-testbed</artifactId>
 
   <properties>
-    <!-- End-to-end tests wait much of the time, so two JVMs run them, each with its own servers. -->
-    <forks>2</forks>
+    <!-- End-to-end tests wait about half of the time, so four JVMs run them, each with its own servers. At most 8 can. -->
+    <forks>4</forks>
   </properties>
 
   <dependencies>
@@ -150,6 +150,8 @@
         <configuration>
           <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dlockstep.fork=${surefire.forkNumber}</argLine>
           <forkCount>${forks}</forkCount>
+          <!-- The same on every machine, and the last packages have no long class. -->
+          <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <lockstep.version>${project.version}</lockstep.version>
           </systemPropertyVariables>

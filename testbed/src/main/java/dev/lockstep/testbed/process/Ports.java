@@ -15,8 +15,10 @@ public final class Ports {
   // down.
   private static final int FIRST = 10_000;
   private static final int END = 32_000;
-  // The build's two test JVMs never share a port: one takes the odd ones, and one the even.
-  private static final int PARITY = Integer.getInteger("lockstep.fork", 0) % 2;
+  // The build's test JVMs never share a port, since each takes those with its own remainder.
+  private static final int MAX_FORKS = 8;
+  private static final int REMAINDER = Integer.getInteger("lockstep.fork", 0) % MAX_FORKS;
+
   private static final Set<Integer> GIVEN = new HashSet<>();
 
   private Ports() {}
@@ -24,7 +26,8 @@ public final class Ports {
   /** A port that nothing listens on and that this JVM has not handed out before. */
   public static synchronized int free() {
     for (int attempt = 0; attempt < 1000; attempt++) {
-      int port = ThreadLocalRandom.current().nextInt(FIRST / 2, END / 2) * 2 + PARITY;
+      int block = ThreadLocalRandom.current().nextInt(FIRST / MAX_FORKS, END / MAX_FORKS);
+      int port = block * MAX_FORKS + REMAINDER;
       if (GIVEN.add(port) && canBind(port)) {
         return port;
       }
