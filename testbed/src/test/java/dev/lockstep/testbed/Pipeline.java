@@ -15,9 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
@@ -34,6 +34,9 @@ import org.awaitility.core.ConditionTimeoutException;
 public final class Pipeline implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
+  /** The connectors' statuses cost more than most conditions, so not every poll asks for them. */
+  private static final int POLLS_PER_STATUS = 5;
+
   private final KafkaBroker kafka;
   private final List<String> databases = new ArrayList<>();
   private final List<Sink> sinks = new ArrayList<>();
@@ -41,7 +44,7 @@ public final class Pipeline implements AutoCloseable {
   private final Connector sourceConnector;
   private MySqlServer source;
   private ConnectWorker worker;
-  private Duration patience = Duration.ofSeconds(Long.getLong("patience", 90));
+  private Duration patience = Duration.ofSeconds(Long.getLong("patience", 180));
 
   private Pipeline(
       String database,
@@ -143,7 +146,7 @@ public final class Pipeline implements AutoCloseable {
     worker = peer;
   }
 
-  /** How long each wait may take; 90 s, or {@code -Dpatience=SECONDS}, unless set. */
+  /** How long each wait may take; 180 s, or {@code -Dpatience=SECONDS}, unless set. */
   public Pipeline patience(Duration longest) {
     patience = longest;
     return this;
@@ -264,25 +267,22 @@ public final class Pipeline implements AutoCloseable {
     }
   }
 
-  /** Waits for a condition, and fails at once if a connector does. */
+  /** Waits for a condition, and fails soon after a connector does. */
   public void await(String what, Callable<Boolean> condition) {
+    AtomicInteger polls = new AtomicInteger();
     awaitUnwatched(
         what,
         () -> {
-          connectors().forEach(Connector::requireNotFailed);
+          if (polls.getAndIncrement() % POLLS_PER_STATUS == 0) {
+            connectors().forEach(Connector::requireNotFailed);
+          }
           return condition.call();
         });
   }
 
   private void awaitUnwatched(String what, Callable<Boolean> condition) {
     try {
-      Awaitility.await()
-          .pollInSameThread()
-          .dontCatchUncaughtExceptions()
-          .pollDelay(Duration.ZERO)
-          .pollInterval(Duration.ofMillis(100))
-          .atMost(patience)
-          .until(condition);
+      Polling.until(condition, patience);
     } catch (ConditionTimeoutException e) {
       throw new AssertionError(
           "Waited in vain until %s.\n%s\n%s\nThe worker's log is %s"

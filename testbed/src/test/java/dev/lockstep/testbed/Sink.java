@@ -219,15 +219,15 @@ public final class Sink {
         () -> {
           Map<String, StateRow> rows =
               state().tables().stream().collect(Collectors.toMap(Sink::key, row -> row));
-          return state().checkpoint().isPresent()
-              && pipeline.databases().stream()
+          return pipeline.databases().stream()
                   .flatMap(
                       d ->
                           pipeline.source().tables(d).stream()
                               .filter(t -> expected.test(d, t))
                               .map(t -> copyOf(d) + "." + t))
                   .map(key -> folds ? key.toLowerCase(Locale.ROOT) : key)
-                  .allMatch(key -> rows.containsKey(key) && ready.test(key, rows.get(key)));
+                  .allMatch(key -> rows.containsKey(key) && ready.test(key, rows.get(key)))
+              && state().checkpoint().isPresent();
         });
   }
 

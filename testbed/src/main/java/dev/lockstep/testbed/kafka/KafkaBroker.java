@@ -83,6 +83,8 @@ public final class KafkaBroker implements AutoCloseable {
     // A killed broker may register again only once its old session has expired.
     settings.put("broker.session.timeout.ms", "4000");
     settings.put("broker.heartbeat.interval.ms", "500");
+    // Otherwise an idle controller writes and syncs a record twice a second.
+    settings.put("metadata.max.idle.interval.ms", "0");
     settings.put("log.cleaner.dedupe.buffer.size", "8388608");
     return settings;
   }

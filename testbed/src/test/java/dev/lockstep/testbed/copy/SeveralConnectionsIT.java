@@ -13,7 +13,9 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.kafka.Jmx;
 import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.values.RandomTables;
 import dev.lockstep.testbed.workload.Numbers;
@@ -54,8 +56,11 @@ class SeveralConnectionsIT {
 
   @Test
   void copiesOneTableOnSeveralConnectionsAndThenReadsAheadOfItsChanges() {
-    try (Pipeline pipeline =
-        Pipeline.on(Shared.source(), target).sourceConfig("checksum.interval.ms", 0)) {
+    try (TcpProxy link = TcpProxy.to(Shared.source().port());
+        Pipeline pipeline = Pipeline.on(Shared.source(), target)) {
+      // The source reads side by side while reads take longer than sending, as they do from afar.
+      link.delay(Duration.ofMillis(20));
+      pipeline.sourceConfig("database.port", link.port()).sourceConfig("checksum.interval.ms", 0);
       String table = pipeline.database() + ".big";
       // Earlier tests may have filled it.
       pipeline.sql("TRUNCATE performance_schema.events_statements_summary_by_digest");
@@ -69,24 +74,22 @@ class SeveralConnectionsIT {
               random ->
                   "REPLACE INTO %s VALUES (%d, NULL, 'new')"
                       .formatted(table, random.nextInt(2 * ROWS)))) {
-        pipeline.start().awaitCopied();
+        pipeline.startSource().await("the copy is in the topic", () -> hasSentTheCopy(pipeline));
         writes.awaitMore(1);
       }
       assertThat(statements(pipeline.source(), "^SELECT.*`" + pipeline.database() + "`.*OFFSET"))
           .isPositive();
-      assertThat(
-              Integer.parseInt(
-                  target.value(
-                      "SELECT COUNT(*) FROM"
-                          + " performance_schema.events_statements_summary_by_thread_by_event_name"
-                          + " WHERE event_name = 'statement/sql/load' AND count_star > 0")))
-          .isGreaterThan(1);
+      // The sink starts late, so the next chunk is always at hand while it writes one.
+      pipeline.startSink().await("several connections load rows", () -> loadingSessions() > 1);
+      pipeline.awaitCopied();
 
-      for (int round = 0; round < 2; round++) {
-        pipeline.sql("UPDATE big SET k = k + 1 WHERE id % 400 = 0").awaitCaughtUp();
-      }
-      assertThat(statements(target, "lock_wait_timeout=1.*`" + pipeline.sink().database() + "`"))
-          .isPositive();
+      String probes = "lock_wait_timeout=1.*`" + pipeline.sink().database() + "`";
+      pipeline.await(
+          "the sink reads ahead",
+          () -> {
+            pipeline.sql("UPDATE big SET k = k + 1 WHERE id % 400 = 0").awaitCaughtUp();
+            return statements(target, probes) > 0;
+          });
       pipeline.awaitEqual();
     }
   }
@@ -157,6 +160,20 @@ class SeveralConnectionsIT {
 
       assertThat(sql.countExact(main, new Row(1L))).isEqualTo(1);
     }
+  }
+
+  private static boolean hasSentTheCopy(Pipeline pipeline) {
+    String bean = "lockstep:type=source,connector=" + pipeline.sourceConnector().name();
+    Jmx jmx = pipeline.worker().jmx();
+    return jmx.number(bean, "rows-copied-total") > 0 && jmx.number(bean, "tables-to-copy") == 0;
+  }
+
+  private static int loadingSessions() {
+    return Integer.parseInt(
+        target.value(
+            "SELECT COUNT(*) FROM"
+                + " performance_schema.events_statements_summary_by_thread_by_event_name WHERE"
+                + " event_name = 'statement/sql/load' AND count_star > 0"));
   }
 
   private static long statements(MySqlServer server, String pattern) {

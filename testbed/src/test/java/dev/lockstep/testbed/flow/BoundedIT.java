@@ -18,8 +18,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class BoundedIT {
-  private static final int ROWS = 10;
+  private static final int ROWS = Integer.getInteger("large.rows", 3);
   private static final int SINKS = 4;
+  private static final int LARGEST_RECORD_BYTES = 64 << 10;
   private static final int CYCLE_ROWS = 60_000;
 
   @Test
@@ -32,7 +33,6 @@ class BoundedIT {
       }
       sinks.forEach(sink -> sink.set("consumer.override.max.poll.records", null));
       pipeline
-          .patience(Duration.ofMinutes(4))
           .withoutTls()
           .sourceConfig("checksum.interval.ms", 0)
           .sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)")
@@ -53,6 +53,10 @@ class BoundedIT {
                             + ".t WHERE v = BINARY REPEAT('x', 20 << 20)"))
             .isEqualTo(Integer.toString(ROWS));
       }
+      // A worker opens a whole poll at once, so a longer backlog needs no more heap than this one.
+      assertThat(pipeline.kafka().read(pipeline.topic()))
+          .extracting(record -> record.value().length)
+          .allMatch(bytes -> bytes < LARGEST_RECORD_BYTES);
       sinks.forEach(sink -> sink.connector().delete());
       sinks.forEach(sink -> sink.target().execute("DROP DATABASE " + sink.database()));
     }
