@@ -1,5 +1,5 @@
 # A source, two targets, Kafka, Confluent's Schema Registry and a worker, for trying Lockstep out.
-# Its passwords are public, and its ports are on loopback. See docs/deployment.md.
+# Its passwords are public, and its ports are on loopback. See docs/reference/deployment.md.
 #
 #   mvn -q -DskipTests package && docker compose up -d
 name: lockstep

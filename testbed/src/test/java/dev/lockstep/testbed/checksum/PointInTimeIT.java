@@ -126,7 +126,7 @@ class PointInTimeIT {
     return server.column("SELECT CONCAT(id, ':', total) FROM " + database + ".orders ORDER BY id");
   }
 
-  /** As docs/fan-out-and-replay.md gives it. */
+  /** As docs/guide/operate.md gives it. */
   @Test
   void oneTableIsRescuedWithoutItsParentsAndThenAgainUnderTheSameName() {
     try (Pipeline live = Pipeline.create()) {

@@ -72,7 +72,7 @@ class DebeziumParityIT {
                 "0"));
   }
 
-  /** The steps of docs/from-debezium.md. */
+  /** The steps of docs/guide/publish.md. */
   @Test
   void takesOverDebeziumsTopicsWithoutASnapshot() {
     try (Pipeline pipeline =

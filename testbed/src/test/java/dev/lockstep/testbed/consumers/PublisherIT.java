@@ -182,7 +182,7 @@ class PublisherIT {
           .containsExactly("r {id:1,doc:[7]}", "r {id:2,doc:}");
 
       String documented =
-          Files.readAllLines(Directories.project().resolve("docs/other-consumers.md")).stream()
+          Files.readAllLines(Directories.project().resolve("docs/guide/publish.md")).stream()
               .filter(line -> line.contains("RECOPY"))
               .findFirst()
               .orElseThrow();

@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Replication with certificates, SASL and ACLs. The ACLs are read from the table in
- * docs/security.md.
+ * docs/reference/security.md.
  */
 class SecurityIT {
   private static final Pattern ACL =
@@ -159,7 +159,8 @@ class SecurityIT {
   private static void allow(KafkaBroker kafka, List<String> users, Map<String, String> names)
       throws Exception {
     List<AclBinding> acls = new ArrayList<>();
-    for (String line : Files.readAllLines(Directories.project().resolve("docs/security.md"))) {
+    for (String line :
+        Files.readAllLines(Directories.project().resolve("docs/reference/security.md"))) {
       for (Map.Entry<String, String> name : names.entrySet()) {
         line = line.replace(name.getKey(), name.getValue());
       }

@@ -24,7 +24,7 @@ class KitTest {
         "config/monitoring/alerts.yml",
         "config/monitoring/alerts-test.yml",
         "config/monitoring/dashboard.json",
-        "docs/metrics.md"
+        "docs/reference/metrics.md"
       })
   void namesOnlySeriesThatAreScraped(String file) throws IOException {
     Set<String> scraped = new HashSet<>();
@@ -59,7 +59,7 @@ class KitTest {
     List<String> alerts = Kit.values("alerts.yml", "alert");
     assertThat(found("alertname=\"(\\w+)\"", Files.readString(Kit.file("alerts-test.yml"))))
         .hasSameElementsAs(alerts);
-    String page = Files.readString(Directories.project().resolve("docs/metrics.md"));
+    String page = Files.readString(Directories.project().resolve("docs/reference/metrics.md"));
     assertThat(found("\\| `(Lockstep\\w+)` \\|", page)).hasSameElementsAs(alerts);
   }
 

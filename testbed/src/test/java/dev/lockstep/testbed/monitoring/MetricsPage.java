@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * The tables of docs/metrics.md. {@link KitTest} holds the alerts and the dashboard to them, and
- * {@link #assertScraped} holds a real worker to them.
+ * The tables of docs/reference/metrics.md. {@link KitTest} holds the alerts and the dashboard to
+ * them, and {@link #assertScraped} holds a real worker to them.
  */
 public final class MetricsPage {
   private static final Pattern TABLE =
@@ -35,7 +35,7 @@ public final class MetricsPage {
   /** The first column of each table of attributes, by its heading, which is the MBean's type. */
   public static Map<String, List<String>> attributes() throws IOException {
     return TABLE
-        .matcher(Files.readString(Directories.project().resolve("docs/metrics.md")))
+        .matcher(Files.readString(Directories.project().resolve("docs/reference/metrics.md")))
         .results()
         .collect(
             Collectors.toMap(
