@@ -1,24 +1,20 @@
 package dev.lockstep.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Request;
-import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.RecordValues;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.config.SourceConfig;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,41 +69,24 @@ final class DoubtsBackup {
 
   /** The doubts that were written last; null if the topic has none. */
   @Nullable String recover() throws IOException {
-    TopicPartition partition = new TopicPartition(Request.topicFor(config.topic()), 0);
-    Instant deadline = Instant.now().plus(READ_LIMIT);
-    String last = null;
-    try (KafkaConsumer<byte[], byte[]> consumer =
-        new KafkaConsumer<>(
-            KafkaAccess.readerConfig(KafkaAccess.clientConfig(config)),
-            new ByteArrayDeserializer(),
-            new ByteArrayDeserializer())) {
-      consumer.assign(List.of(partition));
-      consumer.seekToBeginning(List.of(partition));
-      long end = consumer.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
-      while (consumer.position(partition) < end) {
-        if (Instant.now().isAfter(deadline)) {
-          throw new TimeoutException();
-        }
-        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(LOOK)) {
-          String doubts = doubtsIn(record);
-          last = doubts == null ? last : doubts;
-        }
-      }
+    AtomicReference<@Nullable String> last = new AtomicReference<>();
+    String topic = Request.topicFor(config.topic());
+    try (PartitionReader reader = new PartitionReader(KafkaAccess.clientConfig(config), topic)) {
+      reader.readToEnd(
+          reader.start(), READ_LIMIT, record -> doubtsIn(record.value()).ifPresent(last::set));
     } catch (TimeoutException e) {
-      throw new IOException("Topic '%s' could not be read in time".formatted(partition.topic()), e);
+      throw new IOException("Topic '%s' could not be read in time".formatted(topic), e);
     }
-    return last;
+    return last.get();
   }
 
-  private static @Nullable String doubtsIn(ConsumerRecord<byte[], byte[]> record) {
+  private static Optional<String> doubtsIn(byte @Nullable [] value) {
     try {
-      String doubts =
-          record.value() == null
-              ? null
-              : Json.read(new String(record.value(), UTF_8), Request.class).doubts();
-      return StoredDoubts.read(doubts) == null ? null : doubts;
+      return Optional.ofNullable(RecordValues.request(value))
+          .map(Request::doubts)
+          .filter(doubts -> StoredDoubts.read(doubts) != null);
     } catch (IllegalArgumentException malformed) {
-      return null;
+      return Optional.empty();
     }
   }
 }

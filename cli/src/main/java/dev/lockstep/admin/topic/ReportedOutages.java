@@ -1,19 +1,18 @@
 package dev.lockstep.admin.topic;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.Wait;
-import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.RecordDecoder;
+import dev.lockstep.common.wire.RecordValues;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -34,19 +33,20 @@ public final class ReportedOutages {
 
   private ReportedOutages() {}
 
-  /** The notice of a source's outage stays the topic's last record until the outage ends. */
+  /** The notice of a source's wait stays the topic's last record until the wait ends. */
   public static Optional<Wait> ofSource(Connector source) {
-    try (TopicReader topic = new TopicReader(source, source.topic(), TIMEOUT)) {
-      List<ConsumerRecord<byte[], byte[]>> last =
-          readFrom(topic, Math.max(topic.start(), topic.end() - LAST_OFFSETS));
-      return last.isEmpty()
-              || !(new RecordDecoder()
-                      .decode(Values.of(source).read(last.get(last.size() - 1).value()))
-                      .get(0)
-                      .message()
-                  instanceof Message.Notice notice)
-          ? Optional.empty()
-          : waitOf(notice.waiting());
+    try (PartitionReader topic = Topics.reader(source, source.topic(), TIMEOUT)) {
+      List<ConsumerRecord<byte[], byte[]>> last = new ArrayList<>();
+      if (topic.exists()) {
+        topic.readToEnd(Math.max(topic.start(), topic.end() - LAST_OFFSETS), TIMEOUT, last::add);
+      }
+      if (last.isEmpty()) {
+        return Optional.empty();
+      }
+      Map<?, ?> value = Topics.values(source).read(last.get(last.size() - 1).value());
+      return new RecordDecoder().decode(value).get(0).message() instanceof Message.Notice notice
+          ? inSeconds(notice.waiting())
+          : Optional.empty();
     } catch (KafkaException | IllegalArgumentException e) {
       return Optional.empty();
     }
@@ -57,47 +57,28 @@ public final class ReportedOutages {
    * may.
    */
   public static Optional<Wait> ofSink(Connector sink, Connector reader) {
-    try (TopicReader topic = new TopicReader(reader, Request.topicFor(sink.topic()), TIMEOUT)) {
+    try (PartitionReader topic = Topics.reader(reader, Request.topicFor(sink.topic()), TIMEOUT)) {
+      List<ConsumerRecord<byte[], byte[]>> recent = new ArrayList<>();
+      if (topic.exists()) {
+        topic.readToEnd(topic.offsetAt(Instant.now().minus(CURRENT)), TIMEOUT, recent::add);
+      }
       Wait latest = null;
-      for (ConsumerRecord<byte[], byte[]> record :
-          readFrom(topic, Math.max(topic.start(), topic.offsetAt(Instant.now().minus(CURRENT))))) {
-        Request request = requestOf(record);
+      for (ConsumerRecord<byte[], byte[]> record : recent) {
+        Request request = RecordValues.request(record.value());
         if (request != null
             && sink.name().equals(request.connector())
             && request.offset() != Request.OPERATOR) {
           latest = request.waiting();
         }
       }
-      return waitOf(latest);
+      return inSeconds(latest);
     } catch (KafkaException e) {
       return Optional.empty();
     }
   }
 
-  /** Null for a malformed record, which the source skips too. */
-  private static @Nullable Request requestOf(ConsumerRecord<byte[], byte[]> record) {
-    try {
-      return Json.read(
-          new String(Objects.requireNonNullElse(record.value(), new byte[0]), UTF_8),
-          Request.class);
-    } catch (IllegalArgumentException e) {
-      return null;
-    }
-  }
-
-  private static List<ConsumerRecord<byte[], byte[]>> readFrom(TopicReader topic, long offset) {
-    List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-    long end = topic.end();
-    Instant deadline = Instant.now().plus(TIMEOUT);
-    topic.seek(offset);
-    while (topic.position() < end && Instant.now().isBefore(deadline)) {
-      records.addAll(topic.poll());
-    }
-    return records;
-  }
-
-  private static Optional<Wait> waitOf(@Nullable Wait outage) {
-    return Optional.ofNullable(outage)
+  private static Optional<Wait> inSeconds(@Nullable Wait wait) {
+    return Optional.ofNullable(wait)
         .map(it -> new Wait(it.what(), it.since().truncatedTo(ChronoUnit.SECONDS)));
   }
 }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.common.table.TableId;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -39,6 +40,29 @@ record Entry(
       Set.of("insert", "update", "delete", "ddl", "unreadable");
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+  static Entry of(
+      long offset, Instant time, @Nullable String txn, String op, List<TableId> tables) {
+    List<String> dotted = tables.stream().map(TableId::dotted).toList();
+    Predicate<String> concerns =
+        name ->
+            dotted.contains(name) || tables.stream().anyMatch(table -> name.equals(table.name()));
+    return new Entry(offset, time, txn, op, dotted, null, null, null, concerns);
+  }
+
+  Entry showing(@Nullable JsonNode oldRow, @Nullable JsonNode newRow) {
+    return new Entry(offset, time, txn, op, tables, oldRow, newRow, text, concerns);
+  }
+
+  Entry saying(String words) {
+    return new Entry(offset, time, txn, op, tables, before, after, words, concerns);
+  }
+
+  /** A table that is named without its database may be in this one. */
+  Entry concerningAllOf(String database) {
+    Predicate<String> inIt = name -> !name.contains(".") || name.startsWith(database + ".");
+    return new Entry(offset, time, txn, op, tables, before, after, text, inIt);
+  }
 
   boolean transactional() {
     return TRANSACTIONAL.contains(op);

@@ -6,12 +6,12 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.topic.TopicReader;
-import dev.lockstep.admin.topic.Values;
+import dev.lockstep.admin.topic.Topics;
 import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Text;
+import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.wire.RecordValues;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,6 +38,7 @@ public final class TailCommand implements Callable<Integer> {
   /** Only a transaction's first record has its id, so reading begins this many offsets earlier. */
   private static final long LOOK_BACK = 1_000;
 
+  private static final Duration POLL = Duration.ofMillis(500);
   private static final Duration SILENCE = Duration.ofSeconds(30);
 
   private final Terminal terminal;
@@ -93,8 +94,12 @@ public final class TailCommand implements Callable<Integer> {
       throw new Failure(Kind.INVALID, "Choose one of %s with --topic.", cluster.topics());
     }
     Connector connector = cluster.connectors().get(0);
-    try (TopicReader topic = new TopicReader(connector, connector.topic(), SILENCE)) {
-      read(topic, Values.of(connector));
+    try (PartitionReader topic = Topics.reader(connector, connector.topic(), SILENCE)) {
+      if (!topic.exists()) {
+        throw new Failure(
+            Kind.ERROR, "There is no topic '%s' yet. Its source creates it.", connector.topic());
+      }
+      read(topic, Topics.values(connector));
     }
     if (shown == 0) {
       terminal.err().println("Nothing matches. Try an earlier --since, --offset 0, or --all.");
@@ -102,7 +107,7 @@ public final class TailCommand implements Callable<Integer> {
     return Exit.OK.code();
   }
 
-  private void read(TopicReader topic, RecordValues values) {
+  private void read(PartitionReader topic, RecordValues values) {
     long start = topic.start();
     long end = topic.end();
     long from = since != null ? topic.offsetAt(since.minus(CLOCK_SKEW)) : requireNonNull(offset);
@@ -111,17 +116,17 @@ public final class TailCommand implements Callable<Integer> {
     } else if (start > 0 && (from < start || (from == start && since != null))) {
       terminal.err().println("The records before offset " + start + " have been deleted.");
     }
-    topic.seek(Math.max(start, from - LOOK_BACK));
+    long next = Math.max(start, from - LOOK_BACK);
+    topic.seek(next);
     Instant heard = Instant.now();
-    while ((follow || topic.position() < end) && !done()) {
-      for (ConsumerRecord<byte[], byte[]> record : topic.poll()) {
-        if (!done() && (follow || record.offset() < end)) {
-          show(record, values, record.offset() >= from);
-        }
+    while ((follow || !topic.hasReached(end)) && !done()) {
+      ConsumerRecord<byte[], byte[]> record = topic.next(POLL);
+      if (record != null && (follow || record.offset() < end)) {
+        show(record, values, record.offset() >= from);
+        next = record.offset() + 1;
         heard = Instant.now();
-      }
-      if (!follow && heard.plus(SILENCE).isBefore(Instant.now())) {
-        throw new Failure(Kind.ERROR, "Kafka stopped answering at offset %d.", topic.position());
+      } else if (!follow && heard.plus(SILENCE).isBefore(Instant.now())) {
+        throw new Failure(Kind.ERROR, "Kafka stopped answering at offset %d.", next);
       }
     }
   }

@@ -3,13 +3,16 @@ package dev.lockstep.cli.tail;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.admin.Words;
 import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.MessageVisitor;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Fields;
 import dev.lockstep.common.wire.Fragments;
@@ -19,7 +22,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,111 +48,144 @@ final class TailFormatter {
     if (!withCopies && value.get(Fields.ROWS) != null) {
       return List.of();
     }
-    return decoder.decode(value).stream()
-        .flatMap(envelope -> entries(offset, written, envelope, value).stream())
-        .toList();
+    List<Entry> entries = new ArrayList<>();
+    for (Envelope envelope : decoder.decode(value)) {
+      Run run = runs.computeIfAbsent(envelope.run(), id -> new Run());
+      Lines lines = new Lines(offset, written, value, run, entries);
+      Message message =
+          envelope.message() instanceof Message.Fragment fragment
+              ? run.fragments.add(fragment)
+              : envelope.message();
+      if (message instanceof Message.Content content) {
+        content.accept(lines);
+      } else if (message instanceof Message.Notice notice) {
+        lines.control("notice", List.of(), notice.text());
+      } else if (message != null) {
+        lines.control("ignorable", List.of(), "");
+      }
+    }
+    return entries;
   }
 
-  private List<Entry> entries(long offset, Instant written, Envelope envelope, Map<?, ?> value) {
-    Run run = runs.computeIfAbsent(envelope.run(), id -> new Run());
-    Message message = envelope.message();
-    if (message instanceof Message.Fragment fragment) {
-      message = run.fragments.add(fragment);
+  /** Adds the entries of one message. */
+  private final class Lines implements MessageVisitor<RuntimeException> {
+    private final long offset;
+    private final Instant written;
+    private final Map<?, ?> value;
+    private final Run run;
+    private final List<Entry> entries;
+
+    Lines(long offset, Instant written, Map<?, ?> value, Run run, List<Entry> entries) {
+      this.offset = offset;
+      this.written = written;
+      this.value = value;
+      this.run = run;
+      this.entries = entries;
     }
-    if (message == null) {
-      return List.of();
-    } else if (message instanceof Message.Transactional part) {
-      String txn = part.txn() == null ? run.txn : part.txn().toString();
-      run.txn = part.position() == null ? txn : null;
-      if (part instanceof Message.Unreadable lost) {
-        List<TableId> table = List.of(lost.table());
-        return List.of(
-            new Entry(
-                offset,
-                Instant.ofEpochMilli(lost.time()),
-                txn,
-                "unreadable",
-                dotted(table),
-                null,
-                null,
-                lost.reason(),
-                naming(table)));
-      }
-      return List.of(
-          part instanceof Message.Change change
-              ? change(offset, txn, change, value)
-              : ddl(offset, txn, (Message.Ddl) part));
-    } else if (message instanceof Message.Rows rows) {
-      List<Entry> entries = new ArrayList<>();
+
+    @Override
+    public void change(Message.Change change) {
+      String op = change.before() == null ? "insert" : change.after() == null ? "delete" : "update";
+      JsonNode before = row(change.fingerprint(), change.before(), value.get(Fields.BEFORE));
+      JsonNode after = row(change.fingerprint(), change.after(), value.get(Fields.AFTER));
+      entries.add(partOfTransaction(change, op, List.of(change.table())).showing(before, after));
+    }
+
+    @Override
+    public void ddl(Message.Ddl ddl) {
+      Statement statement = Statements.classify(ddl.statement());
+      List<TableId> tables = statement instanceof Statement.TableDdl on ? on.tables() : List.of();
+      Entry entry = partOfTransaction(ddl, "ddl", tables).saying(DisplayText.of(ddl.statement()));
+      entries.add(
+          statement instanceof Statement.DropDatabase drop
+              ? entry.concerningAllOf(drop.database())
+              : entry);
+    }
+
+    @Override
+    public void unreadable(Message.Unreadable unreadable) {
+      entries.add(
+          partOfTransaction(unreadable, "unreadable", List.of(unreadable.table()))
+              .saying(unreadable.reason()));
+    }
+
+    @Override
+    public void rows(Message.Rows rows) {
       for (Image image : rows.rows()) {
         JsonNode row = row(rows.fingerprint(), image, value.get(Fields.AFTER));
         entries.add(
-            new Entry(
-                offset,
-                written,
-                null,
-                "copy",
-                List.of(rows.table().dotted()),
-                null,
-                row,
-                null,
-                naming(List.of(rows.table()))));
-      }
-      return entries;
-    } else if (message instanceof Message.Columns columns) {
-      Layout layout = columns.layout().layout(columns.table());
-      columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
-    } else if (message instanceof Message.Schemas schemas) {
-      for (Message.Schemas.Table table : schemas.tables()) {
-        Layout layout = Layout.of(table.definition());
-        columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
+            Entry.of(offset, written, null, "copy", List.of(rows.table())).showing(null, row));
       }
     }
-    ControlSummary summary = ControlSummary.on(message);
-    return List.of(
-        new Entry(
-            offset,
-            written,
-            null,
-            summary.op(),
-            dotted(summary.tables()),
-            null,
-            null,
-            summary.text(),
-            naming(summary.tables())));
+
+    @Override
+    public void columns(Message.Columns columns) {
+      learn(columns.layout().layout(columns.table()));
+      control("layout", List.of(columns.table()), String.join(", ", columns.layout().names()));
+    }
+
+    @Override
+    public void schemas(Message.Schemas schemas) {
+      schemas.definitions().forEach(table -> learn(Layout.of(table)));
+      control(
+          "schema",
+          schemas.definitions().stream().map(TableDefinition::id).toList(),
+          schemas.setAside().stream()
+              .map(table -> "set aside: " + table.table().dotted())
+              .collect(Collectors.joining(", ")));
+    }
+
+    @Override
+    public void resume(Message.Resume resume) {
+      control("resume", List.of(), "the source goes on after " + resume.position());
+    }
+
+    @Override
+    public void heartbeat(Message.Heartbeat heartbeat) {
+      control("heartbeat", List.of(), "read up to " + heartbeat.position());
+    }
+
+    @Override
+    public void range(Message.Range range) {
+      String keys = Words.count(range.chunk().changedKeys().size(), "key");
+      control("range", List.of(range.chunk().table()), keys + " left aside");
+    }
+
+    @Override
+    public void rangeEnd(Message.RangeEnd rangeEnd) {
+      control("range_end", List.of(), rangeEnd.whole() ? "" : "withdrawn");
+    }
+
+    @Override
+    public void checksum(Message.Checksum checksum) {
+      String rows = Words.count(checksum.digest().count(), "row");
+      control("checksum", List.of(checksum.chunk().table()), rows);
+    }
+
+    @Override
+    public void stalled(Message.Stalled stalled) {
+      control("stalled", List.of(stalled.table()), stalled.reason());
+    }
+
+    @Override
+    public void recopy(Message.Recopy recopy) {
+      control(
+          "recopy", recopy.tables(), "for " + Objects.toString(recopy.connector(), "all sinks"));
+    }
+
+    private void control(String op, List<TableId> tables, String text) {
+      entries.add(Entry.of(offset, written, null, op, tables).saying(text));
+    }
+
+    private Entry partOfTransaction(Message.Transactional part, String op, List<TableId> tables) {
+      String txn = part.txn() == null ? run.txn : part.txn().toString();
+      run.txn = part.position() == null ? txn : null;
+      return Entry.of(offset, Instant.ofEpochMilli(part.time()), txn, op, tables);
+    }
   }
 
-  private Entry change(long offset, @Nullable String txn, Message.Change change, Map<?, ?> value) {
-    return new Entry(
-        offset,
-        Instant.ofEpochMilli(change.time()),
-        txn,
-        change.before() == null ? "insert" : change.after() == null ? "delete" : "update",
-        List.of(change.table().dotted()),
-        row(change.fingerprint(), change.before(), value.get(Fields.BEFORE)),
-        row(change.fingerprint(), change.after(), value.get(Fields.AFTER)),
-        null,
-        naming(List.of(change.table())));
-  }
-
-  private static Entry ddl(long offset, @Nullable String txn, Message.Ddl ddl) {
-    Statement statement = Statements.classify(ddl.statement());
-    List<TableId> tables = statement instanceof Statement.TableDdl on ? on.tables() : List.of();
-    Predicate<String> concerns =
-        statement instanceof Statement.DropDatabase drop
-            ? name -> !name.contains(".") || name.startsWith(drop.database() + ".")
-            : naming(tables);
-    String text = DisplayText.of(ddl.statement());
-    return new Entry(
-        offset,
-        Instant.ofEpochMilli(ddl.time()),
-        txn,
-        "ddl",
-        dotted(tables),
-        null,
-        null,
-        text,
-        concerns);
+  private void learn(Layout layout) {
+    columnsByFingerprint.put(layout.fingerprint(), Fields.of(layout));
   }
 
   /** A packed or fragmented row carries no column names, so they are looked up by fingerprint. */
@@ -168,14 +205,5 @@ final class TailFormatter {
       return JSON.valueToTree(columns);
     }
     return null;
-  }
-
-  private static List<String> dotted(List<TableId> tables) {
-    return tables.stream().map(TableId::dotted).toList();
-  }
-
-  private static Predicate<String> naming(List<TableId> tables) {
-    return name ->
-        tables.stream().anyMatch(table -> name.equals(table.name()) || name.equals(table.dotted()));
   }
 }

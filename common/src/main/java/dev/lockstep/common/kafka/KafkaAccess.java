@@ -78,19 +78,6 @@ public final class KafkaAccess implements AutoCloseable {
     return client;
   }
 
-  /**
-   * For a consumer that seeks by itself, stores no offsets and never passes over a missing record.
-   */
-  public static Map<String, Object> readerConfig(Map<String, ?> clientConfig) {
-    Map<String, Object> config = new HashMap<>(clientConfig);
-    config.remove("group.id");
-    config.put("enable.auto.commit", "false");
-    config.put("allow.auto.create.topics", "false");
-    config.put("auto.offset.reset", "none");
-    config.putIfAbsent("isolation.level", "read_committed");
-    return config;
-  }
-
   /** Waits until Kafka has a record that was sent to the topic. */
   public static RecordMetadata written(Future<RecordMetadata> sent, String topic)
       throws IOException, InterruptedException {

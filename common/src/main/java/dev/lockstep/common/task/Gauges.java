@@ -78,7 +78,7 @@ public final class Gauges implements AutoCloseable {
     return age(name, 0);
   }
 
-  /** The same, less so many milliseconds. */
+  /** An age from which {@code lessMillis} are taken off. */
   public AtomicLong age(String name, long lessMillis) {
     AtomicLong time = new AtomicLong();
     add(

@@ -3,7 +3,7 @@ package dev.lockstep.common.wire;
 import dev.lockstep.common.Refusal;
 
 /**
- * Something stored or sent is in a format that only a later release reads. It is not damaged, so
+ * Something stored or sent is in a format that only a later version reads. It is not damaged, so
  * the way out is an upgrade, and never {@code force}.
  */
 public final class NewerFormat extends IllegalArgumentException {

@@ -26,7 +26,7 @@ public final class RecordDecoder {
   /**
    * Gives one message, or a pack's changes. Throws {@link IllegalArgumentException}, which quotes
    * no row value, if the value is not a Lockstep record, and a {@link NewerFormat} if a later
-   * release wrote it.
+   * version wrote it.
    */
   public List<Envelope> decode(@Nullable Object delivered) {
     Object value = payloadOf(delivered);

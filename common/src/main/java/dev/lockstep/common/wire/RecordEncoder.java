@@ -24,8 +24,8 @@ public final class RecordEncoder {
   public static final int MAX_RECORD_BYTES = 900_000;
 
   /**
-   * The most heap that a record of a packed stream takes, by estimate. A sink's worker opens a
-   * whole poll at once, by default 500 records, however small they were compressed.
+   * The most heap that a record takes, by estimate. A sink's worker opens a whole poll at once, by
+   * default 500 records, however small they were compressed.
    */
   public static final int MAX_OPENED_BYTES = 40_000;
 

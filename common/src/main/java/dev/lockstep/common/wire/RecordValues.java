@@ -1,6 +1,8 @@
 package dev.lockstep.common.wire;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.common.stream.Request;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -37,6 +39,15 @@ public final class RecordValues {
       throw new IllegalArgumentException("its value is no object");
     }
     return map.get("payload") instanceof Map<?, ?> payload ? payload : map;
+  }
+
+  /** Reads a record of the requests topic. Returns null for a malformed one. */
+  public static @Nullable Request request(byte @Nullable [] bytes) {
+    try {
+      return bytes == null ? null : Json.read(new ByteArrayInputStream(bytes), Request.class);
+    } catch (IllegalArgumentException malformed) {
+      return null;
+    }
   }
 
   private static @Nullable Object json(byte[] bytes) {

@@ -3,7 +3,6 @@ package dev.lockstep.common.wire;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.Sha256;
 import java.nio.charset.StandardCharsets;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * default in place of null. Each layout has its own schema name, since a registry refuses a field
  * whose type changes under the same name.
  */
-public final class TableSchemas {
+final class TableSchemas {
   /** The schema parameter that tells consumers without a table definition what the columns are. */
   private static final String LAYOUT = "lockstep.layout";
 
@@ -61,13 +60,6 @@ public final class TableSchemas {
 
     namesBytes = fields.stream().mapToLong(field -> field.length() + 4).sum();
     schemaBytes = 4096 + 3L * described.length() + 2 * (namesBytes + 48L * fields.size());
-  }
-
-  /** The layout of a row record's table, or null if its schema does not say. */
-  public static @Nullable Layout layoutOf(TableId table, @Nullable Schema schema) {
-    String text =
-        schema == null || schema.parameters() == null ? null : schema.parameters().get(LAYOUT);
-    return text == null ? null : Json.read(text, LayoutText.class).layout(table);
   }
 
   @Nullable Struct struct(@Nullable Image image) {

@@ -40,7 +40,7 @@ final class SpatialFields {
         .field("srid", Schema.OPTIONAL_INT32_SCHEMA);
   }
 
-  /** It is optional even for a NOT NULL column. */
+  /** As in Debezium, a geometry's field is optional even for a NOT NULL column. */
   private static SchemaBuilder geometrySchema() {
     return SchemaBuilder.struct()
         .name("io.debezium.data.geometry.Geometry")

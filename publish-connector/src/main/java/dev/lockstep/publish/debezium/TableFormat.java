@@ -128,7 +128,7 @@ public final class TableFormat {
     return true;
   }
 
-  /** For copied rows that have NULL in place of every virtual column. */
+  /** Refuses a published virtual column, for copied rows that have NULL in place of its values. */
   public void requireNoVirtualColumn() {
     if (!virtual.isEmpty() && !convertsInexact) {
       throw new Refusal(

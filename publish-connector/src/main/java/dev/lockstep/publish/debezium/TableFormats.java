@@ -28,7 +28,7 @@ public final class TableFormats {
   private final Map<TableId, Cached> formats = new HashMap<>();
   private final Map<String, TableId> owners = new HashMap<>();
 
-  /** The tables that are known already may have written to their topics. */
+  /** The known tables claim their topics first, since they may have written to them. */
   public TableFormats(
       PublishConfig config, Collection<TableId> known, Supplier<Selection> selections) {
     this.selections = selections;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.stream.TopicExtent;
@@ -73,7 +74,7 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
     producer = new KafkaProducer<>(sending, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
-  /** It keeps its records for ever, on as many brokers as the stream. */
+  /** The topic keeps its records for ever, on as many brokers as the stream. */
   static NewTopic describe(String name, TopicDescription stream) {
     return new NewTopic(name, 1, (short) stream.partitions().get(0).replicas().size())
         .configs(KEEPS_ALL);
@@ -163,7 +164,7 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
 
   private ConsumerRecord<byte[], byte[]> next(PartitionReader reader, long last)
       throws IOException {
-    ConsumerRecord<byte[], byte[]> record = reader.next(PATIENCE);
+    ConsumerRecord<byte[], byte[]> record = KafkaCursor.next(reader, PATIENCE);
     if (record == null) {
       throw new IOException("Could not read topic '%s' up to offset %d".formatted(topic, last));
     }

@@ -3,6 +3,8 @@ package dev.lockstep.publish.kafka;
 import dev.lockstep.avro.AvroConverter;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.kafka.PartitionReader;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordValues;
@@ -10,6 +12,7 @@ import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.read.StreamCursor;
 import java.time.Duration;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +45,7 @@ final class KafkaCursor implements StreamCursor, AutoCloseable {
 
   @Override
   public StreamCursor.@Nullable Entry next(Duration wait) {
-    ConsumerRecord<byte[], byte[]> record = reader.next(wait);
+    ConsumerRecord<byte[], byte[]> record = next(reader, wait);
     if (record == null) {
       return null;
     }
@@ -50,6 +53,17 @@ final class KafkaCursor implements StreamCursor, AutoCloseable {
       return new StreamCursor.Entry(record.offset(), decoder.decode(values.read(record.value())));
     } catch (IllegalArgumentException e) {
       throw StreamReader.unreadable(record.offset(), e);
+    }
+  }
+
+  static @Nullable ConsumerRecord<byte[], byte[]> next(PartitionReader reader, Duration wait) {
+    try {
+      return reader.next(wait);
+    } catch (OffsetOutOfRangeException e) {
+      var missing = e.offsetOutOfRangePartitions().entrySet().iterator().next();
+      throw CannotResume.inStream(
+          "Topic '%s' no longer has offset %d: retention or an operator has trimmed it, or the broker has lost it."
+              .formatted(missing.getKey().topic(), missing.getValue()));
     }
   }
 

@@ -172,7 +172,7 @@ public final class ColumnListReview {
     tables.select(accepted);
   }
 
-  /** To Debezium and to earlier releases, an include list means no columns of the other tables. */
+  /** To Debezium and to earlier versions, an include list means no columns of the other tables. */
   private void checkUnnamedTables(ColumnFilter lists) {
     List<TableId> whole =
         seen.keySet().stream()

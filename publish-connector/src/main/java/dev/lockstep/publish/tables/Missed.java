@@ -1,8 +1,8 @@
 package dev.lockstep.publish.tables;
 
 /**
- * Why a table that has had events has had none for some of its changes. It is stored by name, so
- * the names are part of the format.
+ * Why a table's topic lacks some of its changes. It is stored by name, so the names are part of the
+ * format.
  */
 public enum Missed {
   SOURCE_LISTS(

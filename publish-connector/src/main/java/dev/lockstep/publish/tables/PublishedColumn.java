@@ -30,7 +30,7 @@ public record PublishedColumn(
     return new PublishedColumn(column.name(), described, "", false, !inKey, null);
   }
 
-  /** With what a definition said of the same column, at this or another time. */
+  /** This column with the NOT NULL and the default that a definition gave it. */
   PublishedColumn declaredAs(PublishedColumn other) {
     return new PublishedColumn(
         name,

@@ -142,7 +142,7 @@ public record PublishedTable(
     return new PublishedTable(id, columns, key, keyShape, Known.ABSENT, cascadesFrom, copy, missed);
   }
 
-  /** After DDL, which may have given it this name. */
+  /** The table after DDL, under its new or old name. Its columns are no longer known. */
   PublishedTable altered(TableId name) {
     return new PublishedTable(
         name, columns, key, keyShape, Known.NOTHING, cascadesFrom, copy, missed);
@@ -201,7 +201,7 @@ public record PublishedTable(
     return fits && !hasLabels() ? this : null;
   }
 
-  /** For a NULL in a column that a definition of another time called NOT NULL. */
+  /** Makes nullable each column that is NULL in the row, which may be older than the definition. */
   public PublishedTable allowingNullsOf(Row row) {
     return withColumns(
         IntStream.range(0, columns.size())

@@ -47,8 +47,8 @@ public final class PublishedTables {
   private @Nullable TableFilter scope;
 
   /**
-   * @param catalogFor as {@link #catalogFor()} was at that point
-   * @param scope as {@link #scope()} was
+   * @param catalogFor the stored value of {@link #catalogFor()}
+   * @param scope the stored value of {@link #scope()}
    */
   public PublishedTables(
       PublishConfig config,
@@ -144,7 +144,7 @@ public final class PublishedTables {
    */
   public @Nullable PublishedTable changing(TableId id, Position here) {
     if (!selects(id)) {
-      // This holds at once, since the unit's next event stores an offset past the change.
+      // The miss is noted at once, since the unit's next event stores an offset past the change.
       miss(id, Missed.OWN_LISTS);
       return null;
     }
@@ -171,7 +171,9 @@ public final class PublishedTables {
     }
   }
 
-  /** Why changes are missing of a table that is in both connectors' lists; null if none are. */
+  /**
+   * Why some changes of the table have had no event; null if all have, or if it is not published.
+   */
   public @Nullable Missed missed(TableId id) {
     PublishedTable table = tables.get(id);
     return table == null || table.missed() == null || !publishes(id) ? null : table.missed();
@@ -283,7 +285,7 @@ public final class PublishedTables {
     }
   }
 
-  /** Whether a table that a catalog lacks leaves nothing to remember. */
+  /** Whether a table that is missing from a catalog was dropped, and so can be forgotten. */
   private boolean ends(PublishedTable table) {
     return captured(table.id())
         && table.known() != PublishedTable.Known.ABSENT

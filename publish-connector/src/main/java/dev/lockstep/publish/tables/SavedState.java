@@ -61,7 +61,7 @@ final class SavedState {
     return doubts(range == null ? history.readAll() : found);
   }
 
-  /** Whether a release wrote the state in which column.include.list restricted every table. */
+  /** Whether the state is from a version in which column.include.list restricted every table. */
   boolean predatesSelection() {
     return range != null && general == null;
   }

@@ -39,10 +39,12 @@ public interface TableHistory {
     }
   }
 
-  /** It may leave out an entry that a later one of the same table replaces. */
+  /**
+   * Reads the range's entries, perhaps without those that a later one of the same table replaces.
+   */
   List<Entry> read(Range range) throws IOException, InterruptedException;
 
-  /** The same for all that any task of this connector has written and the log still has. */
+  /** Reads all entries that any task of this connector has written and the log still has. */
   List<Entry> readAll() throws IOException, InterruptedException;
 
   /**

@@ -102,8 +102,8 @@ final class Startup {
   }
 
   /**
-   * Whether the state is that of an earlier rescue under this name, which this one cannot go on
-   * from.
+   * Whether the stored state is from an earlier rescue under this connector's name, with a topic,
+   * stop point or tables that the present one cannot continue.
    */
   private static boolean isAnotherRescue(
       SinkConfig config, Destination destination, SinkState state) {

@@ -81,7 +81,7 @@ final class WholeCopies {
     }
   }
 
-  /** A table that is set aside would not hold up a new sink either. */
+  /** Tables that are set aside do not count, since a new sink would not wait for them either. */
   private static boolean allTables(SinkState state, Predicate<Progress> condition) {
     return state.tables().all().stream()
         .filter(table -> table.replicated() && !table.progress().isSetAside())

@@ -112,23 +112,24 @@ public final class SinkConfig extends AbstractConfig {
             "refuse",
             Settings.choice(ExistingTables.class),
             Importance.MEDIUM,
-            "For a target table that has rows and no checkpoint: `refuse` it, or `adopt` it and"
-                + " replace the rows that differ from the source's.")
+            "What to do with a target table that has rows which this sink did not write: `refuse`"
+                + " to start, or `adopt` the table and replace the rows that differ from the"
+                + " source's.")
         .define(
             Settings.FORCE,
             ConfigDef.Type.BOOLEAN,
             false,
             Importance.MEDIUM,
-            "If the sink cannot start or resume, drop its copies of the source's tables and copy"
-                + " them again. It counts for one start only: a start with `false` arms it again.")
+            "If the sink cannot start or resume, drop its tables and copy them again. It [counts"
+                + " for one start](refusals.md#force).")
         .define(
             DISPLACED_MAX_BYTES,
             ConfigDef.Type.LONG,
             1L << 30,
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
-            "The room for this sink's [displaced rows](verification.md#displaced-rows). A table"
-                + " whose rows do not fit keeps them, and is `diverged`.")
+            "The room for this sink's [displaced rows](verification.md#displaced-rows). If a"
+                + " table's rows do not fit, they stay in the table and it is `diverged`.")
         .define(
             DISPLACED_RETENTION,
             ConfigDef.Type.LONG,

@@ -42,7 +42,7 @@ public record TableSelection(TableFilter filter, DatabaseRename rename, Shape sh
     return Json.write(List.of(filter, new TreeMap<>(rename.names()))) + tables;
   }
 
-  /** Like an unused database rename, this can be seen only in the stream. */
+  /** Validation cannot find an unused table rename, since only the stream names the tables. */
   public void warnOfUnusedRenames(Set<TableId> tables) {
     List<TableId> absent =
         rename.tables().keySet().stream()

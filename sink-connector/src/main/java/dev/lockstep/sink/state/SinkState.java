@@ -137,14 +137,16 @@ public final class SinkState {
   }
 
   /**
-   * Whether the sink exists only to rebuild an earlier state, so that it may start over for
-   * another.
+   * A rescue is a sink that exists only to rebuild an earlier state. It may start over when it is
+   * given another stop point.
    */
   public void rescue(boolean only) {
     rescue = only;
   }
 
-  /** For a sink that reads the topic again from an earlier point. */
+  /**
+   * Lets the source's time go back, for a sink that reads the topic again from an earlier point.
+   */
   public void forgetSourceTime() {
     sourceTime = 0;
   }
@@ -194,7 +196,7 @@ public final class SinkState {
     return requireNonNull(selected);
   }
 
-  /** Call it only once the record that has led to it is applied: the next commit stores it. */
+  /** The next commit stores the selection, so the record that led to it must be applied by now. */
   public void selected(Selection next) {
     if (!next.equals(selected)) {
       selected = next;

@@ -4,19 +4,29 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.avro.AvroConverter;
+import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.wire.RecordValues;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.connect.storage.Converter;
 
-/** Reads the records of a connector's topic, with its converter's settings if they are Avro. */
-public final class Values {
+/**
+ * Reads a connector's topics with its own settings for Kafka and, if they hold Avro, the registry.
+ */
+public final class Topics {
   private static final String CONVERTER = "value.converter.";
   private static final String REGISTRY = "schema.registry.url";
 
-  private Values() {}
+  private Topics() {}
 
-  public static RecordValues of(Connector connector) {
+  public static PartitionReader reader(Connector connector, String topic, Duration timeout) {
+    Map<String, Object> config = new HashMap<>(connector.kafka());
+    config.putIfAbsent("default.api.timeout.ms", Long.toString(timeout.toMillis()));
+    return new PartitionReader(config, topic);
+  }
+
+  public static RecordValues values(Connector connector) {
     return new RecordValues(connector.topic(), () -> avro(connector));
   }
 
