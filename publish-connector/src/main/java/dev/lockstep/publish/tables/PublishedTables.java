@@ -3,8 +3,8 @@ package dev.lockstep.publish.tables;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
-import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
@@ -337,7 +337,8 @@ public final class PublishedTables {
     PublishedTable table = tables.get(id);
     if (table != null) {
       // A column that is defined anew may sort differently, so the copy's bound would mean nothing.
-      boolean restarts = table.copy() != null && !Statements.remade(logged.statement()).isEmpty();
+      boolean restarts =
+          table.copy() != null && !ParsedDdl.of(logged.statement()).remade().isEmpty();
       put((restarts ? table.copyingFrom(here) : table).altered(id));
     }
   }
