@@ -48,12 +48,12 @@ public final class Canonical {
     return form.toString();
   }
 
-  /** Without the display widths that only servers before 8.0.19 print. */
+  /** Leaves out the display widths that only servers before 8.0.19 print. */
   public static String type(TokenSpan type) {
     return INTEGER_WIDTH.matcher(of(type)).replaceFirst("$1");
   }
 
-  /** Without storage options, and with a list of default names as its count. */
+  /** Leaves out storage options, and spells a list of partitions p0, p1, … as PARTITIONS n. */
   public static String partitioning(TokenSpan clause) {
     String form =
         of(clause.withoutOptions("ENGINE", "COMMENT", "MAX_ROWS", "MIN_ROWS", "NODEGROUP"));

@@ -35,7 +35,7 @@ public final class CreateTableParser {
 
   private CreateTableParser() {}
 
-  /** For a definition that {@link Catalog} made, which names every collation. */
+  /** Parses a definition that {@link Catalog} has made, in which every collation is named. */
   public static CreateTable parse(TableDefinition definition) {
     return parse(
         definition.id(),

@@ -25,7 +25,7 @@ public record SessionDependence(
   private static final SessionDependence NONE =
       new SessionDependence(List.of(), List.of(), false, List.of());
 
-  /** Besides division, these read a session variable. */
+  /** The functions that read a session variable, as division does too. */
   private static final List<String> FUNCTIONS =
       List.of("WEEK", "DAYNAME", "MONTHNAME", "DATE_FORMAT");
 
@@ -88,7 +88,7 @@ public record SessionDependence(
     return new SessionDependence(columns, timestamps, zoneMatters && !zoneIndexed, byMode);
   }
 
-  /** The modes that count are those on dates, fractions of seconds and CHAR's padding. */
+  /** Finds the stored columns that sql_mode can change through dates, fractions or padding. */
   private static List<Integer> dependOnMode(CreateTable table) {
     List<String> sensitive = new ArrayList<>();
 
@@ -124,7 +124,10 @@ public record SessionDependence(
     return names.stream().anyMatch(expression::mentions);
   }
 
-  /** Always false for a table without a key, whose rows could be read back only by scanning it. */
+  /**
+   * Whether written rows must be read back. A table without a key is not, since that would take a
+   * scan for each row.
+   */
   public boolean any() {
     return zoneMayVary || !columns.isEmpty();
   }

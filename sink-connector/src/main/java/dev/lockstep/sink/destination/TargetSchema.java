@@ -21,7 +21,7 @@ public interface TargetSchema {
 
   NameCase nameCase();
 
-  /** Null if there is no such table. */
+  /** Returns null if there is no such table. */
   @Nullable TableDefinition definition(TableId table);
 
   List<String> triggers(TableId table);
@@ -61,7 +61,7 @@ public interface TargetSchema {
   void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed;
 
   /**
-   * Fails where {@link #create} would, once the old table is gone. It changes nothing.
+   * Fails if {@link #create} would fail once the old table is dropped. It changes nothing.
    *
    * @param changing the table itself, and the others that are about to be altered or dropped
    */
@@ -80,8 +80,8 @@ public interface TargetSchema {
   void addMissingIndexes(TableDefinition wanted);
 
   /**
-   * Returns false if no connection is free. Commit after opening it: that shows this task is not
-   * fenced.
+   * Opens the connection for {@link #beginMissingIndexes}, and returns false if none is free. The
+   * caller must commit before it uses the connection, to show that this task is not fenced.
    */
   boolean openIndexConnection();
 
@@ -97,7 +97,7 @@ public interface TargetSchema {
    */
   String fingerprint(TableDdl ddl, DatabaseRename rename);
 
-  /** Commit after opening it and before running anything: that shows this task is not fenced. */
+  /** The caller must commit before it uses the session, to show that this task is not fenced. */
   DdlSession openDdlSession();
 
   /** A MySQL session for one statement. A task that takes the target over kills it. */

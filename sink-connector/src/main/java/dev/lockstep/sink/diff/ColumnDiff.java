@@ -97,7 +97,10 @@ final class ColumnDiff {
     return faults;
   }
 
-  /** After DROP DEFAULT a nullable column prints no default, which no CREATE TABLE reproduces. */
+  /**
+   * DEFAULT NULL counts as no default. After DROP DEFAULT a nullable column prints none, and no
+   * CREATE TABLE can reproduce that.
+   */
   private static @Nullable TokenSpan attribute(ColumnClause column, String keyword) {
     TokenSpan attribute = column.attributes().get(keyword);
     return attribute == null || attribute.at(0, "DEFAULT", "NULL") ? null : attribute;

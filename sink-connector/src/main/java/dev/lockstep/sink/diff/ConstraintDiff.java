@@ -76,6 +76,7 @@ final class ConstraintDiff {
     }
   }
 
+  /** The name, with a number if the target has a foreign key of that name already. */
   private static String freeName(String name, CreateTable wanted, CreateTable actual) {
     if (!isTaken(name, actual.foreignKeys().stream())) {
       return name;

@@ -48,8 +48,8 @@ public final class Definitions {
   }
 
   /**
-   * What to create where indexes are deferred. A plain index stays if one that is not deferred
-   * follows it, which keeps their order.
+   * The definition to create while indexes are deferred. A plain index is created at once if one
+   * that cannot be deferred follows it, so that the indexes end up in the source's order.
    */
   public static TableDefinition withoutLastPlainIndexes(TableDefinition definition) {
     List<String> deferred = new ArrayList<>();
@@ -76,7 +76,7 @@ public final class Definitions {
         .definitionWith(definition.columns());
   }
 
-  /** Without these columns, and the non-unique indexes on them. */
+  /** The definition without these columns, and without the non-unique indexes on them. */
   public static TableDefinition withoutColumns(TableDefinition definition, List<String> names) {
     if (names.isEmpty()) {
       return definition;
@@ -96,8 +96,8 @@ public final class Definitions {
   }
 
   /**
-   * The columns that {@code wanted} lacks, and that need no value from the sink. Without a key, an
-   * update would lose a stored one.
+   * The columns of {@code actual} that {@code wanted} lacks and that need no value from the sink.
+   * In a table without a key only generated ones count, since an update rewrites the whole row.
    */
   public static List<String> optionalExtraColumns(TableDefinition wanted, TableDefinition actual) {
     if (wanted.columnNames().containsAll(actual.columnNames())) {
@@ -162,14 +162,10 @@ public final class Definitions {
 
   /** The indexes of {@code actual} whose names {@code wanted} lacks. */
   public static List<String> extraIndexes(TableDefinition wanted, TableDefinition actual) {
-    return extraIndexes(CreateTableParser.parse(wanted), CreateTableParser.parse(actual)).stream()
+    CreateTable source = CreateTableParser.parse(wanted);
+    return CreateTableParser.parse(actual).indexes().stream()
+        .filter(index -> IndexDiff.named(source, index) == null)
         .map(IndexClause::name)
-        .toList();
-  }
-
-  static List<IndexClause> extraIndexes(CreateTable wanted, CreateTable actual) {
-    return actual.indexes().stream()
-        .filter(index -> IndexDiff.named(wanted, index) == null)
         .toList();
   }
 }

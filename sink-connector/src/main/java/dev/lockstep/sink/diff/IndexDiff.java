@@ -39,11 +39,15 @@ final class IndexDiff {
    * Leaves the owner's indexes alone, but takes one that the source has too for the source's.
    * Returns whether one of them holds a name that another index of the source needs.
    */
-  boolean compare(List<String> ownIndexes) {
+  boolean compare(@Nullable List<String> ownIndexes) {
     List<IndexClause> needed = new ArrayList<>(wanted.indexes());
     for (IndexClause index : actual.indexes()) {
       IndexClause namesake = named(wanted, index);
-      if (ownIndexes.contains(index.name()) && !losesColumn(index) && !isAlike(index, namesake)) {
+      boolean owners =
+          ownIndexes == null
+              ? namesake == null && !index.isUnique()
+              : ownIndexes.contains(index.name());
+      if (owners && !losesColumn(index) && !isAlike(index, namesake)) {
         spare.remove(index);
         needed.remove(namesake);
       }

@@ -24,53 +24,44 @@ public final class SchemaDiff {
   private final CreateTable actual;
   private final Findings findings = new Findings();
   private final String partitioning;
+
+  /** Whether the columns agree, and the engine, the collation and the partitioning too. */
   private final boolean columnsAgree;
+
   private final boolean clashesWithOwner;
 
   /**
-   * @param ownIndexes the indexes that the target's owner has added, which stay
+   * @param ownIndexes the indexes that the target's owner has added, which stay; with null, every
+   *     non-unique one that the source lacks
    * @param earlier the definition of an earlier table of this name. The options and comments that
    *     the target still has of it are replaced; with null, all stay.
    */
   public SchemaDiff(
-      TableDefinition wanted,
-      TableDefinition actual,
-      List<String> ownIndexes,
+      TableDefinition wantedDefinition,
+      TableDefinition actualDefinition,
+      @Nullable List<String> ownIndexes,
       @Nullable TableDefinition earlier) {
-    this(CreateTableParser.parse(wanted), CreateTableParser.parse(actual), ownIndexes);
-    if (earlier != null) {
-      OptionDiff.compareInherited(
-          this.wanted, this.actual, CreateTableParser.parse(earlier), findings);
-    }
-  }
-
-  private SchemaDiff(CreateTable wanted, CreateTable actual, List<String> ownIndexes) {
-    this.wanted = wanted;
-    this.actual = actual;
+    this.wanted = CreateTableParser.parse(wantedDefinition);
+    this.actual = CreateTableParser.parse(actualDefinition);
     List<String> droppedColumns = ColumnDiff.compare(wanted, actual, findings);
-
     OptionDiff.compareEngineAndCollation(wanted, actual, findings);
     partitioning = OptionDiff.comparePartitioning(wanted, actual, findings);
     columnsAgree = findings.differences.isEmpty();
-    clashesWithOwner = new IndexDiff(wanted, actual, droppedColumns, findings).compare(ownIndexes);
+    IndexDiff indexes = new IndexDiff(wanted, actual, droppedColumns, findings);
+    clashesWithOwner = indexes.compare(ownIndexes);
     ConstraintDiff.compareChecks(wanted, actual, droppedColumns, findings);
     ConstraintDiff.compareForeignKeys(wanted, actual, findings);
+    if (earlier != null) {
+      OptionDiff.compareInherited(wanted, actual, CreateTableParser.parse(earlier), findings);
+    }
   }
 
-  /** Empty if no difference counts. Every surplus non-unique index is taken for the owner's. */
+  /** Empty if no difference counts. */
   public static Optional<SchemaDiff> between(TableDefinition wanted, TableDefinition actual) {
-    if (wanted.equals(actual)) {
-      return Optional.empty();
-    }
-    CreateTable source = CreateTableParser.parse(wanted);
-    CreateTable target = CreateTableParser.parse(actual);
-    List<String> surplus =
-        Definitions.extraIndexes(source, target).stream()
-            .filter(index -> !index.isUnique())
-            .map(IndexClause::name)
-            .toList();
-    return Optional.of(new SchemaDiff(source, target, surplus))
-        .filter(diff -> !diff.findings.differences.isEmpty());
+    return wanted.equals(actual)
+        ? Optional.empty()
+        : Optional.of(new SchemaDiff(wanted, actual, null, null))
+            .filter(diff -> !diff.findings.differences.isEmpty());
   }
 
   /**

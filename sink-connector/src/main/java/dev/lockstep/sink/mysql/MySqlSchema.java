@@ -100,8 +100,8 @@ final class MySqlSchema implements TargetSchema {
   }
 
   /**
-   * Where the target does not reveal a definition exactly, neither does the source. So the printed
-   * one serves until the next schema record sets the table aside.
+   * If the target cannot show a definition exactly, the source cannot either, and its next schema
+   * record sets the table aside. Until then the sink uses the definition as MySQL prints it.
    */
   private @Nullable TableDefinition exactOrPrinted(TableId table) throws SQLException {
     try {

@@ -31,7 +31,7 @@ public final class AutoIncrements {
   private final InstantSource clock;
   private final TargetTables tables;
 
-  /** By the source's names. */
+  /** The counters that are still to be raised, by the source's table names. */
   private final Map<TableId, BigInteger> wanted = new HashMap<>();
 
   private Instant notBefore = Instant.MIN;
@@ -55,7 +55,7 @@ public final class AutoIncrements {
     return !wanted.isEmpty() && clock.instant().isAfter(notBefore);
   }
 
-  /** Like all DDL this commits, so nothing may be written and uncommitted. */
+  /** Raises the noted counters. Like all DDL this commits, so no rows may be uncommitted. */
   public void raise() {
     for (TableId source : List.copyOf(wanted.keySet())) {
       BigInteger next = requireNonNull(wanted.get(source));

@@ -29,7 +29,8 @@ record Conclude(
     TableSelection selection = runner.context.selection();
     followUnwritten(tables, selection.rename());
     tables.setAsideDescendants();
-    // Only now are all cascades known, which decide whether a reconciliation needs a clean pass.
+    // In a cycle of foreign keys, a parent is followed after its child, and asks for a new copy of
+    // it. A child that was to be reconciled is still only reconciled.
     runner.reconciling.stream().filter(TargetTable::takesChanges).forEach(tables::reconcile);
     if (schemas.complete()) {
       for (TargetTable table : List.copyOf(tables.all())) {

@@ -27,7 +27,7 @@ public final class DeferredIndexes {
     }
   }
 
-  /** Like all DDL this commits, so nothing may be written and uncommitted. */
+  /** Builds the missing indexes. Like all DDL this commits, so no rows may be uncommitted. */
   public static void build(TargetSchema schema, TargetTable table) {
     if (table.departures().unindexed() && table.takesChanges()) {
       VirtualColumns.restore(schema, table);

@@ -341,6 +341,11 @@ sealed interface Step
         Alter.dropStaleForeignKeysOrThrow(runner, whole, e);
         runner.schema.create(first, wanted.described().autoIncrement());
       }
+      if (!whole.foreignKeys().isEmpty()) {
+        // MySQL may have named or ordered the indexes of foreign keys otherwise than on the source.
+        new Alter(source, whole, Alter.Reach.KEYS, List.of(), null, List.of(), List.of())
+            .run(runner);
+      }
     }
   }
 

@@ -15,7 +15,6 @@ import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.tables.TargetTable;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -167,7 +166,7 @@ final class TablePlanner {
     } else if (held == null || held.definition() == null) {
       planForeign(table);
     } else if (getsNewShape(table, held)) {
-      claimIfNew(wanted, own);
+      claim(wanted, own, false);
       alter(table, Alter.Reach.NEW_SHAPE);
       follow(table, true, true);
     } else {
@@ -244,7 +243,7 @@ final class TablePlanner {
   /** Keeps the table's columns. If the sink has not been following it, its rows are replaced. */
   private void keep(Found table) {
     WantedDefinition wanted = table.wanted();
-    claimIfNew(wanted, table.ownColumns());
+    claim(wanted, table.ownColumns(), false);
     if (aligns(table)) {
       alter(table, Alter.Reach.KEYS);
     }
@@ -267,7 +266,7 @@ final class TablePlanner {
         || (held.progress().mayHoldOwnRows()
             && wanted.lostColumns(table.actual()).isEmpty()
             && schema.hasRows(wanted.target()))) {
-      claimForCopy(wanted, table.ownColumns());
+      claim(wanted, table.ownColumns(), true);
       alter(table, Alter.Reach.NEW_COLUMNS);
       follow(table, false, true);
     } else {
@@ -278,18 +277,11 @@ final class TablePlanner {
     }
   }
 
-  /** Stops the table's changes, if it has taken any, until it is followed again for a copy. */
-  private void claimForCopy(WantedDefinition wanted, List<String> ownColumns) {
+  /** {@code stops} says that a table which takes changes must pass them over until its new copy. */
+  private void claim(WantedDefinition wanted, List<String> ownColumns, boolean stops) {
     TargetTable known = context.tables().of(wanted.source());
-    if (known != null && known.takesChanges()) {
-      steps.claims.add(claim(wanted));
-    }
-    claimIfNew(wanted, ownColumns);
-  }
-
-  private void claimIfNew(WantedDefinition wanted, List<String> ownColumns) {
-    if (context.tables().of(wanted.source()) == null) {
-      steps.claims.add(claim(wanted));
+    if (known == null || (stops && known.takesChanges())) {
+      steps.claims.add(claimForCopy(wanted));
     }
     steps.claims.add(new Step.Note(wanted.source(), wanted.described(), ownColumns));
   }
@@ -297,7 +289,7 @@ final class TablePlanner {
   /** {@code replaces} says that a table of this name is dropped first. */
   private void create(WantedDefinition wanted, boolean replaces) {
     TableDefinition definition = wanted.definition();
-    claimForCopy(wanted, List.of());
+    claim(wanted, List.of(), true);
     changing.add(wanted.target());
     if (config.deferIndexes()) {
       boolean defers =
@@ -308,7 +300,7 @@ final class TablePlanner {
     if (Definitions.isEncrypted(definition)) {
       steps.encrypted.add(wanted.target());
     }
-    steps.builds.addAll(creation(wanted));
+    steps.builds.add(new Step.Create(wanted.source(), wanted));
     steps.builds.add(new Follow(wanted.source(), wanted, origin, false, replaces));
   }
 
@@ -334,14 +326,13 @@ final class TablePlanner {
 
   /** The steps that rebuild a table after its ALTER has failed. */
   private static List<Step> lateRebuild(WantedDefinition wanted) {
-    List<Step> rebuild = new ArrayList<>();
-    rebuild.add(new Step.TryCreating(wanted.source(), wanted.definition(), Set.of()));
-    rebuild.add(new Step.SaveRows(wanted.source()));
-    rebuild.add(claim(wanted));
-    rebuild.add(new Step.Commit());
-    rebuild.add(drop(wanted, false));
-    rebuild.addAll(creation(wanted));
-    return rebuild;
+    return List.of(
+        new Step.TryCreating(wanted.source(), wanted.definition(), Set.of()),
+        new Step.SaveRows(wanted.source()),
+        claimForCopy(wanted),
+        new Step.Commit(),
+        drop(wanted, false),
+        new Step.Create(wanted.source(), wanted));
   }
 
   private void follow(Found table, boolean reconciles, boolean withholdsAnew) {
@@ -353,26 +344,11 @@ final class TablePlanner {
     steps.builds.add(new Follow(wanted.source(), wanted, origin, reconciles, withholdsAnew));
   }
 
-  private static Step claim(WantedDefinition wanted) {
+  private static Step claimForCopy(WantedDefinition wanted) {
     return new Step.Claim(wanted.source(), "It is being copied.", false);
   }
 
   private static Step drop(WantedDefinition wanted, boolean forced) {
     return new Step.Drop(wanted.source(), wanted.target(), wanted.definition(), forced);
-  }
-
-  /** MySQL names and orders the indexes of foreign keys itself, so those are aligned afterwards. */
-  private static List<Step> creation(WantedDefinition wanted) {
-    Step create = new Step.Create(wanted.source(), wanted);
-    Step align =
-        new Alter(
-            wanted.source(),
-            wanted.definition(),
-            Alter.Reach.KEYS,
-            List.of(),
-            null,
-            List.of(),
-            List.of());
-    return wanted.definition().foreignKeys().isEmpty() ? List.of(create) : List.of(create, align);
   }
 }

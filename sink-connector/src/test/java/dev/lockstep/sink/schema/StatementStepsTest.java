@@ -111,6 +111,17 @@ class StatementStepsTest {
   }
 
   @Test
+  void aHarmlessStatementWaitsForApprovalIfItsStepsWouldDropATable() {
+    sink.insert("a", row(1)).ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())").settle();
+    String id = sink.nextId().toString();
+    sink.ddl("RENAME TABLE a TO c").set("ddl.approval", "destructive");
+
+    assertThatThrownBy(sink::settle).hasMessageContaining("destructive DROP and RENAME");
+    assertThat(sink.rows("a")).containsExactly(row(1));
+    assertThat(sink.set("ddl.approved", id).settle().ddlEvents()).containsExactly("drop a");
+  }
+
+  @Test
   void refusesARecordThatIsNoTableDdl() {
     assertThatThrownBy(sink.ddl("DELETE FROM a")::settle).hasMessageContaining("was not run");
   }
