@@ -25,11 +25,6 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>mysql-binlog-connector-java</artifactId>
-      <version>0.41.5</version>
-    </dependency>
-    <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
       <scope>compile</scope>
@@ -46,7 +41,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- As on a worker without a locale. BinlogLibraryTest needs it. -->
+          <!-- As on a worker without a locale. -->
           <argLine>-Dfile.encoding=US-ASCII</argLine>
         </configuration>
       </plugin>

@@ -100,17 +100,6 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyOnePackageUsesTheBinlogLibrary() {
-    noClasses()
-        .that()
-        .resideOutsideOfPackage("dev.lockstep.source.binlog.client")
-        .should()
-        .dependOnClassesThat()
-        .resideInAPackage("com.github.shyiko..")
-        .check(PRODUCT);
-  }
-
-  @Test
   void theConnectorsAndTheCommandLineDoNotKnowEachOther() {
     for (String module : List.of("source", "sink", "publish", "cli")) {
       String name = "dev.lockstep." + module + "..";

@@ -136,16 +136,8 @@ public final class Endpoint {
     return user;
   }
 
-  public Password password() {
-    return password;
-  }
-
-  public boolean allowsTls() {
+  boolean allowsTls() {
     return tls.mode() != Tls.Mode.DISABLED;
-  }
-
-  public boolean requiresTls() {
-    return allowsTls() && tls.mode() != Tls.Mode.PREFERRED;
   }
 
   Tls tls() {
@@ -198,7 +190,7 @@ public final class Endpoint {
    * transient for an account that has logged in before: the server and the config provider do not
    * get a new password at the same moment.
    */
-  public SQLException afterFailedLogin(SQLException failure) {
+  private SQLException afterFailedLogin(SQLException failure) {
     if (Failures.offersNoTls(failure)) {
       return new SQLException(tls.notOffered(address()), failure.getSQLState(), failure);
     }
@@ -216,7 +208,7 @@ public final class Endpoint {
   }
 
   /** Connector/J's settings for this endpoint, the password among them. */
-  public Properties driverProperties() {
+  Properties driverProperties() {
     Properties driver = new Properties();
     driver.setProperty("user", user);
     driver.setProperty("password", password.value());

@@ -37,6 +37,5 @@ class TlsTest {
     Endpoint endpoint =
         Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), settings, false));
     assertThat(endpoint.driverProperties()).containsEntry("sslMode", expected);
-    assertThat(endpoint.requiresTls()).isEqualTo(expected.equals("REQUIRED"));
   }
 }

@@ -4,7 +4,6 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
-import dev.lockstep.source.binlog.client.DumpConnection;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.binlog.event.Event;
 import dev.lockstep.source.binlog.event.FileCursor;

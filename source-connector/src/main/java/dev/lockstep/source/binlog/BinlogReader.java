@@ -6,7 +6,6 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Backoff;
-import dev.lockstep.source.binlog.client.DumpConnection;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.binlog.event.Event;

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the binlog library gets wrong when it is left alone. */
+/** The login and the packets of a binlog connection. */
 class DumpIT {
   private static final FilePosition START = new FilePosition("binlog.000001", 4);
 

@@ -103,11 +103,11 @@ class TaskStopIT {
             thread -> thread.getThreadName().equals(name) && thread.getThreadState() == state);
   }
 
-  /** Ours, and those of the Kafka and binlog clients. */
+  /** Ours, and those of the Kafka clients. */
   private Set<String> threadsOfTasks() {
     return pipeline.worker().jmx().threads().stream()
         .map(ThreadInfo::getThreadName)
-        .filter(name -> name.matches("(lockstep|kafka|blc)-.*"))
+        .filter(name -> name.matches("(lockstep|kafka)-.*"))
         .collect(Collectors.toSet());
   }
 }

@@ -11,7 +11,7 @@ public final class Event {
   static final int FLAGS_AT = 17;
 
   /** The server's limit on a packet, and room for the headers. */
-  static final long LARGEST = (1L << 30) + (1 << 20);
+  public static final long LARGEST = (1L << 30) + (1 << 20);
 
   static final int QUERY = 2;
   public static final int STOP = 3;
