@@ -5,9 +5,8 @@ import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.sink.config.SinkConfig;
-import dev.lockstep.sink.mysql.store.CheckpointStore;
-import dev.lockstep.sink.mysql.store.StateTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -67,9 +66,9 @@ public final class LockstepSinkConnector extends SinkConnector {
     TopicPartition partition = new TopicPartition(config.topic(), 0);
     if (offsets.containsKey(partition)) {
       try (Connection connection = Endpoint.of(config).connect()) {
-        CheckpointStore store = new CheckpointStore(connection, StateTables.of(config.identity()));
-        store.createIfMissing();
-        store.skipTo(offsets.get(partition));
+        StateRepository repository = new StateRepository(connection, config.identity());
+        repository.create();
+        repository.checkpoint().skipTo(offsets.get(partition));
       } catch (SQLException e) {
         throw new Refusal(
             "The offset was not changed, since the target must record it: " + Failures.describe(e));

@@ -5,9 +5,9 @@ import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
@@ -66,14 +66,14 @@ final class SinkRequest implements AutoCloseable {
   }
 
   /** Opens a request for each wanted table that the sink replicates, and returns those tables. */
-  List<TableState> choose(Predicate<TableState> wanted) throws InterruptedException {
+  List<TableStatus> choose(Predicate<TableStatus> wanted) throws InterruptedException {
     long end = kind == Request.Kind.CHECKSUM ? poller.retry(this::topicEnd) : 0;
     SinkSnapshot snapshot = reader.readInDetail();
     if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
       throw NoTables.explain(sink(), snapshot);
     }
     backlogEnd = snapshot.offset() < end ? end : 0;
-    List<TableState> chosen = snapshot.replicated().stream().filter(wanted).toList();
+    List<TableStatus> chosen = snapshot.replicated().stream().filter(wanted).toList();
     chosen.forEach(
         table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
     if (!requests.isEmpty()) {
@@ -91,7 +91,7 @@ final class SinkRequest implements AutoCloseable {
     SinkSnapshot snapshot =
         kind == Request.Kind.RECOPY || backlogEnd > 0 ? reader.readInDetail() : reader.read();
     backlogEnd = snapshot.offset() < backlogEnd ? backlogEnd : 0;
-    Map<TableId, TableState> tables = new HashMap<>();
+    Map<TableId, TableStatus> tables = new HashMap<>();
     snapshot.tables().forEach(table -> tables.put(table.target(), table));
     for (TableRequest request : open()) {
       if (request.observe(tables.get(request.target()), backlogEnd > 0)) {

@@ -13,7 +13,7 @@ import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.state.TableStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -121,7 +121,7 @@ public record SinkWait(Cluster cluster, Poller poller) {
   }
 
   private static void requireNoneDiverged(Connector sink, SinkSnapshot snapshot) {
-    for (TableState table : snapshot.tables()) {
+    for (TableStatus table : snapshot.tables()) {
       if (table.setAside()) {
         throw new Failure(
             Kind.DIVERGED,
@@ -143,8 +143,8 @@ public record SinkWait(Cluster cluster, Poller poller) {
   /** Describes what the sink has yet to do, or returns null if it has reached its goal. */
   private static @Nullable String remainingWork(Goal goal, SinkSnapshot now, boolean verified) {
     int tables = now.replicated().size();
-    long copying = now.count(TableState::copying);
-    long verifiedTables = now.count(TableState::verified);
+    long copying = now.count(TableStatus::copying);
+    long verifiedTables = now.count(TableStatus::verified);
     if (!now.listed()) {
       return "waiting for the source's list of tables";
     } else if (copying > 0) {

@@ -2,7 +2,7 @@ package dev.lockstep.admin.await;
 
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.await.TableOutcome.Result;
-import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import java.util.Objects;
@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class TableRequest {
   private final String sink;
   private final Request.Kind kind;
-  private final TableState before;
-  private TableState latest;
+  private final TableStatus before;
+  private TableStatus latest;
   private boolean inBacklog;
   private boolean stalePass;
   private boolean due = true;
@@ -23,12 +23,12 @@ final class TableRequest {
   /**
    * {@code inBacklog} says that the sink has yet to read records that are older than the request.
    */
-  TableRequest(String sink, Request.Kind kind, TableState before, boolean inBacklog) {
+  TableRequest(String sink, Request.Kind kind, TableStatus before, boolean inBacklog) {
     this.sink = sink;
     this.kind = kind;
     this.before = before;
     this.latest = before;
-    this.stalePass = before.passOpen();
+    this.stalePass = before.detail().passOpen();
     this.inBacklog = inBacklog;
   }
 
@@ -58,25 +58,25 @@ final class TableRequest {
    * Takes the table's latest state, null if its row is gone. Returns whether the table has made
    * progress.
    */
-  boolean observe(@Nullable TableState now, boolean stillInBacklog) {
+  boolean observe(@Nullable TableStatus now, boolean stillInBacklog) {
     if (now == null || !now.replicated()) {
       end(Result.UNFINISHED, "It is no longer replicated.");
       return true;
     }
-    TableState last = latest;
+    TableStatus last = latest;
     latest = now;
     if (now.setAside() && !inBacklog) {
       end(Result.DIFFERS, String.valueOf(now.reason()));
     } else if (kind == Request.Kind.CHECKSUM) {
       observeChecksum(last, now);
-    } else if (now.copies() > before.copies()) {
+    } else if (now.detail().copies() > before.detail().copies()) {
       end(now.copying() ? Result.COPYING : Result.COPIED, "");
     }
     inBacklog = stillInBacklog;
     return now.rowsVerified() != last.rowsVerified() || now.rowsCopied() != last.rowsCopied();
   }
 
-  private void observeChecksum(TableState last, TableState now) {
+  private void observeChecksum(TableStatus last, TableStatus now) {
     boolean passEnded = !Objects.equals(now.lastVerified(), last.lastVerified());
     if (now.mismatches() > before.mismatches()) {
       end(
@@ -84,7 +84,7 @@ final class TableRequest {
           now.diverged() ? String.valueOf(now.reason()) : "The sink has repaired it.");
     } else if (inBacklog) {
       // The checksum passes in the sink's backlog were read before the operator asked.
-      stalePass = now.passOpen();
+      stalePass = now.detail().passOpen();
     } else if (passEnded && stalePass) {
       // The pass that just ended began before the operator asked, so another is needed.
       stalePass = false;

@@ -5,7 +5,7 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.state.TableNames;
-import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Request;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -33,7 +33,7 @@ public record TableRequests(Cluster cluster, Poller poller) {
         cluster.sinks().stream().map(sink -> new SinkRequest(sink, kind, poller)).toList();
     try {
       TableNames wanted = new TableNames(names);
-      List<TableState> chosen = new ArrayList<>();
+      List<TableStatus> chosen = new ArrayList<>();
       for (SinkRequest sinkRequest : sinkRequests) {
         chosen.addAll(sinkRequest.choose(wanted::select));
       }

@@ -9,6 +9,7 @@ import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -29,7 +30,7 @@ record Completion(
       createTriggers();
       openNewSide();
       unlockOldSide();
-      journal.write(Journal.Step.SWITCHED, entry);
+      journal.write(CutoverStep.SWITCHED, entry);
     } catch (SQLException | IOException | InterruptedException | RuntimeException e) {
       throw unfinished(e, "the application may still be paused");
     }
@@ -54,7 +55,7 @@ record Completion(
             .start(api, entry.position(), move.old(), poller);
         note("The old side follows the new one.");
       }
-      journal.write(Journal.Step.DONE, entry);
+      journal.write(CutoverStep.DONE, entry);
     } catch (SQLException | IOException | RuntimeException e) {
       throw unfinished(e, "the new side takes writes");
     }

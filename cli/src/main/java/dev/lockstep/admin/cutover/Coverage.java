@@ -5,8 +5,8 @@ import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.state.SinkSnapshot;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.function.Predicate;
@@ -27,7 +27,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
     return check(table -> !table.verified());
   }
 
-  private Check check(Predicate<TableState> unfit) {
+  private Check check(Predicate<TableStatus> unfit) {
     Connector sink = migration.sink();
     Check check = new Check("The target has every column and row of its tables");
     if (!snapshot.whole()
@@ -59,7 +59,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
     return check;
   }
 
-  private static Failure unverified(TableState table) {
+  private static Failure unverified(TableStatus table) {
     if (table.setAside()) {
       return new Failure(
           Kind.DIVERGED, "Table %s is not being replicated. %s", table.target(), table.reason());
@@ -75,7 +75,7 @@ record Coverage(Migration migration, SinkSnapshot snapshot) {
             : "Run lockstep wait, then this command again.");
   }
 
-  private static List<TableId> targets(List<TableState> tables) {
-    return tables.stream().map(TableState::target).toList();
+  private static List<TableId> targets(List<TableStatus> tables) {
+    return tables.stream().map(TableStatus::target).toList();
   }
 }

@@ -17,6 +17,7 @@ import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.common.mysql.Deadlocks;
+import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -203,7 +204,7 @@ public final class Cutover {
         outcome = "The old side takes writes again";
       }
       try (Journal again = Journal.open(migration.sink())) {
-        if (mayBeReleased && again.read().orElseThrow().step() != Journal.Step.FENCING) {
+        if (mayBeReleased && again.read().orElseThrow().step() != CutoverStep.FENCING) {
           return "The sink is released. Run the command again to finish the cut-over.";
         } else if (mayBeReleased) {
           Pause.undo(migration, options, entry);
@@ -221,15 +222,15 @@ public final class Cutover {
   /** Undoes or finishes what an earlier run has left. */
   private CutoverOutcome resume(Journal.State state)
       throws SQLException, InterruptedException, IOException {
-    if (state.step() == Journal.Step.DONE) {
+    if (state.step() == CutoverStep.DONE) {
       return new CutoverOutcome.FinishedEarlier(migration.targetAdmin().address());
     } else if (options.dryRun()) {
       throw Failure.error(
           "An earlier cut-over was interrupted. Without --dry-run, this command %s it.",
-          state.step() == Journal.Step.FENCING ? "undoes" : "finishes");
+          state.step() == CutoverStep.FENCING ? "undoes" : "finishes");
     }
     Journal.Entry entry = state.entry();
-    if (state.step() == Journal.Step.FENCING) {
+    if (state.step() == CutoverStep.FENCING) {
       requireOption(
           entry.byCommand(), options.unfenceCommand(), "--fence-command and --unfence-command");
       Pause.undo(migration, options, entry);
@@ -239,12 +240,12 @@ public final class Cutover {
               + " the old side takes writes again. Run the command again to cut over.");
     }
     requireOption(
-        entry.switches() && state.step() == Journal.Step.RELEASED,
+        entry.switches() && state.step() == CutoverStep.RELEASED,
         options.switchCommand(),
         "--switch-command");
     try (Move move = Move.open(cluster, migration, options)) {
       Completion completion = new Completion(move, journal, entry, move.compareObjects(), poller);
-      if (state.step() == Journal.Step.RELEASED) {
+      if (state.step() == CutoverStep.RELEASED) {
         if (entry.byCommand()) {
           note(
               "Warning: since the interruption, only --fence-command has kept writers from the old"

@@ -2,11 +2,12 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.release.SinkRelease;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.state.CutoverStep;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import java.sql.Connection;
@@ -20,18 +21,6 @@ import org.jspecify.annotations.Nullable;
  * time. The sink's account can write the row, so it holds names and never a statement or a command.
  */
 final class Journal implements AutoCloseable {
-  private static final int NO_SUCH_TABLE = 1146;
-
-  /** The last step that the cut-over has reached. */
-  enum Step {
-    /** The old side may be fenced. A rerun undoes that. */
-    FENCING,
-    /** The point of no return, committed with the sink's release. */
-    RELEASED,
-    SWITCHED,
-    DONE
-  }
-
   /**
    * The components' names are part of the format.
    *
@@ -59,16 +48,14 @@ final class Journal implements AutoCloseable {
     }
   }
 
-  record State(Step step, Entry entry) {}
+  record State(CutoverStep step, Entry entry) {}
 
   private final Connection connection;
-  private final SinkIdentity sink;
-  private final TableId table;
+  private final StateRepository repository;
 
   private Journal(Connection connection, SinkIdentity sink) {
     this.connection = connection;
-    this.sink = sink;
-    this.table = new TableId(sink.stateDatabase(), "cutover");
+    this.repository = new StateRepository(connection, sink);
   }
 
   static Journal open(Connector sink) {
@@ -92,46 +79,20 @@ final class Journal implements AutoCloseable {
     return connection;
   }
 
-  /** A row past FENCING counts only while the sink is released: its name may be in use again. */
   Optional<State> read() throws SQLException {
-    try {
-      return Queries.list(
-              connection,
-              "SELECT step, j.detail FROM %s j JOIN %s USING (connector) WHERE connector = ? AND (step = 'FENCING' OR force_state = ?)"
-                  .formatted(table, new TableId(sink.stateDatabase(), "checkpoint")),
-              row ->
-                  new State(
-                      Step.valueOf(row.getString(1)), Json.read(row.getString(2), Entry.class)),
-              sink.connector(),
-              SinkIdentity.RELEASED)
-          .stream()
-          .findAny();
-    } catch (SQLException e) {
-      if (e.getErrorCode() != NO_SUCH_TABLE) {
-        throw e;
-      }
-      return Optional.empty();
-    }
+    return repository
+        .cutover()
+        .read()
+        .map(row -> new State(row.step(), Json.read(row.detail(), Entry.class)));
   }
 
   void begin(Entry entry) throws SQLException {
-    Queries.execute(
-        connection,
-        "CREATE TABLE IF NOT EXISTS "
-            + table
-            + " (connector VARCHAR(255) NOT NULL PRIMARY KEY, step VARCHAR(16) NOT NULL, detail"
-            + " MEDIUMTEXT NOT NULL, updated_at DATETIME(3)) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4"
-            + " COLLATE=utf8mb4_bin");
-    write(Step.FENCING, entry);
+    repository.cutover().create();
+    write(CutoverStep.FENCING, entry);
   }
 
-  void write(Step step, Entry entry) throws SQLException {
-    Queries.execute(
-        connection,
-        "REPLACE INTO " + table + " VALUES (?, ?, ?, NOW(3))",
-        sink.connector(),
-        step.name(),
-        Json.write(entry));
+  void write(CutoverStep step, Entry entry) throws SQLException {
+    repository.cutover().write(step, Json.write(entry));
   }
 
   /** Releases the sink and notes that, in one transaction. */
@@ -140,19 +101,19 @@ final class Journal implements AutoCloseable {
     Deadlocks.retryTransaction(
         connection,
         () -> {
-          new SinkRelease(connection, sink).mark();
-          write(Step.RELEASED, entry);
+          repository.release();
+          write(CutoverStep.RELEASED, entry);
         });
     Queries.execute(
         connection, "SET SESSION innodb_lock_wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
   }
 
   void endSinkSessions() throws SQLException {
-    new SinkRelease(connection, sink).endSessions();
+    repository.sink().endSessions(connection);
   }
 
   void delete() throws SQLException {
-    Queries.execute(connection, "DELETE FROM " + table + " WHERE connector = ?", sink.connector());
+    repository.cutover().delete();
   }
 
   @Override

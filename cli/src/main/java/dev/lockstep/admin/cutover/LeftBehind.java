@@ -25,8 +25,7 @@ record LeftBehind(Set<TableId> tables, Set<String> databases) {
     Set<String> databases =
         new TreeSet<>(Queries.list(old, "SHOW DATABASES", row -> row.getString(1)));
     databases.removeAll(List.of("information_schema", "mysql", "performance_schema", "sys"));
-    databases.removeAll(
-        StateDatabases.list(old, database -> "SELECT 1", database -> row -> database));
+    databases.removeAll(new StateDatabases(old).names());
     databases.removeAll(migration.captured());
     return new LeftBehind(tables, databases);
   }

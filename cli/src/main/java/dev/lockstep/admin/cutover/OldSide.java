@@ -1,8 +1,8 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.state.LagReference;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.state.TableLocks;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.Set;
@@ -19,7 +19,7 @@ record OldSide(
   static OldSide read(Move move) throws SQLException {
     Server old = move.old();
     Set<TableId> tables =
-        move.migration().tables().stream().map(TableState::source).collect(Collectors.toSet());
+        move.migration().tables().stream().map(TableStatus::source).collect(Collectors.toSet());
     return new OldSide(
         old.address(),
         LagReference.of(move.migration().source()),

@@ -3,15 +3,15 @@ package dev.lockstep.admin.cutover;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
-import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.StoredSink;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -26,43 +26,27 @@ import java.util.stream.Collectors;
  */
 record OtherSinks(
     List<StoredSink> stored, Predicate<StoredSink> followsOldSide, List<Connector> configured) {
-  private static final String TABLES =
-      """
-      SELECT connector, table_schema, table_name,
-        IF(JSON_VALID(detail), detail->>'$.lineage.ancestors[*].serverUuid', NULL)
-      FROM %1$s.table_status LEFT JOIN %1$s.table_detail USING (table_schema, table_name)
-      WHERE replicated
-      """;
-
-  /** {@code upstream} has the UUIDs of the servers that its rows pass before the sink's source. */
-  private record Owned(SinkIdentity sink, TableId table, String upstream) {}
-
   static OtherSinks read(Move move, LeftBehind leftBehind) throws SQLException {
-    Server next = move.next();
+
     String uuid = move.old().value("@@server_uuid");
     GtidSet executed = GtidSet.parse(move.old().value("@@GLOBAL.gtid_executed"));
     Set<TableId> unmoved =
         leftBehind.tables().stream()
             .map(move.migration().rename()::apply)
             .collect(Collectors.toSet());
-    List<SinkIdentity> owners =
-        StateDatabases.list(
-                next.connection(),
-                TABLES::formatted,
-                database ->
-                    row ->
-                        new Owned(
-                            new SinkIdentity(database, row.getString(1)),
-                            new TableId(row.getString(2), row.getString(3)),
-                            Objects.toString(row.getString(4), "")))
-            .stream()
-            .filter(owned -> owned.upstream().contains(uuid) || unmoved.contains(owned.table()))
-            .map(Owned::sink)
-            .distinct()
-            .toList();
+    StateDatabases state = new StateDatabases(move.next().connection());
+    // A sink may get the old side's rows through other servers, which its checkpoint does not show.
+    Set<SinkIdentity> indirect = new HashSet<>();
+    for (StateDatabases.Written written : state.lineages()) {
+      if (unmoved.contains(written.table())
+          || written.lineage().ancestors().stream()
+              .anyMatch(each -> each.serverUuid().equals(uuid))) {
+        indirect.add(written.sink());
+      }
+    }
     return new OtherSinks(
-        StoredSink.all(next.connection()),
-        sink -> sink.follows(uuid, executed) || owners.contains(sink.identity()),
+        state.sinks(),
+        sink -> sink.follows(uuid, executed) || indirect.contains(sink.identity()),
         move.cluster().sinksBeside(move.migration().sink()));
   }
 

@@ -12,7 +12,7 @@ import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -115,7 +115,7 @@ final class Pause {
       UserCommand.run("--fence-command", options.fenceCommand(), migration, options.maxPause());
       // The lock waits for open transactions. A later writer blocks on it, where requireStill sees
       // it.
-      old.lock(migration.tables().stream().map(TableState::source), "READ");
+      old.lock(migration.tables().stream().map(TableStatus::source), "READ");
     }
     progress.note("Fenced the old side.");
   }
@@ -142,7 +142,7 @@ final class Pause {
     Map<TableId, BigInteger> wanted = old.counters(migration.databases());
     Map<TableId, BigInteger> held = next.counters(migration.targetDatabases());
     int raised = 0;
-    for (TableState table : migration.tables()) {
+    for (TableStatus table : migration.tables()) {
       BigInteger counter = wanted.getOrDefault(table.source(), BigInteger.ONE);
       if (counter.compareTo(held.getOrDefault(table.target(), BigInteger.ONE)) > 0) {
         next.execute(

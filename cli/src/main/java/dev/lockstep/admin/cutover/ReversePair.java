@@ -12,6 +12,7 @@ import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableFilter;
@@ -43,11 +44,9 @@ record ReversePair(Migration migration, ReverseNames names) {
   static ReverseNames name(Move move, ConnectApi api) throws InterruptedException, SQLException {
     Migration migration = move.migration();
     Set<String> taken = new HashSet<>(api.health().keySet());
-    taken.addAll(
-        StateDatabases.list(
-            move.old().connection(),
-            database -> "SELECT connector FROM " + database + ".checkpoint",
-            database -> row -> row.getString(1)));
+    for (SinkIdentity stored : new StateDatabases(move.old().connection()).identities()) {
+      taken.add(stored.connector());
+    }
     String first = SUFFIX.matcher(migration.sink().name()).replaceFirst("") + "-reverse";
     String sink = first;
     for (int number = 2; taken.contains(sink) || taken.contains(sink + "-source"); number++) {
@@ -165,12 +164,9 @@ record ReversePair(Migration migration, ReverseNames names) {
       }
     }
     api.configure(names.sink(), sinkConfig());
-    while (!StateDatabases.list(
-            old.connection(),
-            database ->
-                "SELECT DISTINCT connector FROM " + database + ".table_status WHERE replicated",
-            database -> row -> row.getString(1))
-        .contains(names.sink())) {
+    StateDatabases state = new StateDatabases(old.connection());
+    while (state.owners().stream()
+        .noneMatch(owner -> owner.sink().connector().equals(names.sink()))) {
       pause(api, poller);
     }
   }

@@ -12,8 +12,8 @@ import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.admin.state.TableNames;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -62,7 +62,7 @@ public record Diff(Cluster cluster, Poller poller) {
             flows(sink, each.getValue())
                 ? () -> new SinkWait(cluster, poller).untilCaughtUp(reader)
                 : () -> {};
-        for (TableState table : each.getValue().owned().stream().filter(names::select).toList()) {
+        for (TableStatus table : each.getValue().owned().stream().filter(names::select).toList()) {
           TableDifferences outcome = compare(sink, shape, table, source, target, catchUp, limit);
           outcomes.add(outcome);
           compared.accept(outcome);
@@ -103,7 +103,7 @@ public record Diff(Cluster cluster, Poller poller) {
   private TableDifferences compare(
       Connector sink,
       ComparedShape shape,
-      TableState table,
+      TableStatus table,
       Connection source,
       Connection target,
       TableDiff.CatchUp catchUp,

@@ -5,11 +5,11 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -33,13 +33,13 @@ public record Migration(
     List<String> captured,
     List<String> databases,
     DatabaseRename rename,
-    List<TableState> tables,
+    List<TableStatus> tables,
     List<String> excluded) {
 
   public static Migration of(
       Cluster cluster, Connector sink, SinkSnapshot snapshot, List<String> excluded)
       throws InterruptedException, SQLException {
-    List<TableState> tables = snapshot.owned();
+    List<TableStatus> tables = snapshot.owned();
     if (tables.isEmpty()) {
       throw NoTables.explain(sink, snapshot);
     }

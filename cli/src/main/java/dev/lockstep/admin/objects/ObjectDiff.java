@@ -1,9 +1,9 @@
 package dev.lockstep.admin.objects;
 
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -74,7 +74,7 @@ public final class ObjectDiff {
             .map(ObjectDiff::folded)
             .collect(Collectors.toSet());
     Set<TableId> replicated =
-        migration.tables().stream().map(TableState::source).collect(Collectors.toSet());
+        migration.tables().stream().map(TableStatus::source).collect(Collectors.toSet());
     for (StoredObject object : all) {
       String database = object.id().database();
       if (object.kind() == StoredObject.Kind.TRIGGER

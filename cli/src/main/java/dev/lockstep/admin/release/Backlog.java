@@ -8,8 +8,9 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.state.SourceMark;
-import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.state.StoredSink;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -29,7 +30,7 @@ final class Backlog {
   private static final Duration STANDSTILL = Duration.ofSeconds(30);
 
   private final Cluster cluster;
-  private final SinkRelease release;
+  private final StateRepository repository;
   private final @Nullable Connector sink;
   private final Poller poller;
 
@@ -39,21 +40,21 @@ final class Backlog {
   private Instant lastMoved = Instant.now();
 
   /** {@code sink} is null if the connector is deleted. */
-  Backlog(Cluster cluster, SinkRelease release, @Nullable Connector sink, Poller poller) {
+  Backlog(Cluster cluster, StateRepository repository, @Nullable Connector sink, Poller poller) {
     this.cluster = cluster;
-    this.release = release;
+    this.repository = repository;
     this.sink = sink;
     this.poller = poller;
   }
 
   /** Returns once a release would lose nothing. It changes nothing itself. */
   void drain() throws SQLException, InterruptedException {
-    StoredSink stored = release.stored().orElse(null);
+    StoredSink stored = repository.stored().orElse(null);
     if (stored == null) {
       throw refusal(
           Kind.ERROR,
           "The checkpoint of sink '%s' is gone, so what its tables lack is unknown."
-              .formatted(release.sink().connector()));
+              .formatted(repository.sink().connector()));
     } else if (stored.released()) {
       return;
     }
@@ -64,20 +65,28 @@ final class Backlog {
       requireFlowing(stored, health);
       requireMoreToCome(stored, source, health);
       poller.pause("Before its release: " + lacking(stored));
-      StoredSink next = release.stored().orElse(stored);
-      if (next.offset() != stored.offset() || release.sessions().isEmpty()) {
+      StoredSink next = repository.stored().orElse(stored);
+      if (next.offset() != stored.offset() || !hasSession()) {
         lastMoved = Instant.now();
       }
       stored = next;
     }
 
-    List<String> incomplete = release.incompleteTables();
+    List<String> incomplete =
+        repository.tables().statuses(false).stream()
+            .filter(table -> table.copying() || table.diverged())
+            .map(table -> table.target().dotted())
+            .toList();
     if (!incomplete.isEmpty()) {
       throw refusal(
           Kind.DIVERGED,
           "These tables of sink '%s' are still being copied, or are diverged, so they may lack rows: %s. Run lockstep wait first."
-              .formatted(release.sink().connector(), String.join(", ", incomplete)));
+              .formatted(repository.sink().connector(), String.join(", ", incomplete)));
     }
+  }
+
+  private boolean hasSession() throws SQLException {
+    return !repository.sink().sessions(repository.connection()).isEmpty();
   }
 
   private String topicOf(StoredSink stored) {
@@ -113,7 +122,7 @@ final class Backlog {
     }
     Health state = health.apply(sink);
     String halt = halt(sink, state);
-    if (halt == null && cluster.api().isEmpty() && release.sessions().isEmpty()) {
+    if (halt == null && cluster.api().isEmpty() && !hasSession()) {
       halt = "It has no session on its target, so it does not run. Start it first.";
     }
     if (halt != null) {
@@ -160,7 +169,7 @@ final class Backlog {
   }
 
   private String lacking(StoredSink stored) {
-    String name = "Sink '" + release.sink().connector() + "'";
+    String name = "Sink '" + repository.sink().connector() + "'";
     if (mark == null) {
       return "%s is at %s. Whether the source has more is unknown. %s"
           .formatted(name, stored.position(), whyNoMark);

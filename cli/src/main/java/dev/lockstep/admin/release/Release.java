@@ -6,12 +6,13 @@ import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.state.StoredSink;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
-import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.state.StateTable;
+import dev.lockstep.common.state.StoredSink;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -55,30 +56,30 @@ public record Release(String name, @Nullable String on, boolean forget, boolean 
     Place place = find(own.map(List::of).orElseGet(() -> others(cluster)), own.isPresent());
 
     try (Connection connection = place.through().endpoint().connect()) {
-      SinkRelease release = new SinkRelease(connection, place.sink());
-      if (release.inCutover()) {
+      StateRepository state = new StateRepository(connection, place.sink());
+      if (new StateDatabases(connection).isInCutover(name)) {
         throw Failure.error(
             "A cut-over of sink '%1$s' has not ended. Run lockstep cutover --sink '%1$s' again. If"
                 + " the old side is lost for good, delete the sink's row in %2$s.",
-            name, new TableId(place.sink().stateDatabase(), "cutover"));
+            name, StateTable.CUTOVER.of(place.sink()));
       }
-      if (gone && !release.sessions().isEmpty()) {
+      if (gone && !place.sink().sessions(connection).isEmpty()) {
         throw Failure.error(
             "Sink '%s' still has sessions on its target, so it runs somewhere. If it was deleted a"
                 + " moment ago, try again. Otherwise name its worker with --connect.",
             name);
       }
       if (!abandonBacklog) {
-        new Backlog(cluster, release, gone ? null : own.orElseThrow(), poller).drain();
+        new Backlog(cluster, state, gone ? null : own.orElseThrow(), poller).drain();
       }
       if (inConnect) {
         worker.orElseThrow().stop(name);
       }
-      Deadlocks.retryTransaction(connection, release::mark);
-      release.endSessions();
-      String position = release.stored().map(StoredSink::position).map(String::valueOf).orElse("");
+      Deadlocks.retryTransaction(connection, state::release);
+      place.sink().endSessions(connection);
+      String position = state.stored().map(StoredSink::position).map(String::valueOf).orElse("");
       if (gone || forget) {
-        Deadlocks.retryTransaction(connection, release::deleteState);
+        Deadlocks.retryTransaction(connection, state::forget);
       }
 
       return new Outcome(
@@ -100,18 +101,8 @@ public record Release(String name, @Nullable String on, boolean forget, boolean 
     for (Connector candidate : candidates) {
       try (Connection connection = candidate.endpoint().connect()) {
         String uuid = BinlogStatus.serverUuid(connection);
-        for (SinkIdentity stored :
-            StateDatabases.list(
-                connection,
-                database ->
-                    "SELECT connector FROM %1$s.checkpoint UNION SELECT connector FROM %1$s.table_status"
-                        .formatted(database),
-                database -> row -> new SinkIdentity(database, row.getString(1)))) {
-          if (stored.connector().equals(name)
-              && (!own
-                  || stored
-                      .stateDatabase()
-                      .equalsIgnoreCase(candidate.identity().stateDatabase()))) {
+        for (SinkIdentity stored : new StateDatabases(connection).identities()) {
+          if (stored.connector().equals(name) && (!own || stored.is(candidate.identity()))) {
             places.putIfAbsent(
                 List.of(uuid, stored.stateDatabase()),
                 new Place(candidate, own ? candidate.identity() : stored));

@@ -2,6 +2,7 @@ package dev.lockstep.admin.state;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Copies;
+import dev.lockstep.common.state.TableStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -39,7 +40,7 @@ public record SinkSnapshot(
     boolean checksums,
     @Nullable String arrival,
     boolean released,
-    List<TableState> tables) {
+    List<TableStatus> tables) {
 
   static SinkSnapshot notStarted() {
     return new SinkSnapshot(
@@ -65,17 +66,17 @@ public record SinkSnapshot(
     return Optional.ofNullable(sourceTime).map(time -> age(time.plus(delay)));
   }
 
-  public List<TableState> replicated() {
-    return tables.stream().filter(TableState::replicated).toList();
+  public List<TableStatus> replicated() {
+    return tables.stream().filter(TableStatus::replicated).toList();
   }
 
-  public long count(Predicate<TableState> which) {
+  public long count(Predicate<TableStatus> which) {
     return replicated().stream().filter(which).count();
   }
 
   /** The age of the oldest clean checksum pass; empty unless every table is verified. */
   public Optional<Duration> oldestProof() {
-    if (count(TableState::verified) < replicated().size()) {
+    if (count(TableStatus::verified) < replicated().size()) {
       return Optional.empty();
     }
     return replicated().stream()
@@ -89,17 +90,17 @@ public record SinkSnapshot(
   }
 
   public long rowsCopied() {
-    return replicated().stream().mapToLong(TableState::rowsCopied).sum();
+    return replicated().stream().mapToLong(TableStatus::rowsCopied).sum();
   }
 
   public long rowsLeft() {
-    return replicated().stream().mapToLong(TableState::rowsLeft).sum();
+    return replicated().stream().mapToLong(TableStatus::rowsLeft).sum();
   }
 
   /** The tables that it replicates, or did until it was released. */
-  public List<TableState> owned() {
-    return released
-        ? tables.stream().filter(table -> TableState.SINK_RELEASED.equals(table.reason())).toList()
-        : replicated();
+  public List<TableStatus> owned() {
+    return tables.stream()
+        .filter(table -> table.standing() != TableStatus.Standing.RELEASED)
+        .toList();
   }
 }

@@ -5,6 +5,7 @@ import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.state.StoredSink;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

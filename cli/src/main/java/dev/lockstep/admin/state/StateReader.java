@@ -7,20 +7,17 @@ import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.CheckpointRow;
 import dev.lockstep.common.state.SessionWaits;
-import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Wait;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,16 +31,6 @@ public final class StateReader implements AutoCloseable {
   private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
 
   private static final int LOCK_WAIT_TIMEOUT = 1205;
-
-  private static final String TABLES =
-      """
-      SELECT table_schema, table_name, IFNULL(source_schema, table_schema),
-        state, reason, rows_copied, rows_estimated, rows_verified,
-        last_verified_at, mismatches, repairs, %s, IFNULL(source_table, table_name), replicated
-      FROM %s.table_status %s WHERE connector = ? ORDER BY 1, 2
-      """;
-  private static final String DETAILS =
-      "detail->>'$.progress.copies', detail->>'$.progress.passOpen'";
 
   private final Connector sink;
   private volatile @Nullable Connection connection;
@@ -69,7 +56,7 @@ public final class StateReader implements AutoCloseable {
   public Map<TableId, RowCount> rows(SinkSnapshot snapshot) {
     try {
       return new RowCounter(session())
-          .count(snapshot.replicated().stream().map(TableState::target).toList());
+          .count(snapshot.replicated().stream().map(TableStatus::target).toList());
     } catch (SQLException e) {
       close();
       throw sink.unreadable(e);
@@ -126,32 +113,18 @@ public final class StateReader implements AutoCloseable {
   }
 
   private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
-    String database = Names.quote(sink.identity().stateDatabase());
-    String join = "LEFT JOIN " + database + ".table_detail USING (table_schema, table_name)";
-    List<TableState> tables =
-        Queries.list(
-            session,
-            TABLES.formatted(detailed ? DETAILS : "NULL, NULL", database, detailed ? join : ""),
-            StateReader::table,
-            sink.name());
-    return Queries.list(
-            session,
-            "SELECT detail, note, force_state FROM " + database + ".checkpoint WHERE connector = ?",
-            row ->
-                assemble(
-                    checkpoint(row.getString(1)),
-                    row.getString(2),
-                    SinkIdentity.RELEASED.equals(row.getString(3)),
-                    tables),
-            sink.name())
-        .stream()
-        .findFirst()
+    StateRepository repository = new StateRepository(session, sink.identity());
+    List<TableStatus> tables = repository.tables().statuses(detailed);
+    return repository
+        .checkpoint()
+        .read()
+        .map(row -> assemble(checkpoint(row), row.note(), row.released(), tables))
         .orElseGet(SinkSnapshot::notStarted);
   }
 
-  private Checkpoint checkpoint(String detail) {
+  private Checkpoint checkpoint(CheckpointRow row) {
     try {
-      return Json.read(detail, Checkpoint.class);
+      return row.parse();
     } catch (NewerFormat e) {
       throw new Failure(
           Kind.ERROR,
@@ -166,7 +139,7 @@ public final class StateReader implements AutoCloseable {
   }
 
   private SinkSnapshot assemble(
-      Checkpoint stored, @Nullable String note, boolean released, List<TableState> tables) {
+      Checkpoint stored, @Nullable String note, boolean released, List<TableStatus> tables) {
     // After stop.before.* is removed, the note stays until the sink's next commit.
     boolean stops = sink.hasStopPoint();
     TableFilter scope = stored.scope();
@@ -186,24 +159,6 @@ public final class StateReader implements AutoCloseable {
         stops ? note : null,
         released,
         tables);
-  }
-
-  private static TableState table(ResultSet row) throws SQLException {
-    LocalDateTime verified = row.getObject(9, LocalDateTime.class);
-    return new TableState(
-        new TableId(row.getString(1), row.getString(2)),
-        new TableId(row.getString(3), row.getString(14)),
-        row.getString(4),
-        row.getBoolean(15),
-        row.getString(5),
-        row.getLong(6),
-        row.getLong(7),
-        row.getLong(8),
-        verified == null ? null : verified.toInstant(ZoneOffset.UTC),
-        row.getLong(10),
-        row.getLong(11),
-        row.getLong(12),
-        !"false".equals(row.getString(13)));
   }
 
   /** Another thread may call it, to end a read. */

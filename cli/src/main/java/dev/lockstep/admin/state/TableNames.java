@@ -2,16 +2,17 @@ package dev.lockstep.admin.state;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.common.state.TableStatus;
 import java.util.List;
 
 /** The tables that a command line names. None stands for all. */
 public record TableNames(List<String> typed) {
-  public boolean select(TableState table) {
+  public boolean select(TableStatus table) {
     return typed.isEmpty() || typed.stream().anyMatch(table::answersTo);
   }
 
   /** Throws unless each name means exactly one of the source's tables. */
-  public void requireEachAmong(List<TableState> tables) {
+  public void requireEachAmong(List<TableStatus> tables) {
     for (String name : typed) {
       List<String> meant =
           tables.stream()

@@ -14,9 +14,9 @@ import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.RowCount;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.TableState;
 import dev.lockstep.admin.topic.ReportedOutages;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.stream.Wait;
 import dev.lockstep.common.table.TableId;
@@ -105,7 +105,7 @@ public final class StatusMonitor implements AutoCloseable {
     try {
       StateReader reader = readers.computeIfAbsent(sink, StateReader::new);
       SinkSnapshot snapshot = reader.read();
-      if (snapshot.count(TableState::diverged) > 0) {
+      if (snapshot.count(TableStatus::diverged) > 0) {
         troubles.add(Kind.DIVERGED);
       }
       LagReference reference = cluster.sourceOf(sink).map(this::reference).orElse(null);
@@ -233,7 +233,7 @@ public final class StatusMonitor implements AutoCloseable {
   private @Nullable Rescue rescue(Connector sink, SinkSnapshot snapshot)
       throws InterruptedException {
     if (snapshot.replicated().isEmpty()
-        || (snapshot.wholeCopy() == null && snapshot.count(TableState::copying) > 0)) {
+        || (snapshot.wholeCopy() == null && snapshot.count(TableStatus::copying) > 0)) {
       return null;
     }
     return Rescue.of(
@@ -243,11 +243,11 @@ public final class StatusMonitor implements AutoCloseable {
   }
 
   private Report.Table table(
-      Connector sink, SinkSnapshot snapshot, TableState table, @Nullable RowCount size) {
+      Connector sink, SinkSnapshot snapshot, TableStatus table, @Nullable RowCount size) {
     return new Report.Table(
         table.target().database(),
         table.target().name(),
-        table.state(),
+        table.state().toString(),
         table.replicated(),
         table.replicated() ? size : null,
         table.rowsCopied(),

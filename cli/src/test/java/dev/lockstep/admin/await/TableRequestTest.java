@@ -2,21 +2,23 @@ package dev.lockstep.admin.await;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.admin.state.TableState;
+import dev.lockstep.common.state.TableState;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import java.time.Instant;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 
 class TableRequestTest {
   private static final TableId TABLE = new TableId("shop", "orders");
 
-  private static TableState table(String state, int verifiedAt, long copies, boolean passOpen) {
-    return new TableState(
+  private static TableStatus table(String state, int verifiedAt, long copies, boolean passOpen) {
+    return new TableStatus(
         TABLE,
         TABLE,
-        state,
-        true,
+        TableState.valueOf(state.toUpperCase(Locale.ROOT)),
+        TableStatus.Standing.REPLICATED,
         null,
         9,
         9,
@@ -24,8 +26,7 @@ class TableRequestTest {
         Instant.ofEpochSecond(verifiedAt),
         0,
         0,
-        copies,
-        passOpen);
+        new TableStatus.Detail(copies, passOpen));
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.lockstep.admin.cutover;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.state.CutoverStep;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Golden;
 import java.io.IOException;
@@ -26,7 +27,7 @@ class GoldenJournalTest {
 
   @Test
   void knowsEveryStoredStep() {
-    assertThat(Journal.Step.values())
+    assertThat(CutoverStep.values())
         .extracting(Enum::name)
         .containsSubsequence("FENCING", "RELEASED", "SWITCHED", "DONE");
   }

@@ -1,18 +1,24 @@
 package dev.lockstep.common.state;
 
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Json;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Works on the state databases of a server's sinks, whatever their {@code state.database}. */
-public final class StateDatabases {
+/**
+ * Questions about all sinks of a server, whatever their {@code state.database}. The answers cover
+ * the state databases that the account can read.
+ */
+public record StateDatabases(Connection connection) {
   /** The database or table was dropped since it was listed, or is listed but not readable. */
   private static final Set<Integer> UNREADABLE = Set.of(1049, 1142, 1143, 1146);
 
@@ -23,24 +29,98 @@ public final class StateDatabases {
       GROUP BY TABLE_SCHEMA HAVING COUNT(*) = 3
       """;
 
-  private StateDatabases() {}
+  /** The sink that replicates a table. */
+  public record Owner(TableId table, SinkIdentity sink) {}
 
-  /**
-   * Runs a query in each state database that the account can read, and joins the results.
-   *
-   * @param query gives the SQL for a quoted database name
-   * @param mapper gives the row mapper for an unquoted one
-   */
-  public static <T> List<T> list(
-      Connection connection,
-      UnaryOperator<String> query,
-      Function<String, Queries.RowMapper<T>> mapper)
-      throws SQLException {
+  /** A replicated table, and where its sink gets the rows. */
+  public record Written(TableId table, SinkIdentity sink, Lineage lineage) {}
+
+  /** Maps a row whose first column is a connector's name. */
+  private interface Mapper<T> {
+    T map(SinkIdentity sink, ResultSet row) throws SQLException;
+  }
+
+  public List<String> names() throws SQLException {
+    return Queries.list(connection, FIND, row -> row.getString(1));
+  }
+
+  public List<StoredSink> sinks() throws SQLException {
+    return inEach(
+        """
+        SELECT connector, IF(JSON_VALID(detail), detail->>'$.topic', NULL), kafka_offset,
+          server_uuid, position, note IS NOT NULL, force_state
+        FROM %s.checkpoint
+        """,
+        StoredSink::read);
+  }
+
+  /** Unlike {@link #sinks}, this also finds a sink that has lost its checkpoint. */
+  public List<SinkIdentity> identities() throws SQLException {
+    return inEach(
+        "SELECT connector FROM %1$s.checkpoint UNION SELECT connector FROM %1$s.table_status",
+        (sink, row) -> sink);
+  }
+
+  public List<Owner> owners() throws SQLException {
+    return inEach(
+        "SELECT connector, table_schema, table_name FROM %s.table_status WHERE replicated",
+        (sink, row) -> new Owner(TableStore.name(row, 2), sink));
+  }
+
+  public List<Written> lineages() throws SQLException {
+    return inEach(
+        """
+        SELECT connector, table_schema, table_name, c.server_uuid, source_schema, source_table,
+          IF(JSON_VALID(d.detail), d.detail->>'$.lineage', NULL)
+        FROM %1$s.table_status s JOIN %1$s.checkpoint c USING (connector)
+        LEFT JOIN %1$s.table_detail d USING (table_schema, table_name)
+        WHERE replicated AND c.server_uuid IS NOT NULL AND source_table IS NOT NULL
+        """,
+        StateDatabases::written);
+  }
+
+  private static Written written(SinkIdentity sink, ResultSet row) throws SQLException {
+    Lineage.Ancestor parent =
+        new Lineage.Ancestor(row.getString(4), TableStore.name(row, 5), sink.connector());
+    return new Written(
+        TableStore.name(row, 2), sink, Lineage.of(parent, upstream(row.getString(7))));
+  }
+
+  private static @Nullable Lineage upstream(@Nullable String stored) {
+    try {
+      return stored == null ? null : Json.read(stored, Lineage.class);
+    } catch (IllegalArgumentException e) {
+      // Another sink's state must not stop the caller, nor count as proof that there is no cycle.
+      return Lineage.HIDDEN;
+    }
+  }
+
+  /** Whether a cut-over of a sink with this name has begun and not ended. */
+  public boolean isInCutover(String connector) throws SQLException {
+    return inEach(
+            "SELECT connector FROM %s.cutover WHERE step <> 'DONE'",
+            (sink, row) -> sink.connector())
+        .contains(connector);
+  }
+
+  /** Whether any cut-over to this server has taken a step since then. */
+  public boolean hasCutoverSince(Instant time) throws SQLException {
+    return inEach(
+            "SELECT connector, UNIX_TIMESTAMP(updated_at) FROM %s.cutover",
+            (sink, row) -> row.getDouble(2) * 1000 > time.toEpochMilli())
+        .contains(true);
+  }
+
+  /** Runs the query with each state database's name in place of {@code %s}. */
+  private <T> List<T> inEach(String query, Mapper<T> mapper) throws SQLException {
     List<T> rows = new ArrayList<>();
-    for (String database : Queries.list(connection, FIND, row -> row.getString(1))) {
+    for (String database : names()) {
       try {
         rows.addAll(
-            Queries.list(connection, query.apply(Names.quote(database)), mapper.apply(database)));
+            Queries.list(
+                connection,
+                query.formatted(Names.quote(database)),
+                row -> mapper.map(new SinkIdentity(database, row.getString(1)), row)));
       } catch (SQLException e) {
         if (!UNREADABLE.contains(e.getErrorCode())) {
           throw e;
@@ -48,19 +128,5 @@ public final class StateDatabases {
       }
     }
     return rows;
-  }
-
-  /**
-   * Deletes the sink's rows in {@code table_detail} and {@code table_status}, in the caller's
-   * transaction.
-   */
-  public static void deleteTableRows(Connection connection, SinkIdentity sink) throws SQLException {
-    TableId status = new TableId(sink.stateDatabase(), "table_status");
-    Queries.execute(
-        connection,
-        "DELETE FROM %s WHERE (table_schema, table_name) IN (SELECT table_schema, table_name FROM %s WHERE connector = ?)"
-            .formatted(new TableId(sink.stateDatabase(), "table_detail"), status),
-        sink.connector());
-    Queries.execute(connection, "DELETE FROM " + status + " WHERE connector = ?", sink.connector());
   }
 }

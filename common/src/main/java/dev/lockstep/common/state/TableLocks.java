@@ -39,12 +39,11 @@ public final class TableLocks {
     return null;
   }
 
-  public static void release(Connection connection, Collection<TableId> tables)
-      throws SQLException {
+  public static void unlock(Connection connection, Collection<TableId> tables) throws SQLException {
     matching(connection, tables, "RELEASE_LOCK('%s') = 1");
   }
 
-  /** Those of the tables that a running sink owns. */
+  /** Returns those of the tables that a running sink owns. */
   public static List<TableId> held(Connection connection, Collection<TableId> tables)
       throws SQLException {
     return matching(connection, tables, "IS_FREE_LOCK('%s') = 0");

@@ -1,4 +1,8 @@
-/** What a sink leaves on its target for others to read. */
+/**
+ * What a sink keeps on its target: its named locks, and the state tables. {@link
+ * dev.lockstep.common.state.StateRepository} has the SQL for one sink's rows, and {@link
+ * dev.lockstep.common.state.StateDatabases} the SQL that looks at all sinks of a server.
+ */
 @NullMarked
 package dev.lockstep.common.state;
 

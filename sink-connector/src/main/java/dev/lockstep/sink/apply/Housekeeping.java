@@ -1,7 +1,7 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.state.Force;
 import dev.lockstep.sink.schema.VirtualColumns;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import org.slf4j.Logger;

@@ -1,8 +1,8 @@
 package dev.lockstep.sink.destination;
 
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import java.time.Instant;
 import java.util.Collection;

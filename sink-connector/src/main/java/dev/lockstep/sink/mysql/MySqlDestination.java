@@ -5,6 +5,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
@@ -20,7 +21,6 @@ import dev.lockstep.sink.destination.StateStore;
 import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.WriteReport;
-import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
 import dev.lockstep.sink.mysql.write.DisplacedRows;
 import dev.lockstep.sink.mysql.write.TableErrors;
@@ -60,8 +60,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
     this.connections = connections;
     connection = connections.connection();
     needsGapLocks = TargetConnections.needsGapLocks(connection);
-    displaced =
-        new DisplacedRows(connection, StateTables.of(connections.sink()).displaced(), config);
+    displaced = new DisplacedRows(connection, StateTable.DISPLACED.of(connections.sink()), config);
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(

@@ -2,18 +2,29 @@ package dev.lockstep.sink.mysql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.CheckpointRow;
+import dev.lockstep.common.state.CheckpointStore;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.state.TableStatus.Standing;
+import dev.lockstep.common.state.TableStore;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Json;
+import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.sink.destination.StateStore;
-import dev.lockstep.sink.mysql.store.CheckpointStore;
-import dev.lockstep.sink.mysql.store.Ownership;
-import dev.lockstep.sink.mysql.store.StateTables;
-import dev.lockstep.sink.mysql.store.TableStore;
-import dev.lockstep.sink.state.Force;
+import dev.lockstep.sink.state.Fenced;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Progress;
+import dev.lockstep.sink.tables.Proof;
+import dev.lockstep.sink.tables.StoredTable;
+import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,28 +33,30 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The sink's rows in the state tables, on the attempt's main connection. */
+/**
+ * Turns the sink's state into rows of the {@link StateRepository} and back, on the attempt's main
+ * connection.
+ */
 final class MySqlStateStore implements StateStore {
   private final Connection connection;
-  private final StateTables tables;
+  private final SinkIdentity sink;
   private final TaskEpoch task;
   private final boolean forced;
-  private final CheckpointStore checkpoints;
-  private final TableStore tableStore;
+  private final StateRepository repository;
   private final Ownership ownership;
   private Force storedForce = Force.ARMED;
   private long storedSkipTo = -1;
 
   MySqlStateStore(Connection connection, SinkIdentity sink, TaskEpoch task, boolean forced) {
     this.connection = connection;
-    this.tables = StateTables.of(sink);
+    this.sink = sink;
     this.task = task;
     this.forced = forced;
-    this.checkpoints = new CheckpointStore(connection, tables);
-    this.tableStore = new TableStore(connection, tables);
-    this.ownership = new Ownership(connection, tables);
+    this.repository = new StateRepository(connection, sink);
+    this.ownership = new Ownership(connection, sink);
   }
 
   @Override
@@ -53,29 +66,58 @@ final class MySqlStateStore implements StateStore {
           if (task.epoch() == null) {
             fenceEarlierTasks();
           }
-          if (!task.isStored()) {
-            return task.unstoredState();
-          }
-          Checkpoint checkpoint = checkpoints.load();
-          storedForce = checkpoints.force();
-          storedSkipTo = checkpoints.skipTo();
-          return new SinkState(checkpoint, tableStore.load(), storedForce, storedSkipTo);
+          return task.isStored() ? loadStored() : task.unstoredState();
         });
   }
 
   private void fenceEarlierTasks() throws SQLException {
-    task.setStored(checkpoints.exists());
-    if (task.isStored()) {
-      checkpoints.createIfMissing();
-      long epoch = checkpoints.raiseEpoch();
-      // The row is locked now, so a release cannot come between this and the commit.
-      checkpoints.requireNotReleased();
-      if (!forced) {
-        checkpoints.force(Force.ARMED);
-      }
-      connection.commit();
-      task.begin(epoch);
+    task.setStored(repository.exists());
+    if (!task.isStored()) {
+      return;
     }
+    repository.create();
+    // The row is locked from here on, so a release cannot come between the check and the commit.
+    CheckpointRow row = repository.checkpoint().raiseEpoch();
+    if (row.released()) {
+      throw new Refusal(
+          "Sink '%1$s' was released, and writes to this target no more. Nothing was written. Delete the connector. To use its name again, as with existing.tables=adopt, run: lockstep release --sink '%1$s' --forget"
+              .formatted(sink.connector()));
+    }
+    if (!forced) {
+      repository.checkpoint().force(Force.ARMED);
+    }
+    connection.commit();
+    task.begin(row.epoch());
+  }
+
+  private SinkState loadStored() throws SQLException {
+    CheckpointRow row =
+        repository.checkpoint().read().orElseThrow(() -> sink.damaged("its checkpoint is gone"));
+    Checkpoint checkpoint;
+    try {
+      checkpoint = row.parseIfIntact();
+    } catch (IllegalArgumentException e) {
+      throw unreadable(e, String.valueOf(e.getMessage()));
+    }
+    storedForce = row.force();
+    storedSkipTo = row.skipTo();
+    TargetTables tables = new TargetTables();
+    for (TableStore.Stored table : repository.tables().details()) {
+      try {
+        tables.put(table.target(), Json.read(table.detail(), StoredTable.class));
+      } catch (IllegalArgumentException e) {
+        throw unreadable(e, "the detail of " + table.target() + " cannot be read");
+      }
+    }
+    return new SinkState(checkpoint, tables, storedForce, storedSkipTo);
+  }
+
+  private Refusal unreadable(IllegalArgumentException failure, String damage) {
+    return failure instanceof NewerFormat newer
+        ? newer.refusal(
+            "The state of sink '%s' in database %s"
+                .formatted(sink.connector(), Names.quote(sink.stateDatabase())))
+        : sink.damaged(damage);
   }
 
   /** False until the first commit of a sink that has accepted its target. */
@@ -92,21 +134,59 @@ final class MySqlStateStore implements StateStore {
     if (!task.isStored()) {
       createState(state);
     }
-    checkpoints.save(
-        state.committed(), state.current(), state.note(), requireNonNull(task.epoch()));
+    saveCheckpoint(state.committed(), state.current(), state, requireNonNull(task.epoch()));
     if (state.force() != storedForce) {
       storedForce = state.force();
-      checkpoints.force(storedForce);
+      repository.checkpoint().force(storedForce);
     }
     if (state.skipTo() != storedSkipTo) {
       storedSkipTo = state.skipTo();
-      checkpoints.skipTo(null);
+      repository.checkpoint().skipTo(null);
     }
     TargetTables.Unsaved unsaved = state.tables().unsaved();
     if (!unsaved.isEmpty()) {
       ownership.hold(state.tables().replicatedNames());
-      tableStore.save(unsaved);
+      saveTables(unsaved);
     }
+  }
+
+  private void saveCheckpoint(Checkpoint last, Checkpoint next, SinkState state, long epoch)
+      throws SQLException {
+    if (!repository.checkpoint().save(next, state.note(), epoch, last.offset())) {
+      throw new Fenced();
+    }
+  }
+
+  private void saveTables(TargetTables.Unsaved unsaved) throws SQLException {
+    TableStore store = repository.tables();
+    for (TableId gone : unsaved.removed()) {
+      store.delete(gone);
+    }
+    for (TableId claimed : new TreeSet<>(unsaved.added())) {
+      store.claim(claimed);
+    }
+    for (TargetTable table : unsaved.changed()) {
+      store.update(status(table), Json.write(table.stored()));
+    }
+  }
+
+  private static TableStatus status(TargetTable table) {
+    Progress progress = table.progress();
+    Proof proof = progress.proof();
+    Standing inScope = progress.isSetAside() ? Standing.SET_ASIDE : Standing.REPLICATED;
+    return new TableStatus(
+        table.target(),
+        table.source(),
+        table.state(),
+        table.replicated() ? inScope : Standing.RELEASED,
+        table.reason(),
+        progress.rowsCopied(),
+        table.estimatedRows(),
+        proof.rowsVerified(),
+        proof.lastVerified() == 0 ? null : Instant.ofEpochMilli(proof.lastVerified()),
+        proof.mismatches(),
+        progress.repairs(),
+        TableStatus.Detail.UNREAD);
   }
 
   /**
@@ -114,12 +194,12 @@ final class MySqlStateStore implements StateStore {
    * replicated row is committed with it.
    */
   private void createState(SinkState state) throws SQLException {
-    checkpoints.createIfMissing();
-    long epoch = checkpoints.raiseEpoch();
+    repository.create();
+    long epoch = repository.checkpoint().raiseEpoch().epoch();
     storedForce = state.force();
-    checkpoints.force(storedForce);
+    repository.checkpoint().force(storedForce);
     // This fails if another task has stored a checkpoint meanwhile.
-    checkpoints.save(Checkpoint.NONE, state.committed(), state.note(), epoch);
+    saveCheckpoint(Checkpoint.NONE, state.committed(), state, epoch);
     connection.commit();
     task.begin(epoch);
   }
@@ -130,17 +210,36 @@ final class MySqlStateStore implements StateStore {
    * transaction on {@code other} ends.
    */
   void requireCurrent(Connection other, long checkpointOffset) throws SQLException {
-    new CheckpointStore(other, tables).hold(requireNonNull(task.epoch()), checkpointOffset);
+    CheckpointStore checkpoint = new StateRepository(other, sink).checkpoint();
+    if (!checkpoint.hold(requireNonNull(task.epoch()), checkpointOffset)) {
+      throw new Fenced();
+    }
   }
 
   @Override
   public Force force() {
-    return task.isStored() ? Jdbc.get(checkpoints::force) : task.unstoredState().force();
+    return task.isStored()
+        ? Jdbc.get(repository.checkpoint()::read).map(CheckpointRow::force).orElse(Force.ARMED)
+        : task.unstoredState().force();
   }
 
   @Override
   public Map<TableId, @Nullable TableDefinition> ownedTables() {
-    return task.isStored() ? Jdbc.get(tableStore::salvage) : new TreeMap<>();
+    Map<TableId, @Nullable TableDefinition> definitions = new TreeMap<>();
+    if (task.isStored()) {
+      Jdbc.get(repository.tables()::details).stream()
+          .filter(TableStore.Stored::replicated)
+          .forEach(table -> definitions.put(table.target(), definitionIn(table.detail())));
+    }
+    return definitions;
+  }
+
+  private static @Nullable TableDefinition definitionIn(String detail) {
+    try {
+      return Json.read(detail, StoredTable.class).definition();
+    } catch (IllegalArgumentException damaged) {
+      return null;
+    }
   }
 
   @Override
@@ -148,7 +247,7 @@ final class MySqlStateStore implements StateStore {
     if (task.isStored()) {
       Jdbc.run(
           () -> {
-            checkpoints.wipe(offset);
+            repository.wipe(offset);
             connection.commit();
           });
     } else {
@@ -169,13 +268,6 @@ final class MySqlStateStore implements StateStore {
 
   @Override
   public boolean cutOverSince(Instant time) {
-    return Jdbc.get(
-        () ->
-            StateDatabases.list(
-                    connection,
-                    database -> "SELECT UNIX_TIMESTAMP(updated_at) FROM " + database + ".cutover",
-                    database -> row -> row.getDouble(1))
-                .stream()
-                .anyMatch(seconds -> seconds * 1000 > time.toEpochMilli()));
+    return Jdbc.get(() -> new StateDatabases(connection).hasCutoverSince(time));
   }
 }

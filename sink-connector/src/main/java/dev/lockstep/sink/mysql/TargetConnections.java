@@ -8,9 +8,8 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.SessionWaits;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.common.stream.Wait;
-import dev.lockstep.sink.mysql.store.CheckpointStore;
-import dev.lockstep.sink.mysql.store.StateTables;
 import dev.lockstep.sink.state.Fenced;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -125,13 +124,12 @@ public final class TargetConnections implements AutoCloseable {
    * @param epoch this task's, if it has had one; a stale task is {@link Fenced} before it does harm
    */
   public void takeOver(@Nullable Long epoch) throws SQLException {
-    if (epoch != null
-        && !new CheckpointStore(connection(), StateTables.of(sink)).isCurrent(epoch)) {
+    if (epoch != null && !new StateRepository(connection(), sink).checkpoint().isCurrent(epoch)) {
       throw new Fenced();
     }
     connection().rollback();
     evict(SinkIdentity.MAIN_SESSION);
-    for (String purpose : sink.openSessions(connection())) {
+    for (String purpose : sink.sessions(connection()).keySet()) {
       if (!purpose.equals(SinkIdentity.MAIN_SESSION)) {
         evict(purpose);
         Queries.execute(connection(), "DO RELEASE_LOCK(?)", sink.privateName(purpose));

@@ -1,7 +1,7 @@
 package dev.lockstep.sink.mysql;
 
 import dev.lockstep.common.sequence.Checkpoint;
-import dev.lockstep.sink.state.Force;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTables;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ public final class TaskEpoch {
     fenced = false;
   }
 
-  /** Null until this task has fenced all earlier ones. */
+  /** The epoch is null until this task has fenced all earlier ones. */
   @Nullable Long epoch() {
     return epoch;
   }
@@ -44,7 +44,7 @@ public final class TaskEpoch {
     keepUnstored(Checkpoint.NONE, Force.ARMED, -1);
   }
 
-  /** The next attempt fences all other tasks again. */
+  /** Makes the next attempt fence all other tasks again. */
   void forgetEpoch() {
     epoch = null;
   }

@@ -1,12 +1,12 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.TableSelection;
 import dev.lockstep.sink.diff.Definitions;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.List;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import java.util.Optional;

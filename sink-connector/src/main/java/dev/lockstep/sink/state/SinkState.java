@@ -7,6 +7,7 @@ import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.sink.tables.CopyCause;

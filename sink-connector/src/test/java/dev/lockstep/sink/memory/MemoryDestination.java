@@ -3,6 +3,7 @@ package dev.lockstep.sink.memory;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.TableDefinition;
@@ -19,7 +20,6 @@ import dev.lockstep.sink.destination.TargetDigest;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.state.Fenced;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;

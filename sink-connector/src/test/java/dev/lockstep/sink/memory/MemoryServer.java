@@ -1,12 +1,12 @@
 package dev.lockstep.sink.memory;
 
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.Force;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.sink.destination.DestinationException;
-import dev.lockstep.sink.state.Force;
 import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.io.IOException;

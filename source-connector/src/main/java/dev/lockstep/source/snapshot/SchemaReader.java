@@ -3,8 +3,11 @@ package dev.lockstep.source.snapshot;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
@@ -15,7 +18,6 @@ import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.SchemaCache;
-import dev.lockstep.source.server.Lineages;
 import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -83,7 +85,7 @@ public final class SchemaReader {
     Set<TableId> captured = tables.names();
     captured.addAll(beingRead);
     Map<TableId, Lineage> before = lineages;
-    lineages = Lineages.read(session.connection(), captured);
+    lineages = lineagesOf(session.connection(), captured);
     tables.invalidate(
         captured.stream()
             .filter(
@@ -238,7 +240,7 @@ public final class SchemaReader {
     TableFilter scope = config.scope();
     List<TableId> captured =
         catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
-    Map<TableId, Lineage> lineages = Lineages.read(connection, Set.copyOf(captured));
+    Map<TableId, Lineage> lineages = lineagesOf(connection, Set.copyOf(captured));
     Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {
       // Today's counter is ahead of the backlog.
@@ -263,5 +265,20 @@ public final class SchemaReader {
         config.copiesOnRequest(),
         System.currentTimeMillis(),
         List.of());
+  }
+
+  /** Finds where these tables get their rows, from the state of sinks that write to this server. */
+  private static Map<TableId, Lineage> lineagesOf(Connection connection, Set<TableId> tables)
+      throws SQLException {
+    Map<TableId, Lineage> lineages = new HashMap<>();
+    if (!Grants.of(connection).has("SELECT", null)) {
+      TableLocks.held(connection, tables).forEach(table -> lineages.put(table, Lineage.HIDDEN));
+    }
+    for (StateDatabases.Written written : new StateDatabases(connection).lineages()) {
+      if (tables.contains(written.table())) {
+        lineages.put(written.table(), written.lineage());
+      }
+    }
+    return lineages;
   }
 }

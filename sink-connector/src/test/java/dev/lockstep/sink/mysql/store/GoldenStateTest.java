@@ -7,6 +7,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
@@ -54,12 +55,12 @@ class GoldenStateTest {
 
   @Test
   void writesTodaysVersionOfCheckpoints() throws IOException {
-    CHECKPOINTS.assertWrittenAs(StateTables.FORMAT);
+    CHECKPOINTS.assertWrittenAs(StateTable.FORMAT);
   }
 
   @Test
   void writesTodaysVersionOfTables() throws IOException {
-    OPENED_TABLES.assertWrittenAs(StateTables.FORMAT);
+    OPENED_TABLES.assertWrittenAs(StateTable.FORMAT);
   }
 
   @ParameterizedTest

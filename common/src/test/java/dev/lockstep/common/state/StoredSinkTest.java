@@ -1,10 +1,9 @@
-package dev.lockstep.admin.state;
+package dev.lockstep.common.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.state.SinkIdentity;
 import org.junit.jupiter.api.Test;
 
 class StoredSinkTest {

@@ -1,12 +1,9 @@
-package dev.lockstep.admin.state;
+package dev.lockstep.common.state;
 
 import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.StateDatabases;
-import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -25,28 +22,15 @@ public record StoredSink(
     @Nullable Position position,
     boolean arrived,
     boolean released) {
-  private static final String CHECKPOINTS =
-      """
-      SELECT connector, IF(JSON_VALID(detail), detail->>'$.topic', NULL), kafka_offset, server_uuid,
-        position, note IS NOT NULL, force_state
-      FROM %s.checkpoint
-      """;
-
-  /** The sinks in every state database that the account can read. */
-  public static List<StoredSink> all(Connection target) throws SQLException {
-    return StateDatabases.list(
-        target,
-        CHECKPOINTS::formatted,
-        database ->
-            row ->
-                new StoredSink(
-                    new SinkIdentity(database, row.getString(1)),
-                    Objects.toString(row.getString(2), ""),
-                    row.getLong(3),
-                    Objects.toString(row.getString(4), ""),
-                    position(row.getString(5)),
-                    row.getBoolean(6),
-                    SinkIdentity.RELEASED.equals(row.getString(7))));
+  static StoredSink read(SinkIdentity identity, ResultSet row) throws SQLException {
+    return new StoredSink(
+        identity,
+        Objects.toString(row.getString(2), ""),
+        row.getLong(3),
+        Objects.toString(row.getString(4), ""),
+        position(row.getString(5)),
+        row.getBoolean(6),
+        CheckpointRow.RELEASED.equals(row.getString(7)));
   }
 
   private static @Nullable Position position(@Nullable String text) {
@@ -57,10 +41,8 @@ public record StoredSink(
     }
   }
 
-  /** A server may fold the name of the state database to lower case. */
   public boolean is(SinkIdentity sink) {
-    return identity.connector().equals(sink.connector())
-        && identity.stateDatabase().equalsIgnoreCase(sink.stateDatabase());
+    return identity.is(sink);
   }
 
   /**

@@ -1,6 +1,7 @@
-package dev.lockstep.sink.mysql.store;
+package dev.lockstep.sink.mysql;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.table.TableId;
@@ -16,26 +17,21 @@ import java.util.stream.Collectors;
  * Ensures that each table on the server belongs to one sink at most. It reads every state database
  * that the account can; {@link TableLocks} reveal running sinks whose state it cannot read.
  */
-public final class Ownership {
-  private static final String OWNERS =
-      "SELECT table_schema, table_name, connector FROM %s.table_status WHERE replicated";
-
-  private record Owner(TableId table, String sink, String stateDatabase) {}
-
+final class Ownership {
   private final Connection connection;
-  private final StateTables tables;
+  private final SinkIdentity sink;
   private final Set<TableId> locked = new HashSet<>();
 
-  public Ownership(Connection connection, StateTables tables) {
+  Ownership(Connection connection, SinkIdentity sink) {
     this.connection = connection;
-    this.tables = tables;
+    this.sink = sink;
   }
 
   /**
    * Locks the tables that this sink does not hold yet. Refuses if another sink, running or not,
    * owns one.
    */
-  public void requireUnowned(Collection<TableId> names) throws SQLException {
+  void requireUnowned(Collection<TableId> names) throws SQLException {
     Set<TableId> wanted = unlocked(names);
     if (!wanted.isEmpty()) {
       refuseIfStoredByAnother(wanted);
@@ -44,10 +40,10 @@ public final class Ownership {
   }
 
   /** Holds the locks of exactly these tables. */
-  public void hold(Set<TableId> replicated) throws SQLException {
+  void hold(Set<TableId> replicated) throws SQLException {
     lock(unlocked(replicated));
     if (locked.size() > replicated.size()) {
-      TableLocks.release(
+      TableLocks.unlock(
           connection, locked.stream().filter(table -> !replicated.contains(table)).toList());
       locked.retainAll(replicated);
     }
@@ -71,28 +67,10 @@ public final class Ownership {
   }
 
   private void refuseIfStoredByAnother(Set<TableId> wanted) throws SQLException {
-    for (Owner owner :
-        StateDatabases.list(
-            connection,
-            OWNERS::formatted,
-            database ->
-                row ->
-                    new Owner(
-                        new TableId(row.getString(1), row.getString(2)),
-                        row.getString(3),
-                        database))) {
-      boolean self =
-          owner.sink().equals(tables.connector())
-              && owner.stateDatabase().equalsIgnoreCase(tables.database());
-      if (!self && wanted.contains(owner.table())) {
-        throw refusal(owner.table(), owner.sink(), tables.connector());
+    for (StateDatabases.Owner owner : new StateDatabases(connection).owners()) {
+      if (!owner.sink().is(sink) && wanted.contains(owner.table())) {
+        throw sink.notTheOwner(owner.table(), owner.sink().connector());
       }
     }
-  }
-
-  static Refusal refusal(TableId target, String owner, String self) {
-    return new Refusal(
-        "Target table %1$s is owned by sink '%2$s'. Nothing was written. Use database.rename or a table filter to keep the sinks apart. If that sink no longer writes to this server, run lockstep release --sink '%2$s' --on '%3$s' --abandon-backlog, and restart the task with existing.tables=adopt."
-            .formatted(target, owner, self));
   }
 }
