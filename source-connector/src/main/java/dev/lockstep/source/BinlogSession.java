@@ -136,11 +136,12 @@ final class BinlogSession {
 
     Throttle throttle = new Throttle(config.limits());
     SinkShapes shapes = new SinkShapes(InstantSource.system());
-    RequestHandler handler =
-        new RequestHandler(lock, emitter, tables, scheduler, deduplicator, shapes);
+    RequestHandler handler = new RequestHandler(tables, scheduler, deduplicator, shapes);
+    ChunkEmitter chunkEmitter = new ChunkEmitter(lock, emitter, scheduler, deduplicator);
 
     try (RequestListener requests =
-            new RequestListener(KafkaAccess.clientConfig(config), config.topic(), handler);
+            new RequestListener(
+                KafkaAccess.clientConfig(config), config.topic(), tables, handler, chunkEmitter);
         TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
       threads.start("binlog", binlog::run);
       threads.start("grants", () -> ReadAccess.watch(pool, sessions, scope));
@@ -154,7 +155,7 @@ final class BinlogSession {
               tables,
               windows,
               scheduler,
-              new ChunkEmitter(emitter, scheduler, deduplicator),
+              chunkEmitter,
               watchdog,
               nextChunks,
               shapes,

@@ -1,13 +1,9 @@
 package dev.lockstep.source.plan;
 
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.source.emit.Emitter;
-import dev.lockstep.source.emit.StreamLock;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,31 +11,29 @@ import org.slf4j.LoggerFactory;
 public final class RequestHandler {
   private static final Logger LOG = LoggerFactory.getLogger(RequestHandler.class);
 
-  private final StreamLock lock;
-  private final Emitter emitter;
   private final SchemaCache schemas;
   private final ScanScheduler scheduler;
   private final RequestDeduplicator deduplicator;
   private final SinkShapes shapes;
 
   public RequestHandler(
-      StreamLock lock,
-      Emitter emitter,
       SchemaCache schemas,
       ScanScheduler scheduler,
       RequestDeduplicator deduplicator,
       SinkShapes shapes) {
-    this.shapes = shapes;
-    this.lock = lock;
-    this.emitter = emitter;
     this.schemas = schemas;
     this.scheduler = scheduler;
     this.deduplicator = deduplicator;
+    this.shapes = shapes;
   }
 
-  public void serve(Request request) throws InterruptedException {
+  /**
+   * Must not be called before the run's first schema record. Returns the tables that an operator
+   * wants copied again: the caller announces those copies, after the schema record that this method
+   * has asked for, and then schedules them.
+   */
+  public List<TableId> serve(Request request) {
     shapes.note(request);
-    schemas.awaitAnnounced();
     boolean operator = request.offset() == Request.OPERATOR;
     if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
       schemas.wantCatalog();
@@ -81,24 +75,13 @@ public final class RequestHandler {
         }
       }
     }
-    if (!recopied.isEmpty()) {
-      recopy(recopied, request.connector());
-    }
     scans.forEach(scheduler::add);
     schemas.refresh(definitions);
-  }
-
-  /**
-   * A new sink takes no table before a complete schema record. One goes first, so that a sink can
-   * start from this copy once the topic has lost all before it.
-   */
-  private void recopy(List<TableId> tables, @Nullable String connector)
-      throws InterruptedException {
-    schemas.wantCatalog();
-    schemas.awaitCatalog();
-    try (StreamLock.Held held = lock.acquire()) {
-      emitter.control(held, new Message.Recopy(tables, connector), null, null);
-      tables.forEach(scheduler::copyAgain);
+    if (!recopied.isEmpty()) {
+      // A new sink takes no table before a complete schema record. With one ahead of this copy, a
+      // sink can start from here once the topic has lost all that came before.
+      schemas.wantCatalog();
     }
+    return recopied;
   }
 }

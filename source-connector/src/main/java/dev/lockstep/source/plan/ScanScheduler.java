@@ -83,27 +83,8 @@ public final class ScanScheduler {
   /** Waits for a scan that is ready to read. The caller owns it until {@link #release}. */
   public synchronized TableScan take() throws InterruptedException {
     while (true) {
-      startPassIfDue();
-      recheckIfDue();
-      if (checksumsWanted) {
-        checksumsWanted = false;
-        tables
-            .inCopyOrder()
-            .forEach(
-                table ->
-                    add(
-                        new TableScan(
-                            table,
-                            TableScan.Kind.CHECKSUM,
-                            TableScan.Purpose.REQUEST,
-                            KeyRange.ALL,
-                            "")));
-      }
-      TableScan scan = pick();
+      TableScan scan = poll();
       if (scan != null) {
-        scan.busy = true;
-        scan.takenAt = clock.millis();
-        checksumming |= scan.kind() == TableScan.Kind.CHECKSUM;
         return scan;
       }
       long now = clock.millis();
@@ -113,6 +94,33 @@ public final class ScanScheduler {
       }
       wait(Math.max(POLL_MILLIS, next - now));
     }
+  }
+
+  /** As {@link #take}, but returns null if no scan is ready. */
+  public synchronized @Nullable TableScan poll() {
+    startPassIfDue();
+    recheckIfDue();
+    if (checksumsWanted) {
+      checksumsWanted = false;
+      tables
+          .inCopyOrder()
+          .forEach(
+              table ->
+                  add(
+                      new TableScan(
+                          table,
+                          TableScan.Kind.CHECKSUM,
+                          TableScan.Purpose.REQUEST,
+                          KeyRange.ALL,
+                          "")));
+    }
+    TableScan scan = pick();
+    if (scan != null) {
+      scan.busy = true;
+      scan.takenAt = clock.millis();
+      checksumming |= scan.kind() == TableScan.Kind.CHECKSUM;
+    }
+    return scan;
   }
 
   public synchronized void release(TableScan scan) {

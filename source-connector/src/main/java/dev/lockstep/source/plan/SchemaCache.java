@@ -113,7 +113,7 @@ public final class SchemaCache {
    * Waits until the wanted catalog is taken. That happens under the stream's lock, so whoever gets
    * the lock next writes after the record.
    */
-  synchronized void awaitCatalog() throws InterruptedException {
+  public synchronized void awaitCatalog() throws InterruptedException {
     while (catalogWanted) {
       wait();
     }

@@ -1,6 +1,7 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.offset.Cursor;
@@ -9,7 +10,9 @@ import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,11 +25,14 @@ public final class ChunkEmitter {
     void drain(RowSpool.Parts parts) throws IOException, InterruptedException;
   }
 
+  private final StreamLock lock;
   private final Emitter emitter;
   private final ScanScheduler scheduler;
   private final RequestDeduplicator deduplicator;
 
-  public ChunkEmitter(Emitter emitter, ScanScheduler scheduler, RequestDeduplicator deduplicator) {
+  public ChunkEmitter(
+      StreamLock lock, Emitter emitter, ScanScheduler scheduler, RequestDeduplicator deduplicator) {
+    this.lock = lock;
     this.emitter = emitter;
     this.scheduler = scheduler;
     this.deduplicator = deduplicator;
@@ -73,6 +79,16 @@ public final class ChunkEmitter {
         new Message.Stalled(scan.table(), reason, stall.setsAside()),
         deduplicator.addSummaryTo(scheduler.stall(scan, stall.retryDelay())),
         null);
+  }
+
+  /**
+   * Tells one sink, or with null all sinks, to copy these tables again, and schedules the scans.
+   */
+  void recopy(List<TableId> tables, @Nullable String connector) throws InterruptedException {
+    try (StreamLock.Held held = lock.acquire()) {
+      emitter.control(held, new Message.Recopy(tables, connector), null, null);
+      tables.forEach(scheduler::copyAgain);
+    }
   }
 
   /** Whether captured tables have changed within the last second. */

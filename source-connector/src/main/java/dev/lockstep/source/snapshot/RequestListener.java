@@ -1,8 +1,10 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.source.plan.RequestHandler;
+import dev.lockstep.source.plan.SchemaCache;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ConcurrentModificationException;
@@ -26,17 +28,25 @@ public final class RequestListener implements AutoCloseable {
 
   private final Map<String, Object> clientConfig;
   private final TopicPartition partition;
+  private final SchemaCache schemas;
   private final RequestHandler handler;
+  private final ChunkEmitter emitter;
   private volatile @Nullable KafkaConsumer<byte[], byte[]> opened;
 
   public RequestListener(
-      Map<String, Object> clientConfig, String streamTopic, RequestHandler handler) {
+      Map<String, Object> clientConfig,
+      String streamTopic,
+      SchemaCache schemas,
+      RequestHandler handler,
+      ChunkEmitter emitter) {
     this.clientConfig = new HashMap<>(clientConfig);
     this.clientConfig.remove("group.id");
     this.clientConfig.put("enable.auto.commit", "false");
     this.clientConfig.put("auto.offset.reset", "latest");
     this.partition = new TopicPartition(Request.topicFor(streamTopic), 0);
+    this.schemas = schemas;
     this.handler = handler;
+    this.emitter = emitter;
   }
 
   public void run() throws InterruptedException {
@@ -81,7 +91,12 @@ public final class RequestListener implements AutoCloseable {
       if (request.v() != Request.VERSION) {
         throw new IllegalArgumentException("it has format version " + request.v());
       }
-      handler.serve(request);
+      schemas.awaitAnnounced();
+      List<TableId> recopied = handler.serve(request);
+      if (!recopied.isEmpty()) {
+        schemas.awaitCatalog();
+        emitter.recopy(recopied, request.connector());
+      }
     } catch (IllegalArgumentException e) {
       LOG.warn("Skipping offset {} of {}: {}", record.offset(), partition, e.getMessage());
     }
