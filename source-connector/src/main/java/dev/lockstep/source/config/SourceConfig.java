@@ -72,16 +72,17 @@ public final class SourceConfig extends AbstractConfig {
             ConfigDef.Type.BOOLEAN,
             false,
             Importance.MEDIUM,
-            "Start a new stream if the stored offset cannot be resumed. It counts for one start"
-                + " only: a start with `false` arms it again.")
+            "If the stored offset cannot be resumed, begin a new stream. It [counts for one"
+                + " start](refusals.md#force).")
         .define(
             FIRST_COPY,
             ConfigDef.Type.STRING,
             "always",
             Settings.choice(FirstCopy.class),
             Importance.MEDIUM,
-            "Whether a new stream `always` begins with a copy, or copies only `on_request`: sinks"
-                + " that hold the tables then reconcile them.")
+            "With `always`, a new stream begins with a copy of every table. With `on_request`, the"
+                + " source copies only what a sink asks for, and a sink that already has the tables"
+                + " reconciles them.")
         .define(
             START_POSITION,
             ConfigDef.Type.STRING,
@@ -112,9 +113,8 @@ public final class SourceConfig extends AbstractConfig {
             1000,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
-            "The most rows to pack into one record: copied rows, and changes beyond 2,000 a second."
-                + " Packing is several times faster, but the transform for other consumers needs"
-                + " 1.")
+            "The most rows to pack into one record. Copied rows are packed, and so are changes"
+                + " while more than 2,000 come in a second.")
         .define(
             XA_REFUSE,
             ConfigDef.Type.STRING,
@@ -129,9 +129,9 @@ public final class SourceConfig extends AbstractConfig {
             300_000L,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
-            "How long the stream may stand still while a table is read in one piece: one without a"
-                + " key, or one whose copy its own cascades keep restarting. Past it the table is"
-                + " marked, and stays uncopied or unverified.");
+            "How long the source may hold up the stream to read a table in one piece, as it must"
+                + " for a table without a key. After that it gives up, and the table stays uncopied"
+                + " or unverified.");
   }
 
   private static void requireTopicName(String key, @Nullable Object value) {

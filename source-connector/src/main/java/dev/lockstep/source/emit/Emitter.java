@@ -73,9 +73,7 @@ public final class Emitter {
             from.stream(),
             SourceOffset.newId(),
             queue.maxRecordBytes(),
-            // The transform for other consumers, which needs one row to a record, cannot join
-            // fragments.
-            rowsPerRecord > 1 ? RecordEncoder.MAX_OPENED_BYTES : RecordEncoder.MAX_RECORD_BYTES);
+            RecordEncoder.MAX_OPENED_BYTES);
     this.offset = from;
   }
 
