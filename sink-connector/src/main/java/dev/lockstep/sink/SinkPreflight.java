@@ -28,7 +28,7 @@ final class SinkPreflight {
     }
     problems.addAll(
         ServerChecks.check(
-            Endpoint.of(config), connection -> TargetChecks.server(connection, config, true)));
+            Endpoint.of(config), connection -> TargetChecks.server(connection, config)));
     return problems;
   }
 

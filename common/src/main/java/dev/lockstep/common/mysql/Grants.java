@@ -132,10 +132,6 @@ public final class Grants {
             .anyMatch(grant -> grant.gives(privilege));
   }
 
-  public boolean namesTablesIn(String database) {
-    return onTables.keySet().stream().anyMatch(t -> t.database().equals(names.fold(database)));
-  }
-
   /**
    * The statement that gives these privileges on the whole database. Since it may take the place of
    * a grant with wildcards, it should list all that are needed, not only those that are missing.

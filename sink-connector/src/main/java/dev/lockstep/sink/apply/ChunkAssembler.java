@@ -5,10 +5,13 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.metrics.SinkMetrics;
+import dev.lockstep.sink.schema.TargetInspector;
+import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
@@ -18,8 +21,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Collects the rows of the incoming chunk. A chunk too large for memory goes to the {@link Batch}
- * in parts.
+ * Decides whether a table takes the incoming chunk, and collects its rows. A chunk too large for
+ * memory goes to the {@link Batch} in parts.
  */
 final class ChunkAssembler {
   /** 1.5 times the chunk size that the source aims at. */
@@ -64,18 +67,29 @@ final class ChunkAssembler {
 
   private final Destination destination;
   private final Batch batch;
+  private final TargetInspector inspector;
   private final SinkMetrics metrics;
+  private final boolean repair;
   private @Nullable Open open;
 
-  ChunkAssembler(Destination destination, Batch batch, SinkMetrics metrics) {
-    this.destination = destination;
-    this.batch = batch;
-    this.metrics = metrics;
+  ChunkAssembler(ApplyContext context, Startup.Ready ready) {
+    this.destination = ready.destination();
+    this.batch = ready.batch();
+    this.inspector = ready.schemas().inspector();
+    this.metrics = context.metrics();
+    this.repair = context.config().onMismatch() == OnMismatch.REPAIR;
   }
 
-  /** Without this call, {@link #add} and {@link #end} ignore the chunk. */
+  /** Opens the chunk if it advances the table's work. Otherwise its rows are passed over. */
   void begin(TargetTable table, Message.Chunk chunk) {
-    open = new Open(table, chunk);
+    KeyOrder order = destination.keyOrder(table);
+    if (table.canUse(chunk)
+        && table.progress().wants(chunk.keys(), chunk.buckets(), repair, order)) {
+      if (chunk.keys().after() == null) {
+        inspector.noteOwnColumns(table);
+      }
+      open = new Open(table, chunk);
+    }
   }
 
   void add(Message.Rows message, @Nullable SinkRecord origin) throws InterruptedException {
@@ -113,14 +127,9 @@ final class ChunkAssembler {
       return;
     }
     metrics.rowsCopied().accept(whole.count);
-    if (whole
-        .table
-        .editProgress()
-        .replaced(
-            whole.chunk.keys(),
-            whole.chunk.buckets(),
-            whole.count,
-            destination.keyOrder(whole.table))) {
+    Message.Chunk chunk = whole.chunk;
+    KeyOrder order = destination.keyOrder(whole.table);
+    if (whole.table.editProgress().replaced(chunk.keys(), chunk.buckets(), whole.count, order)) {
       metrics.repairs().incrementAndGet();
     }
   }

@@ -6,16 +6,11 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Decision;
 import dev.lockstep.common.sequence.StreamReader;
-import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.MessageVisitor;
-import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.sink.config.OnMismatch;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.Destination;
-import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.metrics.SinkMetrics;
 import dev.lockstep.sink.schema.AutoIncrements;
@@ -24,7 +19,6 @@ import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.OldRows;
-import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.time.InstantSource;
@@ -40,8 +34,6 @@ import org.slf4j.LoggerFactory;
 final class Dispatcher implements MessageVisitor<InterruptedException> {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
-  private static final long ROOM_PAUSE_MILLIS = 2_000;
-
   private final SinkConfig config;
   private final Destination destination;
   private final InstantSource clock;
@@ -52,13 +44,11 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
   private final SinkMetrics metrics;
 
   private final Batch batch;
+  private final ChangeRouter changes;
   private final ChunkAssembler chunks;
   private final SchemaPipeline schemas;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
-  private final boolean repair;
-
-  private long nextLookForRoom;
 
   /** The item whose message is being visited, and whether it begins a new stream. */
   private Inbox.@Nullable Item item;
@@ -76,8 +66,8 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
     this.copies = copies;
     this.batch = ready.batch();
     this.schemas = ready.schemas();
-    this.repair = config.onMismatch() == OnMismatch.REPAIR;
-    this.chunks = new ChunkAssembler(destination, batch, metrics);
+    this.changes = new ChangeRouter(config, state, batch);
+    this.chunks = new ChunkAssembler(context, ready);
     this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
@@ -101,41 +91,12 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
     if (decision.completes()) {
       batch.complete();
       state.appliedUpTo(decision.time());
-      lookForRoom();
     }
   }
 
   @Override
   public void change(Message.Change change) throws InterruptedException {
-    TargetTable table = tables.of(change.table());
-    TargetTable parent =
-        table == null && change.cascades() && change.before() != null
-            ? tables.unwritten(change.table())
-            : null;
-    if (parent != null) {
-      if (change.fingerprint().equals(parent.layout().fingerprint())) {
-        add(parent, change);
-      } else {
-        tables.copyDescendantsAgain(parent);
-      }
-      return;
-    } else if (table == null) {
-      if (state.catalogKnown() && config.selection().filter().matches(change.table())) {
-        // The stream never announced this table, as after a CREATE with sql_log_bin=0.
-        state.forgetCatalog();
-      }
-      return;
-    } else if (!table.takesChanges()) {
-      return;
-    }
-    RowMapper mapper = table.mapper();
-    if (!change.fingerprint().equals(mapper.stream().fingerprint())) {
-      onSchemaMismatch(table);
-    } else if (mapper.obstacle() != null) {
-      tables.setAside(table, mapper.obstacle());
-    } else {
-      add(table, change);
-    }
+    changes.route(change, item());
   }
 
   @Override
@@ -209,15 +170,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
       noteDigests(table::equals);
       batch.commitIfChanged();
     }
-    if (table.canUse(chunk)
-        && table
-            .progress()
-            .wants(chunk.keys(), chunk.buckets(), repair, destination.keyOrder(table))) {
-      if (chunk.keys().after() == null) {
-        schemas.inspector().noteOwnColumns(table);
-      }
-      chunks.begin(table, chunk);
-    }
+    chunks.begin(table, chunk);
   }
 
   @Override
@@ -240,15 +193,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
     batch.commitIfRowsWait();
     noteDigests();
     schemas.inspector().inspectIfDue(table);
-    if (table.canUse(checksum.chunk()) && table.progress().copied()) {
-      verifier.begin(table, checksum);
-    } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {
-      table
-          .editProgress()
-          .cannotVerify(
-              "The source's checksums no longer fit its columns, as after DDL with"
-                  + " sql_log_bin=0.");
-    }
+    verifier.begin(table, checksum);
   }
 
   @Override
@@ -312,18 +257,6 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
       } else if (table.takesChanges() && table.progress().copied()) {
         table.editProgress().withdrawProof(why);
       }
-    }
-  }
-
-  /** A table that could not save its rows tries again once an operator has made room for them. */
-  private void lookForRoom() {
-    if (clock.millis() < nextLookForRoom) {
-      return;
-    }
-    nextLookForRoom = clock.millis() + ROOM_PAUSE_MILLIS;
-    if (tables.all().stream().anyMatch(table -> table.progress().awaitsRoom())) {
-      long room = destination.savedRows().room();
-      tables.all().forEach(table -> table.progress().noteRoom(room));
     }
   }
 
@@ -419,39 +352,5 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
         batch.markDue();
       }
     }
-  }
-
-  private void add(TargetTable table, Message.Change change) throws InterruptedException {
-    Layout layout = table.mapper().stream();
-    Row before = change.before() == null ? null : change.before().row(layout);
-    Row after = change.after() == null ? null : change.after().row(layout);
-    long estimatedBytes =
-        (before == null ? 0 : before.estimatedBytes())
-            + (after == null ? 0 : after.estimatedBytes());
-    long bytes = Math.max(estimatedBytes, (estimatedBytes + item().estimatedBytes()) / 2);
-    RowChange streamed = new RowChange(table, before, after, change.cascades(), item().origin());
-    if (table.shape().whole()) {
-      batch.add(streamed, bytes);
-      return;
-    }
-    for (RowChange shaped : ShapedChanges.of(streamed)) {
-      batch.add(shaped, bytes);
-    }
-  }
-
-  private void onSchemaMismatch(TargetTable table) throws InterruptedException {
-    String what =
-        "The source's rows no longer fit the columns of %s, as after DDL with sql_log_bin=0."
-            .formatted(table.target());
-    if (!repair && table.confirmed()) {
-      abandon();
-      batch.commitIfChanged();
-      throw new Refusal(
-          what
-              + " Set checksum.on.mismatch=repair, or drop the table on the target, to have it"
-              + " copied again; then restart the task.");
-    }
-    LOG.warn("{} It will be copied again.", what);
-    tables.awaitSchema(table, what);
   }
 }

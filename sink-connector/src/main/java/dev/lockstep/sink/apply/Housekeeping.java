@@ -4,6 +4,7 @@ import dev.lockstep.common.state.Force;
 import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.Collection;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,6 +17,7 @@ final class Housekeeping {
   private static final long COPYING_PAUSE_MILLIS = 1_000;
 
   private static final long TRIGGER_CHECK_MILLIS = 1_000;
+  private static final long ROOM_PAUSE_MILLIS = 2_000;
 
   private final ApplyContext context;
   private final Startup.Ready ready;
@@ -26,6 +28,7 @@ final class Housekeeping {
   private final long virtualDroppedUntil;
   private long lastRun;
   private long lastTriggerCheck;
+  private long lastLookForRoom;
   private boolean withoutTables;
 
   /** Virtual columns that were dropped stay away until the checkpoint is past that offset. */
@@ -52,6 +55,7 @@ final class Housekeeping {
     WholeCopies.noteEnd(state);
     batch.commitIfChanged();
     if (!batch.streaming()) {
+      lookForRoom();
       checkOtherWriters(delayed);
       spendUnusedForce();
       indexes.advance();
@@ -79,6 +83,17 @@ final class Housekeeping {
         // The check may have opened a snapshot, and no commit ends it during the delay.
         ready.destination().rollback();
       }
+    }
+  }
+
+  /** A table that could not save its rows tries again once an operator has made room for them. */
+  private void lookForRoom() {
+    Collection<TargetTable> tables = state.tables().all();
+    if (lastRun - lastLookForRoom >= ROOM_PAUSE_MILLIS
+        && tables.stream().anyMatch(table -> table.progress().awaitsRoom())) {
+      lastLookForRoom = lastRun;
+      long room = ready.destination().savedRows().room();
+      tables.forEach(table -> table.progress().noteRoom(room));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
@@ -66,8 +67,23 @@ final class Verifier {
     this.metrics = context.metrics();
   }
 
-  /** Begins a comparison. Every row before the checksum in the stream must be committed. */
-  void begin(TargetTable table, Message.Checksum ofAllShapes) throws InterruptedException {
+  /**
+   * Begins a comparison if the table can use the checksum. Every row before the checksum in the
+   * stream must be committed.
+   */
+  void begin(TargetTable table, Message.Checksum checksum) throws InterruptedException {
+    if (table.canUse(checksum.chunk()) && table.progress().copied()) {
+      compare(table, checksum);
+    } else if (table.state() == TableState.VERIFIED && !table.fits(checksum.chunk())) {
+      table
+          .editProgress()
+          .cannotVerify(
+              "The source's checksums no longer fit its columns, as after DDL with sql_log_bin=0.");
+    }
+  }
+
+  private void compare(TargetTable table, Message.Checksum ofAllShapes)
+      throws InterruptedException {
     Message.Checksum checksum = ofAllShapes.of(table.shape());
     if (checksum == null) {
       // The source had not heard of the shape yet, or these are another sink's buckets.

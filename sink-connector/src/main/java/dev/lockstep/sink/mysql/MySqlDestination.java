@@ -83,8 +83,8 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   public static MySqlDestination takeOver(
       TargetConnections connections, SinkConfig config, TaskEpoch task)
       throws SQLException, InterruptedException {
-    Preflight.require(TargetChecks.server(connections.connection(), config, false));
     TargetChecks.requireWritable(connections.connection());
+    Preflight.require(TargetChecks.server(connections.connection(), config));
     if (task.isFenced()) {
       Successor.awaitGone(connections);
       task.forgetEpoch();

@@ -35,11 +35,9 @@ public final class TargetChecks {
   private TargetChecks() {}
 
   /**
-   * With {@code validating}, a renamed database whose tables the filter does not name needs grants
-   * on the whole database.
+   * A renamed database whose tables the filter does not name needs grants on the whole database.
    */
-  public static List<Problem> server(Connection connection, SinkConfig config, boolean validating)
-      throws SQLException {
+  public static List<Problem> server(Connection connection, SinkConfig config) throws SQLException {
     List<Problem> problems =
         new ArrayList<>(
             ServerChecks.targetVersion(connection.getMetaData().getDatabaseProductVersion()));
@@ -47,7 +45,7 @@ public final class TargetChecks {
       return problems;
     }
     Grants grants = Grants.of(connection);
-    if (validating && isReadOnly(connection)) {
+    if (isReadOnly(connection)) {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
@@ -65,9 +63,7 @@ public final class TargetChecks {
               List<TableId> named = NamedTables.in(source, config.selection().filter());
               if (named != null) {
                 problems.addAll(onTables(grants, named.stream().map(rename::apply).toList()));
-              } else if (validating || !grants.namesTablesIn(target)) {
-                // A stored config may run with grants on single tables, which can cover its whole
-                // stream.
+              } else {
                 problems.addAll(onDatabase(grants, target, TABLE_PRIVILEGES));
               }
             });
