@@ -118,7 +118,7 @@ public record ColumnClause(
             value ->
                 value != null
                     && value.find("(") >= 0
-                    && value.inside(value.find("(")).mentions(other));
+                    && value.inside(value.find("(")).usesColumn(other));
   }
 
   public ColumnClause withType(TokenSpan other) {

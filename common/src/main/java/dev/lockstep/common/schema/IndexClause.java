@@ -57,7 +57,7 @@ public record IndexClause(TokenSpan clause) {
   }
 
   public boolean mentions(String column) {
-    return parts().stream().anyMatch(part -> part.mentions(column));
+    return parts().stream().anyMatch(part -> part.usesColumn(column));
   }
 
   public boolean isVisible() {

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.destination;
 
 import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
@@ -48,6 +49,9 @@ public interface TargetSchema {
 
   /** The tables whose foreign keys refer to this one. */
   List<TableId> children(TableId table);
+
+  /** The checks and foreign keys of all tables in the database. */
+  List<ConstraintNames.Held> constraints(String database);
 
   /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
   @Nullable BigInteger autoIncrement(TableDefinition table);

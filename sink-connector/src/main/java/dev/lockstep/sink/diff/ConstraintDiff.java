@@ -23,7 +23,7 @@ final class ConstraintDiff {
       if (extra) {
         findings.differ(check + " is not on the source");
       }
-      if (extra || droppedColumns.stream().anyMatch(check.condition()::mentions)) {
+      if (extra || droppedColumns.stream().anyMatch(check.condition()::usesColumn)) {
         findings.change(Stage.DROP_CONSTRAINTS, "DROP CHECK " + Names.quote(check.name()), true);
       }
     }
@@ -32,7 +32,7 @@ final class ConstraintDiff {
       if (missing) {
         findings.differ(check + " is missing");
       }
-      if (missing || droppedColumns.stream().anyMatch(check.condition()::mentions)) {
+      if (missing || droppedColumns.stream().anyMatch(check.condition()::usesColumn)) {
         findings.change(Stage.ADD_CONSTRAINTS, "ADD " + check, true);
       }
     }

@@ -132,7 +132,7 @@ public final class Definitions {
     for (ColumnClause column : table.columns()) {
       if (column.isVirtual()) {
         last.add(column.name());
-        if (users.stream().anyMatch(user -> user.mentions(column.name()))) {
+        if (users.stream().anyMatch(user -> user.usesColumn(column.name()))) {
           last.clear();
         }
       }

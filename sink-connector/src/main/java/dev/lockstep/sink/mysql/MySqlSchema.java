@@ -12,6 +12,7 @@ import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
@@ -148,6 +149,11 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public List<TableId> children(TableId table) {
     return Jdbc.on(table, () -> catalog.children(table));
+  }
+
+  @Override
+  public List<ConstraintNames.Held> constraints(String database) {
+    return Jdbc.get(() -> catalog.constraints(database));
   }
 
   @Override

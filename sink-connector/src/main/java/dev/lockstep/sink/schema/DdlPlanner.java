@@ -2,6 +2,7 @@ package dev.lockstep.sink.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,20 +33,44 @@ final class DdlPlanner {
 
   private final SchemaContext context;
   private final TargetTables tables;
+  private final Message.Ddl message;
+  private final TableDdl ddl;
+  private final ParsedDdl parsed;
+  private final Renames renames;
   private final Selection after;
   private final Position here;
-  private final TargetNames names;
 
-  /** {@code after} is the sink's selection after the statement. */
-  DdlPlanner(SchemaContext context, Selection after, Position here, String sourceUuid) {
+  /** The statement's source tables that the sink takes. */
+  private final List<TableId> ours;
+
+  /** Whether an earlier attempt has begun the statement, which may have changed the target. */
+  private final boolean begun;
+
+  private DdlPlanner(
+      SchemaContext context,
+      Message.Ddl message,
+      TableDdl withViews,
+      Selection after,
+      Position here) {
     this.context = context;
     this.tables = context.tables();
+    this.message = message;
+    this.ddl =
+        Renames.withoutViews(withViews, name -> context.takes(name) && tables.of(name) == null);
+    this.renames = new Renames(ddl.renames());
     this.after = after;
     this.here = here;
-    this.names = new TargetNames(context, sourceUuid, context.state().scope());
+    this.ours = ddl.tables().stream().filter(context::takes).toList();
+    this.begun = context.hasBegun(message);
+    TargetTable altered = ddl.kind() == TableDdl.Kind.ALTER ? following(ddl.tables().get(0)) : null;
+    this.parsed =
+        altered == null
+            ? ParsedDdl.of(message.statement())
+            : ParsedDdl.of(message.statement(), requireNonNull(altered.definition()));
   }
 
-  Plan planDrop(Message.Ddl message, List<TableId> sources) {
+  /** Plans a DROP TABLE or DROP DATABASE of these source tables. */
+  static Plan planDrop(SchemaContext context, Message.Ddl message, List<TableId> sources) {
     List<Step> steps = new ArrayList<>();
     if (!sources.isEmpty()) {
       steps.add(new Step.IntendDrop(message.txn()));
@@ -53,46 +79,63 @@ final class DdlPlanner {
     return new Plan(new Origin.Ddl(message.txn(), TableDdl.Kind.DROP, sources, true), steps);
   }
 
-  Plan plan(Message.Ddl original, TableDdl logged) {
-    Origin unconcerned = new Origin.Ddl(original.txn(), logged.kind(), List.of(), false);
-    Message.Ddl message = new ShapedDdl(context.state()).fit(original, logged, after);
-    if (message == null) {
+  /** {@code after} is the sink's selection after the statement. */
+  static Plan plan(
+      SchemaContext context,
+      Message.Ddl message,
+      TableDdl ddl,
+      Selection after,
+      Position here,
+      String sourceUuid) {
+    Message.Ddl fitted = context.shapedDdl().fit(message, ddl, after);
+    if (fitted == null) {
       // Nothing is left for the target, but the stream's columns may have changed all the same.
-      TargetTable table = following(logged.tables().get(0));
-      return new Plan(
-          unconcerned, table == null ? List.of() : List.of(new Step.Unconfirm(table, false)));
+      TargetTable table = context.tables().of(ddl.tables().get(0));
+      return table != null && table.takesChanges()
+          ? unconcerned(message, ddl, List.of(new Step.Unconfirm(table, false)))
+          : unconcerned(message, ddl, List.of());
+    } else if (!fitted.partial()
+        && Statements.classify(fitted.statement()) instanceof TableDdl rest) {
+      // What the shape has left of a statement may be less destructive than the original.
+      return new DdlPlanner(context, fitted, rest, after, here).plan(sourceUuid);
     }
-    TableDdl ddl =
-        Renames.withoutViews(
-            message.equals(original) ? logged : classified(message, logged),
-            name -> context.takes(name) && tables.of(name) == null);
-    List<TableId> ours = ddl.tables().stream().filter(context::takes).toList();
+    Message.Ddl unreplayable = message.with(message.statement(), false);
+    return new DdlPlanner(context, unreplayable, ddl, after, here).plan(sourceUuid);
+  }
+
+  private Plan plan(String sourceUuid) {
     boolean creates = ddl.kind() == TableDdl.Kind.CREATE;
     if (ours.isEmpty()) {
-      return new Plan(unconcerned, awaitChildren(ddl));
+      return unconcerned(message, ddl, awaitChildren());
     } else if (ddl.kind() == TableDdl.Kind.DROP) {
-      return planDrop(message, ours);
-    } else if (creates
-        && ddl.ifNotExists()
-        && !context.hasBegun(message)
-        && tables.of(ours.get(0)) != null) {
-      return new Plan(unconcerned, List.of());
+      return planDrop(context, message, ours);
+    } else if (creates && ddl.ifNotExists() && !begun && tables.of(ours.get(0)) != null) {
+      return unconcerned(message, ddl, List.of());
     }
-    boolean crossesScope = !creates && ours.size() < ddl.tables().size();
-    return new Plan(
-        new Origin.Ddl(message.txn(), ddl.kind(), ours, ddl.destructive() || crossesScope),
-        steps(message, ddl, ours));
+    requireNames(sourceUuid);
+    List<Step> steps = new ArrayList<>();
+    if (!begun) {
+      steps.add(new Step.BuildIndexes(needingIndexes()));
+    }
+    boolean crossesScope = ours.size() < ddl.tables().size();
+    if (message.partial() || crossesScope) {
+      steps.addAll(copyInstead());
+    } else if (creates) {
+      steps.addAll(canCreate() ? create() : copyInstead());
+    } else {
+      steps.addAll(canAlter() ? alter() : copyInstead());
+    }
+    boolean destructive = ddl.destructive() || crossesScope;
+    return new Plan(new Origin.Ddl(message.txn(), ddl.kind(), ours, destructive), steps);
   }
 
-  /** What the shape has left of a statement may be less destructive than the original. */
-  private static TableDdl classified(Message.Ddl fitted, TableDdl original) {
-    return !fitted.partial() && Statements.classify(fitted.statement()) instanceof TableDdl rest
-        ? rest
-        : original;
+  /** A plan that changes no table on the target, and so needs no approval. */
+  private static Plan unconcerned(Message.Ddl message, TableDdl ddl, List<Step> steps) {
+    return new Plan(new Origin.Ddl(message.txn(), ddl.kind(), List.of(), false), steps);
   }
 
-  private List<Step> steps(Message.Ddl message, TableDdl ddl, List<TableId> ours) {
-    Renames renames = new Renames(ddl.renames());
+  private void requireNames(String sourceUuid) {
+    TargetNames names = new TargetNames(context, sourceUuid, context.state().scope());
     for (TableId source : ours) {
       names.requireFree(source);
       if (!renames.vacates(source)) {
@@ -100,21 +143,6 @@ final class DdlPlanner {
       }
     }
     context.destination().store().requireUnowned(ours.stream().map(context::targetOf).toList());
-    List<Step> steps = new ArrayList<>();
-    if (!context.hasBegun(message)) {
-      steps.add(new Step.BuildIndexes(needingIndexes(message, ddl)));
-    }
-    List<Step> copy = copyInstead(ddl, ours, renames);
-    if (message.partial()) {
-      steps.addAll(copy);
-    } else if (ddl.kind() == TableDdl.Kind.CREATE) {
-      steps.addAll(create(message, ddl, copy));
-    } else if (ours.size() == ddl.tables().size() && canReplay(message, ddl, renames)) {
-      steps.addAll(alter(message, ddl, renames, copy));
-    } else {
-      steps.addAll(copy);
-    }
-    return steps;
   }
 
   /**
@@ -122,27 +150,23 @@ final class DdlPlanner {
    * of its own tables, or copy those of its LIKE table. If it adds a foreign key, which needs an
    * index on the parent, all tables are returned.
    */
-  private List<TargetTable> needingIndexes(Message.Ddl message, TableDdl ddl) {
-    return addsForeignKey(message, ddl)
-        ? List.copyOf(tables.all())
-        : context.tablesOf(tablesAndModel(ddl));
+  private List<TargetTable> needingIndexes() {
+    return parsed.parents().isEmpty()
+        ? context.tablesOf(tablesAndModel(ddl))
+        : List.copyOf(tables.all());
   }
 
   static List<TableId> tablesAndModel(TableDdl ddl) {
     return Stream.concat(ddl.tables().stream(), Stream.ofNullable(ddl.like())).toList();
   }
 
-  private static boolean addsForeignKey(Message.Ddl message, TableDdl ddl) {
-    return !Statements.parents(message.statement(), ddl.tables().get(0)).isEmpty();
-  }
-
   /** The steps in place of a statement that is not replayed. */
-  private List<Step> copyInstead(TableDdl ddl, List<TableId> ours, Renames renames) {
+  private List<Step> copyInstead() {
     List<Step> steps = new ArrayList<>();
     for (TargetTable table : context.tablesOf(ours.stream().filter(renames::vacates).toList())) {
       // A table stays on the target if nothing there would take its place.
       TableId next = renames.finalName(table.source());
-      if (!context.takes(next) || after.obstacle(next) != null || losesOwnColumns(table, renames)) {
+      if (!context.takes(next) || after.obstacle(next) != null || losesOwnColumns(table)) {
         // It is released before any drop, which would hide the cascades that lead on from it.
         steps.add(0, new Step.Release(table));
       } else {
@@ -154,35 +178,37 @@ final class DdlPlanner {
         steps.add(new Step.Claim(source, "DDL on it could not be replayed.", false));
       }
     }
-    steps.addAll(awaitChildren(ddl));
+    steps.addAll(awaitChildren());
     return steps;
   }
 
-  private List<Step> awaitChildren(TableDdl ddl) {
-    return ddl.changesNames() ? List.of(new Step.AwaitChildren(targetsOf(ddl))) : List.of();
+  private List<Step> awaitChildren() {
+    return ddl.changesNames() ? List.of(new Step.AwaitChildren(targets())) : List.of();
   }
 
-  private List<Step> create(Message.Ddl message, TableDdl ddl, List<Step> copy) {
-    TableId source = ddl.tables().get(0);
+  private boolean canCreate() {
+    return after.obstacle(ours.get(0)) == null
+        && !context.awaitsNewShape()
+        && ddl.replayable()
+        && (ddl.like() == null || following(ddl.like()) != null);
+  }
+
+  private List<Step> create() {
+    TableId source = ours.get(0);
     TableId target = context.targetOf(source);
-    if (after.obstacle(source) != null
-        || context.awaitsNewShape()
-        || !ddl.replayable()
-        || (ddl.like() != null && following(ddl.like()) == null)) {
-      return copy;
+    Step claim = new Step.Claim(source, "It is being created.", true);
+    Step replay = replay(failure -> true, copyInstead());
+    if (begun || context.schema().definition(target) == null) {
+      return List.of(claim, replay);
+    } else if (!ddl.ifNotExists() && isLeftover(tables.at(target))) {
+      return List.of(claim, new Step.Commit(), new Step.Drop(source, target, null, false), replay);
     }
-    List<Step> steps = new ArrayList<>();
-    steps.add(new Step.Claim(source, "It is being created.", true));
-    if (!context.hasBegun(message) && context.schema().definition(target) != null) {
-      if (ddl.ifNotExists() || !isLeftover(tables.at(target))) {
-        return copy;
-      }
-      steps.add(new Step.Commit());
-      steps.add(new Step.Drop(source, target, null, false));
-    }
-    List<Step> readBack = List.of(new ReadBack(message, ddl, after, here));
-    steps.add(new Replay(message, ddl, failure -> true, readBack, copy, copy));
-    return steps;
+    return copyInstead();
+  }
+
+  private Step replay(Predicate<DdlFailed> tolerated, List<Step> ifFailed) {
+    List<Step> ifRan = List.of(new ReadBack(ddl, parsed, after, here));
+    return new Replay(message, ddl, tolerated, ifRan, ifFailed, copyInstead());
   }
 
   /**
@@ -198,8 +224,7 @@ final class DdlPlanner {
   }
 
   /** Whether an ALTER, RENAME or TRUNCATE would have the same result as on the source. */
-  private boolean canReplay(Message.Ddl message, TableDdl ddl, Renames renames) {
-    boolean begun = context.hasBegun(message);
+  private boolean canAlter() {
     for (TableId source : ddl.tables()) {
       TableId target = context.targetOf(source);
       TargetTable table = following(source);
@@ -208,27 +233,23 @@ final class DdlPlanner {
           return false;
         }
       } else if (table == null
-          || losesOwnColumns(table, renames)
+          || losesOwnColumns(table)
           || (ddl.exchangedWith() != null && !table.progress().presumedEqual())) {
         return false;
       }
     }
-    TargetTable first = context.tablesOf(renames.existingAmong(ddl.tables())).get(0);
-    return Statements.replayableOn(message.statement(), requireNonNull(first.definition()))
-        && (begun || !numbersRows(message, first));
+    return parsed.ddl().replayable()
+        && (begun || parsed.numbered().stream().noneMatch(this::numbersRows));
   }
 
   /**
-   * Whether the statement may give rows new AUTO_INCREMENT values, which depend on the order in
-   * which each server holds them.
+   * Whether the statement may give rows new AUTO_INCREMENT values in this column, which depend on
+   * the order in which each server holds them.
    */
-  private boolean numbersRows(Message.Ddl message, TargetTable table) {
-    return Statements.newlyNumbered(message.statement(), requireNonNull(table.definition()))
-        .stream()
-        .anyMatch(
-            column ->
-                !table.progress().presumedEqual()
-                    || context.schema().hasNullOrZero(table.target(), column));
+  private boolean numbersRows(String column) {
+    TargetTable table = requireNonNull(tables.of(ours.get(0)));
+    return !table.progress().presumedEqual()
+        || context.schema().hasNullOrZero(table.target(), column);
   }
 
   /**
@@ -236,15 +257,15 @@ final class DdlPlanner {
    * Replayed, it would drop their values with the old table, so the table is altered in place
    * instead.
    */
-  private static boolean losesOwnColumns(TargetTable table, Renames renames) {
+  private boolean losesOwnColumns(TargetTable table) {
     return !table.departures().ownColumns().isEmpty() && renames.putsAway(table.source());
   }
 
-  private List<Step> alter(Message.Ddl message, TableDdl ddl, Renames renames, List<Step> copy) {
+  private List<Step> alter() {
     List<TargetTable> before = context.tablesOf(renames.existingAmong(ddl.tables()));
     List<Step> steps = new ArrayList<>();
     for (TargetTable old : before) {
-      if (!context.hasBegun(message) && renames.putsAway(old.source())) {
+      if (!begun && renames.putsAway(old.source())) {
         before.stream()
             .filter(next -> renames.finalName(next.source()).equals(old.source()))
             .forEach(next -> steps.add(new Step.HandOverIndexes(old, next)));
@@ -253,19 +274,14 @@ final class DdlPlanner {
     TargetTable first = before.get(0);
     boolean onlyIndexes =
         ddl.kind() == TableDdl.Kind.ALTER
-            && Statements.changesOnlyIndexes(
-                message.statement(), requireNonNull(first.definition()));
+            && parsed.changesOnlyIndexes(requireNonNull(first.definition()));
     boolean mayFail =
         before.stream().anyMatch(table -> !table.progress().presumedEqual())
-            || tables.all().stream().anyMatch(table -> mayBeInTheWay(table, message, ddl));
+            || tables.all().stream().anyMatch(this::mayBeInTheWay);
     steps.add(
-        new Replay(
-            message,
-            ddl,
+        replay(
             failure -> mayFail || isSinksFault(failure, first, onlyIndexes),
-            List.of(new ReadBack(message, ddl, after, here)),
-            onlyIndexes ? List.of(new Step.Unconfirm(first, true)) : copy,
-            copy));
+            onlyIndexes ? List.of(new Step.Unconfirm(first, true)) : copyInstead()));
     return steps;
   }
 
@@ -274,13 +290,13 @@ final class DdlPlanner {
    * statement fail on the target. A table can be set aside for months, so that one counts only
    * where a foreign key may be involved.
    */
-  private boolean mayBeInTheWay(TargetTable table, Message.Ddl message, TableDdl ddl) {
+  private boolean mayBeInTheWay(TargetTable table) {
     if (!table.waiting() || !table.progress().isSetAside()) {
       return table.waiting();
     }
     return table.definition() != null
-        && (table.refersTo(targetsOf(ddl))
-            || addsForeignKey(message, ddl)
+        && (table.refersTo(targets())
+            || !parsed.parents().isEmpty()
             || context.tablesOf(ddl.tables()).stream()
                 .anyMatch(own -> own.refersTo(Set.of(table.target()))));
   }
@@ -301,7 +317,7 @@ final class DdlPlanner {
         && tables.replicatedNames().containsAll(context.schema().children(table.target()));
   }
 
-  private Set<TableId> targetsOf(TableDdl ddl) {
+  private Set<TableId> targets() {
     return ddl.tables().stream().map(context::targetOf).collect(Collectors.toSet());
   }
 

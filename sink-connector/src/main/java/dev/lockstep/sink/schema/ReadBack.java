@@ -2,13 +2,12 @@ package dev.lockstep.sink.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl;
-import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.TableShape;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -25,9 +24,10 @@ import java.util.stream.Stream;
  * Stores the tables as a replayed statement has left them on the target. Their definitions stay
  * unconfirmed until the schema record that follows the statement.
  *
+ * @param ddl the statement without the views that it renames
  * @param after the sink's selection after the statement
  */
-record ReadBack(Message.Ddl message, TableDdl ddl, Selection after, Position here) implements Step {
+record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) implements Step {
   @Override
   public void run(StepRunner runner) {
     if (ddl.kind() == TableDdl.Kind.CREATE) {
@@ -56,8 +56,7 @@ record ReadBack(Message.Ddl message, TableDdl ddl, Selection after, Position her
     Renames renames = new Renames(ddl.renames());
     List<TargetTable> before = runner.context.tablesOf(renames.existingAmong(ddl.tables()));
     boolean whole = before.stream().allMatch(table -> table.progress().presumedEqual());
-    boolean reordered =
-        Statements.mayReorderKey(message.statement(), requireNonNull(before.get(0).definition()));
+    boolean reordered = parsed.mayReorderKey(requireNonNull(before.get(0).definition()));
     Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
     runner.tables.rename(renames.newNames(before), runner.context.selection().rename());
     for (TargetTable table :
@@ -114,7 +113,7 @@ record ReadBack(Message.Ddl message, TableDdl ddl, Selection after, Position her
   /** Whether the sink sees the changes of the parent that has this name on the target. */
   private boolean isFollowed(SchemaContext context, TableId parent, TableFilter scope) {
     // The statement may name a parent out of scope whose name on the target is another table's.
-    for (TableId named : Statements.parents(message.statement(), ddl.tables().get(0))) {
+    for (TableId named : parsed.parentIds()) {
       if (context.targetOf(named).equals(parent)
           && !context.takes(named)
           && context.tables().unwritten(named) == null) {

@@ -35,6 +35,7 @@ final class RecordPlanner {
   private final TableFilter filter;
   private final Origin.SchemaRecord origin;
   private final Message.Schemas schemas;
+  private final TargetNames names;
 
   /** The sink's selection after the record. */
   private final Selection seen;
@@ -50,6 +51,7 @@ final class RecordPlanner {
     this.filter = context.selection().filter();
     this.origin = origin;
     this.schemas = origin.schemas();
+    this.names = new TargetNames(context, origin.sourceUuid(), schemas.scope());
     this.seen = Selections.after(context.state().selected(), schemas, id -> tables.of(id) == null);
   }
 
@@ -126,7 +128,7 @@ final class RecordPlanner {
   }
 
   private void requireNames(Set<TableId> listed) {
-    TargetNames names = new TargetNames(context, origin.sourceUuid(), schemas.scope());
+
     for (TableId source : listed) {
       names.requireFree(source);
       // A complete record also lists the table that now has this target name, unless it is gone.
@@ -148,8 +150,7 @@ final class RecordPlanner {
         continue;
       }
       try {
-        WantedDefinition wanted =
-            WantedDefinition.of(table, selection, context.selection().rename());
+        WantedDefinition wanted = WantedDefinition.of(table, selection, names);
         String orphaned = Cascades.parentOutOfScope(wanted.projected(), followed);
         if (orphaned == null) {
           all.add(wanted);
@@ -167,13 +168,13 @@ final class RecordPlanner {
   }
 
   /**
-   * Whether a shape that does not suit the table is taken for a typing error. That is so only if
-   * the config has just changed this table's shape, and the table was not set aside already.
+   * Whether a shape that does not suit the table is taken for a typing error. That is so only if a
+   * new pattern or filter has changed this table's shape, and the table was not set aside already.
    */
   private boolean isMistake(TableDefinition table, Selection selection) {
     TargetTable held = tables.of(table.id());
     TableShape shape = selection.shape().of(table.id(), table.columnNames());
-    return context.hasNewShape()
+    return seen.withholdsAnew(table.id(), table.columnNames())
         && selection.obstacle(table.id()) == null
         && (held == null || !(held.progress().isSetAside() || held.shape().equals(shape)));
   }
@@ -204,8 +205,8 @@ final class RecordPlanner {
 
   /** Whether the sink sees the changes of a source table, and so can run its cascades. */
   private Predicate<TableId> followedParents(List<TableDefinition> unwritten) {
-    Set<TableId> names = unwritten.stream().map(TableDefinition::id).collect(Collectors.toSet());
-    return parent -> filter.matches(parent) || names.contains(parent) || staysUnwritten(parent);
+    Set<TableId> ids = unwritten.stream().map(TableDefinition::id).collect(Collectors.toSet());
+    return parent -> filter.matches(parent) || ids.contains(parent) || staysUnwritten(parent);
   }
 
   private static void requireFollowable(TableDefinition parent, Predicate<TableId> followed) {

@@ -24,7 +24,8 @@ record SchemaContext(
     SinkState state,
     SinkConfig config,
     TableSelection selection,
-    String targetUuid) {
+    String targetUuid,
+    ShapedDdl shapedDdl) {
   TargetSchema schema() {
     return destination.schema();
   }

@@ -50,7 +50,9 @@ public final class SchemaPipeline {
       InstantSource clock) {
     TargetSchema schema = destination.schema();
     TableSelection selection = config.selection().on(schema.nameCase());
-    this.context = new SchemaContext(destination, state, config, selection, schema.serverUuid());
+    this.context =
+        new SchemaContext(
+            destination, state, config, selection, schema.serverUuid(), new ShapedDdl(state));
     this.state = state;
     this.tables = state.tables();
     this.committer = committer;
@@ -100,7 +102,7 @@ public final class SchemaPipeline {
     Statement statement = Statements.classify(message.statement());
     Selection after =
         context.followsSchema() ? state.selected().after(message.statement()) : state.selected();
-    DdlPlanner planner = new DdlPlanner(context, after, here, sourceUuid);
+
     if (statement instanceof Statement.DropDatabase drop) {
       List<TableId> sources =
           tables.all().stream()
@@ -109,7 +111,7 @@ public final class SchemaPipeline {
               .filter(source -> source.database().equals(drop.database()))
               .toList();
       inspector.beforeStatement(message, sources, List.of());
-      run(planner.planDrop(message, sources));
+      run(DdlPlanner.planDrop(context, message, sources));
     } else if (statement instanceof TableDdl ddl) {
       // Cascades are checked before and after, since the statement may drop or add a foreign key.
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
@@ -117,7 +119,7 @@ public final class SchemaPipeline {
           message,
           DdlPlanner.tablesAndModel(ddl),
           ddl.kind() == TableDdl.Kind.DROP ? List.of() : ddl.tables());
-      run(planner.plan(message, ddl));
+      run(DdlPlanner.plan(context, message, ddl, after, here, sourceUuid));
       shapes.afterStatement(message, ddl, after);
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());
     } else {

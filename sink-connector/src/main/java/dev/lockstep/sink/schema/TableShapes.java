@@ -82,7 +82,7 @@ record TableShapes(SchemaContext context) {
     TableId name = new Renames(ddl.renames()).finalName(ddl.tables().get(0));
     TargetTable altered = context.tables().of(name);
     if (altered != null) {
-      new ShapedDdl(context.state()).afterAlter(message, altered);
+      context.shapedDdl().afterAlter(message, altered);
     }
     if (!after.isWhole()) {
       context.tablesOf(ddl.tables()).forEach(table -> holdBackIfChanged(after, table));

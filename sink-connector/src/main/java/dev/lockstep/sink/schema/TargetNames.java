@@ -1,9 +1,13 @@
 package dev.lockstep.sink.schema;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.schema.ConstraintNames;
+import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.HashMap;
 import java.util.Map;
@@ -11,8 +15,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses the names on the target that one record or statement would give to two tables, or that
- * the sink must not write to.
+ * Gives the tables of one record or statement their names on the target. It refuses a name that two
+ * tables would get, or that the sink must not write to.
  */
 final class TargetNames {
   private final SchemaContext context;
@@ -22,11 +26,26 @@ final class TargetNames {
   /** The source tables that were checked so far, by their names on the target. */
   private final Map<TableId, TableId> sources = new HashMap<>();
 
+  private final Map<String, ConstraintNames> constraintsByDatabase = new HashMap<>();
+
   /** {@code captured} is what the source captures; null if that is not known. */
   TargetNames(SchemaContext context, String sourceUuid, @Nullable TableFilter captured) {
     this.context = context;
     this.sourceUuid = sourceUuid;
     this.captured = captured;
+  }
+
+  /** The definition under the target's names, those of its parents and constraints included. */
+  TableDefinition renamed(TableDefinition source) {
+    DatabaseRename rename = context.selection().rename();
+    TableDefinition renamed = Definitions.renamed(source, rename);
+    String database = renamed.id().database();
+    if (!rename.movesTablesInto(database)) {
+      return renamed;
+    }
+    return constraintsByDatabase
+        .computeIfAbsent(database, name -> new ConstraintNames(context.schema().constraints(name)))
+        .fit(renamed);
   }
 
   /**

@@ -4,12 +4,10 @@ import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
-import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.Mapping;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,7 +32,7 @@ record WantedDefinition(
 
   /** Throws {@link TableRefusal} if the table is in doubt, or the shape does not suit it. */
   static WantedDefinition of(
-      Message.Schemas.Table described, Selection selection, DatabaseRename rename) {
+      Message.Schemas.Table described, Selection selection, TargetNames names) {
     TableDefinition stream = described.definition();
     TableShape shape = selection.shape().of(stream.id(), stream.columnNames());
     if (shape.filter() != null) {
@@ -52,7 +50,7 @@ record WantedDefinition(
     return new WantedDefinition(
         described,
         projected,
-        Definitions.renamed(projected, rename),
+        names.renamed(projected),
         mapping.withCaveat(caveat.isEmpty() ? null : caveat));
   }
 

@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AlignmentTest {
   @ParameterizedTest
@@ -75,6 +76,15 @@ class AlignmentTest {
 
     assertThat(SchemaDiff.between(wanted, actual).orElseThrow().clauses())
         .isEqualTo("ADD KEY `a` (`a`)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"`c`(5)", "`c` DESC", "((`c` + 1))"})
+  void dropsTheOwnersIndexTogetherWithItsColumn(String part) {
+    TableDefinition actual = table("`c` text, KEY `mine` (" + part + ")", "");
+
+    assertThat(SchemaDiff.between(table("KEY `a` (`a`)", ""), actual).orElseThrow().clauses())
+        .contains("DROP COLUMN `c`", "DROP KEY `mine`");
   }
 
   private static SchemaDiff diff(String wanted, String actual) {

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.memory;
 
 import dev.lockstep.common.ddl.Statement.TableDdl;
+import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
@@ -75,6 +76,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   @Override
   public void alter(TableDefinition table, List<String> clauses) {
     throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public List<ConstraintNames.Held> constraints(String database) {
+    return List.of();
   }
 
   @Override
