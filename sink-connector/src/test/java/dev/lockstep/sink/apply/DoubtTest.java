@@ -73,7 +73,7 @@ class DoubtTest {
         .settle();
 
     assertThat(scenario.rows("a")).containsExactly(row(1));
-    assertThat(scenario.server.displaced).containsExactly(row(2));
+    assertThat(scenario.server.displaced()).containsExactly(row(2));
   }
 
   @Test
@@ -93,7 +93,7 @@ class DoubtTest {
     Scenario scenario = adopting().emit(new Message.Recopy(List.of(Tables.id("a")), null));
 
     assertThat(scenario.chunk("a", KeyRange.ALL).settle().rows("a")).isEmpty();
-    assertThat(scenario.server.displaced).containsExactly(row(9));
+    assertThat(scenario.server.displaced()).containsExactly(row(9));
   }
 
   @Test
@@ -108,7 +108,7 @@ class DoubtTest {
   private static Scenario adopting() {
     Scenario scenario = new Scenario().set("existing.tables", "adopt");
     scenario.server.create(Tables.table("a"));
-    scenario.server.rows(Tables.id("a")).put(9L, row(9));
+    scenario.server.insert(Tables.id("a"), row(9));
     return scenario
         .settle()
         .schemas(Tables.table("a"), Tables.table("b"))

@@ -116,13 +116,14 @@ class NewStreamTest {
   }
 
   private Collection<Row> rowsAfterRunning(Map<String, String> settings) {
-    MemoryTask task = new MemoryTask(server, new MemoryTopic(records), settings, null, () -> now);
+    MemoryTask task =
+        new MemoryTask(server, new MemoryTopic(records, offset -> 0), settings, null, () -> now);
     for (int step = 0; step < 5; step++) {
       now = now.plusSeconds(1);
       task.step(Integer.MAX_VALUE, this::withTimestamp);
       IntStream.range(0, 3).forEach(task::runJob);
     }
-    return server.rows(LAYOUT.table()).values();
+    return server.rows(LAYOUT.table());
   }
 
   private Inbox.Item withTimestamp(Inbox.Item item) {

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.memory;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.Force;
 import dev.lockstep.common.stream.Message;
@@ -49,7 +47,11 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
 
   private final MemoryServer server;
   private final long epoch;
-  private final List<Runnable> uncommitted = new ArrayList<>();
+  private final List<Map<String, Object>> unlogged = new ArrayList<>();
+
+  /** Null unless there are uncommitted rows. */
+  private MemoryTables transaction;
+
   private final MemorySchema schema;
   private final List<Deque<FutureTask<?>>> jobs =
       List.of(new ArrayDeque<>(), new ArrayDeque<>(), new ArrayDeque<>());
@@ -57,8 +59,9 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
   MemoryDestination(MemoryServer server, long epoch) {
     this.server = server;
     this.epoch = epoch;
-    this.schema = new MemorySchema(server, () -> !uncommitted.isEmpty());
-    requireCurrent(server.checkpointOffset);
+    this.schema = new MemorySchema(server, () -> transaction != null, this::requireNotFenced);
+    requireNotFenced();
+    server.open = null;
   }
 
   /** Lets one of the other connections finish its next job, if it has one. */
@@ -71,40 +74,25 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
 
   @Override
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
-    WriteReport report = new WriteReport();
-    for (RowChange change : changes) {
-      if (change.after() != null && change.after().get(1) == null) {
-        report.reject(change, "Column 'v' cannot be null");
-      } else {
-        uncommitted.add(() -> write(change));
-      }
-    }
-    return report;
+    MemoryWriter writer = writer();
+    changes.forEach(change -> writer.write(change, tables));
+    return writer.report;
   }
 
   @Override
   public WriteReport replace(CopiedChunk chunk) throws CannotSave {
-    if (chunk.reconciles()) {
-      List<Row> held =
-          new ArrayList<>(
-              Tables.select(
-                  server.rows(chunk.table().target()),
-                  requireNonNull(chunk.covered()),
-                  chunk.chunk().changedKeys(),
-                  chunk.chunk().buckets()));
-      chunk.rows().forEach(change -> held.remove(change.after()));
-      held.removeAll(chunk.hidden());
-      save(held);
-    }
-    uncommitted.add(() -> write(chunk));
-    return new WriteReport();
+    MemoryWriter writer = writer();
+    writer.replace(chunk);
+    return writer.report;
   }
 
-  private void save(List<Row> rows) throws CannotSave {
-    if (rows.size() > room()) {
-      throw new CannotSave("They do not fit in displaced.max.bytes.");
+  private MemoryWriter writer() {
+    requireNotFenced();
+    if (transaction == null) {
+      transaction = server.committed().copy();
+      server.open = transaction;
     }
-    uncommitted.add(() -> server.displaced.addAll(rows));
+    return new MemoryWriter(transaction, server.maxDisplaced, unlogged);
   }
 
   @Override
@@ -114,16 +102,21 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
 
   @Override
   public void saveAll(TableId target) throws CannotSave {
-    save(List.copyOf(server.rows.getOrDefault(target, Map.of()).values()));
+    MemoryTable table = server.committed().find(target);
+    if (table != null && !table.rows.isEmpty()) {
+      writer().save(target, table.rows());
+    }
   }
 
-  /** These saved rows have no column names, so only a real server shows what is withheld. */
   @Override
-  public void withhold(TargetTable table, Predicate<String> alsoWithheld) {}
+  public void withhold(TargetTable table, Predicate<String> alsoWithheld) {
+    requireNotFenced();
+    server.change(tables -> new MemoryWriter(tables, 0, List.of()).withhold(table, alsoWithheld));
+  }
 
   @Override
   public long room() {
-    return server.maxDisplaced - server.displaced.size();
+    return server.maxDisplaced - server.committed().displaced.size();
   }
 
   @Override
@@ -132,24 +125,34 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
     server.perform(
         "commit",
         () -> {
-          uncommitted.forEach(Runnable::run);
-          uncommitted.clear();
+          if (transaction != null) {
+            server.commit(transaction);
+            server.binlog.addAll(unlogged);
+            rollback();
+          }
           server.checkpoint = Json.write(state.current());
           server.checkpointOffset = state.current().offset();
           server.force = state.force();
           server.skipTo = state.skipTo();
           TargetTables.Unsaved unsaved = state.tables().unsaved();
           unsaved.removed().forEach(server.tableDetails::remove);
-          unsaved
-              .changed()
-              .forEach(
-                  table -> server.tableDetails.put(table.target(), Json.write(table.stored())));
+          unsaved.removed().forEach(server.tableStatus::remove);
+          for (TargetTable table : unsaved.changed()) {
+            server.tableDetails.put(table.target(), Json.write(table.stored()));
+            server.tableStatus.put(
+                table.target(),
+                new MemoryServer.Status(table.source(), table.state(), table.reason()));
+          }
         });
   }
 
   @Override
   public void rollback() {
-    uncommitted.clear();
+    if (server.epoch == epoch) {
+      server.open = null;
+    }
+    transaction = null;
+    unlogged.clear();
   }
 
   @Override
@@ -168,21 +171,19 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
         connection,
         () -> {
           requireCurrent(checkpointOffset);
-          server.perform("copy", () -> write(chunk));
+          server.perform("copy", () -> server.change(tables -> overwrite(tables, chunk)));
           return true;
         });
   }
 
   @Override
   public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
-    Message.Chunk chunk = checksum.chunk();
     BucketSums wanted = checksum.sums();
+    Predicate<Long> covered = Tables.covers(checksum.chunk().keys(), checksum.chunk());
     List<Row> snapshot =
-        Tables.select(
-            server.rows.getOrDefault(table.target(), Map.of()),
-            chunk.keys(),
-            chunk.changedKeys(),
-            chunk.buckets());
+        server.committed().get(table.target()).rows(table.layout().names()).stream()
+            .filter(row -> covered.test(Tables.keyOf(row)))
+            .toList();
     return submit(
         DIGESTS,
         () ->
@@ -230,6 +231,7 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
         "wipe",
         () -> {
           server.tableDetails.clear();
+          server.tableStatus.clear();
           server.checkpoint = Json.write(Checkpoint.NONE);
           server.checkpointOffset = -1;
           server.force = Force.ACTING;
@@ -249,24 +251,16 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
     }
   }
 
-  private void write(RowChange change) {
-    Map<Long, Row> rows = server.rows(change.table().target());
-    if (change.before() != null) {
-      rows.remove(Tables.keyOf(change.before()));
-    }
-    if (change.after() != null) {
-      rows.put(Tables.keyOf(change.after()), change.after());
-    }
+  private void requireNotFenced() {
+    requireCurrent(server.checkpointOffset);
   }
 
-  private void write(CopiedChunk copied) {
-    Map<Long, Row> rows = server.rows(copied.table().target());
-    if (copied.first()) {
-      Tables.select(
-              rows, copied.chunk().keys(), copied.chunk().changedKeys(), copied.chunk().buckets())
-          .forEach(row -> rows.remove(Tables.keyOf(row)));
+  private void overwrite(MemoryTables tables, CopiedChunk chunk) {
+    try {
+      new MemoryWriter(tables, server.maxDisplaced, server.binlog).replace(chunk);
+    } catch (CannotSave e) {
+      throw new AssertionError("A copy connection was given rows to save", e);
     }
-    copied.rows().forEach(this::write);
   }
 
   private <T> Future<T> submit(int connection, Callable<T> work) {

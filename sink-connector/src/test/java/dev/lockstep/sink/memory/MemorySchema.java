@@ -1,5 +1,7 @@
 package dev.lockstep.sink.memory;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
@@ -7,8 +9,6 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.ColumnDefinition;
-import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.math.BigInteger;
@@ -17,13 +17,16 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
-/** DDL on a {@link MemoryServer}. It takes every ALTER to add a column named {@code extra}. */
+/** DDL on a {@link MemoryServer}. */
 final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   private final MemoryServer server;
   private final BooleanSupplier hasUncommittedRows;
+  private final Runnable requireNotFenced;
 
-  MemorySchema(MemoryServer server, BooleanSupplier hasUncommittedRows) {
+  MemorySchema(MemoryServer server, BooleanSupplier hasUncommittedRows, Runnable requireNotFenced) {
+    this.requireNotFenced = requireNotFenced;
     this.server = server;
     this.hasUncommittedRows = hasUncommittedRows;
   }
@@ -65,17 +68,21 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public boolean hasNullOrZero(TableId table, String column) {
-    throw new UnsupportedOperationException();
+    return server.committed().get(table).rows().stream()
+        .anyMatch(row -> row.get(column) == null || row.get(column).equals(0L));
   }
 
   @Override
   public List<TableId> children(TableId table) {
-    return List.of();
+    return server.committed().children(table).stream().map(child -> child.id).toList();
   }
 
   @Override
-  public void alter(TableDefinition table, List<String> clauses) {
-    throw new UnsupportedOperationException();
+  public void alter(TableDefinition table, List<String> clauses) throws DdlFailed {
+    String sql = "ALTER TABLE " + table.id() + " " + String.join(", ", clauses);
+    run(
+        "alter " + table.id().name(),
+        tables -> new MemorySql(tables, sql, table.id().database()).run());
   }
 
   @Override
@@ -95,8 +102,10 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   public void requireKeyring(TableId table) {}
 
   @Override
-  public void create(TableDefinition table, BigInteger autoIncrement) {
-    run("create " + table.id().name(), () -> server.create(table));
+  public void create(TableDefinition table, BigInteger autoIncrement) throws DdlFailed {
+    run(
+        "create " + table.id().name(),
+        tables -> new MemorySql(tables, table.create(), table.id().database()).run());
   }
 
   @Override
@@ -104,12 +113,11 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public void dropIfExists(TableId table) {
-    run(
-        "drop " + table.name(),
-        () -> {
-          server.definitions.remove(table);
-          server.rows.remove(table);
-        });
+    try {
+      run("drop " + table.name(), tables -> tables.byName.remove(table));
+    } catch (DdlFailed e) {
+      throw new AssertionError(e);
+    }
   }
 
   @Override
@@ -119,7 +127,7 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public boolean setAutoIncrement(TableDefinition table, BigInteger next) {
-    throw new UnsupportedOperationException();
+    return true;
   }
 
   @Override
@@ -139,7 +147,9 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public String fingerprint(TableDdl ddl, DatabaseRename rename) {
-    return server.renames + " " + ddl.tables().stream().map(server::definition).toList();
+    return server.renames
+        + " "
+        + ddl.tables().stream().map(rename::apply).map(server::definition).toList().hashCode();
   }
 
   @Override
@@ -149,20 +159,12 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
 
   @Override
   public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed {
-    TableId table = ddl.tables().get(0);
-    if (ddl.kind() == TableDdl.Kind.ALTER && columnsOf(table).contains("extra")) {
-      throw new DdlFailed(DdlFailed.Obstacle.OTHER, "Duplicate column name");
-    }
+    String sql = new String(message.statement().text(), UTF_8);
     run(
         "replay " + ddl.kind(),
-        () -> {
-          switch (ddl.kind()) {
-            case CREATE -> server.create(Tables.table(table.name()));
-            case ALTER -> addColumn(table);
-            case TRUNCATE -> server.rows(table).clear();
-            case RENAME -> ddl.renames().forEach(this::rename);
-            case DROP -> throw new IllegalArgumentException("A DROP is never replayed");
-          }
+        tables -> {
+          new MemorySql(tables, sql, message.statement().database(), rename::apply).run();
+          server.renames += ddl.kind() == TableDdl.Kind.RENAME ? 1 : 0;
         });
     return true;
   }
@@ -170,26 +172,15 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   @Override
   public void close() {}
 
-  private void addColumn(TableId table) {
-    server.definitions.put(table, Tables.table(table, List.of("id", "v", "extra")));
-    server.rows(table).replaceAll((key, row) -> new Row(key, row.get(1), 0L));
-  }
-
-  private void rename(TableDdl.Rename step) {
-    server.definitions.put(step.to(), Tables.table(step.to(), columnsOf(step.from())));
-    server.definitions.remove(step.from());
-    server.rows.put(step.to(), server.rows.remove(step.from()));
-    server.renames++;
-  }
-
-  private List<String> columnsOf(TableId table) {
-    return server.definition(table).columns().stream().map(ColumnDefinition::name).toList();
-  }
-
-  private void run(String event, Runnable effect) {
+  private void run(String event, Consumer<MemoryTables> effect) throws DdlFailed {
     if (hasUncommittedRows.getAsBoolean()) {
       throw new AssertionError("DDL commits rows without their checkpoint");
     }
-    server.perform(event, effect);
+    requireNotFenced.run();
+    try {
+      server.perform(event, () -> server.change(effect));
+    } catch (SqlError e) {
+      throw e.asDdlFailed();
+    }
   }
 }

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -97,6 +98,18 @@ public final class MemoryTask {
     }
   }
 
+  /** The same message, taken to have this size. */
+  public static Inbox.Item resized(Inbox.Item item, long bytes) {
+    return new Inbox.Item(
+        item.offset(),
+        item.last(),
+        item.envelope(),
+        item.defect(),
+        bytes,
+        item.origin(),
+        item.writtenAt());
+  }
+
   /** Lets a copy connection or a digest get on beside the apply loop. */
   public void runJob(int choice) {
     if (attempt != null) {
@@ -118,7 +131,17 @@ public final class MemoryTask {
     List<SinkRecord> polled = new ArrayList<>();
     for (; position < topic.records.size() && polled.size() + taken.size() < records; position++) {
       Struct value = topic.records.get(position);
-      polled.add(new SinkRecord("stream", 0, null, null, value.schema(), value, position));
+      polled.add(
+          new SinkRecord(
+              "stream",
+              0,
+              null,
+              null,
+              value.schema(),
+              value,
+              position,
+              topic.writtenAt.applyAsLong(position),
+              TimestampType.CREATE_TIME));
     }
     feeder.offer(polled);
     taken.addAll(inbox.drain());

@@ -5,6 +5,7 @@ import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.sink.apply.StreamTopic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntToLongFunction;
 import org.apache.kafka.connect.data.Struct;
 
 /** One sink's sight of a topic, and the requests that it has sent. */
@@ -13,7 +14,11 @@ public final class MemoryTopic implements StreamTopic {
   final List<Struct> records;
   private long start;
 
-  public MemoryTopic(List<Struct> records) {
+  /** Gives the Kafka timestamp of the record at an offset. */
+  final IntToLongFunction writtenAt;
+
+  public MemoryTopic(List<Struct> records, IntToLongFunction writtenAt) {
+    this.writtenAt = writtenAt;
     this.records = records;
   }
 

@@ -10,7 +10,6 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.RecordEncoder;
-import dev.lockstep.sink.inbox.Inbox;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +30,7 @@ public final class Scenario {
 
   public final MemoryServer server = new MemoryServer();
   private final List<Struct> records = new ArrayList<>();
-  public final MemoryTopic topic = new MemoryTopic(records);
+  public final MemoryTopic topic = new MemoryTopic(records, offset -> 0);
   private final RecordEncoder encoder = new RecordEncoder("stream", "run");
   private final Map<String, String> settings = new HashMap<>();
   private ErrantRecordReporter deadLetters;
@@ -180,17 +179,7 @@ public final class Scenario {
       task = new MemoryTask(server, topic, settings, deadLetters, () -> now);
       task.step(0, item -> item);
     }
-    task.step(
-        Integer.MAX_VALUE,
-        item ->
-            new Inbox.Item(
-                item.offset(),
-                item.last(),
-                item.envelope(),
-                item.defect(),
-                bytesEach,
-                item.origin(),
-                0));
+    task.step(Integer.MAX_VALUE, item -> MemoryTask.resized(item, bytesEach));
     return this;
   }
 
@@ -210,7 +199,7 @@ public final class Scenario {
   }
 
   public Collection<Row> rows(String table) {
-    return server.rows(Tables.id(table)).values();
+    return server.rows(Tables.id(table));
   }
 
   public TargetTable stored(String table) {

@@ -1,24 +1,23 @@
 package dev.lockstep.sink.memory;
 
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.Digest;
-import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 
 /** Tables of BIGINT columns in the database {@code shop}, keyed by the first. */
 public final class Tables {
   public static final TableFilter SCOPE = new TableFilter(List.of("shop"), List.of(), List.of());
+
+  static final List<String> COLUMNS = List.of("id", "v");
 
   private Tables() {}
 
@@ -28,48 +27,42 @@ public final class Tables {
 
   /** With the columns {@code id} and {@code v}. */
   public static TableDefinition table(String name) {
-    return table(id(name), List.of("id", "v"));
+    return table(id(name), COLUMNS);
   }
 
   public static TableDefinition table(TableId id, List<String> columns) {
-    String clauses =
-        columns.stream()
-            .map(name -> "`" + name + "` bigint NOT NULL,\n  ")
-            .collect(Collectors.joining());
-    return new TableDefinition(
-        id,
-        "CREATE TABLE `%s` (\n  %sPRIMARY KEY (`id`)\n) ENGINE=InnoDB"
-            .formatted(id.name(), clauses),
-        "InnoDB",
-        columns.stream()
-            .map(name -> new ColumnDefinition(name, "bigint", null, false, false, false, false))
-            .toList(),
-        List.of(new KeyPart("id", 0, false)),
-        false,
-        List.of());
+    String clauses = String.join(" BIGINT NOT NULL, ", columns) + " BIGINT NOT NULL";
+    MemoryTables tables = new MemoryTables();
+    new MemorySql(
+            tables, "CREATE TABLE %s (%s, PRIMARY KEY (id))".formatted(id, clauses), id.database())
+        .run();
+    return tables.get(id).definition();
   }
 
   public static long keyOf(Row row) {
     return (Long) row.get(0);
   }
 
-  /** The rows in the range, but for those with one of these keys. */
-  public static List<Row> select(
-      Map<Long, Row> rows, KeyRange range, Collection<Row> changedKeys, Buckets buckets) {
-    return rows.values().stream()
-        .filter(
-            row ->
-                buckets == null || buckets.chosen().contains((int) (keyOf(row) % buckets.count())))
-        .filter(row -> range.after() == null || keyOf(row) > keyOf(range.after()))
-        .filter(row -> range.upTo() == null || keyOf(row) <= keyOf(range.upTo()))
-        .filter(row -> !changedKeys.contains(new Row(keyOf(row))))
-        .toList();
+  /** Whether an id lies in the range and in the chunk's buckets, and is no changed key. */
+  public static Predicate<Long> covers(KeyRange range, Message.Chunk chunk) {
+    return covers(range, chunk.buckets()).and(id -> !chunk.changedKeys().contains(new Row(id)));
+  }
+
+  public static Predicate<Long> covers(KeyRange range, Buckets buckets) {
+    return id ->
+        (buckets == null || buckets.chosen().contains((int) (Math.abs(id) % buckets.count())))
+            && (range.after() == null || id > keyOf(range.after()))
+            && (range.upTo() == null || id <= keyOf(range.upTo()));
   }
 
   public static Digest digest(List<Row> rows) {
     Digest digest = Digest.EMPTY;
     for (Row row : rows) {
-      digest = digest.plus(new SplittableRandom(keyOf(row) << 32 ^ row.hashCode()).nextLong());
+      long hash = 0;
+      for (int i = 0; i < row.size(); i++) {
+        hash = new SplittableRandom(hash + String.valueOf(row.get(i)).hashCode()).nextLong();
+      }
+      digest = digest.plus(hash);
     }
     return digest;
   }
@@ -77,7 +70,7 @@ public final class Tables {
   /** A row's key stands for its CRC. */
   public static BucketSums sums(List<Row> rows, int count) {
     BucketSums sums = new BucketSums(count);
-    rows.forEach(row -> sums.add(keyOf(row), digest(List.of(row)).sum()));
+    rows.forEach(row -> sums.add(Math.abs(keyOf(row)), digest(List.of(row)).sum()));
     return sums;
   }
 }

@@ -54,7 +54,7 @@ class RecordStepsTest {
     assertThat(sink.ddlEvents()).containsExactly("drop a", "create a");
 
     sink.server.create(Tables.table("b"));
-    sink.server.rows(Tables.id("b")).put(1L, row(1));
+    sink.server.insert(Tables.id("b"), row(1));
     assertThatThrownBy(sink.schemas(Tables.table("a"), Tables.table("b"))::settle)
         .hasMessageContaining("counts only once");
   }
@@ -130,7 +130,7 @@ class RecordStepsTest {
 
   private void createWithARow() {
     sink.server.create(Tables.table("a"));
-    sink.server.rows(Tables.id("a")).put(1L, row(1));
+    sink.server.insert(Tables.id("a"), row(1));
   }
 
   @Test
@@ -138,7 +138,7 @@ class RecordStepsTest {
     TableDefinition[] many =
         IntStream.range(0, 60).mapToObj(i -> Tables.table("t" + i)).toArray(TableDefinition[]::new);
     Scenario wide = new Scenario().schemas(many).chunk("t59", KeyRange.ALL).settle();
-    wide.server.create(Tables.table(Tables.id("t59"), List.of("id", "v", "extra")));
+    wide.server.execute("shop", "ALTER TABLE t59 ADD extra BIGINT NOT NULL");
 
     wide.schemas(many).insert("t0", Scenario.row(1)).step();
     assertThat(wide.rows("t0")).containsExactly(Scenario.row(1));

@@ -79,7 +79,7 @@ class StatementStepsTest {
     sink.set("checksum.on.mismatch", "report").insert("a", row(1)).insert("b", row(2));
     sink.checksum("a", row(7)).settle().ddl("DROP TABLE a, b").settle();
     assertThat(sink.ddlEvents()).containsExactly("drop a", "drop b");
-    assertThat(sink.server.displaced).containsExactly(row(1));
+    assertThat(sink.server.displaced()).containsExactly(row(1));
   }
 
   @Test

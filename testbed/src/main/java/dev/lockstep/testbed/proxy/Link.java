@@ -75,7 +75,8 @@ final class Link {
         length = receive(from, buffer);
         CompletableFuture<Void> dropped = answerDropped;
         if (dropped == null && from.equals(client) && endsInCommit(buffer, length)) {
-          answerDropped = faults.commitTrap.getAndSet(null);
+          boolean passes = faults.commitsUntilTrap.getAndUpdate(left -> Math.max(0, left - 1)) > 0;
+          answerDropped = passes ? null : faults.commitTrap.getAndSet(null);
         } else if (dropped != null && from.equals(server)) {
           close();
           dropped.complete(null);

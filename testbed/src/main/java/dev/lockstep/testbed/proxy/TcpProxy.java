@@ -85,7 +85,13 @@ public final class TcpProxy implements AutoCloseable {
    * @return completes when the answer has been dropped
    */
   public CompletableFuture<Void> dropNextCommitAnswer() {
+    return dropCommitAnswer(0);
+  }
+
+  /** As {@link #dropNextCommitAnswer}, once so many other commits have passed. */
+  public CompletableFuture<Void> dropCommitAnswer(int skipped) {
     CompletableFuture<Void> dropped = new CompletableFuture<>();
+    faults.commitsUntilTrap.set(skipped);
     faults.commitTrap.set(dropped);
     return dropped;
   }

@@ -14,51 +14,21 @@ final class Migrations {
     this.history = history;
   }
 
-  void runOne() {
-    Table any = history.oneOf(shop.tables);
-    List<Table> unrelated = shop.tables.stream().filter(this::isUnrelated).toList();
-    Table free = history.oneOf(unrelated);
-    switch (history.below(15)) {
-      case 0 -> alter(any, "ADD extra%d INT DEFAULT 5".formatted(history.fresh()));
-      case 1 -> alter(any, "MODIFY note VARCHAR(%d)".formatted(history.fresh()));
-      case 2 -> rebuild(any, "ADD extra%d INT AFTER %s".formatted(history.fresh(), any.secret));
-      case 3 -> addOrDropSerial(any);
-      case 4 -> renameSecret(any, any.name);
-      case 5 -> rename(any);
-      case 6, 7 -> copy(any);
-      case 8 -> changeOnline(free);
-      case 9 -> replaceByHand(free);
-      case 10 -> exchangeNames(free, history.oneOf(unrelated));
-      case 11 -> truncate(free);
-      case 12 -> changeEngine(free);
-      case 13 -> addOrDropKey(free);
-      default -> {
-        if (unrelated.size() > 2) {
-          drop(free);
-        } else {
-          copy(any);
-        }
-      }
-    }
+  void addColumn() {
+    alter(any(), "ADD extra%d INT DEFAULT 5".formatted(history.fresh()));
   }
 
-  /** A table of another engine is set aside until it is InnoDB again. */
-  void changeEngine(Table table) {
-    table.innoDb = !table.innoDb;
-    rebuild(table, "ENGINE = " + (table.innoDb ? "InnoDB" : "MyISAM"));
+  void addColumnAfterSecret() {
+    Table table = any();
+    rebuild(table, "ADD extra%d INT AFTER %s".formatted(history.fresh(), table.secret));
   }
 
-  private boolean isUnrelated(Table table) {
-    return table.parent == null && shop.tables.stream().noneMatch(t -> table.equals(t.parent));
+  void widenColumn() {
+    alter(any(), "MODIFY note VARCHAR(%d)".formatted(history.fresh()));
   }
 
-  private void alter(Table table, String clause) {
-    shop.sql("ALTER TABLE " + table.name + " " + clause);
-  }
-
-  private void rebuild(Table table, String clause) {
-    table.rebuilds++;
-    alter(table, clause);
+  void addOrDropSerial() {
+    addOrDropSerial(any());
   }
 
   /** The binlog lacks the values that a new {@code AUTO_INCREMENT} column gets. */
@@ -76,12 +46,18 @@ final class Migrations {
     }
   }
 
-  private void addOrDropKey(Table table) {
+  void addOrDropKey() {
+    Table table = anyUnrelated();
     if (table.serial != null) {
       addOrDropSerial(table);
     }
     table.keyed = !table.keyed;
     rebuild(table, table.keyed ? "ADD PRIMARY KEY (id)" : "DROP PRIMARY KEY");
+  }
+
+  void renameSecret() {
+    Table table = any();
+    renameSecret(table, table.name);
   }
 
   private void renameSecret(Table table, String in) {
@@ -90,65 +66,72 @@ final class Migrations {
     shop.sql("ALTER TABLE %s RENAME COLUMN %s TO %s".formatted(in, old, table.secret));
   }
 
-  private void rename(Table table) {
+  void rename() {
+    Table table = any();
     String old = table.name;
     table.name = "renamed" + history.fresh();
     shop.sql("RENAME TABLE %s TO %s".formatted(old, table.name));
   }
 
-  private void copy(Table model) {
+  void copy() {
     if (shop.tables.size() == MOST_TABLES) {
-      rename(model);
       return;
     }
-    Table copy = new Table("copy" + history.fresh(), model.keyed, null);
+    Table model = any();
+    int home = history.fresh();
+    Table copy = new Table("copy" + home, home, model.keyed, null);
     copy.secret = model.secret;
-    copy.serial = model.serial;
     copy.rebuilds = model.rebuilds;
-    shop.tables.add(copy);
-    String rows = "SELECT * FROM %s WHERE id > 0".formatted(model.name);
-    if (history.oneIn(2) && model.serial == null) {
-      shop.sql(
-          "CREATE TABLE %s %sAS %s"
-              .formatted(copy.name, model.keyed ? "(PRIMARY KEY (id)) " : "", rows));
+    String columns = "id, home, tenant, note, %s, doc, parent, hits".formatted(model.secret);
+    String rows =
+        "SELECT %s FROM %s WHERE id > 0"
+            .formatted(columns.replace("home", home + " AS home"), model.name);
+    if (history.oneIn(2)) {
+      shop.sql(copy.firstDefinition(copy.name, true) + " AS " + rows);
     } else {
       copy.innoDb = model.innoDb;
+      copy.serial = model.serial;
       shop.sql(
           "CREATE TABLE %s LIKE %s".formatted(copy.name, model.name),
-          "INSERT INTO %s %s".formatted(copy.name, rows));
+          "INSERT INTO %s (%s) %s".formatted(copy.name, columns, rows));
     }
+    shop.tables.add(copy);
   }
 
   /** As pt-online-schema-change does it. */
-  private void changeOnline(Table table) {
+  void changeOnline() {
+    Table table = anyUnrelated();
     String shadow = "_" + table.name + "_new";
     shop.sql("CREATE TABLE %s LIKE %s".formatted(shadow, table.name));
     if (history.oneIn(2)) {
       renameSecret(table, shadow);
     }
-    swapIn(table, shadow, "_" + table.name + "_old");
+    swapIn(table, shadow, "_" + table.name + "_old", "");
   }
 
-  private void replaceByHand(Table table) {
+  /** The table that takes the old one's place lacks some of its rows. */
+  void replaceByHand() {
+    Table table = anyUnrelated();
     String next = "next" + history.fresh();
     shop.sql("CREATE TABLE %s LIKE %s".formatted(next, table.name));
-    swapIn(table, next, "last" + history.fresh());
+    shop.unpublished.excuse(
+        List.of(table), () -> swapIn(table, next, "last" + history.fresh(), " WHERE id % 9 <> 5"));
   }
 
-  private void swapIn(Table table, String next, String old) {
+  private void swapIn(Table table, String next, String old, String where) {
     table.rebuilds++;
+    String from = String.join(", ", shop.database.columns(table.name));
+    String to = String.join(", ", shop.database.columns(next));
     shop.sql(
-        "ALTER TABLE %s ADD extra%d INT".formatted(next, history.fresh()),
-        "INSERT INTO %s SELECT *, 7 FROM %s".formatted(next, table.name),
+        "ALTER TABLE %s ADD extra%d INT DEFAULT 7".formatted(next, history.fresh()),
+        "INSERT INTO %s (%s) SELECT %s FROM %s%s".formatted(next, to, from, table.name, where),
         "RENAME TABLE %1$s TO %2$s, %3$s TO %1$s".formatted(table.name, old, next),
         "DROP TABLE " + old);
   }
 
-  private void exchangeNames(Table one, Table other) {
-    if (one.equals(other)) {
-      rename(one);
-      return;
-    }
+  void exchangeNames() {
+    Table one = anyUnrelated();
+    Table other = history.oneOf(unrelated().stream().filter(t -> !t.equals(one)).toList());
     shop.sql(
         "RENAME TABLE %1$s TO aside, %2$s TO %1$s, aside TO %2$s".formatted(one.name, other.name));
     String name = one.name;
@@ -160,15 +143,57 @@ final class Migrations {
     List.copyOf(one.namesakes).forEach(table -> table.namesakes.addAll(one.namesakes));
   }
 
-  private void truncate(Table table) {
-    table.namesakes.forEach(namesake -> namesake.truncations++);
-    shop.sql("TRUNCATE " + table.name, shop.firstRows(table, true));
+  void truncate() {
+    Table table = anyUnrelated();
+    table.namesakes.forEach(namesake -> namesake.clearings++);
+    shop.unpublished.excuse(
+        List.of(table),
+        () -> shop.sql("TRUNCATE " + table.name, shop.firstRows(table, table.name, true)));
   }
 
-  private void drop(Table table) {
+  void changeEngine() {
+    changeEngine(anyUnrelated());
+  }
+
+  /** A table of another engine is set aside until it is InnoDB again. */
+  void changeEngine(Table table) {
+    table.innoDb = !table.innoDb;
+    rebuild(table, "ENGINE = " + (table.innoDb ? "InnoDB" : "MyISAM"));
+  }
+
+  void drop() {
+    if (unrelated().size() <= 2) {
+      copy();
+      return;
+    }
+    Table table = anyUnrelated();
     table.rebuilds++;
     shop.tables.remove(table);
     shop.dropped.add(table);
     shop.sql("DROP TABLE " + table.name);
+  }
+
+  private Table any() {
+    return history.oneOf(shop.tables);
+  }
+
+  private Table anyUnrelated() {
+    return history.oneOf(unrelated());
+  }
+
+  /** The tables that no foreign key concerns. There are always at least two. */
+  private List<Table> unrelated() {
+    return shop.tables.stream()
+        .filter(table -> table.parent == null && shop.descendants(table).isEmpty())
+        .toList();
+  }
+
+  private void alter(Table table, String clause) {
+    shop.sql("ALTER TABLE " + table.name + " " + clause);
+  }
+
+  private void rebuild(Table table, String clause) {
+    table.rebuilds++;
+    alter(table, clause);
   }
 }

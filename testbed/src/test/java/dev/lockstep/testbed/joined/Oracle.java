@@ -1,150 +1,223 @@
 package dev.lockstep.testbed.joined;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static dev.lockstep.testbed.joined.Promise.EVERYTHING_ENDS;
+import static dev.lockstep.testbed.joined.Promise.NO_ROW_IS_LOST_UNSAVED;
+import static dev.lockstep.testbed.joined.Promise.NO_WITHHELD_VALUE_APPEARS;
+import static dev.lockstep.testbed.joined.Promise.TOPICS_ADD_UP;
+import static dev.lockstep.testbed.joined.Promise.VERIFIED_MEANS_EQUAL;
 
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.StateRow;
+import dev.lockstep.testbed.joined.Platform.Status;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Holds a target to the promises. It uses no code of the product, and none of its checksums. */
+/**
+ * Holds the targets and the topics to each {@link Promise} while the source is quiet. It uses no
+ * code of the product, and none of its checksums.
+ */
 final class Oracle {
-  private final Pipeline pipeline;
-  private final Shop shop;
-  private final MySqlServer server;
-  private final Set<Target> sawRows = new HashSet<>();
-  private String lastObstacle = "";
+  /** The columns that every event has, in a form that compares as text. */
+  private static final Set<String> PUBLISHED = Set.of("id", "tenant", "note", "parent", "hits");
 
-  Oracle(Pipeline pipeline, Shop shop) {
-    this.pipeline = pipeline;
+  private final Platform platform;
+  private final Shop shop;
+  private final Set<Target> sawRows = new HashSet<>();
+
+  Oracle(Platform platform, Shop shop) {
+    this.platform = platform;
     this.shop = shop;
-    server = pipeline.sink().target();
   }
 
-  /** Waits until each table has come to its end, and checks all. The source must be quiet. */
   void check(Target target) {
-    String name = target.sink.database();
-    try {
-      pipeline.await(
-          "each table of " + name + " has come to its end",
-          () -> {
-            target.removeHiddenRowsIfAsked();
-            return hasEnded(target);
-          });
-    } catch (AssertionError e) {
-      throw new AssertionError(name + ": " + lastObstacle + "\n" + e.getMessage(), e);
-    }
+    target.sink.awaitCaughtUp();
+    eventually(EVERYTHING_ENDS, () -> unfinished(target));
     target.damaged = false;
     target.reshaped = false;
-    checkClaims(target);
-    assertThat(target.sink.tableStatus().entrySet())
-        .as("the tables of %s that the source no longer has", name)
-        .filteredOn(row -> shop.all().stream().noneMatch(t -> t.name.equals(row.getKey())))
-        .noneMatch(row -> row.getValue().text("state").equals("verified"));
-    String all = Contents.of(server, name) + Contents.of(server, target.stateDatabase());
-    checkWithheld(target, "the tables or the state", all);
+    checkNoOtherTableIsVerified(target);
+    String tables =
+        target.copy.tables().stream()
+            .map(table -> target.copy.rows(table).toString())
+            .collect(Collectors.joining());
+    checkClaims(target, tables + target.sink.displacedRows());
+    checkWithheld(target, "the tables or the state", tables + target.sink.storedState());
     checkBinlog(target);
-    assertThat(sawRows).as("the sinks whose rows were found in the binlog").contains(target);
+    if (!sawRows.contains(target)) {
+      throw new AssertionError("The test finds no row of " + target.sink.name() + " in the binlog");
+    }
+  }
+
+  void check(Topics topics) {
+    List<Table> tables = shop.all().stream().filter(table -> table.innoDb).toList();
+    eventually(
+        TOPICS_ADD_UP,
+        () -> {
+          Collection<Map<String, String>> held = topics.rows();
+          return tables.stream().flatMap(table -> difference(table, held).stream()).findFirst();
+        });
+    List<String> secrets = Marks.find(Marks.SECRET, 0, topics.publisher.written());
+    NO_WITHHELD_VALUE_APPEARS.require(secrets.isEmpty(), () -> "the topics have " + secrets);
   }
 
   /** Checks what the sink has logged since the last time. Call it before its shape changes. */
   void checkBinlog(Target target) {
-    target.binlog.readOn(
-        bytes -> {
-          String about = bytes.substring(0, Math.min(60, bytes.length())).replaceAll("\\W+", " ");
-          checkWithheld(target, "the binlog's event for " + about, bytes);
-          if (bytes.contains(Shop.OUR_NOTE)) {
+    target.sink.readBinlog(
+        event -> {
+          checkWithheld(target, "the binlog", event);
+          if (event.contains(Shop.OUR_NOTE)) {
             sawRows.add(target);
           }
         });
   }
 
-  private boolean hasEnded(Target target) {
-    Map<String, StateRow> status = target.sink.tableStatus();
+  /** Waits until there is no obstacle. If one stays, the promise is broken. */
+  private void eventually(Promise promise, Supplier<Optional<String>> obstacle) {
+    try {
+      platform.await(promise + " holds", () -> obstacle.get().isEmpty());
+    } catch (Promise.Broken e) {
+      throw e;
+    } catch (AssertionError e) {
+      throw promise.broken(obstacle.get().orElse("") + "\n" + e.getMessage(), e);
+    }
+  }
+
+  private Optional<String> unfinished(Target target) {
+    target.removeHiddenRowsIfAsked();
+    Map<String, Status> statuses = target.sink.status();
     for (Table table : shop.all()) {
-      StateRow row = status.get(table.name);
-      if (row == null || !isFinal(target, table, row)) {
-        lastObstacle =
-            "%s should be %s: %s"
-                .formatted(table.name, target.setsAside(table) ? "set aside" : "verified", row);
-        return false;
+      Status status = statuses.get(target.nameOf(table));
+      boolean aside = target.setsAside(table);
+      if (status == null || !(aside ? isSetAside(status) : isVerified(status))) {
+        return Optional.of(
+            "%s.%s should be %s: %s"
+                .formatted(
+                    target.copy.name(), table.name, aside ? "set aside" : "verified", status));
       }
     }
-    lastObstacle = "";
-    for (Table table : shop.all()) {
-      try {
-        if (!target.setsAside(table)) {
-          compare(target, table, status.get(table.name).text("reason"));
-        }
-      } catch (AssertionError difference) {
-        if (target.damaged || target.reshaped) {
-          lastObstacle = String.valueOf(difference.getMessage());
-          return false;
-        }
-        throw difference;
-      }
+    Optional<String> difference =
+        shop.all().stream()
+            .filter(table -> !target.setsAside(table))
+            .flatMap(
+                table -> difference(target, table, statuses.get(target.nameOf(table))).stream())
+            .findFirst();
+    // A sink learns of damage, and takes a new shape, only with the next pass.
+    VERIFIED_MEANS_EQUAL.require(
+        difference.isEmpty() || target.damaged || target.reshaped, difference::get);
+    return difference;
+  }
+
+  private static boolean isVerified(Status status) {
+    return status.state().equals("verified");
+  }
+
+  private static boolean isSetAside(Status status) {
+    return status.state().equals("diverged") && status.reason().startsWith("Set aside. ");
+  }
+
+  private Optional<String> difference(Target target, Table table, Status status) {
+    String copy = target.copy.name() + "." + target.nameOf(table);
+    List<String> withheld = withheldColumns(target, table, status);
+    List<String> wanted = new ArrayList<>(shop.database.columns(table.name));
+    wanted.removeAll(withheld);
+    List<String> found = new ArrayList<>(target.columnsOf(table));
+    found.remove(Target.OWN);
+    if (!found.equals(wanted)) {
+      return Optional.of(
+          "%s is verified with the columns %s, not %s".formatted(copy, found, wanted));
     }
-    return true;
+    return difference(
+        copy + " is verified, but",
+        texts(target.copy.rows(target.nameOf(table)).stream(), name -> !name.equals(Target.OWN)),
+        texts(
+            shop.database.rows(table.name).stream()
+                .filter(row -> target.rows == Target.Rows.ALL || Target.isOurs(row)),
+            name -> !withheld.contains(name)));
   }
 
-  private static boolean isFinal(Target target, Table table, StateRow status) {
-    String state = status.text("state");
-    return target.setsAside(table)
-        ? state.equals("diverged") && status.text("reason").startsWith("Set aside. ")
-        : state.equals("verified");
+  /** A column that the sink did not see coming may be the secret one, for all that it can tell. */
+  private List<String> withheldColumns(Target target, Table table, Status status) {
+    Predicate<String> inDoubt =
+        column ->
+            (target.hadGap || table.rebuilds > 0)
+                && column.startsWith("extra")
+                && status.reason().contains("`" + column + "` is withheld");
+    return shop.database.columns(table.name).stream()
+        .filter(column -> target.columns != Columns.ALL)
+        .filter(inDoubt.or(table.secret::equals))
+        .toList();
   }
 
-  private void compare(Target target, Table table, String reason) {
-    String copy = target.sink.database() + "." + table.name;
-    List<String> columns =
-        new ArrayList<>(Contents.columns(pipeline.source(), pipeline.database(), table.name));
-    if (target.columns != Columns.ALL) {
-      columns.remove(table.secret);
-      // A column that the sink did not see coming may be the secret one, for all that it can tell.
-      columns.removeIf(
-          column ->
-              (target.hadGap || table.rebuilds > 0)
-                  && column.startsWith("extra")
-                  && reason.contains("`" + column + "` is withheld"));
-    }
-    assertThat(target.columnsOf(table))
-        .as("the columns of %s, which is verified (%s)", copy, reason)
-        .filteredOn(column -> !column.equals(Target.OWN))
-        .isEqualTo(columns);
-    assertThat(Contents.rows(server, copy, columns, "TRUE"))
-        .as("the rows of %s, which is verified", copy)
-        .containsExactlyElementsOf(
-            Contents.rows(
-                pipeline.source(),
-                pipeline.database() + "." + table.name,
-                columns,
-                target.rows == Target.Rows.ALL ? "TRUE" : "tenant = 1"));
+  private Optional<String> difference(Table table, Collection<Map<String, String>> held) {
+    Predicate<Map<String, String>> promised = row -> !shop.unpublished.covers(RowId.of(row));
+    return difference(
+        "a consumer's copy of " + table.name,
+        texts(
+            held.stream()
+                .filter(row -> row.get("home").equals(String.valueOf(table.home)))
+                .filter(promised),
+            PUBLISHED::contains),
+        texts(shop.database.rows(table.name).stream().filter(promised), PUBLISHED::contains));
   }
 
-  private void checkClaims(Target target) {
-    String kept =
-        Contents.of(server, target.sink.database())
-            + server.column("SELECT row_data FROM " + target.stateDatabase() + ".displaced_rows");
-    assertThat(target.claims.stream().filter(Target.Claim::holds).map(Target.Claim::value))
-        .as("what only %s had, and is neither there nor saved", target.sink.database())
-        .filteredOn(value -> !kept.contains(value))
-        .isEmpty();
+  private static Optional<String> difference(String what, List<String> found, List<String> wanted) {
+    List<String> surplus = new ArrayList<>(found);
+    List<String> missing = wanted.stream().filter(row -> !surplus.remove(row)).toList();
+    return surplus.isEmpty() && missing.isEmpty()
+        ? Optional.empty()
+        : Optional.of("%s has %s and lacks %s".formatted(what, surplus, missing));
+  }
+
+  private static List<String> texts(Stream<Map<String, String>> rows, Predicate<String> columns) {
+    return rows.map(
+            row -> {
+              Map<String, String> sorted = new TreeMap<>(row);
+              sorted.keySet().removeIf(columns.negate());
+              return sorted.toString();
+            })
+        .toList();
+  }
+
+  private void checkNoOtherTableIsVerified(Target target) {
+    Map<String, Status> others = new TreeMap<>(target.sink.status());
+    shop.all().forEach(table -> others.remove(target.nameOf(table)));
+    VERIFIED_MEANS_EQUAL.require(
+        others.values().stream().noneMatch(Oracle::isVerified),
+        () -> target.copy.name() + " has tables that the source no longer has: " + others);
+  }
+
+  private static void checkClaims(Target target, String kept) {
+    List<String> lost =
+        target.claims.stream()
+            .filter(Target.Claim::holds)
+            .map(Target.Claim::value)
+            .filter(value -> !kept.contains(value))
+            .toList();
+    NO_ROW_IS_LOST_UNSAVED.require(
+        lost.isEmpty() || target.sink.wasForced(),
+        () ->
+            "only %s had %s, which is neither there nor saved".formatted(target.copy.name(), lost));
   }
 
   private static void checkWithheld(Target target, String place, String text) {
+    List<String> found = new ArrayList<>();
     if (target.columns != Columns.ALL) {
-      assertThat(Marks.find(Marks.SECRET, target.columnsSince, text))
-          .as("withheld values in %s of %s", place, target.sink.database())
-          .isEmpty();
+      found.addAll(Marks.find(Marks.SECRET, target.columnsSince, text));
     }
     if (target.rows != Target.Rows.ALL) {
-      assertThat(Marks.find(Marks.OTHER_TENANT, target.rowsSince, text))
-          .as("the other tenant's rows in %s of %s", place, target.sink.database())
-          .isEmpty();
+      found.addAll(Marks.find(Marks.OTHER_TENANT, target.rowsSince, text));
     }
+    NO_WITHHELD_VALUE_APPEARS.require(
+        found.isEmpty(),
+        () ->
+            "%s is in %s of %s: %.300s"
+                .formatted(found, place, target.copy.name(), text.replaceAll("\\W+", " ")));
   }
 }

@@ -1,32 +1,31 @@
 package dev.lockstep.testbed.joined;
 
-import dev.lockstep.testbed.Connector;
-import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.joined.Platform.Connector;
+import dev.lockstep.testbed.joined.Platform.Source;
 import dev.lockstep.testbed.joined.Target.Claim;
 import dev.lockstep.testbed.joined.Target.Rows;
-import dev.lockstep.testbed.kafka.ConnectClient;
-import dev.lockstep.testbed.state.BinlogMark;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.TopicPartition;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Draws the connectors and what happens to them. The steps of a round do not wait for each other's
- * effects. After each round all comes to rest, and is checked.
+ * Draws three sinks, usually a publisher, and a mix of {@link Action}s, and plays them in rounds.
+ * The steps of a round do not wait for each other's effects, and an application writes all the
+ * while. After each round all comes to rest, and the {@link Oracle} checks it.
  */
 final class Scenario {
   private static final int STEPS_PER_ROUND = 8;
 
-  private final Pipeline pipeline;
+  private final Platform platform;
   private final History history;
-  private final ConnectClient client;
+  private final Source source;
   private final Marks marks = new Marks();
   private final Shop shop;
   private final Migrations migrations;
   private final Oracle oracle;
+  private final List<Action> mix;
   private final List<Target> targets = new ArrayList<>();
   private @Nullable Topics topics;
 
@@ -35,80 +34,76 @@ final class Scenario {
 
   private @Nullable Losable losable;
 
-  Scenario(Pipeline pipeline, History history) {
-    this.pipeline = pipeline;
+  Scenario(Platform platform, History history) {
+    this.platform = platform;
     this.history = history;
-    client = pipeline.worker().client();
-    shop = new Shop(pipeline, history, marks);
+    source = platform.source();
+    shop = new Shop(platform.database(), history, marks);
     migrations = new Migrations(shop, history);
-    oracle = new Oracle(pipeline, shop);
+    oracle = new Oracle(platform, shop);
+    // Lost records could put any number of migrations in one gap; see fillGap.
+    mix = Action.mix(history, !platform.losesRecords());
+    history.note("the mix", new TreeSet<>(mix).toString());
   }
 
   void run(int steps) {
     begin();
-    for (int step = 1; step <= steps; step++) {
-      step();
-      if (step % STEPS_PER_ROUND == 0 && step < steps) {
-        settle();
+    for (int done = 0; done < steps; done += STEPS_PER_ROUND) {
+      if (done > 0) {
         meddle();
       }
-    }
-    shop.tables.stream().filter(table -> !table.innoDb).forEach(migrations::changeEngine);
-    settle();
-    if (topics != null) {
-      topics.check();
+      platform.whileWriting(shop::countHit, this::playRound);
+      if (done + STEPS_PER_ROUND >= steps) {
+        shop.tables.stream().filter(table -> !table.innoDb).forEach(migrations::changeEngine);
+      }
+      settle();
     }
   }
 
   private void begin() {
-    pipeline.sourceConfig("checksum.interval.ms", 1000);
+
     maybeSetOnSource("first.copy", "on_request");
     maybeSetOnSource("table.exclude.list", ".*\\._.*_(new|old)");
     // Slow reads make the first steps meet copies and adoptions that are under way.
     maybeSetOnSource("copy.rows.per.second", "100");
     maybeSetOnSource("checksum.rows.per.second", "150");
-    targets.add(new Target(pipeline, pipeline.sink(), shop, history));
-    for (String suffix : List.of("_second", "_third")) {
-      Target target =
-          new Target(pipeline, pipeline.addSink(pipeline.sink().target(), suffix), shop, history);
-      target.sink.set("apply.delay.ms", history.oneIn(3) ? 1000 : null);
-      targets.add(target);
+    for (String suffix : List.of("_copy", "_second", "_third")) {
+      targets.add(new Target(platform.addSink(suffix), shop, history));
     }
-    pipeline.withoutTls();
+    others().forEach(target -> target.set("apply.delay.ms", history.oneIn(3) ? 1000 : null));
     startStream();
-    for (Target target : targets) {
-      boolean joinsLater =
-          !target.equals(witness()) && target.rows != Rows.NAMED && history.oneIn(3);
-      if (!joinsLater) {
-        if (history.oneIn(2)) {
-          target.prepareAdoption();
-        }
-        target.start();
-      }
-    }
-    if (!history.oneIn(3)) {
-      topics = new Topics(pipeline, shop, history);
+    targets.forEach(this::beginTarget);
+    // A publisher stops at every lost record, until an operator has reset it.
+    if (!history.oneIn(3) && !platform.losesRecords()) {
+      topics = new Topics(platform, shop, history);
     }
     for (Target target : targets) {
-      pipeline.await(
-          target.sink.database() + " has its tables",
-          () -> !target.started || !target.sink.tableStatus().isEmpty());
+      platform.await(target.sink.name() + " has taken its tables", target::hasTakenItsTables);
     }
   }
 
   private void maybeSetOnSource(String key, String value) {
     if (history.oneIn(2)) {
-      history.note("source connector", key + "=" + value);
-      pipeline.sourceConfig(key, value);
+      history.note(source.name(), key + "=" + value);
+      source.set(key, value);
+    }
+  }
+
+  private void beginTarget(Target target) {
+    boolean joinsLater = !target.equals(witness()) && target.rows != Rows.NAMED && history.oneIn(3);
+    if (!joinsLater) {
+      if (history.oneIn(2)) {
+        target.prepareAdoption();
+      }
+      crashSoon(target);
+      target.start();
     }
   }
 
   /** Until its offset is stored, a restart would begin yet another stream. */
   private void startStream() {
-    pipeline.startSource();
-    pipeline.await(
-        "the source has an offset",
-        () -> !client.offsets(pipeline.sourceConnector().name()).isEmpty());
+    source.start();
+    platform.await("the source has an offset", source::hasOffset);
   }
 
   /** The sink that is never delayed or left stopped, and so shows what the topic holds. */
@@ -116,35 +111,59 @@ final class Scenario {
     return targets.get(0);
   }
 
-  private void step() {
-    shop.write();
-    Target any = history.oneOf(targets);
-    Target other = history.oneOf(targets.subList(1, targets.size()));
-    switch (history.below(16)) {
-      case 0, 1 -> restartTask();
-      case 2, 3 -> {
-        if (other.running) {
-          other.stop();
-        } else {
-          other.start();
-        }
-      }
-      case 4 -> resetSource();
-      case 5 -> moveOffset(other);
-      case 6, 7 -> reshape(any);
-      default -> migrations.runOne();
+  private List<Target> others() {
+    return targets.subList(1, targets.size());
+  }
+
+  private void playRound() {
+    for (int step = 0; step < STEPS_PER_ROUND; step++) {
+      shop.write();
+      history.oneOf(mix).run(this);
+      platform.letRun();
     }
   }
 
-  private void restartTask() {
-    List<Connector> running = new ArrayList<>(List.of(pipeline.sourceConnector()));
-    targets.stream().filter(t -> t.running).forEach(t -> running.add(t.sink.connector()));
-    if (topics != null) {
-      running.add(topics.connector());
+  void migrate(Consumer<Migrations> migration) {
+    synchronized (shop) {
+      migration.accept(migrations);
     }
-    String name = history.oneOf(running).name();
-    history.note(name, "restart the task");
-    client.restartTask(name);
+  }
+
+  void restartTask() {
+    List<Connector> running = new ArrayList<>(List.of(source));
+    targets.stream().filter(target -> target.running).forEach(target -> running.add(target.sink));
+    if (topics != null) {
+      running.add(topics.publisher);
+    }
+    Connector connector = history.oneOf(running);
+    history.note(connector.name(), "restart the task");
+    connector.restartTask();
+  }
+
+  void crashBetweenCommits() {
+    crashSoon(history.oneOf(targets));
+  }
+
+  private void crashSoon(Target target) {
+    int commits = history.below(8);
+    target.note("crash after " + commits + " more commits");
+    target.sink.crashAfter(commits);
+  }
+
+  void stopOrStartSink() {
+    Target target = history.oneOf(others());
+    if (target.running) {
+      target.stop();
+    } else {
+      target.start();
+    }
+  }
+
+  void recopy() {
+    Table table = history.oneOf(shop.tables);
+    history.note("operator", "recopy " + table.name);
+    table.namesakes.forEach(namesake -> namesake.clearings++);
+    source.recopy(table.name);
   }
 
   /**
@@ -153,15 +172,16 @@ final class Scenario {
    */
   private void fillGap() {
     shop.write();
-    if (!history.oneIn(3)) {
-      migrations.runOne();
+    List<Action> choices = mix.stream().filter(Action::migrates).toList();
+    if (!choices.isEmpty() && !history.oneIn(3)) {
+      history.oneOf(choices).run(this);
     }
   }
 
-  private void resetSource() {
+  void resetSource() {
     witness().sink.awaitCaughtUp();
-    history.note("source connector", "stop, for a reset");
-    pipeline.sourceConnector().stop();
+    history.note(source.name(), "stop, for a reset");
+    source.stop();
     if (losable != null && losable.row().holds()) {
       Claim row = losable.row();
       shop.sql("DELETE FROM %s WHERE note = '%s'".formatted(row.table().name, row.value()));
@@ -171,17 +191,18 @@ final class Scenario {
     fillGap();
     targets.forEach(target -> target.hadGap = true);
     if (topics != null) {
-      topics.connector().expectFailure();
+      topics.publisher.expectFailure();
     }
-    history.note("source connector", "reset the offsets, and resume");
-    client.resetOffsets(pipeline.sourceConnector().name());
+    history.note(source.name(), "reset the offsets, and resume");
+    source.resetOffsets();
     startStream();
     if (topics != null) {
       topics.joinNewStream();
     }
   }
 
-  private void moveOffset(Target target) {
+  void skipToEnd() {
+    Target target = history.oneOf(others());
     if (!target.running) {
       target.start();
     }
@@ -189,43 +210,43 @@ final class Scenario {
     target.stop();
     fillGap();
     witness().sink.awaitCaughtUp();
-    TopicPartition partition = new TopicPartition(pipeline.topic(), 0);
-    long end =
-        pipeline
-            .kafka()
-            .admin()
-            .listOffsets(Map.of(partition, OffsetSpec.latest()))
-            .partitionResult(partition)
-            .toCompletionStage()
-            .toCompletableFuture()
-            .join()
-            .offset();
-    target.note("move the offset to " + end);
-    client.alterOffset(
-        target.sink.connector().name(),
-        Map.of("kafka_topic", pipeline.topic(), "kafka_partition", 0),
-        Map.of("kafka_offset", end));
+    target.note("move the offset to the topic's end");
+    target.sink.skipToEnd();
     target.hadGap = true;
     target.start();
     target.sink.awaitCaughtUp();
   }
 
-  private void reshape(Target target) {
+  void changeColumnLists() {
+    reshape(
+        target -> {
+          if (target.columns == Columns.ALL) {
+            target.columnsSince = marks.nextEra();
+          }
+          target.columns = history.oneOf(List.of(Columns.values()));
+          target.configureColumns();
+        });
+  }
+
+  void changeRowFilter() {
+    reshape(
+        target -> {
+          if (target.rows == Rows.ALL) {
+            target.rowsSince = marks.nextEra();
+          }
+          boolean widens =
+              target.rows == Rows.WILDCARD || (target.rows == Rows.NAMED && history.oneIn(2));
+          target.rows = widens ? Rows.ALL : Rows.WILDCARD;
+          target.configureRows();
+        });
+  }
+
+  private void reshape(Consumer<Target> change) {
+    Target target = history.oneOf(targets);
     if (target.started) {
       oracle.checkBinlog(target);
       target.reshaped = true;
-      if (history.oneIn(2)) {
-        target.columnsSince = target.columns == Columns.ALL ? marks.nextEra() : target.columnsSince;
-        target.columns = history.oneOf(List.of(Columns.values()));
-        target.configureColumns();
-      } else {
-        target.rowsSince = target.rows == Rows.ALL ? marks.nextEra() : target.rowsSince;
-        target.rows =
-            target.rows == Rows.WILDCARD || (target.rows == Rows.NAMED && history.oneIn(2))
-                ? Rows.ALL
-                : Rows.WILDCARD;
-        target.configureRows();
-      }
+      change.accept(target);
     }
     target.start();
   }
@@ -234,16 +255,18 @@ final class Scenario {
     targets.stream().filter(target -> !target.running).forEach(Target::start);
     Table table = history.oneOf(shop.tables);
     Claim row = new Claim(shop.insertLasting(table), table, false);
-    BinlogMark end = BinlogMark.of(pipeline.source());
+    platform.letRun();
     for (Target target : targets) {
       target.note("check");
-      target.sink.awaitReached(end);
       oracle.check(target);
       if (shop.tables.stream().anyMatch(target::lacksFilter)) {
         target.configureRows();
         target.start();
         oracle.check(target);
       }
+    }
+    if (topics != null) {
+      oracle.check(topics);
     }
     losable = new Losable(row, targets.stream().filter(t -> !t.setsAside(table)).toList());
   }

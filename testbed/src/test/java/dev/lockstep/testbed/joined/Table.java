@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the test knows of one table on the source. It stays the same object through renames. */
 final class Table {
+  /** All of its rows have this in the column {@code home}, by which their events are recognized. */
+  final int home;
+
   /** The table whose deletes and key changes cascade to this one. */
   final @Nullable Table parent;
 
@@ -27,13 +30,15 @@ final class Table {
    */
   final Set<Table> namesakes = new HashSet<>(Set.of(this));
 
-  int truncations;
+  /** How often the source or an operator has given up its rows, by TRUNCATE or by a recopy. */
+  int clearings;
 
   /** How many statements may have made a sink drop the table and copy it again. */
   int rebuilds;
 
-  Table(String name, boolean keyed, @Nullable Table parent) {
+  Table(String name, int home, boolean keyed, @Nullable Table parent) {
     this.name = name;
+    this.home = home;
     this.keyed = keyed;
     this.parent = parent;
   }
@@ -47,12 +52,12 @@ final class Table {
     return withAncestors().mapToInt(table -> table.rebuilds).sum();
   }
 
-  /** The statement that made it. A target that withholds the password is given none. */
-  String firstDefinition(boolean withSecret) {
-    return "CREATE TABLE %s (id INT NOT NULL, tenant INT, note VARCHAR(60), %sdoc JSON, parent INT%s%s) CHARSET utf8mb4"
+  /** The statement that made it. A target that withholds the secret is given no such column. */
+  String firstDefinition(String as, boolean withSecret) {
+    return "CREATE TABLE %s (id INT NOT NULL, home INT, tenant INT, note VARCHAR(60), %sdoc JSON, parent INT, hits INT%s%s) CHARSET utf8mb4"
         .formatted(
-            name,
-            withSecret ? "password VARCHAR(60), " : "",
+            as,
+            withSecret ? secret + " VARCHAR(60), " : "",
             keyed ? ", PRIMARY KEY (id)" : "",
             parent == null
                 ? ""

@@ -2,12 +2,17 @@ package dev.lockstep.testbed.joined;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.testbed.Sink;
+import dev.lockstep.testbed.joined.Platform.Database;
+import dev.lockstep.testbed.joined.Platform.Sink;
+import dev.lockstep.testbed.joined.Platform.Status;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** One sink with the settings drawn for it, and what its owner does on the target. */
@@ -22,22 +27,22 @@ final class Target {
   }
 
   /**
-   * A value that only the target has, and which must stay there or be saved. The source's {@code
-   * TRUNCATE} may take it. If the sink had no way to know of it, so may a rebuild.
+   * A value that only the target has, and which must stay there or be saved. A TRUNCATE or a recopy
+   * may take it. If the sink had no way to know of it, so may a rebuild.
    */
-  record Claim(String value, Table table, int truncations, int rebuilds, boolean knowable) {
+  record Claim(String value, Table table, int clearings, int rebuilds, boolean knowable) {
     Claim(String value, Table table, boolean knowable) {
-      this(value, table, table.truncations, table.rebuildsWithAncestors(), knowable);
+      this(value, table, table.clearings, table.rebuildsWithAncestors(), knowable);
     }
 
     boolean holds() {
-      return truncations == table.truncations
+      return clearings == table.clearings
           && (knowable || rebuilds == table.rebuildsWithAncestors());
     }
   }
 
   final Sink sink;
-  final Binlog binlog;
+  final Database copy;
   final List<Claim> claims = new ArrayList<>();
 
   /** Only such a target is damaged. On any other, a mismatch fails the task. */
@@ -65,31 +70,40 @@ final class Target {
    */
   boolean hadGap;
 
+  private final Map<String, Object> settings = new TreeMap<>();
+  private final Map<String, String> renames;
   private final Set<String> filtered = new TreeSet<>();
-  private final String database;
   private final Shop shop;
   private final History history;
 
-  Target(Pipeline pipeline, Sink sink, Shop shop, History history) {
+  Target(Sink sink, Shop shop, History history) {
     this.sink = sink;
     this.shop = shop;
     this.history = history;
-    database = pipeline.database();
-    binlog = new Binlog(sink.target(), sink.database());
+    copy = sink.copy();
     columns = history.oneOf(List.of(Columns.values()));
     rows = history.oneOf(List.of(Rows.values()));
     repairs = history.oneIn(2);
-    sink.set("checksum.on.mismatch", repairs ? "repair" : "fail");
-    // With a state database of its own, each row event in the shared binlog is one sink's.
-    sink.set("state.database", stateDatabase());
+    set("checksum.on.mismatch", repairs ? "repair" : "fail");
+    renames = history.oneIn(3) ? Map.of("users", "people") : Map.of();
+    renames.forEach(
+        (from, to) ->
+            set(
+                "table.rename",
+                "%s.%s:%s.%s".formatted(shop.database.name(), from, copy.name(), to)));
   }
 
-  String stateDatabase() {
-    return sink.database() + "_state";
+  void set(String key, Object value) {
+    settings.compute(key, (same, old) -> value);
+    sink.set(key, value);
+  }
+
+  String nameOf(Table table) {
+    return renames.getOrDefault(table.name, table.name);
   }
 
   void note(String what) {
-    history.note(sink.database(), what);
+    history.note(sink.name(), what);
   }
 
   /** Starts or restarts the sink. Its first config goes by the names of that moment. */
@@ -98,17 +112,7 @@ final class Target {
       configureColumns();
       configureRows();
     }
-    note(
-        Stream.of(
-                "column.exclude.list",
-                "column.include.list",
-                "row.filter",
-                "apply.delay.ms",
-                "existing.tables",
-                "checksum.on.mismatch")
-            .filter(sink.connector().config()::containsKey)
-            .map(key -> key + "=" + sink.connector().config().get(key))
-            .collect(joining("  ", "start with ", "")));
+    note("start with " + settings);
     sink.start();
     started = true;
     running = true;
@@ -116,18 +120,19 @@ final class Target {
 
   void stop() {
     note("stop");
-    sink.connector().stop();
+    sink.stop();
     running = false;
   }
 
   void configureColumns() {
-    columns.configure(sink.connector(), database, shop);
+    columns.configure(this::set, shop);
   }
 
   /** With named filters, this gives an entry to each table that has come since. */
   void configureRows() {
+    String database = shop.database.name();
     shop.all().forEach(table -> filtered.add(table.name));
-    sink.set(
+    set(
         "row.filter",
         switch (rows) {
           case ALL -> null;
@@ -149,19 +154,38 @@ final class Target {
     return !table.innoDb || lacksFilter(table) || (!table.keyed && columnsOf(table).contains(OWN));
   }
 
-  /** Loads the source's first rows in this sink's shape, and spoils them. */
+  /**
+   * Loads the source's first rows in this sink's shape, and spoils them. Some foreign keys get
+   * another name, so that the sink has to alter tables between its commits.
+   */
   void prepareAdoption() {
-    sink.set("existing.tables", "adopt").target().execute("CREATE DATABASE " + sink.database());
+    set("existing.tables", "adopt");
+    boolean withSecret = columns == Columns.ALL;
     for (Table table : shop.all()) {
-      boolean withSecret = columns == Columns.ALL;
-      execute(table.firstDefinition(withSecret), shop.firstRows(table, withSecret));
+      String name = nameOf(table);
+      String constraint = history.oneIn(2) ? "CONSTRAINT of_" + name + " " : "";
+      copy.execute(
+          table.firstDefinition(name, withSecret).replace("FOREIGN", constraint + "FOREIGN"),
+          shop.firstRows(table, name, withSecret));
       if (rows != Rows.ALL) {
-        execute("DELETE FROM " + table.name + " WHERE tenant <> 1");
+        copy.execute("DELETE FROM " + name + " WHERE tenant <> 1");
       }
       if (!history.oneIn(3)) {
         spoil(table, true);
       }
     }
+  }
+
+  /** A first config, and the tables to adopt, go by the source's definitions of that moment. */
+  boolean hasTakenItsTables() {
+    if (!started) {
+      return true;
+    }
+    Collection<Status> tables = sink.status().values();
+    Predicate<Status> adopted =
+        table -> !table.state().equals("copying") || table.reason().contains("being reconciled");
+    return tables.size() == shop.all().size()
+        && (!settings.containsKey("existing.tables") || tables.stream().allMatch(adopted));
   }
 
   void damage(Table table) {
@@ -175,7 +199,7 @@ final class Target {
     sql(
         "INSERT INTO %s (id, tenant, note, parent%s) VALUES (%d, 1, '%s', 1%s)"
             .formatted(
-                table.name,
+                nameOf(table),
                 table.serial == null ? "" : ", " + table.serial,
                 -number,
                 note,
@@ -184,9 +208,10 @@ final class Target {
             .oneOf(
                 List.of(
                     "UPDATE %s SET note = 'wrong' WHERE id > 0 AND id %% 5 = 2",
-                    "UPDATE %s SET doc = CAST(CAST(doc AS CHAR) AS JSON)",
+                    // The row began with a document that has the same text and another type.
+                    "UPDATE %s SET doc = " + Shop.document(3) + " WHERE id = 2",
                     "DELETE FROM %s WHERE id > 3 AND id %% 5 = 2"))
-            .formatted(table.name));
+            .formatted(nameOf(table)));
     claims.add(new Claim(note, table, knowable));
   }
 
@@ -195,8 +220,8 @@ final class Target {
     if (table.keyed && !columnsOf(table).contains(OWN)) {
       String value = "own-" + history.fresh() + ";";
       sql(
-          "ALTER TABLE %s ADD %s VARCHAR(20)".formatted(table.name, OWN),
-          "UPDATE %s SET %s = '%s' WHERE id = 2".formatted(table.name, OWN, value));
+          "ALTER TABLE %s ADD %s VARCHAR(20)".formatted(nameOf(table), OWN),
+          "UPDATE %s SET %s = '%s' WHERE id = 2".formatted(nameOf(table), OWN, value));
       claims.add(new Claim(value, table, true));
     }
   }
@@ -209,36 +234,29 @@ final class Target {
     if (rows == Rows.ALL || rowsSince == 1) {
       return;
     }
-    List<String> deletes =
-        sink.tableStatus().entrySet().stream()
-            .filter(row -> row.getValue().text("reason").contains("row.filter hides some of them"))
-            .map(row -> "FROM %s.%s WHERE tenant <> 1".formatted(sink.database(), row.getKey()))
-            .filter(hidden -> !sink.target().column("SELECT 1 " + hidden).isEmpty())
-            .map(hidden -> "DELETE " + hidden)
-            .toList();
-    if (!deletes.isEmpty()) {
-      sql(deletes.toArray(String[]::new));
+    String[] deletes =
+        sink.status().entrySet().stream()
+            .filter(row -> row.getValue().reason().contains("row.filter hides some of them"))
+            .map(Map.Entry::getKey)
+            .filter(table -> copy.rows(table).stream().anyMatch(row -> !isOurs(row)))
+            .map(table -> "DELETE FROM " + table + " WHERE tenant <> 1")
+            .toArray(String[]::new);
+    if (deletes.length > 0) {
+      sql(deletes);
       start();
     }
   }
 
+  static boolean isOurs(Map<String, String> row) {
+    return "1".equals(row.get("tenant"));
+  }
+
   List<String> columnsOf(Table table) {
-    return Contents.columns(sink.target(), sink.database(), table.name);
+    return copy.columns(nameOf(table));
   }
 
   private void sql(String... statements) {
     Stream.of(statements).forEach(this::note);
-    execute(statements);
-  }
-
-  /** The owner's writes stay out of the binlog, so that it shows only what the sink wrote. */
-  private void execute(String... statements) {
-    sink.target()
-        .execute(
-            Stream.concat(
-                    Stream.of(
-                        "USE " + sink.database(), "SET foreign_key_checks = 0, sql_log_bin = 0"),
-                    Stream.of(statements))
-                .toArray(String[]::new));
+    copy.execute(statements);
   }
 }

@@ -1,82 +1,75 @@
 package dev.lockstep.testbed.joined;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.lockstep.testbed.Connector;
-import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.testbed.Publisher;
+import dev.lockstep.testbed.joined.Platform.Event;
+import dev.lockstep.testbed.joined.Platform.Publisher;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 
-/** A publisher that withholds the secret columns, and the checks of its topics. */
+/** A publisher that withholds the secret columns, and a consumer of its topics. */
 final class Topics {
-  private final Pipeline pipeline;
+  final Publisher publisher;
+
+  private final Platform platform;
   private final Shop shop;
   private final History history;
-  private final Publisher publisher;
 
-  Topics(Pipeline pipeline, Shop shop, History history) {
-    this.pipeline = pipeline;
+  /**
+   * After a gap the consumer starts afresh, as the docs advise, with the events past this offset.
+   */
+  private long forgottenUpTo = -1;
+
+  Topics(Platform platform, Shop shop, History history) {
+    this.platform = platform;
     this.shop = shop;
     this.history = history;
-    publisher = Publisher.of(pipeline, "pub");
+    publisher = platform.addPublisher();
     Columns columns = history.oneOf(List.of(Columns.EXCLUDE_LIST, Columns.INCLUDE_LIST));
-    columns.configure(connector(), pipeline.database(), shop);
+    columns.configure(publisher::set, shop);
     history.note("publisher", "start with an " + columns);
     // Otherwise a table that was set aside stops the task.
-    publisher.set("event.processing.failure.handling.mode", "warn").start();
-    awaitFlowing(List.of(shop.steady));
-  }
-
-  Connector connector() {
-    return publisher.connector();
+    publisher.set("event.processing.failure.handling.mode", "warn");
+    start();
   }
 
   /** Expects the stop that a new stream causes, and follows its advice. */
   void joinNewStream() {
-    assertThat(connector().awaitFailure()).contains("start.from");
+    String failure = publisher.awaitFailure();
+    Promise.EVERYTHING_ENDS.require(failure.contains("start.from"), () -> failure);
     history.note("publisher", "reset, to start from the latest record");
-    connector().stop();
-    pipeline.worker().client().resetOffsets(connector().name());
-    publisher.set("start.from", "latest").start();
-    awaitFlowing(List.of(shop.steady));
+    publisher.stop();
+    forgottenUpTo = publisher.events().stream().mapToLong(Event::offset).max().orElse(-1);
+    publisher.resetOffsets();
+    publisher.set("start.from", "latest");
+    start();
   }
 
-  /** Each table must still be published, and no topic may hold a secret. */
-  void check() {
-    awaitFlowing(shop.all().stream().filter(table -> table.innoDb).toList());
-    Set<String> topics =
-        pipeline
-            .kafka()
-            .admin()
-            .listTopics()
-            .names()
-            .toCompletionStage()
-            .toCompletableFuture()
-            .join();
-    for (String topic : topics) {
-      if (topic.startsWith(publisher.prefix()) || topic.equals(pipeline.topic() + ".publishers")) {
-        assertThat(Marks.find(Marks.SECRET, 0, textOf(topic))).as("secrets in %s", topic).isEmpty();
-      }
-    }
+  /** Returns once the publisher has checked its lists, which go by the names of this moment. */
+  private void start() {
+    publisher.start();
+    String note = shop.insertLasting(shop.steady);
+    platform.await(
+        "the publisher has published " + note,
+        () -> rows().stream().anyMatch(row -> row.containsValue(note)));
   }
 
-  private void awaitFlowing(List<Table> tables) {
-    List<String> notes = tables.stream().map(shop::insertLasting).toList();
-    for (int i = 0; i < tables.size(); i++) {
-      String topic = publisher.topic(tables.get(i).name);
-      String note = notes.get(i);
-      pipeline.await(topic + " has " + note, () -> textOf(topic).contains(note));
-    }
-  }
-
-  private String textOf(String topic) {
-    StringBuilder text = new StringBuilder();
-    for (var record : pipeline.kafka().readCommitted(topic)) {
-      text.append(record.key() == null ? "" : new String(record.key(), UTF_8));
-      text.append(record.value() == null ? "" : new String(record.value(), UTF_8));
-    }
-    return text.toString();
+  /** What a consumer holds that applies all events, and follows its tables through renames. */
+  Collection<Map<String, String>> rows() {
+    Map<RowId, Map<String, String>> rows = new HashMap<>();
+    publisher.events().stream()
+        .filter(event -> event.offset() > forgottenUpTo)
+        .sorted(Comparator.comparingLong(Event::offset).thenComparingInt(Event::index))
+        .forEach(
+            event -> {
+              if (event.before() != null) {
+                rows.remove(RowId.of(event.before()));
+              }
+              if (event.after() != null) {
+                rows.put(RowId.of(event.after()), event.after());
+              }
+            });
+    return rows.values();
   }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.sink.simulation;
+package dev.lockstep.sink.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +15,8 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Json;
@@ -38,6 +40,9 @@ import org.junit.jupiter.api.Test;
 
 /** One value of a sound stream is damaged, on its way through the decoder and the gate. */
 class RecordFuzzTest {
+  private static final String UUID = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
+  private static final TableDefinition TABLE = Tables.table("a");
+  private static final Layout LAYOUT = Layout.of(TABLE);
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final List<String> JUNK =
       List.of(
@@ -80,44 +85,48 @@ class RecordFuzzTest {
     assertThat(refused).as("refused of 3000").isGreaterThan(1500);
   }
 
+  private static Position id(int transaction) {
+    return Position.parse(UUID + ":" + transaction);
+  }
+
+  private static Position after(int transaction) {
+    return Position.parse(UUID + ":1-" + transaction);
+  }
+
   private List<JsonNode> soundStream() throws InterruptedException, IOException {
-    History history = new History(true, new Random(1));
-    Position start = history.boundary(1);
+    Position start = after(1);
     Row row = new Row(1L, 2L);
     Image image = new Image.Plain(row);
-    TableId table = History.TABLES.get(0).id();
-    String fingerprint = History.LAYOUTS.get(0).fingerprint();
+    TableId table = TABLE.id();
+    String fingerprint = LAYOUT.fingerprint();
     Message.Chunk view =
         Messages.chunk(
             table, fingerprint, new KeyRange(new Row(0L), null), List.of(new Row(3L)), start);
     IntFunction<Message.Change> change =
-        n ->
-            new Message.Change(
-                table, fingerprint, image, image, false, n, history.id(n), history.boundary(n));
+        n -> new Message.Change(table, fingerprint, image, image, false, n, id(n), after(n));
 
     List<byte[]> values = new ArrayList<>();
     RecordEncoder.Output out =
         (value, estimatedBytes, last) ->
             values.add(converter.fromConnectData("t", value.schema(), value));
     RecordEncoder encoder = new RecordEncoder("stream", "run");
-    encoder.control(Messages.resume(start, History.UUID, start, 0, Tables.SCOPE), out);
+    encoder.control(Messages.resume(start, UUID, start, 0, Tables.SCOPE), out);
     encoder.control(
-        Messages.schemas(
-            List.of(new Message.Schemas.Table(History.TABLES.get(0), 1)), true, Tables.SCOPE, true),
+        Messages.schemas(List.of(new Message.Schemas.Table(TABLE, 1)), true, Tables.SCOPE, true),
         out);
     encoder.control(new Message.Range(view, false), out);
-    encoder.rows(History.LAYOUTS.get(0), List.of(row, row, row), 2, out);
+    encoder.rows(LAYOUT, List.of(row, row, row), 2, out);
     encoder.control(new Message.RangeEnd(true), out);
     encoder.control(Messages.checksum(view, Digest.EMPTY), out);
-    encoder.change(History.LAYOUTS.get(0), change.apply(2), out);
+    encoder.change(LAYOUT, change.apply(2), out);
     encoder.control(change.apply(3), out);
     byte[] whole = Json.write(change.apply(4)).getBytes(StandardCharsets.UTF_8);
-    encoder.control(Messages.fragment(0, false, history.id(4), Arrays.copyOf(whole, 9)), out);
+    encoder.control(Messages.fragment(0, false, id(4), Arrays.copyOf(whole, 9)), out);
     encoder.control(
-        Messages.fragment(1, true, history.id(4), Arrays.copyOfRange(whole, 9, whole.length)), out);
+        Messages.fragment(1, true, id(4), Arrays.copyOfRange(whole, 9, whole.length)), out);
     PackedChanges pack = encoder.pack(null, change.apply(4), 9);
     out.add(encoder.pack(pack, change.apply(5), 9).value(), 0, true);
-    encoder.control(Messages.heartbeat(history.boundary(5), History.UUID, 5), out);
+    encoder.control(Messages.heartbeat(after(5), UUID, 5), out);
 
     List<JsonNode> stream = new ArrayList<>();
     for (byte[] value : values) {
@@ -176,9 +185,9 @@ class RecordFuzzTest {
     if (message instanceof Message.Change change) {
       Stream.of(change.before(), change.after())
           .filter(Objects::nonNull)
-          .forEach(image -> image.row(History.LAYOUTS.get(0)));
+          .forEach(image -> image.row(LAYOUT));
     } else if (message instanceof Message.Rows rows) {
-      rows.rows().forEach(image -> image.row(History.LAYOUTS.get(0)));
+      rows.rows().forEach(image -> image.row(LAYOUT));
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.lockstep.testbed.joined;
+package dev.lockstep.testbed.joined.real;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
