@@ -30,11 +30,11 @@ import dev.lockstep.source.plan.SinkShapes;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.ReadAccess;
 import dev.lockstep.source.snapshot.ChunkEmitter;
-import dev.lockstep.source.snapshot.ChunkReader;
 import dev.lockstep.source.snapshot.ChunkWorker;
 import dev.lockstep.source.snapshot.NextChunks;
 import dev.lockstep.source.snapshot.ReadWatchdog;
 import dev.lockstep.source.snapshot.RequestListener;
+import dev.lockstep.source.snapshot.ScanContext;
 import dev.lockstep.source.snapshot.SchemaReader;
 import dev.lockstep.source.snapshot.SnapshotConnection;
 import dev.lockstep.source.snapshot.Throttle;
@@ -134,7 +134,6 @@ final class BinlogSession {
             lock, emitter, tables, deduplicator, snapshotConnection(pool::forRead), config);
     ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
 
-    Throttle throttle = new Throttle(config.limits());
     SinkShapes shapes = new SinkShapes(InstantSource.system());
     RequestHandler handler = new RequestHandler(tables, scheduler, deduplicator, shapes);
     ChunkEmitter chunkEmitter = new ChunkEmitter(lock, emitter, scheduler, deduplicator);
@@ -149,8 +148,8 @@ final class BinlogSession {
       threads.start("read-watchdog", watchdog::run);
       NextChunks nextChunks =
           new NextChunks(pool, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
-      ChunkReader chunks =
-          new ChunkReader(
+      ScanContext scans =
+          new ScanContext(
               lock,
               tables,
               windows,
@@ -159,21 +158,13 @@ final class BinlogSession {
               watchdog,
               nextChunks,
               shapes,
+              new Throttle(config.limits()),
               config.limits().maxHold(),
               metrics);
       // Half of the connections go to different scans, and the rest to wherever reading is slow.
       for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {
         threads.start(
-            "chunks-" + i,
-            new ChunkWorker(
-                    tables,
-                    windows,
-                    scheduler,
-                    chunks,
-                    snapshotConnection(pool::forRead),
-                    throttle,
-                    metrics)
-                ::run);
+            "chunks-" + i, new ChunkWorker(scans, snapshotConnection(pool::forRead))::work);
       }
       if (!scope.excludedColumns().isEmpty()) {
         threads.start(

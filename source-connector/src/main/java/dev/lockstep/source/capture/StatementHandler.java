@@ -2,6 +2,7 @@ package dev.lockstep.source.capture;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
@@ -126,7 +127,10 @@ public final class StatementHandler {
       boolean whole) {
     TableDefinition before = tables.definition(ddl.tables().get(0));
     boolean replayable =
-        whole && (before == null ? ddl.replayable() : Statements.replayableOn(statement, before));
+        whole
+            && (before == null
+                ? ddl.replayable()
+                : ParsedDdl.of(statement, before).ddl().replayable());
     List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
     Set<TableId> redefined = new HashSet<>(captured);
     List<TableId> children = tables.referringTo(ddl.tables());
@@ -157,7 +161,7 @@ public final class StatementHandler {
       LoggedStatement statement, @Nullable TableDefinition before) {
     return before != null
         && scheduler.isCopying(before.id())
-        && Statements.mayReorderKey(statement, before);
+        && ParsedDdl.of(statement).mayReorderKey(before);
   }
 
   private void redefined(StreamLock.Held held, Collection<TableId> changed) {

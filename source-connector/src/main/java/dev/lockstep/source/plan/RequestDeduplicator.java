@@ -3,7 +3,6 @@ package dev.lockstep.source.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.table.Buckets;
-import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.offset.Cursor;
@@ -25,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  * starts at the very key that the sink asks for. So one sink's repairs never stand for another's.
  *
  * <p>Of earlier runs it knows only the summary that the {@link Cursor} has room for: where the
- * latest full pass, whole scan of a table, and chunk for a sink ended. A sink may then wait to read
- * an earlier answer of its own that is to another request, but never for another sink's repairs.
+ * latest full pass ended, the latest whole scan of a table, and the latest chunk for each sink.
+ * After a restart, a sink's new request may therefore be passed over until it has read the answer
+ * to its previous one.
  */
 public final class RequestDeduplicator {
   /** A request for a forgotten chunk is served again. */
@@ -39,14 +39,14 @@ public final class RequestDeduplicator {
 
   /** The buckets are hashed, since a chunk may have thousands. A collision only delays a sink. */
   private record Chunk(TableId table, TableScan.Kind kind, @Nullable Row after, int buckets) {
-    static Chunk of(TableScan scan, @Nullable Row after, @Nullable Buckets buckets) {
+    static Chunk of(ScanSpec scan, @Nullable Row after, @Nullable Buckets buckets) {
       return new Chunk(scan.table(), scan.kind(), after, buckets == null ? 0 : buckets.hashCode());
     }
   }
 
   private final Map<Whole, AtomicLong> wholeScans = new HashMap<>();
 
-  /** The oldest first. */
+  /** Kept in the order of their writing, so that the oldest is forgotten first. */
   private final Map<Chunk, AtomicLong> chunks = new LinkedHashMap<>();
 
   private final Map<String, Long> earlierRuns = new HashMap<>();
@@ -81,31 +81,33 @@ public final class RequestDeduplicator {
    * @param after the key after which the chunk starts
    */
   public synchronized LongConsumer chunk(TableScan scan, @Nullable Row after) {
+    return chunk(scan.spec, scan.remaining().after(), after);
+  }
+
+  /** As {@link #chunk}, for all of a table that was read in another table's snapshot. */
+  public synchronized LongConsumer wholeCopy(TableId table) {
+    return chunk(ScanSpec.whole(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST), null, null);
+  }
+
+  private LongConsumer chunk(ScanSpec scan, @Nullable Row reached, @Nullable Row after) {
     AtomicLong offset = new AtomicLong(NOT_IN_KAFKA_YET);
     if (scan.readsAll()) {
       wholeScans.put(new Whole(scan.table(), scan.kind()), offset);
       summarize(
-          scan.purpose == TableScan.Purpose.FULL_PASS ? scan.kind().name() : ofTable(scan), offset);
-    } else if (scan.requester != null) {
-      summarize(forSink(scan), offset);
-    }
-    if (!scan.readsAll()) {
-      // A scan that has started over from the first row still answers the request that it came
-      // from.
-      remember(Chunk.of(scan, scan.span.after(), scan.buckets()), offset);
-      remember(Chunk.of(scan, scan.after, scan.buckets()), offset);
+          scan.purpose() == TableScan.Purpose.FULL_PASS ? scan.kind().name() : ofTable(scan),
+          offset);
+    } else {
+      if (scan.requester() != null) {
+        summarize(forSink(scan), offset);
+      }
+      // A scan that has started over from the first row still answers its own request.
+      remember(Chunk.of(scan, scan.span().after(), scan.buckets()), offset);
+      remember(Chunk.of(scan, reached, scan.buckets()), offset);
     }
     if (!scan.readsAll() || after == null) {
       remember(Chunk.of(scan, after, scan.buckets()), offset);
     }
     return offset::set;
-  }
-
-  /** As {@link #chunk}, for all of a table that was read in another table's snapshot. */
-  public LongConsumer wholeCopy(TableId table) {
-    return chunk(
-        new TableScan(table, TableScan.Kind.COPY, TableScan.Purpose.REQUEST, KeyRange.ALL, ""),
-        null);
   }
 
   /** The cursor with the summary that the next run needs. */
@@ -119,8 +121,8 @@ public final class RequestDeduplicator {
     return sinkOffset > catalog.get();
   }
 
-  synchronized boolean shouldServe(TableScan wanted, long sinkOffset) {
-    Row after = wanted.span.after();
+  synchronized boolean shouldServe(ScanSpec wanted, long sinkOffset) {
+    Row after = wanted.span().after();
     long answered =
         Math.max(
             earlierRuns.getOrDefault(forSink(wanted), -1L),
@@ -165,11 +167,11 @@ public final class RequestDeduplicator {
     }
   }
 
-  private static String ofTable(TableScan scan) {
+  private static String ofTable(ScanSpec scan) {
     return scan.kind() + " of " + scan.table();
   }
 
-  private static String forSink(TableScan scan) {
-    return scan.kind() + " for " + scan.requester;
+  private static String forSink(ScanSpec scan) {
+    return scan.kind() + " for " + scan.requester();
   }
 }

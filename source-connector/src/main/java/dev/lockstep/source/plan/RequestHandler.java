@@ -40,7 +40,7 @@ public final class RequestHandler {
     }
     // Scans are added only at the end. Otherwise a request's first range of a table would make its
     // other ranges look like duplicates.
-    List<TableScan> scans = new ArrayList<>();
+    List<ScanSpec> scans = new ArrayList<>();
     List<TableId> definitions = new ArrayList<>();
     List<TableId> recopied = new ArrayList<>();
     for (Request.Need need : request.needs()) {
@@ -60,9 +60,15 @@ public final class RequestHandler {
         scheduler.noteRequest(kind);
       }
       for (TableId table : tables) {
-        TableScan scan =
-            new TableScan(table, kind, purpose, need.keys(), need.keyShape(), need.buckets());
-        scan.requester = operator ? null : request.connector();
+        ScanSpec scan =
+            new ScanSpec(
+                table,
+                kind,
+                purpose,
+                need.keys(),
+                need.keyShape(),
+                need.buckets(),
+                operator ? null : request.connector());
         if (schemas.mayExist(table)
             && (operator
                 || (!scheduler.plans(scan) && deduplicator.shouldServe(scan, request.offset())))) {

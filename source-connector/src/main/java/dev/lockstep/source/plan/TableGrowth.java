@@ -6,7 +6,7 @@ package dev.lockstep.source.plan;
  * <p>A scan catches up with chunks that no rate limit or pause applies to. Every throttled chunk
  * then brings the table's end nearer, however fast the table grows.
  */
-final class TableGrowth {
+public final class TableGrowth {
   private static final int GROWING_SLICES_UNTIL_OUTRUN = 12;
 
   private long accounted = -1;
@@ -35,7 +35,7 @@ final class TableGrowth {
   }
 
   /** Whether the backlog has grown in many consecutive time slices, despite unthrottled reads. */
-  boolean outrun() {
+  public boolean outrun() {
     return growingSlices >= GROWING_SLICES_UNTIL_OUTRUN;
   }
 }

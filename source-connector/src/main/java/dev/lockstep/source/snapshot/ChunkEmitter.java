@@ -1,6 +1,7 @@
 package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
@@ -10,6 +11,7 @@ import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +22,13 @@ import org.slf4j.LoggerFactory;
 public final class ChunkEmitter {
   private static final Logger LOG = LoggerFactory.getLogger(ChunkEmitter.class);
 
-  /** A chunk's rows, which may come in several parts. */
-  interface Rows {
+  /** What was read for a chunk: its rows for a copy, or their hashes for a checksum. */
+  interface Content {
+    KeyRange range();
+
     void drain(RowSpool.Parts parts) throws IOException, InterruptedException;
+
+    ChunkSum checksum(ChangedKeys changed);
   }
 
   private final StreamLock lock;
@@ -38,33 +44,37 @@ public final class ChunkEmitter {
     this.deduplicator = deduplicator;
   }
 
-  void copy(
-      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
+  /**
+   * Writes a chunk without its changed keys, and advances the scan. The chunk may instead be all of
+   * another table that was read in the same snapshot, which ends that table's own copies.
+   */
+  void emit(
+      StreamLock.Held held,
+      TableScan scan,
+      Content content,
+      ChangedKeys changed,
+      @Nullable BigInteger autoIncrement)
       throws IOException, InterruptedException {
-    begin(held, scan, chunk, changed, rows);
-    finish(held, scan, chunk, new Message.RangeEnd(true));
-  }
-
-  /** Copies all of a table that was read in another table's snapshot, which ends its own scans. */
-  void copyAlong(
-      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
-      throws IOException, InterruptedException {
-    begin(held, scan, chunk, changed, rows);
-    LongConsumer onAck = deduplicator.wholeCopy(chunk.table());
-    Cursor cursor = deduplicator.addSummaryTo(scheduler.copied(chunk.table()));
-    emitter.control(held, new Message.RangeEnd(true), cursor, onAck);
-  }
-
-  private void begin(
-      StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChangedKeys changed, Rows rows)
-      throws IOException, InterruptedException {
-    emitter.control(held, new Message.Range(chunk, scan.skipsVirtualColumns()), null, null);
-    rows.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
-  }
-
-  void checksum(StreamLock.Held held, TableScan scan, Message.Chunk chunk, ChunkSum sum)
-      throws InterruptedException {
-    finish(held, scan, chunk, sum.of(chunk));
+    Message.Chunk chunk = changed.chunk(content.range(), autoIncrement, scan.buckets());
+    Message last;
+    if (scan.kind() == TableScan.Kind.COPY) {
+      emitter.control(
+          held, new Message.Range(chunk, scan.retries().skipsVirtualColumns()), null, null);
+      content.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
+      last = new Message.RangeEnd(true);
+    } else {
+      last = content.checksum(changed).of(chunk);
+    }
+    // Tell the deduplicator before advancing. Once the scan has ended, only the deduplicator
+    // recognizes a repeated request.
+    boolean own = chunk.table().equals(scan.table());
+    LongConsumer onAck =
+        own
+            ? deduplicator.chunk(scan, chunk.keys().after())
+            : deduplicator.wholeCopy(chunk.table());
+    Cursor cursor =
+        own ? scheduler.advance(scan, chunk.keys().upTo()) : scheduler.copied(chunk.table());
+    emitter.control(held, last, deduplicator.addSummaryTo(cursor), onAck);
   }
 
   /** Tells the sinks why the table cannot be read, and delays the scan's next attempt. */
@@ -94,14 +104,5 @@ public final class ChunkEmitter {
   /** Whether captured tables have changed within the last second. */
   boolean isLive() {
     return emitter.isLive();
-  }
-
-  private void finish(StreamLock.Held held, TableScan scan, Message.Chunk chunk, Message last)
-      throws InterruptedException {
-    // Tell the deduplicator before advancing. Once the scan has ended, only the deduplicator
-    // recognizes a repeated request.
-    LongConsumer onAck = deduplicator.chunk(scan, chunk.keys().after());
-    Cursor cursor = deduplicator.addSummaryTo(scheduler.advance(scan, chunk.keys().upTo()));
-    emitter.control(held, last, cursor, onAck);
   }
 }

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** One chunk, read into memory: its rows for a copy, or their keys and hashes for a checksum. */
-final class ChunkRows {
+final class ChunkRows implements ChunkEmitter.Content {
   /** Thrown from a row callback to stop reading a result set. */
   static final class Enough extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -43,17 +43,17 @@ final class ChunkRows {
     this.shapes = shapes;
   }
 
-  /** Reads from the start of {@code wanted}, up to {@code limit} rows or {@code maxBytes}. */
-  static ChunkRows of(
+  /** Reads from the start of {@code wanted}, up to {@code limit} rows or the scan's most bytes. */
+  static ChunkRows read(
       SnapshotConnection session,
       TableSql sql,
-      TableScan.Kind kind,
+      TableScan scan,
       List<TableShape> shapes,
       KeyRange wanted,
-      int limit,
-      long maxBytes)
+      int limit)
       throws SQLException, IOException {
-    ChunkRows chunk = new ChunkRows(sql, wanted, kind == TableScan.Kind.COPY, shapes, limit);
+    long maxBytes = scan.sizer().maxBytes();
+    ChunkRows chunk = new ChunkRows(sql, wanted, scan.kind() == TableScan.Kind.COPY, shapes, limit);
     Consumer<Row> keep =
         row -> {
           chunk.rows.add(row);
@@ -88,7 +88,8 @@ final class ChunkRows {
   }
 
   /** The part of the wanted range that was read. */
-  KeyRange range() {
+  @Override
+  public KeyRange range() {
     if (!cutShort && rows.size() < limit) {
       return wanted;
     }
@@ -104,11 +105,13 @@ final class ChunkRows {
     return estimatedBytes;
   }
 
-  List<Row> rows() {
-    return rows;
+  @Override
+  public void drain(RowSpool.Parts parts) throws IOException, InterruptedException {
+    parts.accept(rows);
   }
 
-  ChunkSum checksum(ChangedKeys changed) {
+  @Override
+  public ChunkSum checksum(ChangedKeys changed) {
     ChunkSum sum = new ChunkSum(rows.size(), shapes, true);
     hashes.stream().filter(row -> !changed.omits(row.key())).forEach(sum::add);
     return sum;

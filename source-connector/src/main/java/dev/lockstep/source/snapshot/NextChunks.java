@@ -53,7 +53,7 @@ public final class NextChunks {
     return reserved;
   }
 
-  void release(int reserved) {
+  void free(int reserved) {
     room.release(reserved);
   }
 
@@ -118,9 +118,7 @@ public final class NextChunks {
               session,
               List.of(scan.table()),
               null,
-              () ->
-                  ChunkRows.of(
-                      session, sql, scan.kind(), List.of(), range, rowLimit, scan.maxBytes())));
+              () -> ChunkRows.read(session, sql, scan, List.of(), range, rowLimit)));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (SQLException | IOException | ReadAborted | Refusal e) {

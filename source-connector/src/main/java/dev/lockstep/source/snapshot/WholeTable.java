@@ -20,7 +20,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A table that is read in one piece and in bounded memory, while the stream is held. */
-final class WholeTable implements AutoCloseable {
+final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
   private final Path directory = Path.of(System.getProperty("java.io.tmpdir"));
   private final RowSpool spool = new RowSpool(directory, RowSpool.RESERVE_BYTES);
   private final SnapshotConnection session;
@@ -77,11 +77,19 @@ final class WholeTable implements AutoCloseable {
     return window.changedKeys(held);
   }
 
-  ChunkSum checksum() {
+  @Override
+  public KeyRange range() {
+    return KeyRange.ALL;
+  }
+
+  /** The stream was held for the read, so the sum has no changed key to leave out. */
+  @Override
+  public ChunkSum checksum(ChangedKeys changed) {
     return sum;
   }
 
-  void drain(RowSpool.Parts parts) throws IOException, InterruptedException {
+  @Override
+  public void drain(RowSpool.Parts parts) throws IOException, InterruptedException {
     spool.drain(parts);
   }
 

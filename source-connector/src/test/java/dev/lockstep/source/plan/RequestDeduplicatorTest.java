@@ -8,6 +8,7 @@ import dev.lockstep.common.value.Row;
 import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.plan.TableScan.Kind;
 import dev.lockstep.source.plan.TableScan.Purpose;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongConsumer;
@@ -32,9 +33,9 @@ class RequestDeduplicatorTest {
 
   @Test
   void ignoresASinkUntilItHasReadTheLatestAnswer() {
-    TableScan copy = copy("orders", null);
-    LongConsumer earlier = deduplicator.chunk(copy, null);
-    LongConsumer latest = deduplicator.chunk(copy, new Row(5L));
+    ScanSpec copy = copy("orders", null);
+    LongConsumer earlier = deduplicator.chunk(scan(copy), null);
+    LongConsumer latest = deduplicator.chunk(scan(copy), new Row(5L));
     earlier.accept(150);
     assertThat(deduplicator.shouldServe(copy, 160)).as("not yet in Kafka").isFalse();
 
@@ -42,8 +43,7 @@ class RequestDeduplicatorTest {
     assertThat(deduplicator.shouldServe(copy("orders", new Row(5L)), 200)).isFalse();
     assertThat(deduplicator.shouldServe(copy, 201)).isTrue();
     assertThat(deduplicator.shouldServe(copy("users", null), 160)).isTrue();
-    TableScan checksum =
-        new TableScan(copy.table(), Kind.CHECKSUM, Purpose.REQUEST, KeyRange.ALL, "");
+    ScanSpec checksum = ScanSpec.whole(copy.table(), Kind.CHECKSUM, Purpose.REQUEST);
     assertThat(deduplicator.shouldServe(checksum, 160)).isTrue();
   }
 
@@ -62,7 +62,7 @@ class RequestDeduplicatorTest {
 
   @Test
   void aScanThatStartsOverStillAnswersItsRequest() {
-    TableScan rest = copy("orders", new Row(5L));
+    TableScan rest = scan(copy("orders", new Row(5L)));
     rest.startOver();
     deduplicator.chunk(rest, null).accept(200);
 
@@ -86,7 +86,7 @@ class RequestDeduplicatorTest {
 
   @Test
   void anAnswerThatWasNotAcknowledgedEndsBeforeTheNextRunAndNoLater() {
-    deduplicator.chunk(copy("orders", null), null);
+    deduplicator.chunk(scan(copy("orders", null)), null);
     restartAt(400);
     restartAt(500);
 
@@ -112,22 +112,21 @@ class RequestDeduplicatorTest {
     deduplicator = new RequestDeduplicator(topicEnd, deduplicator.addSummaryTo(WITHOUT_SUMMARY));
   }
 
-  private void written(TableScan scan, long offset) {
-    deduplicator.chunk(scan, scan.span.after()).accept(offset);
+  private void written(ScanSpec spec, long offset) {
+    deduplicator.chunk(scan(spec), spec.span().after()).accept(offset);
   }
 
-  private static TableScan copy(String table, Row after) {
-    TableScan scan =
-        new TableScan(Tables.id(table), Kind.COPY, Purpose.REQUEST, new KeyRange(after, null), "");
-    scan.requester = "new";
-    return scan;
+  private static TableScan scan(ScanSpec spec) {
+    return new TableScan(spec, InstantSource.system());
   }
 
-  private static TableScan repair(String sink, long after, Buckets buckets) {
+  private static ScanSpec copy(String table, Row after) {
+    return new ScanSpec(
+        Tables.id(table), Kind.COPY, Purpose.REQUEST, new KeyRange(after, null), "", null, "new");
+  }
+
+  private static ScanSpec repair(String sink, long after, Buckets buckets) {
     KeyRange keys = new KeyRange(new Row(after), new Row(after + 10));
-    TableScan scan =
-        new TableScan(Tables.id("orders"), Kind.COPY, Purpose.REPAIR, keys, "", buckets);
-    scan.requester = sink;
-    return scan;
+    return new ScanSpec(Tables.id("orders"), Kind.COPY, Purpose.REPAIR, keys, "", buckets, sink);
   }
 }

@@ -28,9 +28,8 @@ class ScanSchedulerTest {
   private static final Cursor FRESH = new Cursor(Cursor.Pass.COPY, List.of(), true, 0);
   private static final Cursor PASS = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
   private static final long HOUR = 3_600_000;
-  private static final TableScan CHECKSUM_OF_A =
-      new TableScan(
-          Tables.id("a"), TableScan.Kind.CHECKSUM, TableScan.Purpose.REQUEST, KeyRange.ALL, "");
+  private static final ScanSpec CHECKSUM_OF_A =
+      ScanSpec.whole(Tables.id("a"), TableScan.Kind.CHECKSUM, TableScan.Purpose.REQUEST);
 
   private final Gauges gauges = new Gauges("source", "scheduler-test");
   private final SourceMetrics metrics = SourceMetrics.in(gauges);
@@ -80,9 +79,10 @@ class ScanSchedulerTest {
     assertThat(scheduler.waitsInVain(scan)).isFalse();
   }
 
-  private static TableScan repairAfter(long key) {
+  private static ScanSpec repairAfter(long key) {
     KeyRange keys = new KeyRange(new Row(key), new Row(key + 10));
-    return new TableScan(Tables.id("a"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, "");
+    return new ScanSpec(
+        Tables.id("a"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, "", null, null);
   }
 
   @Test
@@ -104,12 +104,12 @@ class ScanSchedulerTest {
     Cursor pass = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
     ScanScheduler scheduler = scheduler(pass, Tables.table("a"), Tables.table("b"));
     TableScan first = scheduler.take();
-    scheduler.noteRead(first, 1000, 1000, Duration.ofMillis(50).toNanos(), true);
+    first.sizer().resize(1000, 1000, Duration.ofMillis(50).toNanos(), true);
     scheduler.drop(first);
-    scheduler.release(first);
+    scheduler.giveBack(first);
 
     assertThat(scheduler.take().table()).isEqualTo(Tables.id("b"));
-    assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.pausedUntil);
+    assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(first.sizer().pausedUntil());
   }
 
   @Test
@@ -128,7 +128,8 @@ class ScanSchedulerTest {
     KeyRange keys = new KeyRange(new Row(1L), new Row(5L));
     scheduler.copyAgain(Tables.id("other"));
     scheduler.add(
-        new TableScan(Tables.id("b"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, ""));
+        new ScanSpec(
+            Tables.id("b"), TableScan.Kind.COPY, TableScan.Purpose.REPAIR, keys, "", null, null));
 
     assertThat(finish(scheduler, 1)).containsExactly("COPY b");
     TableScan recheck = scheduler.take();
@@ -173,8 +174,7 @@ class ScanSchedulerTest {
       throws InterruptedException {
     ScanScheduler scheduler = scheduler(PASS, tables("in_pass"));
     for (String table : List.of("a", "small", "b")) {
-      scheduler.add(
-          new TableScan(Tables.id(table), TableScan.Kind.CHECKSUM, purpose, KeyRange.ALL, ""));
+      scheduler.add(ScanSpec.whole(Tables.id(table), TableScan.Kind.CHECKSUM, purpose));
     }
 
     assertThat(slices(scheduler, 6)).contains("a", "b", "small", "in_pass");
@@ -185,8 +185,8 @@ class ScanSchedulerTest {
     ScanScheduler scheduler = scheduler(PASS, tables("a", "b", "c", "d", "e", "small"));
     for (int i = 0; i < 5; i++) {
       TableScan locked = scheduler.take();
-      scheduler.noteFailed(locked);
-      scheduler.release(locked);
+      locked.retries().failed();
+      scheduler.giveBack(locked);
     }
 
     assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM small");
@@ -195,12 +195,28 @@ class ScanSchedulerTest {
   }
 
   @Test
+  void aFailedScanBacksOffUntilDdlEndsItsDelay() {
+    ScanScheduler scheduler = scheduler(PASS, tables("a"));
+    TableScan scan = scheduler.poll();
+    for (int i = 0; i < 4; i++) {
+      scan.retries().failed();
+    }
+    scheduler.giveBack(scan);
+    assertThat(scheduler.poll()).isNull();
+
+    scheduler.retryNow(List.of(scan.table()));
+    assertThat(scheduler.poll()).isSameAs(scan);
+    scheduler.giveBack(scan);
+    assertThat(scheduler.poll()).isSameAs(scan);
+  }
+
+  @Test
   void aStalledTableLetsThePassEndAndResumesAfterItsDelay() throws InterruptedException {
     ScanScheduler scheduler = scheduler(PASS, tables("a", "b"));
     TableScan stalled = scheduler.take();
     scheduler.advance(stalled, new Row(7L));
     scheduler.stall(stalled, Duration.ofMillis(3 * HOUR / 2));
-    scheduler.release(stalled);
+    scheduler.giveBack(stalled);
     assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM b");
     skipped += HOUR;
     assertThat(finish(scheduler, 1)).containsExactly("CHECKSUM b");
@@ -217,7 +233,7 @@ class ScanSchedulerTest {
         scheduler(FRESH, Tables.table("child", "parent"), Tables.table("parent"));
     TableScan parent = scheduler.take();
     scheduler.stall(parent, Duration.ofHours(1));
-    scheduler.release(parent);
+    scheduler.giveBack(parent);
     scheduler.copyAgain(Tables.id("child"));
     assertThat(scheduler.take().table()).isEqualTo(Tables.id("child"));
 
@@ -249,7 +265,7 @@ class ScanSchedulerTest {
       TableScan scan = scheduler.take();
       skipped += 5_000;
       scheduler.advance(scan, scan.table().name().equals("small") ? null : new Row(skipped));
-      scheduler.release(scan);
+      scheduler.giveBack(scan);
       taken.add(scan.table().name());
     }
     return taken;
@@ -269,8 +285,8 @@ class ScanSchedulerTest {
     List<String> done = new ArrayList<>();
     while (done.size() < scans) {
       TableScan scan = scheduler.take();
-      scheduler.advance(scan, scan.span.upTo());
-      scheduler.release(scan);
+      scheduler.advance(scan, scan.remaining().upTo());
+      scheduler.giveBack(scan);
       done.add(scan.kind() + " " + scan.table().name());
     }
     return done;

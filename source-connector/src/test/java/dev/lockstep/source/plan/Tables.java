@@ -2,9 +2,12 @@ package dev.lockstep.source.plan;
 
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyPart;
+import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.Row;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +47,15 @@ public final class Tables {
         List.of(new KeyPart("id", 0, false)),
         false,
         keys);
+  }
+
+  /** The first copy of a table, from the key {@code after} on. */
+  public static TableScan copy(String name, Row after) {
+    KeyRange span = new KeyRange(after, null);
+    return new TableScan(
+        new ScanSpec(
+            id(name), TableScan.Kind.COPY, TableScan.Purpose.FULL_PASS, span, "", null, null),
+        InstantSource.system());
   }
 
   public static SchemaCache known(TableDefinition... definitions) {

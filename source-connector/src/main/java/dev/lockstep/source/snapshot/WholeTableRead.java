@@ -1,0 +1,68 @@
+package dev.lockstep.source.snapshot;
+
+import dev.lockstep.source.emit.StreamLock;
+import dev.lockstep.source.plan.ChangeWindow;
+import dev.lockstep.source.plan.RetryState;
+import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.plan.TableScan;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * The read for a table that has no key, or whose copy its own cascades would keep restarting. All
+ * of it is one chunk, read while the stream is held. In the second case the other tables of its
+ * cascade cycle come along, because a sink can run the cascades only once it holds all of them.
+ */
+final class WholeTableRead extends ChunkRead {
+  private final List<WholeTable> pieces = new ArrayList<>();
+
+  WholeTableRead(
+      ScanContext run, SnapshotConnection session, TableScan scan, SchemaCache.Entry table) {
+    super(run, session, scan, table);
+  }
+
+  @Override
+  long readAndEmit(StreamLock.Held held, int rowLimit)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
+    ChangeWindow window = openWindow(held, table);
+    if (scan.retries().mode() == RetryState.Mode.WHOLE_TABLE) {
+      run.tables().cascades().cycleWith(scan.table()).stream()
+          .map(run.tables()::getIfCurrent)
+          .filter(Objects::nonNull)
+          .forEach(other -> add(other, openWindow(held, other)));
+    }
+    add(table, window);
+    Stall tooLong = Stall.heldTooLong(!table.layout().key().isEmpty());
+    try {
+      Long rows =
+          readHoldingStream(held, new ReadWatchdog.Limit(run.maxHold(), tooLong), this::readPieces);
+      if (discardOnConflict(held) || rows == null) {
+        return 0;
+      }
+      for (WholeTable piece : pieces) {
+        run.emitter().emit(held, scan, piece, piece.changedKeys(held), piece.autoIncrement());
+      }
+      return rows;
+    } finally {
+      for (WholeTable piece : pieces) {
+        piece.close();
+      }
+    }
+  }
+
+  private void add(SchemaCache.Entry piece, ChangeWindow window) {
+    pieces.add(
+        new WholeTable(session, piece.described(), sqlOf(run, scan, piece), shapes(), window));
+  }
+
+  private long readPieces() throws SQLException, IOException, ReadAborted {
+    long count = 0;
+    for (int i = 0; i < pieces.size() && conflict() == null; i++) {
+      count += pieces.get(i).read(scan.kind());
+    }
+    return count;
+  }
+}
