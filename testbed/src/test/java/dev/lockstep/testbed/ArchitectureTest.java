@@ -207,7 +207,10 @@ class ArchitectureTest {
 
   private static boolean isUsedElsewhere(JavaClass type) {
     return ALL.stream()
-        .filter(part -> part.equals(type) || part.getName().startsWith(type.getName() + "$"))
+        .filter(
+            part ->
+                part.getName().equals(type.getName())
+                    || part.getName().startsWith(type.getName() + "$"))
         .flatMap(part -> part.getDirectDependenciesToSelf().stream())
         .anyMatch(use -> !use.getOriginClass().getPackageName().equals(type.getPackageName()));
   }
