@@ -20,18 +20,17 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The statements that read and write one table's rows. Rows have every column of the {@link
- * #layout}, generated ones too; keys have the key's columns, in the key's order. It is immutable.
+ * The statements that read one table's rows, and the conditions that find them. Rows have every
+ * column of the {@link #layout}, generated ones too; keys have the key's columns, in the key's
+ * order. It is immutable.
  */
 public final class TableSql {
   /**
@@ -57,8 +56,8 @@ public final class TableSql {
   private final List<Integer> allColumns;
   private final List<Integer> storedColumns;
   private final boolean readsVirtual;
-  private final int[] written;
-  private final InsertSql inserts;
+  private final List<Integer> writtenColumns;
+  private final List<Integer> uniqueColumns;
   private final String guard;
   private final String inBuckets;
 
@@ -91,23 +90,21 @@ public final class TableSql {
     names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
     types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
     allColumns = IntStream.range(0, types.length).boxed().toList();
-    written =
-        IntStream.range(0, types.length)
-            .filter(i -> !definition.columns().get(i).generated())
-            .toArray();
     List<ColumnDefinition> columns = definition.columns();
-    storedColumns =
+    writtenColumns = allColumns.stream().filter(i -> !columns.get(i).generated()).toList();
+    uniqueColumns =
         allColumns.stream()
             .filter(
                 i ->
-                    !columns.get(i).generated()
-                        || parsed
-                            .column(columns.get(i).name())
-                            .filter(ColumnClause::isVirtual)
-                            .isEmpty())
+                    indexes.stream()
+                        .anyMatch(k -> k.isUnique() && k.mentions(columns.get(i).name())))
+            .toList();
+    storedColumns =
+        allColumns.stream()
+            .filter(
+                i -> parsed.column(columns.get(i).name()).filter(ColumnClause::isVirtual).isEmpty())
             .toList();
 
-    inserts = new InsertSql(definition, layout, types, written);
     String crc = RowHash.crc(definition, storedColumns, layout);
     inBuckets =
         buckets == null
@@ -118,7 +115,7 @@ public final class TableSql {
                     Collectors.joining("", " AND " + crc + "%" + buckets.count() + " IN (-1", ")"));
   }
 
-  TableDefinition definition() {
+  public TableDefinition definition() {
     return definition;
   }
 
@@ -136,7 +133,12 @@ public final class TableSql {
 
   /** All but the generated ones. */
   public List<Integer> writtenColumns() {
-    return Arrays.stream(written).boxed().toList();
+    return writtenColumns;
+  }
+
+  /** Those that the key or another unique index uses. */
+  public List<Integer> uniqueColumns() {
+    return uniqueColumns;
   }
 
   /** All but the virtual ones. */
@@ -163,35 +165,6 @@ public final class TableSql {
     }
   }
 
-  /** Splits rows, of which there is at least one, into lists that {@link #insert} can take. */
-  public <T> List<List<T>> perStatement(List<T> items, Function<T, Row> rowOf) {
-    return inserts.perStatement(items, rowOf);
-  }
-
-  /** Writes one statement for one of the lists that {@link #perStatement} gives. */
-  public void insert(Sql out, InsertMode mode, List<Row> rows) {
-    inserts.write(out, mode, rows);
-  }
-
-  /** Whether an {@link InsertMode#UPSERT} leaves the columns alone that it does not name. */
-  public boolean upsertsInPlace() {
-    return inserts.upsertsInPlace();
-  }
-
-  /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
-  public boolean needsLenientMode(Row row) {
-    return inserts.needsLenientMode(row);
-  }
-
-  /** Whether the row holds a value that an insert may fail to store, without a warning. */
-  public boolean needsReadingBack(Row row) {
-    return inserts.needsOwnStatement(row);
-  }
-
-  public void deleteKeys(Sql out, List<Row> keys) {
-    keySql.in(out.append("DELETE " + RANGE_HINT + "FROM ").append(table).append(" WHERE "), keys);
-  }
-
   /** Writes the condition that holds for the rows with these keys. */
   public void keyIn(Sql out, List<Row> keys) {
     keySql.in(out, keys);
@@ -205,55 +178,30 @@ public final class TableSql {
     new KeySql(compared, parts, true).in(out, values);
   }
 
-  public void deleteRange(Sql out, KeyRange range, List<Row> changedKeys) {
-    where(out.append("DELETE " + RANGE_HINT + "FROM ").append(table), range, changedKeys);
-  }
-
   /** Writes the WHERE clause for a chunk's rows. */
   public void where(Sql out, KeyRange range, List<Row> changedKeys) {
     keySql.within(out.append(" WHERE " + guard), range, changedKeys);
     out.append(inBuckets);
   }
 
-  /**
-   * Deletes up to so many rows that equal this one by the bytes of every written column, and of
-   * these generated ones.
-   */
-  public void deleteCopies(Sql out, Row row, long copies, List<Integer> generated) {
-    whereExactly(out.append("DELETE FROM ").append(table), row);
-    generated.forEach(column -> andExactly(out, column, row));
-    out.append(" LIMIT " + copies);
-  }
-
-  /** Counts the rows that equal this one by the bytes of every written column. */
-  public long countExact(Connection connection, Row row) throws SQLException {
-    return countExact(connection, row, List.of());
-  }
-
-  /** Compares these generated columns too. */
+  /** Counts the rows that are {@link #exactly} this one. */
   public long countExact(Connection connection, Row row, List<Integer> generated)
       throws SQLException {
-    Sql sql = new Sql().append("SELECT COUNT(*) FROM ").append(table);
-    whereExactly(sql, row);
-    generated.forEach(column -> andExactly(sql, column, row));
+    Sql sql = new Sql().append("SELECT COUNT(*) FROM " + table + " WHERE ");
+    exactly(sql, row, generated);
     // An upsert that changes nothing leaves a row outside the transaction's snapshot, if a copy
     // connection has written it since.
     return number(connection, sql.append(" FOR UPDATE"));
   }
 
-  private void whereExactly(Sql out, Row row) {
-    exactly(out.append(" WHERE "), row);
-  }
-
   /**
    * Writes the condition that holds for the rows that equal this one by the bytes of every written
-   * column.
+   * column, and of these generated ones.
    */
-  public void exactly(Sql out, Row row) {
+  public void exactly(Sql out, Row row, List<Integer> generated) {
     equalTo(out, layout.key(), layout.keyOf(row));
-    for (int column : written) {
-      andExactly(out, column, row);
-    }
+    writtenColumns.forEach(column -> andExactly(out, column, row));
+    generated.forEach(column -> andExactly(out, column, row));
   }
 
   private void andExactly(Sql out, int column, Row row) {
@@ -284,11 +232,6 @@ public final class TableSql {
         types[column].operand(out, value);
       }
     }
-  }
-
-  /** Writes an expression that stores the value in the column. */
-  public void literal(Sql out, int column, @Nullable Object value) {
-    inserts.literal(out, column, value);
   }
 
   /** Reads and locks these columns of the rows that meet a condition. */
@@ -354,11 +297,7 @@ public final class TableSql {
 
   Sql inOrder(Sql select, KeyRange range, List<Row> changedKeys, int limit) {
     where(select.append(keySql.indexHint()), range, changedKeys);
-    return select.append(keySql.orderBy()).append(limit(limit));
-  }
-
-  private static String limit(int limit) {
-    return limit == 0 ? "" : " LIMIT " + limit;
+    return select.append(keySql.orderBy()).append(limit == 0 ? "" : " LIMIT " + limit);
   }
 
   private Row read(ResultSet result, List<Integer> columns) throws SQLException {

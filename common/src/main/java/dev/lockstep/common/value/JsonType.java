@@ -3,13 +3,37 @@ package dev.lockstep.common.value;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** JSON, carried as the text that MySQL prints and the types that this text hides. */
 public record JsonType() implements ColumnType {
+  /** A number, or the text up to the next one. */
+  private static final Pattern PIECE =
+      Pattern.compile("(-?\\d++(?:\\.\\d++)?(?:e[-+]?\\d++)?)|[^-\\d]++|-");
+
   /** A carried value as MySQL prints it. */
   public static String text(Object value) {
     return JsonDocument.of(value).text();
+  }
+
+  /**
+   * False only if MySQL is sure to find two carried values unequal. It compares numbers by their
+   * values, and does not tell a DATETIME from a TIMESTAMP.
+   */
+  public static boolean mayCompareEqual(Object one, Object other) {
+    Matcher a = PIECE.matcher(text(one));
+    Matcher b = PIECE.matcher(text(other));
+    while (a.find() && b.find()) {
+      boolean numbers = a.group(1) != null && b.group(1) != null;
+      if (numbers
+          ? Double.parseDouble(a.group()) != Double.parseDouble(b.group())
+          : !a.group().equals(b.group())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   @Override

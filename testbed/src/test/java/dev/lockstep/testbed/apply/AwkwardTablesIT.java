@@ -117,7 +117,8 @@ class AwkwardTablesIT {
         "CREATE TABLE t (FTS_DOC_ID BIGINT UNSIGNED PRIMARY KEY, n INT UNIQUE, v TEXT, FULLTEXT"
             + " (v))",
         "INSERT INTO t VALUES (1, 1, 'one'), (2, 2, 'two')");
-    pipeline.start().awaitVerified().sql("UPDATE t SET n = 3 WHERE n = 1");
+    pipeline.start().awaitVerified().sql("UPDATE t SET n = 3 WHERE n = 1").awaitEqual();
+    pipeline.targetSql("DELETE FROM t WHERE n = 3").sql("UPDATE t SET n = 4 WHERE n = 3");
     assertThat(pipeline.awaitSinkFailure()).contains("`t`", "FTS_DOC_ID", "table.exclude.list");
   }
 }

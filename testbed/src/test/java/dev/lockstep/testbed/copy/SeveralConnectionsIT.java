@@ -158,7 +158,7 @@ class SeveralConnectionsIT {
       Queries.execute(main, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
       target.execute("INSERT INTO " + table + " VALUES (1)");
 
-      assertThat(sql.countExact(main, new Row(1L))).isEqualTo(1);
+      assertThat(sql.countExact(main, new Row(1L), List.of())).isEqualTo(1);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.lockstep.testbed.ddl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
@@ -139,12 +140,12 @@ class LoggedStatementIT {
 
     var widen = pair.log(oslo + "ALTER TABLE t MODIFY id BIGINT AUTO_INCREMENT");
     assertThat(replayable(widen)).isFalse();
-    assertThat(Statements.replayableOn(widen.get(0), before)).isTrue();
+    assertThat(ParsedDdl.of(widen.get(0), before).ddl().replayable()).isTrue();
     pair.replay(widen);
     pair.assertEqual("widening", true);
 
     var convert = pair.log(oslo + "ALTER TABLE t MODIFY ts DATETIME");
     assertThat(replayable(convert)).isFalse();
-    assertThat(Statements.replayableOn(convert.get(0), before)).isFalse();
+    assertThat(ParsedDdl.of(convert.get(0), before).ddl().replayable()).isFalse();
   }
 }

@@ -98,60 +98,36 @@ class ShapedDdlIT {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"t: tenant = 1", "*: tenant = 1", "s: tenant = 1", "new"})
-  void exchangingAFilteredPartitionStopsNoOtherTable(String filter) {
-    String columns = " (id INT PRIMARY KEY, tenant INT)";
+  @Test
+  void anExchangedPartitionAndANewShapeStopNoOtherTable() {
+    String table = "CREATE TABLE %s (id INT PRIMARY KEY, tenant INT)";
     try (Pipeline pipeline =
         Pipeline.create()
             .sql(
                 FLOWS,
-                "CREATE TABLE t" + columns + " PARTITION BY HASH (id) PARTITIONS 2",
-                "INSERT INTO t VALUES (1, 1), (2, 1), (4, 2)")) {
-      String[] staged = {"CREATE TABLE s" + columns, "INSERT INTO s VALUES (6, 1), (8, 2)"};
-      if (!filter.equals("new")) {
-        pipeline.sql(staged);
-      }
-      pipeline.sinkConfig(
-          "row.filter",
-          pipeline.database() + "." + (filter.equals("new") ? "t: tenant = 1" : filter));
+                table.formatted("parts") + " PARTITION BY HASH (id) PARTITIONS 2",
+                table.formatted("staged"),
+                table.formatted("unfit"),
+                "INSERT INTO parts VALUES (1, 1), (2, 1), (4, 2)",
+                "INSERT INTO staged VALUES (6, 1), (8, 2)")) {
+      String filter = "%1$s.parts: tenant = %2$s; %1$s.unfit: tenant = 1";
+      pipeline.sinkConfig("row.filter", filter.formatted(pipeline.database(), 1));
       pipeline.start().awaitVerified();
-      if (filter.equals("new")) {
-        pipeline.sql(staged);
-      }
-      pipeline.sql("ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE s", "UPDATE t SET id = id + 10");
-      assertOthersFlow(pipeline);
-      String filtered = filter.startsWith("s") ? "s" : "t";
-      pipeline.sink().expectOnly(filtered).awaitVerified();
-      new Expected(pipeline, pipeline.sink(), "none", "tenant = 1").compare(filtered);
-    }
-  }
+      pipeline.sql("ALTER TABLE parts EXCHANGE PARTITION p0 WITH TABLE staged");
+      assertThat(pipeline.sink().awaitSetAside("staged")).contains("Give it a filter of its own");
+      pipeline.sink().expectOnly("parts").awaitVerified();
+      new Expected(pipeline, pipeline.sink(), "none", "tenant = 1").compare("parts");
 
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "ALTER TABLE aside ENGINE = MyISAM",
-        "ALTER TABLE aside DROP tenant",
-        "ALTER TABLE aside DROP PRIMARY KEY, ADD PRIMARY KEY (secret)",
-        "RENAME TABLE aside TO gone, other TO aside"
-      })
-  void aShapeChangesWhileAnotherTableIsSetAside(String cause) {
-    try (Pipeline pipeline =
-        Pipeline.create()
-            .sql(
-                FLOWS,
-                "CREATE TABLE aside (id INT PRIMARY KEY, tenant INT, secret INT)",
-                "CREATE TABLE other (id INT PRIMARY KEY)",
-                "CREATE TABLE t (id INT PRIMARY KEY, tenant INT)",
-                "INSERT INTO t VALUES (1, 1), (2, 2)")) {
-      String filter = pipeline.database() + ".aside: tenant = 1";
-      pipeline.sinkConfig("column.exclude.list", ".*\\.secret").sinkConfig("row.filter", filter);
-      pipeline.start().awaitVerified().sql(cause).sink().awaitSetAside("aside");
-      pipeline.sinkConfig("row.filter", filter + "; " + pipeline.database() + ".t: tenant = 2");
-      pipeline.startSink();
-      String count = "SELECT COUNT(*) FROM " + pipeline.sink().database() + ".t";
-      pipeline.await("t has its shape", () -> pipeline.sink().target().value(count).equals("1"));
+      pipeline.sink().connector().stop();
+      pipeline.sql(
+          "DROP TABLE unfit",
+          "CREATE TABLE unfit (id INT PRIMARY KEY, tenant JSON)",
+          "INSERT INTO parts VALUES (3, 2)");
+      pipeline.sinkConfig("row.filter", filter.formatted(pipeline.database(), 2)).startSink();
+      assertThat(pipeline.sink().awaitSetAside("unfit")).contains("Correct the filter");
       assertOthersFlow(pipeline);
+      pipeline.awaitVerified();
+      new Expected(pipeline, pipeline.sink(), "none", "tenant = 2").compare("parts");
     }
   }
 

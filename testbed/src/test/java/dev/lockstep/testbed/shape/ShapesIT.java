@@ -256,7 +256,7 @@ class ShapesIT {
               "CONCAT_WS(' ', id, code, own) FROM %s.codes",
               List.of("1 11 10", "2 12 20"),
               "CONCAT_WS(' ', id, a, own, IF(seen, 'stamped', NULL)) FROM %s.plain",
-              List.of("1 5 10 stamped", "3 2 20"),
+              List.of("1 5 10 stamped", "3 2 20 stamped"),
               "CONCAT_WS(' ', id, own) FROM %s.words",
               List.of("a 10"),
               "column_name FROM information_schema.statistics WHERE table_schema = '%s' AND"

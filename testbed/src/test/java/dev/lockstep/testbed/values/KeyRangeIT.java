@@ -3,12 +3,14 @@ package dev.lockstep.testbed.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.rows.HashSql;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.mysql.write.DeleteSql;
+import dev.lockstep.sink.mysql.write.InsertMode;
+import dev.lockstep.sink.mysql.write.InsertSql;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
@@ -80,13 +82,14 @@ class KeyRangeIT {
         assertThat(new HashSql(table).digest(session, range, List.of(keys.get(at + 1))).count())
             .isEqualTo(9);
         Sql sql = new Sql();
-        table.deleteRange(sql, range, List.of());
+        new DeleteSql(table).range(sql, range, List.of());
         assertThat(sql.update(session)).isEqualTo(10);
         assertThat(visited(session) - before).as("%s from row %d", type, at).isLessThan(60);
       }
       long before = visited(session);
       Sql sql = new Sql();
-      table.deleteKeys(sql, IntStream.range(0, 30).mapToObj(i -> keys.get(100 * i + 50)).toList());
+      new DeleteSql(table)
+          .keys(sql, IntStream.range(0, 30).mapToObj(i -> keys.get(100 * i + 50)).toList());
       assertThat(sql.update(session)).isEqualTo(30);
       assertThat(visited(session) - before).as("%s by keys", type).isLessThan(100);
     }
@@ -100,12 +103,12 @@ class KeyRangeIT {
       List<Row> rows =
           LongStream.range(0, 50_000).mapToObj(i -> new Row(i / 7, "k" + i, i)).toList();
       Sql sql = new Sql();
-      table.insert(sql, InsertMode.INSERT, rows);
+      new InsertSql(table).write(sql, InsertMode.INSERT, rows);
       sql.update(session);
       server.execute("ANALYZE TABLE " + table.layout().table());
       long before = visited(session);
       sql.clear();
-      table.deleteKeys(sql, rows.subList(0, 5000));
+      new DeleteSql(table).keys(sql, rows.subList(0, 5000));
       assertThat(sql.update(session)).isEqualTo(5000);
       assertThat(sql.warnings()).isZero();
       assertThat(visited(session) - before).isLessThan(11_000);
@@ -122,7 +125,7 @@ class KeyRangeIT {
         RandomValues.PIECES.forEach(second -> rows.add(new Row(first + second)));
       }
       Sql sql = new Sql();
-      table.insert(sql, InsertMode.INSERT, rows);
+      new InsertSql(table).write(sql, InsertMode.INSERT, rows);
       sql.update(session);
       List<String> inconsistent = new ArrayList<>();
       for (String name :

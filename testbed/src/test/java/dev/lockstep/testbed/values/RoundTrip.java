@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.rows.HashSql;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.RowHasher;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
@@ -17,6 +16,9 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnTypes;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.mysql.write.DeleteSql;
+import dev.lockstep.sink.mysql.write.InsertMode;
+import dev.lockstep.sink.mysql.write.InsertSql;
 import dev.lockstep.testbed.values.LoggedChanges.Change;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -61,19 +63,20 @@ final class RoundTrip {
     replay(changes);
     assertCopyIsEqual();
     if (keyless) {
-      delete(sql -> copy.deleteRange(sql, KeyRange.ALL, List.of()), rows.size());
+      delete(sql -> new DeleteSql(copy).range(sql, KeyRange.ALL, List.of()), rows.size());
       insert(InsertMode.INSERT, rows);
     } else {
       delete(
-          sql -> copy.deleteKeys(sql, rows.stream().map(copy.layout()::keyOf).toList()),
+          sql -> new DeleteSql(copy).keys(sql, rows.stream().map(copy.layout()::keyOf).toList()),
           rows.size());
       insert(InsertMode.INSERT, rows);
       insert(InsertMode.UPSERT, rows);
+      assertCopyIsEqual();
       insert(InsertMode.REPLACE, rows);
     }
     assertCopyIsEqual();
     for (Row row : rows) {
-      assertThat(copy.countExact(target, row))
+      assertThat(copy.countExact(target, row, List.of()))
           .as("%s", Sessions.shown(row))
           .isEqualTo(Collections.frequency(rows, row));
     }
@@ -106,9 +109,10 @@ final class RoundTrip {
   private void replay(List<Change> changes) throws SQLException {
     for (Change change : changes) {
       if (change.before() != null && keyless) {
-        delete(sql -> copy.deleteCopies(sql, change.before(), 1, List.of()), 1);
+        delete(sql -> new DeleteSql(copy).copies(sql, change.before(), 1, List.of()), 1);
       } else if (change.before() != null) {
-        delete(sql -> copy.deleteKeys(sql, List.of(copy.layout().keyOf(change.before()))), 1);
+        delete(
+            sql -> new DeleteSql(copy).keys(sql, List.of(copy.layout().keyOf(change.before()))), 1);
       }
       if (change.after() != null) {
         insert(InsertMode.INSERT, List.of(change.after()));
@@ -140,7 +144,7 @@ final class RoundTrip {
       assertThat(new HashSql(copy).digest(target, range, changedKeys))
           .isEqualTo(
               new Digest(hashes.size(), hashes.values().stream().mapToLong(hash -> hash).sum()));
-      delete(sql -> copy.deleteRange(sql, range, changedKeys), hashes.size());
+      delete(sql -> new DeleteSql(copy).range(sql, range, changedKeys), hashes.size());
       after = range.upTo();
     }
     for (int i = 1; i < Math.min(keys.size(), 60); i++) {
@@ -165,13 +169,16 @@ final class RoundTrip {
 
   private void insert(InsertMode mode, List<Row> batch) throws SQLException {
     for (boolean lenient : List.of(false, true)) {
-      List<Row> part = batch.stream().filter(row -> copy.needsLenientMode(row) == lenient).toList();
+      List<Row> part =
+          batch.stream()
+              .filter(row -> new InsertSql(copy).needsLenientMode(row) == lenient)
+              .toList();
       if (part.isEmpty()) {
         continue;
       }
-      for (List<Row> some : copy.perStatement(part, row -> row)) {
+      for (List<Row> some : new InsertSql(copy).perStatement(part, row -> row)) {
         Sql sql = new Sql();
-        copy.insert(sql, mode, some);
+        new InsertSql(copy).write(sql, mode, some);
         if (lenient) {
           Sessions.run(target, "SET sql_mode = '" + Endpoint.LENIENT_SQL_MODE + "'");
           sql.update(target);

@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.rows.HashSql;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.sink.mysql.write.InsertMode;
+import dev.lockstep.sink.mysql.write.InsertSql;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
@@ -38,7 +39,7 @@ class SqlIT {
 
   private static void insert(Connection session, TableSql table, Row row) throws SQLException {
     Sql sql = new Sql();
-    table.insert(sql, InsertMode.UPSERT, List.of(row));
+    new InsertSql(table).write(sql, InsertMode.overwriting(table.layout()), List.of(row));
     sql.update(session);
     assertThat(sql.warnings()).isZero();
   }
@@ -48,8 +49,8 @@ class SqlIT {
     server.execute("SET GLOBAL sql_notes = OFF");
     try (Connection session = Sessions.open(server)) {
       Sql sql = new Sql();
-      Sessions.create(server, session, "d DECIMAL(3,1)")
-          .insert(sql, InsertMode.INSERT, List.of(new Row("1.25")));
+      new InsertSql(Sessions.create(server, session, "d DECIMAL(3,1)"))
+          .write(sql, InsertMode.INSERT, List.of(new Row("1.25")));
       sql.update(session);
       assertThat(sql.warnings()).isOne();
     } finally {
@@ -71,9 +72,9 @@ class SqlIT {
       Digest before = new HashSql(table).digest(narrow, KeyRange.ALL, List.of());
 
       blob[50 * MB]++;
-      assertThat(table.countExact(narrow, row)).isZero();
+      assertThat(table.countExact(narrow, row, List.of())).isZero();
       insert(session, table, row);
-      assertThat(table.countExact(narrow, row)).isOne();
+      assertThat(table.countExact(narrow, row, List.of())).isOne();
       assertThat(new HashSql(table).digest(narrow, KeyRange.ALL, List.of())).isNotEqualTo(before);
       Sessions.run(session, "DROP TABLE " + table.layout().table());
     }
@@ -95,7 +96,7 @@ class SqlIT {
               "a LONGTEXT, b LONGTEXT CHARSET latin1, c LONGTEXT CHARSET utf16, j JSON");
       insert(session, table, row);
       assertThat(Sessions.rows(session, table, KeyRange.ALL, 0).equals(List.of(row))).isTrue();
-      assertThat(table.countExact(session, row)).isOne();
+      assertThat(table.countExact(session, row, List.of())).isOne();
     }
   }
 
@@ -134,11 +135,11 @@ class SqlIT {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, "d DECIMAL(3,1)");
       Sql sql = new Sql();
-      table.insert(sql, InsertMode.INSERT, List.of(new Row("1.25"), new Row("1.35")));
+      new InsertSql(table).write(sql, InsertMode.INSERT, List.of(new Row("1.25"), new Row("1.35")));
       assertThat(sql.update(session)).isEqualTo(2);
       assertThat(sql.warnings()).isEqualTo(2);
       sql.clear();
-      table.insert(sql, InsertMode.INSERT, List.of(new Row("1.2")));
+      new InsertSql(table).write(sql, InsertMode.INSERT, List.of(new Row("1.2")));
       sql.update(session);
       assertThat(sql.warnings()).isZero();
     }

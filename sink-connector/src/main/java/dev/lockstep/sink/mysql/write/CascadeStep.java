@@ -165,7 +165,8 @@ final class CascadeStep {
     String separator = " SET ";
     for (int i = 0; i < definitions().size() && !deletes(); i++) {
       if (assigns(i)) {
-        sql.literal(out.append(separator + name(i) + " = "), i, assignments.get(i));
+        InsertSql.literal(
+            out.append(separator + name(i) + " = "), sql.layout(), i, assignments.get(i));
         separator = ", ";
       } else if (definitions().get(i).autoUpdated()) {
         // A cascade leaves ON UPDATE CURRENT_TIMESTAMP alone.

@@ -2,7 +2,6 @@ package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
@@ -68,7 +67,8 @@ public final class ChangeWriter {
       TableSql sql = rows.sql(copied.table());
       rows.change(
           copied.table(),
-          out -> sql.deleteRange(out, copied.chunk().keys(), copied.chunk().changedKeys()));
+          out ->
+              new DeleteSql(sql).range(out, copied.chunk().keys(), copied.chunk().changedKeys()));
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
     if (!loadData.replace(copied.table(), copied.rows())) {

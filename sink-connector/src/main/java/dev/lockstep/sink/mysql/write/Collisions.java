@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Slices;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
@@ -85,9 +84,10 @@ final class Collisions {
   private boolean collideInTrial(List<Row> rows) throws SQLException {
     Queries.execute(writer.connection(), "SAVEPOINT trial");
     writer.delete(table, rows.stream().map(table.layout()::keyOf).toList());
+    InsertSql inserts = writer.inserts(table);
     long inserted = 0;
-    for (List<Row> some : sql.perStatement(rows, row -> row)) {
-      inserted += writer.change(table, out -> sql.insert(out, InsertMode.IGNORE, some));
+    for (List<Row> some : inserts.perStatement(rows, row -> row)) {
+      inserted += writer.change(table, out -> inserts.write(out, InsertMode.IGNORE, some));
     }
     Queries.execute(writer.connection(), "ROLLBACK TO trial");
     return inserted < rows.size();

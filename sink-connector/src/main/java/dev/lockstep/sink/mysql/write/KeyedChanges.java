@@ -2,38 +2,45 @@ package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.mysql.write.WriteStep.Touched;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps each key's last image. Deletes go first, so no two live rows ever collide. */
+/**
+ * Keeps each key's last image. Deletes go first, and then the {@link Updates} free the keys and
+ * unique values that they give up, so no two live rows ever collide.
+ */
 final class KeyedChanges implements TableChanges {
   private final TargetTable table;
-  private final Map<Row, WriteStep.Touched> byKey = new LinkedHashMap<>();
+  private final Map<Row, Touched> byKey = new LinkedHashMap<>();
   private final HighestId highestId;
+  private final Updates updates;
 
-  /** The origins of the rows whose key has changed, even if it has changed back. */
-  private final Set<Row> moved = new HashSet<>();
-
-  private @Nullable OwnValues ownValues;
+  /**
+   * Whether an upsert is sure to find no row but that of its key. A second unique key could lead it
+   * to another, and so could a generated key that the target computes differently at the first try.
+   */
+  private final boolean upserts;
 
   KeyedChanges(TargetTable table) {
     this.table = table;
     this.highestId = new HighestId(table);
+    this.upserts =
+        !requireNonNull(table.definition()).otherUniqueKeys()
+            && Collections.disjoint(table.layout().key(), table.dependence().columns());
+    this.updates = new Updates(table, upserts);
   }
 
   @Override
@@ -48,22 +55,19 @@ final class KeyedChanges implements TableChanges {
     Row oldKey = null;
     if (change.before() != null) {
       oldKey = table.layout().keyOf(change.before());
-      WriteStep.Touched earlier = byKey.get(oldKey);
+      Touched earlier = byKey.get(oldKey);
       origin = earlier == null ? oldKey : earlier.origin();
       byKey.put(
           oldKey,
-          new WriteStep.Touched(
-              oldKey, earlier == null ? change.before() : earlier.removed(), null, null));
+          new Touched(oldKey, earlier == null ? change.before() : earlier.removed(), null, null));
     }
     if (change.after() != null) {
       Row key = table.layout().keyOf(change.after());
-      WriteStep.Touched earlier = byKey.get(key);
-      if (origin != null && !key.equals(oldKey)) {
-        moved.add(origin);
+      Touched earlier = byKey.get(key);
+      if (origin != null) {
+        updates.add(new Updates.Move(origin, requireNonNull(oldKey), key, change));
       }
-      byKey.put(
-          key,
-          new WriteStep.Touched(key, earlier == null ? null : earlier.removed(), change, origin));
+      byKey.put(key, new Touched(key, earlier == null ? null : earlier.removed(), change, origin));
     }
   }
 
@@ -73,91 +77,70 @@ final class KeyedChanges implements TableChanges {
     if (overwritten != null && !overwritten.save(byKey, incoming(), report)) {
       return List.of();
     }
-    // With a second unique key, an upsert could update the wrong row or collide with a value that
-    // has not moved yet. It could also hit the wrong row if the key is a generated column that
-    // the target computes differently at the first try.
-    boolean upsert =
-        !requireNonNull(table.definition()).otherUniqueKeys()
-            && Collections.disjoint(table.layout().key(), table.dependence().columns());
-    List<WriteStep.Touched> touched = new ArrayList<>(byKey.values());
+    List<Touched> touched = new ArrayList<>(byKey.values());
     // Writing in key order touches fewer pages. Only integer keys can be ordered without MySQL.
     touched.sort(
         Comparator.comparingLong(row -> row.key().get(0) instanceof Long number ? number : 0));
-    List<WriteStep.Touched> deletes = new ArrayList<>();
-    List<WriteStep.Touched> inserts = new ArrayList<>();
-    for (WriteStep.Touched row : touched) {
-      if (row.added() == null || !upsert) {
-        deletes.add(new WriteStep.Touched(row.key(), row.removed(), null, null));
-      }
-      if (row.added() != null) {
-        inserts.add(
-            upsert ? row : new WriteStep.Touched(row.key(), null, row.added(), row.origin()));
-      }
-    }
+    List<Touched> added = touched.stream().filter(row -> row.added() != null).toList();
+    boolean whole = report.isWhole(table);
+    updates.plan(writer, added, whole);
+    List<Touched> deletes =
+        touched.stream()
+            .filter(this::isDeletedFirst)
+            .map(row -> new Touched(row.key(), row.removed(), null, null))
+            .toList();
     // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
     // covers its key will correct it.
-    InsertMode mode =
-        upsert ? InsertMode.UPSERT : report.isWhole(table) ? InsertMode.INSERT : InsertMode.REPLACE;
-    // A row that is updated in place keeps the owner's values by itself. Restoring them would undo
-    // ON UPDATE CURRENT_TIMESTAMP.
-    boolean inPlace = upsert && writer.sql(table).upsertsInPlace();
-    List<WriteStep.Touched> rewritten =
-        inserts.stream()
-            .filter(row -> row.origin() != null && (!inPlace || moved.contains(row.origin())))
-            .toList();
+    InsertMode ofNewRows =
+        upserts
+            ? InsertMode.overwriting(table.layout())
+            : whole ? InsertMode.INSERT : InsertMode.REPLACE;
     return List.of(
-        new WriteStep(table, List.of(), none -> saveOwnValues(writer, inserts, rewritten, inPlace)),
-        new WriteStep(
-            table,
-            deletes,
-            rows -> writer.delete(table, rows.stream().map(WriteStep.Touched::key).toList())),
-        new WriteStep(table, inserts, rows -> writer.insert(table, mode, changesOf(rows), report)),
-        new WriteStep(table, List.of(), none -> finish(writer, inserts, rewritten)));
+        new WriteStep(table, List.of(), none -> updates.saveOwnValues(writer)),
+        new WriteStep(table, deletes, rows -> writer.delete(table, Touched.keys(rows))),
+        new WriteStep(table, updates.toLookUp(), rows -> updates.lookUp(writer, rows)),
+        new WriteStep(table, List.of(), none -> updates.move(writer)),
+        new WriteStep(table, added, rows -> write(writer, rows, ofNewRows, report)),
+        new WriteStep(table, List.of(), none -> finish(writer, added)));
+  }
+
+  private boolean isDeletedFirst(Touched row) {
+    if (updates.keepsRowAt(row.key())) {
+      return false;
+    } else if (updates.movesKeys()) {
+      // By its collation, a key that had no row may equal that of a row which is still to move.
+      return row.removed() != null;
+    }
+    // An upsert would give a new row the owner's values of the one that had its key.
+    boolean takenOver = row.removed() != null && !row.key().equals(row.origin());
+    boolean mayHaveOwn = updates.rewrites() || !table.departures().ownColumns().isEmpty();
+    return row.added() == null || !upserts || (takenOver && mayHaveOwn);
   }
 
   private List<Row> incoming() {
     return byKey.values().stream()
-        .map(WriteStep.Touched::added)
+        .map(Touched::added)
         .filter(Objects::nonNull)
         .map(change -> requireNonNull(change.after()))
         .toList();
   }
 
-  private void saveOwnValues(
-      RowWriter writer,
-      List<WriteStep.Touched> inserts,
-      List<WriteStep.Touched> rewritten,
-      boolean inPlace)
+  private void write(RowWriter writer, List<Touched> rows, InsertMode ofNewRows, WriteReport report)
       throws SQLException {
-    // An upsert would give these rows the values of another row that had their key.
-    List<Row> takenOver =
-        inserts.stream()
-            .filter(row -> row.removed() != null && !row.key().equals(row.origin()))
-            .map(WriteStep.Touched::key)
-            .toList();
-    if (rewritten.isEmpty() && (!inPlace || takenOver.isEmpty())) {
-      return;
+    Map<InsertMode, List<RowChange>> byMode = new EnumMap<>(InsertMode.class);
+    for (Touched row : rows) {
+      InsertMode mode = updates.keepsRowAt(row.origin()) ? InsertMode.UPSERT : ofNewRows;
+      if (!updates.hasWritten(row)) {
+        byMode.computeIfAbsent(mode, none -> new ArrayList<>()).add(requireNonNull(row.added()));
+      }
     }
-    ownValues = OwnValues.of(writer, table, !rewritten.isEmpty());
-    if (ownValues != null) {
-      ownValues.save(rewritten.stream().map(row -> requireNonNull(row.origin())).toList());
-      writer.delete(table, takenOver);
+    for (var changes : byMode.entrySet()) {
+      writer.insert(table, changes.getKey(), changes.getValue(), report);
     }
   }
 
-  private void finish(
-      RowWriter writer, List<WriteStep.Touched> inserts, List<WriteStep.Touched> rewritten)
-      throws SQLException {
-    if (ownValues != null) {
-      ownValues.restore(
-          rewritten.stream()
-              .collect(
-                  Collectors.toMap(WriteStep.Touched::key, row -> requireNonNull(row.origin()))));
-    }
-    highestId.cover(writer, changesOf(inserts));
-  }
-
-  private static List<RowChange> changesOf(List<WriteStep.Touched> rows) {
-    return rows.stream().map(row -> requireNonNull(row.added())).toList();
+  private void finish(RowWriter writer, List<Touched> added) throws SQLException {
+    updates.restoreOwnValues();
+    highestId.cover(writer, added.stream().map(row -> requireNonNull(row.added())).toList());
   }
 }

@@ -2,7 +2,6 @@ package dev.lockstep.sink.mysql.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;

@@ -86,7 +86,7 @@ final class KeylessDeleter {
   }
 
   private long deleteAlone(Row row, long copies, List<Integer> generated) throws SQLException {
-    return writer.change(table, out -> sql.deleteCopies(out, row, copies, generated));
+    return writer.change(table, out -> new DeleteSql(sql).copies(out, row, copies, generated));
   }
 
   /** Returns the rows that it could not delete, and that need a statement each. */

@@ -1,9 +1,7 @@
 package dev.lockstep.sink.mysql.write;
 
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Slices;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
@@ -40,20 +38,17 @@ final class OwnValues {
   }
 
   /**
-   * Null if the table has no column of the owner's that holds values.
-   *
-   * @param asks whether to ask the server, in case one was added since the sink last compared the
-   *     table
+   * Null if the table has no column of the owner's that holds values. The server is asked, since
+   * one may have been added since the sink last compared the table.
    */
-  static @Nullable OwnValues of(RowWriter writer, TargetTable table, boolean asks)
-      throws SQLException {
-    if (table.layout().key().isEmpty()
-        || (table.departures().ownColumns().isEmpty()
-            && !(asks && hasMoreColumns(writer, table)))) {
+  static @Nullable OwnValues of(RowWriter writer, TargetTable table) throws SQLException {
+    if (table.layout().key().isEmpty()) {
       return null;
     }
-    TableDefinition actual = new Catalog(writer.connection()).printedDefinition(table.target());
-    if (actual == null) {
+    // This takes the table's metadata lock, so the definition holds until the commit.
+    Queries.execute(writer.connection(), "SELECT 1 FROM " + table.target() + " LIMIT 0 FOR UPDATE");
+    TableDefinition actual = writer.catalog().printedDefinition(table.target());
+    if (actual == null || table.layout().names().containsAll(actual.columnNames())) {
       return null;
     }
     TableSql sql = new TableSql(actual, false, null);
@@ -62,20 +57,6 @@ final class OwnValues {
             .filter(sql.writtenColumns()::contains)
             .toList();
     return own.isEmpty() ? null : new OwnValues(writer, table, sql, own);
-  }
-
-  /** The first statement takes the table's metadata lock, so the answer holds until the commit. */
-  private static boolean hasMoreColumns(RowWriter writer, TargetTable table) throws SQLException {
-    Queries.execute(writer.connection(), "SELECT 1 FROM " + table.target() + " LIMIT 0 FOR UPDATE");
-    // SELECT * would leave out invisible columns. Only a column's line begins with a quoted name.
-    long columns =
-        Queries.list(
-                writer.connection(), "SHOW CREATE TABLE " + table.target(), row -> row.getString(2))
-            .get(0)
-            .lines()
-            .filter(line -> line.startsWith("  `"))
-            .count();
-    return columns > table.layout().columns().size();
   }
 
   void save(List<Row> keys) throws SQLException {
@@ -98,9 +79,9 @@ final class OwnValues {
     List<Integer> all = IntStream.range(0, sql.layout().columns().size()).boxed().toList();
     List<Row> keys =
         origins.keySet().stream().filter(key -> saved.containsKey(origins.get(key))).toList();
+    InsertSql inserts = new InsertSql(sql);
     for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
       List<Row> restored = new ArrayList<>();
-      long bytes = 0;
       for (Row row : sql.select(writer.connection(), all, out -> sql.keyIn(out, some))) {
         Row values = saved.get(origins.get(sql.layout().keyOf(row)));
         if (values != null && !values.equals(row.project(own))) {
@@ -109,23 +90,14 @@ final class OwnValues {
                   all.stream()
                       .map(i -> own.contains(i) ? values.get(own.indexOf(i)) : row.get(i))
                       .toArray()));
-          bytes += row.estimatedBytes() + values.estimatedBytes();
-        }
-        if (bytes > writer.packetBytes() / 8) {
-          write(restored);
-          bytes = 0;
         }
       }
-      write(restored);
-    }
-  }
-
-  private void write(List<Row> rows) throws SQLException {
-    if (!rows.isEmpty()) {
-      for (List<Row> some : sql.perStatement(rows, row -> row)) {
-        writer.change(table, out -> sql.insert(out, InsertMode.UPSERT, some));
+      for (List<Row> fitting : writer.slices(restored, KEYS_PER_STATEMENT, row -> row)) {
+        for (List<Row> rows : inserts.perStatement(fitting, row -> row)) {
+          writer.change(
+              table, out -> inserts.write(out, InsertMode.overwriting(sql.layout()), rows));
+        }
       }
-      rows.clear();
     }
   }
 }

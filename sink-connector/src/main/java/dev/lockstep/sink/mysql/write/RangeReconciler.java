@@ -3,7 +3,6 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
@@ -66,7 +65,7 @@ final class RangeReconciler {
     KeyRange covered = part.covered();
     KeyRange range = covered == null ? KeyRange.ALL : covered;
     boolean keyless = table.layout().key().isEmpty();
-    OwnValues own = OwnValues.of(writer, table, true);
+    OwnValues own = OwnValues.of(writer, table);
     if (own != null) {
       own.save(keysOf(part.rows()));
     }
@@ -90,7 +89,7 @@ final class RangeReconciler {
         table,
         requireNonNull(table.definition()).otherUniqueKeys() || keyless || table.dependence().any()
             ? InsertMode.REPLACE
-            : InsertMode.UPSERT,
+            : InsertMode.overwriting(table.layout()),
         missing,
         report);
     if (own != null) {
@@ -125,7 +124,7 @@ final class RangeReconciler {
                 out.append(" FOR UPDATE");
               });
     }
-    writer.change(table, out -> sql.deleteRange(out, range, changedKeys));
+    writer.change(table, out -> new DeleteSql(sql).range(out, range, changedKeys));
     return part.rows();
   }
 
@@ -253,11 +252,12 @@ final class RangeReconciler {
             DisplacedRows.Action.DELETED,
             DisplacedRows.Hidden.of(table),
             out -> {
-              sql.exactly(out.append(" WHERE "), row);
+              sql.exactly(out.append(" WHERE "), row, List.of());
               out.append(" LIMIT 1");
             });
       }
-      writer.change(table, out -> sql.deleteCopies(out, row, 1, table.dependence().byMode()));
+      writer.change(
+          table, out -> new DeleteSql(sql).copies(out, row, 1, table.dependence().byMode()));
     }
     return missing.values().stream().flatMap(Deque::stream).toList();
   }

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.rows.InsertMode;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Layout;
@@ -20,10 +20,13 @@ import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -41,6 +44,7 @@ final class RowWriter {
 
   private final Connection connection;
   private final TableStatements statements;
+  private final Catalog catalog;
   private final ComputedRows computed;
   private final long packetBytes;
   private final long statementBytes;
@@ -49,6 +53,7 @@ final class RowWriter {
   RowWriter(Connection connection, TableStatements statements) throws SQLException {
     this.connection = connection;
     this.statements = statements;
+    this.catalog = new Catalog(connection);
     this.computed = new ComputedRows(connection, statements);
     this.packetBytes =
         Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
@@ -63,8 +68,32 @@ final class RowWriter {
     return connection;
   }
 
+  Catalog catalog() {
+    return catalog;
+  }
+
   TableSql sql(TargetTable table) {
     return statements.of(table);
+  }
+
+  InsertSql inserts(TargetTable table) {
+    return statements.inserts(table);
+  }
+
+  /** Cuts items into lists of at most so many, whose rows fit one statement. */
+  <T> List<List<T>> slices(List<T> items, int most, Function<T, Row> rowOf) {
+    List<List<T>> slices = new ArrayList<>();
+    for (int from = 0, to = 0; from < items.size(); from = to) {
+      long bytes = 0;
+      for (; to < items.size() && to - from < most; to++) {
+        bytes += rowOf.apply(items.get(to)).estimatedBytes();
+        if (bytes > statementBytes && to > from) {
+          break;
+        }
+      }
+      slices.add(items.subList(from, to));
+    }
+    return slices;
   }
 
   /** Runs the statement that the author writes, and returns the rows that it matched. */
@@ -106,55 +135,74 @@ final class RowWriter {
   }
 
   void delete(TargetTable table, List<Row> keys) throws SQLException {
-    long estimatedBytes = 0;
-    for (int from = 0, i = 0; i < keys.size(); i++) {
-      estimatedBytes += keys.get(i).estimatedBytes();
-      if (i + 1 == keys.size() || i + 1 - from == MAX_KEYS || estimatedBytes > statementBytes) {
-        List<Row> batch = keys.subList(from, i + 1);
-        change(table, out -> sql(table).deleteKeys(out, batch));
-        from = i + 1;
-        estimatedBytes = 0;
+    for (List<Row> some : slices(keys, MAX_KEYS, key -> key)) {
+      change(table, out -> new DeleteSql(sql(table)).keys(out, some));
+    }
+  }
+
+  /** Locks the rows of these keys, and tells whether each is there with its key's very bytes. */
+  boolean holdsAll(TargetTable table, List<Row> keys) throws SQLException {
+    TableSql tableSql = sql(table);
+    for (List<Row> some : slices(keys, MAX_KEYS, key -> key)) {
+      List<Row> held =
+          tableSql.select(connection, table.layout().key(), out -> tableSql.keyIn(out, some));
+      if (!new HashSet<>(held).containsAll(some)) {
+        return false;
       }
+    }
+    return true;
+  }
+
+  /**
+   * Upserts rows in their order, and changes their keys. Returns false unless each has changed a
+   * row that was there, without a warning. The caller must then roll back.
+   */
+  boolean tryUpdating(TargetTable table, List<Row> rows, Map<Row, Row> newKeys)
+      throws SQLException {
+    InsertSql inserts = inserts(table);
+    try {
+      for (List<Row> some : inserts.perStatement(rows, row -> row)) {
+        Consumer<Sql> upsert = out -> inserts.write(out, InsertMode.UPSERT, some);
+        // MySQL counts an updated row twice, and an inserted or unchanged one once.
+        if (inserts.needsOwnStatement(some.get(0))
+            || run(upsert.andThen(out -> inserts.changeKeys(out, newKeys))) != 2L * some.size()
+            || sql.warnings() > 0) {
+          return false;
+        }
+      }
+      return true;
+    } catch (SQLException e) {
+      if (!rejects(e) && e.getErrorCode() != INVALID_DOCUMENT_ID) {
+        throw e;
+      }
+      return false;
     }
   }
 
   /** Writes the after images of one table's changes. */
   void insert(TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
       throws SQLException {
-    TableSql tableSql = sql(table);
-    List<RowChange> batch = new ArrayList<>();
-    long estimatedBytes = 0;
+    InsertSql inserts = inserts(table);
+    List<RowChange> strict = new ArrayList<>(changes.size());
     for (RowChange change : changes) {
-      Row row = requireNonNull(change.after());
-      if (tableSql.needsLenientMode(row)) {
+      if (inserts.needsLenientMode(imageOf(change))) {
         insertLeniently(report, mode, change, "MySQL would change a value");
-        continue;
+      } else {
+        strict.add(change);
       }
-      long rowBytes = row.estimatedBytes();
-      if (!batch.isEmpty() && estimatedBytes + rowBytes > statementBytes) {
-        insertBatch(report, mode, batch);
-        batch = new ArrayList<>();
-        estimatedBytes = 0;
-      }
-      batch.add(change);
-      estimatedBytes += rowBytes;
     }
-    if (!batch.isEmpty()) {
-      insertBatch(report, mode, batch);
+    for (List<RowChange> batch : slices(strict, Integer.MAX_VALUE, RowWriter::imageOf)) {
+      for (List<RowChange> some : inserts.perStatement(batch, RowWriter::imageOf)) {
+        insertStrictly(report, mode, some);
+        if (inserts.needsOwnStatement(imageOf(some.get(0))) && !storedExactly(some.get(0))) {
+          markInexact(report, some.get(0));
+        }
+      }
     }
   }
 
-  private void insertBatch(WriteReport report, InsertMode mode, List<RowChange> batch)
-      throws SQLException {
-    TargetTable table = batch.get(0).table();
-    for (List<RowChange> changes :
-        sql(table).perStatement(batch, change -> requireNonNull(change.after()))) {
-      insertStrictly(report, mode, changes);
-      RowChange first = changes.get(0);
-      if (sql(table).needsReadingBack(requireNonNull(first.after())) && !storedExactly(first)) {
-        markInexact(report, first);
-      }
-    }
+  private static Row imageOf(RowChange change) {
+    return requireNonNull(change.after());
   }
 
   /** The row stays, as near as SQL can make it, and no checksum of its range will match. */
@@ -163,8 +211,7 @@ final class RowWriter {
     String row =
         layout.key().isEmpty()
             ? "A row"
-            : "The row with key "
-                + layout.describeKey(layout.keyOf(requireNonNull(change.after())));
+            : "The row with key " + layout.describeKey(layout.keyOf(imageOf(change)));
     report.differs(
         change.table(),
         row
@@ -215,7 +262,7 @@ final class RowWriter {
         report.reject(change, objection);
         Layout layout = change.table().layout();
         if (!layout.key().isEmpty()) {
-          delete(change.table(), List.of(layout.keyOf(requireNonNull(change.after()))));
+          delete(change.table(), List.of(layout.keyOf(imageOf(change))));
         }
       }
     }
@@ -229,7 +276,7 @@ final class RowWriter {
   private void insertLeniently(
       WriteReport report, InsertMode mode, RowChange change, String objection) throws SQLException {
     TargetTable table = change.table();
-    Row row = requireNonNull(change.after());
+    Row row = imageOf(change);
     List<Integer> generated = canReadBack(table) ? List.of() : table.dependence().byMode();
     long before =
         table.layout().key().isEmpty() ? sql(table).countExact(connection, row, generated) : 0;
@@ -274,7 +321,7 @@ final class RowWriter {
       }
       // A generated column gave NULL, for which the source has stored its type's empty value.
       if (!table.layout().key().isEmpty()) {
-        delete(table, List.of(table.layout().keyOf(requireNonNull(change.after()))));
+        delete(table, List.of(table.layout().keyOf(imageOf(change))));
       }
       execute(InsertMode.IGNORE, List.of(change), sqlMode);
     }
@@ -300,7 +347,7 @@ final class RowWriter {
   private void execute(InsertMode mode, List<RowChange> changes, String sqlMode)
       throws SQLException {
     List<Row> rows = new ArrayList<>(changes.size());
-    changes.forEach(change -> rows.add(requireNonNull(change.after())));
+    changes.forEach(change -> rows.add(imageOf(change)));
     TargetTable table = changes.get(0).table();
     ComputedRows.Insert insert =
         written -> {
@@ -319,7 +366,7 @@ final class RowWriter {
 
   private long execute(TargetTable table, InsertMode mode, List<Row> rows) throws SQLException {
     try {
-      return run(out -> sql(table).insert(out, mode, rows));
+      return run(out -> inserts(table).write(out, mode, rows));
     } catch (Refusal e) {
       throw new Refusal(
           "Target table %s cannot take a row. %s".formatted(table.target(), e.getMessage()));
@@ -335,7 +382,7 @@ final class RowWriter {
   }
 
   private boolean storedExactly(RowChange change) throws SQLException {
-    return sql(change.table()).countExact(connection, requireNonNull(change.after())) > 0;
+    return sql(change.table()).countExact(connection, imageOf(change), List.of()) > 0;
   }
 
   /** Whether the error is about the data, and undid no more than its own statement. */

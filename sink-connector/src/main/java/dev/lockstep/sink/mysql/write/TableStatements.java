@@ -12,18 +12,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Each table's {@link TableSql}, made once for each definition and shared by all connections. */
 public final class TableStatements {
-  private record Entry(TableDefinition definition, TableSql sql) {}
+  private record Entry(TableSql sql, InsertSql inserts) {}
 
   private final Map<TargetTable, Entry> entries = new WeakHashMap<>();
 
-  public synchronized TableSql of(TargetTable table) {
+  public TableSql of(TargetTable table) {
+    return entry(table).sql();
+  }
+
+  InsertSql inserts(TargetTable table) {
+    return entry(table).inserts();
+  }
+
+  private synchronized Entry entry(TargetTable table) {
     TableDefinition definition = requireNonNull(table.definition());
     Entry entry = entries.get(table);
-    if (entry == null || !entry.definition().equals(definition)) {
-      entry = new Entry(definition, new TableSql(definition));
+    if (entry == null || !entry.sql().definition().equals(definition)) {
+      TableSql sql = new TableSql(definition);
+      entry = new Entry(sql, new InsertSql(sql));
       entries.put(table, entry);
     }
-    return entry.sql();
+    return entry;
   }
 
   /** With {@code buckets}, each key range has only their rows. */

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.mysql.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
@@ -19,7 +21,15 @@ record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
    *
    * @param origin the key under which the target holds that row's earlier state; null for a new row
    */
-  record Touched(Row key, @Nullable Row removed, @Nullable RowChange added, @Nullable Row origin) {}
+  record Touched(Row key, @Nullable Row removed, @Nullable RowChange added, @Nullable Row origin) {
+    static List<Row> keys(List<Touched> rows) {
+      return rows.stream().map(Touched::key).toList();
+    }
+
+    static List<Row> origins(List<Touched> rows) {
+      return rows.stream().map(row -> requireNonNull(row.origin())).toList();
+    }
+  }
 
   interface Writer {
     void write(List<Touched> rows) throws SQLException;

@@ -1,6 +1,11 @@
-package dev.lockstep.common.rows;
+package dev.lockstep.sink.mysql.write;
+
+import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.rows.Sql;
+import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -14,12 +19,13 @@ import dev.lockstep.common.value.SetType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The statements that insert one table's rows. It is immutable. */
-final class InsertSql {
+public final class InsertSql {
   /** Each subquery keeps two temporary tables, of up to a megabyte, until its statement ends. */
   private static final int MAX_SUBQUERIES = 32;
 
@@ -32,15 +38,15 @@ final class InsertSql {
   /** The written columns whose values may take more than a literal. */
   private final int[] demanding;
 
-  private final boolean writesJson;
+  private final String alias;
   private final String into;
   private final String onDuplicate;
 
-  InsertSql(TableDefinition definition, Layout layout, ColumnType[] types, int[] written) {
-    this.definition = definition;
-    this.layout = layout;
-    this.types = types;
-    this.written = written;
+  public InsertSql(TableSql table) {
+    definition = table.definition();
+    layout = table.layout();
+    types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
+    written = table.writtenColumns().stream().mapToInt(Integer::intValue).toArray();
     writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
     demanding =
         Arrays.stream(written)
@@ -49,18 +55,18 @@ final class InsertSql {
                     types[i] instanceof JsonType
                         || (types[i] instanceof FloatType real && real.digits() > 0))
             .toArray();
-    writesJson = Arrays.stream(written).anyMatch(i -> types[i] instanceof JsonType);
+
     into =
         Arrays.stream(written)
             .mapToObj(this::name)
             .collect(Collectors.joining(",", " INTO " + definition.id() + " (", ") "));
     // VALUES(column) would raise a deprecation warning.
-    String alias = definition.id().name().equalsIgnoreCase("new") ? "newer" : "new";
+    alias = definition.id().name().equalsIgnoreCase("new") ? "newer" : "new";
     onDuplicate =
         written.length == 0
             ? " ON DUPLICATE KEY UPDATE " + name(0) + "=DEFAULT"
             : Arrays.stream(written)
-                .mapToObj(i -> name(i) + "=" + inserted(i, alias))
+                .mapToObj(i -> name(i) + "=" + inserted(i))
                 .collect(Collectors.joining(",", " AS " + alias + " ON DUPLICATE KEY UPDATE ", ""));
   }
 
@@ -69,18 +75,15 @@ final class InsertSql {
   }
 
   /** MySQL would assign ENUM and SET by label, and a label can stand twice. */
-  private String inserted(int column, String alias) {
+  private String inserted(int column) {
     String value = alias + "." + name(column);
     return types[column] instanceof EnumType || types[column] instanceof SetType
         ? "CAST(" + value + " AS UNSIGNED)"
         : value;
   }
 
-  boolean upsertsInPlace() {
-    return !writesJson;
-  }
-
-  boolean needsLenientMode(Row row) {
+  /** Whether the row holds ENUM's error value, which strict mode refuses to store. */
+  public boolean needsLenientMode(Row row) {
     for (int column : writtenEnums) {
       if (row.get(column) instanceof Long index && index == 0) {
         return true;
@@ -89,11 +92,13 @@ final class InsertSql {
     return false;
   }
 
+  /** Whether the row holds a value that an insert may fail to store, without a warning. */
   boolean needsOwnStatement(Row row) {
     return subqueries(row) > MAX_SUBQUERIES;
   }
 
-  <T> List<List<T>> perStatement(List<T> items, Function<T, Row> rowOf) {
+  /** Splits rows, of which there is at least one, into lists that {@link #write} can take. */
+  public <T> List<List<T>> perStatement(List<T> items, Function<T, Row> rowOf) {
     if (demanding.length == 0 || items.size() == 1) {
       return List.of(items);
     }
@@ -136,15 +141,14 @@ final class InsertSql {
     }
   }
 
-  void write(Sql out, InsertMode mode, List<Row> rows) {
+  public void write(Sql out, InsertMode mode, List<Row> rows) {
     String verb =
         switch (mode) {
-          case INSERT -> "INSERT";
-          case UPSERT -> writesJson ? "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */" : "INSERT";
-          case REPLACE -> "REPLACE";
+          case INSERT, UPSERT -> "INSERT";
+          case REPLACE -> "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */";
           case IGNORE -> "INSERT IGNORE";
         };
-    boolean updates = mode == InsertMode.UPSERT && !writesJson;
+    boolean updates = mode == InsertMode.UPSERT;
     out.append(verb).append(into);
     if (rows.size() == 1
         && Arrays.stream(demanding).anyMatch(column -> overflows(rows.get(0), column))) {
@@ -158,11 +162,33 @@ final class InsertSql {
         if (i > 0) {
           out.append(",");
         }
-        literal(out, written[i], row.get(written[i]));
+        literal(out, layout, written[i], row.get(written[i]));
       }
       open = "),(";
     }
     out.append(")").append(updates ? onDuplicate : "");
+  }
+
+  /** Ends an upsert so that each row that it finds under one of these keys gets the new one. */
+  void changeKeys(Sql out, Map<Row, Row> newKeys) {
+    List<Integer> key = layout.key();
+    List<Row> changing = newKeys.keySet().stream().filter(k -> !k.equals(newKeys.get(k))).toList();
+    for (int part = 0; part < key.size() && !changing.isEmpty(); part++) {
+      out.append("," + name(key.get(part)) + "=CASE");
+      for (Row old : changing) {
+        for (int i = 0; i < key.size(); i++) {
+          String column = alias + "." + name(key.get(i));
+          out.append(i == 0 ? " WHEN " : " AND ");
+          types[key.get(i)].matchExactly(out, column, requireNonNull(old.get(i)));
+        }
+        literal(
+            out.append(" THEN "),
+            layout,
+            key.get(part),
+            requireNonNull(newKeys.get(old)).get(part));
+      }
+      out.append(" ELSE " + inserted(key.get(part)) + " END");
+    }
   }
 
   /** Whether the value is too large for its FLOAT(M,D) or DOUBLE(M,D). */
@@ -184,7 +210,7 @@ final class InsertSql {
     separator = " FROM JSON_TABLE(JSON_ARRAY(";
     for (int column : demanding) {
       if (types[column] instanceof FloatType real && overflows(row, column)) {
-        literal(out.append(separator), column, row.get(column));
+        literal(out.append(separator), layout, column, row.get(column));
         separator = ",";
         boolean unsigned = definition.columns().get(column).type().contains("unsigned");
         wider.add(
@@ -206,17 +232,18 @@ final class InsertSql {
     if (overflows(row, column)) {
       out.append("lockstep_values.lockstep_wide" + column);
     } else {
-      literal(out, column, row.get(column));
+      literal(out, layout, column, row.get(column));
     }
   }
 
-  void literal(Sql out, int column, @Nullable Object value) {
+  /** Writes an expression that stores the value in the column. */
+  static void literal(Sql out, Layout layout, int column, @Nullable Object value) {
     if (value == null) {
       out.append("NULL");
       return;
     }
     try {
-      types[column].write(out, value);
+      layout.columns().get(column).type().write(out, value);
     } catch (Refusal e) {
       throw layout.inColumn(column, e);
     }
