@@ -48,7 +48,6 @@ public final class LockstepPublishConnector extends SourceConnector {
   @Override
   public void start(Map<String, String> settings) {
     this.settings = settings;
-    Preflight.warnOfUnknownKeys(config(), settings);
   }
 
   @Override

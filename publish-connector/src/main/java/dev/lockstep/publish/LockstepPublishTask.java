@@ -43,6 +43,7 @@ public final class LockstepPublishTask extends SourceTask {
   @Override
   public void start(Map<String, String> settings) {
     config = new PublishConfig(settings);
+    Preflight.checkKeys(PublishConfig.definition(), settings);
     Preflight.require(config.mistakes());
     Map<String, ?> stored =
         context.offsetStorageReader().offset(PublishOffset.partition(config.topic()));

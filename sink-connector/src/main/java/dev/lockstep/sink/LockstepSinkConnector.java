@@ -40,8 +40,6 @@ public final class LockstepSinkConnector extends SinkConnector {
   @Override
   public void start(Map<String, String> settings) {
     this.settings = settings;
-    Preflight.warnOfUnknownKeys(config(), settings);
-    Preflight.warn(new SinkConfig(settings).mistakes());
   }
 
   @Override

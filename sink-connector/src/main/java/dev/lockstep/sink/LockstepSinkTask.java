@@ -56,6 +56,7 @@ public final class LockstepSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     config = new SinkConfig(settings);
+    Preflight.checkKeys(SinkConfig.definition(), settings);
     Preflight.require(SinkPreflight.settings(config));
     // open() runs inside the first poll, too late to shorten it.
     context.timeout(PAUSED_POLL_MILLIS);

@@ -19,7 +19,7 @@ final class SinkPreflight {
 
   static List<Problem> all(SinkConfig config) {
     List<Problem> problems = new ArrayList<>(settings(config));
-    problems.addAll(config.mistakes());
+
     if (config.topics().size() == 1) {
       problems.addAll(
           Preflight.checkKafka(
@@ -33,7 +33,7 @@ final class SinkPreflight {
   }
 
   static List<Problem> settings(SinkConfig config) {
-    List<Problem> problems = new ArrayList<>();
+    List<Problem> problems = new ArrayList<>(config.mistakes());
     if (config.topics().size() != 1) {
       problems.add(
           new Problem(

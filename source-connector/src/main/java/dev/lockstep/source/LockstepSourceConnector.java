@@ -43,8 +43,6 @@ public final class LockstepSourceConnector extends SourceConnector {
   @Override
   public void start(Map<String, String> settings) {
     this.settings = settings;
-    Preflight.warnOfUnknownKeys(config(), settings);
-    Preflight.warn(SourcePreflight.mistakes(new SourceConfig(settings)));
   }
 
   @Override

@@ -32,6 +32,7 @@ public final class LockstepSourceTask extends SourceTask {
   @Override
   public void start(Map<String, String> settings) {
     SourceConfig config = new SourceConfig(settings);
+    Preflight.checkKeys(SourceConfig.definition(), settings);
     Preflight.require(SourcePreflight.settings(config));
     queue = new RecordQueue(config.topic(), !config.commitsByInterval());
     gauges = new Gauges("source", config.name(), context);

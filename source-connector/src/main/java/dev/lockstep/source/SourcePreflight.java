@@ -42,7 +42,7 @@ final class SourcePreflight {
    */
   static List<Problem> all(SourceConfig config, Map<TableId, String> obstacles) {
     List<Problem> problems = new ArrayList<>(settings(config));
-    problems.addAll(mistakes(config));
+
     List<Problem> unmatched = new ArrayList<>();
     problems.addAll(
         ServerChecks.check(
@@ -118,12 +118,6 @@ final class SourcePreflight {
               "producer.override.acks",
               "With 0, a record counts as sent before Kafka has it. Set it to 'all'."));
     }
-    return problems;
-  }
-
-  /** Settings that fail validation, but only log a warning when a stored config starts. */
-  static List<Problem> mistakes(SourceConfig config) {
-    List<Problem> problems = new ArrayList<>();
     // A worker's producer has one request in flight and no idempotence, except in exactly-once
     // mode.
     boolean idempotent =

@@ -57,10 +57,13 @@ public final class Preflight {
     return new Config(new ArrayList<>(values.values()));
   }
 
-  /** Only warns, so that a stored config still starts if it has keys that validation rejects. */
-  public static void warnOfUnknownKeys(ConfigDef definition, Map<String, String> stored) {
+  /**
+   * Stops a task on the keys that validation rejects. A stored config can have them, as one from an
+   * earlier version can.
+   */
+  public static void checkKeys(ConfigDef definition, Map<String, String> stored) {
     UnknownKeys unknown = UnknownKeys.in(stored, definition);
-    warn(unknown.mistakes());
+    require(unknown.mistakes());
     if (!unknown.others().isEmpty()) {
       LOG.warn("Lockstep does not know these keys, and ignores them: {}", unknown.others());
     }

@@ -243,7 +243,7 @@ public final class SinkConfig extends AbstractConfig {
         : OffsetDateTime.parse(typed.replaceFirst(" ", "T").replace(" ", "")).toInstant();
   }
 
-  /** Problems that fail validation, but only cause a warning when a stored config starts. */
+  /** What is wrong although each value is well formed. */
   public List<Problem> mistakes() {
     List<Problem> problems = new ArrayList<>();
     for (String key : List.of(STOP_GTID, STOP_TIME)) {

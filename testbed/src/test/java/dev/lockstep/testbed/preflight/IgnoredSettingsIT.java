@@ -60,7 +60,8 @@ class IgnoredSettingsIT {
 
   /** A config provider changes a stored config's values without validation. */
   @Test
-  void aStoredConfigStartsWithWarnings(@TempDir Path directory) throws IOException {
+  void aStoredConfigThatValidationWouldRejectDoesNotStart(@TempDir Path directory)
+      throws IOException {
     Path values = directory.resolve("values.properties");
     Files.writeString(values, "mode=initial\nrequests=1\nstop=2999-01-01T00:00:00Z\n");
     source
@@ -71,13 +72,16 @@ class IgnoredSettingsIT {
         .set("database.rename", sink.config().get("database.rename") + ",shpo:copy");
     pipeline.start().awaitVerified();
 
-    Files.writeString(values, "mode=never\nrequests=2\nstop=\n");
-    pipeline.worker().client().restartConnector(source.name());
-    pipeline.worker().client().restartConnector(sink.name());
+    awaitWarnings(source, "owner");
+    awaitWarnings(sink, "shpo");
 
-    awaitWarnings(source, "owner", "snapshot.mode", IN_FLIGHT);
-    awaitWarnings(sink, "stop.before.time", "shpo");
-    Evidence.insert(pipeline, 1).awaitEqual();
+    Files.writeString(values, "mode=initial\nrequests=1\nstop=\n");
+    pipeline.worker().client().restartTask(sink.name());
+    assertThat(pipeline.awaitSinkFailure()).contains("stop.before.time", "would not stop");
+
+    Files.writeString(values, "mode=never\nrequests=1\nstop=\n");
+    pipeline.worker().client().restartTask(source.name());
+    assertThat(pipeline.awaitSourceFailure()).contains("snapshot.mode");
   }
 
   private void awaitWarnings(Connector connector, String... keys) {
