@@ -154,19 +154,19 @@ public final class LockstepSinkTask extends SinkTask {
   @Override
   public void close(Collection<TopicPartition> partitions) {
     if (assignment != null && partitions.contains(assignment.partition())) {
-      release();
+      unassign();
     }
   }
 
   @Override
   public void stop() {
-    release();
+    unassign();
     if (gauges != null) {
       gauges.close();
     }
   }
 
-  private void release() {
+  private void unassign() {
     Assignment assigned = assignment;
     assignment = null;
     if (assigned != null) {

@@ -91,7 +91,7 @@ final class SinkSupervisor implements AutoCloseable {
         inbox.halt();
         retries.pauseOrThrow(e instanceof DestinationException ? requireNonNull(e.getCause()) : e);
       } finally {
-        inbox.heap().release();
+        inbox.heap().free();
       }
     }
   }

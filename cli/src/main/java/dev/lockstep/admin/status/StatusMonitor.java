@@ -14,7 +14,7 @@ import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.RowCount;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.topic.ReportedOutages;
+import dev.lockstep.admin.topic.ReportedWaits;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.TopicExtent;
@@ -151,11 +151,9 @@ public final class StatusMonitor implements AutoCloseable {
       case SOURCE ->
           current.stream().anyMatch(sink -> sink.topic().equals(connector.topic()))
               ? Optional.empty()
-              : ReportedOutages.ofSource(reader);
+              : ReportedWaits.ofSource(reader);
       case SINK ->
-          current.contains(connector)
-              ? Optional.empty()
-              : ReportedOutages.ofSink(connector, reader);
+          current.contains(connector) ? Optional.empty() : ReportedWaits.ofSink(connector, reader);
       case PUBLISHER -> Optional.empty();
     };
   }

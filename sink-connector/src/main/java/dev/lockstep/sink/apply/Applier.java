@@ -92,7 +92,7 @@ final class Applier {
   /** Nothing may stay locked or reserved for as long as the delay holds a record. */
   private void rest(Decision held) {
     dispatcher.abandon();
-    inbox.heap().release();
+    inbox.heap().free();
     ready.state().appliedUpTo(DelayGate.sourceTime(held) - 1);
   }
 

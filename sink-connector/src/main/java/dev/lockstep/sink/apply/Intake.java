@@ -127,7 +127,7 @@ final class Intake {
       batch.commitIfChanged();
     }
     if (!(item.message() instanceof Message.Fragment fragment) || fragment.last()) {
-      heap.release();
+      heap.free();
     }
   }
 
@@ -152,7 +152,7 @@ final class Intake {
         reader.abandoned();
         dispatcher.abandon();
       }
-      heap.release();
+      heap.free();
     }
     // This extent may be some seconds old, so only the broker's own answer is refused.
     TopicExtent seen = context.topic().takeLastSeen();

@@ -64,7 +64,7 @@ public final class HeapBudget {
      * @param rowBytes null if the record does not say
      */
     public boolean reserveFor(@Nullable Long rowBytes) throws InterruptedException {
-      release();
+      free();
       if (rowBytes != null && rowBytes < LARGE_ROW_BYTES) {
         return true;
       }
@@ -81,7 +81,7 @@ public final class HeapBudget {
       return reserved.get() > 0;
     }
 
-    public void release() {
+    public void free() {
       if (holds()) {
         forLargeRows.release(reserved.getAndSet(0));
       }
@@ -89,7 +89,7 @@ public final class HeapBudget {
 
     @Override
     public void close() {
-      release();
+      free();
       sinks.decrementAndGet();
     }
   }

@@ -97,7 +97,7 @@ public final class Inbox {
     flowing = false;
     seekTo = -1;
     drain();
-    heap.release();
+    heap.free();
   }
 
   /** Takes all that is there, waiting up to the given time for the first. */

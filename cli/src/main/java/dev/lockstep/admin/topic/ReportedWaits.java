@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Reads from Kafka what a task says that it is waiting out. If Kafka does not tell, there is
  * nothing to show.
  */
-public final class ReportedOutages {
+public final class ReportedWaits {
   private static final Duration TIMEOUT = Duration.ofSeconds(4);
 
   /** A waiting sink repeats its report every few seconds. */
@@ -31,7 +31,7 @@ public final class ReportedOutages {
   /** With exactly-once, a transaction marker follows the last record. */
   private static final int LAST_OFFSETS = 2;
 
-  private ReportedOutages() {}
+  private ReportedWaits() {}
 
   /** The notice of a source's wait stays the topic's last record until the wait ends. */
   public static Optional<Wait> ofSource(Connector source) {
