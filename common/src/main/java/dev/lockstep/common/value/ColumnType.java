@@ -6,16 +6,14 @@ package dev.lockstep.common.value;
  * NULL, and a {@code column} argument is a quoted name.
  */
 public sealed interface ColumnType
-    permits BitType,
-        DecimalType,
-        EnumType,
+    permits DecimalType,
         FloatType,
         IntegerType,
         JsonType,
         OpaqueType,
-        SetType,
         StringType,
         TemporalType,
+        UnsignedType,
         YearType {
 
   /** How much SQL it takes to store a value. */

@@ -7,11 +7,7 @@ import java.util.List;
  *
  * @param labels for display only: the server's catalog does not keep every character
  */
-public record EnumType(List<String> labels, Collation collation) implements ColumnType {
-  @Override
-  public WireType wireType() {
-    return WireType.LONG;
-  }
+public record EnumType(List<String> labels, Collation collation) implements UnsignedType {
 
   @Override
   public String signature() {
@@ -26,21 +22,6 @@ public record EnumType(List<String> labels, Collation collation) implements Colu
   @Override
   public Object decode(ByteReader in) {
     return in.unsigned(labels.size() < 256 ? 1 : 2);
-  }
-
-  @Override
-  public String select(String column) {
-    return "CAST(" + column + " AS UNSIGNED)";
-  }
-
-  @Override
-  public Object read(byte[] cell) {
-    return Digits.parse(cell);
-  }
-
-  @Override
-  public void write(SqlText out, Object value) {
-    out.append((Long) value);
   }
 
   @Override

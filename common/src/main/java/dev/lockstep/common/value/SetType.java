@@ -8,14 +8,9 @@ import java.util.StringJoiner;
  *
  * @param labels for display only: the server's catalog does not keep every character
  */
-public record SetType(List<String> labels, Collation collation) implements ColumnType {
+public record SetType(List<String> labels, Collation collation) implements UnsignedType {
   private static final int MOST_LISTED_MEMBERS = 10;
   private static final int BITS_OF_A_DOUBLE = 53;
-
-  @Override
-  public WireType wireType() {
-    return WireType.LONG;
-  }
 
   @Override
   public String signature() {
@@ -30,21 +25,6 @@ public record SetType(List<String> labels, Collation collation) implements Colum
   @Override
   public Object decode(ByteReader in) {
     return in.unsigned(labels.size() > 32 ? 8 : (labels.size() + 7) / 8);
-  }
-
-  @Override
-  public String select(String column) {
-    return "CAST(" + column + " AS UNSIGNED)";
-  }
-
-  @Override
-  public Object read(byte[] cell) {
-    return Digits.parse(cell);
-  }
-
-  @Override
-  public void write(SqlText out, Object value) {
-    out.append(Long.toUnsignedString((Long) value));
   }
 
   /**
