@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 public final class Failure extends Refusal {
   private static final long serialVersionUID = 1L;
 
-  /** What a caller can tell apart without the message. Later kinds are the more specific. */
+  /**
+   * What a caller can tell apart without the message. Failures that are joined into one take the
+   * kind that is listed last.
+   */
   public enum Kind {
     /** A server cannot be reached or has refused, or the work cannot be done for another reason. */
     ERROR,

@@ -1,14 +1,15 @@
 package dev.lockstep.admin;
 
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.common.task.Backoff;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
 /** Paces an operation that waits for something, and gives up when its time has run out. */
 public final class Poller {
-  private static final Duration INTERVAL = Duration.ofMillis(250);
 
   /** A call whose {@link IOException} means a transient error. */
   public interface KafkaCall<T> {
@@ -19,6 +20,10 @@ public final class Poller {
   private final @Nullable Duration timeout;
   private final Progress progress;
   private final Runnable eachPause;
+
+  /** The first pauses are short, since much of what is awaited takes a moment only. */
+  private final Backoff pauses =
+      new Backoff(Duration.ofMillis(40), Duration.ofMillis(320), 2, InstantSource.system());
 
   /** The timeout counts from now. Without one, the operation waits for as long as it takes. */
   public Poller(@Nullable Duration timeout, Progress progress) {
@@ -48,7 +53,7 @@ public final class Poller {
     }
     progress.working(awaited);
     eachPause.run();
-    Thread.sleep(INTERVAL.toMillis());
+    pauses.sleep();
   }
 
   /** Repeats the call until Kafka answers. */

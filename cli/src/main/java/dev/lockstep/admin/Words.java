@@ -9,6 +9,10 @@ import java.util.Locale;
 public final class Words {
   private Words() {}
 
+  public static String of(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
   public static String waiting(Wait wait, Instant now) {
     return "waiting for %s, since %s (%s)"
         .formatted(wait.what(), wait.since(), brief(Duration.between(wait.since(), now).abs()));

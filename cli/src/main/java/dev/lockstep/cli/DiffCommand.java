@@ -37,8 +37,8 @@ final class DiffCommand extends Subcommand {
   @Override
   Exit run() throws InterruptedException, SQLException {
     List<TableDifferences> all =
-        new Diff(options.cluster(terminal), waiting.poller(terminal))
-            .run(tables, limit, this::show);
+        new Diff(options.cluster(terminal), waiting.poller(terminal), limit)
+            .run(tables, this::show);
     return json(Map.of("tables", all), Exit.highest(all, DiffCommand::exit));
   }
 
@@ -51,7 +51,7 @@ final class DiffCommand extends Subcommand {
 
   private void show(TableDifferences table) {
     String name = "%s: %s.%s ".formatted(table.sink(), table.database(), table.table());
-    table.rows().forEach(row -> print(name + row.kind() + " " + row.key()));
+    table.rows().forEach(row -> print(name + Words.of(row.kind()) + " " + row.key()));
     print(name + summary(table));
     if (!table.withheld().isEmpty()) {
       print(

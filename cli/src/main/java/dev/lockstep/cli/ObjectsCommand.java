@@ -1,5 +1,6 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.admin.Words;
 import dev.lockstep.admin.objects.ObjectReport;
 import dev.lockstep.admin.objects.ObjectSync;
 import dev.lockstep.cli.io.Exit;
@@ -53,7 +54,8 @@ final class ObjectsCommand extends Subcommand {
     String sink = report.sink() + ": ";
     for (ObjectReport.Line line : report.objects()) {
       String object =
-          "%s %s.%s %s".formatted(line.kind(), line.database(), line.name(), line.state());
+          "%s %s.%s %s"
+              .formatted(line.kind(), line.database(), line.name(), Words.of(line.state()));
       print(sink + object + (line.awaitsCutover() ? "; lockstep cutover moves it" : ""));
     }
     if (report.objects().isEmpty()) {

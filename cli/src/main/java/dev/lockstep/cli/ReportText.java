@@ -2,12 +2,16 @@ package dev.lockstep.cli;
 
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.state.EtaEstimator;
+import dev.lockstep.admin.state.RowCount;
 import dev.lockstep.admin.status.Report;
 import dev.lockstep.admin.status.Rescue;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -136,9 +140,17 @@ final class ReportText {
     return List.of(
         table.database() + "." + table.table(),
         table.storedState(),
-        table.size() == null ? "-" : table.size().text(),
+        table.size() == null ? "-" : size(table.size()),
         verified == null ? "never" : Words.brief(Duration.between(verified, now).abs()) + " ago",
         String.join("  ", notes));
+  }
+
+  /** An estimate is marked and rounded, so that it does not pass for a count. */
+  static String size(RowCount size) {
+    return size.exact()
+        ? String.format(Locale.ROOT, "%,d", size.rows())
+        : String.format(
+            Locale.ROOT, "~%,d", new BigDecimal(size.rows(), new MathContext(2)).longValue());
   }
 
   private static String bar(long copied, long left, @Nullable Long millis) {

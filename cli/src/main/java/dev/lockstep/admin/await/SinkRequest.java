@@ -70,14 +70,14 @@ final class SinkRequest implements AutoCloseable {
     long end = kind == Request.Kind.CHECKSUM ? poller.retry(this::topicEnd) : 0;
     SinkSnapshot snapshot = reader.readInDetail();
     if (!snapshot.listed() || snapshot.replicated().isEmpty()) {
-      throw NoTables.explain(sink(), snapshot);
+      throw NoTables.explain(snapshot);
     }
-    backlogEnd = snapshot.offset() < end ? end : 0;
+    backlogEnd = snapshot.checkpoint().offset() < end ? end : 0;
     List<TableStatus> chosen = snapshot.replicated().stream().filter(wanted).toList();
     chosen.forEach(
         table -> requests.add(new TableRequest(sink().name(), kind, table, backlogEnd > 0)));
     if (!requests.isEmpty()) {
-      SinkWait.requireNotAtStopPoint(sink(), snapshot);
+      SinkWait.requireNotAtStopPoint(snapshot);
     }
     return chosen;
   }
@@ -90,7 +90,7 @@ final class SinkRequest implements AutoCloseable {
   void observe() {
     SinkSnapshot snapshot =
         kind == Request.Kind.RECOPY || backlogEnd > 0 ? reader.readInDetail() : reader.read();
-    backlogEnd = snapshot.offset() < backlogEnd ? backlogEnd : 0;
+    backlogEnd = snapshot.checkpoint().offset() < backlogEnd ? backlogEnd : 0;
     Map<TableId, TableStatus> tables = new HashMap<>();
     snapshot.tables().forEach(table -> tables.put(table.target(), table));
     for (TableRequest request : open()) {
@@ -99,9 +99,9 @@ final class SinkRequest implements AutoCloseable {
       }
     }
     if (!open().isEmpty()) {
-      SinkWait.requireNotAtStopPoint(sink(), snapshot);
+      SinkWait.requireNotAtStopPoint(snapshot);
     }
-    repeatAll = snapshot.sourceTime() != null && snapshot.sourceTime().isAfter(resend.dueAt());
+    repeatAll = snapshot.sourceTime().filter(time -> time.isAfter(resend.dueAt())).isPresent();
   }
 
   /** The tables to ask for now. */

@@ -77,7 +77,7 @@ public record SinkWait(Cluster cluster, Poller poller) {
     SourceMark mark = SourceMark.of(cluster.requireSource(sink));
     for (SinkSnapshot now = reader.read(); !mark.isReachedBy(now); now = reader.read()) {
       requireRunning(cluster.sourceAndSink(sink), cluster.health());
-      requireNotAtStopPoint(sink, now);
+      requireNotAtStopPoint(now);
       poller.pause(sink.name() + ": catching up" + reader.waitingNote());
     }
   }
@@ -98,17 +98,17 @@ public record SinkWait(Cluster cluster, Poller poller) {
           halted = state.halted() ? "; %s is %s".formatted(end, state.state()) : halted;
         }
         SinkSnapshot snapshot = goal.reader().read();
-        requireNoneDiverged(sink, snapshot);
+        requireNoneDiverged(snapshot);
         String remaining = remainingWork(goal, snapshot, verified);
         if (remaining == null && snapshot.replicated().isEmpty()) {
           // Until the sink had caught up, its backlog could have held a CREATE TABLE.
-          throw NoTables.explain(sink, snapshot);
+          throw NoTables.explain(snapshot);
         } else if (remaining == null) {
           String position = String.valueOf(snapshot.position());
           reached.add(
               new Reached(sink.name(), position, snapshot.replicated().size(), goal.reference()));
         } else {
-          requireNotAtStopPoint(sink, snapshot);
+          requireNotAtStopPoint(snapshot);
           String lag = snapshot.lag().map(time -> ", lag " + Words.brief(time)).orElse("");
           awaited.add(sink.name() + ": " + remaining + lag + halted + goal.reader().waitingNote());
         }
@@ -120,7 +120,8 @@ public record SinkWait(Cluster cluster, Poller poller) {
     }
   }
 
-  private static void requireNoneDiverged(Connector sink, SinkSnapshot snapshot) {
+  private static void requireNoneDiverged(SinkSnapshot snapshot) {
+    Connector sink = snapshot.sink();
     for (TableStatus table : snapshot.tables()) {
       if (table.setAside()) {
         throw new Failure(
@@ -159,7 +160,7 @@ public record SinkWait(Cluster cluster, Poller poller) {
       return "catching up";
     } else if (!verified || verifiedTables == tables) {
       return null;
-    } else if (!now.checksums()) {
+    } else if (!now.checkpoint().checksums()) {
       throw Failure.invalid(
           "The source of %s has checksum.interval.ms=0, so nothing verifies its tables. Run"
               + " lockstep verify.",
@@ -177,12 +178,12 @@ public record SinkWait(Cluster cluster, Poller poller) {
     }
   }
 
-  static void requireNotAtStopPoint(Connector sink, SinkSnapshot snapshot) {
+  static void requireNotAtStopPoint(SinkSnapshot snapshot) {
     if (snapshot.arrival() != null) {
       throw new Failure(
           Kind.AT_STOP_POINT,
           "The %s goes no further until its stop.before.* setting is removed. %s",
-          sink,
+          snapshot.sink(),
           snapshot.arrival());
     }
   }

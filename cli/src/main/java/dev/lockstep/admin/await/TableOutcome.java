@@ -1,9 +1,8 @@
 package dev.lockstep.admin.await;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
-import java.util.Locale;
+import dev.lockstep.admin.Words;
 import java.util.Optional;
 
 /** What a request has come to for one table. The component names are part of the JSON output. */
@@ -14,13 +13,7 @@ public record TableOutcome(
     DIFFERS,
     COPYING,
     COPIED,
-    UNFINISHED;
-
-    @JsonValue
-    @Override
-    public String toString() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    UNFINISHED
   }
 
   /** Returns nothing if the table is equal, or its copy has begun. */
@@ -33,7 +26,7 @@ public record TableOutcome(
   }
 
   public String describe() {
-    String line = "%s.%s %s".formatted(database, table, result);
+    String line = "%s.%s %s".formatted(database, table, Words.of(result));
     return detail.isEmpty() ? line : line + ": " + detail;
   }
 }

@@ -1,6 +1,6 @@
 package dev.lockstep.admin.connect;
 
-import java.util.Locale;
+import dev.lockstep.admin.Words;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -30,6 +30,6 @@ public enum Role {
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return Words.of(this);
   }
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where the connectors' configs are, and which connectors an operation is about.
  *
- * @param connect the URL of Connect's REST API; without it and without files, the default worker
+ * @param connect the URL of Connect's REST API; if it is null and there is no file, the default
+ *     worker is asked
  * @param files connectors' JSON files, which replace Connect's configs of the same names
  * @param sinks the names of the chosen sinks; an empty list chooses all
  * @param settings values to use in place of the configs', by {@code [WHO/]KEY}

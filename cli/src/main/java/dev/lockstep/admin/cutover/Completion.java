@@ -136,8 +136,7 @@ record Completion(
       if (entry.events().contains(event.onSource().id())
           && move.old().objects().isPending(event.onSource())
           && move.next().objects().isPending(event.wanted())) {
-        // If the new side's clock is behind, the event would repeat a run that the old side has
-        // had.
+        // If the new side's clock is behind, the event could repeat its last run there.
         Thread.sleep(Math.max(0, entry.drainedMillis() + 1000 - move.next().millis()));
         move.next().setEnabled(event.wanted(), true);
         enabled++;

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * it, a rerun goes on.
  */
 public final class Cutover {
-  /** Asks whether to begin. It is given only a plan that nothing stands in the way of. */
+  /** Asks whether to begin. It is asked only about a plan that has no problem. */
   public interface Confirmation {
     boolean confirm(Plan plan);
   }
@@ -75,9 +75,9 @@ public final class Cutover {
       if (earlier != null) {
         excluded.addAll(earlier.entry().excluded());
       } else if (snapshot.released()) {
-        throw NoTables.explain(sink, snapshot);
+        throw NoTables.explain(snapshot);
       }
-      Migration migration = Migration.of(cluster, sink, snapshot, excluded);
+      Migration migration = Migration.of(cluster, snapshot, excluded);
       Cutover cutover = new Cutover(cluster, migration, options, journal, reader, poller);
       return earlier == null ? cutover.begin(snapshot, confirmation) : cutover.resume(earlier);
     }
@@ -93,16 +93,7 @@ public final class Cutover {
       }
       verify(move);
       ObjectDiff objects = prepare(move, checks);
-      Journal.Entry entry =
-          new Journal.Entry(
-              Plan.enabledEvents(objects).stream().map(StoredObject::id).toList(),
-              options.fencesByCommand(),
-              options.switchCommand() != null,
-              migration.excluded(),
-              checks.reverse(),
-              "",
-              "",
-              0);
+      Journal.Entry entry = Journal.Entry.fencing(move, objects, checks.reverse());
       journal.begin(entry);
       long began = System.nanoTime();
       Completion completion;

@@ -2,6 +2,8 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.objects.ObjectDiff;
+import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -42,6 +44,15 @@ final class Journal implements AutoCloseable {
       String position,
       String drainedAt,
       long drainedMillis) {
+    /** The entry of a cut-over that is about to fence the old side. */
+    static Entry fencing(Move move, ObjectDiff objects, @Nullable ReverseNames reverse) {
+      List<TableId> events = Plan.enabledEvents(objects).stream().map(StoredObject::id).toList();
+      boolean byCommand = move.options().fencesByCommand();
+      boolean switches = move.options().switchCommand() != null;
+      return new Entry(
+          events, byCommand, switches, move.migration().excluded(), reverse, "", "", 0);
+    }
+
     Entry drained(String newPosition, String oldPosition, long oldMillis) {
       return new Entry(
           events, byCommand, switches, excluded, reverse, newPosition, oldPosition, oldMillis);

@@ -52,13 +52,13 @@ record OtherSinks(
 
   Check check(Migration migration) {
     Check check = new Check("No other sink would undo the application's writes");
-    List<StoredSink> judged = new ArrayList<>();
+    List<StoredSink> accountedFor = new ArrayList<>();
     for (StoredSink sink : stored) {
       String name = sink.identity().connector();
       if (sink.released()) {
-        judged.add(sink);
+        accountedFor.add(sink);
       } else if (!sink.is(migration.sink().identity()) && followsOldSide.test(sink)) {
-        judged.add(sink);
+        accountedFor.add(sink);
         check.refuse(
             problem(
                 migration,
@@ -68,7 +68,7 @@ record OtherSinks(
     }
     // A connector without state would take the tables as soon as it runs.
     for (Connector sink : configured) {
-      if (judged.stream().noneMatch(each -> each.is(sink.identity()))) {
+      if (accountedFor.stream().noneMatch(each -> each.is(sink.identity()))) {
         check.refuse(problem(migration, sink.name(), "delete its connector"));
       }
     }

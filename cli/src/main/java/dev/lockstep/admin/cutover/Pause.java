@@ -83,8 +83,7 @@ final class Pause {
       drain(reader);
       raiseCounters();
       doing = "locking the target's tables that get triggers, which a transaction there has open";
-      // After the point of no return, a reader could otherwise hold up CREATE TRIGGER without
-      // limit.
+      // Without this lock, a reader could hold up CREATE TRIGGER after the point of no return.
       next.lock(
           objects.toCreate(StoredObject.Kind.TRIGGER).stream()
               .map(trigger -> new TableId(trigger.id().database(), trigger.table())),
@@ -113,8 +112,7 @@ final class Pause {
       old.execute("SET GLOBAL super_read_only = ON");
     } else {
       UserCommand.run("--fence-command", options.fenceCommand(), migration, options.maxPause());
-      // The lock waits for open transactions. A later writer blocks on it, where requireStill sees
-      // it.
+      // The lock waits for open transactions, and blocks later writers for requireStill to find.
       old.lock(migration.tables().stream().map(TableStatus::source), "READ");
     }
     progress.note("Fenced the old side.");

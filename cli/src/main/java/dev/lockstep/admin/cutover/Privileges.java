@@ -10,7 +10,7 @@ import java.util.List;
 
 /** The privileges that a cut-over's steps need of the admin accounts on both sides. */
 record Privileges(AdminGrants onOld, AdminGrants onNew) {
-  /** Begins with those that are needed whatever stored objects there are. */
+  /** Requires the privileges that every cut-over needs, whatever stored objects there are. */
   static Privileges read(Move move) throws SQLException {
     Migration migration = move.migration();
     AdminGrants onOld =

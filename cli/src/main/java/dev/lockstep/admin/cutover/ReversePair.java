@@ -107,20 +107,12 @@ record ReversePair(Migration migration, ReverseNames names) {
 
   private Map<String, String> sourceConfig(String position) {
     Map<String, String> config = swapped(migration.source(), migration.sink());
-    config.putAll(
-        Map.of(
-            "name",
-            names.source(),
-            "topic",
-            names.topic(),
-            "database.include.list",
-            String.join(",", migration.targetDatabases()),
-            Settings.TABLE_EXCLUDE,
-            String.join(",", names.leftOut()),
-            "first.copy",
-            "on_request",
-            "start.position",
-            position));
+    config.put("name", names.source());
+    config.put("topic", names.topic());
+    config.put("database.include.list", String.join(",", migration.targetDatabases()));
+    config.put(Settings.TABLE_EXCLUDE, String.join(",", names.leftOut()));
+    config.put("first.copy", "on_request");
+    config.put("start.position", position);
     return config;
   }
 
@@ -131,16 +123,10 @@ record ReversePair(Migration migration, ReverseNames names) {
             .filter(database -> !migration.rename().apply(database).equals(database))
             .map(database -> DatabaseRename.entry(migration.rename().apply(database), database))
             .collect(Collectors.joining(","));
-    config.putAll(
-        Map.of(
-            "name",
-            names.sink(),
-            "topics",
-            names.topic(),
-            "database.rename",
-            rename,
-            "existing.tables",
-            "adopt"));
+    config.put("name", names.sink());
+    config.put("topics", names.topic());
+    config.put("database.rename", rename);
+    config.put("existing.tables", "adopt");
     return config;
   }
 

@@ -20,50 +20,48 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Finds the rows in which targets differ from their sources. It changes nothing. */
-public record Diff(Cluster cluster, Poller poller) {
+/**
+ * Finds the rows in which targets differ from their sources. It changes nothing.
+ *
+ * @param limit how many rows of each table to name
+ */
+public record Diff(Cluster cluster, Poller poller, int limit) {
   /**
    * Compares the named tables, or all of them if there is no name.
    *
-   * @param limit how many rows of each table to name
    * @param compared hears of each table as soon as it is compared
    */
-  public List<TableDifferences> run(
-      List<String> tables, int limit, Consumer<TableDifferences> compared)
+  public List<TableDifferences> run(List<String> tables, Consumer<TableDifferences> compared)
       throws InterruptedException, SQLException {
     TableNames names = new TableNames(tables);
-    Map<Connector, SinkSnapshot> snapshots = new LinkedHashMap<>();
+    List<SinkSnapshot> snapshots = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
-      try (StateReader reader = new StateReader(sink)) {
-        SinkSnapshot snapshot = reader.read();
-        if (snapshot.owned().isEmpty()) {
-          throw NoTables.explain(sink, snapshot);
-        }
-        snapshots.put(sink, snapshot);
+      SinkSnapshot snapshot = StateReader.readOnce(sink);
+      if (snapshot.owned().isEmpty()) {
+        throw NoTables.explain(snapshot);
       }
+      snapshots.add(snapshot);
     }
-    names.requireEachAmong(
-        snapshots.values().stream().flatMap(snapshot -> snapshot.owned().stream()).toList());
+    names.requireEachAmong(snapshots.stream().flatMap(each -> each.owned().stream()).toList());
     List<TableDifferences> outcomes = new ArrayList<>();
-    for (Map.Entry<Connector, SinkSnapshot> each : snapshots.entrySet()) {
-      Connector sink = each.getKey();
+    for (SinkSnapshot snapshot : snapshots) {
+      Connector sink = snapshot.sink();
       ComparedShape shape =
           new ComparedShape(cluster.requireSource(sink).shape().columns(), sink.shape());
       try (StateReader reader = new StateReader(sink);
           Connection source = connect(cluster.requireSource(sink));
           Connection target = connect(sink)) {
         TableDiff.CatchUp catchUp =
-            flows(sink, each.getValue())
+            flows(sink, snapshot)
                 ? () -> new SinkWait(cluster, poller).untilCaughtUp(reader)
                 : () -> {};
-        for (TableStatus table : each.getValue().owned().stream().filter(names::select).toList()) {
-          TableDifferences outcome = compare(sink, shape, table, source, target, catchUp, limit);
+        for (TableStatus table : snapshot.owned().stream().filter(names::select).toList()) {
+          TableDifferences outcome = compare(sink, shape, table, source, target, catchUp);
           outcomes.add(outcome);
           compared.accept(outcome);
         }
@@ -106,8 +104,7 @@ public record Diff(Cluster cluster, Poller poller) {
       TableStatus table,
       Connection source,
       Connection target,
-      TableDiff.CatchUp catchUp,
-      int limit)
+      TableDiff.CatchUp catchUp)
       throws InterruptedException, SQLException {
     Map<How, Long> counts = new EnumMap<>(How.class);
     List<Difference> rows = new ArrayList<>();

@@ -1,8 +1,6 @@
 package dev.lockstep.admin.diff;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +27,7 @@ public record TableDifferences(
   public enum How {
     MISSING,
     EXTRA,
-    CHANGED;
-
-    @Override
-    @JsonValue
-    public String toString() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    CHANGED
   }
 
   public boolean differs() {

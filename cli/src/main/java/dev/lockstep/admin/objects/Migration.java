@@ -36,13 +36,13 @@ public record Migration(
     List<TableStatus> tables,
     List<String> excluded) {
 
-  public static Migration of(
-      Cluster cluster, Connector sink, SinkSnapshot snapshot, List<String> excluded)
+  public static Migration of(Cluster cluster, SinkSnapshot snapshot, List<String> excluded)
       throws InterruptedException, SQLException {
     List<TableStatus> tables = snapshot.owned();
     if (tables.isEmpty()) {
-      throw NoTables.explain(sink, snapshot);
+      throw NoTables.explain(snapshot);
     }
+    Connector sink = snapshot.sink();
     Connector source = cluster.requireSource(sink);
     boolean takesAll =
         sink.list(Settings.TABLE_INCLUDE).isEmpty() && sink.list(Settings.TABLE_EXCLUDE).isEmpty();

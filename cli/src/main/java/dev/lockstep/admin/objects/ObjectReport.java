@@ -1,8 +1,6 @@
 package dev.lockstep.admin.objects;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 
 /**
@@ -22,13 +20,7 @@ public record ObjectReport(
     MISSING,
     DIFFERS,
     CREATED,
-    EXTRA;
-
-    @Override
-    @JsonValue
-    public String toString() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    EXTRA
   }
 
   public record Line(StoredObject.Kind kind, String database, String name, State state) {

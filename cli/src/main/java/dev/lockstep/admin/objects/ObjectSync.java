@@ -29,17 +29,14 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
       throws InterruptedException, SQLException {
     List<ObjectReport> reports = new ArrayList<>();
     for (Connector sink : cluster.sinks()) {
-      SinkSnapshot snapshot;
-      try (StateReader reader = new StateReader(sink)) {
-        snapshot = reader.read();
-      }
+      SinkSnapshot snapshot = StateReader.readOnce(sink);
       // A released sink's target may be the primary by now, and have the newer definitions.
       if (snapshot.released() && cluster.sinks().size() > 1) {
         continue;
       } else if (snapshot.released()) {
-        throw NoTables.explain(sink, snapshot);
+        throw NoTables.explain(snapshot);
       }
-      Migration migration = Migration.of(cluster, sink, snapshot, excluded);
+      Migration migration = Migration.of(cluster, snapshot, excluded);
       try (Connection source = Migration.connect(migration.sourceAdmin());
           Connection target = Migration.connect(migration.targetAdmin())) {
         ObjectReport report = run(migration, source, target);

@@ -58,8 +58,7 @@ public record ServerObjects(Connection connection) {
                       row.getString(4),
                       row.getBoolean(5)),
               database)) {
-        // SHOW CREATE VIEW leaves out the current database's name, so it must not be left to
-        // chance.
+        // A view's text omits the current database's name, and must be alike on both servers.
         use(database);
         try {
           objects.addAll(
@@ -100,7 +99,7 @@ public record ServerObjects(Connection connection) {
     return accountsIn("SELECT User, Host FROM mysql.user");
   }
 
-  /** The accounts that only one with SYSTEM_USER may name as a definer. */
+  /** The accounts with SYSTEM_USER, which only another such account may name as a definer. */
   Set<String> systemAccounts() throws SQLException {
     return accountsIn("SELECT USER, HOST FROM mysql.global_grants WHERE PRIV = 'SYSTEM_USER'");
   }

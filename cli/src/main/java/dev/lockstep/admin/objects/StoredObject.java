@@ -1,9 +1,8 @@
 package dev.lockstep.admin.objects;
 
-import com.fasterxml.jackson.annotation.JsonValue;
+import dev.lockstep.admin.Words;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +33,8 @@ public record StoredObject(
     TRIGGER;
 
     @Override
-    @JsonValue
     public String toString() {
-      return name().toLowerCase(Locale.ROOT);
+      return Words.of(this);
     }
   }
 

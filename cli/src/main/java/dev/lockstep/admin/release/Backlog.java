@@ -175,7 +175,7 @@ final class Backlog {
           .formatted(name, stored.position(), whyNoMark);
     } else if (stored.position() instanceof GtidSet applied) {
       GtidSet missing = mark.executed().minus(applied);
-      // The server's transactions in other databases are among them.
+      // The count is an upper bound, since it includes transactions in other databases.
       return "%s lacks up to %s of the source: %s."
           .formatted(name, Words.count(size(missing), "transaction"), missing);
     }

@@ -3,7 +3,6 @@ package dev.lockstep.admin.state;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
@@ -14,24 +13,24 @@ import org.apache.kafka.common.KafkaException;
 public final class NoTables {
   private NoTables() {}
 
-  public static Failure explain(Connector sink, SinkSnapshot snapshot) throws InterruptedException {
+  public static Failure explain(SinkSnapshot snapshot) throws InterruptedException {
+    Connector sink = snapshot.sink();
     if (snapshot.released()) {
       return new Failure(
           Kind.NOT_RUNNING, "The %s was released, and writes no more. Delete the connector.", sink);
     } else if (snapshot.listed()) {
-      return new Failure(
-          Kind.INVALID,
+      return Failure.invalid(
           "The %s replicates no table. Check table.include.list and table.exclude.list on the sink"
               + " and the source, and the source's database.include.list. Table patterns must match"
               + " all of db.table, by the source's names.",
           sink);
     }
-    return new Failure(Kind.ERROR, "The %s has no list of tables yet. %s", sink, cause(sink));
+    return Failure.error("The %s has no list of tables yet. %s", sink, cause(sink));
   }
 
   private static String cause(Connector sink) throws InterruptedException {
-    try (KafkaAccess kafka = new KafkaAccess(sink.kafka())) {
-      TopicExtent extent = kafka.extent(sink.topic());
+    try {
+      TopicExtent extent = sink.topicExtent();
       if (extent != null && extent.end() > 0) {
         return "Run lockstep wait first; if that lasts, read the logs of the source and the sink.";
       }

@@ -21,10 +21,12 @@ final class RowCounter {
   private static final long MAX_COUNTED_ROWS = 100_000;
   private static final Duration COUNTING_TIME = Duration.ofSeconds(1);
 
-  /** It also ends a wait for a table's lock. */
+  /** The time limit also ends a wait for a table's lock. */
   private static final String SELECT_BRIEFLY = "SELECT /*+ MAX_EXECUTION_TIME(500) */ ";
 
-  /** Out of time; no grant on the table; its database or itself dropped; its definition changed. */
+  /**
+   * The query ran out of time, or the table is not granted, was dropped or has just been altered.
+   */
   private static final Set<Integer> NO_ANSWER = Set.of(3024, 1142, 1049, 1146, 1412);
 
   private final Connection session;

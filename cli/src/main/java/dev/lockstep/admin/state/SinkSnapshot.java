@@ -1,12 +1,15 @@
 package dev.lockstep.admin.state;
 
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.position.Position;
-import dev.lockstep.common.sequence.Copies;
+import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.TableFilter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -15,55 +18,51 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sink's state at one moment.
  *
- * @param wholeCopy where the last whole copy that the sink took begins in the topic
- * @param sourceTime the source's clock up to which all commits are applied
- * @param delay how far the sink is meant to stay behind
- * @param listed whether the sink knows all of the source's tables
- * @param whole whether the stored state says that the target gets every column and row of its
- *     tables, whatever a config says
- * @param databases those that the source captures, once the sink is {@code listed}
- * @param checksums whether the source runs checksum passes by itself
  * @param arrival the checkpoint's note, once the sink has reached its stop point
  */
 public record SinkSnapshot(
+    Connector sink,
     Instant readAt,
-    String topicId,
-    long offset,
-    Copies.@Nullable Start wholeCopy,
-    @Nullable Position position,
-    String serverUuid,
-    @Nullable Instant sourceTime,
-    Duration delay,
-    boolean listed,
-    boolean whole,
-    List<String> databases,
-    boolean checksums,
+    Checkpoint checkpoint,
     @Nullable String arrival,
     boolean released,
     List<TableStatus> tables) {
-
-  static SinkSnapshot notStarted() {
-    return new SinkSnapshot(
-        Instant.now(),
-        "",
-        -1,
-        null,
-        null,
-        "",
-        null,
-        Duration.ZERO,
-        false,
-        false,
-        List.of(),
-        false,
-        null,
-        false,
-        List.of());
+  static SinkSnapshot notStarted(Connector sink) {
+    return new SinkSnapshot(sink, Instant.now(), Checkpoint.NONE, null, false, List.of());
   }
 
-  /** Beyond the delay. */
+  public @Nullable Position position() {
+    return checkpoint.sequencer().position();
+  }
+
+  /** The time on the source's clock up to which all commits are applied. */
+  public Optional<Instant> sourceTime() {
+    return Optional.of(checkpoint.sourceTime())
+        .filter(time -> time != 0)
+        .map(Instant::ofEpochMilli);
+  }
+
+  /** How much further behind the sink is than its delay keeps it. */
   public Optional<Duration> lag() {
-    return Optional.ofNullable(sourceTime).map(time -> age(time.plus(delay)));
+    return sourceTime().map(time -> age(time.plus(sink.delay())));
+  }
+
+  /** Whether the sink has had the source's list of tables since its shape last changed. */
+  public boolean listed() {
+    return checkpoint.scope() != null
+        && Objects.equals(checkpoint.shape(), sink.shape().signature());
+  }
+
+  /** Whether the stored state says that the target gets every column and row of its tables. */
+  public boolean whole() {
+    TableFilter scope = checkpoint.scope();
+    return checkpoint.shape() == null && (scope == null || scope.excludedColumns().isEmpty());
+  }
+
+  /** The databases that the source captures, as far as the sink has heard. */
+  public List<String> databases() {
+    TableFilter scope = checkpoint.scope();
+    return scope == null ? List.of() : scope.databases();
   }
 
   public List<TableStatus> replicated() {
@@ -97,7 +96,7 @@ public record SinkSnapshot(
     return replicated().stream().mapToLong(TableStatus::rowsLeft).sum();
   }
 
-  /** The tables that it replicates, or did until it was released. */
+  /** The tables that the sink replicates, or did until it was released. */
   public List<TableStatus> owned() {
     return tables.stream()
         .filter(table -> table.standing() != TableStatus.Standing.RELEASED)

@@ -10,7 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** All that a source server had committed at one moment, in both kinds of position. */
+/** All that a source server had committed at one moment, as GTIDs and as a binlog offset. */
 public record SourceMark(String serverUuid, GtidSet executed, FilePosition end) {
 
   public static SourceMark of(Connector source) {
@@ -29,7 +29,7 @@ public record SourceMark(String serverUuid, GtidSet executed, FilePosition end) 
   }
 
   public boolean isReachedBy(SinkSnapshot sink) {
-    return isReachedAt(sink.position(), sink.serverUuid());
+    return isReachedAt(sink.position(), sink.checkpoint().sequencer().serverUuid());
   }
 
   public boolean isReachedBy(StoredSink sink) {

@@ -1,7 +1,7 @@
 package dev.lockstep.admin.state;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.mysql.Queries;
@@ -12,7 +12,6 @@ import dev.lockstep.common.state.SessionWaits;
 import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.Wait;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.NewerFormat;
 import java.sql.Connection;
@@ -20,23 +19,31 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one sink's state tables, on a connection that it opens again after a failure. */
 public final class StateReader implements AutoCloseable {
-  /** Unknown database, unknown table: the sink has not started yet. */
-  private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
-
-  private static final int LOCK_WAIT_TIMEOUT = 1205;
+  /** The sink has not made its state tables, or has made them since the snapshot began. */
+  private static final Set<Integer> NOT_THERE_YET =
+      Set.of(
+          MysqlErrorNumbers.ER_BAD_DB_ERROR,
+          MysqlErrorNumbers.ER_NO_SUCH_TABLE,
+          MysqlErrorNumbers.ER_TABLE_DEF_CHANGED);
 
   private final Connector sink;
   private volatile @Nullable Connection connection;
 
   public StateReader(Connector sink) {
     this.sink = sink;
+  }
+
+  /** Reads the sink's state on a connection that it closes again. */
+  public static SinkSnapshot readOnce(Connector sink) {
+    try (StateReader reader = new StateReader(sink)) {
+      return reader.read();
+    }
   }
 
   public Connector sink() {
@@ -47,7 +54,7 @@ public final class StateReader implements AutoCloseable {
     return snapshot(false);
   }
 
-  /** Costs the target more, since it parses each table's stored detail. */
+  /** Also reads {@link TableStatus.Detail}, which costs the target more. */
   public SinkSnapshot readInDetail() {
     return snapshot(true);
   }
@@ -98,15 +105,14 @@ public final class StateReader implements AutoCloseable {
       return snapshot;
     } catch (SQLException e) {
       close();
-      // 1412: the tables were made after the snapshot began.
-      if (NOT_THERE_YET.contains(e.getErrorCode()) || e.getErrorCode() == 1412) {
-        return SinkSnapshot.notStarted();
-      } else if (e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
-        throw new Failure(
-            Kind.ERROR,
-            "The state tables of %s are locked on its target%s. Release that lock.",
-            sink,
-            waitingNote());
+
+      if (NOT_THERE_YET.contains(e.getErrorCode())) {
+        return SinkSnapshot.notStarted(sink);
+      } else if (e.getErrorCode() == MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
+        throw Failure.error(
+            "The state tables of %s are locked on its target%s. End the session that holds that"
+                + " lock.",
+            sink, waitingNote());
       }
       throw sink.unreadable(e);
     }
@@ -115,53 +121,28 @@ public final class StateReader implements AutoCloseable {
   private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
     StateRepository repository = new StateRepository(session, sink.identity());
     List<TableStatus> tables = repository.tables().statuses(detailed);
-    return repository
-        .checkpoint()
-        .read()
-        .map(row -> assemble(checkpoint(row), row.note(), row.released(), tables))
-        .orElseGet(SinkSnapshot::notStarted);
+    CheckpointRow row = repository.checkpoint().read().orElse(null);
+    if (row == null) {
+      return SinkSnapshot.notStarted(sink);
+    }
+    // After stop.before.* is removed, the note stays until the sink's next commit.
+    String arrival = sink.hasStopPoint() ? row.note() : null;
+    return new SinkSnapshot(sink, Instant.now(), checkpoint(row), arrival, row.released(), tables);
   }
 
   private Checkpoint checkpoint(CheckpointRow row) {
     try {
       return row.parse();
     } catch (NewerFormat e) {
-      throw new Failure(
-          Kind.ERROR,
-          "The checkpoint of %s was written by a later release. Upgrade this command.",
-          sink);
+      throw Failure.error(
+          "The checkpoint of %s was written by a later version. Upgrade this command.", sink);
     } catch (IllegalArgumentException e) {
-      throw new Failure(
-          Kind.ERROR,
-          "The checkpoint of %s is damaged. The error of its task says what to do.",
-          sink);
+      throw Failure.error(
+          "The checkpoint of %s is damaged. The error of its task says what to do.", sink);
     }
   }
 
-  private SinkSnapshot assemble(
-      Checkpoint stored, @Nullable String note, boolean released, List<TableStatus> tables) {
-    // After stop.before.* is removed, the note stays until the sink's next commit.
-    boolean stops = sink.hasStopPoint();
-    TableFilter scope = stored.scope();
-    return new SinkSnapshot(
-        Instant.now(),
-        stored.topicId(),
-        stored.offset(),
-        stored.wholeCopy(),
-        stored.sequencer().position(),
-        stored.sequencer().serverUuid(),
-        stored.sourceTime() == 0 ? null : Instant.ofEpochMilli(stored.sourceTime()),
-        sink.delay(),
-        scope != null && Objects.equals(stored.shape(), sink.shape().signature()),
-        stored.shape() == null && (scope == null || scope.excludedColumns().isEmpty()),
-        scope == null ? List.of() : scope.databases(),
-        stored.checksums(),
-        stops ? note : null,
-        released,
-        tables);
-  }
-
-  /** Another thread may call it, to end a read. */
+  /** Another thread may call this, to end a read that is under way. */
   @Override
   public void close() {
     Connection open = connection;

@@ -1,11 +1,10 @@
 package dev.lockstep.admin.state;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.common.state.TableStatus;
 import java.util.List;
 
-/** The tables that a command line names. None stands for all. */
+/** The tables that an operator has named. An empty list stands for all tables. */
 public record TableNames(List<String> typed) {
   public boolean select(TableStatus table) {
     return typed.isEmpty() || typed.stream().anyMatch(table::answersTo);
@@ -21,11 +20,9 @@ public record TableNames(List<String> typed) {
               .distinct()
               .toList();
       if (meant.isEmpty()) {
-        throw new Failure(
-            Kind.INVALID, "No sink replicates a table '%s'. lockstep status lists them.", name);
+        throw Failure.invalid("No sink replicates a table '%s'. lockstep status lists them.", name);
       } else if (meant.size() > 1) {
-        throw new Failure(
-            Kind.INVALID, "'%s' could be any of %s. Name its database too.", name, meant);
+        throw Failure.invalid("'%s' could be any of %s. Name its database too.", name, meant);
       }
     }
   }

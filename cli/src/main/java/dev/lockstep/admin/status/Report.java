@@ -85,7 +85,7 @@ public record Report(Instant time, List<Entry> connectors) {
       long repairs,
       @Nullable String reason) {
 
-    /** Scripts rely on {@code released}, which {@code table_status} does not have. */
+    /** The JSON output has one state more than {@code table_status}: {@code released}. */
     @JsonProperty
     public String state() {
       return replicated ? storedState : "released";

@@ -16,6 +16,7 @@ import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.admin.topic.ReportedWaits;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.stream.Wait;
@@ -44,7 +45,7 @@ public final class StatusMonitor implements AutoCloseable {
   /** The most lag that an idle source explains. */
   private static final Duration IDLE_LAG = Duration.ofSeconds(4);
 
-  /** What is being copied: a table, or with no table all of a sink's. */
+  /** A copy whose time left is estimated. A null table stands for all of the sink's tables. */
   private record Subject(Connector sink, @Nullable TableId table) {}
 
   /** What was found on a connector's target. Only a sink has a target. */
@@ -109,7 +110,7 @@ public final class StatusMonitor implements AutoCloseable {
         troubles.add(Kind.DIVERGED);
       }
       LagReference reference = cluster.sourceOf(sink).map(this::reference).orElse(null);
-      List<Failure> problems = problems(sink, snapshot, reference);
+      List<Failure> problems = problems(snapshot, reference);
       return new Reading(target(reader, snapshot, reference), null, problems, troubles);
     } catch (Refusal e) {
       troubles.add(Failure.of(e).kind());
@@ -183,12 +184,11 @@ public final class StatusMonitor implements AutoCloseable {
     return kept.answer().orElse(null);
   }
 
-  private List<Failure> problems(
-      Connector sink, SinkSnapshot snapshot, @Nullable LagReference reference)
+  private List<Failure> problems(SinkSnapshot snapshot, @Nullable LagReference reference)
       throws InterruptedException {
     List<Failure> problems = new ArrayList<>();
     if (snapshot.replicated().isEmpty()) {
-      problems.add(NoTables.explain(sink, snapshot));
+      problems.add(NoTables.explain(snapshot));
     }
     if (lagLimit != null) {
       lagLimit
@@ -206,10 +206,10 @@ public final class StatusMonitor implements AutoCloseable {
     Map<TableId, RowCount> rows = reader.rows(snapshot);
     return new Report.Target(
         sink.endpoint().address(),
-        snapshot.offset(),
+        snapshot.checkpoint().offset(),
         Objects.toString(snapshot.position(), null),
         snapshot.lag().map(Duration::toMillis).orElse(null),
-        snapshot.delay().toMillis(),
+        sink.delay().toMillis(),
         reference,
         waiting,
         snapshot.oldestProof().map(Duration::toMillis).orElse(null),
@@ -218,30 +218,27 @@ public final class StatusMonitor implements AutoCloseable {
             ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
             : null,
         snapshot.arrival(),
-        rescue(sink, snapshot),
+        rescue(snapshot),
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),
-        left(new Subject(sink, null), snapshot, snapshot.rowsCopied(), snapshot.rowsLeft()),
+        left(snapshot, null, snapshot.rowsCopied(), snapshot.rowsLeft()),
         snapshot.tables().stream()
-            .map(table -> table(sink, snapshot, table, rows.get(table.target())))
+            .map(table -> table(snapshot, table, rows.get(table.target())))
             .toList());
   }
 
   /** Returns null for a sink that has no tables, or whose first copy is under way. */
-  private @Nullable Rescue rescue(Connector sink, SinkSnapshot snapshot)
-      throws InterruptedException {
+  private @Nullable Rescue rescue(SinkSnapshot snapshot) throws InterruptedException {
+    Copies.Start copy = snapshot.checkpoint().wholeCopy();
     if (snapshot.replicated().isEmpty()
-        || (snapshot.wholeCopy() == null && snapshot.count(TableStatus::copying) > 0)) {
+        || (copy == null && snapshot.count(TableStatus::copying) > 0)) {
       return null;
     }
     return Rescue.of(
-        snapshot.wholeCopy(),
-        snapshot.topicId(),
-        snapshot.wholeCopy() == null ? null : extent(sink));
+        copy, snapshot.checkpoint().topicId(), copy == null ? null : extent(snapshot.sink()));
   }
 
-  private Report.Table table(
-      Connector sink, SinkSnapshot snapshot, TableStatus table, @Nullable RowCount size) {
+  private Report.Table table(SinkSnapshot snapshot, TableStatus table, @Nullable RowCount size) {
     return new Report.Table(
         table.target().database(),
         table.target().name(),
@@ -250,7 +247,7 @@ public final class StatusMonitor implements AutoCloseable {
         table.replicated() ? size : null,
         table.rowsCopied(),
         table.rowsLeft(),
-        left(new Subject(sink, table.target()), snapshot, table.rowsCopied(), table.rowsLeft()),
+        left(snapshot, table.target(), table.rowsCopied(), table.rowsLeft()),
         table.rowsVerified(),
         table.lastVerified(),
         table.mismatches(),
@@ -258,8 +255,9 @@ public final class StatusMonitor implements AutoCloseable {
         table.reason());
   }
 
-  private @Nullable Long left(Subject subject, SinkSnapshot snapshot, long copied, long left) {
-    return etas.computeIfAbsent(subject, unseen -> new EtaEstimator())
+  private @Nullable Long left(
+      SinkSnapshot snapshot, @Nullable TableId table, long copied, long left) {
+    return etas.computeIfAbsent(new Subject(snapshot.sink(), table), unseen -> new EtaEstimator())
         .left(snapshot.readAt(), copied, left)
         .map(Duration::toMillis)
         .orElse(null);

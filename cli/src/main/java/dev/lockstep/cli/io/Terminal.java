@@ -2,6 +2,7 @@ package dev.lockstep.cli.io;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
@@ -26,6 +27,7 @@ public final class Terminal implements Environment, Progress {
   private static final ObjectMapper JSON =
       new ObjectMapper()
           .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .configure(EnumFeature.WRITE_ENUMS_TO_LOWERCASE, true)
           .registerModule(
               new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance));
   private static final Duration PLAIN_PROGRESS = Duration.ofSeconds(2);
@@ -65,12 +67,12 @@ public final class Terminal implements Environment, Progress {
         Terminal::askConsole);
   }
 
-  @SuppressWarnings("SystemConsoleNull") // Java 17 has no Console.isTerminal().
   private static Optional<String> askConsole(String question) {
-    Console console = System.console();
-    return console == null
-        ? Optional.empty()
-        : Optional.ofNullable(console.readPassword("%s: ", question)).map(String::new);
+    return console().map(console -> console.readPassword("%s: ", question)).map(String::new);
+  }
+
+  private static Optional<Console> console() {
+    return Optional.ofNullable(System.console());
   }
 
   public PrintWriter out() {
@@ -150,11 +152,7 @@ public final class Terminal implements Environment, Progress {
   }
 
   @Override
-  @SuppressWarnings("SystemConsoleNull") // Java 17 has no Console.isTerminal().
   public Optional<String> ask(String question) {
-    Console console = System.console();
-    return console == null
-        ? Optional.empty()
-        : Optional.ofNullable(console.readLine("%s: ", question)).map(String::strip);
+    return console().map(console -> console.readLine("%s: ", question)).map(String::strip);
   }
 }

@@ -1,0 +1,271 @@
+package dev.lockstep.admin.cutover;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.admin.Configs;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.objects.ObjectDiff;
+import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.state.LagReference;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StoredSink;
+import dev.lockstep.common.state.TableState;
+import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.TableId;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.assertj.core.api.ListAssert;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ChecksTest {
+  private static final TableId ORDERS = new TableId("shop", "orders");
+  private static final LagReference PRIMARY = new LagReference("old:3306", List.of(), null);
+  private static final CutoverOptions PLAIN = options(false, null);
+  private static final CutoverOptions OWN_FENCE = options(false, "true");
+
+  @TempDir Path directory;
+
+  private static CutoverOptions options(
+      boolean reverse, @Nullable String fence, String... leftBehind) {
+    return new CutoverOptions(
+        true, reverse, Duration.ofSeconds(1), fence, fence, null, List.of(), List.of(leftBehind));
+  }
+
+  private static ListAssert<String> assertProblems(Check check) {
+    return assertThat(check.problems().stream().map(Failure::getMessage).toList());
+  }
+
+  private static void assertRefuses(Check check, String... words) {
+    assertProblems(check).singleElement().asString().contains(words);
+  }
+
+  private Migration migration(Map<String, String> sinkSettings, TableStatus... tables)
+      throws Exception {
+    Cluster cluster = new Configs(directory).source(Map.of()).sink("sink", sinkSettings).cluster();
+    Connector sink = cluster.sinks().get(0);
+    Connector source = cluster.requireSource(sink);
+    List<String> shop = List.of("shop");
+    return new Migration(
+        source,
+        sink,
+        source.endpoint(),
+        sink.endpoint(),
+        shop,
+        shop,
+        DatabaseRename.parse(List.of()),
+        List.of(tables),
+        List.of());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "table.rename, shop.a:shop.b, table.rename",
+    "apply.delay.ms, 1000, apply.delay.ms",
+    "stop.before.offset, 7, stop.before.*"
+  })
+  void refusesASinkThatCannotCatchUpOrRenamesTables(String key, String value, String named)
+      throws Exception {
+    Migration pair = migration(Map.of(key, value));
+    Health running = new Health("RUNNING", "RUNNING", null);
+
+    assertRefuses(ConnectorChecks.running(pair.source(), pair.sink(), each -> running), named);
+  }
+
+  @Test
+  void namesEachConnectorThatDoesNotRun() throws Exception {
+    Migration pair = migration(Map.of());
+    Health paused = new Health("PAUSED", "PAUSED", null);
+    Health failed = new Health("RUNNING", "FAILED", "No space.");
+
+    Check check =
+        ConnectorChecks.running(
+            pair.source(), pair.sink(), each -> each.equals(pair.sink()) ? failed : paused);
+
+    assertProblems(check)
+        .containsExactly(
+            "The source 'source' is PAUSED. Resume it first.",
+            "The sink 'sink' has failed: No space.");
+    assertThat(check.problems()).allMatch(problem -> problem.kind() == Kind.NOT_RUNNING);
+  }
+
+  @Test
+  void aCopiedTableWillDoBeforeTheChecksumPassButNotAfterIt() throws Exception {
+    TableStatus copied = table(ORDERS, TableState.COPIED);
+    Coverage coverage = coverage(migration(Map.of(), copied), copied);
+
+    assertThat(coverage.beforePass().problems()).noneMatch(ChecksTest::diverged);
+    assertThat(coverage.afterPass().problems()).filteredOn(ChecksTest::diverged).hasSize(1);
+  }
+
+  @Test
+  void refusesATargetThatMayLackRowsOrTables() throws Exception {
+    TableStatus verified = table(ORDERS, TableState.VERIFIED);
+    TableStatus renamed = table(new TableId("copy", "orders"), TableState.VERIFIED);
+    Migration filtered = migration(Map.of("row.filter", "shop.orders: id < 9"), verified);
+
+    assertRefuses(coverage(filtered, verified).afterPass(), "lacks columns or rows");
+    assertProblems(coverage(migration(Map.of(), verified), renamed).afterPass())
+        .anyMatch(problem -> problem.contains("waits for the source's list of tables"))
+        .anyMatch(problem -> problem.contains("writes `shop`.`orders` to `copy`.`orders`"))
+        .anyMatch(problem -> problem.contains("tables have changed"));
+  }
+
+  private static boolean diverged(Failure problem) {
+    return problem.kind() == Kind.DIVERGED;
+  }
+
+  private static Coverage coverage(Migration migration, TableStatus table) {
+    return new Coverage(
+        migration,
+        new SinkSnapshot(
+            migration.sink(), Instant.EPOCH, Checkpoint.NONE, null, false, List.of(table)));
+  }
+
+  private static TableStatus table(TableId target, TableState state) {
+    return new TableStatus(
+        target,
+        ORDERS,
+        state,
+        TableStatus.Standing.REPLICATED,
+        null,
+        0,
+        0,
+        0,
+        null,
+        0,
+        0,
+        TableStatus.Detail.UNREAD);
+  }
+
+  @Test
+  void onlyTheOperatorsOwnFenceWorksOnASharedOrReadOnlyServer() {
+    OldSide shared = new OldSide("old:3306", PRIMARY, true, false, false);
+    OldSide readOnly = new OldSide("old:3306", PRIMARY, false, true, false);
+
+    assertRefuses(shared.check(PLAIN), "one server");
+    assertRefuses(readOnly.check(PLAIN), "old:3306 is read-only already");
+    assertProblems(shared.check(OWN_FENCE)).isEmpty();
+    assertProblems(readOnly.check(OWN_FENCE)).isEmpty();
+  }
+
+  @Test
+  void noFenceWorksWhereTheApplicationMayNotWrite() {
+    LagReference replica =
+        new LagReference("old:3306", List.of(new LagReference.Channel("db1:3306", true, 0L)), null);
+    LagReference unknown = new LagReference("old:3306", List.of(), "Access denied for 'a'@'%'.");
+
+    assertRefuses(
+        new OldSide("old:3306", replica, false, false, false).check(OWN_FENCE),
+        "a replica of db1:3306");
+    assertRefuses(
+        new OldSide("old:3306", unknown, false, false, false).check(OWN_FENCE), "'a'@'%'");
+    assertRefuses(
+        new OldSide("old:3306", PRIMARY, false, false, true).check(OWN_FENCE), "A sink writes");
+  }
+
+  @Test
+  void refusesAnEventThatWouldFireTwiceOrAtAnotherTime() {
+    StoredObject enabled = object(StoredObject.Kind.EVENT, true);
+    List<ObjectDiff.Entry> missing = List.of(new ObjectDiff.Entry(enabled, enabled, null));
+    List<ObjectDiff.Entry> running = List.of(new ObjectDiff.Entry(enabled, enabled, enabled));
+
+    assertProblems(new Events(missing, "new:3306", true, true, true).check()).isEmpty();
+    assertRefuses(
+        new Events(running, "new:3306", true, true, true).check(),
+        "new:3306: DROP EVENT `shop`.`nightly`;");
+    assertRefuses(new Events(missing, "new:3306", false, true, true).check(), "zones differ");
+    assertRefuses(
+        new Events(missing, "new:3306", true, true, false).check(), "event_scheduler = ON;");
+  }
+
+  @Test
+  void aDisabledEventNeedsNoSchedulerAndNoTimeZone() {
+    StoredObject asleep = object(StoredObject.Kind.EVENT, false);
+    List<ObjectDiff.Entry> events = List.of(new ObjectDiff.Entry(asleep, asleep, asleep));
+
+    assertProblems(new Events(events, "new:3306", false, true, false).check()).isEmpty();
+  }
+
+  @Test
+  void anExcludedObjectMustNotStayActive() {
+    List<StoredObject> trigger = List.of(object(StoredObject.Kind.TRIGGER, false));
+
+    assertRefuses(
+        ObjectChecks.excluded(List.of(object(StoredObject.Kind.EVENT, true)), PLAIN),
+        "would go on firing");
+    assertProblems(ObjectChecks.excluded(trigger, PLAIN)).isEmpty();
+    assertRefuses(ObjectChecks.excluded(trigger, options(true, null)), "leave --reverse out");
+  }
+
+  @SuppressWarnings("NullAway") // No check reads a definition's text.
+  private static StoredObject object(StoredObject.Kind kind, boolean enabled) {
+    return new StoredObject(
+        kind,
+        new TableId("shop", "nightly"),
+        "",
+        null,
+        enabled,
+        null,
+        "SYSTEM",
+        "utf8mb4_bin",
+        null);
+  }
+
+  @Test
+  void aTableStaysBehindOnlyByName() {
+    LeftBehind left =
+        new LeftBehind(new TreeSet<>(Set.of(ORDERS, new TableId("shop", "100%'s"))), Set.of("crm"));
+
+    assertRefuses(
+        left.check(options(false, null, "shop.orders")), "with --leave-behind 'shop.100%'\\''s'");
+    Check accepted = left.check(options(false, null, "shop.orders", "shop.100%'s"));
+    assertProblems(accepted).isEmpty();
+    assertThat(String.join(" ", accepted.warnings()))
+        .contains("shop.100%'s, shop.orders.", "take no more writes: crm.");
+  }
+
+  @Test
+  void refusesEachOtherSinkThatFollowsTheOldSideOrCouldBeginTo() throws Exception {
+    List<StoredSink> stored =
+        List.of(
+            stored("sink", false),
+            stored("writing", false),
+            stored("released", true),
+            stored("unrelated", false));
+    Configs configs = new Configs(directory);
+    for (String name : List.of("writing", "released", "stateless")) {
+      configs.sink(name, Map.of());
+    }
+    OtherSinks others =
+        new OtherSinks(
+            stored,
+            sink -> !sink.identity().connector().equals("unrelated"),
+            configs.cluster().sinks());
+
+    assertProblems(others.check(migration(Map.of())))
+        .satisfiesExactly(
+            first -> assertThat(first).contains("lockstep release --sink 'writing'"),
+            second -> assertThat(second).contains("Sink 'stateless'", "so delete its connector"));
+  }
+
+  private static StoredSink stored(String name, boolean released) {
+    return new StoredSink(new SinkIdentity("_lockstep", name), "t", 0, "", null, false, released);
+  }
+}
