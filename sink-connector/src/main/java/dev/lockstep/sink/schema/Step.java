@@ -41,7 +41,7 @@ sealed interface Step
         Step.Unconfirm,
         Step.AwaitChildren,
         Step.BuildIndexes,
-        Step.DeferIndexes,
+        Step.IntendCreate,
         Step.HandOverIndexes,
         Step.TryCreating,
         Step.SaveRows,
@@ -218,12 +218,18 @@ sealed interface Step
     }
   }
 
-  /** Notes whether a table that is about to be created gets its plain indexes after its copy. */
-  record DeferIndexes(TableId source, boolean deferred) implements Step {
+  /**
+   * Notes that a table is about to be created. If a crash follows, and the next schema record has
+   * another definition, the sink then knows the table for its own work.
+   *
+   * @param ownIndexes the owner's indexes on the table that it replaces
+   * @param unindexed whether it gets its plain indexes only after its copy
+   */
+  record IntendCreate(TableId source, List<String> ownIndexes, boolean unindexed) implements Step {
     @Override
     public void run(StepRunner runner) {
       TargetTable table = runner.table(source);
-      table.depart(table.departures().withUnindexed(deferred));
+      table.depart(table.departures().withOwnIndexes(ownIndexes, true).withUnindexed(unindexed));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.state.Committer;
 import dev.lockstep.sink.state.SinkState;
+import dev.lockstep.sink.tables.Departures;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.util.HashSet;
@@ -113,11 +114,15 @@ final class StepRunner {
   }
 
   private void setAside(TargetTable table, DdlFailed failure) {
-    if (table.departures().altering() && schema.definition(table.target()) != null) {
+    Departures departures = table.departures();
+    if (departures.altering() && schema.definition(table.target()) == null) {
+      // The sink has made no table, so one that appears under this name is not its own.
+      table.depart(departures.withOwnIndexes(departures.ownIndexes(), false));
+    } else if (departures.altering() && table.definition() != null) {
       OwnerParts.redefine(context, table);
     }
     String error = String.valueOf(failure.getMessage()).replaceFirst("\\.$", "");
-    List<String> ownColumns = table.departures().ownColumns();
+    List<String> ownColumns = departures.ownColumns();
     setAside(
         table,
         "The target cannot give %s the source's definition: %s. Remove the cause on either server, or exclude the table."

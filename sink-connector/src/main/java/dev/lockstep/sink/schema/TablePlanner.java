@@ -124,7 +124,7 @@ final class TablePlanner {
           " This sink has written to the table before, so also move its offset to the topic's end.";
       throw new Refusal(foreign ? cycle : cycle + before);
     } else if (actual == null) {
-      create(wanted, false);
+      create(wanted, null);
     } else {
       planExisting(wanted, held, actual);
     }
@@ -174,19 +174,21 @@ final class TablePlanner {
     }
   }
 
-  /** Plans a table that the sink has neither created nor adopted. */
+  /** Plans a table of which the sink has stored no definition. */
   private void planForeign(Found table) {
     WantedDefinition wanted = table.wanted();
     Optional<String> problem = check.problemWith(wanted.definition(), table.actual());
     boolean inTheWay = !config.adopts() && schema.hasRows(wanted.target());
     if (problem.isEmpty() && !inTheWay) {
       keep(table);
+    } else if (isUnfinished(table)) {
+      rebuild(table);
     } else if (config.force() && context.state().force() != Force.SPENT) {
       steps.awaitsCurrentRecord |=
           context.state().force() == Force.ARMED
               && (origin.isBacklog() || origin.schemas().earlyAt() != null);
       steps.drops.add(drop(wanted, true));
-      create(wanted, true);
+      create(wanted, table);
     } else if (inTheWay) {
       steps.inTheWay.add(wanted);
       steps.problems.add(
@@ -195,6 +197,12 @@ final class TablePlanner {
     } else {
       steps.problems.add(problem.orElseThrow());
     }
+  }
+
+  /** Whether the sink has created the table, and has crashed before it stored the definition. */
+  private boolean isUnfinished(Found table) {
+    TargetTable held = table.held();
+    return held != null && held.departures().altering() && !schema.hasRows(table.wanted().target());
   }
 
   /** Whether the sink's own table is to hold other columns or rows of the same source table. */
@@ -270,11 +278,16 @@ final class TablePlanner {
       alter(table, Alter.Reach.NEW_COLUMNS);
       follow(table, false, true);
     } else {
-      steps.preparations.add(new Step.TryCreating(wanted.source(), wanted.definition(), changing));
-      steps.preparations.add(new Step.SaveRows(wanted.source()));
-      steps.drops.add(drop(wanted, false));
-      create(wanted, true);
+      rebuild(table);
     }
+  }
+
+  private void rebuild(Found table) {
+    WantedDefinition wanted = table.wanted();
+    steps.preparations.add(new Step.TryCreating(wanted.source(), wanted.definition(), changing));
+    steps.preparations.add(new Step.SaveRows(wanted.source()));
+    steps.drops.add(drop(wanted, false));
+    create(wanted, table);
   }
 
   /** {@code stops} says that a table which takes changes must pass them over until its new copy. */
@@ -286,22 +299,22 @@ final class TablePlanner {
     steps.claims.add(new Step.Note(wanted.source(), wanted.described(), ownColumns));
   }
 
-  /** {@code replaces} says that a table of this name is dropped first. */
-  private void create(WantedDefinition wanted, boolean replaces) {
+  /** {@code replaced} is the table of this name that is dropped first; null if there is none. */
+  private void create(WantedDefinition wanted, @Nullable Found replaced) {
     TableDefinition definition = wanted.definition();
     claim(wanted, List.of(), true);
     changing.add(wanted.target());
-    if (config.deferIndexes()) {
-      boolean defers =
-          !parents.contains(wanted.target())
-              && !Definitions.withoutPlainIndexes(definition).equals(definition);
-      steps.preparations.add(new Step.DeferIndexes(wanted.source(), defers));
-    }
+    boolean unindexed =
+        config.deferIndexes()
+            && !parents.contains(wanted.target())
+            && !Definitions.withoutPlainIndexes(definition).equals(definition);
+    List<String> ownIndexes = replaced == null ? List.of() : replaced.ownIndexes();
+    steps.preparations.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
     if (Definitions.isEncrypted(definition)) {
       steps.encrypted.add(wanted.target());
     }
     steps.builds.add(new Step.Create(wanted.source(), wanted));
-    steps.builds.add(new Follow(wanted.source(), wanted, origin, false, replaces));
+    steps.builds.add(new Follow(wanted.source(), wanted, origin, false, replaced != null));
   }
 
   private void alter(Found table, Alter.Reach reach) {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param notedIndexes the indexes that the owner had added when the sink last changed the table;
  *     null once a schema record has confirmed the definition, and in format 1
  * @param indexesToRestore the clauses of the owner's indexes, while the table is being rebuilt
- * @param altering whether the sink has begun to alter the table towards the source's definition
+ * @param altering whether the sink has begun to create the table, or to alter it towards the
+ *     source's definition
  * @param virtualDropped whether the table's last virtual columns may be missing
  * @param unindexed whether the table's plain indexes are still to be built
  */

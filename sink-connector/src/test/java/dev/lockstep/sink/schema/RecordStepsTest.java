@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
@@ -76,6 +77,20 @@ class RecordStepsTest {
 
     assertThatThrownBy(sink::settle).hasMessageContaining("set ddl.approved=rebuild-");
     assertThat(sink.ddlEvents()).containsExactly("create a");
+  }
+
+  @Test
+  void rebuildsATableThatItCreatedJustBeforeACrashIfThatRecordIsSkipped() {
+    sink.server.observe(event -> sink.server.loseConnectionAt(event.equals("create a") ? 0 : -1));
+    sink.schemas(Tables.table("a")).step();
+    sink.server.observe(event -> {});
+    sink.server.skipTo(2);
+
+    sink.emit(Messages.resume(sink.position(), "source", sink.position(), 0, Tables.SCOPE));
+    sink.restart().schemas(WIDER).settle();
+
+    assertThat(sink.ddlEvents()).containsExactly("create a", "drop a", "create a");
+    assertThat(sink.stored("a").takesChanges()).isTrue();
   }
 
   @Test
