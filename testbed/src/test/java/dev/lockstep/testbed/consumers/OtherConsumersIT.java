@@ -167,8 +167,7 @@ class OtherConsumersIT {
     run(pipeline, sink, () -> Files.readString(file).matches("(?s).*id=3.*\n"));
     return Files.readAllLines(file).stream()
         .map(
-            line ->
-                line.replaceFirst(",_cdc=Struct\\{op=(.).*,source=\\w+\\.(\\w+),.*", "} $1 $2"))
+            line -> line.replaceFirst(",_cdc=Struct\\{op=(.).*,source=\\w+\\.(\\w+),.*", "} $1 $2"))
         .toList();
   }
 
