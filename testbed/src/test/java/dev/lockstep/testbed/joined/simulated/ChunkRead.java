@@ -102,7 +102,7 @@ final class ChunkRead {
   }
 
   private void release() {
-    run.scheduler.release(scan);
+    run.scheduler.giveBack(scan);
     scan = null;
     window = null;
     snapshot = -1;
