@@ -50,7 +50,7 @@ final class Debezium extends OnConnect {
   static Map<String, String> tunedSource(MySqlServer source, KafkaBroker kafka) {
     Map<String, String> config = DebeziumSource.config(source, kafka, TOPIC, Shape.DATABASE);
     config.put("snapshot.max.threads", "2");
-    // Its default, 500, would be most of its latency.
+    // Debezium's default of 500 ms would be most of its latency.
     config.put("poll.interval.ms", "10");
     config.put("max.batch.size", "4096");
     config.put("max.queue.size", "16384");

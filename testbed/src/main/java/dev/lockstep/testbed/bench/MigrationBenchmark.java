@@ -183,7 +183,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
     }
   }
 
-  /** An upsert counts as an insert and an update, and as one here. */
+  /** MySQL counts an upsert as an insert and an update; this counts it once. */
   private static long rowsWritten(MySqlServer target) {
     return Long.parseLong(
         target.value(

@@ -16,7 +16,7 @@ import org.apache.kafka.common.TopicPartition;
 record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, Jvm jvm) {
   private static final String STREAM = "stream";
 
-  /** A change each, and a tombstone for the delete. */
+  /** A transaction gives one event for each change, and a tombstone for its delete. */
   private static final int EVENTS_PER_TRANSACTION = Shape.CHANGES_PER_TRANSACTION + 1;
 
   void run() throws Exception {
@@ -103,7 +103,7 @@ record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, 
                 Await.until(() -> events() >= events);
               });
       created = true;
-      // Any event too many shows by then, and nothing takes a core from the next contender.
+      // After the stop, surplus events show, and no connector takes a core from the next contender.
       Await.until(() -> Measurement.isIdle(worker.pid()));
       connectors.keySet().forEach(worker.client()::stop);
       if (events() != events) {

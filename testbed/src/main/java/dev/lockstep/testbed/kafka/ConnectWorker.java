@@ -99,7 +99,7 @@ public final class ConnectWorker implements AutoCloseable {
     return started;
   }
 
-  /** Only a herder that has started says that a connector does not exist. */
+  /** Stands in for /health: a worker answers "not found" only once its herder has started. */
   private boolean herderAnswers() {
     try {
       client.request("GET", "/connectors/none/config", null);

@@ -11,7 +11,7 @@ public final class DebeziumSource {
 
   private DebeziumSource() {}
 
-  /** The keys that it needs. The map is the caller's own. */
+  /** Returns the settings that the connector requires, in a map that the caller may change. */
   public static Map<String, String> config(
       MySqlServer source, KafkaBroker kafka, String prefix, String databases) {
     Map<String, String> config = new HashMap<>();

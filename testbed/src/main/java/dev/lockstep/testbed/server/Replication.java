@@ -6,7 +6,7 @@ import dev.lockstep.testbed.process.Ports;
 public final class Replication {
   private Replication() {}
 
-  /** For two new servers. */
+  /** Makes one new server the replica of another. */
   public static void begin(MySqlServer primary, MySqlServer replica) {
     resetBinlog(primary);
     resetBinlog(replica);

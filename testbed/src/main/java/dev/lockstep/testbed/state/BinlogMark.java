@@ -14,7 +14,7 @@ public record BinlogMark(String gtids, String file, long offset) {
   private static final Pattern FILE_POSITION = Pattern.compile("(.+\\.\\d+):(\\d+)");
 
   public static BinlogMark of(MySqlServer source) {
-    // The one statement for this that has the same name in every version.
+    // SHOW MASTER STATUS was renamed in 8.4, but this statement works in every version.
     List<Map<String, @Nullable String>> logs = source.query("SHOW BINARY LOGS");
     Map<String, @Nullable String> last = logs.get(logs.size() - 1);
     return new BinlogMark(

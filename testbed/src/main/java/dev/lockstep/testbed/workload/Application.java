@@ -52,7 +52,7 @@ public final class Application implements AutoCloseable {
         CompletableFuture.runAsync(this::work, task -> new Thread(task, "application").start());
   }
 
-  /** It has no privilege that would let it pass read_only. */
+  /** The application's account has no privilege that overrides read_only. */
   public static void createAccount(MySqlServer server) {
     server.execute(
         "CREATE USER IF NOT EXISTS " + USER,

@@ -56,7 +56,7 @@ public final class Churn {
     return true;
   }
 
-  /** Reaches a little past both ends of the first rows, and never the hot one. */
+  /** Picks an id among the first rows or a little beyond them, but never that of the hot row. */
   private int id(Random random) {
     int margin = 1 + rows / 20;
     int id = random.nextInt(-margin, 2 * rows + margin);

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class LostRowsIT {
   private static MySqlServer server;
 
-  /** It has MySQL's default limit on a value, which a large row exceeds once it is in hex. */
+  /** This server has MySQL's default max_allowed_packet, which a large row exceeds in hex. */
   @BeforeAll
   static void startServer() {
     server = MySqlServer.start(MySqlServer.KEYRING, "--max-allowed-packet=64M");

@@ -126,7 +126,7 @@ class PointInTimeIT {
     return server.column("SELECT CONCAT(id, ':', total) FROM " + database + ".orders ORDER BY id");
   }
 
-  /** As docs/guide/operate.md gives it. */
+  /** Follows the steps in docs/guide/operate.md. */
   @Test
   void oneTableIsRescuedWithoutItsParentsAndThenAgainUnderTheSameName() {
     try (Pipeline live = Pipeline.create()) {

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
 
-/** What would cost a publisher's consumers events, on real streams. */
+/** Faults of a real stream that could make a publisher's consumers miss events. */
 class PublisherLossIT {
   @Test
   void losesNoDeleteToASwapDuringASnapshotAndStopsWhenATableHasMissedSome() {

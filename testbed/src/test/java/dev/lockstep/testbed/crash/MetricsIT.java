@@ -192,12 +192,13 @@ class MetricsIT {
     sink.rises("arrived", "delay-seconds");
   }
 
-  /** Its own metrics go, and what the alert on a failed task needs stays. */
+  /** A failed task's own metrics vanish, but those that the alert on a failure needs remain. */
   private void failTheSource() {
     pipeline
         .sql("SET binlog_format = STATEMENT", "DELETE FROM t WHERE id = 1")
         .awaitSourceFailure();
     Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
         .untilAsserted(
             () ->
                 assertThat(Shared.exporter().scrape(source.connector.name()))

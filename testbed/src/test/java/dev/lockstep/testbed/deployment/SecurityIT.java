@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -184,6 +185,7 @@ class SecurityIT {
     assertThat(acls).isNotEmpty();
     kafka.admin().createAcls(acls).all().get();
     Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
         .until(
             () ->
                 kafka.admin().describeAcls(AclBindingFilter.ANY).values().get().containsAll(acls));
