@@ -38,7 +38,7 @@ public final class LockstepPublishConnector extends SourceConnector {
 
   private static List<Problem> problems(PublishConfig config) {
     List<Problem> problems = new ArrayList<>(config.mistakes());
-    problems.addAll(config.unsupported());
+
     problems.addAll(
         Preflight.checkKafka(
             KafkaAccess.clientConfig(config), kafka -> KafkaPublisher.checkTopics(kafka, config)));

@@ -57,8 +57,10 @@ public final class LockstepPublishTask extends SourceTask {
     try {
       if (publisher == null) {
         publisher = new KafkaPublisher(requireNonNull(config), offset, requireNonNull(metrics));
+        offset = publisher.offset();
       }
       List<SourceRecord> records = publisher.poll();
+      offset = publisher.offset();
       return records.isEmpty() ? null : records;
     } catch (CannotResume e) {
       throw Publisher.withWayOn(e);
@@ -87,7 +89,6 @@ public final class LockstepPublishTask extends SourceTask {
   private void retryAfter(Throwable outage) throws InterruptedException {
     LOG.warn("Trying again in a second: {}", outage.getMessage());
     if (publisher != null) {
-      offset = publisher.offset();
       publisher.close();
       publisher = null;
     }

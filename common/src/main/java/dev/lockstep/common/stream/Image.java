@@ -1,5 +1,8 @@
 package dev.lockstep.common.stream;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -8,6 +11,7 @@ import dev.lockstep.common.value.Row;
  * A row in a message. A converter without schemas loses the values' types, so reading them takes
  * the table's layout.
  */
+@JsonDeserialize(as = Image.Plain.class)
 public interface Image {
 
   Row row(Layout layout);
@@ -26,7 +30,10 @@ public interface Image {
   }
 
   /** An image whose values already have their Java types, and need only be checked. */
-  record Plain(Row row) implements Image {
+  record Plain(@JsonValue Row row) implements Image {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public Plain {}
+
     @Override
     public Row row(Layout layout) {
       if (row.size() != layout.columns().size()) {

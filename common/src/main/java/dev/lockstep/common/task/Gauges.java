@@ -75,19 +75,18 @@ public final class Gauges implements AutoCloseable {
 
   /** The seconds since a time that the caller sets, in epoch milliseconds; NaN until then. */
   public AtomicLong age(String name) {
-    return age(name, 0);
+    return age(name, 0, Double.NaN);
   }
 
-  /** An age from which {@code lessMillis} are taken off. */
-  public AtomicLong age(String name, long lessMillis) {
+  /** An age from which {@code lessMillis} are taken off, and which is {@code unset} at first. */
+  public AtomicLong age(String name, long lessMillis, double unset) {
     AtomicLong time = new AtomicLong();
-    add(
-        name,
-        () ->
-            time.get() == 0
-                ? Double.NaN
-                : Math.max(0, System.currentTimeMillis() - lessMillis - time.get()) / 1000.0);
+    add(name, () -> time.get() == 0 ? unset : secondsSince(time.get() + lessMillis));
     return time;
+  }
+
+  public static double secondsSince(long epochMillis) {
+    return Math.max(0, System.currentTimeMillis() - epochMillis) / 1000.0;
   }
 
   /** Counts into {@code NAME-total} and {@code NAME-rate}. */

@@ -14,8 +14,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Enumeration;
-import java.util.Iterator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a large message into fragments, and puts one run's fragments together again. */
@@ -43,14 +41,8 @@ public final class Fragments {
     if (!fragment.last()) {
       return null;
     }
-    // Each piece leaves the queue as it is read, so the whole JSON and the parsed message are never
-    // in memory together.
-    Iterator<InputStream> streams =
-        Stream.<InputStream>generate(() -> new ByteArrayInputStream(pieces.remove()))
-            .limit(pieces.size())
-            .iterator();
     try {
-      return Json.read(new SequenceInputStream(enumerate(streams)), Message.class);
+      return Json.read(new SequenceInputStream(takePieces()), Message.class);
     } catch (NewerFormat e) {
       throw e.refusal("A message that came in fragments");
     } catch (IllegalArgumentException e) {
@@ -64,17 +56,21 @@ public final class Fragments {
     pieces.clear();
   }
 
+  /**
+   * Each piece leaves the queue as it is read, so the whole JSON and the parsed message are never
+   * in memory together.
+   */
   @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
-  private static Enumeration<InputStream> enumerate(Iterator<InputStream> streams) {
+  private Enumeration<InputStream> takePieces() {
     return new Enumeration<>() {
       @Override
       public boolean hasMoreElements() {
-        return streams.hasNext();
+        return !pieces.isEmpty();
       }
 
       @Override
       public InputStream nextElement() {
-        return streams.next();
+        return new ByteArrayInputStream(pieces.remove());
       }
     };
   }

@@ -1,7 +1,9 @@
 package dev.lockstep.common.wire;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -20,7 +22,6 @@ import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.module.SimpleModule;
-import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.value.Row;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -31,7 +32,6 @@ import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,12 +55,9 @@ public final class Json {
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .registerModule(
               new SimpleModule()
-                  .addSerializer(Instant.class, new MillisWriter())
-                  .addDeserializer(Instant.class, new MillisReader())
-                  .addSerializer(Row.class, new RowWriter<>(row -> row))
-                  .addSerializer(Image.Plain.class, new RowWriter<>(Image.Plain::row))
-                  .addDeserializer(Row.class, new RowReader<>(row -> row))
-                  .addDeserializer(Image.class, new RowReader<>(Image.Plain::new)));
+                  .setMixInAnnotation(Instant.class, EpochMillis.class)
+                  .addSerializer(Row.class, new RowWriter())
+                  .addDeserializer(Row.class, new RowReader()));
 
   private Json() {}
 
@@ -137,32 +134,21 @@ public final class Json {
     }
   }
 
-  private static final class MillisWriter extends JsonSerializer<Instant> {
-    @Override
-    public void serialize(Instant time, JsonGenerator out, SerializerProvider unused)
-        throws IOException {
-      out.writeNumber(time.toEpochMilli());
+  /** Tells Jackson which of {@link Instant}'s own methods to use. */
+  private abstract static class EpochMillis {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    static Instant ofEpochMilli(long millis) {
+      return Instant.ofEpochMilli(millis);
     }
+
+    @JsonValue
+    abstract long toEpochMilli();
   }
 
-  private static final class MillisReader extends JsonDeserializer<Instant> {
+  private static final class RowWriter extends JsonSerializer<Row> {
     @Override
-    public Instant deserialize(JsonParser in, DeserializationContext unused) throws IOException {
-      return Instant.ofEpochMilli(in.getLongValue());
-    }
-  }
-
-  private static final class RowWriter<T> extends JsonSerializer<T> {
-    private final Function<T, Row> unwrap;
-
-    RowWriter(Function<T, Row> unwrap) {
-      this.unwrap = unwrap;
-    }
-
-    @Override
-    public void serialize(T wrapped, JsonGenerator out, SerializerProvider unused)
+    public void serialize(Row row, JsonGenerator out, SerializerProvider unused)
         throws IOException {
-      Row row = unwrap.apply(wrapped);
       out.writeStartArray();
       for (int i = 0; i < row.size(); i++) {
         Object value = row.get(i);
@@ -180,15 +166,9 @@ public final class Json {
     }
   }
 
-  private static final class RowReader<T> extends JsonDeserializer<T> {
-    private final Function<Row, T> wrap;
-
-    RowReader(Function<Row, T> wrap) {
-      this.wrap = wrap;
-    }
-
+  private static final class RowReader extends JsonDeserializer<Row> {
     @Override
-    public T deserialize(JsonParser in, DeserializationContext unused) throws IOException {
+    public Row deserialize(JsonParser in, DeserializationContext unused) throws IOException {
       expect(in.isExpectedStartArrayToken());
       List<@Nullable Object> values = new ArrayList<>();
       for (JsonToken token = in.nextToken(); token != JsonToken.END_ARRAY; token = in.nextToken()) {
@@ -205,7 +185,7 @@ public final class Json {
           values.add(null);
         }
       }
-      return wrap.apply(new Row(values.toArray()));
+      return new Row(values.toArray());
     }
 
     private static void expect(boolean wellFormed) throws IOException {

@@ -1,7 +1,5 @@
 package dev.lockstep.common.wire;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lockstep.common.shape.Doubts;
 import dev.lockstep.common.shape.Selection;
 import java.io.ByteArrayInputStream;
@@ -29,7 +27,7 @@ public final class StoredDoubts {
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (OutputStream out = new GZIPOutputStream(bytes)) {
-      out.write(Json.write(doubts).getBytes(UTF_8));
+      Json.write(doubts, out);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -43,6 +43,14 @@ public final class PublishConfig extends AbstractConfig {
   private static final String FIELD_NAMES = "field.name.adjustment.mode";
   private static final String GAP_WAIT = "gap.wait.ms";
 
+  /** Debezium's keys for what the publisher cannot give. */
+  private static final List<String> UNSUPPORTED =
+      List.of(
+          "include.schema.changes",
+          "include.query",
+          "column.propagate.source.type",
+          "datatype.propagate.source.type");
+
   private static final ConfigDef.Validator TOPIC_NAME =
       ConfigDef.LambdaValidator.with(
           (key, value) -> {
@@ -352,23 +360,15 @@ public final class PublishConfig extends AbstractConfig {
               "With errors.tolerance=all, Connect drops an event that it cannot convert or send,"
                   + " and nothing notices. Set it to none."));
     }
+    for (String key : UNSUPPORTED) {
+      if (!Settings.connectSetting(this, key).matches("|false")) {
+        problems.add(
+            new Problem(
+                key,
+                "The publisher cannot give what %s asks for. Check that no consumer needs it, and remove the key."
+                    .formatted(key)));
+      }
+    }
     return problems;
-  }
-
-  /** Debezium's keys for what the publisher cannot give, where they ask for it. */
-  public List<Problem> unsupported() {
-    return Stream.of(
-            "include.schema.changes",
-            "include.query",
-            "column.propagate.source.type",
-            "datatype.propagate.source.type")
-        .filter(key -> !Settings.connectSetting(this, key).matches("|false"))
-        .map(
-            key ->
-                new Problem(
-                    key,
-                    "The publisher cannot give what %s asks for. Check that no consumer needs it, and remove the key."
-                        .formatted(key)))
-        .toList();
   }
 }

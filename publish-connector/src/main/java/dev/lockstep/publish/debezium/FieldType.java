@@ -87,6 +87,11 @@ record FieldType(Supplier<SchemaBuilder> schema, UnaryOperator<Object> convert) 
     return () -> base.get().name("io.debezium." + name).version(1);
   }
 
+  /** One of Debezium's structs. */
+  static SchemaBuilder struct(String name, int version) {
+    return SchemaBuilder.struct().name(name).version(version);
+  }
+
   private static FieldType integer(IntegerType type, ValueModes.UnsignedBigints mode) {
     return switch (type.bytes() + (type.unsigned() ? 1 : 0)) {
       case 1 -> new FieldType(SchemaBuilder::int8, value -> ((Long) value).byteValue());

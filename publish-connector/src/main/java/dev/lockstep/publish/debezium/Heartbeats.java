@@ -1,21 +1,16 @@
 package dev.lockstep.publish.debezium;
 
 import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 
 /** The key and value of Debezium's heartbeats. */
 public final class Heartbeats {
   private static final Schema KEY =
-      SchemaBuilder.struct()
-          .name("io.debezium.connector.common.ServerNameKey")
-          .version(1)
+      FieldType.struct("io.debezium.connector.common.ServerNameKey", 1)
           .field("serverName", Schema.STRING_SCHEMA)
           .build();
   private static final Schema VALUE =
-      SchemaBuilder.struct()
-          .name("io.debezium.connector.common.Heartbeat")
-          .version(1)
+      FieldType.struct("io.debezium.connector.common.Heartbeat", 1)
           .field("ts_ms", Schema.INT64_SCHEMA)
           .build();
 

@@ -3,6 +3,7 @@ package dev.lockstep.publish.debezium;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.publish.config.PublishConfig;
+import dev.lockstep.publish.read.Place;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -14,9 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SourceInfo {
   static final Schema SCHEMA =
-      SchemaBuilder.struct()
-          .name("io.debezium.connector.mysql.Source")
-          .version(1)
+      FieldType.struct("io.debezium.connector.mysql.Source", 1)
           .field("version", Schema.STRING_SCHEMA)
           .field("connector", Schema.STRING_SCHEMA)
           .field("name", Schema.STRING_SCHEMA)
@@ -54,8 +53,7 @@ public final class SourceInfo {
     file = config.topic();
   }
 
-  public Struct of(
-      TableId table, long millis, boolean copied, @Nullable String gtid, long offset, int row) {
+  public Struct of(TableId table, long millis, boolean copied, @Nullable String gtid, Place place) {
     return new Struct(SCHEMA)
         .put("version", version)
         .put("connector", "mysql")
@@ -69,7 +67,7 @@ public final class SourceInfo {
         .put("server_id", 0L)
         .put("gtid", gtid)
         .put("file", file)
-        .put("pos", offset)
-        .put("row", row);
+        .put("pos", place.offset())
+        .put("row", place.index());
   }
 }

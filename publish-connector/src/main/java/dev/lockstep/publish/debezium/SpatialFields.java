@@ -30,9 +30,7 @@ final class SpatialFields {
   }
 
   private static SchemaBuilder pointSchema() {
-    return SchemaBuilder.struct()
-        .name("io.debezium.data.geometry.Point")
-        .version(1)
+    return FieldType.struct("io.debezium.data.geometry.Point", 1)
         .doc("Geometry (POINT)")
         .field("x", Schema.FLOAT64_SCHEMA)
         .field("y", Schema.FLOAT64_SCHEMA)
@@ -42,9 +40,7 @@ final class SpatialFields {
 
   /** As in Debezium, a geometry's field is optional even for a NOT NULL column. */
   private static SchemaBuilder geometrySchema() {
-    return SchemaBuilder.struct()
-        .name("io.debezium.data.geometry.Geometry")
-        .version(2)
+    return FieldType.struct("io.debezium.data.geometry.Geometry", 2)
         .doc("Geometry")
         .optional()
         .field("wkb", Schema.BYTES_SCHEMA)

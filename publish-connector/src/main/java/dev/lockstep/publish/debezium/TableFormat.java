@@ -57,9 +57,7 @@ public final class TableFormat {
             : struct(columns, table.key(), names).name(name + ".Key").build();
     rowSchema = struct(columns, published, names).name(name + ".Value").optional().build();
     envelopeSchema =
-        SchemaBuilder.struct()
-            .name(name + ".Envelope")
-            .version(2)
+        FieldType.struct(name + ".Envelope", 2)
             .field("before", rowSchema)
             .field("after", rowSchema)
             .field("source", SourceInfo.SCHEMA)

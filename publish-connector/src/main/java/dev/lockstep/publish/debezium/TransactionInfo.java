@@ -14,32 +14,24 @@ import org.apache.kafka.connect.data.Struct;
 /** One transaction's metadata, which counts its events as they are published. */
 public final class TransactionInfo {
   static final Schema BLOCK =
-      SchemaBuilder.struct()
-          .name("event.block")
-          .version(1)
+      FieldType.struct("event.block", 1)
           .optional()
           .field("id", Schema.STRING_SCHEMA)
           .field("total_order", Schema.INT64_SCHEMA)
           .field("data_collection_order", Schema.INT64_SCHEMA)
           .build();
   private static final Schema COLLECTION =
-      SchemaBuilder.struct()
-          .name("event.collection")
-          .version(1)
+      FieldType.struct("event.collection", 1)
           .optional()
           .field("data_collection", Schema.STRING_SCHEMA)
           .field("event_count", Schema.INT64_SCHEMA)
           .build();
   private static final Schema KEY =
-      SchemaBuilder.struct()
-          .name("io.debezium.connector.common.TransactionMetadataKey")
-          .version(1)
+      FieldType.struct("io.debezium.connector.common.TransactionMetadataKey", 1)
           .field("id", Schema.STRING_SCHEMA)
           .build();
   private static final Schema VALUE =
-      SchemaBuilder.struct()
-          .name("io.debezium.connector.common.TransactionMetadataValue")
-          .version(1)
+      FieldType.struct("io.debezium.connector.common.TransactionMetadataValue", 1)
           .field("status", Schema.STRING_SCHEMA)
           .field("id", Schema.STRING_SCHEMA)
           .field("event_count", Schema.OPTIONAL_INT64_SCHEMA)

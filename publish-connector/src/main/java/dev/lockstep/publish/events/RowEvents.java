@@ -51,33 +51,23 @@ final class RowEvents {
 
   void endUnit() throws IOException {
     if (transaction != null) {
-      outbox.add(
-          Outbox.Slot.END,
-          requireNonNull(transactionTopic),
-          transaction.key(),
-          transaction.end(),
-          null);
+      String topic = requireNonNull(transactionTopic);
+      outbox.add(Outbox.Slot.END, topic, transaction.key(), transaction.end(), null);
     }
     transaction = null;
   }
 
   void copied(TableFormat format, Row row, long millis, Place place) throws IOException {
-    Struct source =
-        sources.of(format.layout().table(), millis, true, null, place.offset(), place.index());
+    Struct source = sources.of(format.layout().table(), millis, true, null, place);
     Struct envelope = format.envelope("r", null, row, source, null, clock.instant());
     outbox.add(Outbox.Slot.ROW, format.topic(), format.key(row), envelope, null);
   }
 
   void truncated(TableFormat format, long millis, Place place) throws IOException {
     if (!skips("t")) {
-      Struct source =
-          sources.of(format.layout().table(), millis, false, gtid, place.offset(), place.index());
-      outbox.add(
-          Outbox.Slot.ROW,
-          format.topic(),
-          null,
-          format.envelope("t", null, null, source, null, clock.instant()),
-          null);
+      Struct source = sources.of(format.layout().table(), millis, false, gtid, place);
+      Struct envelope = format.envelope("t", null, null, source, null, clock.instant());
+      outbox.add(Outbox.Slot.ROW, format.topic(), null, envelope, null);
     }
   }
 
@@ -93,47 +83,31 @@ final class RowEvents {
       transaction = new TransactionInfo(requireNonNull(txn), change.time());
       outbox.add(Outbox.Slot.BEGIN, transactionTopic, transaction.key(), transaction.begin(), null);
     }
-    Struct source =
-        sources.of(change.table(), change.time(), false, gtid, place.offset(), place.index());
+    Struct source = sources.of(change.table(), change.time(), false, gtid, place);
     Layout layout = format.layout();
     if (after == null) {
       deleted(format, requireNonNull(before), source, null);
     } else if (before == null || layout.keyOf(before).equals(layout.keyOf(after))) {
-      outbox.add(
-          Outbox.Slot.ROW,
-          format.topic(),
-          format.key(after),
-          envelope(format, change.op(), before, after, source),
-          null);
+      Struct envelope = envelope(format, change.op(), before, after, source);
+      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), envelope, null);
     } else {
       // Both envelopes are made first, so that a value that fails leaves no half of the change.
       Struct created = format.envelope("c", null, after, source, null, clock.instant());
       deleted(format, before, source, header("__debezium.newkey", format.key(after)));
-      outbox.add(
-          Outbox.Slot.ROW,
-          format.topic(),
-          format.key(after),
-          created.put("transaction", count(format)),
-          header("__debezium.oldkey", format.key(before)));
+      created.put("transaction", count(format));
+      Headers oldKey = header("__debezium.oldkey", format.key(before));
+      outbox.add(Outbox.Slot.ROW, format.topic(), format.key(after), created, oldKey);
     }
   }
 
   private void deleted(TableFormat format, Row row, Struct source, @Nullable Headers headers)
       throws IOException {
     Struct key = format.key(row);
-    outbox.add(
-        Outbox.Slot.OLD_KEY,
-        format.topic(),
-        key,
-        envelope(format, "d", row, null, source),
-        headers);
+    Struct envelope = envelope(format, "d", row, null, source);
+    outbox.add(Outbox.Slot.OLD_KEY, format.topic(), key, envelope, headers);
     if (tombstones) {
-      outbox.add(
-          Outbox.Slot.TOMBSTONE,
-          format.topic(),
-          key,
-          null,
-          headers == null ? null : headers.duplicate());
+      Headers same = headers == null ? null : headers.duplicate();
+      outbox.add(Outbox.Slot.TOMBSTONE, format.topic(), key, null, same);
     }
   }
 

@@ -7,6 +7,7 @@ import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.sequence.CannotResume;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
@@ -143,10 +144,7 @@ final class HistoryTopic implements TableHistory, AutoCloseable {
 
   @Override
   public List<TableHistory.Entry> readAll() throws IOException, InterruptedException {
-    TopicExtent extent = kafka.extent(topic);
-    if (extent == null) {
-      throw new IOException("Topic '%s' does not exist yet".formatted(topic));
-    }
+    TopicExtent extent = StreamReader.requireTopic(topic, kafka.extent(topic));
     Map<@Nullable TableId, TableHistory.Entry> entries = new HashMap<>();
     try (PartitionReader reader = new PartitionReader(clientConfig, topic)) {
       reader.seek(extent.start());

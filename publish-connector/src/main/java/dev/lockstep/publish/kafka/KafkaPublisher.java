@@ -1,7 +1,5 @@
 package dev.lockstep.publish.kafka;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
@@ -39,27 +37,21 @@ public final class KafkaPublisher implements AutoCloseable {
   private final Deque<AutoCloseable> clients = new ArrayDeque<>();
   private final KafkaAccess kafka;
   private final RequestSender requests;
-  private final HistoryTopic history;
-  private final KafkaCursor cursor;
-  private final KafkaCursor ahead;
-  private @Nullable Publisher publisher;
-  private @Nullable PublishOffset offset;
+  private final Publisher publisher;
   private long lastRequest;
   private long lastTopicCheck;
 
   /** {@code stored} is null for a publisher that has published nothing. */
   public KafkaPublisher(
-      PublishConfig config, @Nullable PublishOffset stored, PublishMetrics metrics) {
+      PublishConfig config, @Nullable PublishOffset stored, PublishMetrics metrics)
+      throws IOException, InterruptedException {
     this.config = config;
-    this.offset = stored;
     this.metrics = metrics;
     try {
       this.kafka = owned(new KafkaAccess(KafkaAccess.clientConfig(config)));
       this.requests = owned(new RequestSender(KafkaAccess.clientConfig(config), config.topic()));
-      this.history = owned(new HistoryTopic(config, kafka));
-      this.cursor = owned(new KafkaCursor(config));
-      this.ahead = owned(new KafkaCursor(config));
-    } catch (RuntimeException e) {
+      this.publisher = open(stored == null ? firstOffset() : stored);
+    } catch (IOException | InterruptedException | RuntimeException e) {
       close();
       throw e;
     }
@@ -78,21 +70,18 @@ public final class KafkaPublisher implements AutoCloseable {
     return problems;
   }
 
-  /** Where a successor goes on, after all that {@link #poll} has returned. */
-  public @Nullable PublishOffset offset() {
-    return offset;
+  /** Where a successor goes on, as long as no {@link #poll} has failed. */
+  public PublishOffset offset() {
+    return publisher.offset();
   }
 
   public List<SourceRecord> poll() throws IOException, InterruptedException {
-    if (publisher == null) {
-      publisher = open();
-    }
     long now = System.currentTimeMillis();
     if (now - lastTopicCheck > TOPIC_CHECK_MILLIS) {
       lastTopicCheck = now;
-      TopicExtent extent = requireRecordsFrom(publisher.bookmark());
+      TopicExtent extent = requireRecords(offset().topicId(), publisher.bookmark());
       metrics.backlogRecords().set(extent.end() - publisher.bookmark().offset());
-      metrics.topicMarginRecords().set(requireNonNull(offset).bookmark().offset() - extent.start());
+      metrics.topicMarginRecords().set(offset().bookmark().offset() - extent.start());
     }
     if (now - lastRequest > REQUEST_MILLIS) {
       lastRequest = now;
@@ -101,31 +90,32 @@ public final class KafkaPublisher implements AutoCloseable {
         requests.send(request);
       }
     }
-    List<SourceRecord> records = publisher.poll();
-    offset = publisher.offset();
-    return records;
+    return publisher.poll();
   }
 
-  private Publisher open() throws IOException, InterruptedException {
-    if (offset == null) {
-      TopicExtent extent = StreamReader.requireTopic(config.topic(), kafka.extent(config.topic()));
-      offset =
-          PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
-    }
-    long end = requireRecordsFrom(offset.bookmark()).end();
+  private PublishOffset firstOffset() throws IOException, InterruptedException {
+    TopicExtent extent = StreamReader.requireTopic(config.topic(), kafka.extent(config.topic()));
+    return PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
+  }
+
+  private Publisher open(PublishOffset from) throws IOException, InterruptedException {
+    long end = requireRecords(from.topicId(), from.bookmark()).end();
     TopicDescription stream = kafka.describe(config.topic());
     if (stream != null) {
       kafka.createIfMissing(HistoryTopic.describe(config.historyTopic(), stream));
     }
     Preflight.require(checkTopics(kafka, config));
     InstantSource clock = InstantSource.system();
+    KafkaCursor cursor = owned(new KafkaCursor(config));
+    KafkaCursor ahead = owned(new KafkaCursor(config));
+    HistoryTopic history = owned(new HistoryTopic(config, kafka));
     WholeUnits units =
-        new WholeUnits(cursor, offset.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
-    return new Publisher(config, offset, units, ahead, end, history, metrics, clock);
+        new WholeUnits(cursor, from.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
+    return new Publisher(config, from, units, ahead, end, history, metrics, clock);
   }
 
-  private TopicExtent requireRecordsFrom(Bookmark from) throws IOException, InterruptedException {
-    String topicId = requireNonNull(offset).topicId();
+  private TopicExtent requireRecords(String topicId, Bookmark from)
+      throws IOException, InterruptedException {
     return StreamReader.requireRecords(
         config.topic(), kafka.extent(config.topic()), topicId, from.offset(), from.sequencer());
   }

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,13 +45,7 @@ final class SavedState {
 
   /** The tables as they were at the start. */
   Map<TableId, PublishedTable> tables() {
-    Map<TableId, PublishedTable> tables = new TreeMap<>();
-    for (TableHistory.Entry entry : found) {
-      if (entry.table() != null) {
-        tables.compute(entry.table(), (id, earlier) -> entry.state());
-      }
-    }
-    return tables;
+    return latest(found, TableHistory.Entry::state);
   }
 
   /**
@@ -69,13 +64,20 @@ final class SavedState {
   private static @Nullable Doubts doubts(List<TableHistory.Entry> entries) {
     TableHistory.Entry general = general(entries);
     Doubts doubts = general == null ? null : general.doubts();
-    Map<TableId, Doubts.Known> tables = new TreeMap<>();
+    Map<TableId, Doubts.Known> tables = latest(entries, TableHistory.Entry::watched);
+    return doubts == null ? null : with(doubts, List.copyOf(tables.values()));
+  }
+
+  /** One part of each table's last entry. A table is left out if that entry lacks the part. */
+  private static <T> Map<TableId, T> latest(
+      List<TableHistory.Entry> entries, Function<TableHistory.Entry, @Nullable T> part) {
+    Map<TableId, T> tables = new TreeMap<>();
     for (TableHistory.Entry entry : entries) {
       if (entry.table() != null) {
-        tables.compute(entry.table(), (id, earlier) -> entry.watched());
+        tables.compute(entry.table(), (id, earlier) -> part.apply(entry));
       }
     }
-    return doubts == null ? null : with(doubts, List.copyOf(tables.values()));
+    return tables;
   }
 
   private static TableHistory.@Nullable Entry general(List<TableHistory.Entry> entries) {

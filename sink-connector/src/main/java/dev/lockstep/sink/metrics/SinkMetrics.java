@@ -40,21 +40,15 @@ public record SinkMetrics(
     for (TableState state : TableState.values()) {
       tables.put(state, gauges.number("tables-" + state.name().toLowerCase(Locale.ROOT)));
     }
-    AtomicLong oldestProof = new AtomicLong();
     // Infinity rather than NaN, which would never exceed an alert's threshold.
-    gauges.add(
-        "oldest-proof-age-seconds",
-        () ->
-            oldestProof.get() == 0
-                ? Double.POSITIVE_INFINITY
-                : Math.max(0, System.currentTimeMillis() - oldestProof.get()) / 1000.0);
+    AtomicLong oldestProof = gauges.age("oldest-proof-age-seconds", 0, Double.POSITIVE_INFINITY);
     WholeCopyAge wholeCopy = new WholeCopyAge();
     gauges.add("whole-copy-age-seconds", wholeCopy::seconds);
 
     Waits waits = new Waits(gauges.number("retries-total"), InstantSource.system());
     gauges.add("waiting-seconds", waits::seconds);
     return new SinkMetrics(
-        gauges.age("lag-seconds", delayMillis),
+        gauges.age("lag-seconds", delayMillis, Double.NaN),
         gauges.age("heartbeat-age-seconds"),
         gauges.measured("backlog-records"),
         gauges.measured("topic-margin-records"),

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.metrics;
 
 import dev.lockstep.common.sequence.Copies;
+import dev.lockstep.common.task.Gauges;
 import org.jspecify.annotations.Nullable;
 
 /** How far back a new sink could rebuild the tables from the last whole copy. */
@@ -26,6 +27,6 @@ public final class WholeCopyAge {
     }
     return last == null || last.offset() < topicStart
         ? Double.POSITIVE_INFINITY
-        : Math.max(0, System.currentTimeMillis() - last.time()) / 1000.0;
+        : Gauges.secondsSince(last.time());
   }
 }
