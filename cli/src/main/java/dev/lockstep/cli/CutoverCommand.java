@@ -7,7 +7,6 @@ import dev.lockstep.admin.cutover.CutoverOutcome;
 import dev.lockstep.admin.cutover.Plan;
 import dev.lockstep.admin.cutover.ReverseNames;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -79,10 +78,6 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
-  CutoverCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException, SQLException, IOException {
     result.put("sink", options.oneSink());
@@ -97,8 +92,7 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
             excluded,
             leftBehind);
     Exit exit =
-        Cutover.run(options.cluster(terminal), chosen, waiting.poller(terminal), this::confirm)
-            .accept(this);
+        Cutover.run(cluster(), chosen, waiting.poller(terminal), this::confirm).accept(this);
     return json(result, exit);
   }
 

@@ -4,7 +4,6 @@ import dev.lockstep.admin.Words;
 import dev.lockstep.admin.diff.Diff;
 import dev.lockstep.admin.diff.TableDifferences;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,15 +29,10 @@ final class DiffCommand extends Subcommand {
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
-  DiffCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException, SQLException {
     List<TableDifferences> all =
-        new Diff(options.cluster(terminal), waiting.poller(terminal), limit)
-            .run(tables, this::show);
+        new Diff(cluster(), waiting.poller(terminal), limit).run(tables, this::show);
     return json(Map.of("tables", all), Exit.highest(all, DiffCommand::exit));
   }
 

@@ -28,14 +28,9 @@ final class ObjectsCommand extends Subcommand {
       description = "Leave this object alone: db.name on the source, or its name.")
   List<String> excluded = new ArrayList<>();
 
-  ObjectsCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException, SQLException {
-    List<ObjectReport> reports =
-        new ObjectSync(options.cluster(terminal), excluded, apply).run(this::show);
+    List<ObjectReport> reports = new ObjectSync(cluster(), excluded, apply).run(this::show);
     return json(
         Map.of(
             "sinks",

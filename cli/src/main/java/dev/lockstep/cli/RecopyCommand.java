@@ -3,7 +3,6 @@ package dev.lockstep.cli;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.await.TableRequests;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -24,16 +23,11 @@ final class RecopyCommand extends Subcommand {
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
-  RecopyCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException {
     if (all != tables.isEmpty()) {
       throw Failure.invalid("Either name the tables to copy again, or give --all.");
     }
-    return report(
-        new TableRequests(options.cluster(terminal), waiting.poller(terminal)).recopy(tables));
+    return report(new TableRequests(cluster(), waiting.poller(terminal)).recopy(tables));
   }
 }

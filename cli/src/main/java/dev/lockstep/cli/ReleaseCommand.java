@@ -3,7 +3,6 @@ package dev.lockstep.cli;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.release.Release;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -33,10 +32,6 @@ final class ReleaseCommand extends Subcommand {
   boolean abandonBacklog;
 
   @Mixin WaitOptions waiting = new WaitOptions();
-
-  ReleaseCommand(Terminal terminal) {
-    super(terminal);
-  }
 
   @Override
   Exit run() throws InterruptedException, SQLException {

@@ -6,7 +6,6 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.status.Report;
 import dev.lockstep.admin.status.StatusMonitor;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,10 +28,6 @@ final class StatusCommand extends Subcommand {
       paramLabel = "TIME",
       description = "Exit with 7 if a sink's lag is above this, such as 30s, or is unknown.")
   @Nullable Duration maxLag;
-
-  StatusCommand(Terminal terminal) {
-    super(terminal);
-  }
 
   @Override
   Exit run() throws InterruptedException {

@@ -1,6 +1,7 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.admin.await.TableOutcome;
+import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.cli.io.CommonOptions;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
@@ -13,12 +14,10 @@ import picocli.CommandLine;
 
 /** A command that runs one operation of the admin layer, and prints what it returns. */
 abstract class Subcommand implements Callable<Integer> {
-  final Terminal terminal;
   final CommonOptions options = new CommonOptions();
 
-  Subcommand(Terminal terminal) {
-    this.terminal = terminal;
-  }
+  @SuppressWarnings("NullAway.Init") // A command runs only through its parser.
+  Terminal terminal;
 
   abstract Exit run() throws InterruptedException, SQLException, IOException;
 
@@ -28,8 +27,13 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** The common options are added here, so that the help lists them after the command's own. */
-  final CommandLine parser() {
+  final CommandLine parser(Terminal terminal) {
+    this.terminal = terminal;
     return new CommandLine(this).addMixin("options", options);
+  }
+
+  final Cluster cluster() throws InterruptedException {
+    return options.cluster(terminal);
   }
 
   /** Prints a line of the result, unless the result is wanted as JSON. */

@@ -2,7 +2,6 @@ package dev.lockstep.cli;
 
 import dev.lockstep.admin.await.TableRequests;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -19,13 +18,8 @@ final class VerifyCommand extends Subcommand {
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
-  VerifyCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException {
-    return report(
-        new TableRequests(options.cluster(terminal), waiting.poller(terminal)).verify(tables));
+    return report(new TableRequests(cluster(), waiting.poller(terminal)).verify(tables));
   }
 }

@@ -6,7 +6,6 @@ import dev.lockstep.admin.await.SinkWait;
 import dev.lockstep.admin.await.SinkWait.Reached;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.cli.io.Exit;
-import dev.lockstep.cli.io.Terminal;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -24,14 +23,9 @@ final class WaitCommand extends Subcommand {
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
-  WaitCommand(Terminal terminal) {
-    super(terminal);
-  }
-
   @Override
   Exit run() throws InterruptedException {
-    List<Reached> sinks =
-        new SinkWait(options.cluster(terminal), waiting.poller(terminal)).untilCopied(verified);
+    List<Reached> sinks = new SinkWait(cluster(), waiting.poller(terminal)).untilCopied(verified);
     sinks.forEach(each -> print(describe(each)));
     List<Failure> shortfalls = sinks.stream().flatMap(each -> each.shortfall().stream()).toList();
     if (shortfalls.isEmpty()) {

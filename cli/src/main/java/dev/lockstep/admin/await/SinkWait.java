@@ -76,7 +76,7 @@ public record SinkWait(Cluster cluster, Poller poller) {
     Connector sink = reader.sink();
     SourceMark mark = SourceMark.of(cluster.requireSource(sink));
     for (SinkSnapshot now = reader.read(); !mark.isReachedBy(now); now = reader.read()) {
-      requireRunning(cluster.sourceAndSink(sink), cluster.health());
+      cluster.requireRunning(sink, cluster.health());
       requireNotAtStopPoint(now);
       poller.pause(sink.name() + ": catching up" + reader.waitingNote());
     }
@@ -167,15 +167,6 @@ public record SinkWait(Cluster cluster, Poller poller) {
           goal.reader().sink());
     }
     return "verifying, %d/%d tables".formatted(verifiedTables, tables);
-  }
-
-  static void requireRunning(List<Connector> connectors, Function<Connector, Health> health) {
-    for (Connector connector : connectors) {
-      Optional<Failure> obstacle = health.apply(connector).obstacle(connector);
-      if (obstacle.isPresent()) {
-        throw obstacle.get();
-      }
-    }
   }
 
   static void requireNotAtStopPoint(SinkSnapshot snapshot) {

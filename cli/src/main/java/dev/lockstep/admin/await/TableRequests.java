@@ -62,7 +62,7 @@ public record TableRequests(Cluster cluster, Poller poller) {
             || (differs(sinkRequest) && health.apply(sinkRequest.sink()).failure() != null)) {
           continue;
         }
-        SinkWait.requireRunning(cluster.sourceAndSink(sinkRequest.sink()), health);
+        cluster.requireRunning(sinkRequest.sink(), health);
         // One checksum serves every sink of its topic, but a recopy names its sink.
         String audience =
             kind == Request.Kind.RECOPY ? sinkRequest.sink().name() : sinkRequest.sink().topic();

@@ -201,6 +201,20 @@ public final class Cluster {
     return connector -> known.getOrDefault(connector.name(), Health.UNKNOWN);
   }
 
+  /** Says which of the sink and its source have failed or were halted, the source first. */
+  public List<Failure> obstacles(Connector sink, Function<Connector, Health> health) {
+    return sourceAndSink(sink).stream()
+        .flatMap(end -> health.apply(end).obstacle(end).stream())
+        .toList();
+  }
+
+  public void requireRunning(Connector sink, Function<Connector, Health> health) {
+    List<Failure> obstacles = obstacles(sink, health);
+    if (!obstacles.isEmpty()) {
+      throw obstacles.get(0);
+    }
+  }
+
   public Connector requireSource(Connector sink) {
     return sourceOf(sink)
         .orElseThrow(

@@ -6,6 +6,7 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.common.mysql.Failures;
@@ -91,7 +92,7 @@ record Completion(
     List<StoredObject> triggers = objects.toCreate(StoredObject.Kind.TRIGGER);
     for (StoredObject trigger : triggers) {
       try {
-        move.next().create(trigger);
+        move.next().objects().create(trigger);
       } catch (SQLException e) {
         throw Failure.error(
             "Could not create %s: %s. To leave it out, give --exclude %s.",
@@ -119,7 +120,7 @@ record Completion(
 
   private void unlockOldSide() throws SQLException {
     if (entry.byCommand()) {
-      for (Server.Session writer : move.old().blockedSessions()) {
+      for (AdminSession.Session writer : move.old().blockedSessions()) {
         move.old().execute("KILL " + writer.id());
         note(
             "Warning: ended "
@@ -138,7 +139,7 @@ record Completion(
           && move.next().objects().isPending(event.wanted())) {
         // If the new side's clock is behind, the event could repeat its last run there.
         Thread.sleep(Math.max(0, entry.drainedMillis() + 1000 - move.next().millis()));
-        move.next().setEnabled(event.wanted(), true);
+        move.next().objects().setEnabled(event.wanted(), true);
         enabled++;
       }
     }
@@ -162,7 +163,7 @@ record Completion(
       move.old().execute("SET PERSIST read_only = ON, PERSIST super_read_only = OFF");
     }
     for (ObjectDiff.Entry trigger : objects.entries(StoredObject.Kind.TRIGGER)) {
-      move.old().drop(trigger.onSource());
+      move.old().objects().drop(trigger.onSource());
     }
     note("Dropped the old side's triggers.");
   }

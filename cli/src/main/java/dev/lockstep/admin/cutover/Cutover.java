@@ -12,11 +12,9 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
-import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -154,8 +152,7 @@ public final class Cutover {
   }
 
   private static void createObjects(ObjectDiff objects) throws SQLException {
-    List<StoredObject> wanted = Plan.createdBeforePause(objects);
-    List<String> failures = Deadlocks.retryQuery(() -> objects.create(wanted, object -> {}));
+    List<String> failures = objects.create(Plan.createdBeforePause(objects), object -> {});
     if (!failures.isEmpty()) {
       throw Failure.error("%s The old side still takes writes.", String.join(" ", failures));
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
 import java.sql.SQLException;
@@ -29,7 +30,7 @@ final class ObjectChecks {
   }
 
   /** Triggers are created after the point of no return, so a syntax error must be found now. */
-  static Check definitions(Server next, ObjectDiff objects) throws SQLException {
+  static Check definitions(AdminSession next, ObjectDiff objects) throws SQLException {
     Check check = new Check("The new side understands the definitions");
     objects.warnings().forEach(warning -> check.warn("%s", warning));
     for (StoredObject trigger : objects.toCreate(StoredObject.Kind.TRIGGER)) {

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.state.TableStatus;
@@ -17,7 +18,7 @@ import java.util.stream.Collectors;
 record OldSide(
     String address, LagReference upstream, boolean isNewSide, boolean readOnly, boolean isTarget) {
   static OldSide read(Move move) throws SQLException {
-    Server old = move.old();
+    AdminSession old = move.old();
     Set<TableId> tables =
         move.migration().tables().stream().map(TableStatus::source).collect(Collectors.toSet());
     return new OldSide(

@@ -6,6 +6,7 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Progress;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
@@ -37,8 +38,8 @@ final class Pause {
 
   private final Migration migration;
   private final CutoverOptions options;
-  private final Server old;
-  private final Server next;
+  private final AdminSession old;
+  private final AdminSession next;
   private final Progress progress;
   private final CompletableFuture<Boolean> inTime = new CompletableFuture<>();
   private String doing = "disabling the events";
@@ -58,13 +59,13 @@ final class Pause {
    */
   Journal.Entry run(Journal.Entry entry, ObjectDiff objects, StateReader reader)
       throws SQLException, IOException, InterruptedException {
-    for (Server server : List.of(old, next)) {
+    for (AdminSession server : List.of(old, next)) {
       server.execute(
           "SET SESSION foreign_key_checks = 0, lock_wait_timeout = "
               + (options.maxPause().toSeconds() + 1));
     }
     for (StoredObject event : Plan.enabledEvents(objects)) {
-      old.setEnabled(event, false);
+      old.objects().setEnabled(event, false);
     }
     progress.note("Disabled " + Words.count(entry.events().size(), "event") + " on the old side.");
     CompletableFuture<Void> watchdog =
@@ -137,18 +138,15 @@ final class Pause {
 
   private void raiseCounters() throws SQLException {
     doing = "raising the target's AUTO_INCREMENT counters, which waits for transactions there";
-    Map<TableId, BigInteger> wanted = old.counters(migration.databases());
-    Map<TableId, BigInteger> held = next.counters(migration.targetDatabases());
+    Map<TableId, BigInteger> wanted = old.counters();
+    Map<TableId, BigInteger> held = next.counters();
     int raised = 0;
     for (TableStatus table : migration.tables()) {
       BigInteger counter = wanted.getOrDefault(table.source(), BigInteger.ONE);
       if (counter.compareTo(held.getOrDefault(table.target(), BigInteger.ONE)) > 0) {
         next.execute(
-            "ALTER TABLE "
-                + table.target()
-                + " AUTO_INCREMENT = "
-                + counter
-                + ", ALGORITHM = INPLACE");
+            "ALTER TABLE %s AUTO_INCREMENT = %s, ALGORITHM = INPLACE"
+                .formatted(table.target(), counter));
         raised++;
       }
     }
@@ -167,7 +165,7 @@ final class Pause {
       return;
     }
     Thread.sleep(WATCH_MILLIS);
-    List<Server.Session> writers = old.blockedSessions();
+    List<AdminSession.Session> writers = old.blockedSessions();
     if (!writers.isEmpty()) {
       throw Failure.error(
           "After --fence-command, %s still tries to write to %s. Make that command stop every"
@@ -179,7 +177,7 @@ final class Pause {
   /** Unfences the old side and enables its events. It needs no target, and can run twice. */
   static void undo(Migration migration, CutoverOptions options, Journal.Entry entry)
       throws SQLException, IOException, InterruptedException {
-    try (Server old = Server.old(migration)) {
+    try (AdminSession old = Move.openOld(migration)) {
       if (entry.byCommand()) {
         UserCommand.run(
             "--unfence-command",
@@ -190,12 +188,12 @@ final class Pause {
         old.execute("SET GLOBAL read_only = OFF");
       }
       for (String database : entry.events().stream().map(TableId::database).distinct().toList()) {
-        for (StoredObject event : old.objectsIn(database)) {
+        for (StoredObject event : old.objects().read(database)) {
           if (event.kind() == StoredObject.Kind.EVENT
               && !event.enabled()
               && entry.events().contains(event.id())
               && old.objects().isPending(event)) {
-            old.setEnabled(event, true);
+            old.objects().setEnabled(event, true);
           }
         }
       }

@@ -1,7 +1,6 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.objects.AdminGrants;
-import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
 import java.sql.SQLException;
@@ -12,12 +11,8 @@ import java.util.List;
 record Privileges(AdminGrants onOld, AdminGrants onNew) {
   /** Requires the privileges that every cut-over needs, whatever stored objects there are. */
   static Privileges read(Move move) throws SQLException {
-    Migration migration = move.migration();
-    AdminGrants onOld =
-        new AdminGrants(move.old().connection(), migration.sourceAdmin(), migration.databases());
-    AdminGrants onNew =
-        new AdminGrants(
-            move.next().connection(), migration.targetAdmin(), migration.targetDatabases());
+    AdminGrants onOld = new AdminGrants(move.old());
+    AdminGrants onNew = new AdminGrants(move.next());
     onOld.global("REPLICATION CLIENT");
     onNew.global("REPLICATION CLIENT");
     onNew.onDatabases("ALTER", "CREATE", "INSERT", "LOCK TABLES");

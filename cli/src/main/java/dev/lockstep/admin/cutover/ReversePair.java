@@ -6,6 +6,7 @@ import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
@@ -140,7 +141,7 @@ record ReversePair(Migration migration, ReverseNames names) {
   }
 
   /** Returns once the sink has adopted the old side's tables. */
-  void start(ConnectApi api, String position, Server old, Poller poller)
+  void start(ConnectApi api, String position, AdminSession old, Poller poller)
       throws InterruptedException, IOException, SQLException {
     api.configure(names.source(), sourceConfig(position));
     // A sink that came first would have the broker create the topic, with the broker's settings.

@@ -22,14 +22,11 @@ final class UserCommand {
     ProcessBuilder builder =
         new ProcessBuilder("sh", "-c", "exec >&2\n" + command)
             .redirectError(ProcessBuilder.Redirect.INHERIT);
-    Map.of("OLD", migration.sourceAdmin(), "NEW", migration.targetAdmin())
-        .forEach(
-            (side, server) -> {
-              builder.environment().put("LOCKSTEP_" + side + "_HOST", server.host());
-              builder
-                  .environment()
-                  .put("LOCKSTEP_" + side + "_PORT", String.valueOf(server.port()));
-            });
+    Map<String, String> variables = builder.environment();
+    variables.put("LOCKSTEP_OLD_HOST", migration.sourceAdmin().host());
+    variables.put("LOCKSTEP_OLD_PORT", String.valueOf(migration.sourceAdmin().port()));
+    variables.put("LOCKSTEP_NEW_HOST", migration.targetAdmin().host());
+    variables.put("LOCKSTEP_NEW_PORT", String.valueOf(migration.targetAdmin().port()));
     Process process = builder.start();
     process.getOutputStream().close();
     try {

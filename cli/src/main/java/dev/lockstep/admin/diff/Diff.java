@@ -5,7 +5,6 @@ import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.await.SinkWait;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.diff.TableDifferences.Difference;
 import dev.lockstep.admin.diff.TableDifferences.How;
 import dev.lockstep.admin.state.NoTables;
@@ -23,7 +22,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.Function;
 
 /**
  * Finds the rows in which targets differ from their sources. It changes nothing.
@@ -80,12 +78,11 @@ public record Diff(Cluster cluster, Poller poller, int limit) {
 
   /** Whether it is worth waiting for the sink to catch up. Warns if it is not. */
   private boolean flows(Connector sink, SinkSnapshot snapshot) throws InterruptedException {
-    Function<Connector, Health> health = cluster.health();
+
     boolean flows =
         !snapshot.released()
             && snapshot.arrival() == null
-            && cluster.sourceAndSink(sink).stream()
-                .allMatch(end -> health.apply(end).obstacle(end).isEmpty());
+            && cluster.obstacles(sink, cluster.health()).isEmpty();
     if (!flows) {
       poller
           .progress()

@@ -1,12 +1,7 @@
 package dev.lockstep.admin.objects;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.admin.Failure;
-import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
-import dev.lockstep.common.mysql.Queries;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,19 +14,14 @@ public final class AdminGrants {
   private static final Set<String> COVERED_BY_SUPER =
       Set.of("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN", "SET_USER_ID", "SET_ANY_DEFINER");
 
-  private final Connection connection;
-  private final String address;
-  private final List<String> databases;
+  private final AdminSession server;
   private final Grants grants;
   private final Set<String> missing = new LinkedHashSet<>();
 
   /** Requires at once the privileges without which MySQL hides stored objects or their text. */
-  public AdminGrants(Connection connection, Endpoint server, List<String> databases)
-      throws SQLException {
-    this.connection = connection;
-    this.address = server.address();
-    this.databases = databases;
-    this.grants = Grants.of(connection);
+  public AdminGrants(AdminSession server) throws SQLException {
+    this.server = server;
+    this.grants = Grants.of(server.connection());
     global("SELECT");
     onDatabases("SHOW VIEW", "TRIGGER", "EVENT");
   }
@@ -48,30 +38,25 @@ public final class AdminGrants {
   public void onDatabases(String... privileges) {
     Stream.of(privileges)
         .filter(
-            privilege -> !databases.stream().allMatch(database -> grants.has(privilege, database)))
+            privilege ->
+                !server.databases().stream().allMatch(database -> grants.has(privilege, database)))
         .forEach(missing::add);
   }
 
   /** Checks the privileges that creating the objects takes. */
   public void toCreate(List<StoredObject> objects) throws SQLException {
-    if (objects.stream().anyMatch(object -> object.kind() == StoredObject.Kind.VIEW)) {
+    List<StoredObject.Kind> kinds = objects.stream().map(StoredObject::kind).toList();
+    if (kinds.contains(StoredObject.Kind.VIEW)) {
       onDatabases("CREATE VIEW", "DROP", "EXECUTE");
     }
     if (objects.stream().anyMatch(StoredObject::isRoutine)) {
       onDatabases("CREATE ROUTINE", "ALTER ROUTINE", "ALTER");
     }
-    if (objects.stream()
-            .anyMatch(
-                object ->
-                    object.kind() == StoredObject.Kind.FUNCTION
-                        || object.kind() == StoredObject.Kind.TRIGGER)
-        && "1"
-            .equals(
-                Queries.string(
-                    connection, "SELECT @@log_bin AND NOT @@log_bin_trust_function_creators"))) {
+    if ((kinds.contains(StoredObject.Kind.FUNCTION) || kinds.contains(StoredObject.Kind.TRIGGER))
+        && server.is("@@log_bin AND NOT @@log_bin_trust_function_creators")) {
       global("SUPER");
     }
-    if (!objects.isEmpty() && "1".equals(Queries.string(connection, "SELECT @@read_only"))) {
+    if (!objects.isEmpty() && server.is("@@read_only")) {
       global("CONNECTION_ADMIN");
     }
     toNameDefiners(objects);
@@ -81,15 +66,10 @@ public final class AdminGrants {
     List<StoredObject> foreign =
         objects.stream().filter(object -> !grants.account().equals(object.account())).toList();
     if (!foreign.isEmpty()) {
-      global(
-          requireNonNull(
-              Queries.string(
-                  connection,
-                  "SELECT 'SET_USER_ID' /*!80200 FROM DUAL WHERE FALSE UNION SELECT"
-                      + " 'SET_ANY_DEFINER' */")));
+      // MySQL 8.2 has replaced the one privilege by the other.
+      global(server.is("0 /*!80200 + 1 */") ? "SET_ANY_DEFINER" : "SET_USER_ID");
     }
-    Set<String> system =
-        missing.contains("SELECT") ? Set.of() : new ServerObjects(connection).systemAccounts();
+    Set<String> system = missing.contains("SELECT") ? Set.of() : server.objects().systemAccounts();
     if (foreign.stream()
         .anyMatch(object -> object.account() != null && system.contains(object.account()))) {
       global("SYSTEM_USER");
@@ -106,7 +86,7 @@ public final class AdminGrants {
         : Optional.of(
             Failure.error(
                 "The admin account lacks privileges. Run this on %s: GRANT %s ON *.* TO %s;%s",
-                address,
+                server.address(),
                 String.join(", ", missing),
                 grants.account(),
                 missing.contains("SUPER")

@@ -1,6 +1,5 @@
 package dev.lockstep.admin.objects;
 
-import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.state.NoTables;
@@ -8,11 +7,9 @@ import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableId;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -60,7 +57,7 @@ public record Migration(
             .toList();
     Endpoint sourceAdmin = source.adminEndpoint();
     Endpoint targetAdmin = sink.adminEndpoint();
-    try (Connection target = connect(targetAdmin)) {
+    try (AdminSession target = AdminSession.open(targetAdmin, List.of())) {
       return new Migration(
           source,
           sink,
@@ -70,21 +67,18 @@ public record Migration(
           databases,
           new DatabaseRename(
               DatabaseRename.parse(sink.list("database.rename")).names(),
-              new Catalog(target).nameCase()),
+              new Catalog(target.connection()).nameCase()),
           tables,
           Settings.entries(excluded));
     }
   }
 
-  public static Connection connect(Endpoint admin) {
-    try {
-      return admin.connect();
-    } catch (SQLException e) {
-      throw Failure.error(
-          "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
-              + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
-          admin.address(), admin.user(), Failures.describe(e));
-    }
+  public AdminSession openSource() {
+    return AdminSession.open(sourceAdmin, databases);
+  }
+
+  public AdminSession openTarget() {
+    return AdminSession.open(targetAdmin, targetDatabases());
   }
 
   public List<String> targetDatabases() {

@@ -6,7 +6,6 @@ import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -51,22 +50,22 @@ public final class ObjectDiff {
   }
 
   private final Migration migration;
+  private final ServerObjects source;
   private final ServerObjects target;
   private final List<Entry> entries = new ArrayList<>();
   private final Map<String, StoredObject> targetOnly;
   private final List<StoredObject> excluded = new ArrayList<>();
-  private final Connection sourceAdmin;
 
-  public ObjectDiff(Migration migration, Connection sourceAdmin, Connection targetAdmin)
+  public ObjectDiff(Migration migration, AdminSession sourceAdmin, AdminSession targetAdmin)
       throws SQLException {
     this.migration = migration;
-    this.sourceAdmin = sourceAdmin;
-    this.target = new ServerObjects(targetAdmin);
+    this.source = sourceAdmin.objects();
+    this.target = targetAdmin.objects();
     targetOnly = readTarget();
-    Catalog catalog = new Catalog(sourceAdmin);
+    Catalog catalog = new Catalog(source.connection());
     List<StoredObject> all = new ArrayList<>();
     for (String database : migration.databases()) {
-      all.addAll(new ServerObjects(sourceAdmin).read(database));
+      all.addAll(source.read(database));
     }
     Set<String> names =
         Stream.concat(
@@ -155,11 +154,11 @@ public final class ObjectDiff {
    */
   public List<String> accountProblems() throws SQLException {
     Set<String> present = target.accounts();
-    Set<String> onSource = new ServerObjects(sourceAdmin).accounts();
+    Set<String> onSource = source.accounts();
     List<String> problems = new ArrayList<>(missingAccounts(present));
     for (String account :
         accounts().stream().filter(present::contains).filter(onSource::contains).toList()) {
-      Grants had = Grants.of(sourceAdmin, account);
+      Grants had = Grants.of(source.connection(), account);
       Grants has = Grants.of(target.connection(), account);
       for (String database : migration.databases()) {
         String there = migration.rename().apply(database);

@@ -8,7 +8,6 @@ import dev.lockstep.admin.objects.ObjectReport.State;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -37,8 +36,8 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
         throw NoTables.explain(snapshot);
       }
       Migration migration = Migration.of(cluster, snapshot, excluded);
-      try (Connection source = Migration.connect(migration.sourceAdmin());
-          Connection target = Migration.connect(migration.targetAdmin())) {
+      try (AdminSession source = migration.openSource();
+          AdminSession target = migration.openTarget()) {
         ObjectReport report = run(migration, source, target);
         reports.add(report);
         finished.accept(report);
@@ -47,11 +46,10 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
     return reports;
   }
 
-  private ObjectReport run(Migration migration, Connection source, Connection target)
+  private ObjectReport run(Migration migration, AdminSession source, AdminSession target)
       throws SQLException {
-    AdminGrants onTarget =
-        new AdminGrants(target, migration.targetAdmin(), migration.targetDatabases());
-    require(new AdminGrants(source, migration.sourceAdmin(), migration.databases()), onTarget);
+    AdminGrants onTarget = new AdminGrants(target);
+    require(new AdminGrants(source), onTarget);
     ObjectDiff diff = new ObjectDiff(migration, source, target);
     List<String> problems = new ArrayList<>(diff.accountProblems());
     List<StoredObject> due =
@@ -59,7 +57,7 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
             StoredObject.Kind.FUNCTION, StoredObject.Kind.PROCEDURE, StoredObject.Kind.VIEW);
     Set<StoredObject> created = new HashSet<>();
     if (apply) {
-      Set<String> present = new ServerObjects(target).accounts();
+      Set<String> present = target.objects().accounts();
       List<StoredObject> possible =
           due.stream()
               .filter(object -> object.account() == null || present.contains(object.account()))

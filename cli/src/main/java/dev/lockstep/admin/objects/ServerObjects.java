@@ -3,6 +3,7 @@ package dev.lockstep.admin.objects;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.ClientCharset;
+import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Queries;
@@ -19,7 +20,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and changes one server's stored objects, on an admin's session. */
+/**
+ * Reads and changes one server's stored objects, on an admin's session. A statement that locks an
+ * object is repeated after a {@linkplain Deadlocks deadlock}.
+ */
 public record ServerObjects(Connection connection) {
   private static final int SYNTAX_ERROR = 1064;
   private static final Set<Integer> NO_SUCH_OBJECT = Set.of(1146, 1305, 1360, 1539);
@@ -44,6 +48,10 @@ public record ServerObjects(Connection connection) {
 
   /** A table's triggers come in the order in which they fire. */
   public List<StoredObject> read(String database) throws SQLException {
+    return Deadlocks.retryQuery(() -> readOnce(database));
+  }
+
+  private List<StoredObject> readOnce(String database) throws SQLException {
     List<StoredObject> objects = new ArrayList<>();
     for (String query : LISTS) {
       for (Listed listed :
@@ -127,7 +135,7 @@ public record ServerObjects(Connection connection) {
     String database = object.id().database();
     String usual = new Catalog(connection).databaseCollation(database);
     if (usual == null) {
-      Queries.execute(connection, "CREATE DATABASE " + Names.quote(database));
+      execute("CREATE DATABASE " + Names.quote(database));
       create(object);
       return;
     }
@@ -164,7 +172,7 @@ public record ServerObjects(Connection connection) {
   }
 
   public void drop(StoredObject object) throws SQLException {
-    Queries.execute(connection, "DROP " + object.kind().name() + " IF EXISTS " + object.id());
+    execute("DROP " + object.kind().name() + " IF EXISTS " + object.id());
   }
 
   /** Does nothing if the event has expired and is gone. */
@@ -208,20 +216,22 @@ public record ServerObjects(Connection connection) {
         object.text().charset(),
         object.collation());
     try {
-      Queries.executeBytes(connection, statement);
+      Deadlocks.retry(() -> Queries.executeBytes(connection, statement));
     } finally {
       Queries.execute(connection, Endpoint.SESSION);
     }
   }
 
   private void collate(String database, String collation) throws SQLException {
-    Queries.execute(
-        connection,
-        "ALTER DATABASE " + Names.quote(database) + " COLLATE " + Names.quote(collation));
+    execute("ALTER DATABASE " + Names.quote(database) + " COLLATE " + Names.quote(collation));
   }
 
   private void use(String database) throws SQLException {
-    Queries.execute(connection, "USE " + Names.quote(database));
+    execute("USE " + Names.quote(database));
+  }
+
+  private void execute(String statement) throws SQLException {
+    Deadlocks.retry(() -> Queries.execute(connection, statement));
   }
 
   private static void throwUnlessGone(SQLException e) throws SQLException {

@@ -1,13 +1,11 @@
-package dev.lockstep.admin.cutover;
+package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.objects.Migration;
-import dev.lockstep.admin.objects.ServerObjects;
-import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.table.NameCase;
@@ -22,74 +20,61 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * An admin's session on one side of a cut-over. It holds a named lock and works beside a sink's
- * DDL, so whatever locks a table or a stored object is repeated after a {@linkplain Deadlocks
- * deadlock}.
+ * An admin's session on the source's or the target's server. It works beside a sink's DDL and may
+ * hold a named lock, so whatever locks a table is repeated after a {@linkplain Deadlocks deadlock}.
+ *
+ * @param databases the databases that the sink takes, by this server's names
  */
-record Server(Connection connection, String address) implements AutoCloseable {
+public record AdminSession(Connection connection, String address, List<String> databases)
+    implements AutoCloseable {
+  static AdminSession open(Endpoint admin, List<String> databases) {
+    try {
+      return new AdminSession(admin.connect(), admin.address(), databases);
+    } catch (SQLException e) {
+      throw Failure.error(
+          "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
+              + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
+          admin.address(), admin.user(), Failures.describe(e));
+    }
+  }
 
   /**
-   * Waits for the end of an earlier session, whose last statement could otherwise take effect after
-   * this one's.
+   * Takes a cut-over's named lock, and so waits for the end of an earlier session, whose last
+   * statement could otherwise take effect after this one's. Closes this session if it cannot.
    */
-  private static Server open(Endpoint admin, String lock) throws SQLException {
-    Server server = new Server(Migration.connect(admin), admin.address());
-    if (!"1".equals(Queries.string(server.connection, "SELECT GET_LOCK(?, 30)", lock))) {
-      server.close();
+  public AdminSession holding(String lock) throws SQLException {
+    if (!"1".equals(Queries.string(connection, "SELECT GET_LOCK(?, 30)", lock))) {
+      close();
       throw Failure.error(
           "A session of an earlier cut-over is still open on %s. KILL the one that SELECT"
               + " IS_USED_LOCK('%s') names, and run the command again.",
-          admin.address(), lock);
+          address, lock);
     }
-    return server;
+    return this;
   }
 
-  static Server old(Migration migration) throws SQLException {
-    return open(migration.sourceAdmin(), migration.sink().identity().privateName("old"));
-  }
-
-  static Server next(Migration migration) throws SQLException {
-    return open(migration.targetAdmin(), migration.sink().identity().privateName("new"));
-  }
-
-  ServerObjects objects() {
+  public ServerObjects objects() {
     return new ServerObjects(connection);
   }
 
-  List<StoredObject> objectsIn(String database) throws SQLException {
-    return Deadlocks.retryQuery(() -> objects().read(database));
-  }
-
-  void create(StoredObject object) throws SQLException {
-    Deadlocks.retry(() -> objects().create(object));
-  }
-
-  void drop(StoredObject object) throws SQLException {
-    Deadlocks.retry(() -> objects().drop(object));
-  }
-
-  void setEnabled(StoredObject event, boolean enabled) throws SQLException {
-    Deadlocks.retry(() -> objects().setEnabled(event, enabled));
-  }
-
-  void execute(String statement) throws SQLException {
+  public void execute(String statement) throws SQLException {
     Deadlocks.retry(() -> Queries.execute(connection, statement));
   }
 
-  String value(String expression) throws SQLException {
+  public String value(String expression) throws SQLException {
     return String.valueOf(Queries.string(connection, "SELECT " + expression));
   }
 
-  boolean is(String condition) throws SQLException {
+  public boolean is(String condition) throws SQLException {
     return value(condition).equals("1");
   }
 
-  long millis() throws SQLException {
+  public long millis() throws SQLException {
     return Long.parseLong(value("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
   }
 
   /** All that the server has committed, in the form that {@code start.position} takes. */
-  String position() throws SQLException {
+  public String position() throws SQLException {
     return !is("@@log_bin")
         ? ""
         : (is("@@gtid_mode = 'ON'")
@@ -99,7 +84,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
   }
 
   /** The next id of each table that has a counter. */
-  Map<TableId, BigInteger> counters(List<String> databases) throws SQLException {
+  public Map<TableId, BigInteger> counters() throws SQLException {
     execute("SET SESSION information_schema_stats_expiry = 0");
     NameCase names = new Catalog(connection).nameCase();
     Map<TableId, BigInteger> counters = new HashMap<>();
@@ -119,7 +104,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
   }
 
   /** The locks last until {@code UNLOCK TABLES}, or the session's end. */
-  void lock(Stream<TableId> tables, String mode) throws SQLException {
+  public void lock(Stream<TableId> tables, String mode) throws SQLException {
     String list =
         tables.distinct().map(table -> table + " " + mode).collect(Collectors.joining(", "));
     if (!list.isEmpty()) {
@@ -132,7 +117,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
     Sessions.cut(connection);
   }
 
-  record Session(long id, String account) {
+  public record Session(long id, String account) {
     @Override
     public String toString() {
       return "connection " + id + " (" + account + ")";
@@ -140,7 +125,7 @@ record Server(Connection connection, String address) implements AutoCloseable {
   }
 
   /** The sessions that wait for a table's lock. */
-  List<Session> blockedSessions() throws SQLException {
+  public List<Session> blockedSessions() throws SQLException {
     return Queries.list(
         connection,
         "SELECT id, CONCAT(user, '@', host) FROM information_schema.processlist WHERE state LIKE"
