@@ -45,6 +45,12 @@ public final class ColumnListReview {
   private long offset;
   private long lastRecord;
 
+  /** Whether the publisher will give rows an event at this point of the backlog. */
+  private boolean publishesRows;
+
+  /** Until a row has had an event, a column that comes to be withheld has not been shown. */
+  private boolean rowsShown;
+
   /** {@code backlog} reads from the publisher's bookmark, whose next offset is {@code offset}. */
   public ColumnListReview(
       PublishedTables tables, WholeUnits backlog, long offset, long topicEnd, InstantSource clock) {
@@ -55,6 +61,7 @@ public final class ColumnListReview {
     this.clock = clock;
     this.ahead = tables.selection();
     this.lastRecord = clock.millis();
+    this.publishesRows = !tables.awaitsCatalog() || !tables.names().isEmpty();
     LOG.info("Publishing begins once the column lists are checked against the source's tables.");
     for (PublishedTable table : tables.selected()) {
       note(table.id(), table.columnNames());
@@ -112,9 +119,12 @@ public final class ColumnListReview {
     Message message = part.message();
     Selection before = ahead;
     ahead = Selections.after(before, message, id -> !seen.containsKey(id));
-    if (ahead.isNarrowerThan(before)) {
+    if (rowsShown && ahead.isNarrowerThan(before)) {
       requireNoneSelected(named(message), part.place().offset());
     }
+    publishesRows |= message instanceof Message.Schemas || message instanceof Message.Ddl;
+    rowsShown |=
+        publishesRows && (message instanceof Message.Change || message instanceof Message.Rows);
     if (message instanceof Message.Columns logged) {
       note(logged.table(), logged.layout().layout(logged.table()).names());
     } else if (message instanceof Message.Schemas schemas) {

@@ -151,11 +151,14 @@ public final class PublishedTables {
     return tracked(id, here);
   }
 
+  /** Until the catalog comes, an unknown table's changes get no event: its copy will cover them. */
+  boolean awaitsCatalog() {
+    return copies && catalogFor.isEmpty();
+  }
+
   private @Nullable PublishedTable tracked(TableId id, Position here) {
     PublishedTable table = tables.get(id);
-    return table == null && selects(id) && !(copies && catalogFor.isEmpty())
-        ? put(knownOrNew(id, here))
-        : table;
+    return table == null && selects(id) && !awaitsCatalog() ? put(knownOrNew(id, here)) : table;
   }
 
   private void miss(TableId id, Missed why) {

@@ -114,6 +114,21 @@ class WithheldColumnsTest {
   }
 
   @Test
+  void aColumnThatCameUnderTheListsInAGapDoesNotStopThePublisherAfterAReset() {
+    tasks.set(EXCLUDE, "shop\\.users\\.(password|pw)");
+    TableDefinition before = table("users", ID, PASSWORD, "`note` bigint DEFAULT NULL");
+    TableDefinition now = table("users", ID, PASSWORD, PW);
+    Row row = new Row(1L, SECRET, 5L);
+    topic.run(1).catalog(before).chunk(before, null, null, row);
+    assertThat(tasks.run()).containsExactly("users r {id=1,note=5}");
+    topic.records.clear();
+    tasks.published.clear();
+    topic.new Run("second", 9).commit(now, null, row).catalog(now).chunk(now, null, null, row);
+
+    assertThat(tasks.run()).containsExactly("users r {id=1}");
+  }
+
+  @Test
   void aColumnThatIsComputedFromItLaterIsWithheld() {
     Topic.Run run = afterCopy().ddl("ALTER TABLE users ADD hint BIGINT AS (password + 1) STORED");
     insert(run, COMPUTING, new Row(2L, SECRET, SECRET + 1));
