@@ -1,7 +1,7 @@
 package dev.lockstep.common.value;
 
 /** A type that MySQL stores as an unsigned number, and prints as something else. */
-public sealed interface UnsignedType extends ColumnType permits BitType, EnumType, SetType {
+sealed interface UnsignedType extends ColumnType permits BitType, EnumType, SetType {
   @Override
   default WireType wireType() {
     return WireType.LONG;
