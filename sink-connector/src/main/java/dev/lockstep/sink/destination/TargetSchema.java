@@ -7,6 +7,7 @@ import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
@@ -101,19 +102,15 @@ public interface TargetSchema {
    */
   String fingerprint(TableDdl ddl, DatabaseRename rename);
 
-  /** The caller must commit before it uses the session, to show that this task is not fenced. */
-  DdlSession openDdlSession();
-
-  /** A MySQL session for one statement. A task that takes the target over kills it. */
-  interface DdlSession extends AutoCloseable {
-    /**
-     * Returns false if the target cannot encrypt the table and {@code allow.unencrypted} is set.
-     */
-    boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed;
-
-    @Override
-    void close();
-  }
+  /**
+   * Runs a statement of the source in a session of its own, which a task that takes the target over
+   * kills. Returns false if the target cannot encrypt the table and {@code allow.unencrypted} is
+   * set.
+   *
+   * @param fence called once the session is open, to show that this task is not fenced
+   */
+  boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+      throws DdlFailed, InterruptedException;
 
   /** The target has rejected a statement, for a reason that is not transient. */
   final class DdlFailed extends Exception {

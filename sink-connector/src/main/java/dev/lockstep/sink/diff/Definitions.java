@@ -17,34 +17,31 @@ public final class Definitions {
 
   /** The definition under the target's names, those of its parents included. */
   public static TableDefinition renamed(TableDefinition definition, DatabaseRename rename) {
-    CreateTable table = CreateTableParser.parse(definition).renamed(rename);
-    return table.definitionWith(definition.columns());
+    return CreateTableParser.parse(definition).renamed(rename).definitionWith(definition.columns());
   }
 
-  /** The definition without the non-unique indexes on columns that nothing else depends on. */
-  public static TableDefinition withoutPlainIndexes(TableDefinition definition) {
+  /**
+   * The indexes that can be built after a copy: the non-unique ones on columns, unless
+   * AUTO_INCREMENT or a foreign key may depend on them.
+   */
+  public static List<String> plainIndexes(TableDefinition definition) {
     CreateTable table = CreateTableParser.parse(definition);
     List<String> counters =
         definition.columns().stream()
             .filter(ColumnDefinition::autoIncrement)
             .map(ColumnDefinition::name)
             .toList();
-    List<IndexClause> needed =
-        table.indexes().stream()
-            .filter(
-                index ->
-                    !index.clause().at(0, "KEY")
-                        || index.columns().isEmpty()
-                        || index
-                            .columns()
-                            .get(0)
-                            .column()
-                            .equalsIgnoreCase(String.join("", counters)))
-            .toList();
-    if (needed.size() == table.indexes().size() || !table.foreignKeys().isEmpty()) {
-      return definition;
-    }
-    return table.with(table.columns(), needed, table.checks()).definitionWith(definition.columns());
+    return table.indexes().stream()
+        .filter(index -> table.foreignKeys().isEmpty() && index.clause().at(0, "KEY"))
+        .filter(index -> !index.columns().isEmpty())
+        .filter(
+            index -> counters.stream().noneMatch(index.columns().get(0).column()::equalsIgnoreCase))
+        .map(IndexClause::name)
+        .toList();
+  }
+
+  public static TableDefinition withoutPlainIndexes(TableDefinition definition) {
+    return withoutIndexes(definition, plainIndexes(definition));
   }
 
   /**
@@ -53,7 +50,7 @@ public final class Definitions {
    */
   public static TableDefinition withoutLastPlainIndexes(TableDefinition definition) {
     List<String> deferred = new ArrayList<>();
-    List<String> plain = extraIndexes(withoutPlainIndexes(definition), definition);
+    List<String> plain = plainIndexes(definition);
     for (IndexClause index : CreateTableParser.parse(definition).indexes()) {
       if (plain.contains(index.name())) {
         deferred.add(index.name());
@@ -69,11 +66,9 @@ public final class Definitions {
       return definition;
     }
     CreateTable table = CreateTableParser.parse(definition);
-    return table
-        .withKeys(
-            table.indexes().stream().filter(index -> !names.contains(index.name())).toList(),
-            table.foreignKeys())
-        .definitionWith(definition.columns());
+    List<IndexClause> kept = new ArrayList<>(table.indexes());
+    kept.removeIf(index -> names.contains(index.name()));
+    return table.withKeys(kept, table.foreignKeys()).definitionWith(definition.columns());
   }
 
   /** The definition without these columns, and without the non-unique indexes on them. */
@@ -141,9 +136,15 @@ public final class Definitions {
   }
 
   public static boolean haveSameOptions(TableDefinition a, TableDefinition b) {
-    return CreateTableParser.parse(withoutEncryption(a))
-        .options()
-        .equals(CreateTableParser.parse(withoutEncryption(b)).options());
+    return plainOptions(CreateTableParser.parse(a))
+        .equals(plainOptions(CreateTableParser.parse(b)));
+  }
+
+  /** The table's options other than its encryption. */
+  static List<String> plainOptions(CreateTable table) {
+    return table.options().stream()
+        .filter(option -> !option.equals(CreateTable.ENCRYPTED))
+        .toList();
   }
 
   public static boolean isEncrypted(TableDefinition definition) {
@@ -152,12 +153,7 @@ public final class Definitions {
 
   public static TableDefinition withoutEncryption(TableDefinition definition) {
     CreateTable table = CreateTableParser.parse(definition);
-    return table
-        .withOptions(
-            table.options().stream()
-                .filter(option -> !option.equals(CreateTable.ENCRYPTED))
-                .toList())
-        .definitionWith(definition.columns());
+    return table.withOptions(plainOptions(table)).definitionWith(definition.columns());
   }
 
   /** The indexes of {@code actual} whose names {@code wanted} lacks. */

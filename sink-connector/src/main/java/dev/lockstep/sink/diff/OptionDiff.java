@@ -74,8 +74,7 @@ final class OptionDiff {
 
   private static Map<String, String> optionsOf(CreateTable table) {
     Map<String, String> options = new HashMap<>();
-    table.options().stream()
-        .filter(option -> !option.equals(CreateTable.ENCRYPTED))
+    Definitions.plainOptions(table)
         .forEach(option -> options.put(TokenSpan.of(option).keyword(0), option));
     return options;
   }

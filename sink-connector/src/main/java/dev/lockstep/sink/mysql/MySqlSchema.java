@@ -31,6 +31,7 @@ import dev.lockstep.sink.mysql.ddl.ReplayMarker;
 import dev.lockstep.sink.mysql.ddl.TableDdlStatements;
 import dev.lockstep.sink.mysql.ddl.TrialTable;
 import dev.lockstep.sink.mysql.write.TableErrors;
+import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -292,29 +293,14 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
-  public DdlSession openDdlSession() {
+  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+      throws DdlFailed, InterruptedException {
     if (building != null) {
       prepareDdlOn(building.table());
     }
     Connection session = Jdbc.get(spares::forDdl);
-    return new DdlSession() {
-      @Override
-      public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename)
-          throws DdlFailed {
-        return replayOn(session, message, ddl, rename);
-      }
-
-      @Override
-      public void close() {
-        Jdbc.run(session::close);
-      }
-    };
-  }
-
-  private boolean replayOn(
-      Connection session, Message.Ddl message, TableDdl ddl, DatabaseRename rename)
-      throws DdlFailed {
     try {
+      fence.commit();
       if (ddl.kind() == TableDdl.Kind.RENAME) {
         marker.renameWith(session, ddl.renames(), rename);
       } else {
@@ -326,6 +312,8 @@ final class MySqlSchema implements TargetSchema {
         return false;
       }
       throw DdlErrors.of(e);
+    } finally {
+      Jdbc.run(session::close);
     }
   }
 

@@ -5,10 +5,12 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.TargetSchema.Event;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lists a server's events. Only an account with the EVENT privilege sees their definitions, so
@@ -32,33 +34,24 @@ final class TargetEvents {
   static List<Event> read(Connection connection) throws SQLException {
     Map<TableId, Event> events = new HashMap<>();
     try {
-      Queries.list(
-              connection,
-              RUN,
-              row ->
-                  new Event(
-                      new TableId(row.getString(1), row.getString(2)), null, false, row.getLong(3)))
+      Queries.list(connection, RUN, row -> new Event(id(row), null, false, row.getLong(3)))
           .forEach(event -> events.put(event.id(), event));
     } catch (SQLException e) {
       if (e.getErrorCode() != MysqlErrorNumbers.ER_TABLEACCESS_DENIED_ERROR) {
         throw e;
       }
     }
-    for (Event defined :
-        Queries.list(
-            connection,
-            DEFINED,
-            row ->
-                new Event(
-                    new TableId(row.getString(1), row.getString(2)),
-                    row.getString(3),
-                    row.getBoolean(4),
-                    0))) {
-      events.merge(
-          defined.id(),
-          defined,
-          (run, same) -> new Event(run.id(), same.body(), same.enabled(), run.rowsWritten()));
-    }
+    Queries.list(connection, DEFINED, row -> defined(row, events.get(id(row))))
+        .forEach(event -> events.put(event.id(), event));
     return List.copyOf(events.values());
+  }
+
+  private static Event defined(ResultSet row, @Nullable Event run) throws SQLException {
+    return new Event(
+        id(row), row.getString(3), row.getBoolean(4), run == null ? 0 : run.rowsWritten());
+  }
+
+  private static TableId id(ResultSet row) throws SQLException {
+    return new TableId(row.getString(1), row.getString(2));
   }
 }

@@ -106,7 +106,7 @@ final class DdlPlanner {
   private Plan plan(String sourceUuid) {
     boolean creates = ddl.kind() == TableDdl.Kind.CREATE;
     if (ours.isEmpty()) {
-      return unconcerned(message, ddl, awaitChildren());
+      return unconcerned(message, ddl, List.of(awaitRecord()));
     } else if (ddl.kind() == TableDdl.Kind.DROP) {
       return planDrop(context, message, ours);
     } else if (creates && ddl.ifNotExists() && !begun && tables.of(ours.get(0)) != null) {
@@ -173,17 +173,14 @@ final class DdlPlanner {
         steps.add(new Step.Remove(table));
       }
     }
-    for (TableId source : ours) {
-      if (!renames.vacates(source)) {
-        steps.add(new Step.Claim(source, "DDL on it could not be replayed.", false));
-      }
-    }
-    steps.addAll(awaitChildren());
+    steps.add(awaitRecord());
     return steps;
   }
 
-  private List<Step> awaitChildren() {
-    return ddl.changesNames() ? List.of(new Step.AwaitChildren(targets())) : List.of();
+  private Step awaitRecord() {
+    return new Step.AwaitRecord(
+        ours.stream().filter(source -> !renames.vacates(source)).toList(),
+        ddl.changesNames() ? targets() : Set.of());
   }
 
   private boolean canCreate() {
@@ -196,7 +193,7 @@ final class DdlPlanner {
   private List<Step> create() {
     TableId source = ours.get(0);
     TableId target = context.targetOf(source);
-    Step claim = new Step.Claim(source, "It is being created.", true);
+    Step claim = new Step.ClaimNew(source, target);
     Step replay = replay(failure -> true, copyInstead());
     if (begun || context.schema().definition(target) == null) {
       return List.of(claim, replay);

@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
  * Has a table that now has the wanted definition take the stream's changes. The next table's steps
  * may commit all of this, so it leaves a state that a restart can go on from.
  *
+ * @param encrypts whether the table is still to be encrypted, as the source's is
  * @param reconciles whether the rows that the table holds are compared, in place of a copy
  * @param withholdsAnew whether its saved rows may hold values that are now withheld
  */
@@ -24,6 +25,7 @@ record Follow(
     TableId source,
     WantedDefinition wanted,
     Origin.SchemaRecord origin,
+    boolean encrypts,
     boolean reconciles,
     boolean withholdsAnew)
     implements Step {
@@ -33,9 +35,13 @@ record Follow(
   public void run(StepRunner runner) {
     TargetTable table = runner.table(source);
     boolean copying = table.takesChanges() && !table.progress().copied();
+    if (encrypts) {
+      runner.schema.encrypt(wanted.definition());
+    }
     OwnerParts.restoreIndexes(runner.schema, table, wanted.definition());
     warnOfNewRisks(table);
     table.map(wanted.mapping());
+    runner.context.shapedDdl().aligned(source);
     if (table.takesChanges()) {
       runner.tables.define(table, wanted.definition(), true);
     } else {

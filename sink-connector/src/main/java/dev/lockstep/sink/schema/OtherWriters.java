@@ -25,10 +25,9 @@ final class OtherWriters {
   /** How many rows each event had written at the last look; null before the first. */
   private @Nullable Map<TableId, Long> rowsWritten;
 
-  OtherWriters(
-      TargetSchema schema, TargetTables tables, Committer committer, TargetInspector inspector) {
-    this.schema = schema;
-    this.tables = tables;
+  OtherWriters(SchemaContext context, Committer committer, TargetInspector inspector) {
+    this.schema = context.schema();
+    this.tables = context.tables();
     this.committer = committer;
     this.inspector = inspector;
   }

@@ -60,17 +60,18 @@ final class RecordPlanner {
     return steps.uninspected;
   }
 
-  /** The steps for a record that is not used. It still shows what earlier renames have moved. */
+  /** The steps for a record that is passed over. It still shows what earlier renames have moved. */
   List<Step> passOver() {
-    return select(seen, List.of(new Step.AskForCatalog(origin.offset())));
+    return select(seen, List.of());
   }
 
-  List<Step> plan() {
+  /** Returns null if the record is too old, or too incomplete, to take tables by. */
+  @Nullable List<Step> plan() {
     // Only a record of all tables shows a mistyped pattern, and only a current one has today's
     // names.
     if ((!seen.isAccepted() && !schemas.complete())
         || (!origin.current() && context.awaitsNewShape())) {
-      return passOver();
+      return null;
     }
     mistakes.addAll(unmatchedPatterns());
     Selection selection = schemas.complete() && mistakes.isEmpty() ? seen.accepted() : seen;
@@ -79,9 +80,9 @@ final class RecordPlanner {
     Predicate<TableId> followed = followedParents(unwritten);
     List<WantedDefinition> wanted = wantedDefinitions(selection, listed, followed);
     requireNames(listed);
-    TablePlanner planner = new TablePlanner(context, origin, selection, wanted, steps);
+    TablePlanner planner = new TablePlanner(context, origin, selection, names, wanted, steps);
     if (!wanted.stream().allMatch(planner::plan) || (origin.isBacklog() && !mistakes.isEmpty())) {
-      return passOver();
+      return null;
     } else if (!mistakes.isEmpty()) {
       throw new Refusal(String.join("\n", mistakes) + "\nNothing was written.");
     }
@@ -91,7 +92,7 @@ final class RecordPlanner {
     if (!steps.problems.isEmpty()) {
       return refusal(wanted);
     } else if (steps.awaitsCurrentRecord) {
-      return passOver();
+      return null;
     }
     steps.encrypted.forEach(context.schema()::requireKeyring);
     if (listed.isEmpty() && unwritten.isEmpty() && !schemas.complete()) {
@@ -128,7 +129,6 @@ final class RecordPlanner {
   }
 
   private void requireNames(Set<TableId> listed) {
-
     for (TableId source : listed) {
       names.requireFree(source);
       // A complete record also lists the table that now has this target name, unless it is gone.
@@ -232,11 +232,7 @@ final class RecordPlanner {
       offer =
           "\n" + new Losses(context.schema()).forceOffer(dropped, all, context.config().force());
     }
-    List<Step> refusing = new ArrayList<>(steps.expectations);
-    if (!refusing.isEmpty()) {
-      refusing.add(new Step.Commit());
-    }
-    refusing.add(new Step.Refuse(new DefinitionCheck(context).refusal(steps.problems, offer)));
-    return refusing;
+    Refusal refusal = new DefinitionCheck(context).refusal(steps.problems, offer);
+    return List.of(new Step.Refuse(refusal, steps.expected));
   }
 }

@@ -1,9 +1,12 @@
 package dev.lockstep.sink.schema;
 
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What the tables of one schema record call for. All tables pass each stage before any enters the
@@ -22,10 +25,11 @@ final class RecordSteps {
   /** The steps that create, alter and follow the tables, parents first. */
   final List<Step> builds = new ArrayList<>();
 
-  /** Why the record is refused. In that case only the {@link #expectations} are run. */
+  /** Why the record is refused. If there is any problem, none of the steps is run. */
   final List<String> problems = new ArrayList<>();
 
-  final List<Step> expectations = new ArrayList<>();
+  /** The sink's tables among the problems, each with the definition that it ought to have. */
+  final Map<TargetTable, TableDefinition> expected = new HashMap<>();
 
   /** The tables among the problems that have rows and are not the sink's. */
   final List<WantedDefinition> inTheWay = new ArrayList<>();

@@ -8,7 +8,6 @@ import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.util.List;
 import java.util.function.Predicate;
@@ -51,10 +50,10 @@ record Replay(
 
   private boolean execute(StepRunner runner, String fingerprint, DatabaseRename rename)
       throws InterruptedException {
-    try (TargetSchema.DdlSession session = runner.schema.openDdlSession()) {
-      runner.intend(new Checkpoint.Intent(message.txn(), fingerprint));
-      LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());
-      if (session.replay(message, ddl, rename)) {
+    Checkpoint.Intent intent = new Checkpoint.Intent(message.txn(), fingerprint);
+    LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());
+    try {
+      if (runner.schema.replay(message, ddl, rename, () -> runner.intend(intent))) {
         return true;
       }
     } catch (Refusal e) {

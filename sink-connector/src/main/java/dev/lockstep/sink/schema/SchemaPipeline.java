@@ -23,6 +23,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the definitions of the target's tables equal to the source's. A schema record and a DDL
@@ -30,6 +32,8 @@ import java.util.List;
  * StepRunner} has them approved and runs them.
  */
 public final class SchemaPipeline {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaPipeline.class);
+
   private final SchemaContext context;
   private final SinkState state;
   private final TargetTables tables;
@@ -80,9 +84,19 @@ public final class SchemaPipeline {
     Origin.SchemaRecord origin =
         new Origin.SchemaRecord(schemas, offset, here, sourceUuid, offset >= currentFrom);
     RecordPlanner planner = new RecordPlanner(context, origin);
-    List<Step> steps = offset < usableFrom ? planner.passOver() : planner.plan();
-    new StepRunner(context, committer, origin).run(steps);
-    inspector.inspectLater(planner.uninspected());
+    StepRunner runner = new StepRunner(context, committer, origin);
+    List<Step> steps = offset < usableFrom ? null : planner.plan();
+    if (steps == null) {
+      LOG.info(
+          "The schema record at offset {} is too old to take a table over by. Asking the source for"
+              + " a new one.",
+          offset);
+      runner.run(planner.passOver());
+      state.forgetCatalog();
+    } else {
+      runner.run(steps);
+      inspector.inspectLater(planner.uninspected());
+    }
   }
 
   /**
@@ -106,7 +120,7 @@ public final class SchemaPipeline {
     if (statement instanceof Statement.DropDatabase drop) {
       List<TableId> sources =
           tables.all().stream()
-              .filter(table -> table.replicated())
+              .filter(TargetTable::replicated)
               .map(TargetTable::source)
               .filter(source -> source.database().equals(drop.database()))
               .toList();

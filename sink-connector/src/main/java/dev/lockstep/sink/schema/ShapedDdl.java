@@ -37,14 +37,21 @@ final class ShapedDdl {
 
   /**
    * The source tables whose constraints MySQL may have named since the last schema record. A new
-   * attempt cannot know that, and assumes it of all.
+   * attempt cannot know that, and assumes it of each table that no record has confirmed.
    */
   private final Set<TableId> namedByMySql = new HashSet<>();
 
   ShapedDdl(SinkState state) {
     this.state = state;
     this.tables = state.tables();
-    tables.all().forEach(table -> namedByMySql.add(table.source()));
+    tables.all().stream()
+        .filter(table -> !(table.takesChanges() && table.confirmed()))
+        .forEach(table -> namedByMySql.add(table.source()));
+  }
+
+  /** Notes that a schema record has given the table's constraints the source's names. */
+  void aligned(TableId source) {
+    namedByMySql.remove(source);
   }
 
   /**
@@ -53,10 +60,6 @@ final class ShapedDdl {
    * @param after the selection after the statement
    */
   Message.@Nullable Ddl fit(Message.Ddl message, TableDdl ddl, Selection after) {
-    tables.all().stream()
-        .filter(table -> table.takesChanges() && table.confirmed())
-        .map(TargetTable::source)
-        .forEach(namedByMySql::remove);
     TargetTable first = tables.of(ddl.tables().get(0));
     TableFilter scope = state.scope();
     boolean lacksColumns =

@@ -6,7 +6,6 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.shape.Selection;
-import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.CannotSave;
@@ -18,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,17 +29,15 @@ import org.slf4j.LoggerFactory;
  */
 sealed interface Step
     permits Step.Select,
-        Step.AskForCatalog,
         Step.Commit,
         Step.IntendDrop,
         Step.Refuse,
         Step.Claim,
-        Step.Note,
+        Step.ClaimNew,
+        Step.AwaitRecord,
         Step.SetAside,
         Step.Release,
-        Step.Expect,
         Step.Unconfirm,
-        Step.AwaitChildren,
         Step.BuildIndexes,
         Step.IntendCreate,
         Step.HandOverIndexes,
@@ -48,7 +46,6 @@ sealed interface Step
         Step.Drop,
         Step.Remove,
         Step.Create,
-        Step.Encrypt,
         Alter,
         Follow,
         Replay,
@@ -75,20 +72,6 @@ sealed interface Step
     }
   }
 
-  /** Has the sink ask the source for a new record of all tables, in place of an older one. */
-  record AskForCatalog(long offset) implements Step {
-    private static final Logger LOG = LoggerFactory.getLogger(AskForCatalog.class);
-
-    @Override
-    public void run(StepRunner runner) {
-      LOG.info(
-          "The schema record at offset {} is too old to take a table over by. Asking the source for"
-              + " a new one.",
-          offset);
-      runner.state.forgetCatalog();
-    }
-  }
-
   /** Makes the steps so far durable, which also shows that this task is not fenced. */
   record Commit() implements Step {
     @Override
@@ -109,40 +92,53 @@ sealed interface Step
     }
   }
 
-  /** Stops the task, once the steps before it have prepared the restart. */
-  record Refuse(Refusal refusal) implements Step {
+  /**
+   * Stops the task. It first stores the definitions that the refusal asks the operator to give
+   * these tables, so that the check at the next start passes once that is done.
+   */
+  record Refuse(Refusal refusal, Map<TargetTable, TableDefinition> expected) implements Step {
     @Override
-    public void run(StepRunner runner) {
+    public void run(StepRunner runner) throws InterruptedException {
+      expected.forEach(
+          (table, wanted) -> {
+            String key = table.keyShape();
+            runner.tables.define(table, wanted, true);
+            table.editProgress().redefined(!key.equals(table.keyShape()));
+          });
+      if (!expected.isEmpty()) {
+        runner.commit();
+      }
       throw refusal;
     }
   }
 
   /**
-   * Takes the table's name on the target. The table then waits for its definition and a copy.
+   * Takes a table's name on the target if the sink does not hold it yet, and stores what the schema
+   * record and the target tell of the table beside its definition.
    *
-   * @param isNew whether the source has just created it, so that it has begun no cascade
+   * @param stops whether a table that takes changes must pass them over until its new copy
    */
-  record Claim(TableId source, String why, boolean isNew) implements Step {
-    @Override
-    public void run(StepRunner runner) {
-      TableId target = runner.context.targetOf(source);
-      if (isNew) {
-        runner.tables.claimNew(source, target, why, CopyCause.SOURCE_DDL);
-      } else {
-        runner.tables.claim(source, target, why, CopyCause.SOURCE_DDL);
-      }
-    }
-  }
-
-  /** Stores what a schema record and the target tell of a table beside its definition. */
-  record Note(TableId source, Message.Schemas.Table described, List<String> ownColumns)
+  record Claim(TableId source, WantedDefinition wanted, List<String> ownColumns, boolean stops)
       implements Step {
     @Override
     public void run(StepRunner runner) {
-      TargetTable table = runner.table(source);
-      table.lineage(described.lineage());
-      table.estimate(described.estimatedRows());
+      TargetTable table = runner.tables.of(source);
+      if (table == null || (stops && table.takesChanges())) {
+        table =
+            runner.tables.claim(
+                source, wanted.target(), "It is being copied.", CopyCause.SOURCE_DDL);
+      }
+      table.lineage(wanted.described().lineage());
+      table.estimate(wanted.described().estimatedRows());
       table.depart(table.departures().withOwnColumns(ownColumns));
+    }
+  }
+
+  /** Takes the name of a table that a statement creates, and that has begun no cascade yet. */
+  record ClaimNew(TableId source, TableId target) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.tables.claimNew(source, target, "It is being created.", CopyCause.SOURCE_DDL);
     }
   }
 
@@ -166,19 +162,6 @@ sealed interface Step
   }
 
   /**
-   * Stores the definition that a refusal asks the operator to give the table, so that the check at
-   * the next start passes once that is done.
-   */
-  record Expect(TargetTable table, TableDefinition wanted) implements Step {
-    @Override
-    public void run(StepRunner runner) {
-      String key = table.keyShape();
-      runner.tables.define(table, wanted, true);
-      table.editProgress().redefined(!key.equals(table.keyShape()));
-    }
-  }
-
-  /**
    * Has the next schema record compare a table again, since the source has run a statement on it
    * that the target has not.
    *
@@ -195,15 +178,22 @@ sealed interface Step
   }
 
   /**
-   * Has the children of these target tables wait for a schema record. After a rename that was not
-   * replayed, their foreign keys have the new name on the source and the old one on the target.
+   * Has the tables of a statement that is not replayed wait for a schema record.
+   *
+   * @param renamed the target tables whose names, or whose columns' names, it changes. Their
+   *     children wait too, since their foreign keys still have the old names on the target.
    */
-  record AwaitChildren(Set<TableId> parents) implements Step {
+  record AwaitRecord(List<TableId> sources, Set<TableId> renamed) implements Step {
     @Override
     public void run(StepRunner runner) {
+      for (TableId source : sources) {
+        TableId target = runner.context.targetOf(source);
+        runner.tables.claim(
+            source, target, "DDL on it could not be replayed.", CopyCause.SOURCE_DDL);
+      }
       String why = "DDL on a table that it refers to could not be replayed.";
       for (TargetTable table : runner.tables.all()) {
-        if (table.takesChanges() && table.refersTo(parents)) {
+        if (table.takesChanges() && table.refersTo(renamed)) {
           runner.tables.awaitSchema(table, why, CopyCause.SOURCE_DDL);
         }
       }
@@ -352,14 +342,6 @@ sealed interface Step
         new Alter(source, whole, Alter.Reach.KEYS, List.of(), null, List.of(), List.of())
             .run(runner);
       }
-    }
-  }
-
-  /** Encrypts a table in place. */
-  record Encrypt(TableId source, TableDefinition wanted) implements Step {
-    @Override
-    public void run(StepRunner runner) {
-      runner.schema.encrypt(wanted);
     }
   }
 }

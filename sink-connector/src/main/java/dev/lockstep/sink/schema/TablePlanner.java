@@ -64,7 +64,7 @@ final class TablePlanner {
   private final Selection selection;
   private final RecordSteps steps;
   private final DefinitionCheck check;
-  private final CycleCheck cycles;
+  private final TargetNames names;
 
   /** A foreign key may need a non-unique index of its parent, so those are never deferred. */
   private final Set<TableId> parents;
@@ -78,6 +78,7 @@ final class TablePlanner {
       SchemaContext context,
       Origin.SchemaRecord origin,
       Selection selection,
+      TargetNames names,
       List<WantedDefinition> all,
       RecordSteps steps) {
     this.context = context;
@@ -87,7 +88,7 @@ final class TablePlanner {
     this.selection = selection;
     this.steps = steps;
     this.check = new DefinitionCheck(context);
-    this.cycles = new CycleCheck(context.targetUuid(), context.selection().rename().target());
+    this.names = names;
     this.parents =
         Stream.concat(
                 all.stream().map(WantedDefinition::definition),
@@ -116,7 +117,7 @@ final class TablePlanner {
       return true;
     }
     boolean foreign = isForeign(held);
-    String cycle = cycles.objection(wanted.described(), wanted.target(), foreign && actual != null);
+    String cycle = names.cycleThrough(wanted, foreign && actual != null);
     if (foreign && origin.isBacklog() && (cycle != null || (config.adopts() && actual != null))) {
       return false;
     } else if (cycle != null) {
@@ -134,7 +135,7 @@ final class TablePlanner {
   private boolean canInspectLater(WantedDefinition wanted, TargetTable held) {
     return isUnchanged(wanted, held)
         && held.shape().equals(wanted.mapping().shape())
-        && cycles.objection(wanted.described(), wanted.target(), false) == null
+        && names.cycleThrough(wanted, false) == null
         && ++unchanged > MAX_INSPECTED;
   }
 
@@ -237,7 +238,7 @@ final class TablePlanner {
     } else if (bySource && !(table.follows() && held.confirmed())) {
       replaceColumns(table, held);
     } else {
-      steps.expectations.add(new Step.Expect(held, wanted));
+      steps.expected.put(held, wanted);
       steps.problems.add(problem.get());
     }
   }
@@ -290,13 +291,8 @@ final class TablePlanner {
     create(wanted, table);
   }
 
-  /** {@code stops} says that a table which takes changes must pass them over until its new copy. */
   private void claim(WantedDefinition wanted, List<String> ownColumns, boolean stops) {
-    TargetTable known = context.tables().of(wanted.source());
-    if (known == null || (stops && known.takesChanges())) {
-      steps.claims.add(claimForCopy(wanted));
-    }
-    steps.claims.add(new Step.Note(wanted.source(), wanted.described(), ownColumns));
+    steps.claims.add(new Step.Claim(wanted.source(), wanted, ownColumns, stops));
   }
 
   /** {@code replaced} is the table of this name that is dropped first; null if there is none. */
@@ -307,14 +303,14 @@ final class TablePlanner {
     boolean unindexed =
         config.deferIndexes()
             && !parents.contains(wanted.target())
-            && !Definitions.withoutPlainIndexes(definition).equals(definition);
+            && !Definitions.plainIndexes(definition).isEmpty();
     List<String> ownIndexes = replaced == null ? List.of() : replaced.ownIndexes();
     steps.preparations.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
     if (Definitions.isEncrypted(definition)) {
       steps.encrypted.add(wanted.target());
     }
     steps.builds.add(new Step.Create(wanted.source(), wanted));
-    steps.builds.add(new Follow(wanted.source(), wanted, origin, false, replaced != null));
+    steps.builds.add(new Follow(wanted.source(), wanted, origin, false, false, replaced != null));
   }
 
   private void alter(Found table, Alter.Reach reach) {
@@ -342,7 +338,7 @@ final class TablePlanner {
     return List.of(
         new Step.TryCreating(wanted.source(), wanted.definition(), Set.of()),
         new Step.SaveRows(wanted.source()),
-        claimForCopy(wanted),
+        new Step.Claim(wanted.source(), wanted, List.of(), true),
         new Step.Commit(),
         drop(wanted, false),
         new Step.Create(wanted.source(), wanted));
@@ -350,15 +346,13 @@ final class TablePlanner {
 
   private void follow(Found table, boolean reconciles, boolean withholdsAnew) {
     WantedDefinition wanted = table.wanted();
-    if (Definitions.isEncrypted(wanted.definition()) && !Definitions.isEncrypted(table.actual())) {
+    boolean encrypts =
+        Definitions.isEncrypted(wanted.definition()) && !Definitions.isEncrypted(table.actual());
+    if (encrypts) {
       steps.encrypted.add(wanted.target());
-      steps.builds.add(new Step.Encrypt(wanted.source(), wanted.definition()));
     }
-    steps.builds.add(new Follow(wanted.source(), wanted, origin, reconciles, withholdsAnew));
-  }
-
-  private static Step claimForCopy(WantedDefinition wanted) {
-    return new Step.Claim(wanted.source(), "It is being copied.", false);
+    steps.builds.add(
+        new Follow(wanted.source(), wanted, origin, encrypts, reconciles, withholdsAnew));
   }
 
   private static Step drop(WantedDefinition wanted, boolean forced) {

@@ -29,7 +29,7 @@ public final class TargetInspector {
   TargetInspector(SchemaContext context, Committer committer, InstantSource clock) {
     this.context = context;
     this.clock = clock;
-    this.otherWriters = new OtherWriters(context.schema(), context.tables(), committer, this);
+    this.otherWriters = new OtherWriters(context, committer, this);
   }
 
   /** Refuses tables that someone has changed since the sink last saw them. */

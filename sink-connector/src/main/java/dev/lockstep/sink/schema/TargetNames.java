@@ -2,6 +2,7 @@ package dev.lockstep.sink.schema;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ConstraintNames;
+import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
@@ -70,8 +71,8 @@ final class TargetNames {
   /** Refuses a table that would lie in the state database, or that the source would capture. */
   void requireFree(TableId source) {
     TableId target = context.targetOf(source);
-    NameCase nameCase = context.selection().rename().target();
-    if (target.database().equals(nameCase.fold(context.config().stateDatabase()))) {
+
+    if (target.database().equals(nameCase().fold(context.config().stateDatabase()))) {
       throw new Refusal(
           "Table %s would lie in the sink's state database. Nothing was written. Change state.database or database.rename."
               .formatted(target));
@@ -82,5 +83,35 @@ final class TargetNames {
           "The target is the source's own server, and %s is among the tables that the source captures. Nothing was written. Point database.hostname at another server, or set database.rename."
               .formatted(target));
     }
+  }
+
+  /**
+   * Why writing to the table might close a replication cycle, since the stream comes from it; null
+   * if it cannot.
+   *
+   * @param takesOver whether the table exists, and the sink is not writing to it yet
+   */
+  @Nullable String cycleThrough(WantedDefinition wanted, boolean takesOver) {
+    Lineage lineage = wanted.described().lineage();
+    TableId target = wanted.target();
+    if (lineage == null) {
+      return null;
+    }
+    for (Lineage.Ancestor ancestor : lineage.ancestors()) {
+      if (ancestor.serverUuid().equals(context.targetUuid())
+          && nameCase().fold(ancestor.table()).equals(target)) {
+        return "The source's table %s is itself a copy of target table %s, by way of sink '%s', so writing to it would close a replication cycle. Nothing was written. Point database.hostname at another server, set database.rename, or exclude the table. To reverse the direction for good, use lockstep cutover --reverse, or run lockstep release --sink '%3$s' and restart this task."
+            .formatted(wanted.source(), target, ancestor.sink());
+      }
+    }
+    if (lineage.hidden() && takesOver) {
+      return "Target table %s exists, and may be where the source's table %s comes from: a sink writes to that table or to one before it in the chain, and a source's account cannot read that sink's state. Taking the table over could close a replication cycle. Nothing was written. Grant each source's account in the chain SELECT on the state database of its server (_lockstep by default), then restart the sources and this task."
+          .formatted(target, wanted.source());
+    }
+    return null;
+  }
+
+  private NameCase nameCase() {
+    return context.selection().rename().target();
   }
 }

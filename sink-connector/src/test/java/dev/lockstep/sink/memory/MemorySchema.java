@@ -11,6 +11,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
+import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** DDL on a {@link MemoryServer}. */
-final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
+final class MemorySchema implements TargetSchema {
   private final MemoryServer server;
   private final BooleanSupplier hasUncommittedRows;
   private final Runnable requireNotFenced;
@@ -153,12 +154,9 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
   }
 
   @Override
-  public DdlSession openDdlSession() {
-    return this;
-  }
-
-  @Override
-  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename) throws DdlFailed {
+  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+      throws DdlFailed, InterruptedException {
+    fence.commit();
     String sql = new String(message.statement().text(), UTF_8);
     run(
         "replay " + ddl.kind(),
@@ -168,9 +166,6 @@ final class MemorySchema implements TargetSchema, TargetSchema.DdlSession {
         });
     return true;
   }
-
-  @Override
-  public void close() {}
 
   private void run(String event, Consumer<MemoryTables> effect) throws DdlFailed {
     if (hasUncommittedRows.getAsBoolean()) {

@@ -4,6 +4,7 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
@@ -76,7 +77,7 @@ public final class Encryption {
   public void encrypt(TableDefinition table) throws SQLException {
     try {
       LOG.info("Encrypting {}, as the source's table is", table.id());
-      TableDdlStatements.encrypt(connection, table);
+      TableDdlStatements.alter(connection, table, CreateTable.ENCRYPTED);
     } catch (SQLException e) {
       if (!isWaived(table.id(), e)) {
         throw e;

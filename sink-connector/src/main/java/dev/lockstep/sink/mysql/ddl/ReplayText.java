@@ -64,10 +64,7 @@ final class ReplayText {
             .map(name -> text.stored(rename.apply(name.id()).toString()))
             .toList();
     if (!expected.equals(tablesIn(bytes))) {
-      throw new Refusal(
-          ("Cannot replay DDL on %s: it is not a statement that MySQL accepts. Check that only a"
-                  + " Lockstep source writes to the topic.")
-              .formatted(table));
+      throw forged("it is not a statement that MySQL accepts");
     }
     return bytes;
   }
@@ -147,6 +144,12 @@ final class ReplayText {
     return text.charset().encode(sql).orElseThrow(() -> unspellable(sql));
   }
 
+  private Refusal forged(String why) {
+    return new Refusal(
+        "Cannot replay DDL on %s: %s. Check that only a Lockstep source writes to the topic."
+            .formatted(table, why));
+  }
+
   private Refusal unspellable(String name) {
     return new Refusal(
         ("Cannot replay DDL on %s: it was sent in charset %s, which cannot spell %s. Give that"
@@ -160,10 +163,7 @@ final class ReplayText {
    */
   private void inheritCollation(@Nullable String collation) {
     if (collation != null && !collation.matches("\\w+")) {
-      throw new Refusal(
-          ("Cannot replay DDL on %s: its record names no valid collation. Check that only a"
-                  + " Lockstep source writes to the topic.")
-              .formatted(table));
+      throw forged("its record names no valid collation");
     }
     TokenSpan clauses = parsed.clauses();
     if (!parsed.definitions().isEmpty()) {

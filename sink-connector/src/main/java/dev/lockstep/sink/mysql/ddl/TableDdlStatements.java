@@ -95,12 +95,6 @@ public final class TableDdlStatements {
     }
   }
 
-  /** Encrypts an existing table, which copies it. This commits. */
-  public static void encrypt(Connection connection, TableDefinition definition)
-      throws SQLException {
-    alter(connection, definition, CreateTable.ENCRYPTED);
-  }
-
   /**
    * Sets the next id, which MySQL keeps above those in the table. This commits. It waits only a
    * second for the table's metadata lock, since every new reader queues behind it meanwhile.
