@@ -158,8 +158,8 @@ final class BinlogSession {
               watchdog,
               nextChunks,
               shapes,
-              new Throttle(config.limits()),
-              config.limits().maxHold(),
+              new Throttle(config),
+              config.maxHold(),
               metrics);
       // Half of the connections go to different scans, and the rest to wherever reading is slow.
       for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {
@@ -193,7 +193,7 @@ final class BinlogSession {
         || !progressOfPass(reached()).equals(progressOfPass(from));
   }
 
-  /** Every run answers requests, so that alone does not show that it is healthy. */
+  /** Leaves out the answers to requests, which move even in a run that keeps failing. */
   private static String progressOfPass(SourceOffset offset) {
     return Json.write(offset.cursor().withAnswers(Map.of()));
   }

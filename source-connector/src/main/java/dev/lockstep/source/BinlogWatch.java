@@ -6,7 +6,6 @@ import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
-import dev.lockstep.source.server.BinlogFile;
 import dev.lockstep.source.server.BinlogRetention;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceServer;
@@ -75,7 +74,7 @@ final class BinlogWatch {
       forget();
       return;
     }
-    List<BinlogFile> files;
+    List<FilePosition> files;
     double retention;
     try (ConnectionPool.Lease lease = pool.forControl()) {
       files = new SourceServer(lease.connection()).files();
@@ -83,10 +82,10 @@ final class BinlogWatch {
     }
     long before = 0;
     long between = 0;
-    for (var file : files) {
-      long stale = bytesBefore(needed, file.name(), file.size());
+    for (FilePosition file : files) {
+      long stale = bytesBefore(needed, file);
       before += stale;
-      between += bytesBefore(emitted, file.name(), file.size()) - stale;
+      between += bytesBefore(emitted, file) - stale;
     }
     metrics.binlogMarginBytes().set(before);
     metrics.unstoredBytes().set(Math.max(0, between));
@@ -105,10 +104,10 @@ final class BinlogWatch {
     return storedMillis == 0 ? Double.NaN : retention - (double) age;
   }
 
-  private static long bytesBefore(FilePosition position, String file, long size) {
-    if (position.file().equals(file)) {
+  private static long bytesBefore(FilePosition position, FilePosition fileEnd) {
+    if (position.file().equals(fileEnd.file())) {
       return position.offset();
     }
-    return position.contains(new FilePosition(file, FilePosition.FIRST_EVENT)) ? size : 0;
+    return position.contains(fileEnd) ? fileEnd.offset() : 0;
   }
 }

@@ -52,8 +52,8 @@ final class ColumnChecks {
    * The selection with which a task goes on with a stream. Refuses a new pattern that is a typing
    * error.
    *
-   * @param doubts null from a release that stored none. It has checked the patterns when they were
-   *     new.
+   * @param doubts null if the version that wrote the offset stored none. That version has checked
+   *     the patterns already.
    */
   static Selection resuming(Connection connection, TableFilter scope, @Nullable String doubts)
       throws SQLException {
@@ -67,7 +67,7 @@ final class ColumnChecks {
   }
 
   /**
-   * The same for a new stream.
+   * As {@link #resuming}, for a task that begins a new stream.
    *
    * @param doubts those of the stream before it; null if there is none, or they are lost
    * @param first whether the topic has had no stream before
@@ -92,7 +92,10 @@ final class ColumnChecks {
     return stored.accepted().seeingAll(definitions, table -> !scope.matches(table), table -> false);
   }
 
-  /** What is taken for a typing error in a new pattern. Later it only sets its table aside. */
+  /**
+   * The faults of new patterns, which are refused as typing errors. The same fault in a pattern
+   * that was accepted earlier only sets its table aside.
+   */
   List<Problem> mistakes(Selection selection) throws SQLException {
     List<String> messages = new ArrayList<>(selection.mistakes(columns));
     for (TableId name : affected(selection)) {

@@ -1,7 +1,6 @@
 package dev.lockstep.source;
 
 import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.source.offset.SourceOffset;
@@ -39,10 +38,10 @@ record RunStart(
     return new RunStart(
         from,
         server.uuid(),
-        from.position() instanceof GtidSet ? server.logged() : server.end(),
+        server.head(from.position()),
         topicEnd,
         server.nowMillis() - System.currentTimeMillis(),
-        SourceSettings.read(connection),
+        new SourceSettings(connection),
         ServerChecks.connectionLimit(connection, maxConnections),
         early);
   }

@@ -38,7 +38,7 @@ final class SourceSupervisor {
   /** A run that lasted this long, or made progress, resets the retry timeout. */
   private static final Duration HEALTHY = Duration.ofSeconds(10);
 
-  /** A shorter outage is not worth a record. */
+  /** An outage is written to the topic only once it has lasted this long. */
   private static final Duration ANNOUNCE_AFTER = Duration.ofSeconds(2);
 
   private final SourceConfig config;
@@ -146,7 +146,7 @@ final class SourceSupervisor {
     }
   }
 
-  /** A new stream takes over what the one before it had in doubt. */
+  /** Columns and tables that were in doubt stay so, even if a new stream begins. */
   private Selection selection(
       Connection connection,
       @Nullable Map<String, ?> stored,

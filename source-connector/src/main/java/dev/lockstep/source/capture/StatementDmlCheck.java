@@ -7,7 +7,6 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.DmlTargets;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.table.TableFilter;
@@ -32,9 +31,10 @@ import org.slf4j.LoggerFactory;
 /**
  * Refuses DML that was logged as a statement, unless it provably changes no captured table.
  *
- * <p>It judges by the server's triggers, views and functions of today, which may be later than the
- * statement. So it notes how far the server was at that moment, and has all tables checksummed if
- * one of those changes before there.
+ * <p>It can see only the server's current triggers, views and functions, and the statement may be
+ * older than those. So it notes the server's position at each look-up. If the binlog then shows one
+ * of them changing before that position, the judgement may be wrong, and all tables are
+ * checksummed.
  */
 final class StatementDmlCheck {
   private static final Logger LOG = LoggerFactory.getLogger(StatementDmlCheck.class);
@@ -63,8 +63,8 @@ final class StatementDmlCheck {
   }
 
   /**
-   * Returns the captured tables that it writes to. Each is set aside, and needs a new copy if it
-   * comes back.
+   * Refuses the statement, or returns the captured tables that it writes to. Those are set aside
+   * already, and need a new copy before they come back.
    */
   List<TableId> require(
       LoggedStatement statement, Statement.DataChange change, Position txn, Selection selection)
@@ -156,8 +156,7 @@ final class StatementDmlCheck {
           judged.clear();
         }
         judged.addAll(unknown);
-        SourceServer server = new SourceServer(lease.connection());
-        judgedAt = txn instanceof GtidSet ? server.logged() : server.end();
+        judgedAt = new SourceServer(lease.connection()).head(txn);
       } catch (SQLException | IOException e) {
         throw new ConnectException(e);
       }

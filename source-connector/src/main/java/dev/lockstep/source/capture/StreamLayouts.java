@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** The layouts that the binlog's rows have in the stream, which lack the excluded columns. */
 final class StreamLayouts {
   /**
-   * One table's. {@code kept} is null if it has all columns, and {@code obstacle} says why it
-   * cannot do without some.
+   * A table's layout in the binlog and in the stream. {@code kept} is null if no column is
+   * excluded. {@code obstacle} says why the table cannot be replicated without those that are.
    */
   record Projected(
       Layout logged, Layout layout, @Nullable List<Integer> kept, @Nullable String obstacle) {
@@ -28,14 +28,14 @@ final class StreamLayouts {
   private final Map<TableId, Projected> latest = new HashMap<>();
   private ColumnFilter excluded = ColumnFilter.NONE;
 
-  /** Null if this layout is new to the table, and must be {@linkplain #add added}. */
+  /** Returns null if this layout is new to the table, and must be {@linkplain #add added}. */
   @Nullable Projected known(Layout logged, Selection selection) {
     follow(selection.columns());
     Projected known = latest.get(logged.table());
     return known != null && known.logged().equals(logged) ? known : null;
   }
 
-  @SuppressWarnings("ReferenceEquality") // It is asked for each row, and seldom changes.
+  @SuppressWarnings("ReferenceEquality") // This runs for each row, so it compares identity first.
   private void follow(ColumnFilter current) {
     if (current != excluded && !current.equals(excluded)) {
       latest.clear();

@@ -85,7 +85,7 @@ public final class TransactionEmitter implements BinlogListener {
       emitter.select(held(), selection);
       projected = layouts.add(logged, selection);
       if (projected.obstacle() == null) {
-        // What is held back goes first: it may be the CREATE of this very table.
+        // The pending message goes first, since it may be this table's CREATE.
         emitPending(null);
         emitter.columns(held(), projected.layout());
       }

@@ -193,7 +193,7 @@ public final class SourceConfig extends AbstractConfig {
     return getInt(Settings.MAX_CONNECTIONS);
   }
 
-  /** Negative if there is none. */
+  /** A negative timeout means that retries never end. */
   public Duration retryTimeout() {
     return Duration.ofMillis(getLong(Settings.RETRY_TIMEOUT));
   }
@@ -210,11 +210,16 @@ public final class SourceConfig extends AbstractConfig {
     return getInt(ROWS_PER_RECORD);
   }
 
-  public ReadLimits limits() {
-    return new ReadLimits(
-        getInt(COPY_RATE),
-        getInt(CHECKSUM_RATE),
-        getInt(Settings.BUSY_THREADS),
-        Duration.ofMillis(getLong(MAX_HOLD)));
+  /** A rate of 0 is no limit. */
+  public int rowsPerSecond(boolean copy) {
+    return getInt(copy ? COPY_RATE : CHECKSUM_RATE);
+  }
+
+  public int busyThreads() {
+    return getInt(Settings.BUSY_THREADS);
+  }
+
+  public Duration maxHold() {
+    return Duration.ofMillis(getLong(MAX_HOLD));
   }
 }

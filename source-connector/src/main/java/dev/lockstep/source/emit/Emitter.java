@@ -77,9 +77,7 @@ public final class Emitter {
     this.offset = from;
   }
 
-  /**
-   * Has this schema record written straight after the run's resume record, ahead of the backlog.
-   */
+  /** Sets a schema record to write straight after the run's resume record, ahead of the backlog. */
   public void openWith(Message.@Nullable Schemas schemas) {
     early = schemas;
   }
@@ -90,7 +88,7 @@ public final class Emitter {
     return selection;
   }
 
-  /** What the selection remembers is stored with the next offset that moves. */
+  /** Replaces the selection. Its doubts are stored with the next offset that advances. */
   public void select(StreamLock.Held held, Selection next) {
     held.require();
     if (!next.equals(selection)) {

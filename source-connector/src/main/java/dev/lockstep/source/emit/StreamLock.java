@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A method that needs the lock takes a {@link Held} as its first argument.
  *
- * <p>A reader that dies inside a transaction never releases the lock, so nothing is written after
- * half a transaction. Every wait must therefore end on an interrupt, which a wait on a {@code
- * Lock}'s {@code Condition} would not: it takes the lock again first.
+ * <p>A reader that dies inside a transaction never unlocks, so nothing is written after half a
+ * transaction. Every wait must therefore end on an interrupt, which a wait on a {@code Lock}'s
+ * {@code Condition} would not: it takes the lock again first.
  */
 public final class StreamLock {
   private final List<Held> waiting = new ArrayList<>();
   private boolean taken;
 
   /**
-   * Lets a release notify only when the binlog reader waits. Otherwise the end of every transaction
+   * Lets an unlock notify only when the binlog reader waits. Otherwise the end of every transaction
    * would wake the threads that wait for a later boundary.
    */
   private boolean readerWaits;
@@ -57,12 +57,12 @@ public final class StreamLock {
     }
 
     /**
-     * Releases the lock, and reserves it at the first boundary at or past {@code next}. Returns at
+     * Unlocks, and reserves the lock at the first boundary at or past {@code next}. Returns at
      * once; the caller must {@link #await} that boundary before it writes.
      */
     public void deferTo(FilePosition next) {
       synchronized (StreamLock.this) {
-        release();
+        unlock();
         mark = next;
         waiting.add(0, this);
         handOver();
@@ -88,7 +88,7 @@ public final class StreamLock {
       }
     }
 
-    /** Records the boundary that the binlog reader has reached, and releases the lock. */
+    /** Records the boundary that the binlog reader has reached, and unlocks. */
     public void closeAt(Boundary boundary) {
       synchronized (StreamLock.this) {
         require();
@@ -101,12 +101,12 @@ public final class StreamLock {
     public void close() {
       synchronized (StreamLock.this) {
         waiting.remove(this);
-        release();
+        unlock();
         handOver();
       }
     }
 
-    private void release() {
+    private void unlock() {
       if (held) {
         held = false;
         taken = false;

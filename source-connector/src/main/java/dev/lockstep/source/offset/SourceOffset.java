@@ -21,26 +21,30 @@ import org.jspecify.annotations.Nullable;
  * What Connect stores for the source: a transaction boundary, whose server it is on, and how far
  * the copy has come.
  *
- * @param address for diagnosis only
  * @param file the same boundary in the server's own binlog files, to notice a reset of them
  * @param fileCreated when that file was begun, in epoch seconds; 0 if unknown
  * @param cursorJson the {@link Cursor}, kept as text since every transaction repeats it
- * @param forced whether the task that wrote it ran with {@code force=true}
  * @param preparedXa the XA transactions that were passed over and are not decided here
  * @param doubts what the selection remembers here, as {@link StoredDoubts} writes it; null if that
  *     is not known
  */
 public record SourceOffset(
     Position position,
-    String serverUuid,
-    String address,
-    String stream,
+    Writer writer,
     @Nullable FilePosition file,
     long fileCreated,
     String cursorJson,
-    boolean forced,
     List<String> preparedXa,
     @Nullable String doubts) {
+
+  /**
+   * What all offsets of one run have in common.
+   *
+   * @param address is for diagnosis only
+   * @param forced whether the task runs with {@code force=true}
+   */
+  record Writer(String stream, String serverUuid, String address, boolean forced) {}
+
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
   private static final String DOUBTS = "doubts";
@@ -71,17 +75,8 @@ public record SourceOffset(
   }
 
   static SourceOffset fresh(Position position, String serverUuid) {
-    return new SourceOffset(
-        position,
-        serverUuid,
-        "",
-        newId(),
-        null,
-        0,
-        Json.write(Cursor.START),
-        false,
-        List.of(),
-        null);
+    Writer writer = new Writer(newId(), serverUuid, "", false);
+    return new SourceOffset(position, writer, null, 0, Json.write(Cursor.START), List.of(), null);
   }
 
   /** An offset without a stream id begins a new stream at its position. */
@@ -96,25 +91,15 @@ public record SourceOffset(
           throw new IllegalArgumentException("it has the unknown field '" + field + "'");
         }
       }
-      String serverUuid = text(stored, "server_uuid", null);
-      if (!serverUuid.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
-        throw new IllegalArgumentException("its 'server_uuid' is no UUID");
-      }
-      String stream = text(stored, "stream", newId());
-      if (stream.isEmpty() || stream.length() > MAX_ID_LENGTH) {
-        throw new IllegalArgumentException("its 'stream' is no stream id");
-      }
+      Writer writer = writerIn(stored);
       String file = text(stored, "file", "");
       SourceOffset offset =
           new SourceOffset(
               Position.parse(text(stored, "position", null)),
-              serverUuid.toLowerCase(Locale.ROOT),
-              text(stored, "source_addr", ""),
-              stream,
+              writer,
               file.isEmpty() ? null : FilePosition.parse(file),
               number(stored, "file_created", 0),
               text(stored, "cursor", Json.write(Cursor.START)),
-              field(stored, FORCED, Boolean.class, false),
               Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))),
               doubtsIn(stored));
       StoredDoubts.read(offset.doubts());
@@ -128,18 +113,34 @@ public record SourceOffset(
     }
   }
 
+  private static Writer writerIn(Map<String, ?> stored) {
+    String serverUuid = text(stored, "server_uuid", null);
+    if (!serverUuid.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+      throw new IllegalArgumentException("its 'server_uuid' is no UUID");
+    }
+    String stream = text(stored, "stream", newId());
+    if (stream.isEmpty() || stream.length() > MAX_ID_LENGTH) {
+      throw new IllegalArgumentException("its 'stream' is no stream id");
+    }
+    return new Writer(
+        stream,
+        serverUuid.toLowerCase(Locale.ROOT),
+        text(stored, "source_addr", ""),
+        field(stored, FORCED, Boolean.class, false));
+  }
+
   /** Connect drops an offset that holds anything but primitives, so it is flat and has no null. */
   public Map<String, ?> encode() {
     Map<String, Object> fields = new HashMap<>();
     fields.put("v", (long) VERSION);
     fields.put("position", position.toString());
-    fields.put("server_uuid", serverUuid);
-    fields.put("source_addr", address);
-    fields.put("stream", stream);
+    fields.put("server_uuid", writer.serverUuid());
+    fields.put("source_addr", writer.address());
+    fields.put("stream", writer.stream());
     fields.put("file", file == null ? "" : file.toString());
     fields.put("file_created", fileCreated);
     fields.put("cursor", cursorJson);
-    fields.put(FORCED, forced);
+    fields.put(FORCED, writer.forced());
     if (!preparedXa.isEmpty()) {
       fields.put(PREPARED_XA, String.join(",", preparedXa));
     }
@@ -159,16 +160,21 @@ public record SourceOffset(
     }
   }
 
+  public String stream() {
+    return writer.stream();
+  }
+
+  public String serverUuid() {
+    return writer.serverUuid();
+  }
+
   public SourceOffset at(Boundary next) {
     return new SourceOffset(
         next.position(),
-        serverUuid,
-        address,
-        stream,
+        writer,
         next.file(),
         next.fileCreated(),
         cursorJson,
-        forced,
         next.preparedXa(),
         doubts);
   }
@@ -176,71 +182,37 @@ public record SourceOffset(
   /**
    * The same position on the given server. The binlog file is dropped if it is another server's.
    */
-  public SourceOffset on(String uuid, String newAddress) {
-    boolean same = uuid.equals(serverUuid);
-    return new SourceOffset(
-        position,
-        uuid,
-        newAddress,
-        stream,
-        same ? file : null,
-        same ? fileCreated : 0,
-        cursorJson,
-        forced,
-        preparedXa,
-        doubts);
-  }
-
-  public SourceOffset withCursor(Cursor cursor) {
-    return new SourceOffset(
-        position,
-        serverUuid,
-        address,
-        stream,
-        file,
-        fileCreated,
-        Json.write(cursor),
-        forced,
-        preparedXa,
-        doubts);
-  }
-
-  public SourceOffset withDoubts(String next) {
-    return new SourceOffset(
-        position,
-        serverUuid,
-        address,
-        stream,
-        file,
-        fileCreated,
-        cursorJson,
-        forced,
-        preparedXa,
-        next);
-  }
-
-  /** Whether it is of the same stream as the stored offset. */
-  public boolean continues(Map<String, ?> stored) {
-    return stream.equals(stored.get("stream"));
-  }
-
-  /** Null for an offset that was written by hand, or by a release that stored no doubts. */
-  public static @Nullable String doubtsIn(Map<String, ?> stored) {
-    return stored.get(DOUBTS) instanceof String doubts ? doubts : null;
+  public SourceOffset on(String uuid, String address) {
+    return by(new Writer(stream(), uuid, address, writer.forced()));
   }
 
   SourceOffset withForced(boolean force) {
-    return new SourceOffset(
-        position,
-        serverUuid,
-        address,
-        stream,
-        file,
-        fileCreated,
-        cursorJson,
-        force,
-        preparedXa,
-        doubts);
+    return by(new Writer(stream(), serverUuid(), writer.address(), force));
+  }
+
+  private SourceOffset by(Writer next) {
+    return next.serverUuid().equals(serverUuid())
+        ? new SourceOffset(position, next, file, fileCreated, cursorJson, preparedXa, doubts)
+        : new SourceOffset(position, next, null, 0, cursorJson, preparedXa, doubts);
+  }
+
+  public SourceOffset withCursor(Cursor cursor) {
+    String json = Json.write(cursor);
+    return new SourceOffset(position, writer, file, fileCreated, json, preparedXa, doubts);
+  }
+
+  public SourceOffset withDoubts(String next) {
+    return new SourceOffset(position, writer, file, fileCreated, cursorJson, preparedXa, next);
+  }
+
+  /** Whether this offset belongs to the same stream as the stored one. */
+  public boolean continues(Map<String, ?> stored) {
+    return stream().equals(stored.get("stream"));
+  }
+
+  /** Returns null for an offset that was written by hand, or by a version that stored no doubts. */
+  public static @Nullable String doubtsIn(Map<String, ?> stored) {
+    return stored.get(DOUBTS) instanceof String doubts ? doubts : null;
   }
 
   private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {

@@ -61,9 +61,9 @@ public final class Start {
   public void verify(SourceServer server, SourceOffset offset)
       throws SQLException, IOException, InterruptedException {
     FilePosition file = offset.file();
+    ResumeCheck check = new ResumeCheck(endpoint, server, offset.serverUuid(), offset.position());
     try {
-      ResumeCheck.verify(
-          endpoint, server, offset.serverUuid(), offset.position(), file, offset.fileCreated());
+      check.verify(file, offset.fileCreated());
     } catch (Unresumable refusal) {
       if (refusal.historyLost()) {
         announce(
@@ -74,9 +74,7 @@ public final class Start {
       }
       throw refusal;
     }
-    if (file != null
-        && server.uuid().equals(offset.serverUuid())
-        && ResumeCheck.mayHaveLostCommits(endpoint, server, file, offset.fileCreated())) {
+    if (file != null && check.mayHaveLostCommits(file, offset.fileCreated())) {
       announce(
           Message.Notice.Loss.POSSIBLE,
           "The source has crashed and does not sync every commit, so it may have lost some. The"
@@ -111,10 +109,11 @@ public final class Start {
     }
     Position at =
         stored == null && startPosition != null
-            ? verified(endpoint, server, startPosition)
+            ? verified(server, startPosition)
             : server.gtidsOn() ? server.executed() : server.end();
     SourceOffset fresh = SourceOffset.fresh(at, server.uuid()).withForced(force);
-    // Sinks ask for their own first checksums then, so the first pass comes after an interval.
+    // With first.copy=on_request, sinks ask for their own first checksums, so the first full pass
+    // waits for one interval.
     return copiesOnRequest
         ? fresh.withCursor(
             new Cursor(Cursor.Pass.NONE, List.of(), false, System.currentTimeMillis()))
@@ -122,10 +121,10 @@ public final class Start {
   }
 
   /** Refuses a {@code start.position} from which this server cannot send its binlog. */
-  private static Position verified(Endpoint endpoint, SourceServer server, Position position)
+  private Position verified(SourceServer server, Position position)
       throws SQLException, IOException {
     try {
-      ResumeCheck.verify(endpoint, server, server.uuid(), position, null, 0);
+      new ResumeCheck(endpoint, server, server.uuid(), position).verify(null, 0);
       return position;
     } catch (Unresumable e) {
       throw new Refusal(
@@ -151,7 +150,7 @@ public final class Start {
     }
   }
 
-  /** Whether a new stream begins. A start without {@code force} arms it again. */
+  /** Whether {@code force} overrides the obstacle. Without it, this clears the offset's mark. */
   private boolean isForced(Exception obstacle, Map<String, ?> stored) throws InterruptedException {
     boolean spent = Objects.equals(stored.get(SourceOffset.FORCED), true);
     if (force && !spent) {

@@ -69,10 +69,6 @@ public final class ScanScheduler {
     notifyAll();
   }
 
-  public void release(TableScan scan) {
-    giveBack(scan);
-  }
-
   /** Records a chunk as done, and ends the scan if it was the last. */
   public synchronized Cursor advance(TableScan scan, @Nullable Row upTo) {
     ScanSpec spec = scan.spec;

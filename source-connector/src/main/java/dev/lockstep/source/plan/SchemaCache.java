@@ -41,11 +41,7 @@ public final class SchemaCache {
       return new Entry(table, Layout.of(table.definition()), KeyShape.of(table.definition()));
     }
 
-    static Entry of(TableDefinition definition, long estimatedRows) {
-      return of(new Message.Schemas.Table(definition, estimatedRows));
-    }
-
-    /** Without the row count and the AUTO_INCREMENT counter, which a TRUNCATE resets. */
+    /** The entry after a TRUNCATE, which resets the row count and the AUTO_INCREMENT counter. */
     private Entry emptied() {
       return new Entry(
           new Message.Schemas.Table(described.definition(), 0, null, null, described.withheld()),
@@ -68,7 +64,7 @@ public final class SchemaCache {
   private final Set<TableId> renamedMeanwhile = new HashSet<>();
   private final Set<TableId> truncated = new HashSet<>();
 
-  /** How many reads in a row of each stale table DDL has voided. */
+  /** For each stale table, how many reads of its definition in a row DDL has made obsolete. */
   private final Map<TableId, Integer> voidedReads = new HashMap<>();
 
   private Cascades cascades = new Cascades(List.of());
@@ -302,8 +298,8 @@ public final class SchemaCache {
   public record Listing(Set<TableId> current, List<TableId> pending) {}
 
   /**
-   * Null unless the catalog is wanted and due. It waits for stale tables only for a while, since
-   * DDL that never pauses would otherwise keep every table from being copied.
+   * Returns null unless the catalog is wanted and due. The catalog waits for stale tables only for
+   * a while, since DDL that never pauses would otherwise keep every table from being copied.
    *
    * @param now in milliseconds
    */

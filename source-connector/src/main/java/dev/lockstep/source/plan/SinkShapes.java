@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The shapes that sinks have named in their requests. A sink repeats its own, so none needs to
- * survive a restart.
+ * The shapes that sinks have named in their requests. Sinks repeat them, so none needs to survive a
+ * restart.
  */
 public final class SinkShapes {
   private static final Duration FORGET_AFTER = Duration.ofMinutes(10);
@@ -42,8 +42,8 @@ public final class SinkShapes {
   }
 
   /**
-   * The table's shapes that a checksum is to cover. A sink refuses a shape that does not suit the
-   * table, so it is left out.
+   * The table's shapes that a checksum is to cover. A shape that does not suit the table is left
+   * out, since its sink refuses it anyway.
    */
   public synchronized List<TableShape> of(Layout table) {
     bySink.values().removeIf(heard -> heard.at().plus(FORGET_AFTER).isBefore(clock.instant()));

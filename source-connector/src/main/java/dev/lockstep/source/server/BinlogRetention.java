@@ -4,7 +4,6 @@ import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,15 +25,16 @@ public final class BinlogRetention {
               "SELECT value FROM mysql.rds_configuration WHERE name = 'binlog retention hours'",
               row -> Objects.requireNonNullElse(row.getString(1), "0")));
     }
-    Map<String, String> variables = new HashMap<>();
-    Queries.list(
-            connection,
-            "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('binlog_expire_logs_seconds',"
-                + " 'expire_logs_days', 'binlog_expire_logs_auto_purge', 'binlog_space_limit',"
-                + " 'basedir', 'aurora_version', 'version')",
-            row -> Map.entry(row.getString(1), row.getString(2)))
-        .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
-    return of(variables);
+    return of(
+        new SourceServer(connection)
+            .variables(
+                "binlog_expire_logs_seconds",
+                "expire_logs_days",
+                "binlog_expire_logs_auto_purge",
+                "binlog_space_limit",
+                "basedir",
+                "aurora_version",
+                "version"));
   }
 
   /** Without a retention, which the table holds as NULL, RDS purges a file as soon as it can. */

@@ -44,7 +44,7 @@ public final class ConnectionPool {
   private final Semaphore onlyRead = new Semaphore(1, true);
   private final Semaphore control = new Semaphore(1, true);
 
-  /** The most recently used first. */
+  /** The most recently used session comes first. */
   private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
 
   /** The session that only control leases get, while it is {@linkplain Lease#pin pinned}. */
@@ -87,7 +87,7 @@ public final class ConnectionPool {
       return session.connection();
     }
 
-    /** Keeps the control lease's session for the next control lease, or ends that. */
+    /** While pinned, the control lease's session is kept for the next control lease alone. */
     void pin(boolean keep) {
       pins = keep;
     }
@@ -124,7 +124,7 @@ public final class ConnectionPool {
     return new Lease(reads, onlyRead);
   }
 
-  /** Null unless a read lease is free now, and the server has connections to spare. */
+  /** Returns null unless a read lease is free and the server has connections to spare. */
   public @Nullable Lease spareForRead() throws InterruptedException {
     return System.nanoTime() - scarceUntil >= 0 && reads.tryAcquire(0, TimeUnit.SECONDS)
         ? new Lease(reads)
@@ -170,7 +170,7 @@ public final class ConnectionPool {
       }
       lease = forControl();
     }
-    // With no idle connection left, only reads hold any.
+    // The caller's connection must not exceed the limit, so an idle one makes room for it.
     if (idle.size() + maxReads - reads.availablePermits() > maxReads) {
       close(idle.pollLast());
     }

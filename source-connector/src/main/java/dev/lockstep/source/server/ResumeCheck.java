@@ -13,57 +13,41 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a stored position means on this server what it meant when it was stored. */
-public final class ResumeCheck {
-  private final Endpoint endpoint;
-  private final SourceServer server;
-  private final String serverUuid;
-  private final Position position;
-
-  private ResumeCheck(
-      Endpoint endpoint, SourceServer server, String serverUuid, Position position) {
-    this.endpoint = endpoint;
-    this.server = server;
-    this.serverUuid = serverUuid;
-    this.position = position;
-  }
-
+/**
+ * Decides whether a stored position means on this server what it meant when it was stored.
+ *
+ * @param serverUuid the server that the position was read from
+ */
+public record ResumeCheck(
+    Endpoint endpoint, SourceServer server, String serverUuid, Position position) {
   /**
    * Returns if the stream can go on from the position with nothing lost.
    *
-   * @param serverUuid the server that the position was read from
-   * @param file how far that server's binlog had been read, if known
+   * @param file how far the first server's binlog had been read, if known
    * @param fileCreated when that file was begun; 0 if unknown
    * @throws Unresumable if the position cannot be resumed here
    */
-  public static void verify(
-      Endpoint endpoint,
-      SourceServer server,
-      String serverUuid,
-      Position position,
-      @Nullable FilePosition file,
-      long fileCreated)
+  public void verify(@Nullable FilePosition file, long fileCreated)
       throws SQLException, IOException {
-    ResumeCheck check = new ResumeCheck(endpoint, server, serverUuid, position);
     String actualUuid = server.uuid();
     boolean sameServer = actualUuid.equalsIgnoreCase(serverUuid);
     if (position instanceof GtidSet gtids) {
-      check.gtids(gtids, sameServer);
+      gtids(gtids, sameServer);
       if (sameServer && file != null) {
-        if (check.hasFile(file, fileCreated)) {
-          check.requireGtidsSince(gtids, file);
+        if (hasFile(file, fileCreated)) {
+          requireGtidsSince(gtids, file);
         } else {
-          check.requirePurged(gtids, file);
+          requirePurged(gtids, file);
         }
       }
     } else if (!sameServer) {
-      throw check.refusal(
+      throw refusal(
           ("it was read from the server with server_uuid %s, and this one is %s. File names repeat"
                + " on every server, so the position means nothing here. Point database.hostname at"
                + " the first server; with gtid_mode=ON, a new stream is safe across failovers.")
               .formatted(serverUuid, actualUuid));
-    } else if (!check.hasFile((FilePosition) position, fileCreated)) {
-      throw check.refusal(
+    } else if (!hasFile((FilePosition) position, fileCreated)) {
+      throw refusal(
           "its binlog file was purged. Raise binlog_expire_logs_seconds above the longest outage.");
     }
   }
@@ -73,12 +57,12 @@ public final class ResumeCheck {
    * every commit. Its tables and its binlog may then have lost different transactions, of which the
    * stream shows nothing.
    */
-  public static boolean mayHaveLostCommits(
-      Endpoint endpoint, SourceServer server, FilePosition file, long fileCreated)
+  public boolean mayHaveLostCommits(FilePosition file, long fileCreated)
       throws SQLException, IOException {
-    return !server.unsyncedSettings().isEmpty()
+    return server.uuid().equals(serverUuid)
+        && !server.unsyncedSettings().isEmpty()
         && server.startedSince(fileCreated)
-        && new BinlogProbe(endpoint, server.uuid()).crashedSince(file, server.end().file());
+        && new BinlogProbe(endpoint, serverUuid).crashedSince(file, server.end().file());
   }
 
   private void gtids(GtidSet gtids, boolean sameServer) throws SQLException {
@@ -108,19 +92,20 @@ public final class ResumeCheck {
     }
   }
 
-  /** False if the file is older than all that the server has. */
+  /** Returns false if the file was purged. Throws if the binlog no longer leads through it. */
   private boolean hasFile(FilePosition file, long created) throws SQLException, IOException {
-    List<BinlogFile> files = server.files();
-    if (file.fileNumber() < new FilePosition(files.get(0).name(), 0).fileNumber()) {
+    List<FilePosition> files = server.files();
+    if (file.fileNumber() < files.get(0).fileNumber()) {
       return false;
     }
-    BinlogFile found =
+    FilePosition found =
         files.stream()
-            .filter(candidate -> candidate.name().equals(file.file()))
+            .filter(candidate -> candidate.file().equals(file.file()))
             .findAny()
             .orElseThrow(() -> reset("it has no file " + file.file()));
-    if (found.size() < file.offset()) {
-      throw reset("%s ends at %d, before %d".formatted(found.name(), found.size(), file.offset()));
+    if (found.offset() < file.offset()) {
+      throw reset(
+          "%s ends at %d, before %d".formatted(found.file(), found.offset(), file.offset()));
     }
     if (created != 0) {
       long actual = new BinlogProbe(endpoint, serverUuid).fileCreated(file);

@@ -13,7 +13,6 @@ import dev.lockstep.common.table.TableFilter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -21,22 +20,24 @@ import java.util.Map;
 public final class SourceChecks {
 
   private static final String DATABASES = "database.include.list";
-  private static final String VARIABLES =
-      """
-      SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image',
-        'binlog_row_metadata', 'binlog_row_value_options', 'log_replica_updates', 'log_slave_updates')
-      """;
 
   private final Connection connection;
   private final SourceServer server;
-  private final Map<String, String> variables = new HashMap<>();
+  private final Map<String, String> variables;
   private final List<Problem> problems = new ArrayList<>();
 
   private SourceChecks(Connection connection) throws SQLException {
     this.connection = connection;
     this.server = new SourceServer(connection);
-    Queries.list(connection, VARIABLES, row -> Map.entry(row.getString(1), row.getString(2)))
-        .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
+    this.variables =
+        server.variables(
+            "log_bin",
+            "binlog_format",
+            "binlog_row_image",
+            "binlog_row_metadata",
+            "binlog_row_value_options",
+            "log_replica_updates",
+            "log_slave_updates");
   }
 
   public static List<Problem> run(Connection connection, TableFilter scope) throws SQLException {
@@ -92,9 +93,7 @@ public final class SourceChecks {
   private void replica() throws SQLException {
     String name =
         variables.containsKey("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
-    String status = name.contains("replica") ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
-    if ("OFF".equals(variables.get(name))
-        && !Queries.list(connection, status, row -> 1).isEmpty()) {
+    if ("OFF".equals(variables.get(name)) && !server.channels().isEmpty()) {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,

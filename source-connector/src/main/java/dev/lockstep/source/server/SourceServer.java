@@ -9,7 +9,7 @@ import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -63,7 +63,8 @@ public final class SourceServer {
     return channels().stream().map(GtidSet::parse).reduce(GtidSet.EMPTY, GtidSet::union);
   }
 
-  private List<String> channels() throws SQLException {
+  /** The GTIDs that each replication channel has received. */
+  List<String> channels() throws SQLException {
     String status =
         select("0 /*!80022 + 1 */").equals("1") ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
     return Queries.list(connection, status, row -> row.getString("Retrieved_Gtid_Set"));
@@ -77,10 +78,15 @@ public final class SourceServer {
     return BinlogStatus.end(connection);
   }
 
-  /** Oldest first. */
-  public List<BinlogFile> files() throws SQLException {
+  /** All that the server has logged, as a position of the same kind as {@code like}. */
+  public Position head(Position like) throws SQLException {
+    return like.isGtids() ? logged() : end();
+  }
+
+  /** Where each binlog file that the server still has ends, the oldest file first. */
+  public List<FilePosition> files() throws SQLException {
     return Queries.list(
-        connection, "SHOW BINARY LOGS", row -> new BinlogFile(row.getString(1), row.getLong(2)));
+        connection, "SHOW BINARY LOGS", row -> new FilePosition(row.getString(1), row.getLong(2)));
   }
 
   /** A position up to which every transaction is visible to a snapshot opened from now on. */
@@ -95,12 +101,9 @@ public final class SourceServer {
 
   /** Collation names by id. The returned function does not use the connection. */
   public IntFunction<String> collationNames() throws SQLException {
-    Map<Integer, String> names = new HashMap<>();
-    Queries.list(
-            connection,
-            "SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS",
-            row -> Map.entry(row.getInt(1), row.getString(2)))
-        .forEach(collation -> names.put(collation.getKey(), collation.getValue()));
+
+    Map<Integer, String> names =
+        pairs("SELECT ID, COLLATION_NAME FROM information_schema.COLLATIONS", row -> row.getInt(1));
     return id -> {
       String name = names.get(id);
       if (name == null) {
@@ -114,14 +117,27 @@ public final class SourceServer {
 
   /** The settings with which a crash of the server's machine can lose committed transactions. */
   public List<String> unsyncedSettings() throws SQLException {
-    return Queries.list(
-        connection,
-        "SHOW GLOBAL VARIABLES WHERE Value <> '1'"
-            + " AND Variable_name IN ('sync_binlog', 'innodb_flush_log_at_trx_commit')",
-        row -> row.getString(1) + "=" + row.getString(2));
+    return variables("sync_binlog", "innodb_flush_log_at_trx_commit").entrySet().stream()
+        .filter(setting -> !setting.getValue().equals("1"))
+        .map(setting -> setting.getKey() + "=" + setting.getValue())
+        .toList();
   }
 
-  /** Whether it has started since then, or within the second before. */
+  /** Those of these global variables that the server has, by name. */
+  Map<String, String> variables(String... names) throws SQLException {
+    return pairs(
+        "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('" + String.join("', '", names) + "')",
+        row -> row.getString(1));
+  }
+
+  private <K> Map<K, String> pairs(String query, Queries.RowMapper<K> key) throws SQLException {
+    Map<K, String> pairs = new LinkedHashMap<>();
+    Queries.list(connection, query, row -> Map.entry(key.map(row), row.getString(2)))
+        .forEach(pair -> pairs.put(pair.getKey(), pair.getValue()));
+    return pairs;
+  }
+
+  /** Whether the server has started after that time. Its uptime is exact only to a second. */
   boolean startedSince(long epochSeconds) throws SQLException {
     long now = nowMillis() / 1000;
     long uptime =
@@ -138,7 +154,7 @@ public final class SourceServer {
     return Long.parseLong(select("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
   }
 
-  private String select(String expression) throws SQLException {
+  String select(String expression) throws SQLException {
     return Objects.requireNonNull(Queries.string(connection, "SELECT " + expression), expression);
   }
 }

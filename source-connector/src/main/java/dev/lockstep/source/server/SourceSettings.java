@@ -1,11 +1,8 @@
 package dev.lockstep.source.server;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ServerContext;
 import dev.lockstep.common.ddl.SessionSettings;
-import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.value.Collation;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -24,27 +21,14 @@ public final class SourceSettings {
   private final IntFunction<String> collationNames;
   private final Zones zones;
 
-  private SourceSettings(
-      int serverVersion,
-      int lowerCaseTableNames,
-      String defaultEngine,
-      IntFunction<String> collationNames,
-      Zones zones) {
-    this.serverVersion = serverVersion;
-    this.lowerCaseTableNames = lowerCaseTableNames;
-    this.defaultEngine = defaultEngine;
-    this.collationNames = collationNames;
-    this.zones = zones;
-  }
-
-  /** Needs no privilege. */
-  public static SourceSettings read(Connection source) throws SQLException {
-    return new SourceSettings(
-        version(source.getMetaData()),
-        Integer.parseInt(requireNonNull(Queries.string(source, "SELECT @@lower_case_table_names"))),
-        requireNonNull(Queries.string(source, "SELECT @@global.default_storage_engine")),
-        new SourceServer(source).collationNames(),
-        Zones.read(source));
+  /** Reads them from the source, which needs no privilege. */
+  public SourceSettings(Connection source) throws SQLException {
+    SourceServer server = new SourceServer(source);
+    serverVersion = version(source.getMetaData());
+    lowerCaseTableNames = Integer.parseInt(server.select("@@lower_case_table_names"));
+    defaultEngine = server.select("@@global.default_storage_engine");
+    collationNames = server.collationNames();
+    zones = Zones.read(source);
   }
 
   /** The server's collations by id. The function needs no connection. */

@@ -1,8 +1,7 @@
 package dev.lockstep.source.server;
 
+import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -68,16 +67,9 @@ final class Zones {
   }
 
   private static int[] measure(Connection source, long[] instants) throws SQLException {
-    try (PreparedStatement query = source.prepareStatement(MEASURE)) {
-      query.setString(1, Arrays.toString(instants));
-      try (ResultSet rows = query.executeQuery()) {
-        int[] offsets = new int[instants.length];
-        for (int i = 0; rows.next(); i++) {
-          offsets[i] = rows.getInt(1);
-        }
-        return offsets;
-      }
-    }
+    return Queries.list(source, MEASURE, row -> row.getInt(1), Arrays.toString(instants)).stream()
+        .mapToInt(Integer::intValue)
+        .toArray();
   }
 
   /** {@code zone} is null for a statement that used no time zone. */

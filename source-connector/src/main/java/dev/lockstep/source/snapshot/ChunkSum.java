@@ -54,7 +54,7 @@ final class ChunkSum {
     boolean narrows = chunk.buckets() == null && whole.buckets.count() > 1;
     Map<String, Message.Checksum.Shaped> byShape = new TreeMap<>();
     for (int i = 0; i < shapes.size(); i++) {
-      // Without a key, a row's bucket depends on columns that this shape's target lacks.
+      // Without a key, a row's bucket is a hash of all columns, and this shape's target lacks some.
       boolean sameBuckets = keyed || shapes.get(i).excluded().isEmpty();
       if (!sameBuckets && chunk.buckets() != null) {
         continue;

@@ -1,6 +1,6 @@
 package dev.lockstep.source.snapshot;
 
-/** A chunk read was ended early. Its locks are released, and its rows must be discarded. */
+/** A chunk read was ended early. It holds no lock any more, and its rows must be discarded. */
 final class ReadAborted extends Exception {
   private static final long serialVersionUID = 1L;
 

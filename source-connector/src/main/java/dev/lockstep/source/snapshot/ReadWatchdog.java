@@ -32,7 +32,7 @@ public final class ReadWatchdog {
   private static final long PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final Duration LAST_KILL_TIMEOUT = Duration.ofSeconds(2);
 
-  /** Statements that hold a table's metadata lock, and have released it when they return. */
+  /** Statements that hold a table's metadata lock, but no longer when they return. */
   interface Work<T> {
     T run() throws SQLException, IOException, InterruptedException, ReadAborted;
   }
@@ -71,7 +71,7 @@ public final class ReadWatchdog {
   private final DeadWorkerGuard guard = new DeadWorkerGuard();
   private boolean stopped;
 
-  /** Whether the guard must be told once no long read is left. */
+  /** Whether the guard is letting long reads run on. It is put to rest when the last one ends. */
   private boolean showsLife;
 
   public ReadWatchdog(Endpoint endpoint, SnapshotConnection own) {

@@ -24,15 +24,12 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -142,14 +139,7 @@ public final class SchemaReader {
               ? selection.seeing(definitions(read))
               : selection.seeingAll(definitions(read), unread(read), table -> false);
       emitter.select(held, selection);
-      Map<TableId, SchemaCache.Entry> found = new HashMap<>();
-      Map<TableId, String> obstacles = new HashMap<>();
-      select(
-          read,
-          selection,
-          table -> found.put(table.definition().id(), SchemaCache.Entry.of(table)),
-          obstacles::put);
-      emit(held, tables.endReading(wanted, found, obstacles));
+      emit(held, store(tables, wanted, read, selection));
     }
   }
 
@@ -177,56 +167,65 @@ public final class SchemaReader {
             : tables.mayExist(table);
   }
 
-  private static void select(
-      Map<TableId, Read> read,
-      Selection selection,
-      Consumer<Message.Schemas.Table> described,
-      BiConsumer<TableId, String> setAside) {
+  /** Ends the cache's read with what the selection leaves. Returns the tables to announce. */
+  private static Set<TableId> store(
+      SchemaCache tables, Set<TableId> wanted, Map<TableId, Read> read, Selection selection) {
+    Map<TableId, SchemaCache.Entry> entries = new HashMap<>();
+    Map<TableId, String> obstacles = new HashMap<>();
     read.forEach(
         (table, whole) -> {
           ReplicableTables.Found found = whole.found().selected(selection);
           if (found.obstacle() != null) {
-            setAside.accept(table, found.obstacle());
+            obstacles.put(table, found.obstacle());
           }
           if (found.definition() != null) {
-            described.accept(
-                new Message.Schemas.Table(
-                    found.definition(),
-                    whole.estimatedRows(),
-                    whole.autoIncrement(),
-                    null,
-                    selection.remark(table)));
+            entries.put(
+                table,
+                SchemaCache.Entry.of(
+                    new Message.Schemas.Table(
+                        found.definition(),
+                        whole.estimatedRows(),
+                        whole.autoIncrement(),
+                        null,
+                        selection.remark(table))));
           }
         });
+    return tables.endReading(wanted, entries, obstacles);
   }
 
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
     SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
-      // The offset gets the Kafka offsets of the answers that have been acknowledged by now.
-      // Without
-      // them, every later run would take those answers to end at its own start.
+      // The offset gets the Kafka offsets of the answers that have been acknowledged by now. A
+      // later
+      // run would otherwise assume that those answers end at its own start.
       emitter.control(
           held,
-          schemas(all.current(), true).withPending(all.pending()),
+          schemas(config, tables, lineages, all.current(), true, null).withPending(all.pending()),
           deduplicator.addSummaryTo(emitter.offset().cursor()),
           deduplicator.catalog());
     } else if (tables.announced() && !current.isEmpty()) {
-      emitter.control(held, schemas(current, false), null, null);
+      emitter.control(held, schemas(config, tables, lineages, current, false, null), null, null);
     }
   }
 
-  private Message.Schemas schemas(Set<TableId> names, boolean complete) {
+  private static Message.Schemas schemas(
+      SourceConfig config,
+      SchemaCache tables,
+      Map<TableId, Lineage> lineages,
+      Set<TableId> names,
+      boolean complete,
+      @Nullable Long earlyAt) {
     return new Message.Schemas(
         tables.replicable(names).stream()
             .map(table -> table.withLineage(lineages.get(table.definition().id())))
             .toList(),
         complete,
-        scope,
+        config.scope(),
         config.checksumIntervalMillis() > 0,
         tables.setAside(names),
         config.copiesOnRequest(),
-        null,
+        earlyAt,
         List.of());
   }
 
@@ -243,28 +242,14 @@ public final class SchemaReader {
     Map<TableId, Lineage> lineages = lineagesOf(connection, Set.copyOf(captured));
     Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {
-      // Today's counter is ahead of the backlog.
+      // Today's AUTO_INCREMENT counter is ahead of the backlog, so it is left out.
       read.put(
           table,
           new Read(ReplicableTables.read(catalog, table), catalog.estimatedRows(table), null));
     }
-    List<Message.Schemas.Table> found = new ArrayList<>();
-    Map<TableId, Message.Schemas.SetAside> setAside = new TreeMap<>();
-    select(
-        read,
-        selection,
-        table -> found.add(table.withLineage(lineages.get(table.definition().id()))),
-        (table, why) -> setAside.put(table, new Message.Schemas.SetAside(table, why)));
-    found.removeIf(table -> setAside.containsKey(table.definition().id()));
-    return new Message.Schemas(
-        found,
-        true,
-        scope,
-        config.checksumIntervalMillis() > 0,
-        List.copyOf(setAside.values()),
-        config.copiesOnRequest(),
-        System.currentTimeMillis(),
-        List.of());
+    SchemaCache tables = new SchemaCache();
+    Set<TableId> names = store(tables, read.keySet(), read, selection);
+    return schemas(config, tables, lineages, names, true, System.currentTimeMillis());
   }
 
   /** Finds where these tables get their rows, from the state of sinks that write to this server. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.position.GtidSet;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Retries;
@@ -99,7 +98,7 @@ public final class SnapshotConnection {
    */
   Position awaitVisible(Position boundary) throws SQLException, IOException, InterruptedException {
     while (true) {
-      Position visible = server().visibleMark(boundary instanceof GtidSet);
+      Position visible = server().visibleMark(boundary.isGtids());
       if (visible.contains(boundary)) {
         return visible;
       }
@@ -142,8 +141,7 @@ public final class SnapshotConnection {
   Snapshot openSnapshot(List<TableId> tables, Position boundary)
       throws SQLException, IOException, InterruptedException {
     while (true) {
-      Snapshot snapshot =
-          Snapshot.open(connection(), tables, boundary instanceof GtidSet, commitMillis);
+      Snapshot snapshot = Snapshot.open(connection(), tables, boundary.isGtids(), commitMillis);
       if (snapshot.visible() != null && snapshot.visible().contains(boundary)) {
         commitMillis = commitMillis * 3 / 4;
         return snapshot;
@@ -154,13 +152,13 @@ public final class SnapshotConnection {
     }
   }
 
-  /** Lets go of the snapshot and its locks. */
+  /** Ends the snapshot, which frees its metadata locks. */
   void closeSnapshot() throws SQLException, IOException {
     try {
       Snapshot.close(connection());
     } catch (SQLException e) {
-      // The server ends the session if the worker takes long over the end of a result. The rows
-      // are good all the same.
+      // The server ends an idle session if the worker was slow to read the last rows of a result.
+      // The result was complete, so its rows are still valid.
       cut();
       if (!Failures.isTransient(e)) {
         throw e;

@@ -1,6 +1,6 @@
 package dev.lockstep.source.snapshot;
 
-import dev.lockstep.source.config.ReadLimits;
+import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.plan.TableScan;
 import dev.lockstep.source.server.SourceServer;
 import java.sql.SQLException;
@@ -23,12 +23,12 @@ public final class Throttle {
    */
   private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  private final ReadLimits limits;
+  private final SourceConfig config;
   private final Map<TableScan.Kind, Long> freeAt = new EnumMap<>(TableScan.Kind.class);
   private final AtomicBoolean busy = new AtomicBoolean();
 
-  public Throttle(ReadLimits limits) {
-    this.limits = limits;
+  public Throttle(SourceConfig config) {
+    this.config = config;
   }
 
   /** The most rows that one chunk may have: about half a second's worth. */
@@ -44,14 +44,14 @@ public final class Throttle {
   /** Waits up to 10 s while Threads_running is above busy.threads.running. */
   void waitWhileBusy(SourceServer server) throws SQLException, InterruptedException {
     for (int i = 0; i < BUSY_WAITS; i++) {
-      if (server.threadsRunning() <= limits.busyThreads()) {
+      if (server.threadsRunning() <= config.busyThreads()) {
         busy.set(false);
         return;
       }
       if (!busy.getAndSet(true)) {
         LOG.info(
             "Slowing copies and checksums down: Threads_running is above busy.threads.running={}",
-            limits.busyThreads());
+            config.busyThreads());
       }
       Thread.sleep(BUSY_WAIT_MILLIS);
     }
@@ -73,6 +73,6 @@ public final class Throttle {
   }
 
   private int rate(TableScan.Kind kind) {
-    return kind == TableScan.Kind.COPY ? limits.copyRate() : limits.checksumRate();
+    return config.rowsPerSecond(kind == TableScan.Kind.COPY);
   }
 }

@@ -83,6 +83,7 @@ public final class StreamTopics {
 
   /** Creates the topics that are missing, and logs what an operator should know of them. */
   public Prepared prepare() throws IOException, InterruptedException {
+    Preflight.require(creation.problems());
     kafka.createIfMissing(creation.stream());
     kafka.createIfMissing(creation.requests());
     TopicExtent extent = kafka.extent(topic);
@@ -103,8 +104,7 @@ public final class StreamTopics {
     SizeLimits limits =
         SizeLimits.of(
             SizeLimits.bytes(settings.get(MAX_MESSAGE_BYTES_CONFIG), MAX_MESSAGE_BYTES), config);
-    Preflight.warn(creation.problems());
-    Preflight.warn(limits.problems(TOPIC));
+    Preflight.require(limits.problems(TOPIC));
     String millis = settings.get(RETENTION_MS_CONFIG);
     String bytes = settings.get(RETENTION_BYTES_CONFIG);
     if (millis != null && bytes != null) {

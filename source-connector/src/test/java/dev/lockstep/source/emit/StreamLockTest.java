@@ -7,6 +7,7 @@ import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.source.binlog.event.Boundary;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -76,7 +77,7 @@ class StreamLockTest {
   }
 
   private void read(long offset) throws InterruptedException {
-    lock.acquireForBinlog().closeAt(new Boundary(at(offset), at(offset), 0));
+    lock.acquireForBinlog().closeAt(new Boundary(at(offset), at(offset), 0, List.of()));
   }
 
   private static FilePosition at(long offset) {

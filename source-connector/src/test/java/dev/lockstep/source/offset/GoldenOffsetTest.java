@@ -49,11 +49,11 @@ class GoldenOffsetTest {
         .extracting(
             SourceOffset::position,
             SourceOffset::serverUuid,
-            SourceOffset::address,
+            read -> read.writer().address(),
             SourceOffset::stream,
             SourceOffset::file,
             SourceOffset::fileCreated,
-            SourceOffset::forced)
+            read -> read.writer().forced())
         .containsExactly(
             Position.parse(UUID + ":1-8:blue:1-2"),
             UUID,
@@ -77,7 +77,7 @@ class GoldenOffsetTest {
     SourceOffset offset = open("v1/offset-file.json");
 
     assertThat(offset)
-        .extracting(SourceOffset::position, SourceOffset::forced)
+        .extracting(SourceOffset::position, read -> read.writer().forced())
         .containsExactly(FILE, true);
     assertThat(offset.cursor())
         .extracting(Cursor::pass, Cursor::more, Cursor::passEnded)

@@ -29,7 +29,7 @@ class SourceOffsetTest {
     Cursor.Open open = new Cursor.Open(new TableId("shop", "né\"e"), null, "id int");
     return SourceOffset.fresh(Position.parse(position), SERVER)
         .on(SERVER, "db:3306")
-        .at(new Boundary(Position.parse(position), FILE, 1_700_000_000))
+        .at(new Boundary(Position.parse(position), FILE, 1_700_000_000, List.of()))
         .withCursor(new Cursor(Cursor.Pass.CHECKSUM, List.of(open), true, 12))
         .withForced(true);
   }
@@ -68,7 +68,7 @@ class SourceOffsetTest {
     SourceOffset offset = offset(SERVER + ":1");
 
     assertThat(offset.on(SERVER, "elsewhere:1").file()).isEqualTo(FILE);
-    assertThat(offset.on(OTHER, offset.address()).file()).isNull();
+    assertThat(offset.on(OTHER, offset.writer().address()).file()).isNull();
   }
 
   @ParameterizedTest

@@ -57,8 +57,8 @@ class SchemaCacheTest {
     assertThat(tables.renamed(List.of(Tables.id("second_name")))).isTrue();
     Map<TableId, SchemaCache.Entry> found =
         Map.of(
-            child, SchemaCache.Entry.of(Tables.table("child", "second_name"), 0),
-            other, SchemaCache.Entry.of(Tables.table("other"), 0));
+            child, Tables.entry(Tables.table("child", "second_name"), 0),
+            other, Tables.entry(Tables.table("other"), 0));
 
     assertThat(tables.endReading(read, found, Map.of())).containsExactly(other);
     assertThat(tables.beginReading()).containsExactly(child);

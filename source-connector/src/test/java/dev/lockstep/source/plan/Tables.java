@@ -1,5 +1,6 @@
 package dev.lockstep.source.plan;
 
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
@@ -58,10 +59,15 @@ public final class Tables {
         InstantSource.system());
   }
 
+  static SchemaCache.Entry entry(TableDefinition definition, long estimatedRows) {
+    return SchemaCache.Entry.of(
+        new Message.Schemas.Table(definition, estimatedRows, null, null, null));
+  }
+
   public static SchemaCache known(TableDefinition... definitions) {
     Map<TableId, SchemaCache.Entry> found = new HashMap<>();
     for (TableDefinition definition : definitions) {
-      found.put(definition.id(), SchemaCache.Entry.of(definition, 0));
+      found.put(definition.id(), entry(definition, 0));
     }
     SchemaCache tables = new SchemaCache();
     tables.endReading(found.keySet(), found, Map.of());

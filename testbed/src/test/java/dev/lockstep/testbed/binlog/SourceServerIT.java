@@ -58,11 +58,14 @@ class SourceServerIT {
     Boundary byFile = readToEnd(false);
     assertRefused(OTHER_UUID, byFile, OTHER_UUID, uuid);
 
-    Boundary byGtid = new Boundary(Reading.now(endpoint, true), new FilePosition("x.9", 4), 1);
+    Boundary byGtid =
+        new Boundary(Reading.now(endpoint, true), new FilePosition("x.9", 4), 1, List.of());
     assertThatCode(() -> verify(OTHER_UUID, byGtid)).doesNotThrowAnyException();
     Position ahead = byGtid.position().union(GtidSet.parse(OTHER_UUID + ":1-3"));
     assertRefused(
-        OTHER_UUID, new Boundary(ahead, byGtid.file(), 1), "GTIDs " + OTHER_UUID + ":1-3,");
+        OTHER_UUID,
+        new Boundary(ahead, byGtid.file(), 1, List.of()),
+        "GTIDs " + OTHER_UUID + ":1-3,");
   }
 
   @ParameterizedTest
@@ -263,8 +266,8 @@ class SourceServerIT {
     Reading.ask(
         endpoint,
         source -> {
-          ResumeCheck.verify(
-              endpoint, source, storedUuid, stored.position(), stored.file(), stored.fileCreated());
+          new ResumeCheck(endpoint, source, storedUuid, stored.position())
+              .verify(stored.file(), stored.fileCreated());
           return stored;
         });
   }

@@ -69,7 +69,7 @@ final class ReplayPair {
             Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, target.port(), Endpoint.USER, database);
     sink = Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), config, false));
     try (Connection connection = source.connect()) {
-      settings = SourceSettings.read(connection);
+      settings = new SourceSettings(connection);
     }
   }
 

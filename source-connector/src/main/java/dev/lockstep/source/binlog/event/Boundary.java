@@ -17,10 +17,6 @@ import java.util.List;
  */
 public record Boundary(
     Position position, FilePosition file, long fileCreated, List<String> preparedXa) {
-  public Boundary(Position position, FilePosition file, long fileCreated) {
-    this(position, file, fileCreated, List.of());
-  }
-
   public FileId fileId() {
     return new FileId(file.fileNumber(), fileCreated);
   }

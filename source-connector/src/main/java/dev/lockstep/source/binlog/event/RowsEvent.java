@@ -17,20 +17,20 @@ public final class RowsEvent {
 
   /** Takes an event's rows, in order. */
   @FunctionalInterface
-  public interface Handler {
+  public interface Handler<E extends Exception> {
     /**
      * Takes one change: an insert has no {@code before}, and a delete no {@code after}.
      *
      * @param cascades whether foreign keys acted on the change without the binlog showing how
      */
-    void row(@Nullable Row before, @Nullable Row after, boolean cascades);
+    void row(@Nullable Row before, @Nullable Row after, boolean cascades) throws E;
   }
 
   private RowsEvent() {}
 
   /** {@code from} and {@code to} bound the body: after the common header, without the checksum. */
-  public static void decode(
-      Layout layout, int eventType, byte[] event, int from, int to, Handler handler) {
+  public static <E extends Exception> void decode(
+      Layout layout, int eventType, byte[] event, int from, int to, Handler<E> handler) throws E {
     int type =
         switch (eventType) {
           case Event.WRITE_ROWS, Event.WRITE_ROWS_V1 -> Event.WRITE_ROWS;

@@ -16,20 +16,16 @@ public final class TableMaps {
   /** The server gives a table a new number each time it opens it, so old numbers are evicted. */
   private static final int KEPT = 4096;
 
-  /** The layout is null for a table that is not captured. */
+  /** A table that is not captured has no layout; a captured one without a layout says why. */
   static final class Table {
     final TableId id;
-    final @Nullable Layout layout;
-
-    /** Why a captured table has no layout. */
+    @Nullable Layout layout;
     @Nullable String unreadable;
-
     private final byte[] map;
     private long group;
 
-    private Table(TableId id, @Nullable Layout layout, byte[] map) {
-      this.id = id;
-      this.layout = layout;
+    private Table(byte[] map) {
+      this.id = TableMap.tableId(map, 0);
       this.map = map;
     }
   }
@@ -55,16 +51,12 @@ public final class TableMaps {
     long number = tableNumber(event);
     Table table = byNumber.get(number);
     if (table == null || !Arrays.equals(table.map, 0, table.map.length, bytes, body, event.end())) {
-      byte[] map = Arrays.copyOfRange(bytes, body, event.end());
-      TableId id = TableMap.tableId(map, 0);
+      table = new Table(Arrays.copyOfRange(bytes, body, event.end()));
       try {
-        table =
-            new Table(
-                id,
-                captured.test(id) ? TableMap.layout(map, 0, map.length, collationNames) : null,
-                map);
+        if (captured.test(table.id)) {
+          table.layout = TableMap.layout(table.map, 0, table.map.length, collationNames);
+        }
       } catch (TableRefusal e) {
-        table = new Table(id, null, map);
         table.unreadable = e.reason();
       }
       byNumber.put(number, table);

@@ -31,16 +31,6 @@ public final class TransactionAssembler {
     void run() throws InterruptedException;
   }
 
-  /** Carries the listener's interruption out through the row decoder. */
-  private static final class Interrupted extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-    final InterruptedException interruption;
-
-    Interrupted(InterruptedException interruption) {
-      this.interruption = interruption;
-    }
-  }
-
   private final Map<Integer, Handler> handlers = handlers();
   private final FileCursor cursor = new FileCursor();
   private final GtidEvents gtids = new GtidEvents();
@@ -49,7 +39,7 @@ public final class TransactionAssembler {
   private final BinlogListener listener;
   private final XaTransactions xa;
 
-  /** The last boundary. */
+  /** The position of the last transaction boundary. */
   private Position position;
 
   private Position groupEnd;
@@ -74,8 +64,6 @@ public final class TransactionAssembler {
     try {
       cursor.verify(event);
       route(event);
-    } catch (Interrupted e) {
-      throw e.interruption;
     } catch (RuntimeException e) {
       throw listenerFailed ? e : located(e);
     }
@@ -91,10 +79,10 @@ public final class TransactionAssembler {
    */
   public Refusal located(RuntimeException failure) {
     String where = "'" + position + "'";
-    if (position instanceof GtidSet && last != null) {
+    if (position.isGtids() && last != null) {
       where += " (" + last.file() + ")";
     }
-    if (state != State.BETWEEN_GROUPS && groupId instanceof GtidSet) {
+    if (state != State.BETWEEN_GROUPS && groupId.isGtids()) {
       where += ", before transaction " + groupId;
     }
     RuntimeException reason =
@@ -107,7 +95,7 @@ public final class TransactionAssembler {
     int type = event.type();
     if (type == Event.HEARTBEAT) {
       long before = cursor.offset();
-      if (state == State.BETWEEN_GROUPS && position instanceof GtidSet) {
+      if (state == State.BETWEEN_GROUPS && position.isGtids()) {
         cursor.follow(event);
       }
       idle(cursor.offset() == before);
@@ -328,7 +316,7 @@ public final class TransactionAssembler {
   }
 
   /** Returns why a row cannot be decoded, or null once the listener has all of them. */
-  private @Nullable String decode(Layout layout, Event event) {
+  private @Nullable String decode(Layout layout, Event event) throws InterruptedException {
     try {
       RowsEvent.decode(
           layout,
@@ -336,13 +324,8 @@ public final class TransactionAssembler {
           event.bytes(),
           event.start() + Event.HEADER,
           event.end(),
-          (before, after, cascades) -> {
-            try {
-              callListener(() -> listener.row(layout, before, after, cascades));
-            } catch (InterruptedException e) {
-              throw new Interrupted(e);
-            }
-          });
+          (before, after, cascades) ->
+              callListener(() -> listener.row(layout, before, after, cascades)));
       return null;
     } catch (TableRefusal e) {
       if (listenerFailed) {
@@ -354,7 +337,7 @@ public final class TransactionAssembler {
 
   private void commit() throws InterruptedException {
     state = State.BETWEEN_GROUPS;
-    if (position instanceof GtidSet) {
+    if (position.isGtids()) {
       position = groupEnd;
     }
     Boundary end = boundary();

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * yet. Only their commits may be passed over: a commit's own group does not say what it changes.
  */
 public final class XaTransactions {
-  /** Every source offset lists them. */
+  /** The prepared transactions are limited, because every source offset lists them. */
   static final int MAX_PREPARED = 1000;
 
   private static final Pattern STATEMENT =
@@ -33,7 +33,7 @@ public final class XaTransactions {
     this.prepared = prepared;
   }
 
-  /** Hashes of their ids, in a list that never changes. */
+  /** Returns hashes of the prepared transactions' ids, in an immutable list. */
   List<String> prepared() {
     return prepared;
   }
