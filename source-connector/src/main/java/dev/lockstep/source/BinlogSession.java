@@ -1,6 +1,5 @@
 package dev.lockstep.source;
 
-import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.stream.Message;
@@ -12,7 +11,6 @@ import dev.lockstep.source.binlog.BinlogProbe;
 import dev.lockstep.source.binlog.BinlogReader;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.binlog.event.XaTransactions;
-import dev.lockstep.source.capture.StatementHandler;
 import dev.lockstep.source.capture.TransactionEmitter;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.Emitter;
@@ -23,18 +21,16 @@ import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
 import dev.lockstep.source.plan.ChangeWindows;
 import dev.lockstep.source.plan.RequestDeduplicator;
-import dev.lockstep.source.plan.RequestHandler;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.SinkShapes;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.ReadAccess;
-import dev.lockstep.source.snapshot.ChunkEmitter;
 import dev.lockstep.source.snapshot.ChunkWorker;
 import dev.lockstep.source.snapshot.NextChunks;
 import dev.lockstep.source.snapshot.ReadWatchdog;
 import dev.lockstep.source.snapshot.RequestListener;
-import dev.lockstep.source.snapshot.ScanContext;
 import dev.lockstep.source.snapshot.SchemaReader;
 import dev.lockstep.source.snapshot.SnapshotConnection;
 import dev.lockstep.source.snapshot.Throttle;
@@ -53,14 +49,11 @@ import org.slf4j.LoggerFactory;
 final class BinlogSession {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogSession.class);
 
-  private final SourceConfig config;
-  private final Endpoint endpoint;
   private final Sessions sessions;
-  private final ConnectionPool pool;
-  private final SourceMetrics metrics;
+  private final Endpoint endpoint;
   private final StoredOffset stored;
   private final RunStart start;
-  private final Emitter emitter;
+  private final RunContext run;
 
   BinlogSession(
       SourceConfig config,
@@ -69,30 +62,38 @@ final class BinlogSession {
       SourceMetrics metrics,
       StoredOffset stored,
       RunStart start) {
-    this.config = config;
-    this.endpoint = sessions.endpoint();
-    this.pool = new ConnectionPool(sessions, start.serverUuid(), start.maxConnections());
     this.sessions = sessions;
-    this.metrics = metrics;
+    this.endpoint = sessions.endpoint();
     this.stored = stored;
     this.start = start;
-    Message.Resume resume =
-        new Message.Resume(
-            start.from().position(),
-            start.serverUuid(),
-            start.head(),
-            start.topicEnd(),
-            config.scope(),
-            null);
-    emitter =
+    SourceOffset from = start.from();
+    TableFilter scope = config.scope();
+    Emitter emitter =
         new Emitter(
             queue,
             metrics,
-            start.from().on(start.serverUuid(), endpoint.address()),
-            resume,
-            ColumnChecks.selection(config.scope(), start.from().doubts()),
+            from.on(start.serverUuid(), endpoint.address()),
+            new Message.Resume(
+                from.position(), start.serverUuid(), start.head(), start.topicEnd(), scope, null),
+            start.early(),
+            ColumnChecks.selection(scope, from.doubts()),
             config.rowsPerRecord());
-    emitter.openWith(start.early());
+    SchemaCache tables = new SchemaCache();
+    InstantSource clock = InstantSource.system();
+    this.run =
+        new RunContext(
+            config,
+            scope,
+            metrics,
+            new ConnectionPool(sessions, start.serverUuid(), start.maxConnections()),
+            new StreamLock(),
+            emitter,
+            tables,
+            new ChangeWindows(tables),
+            new ScanScheduler(
+                tables, from.cursor(), config.checksumIntervalMillis(), metrics, clock),
+            new RequestDeduplicator(start.topicEnd(), from.cursor()),
+            new SinkShapes(clock));
   }
 
   /** {@code onStreaming} is called once, when the binlog connection stands. */
@@ -102,80 +103,22 @@ final class BinlogSession {
         endpoint.address(),
         start.serverUuid(),
         start.from().position());
-    TableFilter scope = config.scope();
-    StreamLock lock = new StreamLock();
-    SchemaCache tables = new SchemaCache();
-    ChangeWindows windows = new ChangeWindows(tables);
-    RequestDeduplicator deduplicator =
-        new RequestDeduplicator(start.topicEnd(), start.from().cursor());
-    ScanScheduler scheduler =
-        new ScanScheduler(
-            tables,
-            start.from().cursor(),
-            config.checksumIntervalMillis(),
-            metrics,
-            InstantSource.system());
-
-    StatementHandler statements =
-        new StatementHandler(scope, emitter, start.settings(), pool, tables, windows, scheduler);
-    BinlogReader binlog =
-        new BinlogReader(
-            endpoint,
-            start.serverUuid(),
-            start.from().position(),
-            start.settings().collationNames(),
-            scope::matches,
-            new TransactionEmitter(
-                lock, emitter, windows, statements, start.clockSkew(), onStreaming),
-            this::requireSameFile,
-            new XaTransactions(config.passesUncapturedXa(), start.from().preparedXa()));
-    SchemaReader schemas =
-        new SchemaReader(
-            lock, emitter, tables, deduplicator, snapshotConnection(pool::forRead), config);
-    ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
-
-    SinkShapes shapes = new SinkShapes(InstantSource.system());
-    RequestHandler handler = new RequestHandler(tables, scheduler, deduplicator, shapes);
-    ChunkEmitter chunkEmitter = new ChunkEmitter(lock, emitter, scheduler, deduplicator);
-
-    try (RequestListener requests =
-            new RequestListener(
-                KafkaAccess.clientConfig(config), config.topic(), tables, handler, chunkEmitter);
-        TaskThreads threads = new TaskThreads("lockstep-" + config.name())) {
+    BinlogReader binlog = binlogReader(onStreaming);
+    try (RequestListener requests = new RequestListener(run);
+        TaskThreads threads = new TaskThreads("lockstep-" + run.config().name())) {
       threads.start("binlog", binlog::run);
-      threads.start("grants", () -> ReadAccess.watch(pool, sessions, scope));
-      threads.start("schemas", schemas::run);
-      threads.start("read-watchdog", watchdog::run);
-      NextChunks nextChunks =
-          new NextChunks(pool, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
-      ScanContext scans =
-          new ScanContext(
-              lock,
-              tables,
-              windows,
-              scheduler,
-              chunkEmitter,
-              watchdog,
-              nextChunks,
-              shapes,
-              new Throttle(config),
-              config.maxHold(),
-              metrics);
-      // Half of the connections go to different scans, and the rest to wherever reading is slow.
-      for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {
+      threads.start("grants", () -> ReadAccess.watch(run.pool(), sessions, run.scope()));
+      startReaders(threads);
+      if (!run.scope().excludedColumns().isEmpty()) {
         threads.start(
-            "chunks-" + i, new ChunkWorker(scans, snapshotConnection(pool::forRead))::work);
+            "doubts", () -> new DoubtsBackup(run.config()).keep(() -> reached().doubts()));
       }
-      if (!scope.excludedColumns().isEmpty()) {
-        threads.start(
-            "doubts", () -> new DoubtsBackup(config).keep(() -> emitter.offset().doubts()));
-      }
-      threads.start("requests", requests::run);
-      threads.start("watch", new BinlogWatch(pool, stored, emitter, metrics)::run);
+      threads.start("requests", requests::listen);
+      threads.start("watch", new BinlogWatch(run, stored)::watch);
       try {
         return threads.awaitFailure();
       } finally {
-        emitter.close();
+        run.emitter().close();
         threads.interrupt();
         binlog.close();
         sessions.close();
@@ -183,8 +126,35 @@ final class BinlogSession {
     }
   }
 
+  private BinlogReader binlogReader(Runnable onStreaming) {
+    return new BinlogReader(
+        endpoint,
+        start.serverUuid(),
+        start.from().position(),
+        start.settings().collationNames(),
+        run.scope()::matches,
+        new TransactionEmitter(run, start.settings(), start.clockSkew(), onStreaming),
+        this::requireSameFile,
+        new XaTransactions(run.config().passesUncapturedXa(), start.from().preparedXa()));
+  }
+
+  private void startReaders(TaskThreads threads) {
+    ConnectionPool pool = run.pool();
+    threads.start("schemas", new SchemaReader(run, snapshotConnection(pool::forRead))::keepCurrent);
+    ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
+    threads.start("read-watchdog", watchdog::run);
+    NextChunks next =
+        new NextChunks(pool, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
+    Throttle throttle = new Throttle(run.config());
+    // Half of the connections go to different scans, and the rest to wherever reading is slow.
+    for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {
+      SnapshotConnection session = snapshotConnection(pool::forRead);
+      threads.start("chunks-" + i, new ChunkWorker(run, session, watchdog, next, throttle)::work);
+    }
+  }
+
   SourceOffset reached() {
-    return emitter.offset();
+    return run.emitter().offset();
   }
 
   boolean moved() {
@@ -199,7 +169,7 @@ final class BinlogSession {
   }
 
   Duration streamedFor() {
-    return emitter.age();
+    return run.emitter().age();
   }
 
   /**
@@ -208,11 +178,12 @@ final class BinlogSession {
    */
   private SnapshotConnection snapshotConnection(SnapshotConnection.Leases leases) {
     return new SnapshotConnection(
-        leases, new Retries(Retries.WITHOUT_END, "source " + endpoint.address(), metrics.waits()));
+        leases,
+        new Retries(Retries.WITHOUT_END, "source " + endpoint.address(), run.metrics().waits()));
   }
 
   private void requireSameFile(Boundary read) throws IOException, InterruptedException {
-    try (ConnectionPool.Lease room = pool.roomForAnother()) {
+    try (ConnectionPool.Lease room = run.pool().roomForAnother()) {
       new BinlogProbe(endpoint, start.serverUuid()).requireSameFile(read);
     }
   }

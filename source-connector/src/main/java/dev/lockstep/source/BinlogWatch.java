@@ -2,10 +2,9 @@ package dev.lockstep.source;
 
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.position.FilePosition;
-import dev.lockstep.source.emit.Emitter;
-import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.offset.StoredOffset;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.BinlogRetention;
 import dev.lockstep.source.server.ConnectionPool;
 import dev.lockstep.source.server.SourceServer;
@@ -25,20 +24,16 @@ final class BinlogWatch {
   private static final Logger LOG = LoggerFactory.getLogger(BinlogWatch.class);
   private static final long PERIOD_MILLIS = 5_000;
 
-  private final ConnectionPool pool;
+  private final RunContext run;
   private final StoredOffset stored;
-  private final Emitter emitter;
-  private final SourceMetrics metrics;
   private final StoredOffsetTime storedTime = new StoredOffsetTime();
 
-  BinlogWatch(ConnectionPool pool, StoredOffset stored, Emitter emitter, SourceMetrics metrics) {
-    this.pool = pool;
+  BinlogWatch(RunContext run, StoredOffset stored) {
+    this.run = run;
     this.stored = stored;
-    this.emitter = emitter;
-    this.metrics = metrics;
   }
 
-  void run() throws IOException, InterruptedException {
+  void watch() throws IOException, InterruptedException {
     while (true) {
       Thread.sleep(PERIOD_MILLIS);
       try {
@@ -52,16 +47,16 @@ final class BinlogWatch {
   }
 
   private void forget() {
-    metrics.binlogMarginBytes().set(Double.NaN);
-    metrics.binlogMarginSeconds().set(Double.NaN);
-    metrics.unstoredBytes().set(Double.NaN);
+    run.metrics().binlogMarginBytes().set(Double.NaN);
+    run.metrics().binlogMarginSeconds().set(Double.NaN);
+    run.metrics().unstoredBytes().set(Double.NaN);
   }
 
   private void measure() throws SQLException, IOException, InterruptedException {
     Map<String, ?> encoded = stored.read();
     // The time is read before the offset, so that the offset covers every commit up to that time.
-    long readUpTo = metrics.readUpTo().get();
-    SourceOffset current = emitter.offset();
+    long readUpTo = run.metrics().readUpTo().get();
+    SourceOffset current = run.emitter().offset();
     SourceOffset offset = encoded == null ? null : SourceOffset.decode(encoded);
     FilePosition needed = offset == null ? null : offset.file();
     FilePosition emitted = current.file();
@@ -76,7 +71,7 @@ final class BinlogWatch {
     }
     List<FilePosition> files;
     double retention;
-    try (ConnectionPool.Lease lease = pool.forControl()) {
+    try (ConnectionPool.Lease lease = run.pool().forControl()) {
       files = new SourceServer(lease.connection()).files();
       retention = BinlogRetention.read(lease.connection());
     }
@@ -87,9 +82,9 @@ final class BinlogWatch {
       before += stale;
       between += bytesBefore(emitted, file) - stale;
     }
-    metrics.binlogMarginBytes().set(before);
-    metrics.unstoredBytes().set(Math.max(0, between));
-    metrics
+    run.metrics().binlogMarginBytes().set(before);
+    run.metrics().unstoredBytes().set(Math.max(0, between));
+    run.metrics()
         .binlogMarginSeconds()
         .set(
             marginSeconds(

@@ -12,6 +12,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.source.server.ReplicableTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -32,11 +33,8 @@ final class ColumnChecks {
   ColumnChecks(Connection connection, TableFilter scope) throws SQLException {
     this.catalog = new Catalog(connection);
     this.scope = scope;
-    for (TableId table :
-        scope.excludedColumns().isEmpty()
-            ? List.<TableId>of()
-            : catalog.tables(scope.databases())) {
-      if (scope.matches(table)) {
+    if (!scope.excludedColumns().isEmpty()) {
+      for (TableId table : ReplicableTables.captured(catalog, scope)) {
         columns.put(table, catalog.columnNames(table));
       }
     }

@@ -16,8 +16,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sink's row in the table {@code checkpoint}. Its {@code detail} holds the whole {@link
  * Checkpoint}, and other columns repeat parts of that for operators.
+ *
+ * @param skipTo the offset that an operator has asked the sink to go on from; -1 if there is none
  */
-public final class CheckpointRow {
+public record CheckpointRow(
+    long format,
+    long epoch,
+    String forceState,
+    long skipTo,
+    @Nullable String note,
+    String detail,
+    long seal,
+    Repeated repeated) {
+
   static final String COLUMNS =
       "format, epoch, force_state, IFNULL(skip_to, -1), note, detail, seal,"
           + " kafka_offset, IFNULL(stream_id, ''), IFNULL(server_uuid, ''), position";
@@ -26,7 +37,7 @@ public final class CheckpointRow {
   static final String RELEASED = "RELEASED";
 
   /** The parts of a checkpoint that have columns of their own. */
-  record Repeated(long offset, String stream, String serverUuid, @Nullable String position) {
+  public record Repeated(long offset, String stream, String serverUuid, @Nullable String position) {
     static Repeated of(Checkpoint checkpoint) {
       SequencerState sequencer = checkpoint.sequencer();
       return new Repeated(
@@ -37,28 +48,16 @@ public final class CheckpointRow {
     }
   }
 
-  private final long format;
-  private final long epoch;
-  private final String forceState;
-  private final long skipTo;
-  private final @Nullable String note;
-  private final String detail;
-  private final long seal;
-  private final Repeated repeated;
-
-  CheckpointRow(ResultSet row) throws SQLException {
-    format = row.getLong(1);
-    epoch = row.getLong(2);
-    forceState = row.getString(3);
-    skipTo = row.getLong(4);
-    note = row.getString(5);
-    detail = row.getString(6);
-    seal = row.getLong(7);
-    repeated = new Repeated(row.getLong(8), row.getString(9), row.getString(10), row.getString(11));
-  }
-
-  public long epoch() {
-    return epoch;
+  static CheckpointRow read(ResultSet row) throws SQLException {
+    return new CheckpointRow(
+        row.getLong(1),
+        row.getLong(2),
+        row.getString(3),
+        row.getLong(4),
+        row.getString(5),
+        row.getString(6),
+        row.getLong(7),
+        new Repeated(row.getLong(8), row.getString(9), row.getString(10), row.getString(11)));
   }
 
   public boolean released() {
@@ -70,15 +69,6 @@ public final class CheckpointRow {
         .filter(force -> force.name().equals(forceState))
         .findAny()
         .orElse(Force.SPENT);
-  }
-
-  /** The offset that an operator has asked the sink to go on from; -1 if there is none. */
-  public long skipTo() {
-    return skipTo;
-  }
-
-  public @Nullable String note() {
-    return note;
   }
 
   /** Throws {@link IllegalArgumentException}, or its subclass {@link NewerFormat}, if it cannot. */

@@ -26,7 +26,7 @@ public final class CheckpointStore {
 
   public Optional<CheckpointRow> read() throws SQLException {
     String query = "SELECT " + CheckpointRow.COLUMNS + " FROM " + table + BY_SINK;
-    return Queries.list(connection, query, CheckpointRow::new, connector).stream().findAny();
+    return Queries.list(connection, query, CheckpointRow::read, connector).stream().findAny();
   }
 
   /** Whether a task with this epoch is still the latest. */

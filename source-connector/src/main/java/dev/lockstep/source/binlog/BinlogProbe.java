@@ -14,15 +14,7 @@ import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Short binlog dumps that answer what no SQL query can. Each opens its own connection. */
-public final class BinlogProbe {
-  private final Endpoint endpoint;
-  private final String serverUuid;
-
-  public BinlogProbe(Endpoint endpoint, String serverUuid) {
-    this.endpoint = endpoint;
-    this.serverUuid = serverUuid;
-  }
-
+public record BinlogProbe(Endpoint endpoint, String serverUuid) {
   /**
    * When the binlog file was created, as in {@link Boundary#fileCreated}.
    *

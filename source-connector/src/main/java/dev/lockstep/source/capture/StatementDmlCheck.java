@@ -4,26 +4,25 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.DmlTargets;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.SchemaCache;
-import dev.lockstep.source.server.ConnectionPool;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.ReplicableTables;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.server.StoredPrograms;
-import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,10 +39,7 @@ final class StatementDmlCheck {
   private static final Logger LOG = LoggerFactory.getLogger(StatementDmlCheck.class);
   private static final int MAX_REMEMBERED = 10_000;
 
-  private final TableFilter scope;
-  private final ConnectionPool pool;
-  private final SchemaCache tables;
-  private final ScanScheduler scheduler;
+  private final RunContext run;
 
   /** Uncaptured tables that are known to have no trigger. */
   private final Set<TableId> plain = new HashSet<>();
@@ -54,12 +50,8 @@ final class StatementDmlCheck {
   private @Nullable StoredPrograms programs;
   private @Nullable Position judgedAt;
 
-  StatementDmlCheck(
-      TableFilter scope, ConnectionPool pool, SchemaCache tables, ScanScheduler scheduler) {
-    this.scope = scope;
-    this.pool = pool;
-    this.tables = tables;
-    this.scheduler = scheduler;
+  StatementDmlCheck(RunContext run) {
+    this.run = run;
   }
 
   /**
@@ -69,9 +61,10 @@ final class StatementDmlCheck {
   List<TableId> require(
       LoggedStatement statement, Statement.DataChange change, Position txn, Selection selection)
       throws InterruptedException {
-    boolean opensCaptured = statement.reaches(scope.databases());
+    boolean opensCaptured = statement.reaches(run.scope().databases());
     if (!opensCaptured
-        && (statement.namesItsDatabases() || !change.mayTouch(scope::matches, scope.databases()))) {
+        && (statement.namesItsDatabases()
+            || !change.mayTouch(run.scope()::matches, run.scope().databases()))) {
       return List.of();
     }
     DmlTargets targets = DmlTargets.of(statement, this::mayHaveColumn);
@@ -84,7 +77,7 @@ final class StatementDmlCheck {
           "Transaction %s changes rows by a statement, so the binlog lacks the rows: its session had binlog_format STATEMENT or MIXED. It may have changed a captured table, since %s. Keep binlog_format=ROW in that session. Then reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn, danger));
     }
-    return requireNonNull(targets).written().stream().filter(scope::matches).toList();
+    return requireNonNull(targets).written().stream().filter(run.scope()::matches).toList();
   }
 
   /** A table that the stream has seen created has no trigger until the stream shows one. */
@@ -114,7 +107,7 @@ final class StatementDmlCheck {
           "Statement-format DML was passed over by triggers, views and functions as they are after"
               + " transaction {}, which changes one. Checksumming all tables.",
           txn);
-      scheduler.checksumAll();
+      run.scheduler().checksumAll();
     }
     judgedAt = null;
     judged.clear();
@@ -128,7 +121,7 @@ final class StatementDmlCheck {
       Selection selection)
       throws InterruptedException {
     for (TableId table : targets.written()) {
-      if (scope.matches(table) && (targets.created() || !isSetAside(table, selection))) {
+      if (run.scope().matches(table) && (targets.created() || !isSetAside(table, selection))) {
         return "it writes to " + table;
       }
     }
@@ -136,43 +129,50 @@ final class StatementDmlCheck {
         targets.written().stream()
             .filter(table -> !targets.created() && !plain.contains(table))
             .toList();
-    StoredPrograms known = programs;
-    if (known == null || !unknown.isEmpty()) {
-      try (ConnectionPool.Lease lease = pool.forControl()) {
-        known = known != null ? known : StoredPrograms.read(lease.connection());
-        programs = known;
-        for (TableId table : unknown) {
-          String reach =
-              known.reachOf(
-                  lease.connection(),
-                  table,
-                  statement.settings().timestampSeconds(),
-                  statement.settings().usedTemporaryTable());
-          if (reach != null) {
-            return reach;
-          }
-        }
-        if (judgedAt != null && !judgedAt.contains(txn)) {
-          judged.clear();
-        }
-        judged.addAll(unknown);
-        judgedAt = new SourceServer(lease.connection()).head(txn);
-      } catch (SQLException | IOException e) {
-        throw new ConnectException(e);
+    if (programs == null || !unknown.isEmpty()) {
+      Optional<String> reach =
+          run.pool().ask(connection -> judge(connection, statement, unknown, txn));
+      if (reach.isPresent()) {
+        return reach.get();
       }
     }
     if (!statement.settings().usedTemporaryTable()) {
       targets.written().forEach(this::remember);
     }
-    return known.functionIn(targets.calls(), change.mentions().names());
+    return requireNonNull(programs).functionIn(targets.calls(), change.mentions().names());
+  }
+
+  /** Asks the server how writing to these tables may have changed another; empty if it cannot. */
+  private Optional<String> judge(
+      Connection connection, LoggedStatement statement, List<TableId> written, Position txn)
+      throws SQLException {
+    if (programs == null) {
+      programs = new StoredPrograms(connection);
+    }
+    for (TableId table : written) {
+      String reach = programs.reachOf(connection, table, statement.settings());
+      if (reach != null) {
+        return Optional.of(reach);
+      }
+    }
+    if (judgedAt != null && !judgedAt.contains(txn)) {
+      judged.clear();
+    }
+    judged.addAll(written);
+    judgedAt = new SourceServer(connection).head(txn);
+    return Optional.empty();
   }
 
   /** A run reads its backlog before it knows any definition, so the server is asked too. */
   private boolean isSetAside(TableId table, Selection selection) throws InterruptedException {
-    return tables.isSetAside(table)
-        || pool.askCatalog(
-            catalog ->
-                ReplicableTables.read(catalog, table).selected(selection).obstacle() != null);
+    return run.tables().isSetAside(table)
+        || run.pool()
+            .ask(
+                connection ->
+                    ReplicableTables.read(new Catalog(connection), table)
+                            .selected(selection)
+                            .obstacle()
+                        != null);
   }
 
   private void remember(TableId table) {
@@ -183,7 +183,7 @@ final class StatementDmlCheck {
   }
 
   private boolean mayHaveColumn(TableId table, String column) {
-    SchemaCache.Entry known = tables.getIfCurrent(table);
+    SchemaCache.Entry known = run.tables().getIfCurrent(table);
     return known == null
         || known.layout().columns().stream()
             .anyMatch(

@@ -1,6 +1,7 @@
 package dev.lockstep.source.capture;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
@@ -10,15 +11,10 @@ import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.binlog.event.BinlogListener;
-import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
-import dev.lockstep.source.plan.ChangeWindows;
-import dev.lockstep.source.plan.ScanScheduler;
-import dev.lockstep.source.plan.SchemaCache;
-import dev.lockstep.source.server.ConnectionPool;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.SourceSettings;
 import java.util.Collection;
 import java.util.HashSet;
@@ -29,32 +25,15 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a logged statement means for the captured tables. */
-public final class StatementHandler {
-  private final TableFilter scope;
-  private final Emitter emitter;
+final class StatementHandler {
+  private final RunContext run;
   private final SourceSettings settings;
-  private final ConnectionPool pool;
   private final StatementDmlCheck dml;
-  private final SchemaCache tables;
-  private final ChangeWindows windows;
-  private final ScanScheduler scheduler;
 
-  public StatementHandler(
-      TableFilter scope,
-      Emitter emitter,
-      SourceSettings settings,
-      ConnectionPool pool,
-      SchemaCache tables,
-      ChangeWindows windows,
-      ScanScheduler scheduler) {
-    this.scope = scope;
-    this.emitter = emitter;
+  StatementHandler(RunContext run, SourceSettings settings) {
+    this.run = run;
     this.settings = settings;
-    this.pool = pool;
-    this.dml = new StatementDmlCheck(scope, pool, tables, scheduler);
-    this.tables = tables;
-    this.windows = windows;
-    this.scheduler = scheduler;
+    this.dml = new StatementDmlCheck(run);
   }
 
   /**
@@ -74,20 +53,20 @@ public final class StatementHandler {
       dml.note(ddl, txn);
     }
     if (statement instanceof Statement.DataChange change) {
-      for (TableId table : dml.require(resolved, change, txn, emitter.selection(held))) {
+      for (TableId table : dml.require(resolved, change, txn, run.emitter().selection(held))) {
         listener.unreadable(table, "A statement changed its rows, which the binlog lacks.", true);
       }
     } else if (statement instanceof Statement.Irrelevant && Statements.mayDefineProgram(resolved)) {
       dml.programsChanged(txn);
     } else if (statement instanceof Statement.Unknown unknown
-        && unknown.mayTouch(scope::matches, scope.databases())) {
+        && unknown.mayTouch(run.scope()::matches, run.scope().databases())) {
       throw new Refusal(
           "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn));
     } else if (statement instanceof Statement.DropDatabase drop
-        && scope.databases().contains(drop.database())) {
-      redefined(held, tables.inDatabase(drop.database()));
-      emitter.select(held, emitter.selection(held).after(resolved));
+        && run.scope().databases().contains(drop.database())) {
+      redefined(held, run.tables().inDatabase(drop.database()));
+      run.emitter().select(held, run.emitter().selection(held).after(resolved));
       return new Message.Ddl(resolved, null, time, txn, null);
     } else if (statement instanceof Statement.TableDdl ddl) {
       ProjectedDdl projected = project(held, resolved, ddl);
@@ -105,12 +84,12 @@ public final class StatementHandler {
   /** Moves the selection past the statement, and gives what is left of that. */
   private ProjectedDdl project(
       StreamLock.Held held, LoggedStatement statement, Statement.TableDdl ddl) {
-    Selection before = emitter.selection(held);
+    Selection before = run.emitter().selection(held);
     if (before.isWhole() || !before.isConcernedBy(ddl)) {
       return new ProjectedDdl(statement, true);
     }
     Selection after = before.after(statement);
-    emitter.select(held, after);
+    run.emitter().select(held, after);
     return ProjectedDdl.of(statement, before.columns(), after.columns(), name -> false);
   }
 
@@ -125,34 +104,35 @@ public final class StatementHandler {
       Statement.TableDdl ddl,
       Position txn,
       boolean whole) {
-    TableDefinition before = tables.definition(ddl.tables().get(0));
+    TableDefinition before = run.tables().definition(ddl.tables().get(0));
     boolean replayable =
         whole
             && (before == null
                 ? ddl.replayable()
                 : ParsedDdl.of(statement, before).ddl().replayable());
-    List<TableId> captured = ddl.tables().stream().filter(scope::matches).toList();
+    List<TableId> captured = ddl.tables().stream().filter(run.scope()::matches).toList();
     Set<TableId> redefined = new HashSet<>(captured);
-    List<TableId> children = tables.referringTo(ddl.tables());
+    List<TableId> children = run.tables().referringTo(ddl.tables());
     redefined.addAll(children);
     boolean renamesParent =
-        ddl.changesNames() && (tables.renamed(ddl.tables()) || !children.isEmpty());
+        ddl.changesNames() && (run.tables().renamed(ddl.tables()) || !children.isEmpty());
     if (ddl.kind() == Statement.TableDdl.Kind.TRUNCATE && replayable && !captured.isEmpty()) {
       // The definition stays current, so a table that is truncated all the time holds nothing up.
-      windows.truncated(held, txn, captured.get(0));
-      tables.truncated(captured.get(0));
-      scheduler.retryNow(captured);
+      run.windows().truncated(held, txn, captured.get(0));
+      run.tables().truncated(captured.get(0));
+      run.scheduler().retryNow(captured);
       return true;
     }
     redefined(held, redefined);
     boolean reachesOutside =
-        captured.size() < ddl.tables().size() || (ddl.like() != null && !scope.matches(ddl.like()));
+        captured.size() < ddl.tables().size()
+            || (ddl.like() != null && !run.scope().matches(ddl.like()));
     if (!replayable
         || (reachesOutside && ddl.kind() != Statement.TableDdl.Kind.DROP)
         || mayReorderRunningCopy(statement, before)) {
       // A live sink would request this copy, but one that replays the topic later may have no
       // source to ask.
-      captured.forEach(scheduler::copyAgain);
+      captured.forEach(run.scheduler()::copyAgain);
     }
     return !captured.isEmpty() || renamesParent;
   }
@@ -160,14 +140,14 @@ public final class StatementHandler {
   private boolean mayReorderRunningCopy(
       LoggedStatement statement, @Nullable TableDefinition before) {
     return before != null
-        && scheduler.isCopying(before.id())
+        && run.scheduler().isCopying(before.id())
         && ParsedDdl.of(statement).mayReorderKey(before);
   }
 
   private void redefined(StreamLock.Held held, Collection<TableId> changed) {
-    windows.redefined(held, changed);
-    tables.invalidate(changed);
-    scheduler.retryNow(changed);
+    run.windows().redefined(held, changed);
+    run.tables().invalidate(changed);
+    run.scheduler().retryNow(changed);
   }
 
   /**
@@ -180,7 +160,8 @@ public final class StatementHandler {
       return null;
     }
     String database = ddl.tables().get(0).database();
-    return pool.askCatalog(catalog -> Optional.ofNullable(catalog.databaseCollation(database)))
+    return run.pool()
+        .ask(connection -> Optional.ofNullable(new Catalog(connection).databaseCollation(database)))
         .orElse(null);
   }
 }

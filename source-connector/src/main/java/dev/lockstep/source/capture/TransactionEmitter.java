@@ -14,9 +14,9 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.source.binlog.event.BinlogListener;
 import dev.lockstep.source.binlog.event.Boundary;
-import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
-import dev.lockstep.source.plan.ChangeWindows;
+import dev.lockstep.source.run.RunContext;
+import dev.lockstep.source.server.SourceSettings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -33,9 +33,7 @@ public final class TransactionEmitter implements BinlogListener {
    */
   private static final long MIN_HEARTBEAT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-  private final StreamLock lock;
-  private final Emitter emitter;
-  private final ChangeWindows windows;
+  private final RunContext run;
   private final StatementHandler statements;
   private final StreamLayouts layouts = new StreamLayouts();
   private final long clockSkew;
@@ -52,24 +50,17 @@ public final class TransactionEmitter implements BinlogListener {
   private Message.@Nullable Unreadable lastUnreadable;
 
   public TransactionEmitter(
-      StreamLock lock,
-      Emitter emitter,
-      ChangeWindows windows,
-      StatementHandler statements,
-      long clockSkew,
-      Runnable onStreaming) {
+      RunContext run, SourceSettings settings, long clockSkew, Runnable onStreaming) {
+    this.run = run;
 
     this.onStreaming = onStreaming;
-    this.lock = lock;
-    this.emitter = emitter;
-    this.windows = windows;
-    this.statements = statements;
+    this.statements = new StatementHandler(run, settings);
     this.clockSkew = clockSkew;
   }
 
   @Override
   public void begin(Position id, long commitMillis) throws InterruptedException {
-    held = lock.acquireForBinlog();
+    held = run.lock().acquireForBinlog();
     txn = id;
     time = commitMillis;
     changes = 0;
@@ -79,15 +70,15 @@ public final class TransactionEmitter implements BinlogListener {
   @Override
   public void row(Layout logged, @Nullable Row before, @Nullable Row after, boolean cascades)
       throws InterruptedException {
-    StreamLayouts.Projected projected = layouts.known(logged, emitter.selection(held()));
+    StreamLayouts.Projected projected = layouts.known(logged, run.emitter().selection(held()));
     if (projected == null) {
-      Selection selection = emitter.selection(held()).seeing(logged.table(), logged.names());
-      emitter.select(held(), selection);
+      Selection selection = run.emitter().selection(held()).seeing(logged.table(), logged.names());
+      run.emitter().select(held(), selection);
       projected = layouts.add(logged, selection);
       if (projected.obstacle() == null) {
         // The pending message goes first, since it may be this table's CREATE.
         emitPending(null);
-        emitter.columns(held(), projected.layout());
+        run.emitter().columns(held(), projected.layout());
       }
     }
     if (projected.obstacle() != null) {
@@ -100,7 +91,7 @@ public final class TransactionEmitter implements BinlogListener {
   private void change(Layout layout, @Nullable Row before, @Nullable Row after, boolean cascades)
       throws InterruptedException {
     emitPending(null);
-    windows.changed(held(), requireNonNull(txn), layout, before, after, cascades);
+    run.windows().changed(held(), requireNonNull(txn), layout, before, after, cascades);
     pendingLayout = layout;
     pendingChange =
         new Message.Change(
@@ -121,7 +112,7 @@ public final class TransactionEmitter implements BinlogListener {
         || !lastUnreadable.table().equals(table)
         || lastUnreadable.cascades() != cascades) {
       emitPending(null);
-      windows.redefined(held(), List.of(table));
+      run.windows().redefined(held(), List.of(table));
       lastUnreadable =
           new Message.Unreadable(table, reason, cascades, time, changes++ == 0 ? txn : null, null);
       pendingPart = lastUnreadable;
@@ -144,9 +135,9 @@ public final class TransactionEmitter implements BinlogListener {
   public void commit(Boundary end) throws InterruptedException {
     emitPending(end);
     if (changes > 0) {
-      emitter.counted(changes);
+      run.emitter().counted(changes);
     }
-    emitter.reached(held(), end, time);
+    run.emitter().reached(held(), end, time);
     held().closeAt(end);
     freeSince = System.nanoTime();
   }
@@ -162,18 +153,18 @@ public final class TransactionEmitter implements BinlogListener {
       onStreaming.run();
       onStreaming = null;
     }
-    StreamLock.Held between = lock.acquireForBinlog();
-    emitter.reached(between, at, now);
+    StreamLock.Held between = run.lock().acquireForBinlog();
+    run.emitter().reached(between, at, now);
     between.closeAt(at);
     freeSince = System.nanoTime();
   }
 
   private void emitPending(@Nullable Boundary end) throws InterruptedException {
     if (pendingChange != null) {
-      emitter.change(held(), requireNonNull(pendingLayout), pendingChange, end);
+      run.emitter().change(held(), requireNonNull(pendingLayout), pendingChange, end);
       pendingChange = null;
     } else if (pendingPart != null) {
-      emitter.part(held(), pendingPart, end);
+      run.emitter().part(held(), pendingPart, end);
       pendingPart = null;
     }
   }

@@ -55,11 +55,13 @@ public final class Emitter {
   private long lastMove;
   private long lastHeartbeat;
 
+  /** {@code early} is written straight after the run's resume record, ahead of the backlog. */
   public Emitter(
       RecordQueue queue,
       SourceMetrics metrics,
       SourceOffset from,
       Message.Resume resume,
+      Message.@Nullable Schemas early,
       Selection selection,
       int rowsPerRecord) {
     this.selection = selection;
@@ -67,6 +69,7 @@ public final class Emitter {
     this.queue = queue;
     this.metrics = metrics;
     this.resume = resume;
+    this.early = early;
     this.rowsPerRecord = rowsPerRecord;
     this.encoder =
         new RecordEncoder(
@@ -75,11 +78,6 @@ public final class Emitter {
             queue.maxRecordBytes(),
             RecordEncoder.MAX_OPENED_BYTES);
     this.offset = from;
-  }
-
-  /** Sets a schema record to write straight after the run's resume record, ahead of the backlog. */
-  public void openWith(Message.@Nullable Schemas schemas) {
-    early = schemas;
   }
 
   /** What the source takes at the reader's position. */
@@ -205,6 +203,11 @@ public final class Emitter {
       heartbeat(read);
     }
     encoder.control(message, output(cursor == null ? null : offset.withCursor(cursor), onAck));
+  }
+
+  /** Writes such a message with the cursor unchanged. */
+  public void control(StreamLock.Held held, Message message) throws InterruptedException {
+    control(held, message, null, null);
   }
 
   public void rows(StreamLock.Held held, Layout layout, List<Row> rows)

@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -61,7 +62,7 @@ public final class RecordQueue {
   private final Deque<Queued> queue = new ArrayDeque<>();
   private final AtomicLong unacknowledged = new AtomicLong();
   private final AtomicLong lastOffset = new AtomicLong();
-  private volatile boolean topicWentBack;
+  private final AtomicBoolean topicWentBack = new AtomicBoolean();
   private volatile int maxRecordBytes = RecordEncoder.MAX_RECORD_BYTES;
   private long queued;
   private @Nullable PackedChanges pack;
@@ -173,14 +174,7 @@ public final class RecordQueue {
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
     List<SourceRecord> records = new ArrayList<>();
     for (Queued record : take()) {
-      records.add(
-          new SizedRecord(
-              partition,
-              record.offset().get(),
-              topic,
-              record.value().get(),
-              record.estimatedBytes(),
-              record.onAck()));
+      records.add(new SizedRecord(partition, topic, record, record.value().get()));
     }
     return records.isEmpty() ? null : records;
   }
@@ -219,16 +213,12 @@ public final class RecordQueue {
 
   /** Whether Kafka's offsets have decreased since the last call, as when the topic is recreated. */
   boolean topicWentBack() {
-    boolean wentBack = topicWentBack;
-    if (wentBack) {
-      topicWentBack = false;
-    }
-    return wentBack;
+    return topicWentBack.get() && topicWentBack.getAndSet(false);
   }
 
   public void acknowledged(SourceRecord record, long kafkaOffset) {
     if (kafkaOffset < lastOffset.getAndSet(kafkaOffset)) {
-      topicWentBack = true;
+      topicWentBack.set(true);
     }
     SizedRecord sized = (SizedRecord) record;
     if (sized.onAck != null) {
@@ -249,16 +239,10 @@ public final class RecordQueue {
     final long estimatedBytes;
     final @Nullable LongConsumer onAck;
 
-    SizedRecord(
-        Map<String, ?> partition,
-        Map<String, ?> offset,
-        String topic,
-        Struct value,
-        long estimatedBytes,
-        @Nullable LongConsumer onAck) {
-      super(partition, offset, topic, 0, value.schema(), value);
-      this.estimatedBytes = estimatedBytes;
-      this.onAck = onAck;
+    SizedRecord(Map<String, ?> partition, String topic, Queued record, Struct value) {
+      super(partition, record.offset().get(), topic, 0, value.schema(), value);
+      this.estimatedBytes = record.estimatedBytes();
+      this.onAck = record.onAck();
     }
   }
 }

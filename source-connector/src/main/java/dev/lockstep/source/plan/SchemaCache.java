@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -50,7 +49,8 @@ public final class SchemaCache {
     }
   }
 
-  private final Map<TableId, Entry> known = new TreeMap<>();
+  /** The binlog reader looks into this for every row, without the monitor. */
+  private final Map<TableId, Entry> known = new ConcurrentHashMap<>();
 
   /**
    * The tables that are set aside, each with its reason. One whose foreign keys matter is in {@link
@@ -58,7 +58,6 @@ public final class SchemaCache {
    */
   private final Map<TableId, String> obstacles = new ConcurrentHashMap<>();
 
-  private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
   private final Set<TableId> stale = new HashSet<>();
   private final Set<TableId> beingRead = new HashSet<>();
   private final Set<TableId> renamedMeanwhile = new HashSet<>();
@@ -88,8 +87,9 @@ public final class SchemaCache {
 
   /** Invalidates a table whose rows do not match its definition, as after unlogged DDL. */
   void check(Layout layout) {
+    Entry entry = known.get(layout.table());
     if (announced
-        && !layout.fingerprint().equals(fingerprints.get(layout.table()))
+        && (entry == null || !layout.fingerprint().equals(entry.layout().fingerprint()))
         && !isSetAside(layout.table())) {
       synchronized (this) {
         if (!isStale(layout.table())) {
@@ -132,6 +132,7 @@ public final class SchemaCache {
     }
     return known.keySet().stream()
         .filter(table -> !isSetAside(table))
+        .sorted()
         .sorted(Comparator.comparing(depths::get))
         .toList();
   }
@@ -274,10 +275,9 @@ public final class SchemaCache {
       }
       if (table == null) {
         known.remove(id);
-        fingerprints.remove(id);
+
       } else {
         known.put(id, table);
-        fingerprints.put(id, table.layout().fingerprint());
       }
     }
     for (TableId id : truncated) {

@@ -2,7 +2,6 @@ package dev.lockstep.source.server;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
@@ -140,16 +139,16 @@ public final class ConnectionPool {
     return new Lease(control);
   }
 
-  /** A short question to the server's catalog. */
+  /** A short question to the server. */
   @FunctionalInterface
-  public interface CatalogQuery<T> {
-    T ask(Catalog catalog) throws SQLException;
+  public interface Question<T> {
+    T ask(Connection connection) throws SQLException;
   }
 
   /** Asks on the control lease. A failure is thrown unchecked, with its cause. */
-  public <T> T askCatalog(CatalogQuery<T> query) throws InterruptedException {
+  public <T> T ask(Question<T> question) throws InterruptedException {
     try (Lease lease = forControl()) {
-      return query.ask(new Catalog(lease.connection()));
+      return question.ask(lease.connection());
     } catch (SQLException | IOException e) {
       throw new ConnectException(e);
     }

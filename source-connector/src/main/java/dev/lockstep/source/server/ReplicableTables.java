@@ -15,6 +15,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -56,6 +57,10 @@ public final class ReplicableTables {
 
   private ReplicableTables() {}
 
+  public static List<TableId> captured(Catalog catalog, TableFilter scope) throws SQLException {
+    return catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
+  }
+
   /** The table with all of its columns. */
   public static Found read(Catalog catalog, TableId table) throws SQLException {
     try {
@@ -90,8 +95,7 @@ public final class ReplicableTables {
     Map<TableId, String> engines = catalog.otherEngines(scope.databases());
     Instant deadline = Instant.now().plus(SURVEY_TIME);
     Queries.execute(connection, "SET SESSION lock_wait_timeout = 1");
-    for (TableId table :
-        catalog.tables(scope.databases()).stream().filter(scope::matches).toList()) {
+    for (TableId table : captured(catalog, scope)) {
       String engine = engines.get(table);
       try {
         String obstacle =

@@ -1,6 +1,7 @@
 package dev.lockstep.source.server;
 
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.ddl.SessionSettings;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.TableId;
@@ -34,23 +35,18 @@ public final class StoredPrograms {
   private final Set<String> functions;
   private final Set<String> views;
 
-  private StoredPrograms(Grants grants, Set<String> functions, Set<String> views) {
-    this.grants = grants;
-    this.functions = functions;
-    this.views = views;
-  }
-
-  public static StoredPrograms read(Connection connection) throws SQLException {
-    return new StoredPrograms(
-        Grants.of(connection),
+  public StoredPrograms(Connection connection) throws SQLException {
+    grants = Grants.of(connection);
+    functions =
         names(
             connection,
             "SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE"
-                + " ROUTINE_TYPE = 'FUNCTION' AND ROUTINE_SCHEMA <> 'sys'"),
+                + " ROUTINE_TYPE = 'FUNCTION' AND ROUTINE_SCHEMA <> 'sys'");
+    views =
         names(
             connection,
             "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_SCHEMA <>"
-                + " 'sys'"));
+                + " 'sys'");
   }
 
   private static Set<String> names(Connection connection, String query) throws SQLException {
@@ -91,18 +87,13 @@ public final class StoredPrograms {
         .orElse(null);
   }
 
-  /**
-   * How writing to this name at that time may have changed another table; null if it cannot have.
-   *
-   * @param mayBeTemporary whether the statement used a temporary table, which no other session can
-   *     see
-   */
-  public @Nullable String reachOf(
-      Connection connection, TableId table, long epochSeconds, boolean mayBeTemporary)
+  /** How a session's write to this name may have changed another table; null if it cannot have. */
+  public @Nullable String reachOf(Connection connection, TableId table, SessionSettings session)
       throws SQLException {
     String type = Queries.string(connection, OF_TABLE, table.database(), table.name());
     if (type == null) {
-      return mayBeTemporary
+      // No other session can see a temporary table.
+      return session.usedTemporaryTable()
           ? null
           : "it writes to %s, which is gone, so its triggers are unknown".formatted(table);
     } else if (!type.equals("BASE TABLE")) {
@@ -115,7 +106,7 @@ public final class StoredPrograms {
     // Without that privilege, performance_schema still lists each trigger that has run since the
     // server's start, but not its table.
     boolean none =
-        Queries.string(connection, TRIGGERS_ARE_LISTED, epochSeconds) != null
+        Queries.string(connection, TRIGGERS_ARE_LISTED, session.timestampSeconds()) != null
             && Queries.string(connection, LOADED_TRIGGERS, table.database()) == null;
     return none
         ? null

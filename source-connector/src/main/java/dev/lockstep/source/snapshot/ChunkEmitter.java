@@ -2,7 +2,6 @@ package dev.lockstep.source.snapshot;
 
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.offset.Cursor;
@@ -10,16 +9,16 @@ import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.ScanScheduler;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.run.RunContext;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Writes a scan's chunks to the stream, each with the cursor from which a restart resumes. */
-public final class ChunkEmitter {
+final class ChunkEmitter {
   private static final Logger LOG = LoggerFactory.getLogger(ChunkEmitter.class);
 
   /** What was read for a chunk: its rows for a copy, or their hashes for a checksum. */
@@ -31,17 +30,14 @@ public final class ChunkEmitter {
     ChunkSum checksum(ChangedKeys changed);
   }
 
-  private final StreamLock lock;
   private final Emitter emitter;
   private final ScanScheduler scheduler;
   private final RequestDeduplicator deduplicator;
 
-  public ChunkEmitter(
-      StreamLock lock, Emitter emitter, ScanScheduler scheduler, RequestDeduplicator deduplicator) {
-    this.lock = lock;
-    this.emitter = emitter;
-    this.scheduler = scheduler;
-    this.deduplicator = deduplicator;
+  ChunkEmitter(RunContext run) {
+    this.emitter = run.emitter();
+    this.scheduler = run.scheduler();
+    this.deduplicator = run.deduplicator();
   }
 
   /**
@@ -58,8 +54,7 @@ public final class ChunkEmitter {
     Message.Chunk chunk = changed.chunk(content.range(), autoIncrement, scan.buckets());
     Message last;
     if (scan.kind() == TableScan.Kind.COPY) {
-      emitter.control(
-          held, new Message.Range(chunk, scan.retries().skipsVirtualColumns()), null, null);
+      emitter.control(held, new Message.Range(chunk, scan.retries().skipsVirtualColumns()));
       content.drain(part -> emitter.rows(held, changed.layout(), changed.without(part)));
       last = new Message.RangeEnd(true);
     } else {
@@ -89,20 +84,5 @@ public final class ChunkEmitter {
         new Message.Stalled(scan.table(), reason, stall.setsAside()),
         deduplicator.addSummaryTo(scheduler.stall(scan, stall.retryDelay())),
         null);
-  }
-
-  /**
-   * Tells one sink, or with null all sinks, to copy these tables again, and schedules the scans.
-   */
-  void recopy(List<TableId> tables, @Nullable String connector) throws InterruptedException {
-    try (StreamLock.Held held = lock.acquire()) {
-      emitter.control(held, new Message.Recopy(tables, connector), null, null);
-      tables.forEach(scheduler::copyAgain);
-    }
-  }
-
-  /** Whether captured tables have changed within the last second. */
-  boolean isLive() {
-    return emitter.isLive();
   }
 }

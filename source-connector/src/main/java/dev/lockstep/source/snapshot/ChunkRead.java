@@ -12,6 +12,7 @@ import dev.lockstep.source.plan.ChangeWindow;
 import dev.lockstep.source.plan.ChangedKeys;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.Snapshot;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -37,16 +38,18 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
    */
   private static final Duration EARLY_CONFLICT_WAIT = Duration.ofMillis(50);
 
-  final ScanContext run;
+  final ChunkWorker worker;
+  final RunContext run;
   final SnapshotConnection session;
   final TableScan scan;
   final SchemaCache.Entry table;
   private final Map<TableId, ChangeWindow> windows = new LinkedHashMap<>();
   private @Nullable BigInteger autoIncrement;
 
-  ChunkRead(ScanContext run, SnapshotConnection session, TableScan scan, SchemaCache.Entry table) {
-    this.run = run;
-    this.session = session;
+  ChunkRead(ChunkWorker worker, TableScan scan, SchemaCache.Entry table) {
+    this.worker = worker;
+    this.run = worker.run;
+    this.session = worker.session;
     this.scan = scan;
     this.table = table;
   }
@@ -55,12 +58,12 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
   abstract long readAndEmit(StreamLock.Held held, int rowLimit)
       throws SQLException, IOException, InterruptedException, ReadAborted;
 
-  static TableSql sqlOf(ScanContext run, TableScan scan, SchemaCache.Entry table) {
+  static TableSql sqlOf(ChunkWorker worker, TableScan scan, SchemaCache.Entry table) {
     return new TableSql(
         table.described().definition(),
         !scan.retries().skipsVirtualColumns(),
         scan.buckets(),
-        run.watchdog().condition(table.layout().hasJson()));
+        worker.watchdog.condition(table.layout().hasJson()));
   }
 
   ChangeWindow openWindow(StreamLock.Held held, SchemaCache.Entry on) {
@@ -101,7 +104,7 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
     T result =
         held.await(EARLY_CONFLICT_WAIT) && conflict() != null
             ? null
-            : run.watchdog().watch(session, tables, limit, read);
+            : worker.watchdog.watch(session, tables, limit, read);
     session.closeSnapshot();
     held.await();
     return result;
@@ -130,8 +133,8 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
     if (!discardOnConflict(held)) {
       ChangedKeys changed = window.changedKeys(held);
       for (ChunkRows rows : chunks) {
-        run.emitter()
-            .emit(held, scan, rows, changed, rows.range().upTo() == null ? autoIncrement : null);
+        worker.emitter.emit(
+            held, scan, rows, changed, rows.range().upTo() == null ? autoIncrement : null);
       }
     }
     return chunks.stream().mapToLong(ChunkRows::count).sum();
@@ -145,7 +148,7 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
     }
     run.metrics().discardedChunks().incrementAndGet();
     if (scan.retries().discarded(conflict)) {
-      run.emitter().stall(held, scan, Stall.brief(conflict.reason));
+      worker.emitter.stall(held, scan, Stall.brief(conflict.reason));
     }
     return true;
   }

@@ -6,6 +6,7 @@ import dev.lockstep.source.plan.ChangeWindow;
 import dev.lockstep.source.plan.RetryState;
 import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.run.RunContext;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -35,14 +36,16 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
    */
   private static final Duration WATCH_FOR_CASCADES = Duration.ofSeconds(1);
 
-  private final ScanContext run;
+  private final ChunkWorker worker;
+  private final RunContext run;
   private final SnapshotConnection session;
   private final TableScan scan;
   private @Nullable ChunkRead read;
 
-  ChunkReader(ScanContext run, SnapshotConnection session, TableScan scan) {
-    this.run = run;
-    this.session = session;
+  ChunkReader(ChunkWorker worker, TableScan scan) {
+    this.worker = worker;
+    this.run = worker.run;
+    this.session = worker.session;
     this.scan = scan;
   }
 
@@ -84,11 +87,11 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
       throws InterruptedException {
     SchemaCache.Entry table = run.tables().getIfCurrent(scan.table());
     if (table == null && run.scheduler().waitsInVain(scan)) {
-      run.emitter().stall(held, scan, Stall.KEEPS_CHANGING);
+      worker.emitter.stall(held, scan, Stall.KEEPS_CHANGING);
     } else if (table == null || !run.scheduler().useKeyShape(scan, table.keyShape())) {
       run.scheduler().postponeOrDrop(scan, table == null);
     } else if (scan.hasGivenBounds()
-        && !ChunkRead.sqlOf(run, scan, table).accepts(scan.remaining())) {
+        && !ChunkRead.sqlOf(worker, scan, table).accepts(scan.remaining())) {
       discardBounds("it does not fit (" + table.keyShape() + ")");
     } else if (!copiesCycle() || !scan.retries().postponeOnce(WATCH_FOR_CASCADES)) {
       return table;
@@ -104,9 +107,9 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
     }
     boolean keyless = table.layout().key().isEmpty();
     return switch (keyless ? RetryState.Mode.WHOLE_TABLE : scan.retries().mode()) {
-      case FLOWING -> new FlowingRead(run, session, scan, table);
-      case HELD -> new HeldRead(run, session, scan, table);
-      case WHOLE_TABLE -> new WholeTableRead(run, session, scan, table);
+      case FLOWING -> new FlowingRead(worker, scan, table);
+      case HELD -> new HeldRead(worker, scan, table);
+      case WHOLE_TABLE -> new WholeTableRead(worker, scan, table);
     };
   }
 
@@ -128,7 +131,7 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
   private boolean fitsOnePiece(SchemaCache.Entry table) {
     long rows = table.described().estimatedRows();
     return rows < MAX_ONE_PIECE_ROWS
-        || (scan.isRequested() && rows / ROWS_PER_MILLISECOND < run.maxHold().toMillis());
+        || (scan.isRequested() && rows / ROWS_PER_MILLISECOND < run.config().maxHold().toMillis());
   }
 
   @Override
@@ -148,7 +151,7 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
     try (StreamLock.Held held = run.lock().acquire()) {
       // DDL that the binlog reader has passed meanwhile may have removed the cause.
       if (!isRedefined()) {
-        run.emitter().stall(held, scan, stall);
+        worker.emitter.stall(held, scan, stall);
       }
     }
   }

@@ -11,19 +11,9 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** One chunk, read into memory: its rows for a copy, or their keys and hashes for a checksum. */
 final class ChunkRows implements ChunkEmitter.Content {
-  /** Thrown from a row callback to stop reading a result set. */
-  static final class Enough extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    Enough() {
-      super(null, null, false, false);
-    }
-  }
-
   private final TableSql sql;
   private final KeyRange wanted;
   private final boolean copy;
@@ -43,7 +33,7 @@ final class ChunkRows implements ChunkEmitter.Content {
     this.shapes = shapes;
   }
 
-  /** Reads from the start of {@code wanted}, up to {@code limit} rows or the scan's most bytes. */
+  /** Reads from the start of {@code wanted}, up to {@code limit} rows or the scan's byte limit. */
   static ChunkRows read(
       SnapshotConnection session,
       TableSql sql,
@@ -54,37 +44,28 @@ final class ChunkRows implements ChunkEmitter.Content {
       throws SQLException, IOException {
     long maxBytes = scan.sizer().maxBytes();
     ChunkRows chunk = new ChunkRows(sql, wanted, scan.kind() == TableScan.Kind.COPY, shapes, limit);
-    Consumer<Row> keep =
-        row -> {
-          chunk.rows.add(row);
-          chunk.estimatedBytes += row.estimatedBytes();
-          if (chunk.estimatedBytes > maxBytes) {
-            chunk.cutShort = true;
-            session.cut();
-            throw new Enough();
-          }
-        };
-    try {
-      if (chunk.copy) {
-        sql.readRows(session.connection(), wanted, limit, keep);
-      } else {
-        new RowHasher(sql, shapes)
-            .read(
-                session.connection(),
-                wanted,
-                limit,
-                row -> {
-                  chunk.hashes.add(row);
-                  chunk.estimatedBytes += 64 + 24L * shapes.size();
-                  keep.accept(row.key());
-                });
-      }
-    } catch (Enough | SQLException e) {
-      if (!chunk.cutShort) {
-        throw e;
-      }
-    }
+    chunk.cutShort =
+        chunk.copy
+            ? session.<Row>readWhile(
+                each -> sql.readRows(session.connection(), wanted, limit, each),
+                row -> chunk.add(row) <= maxBytes)
+            : session.<RowHasher.Hashed>readWhile(
+                each -> new RowHasher(sql, shapes).read(session.connection(), wanted, limit, each),
+                row -> chunk.add(row) <= maxBytes);
     return chunk;
+  }
+
+  /** Returns the chunk's size so far. */
+  private long add(Row row) {
+    rows.add(row);
+    estimatedBytes += row.estimatedBytes();
+    return estimatedBytes;
+  }
+
+  private long add(RowHasher.Hashed row) {
+    hashes.add(row);
+    estimatedBytes += 64 + 24L * shapes.size();
+    return add(row.key());
   }
 
   /** The part of the wanted range that was read. */

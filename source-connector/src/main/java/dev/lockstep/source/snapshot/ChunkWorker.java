@@ -3,11 +3,36 @@ package dev.lockstep.source.snapshot;
 import dev.lockstep.source.metrics.SourceMetrics;
 import dev.lockstep.source.plan.ChunkSizer;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.run.RunContext;
 import java.io.IOException;
 import java.sql.SQLException;
 
-/** Takes a scan from the scheduler, reads one chunk of it within the rate limits, and repeats. */
-public record ChunkWorker(ScanContext run, SnapshotConnection session) {
+/**
+ * One thread, which takes a scan from the scheduler, reads one chunk of it within the rate limits,
+ * and repeats. The read uses the worker's connection, and the parts that all workers share.
+ */
+public final class ChunkWorker {
+  final RunContext run;
+  final SnapshotConnection session;
+  final ReadWatchdog watchdog;
+  final NextChunks nextChunks;
+  final Throttle throttle;
+  final ChunkEmitter emitter;
+
+  public ChunkWorker(
+      RunContext run,
+      SnapshotConnection session,
+      ReadWatchdog watchdog,
+      NextChunks nextChunks,
+      Throttle throttle) {
+    this.run = run;
+    this.session = session;
+    this.watchdog = watchdog;
+    this.nextChunks = nextChunks;
+    this.throttle = throttle;
+    this.emitter = new ChunkEmitter(run);
+  }
+
   public void work() throws IOException, InterruptedException {
     run.tables().awaitAnnounced();
     while (true) {
@@ -21,14 +46,14 @@ public record ChunkWorker(ScanContext run, SnapshotConnection session) {
   }
 
   private void step(TableScan scan) throws SQLException, IOException, InterruptedException {
-    Throttle throttle = run.throttle();
+
     ChunkSizer.Step step =
         scan.sizer().next(throttle.maxRows(scan.kind()), run.windows().newKeys(scan.table()));
     if (step.paced()) {
       throttle.waitWhileBusy(session.server());
     }
     long started = System.nanoTime();
-    long rows = new ChunkReader(run, session, scan).read(step.rows());
+    long rows = new ChunkReader(this, scan).read(step.rows());
     scan.sizer().stepEnded(step, rows, scan.retries().discardedLast());
     if (rows > 0) {
       SourceMetrics metrics = run.metrics();

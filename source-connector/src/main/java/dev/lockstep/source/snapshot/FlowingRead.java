@@ -14,9 +14,8 @@ import java.util.List;
  * A copy may have {@link NextChunks} read further chunks between the same watermarks.
  */
 final class FlowingRead extends ChunkRead {
-  FlowingRead(
-      ScanContext run, SnapshotConnection session, TableScan scan, SchemaCache.Entry table) {
-    super(run, session, scan, table);
+  FlowingRead(ChunkWorker worker, TableScan scan, SchemaCache.Entry table) {
+    super(worker, scan, table);
   }
 
   @Override
@@ -25,8 +24,8 @@ final class FlowingRead extends ChunkRead {
     ChangeWindow window = openWindow(low, table);
     low.close();
     session.awaitVisible(window.since());
-    boolean alone = run.throttle().slows(scan.kind());
-    int further = run.nextChunks().reserve(alone ? 0 : scan.sizer().chunksAtOnce() - 1);
+    boolean alone = worker.throttle.slows(scan.kind());
+    int further = worker.nextChunks.reserve(alone ? 0 : scan.sizer().chunksAtOnce() - 1);
     try {
       long began = System.nanoTime();
       List<ChunkRows> chunks = withAutoIncrement(readChunks(1 + further, rowLimit));
@@ -38,21 +37,21 @@ final class FlowingRead extends ChunkRead {
       adaptParallelism(chunks.size(), read - began, System.nanoTime() - read);
       return rows;
     } finally {
-      run.nextChunks().free(further);
+      worker.nextChunks.free(further);
     }
   }
 
   private List<ChunkRows> readChunks(int count, int rowLimit)
       throws SQLException, IOException, InterruptedException, ReadAborted {
-    TableSql sql = sqlOf(run, scan, table);
+    TableSql sql = sqlOf(worker, scan, table);
     NextChunks.Begun begun =
-        watched(() -> run.nextChunks().begin(session, sql, scan, rowLimit, count));
+        watched(() -> worker.nextChunks.begin(session, sql, scan, rowLimit, count));
     return begun.after(watched(() -> readRows(sql, begun.own(), rowLimit)));
   }
 
   private <T> T watched(ReadWatchdog.Work<T> work)
       throws SQLException, IOException, InterruptedException, ReadAborted {
-    return run.watchdog().watch(session, List.of(scan.table()), null, work);
+    return worker.watchdog.watch(session, List.of(scan.table()), null, work);
   }
 
   /**

@@ -14,15 +14,15 @@ import java.util.List;
  * The stream is held, so that the change window spans only the opening of the snapshot.
  */
 final class HeldRead extends ChunkRead {
-  HeldRead(ScanContext run, SnapshotConnection session, TableScan scan, SchemaCache.Entry table) {
-    super(run, session, scan, table);
+  HeldRead(ChunkWorker worker, TableScan scan, SchemaCache.Entry table) {
+    super(worker, scan, table);
   }
 
   @Override
   long readAndEmit(StreamLock.Held held, int rowLimit)
       throws SQLException, IOException, InterruptedException, ReadAborted {
     ChangeWindow window = openWindow(held, table);
-    TableSql sql = sqlOf(run, scan, table);
+    TableSql sql = sqlOf(worker, scan, table);
     List<ChunkRows> chunks =
         readHoldingStream(
             held,

@@ -6,12 +6,8 @@ final class ReadAborted extends Exception {
 
   final transient Stall stall;
 
-  /** Whether a try a moment later may succeed. */
-  final boolean retriable;
-
-  ReadAborted(Stall stall, boolean retriable) {
+  ReadAborted(Stall stall) {
     super(stall.why(), null, false, false);
     this.stall = stall;
-    this.retriable = retriable;
   }
 }

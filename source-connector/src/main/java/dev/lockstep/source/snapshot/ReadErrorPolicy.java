@@ -31,7 +31,7 @@ record ReadErrorPolicy(TableScan scan, Attempt attempt) {
   }
 
   void aborted(ReadAborted e) throws InterruptedException {
-    if (e.retriable) {
+    if (e.stall.retriable()) {
       retryOrStall(e.stall);
     } else {
       attempt.stall(e.stall);

@@ -125,10 +125,10 @@ public final class ReadWatchdog {
     }
   }
 
-  private synchronized void abort(Read read, Stall stall, boolean retriable) {
+  private synchronized void abort(Read read, Stall stall) {
     if (running.remove(read)) {
       LOG.info("Ending a read of {}: {}", read.tables, stall.why());
-      read.aborted = new ReadAborted(stall, retriable);
+      read.aborted = new ReadAborted(stall);
       toKill.add(read);
       Sessions.cut(read.connection);
     }
@@ -154,7 +154,7 @@ public final class ReadWatchdog {
       for (Read read : List.copyOf(running)) {
         long untilProbe = PROBE_NANOS - (now - read.probed);
         if (read.limit != null && read.nanosLeft(now) <= 0) {
-          abort(read, read.limit.stall(), false);
+          abort(read, read.limit.stall());
         } else if (untilProbe <= 0) {
           read.probed = now;
           due.add(read);
@@ -185,7 +185,7 @@ public final class ReadWatchdog {
       kill(own.connection());
       for (Read read : due) {
         if (own.isLocked(read.tables)) {
-          abort(read, Stall.LOCKED, true);
+          abort(read, Stall.LOCKED);
           kill(own.connection());
         }
       }
@@ -193,7 +193,7 @@ public final class ReadWatchdog {
       Stall unwatched =
           Stall.brief(
               "the connection that watches for waiting DDL failed: " + Failures.describe(e));
-      due.forEach(read -> abort(read, unwatched, true));
+      due.forEach(read -> abort(read, unwatched));
       throw e;
     }
   }

@@ -1,10 +1,13 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.kafka.KafkaAccess;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
+import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.RequestHandler;
-import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.run.RunContext;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ConcurrentModificationException;
@@ -26,30 +29,23 @@ import org.slf4j.LoggerFactory;
 public final class RequestListener implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RequestListener.class);
 
-  private final Map<String, Object> clientConfig;
+  private final RunContext run;
   private final TopicPartition partition;
-  private final SchemaCache schemas;
   private final RequestHandler handler;
-  private final ChunkEmitter emitter;
   private volatile @Nullable KafkaConsumer<byte[], byte[]> opened;
 
-  public RequestListener(
-      Map<String, Object> clientConfig,
-      String streamTopic,
-      SchemaCache schemas,
-      RequestHandler handler,
-      ChunkEmitter emitter) {
-    this.clientConfig = new HashMap<>(clientConfig);
-    this.clientConfig.remove("group.id");
-    this.clientConfig.put("enable.auto.commit", "false");
-    this.clientConfig.put("auto.offset.reset", "latest");
-    this.partition = new TopicPartition(Request.topicFor(streamTopic), 0);
-    this.schemas = schemas;
-    this.handler = handler;
-    this.emitter = emitter;
+  public RequestListener(RunContext run) {
+    this.run = run;
+    this.partition = new TopicPartition(Request.topicFor(run.config().topic()), 0);
+    this.handler =
+        new RequestHandler(run.tables(), run.scheduler(), run.deduplicator(), run.shapes());
   }
 
-  public void run() throws InterruptedException {
+  public void listen() throws InterruptedException {
+    Map<String, Object> clientConfig = new HashMap<>(KafkaAccess.clientConfig(run.config()));
+    clientConfig.remove("group.id");
+    clientConfig.put("enable.auto.commit", "false");
+    clientConfig.put("auto.offset.reset", "latest");
     KafkaConsumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(clientConfig, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     opened = consumer;
@@ -91,14 +87,25 @@ public final class RequestListener implements AutoCloseable {
       if (request.v() != Request.VERSION) {
         throw new IllegalArgumentException("it has format version " + request.v());
       }
-      schemas.awaitAnnounced();
+      run.tables().awaitAnnounced();
       List<TableId> recopied = handler.serve(request);
       if (!recopied.isEmpty()) {
-        schemas.awaitCatalog();
-        emitter.recopy(recopied, request.connector());
+        recopy(recopied, request.connector());
       }
     } catch (IllegalArgumentException e) {
       LOG.warn("Skipping offset {} of {}: {}", record.offset(), partition, e.getMessage());
+    }
+  }
+
+  /**
+   * Tells one sink, or with null all sinks, to copy these tables again, and schedules the scans.
+   */
+  private void recopy(List<TableId> tables, @Nullable String connector)
+      throws InterruptedException {
+    run.tables().awaitCatalog();
+    try (StreamLock.Held held = run.lock().acquire()) {
+      run.emitter().control(held, new Message.Recopy(tables, connector));
+      tables.forEach(run.scheduler()::copyAgain);
     }
   }
 }

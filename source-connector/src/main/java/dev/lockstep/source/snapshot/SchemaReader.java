@@ -11,13 +11,12 @@ import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
-import dev.lockstep.source.plan.RequestDeduplicator;
 import dev.lockstep.source.plan.SchemaCache;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -39,33 +38,21 @@ public final class SchemaReader {
   /** A sink can start writing to a captured table without any DDL, so lineage is polled. */
   private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
 
-  private final StreamLock lock;
-  private final Emitter emitter;
-  private final RequestDeduplicator deduplicator;
+  private final RunContext run;
   private final SchemaCache tables;
+  private final Emitter emitter;
   private final SnapshotConnection session;
-  private final TableFilter scope;
-  private final SourceConfig config;
   private boolean listed;
   private Map<TableId, Lineage> lineages = Map.of();
 
-  public SchemaReader(
-      StreamLock lock,
-      Emitter emitter,
-      SchemaCache tables,
-      RequestDeduplicator deduplicator,
-      SnapshotConnection session,
-      SourceConfig config) {
-    this.lock = lock;
-    this.emitter = emitter;
-    this.deduplicator = deduplicator;
-    this.tables = tables;
+  public SchemaReader(RunContext run, SnapshotConnection session) {
+    this.run = run;
+    this.tables = run.tables();
+    this.emitter = run.emitter();
     this.session = session;
-    this.scope = config.scope();
-    this.config = config;
   }
 
-  public void run() throws IOException, InterruptedException {
+  public void keepCurrent() throws IOException, InterruptedException {
     while (true) {
       session.attempt(
           tables.awaitWork(LINEAGE_PERIOD)
@@ -95,14 +82,14 @@ public final class SchemaReader {
   private void readStaleDefinitions() throws SQLException, IOException, InterruptedException {
     Set<TableId> wanted;
     Position since;
-    try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
+    try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
       wanted = tables.beginReading();
       since = held.position();
     }
     session.awaitVisible(since);
     Catalog catalog = new Catalog(session.connection());
     if (!listed) {
-      tables.invalidate(catalog.tables(scope.databases()).stream().filter(scope::matches).toList());
+      tables.invalidate(ReplicableTables.captured(catalog, run.scope()));
       listed = true;
       return;
     }
@@ -119,18 +106,10 @@ public final class SchemaReader {
       }
     }
     readLineages(wanted);
-    try (StreamLock.Held held = lock.acquireAt(session.server().end())) {
-      for (Map.Entry<TableId, Exception> failure : failed.entrySet()) {
-        // DDL that ran meanwhile explains any failure.
-        if (tables.invalidatedAgain(failure.getKey())) {
-          continue;
-        } else if (failure.getValue() instanceof SQLException sql) {
-          throw new Refusal(
-              "The definition of %s cannot be read: %s. %s"
-                  .formatted(failure.getKey(), Failures.describe(sql), Failures.advice(sql)));
-        }
-        throw (RuntimeException) failure.getValue();
-      }
+    try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
+      // DDL that ran meanwhile explains any failure.
+      failed.keySet().removeIf(tables::invalidatedAgain);
+      failed.forEach(SchemaReader::refuse);
       read.keySet().removeIf(tables::invalidatedAgain);
       // The selection may only see definitions that hold at the stream's position.
       Selection selection = emitter.selection(held);
@@ -141,6 +120,14 @@ public final class SchemaReader {
       emitter.select(held, selection);
       emit(held, store(tables, wanted, read, selection));
     }
+  }
+
+  private static void refuse(TableId table, Exception failure) {
+    throw failure instanceof SQLException sql
+        ? new Refusal(
+            "The definition of %s cannot be read: %s. %s"
+                .formatted(table, Failures.describe(sql), Failures.advice(sql)))
+        : (RuntimeException) failure;
   }
 
   /** A table with all of its columns, as the server has described it. */
@@ -196,16 +183,16 @@ public final class SchemaReader {
   private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
     SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
-      // The offset gets the Kafka offsets of the answers that have been acknowledged by now. A
-      // later
-      // run would otherwise assume that those answers end at its own start.
+      // The offset gets the Kafka offsets of the answers that have been acknowledged by now.
+      // A later run would otherwise assume that those answers end at its own start.
       emitter.control(
           held,
-          schemas(config, tables, lineages, all.current(), true, null).withPending(all.pending()),
-          deduplicator.addSummaryTo(emitter.offset().cursor()),
-          deduplicator.catalog());
+          schemas(run.config(), tables, lineages, all.current(), true, null)
+              .withPending(all.pending()),
+          run.deduplicator().addSummaryTo(emitter.offset().cursor()),
+          run.deduplicator().catalog());
     } else if (tables.announced() && !current.isEmpty()) {
-      emitter.control(held, schemas(config, tables, lineages, current, false, null), null, null);
+      emitter.control(held, schemas(run.config(), tables, lineages, current, false, null));
     }
   }
 
@@ -236,9 +223,7 @@ public final class SchemaReader {
   public static Message.Schemas early(
       Connection connection, SourceConfig config, Selection selection) throws SQLException {
     Catalog catalog = new Catalog(connection);
-    TableFilter scope = config.scope();
-    List<TableId> captured =
-        catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
+    List<TableId> captured = ReplicableTables.captured(catalog, config.scope());
     Map<TableId, Lineage> lineages = lineagesOf(connection, Set.copyOf(captured));
     Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {

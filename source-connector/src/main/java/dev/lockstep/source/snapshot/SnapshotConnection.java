@@ -14,6 +14,9 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The connection on which one thread reads, leased from the pool for each attempt. */
@@ -30,6 +33,20 @@ public final class SnapshotConnection {
   /** Waits for one of the pool's leases. */
   public interface Leases {
     ConnectionPool.Lease next() throws InterruptedException;
+  }
+
+  /** A query that passes each row of its result on. */
+  interface Query<T> {
+    void run(Consumer<T> each) throws SQLException, IOException;
+  }
+
+  /** Thrown from a row callback to stop reading a result set. */
+  private static final class Enough extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Enough() {
+      super(null, null, false, false);
+    }
   }
 
   private final Leases leases;
@@ -164,6 +181,29 @@ public final class SnapshotConnection {
         throw e;
       }
     }
+  }
+
+  /**
+   * Reads rows until {@code takes} returns false. The connection is then cut, since the driver
+   * would otherwise read the rest of the result. Returns whether that happened.
+   */
+  <T> boolean readWhile(Query<T> query, Predicate<T> takes) throws SQLException, IOException {
+    AtomicBoolean cutShort = new AtomicBoolean();
+    try {
+      query.run(
+          row -> {
+            if (!takes.test(row)) {
+              cutShort.set(true);
+              cut();
+              throw new Enough();
+            }
+          });
+    } catch (Enough | SQLException e) {
+      if (!cutShort.get()) {
+        throw e;
+      }
+    }
+    return cutShort.get();
   }
 
   /** Ends the connection, with its snapshot and whatever is left of its result. */

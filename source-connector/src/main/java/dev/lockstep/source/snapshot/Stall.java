@@ -40,6 +40,11 @@ record Stall(String why, Duration retryDelay, boolean setsAside) {
     this(why, retryDelay, false);
   }
 
+  /** Whether a try a moment later may succeed, and costs little if it does not. */
+  boolean retriable() {
+    return !retryDelay.equals(LONG);
+  }
+
   static Stall unreadable(TableRefusal refusal) {
     return new Stall(refusal.reason().replaceFirst("\\.$", ""), BRIEF, true);
   }

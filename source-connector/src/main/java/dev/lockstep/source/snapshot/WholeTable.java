@@ -15,6 +15,7 @@ import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
   private long count;
   private @Nullable BigInteger autoIncrement;
   private final ChunkSum sum;
-  private boolean cutShort;
+
   private @Nullable IOException spoolFailure;
 
   WholeTable(
@@ -52,19 +53,15 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
   long read(TableScan.Kind kind) throws SQLException, IOException, ReadAborted {
     // The snapshot is open already, so the counter covers its rows.
     autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
-    try {
-      if (kind == TableScan.Kind.COPY) {
-        sql.readRows(session.connection(), KeyRange.ALL, 0, this::keep);
-      } else {
-        new RowHasher(sql, shapes).read(session.connection(), KeyRange.ALL, 0, this::add);
-      }
-    } catch (ChunkRows.Enough | SQLException e) {
-      if (!cutShort) {
-        throw e;
-      }
+    Connection connection = session.connection();
+    if (kind == TableScan.Kind.COPY) {
+      session.readWhile(each -> sql.readRows(connection, KeyRange.ALL, 0, each), this::keep);
+    } else {
+      session.readWhile(
+          each -> new RowHasher(sql, shapes).read(connection, KeyRange.ALL, 0, each), this::add);
     }
     if (spoolFailure != null) {
-      throw new ReadAborted(Stall.noSpool(directory, spoolFailure), false);
+      throw new ReadAborted(Stall.noSpool(directory, spoolFailure));
     }
     return count;
   }
@@ -93,27 +90,20 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
     spool.drain(parts);
   }
 
-  private void keep(Row row) {
+  private boolean keep(Row row) {
+    count++;
     try {
       spool.add(row);
     } catch (IOException e) {
       spoolFailure = e;
     }
-    counted();
+    return spoolFailure == null && window.conflict() == null;
   }
 
-  private void add(RowHasher.Hashed row) {
-    sum.add(row);
-    counted();
-  }
-
-  private void counted() {
+  private boolean add(RowHasher.Hashed row) {
     count++;
-    if (spoolFailure != null || window.conflict() != null) {
-      cutShort = true;
-      session.cut();
-      throw new ChunkRows.Enough();
-    }
+    sum.add(row);
+    return window.conflict() == null;
   }
 
   @Override

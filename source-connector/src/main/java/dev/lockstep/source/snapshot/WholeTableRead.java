@@ -19,9 +19,8 @@ import java.util.Objects;
 final class WholeTableRead extends ChunkRead {
   private final List<WholeTable> pieces = new ArrayList<>();
 
-  WholeTableRead(
-      ScanContext run, SnapshotConnection session, TableScan scan, SchemaCache.Entry table) {
-    super(run, session, scan, table);
+  WholeTableRead(ChunkWorker worker, TableScan scan, SchemaCache.Entry table) {
+    super(worker, scan, table);
   }
 
   @Override
@@ -38,12 +37,13 @@ final class WholeTableRead extends ChunkRead {
     Stall tooLong = Stall.heldTooLong(!table.layout().key().isEmpty());
     try {
       Long rows =
-          readHoldingStream(held, new ReadWatchdog.Limit(run.maxHold(), tooLong), this::readPieces);
+          readHoldingStream(
+              held, new ReadWatchdog.Limit(run.config().maxHold(), tooLong), this::readPieces);
       if (discardOnConflict(held) || rows == null) {
         return 0;
       }
       for (WholeTable piece : pieces) {
-        run.emitter().emit(held, scan, piece, piece.changedKeys(held), piece.autoIncrement());
+        worker.emitter.emit(held, scan, piece, piece.changedKeys(held), piece.autoIncrement());
       }
       return rows;
     } finally {
@@ -55,7 +55,7 @@ final class WholeTableRead extends ChunkRead {
 
   private void add(SchemaCache.Entry piece, ChangeWindow window) {
     pieces.add(
-        new WholeTable(session, piece.described(), sqlOf(run, scan, piece), shapes(), window));
+        new WholeTable(session, piece.described(), sqlOf(worker, scan, piece), shapes(), window));
   }
 
   private long readPieces() throws SQLException, IOException, ReadAborted {

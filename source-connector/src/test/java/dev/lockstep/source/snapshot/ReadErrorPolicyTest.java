@@ -36,8 +36,8 @@ class ReadErrorPolicyTest implements ReadErrorPolicy.Attempt {
   @Test
   void whatNoRetryCuresStallsAtOnce() throws Exception {
     policy.failed(new SQLException("discarded", "HY000", 1814));
-    policy.aborted(new ReadAborted(Stall.heldTooLong(false), false));
-    policy.aborted(new ReadAborted(Stall.LOCKED, true));
+    policy.aborted(new ReadAborted(Stall.heldTooLong(false)));
+    policy.aborted(new ReadAborted(Stall.LOCKED));
     assertThat(stalls).containsExactly(Stall.NO_TABLESPACE, Stall.heldTooLong(false));
   }
 
