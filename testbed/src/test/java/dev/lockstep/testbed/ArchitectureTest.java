@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The rules that docs/architecture.md states for packages. */
+/** The rules that docs/internals/architecture.md states for packages. */
 class ArchitectureTest {
   private static final JavaClasses ALL = new ClassFileImporter().importPackages("dev.lockstep");
   private static final JavaClasses PRODUCT =

@@ -62,8 +62,8 @@ public final class Settings {
             TableFilter.PATTERNS,
             Importance.MEDIUM,
             "Regular expressions for `db.table.column`, by the source's names and in any letter"
-                + " case. A source keeps those [columns](shapes.md#columns) out of Kafka, and a"
-                + " sink off its target.")
+                + " case. A source keeps those [columns](../guide/shape.md#columns) out of Kafka,"
+                + " and a sink off its target.")
         .define(
             COLUMN_INCLUDE,
             ConfigDef.Type.LIST,

@@ -126,8 +126,8 @@ public final class PublishConfig extends AbstractConfig {
         keys,
         "column",
         "`db.table.column`",
-        "Of the tables that it names, only these [columns](other-consumers.md#choosing-columns) are"
-            + " published.");
+        "Of the tables that it names, only these [columns](../guide/publish.md#choosing-columns)"
+            + " are published.");
     choice(
         keys,
         SNAPSHOT_MODE,
@@ -151,12 +151,12 @@ public final class PublishConfig extends AbstractConfig {
         keys,
         INEXACT_VALUES,
         Inexact.FAIL,
-        "What happens to a value that its field [cannot hold](other-consumers.md#values).");
+        "What happens to a value that its field [cannot hold](debezium.md#values).");
     choice(
         keys,
         FAILURE_MODE,
         FailureMode.FAIL,
-        "What happens when changes of a table are [missing](other-consumers.md#stops); `warn`"
+        "What happens when changes of a table are [missing](../guide/publish.md#stops); `warn`"
             + " publishes the table's rows again.");
     choice(keys, SCHEMA_NAMES, NameAdjustment.NONE, "How schemas' names are made legal in Avro.");
     choice(keys, FIELD_NAMES, NameAdjustment.NONE, "How fields' names are made legal in Avro.");

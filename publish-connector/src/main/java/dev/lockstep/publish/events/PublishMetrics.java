@@ -5,7 +5,7 @@ import dev.lockstep.common.task.Measured;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
-/** The publisher's metrics, as docs/metrics.md describes them. */
+/** The publisher's metrics, as docs/reference/metrics.md describes them. */
 public record PublishMetrics(
     AtomicLong publishedUpTo,
     AtomicLong lastHeartbeat,

@@ -78,7 +78,7 @@ final class Startup {
       }
       for (TargetTable table : state.tables().all()) {
         if (table.state() == TableState.DIVERGED && table.replicated()) {
-          table.editProgress().work().retryFailed();
+          table.editProgress().work().retryRepairs();
         }
       }
     }

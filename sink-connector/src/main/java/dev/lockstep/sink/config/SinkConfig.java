@@ -78,7 +78,7 @@ public final class SinkConfig extends AbstractConfig {
                 (key, value) -> new DatabaseRename(Map.of()).withTables(strings(value)),
                 () -> "db.table:db.table pairs"),
             Importance.MEDIUM,
-            "Tables to write under [another name](shapes.md#names), such as"
+            "Tables to write under [another name](../guide/shape.md#names), such as"
                 + " `shop.users:crm.people`. It wins over `database.rename`.")
         .define(
             Settings.ROW_FILTER,
@@ -88,16 +88,16 @@ public final class SinkConfig extends AbstractConfig {
                 (key, value) -> Shape.parse(ColumnFilter.NONE, String.valueOf(value)),
                 () -> "db.table: predicate; ..."),
             Importance.MEDIUM,
-            "The [rows](shapes.md#rows) to keep of some tables, such as `shop.orders: tenant_id IN"
-                + " (1, 2); shop.users: region = 'EU'`. With `shop.*`, a predicate holds for every"
-                + " table that has its columns.")
+            "The [rows](../guide/shape.md#rows) to keep of some tables, such as `shop.orders:"
+                + " tenant_id IN (1, 2); shop.users: region = 'EU'`. With `shop.*`, a predicate"
+                + " holds for every table that has its columns.")
         .define(
             Settings.APPLY_DELAY,
             ConfigDef.Type.LONG,
             0L,
             ConfigDef.Range.between(0, Duration.ofDays(365).toMillis()),
             Importance.MEDIUM,
-            "How far the target [stays behind](shapes.md#delay) the source's commits.")
+            "How far the target [stays behind](../guide/shape.md#delay) the source's commits.")
         .define(
             ON_MISMATCH,
             ConfigDef.Type.STRING,
@@ -128,7 +128,7 @@ public final class SinkConfig extends AbstractConfig {
             1L << 30,
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
-            "The room for this sink's [displaced rows](verification.md#displaced-rows). If a"
+            "The room for this sink's [displaced rows](states.md#displaced-rows). If a"
                 + " table's rows do not fit, they stay in the table and it is `diverged`.")
         .define(
             DISPLACED_RETENTION,

@@ -223,11 +223,14 @@ public final class RangeWork {
         .sum();
   }
 
-  /** Gives the ranges whose repair has failed one more try. */
-  public void retryFailed() {
+  /**
+   * Gives each repair one more try. That includes one that awaits its recheck, since the writer
+   * that an operator has just stopped may have changed the range again.
+   */
+  public void retryRepairs() {
     ranges.replaceAll(
         range ->
-            range.step() == Step.FAILED
+            range.step() == Step.FAILED || range.step() == Step.RECHECK
                 ? PendingRange.of(Step.REPLACE, range.keys(), null)
                 : range);
   }

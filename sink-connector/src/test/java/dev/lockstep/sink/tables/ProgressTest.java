@@ -97,7 +97,14 @@ class ProgressTest {
 
     assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
     assertThat(neededRanges()).isEmpty();
-    progress.work().retryFailed();
+    progress.work().retryRepairs();
+    assertThat(neededRanges()).containsExactly(needed(Request.Kind.REPAIR, keys(10, 20)));
+  }
+
+  @Test
+  void aRestartRepeatsARepairThatStillAwaitsItsRecheck() {
+    repair(keys(10, 20));
+    progress.work().retryRepairs();
     assertThat(neededRanges()).containsExactly(needed(Request.Kind.REPAIR, keys(10, 20)));
   }
 

@@ -158,7 +158,7 @@ class GoldenStateTest {
         .containsExactly(
             new NeededRange(Request.Kind.REPAIR, new KeyRange(key(15), key(20)), null),
             new NeededRange(Request.Kind.CHECKSUM, new KeyRange(key(30), key(40)), null));
-    progress.work().retryFailed();
+    progress.work().retryRepairs();
     assertThat(progress.neededRanges(true, true))
         .endsWith(new NeededRange(Request.Kind.REPAIR, new KeyRange(key(50), key(60)), null));
   }
