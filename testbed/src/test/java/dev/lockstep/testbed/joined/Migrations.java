@@ -61,6 +61,7 @@ final class Migrations {
   }
 
   private void renameSecret(Table table, String in) {
+    table.migrations++;
     String old = table.secret;
     table.secret = "pw" + history.fresh();
     shop.sql("ALTER TABLE %s RENAME COLUMN %s TO %s".formatted(in, old, table.secret));
@@ -68,6 +69,7 @@ final class Migrations {
 
   void rename() {
     Table table = any();
+    table.migrations++;
     String old = table.name;
     table.name = "renamed" + history.fresh();
     shop.sql("RENAME TABLE %s TO %s".formatted(old, table.name));
@@ -81,7 +83,7 @@ final class Migrations {
     int home = history.fresh();
     Table copy = new Table("copy" + home, home, model.keyed, null);
     copy.secret = model.secret;
-    copy.rebuilds = model.rebuilds;
+    copy.wasRebuilt = model.wasRebuilt;
     String columns = "id, home, tenant, note, %s, doc, parent, hits".formatted(model.secret);
     String rows =
         "SELECT %s FROM %s WHERE id > 0"
@@ -119,7 +121,7 @@ final class Migrations {
   }
 
   private void swapIn(Table table, String next, String old, String where) {
-    table.rebuilds++;
+    noteRebuild(table);
     String from = String.join(", ", shop.database.columns(table.name));
     String to = String.join(", ", shop.database.columns(next));
     shop.sql(
@@ -137,8 +139,8 @@ final class Migrations {
     String name = one.name;
     one.name = other.name;
     other.name = name;
-    one.rebuilds++;
-    other.rebuilds++;
+    noteRebuild(one);
+    noteRebuild(other);
     one.namesakes.addAll(other.namesakes);
     List.copyOf(one.namesakes).forEach(table -> table.namesakes.addAll(one.namesakes));
   }
@@ -167,7 +169,7 @@ final class Migrations {
       return;
     }
     Table table = anyUnrelated();
-    table.rebuilds++;
+    table.migrations++;
     shop.tables.remove(table);
     shop.dropped.add(table);
     shop.sql("DROP TABLE " + table.name);
@@ -189,11 +191,17 @@ final class Migrations {
   }
 
   private void alter(Table table, String clause) {
+    table.migrations++;
     shop.sql("ALTER TABLE " + table.name + " " + clause);
   }
 
   private void rebuild(Table table, String clause) {
-    table.rebuilds++;
+    noteRebuild(table);
     alter(table, clause);
+  }
+
+  private static void noteRebuild(Table table) {
+    table.migrations++;
+    table.wasRebuilt = true;
   }
 }

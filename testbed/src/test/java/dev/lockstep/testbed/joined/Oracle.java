@@ -28,6 +28,9 @@ final class Oracle {
   /** The columns that every event has, in a form that compares as text. */
   private static final Set<String> PUBLISHED = Set.of("id", "tenant", "note", "parent", "hits");
 
+  /** What keeps a promise from holding at the moment. */
+  private record Obstacle(Promise promise, String how) {}
+
   private final Platform platform;
   private final Shop shop;
   private final Set<Target> sawRows = new HashSet<>();
@@ -39,7 +42,14 @@ final class Oracle {
 
   void check(Target target) {
     target.sink.awaitCaughtUp();
-    eventually(EVERYTHING_ENDS, () -> unfinished(target));
+    eventually(
+        () -> {
+          target.removeHiddenRowsIfAsked();
+          // A leak would also show as a wrong column or row, which says less.
+          checkBinlog(target);
+          Map<String, Status> statuses = target.sink.status();
+          return unfinished(target, statuses).or(() -> unequal(target, statuses));
+        });
     target.damaged = false;
     target.reshaped = false;
     checkNoOtherTableIsVerified(target);
@@ -58,10 +68,12 @@ final class Oracle {
   void check(Topics topics) {
     List<Table> tables = shop.all().stream().filter(table -> table.innoDb).toList();
     eventually(
-        TOPICS_ADD_UP,
         () -> {
           Collection<Map<String, String>> held = topics.rows();
-          return tables.stream().flatMap(table -> difference(table, held).stream()).findFirst();
+          return tables.stream()
+              .flatMap(table -> difference(table, held).stream())
+              .findFirst()
+              .map(how -> new Obstacle(TOPICS_ADD_UP, how));
         });
     List<String> secrets = Marks.find(Marks.SECRET, 0, topics.publisher.written());
     NO_WITHHELD_VALUE_APPEARS.require(secrets.isEmpty(), () -> "the topics have " + secrets);
@@ -78,30 +90,34 @@ final class Oracle {
         });
   }
 
-  /** Waits until there is no obstacle. If one stays, the promise is broken. */
-  private void eventually(Promise promise, Supplier<Optional<String>> obstacle) {
+  /** Waits until there is no obstacle. If one stays, its promise is broken. */
+  private void eventually(Supplier<Optional<Obstacle>> obstacle) {
     try {
-      platform.await(promise + " holds", () -> obstacle.get().isEmpty());
+      platform.await("the promises hold", () -> obstacle.get().isEmpty());
     } catch (Promise.Broken e) {
       throw e;
     } catch (AssertionError e) {
-      throw promise.broken(obstacle.get().orElse("") + "\n" + e.getMessage(), e);
+      Obstacle last = obstacle.get().orElseThrow(() -> e);
+      throw last.promise().broken(last.how() + "\n" + e.getMessage(), e);
     }
   }
 
-  private Optional<String> unfinished(Target target) {
-    target.removeHiddenRowsIfAsked();
-    Map<String, Status> statuses = target.sink.status();
+  private Optional<Obstacle> unfinished(Target target, Map<String, Status> statuses) {
     for (Table table : shop.all()) {
       Status status = statuses.get(target.nameOf(table));
       boolean aside = target.setsAside(table);
       if (status == null || !(aside ? isSetAside(status) : isVerified(status))) {
-        return Optional.of(
+        String how =
             "%s.%s should be %s: %s"
                 .formatted(
-                    target.copy.name(), table.name, aside ? "set aside" : "verified", status));
+                    target.copy.name(), table.name, aside ? "set aside" : "verified", status);
+        return Optional.of(new Obstacle(EVERYTHING_ENDS, how));
       }
     }
+    return Optional.empty();
+  }
+
+  private Optional<Obstacle> unequal(Target target, Map<String, Status> statuses) {
     Optional<String> difference =
         shop.all().stream()
             .filter(table -> !target.setsAside(table))
@@ -111,7 +127,7 @@ final class Oracle {
     // A sink learns of damage, and takes a new shape, only with the next pass.
     VERIFIED_MEANS_EQUAL.require(
         difference.isEmpty() || target.damaged || target.reshaped, difference::get);
-    return difference;
+    return difference.map(how -> new Obstacle(VERIFIED_MEANS_EQUAL, how));
   }
 
   private static boolean isVerified(Status status) {
@@ -146,7 +162,7 @@ final class Oracle {
   private List<String> withheldColumns(Target target, Table table, Status status) {
     Predicate<String> inDoubt =
         column ->
-            (target.hadGap || table.rebuilds > 0)
+            (target.hadGap || table.wasRebuilt)
                 && column.startsWith("extra")
                 && status.reason().contains("`" + column + "` is withheld");
     return shop.database.columns(table.name).stream()

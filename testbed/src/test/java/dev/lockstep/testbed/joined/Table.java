@@ -33,8 +33,11 @@ final class Table {
   /** How often the source or an operator has given up its rows, by TRUNCATE or by a recopy. */
   int clearings;
 
-  /** How many statements may have made a sink drop the table and copy it again. */
-  int rebuilds;
+  /** How often DDL has named it. A sink that cannot replay a statement copies the table again. */
+  int migrations;
+
+  /** Whether it has had DDL that no sink can follow column by column. */
+  boolean wasRebuilt;
 
   Table(String name, int home, boolean keyed, @Nullable Table parent) {
     this.name = name;
@@ -48,8 +51,8 @@ final class Table {
   }
 
   /** A child is copied again with its parent. */
-  int rebuildsWithAncestors() {
-    return withAncestors().mapToInt(table -> table.rebuilds).sum();
+  int migrationsWithAncestors() {
+    return withAncestors().mapToInt(table -> table.migrations).sum();
   }
 
   /** The statement that made it. A target that withholds the secret is given no such column. */

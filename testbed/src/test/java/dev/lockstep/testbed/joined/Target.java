@@ -28,16 +28,16 @@ final class Target {
 
   /**
    * A value that only the target has, and which must stay there or be saved. A TRUNCATE or a recopy
-   * may take it. If the sink had no way to know of it, so may a rebuild.
+   * may take it. If the sink had no way to know of it, so may DDL.
    */
-  record Claim(String value, Table table, int clearings, int rebuilds, boolean knowable) {
+  record Claim(String value, Table table, int clearings, int migrations, boolean knowable) {
     Claim(String value, Table table, boolean knowable) {
-      this(value, table, table.clearings, table.rebuildsWithAncestors(), knowable);
+      this(value, table, table.clearings, table.migrationsWithAncestors(), knowable);
     }
 
     boolean holds() {
       return clearings == table.clearings
-          && (knowable || rebuilds == table.rebuildsWithAncestors());
+          && (knowable || migrations == table.migrationsWithAncestors());
     }
   }
 
