@@ -15,7 +15,7 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
@@ -122,7 +122,7 @@ record ReversePair(Migration migration, ReverseNames names) {
     String rename =
         migration.databases().stream()
             .filter(database -> !migration.rename().apply(database).equals(database))
-            .map(database -> DatabaseRename.entry(migration.rename().apply(database), database))
+            .map(database -> RenameRules.entry(migration.rename().apply(database), database))
             .collect(Collectors.joining(","));
     config.put("name", names.sink());
     config.put("topics", names.topic());

@@ -8,7 +8,7 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.state.TableStatus;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.List;
@@ -29,7 +29,7 @@ public record Migration(
     Endpoint targetAdmin,
     List<String> captured,
     List<String> databases,
-    DatabaseRename rename,
+    RenameRules rename,
     List<TableStatus> tables,
     List<String> excluded) {
 
@@ -65,9 +65,8 @@ public record Migration(
           targetAdmin,
           captured,
           databases,
-          new DatabaseRename(
-              DatabaseRename.parse(sink.list("database.rename")).names(),
-              new Catalog(target.connection()).nameCase()),
+          RenameRules.parse(sink.list("database.rename"), List.of())
+              .on(new Catalog(target.connection()).nameCase()),
           tables,
           Settings.entries(excluded));
     }

@@ -94,7 +94,7 @@ public final class ObjectDiff {
               object
                   .text()
                   .renamed(
-                      migration.rename().names(),
+                      migration.rename().databases(),
                       catalog.nameCase(),
                       name -> names.contains(folded(name))));
       entries.add(new Entry(object, wanted, targetOnly.remove(key(wanted))));
@@ -192,7 +192,7 @@ public final class ObjectDiff {
   /** A message for each string in a definition that seems to name a renamed database. */
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    for (String database : migration.rename().names().keySet()) {
+    for (String database : migration.rename().databases().keySet()) {
       for (Entry entry : entries) {
         if (entry.onSource().text().quotes(database)) {
           warnings.add(

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.admin.Words;
-import dev.lockstep.common.ddl.DisplayText;
 import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.stream.Envelope;
@@ -95,7 +94,7 @@ final class TailFormatter {
     public void ddl(Message.Ddl ddl) {
       Statement statement = Statements.classify(ddl.statement());
       List<TableId> tables = statement instanceof Statement.TableDdl on ? on.tables() : List.of();
-      Entry entry = partOfTransaction(ddl, "ddl", tables).saying(DisplayText.of(ddl.statement()));
+      Entry entry = partOfTransaction(ddl, "ddl", tables).saying(ddl.statement().displayText());
       entries.add(
           statement instanceof Statement.DropDatabase drop
               ? entry.concerningAllOf(drop.database())

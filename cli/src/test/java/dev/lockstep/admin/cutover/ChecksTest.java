@@ -18,7 +18,7 @@ import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StoredSink;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.state.TableStatus;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -69,7 +69,7 @@ class ChecksTest {
         sink.endpoint(),
         shop,
         shop,
-        DatabaseRename.parse(List.of()),
+        RenameRules.NONE,
         List.of(tables),
         List.of());
   }

@@ -10,8 +10,8 @@ import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
@@ -258,7 +258,7 @@ public final class Catalog {
     }
     return printed.startsWith("CREATE TABLE ")
         ? CreateTableParser.parse(table, printed, this::primaryCollation)
-            .renamed(new DatabaseRename(Map.of(), nameCase()))
+            .renamed(RenameRules.NONE.on(nameCase()))
         : null;
   }
 

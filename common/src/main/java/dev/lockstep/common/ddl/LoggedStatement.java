@@ -1,5 +1,7 @@
 package dev.lockstep.common.ddl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;
@@ -83,6 +85,16 @@ public final class LoggedStatement {
    */
   public boolean namesItsDatabases() {
     return !accessedDatabases.isEmpty() && !accessedDatabases.contains("");
+  }
+
+  /** The text for a person to read. It may hold row values, so it is never logged. */
+  public String displayText() {
+    // UTF-8 is tried first: text in another charset is hardly ever valid UTF-8, and the server
+    // labels the UTF-8 that it prints itself with the client's charset.
+    return ClientCharset.UTF8MB4
+        .decode(text)
+        .or(() -> new ClientCharset(requireServerContext().clientCharset()).decode(text))
+        .orElseGet(() -> new String(text, UTF_8));
   }
 
   ServerContext requireServerContext() {

@@ -68,7 +68,8 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
             .noneMatch(i -> rest.isName(i) && rest.at(i + 1, "(") && !rest.isAny(i, NO_CALL));
   }
 
-  boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
+  /** A view, trigger or function can reach any table, so any name in a captured database counts. */
+  public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
     return anything
         || names.stream().anyMatch(name -> captured.test(name) || liesIn(name, capturedDatabases));
   }

@@ -2,7 +2,6 @@ package dev.lockstep.common.ddl;
 
 import dev.lockstep.common.table.TableId;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a logged statement means for the target tables. All names are the source's. */
@@ -12,21 +11,10 @@ public sealed interface Statement {
   record Irrelevant() implements Statement {}
 
   /** DML logged as a statement, so the binlog lacks the rows that it changed. */
-  record DataChange(ReferencedNames mentions) implements Statement {
-    /**
-     * A view, trigger or function can reach any table, so any name in a captured database counts.
-     */
-    public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
-      return mentions.mayTouch(captured, capturedDatabases);
-    }
-  }
+  record DataChange(ReferencedNames mentions) implements Statement {}
 
-  /** Not understood. */
-  record Unknown(ReferencedNames mentions) implements Statement {
-    public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
-      return mentions.mayTouch(captured, capturedDatabases);
-    }
-  }
+  /** A statement that is not in the known grammar. */
+  record Unknown(ReferencedNames mentions) implements Statement {}
 
   /** Drops every table of a database. */
   record DropDatabase(String database) implements Statement {}

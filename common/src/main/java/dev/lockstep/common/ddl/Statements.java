@@ -5,12 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.DropDatabase;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
-import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.Unknown;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -47,31 +44,6 @@ public final class Statements {
     } catch (MalformedSql grammar) {
       return new Unknown(ReferencedNames.of(text));
     }
-  }
-
-  public static boolean replayableOn(LoggedStatement resolved, TableDefinition before) {
-    return classify(resolved) instanceof TableDdl
-        && ParsedDdl.of(resolved, before).ddl().replayable();
-  }
-
-  public static boolean mayReorderKey(LoggedStatement resolved, TableDefinition before) {
-    return ParsedDdl.of(resolved).mayReorderKey(before);
-  }
-
-  public static List<String> remade(LoggedStatement resolved) {
-    return ParsedDdl.of(resolved).remade();
-  }
-
-  public static List<TableId> parents(LoggedStatement resolved, TableId table) {
-    return ParsedDdl.of(resolved).parentIds();
-  }
-
-  public static boolean changesOnlyIndexes(LoggedStatement resolved, TableDefinition before) {
-    return ParsedDdl.of(resolved).changesOnlyIndexes(before);
-  }
-
-  public static List<String> newlyNumbered(LoggedStatement resolved, TableDefinition before) {
-    return ParsedDdl.of(resolved, before).numbered();
   }
 
   /**

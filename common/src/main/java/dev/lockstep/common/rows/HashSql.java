@@ -6,6 +6,10 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.ColumnType;
+import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -13,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
@@ -43,11 +48,37 @@ public final class HashSql {
     this.sql = sql;
     this.jsonTypes = jsonTypes;
     hash = hashOf(sql.storedColumns());
-    crc = RowHash.crc(sql.definition(), sql.storedColumns(), sql.layout());
+    crc = crc(sql);
   }
 
+  /**
+   * The first 64 bits of the SHA-256 of the columns' text. It is NULL if that text does not fit
+   * {@code max_allowed_packet}.
+   */
   private String hashOf(List<Integer> columns) {
-    return RowHash.of(sql.definition(), columns, sql.layout(), jsonTypes);
+    return "CAST(CONV(LEFT(SHA2(" + text(sql, columns, jsonTypes) + ",256),16),16,10) AS UNSIGNED)";
+  }
+
+  /** The number by which a row falls into a bucket. It leaves out JSON's types. */
+  static String crc(TableSql sql) {
+    List<Integer> key = sql.layout().key();
+    return "CRC32(" + text(sql, key.isEmpty() ? sql.storedColumns() : key, false) + ")";
+  }
+
+  private static String text(TableSql sql, List<Integer> columns, boolean jsonTypes) {
+    StringJoiner fields = new StringJoiner(",", "CONCAT_WS(',',", ")").add("''");
+    for (int i : columns) {
+      ColumnDefinition column = sql.definition().columns().get(i);
+      String name = Names.quote(column.name());
+      // CONCAT_WS skips NULLs, so either 'N' or the value takes the column's place.
+      if (column.nullable()) {
+        fields.add("IF(" + name + " IS NULL,'N',NULL)");
+      }
+      ColumnType type = sql.layout().columns().get(i).type();
+      fields.add(
+          !jsonTypes && type instanceof JsonType json ? json.hashOfText(name) : type.hash(name));
+    }
+    return fields.toString();
   }
 
   /** Writes the condition that a row has one of the hashes that {@link #lockHashed} gave. */

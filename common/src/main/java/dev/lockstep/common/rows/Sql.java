@@ -26,6 +26,11 @@ import java.util.stream.IntStream;
  * fit {@code max_allowed_packet}, and results always come in the text protocol.
  */
 public final class Sql implements SqlText {
+  /** Takes the row at which a result stands. */
+  public interface RowHandler {
+    void row(ResultSet result) throws SQLException;
+  }
+
   private static final String VARIABLE = "@lockstep_";
 
   /**

@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +58,7 @@ public final class TableSql {
   private final List<Integer> writtenColumns;
   private final List<Integer> uniqueColumns;
   private final String guard;
-  private final String inBuckets;
+  private final @Nullable Buckets buckets;
 
   public TableSql(TableDefinition definition) {
     this(definition, true, null);
@@ -105,14 +104,7 @@ public final class TableSql {
                 i -> parsed.column(columns.get(i).name()).filter(ColumnClause::isVirtual).isEmpty())
             .toList();
 
-    String crc = RowHash.crc(definition, storedColumns, layout);
-    inBuckets =
-        buckets == null
-            ? ""
-            : buckets.chosen().stream()
-                .map(bucket -> "," + bucket)
-                .collect(
-                    Collectors.joining("", " AND " + crc + "%" + buckets.count() + " IN (-1", ")"));
+    this.buckets = buckets;
   }
 
   public TableDefinition definition() {
@@ -181,7 +173,11 @@ public final class TableSql {
   /** Writes the WHERE clause for a chunk's rows. */
   public void where(Sql out, KeyRange range, List<Row> changedKeys) {
     keySql.within(out.append(" WHERE " + guard), range, changedKeys);
-    out.append(inBuckets);
+    if (buckets != null) {
+      out.append(" AND " + HashSql.crc(this) + "%" + buckets.count() + " IN (-1");
+      buckets.chosen().forEach(bucket -> out.append("," + bucket));
+      out.append(")");
+    }
   }
 
   /** Counts the rows that are {@link #exactly} this one. */

@@ -1,9 +1,9 @@
 package dev.lockstep.common.schema;
 
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
@@ -35,7 +35,7 @@ public record CreateTable(
 
   public static final String ENCRYPTED = "ENCRYPTION='Y'";
 
-  public CreateTable renamed(DatabaseRename rename) {
+  public CreateTable renamed(RenameRules rename) {
     TableId target = rename.apply(id);
     return new CreateTable(
         target,

@@ -1,11 +1,11 @@
 package dev.lockstep.common.schema;
 
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -56,7 +56,7 @@ public record ForeignKeyClause(String name, TokenSpan columns, TableId parent, T
         action("UPDATE"));
   }
 
-  ForeignKeyClause renamed(DatabaseRename rename) {
+  ForeignKeyClause renamed(RenameRules rename) {
     return new ForeignKeyClause(name, columns, rename.apply(parent), rest);
   }
 

@@ -19,7 +19,7 @@ public final class Names {
   }
 
   /** Whether MySQL takes this for a name that it has given to a check or a foreign key. */
-  public static boolean isGeneratedFor(TableId table, String constraint) {
+  private static boolean isGeneratedFor(TableId table, String constraint) {
     return constraint.startsWith(table.name() + "_ibfk_")
         || constraint.startsWith(table.name() + "_chk_");
   }

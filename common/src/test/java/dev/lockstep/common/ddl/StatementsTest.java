@@ -144,8 +144,8 @@ class StatementsTest {
           """)
   void rulesOutADataChangeOnlyWhenAllItsNamesLieElsewhere(String sql, boolean touches) {
     DataChange change = (DataChange) classify(sql);
-    assertThat(change.mayTouch(table -> false, List.of("shop"))).isEqualTo(touches);
-    assertThat(change.mayTouch(table -> false, List.of("third"))).isFalse();
+    assertThat(change.mentions().mayTouch(table -> false, List.of("shop"))).isEqualTo(touches);
+    assertThat(change.mentions().mayTouch(table -> false, List.of("third"))).isFalse();
   }
 
   @ParameterizedTest
@@ -161,6 +161,7 @@ class StatementsTest {
         "ROLLBACK"
       })
   void neverTakesWhatItCannotReadForHarmless(String sql) {
-    assertThat(((Unknown) classify(sql)).mayTouch(table -> false, List.of("shop"))).isTrue();
+    assertThat(((Unknown) classify(sql)).mentions().mayTouch(table -> false, List.of("shop")))
+        .isTrue();
   }
 }

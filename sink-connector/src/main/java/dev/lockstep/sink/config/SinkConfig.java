@@ -6,7 +6,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableFilter;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,7 +56,7 @@ public final class SinkConfig extends AbstractConfig {
         new TableSelection(
             new TableFilter(
                 List.of(), getList(Settings.TABLE_INCLUDE), getList(Settings.TABLE_EXCLUDE)),
-            DatabaseRename.parse(getList(RENAME)).withTables(getList(Settings.TABLE_RENAME)),
+            RenameRules.parse(getList(RENAME), getList(Settings.TABLE_RENAME)),
             Shape.parse(Settings.columns(this), getString(Settings.ROW_FILTER)));
   }
 
@@ -66,7 +66,7 @@ public final class SinkConfig extends AbstractConfig {
             RENAME,
             ConfigDef.Type.LIST,
             "",
-            parsedBy(value -> DatabaseRename.parse(strings(value)), "source:target pairs"),
+            parsedBy(value -> RenameRules.parse(strings(value), List.of()), "source:target pairs"),
             Importance.MEDIUM,
             "Databases to write under another name, such as `shop:shop_copy`. Put a source database"
                 + " whose name has a dot in backticks.")
@@ -74,9 +74,8 @@ public final class SinkConfig extends AbstractConfig {
             Settings.TABLE_RENAME,
             ConfigDef.Type.LIST,
             "",
-            ConfigDef.LambdaValidator.with(
-                (key, value) -> new DatabaseRename(Map.of()).withTables(strings(value)),
-                () -> "db.table:db.table pairs"),
+            parsedBy(
+                value -> RenameRules.parse(List.of(), strings(value)), "db.table:db.table pairs"),
             Importance.MEDIUM,
             "Tables to write under [another name](../guide/shape.md#names), such as"
                 + " `shop.users:crm.people`. It wins over `database.rename`.")
@@ -254,8 +253,6 @@ public final class SinkConfig extends AbstractConfig {
                 "The value is empty, so the sink would not stop. Give one, or leave the key out."));
       }
     }
-    DatabaseRename.mistakes(getList(RENAME))
-        .forEach(mistake -> problems.add(new Problem(RENAME, mistake)));
     return problems;
   }
 

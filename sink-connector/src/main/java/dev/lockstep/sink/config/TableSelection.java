@@ -1,8 +1,8 @@
 package dev.lockstep.sink.config;
 
 import dev.lockstep.common.shape.Shape;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Which of the source's tables this sink takes, under what names, and in what shape. */
-public record TableSelection(TableFilter filter, DatabaseRename rename, Shape shape) {
+public record TableSelection(TableFilter filter, RenameRules rename, Shape shape) {
   private static final Logger LOG = LoggerFactory.getLogger(TableSelection.class);
 
   /**
@@ -32,14 +32,13 @@ public record TableSelection(TableFilter filter, DatabaseRename rename, Shape sh
 
   /** This selection with target names folded as the target's lower_case_table_names requires. */
   public TableSelection on(NameCase target) {
-    return new TableSelection(
-        filter, new DatabaseRename(rename.names(), rename.tables(), target), shape);
+    return new TableSelection(filter, rename.on(target), shape);
   }
 
   /** Changes exactly when the tables or their names do. */
   public String signature() {
     String tables = rename.tables().isEmpty() ? "" : new TreeMap<>(rename.tables()).toString();
-    return Json.write(List.of(filter, new TreeMap<>(rename.names()))) + tables;
+    return Json.write(List.of(filter, new TreeMap<>(rename.databases()))) + tables;
   }
 
   /** Validation cannot find an unused table rename, since only the stream names the tables. */

@@ -3,7 +3,7 @@ package dev.lockstep.sink.destination;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -100,7 +100,7 @@ public interface TargetSchema {
    * A hash of what the statement changes. Comparing it before and after shows whether the statement
    * ran.
    */
-  String fingerprint(TableDdl ddl, DatabaseRename rename);
+  String fingerprint(TableDdl ddl, RenameRules rename);
 
   /**
    * Runs a statement of the source in a session of its own, which a task that takes the target over
@@ -109,7 +109,7 @@ public interface TargetSchema {
    *
    * @param fence called once the session is open, to show that this task is not fenced
    */
-  boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+  boolean replay(Message.Ddl message, TableDdl ddl, RenameRules rename, Committer fence)
       throws DdlFailed, InterruptedException;
 
   /** The target has rejected a statement, for a reason that is not transient. */

@@ -5,7 +5,7 @@ import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ public final class Definitions {
   private Definitions() {}
 
   /** The definition under the target's names, those of its parents included. */
-  public static TableDefinition renamed(TableDefinition definition, DatabaseRename rename) {
+  public static TableDefinition renamed(TableDefinition definition, RenameRules rename) {
     return CreateTableParser.parse(definition).renamed(rename).definitionWith(definition.columns());
   }
 

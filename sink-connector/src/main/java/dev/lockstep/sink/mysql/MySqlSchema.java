@@ -14,7 +14,7 @@ import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
@@ -270,7 +270,7 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
-  public String fingerprint(TableDdl ddl, DatabaseRename rename) {
+  public String fingerprint(TableDdl ddl, RenameRules rename) {
     StringBuilder seen = new StringBuilder();
     if (ddl.kind() == TableDdl.Kind.RENAME) {
       runDdl(rename.apply(ddl.tables().get(0)), () -> seen.append(marker.side(connection)));
@@ -293,7 +293,7 @@ final class MySqlSchema implements TargetSchema {
   }
 
   @Override
-  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+  public boolean replay(Message.Ddl message, TableDdl ddl, RenameRules rename, Committer fence)
       throws DdlFailed, InterruptedException {
     if (building != null) {
       prepareDdlOn(building.table());

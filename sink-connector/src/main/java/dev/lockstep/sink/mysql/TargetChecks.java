@@ -7,9 +7,9 @@ import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.mysql.TransientCondition;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.SinkConfig;
 import java.sql.Connection;
@@ -54,10 +54,10 @@ public final class TargetChecks {
                   + " Point the sink at a writable server, or run: SET PERSIST read_only = OFF;"));
     }
     problems.addAll(onDatabase(grants, config.stateDatabase(), STATE_PRIVILEGES));
-    DatabaseRename rename = config.selection().rename();
+    RenameRules rename = config.selection().rename();
     problems.addAll(onTables(grants, rename.tables().values()));
     rename
-        .names()
+        .databases()
         .forEach(
             (source, target) -> {
               List<TableId> named = NamedTables.in(source, config.selection().filter());

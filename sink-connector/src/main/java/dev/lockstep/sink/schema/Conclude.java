@@ -2,7 +2,7 @@ package dev.lockstep.sink.schema;
 
 import dev.lockstep.common.state.Force;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.TableSelection;
@@ -49,7 +49,7 @@ record Conclude(
     }
   }
 
-  private void followUnwritten(TargetTables tables, DatabaseRename rename) {
+  private void followUnwritten(TargetTables tables, RenameRules rename) {
     if (schemas.complete()) {
       tables.all().stream().filter(TargetTable::unwritten).toList().forEach(tables::remove);
     }

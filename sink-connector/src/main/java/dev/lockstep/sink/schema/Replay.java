@@ -6,7 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import java.util.List;
@@ -36,7 +36,7 @@ record Replay(
 
   @Override
   public void run(StepRunner runner) throws InterruptedException {
-    DatabaseRename rename = runner.context.selection().rename();
+    RenameRules rename = runner.context.selection().rename();
     String fingerprint = runner.schema.fingerprint(ddl, rename);
     boolean begun = runner.context.hasBegun(message);
     if (begun && !fingerprint.equals(requireNonNull(runner.state.intent()).preDdlFingerprint())) {
@@ -48,7 +48,7 @@ record Replay(
     }
   }
 
-  private boolean execute(StepRunner runner, String fingerprint, DatabaseRename rename)
+  private boolean execute(StepRunner runner, String fingerprint, RenameRules rename)
       throws InterruptedException {
     Checkpoint.Intent intent = new Checkpoint.Intent(message.txn(), fingerprint);
     LOG.info("Running the {} of {} from transaction {}", ddl.kind(), ddl.tables(), message.txn());

@@ -133,6 +133,7 @@ public final class SchemaPipeline {
           message,
           DdlPlanner.tablesAndModel(ddl),
           ddl.kind() == TableDdl.Kind.DROP ? List.of() : ddl.tables());
+      context.shapedDdl().beforeStatement();
       run(DdlPlanner.plan(context, message, ddl, after, here, sourceUuid));
       shapes.afterStatement(message, ddl, after);
       tables.recopyChildrenOfWaitingTables(state.catalogKnown());

@@ -54,6 +54,15 @@ final class ShapedDdl {
     namedByMySql.remove(source);
   }
 
+  /** Trusts the names again in each table that a schema record has confirmed since. */
+  void beforeStatement() {
+    for (TargetTable table : tables.all()) {
+      if (table.takesChanges() && table.confirmed()) {
+        namedByMySql.remove(table.source());
+      }
+    }
+  }
+
   /**
    * The statement to replay; null if it concerns nothing that the target has.
    *

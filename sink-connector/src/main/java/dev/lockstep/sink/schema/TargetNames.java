@@ -3,7 +3,7 @@ package dev.lockstep.sink.schema;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Lineage;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -38,7 +38,7 @@ final class TargetNames {
 
   /** The definition under the target's names, those of its parents and constraints included. */
   TableDefinition renamed(TableDefinition source) {
-    DatabaseRename rename = context.selection().rename();
+    RenameRules rename = context.selection().rename();
     TableDefinition renamed = Definitions.renamed(source, rename);
     String database = renamed.id().database();
     if (!rename.movesTablesInto(database)) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.ForeignKey;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.Collection;
@@ -332,7 +332,7 @@ public final class TargetTables {
   }
 
   /** Gives tables new source names, all at once, with all that is known about their rows. */
-  public void rename(Map<TargetTable, TableId> newNames, DatabaseRename rename) {
+  public void rename(Map<TargetTable, TableId> newNames, RenameRules rename) {
     newNames.keySet().forEach(this::remove);
     newNames.forEach((table, source) -> add(table.renamed(source, rename.apply(source))));
     cascades = null;

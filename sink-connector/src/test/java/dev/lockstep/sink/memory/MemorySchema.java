@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -147,14 +147,14 @@ final class MemorySchema implements TargetSchema {
   }
 
   @Override
-  public String fingerprint(TableDdl ddl, DatabaseRename rename) {
+  public String fingerprint(TableDdl ddl, RenameRules rename) {
     return server.renames
         + " "
         + ddl.tables().stream().map(rename::apply).map(server::definition).toList().hashCode();
   }
 
   @Override
-  public boolean replay(Message.Ddl message, TableDdl ddl, DatabaseRename rename, Committer fence)
+  public boolean replay(Message.Ddl message, TableDdl ddl, RenameRules rename, Committer fence)
       throws DdlFailed, InterruptedException {
     fence.commit();
     String sql = new String(message.statement().text(), UTF_8);

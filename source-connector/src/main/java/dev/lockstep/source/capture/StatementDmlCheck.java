@@ -64,7 +64,7 @@ final class StatementDmlCheck {
     boolean opensCaptured = statement.reaches(run.scope().databases());
     if (!opensCaptured
         && (statement.namesItsDatabases()
-            || !change.mayTouch(run.scope()::matches, run.scope().databases()))) {
+            || !change.mentions().mayTouch(run.scope()::matches, run.scope().databases()))) {
       return List.of();
     }
     DmlTargets targets = DmlTargets.of(statement, this::mayHaveColumn);

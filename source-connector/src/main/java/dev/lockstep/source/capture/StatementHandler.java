@@ -59,7 +59,7 @@ final class StatementHandler {
     } else if (statement instanceof Statement.Irrelevant && Statements.mayDefineProgram(resolved)) {
       dml.programsChanged(txn);
     } else if (statement instanceof Statement.Unknown unknown
-        && unknown.mayTouch(run.scope()::matches, run.scope().databases())) {
+        && unknown.mentions().mayTouch(run.scope()::matches, run.scope().databases())) {
       throw new Refusal(
           "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn));

@@ -70,7 +70,8 @@ class LoggedStatementIT {
     assertThat(classify(logged))
         .filteredOn(statement -> !(statement instanceof Irrelevant))
         .hasSize(3)
-        .allMatch(s -> ((DataChange) s).mayTouch(table -> false, List.of(pair.database)));
+        .allMatch(
+            s -> ((DataChange) s).mentions().mayTouch(table -> false, List.of(pair.database)));
   }
 
   @Test

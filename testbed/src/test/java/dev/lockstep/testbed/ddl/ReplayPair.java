@@ -9,8 +9,9 @@ import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.mysql.ddl.DdlReplay;
 import dev.lockstep.source.binlog.event.QueryEvent;
@@ -46,7 +47,7 @@ final class ReplayPair {
   final String database = source.freshDatabase();
   final String copy;
   private final MySqlServer target;
-  private final DatabaseRename rename;
+  private final RenameRules rename;
   private final Endpoint sink;
   private final SourceSettings settings;
 
@@ -57,7 +58,9 @@ final class ReplayPair {
   ReplayPair(MySqlServer target, String suffix) throws SQLException {
     this.target = target;
     copy = database + suffix;
-    rename = new DatabaseRename(Map.of(database, copy, database + "_b", copy + "_b"));
+    rename =
+        new RenameRules(
+            Map.of(database, copy, database + "_b", copy + "_b"), Map.of(), NameCase.KEPT);
     source.execute("ALTER DATABASE " + database + " COLLATE " + COLLATION);
     target.execute(
         "CREATE DATABASE " + Names.quote(copy) + " CHARSET koi8r",

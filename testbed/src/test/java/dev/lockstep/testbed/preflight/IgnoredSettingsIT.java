@@ -53,9 +53,9 @@ class IgnoredSettingsIT {
     assertThat(errors.get("table.exlude.list")).contains("table.exclude.list");
     assertThat(source.set("producer.override.enable.idempotence", true).validate())
         .doesNotContainKey(IN_FLIGHT);
-    assertThat(sink.validate())
-        .containsOnlyKeys(
-            "table.name.format", "stop.before.gtid", "stop.before.time", "database.rename");
+    assertThat(sink.validate()).containsOnlyKeys("table.name.format", "database.rename");
+    assertThat(sink.set("database.rename", "shop:copy").validate())
+        .containsOnlyKeys("table.name.format", "stop.before.gtid", "stop.before.time");
   }
 
   /** A config provider changes a stored config's values without validation. */

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
@@ -165,7 +166,8 @@ class RecreationIT {
     String database = sessions.to + " `new`";
 
     for (String table : List.of("early", "p", "late")) {
-      DatabaseRename rename = new DatabaseRename(Map.of(sessions.from, database));
+      RenameRules rename =
+          new RenameRules(Map.of(sessions.from, database), Map.of(), NameCase.KEPT);
       TableDefinition wanted = Definitions.renamed(sessions.original(table), rename);
       TableDdlStatements.create(sessions.target, wanted, null);
       assertThat(sessions.targetCatalog.definition(wanted.id())).isEqualTo(wanted);

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.diff.Definitions;
@@ -66,7 +67,8 @@ final class Sessions implements AutoCloseable {
   }
 
   TableDefinition wanted(String table) throws SQLException {
-    return Definitions.renamed(original(table), new DatabaseRename(Map.of(from, to)));
+    return Definitions.renamed(
+        original(table), new RenameRules(Map.of(from, to), Map.of(), NameCase.KEPT));
   }
 
   Optional<SchemaDiff> diff(String table) throws SQLException {

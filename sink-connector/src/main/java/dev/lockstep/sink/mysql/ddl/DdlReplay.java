@@ -14,7 +14,7 @@ import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -47,7 +47,7 @@ public final class DdlReplay {
       Connection session,
       LoggedStatement statement,
       TableDdl ddl,
-      DatabaseRename rename,
+      RenameRules rename,
       @Nullable String databaseCollation)
       throws SQLException {
     ParsedDdl parsed = ParsedDdl.of(statement);

@@ -4,7 +4,7 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,7 +37,7 @@ public final class ReplayMarker {
   }
 
   /** Renames the tables and the marker in one statement. */
-  public void renameWith(Connection session, List<TableDdl.Rename> renames, DatabaseRename rename)
+  public void renameWith(Connection session, List<TableDdl.Rename> renames, RenameRules rename)
       throws SQLException {
     List<String> steps = new ArrayList<>();
     for (TableDdl.Rename step : renames) {

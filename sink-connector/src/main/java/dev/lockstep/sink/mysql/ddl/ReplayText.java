@@ -10,8 +10,8 @@ import dev.lockstep.common.ddl.TokenEdits;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.sql.MalformedSql;
 import dev.lockstep.common.sql.TokenSpan;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ReplayText {
   private final StatementText text;
   private final ParsedDdl parsed;
-  private final DatabaseRename rename;
+  private final RenameRules rename;
   private final TokenEdits edits;
   private final TableId table;
   private @Nullable String defaultDatabase;
@@ -30,7 +30,7 @@ final class ReplayText {
   /** {@code constraints} are those of the table's database on the target. */
   ReplayText(
       ParsedDdl parsed,
-      DatabaseRename rename,
+      RenameRules rename,
       ConstraintNames constraints,
       @Nullable String databaseCollation,
       int targetMajorVersion) {

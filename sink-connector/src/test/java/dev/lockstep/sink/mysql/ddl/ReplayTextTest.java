@@ -13,7 +13,8 @@ import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.schema.ConstraintNames;
-import dev.lockstep.common.table.DatabaseRename;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplayTextTest {
-  private static final DatabaseRename RENAME = new DatabaseRename(Map.of("shop", "c"));
+  private static final RenameRules RENAME =
+      new RenameRules(Map.of("shop", "c"), Map.of(), NameCase.KEPT);
 
   private static String replay(String sql, String collation) {
     StatementText text = new StatementText(Logged.of(sql));

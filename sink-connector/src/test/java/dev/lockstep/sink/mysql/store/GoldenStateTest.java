@@ -12,9 +12,9 @@ import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.table.DatabaseRename;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.Golden;
@@ -90,7 +90,7 @@ class GoldenStateTest {
         .extracting(SequencerState.Run::id, SequencerState.Run::next, SequencerState.Run::position)
         .containsExactly(tuple("ba9876543210", 7L, null), tuple("0123456789ab", 19L, END));
     assertThat(checkpoint.scope().exclude()).containsExactly("shop\\.tmp");
-    DatabaseRename rename = new DatabaseRename(Map.of("shop", "copy"), NameCase.KEPT);
+    RenameRules rename = new RenameRules(Map.of("shop", "copy"), Map.of(), NameCase.KEPT);
     assertThat(checkpoint.selection())
         .isEqualTo(new TableSelection(checkpoint.scope(), rename, Shape.WHOLE).signature());
   }

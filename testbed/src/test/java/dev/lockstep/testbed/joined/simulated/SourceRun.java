@@ -2,6 +2,7 @@ package dev.lockstep.testbed.joined.simulated;
 
 import dev.lockstep.common.ddl.Logged;
 import dev.lockstep.common.ddl.LoggedStatement;
+import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
@@ -201,7 +202,7 @@ final class SourceRun {
     schemas.invalidate(redefined);
     scheduler.retryNow(redefined);
     boolean replayable =
-        before == null ? ddl.replayable() : Statements.replayableOn(statement, before);
+        before == null ? ddl.replayable() : ParsedDdl.of(statement, before).ddl().replayable();
     if (!replayable
         || (captured.size() < ddl.tables().size() && ddl.kind() != TableDdl.Kind.DROP)) {
       captured.forEach(scheduler::copyAgain);

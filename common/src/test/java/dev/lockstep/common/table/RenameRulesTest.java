@@ -9,10 +9,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class DatabaseRenameTest {
+class RenameRulesTest {
   @Test
   void renamesListedDatabasesOnce() {
-    DatabaseRename rename = DatabaseRename.parse(List.of(" a : b ", "b:c", " "));
+    RenameRules rename = RenameRules.parse(List.of(" a : b ", "b:c", " "), List.of());
 
     assertThat(rename.apply(new TableId("a", "a"))).isEqualTo(new TableId("b", "a"));
     assertThat(rename.apply("b")).isEqualTo("c");
@@ -21,24 +21,23 @@ class DatabaseRenameTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"shop.orders:ren.sales", "shop.*:copy", "*:copy", "`shop`:copy", "a:'b'"})
-  void reportsAnEntryThatWouldNotDoWhatItSeemsTo(String entry) {
-    assertThat(DatabaseRename.mistakes(List.of("a:b.c", entry, " "))).hasSize(1);
+  void refusesAnEntryThatWouldNotDoWhatItSeemsTo(String entry) {
+    assertThatThrownBy(() -> RenameRules.parse(List.of("x:b.c", entry, " "), List.of()))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContaining(entry.split(":", -1)[0]);
   }
 
   @Test
-  void aDatabaseWithADotIsRenamedWithOrWithoutBackticks() {
+  void aDatabaseWithADotIsRenamedInBackticks() {
     List<String> quoted = List.of("`shop.eu`:`copy.eu`");
 
-    assertThat(DatabaseRename.mistakes(quoted)).isEmpty();
-    assertThat(DatabaseRename.parse(quoted).apply("shop.eu")).isEqualTo("copy.eu");
-    assertThat(DatabaseRename.parse(List.of("shop.eu:copy.eu")))
-        .isEqualTo(DatabaseRename.parse(quoted));
+    assertThat(RenameRules.parse(quoted, List.of()).apply("shop.eu")).isEqualTo("copy.eu");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"a", "a:", ":b", "a:b:c", "a:x,b:x", "a:x,a:y"})
   void refusesMalformedAndAmbiguousEntries(String typed) {
-    assertThatThrownBy(() -> DatabaseRename.parse(List.of(typed.split(",", -1))))
+    assertThatThrownBy(() -> RenameRules.parse(List.of(typed.split(",", -1)), List.of()))
         .isInstanceOf(ConfigException.class);
   }
 }
