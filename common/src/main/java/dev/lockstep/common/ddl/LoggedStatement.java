@@ -3,6 +3,7 @@ package dev.lockstep.common.ddl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;
 import java.util.Arrays;
@@ -10,14 +11,21 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A statement as the binlog has it, with the session that ran it. */
-public final class LoggedStatement {
-  private final byte[] text;
-  private final String database;
-  private final SessionSettings settings;
-  private final @Nullable ServerContext origin;
-  private final List<String> accessedDatabases;
-
+/**
+ * A statement as the binlog has it, with the session that ran it.
+ *
+ * @param text the bytes that the client sent, in its charset. Callers must not change them.
+ * @param database the session's default database; empty if it had none
+ * @param origin null until the statement is {@link #resolved}
+ * @param accessedDatabases those that the binlog event lists. The stream does not carry them.
+ */
+@SuppressWarnings("ArrayRecordComponent") // equals compares the bytes.
+public record LoggedStatement(
+    byte[] text,
+    String database,
+    SessionSettings settings,
+    @Nullable ServerContext origin,
+    @JsonIgnore List<String> accessedDatabases) {
   @JsonCreator
   public LoggedStatement(
       @JsonProperty("text") byte[] text,
@@ -27,19 +35,6 @@ public final class LoggedStatement {
     this(text, database, settings, origin, List.of());
   }
 
-  public LoggedStatement(
-      byte[] text,
-      String database,
-      SessionSettings settings,
-      @Nullable ServerContext origin,
-      List<String> accessedDatabases) {
-    this.accessedDatabases = List.copyOf(accessedDatabases);
-    this.text = Objects.requireNonNull(text, "text");
-    this.database = Objects.requireNonNull(database, "database");
-    this.settings = Objects.requireNonNull(settings, "settings");
-    this.origin = origin;
-  }
-
   /**
    * This statement with its server's context, so that a sink can read it without asking the source.
    */
@@ -47,33 +42,9 @@ public final class LoggedStatement {
     return new LoggedStatement(text, database, settings, server, accessedDatabases);
   }
 
-  /** The bytes that the client sent, in its charset. Callers must not change them. */
-  @JsonProperty
-  public byte[] text() {
-    return text;
-  }
-
-  /** The session's default database; empty if it had none. */
-  @JsonProperty
-  public String database() {
-    return database;
-  }
-
-  @JsonProperty
-  public SessionSettings settings() {
-    return settings;
-  }
-
-  /** Null until the statement is {@link #resolved}. */
-  @JsonProperty
-  public @Nullable ServerContext origin() {
-    return origin;
-  }
-
   /**
    * Whether the binlog event lists one of these databases as accessed, as through a trigger. The
-   * server lists none where a foreign key refers to one of the statement's tables. The stream does
-   * not carry the list.
+   * server lists none where a foreign key refers to one of the statement's tables.
    */
   public boolean reaches(List<String> databases) {
     return accessedDatabases.stream().anyMatch(databases::contains);

@@ -74,7 +74,7 @@ public final class HashSql {
       if (column.nullable()) {
         fields.add("IF(" + name + " IS NULL,'N',NULL)");
       }
-      ColumnType type = sql.layout().columns().get(i).type();
+      ColumnType type = sql.layout().type(i);
       fields.add(
           !jsonTypes && type instanceof JsonType json ? json.hashOfText(name) : type.hash(name));
     }
@@ -93,9 +93,9 @@ public final class HashSql {
   public void lockHashed(Connection connection, Consumer<Sql> where, ObjLongConsumer<Row> rows)
       throws SQLException {
     List<Integer> columns = sql.writtenColumns();
-    Sql query = sql.selecting(List.of(hash), columns);
-    where.accept(query.append(" WHERE "));
-    query
+    sql.selecting(List.of(hash), columns)
+        .append(" WHERE ")
+        .write(where)
         .append(" FOR UPDATE")
         .query(connection, result -> rows.accept(sql.read(result, 1, columns), hashAt(result, 1)));
   }
@@ -136,22 +136,23 @@ public final class HashSql {
     // first.
     query.append(grouped && jsonTypes && sql.layout().hasJson() ? " LIMIT " + Long.MAX_VALUE : "");
     query.append(") hashed");
-    Digest[] digest = {Digest.EMPTY};
-    query
-        .append(grouped ? " GROUP BY 3" : "")
-        .query(
-            connection,
-            result -> {
-              BigInteger sum = result.getBigDecimal(2).toBigIntegerExact();
-              if (sum.signum() < 0) {
-                throw unhashable();
-              }
-              digest[0] =
-                  new Digest(
-                      digest[0].count() + result.getLong(1), digest[0].sum() + sum.longValue());
-              sums.add(result.getLong(3), sum.longValue());
-            });
-    return digest[0];
+    long count = 0;
+    long total = 0;
+    for (Group group : query.append(grouped ? " GROUP BY 3" : "").list(connection, Group::new)) {
+      if (group.sum().signum() < 0) {
+        throw unhashable();
+      }
+      count += group.rows();
+      total += group.sum().longValue();
+      sums.add(group.bucket(), group.sum().longValue());
+    }
+    return new Digest(count, total);
+  }
+
+  private record Group(long rows, BigInteger sum, long bucket) {
+    Group(ResultSet result) throws SQLException {
+      this(result.getLong(1), result.getBigDecimal(2).toBigIntegerExact(), result.getLong(3));
+    }
   }
 
   private Refusal unhashable() {

@@ -1,6 +1,5 @@
 package dev.lockstep.common.rows;
 
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
@@ -49,7 +48,7 @@ public final class RowHasher {
             .flatMap(filter -> filter.columns().stream())
             .toList();
     selected =
-        Stream.concat(layout.key().stream(), Cascades.indexes(layout, filtered).stream())
+        Stream.concat(layout.key().stream(), layout.positionsOf(filtered).stream())
             .distinct()
             .toList();
     key = layout.key().stream().map(selected::indexOf).toList();

@@ -7,6 +7,7 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.exceptions.PacketTooBigException;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.SqlText;
 import java.io.ByteArrayInputStream;
@@ -18,6 +19,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -56,6 +58,12 @@ public final class Sql implements SqlText {
   @Override
   public Sql append(long number) {
     text.append(number);
+    return this;
+  }
+
+  /** Has a part of the statement written here. */
+  public Sql write(Consumer<Sql> part) {
+    part.accept(this);
     return this;
   }
 
@@ -145,6 +153,12 @@ public final class Sql implements SqlText {
     }
   }
 
+  public <T> List<T> list(Connection connection, Queries.RowMapper<T> mapper) throws SQLException {
+    List<T> rows = new ArrayList<>();
+    query(connection, result -> rows.add(mapper.map(result)));
+    return rows;
+  }
+
   /**
    * Sends the large values and returns the text. Sizes are checked first, because a server answers
    * an oversized packet by hanging up, which looks like a transient error.
@@ -182,9 +196,7 @@ public final class Sql implements SqlText {
   }
 
   private static void assign(Connection connection, List<String> assignments) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.execute("SET " + String.join(",", assignments));
-    }
+    Queries.execute(connection, "SET " + String.join(",", assignments));
   }
 
   private static void requireFit(int bytes, int limit, String what) {
@@ -209,7 +221,8 @@ public final class Sql implements SqlText {
         + Refusal.IF_MANAGED;
   }
 
-  private static int packetLimit(Connection connection) throws SQLException {
+  /** The session's max_allowed_packet. */
+  public static int packetLimit(Connection connection) throws SQLException {
     return session(connection)
         .getServerSession()
         .getServerVariable("max_allowed_packet", Integer.MAX_VALUE);

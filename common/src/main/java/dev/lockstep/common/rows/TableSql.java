@@ -10,7 +10,6 @@ import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnType;
@@ -23,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,8 +50,7 @@ public final class TableSql {
   private final KeySql keySql;
   private final String table;
   private final List<IndexClause> indexes;
-  private final List<String> names;
-  private final ColumnType[] types;
+
   private final List<Integer> allColumns;
   private final List<Integer> storedColumns;
   private final boolean readsVirtual;
@@ -86,25 +85,18 @@ public final class TableSql {
     keySql = new KeySql(columnsAt(layout.key()), definition.key(), parsed.hasPrimaryKey());
     indexes = parsed.indexes();
     table = definition.id().toString();
-    names = layout.columns().stream().map(column -> Names.quote(column.name())).toList();
-    types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
-    allColumns = IntStream.range(0, types.length).boxed().toList();
+    allColumns = IntStream.range(0, layout.columns().size()).boxed().toList();
     List<ColumnDefinition> columns = definition.columns();
     writtenColumns = allColumns.stream().filter(i -> !columns.get(i).generated()).toList();
-    uniqueColumns =
-        allColumns.stream()
-            .filter(
-                i ->
-                    indexes.stream()
-                        .anyMatch(k -> k.isUnique() && k.mentions(columns.get(i).name())))
-            .toList();
+    List<IndexClause> unique = indexes.stream().filter(IndexClause::isUnique).toList();
+    uniqueColumns = columnsThat(name -> unique.stream().anyMatch(index -> index.mentions(name)));
     storedColumns =
-        allColumns.stream()
-            .filter(
-                i -> parsed.column(columns.get(i).name()).filter(ColumnClause::isVirtual).isEmpty())
-            .toList();
-
+        columnsThat(name -> parsed.column(name).filter(ColumnClause::isVirtual).isEmpty());
     this.buckets = buckets;
+  }
+
+  private List<Integer> columnsThat(Predicate<String> byName) {
+    return allColumns.stream().filter(i -> byName.test(layout.columns().get(i).name())).toList();
   }
 
   public TableDefinition definition() {
@@ -204,9 +196,9 @@ public final class TableSql {
     Object value = row.get(column);
     out.append(" AND ");
     if (value == null) {
-      out.append(names.get(column)).append(" IS NULL");
+      out.append(layout.quoted(column)).append(" IS NULL");
     } else {
-      types[column].matchExactly(out, names.get(column), value);
+      layout.type(column).matchExactly(out, layout.quoted(column), value);
     }
   }
 
@@ -220,12 +212,12 @@ public final class TableSql {
       int column = columns.get(i);
       Object value = values.get(i);
       out.append(i == 0 ? "" : " AND ")
-          .append(types[column].compared(names.get(column)))
+          .append(layout.type(column).compared(layout.quoted(column)))
           .append("=");
       if (value == null) {
         out.append("NULL");
       } else {
-        types[column].operand(out, value);
+        layout.type(column).operand(out, value);
       }
     }
   }
@@ -233,11 +225,16 @@ public final class TableSql {
   /** Reads and locks these columns of the rows that meet a condition. */
   public List<Row> select(Connection connection, List<Integer> columns, Consumer<Sql> where)
       throws SQLException {
-    Sql sql = selecting(List.of(), columns);
-    where.accept(sql.append(" WHERE "));
     List<Row> rows = new ArrayList<>();
-    sql.append(" FOR UPDATE").query(connection, result -> rows.add(read(result, columns)));
+    scan(connection, columns, where.andThen(out -> out.append(" FOR UPDATE")), rows::add);
     return rows;
+  }
+
+  /** Streams these columns of the rows that meet a condition. */
+  public void scan(
+      Connection connection, List<Integer> columns, Consumer<Sql> where, Consumer<Row> rows)
+      throws SQLException {
+    stream(connection, selecting(List.of(), columns).append(" WHERE ").write(where), columns, rows);
   }
 
   /** Whether a range is read from an index, and needs no sort. */
@@ -247,27 +244,25 @@ public final class TableSql {
 
   /** The key of the range's row at this place, counted from 0; null if it has fewer. */
   public @Nullable Row keyAt(Connection connection, KeyRange range, int place) throws SQLException {
-    List<Row> found = new ArrayList<>();
-    inOrder(selecting(List.of(), layout.key()), range, List.of(), 1)
-        .append(" OFFSET " + place)
-        .query(connection, result -> found.add(read(result, layout.key())));
+    Sql sql = inOrder(selecting(List.of(), layout.key()), range, List.of(), 1);
+    List<Row> found =
+        sql.append(" OFFSET " + place).list(connection, result -> read(result, 0, layout.key()));
     return found.isEmpty() ? null : found.get(0);
   }
 
   /** Streams a range's rows in key order. A limit of 0 is none. */
   public void readRows(Connection connection, KeyRange range, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(List.of(), allColumns), range, List.of(), limit)
-        .query(connection, result -> rows.accept(read(result, allColumns)));
+    Sql sql = inOrder(selecting(List.of(), allColumns), range, List.of(), limit);
+    stream(connection, sql, allColumns, rows);
   }
 
   /** As {@link #readRows}, but it locks them, and leaves out the changed keys. */
   public void lockRows(
       Connection connection, KeyRange range, List<Row> changedKeys, int limit, Consumer<Row> rows)
       throws SQLException {
-    inOrder(selecting(List.of(), allColumns), range, changedKeys, limit)
-        .append(" FOR UPDATE")
-        .query(connection, result -> rows.accept(read(result, allColumns)));
+    Sql sql = inOrder(selecting(List.of(), allColumns), range, changedKeys, limit);
+    stream(connection, sql.append(" FOR UPDATE"), allColumns, rows);
   }
 
   /** Asks MySQL which key {@link #readRows} would give first: negative if {@code a}. */
@@ -283,9 +278,9 @@ public final class TableSql {
     leading.forEach(list::add);
     for (int column : columns) {
       boolean read = readsVirtual || storedColumns.contains(column);
-      list.add(read ? types[column].select(names.get(column)) : "NULL");
-      if (types[column] instanceof JsonType json) {
-        list.add(read ? json.selectTypes(names.get(column)) : "NULL");
+      list.add(read ? layout.type(column).select(layout.quoted(column)) : "NULL");
+      if (layout.type(column) instanceof JsonType json) {
+        list.add(read ? json.selectTypes(layout.quoted(column)) : "NULL");
       }
     }
     return new Sql().append("SELECT " + READ_HINT + list + " FROM " + table);
@@ -296,8 +291,9 @@ public final class TableSql {
     return select.append(keySql.orderBy()).append(limit == 0 ? "" : " LIMIT " + limit);
   }
 
-  private Row read(ResultSet result, List<Integer> columns) throws SQLException {
-    return read(result, 0, columns);
+  private void stream(Connection connection, Sql select, List<Integer> columns, Consumer<Row> rows)
+      throws SQLException {
+    select.query(connection, result -> rows.accept(read(result, 0, columns)));
   }
 
   /** Reads the columns from the cells that follow so many leading ones. */
@@ -305,7 +301,7 @@ public final class TableSql {
     @Nullable Object[] values = new Object[columns.size()];
     int at = leading;
     for (int i = 0; i < values.length; i++) {
-      ColumnType type = types[columns.get(i)];
+      ColumnType type = layout.type(columns.get(i));
       byte[] cell = result.getBytes(++at);
       try {
         if (type instanceof JsonType json) {
@@ -322,8 +318,6 @@ public final class TableSql {
   }
 
   private static long number(Connection connection, Sql sql) throws SQLException {
-    long[] number = {0};
-    sql.query(connection, result -> number[0] = result.getLong(1));
-    return number[0];
+    return sql.list(connection, result -> result.getLong(1)).get(0);
   }
 }

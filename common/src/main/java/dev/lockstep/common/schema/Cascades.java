@@ -33,7 +33,7 @@ public final class Cascades {
       if (after == null) {
         return key.onDelete();
       }
-      List<Integer> referenced = indexes(parent, key.parentColumns());
+      List<Integer> referenced = parent.positionsOf(key.parentColumns());
       return before.project(referenced).equals(after.project(referenced))
           ? ForeignKey.Action.NONE
           : onUpdate();
@@ -100,20 +100,6 @@ public final class Cascades {
     others.retainAll(descendants(table));
     others.remove(table);
     return others;
-  }
-
-  /** The indexes of the named columns; a name that the layout lacks is left out. */
-  public static List<Integer> indexes(Layout layout, List<String> names) {
-    List<Integer> indexes = new ArrayList<>(names.size());
-    for (String name : names) {
-      for (int i = 0; i < layout.columns().size(); i++) {
-        if (layout.columns().get(i).name().equalsIgnoreCase(name)) {
-          indexes.add(i);
-          break;
-        }
-      }
-    }
-    return indexes;
   }
 
   /**

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.shape.Condition.Literal;
 import dev.lockstep.common.shape.Condition.Operator;
 import dev.lockstep.common.table.Layout;
@@ -54,10 +53,10 @@ final class RowMatcher {
           : row -> parts.stream().anyMatch(part -> part.test(row));
     }
     int column =
-        Cascades.indexes(layout, List.of(condition.column())).stream()
+        layout.positionsOf(List.of(condition.column())).stream()
             .findFirst()
             .orElseThrow(() -> unsuited(condition, "which the stream's table lacks"));
-    ColumnType type = layout.columns().get(column).type();
+    ColumnType type = layout.type(column);
     if (type instanceof JsonType
         || type instanceof OpaqueType
         || (type instanceof StringType text && text.kind() == StringType.Kind.BLOB)) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.value.ColumnDefinition;
+import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.ColumnTypes;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
@@ -47,27 +48,26 @@ public final class Layout {
         throw inColumn(definition.id(), column.name(), e);
       }
     }
-    List<Integer> key =
-        definition.key().stream().map(part -> position(definition, part.column())).toList();
+    List<Integer> key = new ArrayList<>();
+    for (KeyPart part : definition.key()) {
+      key.add(position(columns, part.column()));
+      if (key.contains(-1)) {
+        throw new Refusal(
+            "The key of %s uses %s, which is not among its columns. Grant SELECT on the whole table."
+                .formatted(definition.id(), Names.quote(part.column())));
+      }
+    }
     return new Layout(definition.id(), columns, key);
   }
 
-  private static int position(TableDefinition definition, String name) {
-    List<String> names = definition.columnNames();
-    if (names.contains(name)) {
-      return names.indexOf(name);
+  /** Java may take two names for equal that MySQL tells apart, so the exact spelling wins. */
+  private static int position(List<Column> columns, String name) {
+    int found = -1;
+    for (int i = 0; i < columns.size(); i++) {
+      String own = columns.get(i).name();
+      found = own.equals(name) || (found < 0 && own.equalsIgnoreCase(name)) ? i : found;
     }
-    for (int i = 0; i < names.size(); i++) {
-      if (names.get(i).equalsIgnoreCase(name)) {
-        return i;
-      }
-    }
-    throw new Refusal(
-        "The key of "
-            + definition.id()
-            + " uses "
-            + Names.quote(name)
-            + ", which is not among its columns. Grant SELECT on the whole table.");
+    return found;
   }
 
   /** Prefixes a refusal about one value with its column and table. */
@@ -89,6 +89,20 @@ public final class Layout {
 
   public List<String> names() {
     return columns.stream().map(Column::name).toList();
+  }
+
+  public ColumnType type(int column) {
+    return columns.get(column).type();
+  }
+
+  /** The column's name as it stands in SQL. */
+  public String quoted(int column) {
+    return Names.quote(columns.get(column).name());
+  }
+
+  /** The positions of these columns. A name that the table lacks is left out. */
+  public List<Integer> positionsOf(List<String> names) {
+    return names.stream().map(name -> position(columns, name)).filter(i -> i >= 0).toList();
   }
 
   /** The positions of all columns but these. */
@@ -119,7 +133,7 @@ public final class Layout {
   public String describeKey(Row key) {
     StringJoiner text = new StringJoiner(", ", "(", ")");
     for (int i = 0; i < key.size(); i++) {
-      int column = this.key.get(i);
+
       Object value = key.get(i);
       String shown =
           value instanceof byte[] bytes
@@ -130,11 +144,14 @@ public final class Layout {
       }
       shown = shown.replaceAll("\\p{Cntrl}", "?");
       text.add(
-          Names.quote(columns.get(column).name())
-              + " = "
-              + (value instanceof String ? "'" + shown + "'" : shown));
+          quoted(this.key.get(i)) + " = " + (value instanceof String ? "'" + shown + "'" : shown));
     }
     return text.toString();
+  }
+
+  /** A row for a message, by its key if it has one. */
+  public String describeRow(Row row) {
+    return key.isEmpty() ? "a row" : "the row with key " + describeKey(keyOf(row));
   }
 
   public boolean hasJson() {

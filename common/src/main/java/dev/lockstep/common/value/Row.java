@@ -37,6 +37,15 @@ public final class Row {
     return new Row(picked);
   }
 
+  /** A copy that has those values in these columns: the inverse of {@link #project}. */
+  public Row with(List<Integer> columns, Row those) {
+    @Nullable Object[] changed = Arrays.copyOf(values, values.length, Object[].class);
+    for (int i = 0; i < columns.size(); i++) {
+      changed[columns.get(i)] = those.values[i];
+    }
+    return new Row(changed);
+  }
+
   /** Roughly the bytes of heap that the row takes. */
   public long estimatedBytes() {
     long total = 32 + 24L * values.length;

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.destination;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
@@ -35,7 +33,7 @@ public record CopiedChunk(
   public long estimatedBytes() {
     long bytes = 0;
     for (RowChange row : rows) {
-      bytes += requireNonNull(row.after()).estimatedBytes();
+      bytes += row.image().estimatedBytes();
     }
     return bytes;
   }

@@ -1,5 +1,7 @@
 package dev.lockstep.sink.destination;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.tables.TargetTable;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -26,5 +28,10 @@ public record RowChange(
       boolean cascades,
       @Nullable SinkRecord origin) {
     this(table, before, after, cascades, origin, !table.unwritten());
+  }
+
+  /** The row that an insert or an update writes. */
+  public Row image() {
+    return requireNonNull(after);
   }
 }

@@ -1,9 +1,6 @@
 package dev.lockstep.sink.destination;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.table.Layout;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -66,12 +63,7 @@ public final class WriteReport {
    * record, and this throws.
    */
   public void reject(RowChange change, String cause) {
-    Layout layout = change.table().layout();
-    String row =
-        layout.key().isEmpty()
-            ? "a row"
-            : "the row with key "
-                + layout.describeKey(layout.keyOf(requireNonNull(change.after())));
+    String row = change.table().layout().describeRow(change.image());
     String what = "Target table %s rejected %s: %s.".formatted(change.table().target(), row, cause);
     if (change.origin() == null) {
       throw new Refusal(

@@ -69,7 +69,7 @@ final class CopyConnection {
     failed = true;
     if (!connection.equals(lastUsed)) {
       lastUsed = connection;
-      writer = new ChangeWriter(connection, statements, ReadAhead.Readers.NONE);
+      writer = new ChangeWriter(connection, statements, ReadAhead.Readers.NONE, null);
       // A fenced task must not even lock rows.
       store.requireCurrent(connection, checkpointOffset);
       connection.rollback();

@@ -74,7 +74,8 @@ class RandomCascadesIT {
         attempt(target, statement);
       }
       tables = targetTables(target, original, copy);
-      ChangeWriter writer = new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE);
+      ChangeWriter writer =
+          new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null);
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");

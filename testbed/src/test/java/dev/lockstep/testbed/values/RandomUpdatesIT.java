@@ -73,7 +73,7 @@ class RandomUpdatesIT {
       source.commit();
       target.setAutoCommit(false);
       Sessions.run(target, "SET foreign_key_checks = 0");
-      new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE)
+      new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null)
           .write(
               log.read(original).stream()
                   .map(c -> new RowChange(table, c.before(), c.after(), false, null))

@@ -53,11 +53,11 @@ final class CascadeStep {
       List<Row> before,
       @Nullable Row after,
       IntPredicate assigned) {
-    List<Integer> referenced = Cascades.indexes(parent, key.parentColumns());
+    List<Integer> referenced = parent.positionsOf(key.parentColumns());
     this.child = child;
     this.sql = sql;
-    this.columns = Cascades.indexes(child.layout(), key.columns());
-    this.parentTypes = referenced.stream().map(i -> parent.columns().get(i).type()).toList();
+    this.columns = child.layout().positionsOf(key.columns());
+    this.parentTypes = referenced.stream().map(i -> parent.type(i)).toList();
     this.old =
         before.stream()
             .map(row -> row.project(referenced))
@@ -100,7 +100,7 @@ final class CascadeStep {
   private boolean pads(int part) {
     return parentTypes.get(part) instanceof StringType from
         && from.kind() == StringType.Kind.FIXED
-        && type(columns.get(part)) instanceof StringType to
+        && child.layout().type(columns.get(part)) instanceof StringType to
         && to.kind() == StringType.Kind.VARYING;
   }
 
@@ -145,7 +145,7 @@ final class CascadeStep {
     Layout layout = child.layout();
     Set<Integer> needed = new LinkedHashSet<>();
     for (Cascades.Edge edge : onward) {
-      List<Integer> referenced = Cascades.indexes(layout, edge.key().parentColumns());
+      List<Integer> referenced = layout.positionsOf(edge.key().parentColumns());
       if (deletes()
           ? edge.key().onDelete() != ForeignKey.Action.NONE
           : edge.onUpdate() != ForeignKey.Action.NONE
@@ -200,10 +200,11 @@ final class CascadeStep {
         .orElse(TableSql.RANGE_HINT);
   }
 
-  void selectLengths(Sql out, List<Integer> selected) {
-    String lengths =
-        selected.stream().map(i -> "LENGTH(" + name(i) + ")").collect(Collectors.joining(", "));
-    condition(out.append("SELECT " + lengths + " FROM " + child.target() + " WHERE "));
+  /** The start of a query for the bytes that each row has in these columns. */
+  String selectingBytes(List<Integer> selected) {
+    return selected.stream()
+        .map(i -> " + IFNULL(LENGTH(" + name(i) + "), 0)")
+        .collect(Collectors.joining("", "SELECT 0", " FROM " + child.target() + " WHERE "));
   }
 
   void condition(Sql out) {
@@ -241,32 +242,18 @@ final class CascadeStep {
 
   /** A row of the child's full width, with the selected values in their places. */
   Row before(List<Integer> selected, Row row) {
-    return new Row(spread(selected, row));
+    return new Row(new Object[definitions().size()]).with(selected, row);
   }
 
   @Nullable Row after(List<Integer> selected, Row row) {
-    if (deletes()) {
-      return null;
-    }
-    @Nullable Object[] wide = spread(selected, row);
-    assignments.forEach((column, value) -> wide[column] = value);
-    return new Row(wide);
-  }
-
-  private @Nullable Object[] spread(List<Integer> selected, Row row) {
-    @Nullable Object[] wide = new Object[definitions().size()];
-    for (int i = 0; i < selected.size(); i++) {
-      wide[selected.get(i)] = row.get(i);
-    }
-    return wide;
-  }
-
-  private ColumnType type(int column) {
-    return child.layout().columns().get(column).type();
+    Row assigned = new Row(assignments.values().toArray());
+    return deletes()
+        ? null
+        : before(selected, row).with(List.copyOf(assignments.keySet()), assigned);
   }
 
   private String name(int column) {
-    return Names.quote(definitions().get(column).name());
+    return child.layout().quoted(column);
   }
 
   private List<ColumnDefinition> definitions() {

@@ -13,12 +13,12 @@ import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -175,16 +175,14 @@ final class Cascader {
   /** Whether the step may move rows into the child's row filter, or out of it. */
   private boolean mayCrossFilter(CascadeStep step) throws SQLException {
     Condition filter = step.child().shape().filter();
-    List<Integer> filtered =
-        filter == null
-            ? List.of()
-            : Cascades.indexes(step.child().layout(), filter.columns()).stream()
-                .filter(step::assigns)
-                .toList();
-    if (filter == null || filtered.isEmpty()) {
+    if (filter == null) {
       return false;
     }
-    return filter.asksForNull() || !step.setsNull() || !sizes(step, filtered, " LIMIT 1").isEmpty();
+    List<Integer> filtered = step.child().layout().positionsOf(filter.columns());
+    return filtered.stream().anyMatch(step::assigns)
+        && (filter.asksForNull()
+            || !step.setsNull()
+            || !select(step, List.of(), " LIMIT 1").isEmpty());
   }
 
   /** Deletes each page of rows before their children, so that a cycle of foreign keys ends. */
@@ -214,12 +212,7 @@ final class Cascader {
       String page = step.order(passedOn) + " LIMIT " + limit;
       rows = select(step, passedOn, page);
       if (!rows.isEmpty()) {
-        writer.change(
-            step.child(),
-            out -> {
-              step.statement(out);
-              out.append(page);
-            });
+        writer.change(step.child(), out -> out.write(step::statement).append(page));
       }
       passOn(step, passedOn, rows, depth);
     } while (rows.size() == limit);
@@ -261,10 +254,9 @@ final class Cascader {
     }
     List<Row> rows = select(step, all, "");
     TableChanges changes = TableChanges.of(child);
-    rows.forEach(
-        row ->
-            changes.add(
-                new RowChange(child, step.before(all, row), step.after(all, row), false, null)));
+    for (Row row : rows) {
+      changes.add(new RowChange(child, step.before(all, row), step.after(all, row), false, null));
+    }
     changes.steps(writer, null, report).forEach(WriteStep::run);
   }
 
@@ -297,33 +289,14 @@ final class Cascader {
   /** The bytes of each row that {@link #select} would give. */
   private List<Long> sizes(CascadeStep step, List<Integer> columns, String page)
       throws SQLException {
-    Sql sql = new Sql();
-    step.selectLengths(sql, columns);
-    List<Long> sizes = new ArrayList<>();
-    sql.append(page + " FOR UPDATE")
-        .query(
-            writer.connection(),
-            row -> {
-              long bytes = 0;
-              for (int i = 1; i <= columns.size(); i++) {
-                bytes += row.getLong(i);
-              }
-              sizes.add(bytes);
-            });
-    return sizes;
+    Sql sql = new Sql().append(step.selectingBytes(columns)).write(step::condition);
+    return sql.append(page + " FOR UPDATE").list(writer.connection(), row -> row.getLong(1));
   }
 
   private List<Row> select(CascadeStep step, List<Integer> columns, String page)
       throws SQLException {
-    return writer
-        .sql(step.child())
-        .select(
-            writer.connection(),
-            columns,
-            out -> {
-              step.condition(out);
-              out.append(page);
-            });
+    Consumer<Sql> where = out -> out.write(step::condition).append(page);
+    return writer.sql(step.child()).select(writer.connection(), columns, where);
   }
 
   private void passOn(CascadeStep step, List<Integer> passedOn, List<Row> rows, int depth)
@@ -334,21 +307,13 @@ final class Cascader {
           step.child(), "A cascade's outcome depends on the order in which the source holds rows.");
     }
     if (step.deletes() && !orderMatters && !rows.isEmpty()) {
-      descend(
-          step.child(),
-          rows.stream().map(row -> step.before(passedOn, row)).toList(),
-          null,
-          step::assigns,
-          depth + 1);
+      List<Row> before = rows.stream().map(row -> step.before(passedOn, row)).toList();
+      descend(step.child(), before, null, step::assigns, depth + 1);
       return;
     }
     for (Row row : new LinkedHashSet<>(rows)) {
-      descend(
-          step.child(),
-          List.of(step.before(passedOn, row)),
-          step.after(passedOn, row),
-          step::assigns,
-          depth + 1);
+      List<Row> before = List.of(step.before(passedOn, row));
+      descend(step.child(), before, step.after(passedOn, row), step::assigns, depth + 1);
     }
   }
 

@@ -22,12 +22,7 @@ public final class ChangeWriter {
   private final Orphans orphans;
   private final @Nullable DisplacedRows displaced;
 
-  /** For a connection that writes only to tables without rows of their own. */
-  public ChangeWriter(Connection connection, TableStatements statements, ReadAhead.Readers readers)
-      throws SQLException {
-    this(connection, statements, readers, null);
-  }
-
+  /** {@code displaced} is null for a connection that writes only to tables without own rows. */
   public ChangeWriter(
       Connection connection,
       TableStatements statements,

@@ -6,7 +6,6 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
@@ -15,6 +14,8 @@ import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CannotSave;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
@@ -65,12 +66,7 @@ final class Collisions {
       }
     }
     keys.removeAll(accountedFor);
-    displaced.saveKeys(
-        writer,
-        table,
-        DisplacedRows.Action.OVERWRITTEN,
-        DisplacedRows.Hidden.of(table),
-        List.copyOf(keys));
+    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.of(table), List.copyOf(keys));
     // REPLACE fails to find a row that it collides with in a multi-valued index.
     writer.delete(table, List.copyOf(keys));
   }
@@ -97,8 +93,8 @@ final class Collisions {
       throws SQLException, CannotSave {
     displaced.save(
         table,
-        DisplacedRows.Action.OVERWRITTEN,
-        DisplacedRows.Hidden.of(table),
+        Action.OVERWRITTEN,
+        Hidden.of(table),
         out -> {
           out.append(" WHERE FALSE");
           uniques.forEach(index -> anyOf(out.append(" OR "), index, incoming));
@@ -151,13 +147,13 @@ final class Collisions {
   }
 
   private void sameIn(Sql out, KeyPart part, Row row) {
-    List<Integer> column = Cascades.indexes(table.layout(), List.of(part.column()));
+    List<Integer> column = table.layout().positionsOf(List.of(part.column()));
     Object value = row.get(column.get(0));
     if (part.prefix() == 0 || value == null) {
       sql.equalTo(out, column, row.project(column));
     } else {
       out.append("LEFT(" + Names.quote(part.column()) + "," + part.prefix() + ")=LEFT(");
-      table.layout().columns().get(column.get(0)).type().sortable(out, value);
+      table.layout().type(column.get(0)).sortable(out, value);
       out.append("," + part.prefix() + ")");
     }
   }

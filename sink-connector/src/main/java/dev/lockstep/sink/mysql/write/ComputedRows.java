@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.SessionDependence;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.tables.TargetTable;
@@ -135,16 +134,13 @@ final class ComputedRows {
 
   /** Appends +00:00 to each TIMESTAMP value, so that it means the same instant in any time zone. */
   private static Row withOffsets(TargetTable table, Row row) {
-    @Nullable Object[] values = new Object[row.size()];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = row.get(i);
-    }
+    Row offset = row;
     for (int i : table.dependence().timestamps()) {
-      if (values[i] instanceof String instant && !instant.startsWith("0000")) {
-        values[i] = instant + UTC;
+      if (row.get(i) instanceof String instant && !instant.startsWith("0000")) {
+        offset = offset.with(List.of(i), new Row(instant + UTC));
       }
     }
-    return new Row(values);
+    return offset;
   }
 
   /**
@@ -170,7 +166,7 @@ final class ComputedRows {
   private static SQLException differs(TargetTable table) {
     String columns =
         table.dependence().columns().stream()
-            .map(i -> Names.quote(table.layout().columns().get(i).name()))
+            .map(i -> table.layout().quoted(i))
             .collect(Collectors.joining(", ", "(", ")"));
     return new SQLException(
         "the target computes a generated column "

@@ -39,6 +39,8 @@ public final class DisplacedRows {
   private static final int EXPIRED_PER_COMMIT = 5_000;
   private static final long SUM_PAUSE_NANOS = 1_000_000_000;
   private static final long EXPIRY_PAUSE_MILLIS = 60_000;
+  private static final Queries.RowMapper<long[]> TWO_NUMBERS =
+      row -> new long[] {row.getLong(1), row.getLong(2)};
 
   enum Action {
     DELETED,
@@ -61,7 +63,7 @@ public final class DisplacedRows {
   record Draft(TableId table, SavedForm form, long firstId) {}
 
   private final Connection connection;
-  private final long packetBytes;
+  private final Catalog catalog;
   private final TableId store;
   private final String connector;
   private final long maxBytes;
@@ -79,13 +81,12 @@ public final class DisplacedRows {
   public DisplacedRows(Connection connection, TableId store, SinkConfig config)
       throws SQLException {
     this.connection = connection;
-    this.packetBytes =
-        Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
+    this.catalog = new Catalog(connection);
     this.store = store;
     this.connector = config.name();
     this.maxBytes = config.displacedMaxBytes();
     this.retentionMillis = config.displacedRetentionMillis();
-    this.encryption = new StoreEncryption(connection, store);
+    this.encryption = new StoreEncryption(connection, catalog, store);
   }
 
   /** Gets ready to save rows of the table. It may run DDL, so no rows may be uncommitted. */
@@ -93,10 +94,10 @@ public final class DisplacedRows {
     encryption.prepareOnceFor(table);
   }
 
-  void saveKeys(RowWriter writer, TargetTable table, Action action, Hidden hidden, List<Row> keys)
+  void saveKeys(TableSql sql, TargetTable table, Action action, Hidden hidden, List<Row> keys)
       throws SQLException, CannotSave {
     for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
-      save(table, action, hidden, out -> writer.sql(table).keyIn(out.append(" WHERE "), some));
+      save(table, action, hidden, out -> sql.keyIn(out.append(" WHERE "), some));
     }
   }
 
@@ -113,8 +114,8 @@ public final class DisplacedRows {
 
   /** See {@link SavedRows#saveAll}. */
   public void saveAll(TableId table) throws SQLException, CannotSave {
-    TableDefinition actual = new Catalog(connection).printedDefinition(table);
-    if (actual == null || !new Catalog(connection).hasRows(table)) {
+    TableDefinition actual = catalog.printedDefinition(table);
+    if (actual == null || !catalog.hasRows(table)) {
       return;
     }
     encryption.prepareFor(actual);
@@ -133,21 +134,12 @@ public final class DisplacedRows {
    * large table is given up long before its end.
    */
   void measure(TableId table, Consumer<Sql> where) throws SQLException, CannotSave {
-    SavedForm form =
-        new SavedForm(
-            requireNonNull(new Catalog(connection).printedDefinition(table)), packetBytes);
-    long[] found = new long[2];
+    SavedForm form = formOf(requireNonNull(catalog.printedDefinition(table)));
     boolean more = true;
     for (long rows = 10_000; more; rows *= 4) {
       Sql sql = new Sql().append("SELECT COUNT(*), SUM(bytes) FROM (SELECT " + form.leastBytes());
-      where.accept(sql.append(" AS bytes FROM " + table));
-      sql.append(" LIMIT " + rows + ") measured")
-          .query(
-              connection,
-              row -> {
-                found[0] = row.getLong(1);
-                found[1] = row.getLong(2);
-              });
+      sql.append(" AS bytes FROM " + table).write(where).append(" LIMIT " + rows + ") measured");
+      long[] found = sql.list(connection, TWO_NUMBERS).get(0);
       if (found[1] > Math.max(0, knownRoom) && found[1] > room()) {
         throw noRoom(table);
       }
@@ -191,12 +183,12 @@ public final class DisplacedRows {
    */
   @Nullable Draft draft(TableId table, Action action, Consumer<Sql> where)
       throws SQLException, CannotSave {
-    TableDefinition actual = requireNonNull(new Catalog(connection).printedDefinition(table));
+    TableDefinition actual = requireNonNull(catalog.printedDefinition(table));
     String exposure = encryption.obstacleTo(actual);
     if (exposure != null) {
       throw cannotSave(table, exposure);
     }
-    SavedForm form = new SavedForm(actual, packetBytes);
+    SavedForm form = formOf(actual);
     Sql sql = new Sql();
     sql.append("INSERT INTO " + store)
         .append(
@@ -335,9 +327,12 @@ public final class DisplacedRows {
     }
   }
 
+  private SavedForm formOf(TableDefinition actual) throws SQLException {
+    return new SavedForm(actual, Sql.packetLimit(connection));
+  }
+
   private long[] twoNumbers(String query, Object... args) throws SQLException {
-    return Queries.list(connection, query, row -> new long[] {row.getLong(1), row.getLong(2)}, args)
-        .get(0);
+    return Queries.list(connection, query, TWO_NUMBERS, args).get(0);
   }
 
   private CannotSave noRoom(TableId table) {

@@ -69,9 +69,8 @@ final class HiddenCascades {
 
   /** Null if the foreign key does not act on this effect. */
   private static @Nullable Effect through(Cascades.Edge edge, Effect effect, TargetTable child) {
-    List<Integer> referenced =
-        Cascades.indexes(effect.table().layout(), edge.key().parentColumns());
-    List<Integer> columns = Cascades.indexes(child.layout(), edge.key().columns());
+    List<Integer> referenced = effect.table().layout().positionsOf(edge.key().parentColumns());
+    List<Integer> columns = child.layout().positionsOf(edge.key().columns());
     ForeignKey.Action action = effect.deletes() ? edge.key().onDelete() : edge.onUpdate();
     Set<Integer> handedDown =
         IntStream.range(0, Math.min(referenced.size(), columns.size()))
@@ -91,6 +90,6 @@ final class HiddenCascades {
     return filter != null
         && (!effect.toNull() || filter.asksForNull())
         && !Collections.disjoint(
-            effect.assigned(), Cascades.indexes(effect.table().layout(), filter.columns()));
+            effect.assigned(), effect.table().layout().positionsOf(filter.columns()));
   }
 }

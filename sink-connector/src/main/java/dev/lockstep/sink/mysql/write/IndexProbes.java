@@ -1,17 +1,13 @@
 package dev.lockstep.sink.mysql.write;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.schema.IndexClause;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 
 /** The query that makes InnoDB fetch the pages which a step's rows lie in, or will be put into. */
@@ -44,7 +40,7 @@ final class IndexProbes {
     out.append(")");
     for (IndexClause index : sql.indexes()) {
       List<Integer> columns =
-          Cascades.indexes(sql.layout(), index.columns().stream().map(KeyPart::column).toList());
+          sql.layout().positionsOf(index.columns().stream().map(KeyPart::column).toList());
       if (!indexed || !isSearchable(index) || columns.equals(sql.layout().key())) {
         continue;
       }
@@ -76,12 +72,9 @@ final class IndexProbes {
   private List<Row> changedEntries(List<Integer> columns) {
     List<Row> entries = new ArrayList<>();
     for (WriteStep.Touched row : step.rows()) {
-      Row removed = row.removed() == null ? null : row.removed().project(columns);
-      Row added = row.added() == null ? null : requireNonNull(row.added().after()).project(columns);
-      if (!Objects.equals(removed, added)) {
-        Stream.of(removed, added)
-            .filter(entry -> entry != null && !entry.hasNull())
-            .forEach(entries::add);
+      List<Row> images = row.images().map(image -> image.project(columns)).toList();
+      if (images.size() < 2 || !images.get(0).equals(images.get(1))) {
+        images.stream().filter(entry -> !entry.hasNull()).forEach(entries::add);
       }
     }
     return entries;

@@ -5,11 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.ColumnType.Effort;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.FloatType;
@@ -31,7 +28,7 @@ public final class InsertSql {
 
   private final TableDefinition definition;
   private final Layout layout;
-  private final ColumnType[] types;
+
   private final int[] written;
   private final int[] writtenEnums;
 
@@ -45,39 +42,34 @@ public final class InsertSql {
   public InsertSql(TableSql table) {
     definition = table.definition();
     layout = table.layout();
-    types = layout.columns().stream().map(Column::type).toArray(ColumnType[]::new);
     written = table.writtenColumns().stream().mapToInt(Integer::intValue).toArray();
-    writtenEnums = Arrays.stream(written).filter(i -> types[i] instanceof EnumType).toArray();
+    writtenEnums = Arrays.stream(written).filter(i -> layout.type(i) instanceof EnumType).toArray();
     demanding =
         Arrays.stream(written)
             .filter(
                 i ->
-                    types[i] instanceof JsonType
-                        || (types[i] instanceof FloatType real && real.digits() > 0))
+                    layout.type(i) instanceof JsonType
+                        || (layout.type(i) instanceof FloatType real && real.digits() > 0))
             .toArray();
 
     into =
         Arrays.stream(written)
-            .mapToObj(this::name)
+            .mapToObj(layout::quoted)
             .collect(Collectors.joining(",", " INTO " + definition.id() + " (", ") "));
     // VALUES(column) would raise a deprecation warning.
     alias = definition.id().name().equalsIgnoreCase("new") ? "newer" : "new";
     onDuplicate =
         written.length == 0
-            ? " ON DUPLICATE KEY UPDATE " + name(0) + "=DEFAULT"
+            ? " ON DUPLICATE KEY UPDATE " + layout.quoted(0) + "=DEFAULT"
             : Arrays.stream(written)
-                .mapToObj(i -> name(i) + "=" + inserted(i))
+                .mapToObj(i -> layout.quoted(i) + "=" + inserted(i))
                 .collect(Collectors.joining(",", " AS " + alias + " ON DUPLICATE KEY UPDATE ", ""));
-  }
-
-  private String name(int column) {
-    return Names.quote(layout.columns().get(column).name());
   }
 
   /** MySQL would assign ENUM and SET by label, and a label can stand twice. */
   private String inserted(int column) {
-    String value = alias + "." + name(column);
-    return types[column] instanceof EnumType || types[column] instanceof SetType
+    String value = alias + "." + layout.quoted(column);
+    return layout.type(column) instanceof EnumType || layout.type(column) instanceof SetType
         ? "CAST(" + value + " AS UNSIGNED)"
         : value;
   }
@@ -135,7 +127,7 @@ public final class InsertSql {
   private Effort effort(Row row, int column) {
     Object value = row.get(column);
     try {
-      return value == null ? Effort.LITERAL : types[column].effort(value);
+      return value == null ? Effort.LITERAL : layout.type(column).effort(value);
     } catch (Refusal e) {
       throw layout.inColumn(column, e);
     }
@@ -174,12 +166,12 @@ public final class InsertSql {
     List<Integer> key = layout.key();
     List<Row> changing = newKeys.keySet().stream().filter(k -> !k.equals(newKeys.get(k))).toList();
     for (int part = 0; part < key.size() && !changing.isEmpty(); part++) {
-      out.append("," + name(key.get(part)) + "=CASE");
+      out.append("," + layout.quoted(key.get(part)) + "=CASE");
       for (Row old : changing) {
         for (int i = 0; i < key.size(); i++) {
-          String column = alias + "." + name(key.get(i));
+          String column = alias + "." + layout.quoted(key.get(i));
           out.append(i == 0 ? " WHEN " : " AND ");
-          types[key.get(i)].matchExactly(out, column, requireNonNull(old.get(i)));
+          layout.type(key.get(i)).matchExactly(out, column, requireNonNull(old.get(i)));
         }
         literal(
             out.append(" THEN "),
@@ -193,7 +185,7 @@ public final class InsertSql {
 
   /** Whether the value is too large for its FLOAT(M,D) or DOUBLE(M,D). */
   private boolean overflows(Row row, int column) {
-    return types[column] instanceof FloatType && effort(row, column) == Effort.OWN_STATEMENT;
+    return layout.type(column) instanceof FloatType && effort(row, column) == Effort.OWN_STATEMENT;
   }
 
   /**
@@ -209,7 +201,7 @@ public final class InsertSql {
     List<String> wider = new ArrayList<>();
     separator = " FROM JSON_TABLE(JSON_ARRAY(";
     for (int column : demanding) {
-      if (types[column] instanceof FloatType real && overflows(row, column)) {
+      if (layout.type(column) instanceof FloatType real && overflows(row, column)) {
         literal(out.append(separator), layout, column, row.get(column));
         separator = ",";
         boolean unsigned = definition.columns().get(column).type().contains("unsigned");
@@ -222,7 +214,7 @@ public final class InsertSql {
     if (updates) {
       separator = " ON DUPLICATE KEY UPDATE ";
       for (int column : written) {
-        selected(out.append(separator + name(column) + "="), row, column);
+        selected(out.append(separator + layout.quoted(column) + "="), row, column);
         separator = ",";
       }
     }
@@ -243,7 +235,7 @@ public final class InsertSql {
       return;
     }
     try {
-      layout.columns().get(column).type().write(out, value);
+      layout.type(column).write(out, value);
     } catch (Refusal e) {
       throw layout.inColumn(column, e);
     }

@@ -121,7 +121,7 @@ final class KeyedChanges implements TableChanges {
     return byKey.values().stream()
         .map(Touched::added)
         .filter(Objects::nonNull)
-        .map(change -> requireNonNull(change.after()))
+        .map(RowChange::image)
         .toList();
   }
 

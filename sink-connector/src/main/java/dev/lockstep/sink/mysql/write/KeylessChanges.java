@@ -86,8 +86,7 @@ final class KeylessChanges implements TableChanges {
       report.differs(table, "A row that the source changed was not on the target.");
     }
     if (overwritten != null
-        && !overwritten.save(
-            Map.of(), inserts.stream().map(row -> requireNonNull(row.after())).toList(), report)) {
+        && !overwritten.save(Map.of(), inserts.stream().map(RowChange::image).toList(), report)) {
       inserts.clear();
     }
     inserts.addAll(deleter.toPutBack());

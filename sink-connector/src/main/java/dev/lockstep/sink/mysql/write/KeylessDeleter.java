@@ -7,8 +7,6 @@ import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.OpaqueType;
@@ -127,15 +125,11 @@ final class KeylessDeleter {
       return rows;
     }
     Queries.execute(writer.connection(), "SAVEPOINT together");
+    String delete = "DELETE " + TableSql.RANGE_HINT + "FROM " + table.target() + " WHERE ";
     long deleted =
         writer.change(
             table,
-            out -> {
-              candidates.accept(
-                  out.append(
-                      "DELETE " + TableSql.RANGE_HINT + "FROM " + table.target() + " WHERE "));
-              hashSql.hashIn(out.append(" AND "), hashes);
-            });
+            out -> hashSql.hashIn(out.append(delete).write(candidates).append(" AND "), hashes));
     if (deleted != expected) {
       // Another row has one of the hashes.
       Queries.execute(writer.connection(), "ROLLBACK TO together");
@@ -161,7 +155,7 @@ final class KeylessDeleter {
     Set<Integer> indexed =
         sql.indexes().stream()
             .flatMap(index -> index.columns().stream().limit(1))
-            .flatMap(part -> Cascades.indexes(sql.layout(), List.of(part.column())).stream())
+            .flatMap(part -> sql.layout().positionsOf(List.of(part.column())).stream())
             .collect(Collectors.toSet());
     List<Integer> mostVaried =
         values.keySet().stream()
@@ -180,14 +174,14 @@ final class KeylessDeleter {
             all.stream().filter(value -> !value.hasNull()).toList());
         out.append(
             all.stream().anyMatch(Row::hasNull)
-                ? " OR " + Names.quote(sql.layout().columns().get(column).name()) + " IS NULL)"
+                ? " OR " + sql.layout().quoted(column) + " IS NULL)"
                 : ")");
       }
     };
   }
 
   private boolean isSearchable(int column, @Nullable Object value) {
-    ColumnType type = sql.layout().columns().get(column).type();
+    ColumnType type = sql.layout().type(column);
     int length =
         value instanceof String text
             ? text.length()

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.mysql.LocalInfile;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.TableSql;
@@ -68,7 +66,7 @@ final class LoadData {
     for (int next = 0; next < rows.size(); ) {
       LoadFile file = new LoadFile(layout, columns);
       while (next < rows.size() && file.characters() < FILE_CHARACTERS) {
-        if (!file.add(requireNonNull(rows.get(next++).after()))) {
+        if (!file.add(rows.get(next++).image())) {
           return false;
         }
       }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
 import dev.lockstep.common.value.ColumnType;
@@ -38,7 +37,7 @@ final class LoadFile implements SqlText {
   boolean add(Row row) {
     for (int column : columns) {
       Object value = row.get(column);
-      ColumnType type = layout.columns().get(column).type();
+      ColumnType type = layout.type(column);
       current = type;
       if (value == null) {
         text.append("\\N");
@@ -63,8 +62,8 @@ final class LoadFile implements SqlText {
     StringJoiner fields = new StringJoiner(",", " (", ")");
     StringJoiner assignments = new StringJoiner(",", " SET ", "").setEmptyValue("");
     for (int column : columns) {
-      String name = Names.quote(layout.columns().get(column).name());
-      String conversion = conversion(layout.columns().get(column).type());
+      String name = layout.quoted(column);
+      String conversion = conversion(layout.type(column));
       String variable = "@lockstep_field" + column;
       fields.add(conversion == null ? name : variable);
       if (conversion != null) {

@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
-import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.Cascades;
-import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.ForeignKey;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CopiedChunk;
@@ -54,8 +51,8 @@ final class Orphans {
       this.child = child;
       this.parentDefinition = requireNonNull(parent.definition());
       this.childDefinition = requireNonNull(child.definition());
-      this.referenced = Cascades.indexes(parent.layout(), key.parentColumns());
-      this.columns = Cascades.indexes(child.layout(), key.columns());
+      this.referenced = parent.layout().positionsOf(key.parentColumns());
+      this.columns = child.layout().positionsOf(key.columns());
     }
 
     boolean outdated() {
@@ -89,37 +86,19 @@ final class Orphans {
     }
 
     private @Nullable Row first(Consumer<Sql> among) throws SQLException {
-      StringJoiner selected = new StringJoiner(",");
-      StringJoiner present = new StringJoiner(" AND ");
+      StringJoiner present = new StringJoiner(" AND ", "", " AND ");
       StringJoiner same = new StringJoiner(" AND ");
       for (int i = 0; i < columns.size(); i++) {
-        Column column = child.layout().columns().get(columns.get(i));
-        String name = "child." + Names.quote(column.name());
-        selected.add(column.type().select(name));
+        String name = child.target() + "." + child.layout().quoted(columns.get(i));
         present.add(name + " IS NOT NULL");
-        same.add(name + " = parent." + Names.quote(parent.layout().names().get(referenced.get(i))));
+        same.add(name + " = lockstep_parent." + parent.layout().quoted(referenced.get(i)));
       }
-      Sql query = new Sql().append("SELECT " + TableSql.RANGE_HINT + selected);
-      among.accept(query.append(" FROM " + child.target() + " child WHERE " + present + " AND "));
-      query.append(" AND NOT EXISTS (SELECT 1 FROM " + parent.target() + " parent WHERE " + same);
+      String orphaned =
+          " AND NOT EXISTS (SELECT 1 FROM %s lockstep_parent WHERE %s) LIMIT 1"
+              .formatted(parent.target(), same);
+      Consumer<Sql> where = out -> out.append(present.toString()).write(among).append(orphaned);
       List<Row> found = new ArrayList<>();
-      query
-          .append(") LIMIT 1")
-          .query(
-              writer.connection(),
-              result -> {
-                Object[] values = new Object[columns.size()];
-                for (int i = 0; i < values.length; i++) {
-                  values[i] =
-                      child
-                          .layout()
-                          .columns()
-                          .get(columns.get(i))
-                          .type()
-                          .read(result.getBytes(i + 1));
-                }
-                found.add(new Row(values));
-              });
+      writer.sql(child).scan(writer.connection(), columns, where, found::add);
       return found.isEmpty() ? null : found.get(0);
     }
   }

@@ -4,21 +4,19 @@ import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Layout;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
+import dev.lockstep.sink.mysql.write.WriteStep.Touched;
 import dev.lockstep.sink.tables.TargetTable;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Saves the rows that the source's changes would overwrite although the source never had them.
@@ -45,23 +43,12 @@ final class OverwrittenRows {
    * @param touched empty for a table without a key
    * @param incoming the rows that are to be written
    */
-  boolean save(Map<Row, WriteStep.Touched> touched, List<Row> incoming, WriteReport report) {
+  boolean save(Map<Row, Touched> touched, List<Row> incoming, WriteReport report) {
     try {
       displaced.wholly(
           () -> {
             for (List<Row> keys : Slices.of(List.copyOf(touched.keySet()), KEYS_PER_STATEMENT)) {
-              Map<Boolean, List<Row>> byWhetherTheSourceHadTheKey =
-                  unknownToTheSource(keys, touched).stream()
-                      .collect(
-                          Collectors.partitioningBy(
-                              key ->
-                                  touched.containsKey(key) && touched.get(key).removed() != null));
-              saveKeys(
-                  byWhetherTheSourceHadTheKey.getOrDefault(true, List.of()),
-                  DisplacedRows.Hidden.LET_GO);
-              saveKeys(
-                  byWhetherTheSourceHadTheKey.getOrDefault(false, List.of()),
-                  DisplacedRows.Hidden.of(table));
+              saveUnknown(keys, touched);
             }
             new Collisions(writer, table).save(displaced, incoming, touched.keySet());
           });
@@ -74,9 +61,17 @@ final class OverwrittenRows {
     }
   }
 
-  private void saveKeys(List<Row> keys, DisplacedRows.Hidden hidden)
+  /** Saves the rows under these keys that are neither as before the changes nor as after them. */
+  private void saveUnknown(List<Row> keys, Map<Row, Touched> touched)
       throws SQLException, CannotSave {
-    displaced.saveKeys(writer, table, DisplacedRows.Action.OVERWRITTEN, hidden, keys);
+    List<Row> onSourcesKeys = new ArrayList<>();
+    List<Row> onOtherKeys = new ArrayList<>();
+    for (Row key : unknownToTheSource(keys, touched)) {
+      Touched change = touched.get(key);
+      (change != null && change.removed() != null ? onSourcesKeys : onOtherKeys).add(key);
+    }
+    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.LET_GO, onSourcesKeys);
+    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.of(table), onOtherKeys);
   }
 
   /**
@@ -85,26 +80,14 @@ final class OverwrittenRows {
    */
   boolean save(CascadeStep step, WriteReport report) throws SQLException {
     Consumer<Sql> where = out -> step.condition(out.append(" WHERE "));
-    List<Row> any =
-        sql.select(
-            writer.connection(),
-            List.of(),
-            out -> {
-              step.condition(out);
-              out.append(" LIMIT 1");
-            });
-    if (any.isEmpty()) {
+    Consumer<Sql> first = out -> out.write(step::condition).append(" LIMIT 1");
+    if (sql.select(writer.connection(), List.of(), first).isEmpty()) {
       return true;
     }
     try {
       displaced.measure(table.target(), where);
-      displaced.wholly(
-          () ->
-              displaced.save(
-                  table,
-                  step.deletes() ? DisplacedRows.Action.DELETED : DisplacedRows.Action.OVERWRITTEN,
-                  DisplacedRows.Hidden.LET_GO,
-                  where));
+      Action action = step.deletes() ? Action.DELETED : Action.OVERWRITTEN;
+      displaced.wholly(() -> displaced.save(table, action, Hidden.LET_GO, where));
       return true;
     } catch (CannotSave e) {
       report.notWritten(table, e);
@@ -112,54 +95,29 @@ final class OverwrittenRows {
     }
   }
 
-  /** The keys under which the target holds neither the row before the changes nor that after. */
-  private List<Row> unknownToTheSource(List<Row> keys, Map<Row, WriteStep.Touched> touched)
+  private List<Row> unknownToTheSource(List<Row> keys, Map<Row, Touched> touched)
       throws SQLException {
-    Layout layout = table.layout();
-    List<Integer> written = sql.writtenColumns();
-    List<Integer> read = Stream.concat(layout.key().stream(), written.stream()).distinct().toList();
-    Sql query = new Sql().append("SELECT " + TableSql.RANGE_HINT);
-    query.append(
-        read.stream()
-            .map(layout.columns()::get)
-            .map(column -> column.type().select(Names.quote(column.name())))
-            .collect(Collectors.joining(",")));
-    sql.keyIn(query.append(" FROM " + table.target() + " WHERE "), keys);
+    List<Integer> key = table.layout().key();
+    List<Integer> read =
+        Stream.concat(key.stream(), sql.writtenColumns().stream()).distinct().toList();
+    List<Integer> keyInRead = key.stream().map(read::indexOf).toList();
     List<Row> unknown = new ArrayList<>();
-    query
-        .append(" FOR UPDATE")
-        .query(
-            writer.connection(),
-            result -> {
-              Row held = read(result, read);
-              WriteStep.Touched change = touched.get(layout.keyOf(held));
-              if (change == null
-                  || Stream.of(
-                          change.removed(), change.added() == null ? null : change.added().after())
-                      .noneMatch(
-                          row ->
-                              row != null && row.project(written).equals(held.project(written)))) {
-                unknown.add(layout.keyOf(held));
-              }
-            });
-    return unknown;
-  }
-
-  /**
-   * A row of the table's full width. A value that cannot be decoded equals none of the source's.
-   */
-  private Row read(ResultSet result, List<Integer> columns) throws SQLException {
-    @Nullable Object[] values = new Object[table.layout().columns().size()];
-    for (int i = 0; i < columns.size(); i++) {
-      int column = columns.get(i);
-      byte[] cell = result.getBytes(i + 1);
-      try {
-        values[column] =
-            cell == null ? null : table.layout().columns().get(column).type().read(cell);
-      } catch (TableRefusal undecodable) {
-        values[column] = cell;
-      }
+    try {
+      sql.scan(
+          writer.connection(),
+          read,
+          out -> out.write(where -> sql.keyIn(where, keys)).append(" FOR UPDATE"),
+          held -> {
+            Touched change = touched.get(held.project(keyInRead));
+            if (change == null
+                || change.images().noneMatch(row -> row.project(read).equals(held))) {
+              unknown.add(held.project(keyInRead));
+            }
+          });
+    } catch (TableRefusal undecodable) {
+      // The rows cannot be compared, so any of them may be unknown.
+      return keys;
     }
-    return new Row(values);
+    return unknown;
   }
 }

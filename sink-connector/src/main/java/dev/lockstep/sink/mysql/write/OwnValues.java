@@ -85,11 +85,7 @@ final class OwnValues {
       for (Row row : sql.select(writer.connection(), all, out -> sql.keyIn(out, some))) {
         Row values = saved.get(origins.get(sql.layout().keyOf(row)));
         if (values != null && !values.equals(row.project(own))) {
-          restored.add(
-              new Row(
-                  all.stream()
-                      .map(i -> own.contains(i) ? values.get(own.indexOf(i)) : row.get(i))
-                      .toArray()));
+          restored.add(row.with(own, values));
         }
       }
       for (List<Row> fitting : writer.slices(restored, KEYS_PER_STATEMENT, row -> row)) {

@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
@@ -11,6 +12,8 @@ import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
+import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
 import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
@@ -22,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +51,7 @@ final class RangeReconciler {
   /** The rows of a range that was cleared, until it is known which of them come back. */
   private DisplacedRows.@Nullable Draft cleared;
 
-  private DisplacedRows.Hidden amongCleared;
+  private Hidden amongCleared;
 
   RangeReconciler(
       RowWriter writer, DisplacedRows displaced, TargetTable table, Message.Chunk chunk) {
@@ -56,7 +60,7 @@ final class RangeReconciler {
     this.table = table;
     this.sql = new TableSql(requireNonNull(table.definition()), false, chunk.buckets());
     this.saves = table.progress().oldRows() != OldRows.DISPOSABLE;
-    this.amongCleared = DisplacedRows.Hidden.of(table);
+    this.amongCleared = Hidden.of(table);
     this.changedKeys = chunk.changedKeys();
   }
 
@@ -79,11 +83,8 @@ final class RangeReconciler {
       missing = clear(range, part);
     }
     if (saves && !keyless) {
-      new Collisions(writer, table)
-          .save(
-              displaced,
-              missing.stream().map(change -> requireNonNull(change.after())).toList(),
-              Set.copyOf(keysOf(missing)));
+      List<Row> incoming = missing.stream().map(RowChange::image).toList();
+      new Collisions(writer, table).save(displaced, incoming, Set.copyOf(keysOf(missing)));
     }
     writer.insert(
         table,
@@ -104,25 +105,17 @@ final class RangeReconciler {
   }
 
   private List<Row> keysOf(List<RowChange> changes) {
-    return changes.stream()
-        .map(change -> table.layout().keyOf(requireNonNull(change.after())))
-        .toList();
+    return changes.stream().map(change -> table.layout().keyOf(change.image())).toList();
   }
 
   /** Deletes a range whose rows cannot be compared one by one. Returns the rows to write. */
   private List<RowChange> clear(KeyRange range, CopiedChunk part) throws SQLException, CannotSave {
     if (saves) {
-      displaced.measure(table.target(), out -> sql.where(out, range, changedKeys));
+      Consumer<Sql> where = out -> sql.where(out, range, changedKeys);
+      Action action = table.layout().key().isEmpty() ? Action.DELETED : Action.OVERWRITTEN;
+      displaced.measure(table.target(), where);
       cleared =
-          displaced.draft(
-              table.target(),
-              table.layout().key().isEmpty()
-                  ? DisplacedRows.Action.DELETED
-                  : DisplacedRows.Action.OVERWRITTEN,
-              out -> {
-                sql.where(out, range, changedKeys);
-                out.append(" FOR UPDATE");
-              });
+          displaced.draft(table.target(), action, out -> out.write(where).append(" FOR UPDATE"));
     }
     writer.change(table, out -> new DeleteSql(sql).range(out, range, changedKeys));
     return part.rows();
@@ -135,9 +128,7 @@ final class RangeReconciler {
   private List<RowChange> removeDiffering(KeyRange range, CopiedChunk part)
       throws SQLException, CannotSave {
     Map<Row, RowChange> missing = new LinkedHashMap<>();
-    part.rows()
-        .forEach(
-            change -> missing.put(table.layout().keyOf(requireNonNull(change.after())), change));
+    part.rows().forEach(change -> missing.put(table.layout().keyOf(change.image()), change));
     Map<Row, Row> hidden = new HashMap<>();
     part.hidden().forEach(row -> hidden.put(table.layout().keyOf(row), row));
     Page page = new Page(range.after(), missing, hidden);
@@ -150,22 +141,13 @@ final class RangeReconciler {
           PAGE_ROWS,
           page::compare);
       if (saves) {
-        DisplacedRows.Hidden ifStray = DisplacedRows.Hidden.of(table);
+        Hidden ifStray = Hidden.of(table);
         // To a repair, a row under a key that the source has is a damaged copy of the source's.
         boolean repairs = table.progress().copied() && !table.progress().reconciling();
-        displaced.saveKeys(writer, table, DisplacedRows.Action.DELETED, ifStray, page.onlyHere);
+        displaced.saveKeys(sql, table, Action.DELETED, ifStray, page.onlyHere);
+        displaced.saveKeys(sql, table, Action.DELETED, Hidden.LET_GO, page.hiddenOnSource);
         displaced.saveKeys(
-            writer,
-            table,
-            DisplacedRows.Action.DELETED,
-            DisplacedRows.Hidden.LET_GO,
-            page.hiddenOnSource);
-        displaced.saveKeys(
-            writer,
-            table,
-            DisplacedRows.Action.OVERWRITTEN,
-            repairs ? DisplacedRows.Hidden.LET_GO : ifStray,
-            page.changed);
+            sql, table, Action.OVERWRITTEN, repairs ? Hidden.LET_GO : ifStray, page.changed);
       }
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
@@ -202,7 +184,7 @@ final class RangeReconciler {
         } else if (!stored(onSource).equals(stored(held))) {
           hiddenOnSource.add(key);
         }
-      } else if (stored(requireNonNull(wanted.after())).equals(stored(held))) {
+      } else if (stored(wanted.image()).equals(stored(held))) {
         missing.remove(key);
       } else {
         changed.add(key);
@@ -215,16 +197,12 @@ final class RangeReconciler {
    */
   private List<RowChange> removeSurplus(CopiedChunk part) throws SQLException, CannotSave {
     Map<Row, Deque<RowChange>> missing = new LinkedHashMap<>();
-    part.rows()
-        .forEach(
-            change ->
-                missing
-                    .computeIfAbsent(
-                        stored(requireNonNull(change.after())), row -> new ArrayDeque<>())
-                    .add(change));
+    for (RowChange change : part.rows()) {
+      missing.computeIfAbsent(stored(change.image()), row -> new ArrayDeque<>()).add(change);
+    }
     Set<Row> hidden = part.hidden().stream().map(this::stored).collect(Collectors.toSet());
     List<Row> surplus = new ArrayList<>();
-    amongCleared = DisplacedRows.Hidden.LET_GO;
+    amongCleared = Hidden.LET_GO;
     sql.lockRows(
         writer.connection(),
         KeyRange.ALL,
@@ -236,7 +214,7 @@ final class RangeReconciler {
             return;
           }
           if (!hidden.contains(stored(held))) {
-            amongCleared = DisplacedRows.Hidden.of(table);
+            amongCleared = Hidden.of(table);
           }
           if (surplus.size() <= MAX_SURPLUS) {
             surplus.add(held);
@@ -247,14 +225,9 @@ final class RangeReconciler {
     }
     for (Row row : surplus) {
       if (saves && !hidden.contains(stored(row))) {
+        Consumer<Sql> where = out -> sql.exactly(out.append(" WHERE "), row, List.of());
         displaced.save(
-            table,
-            DisplacedRows.Action.DELETED,
-            DisplacedRows.Hidden.of(table),
-            out -> {
-              sql.exactly(out.append(" WHERE "), row, List.of());
-              out.append(" LIMIT 1");
-            });
+            table, Action.DELETED, Hidden.of(table), out -> out.write(where).append(" LIMIT 1"));
       }
       writer.change(
           table, out -> new DeleteSql(sql).copies(out, row, 1, table.dependence().byMode()));

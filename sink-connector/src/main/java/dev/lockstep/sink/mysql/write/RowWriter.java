@@ -55,8 +55,7 @@ final class RowWriter {
     this.statements = statements;
     this.catalog = new Catalog(connection);
     this.computed = new ComputedRows(connection, statements);
-    this.packetBytes =
-        Long.parseLong(requireNonNull(Queries.string(connection, "SELECT @@max_allowed_packet")));
+    this.packetBytes = Sql.packetLimit(connection);
     this.statementBytes = Math.min(MAX_STATEMENT_BYTES, packetBytes / 8);
   }
 
@@ -185,39 +184,28 @@ final class RowWriter {
     InsertSql inserts = inserts(table);
     List<RowChange> strict = new ArrayList<>(changes.size());
     for (RowChange change : changes) {
-      if (inserts.needsLenientMode(imageOf(change))) {
+      if (inserts.needsLenientMode(change.image())) {
         insertLeniently(report, mode, change, "MySQL would change a value");
       } else {
         strict.add(change);
       }
     }
-    for (List<RowChange> batch : slices(strict, Integer.MAX_VALUE, RowWriter::imageOf)) {
-      for (List<RowChange> some : inserts.perStatement(batch, RowWriter::imageOf)) {
+    for (List<RowChange> batch : slices(strict, Integer.MAX_VALUE, RowChange::image)) {
+      for (List<RowChange> some : inserts.perStatement(batch, RowChange::image)) {
         insertStrictly(report, mode, some);
-        if (inserts.needsOwnStatement(imageOf(some.get(0))) && !storedExactly(some.get(0))) {
+        if (inserts.needsOwnStatement(some.get(0).image()) && !storedExactly(some.get(0))) {
           markInexact(report, some.get(0));
         }
       }
     }
   }
 
-  private static Row imageOf(RowChange change) {
-    return requireNonNull(change.after());
-  }
-
   /** The row stays, as near as SQL can make it, and no checksum of its range will match. */
   private static void markInexact(WriteReport report, RowChange change) {
-    Layout layout = change.table().layout();
-    String row =
-        layout.key().isEmpty()
-            ? "A row"
-            : "The row with key " + layout.describeKey(layout.keyOf(imageOf(change)));
     report.differs(
         change.table(),
-        row
-            + " holds a value that no statement can write on the target, such as a TIMESTAMP"
-            + " from before 1970 inside JSON, which is a string there. Change the value on the"
-            + " source.");
+        "In %s, there is a value that no statement can write on the target, such as a TIMESTAMP from before 1970 inside JSON, which is a string there. Change the value on the source."
+            .formatted(change.table().layout().describeRow(change.image())));
   }
 
   private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
@@ -260,11 +248,15 @@ final class RowWriter {
           return;
         }
         report.reject(change, objection);
-        Layout layout = change.table().layout();
-        if (!layout.key().isEmpty()) {
-          delete(change.table(), List.of(layout.keyOf(imageOf(change))));
-        }
+        deleteByKey(change);
       }
+    }
+  }
+
+  private void deleteByKey(RowChange change) throws SQLException {
+    Layout layout = change.table().layout();
+    if (!layout.key().isEmpty()) {
+      delete(change.table(), List.of(layout.keyOf(change.image())));
     }
   }
 
@@ -276,7 +268,7 @@ final class RowWriter {
   private void insertLeniently(
       WriteReport report, InsertMode mode, RowChange change, String objection) throws SQLException {
     TargetTable table = change.table();
-    Row row = imageOf(change);
+    Row row = change.image();
     List<Integer> generated = canReadBack(table) ? List.of() : table.dependence().byMode();
     long before =
         table.layout().key().isEmpty() ? sql(table).countExact(connection, row, generated) : 0;
@@ -312,7 +304,6 @@ final class RowWriter {
   }
 
   private void insertAlone(InsertMode mode, RowChange change, String sqlMode) throws SQLException {
-    TargetTable table = change.table();
     try {
       execute(mode, List.of(change), sqlMode);
     } catch (SQLException e) {
@@ -320,9 +311,7 @@ final class RowWriter {
         throw e;
       }
       // A generated column gave NULL, for which the source has stored its type's empty value.
-      if (!table.layout().key().isEmpty()) {
-        delete(table, List.of(table.layout().keyOf(imageOf(change))));
-      }
+      deleteByKey(change);
       execute(InsertMode.IGNORE, List.of(change), sqlMode);
     }
   }
@@ -346,8 +335,7 @@ final class RowWriter {
 
   private void execute(InsertMode mode, List<RowChange> changes, String sqlMode)
       throws SQLException {
-    List<Row> rows = new ArrayList<>(changes.size());
-    changes.forEach(change -> rows.add(imageOf(change)));
+    List<Row> rows = changes.stream().map(RowChange::image).toList();
     TargetTable table = changes.get(0).table();
     ComputedRows.Insert insert =
         written -> {
@@ -382,7 +370,7 @@ final class RowWriter {
   }
 
   private boolean storedExactly(RowChange change) throws SQLException {
-    return sql(change.table()).countExact(connection, imageOf(change), List.of()) > 0;
+    return sql(change.table()).countExact(connection, change.image(), List.of()) > 0;
   }
 
   /** Whether the error is about the data, and undid no more than its own statement. */

@@ -25,11 +25,13 @@ final class StoreEncryption {
   private static final Logger LOG = LoggerFactory.getLogger(StoreEncryption.class);
 
   private final Connection connection;
+  private final Catalog catalog;
   private final TableId store;
   private final Map<TargetTable, TableDefinition> prepared = new WeakHashMap<>();
   private @Nullable String failure;
 
-  StoreEncryption(Connection connection, TableId store) {
+  StoreEncryption(Connection connection, Catalog catalog, TableId store) {
+    this.catalog = catalog;
     this.connection = connection;
     this.store = store;
   }
@@ -38,7 +40,7 @@ final class StoreEncryption {
   void prepareOnceFor(TargetTable table) throws SQLException {
     TableDefinition definition = requireNonNull(table.definition());
     if (!definition.equals(prepared.put(table, definition))) {
-      TableDefinition actual = new Catalog(connection).printedDefinition(table.target());
+      TableDefinition actual = catalog.printedDefinition(table.target());
       if (actual != null) {
         prepareFor(actual);
       }
@@ -72,7 +74,6 @@ final class StoreEncryption {
 
   private boolean wouldExpose(TableDefinition actual) throws SQLException {
     return Definitions.isEncrypted(actual)
-        && !Definitions.isEncrypted(
-            requireNonNull(new Catalog(connection).printedDefinition(store)));
+        && !Definitions.isEncrypted(requireNonNull(catalog.printedDefinition(store)));
   }
 }

@@ -11,7 +11,6 @@ import dev.lockstep.sink.mysql.write.WriteStep.Touched;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -38,7 +37,7 @@ final class Updates {
   /** An update of the row that the target holds under the key {@code origin}. */
   record Move(Row origin, Row from, Row to, RowChange change) {
     Row after() {
-      return requireNonNull(change.after());
+      return change.image();
     }
 
     boolean changesKey() {
@@ -110,14 +109,14 @@ final class Updates {
 
   /** MySQL skips an update whose only change is to an equal JSON document, such as 1 to 1.0. */
   private boolean mayBeSkipped(TableSql sql, Row held, Touched row) {
-    Row next = requireNonNull(requireNonNull(row.added()).after());
+    Row next = requireNonNull(row.added()).image();
     boolean differs = false;
     for (int column : sql.writtenColumns()) {
       Object from = held.get(column);
       Object to = next.get(column);
       if (!Objects.deepEquals(from, to)) {
         differs = true;
-        boolean json = table.layout().columns().get(column).type() instanceof JsonType;
+        boolean json = table.layout().type(column) instanceof JsonType;
         if (!json || from == null || to == null || !JsonType.mayCompareEqual(from, to)) {
           return false;
         }
@@ -195,21 +194,13 @@ final class Updates {
           rows.clear();
         }
         newKeys.put(move.from(), move.to());
-        rows.add(underOldKey(move));
+        rows.add(move.after().with(table.layout().key(), move.from()));
       }
       if (!writer.tryUpdating(table, rows, newKeys)) {
         return false;
       }
     }
     return true;
-  }
-
-  private Row underOldKey(Move move) {
-    List<Integer> key = table.layout().key();
-    @Nullable Object[] values = new Object[move.after().size()];
-    Arrays.setAll(
-        values, i -> key.contains(i) ? move.from().get(key.indexOf(i)) : move.after().get(i));
-    return new Row(values);
   }
 
   private void rewrite(RowWriter writer, List<Touched> rows) throws SQLException {

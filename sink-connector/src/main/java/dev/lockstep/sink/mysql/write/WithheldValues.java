@@ -3,7 +3,6 @@ package dev.lockstep.sink.mysql.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
@@ -48,7 +47,7 @@ final class WithheldValues {
     this.filtered =
         filter == null || table.mapper().obstacle() != null
             ? List.of()
-            : Cascades.indexes(stream, filter.columns());
+            : stream.positionsOf(filter.columns());
   }
 
   /** Goes through the table's saved rows, from that id on. Returns whether the filter hid any. */
@@ -101,8 +100,7 @@ final class WithheldValues {
           return false;
         }
         int column = filtered.get(i);
-        values[column] =
-            json.equals("null") ? null : valueOf(json, stream.columns().get(column).type());
+        values[column] = json.equals("null") ? null : valueOf(json, stream.type(column));
       }
       return !filtered.isEmpty() && !table.mapper().keeps(new Row(values));
     } catch (IllegalArgumentException ofAnotherType) {

@@ -8,6 +8,7 @@ import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,12 @@ record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
    * @param origin the key under which the target holds that row's earlier state; null for a new row
    */
   record Touched(Row key, @Nullable Row removed, @Nullable RowChange added, @Nullable Row origin) {
+    /** The row that the key had, and the one that it gets, as far as there are any. */
+    Stream<Row> images() {
+      return Stream.concat(
+          Stream.ofNullable(removed), Stream.ofNullable(added).map(RowChange::image));
+    }
+
     static List<Row> keys(List<Touched> rows) {
       return rows.stream().map(Touched::key).toList();
     }
