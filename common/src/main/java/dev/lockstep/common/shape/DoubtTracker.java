@@ -202,13 +202,20 @@ final class DoubtTracker {
     List<String> names = columns.stream().map(Edited::name).toList();
     known.learn(to, names);
     narrowings += rules.narrows(before, to, columns) ? 1 : 0;
-    known.put(
+
+    Known after =
         new Known(
             to,
             names,
             complete,
             rules.doubtsOf(before, to, columns),
             rules.ofRows(before, to, columns),
-            before.ofValues()));
+            before.ofValues());
+    if (!after.equals(Known.nothingOf(to)) || (to.equals(before.id()) && known.isUnseen(before))) {
+      known.put(after);
+    } else {
+      // Stored without columns, it would pass for a table that was there all along.
+      known.forget(to::equals);
+    }
   }
 }

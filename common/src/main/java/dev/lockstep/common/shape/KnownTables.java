@@ -156,8 +156,9 @@ final class KnownTables {
     }
   }
 
+  /** Whether the table was there when the lists were written, and its columns were never seen. */
   boolean isUnseen(Known table) {
-    return table.columns().isEmpty() && tables.containsKey(table.id());
+    return Known.nothingOf(table.id()).equals(tables.get(table.id()));
   }
 
   void forget(Predicate<TableId> gone) {

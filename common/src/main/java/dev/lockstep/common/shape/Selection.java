@@ -301,9 +301,18 @@ public final class Selection {
         });
   }
 
-  /** The same for tables whose columns are not known. */
+  /**
+   * The same for tables whose columns are not known. The names that the exclude list spells for
+   * them are watched, since such a table may be renamed before its columns are seen.
+   */
   public Selection knowingOf(Set<TableId> unread) {
-    return changed(next -> unread.forEach(table -> next.known().knowOf(table, List.of())));
+    return changed(
+        next -> {
+          for (TableId table : unread) {
+            next.known().learn(table, folded(configured.columns().spelledFor(table)));
+            next.known().knowOf(table, List.of());
+          }
+        });
   }
 
   /**

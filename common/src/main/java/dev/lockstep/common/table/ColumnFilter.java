@@ -103,13 +103,19 @@ public final class ColumnFilter {
   }
 
   private boolean isNamed(TableId table) {
-    return include.stream()
-        .anyMatch(
-            pattern ->
-                WORD.matcher(pattern.pattern() + " x")
-                    .results()
-                    .map(MatchResult::group)
-                    .anyMatch(word -> matches(pattern, table, word)));
+    return include.stream().anyMatch(pattern -> spelledIn(pattern, table).findAny().isPresent());
+  }
+
+  /** The columns of a table that the exclude list spells out, whether or not the table has them. */
+  public List<String> spelledFor(TableId table) {
+    return exclude.stream().flatMap(pattern -> spelledIn(pattern, table)).toList();
+  }
+
+  private static Stream<String> spelledIn(Pattern pattern, TableId table) {
+    return WORD.matcher(pattern.pattern() + " x")
+        .results()
+        .map(MatchResult::group)
+        .filter(word -> matches(pattern, table, word));
   }
 
   /** The include patterns that match the column. */

@@ -302,6 +302,27 @@ class SelectionTest {
     assertThat(tables.matches(id("_users_new"))).isTrue();
   }
 
+  /** A table that is set aside from the start, as for its engine, comes without its columns. */
+  @ParameterizedTest
+  @CsvSource({
+    "RENAME TABLE visits TO moved, true",
+    "RENAME TABLE visits TO moved; ALTER TABLE moved ENGINE = InnoDB, true",
+    "ALTER TABLE moved ENGINE = InnoDB, true",
+    "ALTER TABLE visits ENGINE = InnoDB, false"
+  })
+  void aTableWhoseColumnsWereNeverSeenKeepsItsSecretUnderAnotherName(String script, boolean moved) {
+    configure("shop\\.visits\\.secret", "", "");
+    restartWith(
+        selection
+            .knowingOf(Set.of(id("visits")))
+            .seeingAll(tables(TABLES), id("visits")::equals, table -> false)
+            .accepted());
+    Stream.of(script.split(";")).forEach(this::run);
+    String table = (moved ? "moved" : "visits") + ": id password secret";
+    restartWith(selection.seeing(tables(table)));
+    assertThat(withheldOf(table)).isEqualTo("secret");
+  }
+
   private void start(String exclude, String include, String filter) {
     configure(exclude, include, filter);
     seeAll(TABLES);
