@@ -113,7 +113,7 @@ public final class Catalog {
     return null;
   }
 
-  /** None for a missing table. It waits for no metadata lock. */
+  /** The table's columns, or none if it is missing. This waits for no metadata lock. */
   public List<String> columnNames(TableId table) throws SQLException {
     return Queries.list(
         connection,
@@ -197,7 +197,7 @@ public final class Catalog {
         database);
   }
 
-  /** For a table whose exact {@link #definition} the server does not reveal. */
+  /** The definition as SHOW CREATE TABLE prints it, whose labels and literals may be inexact. */
   public @Nullable TableDefinition printedDefinition(TableId table) throws SQLException {
     loadPrimaryCollations();
     CreateTable printed = show(table);

@@ -115,17 +115,17 @@ public final class TableSql {
     return indexes;
   }
 
-  /** All but the generated ones. */
+  /** The positions of the columns that a statement can assign: all but the generated ones. */
   public List<Integer> writtenColumns() {
     return writtenColumns;
   }
 
-  /** Those that the key or another unique index uses. */
+  /** The positions of the columns that the key or another unique index uses. */
   public List<Integer> uniqueColumns() {
     return uniqueColumns;
   }
 
-  /** All but the virtual ones. */
+  /** The positions of the columns that the server stores: all but the virtual ones. */
   public List<Integer> storedColumns() {
     return storedColumns;
   }

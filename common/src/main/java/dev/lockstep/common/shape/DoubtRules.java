@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Says what one change of a table puts in doubt. It changes nothing. */
+/** Works out which columns and rows one change of a table puts in doubt, and changes nothing. */
 record DoubtRules(Shape shape, KnownTables known) {
 
   /**
@@ -31,7 +31,10 @@ record DoubtRules(Shape shape, KnownTables known) {
                     known.isListed(new ColumnId(next.id(), name)) && !old.columns().contains(name));
   }
 
-  /** Of a table under the wildcard, too little may be stored to rule that out. */
+  /**
+   * Whether a new table may be a vanished one: it has half of its columns, or the vanished one was
+   * under the wildcard and too few of its columns are stored to tell.
+   */
   boolean resembles(Known table, Known old) {
     return (!old.complete() && shape.filterOf(old.id(), old.columns()) != null)
         || 2 * old.columns().stream().filter(table.columns()::contains).count()
@@ -139,7 +142,9 @@ record DoubtRules(Shape shape, KnownTables known) {
         .orElse(before.ofRows());
   }
 
-  /** The part of its filter that a table has lost, although it still has the other. */
+  /**
+   * A table can have both a filter of its own and the wildcard. Returns the one that it has lost.
+   */
   private @Nullable Condition lostPart(Known before, TableId to, List<String> names) {
     Shape.Rows own = shape.entryOf(before.id());
     if (own != null && shape.entryOf(to) == null) {

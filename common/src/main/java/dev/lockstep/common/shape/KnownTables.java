@@ -143,7 +143,7 @@ final class KnownTables {
     }
   }
 
-  /** From here on, a column with a watched name has appeared later unless it is known. */
+  /** Notes that all tables are known, so that any further column with a watched name is new. */
   void settle() {
     hasAll = true;
   }
@@ -230,7 +230,7 @@ final class KnownTables {
     return tables.containsKey(table);
   }
 
-  /** The names of its doubtful columns are watched from here on. */
+  /** Stores the table, and watches the names of its doubtful columns from here on. */
   void put(Known table) {
     tables.put(table.id(), table);
     table.doubtful().forEach((name, doubt) -> withheld.putIfAbsent(name, doubt.origin()));

@@ -206,7 +206,9 @@ public final class Selection {
         .anyMatch(table -> takes(table) || !knownColumns(table).isEmpty());
   }
 
-  /** The selection after a statement, on whichever tables. */
+  /**
+   * The selection after a statement, whether or not it takes the tables that the statement names.
+   */
   public Selection after(LoggedStatement logged) {
     Statement statement = isWhole() ? null : Statements.classify(logged);
     if (statement instanceof Statement.DropDatabase drop) {
@@ -241,7 +243,7 @@ public final class Selection {
   }
 
   /**
-   * The same for a list of all tables.
+   * The selection after a list of all tables was seen, so that a table which it lacks has vanished.
    *
    * @param unread whether a table may exist although its definition is not given
    * @param isNew whether the connector has not seen a table of this name before
@@ -302,8 +304,8 @@ public final class Selection {
   }
 
   /**
-   * The same for tables whose columns are not known. The names that the exclude list spells for
-   * them are watched, since such a table may be renamed before its columns are seen.
+   * As {@link #learning}, for tables whose columns are not known. The names that the exclude list
+   * spells for them are watched, since such a table may be renamed before its columns are seen.
    */
   public Selection knowingOf(Set<TableId> unread) {
     return changed(

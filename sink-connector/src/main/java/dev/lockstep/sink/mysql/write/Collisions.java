@@ -76,7 +76,10 @@ final class Collisions {
         && index.columns().stream().allMatch(part -> part.prefix() == 0);
   }
 
-  /** A search by a prefix or an expression may scan the table, so MySQL is asked first. */
+  /**
+   * Inserts the rows and rolls back, to see whether any collides. That spares most searches by a
+   * prefix or an expression, which may scan the table.
+   */
   private boolean collideInTrial(List<Row> rows) throws SQLException {
     Queries.execute(writer.connection(), "SAVEPOINT trial");
     writer.delete(table, rows.stream().map(table.layout()::keyOf).toList());

@@ -22,7 +22,10 @@ final class KeylessChanges implements TableChanges {
 
   private final TargetTable table;
 
-  /** The written columns, and those in which rows can differ by the sql_mode that wrote them. */
+  /**
+   * Rows count as copies of each other if they agree in these columns: the written ones, and the
+   * generated ones that depend on sql_mode.
+   */
   private final List<Integer> compared;
 
   private final Map<Row, Tally> tallies = new LinkedHashMap<>();

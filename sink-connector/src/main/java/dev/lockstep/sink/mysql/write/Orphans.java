@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Orphans {
   private static final int MAX_SUSPECTS = 2_000;
 
-  /** A foreign key that has no orphan, but perhaps among the suspects. */
+  /** One foreign key. If it has an orphan at all, then one of the suspects is one. */
   private final class Watch {
     final TargetTable parent;
     final TargetTable child;

@@ -200,7 +200,10 @@ final class RowWriter {
     }
   }
 
-  /** The row stays, as near as SQL can make it, and no checksum of its range will match. */
+  /**
+   * Marks the table as different. The row stays as near as SQL can make it, and no checksum of its
+   * range will match.
+   */
   private static void markInexact(WriteReport report, RowChange change) {
     report.differs(
         change.table(),
