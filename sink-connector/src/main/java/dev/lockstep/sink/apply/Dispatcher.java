@@ -346,7 +346,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
             .editProgress()
             .copyAgain(
                 "An operator asked for a new copy.",
-                givenUp ? CopyCause.CONSENT : CopyCause.SOURCE_DDL);
+                givenUp ? CopyCause.CONSENT : CopyCause.EXPLAINED);
         // Commit the copying state now, so that readers of table_status see it before a copy
         // connection writes rows ahead of the checkpoint.
         batch.markDue();

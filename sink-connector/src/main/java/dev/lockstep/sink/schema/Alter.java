@@ -47,8 +47,10 @@ record Alter(
   }
 
   @Override
-  public Losses.@Nullable Loss loss() {
-    return lostColumns.isEmpty() ? null : new Losses.Loss(wanted.id(), wanted, lostColumns);
+  public List<Losses.Loss> losses() {
+    return lostColumns.isEmpty()
+        ? List.of()
+        : List.of(new Losses.Loss(wanted.id(), wanted, lostColumns));
   }
 
   @Override

@@ -75,7 +75,7 @@ final class DdlPlanner {
     if (!sources.isEmpty()) {
       steps.add(new Step.IntendDrop(message.txn()));
     }
-    context.tablesOf(sources).forEach(table -> steps.add(new Step.Remove(table)));
+    steps.add(new Step.Remove(context.tablesOf(sources), List.of()));
     return new Plan(new Origin.Ddl(message.txn(), TableDdl.Kind.DROP, sources, true), steps);
   }
 
@@ -162,19 +162,16 @@ final class DdlPlanner {
 
   /** The steps in place of a statement that is not replayed. */
   private List<Step> copyInstead() {
-    List<Step> steps = new ArrayList<>();
+    List<TargetTable> dropped = new ArrayList<>();
+    List<TargetTable> released = new ArrayList<>();
     for (TargetTable table : context.tablesOf(ours.stream().filter(renames::vacates).toList())) {
       // A table stays on the target if nothing there would take its place.
       TableId next = renames.finalName(table.source());
-      if (!context.takes(next) || after.obstacle(next) != null || losesOwnColumns(table)) {
-        // It is released before any drop, which would hide the cascades that lead on from it.
-        steps.add(0, new Step.Release(table));
-      } else {
-        steps.add(new Step.Remove(table));
-      }
+      boolean stays =
+          !context.takes(next) || after.obstacle(next) != null || losesOwnColumns(table);
+      (stays ? released : dropped).add(table);
     }
-    steps.add(awaitRecord());
-    return steps;
+    return List.of(new Step.Remove(dropped, released), awaitRecord());
   }
 
   private Step awaitRecord() {

@@ -87,7 +87,7 @@ record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) 
     table.editProgress().redefined(reordered || newKey);
     if (newKey && table.layout().key().isEmpty() && !table.departures().ownColumns().isEmpty()) {
       // Without a key, the next update would lose the owner's values.
-      context.tables().awaitSchema(table, "It has lost its key.", CopyCause.SOURCE_DDL);
+      context.tables().awaitSchema(table, "It has lost its key.", CopyCause.EXPLAINED);
     }
     awaitIfUnreplicable(context, table);
   }

@@ -22,6 +22,9 @@ final class RecordSteps {
   final List<Step> preparations = new ArrayList<>();
   final List<Step> drops = new ArrayList<>();
 
+  /** The steps that note which tables are about to be created. */
+  final List<Step> intents = new ArrayList<>();
+
   /** The steps that create, alter and follow the tables, parents first. */
   final List<Step> builds = new ArrayList<>();
 
@@ -49,12 +52,17 @@ final class RecordSteps {
   List<Step> inOrder() {
     List<Step> all = new ArrayList<>(claims);
     all.add(new Step.Commit());
-    if (!preparations.isEmpty()) {
-      all.addAll(preparations);
-      all.add(new Step.Commit());
-    }
+    addCommitted(all, preparations);
     all.addAll(drops);
+    addCommitted(all, intents);
     all.addAll(builds);
     return all;
+  }
+
+  private static void addCommitted(List<Step> all, List<Step> stage) {
+    if (!stage.isEmpty()) {
+      all.addAll(stage);
+      all.add(new Step.Commit());
+    }
   }
 }

@@ -36,7 +36,6 @@ sealed interface Step
         Step.ClaimNew,
         Step.AwaitRecord,
         Step.SetAside,
-        Step.Release,
         Step.Unconfirm,
         Step.BuildIndexes,
         Step.IntendCreate,
@@ -59,9 +58,9 @@ sealed interface Step
     return null;
   }
 
-  /** What the step destroys on the target without {@code force}; null if nothing. */
-  default Losses.@Nullable Loss loss() {
-    return null;
+  /** What the step destroys on the target without {@code force}. */
+  default List<Losses.Loss> losses() {
+    return List.of();
   }
 
   /** Moves the sink's selection on to a schema record. */
@@ -126,7 +125,7 @@ sealed interface Step
       if (table == null || (stops && table.takesChanges())) {
         table =
             runner.tables.claim(
-                source, wanted.target(), "It is being copied.", CopyCause.SOURCE_DDL);
+                source, wanted.target(), "It is being copied.", CopyCause.EXPLAINED);
       }
       table.lineage(wanted.described().lineage());
       table.estimate(wanted.described().estimatedRows());
@@ -138,7 +137,7 @@ sealed interface Step
   record ClaimNew(TableId source, TableId target) implements Step {
     @Override
     public void run(StepRunner runner) {
-      runner.tables.claimNew(source, target, "It is being created.", CopyCause.SOURCE_DDL);
+      runner.tables.claimNew(source, target, "It is being created.", CopyCause.EXPLAINED);
     }
   }
 
@@ -150,14 +149,6 @@ sealed interface Step
         runner.tables.claim(source, runner.context.targetOf(source), reason);
       }
       runner.tables.setAside(runner.table(source), reason);
-    }
-  }
-
-  /** Leaves a table to its owner, while it lives on in the source under another name. */
-  record Release(TargetTable table) implements Step {
-    @Override
-    public void run(StepRunner runner) {
-      runner.tables.releaseOutOfScope(table);
     }
   }
 
@@ -189,12 +180,12 @@ sealed interface Step
       for (TableId source : sources) {
         TableId target = runner.context.targetOf(source);
         runner.tables.claim(
-            source, target, "DDL on it could not be replayed.", CopyCause.SOURCE_DDL);
+            source, target, "DDL on it could not be replayed.", CopyCause.EXPLAINED);
       }
       String why = "DDL on a table that it refers to could not be replayed.";
       for (TargetTable table : runner.tables.all()) {
         if (table.takesChanges() && table.refersTo(renamed)) {
-          runner.tables.awaitSchema(table, why, CopyCause.SOURCE_DDL);
+          runner.tables.awaitSchema(table, why, CopyCause.EXPLAINED);
         }
       }
     }
@@ -209,8 +200,9 @@ sealed interface Step
   }
 
   /**
-   * Notes that a table is about to be created. If a crash follows, and the next schema record has
-   * another definition, the sink then knows the table for its own work.
+   * Notes that a table is about to be created, once any table of its name is gone. If a crash
+   * follows, and the next schema record has another definition, the sink then knows the table for
+   * its own work.
    *
    * @param ownIndexes the owner's indexes on the table that it replaces
    * @param unindexed whether it gets its plain indexes only after its copy
@@ -275,8 +267,8 @@ sealed interface Step
     private static final Logger LOG = LoggerFactory.getLogger(Drop.class);
 
     @Override
-    public Losses.@Nullable Loss loss() {
-      return forced ? null : new Losses.Loss(target, wanted, List.of());
+    public List<Losses.Loss> losses() {
+      return forced ? List.of() : List.of(new Losses.Loss(target, wanted, List.of()));
     }
 
     @Override
@@ -289,34 +281,61 @@ sealed interface Step
   }
 
   /**
-   * Drops and forgets a table that the source no longer has under its name. A table whose own rows
-   * or columns cannot be saved is released instead.
+   * Gives up the tables that the source no longer has under their names. All rows are saved first,
+   * since saving commits, and a restart must find either all of the tables or none.
+   *
+   * @param dropped those that are dropped and forgotten. One whose own rows or columns cannot be
+   *     saved is released instead.
+   * @param released those that are left to their owner, while they live on in the source under
+   *     other names
    */
-  record Remove(TargetTable table) implements Step {
+  record Remove(List<TargetTable> dropped, List<TargetTable> released) implements Step {
     private static final Logger LOG = LoggerFactory.getLogger(Remove.class);
 
     @Override
-    public Losses.Loss loss() {
-      return new Losses.Loss(table.target(), null, List.of());
+    public List<Losses.Loss> losses() {
+      return dropped.stream()
+          .map(table -> new Losses.Loss(table.target(), null, List.of()))
+          .toList();
     }
 
     @Override
     public void run(StepRunner runner) throws InterruptedException {
-      try {
+      List<TargetTable> unsaved = new ArrayList<>();
+      for (TargetTable table : dropped) {
+        if (!save(runner, table)) {
+          unsaved.add(table);
+        }
+      }
+      // A drop would hide the cascades that lead on from a released table.
+      released.forEach(runner.tables::releaseOutOfScope);
+      for (TargetTable table : dropped) {
+        if (unsaved.contains(table)) {
+          runner.tables.release(table);
+          continue;
+        }
         // Without a definition, the sink has only claimed the name, and the table is not its own.
         if (table.definition() != null) {
-          if (table.progress().mayHoldOwnRows() || OwnerParts.hasOwnValues(table)) {
-            runner.saveRows(table);
-          }
           runner.schema.dropIfExists(table.target());
         }
         runner.tables.remove(table);
+      }
+    }
+
+    /** Returns false if the table has values that need saving, and that cannot be saved. */
+    private static boolean save(StepRunner runner, TargetTable table) throws InterruptedException {
+      try {
+        if (table.definition() != null
+            && (table.progress().mayHoldOwnRows() || OwnerParts.hasOwnValues(table))) {
+          runner.saveRows(table);
+        }
+        return true;
       } catch (CannotSave e) {
         LOG.warn(
             "The source has dropped or renamed {}. The target keeps it, since it may hold values"
                 + " that exist nowhere else, and displaced.max.bytes has no room for them.",
             table.target());
-        runner.tables.release(table);
+        return false;
       }
     }
   }

@@ -15,7 +15,6 @@ import dev.lockstep.sink.tables.TargetTables;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +53,7 @@ final class StepRunner {
    */
   void run(List<Step> steps) throws InterruptedException {
     origin.requireApproval(
-        context, steps.stream().map(Step::loss).filter(Objects::nonNull).toList());
+        context, steps.stream().flatMap(step -> step.losses().stream()).toList());
     for (Step step : steps) {
       try {
         if (!failed.contains(step.source())) {

@@ -305,7 +305,7 @@ final class TablePlanner {
             && !parents.contains(wanted.target())
             && !Definitions.plainIndexes(definition).isEmpty();
     List<String> ownIndexes = replaced == null ? List.of() : replaced.ownIndexes();
-    steps.preparations.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
+    steps.intents.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
     if (Definitions.isEncrypted(definition)) {
       steps.encrypted.add(wanted.target());
     }

@@ -103,7 +103,7 @@ record TableShapes(SchemaContext context) {
                 .columns()
                 .among(table.source(), requireNonNull(table.definition()).columnNames())
                 .isEmpty())) {
-      context.tables().awaitSchema(table, "DDL has changed its shape.", CopyCause.SOURCE_DDL);
+      context.tables().awaitSchema(table, "DDL has changed its shape.", CopyCause.EXPLAINED);
     }
   }
 

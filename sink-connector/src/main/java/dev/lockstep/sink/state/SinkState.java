@@ -160,7 +160,7 @@ public final class SinkState {
     for (TargetTable table : tables.all()) {
       if (table.replicated()) {
         // A rescue holds nothing but an earlier state of the stream, which it can build again.
-        table.editProgress().awaitSchema(why, rescue ? CopyCause.SOURCE_DDL : CopyCause.UNKNOWN);
+        table.editProgress().awaitSchema(why, rescue ? CopyCause.EXPLAINED : CopyCause.UNKNOWN);
       }
     }
   }

@@ -15,10 +15,11 @@ public enum CopyCause {
    */
   MISSED_CHANGE,
   /**
-   * The source's own DDL accounts for any difference, or none is expected. Nothing is saved, unless
-   * the table {@linkplain Progress#mayHoldOwnRows may hold rows of its own}.
+   * Any difference is explained: by the source's own DDL, or because a routine recopy or a rescue
+   * builds the table again. Nothing is saved, unless the table {@linkplain Progress#mayHoldOwnRows
+   * may hold rows of its own}.
    */
-  SOURCE_DDL,
+  EXPLAINED,
   /** An operator has asked to have the rows overwritten. */
   CONSENT;
 
@@ -27,7 +28,7 @@ public enum CopyCause {
     return switch (this) {
       case UNKNOWN -> OldRows.OWN;
       case MISSED_CHANGE -> table.oldRows();
-      case SOURCE_DDL -> table.mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
+      case EXPLAINED -> table.mayHoldOwnRows() ? OldRows.OWN : OldRows.DISPOSABLE;
       case CONSENT -> OldRows.DISPOSABLE;
     };
   }

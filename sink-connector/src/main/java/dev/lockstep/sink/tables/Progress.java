@@ -83,20 +83,26 @@ public final class Progress {
 
   /** Has all of the table's rows fetched again. */
   public void copyAgain(String why, CopyCause cause) {
-    if (waiting()) {
-      awaitSchema(why, cause);
-    } else {
-      Position since = requireNonNull(phase.since());
+    Position since = phase.since();
+    if (since != null) {
       restart(new Phase.Syncing(since, cause.oldRowsOf(this), false), Step.COPY, why);
+    } else if (waiting()) {
+      awaitSchema(why, cause);
     }
   }
 
-  /** Has all of the table's rows compared with the source's, since any of them may be wrong. */
+  /**
+   * Has all of the table's rows compared with the source's, since any of them may be wrong. A table
+   * that takes no changes is to be copied anyway.
+   */
   public void reconcile(boolean needsPass) {
-    restart(
-        new Phase.Syncing(requireNonNull(phase.since()), oldRows(), needsPass),
-        Step.COMPARE,
-        "It is being reconciled with the source.");
+    Position since = phase.since();
+    if (since != null) {
+      restart(
+          new Phase.Syncing(since, oldRows(), needsPass),
+          Step.COMPARE,
+          "It is being reconciled with the source.");
+    }
   }
 
   /** The table was made empty at the same point of the stream as on the source. */

@@ -164,7 +164,7 @@ public final class TargetTables {
       table = add(new TargetTable(source, target, new Progress(new Phase.Waiting(OldRows.OWN))));
     } else if (!table.source().equals(source)) {
       // The source's own DDL accounts for the rows that the name's earlier table has left here.
-      boolean accountedFor = cause == CopyCause.SOURCE_DDL && !table.progress().mayHoldOwnRows();
+      boolean accountedFor = cause == CopyCause.EXPLAINED && !table.progress().mayHoldOwnRows();
       bySource.remove(table.source(), table);
       table = add(table.takenOverBy(source));
       if (accountedFor) {
@@ -292,7 +292,7 @@ public final class TargetTables {
 
   /** Only DDL accounts for what differs in the descendants as it does for the parent. */
   private void copyDescendantsAgain(TargetTable parent, CopyCause ofParent) {
-    CopyCause cause = ofParent == CopyCause.SOURCE_DDL ? ofParent : CopyCause.MISSED_CHANGE;
+    CopyCause cause = ofParent == CopyCause.EXPLAINED ? ofParent : CopyCause.MISSED_CHANGE;
     descendantsTakingChanges(parent)
         .forEach(child -> child.editProgress().copyAgain(reachedThrough(parent), cause));
   }

@@ -14,6 +14,7 @@ import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.Phase;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -91,6 +92,22 @@ class RecordStepsTest {
 
     assertThat(sink.ddlEvents()).containsExactly("create a", "drop a", "create a");
     assertThat(sink.stored("a").takesChanges()).isTrue();
+  }
+
+  @Test
+  void goesOnGuardingTheOwnersChangesToATableUntilItsRebuildHasDroppedIt() {
+    sink.schemas(Tables.table("a")).chunk("a", KeyRange.ALL).settle();
+    List<Boolean> altering = new ArrayList<>();
+    sink.server.observe(
+        event -> {
+          if (event.matches("(drop|create) a")) {
+            altering.add(sink.stored("a").departures().altering());
+          }
+        });
+
+    sink.ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())").schemas(WIDER).settle();
+
+    assertThat(altering).containsExactly(false, true);
   }
 
   @Test

@@ -53,6 +53,16 @@ class StatementStepsTest {
   }
 
   @Test
+  void savesTheRowsOfAllTablesThatLeaveBeforeItDropsOrForgetsAny() {
+    sink.set("checksum.on.mismatch", "report").insert("b", row(1)).checksum("b").settle();
+
+    sink.ddl("DROP TABLE a, b").settle();
+
+    assertThat(sink.server.displaced()).containsExactly(row(1));
+    assertThat(sink.server.events).containsSequence("drop a", "drop b");
+  }
+
+  @Test
   void leavesAStatementThatItCannotReplayToTheNextSchemaRecord() {
     sink.ddl("ALTER TABLE a ADD extra BIGINT DEFAULT (UUID_SHORT())")
         .insert("a", new Row(1L, 0L, 5L))

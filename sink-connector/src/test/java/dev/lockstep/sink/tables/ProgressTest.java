@@ -177,12 +177,12 @@ class ProgressTest {
   @Test
   void ddlExcusesSavingOnlyWhereTheTableHasSimplyFollowedTheStream() {
     progress.createdInStream();
-    progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
+    progress.copyAgain("DDL", CopyCause.EXPLAINED);
     progress.copyAgain("A cascade", CopyCause.MISSED_CHANGE);
     assertThat(stored(progress).oldRows()).isEqualTo(OldRows.DISPOSABLE);
 
     progress.copyAgain("A reset", CopyCause.UNKNOWN);
-    progress.copyAgain("DDL", CopyCause.SOURCE_DDL);
+    progress.copyAgain("DDL", CopyCause.EXPLAINED);
     assertThat(progress.oldRows()).isEqualTo(OldRows.OWN);
     assertThat(progress.mayHoldOwnRows()).isTrue();
   }
@@ -265,11 +265,23 @@ class ProgressTest {
   }
 
   @Test
+  void aTableThatTakesNoChangesStaysInItsPhaseWhateverIsFoundOutAboutItsRows() {
+    progress.awaitSchema("DDL", CopyCause.UNKNOWN);
+    progress.reconcile(true);
+    assertThat(progress.phase()).isEqualTo(new Phase.Waiting(OldRows.OWN));
+
+    progress.release();
+    progress.redefined(true);
+    progress.reconcile(true);
+    assertThat(progress.phase()).isEqualTo(new Phase.Released());
+  }
+
+  @Test
   void aReleasedTableThatReturnsSavesWhatItsCopyDisplaces() {
     progress.createdInStream();
     progress.release();
     assertThat(progress.state()).isEqualTo(TableState.DIVERGED);
-    progress.awaitSchema("It is back in the lists.", CopyCause.SOURCE_DDL);
+    progress.awaitSchema("It is back in the lists.", CopyCause.EXPLAINED);
     assertThat(progress.phase()).isEqualTo(new Phase.Waiting(OldRows.OWN));
   }
 
