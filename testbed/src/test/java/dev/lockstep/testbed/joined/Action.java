@@ -16,6 +16,7 @@ enum Action {
   RECOPY(1, Scenario::recopy),
   CHANGE_COLUMN_LISTS(2, Scenario::changeColumnLists),
   CHANGE_ROW_FILTER(2, Scenario::changeRowFilter),
+  CHANGE_TABLE_LIST(2, Scenario::changeTableList),
 
   ADD_COLUMN(Migrations::addColumn),
   ADD_COLUMN_AFTER_SECRET(Migrations::addColumnAfterSecret),

@@ -44,7 +44,7 @@ final class Oracle {
     target.sink.awaitCaughtUp();
     eventually(
         () -> {
-          target.removeHiddenRowsIfAsked();
+          target.followAdvice();
           // A leak would also show as a wrong column or row, which says less.
           checkBinlog(target);
           Map<String, Status> statuses = target.sink.status();
@@ -103,7 +103,7 @@ final class Oracle {
   }
 
   private Optional<Obstacle> unfinished(Target target, Map<String, Status> statuses) {
-    for (Table table : shop.all()) {
+    for (Table table : target.tables()) {
       Status status = statuses.get(target.nameOf(table));
       boolean aside = target.setsAside(table);
       if (status == null || !(aside ? isSetAside(status) : isVerified(status))) {
@@ -120,7 +120,7 @@ final class Oracle {
   private Optional<Obstacle> unequal(Target target, Map<String, Status> statuses) {
     Optional<String> difference =
         shop.all().stream()
-            .filter(table -> !target.setsAside(table))
+            .filter(target::replicates)
             .flatMap(
                 table -> difference(target, table, statuses.get(target.nameOf(table))).stream())
             .findFirst();
@@ -203,10 +203,10 @@ final class Oracle {
 
   private void checkNoOtherTableIsVerified(Target target) {
     Map<String, Status> others = new TreeMap<>(target.sink.status());
-    shop.all().forEach(table -> others.remove(target.nameOf(table)));
+    target.tables().forEach(table -> others.remove(target.nameOf(table)));
     VERIFIED_MEANS_EQUAL.require(
         others.values().stream().noneMatch(Oracle::isVerified),
-        () -> target.copy.name() + " has tables that the source no longer has: " + others);
+        () -> target.copy.name() + " has tables that it no longer gets: " + others);
   }
 
   private static void checkClaims(Target target, String kept) {

@@ -241,6 +241,10 @@ final class Scenario {
         });
   }
 
+  void changeTableList() {
+    reshape(Target::leaveOutOrTakeBack);
+  }
+
   private void reshape(Consumer<Target> change) {
     Target target = history.oneOf(targets);
     if (target.started) {
@@ -268,13 +272,13 @@ final class Scenario {
     if (topics != null) {
       oracle.check(topics);
     }
-    losable = new Losable(row, targets.stream().filter(t -> !t.setsAside(table)).toList());
+    losable = new Losable(row, targets.stream().filter(t -> t.replicates(table)).toList());
   }
 
   /** The owners act between rounds, when the tables have the names that the model has. */
   private void meddle() {
     for (Target target : targets) {
-      List<Table> tables = shop.tables.stream().filter(table -> !target.setsAside(table)).toList();
+      List<Table> tables = shop.tables.stream().filter(target::replicates).toList();
       if (history.oneIn(2)) {
         target.addOwnColumn(history.oneOf(tables));
       }

@@ -20,6 +20,9 @@ final class Target {
   /** The column that the owner adds. */
   static final String OWN = "own";
 
+  /** The name that a sink may change by {@code table.rename}, or leave out for a while. */
+  private static final String SPECIAL = "users";
+
   enum Rows {
     ALL,
     NAMED,
@@ -85,7 +88,8 @@ final class Target {
     rows = history.oneOf(List.of(Rows.values()));
     repairs = history.oneIn(2);
     set("checksum.on.mismatch", repairs ? "repair" : "fail");
-    renames = history.oneIn(3) ? Map.of("users", "people") : Map.of();
+    set("displaced.max.bytes", history.oneIn(4) ? 1 : null);
+    renames = history.oneIn(3) ? Map.of(SPECIAL, "people") : Map.of();
     renames.forEach(
         (from, to) ->
             set(
@@ -142,6 +146,23 @@ final class Target {
                   .map(t -> database + "." + t + ": tenant = 1")
                   .collect(joining("; "));
         });
+  }
+
+  /** A filter that names a table which the lists leave out would count as a typing error. */
+  void leaveOutOrTakeBack() {
+    boolean takes = settings.containsKey("table.exclude.list") || rows == Rows.NAMED;
+    set("table.exclude.list", takes ? null : shop.database.name() + "\\." + SPECIAL);
+  }
+
+  /** The source's tables that the sink's lists take at the moment. */
+  List<Table> tables() {
+    return shop.all().stream()
+        .filter(table -> !table.name.equals(SPECIAL) || !settings.containsKey("table.exclude.list"))
+        .toList();
+  }
+
+  boolean replicates(Table table) {
+    return tables().contains(table) && !setsAside(table);
   }
 
   /** Whether the table, or one that cascades to it, has a name that no filter covers. */
@@ -226,16 +247,29 @@ final class Target {
     }
   }
 
+  /** Does what {@code table_status} asks of the owner, where rows cannot be saved. */
+  void followAdvice() {
+    Map<String, Status> statuses = sink.status();
+    if (settings.containsKey("displaced.max.bytes")
+        && statuses.values().stream()
+            .anyMatch(row -> row.reason().contains("displaced.max.bytes"))) {
+      set("displaced.max.bytes", null);
+      start();
+    } else {
+      removeHiddenRows(statuses);
+    }
+  }
+
   /**
    * A new filter may hide rows of a table that may hold rows of its own. The sink can neither save
    * nor delete those, so it asks the owner to take them away and to restart it.
    */
-  void removeHiddenRowsIfAsked() {
+  private void removeHiddenRows(Map<String, Status> statuses) {
     if (rows == Rows.ALL || rowsSince == 1) {
       return;
     }
     String[] deletes =
-        sink.status().entrySet().stream()
+        statuses.entrySet().stream()
             .filter(row -> row.getValue().reason().contains("row.filter hides some of them"))
             .map(Map.Entry::getKey)
             .filter(table -> copy.rows(table).stream().anyMatch(row -> !isOurs(row)))

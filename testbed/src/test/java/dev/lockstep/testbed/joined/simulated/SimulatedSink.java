@@ -74,6 +74,7 @@ final class SimulatedSink implements Platform.Sink {
       topic.trimTo(joinedAt);
       platform.note(name(), "join a trimmed topic");
     }
+    server.maxDisplaced = config.containsKey("displaced.max.bytes") ? 0 : Long.MAX_VALUE;
     started = Map.copyOf(config);
     task = null;
     restartTask();

@@ -133,7 +133,7 @@ final class SimulatedSource implements Platform.Source {
     } else if (dice < 95) {
       run.serveRequests();
     } else if (dice < 97) {
-      run.heartbeat();
+      run.idle();
     } else {
       store(run);
     }
@@ -187,7 +187,7 @@ final class SimulatedSource implements Platform.Source {
         }
         announce(run);
       }
-      run.heartbeat();
+      run.idle();
       flush(run);
     }
   }

@@ -66,6 +66,9 @@ final class SourceRun {
   private int read;
   private int nextRequest;
 
+  /** The run has seen all that was committed by this time; 0 until it has seen anything. */
+  private long readTime;
+
   SourceRun(
       Settings settings,
       SourceServer server,
@@ -118,6 +121,7 @@ final class SourceRun {
     }
     emitParts(Integer.MAX_VALUE);
     moveTo(read + 1);
+    readTime = Math.max(readTime, server.transaction(read).time());
     chunkReads.forEach(ChunkRead::boundaryReached);
     return true;
   }
@@ -236,10 +240,15 @@ final class SourceRun {
     }
   }
 
+  /** The server says that it has nothing more to send, if that is so. */
+  void idle() {
+    readTime = hasReached(server.head()) ? clock.millis() : readTime;
+    heartbeat();
+  }
+
   void heartbeat() {
-    long time = hasReached(server.head()) ? clock.millis() : server.transaction(read).time();
     producer.control(
-        new Message.Heartbeat(held.position(), SourceServer.UUID, time, null),
+        new Message.Heartbeat(held.position(), SourceServer.UUID, readTime, null),
         producer.emitted().at(read));
   }
 
