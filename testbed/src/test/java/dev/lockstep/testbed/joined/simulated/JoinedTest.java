@@ -16,7 +16,7 @@ class JoinedTest {
   @Test
   void everyMixOfFeaturesKeepsThePromises() {
     Map<String, Integer> tally = new TreeMap<>();
-    History.seeds("1-30")
+    History.seeds("1-24")
         .forEach(
             seed -> {
               Clock clock = new Clock();

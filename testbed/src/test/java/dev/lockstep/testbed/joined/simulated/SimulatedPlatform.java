@@ -49,7 +49,7 @@ final class SimulatedPlatform implements Platform {
 
   void note(String who, String what) {
     history.note(who, what);
-    count(what.split(":", -1)[0]);
+    count(what);
   }
 
   /** With {@code -Dtrace=true}, the history also has each record and each commit. */

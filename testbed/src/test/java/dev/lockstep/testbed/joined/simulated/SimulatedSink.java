@@ -201,7 +201,7 @@ final class SimulatedSink implements Platform.Sink {
     kafka.requests.addAll(topic.requests);
     topic.requests.clear();
     if (faultWasPending && !server.faultIsPending() && random.nextBoolean()) {
-      platform.note(name(), "the task dies after: " + server.events.get(server.events.size() - 1));
+      platform.note(name(), "the task dies");
       restartTask();
     }
   }
