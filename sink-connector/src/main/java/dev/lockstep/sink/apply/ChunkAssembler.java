@@ -15,6 +15,7 @@ import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.RowMapper;
 import dev.lockstep.sink.tables.TargetTable;
+import dev.lockstep.sink.tables.TargetTables;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -66,6 +67,7 @@ final class ChunkAssembler {
   }
 
   private final Destination destination;
+  private final TargetTables tables;
   private final Batch batch;
   private final TargetInspector inspector;
   private final SinkMetrics metrics;
@@ -74,6 +76,7 @@ final class ChunkAssembler {
 
   ChunkAssembler(ApplyContext context, Startup.Ready ready) {
     this.destination = ready.destination();
+    this.tables = ready.state().tables();
     this.batch = ready.batch();
     this.inspector = ready.schemas().inspector();
     this.metrics = context.metrics();
@@ -83,7 +86,9 @@ final class ChunkAssembler {
   /** Opens the chunk if it advances the table's work. Otherwise its rows are passed over. */
   void begin(TargetTable table, Message.Chunk chunk) {
     KeyOrder order = destination.keyOrder(table);
+    // A table must not come to be copied while it misses cascades.
     if (table.canUse(chunk)
+        && !tables.hasWaitingAncestor(table)
         && table.progress().wants(chunk.keys(), chunk.buckets(), repair, order)) {
       if (chunk.keys().after() == null) {
         inspector.noteOwnColumns(table);
@@ -128,6 +133,13 @@ final class ChunkAssembler {
     }
     metrics.rowsCopied().accept(whole.count);
     Message.Chunk chunk = whole.chunk;
+    if (chunk.keys().upTo() == null && batch.gathering()) {
+      // The chunks are ahead of the changes that wait in the batch. Those must be written while the
+      // table is still being copied, since a copied table is taken to hold each change's before
+      // image.
+      batch.commit();
+      batch.markDue();
+    }
     KeyOrder order = destination.keyOrder(whole.table);
     if (whole.table.editProgress().replaced(chunk.keys(), chunk.buckets(), whole.count, order)) {
       metrics.repairs().incrementAndGet();

@@ -62,7 +62,9 @@ final class DelayGate {
    * that follow its start may be long due.
    */
   private static boolean showsThePresent(Decision decision) {
-    return decision.startsOver() || decision.message() instanceof Message.Standalone;
+    Message message = decision.message();
+    return decision.startsOver()
+        || (message instanceof Message.Standalone && !(message instanceof Message.Stalled));
   }
 
   boolean holding() {

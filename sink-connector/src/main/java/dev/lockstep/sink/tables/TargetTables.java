@@ -286,6 +286,13 @@ public final class TargetTables {
     }
   }
 
+  /** Whether a cascade can reach the table from one whose changes are being passed over. */
+  public boolean hasWaitingAncestor(TargetTable table) {
+    return cascades().ancestors(table.target()).stream()
+        .map(this::at)
+        .anyMatch(parent -> parent != null && parent.waiting());
+  }
+
   public void copyDescendantsAgain(TargetTable parent) {
     copyDescendantsAgain(parent, CopyCause.MISSED_CHANGE);
   }

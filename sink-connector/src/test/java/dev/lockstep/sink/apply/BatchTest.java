@@ -12,6 +12,7 @@ import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -66,9 +67,28 @@ class BatchTest {
         .chunk("a", new KeyRange(new Row(5L), null), row(6))
         .step();
 
-    assertThat(sink.server.events).containsExactly("copy", "copy", "commit");
+    assertThat(sink.server.events).containsExactly("copy", "copy", "commit", "commit");
     assertThat(sink.rows("a")).containsExactly(new Row(1L, 7L), row(6));
     assertThat(sink.stored("a").state()).isEqualTo(TableState.COPIED);
+  }
+
+  @Test
+  void writesTheChangesFromBeforeATablesLastChunkWhileItIsStillBeingCopied() {
+    sink.emit(new Message.Recopy(List.of(Tables.id("a")), null)).step();
+    List<TableState> onceWritten = new ArrayList<>();
+    sink.server.observe(
+        event -> {
+          if (sink.rows("a").contains(row(1))) {
+            onceWritten.add(sink.stored("a").state());
+          }
+        });
+
+    sink.chunk("a", new KeyRange(null, new Row(5L)))
+        .insert("a", row(1))
+        .chunk("a", new KeyRange(new Row(5L), null))
+        .step();
+
+    assertThat(onceWritten).containsExactly(TableState.COPYING, TableState.COPIED);
   }
 
   @Test

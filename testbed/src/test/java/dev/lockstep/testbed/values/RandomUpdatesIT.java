@@ -15,8 +15,10 @@ import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -58,28 +60,14 @@ class RandomUpdatesIT {
         Sessions.run(source, statement);
         Sessions.run(target, statement);
       }
-      TargetTables tables = new TargetTables();
-      TargetTable table = tables.claimNew(new TableId(original, "t"), copy, "", CopyCause.UNKNOWN);
-      tables.followNew(table, Sessions.definition(target, copy), Position.parse("binlog.000001:4"));
-      table.depart(table.departures().withOwnColumns(List.of("own")));
-      Sessions.run(target, "ALTER TABLE t ADD own INT");
-      Sessions.run(target, "UPDATE t SET own = tag");
-
+      TargetTables tables = followWithOwnColumn(original, copy, target, "tag");
       LoggedChanges log = new LoggedChanges(server);
       source.setAutoCommit(false);
       for (int i = 0; i < 400; i++) {
         Sessions.run(source, change(100 + i, text));
       }
       source.commit();
-      target.setAutoCommit(false);
-      Sessions.run(target, "SET foreign_key_checks = 0");
-      new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null)
-          .write(
-              log.read(original).stream()
-                  .map(c -> new RowChange(table, c.before(), c.after(), false, null))
-                  .toList(),
-              tables);
-      target.commit();
+      write(log, original, tables, target);
 
       List<String> updated = server.column("SELECT tag FROM " + original + ".t WHERE tag < 100");
       List<String> deleted =
@@ -96,6 +84,76 @@ class RandomUpdatesIT {
         .isEmpty();
     server.execute("ALTER TABLE " + copy + " DROP own");
     Comparison.of(server, original, server, copy.database(), name -> true).requireEqual();
+  }
+
+  @Test
+  void overwritesAStrayRowInABatchThatMovesAnotherKey() throws Exception {
+    assertThat(
+            targetAfter(
+                "b INT, UNIQUE (b)",
+                "INSERT INTO t (a, b) VALUES (9, 99)",
+                "UPDATE t SET a = 2",
+                "INSERT INTO t VALUES (9, 9)"))
+        .containsExactly("2 1 7", "9 9");
+  }
+
+  @Test
+  void keepsTheOwnersValueWhereAGeneratedColumnGivesNull() throws Exception {
+    assertThat(
+            targetAfter(
+                "b INT, g INT AS (NULLIF(b, 5)) STORED NOT NULL",
+                "DO 0",
+                "UPDATE IGNORE t SET b = 5"))
+        .containsExactly("1 5 7");
+  }
+
+  /** Both sides begin with the row (1, 1), to which the owner has added the value 7. */
+  private List<String> targetAfter(String columns, String onTarget, String... onSource)
+      throws Exception {
+    String original = server.freshDatabase();
+    TableId copy = new TableId(server.freshDatabase(), "t");
+    try (Connection source = Sessions.open(server);
+        Connection target = Sessions.open(server)) {
+      source.setCatalog(original);
+      target.setCatalog(copy.database());
+      for (Connection side : List.of(source, target)) {
+        Sessions.run(side, "CREATE TABLE t (a INT PRIMARY KEY, " + columns + ")");
+        Sessions.run(side, "INSERT INTO t (a, b) VALUES (1, 1)");
+      }
+      TargetTables tables = followWithOwnColumn(original, copy, target, "7");
+      Sessions.run(target, onTarget);
+      LoggedChanges log = new LoggedChanges(server);
+      for (String statement : onSource) {
+        Sessions.run(source, statement);
+      }
+      write(log, original, tables, target);
+    }
+    return server.column("SELECT CONCAT_WS(' ', a, b, own) FROM " + copy + " ORDER BY a");
+  }
+
+  private static TargetTables followWithOwnColumn(
+      String original, TableId copy, Connection target, String value) throws SQLException {
+    TargetTables tables = new TargetTables();
+    TargetTable table = tables.claimNew(new TableId(original, "t"), copy, "", CopyCause.UNKNOWN);
+    tables.followNew(table, Sessions.definition(target, copy), Position.parse("binlog.000001:4"));
+    table.depart(table.departures().withOwnColumns(List.of("own")));
+    Sessions.run(target, "ALTER TABLE t ADD own INT");
+    Sessions.run(target, "UPDATE t SET own = " + value);
+    return tables;
+  }
+
+  private static void write(
+      LoggedChanges log, String original, TargetTables tables, Connection target) throws Exception {
+    TargetTable table = tables.of(new TableId(original, "t"));
+    target.setAutoCommit(false);
+    Sessions.run(target, "SET foreign_key_checks = 0");
+    new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null)
+        .write(
+            log.read(original).stream()
+                .map(c -> new RowChange(table, c.before(), c.after(), false, null))
+                .toList(),
+            tables);
+    target.commit();
   }
 
   private String insert(int tag, boolean text) {

@@ -13,7 +13,9 @@ public enum InsertMode {
   /**
    * Leaves the new row out. It also stores a type's empty value where a NOT NULL column gets NULL.
    */
-  IGNORE;
+  IGNORE,
+  /** As {@link #UPSERT}, and it stores empty values as {@link #IGNORE} does. */
+  UPSERT_IGNORE;
 
   /**
    * The mode that overwrites a row whatever it holds. MySQL skips an update whose only change is to

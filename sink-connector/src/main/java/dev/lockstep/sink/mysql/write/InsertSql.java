@@ -138,9 +138,9 @@ public final class InsertSql {
         switch (mode) {
           case INSERT, UPSERT -> "INSERT";
           case REPLACE -> "REPLACE /*+ SET_VAR(foreign_key_checks=OFF) */";
-          case IGNORE -> "INSERT IGNORE";
+          case IGNORE, UPSERT_IGNORE -> "INSERT IGNORE";
         };
-    boolean updates = mode == InsertMode.UPSERT;
+    boolean updates = mode == InsertMode.UPSERT || mode == InsertMode.UPSERT_IGNORE;
     out.append(verb).append(into);
     if (rows.size() == 1
         && Arrays.stream(demanding).anyMatch(column -> overflows(rows.get(0), column))) {

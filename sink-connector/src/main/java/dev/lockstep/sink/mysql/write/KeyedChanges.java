@@ -89,6 +89,13 @@ final class KeyedChanges implements TableChanges {
             .filter(this::isDeletedFirst)
             .map(row -> new Touched(row.key(), row.removed(), null, null))
             .toList();
+    // A stray row under a new row's key could not be deleted before the moves.
+    List<Touched> afterMoves =
+        updates.movesKeys() && !upserts
+            ? added.stream()
+                .filter(row -> row.removed() == null && !updates.keepsRowAt(row.origin()))
+                .toList()
+            : List.of();
     // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
     // covers its key will correct it.
     InsertMode ofNewRows =
@@ -100,6 +107,7 @@ final class KeyedChanges implements TableChanges {
         new WriteStep(table, deletes, rows -> writer.delete(table, Touched.keys(rows))),
         new WriteStep(table, updates.toLookUp(), rows -> updates.lookUp(writer, rows)),
         new WriteStep(table, List.of(), none -> updates.move(writer)),
+        new WriteStep(table, afterMoves, rows -> writer.delete(table, Touched.keys(rows))),
         new WriteStep(table, added, rows -> write(writer, rows, ofNewRows, report)),
         new WriteStep(table, List.of(), none -> finish(writer, added)));
   }

@@ -314,8 +314,12 @@ final class RowWriter {
         throw e;
       }
       // A generated column gave NULL, for which the source has stored its type's empty value.
-      deleteByKey(change);
-      execute(InsertMode.IGNORE, List.of(change), sqlMode);
+      if (mode == InsertMode.UPSERT) {
+        execute(InsertMode.UPSERT_IGNORE, List.of(change), sqlMode);
+      } else {
+        deleteByKey(change);
+        execute(InsertMode.IGNORE, List.of(change), sqlMode);
+      }
     }
   }
 
