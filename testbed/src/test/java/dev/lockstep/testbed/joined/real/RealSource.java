@@ -6,7 +6,8 @@ import dev.lockstep.testbed.joined.Platform;
 final class RealSource extends RealConnector implements Platform.Source {
   private static final String RECOPY =
       """
-      {"v":1,"offset":9223372036854775807,"catalog":false,"needs":[{"kind":"RECOPY",\
+      {"v":1,"connector":null,"offset":9223372036854775807,"catalog":false,\
+      "needs":[{"kind":"RECOPY",\
       "table":{"database":"%s","name":"%s"},"keys":{"after":null,"upTo":null},"keyShape":""}]}
       """;
 
