@@ -6,6 +6,7 @@ import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.sequence.CannotResume;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CheckpointRow;
 import dev.lockstep.common.state.SessionWaits;
@@ -103,6 +104,9 @@ public final class StateReader implements AutoCloseable {
       SinkSnapshot snapshot = query(session, detailed);
       Queries.execute(session, "COMMIT");
       return snapshot;
+    } catch (CannotResume damaged) {
+      close();
+      throw Failure.error("%s", damaged.getMessage());
     } catch (SQLException e) {
       close();
 
@@ -120,11 +124,12 @@ public final class StateReader implements AutoCloseable {
 
   private SinkSnapshot query(Connection session, boolean detailed) throws SQLException {
     StateRepository repository = new StateRepository(session, sink.identity());
-    List<TableStatus> tables = repository.tables().statuses(detailed);
+
     CheckpointRow row = repository.checkpoint().read().orElse(null);
     if (row == null) {
       return SinkSnapshot.notStarted(sink);
     }
+    List<TableStatus> tables = repository.tables().statuses(detailed);
     // After stop.before.* is removed, the note stays until the sink's next commit.
     String arrival = sink.hasStopPoint() ? row.note() : null;
     return new SinkSnapshot(sink, Instant.now(), checkpoint(row), arrival, row.released(), tables);

@@ -30,7 +30,8 @@ public final class TableStore {
         detail->'$.progress.setAside' IS NOT NULL AS set_aside,
         detail->>'$.released' = 'true' AS out_of_scope,
         detail->>'$.progress.copies' AS copies,
-        detail->>'$.progress.passOpen' = 'false' AS pass_closed
+        detail->>'$.progress.passOpen' = 'false' AS pass_closed,
+        (SELECT force_state FROM %s c WHERE c.connector = s.connector) = ? AS sink_released
       FROM %s s LEFT JOIN %s d ON d.table_schema = s.table_schema AND d.table_name = s.table_name
         AND IF(? OR state = 'diverged', JSON_VALID(detail), FALSE)
       WHERE connector = ? ORDER BY 1, 2
@@ -60,14 +61,25 @@ public final class TableStore {
         sink.connector());
   }
 
-  /** Only with {@code inDetail} does every table get its {@link TableStatus.Detail}. */
+  /**
+   * The sink must have a checkpoint. Only with {@code inDetail} does every table get its {@link
+   * TableStatus.Detail}.
+   */
   public List<TableStatus> statuses(boolean inDetail) throws SQLException {
-    return Queries.list(
-        connection,
-        STATUSES.formatted(statuses, details),
-        row -> status(row, inDetail),
-        inDetail,
-        sink.connector());
+    try {
+      return Queries.list(
+          connection,
+          STATUSES.formatted(StateTable.CHECKPOINT.of(sink), statuses, details),
+          row -> status(row, inDetail),
+          CheckpointRow.RELEASED,
+          inDetail,
+          sink.connector());
+    } catch (SQLException e) {
+      if (e.getErrorCode() == MysqlErrorNumbers.ER_NO_SUCH_TABLE) {
+        throw sink.damaged("one of its tables is missing");
+      }
+      throw e;
+    }
   }
 
   private static TableStatus status(ResultSet row, boolean inDetail) throws SQLException {
@@ -94,7 +106,8 @@ public final class TableStore {
     if (row.getBoolean("replicated")) {
       return row.getBoolean("set_aside") ? Standing.SET_ASIDE : Standing.REPLICATED;
     }
-    return row.getBoolean("out_of_scope") ? Standing.RELEASED : Standing.RELEASED_WITH_SINK;
+    boolean withSink = row.getBoolean("sink_released") && !row.getBoolean("out_of_scope");
+    return withSink ? Standing.RELEASED_WITH_SINK : Standing.RELEASED;
   }
 
   /** Reads a table's name from this column and the next. */

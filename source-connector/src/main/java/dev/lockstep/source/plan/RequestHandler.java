@@ -28,6 +28,16 @@ public final class RequestHandler {
   }
 
   /**
+   * Waits for the run's first schema record, and then does as {@link #serve}. The sink's shape is
+   * noted before the wait, so that the run's first checksums cover it.
+   */
+  public List<TableId> serveOnceAnnounced(Request request) throws InterruptedException {
+    shapes.note(request);
+    schemas.awaitAnnounced();
+    return serve(request);
+  }
+
+  /**
    * Must not be called before the run's first schema record. Returns the tables that an operator
    * wants copied again: the caller announces those copies, after the schema record that this method
    * has asked for, and then schedules them.

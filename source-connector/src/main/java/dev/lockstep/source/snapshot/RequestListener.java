@@ -87,8 +87,8 @@ public final class RequestListener implements AutoCloseable {
       if (request.v() != Request.VERSION) {
         throw new IllegalArgumentException("it has format version " + request.v());
       }
-      run.tables().awaitAnnounced();
-      List<TableId> recopied = handler.serve(request);
+
+      List<TableId> recopied = handler.serveOnceAnnounced(request);
       if (!recopied.isEmpty()) {
         recopy(recopied, request.connector());
       }

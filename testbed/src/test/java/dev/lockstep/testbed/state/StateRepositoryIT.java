@@ -81,6 +81,23 @@ class StateRepositoryIT {
   }
 
   @Test
+  void aTableWithoutItsDetailIsNotTakenForOneOfAReleasedSink() throws SQLException {
+    store("a", TableState.DIVERGED, Standing.RELEASED, null, "{damaged");
+
+    assertThat(repository.tables().statuses(false))
+        .extracting(TableStatus::standing)
+        .containsExactly(Standing.RELEASED);
+  }
+
+  @Test
+  void aMissingStateTableIsDamage() throws SQLException {
+    Queries.execute(connection, "DROP TABLE " + database + ".table_detail");
+
+    assertThatThrownBy(() -> repository.tables().statuses(false))
+        .hasMessageContaining("is damaged");
+  }
+
+  @Test
   void readsWhatItHasWrittenAndTheDetailOnlyOnRequest() throws SQLException {
     TableStatus stored = store("a", TableState.VERIFIED, Standing.REPLICATED, null, FOLLOWING);
 
