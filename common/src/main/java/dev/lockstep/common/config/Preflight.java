@@ -69,19 +69,6 @@ public final class Preflight {
     }
   }
 
-  /**
-   * Logs problems that validation would reject, but that must not stop a config which is already
-   * stored.
-   */
-  public static void warn(List<Problem> problems) {
-    for (Problem problem : problems) {
-      LOG.warn(
-          "Starting with a config that validation would reject. {}: {}",
-          problem.key(),
-          problem.message());
-    }
-  }
-
   public static List<Problem> checkKafka(Map<String, Object> clientConfig, KafkaChecks checks) {
     try (KafkaAccess kafka = new KafkaAccess(clientConfig)) {
       return checks.run(kafka);

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +71,7 @@ public record Request(
    * A needed range, and what the source is to send for it.
    *
    * @param table null for every table
-   * @param keyShape the table's {@link KeyShape} when the range's ends were taken
+   * @param keySignature the table's {@link KeySignature} when the range's ends were taken
    * @param buckets those of the range that are needed, if not all. Only a source that has sent
    *     their sums is asked so.
    */
@@ -79,10 +79,10 @@ public record Request(
       Kind kind,
       @Nullable TableId table,
       KeyRange keys,
-      String keyShape,
+      @JsonProperty("keyShape") String keySignature,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Buckets buckets) {
-    public Need(Kind kind, @Nullable TableId table, KeyRange keys, String keyShape) {
-      this(kind, table, keys, keyShape, null);
+    public Need(Kind kind, @Nullable TableId table, KeyRange keys, String keySignature) {
+      this(kind, table, keys, keySignature, null);
     }
 
     public static Need whole(Kind kind, @Nullable TableId table) {

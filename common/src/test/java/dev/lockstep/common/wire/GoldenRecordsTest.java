@@ -12,7 +12,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -222,7 +222,7 @@ class GoldenRecordsTest {
 
   @Test
   void readsRequests() throws IOException {
-    String shape = KeyShape.of(definition);
+    String shape = KeySignature.of(definition);
 
     assertThat(request("request.json"))
         .extracting(Request::connector, Request::offset, Request::catalog, Request::needs)

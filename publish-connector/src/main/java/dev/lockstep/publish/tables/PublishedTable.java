@@ -3,13 +3,14 @@ package dev.lockstep.publish.tables;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * One table. It is stored as JSON, so its components' names are part of the format.
  *
  * @param key the positions of the key's columns
- * @param keyShape of its last definition, in which a copy's bound was taken
+ * @param keySignature of its last definition, in which a copy's bound was taken
  * @param cascadesFrom the parents whose foreign key actions change its rows
  * @param copy null once its rows are published, or if they are not wanted
  * @param missed null unless some of its changes have had no event
@@ -38,7 +39,7 @@ public record PublishedTable(
     TableId id,
     List<PublishedColumn> columns,
     List<Integer> key,
-    String keyShape,
+    @JsonProperty("keyShape") String keySignature,
     Known known,
     List<TableId> cascadesFrom,
     @Nullable Copy copy,
@@ -113,7 +114,7 @@ public record PublishedTable(
   public Request.Need need() {
     return known == Known.DEFINITION
         ? new Request.Need(
-            Request.Kind.COPY, id, new KeyRange(requireNonNull(copy).upTo(), null), keyShape)
+            Request.Kind.COPY, id, new KeyRange(requireNonNull(copy).upTo(), null), keySignature)
         : Request.Need.whole(Request.Kind.SCHEMA, id);
   }
 
@@ -131,25 +132,26 @@ public record PublishedTable(
   }
 
   PublishedTable with(@Nullable Copy other) {
-    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, other, missed);
+    return new PublishedTable(id, columns, key, keySignature, known, cascadesFrom, other, missed);
   }
 
   PublishedTable missing(@Nullable Missed why) {
-    return new PublishedTable(id, columns, key, keyShape, known, cascadesFrom, copy, why);
+    return new PublishedTable(id, columns, key, keySignature, known, cascadesFrom, copy, why);
   }
 
   PublishedTable absent() {
-    return new PublishedTable(id, columns, key, keyShape, Known.ABSENT, cascadesFrom, copy, missed);
+    return new PublishedTable(
+        id, columns, key, keySignature, Known.ABSENT, cascadesFrom, copy, missed);
   }
 
   /** The table after DDL, under its new or old name. Its columns are no longer known. */
   PublishedTable altered(TableId name) {
     return new PublishedTable(
-        name, columns, key, keyShape, Known.NOTHING, cascadesFrom, copy, missed);
+        name, columns, key, keySignature, Known.NOTHING, cascadesFrom, copy, missed);
   }
 
   PublishedTable definedAs(TableDefinition definition) {
-    String shape = KeyShape.of(definition);
+    String shape = KeySignature.of(definition);
     return new PublishedTable(
         id,
         DefinedColumns.of(definition),
@@ -161,7 +163,7 @@ public record PublishedTable(
             .map(ForeignKey::parent)
             .distinct()
             .toList(),
-        copy == null || shape.equals(keyShape) ? copy : Copy.from(copy.since(), begun()),
+        copy == null || shape.equals(keySignature) ? copy : Copy.from(copy.since(), begun()),
         missed);
   }
 
@@ -175,7 +177,7 @@ public record PublishedTable(
         id,
         declaredAs(logged, columns),
         layout.key(),
-        keyShape,
+        keySignature,
         same ? known : Known.LAYOUT,
         cascadesFrom,
         copy,
@@ -211,7 +213,8 @@ public record PublishedTable(
   }
 
   private PublishedTable withColumns(List<PublishedColumn> others, List<Integer> otherKey) {
-    return new PublishedTable(id, others, otherKey, keyShape, known, cascadesFrom, copy, missed);
+    return new PublishedTable(
+        id, others, otherKey, keySignature, known, cascadesFrom, copy, missed);
   }
 
   private boolean hasLabels() {

@@ -8,7 +8,7 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.offset.PublishOffset;
@@ -80,7 +80,7 @@ class PublisherTest {
     assertThat(tasks.request.needs())
         .containsExactly(
             new Request.Need(
-                Request.Kind.COPY, T.id(), new KeyRange(row(2), null), KeyShape.of(T)));
+                Request.Kind.COPY, T.id(), new KeyRange(row(2), null), KeySignature.of(T)));
 
     run.chunk(T, 2L, null, row(3, 0))
         .add(new Message.Recopy(List.of(T.id()), "a-sink"))

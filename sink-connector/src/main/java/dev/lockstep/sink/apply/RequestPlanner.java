@@ -99,7 +99,7 @@ final class RequestPlanner {
                     needed.kind(),
                     table.source(),
                     needed.keys(),
-                    table.keyShape(),
+                    table.keySignature(),
                     needed.buckets()));
           }
         }

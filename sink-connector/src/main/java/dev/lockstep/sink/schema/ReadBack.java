@@ -74,7 +74,7 @@ record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) 
 
   private void redefine(
       SchemaContext context, TargetTable table, boolean wasWhole, boolean reordered) {
-    String oldKey = table.keyShape();
+    String oldKey = table.keySignature();
     OwnerParts.redefine(context, table);
     if (ddl.kind() == TableDdl.Kind.TRUNCATE) {
       // Both sides are empty at this point, so a proof stands and nothing is left to compare.
@@ -83,7 +83,7 @@ record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) 
       }
       return;
     }
-    boolean newKey = !oldKey.equals(table.keyShape());
+    boolean newKey = !oldKey.equals(table.keySignature());
     table.editProgress().redefined(reordered || newKey);
     if (newKey && table.layout().key().isEmpty() && !table.departures().ownColumns().isEmpty()) {
       // Without a key, the next update would lose the owner's values.

@@ -100,9 +100,9 @@ sealed interface Step
     public void run(StepRunner runner) throws InterruptedException {
       expected.forEach(
           (table, wanted) -> {
-            String key = table.keyShape();
+            String key = table.keySignature();
             runner.tables.define(table, wanted, true);
-            table.editProgress().redefined(!key.equals(table.keyShape()));
+            table.editProgress().redefined(!key.equals(table.keySignature()));
           });
       if (!expected.isEmpty()) {
         runner.commit();

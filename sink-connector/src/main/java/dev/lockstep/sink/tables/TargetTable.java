@@ -8,7 +8,7 @@ import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -161,8 +161,8 @@ public final class TargetTable {
     return known;
   }
 
-  public String keyShape() {
-    return KeyShape.of(requireNonNull(definition));
+  public String keySignature() {
+    return KeySignature.of(requireNonNull(definition));
   }
 
   /** For reading; {@link #editProgress} is for changes. */

@@ -50,5 +50,6 @@ public record Cursor(
   }
 
   /** A table that is done up to the key {@code after}, or not begun. */
-  public record Open(TableId table, @Nullable Row after, String keyShape) {}
+  public record Open(
+      TableId table, @Nullable Row after, @JsonProperty("keyShape") String keySignature) {}
 }

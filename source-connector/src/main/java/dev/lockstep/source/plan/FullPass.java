@@ -72,7 +72,9 @@ final class FullPass {
     List<Cursor.Open> open =
         unfinished.stream()
             .limit(LOOKAHEAD)
-            .map(scan -> new Cursor.Open(scan.table(), scan.remaining().after(), scan.keyShape()))
+            .map(
+                scan ->
+                    new Cursor.Open(scan.table(), scan.remaining().after(), scan.keySignature()))
             .toList();
     return new Cursor(phase, open, unfinished.size() > LOOKAHEAD, lastEnded);
   }
@@ -145,7 +147,7 @@ final class FullPass {
     if (phase == Cursor.Pass.COPY || (phase == Cursor.Pass.CHECKSUM && interval > 0)) {
       int last = -1;
       for (Cursor.Open open : cursor.open()) {
-        add(open.table(), open.after(), open.keyShape());
+        add(open.table(), open.after(), open.keySignature());
         last = Math.max(last, order.indexOf(open.table()));
       }
       if (cursor.more()) {
@@ -196,11 +198,12 @@ final class FullPass {
     }
   }
 
-  private void add(TableId table, @Nullable Row after, String keyShape) {
+  private void add(TableId table, @Nullable Row after, String keySignature) {
     Kind kind = phase == Cursor.Pass.COPY ? Kind.COPY : Kind.CHECKSUM;
     KeyRange span = new KeyRange(after, null);
     unfinished.add(
-        queue.addToPass(new ScanSpec(table, kind, Purpose.FULL_PASS, span, keyShape, null, null)));
+        queue.addToPass(
+            new ScanSpec(table, kind, Purpose.FULL_PASS, span, keySignature, null, null)));
   }
 
   private void end() {

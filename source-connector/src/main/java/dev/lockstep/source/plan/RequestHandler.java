@@ -76,7 +76,7 @@ public final class RequestHandler {
                 kind,
                 purpose,
                 need.keys(),
-                need.keyShape(),
+                need.keySignature(),
                 need.buckets(),
                 operator ? null : request.connector());
         if (schemas.mayExist(table)

@@ -78,7 +78,7 @@ public final class ScanScheduler {
       return pass.cursor();
     }
     if (spec.purpose() == Purpose.REPAIR && spec.kind() == Kind.COPY) {
-      add(spec.asChecksum(scan.keyShape()));
+      add(spec.asChecksum(scan.keySignature()));
     }
     pass.completed(scan);
     return drop(scan);
@@ -107,9 +107,9 @@ public final class ScanScheduler {
     return pass.cursor();
   }
 
-  /** See {@link TableScan#useKeyShape}. */
-  public synchronized boolean useKeyShape(TableScan scan, String keyShape) {
-    return scan.useKeyShape(keyShape);
+  /** See {@link TableScan#useKeySignature}. */
+  public synchronized boolean useKeySignature(TableScan scan, String keySignature) {
+    return scan.useKeySignature(keySignature);
   }
 
   /**

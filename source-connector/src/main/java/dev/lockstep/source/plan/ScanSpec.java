@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a scan is to read, and for whom.
  *
- * @param keyShape the signature of the key under which {@code span}'s bounds are valid
+ * @param keySignature the signature of the key under which {@code span}'s bounds are valid
  * @param buckets null for all rows of the span
  * @param requester the sink that has asked for it, if one has
  */
@@ -19,7 +19,7 @@ record ScanSpec(
     Kind kind,
     Purpose purpose,
     KeyRange span,
-    String keyShape,
+    String keySignature,
     @Nullable Buckets buckets,
     @Nullable String requester) {
 
@@ -28,8 +28,9 @@ record ScanSpec(
   }
 
   /** The checksum of the same rows, which shows whether their repair has worked. */
-  ScanSpec asChecksum(String currentKeyShape) {
-    return new ScanSpec(table, Kind.CHECKSUM, purpose, span, currentKeyShape, buckets, requester);
+  ScanSpec asChecksum(String currentKeySignature) {
+    return new ScanSpec(
+        table, Kind.CHECKSUM, purpose, span, currentKeySignature, buckets, requester);
   }
 
   /** Whether it reads every row, and so serves any sink that takes the table from its start. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.KeyShape;
+import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -35,9 +35,9 @@ public final class SchemaCache {
   private static final int MAX_VOIDED_READS = 10;
 
   /** A table's definition, with the layout and key shape that chunk reads need. */
-  public record Entry(Message.Schemas.Table described, Layout layout, String keyShape) {
+  public record Entry(Message.Schemas.Table described, Layout layout, String keySignature) {
     public static Entry of(Message.Schemas.Table table) {
-      return new Entry(table, Layout.of(table.definition()), KeyShape.of(table.definition()));
+      return new Entry(table, Layout.of(table.definition()), KeySignature.of(table.definition()));
     }
 
     /** The entry after a TRUNCATE, which resets the row count and the AUTO_INCREMENT counter. */
@@ -45,7 +45,7 @@ public final class SchemaCache {
       return new Entry(
           new Message.Schemas.Table(described.definition(), 0, null, null, described.withheld()),
           layout,
-          keyShape);
+          keySignature);
     }
   }
 

@@ -32,7 +32,7 @@ public final class TableScan {
   private final ChunkSizer sizer;
   private final RetryState retries;
   private @Nullable Row after;
-  private String keyShape;
+  private String keySignature;
   private boolean boundsDiscarded;
 
   TableScan(ScanSpec spec, InstantSource clock) {
@@ -40,7 +40,7 @@ public final class TableScan {
     this.sizer = new ChunkSizer(spec, clock);
     this.retries = new RetryState(clock);
     this.after = spec.span().after();
-    this.keyShape = spec.keyShape();
+    this.keySignature = spec.keySignature();
   }
 
   public TableId table() {
@@ -85,8 +85,8 @@ public final class TableScan {
         || (after != null && !boundsDiscarded && after.equals(spec.span().after()));
   }
 
-  String keyShape() {
-    return keyShape;
+  String keySignature() {
+    return keySignature;
   }
 
   boolean isOf(TableId table, Kind kind) {
@@ -97,13 +97,13 @@ public final class TableScan {
    * Restarts from the first row if the table's key has changed. Returns false if the scan has an
    * upper bound, which means nothing under the new key.
    */
-  boolean useKeyShape(String currentKeyShape) {
-    if (!currentKeyShape.equals(keyShape)) {
+  boolean useKeySignature(String currentKeySignature) {
+    if (!currentKeySignature.equals(keySignature)) {
       if (spec.span().upTo() != null) {
         return false;
       }
       after = null;
-      keyShape = currentKeyShape;
+      keySignature = currentKeySignature;
     }
     return true;
   }

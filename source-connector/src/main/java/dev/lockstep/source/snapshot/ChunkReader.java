@@ -88,11 +88,11 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
     SchemaCache.Entry table = run.tables().getIfCurrent(scan.table());
     if (table == null && run.scheduler().waitsInVain(scan)) {
       worker.emitter.stall(held, scan, Stall.KEEPS_CHANGING);
-    } else if (table == null || !run.scheduler().useKeyShape(scan, table.keyShape())) {
+    } else if (table == null || !run.scheduler().useKeySignature(scan, table.keySignature())) {
       run.scheduler().postponeOrDrop(scan, table == null);
     } else if (scan.hasGivenBounds()
         && !ChunkRead.sqlOf(worker, scan, table).accepts(scan.remaining())) {
-      discardBounds("it does not fit (" + table.keyShape() + ")");
+      discardBounds("it does not fit (" + table.keySignature() + ")");
     } else if (!copiesCycle() || !scan.retries().postponeOnce(WATCH_FOR_CASCADES)) {
       return table;
     }

@@ -200,11 +200,11 @@ class SourceReadsIT {
         .doesNotContain("primary key");
   }
 
-  private List<Request.Need> needs(String table, String keyShape, Row key) {
+  private List<Request.Need> needs(String table, String keySignature, Row key) {
     TableId id = new TableId(pipeline.database(), table);
     return List.of(
-        new Request.Need(Request.Kind.CHECKSUM, id, new KeyRange(key, null), keyShape),
-        new Request.Need(Request.Kind.REPAIR, id, new KeyRange(null, key), keyShape));
+        new Request.Need(Request.Kind.CHECKSUM, id, new KeyRange(key, null), keySignature),
+        new Request.Need(Request.Kind.REPAIR, id, new KeyRange(null, key), keySignature));
   }
 
   private void fill(String table, int rows, String values) {

@@ -76,7 +76,7 @@ final class ChunkRead {
 
   private void open() {
     SchemaCache.Entry table = run.schemas.getIfCurrent(scan.table());
-    if (table == null || !run.scheduler.useKeyShape(scan, table.keyShape())) {
+    if (table == null || !run.scheduler.useKeySignature(scan, table.keySignature())) {
       run.scheduler.postponeOrDrop(scan, table == null);
       release();
       return;

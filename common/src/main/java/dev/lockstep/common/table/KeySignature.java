@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A key's columns, types and order as text. A remembered key means nothing once that changes. */
-public final class KeyShape {
-  private KeyShape() {}
+public final class KeySignature {
+  private KeySignature() {}
 
   public static String of(TableDefinition definition) {
     Layout layout = Layout.of(definition);
