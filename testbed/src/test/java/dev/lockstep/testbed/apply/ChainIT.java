@@ -43,7 +43,7 @@ class ChainIT {
     first.start().awaitVerified();
     third = first.database() + "_third";
     second =
-        Pipeline.on(Shared.target(), Shared.source())
+        Pipeline.on(/* source= */ Shared.target(), /* target= */ Shared.source())
             .sourceConfig("database.include.list", first.sink().database())
             .sinkConfig("database.rename", first.sink().database() + ":" + third)
             .sinkConfig("state.database", third + "_state")
