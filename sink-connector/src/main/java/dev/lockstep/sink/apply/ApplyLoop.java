@@ -75,7 +75,7 @@ public final class ApplyLoop {
       }
       failingVirtual = null;
       if (usableFrom == null && Preview.isNeeded(ready)) {
-        preview = new Preview(ready);
+        preview = new Preview(context, ready);
       } else {
         ready.schemas().useRecordsFrom(Objects.requireNonNullElse(usableFrom, 0L));
       }

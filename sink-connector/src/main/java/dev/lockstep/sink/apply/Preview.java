@@ -1,6 +1,11 @@
 package dev.lockstep.sink.apply;
 
+import dev.lockstep.common.Refusal;
+import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Selections;
 import dev.lockstep.common.wire.ControlMessages;
@@ -21,12 +26,22 @@ final class Preview {
 
   private final ControlMessages messages = new ControlMessages();
   private final long end;
-  private Selection selection;
+  private final StreamReader reader;
+
+  /** The selection after the messages that the apply loop will take, which leaves out repeats. */
+  private Selection applied;
+
+  /** The selection after all messages, also those beyond a gap at which the sink will stop. */
+  private Selection unsequenced;
+
   private long next;
   private long usableFrom;
 
-  Preview(Startup.Ready ready) {
-    selection = ready.state().selected();
+  Preview(ApplyContext context, Startup.Ready ready) {
+    reader = new StreamReader(context.config().gapWaitMillis(), context.clock());
+    reader.restartAt(ready.state().committed().sequencer());
+    applied = ready.state().selected();
+    unsequenced = applied;
     next = ready.state().committed().offset();
     end = ready.topicEnd();
   }
@@ -44,12 +59,11 @@ final class Preview {
    */
   @Nullable Long read(List<Inbox.Item> items) {
     for (Inbox.Item item : items) {
-      Selection before = selection;
-      Message message = item.envelope() == null ? null : messages.whole(item.envelope());
-      if (message instanceof Message.Schemas || message instanceof Message.Ddl) {
-        selection = Selections.after(selection, message, table -> true);
+      Envelope envelope = item.envelope();
+      if (envelope != null) {
+        applied = follow(applied, accept(envelope, item.offset()), item.offset());
+        unsequenced = follow(unsequenced, messages.whole(envelope), item.offset());
       }
-      usableFrom = selection.isNarrowerThan(before) ? item.offset() : usableFrom;
       next = item.offset() + 1;
     }
     // The topic's last offset may be a transaction's marker, which no consumer is given.
@@ -62,5 +76,28 @@ final class Preview {
           usableFrom);
     }
     return usableFrom;
+  }
+
+  /** Where the apply loop would stop or go back, the preview joins the stream again. */
+  private @Nullable Message accept(Envelope envelope, long offset) {
+    try {
+      Decision decision = reader.accept(envelope, offset);
+      if (!decision.rewinds()) {
+        return decision.message();
+      }
+    } catch (Refusal e) {
+      LOG.debug("The sink will stop at offset {}", offset, e);
+    }
+    reader.restartAt(SequencerState.EMPTY);
+    return null;
+  }
+
+  private Selection follow(Selection before, @Nullable Message message, long offset) {
+    if (!(message instanceof Message.Schemas || message instanceof Message.Ddl)) {
+      return before;
+    }
+    Selection after = Selections.after(before, message, table -> true);
+    usableFrom = after.isNarrowerThan(before) ? offset : usableFrom;
+    return after;
   }
 }

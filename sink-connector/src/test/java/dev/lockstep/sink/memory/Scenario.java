@@ -157,6 +157,12 @@ public final class Scenario {
     return this;
   }
 
+  /** Kafka gets an earlier record once more. */
+  public Scenario repeatRecord(long offset) {
+    records.add(records.get(Math.toIntExact(offset)));
+    return this;
+  }
+
   /** The last record never reaches the topic. */
   public Scenario loseLastRecord() {
     records.remove(records.size() - 1);
