@@ -54,9 +54,14 @@ public final class Child implements Running {
     return process.pid();
   }
 
+  /** Waits for the process to end. */
+  public int exitCode() {
+    return process.onExit().join().exitValue();
+  }
+
   /** Waits for the process to end, and throws with the end of its log if it failed. */
   public void awaitSuccess() {
-    int status = process.onExit().join().exitValue();
+    int status = exitCode();
     if (status != 0) {
       throw failure("failed with status " + status);
     }
@@ -84,6 +89,11 @@ public final class Child implements Running {
   @Override
   public void stop() {
     process.destroy();
+    awaitEnd();
+  }
+
+  /** Waits for a process that was told to stop. */
+  public void awaitEnd() {
     if (!endsWithin(PATIENCE)) {
       kill();
       throw failure("did not stop within " + PATIENCE.toSeconds() + " s");
