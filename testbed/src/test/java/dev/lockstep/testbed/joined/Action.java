@@ -14,6 +14,7 @@ enum Action {
   RESET_SOURCE(2, Scenario::resetSource),
   SKIP_TO_END(2, Scenario::skipToEnd),
   RECOPY(1, Scenario::recopy),
+  PUBLISH_AGAIN(2, Scenario::publishAgain),
   CHANGE_COLUMN_LISTS(2, Scenario::changeColumnLists),
   CHANGE_ROW_FILTER(2, Scenario::changeRowFilter),
   CHANGE_TABLE_LIST(2, Scenario::changeTableList),

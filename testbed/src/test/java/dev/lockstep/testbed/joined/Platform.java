@@ -46,8 +46,13 @@ public interface Platform {
 
     boolean hasOffset();
 
-    /** Does what {@code lockstep recopy} does. */
-    void recopy(String table);
+    /**
+     * Asks for a new copy as an operator does, and returns once the source has announced it.
+     *
+     * @param table null for all tables
+     * @param connector null for all sinks
+     */
+    void recopy(@Nullable String table, @Nullable String connector);
   }
 
   /** A row of {@code table_status}. */

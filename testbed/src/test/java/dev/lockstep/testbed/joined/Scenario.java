@@ -163,7 +163,14 @@ final class Scenario {
     Table table = history.oneOf(shop.tables);
     history.note("operator", "recopy " + table.name);
     table.namesakes.forEach(namesake -> namesake.clearings++);
-    source.recopy(table.name);
+    source.recopy(table.name, null);
+  }
+
+  void publishAgain() {
+    if (topics != null) {
+      history.note("operator", "publish all rows again");
+      source.recopy(null, topics.publisher.name());
+    }
   }
 
   /**

@@ -6,10 +6,11 @@ import dev.lockstep.testbed.joined.Platform;
 final class RealSource extends RealConnector implements Platform.Source {
   private static final String RECOPY =
       """
-      {"v":1,"connector":null,"offset":9223372036854775807,"catalog":false,\
-      "needs":[{"kind":"RECOPY",\
-      "table":{"database":"%s","name":"%s"},"keys":{"after":null,"upTo":null},"keyShape":""}]}
+      {"v":1,"connector":%s,"offset":9223372036854775807,"catalog":false,\
+      "needs":[{"kind":"RECOPY","table":%s,"keys":{"after":null,"upTo":null},"keyShape":""}]}
       """;
+
+  private static final String TABLE = "{\"database\":\"%s\",\"name\":\"%s\"}";
 
   RealSource(Pipeline pipeline) {
     super(pipeline, pipeline.sourceConnector());
@@ -33,14 +34,16 @@ final class RealSource extends RealConnector implements Platform.Source {
 
   /** A task that is still starting misses a request, so this asks until it is answered. */
   @Override
-  public void recopy(String table) {
+  public void recopy(String table, String reader) {
+    String request =
+        RECOPY.formatted(
+            reader == null ? null : '"' + reader + '"',
+            table == null ? null : TABLE.formatted(pipeline.database(), table));
     int before = pipeline.records("recopy").size();
     pipeline.await(
-        "the source announces the copy of " + table,
+        "the source announces the copy",
         () -> {
-          pipeline
-              .kafka()
-              .write(pipeline.topic() + ".requests", RECOPY.formatted(pipeline.database(), table));
+          pipeline.kafka().write(pipeline.topic() + ".requests", request);
           return pipeline.records("recopy").size() > before;
         });
   }

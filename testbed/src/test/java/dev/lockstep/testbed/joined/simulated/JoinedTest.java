@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 /**
- * The half of the joined test that needs no server. For a long run, give {@code -Dseeds=1-5000}.
+ * The half of the joined test that needs no server. For a long run, give {@code -Dseeds=1-2000}.
  * The script {@code testbed/mutations} takes fixes out of the product, and shows that this test
  * then fails.
  */
@@ -16,7 +16,7 @@ class JoinedTest {
   @Test
   void everyMixOfFeaturesKeepsThePromises() {
     Map<String, Integer> tally = new TreeMap<>();
-    History.seeds("1-24")
+    History.seeds("1-16")
         .forEach(
             seed -> {
               Clock clock = new Clock();

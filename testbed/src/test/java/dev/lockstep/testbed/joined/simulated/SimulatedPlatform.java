@@ -34,6 +34,7 @@ final class SimulatedPlatform implements Platform {
   private final List<SimulatedSink> sinks = new ArrayList<>();
   private final List<SimulatedPublisher> publishers = new ArrayList<>();
   private Runnable application = () -> {};
+  private boolean sourceStandsStill;
 
   /** {@code tally} counts how often each kind of thing has happened. */
   SimulatedPlatform(History history, Clock clock, Map<String, Integer> tally) {
@@ -99,6 +100,8 @@ final class SimulatedPlatform implements Platform {
 
   @Override
   public void letRun() {
+    // A source that stands still for a while lets DDL and writes pile up behind its copies.
+    sourceStandsStill = random.nextInt(3) == 0;
     for (int left = random.nextInt(MOST_STEPS_AT_ONCE); left > 0; left--) {
       int dice = random.nextInt(200);
       if (dice < 6) {
@@ -120,7 +123,9 @@ final class SimulatedPlatform implements Platform {
       clock.advance(random.nextInt(6));
       int who = random.nextInt(40);
       if (who < 30) {
-        source.step();
+        if (!sourceStandsStill) {
+          source.step();
+        }
       } else if (who < 39 && !sinks.isEmpty()) {
         sinks.get(who % sinks.size()).step();
       } else {
@@ -140,6 +145,7 @@ final class SimulatedPlatform implements Platform {
       letRun();
     }
     source.endStaleTasks();
+    sourceStandsStill = false;
     for (int round = -RANDOM_BURSTS; !condition.getAsBoolean(); round++) {
       if (round == CALM_ROUNDS) {
         throw new AssertionError(Promise.EVERYTHING_ENDS + ": waited in vain until " + what);

@@ -74,12 +74,13 @@ final class SimulatedSource implements Platform.Source {
   }
 
   @Override
-  public void recopy(String table) {
+  public void recopy(String table, String connector) {
     Request.Need need =
-        Request.Need.whole(Request.Kind.RECOPY, new TableId(SourceServer.DATABASE, table));
+        Request.Need.whole(
+            Request.Kind.RECOPY, table == null ? null : new TableId(SourceServer.DATABASE, table));
     endStaleTasks();
-    kafka.requests.add(new Request(null, Request.OPERATOR, false, List.of(need)));
-    // The command returns once the source has announced the copy.
+    kafka.requests.add(new Request(connector, Request.OPERATOR, false, List.of(need)));
+
     SourceRun run = runs.get(0);
     announce(run);
     run.serveRequests();

@@ -62,7 +62,7 @@ final class SourceRun {
   private final SchemaRead schemaRead = new SchemaRead(this);
   private final List<ChunkRead> chunkReads;
   private final Set<TableId> columnsTold = new HashSet<>();
-  private final List<TableId> toRecopy = new ArrayList<>();
+  private final List<Message.Recopy> recopies = new ArrayList<>();
   private int read;
   private int nextRequest;
 
@@ -227,17 +227,20 @@ final class SourceRun {
   void serveRequests() {
     while (schemas.announced() && nextRequest < kafka.requests.size()) {
       Request request = kafka.requests.get(nextRequest++);
-      toRecopy.addAll(requests.serve(request));
+      List<TableId> recopied = requests.serve(request);
+      if (!recopied.isEmpty()) {
+        recopies.add(new Message.Recopy(recopied, request.connector()));
+      }
     }
   }
 
   /** An operator's recopy follows the complete schema record that it has asked for. */
   void catalogWritten() {
-    if (!toRecopy.isEmpty()) {
-      control(new Message.Recopy(List.copyOf(toRecopy), null));
-      toRecopy.forEach(scheduler::copyAgain);
-      toRecopy.clear();
+    for (Message.Recopy recopy : recopies) {
+      control(recopy);
+      recopy.tables().forEach(scheduler::copyAgain);
     }
+    recopies.clear();
   }
 
   /** The server says that it has nothing more to send, if that is so. */
