@@ -45,7 +45,8 @@ public final class Configs implements Environment {
   }
 
   public Cluster cluster() throws InterruptedException {
-    return Cluster.find(new Selection(null, files, List.of(), null, Map.of(), null, false), this);
+    return Cluster.find(
+        new Selection(null, files, List.of(), null, Map.of(), null, false, null), this);
   }
 
   @Override

@@ -105,7 +105,7 @@ class ArchitectureTest {
       String name = "dev.lockstep." + module + "..";
       noClasses()
           .that()
-          .resideOutsideOfPackage(name)
+          .resideOutsideOfPackages(name, "dev.lockstep.sync..")
           .should()
           .dependOnClassesThat()
           .resideInAPackage(name)
@@ -114,10 +114,42 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheCommandLineUsesTheAdminLayer() {
+  void syncUsesOnlyTheConnectorsEntryPoints() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.lockstep.admin..", "dev.lockstep.cli..")
+        .resideInAPackage("dev.lockstep.sync..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "dev.lockstep.source.*..",
+            "dev.lockstep.sink.*..",
+            "dev.lockstep.publish.*..",
+            "dev.lockstep.cli..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void oneClassUsesTheInsidesOfTheBrokerAndTheWorker() {
+    noClasses()
+        .that()
+        .haveNameNotMatching("dev\\.lockstep\\.sync\\.embedded\\.EmbeddedKafka(\\$.*)?")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "kafka..",
+            "org.apache.kafka.metadata..",
+            "org.apache.kafka.server..",
+            "org.apache.kafka.connect.cli..",
+            "org.apache.kafka.connect.runtime..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheCommandLineAndSyncUseTheAdminLayer() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(
+            "dev.lockstep.admin..", "dev.lockstep.cli..", "dev.lockstep.sync..")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("dev.lockstep.admin..")
@@ -218,7 +250,7 @@ class ArchitectureTest {
   private static boolean isEntryPoint(JavaClass type) {
     return type.tryGetMethod("main", String[].class).isPresent()
         || type.getAllClassesSelfIsAssignableTo().stream()
-            .anyMatch(base -> base.getName().startsWith("org.apache.kafka.connect."));
+            .anyMatch(base -> base.getName().startsWith("org.apache.kafka."));
   }
 
   private static boolean isInAPublicSignature(JavaClass type) {

@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,25 +58,23 @@ public final class Cluster {
 
   private static Cluster load(Selection selection, Environment environment, Predicate<Role> wanted)
       throws InterruptedException {
-    Map<String, JsonNode> files = new TreeMap<>();
+    Map<String, Map<String, String>> files = new TreeMap<>();
     selection.files().forEach(file -> read(file, files));
     Overrides overrides = new Overrides(selection, files.keySet(), environment);
-    String url = selection.connect();
-    if (url == null && files.isEmpty()) {
-      url = environment.variable("LOCKSTEP_CONNECT").orElse("localhost:8083");
+    ConnectApi api = selection.namesOnlyFiles() ? null : ConnectApi.of(selection, environment);
+    Map<String, Map<String, String>> configs = new TreeMap<>();
+    if (api != null) {
+      configs.putAll(api.configs());
+      overrides.add(api.placeholders());
     }
-    ConnectApi api = url == null ? null : new ConnectApi(url, environment);
-    Map<String, JsonNode> configs = api == null ? new TreeMap<>() : api.configs();
     configs.putAll(files);
     overrides.requireKnown(configs.keySet());
     List<Connector> all = new ArrayList<>();
     configs.forEach(
-        (name, json) -> {
-          Map<String, String> config = flat(json);
-          Role.of(config)
-              .filter(wanted)
-              .ifPresent(role -> all.add(new Connector(name, role, config, overrides, true)));
-        });
+        (name, config) ->
+            Role.of(config)
+                .filter(wanted)
+                .ifPresent(role -> all.add(new Connector(name, role, config, overrides, true))));
     if (all.isEmpty()) {
       throw api == null
           ? Failure.invalid("The --config files have no Lockstep source or sink.")
@@ -87,7 +84,7 @@ public final class Cluster {
   }
 
   /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
-  private static void read(Path file, Map<String, JsonNode> configs) {
+  private static void read(Path file, Map<String, Map<String, String>> configs) {
     JsonNode json;
     try {
       json = new ObjectMapper().readTree(Files.readAllBytes(file));
@@ -98,20 +95,12 @@ public final class Cluster {
     } catch (IOException e) {
       throw Failure.invalid("Cannot read %s.", file);
     }
-    JsonNode config = json.has("config") ? json.path("config") : json;
-    String name = json.path("name").asText(config.path("name").asText()).strip();
-    if (name.isEmpty() || Role.of(flat(config)).isEmpty()) {
+    Map<String, String> config = ConnectApi.flat(json.has("config") ? json.path("config") : json);
+    String name = json.path("name").asText(config.getOrDefault("name", "")).strip();
+    if (name.isEmpty() || Role.of(config).isEmpty()) {
       throw Failure.invalid("%s needs a name and a Lockstep connector.class.", file);
     }
     configs.put(name, config);
-  }
-
-  private static Map<String, String> flat(JsonNode json) {
-    Map<String, String> config = new HashMap<>();
-    json.propertyStream()
-        .filter(entry -> !entry.getValue().isNull())
-        .forEach(entry -> config.put(entry.getKey(), entry.getValue().asText()));
-    return config;
   }
 
   private static List<Connector> choose(List<Connector> all, Selection selection) {

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.common.task.Backoff;
+import dev.lockstep.sync.embedded.DataDirectory;
+import dev.lockstep.sync.embedded.RestAccess;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -12,10 +14,12 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,28 +35,94 @@ public final class ConnectApi {
 
   private final String url;
   private final Optional<String> userInfo;
+
+  /** The directory of the {@code sync} whose worker this is. */
+  private final @Nullable Path directory;
+
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
 
-  ConnectApi(String typed, Environment environment) {
-    url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
-    userInfo = environment.variable(USER_INFO);
+  private ConnectApi(String url, Optional<String> userInfo, @Nullable Path directory) {
+    this.url = url;
+    this.userInfo = userInfo;
+    this.directory = directory;
+  }
+
+  /**
+   * The worker that the selection names. Otherwise it is that of {@code $LOCKSTEP_CONNECT}, of a
+   * {@code sync} in the default directory, or on Connect's default port.
+   */
+  public static ConnectApi of(Selection selection, Environment environment) {
+    Path directory = selection.directory();
+    if (directory == null) {
+      return Optional.ofNullable(selection.connect())
+          .or(() -> environment.variable("LOCKSTEP_CONNECT"))
+          .map(url -> at(url, environment))
+          .or(() -> ofSync(DataDirectory.DEFAULT))
+          .orElseGet(() -> at("localhost:8083", environment));
+    } else if (selection.connect() != null) {
+      throw Failure.invalid("Give --dir or --connect, not both.");
+    }
+    return ofSync(directory).orElseThrow(() -> noSync(directory));
+  }
+
+  private static ConnectApi at(String typed, Environment environment) {
+    String url = (typed.contains("://") ? "" : "http://") + typed.strip().replaceFirst("/+$", "");
     if (url.contains("@")) {
       throw Failure.invalid("Put Connect's user:password in %s, not in its URL.", USER_INFO);
     }
+    return new ConnectApi(url, environment.variable(USER_INFO), null);
+  }
+
+  private static Optional<ConnectApi> ofSync(Path directory) {
+    return running(directory)
+        .map(access -> new ConnectApi(access.url(), Optional.of(access.userInfo()), directory));
+  }
+
+  private static Optional<RestAccess> running(Path directory) {
+    try {
+      return DataDirectory.running(directory);
+    } catch (IOException e) {
+      throw Failure.of(e);
+    }
+  }
+
+  private static Failure noSync(Path directory) {
+    return Failure.error(
+        "No lockstep sync runs in %s, or it is still starting. Start it, or name its directory"
+            + " with --dir.",
+        directory.toAbsolutePath().normalize());
   }
 
   /** Each connector's config, by its name. */
-  Map<String, JsonNode> configs() throws InterruptedException {
-    Map<String, JsonNode> configs = new TreeMap<>();
-    get("info").forEachEntry((name, each) -> configs.put(name, each.path("info").path("config")));
+  public Map<String, Map<String, String>> configs() throws InterruptedException {
+    Map<String, Map<String, String>> configs = new TreeMap<>();
+    list("info").forEachEntry((name, each) -> configs.put(name, flat(each.at("/info/config"))));
     return configs;
+  }
+
+  /** The values of a {@code sync}'s placeholders. Any other worker tells none. */
+  Map<String, String> placeholders() throws InterruptedException {
+    return directory == null ? Map.of() : flat(get(RestAccess.PLACEHOLDERS, "placeholders"));
+  }
+
+  static Map<String, String> flat(JsonNode json) {
+    Map<String, String> config = new HashMap<>();
+    json.propertyStream()
+        .filter(entry -> !entry.getValue().isNull())
+        .forEach(entry -> config.put(entry.getKey(), entry.getValue().asText()));
+    return config;
+  }
+
+  /** The offsets that the worker has stored for the connector. */
+  public JsonNode offsets(String name) throws InterruptedException {
+    return get("/connectors/" + encoded(name) + "/offsets", "offsets");
   }
 
   /** Each connector's health, by its name. */
   public Map<String, Health> health() throws InterruptedException {
     Map<String, Health> health = new TreeMap<>();
-    get("status").forEachEntry((name, each) -> health.put(name, Health.of(each.path("status"))));
+    list("status").forEachEntry((name, each) -> health.put(name, Health.of(each.path("status"))));
     return health;
   }
 
@@ -107,28 +177,39 @@ public final class ConnectApi {
     return answer;
   }
 
-  private JsonNode get(String expansion) throws InterruptedException {
-    HttpResponse<byte[]> response = send(request("/connectors?expand=" + expansion).build());
+  private JsonNode list(String expansion) throws InterruptedException {
+    return get("/connectors?expand=" + expansion, "list of connectors");
+  }
+
+  private JsonNode get(String path, String what) throws InterruptedException {
+    HttpResponse<byte[]> response = send(request(path).build());
     int status = response.statusCode();
     return parse(response.body())
         .filter(body -> status == 200 && body.isObject())
         .orElseThrow(
             () ->
                 Failure.error(
-                    "%s answered HTTP %d, with no list of connectors. Check that it is a Connect"
+                    "%s answered HTTP %d, with no %s. Check that it is a Connect"
                         + " worker, and that it has started.",
-                    url, status));
+                    url, status, what));
   }
 
   private HttpResponse<byte[]> send(HttpRequest request) throws InterruptedException {
+    // Once a sync has ended, any local user may listen on its port.
+    if (directory != null && running(directory).filter(now -> now.url().equals(url)).isEmpty()) {
+      throw Failure.error("The lockstep sync in %s has ended.", directory);
+    }
     HttpResponse<byte[]> response;
     try {
       response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
     } catch (IOException e) {
-      throw Failure.error(
-          "Cannot reach Connect at %s (%s). Name a worker with --connect URL, or the connectors'"
-              + " files with --config FILE.",
-          url, Objects.toString(e.getMessage(), "no connection"));
+      String cause = Objects.toString(e.getMessage(), "no connection");
+      throw directory != null
+          ? Failure.error("The lockstep sync in %s does not answer (%s).", directory, cause)
+          : Failure.error(
+              "Cannot reach Connect at %s (%s). Name a worker with --connect URL, a running sync"
+                  + " with --dir DIR, or the connectors' files with --config FILE.",
+              url, cause);
     }
     int status = response.statusCode();
     if (status == 401 || status == 403) {

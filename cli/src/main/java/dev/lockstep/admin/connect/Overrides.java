@@ -40,6 +40,7 @@ final class Overrides {
   private final List<Map<String, String>> given;
   private final Predicate<Connector> trusted;
   private final ConfigTransformer providers;
+  private final Map<String, String> fromWorker = new HashMap<>();
 
   /** {@code fromFiles} names the connectors whose configs came from {@code --config}. */
   Overrides(Selection selection, Set<String> fromFiles, Environment environment) {
@@ -89,6 +90,11 @@ final class Overrides {
       secrets.put(sides[0].strip(), sides[1].strip());
     }
     return secrets;
+  }
+
+  /** Adds values that the worker has for its placeholders. They reveal nothing of this machine. */
+  void add(Map<String, String> placeholders) {
+    fromWorker.putAll(placeholders);
   }
 
   Environment environment() {
@@ -145,7 +151,10 @@ final class Overrides {
   }
 
   private String valueOf(String placeholder, Connector connector, String key, boolean prompts) {
-    Optional<String> value = trusted.test(connector) ? provided(placeholder) : Optional.empty();
+    Optional<String> value = Optional.ofNullable(fromWorker.get(placeholder));
+    if (value.isEmpty() && trusted.test(connector)) {
+      value = provided(placeholder);
+    }
     if (value.isEmpty() && prompts) {
       value = environment.askSecret(placeholder + " of " + connector);
     }

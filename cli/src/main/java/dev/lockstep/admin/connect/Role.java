@@ -20,12 +20,17 @@ public enum Role {
   }
 
   /** Connect takes a class's full name, its simple name, or that without "Connector". */
-  static Optional<Role> of(Map<String, String> config) {
+  public static Optional<Role> of(Map<String, String> config) {
     String name = config.getOrDefault("connector.class", "").strip();
     String simple = name.substring(name.lastIndexOf('.') + 1);
     return Stream.of(values())
         .filter(role -> simple.equals(role.alias) || simple.equals(role.alias + "Connector"))
         .findAny();
+  }
+
+  /** The topic that the stored config of a connector of this role names. */
+  public String topicOf(Map<String, String> config) {
+    return config.getOrDefault(topicKey, "").replace(",", "").strip();
   }
 
   @Override

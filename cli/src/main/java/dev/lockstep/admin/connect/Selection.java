@@ -8,13 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where the connectors' configs are, and which connectors an operation is about.
  *
- * @param connect the URL of Connect's REST API; if it is null and there is no file, the default
- *     worker is asked
+ * @param connect the URL of Connect's REST API; if it is null and there is no file and no
+ *     directory, the default worker is asked
  * @param files connectors' JSON files, which replace Connect's configs of the same names
  * @param sinks the names of the chosen sinks; an empty list chooses all
  * @param settings values to use in place of the configs', by {@code [WHO/]KEY}
  * @param secrets a file of more such values, which may be passwords
  * @param fillPlaceholders whether the configs from Connect may name this machine's secrets
+ * @param directory the directory of a running {@code sync}, in place of {@code connect}
  */
 public record Selection(
     @Nullable String connect,
@@ -23,4 +24,20 @@ public record Selection(
     @Nullable String topic,
     Map<String, String> settings,
     @Nullable Path secrets,
-    boolean fillPlaceholders) {}
+    boolean fillPlaceholders,
+    @Nullable Path directory) {
+  /** All connectors of the {@code sync} that runs in the directory. */
+  public static Selection ofDirectory(Path directory) {
+    return new Selection(null, List.of(), List.of(), null, Map.of(), null, false, directory);
+  }
+
+  /** All connectors of the cluster at the URL. */
+  public static Selection ofConnect(String url) {
+    return new Selection(url, List.of(), List.of(), null, Map.of(), null, false, null);
+  }
+
+  /** Whether all configs come from files, so that no worker is asked. */
+  boolean namesOnlyFiles() {
+    return connect == null && directory == null && !files.isEmpty();
+  }
+}

@@ -25,6 +25,13 @@ public final class CommonOptions {
   @Nullable String topic;
 
   @Option(
+      names = "--dir",
+      paramLabel = "DIR",
+      description =
+          "The directory of a running sync. By default ./lockstep-data, if one runs there.")
+  @Nullable Path directory;
+
+  @Option(
       names = "--connect",
       paramLabel = "URL",
       description = "Connect's REST API. By default $LOCKSTEP_CONNECT, else localhost:8083.")
@@ -59,7 +66,14 @@ public final class CommonOptions {
 
   public Selection selection() {
     return new Selection(
-        connect, files, Settings.entries(sinks), topic, settings, secrets, fillPlaceholders);
+        connect,
+        files,
+        Settings.entries(sinks),
+        topic,
+        settings,
+        secrets,
+        fillPlaceholders,
+        directory);
   }
 
   public Cluster cluster(Terminal terminal) throws InterruptedException {

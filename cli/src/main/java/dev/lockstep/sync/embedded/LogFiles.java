@@ -1,0 +1,73 @@
+package dev.lockstep.sync.embedded;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Objects;
+import java.util.logging.FileHandler;
+import java.util.logging.Formatter;
+import java.util.logging.Level;
+import java.util.logging.LogManager;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+import org.slf4j.MDC;
+
+/** Sends all that this process logs to a few files, of which the oldest is dropped. */
+final class LogFiles {
+  static final String NEWEST = "sync.0.log";
+
+  private static final String PATTERN = "sync.%g.log";
+  private static final int FILES = 5;
+  private static final long FILE_BYTES = 10 << 20;
+
+  /**
+   * The loggers that say more than warnings. They are kept here, since a logger that nothing refers
+   * to forgets its level.
+   */
+  private static final List<Logger> INFORMATIVE =
+      Stream.of(
+              "dev.lockstep",
+              "kafka.server.KafkaRaftServer",
+              "org.apache.kafka.connect.runtime.Worker")
+          .map(Logger::getLogger)
+          .toList();
+
+  private LogFiles() {}
+
+  static void open(Path newest) throws IOException {
+    Path directory = Files.createDirectories(newest.resolveSibling(""));
+    String pattern = directory.toString().replace("%", "%%") + "/" + PATTERN;
+    FileHandler files = new FileHandler(pattern, FILE_BYTES, FILES, true);
+    files.setEncoding("UTF-8");
+    files.setFormatter(new Line());
+    LogManager.getLogManager().reset();
+    Logger root = Logger.getLogger("");
+    root.addHandler(files);
+    root.setLevel(Boolean.getBoolean("lockstep.verbose") ? Level.INFO : Level.WARNING);
+    INFORMATIVE.forEach(logger -> logger.setLevel(Level.INFO));
+  }
+
+  private static final class Line extends Formatter {
+    @Override
+    public String format(LogRecord record) {
+      StringWriter text = new StringWriter();
+      PrintWriter out = new PrintWriter(text);
+      out.printf(
+          "%s %s %s%s (%s)%n",
+          record.getInstant().truncatedTo(ChronoUnit.MILLIS),
+          record.getLevel(),
+          Objects.toString(MDC.get("connector.context"), ""),
+          formatMessage(record),
+          record.getLoggerName());
+      if (record.getThrown() != null) {
+        record.getThrown().printStackTrace(out);
+      }
+      return text.toString();
+    }
+  }
+}
