@@ -10,24 +10,34 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
+import java.util.function.Predicate;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListGroupsOptions;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.apache.kafka.connect.cli.ConnectDistributed;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.json.JsonConverterConfig;
 import org.apache.kafka.connect.runtime.Connect;
+import org.apache.kafka.connect.runtime.TargetState;
+import org.apache.kafka.connect.runtime.distributed.DistributedConfig;
 import org.apache.kafka.connect.runtime.distributed.DistributedHerder;
+import org.apache.kafka.connect.storage.ClusterConfigState;
+import org.apache.kafka.connect.storage.KafkaConfigBackingStore;
 import org.apache.kafka.connect.util.FutureCallback;
+import org.apache.kafka.connect.util.SharedTopicAdmin;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.Feature;
 import org.slf4j.LoggerFactory;
@@ -57,8 +67,9 @@ public final class EmbeddedKafka implements AutoCloseable {
   }
 
   /**
-   * Returns once the worker takes requests. The stored connectors start with it, so their {@link
-   * Placeholders} must be defined first.
+   * Returns once the worker takes requests. The stored connectors whose names pass {@code held} are
+   * stopped until they are resumed, so that they never run with an earlier command's options. The
+   * others start with the worker, so their {@link Placeholders} must be defined first.
    *
    * <p>If this throws, the process must end, since threads that are half started cannot be stopped.
    * That is as safe as a kill.
@@ -66,25 +77,29 @@ public final class EmbeddedKafka implements AutoCloseable {
   public static EmbeddedKafka start(
       DataDirectory directory,
       Map<String, String> brokerSettings,
-      Map<String, String> workerSettings)
+      Map<String, String> workerSettings,
+      Predicate<String> held)
       throws IOException, InterruptedException {
     LogFiles.open(directory.log());
     takeOverExits(directory);
     KafkaSettings settings = new KafkaSettings();
     settings.client().forEach((key, value) -> Placeholders.define("kafka." + key, value));
+    boolean firstRun = !directory.hasRun();
+    Map<String, String> worker = settings.worker(workerSettings);
+    CompletableFuture<KafkaRaftServer> broker =
+        inBackground("broker", () -> startBroker(directory, settings, brokerSettings));
+    Runnable prepare =
+        () -> {
+          broker.join();
+          if (!firstRun) {
+            stopStored(worker, held);
+          }
+        };
+    Future<Connect<DistributedHerder>> connect =
+        inBackground("worker", () -> startWorker(worker, prepare));
     try {
-      Future<String> cluster = inBackground("format", () -> clusterIn(directory));
-      Future<Connect<DistributedHerder>> worker =
-          inBackground("worker", () -> startWorker(settings.worker(workerSettings), cluster.get()));
-      Future<KafkaRaftServer> broker =
-          inBackground(
-              "broker",
-              () -> {
-                cluster.get();
-                return startBroker(settings.broker(directory.kafka(), brokerSettings));
-              });
-      EmbeddedKafka kafka = new EmbeddedKafka(directory, settings, broker.get(), worker.get());
-      kafka.forgetEarlierRuns();
+      EmbeddedKafka kafka = new EmbeddedKafka(directory, settings, broker.get(), connect.get());
+
       kafka.awaitWorker();
       return kafka;
     } catch (ExecutionException e) {
@@ -98,10 +113,16 @@ public final class EmbeddedKafka implements AutoCloseable {
   }
 
   /** Kafka takes an interrupt during I/O for a broken disk, so the caller's thread only waits. */
-  private static <T> Future<T> inBackground(String name, Callable<T> work) {
-    FutureTask<T> task = new FutureTask<>(work);
-    new Thread(task, "lockstep-" + name).start();
-    return task;
+  private static <T> CompletableFuture<T> inBackground(String name, Callable<T> work) {
+    return CompletableFuture.supplyAsync(
+        () -> {
+          try {
+            return work.call();
+          } catch (Exception e) {
+            throw new CompletionException(e);
+          }
+        },
+        task -> new Thread(task, "lockstep-" + name).start());
   }
 
   /**
@@ -122,15 +143,6 @@ public final class EmbeddedKafka implements AutoCloseable {
     Exit.setHaltProcedure(fatal);
   }
 
-  /** Returns the id of the directory's cluster, which the first run creates. */
-  private static String clusterIn(DataDirectory directory) throws Exception {
-    if (!directory.hasRun()) {
-      format(directory.kafka());
-    }
-    return Utils.loadProps(directory.kafka().resolve("meta.properties").toString())
-        .getProperty("cluster.id");
-  }
-
   /** Formats under another name, so that a kill never leaves data that is half formatted. */
   private static void format(Path data) throws Exception {
     Path draft = data.resolveSibling(data.getFileName() + ".new");
@@ -148,24 +160,63 @@ public final class EmbeddedKafka implements AutoCloseable {
     Utils.atomicMoveWithFallback(draft, data);
   }
 
-  private static KafkaRaftServer startBroker(Map<String, String> settings) {
-    KafkaRaftServer broker = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
+  private static KafkaRaftServer startBroker(
+      DataDirectory directory, KafkaSettings settings, Map<String, String> overrides)
+      throws Exception {
+    if (!directory.hasRun()) {
+      format(directory.kafka());
+    }
+    KafkaConfig config = new KafkaConfig(settings.broker(directory.kafka(), overrides), false);
+    KafkaRaftServer broker = new KafkaRaftServer(config, Time.SYSTEM);
     broker.startup();
+    forgetEarlierRuns(settings);
     return broker;
   }
 
-  /** A worker that knows its cluster's id need not wait for the broker to set up its REST API. */
+  /**
+   * Runs {@code prepare} once the worker has loaded its plugins, and before it needs the broker.
+   */
   private static Connect<DistributedHerder> startWorker(
-      Map<String, String> settings, String cluster) {
-    return new ConnectDistributed().startConnect(settings);
+      Map<String, String> settings, Runnable prepare) {
+    return new ConnectDistributed() {
+      @Override
+      protected DistributedConfig createConfig(Map<String, String> properties) {
+        prepare.run();
+        return super.createConfig(properties);
+      }
+    }.startConnect(settings);
+  }
+
+  /** Writes what the REST API's stop would, before there is a worker to start any task. */
+  private static void stopStored(Map<String, String> worker, Predicate<String> held) {
+    Map<String, String> settings = new HashMap<>(worker);
+    // A consumer that closes waits for its last fetch.
+    settings.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, "10");
+    DistributedConfig config = new DistributedConfig(settings);
+    try (JsonConverter json = new JsonConverter();
+        SharedTopicAdmin admin = new SharedTopicAdmin(config.originals())) {
+      json.configure(Map.of(JsonConverterConfig.SCHEMAS_ENABLE_CONFIG, false), false);
+      KafkaConfigBackingStore store =
+          new KafkaConfigBackingStore(json, config, null, admin, "sync-");
+      store.start();
+      ClusterConfigState stored = store.snapshot();
+      for (String name : stored.connectors()) {
+        if (held.test(name)) {
+          store.putTaskConfigs(name, List.of());
+          store.putTargetState(name, TargetState.STOPPED);
+        }
+      }
+      store.stop();
+    }
   }
 
   /**
    * Removes a killed run's consumers from their groups, where they would hold their partitions
    * until their sessions expired, and deletes the earlier runs' statuses.
    */
-  private void forgetEarlierRuns() throws ExecutionException, InterruptedException {
-    try (Admin admin = Admin.create(clientConfig())) {
+  private static void forgetEarlierRuns(KafkaSettings settings)
+      throws ExecutionException, InterruptedException {
+    try (Admin admin = Admin.create(new HashMap<>(settings.client()))) {
       for (GroupListing group :
           admin.listGroups(ListGroupsOptions.forConsumerGroups()).all().get()) {
         if (group.groupState().orElse(GroupState.EMPTY) != GroupState.EMPTY) {

@@ -112,10 +112,6 @@ final class KafkaSettings {
     for (String prefix : List.of("", "producer.", "consumer.", "admin.")) {
       client().forEach((key, value) -> settings.put(prefix + key, value));
     }
-    // The worker starts beside the broker, and should notice at once that the broker is up.
-    settings.put("reconnect.backoff.max.ms", "100");
-    settings.put("retry.backoff.max.ms", "100");
-
     settings.put("listeners", "http://" + HOST + ":0");
     settings.put("rest.extension.classes", RestGuard.class.getName());
     settings.put(RestGuard.USER_INFO, userInfo());

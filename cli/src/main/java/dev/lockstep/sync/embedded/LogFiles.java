@@ -40,6 +40,9 @@ final class LogFiles {
   private LogFiles() {}
 
   static void open(Path newest) throws IOException {
+    // Kafka calls Log4j only to offer its levels over JMX, and Log4j would complain of having no
+    // provider.
+    System.setProperty("log4j.provider", "org.apache.logging.log4j.simple.internal.SimpleProvider");
     Path directory = Files.createDirectories(newest.resolveSibling(""));
     String pattern = directory.toString().replace("%", "%%") + "/" + PATTERN;
     FileHandler files = new FileHandler(pattern, FILE_BYTES, FILES, true);
