@@ -75,4 +75,9 @@ public final class LockstepPublishConnector extends SourceConnector {
 
   @Override
   public void stop() {}
+
+  /** Where in its stream a publisher that has stored this offset goes on reading. */
+  public static long resumesAt(Map<String, ?> stored) {
+    return PublishOffset.decode(stored).bookmark().offset();
+  }
 }

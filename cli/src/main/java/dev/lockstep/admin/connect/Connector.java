@@ -173,9 +173,18 @@ public final class Connector {
 
   /** This sink's {@code stop.before.*} settings, by the key's last word. */
   public Map<String, String> stopPoint() {
+    return stopPointOf(settings(STOP_BEFORE));
+  }
+
+  /** The same for any sink's config. */
+  public static Map<String, String> stopPointOf(Map<String, String> config) {
     Map<String, String> point = new TreeMap<>();
-    settings(STOP_BEFORE)
-        .forEach((key, value) -> point.put(key.substring(STOP_BEFORE.length()), value.strip()));
+    config.forEach(
+        (key, value) -> {
+          if (key.startsWith(STOP_BEFORE)) {
+            point.put(key.substring(STOP_BEFORE.length()), value.strip());
+          }
+        });
     point.values().removeIf(value -> value.isEmpty() || value.equals("-1"));
     return point;
   }
