@@ -31,7 +31,8 @@ public final class Benchmark implements Callable<Integer> {
     NATIVE,
     LOCKSTEP,
     LOCKSTEP_MINIMAL,
-    LOCKSTEP_AVRO;
+    LOCKSTEP_AVRO,
+    SYNC;
 
     @Override
     public String toString() {
@@ -41,7 +42,7 @@ public final class Benchmark implements Callable<Integer> {
 
   @Option(names = "--only", split = ",", description = "Some of: ${COMPLETION-CANDIDATES}")
   private List<Entry> entries =
-      List.of(Entry.DEBEZIUM, Entry.NATIVE, Entry.LOCKSTEP, Entry.LOCKSTEP_MINIMAL);
+      List.of(Entry.DEBEZIUM, Entry.NATIVE, Entry.LOCKSTEP, Entry.LOCKSTEP_MINIMAL, Entry.SYNC);
 
   @Option(names = "--shape", description = "One of: ${COMPLETION-CANDIDATES}")
   private Shape shape = Shape.SYSBENCH;
@@ -155,6 +156,9 @@ public final class Benchmark implements Callable<Integer> {
         Contender contender = contender(entry, source, "2g");
         contenders.put(entry, contender);
         report.add("copy", entry, copy(source, contender));
+        if (contender instanceof Sync sync) {
+          Report.line("first row", entry, sync.firstRow().toMillis() + " ms after its start");
+        }
         if (entry == Entry.LOCKSTEP && contender instanceof Lockstep lockstep) {
           report.add(
               "checksum",
@@ -182,7 +186,8 @@ public final class Benchmark implements Callable<Integer> {
         slowDisk.end();
       }
       contenders.forEach((entry, contender) -> check(source, entry, contender));
-      for (Entry entry : List.of(Entry.DEBEZIUM, Entry.LOCKSTEP_MINIMAL, Entry.LOCKSTEP)) {
+      for (Entry entry :
+          List.of(Entry.DEBEZIUM, Entry.LOCKSTEP_MINIMAL, Entry.SYNC, Entry.LOCKSTEP)) {
         Contender contender = contenders.get(entry);
         if (latency && contender != null) {
           measureLatency(source, entry, contender);
@@ -276,6 +281,7 @@ public final class Benchmark implements Callable<Integer> {
         new OnConnect.Setup(jvm, avro, Duration.ofMillis(delayMillis), targetOptions);
     return switch (entry) {
       case DEBEZIUM, DEBEZIUM_AVRO -> new Debezium(source, setup);
+      case SYNC -> new Sync(source, targetOptions, sourceOverrides, sinkOverrides);
       case NATIVE -> new NativeMySql(source.server, targetOptions, disk ? 16 : 4);
       case LOCKSTEP, LOCKSTEP_MINIMAL, LOCKSTEP_AVRO ->
           new Lockstep(

@@ -4,7 +4,6 @@ import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.StateRow;
 import dev.lockstep.testbed.state.StoredState;
 import java.io.IOException;
 import java.util.List;
@@ -82,9 +81,7 @@ final class Lockstep extends OnConnect {
 
   @Override
   public boolean copied() {
-    List<StateRow> tables = tables();
-    return !tables.isEmpty()
-        && tables.stream().noneMatch(table -> table.text("state").equals("copying"));
+    return state().isCopied();
   }
 
   @Override
@@ -92,7 +89,7 @@ final class Lockstep extends OnConnect {
     Await.until(
         () -> {
           requireHealthy();
-          return tables().stream().allMatch(table -> table.text("state").equals("verified"));
+          return state().isVerified();
         });
   }
 
@@ -118,7 +115,8 @@ final class Lockstep extends OnConnect {
               false,
               List.of(Request.Need.whole(Request.Kind.CHECKSUM, null))));
     }
-    return () -> tables().stream().allMatch(t -> t.text("last_verified_at").compareTo(now) >= 0);
+    return () ->
+        state().tables().stream().allMatch(t -> t.text("last_verified_at").compareTo(now) >= 0);
   }
 
   /** From here on one checksum pass follows another. */
@@ -128,7 +126,7 @@ final class Lockstep extends OnConnect {
     worker.client().update(SOURCE, config);
   }
 
-  private List<StateRow> tables() {
-    return new StoredState(target, StoredState.DEFAULT_DATABASE, SINK).tables();
+  private StoredState state() {
+    return new StoredState(target, StoredState.DEFAULT_DATABASE, SINK);
   }
 }

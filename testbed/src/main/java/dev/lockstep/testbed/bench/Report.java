@@ -37,6 +37,7 @@ final class Report {
           ratio("rate", measurements, Measurement::rate, phase + " " + ours, phase + " " + theirs);
         }
       }
+      ratio("rate", measurements, Measurement::rate, phase + " sync", phase + " lockstep");
     }
     for (String ours : List.of("latency lockstep", "latency lockstep-minimal")) {
       ratio("p50", latencies, Latency::p50, "latency debezium", ours);

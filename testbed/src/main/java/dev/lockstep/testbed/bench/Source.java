@@ -81,6 +81,11 @@ final class Source implements AutoCloseable {
     return present("id = " + rowsPerTable);
   }
 
+  /** A query that has a row once a row of the first table has been copied. */
+  String anyRow() {
+    return "SELECT 1 FROM %s.%s LIMIT 1".formatted(Shape.DATABASE, tables.get(0));
+  }
+
   /** Each table gets a last change, since Debezium keeps no order between them. */
   String mark() throws SQLException {
     int mark = -1 - random.nextInt(1_000_000_000);

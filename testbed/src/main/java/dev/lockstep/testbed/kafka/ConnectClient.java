@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.lockstep.sync.embedded.DataDirectory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -15,10 +16,13 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -50,13 +54,33 @@ public final class ConnectClient {
   }
 
   private final URI url;
+  private final @Nullable String userInfo;
 
   ConnectClient(URI url) {
+    this(url, null);
+  }
+
+  private ConnectClient(URI url, @Nullable String userInfo) {
     this.url = url;
+    this.userInfo = userInfo;
+  }
+
+  /** The worker of the {@code sync} that runs in this directory, once that worker is up. */
+  public static Optional<ConnectClient> ofSync(Path directory) {
+    try {
+      return DataDirectory.running(directory)
+          .map(access -> new ConnectClient(URI.create(access.url()), access.userInfo()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public URI url() {
     return url;
+  }
+
+  public List<String> connectors() {
+    return request("GET", "/connectors", null).valueStream().map(JsonNode::asText).toList();
   }
 
   public void create(String name, Map<String, String> config) {
@@ -187,15 +211,18 @@ public final class ConnectClient {
 
   private HttpResponse<String> send(String method, String path, @Nullable Object body)
       throws IOException {
-    HttpRequest request =
+    HttpRequest.Builder request =
         HttpRequest.newBuilder(url.resolve(path))
             .timeout(PATIENCE)
             .header("Content-Type", "application/json")
             .method(
-                method, BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)))
-            .build();
+                method, BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)));
+    if (userInfo != null) {
+      byte[] login = userInfo.getBytes(StandardCharsets.UTF_8);
+      request.header("Authorization", "Basic " + Base64.getEncoder().encodeToString(login));
+    }
     try {
-      return HTTP.send(request, BodyHandlers.ofString());
+      return HTTP.send(request.build(), BodyHandlers.ofString());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("Interrupted during " + method + " " + path, e);

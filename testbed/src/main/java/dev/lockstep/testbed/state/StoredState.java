@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** One sink's rows in its state database. Before the sink has made that, there are none. */
 public record StoredState(MySqlServer target, String database, String connector) {
@@ -35,6 +36,21 @@ public record StoredState(MySqlServer target, String database, String connector)
         .filter(row -> row.text("table_schema").equals(schema))
         .forEach(row -> byName.put(row.text("table_name"), row));
     return byName;
+  }
+
+  /** Whether the sink has tables, and has copied them all. */
+  public boolean isCopied() {
+    Set<String> states = states();
+    return !states.isEmpty() && !states.contains("copying");
+  }
+
+  /** Whether the sink has tables, and all are verified. */
+  public boolean isVerified() {
+    return states().equals(Set.of("verified"));
+  }
+
+  private Set<String> states() {
+    return tables().stream().map(table -> table.text("state")).collect(Collectors.toSet());
   }
 
   public boolean hasReached(BinlogMark mark) {
