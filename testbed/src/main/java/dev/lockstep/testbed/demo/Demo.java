@@ -2,15 +2,17 @@ package dev.lockstep.testbed.demo;
 
 import dev.lockstep.cli.Lockstep;
 import dev.lockstep.cli.io.Terminal;
-import dev.lockstep.common.table.Names;
 import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.kafka.SyncProcess;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.state.StoredState;
 import dev.lockstep.testbed.workload.Application;
 import dev.lockstep.testbed.workload.Bank;
 import dev.lockstep.testbed.workload.Churn;
 import dev.lockstep.testbed.workload.Workload;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +23,24 @@ import java.util.stream.Stream;
 
 /** What {@code ./demo} runs. */
 public final class Demo {
-  private static final String SHOP = "shop";
+  /** The database of the demo's own load. Its name keeps clear of those in a user's dump. */
+  private static final String SHOP = "demo_shop";
 
+  private static final String FIRST_SINK = "target-1";
+  private static final String SECOND_SINK = "target-2";
+
+  private final Path directory = Directories.fresh("demo").resolve("lockstep-data");
   private final Stack stack;
+  private final MySqlServer source;
+  private final MySqlServer firstTarget;
+  private final MySqlServer secondTarget;
 
   private Demo(Stack stack) {
+    System.out.println("Starting three MySQL servers");
     this.stack = stack;
+    source = stack.startServer();
+    firstTarget = stack.startServer();
+    secondTarget = stack.startServer();
   }
 
   public static void main(String[] arguments) throws InterruptedException {
@@ -54,82 +68,104 @@ public final class Demo {
   }
 
   private void run(Options options) throws InterruptedException {
-    System.out.println("Starting two MySQL servers, a Kafka broker and a Connect worker");
-    stack.start();
-    List<String> databases = options.dump().isEmpty() ? replicateShop() : replicateDump(options);
+    List<String> databases = new ArrayList<>(List.of(SHOP));
+    if (!options.dump().isEmpty()) {
+      databases.addAll(Dump.load(source, options.dump()));
+    }
+    replicateUnderLoad(options.dump().isEmpty() ? 200_000 : 1_000);
     if (options.cutover()) {
-      cutOverAndBack(databases.get(0));
+      cutOverAndBack();
     }
     System.out.println();
     for (String database : databases) {
-      Comparison result =
-          Comparison.of(stack.source(), database, stack.target(), database).requireEqual();
+      Comparison.of(source, database, firstTarget, database).requireEqual();
+      Comparison result = Comparison.of(source, database, secondTarget, database).requireEqual();
       System.out.printf(
-          "Equal: %s, %d tables and %,d rows, compared byte for byte%n",
+          "Equal on both targets: %s, %d tables and %,d rows, compared byte for byte%n",
           database, result.tables(), result.rows());
     }
     if (options.keep()) {
-      System.out.println(stack.directions());
+      printDirections();
       new CountDownLatch(1).await();
     }
   }
 
-  private List<String> replicateShop() {
-    MySqlServer source = stack.source();
-    System.out.println("Filling the source");
+  private void replicateUnderLoad(int items) {
+    System.out.println("Filling " + SHOP + ", and writing to the source from now on");
     source.execute("CREATE DATABASE " + SHOP);
     Bank bank = Bank.create(source, SHOP, 5_000);
-    Churn churn = Churn.create(source, SHOP, 200_000);
+    Churn churn = Churn.create(source, SHOP, items);
+    StoredState first = new StoredState(firstTarget, StoredState.DEFAULT_DATABASE, FIRST_SINK);
+    StoredState second = new StoredState(secondTarget, StoredState.DEFAULT_DATABASE, SECOND_SINK);
     try (Workload transfers = bank.transfer(1, 1, Duration.ofMillis(10));
         Workload changes = churn.start(2, 1, Duration.ofMillis(10));
-        Workload audit = bank.audit(stack.sinkState(), SHOP)) {
-      System.out.println("Creating the connectors from config/, while the source is written to");
-      stack.createConnectors(List.of(SHOP));
+        Workload touches = Dump.touchRows(source);
+        Workload audit = bank.audit(first, SHOP)) {
+      SyncProcess sync = startSync();
+      sync.await(() -> !first.tables().isEmpty() && !second.tables().isEmpty());
+      System.out.print(sync.output());
       lockstep("wait", "--verified");
       lockstep("status");
       lockstep("tail", "--since", "30s", "--limit", "5");
       lockstep("verify");
+      touches.stop();
       audit.stop();
       System.out.printf(
-          "%nThe source ran %,d transactions meanwhile. In %,d looks, a reader on the target never"
-              + " saw half a transfer.%n",
-          transfers.transactions() + changes.transactions(), audit.transactions());
+          "%n%s had %,d transactions meanwhile. In %,d looks, a reader on a target never saw"
+              + " half a transfer.%n",
+          SHOP, transfers.transactions() + changes.transactions(), audit.transactions());
     }
     lockstep("wait");
-    return List.of(SHOP);
   }
 
-  private List<String> replicateDump(Options options) {
-    List<String> databases = Dump.load(stack.source(), options.dump());
-    System.out.println("Creating the connectors from config/, for " + String.join(", ", databases));
-    stack.createConnectors(databases);
-    lockstep("wait", "--verified");
-    lockstep("status");
-    return databases;
+  private SyncProcess startSync() {
+    List<String> arguments =
+        List.of(
+            "--from", SyncProcess.url(source, Account.SOURCE, ""),
+            "--to", SyncProcess.url(firstTarget, Account.SINK, ""),
+            "--to", SyncProcess.url(secondTarget, Account.SINK, ""));
+    System.out.println("\n$ ./lockstep sync " + String.join(" ", arguments) + " &");
+    return stack.startSync(directory, arguments);
   }
 
-  private void cutOverAndBack(String database) {
+  private void printDirections() {
+    System.out.printf(
+        """
+
+        Still running; Ctrl-C stops everything. Write to the source and watch the targets:
+          source    %s
+          target-1  %s
+          target-2  %s
+          status    ./lockstep status --watch --dir %s
+          logs      %s
+        """,
+        source.clientCommand(),
+        firstTarget.clientCommand(),
+        secondTarget.clientCommand(),
+        directory,
+        Directories.run());
+  }
+
+  private void cutOverAndBack() {
     System.out.println("\nStarting an application that inserts orders, with a trigger and a view");
-    for (MySqlServer server : List.of(stack.source(), stack.target())) {
+    for (MySqlServer server : List.of(source, firstTarget)) {
       Application.createAccount(server);
       server.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
     }
-    stack
-        .source()
-        .execute(
-            "USE " + Names.quote(database),
-            "CREATE TABLE demo_orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT)",
-            "CREATE TRIGGER demo_total BEFORE INSERT ON demo_orders FOR EACH ROW SET NEW.total ="
-                + " 42",
-            "CREATE VIEW demo_totals AS SELECT id FROM demo_orders WHERE total = 42");
+    source.execute(
+        "USE " + SHOP,
+        "CREATE TABLE demo_orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT)",
+        "CREATE TRIGGER demo_total BEFORE INSERT ON demo_orders FOR EACH ROW SET NEW.total ="
+            + " 42",
+        "CREATE VIEW demo_totals AS SELECT id FROM demo_orders WHERE total = 42");
     try (Application application =
-        new Application(stack.source(), database, "INSERT INTO demo_orders () VALUES ()")) {
-      String switchCommand = application.switchCommand(database);
-      String reverse = Stack.SINK + "-reverse";
+        new Application(source, SHOP, "INSERT INTO demo_orders () VALUES ()")) {
+      String switchCommand = application.switchCommand(SHOP);
+      String reverse = FIRST_SINK + "-reverse";
       lockstep("wait", "--verified");
-      lockstep("objects", "--apply");
+      lockstep("objects", "--apply", "--sink", FIRST_SINK);
       lockstep(
-          "cutover", "--sink", Stack.SINK, "--reverse", "--yes", "--switch-command", switchCommand);
+          "cutover", "--sink", FIRST_SINK, "--reverse", "--yes", "--switch-command", switchCommand);
       application.awaitMore(100);
       lockstep("wait", "--verified", "--sink", reverse);
       lockstep(
@@ -137,11 +173,11 @@ public final class Demo {
       application.awaitMore(100);
       application.stop();
       lockstep("wait", "--verified", "--sink", reverse + "-2");
+      lockstep("wait", "--verified", "--sink", SECOND_SINK);
       System.out.printf(
           "%nThe application moved twice. All of its %,d acknowledged orders are there, no id was"
               + " issued twice, and it waited at most %d ms.%n",
-          application.requireAllIn(
-              stack.source(), "SELECT id FROM " + Names.quote(database) + ".demo_totals"),
+          application.requireAllIn(source, "SELECT id FROM " + SHOP + ".demo_totals"),
           application.longestPause().toMillis());
     }
   }
@@ -158,7 +194,7 @@ public final class Demo {
                 .collect(Collectors.joining(" "));
     System.out.println("\n$ " + typed);
     List<String> all = new ArrayList<>(List.of(arguments));
-    all.add("--connect=" + stack.connectUrl());
+    all.add("--dir=" + directory);
     int exit =
         Lockstep.run(
             Terminal.system(
