@@ -31,7 +31,7 @@ final class KafkaSettings {
     byte[] random = new byte[32];
     new SecureRandom().nextBytes(random);
     secret = HexFormat.of().formatHex(random);
-    InetAddress loopback = InetAddress.getByName(HOST);
+    InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
     try (ServerSocket broker = new ServerSocket(0, 1, loopback);
         ServerSocket controller = new ServerSocket(0, 1, loopback)) {
       brokerAddress = HOST + ":" + broker.getLocalPort();
@@ -135,6 +135,7 @@ final class KafkaSettings {
     settings.put("status.storage.partitions", "1");
     // A lone worker has no peer to wait for, and none to share a session key with.
     settings.put("scheduled.rebalance.max.delay.ms", "0");
+    settings.put("session.timeout.ms", "600000");
     settings.put("connect.protocol", "compatible");
     // A source that is killed sends again what it has sent since the last flush.
     settings.put("offset.flush.interval.ms", "5000");
