@@ -1,21 +1,55 @@
 package dev.lockstep.sink;
 
+import dev.lockstep.common.config.Findings;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.ServerChecks;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.mysql.TargetChecks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /** What must hold before the sink writes anything. */
-final class SinkPreflight {
+public final class SinkPreflight {
 
   private SinkPreflight() {}
+
+  /**
+   * Checks a config that Connect has not seen, without Kafka. A task checks its grants on a table
+   * when the stream names it; this checks them at once.
+   *
+   * @param captured what the source captures
+   * @param tables the source's tables, as far as they are known
+   */
+  public static Findings check(
+      Map<String, String> candidate, TableFilter captured, List<TableId> tables) {
+    List<Problem> warnings = new ArrayList<>();
+    List<Problem> problems =
+        Preflight.problems(
+            SinkConfig.definition(),
+            candidate,
+            () -> {
+              SinkConfig config = new SinkConfig(candidate);
+              List<Problem> found = new ArrayList<>(settings(config));
+              found.addAll(
+                  ServerChecks.check(
+                      Endpoint.of(config),
+                      connection -> {
+                        Findings target = TargetChecks.server(connection, config, captured, tables);
+                        warnings.addAll(target.warnings());
+                        return target.problems();
+                      }));
+              return found;
+            });
+    return new Findings(problems, warnings);
+  }
 
   static List<Problem> all(SinkConfig config) {
     List<Problem> problems = new ArrayList<>(settings(config));

@@ -67,7 +67,7 @@ final class BinlogSession {
     this.stored = stored;
     this.start = start;
     SourceOffset from = start.from();
-    TableFilter scope = config.scope();
+    TableFilter scope = start.scope();
     Emitter emitter =
         new Emitter(
             queue,

@@ -3,13 +3,11 @@ package dev.lockstep.source;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.offset.SourceOffset;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
@@ -32,11 +30,11 @@ public final class LockstepSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
-    Map<TableId, String> obstacles = new TreeMap<>();
+    SourceSurvey survey = new SourceSurvey();
     Config result =
         Preflight.validate(
-            config(), candidate, () -> SourcePreflight.all(new SourceConfig(candidate), obstacles));
-    SourcePreflight.warnOf(obstacles, result);
+            config(), candidate, () -> SourcePreflight.all(new SourceConfig(candidate), survey));
+    SourcePreflight.warnOf(survey.obstacles(), result);
     return result;
   }
 

@@ -3,6 +3,7 @@ package dev.lockstep.source;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.offset.SourceOffset;
 import dev.lockstep.source.server.SourceServer;
 import dev.lockstep.source.server.SourceSettings;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 record RunStart(
     SourceOffset from,
+    TableFilter scope,
     String serverUuid,
     Position head,
     long topicEnd,
@@ -30,6 +32,7 @@ record RunStart(
   static RunStart read(
       Connection connection,
       SourceOffset from,
+      TableFilter scope,
       long topicEnd,
       int maxConnections,
       Message.@Nullable Schemas early)
@@ -37,6 +40,7 @@ record RunStart(
     SourceServer server = new SourceServer(connection);
     return new RunStart(
         from,
+        scope,
         server.uuid(),
         server.head(from.position()),
         topicEnd,

@@ -4,17 +4,13 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.config.SourceConfig;
-import dev.lockstep.source.server.ReplicableTables;
 import dev.lockstep.source.server.SourceChecks;
 import dev.lockstep.source.topic.StreamTopics;
 import java.sql.Connection;
@@ -22,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.Config;
 import org.slf4j.Logger;
@@ -36,28 +33,11 @@ final class SourcePreflight {
 
   private SourcePreflight() {}
 
-  /**
-   * Adds to {@code obstacles} the tables that would be set aside, which are no reason to reject a
-   * config.
-   */
-  static List<Problem> all(SourceConfig config, Map<TableId, String> obstacles) {
-    List<Problem> problems = new ArrayList<>(settings(config));
-
-    List<Problem> unmatched = new ArrayList<>();
-    problems.addAll(
-        ServerChecks.check(
-            Endpoint.of(config),
-            connection -> {
-              List<Problem> found = server(connection, config);
-              if (!found.isEmpty()) {
-                return found;
-              }
-              Selection selection = ColumnChecks.selection(config.scope(), null);
-              obstacles.putAll(ReplicableTables.obstacles(connection, config.scope(), selection));
-              unmatched.addAll(tablePatterns(connection, config.scope()));
-              unmatched.addAll(new ColumnChecks(connection, config.scope()).mistakes(selection));
-              return databases(connection, config.scope());
-            }));
+  /** Takes the survey, and checks Kafka too. */
+  static List<Problem> all(SourceConfig config, SourceSurvey survey) {
+    List<Problem> problems = new ArrayList<>(survey.look(config, connection -> List.of()));
+    problems.addAll(survey.missingDatabases());
+    List<Problem> unmatched = survey.idlePatterns();
     problems.addAll(
         Preflight.checkKafka(
             KafkaAccess.clientConfig(config),
@@ -79,13 +59,13 @@ final class SourcePreflight {
    * Connect's validation has no warnings, so its answer recommends the tables as values of {@code
    * table.exclude.list}.
    */
-  static void warnOf(Map<TableId, String> obstacles, Config result) {
+  static void warnOf(Map<TableId, Problem> obstacles, Config result) {
     if (obstacles.isEmpty()) {
       return;
     }
     LOG.warn(
         "These tables cannot be replicated as they are, and will be set aside:\n{}",
-        String.join("\n", obstacles.values()));
+        obstacles.values().stream().map(Problem::message).collect(Collectors.joining("\n")));
     List<Object> patterns =
         obstacles.keySet().stream().<Object>map(TableFilter::patternOf).toList();
     result.configValues().stream()
@@ -140,32 +120,38 @@ final class SourcePreflight {
     return problems;
   }
 
-  static List<Problem> server(Connection connection, SourceConfig config) throws SQLException {
-    List<Problem> version = ServerChecks.version(connection);
-    if (!version.isEmpty()) {
-      return version;
-    }
-    List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, config.scope()));
-    problems.addAll(spelling(new Catalog(connection), config.scope()));
-    warnOfEncryption(new Catalog(connection), config);
-
+  static List<Problem> server(Connection connection, TableFilter scope) throws SQLException {
+    List<Problem> problems = new ArrayList<>(SourceChecks.run(connection, scope));
+    problems.addAll(spelling(new Catalog(connection), scope));
     return problems;
   }
 
-  private static void warnOfEncryption(Catalog catalog, SourceConfig config) throws SQLException {
+  static List<Problem> warnings(Catalog catalog, TableFilter scope, String topic)
+      throws SQLException {
+    List<Problem> warnings = new ArrayList<>();
     List<TableId> encrypted =
-        catalog.encryptedTables(config.scope().databases()).stream()
-            .filter(config.scope()::matches)
+        catalog.encryptedTables(catalog.databases(scope.databases())).stream()
+            .filter(scope::matches)
             .toList();
     if (!encrypted.isEmpty()) {
-      LOG.warn(
-          "Tables that are encrypted on the source ({}, such as {}) have their rows in the topic"
-              + " {}, which Kafka does not encrypt. Encrypt the brokers' disks and limit who may"
-              + " read the topic, or add the tables to table.exclude.list.",
-          encrypted.size(),
-          encrypted.get(0),
-          config.topic());
+      warnings.add(
+          new Problem(
+              Settings.TABLE_EXCLUDE,
+              "Tables that are encrypted on the source (%d, such as %s) have their rows in the topic %s, which Kafka does not encrypt. Encrypt the brokers' disks and limit who may read the topic, or add the tables to table.exclude.list."
+                  .formatted(encrypted.size(), encrypted.get(0), topic)));
     }
+    List<TableId> passedOver =
+        catalog.tables(scope.databases().stateDatabases()).stream()
+            .filter(table -> !StateTable.isNamed(table.name()))
+            .toList();
+    if (!passedOver.isEmpty()) {
+      warnings.add(
+          new Problem(
+              SourceConfig.DATABASES,
+              "No wildcard takes a database that has a sink's state tables, so other tables there (%d, such as %s) are not replicated. Move them, or name their database in database.include.list."
+                  .formatted(passedOver.size(), passedOver.get(0))));
+    }
+    return warnings;
   }
 
   /**
@@ -180,11 +166,11 @@ final class SourcePreflight {
     String fix =
         "The source ignores letter case in names, and logs them in lower case. Write '%s' so too.";
     List<Problem> problems = new ArrayList<>();
-    scope.databases().stream()
+    scope.databases().entries().stream()
         .filter(database -> !names.fold(database).equals(database))
         .forEach(
             database -> problems.add(new Problem(SourceConfig.DATABASES, fix.formatted(database))));
-    List<TableId> tables = catalog.tables(scope.databases());
+    List<TableId> tables = catalog.tables(catalog.databases(scope.databases()));
     Map.of(Settings.TABLE_INCLUDE, scope.include(), Settings.TABLE_EXCLUDE, scope.exclude())
         .forEach(
             (key, patterns) ->
@@ -197,17 +183,15 @@ final class SourcePreflight {
   /** The databases that the server lacks, which on a fresh start are taken for typing errors. */
   static List<Problem> databases(Connection connection, TableFilter scope) throws SQLException {
     List<Problem> problems = new ArrayList<>();
-    Catalog catalog = new Catalog(connection);
-    NameCase names = catalog.nameCase();
-    List<String> existing =
-        Queries.list(connection, "SHOW DATABASES", row -> names.fold(row.getString(1)));
-    for (String database : scope.databases()) {
+    List<String> existing = new Catalog(connection).databases();
+    for (String database : scope.databases().names()) {
       if (!existing.contains(database)) {
         problems.add(
             new Problem(
                 SourceConfig.DATABASES,
-                "The server has no database %s. Check its spelling and letter case, or run: CREATE DATABASE %s;"
-                    .formatted(Names.quote(database), Names.quote(database))));
+                "The server has no database %s. Check its spelling and letter case, or run:"
+                    .formatted(Names.quote(database)),
+                "CREATE DATABASE %s;".formatted(Names.quote(database))));
       }
     }
     return problems;
@@ -218,7 +202,13 @@ final class SourcePreflight {
    */
   static List<Problem> tablePatterns(Connection connection, TableFilter scope) throws SQLException {
     List<Problem> problems = new ArrayList<>();
-    for (String pattern : scope.unmatched(new Catalog(connection).tables(scope.databases()))) {
+    Catalog catalog = new Catalog(connection);
+    List<String> databases = catalog.databases(scope.databases());
+    // Wildcards that match nothing yet have no table to try a pattern on.
+    if (databases.isEmpty()) {
+      return problems;
+    }
+    for (String pattern : scope.unmatched(catalog.tables(databases))) {
       problems.add(
           new Problem(
               Settings.TABLE_INCLUDE,

@@ -1,15 +1,21 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.state.CapturedDatabases;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Wait;
+import dev.lockstep.common.table.DatabaseList;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.task.Retries;
 import dev.lockstep.common.wire.StoredDoubts;
+import dev.lockstep.source.capture.DatabasesChanged;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.RecordQueue;
 import dev.lockstep.source.metrics.SourceMetrics;
@@ -77,6 +83,11 @@ final class SourceSupervisor {
           if (run.moved() || run.streamedFor().compareTo(HEALTHY) > 0) {
             retries.succeeded();
           }
+          if (end instanceof DatabasesChanged changed) {
+            LOG.info("{}", changed.getMessage());
+            reached = reached.withDatabases(changed.databases());
+            continue;
+          }
           retries.pauseOrThrow(end);
         } catch (SQLException | IOException e) {
           retries.pauseOrThrow(e);
@@ -112,7 +123,12 @@ final class SourceSupervisor {
   private BinlogSession prepare(KafkaAccess kafka, Sessions sessions)
       throws SQLException, IOException, InterruptedException {
     try (Connection connection = sessions.open()) {
-      Preflight.require(SourcePreflight.server(connection, config));
+      Preflight.require(ServerChecks.version(connection));
+      Map<String, ?> offset = reached != null ? reached.encode() : stored.read();
+      TableFilter scope = scope(connection, offset);
+      Preflight.require(SourcePreflight.server(connection, scope));
+      SourcePreflight.warnings(new Catalog(connection), scope, config.topic())
+          .forEach(warning -> LOG.warn("{}", warning.message()));
       StreamTopics.Prepared topic = config.topics(kafka).prepare();
       queue.limitRecords(topic.maxRecordBytes());
       SourceServer server = new SourceServer(connection);
@@ -121,18 +137,17 @@ final class SourceSupervisor {
       if (from != null) {
         start.verify(server, from);
       } else {
-        Map<String, ?> offset = stored.read();
         if (offset == null) {
-          Preflight.require(SourcePreflight.databases(connection, config.scope()));
+          Preflight.require(SourcePreflight.databases(connection, scope));
         }
         if (offset == null && topic.end() == 0) {
-          Preflight.require(SourcePreflight.tablePatterns(connection, config.scope()));
+          Preflight.require(SourcePreflight.tablePatterns(connection, scope));
         }
         from = start.from(server, offset);
-        Selection selection = selection(connection, offset, from, topic.end() == 0);
+        Selection selection = selection(connection, scope, offset, from, topic.end() == 0);
         from = from.withDoubts(StoredDoubts.write(selection));
         if (offset == null && config.startPosition() != null) {
-          early = SchemaReader.early(connection, config, selection);
+          early = SchemaReader.early(connection, config, scope, selection);
         }
         warnOfSettings(kafka, server);
       }
@@ -142,24 +157,38 @@ final class SourceSupervisor {
           queue,
           metrics,
           stored,
-          RunStart.read(connection, from, topic.end(), config.maxConnections(), early));
+          RunStart.read(
+              connection,
+              from.withDatabases(scope.databases()),
+              scope,
+              topic.end(),
+              config.maxConnections(),
+              early));
     }
+  }
+
+  private TableFilter scope(Connection connection, @Nullable Map<String, ?> offset)
+      throws SQLException {
+    DatabaseList before = offset == null ? null : SourceOffset.databasesIn(offset);
+    TableFilter typed = config.scope();
+    return typed.in(CapturedDatabases.resolve(connection, typed.databases(), before));
   }
 
   /** Columns and tables that were in doubt stay so, even if a new stream begins. */
   private Selection selection(
       Connection connection,
+      TableFilter scope,
       @Nullable Map<String, ?> stored,
       SourceOffset from,
       boolean firstStream)
       throws SQLException, IOException {
     String doubts = stored == null ? null : SourceOffset.doubtsIn(stored);
     if (stored != null && from.continues(stored)) {
-      return ColumnChecks.resuming(connection, config.scope(), doubts);
-    } else if (doubts == null && !config.scope().excludedColumns().isEmpty()) {
+      return ColumnChecks.resuming(connection, scope, doubts);
+    } else if (doubts == null && !scope.excludedColumns().isEmpty()) {
       doubts = new DoubtsBackup(config).recover();
     }
-    return ColumnChecks.beginning(connection, config.scope(), doubts, firstStream);
+    return ColumnChecks.beginning(connection, scope, doubts, firstStream);
   }
 
   private void warnOfSettings(KafkaAccess kafka, SourceServer server)

@@ -2,8 +2,8 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.catalog.Catalog;
-import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,9 +22,8 @@ record LeftBehind(Set<TableId> tables, Set<String> databases) {
   static LeftBehind read(Migration migration, Connection old) throws SQLException {
     Set<TableId> tables = new TreeSet<>(new Catalog(old).tables(migration.captured()));
     migration.tables().forEach(table -> tables.remove(table.source()));
-    Set<String> databases =
-        new TreeSet<>(Queries.list(old, "SHOW DATABASES", row -> row.getString(1)));
-    databases.removeAll(List.of("information_schema", "mysql", "performance_schema", "sys"));
+    Set<String> databases = new TreeSet<>(new Catalog(old).databases());
+    databases.removeIf(DatabaseList::isMySqlOwn);
     databases.removeAll(new StateDatabases(old).names());
     databases.removeAll(migration.captured());
     return new LeftBehind(tables, databases);

@@ -15,6 +15,7 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -29,11 +30,13 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The source and the sink of the way back: the forward pair's configs, with the servers swapped.
  */
 record ReversePair(Migration migration, ReverseNames names) {
+  private static final String DATABASES = "database.include.list";
   private static final Pattern SUFFIX = Pattern.compile("[-.]reverse(-\\d+)?$");
   private static final Set<String> FORWARD_ONLY =
       Set.of(Settings.FORCE, Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE, "ddl.approved");
@@ -58,7 +61,10 @@ record ReversePair(Migration migration, ReverseNames names) {
         SUFFIX.matcher(migration.sink().topic()).replaceFirst("")
             + ".reverse-"
             + System.currentTimeMillis(),
-        leftOut(move).stream().map(TableFilter::patternOf).toList());
+        Stream.concat(
+                leftOut(move).stream().map(TableFilter::patternOf),
+                otherDatabases(move).stream().map(TableFilter::patternOfAllIn))
+            .toList());
   }
 
   /**
@@ -73,6 +79,34 @@ record ReversePair(Migration migration, ReverseNames names) {
     leftOut.addAll(new Catalog(move.next().connection()).tables(migration.targetDatabases()));
     migration.tables().forEach(table -> leftOut.remove(table.target()));
     return leftOut;
+  }
+
+  /**
+   * The way back has the wildcards too, so that the old side gets the application's new databases.
+   */
+  private static DatabaseList databases(Migration migration) {
+    List<String> wildcards =
+        DatabaseList.of(migration.source().list(DATABASES)).wildcards().stream()
+            .filter(entry -> !migration.captured().contains(entry))
+            .map(migration.rename().target()::fold)
+            .toList();
+    return new DatabaseList(migration.targetDatabases(), wildcards, List.of());
+  }
+
+  /**
+   * The databases of either side that those wildcards match, but that the cut-over does not move.
+   */
+  private static Set<String> otherDatabases(Move move) throws SQLException {
+    Set<String> others = new TreeSet<>();
+    DatabaseList list = databases(move.migration());
+    for (AdminSession server : List.of(move.old(), move.next())) {
+      new Catalog(server.connection())
+          .databases().stream()
+              .map(move.migration().rename().target()::fold)
+              .filter(list::isWildcardMatch)
+              .forEach(others::add);
+    }
+    return others;
   }
 
   /** Has the worker validate both configs, and tries the sink's account on the old side. */
@@ -110,7 +144,7 @@ record ReversePair(Migration migration, ReverseNames names) {
     Map<String, String> config = swapped(migration.source(), migration.sink());
     config.put("name", names.source());
     config.put("topic", names.topic());
-    config.put("database.include.list", String.join(",", migration.targetDatabases()));
+    config.put(DATABASES, String.join(",", databases(migration).entries()));
     config.put(Settings.TABLE_EXCLUDE, String.join(",", names.leftOut()));
     config.put("first.copy", "on_request");
     config.put("start.position", position);

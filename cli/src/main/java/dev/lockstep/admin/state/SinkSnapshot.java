@@ -4,6 +4,7 @@ import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableFilter;
 import java.time.Duration;
 import java.time.Instant;
@@ -60,9 +61,9 @@ public record SinkSnapshot(
   }
 
   /** The databases that the source captures, as far as the sink has heard. */
-  public List<String> databases() {
+  public DatabaseList databases() {
     TableFilter scope = checkpoint.scope();
-    return scope == null ? List.of() : scope.databases();
+    return scope == null ? DatabaseList.named(List.of()) : scope.databases();
   }
 
   public List<TableStatus> replicated() {

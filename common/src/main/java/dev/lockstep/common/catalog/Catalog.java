@@ -10,6 +10,7 @@ import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.schema.CreateTable;
 import dev.lockstep.common.schema.CreateTableParser;
 import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
@@ -26,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a server says about its tables. It only reads, on a session that Endpoint opened. */
@@ -55,6 +57,24 @@ public final class Catalog {
               .get(0);
     }
     return nameCase;
+  }
+
+  /** The databases that the account is shown, sorted. */
+  public List<String> databases() throws SQLException {
+    NameCase names = nameCase();
+    return Queries.list(
+        connection,
+        "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA ORDER BY 1",
+        row -> names.fold(row.getString(1)));
+  }
+
+  /** The list's names, whether or not they exist, and then what its wildcards take now. */
+  public List<String> databases(DatabaseList list) throws SQLException {
+    return list.wildcards().isEmpty()
+        ? list.names()
+        : Stream.concat(list.names().stream(), databases().stream().filter(list::includes))
+            .distinct()
+            .toList();
   }
 
   /** The base tables of the databases with exactly these names, sorted. */

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
@@ -34,27 +33,46 @@ public final class Preflight {
     List<Problem> run(KafkaAccess kafka) throws IOException, InterruptedException;
   }
 
-  /** Runs the checks unless a value is null or malformed. */
+  /** The {@link #problems} as Connect's validation answers with them. */
   public static Config validate(
       ConfigDef definition, Map<String, String> typed, Supplier<List<Problem>> checks) {
-    Map<String, String> given = new HashMap<>(typed);
-    given.values().removeIf(Objects::isNull);
     Map<String, ConfigValue> values = new LinkedHashMap<>();
-    definition.validate(given).forEach(value -> values.put(value.name(), value));
-    List<Problem> problems =
-        typed.keySet().stream()
-            .filter(key -> !given.containsKey(key))
-            .map(key -> new Problem(key, "The value is null. Give one, or leave the key out."))
-            .toList();
-    if (problems.isEmpty()
-        && values.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
-      problems = checks.get();
+    for (ConfigValue value : definition.validate(withoutNulls(typed))) {
+      // The problems include the definition's own errors.
+      values.put(
+          value.name(),
+          new ConfigValue(
+              value.name(), value.value(), value.recommendedValues(), new ArrayList<>()));
     }
-    List<Problem> mistakes = UnknownKeys.in(given, definition).mistakes();
-    for (Problem problem : Stream.concat(problems.stream(), mistakes.stream()).toList()) {
+    for (Problem problem : problems(definition, typed, checks)) {
       values.computeIfAbsent(problem.key(), ConfigValue::new).addErrorMessage(problem.message());
     }
     return new Config(new ArrayList<>(values.values()));
+  }
+
+  /** The mistakes in a config, and what the checks find unless a value is null or malformed. */
+  public static List<Problem> problems(
+      ConfigDef definition, Map<String, String> typed, Supplier<List<Problem>> checks) {
+    Map<String, String> given = withoutNulls(typed);
+    List<Problem> problems = new ArrayList<>();
+    for (ConfigValue value : definition.validate(given)) {
+      value.errorMessages().forEach(error -> problems.add(new Problem(value.name(), error)));
+    }
+    typed.keySet().stream()
+        .filter(key -> !given.containsKey(key))
+        .map(key -> new Problem(key, "The value is null. Give one, or leave the key out."))
+        .forEach(problems::add);
+    if (problems.isEmpty()) {
+      problems.addAll(checks.get());
+    }
+    problems.addAll(UnknownKeys.in(given, definition).mistakes());
+    return problems;
+  }
+
+  private static Map<String, String> withoutNulls(Map<String, String> typed) {
+    Map<String, String> given = new HashMap<>(typed);
+    given.values().removeIf(Objects::isNull);
+    return given;
   }
 
   /**

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.table.DatabaseList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -46,8 +47,8 @@ public record LoggedStatement(
    * Whether the binlog event lists one of these databases as accessed, as through a trigger. The
    * server lists none where a foreign key refers to one of the statement's tables.
    */
-  public boolean reaches(List<String> databases) {
-    return accessedDatabases.stream().anyMatch(databases::contains);
+  public boolean reaches(DatabaseList databases) {
+    return accessedDatabases.stream().anyMatch(databases::includes);
   }
 
   /**

@@ -71,6 +71,14 @@ public record ParsedDdl(
     return added.at(0, "(") ? added.inside(0).items() : List.of(added);
   }
 
+  /** The names of the columns that a CREATE TABLE lists. */
+  public List<String> definedColumns() {
+    return definitions.stream()
+        .filter(definition -> !isKey(definition, 0))
+        .map(definition -> text.name(definition, 0))
+        .toList();
+  }
+
   /** The clauses of an ALTER TABLE; none for any other statement. */
   public List<TokenSpan> alterations() {
     return text.all().at(0, "ALTER") ? clauses.items() : List.of();

@@ -3,9 +3,10 @@ package dev.lockstep.common.ddl;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.lockstep.common.sql.TokenSpan;
+import dev.lockstep.common.table.DatabaseList;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableId;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -69,18 +70,20 @@ public record ReferencedNames(Set<TableId> names, boolean ignoreCase, boolean an
   }
 
   /** A view, trigger or function can reach any table, so any name in a captured database counts. */
-  public boolean mayTouch(Predicate<TableId> captured, List<String> capturedDatabases) {
+  public boolean mayTouch(Predicate<TableId> captured, DatabaseList capturedDatabases) {
     return anything
         || names.stream().anyMatch(name -> captured.test(name) || liesIn(name, capturedDatabases));
   }
 
-  private boolean liesIn(TableId name, List<String> databases) {
+  private boolean liesIn(TableId name, DatabaseList databases) {
     if (name.database().contains(StatementText.UNDECODED)) {
-      return !databases.stream().allMatch(US_ASCII.newEncoder()::canEncode);
+      return !databases.wildcards().isEmpty()
+          || !databases.names().stream().allMatch(US_ASCII.newEncoder()::canEncode);
+    } else if (!ignoreCase) {
+      return databases.includes(name.database());
     }
-    return ignoreCase
-        ? databases.stream().anyMatch(name.database()::equalsIgnoreCase)
-        : databases.contains(name.database());
+    return databases.includes(NameCase.IGNORED.fold(name.database()))
+        || databases.names().stream().anyMatch(name.database()::equalsIgnoreCase);
   }
 
   /** Leaves the names out, since an unquoted row value looks like one. */

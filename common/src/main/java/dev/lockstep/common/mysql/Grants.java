@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public final class Grants {
           "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) "
               .replace("N)", NAME + ")"));
   private static final Pattern BEFORE_WILDCARD = Pattern.compile("(?s)(?:[^\\\\%_]|\\\\.)*+");
+
+  /** No name has this character, so it can stand for text that only a grant's % covers. */
+  private static final char ANY_TEXT = '\0';
 
   private record Grant(String database, List<String> privileges) {
     boolean gives(String privilege) {
@@ -133,6 +137,29 @@ public final class Grants {
   }
 
   /**
+   * Whether the privilege is held on all that a wildcard of {@code database.include.list} can
+   * match. A grant or a revoke on fewer databases can still take it away from those.
+   */
+  public boolean hasOnAll(String privilege, String wildcard) {
+    return has(privilege, wildcard.replace('*', ANY_TEXT));
+  }
+
+  /** The databases that a grant or a partial revoke names, which the account may not be shown. */
+  public List<String> databases() {
+    return Stream.concat(partialRevokes.stream(), onDatabases.stream())
+        .map(Grant::database)
+        .filter(database -> !wildcards || !database.replaceAll("\\\\.", "").contains("%"))
+        .map(database -> wildcards ? database.replaceAll("\\\\(.)", "$1") : database)
+        .toList();
+  }
+
+  /** The statement that gives these privileges on all that the wildcard can match. */
+  public String statementForAll(List<String> privileges, String wildcard) {
+    String pattern = escaped(wildcard).replaceAll("\\*+", "%");
+    return grant(privileges, wildcards && !pattern.equals("%") ? Names.quote(pattern) : "*");
+  }
+
+  /**
    * The statement that gives these privileges on the whole database. Since it may take the place of
    * a grant with wildcards, it should list all that are needed, not only those that are missing.
    */
@@ -142,11 +169,15 @@ public final class Grants {
         wildcards
             && (database.contains("\\")
                 || matching(folded).stream().anyMatch(grant -> !grant.database.equals(folded)));
-    return "GRANT %s ON %s.* TO %s;"
-        .formatted(
-            String.join(", ", privileges),
-            Names.quote(mustBeExact ? database.replaceAll("[\\\\%_]", "\\\\$0") : database),
-            account);
+    return grant(privileges, Names.quote(mustBeExact ? escaped(database) : database));
+  }
+
+  private String grant(List<String> privileges, String databases) {
+    return "GRANT %s ON %s.* TO %s;".formatted(String.join(", ", privileges), databases, account);
+  }
+
+  private static String escaped(String database) {
+    return database.replaceAll("[\\\\%_]", "\\\\$0");
   }
 
   /**
@@ -191,7 +222,7 @@ public final class Grants {
       if (c == '%') {
         regex.append(".*");
       } else if (c == '_') {
-        regex.append('.');
+        regex.append("[^" + ANY_TEXT + "]");
       } else {
         boolean escape = c == '\\' && i + 1 < granted.length();
         regex.append(Pattern.quote(String.valueOf(escape ? granted.charAt(++i) : c)));

@@ -127,12 +127,13 @@ public final class ServerChecks {
     return switch (failure.getErrorCode()) {
       case 1045 ->
           new Problem(
-              Endpoint.PASSWORD,
-              server
-                  + " refused the login"
-                  + said
-                  + " Check database.user and database.password. An account with REQUIRE SSL or"
-                  + " X509 also needs database.ssl.mode or database.ssl.keystore.location.");
+                  Endpoint.PASSWORD,
+                  server
+                      + " refused the login"
+                      + said
+                      + " Check database.user and database.password. An account with REQUIRE SSL or"
+                      + " X509 also needs database.ssl.mode or database.ssl.keystore.location.")
+              .as(Problem.Kind.LOGIN_REFUSED);
       case 1130, 1820, 1862, 3118, 3955 ->
           new Problem(
               Endpoint.USER,
@@ -148,12 +149,13 @@ public final class ServerChecks {
           new Problem(Endpoint.HOSTNAME, server + " lacks a system variable" + said + SUPPORTED);
       case 0 ->
           new Problem(
-              Endpoint.HOSTNAME,
-              "Cannot reach "
-                  + server
-                  + said
-                  + " Check database.hostname and database.port, and that the server is up and"
-                  + " open to the worker.");
+                  Endpoint.HOSTNAME,
+                  "Cannot reach "
+                      + server
+                      + said
+                      + " Check database.hostname and database.port, and that the server is up and"
+                      + " open to the worker.")
+              .as(Problem.Kind.UNREACHABLE);
       default -> new Problem(Endpoint.HOSTNAME, server + " could not be checked" + said);
     };
   }

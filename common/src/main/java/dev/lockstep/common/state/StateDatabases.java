@@ -1,7 +1,10 @@
 package dev.lockstep.common.state;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.stream.Lineage;
+import dev.lockstep.common.table.ColumnId;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
@@ -11,7 +14,9 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,12 +27,14 @@ public record StateDatabases(Connection connection) {
   /** The database or table was dropped since it was listed, or is listed but not readable. */
   private static final Set<Integer> UNREADABLE = Set.of(1049, 1142, 1143, 1146);
 
-  private static final String FIND =
-      """
-      SELECT TABLE_SCHEMA FROM information_schema.COLUMNS
-      WHERE TABLE_NAME = 'table_status' AND COLUMN_NAME IN ('connector', 'source_table', 'replicated')
-      GROUP BY TABLE_SCHEMA HAVING COUNT(*) = 3
-      """;
+  /**
+   * The tables by which a state database is known, each with the columns that tell it from an
+   * application's. The checkpoint is the first table that a sink creates and that a dump restores.
+   */
+  private static final Map<String, List<String>> MARKERS =
+      Map.of(
+          "checkpoint", List.of("connector", "kafka_offset", "force_state"),
+          "table_status", List.of("connector", "source_table", "replicated"));
 
   /** The sink that replicates a table. */
   public record Owner(TableId table, SinkIdentity sink) {}
@@ -41,7 +48,38 @@ public record StateDatabases(Connection connection) {
   }
 
   public List<String> names() throws SQLException {
-    return Queries.list(connection, FIND, row -> row.getString(1));
+    NameCase spelling = new Catalog(connection).nameCase();
+    Map<TableId, List<String>> columns = new TreeMap<>();
+    for (String marker : MARKERS.keySet()) {
+      Queries.list(
+              connection,
+              "SELECT TABLE_SCHEMA, COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_NAME ="
+                  + " ?",
+              row ->
+                  new ColumnId(
+                      new TableId(spelling.fold(row.getString(1)), marker), row.getString(2)),
+              marker)
+          .forEach(
+              column ->
+                  columns
+                      .computeIfAbsent(column.table(), table -> new ArrayList<>())
+                      .add(column.name()));
+    }
+    return columns.entrySet().stream()
+        .filter(table -> isMarker(table.getKey(), table.getValue()))
+        .map(table -> table.getKey().database())
+        .distinct()
+        .toList();
+  }
+
+  public static boolean mayBeMarker(TableId table) {
+    return MARKERS.containsKey(table.name());
+  }
+
+  /** Whether a table with these columns makes its database a state database. */
+  public static boolean isMarker(TableId table, List<String> columns) {
+    List<String> telling = MARKERS.get(table.name());
+    return telling != null && columns.containsAll(telling);
   }
 
   public List<StoredSink> sinks() throws SQLException {

@@ -11,6 +11,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of a state database, with their definitions. */
@@ -92,6 +93,10 @@ public enum StateTable {
   StateTable(String tableName, String columns) {
     this.tableName = tableName;
     this.columns = columns;
+  }
+
+  public static boolean isNamed(String name) {
+    return Stream.of(values()).anyMatch(table -> table.tableName.equals(name));
   }
 
   public TableId of(SinkIdentity sink) {

@@ -102,8 +102,8 @@ public record RenameRules(
   }
 
   /** The renamed databases that are not among these. */
-  public List<String> absentFrom(List<String> present) {
-    return databases.keySet().stream().filter(name -> !present.contains(name)).sorted().toList();
+  public List<String> absentFrom(DatabaseList present) {
+    return databases.keySet().stream().filter(name -> !present.includes(name)).sorted().toList();
   }
 
   /** Whether {@code table.rename} gives a table a name in this database of the target. */

@@ -21,7 +21,7 @@ public final class TableFilter {
   public static final ConfigDef.Validator PATTERNS =
       ConfigDef.LambdaValidator.with(TableFilter::validate, () -> "regular expressions");
 
-  private final List<String> databases;
+  private final DatabaseList databases;
   private final List<Pattern> include;
   private final List<Pattern> exclude;
   private final ColumnFilter columns;
@@ -30,30 +30,73 @@ public final class TableFilter {
     this(databases, include, exclude, null);
   }
 
+  /** As the other constructor, for databases by their exact names. */
+  public TableFilter(
+      List<String> databases,
+      List<String> include,
+      List<String> exclude,
+      @Nullable ColumnFilter columns) {
+    this(DatabaseList.named(entries(databases)), include, exclude, columns);
+  }
+
   /**
    * Entries are trimmed, and empty ones dropped.
    *
-   * @param databases exact names; empty for any database
+   * @param databases empty for any database
    * @param include empty for all tables
    * @param exclude wins over {@code include}, and covers a table's {@link ShadowTables} too
    * @param columns those that a source keeps out of its stream
    */
-  @JsonCreator
   public TableFilter(
-      @JsonProperty(value = "databases", required = true) List<String> databases,
-      @JsonProperty(value = "include", required = true) List<String> include,
-      @JsonProperty(value = "exclude", required = true) List<String> exclude,
-      @JsonProperty("columns") @JsonInclude(JsonInclude.Include.NON_NULL)
-          @Nullable ColumnFilter columns) {
+      DatabaseList databases,
+      List<String> include,
+      List<String> exclude,
+      @Nullable ColumnFilter columns) {
     this.columns = Objects.requireNonNullElse(columns, ColumnFilter.NONE);
-    this.databases = entries(databases);
+    this.databases = databases;
     this.include = compile(include);
     this.exclude = compile(exclude);
   }
 
-  @JsonProperty
-  public List<String> databases() {
+  /** A version that knows no wildcards refuses their field, and so cannot take one for a name. */
+  record StoredWildcards(List<String> patterns, List<String> stateDatabases) {}
+
+  @JsonCreator
+  static TableFilter stored(
+      @JsonProperty(value = "databases", required = true) List<String> names,
+      @JsonProperty(value = "include", required = true) List<String> include,
+      @JsonProperty(value = "exclude", required = true) List<String> exclude,
+      @JsonProperty("columns") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable ColumnFilter columns,
+      @JsonProperty("wildcards") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable StoredWildcards wildcards) {
+    DatabaseList databases =
+        wildcards == null
+            ? DatabaseList.named(entries(names))
+            : new DatabaseList(entries(names), wildcards.patterns, wildcards.stateDatabases);
+    return new TableFilter(databases, include, exclude, columns);
+  }
+
+  /** This filter for other databases. */
+  public TableFilter in(DatabaseList others) {
+    return new TableFilter(others, include(), exclude(), columns);
+  }
+
+  public DatabaseList databases() {
     return databases;
+  }
+
+  @JsonProperty("databases")
+  List<String> storedNames() {
+    return databases.names();
+  }
+
+  @JsonProperty("wildcards")
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  @Nullable StoredWildcards storedWildcards() {
+    return databases.wildcards().isEmpty()
+        ? null
+        : new StoredWildcards(databases.wildcards(), databases.stateDatabases());
   }
 
   @JsonProperty
@@ -77,10 +120,17 @@ public final class TableFilter {
   }
 
   public boolean matches(TableId table) {
-    return (databases.isEmpty() || databases.contains(table.database()))
+    return (databases.isEmpty() || databases.includes(table.database()))
         && (include.isEmpty() || include.stream().anyMatch(pattern -> matches(pattern, table)))
         && (exclude.isEmpty()
             || ShadowTables.withOriginals(table).stream().noneMatch(this::isExcluded));
+  }
+
+  /** Whether a wildcard takes the database, and no pattern such as {@code db\..*} excludes it. */
+  public boolean takesByWildcard(String database) {
+    return databases.isWildcardMatch(database)
+        && databases.includes(database)
+        && !exclude().contains(patternOfAllIn(database));
   }
 
   private boolean isExcluded(TableId table) {
@@ -150,6 +200,11 @@ public final class TableFilter {
   /** The entry of a list setting that matches this table alone. */
   public static String patternOf(TableId table) {
     return escaped(table.dotted());
+  }
+
+  /** The entry of a list setting that matches every table of this database. */
+  public static String patternOfAllIn(String database) {
+    return escaped(database) + "\\..*";
   }
 
   static String escaped(String name) {

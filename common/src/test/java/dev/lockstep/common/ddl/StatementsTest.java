@@ -10,6 +10,7 @@ import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Rename;
 import dev.lockstep.common.ddl.Statement.Unknown;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableId;
 import java.nio.charset.Charset;
 import java.util.List;
@@ -144,8 +145,10 @@ class StatementsTest {
           """)
   void rulesOutADataChangeOnlyWhenAllItsNamesLieElsewhere(String sql, boolean touches) {
     DataChange change = (DataChange) classify(sql);
-    assertThat(change.mentions().mayTouch(table -> false, List.of("shop"))).isEqualTo(touches);
-    assertThat(change.mentions().mayTouch(table -> false, List.of("third"))).isFalse();
+    assertThat(change.mentions().mayTouch(table -> false, DatabaseList.of(List.of("shop"))))
+        .isEqualTo(touches);
+    assertThat(change.mentions().mayTouch(table -> false, DatabaseList.of(List.of("third"))))
+        .isFalse();
   }
 
   @ParameterizedTest
@@ -161,7 +164,10 @@ class StatementsTest {
         "ROLLBACK"
       })
   void neverTakesWhatItCannotReadForHarmless(String sql) {
-    assertThat(((Unknown) classify(sql)).mentions().mayTouch(table -> false, List.of("shop")))
+    assertThat(
+            ((Unknown) classify(sql))
+                .mentions()
+                .mayTouch(table -> false, DatabaseList.of(List.of("shop"))))
         .isTrue();
   }
 }

@@ -41,7 +41,7 @@ class TableFilterTest {
 
     assertThat(json.readValue(json.writeValueAsString(filter), TableFilter.class))
         .isEqualTo(filter)
-        .isNotEqualTo(new TableFilter(filter.databases(), filter.include(), List.of()));
+        .isNotEqualTo(new TableFilter(filter.databases().names(), filter.include(), List.of()));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.mysql;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.config.Findings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
@@ -10,14 +11,17 @@ import dev.lockstep.common.mysql.TransientCondition;
 import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.RenameRules;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.config.SinkConfig;
+import dev.lockstep.sink.config.TableSelection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -34,40 +38,76 @@ public final class TargetChecks {
 
   private TargetChecks() {}
 
-  /**
-   * A renamed database whose tables the filter does not name needs grants on the whole database.
-   */
+  /** The checks for a sink that knows of its source only what its own config says. */
   public static List<Problem> server(Connection connection, SinkConfig config) throws SQLException {
+    TableFilter unknown = new TableFilter(List.of(), List.of(), List.of());
+    return server(connection, config, unknown, List.of()).problems();
+  }
+
+  /** The checks for a source that captures this scope, and is known to have these tables. */
+  public static Findings server(
+      Connection connection, SinkConfig config, TableFilter captured, List<TableId> tables)
+      throws SQLException {
     List<Problem> problems =
         new ArrayList<>(
             ServerChecks.targetVersion(connection.getMetaData().getDatabaseProductVersion()));
     if (!problems.isEmpty()) {
-      return problems;
+      return new Findings(problems, List.of());
     }
     Grants grants = Grants.of(connection);
     if (isReadOnly(connection)) {
+      // This is never FIXABLE, since the server may be a replica, or fenced by a cut-over.
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
               "The target is read-only. "
                   + Refusal.IF_MANAGED
-                  + " Point the sink at a writable server, or run: SET PERSIST read_only = OFF;"));
+                  + " Point the sink at a writable server, or run:",
+              "SET PERSIST read_only = OFF;"));
     }
     problems.addAll(onDatabase(grants, config.stateDatabase(), STATE_PRIVILEGES));
-    RenameRules rename = config.selection().rename();
-    problems.addAll(onTables(grants, rename.tables().values()));
-    rename
-        .databases()
-        .forEach(
-            (source, target) -> {
-              List<TableId> named = NamedTables.in(source, config.selection().filter());
-              if (named != null) {
-                problems.addAll(onTables(grants, named.stream().map(rename::apply).toList()));
-              } else {
-                problems.addAll(onDatabase(grants, target, TABLE_PRIVILEGES));
-              }
-            });
+    problems.addAll(onSelection(grants, config.selection(), captured, tables));
+    return new Findings(problems, onLaterDatabases(grants, captured));
+  }
+
+  /**
+   * A database that is renamed, or of which no table is known, needs grants on the whole of it,
+   * unless the sink's filter names its tables.
+   */
+  private static List<Problem> onSelection(
+      Grants grants, TableSelection selection, TableFilter captured, List<TableId> tables) {
+    RenameRules rename = selection.rename();
+    Set<String> databases = new TreeSet<>(captured.databases().names());
+    tables.forEach(table -> databases.remove(table.database()));
+    databases.addAll(rename.databases().keySet());
+    List<TableId> owned = new ArrayList<>(rename.tables().values());
+    tables.stream().filter(selection.filter()::matches).map(rename::apply).forEach(owned::add);
+    List<Problem> problems = new ArrayList<>();
+    for (String database : databases) {
+      String target = rename.apply(database);
+      List<TableId> named = NamedTables.in(database, selection.filter());
+      if (named != null) {
+        named.stream().map(rename::apply).forEach(owned::add);
+      } else {
+        problems.addAll(onDatabase(grants, target, TABLE_PRIVILEGES));
+        owned.removeIf(table -> table.database().equals(target));
+      }
+    }
+    problems.addAll(onTables(grants, owned));
     return problems;
+  }
+
+  private static List<Problem> onLaterDatabases(Grants grants, TableFilter captured) {
+    return captured.databases().wildcards().stream()
+        .filter(wildcard -> !TABLE_PRIVILEGES.stream().allMatch(p -> grants.hasOnAll(p, wildcard)))
+        .map(
+            wildcard ->
+                new Problem(
+                    Endpoint.USER,
+                    "The account may not write to every database that '%s' can match, so a new one would stop the sink until it gets a grant. Run this on the target:"
+                        .formatted(wildcard),
+                    grants.statementForAll(TABLE_PRIVILEGES, wildcard)))
+        .toList();
   }
 
   /** What the account lacks to own these tables. */
@@ -102,8 +142,9 @@ public final class TargetChecks {
   private static Problem lacks(List<String> privileges, String object, String grant) {
     return new Problem(
         Endpoint.USER,
-        "The account lacks %s on %s. Run this on the target: %s"
-            .formatted(String.join(", ", privileges), object, grant));
+        "The account lacks %s on %s. Run this on the target:"
+            .formatted(String.join(", ", privileges), object),
+        grant);
   }
 
   /** For a task, a read-only target is a switchover that will end. */

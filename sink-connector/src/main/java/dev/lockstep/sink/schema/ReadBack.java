@@ -8,6 +8,7 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.TableShape;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
@@ -15,6 +16,7 @@ import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.Departures;
 import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -122,9 +124,20 @@ record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) 
     }
     TargetTable table = context.tables().at(parent);
     return (table != null && (table.replicated() || table.unwritten()))
-        || Stream.concat(
-                context.selection().rename().tables().keySet().stream(),
-                scope.databases().stream().map(database -> new TableId(database, parent.name())))
+        || possibleSources(context, parent, scope)
             .anyMatch(source -> context.takes(source) && context.targetOf(source).equals(parent));
+  }
+
+  /** The source's tables that may have this name on the target. */
+  private Stream<TableId> possibleSources(
+      SchemaContext context, TableId target, TableFilter scope) {
+    RenameRules rename = context.selection().rename();
+    Stream<TableId> inOtherDatabases =
+        Stream.concat(scope.databases().names().stream(), rename.databases().keySet().stream())
+            .map(database -> new TableId(database, target.name()));
+    return Stream.concat(
+        inOtherDatabases,
+        Stream.of(List.of(target), parsed.parentIds(), rename.tables().keySet())
+            .flatMap(Collection::stream));
   }
 }

@@ -9,7 +9,9 @@ import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.binlog.event.BinlogListener;
@@ -49,6 +51,7 @@ final class StatementHandler {
       throws InterruptedException {
     LoggedStatement resolved = settings.resolve(logged);
     Statement statement = Statements.classify(resolved);
+    requireSameDatabases(held, resolved, statement);
     if (statement instanceof Statement.TableDdl ddl) {
       dml.note(ddl, txn);
     }
@@ -64,7 +67,7 @@ final class StatementHandler {
           "Transaction %s holds a statement that Lockstep does not understand and that may touch a captured table; mysqlbinlog shows it. Reset this connector's offsets, which copies every table again without dropping it on the targets."
               .formatted(txn));
     } else if (statement instanceof Statement.DropDatabase drop
-        && run.scope().databases().contains(drop.database())) {
+        && run.scope().databases().includes(drop.database())) {
       redefined(held, run.tables().inDatabase(drop.database()));
       run.emitter().select(held, run.emitter().selection(held).after(resolved));
       return new Message.Ddl(resolved, null, time, txn, null);
@@ -79,6 +82,23 @@ final class StatementHandler {
       }
     }
     return null;
+  }
+
+  private void requireSameDatabases(
+      StreamLock.Held held, LoggedStatement resolved, Statement statement)
+      throws InterruptedException {
+    DatabaseList before = run.scope().databases();
+    DatabaseList after =
+        StateDatabaseChanges.after(
+            before,
+            resolved,
+            statement,
+            () -> run.pool().ask(connection -> new StateDatabases(connection).names()));
+    if (!after.equals(before)) {
+      // The new list must not apply to any earlier transaction.
+      run.emitter().catchUp(held);
+      throw new DatabasesChanged(after);
+    }
   }
 
   /** Moves the selection past the statement, and gives what is left of that. */

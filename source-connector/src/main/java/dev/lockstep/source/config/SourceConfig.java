@@ -3,6 +3,7 @@ package dev.lockstep.source.config;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.source.topic.StreamTopics;
 import java.time.Duration;
@@ -59,7 +60,8 @@ public final class SourceConfig extends AbstractConfig {
             ConfigDef.Type.LIST,
             ConfigDef.NO_DEFAULT_VALUE,
             Importance.HIGH,
-            "The names of the databases to replicate.")
+            "The databases to replicate, by name or by a wildcard such as `tenant_*` or `*`. A"
+                + " wildcard takes later databases too, but never MySQL's own or a state database.")
         .define(
             CHECKSUM_INTERVAL,
             ConfigDef.Type.LONG,
@@ -168,9 +170,10 @@ public final class SourceConfig extends AbstractConfig {
     return getString(TOPIC);
   }
 
+  /** The scope as typed. Its wildcards pass over no state database until they are resolved. */
   public TableFilter scope() {
     return new TableFilter(
-        Settings.entries(getList(DATABASES)),
+        DatabaseList.of(Settings.entries(getList(DATABASES))),
         getList(Settings.TABLE_INCLUDE),
         getList(Settings.TABLE_EXCLUDE),
         Settings.columns(this));

@@ -154,6 +154,14 @@ public final class Emitter {
     }
   }
 
+  /** Moves the offset past the transactions that have left no record. */
+  public void catchUp(StreamLock.Held held) throws InterruptedException {
+    held.require();
+    if (read != null && trails(read)) {
+      heartbeat(read);
+    }
+  }
+
   /** Writes a change; {@code end} is given with the last one of its transaction. */
   public void change(
       StreamLock.Held held, Layout layout, Message.Change change, @Nullable Boundary end)

@@ -3,6 +3,7 @@ package dev.lockstep.source.offset;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
 import dev.lockstep.common.wire.StoredDoubts;
@@ -42,13 +43,22 @@ public record SourceOffset(
    *
    * @param address is for diagnosis only
    * @param forced whether the task runs with {@code force=true}
+   * @param databases the run's {@link DatabaseList} as JSON; empty if it has no {@code *}
    */
-  record Writer(String stream, String serverUuid, String address, boolean forced) {}
+  record Writer(
+      String stream, String serverUuid, String address, boolean forced, String databases) {}
 
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
   private static final String DOUBTS = "doubts";
+  private static final String DATABASES = "databases";
   private static final int VERSION = 2;
+
+  /**
+   * That of an offset with {@link #DATABASES}, whose wildcards a version 2 would take for names.
+   */
+  private static final int WILDCARD_VERSION = 3;
+
   private static final int MAX_ID_LENGTH = 64;
   private static final Set<String> FIELDS =
       Set.of(
@@ -62,7 +72,8 @@ public record SourceOffset(
           "cursor",
           FORCED,
           PREPARED_XA,
-          DOUBTS);
+          DOUBTS,
+          DATABASES);
   private static final SecureRandom RANDOM = new SecureRandom();
 
   public static Map<String, ?> partition(String topic) {
@@ -75,14 +86,14 @@ public record SourceOffset(
   }
 
   static SourceOffset fresh(Position position, String serverUuid) {
-    Writer writer = new Writer(newId(), serverUuid, "", false);
+    Writer writer = new Writer(newId(), serverUuid, "", false, "");
     return new SourceOffset(position, writer, null, 0, Json.write(Cursor.START), List.of(), null);
   }
 
   /** An offset without a stream id begins a new stream at its position. */
   public static SourceOffset decode(Map<String, ?> stored) {
     try {
-      NewerFormat.requireAtMost(VERSION, number(stored, "v", 0));
+      NewerFormat.requireAtMost(WILDCARD_VERSION, number(stored, "v", 0));
       if (number(stored, "v", 0) < 1) {
         throw new IllegalArgumentException("it has no version 'v'");
       }
@@ -122,11 +133,16 @@ public record SourceOffset(
     if (stream.isEmpty() || stream.length() > MAX_ID_LENGTH) {
       throw new IllegalArgumentException("its 'stream' is no stream id");
     }
+    String databases = text(stored, DATABASES, "");
+    if (!databases.isEmpty()) {
+      Json.read(databases, DatabaseList.class);
+    }
     return new Writer(
         stream,
         serverUuid.toLowerCase(Locale.ROOT),
         text(stored, "source_addr", ""),
-        field(stored, FORCED, Boolean.class, false));
+        field(stored, FORCED, Boolean.class, false),
+        databases);
   }
 
   /** Connect drops an offset that holds anything but primitives, so it is flat and has no null. */
@@ -146,6 +162,10 @@ public record SourceOffset(
     }
     if (doubts != null) {
       fields.put(DOUBTS, doubts);
+    }
+    if (!writer.databases().isEmpty()) {
+      fields.put("v", (long) WILDCARD_VERSION);
+      fields.put(DATABASES, writer.databases());
     }
     return fields;
   }
@@ -183,11 +203,18 @@ public record SourceOffset(
    * The same position on the given server. The binlog file is dropped if it is another server's.
    */
   public SourceOffset on(String uuid, String address) {
-    return by(new Writer(stream(), uuid, address, writer.forced()));
+    return by(new Writer(stream(), uuid, address, writer.forced(), writer.databases()));
   }
 
   SourceOffset withForced(boolean force) {
-    return by(new Writer(stream(), serverUuid(), writer.address(), force));
+    return by(new Writer(stream(), serverUuid(), writer.address(), force, writer.databases()));
+  }
+
+  /** Only an entry with a {@code *} can mean different things, so no other list is stored. */
+  public SourceOffset withDatabases(DatabaseList list) {
+    boolean starred = list.entries().stream().anyMatch(entry -> entry.contains("*"));
+    String json = starred ? Json.write(list) : "";
+    return by(new Writer(stream(), serverUuid(), writer.address(), writer.forced(), json));
   }
 
   private SourceOffset by(Writer next) {
@@ -213,6 +240,17 @@ public record SourceOffset(
   /** Returns null for an offset that was written by hand, or by a version that stored no doubts. */
   public static @Nullable String doubtsIn(Map<String, ?> stored) {
     return stored.get(DOUBTS) instanceof String doubts ? doubts : null;
+  }
+
+  /** Returns null if the offset has no list, or one that {@link #decode} will refuse. */
+  public static @Nullable DatabaseList databasesIn(Map<String, ?> stored) {
+    try {
+      return stored.get(DATABASES) instanceof String json
+          ? Json.read(json, DatabaseList.class)
+          : null;
+    } catch (IllegalArgumentException e) {
+      return null;
+    }
   }
 
   private static String text(Map<String, ?> stored, String name, @Nullable String fallback) {

@@ -1,7 +1,9 @@
 package dev.lockstep.source.server;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -40,7 +42,23 @@ final class CommitLocks {
       "With a file position, a copy needs performance_schema.metadata_locks to see which commits"
           + " are in flight. ";
 
+  static final Problem NOT_RECORDED =
+      new Problem(
+          Endpoint.HOSTNAME,
+          WHY + "Start the server with performance_schema=ON, and run:",
+          "UPDATE performance_schema.setup_instruments SET ENABLED = 'YES' WHERE NAME ="
+              + " 'wait/lock/metadata/sql/mdl';",
+          "UPDATE performance_schema.setup_consumers SET ENABLED = 'YES' WHERE NAME ="
+              + " 'global_instrumentation';");
+
   private CommitLocks() {}
+
+  static Problem denied(Grants grants) {
+    return new Problem(
+        Endpoint.USER,
+        WHY + "Run:",
+        "GRANT SELECT ON performance_schema.metadata_locks TO %s;".formatted(grants.account()));
+  }
 
   static void drain(Connection connection) throws SQLException, InterruptedException {
     long start = System.nanoTime();
@@ -69,12 +87,7 @@ final class CommitLocks {
       if (e.getErrorCode() != TABLE_ACCESS_DENIED) {
         throw e;
       }
-      throw new Refusal(
-          WHY
-              + "Run: GRANT SELECT ON performance_schema.metadata_locks TO "
-              + Grants.of(connection).account()
-              + ";",
-          e);
+      throw new Refusal(denied(Grants.of(connection)).message(), e);
     }
     return withoutOwn(holders);
   }
@@ -84,12 +97,7 @@ final class CommitLocks {
    */
   static Set<String> withoutOwn(Set<String> holders) {
     if (!holders.remove(OWN_LOCK)) {
-      throw new Refusal(
-          WHY
-              + "Start the server with performance_schema=ON, and run: UPDATE"
-              + " performance_schema.setup_instruments SET ENABLED = 'YES' WHERE NAME ="
-              + " 'wait/lock/metadata/sql/mdl'; UPDATE performance_schema.setup_consumers SET"
-              + " ENABLED = 'YES' WHERE NAME = 'global_instrumentation';");
+      throw new Refusal(NOT_RECORDED.message());
     }
     return holders;
   }

@@ -1,5 +1,6 @@
 package dev.lockstep.source.server;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
@@ -12,7 +13,10 @@ import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,16 +39,32 @@ public final class ReadAccess {
       // roles.
       try (ConnectionPool.Lease room = pool.roomForAnother();
           Connection connection = sessions.open()) {
-        Preflight.require(problems(Grants.of(connection), scope));
+        Preflight.require(problems(new Catalog(connection), Grants.of(connection), scope));
       } catch (SQLException e) {
         LOG.debug("The grants will be checked again", e);
       }
     }
   }
 
-  static List<Problem> problems(Grants grants, TableFilter scope) {
+  public static List<Problem> problems(Catalog catalog, Grants grants, TableFilter scope)
+      throws SQLException {
     List<Problem> problems = new ArrayList<>();
-    for (String database : scope.databases()) {
+    for (String wildcard : scope.databases().wildcards()) {
+      if (!grants.hasOnAll("SELECT", wildcard)) {
+        problems.add(
+            new Problem(
+                Endpoint.USER,
+                "The account lacks SELECT on all that '%s' can match, so MySQL may hide databases that should be replicated. Name each database in database.include.list, or run:"
+                    .formatted(wildcard),
+                grants.statementForAll(List.of("SELECT"), wildcard)));
+      }
+    }
+    Set<String> databases = new LinkedHashSet<>(scope.databases().names());
+    // A narrower grant or a partial revoke overrides the grant for a wildcard.
+    Stream.concat(catalog.databases(scope.databases()).stream(), grants.databases().stream())
+        .filter(scope::takesByWildcard)
+        .forEach(databases::add);
+    for (String database : databases) {
       if (grants.has("SELECT", database)) {
         continue;
       }
@@ -54,8 +74,9 @@ public final class ReadAccess {
         problems.add(
             new Problem(
                 Endpoint.USER,
-                "The account lacks SELECT on %s.*, so MySQL may hide tables or columns that should be replicated. Name each table in table.include.list and grant SELECT on each, or run: %s"
-                    .formatted(Names.quote(database), grant)));
+                "The account lacks SELECT on %s.*, so MySQL may hide tables or columns that should be replicated. Name each table in table.include.list and grant SELECT on each, or run:"
+                    .formatted(Names.quote(database)),
+                grant));
         continue;
       }
       List<TableId> hidden = named.stream().filter(t -> !grants.hasOnTable("SELECT", t)).toList();
@@ -63,8 +84,9 @@ public final class ReadAccess {
         problems.add(
             new Problem(
                 Endpoint.USER,
-                "The account lacks SELECT on the whole of these tables in table.include.list: %s. Grant it on each, or run: %s"
-                    .formatted(hidden, grant)));
+                "The account lacks SELECT on the whole of these tables in table.include.list: %s. Grant it on each, or run:"
+                    .formatted(hidden),
+                grant));
       }
     }
     return problems;

@@ -3,7 +3,9 @@ package dev.lockstep.source.server;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.shape.Selection;
@@ -58,7 +60,9 @@ public final class ReplicableTables {
   private ReplicableTables() {}
 
   public static List<TableId> captured(Catalog catalog, TableFilter scope) throws SQLException {
-    return catalog.tables(scope.databases()).stream().filter(scope::matches).toList();
+    return catalog.tables(catalog.databases(scope.databases())).stream()
+        .filter(scope::matches)
+        .toList();
   }
 
   /** The table with all of its columns. */
@@ -68,7 +72,7 @@ public final class ReplicableTables {
       if (definition == null) {
         return new Found(null, null);
       } else if (!definition.engine().equalsIgnoreCase("InnoDB")) {
-        return new Found(null, otherEngine(table, definition.engine()));
+        return new Found(null, otherEngine(table, definition.engine()).message());
       }
       return new Found(definition, null);
     } catch (TableRefusal e) {
@@ -88,24 +92,23 @@ public final class ReplicableTables {
    * All tables with other engines, and those with other obstacles that a few seconds suffice to
    * find.
    */
-  public static Map<TableId, String> obstacles(
+  public static Map<TableId, Problem> obstacles(
       Connection connection, TableFilter scope, Selection selection) throws SQLException {
     Catalog catalog = new Catalog(connection);
-    Map<TableId, String> obstacles = new TreeMap<>();
-    Map<TableId, String> engines = catalog.otherEngines(scope.databases());
+    Map<TableId, Problem> obstacles = new TreeMap<>();
+    Map<TableId, String> engines = catalog.otherEngines(catalog.databases(scope.databases()));
     Instant deadline = Instant.now().plus(SURVEY_TIME);
     Queries.execute(connection, "SET SESSION lock_wait_timeout = 1");
     for (TableId table : captured(catalog, scope)) {
       String engine = engines.get(table);
       try {
-        String obstacle =
-            engine != null
-                ? otherEngine(table, engine)
-                : Instant.now().isBefore(deadline)
-                    ? read(catalog, table).selected(selection).obstacle()
-                    : null;
-        if (obstacle != null) {
-          obstacles.put(table, obstacle);
+        if (engine != null) {
+          obstacles.put(table, otherEngine(table, engine));
+        } else if (Instant.now().isBefore(deadline)) {
+          String obstacle = read(catalog, table).selected(selection).obstacle();
+          if (obstacle != null) {
+            obstacles.put(table, new Problem(Settings.TABLE_EXCLUDE, obstacle));
+          }
         }
       } catch (SQLException e) {
         if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
@@ -116,8 +119,11 @@ public final class ReplicableTables {
     return obstacles;
   }
 
-  private static String otherEngine(TableId table, String engine) {
-    return "Table %1$s uses the %2$s engine, which has no snapshots or transactions to replicate it by. Add it to table.exclude.list, or run this on the source: ALTER TABLE %1$s ENGINE=InnoDB;"
-        .formatted(table, engine);
+  private static Problem otherEngine(TableId table, String engine) {
+    return new Problem(
+        Settings.TABLE_EXCLUDE,
+        "Table %s uses the %s engine, which has no snapshots or transactions to replicate it by. Add it to table.exclude.list, or run this on the source:"
+            .formatted(table, engine),
+        "ALTER TABLE %s ENGINE=InnoDB;".formatted(table));
   }
 }

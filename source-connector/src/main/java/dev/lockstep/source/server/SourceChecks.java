@@ -23,12 +23,14 @@ public final class SourceChecks {
 
   private final Connection connection;
   private final SourceServer server;
+  private final Grants grants;
   private final Map<String, String> variables;
   private final List<Problem> problems = new ArrayList<>();
 
   private SourceChecks(Connection connection) throws SQLException {
     this.connection = connection;
     this.server = new SourceServer(connection);
+    this.grants = Grants.of(connection);
     this.variables =
         server.variables(
             "log_bin",
@@ -42,12 +44,11 @@ public final class SourceChecks {
 
   public static List<Problem> run(Connection connection, TableFilter scope) throws SQLException {
     SourceChecks checks = new SourceChecks(connection);
-    Grants grants = Grants.of(connection);
     checks.settings();
-    checks.grants(grants, scope);
-    if (grants.has("REPLICATION CLIENT", null) || grants.has("SUPER", null)) {
+    checks.grants(scope);
+    if (checks.grants.has("REPLICATION CLIENT", null) || checks.grants.has("SUPER", null)) {
       checks.replica();
-      checks.filters(scope.databases());
+      checks.filters(scope);
     }
     if (!checks.server.gtidsOn()) {
       checks.commitLocks();
@@ -72,22 +73,30 @@ public final class SourceChecks {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
-              "The source has %s=%s, so %s. %s Run this, then have its writers reconnect: SET PERSIST %s = '%s';"
-                  .formatted(name, actual, otherwise, Refusal.IF_MANAGED, name, needed)));
+              "The source has %s=%s, so %s. %s Run this, then have its writers reconnect:"
+                  .formatted(name, actual, otherwise, Refusal.IF_MANAGED),
+              List.of("SET PERSIST %s = '%s';".formatted(name, needed)),
+              maySet() ? Problem.Kind.FIXABLE : Problem.Kind.OTHER));
     }
   }
 
-  private void grants(Grants grants, TableFilter scope) {
+  /** Whoever changes a setting must also be able to tell when it has reached every writer. */
+  private boolean maySet() {
+    return (grants.has("SYSTEM_VARIABLES_ADMIN", null) || grants.has("SUPER", null))
+        && EarlierWriters.areVisibleTo(grants);
+  }
+
+  private void grants(TableFilter scope) throws SQLException {
     for (String privilege : List.of("REPLICATION SLAVE", "REPLICATION CLIENT")) {
       if (!grants.has(privilege, null)) {
         problems.add(
             new Problem(
                 Endpoint.USER,
-                "The account lacks %1$s on *.*. Run: GRANT %1$s ON *.* TO %2$s;"
-                    .formatted(privilege, grants.account())));
+                "The account lacks %s on *.*. Run:".formatted(privilege),
+                "GRANT %s ON *.* TO %s;".formatted(privilege, grants.account())));
       }
     }
-    problems.addAll(ReadAccess.problems(grants, scope));
+    problems.addAll(ReadAccess.problems(new Catalog(connection), grants, scope));
   }
 
   private void replica() throws SQLException {
@@ -97,15 +106,15 @@ public final class SourceChecks {
       problems.add(
           new Problem(
               Endpoint.HOSTNAME,
-              ("The source is a replica with %1$s=OFF, so its binlog lacks the changes that it"
-                      + " receives. %2$s Run this, then restart it: SET PERSIST_ONLY %1$s = ON;")
-                  .formatted(name, Refusal.IF_MANAGED)));
+              "The source is a replica with %s=OFF, so its binlog lacks the changes that it receives. %s Run this, then restart it:"
+                  .formatted(name, Refusal.IF_MANAGED),
+              "SET PERSIST_ONLY %s = ON;".formatted(name)));
     }
   }
 
   private record Filters(String only, String ignored) {}
 
-  private void filters(List<String> databases) throws SQLException {
+  private void filters(TableFilter scope) throws SQLException {
     NameCase names = new Catalog(connection).nameCase();
     for (Filters filters :
         Queries.list(
@@ -115,6 +124,15 @@ public final class SourceChecks {
       // The server looks at its ignore list only when it has no do list.
       boolean byDoList = !filters.only.isEmpty();
       List<String> listed = List.of((byDoList ? filters.only : filters.ignored).split(","));
+      if (byDoList && !scope.databases().wildcards().isEmpty()) {
+        problems.add(
+            new Problem(
+                DATABASES,
+                "The source logs changes only to %s, so a wildcard could take databases that it does not log. Name each database, or restart it without binlog-do-db."
+                    .formatted(listed)));
+      }
+      List<String> databases = new ArrayList<>(scope.databases().names());
+      listed.stream().map(names::fold).filter(scope::takesByWildcard).forEach(databases::add);
       for (String database : databases) {
         if (listed.stream().map(names::fold).anyMatch(names.fold(database)::equals) != byDoList) {
           problems.add(
@@ -134,8 +152,10 @@ public final class SourceChecks {
     try {
       CommitLocks.holders(connection);
     } catch (Refusal e) {
-      String key = e.getCause() instanceof SQLException ? Endpoint.USER : Endpoint.HOSTNAME;
-      problems.add(new Problem(key, String.valueOf(e.getMessage())));
+      problems.add(
+          e.getCause() instanceof SQLException
+              ? CommitLocks.denied(grants)
+              : CommitLocks.NOT_RECORDED);
     }
   }
 }

@@ -11,6 +11,7 @@ import dev.lockstep.common.state.TableLocks;
 import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.config.SourceConfig;
 import dev.lockstep.source.emit.Emitter;
@@ -187,17 +188,19 @@ public final class SchemaReader {
       // A later run would otherwise assume that those answers end at its own start.
       emitter.control(
           held,
-          schemas(run.config(), tables, lineages, all.current(), true, null)
+          schemas(run.config(), run.scope(), tables, lineages, all.current(), true, null)
               .withPending(all.pending()),
           run.deduplicator().addSummaryTo(emitter.offset().cursor()),
           run.deduplicator().catalog());
     } else if (tables.announced() && !current.isEmpty()) {
-      emitter.control(held, schemas(run.config(), tables, lineages, current, false, null));
+      emitter.control(
+          held, schemas(run.config(), run.scope(), tables, lineages, current, false, null));
     }
   }
 
   private static Message.Schemas schemas(
       SourceConfig config,
+      TableFilter scope,
       SchemaCache tables,
       Map<TableId, Lineage> lineages,
       Set<TableId> names,
@@ -208,7 +211,7 @@ public final class SchemaReader {
             .map(table -> table.withLineage(lineages.get(table.definition().id())))
             .toList(),
         complete,
-        config.scope(),
+        scope,
         config.checksumIntervalMillis() > 0,
         tables.setAside(names),
         config.copiesOnRequest(),
@@ -221,9 +224,10 @@ public final class SchemaReader {
    * apply the backlog, since the first ordinary schema record comes only after it.
    */
   public static Message.Schemas early(
-      Connection connection, SourceConfig config, Selection selection) throws SQLException {
+      Connection connection, SourceConfig config, TableFilter scope, Selection selection)
+      throws SQLException {
     Catalog catalog = new Catalog(connection);
-    List<TableId> captured = ReplicableTables.captured(catalog, config.scope());
+    List<TableId> captured = ReplicableTables.captured(catalog, scope);
     Map<TableId, Lineage> lineages = lineagesOf(connection, Set.copyOf(captured));
     Map<TableId, Read> read = new TreeMap<>();
     for (TableId table : captured) {
@@ -234,7 +238,7 @@ public final class SchemaReader {
     }
     SchemaCache tables = new SchemaCache();
     Set<TableId> names = store(tables, read.keySet(), read, selection);
-    return schemas(config, tables, lineages, names, true, System.currentTimeMillis());
+    return schemas(config, scope, tables, lineages, names, true, System.currentTimeMillis());
   }
 
   /** Finds where these tables get their rows, from the state of sinks that write to this server. */

@@ -9,6 +9,7 @@ import dev.lockstep.common.ddl.Statement.DataChange;
 import dev.lockstep.common.ddl.Statement.Irrelevant;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
@@ -71,7 +72,10 @@ class LoggedStatementIT {
         .filteredOn(statement -> !(statement instanceof Irrelevant))
         .hasSize(3)
         .allMatch(
-            s -> ((DataChange) s).mentions().mayTouch(table -> false, List.of(pair.database)));
+            s ->
+                ((DataChange) s)
+                    .mentions()
+                    .mayTouch(table -> false, DatabaseList.of(List.of(pair.database))));
   }
 
   @Test
