@@ -40,6 +40,7 @@ import org.apache.kafka.connect.util.FutureCallback;
 import org.apache.kafka.connect.util.SharedTopicAdmin;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.Feature;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -47,6 +48,7 @@ import org.slf4j.LoggerFactory;
  * Kafka's internal classes, so it is the one to revisit when Kafka's version changes.
  */
 public final class EmbeddedKafka implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedKafka.class);
   private static final List<String> CLIENT_KEYS =
       List.of("bootstrap.servers", "security.protocol", "sasl.mechanism", "sasl.jaas.config");
 
@@ -81,6 +83,7 @@ public final class EmbeddedKafka implements AutoCloseable {
       Predicate<String> held)
       throws IOException, InterruptedException {
     LogFiles.open(directory.log());
+    LOG.info("Starting Kafka in {}", directory.path());
     takeOverExits(directory);
     KafkaSettings settings = new KafkaSettings();
     settings.client().forEach((key, value) -> Placeholders.define("kafka." + key, value));
@@ -103,7 +106,7 @@ public final class EmbeddedKafka implements AutoCloseable {
       kafka.awaitWorker();
       return kafka;
     } catch (ExecutionException e) {
-      LoggerFactory.getLogger(EmbeddedKafka.class).error("Kafka did not start", e);
+      LOG.error("Kafka did not start", e);
       Throwable cause = e;
       while (cause.getCause() != null) {
         cause = cause.getCause();
