@@ -37,11 +37,14 @@ record TableShapes(SchemaContext context) {
             .filter(table -> table.replicated() && table.definition() != null)
             .toList();
     if (!selection.isAccepted() && !defined.isEmpty()) {
+      // Unless the sink's table lists have changed too, any other table appears after the new
+      // shape.
+      boolean sameTables = config.signature().equals(context.state().committed().selection());
       selection =
           selection.assuming(
               defined.stream()
                   .collect(Collectors.toMap(TargetTable::source, TableShapes::streamColumns)),
-              sameShape);
+              sameShape || sameTables);
     }
     context.state().selected(sameShape ? selection.accepted() : selection);
     for (TargetTable table : sameShape ? List.<TargetTable>of() : defined) {

@@ -111,6 +111,17 @@ class RecordStepsTest {
   }
 
   @Test
+  void withholdsTheNamesakeOfANewlyExcludedColumnInATableThatAppearsBeforeTheNextRecord() {
+    Scenario running =
+        Scenario.following().set("column.exclude.list", "shop\\.a\\.v").restart().settle();
+
+    running.schemas(Tables.table("a"), Tables.table("b"), Tables.table("c")).settle();
+
+    assertThat(running.server.definition(Tables.id("b")).columnNames()).containsExactly("id", "v");
+    assertThat(running.server.definition(Tables.id("c")).columnNames()).containsExactly("id");
+  }
+
+  @Test
   void releasesATableThatTheSourceNoLongerLists() {
     sink.schemas(Tables.table("a"), Tables.table("b")).schemas(Tables.table("b")).settle();
 
