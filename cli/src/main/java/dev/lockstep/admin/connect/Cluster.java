@@ -136,6 +136,11 @@ public final class Cluster {
     return connectors.stream().map(Connector::topic).distinct().sorted().toList();
   }
 
+  /** Those of the chosen connectors that pass the test. The sinks' sources can still be found. */
+  public Cluster only(Predicate<Connector> test) {
+    return new Cluster(api, known, connectors.stream().filter(test).toList());
+  }
+
   /** Sorted by topic, with each topic's source first. */
   public List<Connector> connectors() {
     return connectors;

@@ -131,6 +131,16 @@ public final class ConnectApi {
     put("/connectors/" + encoded(name) + "/stop", null);
   }
 
+  /** Starts a connector that is stopped or paused. One that runs is left alone. */
+  public void resume(String name) throws InterruptedException {
+    put("/connectors/" + encoded(name) + "/resume", null);
+  }
+
+  /** Deletes the offsets of a connector that is stopped. */
+  public void resetOffsets(String name) throws InterruptedException {
+    change("DELETE", "/connectors/" + encoded(name) + "/offsets", null);
+  }
+
   /** Creates the connector, or replaces its config. */
   public void configure(String name, Map<String, String> config) throws InterruptedException {
     put("/connectors/" + encoded(name) + "/config", config);
@@ -152,10 +162,16 @@ public final class ConnectApi {
 
   private JsonNode put(String path, @Nullable Map<String, String> body)
       throws InterruptedException {
+    return change("PUT", path, body);
+  }
+
+  private JsonNode change(String method, String path, @Nullable Map<String, String> body)
+      throws InterruptedException {
     HttpRequest request =
         request(path)
             .header("Content-Type", "application/json")
-            .PUT(
+            .method(
+                method,
                 HttpRequest.BodyPublishers.ofString(
                     body == null ? "" : JSON.valueToTree(body).toString()))
             .build();
@@ -171,8 +187,8 @@ public final class ConnectApi {
     JsonNode answer = parse(response.body()).orElseGet(JSON::missingNode);
     if (response.statusCode() >= 300) {
       throw Failure.error(
-          "Connect at %s answered %d to PUT %s: %s",
-          url, response.statusCode(), path, answer.path("message").asText());
+          "Connect at %s answered %d to %s %s: %s",
+          url, response.statusCode(), method, path, answer.path("message").asText());
     }
     return answer;
   }

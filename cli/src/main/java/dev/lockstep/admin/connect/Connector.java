@@ -129,6 +129,16 @@ public final class Connector {
     return endpoint(settings);
   }
 
+  /** Whether the key's value must not be shown. */
+  public static boolean isSecret(String key) {
+    return Overrides.SECRET.matcher(key).matches();
+  }
+
+  /** The environment variable that gives a connector's key another value on this machine. */
+  public static String variable(String name, String key) {
+    return Overrides.variable(name, key);
+  }
+
   /** Whether the key says where a MySQL server is, or how to trust it. */
   public static boolean namesServer(String key) {
     return key.equals(Endpoint.HOSTNAME)

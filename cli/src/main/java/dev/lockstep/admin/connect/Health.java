@@ -57,6 +57,11 @@ public record Health(String state, String taskState, @Nullable String failure) {
     return state.equals("PAUSED") || state.equals("STOPPED");
   }
 
+  /** Whether the connector is stopped, and its task has ended. */
+  public boolean stopped() {
+    return state.equals("STOPPED") && taskState.equals("NONE");
+  }
+
   /** Says why the connector will do no work until an operator steps in, if that is so. */
   public Optional<Failure> obstacle(Connector connector) {
     if (failure != null) {

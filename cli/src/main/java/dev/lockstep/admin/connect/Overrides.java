@@ -33,8 +33,7 @@ import org.jspecify.annotations.Nullable;
  * the operator asks for it.
  */
 final class Overrides {
-  private static final Pattern SECRET =
-      Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
+  static final Pattern SECRET = Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
 
   private final Environment environment;
   private final List<Map<String, String>> given;

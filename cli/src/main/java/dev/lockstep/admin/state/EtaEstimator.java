@@ -36,6 +36,15 @@ public final class EtaEstimator {
         : Optional.of(Duration.ofMillis(Math.round((double) millis * rowsLeft / rows)));
   }
 
+  /** The rate between the samples of the last half minute; 0 while there is only one. */
+  public long rowsPerSecond() {
+    if (samples.size() < 2) {
+      return 0;
+    }
+    long millis = Duration.between(samples.getFirst().time(), samples.getLast().time()).toMillis();
+    return 1000 * (samples.getLast().rows() - samples.getFirst().rows()) / Math.max(1, millis);
+  }
+
   /** A progress bar that stops at 99%, since the copy is still under way. */
   public static String bar(long rowsCopied, long rowsLeft, @Nullable Duration left) {
     int percent = (int) Math.min(99, 100 * rowsCopied / Math.max(1, rowsCopied + rowsLeft));

@@ -61,6 +61,8 @@ public record Report(Instant time, List<Entry> connectors) {
       long rowsCopied,
       long rowsLeft,
       @Nullable Long msLeft,
+      @JsonIgnore long rowsPerSecond,
+      @JsonIgnore boolean released,
       List<Table> tables) {}
 
   /**

@@ -34,6 +34,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,8 @@ import org.jspecify.annotations.Nullable;
 public final class StatusMonitor implements AutoCloseable {
   /** The most lag that an idle source explains. */
   private static final Duration IDLE_LAG = Duration.ofSeconds(4);
+
+  private static final Duration BRIEF_WAITS_EVERY = Duration.ofSeconds(10);
 
   /** A copy whose time left is estimated. A null table stands for all of the sink's tables. */
   private record Subject(Connector sink, @Nullable TableId table) {}
@@ -70,6 +73,8 @@ public final class StatusMonitor implements AutoCloseable {
 
   private final Cluster cluster;
   private final @Nullable LagLimit lagLimit;
+  private final boolean brief;
+  private final Map<Connector, Kept<Optional<Wait>>> waits = new HashMap<>();
   private final Map<Connector, Kept<LagReference>> references = new HashMap<>();
   private final Map<String, Kept<Optional<TopicExtent>>> topics = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
@@ -77,11 +82,24 @@ public final class StatusMonitor implements AutoCloseable {
 
   /** A lag above {@code maxLag}, or an unknown one, is reported as a problem. */
   public StatusMonitor(Cluster cluster, @Nullable Duration maxLag) {
+    this(cluster, maxLag, false);
+  }
+
+  /**
+   * A monitor for a progress display. Its reports have no table's size, no rescue and no lag
+   * reference, and it asks Kafka about waits only now and then.
+   */
+  public static StatusMonitor brief(Cluster cluster) {
+    return new StatusMonitor(cluster, null, true);
+  }
+
+  private StatusMonitor(Cluster cluster, @Nullable Duration maxLag, boolean brief) {
     if (maxLag != null) {
       cluster.requireSink();
     }
 
     this.cluster = cluster;
+    this.brief = brief;
     this.lagLimit = maxLag == null ? null : new LagLimit(maxLag);
   }
 
@@ -109,8 +127,13 @@ public final class StatusMonitor implements AutoCloseable {
       if (snapshot.count(TableStatus::diverged) > 0) {
         troubles.add(Kind.DIVERGED);
       }
-      LagReference reference = cluster.sourceOf(sink).map(this::reference).orElse(null);
-      List<Failure> problems = problems(snapshot, reference);
+      LagReference reference =
+          brief ? null : cluster.sourceOf(sink).map(this::reference).orElse(null);
+      // A sink that is still starting has no tables yet, and that is no problem.
+      List<Failure> problems =
+          brief && (!snapshot.listed() || snapshot.released())
+              ? List.of()
+              : problems(snapshot, reference);
       return new Reading(target(reader, snapshot, reference), null, problems, troubles);
     } catch (Refusal e) {
       troubles.add(Failure.of(e).kind());
@@ -152,11 +175,23 @@ public final class StatusMonitor implements AutoCloseable {
       case SOURCE ->
           current.stream().anyMatch(sink -> sink.topic().equals(connector.topic()))
               ? Optional.empty()
-              : ReportedWaits.ofSource(reader);
+              : paced(connector, () -> ReportedWaits.ofSource(reader));
       case SINK ->
-          current.contains(connector) ? Optional.empty() : ReportedWaits.ofSink(connector, reader);
+          current.contains(connector)
+              ? Optional.empty()
+              : paced(connector, () -> ReportedWaits.ofSink(connector, reader));
       case PUBLISHER -> Optional.empty();
     };
+  }
+
+  private Optional<Wait> paced(Connector connector, Supplier<Optional<Wait>> ask) {
+    Kept<Optional<Wait>> kept =
+        waits.computeIfAbsent(connector, unasked -> new Kept<>(Optional.empty(), Instant.now()));
+    if (!brief || Instant.now().isAfter(kept.time().plus(BRIEF_WAITS_EVERY))) {
+      kept = new Kept<>(ask.get(), Instant.now());
+      waits.put(connector, kept);
+    }
+    return kept.answer();
   }
 
   private LagReference reference(Connector source) {
@@ -203,7 +238,8 @@ public final class StatusMonitor implements AutoCloseable {
       throws InterruptedException {
     Connector sink = reader.sink();
     Wait waiting = reader.waiting().orElse(null);
-    Map<TableId, RowCount> rows = reader.rows(snapshot);
+    Map<TableId, RowCount> rows = brief ? Map.of() : reader.rows(snapshot);
+    Long left = left(snapshot, null, snapshot.rowsCopied(), snapshot.rowsLeft());
     return new Report.Target(
         sink.endpoint().address(),
         snapshot.checkpoint().offset(),
@@ -218,10 +254,12 @@ public final class StatusMonitor implements AutoCloseable {
             ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
             : null,
         snapshot.arrival(),
-        rescue(snapshot),
+        brief ? null : rescue(snapshot),
         snapshot.rowsCopied(),
         snapshot.rowsLeft(),
-        left(snapshot, null, snapshot.rowsCopied(), snapshot.rowsLeft()),
+        left,
+        eta(sink, null).rowsPerSecond(),
+        snapshot.released(),
         snapshot.tables().stream()
             .map(table -> table(snapshot, table, rows.get(table.target())))
             .toList());
@@ -257,10 +295,14 @@ public final class StatusMonitor implements AutoCloseable {
 
   private @Nullable Long left(
       SinkSnapshot snapshot, @Nullable TableId table, long copied, long left) {
-    return etas.computeIfAbsent(new Subject(snapshot.sink(), table), unseen -> new EtaEstimator())
+    return eta(snapshot.sink(), table)
         .left(snapshot.readAt(), copied, left)
         .map(Duration::toMillis)
         .orElse(null);
+  }
+
+  private EtaEstimator eta(Connector sink, @Nullable TableId table) {
+    return etas.computeIfAbsent(new Subject(sink, table), unseen -> new EtaEstimator());
   }
 
   @Override

@@ -29,7 +29,7 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
               + "|((key|value|header)\\.converter|transforms|predicates)(\\..+)?");
 
   // Neither plugin holds the other's ConfigDef. ConnectorKeysTest keeps these lists complete.
-  private static final Set<String> SOURCE_KEYS =
+  public static final Set<String> SOURCE_KEYS =
       Set.of(
           "topic",
           "database.include.list",
@@ -41,7 +41,7 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
           "xa.refuse",
           "first.copy",
           "start.position");
-  private static final Set<String> SINK_KEYS =
+  public static final Set<String> SINK_KEYS =
       Set.of(
           "database.rename",
           "checksum.on.mismatch",

@@ -52,6 +52,12 @@ public final class TableStore {
     this.details = StateTable.DETAIL.of(sink);
   }
 
+  /** The sink's tables, those that it has released too. */
+  public List<TableId> names() throws SQLException {
+    String query = "SELECT table_schema, table_name FROM " + statuses + " WHERE connector = ?";
+    return Queries.list(connection, query, row -> name(row, 1), sink.connector());
+  }
+
   public List<Stored> details() throws SQLException {
     return Queries.list(
         connection,

@@ -1,0 +1,167 @@
+package dev.lockstep.admin.sync;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.state.CapturedDatabases;
+import dev.lockstep.common.state.CheckpointRow;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.state.StoredSink;
+import dev.lockstep.common.table.DatabaseList;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.RenameRules;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the servers hold. Taking it writes nothing.
+ *
+ * @param targets in the order of the options
+ */
+record Survey(Reading<Source> source, List<Reading<Target>> targets) {
+
+  /**
+   * What was read of a server, or else the {@code error}.
+   *
+   * @param passing whether a connector would wait the error out
+   */
+  record Reading<T>(Server server, @Nullable T facts, String error, boolean passing) {
+    static <T> Reading<T> of(Server server, T facts) {
+      return new Reading<>(server, facts, "", false);
+    }
+  }
+
+  /** {@code tables} are those that the source is to capture. */
+  record Source(SourceMark mark, List<TableId> tables) {}
+
+  /**
+   * @param owners the sinks that replicate its tables, whoever has set them up
+   * @param filled those of the tables that a sink could be asked to write which have rows and no
+   *     owner
+   */
+  record Target(
+      String uuid,
+      NameCase names,
+      List<Held> sinks,
+      List<StateDatabases.Owner> owners,
+      Set<TableId> filled) {}
+
+  /**
+   * A sink that has state on a target.
+   *
+   * @param checkpoint null if it cannot be read, which the sink's task then explains
+   * @param live whether a task of that sink is connected
+   * @param tables all of its tables, those that it has released too
+   */
+  record Held(
+      StoredSink stored, @Nullable Checkpoint checkpoint, boolean live, Set<TableId> tables) {}
+
+  private interface Query<T> {
+    T run(Connection connection) throws SQLException;
+  }
+
+  static Survey take(Configs configs) {
+    Server from = configs.options().source();
+    Map<String, String> config = configs.local(ConnectorNames.SOURCE, from);
+    Reading<Source> source = read(from, config, connection -> source(connection, config));
+    List<TableId> tables = source.facts() == null ? List.of() : source.facts().tables();
+    List<Reading<Target>> targets = new ArrayList<>();
+    for (Server to : configs.options().targets()) {
+      // Its name is not known yet, so each name that has settings of its own is allowed for.
+      String unnamed = ConnectorNames.sink(0);
+      List<RenameRules> renames =
+          Stream.concat(Stream.of(unnamed), configs.named().stream().filter(ConnectorNames::isSink))
+              .map(name -> Configs.rename(configs.local(name, to)))
+              .toList();
+      targets.add(read(to, configs.local(unnamed, to), open -> target(open, tables, renames)));
+    }
+    return new Survey(source, targets);
+  }
+
+  private static <T> Reading<T> read(Server server, Map<String, String> config, Query<T> query) {
+    try (Connection connection = new Server(config).endpoint().connect()) {
+      return Reading.of(server, query.run(connection));
+    } catch (SQLException e) {
+      return new Reading<>(server, null, Failure.of(e).getMessage(), Failures.isTransient(e));
+    }
+  }
+
+  private static Source source(Connection connection, Map<String, String> config)
+      throws SQLException {
+    TableFilter scope = Configs.tables(config);
+    DatabaseList named = DatabaseList.of(Configs.list(config, Configs.DATABASES));
+    Catalog catalog = new Catalog(connection);
+    List<TableId> tables =
+        catalog.tables(catalog.databases(CapturedDatabases.resolve(connection, named, null)));
+    return new Source(SourceMark.read(connection), tables.stream().filter(scope::matches).toList());
+  }
+
+  private static Target target(
+      Connection connection, List<TableId> sourceTables, List<RenameRules> renames)
+      throws SQLException {
+    Catalog catalog = new Catalog(connection);
+    NameCase names = catalog.nameCase();
+    StateDatabases state = new StateDatabases(connection);
+    List<Held> sinks = new ArrayList<>();
+    for (StoredSink sink : state.sinks()) {
+      if (ConnectorNames.isSink(sink.identity().connector())) {
+        sinks.add(held(connection, sink));
+      }
+    }
+    List<StateDatabases.Owner> owners = state.owners();
+    Set<TableId> unowned = new HashSet<>();
+    renames.forEach(rules -> sourceTables.forEach(t -> unowned.add(rules.on(names).apply(t))));
+    owners.forEach(owner -> unowned.remove(owner.table()));
+    Set<TableId> filled = new HashSet<>();
+    for (TableId table :
+        catalog.tables(unowned.stream().map(TableId::database).distinct().toList())) {
+      if (unowned.contains(table) && hasRows(catalog, table)) {
+        filled.add(table);
+      }
+    }
+    return new Target(BinlogStatus.serverUuid(connection), names, sinks, owners, filled);
+  }
+
+  private static boolean hasRows(Catalog catalog, TableId table) throws SQLException {
+    try {
+      return catalog.hasRows(table);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != MysqlErrorNumbers.ER_TABLEACCESS_DENIED_ERROR) {
+        throw e;
+      }
+      // If the sink is to write this table, it names the grant that it lacks.
+      return false;
+    }
+  }
+
+  private static Held held(Connection connection, StoredSink sink) throws SQLException {
+    StateRepository repository = new StateRepository(connection, sink.identity());
+    return new Held(
+        sink,
+        repository.checkpoint().read().map(Survey::intact).orElse(null),
+        !sink.identity().sessions(connection).isEmpty(),
+        Set.copyOf(repository.tables().names()));
+  }
+
+  static @Nullable Checkpoint intact(CheckpointRow row) {
+    try {
+      return row.parseIfIntact();
+    } catch (IllegalArgumentException damagedOrNewer) {
+      return null;
+    }
+  }
+}

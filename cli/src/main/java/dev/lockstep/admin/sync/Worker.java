@@ -1,0 +1,106 @@
+package dev.lockstep.admin.sync;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.admin.Environment;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Selection;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.TopicExtent;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The worker that runs the connectors. To what reads their servers from here, the options' own
+ * addresses and secrets appear as environment variables, which win over the stored configs.
+ */
+final class Worker implements Environment {
+  private final Configs configs;
+  private final Selection selection;
+  private final Environment environment;
+  private final Map<String, String> variables;
+  private final ConnectApi api;
+
+  Worker(Configs configs, Selection selection, Environment environment) {
+    this.configs = configs;
+    this.selection = selection;
+    this.environment = environment;
+    this.variables = new HashMap<>(environment.variables());
+    this.api = ConnectApi.of(selection, environment);
+  }
+
+  ConnectApi api() {
+    return api;
+  }
+
+  void reach(String name, Server server) {
+    configs
+        .local(name, server)
+        .forEach(
+            (key, value) -> {
+              if (key.matches("database\\.(hostname|port|password)")
+                  || (key.startsWith("kafka.") && !value.contains("${"))) {
+                variables.put(Connector.variable(name, key), value);
+              }
+            });
+  }
+
+  /** Every source and sink that the worker has now. */
+  Cluster cluster() throws InterruptedException {
+    return Cluster.all(selection, this);
+  }
+
+  Connector source(String name) throws InterruptedException {
+    reach(name, configs.options().source());
+    return cluster().only(connector -> connector.name().equals(name)).connectors().get(0);
+  }
+
+  Deployment deployment() throws InterruptedException {
+    Deployment found = new Deployment(configs.topic(), api.configs(), api.health(), null, null);
+    Optional<String> source = found.source();
+    if (source.isEmpty()) {
+      return found;
+    }
+    TopicExtent extent;
+    try {
+      extent = source(source.get()).topicExtent();
+    } catch (IOException e) {
+      throw Failure.of(e);
+    }
+    Deployment.Origin origin = origin(source.get()).orElse(null);
+    return new Deployment(found.topic(), found.configs(), found.health(), origin, extent);
+  }
+
+  private Optional<Deployment.Origin> origin(String source) throws InterruptedException {
+    for (JsonNode stored : api.offsets(source).path("offsets")) {
+      JsonNode offset = stored.path("offset");
+      if (stored.at("/partition/topic").asText().equals(configs.topic())
+          && offset.has("position")) {
+        return Optional.of(
+            new Deployment.Origin(
+                offset.path("server_uuid").asText(),
+                Position.parse(offset.path("position").asText())));
+      }
+    }
+    return Optional.empty();
+  }
+
+  @Override
+  public Map<String, String> variables() {
+    return variables;
+  }
+
+  @Override
+  public Optional<String> ask(String question) {
+    return environment.ask(question);
+  }
+
+  @Override
+  public Optional<String> askSecret(String question) {
+    return environment.askSecret(question);
+  }
+}
