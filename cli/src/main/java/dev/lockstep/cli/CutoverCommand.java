@@ -1,6 +1,7 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.cutover.Cutover;
 import dev.lockstep.admin.cutover.CutoverOptions;
 import dev.lockstep.admin.cutover.CutoverOutcome;
@@ -27,6 +28,8 @@ import picocli.CommandLine.Option;
 final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<Exit> {
   /** What {@code --json} prints. */
   private final Map<String, Object> result = new LinkedHashMap<>();
+
+  private boolean insideSync;
 
   @Option(
       names = "--dry-run",
@@ -91,8 +94,9 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
             switchCommand,
             excluded,
             leftBehind);
-    Exit exit =
-        Cutover.run(cluster(), chosen, waiting.poller(terminal), this::confirm).accept(this);
+    Cluster cluster = cluster();
+    insideSync = cluster.isInsideSync();
+    Exit exit = Cutover.run(cluster, chosen, waiting.poller(terminal), this::confirm).accept(this);
     return json(result, exit);
   }
 
@@ -137,8 +141,7 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
       print("Writes paused for " + moved.pause().toMillis() + " ms.");
     }
     print(
-        "Cut over: the application belongs on %s. Delete connector '%s', and '%s' once nothing else reads its topic."
-            .formatted(moved.newSide(), moved.sink(), moved.source()));
+        "Cut over: the application belongs on %s. %s".formatted(moved.newSide(), nextStep(moved)));
     ReverseNames back = moved.reverse();
     if (back != null) {
       result.put("reverse_sink", back.sink());
@@ -149,5 +152,15 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
               .formatted(moved.oldSide(), back.sink()));
     }
     return Exit.OK;
+  }
+
+  private String nextStep(CutoverOutcome.Moved moved) {
+    if (!insideSync) {
+      return "Delete connector '%s', and '%s' once nothing else reads its topic."
+          .formatted(moved.sink(), moved.source());
+    }
+    return moved.reverse() == null
+        ? "Stop lockstep sync, unless it has other targets."
+        : "Keep lockstep sync running, with the same command: the way back runs in it.";
   }
 }

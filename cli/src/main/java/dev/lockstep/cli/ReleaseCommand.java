@@ -35,18 +35,23 @@ final class ReleaseCommand extends Subcommand {
 
   @Override
   Exit run() throws InterruptedException, SQLException {
+    Cluster cluster = Cluster.all(options.selection(), terminal);
     Release.Outcome outcome =
         new Release(options.oneSink(), on, forget, abandonBacklog)
-            .run(Cluster.all(options.selection(), terminal), waiting.poller(terminal));
+            .run(cluster, waiting.poller(terminal));
     String at = outcome.position().isEmpty() ? "" : " at " + outcome.position();
     print(
         "%s: released%s. Its tables on %s stay as they are. %s"
-            .formatted(outcome.sink(), at, outcome.address(), nextStep(outcome)));
+            .formatted(outcome.sink(), at, outcome.address(), nextStep(outcome, cluster)));
     return json(outcome, Exit.OK);
   }
 
-  private static String nextStep(Release.Outcome outcome) {
-    if (!outcome.stateDeleted()) {
+  private static String nextStep(Release.Outcome outcome, Cluster cluster) {
+    if (cluster.isInsideSync()) {
+      return outcome.stateDeleted()
+          ? "Its state is deleted: lockstep sync can take them again with --adopt."
+          : "lockstep sync writes them no more.";
+    } else if (!outcome.stateDeleted()) {
       return "Delete the connector. Another sink can take them with existing.tables=adopt.";
     }
     return "Its state is deleted: a sink of any name can take them with existing.tables=adopt"

@@ -218,6 +218,11 @@ public final class Cluster {
                     sink.topic(), sink));
   }
 
+  /** Whether the connectors run inside a {@code sync}, where the operator cannot delete them. */
+  public boolean isInsideSync() {
+    return api != null && api.belongsToSync();
+  }
+
   /** Returns nothing if all configs came from files. */
   public Optional<ConnectApi> api() {
     return Optional.ofNullable(api);

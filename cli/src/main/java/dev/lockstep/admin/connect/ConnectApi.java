@@ -101,6 +101,10 @@ public final class ConnectApi {
     return configs;
   }
 
+  boolean belongsToSync() {
+    return directory != null;
+  }
+
   /** The values of a {@code sync}'s placeholders. Any other worker tells none. */
   Map<String, String> placeholders() throws InterruptedException {
     return directory == null ? Map.of() : flat(get(RestAccess.PLACEHOLDERS, "placeholders"));
