@@ -4,22 +4,26 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.cli.io.Times;
+import dev.lockstep.cli.sync.SyncCommand;
 import dev.lockstep.cli.tail.TailCommand;
 import dev.lockstep.common.config.Settings;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.ResourceBundle;
+import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code lockstep} command. */
 @Command(
     name = "lockstep",
-    description = "Watches and steers Lockstep's connectors.",
+    description = "Keeps MySQL targets equal to a source, and proves it.",
     mixinStandardHelpOptions = true,
     versionProvider = Lockstep.Version.class,
     scope = ScopeType.INHERIT,
@@ -39,6 +43,8 @@ import picocli.CommandLine.ScopeType;
       "7:A sink is too far behind, or its lag is unknown."
     })
 public final class Lockstep {
+  private static final Pattern MAY_HOLD_PASSWORD = Pattern.compile("(?i)@|://|password");
+
   private Lockstep() {}
 
   public static void main(String[] arguments) {
@@ -56,6 +62,7 @@ public final class Lockstep {
 
   static CommandLine commands(Terminal terminal) {
     return new CommandLine(new Lockstep())
+        .addSubcommand(new SyncCommand(terminal))
         .addSubcommand(new StatusCommand().parser(terminal))
         .addSubcommand(new WaitCommand().parser(terminal))
         .addSubcommand(new VerifyCommand().parser(terminal))
@@ -80,7 +87,34 @@ public final class Lockstep {
       command.usage(command.getErr());
     }
     return Failure.invalid(
-        "%s. See %s --help.", e.getMessage(), command.getCommandSpec().qualifiedName());
+        "%s. See %s --help.",
+        withoutPasswords(e, List.of(arguments)), command.getCommandSpec().qualifiedName());
+  }
+
+  /** The parser's message quotes arguments, and a URL or a stray word may hold a password. */
+  private static String withoutPasswords(ParameterException e, List<String> arguments) {
+    if (e instanceof UnmatchedArgumentException stray) {
+      String first = stray.getUnmatched().get(0);
+      String name = first.split("=", 2)[0];
+      if (name.matches("--[a-z-]+")) {
+        return "Unknown option: '" + name + "'";
+      }
+      int place = arguments.lastIndexOf(first) + 1;
+      return place == 1 && first.matches("[a-z]+")
+          ? "Unknown command: '" + first + "'"
+          : "Argument %d is not expected. A value with a space in it needs quotes".formatted(place);
+    }
+    String message = String.valueOf(e.getMessage());
+    List<String> values =
+        arguments.stream()
+            .map(argument -> argument.replaceFirst("^--[a-z-]+=", ""))
+            .filter(value -> MAY_HOLD_PASSWORD.matcher(value).find())
+            .sorted(Comparator.comparing(String::length).reversed())
+            .toList();
+    for (String value : values) {
+      message = message.replace(value, "...");
+    }
+    return message;
   }
 
   private static int report(Terminal terminal, Failure failure, boolean json) {

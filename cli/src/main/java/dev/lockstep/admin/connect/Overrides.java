@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * their values. The placeholders of such a config are therefore filled in from this machine only if
  * the operator asks for it.
  */
-final class Overrides {
+public final class Overrides {
   static final Pattern SECRET = Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
 
   private final Environment environment;
@@ -40,6 +40,11 @@ final class Overrides {
   private final Predicate<Connector> trusted;
   private final ConfigTransformer providers;
   private final Map<String, String> fromWorker = new HashMap<>();
+
+  /** For connectors that have no config yet. */
+  public Overrides(Selection selection, Environment environment) {
+    this(selection, Set.of(), environment);
+  }
 
   /** {@code fromFiles} names the connectors whose configs came from {@code --config}. */
   Overrides(Selection selection, Set<String> fromFiles, Environment environment) {
@@ -121,21 +126,33 @@ final class Overrides {
     return given.stream()
         .flatMap(entries -> entries.keySet().stream())
         .map(entry -> entry.substring(entry.lastIndexOf('/') + 1))
-        .filter(key -> override(connector, key).isPresent());
+        .filter(key -> override(connector.name(), connector.role(), key).isPresent());
   }
 
   Optional<String> resolve(
       Connector connector, String key, @Nullable String configured, boolean prompts) {
-    return override(connector, key)
-        .or(() -> environment.variable(variable(connector.name(), key)))
-        .or(() -> environment.variable(variable(connector.role().toString(), key)))
+    return lookUp(connector.name(), connector.role(), key)
         .or(
             () ->
                 Optional.ofNullable(configured).map(value -> fill(connector, key, value, prompts)));
   }
 
-  private Optional<String> override(Connector connector, String key) {
-    List<String> names = List.of(connector.name() + "/" + key, connector.role() + "/" + key, key);
+  /** The value that {@code --set}, the secrets file or the environment gives a connector's key. */
+  public Optional<String> lookUp(String name, Role role, String key) {
+    return override(name, role, key)
+        .or(() -> environment.variable(variable(name, key)))
+        .or(() -> environment.variable(variable(role.toString(), key)));
+  }
+
+  /** The entries of {@code --set} and of the secrets file, by {@code [WHO/]KEY}. */
+  public Map<String, String> entries() {
+    Map<String, String> entries = new HashMap<>(given.get(1));
+    entries.putAll(given.get(0));
+    return entries;
+  }
+
+  private Optional<String> override(String name, Role role, String key) {
+    List<String> names = List.of(name + "/" + key, role + "/" + key, key);
     return given.stream()
         .flatMap(entries -> names.stream().filter(entries::containsKey).map(entries::get))
         .findFirst();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.await.SinkWait;
 import dev.lockstep.admin.await.TableOutcome;

@@ -105,6 +105,12 @@ public final class Terminal implements Environment, Progress {
     err.println(Text.line(message));
   }
 
+  /** As {@link #note}, but keeps the lines apart, so that a statement in them can be copied. */
+  public void explain(String message) {
+    endProgress();
+    err.println(message.strip().lines().map(Text::line).collect(Collectors.joining("\n    ")));
+  }
+
   public void json(Object value) {
     endProgress();
     out.println(JSON.valueToTree(value).toString());
@@ -132,10 +138,7 @@ public final class Terminal implements Environment, Progress {
     String line = Text.line(text);
     Instant now = Instant.now();
     if (redraws) {
-      // Line wrapping is turned off, since a wrapped line cannot be redrawn.
-      err.print("\r\u001b[?7l" + line + "\u001b[K\u001b[?7h");
-      err.flush();
-      progress = line;
+      redraw(List.of(line));
     } else if (!line.equals(progress) && progressShown.plus(PLAIN_PROGRESS).isBefore(now)) {
       err.println(line);
       progress = line;
@@ -143,16 +146,37 @@ public final class Terminal implements Environment, Progress {
     }
   }
 
+  /** Whether both streams go to a terminal, on which {@link #redraw} works. */
+  public boolean redraws() {
+    return redraws;
+  }
+
+  /** Replaces the lines of progress at the terminal's bottom. */
+  public void redraw(List<String> lines) {
+    String erased = erasure();
+    progress = lines.stream().map(Text::line).collect(Collectors.joining("\n"));
+    // Line wrapping is turned off, since a wrapped line cannot be redrawn.
+    err.print(erased + "\u001b[?7l" + progress + "\u001b[?7h");
+    err.flush();
+  }
+
   private void endProgress() {
     if (redraws && !progress.isEmpty()) {
-      err.print("\r\u001b[K");
+      err.print(erasure());
       err.flush();
     }
     progress = "";
   }
 
+  /** Erases the lines of progress from the last up, and leaves the cursor where they began. */
+  private String erasure() {
+    int above = (int) progress.chars().filter(c -> c == '\n').count();
+    return "\r\u001b[K" + "\u001b[A\u001b[K".repeat(above);
+  }
+
   @Override
   public Optional<String> ask(String question) {
+    endProgress();
     return console().map(console -> console.readLine("%s: ", question)).map(String::strip);
   }
 }

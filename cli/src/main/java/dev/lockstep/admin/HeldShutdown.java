@@ -1,15 +1,23 @@
-package dev.lockstep.admin.cutover;
+package dev.lockstep.admin;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * While it is open, Ctrl-C or SIGTERM interrupts the thread that opened it, and the JVM waits for
  * that thread to close it.
  */
-final class HeldShutdown implements AutoCloseable {
+public final class HeldShutdown implements AutoCloseable {
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
-  HeldShutdown() {
+  /** The JVM waits for as long as it takes. */
+  public HeldShutdown() {
+    this(Duration.ofMillis(Long.MAX_VALUE));
+  }
+
+  /** The JVM ends after {@code patience}, even if this is still open. */
+  public HeldShutdown(Duration patience) {
     Thread owner = Thread.currentThread();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -17,7 +25,9 @@ final class HeldShutdown implements AutoCloseable {
                 () -> {
                   if (!closed.isDone()) {
                     owner.interrupt();
-                    closed.join();
+                    closed
+                        .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+                        .join();
                   }
                 }));
   }
