@@ -87,7 +87,10 @@ public final class SourceSurvey {
     return obstacles;
   }
 
-  /** Returns the problems that hold whether or not there is a stream, and notes the rest. */
+  /**
+   * Returns the problems that hold whether or not there is a stream, and notes the rest. {@code
+   * more} runs once the server's own settings and grants are right.
+   */
   List<Problem> look(SourceConfig config, ServerChecks.Checks more) {
     scope = config.scope();
     List<Problem> found = new ArrayList<>(SourcePreflight.settings(config));
@@ -100,9 +103,10 @@ public final class SourceSurvey {
                 return version;
               }
               scope = scope.in(CapturedDatabases.resolve(connection, scope.databases(), null));
-              found.addAll(SourcePreflight.server(connection, scope));
+              List<Problem> server = SourcePreflight.server(connection, scope);
+              found.addAll(server);
               lookAtTables(connection, config);
-              return more.run(connection);
+              return server.isEmpty() ? more.run(connection) : List.of();
             });
     found.addAll(last);
     return found;

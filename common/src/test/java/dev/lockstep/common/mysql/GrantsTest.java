@@ -7,6 +7,8 @@ import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class GrantsTest {
   private static Grants granted(boolean roles, NameCase names, String... grants) {
@@ -37,6 +39,33 @@ class GrantsTest {
     assertThat(grants.hasOnTable("SELECT", new TableId("crm", "t"))).isFalse();
     assertThat(grants.hasOnTable("INSERT", new TableId("crm", "t"))).isTrue();
     assertThat(grants.has("SELECT", null)).isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "*, *, true",
+    "`%`, *, true",
+    "`tenant\\_%`, tenant_*, true",
+    "`t%`, tenant_*_eu, true",
+    "`tenant_%`, tenant*, false",
+    "`tenant\\__`, tenant_*, false",
+    "`tenant\\_%`, *, false",
+    "`tenant_*`, tenant_*, false"
+  })
+  void aWildcardNeedsAGrantThatCoversAllItCanMatch(String on, String wildcard, boolean covered) {
+    Grants grants = granted(false, NameCase.KEPT, "SELECT ON " + on + ".*");
+
+    assertThat(grants.hasOnAll("SELECT", wildcard)).isEqualTo(covered);
+  }
+
+  @Test
+  void underPartialRevokesAWildcardNeedsAGlobalGrantAndTheRevokesAreKnown() {
+    List<String> lines =
+        List.of("GRANT SELECT ON *.* TO `u`@`%`", "REVOKE SELECT ON `tenant_1`.* FROM `u`@`%`");
+    Grants grants = new Grants("`u`@`%`", lines, false, false, NameCase.KEPT);
+
+    assertThat(grants.databases()).containsExactly("tenant_1");
+    assertThat(grants.statementForAll(List.of("SELECT"), "tenant_*")).contains("ON *.*");
   }
 
   @Test

@@ -19,7 +19,7 @@ public final class EarlierWriters {
 
   private static final String CHANGED =
       """
-      SELECT VARIABLE_NAME FROM performance_schema.variables_info WHERE SET_TIME IS NOT NULL
+      SELECT VARIABLE_NAME FROM performance_schema.variables_info WHERE VARIABLE_SOURCE = 'DYNAMIC'
         AND VARIABLE_NAME IN
           ('binlog_format', 'binlog_row_image', 'binlog_row_value_options', 'binlog_row_metadata')
       """;

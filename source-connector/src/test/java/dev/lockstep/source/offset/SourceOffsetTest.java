@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.server.Unresumable;
@@ -90,6 +91,21 @@ class SourceOffsetTest {
     assertThatThrownBy(() -> SourceOffset.decode(with(field, value)))
         .isInstanceOf(Unresumable.class)
         .hasMessageContainingAll("unverifiable", named);
+  }
+
+  @Test
+  void anOffsetWithWildcardsHasAVersionThatEarlierSourcesRefuse() {
+    DatabaseList list = new DatabaseList(List.of("shop"), List.of("t*"), List.of("the_state"));
+    SourceOffset offset = offset(SERVER + ":1").withDatabases(list).on(OTHER, "elsewhere:1");
+
+    assertThat(offset.encode().get("v")).isEqualTo(3L);
+    assertThat(offset.encode().get("databases"))
+        .isEqualTo(
+            "{\"names\":[\"shop\"],\"wildcards\":[\"t*\"],\"stateDatabases\":[\"the_state\"]}");
+    assertThat(SourceOffset.decode(offset.encode())).isEqualTo(offset);
+    assertThat(SourceOffset.databasesIn(offset.encode())).isEqualTo(list);
+    assertThat(offset.withDatabases(DatabaseList.of(List.of("shop"))).encode().get("v"))
+        .isEqualTo(2L);
   }
 
   @Test

@@ -53,6 +53,11 @@ public final class History {
     return new Random(random.nextLong());
   }
 
+  /** A choice that takes no draw, and so leaves the seed's other choices as they are. */
+  boolean hasOddSeed() {
+    return seed % 2 != 0;
+  }
+
   int below(int bound) {
     return random.nextInt(bound);
   }

@@ -62,6 +62,11 @@ final class Scenario {
 
   private void begin() {
 
+    if (history.hasOddSeed()) {
+      String wildcard = platform.database().name() + "*";
+      history.note(source.name(), "database.include.list=" + wildcard);
+      source.set("database.include.list", wildcard);
+    }
     maybeSetOnSource("first.copy", "on_request");
     maybeSetOnSource("table.exclude.list", ".*\\._.*_(new|old)");
     // Slow reads make the first steps meet copies and adoptions that are under way.

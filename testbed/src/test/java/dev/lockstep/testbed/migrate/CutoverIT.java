@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.testbed.apply.SakilaIT;
 import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
 import java.io.IOException;
@@ -87,6 +88,44 @@ class CutoverIT extends CutoverFixture {
       operator.run("verify", "--sink", again).exits(0);
       requireWhole(application, old, database);
       Comparison.of(old, database, next, copy).requireEqual();
+    }
+  }
+
+  @Test
+  void aWildcardMovesWhatItTakesAndTheWayBackTakesOnlyNewDatabases() throws IOException {
+    pipeline.sourceConfig("database.include.list", "*").sql("CREATE TABLE t (id INT PRIMARY KEY)");
+    pipeline.start().awaitCaughtUp();
+    next.execute("CREATE DATABASE foreign_to_it");
+    old.execute(
+        "CREATE DATABASE tenant",
+        "CREATE TABLE tenant.t (id INT PRIMARY KEY)",
+        "CREATE VIEW tenant.v AS SELECT id FROM tenant.t");
+    try {
+      operator.run("wait", "--verified", "--sink", sink).exits(0);
+      old.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
+      List<JsonNode> moved =
+          operator.run("cutover", "--sink", sink, "--reverse", "--yes", "--json").exits(0).json();
+
+      next.execute(
+          "CREATE TABLE foreign_to_it.t (id INT PRIMARY KEY)",
+          "CREATE DATABASE later",
+          "CREATE TABLE later.t (id INT PRIMARY KEY)",
+          "INSERT INTO tenant.v VALUES (1)",
+          "INSERT INTO later.t SELECT id FROM tenant.v");
+      operator.run("wait", "--sink", moved.get(0).get("reverse_sink").asText()).exits(0);
+
+      assertThat(old.column("SELECT id FROM later.t JOIN tenant.t USING (id)"))
+          .containsExactly("1");
+      assertThat(old.column("SELECT DISTINCT table_schema FROM _lockstep.table_status"))
+          .containsExactlyInAnyOrder(database, "tenant", "later");
+    } finally {
+      for (MySqlServer server : List.of(old, next)) {
+        Stream.of("tenant", "later", "foreign_to_it")
+            .forEach(
+                name ->
+                    server.execute(
+                        "SET GLOBAL read_only = OFF", "DROP DATABASE IF EXISTS " + name));
+      }
     }
   }
 

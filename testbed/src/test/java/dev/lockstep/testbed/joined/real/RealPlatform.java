@@ -1,7 +1,11 @@
 package dev.lockstep.testbed.joined.real;
 
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.joined.Platform;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -61,8 +65,11 @@ final class RealPlatform implements Platform, AutoCloseable {
     CompletableFuture<Void> application =
         CompletableFuture.runAsync(
             () -> {
-              while (!done.get()) {
+              for (int writes = 1; !done.get(); writes++) {
                 write.run();
+                if (writes == 10) {
+                  createOrDropStateDatabase();
+                }
                 LockSupport.parkNanos(WRITE_PAUSE_NANOS);
               }
             });
@@ -72,6 +79,21 @@ final class RealPlatform implements Platform, AutoCloseable {
       done.set(true);
     }
     application.join();
+  }
+
+  /** The source's wildcard, if it has one, matches this database and must pass over it. */
+  private void createOrDropStateDatabase() {
+    SinkIdentity upstream = new SinkIdentity(pipeline.database() + "_state", "upstream");
+    try (Connection connection = pipeline.source().connect()) {
+      StateRepository state = new StateRepository(connection, upstream);
+      if (state.exists()) {
+        pipeline.sql("DROP DATABASE " + upstream.stateDatabase());
+      } else {
+        state.create();
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.lockstep.testbed.joined.simulated;
 
 import dev.lockstep.common.stream.Request;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.source.offset.Cursor;
@@ -93,9 +94,11 @@ final class SimulatedSource implements Platform.Source {
     SourceRun.Settings settings =
         new SourceRun.Settings(
             new TableFilter(
-                List.of(SourceServer.DATABASE),
+                DatabaseList.of(
+                    List.of(config.getOrDefault("database.include.list", SourceServer.DATABASE))),
                 List.of(),
-                excluded == null ? List.of() : List.of(excluded)),
+                excluded == null ? List.of() : List.of(excluded),
+                null),
             CHECKSUM_INTERVAL_MILLIS,
             config.containsKey("first.copy"));
     runs.add(
