@@ -14,6 +14,7 @@ import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
@@ -25,7 +26,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -227,6 +230,9 @@ final class Planner {
     } else {
       requireFreeTables(server, config, target, held);
       start = held == null ? Start.FRESH : planStart(name, server, config, held);
+      if (held != null && held.checkpoint() != null && deployment.source().isEmpty()) {
+        requireNoLostDoubts(server, config, target, held.checkpoint());
+      }
     }
     sinks.add(wanted(server, config, start));
   }
@@ -384,6 +390,32 @@ final class Planner {
               + " %s as before. To change them, give all three, each as --set %1$s/KEY=VALUE, with"
               + " no value for none.",
           name, server, String.join(", ", Restrictions.SHAPE));
+    }
+  }
+
+  private void requireNoLostDoubts(
+      Server server, Map<String, String> config, Survey.Target target, Checkpoint checkpoint) {
+    Survey.Source source = survey.source().facts();
+    ColumnFilter before = Restrictions.columns(Restrictions.ofSource(checkpoint));
+    if (source == null || before.isEmpty()) {
+      return;
+    }
+    Map<TableId, List<String>> taken = new TreeMap<>(source.columns());
+    taken.keySet().removeIf(Predicate.not(Configs.tables(config)::matches));
+    RenameRules rename = Configs.rename(config).on(target.names());
+    ColumnFilter onSource = Restrictions.columns(configs.stored(sourceName, options.source()));
+    List<String> doubtful =
+        Restrictions.doubtful(
+            taken,
+            List.of(before, onSource, Restrictions.columns(config)),
+            table -> target.columns().get(rename.apply(table)));
+    if (!doubtful.isEmpty()) {
+      refuse(
+          "The target %s lacks %s, which may hold withheld values under another name. The source"
+              + " that knew is gone. To withhold such a column, add it to column.exclude.list. To"
+              + " take it, spell it out in column.include.list, beside a pattern for its table's"
+              + " other columns.",
+          server, String.join(", ", doubtful));
     }
   }
 

@@ -7,13 +7,20 @@ import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.ColumnId;
 import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings that hold something back from a target, or say where it goes. Any other setting
@@ -99,11 +106,51 @@ final class Restrictions {
         && !Objects.equals(checkpoint.shape(), shape(config).signature());
   }
 
-  static Shape shape(Map<String, String> config) {
-    return Shape.parse(
-        new ColumnFilter(
-            Configs.list(config, Settings.COLUMN_EXCLUDE),
-            Configs.list(config, Settings.COLUMN_INCLUDE)),
-        config.getOrDefault(Settings.ROW_FILTER, ""));
+  private static Shape shape(Map<String, String> config) {
+    return Shape.parse(columns(config), config.getOrDefault(Settings.ROW_FILTER, ""));
+  }
+
+  static ColumnFilter columns(Map<String, String> config) {
+    return new ColumnFilter(
+        Configs.list(config, Settings.COLUMN_EXCLUDE),
+        Configs.list(config, Settings.COLUMN_INCLUDE));
+  }
+
+  /**
+   * The columns that a lost source may have withheld as in doubt, such as a listed one under a new
+   * name. It kept its doubts in Kafka, so they are judged by their outcome: the target lacks the
+   * column, or lacks a whole table that has the name of a withheld one, and no list decides it.
+   *
+   * @param lists those of the source and the sink, as they were and as they are to be
+   * @param onTarget the columns of a source table on the target; null if it is not there
+   */
+  static List<String> doubtful(
+      Map<TableId, List<String>> tables,
+      List<ColumnFilter> lists,
+      Function<TableId, @Nullable List<String>> onTarget) {
+    Set<String> withheld = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    tables.forEach((table, all) -> lists.forEach(list -> withheld.addAll(list.among(table, all))));
+    List<String> doubtful = new ArrayList<>();
+    tables.forEach(
+        (table, all) -> {
+          List<String> held = onTarget.apply(table);
+          all.stream()
+              .filter(
+                  name ->
+                      held == null
+                          ? withheld.contains(name)
+                          : held.stream().noneMatch(name::equalsIgnoreCase))
+              .filter(name -> lists.stream().noneMatch(list -> decides(list, table, name)))
+              .forEach(name -> doubtful.add(table.dotted() + "." + name));
+        });
+    return doubtful;
+  }
+
+  private static boolean decides(ColumnFilter list, TableId table, String column) {
+    return list.excludes(table, column)
+        || list.including(new ColumnId(table, column)).stream()
+            .anyMatch(
+                pattern ->
+                    pattern.toLowerCase(Locale.ROOT).contains(column.toLowerCase(Locale.ROOT)));
   }
 }

@@ -24,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,20 +46,25 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     }
   }
 
-  /** {@code tables} are those that the source is to capture. */
-  record Source(SourceMark mark, List<TableId> tables) {}
+  /**
+   * @param tables those that the source is to capture
+   * @param columns their columns, which are read only if the source withholds some
+   */
+  record Source(SourceMark mark, List<TableId> tables, Map<TableId, List<String>> columns) {}
 
   /**
    * @param owners the sinks that replicate its tables, whoever has set them up
    * @param filled those of the tables that a sink could be asked to write which have rows and no
    *     owner
+   * @param columns those of the tables that have an owner, if the source's were read
    */
   record Target(
       String uuid,
       NameCase names,
       List<Held> sinks,
       List<StateDatabases.Owner> owners,
-      Set<TableId> filled) {}
+      Set<TableId> filled,
+      Map<TableId, List<String>> columns) {}
 
   /**
    * A sink that has state on a target.
@@ -78,7 +84,7 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     Server from = configs.options().source();
     Map<String, String> config = configs.local(ConnectorNames.SOURCE, from);
     Reading<Source> source = read(from, config, connection -> source(connection, config));
-    List<TableId> tables = source.facts() == null ? List.of() : source.facts().tables();
+
     List<Reading<Target>> targets = new ArrayList<>();
     for (Server to : configs.options().targets()) {
       // Its name is not known yet, so each name that has settings of its own is allowed for.
@@ -87,7 +93,8 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
           Stream.concat(Stream.of(unnamed), configs.named().stream().filter(ConnectorNames::isSink))
               .map(name -> Configs.rename(configs.local(name, to)))
               .toList();
-      targets.add(read(to, configs.local(unnamed, to), open -> target(open, tables, renames)));
+      targets.add(
+          read(to, configs.local(unnamed, to), open -> target(open, source.facts(), renames)));
     }
     return new Survey(source, targets);
   }
@@ -107,11 +114,23 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     Catalog catalog = new Catalog(connection);
     List<TableId> tables =
         catalog.tables(catalog.databases(CapturedDatabases.resolve(connection, named, null)));
-    return new Source(SourceMark.read(connection), tables.stream().filter(scope::matches).toList());
+    List<TableId> captured = tables.stream().filter(scope::matches).toList();
+    boolean withholds = !Restrictions.columns(config).isEmpty();
+    return new Source(
+        SourceMark.read(connection), captured, columns(catalog, withholds ? captured : List.of()));
+  }
+
+  private static Map<TableId, List<String>> columns(Catalog catalog, List<TableId> tables)
+      throws SQLException {
+    Map<TableId, List<String>> columns = new TreeMap<>();
+    for (TableId table : tables) {
+      columns.put(table, catalog.columnNames(table));
+    }
+    return columns;
   }
 
   private static Target target(
-      Connection connection, List<TableId> sourceTables, List<RenameRules> renames)
+      Connection connection, @Nullable Source source, List<RenameRules> renames)
       throws SQLException {
     Catalog catalog = new Catalog(connection);
     NameCase names = catalog.nameCase();
@@ -123,6 +142,7 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
       }
     }
     List<StateDatabases.Owner> owners = state.owners();
+    List<TableId> sourceTables = source == null ? List.of() : source.tables();
     Set<TableId> unowned = new HashSet<>();
     renames.forEach(rules -> sourceTables.forEach(t -> unowned.add(rules.on(names).apply(t))));
     owners.forEach(owner -> unowned.remove(owner.table()));
@@ -133,7 +153,17 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
         filled.add(table);
       }
     }
-    return new Target(BinlogStatus.serverUuid(connection), names, sinks, owners, filled);
+    List<TableId> compared =
+        source == null || source.columns().isEmpty()
+            ? List.of()
+            : owners.stream().map(StateDatabases.Owner::table).toList();
+    return new Target(
+        BinlogStatus.serverUuid(connection),
+        names,
+        sinks,
+        owners,
+        filled,
+        columns(catalog, compared));
   }
 
   private static boolean hasRows(Catalog catalog, TableId table) throws SQLException {

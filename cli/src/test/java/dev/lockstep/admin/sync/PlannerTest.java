@@ -1,0 +1,438 @@
+package dev.lockstep.admin.sync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.sync.Survey.Held;
+import dev.lockstep.admin.sync.Survey.Reading;
+import dev.lockstep.common.position.FilePosition;
+import dev.lockstep.common.position.GtidSet;
+import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.sequence.SequencerState;
+import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases.Owner;
+import dev.lockstep.common.state.StoredSink;
+import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.NameCase;
+import dev.lockstep.common.table.TableFilter;
+import dev.lockstep.common.table.TableId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.assertj.core.api.AbstractThrowableAssert;
+import org.junit.jupiter.api.Test;
+
+class PlannerTest {
+  private static final String UUID = "11111111-1111-1111-1111-111111111111";
+  private static final String OTHER_UUID = "22222222-2222-2222-2222-222222222222";
+  private static final String TOPIC = "lockstep.sync";
+  private static final TableId USERS = new TableId("shop", "users");
+  private static final Health RUNNING = new Health("RUNNING", "RUNNING", null);
+  private static final Health STOPPED = new Health("STOPPED", "NONE", null);
+
+  /** What a target's server holds. */
+  private static final class Host {
+    String uuid;
+    String sink;
+    String position = UUID + ":1-5";
+    TableFilter scope = new TableFilter(List.of("shop"), List.of(), List.of());
+    String selection = "[{\"databases\":[],\"include\":[],\"exclude\":[]},{}]";
+    String shape;
+    boolean released;
+    boolean live;
+    boolean filled;
+    boolean down;
+
+    Reading<Survey.Target> read(Server server) {
+      if (down) {
+        return new Reading<>(server, null, "Connection refused", true);
+      }
+      List<Held> sinks = new ArrayList<>();
+      List<Owner> owners = new ArrayList<>();
+      if (sink != null) {
+        SinkIdentity identity = new SinkIdentity("_lockstep", sink);
+        Position at = Position.parse(position);
+        String from = position.substring(0, UUID.length());
+        SequencerState gate = new SequencerState("s", from, at, scope, 0, List.of(), null);
+        Checkpoint checkpoint =
+            new Checkpoint(
+                TOPIC, "id", 50, 1, gate, scope, selection, true, null, false, shape, null, null);
+        StoredSink stored = new StoredSink(identity, TOPIC, 50, from, at, false, released);
+        sinks.add(new Held(stored, checkpoint, live, Set.of(USERS)));
+        if (!released) {
+          owners.add(new Owner(USERS, identity));
+        }
+      }
+      return Reading.of(
+          server,
+          new Survey.Target(
+              uuid,
+              NameCase.KEPT,
+              sinks,
+              owners,
+              filled ? Set.of(USERS) : Set.of(),
+              Map.of(USERS, List.of("id"))));
+    }
+  }
+
+  private final Map<String, Host> hosts = new HashMap<>();
+  private final Map<String, String> settings = new HashMap<>();
+  private final List<String> reset = new ArrayList<>();
+  private final Map<String, Map<String, String>> connectors = new HashMap<>();
+  private final Map<String, Health> health = new HashMap<>();
+  private Server source = server("db1");
+  private String sourceUuid = UUID;
+  private Map<TableId, List<String>> columns = Map.of();
+  private boolean adopt;
+  private Deployment.Origin origin;
+  private TopicExtent extent;
+
+  static Server server(String host) {
+    return new Server(
+        Map.of(
+            "database.hostname", host,
+            "database.user", "user",
+            "database.password", "secret-of-" + host));
+  }
+
+  private Host host(String name) {
+    Host host = hosts.computeIfAbsent(name, unseen -> new Host());
+    host.uuid = host.uuid == null ? name : host.uuid;
+    return host;
+  }
+
+  private SyncPlan plan(String... targets) {
+    List<Server> servers = Stream.of(targets).map(PlannerTest::server).toList();
+    SyncOptions options = new SyncOptions(source, List.of("shop"), servers, settings, adopt, reset);
+    SourceMark mark =
+        new SourceMark(
+            sourceUuid,
+            (GtidSet) Position.parse(sourceUuid + ":1-9"),
+            (FilePosition) Position.parse("binlog.000001:4"));
+    Survey survey =
+        new Survey(
+            Reading.of(source, new Survey.Source(mark, List.of(USERS), columns)),
+            Stream.of(targets).map(name -> host(name).read(server(name))).toList());
+    Configs configs = new Configs(options, Map.of(), (name, value) -> value);
+    return new Planner(configs, survey, new Deployment(configs.topic(), connectors, health, origin, extent))
+        .plan();
+  }
+
+  /** Leaves the worker and the targets as they are once the plan has run for a while. */
+  private void run(String... targets) {
+    SyncPlan plan = plan(targets);
+    for (SyncPlan.Wanted wanted : plan.running()) {
+      connectors.put(wanted.name(), wanted.config());
+      health.put(wanted.name(), RUNNING);
+    }
+    plan.stopped.forEach(name -> health.put(name, STOPPED));
+    plan.sinks.forEach(sink -> host(sink.config().get("database.hostname")).sink = sink.name());
+    origin = new Deployment.Origin(UUID, Position.parse(UUID + ":1-5"));
+    extent = new TopicExtent("id", 0, 100);
+  }
+
+  private void loseTheDirectory() {
+    connectors.clear();
+    health.clear();
+    origin = null;
+    extent = null;
+  }
+
+  private List<String> steps(String... targets) {
+    SyncPlan plan = plan(targets);
+    return Stream.concat(
+            plan.running().stream().map(it -> it.name() + " " + it.change() + " " + it.start()),
+            plan.stopped.stream().map(name -> name + " stops"))
+        .toList();
+  }
+
+  private AbstractThrowableAssert<?, ?> refusal(String... targets) {
+    return assertThatThrownBy(() -> plan(targets));
+  }
+
+  private static String firstCopy(SyncPlan plan) {
+    return plan.source.config().get("first.copy");
+  }
+
+  @Test
+  void theSameCommandChangesNothingInWhateverOrderItNamesTheTargets() {
+    assertThat(steps("a", "b"))
+        .containsExactly(
+            "source CONFIGURE FRESH", "target-1 CONFIGURE FRESH", "target-2 CONFIGURE FRESH");
+    assertThat(firstCopy(plan("a", "b"))).isNull();
+    run("a", "b");
+
+    assertThat(steps("b", "a"))
+        .containsExactly("source NONE STORED", "target-2 NONE STORED", "target-1 NONE STORED");
+    assertThat(plan("b", "a").notes()).isEmpty();
+  }
+
+  @Test
+  void aTargetThatHasStoredNothingYetKeepsItsNameByItsAddress() {
+    run("a", "b");
+    host("b").sink = null;
+
+    assertThat(steps("b")).contains("target-2 NONE FRESH");
+  }
+
+  @Test
+  void aTargetKeepsItsNameAtANewAddressWhichAnotherHasTakenOver() {
+    run("a");
+    hosts.put("moved", hosts.remove("a"));
+    host("a").uuid = "new";
+
+    assertThat(steps("a", "moved"))
+        .containsExactly(
+            "source NONE STORED", "target-2 CONFIGURE FRESH", "target-1 CONFIGURE STORED");
+  }
+
+  @Test
+  void aTargetThatIsLeftOutIsNamedAndStoppedAndKeepsItsName() {
+    run("a", "b");
+
+    assertThat(steps("b", "c")).contains("target-1 stops", "target-3 CONFIGURE FRESH");
+    assertThat(plan("b").notes()).singleElement().asString().startsWith("target-1 (a:3306) is left");
+    run("b");
+    assertThat(steps("a", "b")).contains("target-1 NONE STORED");
+  }
+
+  @Test
+  void aTargetThatTheTopicWasTrimmedPastRejoinsAndTheSourceChangesOnlyOnce() {
+    run("a");
+    extent = new TopicExtent("id", 51, 100);
+
+    assertThat(steps("a")).containsExactly("source CONFIGURE STORED", "target-1 RESTART REJOIN");
+    run("a");
+    assertThat(firstCopy(plan("a"))).isEqualTo("on_request");
+    assertThat(steps("a")).containsExactly("source NONE STORED", "target-1 NONE STORED");
+  }
+
+  @Test
+  void onlyWhatHasChangedOrFailedIsRestarted() {
+    run("a", "b", "c");
+    settings.put("target-2/row.filter", "shop.users: id = 1");
+    health.put("target-3", new Health("RUNNING", "FAILED", "No."));
+
+    assertThat(steps("a", "b", "c"))
+        .containsExactly(
+            "source NONE STORED",
+            "target-1 NONE STORED",
+            "target-2 CONFIGURE STORED",
+            "target-3 RESTART STORED");
+  }
+
+  @Test
+  void aRotatedPasswordIsNamedAndNeverShown() {
+    run("a");
+    Map<String, String> rotated = new HashMap<>(source.settings());
+    rotated.put("database.password", "${secret:rotated}");
+    source = new Server(rotated);
+    settings.put("kafka.sasl.jaas.config", "password=secret;");
+    settings.put("sink/database.password", "${file:/run/db:key}");
+
+    SyncPlan plan = plan("a");
+
+    assertThat(plan.notes()).contains("source changes in database.password, kafka.sasl.jaas.config.");
+    assertThat(plan.json())
+        .doesNotContain("secret")
+        .contains("${env:LOCKSTEP_SOURCE_DATABASE_PASSWORD}", "${file:/run/db:key}");
+  }
+
+  @Test
+  void afterALostDirectoryTheTargetsTellTheirNamesAndRejoin() {
+    run("a", "b");
+    loseTheDirectory();
+
+    assertThat(steps("c", "b"))
+        .containsExactly(
+            "source CONFIGURE FRESH", "target-1 CONFIGURE FRESH", "target-2 CONFIGURE REJOIN");
+    assertThat(firstCopy(plan("b"))).isEqualTo("on_request");
+  }
+
+  @Test
+  void aTargetThatIsAheadOfTheSourceJoinsOnlyByAReset() {
+    run("a");
+    loseTheDirectory();
+    host("a").position = UUID + ":1-10";
+    adopt = true;
+
+    refusal("a").hasMessageContainingAll("has transactions that the source", "--reset target-1");
+    reset.add("target-1");
+    assertThat(steps("a")).contains("target-1 CONFIGURE RESET");
+  }
+
+  @Test
+  void refusesServersThatAreOne() {
+    host("alias").uuid = host("a").uuid;
+    host("self").uuid = UUID;
+
+    refusal("a", "alias", "self")
+        .hasMessageContainingAll(
+            "a:3306 and alias:3306 are one server", "self:3306 is the source's own server");
+    settings.put("database.rename", "shop:copy");
+    assertThat(steps("self")).contains("target-1 CONFIGURE FRESH");
+  }
+
+  @Test
+  void refusesATargetAndItsClone() {
+    run("a");
+    host("clone").sink = "target-1";
+
+    refusal("a", "clone").hasMessageContaining("both hold the state of target-1");
+  }
+
+  @Test
+  void refusesAnotherSourceServer() {
+    run("a");
+    sourceUuid = OTHER_UUID;
+    source = server("db9");
+
+    refusal("a").hasMessageContaining("db9:3306 is another server");
+    reset.add("source");
+    refusal("a").hasMessageContaining("has transactions that the source");
+    reset.clear();
+    loseTheDirectory();
+    refusal("a").hasMessageContaining("the sink target-1 of another stream owns `shop`.`users`");
+  }
+
+  @Test
+  void rowsAreRefusedUnlessTheyAreAdoptedOrNotWritten() {
+    host("a").filled = true;
+    refusal("a").hasMessageContainingAll("already has rows in `shop`.`users`", "--adopt");
+
+    settings.put("target-1/table.exclude.list", "shop\\.users");
+    assertThat(firstCopy(plan("a"))).isNull();
+    settings.clear();
+    adopt = true;
+    assertThat(firstCopy(plan("a"))).isEqualTo("on_request");
+  }
+
+  @Test
+  void aTargetThatAnotherLiveSyncWritesIsNotTakenOver() {
+    run("a");
+    host("a").live = true;
+    health.replaceAll((name, state) -> STOPPED);
+    assertThat(steps("a")).as("a killed worker's sessions").contains("target-1 NONE STORED");
+
+    extent = new TopicExtent("another", 0, 100);
+    adopt = true;
+    refusal("a").hasMessageContaining("is being written by target-1 of another sync");
+  }
+
+  @Test
+  void aReleasedTargetStaysReleasedAndTheWayBackIsLeftAlone() {
+    run("a", "b");
+    connectors.put("target-1-reverse", Map.of("connector.class", "LockstepSink", "topics", "back"));
+    host("a").released = true;
+    host("a").filled = true;
+    adopt = true;
+
+    assertThat(steps("a", "b"))
+        .containsExactly("source NONE STORED", "target-2 CONFIGURE STORED", "target-1 stops");
+    assertThat(steps("a")).containsExactly("target-1 stops", "target-2 stops", "source stops");
+    loseTheDirectory();
+    assertThat(steps("a")).isEmpty();
+  }
+
+  @Test
+  void aRestrictionIsLiftedOnlyInSoManyWords() {
+    settings.put("column.exclude.list", "shop\\.users\\.password");
+    settings.put("row.filter", "shop.users: name = 'x'");
+    settings.put("max.connections", "4");
+    run("a");
+    settings.clear();
+
+    refusal("a")
+        .hasMessageContainingAll(
+            "--set 'source/column.exclude.list=shop\\.users\\.password'",
+            "--set 'target-1/row.filter=shop.users: name = '\\''x'\\'''")
+        .hasMessageNotContaining("max.connections");
+    settings.putAll(Map.of("column.exclude.list", "", "row.filter", ""));
+    assertThat(plan("a").sinks.get(0).config()).doesNotContainKeys("row.filter", "max.connections");
+  }
+
+  @Test
+  void theTargetRemembersItsRestrictionsWhenTheDirectoryIsLost() {
+    String filter = "shop.users: id = 1";
+    Host host = host("a");
+    host.sink = "target-1";
+    host.scope = new TableFilter(List.of("shop"), List.of(), List.of("shop\\.logs"));
+    host.selection =
+        "[{\"include\":[\"shop\\\\..*\"],\"exclude\":[]},{\"shop\":\"copy\"}]{`shop`.`a`=`x`.`b`}";
+    host.shape = Shape.parse(ColumnFilter.NONE, filter).signature();
+
+    refusal("a")
+        .hasMessageContainingAll(
+            "'source/table.exclude.list=shop\\.logs'",
+            "'target-1/table.include.list=shop\\..*'",
+            "'target-1/database.rename=shop:copy'",
+            "'target-1/table.rename=`shop`.`a`:`x`.`b`'",
+            "has taken only some columns or rows");
+    Stream.of("table.exclude.list", "sink/table.include.list", "database.rename", "table.rename")
+        .forEach(key -> settings.put(key, ""));
+    settings.put("row.filter", filter);
+    assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
+  }
+
+  @Test
+  void aColumnThatALostSourceMayHaveWithheldMustBeDecided() {
+    String pattern = "shop\\.(users|staff)\\.password";
+    ColumnFilter lists = new ColumnFilter(List.of(pattern), List.of());
+    host("a").sink = "target-1";
+    host("a").scope = new TableFilter(List.of("shop"), List.of(), List.of(), lists);
+    settings.put("column.exclude.list", pattern);
+    columns =
+        Map.of(
+            USERS,
+            List.of("id", "pw"),
+            new TableId("shop", "staff"),
+            List.of("id", "password"),
+            new TableId("shop", "backup"),
+            List.of("id", "password"));
+
+    refusal("a").hasMessageContaining("lacks shop.backup.password, shop.users.pw, which may");
+    settings.put("column.exclude.list", "shop\\..*\\.password");
+    settings.put("column.include.list", "shop\\.users\\..*, shop\\.users\\.pw");
+    assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
+  }
+
+  @Test
+  void aMistypedNameIsRefused() {
+    settings.put("target-7/row.filter", "shop.users: id = 1");
+    reset.add("targte-1");
+
+    refusal("a").hasMessageContainingAll("--set names target-7", "--reset takes source");
+  }
+
+  @Test
+  void aTargetThatIsDownHoldsNoOtherUpIfItIsKnown() {
+    run("a", "b");
+    host("a").down = true;
+    host("c").down = true;
+
+    assertThat(steps("a", "b")).contains("target-1 NONE STORED", "target-2 NONE STORED");
+    refusal("b", "c").hasMessageContaining("Cannot read c:3306");
+  }
+
+  @Test
+  void otherPeoplesConnectorsAreNeverTouched() {
+    run("a");
+    refusal("b").hasMessageContaining("A sync already runs on the topic lockstep.sync");
+
+    settings.put("topic", "mine");
+    origin = null;
+    extent = null;
+    assertThat(steps("b")).containsExactly("source-2 CONFIGURE FRESH", "target-2 CONFIGURE FRESH");
+    refusal("a").hasMessageContaining("does not read the topic mine");
+    connectors.put("theirs", Map.of("connector.class", "LockstepSource", "topic", "mine"));
+    refusal("b").hasMessageContaining("theirs, which sync did not create");
+  }
+}
