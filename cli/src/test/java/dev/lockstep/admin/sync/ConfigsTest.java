@@ -56,7 +56,8 @@ class ConfigsTest {
   void theMostSpecificSettingWinsAndAnEmptyOneRemovesItsKey() {
     String key = "max.connections";
     Configs configs =
-        configs(Map.of(key, "3", "sink/" + key, "4", "target-2/" + key, "5", "target-3/" + key, ""));
+        configs(
+            Map.of(key, "3", "sink/" + key, "4", "target-2/" + key, "5", "target-3/" + key, ""));
 
     assertThat(configs.stored("source", FROM)).containsEntry(key, "3");
     assertThat(configs.stored("target-1", TO)).containsEntry(key, "4");

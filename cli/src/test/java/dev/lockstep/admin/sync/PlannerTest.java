@@ -98,9 +98,12 @@ class PlannerTest {
   static Server server(String host) {
     return new Server(
         Map.of(
-            "database.hostname", host,
-            "database.user", "user",
-            "database.password", "secret-of-" + host));
+            "database.hostname",
+            host,
+            "database.user",
+            "user",
+            "database.password",
+            "secret-of-" + host));
   }
 
   private Host host(String name) {
@@ -122,7 +125,8 @@ class PlannerTest {
             Reading.of(source, new Survey.Source(mark, List.of(USERS), columns)),
             Stream.of(targets).map(name -> host(name).read(server(name))).toList());
     Configs configs = new Configs(options, Map.of(), (name, value) -> value);
-    return new Planner(configs, survey, new Deployment(configs.topic(), connectors, health, origin, extent))
+    return new Planner(
+            configs, survey, new Deployment(configs.topic(), connectors, health, origin, extent))
         .plan();
   }
 
@@ -199,7 +203,10 @@ class PlannerTest {
     run("a", "b");
 
     assertThat(steps("b", "c")).contains("target-1 stops", "target-3 CONFIGURE FRESH");
-    assertThat(plan("b").notes()).singleElement().asString().startsWith("target-1 (a:3306) is left");
+    assertThat(plan("b").notes())
+        .singleElement()
+        .asString()
+        .startsWith("target-1 (a:3306) is left");
     run("b");
     assertThat(steps("a", "b")).contains("target-1 NONE STORED");
   }
@@ -240,7 +247,8 @@ class PlannerTest {
 
     SyncPlan plan = plan("a");
 
-    assertThat(plan.notes()).contains("source changes in database.password, kafka.sasl.jaas.config.");
+    assertThat(plan.notes())
+        .contains("source changes in database.password, kafka.sasl.jaas.config.");
     assertThat(plan.json())
         .doesNotContain("secret")
         .contains("${env:LOCKSTEP_SOURCE_DATABASE_PASSWORD}", "${file:/run/db:key}");

@@ -98,6 +98,11 @@ public final class Operator {
     return new Operator(files);
   }
 
+  public Operator with(Map<String, String> variables) {
+    environment.putAll(variables);
+    return this;
+  }
+
   /** The account that {@code objects} and {@code cutover} use on both servers. */
   public Operator asAdmin(String user, String password) {
     for (String side : List.of("SOURCE", "TARGET")) {
@@ -105,6 +110,10 @@ public final class Operator {
       environment.put("LOCKSTEP_" + side + "_ADMIN_PASSWORD", password);
     }
     return this;
+  }
+
+  public static Operator ofDirectory(Path directory) {
+    return new Operator(List.of("--dir=" + directory));
   }
 
   public static Operator ofWorker(ConnectWorker worker) {

@@ -1,7 +1,9 @@
 package dev.lockstep.testbed.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
@@ -9,6 +11,7 @@ import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.kafka.SyncProcess;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.state.BinlogMark;
 import dev.lockstep.testbed.state.StoredState;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +51,7 @@ class ClusterSyncIT {
         new ArrayList<>(
             List.of(
                 "sync",
+                "--once",
                 "--from=" + SyncProcess.url(source, Account.SOURCE, shop),
                 "--set=kafka.bootstrap.servers=" + Shared.kafka().bootstrap(),
                 "--set=database.ssl.mode=DISABLED",
@@ -66,7 +70,7 @@ class ClusterSyncIT {
         CREATE TABLE still (id INT PRIMARY KEY); INSERT INTO still VALUES (1), (2);
         CREATE TABLE busy (id INT PRIMARY KEY); INSERT INTO busy VALUES (1);
         """);
-    sync(first, "--once").exits(0);
+    sync(first).exits(0);
 
     // The second target is added, and the first is left out until the topic has lost its place.
     sync(second, first).exits(0);
@@ -74,31 +78,41 @@ class ClusterSyncIT {
     assertThat(connect.status("target-1").state()).isEqualTo("STOPPED");
     Writes whileAway = Writes.fromNowOn(target);
     source.execute("INSERT INTO " + shop + ".busy VALUES (2)");
-    sync(second, "--once").exits(0);
+    BinlogMark mark = BinlogMark.of(source);
+    await().until(() -> new StoredState(source, state, "target-2").hasReached(mark));
     assertThat(whileAway.tablesIn(shop)).isEmpty();
     trimToTheSecondTarget();
-    assertThat(sync(first, second, "--once").exits(0).output()).contains("no longer has its next");
+    assertThat(sync(first, second).exits(0).output()).contains("no longer has its next");
     assertThat(whileAway.tablesIn(shop)).containsExactly("busy");
     requireEqual();
 
     // The stored state says "verified", and only a new pass finds this.
     target.execute("DELETE FROM " + shop + ".busy WHERE id = 1");
-    sync(first, second, "--once").exits(0);
+    sync(first, second).exits(0);
     requireEqual();
 
     deleteConnectors();
     topic = shop + "-moved";
     Writes moving = Writes.fromNowOn(target);
-    Shared.awaitNoSessions(target);
-    sync(second, first, "--once").exits(0);
+    awaitNoSink(target, "target-1");
+    awaitNoSink(source, "target-2");
+    sync(second, first).exits(0);
     assertThat(moving.tablesIn(shop)).isEmpty();
     assertThat(connect.request("GET", "/connectors/target-1/config", null).toString())
         .contains('"' + Integer.toString(target.port()) + '"');
   }
 
+  private void awaitNoSink(MySqlServer server, String name) {
+    String lock = new SinkIdentity(state, name).privateName(SinkIdentity.MAIN_SESSION);
+    await().until(() -> server.value("SELECT IS_FREE_LOCK(?)", lock).equals("1"));
+  }
+
   private void trimToTheSecondTarget() throws ExecutionException, InterruptedException {
     long offset =
-        new StoredState(source, state, "target-2").checkpoint().orElseThrow().number("kafka_offset");
+        new StoredState(source, state, "target-2")
+            .checkpoint()
+            .orElseThrow()
+            .number("kafka_offset");
     Shared.kafka()
         .admin()
         .deleteRecords(Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(offset)))
