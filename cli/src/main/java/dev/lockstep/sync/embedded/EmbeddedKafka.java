@@ -4,6 +4,7 @@ import dev.lockstep.common.Refusal;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -35,6 +36,7 @@ import org.apache.kafka.connect.runtime.TargetState;
 import org.apache.kafka.connect.runtime.distributed.DistributedConfig;
 import org.apache.kafka.connect.runtime.distributed.DistributedHerder;
 import org.apache.kafka.connect.storage.ClusterConfigState;
+import org.apache.kafka.connect.storage.ConfigBackingStore.UpdateListener;
 import org.apache.kafka.connect.storage.KafkaConfigBackingStore;
 import org.apache.kafka.connect.util.FutureCallback;
 import org.apache.kafka.connect.util.SharedTopicAdmin;
@@ -201,6 +203,7 @@ public final class EmbeddedKafka implements AutoCloseable {
       json.configure(Map.of(JsonConverterConfig.SCHEMAS_ENABLE_CONFIG, false), false);
       KafkaConfigBackingStore store =
           new KafkaConfigBackingStore(json, config, null, admin, "sync-");
+      store.setUpdateListener(ignoringUpdates());
       store.start();
       ClusterConfigState stored = store.snapshot();
       for (String name : stored.connectors()) {
@@ -211,6 +214,14 @@ public final class EmbeddedKafka implements AutoCloseable {
       }
       store.stop();
     }
+  }
+
+  private static UpdateListener ignoringUpdates() {
+    return (UpdateListener)
+        Proxy.newProxyInstance(
+            UpdateListener.class.getClassLoader(),
+            new Class<?>[] {UpdateListener.class},
+            (proxy, method, arguments) -> null);
   }
 
   /**
