@@ -56,13 +56,16 @@ public final class Operator {
       return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out()).readAll();
     }
 
+    public int exitCode() {
+      return exit.orTimeout(3, TimeUnit.MINUTES).join();
+    }
+
     public Run exits(int code) {
       return exitsWithOneOf(List.of(code));
     }
 
     public Run exitsWithOneOf(List<Integer> codes) {
-      int actual = exit.orTimeout(3, TimeUnit.MINUTES).join();
-      assertThat(actual).as("exit code, after:%n%s%s", out, err).isIn(codes);
+      assertThat(exitCode()).as("exit code, after:%n%s%s", out, err).isIn(codes);
       assertThat(out() + err()).doesNotContain(Account.SOURCE.password(), Account.SINK.password());
       return this;
     }
@@ -118,6 +121,11 @@ public final class Operator {
 
   public static Operator ofWorker(ConnectWorker worker) {
     return new Operator(List.of("--connect=" + worker.client().url()));
+  }
+
+  /** One who works with the {@code sync} in this directory. */
+  public static Operator ofSync(Path directory) {
+    return new Operator(List.of("--dir=" + directory));
   }
 
   public Run run(String... arguments) {
