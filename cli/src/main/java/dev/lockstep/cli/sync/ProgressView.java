@@ -11,12 +11,14 @@ import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.common.stream.Wait;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,21 +74,26 @@ final class ProgressView implements Progress {
     Wait sourceWait = diskWait == null ? progress.sourceWait() : diskWait;
     announce(troubles(progress, sourceWait));
 
-    List<String> lines = new ArrayList<>();
-    for (Target target : progress.targets()) {
-      lines.add(line(target, now));
-      if (json && isDue(target, now)) {
-        terminal.json(fields(target, now));
-      } else if (!json && !terminal.redraws() && isDue(target, now)) {
-        terminal.print(line(target, now));
-      }
-    }
+    // These stay in view, so that no line looks healthy long after their message has passed.
+    List<String> footer = new ArrayList<>();
     if (sourceWait != null) {
-      lines.add("source: " + Words.waiting(sourceWait, now));
+      footer.add("source: " + Words.waiting(sourceWait, now));
     }
-    progress.failures().forEach(failure -> lines.add("FAILED: " + failure.getMessage()));
-    if (!json && terminal.redraws()) {
-      terminal.redraw(lines);
+    progress
+        .failures()
+        .forEach(it -> footer.add(it.getMessage().split(": ", 2)[0] + "; see above"));
+
+    if (terminal.redraws() && !json) {
+      Stream<String> lines = progress.targets().stream().map(target -> line(target, now));
+      terminal.redraw(Stream.concat(lines, footer.stream()).toList());
+      return;
+    }
+    List<Target> due = progress.targets().stream().filter(target -> isDue(target, now)).toList();
+    if (json) {
+      due.forEach(target -> terminal.json(fields(target, now)));
+    } else if (!due.isEmpty()) {
+      due.forEach(target -> terminal.print(line(target, now)));
+      footer.forEach(terminal::print);
     }
   }
 
@@ -195,7 +202,7 @@ final class ProgressView implements Progress {
 
   private static Map<String, @Nullable Object> fields(Target target, Instant now) {
     Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-    fields.put("time", now);
+    fields.put("time", now.truncatedTo(ChronoUnit.MILLIS));
     fields.put("sink", target.name());
     fields.put("address", target.address());
     fields.put("stage", target.stage());
