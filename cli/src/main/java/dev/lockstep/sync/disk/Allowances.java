@@ -4,15 +4,18 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes that may still be written to each topic. Nothing may be written before the first grant,
- * and each grant runs out, so the disk stays bounded even while no new one can be made.
+ * The bytes that may still be written to each topic. There are none before the first grant, and
+ * each grant runs out, so the disk stays bounded even while no new one can be made.
  */
 final class Allowances {
   /** Kafka makes the {@link SourceGate}s itself, so they can share only what is static. */
@@ -29,6 +32,9 @@ final class Allowances {
   private final Semaphore ranOut = new Semaphore(0);
   private ToLongFunction<String> granted = topic -> 0;
 
+  /** The topics that were written since the newest reader started; null before the first. */
+  private @Nullable Set<String> writtenForNewReader;
+
   /** Replaces what was left of the last grant. */
   synchronized void grant(ToLongFunction<String> bytesByTopic) {
     granted = bytesByTopic;
@@ -37,11 +43,21 @@ final class Allowances {
     notifyAll();
   }
 
+  /**
+   * Lets one record through to each topic, whatever its allowance. A sink resumes at its target's
+   * checkpoint, which may be the topic's end while its group's offset is far behind. It would then
+   * read nothing and commit nothing, and be waited for for ever.
+   */
+  synchronized void readerStarted() {
+    writtenForNewReader = new HashSet<>();
+    notifyAll();
+  }
+
   /** Returns false if the topic has no allowance within that time. A record may overdraw it. */
   synchronized boolean take(String topic, int bytes, Duration patience)
       throws InterruptedException {
     long deadline = System.nanoTime() + patience.toNanos();
-    while (left.computeIfAbsent(topic, granted::applyAsLong) <= 0) {
+    while (!mayWrite(topic)) {
       Instant now = Instant.now();
       Hold earlier = holds.get(topic);
       Instant since = earlier != null && isCurrent(earlier) ? earlier.since() : now;
@@ -57,6 +73,12 @@ final class Allowances {
       ranOut.release();
     }
     return true;
+  }
+
+  private boolean mayWrite(String topic) {
+    boolean allowed = left.computeIfAbsent(topic, granted::applyAsLong) > 0;
+    boolean firstForReader = writtenForNewReader != null && writtenForNewReader.add(topic);
+    return allowed || firstForReader;
   }
 
   /** Returns early if a writer has used up the last grant. */

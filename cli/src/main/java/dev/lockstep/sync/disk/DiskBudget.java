@@ -42,6 +42,8 @@ public record DiskBudget(long bytes, Duration retention) {
   public Map<String, String> brokerSettings() {
     return Map.of(
         "log.retention.ms", "-1",
+        // A stopped sink's offset says what backlog to keep for it, so it must not expire either.
+        "offsets.retention.minutes", Integer.toString(Integer.MAX_VALUE),
         "log.segment.bytes", Long.toString(segmentBytes()),
         "log.initial.task.delay.ms", "0",
         "log.retention.check.interval.ms", "250",

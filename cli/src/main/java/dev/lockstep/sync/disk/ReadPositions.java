@@ -25,6 +25,7 @@ public final class ReadPositions implements ConsumerInterceptor<byte[], byte[]> 
   @Override
   public void configure(Map<String, ?> config) {
     group = String.valueOf(config.get(ConsumerConfig.GROUP_ID_CONFIG));
+    Allowances.WORKER.readerStarted();
   }
 
   @Override

@@ -27,6 +27,17 @@ class AllowancesTest {
   }
 
   @Test
+  void eachNewReaderIsGivenOneRecordToShowWhereItStands() throws Exception {
+    for (int start = 0; start < 2; start++) {
+      allowances.readerStarted();
+      allowances.grant(topic -> 0);
+
+      assertThat(allowances.take("shop", 1, Duration.ZERO)).isTrue();
+      assertThat(allowances.take("shop", 1, Duration.ZERO)).isFalse();
+    }
+  }
+
+  @Test
   void aHoldLastsOverRetriesAndEndsWithAGrant() throws Exception {
     allowances.take("shop", 1, Duration.ZERO);
     Allowances.Hold first = allowances.longestHold().orElseThrow();
