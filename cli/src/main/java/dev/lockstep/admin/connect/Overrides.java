@@ -188,6 +188,12 @@ public final class Overrides {
   }
 
   private Failure unfilled(Connector connector, String key) {
+    if (!fromWorker.isEmpty() && !trusted.test(connector)) {
+      return Failure.invalid(
+          "The running sync has no %s for %s, since its command leaves that server out. Name the"
+              + " other sinks with --sink, or set %s.",
+          key, connector, variable(connector.name(), key));
+    }
     return Failure.invalid(
         "%s of %s is a placeholder that %s. Set %s, or give --secrets a file with the line"
             + " %s/%s=VALUE.%s",

@@ -209,7 +209,10 @@ public final class EmbeddedKafka implements AutoCloseable {
       for (String name : stored.connectors()) {
         if (held.test(name)) {
           store.putTaskConfigs(name, List.of());
-          store.putTargetState(name, TargetState.STOPPED);
+          // An operator's pause must outlast a restart, and would look like this stop.
+          if (stored.targetState(name) != TargetState.PAUSED) {
+            store.putTargetState(name, TargetState.STOPPED);
+          }
         }
       }
       store.stop();

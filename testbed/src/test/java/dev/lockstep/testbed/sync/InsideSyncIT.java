@@ -188,6 +188,11 @@ class InsideSyncIT {
     OPERATOR.run("wait", "--sink", back).exits(0);
 
     sync.kill();
+    assertThat(
+            Path.of(
+                "/tmp/hsperfdata_" + System.getProperty("user.name"), Long.toString(sync.pid())))
+        .as("the JVM's record of its arguments")
+        .doesNotExist();
     assertThat(OPERATOR.run("status").exits(1).err()).contains("No lockstep sync runs in");
     next.execute("INSERT INTO shop.orders VALUES (4)");
     sync = launch();
