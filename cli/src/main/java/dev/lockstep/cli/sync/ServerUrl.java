@@ -22,6 +22,8 @@ import java.util.stream.Stream;
  * also rules out the parsers of the JDK and of Connector/J.
  */
 final class ServerUrl {
+  static final String RENAME = "database.rename";
+
   private static final String FORM = "mysql://USER@HOST[:PORT]/DATABASES";
   private static final String SSL_MODE = "database.ssl.mode";
   private static final List<String> SSL_MODES =
@@ -74,7 +76,7 @@ final class ServerUrl {
     if (databases.isEmpty() || Set.copyOf(from).equals(Set.copyOf(databases))) {
       return this;
     } else if (namesOneDatabase() && source.namesOneDatabase()) {
-      put("database.rename", RenameRules.entry(from.get(0), databases.get(0)));
+      put(RENAME, RenameRules.entry(from.get(0), databases.get(0)));
       return this;
     }
     throw wrong(
@@ -141,6 +143,10 @@ final class ServerUrl {
       throw wrong(
           "has a / among its databases. Separate them by commas, and choose tables with --set"
               + " source/table.include.list=PATTERNS.");
+    } else if (names.matches("(?s).*[&;#=].*")) {
+      throw wrong(
+          "has &, ;, # or = among its databases. Parameters follow a ?, as in"
+              + " /shop?ssl-mode=REQUIRED. In a name, write these as %26, %3B, %23 and %3D.");
     } else if (decoded(names.replace(",", "")).contains(",")) {
       throw wrong("has a database with a comma in its name. Write * in place of that comma.");
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.sync;
 
+import dev.lockstep.admin.sync.Setup;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,6 +25,10 @@ final class SyncAdvice {
     String name = failed.group(1);
     StringBuilder text = new StringBuilder(REST_REQUEST.matcher(message).replaceAll("").strip());
     text.append("\nTo restart the task, end sync and run the same command again.");
+    if (!Setup.manages(name)) {
+      // The options do not reach the connectors of a cut-over's way back.
+      return text.toString();
+    }
     text.append(" To set a key, add --set %s/KEY=VALUE.".formatted(name));
     if (message.contains("existing.tables=adopt")) {
       text.append(" To adopt the tables, add --adopt.");

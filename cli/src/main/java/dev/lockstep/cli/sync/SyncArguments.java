@@ -87,12 +87,28 @@ final class SyncArguments {
     List<Server> targetServers = new ArrayList<>();
     for (ServerUrl url : targets) {
       String name = "target-" + (targetServers.size() + 1);
+      announceRename(url, given.lookUp(name, Role.SINK, ServerUrl.RENAME), source, terminal);
       targetServers.add(server(url, name, Role.SINK, given, terminal));
     }
     Map<String, String> rest = given.entries();
     rest.keySet().removeIf(key -> key.endsWith(Endpoint.PASSWORD));
     rest.putAll(settings);
     return new SyncOptions(sourceServer, source.databases(), targetServers, rest, adopt, reset);
+  }
+
+  /** A mistyped database is a rename too, so the operator must see it. */
+  private static void announceRename(
+      ServerUrl target, Optional<String> setting, ServerUrl source, Terminal terminal) {
+    if (!target.settings().containsKey(ServerUrl.RENAME)) {
+      return;
+    } else if (setting.isPresent()) {
+      throw Failure.invalid(
+          "The URL of %s renames a database, and so does %s. Keep one of them.",
+          target, ServerUrl.RENAME);
+    }
+    terminal.note(
+        "The URL of %s renames the database %s to %s."
+            .formatted(target, source.databases().get(0), target.databases().get(0)));
   }
 
   private static Server server(

@@ -57,6 +57,9 @@ class ServerUrlTest {
           mysql://repl:hunter@::1/shop              | in brackets
           mysql://repl:hunter@db1,db2/shop          | several hosts
           mysql://repl:hunter@db1/shop/orders       | a / among its databases
+          mysql://repl@db1/shop;password=hunter     | Parameters follow a ?
+          mysql://repl@db1/shop&ssl-mode=REQUIRED   | Parameters follow a ?
+          mysql://repl@db1/shop#hunter              | Parameters follow a ?
           mysql://repl:hunter@db1/a%2Cb             | a comma in its name
           mysql://repl:hunter@db1?useSSL=false      | unknown parameter 'useSSL'
           mysql://db1?user=a&password=x&hunter=2    | write & as %26

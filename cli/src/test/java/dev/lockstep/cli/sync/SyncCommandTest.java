@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SyncCommandTest {
-  /** A server's URL that is refused, so that no case can reach a server. */
+  /** A server's URL that is refused as it is read. */
   private static final String URL = "mysql://u:hunter2@127.0.0.1:0";
 
   @ParameterizedTest
@@ -37,6 +37,7 @@ class SyncCommandTest {
           sync --from URL --to URL --once=URL               | is not a boolean
           sync --from URL --to URL --set database.password=hunter2 | in a file for --secrets
           sync --from URL --to URL --connect URL --dir d    | not with --connect
+          sync --from u@127.0.0.1:1/a --to u@127.0.0.1:1/b --set database.rename=a:c | Keep one of them
           sync --from URL --to URL --json                   | The URL of --from has a port
           """)
   void answersMisuseWithoutAPassword(String typed, String expected) {
@@ -72,5 +73,7 @@ class SyncCommandTest {
     assertThat(SyncAdvice.added("The source 'source' has failed: Grant it, then restart the task."))
         .contains("run the same command again")
         .doesNotContain("--reset");
+    assertThat(SyncAdvice.added("target-1-reverse has failed: Move the sink's offset."))
+        .doesNotContain("--");
   }
 }

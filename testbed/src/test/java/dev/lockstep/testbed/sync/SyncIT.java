@@ -75,7 +75,9 @@ class SyncIT {
         Workload audit = accounts.audit(second, renamed)) {
       SyncProcess killed = start(command);
       killed.await(() -> killed.output().split("3 tables verified", -1).length > 2);
-      assertThat(killed.output()).contains("the URL of --to number 2 holds a password");
+      assertThat(killed.output())
+          .contains("the URL of --to number 2 holds a password")
+          .contains("renames the database " + bank + " to " + renamed);
 
       SyncProcess intruder = start(command);
       assertThat(intruder.exitCode()).isEqualTo(1);
