@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  * the operator asks for it.
  */
 public final class Overrides {
-  static final Pattern SECRET = Pattern.compile(".*(password|jaas\\.config|user\\.info|token)");
+  static final Pattern SECRET =
+      Pattern.compile(".*(password|jaas\\.config|user\\.info|token|secret|keystore\\.key)");
 
   private final Environment environment;
   private final List<Map<String, String>> given;

@@ -71,6 +71,18 @@ record Deployment(
     return health.containsKey(name) && health.get(name).failure() != null;
   }
 
+  boolean isPaused(String name) {
+    return health.containsKey(name) && health.get(name).state().equals("PAUSED");
+  }
+
+  /** The sink that a cut-over of this one has started, unless it has been stopped since. */
+  Optional<String> wayBack(String sink) {
+    return configs.keySet().stream()
+        .filter(name -> ConnectorNames.isWayBack(name, sink))
+        .filter(name -> !health.containsKey(name) || !health.get(name).stopped())
+        .findAny();
+  }
+
   boolean runs(String name) {
     Health state = health.get(name);
     return state != null && state.failure() == null && !state.halted() && !state.taskless();

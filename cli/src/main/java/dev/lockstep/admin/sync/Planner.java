@@ -84,18 +84,27 @@ final class Planner {
     Wanted source = planSource();
     List<String> stopped = new ArrayList<>(deployment.sinks());
     stopped.removeAll(sinks.stream().map(Wanted::name).toList());
-    for (String name : stopped) {
-      if (!released.containsKey(name)) {
-        note(
-            "%s (%s) is left out, so it is stopped, and its tables stay as they are. Name it with"
-                + " --to again, and it catches up.",
-            name, Configs.address(deployment.config(name)));
-      }
-    }
+    stopped.stream().filter(name -> !released.containsKey(name)).forEach(this::leaveOut);
     if (sinks.isEmpty() && !deployment.hasOtherReaders()) {
       deployment.source().ifPresent(stopped::add);
     }
     return new SyncPlan(configs, source, sinks, released, stopped, notes);
+  }
+
+  private void leaveOut(String name) {
+    String address = Configs.address(deployment.config(name));
+    deployment
+        .wayBack(name)
+        .ifPresent(
+            back ->
+                refuse(
+                    "%s (%s) was cut over to, and its way back %s needs its account. Name it with"
+                        + " --to as before: it is written no more.",
+                    name, address, back));
+    note(
+        "%s (%s) is left out, so it is stopped, and its tables stay as they are. Name it with --to"
+            + " again, and it catches up.",
+        name, address);
   }
 
   private void requireDistinctServers() {
@@ -229,10 +238,7 @@ final class Planner {
       waitOrRefuse(name, config, reading);
     } else {
       requireFreeTables(server, config, target, held);
-      start = held == null ? Start.FRESH : planStart(name, server, config, held);
-      if (held != null && held.checkpoint() != null && deployment.source().isEmpty()) {
-        requireNoLostDoubts(server, config, target, held.checkpoint());
-      }
+      start = held == null ? Start.FRESH : planStart(server, config, target, held);
     }
     sinks.add(wanted(server, config, start));
   }
@@ -248,7 +254,9 @@ final class Planner {
     }
   }
 
-  private Start planStart(String name, Server server, Map<String, String> config, Held held) {
+  private Start planStart(
+      Server server, Map<String, String> config, Survey.Target target, Held held) {
+    String name = held.stored().identity().connector();
     Checkpoint checkpoint = held.checkpoint();
     if (checkpoint == null) {
       return Start.STORED;
@@ -261,16 +269,40 @@ final class Planner {
               + " cluster. Stop that one first; if it has just ended, try again.",
           server, name);
     }
-    if (!deployment.has(name)) {
+    String stored = Configs.address(deployment.config(name));
+    if (deployment.has(name) && !sameKafka && !stored.equalsIgnoreCase(Configs.address(config))) {
+      refuse(
+          "The target %s holds the state of a %s from another set-up, and this one's %2$s writes to"
+              + " %s. The target needs another name. %s",
+          server, name, stored, forgetting(held.stored().identity(), "the target"));
+    }
+    // Then no connector here has the config that the target has run with.
+    if (!deployment.has(name) || !sameKafka) {
       requireRememberedRestrictions(name, server, config, checkpoint);
+      requireNoLostDoubts(server, config, target, checkpoint);
     }
     if (options.reset().contains(name)) {
       reconciles = true;
       return Start.RESET;
     }
     requireContinuity(name, server, held);
+    boolean stopped = checkpoint.rescue() || held.stored().arrived();
     if (checkpoint.isIn(deployment.topic(), extent)) {
+      if (stopped
+          && !deployment.has(name)
+          && Restrictions.STOPS.stream().noneMatch(key -> configs.mentions(name, server, key))) {
+        refuse(
+            "%s (%s) has run with a stop point, and this command leaves that out. Give it again. To"
+                + " lift it, add --set %1$s/stop.before.gtid= with no value.",
+            name, server);
+      }
       return Start.STORED;
+    } else if (stopped || Restrictions.staysBehind(config)) {
+      refuse(
+          "%s (%s) is kept in the past by a stop point or a delay, and the topic does not lead on"
+              + " from there. To keep what it holds, leave it out. To bring it to the source's"
+              + " present state, add --reset %1$s once.",
+          name, server);
     }
     reconciles = true;
     note(
@@ -340,9 +372,10 @@ final class Planner {
       config.putIfAbsent(Configs.FIRST_COPY, Configs.ON_REQUEST);
     }
     if (sinks.isEmpty()) {
-      return new Wanted(options.source(), config, Change.NONE, Start.STORED);
+      return new Wanted(options.source(), config, Change.NONE, Start.STORED, false);
     }
     requireRestrictions(sourceName, options.source(), Restrictions.in(before));
+    requireDatabases(Configs.list(before, Configs.DATABASES));
     if (survey.source().facts() == null) {
       // Only the source can show that a target may join.
       boolean known = !resets && sinks.stream().allMatch(sink -> sink.start() == Start.STORED);
@@ -363,25 +396,28 @@ final class Planner {
   private Wanted wanted(Server server, Map<String, String> config, Start start) {
     String name = config.getOrDefault("name", "");
     Map<String, String> before = deployment.config(name);
+    boolean paused = deployment.isPaused(name) && start != Start.RESET;
+    if (paused) {
+      note("%s was paused, and stays so until it is resumed through Connect's REST API.", name);
+    }
     if (before.equals(config)) {
       boolean restarts =
           deployment.hasFailed(name) || start == Start.REJOIN || start == Start.RESET;
-      return new Wanted(server, config, restarts ? Change.RESTART : Change.NONE, start);
+      return new Wanted(server, config, restarts ? Change.RESTART : Change.NONE, start, paused);
     } else if (!before.isEmpty()) {
       Set<String> changed = new TreeSet<>(before.keySet());
       changed.addAll(config.keySet());
       changed.removeIf(key -> Objects.equals(before.get(key), config.get(key)));
       note("%s changes in %s.", name, String.join(", ", changed));
     }
-    return new Wanted(server, config, Change.CONFIGURE, start);
+    return new Wanted(server, config, Change.CONFIGURE, start, paused);
   }
 
   /** Without the connectors, the target's checkpoint tells what was withheld from it. */
   private void requireRememberedRestrictions(
       String name, Server server, Map<String, String> config, Checkpoint checkpoint) {
-    if (deployment.source().isEmpty()) {
-      requireRestrictions(sourceName, options.source(), Restrictions.ofSource(checkpoint));
-    }
+    requireRestrictions(sourceName, options.source(), Restrictions.ofSource(checkpoint));
+    requireDatabases(Restrictions.databases(checkpoint));
     requireRestrictions(name, server, Restrictions.ofSink(checkpoint));
     if (Restrictions.changesShape(checkpoint, config)
         && !Restrictions.SHAPE.stream().allMatch(key -> configs.mentions(name, server, key))) {
@@ -429,6 +465,16 @@ final class Planner {
                 name, key, value.replace("'", "'\\''"));
           }
         });
+  }
+
+  /** A URL without a database takes all, which is also what an unset shell variable gives. */
+  private void requireDatabases(List<String> before) {
+    if (options.databases().isEmpty() && !before.isEmpty() && !before.contains("*")) {
+      refuse(
+          "The source has run with the databases %s, and --from names none. Name them again, or end"
+              + " the URL with /* to take all.",
+          String.join(",", before));
+    }
   }
 
   private boolean resetsSource() {

@@ -32,6 +32,9 @@ final class Restrictions {
   static final List<String> SHAPE =
       List.of(Settings.COLUMN_EXCLUDE, Settings.COLUMN_INCLUDE, Settings.ROW_FILTER);
 
+  static final List<String> STOPS =
+      List.of("stop.before.gtid", "stop.before.time", "stop.before.offset");
+
   private static final List<String> OTHERS =
       List.of(
           Settings.TABLE_INCLUDE,
@@ -39,9 +42,6 @@ final class Restrictions {
           Configs.DATABASE_RENAME,
           Settings.TABLE_RENAME,
           Settings.APPLY_DELAY,
-          "stop.before.gtid",
-          "stop.before.time",
-          "stop.before.offset",
           "ddl.approval",
           "checksum.on.mismatch");
 
@@ -49,15 +49,30 @@ final class Restrictions {
 
   static Map<String, String> in(Map<String, String> config) {
     Map<String, String> found = new TreeMap<>(config);
-    found.keySet().retainAll(Stream.concat(SHAPE.stream(), OTHERS.stream()).toList());
+    found.keySet().retainAll(Stream.of(SHAPE, STOPS, OTHERS).flatMap(List::stream).toList());
     found.values().removeIf(String::isBlank);
     return found;
   }
 
+  /** Whether the sink has a stop point or a delay. */
+  static boolean staysBehind(Map<String, String> config) {
+    return STOPS.stream().anyMatch(key -> config.containsKey(key) && !Configs.is(config, key, "-1"))
+        || (config.containsKey(Settings.APPLY_DELAY)
+            && !Configs.is(config, Settings.APPLY_DELAY, "0"));
+  }
+
+  static List<String> databases(Checkpoint checkpoint) {
+    TableFilter scope = scope(checkpoint);
+    return scope == null ? List.of() : scope.databases().entries();
+  }
+
+  private static @Nullable TableFilter scope(Checkpoint checkpoint) {
+    return checkpoint.scope() != null ? checkpoint.scope() : checkpoint.sequencer().scope();
+  }
+
   /** Those of the source, as a target remembers them after the connectors are lost. */
   static Map<String, String> ofSource(Checkpoint checkpoint) {
-    TableFilter scope =
-        checkpoint.scope() != null ? checkpoint.scope() : checkpoint.sequencer().scope();
+    TableFilter scope = scope(checkpoint);
     return scope == null
         ? Map.of()
         : in(

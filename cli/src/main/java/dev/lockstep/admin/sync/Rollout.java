@@ -38,7 +38,9 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
             .toList();
     requireValid(changing);
     List<String> stopping = new ArrayList<>(plan.stopped);
-    changing.forEach(wanted -> stopping.add(wanted.name()));
+    changing.stream()
+        .filter(wanted -> !wanted.paused())
+        .forEach(wanted -> stopping.add(wanted.name()));
     for (String name : stopping) {
       api.stop(name);
     }
@@ -54,13 +56,14 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
     TopicExtent topic = awaitTopic();
     Set<String> beginning = new HashSet<>();
     for (Wanted sink : plan.sinks) {
-      if (sink.start() == Start.FRESH || (sink.start() != Start.STORED && moveToEnd(sink, topic))) {
+      boolean moves = sink.start() != Start.STORED && !sink.paused();
+      if (sink.start() == Start.FRESH || (moves && moveToEnd(sink, topic))) {
         beginning.add(sink.name());
       }
       start(sink, existing);
     }
     await(
-        plan.running().stream().map(Wanted::name).toList(),
+        plan.running().stream().filter(wanted -> !wanted.paused()).map(Wanted::name).toList(),
         "Starting",
         health -> health.failure() != null || !(health.halted() || health.taskless()));
     return beginning;
@@ -87,7 +90,7 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
     if (wanted.change() == Change.CONFIGURE) {
       worker.api().configure(wanted.name(), wanted.config());
     }
-    if (existing.contains(wanted.name())) {
+    if (existing.contains(wanted.name()) && !wanted.paused()) {
       worker.api().resume(wanted.name());
     }
   }

@@ -82,7 +82,12 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
 
   static Survey take(Configs configs) {
     Server from = configs.options().source();
-    Map<String, String> config = configs.local(ConnectorNames.SOURCE, from);
+    String name =
+        configs.named().stream()
+            .filter(ConnectorNames::isSource)
+            .findAny()
+            .orElse(ConnectorNames.SOURCE);
+    Map<String, String> config = configs.local(name, from);
     Reading<Source> source = read(from, config, connection -> source(connection, config));
 
     List<Reading<Target>> targets = new ArrayList<>();
@@ -91,7 +96,7 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
       String unnamed = ConnectorNames.sink(0);
       List<RenameRules> renames =
           Stream.concat(Stream.of(unnamed), configs.named().stream().filter(ConnectorNames::isSink))
-              .map(name -> Configs.rename(configs.local(name, to)))
+              .map(sink -> Configs.rename(configs.local(sink, to)))
               .toList();
       targets.add(
           read(to, configs.local(unnamed, to), open -> target(open, source.facts(), renames)));

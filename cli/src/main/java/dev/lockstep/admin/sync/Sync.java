@@ -53,7 +53,7 @@ public final class Sync implements AutoCloseable {
     if (!plan.released.isEmpty()) {
       throw new Failure(
           Kind.NOT_RUNNING,
-          "Not every target is verified, since %s was released. Leave it out of the command.",
+          "%s was released, as by a cut-over, so it is no longer compared with the source.",
           String.join(" and ", plan.released.keySet()));
     }
     return reached;
@@ -147,7 +147,7 @@ public final class Sync implements AutoCloseable {
     } else if (tables.isEmpty()) {
       stage = Stage.STARTING;
     } else if (copying > 0) {
-      stage = Stage.COPYING;
+      stage = reconciles(tables) ? Stage.RECONCILING : Stage.COPYING;
     } else {
       stage = count(tables, "copied") > 0 ? Stage.VERIFYING : Stage.FOLLOWING;
     }
@@ -161,11 +161,18 @@ public final class Sync implements AutoCloseable {
         target.rowsCopied(),
         target.rowsLeft(),
         target.rowsPerSecond(),
-        duration(target.msLeft()),
+        stage == Stage.COPYING ? duration(target.msLeft()) : null,
         duration(target.lagMs()),
         duration(target.oldestProofMs()),
         target.waiting() != null ? target.waiting() : entry.waiting(),
         problems);
+  }
+
+  /** A table that is copied for the first time has had no checksum. */
+  private static boolean reconciles(List<Report.Table> tables) {
+    return tables.stream()
+        .anyMatch(
+            table -> table.copying() && (table.rowsVerified() > 0 || table.lastVerified() != null));
   }
 
   private static int count(List<Report.Table> tables, String state) {

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** The connectors that should run, and those that should not. */
 public final class SyncPlan {
-  /** What a connector needs. Whichever it is, the connector is resumed afterwards. */
+  /** What a connector needs. One that is stopped is resumed, even if it needs nothing else. */
   enum Change {
     NONE,
     /** It has failed, or its position is to be moved. */
@@ -30,7 +30,12 @@ public final class SyncPlan {
     RESET
   }
 
-  record Wanted(Server server, Map<String, String> config, Change change, Start start) {
+  /**
+   * A connector that an operator has {@code paused} gets its config, and is neither moved nor
+   * resumed.
+   */
+  record Wanted(
+      Server server, Map<String, String> config, Change change, Start start, boolean paused) {
     String name() {
       return config.getOrDefault("name", "");
     }

@@ -18,8 +18,9 @@ public record SyncProgress(
   public enum Stage {
     /** It has no tables yet, or they cannot be read. */
     STARTING,
-    /** A table is being copied or reconciled. */
     COPYING,
+    /** Rows that the target holds are being compared. Only those that differ count as copied. */
+    RECONCILING,
     VERIFYING,
     /** Every table is verified, or has one of the target's {@code problems}. */
     FOLLOWING,

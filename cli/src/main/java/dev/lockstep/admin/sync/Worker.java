@@ -6,19 +6,26 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Selection;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The worker that runs the connectors. To what reads their servers from here, the options' own
  * addresses and secrets appear as environment variables, which win over the stored configs.
  */
 final class Worker implements Environment {
+  private static final Duration STATUS_PATIENCE = Duration.ofSeconds(30);
+
   private final Configs configs;
   private final Selection selection;
   private final Environment environment;
@@ -60,7 +67,8 @@ final class Worker implements Environment {
   }
 
   Deployment deployment() throws InterruptedException {
-    Deployment found = new Deployment(configs.topic(), api.configs(), api.health(), null, null);
+    Map<String, Map<String, String>> stored = api.configs();
+    Deployment found = new Deployment(configs.topic(), stored, health(stored.keySet()), null, null);
     Optional<String> source = found.source();
     if (source.isEmpty()) {
       return found;
@@ -73,6 +81,21 @@ final class Worker implements Environment {
     }
     Deployment.Origin origin = origin(source.get()).orElse(null);
     return new Deployment(found.topic(), found.configs(), found.health(), origin, extent);
+  }
+
+  /** A worker that has just started has yet to say which connectors are paused. */
+  private Map<String, Health> health(Set<String> connectors) throws InterruptedException {
+    List<String> awaited =
+        connectors.stream()
+            .filter(name -> ConnectorNames.isSource(name) || ConnectorNames.isSink(name))
+            .toList();
+    Instant giveUp = Instant.now().plus(STATUS_PATIENCE);
+    Map<String, Health> health = api.health();
+    while (!health.keySet().containsAll(awaited) && Instant.now().isBefore(giveUp)) {
+      Thread.sleep(50);
+      health = api.health();
+    }
+    return health;
   }
 
   private Optional<Deployment.Origin> origin(String source) throws InterruptedException {

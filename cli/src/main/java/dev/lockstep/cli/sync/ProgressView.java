@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -149,7 +150,7 @@ final class ProgressView implements Progress {
 
   private boolean isDue(Target target, Instant now) {
     List<Object> state = List.of(target.stage(), troubles.isEmpty());
-    boolean busy = target.stage() == Stage.COPYING || target.stage() == Stage.VERIFYING;
+    boolean busy = EnumSet.range(Stage.COPYING, Stage.VERIFYING).contains(target.stage());
     Printed last = printed.get(target.name());
     boolean due =
         last == null
@@ -181,6 +182,11 @@ final class ProgressView implements Progress {
               Words.count(target.rowsPerSecond(), "row") + "/s",
               "%d/%d tables".formatted(target.tablesCopied(), target.tables()),
               Words.count(target.rowsCopied(), "row"));
+      case RECONCILING ->
+          List.of(
+              "reconciling",
+              "%d/%d tables".formatted(target.tablesCopied(), target.tables()),
+              Words.count(target.rowsCopied(), "row") + " fetched");
       case VERIFYING ->
           List.of(
               "verifying", lag, "%d/%d tables".formatted(target.tablesVerified(), target.tables()));

@@ -47,6 +47,7 @@ class PlannerTest {
     String selection = "[{\"databases\":[],\"include\":[],\"exclude\":[]},{}]";
     String shape;
     boolean released;
+    boolean rescue;
     boolean live;
     boolean filled;
     boolean down;
@@ -64,7 +65,7 @@ class PlannerTest {
         SequencerState gate = new SequencerState("s", from, at, scope, 0, List.of(), null);
         Checkpoint checkpoint =
             new Checkpoint(
-                TOPIC, "id", 50, 1, gate, scope, selection, true, null, false, shape, null, null);
+                TOPIC, "id", 50, 1, gate, scope, selection, true, null, rescue, shape, null, null);
         StoredSink stored = new StoredSink(identity, TOPIC, 50, from, at, false, released);
         sinks.add(new Held(stored, checkpoint, live, Set.of(USERS)));
         if (!released) {
@@ -92,6 +93,7 @@ class PlannerTest {
   private String sourceUuid = UUID;
   private Map<TableId, List<String>> columns = Map.of();
   private boolean adopt;
+  private List<String> databases = List.of("shop");
   private Deployment.Origin origin;
   private TopicExtent extent;
 
@@ -114,7 +116,7 @@ class PlannerTest {
 
   private SyncPlan plan(String... targets) {
     List<Server> servers = Stream.of(targets).map(PlannerTest::server).toList();
-    SyncOptions options = new SyncOptions(source, List.of("shop"), servers, settings, adopt, reset);
+    SyncOptions options = new SyncOptions(source, databases, servers, settings, adopt, reset);
     SourceMark mark =
         new SourceMark(
             sourceUuid,
@@ -243,6 +245,8 @@ class PlannerTest {
     rotated.put("database.password", "${secret:rotated}");
     source = new Server(rotated);
     settings.put("kafka.sasl.jaas.config", "password=secret;");
+    settings.put("sink/kafka.ssl.keystore.key", "a secret key");
+    settings.put("sink/kafka.sasl.oauthbearer.client.credentials.client.secret", "a secret word");
     settings.put("sink/database.password", "${file:/run/db:key}");
 
     SyncPlan plan = plan("a");
@@ -250,7 +254,7 @@ class PlannerTest {
     assertThat(plan.notes())
         .contains("source changes in database.password, kafka.sasl.jaas.config.");
     assertThat(plan.json())
-        .doesNotContain("secret")
+        .doesNotContain("secret-of", "secret:", "=secret", "a secret")
         .contains("${env:LOCKSTEP_SOURCE_DATABASE_PASSWORD}", "${file:/run/db:key}");
   }
 
@@ -410,6 +414,82 @@ class PlannerTest {
     settings.put("column.exclude.list", "shop\\..*\\.password");
     settings.put("column.include.list", "shop\\.users\\..*, shop\\.users\\.pw");
     assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
+  }
+
+  @Test
+  void aTargetThatReturnsToANewSourceStillRemembersWhatWasWithheld() {
+    run("new");
+    host("old").sink = "target-2";
+    ColumnFilter lists = new ColumnFilter(List.of("shop\\.users\\.password"), List.of());
+    host("old").scope = new TableFilter(List.of("shop"), List.of(), List.of(), lists);
+
+    refusal("new", "old").hasMessageContaining("source has run with column.exclude.list");
+    settings.put("column.exclude.list", lists.exclude().get(0));
+    columns = Map.of(USERS, List.of("id", "pw"));
+    refusal("new", "old").hasMessageContaining("lacks shop.users.pw");
+  }
+
+  @Test
+  void aTargetThatIsKeptInThePastRejoinsOnlyByAReset() {
+    run("rescue", "delayed", "stopping");
+    loseTheDirectory();
+    host("rescue").rescue = true;
+    settings.put("target-2/apply.delay.ms", "60000");
+    settings.put("target-3/stop.before.offset", "70");
+
+    refusal("rescue", "delayed", "stopping")
+        .hasMessageContainingAll("--reset target-1", "--reset target-2", "--reset target-3");
+    reset.addAll(List.of("target-1", "target-2", "target-3"));
+    assertThat(steps("rescue", "delayed", "stopping")).contains("target-1 CONFIGURE RESET");
+  }
+
+  @Test
+  void aRescueWhoseConnectorIsGoneKeepsItsStopPoint() {
+    run("a");
+    connectors.remove("target-1");
+    host("a").rescue = true;
+
+    refusal("a").hasMessageContaining("has run with a stop point");
+  }
+
+  @Test
+  void aNamesakeFromAnotherSetUpDoesNotGetARunningSink() {
+    run("theirs");
+    extent = new TopicExtent("another", 0, 100);
+    host("mine").sink = "target-1";
+
+    refusal("mine").hasMessageContaining("this one's target-1 writes to theirs:3306");
+  }
+
+  @Test
+  void aTargetWithAWayBackCannotBeLeftOut() {
+    run("a", "b");
+    connectors.put("target-1-reverse", Map.of("connector.class", "LockstepSink", "topics", "back"));
+
+    refusal("b").hasMessageContaining("its way back target-1-reverse needs");
+    health.put("target-1-reverse", STOPPED);
+    assertThat(steps("b")).contains("target-1 stops");
+  }
+
+  @Test
+  void allDatabasesAreTakenInPlaceOfSomeOnlyByAStar() {
+    run("a");
+    databases = List.of();
+
+    refusal("a").hasMessageContaining("has run with the databases shop");
+    loseTheDirectory();
+    refusal("a").hasMessageContaining("has run with the databases shop");
+    databases = List.of("*");
+    assertThat(steps("a")).contains("source CONFIGURE FRESH");
+  }
+
+  @Test
+  void anOperatorsPauseStays() {
+    run("a");
+    health.put("target-1", new Health("PAUSED", "PAUSED", null));
+
+    assertThat(plan("a").sinks.get(0).paused()).isTrue();
+    assertThat(plan("a").notes()).singleElement().asString().contains("target-1 was paused");
   }
 
   @Test

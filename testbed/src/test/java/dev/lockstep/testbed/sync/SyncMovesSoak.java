@@ -104,7 +104,7 @@ class SyncMovesSoak {
     forward.awaitOutput("2 tables verified");
     Operator.ofDirectory(directory)
         .asAdmin("root", "")
-        .run("cutover", "--sink=target-1", "--reverse")
+        .run("cutover", "--sink=target-1", "--reverse", "--yes")
         .exits(0);
     forward.awaitOutput("target-1-reverse");
     forward.kill();
