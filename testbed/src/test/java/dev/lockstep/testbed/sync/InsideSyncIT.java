@@ -201,6 +201,7 @@ class InsideSyncIT {
 
     String again = cutOver(back);
     old.execute("INSERT INTO shop.orders VALUES (5)");
+    OPERATOR.run("wait", "--sink", again).exits(0);
     OPERATOR.run("release", "--sink", again).exits(0);
     assertThat(next.column("SELECT id FROM shop.orders")).contains("5");
 
