@@ -198,7 +198,9 @@ final class ProgressView implements Progress {
                   lag,
                   Words.count(target.tables(), "table") + " verified",
                   "oldest proof " + brief(target.proofAge()) + " ago");
-      case STARTING, RELEASED, STOPPED -> List.of(Words.of(target.stage()));
+      // A target that cannot be read has this stage too, however long it has run.
+      case STARTING -> List.of(target.problems().isEmpty() ? "starting" : "not following");
+      case RELEASED, STOPPED -> List.of(Words.of(target.stage()));
     };
   }
 

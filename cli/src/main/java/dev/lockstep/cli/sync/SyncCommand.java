@@ -124,6 +124,7 @@ public final class SyncCommand implements Callable<Integer> {
             arguments.resolve(terminal), EmbeddedKafka.connectorSettings(), Placeholders::define);
     if (dryRun) {
       new Preflight(terminal, setup.candidates()).require(true, false);
+      terminal.note("This is the plan for a new directory, since Kafka was not started.");
       return print(setup.preview());
     }
 
