@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.testbed.Shared;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.kafka.SyncProcess;
 import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.server.Account;
@@ -14,6 +15,8 @@ import dev.lockstep.testbed.state.StoredState;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -23,6 +26,7 @@ class SyncMovesSoak {
   private final MySqlServer source = MySqlServer.start();
   private final MySqlServer target = MySqlServer.start();
   private final String shop = source.freshDatabase();
+  private final String topic = "sync-" + UUID.randomUUID();
   private final List<SyncProcess> runs = new ArrayList<>();
   private Path directory = freshDirectory();
 
@@ -78,17 +82,10 @@ class SyncMovesSoak {
     SyncProcess builtIn = start(withheld);
     builtIn.await(() -> target.value("SELECT COUNT(*) FROM " + shop + ".busy").equals("2"));
 
-    Operator cluster = Operator.ofWorker(Shared.worker()).with(SyncProcess.PASSWORDS);
-    String[] moved =
-        command(
-            "sync",
-            "--once",
-            withheld,
-            "--set=kafka.bootstrap.servers=" + Shared.kafka().bootstrap());
-    assertThat(cluster.run(moved).exits(2).output()).contains("of another sync");
+    assertThat(onCluster(Map.of(), withheld).exits(2).output()).contains("of another sync");
     builtIn.stop();
     try {
-      cluster.run(moved).exits(0);
+      onCluster(Map.of(), withheld).exits(0);
       assertThat(writes.tablesIn(shop)).containsExactly("busy");
       assertThat(run(2, "--once", withheld)).contains("of another sync");
       assertThat(Shared.worker().client().status("target-1").taskState()).isEqualTo("RUNNING");
@@ -120,6 +117,43 @@ class SyncMovesSoak {
     back.stop();
 
     assertThat(run(4, "--adopt", "--once")).contains("target-1 was released");
+  }
+
+  @Test
+  void onceFailsUnlessEveryTableIsProvenAndFollowsAChangedAccount() {
+    ConnectClient connect = Shared.worker().client();
+    try {
+      onCluster(Map.of()).exits(0);
+
+      target.execute("ALTER USER " + Account.SINK.user() + " IDENTIFIED BY 'rotated'");
+      Map<String, String> rotated = Map.of("LOCKSTEP_SINK_DATABASE_PASSWORD", "rotated");
+      source.execute("ALTER TABLE " + shop + ".busy ENGINE = MyISAM");
+      assertThat(onCluster(rotated).exits(3).output())
+          .contains("target-1 changes in database.password", "Set aside.")
+          .doesNotContain("source changes", "rotated");
+
+      source.execute("ALTER TABLE " + shop + ".busy ENGINE = InnoDB");
+      onCluster(rotated, "--reset=target-1").exits(0);
+
+      connect.pause("target-1");
+      assertThat(onCluster(rotated).exits(4).output()).contains("target-1 was paused");
+      connect.resume("target-1");
+
+      assertThat(onCluster(rotated, "--set=sink/table.exclude.list=.*").exits(2).output())
+          .contains("replicates no table");
+    } finally {
+      List.of("target-1", "source").forEach(connect::delete);
+    }
+  }
+
+  private Operator.Run onCluster(Map<String, String> passwords, String... options) {
+    List<String> arguments = new ArrayList<>(List.of("sync", "--once", "--set=topic=" + topic));
+    arguments.add("--set=kafka.bootstrap.servers=" + Shared.kafka().bootstrap());
+    arguments.addAll(List.of(command(options)));
+    return Operator.ofWorker(Shared.worker())
+        .with(SyncProcess.PASSWORDS)
+        .with(passwords)
+        .run(arguments.toArray(String[]::new));
   }
 
   @Test
