@@ -5,7 +5,6 @@ import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.mysql.Problem;
-import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
@@ -139,17 +138,6 @@ final class SourcePreflight {
               Settings.TABLE_EXCLUDE,
               "Tables that are encrypted on the source (%d, such as %s) have their rows in the topic %s, which Kafka does not encrypt. Encrypt the brokers' disks and limit who may read the topic, or add the tables to table.exclude.list."
                   .formatted(encrypted.size(), encrypted.get(0), topic)));
-    }
-    List<TableId> passedOver =
-        catalog.tables(scope.databases().stateDatabases()).stream()
-            .filter(table -> !StateTable.isNamed(table.name()))
-            .toList();
-    if (!passedOver.isEmpty()) {
-      warnings.add(
-          new Problem(
-              SourceConfig.DATABASES,
-              "No wildcard takes a database that has a sink's state tables, so other tables there (%d, such as %s) are not replicated. Move them, or name their database in database.include.list."
-                  .formatted(passedOver.size(), passedOver.get(0))));
     }
     return warnings;
   }

@@ -95,8 +95,10 @@ public enum StateTable {
     this.columns = columns;
   }
 
+  /** Whether a sink makes a table of this name: one of these, or one with a private name. */
   public static boolean isNamed(String name) {
-    return Stream.of(values()).anyMatch(table -> table.tableName.equals(name));
+    return name.matches("lockstep_[a-z]+_\\p{XDigit}{32}")
+        || Stream.of(values()).anyMatch(table -> table.tableName.equals(name));
   }
 
   public TableId of(SinkIdentity sink) {

@@ -27,7 +27,7 @@ final class StateDatabaseChanges {
       return without(list, List.of(drop.database()), server);
     } else if (statement instanceof Statement.TableDdl ddl) {
       TableId table = ddl.tables().get(0);
-      if (ddl.kind() == Statement.TableDdl.Kind.DROP) {
+      if (ddl.kind() == Statement.TableDdl.Kind.DROP || !ddl.renames().isEmpty()) {
         Stream<TableId> markers = ddl.tables().stream().filter(StateDatabases::mayBeMarker);
         return without(list, markers.map(TableId::database).toList(), server);
       } else if (ddl.kind() == Statement.TableDdl.Kind.CREATE

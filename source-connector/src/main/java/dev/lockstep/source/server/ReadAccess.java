@@ -6,6 +6,9 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Sessions;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.StateTable;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.NamedTables;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableFilter;
@@ -30,7 +33,7 @@ public final class ReadAccess {
 
   private ReadAccess() {}
 
-  /** Throws once a grant has been revoked. */
+  /** Throws once a grant has been revoked, or a state database has got another table. */
   public static void watch(ConnectionPool pool, Sessions sessions, TableFilter scope)
       throws InterruptedException {
     while (true) {
@@ -40,10 +43,36 @@ public final class ReadAccess {
       try (ConnectionPool.Lease room = pool.roomForAnother();
           Connection connection = sessions.open()) {
         Preflight.require(problems(new Catalog(connection), Grants.of(connection), scope));
+        Preflight.require(passedOver(connection, scope));
       } catch (SQLException e) {
         LOG.debug("The grants will be checked again", e);
       }
     }
+  }
+
+  /** Refuses to pass over a state database in which an application has tables too. */
+  static List<Problem> passedOver(Connection connection, TableFilter scope) throws SQLException {
+    List<String> databases = new ArrayList<>(scope.databases().stateDatabases());
+    if (!databases.isEmpty()) {
+      // One that is no state database any more comes back when the stream gets to that point.
+      databases.retainAll(new StateDatabases(connection).names());
+    }
+    List<TableId> others =
+        new Catalog(connection)
+            .tables(databases).stream()
+                .filter(table -> !StateTable.isNamed(table.name()))
+                .filter(scope.in(DatabaseList.named(databases))::matches)
+                .toList();
+    return others.isEmpty()
+        ? List.of()
+        : List.of(
+            new Problem(
+                SourceChecks.DATABASES,
+                "No wildcard takes a database that has a sink's checkpoint or table_status table, so other tables there (%d, such as %s) would not be replicated. Name the database in database.include.list and put the sink's tables in table.exclude.list, or move these other tables elsewhere, or add %s to table.exclude.list to leave them out."
+                    .formatted(
+                        others.size(),
+                        others.get(0),
+                        TableFilter.patternOfAllIn(others.get(0).database()))));
   }
 
   public static List<Problem> problems(Catalog catalog, Grants grants, TableFilter scope)

@@ -19,7 +19,7 @@ import java.util.Map;
 /** The source's preflight: does the binlog hold every change, and may the account read it? */
 public final class SourceChecks {
 
-  private static final String DATABASES = "database.include.list";
+  static final String DATABASES = "database.include.list";
 
   private final Connection connection;
   private final SourceServer server;
@@ -46,6 +46,7 @@ public final class SourceChecks {
     SourceChecks checks = new SourceChecks(connection);
     checks.settings();
     checks.grants(scope);
+    checks.problems.addAll(ReadAccess.passedOver(connection, scope));
     if (checks.grants.has("REPLICATION CLIENT", null) || checks.grants.has("SUPER", null)) {
       checks.replica();
       checks.filters(scope);

@@ -32,6 +32,7 @@ class StateDatabaseChangesTest {
           DROP DATABASE s1                                                                    | s2
           DROP DATABASE s2                                                                    | s1 s2
           DROP TABLE shop.t, s1.table_status                                                  | s2
+          RENAME TABLE s1.checkpoint TO x.kept                                                | s2
           DROP TABLE s1.trial                                                                 | s1 s2
           """)
   void followsTheTablesThatMarkAStateDatabase(String sql, String expected) throws Exception {

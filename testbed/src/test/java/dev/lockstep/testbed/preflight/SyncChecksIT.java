@@ -117,6 +117,27 @@ class SyncChecksIT {
   }
 
   @Test
+  void aWildcardRefusesToPassOverAnApplicationsTables() {
+    server.execute(
+        "CREATE DATABASE mixed",
+        "CREATE TABLE mixed.checkpoint (connector INT, kafka_offset INT, force_state INT)",
+        "CREATE TABLE mixed.lockstep_tick_" + "0".repeat(32) + " (id INT)");
+    Map<String, String> source = source("root", "mix*");
+    assertThat(problems(source)).isEmpty();
+
+    server.execute("CREATE TABLE mixed.orders (id INT PRIMARY KEY)");
+    List<Problem> refused = problems(source);
+    List<Problem> named = problems(source("root", "mix*,mixed"));
+    source.put("table.exclude.list", "mixed\\..*");
+    List<Problem> excluded = problems(source);
+    server.execute("DROP DATABASE mixed");
+
+    assertThat(refused).singleElement().matches(p -> p.message().contains("`mixed`.`orders`"));
+    assertThat(named).isEmpty();
+    assertThat(excluded).isEmpty();
+  }
+
+  @Test
   void theNameOfADatabaseIsNoWildcard() {
     server.execute("CREATE DATABASE `t*`", "CREATE TABLE `t*`.t (id INT PRIMARY KEY)");
 
