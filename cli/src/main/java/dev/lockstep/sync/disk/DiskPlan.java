@@ -67,7 +67,7 @@ final class DiskPlan {
   /** How many bytes may be written to a topic; zero if its writer must wait. */
   long allowance(String topic) {
     long room = budget.bytes() - used;
-    if (room <= 0 && !behind(topic).isEmpty()) {
+    if (room <= 0 && (trims.containsKey(topic) || !behind(topic).isEmpty())) {
       return 0;
     }
     return Math.max(0, Math.min(spare, Math.max(room, budget.segmentBytes())));
@@ -81,7 +81,9 @@ final class DiskPlan {
             .collect(joining(" and for "));
     if (spare > 0) {
       return "%s, because the stream fills the %s of --disk"
-          .formatted(behind, inWords(budget.bytes()));
+          .formatted(
+              behind.isEmpty() ? "Kafka to delete what was trimmed" : behind,
+              inWords(budget.bytes()));
     }
     return "room on the data directory's disk, which has less than %s free (make room there)%s"
         .formatted(inWords(RESERVE_BYTES), behind.isEmpty() ? "" : ", or for " + behind);

@@ -32,6 +32,14 @@ class DiskPlanTest {
   }
 
   @Test
+  void aFullBudgetHoldsTheSourceUntilWhatWasTrimmedIsDeleted() {
+    DiskPlan plan = plan(8, running("a", 800));
+
+    assertThat(plan.allowance(TOPIC)).isZero();
+    assertThat(plan.awaited(TOPIC)).startsWith("Kafka to delete");
+  }
+
+  @Test
   void keepsTheSegmentThatIsBeingWritten() {
     assertThat(plan(3, running("a", 300)).trims()).containsExactly(entry(TOPIC, 200L));
   }
@@ -119,7 +127,7 @@ class DiskPlanTest {
     DiskPlan plan = plan(8, running("a", 800), stopped("left-out", 150));
 
     assertThat(plan.trims()).containsExactly(entry(TOPIC, 200L));
-    assertThat(plan.allowance(TOPIC)).isPositive();
+    assertThat(plan.awaited(TOPIC)).doesNotContain("left-out");
     assertThat(plan.notices()).singleElement().asString().contains("left-out is stopped", "16 MB");
   }
 

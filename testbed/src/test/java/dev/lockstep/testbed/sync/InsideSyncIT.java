@@ -13,6 +13,8 @@ import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import dev.lockstep.testbed.workload.Numbers;
+import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -71,6 +73,7 @@ class InsideSyncIT {
   private static SyncProcess launch() {
     return SyncProcess.start(
         DIRECTORY,
+        "--disk=16MB",
         "--from=" + SyncProcess.url(old, Account.SOURCE, "shop"),
         "--to=" + SyncProcess.url(next, Account.SINK, ""));
   }
@@ -146,6 +149,20 @@ class InsideSyncIT {
       assertThatThrownBy(() -> admin.listTopics().names().get())
           .hasCauseInstanceOf(SaslAuthenticationException.class);
     }
+  }
+
+  @Test
+  void aTransactionLargerThanTheDiskBudgetPassesAndIsTrimmed() {
+    old.execute("CREATE TABLE shop.blobs (id INT PRIMARY KEY, body VARBINARY(1024))");
+    Numbers.fill(old, "shop.blobs", 32_000, "n, RANDOM_BYTES(1024)");
+
+    File partition = DIRECTORY.resolve("kafka/lockstep.sync-0").toFile();
+    sync.await(() -> next.tables("shop").contains("blobs"));
+    sync.await(() -> next.value("SELECT COUNT(*) FROM shop.blobs").equals("32000"));
+    sync.await(() -> partition.list((in, name) -> name.contains(".log")).length == 1);
+
+    old.execute("DROP TABLE shop.blobs");
+    sync.await(() -> !next.tables("shop").contains("blobs"));
   }
 
   @Test
