@@ -41,6 +41,10 @@ final class Dump {
     if (databases.isEmpty()) {
       throw new IllegalStateException("The files created no table, so there is nothing to copy.");
     }
+    if (!databases.contains(DEFAULT_DATABASE)) {
+      // No target gets a database without tables, and the way back of a cut-over would need it.
+      source.execute("DROP DATABASE IF EXISTS " + DEFAULT_DATABASE);
+    }
     return databases;
   }
 
