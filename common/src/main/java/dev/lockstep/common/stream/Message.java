@@ -318,9 +318,6 @@ public sealed interface Message {
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable BigInteger autoIncrement,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String withheld) {
-      public Table(TableDefinition definition, long estimatedRows) {
-        this(definition, estimatedRows, null, null, null);
-      }
 
       public Table withLineage(@Nullable Lineage current) {
         return new Table(definition, estimatedRows, autoIncrement, current, withheld);

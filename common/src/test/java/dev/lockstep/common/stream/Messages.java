@@ -3,6 +3,7 @@ package dev.lockstep.common.stream;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -40,5 +41,9 @@ public final class Messages {
   public static Message.Fragment fragment(
       int index, boolean last, @Nullable Position txn, byte[] data) {
     return new Message.Fragment(index, last, txn, data, null);
+  }
+
+  public static Message.Schemas.Table described(TableDefinition definition, long estimatedRows) {
+    return new Message.Schemas.Table(definition, estimatedRows, null, null, null);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.Buckets;
 import dev.lockstep.common.table.KeyRange;
@@ -172,7 +173,7 @@ class PublisherTest {
     TableDefinition aside = table("aside", ID);
     Message catalog =
         new Message.Schemas(
-            List.of(new Message.Schemas.Table(T, 0)),
+            List.of(Messages.described(T, 0)),
             true,
             Topic.SCOPE,
             true,

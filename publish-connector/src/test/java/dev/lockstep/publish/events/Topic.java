@@ -140,7 +140,7 @@ final class Topic {
     Run schemas(boolean complete, List<TableDefinition> tables, List<TableId> setAside) {
       return add(
           new Message.Schemas(
-              tables.stream().map(table -> new Message.Schemas.Table(table, 0)).toList(),
+              tables.stream().map(table -> Messages.described(table, 0)).toList(),
               complete,
               scope,
               true,

@@ -96,7 +96,7 @@ class NewStreamTest {
   }
 
   private void copy(Position at, Row... rows) throws InterruptedException {
-    List<Message.Schemas.Table> tables = List.of(new Message.Schemas.Table(Tables.table("a"), 0));
+    List<Message.Schemas.Table> tables = List.of(Messages.described(Tables.table("a"), 0));
     emit(Messages.schemas(tables, true, Tables.SCOPE, true));
     emit(
         new Message.Range(

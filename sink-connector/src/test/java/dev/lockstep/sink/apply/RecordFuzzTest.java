@@ -112,8 +112,7 @@ class RecordFuzzTest {
     RecordEncoder encoder = new RecordEncoder("stream", "run");
     encoder.control(Messages.resume(start, UUID, start, 0, Tables.SCOPE), out);
     encoder.control(
-        Messages.schemas(List.of(new Message.Schemas.Table(TABLE, 1)), true, Tables.SCOPE, true),
-        out);
+        Messages.schemas(List.of(Messages.described(TABLE, 1)), true, Tables.SCOPE, true), out);
     encoder.control(new Message.Range(view, false), out);
     encoder.rows(LAYOUT, List.of(row, row, row), 2, out);
     encoder.control(new Message.RangeEnd(true), out);

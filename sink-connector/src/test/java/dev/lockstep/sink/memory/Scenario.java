@@ -82,7 +82,7 @@ public final class Scenario {
   public Scenario schemas(TableDefinition... tables) {
     return emit(
         Messages.schemas(
-            Stream.of(tables).map(table -> new Message.Schemas.Table(table, 0)).toList(),
+            Stream.of(tables).map(table -> Messages.described(table, 0)).toList(),
             true,
             Tables.SCOPE,
             true));
