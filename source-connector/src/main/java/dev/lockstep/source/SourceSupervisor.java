@@ -144,6 +144,11 @@ final class SourceSupervisor {
           Preflight.require(SourcePreflight.tablePatterns(connection, scope));
         }
         from = start.from(server, offset);
+        if (!scope.databases().wildcards().isEmpty()) {
+          // A new stream never reads of a state database that was created just before its start.
+          server.visibleMark(from.position().isGtids());
+          scope = scope(connection, offset);
+        }
         Selection selection = selection(connection, scope, offset, from, topic.end() == 0);
         from = from.withDoubts(StoredDoubts.write(selection));
         if (offset == null && config.startPosition() != null) {

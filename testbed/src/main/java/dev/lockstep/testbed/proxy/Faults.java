@@ -1,6 +1,8 @@
 package dev.lockstep.testbed.proxy;
 
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -12,6 +14,9 @@ final class Faults {
 
   /** How many commits are to pass before the trap springs. */
   final AtomicInteger commitsUntilTrap = new AtomicInteger();
+
+  /** What to do before a client's next request that contains the text. */
+  final Map<String, Runnable> interruptions = new ConcurrentHashMap<>();
 
   final AtomicLong bytesUntilStall = new AtomicLong(Long.MAX_VALUE);
   volatile boolean stalled;

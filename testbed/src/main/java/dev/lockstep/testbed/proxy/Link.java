@@ -73,6 +73,9 @@ final class Link {
       int length;
       do {
         length = receive(from, buffer);
+        if (from.equals(client)) {
+          interrupt(buffer, length);
+        }
         CompletableFuture<Void> dropped = answerDropped;
         if (dropped == null && from.equals(client) && endsInCommit(buffer, length)) {
           boolean passes = faults.commitsUntilTrap.getAndUpdate(left -> Math.max(0, left - 1)) > 0;
@@ -87,6 +90,16 @@ final class Link {
     } catch (InterruptedException e) {
       close();
     }
+  }
+
+  private void interrupt(byte[] buffer, int length) {
+    faults.interruptions.forEach(
+        (text, action) -> {
+          if (new String(buffer, 0, length, ISO_8859_1).contains(text)
+              && faults.interruptions.remove(text, action)) {
+            action.run();
+          }
+        });
   }
 
   private static int receive(Socket from, byte[] buffer) {

@@ -96,6 +96,11 @@ public final class TcpProxy implements AutoCloseable {
     return dropped;
   }
 
+  /** Runs the action once, just before it passes on an unencrypted request with this text. */
+  public void before(String text, Runnable action) {
+    faults.interruptions.put(text, action);
+  }
+
   private void accept() {
     while (!listener.isClosed()) {
       try {

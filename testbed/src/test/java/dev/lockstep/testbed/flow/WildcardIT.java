@@ -6,6 +6,7 @@ import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.compare.Comparison;
+import dev.lockstep.testbed.proxy.TcpProxy;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,7 +26,7 @@ class WildcardIT {
   }
 
   @Test
-  void followsDatabasesAsTheyComeAndGoButNoStateDatabase() throws SQLException {
+  void followsDatabasesAsTheyComeAndGoButNoStateDatabase() {
     createState("early");
     pipeline.sourceConfig("database.include.list", prefix + "*").start().awaitCaughtUp();
 
@@ -58,6 +59,30 @@ class WildcardIT {
     assertThat(pipeline.awaitSourceFailure()).contains("it writes to `" + prefix + "2`");
   }
 
+  @Test
+  void passesOverAStateDatabaseThatAppearsWhileAStreamBegins() {
+    createTenant("1");
+    try (TcpProxy link = TcpProxy.to(source.port())) {
+      pipeline.sourceConfig("database.port", link.port());
+      pipeline.sourceConfig("database.ssl.mode", "disabled");
+      pipeline.sourceConfig("database.include.list", prefix + "*").start();
+      awaitTenant("1");
+
+      pipeline.sourceConnector().stop();
+      pipeline.worker().client().resetOffsets(pipeline.sourceConnector().name());
+      link.before("SELECT @@global.gtid_mode", () -> createState("racing"));
+      pipeline.worker().client().resume(pipeline.sourceConnector().name());
+      pipeline.await(
+          "the state database exists", () -> !source.tables(prefix + "racing").isEmpty());
+      createTenant("2");
+      awaitTenant("2");
+
+      assertThat(pipeline.sink().state().tables())
+          .extracting(row -> row.text("table_schema"))
+          .containsExactlyInAnyOrder(prefix + "1", prefix + "2");
+    }
+  }
+
   /** The application's table has the name of a state table. */
   private void createTenant(String name) {
     source.execute(
@@ -67,9 +92,11 @@ class WildcardIT {
         "INSERT INTO checkpoint VALUES (1, 1)");
   }
 
-  private void createState(String name) throws SQLException {
+  private void createState(String name) {
     try (Connection connection = source.connect()) {
       new StateRepository(connection, new SinkIdentity(prefix + name, "upstream")).create();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
     }
   }
 
