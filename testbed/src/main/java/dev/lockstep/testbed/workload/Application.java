@@ -25,7 +25,8 @@ import org.awaitility.Awaitility;
 
 /**
  * An application that a cut-over moves. It inserts rows on the server that a file names, tries
- * again while it is refused, and remembers each id that it was given.
+ * again while it is refused, and remembers each id that it was given. As a pool does, it keeps its
+ * connection until that fails, whatever the file says by then.
  */
 public final class Application implements AutoCloseable {
   private static final String USER = "app";
@@ -34,6 +35,8 @@ public final class Application implements AutoCloseable {
 
   private final Path address = Directories.fresh("application").resolve("address");
   private final String insert;
+  private final String user;
+  private final String password;
   private final Set<Long> issued = new HashSet<>();
   private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> running;
@@ -42,7 +45,15 @@ public final class Application implements AutoCloseable {
 
   /** {@code insert} adds one row to a table with an AUTO_INCREMENT key. */
   public Application(MySqlServer server, String database, String insert) {
+    this(server, database, insert, USER, "");
+  }
+
+  /** Logs in by an account that the caller has made. */
+  public Application(
+      MySqlServer server, String database, String insert, String user, String password) {
     this.insert = insert;
+    this.user = user;
+    this.password = password;
     try {
       Files.writeString(address, server.port() + " " + database);
     } catch (IOException e) {
@@ -69,14 +80,13 @@ public final class Application implements AutoCloseable {
     long lastCommit = System.nanoTime();
     while (!stopping) {
       try {
-        String at = Files.readString(address);
-        List<String> parts = List.of(at.strip().split(" ", -1));
+        List<String> parts = List.of(Files.readString(address).strip().split(" ", -1));
         try (Connection connection =
             DriverManager.getConnection(
-                MySqlServer.url(Integer.parseInt(parts.get(0))), USER, "")) {
+                MySqlServer.url(Integer.parseInt(parts.get(0))), user, password)) {
           connection.setCatalog(parts.get(1));
           connection.setAutoCommit(false);
-          while (!stopping && at.equals(Files.readString(address))) {
+          while (!stopping) {
             write(connection);
             long now = System.nanoTime();
             longestPauseNanos = Math.max(longestPauseNanos, now - lastCommit);
@@ -128,6 +138,11 @@ public final class Application implements AutoCloseable {
               }
               return acknowledged.size() >= goal;
             });
+  }
+
+  /** The ids of the writes that were acknowledged so far. */
+  public Set<Long> acknowledged() {
+    return Set.copyOf(acknowledged);
   }
 
   /** The longest time between two commits. */
