@@ -1,6 +1,7 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.common.config.Settings;

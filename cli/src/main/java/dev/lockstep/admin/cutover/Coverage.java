@@ -2,6 +2,7 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.state.SinkSnapshot;

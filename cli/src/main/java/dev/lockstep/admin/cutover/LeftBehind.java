@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.state.StateDatabases;

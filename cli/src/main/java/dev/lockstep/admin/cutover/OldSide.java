@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.common.state.TableLocks;

@@ -2,6 +2,7 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;

@@ -3,6 +3,7 @@ package dev.lockstep.admin.cutover;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;

@@ -1,7 +1,10 @@
 package dev.lockstep.admin.objects;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Role;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.catalog.Catalog;
@@ -10,71 +13,106 @@ import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.state.CapturedDatabases;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.DatabaseList;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * A source and one of its sinks, with an admin's endpoint for each server.
+ * The pairs that replicate from one server to another, with an admin's endpoint for each server.
  *
- * @param captured the source's databases, by its config or by the sink's stored state, without
- *     wildcards
- * @param databases the captured databases from which the sink takes tables
- * @param tables the tables that the sink replicates, or did until its release
+ * @param pairs at least one, in the order of the sinks' names
+ * @param rename the new side's name for each database
  * @param excluded objects to leave alone, as the user has typed them
  */
 public record Migration(
-    Connector source,
-    Connector sink,
+    List<Pair> pairs,
     Endpoint sourceAdmin,
     Endpoint targetAdmin,
-    List<String> captured,
-    List<String> databases,
     RenameRules rename,
-    List<TableStatus> tables,
     List<String> excluded) {
+  /**
+   * A sink and its source. Several sinks may share a source.
+   *
+   * @param captured the source's databases, by its config or by the sink's stored state, without
+   *     wildcards
+   * @param tables the tables that the sink replicates, or did until its release
+   */
+  public record Pair(
+      Connector source, Connector sink, List<String> captured, List<TableStatus> tables) {
+    /** The captured databases from which the sink takes tables. */
+    public List<String> databases() {
+      boolean takesAll =
+          sink.list(Settings.TABLE_INCLUDE).isEmpty()
+              && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
+      Set<String> used = tables.stream().map(table -> table.source().database()).collect(toSet());
+      return captured.stream().filter(database -> takesAll || used.contains(database)).toList();
+    }
+  }
 
+  /** The migration of one sink alone. */
   public static Migration of(Cluster cluster, SinkSnapshot snapshot, List<String> excluded)
       throws InterruptedException, SQLException {
-    List<TableStatus> tables = snapshot.owned();
-    if (tables.isEmpty()) {
-      throw NoTables.explain(snapshot);
+    return of(cluster, List.of(snapshot), excluded);
+  }
+
+  /** Wildcards among the sources' databases stand for what they take on the old side now. */
+  public static Migration of(Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded)
+      throws InterruptedException, SQLException {
+    return of(cluster, sinks, excluded, Role.SOURCE);
+  }
+
+  /** Asks the old side nothing. Wildcards stand for the matching databases of the new side. */
+  public static Migration withoutOldSide(
+      Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded)
+      throws InterruptedException, SQLException {
+    return of(cluster, sinks, excluded, Role.SINK);
+  }
+
+  private static Migration of(
+      Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded, Role asked)
+      throws InterruptedException, SQLException {
+    for (SinkSnapshot snapshot : sinks) {
+      if (snapshot.owned().isEmpty()) {
+        throw NoTables.explain(snapshot);
+      }
     }
-    Connector sink = snapshot.sink();
-    Connector source = cluster.requireSource(sink);
-    boolean takesAll =
-        sink.list(Settings.TABLE_INCLUDE).isEmpty() && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
-    List<String> captured = captured(source, snapshot.databases());
-    List<String> databases =
-        captured.stream()
-            .filter(
-                database ->
-                    takesAll
-                        || tables.stream()
-                            .anyMatch(table -> table.source().database().equals(database)))
-            .toList();
-    Endpoint sourceAdmin = source.adminEndpoint();
-    Endpoint targetAdmin = sink.adminEndpoint();
+    Connector first = sinks.get(0).sink();
+    Endpoint sourceAdmin = cluster.requireSource(first).adminEndpoint();
+    Endpoint targetAdmin = first.adminEndpoint();
     try (AdminSession target = AdminSession.open(targetAdmin, List.of())) {
+      Catalog catalog = new Catalog(target.connection());
+      List<Pair> pairs = new ArrayList<>();
+      for (SinkSnapshot snapshot : sinks) {
+        Connector source = cluster.requireSource(snapshot.sink());
+        List<String> captured =
+            asked == Role.SOURCE
+                ? captured(source, sourceAdmin, snapshot.databases())
+                : received(snapshot, catalog);
+        pairs.add(new Pair(source, snapshot.sink(), captured, snapshot.owned()));
+      }
+      pairs.sort(Comparator.comparing(pair -> pair.sink().name()));
       return new Migration(
-          source,
-          sink,
+          pairs,
           sourceAdmin,
           targetAdmin,
-          captured,
-          databases,
-          RenameRules.parse(sink.list("database.rename"), List.of())
-              .on(new Catalog(target.connection()).nameCase()),
-          tables,
+          renames(pairs).on(catalog.nameCase()),
           Settings.entries(excluded));
     }
   }
 
-  /** Wildcards stand for what they take on the source now. */
-  private static List<String> captured(Connector source, DatabaseList heard)
+  private static List<String> captured(Connector source, Endpoint admin, DatabaseList heard)
       throws InterruptedException, SQLException {
     DatabaseList typed =
         DatabaseList.of(
@@ -84,7 +122,7 @@ public record Migration(
     if (typed.wildcards().isEmpty()) {
       return typed.names();
     }
-    try (AdminSession server = AdminSession.open(source.adminEndpoint(), List.of())) {
+    try (AdminSession server = AdminSession.open(admin, List.of())) {
       DatabaseList list = CapturedDatabases.resolve(server.connection(), typed, heard);
       TableFilter scope =
           new TableFilter(list, List.of(), source.list(Settings.TABLE_EXCLUDE), null);
@@ -96,16 +134,81 @@ public record Migration(
     }
   }
 
+  /** The source's databases as far as the sink's state and its target show them. */
+  private static List<String> received(SinkSnapshot snapshot, Catalog target) throws SQLException {
+    DatabaseList heard = snapshot.databases();
+    Set<String> databases = new TreeSet<>(heard.names());
+    snapshot.owned().forEach(table -> databases.add(table.source().database()));
+    TableFilter scope = snapshot.checkpoint().scope();
+    if (scope != null) {
+      Collection<String> renamed = renamesOf(snapshot.sink()).values();
+      target.databases().stream()
+          .filter(database -> scope.takesByWildcard(database) && !renamed.contains(database))
+          .forEach(databases::add);
+    }
+    return List.copyOf(databases);
+  }
+
+  /** If two sinks give a database different names, the first one's counts. */
+  private static RenameRules renames(List<Pair> pairs) {
+    Map<String, String> names = new HashMap<>();
+    for (Pair pair : pairs) {
+      Map<String, String> own = renamesOf(pair.sink());
+      pair.databases().forEach(name -> names.putIfAbsent(name, own.getOrDefault(name, name)));
+    }
+    names.entrySet().removeIf(entry -> entry.getKey().equals(entry.getValue()));
+    return new RenameRules(names, Map.of(), NameCase.KEPT);
+  }
+
+  private static Map<String, String> renamesOf(Connector sink) {
+    return RenameRules.parse(sink.list("database.rename"), List.of()).databases();
+  }
+
+  /** The first pair's source, whose config says where the old side is. */
+  public Connector source() {
+    return pairs.get(0).source();
+  }
+
+  /** The first pair's sink, whose config says where the new side is. */
+  public Connector sink() {
+    return pairs.get(0).sink();
+  }
+
+  public List<Connector> sources() {
+    return pairs.stream().map(Pair::source).distinct().toList();
+  }
+
+  public List<Connector> sinks() {
+    return pairs.stream().map(Pair::sink).toList();
+  }
+
+  public List<String> captured() {
+    return ofAllPairs(Pair::captured);
+  }
+
+  /** The databases that move, by the old side's names. */
+  public List<String> databases() {
+    return ofAllPairs(Pair::databases);
+  }
+
+  public List<String> targetDatabases() {
+    return databases().stream().map(rename::apply).toList();
+  }
+
+  public List<TableStatus> tables() {
+    return ofAllPairs(Pair::tables);
+  }
+
+  private <T> List<T> ofAllPairs(Function<Pair, List<T>> part) {
+    return pairs.stream().map(part).flatMap(List::stream).distinct().toList();
+  }
+
   public AdminSession openSource() {
-    return AdminSession.open(sourceAdmin, databases);
+    return AdminSession.open(sourceAdmin, databases());
   }
 
   public AdminSession openTarget() {
     return AdminSession.open(targetAdmin, targetDatabases());
-  }
-
-  public List<String> targetDatabases() {
-    return databases.stream().map(rename::apply).toList();
   }
 
   boolean excludes(TableId object) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.admin.Configs;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
@@ -63,14 +64,10 @@ class ChecksTest {
     Connector source = cluster.requireSource(sink);
     List<String> shop = List.of("shop");
     return new Migration(
-        source,
-        sink,
+        List.of(new Migration.Pair(source, sink, shop, List.of(tables))),
         source.endpoint(),
         sink.endpoint(),
-        shop,
-        shop,
         RenameRules.NONE,
-        List.of(tables),
         List.of());
   }
 

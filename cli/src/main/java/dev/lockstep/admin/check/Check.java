@@ -1,18 +1,18 @@
-package dev.lockstep.admin.cutover;
+package dev.lockstep.admin.check;
 
 import dev.lockstep.admin.Failure;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One condition of a cut-over, with all that was found to stand in its way. */
+/** One condition of a move, with all that was found to stand in its way. */
 @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
 public final class Check {
   private final String condition;
   private final List<Failure> problems = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
 
-  Check(String condition) {
+  public Check(String condition) {
     this.condition = condition;
   }
 
@@ -25,20 +25,20 @@ public final class Check {
     return List.copyOf(problems);
   }
 
-  /** What the operator should know, although it does not stop the cut-over. */
+  /** What the operator should know, although it does not stop the move. */
   public List<String> warnings() {
     return List.copyOf(warnings);
   }
 
-  void refuse(Failure problem) {
+  public void refuse(Failure problem) {
     problems.add(problem);
   }
 
-  void refuse(String format, @Nullable Object... values) {
+  public void refuse(String format, @Nullable Object... values) {
     refuse(Failure.error(format, values));
   }
 
-  void warn(String format, @Nullable Object... values) {
+  public void warn(String format, @Nullable Object... values) {
     warnings.add(String.format(format, values));
   }
 }
