@@ -7,8 +7,20 @@ import org.jspecify.annotations.Nullable;
 /** What a logged statement means for the target tables. All names are the source's. */
 public sealed interface Statement {
 
-  /** Changes no table's rows or definition: accounts, views, routines, maintenance and the like. */
-  record Irrelevant() implements Statement {}
+  /** Changes no table's rows or definition. */
+  record Irrelevant(Subject subject) implements Statement {
+    /** What the statement changes instead. */
+    public enum Subject {
+      /** A view, a routine, a trigger or an event. */
+      OBJECT,
+      /** An account, a role or a grant. */
+      ACCOUNT,
+      /** A database, which it creates or alters. */
+      DATABASE,
+      /** Statistics, a tablespace, a temporary table and the like. */
+      OTHER
+    }
+  }
 
   /** DML logged as a statement, so the binlog lacks the rows that it changed. */
   record DataChange(ReferencedNames mentions) implements Statement {}

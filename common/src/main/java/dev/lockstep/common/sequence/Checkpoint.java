@@ -3,6 +3,7 @@ package dev.lockstep.common.sequence;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableFilter;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  *     applied in it; null for whole tables
  * @param copies null until a schema record of all tables has been applied in this stream
  * @param doubts what the sink's selection remembers; null if it withholds nothing
+ * @param objectChanges from the last heartbeat; null until one has told them
  */
 public record Checkpoint(
     String topic,
@@ -36,11 +38,57 @@ public record Checkpoint(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean rescue,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String shape,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts,
+    @JsonProperty("x-objectChanges") @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Nullable ObjectChanges objectChanges) {
 
   public static final Checkpoint NONE =
       new Checkpoint(
-          "", "", -1, 0, SequencerState.EMPTY, null, "", false, null, false, null, null, null);
+          "",
+          "",
+          -1,
+          0,
+          SequencerState.EMPTY,
+          null,
+          "",
+          false,
+          null,
+          false,
+          null,
+          null,
+          null,
+          null);
+
+  public Checkpoint(
+      String topic,
+      String topicId,
+      long offset,
+      long sourceTime,
+      SequencerState sequencer,
+      @Nullable TableFilter scope,
+      String selection,
+      boolean checksums,
+      @Nullable Intent intent,
+      boolean rescue,
+      @Nullable String shape,
+      @Nullable Copies copies,
+      @Nullable String doubts) {
+    this(
+        topic,
+        topicId,
+        offset,
+        sourceTime,
+        sequencer,
+        scope,
+        selection,
+        checksums,
+        intent,
+        rescue,
+        shape,
+        copies,
+        doubts,
+        null);
+  }
 
   /** Returns the extent of the sink's topic, or throws unless reading can go on at {@code next}. */
   public TopicExtent requireIn(String configured, @Nullable TopicExtent extent, long next)

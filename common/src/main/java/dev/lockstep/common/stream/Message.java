@@ -122,12 +122,15 @@ public sealed interface Message {
    * @param file the binlog file that the run reads from here on; null from a source before 0.3.0. A
    *     run writes a heartbeat whenever it enters a file, after a record that has given the
    *     position at which the file before it ended.
+   * @param objectChanges as of {@code position}; null from a source that does not watch for them
    */
   record Heartbeat(
       Position position,
       String serverUuid,
       long time,
-      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file)
+      @JsonProperty("x-file") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileId file,
+      @JsonProperty("x-objectChanges") @JsonInclude(JsonInclude.Include.NON_NULL)
+          @Nullable ObjectChanges objectChanges)
       implements Content {
     @Override
     public <X extends Exception> void accept(MessageVisitor<X> visitor) throws X {

@@ -118,7 +118,7 @@ class StatementsTest {
         "CREATE DATABASE shop"
       })
   void ignoresWhatChangesNoTable(String sql) {
-    assertThat(classify(sql)).isEqualTo(new Irrelevant());
+    assertThat(classify(sql)).isInstanceOf(Irrelevant.class);
   }
 
   @ParameterizedTest

@@ -147,7 +147,7 @@ class ContinuityTest {
   }
 
   private void heartbeat(String run, String at, FileId file) {
-    send(run, new Message.Heartbeat(Position.parse(at), server, 0, file));
+    send(run, new Message.Heartbeat(Position.parse(at), server, 0, file, null));
   }
 
   /** The sink restarts after each record. */

@@ -20,7 +20,7 @@ public final class Messages {
   }
 
   public static Message.Heartbeat heartbeat(Position position, String serverUuid, long time) {
-    return new Message.Heartbeat(position, serverUuid, time, null);
+    return new Message.Heartbeat(position, serverUuid, time, null, null);
   }
 
   public static Message.Schemas schemas(

@@ -152,6 +152,10 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
   @Override
   public void heartbeat(Message.Heartbeat heartbeat) throws InterruptedException {
     metrics.lastHeartbeat().set(clock.millis());
+    // A run that is behind has yet to read the latest statements.
+    if (heartbeat.position().contains(here())) {
+      state.objectChanges(heartbeat.objectChanges());
+    }
     raiseAutoIncrements();
     copies.noteJoinable(item());
   }

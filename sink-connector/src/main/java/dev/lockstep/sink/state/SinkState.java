@@ -8,6 +8,7 @@ import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.Force;
+import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.sink.tables.CopyCause;
@@ -34,6 +35,7 @@ public final class SinkState {
   private @Nullable String shape;
   private @Nullable Copies copies;
   private @Nullable String doubts;
+  private @Nullable ObjectChanges objectChanges;
   private @Nullable Selection selected;
   private Force force;
   private long skipTo;
@@ -58,6 +60,7 @@ public final class SinkState {
     shape = committed.shape();
     doubts = committed.doubts();
     copies = committed.copies();
+    objectChanges = committed.objectChanges();
   }
 
   /** The checkpoint as it was last committed. */
@@ -80,7 +83,8 @@ public final class SinkState {
         rescue,
         shape,
         copies,
-        doubts);
+        doubts,
+        objectChanges);
   }
 
   public TargetTables tables() {
@@ -157,6 +161,7 @@ public final class SinkState {
     scope = null;
     intent = null;
     copies = null;
+    objectChanges = null;
     for (TargetTable table : tables.all()) {
       if (table.replicated()) {
         // A rescue holds nothing but an earlier state of the stream, which it can build again.
@@ -220,6 +225,10 @@ public final class SinkState {
 
   public void copies(Copies next) {
     copies = next;
+  }
+
+  public void objectChanges(@Nullable ObjectChanges next) {
+    objectChanges = next;
   }
 
   /** Whether the source runs checksum passes. */

@@ -5,12 +5,14 @@ import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
+import dev.lockstep.common.ddl.Statement.Irrelevant.Subject;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.ProjectedDdl;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
@@ -52,6 +54,7 @@ final class StatementHandler {
     LoggedStatement resolved = settings.resolve(logged);
     Statement statement = Statements.classify(resolved);
     requireSameDatabases(held, resolved, statement);
+    noteObjectChange(held, resolved, statement, new ObjectChanges.Mark(txn, time));
     if (statement instanceof Statement.TableDdl ddl) {
       dml.note(ddl, txn);
     }
@@ -59,7 +62,8 @@ final class StatementHandler {
       for (TableId table : dml.require(resolved, change, txn, run.emitter().selection(held))) {
         listener.unreadable(table, "A statement changed its rows, which the binlog lacks.", true);
       }
-    } else if (statement instanceof Statement.Irrelevant && Statements.mayDefineProgram(resolved)) {
+    } else if (statement instanceof Statement.Irrelevant other
+        && other.subject() == Subject.OBJECT) {
       dml.programsChanged(txn);
     } else if (statement instanceof Statement.Unknown unknown
         && unknown.mentions().mayTouch(run.scope()::matches, run.scope().databases())) {
@@ -99,6 +103,28 @@ final class StatementHandler {
       run.emitter().catchUp(held);
       throw new DatabasesChanged(after);
     }
+  }
+
+  private void noteObjectChange(
+      StreamLock.Held held, LoggedStatement logged, Statement statement, ObjectChanges.Mark mark) {
+    DatabaseList captured = run.scope().databases();
+    ObjectChanges changes = run.emitter().objectChanges(held);
+    if (statement instanceof Statement.Irrelevant other) {
+      if (other.subject() == Subject.ACCOUNT) {
+        changes = changes.withAccounts(mark);
+      } else if (other.subject() == Subject.OBJECT
+          && (logged.reaches(captured) || !logged.namesItsDatabases())) {
+        changes = changes.withObjects(mark);
+      }
+    } else if (statement instanceof Statement.DropDatabase drop
+        && captured.includes(drop.database())) {
+      changes = changes.withObjects(mark);
+    } else if (statement instanceof Statement.TableDdl ddl
+        && (ddl.kind() == Statement.TableDdl.Kind.DROP || !ddl.renames().isEmpty())
+        && ddl.tables().stream().anyMatch(run.scope()::matches)) {
+      changes = changes.withTables(mark);
+    }
+    run.emitter().objectChanges(held, changes);
   }
 
   /** Moves the selection past the statement, and gives what is left of that. */

@@ -2,9 +2,11 @@ package dev.lockstep.source.emit;
 
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.binlog.event.Boundary;
@@ -51,6 +53,9 @@ public final class Emitter {
   private @Nullable Boundary read;
   private Selection selection;
   private String doubts;
+  private ObjectChanges objectChanges;
+  private String objectChangesJson;
+  private boolean objectChangesUntold;
   private long readTime;
   private long lastMove;
   private long lastHeartbeat;
@@ -66,6 +71,8 @@ public final class Emitter {
       int rowsPerRecord) {
     this.selection = selection;
     this.doubts = StoredDoubts.write(selection);
+    this.objectChanges = from.objectChanges();
+    this.objectChangesJson = Json.write(objectChanges);
     this.queue = queue;
     this.metrics = metrics;
     this.resume = resume;
@@ -92,6 +99,21 @@ public final class Emitter {
     if (!next.equals(selection)) {
       selection = next;
       doubts = StoredDoubts.write(next);
+    }
+  }
+
+  public ObjectChanges objectChanges(StreamLock.Held held) {
+    held.require();
+    return objectChanges;
+  }
+
+  /** If they are news, a heartbeat tells the sinks as soon as the transaction has ended. */
+  public void objectChanges(StreamLock.Held held, ObjectChanges next) {
+    held.require();
+    if (!next.equals(objectChanges)) {
+      objectChanges = next;
+      objectChangesJson = Json.write(next);
+      objectChangesUntold = true;
     }
   }
 
@@ -148,6 +170,7 @@ public final class Emitter {
       lastMove = now;
       lastHeartbeat = now;
     } else if (newFile
+        || objectChangesUntold
         || now - lastHeartbeat > HEARTBEAT_NANOS
         || (now - lastMove > CATCH_UP_NANOS && trails(boundary))) {
       heartbeat(boundary);
@@ -241,14 +264,15 @@ public final class Emitter {
   private void heartbeat(Boundary boundary) throws InterruptedException {
     encoder.control(
         new Message.Heartbeat(
-            boundary.position(), offset.serverUuid(), readTime, boundary.fileId()),
+            boundary.position(), offset.serverUuid(), readTime, boundary.fileId(), objectChanges),
         output(at(boundary), acked -> metrics.lastHeartbeat().set(System.currentTimeMillis())));
     lastHeartbeat = System.nanoTime();
+    objectChangesUntold = false;
   }
 
   private SourceOffset at(Boundary boundary) {
     lastMove = System.nanoTime();
-    return offset.at(boundary).withDoubts(doubts);
+    return offset.at(boundary).withDoubts(doubts).withObjectChanges(objectChangesJson);
   }
 
   private RecordEncoder.Output output(@Nullable SourceOffset next, @Nullable LongConsumer onAck) {

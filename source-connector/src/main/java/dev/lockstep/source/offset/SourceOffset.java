@@ -3,6 +3,7 @@ package dev.lockstep.source.offset;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.NewerFormat;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param preparedXa the XA transactions that were passed over and are not decided here
  * @param doubts what the selection remembers here, as {@link StoredDoubts} writes it; null if that
  *     is not known
+ * @param objectChangesJson the {@link ObjectChanges} up to here; null if that is not known
  */
 public record SourceOffset(
     Position position,
@@ -36,7 +38,8 @@ public record SourceOffset(
     long fileCreated,
     String cursorJson,
     List<String> preparedXa,
-    @Nullable String doubts) {
+    @Nullable String doubts,
+    @Nullable String objectChangesJson) {
 
   /**
    * What all offsets of one run have in common.
@@ -51,6 +54,7 @@ public record SourceOffset(
   static final String FORCED = "forced";
   private static final String PREPARED_XA = "prepared_xa";
   private static final String DOUBTS = "doubts";
+  private static final String OBJECT_CHANGES = "x-object_changes";
   private static final String DATABASES = "databases";
   private static final int VERSION = 2;
 
@@ -87,7 +91,8 @@ public record SourceOffset(
 
   static SourceOffset fresh(Position position, String serverUuid) {
     Writer writer = new Writer(newId(), serverUuid, "", false, "");
-    return new SourceOffset(position, writer, null, 0, Json.write(Cursor.START), List.of(), null);
+    return new SourceOffset(
+        position, writer, null, 0, Json.write(Cursor.START), List.of(), null, null);
   }
 
   /** An offset without a stream id begins a new stream at its position. */
@@ -112,8 +117,12 @@ public record SourceOffset(
               number(stored, "file_created", 0),
               text(stored, "cursor", Json.write(Cursor.START)),
               Settings.entries(List.of(text(stored, PREPARED_XA, "").split(","))),
-              doubtsIn(stored));
+              doubtsIn(stored),
+              stored.containsKey("stream") && stored.get(OBJECT_CHANGES) instanceof String json
+                  ? json
+                  : null);
       StoredDoubts.read(offset.doubts());
+      offset.objectChanges();
       return offset.withCursor(offset.cursor());
     } catch (NewerFormat e) {
       throw e.refusal("The source offset");
@@ -163,6 +172,9 @@ public record SourceOffset(
     if (doubts != null) {
       fields.put(DOUBTS, doubts);
     }
+    if (objectChangesJson != null) {
+      fields.put(OBJECT_CHANGES, objectChangesJson);
+    }
     if (!writer.databases().isEmpty()) {
       fields.put("v", (long) WILDCARD_VERSION);
       fields.put(DATABASES, writer.databases());
@@ -178,6 +190,15 @@ public record SourceOffset(
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("its 'cursor' cannot be read, as " + e.getMessage(), e);
     }
+  }
+
+  /** If the offset has none that fit its position, the source begins to watch here. */
+  public ObjectChanges objectChanges() {
+    ObjectChanges stored =
+        objectChangesJson == null ? null : Json.read(objectChangesJson, ObjectChanges.class);
+    return stored != null && position.contains(stored.since())
+        ? stored
+        : ObjectChanges.noneSince(position);
   }
 
   public String stream() {
@@ -196,7 +217,8 @@ public record SourceOffset(
         next.fileCreated(),
         cursorJson,
         next.preparedXa(),
-        doubts);
+        doubts,
+        objectChangesJson);
   }
 
   /**
@@ -219,17 +241,26 @@ public record SourceOffset(
 
   private SourceOffset by(Writer next) {
     return next.serverUuid().equals(serverUuid())
-        ? new SourceOffset(position, next, file, fileCreated, cursorJson, preparedXa, doubts)
-        : new SourceOffset(position, next, null, 0, cursorJson, preparedXa, doubts);
+        ? new SourceOffset(
+            position, next, file, fileCreated, cursorJson, preparedXa, doubts, objectChangesJson)
+        : new SourceOffset(
+            position, next, null, 0, cursorJson, preparedXa, doubts, objectChangesJson);
   }
 
   public SourceOffset withCursor(Cursor cursor) {
     String json = Json.write(cursor);
-    return new SourceOffset(position, writer, file, fileCreated, json, preparedXa, doubts);
+    return new SourceOffset(
+        position, writer, file, fileCreated, json, preparedXa, doubts, objectChangesJson);
   }
 
   public SourceOffset withDoubts(String next) {
-    return new SourceOffset(position, writer, file, fileCreated, cursorJson, preparedXa, next);
+    return new SourceOffset(
+        position, writer, file, fileCreated, cursorJson, preparedXa, next, objectChangesJson);
+  }
+
+  public SourceOffset withObjectChanges(String json) {
+    return new SourceOffset(
+        position, writer, file, fileCreated, cursorJson, preparedXa, doubts, json);
   }
 
   /** Whether this offset belongs to the same stream as the stored one. */

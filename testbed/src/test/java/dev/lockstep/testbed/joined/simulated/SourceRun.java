@@ -251,7 +251,7 @@ final class SourceRun {
 
   void heartbeat() {
     producer.control(
-        new Message.Heartbeat(held.position(), SourceServer.UUID, readTime, null),
+        new Message.Heartbeat(held.position(), SourceServer.UUID, readTime, null, null),
         producer.emitted().at(read));
   }
 
