@@ -13,11 +13,13 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
+import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,17 +68,15 @@ public final class Cutover {
           "A cut-over moves one sink's tables. Choose one of %s.", cluster.sinks());
     }
     Connector sink = cluster.sinks().get(0);
+    SinkSnapshot snapshot = StateReader.readOnce(sink);
+    if (snapshot.released() && Journal.peek(sink).isEmpty()) {
+      throw NoTables.explain(snapshot);
+    }
+    Migration found = Migration.of(cluster, snapshot, options.excluded());
     try (StateReader reader = new StateReader(sink);
-        Journal journal = Journal.open(sink)) {
-      SinkSnapshot snapshot = reader.read();
+        Journal journal = Journal.open(found)) {
       Journal.State earlier = journal.read().orElse(null);
-      List<String> excluded = new ArrayList<>(options.excluded());
-      if (earlier != null) {
-        excluded.addAll(earlier.entry().excluded());
-      } else if (snapshot.released()) {
-        throw NoTables.explain(snapshot);
-      }
-      Migration migration = Migration.of(cluster, snapshot, excluded);
+      Migration migration = earlier == null ? found : found.excluding(earlier.entry().excluded());
       Cutover cutover = new Cutover(cluster, migration, options, journal, reader, poller);
       return earlier == null ? cutover.begin(snapshot, confirmation) : cutover.resume(earlier);
     }
@@ -92,17 +92,24 @@ public final class Cutover {
       }
       verify(move);
       ObjectDiff objects = prepare(move, checks);
-      Journal.Entry entry = Journal.Entry.fencing(move, objects, checks.reverse());
+      JournalEntry entry =
+          JournalEntry.beginning(
+              JournalEntry.Command.CUTOVER,
+              migration,
+              Plan.enabledEvents(objects).stream().map(StoredObject::id).toList(),
+              options.fencesByCommand(),
+              options.switchCommand() != null,
+              checks.reverse());
       journal.begin(entry);
       long began = System.nanoTime();
       Completion completion;
       try (HeldShutdown unused = new HeldShutdown()) {
-        completion = new Completion(move, journal, pause(move, entry, objects), objects, poller);
+        completion = completion(move, pause(move, entry, objects), objects);
         note("Released the sink. From here on, a rerun finishes the cut-over.");
-        completion.switchOver();
+        completion.switchOver(objects.toCreate(StoredObject.Kind.TRIGGER), options.switchCommand());
       }
       Duration paused = Duration.ofNanos(System.nanoTime() - began);
-      completion.finish();
+      completion.finish(eventsToEnable(move, entry, objects));
       return moved(entry, paused);
     }
   }
@@ -114,9 +121,9 @@ public final class Cutover {
   private void verify(Move move) throws InterruptedException {
     // The reader's session would lie idle. It opens another for its next read.
     reader.close();
-    KeepAlive sessions =
-        new KeepAlive(
-            List.of(move.old().connection(), move.next().connection(), journal.connection()));
+    List<Connection> open = new ArrayList<>(journal.connections());
+    open.addAll(List.of(move.old().connection(), move.next().connection()));
+    KeepAlive sessions = new KeepAlive(open);
     List<TableOutcome> outcomes =
         new TableRequests(cluster, poller.alsoRunning(sessions::ping)).verify(List.of());
     requireNone(
@@ -160,11 +167,11 @@ public final class Cutover {
   }
 
   /** Fences the old side and releases the sink, or else undoes all. Returns the drained entry. */
-  private Journal.Entry pause(Move move, Journal.Entry entry, ObjectDiff objects)
+  private JournalEntry pause(Move move, JournalEntry entry, ObjectDiff objects)
       throws InterruptedException {
     boolean releasing = false;
     try {
-      Journal.Entry drained = new Pause(move, poller.progress()).run(entry, objects, reader);
+      JournalEntry drained = new Pause(move, poller.progress()).run(entry, objects, reader);
       // No JDBC call notices Ctrl-C.
       if (Thread.interrupted()) {
         throw new InterruptedException();
@@ -185,14 +192,14 @@ public final class Cutover {
    * Returns what has become of the cut-over, in words. If the commit of the release has failed,
    * only the journal can tell whether it took effect.
    */
-  private String undo(Journal.Entry entry, boolean mayBeReleased) throws InterruptedException {
+  private String undo(JournalEntry entry, boolean mayBeReleased) throws InterruptedException {
     String outcome = "The old side may still be fenced";
     try {
       if (!mayBeReleased) {
         Pause.undo(migration, options, entry);
         outcome = "The old side takes writes again";
       }
-      try (Journal again = Journal.open(migration.sink())) {
+      try (Journal again = Journal.open(migration)) {
         if (mayBeReleased && again.read().orElseThrow().step() != CutoverStep.FENCING) {
           return "The sink is released. Run the command again to finish the cut-over.";
         } else if (mayBeReleased) {
@@ -218,7 +225,7 @@ public final class Cutover {
           "An earlier cut-over was interrupted. Without --dry-run, this command %s it.",
           state.step() == CutoverStep.FENCING ? "undoes" : "finishes");
     }
-    Journal.Entry entry = state.entry();
+    JournalEntry entry = state.entry();
     if (state.step() == CutoverStep.FENCING) {
       requireOption(
           entry.byCommand(), options.unfenceCommand(), "--fence-command and --unfence-command");
@@ -233,18 +240,41 @@ public final class Cutover {
         options.switchCommand(),
         "--switch-command");
     try (Move move = Move.open(cluster, migration, options)) {
-      Completion completion = new Completion(move, journal, entry, move.compareObjects(), poller);
+      ObjectDiff objects = move.compareObjects();
+      Completion completion = completion(move, entry, objects);
       if (state.step() == CutoverStep.RELEASED) {
         if (entry.byCommand()) {
           note(
               "Warning: since the interruption, only --fence-command has kept writers from the old"
                   + " side. lockstep diff names rows that differ.");
         }
-        completion.switchOver();
+        completion.switchOver(objects.toCreate(StoredObject.Kind.TRIGGER), options.switchCommand());
       }
-      completion.finish();
+      completion.finish(eventsToEnable(move, entry, objects));
     }
     return moved(entry, null);
+  }
+
+  private Completion completion(Move move, JournalEntry entry, ObjectDiff objects) {
+    return new Completion(
+        cluster,
+        new NewSide(migration, move.next(), poller.progress()),
+        new Retirement(move, entry, objects, poller),
+        journal,
+        entry,
+        poller);
+  }
+
+  private static List<StoredObject> eventsToEnable(
+      Move move, JournalEntry entry, ObjectDiff objects) throws SQLException {
+    List<StoredObject> events = new ArrayList<>();
+    for (ObjectDiff.Entry event : objects.entries(StoredObject.Kind.EVENT)) {
+      if (entry.events().contains(event.onSource().id())
+          && move.old().objects().isPending(event.onSource())) {
+        events.add(event.wanted());
+      }
+    }
+    return events;
   }
 
   private static void requireOption(boolean needed, @Nullable String value, String option) {
@@ -255,7 +285,7 @@ public final class Cutover {
     }
   }
 
-  private CutoverOutcome moved(Journal.Entry entry, @Nullable Duration pause) {
+  private CutoverOutcome moved(JournalEntry entry, @Nullable Duration pause) {
     return new CutoverOutcome.Moved(
         migration.source().name(),
         migration.sink().name(),

@@ -2,133 +2,141 @@ package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.objects.ObjectDiff;
-import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.mysql.Deadlocks;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.state.CutoverStep;
-import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.state.StateRepository;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
- * A cut-over's row in the target's state database, and the lock that lets one command run at a
- * time. The sink's account can write the row, so it holds names and never a statement or a command.
+ * A move's rows on the new side, one in each sink's state database, and the locks that let one
+ * command run at a time. The sinks may have different accounts and state databases, so the admin
+ * writes the rows: all of them in one transaction, which keeps them equal.
  */
-final class Journal implements AutoCloseable {
-  /**
-   * The components' names are part of the format.
-   *
-   * @param events the events that were enabled on the old side
-   * @param byCommand whether the operator's own command fences the old side
-   * @param switches whether a command sends the application to the new side
-   * @param excluded the objects to leave alone, as the operator named them
-   * @param reverse null unless the old side is to follow the new one
-   * @param position the new side's position, before it takes the application's writes
-   * @param drainedAt the old side's position that the target has reached
-   * @param drainedMillis the old side's clock at that moment
-   */
-  record Entry(
-      List<TableId> events,
-      boolean byCommand,
-      boolean switches,
-      List<String> excluded,
-      @Nullable ReverseNames reverse,
-      String position,
-      String drainedAt,
-      long drainedMillis) {
-    /** The entry of a cut-over that is about to fence the old side. */
-    static Entry fencing(Move move, ObjectDiff objects, @Nullable ReverseNames reverse) {
-      List<TableId> events = Plan.enabledEvents(objects).stream().map(StoredObject::id).toList();
-      boolean byCommand = move.options().fencesByCommand();
-      boolean switches = move.options().switchCommand() != null;
-      return new Entry(
-          events, byCommand, switches, move.migration().excluded(), reverse, "", "", 0);
-    }
+public final class Journal implements AutoCloseable {
+  public record State(CutoverStep step, JournalEntry entry) {}
 
-    Entry drained(String newPosition, String oldPosition, long oldMillis) {
-      return new Entry(
-          events, byCommand, switches, excluded, reverse, newPosition, oldPosition, oldMillis);
-    }
+  private interface Change {
+    void apply(StateRepository sink) throws SQLException;
   }
 
-  record State(CutoverStep step, Entry entry) {}
+  private final AdminSession admin;
 
-  private final Connection connection;
-  private final StateRepository repository;
+  /** Each sink's state through its own account, which needs no privilege that the sink lacks. */
+  private final List<StateRepository> sinks = new ArrayList<>();
 
-  private Journal(Connection connection, SinkIdentity sink) {
-    this.connection = connection;
-    this.repository = new StateRepository(connection, sink);
+  private Journal(AdminSession admin) {
+    this.admin = admin;
   }
 
-  static Journal open(Connector sink) {
+  public static Journal open(Migration migration) throws SQLException {
+    Journal journal = new Journal(migration.openTarget());
     try {
-      Connection connection = sink.endpoint().connect();
-      // A command that was killed keeps the lock until its last statement has ended.
-      if (!"1"
-          .equals(
-              Queries.string(
-                  connection, "SELECT GET_LOCK(?, 5)", sink.identity().privateName("cutover")))) {
-        connection.close();
-        throw Failure.error("Another cut-over of %s is running. Wait for its end.", sink);
+      for (Connector sink : migration.sinks()) {
+        journal.lock(sink);
+        journal.sinks.add(new StateRepository(connect(sink), sink.identity()));
       }
-      return new Journal(connection, sink.identity());
+      return journal;
+    } catch (SQLException | RuntimeException e) {
+      journal.close();
+      throw e;
+    }
+  }
+
+  /** A command that was killed keeps the lock until its last statement has ended. */
+  private void lock(Connector sink) throws SQLException {
+    String lock = sink.identity().privateName("cutover");
+    if (!"1".equals(Queries.string(admin.connection(), "SELECT GET_LOCK(?, 5)", lock))) {
+      throw Failure.error(
+          "Another cut-over or promotion of %s is running. Wait for its end.", sink);
+    }
+  }
+
+  private static Connection connect(Connector sink) {
+    try {
+      return sink.endpoint().connect();
     } catch (SQLException e) {
       throw sink.unreadable(e);
     }
   }
 
-  Connection connection() {
-    return connection;
+  /** Reads one sink's row without a lock, and without an admin's account. */
+  public static Optional<State> peek(Connector sink) throws SQLException {
+    try (Connection connection = connect(sink)) {
+      return read(new StateRepository(connection, sink.identity()));
+    }
   }
 
-  Optional<State> read() throws SQLException {
-    return repository
-        .cutover()
+  public Optional<State> read() throws SQLException {
+    return read(sinks.get(0));
+  }
+
+  private static Optional<State> read(StateRepository sink) throws SQLException {
+    return sink.cutover()
         .read()
-        .map(row -> new State(row.step(), Json.read(row.detail(), Entry.class)));
+        .map(row -> new State(row.step(), Json.read(row.detail(), JournalEntry.class)));
   }
 
-  void begin(Entry entry) throws SQLException {
-    repository.cutover().create();
+  /** The sessions that must stay open while the command runs. */
+  public List<Connection> connections() {
+    return Stream.concat(
+            Stream.of(admin.connection()), sinks.stream().map(StateRepository::connection))
+        .toList();
+  }
+
+  public void begin(JournalEntry entry) throws SQLException {
+    for (StateRepository sink : sinks) {
+      sink.cutover().create();
+    }
     write(CutoverStep.FENCING, entry);
   }
 
-  void write(CutoverStep step, Entry entry) throws SQLException {
-    repository.cutover().write(step, Json.write(entry));
+  public void write(CutoverStep step, JournalEntry entry) throws SQLException {
+    inOneTransaction(sink -> sink.cutover().write(step, Json.write(entry)));
   }
 
-  /** Releases the sink and notes that, in one transaction. */
-  void release(Entry entry) throws SQLException {
-    Queries.execute(connection, "SET SESSION innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
-    Deadlocks.retryTransaction(
-        connection,
-        () -> {
-          repository.release();
-          write(CutoverStep.RELEASED, entry);
+  /** Releases all the sinks and notes that, in one transaction. */
+  public void release(JournalEntry entry) throws SQLException {
+    admin.execute("SET SESSION innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+    inOneTransaction(
+        sink -> {
+          sink.release();
+          sink.cutover().write(CutoverStep.RELEASED, Json.write(entry));
         });
-    Queries.execute(
-        connection, "SET SESSION innodb_lock_wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
+    admin.execute("SET SESSION innodb_lock_wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT");
   }
 
-  void endSinkSessions() throws SQLException {
-    repository.sink().endSessions(connection);
+  public void delete() throws SQLException {
+    inOneTransaction(sink -> sink.cutover().delete());
   }
 
-  void delete() throws SQLException {
-    repository.cutover().delete();
+  private void inOneTransaction(Change change) throws SQLException {
+    Deadlocks.retryTransaction(
+        admin.connection(),
+        () -> {
+          for (StateRepository sink : sinks) {
+            change.apply(new StateRepository(admin.connection(), sink.sink()));
+          }
+        });
+  }
+
+  public void endSinkSessions() throws SQLException {
+    for (StateRepository sink : sinks) {
+      sink.sink().endSessions(sink.connection());
+    }
   }
 
   @Override
   public void close() {
-    Sessions.cut(connection);
+    connections().forEach(Sessions::cut);
   }
 }

@@ -16,11 +16,9 @@ import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -57,7 +55,7 @@ final class Pause {
    * locked. If the time runs out, it cuts its sessions, so that no statement can make the pause
    * longer.
    */
-  Journal.Entry run(Journal.Entry entry, ObjectDiff objects, StateReader reader)
+  JournalEntry run(JournalEntry entry, ObjectDiff objects, StateReader reader)
       throws SQLException, IOException, InterruptedException {
     for (AdminSession server : List.of(old, next)) {
       server.execute(
@@ -82,15 +80,13 @@ final class Pause {
     try {
       fence();
       drain(reader);
-      raiseCounters();
+      NewSide newSide = new NewSide(migration, next, progress);
+      doing = "raising the target's AUTO_INCREMENT counters, which waits for transactions there";
+      newSide.raiseCounters(old.counters());
       doing = "locking the target's tables that get triggers, which a transaction there has open";
-      // Without this lock, a reader could hold up CREATE TRIGGER after the point of no return.
-      next.lock(
-          objects.toCreate(StoredObject.Kind.TRIGGER).stream()
-              .map(trigger -> new TableId(trigger.id().database(), trigger.table())),
-          "WRITE");
+      newSide.lockFor(objects.toCreate(StoredObject.Kind.TRIGGER));
       requireStill();
-      Journal.Entry drained = entry.drained(next.position(), old.position(), old.millis());
+      JournalEntry drained = entry.drained(next.position(), old.position(), old.millis());
       if (inTime.complete(true)) {
         return drained;
       }
@@ -136,23 +132,6 @@ final class Pause {
     progress.note("The target has every transaction.");
   }
 
-  private void raiseCounters() throws SQLException {
-    doing = "raising the target's AUTO_INCREMENT counters, which waits for transactions there";
-    Map<TableId, BigInteger> wanted = old.counters();
-    Map<TableId, BigInteger> held = next.counters();
-    int raised = 0;
-    for (TableStatus table : migration.tables()) {
-      BigInteger counter = wanted.getOrDefault(table.source(), BigInteger.ONE);
-      if (counter.compareTo(held.getOrDefault(table.target(), BigInteger.ONE)) > 0) {
-        next.execute(
-            "ALTER TABLE %s AUTO_INCREMENT = %s, ALGORITHM = INPLACE"
-                .formatted(table.target(), counter));
-        raised++;
-      }
-    }
-    progress.note("Raised " + Words.count(raised, "AUTO_INCREMENT counter") + ".");
-  }
-
   private void requireStill() throws SQLException, InterruptedException {
     doing = "checking that the old side stands still";
     if (options.fenceCommand() == null) {
@@ -175,7 +154,7 @@ final class Pause {
   }
 
   /** Unfences the old side and enables its events. It needs no target, and can run twice. */
-  static void undo(Migration migration, CutoverOptions options, Journal.Entry entry)
+  static void undo(Migration migration, CutoverOptions options, JournalEntry entry)
       throws SQLException, IOException, InterruptedException {
     try (AdminSession old = Move.openOld(migration)) {
       if (entry.byCommand()) {

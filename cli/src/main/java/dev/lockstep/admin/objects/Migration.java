@@ -2,6 +2,7 @@ package dev.lockstep.admin.objects;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Role;
@@ -73,7 +74,10 @@ public record Migration(
     return of(cluster, sinks, excluded, Role.SOURCE);
   }
 
-  /** Asks the old side nothing. Wildcards stand for the matching databases of the new side. */
+  /**
+   * Asks the old side nothing. Wildcards stand for the matching databases of the new side. If no
+   * admin is given for the old side, the source's own account takes its place.
+   */
   public static Migration withoutOldSide(
       Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded)
       throws InterruptedException, SQLException {
@@ -83,13 +87,14 @@ public record Migration(
   private static Migration of(
       Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded, Role asked)
       throws InterruptedException, SQLException {
-    for (SinkSnapshot snapshot : sinks) {
-      if (snapshot.owned().isEmpty()) {
-        throw NoTables.explain(snapshot);
-      }
+    if (sinks.stream().allMatch(snapshot -> snapshot.owned().isEmpty())) {
+      throw NoTables.explain(sinks.get(0));
     }
     Connector first = sinks.get(0).sink();
-    Endpoint sourceAdmin = cluster.requireSource(first).adminEndpoint();
+    Endpoint sourceAdmin =
+        asked == Role.SOURCE
+            ? cluster.requireSource(first).adminEndpoint()
+            : adminIfKnown(cluster.requireSource(first));
     Endpoint targetAdmin = first.adminEndpoint();
     try (AdminSession target = AdminSession.open(targetAdmin, List.of())) {
       Catalog catalog = new Catalog(target.connection());
@@ -109,6 +114,14 @@ public record Migration(
           targetAdmin,
           renames(pairs).on(catalog.nameCase()),
           Settings.entries(excluded));
+    }
+  }
+
+  private static Endpoint adminIfKnown(Connector source) {
+    try {
+      return source.adminEndpoint();
+    } catch (Failure noAdmin) {
+      return source.endpoint();
     }
   }
 
@@ -162,6 +175,11 @@ public record Migration(
 
   private static Map<String, String> renamesOf(Connector sink) {
     return RenameRules.parse(sink.list("database.rename"), List.of()).databases();
+  }
+
+  public Migration excluding(List<String> more) {
+    List<String> all = Stream.concat(excluded.stream(), more.stream()).distinct().toList();
+    return new Migration(pairs, sourceAdmin, targetAdmin, rename, all);
   }
 
   /** The first pair's source, whose config says where the old side is. */

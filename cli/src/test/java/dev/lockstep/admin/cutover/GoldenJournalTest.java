@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 class GoldenJournalTest {
   @Test
   void readsEveryJournalWhole() throws IOException {
-    Golden.of("journal*.json", Journal.Entry.class).assertReadWhole();
+    Golden.of("journal*.json", JournalEntry.class).assertReadWhole();
   }
 
   @Test
   void opensWhatARerunNeeds() throws IOException {
-    Journal.Entry entry = Golden.open("v1/journal-released.json", Journal.Entry.class);
+    JournalEntry entry = Golden.open("v1/journal-released.json", JournalEntry.class);
 
     assertThat(entry.events()).containsExactly(new TableId("shop", "nightly"));
     assertThat(entry.switches()).isTrue();
