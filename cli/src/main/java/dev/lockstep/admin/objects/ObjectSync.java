@@ -46,10 +46,17 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
     return reports;
   }
 
-  private ObjectReport run(Migration migration, AdminSession source, AdminSession target)
+  /** Compares one migration's servers, whose sessions are open. */
+  public ObjectReport run(Migration migration, AdminSession source, AdminSession target)
       throws SQLException {
     AdminGrants onTarget = new AdminGrants(target);
-    require(new AdminGrants(source), onTarget);
+    AdminGrants onSource = new AdminGrants(source);
+    if (apply) {
+      onSource.global("REPLICATION CLIENT");
+      onTarget.global("CREATE VIEW", "DROP");
+    }
+    require(onSource, onTarget);
+    Origin origin = apply ? Origin.of(source.connection()) : Origin.unknown();
     ObjectDiff diff = new ObjectDiff(migration, source, target);
     List<String> problems = new ArrayList<>(diff.accountProblems());
     List<StoredObject> due =
@@ -65,6 +72,13 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
       onTarget.toCreate(possible);
       require(onTarget);
       problems.addAll(diff.create(possible, created::add));
+      new KeptObjects(target)
+          .keep(
+              migration.sink().identity().stateDatabase(),
+              origin,
+              diff.entries(StoredObject.Kind.values()).stream()
+                  .map(ObjectDiff.Entry::wanted)
+                  .toList());
     }
     List<Line> lines = new ArrayList<>();
     for (ObjectDiff.Entry entry : diff.entries(StoredObject.Kind.values())) {

@@ -3,11 +3,13 @@ package dev.lockstep.admin.objects;
 import dev.lockstep.admin.Words;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Collation;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A view, a routine, a trigger or an event, with the session settings that it was created under.
+ * The component names are part of the format of a {@link KeptCopy}.
  *
  * @param table the table of a trigger, and empty for any other object
  * @param account the account that it runs as, in the form that GRANT takes; null if it runs as its
@@ -40,6 +42,22 @@ public record StoredObject(
 
   boolean isRoutine() {
     return kind == Kind.FUNCTION || kind == Kind.PROCEDURE;
+  }
+
+  /** Triggers and events would write beside a sink, so a target has them only as a kept copy. */
+  public boolean writesUnasked() {
+    return kind == Kind.TRIGGER || kind == Kind.EVENT;
+  }
+
+  /** This event as it was before a cut-over disabled it. */
+  public StoredObject asEnabled() {
+    return new StoredObject(
+        kind, id, table, account, true, text, timeZone, collation, databaseCollation);
+  }
+
+  boolean isAmong(List<StoredObject> others) {
+    return others.stream()
+        .anyMatch(other -> kind == other.kind && id.equals(other.id) && isDefinedAs(other));
   }
 
   StoredObject as(TableId otherId, String otherTable, CreateText otherText) {

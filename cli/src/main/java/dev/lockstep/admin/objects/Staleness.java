@@ -1,0 +1,80 @@
+package dev.lockstep.admin.objects;
+
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.stream.ObjectChanges;
+import dev.lockstep.common.table.TableId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a target's {@linkplain KeptObjects kept objects} are still its source's. A sink's account
+ * can find this out.
+ *
+ * @param time when the source's objects last changed if the state is OUTDATED, null if it is
+ *     NOT_KEPT, and otherwise when they were kept
+ */
+public record Staleness(State state, @Nullable Instant time) {
+  /** Of several databases, the one whose state is listed last counts. */
+  public enum State {
+    CURRENT,
+    /** The stream began after the objects were kept, or comes from another server. */
+    UNKNOWN,
+    OUTDATED,
+    NOT_KEPT
+  }
+
+  private static final Staleness NOT_KEPT = new Staleness(State.NOT_KEPT, null);
+
+  public static Staleness read(Connection target, SinkSnapshot sink) throws SQLException {
+    List<String> databases =
+        sink.owned().stream().map(table -> table.target().database()).distinct().toList();
+    Staleness worst = null;
+    for (String database : databases) {
+      Staleness one =
+          header(target, database)
+              .map(header -> of(header, sink.checkpoint().objectChanges(), server(sink)))
+              .orElse(NOT_KEPT);
+      worst = worst == null || one.state.compareTo(worst.state) > 0 ? one : worst;
+    }
+    return Objects.requireNonNullElse(worst, NOT_KEPT);
+  }
+
+  private static String server(SinkSnapshot sink) {
+    return Objects.requireNonNullElse(sink.checkpoint().sequencer().serverUuid(), "");
+  }
+
+  private static Optional<KeptCopy.Header> header(Connection target, String database)
+      throws SQLException {
+    Optional<TableId> view = KeptCopy.views(target, database).stream().findAny();
+    if (view.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.ofNullable(Queries.string(target, "SELECT header FROM " + view.get()))
+          .map(KeptCopy.Header::parse);
+    } catch (IllegalArgumentException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  static Staleness of(KeptCopy.Header kept, @Nullable ObjectChanges changes, String server) {
+    Origin origin = kept.origin();
+    if (changes == null || !origin.includes(changes.since(), server)) {
+      return new Staleness(State.UNKNOWN, origin.time());
+    }
+    return Stream.of(changes.objects(), kept.triggers() ? changes.tables() : null)
+        .filter(Objects::nonNull)
+        .filter(mark -> !origin.includes(mark.txn(), server))
+        .max(Comparator.comparing(ObjectChanges.Mark::time))
+        .map(mark -> new Staleness(State.OUTDATED, Instant.ofEpochMilli(mark.time())))
+        .orElse(new Staleness(State.CURRENT, origin.time()));
+  }
+}
