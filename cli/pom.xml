@@ -44,7 +44,7 @@
       <artifactId>connect-api</artifactId>
     </dependency>
     <!-- The broker and the worker inside `lockstep sync`. EmbeddedKafka starts them through classes that are no public API, so
-         a new kafka.version may need changes there. The exclusions serve only Kafka's tools, OAuth, XML and plugin scans. -->
+         a new kafka.version may need changes there. The exclusions serve only Kafka's tools, XML and plugin scans. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
@@ -57,10 +57,6 @@
         <exclusion>
           <groupId>net.sf.jopt-simple</groupId>
           <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.bitbucket.b_c</groupId>
-          <artifactId>jose4j</artifactId>
         </exclusion>
         <exclusion>
           <groupId>org.scala-lang</groupId>
@@ -97,10 +93,6 @@
       <artifactId>connect-runtime</artifactId>
       <version>${kafka.version}</version>
       <exclusions>
-        <exclusion>
-          <groupId>org.bitbucket.b_c</groupId>
-          <artifactId>jose4j</artifactId>
-        </exclusion>
         <exclusion>
           <groupId>io.github.classgraph</groupId>
           <artifactId>*</artifactId>

@@ -5,6 +5,8 @@ import dev.lockstep.common.mysql.Failures;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
 public final class Failure extends Refusal {
   private static final long serialVersionUID = 1L;
+  private static final Pattern ALLOW_LIST =
+      Pattern.compile("org\\.apache\\.kafka\\.sasl\\.oauthbearer\\.allowed\\.(urls|files)");
+  private static final String MISSING_JAR = " Put its jar into the lib directory of lockstep.";
 
   /**
    * What a caller can tell apart without the message. Failures that are joined into one take the
@@ -60,7 +65,9 @@ public final class Failure extends Refusal {
     } else if (e instanceof InterruptedException) {
       return error("Interrupted.");
     } else if (e instanceof ConfigException) {
-      return invalid("%s", e.getMessage());
+      boolean lacksClass =
+          String.valueOf(e.getMessage()).matches(".*Class .* could not be found.*");
+      return invalid("%s%s", e.getMessage(), lacksClass ? MISSING_JAR : "");
     } else if (e instanceof SQLException sql) {
       return error("%s", Failures.describe(sql));
     } else if (e instanceof ConnectException || e instanceof IOException) {
@@ -68,11 +75,29 @@ public final class Failure extends Refusal {
     } else if (e instanceof RetriableException) {
       return error("Kafka did not answer in time: %s", e.getMessage());
     } else if (e instanceof KafkaException) {
-      // Other causes, such as the JAAS parser's, quote pieces of secrets.
-      String cause = e.getCause() instanceof ConfigException bad ? ": " + bad.getMessage() : "";
-      return error("Kafka: %s%s. Check the connector's kafka.* settings.", e.getMessage(), cause);
+      return error("Kafka: %s%s", e.getMessage(), explained(e));
     }
     return error("%s", e);
+  }
+
+  /** Names only the causes that hold no secret. Others, such as the JAAS parser's, quote them. */
+  private static String explained(Exception kafka) {
+
+    for (Throwable cause = kafka.getCause(); cause != null; cause = cause.getCause()) {
+      String message = String.valueOf(cause.getMessage());
+      if (cause instanceof ClassNotFoundException || cause instanceof NoClassDefFoundError) {
+        return ": the class %s is missing.%s".formatted(message.replace('/', '.'), MISSING_JAR);
+      } else if (message.startsWith("No LoginModule found")) {
+        return ": %s.%s".formatted(message, MISSING_JAR);
+      }
+      Matcher property = ALLOW_LIST.matcher(message);
+      if (property.find()) {
+        return ": the login's URL or file is not allowed. Name it in JAVA_OPTS, as -D%s=…."
+            .formatted(property.group());
+      }
+    }
+    String cause = kafka.getCause() instanceof ConfigException bad ? ": " + bad.getMessage() : "";
+    return cause + ". Check the connector's kafka.* settings.";
   }
 
   /** The failures' messages, as one text. */
