@@ -4,12 +4,10 @@ import dev.lockstep.common.config.Findings;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.SinkPreflight;
 import dev.lockstep.source.SourceSurvey;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -32,11 +30,6 @@ public final class SyncChecks {
 
   public Findings source() {
     return source.findings();
-  }
-
-  /** The source's tables that would be replicated, as far as its account can see them. */
-  public List<TableId> tables() {
-    return source.tables();
   }
 
   /** Checks a target, with the grants for the tables that it would get from this source. */

@@ -5,6 +5,7 @@ import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Selection;
 import dev.lockstep.admin.sync.Setup;
+import dev.lockstep.admin.sync.SyncOptions;
 import dev.lockstep.admin.sync.SyncPlan;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
@@ -119,9 +120,9 @@ public final class SyncCommand implements Callable<Integer> {
         new DiskBudget(
             Objects.requireNonNullElse(disk, DiskBudget.DEFAULT_BYTES),
             Objects.requireNonNullElse(retention, Duration.ZERO));
-    Setup setup =
-        new Setup(
-            arguments.resolve(terminal), EmbeddedKafka.connectorSettings(), Placeholders::define);
+    SyncOptions options = arguments.resolve(terminal);
+    budget.requireSoleRetention(options.settings().keySet());
+    Setup setup = new Setup(options, EmbeddedKafka.connectorSettings(), Placeholders::define);
     if (dryRun) {
       new Preflight(terminal, setup.candidates()).require(true, false);
       terminal.note("This is the plan for a new directory, since Kafka was not started.");

@@ -5,6 +5,8 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * How much of the disk the streams may take.
@@ -26,10 +28,24 @@ public record DiskBudget(long bytes, Duration retention) {
 
   private static final long MAX_SEGMENT = 128 * MB;
   private static final long MIN_BYTES = 8 * MIN_SEGMENT;
+  private static final Pattern TOPIC_RETENTION =
+      Pattern.compile("(.*/)?topic\\.creation\\..+\\.(retention|segment)\\.(ms|bytes)");
 
   public DiskBudget {
     if (bytes < MIN_BYTES) {
       throw Failure.invalid("--disk must be at least %s.", inWords(MIN_BYTES));
+    }
+  }
+
+  /** Refuses the keys by which the broker would delete records that a reader still needs. */
+  public void requireSoleRetention(Set<String> settings) {
+    for (String key : settings) {
+      if (TOPIC_RETENTION.matcher(key).matches()) {
+        throw Failure.invalid(
+            "sync trims its topic itself, behind its readers, and %s would not wait for them. Use"
+                + " --retention and --disk.",
+            key);
+      }
     }
   }
 

@@ -55,7 +55,6 @@ public final class DiskKeeper implements AutoCloseable {
   private final TaskThreads threads = new TaskThreads("lockstep-disk");
   private final Set<String> said = new HashSet<>();
 
-  private volatile long bytes;
   private volatile UnaryOperator<String> awaitedByTopic = topic -> "a first look at the disk";
 
   private DiskKeeper(
@@ -109,11 +108,6 @@ public final class DiskKeeper implements AutoCloseable {
         : "a restart of this command, which no longer trims its streams (" + failure + ")";
   }
 
-  /** What the streams took of the disk at the last look. */
-  public long bytes() {
-    return bytes;
-  }
-
   private void keepStreams() throws InterruptedException {
     while (true) {
       try {
@@ -140,7 +134,7 @@ public final class DiskKeeper implements AutoCloseable {
       trim(trim.getKey(), trim.getValue());
     }
     plan.notices().stream().filter(said::add).forEach(notices);
-    bytes = plan.usedBytes();
+
     awaitedByTopic = plan::awaited;
     Allowances.WORKER.grant(plan::allowance);
   }

@@ -5,6 +5,7 @@ import static dev.lockstep.sync.disk.DiskBudget.inWords;
 import static java.util.stream.Collectors.joining;
 
 import dev.lockstep.admin.Words;
+import dev.lockstep.sync.disk.Reader.Condition;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,8 +17,9 @@ import java.util.function.Predicate;
  * Decides, from one look at the disk and the readers, what is trimmed and how much each source may
  * write until the next look.
  *
- * <p>What an awaited reader needs is never trimmed. The retention and the backlog of a stopped
- * reader are kept while they fit, so that no source waits for their sake.
+ * <p>What an awaited reader needs is never trimmed. The retention, the backlog of a stopped reader
+ * and that of a stalled one which would hold others up are kept while they fit, so that no source
+ * waits for their sake.
  */
 final class DiskPlan {
   private final DiskBudget budget;
@@ -60,10 +62,6 @@ final class DiskPlan {
     return notices;
   }
 
-  long usedBytes() {
-    return used;
-  }
-
   /** How many bytes may be written to a topic; zero if its writer must wait. */
   long allowance(String topic) {
     long room = budget.bytes() - used;
@@ -100,9 +98,25 @@ final class DiskPlan {
         .flatMap(
             stream ->
                 readersOf(stream).stream()
-                    .filter(Reader::isAwaited)
+                    .filter(reader -> isAwaited(reader, stream))
                     .filter(reader -> stream.bytesAfter(reader.pace()) > budget.segmentBytes()))
         .toList();
+  }
+
+  /** Whether the source waits rather than have this reader lose its backlog. */
+  private boolean isAwaited(Reader reader, StreamLog stream) {
+    return reader.condition() != Condition.STOPPED
+        && !(isStuck(reader, stream)
+            && readersOf(stream).stream().anyMatch(other -> flows(other, stream)));
+  }
+
+  private static boolean flows(Reader reader, StreamLog stream) {
+    return reader.condition() != Condition.STOPPED && !isStuck(reader, stream);
+  }
+
+  /** A reader that has read all that there is stands still only because the source does. */
+  private static boolean isStuck(Reader reader, StreamLog stream) {
+    return reader.stalled() && stream.bytesAfter(reader.read()) > 0;
   }
 
   /** A stream without readers is kept for the first one to come. */
@@ -111,21 +125,27 @@ final class DiskPlan {
     long wantedFrom =
         all.isEmpty()
             ? stream.start()
-            : firstNeeded(all, reader -> reader.isAwaited() || hasBacklog(reader, stream));
+            : firstNeeded(all, reader -> isAwaited(reader, stream) || hasBacklog(reader, stream));
     return trim(stream, wantedFrom, segment -> !isRetained(segment), Long.MAX_VALUE);
   }
 
   private long trimToFit(StreamLog stream, long excess) {
     long from = startOf(stream);
     List<Reader> all = readersOf(stream);
-    long freed = trim(stream, firstNeeded(all, Reader::isAwaited), segment -> true, excess);
+    long awaitedFrom = firstNeeded(all, reader -> isAwaited(reader, stream));
+    long freed = trim(stream, awaitedFrom, segment -> true, excess);
     long to = startOf(stream);
     String room = budget.bytes() < used + spare ? "--disk " + inWords(budget.bytes()) : "the disk";
     for (Reader reader : all) {
       if (from <= reader.firstNeeded() && reader.firstNeeded() < to) {
         notices.add(
-            "%s is stopped, and %s has no more room for its backlog, which is dropped. If the target is named again, its tables are reconciled with the source's."
-                .formatted(reader.name(), room));
+            "%s %s, and %s has no more room for its backlog, which is dropped from offset %d on. %s"
+                .formatted(
+                    reader.name(),
+                    reader.condition().stall,
+                    room,
+                    reader.firstNeeded(),
+                    reader.condition().wayOn(reader.name())));
       }
     }
     if (stream.segments().stream().anyMatch(each -> each.start() < to && isRetained(each))) {

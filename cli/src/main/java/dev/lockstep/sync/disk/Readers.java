@@ -26,11 +26,15 @@ import org.jspecify.annotations.Nullable;
 final class Readers {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private record Standing(long durable, Instant since) {}
+  /** The other targets wait this long for one that stands still, before it may lose its backlog. */
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private record Standing(Object state, Instant since) {}
 
   private final ConnectApi connect;
   private final Admin admin;
-  private final Map<String, Standing> standings = new HashMap<>();
+  private final Map<String, Standing> commits = new HashMap<>();
+  private final Map<String, Standing> activity = new HashMap<>();
 
   Readers(ConnectApi connect, Admin admin) {
     this.connect = connect;
@@ -54,7 +58,11 @@ final class Readers {
       // A publisher reads with a consumer of its own, and is taken to keep reading while it runs.
       boolean readsUnseen = role == Role.PUBLISHER && condition == Condition.RUNNING;
       long read = readsUnseen ? Long.MAX_VALUE : ReadPositions.of(group, durable);
-      readers.add(new Reader(name, topic, condition, durable, read, unchangedFor(name, durable)));
+      Duration idle = unchangedFor(activity, name, List.of(durable, read, condition));
+      Duration uncommitted = unchangedFor(commits, name, durable);
+      readers.add(
+          new Reader(
+              name, topic, condition, durable, read, uncommitted, isStalled(role, config, idle)));
     }
     return readers;
   }
@@ -82,12 +90,22 @@ final class Readers {
     return 0;
   }
 
-  private Duration unchangedFor(String name, long durable) {
+  private static Duration unchangedFor(Map<String, Standing> standings, String name, Object state) {
     Instant now = Instant.now();
     Standing standing =
         standings.merge(
-            name, new Standing(durable, now), (old, next) -> old.durable() == durable ? old : next);
+            name, new Standing(state, now), (old, next) -> old.state().equals(state) ? old : next);
     return Duration.between(standing.since(), now);
+  }
+
+  /** A publisher is never given up, since nothing could bring back the events that it misses. */
+  static boolean isStalled(Role role, Map<String, String> config, Duration idle) {
+    return role == Role.SINK
+        && Math.max(idle.toMillis(), delayMillis(config)) >= PATIENCE.toMillis();
+  }
+
+  private static long delayMillis(Map<String, String> config) {
+    return Long.parseLong(config.getOrDefault(Settings.APPLY_DELAY, "0").strip());
   }
 
   /** {@code health} is null for a connector that was created a moment ago. */
@@ -99,7 +117,6 @@ final class Readers {
     } else if (!Connector.stopPointOf(config).isEmpty()) {
       return Condition.HAS_STOP_POINT;
     }
-    boolean delayed = !config.getOrDefault(Settings.APPLY_DELAY, "0").strip().equals("0");
-    return delayed ? Condition.DELAYED : Condition.RUNNING;
+    return delayMillis(config) > 0 ? Condition.DELAYED : Condition.RUNNING;
   }
 }

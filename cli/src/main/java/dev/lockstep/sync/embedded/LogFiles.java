@@ -14,6 +14,7 @@ import java.util.logging.Level;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.MDC;
 
@@ -24,6 +25,13 @@ final class LogFiles {
   private static final String PATTERN = "sync.%g.log";
   private static final int FILES = 5;
   private static final long FILE_BYTES = 10 << 20;
+
+  /**
+   * The source's advice on its topic is wrong here: this broker flushes each record in place of
+   * replicating it, and the disk budget trims a topic that has no retention.
+   */
+  private static final Pattern CLUSTER_ADVICE =
+      Pattern.compile("^Topic '[^']*' (can lose acknowledged records|keeps its records for ever)");
 
   /**
    * The loggers that say more than warnings. They are kept here, since a logger that nothing refers
@@ -48,6 +56,7 @@ final class LogFiles {
     FileHandler files = new FileHandler(pattern, FILE_BYTES, FILES, true);
     files.setEncoding("UTF-8");
     files.setFormatter(new Line());
+    files.setFilter(line -> !CLUSTER_ADVICE.matcher(String.valueOf(line.getMessage())).find());
     LogManager.getLogManager().reset();
     Logger root = Logger.getLogger("");
     root.addHandler(files);

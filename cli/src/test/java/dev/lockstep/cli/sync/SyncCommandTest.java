@@ -38,6 +38,8 @@ class SyncCommandTest {
           sync --from URL --to URL --set database.password=hunter2 | in a file for --secrets
           sync --from URL --to URL --connect URL --dir d    | not with --connect
           sync --from u@127.0.0.1:1/a --to u@127.0.0.1:1/b --set database.rename=a:c | Keep one of them
+          sync --from u@127.0.0.1:1/a --to u@127.0.0.1:1 --set topic.creation.default.retention.ms=1 | Use --retention
+          sync --from u@127.0.0.1:1/a --to u@127.0.0.1:1 --set source/topic.creation.g.retention.bytes=1 | Use --retention
           sync --from URL --to URL --json                   | The URL of --from has a port
           """)
   void answersMisuseWithoutAPassword(String typed, String expected) {

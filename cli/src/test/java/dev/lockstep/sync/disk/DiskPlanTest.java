@@ -71,7 +71,7 @@ class DiskPlanTest {
     "HAS_STOP_POINT, remove stop.before.*"
   })
   void waitsForAReaderThatIsBehindAndSaysWhatToDo(Condition condition, String advice) {
-    Reader behind = new Reader("target-2", TOPIC, condition, 10, 90, Duration.ofHours(1));
+    Reader behind = new Reader("target-2", TOPIC, condition, 10, 90, Duration.ofHours(1), false);
     DiskPlan plan = plan(8, running("target-1", 800), behind);
 
     assertThat(plan.trims()).isEmpty();
@@ -80,6 +80,44 @@ class DiskPlanTest {
         .startsWith("target-2 to ")
         .contains(advice, "16 MB")
         .doesNotContain("target-1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "RUNNING, its tables are reconciled",
+    "FAILED, its tables are reconciled",
+    "PAUSED, its tables are reconciled",
+    "DELAYED, add --reset target-2",
+    "HAS_STOP_POINT, add --reset target-2"
+  })
+  void aStalledReaderKeepsItsBacklogWhileItFitsAndThenHoldsNoOtherUp(
+      Condition condition, String wayOn) {
+    Reader stalled = stalled("target-2", condition, 50);
+    assertThat(plan(6, running("target-1", 600), stalled).trims()).isEmpty();
+
+    DiskPlan full = plan(7, running("target-1", 700), stalled);
+    assertThat(full.trims()).containsExactly(entry(TOPIC, 100L));
+    assertThat(full.notices()).singleElement().asString().contains("target-2", "16 MB", wayOn);
+
+    DiskPlan later = plan(List.of(stream(TOPIC, 1, 6)), running("target-1", 700), stalled);
+    assertThat(later.trims()).containsExactly(entry(TOPIC, 600L));
+    assertThat(later.allowance(TOPIC)).isPositive();
+  }
+
+  @Test
+  void aStalledReaderIsAwaitedIfNoOtherWouldGain() {
+    Reader dead = stalled("a", Condition.RUNNING, 50);
+    DiskPlan plan = plan(8, dead, stalled("b", Condition.FAILED, 250), stopped("c", 800));
+
+    assertThat(plan.trims()).isEmpty();
+    assertThat(plan.allowance(TOPIC)).isZero();
+  }
+
+  @Test
+  void aReaderThatWaitsForTheSourceIsNotTakenForStalled() {
+    Reader heldUp = stalled("a", Condition.RUNNING, 800);
+
+    assertThat(plan(8, heldUp, stalled("b", Condition.RUNNING, 50)).trims()).isNotEmpty();
   }
 
   @Test
@@ -92,7 +130,8 @@ class DiskPlanTest {
 
   @Test
   void doesNotOverdrawForACommitThatIsAboutToShow() {
-    Reader committing = new Reader("a", TOPIC, Condition.RUNNING, 10, 800, Duration.ofSeconds(1));
+    Reader committing =
+        new Reader("a", TOPIC, Condition.RUNNING, 10, 800, Duration.ofSeconds(1), false);
 
     assertThat(plan(8, committing).allowance(TOPIC)).isZero();
   }
@@ -106,7 +145,7 @@ class DiskPlanTest {
 
   @Test
   void aStreamGoesOnWhileAnotherFillsTheBudget() {
-    Reader back = new Reader("back", "reverse", Condition.RUNNING, 50, 50, Duration.ZERO);
+    Reader back = new Reader("back", "reverse", Condition.RUNNING, 50, 50, Duration.ZERO, false);
     DiskPlan plan =
         plan(List.of(stream(TOPIC, 0, 8), stream("reverse", 0, 1)), running("dead", 0), back);
 
@@ -211,14 +250,18 @@ class DiskPlanTest {
   }
 
   private static Reader running(String name, long offset) {
-    return new Reader(name, TOPIC, Condition.RUNNING, offset, offset, Duration.ZERO);
+    return new Reader(name, TOPIC, Condition.RUNNING, offset, offset, Duration.ZERO, false);
   }
 
   private static Reader standing(String name, long durable, long read) {
-    return new Reader(name, TOPIC, Condition.RUNNING, durable, read, Duration.ofSeconds(5));
+    return new Reader(name, TOPIC, Condition.RUNNING, durable, read, Duration.ofSeconds(5), false);
+  }
+
+  private static Reader stalled(String name, Condition condition, long offset) {
+    return new Reader(name, TOPIC, condition, offset, offset, Duration.ofMinutes(1), true);
   }
 
   private static Reader stopped(String name, long offset) {
-    return new Reader(name, TOPIC, Condition.STOPPED, offset, offset, Duration.ZERO);
+    return new Reader(name, TOPIC, Condition.STOPPED, offset, offset, Duration.ZERO, false);
   }
 }

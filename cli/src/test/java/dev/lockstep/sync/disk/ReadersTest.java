@@ -3,7 +3,9 @@ package dev.lockstep.sync.disk;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.admin.connect.Health;
+import dev.lockstep.admin.connect.Role;
 import dev.lockstep.sync.disk.Reader.Condition;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,5 +25,19 @@ class ReadersTest {
       String state, String failure, String key, String value, Condition expected) {
     assertThat(Readers.condition(Map.of(key, value), new Health(state, state, failure)))
         .isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SINK,      0,       29, false",
+    "SINK,      0,       30, true",
+    "SINK,      5000,    0,  false",
+    "SINK,      3600000, 0,  true",
+    "PUBLISHER, 0,       99, false"
+  })
+  void onlyASinkThatStandsStillOrHasALongDelayIsStalled(
+      Role role, String delay, int idle, boolean stalled) {
+    assertThat(Readers.isStalled(role, Map.of("apply.delay.ms", delay), Duration.ofSeconds(idle)))
+        .isEqualTo(stalled);
   }
 }

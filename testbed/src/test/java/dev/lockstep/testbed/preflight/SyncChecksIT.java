@@ -6,6 +6,7 @@ import dev.lockstep.common.config.Findings;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.source.SourceSurvey;
 import dev.lockstep.sync.SyncChecks;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
@@ -57,7 +58,9 @@ class SyncChecksIT {
     SyncChecks again = SyncChecks.of(source, true);
     assertThat(again.source().problems()).isEmpty();
     assertThat(again.target(sink("writer")).problems()).isEmpty();
-    assertThat(again.tables()).map(TableId::dotted).containsExactly("tenant_1.t", "tenant_2.t");
+    assertThat(SourceSurvey.of(source, true).tables())
+        .map(TableId::dotted)
+        .containsExactly("tenant_1.t", "tenant_2.t");
   }
 
   @Test
@@ -141,7 +144,7 @@ class SyncChecksIT {
   void theNameOfADatabaseIsNoWildcard() {
     server.execute("CREATE DATABASE `t*`", "CREATE TABLE `t*`.t (id INT PRIMARY KEY)");
 
-    assertThat(SyncChecks.of(source("root", "t*"), true).tables())
+    assertThat(SourceSurvey.of(source("root", "t*"), true).tables())
         .containsExactly(new TableId("t*", "t"));
   }
 

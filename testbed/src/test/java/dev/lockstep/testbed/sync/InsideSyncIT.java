@@ -226,7 +226,10 @@ class InsideSyncIT {
     sync.ctrlC();
     List<String> secrets = List.of(Account.SOURCE.password(), Account.SINK.password(), secret);
     assertThat(sync.output()).doesNotContain(secrets).doesNotContain("org.apache");
-    assertThat(DIRECTORY.resolve("logs/sync.0.log")).content().contains("Kafka Server started");
+    assertThat(DIRECTORY.resolve("logs/sync.0.log"))
+        .content()
+        .contains("Kafka Server started")
+        .doesNotContain("Use 3 replicas", "for ever");
     try (Stream<Path> files = Files.walk(DIRECTORY)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
         assertThat(secrets)
