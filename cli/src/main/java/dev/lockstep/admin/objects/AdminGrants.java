@@ -1,6 +1,7 @@
 package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.accounts.Withheld;
 import dev.lockstep.common.mysql.Grants;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
@@ -12,11 +13,17 @@ import java.util.stream.Stream;
 /** Collects the privileges that an admin's account needs and lacks on one server. */
 public final class AdminGrants {
   private static final Set<String> COVERED_BY_SUPER =
-      Set.of("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN", "SET_USER_ID", "SET_ANY_DEFINER");
+      Set.of(
+          "SYSTEM_VARIABLES_ADMIN",
+          "ROLE_ADMIN",
+          "CONNECTION_ADMIN",
+          "SET_USER_ID",
+          "SET_ANY_DEFINER");
 
   private final AdminSession server;
   private final Grants grants;
   private final Set<String> missing = new LinkedHashSet<>();
+  private boolean lacksGrantOption;
 
   /** Requires at once the privileges without which MySQL hides stored objects or their text. */
   public AdminGrants(AdminSession server) throws SQLException {
@@ -27,12 +34,25 @@ public final class AdminGrants {
   }
 
   public void global(String... privileges) {
-    Stream.of(privileges)
-        .filter(
-            privilege ->
-                !grants.has(privilege, null)
-                    && !(COVERED_BY_SUPER.contains(privilege) && grants.has("SUPER", null)))
-        .forEach(missing::add);
+    Stream.of(privileges).filter(privilege -> !has(privilege)).forEach(missing::add);
+  }
+
+  /** Whether the account has this global privilege. Asking does not require it. */
+  public boolean has(String privilege) {
+    return grants.has(privilege, null)
+        || (COVERED_BY_SUPER.contains(privilege) && grants.has("SUPER", null));
+  }
+
+  /** Checks the privileges that it takes to withhold the others' privileges, or to restore them. */
+  public void toWithhold() throws SQLException {
+    global("SYSTEM_VARIABLES_ADMIN", "CREATE USER", "ROLE_ADMIN", "SYSTEM_USER", "PROCESS");
+    onDatabases("LOCK TABLES");
+    for (String privilege : new Withheld(server.connection()).privileges()) {
+      if (!grants.canGrant(privilege)) {
+        missing.add(privilege);
+        lacksGrantOption = true;
+      }
+    }
   }
 
   public void onDatabases(String... privileges) {
@@ -85,11 +105,12 @@ public final class AdminGrants {
         ? Optional.empty()
         : Optional.of(
             Failure.error(
-                "The admin account lacks privileges. Run this on %s: GRANT %s ON *.* TO %s;%s",
+                "The admin account lacks privileges. Run this on %s: GRANT %s ON *.* TO %s%s;%s",
                 server.address(),
                 String.join(", ", missing),
                 grants.account(),
-                missing.contains("SUPER")
+                lacksGrantOption ? " WITH GRANT OPTION" : "",
+                missing.contains("SUPER") && !lacksGrantOption
                     ? " Where SUPER cannot be had, set log_bin_trust_function_creators=ON"
                         + " instead."
                     : ""));

@@ -1,6 +1,7 @@
 package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.accounts.Withheld;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
@@ -25,16 +26,23 @@ import java.util.stream.Stream;
  *
  * @param databases the databases that the sink takes, by this server's names
  */
-public record AdminSession(Connection connection, String address, List<String> databases)
+public record AdminSession(Connection connection, Endpoint endpoint, List<String> databases)
     implements AutoCloseable {
-  static AdminSession open(Endpoint admin, List<String> databases) {
+  public static AdminSession open(Endpoint admin, List<String> databases) {
     try {
-      return new AdminSession(admin.connect(), admin.address(), databases);
+      Connection connection = admin.connect();
+      new Withheld(connection).activate();
+      return new AdminSession(connection, admin, databases);
     } catch (SQLException e) {
       throw Failure.error(
-          "Cannot log in to %s as admin '%s': %s. Check LOCKSTEP_SOURCE_ADMIN_USER,"
-              + " LOCKSTEP_TARGET_ADMIN_USER and their passwords.",
-          admin.address(), admin.user(), Failures.describe(e));
+          "Cannot log in to %s as admin '%s': %s.%s",
+          admin.address(),
+          admin.user(),
+          Failures.describe(e),
+          Failures.isTransient(e)
+              ? ""
+              : " Check LOCKSTEP_SOURCE_ADMIN_USER, LOCKSTEP_TARGET_ADMIN_USER and their"
+                  + " passwords.");
     }
   }
 
@@ -48,9 +56,18 @@ public record AdminSession(Connection connection, String address, List<String> d
       throw Failure.error(
           "A session of an earlier cut-over is still open on %s. KILL the one that SELECT"
               + " IS_USED_LOCK('%s') names, and run the command again.",
-          address, lock);
+          address(), lock);
     }
     return this;
+  }
+
+  /** Opens a second session of the same account. */
+  public AdminSession another() {
+    return open(endpoint, databases);
+  }
+
+  public String address() {
+    return endpoint.address();
   }
 
   public ServerObjects objects() {

@@ -23,14 +23,14 @@ public final class Grants {
   private static final String NAME = "`(?:[^`]|``)*+`";
   private static final Pattern LINE =
       Pattern.compile(
-          "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) "
+          "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) (?s)(.*)"
               .replace("N)", NAME + ")"));
   private static final Pattern BEFORE_WILDCARD = Pattern.compile("(?s)(?:[^\\\\%_]|\\\\.)*+");
 
   /** No name has this character, so it can stand for text that only a grant's % covers. */
   private static final char ANY_TEXT = '\0';
 
-  private record Grant(String database, List<String> privileges) {
+  private record Grant(String database, List<String> privileges, boolean grantable) {
     boolean gives(String privilege) {
       return privileges.contains(privilege) || privileges.contains("ALL PRIVILEGES");
     }
@@ -55,7 +55,11 @@ public final class Grants {
 
   private void add(Matcher line) {
     String privileges = line.group(2).replaceAll(NAME, "").replaceAll("\\([^)]*\\)", "(columns)");
-    Grant grant = new Grant(name(line.group(3)), List.of(privileges.split(", ?")));
+    Grant grant =
+        new Grant(
+            name(line.group(3)),
+            List.of(privileges.split(", ?")),
+            line.group(5).endsWith(" WITH GRANT OPTION"));
     if (line.group(1).equals("REVOKE")) {
       partialRevokes.add(grant);
     } else if (line.group(3).equals("*")) {
@@ -127,6 +131,11 @@ public final class Grants {
     boolean revoked =
         partialRevokes.stream().anyMatch(r -> r.gives(privilege) && r.database.equals(folded));
     return (everywhere && !revoked) || byDatabaseGrant(privilege, folded);
+  }
+
+  /** Whether the privilege is held on {@code *.*} with the grant option. */
+  public boolean canGrant(String privilege) {
+    return global.stream().anyMatch(grant -> grant.gives(privilege) && grant.grantable());
   }
 
   /** Whether the privilege is held on the whole table. */
