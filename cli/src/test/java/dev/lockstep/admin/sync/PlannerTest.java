@@ -65,7 +65,8 @@ class PlannerTest {
         SequencerState gate = new SequencerState("s", from, at, scope, 0, List.of(), null);
         Checkpoint checkpoint =
             new Checkpoint(
-                TOPIC, "id", 50, 1, gate, scope, selection, true, null, rescue, shape, null, null);
+                TOPIC, "id", 50, 1, gate, scope, selection, true, null, rescue, shape, null, null,
+                null, Map.of());
         StoredSink stored = new StoredSink(identity, TOPIC, 50, from, at, false, released);
         sinks.add(new Held(stored, checkpoint, live, Set.of(USERS)));
         if (!released) {

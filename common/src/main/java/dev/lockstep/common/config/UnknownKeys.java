@@ -25,7 +25,7 @@ public record UnknownKeys(List<Problem> mistakes, List<String> others) {
   private static final Pattern READ_ELSEWHERE =
       Pattern.compile(
           "name|topics|(connector|tasks?|topics|config|errors|exactly\\.once|transaction|offsets"
-              + "|topic\\.creation|(producer|consumer|admin)\\.override|kafka|input)\\..+"
+              + "|topic\\.creation|(producer|consumer|admin)\\.override|kafka|input|sync)\\..+"
               + "|((key|value|header)\\.converter|transforms|predicates)(\\..+)?");
 
   // Neither plugin holds the other's ConfigDef. ConnectorKeysTest keeps these lists complete.

@@ -7,6 +7,8 @@ import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.TableFilter;
 import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param copies null until a schema record of all tables has been applied in this stream
  * @param doubts what the sink's selection remembers; null if it withholds nothing
  * @param objectChanges from the last heartbeat; null until one has told them
+ * @param safeguards the sink's settings that hold changes back, for whoever must make its config
+ *     again
  */
 public record Checkpoint(
     String topic,
@@ -40,7 +44,9 @@ public record Checkpoint(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Copies copies,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts,
     @JsonProperty("x-objectChanges") @JsonInclude(JsonInclude.Include.NON_NULL)
-        @Nullable ObjectChanges objectChanges) {
+        @Nullable ObjectChanges objectChanges,
+    @JsonProperty("x-safeguards") @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        Map<String, String> safeguards) {
 
   public static final Checkpoint NONE =
       new Checkpoint(
@@ -57,37 +63,11 @@ public record Checkpoint(
           null,
           null,
           null,
-          null);
+          null,
+          Map.of());
 
-  public Checkpoint(
-      String topic,
-      String topicId,
-      long offset,
-      long sourceTime,
-      SequencerState sequencer,
-      @Nullable TableFilter scope,
-      String selection,
-      boolean checksums,
-      @Nullable Intent intent,
-      boolean rescue,
-      @Nullable String shape,
-      @Nullable Copies copies,
-      @Nullable String doubts) {
-    this(
-        topic,
-        topicId,
-        offset,
-        sourceTime,
-        sequencer,
-        scope,
-        selection,
-        checksums,
-        intent,
-        rescue,
-        shape,
-        copies,
-        doubts,
-        null);
+  public Checkpoint {
+    safeguards = Objects.requireNonNullElse(safeguards, Map.of());
   }
 
   /** Returns the extent of the sink's topic, or throws unless reading can go on at {@code next}. */

@@ -14,6 +14,9 @@ import java.util.stream.Stream;
  */
 public record DatabaseList(
     List<String> names, List<String> wildcards, List<String> stateDatabases) {
+  /** Begins the name of a database in which a command tries stored objects, and which it drops. */
+  public static final String SCRATCH_PREFIX = "_lockstep_trial_";
+
   private static final Set<String> MYSQL_OWN =
       Set.of(
           "information_schema",
@@ -37,8 +40,9 @@ public record DatabaseList(
     return new DatabaseList(names, List.of(), List.of());
   }
 
+  /** Whether the database is no application's: MySQL's own, or a command's scratch database. */
   public static boolean isMySqlOwn(String database) {
-    return MYSQL_OWN.contains(database);
+    return MYSQL_OWN.contains(database) || database.startsWith(SCRATCH_PREFIX);
   }
 
   public boolean includes(String database) {

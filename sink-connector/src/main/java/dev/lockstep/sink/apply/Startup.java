@@ -40,6 +40,7 @@ final class Startup {
     boolean skips =
         skipTo > checkpoint.offset() || (skipTo >= 0 && !checkpoint.isIn(config.topic(), extent));
     state.forgetSkip();
+    state.safeguards(config.safeguards());
     boolean stops = config.stopPoint().isSet();
     boolean rescuesAgain =
         first && stops && checkpoint.rescue() && isAnotherRescue(config, destination, state);

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -45,7 +46,8 @@ public final class SinkConfig extends AbstractConfig {
 
   private enum ExistingTables {
     REFUSE,
-    ADOPT
+    ADOPT,
+    REJOIN
   }
 
   private final TableSelection selection;
@@ -113,7 +115,9 @@ public final class SinkConfig extends AbstractConfig {
             Importance.MEDIUM,
             "What to do with a target table that has rows which this sink did not write: `refuse`"
                 + " to start, or `adopt` the table and replace the rows that differ from the"
-                + " source's.")
+                + " source's. `lockstep follow` sets `rejoin`, which adopts a table that had all of"
+                + " the source's rows when the stream began, and saves just what it has committed"
+                + " beyond those.")
         .define(
             Settings.FORCE,
             ConfigDef.Type.BOOLEAN,
@@ -286,8 +290,28 @@ public final class SinkConfig extends AbstractConfig {
   }
 
   public boolean adopts() {
-    return Settings.chosen(ExistingTables.class, getString(EXISTING_TABLES))
-        == ExistingTables.ADOPT;
+    return existingTables() != ExistingTables.REFUSE;
+  }
+
+  public boolean rejoins() {
+    return existingTables() == ExistingTables.REJOIN;
+  }
+
+  private ExistingTables existingTables() {
+    return Settings.chosen(ExistingTables.class, getString(EXISTING_TABLES));
+  }
+
+  /** The settings that hold changes back from the target, where they differ from the defaults. */
+  public Map<String, String> safeguards() {
+    Map<String, Object> defaults = definition().defaultValues();
+    Map<String, String> set = new TreeMap<>();
+    for (String key : List.of(Settings.APPLY_DELAY, DDL_APPROVAL, ON_MISMATCH)) {
+      String value = String.valueOf(get(key));
+      if (!value.equalsIgnoreCase(String.valueOf(defaults.get(key)))) {
+        set.put(key, value);
+      }
+    }
+    return set;
   }
 
   public long displacedMaxBytes() {

@@ -102,11 +102,13 @@ public final class SchemaPipeline {
   /**
    * An early record opens a stream at {@code start.position}, and serves only to adopt a backup.
    * One that is over an hour old more likely belongs to a long-running stream than to that backup.
+   * A server that rejoins is known to have stopped where the stream begins, however long ago.
    */
   private boolean usesEarlyRecord(Instant writtenAt) {
     return context.config().adopts()
         && tables.all().isEmpty()
-        && clock.instant().isBefore(writtenAt.plus(Duration.ofHours(1)))
+        && (context.config().rejoins()
+            || clock.instant().isBefore(writtenAt.plus(Duration.ofHours(1))))
         && !context.destination().store().cutOverSince(writtenAt);
   }
 

@@ -14,6 +14,7 @@ import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ public final class SinkState {
   private @Nullable Copies copies;
   private @Nullable String doubts;
   private @Nullable ObjectChanges objectChanges;
+  private Map<String, String> safeguards;
   private @Nullable Selection selected;
   private Force force;
   private long skipTo;
@@ -61,6 +63,7 @@ public final class SinkState {
     doubts = committed.doubts();
     copies = committed.copies();
     objectChanges = committed.objectChanges();
+    safeguards = committed.safeguards();
   }
 
   /** The checkpoint as it was last committed. */
@@ -84,7 +87,8 @@ public final class SinkState {
         shape,
         copies,
         doubts,
-        objectChanges);
+        objectChanges,
+        safeguards);
   }
 
   public TargetTables tables() {
@@ -229,6 +233,10 @@ public final class SinkState {
 
   public void objectChanges(@Nullable ObjectChanges next) {
     objectChanges = next;
+  }
+
+  public void safeguards(Map<String, String> settings) {
+    safeguards = settings;
   }
 
   /** Whether the source runs checksum passes. */
