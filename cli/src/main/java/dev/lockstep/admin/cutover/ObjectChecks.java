@@ -6,8 +6,6 @@ import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 
 /** The checks of a cut-over that concern stored objects, and the accounts that they run as. */
 final class ObjectChecks {
@@ -16,33 +14,11 @@ final class ObjectChecks {
   static Check accounts(Move move, ObjectDiff objects) throws SQLException {
     Check check = new Check("The new side has the accounts that stored objects run as");
     objects.accountProblems().forEach(problem -> check.refuse("%s", problem));
-    Set<String> lacking = new TreeSet<>();
-    for (String database : move.migration().databases()) {
-      lacking.addAll(move.old().objects().accountsOf(database));
-    }
-    lacking.removeAll(move.next().objects().accounts());
-    if (!lacking.isEmpty()) {
-      check.warn(
-          "The target lacks these accounts, which have grants on the source's databases: %s."
-              + " Create those that the application uses.",
-          String.join(", ", lacking));
-    }
     return check;
   }
 
-  /** Triggers are created after the point of no return, so a syntax error must be found now. */
-  static Check definitions(AdminSession next, ObjectDiff objects) throws SQLException {
-    Check check = new Check("The new side understands the definitions");
-    objects.warnings().forEach(warning -> check.warn("%s", warning));
-    for (StoredObject trigger : objects.toCreate(StoredObject.Kind.TRIGGER)) {
-      if (!next.objects().parses(trigger)) {
-        check.refuse(
-            "The target cannot parse %s, perhaps for a word that its version reserves. Correct it"
-                + " on the source.",
-            trigger);
-      }
-    }
-    return check;
+  static Check definitions(AdminSession unused, ObjectDiff objects) throws SQLException {
+    return dev.lockstep.admin.objects.ObjectChecks.all(objects, false).get(0);
   }
 
   static Check excluded(List<StoredObject> objects, CutoverOptions options) {

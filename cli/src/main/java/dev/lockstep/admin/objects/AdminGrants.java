@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Collects the privileges that an admin's account needs and lacks on one server. */
@@ -83,15 +84,15 @@ public final class AdminGrants {
   }
 
   public void toNameDefiners(List<StoredObject> objects) throws SQLException {
-    List<StoredObject> foreign =
-        objects.stream().filter(object -> !grants.account().equals(object.account())).toList();
-    if (!foreign.isEmpty()) {
-      // MySQL 8.2 has replaced the one privilege by the other.
-      global(server.is("0 /*!80200 + 1 */") ? "SET_ANY_DEFINER" : "SET_USER_ID");
+    Set<String> foreign = objects.stream().map(StoredObject::definer).collect(Collectors.toSet());
+    foreign.remove(grants.account());
+    if (foreign.isEmpty()) {
+      return;
     }
-    Set<String> system = missing.contains("SELECT") ? Set.of() : server.objects().systemAccounts();
-    if (foreign.stream()
-        .anyMatch(object -> object.account() != null && system.contains(object.account()))) {
+    // MySQL 8.2 has replaced the one privilege by the other.
+    global(server.is("0 /*!80200 + 1 */") ? "SET_ANY_DEFINER" : "SET_USER_ID");
+    if (!missing.contains("SELECT")
+        && server.objects().systemAccounts().stream().anyMatch(foreign::contains)) {
       global("SYSTEM_USER");
     }
   }

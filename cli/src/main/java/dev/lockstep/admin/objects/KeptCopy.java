@@ -23,12 +23,8 @@ record KeptCopy(Header header, List<StoredObject> objects) {
   static final int VERSION = 1;
   private static final Pattern LITERAL = Pattern.compile("'([A-Za-z0-9+/=]*+)'");
 
-  /**
-   * What {@code status} reads, without the definitions.
-   *
-   * @param shared whether the primary had these objects, and not only this server
-   */
-  record Header(int version, String database, Origin origin, boolean shared, boolean triggers) {
+  /** What {@code status} reads, without the definitions. */
+  record Header(int version, String database, Origin origin, boolean triggers) {
     static Header parse(String literal) {
       Header header = decode(literal, Header.class);
       NewerFormat.requireAtMost(VERSION, header.version());
@@ -36,12 +32,12 @@ record KeptCopy(Header header, List<StoredObject> objects) {
     }
   }
 
-  static KeptCopy of(String database, Origin origin, boolean shared, List<StoredObject> all) {
+  static KeptCopy of(String database, Origin origin, List<StoredObject> all) {
     List<StoredObject> objects =
         all.stream().filter(object -> object.id().database().equals(database)).toList();
     boolean triggers =
         objects.stream().anyMatch(object -> object.kind() == StoredObject.Kind.TRIGGER);
-    return new KeptCopy(new Header(VERSION, database, origin, shared, triggers), objects);
+    return new KeptCopy(new Header(VERSION, database, origin, triggers), objects);
   }
 
   /** Reads the view's definition, and so runs nothing that the view may name. */
@@ -52,6 +48,16 @@ record KeptCopy(Header header, List<StoredObject> objects) {
     }
     return new KeptCopy(
         Header.parse(literals.get(0)), List.of(decode(literals.get(1), StoredObject[].class)));
+  }
+
+  /** Whether the objects were read from this primary. */
+  boolean isFrom(String server) {
+    return header.origin().server().equals(server);
+  }
+
+  /** Whether the objects are those that this server had as a primary, and no other is known to. */
+  boolean isOwn() {
+    return header.origin().positions().isEmpty();
   }
 
   String query() {

@@ -3,13 +3,16 @@ package dev.lockstep.admin.objects;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -23,10 +26,20 @@ import java.util.stream.Stream;
  */
 public record KeptObjects(AdminSession server) {
   /**
+   * What a promotion creates.
+   *
    * @param objects the triggers, in their order of firing, and the events
    * @param lacking the databases that have no copy
    */
   public record Dormant(List<StoredObject> objects, List<String> lacking) {}
+
+  /** Adds the privileges that keeping and forgetting take. */
+  public static void require(AdminGrants grants, AdminSession server) throws SQLException {
+    grants.global("CREATE", "CREATE VIEW", "DROP", "SHOW VIEW");
+    if (server.is("@@read_only")) {
+      grants.global("CONNECTION_ADMIN");
+    }
+  }
 
   /** Asks no other server. */
   public Dormant read() throws SQLException {
@@ -42,10 +55,23 @@ public record KeptObjects(AdminSession server) {
     return new Dormant(objects, lacking);
   }
 
-  /** Replaces the copies by the primary's objects, which have this server's names. */
-  void keep(String stateDatabase, Origin origin, List<StoredObject> objects) throws SQLException {
+  /**
+   * Replaces the copies by the primary's objects, which have this server's names. The triggers of a
+   * table that some other sink writes stay as they were kept for that sink.
+   */
+  void keep(Migration migration, Origin origin, List<StoredObject> objects) throws SQLException {
+    Set<TableId> others = new HashSet<>();
+    new StateDatabases(server.connection()).owners().forEach(owner -> others.add(owner.table()));
+    migration.tables().forEach(table -> others.remove(table.target()));
     for (String database : server.databases()) {
-      write(stateDatabase, KeptCopy.of(database, origin, true, objects));
+      List<StoredObject> all = new ArrayList<>(objects);
+      if (others.stream().anyMatch(table -> table.database().equals(database))) {
+        copy(database).stream()
+            .flatMap(earlier -> earlier.objects().stream())
+            .filter(object -> others.contains(new TableId(database, object.table())))
+            .forEach(all::add);
+      }
+      write(migration.sink().identity().stateDatabase(), KeptCopy.of(database, origin, all));
     }
   }
 
@@ -57,7 +83,18 @@ public record KeptObjects(AdminSession server) {
    */
   public void retire(String stateDatabase, Origin origin, List<StoredObject> moved)
       throws SQLException {
-    retire(stateDatabase, origin, true, moved);
+    for (String database : server.databases()) {
+      KeptCopy now = KeptCopy.of(database, origin, moved);
+      // An earlier run may have dropped some triggers already, which only its copy has.
+      if (copy(database).filter(earlier -> holdsAll(earlier, now)).isEmpty()) {
+        write(stateDatabase, now);
+      }
+    }
+    for (StoredObject object : moved) {
+      if (object.kind() == StoredObject.Kind.TRIGGER) {
+        server.objects().drop(object);
+      }
+    }
   }
 
   /**
@@ -65,22 +102,9 @@ public record KeptObjects(AdminSession server) {
    * events. It can run twice.
    */
   public void retire(String stateDatabase, List<StoredObject> own) throws SQLException {
-    retire(stateDatabase, Origin.unknown(), false, own);
-  }
-
-  private void retire(String stateDatabase, Origin origin, boolean shared, List<StoredObject> own)
-      throws SQLException {
-    for (String database : server.databases()) {
-      KeptCopy now = KeptCopy.of(database, origin, shared, own);
-      // An earlier run may have dropped some triggers already, which only its copy has.
-      if (copy(database).filter(earlier -> holdsAll(earlier, now)).isEmpty()) {
-        write(stateDatabase, now);
-      }
-    }
+    retire(stateDatabase, Origin.unknown(), own);
     for (StoredObject object : own) {
-      if (object.kind() == StoredObject.Kind.TRIGGER) {
-        server.objects().drop(object);
-      } else if (object.enabled() && !shared) {
+      if (object.enabled()) {
         server.objects().setEnabled(object, false);
       }
     }

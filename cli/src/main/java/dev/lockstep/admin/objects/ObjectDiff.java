@@ -1,17 +1,17 @@
 package dev.lockstep.admin.objects;
 
+import dev.lockstep.admin.objects.StoredObject.Kind;
 import dev.lockstep.common.catalog.Catalog;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -22,108 +22,136 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source's stored objects beside the target's. Triggers of tables that the sink does not take
- * are left out.
+ * The source's stored objects beside the target's. Triggers of tables that do not move are left
+ * out.
  */
 public final class ObjectDiff {
-  private static final int UNSAFE_FUNCTION = 1418;
-  private static final List<String> DEFINERS_PRIVILEGES =
-      List.of(
-          "SELECT",
-          "INSERT",
-          "UPDATE",
-          "DELETE",
-          "EXECUTE",
-          "TRIGGER",
-          "EVENT",
-          "CREATE TEMPORARY TABLES");
-
   /** One object of the source. {@code wanted} is its definition with the target's names. */
   public record Entry(StoredObject onSource, StoredObject wanted, @Nullable StoredObject onTarget) {
     public boolean differs() {
       return onTarget == null || !wanted.isDefinedAs(onTarget);
     }
 
-    public StoredObject.Kind kind() {
+    public Kind kind() {
       return wanted.kind();
     }
   }
 
   private final Migration migration;
-  private final ServerObjects source;
-  private final ServerObjects target;
+  private final AdminSession source;
+  private final AdminSession target;
   private final List<Entry> entries = new ArrayList<>();
-  private final Map<String, StoredObject> targetOnly;
   private final List<StoredObject> excluded = new ArrayList<>();
+  private final List<StoredObject> dropped = new ArrayList<>();
+  private final List<StoredObject> targetsOwn = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
 
-  public ObjectDiff(Migration migration, AdminSession sourceAdmin, AdminSession targetAdmin)
+  public ObjectDiff(Migration migration, AdminSession source, AdminSession target)
       throws SQLException {
     this.migration = migration;
-    this.source = sourceAdmin.objects();
-    this.target = targetAdmin.objects();
-    targetOnly = readTarget();
-    Catalog catalog = new Catalog(source.connection());
-    List<StoredObject> all = new ArrayList<>();
-    for (String database : migration.databases()) {
-      all.addAll(source.read(database));
-    }
-    Set<String> names =
+    this.source = source;
+    this.target = target;
+    NameCase names = new Catalog(source.connection()).nameCase();
+    Set<TableId> moving =
         Stream.concat(
-                catalog.tables(migration.databases()).stream(), all.stream().map(StoredObject::id))
-            .map(ObjectDiff::folded)
+                migration.tables().stream().map(TableStatus::source), List.<TableId>of().stream())
             .collect(Collectors.toSet());
-    Set<TableId> replicated =
-        migration.tables().stream().map(TableStatus::source).collect(Collectors.toSet());
-    for (StoredObject object : all) {
-      String database = object.id().database();
-      if (object.kind() == StoredObject.Kind.TRIGGER
-          && !replicated.contains(catalog.nameCase().fold(new TableId(database, object.table())))) {
-        continue;
-      } else if (migration.excludes(object.id())) {
-        excluded.add(object);
-        continue;
+    Map<String, StoredObject> onTarget = new TreeMap<>();
+    for (String database : migration.targetDatabases()) {
+      target.objects().read(database).forEach(object -> onTarget.put(key(object), object));
+    }
+    for (String database : migration.databases()) {
+      for (StoredObject object : source.objects().read(database, this::unreadable)) {
+        boolean moves =
+            object.kind() != Kind.TRIGGER
+                || moving.contains(names.fold(new TableId(database, object.table())));
+        if (moves && migration.excludes(object.id())) {
+          excluded.add(object);
+        } else if (moves) {
+          StoredObject wanted = onTarget(object, names);
+          entries.add(new Entry(object, wanted, onTarget.remove(key(wanted))));
+        }
       }
-      TableId id =
-          object.kind() == StoredObject.Kind.VIEW
-              ? migration.rename().apply(object.id())
-              : new TableId(migration.rename().apply(database), object.id().name());
-      StoredObject wanted =
-          object.as(
-              id,
-              migration.rename().target().fold(object.table()),
-              object
-                  .text()
-                  .renamed(
-                      migration.rename().databases(),
-                      catalog.nameCase(),
-                      name -> names.contains(folded(name))));
-      entries.add(new Entry(object, wanted, targetOnly.remove(key(wanted))));
+    }
+    for (String database : migration.databases()) {
+      sortOut(database, List.copyOf(onTarget.values()));
     }
     entries.sort(Comparator.comparing(Entry::kind));
-  }
-
-  private Map<String, StoredObject> readTarget() throws SQLException {
-    Map<String, StoredObject> objects = new TreeMap<>();
-    for (String database : migration.targetDatabases()) {
-      target.read(database).forEach(object -> objects.put(key(object), object));
-    }
-    return objects;
+    warnOfStrings();
   }
 
   private static String key(StoredObject object) {
     return object.kind() + " " + object.id();
   }
 
-  private static String folded(TableId name) {
-    return name.toString().toLowerCase(Locale.ROOT);
+  private void unreadable(TableId view, Rejection why) {
+    if (!migration.excludes(view)) {
+      problems.add(
+          "The view %1$s is broken on the source, which cannot print it. %2$s Correct that, or leave it out with --exclude %1$s."
+              .formatted(view.dotted(), why.explained()));
+    }
   }
 
-  public List<Entry> entries(StoredObject.Kind... kinds) {
+  private StoredObject onTarget(StoredObject object, NameCase names) {
+    RenameRules rename = migration.rename();
+    return object.as(
+        object.kind() == Kind.VIEW
+            ? rename.apply(object.id())
+            : new TableId(rename.apply(object.id().database()), object.id().name()),
+        rename.target().fold(object.table()),
+        object.text().renamed(rename.databases(), names));
+  }
+
+  /** The kept copy tells the objects that the source once had from the target's own. */
+  private void sortOut(String database, List<StoredObject> onlyOnTarget) throws SQLException {
+    String there = migration.rename().apply(database);
+    KeptCopy kept = new KeptObjects(target).copy(there).orElse(null);
+    // A view that the source cannot print is still there, so nothing counts as dropped then.
+    List<StoredObject> formerly =
+        kept != null && problems.isEmpty() && kept.isFrom(source.value("@@server_uuid"))
+            ? kept.objects()
+            : List.of();
+    for (StoredObject object : onlyOnTarget) {
+      if (object.id().database().equals(there)
+          && !migration.excludes(new TableId(database, object.id().name()))) {
+        boolean dormant = object.kind() != Kind.TRIGGER && !object.enabled();
+        (dormant && object.isAmong(formerly) ? dropped : targetsOwn).add(object);
+      }
+    }
+    if (kept != null && kept.isOwn()) {
+      kept.objects().forEach(this::warnIfLost);
+    }
+  }
+
+  private void warnIfLost(StoredObject kept) {
+    if (kept.kind() == Kind.TRIGGER
+        && !kept.isAmong(entries.stream().map(Entry::wanted).toList())) {
+      warnings.add(
+          "As a primary, the target had a %s that the source lacks or defines otherwise. --apply replaces the last copy of it: %s"
+              .formatted(kept, kept.text().readable()));
+    }
+  }
+
+  private void warnOfStrings() {
+    for (String database : migration.rename().databases().keySet()) {
+      for (Entry entry : entries) {
+        if (entry.onSource().text().quotes(database)) {
+          warnings.add(
+              "A string in %s names database %s, and is not renamed. If it is a statement for PREPARE, correct it on the target, and give --exclude %s."
+                  .formatted(
+                      entry.wanted(), Names.quote(database), entry.onSource().id().dotted()));
+        }
+      }
+    }
+  }
+
+  public List<Entry> entries(Kind... kinds) {
     return entries.stream().filter(entry -> List.of(kinds).contains(entry.kind())).toList();
   }
 
   /** The objects of these kinds that the target lacks, or defines differently. */
-  public List<StoredObject> toCreate(StoredObject.Kind... kinds) {
+  public List<StoredObject> toCreate(Kind... kinds) {
     return entries(kinds).stream().filter(Entry::differs).map(Entry::wanted).toList();
   }
 
@@ -137,8 +165,13 @@ public final class ObjectDiff {
     return excluded;
   }
 
-  List<StoredObject> targetOnly() {
-    return List.copyOf(targetOnly.values());
+  /** The target's objects that the source has dropped, and that nobody has changed since. */
+  public List<StoredObject> dropped() {
+    return dropped;
+  }
+
+  List<StoredObject> targetsOwn() {
+    return targetsOwn;
   }
 
   /** The accounts that the objects run as. */
@@ -148,13 +181,24 @@ public final class ObjectDiff {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
+  private static final List<String> DEFINERS_PRIVILEGES =
+      List.of(
+          "SELECT",
+          "INSERT",
+          "UPDATE",
+          "DELETE",
+          "EXECUTE",
+          "TRIGGER",
+          "EVENT",
+          "CREATE TEMPORARY TABLES");
+
   /**
    * A message for each of the {@link #accounts} that the target lacks, or that may do less in a
    * database there than on the source.
    */
   public List<String> accountProblems() throws SQLException {
-    Set<String> present = target.accounts();
-    Set<String> onSource = source.accounts();
+    Set<String> present = target.objects().accounts();
+    Set<String> onSource = source.objects().accounts();
     List<String> problems = new ArrayList<>(missingAccounts(present));
     for (String account :
         accounts().stream().filter(present::contains).filter(onSource::contains).toList()) {
@@ -189,65 +233,57 @@ public final class ObjectDiff {
     return List.copyOf(messages.values());
   }
 
-  /** A message for each string in a definition that seems to name a renamed database. */
-  public List<String> warnings() {
-    List<String> warnings = new ArrayList<>();
-    for (String database : migration.rename().databases().keySet()) {
-      for (Entry entry : entries) {
-        if (entry.onSource().text().quotes(database)) {
-          warnings.add(
-              "A string in %s names database %s, and is not renamed. If it is a statement for PREPARE, correct it on the target, and give --exclude %s."
-                  .formatted(
-                      entry.wanted(), Names.quote(database), entry.onSource().id().dotted()));
-        }
-      }
-    }
+  public List<String> create(List<StoredObject> objects, Consumer<StoredObject> unused)
+      throws SQLException {
+    return List.copyOf(apply(objects).values());
+  }
+
+  List<String> problems() {
+    return problems;
+  }
+
+  List<String> warnings() {
     return warnings;
   }
 
+  Migration migration() {
+    return migration;
+  }
+
+  AdminSession source() {
+    return source;
+  }
+
+  AdminSession target() {
+    return target;
+  }
+
+  /** Adds the privileges that the trial and the changes of the objects take on the target. */
+  public void require(AdminGrants onTarget) throws SQLException {
+    Trial.require(onTarget, entries);
+    requireToDrop(onTarget);
+  }
+
+  void requireToDrop(AdminGrants onTarget) throws SQLException {
+    for (StoredObject object : dropped) {
+      onTarget.onDatabases(object.isRoutine() ? "ALTER ROUTINE" : "DROP");
+    }
+    onTarget.toNameDefiners(dropped);
+  }
+
   /**
-   * Creates the objects, and returns a message for each that it could not. A view that needs
-   * another is tried again after it.
+   * Drops what the source has dropped, and creates the views, routines and disabled events. The
+   * triggers must wait, since they would fire on a sink's rows. Returns a message for each failure.
    */
-  public List<String> create(List<StoredObject> objects, Consumer<StoredObject> created)
-      throws SQLException {
-    Map<StoredObject, String> failures = new LinkedHashMap<>();
-    List<StoredObject> left = objects;
-    for (int before = Integer.MAX_VALUE;
-        !left.isEmpty() && left.size() < before;
-        left = List.copyOf(failures.keySet())) {
-      before = left.size();
-      failures.clear();
-      for (StoredObject object : left) {
-        try {
-          target.create(object);
-          created.accept(object);
-        } catch (SQLException e) {
-          if (Failures.isTransient(e)) {
-            throw e;
-          }
-          failures.put(
-              object,
-              e.getErrorCode() == UNSAFE_FUNCTION
-                  ? "it declares neither DETERMINISTIC, NO SQL nor READS SQL DATA. Run this on the"
-                      + " target: SET GLOBAL log_bin_trust_function_creators = ON;"
-                  : Failures.describe(e) + ".");
-        }
-      }
+  public List<String> prepare() throws SQLException {
+    return List.copyOf(
+        apply(toCreate(Kind.FUNCTION, Kind.PROCEDURE, Kind.VIEW, Kind.EVENT)).values());
+  }
+
+  Map<StoredObject, String> apply(List<StoredObject> toCreate) throws SQLException {
+    for (StoredObject object : dropped) {
+      target.objects().drop(object);
     }
-    Map<String, StoredObject> now = readTarget();
-    for (StoredObject object : objects) {
-      StoredObject found = now.get(key(object));
-      // An event whose time has passed is dropped as soon as it is created.
-      if (found == null ? object.kind() != StoredObject.Kind.EVENT : !object.isDefinedAs(found)) {
-        failures.putIfAbsent(object, "the target prints another definition than it was given.");
-      }
-    }
-    return failures.entrySet().stream()
-        .map(
-            failure ->
-                "Could not create %s: %s To leave it out, give --exclude %s."
-                    .formatted(failure.getKey(), failure.getValue(), failure.getKey().id().name()))
-        .toList();
+    return ObjectUpdate.create(target, toCreate);
   }
 }

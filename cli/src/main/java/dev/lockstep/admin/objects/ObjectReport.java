@@ -20,6 +20,10 @@ public record ObjectReport(
     MISSING,
     DIFFERS,
     CREATED,
+    /** The source has dropped it. */
+    OBSOLETE,
+    DROPPED,
+    /** It is the target's own. */
     EXTRA
   }
 
@@ -29,12 +33,14 @@ public record ObjectReport(
     }
 
     boolean due() {
-      return state == State.MISSING || state == State.DIFFERS;
+      return state == State.MISSING || state == State.DIFFERS || state == State.OBSOLETE;
     }
 
     /** Triggers and events would write beside the sink, so only a cut-over creates them. */
     public boolean awaitsCutover() {
-      return due() && (kind == StoredObject.Kind.TRIGGER || kind == StoredObject.Kind.EVENT);
+      return due()
+          && state != State.OBSOLETE
+          && (kind == StoredObject.Kind.TRIGGER || kind == StoredObject.Kind.EVENT);
     }
   }
 

@@ -1,33 +1,43 @@
 package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.objects.ObjectDiff.Entry;
 import dev.lockstep.admin.objects.ObjectReport.Line;
 import dev.lockstep.admin.objects.ObjectReport.State;
+import dev.lockstep.admin.objects.StoredObject.Kind;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Compares the views, routines, triggers and events of each sink's target with the source's.
+ * Compares the views, routines, triggers and events of each sink's target with the source's. The
+ * sinks between the same two servers are taken together, since an object may span their databases.
  *
  * @param excluded the objects to leave alone, as {@code db.name} on the source or by name alone
- * @param apply whether to create or replace the views and routines that differ
+ * @param apply whether to bring the views and routines up to date, and to keep the other objects
  */
 public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) {
   /** {@code finished} hears of each target at once, since a later one may fail. */
   public List<ObjectReport> run(Consumer<ObjectReport> finished)
       throws InterruptedException, SQLException {
     List<ObjectReport> reports = new ArrayList<>();
+    Set<Connector> done = new HashSet<>();
     for (Connector sink : cluster.sinks()) {
+      if (done.contains(sink)) {
+        continue;
+      }
       SinkSnapshot snapshot = StateReader.readOnce(sink);
       // A released sink's target may be the primary by now, and have the newer definitions.
       if (snapshot.released() && cluster.sinks().size() > 1) {
@@ -35,7 +45,8 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
       } else if (snapshot.released()) {
         throw NoTables.explain(snapshot);
       }
-      Migration migration = Migration.of(cluster, snapshot, excluded);
+      Migration migration = Migration.of(cluster, together(snapshot), excluded);
+      done.addAll(migration.sinks());
       try (AdminSession source = migration.openSource();
           AdminSession target = migration.openTarget()) {
         ObjectReport report = run(migration, source, target);
@@ -46,6 +57,32 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
     return reports;
   }
 
+  /** A sink that gives a database another name makes a second copy of it, and is taken apart. */
+  private List<SinkSnapshot> together(SinkSnapshot first) {
+    List<SinkSnapshot> sinks = new ArrayList<>(List.of(first));
+    Map<String, String> names = databaseNames(first);
+    for (Connector sink : cluster.sinksBeside(first.sink())) {
+      SinkSnapshot other = StateReader.readOnce(sink);
+      Map<String, String> its = databaseNames(other);
+      if (!other.released()
+          && !its.isEmpty()
+          && its.entrySet().stream()
+              .allMatch(
+                  name ->
+                      name.getValue().equals(names.getOrDefault(name.getKey(), name.getValue())))) {
+        sinks.add(other);
+        names.putAll(its);
+      }
+    }
+    return sinks;
+  }
+
+  private static Map<String, String> databaseNames(SinkSnapshot sink) {
+    Map<String, String> names = new HashMap<>();
+    sink.owned().forEach(table -> names.put(table.source().database(), table.target().database()));
+    return names;
+  }
+
   /** Compares one migration's servers, whose sessions are open. */
   public ObjectReport run(Migration migration, AdminSession source, AdminSession target)
       throws SQLException {
@@ -53,35 +90,62 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
     AdminGrants onSource = new AdminGrants(source);
     if (apply) {
       onSource.global("REPLICATION CLIENT");
-      onTarget.global("CREATE VIEW", "DROP");
+      KeptObjects.require(onTarget, target);
     }
     require(onSource, onTarget);
     Origin origin = apply ? Origin.of(source.connection()) : Origin.unknown();
     ObjectDiff diff = new ObjectDiff(migration, source, target);
-    List<String> problems = new ArrayList<>(diff.accountProblems());
-    List<StoredObject> due =
-        diff.toCreate(
-            StoredObject.Kind.FUNCTION, StoredObject.Kind.PROCEDURE, StoredObject.Kind.VIEW);
+    List<String> problems = new ArrayList<>(diff.problems());
+    List<String> warnings = new ArrayList<>(diff.warnings());
+    List<StoredObject> due = diff.toCreate(Kind.FUNCTION, Kind.PROCEDURE, Kind.VIEW);
+    problems.addAll(diff.accountProblems());
+    if (apply) {
+      onTarget.toCreate(due);
+      diff.requireToDrop(onTarget);
+      require(onTarget);
+    }
+    Trial trial = new Trial(target, source, tried(diff));
+    Trial.require(onTarget, tried(diff));
+    if (onTarget.problem().isPresent()) {
+      warnings.add("The objects were not tried. " + onTarget.problem().get().getMessage());
+    } else {
+      Check tried = trial.run(migration);
+      tried.problems().forEach(problem -> problems.add(problem.getMessage()));
+      warnings.addAll(tried.warnings());
+    }
     Set<StoredObject> created = new HashSet<>();
     if (apply) {
       Set<String> present = target.objects().accounts();
       List<StoredObject> possible =
           due.stream()
               .filter(object -> object.account() == null || present.contains(object.account()))
+              .filter(object -> !trial.refuses(object))
               .toList();
-      onTarget.toCreate(possible);
-      require(onTarget);
-      problems.addAll(diff.create(possible, created::add));
+      Map<StoredObject, String> failures = diff.apply(possible);
+      problems.addAll(failures.values());
+      possible.stream().filter(object -> !failures.containsKey(object)).forEach(created::add);
       new KeptObjects(target)
           .keep(
-              migration.sink().identity().stateDatabase(),
-              origin,
-              diff.entries(StoredObject.Kind.values()).stream()
-                  .map(ObjectDiff.Entry::wanted)
-                  .toList());
+              migration, origin, diff.entries(Kind.values()).stream().map(Entry::wanted).toList());
     }
+    return new ObjectReport(
+        migration.sink().name(), lines(diff, created), diff.accounts(), problems, warnings);
+  }
+
+  /** A target with a shape or renamed tables never becomes a primary, so it gets no triggers. */
+  private static List<Entry> tried(ObjectDiff diff) {
+    boolean whole =
+        diff.migration().sinks().stream()
+            .allMatch(
+                sink -> sink.shape().signature() == null && sink.list("table.rename").isEmpty());
+    return diff.entries(Kind.values()).stream()
+        .filter(entry -> whole || !entry.wanted().writesUnasked())
+        .toList();
+  }
+
+  private List<Line> lines(ObjectDiff diff, Set<StoredObject> created) {
     List<Line> lines = new ArrayList<>();
-    for (ObjectDiff.Entry entry : diff.entries(StoredObject.Kind.values())) {
+    for (Entry entry : diff.entries(Kind.values())) {
       if (created.contains(entry.wanted())) {
         lines.add(Line.of(entry.wanted(), State.CREATED));
       } else if (entry.differs()) {
@@ -89,9 +153,10 @@ public record ObjectSync(Cluster cluster, List<String> excluded, boolean apply) 
             Line.of(entry.wanted(), entry.onTarget() == null ? State.MISSING : State.DIFFERS));
       }
     }
-    diff.targetOnly().forEach(object -> lines.add(Line.of(object, State.EXTRA)));
-    return new ObjectReport(
-        migration.sink().name(), lines, diff.accounts(), problems, diff.warnings());
+    diff.dropped()
+        .forEach(object -> lines.add(Line.of(object, apply ? State.DROPPED : State.OBSOLETE)));
+    diff.targetsOwn().forEach(object -> lines.add(Line.of(object, State.EXTRA)));
+    return lines;
   }
 
   private static void require(AdminGrants... servers) {

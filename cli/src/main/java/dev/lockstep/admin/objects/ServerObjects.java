@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * object is repeated after a {@linkplain Deadlocks deadlock}.
  */
 public record ServerObjects(Connection connection) {
-  private static final int SYNTAX_ERROR = 1064;
   private static final Set<Integer> NO_SUCH_OBJECT = Set.of(1146, 1305, 1360, 1539);
   private static final List<String> LISTS =
       List.of(
@@ -48,38 +48,48 @@ public record ServerObjects(Connection connection) {
 
   /** A table's triggers come in the order in which they fire. */
   public List<StoredObject> read(String database) throws SQLException {
-    return Deadlocks.retryQuery(() -> readOnce(database));
+    return read(database, (view, why) -> {});
   }
 
-  private List<StoredObject> readOnce(String database) throws SQLException {
+  /** {@code broken} hears of each view that the server refuses to print. */
+  List<StoredObject> read(String database, BiConsumer<TableId, Rejection> broken)
+      throws SQLException {
+    List<Listed> all = list(database);
+    if (!all.isEmpty()) {
+      // A view's text omits the current database's name, and must be alike on both servers.
+      use(database);
+    }
     List<StoredObject> objects = new ArrayList<>();
-    for (String query : LISTS) {
-      for (Listed listed :
-          Queries.list(
-              connection,
-              query,
-              row ->
-                  new Listed(
-                      StoredObject.Kind.valueOf(row.getString(1)),
-                      new TableId(database, row.getString(2)),
-                      row.getString(3),
-                      row.getString(4),
-                      row.getBoolean(5)),
-              database)) {
-        // A view's text omits the current database's name, and must be alike on both servers.
-        use(database);
-        try {
-          objects.addAll(
-              Queries.list(
-                  connection,
-                  "SHOW CREATE " + listed.kind().name() + " " + listed.id(),
-                  row -> shown(listed, row)));
-        } catch (SQLException e) {
+    for (Listed listed : all) {
+      String show = "SHOW CREATE " + listed.kind().name() + " " + listed.id();
+      try {
+        objects.addAll(
+            Deadlocks.retryQuery(() -> Queries.list(connection, show, row -> shown(listed, row))));
+      } catch (SQLException e) {
+        if (listed.kind() != StoredObject.Kind.VIEW) {
           throwUnlessGone(e);
+        } else if (list(database).contains(listed)) {
+          broken.accept(listed.id(), Rejection.of(e));
         }
       }
     }
     return objects;
+  }
+
+  private List<Listed> list(String database) throws SQLException {
+    Queries.RowMapper<Listed> mapper =
+        row ->
+            new Listed(
+                StoredObject.Kind.valueOf(row.getString(1)),
+                new TableId(database, row.getString(2)),
+                row.getString(3),
+                row.getString(4),
+                row.getBoolean(5));
+    List<Listed> all = new ArrayList<>();
+    for (String query : LISTS) {
+      all.addAll(Deadlocks.retryQuery(() -> Queries.list(connection, query, mapper, database)));
+    }
+    return all;
   }
 
   private static StoredObject shown(Listed listed, ResultSet row) throws SQLException {
@@ -112,22 +122,10 @@ public record ServerObjects(Connection connection) {
     return accountsIn("SELECT USER, HOST FROM mysql.global_grants WHERE PRIV = 'SYSTEM_USER'");
   }
 
-  /** The accounts with a grant on this database or on one of its tables. */
-  public Set<String> accountsOf(String database) throws SQLException {
-    return accountsIn(
-        "SELECT User, Host FROM mysql.db WHERE ? LIKE Db UNION SELECT User, Host FROM"
-            + " mysql.tables_priv WHERE Db = ?",
-        database,
-        database);
-  }
-
-  private Set<String> accountsIn(String query, Object... arguments) throws SQLException {
+  private Set<String> accountsIn(String query) throws SQLException {
     return new TreeSet<>(
         Queries.list(
-            connection,
-            query,
-            row -> Grants.quoted(row.getString(1) + "@" + row.getString(2)),
-            arguments));
+            connection, query, row -> Grants.quoted(row.getString(1) + "@" + row.getString(2))));
   }
 
   /** Creates or replaces the object. An event is created disabled. */
@@ -150,24 +148,11 @@ public record ServerObjects(Connection connection) {
       collate(database, wanted);
     }
     try {
-      asItsCreator(object, (view ? object.text().orReplace() : object.text()).raw());
+      asItsCreator(object, database, (view ? object.text().orReplace() : object.text()).raw());
     } finally {
       if (!wanted.equals(usual)) {
         collate(database, usual);
       }
-    }
-  }
-
-  /** Tries the object's statement in a read-only session, which parses it and then refuses it. */
-  public boolean parses(StoredObject object) throws SQLException {
-    Queries.execute(connection, "SET SESSION transaction_read_only = ON");
-    try {
-      asItsCreator(object, object.text().raw());
-      return true;
-    } catch (SQLException e) {
-      return e.getErrorCode() != SYNTAX_ERROR;
-    } finally {
-      Queries.execute(connection, "SET SESSION transaction_read_only = OFF");
     }
   }
 
@@ -184,6 +169,7 @@ public record ServerObjects(Connection connection) {
     try {
       asItsCreator(
           event,
+          event.id().database(),
           new ClientCharset(event.text().charset())
               .encode(statement)
               .orElseThrow(
@@ -206,8 +192,20 @@ public record ServerObjects(Connection connection) {
         != null;
   }
 
-  private void asItsCreator(StoredObject object, byte[] statement) throws SQLException {
-    use(object.id().database());
+  /** Whether the event is there, and is not one that runs once at a time that has passed. */
+  public boolean hasFutureRun(StoredObject event) throws SQLException {
+    return Queries.string(
+            connection,
+            "SELECT 1 FROM information_schema.EVENTS WHERE EVENT_SCHEMA = ? AND EVENT_NAME = ? AND"
+                + " (EXECUTE_AT IS NULL OR EXECUTE_AT > CONVERT_TZ(UTC_TIMESTAMP(), '+00:00',"
+                + " TIME_ZONE))",
+            event.id().database(),
+            event.id().name())
+        != null;
+  }
+
+  void asItsCreator(StoredObject object, String database, byte[] statement) throws SQLException {
+    use(database);
     Queries.execute(
         connection,
         "SET sql_mode = ?, time_zone = ?, character_set_client = ?, collation_connection = ?",

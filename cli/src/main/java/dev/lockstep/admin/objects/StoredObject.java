@@ -55,9 +55,21 @@ public record StoredObject(
         kind, id, table, account, true, text, timeZone, collation, databaseCollation);
   }
 
+  /** The account that has defined it, even if it runs as its caller. */
+  public String definer() {
+    return text.definer();
+  }
+
+  Program program() {
+    return new Program(kind, text.readable());
+  }
+
+  boolean isNamedAs(StoredObject other) {
+    return kind == other.kind && id.equals(other.id);
+  }
+
   boolean isAmong(List<StoredObject> others) {
-    return others.stream()
-        .anyMatch(other -> kind == other.kind && id.equals(other.id) && isDefinedAs(other));
+    return others.stream().anyMatch(other -> isNamedAs(other) && isDefinedAs(other));
   }
 
   StoredObject as(TableId otherId, String otherTable, CreateText otherText) {
