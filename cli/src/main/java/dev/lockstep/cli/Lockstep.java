@@ -72,6 +72,7 @@ public final class Lockstep {
         .addSubcommand(new ReleaseCommand().parser(terminal))
         .addSubcommand(new ObjectsCommand().parser(terminal))
         .addSubcommand(new CutoverCommand().parser(terminal))
+        .addSubcommand(new FollowCommand().parser(terminal))
         .addSubcommand(new CompletionCommand(terminal))
         .setResourceBundle(ResourceBundle.getBundle("dev.lockstep.cli.examples"))
         .registerConverter(Duration.class, Times::duration)

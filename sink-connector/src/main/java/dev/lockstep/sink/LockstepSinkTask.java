@@ -2,6 +2,7 @@ package dev.lockstep.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.common.Refusal;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
@@ -58,6 +59,11 @@ public final class LockstepSinkTask extends SinkTask {
     config = new SinkConfig(settings);
     Preflight.checkKeys(SinkConfig.definition(), settings);
     Preflight.require(SinkPreflight.settings(config));
+    if (config.awaitsRejoin()) {
+      throw new Refusal(
+          "This sink is for a former primary, which must be fenced first. Nothing was written. Once that server is back, run: lockstep follow --sink '%s'"
+              .formatted(config.name()));
+    }
     // open() runs inside the first poll, too late to shorten it.
     context.timeout(PAUSED_POLL_MILLIS);
     gauges = new Gauges("sink", config.name(), context);

@@ -60,9 +60,11 @@ public final class SinkPreflight {
               KafkaAccess.clientConfig(config),
               kafka -> kafka.check(config.topic(), SinkTask.TOPICS_CONFIG)));
     }
-    problems.addAll(
-        ServerChecks.check(
-            Endpoint.of(config), connection -> TargetChecks.server(connection, config)));
+    if (!config.awaitsRejoin()) {
+      problems.addAll(
+          ServerChecks.check(
+              Endpoint.of(config), connection -> TargetChecks.server(connection, config)));
+    }
     return problems;
   }
 

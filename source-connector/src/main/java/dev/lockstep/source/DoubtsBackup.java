@@ -1,5 +1,6 @@
 package dev.lockstep.source;
 
+import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.kafka.RequestSender;
@@ -67,7 +68,7 @@ final class DoubtsBackup {
     }
   }
 
-  /** The doubts that were written last; null if the topic has none. */
+  /** The doubts that were written last, or else the predecessor's; null if there are none. */
   @Nullable String recover() throws IOException {
     AtomicReference<@Nullable String> last = new AtomicReference<>();
     String topic = Request.topicFor(config.topic());
@@ -77,7 +78,9 @@ final class DoubtsBackup {
     } catch (TimeoutException e) {
       throw new IOException("Topic '%s' could not be read in time".formatted(topic), e);
     }
-    return last.get();
+    return Optional.ofNullable(last.get())
+        .or(() -> config.predecessor().map(Predecessor::doubts).filter(each -> !each.isEmpty()))
+        .orElse(null);
   }
 
   private static Optional<String> doubtsIn(byte @Nullable [] value) {

@@ -46,7 +46,8 @@ final class SourcePreflight {
               // knows which patterns are new.
               return Stream.concat(
                       topics.validate().stream(),
-                      unmatched.isEmpty() || topics.isUnwritten()
+                      unmatched.isEmpty()
+                              || (config.predecessor().isEmpty() && topics.isUnwritten())
                           ? unmatched.stream()
                           : Stream.empty())
                   .toList();

@@ -140,7 +140,7 @@ final class SourceSupervisor {
         if (offset == null) {
           Preflight.require(SourcePreflight.databases(connection, scope));
         }
-        if (offset == null && topic.end() == 0) {
+        if (offset == null && topic.end() == 0 && config.predecessor().isEmpty()) {
           Preflight.require(SourcePreflight.tablePatterns(connection, scope));
         }
         from = start.from(server, offset);

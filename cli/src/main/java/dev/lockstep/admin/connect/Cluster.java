@@ -24,11 +24,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Cluster {
   private final @Nullable ConnectApi api;
+  private final Overrides overrides;
   private final List<Connector> known;
   private final List<Connector> connectors;
 
-  private Cluster(@Nullable ConnectApi api, List<Connector> known, List<Connector> connectors) {
+  private Cluster(
+      @Nullable ConnectApi api,
+      Overrides overrides,
+      List<Connector> known,
+      List<Connector> connectors) {
     this.api = api;
+    this.overrides = overrides;
     this.known = known;
     this.connectors = connectors;
   }
@@ -53,7 +59,7 @@ public final class Cluster {
   }
 
   private Cluster narrowed(Selection selection) {
-    return new Cluster(api, known, choose(known, selection));
+    return new Cluster(api, overrides, known, choose(known, selection));
   }
 
   private static Cluster load(Selection selection, Environment environment, Predicate<Role> wanted)
@@ -80,7 +86,7 @@ public final class Cluster {
           ? Failure.invalid("The --config files have no Lockstep source or sink.")
           : Failure.error("Connect at %s has no Lockstep source or sink.", api);
     }
-    return new Cluster(api, all, all);
+    return new Cluster(api, overrides, all, all);
   }
 
   /** Accepts both of Connect's REST formats: a name with a nested config, or a flat config. */
@@ -138,7 +144,52 @@ public final class Cluster {
 
   /** Those of the chosen connectors that pass the test. The sinks' sources can still be found. */
   public Cluster only(Predicate<Connector> test) {
-    return new Cluster(api, known, connectors.stream().filter(test).toList());
+    return new Cluster(api, overrides, known, connectors.stream().filter(test).toList());
+  }
+
+  /** These sinks alone, which must be among the {@link #knownSinks}. */
+  public Cluster choosing(List<Connector> sinks) {
+    return new Cluster(api, overrides, known, sinks);
+  }
+
+  /** All sinks, chosen or not. */
+  public List<Connector> knownSinks() {
+    return having(Role.SINK, known);
+  }
+
+  /**
+   * All that the worker has now, publishers included. A connector whose config has not changed is
+   * the same object, so its password is not asked for again. A file still replaces the config.
+   */
+  public Cluster everything() throws InterruptedException {
+    List<Connector> all = new ArrayList<>(api == null ? known : List.of());
+    Map<String, Map<String, String>> configs = api == null ? Map.of() : api.configs();
+    configs.forEach(
+        (name, config) -> Role.of(config).ifPresent(role -> all.add(current(name, role, config))));
+    return new Cluster(api, overrides, all, all);
+  }
+
+  private Connector current(String name, Role role, Map<String, String> config) {
+    return known.stream()
+        .filter(each -> each.name().equals(name))
+        .filter(
+            each ->
+                overrides.isFromFile(name)
+                    ? role.topicOf(each.storedConfig()).equals(role.topicOf(config))
+                    : each.storedConfig().equals(config))
+        .findAny()
+        .orElseGet(() -> new Connector(name, role, config, overrides, true));
+  }
+
+  public Optional<Connector> named(String name) {
+    return known.stream().filter(each -> each.name().equals(name)).findAny();
+  }
+
+  /** The sinks and publishers of a topic. */
+  public List<Connector> readersOf(String topic) {
+    return known.stream()
+        .filter(each -> each.role() != Role.SOURCE && each.topic().equals(topic))
+        .toList();
   }
 
   /** Sorted by topic, with each topic's source first. */

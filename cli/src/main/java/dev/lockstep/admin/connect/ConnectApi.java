@@ -1,9 +1,11 @@
 package dev.lockstep.admin.connect;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Poller;
 import dev.lockstep.common.task.Backoff;
 import dev.lockstep.sync.embedded.DataDirectory;
 import dev.lockstep.sync.embedded.RestAccess;
@@ -11,14 +13,17 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,11 +35,16 @@ import org.jspecify.annotations.Nullable;
 /** Connect's REST API. */
 public final class ConnectApi {
   private static final String USER_INFO = "LOCKSTEP_CONNECT_USER_INFO";
+  private static final String AUTHORIZATION = "LOCKSTEP_CONNECT_AUTHORIZATION";
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
+
+  /** A worker lets a change take 90 s, and its own answer says more than a timeout does. */
+  private static final Duration CHANGE_TIMEOUT = Duration.ofSeconds(100);
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final String url;
-  private final Optional<String> userInfo;
+  private final Optional<String> authorization;
 
   /** The directory of the {@code sync} whose worker this is. */
   private final @Nullable Path directory;
@@ -42,9 +52,9 @@ public final class ConnectApi {
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
 
-  private ConnectApi(String url, Optional<String> userInfo, @Nullable Path directory) {
+  private ConnectApi(String url, Optional<String> authorization, @Nullable Path directory) {
     this.url = url;
-    this.userInfo = userInfo;
+    this.authorization = authorization;
     this.directory = directory;
   }
 
@@ -71,12 +81,27 @@ public final class ConnectApi {
     if (url.contains("@")) {
       throw Failure.invalid("Put Connect's user:password in %s, not in its URL.", USER_INFO);
     }
-    return new ConnectApi(url, environment.variable(USER_INFO), null);
+    Optional<String> authorization =
+        environment
+            .variable(AUTHORIZATION)
+            .map(String::strip)
+            .or(() -> environment.variable(USER_INFO).map(ConnectApi::basic));
+    // The HTTP client's own refusal would quote the secret.
+    if (authorization.filter(value -> !value.matches("\\p{Print}*")).isPresent()) {
+      throw Failure.invalid("%s must be one line of ASCII, as in Bearer TOKEN.", AUTHORIZATION);
+    }
+    return new ConnectApi(url, authorization, null);
+  }
+
+  private static String basic(String userInfo) {
+    return "Basic " + Base64.getEncoder().encodeToString(userInfo.getBytes(StandardCharsets.UTF_8));
   }
 
   private static Optional<ConnectApi> ofSync(Path directory) {
     return running(directory)
-        .map(access -> new ConnectApi(access.url(), Optional.of(access.userInfo()), directory));
+        .map(
+            access ->
+                new ConnectApi(access.url(), Optional.of(basic(access.userInfo())), directory));
   }
 
   private static Optional<RestAccess> running(Path directory) {
@@ -135,6 +160,51 @@ public final class ConnectApi {
     put("/connectors/" + encoded(name) + "/stop", null);
   }
 
+  /** Stops those of the connectors that exist, and returns once their tasks have ended. */
+  public void stopAll(Collection<String> names, Poller poller) throws InterruptedException {
+    List<String> running = running(names);
+    for (String name : running) {
+      stop(name);
+    }
+    for (running = running(names); !running.isEmpty(); running = running(names)) {
+      poller.pause("Stopping " + String.join(", ", running));
+    }
+  }
+
+  private List<String> running(Collection<String> names) throws InterruptedException {
+    Map<String, Health> health = health();
+    return names.stream()
+        .filter(name -> health.containsKey(name) && !health.get(name).stopped())
+        .toList();
+  }
+
+  public void createStopped(String name, Map<String, String> config) throws InterruptedException {
+    change(
+        "POST", "/connectors", Map.of("name", name, "config", config, "initial_state", "STOPPED"));
+  }
+
+  public void delete(String name) throws InterruptedException {
+    change("DELETE", "/connectors/" + encoded(name), null);
+  }
+
+  /** The offset that a source or a publisher has stored for a topic. */
+  public Optional<Map<String, Object>> offset(String name, String topic)
+      throws InterruptedException {
+    return offsets(name)
+        .path("offsets")
+        .valueStream()
+        .filter(stored -> stored.at("/partition/topic").asText().equals(topic))
+        .findAny()
+        .map(stored -> JSON.convertValue(stored.path("offset"), new TypeReference<>() {}));
+  }
+
+  /** Stores the offset of a publisher that is stopped. */
+  public void setOffset(String name, String topic, Map<String, ?> offset)
+      throws InterruptedException {
+    Map<String, ?> entry = Map.of("partition", Map.of("topic", topic), "offset", offset);
+    change("PATCH", "/connectors/" + encoded(name) + "/offsets", Map.of("offsets", List.of(entry)));
+  }
+
   /** Starts a connector that is stopped or paused. One that runs is left alone. */
   public void resume(String name) throws InterruptedException {
     put("/connectors/" + encoded(name) + "/resume", null);
@@ -169,10 +239,11 @@ public final class ConnectApi {
     return change("PUT", path, body);
   }
 
-  private JsonNode change(String method, String path, @Nullable Map<String, String> body)
+  private JsonNode change(String method, String path, @Nullable Map<String, ?> body)
       throws InterruptedException {
     HttpRequest request =
         request(path)
+            .timeout(CHANGE_TIMEOUT)
             .header("Content-Type", "application/json")
             .method(
                 method,
@@ -223,6 +294,12 @@ public final class ConnectApi {
     try {
       response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
     } catch (IOException e) {
+      if (e instanceof HttpTimeoutException && !(e instanceof HttpConnectTimeoutException)) {
+        throw Failure.error(
+            "Connect at %s did not answer %s %s in time. It may be rebalancing. Run the command"
+                + " again.",
+            url, request.method(), request.uri().getPath());
+      }
       String cause = Objects.toString(e.getMessage(), "no connection");
       throw directory != null
           ? Failure.error("The lockstep sync in %s does not answer (%s).", directory, cause)
@@ -232,9 +309,16 @@ public final class ConnectApi {
               url, cause);
     }
     int status = response.statusCode();
-    if (status == 401 || status == 403) {
+    if (status == 401) {
       throw Failure.error(
-          "Connect at %s answered %d. Set %s to user:password.", url, status, USER_INFO);
+          "Connect at %s answered 401. Set %s to user:password, or %s to a whole Authorization"
+              + " header.",
+          url, USER_INFO, AUTHORIZATION);
+    } else if (status == 403) {
+      throw Failure.error(
+          "Connect at %s answered 403: this account may not %s %s. Give it that right, or name"
+              + " another in %s.",
+          url, request.method(), request.uri().getPath(), USER_INFO);
     }
     return response;
   }
@@ -254,9 +338,7 @@ public final class ConnectApi {
     } catch (IllegalArgumentException e) {
       throw Failure.invalid("'%s' is no URL such as http://localhost:8083.", url);
     }
-    userInfo
-        .map(info -> Base64.getEncoder().encodeToString(info.getBytes(StandardCharsets.UTF_8)))
-        .ifPresent(encoded -> request.header("Authorization", "Basic " + encoded));
+    authorization.ifPresent(value -> request.header("Authorization", value));
     return request.timeout(TIMEOUT);
   }
 

@@ -50,6 +50,20 @@ public final class Connector {
     return new Connector(name, role, config, overrides, false);
   }
 
+  /**
+   * A copy that this machine reaches as it does the connectors from which this one was made, since
+   * the operator's {@code --set} and variables name those.
+   */
+  public Connector reachedAs(Connector account, Connector server) {
+    Connector copy = new Connector(name, role, config, overrides, prompts);
+    Map<String, String> settings = account.settings("kafka.");
+    settings.putAll(server.settings(Connector::namesServer));
+    settings.forEach((key, value) -> copy.resolved.put(key, Optional.of(value)));
+    Stream.of(Endpoint.USER, Endpoint.PASSWORD)
+        .forEach(key -> copy.resolved.put(key, account.value(key)));
+    return copy;
+  }
+
   public String name() {
     return name;
   }
@@ -147,7 +161,7 @@ public final class Connector {
   }
 
   /** Whether both configs, as the worker has them, give the same host and port. */
-  boolean namesServerOf(Connector other) {
+  public boolean namesServerOf(Connector other) {
     return storedAddress().equalsIgnoreCase(other.storedAddress());
   }
 
@@ -237,7 +251,13 @@ public final class Connector {
                 .formatted(Overrides.variable(name, Endpoint.PASSWORD));
     return Failure.error(
         "Cannot read the MySQL server of %s at %s: %s. %s",
-        this, endpoint().address(), Failures.describe(e), fix);
+        this,
+        endpoint().address(),
+        Failures.describe(e),
+        fix
+            + (role == Role.SOURCE && Failures.isTransient(e)
+                ? " If that server is lost, lockstep promote makes a target the primary."
+                : ""));
   }
 
   @Override

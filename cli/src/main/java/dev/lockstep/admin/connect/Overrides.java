@@ -39,6 +39,7 @@ public final class Overrides {
   private final Environment environment;
   private final List<Map<String, String>> given;
   private final Predicate<Connector> trusted;
+  private final Set<String> fromFiles;
   private final ConfigTransformer providers;
   private final Map<String, String> fromWorker = new HashMap<>();
 
@@ -51,6 +52,7 @@ public final class Overrides {
   Overrides(Selection selection, Set<String> fromFiles, Environment environment) {
     this.environment = environment;
     this.providers = providers(environment);
+    this.fromFiles = fromFiles;
     trusted = connector -> selection.fillPlaceholders() || fromFiles.contains(connector.name());
     for (String key : selection.settings().keySet()) {
       if (SECRET.matcher(key).matches()) {
@@ -100,6 +102,10 @@ public final class Overrides {
   /** Adds values that the worker has for its placeholders. They reveal nothing of this machine. */
   void add(Map<String, String> placeholders) {
     fromWorker.putAll(placeholders);
+  }
+
+  boolean isFromFile(String connector) {
+    return fromFiles.contains(connector);
   }
 
   Environment environment() {

@@ -56,7 +56,7 @@ public record SourceMark(String serverUuid, GtidSet executed, FilePosition end) 
     }
   }
 
-  private boolean isReachedAt(@Nullable Position at, String server) {
+  public boolean isReachedAt(@Nullable Position at, String server) {
     return at instanceof FilePosition
         ? server.equals(serverUuid) && at.contains(end)
         : at != null && at.contains(executed);

@@ -30,6 +30,9 @@ public final class Settings {
   public static final String TABLE_RENAME = "table.rename";
   public static final String APPLY_DELAY = "apply.delay.ms";
 
+  /** Marks the sink of a former primary, which must not run before that server is fenced. */
+  public static final String REJOIN_PENDING = "rejoin.pending";
+
   /** Appended to a refusal that {@code force} would have overcome, had it not been used already. */
   public static final String FORCE_SPENT =
       "force=true was already set at an earlier start, and counts only once. To use it now, start"

@@ -1,5 +1,7 @@
 package dev.lockstep.common.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Problem;
 import dev.lockstep.common.stream.TopicExtent;
@@ -137,6 +139,32 @@ public final class KafkaAccess implements AutoCloseable {
         admin.incrementalAlterConfigs(Map.of(resource, changes)).all(),
         "change the settings of",
         topic);
+  }
+
+  /** A topic that is missing is no error. */
+  public void delete(String topic) throws IOException, InterruptedException {
+    get(admin.deleteTopics(List.of(topic)).all(), "delete", topic);
+  }
+
+  /** The consumer groups that have a member on the topic now, as far as this account sees them. */
+  @SuppressWarnings({"deprecation", "removal"}) // Its successor is missing in Kafka 3.
+  public List<String> groupsReading(String topic) throws IOException, InterruptedException {
+    String action = "find the readers of";
+    List<String> groups =
+        requireNonNull(get(admin.listConsumerGroups().all(), action, topic)).stream()
+            .map(group -> group.groupId())
+            .toList();
+    TopicPartition partition = new TopicPartition(topic, 0);
+    List<String> reading = new ArrayList<>();
+    for (var group : admin.describeConsumerGroups(groups).describedGroups().entrySet()) {
+      var description = get(group.getValue(), action, topic);
+      if (description != null
+          && description.members().stream()
+              .anyMatch(member -> member.assignment().topicPartitions().contains(partition))) {
+        reading.add(group.getKey());
+      }
+    }
+    return reading;
   }
 
   /** The ids of the brokers that could hold the topic. */

@@ -70,6 +70,30 @@ public record Checkpoint(
     safeguards = Objects.requireNonNullElse(safeguards, Map.of());
   }
 
+  /**
+   * The checkpoint of a sink that is yet to join a topic, and remembers only what it withholds.
+   *
+   * @param shape null if its patterns and filters are new to that topic
+   */
+  public static Checkpoint before(String topic, @Nullable String shape, @Nullable String doubts) {
+    return new Checkpoint(
+        topic,
+        "",
+        -1,
+        0,
+        SequencerState.EMPTY,
+        null,
+        "",
+        false,
+        null,
+        false,
+        shape,
+        null,
+        doubts,
+        null,
+        Map.of());
+  }
+
   /** Returns the extent of the sink's topic, or throws unless reading can go on at {@code next}. */
   public TopicExtent requireIn(String configured, @Nullable TopicExtent extent, long next)
       throws IOException {

@@ -2,10 +2,13 @@ package dev.lockstep.common.shape;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.common.table.ColumnId;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +48,17 @@ public record Doubts(
       return new Known(id, List.of(), false, Map.of(), null, null);
     }
 
+    public Known renamed(RenameRules names, UnaryOperator<String> patterns) {
+      Map<String, Doubt> doubts = new TreeMap<>(doubtful);
+      doubts.replaceAll(
+          (name, doubt) ->
+              new Doubt(
+                  Doubts.renamed(doubt.origin(), names),
+                  doubt.despite().stream().map(patterns).toList()));
+      ColumnId values = ofValues == null ? null : Doubts.renamed(ofValues, names);
+      return new Known(names.apply(id), columns, complete, doubts, ofRows, values);
+    }
+
     Known holdingValuesOf(ColumnId withheld) {
       return new Known(id, columns, complete, doubtful, ofRows, withheld);
     }
@@ -64,6 +78,30 @@ public record Doubts(
    * @param filter what the table's filter was then, so that a change of it counts as a decision
    */
   public record OfRows(String column, String filter) {}
+
+  /**
+   * These doubts once databases have other names.
+   *
+   * @param patterns gives a pattern of a column list by the new names
+   */
+  public Doubts renamed(RenameRules names, UnaryOperator<String> patterns) {
+    Map<String, ColumnId> origins = new TreeMap<>(withheld);
+    origins.replaceAll((name, origin) -> renamed(origin, names));
+    return new Doubts(
+        matched.stream().map(rule -> Rules.renamed(rule, names, patterns)).toList(),
+        origins,
+        settled,
+        tables.stream().map(table -> table.renamed(names, patterns)).toList());
+  }
+
+  /** These doubts for a stream in which each pattern and filter has yet to match something. */
+  public Doubts unaccepted() {
+    return new Doubts(List.of(), withheld, settled, tables);
+  }
+
+  private static ColumnId renamed(ColumnId column, RenameRules names) {
+    return new ColumnId(names.apply(column.table()), column.name());
+  }
 
   static String fold(String column) {
     return column.toLowerCase(Locale.ROOT);

@@ -1,16 +1,20 @@
 package dev.lockstep.common.shape;
 
 import dev.lockstep.common.table.ColumnFilter;
+import dev.lockstep.common.table.Names;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Finds the typing errors among a shape's patterns and filters. */
 final class Rules {
   private static final String EXCLUDE = "column.exclude.list";
   private static final String INCLUDE = "column.include.list";
+  private static final String FILTER = "row.filter";
 
   private Rules() {}
 
@@ -30,7 +34,23 @@ final class Rules {
   }
 
   private static String id(Shape.Rows entry) {
-    return id("row.filter", entry.canonical());
+    return id(FILTER, entry.canonical());
+  }
+
+  /** One of the texts of {@link #of}, once databases have other names. */
+  static String renamed(String id, RenameRules names, UnaryOperator<String> patterns) {
+    String[] parts = id.split(" ", 2);
+    if (!parts[0].equals(FILTER)) {
+      return id(parts[0], patterns.apply(parts[1]));
+    }
+    for (String database : names.databases().keySet()) {
+      String old = Names.quote(database) + ".";
+      if (parts[1].startsWith(old)) {
+        return id(
+            FILTER, Names.quote(names.apply(database)) + "." + parts[1].substring(old.length()));
+      }
+    }
+    return id;
   }
 
   /** The patterns and filters that are new. A new include pattern comes with all others. */

@@ -85,6 +85,13 @@ public final class CheckpointStore {
     skipTo(offset);
   }
 
+  void replace(Checkpoint checkpoint, long offset) throws SQLException {
+    insertEmpty();
+    set("epoch = epoch + 1, force_state = ?", Force.SPENT.name());
+    write(checkpoint, null, "");
+    skipTo(offset);
+  }
+
   /** The higher epoch fails each commit of a running task, and the mark refuses each new task. */
   void release() throws SQLException {
     set("epoch = epoch + 1, force_state = ?, updated_at = NOW(3)", CheckpointRow.RELEASED);

@@ -2,6 +2,7 @@ package dev.lockstep.common.state;
 
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
@@ -65,6 +66,15 @@ public record StateRepository(Connection connection, SinkIdentity sink) {
   }
 
   /**
+   * Has the sink adopt its tables anew, from this offset on. A task that still runs can commit no
+   * more, and a {@code force} that was left in the config drops nothing.
+   */
+  public void repoint(Checkpoint start, long offset) throws SQLException {
+    checkpoint().replace(start, offset);
+    tables().deleteAll();
+  }
+
+  /**
    * Takes the sink's right to write away, so that no restart of its connector brings it back. This
    * locks the checkpoint first, as the sink does. It also scans other sinks' rows of {@code
    * table_status}, so it can still deadlock with their commits.
@@ -81,7 +91,7 @@ public record StateRepository(Connection connection, SinkIdentity sink) {
   }
 
   /** Even CREATE IF NOT EXISTS is written to the binlog and waits for other sinks' locks. */
-  private void createTables() throws SQLException {
+  public void createTables() throws SQLException {
     List<StateTable> missing = missingTables();
     if (!missing.isEmpty()) {
       Queries.execute(

@@ -207,7 +207,8 @@ public final class TableFilter {
     return escaped(database) + "\\..*";
   }
 
-  static String escaped(String name) {
+  /** A pattern that matches this text alone, and that a list setting does not split. */
+  public static String escaped(String name) {
     return name.replaceAll("[^\\w\\P{ASCII}]", "\\\\$0").replace("\\,", "\\x2c");
   }
 }

@@ -21,7 +21,10 @@ public final class StoredDoubts {
 
   /** The empty string if the selection withholds nothing. */
   public static String write(Selection selection) {
-    Doubts doubts = selection.doubts();
+    return write(selection.doubts());
+  }
+
+  public static String write(@Nullable Doubts doubts) {
     if (doubts == null) {
       return "";
     }

@@ -21,6 +21,7 @@ import org.apache.kafka.common.config.ConfigException;
 
 /** The publisher's keys. Where Debezium has a key for the same thing, this has its name. */
 public final class PublishConfig extends AbstractConfig {
+  public static final String HISTORY_SUFFIX = ".publishers";
   public static final String TOPIC = "topic";
   public static final String INEXACT_VALUES = "inexact.values";
   public static final String FAILURE_MODE = "event.processing.failure.handling.mode";
@@ -267,7 +268,7 @@ public final class PublishConfig extends AbstractConfig {
   }
 
   public String historyTopic() {
-    return topic() + ".publishers";
+    return topic() + HISTORY_SUFFIX;
   }
 
   public String transactionTopic() {

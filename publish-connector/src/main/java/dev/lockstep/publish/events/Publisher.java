@@ -116,6 +116,16 @@ public final class Publisher {
     return outbox.bookmark();
   }
 
+  /** Whether each whole unit that was read has had its events. */
+  public boolean isIdle() {
+    return review == null && refusal == null && units.peek() == null;
+  }
+
+  /** Saves the tables' states as they are after the last unit, and returns where they are. */
+  public TableHistory.@Nullable Range saveTables() throws IOException {
+    return tables.save();
+  }
+
   /** What to ask the source for now, if anything. */
   public @Nullable Request request() {
     List<PublishedTable> copying = tables.copying();

@@ -67,6 +67,10 @@ final class KafkaCursor implements StreamCursor, AutoCloseable {
     }
   }
 
+  boolean hasReached(long offset) {
+    return reader.hasReached(offset);
+  }
+
   @Override
   public void close() {
     reader.close();

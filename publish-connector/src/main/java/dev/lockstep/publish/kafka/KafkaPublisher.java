@@ -4,6 +4,7 @@ import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.mysql.Problem;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.stream.TopicExtent;
@@ -13,6 +14,7 @@ import dev.lockstep.publish.events.Publisher;
 import dev.lockstep.publish.offset.PublishOffset;
 import dev.lockstep.publish.read.Bookmark;
 import dev.lockstep.publish.read.WholeUnits;
+import dev.lockstep.publish.tables.TableHistory;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
@@ -38,6 +40,8 @@ public final class KafkaPublisher implements AutoCloseable {
   private final KafkaAccess kafka;
   private final RequestSender requests;
   private final Publisher publisher;
+  private final KafkaCursor cursor;
+  private final HistoryTopic history;
   private long lastRequest;
   private long lastTopicCheck;
 
@@ -50,6 +54,8 @@ public final class KafkaPublisher implements AutoCloseable {
     try {
       this.kafka = owned(new KafkaAccess(KafkaAccess.clientConfig(config)));
       this.requests = owned(new RequestSender(KafkaAccess.clientConfig(config), config.topic()));
+      this.cursor = owned(new KafkaCursor(config));
+      this.history = owned(new HistoryTopic(config, kafka));
       this.publisher = open(stored == null ? firstOffset() : stored);
     } catch (IOException | InterruptedException | RuntimeException e) {
       close();
@@ -93,6 +99,21 @@ public final class KafkaPublisher implements AutoCloseable {
     return publisher.poll();
   }
 
+  /** Whether all whole units before this offset have had their events. */
+  boolean hasReached(long offset) {
+    return publisher.isIdle() && cursor.hasReached(offset);
+  }
+
+  @Nullable Position position() {
+    return publisher.bookmark().sequencer().position();
+  }
+
+  /** All that is known of the tables and the column lists now. */
+  List<TableHistory.Entry> state() throws IOException {
+    TableHistory.Range range = publisher.saveTables();
+    return range == null ? List.of() : history.read(range);
+  }
+
   private PublishOffset firstOffset() throws IOException, InterruptedException {
     TopicExtent extent = StreamReader.requireTopic(config.topic(), kafka.extent(config.topic()));
     return PublishOffset.at(extent.topicId(), config.startsAtEnd() ? extent.end() : extent.start());
@@ -106,9 +127,9 @@ public final class KafkaPublisher implements AutoCloseable {
     }
     Preflight.require(checkTopics(kafka, config));
     InstantSource clock = InstantSource.system();
-    KafkaCursor cursor = owned(new KafkaCursor(config));
+
     KafkaCursor ahead = owned(new KafkaCursor(config));
-    HistoryTopic history = owned(new HistoryTopic(config, kafka));
+
     WholeUnits units =
         new WholeUnits(cursor, from.bookmark(), MAX_HELD_BYTES, config.gapWaitMillis(), clock);
     return new Publisher(config, from, units, ahead, end, history, metrics, clock);

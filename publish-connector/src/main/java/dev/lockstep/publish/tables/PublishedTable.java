@@ -12,6 +12,7 @@ import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.KeySignature;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.EnumType;
@@ -129,6 +130,19 @@ public record PublishedTable(
   /** Starts the copy from the first row, whether or not one is under way. */
   PublishedTable copyingFrom(Position since) {
     return with(Copy.from(since, begun()));
+  }
+
+  /** The table on another server, whose changes are published from {@code start} on. */
+  PublishedTable on(RenameRules names, Position start) {
+    return new PublishedTable(
+        names.apply(id),
+        columns,
+        key,
+        keySignature,
+        known,
+        cascadesFrom.stream().map(names::apply).toList(),
+        copy == null ? null : new Copy(start, copy.upTo(), copy.begun()),
+        missed);
   }
 
   PublishedTable with(@Nullable Copy other) {

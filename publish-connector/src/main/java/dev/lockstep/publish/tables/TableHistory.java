@@ -1,10 +1,13 @@
 package dev.lockstep.publish.tables;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Doubts;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +35,21 @@ public interface TableHistory {
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Doubts doubts) {
     static Entry of(TableId table, @Nullable PublishedTable state, Doubts.@Nullable Known watched) {
       return new Entry(VERSION, table, state, watched, null);
+    }
+
+    /**
+     * This entry for the stream of another server.
+     *
+     * @param patterns gives a pattern of a column list by that server's names
+     * @param start where that stream begins
+     */
+    public Entry on(RenameRules names, UnaryOperator<String> patterns, Position start) {
+      return new Entry(
+          v,
+          table == null ? null : names.apply(table),
+          state == null ? null : state.on(names, start),
+          watched == null ? null : watched.renamed(names, patterns),
+          doubts == null ? null : doubts.renamed(names, patterns));
     }
 
     static Entry of(@Nullable Doubts doubts) {

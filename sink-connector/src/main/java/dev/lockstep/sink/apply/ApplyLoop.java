@@ -46,6 +46,12 @@ public final class ApplyLoop {
   /** What the preview has found; null before it has ended. */
   private @Nullable Long usableFrom;
 
+  /** Where the topic ended when this task joined it as a new sink; -1 if it had a position. */
+  private long backlogEnd = -1;
+
+  /** Where a new sink joins the topic again, since its backlog breaks there; -1 if it does not. */
+  private long rejoinAt = -1;
+
   public ApplyLoop(ApplyContext context) {
     this.context = context;
     StreamReader reader = new StreamReader(context.config().gapWaitMillis(), context.clock());
@@ -65,8 +71,12 @@ public final class ApplyLoop {
     attempt = null;
     preview = null;
     try {
-      Startup.Ready ready = Startup.load(context, destination, !tablesChecked);
+      Startup.Ready ready = Startup.load(context, destination, !tablesChecked, rejoinAt);
+      if (!tablesChecked && ready.state().committed().sequencer().position() == null) {
+        backlogEnd = ready.topicEnd();
+      }
       tablesChecked = true;
+      rejoinAt = -1;
       for (TargetTable table : ready.state().tables().all()) {
         if (table.takesChanges()
             && (table.departures().virtualDropped() || table.target().equals(failingVirtual))) {
@@ -102,7 +112,13 @@ public final class ApplyLoop {
     try {
       return current.applier().step(items);
     } catch (CannotResume refusal) {
-      startOverOrThrow(current.destination(), refusal);
+      if (breaksInBacklog(refusal, current.applier().next())) {
+        LOG.warn("Joining the topic again past a break in its backlog: {}", refusal.getMessage());
+        rejoinAt = Math.min(refusal.restartAt(), backlogEnd);
+        current.destination().rollback();
+      } else {
+        startOverOrThrow(current.destination(), refusal);
+      }
     } catch (VirtualColumnFailure failure) {
       LOG.info(
           "Writing to {} without its last virtual columns for now: {}",
@@ -113,6 +129,17 @@ public final class ApplyLoop {
       current.destination().rollback();
     }
     return false;
+  }
+
+  /**
+   * Whether the source's history breaks at a point that was in the topic before this sink came. All
+   * that the sink has applied is then in the topic too, so the target holds no only copy.
+   */
+  private boolean breaksInBacklog(CannotResume refusal, long next) {
+    return !context.config().stopPoint().isSet()
+        && (refusal.fault() == CannotResume.Fault.DIVERGED
+            ? next < backlogEnd
+            : refusal.fault() == CannotResume.Fault.STREAM && refusal.restartAt() < backlogEnd);
   }
 
   /** Whether the caller must leave the inbox alone, and give the next step no items. */
@@ -156,7 +183,8 @@ public final class ApplyLoop {
     return """
     %sTo keep the tables, have the sink go on from the topic's end. It then replaces the rows \
     that differ from the source's, and saves what only the target had in displaced_rows. For \
-    that, stop the connector, send this request, and resume the connector:
+    that, run lockstep follow --sink '%s'. Or stop the connector, send this request, and resume \
+    the connector:
     PATCH /connectors/%s/offsets with {"offsets": [{"partition": {"kafka_topic": "%s", \
     "kafka_partition": 0}, "offset": {"kafka_offset": %d}}]}
     """
@@ -164,6 +192,7 @@ public final class ApplyLoop {
             fault == CannotResume.Fault.DIVERGED
                 ? "The target may hold the only copy of those transactions, and is left as it is. "
                 : "",
+            context.config().name(),
             URLEncoder.encode(context.config().name(), UTF_8).replace("+", "%20"),
             context.config().topic(),
             extent == null ? 0 : extent.end());

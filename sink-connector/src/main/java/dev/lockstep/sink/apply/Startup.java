@@ -27,18 +27,24 @@ final class Startup {
 
   private Startup() {}
 
-  /** The tables are checked only on a task's {@code first} attempt: there may be thousands. */
-  static Ready load(ApplyContext context, Destination destination, boolean first)
+  /**
+   * The tables are checked only on a task's {@code first} attempt: there may be thousands.
+   *
+   * @param rejoinAt the offset at which to join the topic anew; -1 to go by the stored state
+   */
+  static Ready load(ApplyContext context, Destination destination, boolean first, long rejoinAt)
       throws IOException, InterruptedException {
     SinkConfig config = context.config();
     SinkState state = destination.store().load();
     Batch batch = new Batch(context, destination, state);
     Checkpoint checkpoint = state.committed();
-    long skipTo = state.skipTo();
+    long skipTo = Math.max(state.skipTo(), rejoinAt);
     TopicExtent extent = context.topic().extent();
     // In a topic that was made again, an offset that lies ahead can have any number.
     boolean skips =
-        skipTo > checkpoint.offset() || (skipTo >= 0 && !checkpoint.isIn(config.topic(), extent));
+        rejoinAt >= 0
+            || skipTo > checkpoint.offset()
+            || (skipTo >= 0 && !checkpoint.isIn(config.topic(), extent));
     state.forgetSkip();
     state.safeguards(config.safeguards());
     boolean stops = config.stopPoint().isSet();

@@ -64,6 +64,7 @@ public final class SinkConfig extends AbstractConfig {
 
   public static ConfigDef definition() {
     return Settings.define(new ConfigDef())
+        .defineInternal(Settings.REJOIN_PENDING, ConfigDef.Type.BOOLEAN, false, Importance.LOW)
         .define(
             RENAME,
             ConfigDef.Type.LIST,
@@ -295,6 +296,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public boolean rejoins() {
     return existingTables() == ExistingTables.REJOIN;
+  }
+
+  public boolean awaitsRejoin() {
+    return getBoolean(Settings.REJOIN_PENDING);
   }
 
   private ExistingTables existingTables() {

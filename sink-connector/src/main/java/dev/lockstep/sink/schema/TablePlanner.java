@@ -184,6 +184,10 @@ final class TablePlanner {
       keep(table);
     } else if (isUnfinished(table)) {
       rebuild(table);
+    } else if (config.rejoins() && wanted.lostColumns(table.actual()).isEmpty()) {
+      claim(wanted, table.ownColumns(), true);
+      alter(table, Alter.Reach.NEW_COLUMNS);
+      follow(table, schema.hasRows(wanted.target()), true);
     } else if (config.force() && context.state().force() != Force.SPENT) {
       steps.awaitsCurrentRecord |=
           context.state().force() == Force.ARMED

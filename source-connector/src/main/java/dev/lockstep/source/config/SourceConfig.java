@@ -1,5 +1,6 @@
 package dev.lockstep.source.config;
 
+import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.kafka.KafkaAccess;
 import dev.lockstep.common.position.Position;
@@ -9,6 +10,7 @@ import dev.lockstep.source.topic.StreamTopics;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -45,7 +47,7 @@ public final class SourceConfig extends AbstractConfig {
   }
 
   public static ConfigDef definition() {
-    return Settings.define(new ConfigDef())
+    return Settings.define(Predecessor.define(new ConfigDef()))
         .define(
             TOPIC,
             ConfigDef.Type.STRING,
@@ -134,6 +136,10 @@ public final class SourceConfig extends AbstractConfig {
             "How long the source may hold up the stream to read a table in one piece, as it must"
                 + " for a table without a key. After that it gives up, and the table stays uncopied"
                 + " or unverified.");
+  }
+
+  public Optional<Predecessor> predecessor() {
+    return Predecessor.in(originalsStrings());
   }
 
   private static void requireTopicName(String key, @Nullable Object value) {

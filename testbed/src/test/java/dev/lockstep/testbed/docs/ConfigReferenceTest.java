@@ -71,7 +71,8 @@ class ConfigReferenceTest {
   private static String table(String title, String introduction, Stream<ConfigDef.ConfigKey> keys) {
     return "\n## %s\n\n%s\n\n| key | default | meaning |\n|---|---|---|\n"
             .formatted(title, introduction)
-        + keys.map(
+        + keys.filter(key -> !key.internalConfig)
+            .map(
                 key ->
                     "| `%s` | %s | %s |\n".formatted(key.name, defaultOf(key), key.documentation))
             .collect(Collectors.joining());
