@@ -31,7 +31,8 @@ public final class ForeignKeys {
       for (Key key : keys(target, database, catalog.nameCase())) {
         if (!moved.contains(key.child()) || moved.contains(key.parent())) {
           continue;
-        } else if (catalog.columnNames(key.parent()).isEmpty()) {
+        }
+        if (catalog.columnNames(key.parent()).isEmpty()) {
           check.refuse(
               "Foreign key %s of %s refers to %s, which the new side lacks, so inserts would fail"
                   + " there. Replicate that table too, or drop the foreign key on the source.",

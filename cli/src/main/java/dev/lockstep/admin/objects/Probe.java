@@ -75,7 +75,8 @@ final class Probe {
     for (int i = 0; i < tokens.size(); i++) {
       if (tokens.isAny(i - 1, ".", "@") || !tokens.isName(i) || others.contains(i)) {
         continue;
-      } else if (isRow(i)) {
+      }
+      if (isRow(i)) {
         replace(i, i + 3, "?");
       } else if (program.declares(tokens.get(i).value()) && isOperand(i, columns)) {
         replace(i, i + 1, "?");

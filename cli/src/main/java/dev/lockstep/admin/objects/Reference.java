@@ -48,7 +48,8 @@ record Reference(Kind kind, int at, boolean qualified) {
       int first = qualified ? i - 2 : i;
       if (!statement.isName(i) || !statement.isName(first) || statement.at(i + 1, ".")) {
         continue;
-      } else if (statement.at(first - 1, "CALL")) {
+      }
+      if (statement.at(first - 1, "CALL")) {
         found.add(new Reference(Kind.PROCEDURE, first, qualified));
       } else if (statement.at(i + 1, "(") && !tables.contains(i)) {
         found.add(new Reference(Kind.FUNCTION, first, qualified));

@@ -7,6 +7,7 @@ import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -20,8 +21,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time when the source's objects last changed if the state is OUTDATED, null if it is
  *     NOT_KEPT, and otherwise when they were kept
+ * @param accountsChanged when an account or a grant last changed, if that was after they were kept
  */
-public record Staleness(State state, @Nullable Instant time) {
+public record Staleness(State state, @Nullable Instant time, @Nullable Instant accountsChanged) {
   /** Of several databases, the one whose state is listed last counts. */
   public enum State {
     CURRENT,
@@ -31,20 +33,23 @@ public record Staleness(State state, @Nullable Instant time) {
     NOT_KEPT
   }
 
-  private static final Staleness NOT_KEPT = new Staleness(State.NOT_KEPT, null);
+  private static final Staleness NOT_KEPT = new Staleness(State.NOT_KEPT, null, null);
 
   public static Staleness read(Connection target, SinkSnapshot sink) throws SQLException {
     List<String> databases =
         sink.owned().stream().map(table -> table.target().database()).distinct().toList();
-    Staleness worst = null;
+    List<Staleness> all = new ArrayList<>();
     for (String database : databases) {
-      Staleness one =
+      all.add(
           header(target, database)
               .map(header -> of(header, sink.checkpoint().objectChanges(), server(sink)))
-              .orElse(NOT_KEPT);
-      worst = worst == null || one.state.compareTo(worst.state) > 0 ? one : worst;
+              .orElse(NOT_KEPT));
     }
-    return Objects.requireNonNullElse(worst, NOT_KEPT);
+    return all.stream()
+        .max(
+            Comparator.comparing(Staleness::state)
+                .thenComparing(one -> one.accountsChanged != null))
+        .orElse(NOT_KEPT);
   }
 
   private static String server(SinkSnapshot sink) {
@@ -68,13 +73,23 @@ public record Staleness(State state, @Nullable Instant time) {
   static Staleness of(KeptCopy.Header kept, @Nullable ObjectChanges changes, String server) {
     Origin origin = kept.origin();
     if (changes == null || !origin.includes(changes.since(), server)) {
-      return new Staleness(State.UNKNOWN, origin.time());
+      return new Staleness(State.UNKNOWN, origin.time(), null);
     }
-    return Stream.of(changes.objects(), kept.triggers() ? changes.tables() : null)
-        .filter(Objects::nonNull)
-        .filter(mark -> !origin.includes(mark.txn(), server))
-        .max(Comparator.comparing(ObjectChanges.Mark::time))
-        .map(mark -> new Staleness(State.OUTDATED, Instant.ofEpochMilli(mark.time())))
-        .orElse(new Staleness(State.CURRENT, origin.time()));
+    Instant objects =
+        last(origin, server, changes.objects(), kept.triggers() ? changes.tables() : null);
+    Instant accounts = last(origin, server, changes.accounts());
+    return objects == null
+        ? new Staleness(State.CURRENT, origin.time(), accounts)
+        : new Staleness(State.OUTDATED, objects, accounts);
+  }
+
+  /** The time of the last of these changes that came after the origin. */
+  private static @Nullable Instant last(
+      Origin origin, String server, ObjectChanges.@Nullable Mark... marks) {
+    return Stream.of(marks)
+        .filter(mark -> mark != null && !origin.includes(mark.txn(), server))
+        .map(mark -> Instant.ofEpochMilli(Objects.requireNonNull(mark).time()))
+        .max(Comparator.naturalOrder())
+        .orElse(null);
   }
 }
