@@ -1,12 +1,15 @@
 package dev.lockstep.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.cutover.Cutover;
 import dev.lockstep.admin.cutover.CutoverOptions;
 import dev.lockstep.admin.cutover.CutoverOutcome;
+import dev.lockstep.admin.cutover.FinishedMove;
 import dev.lockstep.admin.cutover.Plan;
-import dev.lockstep.admin.cutover.ReverseNames;
+import dev.lockstep.admin.follow.Succession;
 import dev.lockstep.cli.io.Exit;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -15,7 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -24,7 +27,9 @@ import picocli.CommandLine.Option;
 /** {@code lockstep cutover}. */
 @Command(
     name = "cutover",
-    description = "Move an application to a sink's target. Run it again after an interruption.")
+    description =
+        "Move an application to a sink's target, with all sinks from the same server. Run it again"
+            + " after an interruption.")
 final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<Exit> {
   /** What {@code --json} prints. */
   private final Map<String, Object> result = new LinkedHashMap<>();
@@ -75,8 +80,8 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
 
   @Option(
       names = "--leave-behind",
-      paramLabel = "DB.TABLE",
-      description = "Accept that the sink does not replicate this table. Repeat it for each.")
+      paramLabel = "DB[.TABLE]",
+      description = "Accept that this table or database does not move. Repeat it for each.")
   List<String> leftBehind = new ArrayList<>();
 
   @Mixin WaitOptions waiting = new WaitOptions();
@@ -94,24 +99,24 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
             switchCommand,
             excluded,
             leftBehind);
-    Cluster cluster = cluster();
+    Cluster cluster;
+    try {
+      cluster = cluster();
+    } catch (Failure noSink) {
+      Cluster all = Cluster.all(options.selection(), terminal);
+      return json(
+          result,
+          finishedEarlier(
+              FinishedMove.ofDeletedSink(all, options.oneSink()).orElseThrow(() -> noSink)));
+    }
     insideSync = cluster.isInsideSync();
     Exit exit = Cutover.run(cluster, chosen, waiting.poller(terminal), this::confirm).accept(this);
     return json(result, exit);
   }
 
   private boolean confirm(Plan plan) {
-    show(plan);
+    PlanText.show(this, plan, result);
     return yes || terminal.ask("Type yes to cut over").orElse("").equalsIgnoreCase("yes");
-  }
-
-  private void show(Plan plan) {
-    List<String> steps = plan.steps();
-    List<String> problems = plan.problems().stream().map(Failure::getMessage).toList();
-    result.putAll(Map.of("steps", steps, "warnings", plan.warnings(), "problems", problems));
-    IntStream.range(0, steps.size()).forEach(i -> print("%2d. %s".formatted(i + 1, steps.get(i))));
-    plan.warnings().forEach(warning -> print("Warning: " + warning));
-    problems.forEach(problem -> print("Problem: " + problem));
   }
 
   @Override
@@ -119,7 +124,7 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
     if (plan.problems().isEmpty() && !dryRun) {
       throw Failure.invalid("Nothing was changed. To cut over without being asked, give --yes.");
     }
-    show(plan);
+    PlanText.show(this, plan, result);
     print(
         plan.problems().isEmpty()
             ? "Nothing stands in the way, and nothing was changed. A dry run compares no rows,"
@@ -140,27 +145,38 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
       result.put("pause_ms", moved.pause().toMillis());
       print("Writes paused for " + moved.pause().toMillis() + " ms.");
     }
-    print(
-        "Cut over: the application belongs on %s. %s".formatted(moved.newSide(), nextStep(moved)));
-    ReverseNames back = moved.reverse();
-    if (back != null) {
-      result.put("reverse_sink", back.sink());
-      result.put("reverse_source", back.source());
-      result.put("reverse_topic", back.topic());
-      print(
-          "%s follows it. To go back: lockstep cutover --sink '%s'"
-              .formatted(moved.oldSide(), back.sink()));
-    }
+    Succession succession = moved.succession();
+    result.put("moved_sinks", moved.sinks());
+    print("Cut over: the application belongs on " + moved.newSide() + ".");
+    String chosen = options.oneSink();
+    succession
+        .successors()
+        .filter(each -> each.waysBack().containsKey(chosen))
+        .forEach(each -> wayBack(moved.oldSide(), chosen, each));
+    nextStep(moved).ifPresent(this::print);
     return Exit.OK;
   }
 
-  private String nextStep(CutoverOutcome.Moved moved) {
-    if (!insideSync) {
-      return "Delete connector '%s', and '%s' once nothing else reads its topic."
-          .formatted(moved.sink(), moved.source());
+  private void wayBack(String oldSide, String chosen, Succession.Successor successor) {
+    String sink = requireNonNull(successor.waysBack().get(chosen));
+    result.put("reverse_sink", sink);
+    result.put("reverse_source", successor.source());
+    result.put("reverse_topic", successor.topic());
+    print("%s follows it. To go back: lockstep cutover --sink '%s'".formatted(oldSide, sink));
+  }
+
+  private Optional<String> nextStep(CutoverOutcome.Moved moved) {
+    if (insideSync) {
+      return Optional.of(
+          moved.succession().sources().isEmpty()
+              ? "Nothing follows the new side, so you can stop lockstep sync."
+              : "Keep lockstep sync running, with the same command: the new side's targets run in"
+                  + " it.");
     }
-    return moved.reverse() == null
-        ? "Stop lockstep sync, unless it has other targets."
-        : "Keep lockstep sync running, with the same command: the way back runs in it.";
+    return moved.succession().feeds().isEmpty()
+        ? Optional.of(
+            "Delete the connectors %s, and their sources once nothing else reads their topics."
+                .formatted(moved.sinks()))
+        : Optional.empty();
   }
 }

@@ -1,8 +1,12 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.check.Check;
-import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.fence.Opening;
+import dev.lockstep.admin.follow.Handover;
+import dev.lockstep.admin.follow.Succession;
+import dev.lockstep.admin.follow.WayBack;
 import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.objects.ObjectChecks;
 import dev.lockstep.admin.objects.ObjectDiff;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -10,49 +14,59 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that can be known before the pause. Finding it out changes nothing.
+ * All that can be known before the pause. Finding it out leaves nothing changed.
  *
  * @param objects null if the admin accounts cannot see the servers' stored objects
- * @param reverse null unless the way back is wanted and has a worker
  */
-record Checks(List<Check> all, @Nullable ObjectDiff objects, @Nullable ReverseNames reverse) {
+record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession succession) {
   /** The caller gives the check of {@link Coverage}, which is stricter after the checksum pass. */
   static Checks run(Move move, Check coverage) throws SQLException, InterruptedException {
     Migration migration = move.migration();
     CutoverOptions options = move.options();
-    List<Check> all = new ArrayList<>();
-    all.add(ConnectorChecks.running(migration.source(), migration.sink(), move.cluster().health()));
-    all.add(ConnectorChecks.kafka(migration.sink()));
-    all.add(coverage);
-    all.add(OldSide.read(move).check(options));
-
     Privileges privileges = Privileges.read(move);
+    List<Check> all = new ArrayList<>();
+    all.add(ConnectorChecks.running(migration, move.cluster().health()));
+    all.add(ConnectorChecks.kafka(migration.sinks()));
+    all.add(coverage);
+    all.add(LeftBehind.read(migration, move.old().connection()).check(options));
+    all.add(OldSide.read(move).check(options));
+    all.add(
+        move.fence(options.fencesByCommand())
+            .check(privileges.onOld(), options.reverse() ? move.sinkUsers() : List.of()));
+    all.add(new Opening(move.next()).check(privileges.onNew()));
+
     ObjectDiff objects = privileges.seeObjects() ? move.compareObjects() : null;
     if (objects != null) {
       privileges.requireFor(objects, options.reverse());
-      all.add(ObjectChecks.definitions(move.next(), objects));
-      all.add(ObjectChecks.accounts(move, objects));
-      all.add(Events.read(move, objects).check());
-      all.add(ObjectChecks.excluded(objects.excluded(), options));
+      all.addAll(ofDefinitions(move));
+      // The trial creates objects, for which it needs the same privileges as the cut-over.
+      if (privileges.onNew().problem().isEmpty()) {
+        all.addAll(ObjectChecks.all(objects, options.reverse()));
+      }
     }
     all.add(privileges.check());
 
-    LeftBehind leftBehind = LeftBehind.read(migration, move.old().connection());
-    all.add(leftBehind.check(options));
-    all.add(OtherSinks.read(move, leftBehind).check(migration));
+    Succession succession =
+        Succession.plan(
+            move.cluster(),
+            migration,
+            move.old(),
+            move.next(),
+            options.reverse() ? WayBack.NOW : WayBack.NONE);
+    all.addAll(
+        new Handover(move.cluster(), succession)
+            .check(migration, move.next(), !options.fencesByCommand()));
+    return new Checks(all, objects, succession);
+  }
 
-    ReverseNames reverse = null;
-    if (options.reverse()) {
-      ConnectApi api = move.cluster().api().orElse(null);
-      Check wayBack = new Check("The old side can follow the new one");
-      if (api == null) {
-        wayBack.refuse("--reverse creates two connectors. Name a worker with --connect.");
-      } else {
-        reverse = ReversePair.name(move, api);
-        new ReversePair(migration, reverse).check(wayBack, api, options);
-      }
-      all.add(wayBack);
+  private static List<Check> ofDefinitions(Move move) throws SQLException {
+    Migration migration = move.migration();
+    List<Check> all = new ArrayList<>();
+    all.add(DatabaseDefaults.compare(migration, move.old(), move.next()).check());
+    all.add(OtherEngines.check(migration, move.old(), move.next(), move.options().reverse()));
+    if (move.options().reverse()) {
+      all.add(WayBackTables.check(migration, move.old(), move.next()));
     }
-    return new Checks(all, objects, reverse);
+    return all;
   }
 }

@@ -3,7 +3,8 @@ package dev.lockstep.admin.cutover;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.Cluster;
-import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.follow.Handover;
+import dev.lockstep.admin.objects.KeptObjects;
 import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
@@ -29,9 +30,9 @@ public record Completion(
 
     default void beforeSwitch() throws SQLException {}
 
-    default void afterSwitch() throws SQLException {}
+    default void afterSwitch() throws SQLException, InterruptedException {}
 
-    default void beforeHandover() throws SQLException, IOException, InterruptedException {}
+    default void beforeHandover() throws SQLException {}
   }
 
   /**
@@ -53,7 +54,8 @@ public record Completion(
   }
 
   /**
-   * Takes the journal from SWITCHED to DONE, by the steps that the application need not wait for.
+   * Takes the journal from SWITCHED to DONE, by the steps that the application need not wait for,
+   * and clears away.
    *
    * @param events those to enable, which the new side has already
    */
@@ -61,14 +63,13 @@ public record Completion(
     poller.progress().note("The new side takes writes.");
     try {
       newSide.enableEvents(events, entry.drainedMillis());
-      String sink = newSide.migration().sink().name();
-      ConnectApi api = cluster.api().orElse(null);
-      if (api != null && api.health().containsKey(sink)) {
-        api.stop(sink);
-      }
       oldSide.beforeHandover();
+      Handover handover = new Handover(cluster, entry.succession());
+      handover.run(entry.position(), poller);
+      new KeptObjects(newSide.next()).forget();
       journal.write(CutoverStep.DONE, entry);
-    } catch (SQLException | IOException | RuntimeException e) {
+      handover.clearAway(cluster.sinks().get(0).name(), poller);
+    } catch (SQLException | RuntimeException e) {
       throw unfinished(e, "the new side takes writes");
     }
   }

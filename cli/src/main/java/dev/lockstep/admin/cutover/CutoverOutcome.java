@@ -1,6 +1,8 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.follow.Succession;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How a cut-over has ended, unless it has failed. */
@@ -34,15 +36,14 @@ public sealed interface CutoverOutcome {
    * The application belongs on the new side.
    *
    * @param pause how long writes paused; null if the pause began in an earlier, interrupted run
-   * @param reverse null unless the old side follows the new one
+   * @param sinks the sinks that have moved
    */
   record Moved(
-      String source,
-      String sink,
       String oldSide,
       String newSide,
       @Nullable Duration pause,
-      @Nullable ReverseNames reverse)
+      List<String> sinks,
+      Succession succession)
       implements CutoverOutcome {
     @Override
     public <T> T accept(Visitor<T> visitor) {

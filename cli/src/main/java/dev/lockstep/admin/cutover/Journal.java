@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.AdminSession;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A move's rows on the new side, one in each sink's state database, and the locks that let one
@@ -29,17 +31,19 @@ public final class Journal implements AutoCloseable {
     void apply(StateRepository sink) throws SQLException;
   }
 
+  private final Migration migration;
   private final AdminSession admin;
 
   /** Each sink's state through its own account, which needs no privilege that the sink lacks. */
   private final List<StateRepository> sinks = new ArrayList<>();
 
-  private Journal(AdminSession admin) {
-    this.admin = admin;
+  private Journal(Migration migration) {
+    this.migration = migration;
+    this.admin = migration.openTarget();
   }
 
   public static Journal open(Migration migration) throws SQLException {
-    Journal journal = new Journal(migration.openTarget());
+    Journal journal = new Journal(migration);
     try {
       for (Connector sink : migration.sinks()) {
         journal.lock(sink);
@@ -72,18 +76,25 @@ public final class Journal implements AutoCloseable {
   /** Reads one sink's row without a lock, and without an admin's account. */
   public static Optional<State> peek(Connector sink) throws SQLException {
     try (Connection connection = connect(sink)) {
-      return read(new StateRepository(connection, sink.identity()));
+      return read(new StateRepository(connection, sink.identity()), null);
     }
   }
 
   public Optional<State> read() throws SQLException {
-    return read(sinks.get(0));
+    return read(sinks.get(0), migration);
   }
 
-  private static Optional<State> read(StateRepository sink) throws SQLException {
+  private static Optional<State> read(StateRepository sink, @Nullable Migration migration)
+      throws SQLException {
     return sink.cutover()
         .read()
-        .map(row -> new State(row.step(), Json.read(row.detail(), JournalEntry.class)));
+        .map(row -> new State(row.step(), parse(row.detail(), sink.sink().connector(), migration)));
+  }
+
+  static JournalEntry parse(String detail, String sink, @Nullable Migration migration) {
+    return Json.read(detail, JsonNode.class).has("v")
+        ? Json.read(detail, JournalEntry.class)
+        : Json.read(detail, JournalV1.class).upgraded(sink, migration);
   }
 
   /** The sessions that must stay open while the command runs. */

@@ -16,45 +16,59 @@ import java.util.stream.Collectors;
 /**
  * What the old side has and the cut-over does not move.
  *
- * @param tables the tables of the source's databases that the sink does not replicate
- * @param databases the application's databases that the source does not capture
+ * @param tables the tables of the sources' databases that are neither replicated nor copied
+ * @param databases the application's other databases, from which nothing moves
  */
 record LeftBehind(Set<TableId> tables, Set<String> databases) {
   static LeftBehind read(Migration migration, Connection old) throws SQLException {
     Set<TableId> tables = new TreeSet<>(new Catalog(old).tables(migration.captured()));
     migration.tables().forEach(table -> tables.remove(table.source()));
+    migration.copied().forEach(tables::remove);
     Set<String> databases = new TreeSet<>(new Catalog(old).databases());
     databases.removeIf(DatabaseList::isMySqlOwn);
     databases.removeAll(new StateDatabases(old).names());
-    databases.removeAll(migration.captured());
+    databases.removeAll(migration.databases());
+    tables.forEach(table -> databases.remove(table.database()));
     return new LeftBehind(tables, databases);
   }
 
-  /** A table may stay behind only if the operator has named it. */
+  /**
+   * A table may stay behind only if the operator has named it. So may a database, unless the
+   * operator's own fence leaves it in use.
+   */
   Check check(CutoverOptions options) {
-    Check check = new Check("No table stays behind unless it is named");
-    List<String> names = tables.stream().map(TableId::dotted).toList();
-    List<String> unaccepted =
-        names.stream().filter(name -> !options.leftBehind().contains(name)).toList();
-    String what = "The sink does not replicate these tables, so their rows stay behind: ";
+    Check check = new Check("Nothing stays behind unless it is named");
+    requireNamed(
+        check,
+        tables.stream().map(TableId::dotted).toList(),
+        options.leftBehind(),
+        "No sink replicates these tables, so their rows stay behind");
+    List<String> names = List.copyOf(databases);
+    requireNamed(
+        check,
+        names,
+        options.fencesByCommand() ? names : options.leftBehind(),
+        "No sink replicates these databases, so they stay behind"
+            + (options.fencesByCommand() ? "" : " and take no more writes"));
+    return check;
+  }
+
+  private static void requireNamed(
+      Check check, List<String> names, List<String> accepted, String what) {
+    List<String> unaccepted = names.stream().filter(name -> !accepted.contains(name)).toList();
     if (!unaccepted.isEmpty()) {
       check.refuse(
-          "%s%s. Add them to the lists of both connectors and run lockstep wait, or accept that"
-              + " with %s",
+          "%s: %s. Have a sink replicate them and run lockstep wait, or accept that with %s",
           what,
           String.join(", ", unaccepted),
-          unaccepted.stream()
-              .map(name -> "--leave-behind '" + name.replace("'", "'\\''") + "'")
-              .collect(Collectors.joining(" ")));
+          unaccepted.stream().map(LeftBehind::flag).collect(Collectors.joining(" ")));
     } else if (!names.isEmpty()) {
-      check.warn("%s%s.", what, String.join(", ", names));
+      check.warn("%s: %s.", what, String.join(", ", names));
     }
-    if (!databases.isEmpty()) {
-      check.warn(
-          "The source does not capture these databases, so they stay behind%s: %s.",
-          options.fencesByCommand() ? "" : " and take no more writes",
-          String.join(", ", databases));
-    }
-    return check;
+  }
+
+  /** The option that accepts this name, quoted for a shell. */
+  static String flag(String name) {
+    return "--leave-behind '" + name.replace("'", "'\\''") + "'";
   }
 }

@@ -6,10 +6,16 @@ import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.state.NoTables;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.state.StateDatabases;
+import dev.lockstep.common.state.StoredSink;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Finds the sinks that move together with the chosen one. It asks the old side nothing. */
 public final class MovingSinks {
@@ -24,7 +30,7 @@ public final class MovingSinks {
     SinkSnapshot own = StateReader.readOnce(chosen);
     List<SinkSnapshot> sinks = new ArrayList<>(List.of(own));
     if (!own.released()) {
-      cluster.sinksBeside(chosen).stream()
+      beside(own, cluster).stream()
           .map(StateReader::readOnce)
           .filter(other -> !other.released() && other.position() != null)
           .forEach(sinks::add);
@@ -32,8 +38,7 @@ public final class MovingSinks {
     for (SinkSnapshot snapshot : sinks) {
       Optional<Journal.State> earlier = Journal.peek(snapshot.sink());
       if (earlier.isPresent()) {
-        List<String> names = earlier.get().entry().sinks();
-        return names == null ? List.of(snapshot) : named(names, cluster);
+        return named(earlier.get().entry().sinks(), cluster);
       }
     }
     if (own.released()) {
@@ -42,10 +47,46 @@ public final class MovingSinks {
     return sinks;
   }
 
+  /**
+   * Two configs may spell a server's address differently. So a sink also counts if its state is on
+   * the chosen one's target, names the same source server, and is what its own config leads to.
+   */
+  private static Set<Connector> beside(SinkSnapshot own, Cluster cluster) throws SQLException {
+    Set<Connector> found = new LinkedHashSet<>(cluster.sinksBeside(own.sink()));
+    try (Connection target = own.sink().endpoint().connect()) {
+      String uuid = BinlogStatus.serverUuid(target);
+      List<StoredSink> stored =
+          new StateDatabases(target)
+              .sinks().stream()
+                  .filter(
+                      sink ->
+                          !sink.released()
+                              && sink.serverUuid()
+                                  .equals(own.checkpoint().sequencer().serverUuid()))
+                  .toList();
+      for (Connector other : cluster.knownSinks()) {
+        if (!other.equals(own.sink())
+            && !found.contains(other)
+            && stored.stream().anyMatch(sink -> sink.is(other.identity()))
+            && writesTo(other, uuid)) {
+          found.add(other);
+        }
+      }
+    }
+    return found;
+  }
+
+  private static boolean writesTo(Connector sink, String serverUuid) {
+    try (Connection target = sink.endpoint().connect()) {
+      return BinlogStatus.serverUuid(target).equals(serverUuid);
+    } catch (SQLException e) {
+      throw sink.unreadable(e);
+    }
+  }
+
   private static List<SinkSnapshot> named(List<String> names, Cluster cluster) {
-    List<Connector> known = new ArrayList<>(cluster.sinks());
-    known.addAll(cluster.sinksBeside(known.get(0)));
-    known.removeIf(sink -> !names.contains(sink.name()));
+    List<Connector> known =
+        cluster.knownSinks().stream().filter(sink -> names.contains(sink.name())).toList();
     if (known.size() < names.size()) {
       throw Failure.invalid(
           "An interrupted move of the sinks %s needs the config of each. Name their worker, or add"

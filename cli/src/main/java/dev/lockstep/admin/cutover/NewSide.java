@@ -3,6 +3,7 @@ package dev.lockstep.admin.cutover;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Progress;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.fence.Opening;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.StoredObject;
@@ -65,11 +66,7 @@ public record NewSide(Migration migration, AdminSession next, Progress progress)
   }
 
   void open(@Nullable String switchCommand) throws SQLException, IOException, InterruptedException {
-    if (next.is("@@read_only")) {
-      next.execute("RESET PERSIST IF EXISTS super_read_only");
-      next.execute("RESET PERSIST IF EXISTS read_only");
-      next.execute("SET GLOBAL read_only = OFF");
-    }
+    new Opening(next).open();
     if (switchCommand != null) {
       UserCommand.run("--switch-command", switchCommand, migration, SWITCH_LIMIT);
     }

@@ -1,32 +1,46 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.AdminGrants;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.KeptObjects;
+import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.common.mysql.Grants;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** The privileges that a cut-over's steps need of the admin accounts on both sides. */
-record Privileges(AdminGrants onOld, AdminGrants onNew) {
+/** The privileges that a move's steps need of the admin accounts on both sides. */
+public record Privileges(AdminGrants onOld, AdminGrants onNew) {
   /** Requires the privileges that every cut-over needs, whatever stored objects there are. */
   static Privileges read(Move move) throws SQLException {
+    Migration migration = move.migration();
     AdminGrants onOld = new AdminGrants(move.old());
-    AdminGrants onNew = new AdminGrants(move.next());
+    AdminGrants onNew = ofNewSide(migration, move.next());
     onOld.global("REPLICATION CLIENT");
-    onNew.global("REPLICATION CLIENT");
-    onNew.onDatabases("ALTER", "CREATE", "INSERT", "LOCK TABLES");
-    if (!move.options().fencesByCommand()) {
-      onOld.global("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN");
-    } else {
-      onOld.onDatabases("LOCK TABLES");
-      onOld.global("PROCESS", "CONNECTION_ADMIN");
-    }
-    if (move.next().is("@@read_only")) {
-      onNew.global("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN");
+    if (move.options().reverse()) {
+      KeptObjects.require(onOld, move.old());
     }
     return new Privileges(onOld, onNew);
+  }
+
+  /** Requires what the {@link Journal}, the counters, the table locks and the kept objects need. */
+  public static AdminGrants ofNewSide(Migration migration, AdminSession next) throws SQLException {
+    AdminGrants grants = new AdminGrants(next);
+    grants.global("REPLICATION CLIENT");
+    grants.onDatabases("ALTER", "CREATE", "INSERT", "LOCK TABLES");
+    KeptObjects.require(grants, next);
+    Grants held = Grants.of(next.connection());
+    for (Connector sink : migration.sinks()) {
+      Stream.of("INSERT", "UPDATE", "DELETE")
+          .filter(privilege -> !held.has(privilege, sink.identity().stateDatabase()))
+          .forEach(grants::global);
+    }
+    return grants;
   }
 
   boolean seeObjects() {
@@ -36,7 +50,7 @@ record Privileges(AdminGrants onOld, AdminGrants onNew) {
   /** Adds the privileges for moving these objects. The way back also drops the old triggers. */
   void requireFor(ObjectDiff objects, boolean reverse) throws SQLException {
     List<ObjectDiff.Entry> altered = new ArrayList<>(objects.enabledEvents());
-    onNew.toCreate(objects.toCreate(StoredObject.Kind.values()));
+    objects.require(onNew);
     onNew.toNameDefiners(altered.stream().map(ObjectDiff.Entry::wanted).toList());
     if (reverse) {
       altered.addAll(objects.entries(StoredObject.Kind.TRIGGER));

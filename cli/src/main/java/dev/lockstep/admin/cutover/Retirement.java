@@ -1,68 +1,51 @@
 package dev.lockstep.admin.cutover;
 
-import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.Poller;
-import dev.lockstep.admin.connect.ConnectApi;
-import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.Progress;
+import dev.lockstep.admin.follow.WayBack;
+import dev.lockstep.admin.objects.KeptObjects;
 import dev.lockstep.admin.objects.ObjectDiff;
+import dev.lockstep.admin.objects.Origin;
 import dev.lockstep.admin.objects.StoredObject;
-import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 
 /** What a cut-over does on the old side after its point of no return. */
-record Retirement(Move move, JournalEntry entry, ObjectDiff objects, Poller poller)
+record Retirement(Move move, JournalEntry entry, ObjectDiff objects, Progress progress)
     implements Completion.OldSideSteps {
+  /** The old side may have restarted without its fence, if the command was interrupted. */
   @Override
   public void beforeSwitch() throws SQLException {
-    if (!entry.byCommand()) {
-      if (!move.old().position().equals(entry.drainedAt())) {
-        note(
-            "Warning: the old side has logged transactions after "
-                + entry.drainedAt()
-                + ", which the new side lacks. lockstep diff names their rows.");
-      }
-      move.old().execute("SET PERSIST super_read_only = ON");
+    move.fence(entry.byCommand()).persist();
+    if (!entry.byCommand() && !move.old().position().equals(entry.drainedAt())) {
+      progress.note(
+          "Warning: the old side has logged transactions after "
+              + entry.drainedAt()
+              + ", which the new side lacks. lockstep diff names their rows.");
     }
   }
 
   @Override
-  public void afterSwitch() throws SQLException {
-    if (entry.byCommand()) {
-      for (AdminSession.Session writer : move.old().blockedSessions()) {
-        move.old().execute("KILL " + writer.id());
-        note(
-            "Warning: ended "
-                + writer
-                + ", which tried to write to the old side. --fence-command does not stop it.");
-      }
-    }
-    move.old().execute("UNLOCK TABLES");
+  public void afterSwitch() throws SQLException, InterruptedException {
+    move.fence(entry.byCommand()).leave(progress);
   }
 
   /** The triggers are dropped, since the rows of the way back already include their effects. */
   @Override
-  public void beforeHandover() throws SQLException, IOException, InterruptedException {
-    if (entry.reverse() == null) {
+  public void beforeHandover() throws SQLException {
+    if (entry.succession().wayBack() != WayBack.NOW) {
       return;
     }
-    ConnectApi api =
-        move.cluster()
-            .api()
-            .orElseThrow(
-                () -> Failure.invalid("The way back needs a worker. Name one with --connect."));
-    if (!entry.byCommand()) {
-      move.old().execute("SET PERSIST read_only = ON, PERSIST super_read_only = OFF");
-    }
-    for (ObjectDiff.Entry trigger : objects.entries(StoredObject.Kind.TRIGGER)) {
-      move.old().objects().drop(trigger.onSource());
-    }
-    note("Dropped the old side's triggers.");
-    new ReversePair(move.migration(), entry.reverse())
-        .start(api, entry.position(), move.old(), poller);
-    note("The old side follows the new one.");
-  }
-
-  private void note(String message) {
-    poller.progress().note(message);
+    move.fence(entry.byCommand()).loosenFor(move.sinkUsers());
+    List<StoredObject> moved =
+        objects.entries(StoredObject.Kind.values()).stream()
+            .map(ObjectDiff.Entry::onSource)
+            .map(object -> entry.hadEnabled(object) ? object.asEnabled() : object)
+            .toList();
+    new KeptObjects(move.old())
+        .retire(
+            move.migration().sink().identity().stateDatabase(),
+            Origin.of(move.next().connection()),
+            moved);
+    progress.note("Dropped the old side's triggers, and kept their definitions there.");
   }
 }

@@ -133,20 +133,4 @@ public record AdminSession(Connection connection, Endpoint endpoint, List<String
   public void close() {
     Sessions.cut(connection);
   }
-
-  public record Session(long id, String account) {
-    @Override
-    public String toString() {
-      return "connection " + id + " (" + account + ")";
-    }
-  }
-
-  /** The sessions that wait for a table's lock. */
-  public List<Session> blockedSessions() throws SQLException {
-    return Queries.list(
-        connection,
-        "SELECT id, CONCAT(user, '@', host) FROM information_schema.processlist WHERE state LIKE"
-            + " 'Waiting for table % lock'",
-        row -> new Session(row.getLong(1), row.getString(2)));
-  }
 }

@@ -59,7 +59,8 @@ public record KeptObjects(AdminSession server) {
    * Replaces the copies by the primary's objects, which have this server's names. The triggers of a
    * table that some other sink writes stay as they were kept for that sink.
    */
-  void keep(Migration migration, Origin origin, List<StoredObject> objects) throws SQLException {
+  public void keep(Migration migration, Origin origin, List<StoredObject> objects)
+      throws SQLException {
     Set<TableId> others = new HashSet<>();
     new StateDatabases(server.connection()).owners().forEach(owner -> others.add(owner.table()));
     migration.tables().forEach(table -> others.remove(table.target()));

@@ -36,13 +36,24 @@ import java.util.stream.Stream;
  * @param pairs at least one, in the order of the sinks' names
  * @param rename the new side's name for each database
  * @param excluded objects to leave alone, as the user has typed them
+ * @param copied the tables of other engines that a cut-over copies itself, by the old side's names
  */
 public record Migration(
     List<Pair> pairs,
     Endpoint sourceAdmin,
     Endpoint targetAdmin,
     RenameRules rename,
-    List<String> excluded) {
+    List<String> excluded,
+    List<TableId> copied) {
+  public Migration(
+      List<Pair> pairs,
+      Endpoint sourceAdmin,
+      Endpoint targetAdmin,
+      RenameRules rename,
+      List<String> excluded) {
+    this(pairs, sourceAdmin, targetAdmin, rename, excluded, List.of());
+  }
+
   /**
    * A sink and its source. Several sinks may share a source.
    *
@@ -59,6 +70,14 @@ public record Migration(
               && sink.list(Settings.TABLE_EXCLUDE).isEmpty();
       Set<String> used = tables.stream().map(table -> table.source().database()).collect(toSet());
       return captured.stream().filter(database -> takesAll || used.contains(database)).toList();
+    }
+
+    private Pair without(List<TableId> copied) {
+      return new Pair(
+          source,
+          sink,
+          captured,
+          tables.stream().filter(table -> !copied.contains(table.source())).toList());
     }
   }
 
@@ -179,7 +198,13 @@ public record Migration(
 
   public Migration excluding(List<String> more) {
     List<String> all = Stream.concat(excluded.stream(), more.stream()).distinct().toList();
-    return new Migration(pairs, sourceAdmin, targetAdmin, rename, all);
+    return new Migration(pairs, sourceAdmin, targetAdmin, rename, all, copied);
+  }
+
+  /** A sink may have set such a table aside. It then no longer counts among the sink's tables. */
+  public Migration copying(List<TableId> tables) {
+    List<Pair> rest = pairs.stream().map(pair -> pair.without(tables)).toList();
+    return new Migration(rest, sourceAdmin, targetAdmin, rename, excluded, tables);
   }
 
   /** The first pair's source, whose config says where the old side is. */
@@ -206,7 +231,10 @@ public record Migration(
 
   /** The databases that move, by the old side's names. */
   public List<String> databases() {
-    return ofAllPairs(Pair::databases);
+    return Stream.concat(
+            ofAllPairs(Pair::databases).stream(), copied.stream().map(TableId::database))
+        .distinct()
+        .toList();
   }
 
   public List<String> targetDatabases() {

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +54,7 @@ public final class ObjectDiff {
     NameCase names = new Catalog(source.connection()).nameCase();
     Set<TableId> moving =
         Stream.concat(
-                migration.tables().stream().map(TableStatus::source), List.<TableId>of().stream())
+                migration.tables().stream().map(TableStatus::source), migration.copied().stream())
             .collect(Collectors.toSet());
     Map<String, StoredObject> onTarget = new TreeMap<>();
     for (String database : migration.targetDatabases()) {
@@ -231,11 +230,6 @@ public final class ObjectDiff {
       }
     }
     return List.copyOf(messages.values());
-  }
-
-  public List<String> create(List<StoredObject> objects, Consumer<StoredObject> unused)
-      throws SQLException {
-    return List.copyOf(apply(objects).values());
   }
 
   List<String> problems() {

@@ -92,7 +92,7 @@ public final class Trial {
 
   Check run(Migration migration) throws SQLException {
     Map<TableId, TableId> coming = new HashMap<>();
-    List.<TableId>of().forEach(table -> coming.put(migration.rename().apply(table), table));
+    migration.copied().forEach(table -> coming.put(migration.rename().apply(table), table));
     return run(coming);
   }
 

@@ -10,13 +10,9 @@ import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.objects.Migration;
-import dev.lockstep.admin.objects.ObjectDiff;
-import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.sequence.Checkpoint;
-import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.StoredSink;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.RenameRules;
@@ -59,6 +55,11 @@ class ChecksTest {
 
   private Migration migration(Map<String, String> sinkSettings, TableStatus... tables)
       throws Exception {
+    return migration(directory, sinkSettings, tables);
+  }
+
+  static Migration migration(
+      Path directory, Map<String, String> sinkSettings, TableStatus... tables) throws Exception {
     Cluster cluster = new Configs(directory).source(Map.of()).sink("sink", sinkSettings).cluster();
     Connector sink = cluster.sinks().get(0);
     Connector source = cluster.requireSource(sink);
@@ -82,7 +83,7 @@ class ChecksTest {
     Migration pair = migration(Map.of(key, value));
     Health running = new Health("RUNNING", "RUNNING", null);
 
-    assertRefuses(ConnectorChecks.running(pair.source(), pair.sink(), each -> running), named);
+    assertRefuses(ConnectorChecks.running(pair, each -> running), named);
   }
 
   @Test
@@ -91,9 +92,7 @@ class ChecksTest {
     Health paused = new Health("PAUSED", "PAUSED", null);
     Health failed = new Health("RUNNING", "FAILED", "No space.");
 
-    Check check =
-        ConnectorChecks.running(
-            pair.source(), pair.sink(), each -> each.equals(pair.sink()) ? failed : paused);
+    Check check = ConnectorChecks.running(pair, each -> each.equals(pair.sink()) ? failed : paused);
 
     assertProblems(check)
         .containsExactly(
@@ -121,7 +120,7 @@ class ChecksTest {
     assertProblems(coverage(migration(Map.of(), verified), renamed).afterPass())
         .anyMatch(problem -> problem.contains("waits for the source's list of tables"))
         .anyMatch(problem -> problem.contains("writes `shop`.`orders` to `copy`.`orders`"))
-        .anyMatch(problem -> problem.contains("tables have changed"));
+        .anyMatch(problem -> problem.contains("have changed"));
   }
 
   private static boolean diverged(Failure problem) {
@@ -131,8 +130,9 @@ class ChecksTest {
   private static Coverage coverage(Migration migration, TableStatus table) {
     return new Coverage(
         migration,
-        new SinkSnapshot(
-            migration.sink(), Instant.EPOCH, Checkpoint.NONE, null, false, List.of(table)));
+        List.of(
+            new SinkSnapshot(
+                migration.sink(), Instant.EPOCH, Checkpoint.NONE, null, false, List.of(table))));
   }
 
   private static TableStatus table(TableId target, TableState state) {
@@ -178,91 +178,43 @@ class ChecksTest {
   }
 
   @Test
-  void refusesAnEventThatWouldFireTwiceOrAtAnotherTime() {
-    StoredObject enabled = object(StoredObject.Kind.EVENT, true);
-    List<ObjectDiff.Entry> missing = List.of(new ObjectDiff.Entry(enabled, enabled, null));
-    List<ObjectDiff.Entry> running = List.of(new ObjectDiff.Entry(enabled, enabled, enabled));
-
-    assertProblems(new Events(missing, "new:3306", true, true, true).check()).isEmpty();
-    assertRefuses(
-        new Events(running, "new:3306", true, true, true).check(),
-        "new:3306: DROP EVENT `shop`.`nightly`;");
-    assertRefuses(new Events(missing, "new:3306", false, true, true).check(), "zones differ");
-    assertRefuses(
-        new Events(missing, "new:3306", true, true, false).check(), "event_scheduler = ON;");
-  }
-
-  @Test
-  void aDisabledEventNeedsNoSchedulerAndNoTimeZone() {
-    StoredObject asleep = object(StoredObject.Kind.EVENT, false);
-    List<ObjectDiff.Entry> events = List.of(new ObjectDiff.Entry(asleep, asleep, asleep));
-
-    assertProblems(new Events(events, "new:3306", false, true, false).check()).isEmpty();
-  }
-
-  @Test
-  void anExcludedObjectMustNotStayActive() {
-    List<StoredObject> trigger = List.of(object(StoredObject.Kind.TRIGGER, false));
-
-    assertRefuses(
-        ObjectChecks.excluded(List.of(object(StoredObject.Kind.EVENT, true)), PLAIN),
-        "would go on firing");
-    assertProblems(ObjectChecks.excluded(trigger, PLAIN)).isEmpty();
-    assertRefuses(ObjectChecks.excluded(trigger, options(true, null)), "leave --reverse out");
-  }
-
-  @SuppressWarnings("NullAway") // No check reads a definition's text.
-  private static StoredObject object(StoredObject.Kind kind, boolean enabled) {
-    return new StoredObject(
-        kind,
-        new TableId("shop", "nightly"),
-        "",
-        null,
-        enabled,
-        null,
-        "SYSTEM",
-        "utf8mb4_bin",
-        null);
-  }
-
-  @Test
-  void aTableStaysBehindOnlyByName() {
+  void aTableOrAFrozenDatabaseStaysBehindOnlyByName() {
     LeftBehind left =
         new LeftBehind(new TreeSet<>(Set.of(ORDERS, new TableId("shop", "100%'s"))), Set.of("crm"));
 
     assertRefuses(
-        left.check(options(false, null, "shop.orders")), "with --leave-behind 'shop.100%'\\''s'");
-    Check accepted = left.check(options(false, null, "shop.orders", "shop.100%'s"));
+        left.check(options(false, null, "shop.orders", "crm")),
+        "with --leave-behind 'shop.100%'\\''s'");
+    assertRefuses(
+        left.check(options(false, null, "shop.orders", "shop.100%'s")),
+        "take no more writes",
+        "--leave-behind 'crm'");
+    assertProblems(left.check(options(false, "true", "shop.orders", "shop.100%'s"))).isEmpty();
+    Check accepted = left.check(options(false, null, "shop.orders", "shop.100%'s", "crm"));
     assertProblems(accepted).isEmpty();
     assertThat(String.join(" ", accepted.warnings()))
         .contains("shop.100%'s, shop.orders.", "take no more writes: crm.");
   }
 
   @Test
-  void refusesEachOtherSinkThatFollowsTheOldSideOrCouldBeginTo() throws Exception {
-    List<StoredSink> stored =
-        List.of(
-            stored("sink", false),
-            stored("writing", false),
-            stored("released", true),
-            stored("unrelated", false));
-    Configs configs = new Configs(directory);
-    for (String name : List.of("writing", "released", "stateless")) {
-      configs.sink(name, Map.of());
-    }
-    OtherSinks others =
-        new OtherSinks(
-            stored,
-            sink -> !sink.identity().connector().equals("unrelated"),
-            configs.cluster().sinks());
+  void namesTheTablesOfOtherEnginesThatPassTheLimitTogether() {
+    Check check = new Check("");
 
-    assertProblems(others.check(migration(Map.of())))
+    OtherEngines.checkSizes(
+        check,
+        List.of(
+            size("wide", 1, 3 << 20),
+            size("small", 15_000, 2 << 20),
+            size("long", 5_001, 2 << 20),
+            size("full", 5_000, 2 << 20)));
+
+    assertProblems(check)
         .satisfiesExactly(
-            first -> assertThat(first).contains("lockstep release --sink 'writing'"),
-            second -> assertThat(second).contains("Sink 'stateless'", "so delete its connector"));
+            first -> assertThat(first).contains("`long`", "20000 rows and 4 MiB", "ENGINE=InnoDB"),
+            second -> assertThat(second).contains("--leave-behind 'shop.wide'"));
   }
 
-  private static StoredSink stored(String name, boolean released) {
-    return new StoredSink(new SinkIdentity("_lockstep", name), "t", 0, "", null, false, released);
+  private static OtherEngines.Size size(String table, long rows, long bytes) {
+    return new OtherEngines.Size(new TableId("shop", table), rows, bytes);
   }
 }

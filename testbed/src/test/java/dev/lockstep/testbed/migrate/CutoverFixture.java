@@ -2,13 +2,21 @@ package dev.lockstep.testbed.migrate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.admin.fence.Opening;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,26 +61,31 @@ abstract class CutoverFixture {
   }
 
   @AfterEach
-  void reset() {
+  void reset() throws SQLException {
     pipeline.close();
     ConnectClient client = pipeline.worker().client();
-    client
-        .request("GET", "/connectors", null)
-        .forEach(
-            name -> {
-              if (name.asText().startsWith(sink + "-reverse")) {
-                client.delete(name.asText());
-              }
-            });
+    client.connectors().stream()
+        .filter(name -> name.startsWith(sink) || name.startsWith(database + "-"))
+        .forEach(client::delete);
     for (MySqlServer server : List.of(old, next)) {
-      server.execute(
-          "SET GLOBAL read_only = OFF",
-          "RESET PERSIST",
-          "DROP DATABASE IF EXISTS " + database,
-          "DROP DATABASE IF EXISTS " + copy,
-          "DROP DATABASE IF EXISTS _lockstep",
-          "DROP DATABASE IF EXISTS _other",
-          "REVOKE CONNECTION_ADMIN ON *.* FROM " + Account.SINK.user());
+      open(server);
+      server.execute("RESET PERSIST", "REVOKE CONNECTION_ADMIN ON *.* FROM " + Account.SINK.user());
+      server.column("SHOW DATABASES").stream()
+          .filter(name -> !DatabaseList.isMySqlOwn(name))
+          .forEach(name -> server.execute("DROP DATABASE " + name));
+    }
+  }
+
+  /** Takes a fence away. */
+  static void open(MySqlServer server) throws SQLException {
+    Map<String, Object> root =
+        Map.of(Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, server.port(), Endpoint.USER, "root");
+    try (AdminSession admin =
+        AdminSession.open(
+            Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), root, false)),
+            List.of())) {
+      admin.execute("SET GLOBAL super_read_only = OFF");
+      new Opening(admin).open();
     }
   }
 

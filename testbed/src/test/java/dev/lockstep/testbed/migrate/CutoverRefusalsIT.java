@@ -2,7 +2,6 @@ package dev.lockstep.testbed.migrate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.workload.Numbers;
@@ -42,46 +41,6 @@ class CutoverRefusalsIT extends CutoverFixture {
     assertThat(
             operator.run("cutover", "--sink", sink, "--dry-run", "--exclude", "e").exits(3).out())
         .contains("read-only already", "would go on firing");
-  }
-
-  @Test
-  void refusesBesideAnotherSinkUntilOnePairHasAllTheTables(@TempDir Path directory)
-      throws IOException {
-    pipeline.sql(NUMBERS).start();
-    try (Pipeline second = Pipeline.on(old, next)) {
-      String other = second.sink().connector().name();
-      second.sql(NUMBERS, "INSERT INTO t VALUES (1)").sinkConfig("state.database", "_other");
-      second.start().awaitVerified();
-      pipeline.awaitVerified();
-      String release = "lockstep release --sink '" + other + "'";
-      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
-          .contains(release, "existing.tables=adopt", "Nothing was changed");
-      second.sink().connector().stop();
-      assertThat(withFiles(directory).run("cutover", "--sink", sink, "--yes").exits(1).out())
-          .contains(release);
-
-      second.startSink();
-      operator.run("release", "--sink", other, "--forget").exits(0);
-      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).out())
-          .as("a connector without state would take the tables when it is resumed")
-          .contains("Sink '" + other + "'", "delete its connector");
-      second.close();
-      second.sql("INSERT INTO t VALUES (2)");
-      String renames =
-          "%s:%s,%s:%s".formatted(database, copy, second.database(), second.sink().database());
-      pipeline
-          .sourceConfig("database.include.list", database + "," + second.database())
-          .sinkConfig("database.rename", renames)
-          .sinkConfig("existing.tables", "adopt")
-          .startSink()
-          .startSource();
-      pipeline.await(
-          "the sink has both tables", () -> pipeline.sink().state().tables().size() == 2);
-      operator.run("wait", "--sink", sink).exits(0);
-      operator.run("cutover", "--sink", sink, "--yes").exits(0);
-      assertThat(next.column("SELECT id FROM " + second.sink().database() + ".t"))
-          .containsExactly("1", "2");
-    }
   }
 
   @Test
