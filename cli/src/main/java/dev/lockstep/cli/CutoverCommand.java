@@ -8,7 +8,7 @@ import dev.lockstep.admin.cutover.Cutover;
 import dev.lockstep.admin.cutover.CutoverOptions;
 import dev.lockstep.admin.cutover.CutoverOutcome;
 import dev.lockstep.admin.cutover.FinishedMove;
-import dev.lockstep.admin.cutover.Plan;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.follow.Succession;
 import dev.lockstep.cli.io.Exit;
 import java.io.IOException;

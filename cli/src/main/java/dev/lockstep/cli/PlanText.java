@@ -1,7 +1,7 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.cutover.Plan;
+import dev.lockstep.admin.check.Plan;
 import java.util.List;
 import java.util.Map;
 

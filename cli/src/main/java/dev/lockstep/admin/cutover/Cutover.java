@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.check.Plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
@@ -81,7 +82,7 @@ public final class Cutover {
     try (Move move = Move.open(cluster, migration, options);
         SinkReaders readers = SinkReaders.of(migration.sinks())) {
       Plan plan =
-          Plan.of(move, Checks.run(move, new Coverage(migration, readers.read()).beforePass()));
+          Checks.run(move, new Coverage(migration, readers.read()).beforePass()).plan(move);
       if (options.dryRun() || !plan.problems().isEmpty() || !confirmation.confirm(plan)) {
         return new CutoverOutcome.NotBegun(plan);
       }
@@ -91,7 +92,7 @@ public final class Cutover {
           JournalEntry.beginning(
               JournalEntry.Command.CUTOVER,
               migration,
-              Plan.enabledEvents(objects).stream().map(StoredObject::id).toList(),
+              Checks.enabledEvents(objects).stream().map(StoredObject::id).toList(),
               options.fencesByCommand(),
               options.switchCommand() != null,
               checks.succession());

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.follow.Succession;
 import java.time.Duration;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
@@ -35,7 +36,7 @@ record CutoverSteps(Migration migration, CutoverOptions options, Checks checks) 
 
   private List<String> inPause() {
     List<String> steps = new ArrayList<>();
-    steps.add("Disable events on %s: %s.".formatted(old(), objects(Plan::enabledEvents)));
+    steps.add("Disable events on %s: %s.".formatted(old(), objects(Checks::enabledEvents)));
     steps.add(
         "Fence %s with %s. Writes pause from here, and all is undone after %s."
             .formatted(

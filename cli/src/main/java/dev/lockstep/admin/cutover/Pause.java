@@ -61,7 +61,7 @@ final class Pause {
           "SET SESSION foreign_key_checks = 0, lock_wait_timeout = "
               + (options.maxPause().toSeconds() + 1));
     }
-    for (StoredObject event : Plan.enabledEvents(objects)) {
+    for (StoredObject event : Checks.enabledEvents(objects)) {
       old.objects().setEnabled(event, false);
     }
     progress.note("Disabled " + Words.count(entry.events().size(), "event") + " on the old side.");

@@ -35,7 +35,7 @@ record Preparation(Move move, SinkReaders readers, Journal journal, Poller polle
     Origin origin = Origin.of(move.old().connection());
     // Hours may have passed since the first checks.
     Checks checks = Checks.run(move, new Coverage(move.migration(), readers.read()).afterPass());
-    requireNone(Plan.of(move, checks).problems(), "", STILL_WRITES);
+    requireNone(checks.plan(move).problems(), "", STILL_WRITES);
     try {
       DatabaseDefaults.compare(move.migration(), move.old(), move.next()).apply();
       new TableCopies(move, poller.progress()).beforePause();

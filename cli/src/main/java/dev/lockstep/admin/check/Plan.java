@@ -1,0 +1,14 @@
+package dev.lockstep.admin.check;
+
+import java.util.List;
+import dev.lockstep.admin.Failure;
+/** The steps that a move would take, in words, and the checks that must pass before them. */
+public record Plan(List<String> steps, List<Check> checks) {
+  public List<Failure> problems() {
+    return checks.stream().flatMap(check -> check.problems().stream()).toList();
+  }
+
+  public List<String> warnings() {
+    return checks.stream().flatMap(check -> check.warnings().stream()).toList();
+  }
+}
