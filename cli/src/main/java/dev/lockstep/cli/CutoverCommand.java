@@ -3,12 +3,12 @@ package dev.lockstep.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.cutover.Cutover;
 import dev.lockstep.admin.cutover.CutoverOptions;
 import dev.lockstep.admin.cutover.CutoverOutcome;
 import dev.lockstep.admin.cutover.FinishedMove;
-import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.follow.Succession;
 import dev.lockstep.cli.io.Exit;
 import java.io.IOException;

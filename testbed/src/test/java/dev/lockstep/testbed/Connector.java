@@ -71,7 +71,10 @@ public final class Connector {
     if (created) {
       created = false;
       watched = false;
-      client().delete(name);
+      // A move deletes the connectors that it has finished.
+      if (client().connectors().contains(name)) {
+        client().delete(name);
+      }
     }
   }
 

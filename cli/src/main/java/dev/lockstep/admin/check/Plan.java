@@ -1,7 +1,8 @@
 package dev.lockstep.admin.check;
 
-import java.util.List;
 import dev.lockstep.admin.Failure;
+import java.util.List;
+
 /** The steps that a move would take, in words, and the checks that must pass before them. */
 public record Plan(List<String> steps, List<Check> checks) {
   public List<Failure> problems() {

@@ -1,8 +1,7 @@
 package dev.lockstep.admin.cutover;
 
-import dev.lockstep.admin.objects.StoredObject;
-import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.fence.Opening;
 import dev.lockstep.admin.follow.Handover;
 import dev.lockstep.admin.follow.Succession;
@@ -10,6 +9,7 @@ import dev.lockstep.admin.follow.WayBack;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectChecks;
 import dev.lockstep.admin.objects.ObjectDiff;
+import dev.lockstep.admin.objects.StoredObject;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,21 +55,24 @@ record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession successi
             move.old(),
             move.next(),
             options.reverse() ? WayBack.NOW : WayBack.NONE);
-    if (objects != null) { all.addAll(new Handover(move.cluster(), succession)
-            .check(migration, move.next(), !options.fencesByCommand())); }
+    if (objects != null) {
+      all.addAll(
+          new Handover(move.cluster(), succession)
+              .check(migration, move.next(), !options.fencesByCommand()));
+    }
     return new Checks(all, objects, succession);
   }
 
   Plan plan(Move move) {
- return new Plan(new CutoverSteps(move.migration(), move.options(), this).all(), all);
-}
+    return new Plan(new CutoverSteps(move.migration(), move.options(), this).all(), all);
+  }
 
-/** The events that the old side runs. */
-static List<StoredObject> enabledEvents(ObjectDiff objects) {
+  /** The events that the old side runs. */
+  static List<StoredObject> enabledEvents(ObjectDiff objects) {
     return objects.enabledEvents().stream().map(ObjectDiff.Entry::onSource).toList();
-}
+  }
 
-private static List<Check> ofDefinitions(Move move) throws SQLException {
+  private static List<Check> ofDefinitions(Move move) throws SQLException {
     Migration migration = move.migration();
     List<Check> all = new ArrayList<>();
     all.add(DatabaseDefaults.compare(migration, move.old(), move.next()).check());

@@ -1,12 +1,12 @@
 package dev.lockstep.admin.cutover;
 
-import dev.lockstep.admin.check.Plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
@@ -81,8 +81,7 @@ public final class Cutover {
       throws SQLException, IOException, InterruptedException {
     try (Move move = Move.open(cluster, migration, options);
         SinkReaders readers = SinkReaders.of(migration.sinks())) {
-      Plan plan =
-          Checks.run(move, new Coverage(migration, readers.read()).beforePass()).plan(move);
+      Plan plan = Checks.run(move, new Coverage(migration, readers.read()).beforePass()).plan(move);
       if (options.dryRun() || !plan.problems().isEmpty() || !confirmation.confirm(plan)) {
         return new CutoverOutcome.NotBegun(plan);
       }

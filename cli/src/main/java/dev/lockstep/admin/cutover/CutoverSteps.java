@@ -1,7 +1,7 @@
 package dev.lockstep.admin.cutover;
 
-import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;

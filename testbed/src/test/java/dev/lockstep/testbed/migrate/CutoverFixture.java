@@ -9,9 +9,10 @@ import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.testbed.Pipeline;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.kafka.ConnectClient;
-import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -68,25 +69,29 @@ abstract class CutoverFixture {
         .filter(name -> name.startsWith(sink) || name.startsWith(database + "-"))
         .forEach(client::delete);
     for (MySqlServer server : List.of(old, next)) {
-      open(server);
-      server.execute("RESET PERSIST", "REVOKE CONNECTION_ADMIN ON *.* FROM " + Account.SINK.user());
+      try (AdminSession admin = admin(server)) {
+        admin.execute("SET GLOBAL super_read_only = OFF");
+        new Opening(admin).open();
+      }
+      server.execute("RESET PERSIST");
       server.column("SHOW DATABASES").stream()
           .filter(name -> !DatabaseList.isMySqlOwn(name))
           .forEach(name -> server.execute("DROP DATABASE " + name));
     }
   }
 
-  /** Takes a fence away. */
-  static void open(MySqlServer server) throws SQLException {
+  /** Unlike root's plain session, it can write behind the fence of a way back. */
+  static AdminSession admin(MySqlServer server) {
     Map<String, Object> root =
         Map.of(Endpoint.HOSTNAME, "127.0.0.1", Endpoint.PORT, server.port(), Endpoint.USER, "root");
-    try (AdminSession admin =
-        AdminSession.open(
-            Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), root, false)),
-            List.of())) {
-      admin.execute("SET GLOBAL super_read_only = OFF");
-      new Opening(admin).open();
-    }
+    return AdminSession.open(
+        Endpoint.of(new AbstractConfig(Endpoint.define(new ConfigDef()), root, false)), List.of());
+  }
+
+  /** An operator who knows this pair from files, and so even after its connectors are deleted. */
+  Operator withFiles(Path directory) throws IOException {
+    return Operator.withFiles(directory, pipeline.sourceConnector(), pipeline.sink().connector())
+        .asAdmin("root", "");
   }
 
   Application start() {

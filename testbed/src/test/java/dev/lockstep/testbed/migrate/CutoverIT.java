@@ -4,13 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.testbed.apply.SakilaIT;
 import dev.lockstep.testbed.compare.Comparison;
-import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -21,16 +23,13 @@ class CutoverIT extends CutoverFixture {
   private static final Pattern ADVICE = Pattern.compile("Run this on [\\d.]+:(\\d+): ([^;]+);");
 
   @Test
-  void movesThereAndBackWithTheGrantsThatTheDryRunNames() throws IOException {
+  void movesThereAndBackWithTheGrantsThatTheDryRunNames() throws IOException, SQLException {
     Stream.of(old, next)
         .forEach(server -> server.execute("CREATE USER mover IDENTIFIED BY 'moving'"));
     operator.asAdmin("mover", "moving");
     try (Application application = start()) {
-      assertThat(followAdvice(sink))
-          .contains(
-              "Release the sink",
-              "GRANT CONNECTION_ADMIN ON *.* TO `lockstep_sink`",
-              "SYSTEM_VARIABLES_ADMIN");
+      assertThat(followAdvice(sink)).contains("Release the sink", "SYSTEM_VARIABLES_ADMIN");
+
       assertThat(next.column("SELECT 1 FROM information_schema.views WHERE table_schema = ?", copy))
           .as("a dry run creates nothing")
           .isEmpty();
@@ -100,33 +99,22 @@ class CutoverIT extends CutoverFixture {
         "CREATE DATABASE tenant",
         "CREATE TABLE tenant.t (id INT PRIMARY KEY)",
         "CREATE VIEW tenant.v AS SELECT id FROM tenant.t");
-    try {
-      operator.run("wait", "--verified", "--sink", sink).exits(0);
-      old.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
-      List<JsonNode> moved =
-          operator.run("cutover", "--sink", sink, "--reverse", "--yes", "--json").exits(0).json();
+    operator.run("wait", "--verified", "--sink", sink).exits(0);
 
-      next.execute(
-          "CREATE TABLE foreign_to_it.t (id INT PRIMARY KEY)",
-          "CREATE DATABASE later",
-          "CREATE TABLE later.t (id INT PRIMARY KEY)",
-          "INSERT INTO tenant.v VALUES (1)",
-          "INSERT INTO later.t SELECT id FROM tenant.v");
-      operator.run("wait", "--sink", moved.get(0).get("reverse_sink").asText()).exits(0);
+    List<JsonNode> moved =
+        operator.run("cutover", "--sink", sink, "--reverse", "--yes", "--json").exits(0).json();
 
-      assertThat(old.column("SELECT id FROM later.t JOIN tenant.t USING (id)"))
-          .containsExactly("1");
-      assertThat(old.column("SELECT DISTINCT table_schema FROM _lockstep.table_status"))
-          .containsExactlyInAnyOrder(database, "tenant", "later");
-    } finally {
-      for (MySqlServer server : List.of(old, next)) {
-        Stream.of("tenant", "later", "foreign_to_it")
-            .forEach(
-                name ->
-                    server.execute(
-                        "SET GLOBAL read_only = OFF", "DROP DATABASE IF EXISTS " + name));
-      }
-    }
+    next.execute(
+        "CREATE TABLE foreign_to_it.t (id INT PRIMARY KEY)",
+        "CREATE DATABASE later",
+        "CREATE TABLE later.t (id INT PRIMARY KEY)",
+        "INSERT INTO tenant.v VALUES (1)",
+        "INSERT INTO later.t SELECT id FROM tenant.v");
+    operator.run("wait", "--sink", moved.get(0).get("reverse_sink").asText()).exits(0);
+
+    assertThat(old.column("SELECT id FROM later.t JOIN tenant.t USING (id)")).containsExactly("1");
+    assertThat(old.column("SELECT DISTINCT table_schema FROM _lockstep.table_status"))
+        .containsExactlyInAnyOrder(database, "tenant", "later");
   }
 
   @Test
@@ -179,7 +167,7 @@ class CutoverIT extends CutoverFixture {
 
   @Test
   @EnabledIfSystemProperty(named = "sakila", matches = ".+")
-  void movesSakilaThereAndBack() throws IOException {
+  void movesSakilaThereAndBack() throws IOException, SQLException {
     SakilaIT.load(pipeline);
     pipeline.start().awaitVerified();
     try (Application application =
@@ -226,19 +214,18 @@ class CutoverIT extends CutoverFixture {
    * Runs each statement that a dry run advises, until it has no more objection. Returns all that it
    * printed.
    */
-  private String followAdvice(String name) {
+  private String followAdvice(String name) throws SQLException {
     StringBuilder all = new StringBuilder();
     String[] command = {"cutover", "--sink", name, "--reverse", "--dry-run"};
     for (int round = 0; round < 3; round++) {
       String printed = operator.run(command).output();
       all.append(printed);
-      ADVICE
-          .matcher(printed)
-          .results()
-          .forEach(
-              advice ->
-                  (Integer.parseInt(advice.group(1)) == old.port() ? old : next)
-                      .execute(advice.group(2)));
+      for (MatchResult advice : ADVICE.matcher(printed).results().toList()) {
+        try (AdminSession admin =
+            admin(Integer.parseInt(advice.group(1)) == old.port() ? old : next)) {
+          admin.execute(advice.group(2));
+        }
+      }
     }
     operator.run(command).exits(0);
     return all.toString();

@@ -5,20 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
-import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.workload.Application;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A cut-over that is interrupted is undone or finished, and loses no write. */
 class CutoverRecoveryIT extends CutoverFixture {
   @Test
-  void aRerunUndoesOrFinishesAfterAKillAtEachStep() throws SQLException {
-    old.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
+  void aRerunUndoesOrFinishesAfterAKillAtEachStep(@TempDir Path directory)
+      throws IOException, SQLException {
+
     try (Application application = start()) {
       String[] command = {
         "cutover",
@@ -59,15 +62,17 @@ class CutoverRecoveryIT extends CutoverFixture {
       operator.run("wait", "--verified", "--sink", sink + "-reverse").exits(0);
       requireWhole(application, next, copy);
       Comparison.of(old, database, next, copy).requireEqual();
-      runIntoADeadlockOnTheState("release", "--sink", sink, "--forget").exits(0);
-      pipeline.sinkConfig("existing.tables", "adopt").startSink();
+      runIntoADeadlockOnTheState(withFiles(directory), "release", "--sink", sink, "--forget")
+          .exits(0);
+      pipeline.close();
+      pipeline.sourceConfig("start.position", null).sinkConfig("existing.tables", "adopt").start();
       assertThat(pipeline.awaitSinkFailure()).contains("replication cycle");
       requireWhole(application, next, copy);
     }
   }
 
   @Test
-  void aPausePastItsLimitIsUndone() throws SQLException {
+  void aPausePastItsLimitIsUndone(@TempDir Path directory) throws IOException, SQLException {
     try (Application application = start();
         Connection blocker = next.connect();
         Connection locker = old.connect()) {
@@ -101,9 +106,10 @@ class CutoverRecoveryIT extends CutoverFixture {
       assertThat(old.value("SELECT @@super_read_only")).isEqualTo("1");
       requireWhole(application, next, copy);
 
-      assertThat(operator.run("objects", "--apply", "--sink", sink).exits(4).err())
+      assertThat(withFiles(directory).run("objects", "--apply", "--sink", sink).exits(4).err())
           .contains("was released");
-      pipeline.sink().start();
+      pipeline.close();
+      pipeline.start();
       assertThat(pipeline.awaitSinkFailure()).contains("was released");
       requireWhole(application, next, copy);
     }
@@ -156,13 +162,14 @@ class CutoverRecoveryIT extends CutoverFixture {
   }
 
   /** InnoDB picks the command as the victim, since the other transaction has written more rows. */
-  private Operator.Run runIntoADeadlockOnTheState(String... command) throws SQLException {
+  private Operator.Run runIntoADeadlockOnTheState(Operator by, String... command)
+      throws SQLException {
     try (Connection other = next.connect()) {
       other.setAutoCommit(false);
       Queries.execute(
           other, "INSERT INTO %1$s.ticks VALUES ()".formatted(copy) + ",()".repeat(500));
       Queries.execute(other, "SELECT 1 FROM _lockstep.table_status FOR UPDATE");
-      Operator.Run run = operator.run(command);
+      Operator.Run run = by.run(command);
       pipeline.await(
           "the command waits for table_status",
           () -> !next.column("SELECT 1 FROM performance_schema.data_lock_waits").isEmpty());

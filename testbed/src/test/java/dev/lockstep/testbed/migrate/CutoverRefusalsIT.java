@@ -21,7 +21,7 @@ class CutoverRefusalsIT extends CutoverFixture {
         .sinkConfig("checksum.on.mismatch", "report")
         .sql(
             "CREATE TABLE t (id INT PRIMARY KEY)",
-            "CREATE TABLE old_style (id INT) ENGINE=MyISAM",
+            "CREATE TABLE old_style (id INT) ENGINE=MERGE",
             "CREATE DEFINER=nobody EVENT e ON SCHEDULE EVERY 1 DAY DO DO 1")
         .start()
         .sink()
@@ -102,10 +102,5 @@ class CutoverRefusalsIT extends CutoverFixture {
     assertThat(operator.run("cutover", "--sink", sink, "--yes", log).exits(1).out())
         .contains("with --leave-behind '" + unused + ".notes'");
     operator.run("cutover", "--sink", sink, "--yes", log, notes).exits(0);
-  }
-
-  private Operator withFiles(Path directory) throws IOException {
-    return Operator.withFiles(directory, pipeline.sourceConnector(), pipeline.sink().connector())
-        .asAdmin("root", "");
   }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.testbed.Pipeline;
-import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
@@ -59,17 +58,14 @@ class CutoverServerIT extends CutoverFixture {
       second.startSink().startSource();
       second.await("the copy", () -> next.tables(otherCopy).contains("t"));
       operator.run("wait", "--sink", other).exits(0);
-      Operator knowingOnePair =
-          Operator.withFiles(directory, pipeline.sourceConnector(), pipeline.sink().connector())
-              .asAdmin("root", "");
-      assertThat(knowingOnePair.run("cutover", "--sink", sink, "--yes").exits(1).out())
+      assertThat(withFiles(directory).run("cutover", "--sink", sink, "--yes").exits(1).out())
           .contains("'" + other + "'", "--leave-behind '" + second.database() + "'");
 
       // The second sink's row refuses the release, after the first one's has taken it.
       next.execute(
           "CREATE TRIGGER _other.refusing BEFORE UPDATE ON _other.table_status FOR EACH ROW IF NOT"
               + " NEW.replicated THEN SIGNAL SQLSTATE '45000'; END IF");
-      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).output())
+      assertThat(operator.run("cutover", "--sink", sink, "--yes").exits(1).err())
           .contains("All is undone");
       assertThat(next.column(STATES)).doesNotContain("RELEASED");
       next.execute("DROP TRIGGER _other.refusing");
