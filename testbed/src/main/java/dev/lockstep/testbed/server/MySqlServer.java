@@ -34,6 +34,7 @@ public final class MySqlServer implements AutoCloseable {
   public static final String PRELOAD = "--testbed-preload=";
 
   private static final String DEFAULT_VERSION = "8.4.2";
+  private static final String OLDEST_VERSION = "8.0.33";
   private static final AtomicInteger DATABASES = new AtomicInteger();
   private static final List<String> DEFAULTS =
       List.of(
@@ -70,9 +71,18 @@ public final class MySqlServer implements AutoCloseable {
     return startVersion(System.getProperty("mysql.version"), extraOptions);
   }
 
+  /** As {@link #start}, but where the testbed picks the version, it picks its oldest. */
+  public static MySqlServer startOldest(String... extraOptions) {
+    return start(launcher(System.getProperty("mysql.version"), OLDEST_VERSION), extraOptions);
+  }
+
   /** Starts this version; for null, the user's own MySQL if there is one. */
   public static MySqlServer startVersion(@Nullable String version, String... extraOptions) {
-    MySqlServer server = new MySqlServer(launcher(version), extraOptions);
+    return start(launcher(version, DEFAULT_VERSION), extraOptions);
+  }
+
+  private static MySqlServer start(Launcher launcher, String... extraOptions) {
+    MySqlServer server = new MySqlServer(launcher, extraOptions);
     try {
       server.launch();
       return server;
@@ -82,8 +92,8 @@ public final class MySqlServer implements AutoCloseable {
     }
   }
 
-  private static Launcher launcher(@Nullable String asked) {
-    String version = asked == null ? DEFAULT_VERSION : asked;
+  private static Launcher launcher(@Nullable String asked, String fallback) {
+    String version = asked == null ? fallback : asked;
     if (Container.isAskedFor()) {
       return new ContainerLauncher(version);
     }
@@ -252,6 +262,12 @@ public final class MySqlServer implements AutoCloseable {
   /** SIGKILL. */
   public void kill() {
     launcher.kill();
+  }
+
+  /** SIGSTOP: connections stay open, and nothing answers until {@link #kill}. */
+  public void freeze() {
+    List<String> command = List.of("sh", "-c", "kill -s STOP " + pid());
+    Child.start("kill", command, Directories.fresh("signal").resolve("kill.log")).awaitSuccess();
   }
 
   /** An orderly shutdown. */
