@@ -73,6 +73,7 @@ public final class Lockstep {
         .addSubcommand(new ObjectsCommand().parser(terminal))
         .addSubcommand(new CutoverCommand().parser(terminal))
         .addSubcommand(new FollowCommand().parser(terminal))
+        .addSubcommand(new PromoteCommand().parser(terminal))
         .addSubcommand(new CompletionCommand(terminal))
         .setResourceBundle(ResourceBundle.getBundle("dev.lockstep.cli.examples"))
         .registerConverter(Duration.class, Times::duration)

@@ -52,6 +52,7 @@ final class ReportText {
       lines.add("    " + Words.waiting(entry.waiting(), now));
     }
     entry.problems().forEach(problem -> lines.add("    ! " + problem));
+    entry.advice().forEach(advice -> lines.add("    > " + advice));
     if (entry.target() != null) {
       target(entry.target());
     }

@@ -1,5 +1,7 @@
 package dev.lockstep.admin.objects;
 
+import java.util.ArrayList;
+import java.time.temporal.ChronoUnit;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.stream.ObjectChanges;
@@ -25,31 +27,53 @@ import org.jspecify.annotations.Nullable;
  */
 public record Staleness(State state, @Nullable Instant time, @Nullable Instant accountsChanged) {
   /** Of several databases, the one whose state is listed last counts. */
-  public enum State {
-    CURRENT,
+  public enum State { NOT_KEPT, CURRENT,
     /** The stream began after the objects were kept, or comes from another server. */
-    UNKNOWN,
-    OUTDATED,
-    NOT_KEPT
-  }
+    UNKNOWN, OUTDATED }
 
   private static final Staleness NOT_KEPT = new Staleness(State.NOT_KEPT, null, null);
+
+  private static final Comparator<Staleness> WORST_LAST =
+      Comparator.comparing(Staleness::state).thenComparing(each -> each.accountsChanged() != null);
 
   public static Staleness read(Connection target, SinkSnapshot sink) throws SQLException {
     List<String> databases =
         sink.owned().stream().map(table -> table.target().database()).distinct().toList();
     List<Staleness> all = new ArrayList<>();
     for (String database : databases) {
-      all.add(
-          header(target, database)
-              .map(header -> of(header, sink.checkpoint().objectChanges(), server(sink)))
-              .orElse(NOT_KEPT));
+      header(target, database)
+          .map(header -> of(header, sink.checkpoint().objectChanges(), server(sink)))
+          .ifPresent(all::add);
     }
-    return all.stream()
-        .max(
-            Comparator.comparing(Staleness::state)
-                .thenComparing(one -> one.accountsChanged != null))
-        .orElse(NOT_KEPT);
+    if (!all.isEmpty() && all.size() < databases.size()) {
+      // A database has been added since the objects were kept.
+      all.add(new Staleness(State.UNKNOWN, all.get(0).time, all.get(0).accountsChanged));
+    }
+    return all.stream().max(WORST_LAST).orElse(NOT_KEPT);
+  }
+
+  /** What may be out of date, in sentences. A target that keeps no objects has no findings. */
+  public List<String> findings() {
+    List<String> findings = new ArrayList<>();
+    if (state == State.OUTDATED) {
+      findings.add(
+          "The target's copy of views, routines, triggers and events is out of date: the source's changed at %s."
+              .formatted(seconds(time)));
+    } else if (state == State.UNKNOWN) {
+      findings.add(
+          "The target's copy of views, routines, triggers and events is from %s, and the stream cannot tell whether the source's have changed since."
+              .formatted(seconds(time)));
+    }
+    if (accountsChanged != null) {
+      findings.add(
+          "The target's accounts may be out of date: an account, a role or a grant of the source changed at %s."
+              .formatted(seconds(accountsChanged)));
+    }
+    return findings;
+  }
+
+  private static Instant seconds(@Nullable Instant time) {
+    return Objects.requireNonNull(time).truncatedTo(ChronoUnit.SECONDS);
   }
 
   private static String server(SinkSnapshot sink) {

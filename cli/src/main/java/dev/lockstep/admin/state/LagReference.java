@@ -1,5 +1,7 @@
 package dev.lockstep.admin.state;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.Connector;
@@ -21,9 +23,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param replicaOf its replication channels
  * @param error why the channels could not be read
+ * @param silent whether the server did not answer at all
  */
 public record LagReference(
-    @Nullable String address, List<Channel> replicaOf, @Nullable String error) {
+    @Nullable String address, List<Channel> replicaOf, @Nullable String error, @JsonIgnore boolean silent) {
   private static final int SYNTAX_ERROR = 1064;
 
   /**
@@ -42,6 +45,10 @@ public record LagReference(
     }
   }
 
+  public LagReference(@Nullable String address, List<Channel> replicaOf, @Nullable String error) {
+    this(address, replicaOf, error, false);
+  }
+
   public static LagReference of(Connector source) {
     Endpoint endpoint;
     try {
@@ -52,7 +59,8 @@ public record LagReference(
     try (Connection connection = endpoint.connect(Endpoint.CONNECT_TIMEOUT)) {
       return new LagReference(endpoint.address(), channels(connection), null);
     } catch (SQLException e) {
-      return new LagReference(endpoint.address(), List.of(), source.unreadable(e).getMessage());
+      boolean silent = Failures.isTransient(e) && !Failures.isNoFreeConnection(e);
+      return new LagReference(endpoint.address(), List.of(), source.unreadable(e).getMessage(), silent);
     }
   }
 

@@ -33,7 +33,11 @@ public final class StateReader implements AutoCloseable {
           MysqlErrorNumbers.ER_NO_SUCH_TABLE,
           MysqlErrorNumbers.ER_TABLE_DEF_CHANGED);
 
-  private final Connector sink;
+  public interface Query<T> {
+ T run(Connection target) throws SQLException;
+}
+
+private final Connector sink;
   private volatile @Nullable Connection connection;
 
   public StateReader(Connector sink) {
@@ -62,19 +66,19 @@ public final class StateReader implements AutoCloseable {
 
   /** What the snapshot's replicated tables hold now; see {@link RowCounter}. */
   public Map<TableId, RowCount> rows(SinkSnapshot snapshot) {
-    try {
-      return new RowCounter(session())
-          .count(snapshot.replicated().stream().map(TableStatus::target).toList());
-    } catch (SQLException e) {
-      close();
-      throw sink.unreadable(e);
-    }
+    List<TableId> tables = snapshot.replicated().stream().map(TableStatus::target).toList();
+    return ask(target -> new RowCounter(target).count(tables));
   }
 
   /** What the sink waits for on its target, if anything. */
   public Optional<Wait> waiting() {
+    return ask(target -> Optional.ofNullable(new SessionWaits(target, sink.identity()).longest()));
+  }
+
+  /** Runs a query on the target, with the sink's account. */
+  public <T> T ask(Query<T> query) {
     try {
-      return Optional.ofNullable(new SessionWaits(session(), sink.identity()).longest());
+      return query.run(session());
     } catch (SQLException e) {
       close();
       throw sink.unreadable(e);

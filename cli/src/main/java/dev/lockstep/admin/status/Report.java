@@ -23,6 +23,7 @@ public record Report(Instant time, List<Entry> connectors) {
    *
    * @param waiting the transient error that its task is waiting out
    * @param problems what is wrong with a target that could be read
+   * @param advice what to do about a state that is no fault of the connector
    * @param troubles the kinds of all that is wrong with the connector or its target
    */
   public record Entry(
@@ -35,6 +36,7 @@ public record Report(Instant time, List<Entry> connectors) {
       @Nullable String error,
       @Nullable Wait waiting,
       List<String> problems,
+ List<String> advice,
       @Nullable Target target,
       @JsonIgnore Set<Kind> troubles) {}
 

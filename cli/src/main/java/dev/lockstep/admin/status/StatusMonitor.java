@@ -1,5 +1,9 @@
 package dev.lockstep.admin.status;
 
+import java.util.stream.Stream;
+import dev.lockstep.admin.follow.Standby;
+import dev.lockstep.admin.connect.ConnectApi;
+import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
@@ -53,14 +57,25 @@ public final class StatusMonitor implements AutoCloseable {
 
   /** What was found on a connector's target. Only a sink has a target. */
   private record Reading(
+      @Nullable SinkSnapshot snapshot,
       Report.@Nullable Target target,
       @Nullable String error,
       List<Failure> problems,
+      List<String> advice,
       Set<Kind> troubles) {
-    static final Reading NONE = new Reading(null, null, List.of(), Set.of());
+    static final Reading NONE = new Reading(null, null, null, List.of(), List.of(), Set.of());
 
-    boolean isCurrent() {
+    boolean isReleased() {
+ return snapshot != null && snapshot.released();
+}
+
+boolean isCurrent() {
       return target != null && target.lagMs() != null && target.lagMs() < IDLE_LAG.toMillis();
+    }
+
+    /** A delayed sink stays current for as long as its delay, whatever becomes of its source. */
+    boolean showsThatItsSourceWorks() {
+      return target != null && isCurrent() && target.delayMs() == 0;
     }
   }
 
@@ -76,6 +91,7 @@ public final class StatusMonitor implements AutoCloseable {
   private final boolean brief;
   private final Map<Connector, Kept<Optional<Wait>>> waits = new HashMap<>();
   private final Map<Connector, Kept<LagReference>> references = new HashMap<>();
+ private Set<String> finishedTopics = Set.of();
   private final Map<String, Kept<Optional<TopicExtent>>> topics = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
   private final Map<Subject, EtaEstimator> etas = new HashMap<>();
@@ -109,14 +125,28 @@ public final class StatusMonitor implements AutoCloseable {
     references.values().removeIf(kept -> kept.isOld() || kept.answer().error() == null);
     topics.values().removeIf(Kept::isOld);
     Map<Connector, Reading> readings = new HashMap<>();
+    finishedTopics = brief ? Set.of() : finishedTopics();
     for (Connector connector : cluster.connectors()) {
-      readings.put(connector, connector.role() == Role.SINK ? read(connector) : Reading.NONE);
+      boolean hasTarget = connector.role() == Role.SINK && !awaitsRejoin(connector);
+      readings.put(connector, hasTarget ? read(connector) : Reading.NONE);
     }
     List<Report.Entry> entries =
         cluster.connectors().stream()
             .map(each -> entry(each, health.apply(each), readings))
             .toList();
     return new Report(Instant.ofEpochMilli(System.currentTimeMillis()), entries);
+  }
+
+  private Set<String> finishedTopics() throws InterruptedException {
+    ConnectApi api = cluster.api().orElse(null);
+    Map<String, Map<String, String>> configs = api == null ? Map.of() : api.configs();
+    return cluster.topics().stream()
+        .filter(topic -> Standby.successorOf(topic, configs).isPresent())
+        .collect(Collectors.toSet());
+  }
+
+  private static boolean awaitsRejoin(Connector connector) {
+    return Standby.awaitsRejoin(connector.storedConfig());
   }
 
   private Reading read(Connector sink) throws InterruptedException {
@@ -128,26 +158,38 @@ public final class StatusMonitor implements AutoCloseable {
         troubles.add(Kind.DIVERGED);
       }
       LagReference reference =
-          brief ? null : cluster.sourceOf(sink).map(this::reference).orElse(null);
+          brief || finishedTopics.contains(sink.topic()) ? null : cluster.sourceOf(sink).map(this::reference).orElse(null);
       // A sink that is still starting has no tables yet, and that is no problem.
       List<Failure> problems =
           brief && (!snapshot.listed() || snapshot.released())
               ? List.of()
-              : problems(snapshot, reference);
-      return new Reading(target(reader, snapshot, reference), null, problems, troubles);
+              : problems(reader, snapshot, reference);
+      List<String> advice = brief || snapshot.released() ? List.of() : reader.ask(target -> Advice.keptObjects(target, snapshot));
+      return new Reading(snapshot, target(reader, snapshot, reference), null, problems, advice, troubles);
     } catch (Refusal e) {
       troubles.add(Failure.of(e).kind());
-      return new Reading(null, e.getMessage(), List.of(), troubles);
+      return new Reading(null, null, e.getMessage(), List.of(), List.of(), troubles);
     }
   }
 
   private Report.Entry entry(Connector connector, Health health, Map<Connector, Reading> readings) {
     Reading reading = requireNonNull(readings.get(connector));
+    List<Failure> problems = new ArrayList<>(reading.problems());
+    List<String> advice = new ArrayList<>(reading.advice());
     Set<Kind> troubles = new HashSet<>(reading.troubles());
-    reading.problems().forEach(problem -> troubles.add(problem.kind()));
-    if (health.obstacle(connector).isPresent() || health.taskless()) {
+    Wait outage = health.taskless() ? null : outage(connector, readings).orElse(null);
+    boolean finished = finishedTopics.contains(connector.topic());
+    if (connector.role() == Role.SOURCE && !finished) {
+      lostPrimary(connector, outage, readings).ifPresent(advice::add);
+    } else if (connector.role() != Role.SOURCE && finished && !reading.isReleased()) {
+      problems.add(Advice.finishedTopic(connector));
+    }
+    if (awaitsRejoin(connector)) {
+      advice.add(Advice.awaitsRejoin(connector));
+    } else if (health.obstacle(connector).isPresent() || health.taskless()) {
       troubles.add(Kind.NOT_RUNNING);
     }
+    problems.forEach(problem -> troubles.add(problem.kind()));
     return new Report.Entry(
         connector.name(),
         connector.role().toString(),
@@ -156,8 +198,7 @@ public final class StatusMonitor implements AutoCloseable {
         health.taskState(),
         health.failure(),
         reading.error(),
-        health.taskless() ? null : outage(connector, readings).orElse(null),
-        reading.problems().stream().map(Failure::getMessage).toList(),
+        outage, problems.stream().map(Failure::getMessage).toList(), advice,
         reading.target(),
         troubles);
   }
@@ -166,22 +207,37 @@ public final class StatusMonitor implements AutoCloseable {
    * A current target shows that its sink and its source are working, so Kafka need not be asked.
    */
   private Optional<Wait> outage(Connector connector, Map<Connector, Reading> readings) {
-    List<Connector> current =
-        readings.keySet().stream()
-            .filter(each -> requireNonNull(readings.get(each)).isCurrent())
-            .toList();
     Connector reader = cluster.sourceOf(connector).orElse(connector).withoutPrompts();
     return switch (connector.role()) {
       case SOURCE ->
-          current.stream().anyMatch(sink -> sink.topic().equals(connector.topic()))
+          ofTopic(connector, readings).anyMatch(Reading::showsThatItsSourceWorks)
               ? Optional.empty()
               : paced(connector, () -> ReportedWaits.ofSource(reader));
       case SINK ->
-          current.contains(connector)
+          requireNonNull(readings.get(connector)).isCurrent()
               ? Optional.empty()
               : paced(connector, () -> ReportedWaits.ofSink(connector, reader));
       case PUBLISHER -> Optional.empty();
     };
+  }
+
+  private static Stream<Reading> ofTopic(Connector source, Map<Connector, Reading> readings) {
+    return readings.entrySet().stream()
+        .filter(each -> each.getKey().topic().equals(source.topic()))
+        .map(Map.Entry::getValue);
+  }
+
+  /** A server that does not answer here may only have another address from here. */
+  private Optional<String> lostPrimary(Connector source, @Nullable Wait outage, Map<Connector, Reading> readings) {
+    List<SinkSnapshot> sinks =
+        ofTopic(source, readings).flatMap(each -> Stream.ofNullable(each.snapshot())).toList();
+    if (brief || sinks.isEmpty() || ofTopic(source, readings).anyMatch(Reading::showsThatItsSourceWorks)) {
+      return Optional.empty();
+    }
+    LagReference server = reference(source);
+    return server.silent() || (server.error() != null && outage != null)
+        ? Advice.lostPrimary(sinks)
+        : Optional.empty();
   }
 
   private Optional<Wait> paced(Connector connector, Supplier<Optional<Wait>> ask) {
@@ -194,10 +250,14 @@ public final class StatusMonitor implements AutoCloseable {
     return kept.answer();
   }
 
+  /** Sources often share a server, and each attempt to reach a frozen one takes seconds. */
   private LagReference reference(Connector source) {
-    return references
-        .computeIfAbsent(
-            source, unread -> new Kept<>(LagReference.of(source.withoutPrompts()), Instant.now()))
+    return references.entrySet().stream()
+        .filter(each -> each.getKey().namesServerOf(source) && each.getValue().answer().silent())
+        .map(Map.Entry::getValue)
+        .findAny()
+        .orElseGet(() -> references.computeIfAbsent(
+            source, unread -> new Kept<>(LagReference.of(source.withoutPrompts()), Instant.now())))
         .answer();
   }
 
@@ -219,11 +279,13 @@ public final class StatusMonitor implements AutoCloseable {
     return kept.answer().orElse(null);
   }
 
-  private List<Failure> problems(SinkSnapshot snapshot, @Nullable LagReference reference)
+  private List<Failure> problems(StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
       throws InterruptedException {
     List<Failure> problems = new ArrayList<>();
-    if (snapshot.replicated().isEmpty()) {
-      problems.add(NoTables.explain(snapshot));
+    if (!brief && snapshot.position() != null) {
+      reader.ask(target -> Advice.unfinishedMove(target, reader.sink())).ifPresent(problems::add);
+    }
+    if (problems.isEmpty() && snapshot.replicated().isEmpty()) { problems.add(NoTables.explain(snapshot));
     }
     if (lagLimit != null) {
       lagLimit

@@ -1,5 +1,6 @@
 package dev.lockstep.cli.io;
 
+import dev.lockstep.admin.follow.Standby;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Selection;
@@ -76,8 +77,9 @@ public final class CommonOptions {
         directory);
   }
 
+  /** The sink of a lost primary takes part only if it is named, since its target is away. */
   public Cluster cluster(Terminal terminal) throws InterruptedException {
-    return Cluster.find(selection(), terminal);
+    return Cluster.find(selection(), terminal).only(each -> !sinks.isEmpty() || !Standby.awaitsRejoin(each.storedConfig()));
   }
 
   public boolean json() {

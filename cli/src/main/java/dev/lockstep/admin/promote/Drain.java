@@ -1,0 +1,152 @@
+package dev.lockstep.admin.promote;
+
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.Poller;
+import java.util.Optional;
+import dev.lockstep.admin.objects.Migration;
+import java.util.List;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.check.Check;
+import java.util.ArrayList;
+/** Lets the promoted target's sinks apply all that can still reach them. */
+final class Drain implements AutoCloseable {
+  private static final String WAY_OUT = "To promote the target as it is, give --abandon-backlog.";
+
+  
+  private final Connectors connectors;
+  private final Poller poller;
+  private final List<Lane> lanes = new ArrayList<>();
+
+  /** One sink, with its source and the readers of its state and its topic. */
+  private record Lane(Connector source, Connector sink, StateReader state, TopicTail topic) {}
+
+  Drain(Migration migration, Connectors connectors, Poller poller) {
+    
+    this.connectors = connectors;
+    this.poller = poller;
+    for (Migration.Pair pair : migration.pairs()) {
+      Connector sink = pair.sink();
+      lanes.add(new Lane(pair.source(), sink, new StateReader(sink), new TopicTail(sink)));
+    }
+  }
+
+  List<SinkSnapshot> snapshots() {
+    return lanes.stream().map(lane -> lane.state().read()).toList();
+  }
+
+  Optional<Connector> sourceThatStillWrites() throws InterruptedException {
+    for (Lane lane : lanes) {
+      if (!connectors.isHalted(lane.source()) && lane.topic().keepsGrowing(poller)) {
+        return Optional.of(lane.source());
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Whether the sinks can finish. {@code mark} is the old primary's end, if it answers. */
+  Check check(Optional<SourceMark> mark) throws InterruptedException {
+    Check check = new Check("The sinks can apply all that is left");
+    for (Lane lane : lanes) {
+      SinkSnapshot now = lane.state().read();
+      if (now.arrival() == null) {
+        obstacle(lane, now, mark).ifPresent(check::refuse);
+      }
+    }
+    return check;
+  }
+
+  private Optional<Failure> obstacle(Lane lane, SinkSnapshot now, Optional<SourceMark> mark)
+      throws InterruptedException {
+    if (!lane.sink().delay().isZero()) {
+      return Optional.of(
+          new Failure(
+              Kind.LAGGING,
+              "The %s is delayed, and its backlog may hold the mistake that the delay is for. Remove"
+                  + " apply.delay.ms, with a stop.before.* setting if need be. %s",
+              lane.sink(),
+              WAY_OUT));
+    }
+    Optional<Failure> halt = connectors.obstacle(lane.sink());
+    if (mark.isPresent()) {
+      return mark.get().isReachedBy(now)
+          ? Optional.empty()
+          : halt.or(() -> connectors.obstacle(lane.source())).map(Drain::withWayOut);
+    }
+    return switch (lane.topic().after(now.checkpoint())) {
+      case NOTHING, HALF_UNIT -> Optional.empty();
+      case BACKLOG -> halt.map(Drain::withWayOut);
+      case AFTER_GAP ->
+          Optional.of(
+              Failure.error(
+                  "Topic '%s' lacks records after %s, so the %s cannot apply the later ones. Promote"
+                      + " another target. %s",
+                  lane.sink().topic(), now.position(), lane.sink(), WAY_OUT));
+    };
+  }
+
+  private static Failure withWayOut(Failure halt) {
+    return new Failure(halt.kind(), "%s The target lacks commits. %s", halt.getMessage(), WAY_OUT);
+  }
+
+  /**
+   * Returns once each sink has reached the mark or, without one, has applied every whole
+   * transaction in its topic. A sink goes no further than its stop point.
+   */
+  void await(Optional<SourceMark> mark) throws InterruptedException {
+    for (Lane lane : lanes) {
+      for (SinkSnapshot now = lane.state().read(); !isDone(lane, now, mark); now = lane.state().read()) {
+        connectors.refresh();
+        Optional<Failure> obstacle = obstacle(lane, now, mark);
+        if (obstacle.isPresent()) {
+          throw obstacle.get();
+        }
+        connectors.resumeIfLeftStopped(lane.sink());
+        if (mark.isPresent()) {
+          connectors.resumeIfLeftStopped(lane.source());
+        }
+        poller.pause(
+            "%s: %s left to apply%s"
+                .formatted(
+                    lane.sink().name(),
+                    Words.count(lane.topic().unread(now.checkpoint()), "record"),
+                    lane.state().waitingNote()));
+      }
+    }
+  }
+
+  private static boolean isDone(Lane lane, SinkSnapshot now, Optional<SourceMark> mark) {
+    if (now.arrival() != null) {
+      return true;
+    } else if (mark.isPresent()) {
+      return mark.get().isReachedBy(now);
+    }
+    Remainder rest = lane.topic().after(now.checkpoint());
+    return rest == Remainder.NOTHING || rest == Remainder.HALF_UNIT;
+  }
+
+  /** The records that the sink has yet to read. */
+  long unread(SinkSnapshot sink) {
+    return laneOf(sink).topic().unread(sink.checkpoint());
+  }
+
+  boolean hasBacklog(SinkSnapshot sink) {
+    return laneOf(sink).topic().after(sink.checkpoint()) == Remainder.BACKLOG;
+  }
+
+  private Lane laneOf(SinkSnapshot sink) {
+    return lanes.stream().filter(lane -> lane.sink().equals(sink.sink())).findAny().orElseThrow();
+  }
+
+  @Override
+  public void close() {
+    for (Lane lane : lanes) {
+      lane.state().close();
+      lane.topic().close();
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.lockstep.admin.promote;
+
+import dev.lockstep.admin.Words;
+import dev.lockstep.admin.follow.Succession;
+import java.util.stream.Stream;
+import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.SinkSnapshot;
+import java.sql.SQLException;
+import dev.lockstep.admin.cutover.Privileges;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.cutover.Plan;
+import java.util.Optional;
+import dev.lockstep.admin.fence.Opening;
+import dev.lockstep.admin.objects.ObjectSync;
+import dev.lockstep.admin.objects.ObjectReport;
+import dev.lockstep.admin.objects.Migration;
+import java.util.List;
+import dev.lockstep.admin.follow.Handover;
+import dev.lockstep.admin.objects.ForeignKeys;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.cutover.Coverage;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.check.Check;
+import java.util.ArrayList;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.AdminGrants;
+/** Finds out what a promotion would do and what stands in its way, before it stops anything. */
+final class Readiness {
+  private final Cluster cluster;
+  private final PromotionOptions options;
+  private final OldPrimary old;
+  private final Drain drain;
+  private final Poller poller;
+  private final List<Check> first = new ArrayList<>();
+
+  Readiness(Cluster cluster, PromotionOptions options, OldPrimary old, Drain drain, Poller poller) {
+    this.cluster = cluster;
+    this.options = options;
+    this.old = old;
+    this.drain = drain;
+    this.poller = poller;
+  }
+
+  /**
+   * Waits for the sinks to work off their backlog, which may change the tables and decides how
+   * complete the target is. Returns the migration as it is then. A dry run does not wait.
+   */
+  Migration catchUp(Migration found) throws SQLException, InterruptedException {
+    first.add(old.check(drain));
+    if (options.abandonBacklog()) {
+      return found;
+    }
+    Optional<SourceMark> mark = old.mark();
+    first.add(drain.check(mark));
+    if (options.dryRun() || !new Plan(List.of(), first).problems().isEmpty()) {
+      return found;
+    }
+    drain.await(mark);
+    List<SinkSnapshot> sinks = drain.snapshots();
+    return Wholeness.hasSameTables(found, sinks)
+        ? found
+        : Migration.withoutOldSide(cluster, sinks, found.excluded());
+  }
+
+  Plan plan(Migration migration, AdminSession next, Succession succession) throws SQLException, InterruptedException {
+    Rivals rivals = new Rivals(cluster, migration);
+    List<SinkSnapshot> sinks = drain.snapshots();
+    Revival revival = Revival.read(next, migration);
+    List<Check> checks = new ArrayList<>(first);
+    checks.add(new Wholeness(options).check(sinks));
+    checks.add(new Coverage(migration, sinks).names());
+    checks.add(opening(migration, next));
+ checks.add(asWarnings(ForeignKeys.check(migration, next), ""));
+    if (old.session().isEmpty()) {
+      checks.add(revival.currency(sinks));
+      checks.add(revival.trial());
+    }
+    checks.addAll(handover(migration, next, succession));
+    checks.add(completeness(sinks, rivals));
+    return new Plan(steps(migration, sinks, revival, succession), checks);
+  }
+
+  /** Replaces the kept copy if the old primary answers, and tries the new one. */
+  void refreshObjects(Migration migration, AdminSession next)
+      throws SQLException, InterruptedException {
+    AdminSession source = old.session().orElse(null);
+    if (source == null) {
+      return;
+    }
+    ObjectReport report =
+        new ObjectSync(cluster, migration.excluded(), true).run(migration, source, next);
+    Check trial = Revival.read(next, migration).trial();
+    Stream.of(report.problems(), trial.warnings())
+        .flatMap(List::stream)
+        .forEach(finding -> poller.progress().note("Warning: " + finding));
+    if (!trial.problems().isEmpty()) {
+      throw Failure.error("%s The target was not promoted.", Failure.messages(trial.problems()));
+    }
+  }
+
+  private static Check opening(Migration migration, AdminSession next) throws SQLException {
+AdminGrants grants = Privileges.ofNewSide(migration, next);
+Check check = new Opening(next).check(grants);
+    grants.problem().ifPresent(check::refuse);
+    return check;
+  }
+
+  /**
+   * The first of these checks finds sinks that would undo the application's writes. The others only
+   * concern the steps after the opening, and must not keep the application waiting.
+   */
+  private List<Check> handover(Migration migration, AdminSession next, Succession succession) throws SQLException, InterruptedException {
+    List<Check> checks = new Handover(cluster, succession).check(migration, next, true);
+    String note = " The target is opened all the same, and a rerun finishes the rest.";
+    return Stream.concat(Stream.of(checks.get(0)), checks.stream().skip(1).map(check -> asWarnings(check, note))).toList();
+  }
+
+  /** For what a cut-over refuses, but is no reason to leave an application without a primary. */
+  private static Check asWarnings(Check strict, String note) {
+    Check check = new Check(strict.condition());
+    strict.problems().forEach(problem -> check.warn("%s%s", problem.getMessage(), note));
+    strict.warnings().forEach(warning -> check.warn("%s", warning));
+    return check;
+  }
+
+  private Check completeness(List<SinkSnapshot> sinks, Rivals rivals) {
+    Check check = new Check("No target has more than this one will");
+    List<SinkSnapshot> stoppingShort = new ArrayList<>();
+    for (SinkSnapshot sink : sinks) {
+      if (sink.sink().hasStopPoint()) {
+        check.warn("The %s applies nothing beyond its stop.before.* setting.", sink.sink());
+      } else if (options.abandonBacklog()) {
+        check.warn(
+            "The %s leaves %s of its topic unapplied.",
+            sink.sink(), Words.count(drain.unread(sink), "record"));
+      } else if (old.session().isPresent() || drain.hasBacklog(sink)) {
+        continue;
+      }
+      stoppingShort.add(sink);
+    }
+    if (!stoppingShort.isEmpty()) {
+      for (Reach other : rivals.furtherThan(stoppingShort)) {
+        check.warn("Another target is further. %s Consider promoting that one.", other.sentence());
+      }
+      for (Connector unread : rivals.unread()) {
+        check.warn("The target of %s cannot be read, and may be further.", unread);
+      }
+    }
+    return check;
+  }
+
+  private List<String> steps(
+      Migration migration, List<SinkSnapshot> sinks, Revival revival, Succession succession) {
+    String next = migration.targetAdmin().address();
+    List<String> steps = new ArrayList<>(List.of(old.step()));
+    for (SinkSnapshot sink : sinks) {
+      steps.add(
+          "%s %s"
+              .formatted(
+                  options.abandonBacklog()
+                      ? "Stop the %s and its source.".formatted(sink.sink())
+                      : "Stop the source of %s, and apply all that is left, now %s."
+                          .formatted(sink.sink(), Words.count(drain.unread(sink), "record")),
+                  Reach.of(sink).sentence()));
+    }
+    steps.add(old.countersStep());
+    steps.add("Release the sinks. This is the point of no return.");
+    steps.add("Create the kept triggers on %s: %s.".formatted(next, listed(revival, StoredObject.Kind.TRIGGER)));
+    steps.add(
+        options.switchCommand() == null
+            ? "Open %s for writes. Sending the application there is left to you.".formatted(next)
+            : "Open %s for writes, and run --switch-command.".formatted(next));
+    steps.add("Enable those of the kept events that were enabled: %s.".formatted(listed(revival, StoredObject.Kind.EVENT)));
+    steps.addAll(succession.steps());
+    return steps;
+  }
+
+  private String listed(Revival revival, StoredObject.Kind kind) {
+    if (old.session().isPresent()) {
+      return "all of the old primary's";
+    }
+    List<String> names = revival.of(kind).stream().map(object -> object.id().dotted()).toList();
+    return names.isEmpty() ? "none" : String.join(", ", names);
+  }
+}

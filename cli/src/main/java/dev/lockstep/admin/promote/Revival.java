@@ -1,0 +1,91 @@
+package dev.lockstep.admin.promote;
+
+import dev.lockstep.admin.objects.Trial;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.objects.Staleness;
+import dev.lockstep.admin.state.SinkSnapshot;
+import java.sql.SQLException;
+import dev.lockstep.admin.objects.Migration;
+import java.util.List;
+import dev.lockstep.admin.objects.KeptObjects;
+import dev.lockstep.admin.check.Check;
+import java.util.ArrayList;
+import dev.lockstep.admin.objects.AdminSession;
+/**
+ * The triggers and events that a promotion brings to life from the target's kept copy.
+ *
+ * @param lacking the databases that have no copy
+ */
+record Revival(AdminSession next, List<StoredObject> objects, List<String> lacking) {
+  static Revival read(AdminSession next, Migration migration) throws SQLException {
+    KeptObjects.Dormant kept = new KeptObjects(next).read();
+    List<String> excluded = migration.excluded();
+    return new Revival(
+        next,
+        kept.objects().stream()
+            .filter(
+                object ->
+                    !excluded.contains(object.id().name())
+                        && !excluded.contains(object.id().dotted()))
+            .toList(),
+        kept.lacking());
+  }
+
+  List<StoredObject> of(StoredObject.Kind kind) {
+    return objects.stream().filter(object -> object.kind() == kind).toList();
+  }
+
+  /** A copy that is missing or old only warns, since a better one can no longer be had. */
+  Check currency(List<SinkSnapshot> sinks) throws SQLException {
+    Check check = new Check("The kept objects and accounts are the old primary's last");
+    if (!lacking.isEmpty()) {
+      check.warn(
+          "lockstep objects --apply has kept nothing for %s, so no trigger or event is created"
+              + " there, and views, routines and accounts may be missing. Create those that the"
+              + " application needs before you send it here.",
+          String.join(", ", lacking));
+    }
+    for (SinkSnapshot sink : sinks) {
+      Staleness.read(next.connection(), sink).findings().stream()
+          .filter(finding -> !check.warnings().contains(finding))
+          .forEach(finding -> check.warn("%s", finding));
+    }
+    return check;
+  }
+
+  Check trial() throws SQLException {
+    return Trial.ofKept(next, objects);
+  }
+
+  /** The events are created disabled. */
+  void createEvents() throws SQLException {
+    for (StoredObject event : of(StoredObject.Kind.EVENT)) {
+      next.objects().create(event);
+    }
+  }
+
+  /** A trigger that an earlier run has created stays, since the application may rely on it by now. */
+  List<StoredObject> missingTriggers() throws SQLException {
+    List<TableId> present = new ArrayList<>();
+    for (String database : next.databases()) {
+      next.objects().read(database).stream()
+          .filter(object -> object.kind() == StoredObject.Kind.TRIGGER)
+          .forEach(trigger -> present.add(trigger.id()));
+    }
+    return of(StoredObject.Kind.TRIGGER).stream()
+        .filter(trigger -> !present.contains(trigger.id()))
+        .toList();
+  }
+
+  /** A one-time event whose time has passed may have run on the old primary. */
+  List<StoredObject> eventsToEnable() throws SQLException {
+    List<StoredObject> due = new ArrayList<>();
+    for (StoredObject event : of(StoredObject.Kind.EVENT)) {
+      if (event.enabled() && next.objects().hasFutureRun(event)) {
+        due.add(event);
+      }
+    }
+    return due;
+  }
+}

@@ -1,0 +1,74 @@
+package dev.lockstep.admin.promote;
+
+import java.util.concurrent.TimeUnit;
+import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.state.SinkSnapshot;
+import java.util.Set;
+import dev.lockstep.common.position.Position;
+import java.util.Optional;
+import dev.lockstep.admin.objects.Migration;
+import java.util.Map;
+import java.util.List;
+import java.util.LinkedHashMap;
+import java.time.Duration;
+import dev.lockstep.admin.connect.Connector;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.Collections;
+import dev.lockstep.admin.connect.Cluster;
+import static java.util.Objects.requireNonNull;
+
+/** Finds the other targets of the old primary that have commits which the promoted one lacks. */
+final class Rivals {
+  /** A target that is lost as well must not hold the promotion up. */
+  private static final Duration LIMIT = Duration.ofSeconds(3);
+
+  private final Map<Connector, CompletableFuture<Optional<SinkSnapshot>>> readings =
+      new LinkedHashMap<>();
+
+  /** Begins to read the state of each other sink of the old primary. */
+  Rivals(Cluster cluster, Migration migration) {
+    List<String> own = migration.sinks().stream().map(Connector::name).toList();
+    for (Connector sink : cluster.knownSinks()) {
+      if (!own.contains(sink.name()) && cluster.sourceOf(sink).filter(migration.source()::namesServerOf).isPresent()) {
+        readings.put(
+            sink,
+            CompletableFuture.supplyAsync(
+                    () -> Optional.of(StateReader.readOnce(sink.withoutPrompts())),
+                    task -> new Thread(task, "read " + sink.name()).start())
+                .exceptionally(unreadable -> Optional.empty())
+                .completeOnTimeout(Optional.empty(), LIMIT.toMillis(), TimeUnit.MILLISECONDS));
+      }
+    }
+  }
+
+  List<Reach> furtherThan(List<SinkSnapshot> own) {
+    return readings.values().stream()
+        .flatMap(reading -> reading.join().stream())
+        .filter(other -> own.stream().anyMatch(sink -> isFurther(other, sink)))
+        .map(Reach::of)
+        .toList();
+  }
+
+  List<Connector> unread() {
+    return readings.keySet().stream().filter(sink -> requireNonNull(readings.get(sink)).join().isEmpty()).toList();
+  }
+
+  /** Positions in two streams say something only about the tables that both sinks take. */
+  static boolean isFurther(SinkSnapshot other, SinkSnapshot own) {
+    Position theirs = other.position();
+    Position ours = own.position();
+    return theirs != null
+        && ours != null
+        && other.checkpoint().sequencer().serverUuid().equals(own.checkpoint().sequencer().serverUuid()) && ours.isSameKindAs(theirs)
+        && !ours.contains(theirs)
+        && !other.released()
+        && !Collections.disjoint(sources(other), sources(own));
+  }
+
+  private static Set<TableId> sources(SinkSnapshot sink) {
+    return sink.owned().stream().map(TableStatus::source).collect(Collectors.toSet());
+  }
+}
