@@ -1,23 +1,24 @@
 package dev.lockstep.cli;
 
-import java.sql.SQLException;
-import dev.lockstep.admin.promote.Reach;
-import dev.lockstep.admin.promote.PromotionOutcome;
-import dev.lockstep.admin.promote.PromotionOptions;
-import dev.lockstep.admin.promote.Promotion;
-import dev.lockstep.admin.cutover.Plan;
-import picocli.CommandLine.Option;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Mixin;
-import java.util.Map;
-import java.util.List;
-import java.util.LinkedHashMap;
-import dev.lockstep.admin.cutover.FinishedMove;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.cli.io.Exit;
-import picocli.CommandLine.Command;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.cutover.FinishedMove;
+import dev.lockstep.admin.promote.Promotion;
+import dev.lockstep.admin.promote.PromotionOptions;
+import dev.lockstep.admin.promote.PromotionOutcome;
+import dev.lockstep.admin.promote.Reach;
+import dev.lockstep.cli.io.Exit;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** {@code lockstep promote}. */
 @Command(
     name = "promote",
@@ -33,7 +34,8 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
 
   @Option(
       names = "--yes",
-      description = "Do not ask. If the old primary does not answer, this confirms that it is down.")
+      description =
+          "Do not ask. If the old primary does not answer, this confirms that it is down.")
   boolean yes;
 
   @Option(
@@ -75,7 +77,8 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
       String primary = FinishedMove.ofDeletedSink(all, options.oneSink()).orElseThrow(() -> noSink);
       return json(result, finishedEarlier(primary));
     }
-    Exit exit = Promotion.run(cluster, chosen, waiting.poller(terminal), this::confirm).accept(this);
+    Exit exit =
+        Promotion.run(cluster, chosen, waiting.poller(terminal), this::confirm).accept(this);
     return json(result, exit);
   }
 
@@ -129,7 +132,8 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
     }
     for (String sink : promoted.rejoinSinks()) {
       print(
-          "To make %s a target: lockstep follow --sink '%s'".formatted(promoted.oldPrimary(), sink));
+          "To make %s a target: lockstep follow --sink '%s'"
+              .formatted(promoted.oldPrimary(), sink));
     }
     return Exit.OK;
   }

@@ -1,7 +1,5 @@
 package dev.lockstep.admin.objects;
 
-import java.util.ArrayList;
-import java.time.temporal.ChronoUnit;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.stream.ObjectChanges;
@@ -9,6 +7,7 @@ import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,9 +26,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record Staleness(State state, @Nullable Instant time, @Nullable Instant accountsChanged) {
   /** Of several databases, the one whose state is listed last counts. */
-  public enum State { NOT_KEPT, CURRENT,
+  public enum State {
+    NOT_KEPT,
+    CURRENT,
     /** The stream began after the objects were kept, or comes from another server. */
-    UNKNOWN, OUTDATED }
+    UNKNOWN,
+    OUTDATED
+  }
 
   private static final Staleness NOT_KEPT = new Staleness(State.NOT_KEPT, null, null);
 

@@ -1,32 +1,33 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.admin.state.SourceMark;
-import java.sql.SQLException;
-import dev.lockstep.admin.fence.ReadOnlyFence;
-import java.util.Optional;
-import dev.lockstep.admin.objects.Migration;
-import java.util.Map;
-import java.util.List;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.check.Check;
-import java.math.BigInteger;
-import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.fence.ReadOnlyFence;
 import dev.lockstep.admin.objects.AdminGrants;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.table.TableId;
+import java.math.BigInteger;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /** An old primary that is up. It is fenced and read to its end, so that no commit is lost. */
 final class AnsweringPrimary implements OldPrimary {
-  
+
   private final AdminSession admin;
   private final ReadOnlyFence fence;
   private final boolean wasReadOnly;
 
   AnsweringPrimary(Migration migration) throws SQLException {
-    
+
     this.admin = migration.openSource();
     this.fence = new ReadOnlyFence(admin);
     this.wasReadOnly = admin.is("@@read_only");
-admin.execute("SET SESSION lock_wait_timeout = " + Promotion.LOCK_WAIT.toSeconds());
+    admin.execute("SET SESSION lock_wait_timeout = " + Promotion.LOCK_WAIT.toSeconds());
   }
 
   @Override
@@ -71,22 +72,26 @@ admin.execute("SET SESSION lock_wait_timeout = " + Promotion.LOCK_WAIT.toSeconds
 
   @Override
   public void fence() throws SQLException {
-    
+
     try {
       fence.raise(List.of());
     } catch (SQLException e) {
       throw Failure.error(
           "Could not fence %s, which waits for its running writes and table locks: %s. End those,"
               + " or shut that server down.",
-          admin.address(), Failures.describe(e)); }
+          admin.address(), Failures.describe(e));
+    }
   }
 
   @Override
   public void requireStill() throws SQLException {
     fence.requireHolds();
-    }
+  }
 
-@Override public void beforeSwitch() throws SQLException { fence.persist(); }
+  @Override
+  public void beforeSwitch() throws SQLException {
+    fence.persist();
+  }
 
   /** The server may have come back, unfenced, since an interrupted run opened the target. */
   @Override
@@ -99,14 +104,16 @@ admin.execute("SET SESSION lock_wait_timeout = " + Promotion.LOCK_WAIT.toSeconds
   @Override
   public String unfence() throws SQLException {
     if (wasReadOnly) {
-      return " The old primary was read-only when this command began, and still is. To open it, run SET GLOBAL read_only = OFF there.";
+      return " The old primary was read-only when this command began, and still is. To open it, run"
+          + " SET GLOBAL read_only = OFF there.";
     }
     fence.lift();
     return " The old primary takes writes again.";
   }
 
   @Override
-  public Map<TableId, BigInteger> counters(Migration migration, AdminSession next) throws SQLException {
+  public Map<TableId, BigInteger> counters(Migration migration, AdminSession next)
+      throws SQLException {
     return admin.counters();
   }
 

@@ -1,14 +1,15 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.Poller;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.connect.Health;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /** Stops the connectors that a promotion needs at rest, and resumes them if it is given up. */
 final class Connectors {
   private final ConnectApi api;
@@ -69,11 +70,11 @@ final class Connectors {
       if (!isHalted(connector) && !stopped.contains(connector)) {
         stopped.add(connector);
       }
-      }
- api.stopAll(connectors.stream().map(Connector::name).toList(), poller);
- }
+    }
+    api.stopAll(connectors.stream().map(Connector::name).toList(), poller);
+  }
 
-void resumeAll() throws InterruptedException {
+  void resumeAll() throws InterruptedException {
     for (Connector connector : stopped) {
       api.resume(connector.name());
     }

@@ -1,23 +1,23 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.Words;
-import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.SourceMark;
-import dev.lockstep.admin.state.SinkSnapshot;
-import dev.lockstep.admin.Poller;
-import java.util.Optional;
-import dev.lockstep.admin.objects.Migration;
-import java.util.List;
-import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.Words;
 import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.state.StateReader;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
 /** Lets the promoted target's sinks apply all that can still reach them. */
 final class Drain implements AutoCloseable {
   private static final String WAY_OUT = "To promote the target as it is, give --abandon-backlog.";
 
-  
   private final Connectors connectors;
   private final Poller poller;
   private final List<Lane> lanes = new ArrayList<>();
@@ -26,7 +26,7 @@ final class Drain implements AutoCloseable {
   private record Lane(Connector source, Connector sink, StateReader state, TopicTail topic) {}
 
   Drain(Migration migration, Connectors connectors, Poller poller) {
-    
+
     this.connectors = connectors;
     this.poller = poller;
     for (Migration.Pair pair : migration.pairs()) {
@@ -66,8 +66,8 @@ final class Drain implements AutoCloseable {
       return Optional.of(
           new Failure(
               Kind.LAGGING,
-              "The %s is delayed, and its backlog may hold the mistake that the delay is for. Remove"
-                  + " apply.delay.ms, with a stop.before.* setting if need be. %s",
+              "The %s is delayed, and its backlog may hold the mistake that the delay is for."
+                  + " Remove apply.delay.ms, with a stop.before.* setting if need be. %s",
               lane.sink(),
               WAY_OUT));
     }
@@ -83,8 +83,8 @@ final class Drain implements AutoCloseable {
       case AFTER_GAP ->
           Optional.of(
               Failure.error(
-                  "Topic '%s' lacks records after %s, so the %s cannot apply the later ones. Promote"
-                      + " another target. %s",
+                  "Topic '%s' lacks records after %s, so the %s cannot apply the later ones."
+                      + " Promote another target. %s",
                   lane.sink().topic(), now.position(), lane.sink(), WAY_OUT));
     };
   }
@@ -99,7 +99,9 @@ final class Drain implements AutoCloseable {
    */
   void await(Optional<SourceMark> mark) throws InterruptedException {
     for (Lane lane : lanes) {
-      for (SinkSnapshot now = lane.state().read(); !isDone(lane, now, mark); now = lane.state().read()) {
+      for (SinkSnapshot now = lane.state().read();
+          !isDone(lane, now, mark);
+          now = lane.state().read()) {
         connectors.refresh();
         Optional<Failure> obstacle = obstacle(lane, now, mark);
         if (obstacle.isPresent()) {

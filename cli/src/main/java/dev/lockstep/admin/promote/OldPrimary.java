@@ -1,27 +1,29 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.admin.state.SourceMark;
-import java.net.SocketTimeoutException;
-import java.net.Socket;
-import java.sql.SQLException;
-import java.util.Optional;
-import dev.lockstep.admin.objects.Migration;
-import java.util.Map;
-import java.net.InetSocketAddress;
-import java.io.IOException;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.common.mysql.Endpoint;
-import java.time.Duration;
-import java.sql.Connection;
-import dev.lockstep.admin.cutover.Completion;
 import dev.lockstep.admin.check.Check;
-import dev.lockstep.common.mysql.BinlogStatus;
-import java.math.BigInteger;
+import dev.lockstep.admin.cutover.Completion;
 import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
+import dev.lockstep.common.table.TableId;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
 /** The server that a promotion replaces, as it was found when the command began. */
-sealed interface OldPrimary extends Completion.OldSideSteps, AutoCloseable permits AnsweringPrimary, SilentPrimary {
+sealed interface OldPrimary extends Completion.OldSideSteps, AutoCloseable
+    permits AnsweringPrimary, SilentPrimary {
   /** MySQL greets a client at once, however busy its queries keep it. */
   Duration GREETING_LIMIT = Duration.ofSeconds(2);
 
@@ -63,12 +65,15 @@ sealed interface OldPrimary extends Completion.OldSideSteps, AutoCloseable permi
       socket.connect(new InetSocketAddress(endpoint.host(), endpoint.port()), limit);
       socket.setSoTimeout(limit);
       if (socket.getInputStream().read() < 0) {
-        return new SilentPrimary(migration.sourceAdmin().address(), "ends connections without a greeting");
+        return new SilentPrimary(
+            migration.sourceAdmin().address(), "ends connections without a greeting");
       }
     } catch (SocketTimeoutException e) {
-      return new SilentPrimary(migration.sourceAdmin().address(), "does not answer, and may be only frozen or cut off");
+      return new SilentPrimary(
+          migration.sourceAdmin().address(), "does not answer, and may be only frozen or cut off");
     } catch (IOException e) {
-      return new SilentPrimary(migration.sourceAdmin().address(), "cannot be reached (" + e.getMessage() + ")");
+      return new SilentPrimary(
+          migration.sourceAdmin().address(), "cannot be reached (" + e.getMessage() + ")");
     }
     return logIn(migration, uuid);
   }
@@ -77,17 +82,19 @@ sealed interface OldPrimary extends Completion.OldSideSteps, AutoCloseable permi
     Endpoint admin = migration.sourceAdmin();
     try (Connection connection = admin.connect(Endpoint.CONNECT_TIMEOUT)) {
       if (!BinlogStatus.serverUuid(connection).equals(uuid)) {
-        return new SilentPrimary(migration.sourceAdmin().address(), "is another server now, which is left alone");
+        return new SilentPrimary(
+            migration.sourceAdmin().address(), "is another server now, which is left alone");
       }
     } catch (SQLException e) {
       // A proxy greets a client even when the server behind it is down.
       if (Failures.isTransient(e) && !Failures.isNoFreeConnection(e)) {
-        return new SilentPrimary(migration.sourceAdmin().address(), "cannot be reached (" + Failures.describe(e) + ")");
+        return new SilentPrimary(
+            migration.sourceAdmin().address(), "cannot be reached (" + Failures.describe(e) + ")");
       }
       throw Failure.error(
           "The old primary %s answers, so it must be fenced, but '%s' cannot log in there: %s. Set"
-              + " LOCKSTEP_SOURCE_ADMIN_USER and LOCKSTEP_SOURCE_ADMIN_PASSWORD, or shut that server"
-              + " down. Nothing was changed.",
+              + " LOCKSTEP_SOURCE_ADMIN_USER and LOCKSTEP_SOURCE_ADMIN_PASSWORD, or shut that"
+              + " server down. Nothing was changed.",
           admin.address(), admin.user(), Failures.describe(e));
     }
     return new AnsweringPrimary(migration);

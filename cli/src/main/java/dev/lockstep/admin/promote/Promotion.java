@@ -1,29 +1,30 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.follow.WayBack;
-import dev.lockstep.admin.follow.Succession;
-import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.SinkSnapshot;
-import java.sql.SQLException;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.Poller;
-import dev.lockstep.admin.cutover.Plan;
+import dev.lockstep.admin.check.Plan;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.cutover.Completion;
+import dev.lockstep.admin.cutover.Cutover;
+import dev.lockstep.admin.cutover.FinishedMove;
+import dev.lockstep.admin.cutover.Journal;
+import dev.lockstep.admin.cutover.JournalEntry;
+import dev.lockstep.admin.cutover.MovingSinks;
+import dev.lockstep.admin.cutover.NewSide;
+import dev.lockstep.admin.follow.Succession;
+import dev.lockstep.admin.follow.WayBack;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.common.state.CutoverStep;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.admin.cutover.NewSide;
-import dev.lockstep.admin.cutover.MovingSinks;
-import dev.lockstep.admin.objects.Migration;
-import java.util.List;
-import dev.lockstep.admin.cutover.JournalEntry;
-import dev.lockstep.admin.cutover.Journal;
-import dev.lockstep.admin.HeldShutdown;
-import dev.lockstep.admin.cutover.FinishedMove;
-import dev.lockstep.admin.Failure;
-import java.time.Duration;
-import dev.lockstep.common.state.CutoverStep;
-import dev.lockstep.admin.cutover.Cutover;
-import dev.lockstep.admin.cutover.Completion;
-import dev.lockstep.admin.connect.Cluster;
-import dev.lockstep.admin.objects.AdminSession;
+
 /**
  * Makes a sink's target the primary, without needing the old one. A failure before the sinks'
  * release undoes all, and a rerun after an interruption goes on.
@@ -66,7 +67,8 @@ public final class Promotion {
     try (Journal journal = Journal.open(found)) {
       Promotion promotion = new Promotion(cluster, options, journal, poller);
       Journal.State earlier = journal.read().orElse(null);
-      try (OldPrimary old = OldPrimary.find(found, sinks.get(0).checkpoint().sequencer().serverUuid())) {
+      try (OldPrimary old =
+          OldPrimary.find(found, sinks.get(0).checkpoint().sequencer().serverUuid())) {
         if (earlier != null && !earlier.entry().promotion() && old.session().isPresent()) {
           throw Failure.error(
               "A cut-over to %s was interrupted, and its old side answers. Run lockstep cutover"
@@ -81,7 +83,10 @@ public final class Promotion {
   }
 
   private PromotionOutcome begin(
-      Migration found, OldPrimary old, Journal.@Nullable State earlier, Cutover.Confirmation confirmation)
+      Migration found,
+      OldPrimary old,
+      Journal.@Nullable State earlier,
+      Cutover.Confirmation confirmation)
       throws SQLException, InterruptedException {
     Connectors connectors = new Connectors(cluster.api().orElseThrow(), poller);
     if (earlier != null && earlier.entry().promotion()) {
@@ -114,13 +119,14 @@ public final class Promotion {
     boolean paused = earlier.step() == CutoverStep.RELEASED;
     if (options.dryRun()) {
       throw Failure.error(
-          "The sinks of %s are released already. Without --dry-run, this command finishes the rest.",
+          "The sinks of %s are released already. Without --dry-run, this command finishes the"
+              + " rest.",
           migration.targetAdmin().address());
     } else if (paused && entry.switches() && options.switchCommand() == null) {
       throw Failure.invalid(
           "The interrupted command had --switch-command. Run this one with it, too.");
     }
-    
+
     JournalEntry resumed =
         entry(migration, options.switchCommand() != null, entry.succession().later())
             .drained(entry.position(), entry.drainedAt(), entry.drainedMillis());

@@ -1,7 +1,8 @@
 package dev.lockstep.admin.promote;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What the operator has asked of a promotion.
  *

@@ -1,7 +1,8 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.cutover.Plan;
+import dev.lockstep.admin.check.Plan;
 import java.util.List;
+
 /** How a promotion has ended, unless it has failed. */
 public sealed interface PromotionOutcome {
   interface Visitor<T> {
@@ -30,7 +31,7 @@ public sealed interface PromotionOutcome {
   }
 
   /**
-   * The application belongs on the new primary. 
+   * The application belongs on the new primary.
    *
    * @param complete how far each sink of the new primary had come
    * @param further the sinks of other targets that have commits which the new primary lacks

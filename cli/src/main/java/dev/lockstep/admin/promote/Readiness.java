@@ -1,31 +1,32 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.Words;
-import dev.lockstep.admin.follow.Succession;
-import java.util.stream.Stream;
-import dev.lockstep.admin.objects.StoredObject;
-import dev.lockstep.admin.state.SourceMark;
-import dev.lockstep.admin.state.SinkSnapshot;
-import java.sql.SQLException;
-import dev.lockstep.admin.cutover.Privileges;
-import dev.lockstep.admin.Poller;
-import dev.lockstep.admin.cutover.Plan;
-import java.util.Optional;
-import dev.lockstep.admin.fence.Opening;
-import dev.lockstep.admin.objects.ObjectSync;
-import dev.lockstep.admin.objects.ObjectReport;
-import dev.lockstep.admin.objects.Migration;
-import java.util.List;
-import dev.lockstep.admin.follow.Handover;
-import dev.lockstep.admin.objects.ForeignKeys;
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.cutover.Coverage;
-import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.Words;
 import dev.lockstep.admin.check.Check;
-import java.util.ArrayList;
-import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.check.Plan;
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.cutover.Coverage;
+import dev.lockstep.admin.cutover.Privileges;
+import dev.lockstep.admin.fence.Opening;
+import dev.lockstep.admin.follow.Handover;
+import dev.lockstep.admin.follow.Succession;
 import dev.lockstep.admin.objects.AdminGrants;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.ForeignKeys;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.objects.ObjectReport;
+import dev.lockstep.admin.objects.ObjectSync;
+import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
 /** Finds out what a promotion would do and what stands in its way, before it stops anything. */
 final class Readiness {
   private final Cluster cluster;
@@ -64,7 +65,8 @@ final class Readiness {
         : Migration.withoutOldSide(cluster, sinks, found.excluded());
   }
 
-  Plan plan(Migration migration, AdminSession next, Succession succession) throws SQLException, InterruptedException {
+  Plan plan(Migration migration, AdminSession next, Succession succession)
+      throws SQLException, InterruptedException {
     Rivals rivals = new Rivals(cluster, migration);
     List<SinkSnapshot> sinks = drain.snapshots();
     Revival revival = Revival.read(next, migration);
@@ -72,7 +74,7 @@ final class Readiness {
     checks.add(new Wholeness(options).check(sinks));
     checks.add(new Coverage(migration, sinks).names());
     checks.add(opening(migration, next));
- checks.add(asWarnings(ForeignKeys.check(migration, next), ""));
+    checks.add(asWarnings(ForeignKeys.check(migration, next), ""));
     if (old.session().isEmpty()) {
       checks.add(revival.currency(sinks));
       checks.add(revival.trial());
@@ -101,8 +103,8 @@ final class Readiness {
   }
 
   private static Check opening(Migration migration, AdminSession next) throws SQLException {
-AdminGrants grants = Privileges.ofNewSide(migration, next);
-Check check = new Opening(next).check(grants);
+    AdminGrants grants = Privileges.ofNewSide(migration, next);
+    Check check = new Opening(next).check(grants);
     grants.problem().ifPresent(check::refuse);
     return check;
   }
@@ -111,10 +113,13 @@ Check check = new Opening(next).check(grants);
    * The first of these checks finds sinks that would undo the application's writes. The others only
    * concern the steps after the opening, and must not keep the application waiting.
    */
-  private List<Check> handover(Migration migration, AdminSession next, Succession succession) throws SQLException, InterruptedException {
+  private List<Check> handover(Migration migration, AdminSession next, Succession succession)
+      throws SQLException, InterruptedException {
     List<Check> checks = new Handover(cluster, succession).check(migration, next, true);
     String note = " The target is opened all the same, and a rerun finishes the rest.";
-    return Stream.concat(Stream.of(checks.get(0)), checks.stream().skip(1).map(check -> asWarnings(check, note))).toList();
+    return Stream.concat(
+            Stream.of(checks.get(0)), checks.stream().skip(1).map(check -> asWarnings(check, note)))
+        .toList();
   }
 
   /** For what a cut-over refuses, but is no reason to leave an application without a primary. */
@@ -167,12 +172,16 @@ Check check = new Opening(next).check(grants);
     }
     steps.add(old.countersStep());
     steps.add("Release the sinks. This is the point of no return.");
-    steps.add("Create the kept triggers on %s: %s.".formatted(next, listed(revival, StoredObject.Kind.TRIGGER)));
+    steps.add(
+        "Create the kept triggers on %s: %s."
+            .formatted(next, listed(revival, StoredObject.Kind.TRIGGER)));
     steps.add(
         options.switchCommand() == null
             ? "Open %s for writes. Sending the application there is left to you.".formatted(next)
             : "Open %s for writes, and run --switch-command.".formatted(next));
-    steps.add("Enable those of the kept events that were enabled: %s.".formatted(listed(revival, StoredObject.Kind.EVENT)));
+    steps.add(
+        "Enable those of the kept events that were enabled: %s."
+            .formatted(listed(revival, StoredObject.Kind.EVENT)));
     steps.addAll(succession.steps());
     return steps;
   }

@@ -1,9 +1,8 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.CannotResume;
-import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.sequence.Decision;
+import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.Envelope;
 import java.time.InstantSource;

@@ -1,17 +1,18 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.objects.Trial;
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.admin.objects.StoredObject;
-import dev.lockstep.admin.objects.Staleness;
-import dev.lockstep.admin.state.SinkSnapshot;
-import java.sql.SQLException;
-import dev.lockstep.admin.objects.Migration;
-import java.util.List;
-import dev.lockstep.admin.objects.KeptObjects;
 import dev.lockstep.admin.check.Check;
-import java.util.ArrayList;
 import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.KeptObjects;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.objects.Staleness;
+import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.admin.objects.Trial;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.common.table.TableId;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * The triggers and events that a promotion brings to life from the target's kept copy.
  *
@@ -65,7 +66,9 @@ record Revival(AdminSession next, List<StoredObject> objects, List<String> lacki
     }
   }
 
-  /** A trigger that an earlier run has created stays, since the application may rely on it by now. */
+  /**
+   * A trigger that an earlier run has created stays, since the application may rely on it by now.
+   */
   List<StoredObject> missingTriggers() throws SQLException {
     List<TableId> present = new ArrayList<>();
     for (String database : next.databases()) {

@@ -1,24 +1,25 @@
 package dev.lockstep.admin.promote;
 
-import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
-import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.admin.state.SinkSnapshot;
-import java.util.Set;
-import dev.lockstep.common.position.Position;
-import java.util.Optional;
-import dev.lockstep.admin.objects.Migration;
-import java.util.Map;
-import java.util.List;
-import java.util.LinkedHashMap;
 import java.time.Duration;
-import dev.lockstep.admin.connect.Connector;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import java.util.Collections;
-import dev.lockstep.admin.connect.Cluster;
-import static java.util.Objects.requireNonNull;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /** Finds the other targets of the old primary that have commits which the promoted one lacks. */
 final class Rivals {
@@ -32,7 +33,8 @@ final class Rivals {
   Rivals(Cluster cluster, Migration migration) {
     List<String> own = migration.sinks().stream().map(Connector::name).toList();
     for (Connector sink : cluster.knownSinks()) {
-      if (!own.contains(sink.name()) && cluster.sourceOf(sink).filter(migration.source()::namesServerOf).isPresent()) {
+      if (!own.contains(sink.name())
+          && cluster.sourceOf(sink).filter(migration.source()::namesServerOf).isPresent()) {
         readings.put(
             sink,
             CompletableFuture.supplyAsync(
@@ -53,7 +55,9 @@ final class Rivals {
   }
 
   List<Connector> unread() {
-    return readings.keySet().stream().filter(sink -> requireNonNull(readings.get(sink)).join().isEmpty()).toList();
+    return readings.keySet().stream()
+        .filter(sink -> requireNonNull(readings.get(sink)).join().isEmpty())
+        .toList();
   }
 
   /** Positions in two streams say something only about the tables that both sinks take. */
@@ -62,7 +66,12 @@ final class Rivals {
     Position ours = own.position();
     return theirs != null
         && ours != null
-        && other.checkpoint().sequencer().serverUuid().equals(own.checkpoint().sequencer().serverUuid()) && ours.isSameKindAs(theirs)
+        && other
+            .checkpoint()
+            .sequencer()
+            .serverUuid()
+            .equals(own.checkpoint().sequencer().serverUuid())
+        && ours.isSameKindAs(theirs)
         && !ours.contains(theirs)
         && !other.released()
         && !Collections.disjoint(sources(other), sources(own));

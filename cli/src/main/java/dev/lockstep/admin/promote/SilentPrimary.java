@@ -1,16 +1,17 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.admin.state.SourceMark;
-import java.sql.SQLException;
-import java.util.Optional;
-import dev.lockstep.admin.objects.Migration;
-import java.util.Map;
-import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.check.Check;
-import java.math.BigInteger;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.common.table.TableId;
+import java.math.BigInteger;
+import java.sql.SQLException;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * An old primary that cannot be asked or fenced.
  *
@@ -25,12 +26,12 @@ record SilentPrimary(String address, String why) implements OldPrimary {
   @Override
   public Check check(Drain drain) throws InterruptedException {
     Check check = new Check("The old primary is down");
-    
+
     Optional<Connector> hearing = drain.sourceThatStillWrites();
     if (hearing.isPresent()) {
       check.refuse(
-          "From here, %s %s. But the %s still reads from the old primary, so that is up and may take"
-              + " writes. Shut it down, or give its address from here with --set"
+          "From here, %s %s. But the %s still reads from the old primary, so that is up and may"
+              + " take writes. Shut it down, or give its address from here with --set"
               + " source/database.hostname=HOST and --set source/database.port=PORT.",
           address, why, hearing.get());
     } else {
@@ -71,11 +72,12 @@ record SilentPrimary(String address, String why) implements OldPrimary {
 
   @Override
   public String unfence() {
- return "";
-}
+    return "";
+  }
 
   @Override
-  public Map<TableId, BigInteger> counters(Migration migration, AdminSession next) throws SQLException {
+  public Map<TableId, BigInteger> counters(Migration migration, AdminSession next)
+      throws SQLException {
     return IdGaps.counters(next, migration.tables());
   }
 

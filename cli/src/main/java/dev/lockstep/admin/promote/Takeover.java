@@ -1,23 +1,24 @@
 package dev.lockstep.admin.promote;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.Words;
-import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.cutover.Journal;
+import dev.lockstep.admin.cutover.JournalEntry;
+import dev.lockstep.admin.cutover.NewSide;
+import dev.lockstep.admin.objects.AdminSession;
+import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.state.SinkSnapshot;
+import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.common.mysql.Failures;
 import java.sql.SQLException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import dev.lockstep.admin.cutover.NewSide;
-import dev.lockstep.admin.objects.Migration;
-import java.util.List;
-import dev.lockstep.admin.cutover.JournalEntry;
-import dev.lockstep.admin.cutover.Journal;
-import dev.lockstep.admin.HeldShutdown;
-import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.admin.Failure;
-import java.util.Comparator;
-import java.util.Collections;
-import dev.lockstep.admin.objects.AdminSession;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
+
 /** The steps of a promotion up to its point of no return, and their undoing. */
 record Takeover(
     NewSide newSide,

@@ -88,7 +88,8 @@ final class TopicTail implements AutoCloseable {
     RecordValues values = Topics.values(sink);
     RecordDecoder decoder = new RecordDecoder();
     try {
-      return Remainder.of(checkpoint.sequencer(),
+      return Remainder.of(
+          checkpoint.sequencer(),
           Stream.generate(() -> nextBefore(end))
               .takeWhile(Objects::nonNull)
               .flatMap(

@@ -1,18 +1,19 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.state.TableStatus;
-import dev.lockstep.common.table.TableId;
-import java.util.stream.Stream;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.config.Settings;
-import java.util.Set;
-import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.common.state.TableStatus;
+import dev.lockstep.common.table.TableId;
 import java.util.List;
-import dev.lockstep.admin.Failure.Kind;
-import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.connect.Connector;
+import java.util.Set;
 import java.util.stream.Collectors;
-import dev.lockstep.admin.check.Check;
+import java.util.stream.Stream;
+
 /** Judges by the sinks' stored state whether a target can stand in for its source. */
 record Wholeness(PromotionOptions options) {
   Check check(List<SinkSnapshot> sinks) {
@@ -27,7 +28,8 @@ record Wholeness(PromotionOptions options) {
 
   /** Whether the sinks still have the tables that the migration knows of. */
   static boolean hasSameTables(Migration migration, List<SinkSnapshot> sinks) {
-    return targets(migration.tables().stream()).equals(targets(sinks.stream().flatMap(sink -> sink.owned().stream())));
+    return targets(migration.tables().stream())
+        .equals(targets(sinks.stream().flatMap(sink -> sink.owned().stream())));
   }
 
   private static Set<TableId> targets(Stream<TableStatus> tables) {

@@ -1,11 +1,11 @@
 package dev.lockstep.admin.state;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  * @param silent whether the server did not answer at all
  */
 public record LagReference(
-    @Nullable String address, List<Channel> replicaOf, @Nullable String error, @JsonIgnore boolean silent) {
+    @Nullable String address,
+    List<Channel> replicaOf,
+    @Nullable String error,
+    @JsonIgnore boolean silent) {
   private static final int SYNTAX_ERROR = 1064;
 
   /**
@@ -60,7 +63,8 @@ public record LagReference(
       return new LagReference(endpoint.address(), channels(connection), null);
     } catch (SQLException e) {
       boolean silent = Failures.isTransient(e) && !Failures.isNoFreeConnection(e);
-      return new LagReference(endpoint.address(), List.of(), source.unreadable(e).getMessage(), silent);
+      return new LagReference(
+          endpoint.address(), List.of(), source.unreadable(e).getMessage(), silent);
     }
   }
 

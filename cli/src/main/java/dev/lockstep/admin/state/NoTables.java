@@ -16,8 +16,7 @@ public final class NoTables {
   public static Failure explain(SinkSnapshot snapshot) throws InterruptedException {
     Connector sink = snapshot.sink();
     if (snapshot.released()) {
-      return new Failure(
-          Kind.NOT_RUNNING, "The %s was released, and writes no more. Delete the connector.", sink);
+      return new Failure(Kind.NOT_RUNNING, "The %s was released, and writes no more.", sink);
     } else if (snapshot.listed()) {
       return Failure.invalid(
           "The %s replicates no table. Check table.include.list and table.exclude.list on the sink"

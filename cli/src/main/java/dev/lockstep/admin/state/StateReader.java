@@ -34,10 +34,10 @@ public final class StateReader implements AutoCloseable {
           MysqlErrorNumbers.ER_TABLE_DEF_CHANGED);
 
   public interface Query<T> {
- T run(Connection target) throws SQLException;
-}
+    T run(Connection target) throws SQLException;
+  }
 
-private final Connector sink;
+  private final Connector sink;
   private volatile @Nullable Connection connection;
 
   public StateReader(Connector sink) {

@@ -1,32 +1,33 @@
 package dev.lockstep.admin.status;
 
-import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.cutover.JournalEntry;
 import dev.lockstep.admin.objects.Staleness;
 import dev.lockstep.admin.state.SinkSnapshot;
-import java.sql.SQLException;
-import java.util.Optional;
-import java.util.List;
-import dev.lockstep.admin.Failure.Kind;
-import dev.lockstep.common.wire.Json;
-import dev.lockstep.admin.cutover.JournalEntry;
-import dev.lockstep.admin.Failure;
 import dev.lockstep.common.state.CutoverStep;
-import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.common.state.StateRepository;
+import dev.lockstep.common.wire.Json;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
 /** Says what an operator should do about a lost primary, a move, or a target's kept objects. */
 final class Advice {
   private Advice() {}
 
   /** Names the whole target that has come furthest. */
-  static Optional<String> lostPrimary( List<SinkSnapshot> sinks) {
+  static Optional<String> lostPrimary(List<SinkSnapshot> sinks) {
     return sinks.stream()
         .filter(sink -> sink.whole() && sink.sourceTime().isPresent() && !sink.released())
         .max(Comparator.comparing(sink -> sink.sourceTime().orElseThrow()))
         .map(
             best ->
                 "Its server does not answer. If that is lost, a target can take over. The furthest has every commit up to %s: lockstep promote --sink '%s' --dry-run"
-                    .formatted( best.sourceTime().orElseThrow(), best.sink().name()));
+                    .formatted(best.sourceTime().orElseThrow(), best.sink().name()));
   }
 
   static String awaitsRejoin(Connector sink) {

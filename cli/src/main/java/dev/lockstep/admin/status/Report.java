@@ -36,7 +36,7 @@ public record Report(Instant time, List<Entry> connectors) {
       @Nullable String error,
       @Nullable Wait waiting,
       List<String> problems,
- List<String> advice,
+      List<String> advice,
       @Nullable Target target,
       @JsonIgnore Set<Kind> troubles) {}
 

@@ -1,17 +1,15 @@
 package dev.lockstep.admin.status;
 
-import java.util.stream.Stream;
-import dev.lockstep.admin.follow.Standby;
-import dev.lockstep.admin.connect.ConnectApi;
-import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Role;
+import dev.lockstep.admin.follow.Standby;
 import dev.lockstep.admin.state.EtaEstimator;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.admin.state.NoTables;
@@ -39,6 +37,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -66,10 +66,10 @@ public final class StatusMonitor implements AutoCloseable {
     static final Reading NONE = new Reading(null, null, null, List.of(), List.of(), Set.of());
 
     boolean isReleased() {
- return snapshot != null && snapshot.released();
-}
+      return snapshot != null && snapshot.released();
+    }
 
-boolean isCurrent() {
+    boolean isCurrent() {
       return target != null && target.lagMs() != null && target.lagMs() < IDLE_LAG.toMillis();
     }
 
@@ -91,7 +91,7 @@ boolean isCurrent() {
   private final boolean brief;
   private final Map<Connector, Kept<Optional<Wait>>> waits = new HashMap<>();
   private final Map<Connector, Kept<LagReference>> references = new HashMap<>();
- private Set<String> finishedTopics = Set.of();
+  private Set<String> finishedTopics = Set.of();
   private final Map<String, Kept<Optional<TopicExtent>>> topics = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
   private final Map<Subject, EtaEstimator> etas = new HashMap<>();
@@ -158,14 +158,20 @@ boolean isCurrent() {
         troubles.add(Kind.DIVERGED);
       }
       LagReference reference =
-          brief || finishedTopics.contains(sink.topic()) ? null : cluster.sourceOf(sink).map(this::reference).orElse(null);
+          brief || finishedTopics.contains(sink.topic())
+              ? null
+              : cluster.sourceOf(sink).map(this::reference).orElse(null);
       // A sink that is still starting has no tables yet, and that is no problem.
       List<Failure> problems =
           brief && (!snapshot.listed() || snapshot.released())
               ? List.of()
               : problems(reader, snapshot, reference);
-      List<String> advice = brief || snapshot.released() ? List.of() : reader.ask(target -> Advice.keptObjects(target, snapshot));
-      return new Reading(snapshot, target(reader, snapshot, reference), null, problems, advice, troubles);
+      List<String> advice =
+          brief || snapshot.released()
+              ? List.of()
+              : reader.ask(target -> Advice.keptObjects(target, snapshot));
+      return new Reading(
+          snapshot, target(reader, snapshot, reference), null, problems, advice, troubles);
     } catch (Refusal e) {
       troubles.add(Failure.of(e).kind());
       return new Reading(null, null, e.getMessage(), List.of(), List.of(), troubles);
@@ -198,7 +204,9 @@ boolean isCurrent() {
         health.taskState(),
         health.failure(),
         reading.error(),
-        outage, problems.stream().map(Failure::getMessage).toList(), advice,
+        outage,
+        problems.stream().map(Failure::getMessage).toList(),
+        advice,
         reading.target(),
         troubles);
   }
@@ -228,10 +236,13 @@ boolean isCurrent() {
   }
 
   /** A server that does not answer here may only have another address from here. */
-  private Optional<String> lostPrimary(Connector source, @Nullable Wait outage, Map<Connector, Reading> readings) {
+  private Optional<String> lostPrimary(
+      Connector source, @Nullable Wait outage, Map<Connector, Reading> readings) {
     List<SinkSnapshot> sinks =
         ofTopic(source, readings).flatMap(each -> Stream.ofNullable(each.snapshot())).toList();
-    if (brief || sinks.isEmpty() || ofTopic(source, readings).anyMatch(Reading::showsThatItsSourceWorks)) {
+    if (brief
+        || sinks.isEmpty()
+        || ofTopic(source, readings).anyMatch(Reading::showsThatItsSourceWorks)) {
       return Optional.empty();
     }
     LagReference server = reference(source);
@@ -256,8 +267,11 @@ boolean isCurrent() {
         .filter(each -> each.getKey().namesServerOf(source) && each.getValue().answer().silent())
         .map(Map.Entry::getValue)
         .findAny()
-        .orElseGet(() -> references.computeIfAbsent(
-            source, unread -> new Kept<>(LagReference.of(source.withoutPrompts()), Instant.now())))
+        .orElseGet(
+            () ->
+                references.computeIfAbsent(
+                    source,
+                    unread -> new Kept<>(LagReference.of(source.withoutPrompts()), Instant.now())))
         .answer();
   }
 
@@ -279,13 +293,15 @@ boolean isCurrent() {
     return kept.answer().orElse(null);
   }
 
-  private List<Failure> problems(StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
+  private List<Failure> problems(
+      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
       throws InterruptedException {
     List<Failure> problems = new ArrayList<>();
     if (!brief && snapshot.position() != null) {
       reader.ask(target -> Advice.unfinishedMove(target, reader.sink())).ifPresent(problems::add);
     }
-    if (problems.isEmpty() && snapshot.replicated().isEmpty()) { problems.add(NoTables.explain(snapshot));
+    if (problems.isEmpty() && snapshot.replicated().isEmpty()) {
+      problems.add(NoTables.explain(snapshot));
     }
     if (lagLimit != null) {
       lagLimit

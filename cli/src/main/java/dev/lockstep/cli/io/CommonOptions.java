@@ -1,9 +1,9 @@
 package dev.lockstep.cli.io;
 
-import dev.lockstep.admin.follow.Standby;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Selection;
+import dev.lockstep.admin.follow.Standby;
 import dev.lockstep.common.config.Settings;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -79,7 +79,8 @@ public final class CommonOptions {
 
   /** The sink of a lost primary takes part only if it is named, since its target is away. */
   public Cluster cluster(Terminal terminal) throws InterruptedException {
-    return Cluster.find(selection(), terminal).only(each -> !sinks.isEmpty() || !Standby.awaitsRejoin(each.storedConfig()));
+    return Cluster.find(selection(), terminal)
+        .only(each -> !sinks.isEmpty() || !Standby.awaitsRejoin(each.storedConfig()));
   }
 
   public boolean json() {

@@ -1,6 +1,5 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.admin.promote.IdGaps;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigInteger;

@@ -1,15 +1,14 @@
 package dev.lockstep.admin.promote;
 
-import dev.lockstep.common.table.TableId;
-import dev.lockstep.common.value.Row;
-import dev.lockstep.admin.promote.Remainder;
-import dev.lockstep.common.stream.Image;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Row;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -1,16 +1,14 @@
 package dev.lockstep.testbed.migrate;
 
-import dev.lockstep.testbed.process.Ports;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.lockstep.testbed.server.Account;
-import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.cli.Operator;
+import dev.lockstep.testbed.process.Ports;
+import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.workload.Application;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -22,7 +20,7 @@ class PromoteIT extends CutoverFixture {
       throws IOException, InterruptedException {
     next.execute(
         "GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user(), "SET PERSIST read_only = ON");
- pipeline.sourceConfig("rows.per.record", 1);
+    pipeline.sourceConfig("rows.per.record", 1);
     try (Application application = start()) {
       assertThat(status(sink)).as("nothing is kept yet").doesNotContain("objects --apply");
       operator.run("objects", "--apply", "--sink", sink).output();
@@ -34,7 +32,7 @@ class PromoteIT extends CutoverFixture {
 
       pipeline.sink().connector().stop();
       application.awaitMore(20);
-      
+
       List<Long> inKafka = awaitInKafka(application);
       pipeline.sourceConnector().stop();
       writeHalfATransaction();
@@ -50,7 +48,13 @@ class PromoteIT extends CutoverFixture {
         assertThat(promote(sink).exits(2).output()).contains("only if it is down", "--yes");
 
         String[] command = {
-          "promote", "--sink", sink, "--yes", "--json", "--switch-command", application.switchCommand(copy)
+          "promote",
+          "--sink",
+          sink,
+          "--yes",
+          "--json",
+          "--switch-command",
+          application.switchCommand(copy)
         };
         for (String step :
             List.of("Stopped", "Raised", "Released", "Created", "The new side takes", "Enabled")) {
@@ -65,12 +69,20 @@ class PromoteIT extends CutoverFixture {
         awaitTick(next, copy);
         assertThat(next.column("SELECT id FROM " + copy + ".orders"))
             .containsAll(inKafka.stream().map(String::valueOf).toList());
-        assertThat(next.column("SELECT id FROM " + copy + ".ticks")).contains("666666").doesNotContain("777777");
-        assertThat(next.column("SELECT order_id FROM " + copy + ".audit WHERE step = order_id + 1 ORDER BY 1"))
+        assertThat(next.column("SELECT id FROM " + copy + ".ticks"))
+            .contains("666666")
+            .doesNotContain("777777");
+        assertThat(
+                next.column(
+                    "SELECT order_id FROM " + copy + ".audit WHERE step = order_id + 1 ORDER BY 1"))
             .isEqualTo(next.column("SELECT id FROM " + copy + ".orders ORDER BY 1"));
         assertThat(enabledEvents(next, copy)).containsExactly("tick");
         assertThat(result.at("/complete/0/position").asText()).isNotEmpty();
-        assertThat(operator.run("status", "--sink", result.at("/rejoin_sinks/0").asText()).exits(0).out())
+        assertThat(
+                operator
+                    .run("status", "--sink", result.at("/rejoin_sinks/0").asText())
+                    .exits(0)
+                    .out())
             .contains("waits for the old primary")
             .doesNotContain("!");
       } finally {
@@ -82,7 +94,10 @@ class PromoteIT extends CutoverFixture {
   @Test
   void aPrimaryThatAnswersIsFencedAndReadToItsEnd() {
     try (Application application = start()) {
-      assertThat(promote(sink, "--yes", "--set", "source/database.port=" + Ports.free()).exits(1).out())
+      assertThat(
+              promote(sink, "--yes", "--set", "source/database.port=" + Ports.free())
+                  .exits(1)
+                  .out())
           .contains("still reads from the old primary");
       assertThat(promote(sink, "--yes", "--set", "sink/apply.delay.ms=60000").exits(7).out())
           .contains("is delayed");
@@ -112,11 +127,20 @@ class PromoteIT extends CutoverFixture {
   }
 
   @Test
-  void theOldSideOfACutoverTakesOverAgainFromAFrozenNewOne() throws IOException, InterruptedException {
+  void theOldSideOfACutoverTakesOverAgainFromAFrozenNewOne()
+      throws IOException, InterruptedException {
     try (Application application = start()) {
       String reverse =
           operator
-              .run("cutover", "--sink", sink, "--reverse", "--yes", "--json", "--switch-command", application.switchCommand(copy))
+              .run(
+                  "cutover",
+                  "--sink",
+                  sink,
+                  "--reverse",
+                  "--yes",
+                  "--json",
+                  "--switch-command",
+                  application.switchCommand(copy))
               .exits(0)
               .json()
               .get(0)
@@ -127,7 +151,7 @@ class PromoteIT extends CutoverFixture {
       operator.run("wait", "--sink", reverse).exits(0);
       assertThat(operator.run("status", "--sink", reverse).exits(0).out()).doesNotContain("!", ">");
 
-      next.freeze();
+      new ProcessBuilder("sh", "-c", "kill -STOP " + next.pid()).start().waitFor();
       try {
         Operator.Run run = promote(reverse, "--yes").exits(0);
         assertThat(run.out()).contains("may be only frozen").doesNotContain("has kept nothing");
@@ -137,7 +161,8 @@ class PromoteIT extends CutoverFixture {
         next.restart();
       }
 
-      try (Application again = new Application(old, database, "INSERT INTO orders (total) VALUES (21)")) {
+      try (Application again =
+          new Application(old, database, "INSERT INTO orders (total) VALUES (21)")) {
         again.awaitMore(5);
       }
       awaitTick(old, database);
@@ -147,7 +172,8 @@ class PromoteIT extends CutoverFixture {
 
   private Operator.Run promote(String name, String... options) {
     return operator.run(
-        Stream.concat(Stream.of("promote", "--sink", name), Stream.of(options)).toArray(String[]::new));
+        Stream.concat(Stream.of("promote", "--sink", name), Stream.of(options))
+            .toArray(String[]::new));
   }
 
   private String status(String name) {
@@ -158,7 +184,8 @@ class PromoteIT extends CutoverFixture {
   private List<Long> awaitInKafka(Application application) {
     List<Long> acknowledged = List.copyOf(application.acknowledged());
     old.script(database, "INSERT INTO ticks VALUES (666666)");
-    pipeline.await("the topic has them", () -> pipeline.records().toString().contains("\"id\":666666"));
+    pipeline.await(
+        "the topic has them", () -> pipeline.records().toString().contains("\"id\":666666"));
     return acknowledged;
   }
 
