@@ -1,6 +1,7 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Role;
 import dev.lockstep.admin.connect.Selection;
@@ -8,9 +9,7 @@ import dev.lockstep.admin.follow.Follow;
 import dev.lockstep.cli.io.Exit;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -44,15 +43,15 @@ final class FollowCommand extends Subcommand {
     Follow.Outcome outcome =
         new Follow(name, selection.topic(), fenced)
             .run(Cluster.all(selection, terminal), waiting.poller(terminal), this::confirm);
-    Follow.Plan plan = outcome.plan();
-    result.putAll(Map.of("sink", name, "topic", plan.topic()));
+    Plan plan = outcome.plan();
+    result.putAll(Map.of("sink", name, "topic", outcome.topic()));
     if (!plan.problems().isEmpty()) {
-      show(plan);
+      PlanText.show(this, plan, result);
       print("Nothing was changed.");
     } else if (plan.steps().isEmpty()) {
-      print("%s follows the topic %s already.".formatted(name, plan.topic()));
+      print("%s follows the topic %s already.".formatted(name, outcome.topic()));
     } else if (outcome.done()) {
-      print("%s follows the topic %s.".formatted(name, plan.topic()));
+      print("%s follows the topic %s.".formatted(name, outcome.topic()));
       if (outcome.role() == Role.SINK) {
         print(
             "After lockstep wait --verified --sink '%1$s', lockstep displaced --sink '%1$s' lists the rows that only its target had."
@@ -66,22 +65,11 @@ final class FollowCommand extends Subcommand {
     return json(result, Exit.highest(plan.problems(), Exit::of));
   }
 
-  private boolean confirm(Follow.Plan plan) {
-    show(plan);
+  private boolean confirm(Plan plan) {
+    PlanText.show(this, plan, result);
     return !dryRun
         && (yes
             || plan.steps().isEmpty()
             || terminal.ask("Type yes to go on").orElse("").equalsIgnoreCase("yes"));
-  }
-
-  private void show(Follow.Plan plan) {
-    List<String> steps = plan.steps();
-    List<String> warnings =
-        plan.checks().stream().flatMap(check -> check.warnings().stream()).toList();
-    List<String> problems = plan.problems().stream().map(Failure::getMessage).toList();
-    result.putAll(Map.of("steps", steps, "warnings", warnings, "problems", problems));
-    IntStream.range(0, steps.size()).forEach(i -> print("%2d. %s".formatted(i + 1, steps.get(i))));
-    warnings.forEach(warning -> print("Warning: " + warning));
-    problems.forEach(problem -> print("Problem: " + problem));
   }
 }

@@ -85,7 +85,7 @@ public final class Connector {
     return settings(key -> key.startsWith(prefix));
   }
 
-  private Map<String, String> settings(Predicate<String> keys) {
+  public Map<String, String> settings(Predicate<String> keys) {
     Map<String, String> found = new HashMap<>();
     Stream.concat(config.keySet().stream(), overrides.keys(this))
         .filter(keys)

@@ -56,9 +56,7 @@ record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession successi
             move.next(),
             options.reverse() ? WayBack.NOW : WayBack.NONE);
     if (objects != null) {
-      all.addAll(
-          new Handover(move.cluster(), succession)
-              .check(migration, move.next(), !options.fencesByCommand()));
+      all.addAll(new Handover(move.cluster(), succession).check(migration, move.next()));
     }
     return new Checks(all, objects, succession);
   }

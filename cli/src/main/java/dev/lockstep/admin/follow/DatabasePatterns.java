@@ -55,30 +55,34 @@ record DatabasePatterns(Map<String, String> renamed, int flags) {
       Predicate<String> head =
           Pattern.compile(prefix + pattern.substring(0, end), flags).asMatchPredicate();
       if (Stream.concat(renamed.keySet().stream(), renamed.values().stream()).anyMatch(head)) {
-        return database(pattern.substring(0, end), head) + pattern.substring(end);
+        String rest = pattern.substring(end);
+        return database(pattern.substring(0, end), head, !rest.startsWith(".")) + rest;
       }
     }
     return pattern;
   }
 
-  /** A pattern that matches each new name exactly if {@code head} matches the former one. */
-  private String database(String head, Predicate<String> matches) {
+  /**
+   * A pattern that matches each new name exactly if {@code head} matches the former one.
+   *
+   * @param whole false if a bare dot follows, so that {@code shop.*} takes {@code shop_eu} too
+   */
+  private String database(String head, Predicate<String> matches, boolean whole) {
     List<String> gained = new ArrayList<>();
     List<String> lost = new ArrayList<>();
     for (Map.Entry<String, String> names : new TreeMap<>(renamed).entrySet()) {
       String from = names.getKey();
       String to = TableFilter.escaped(names.getValue());
-      if (matches.test(from) && head.equalsIgnoreCase(TableFilter.escaped(from))) {
+      if (whole && matches.test(from) && head.equalsIgnoreCase(TableFilter.escaped(from))) {
         return to;
       } else if (matches.test(from) != matches.test(names.getValue())) {
-        (matches.test(from) ? gained : lost).add(to);
+        (matches.test(from) ? gained : lost).add(to + "(?=\\.|$)");
       }
     }
     if (gained.isEmpty() && lost.isEmpty()) {
       return head;
     }
-    gained.add(
-        lost.isEmpty() ? head : "(?!(?:%s)(?:\\.|$))%s".formatted(String.join("|", lost), head));
+    gained.add(lost.isEmpty() ? head : "(?!%s)%s".formatted(String.join("|", lost), head));
     return "(?:" + String.join("|", gained) + ")";
   }
 

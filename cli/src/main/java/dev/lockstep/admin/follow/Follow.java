@@ -2,12 +2,13 @@ package dev.lockstep.admin.follow;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
-import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Role;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -21,16 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Follow(String name, @Nullable String topic, boolean fenced) {
 
-  /** What will be done, and what stands in its way. There is no step if nothing is to be done. */
-  public record Plan(String topic, List<String> steps, List<Check> checks) {
-    public List<Failure> problems() {
-      return checks.stream().flatMap(check -> check.problems().stream()).toList();
-    }
-  }
+  /** The plan has no step if the follower is in that topic already. */
+  public record Outcome(String topic, Plan plan, Role role, boolean done) {}
 
-  public record Outcome(Plan plan, Role role, boolean done) {}
-
-  /** {@code confirmation} is asked only about a plan that has steps and no problem. */
+  /** {@code confirmation} is asked only about a plan that has no problem. */
   public Outcome run(Cluster any, Poller poller, Predicate<Plan> confirmation)
       throws InterruptedException, SQLException {
     ConnectApi api = any.api().orElseThrow(HandoverChecks::noWorker);
@@ -48,7 +43,7 @@ public record Follow(String name, @Nullable String topic, boolean fenced) {
             : null) {
       Plan plan = checks.plan(former);
       if (!plan.problems().isEmpty() || !confirmation.test(plan)) {
-        return new Outcome(plan, follower.role(), false);
+        return new Outcome(route.topic(), plan, follower.role(), false);
       }
       if (former != null) {
         former.demote();
@@ -56,24 +51,27 @@ public record Follow(String name, @Nullable String topic, boolean fenced) {
       if (follower.role() == Role.PUBLISHER) {
         new PublisherRepoint(api, follower, route, poller).run();
       } else if (!plan.steps().isEmpty()) {
-        repoint(new SinkRepoint(cluster, follower, route.source(), poller), follower);
+        repoint(new SinkRepoint(cluster, follower, route.source(), poller), api);
       }
       new Leftovers(cluster.everything(), poller).clearSucceeded();
-      return new Outcome(plan, follower.role(), true);
+      return new Outcome(route.topic(), plan, follower.role(), true);
     }
   }
 
-  private static void repoint(SinkRepoint repoint, Connector sink) throws InterruptedException {
+  private static void repoint(SinkRepoint repoint, ConnectApi api) throws InterruptedException {
+    Connector sink = repoint.sink();
     // What a sink cannot apply of its backlog, it gets by reconciling.
     if (!repoint.drain()) {
       repoint.poller().progress().note("The %s does not get to its topic's end.".formatted(sink));
     }
+    // Only a stop makes a task that has failed start again.
+    api.stopAll(List.of(sink.name()), repoint.poller());
     if (SinkRepoint.checkpoint(sink).sequencer().position() == null) {
       repoint.run();
     } else {
       repoint.anew();
     }
-    repoint.awaitTables();
+    repoint.awaitTables(Instant.MAX);
   }
 
   private Connector source(Cluster cluster, Connector follower) {

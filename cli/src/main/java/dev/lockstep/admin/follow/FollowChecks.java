@@ -4,10 +4,12 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Role;
+import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CheckpointRow;
 import java.sql.Connection;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides what {@link Follow} is to do, and changes nothing. */
 record FollowChecks(Cluster cluster, Connector follower, Route route, Poller poller) {
 
-  Follow.Plan plan(@Nullable FormerPrimary former) throws InterruptedException, SQLException {
+  Plan plan(@Nullable FormerPrimary former) throws InterruptedException, SQLException {
     Check check = new Check("The %s can follow the topic %s".formatted(follower, route.topic()));
     List<Check> checks = new ArrayList<>(List.of(check));
     List<String> steps = new ArrayList<>();
@@ -34,8 +36,12 @@ record FollowChecks(Cluster cluster, Connector follower, Route route, Poller pol
       steps.addAll(publisher(check));
     } else {
       steps.addAll(sink(check, former != null));
+      // The worker rejects a read-only server until its fence lets the sink through.
+      if (!steps.isEmpty() && (former == null || !former.server().is("@@read_only"))) {
+        validate(check);
+      }
     }
-    return new Follow.Plan(route.topic(), steps, checks);
+    return new Plan(steps, checks);
   }
 
   private void source(Check check) throws InterruptedException, SQLException {
@@ -107,15 +113,18 @@ record FollowChecks(Cluster cluster, Connector follower, Route route, Poller pol
               follower,
               at.topic()));
     }
-    Map<String, String> config = route.config(follower);
-    // A server that is read-only for the sink is no mistake before its fence lets the sink through.
-    for (String error : cluster.api().orElseThrow().validate(config)) {
-      check.refuse("The worker rejects the new config of %s: %s", follower, error);
-    }
     return List.of(
         "Point %s at the topic %s.".formatted(follower, route.topic()),
         "It then reconciles its tables on %s, saves the rows that only they have, and drops nothing."
             .formatted(follower.endpoint().address()));
+  }
+
+  private void validate(Check check) throws InterruptedException {
+    Map<String, String> config = route.config(follower);
+    config.remove(Settings.REJOIN_PENDING);
+    for (String error : cluster.api().orElseThrow().validate(config)) {
+      check.refuse("The worker rejects the new config of %s: %s", follower, error);
+    }
   }
 
   /** Within one topic, only a failure shows that the sink has come to the break. */

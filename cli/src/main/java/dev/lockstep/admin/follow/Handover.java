@@ -15,6 +15,8 @@ import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.Refusal;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,18 +24,19 @@ import java.util.Optional;
 
 /** Carries a {@link Succession} out. Each of its steps can run twice. */
 public record Handover(Cluster cluster, Succession succession) {
+  /** How long a move waits for its followers to take their tables. They go on by themselves. */
+  private static final Duration FOLLOWERS_START = Duration.ofMinutes(1);
 
   /**
    * Checks that {@link #run} will work, and changes nothing. The first check is the only one that
    * protects rows.
-   *
-   * @param oldSideReadOnly whether {@code read_only} will fence the old side
    */
-  public List<Check> check(Migration migration, AdminSession next, boolean oldSideReadOnly)
+  public List<Check> check(Migration migration, AdminSession next)
       throws SQLException, InterruptedException {
     HandoverChecks checks = new HandoverChecks(cluster.everything(), succession, migration);
     return List.of(
-        OtherSinks.read(cluster, migration, next, succession.wayBack()).check(migration),
+        OtherSinks.read(cluster, migration, next, succession.wayBack())
+            .check(migration.sinks().stream().map(Connector::identity).toList(), next.address()),
         checks.sources(next),
         checks.waysBack(),
         checks.followers());
@@ -73,11 +76,12 @@ public record Handover(Cluster cluster, Succession succession) {
       }
     }
     for (SinkRepoint wayBack : waysBack) {
-      wayBack.awaitTables();
+      wayBack.awaitTables(Instant.MAX);
       poller.progress().note("The old side follows the new one, by " + wayBack.name() + ".");
     }
+    Instant giveUp = Instant.now().plus(FOLLOWERS_START);
     for (SinkRepoint follower : followers) {
-      attempt(follower.name(), poller, follower::awaitTables);
+      attempt(follower.name(), poller, () -> follower.awaitTables(giveUp));
     }
   }
 

@@ -9,11 +9,15 @@ import dev.lockstep.admin.follow.Succession.Feed;
 import dev.lockstep.admin.follow.Succession.Successor;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.common.config.Predecessor;
+import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -105,15 +109,39 @@ record HandoverChecks(Cluster cluster, Succession succession, Migration migratio
   }
 
   private void follower(Check check, Connector follower) {
-    if (follower.role() == Role.PUBLISHER && !succession.renamed().isEmpty()) {
+    try {
+      if (follower.role() == Role.PUBLISHER) {
+        publisher(check, follower);
+      } else if (succession.wayBack() != WayBack.LATER) {
+        // A promotion has no time to wait for a target that is down too.
+        sink(check, follower);
+      }
+    } catch (Failure e) {
+      check.warn(
+          "%s The %s will stay on its topic until you run lockstep follow.",
+          e.getMessage(), follower);
+    }
+  }
+
+  private void publisher(Check check, Connector publisher) {
+    PublisherRepoint.settings(publisher);
+    if (!succession.renamed().isEmpty()) {
       check.warn(
           "The %s names its topics after the databases, so its events go to new topics: %s.",
-          follower, succession.renaming().text());
-    } else if (follower.role() == Role.SINK && succession.wayBack() != WayBack.LATER) {
-      try {
-        SinkRepoint.row(follower);
-      } catch (Failure e) {
-        check.warn("%s It will stay on its topic until you run lockstep follow.", e.getMessage());
+          publisher, succession.renaming().text());
+    }
+  }
+
+  private void sink(Check check, Connector sink) {
+    try (StateReader reader = new StateReader(sink)) {
+      Set<TableId> unmoved = new TreeSet<>();
+      reader.read().replicated().forEach(table -> unmoved.add(table.source()));
+      migration.tables().forEach(table -> unmoved.remove(table.source()));
+      if (!unmoved.isEmpty()) {
+        check.warn(
+            "The %s will replicate these tables no more, since they do not move: %s. To keep them"
+                + " flowing, give them a source and a sink of their own afterwards.",
+            sink, unmoved);
       }
     }
   }

@@ -30,7 +30,7 @@ import java.util.function.Predicate;
  * @param configured the other sinks whose configs name both servers
  */
 record OtherSinks(
-    List<StoredSink> stored, Predicate<StoredSink> followsOldSide, List<Connector> configured) {
+    List<StoredSink> stored, Predicate<StoredSink> followsOldSide, List<SinkIdentity> configured) {
 
   static OtherSinks read(Cluster cluster, Migration migration, AdminSession next, WayBack wayBack)
       throws SQLException {
@@ -67,13 +67,15 @@ record OtherSinks(
       }
     }
     return new OtherSinks(
-        stored, sink -> following.contains(sink.identity()), cluster.sinksBeside(migration.sink()));
+        stored,
+        sink -> following.contains(sink.identity()),
+        cluster.sinksBeside(migration.sink()).stream().map(Connector::identity).toList());
   }
 
-  Check check(Migration migration) {
+  /** {@code address} is the new side's. */
+  Check check(List<SinkIdentity> moved, String address) {
     Check check = new Check("No other sink would undo the application's writes");
-    List<SinkIdentity> accountedFor = new ArrayList<>();
-    migration.sinks().forEach(sink -> accountedFor.add(sink.identity()));
+    List<SinkIdentity> accountedFor = new ArrayList<>(moved);
     for (StoredSink sink : stored) {
       String name = sink.identity().connector();
       if (sink.released()) {
@@ -82,25 +84,25 @@ record OtherSinks(
         accountedFor.add(sink.identity());
         check.refuse(
             problem(
-                migration,
+                address,
                 name,
                 "run lockstep release --sink '%s', and delete its connector".formatted(name)));
       }
     }
     // A connector without state would take the tables as soon as it runs.
-    for (Connector sink : configured) {
-      if (accountedFor.stream().noneMatch(sink.identity()::is)) {
-        check.refuse(problem(migration, sink.name(), "delete its connector"));
+    for (SinkIdentity sink : configured) {
+      if (accountedFor.stream().noneMatch(sink::is)) {
+        check.refuse(problem(address, sink.connector(), "delete its connector"));
       }
     }
     return check;
   }
 
-  private static Failure problem(Migration migration, String name, String howToEnd) {
+  private static Failure problem(String address, String name, String howToEnd) {
     return Failure.error(
         "Sink '%s' also keeps tables on %s equal to the old side, and would repair away what the"
             + " application writes to them. Only a sink that runs on this worker, and reads the old"
             + " side directly, can move too. Otherwise %s.",
-        name, migration.targetAdmin().address(), howToEnd);
+        name, address, howToEnd);
   }
 }

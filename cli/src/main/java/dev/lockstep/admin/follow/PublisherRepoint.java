@@ -10,6 +10,7 @@ import dev.lockstep.admin.connect.Health;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.publish.config.PublishConfig;
 import dev.lockstep.publish.kafka.FinishedStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 
 /**
@@ -27,6 +29,7 @@ import org.apache.kafka.common.KafkaException;
  */
 record PublisherRepoint(ConnectApi api, Connector publisher, Route route, Poller poller) {
   private static final Duration TURN = Duration.ofSeconds(2);
+  private static final Duration STANDSTILL = Duration.ofSeconds(30);
 
   void run() throws InterruptedException {
     if (!publisher.topic().equals(route.topic())) {
@@ -37,6 +40,12 @@ record PublisherRepoint(ConnectApi api, Connector publisher, Route route, Poller
       }
     }
     api.resume(publisher.name());
+  }
+
+  /** Leaves out the worker's own keys, whose secrets this machine need not know. */
+  static Map<String, String> settings(Connector publisher) {
+    Set<String> own = PublishConfig.definition().names();
+    return publisher.settings(key -> own.contains(key) || key.matches("name|(kafka|input)\\..*"));
   }
 
   private void repoint() throws IOException, InterruptedException {
@@ -61,7 +70,7 @@ record PublisherRepoint(ConnectApi api, Connector publisher, Route route, Poller
                   .formatted(publisher, finished.position(), moved));
     }
     Map<String, String> config = route.config(publisher);
-    Map<String, String> settings = publisher.settings("");
+    Map<String, String> settings = settings(publisher);
     settings.put("topic", route.topic());
     Position start = Position.parse(route.source().setting("start.position", ""));
     api.setOffset(
@@ -75,17 +84,20 @@ record PublisherRepoint(ConnectApi api, Connector publisher, Route route, Poller
   private FinishedStream drain() throws IOException, InterruptedException {
     String name = publisher.name();
     TopicExtent topic = StreamReader.requireTopic(publisher.topic(), publisher.topicExtent());
-    for (Duration turn = TURN; ; turn = turn.plus(TURN)) {
+    Optional<Map<String, Object>> before = Optional.empty();
+    for (Duration turn = TURN; ; turn = turn.multipliedBy(2)) {
       api.stopAll(List.of(name), poller);
+      Optional<Map<String, Object>> offset = api.offset(name, publisher.topic());
       Optional<FinishedStream> finished =
-          FinishedStream.read(
-              publisher.settings(""),
-              api.offset(name, publisher.topic()).orElse(null),
-              topic.end());
+          FinishedStream.read(settings(publisher), offset.orElse(null), topic.end());
       if (finished.isPresent()) {
         return finished.get();
       }
       api.resume(name);
+      if (offset.equals(before) && turn.compareTo(STANDSTILL) > 0) {
+        throw Failure.error("The %s stands still in the topic %s.", publisher, publisher.topic());
+      }
+      before = offset;
       for (Instant until = Instant.now().plus(turn); Instant.now().isBefore(until); ) {
         poller.pause("%s publishes the rest of the topic %s".formatted(name, publisher.topic()));
       }

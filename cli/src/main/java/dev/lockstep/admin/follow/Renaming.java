@@ -8,6 +8,7 @@ import dev.lockstep.common.shape.Doubts;
 import dev.lockstep.common.sql.Token;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.ColumnId;
+import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.RenameRules;
@@ -144,9 +145,12 @@ record Renaming(Map<String, String> databases) {
    * would not choose what they chose.
    */
   Optional<String> obstacle(Connector connector, Connection primary) throws SQLException {
+    if (databases.isEmpty()) {
+      return Optional.empty();
+    }
     List<ColumnId> columns = columns(primary);
     Map<String, String> config = connector.storedConfig();
-    for (Patterns list : databases.isEmpty() ? List.<Patterns>of() : patterns(connector.role())) {
+    for (Patterns list : patterns(connector.role())) {
       for (String pattern : entries(config.getOrDefault(list.key(), ""))) {
         if (!translates(list, pattern, columns)) {
           return Optional.of(
@@ -176,18 +180,19 @@ record Renaming(Map<String, String> databases) {
                             .apply(new ColumnId(back.apply(column.table()), column.name()))));
   }
 
+  /** A database that has kept a former name on the new primary is not the one that has moved. */
   private List<ColumnId> columns(Connection primary) throws SQLException {
-    List<ColumnId> columns = new ArrayList<>();
-    for (String database : databases.values()) {
-      columns.addAll(
-          Queries.list(
-              primary,
-              "SELECT TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA ="
-                  + " ?",
-              row -> new ColumnId(new TableId(database, row.getString(1)), row.getString(2)),
-              database));
-    }
-    return columns;
+    return Queries.list(
+            primary,
+            "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS",
+            row -> new ColumnId(new TableId(row.getString(1), row.getString(2)), row.getString(3)))
+        .stream()
+        .filter(column -> !DatabaseList.isMySqlOwn(column.table().database()))
+        .filter(
+            column ->
+                databases.containsValue(column.table().database())
+                    || !databases.containsKey(column.table().database()))
+        .toList();
   }
 
   static List<String> entries(String list) {

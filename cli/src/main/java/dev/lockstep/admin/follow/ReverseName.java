@@ -1,5 +1,7 @@
 package dev.lockstep.admin.follow;
 
+import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +36,10 @@ final class ReverseName {
     } else if (sink != null && !taken.test(sink + "-source")) {
       return sink + "-source";
     }
-    return numbered(SOURCE_SUFFIX.matcher(old).replaceFirst("") + "-reverse", taken);
+    Matcher suffix = SOURCE_SUFFIX.matcher(old);
+    String ending = suffix.find() ? Objects.toString(suffix.group(2), "") : "";
+    return numbered(suffix.replaceFirst("") + "-reverse", name -> taken.test(name + ending))
+        + ending;
   }
 
   private static String toggled(String name, String suffix, Taken taken)

@@ -159,9 +159,11 @@ record SinkRepoint(Cluster cluster, Connector sink, Connector source, Poller pol
   }
 
   /** Returns once the sink has taken its tables. A delayed one takes them only after its delay. */
-  void awaitTables() throws InterruptedException {
+  void awaitTables(Instant giveUp) throws InterruptedException {
 
-    while (sink.delay().isZero() && checkpoint(sink).scope() == null) {
+    while (sink.delay().isZero()
+        && checkpoint(sink).scope() == null
+        && Instant.now().isBefore(giveUp)) {
       Function<Connector, Health> health = cluster.health();
       for (Connector each : List.of(source, sink)) {
         if (health.apply(each).failure() != null) {

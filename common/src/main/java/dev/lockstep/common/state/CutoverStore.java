@@ -56,6 +56,13 @@ public final class CutoverStore {
   }
 
   public void delete() throws SQLException {
-    Queries.execute(connection, "DELETE FROM " + table + " WHERE connector = ?", sink.connector());
+    try {
+      Queries.execute(
+          connection, "DELETE FROM " + table + " WHERE connector = ?", sink.connector());
+    } catch (SQLException e) {
+      if (e.getErrorCode() != MysqlErrorNumbers.ER_NO_SUCH_TABLE) {
+        throw e;
+      }
+    }
   }
 }

@@ -72,6 +72,7 @@ public record StateRepository(Connection connection, SinkIdentity sink) {
   public void repoint(Checkpoint start, long offset) throws SQLException {
     checkpoint().replace(start, offset);
     tables().deleteAll();
+    cutover().delete();
   }
 
   /**
@@ -88,6 +89,7 @@ public record StateRepository(Connection connection, SinkIdentity sink) {
   public void forget() throws SQLException {
     tables().deleteAll();
     checkpoint().delete();
+    cutover().delete();
   }
 
   /** Even CREATE IF NOT EXISTS is written to the binlog and waits for other sinks' locks. */

@@ -181,10 +181,9 @@ public final class ApplyLoop {
     }
     TopicExtent extent = context.topic().extent();
     return """
-    %sTo keep the tables, have the sink go on from the topic's end. It then replaces the rows \
-    that differ from the source's, and saves what only the target had in displaced_rows. For \
-    that, run lockstep follow --sink '%s'. Or stop the connector, send this request, and resume \
-    the connector:
+    %sTo keep the tables, have the sink go on from the topic's end, as lockstep follow --sink '%s' \
+    does. It then replaces the rows that differ from the source's, and saves what only the target \
+    had in displaced_rows. For that, stop the connector, send this request, and resume the connector:
     PATCH /connectors/%s/offsets with {"offsets": [{"partition": {"kafka_topic": "%s", \
     "kafka_partition": 0}, "offset": {"kafka_offset": %d}}]}
     """
