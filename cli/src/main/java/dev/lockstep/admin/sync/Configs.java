@@ -3,6 +3,7 @@ package dev.lockstep.admin.sync;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Role;
+import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.config.UnknownKeys;
 import dev.lockstep.common.mysql.Endpoint;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.BinaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigTransformer;
@@ -29,8 +29,10 @@ final class Configs {
   static final String DATABASE_RENAME = "database.rename";
   static final String FIRST_COPY = "first.copy";
   static final String ON_REQUEST = "on_request";
+  static final String START_POSITION = "start.position";
   static final String EXISTING_TABLES = "existing.tables";
   static final String ADOPT = "adopt";
+  static final String REJOIN = "rejoin";
 
   private static final String DEFAULT_TOPIC = "lockstep.sync";
 
@@ -67,19 +69,30 @@ final class Configs {
 
   private final SyncOptions options;
   private final Map<String, String> defaults;
+  private final Secrets secrets;
 
   /** What a config stores in place of a secret, by the secret's name. */
   private final Map<String, String> stored = new HashMap<>();
 
-  Configs(SyncOptions options, Map<String, String> defaults, BinaryOperator<String> secrets) {
+  private Configs(SyncOptions options, Map<String, String> defaults, Secrets secrets) {
     this.options = options;
     this.defaults = defaults;
-    options.settings().keySet().forEach(Configs::check);
+    this.secrets = secrets;
     Map<String, String> clear = new HashMap<>(options.settings());
     clear.entrySet().removeIf(e -> !Connector.isSecret(keyOf(e.getKey())) || isGiven(e.getValue()));
     Stream.concat(Stream.of(options.source()), options.targets().stream())
-        .forEach(server -> clear.put(account(server), password(server)));
-    clear.forEach((name, value) -> stored.put(name, secrets.apply(name, value)));
+        .forEach(server -> clear.put(account(server), server.password()));
+    clear.forEach((name, value) -> stored.put(name, secrets.store(name, value)));
+  }
+
+  /** Refuses options with a setting that cannot be meant. */
+  static Configs typed(SyncOptions options, Map<String, String> defaults, Secrets secrets) {
+    options.settings().keySet().forEach(Configs::check);
+    return new Configs(options, defaults, secrets);
+  }
+
+  Configs with(SyncOptions others) {
+    return new Configs(others, defaults, secrets);
   }
 
   private static void check(String entry) {
@@ -103,21 +116,38 @@ final class Configs {
     }
   }
 
-  private static String whoOf(String entry) {
+  static String whoOf(String entry) {
     return entry.substring(0, Math.max(0, entry.indexOf('/')));
   }
 
-  private static String keyOf(String entry) {
+  static String keyOf(String entry) {
     return entry.substring(entry.indexOf('/') + 1);
   }
 
   /** A password goes by its account, so it never reaches a server that it was not given for. */
   private static String account(Server server) {
-    return server.settings().getOrDefault(Endpoint.USER, "") + "@" + server.address();
+    return server.user() + "@" + server.address();
   }
 
-  private static String password(Server server) {
-    return server.settings().getOrDefault(Endpoint.PASSWORD, "");
+  /** Has a stored placeholder stand for the server's password. Returns false if it cannot. */
+  boolean keepsPassword(String placeholder, Server server) {
+    return secrets.keep(placeholder, server.password());
+  }
+
+  /** Whether the key has its value from the run or from a URL's account, and never from a move. */
+  boolean isOwn(String key) {
+    return defaults.containsKey(key)
+        || List.of("name", "topic", DATABASES, Endpoint.USER, Endpoint.PASSWORD, Resets.KEY)
+            .contains(key);
+  }
+
+  /** Whether a stored config names this server, by its URL or as the worker is told to reach it. */
+  boolean isAt(Map<String, String> config, Server server) {
+    int place = options.targets().indexOf(server) + 1;
+    String name = place == 0 ? ConnectorNames.SOURCE : ConnectorNames.sink(place);
+    boolean named = place > 0 || server.equals(options.source());
+    return server.isIn(config)
+        || (named && address(config).equalsIgnoreCase(address(stored(name, server))));
   }
 
   /** Whether the value is a placeholder that the operator has given, for the worker to fill in. */
@@ -188,8 +218,12 @@ final class Configs {
     }
     config.put("name", name);
     given(name).forEach((key, entry) -> config.put(key, stored.getOrDefault(entry, value(entry))));
-    config.entrySet().removeIf(e -> e.getValue().isBlank() && !Connector.isSecret(e.getKey()));
+    config.entrySet().removeIf(e -> e.getValue().isBlank() && !mayBeEmpty(e.getKey()));
     return config;
+  }
+
+  private static boolean mayBeEmpty(String key) {
+    return Connector.isSecret(key) || key.startsWith(Predecessor.PREFIX);
   }
 
   /** A password in clear is the {@link Server}'s, since a target's name may not be its place. */
@@ -212,7 +246,7 @@ final class Configs {
         .filter(server.settings()::containsKey)
         .forEach(key -> config.put(key, server.settings().get(key)));
     config.putIfAbsent(Endpoint.PORT, Integer.toString(server.endpoint().port()));
-    config.put(Endpoint.PASSWORD, password(server));
+    config.put(Endpoint.PASSWORD, server.password());
     return config;
   }
 
@@ -222,6 +256,10 @@ final class Configs {
 
   static boolean is(Map<String, String> config, String key, String value) {
     return config.getOrDefault(key, "").strip().equalsIgnoreCase(value);
+  }
+
+  static boolean adopts(Map<String, String> config) {
+    return is(config, EXISTING_TABLES, ADOPT) || is(config, EXISTING_TABLES, REJOIN);
   }
 
   /** The table lists alone, for any database. */

@@ -4,13 +4,15 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The names that {@code sync} gives its connectors. */
+/** The names that {@code sync} gives its connectors, and those that a move makes of them. */
 final class ConnectorNames {
   static final String SOURCE = "source";
 
-  private static final Pattern ANY_SOURCE = Pattern.compile("source(-\\d+)?");
-  private static final Pattern ANY_SINK = Pattern.compile("target-\\d+");
-  private static final Pattern WAY_BACK = Pattern.compile("(target-\\d+)-reverse(-\\d+)?");
+  private static final String REVERSE = "-reverse";
+  private static final String SINKS = "target-\\d+(-reverse)?(-\\d+)?";
+  private static final Pattern ANY_SINK = Pattern.compile(SINKS);
+  private static final Pattern ANY_SOURCE =
+      Pattern.compile("(" + SINKS + "-)?source(-reverse)?(-\\d+)?");
 
   private ConnectorNames() {}
 
@@ -22,9 +24,21 @@ final class ConnectorNames {
     return ANY_SINK.matcher(name).matches();
   }
 
-  /** Whether a cut-over of this sink, or a later one back, has given a sink that name. */
-  static boolean isWayBack(String name, String sink) {
-    return WAY_BACK.matcher(name).matches() && name.startsWith(sink + "-");
+  static boolean isWayBack(String name) {
+    return name.contains(REVERSE);
+  }
+
+  /** The sink that feeds the old primary once this one's target has become the primary. */
+  static String opposite(String sink) {
+    return isWayBack(sink) ? sink.substring(0, sink.indexOf(REVERSE)) : sink + REVERSE;
+  }
+
+  static String reverseSource(String sink) {
+    return opposite(sink) + "-" + SOURCE;
+  }
+
+  static String reverseTopic(String topic) {
+    return topic + ".reverse";
   }
 
   static String sink(int number) {
@@ -35,8 +49,9 @@ final class ConnectorNames {
     return taken.test(SOURCE) ? free(SOURCE + "-", 2, taken) : SOURCE;
   }
 
+  /** A move back needs the plain name of each way back. */
   static String freeSink(Predicate<String> taken) {
-    return free("target-", 1, taken);
+    return free("target-", 1, name -> taken.test(name) || taken.test(opposite(name)));
   }
 
   private static String free(String prefix, int first, Predicate<String> taken) {

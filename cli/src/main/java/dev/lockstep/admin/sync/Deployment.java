@@ -2,23 +2,30 @@ package dev.lockstep.admin.sync;
 
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Role;
+import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.stream.TopicExtent;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a worker has. The connectors of a {@code sync} are those on its topic that have the names
- * which it gives. All others are somebody else's.
+ * What a worker has. The connectors of a {@code sync} are those on its topics that have the names
+ * which it or a move gives. All others are somebody else's.
  *
+ * @param base the topic that the options name, after which a move names the later ones
+ * @param topic that of the newest stream
  * @param configs of all connectors, by name
  * @param origin null unless the source has stored an offset
  * @param extent null if there is no source, or no topic
  */
 record Deployment(
+    String base,
     String topic,
     Map<String, Map<String, String>> configs,
     Map<String, Health> health,
@@ -28,16 +35,58 @@ record Deployment(
   /** The server that the source has read, and how far. */
   record Origin(String serverUuid, Position position) {}
 
-  static Deployment empty(String topic) {
-    return new Deployment(topic, Map.of(), Map.of(), null, null);
+  /** Without an origin or an extent. */
+  static Deployment of(
+      String base, Map<String, Map<String, String>> configs, Map<String, Health> health) {
+    Deployment first = new Deployment(base, base, configs, health, null, null);
+    return first.sources().stream()
+        .map(first::config)
+        .max(Comparator.comparingInt(Predecessor::movesOf).thenComparing(Role.SOURCE::topicOf))
+        .map(source -> first.on(Role.SOURCE.topicOf(source)))
+        .orElse(first);
   }
 
+  Deployment on(String other) {
+    return other.equals(topic) ? this : new Deployment(base, other, configs, health, null, null);
+  }
+
+  Deployment with(@Nullable Origin origin, @Nullable TopicExtent extent) {
+    return new Deployment(base, topic, configs, health, origin, extent);
+  }
+
+  /** That of the newest stream. */
   Optional<String> source() {
     return onTopic(Role.SOURCE, ConnectorNames::isSource).stream().findFirst();
   }
 
+  List<String> sources() {
+    return find(Role.SOURCE, ConnectorNames::isSource, this::isOwn);
+  }
+
   List<String> sinks() {
-    return onTopic(Role.SINK, ConnectorNames::isSink);
+    return find(Role.SINK, ConnectorNames::isSink, this::isOwn);
+  }
+
+  private boolean isOwn(String name) {
+    return name.equals(base)
+        || name.matches(Pattern.quote(ConnectorNames.reverseTopic(base)) + "(-\\d+)?");
+  }
+
+  boolean isMadeByMove(String source) {
+    return Predecessor.in(config(source)).isPresent() || ConnectorNames.isWayBack(source);
+  }
+
+  boolean reads(String sink, String name) {
+    return has(sink) && Role.SINK.topicOf(config(sink)).equals(name);
+  }
+
+  boolean isAt(String name, Server server) {
+    return server.isIn(config(name));
+  }
+
+  /** Whether the checkpoint comes from this very topic, and not from an earlier one of its name. */
+  boolean hasTopicOf(Checkpoint checkpoint) {
+    return extent != null && extent.topicId().equals(checkpoint.topicId());
   }
 
   List<String> otherSources() {
@@ -50,10 +99,14 @@ record Deployment(
   }
 
   private List<String> onTopic(Role role, Predicate<String> names) {
+    return find(role, names, topic::equals);
+  }
+
+  private List<String> find(Role role, Predicate<String> names, Predicate<String> topics) {
     return configs.keySet().stream()
         .filter(names)
         .filter(name -> Role.of(config(name)).equals(Optional.of(role)))
-        .filter(name -> role.topicOf(config(name)).equals(topic))
+        .filter(name -> topics.test(role.topicOf(config(name))))
         .sorted()
         .toList();
   }
@@ -71,16 +124,15 @@ record Deployment(
     return health.containsKey(name) && health.get(name).failure() != null;
   }
 
-  boolean isPaused(String name) {
-    return health.containsKey(name) && health.get(name).state().equals("PAUSED");
+  /**
+   * A connector that was created a moment ago has no health yet, and is not shown before it has.
+   */
+  boolean isHalted(String name) {
+    return !health.containsKey(name) || health.get(name).halted();
   }
 
-  /** The sink that a cut-over of this one has started, unless it has been stopped since. */
-  Optional<String> wayBack(String sink) {
-    return configs.keySet().stream()
-        .filter(name -> ConnectorNames.isWayBack(name, sink))
-        .filter(name -> !health.containsKey(name) || !health.get(name).stopped())
-        .findAny();
+  boolean isPaused(String name) {
+    return health.containsKey(name) && health.get(name).state().equals("PAUSED");
   }
 
   boolean runs(String name) {

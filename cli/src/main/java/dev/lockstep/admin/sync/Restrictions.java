@@ -35,21 +35,25 @@ final class Restrictions {
   static final List<String> STOPS =
       List.of("stop.before.gtid", "stop.before.time", "stop.before.offset");
 
-  private static final List<String> OTHERS =
+  static final List<String> TABLES =
       List.of(
           Settings.TABLE_INCLUDE,
           Settings.TABLE_EXCLUDE,
           Configs.DATABASE_RENAME,
-          Settings.TABLE_RENAME,
-          Settings.APPLY_DELAY,
-          "ddl.approval",
-          "checksum.on.mismatch");
+          Settings.TABLE_RENAME);
+
+  private static final List<String> SAFEGUARDS =
+      List.of(Settings.APPLY_DELAY, "ddl.approval", "checksum.on.mismatch");
 
   private Restrictions() {}
 
+  static boolean isOne(String key) {
+    return Stream.of(SHAPE, STOPS, TABLES, SAFEGUARDS).anyMatch(keys -> keys.contains(key));
+  }
+
   static Map<String, String> in(Map<String, String> config) {
     Map<String, String> found = new TreeMap<>(config);
-    found.keySet().retainAll(Stream.of(SHAPE, STOPS, OTHERS).flatMap(List::stream).toList());
+    found.keySet().removeIf(key -> !isOne(key));
     found.values().removeIf(String::isBlank);
     return found;
   }
@@ -84,8 +88,8 @@ final class Restrictions {
   }
 
   /**
-   * The sink's table lists and renames. Its {@code selection} is a JSON array of the lists and the
-   * renamed databases, which any renamed tables follow as {@code {from=to, …}}.
+   * The sink's safeguards, table lists and renames. Its {@code selection} is a JSON array of the
+   * lists and the renamed databases, which any renamed tables follow as {@code {from=to, …}}.
    */
   static Map<String, String> ofSink(Checkpoint checkpoint) {
     String selection = checkpoint.selection();
@@ -98,7 +102,8 @@ final class Restrictions {
     List<String> databases = new ArrayList<>();
     json.path(1).forEachEntry((from, to) -> databases.add(from + ":" + to.asText()));
     int tables = selection.lastIndexOf("]{`");
-    return in(
+    Map<String, String> found = new TreeMap<>(checkpoint.safeguards());
+    found.putAll(
         Map.of(
             Settings.TABLE_INCLUDE, joined(json.at("/0/include")),
             Settings.TABLE_EXCLUDE, joined(json.at("/0/exclude")),
@@ -109,6 +114,7 @@ final class Restrictions {
                     : selection
                         .substring(tables + 2, selection.length() - 1)
                         .replace("`=`", "`:`")));
+    return in(found);
   }
 
   private static String joined(JsonNode array) {

@@ -6,6 +6,7 @@ import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.sync.SyncPlan.Change;
+import dev.lockstep.admin.sync.SyncPlan.Resting;
 import dev.lockstep.admin.sync.SyncPlan.Start;
 import dev.lockstep.admin.sync.SyncPlan.Wanted;
 import dev.lockstep.common.sequence.Checkpoint;
@@ -18,15 +19,15 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * Carries a plan out. Whatever changes is stopped before anything starts, so no old config runs
  * beside a new one. Each step leaves a state from which the same options plan the rest.
  */
-record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
+record Rollout(SyncPlan plan, Worker worker, Poller poller) {
 
   /** Returns the sinks whose tables all begin with a copy or a reconciliation. */
   Set<String> run() throws InterruptedException {
@@ -41,32 +42,40 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
     changing.stream()
         .filter(wanted -> !wanted.paused())
         .forEach(wanted -> stopping.add(wanted.name()));
-    for (String name : stopping) {
-      api.stop(name);
+    api.stopAll(stopping, poller);
+    TopicExtent topic = null;
+    Wanted source = plan.source;
+    if (source != null) {
+      if (source.start() == Start.RESET && existing.contains(source.name())) {
+        api.resetOffsets(source.name());
+      }
+      start(source, existing);
+      topic = awaitTopic(source);
     }
-    await(stopping, "Stopping", Health::stopped);
-    if (plan.idle()) {
-      return Set.of();
-    }
-
-    if (plan.source.start() == Start.RESET && existing.contains(plan.source.name())) {
-      api.resetOffsets(plan.source.name());
-    }
-    start(plan.source, existing);
-    TopicExtent topic = awaitTopic();
     Set<String> beginning = new HashSet<>();
     for (Wanted sink : plan.sinks) {
       boolean moves = sink.start() != Start.STORED && !sink.paused();
-      if (sink.start() == Start.FRESH || (moves && moveToEnd(sink, topic))) {
+      if (sink.start() == Start.FRESH
+          || (moves && moveToEnd(sink, Objects.requireNonNull(topic)))) {
         beginning.add(sink.name());
       }
       start(sink, existing);
     }
-    await(
-        plan.running().stream().filter(wanted -> !wanted.paused()).map(Wanted::name).toList(),
-        "Starting",
-        health -> health.failure() != null || !(health.halted() || health.taskless()));
+    for (Resting target : plan.resting) {
+      if (!target.toCreate().isEmpty()) {
+        api.createStopped(target.name(), target.toCreate());
+      }
+    }
+    awaitStart(plan.running());
     return beginning;
+  }
+
+  /** Has one sink join again at the topic's end, and leaves all other connectors as they are. */
+  void rejoin(Wanted sink) throws InterruptedException {
+    worker.api().stopAll(List.of(sink.name()), poller);
+    moveToEnd(sink, awaitTopic(Objects.requireNonNull(plan.source)));
+    worker.api().resume(sink.name());
+    awaitStart(List.of(sink));
   }
 
   /** A config that the worker would reject must not cost a running connector its stream. */
@@ -96,8 +105,8 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
   }
 
   /** A sink that came first would have the broker create the topic, with the broker's settings. */
-  private TopicExtent awaitTopic() throws InterruptedException {
-    Connector source = worker.source(plan.source.name());
+  private TopicExtent awaitTopic(Wanted wanted) throws InterruptedException {
+    Connector source = worker.source(wanted.name());
     while (true) {
       Optional<TopicExtent> topic = poller.retry(() -> Optional.ofNullable(source.topicExtent()));
       if (topic.isPresent()) {
@@ -116,7 +125,7 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
    * a connector that exists, and a consumer group that a killed worker has left.
    */
   private boolean moveToEnd(Wanted sink, TopicExtent topic) {
-    Map<String, String> config = configs.local(sink.name(), sink.server());
+    Map<String, String> config = plan.configs.local(sink.name(), sink.server());
     try (Connection connection = new Server(config).endpoint().connect()) {
       CheckpointStore store =
           new StateRepository(connection, Configs.identity(config)).checkpoint();
@@ -134,15 +143,22 @@ record Rollout(SyncPlan plan, Configs configs, Worker worker, Poller poller) {
     }
   }
 
-  private void await(List<String> names, String doing, Predicate<Health> done)
-      throws InterruptedException {
-    List<String> open = new ArrayList<>(names);
-    while (!open.isEmpty()) {
+  private void awaitStart(List<Wanted> connectors) throws InterruptedException {
+    List<String> open = new ArrayList<>();
+    connectors.stream()
+        .filter(wanted -> !wanted.paused())
+        .forEach(wanted -> open.add(wanted.name()));
+    while (true) {
       Map<String, Health> health = worker.api().health();
-      open.removeIf(name -> health.containsKey(name) && done.test(health.get(name)));
-      if (!open.isEmpty()) {
-        poller.pause(doing + " " + String.join(", ", open));
+      open.removeIf(name -> health.containsKey(name) && hasStarted(health.get(name)));
+      if (open.isEmpty()) {
+        return;
       }
+      poller.pause("Starting " + String.join(", ", open));
     }
+  }
+
+  private static boolean hasStarted(Health health) {
+    return health.failure() != null || !(health.halted() || health.taskless());
   }
 }

@@ -9,6 +9,7 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CapturedDatabases;
 import dev.lockstep.common.state.CheckpointRow;
+import dev.lockstep.common.state.CutoverStep;
 import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.common.state.StoredSink;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -49,8 +51,13 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
   /**
    * @param tables those that the source is to capture
    * @param columns their columns, which are read only if the source withholds some
+   * @param sinks those that have fed this server, if it has been a target
    */
-  record Source(SourceMark mark, List<TableId> tables, Map<TableId, List<String>> columns) {}
+  record Source(
+      SourceMark mark,
+      List<TableId> tables,
+      Map<TableId, List<String>> columns,
+      List<Held> sinks) {}
 
   /**
    * @param owners the sinks that replicate its tables, whoever has set them up
@@ -61,6 +68,7 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
   record Target(
       String uuid,
       NameCase names,
+      List<String> stateDatabases,
       List<Held> sinks,
       List<StateDatabases.Owner> owners,
       Set<TableId> filled,
@@ -72,22 +80,76 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
    * @param checkpoint null if it cannot be read, which the sink's task then explains
    * @param live whether a task of that sink is connected
    * @param tables all of its tables, those that it has released too
+   * @param movedTo whether a cut-over or a promotion has released it
    */
   record Held(
-      StoredSink stored, @Nullable Checkpoint checkpoint, boolean live, Set<TableId> tables) {}
+      StoredSink stored,
+      @Nullable Checkpoint checkpoint,
+      boolean live,
+      Set<TableId> tables,
+      boolean movedTo) {
+    String name() {
+      return stored.identity().connector();
+    }
+
+    long sourceTime() {
+      return checkpoint == null ? 0 : checkpoint.sourceTime();
+    }
+
+    boolean hasStopPoint() {
+      return stored.arrived() || (checkpoint != null && checkpoint.rescue());
+    }
+  }
 
   private interface Query<T> {
     T run(Connection connection) throws SQLException;
   }
 
+  /** The source's comes first. */
+  List<Server> servers() {
+    return Stream.concat(Stream.of(source.server()), targets.stream().map(Reading::server))
+        .toList();
+  }
+
+  /** Null if the source cannot be read. */
+  @Nullable SourceMark mark() {
+    Source facts = source.facts();
+    return facts == null ? null : facts.mark();
+  }
+
+  private Optional<Target> target(Server server) {
+    return targets.stream()
+        .filter(each -> each.server().equals(server))
+        .findFirst()
+        .map(Reading::facts);
+  }
+
+  /** Empty if the server cannot be read. */
+  String uuid(Server server) {
+    SourceMark mark = server.equals(source.server()) ? mark() : null;
+    return mark != null ? mark.serverUuid() : target(server).map(Target::uuid).orElse("");
+  }
+
+  boolean isDown(Server server) {
+    return Stream.<Reading<?>>concat(Stream.of(source), targets.stream())
+        .anyMatch(each -> each.server().equals(server) && each.passing());
+  }
+
+  List<Held> sinksOn(Server server) {
+    Source facts = server.equals(source.server()) ? source.facts() : null;
+    return facts != null ? facts.sinks() : target(server).map(Target::sinks).orElse(List.of());
+  }
+
+  /** Whether the sink's source has read one of these servers, as far as they can tell. */
+  boolean mayHaveFed(StoredSink sink) {
+    return servers().stream()
+        .map(this::uuid)
+        .anyMatch(uuid -> uuid.isEmpty() || uuid.equals(sink.serverUuid()));
+  }
+
   static Survey take(Configs configs) {
     Server from = configs.options().source();
-    String name =
-        configs.named().stream()
-            .filter(ConnectorNames::isSource)
-            .findAny()
-            .orElse(ConnectorNames.SOURCE);
-    Map<String, String> config = configs.local(name, from);
+    Map<String, String> config = sourceConfig(configs);
     Reading<Source> source = read(from, config, connection -> source(connection, config));
 
     List<Reading<Target>> targets = new ArrayList<>();
@@ -102,6 +164,16 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
           read(to, configs.local(unnamed, to), open -> target(open, source.facts(), renames)));
     }
     return new Survey(source, targets);
+  }
+
+  /** The source's name is not known yet, and a column list may have been given for that name. */
+  static Map<String, String> sourceConfig(Configs configs) {
+    String name =
+        configs.named().stream()
+            .filter(ConnectorNames::isSource)
+            .findAny()
+            .orElse(ConnectorNames.SOURCE);
+    return configs.local(name, configs.options().source());
   }
 
   private static <T> Reading<T> read(Server server, Map<String, String> config, Query<T> query) {
@@ -122,7 +194,10 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     List<TableId> captured = tables.stream().filter(scope::matches).toList();
     boolean withholds = !Restrictions.columns(config).isEmpty();
     return new Source(
-        SourceMark.read(connection), captured, columns(catalog, withholds ? captured : List.of()));
+        SourceMark.read(connection),
+        captured,
+        columns(catalog, withholds ? captured : List.of()),
+        sinks(connection));
   }
 
   private static Map<TableId, List<String>> columns(Catalog catalog, List<TableId> tables)
@@ -140,12 +215,6 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     Catalog catalog = new Catalog(connection);
     NameCase names = catalog.nameCase();
     StateDatabases state = new StateDatabases(connection);
-    List<Held> sinks = new ArrayList<>();
-    for (StoredSink sink : state.sinks()) {
-      if (ConnectorNames.isSink(sink.identity().connector())) {
-        sinks.add(held(connection, sink));
-      }
-    }
     List<StateDatabases.Owner> owners = state.owners();
     List<TableId> sourceTables = source == null ? List.of() : source.tables();
     Set<TableId> unowned = new HashSet<>();
@@ -165,7 +234,8 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     return new Target(
         BinlogStatus.serverUuid(connection),
         names,
-        sinks,
+        state.names(),
+        sinks(connection),
         owners,
         filled,
         columns(catalog, compared));
@@ -183,13 +253,29 @@ record Survey(Reading<Source> source, List<Reading<Target>> targets) {
     }
   }
 
+  private static List<Held> sinks(Connection connection) throws SQLException {
+    List<Held> sinks = new ArrayList<>();
+    for (StoredSink sink : new StateDatabases(connection).sinks()) {
+      if (ConnectorNames.isSink(sink.identity().connector())) {
+        sinks.add(held(connection, sink));
+      }
+    }
+    return sinks;
+  }
+
   private static Held held(Connection connection, StoredSink sink) throws SQLException {
     StateRepository repository = new StateRepository(connection, sink.identity());
     return new Held(
         sink,
         repository.checkpoint().read().map(Survey::intact).orElse(null),
         !sink.identity().sessions(connection).isEmpty(),
-        Set.copyOf(repository.tables().names()));
+        Set.copyOf(repository.tables().names()),
+        sink.released()
+            && repository
+                .cutover()
+                .read()
+                .filter(move -> move.step() != CutoverStep.FENCING)
+                .isPresent());
   }
 
   static @Nullable Checkpoint intact(CheckpointRow row) {

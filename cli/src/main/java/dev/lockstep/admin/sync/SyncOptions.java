@@ -20,6 +20,15 @@ public record SyncOptions(
     boolean adopt,
     List<String> reset) {
 
+  SyncOptions with(
+      Server source,
+      List<String> databases,
+      List<Server> targets,
+      Map<String, String> settings,
+      List<String> reset) {
+    return new SyncOptions(source, databases, targets, settings, adopt, reset);
+  }
+
   /** Leaves out the settings, which may hold secrets. */
   @Override
   public String toString() {

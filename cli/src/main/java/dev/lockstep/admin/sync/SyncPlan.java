@@ -3,10 +3,12 @@ package dev.lockstep.admin.sync;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.lockstep.admin.connect.Connector;
+import dev.lockstep.admin.sync.SyncProgress.Stage;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The connectors that should run, and those that should not. */
 public final class SyncPlan {
@@ -46,27 +48,61 @@ public final class SyncPlan {
     }
   }
 
-  private final Configs configs;
-  final Wanted source;
+  /**
+   * A named target that is not written.
+   *
+   * @param reason whole sentences
+   * @param toCreate the config of a sink that is to exist, stopped; empty if there is none to
+   *     create
+   */
+  record Resting(
+      String name, Server server, Stage stage, String reason, Map<String, String> toCreate) {
+    @SuppressWarnings(
+        "AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
+    static Resting released(NamedTarget target, String format, Object... values) {
+      return new Resting(
+          target.name(), target.server(), Stage.RELEASED, format.formatted(values), Map.of());
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    static Resting stopped(NamedTarget target, String format, Object... values) {
+      return new Resting(
+          target.name(), target.server(), Stage.STOPPED, format.formatted(values), Map.of());
+    }
+
+    Resting creating(Map<String, String> config) {
+      return new Resting(name, server, stage, reason, config);
+    }
+
+    @Override
+    public String toString() {
+      return reason;
+    }
+  }
+
+  final Configs configs;
+  final Roles roles;
+
+  /** Null if nothing reads the primary's stream. */
+  final @Nullable Wanted source;
+
   final List<Wanted> sinks;
-
-  /** The named targets whose sinks were released, by name. */
-  final Map<String, Server> released;
-
+  final List<Resting> resting;
   final List<String> stopped;
   private final List<String> notes;
 
   SyncPlan(
-      Configs configs,
-      Wanted source,
+      Facts facts,
+      @Nullable Wanted source,
       List<Wanted> sinks,
-      Map<String, Server> released,
+      List<Resting> resting,
       List<String> stopped,
       List<String> notes) {
-    this.configs = configs;
+    this.configs = facts.configs();
+    this.roles = facts.roles();
     this.source = source;
     this.sinks = sinks;
-    this.released = released;
+    this.resting = resting;
     this.stopped = stopped;
     this.notes = notes;
   }
@@ -76,18 +112,13 @@ public final class SyncPlan {
     return notes;
   }
 
-  public String topic() {
+  String topic() {
     return configs.topic();
-  }
-
-  /** Whether every target was released, so that nothing is to be written. */
-  public boolean idle() {
-    return sinks.isEmpty();
   }
 
   /** The connectors that are to run, the source first. */
   List<Wanted> running() {
-    return idle() ? List.of() : Stream.concat(Stream.of(source), sinks.stream()).toList();
+    return Stream.concat(Stream.ofNullable(source), sinks.stream()).toList();
   }
 
   /**

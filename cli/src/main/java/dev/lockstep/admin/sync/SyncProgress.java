@@ -4,17 +4,19 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.common.stream.Wait;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a {@code sync} is getting on.
  *
- * @param targets those of the options, and the old side of a cut-over while it follows the new one
- * @param failures one for each connector that has failed
+ * @param targets the servers of the options, in the roles that they have now, but for a source that
+ *     has not moved
+ * @param failures by the name of each connector that has failed
  * @param sourceWait the transient error that the source is waiting out
  */
 public record SyncProgress(
-    List<Target> targets, List<Failure> failures, @Nullable Wait sourceWait) {
+    List<Target> targets, Map<String, Failure> failures, @Nullable Wait sourceWait) {
   public enum Stage {
     /** It has no tables yet, or they cannot be read. */
     STARTING,
@@ -25,6 +27,10 @@ public record SyncProgress(
     /** Every table is verified, or has one of the target's {@code problems}. */
     FOLLOWING,
     RELEASED,
+    /** A cut-over or a promotion has made it the source. */
+    PRIMARY,
+    /** It was the primary, and is written only after {@code lockstep follow}. */
+    AWAITING_FOLLOW,
     /** Its connector has failed, or an operator has halted it. */
     STOPPED
   }

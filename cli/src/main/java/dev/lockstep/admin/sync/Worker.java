@@ -1,6 +1,5 @@
 package dev.lockstep.admin.sync;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.admin.Environment;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.connect.Cluster;
@@ -8,6 +7,7 @@ import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Selection;
+import dev.lockstep.admin.sync.SyncPlan.Wanted;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.TopicExtent;
 import java.io.IOException;
@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -44,7 +45,14 @@ final class Worker implements Environment {
     return api;
   }
 
-  void reach(String name, Server server) {
+  /** A move can give a connector another server, which the options then do not describe. */
+  void reachOnly(List<Wanted> connectors) {
+    variables.clear();
+    variables.putAll(environment.variables());
+    connectors.forEach(wanted -> reach(wanted.name(), wanted.server()));
+  }
+
+  private void reach(String name, Server server) {
     configs
         .local(name, server)
         .forEach(
@@ -68,7 +76,7 @@ final class Worker implements Environment {
 
   Deployment deployment() throws InterruptedException {
     Map<String, Map<String, String>> stored = api.configs();
-    Deployment found = new Deployment(configs.topic(), stored, health(stored.keySet()), null, null);
+    Deployment found = Deployment.of(configs.topic(), stored, health(stored.keySet()));
     Optional<String> source = found.source();
     if (source.isEmpty()) {
       return found;
@@ -79,16 +87,12 @@ final class Worker implements Environment {
     } catch (IOException e) {
       throw Failure.of(e);
     }
-    Deployment.Origin origin = origin(source.get()).orElse(null);
-    return new Deployment(found.topic(), found.configs(), found.health(), origin, extent);
+    return found.with(origin(source.get(), found.topic()).orElse(null), extent);
   }
 
   /** A worker that has just started has yet to say which connectors are paused. */
   private Map<String, Health> health(Set<String> connectors) throws InterruptedException {
-    List<String> awaited =
-        connectors.stream()
-            .filter(name -> ConnectorNames.isSource(name) || ConnectorNames.isSink(name))
-            .toList();
+    List<String> awaited = connectors.stream().filter(Setup::manages).toList();
     Instant giveUp = Instant.now().plus(STATUS_PATIENCE);
     Map<String, Health> health = api.health();
     while (!health.keySet().containsAll(awaited) && Instant.now().isBefore(giveUp)) {
@@ -98,18 +102,15 @@ final class Worker implements Environment {
     return health;
   }
 
-  private Optional<Deployment.Origin> origin(String source) throws InterruptedException {
-    for (JsonNode stored : api.offsets(source).path("offsets")) {
-      JsonNode offset = stored.path("offset");
-      if (stored.at("/partition/topic").asText().equals(configs.topic())
-          && offset.has("position")) {
-        return Optional.of(
-            new Deployment.Origin(
-                offset.path("server_uuid").asText(),
-                Position.parse(offset.path("position").asText())));
-      }
-    }
-    return Optional.empty();
+  private Optional<Deployment.Origin> origin(String source, String topic)
+      throws InterruptedException {
+    return api.offset(source, topic)
+        .filter(offset -> offset.containsKey("position"))
+        .map(
+            offset ->
+                new Deployment.Origin(
+                    Objects.toString(offset.get("server_uuid"), ""),
+                    Position.parse(String.valueOf(offset.get("position")))));
   }
 
   @Override

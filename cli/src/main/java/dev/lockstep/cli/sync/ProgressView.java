@@ -82,6 +82,7 @@ final class ProgressView implements Progress {
     }
     progress
         .failures()
+        .values()
         .forEach(it -> footer.add(it.getMessage().split(": ", 2)[0] + "; see above"));
 
     if (terminal.redraws() && !json) {
@@ -109,7 +110,7 @@ final class ProgressView implements Progress {
   /** Each message, by a key that stays the same for as long as its cause lasts. */
   private static Map<String, String> troubles(SyncProgress progress, @Nullable Wait sourceWait) {
     Map<String, String> troubles = new LinkedHashMap<>();
-    for (Failure failure : progress.failures()) {
+    for (Failure failure : progress.failures().values()) {
       troubles.put(failure.getMessage(), SyncAdvice.added(failure.getMessage()));
     }
     addWait(troubles, "source", sourceWait);
@@ -200,7 +201,9 @@ final class ProgressView implements Progress {
                   "oldest proof " + brief(target.proofAge()) + " ago");
       // A target that cannot be read has this stage too, however long it has run.
       case STARTING -> List.of(target.problems().isEmpty() ? "starting" : "not following");
-      case RELEASED, STOPPED -> List.of(Words.of(target.stage()));
+      case AWAITING_FOLLOW ->
+          List.of("not following; once it is up, run lockstep follow --sink " + target.name());
+      case PRIMARY, RELEASED, STOPPED -> List.of(Words.of(target.stage()));
     };
   }
 

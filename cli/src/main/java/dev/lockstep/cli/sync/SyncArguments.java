@@ -64,8 +64,8 @@ final class SyncArguments {
       names = "--reset",
       paramLabel = "NAME",
       description =
-          "Have source, or a target such as target-1, skip to the present and mend its tables. Give"
-              + " it for one run, when an error asks for it.")
+          "Have source, or a target such as target-1, skip to the present and mend its tables. It"
+              + " acts once, even if it stays in the command. Give it when an error asks for it.")
   List<String> reset = new ArrayList<>();
 
   /** Asks for a password that is given nowhere, once all that was typed is known to be sound. */

@@ -4,6 +4,7 @@ import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.HeldShutdown;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Selection;
+import dev.lockstep.admin.sync.Secrets;
 import dev.lockstep.admin.sync.Setup;
 import dev.lockstep.admin.sync.SyncOptions;
 import dev.lockstep.admin.sync.SyncPlan;
@@ -13,14 +14,11 @@ import dev.lockstep.sync.disk.DiskBudget;
 import dev.lockstep.sync.disk.DiskKeeper;
 import dev.lockstep.sync.embedded.DataDirectory;
 import dev.lockstep.sync.embedded.EmbeddedKafka;
-import dev.lockstep.sync.embedded.Placeholders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -100,11 +98,8 @@ public final class SyncCommand implements Callable<Integer> {
     }
     Selection selection = Selection.ofConnect(url);
     ConnectApi api = ConnectApi.of(selection, terminal);
-    Setup setup = new Setup(arguments.resolve(terminal), Map.of(), (name, secret) -> secret);
-    Set<String> existing = api.configs().keySet();
-    List<Map<String, String>> configs = setup.candidates();
-    boolean firstStart = configs.stream().noneMatch(each -> existing.contains(each.get("name")));
-    new Preflight(terminal, configs).require(firstStart, !dryRun);
+    Setup setup = new Setup(arguments.resolve(terminal), Map.of(), Secrets.ON_CLUSTER);
+    new Preflight(terminal, setup.candidates()).require(!setup.hasRun(api.configs()), !dryRun);
     if (dryRun) {
       return print(setup.plan(selection, terminal));
     }
@@ -122,7 +117,7 @@ public final class SyncCommand implements Callable<Integer> {
             Objects.requireNonNullElse(retention, Duration.ZERO));
     SyncOptions options = arguments.resolve(terminal);
     budget.requireSoleRetention(options.settings().keySet());
-    Setup setup = new Setup(options, EmbeddedKafka.connectorSettings(), Placeholders::define);
+    Setup setup = new Setup(options, EmbeddedKafka.connectorSettings(), Secrets.BUILT_IN);
     if (dryRun) {
       new Preflight(terminal, setup.candidates()).require(true, false);
       terminal.note("This is the plan for a new directory, since Kafka was not started.");

@@ -9,13 +9,16 @@ import dev.lockstep.admin.connect.Selection;
 import dev.lockstep.admin.sync.Setup;
 import dev.lockstep.admin.sync.Sync;
 import dev.lockstep.admin.sync.SyncPlan;
+import dev.lockstep.admin.sync.SyncProgress;
 import dev.lockstep.cli.io.Exit;
 import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.sync.disk.DiskKeeper;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
@@ -29,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SyncRun {
   private static final Duration TICK = Duration.ofSeconds(1);
+  private static final Duration REJOIN_PATIENCE = Duration.ofMinutes(2);
 
   /** Starts the keeper of the built-in Kafka's disk, which reports to the given listener. */
   interface Disk extends Function<Consumer<String>, DiskKeeper> {}
@@ -40,6 +44,9 @@ final class SyncRun {
   private final boolean once;
   private final ProgressView view;
   private Instant nextTick = Instant.MIN;
+
+  /** The connectors whose present failure has been looked into. */
+  private final Set<String> failed = new HashSet<>();
 
   SyncRun(Setup setup, Selection selection, Terminal terminal, boolean json, boolean once) {
     this.setup = setup;
@@ -112,11 +119,29 @@ final class SyncRun {
 
   private void tick(Sync sync, @Nullable DiskKeeper keeper) throws InterruptedException {
     try {
-      view.show(
-          sync.progress(), keeper == null ? null : keeper.waiting().orElse(null), Instant.now());
+      SyncProgress progress = sync.progress();
+      if (!rejoinsAny(progress.failures().keySet())) {
+        view.show(progress, keeper == null ? null : keeper.waiting().orElse(null), Instant.now());
+      }
     } catch (Failure workerAway) {
       view.show(workerAway);
     }
+  }
+
+  /** A target that was away for longer than the disk had room fails as soon as it is back. */
+  private boolean rejoinsAny(Set<String> failing) throws InterruptedException {
+    failed.retainAll(failing);
+    for (String name : failing) {
+      if (failed.add(name)
+          && setup.rejoin(name, selection, terminal, new Poller(REJOIN_PATIENCE, view))) {
+        failed.remove(name);
+        view.note(
+            "%s has lost its backlog, so its tables are reconciled with the source's."
+                .formatted(name));
+        return true;
+      }
+    }
+    return false;
   }
 
   private Exit report(List<Reached> sinks) {

@@ -26,6 +26,12 @@ public final class Placeholders implements ConfigProvider {
     return placeholder;
   }
 
+  /** Returns whether one of these placeholders stands for the value now. Another value stays. */
+  public static boolean defineIfFree(String placeholder, String value) {
+    return placeholder.startsWith("${" + PROVIDER + ":")
+        && VALUES.computeIfAbsent(placeholder, free -> value).equals(value);
+  }
+
   /** The name is encoded, since a colon or a brace would end it. */
   static String of(String name) {
     return placeholder(URLEncoder.encode(name, StandardCharsets.UTF_8).replace("%40", "@"));

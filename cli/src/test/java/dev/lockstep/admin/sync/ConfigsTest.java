@@ -14,12 +14,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfigsTest {
-  private static final Server FROM = PlannerTest.server("db1");
-  private static final Server TO = PlannerTest.server("db2");
+  private static final Server FROM = PlannerFixture.server("db1");
+  private static final Server TO = PlannerFixture.server("db2");
 
   private static Configs configs(Map<String, String> settings) {
     SyncOptions options = new SyncOptions(FROM, List.of(), List.of(TO), settings, false, List.of());
-    return new Configs(options, Map.of(), (name, value) -> "${kept:" + name + "}");
+    return Configs.typed(options, Map.of(), new KeptSecrets());
   }
 
   @ParameterizedTest

@@ -1,170 +1,22 @@
 package dev.lockstep.admin.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.admin.connect.Health;
-import dev.lockstep.admin.state.SourceMark;
-import dev.lockstep.admin.sync.Survey.Held;
-import dev.lockstep.admin.sync.Survey.Reading;
-import dev.lockstep.common.position.FilePosition;
-import dev.lockstep.common.position.GtidSet;
-import dev.lockstep.common.position.Position;
-import dev.lockstep.common.sequence.Checkpoint;
-import dev.lockstep.common.sequence.SequencerState;
 import dev.lockstep.common.shape.Shape;
-import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.StateDatabases.Owner;
-import dev.lockstep.common.state.StoredSink;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.table.ColumnFilter;
-import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
-import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-class PlannerTest {
-  private static final String UUID = "11111111-1111-1111-1111-111111111111";
-  private static final String OTHER_UUID = "22222222-2222-2222-2222-222222222222";
-  private static final String TOPIC = "lockstep.sync";
-  private static final TableId USERS = new TableId("shop", "users");
-  private static final Health RUNNING = new Health("RUNNING", "RUNNING", null);
-  private static final Health STOPPED = new Health("STOPPED", "NONE", null);
-
-  /** What a target's server holds. */
-  private static final class Host {
-    String uuid;
-    String sink;
-    String position = UUID + ":1-5";
-    TableFilter scope = new TableFilter(List.of("shop"), List.of(), List.of());
-    String selection = "[{\"databases\":[],\"include\":[],\"exclude\":[]},{}]";
-    String shape;
-    boolean released;
-    boolean rescue;
-    boolean live;
-    boolean filled;
-    boolean down;
-
-    Reading<Survey.Target> read(Server server) {
-      if (down) {
-        return new Reading<>(server, null, "Connection refused", true);
-      }
-      List<Held> sinks = new ArrayList<>();
-      List<Owner> owners = new ArrayList<>();
-      if (sink != null) {
-        SinkIdentity identity = new SinkIdentity("_lockstep", sink);
-        Position at = Position.parse(position);
-        String from = position.substring(0, UUID.length());
-        SequencerState gate = new SequencerState("s", from, at, scope, 0, List.of(), null);
-        Checkpoint checkpoint =
-            new Checkpoint(
-                TOPIC, "id", 50, 1, gate, scope, selection, true, null, rescue, shape, null, null,
-                null, Map.of());
-        StoredSink stored = new StoredSink(identity, TOPIC, 50, from, at, false, released);
-        sinks.add(new Held(stored, checkpoint, live, Set.of(USERS)));
-        if (!released) {
-          owners.add(new Owner(USERS, identity));
-        }
-      }
-      return Reading.of(
-          server,
-          new Survey.Target(
-              uuid,
-              NameCase.KEPT,
-              sinks,
-              owners,
-              filled ? Set.of(USERS) : Set.of(),
-              Map.of(USERS, List.of("id"))));
-    }
-  }
-
-  private final Map<String, Host> hosts = new HashMap<>();
-  private final Map<String, String> settings = new HashMap<>();
-  private final List<String> reset = new ArrayList<>();
-  private final Map<String, Map<String, String>> connectors = new HashMap<>();
-  private final Map<String, Health> health = new HashMap<>();
-  private Server source = server("db1");
-  private String sourceUuid = UUID;
-  private Map<TableId, List<String>> columns = Map.of();
-  private boolean adopt;
-  private List<String> databases = List.of("shop");
-  private Deployment.Origin origin;
-  private TopicExtent extent;
-
-  static Server server(String host) {
-    return new Server(
-        Map.of(
-            "database.hostname",
-            host,
-            "database.user",
-            "user",
-            "database.password",
-            "secret-of-" + host));
-  }
-
-  private Host host(String name) {
-    Host host = hosts.computeIfAbsent(name, unseen -> new Host());
-    host.uuid = host.uuid == null ? name : host.uuid;
-    return host;
-  }
-
-  private SyncPlan plan(String... targets) {
-    List<Server> servers = Stream.of(targets).map(PlannerTest::server).toList();
-    SyncOptions options = new SyncOptions(source, databases, servers, settings, adopt, reset);
-    SourceMark mark =
-        new SourceMark(
-            sourceUuid,
-            (GtidSet) Position.parse(sourceUuid + ":1-9"),
-            (FilePosition) Position.parse("binlog.000001:4"));
-    Survey survey =
-        new Survey(
-            Reading.of(source, new Survey.Source(mark, List.of(USERS), columns)),
-            Stream.of(targets).map(name -> host(name).read(server(name))).toList());
-    Configs configs = new Configs(options, Map.of(), (name, value) -> value);
-    return new Planner(
-            configs, survey, new Deployment(configs.topic(), connectors, health, origin, extent))
-        .plan();
-  }
-
-  /** Leaves the worker and the targets as they are once the plan has run for a while. */
-  private void run(String... targets) {
-    SyncPlan plan = plan(targets);
-    for (SyncPlan.Wanted wanted : plan.running()) {
-      connectors.put(wanted.name(), wanted.config());
-      health.put(wanted.name(), RUNNING);
-    }
-    plan.stopped.forEach(name -> health.put(name, STOPPED));
-    plan.sinks.forEach(sink -> host(sink.config().get("database.hostname")).sink = sink.name());
-    origin = new Deployment.Origin(UUID, Position.parse(UUID + ":1-5"));
-    extent = new TopicExtent("id", 0, 100);
-  }
-
-  private void loseTheDirectory() {
-    connectors.clear();
-    health.clear();
-    origin = null;
-    extent = null;
-  }
-
-  private List<String> steps(String... targets) {
-    SyncPlan plan = plan(targets);
-    return Stream.concat(
-            plan.running().stream().map(it -> it.name() + " " + it.change() + " " + it.start()),
-            plan.stopped.stream().map(name -> name + " stops"))
-        .toList();
-  }
-
-  private AbstractThrowableAssert<?, ?> refusal(String... targets) {
-    return assertThatThrownBy(() -> plan(targets));
-  }
-
+class PlannerTest extends PlannerFixture {
   private static String firstCopy(SyncPlan plan) {
     return plan.source.config().get("first.copy");
   }
@@ -305,7 +157,7 @@ class PlannerTest {
   @Test
   void refusesAnotherSourceServer() {
     run("a");
-    sourceUuid = OTHER_UUID;
+    host("db9").uuid = OTHER_UUID;
     source = server("db9");
 
     refusal("a").hasMessageContaining("db9:3306 is another server");
@@ -395,6 +247,88 @@ class PlannerTest {
     assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
   }
 
+  @ParameterizedTest
+  @CsvSource({"apply.delay.ms, 60000", "ddl.approval, destructive", "checksum.on.mismatch, fail"})
+  void theTargetRemembersItsSafeguardsWhenTheDirectoryIsLost(String key, String value) {
+    host("a").sink = "target-1";
+    host("a").safeguards = Map.of(key, value);
+    refusal("a").hasMessageContaining("--set 'target-1/%s=%s'", key, value);
+
+    settings.put("target-1/" + key, "");
+    assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
+  }
+
+  @Test
+  void aStandingAdoptDoesNotTakeAForgottenTargetAgain() {
+    adopt = true;
+    host("a").filled = true;
+    run("a", "b");
+    host("a").sink = null;
+    host("a").forgotten = true;
+
+    assertThat(steps("a", "b"))
+        .containsExactly("source NONE STORED", "target-2 NONE STORED", "target-1 stops");
+    assertThat(plan("a", "b").notes()).singleElement().asString().contains("--reset target-1");
+    reset.add("target-1");
+    assertThat(steps("a", "b")).contains("target-1 CONFIGURE FRESH");
+
+    reset.clear();
+    loseTheDirectory();
+    assertThat(steps("a", "b")).noneMatch(step -> step.startsWith("target-1"));
+  }
+
+  @Test
+  void aResetActsOnceUntilItIsLeftOutOrNumberedAnew() {
+    run("a");
+    reset.addAll(List.of("source", "target-1"));
+    assertThat(steps("a")).containsExactly("source CONFIGURE RESET", "target-1 CONFIGURE RESET");
+    run("a");
+    assertThat(steps("a")).containsExactly("source NONE STORED", "target-1 NONE STORED");
+    assertThat(plan("a").notes()).hasSize(2).allMatch(note -> note.contains("has acted"));
+
+    reset.set(1, "target-1:2");
+    assertThat(steps("a")).containsExactly("source NONE STORED", "target-1 CONFIGURE RESET");
+
+    reset.clear();
+    host("a").down = true;
+    assertThat(steps("a")).containsExactly("source CONFIGURE STORED", "target-1 NONE STORED");
+    run("a");
+    reset.add("source");
+    assertThat(steps("a")).contains("source CONFIGURE RESET");
+  }
+
+  @Test
+  void aDelayedTargetThatTheTopicWasTrimmedPastStaysAsItIsAndHoldsNoOtherUp() {
+    settings.put("target-1/apply.delay.ms", "3600000");
+    run("delayed", "b");
+    extent = new TopicExtent("id", 51, 100);
+
+    assertThat(steps("delayed", "b")).contains("target-1 stops", "target-2 RESTART REJOIN");
+    assertThat(plan("delayed", "b").notes().get(0))
+        .contains("kept in the past", "--reset target-1");
+  }
+
+  @Test
+  void startsWhileTheSourceIsDownSoThatATargetCanBePromoted() {
+    run("a", "trimmed");
+    host("db1").down = true;
+    host("trimmed").topicId = "another";
+
+    assertThat(steps("a", "trimmed", "new"))
+        .containsExactly("source NONE STORED", "target-1 NONE STORED", "target-2 stops");
+    loseTheDirectory();
+    refusal("a").hasMessageContaining("Cannot read db1:3306");
+  }
+
+  @Test
+  void aSourceWithANumberGetsItsOwnColumnListInTheSurvey() {
+    settings.put("source-2/column.exclude.list", "shop\\.users\\.password");
+    SyncOptions options = new SyncOptions(source, databases, List.of(), settings, false, reset);
+
+    assertThat(Survey.sourceConfig(Configs.typed(options, Map.of(), secrets)))
+        .containsKey("column.exclude.list");
+  }
+
   @Test
   void aColumnThatALostSourceMayHaveWithheldMustBeDecided() {
     String pattern = "shop\\.(users|staff)\\.password";
@@ -460,16 +394,6 @@ class PlannerTest {
     host("mine").sink = "target-1";
 
     refusal("mine").hasMessageContaining("this one's target-1 writes to theirs:3306");
-  }
-
-  @Test
-  void aTargetWithAWayBackCannotBeLeftOut() {
-    run("a", "b");
-    connectors.put("target-1-reverse", Map.of("connector.class", "LockstepSink", "topics", "back"));
-
-    refusal("b").hasMessageContaining("its way back target-1-reverse needs");
-    health.put("target-1-reverse", STOPPED);
-    assertThat(steps("b")).contains("target-1 stops");
   }
 
   @Test

@@ -15,6 +15,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ProgressViewTest {
@@ -95,7 +97,10 @@ class ProgressViewTest {
             proof,
             null,
             List.of());
-    return new SyncProgress(List.of(target), List.of(failures), null);
+    return new SyncProgress(
+        List.of(target),
+        Stream.of(failures).collect(Collectors.toMap(Failure::getMessage, each -> each)),
+        null);
   }
 
   private static Instant at(int second) {

@@ -75,7 +75,13 @@ class SyncCommandTest {
     assertThat(SyncAdvice.added("The source 'source' has failed: Grant it, then restart the task."))
         .contains("run the same command again")
         .doesNotContain("--reset");
-    assertThat(SyncAdvice.added("target-1-reverse has failed: Move the sink's offset."))
+    assertThat(SyncAdvice.added("reports has failed: Move the sink's offset."))
         .doesNotContain("--");
+    assertThat(
+            SyncAdvice.added(
+                "target-1 has failed: It was released. Delete the connector. Or run: release"
+                    + " --forget with existing.tables=adopt"))
+        .doesNotContain("Delete")
+        .contains("--adopt --reset target-1");
   }
 }

@@ -68,7 +68,7 @@ class PackagesIT {
         Child.start("lockstep", List.of(link.toString(), "--version"), directory.resolve("out"));
     command.awaitSuccess();
     assertThat(command.log()).contains("lockstep " + VERSION);
-    assertThat(accountedLibraries(home)).contains("picocli");
+    assertThat(accountedLibraries(home)).contains("picocli", "jose4j");
   }
 
   @ParameterizedTest

@@ -110,13 +110,13 @@ class SyncMovesSoak {
     BinlogMark written = BinlogMark.of(target);
     SyncProcess back = start("--adopt");
     back.await(() -> new StoredState(source, "_lockstep", "target-1-reverse").hasReached(written));
-    back.awaitOutput("was released");
+    back.awaitOutput("has become the primary");
     back.awaitOutput("target-1-reverse");
     assertThat(target.column("SELECT id FROM " + shop + ".busy")).contains("7");
     Comparison.of(target, shop, source, shop).requireEqual();
     back.stop();
 
-    assertThat(run(4, "--adopt", "--once")).contains("target-1 was released");
+    assertThat(run(4, "--adopt", "--once")).contains("is the primary now");
   }
 
   @Test
