@@ -52,6 +52,13 @@ public record AccountName(String user, String host) implements Comparable<Accoun
     return user + "@" + host;
   }
 
+  /** Whether the operator has named it, as {@code user@host} with or without quotes. */
+  boolean isAmong(Collection<String> names) {
+    return names.stream()
+        .filter(name -> name.contains("@"))
+        .anyMatch(name -> name.equals(typed()) || parse(name.replaceAll("['`]", "")).equals(this));
+  }
+
   @Override
   public int compareTo(AccountName other) {
     return toString().compareTo(other.toString());

@@ -1,11 +1,15 @@
 package dev.lockstep.admin.accounts;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import dev.lockstep.admin.accounts.Grant.Level;
+import dev.lockstep.admin.accounts.Grant.Link;
+import dev.lockstep.admin.accounts.Grant.Privilege;
 import dev.lockstep.common.mysql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,26 +24,36 @@ import java.util.TreeSet;
  * No statement goes to the binlog, and each step can be repeated.
  *
  * <p>The admin's account loses the privileges too, since a procedure that it has defined would
- * write for any caller. It keeps them in a role that only Lockstep's sessions activate.
+ * write for any caller. It keeps them in a role that is inactive until SET ROLE, and so do the
+ * other accounts that could grant them.
  */
 public record Withheld(Connection connection) {
   /** The role in which the admin's account keeps the privileges. */
   public static final AccountName ADMIN_ROLE = role("lockstep_fence");
 
   /** Marks a sink's account, which has CONNECTION_ADMIN for as long as the others lack it. */
-  static final AccountName WRITER = role("lockstep_fence_writer");
+  private static final AccountName WRITER = role("lockstep_fence_writer");
 
-  static final String SUPER = "SUPER";
-  static final String CONNECTION_ADMIN = "CONNECTION_ADMIN";
+  private static final String SUPER = "SUPER";
+  private static final String CONNECTION_ADMIN = "CONNECTION_ADMIN";
+
+  private static final AccountName HAD_SUPER = role("lockstep_fence_super");
+  private static final AccountName HAD_CONNECTION_ADMIN = role("lockstep_fence_connection_admin");
 
   /** The role that stands for each privilege. Its admin option stands for the grant option. */
   static final Map<String, AccountName> MARKS =
-      Map.of(
-          SUPER, role("lockstep_fence_super"),
-          CONNECTION_ADMIN, role("lockstep_fence_connection_admin"));
+      Map.of(SUPER, HAD_SUPER, CONNECTION_ADMIN, HAD_CONNECTION_ADMIN);
 
   static final List<AccountName> ROLES =
-      List.of(ADMIN_ROLE, WRITER, MARKS.get(SUPER), MARKS.get(CONNECTION_ADMIN));
+      List.of(ADMIN_ROLE, WRITER, HAD_SUPER, HAD_CONNECTION_ADMIN);
+
+  /** The accounts in which {@link #ADMIN_ROLE} is inactive at login, and is inherited by nobody. */
+  private static final String ABLE_TO_ADMINISTER =
+      """
+      SELECT User, Host FROM mysql.user
+      WHERE account_locked = 'N' AND NOT @@activate_all_roles_on_login
+        AND (User, Host) NOT IN (SELECT FROM_USER, FROM_HOST FROM mysql.role_edges)
+      """;
 
   private record Holding(AccountName account, String privilege, boolean grantable) {}
 
@@ -84,7 +98,7 @@ public record Withheld(Connection connection) {
   /** The privileges that {@link #withhold} takes, and that the admin must be able to grant. */
   public List<String> privileges() throws SQLException {
     return holdings().stream().anyMatch(holding -> holding.privilege().equals(SUPER))
-            || !marked(MARKS.get(SUPER)).isEmpty()
+            || !marked(HAD_SUPER).isEmpty()
         ? List.of(SUPER, CONNECTION_ADMIN)
         : List.of(CONNECTION_ADMIN);
   }
@@ -111,7 +125,7 @@ public record Withheld(Connection connection) {
   }
 
   private List<Holding> marked(AccountName role) throws SQLException {
-    String privilege = role.equals(MARKS.get(SUPER)) ? SUPER : CONNECTION_ADMIN;
+    String privilege = role.equals(HAD_SUPER) ? SUPER : CONNECTION_ADMIN;
     return Queries.list(
         connection,
         "SELECT TO_USER, TO_HOST, WITH_ADMIN_OPTION = 'Y' FROM mysql.role_edges WHERE FROM_USER ="
@@ -147,20 +161,46 @@ public record Withheld(Connection connection) {
         });
   }
 
-  /** The statement that gives an account a privilege only once the server is opened again. */
-  static String mark(String privilege, AccountName account, boolean grantable) {
+  /** Gives an account one of the privileges only once the server is opened again. */
+  void promise(String privilege, AccountName account, boolean grantable) throws SQLException {
+    unlogged(() -> execute(mark(privilege, account, grantable)));
+  }
+
+  /** Undoes {@link #promise}. */
+  void forget(String privilege, AccountName account) throws SQLException {
+    unlogged(() -> execute("REVOKE %s FROM %s".formatted(MARKS.get(privilege), account)));
+  }
+
+  /** An account's grants as they will be once the server is opened again. */
+  static Set<Grant> asIfRestored(Set<Grant> grants) {
+    Set<Grant> restored = new HashSet<>(grants);
+    if (grants.contains(new Link(Level.ROLE, WRITER, false))) {
+      restored.remove(Privilege.dynamic(CONNECTION_ADMIN, false));
+    }
+    for (Grant grant : grants) {
+      if (grant instanceof Link link && ROLES.contains(link.other())) {
+        restored.remove(link);
+        if (link.other().equals(HAD_SUPER)) {
+          restored.add(Privilege.of(Level.GLOBAL, SUPER, ""));
+        } else if (link.other().equals(HAD_CONNECTION_ADMIN)) {
+          restored.add(Privilege.dynamic(CONNECTION_ADMIN, link.grantable()));
+        }
+      }
+    }
+    return restored;
+  }
+
+  private static String mark(String privilege, AccountName account, boolean grantable) {
     return "GRANT %s TO %s%s"
         .formatted(MARKS.get(privilege), account, grantable ? " WITH ADMIN OPTION" : "");
   }
 
   private void keepForAdmin(List<Holding> holdings) throws SQLException {
-    AccountName admin = AccountName.current(connection);
-    Set<AccountName> admins = new TreeSet<>(Set.of(admin));
-    // The admin may log in from another host next time.
-    holdings.stream()
-        .map(Holding::account)
-        .filter(account -> account.user().equals(admin.user()))
-        .forEach(admins::add);
+    Set<AccountName> admins =
+        new TreeSet<>(
+            Queries.list(connection, ABLE_TO_ADMINISTER, row -> AccountName.read(row, 1)));
+    admins.retainAll(holdings.stream().filter(Holding::grantable).map(Holding::account).toList());
+    admins.add(AccountName.current(connection));
     execute(
         "GRANT %s ON *.* TO %s WITH GRANT OPTION"
             .formatted(String.join(", ", privileges()), ADMIN_ROLE));
@@ -229,12 +269,12 @@ public record Withheld(Connection connection) {
     return accounts;
   }
 
-  interface Statements {
+  private interface Statements {
     void run() throws SQLException;
   }
 
   /** Keeps the statements from the server's replicas, and leaves its position as it is. */
-  void unlogged(Statements statements) throws SQLException {
+  private void unlogged(Statements statements) throws SQLException {
     execute("SET SESSION sql_log_bin = OFF");
     try {
       statements.run();

@@ -34,7 +34,7 @@ public record CommandFence(
       JOIN performance_schema.threads ON THREAD_ID = waiting.OWNER_THREAD_ID
       WHERE waiting.LOCK_STATUS = 'PENDING' AND waiting.LOCK_TYPE <> 'SHARED_READ'
         AND held.LOCK_TYPE = 'SHARED_READ_ONLY' AND held.OWNER_THREAD_ID =
-          (SELECT THREAD_ID FROM performance_schema.threads WHERE PROCESSLIST_ID = CONNECTION_ID())
+          (SELECT THREAD_ID FROM performance_schema.threads WHERE PROCESSLIST_ID = ?)
       """;
 
   /** An operator's shell command. */
@@ -47,7 +47,7 @@ public record CommandFence(
     Check check = new Check("The fence will hold on the old side");
     grants.onDatabases("LOCK TABLES");
     grants.global("PROCESS");
-    if (grants.has("SELECT") && !showsLocks()) {
+    if (grants.has("SELECT") && !showsLocks(server)) {
       check.warn(
           "performance_schema does not show the metadata locks of %s. So any session that uses or"
               + " names one of the moved databases is taken for a writer while it waits for a"
@@ -66,8 +66,11 @@ public record CommandFence(
 
   @Override
   public void requireHolds() throws SQLException, InterruptedException {
-    Thread.sleep(WATCH_MILLIS);
-    List<Client> writers = writers();
+    List<Client> writers;
+    try (AdminSession watcher = server.another()) {
+      Thread.sleep(WATCH_MILLIS);
+      writers = writers(watcher);
+    }
     if (!writers.isEmpty()) {
       throw Failure.error(
           "After --fence-command, %s still tries to write to %s. Make that command stop every"
@@ -91,21 +94,25 @@ public record CommandFence(
   @Override
   public void leave(Progress progress) throws SQLException, InterruptedException {
     Set<Client> seen = new HashSet<>();
-    for (List<Client> writers = writers(); !writers.isEmpty(); writers = writers()) {
-      for (Client writer : writers) {
-        if (seen.add(writer)) {
-          progress.note(
-              (end(writer)
-                      ? "Warning: ended %s, which tried to write to the old side. --fence-command"
-                          + " does not stop it."
-                      : "Warning: %s waits to write to the old side, and the admin may not end it."
-                          + " The tables there stay locked until you have ended it.")
-                  .formatted(writer));
+    try (AdminSession watcher = server.another()) {
+      for (List<Client> writers = writers(watcher);
+          !writers.isEmpty();
+          writers = writers(watcher)) {
+        for (Client writer : writers) {
+          if (seen.add(writer)) {
+            progress.note(
+                (end(watcher, writer)
+                        ? "Warning: ended %s, which tried to write to the old side. --fence-command"
+                            + " does not stop it."
+                        : "Warning: %s waits to write to the old side, and the admin may not end"
+                            + " it. The tables there stay locked until you have ended it.")
+                    .formatted(writer));
+          }
         }
+        Thread.sleep(WATCH_MILLIS);
       }
-      Thread.sleep(WATCH_MILLIS);
+      server.execute("UNLOCK TABLES");
     }
-    server.execute("UNLOCK TABLES");
   }
 
   @Override
@@ -113,21 +120,22 @@ public record CommandFence(
     // The operator's fence stops only the application.
   }
 
-  private boolean showsLocks() throws SQLException {
-    return server.is(
+  private static boolean showsLocks(AdminSession session) throws SQLException {
+    return session.is(
         "EXISTS (SELECT 1 FROM performance_schema.setup_instruments"
             + " WHERE NAME = 'wait/lock/metadata/sql/mdl' AND ENABLED = 'YES')");
   }
 
-  private List<Client> writers() throws SQLException {
-    if (showsLocks()) {
-      return Client.list(server, WAITING_FOR_OUR_LOCKS);
+  /** It takes a second session, since the one that holds the locks can read no other table. */
+  private List<Client> writers(AdminSession watcher) throws SQLException {
+    if (showsLocks(watcher)) {
+      return Client.list(watcher, WAITING_FOR_OUR_LOCKS, server.id());
     }
     Set<Client> writers = new HashSet<>();
     for (String database : server.databases()) {
       writers.addAll(
           Client.list(
-              server,
+              watcher,
               "SELECT ID, USER, HOST FROM information_schema.PROCESSLIST WHERE STATE LIKE 'Waiting"
                   + " for table % lock' AND (DB = ? OR INSTR(INFO, ?))",
               database,
@@ -137,15 +145,14 @@ public record CommandFence(
   }
 
   /** Returns whether the admin was allowed to end the session. */
-  private boolean end(Client writer) throws SQLException {
-    // A session that holds table locks cannot call a procedure that reads other tables.
-    try (AdminSession other = server.another()) {
-      if (other.is(
+  private static boolean end(AdminSession watcher, Client writer) {
+    try {
+      if (watcher.is(
           "EXISTS (SELECT 1 FROM information_schema.ROUTINES"
               + " WHERE ROUTINE_SCHEMA = 'mysql' AND ROUTINE_NAME = 'rds_kill')")) {
-        Queries.execute(other.connection(), "CALL mysql.rds_kill(?)", writer.id());
+        Queries.execute(watcher.connection(), "CALL mysql.rds_kill(?)", writer.id());
       } else {
-        Sessions.kill(other.connection(), writer.id());
+        Sessions.kill(watcher.connection(), writer.id());
       }
       return true;
     } catch (SQLException e) {

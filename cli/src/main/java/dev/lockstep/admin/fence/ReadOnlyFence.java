@@ -171,13 +171,13 @@ public final class ReadOnlyFence implements Fence {
             row -> new TableId(row.getString(1), row.getString(2)));
     endPrivilegedSessions(List.of());
     try (AdminSession locks = server.another()) {
-      long locksId = Long.parseLong(locks.value("CONNECTION_ID()"));
+
       locks.lock(tables.stream(), "READ");
       server.execute("SET GLOBAL super_read_only = OFF");
       try {
         withheld.withhold(sinkUsers);
       } finally {
-        endPrivilegedSessions(List.of(locksId));
+        endPrivilegedSessions(List.of(locks.id()));
         server.execute("SET GLOBAL super_read_only = ON");
       }
     }

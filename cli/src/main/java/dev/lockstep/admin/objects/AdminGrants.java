@@ -24,12 +24,14 @@ public final class AdminGrants {
   private final AdminSession server;
   private final Grants grants;
   private final Set<String> missing = new LinkedHashSet<>();
+  private final boolean fenced;
   private boolean lacksGrantOption;
 
   /** Requires at once the privileges without which MySQL hides stored objects or their text. */
   public AdminGrants(AdminSession server) throws SQLException {
     this.server = server;
     this.grants = Grants.of(server.connection());
+    this.fenced = new Withheld(server.connection()).isInForce();
     global("SELECT");
     onDatabases("SHOW VIEW", "TRIGGER", "EVENT");
   }
@@ -106,8 +108,9 @@ public final class AdminGrants {
         ? Optional.empty()
         : Optional.of(
             Failure.error(
-                "The admin account lacks privileges. Run this on %s: GRANT %s ON *.* TO %s%s;%s",
+                "The admin account lacks privileges. Run this on %s: %sGRANT %s ON *.* TO %s%s;%s",
                 server.address(),
+                fenced ? "SET ROLE " + Withheld.ADMIN_ROLE.user() + "; " : "",
                 String.join(", ", missing),
                 grants.account(),
                 lacksGrantOption ? " WITH GRANT OPTION" : "",

@@ -66,6 +66,10 @@ public record AdminSession(Connection connection, Endpoint endpoint, List<String
     return open(endpoint, databases);
   }
 
+  public long id() throws SQLException {
+    return Long.parseLong(value("CONNECTION_ID()"));
+  }
+
   public String address() {
     return endpoint.address();
   }

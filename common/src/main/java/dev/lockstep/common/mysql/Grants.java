@@ -25,10 +25,6 @@ public final class Grants {
       Pattern.compile(
           "(GRANT|REVOKE) ((?:[^`]|N)+?) ON (\\*|N)\\.(\\*|N) (?:TO|FROM) (?s)(.*)"
               .replace("N)", NAME + ")"));
-  private static final Pattern BEFORE_WILDCARD = Pattern.compile("(?s)(?:[^\\\\%_]|\\\\.)*+");
-
-  /** No name has this character, so it can stand for text that only a grant's % covers. */
-  private static final char ANY_TEXT = '\0';
 
   private record Grant(String database, List<String> privileges, boolean grantable) {
     boolean gives(String privilege) {
@@ -95,6 +91,15 @@ public final class Grants {
     return read(connection, account, "SHOW GRANTS FOR " + account, false);
   }
 
+  /**
+   * Reads the grants of another account, with those of the listed roles, which may be none. All
+   * names must be {@linkplain #quoted quoted}.
+   */
+  public static Grants of(Connection connection, String account, String roles) throws SQLException {
+    String using = roles.isEmpty() ? "" : " USING " + roles;
+    return read(connection, account, "SHOW GRANTS FOR " + account + using, !roles.isEmpty());
+  }
+
   /** {@code user@host} as GRANT takes it. */
   public static String quoted(String userAtHost) {
     int at = userAtHost.lastIndexOf('@');
@@ -150,7 +155,7 @@ public final class Grants {
    * match. A grant or a revoke on fewer databases can still take it away from those.
    */
   public boolean hasOnAll(String privilege, String wildcard) {
-    return has(privilege, wildcard.replace('*', ANY_TEXT));
+    return has(privilege, wildcard.replace('*', DatabasePattern.ANY_TEXT));
   }
 
   /** The databases that a grant or a partial revoke names, which the account may not be shown. */
@@ -158,13 +163,13 @@ public final class Grants {
     return Stream.concat(partialRevokes.stream(), onDatabases.stream())
         .map(Grant::database)
         .filter(database -> !wildcards || !database.replaceAll("\\\\.", "").contains("%"))
-        .map(database -> wildcards ? database.replaceAll("\\\\(.)", "$1") : database)
+        .map(database -> pattern(database).literal())
         .toList();
   }
 
   /** The statement that gives these privileges on all that the wildcard can match. */
   public String statementForAll(List<String> privileges, String wildcard) {
-    String pattern = escaped(wildcard).replaceAll("\\*+", "%");
+    String pattern = DatabasePattern.escaped(wildcard).replaceAll("\\*+", "%");
     return grant(privileges, wildcards && !pattern.equals("%") ? Names.quote(pattern) : "*");
   }
 
@@ -178,15 +183,12 @@ public final class Grants {
         wildcards
             && (database.contains("\\")
                 || matching(folded).stream().anyMatch(grant -> !grant.database.equals(folded)));
-    return grant(privileges, Names.quote(mustBeExact ? escaped(database) : database));
+    return grant(
+        privileges, Names.quote(mustBeExact ? DatabasePattern.escaped(database) : database));
   }
 
   private String grant(List<String> privileges, String databases) {
     return "GRANT %s ON %s.* TO %s;".formatted(String.join(", ", privileges), databases, account);
-  }
-
-  private static String escaped(String database) {
-    return database.replaceAll("[\\\\%_]", "\\\\$0");
   }
 
   /**
@@ -209,34 +211,15 @@ public final class Grants {
                         .anyMatch(g -> g.database.equals(one.database) && g.gives(privilege)));
   }
 
-  /** The later a pattern's first wildcard comes, the more specific it is. */
   private int specificity(Grant grant) {
-    Matcher literal = BEFORE_WILDCARD.matcher(grant.database);
-    return wildcards && literal.lookingAt() && literal.end() < grant.database.length()
-        ? literal.end()
-        : Integer.MAX_VALUE;
+    return pattern(grant.database).specificity();
   }
 
   private List<Grant> matching(String database) {
-    return onDatabases.stream().filter(grant -> covers(grant.database, database)).toList();
+    return onDatabases.stream().filter(grant -> pattern(grant.database).covers(database)).toList();
   }
 
-  private boolean covers(String granted, String database) {
-    if (!wildcards) {
-      return granted.equals(database);
-    }
-    StringBuilder regex = new StringBuilder();
-    for (int i = 0; i < granted.length(); i++) {
-      char c = granted.charAt(i);
-      if (c == '%') {
-        regex.append(".*");
-      } else if (c == '_') {
-        regex.append("[^" + ANY_TEXT + "]");
-      } else {
-        boolean escape = c == '\\' && i + 1 < granted.length();
-        regex.append(Pattern.quote(String.valueOf(escape ? granted.charAt(++i) : c)));
-      }
-    }
-    return Pattern.compile(regex.toString(), Pattern.DOTALL).matcher(database).matches();
+  private DatabasePattern pattern(String granted) {
+    return new DatabasePattern(granted, wildcards);
   }
 }
