@@ -75,7 +75,7 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
       names = "--exclude",
       paramLabel = "NAME",
       split = ",",
-      description = "Leave this view, routine, trigger or event alone.")
+      description = "Leave this view, routine, trigger, event or user@host alone.")
   List<String> excluded = new ArrayList<>();
 
   @Option(
@@ -83,6 +83,8 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
       paramLabel = "DB[.TABLE]",
       description = "Accept that this table or database does not move. Repeat it for each.")
   List<String> leftBehind = new ArrayList<>();
+
+  @Mixin AccountOptions accounts = new AccountOptions();
 
   @Mixin WaitOptions waiting = new WaitOptions();
 
@@ -98,7 +100,8 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
             unfenceCommand,
             switchCommand,
             excluded,
-            leftBehind);
+            leftBehind,
+            accounts.choices());
     Cluster cluster;
     try {
       cluster = cluster();

@@ -1,11 +1,14 @@
 package dev.lockstep.admin.cutover;
 
+import dev.lockstep.admin.accounts.AccountDiff;
+import dev.lockstep.admin.accounts.ServerSettings;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.fence.Opening;
 import dev.lockstep.admin.follow.Handover;
 import dev.lockstep.admin.follow.Succession;
 import dev.lockstep.admin.follow.WayBack;
+import dev.lockstep.admin.objects.Accounts;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectChecks;
 import dev.lockstep.admin.objects.ObjectDiff;
@@ -18,9 +21,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that can be known before the pause. Finding it out leaves nothing changed.
  *
- * @param objects null if the admin accounts cannot see the servers' stored objects
+ * @param objects null if the admins cannot see the servers' stored objects
+ * @param accounts null in the same case
  */
-record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession succession) {
+record Checks(
+    List<Check> all,
+    @Nullable ObjectDiff objects,
+    @Nullable AccountDiff accounts,
+    Succession succession) {
   /** The caller gives the check of {@link Coverage}, which is stricter after the checksum pass. */
   static Checks run(Move move, Check coverage) throws SQLException, InterruptedException {
     Migration migration = move.migration();
@@ -37,17 +45,12 @@ record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession successi
             .check(privileges.onOld(), options.reverse() ? move.sinkUsers() : List.of()));
     all.add(new Opening(move.next()).check(privileges.onNew()));
 
-    ObjectDiff objects = privileges.seeObjects() ? move.compareObjects() : null;
-    if (objects != null) {
-      privileges.requireFor(objects, options.reverse());
-      all.addAll(ofDefinitions(move));
-      // The trial creates objects, for which it needs the same privileges as the cut-over.
-      if (privileges.onNew().problem().isEmpty()) {
-        all.addAll(ObjectChecks.all(objects, options.reverse()));
-      }
-    }
-    all.add(privileges.check());
-
+    all.add(
+        ServerSettings.compare(
+            move.old().connection(),
+            move.next().connection(),
+            move.next().address(),
+            options.accounts().accepted()));
     Succession succession =
         Succession.plan(
             move.cluster(),
@@ -55,10 +58,23 @@ record Checks(List<Check> all, @Nullable ObjectDiff objects, Succession successi
             move.old(),
             move.next(),
             options.reverse() ? WayBack.NOW : WayBack.NONE);
-    if (objects != null) {
-      all.addAll(new Handover(move.cluster(), succession).check(migration, move.next()));
+    if (!privileges.seeObjects()) {
+      all.add(privileges.check());
+      return new Checks(all, null, null, succession);
     }
-    return new Checks(all, objects, succession);
+
+    ObjectDiff objects = move.compareObjects();
+    AccountDiff accounts = Accounts.compare(migration, move.old(), move.next(), options.accounts());
+    privileges.requireFor(objects, options.reverse());
+    all.add(privileges.check());
+    all.add(accounts.check());
+    all.addAll(ofDefinitions(move));
+    // The trial creates objects, for which it needs the same privileges as the cut-over.
+    if (privileges.onNew().problem().isEmpty()) {
+      all.addAll(ObjectChecks.all(objects, options.reverse()));
+    }
+    all.addAll(new Handover(move.cluster(), succession).check(migration, move.next()));
+    return new Checks(all, objects, accounts, succession);
   }
 
   Plan plan(Move move) {

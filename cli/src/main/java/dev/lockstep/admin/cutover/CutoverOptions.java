@@ -1,6 +1,7 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.accounts.AccountChoices;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxPause how long writes may pause before all is undone
  * @param fenceCommand a shell command that stops the old side's writes; null for super_read_only
  * @param switchCommand a shell command that sends the application to the new side
- * @param excluded the views, routines, triggers and events to leave alone
- * @param leftBehind the tables, as {@code db.table}, that the sink need not replicate
+ * @param excluded the views, routines, triggers, events and accounts to leave alone
+ * @param leftBehind the databases and the tables, as {@code db.table}, that need not move
  */
 public record CutoverOptions(
     boolean dryRun,
@@ -24,7 +25,8 @@ public record CutoverOptions(
     @Nullable String unfenceCommand,
     @Nullable String switchCommand,
     List<String> excluded,
-    List<String> leftBehind) {
+    List<String> leftBehind,
+    AccountChoices accounts) {
   public CutoverOptions {
     if ((fenceCommand == null) != (unfenceCommand == null)) {
       throw Failure.invalid("--fence-command and --unfence-command go together.");

@@ -1,6 +1,7 @@
 package dev.lockstep.admin.cutover;
 
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.accounts.AccountDiff;
 import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
@@ -16,6 +17,8 @@ import java.util.stream.Stream;
 
 /** A cut-over's steps in words, for its {@link Plan}. */
 record CutoverSteps(Migration migration, CutoverOptions options, Checks checks) {
+  private static final String UNSEEN = "the admin cannot see them";
+
   List<String> all() {
     return Stream.of(beforePause(), inPause(), afterPause()).flatMap(List::stream).toList();
   }
@@ -24,9 +27,10 @@ record CutoverSteps(Migration migration, CutoverOptions options, Checks checks) 
     return List.of(
         "Checksum %s anew while the application writes, and go on only if all are equal."
             .formatted(tables()),
-        "Give the databases on %s their default collations, and create or replace views, routines and disabled events: %s."
+        "Give the databases on %s their default collations.".formatted(next()),
+        "Create or alter accounts there: %s.".formatted(accounts()),
+        "Create or replace views, routines and disabled events there: %s."
             .formatted(
-                next(),
                 objects(
                     diff -> diff.toCreate(Kind.FUNCTION, Kind.PROCEDURE, Kind.VIEW, Kind.EVENT))),
         "Drop what the old side has dropped: %s.".formatted(objects(ObjectDiff::dropped)),
@@ -92,8 +96,13 @@ record CutoverSteps(Migration migration, CutoverOptions options, Checks checks) 
   private String objects(Function<ObjectDiff, List<StoredObject>> which) {
     ObjectDiff objects = checks.objects();
     return objects == null
-        ? "the admin cannot see them"
+        ? UNSEEN
         : listed(which.apply(objects).stream().map(object -> object.id().dotted()));
+  }
+
+  private String accounts() {
+    AccountDiff accounts = checks.accounts();
+    return accounts == null ? UNSEEN : listed(accounts.toApply().stream().map(Object::toString));
   }
 
   private static String listed(Stream<String> names) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
 import dev.lockstep.admin.Poller;
+import dev.lockstep.admin.accounts.AccountDiff;
 import dev.lockstep.admin.await.SinkWait;
 import dev.lockstep.admin.await.TableOutcome;
 import dev.lockstep.admin.await.TableRequests;
@@ -39,11 +40,15 @@ record Preparation(Move move, SinkReaders readers, Journal journal, Poller polle
     try {
       DatabaseDefaults.compare(move.migration(), move.old(), move.next()).apply();
       new TableCopies(move, poller.progress()).beforePause();
+      // The objects need their definers, and the grants on an object need the object.
+      AccountDiff accounts = requireNonNull(checks.accounts());
+      requireDone(accounts.apply());
       createObjects(requireNonNull(checks.objects()), origin);
+      requireDone(accounts.apply());
     } catch (SQLException | RuntimeException e) {
       requireNone(List.of(Failure.of(e)), "", STILL_WRITES);
     }
-    poller.progress().note("The new side has the views, routines and events.");
+    poller.progress().note("The new side has the views, routines, events and accounts.");
     catchUp();
     return checks;
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.admin.Configs;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Failure.Kind;
+import dev.lockstep.admin.accounts.AccountChoices;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Cluster;
 import dev.lockstep.admin.connect.Connector;
@@ -42,7 +43,15 @@ class ChecksTest {
   private static CutoverOptions options(
       boolean reverse, @Nullable String fence, String... leftBehind) {
     return new CutoverOptions(
-        true, reverse, Duration.ofSeconds(1), fence, fence, null, List.of(), List.of(leftBehind));
+        true,
+        reverse,
+        Duration.ofSeconds(1),
+        fence,
+        fence,
+        null,
+        List.of(),
+        List.of(leftBehind),
+        new AccountChoices(List.of(), List.of()));
   }
 
   private static ListAssert<String> assertProblems(Check check) {
