@@ -1,6 +1,7 @@
 package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
+import dev.lockstep.admin.accounts.RoutineGrants;
 import dev.lockstep.admin.accounts.Withheld;
 import dev.lockstep.common.mysql.Grants;
 import java.sql.SQLException;
@@ -83,6 +84,22 @@ public final class AdminGrants {
       global("CONNECTION_ADMIN");
     }
     toNameDefiners(objects);
+    toKeepGrantsOn(objects);
+  }
+
+  /** MySQL drops a routine's grants with it, so whoever replaces it must give them again. */
+  private void toKeepGrantsOn(List<StoredObject> objects) throws SQLException {
+    List<String> privileges = List.of("EXECUTE", "ALTER ROUTINE");
+    if (missing.contains("SELECT") || privileges.stream().allMatch(grants::canGrant)) {
+      return;
+    }
+    for (StoredObject object : objects) {
+      if (object.isRoutine() && !RoutineGrants.read(server.connection(), object.id()).isEmpty()) {
+        missing.addAll(privileges);
+        lacksGrantOption = true;
+        return;
+      }
+    }
   }
 
   public void toNameDefiners(List<StoredObject> objects) throws SQLException {

@@ -78,10 +78,11 @@ record NameCheck(
           return Optional.of(new Finding(Scope.ONLY_TARGET, lost.get()));
         }
       }
-      Scope scope =
+      // The source shows its tables to the admin, but its routines only to one who may run them.
+      boolean unseen =
           there.filter(Rejection::isDenial).isPresent()
-              ? Scope.TARGET_AT_LEAST
-              : Scope.BOTH_SERVERS;
+              && here.filter(Rejection::isUnknownRoutine).isPresent();
+      Scope scope = unseen ? Scope.TARGET_AT_LEAST : Scope.BOTH_SERVERS;
       return here.flatMap(rejection -> unknownName(scope, rejection, program));
     }
   }

@@ -2,7 +2,6 @@ package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.objects.StoredObject.Kind;
 import dev.lockstep.common.catalog.Catalog;
-import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
@@ -180,58 +179,6 @@ public final class ObjectDiff {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  private static final List<String> DEFINERS_PRIVILEGES =
-      List.of(
-          "SELECT",
-          "INSERT",
-          "UPDATE",
-          "DELETE",
-          "EXECUTE",
-          "TRIGGER",
-          "EVENT",
-          "CREATE TEMPORARY TABLES");
-
-  /**
-   * A message for each of the {@link #accounts} that the target lacks, or that may do less in a
-   * database there than on the source.
-   */
-  public List<String> accountProblems() throws SQLException {
-    Set<String> present = target.objects().accounts();
-    Set<String> onSource = source.objects().accounts();
-    List<String> problems = new ArrayList<>(missingAccounts(present));
-    for (String account :
-        accounts().stream().filter(present::contains).filter(onSource::contains).toList()) {
-      Grants had = Grants.of(source.connection(), account);
-      Grants has = Grants.of(target.connection(), account);
-      for (String database : migration.databases()) {
-        String there = migration.rename().apply(database);
-        List<String> needed =
-            DEFINERS_PRIVILEGES.stream().filter(privilege -> had.has(privilege, database)).toList();
-        if (!needed.stream().allMatch(privilege -> has.has(privilege, there))) {
-          problems.add(
-              "Account %s has fewer privileges on the target than on the source. Run this on %s: %s"
-                  .formatted(
-                      account, migration.targetAdmin().address(), has.statement(needed, there)));
-        }
-      }
-    }
-    return problems;
-  }
-
-  private List<String> missingAccounts(Set<String> present) {
-    Map<String, String> messages = new TreeMap<>();
-    for (Entry entry : entries) {
-      String account = entry.wanted().account();
-      if (account != null && !present.contains(account)) {
-        messages.putIfAbsent(
-            account,
-            "The target lacks account %1$s, which %2$s runs as. Create it there with its grants; on the source, SHOW CREATE USER %1$s and SHOW GRANTS FOR %1$s print them."
-                .formatted(account, entry.wanted()));
-      }
-    }
-    return List.copyOf(messages.values());
-  }
-
   List<String> problems() {
     return problems;
   }
@@ -255,14 +202,21 @@ public final class ObjectDiff {
   /** Adds the privileges that the trial and the changes of the objects take on the target. */
   public void require(AdminGrants onTarget) throws SQLException {
     Trial.require(onTarget, entries);
-    requireToDrop(onTarget);
+    requireToApply(onTarget, toCreate(Kind.values()));
   }
 
-  void requireToDrop(AdminGrants onTarget) throws SQLException {
+  void requireToApply(AdminGrants onTarget, List<StoredObject> due) throws SQLException {
+    onTarget.toCreate(due);
     for (StoredObject object : dropped) {
       onTarget.onDatabases(object.isRoutine() ? "ALTER ROUTINE" : "DROP");
     }
     onTarget.toNameDefiners(dropped);
+    Set<String> nowhere = due.stream().map(StoredObject::definer).collect(Collectors.toSet());
+    nowhere.removeAll(source.objects().accounts());
+    nowhere.removeAll(target.objects().accounts());
+    if (!nowhere.isEmpty() && target.is("0 /*!80200 + 1 */") && !onTarget.has("SUPER")) {
+      onTarget.global("ALLOW_NONEXISTENT_DEFINER");
+    }
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.objects;
 
+import dev.lockstep.admin.accounts.AccountDiff;
 import java.util.List;
 import java.util.Set;
 
@@ -9,11 +10,13 @@ import java.util.Set;
  *
  * @param objects those that are not, or were not, the same on both servers
  * @param accounts the accounts that the source's objects run as
+ * @param accountChanges the accounts that are not, or were not, the same on both servers
  */
 public record ObjectReport(
     String sink,
     List<Line> objects,
     Set<String> accounts,
+    List<AccountDiff.Line> accountChanges,
     List<String> problems,
     List<String> warnings) {
   public enum State {
@@ -44,9 +47,15 @@ public record ObjectReport(
     }
   }
 
+  /** This report under the name of the sink that the operator has chosen. */
+  ObjectReport of(String chosen) {
+    return new ObjectReport(chosen, objects, accounts, accountChanges, problems, warnings);
+  }
+
   /** Whether the target has all that it should have before a cut-over. */
   public boolean complete() {
     return problems.isEmpty()
+        && accountChanges.stream().noneMatch(AccountDiff.Line::due)
         && objects.stream().allMatch(line -> !line.due() || line.awaitsCutover());
   }
 }

@@ -9,13 +9,14 @@ import java.util.regex.Pattern;
 /** Why a server has refused a definition, or a statement in one. No row was read for it. */
 record Rejection(int code, String message) {
   private static final int UNSAFE_FUNCTION = 1418;
+  private static final int NO_SUCH_ROUTINE = 1305;
   private static final int NO_SUCH_TABLE = 1146;
   private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1345, 1370, 1449);
   private static final Set<Integer> WRONG_ARGUMENTS = Set.of(1318, 1582);
 
   /** An unknown database, table, column, routine, variable or index, or a broken view. */
   private static final Set<Integer> UNKNOWN =
-      Set.of(1049, 1054, NO_SUCH_TABLE, 1176, 1193, 1305, 1356, 1630);
+      Set.of(1049, 1054, NO_SUCH_TABLE, 1176, 1193, NO_SUCH_ROUTINE, 1356, 1630);
 
   private static final Pattern LEGACY_HASH =
       Pattern.compile("(?i)FUNCTION .*\\.(MD5|SHA1?) does not exist");
@@ -50,6 +51,10 @@ record Rejection(int code, String message) {
 
   boolean isUnknownName() {
     return UNKNOWN.contains(code);
+  }
+
+  boolean isUnknownRoutine() {
+    return code == NO_SUCH_ROUTINE;
   }
 
   boolean isUnknownTable() {

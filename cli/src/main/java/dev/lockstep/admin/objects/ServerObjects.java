@@ -1,5 +1,6 @@
 package dev.lockstep.admin.objects;
 
+import dev.lockstep.admin.accounts.RoutineGrants;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.ClientCharset;
@@ -128,7 +129,9 @@ public record ServerObjects(Connection connection) {
             connection, query, row -> Grants.quoted(row.getString(1) + "@" + row.getString(2))));
   }
 
-  /** Creates or replaces the object. An event is created disabled. */
+  /**
+   * Creates or replaces the object. An event is created disabled, and a routine keeps its grants.
+   */
   public void create(StoredObject object) throws SQLException {
     String database = object.id().database();
     String usual = new Catalog(connection).databaseCollation(database);
@@ -141,6 +144,7 @@ public record ServerObjects(Connection connection) {
     String wanted =
         object.isRoutine() ? Objects.requireNonNullElse(object.databaseCollation(), usual) : usual;
     boolean view = object.kind() == StoredObject.Kind.VIEW;
+    RoutineGrants grants = object.isRoutine() ? RoutineGrants.read(connection, object.id()) : null;
     if (!view) {
       drop(object);
     }
@@ -153,6 +157,9 @@ public record ServerObjects(Connection connection) {
       if (!wanted.equals(usual)) {
         collate(database, usual);
       }
+    }
+    if (grants != null) {
+      grants.restore();
     }
   }
 

@@ -36,7 +36,7 @@ class ObjectTrialIT {
           "CREATE DATABASE " + behind,
           "CREATE TABLE " + behind + ".parent (id INT PRIMARY KEY)",
           "CREATE FUNCTION " + behind + ".rate() RETURNS INT NO SQL RETURN 1",
-          "CREATE TABLE t (id INT PRIMARY KEY, v INT, old INT)",
+          "CREATE TABLE t (id INT PRIMARY KEY, v INT, old INT, KEY (old))",
           "CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES %s.parent (id))"
               .formatted(behind),
           "CREATE TRIGGER bad_row BEFORE INSERT ON t FOR EACH ROW SET NEW.old = 1",
@@ -46,6 +46,7 @@ class ObjectTrialIT {
           "CREATE EVENT bad_table ON SCHEDULE EVERY 1 DAY DISABLE DO TRUNCATE %s.parent"
               .formatted(behind),
           "CREATE VIEW bad_view AS SELECT old FROM t",
+          "CREATE VIEW bad_hint AS SELECT id FROM t FORCE INDEX (old)",
           "ALTER TABLE t DROP old",
           "CREATE FUNCTION fine_twice(n INT) RETURNS INT DETERMINISTIC RETURN n * 2",
           "CREATE VIEW fine_view (a, b) AS SELECT id, fine_twice(v) FROM t",
@@ -76,6 +77,7 @@ class ObjectTrialIT {
           .contains("bad_column would fail on the target, as it does on the source")
           .containsPattern("bad_call would fail on the target.*rate does not exist")
           .containsPattern("bad_table would fail on the target.*_behind")
+          .contains("bad_hint is broken on the source, which cannot print it")
           .contains("bad_view is broken on the source")
           .containsPattern("Foreign key .* of .*child.*which the new side lacks")
           .doesNotContainPattern("The \\w+ \\S+\\.fine");
@@ -85,7 +87,10 @@ class ObjectTrialIT {
           .containsExactly("child", "t");
 
       operator
-          .run("objects", "--apply", "--exclude=bad_row,bad_column,bad_call,bad_table,bad_view")
+          .run(
+              "objects",
+              "--apply",
+              "--exclude=bad_row,bad_column,bad_call,bad_table,bad_view,bad_hint")
           .exits(0);
       pipeline.source().execute("SET foreign_key_checks = 0", "DROP DATABASE " + behind);
     }

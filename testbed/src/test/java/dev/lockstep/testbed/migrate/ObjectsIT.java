@@ -72,18 +72,15 @@ class ObjectsIT {
               ".own extra",
               ".noted missing; lockstep cutover",
               ".nightly missing",
-              "lacks account `reporter`@`%`",
+              "account reporter@% missing",
               "A string in procedure " + copy + ".dynamic");
-      assertThat(operator.run("objects", "--apply").exits(1).out())
-          .contains(".a_top created", ".owned missing");
-      target.execute("CREATE USER reporter", "GRANT ALL ON " + database + ".* TO reporter");
-      target.execute(
-          operator
-              .run("objects")
-              .exits(3)
-              .out()
-              .replaceFirst("(?s).*fewer privileges.*?: (GRANT [^;]+).*", "$1"));
-      operator.run("objects", "--apply").exits(0);
+      assertThat(operator.run("objects", "--apply").exits(0).out())
+          .contains(".a_top created", ".owned created", "account reporter@% created");
+      target.execute("GRANT EXECUTE ON PROCEDURE " + copy + ".dynamic TO reporter");
+      pipeline.sql("ALTER PROCEDURE dynamic COMMENT 'altered'");
+      assertThat(operator.run("objects", "--apply").exits(0).out()).contains(".dynamic created");
+      assertThat(target.column("SHOW GRANTS FOR reporter"))
+          .anyMatch(grant -> grant.contains("EXECUTE ON PROCEDURE"));
       assertThat(operator.run("objects").exits(0).out()).doesNotContain("differs", "created");
 
       assertThat(
