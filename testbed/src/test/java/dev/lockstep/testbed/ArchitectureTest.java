@@ -1,6 +1,8 @@
 package dev.lockstep.testbed;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -105,12 +107,32 @@ class ArchitectureTest {
       String name = "dev.lockstep." + module + "..";
       noClasses()
           .that()
-          .resideOutsideOfPackages(name, "dev.lockstep.sync..")
+          .resideOutsideOfPackages(name, "dev.lockstep.sync..", "dev.lockstep.admin.follow")
           .should()
           .dependOnClassesThat()
           .resideInAPackage(name)
           .check(PRODUCT);
     }
+  }
+
+  @Test
+  void followUsesOnlyTheConnectorsStoredFormats() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.lockstep.admin.follow")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage(
+                    "dev.lockstep.source..",
+                    "dev.lockstep.sink..",
+                    "dev.lockstep.publish..",
+                    "dev.lockstep.cli..")
+                .and(
+                    resideOutsideOfPackages(
+                        "dev.lockstep.source.offset",
+                        "dev.lockstep.publish.config",
+                        "dev.lockstep.publish.kafka")))
+        .check(PRODUCT);
   }
 
   @Test
