@@ -8,9 +8,11 @@ import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.Words;
 import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.ObjectDiff;
 import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.state.CutoverStep;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -61,10 +63,12 @@ public final class Cutover {
     if (cluster.sinks().size() > 1) {
       throw Failure.invalid("Choose the new side by one of the sinks %s.", cluster.sinks());
     }
-    Optional<String> finished = FinishedMove.ofChosenSink(cluster, poller);
+    Optional<String> finished =
+        options.dryRun() ? Optional.empty() : FinishedMove.ofChosenSink(cluster, poller);
     if (finished.isPresent()) {
       return new CutoverOutcome.FinishedEarlier(finished.get());
     }
+    requireOldSide(cluster, cluster.sinks().get(0));
     Migration found = Migration.of(cluster, MovingSinks.find(cluster), options.excluded());
     try (Journal journal = Journal.open(found)) {
       Journal.State earlier = journal.read().orElse(null);
@@ -74,6 +78,20 @@ public final class Cutover {
       }
       Migration migration = found.copying(OtherEngines.choose(found, options.leftBehind()));
       return new Cutover(cluster, migration, options, journal, poller).begin(confirmation);
+    }
+  }
+
+  private static void requireOldSide(Cluster cluster, Connector sink) {
+    Connector source = cluster.requireSource(sink);
+    try {
+      source.endpoint().connect().close();
+    } catch (SQLException e) {
+      throw Failures.isTransient(e)
+          ? Failure.error(
+              "A cut-over needs the old side, and %s does not answer: %s. If it is lost, run:"
+                  + " lockstep promote --sink '%s'",
+              source.endpoint().address(), Failures.describe(e), sink.name())
+          : source.unreadable(e);
     }
   }
 
@@ -97,28 +115,28 @@ public final class Cutover {
               checks.succession());
       journal.begin(entry);
 
-      long began = System.nanoTime();
+      Pause pause = new Pause(move, readers, poller.progress());
       Completion completion;
       try (HeldShutdown unused = new HeldShutdown()) {
-        completion = completion(move, pause(move, readers, entry, objects), objects);
+        completion = completion(move, release(move, pause, entry, objects), objects);
         note(
             "Released "
                 + Words.count(migration.sinks().size(), "sink")
                 + ". From here on, a rerun finishes the cut-over.");
         completion.switchOver(objects.toCreate(StoredObject.Kind.TRIGGER), options.switchCommand());
       }
-      Duration paused = Duration.ofNanos(System.nanoTime() - began);
+      Duration paused = pause.elapsed();
       completion.finish(eventsToEnable(move, entry, objects));
       return moved(entry, paused);
     }
   }
 
   /** Fences the old side and releases the sinks, or else undoes all. Returns the drained entry. */
-  private JournalEntry pause(Move move, SinkReaders readers, JournalEntry entry, ObjectDiff objects)
+  private JournalEntry release(Move move, Pause pause, JournalEntry entry, ObjectDiff objects)
       throws InterruptedException {
     boolean releasing = false;
     try {
-      JournalEntry drained = new Pause(move, readers, poller.progress()).run(entry, objects);
+      JournalEntry drained = pause.run(entry, objects);
       // No JDBC call notices Ctrl-C.
       if (Thread.interrupted()) {
         throw new InterruptedException();
@@ -131,34 +149,11 @@ public final class Cutover {
       journal.close();
       Thread.interrupted();
       Failure cause = Failure.of(e);
-      throw new Failure(cause.kind(), "%s %s", cause.getMessage(), undo(entry, releasing));
-    }
-  }
-
-  /**
-   * Returns what has become of the cut-over, in words. If the commit of the release has failed,
-   * only the journal can tell whether it took effect.
-   */
-  private String undo(JournalEntry entry, boolean mayBeReleased) throws InterruptedException {
-    String outcome = "The old side may still be fenced";
-    try {
-      if (!mayBeReleased) {
-        Pause.undo(migration, options, entry);
-        outcome = "The old side takes writes again";
-      }
-      try (Journal again = Journal.open(migration)) {
-        if (mayBeReleased && again.read().orElseThrow().step() != CutoverStep.FENCING) {
-          return "The sinks are released. Run the command again to finish the cut-over.";
-        } else if (mayBeReleased) {
-          Pause.undo(migration, options, entry);
-          outcome = "The old side takes writes again";
-        }
-        again.delete();
-      }
-      return "All is undone, and the old side takes writes again.";
-    } catch (SQLException | IOException | RuntimeException e) {
-      return "%s, but the undoing did not end: %s Run the command again."
-          .formatted(outcome, Failure.of(e).getMessage());
+      throw new Failure(
+          cause.kind(),
+          "%s %s",
+          cause.getMessage(),
+          new Undoing(migration, options, entry).afterFailure(releasing));
     }
   }
 
@@ -180,7 +175,7 @@ public final class Cutover {
     if (state.step() == CutoverStep.FENCING) {
       requireOption(
           entry.byCommand(), options.unfenceCommand(), "--fence-command and --unfence-command");
-      Pause.undo(migration, options, entry);
+      new Undoing(migration, options, entry).reopenOldSide();
       journal.delete();
       throw Failure.error(
           "An earlier cut-over was interrupted before its point of no return. All is undone, and"

@@ -12,17 +12,17 @@ import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.admin.state.StateReader;
-import dev.lockstep.common.table.TableId;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The steps from the fence up to the point of no return, and their undoing. None of them reads the
- * rows of a replicated table.
+ * The steps from the fence up to the point of no return. None of them reads the rows of a
+ * replicated table.
  */
 final class Pause {
   private static final long POLL_MILLIS = 10;
@@ -36,6 +36,7 @@ final class Pause {
   private final Fence fence;
   private final Progress progress;
   private final CompletableFuture<Boolean> inTime = new CompletableFuture<>();
+  private long began;
   private String doing = "disabling the events";
 
   Pause(Move move, SinkReaders readers, Progress progress) {
@@ -65,6 +66,7 @@ final class Pause {
       old.objects().setEnabled(event, false);
     }
     progress.note("Disabled " + Words.count(entry.events().size(), "event") + " on the old side.");
+    began = System.nanoTime();
     CompletableFuture<Void> watchdog =
         inTime
             .completeOnTimeout(false, options.maxPause().toMillis(), TimeUnit.MILLISECONDS)
@@ -133,18 +135,8 @@ final class Pause {
     return position;
   }
 
-  /** Unfences the old side and enables its events. It needs no target, and can run twice. */
-  static void undo(Migration migration, CutoverOptions options, JournalEntry entry)
-      throws SQLException, IOException, InterruptedException {
-    try (AdminSession old = Move.openOld(migration)) {
-      Move.fence(old, migration, options, entry.byCommand()).lift();
-      for (String database : entry.events().stream().map(TableId::database).distinct().toList()) {
-        for (StoredObject event : old.objects().read(database)) {
-          if (entry.hadEnabled(event) && !event.enabled() && old.objects().isPending(event)) {
-            old.objects().setEnabled(event, true);
-          }
-        }
-      }
-    }
+  /** The time since the fence began to stop writes. */
+  Duration elapsed() {
+    return Duration.ofNanos(System.nanoTime() - began);
   }
 }

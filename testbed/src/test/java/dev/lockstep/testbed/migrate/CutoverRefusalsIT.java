@@ -17,6 +17,7 @@ class CutoverRefusalsIT extends CutoverFixture {
 
   @Test
   void refusesWhatWouldLoseRowsOrFireTwice() {
+    old.execute("CREATE USER nobody");
     pipeline
         .sinkConfig("checksum.on.mismatch", "report")
         .sql(
@@ -33,7 +34,7 @@ class CutoverRefusalsIT extends CutoverFixture {
         .contains(
             "`t` is diverged, not verified",
             "`old_style` is not being replicated",
-            "lacks account `nobody`@`%`",
+            "accounts there: `nobody`@`%`",
             "would fire twice",
             "Nothing was changed");
     assertThat(old.value("SELECT @@read_only")).isEqualTo("0");
