@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -215,6 +216,18 @@ public final class Catalog {
         connection,
         "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
         database);
+  }
+
+  /** The default collation of each database that the account is shown, sorted by name. */
+  public Map<String, String> databaseCollations() throws SQLException {
+    NameCase names = nameCase();
+    Map<String, String> collations = new TreeMap<>();
+    Queries.list(
+            connection,
+            "SELECT SCHEMA_NAME, DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA",
+            row -> Map.entry(names.fold(row.getString(1)), Collation.modern(row.getString(2))))
+        .forEach(database -> collations.put(database.getKey(), database.getValue()));
+    return collations;
   }
 
   /** The definition as SHOW CREATE TABLE prints it, whose labels and literals may be inexact. */

@@ -263,6 +263,8 @@ public sealed interface Message {
    *     definitions were read, which is later than this point of the stream
    * @param pending on a complete record, the tables that DDL kept from being read. They may exist.
    *     A reader leaves them as they are, and a later record announces them.
+   * @param databases the default collations of its tables' databases. A complete record, and one
+   *     that follows a statement on a database, has every captured database.
    */
   record Schemas(
       List<Table> tables,
@@ -272,15 +274,24 @@ public sealed interface Message {
       @JsonInclude(JsonInclude.Include.NON_EMPTY) List<SetAside> setAside,
       @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean onRequest,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long earlyAt,
-      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<TableId> pending)
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<TableId> pending,
+      @JsonProperty("x-databases") @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          Map<String, String> databases)
       implements Standalone {
     public Schemas {
       setAside = Objects.requireNonNullElse(setAside, List.of());
       pending = Objects.requireNonNullElse(pending, List.of());
+      databases = Objects.requireNonNullElse(databases, Map.of());
     }
 
     public Schemas withPending(List<TableId> unread) {
-      return new Schemas(tables, complete, scope, checksums, setAside, onRequest, earlyAt, unread);
+      return new Schemas(
+          tables, complete, scope, checksums, setAside, onRequest, earlyAt, unread, databases);
+    }
+
+    public Schemas withDatabases(Map<String, String> collations) {
+      return new Schemas(
+          tables, complete, scope, checksums, setAside, onRequest, earlyAt, pending, collations);
     }
 
     @Override

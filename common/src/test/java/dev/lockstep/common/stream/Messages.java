@@ -8,6 +8,7 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Builds messages without their optional parts. */
@@ -26,7 +27,7 @@ public final class Messages {
   public static Message.Schemas schemas(
       List<Message.Schemas.Table> tables, boolean complete, TableFilter scope, boolean checksums) {
     return new Message.Schemas(
-        tables, complete, scope, checksums, List.of(), false, null, List.of());
+        tables, complete, scope, checksums, List.of(), false, null, List.of(), Map.of());
   }
 
   public static Message.Chunk chunk(

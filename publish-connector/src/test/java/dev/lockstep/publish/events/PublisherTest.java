@@ -14,6 +14,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.publish.offset.PublishOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.junit.jupiter.api.Test;
@@ -180,7 +181,8 @@ class PublisherTest {
             List.of(new Message.Schemas.SetAside(aside.id(), "It is MyISAM.")),
             false,
             null,
-            List.of());
+            List.of(),
+            Map.of());
     topic.run(1).add(catalog).commit(aside, null, row(1)).add(catalog).commit(T, null, row(1, 0));
 
     assertThat(tasks.run()).containsExactly("t c {id=1,v=0}");

@@ -22,6 +22,7 @@ import dev.lockstep.publish.read.StreamCursor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A stream in memory, with runs of a source that write to it. */
@@ -147,7 +148,8 @@ final class Topic {
               setAside.stream().map(id -> new Message.Schemas.SetAside(id, "MyISAM")).toList(),
               false,
               null,
-              List.of()));
+              List.of(),
+              Map.of()));
     }
 
     Run layout(TableDefinition table) {

@@ -11,6 +11,7 @@ import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,17 @@ public interface TargetSchema {
   String serverUuid();
 
   NameCase nameCase();
+
+  /** The default collation of each database that the account is shown. */
+  Map<String, String> databaseCollations();
+
+  /** Creates the database with this default collation, or alters it to have that. */
+  void defineDatabase(String database, String collation) throws DdlFailed;
+
+  List<TableId> tables(String database);
+
+  /** The server's variables that demand a primary key of every table, and are on. */
+  List<String> keyRules();
 
   /** Returns null if there is no such table. */
   @Nullable TableDefinition definition(TableId table);

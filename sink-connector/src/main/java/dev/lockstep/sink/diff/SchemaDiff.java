@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * source fail or do something else, so the sink removes them too, by {@link #nextAlignment}.
  */
 public final class SchemaDiff {
+  private static final String GENERATED_KEY = "my_row_id";
+
   private final CreateTable wanted;
   private final CreateTable actual;
   private final Findings findings = new Findings();
@@ -112,8 +114,22 @@ public final class SchemaDiff {
 
   /** The refusal's text, with the statement on its last line. */
   public String message() {
-    return "Target table %s differs from the source: %s.\nNothing was written. Run this on the target, then restart the task:\n%s"
-        .formatted(actual.id(), String.join("; ", findings.differences), alter());
+    return message(List.of());
+  }
+
+  /**
+   * The same, for a target on which these variables demand a primary key. They reject the statement
+   * if it leaves the table without one, or alters a generated invisible key.
+   */
+  public String message(List<String> keyRules) {
+    boolean rejected = !wanted.hasPrimaryKey() || wanted.column(GENERATED_KEY).isPresent();
+    String settings =
+        keyRules.stream()
+            .filter(rule -> rejected)
+            .map(rule -> "SET SESSION " + rule + " = OFF;\n")
+            .collect(Collectors.joining());
+    return "Target table %s differs from the source: %s.\nNothing was written. Run this on the target, then restart the task:\n%s%s"
+        .formatted(actual.id(), String.join("; ", findings.differences), settings, alter());
   }
 
   @Override

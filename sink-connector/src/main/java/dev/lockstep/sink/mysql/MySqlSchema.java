@@ -37,6 +37,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
@@ -84,6 +85,32 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public NameCase nameCase() {
     return Jdbc.get(catalog::nameCase);
+  }
+
+  @Override
+  public Map<String, String> databaseCollations() {
+    return Jdbc.get(catalog::databaseCollations);
+  }
+
+  @Override
+  public void defineDatabase(String database, String collation) throws DdlFailed {
+    requireNoUncommittedRows();
+    prepareDdlOnAnyTable();
+    try {
+      TableDdlStatements.defineDatabase(connection, database, collation);
+    } catch (SQLException e) {
+      throw DdlErrors.of(e);
+    }
+  }
+
+  @Override
+  public List<TableId> tables(String database) {
+    return Jdbc.get(() -> catalog.tables(List.of(database)));
+  }
+
+  @Override
+  public List<String> keyRules() {
+    return Jdbc.get(() -> TableDdlStatements.keyRules(connection));
   }
 
   @Override
@@ -252,6 +279,12 @@ final class MySqlSchema implements TargetSchema {
     return building != null && building.table().equals(table) && !building.ended().isDone();
   }
 
+  private void prepareDdlOnAnyTable() {
+    if (building != null) {
+      prepareDdlOn(building.table());
+    }
+  }
+
   private void prepareDdlOn(TableId table) {
     requireNoUncommittedRows();
     if (!isBuilding(table)) {
@@ -295,9 +328,7 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public boolean replay(Message.Ddl message, TableDdl ddl, RenameRules rename, Committer fence)
       throws DdlFailed, InterruptedException {
-    if (building != null) {
-      prepareDdlOn(building.table());
-    }
+    prepareDdlOnAnyTable();
     Connection session = Jdbc.get(spares::forDdl);
     try {
       fence.commit();

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -55,16 +56,7 @@ public final class TargetChecks {
       return new Findings(problems, List.of());
     }
     Grants grants = Grants.of(connection);
-    if (isReadOnly(connection)) {
-      // This is never FIXABLE, since the server may be a replica, or fenced by a cut-over.
-      problems.add(
-          new Problem(
-              Endpoint.HOSTNAME,
-              "The target is read-only. "
-                  + Refusal.IF_MANAGED
-                  + " Point the sink at a writable server, or run:",
-              "SET PERSIST read_only = OFF;"));
-    }
+    readOnly(connection).ifPresent(problems::add);
     problems.addAll(onDatabase(grants, config.stateDatabase(), STATE_PRIVILEGES));
     problems.addAll(onSelection(grants, config.selection(), captured, tables));
     return new Findings(problems, onLaterDatabases(grants, captured));
@@ -149,19 +141,45 @@ public final class TargetChecks {
 
   /** For a task, a read-only target is a switchover that will end. */
   static void requireWritable(Connection connection) throws SQLException {
-    if (isReadOnly(connection)) {
+    Optional<Problem> problem = readOnly(connection);
+    if (problem.isPresent()) {
       throw new TransientCondition(
           "it is read-only; if that is not a switchover, point database.hostname at a writable"
-              + " server");
+              + " server, or to keep it as a read_only standby, run there: "
+              + String.join(" ", problem.get().statements()).replaceFirst(";$", ""));
     }
   }
 
-  private static boolean isReadOnly(Connection connection) throws SQLException {
-    if (!"0".equals(Queries.string(connection, "SELECT @@super_read_only OR @@innodb_read_only"))) {
-      return true;
+  /** This is never FIXABLE, since the server may be a replica, or fenced by a cut-over. */
+  private static Optional<Problem> readOnly(Connection connection) throws SQLException {
+    if (isOn(connection, "innodb_read_only")) {
+      return Optional.of(
+          new Problem(
+              Endpoint.HOSTNAME,
+              "The target is read-only. Point the sink at a writable server, or run this and"
+                  + " restart the target:",
+              "SET PERSIST_ONLY innodb_read_only = OFF;"));
     }
-    return "1".equals(Queries.string(connection, "SELECT @@read_only"))
-        && !writesAnyway(Grants.of(connection));
+    List<String> statements = new ArrayList<>();
+    if (isOn(connection, "super_read_only")) {
+      statements.add("SET PERSIST super_read_only = OFF, PERSIST read_only = ON;");
+    }
+    if (isOn(connection, "read_only")) {
+      Grants grants = Grants.of(connection);
+      if (!writesAnyway(grants)) {
+        statements.add("GRANT CONNECTION_ADMIN ON *.* TO " + grants.account() + ";");
+      }
+    }
+    String explanation =
+        "The target is read-only. Point the sink at a writable server, or open this one with SET PERSIST read_only = OFF; to keep it as a standby that only the sink and admins can write to, run the following instead. %s"
+            .formatted(Refusal.IF_MANAGED);
+    return statements.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Problem(Endpoint.HOSTNAME, explanation, statements, Problem.Kind.OTHER));
+  }
+
+  private static boolean isOn(Connection connection, String variable) throws SQLException {
+    return "1".equals(Queries.string(connection, "SELECT @@" + variable));
   }
 
   private static boolean writesAnyway(Grants grants) {

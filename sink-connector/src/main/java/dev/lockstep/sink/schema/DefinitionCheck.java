@@ -38,7 +38,7 @@ record DefinitionCheck(SchemaContext context) {
     TargetTable table = context.tables().at(actual.id());
     boolean unindexed = table != null && table.departures().unindexed();
     return SchemaDiff.between(unindexed ? Definitions.withoutPlainIndexes(wanted) : wanted, actual)
-        .map(SchemaDiff::message);
+        .map(diff -> diff.message(context.schema().keyRules()));
   }
 
   Refusal refusal(List<String> problems, String forceOffer) {

@@ -95,8 +95,11 @@ final class RecordPlanner {
       return null;
     }
     steps.encrypted.forEach(context.schema()::requireKeyring);
+    if (!schemas.databases().isEmpty() && (schemas.complete() || context.state().catalogKnown())) {
+      steps.databases.addAll(new DatabasePlanner(context, origin, listed).plan());
+    }
     if (listed.isEmpty() && unwritten.isEmpty() && !schemas.complete()) {
-      return select(selection, List.of());
+      return select(selection, steps.databases);
     }
     List<Step> all = steps.inOrder();
     all.add(new Conclude(schemas, unwritten, listed, !steps.drops.isEmpty()));

@@ -19,6 +19,7 @@ final class RecordSteps {
    */
   final List<Step> claims = new ArrayList<>();
 
+  final List<Step> databases = new ArrayList<>();
   final List<Step> preparations = new ArrayList<>();
   final List<Step> drops = new ArrayList<>();
 
@@ -52,6 +53,7 @@ final class RecordSteps {
   List<Step> inOrder() {
     List<Step> all = new ArrayList<>(claims);
     all.add(new Step.Commit());
+    all.addAll(databases);
     addCommitted(all, preparations);
     all.addAll(drops);
     addCommitted(all, intents);

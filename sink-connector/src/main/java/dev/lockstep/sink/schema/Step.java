@@ -6,6 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.shape.Selection;
+import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.CannotSave;
@@ -32,6 +33,7 @@ sealed interface Step
         Step.Commit,
         Step.IntendDrop,
         Step.Refuse,
+        Step.DefineDatabase,
         Step.Claim,
         Step.ClaimNew,
         Step.AwaitRecord,
@@ -108,6 +110,26 @@ sealed interface Step
         runner.commit();
       }
       throw refusal;
+    }
+  }
+
+  /** Has a database exist with this default collation. No table depends on that, so it may fail. */
+  record DefineDatabase(String database, String collation) implements Step {
+    private static final Logger LOG = LoggerFactory.getLogger(DefineDatabase.class);
+
+    @Override
+    public void run(StepRunner runner) {
+      try {
+        runner.schema.defineDatabase(database, collation);
+      } catch (DdlFailed e) {
+        LOG.warn(
+            "Database {} cannot be created or altered to have the source's default collation {}. Do"
+                + " that by hand, or grant the sink CREATE and ALTER on it. The target answered:"
+                + " {}",
+            Names.quote(database),
+            collation,
+            e.getMessage());
+      }
     }
   }
 

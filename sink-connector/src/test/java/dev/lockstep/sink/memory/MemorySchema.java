@@ -15,6 +15,7 @@ import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
@@ -40,6 +41,28 @@ final class MemorySchema implements TargetSchema {
   @Override
   public NameCase nameCase() {
     return NameCase.KEPT;
+  }
+
+  @Override
+  public Map<String, String> databaseCollations() {
+    return Map.copyOf(server.databases);
+  }
+
+  @Override
+  public void defineDatabase(String database, String collation) {
+    server.databases.put(database, collation);
+  }
+
+  @Override
+  public List<TableId> tables(String database) {
+    return server.committed().byName.keySet().stream()
+        .filter(table -> table.database().equals(database))
+        .toList();
+  }
+
+  @Override
+  public List<String> keyRules() {
+    return List.of();
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -45,6 +46,7 @@ public final class MemoryServer {
 
   public boolean hasFreeConnections = true;
   public final List<TableId> withTriggers = new ArrayList<>();
+  public final Map<String, String> databases = new HashMap<>();
   Force force = Force.ARMED;
   long skipTo = -1;
   int renames;

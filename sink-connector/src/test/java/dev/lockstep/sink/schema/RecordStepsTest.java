@@ -16,6 +16,7 @@ import dev.lockstep.sink.tables.Phase;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -143,7 +144,8 @@ class RecordStepsTest {
                 List.of(new Message.Schemas.SetAside(Tables.id("a"), "It is MyISAM.")),
                 false,
                 null,
-                List.of()))
+                List.of(),
+                Map.of()))
         .settle();
     sink.topic.requests.clear();
     sink.restart().insert("a", row(1)).insert("b", row(2)).checksum("b", row(2)).settle();

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows a server's binlog over one connection. To go on after a failure, make a new reader. */
 public final class BinlogReader implements AutoCloseable {
-  private static final int HEARTBEATS_PER_PROBE = 5;
+  private static final int HEARTBEATS_PER_PROBE = 50;
 
   /** As {@link BinlogProbe#requireSameFile}, on a connection of its own. */
   public interface FileCheck {

@@ -31,7 +31,11 @@ import org.jspecify.annotations.Nullable;
  * logs in, so the account and TLS work as they do for queries.
  */
 final class DumpConnection implements AutoCloseable {
-  private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+  /**
+   * Sinks learn of an uncaptured last transaction by a heartbeat, and a cut-over waits for that.
+   */
+  private static final Duration HEARTBEAT = Duration.ofMillis(100);
+
   private static final Duration SILENCE = Duration.ofSeconds(15);
 
   /**

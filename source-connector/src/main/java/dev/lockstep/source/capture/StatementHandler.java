@@ -65,6 +65,9 @@ final class StatementHandler {
     } else if (statement instanceof Statement.Irrelevant other
         && other.subject() == Subject.OBJECT) {
       dml.programsChanged(txn);
+    } else if (statement instanceof Statement.Irrelevant other
+        && other.subject() == Subject.DATABASE) {
+      run.tables().invalidateDatabases();
     } else if (statement instanceof Statement.Unknown unknown
         && unknown.mentions().mayTouch(run.scope()::matches, run.scope().databases())) {
       throw new Refusal(

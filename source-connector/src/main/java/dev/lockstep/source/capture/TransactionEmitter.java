@@ -31,7 +31,10 @@ public final class TransactionEmitter implements BinlogListener {
    * previous event was waiting in the socket, perhaps with transactions behind it, so it does not
    * prove that the reader has caught up.
    */
-  private static final long MIN_HEARTBEAT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long MIN_HEARTBEAT_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  /** A stall of the worker can look like one such wait, but hardly like so many in a row. */
+  private static final int WAITS_TO_CATCH_UP = 5;
 
   private final RunContext run;
   private final StatementHandler statements;
@@ -44,6 +47,7 @@ public final class TransactionEmitter implements BinlogListener {
   private long time;
   private long freeSince = System.nanoTime();
   private long changes;
+  private long waitsInARow;
   private @Nullable Layout pendingLayout;
   private Message.@Nullable Change pendingChange;
   private Message.@Nullable Transactional pendingPart;
@@ -65,6 +69,7 @@ public final class TransactionEmitter implements BinlogListener {
     time = commitMillis;
     changes = 0;
     lastUnreadable = null;
+    waitsInARow = 0;
   }
 
   @Override
@@ -145,9 +150,11 @@ public final class TransactionEmitter implements BinlogListener {
   @Override
   public void idle(Boundary at, boolean caughtUp) throws InterruptedException {
     // Read the clock before taking the stream lock: transactions may commit during the wait.
+    long waited = System.nanoTime() - freeSince;
+    waitsInARow = caughtUp && waited > MIN_HEARTBEAT_WAIT_NANOS ? waitsInARow + 1 : 0;
     long now =
-        caughtUp && System.nanoTime() - freeSince > MIN_HEARTBEAT_WAIT_NANOS
-            ? System.currentTimeMillis() + clockSkew
+        waitsInARow >= WAITS_TO_CATCH_UP
+            ? System.currentTimeMillis() - TimeUnit.NANOSECONDS.toMillis(waited) + clockSkew
             : 0;
     if (onStreaming != null) {
       onStreaming.run();

@@ -68,6 +68,7 @@ public final class SchemaCache {
 
   private Cascades cascades = new Cascades(List.of());
   private boolean catalogWanted = true;
+  private boolean databasesStale;
   private long catalogDue = Long.MAX_VALUE;
   private volatile boolean announced;
 
@@ -97,6 +98,19 @@ public final class SchemaCache {
         }
       }
     }
+  }
+
+  /** A database was created or altered. */
+  public synchronized void invalidateDatabases() {
+    databasesStale = true;
+    notifyAll();
+  }
+
+  /** Returns whether a database was created or altered since the last call. */
+  public synchronized boolean takeStaleDatabases() {
+    boolean taken = databasesStale;
+    databasesStale = false;
+    return taken;
   }
 
   /** Asks for a schema record of all tables. */
@@ -233,7 +247,11 @@ public final class SchemaCache {
   }
 
   private boolean hasWork() {
-    return catalogWanted || !stale.isEmpty() || !beingRead.isEmpty() || !truncated.isEmpty();
+    return catalogWanted
+        || databasesStale
+        || !stale.isEmpty()
+        || !beingRead.isEmpty()
+        || !truncated.isEmpty();
   }
 
   public synchronized Set<TableId> names() {

@@ -31,6 +31,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,10 @@ public final class SchemaReader {
   private final Emitter emitter;
   private final SnapshotConnection session;
   private boolean listed;
+
+  /** Whether the next record must have all databases. It stays so when a read fails. */
+  private boolean owesDatabases;
+
   private Map<TableId, Lineage> lineages = Map.of();
 
   public SchemaReader(RunContext run, SnapshotConnection session) {
@@ -56,7 +61,7 @@ public final class SchemaReader {
   public void keepCurrent() throws IOException, InterruptedException {
     while (true) {
       session.attempt(
-          tables.awaitWork(LINEAGE_PERIOD)
+          owesDatabases || tables.awaitWork(LINEAGE_PERIOD)
               ? this::readStaleDefinitions
               : () -> readLineages(Set.of()));
     }
@@ -85,6 +90,7 @@ public final class SchemaReader {
     Position since;
     try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
       wanted = tables.beginReading();
+      owesDatabases |= tables.takeStaleDatabases();
       since = held.position();
     }
     session.awaitVisible(since);
@@ -107,6 +113,7 @@ public final class SchemaReader {
       }
     }
     readLineages(wanted);
+    Map<String, String> databases = databases(catalog, run.scope());
     try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
       // DDL that ran meanwhile explains any failure.
       failed.keySet().removeIf(tables::invalidatedAgain);
@@ -119,7 +126,7 @@ public final class SchemaReader {
               ? selection.seeing(definitions(read))
               : selection.seeingAll(definitions(read), unread(read), table -> false);
       emitter.select(held, selection);
-      emit(held, store(tables, wanted, read, selection));
+      emit(held, store(tables, wanted, read, selection), databases);
     }
   }
 
@@ -181,7 +188,8 @@ public final class SchemaReader {
     return tables.endReading(wanted, entries, obstacles);
   }
 
-  private void emit(StreamLock.Held held, Set<TableId> current) throws InterruptedException {
+  private void emit(StreamLock.Held held, Set<TableId> current, Map<String, String> databases)
+      throws InterruptedException {
     SchemaCache.Listing all = tables.takeCatalog(System.nanoTime() / 1_000_000);
     if (all != null) {
       // The offset gets the Kafka offsets of the answers that have been acknowledged by now.
@@ -189,13 +197,29 @@ public final class SchemaReader {
       emitter.control(
           held,
           schemas(run.config(), run.scope(), tables, lineages, all.current(), true, null)
-              .withPending(all.pending()),
+              .withPending(all.pending())
+              .withDatabases(databases),
           run.deduplicator().addSummaryTo(emitter.offset().cursor()),
           run.deduplicator().catalog());
-    } else if (tables.announced() && !current.isEmpty()) {
+    } else if (tables.announced() && (owesDatabases || !current.isEmpty())) {
+      if (!owesDatabases) {
+        databases
+            .keySet()
+            .retainAll(current.stream().map(TableId::database).collect(Collectors.toSet()));
+      }
       emitter.control(
-          held, schemas(run.config(), run.scope(), tables, lineages, current, false, null));
+          held,
+          schemas(run.config(), run.scope(), tables, lineages, current, false, null)
+              .withDatabases(databases));
     }
+    owesDatabases = false;
+  }
+
+  private static Map<String, String> databases(Catalog catalog, TableFilter scope)
+      throws SQLException {
+    Map<String, String> collations = catalog.databaseCollations();
+    collations.keySet().removeIf(database -> !scope.databases().includes(database));
+    return collations;
   }
 
   private static Message.Schemas schemas(
@@ -216,7 +240,8 @@ public final class SchemaReader {
         tables.setAside(names),
         config.copiesOnRequest(),
         earlyAt,
-        List.of());
+        List.of(),
+        Map.of());
   }
 
   /**
@@ -238,7 +263,8 @@ public final class SchemaReader {
     }
     SchemaCache tables = new SchemaCache();
     Set<TableId> names = store(tables, read.keySet(), read, selection);
-    return schemas(config, scope, tables, lineages, names, true, System.currentTimeMillis());
+    return schemas(config, scope, tables, lineages, names, true, System.currentTimeMillis())
+        .withDatabases(databases(catalog, scope));
   }
 
   /** Finds where these tables get their rows, from the state of sinks that write to this server. */

@@ -17,6 +17,7 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -29,6 +30,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class TableDdlStatements {
   private static final Logger LOG = LoggerFactory.getLogger(TableDdlStatements.class);
+  private static final int ALTERS_GENERATED_KEY = 4110;
+  private static final List<String> KEY_RULES =
+      List.of("sql_generate_invisible_primary_key", "sql_require_primary_key");
 
   private TableDdlStatements() {}
 
@@ -75,6 +79,7 @@ public final class TableDdlStatements {
           case MysqlErrorNumbers.ER_TOO_BIG_ROWSIZE -> session.override("innodb_strict_mode", 0);
           case MysqlErrorNumbers.ER_DUPLICATED_VALUE_IN_TYPE ->
               session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
+          case ALTERS_GENERATED_KEY -> session.override("sql_generate_invisible_primary_key", 0);
           default -> throw e;
         }
       }
@@ -116,9 +121,19 @@ public final class TableDdlStatements {
     session.override("foreign_key_checks", 0);
     session.override("restrict_fk_on_non_standard_key", 0);
     if (table.indexes().stream().noneMatch(IndexClause::isPrimary)) {
-      session.override("sql_generate_invisible_primary_key", 0);
-      session.override("sql_require_primary_key", 0);
+      for (String rule : KEY_RULES) {
+        session.override(rule, 0);
+      }
     }
+  }
+
+  /** The variables that are on for new sessions, of those that demand a primary key. */
+  public static List<String> keyRules(Connection connection) throws SQLException {
+    return Queries.list(
+        connection,
+        "SHOW GLOBAL VARIABLES WHERE Value = 'ON' AND Variable_name IN (?, ?)",
+        row -> row.getString(1),
+        KEY_RULES.toArray());
   }
 
   /**
@@ -137,12 +152,23 @@ public final class TableDdlStatements {
     Optional<SchemaDiff> foreign =
         SchemaDiff.between(Definitions.withoutPlainIndexes(wanted), actual);
     if (foreign.isPresent()) {
-      throw new Refusal(foreign.get().message());
+      throw new Refusal(foreign.get().message(keyRules(connection)));
     }
     Optional<SchemaDiff> missing = SchemaDiff.between(wanted, actual);
     if (missing.isPresent()) {
       LOG.info("Building the indexes of {}", wanted.id());
       alter(connection, wanted, missing.get().clauses());
+    }
+  }
+
+  /** Creates the database with this default collation, or alters it to have that. */
+  public static void defineDatabase(Connection connection, String database, String collation)
+      throws SQLException {
+    createDatabaseIfMissing(connection, database, collation);
+    if (!collation.equals(new Catalog(connection).databaseCollation(database))) {
+      Queries.execute(
+          connection,
+          "ALTER DATABASE " + Names.quote(database) + " COLLATE " + Names.quote(collation));
     }
   }
 

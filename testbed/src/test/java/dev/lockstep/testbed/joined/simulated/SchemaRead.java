@@ -97,6 +97,7 @@ final class SchemaRead {
         run.schemas.setAside(names),
         run.settings.copiesOnRequest(),
         null,
-        List.of());
+        List.of(),
+        Map.of());
   }
 }
