@@ -6,6 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.KeyRange;
+import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.ColumnType;
@@ -56,7 +57,20 @@ public final class HashSql {
    * {@code max_allowed_packet}.
    */
   private String hashOf(List<Integer> columns) {
-    return "CAST(CONV(LEFT(SHA2(" + text(sql, columns, jsonTypes) + ",256),16),16,10) AS UNSIGNED)";
+    return hashOf(text(sql, columns, jsonTypes));
+  }
+
+  private static String hashOf(String text) {
+    return "CAST(CONV(LEFT(SHA2(" + text + ",256),16),16,10) AS UNSIGNED)";
+  }
+
+  /** A hash of these columns, whether or not they are nullable. No checksum uses it. */
+  public static String of(Layout columns) {
+    StringJoiner fields = new StringJoiner(",", "CONCAT_WS(',',", ")").add("''");
+    for (int i = 0; i < columns.columns().size(); i++) {
+      fields.add("ISNULL(" + columns.quoted(i) + ")").add(columns.type(i).hash(columns.quoted(i)));
+    }
+    return hashOf(fields.toString());
   }
 
   /** The number by which a row falls into a bucket. It leaves out JSON's types. */

@@ -16,7 +16,12 @@ import java.util.Optional;
  */
 public record StateRepository(Connection connection, SinkIdentity sink) {
   private static final List<StateTable> MADE_BY_SINKS =
-      List.of(StateTable.CHECKPOINT, StateTable.STATUS, StateTable.DISPLACED, StateTable.DETAIL);
+      List.of(
+          StateTable.CHECKPOINT,
+          StateTable.STATUS,
+          StateTable.DISPLACED,
+          StateTable.LAYOUTS,
+          StateTable.DETAIL);
 
   public CheckpointStore checkpoint() {
     return new CheckpointStore(connection, sink);

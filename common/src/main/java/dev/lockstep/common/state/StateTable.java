@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +67,17 @@ public enum StateTable {
       row_data JSON,
       upgraded_at DATETIME(3),
       """
-          + String.join(", ", displacedSinceFormat3())),
+          + String.join(", ", displacedSinceFormat3())
+          + ", "
+          + String.join(", ", forPuttingBack())),
+  LAYOUTS(
+      "displaced_layouts",
+      """
+      connector VARCHAR(255) NOT NULL,
+      layout_id CHAR(16) NOT NULL,
+      layout MEDIUMTEXT NOT NULL,
+      PRIMARY KEY (connector, layout_id)
+      """),
   DETAIL(
       "table_detail",
       """
@@ -112,17 +123,25 @@ public enum StateTable {
             .formatted(of(sink), columns));
   }
 
-  /** Brings a {@code displaced_rows} of format 2 up to date. */
+  /** Brings a {@code displaced_rows} of an earlier version up to date. */
   static void upgradeDisplaced(Connection connection, SinkIdentity sink) throws SQLException {
-    if (new Catalog(connection).columnNames(DISPLACED.of(sink)).contains("raw_values")) {
-      return;
-    }
-    try {
+    List<String> present = new Catalog(connection).columnNames(DISPLACED.of(sink));
+    if (!present.contains("raw_values")) {
       // An earlier version saved its rows for good, so their retention begins only now.
+      List<String> added = new ArrayList<>(displacedSinceFormat3());
+      added.add(0, "upgraded_at DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3)");
+      add(connection, DISPLACED.of(sink), added);
+    }
+    if (!present.contains("cause")) {
+      add(connection, DISPLACED.of(sink), forPuttingBack());
+    }
+  }
+
+  private static void add(Connection connection, TableId table, List<String> clauses)
+      throws SQLException {
+    try {
       Queries.execute(
-          connection,
-          "ALTER TABLE %s ADD upgraded_at DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3), ADD %s"
-              .formatted(DISPLACED.of(sink), String.join(", ADD ", displacedSinceFormat3())));
+          connection, "ALTER TABLE " + table + " ADD " + String.join(", ADD ", clauses));
     } catch (SQLException e) {
       // Another sink of this target may have been quicker.
       if (e.getErrorCode() != MysqlErrorNumbers.ER_DUP_FIELDNAME) {
@@ -138,6 +157,14 @@ public enum StateTable {
             + " IFNULL(JSON_STORAGE_SIZE(raw_values), 0)) STORED",
         "KEY by_table (table_schema, table_name)",
         "KEY by_age (connector, displaced_at, bytes)");
+  }
+
+  private static List<String> forPuttingBack() {
+    return List.of(
+        "cause VARCHAR(16)",
+        "layout_id CHAR(16)",
+        "replaced_by BIGINT UNSIGNED",
+        "copy_number BIGINT");
   }
 
   /** A time as the text of a DATETIME in UTC, which no session's time zone shifts. */

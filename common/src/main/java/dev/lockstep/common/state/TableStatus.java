@@ -73,6 +73,10 @@ public record TableStatus(
 
   /** Whether someone who types this name may mean this table. */
   public boolean answersTo(String typed) {
+    return answersTo(source, target, typed);
+  }
+
+  public static boolean answersTo(TableId source, TableId target, String typed) {
     return List.of(
             source.name(), source.dotted(), target.dotted(), source.toString(), target.toString())
         .contains(typed);

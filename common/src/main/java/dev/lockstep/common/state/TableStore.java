@@ -4,6 +4,7 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.state.TableStatus.Standing;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.wire.Json;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -65,6 +66,14 @@ public final class TableStore {
             .formatted(statuses, details),
         row -> new Stored(name(row, 1), row.getBoolean(3), row.getString(4)),
         sink.connector());
+  }
+
+  /** The columns that the target's owner has added to the table, which the source lacks. */
+  public List<String> ownColumns(TableId target) throws SQLException {
+    String query =
+        "SELECT IF(JSON_VALID(detail), detail->'$.own.columns', NULL) FROM " + details + BY_NAME;
+    String names = Queries.string(connection, query, target.database(), target.name());
+    return names == null ? List.of() : List.of(Json.read(names, String[].class));
   }
 
   /**

@@ -126,7 +126,7 @@ public final class SchemaDiff {
     String settings =
         keyRules.stream()
             .filter(rule -> rejected)
-            .map(rule -> "SET SESSION " + rule + " = OFF;\n")
+            .map(rule -> "SET SESSION " + rule + " = OFF; ")
             .collect(Collectors.joining());
     return "Target table %s differs from the source: %s.\nNothing was written. Run this on the target, then restart the task:\n%s%s"
         .formatted(actual.id(), String.join("; ", findings.differences), settings, alter());

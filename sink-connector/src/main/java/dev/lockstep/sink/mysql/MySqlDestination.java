@@ -5,7 +5,6 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
 import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.state.SinkIdentity;
-import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.Digest;
@@ -60,7 +59,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
     this.connections = connections;
     connection = connections.connection();
     needsGapLocks = TargetConnections.needsGapLocks(connection);
-    displaced = new DisplacedRows(connection, StateTable.DISPLACED.of(connections.sink()), config);
+    displaced = new DisplacedRows(connection, connections.sink(), config);
     store = new MySqlStateStore(connection, connections.sink(), task, config.force());
     spares =
         new SpareConnections(

@@ -33,6 +33,11 @@ public final class Progress {
   private @Nullable SaveFailure saveFailure;
   private @Nullable String remark;
 
+  /**
+   * Whether the table is being reconciled after it has taken every change since the stream began.
+   */
+  private boolean rejoining;
+
   /** How often the copy has begun. The command watches it to see that a recopy was taken up. */
   private long copies;
 
@@ -51,6 +56,7 @@ public final class Progress {
     proof = new Proof(stored);
     saveFailure = stored.saveFailure() == null ? null : new SaveFailure(stored.saveFailure(), null);
     remark = stored.remark();
+    rejoining = stored.rejoining();
     copies = stored.copies();
     rowsCopied = stored.rowsCopied();
     repairs = stored.repairs();
@@ -65,6 +71,7 @@ public final class Progress {
 
   /** Applies the stream's changes from here on. That ends any wait, and any setting aside. */
   void takeChangesFrom(Position here) {
+    rejoining = false;
     phase = resumed();
     refuseChunksBefore(here);
   }
@@ -105,6 +112,11 @@ public final class Progress {
     }
   }
 
+  /** The table had all of the source's rows at the position from which it takes changes. */
+  public void rejoin() {
+    rejoining = true;
+  }
+
   /** The table was made empty at the same point of the stream as on the source. */
   public void createdInStream() {
     copyAgain("", CopyCause.CONSENT);
@@ -114,6 +126,7 @@ public final class Progress {
 
   /** The table cannot be replicated until a schema record or a chunk shows that it can. */
   void setAside(String why) {
+    rejoining = false;
     if (replicated()) {
       phase = new Phase.SetAside(why, resumed());
     }
@@ -138,6 +151,7 @@ public final class Progress {
   }
 
   private void follow() {
+    rejoining = false;
     phase = new Phase.Following(requireNonNull(phase.since()));
     remark = null;
   }
@@ -329,6 +343,15 @@ public final class Progress {
    */
   public boolean mayHoldOwnRows() {
     return reconciling() || oldRows() == OldRows.OWN;
+  }
+
+  public boolean rejoining() {
+    return rejoining;
+  }
+
+  /** Whether a row can differ from the source's only because it was written on the target. */
+  public boolean missedNoChange() {
+    return rejoining || phase instanceof Phase.Following;
   }
 
   /** The target's table is empty, or all of its rows are saved already. */

@@ -38,7 +38,8 @@ public record StoredProgress(
     @JsonInclude(Include.NON_NULL) @Nullable Relapses relapses,
     @JsonInclude(Include.NON_DEFAULT) boolean uncompared,
     @JsonInclude(Include.NON_NULL) @Nullable OldRows oldRows,
-    @JsonInclude(Include.NON_NULL) @Nullable String saveFailure) {
+    @JsonInclude(Include.NON_NULL) @Nullable String saveFailure,
+    @JsonProperty("x-rejoining") @JsonInclude(Include.NON_DEFAULT) boolean rejoining) {
   /** A reconciliation that is under way, or that is to follow the copy. */
   public record Reconciliation(
       @Nullable Row checkedTo, boolean checked, boolean needsPass, boolean allDiffered) {}
@@ -79,7 +80,8 @@ public record StoredProgress(
         proof.relapses(),
         own && !copied,
         own || (copied && reconciliation == null) ? null : progress.oldRows(),
-        progress.saveFailure());
+        progress.saveFailure(),
+        progress.rejoining());
   }
 
   /** Returns the phase of a table that is replicated. */

@@ -10,6 +10,7 @@ import dev.lockstep.testbed.server.MySqlServer;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Steps and assertions that the preflight tests share, to show that a refusal changed nothing. */
 public final class Evidence {
@@ -72,7 +73,11 @@ public final class Evidence {
   /** Runs on the target the ALTER and DROP statements that the refusal suggests. */
   static void runAdvice(Pipeline pipeline, String trace) {
     String[] advice =
-        trace.lines().filter(line -> line.matches("(ALTER|DROP) .*;")).toArray(String[]::new);
+        trace
+            .lines()
+            .filter(line -> line.matches("(SET SESSION|ALTER|DROP) .*;"))
+            .flatMap(line -> Stream.of(line.split("(?<== OFF;) ")))
+            .toArray(String[]::new);
     assertThat(advice).as(trace).isNotEmpty();
     pipeline.sink().target().execute(advice);
   }

@@ -43,6 +43,28 @@ class ExistingTablesIT {
   }
 
   @Test
+  void itsAlterRunsOnATargetThatGeneratesInvisibleKeys() {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("existing.tables", "adopt")) {
+      MySqlServer target = pipeline.sink().target();
+      String[] keyless = {"CREATE TABLE t (v INT) CHARSET utf8mb4", "INSERT INTO t VALUES (1)"};
+      target.execute(
+          "CREATE DATABASE " + pipeline.sink().database(),
+          "SET GLOBAL sql_generate_invisible_primary_key = ON, GLOBAL sql_require_primary_key ="
+              + " ON");
+      try {
+        String trace = pipeline.sql(keyless).targetSql(keyless).start().awaitSinkFailure();
+        assertThat(trace).contains("my_row_id");
+        runAdvice(pipeline, trace);
+        pipeline.startSink().awaitVerified().sql("INSERT INTO t VALUES (2)").awaitEqual();
+      } finally {
+        target.execute(
+            "SET GLOBAL sql_generate_invisible_primary_key = OFF, GLOBAL sql_require_primary_key ="
+                + " OFF");
+      }
+    }
+  }
+
+  @Test
   void checksAgainAtEachTaskStartAndAtEachSchemaRecord() {
     try (Pipeline pipeline = Pipeline.create().sourceConfig("checksum.interval.ms", 500)) {
       replicating(pipeline).sink().connector().stop();

@@ -7,6 +7,9 @@ import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.schema.IndexClause;
+import dev.lockstep.common.state.Displacement;
+import dev.lockstep.common.state.Displacement.Action;
+import dev.lockstep.common.state.Displacement.Cause;
 import dev.lockstep.common.table.Column;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Names;
@@ -14,7 +17,6 @@ import dev.lockstep.common.value.ColumnType;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CannotSave;
-import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
 import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
@@ -37,8 +39,10 @@ final class Collisions {
   private final TargetTable table;
   private final TableSql sql;
   private final List<IndexClause> uniques;
+  private final Displacement why;
 
-  Collisions(RowWriter writer, TargetTable table) {
+  Collisions(RowWriter writer, TargetTable table, Cause cause) {
+    this.why = new Displacement(Action.OVERWRITTEN, cause);
     this.writer = writer;
     this.table = table;
     this.sql = writer.sql(table);
@@ -66,7 +70,7 @@ final class Collisions {
       }
     }
     keys.removeAll(accountedFor);
-    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.of(table), List.copyOf(keys));
+    displaced.saveKeys(sql, table, why, Hidden.of(table), List.copyOf(keys));
     // REPLACE fails to find a row that it collides with in a multi-valued index.
     writer.delete(table, List.copyOf(keys));
   }
@@ -96,7 +100,7 @@ final class Collisions {
       throws SQLException, CannotSave {
     displaced.save(
         table,
-        Action.OVERWRITTEN,
+        why,
         Hidden.of(table),
         out -> {
           out.append(" WHERE FALSE");

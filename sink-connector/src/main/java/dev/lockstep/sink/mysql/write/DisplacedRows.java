@@ -10,6 +10,11 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.state.Displacement;
+import dev.lockstep.common.state.Displacement.Action;
+import dev.lockstep.common.state.Displacement.Cause;
+import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateTable;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -20,7 +25,6 @@ import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -35,17 +39,12 @@ import org.slf4j.LoggerFactory;
 public final class DisplacedRows {
   private static final Logger LOG = LoggerFactory.getLogger(DisplacedRows.class);
 
-  private static final int KEYS_PER_STATEMENT = 500;
+  static final int KEYS_PER_STATEMENT = 500;
   private static final int EXPIRED_PER_COMMIT = 5_000;
   private static final long SUM_PAUSE_NANOS = 1_000_000_000;
   private static final long EXPIRY_PAUSE_MILLIS = 60_000;
   private static final Queries.RowMapper<long[]> TWO_NUMBERS =
       row -> new long[] {row.getLong(1), row.getLong(2)};
-
-  enum Action {
-    DELETED,
-    OVERWRITTEN
-  }
 
   /** What becomes of a row that must give way, and that the row filter keeps from being saved. */
   enum Hidden {
@@ -59,12 +58,10 @@ public final class DisplacedRows {
     }
   }
 
-  /** The rows of one statement, whose ids begin at {@code firstId}. */
-  record Draft(TableId table, SavedForm form, long firstId) {}
-
   private final Connection connection;
   private final Catalog catalog;
   private final TableId store;
+  private final TableId layouts;
   private final String connector;
   private final long maxBytes;
   private final long retentionMillis;
@@ -78,11 +75,12 @@ public final class DisplacedRows {
 
   private long nextExpiry;
 
-  public DisplacedRows(Connection connection, TableId store, SinkConfig config)
+  public DisplacedRows(Connection connection, SinkIdentity sink, SinkConfig config)
       throws SQLException {
     this.connection = connection;
     this.catalog = new Catalog(connection);
-    this.store = store;
+    this.store = StateTable.DISPLACED.of(sink);
+    this.layouts = StateTable.LAYOUTS.of(sink);
     this.connector = config.name();
     this.maxBytes = config.displacedMaxBytes();
     this.retentionMillis = config.displacedRetentionMillis();
@@ -94,22 +92,23 @@ public final class DisplacedRows {
     encryption.prepareOnceFor(table);
   }
 
-  void saveKeys(TableSql sql, TargetTable table, Action action, Hidden hidden, List<Row> keys)
+  void saveKeys(TableSql sql, TargetTable table, Displacement why, Hidden hidden, List<Row> keys)
       throws SQLException, CannotSave {
     for (List<Row> some : Slices.of(keys, KEYS_PER_STATEMENT)) {
-      save(table, action, hidden, out -> sql.keyIn(out.append(" WHERE "), some));
+      save(table, why, hidden, out -> sql.keyIn(out.append(" WHERE "), some));
     }
   }
 
   /**
    * Saves the rows that the table's filter does not hide. {@code where} writes the WHERE clause.
    */
-  void save(TargetTable table, Action action, Hidden hidden, Consumer<Sql> where)
+  @Nullable Draft save(TargetTable table, Displacement why, Hidden hidden, Consumer<Sql> where)
       throws SQLException, CannotSave {
-    Draft draft = draft(table.target(), action, where);
+    Draft draft = draft(table.target(), why, where);
     if (draft != null) {
       keep(table, draft, hidden);
     }
+    return draft;
   }
 
   /** See {@link SavedRows#saveAll}. */
@@ -122,7 +121,7 @@ public final class DisplacedRows {
     measure(table, out -> {});
     wholly(
         () -> {
-          Draft draft = draft(table, Action.DELETED, out -> {});
+          Draft draft = draft(table, new Displacement(Action.DELETED, Cause.DDL), out -> {});
           if (draft != null) {
             requireFit(draft);
           }
@@ -181,7 +180,7 @@ public final class DisplacedRows {
    * Writes rows without regard to the room, with the owner's columns too. The caller must {@link
    * #keep} them before it commits. Returns null if there are none.
    */
-  @Nullable Draft draft(TableId table, Action action, Consumer<Sql> where)
+  @Nullable Draft draft(TableId table, Displacement why, Consumer<Sql> where)
       throws SQLException, CannotSave {
     TableDefinition actual = requireNonNull(catalog.printedDefinition(table));
     String exposure = encryption.obstacleTo(actual);
@@ -191,11 +190,16 @@ public final class DisplacedRows {
     SavedForm form = formOf(actual);
     Sql sql = new Sql();
     sql.append("INSERT INTO " + store)
-        .append(
-            " (connector, table_schema, table_name, action, displaced_at, row_data, raw_values,"
-                + " upgraded_at)")
+        .append(" (connector, table_schema, table_name, action, cause, layout_id,")
+        .append(" displaced_at, row_data, raw_values, upgraded_at)")
         .append(" SELECT " + TableSql.RANGE_HINT);
-    Stream.of(connector, table.database(), table.name(), action.name().toLowerCase(Locale.ROOT))
+    Stream.of(
+            connector,
+            table.database(),
+            table.name(),
+            Displacement.stored(why.action()),
+            Displacement.stored(why.cause()),
+            form.layoutId())
         .forEach(value -> sql.string(value).append(","));
     where.accept(
         sql.append("NOW(3)," + form.rowData() + "," + form.rawValues() + ",NULL FROM " + table));
@@ -215,29 +219,14 @@ public final class DisplacedRows {
           "the target answered %s. Remove the cause and restart the task"
               .formatted(Failures.describe(e).replaceFirst("\\.$", "")));
     }
-    return new Draft(table, form, twoNumbers("SELECT LAST_INSERT_ID(), 0")[0]);
-  }
-
-  /**
-   * Takes back the drafted rows that the table has again, copy for copy. {@code where} writes the
-   * WHERE clause for the rows to look among.
-   */
-  void forgetRestored(Draft draft, Consumer<Sql> where) throws SQLException {
-    String hash =
-        "CONCAT(SHA2(%1$s, 256), JSON_STORAGE_SIZE(%1$s), IF(%2$s IS NULL, '', SHA2(%2$s, 256)))";
-    Sql sql = new Sql();
-    sql.append("DELETE " + store + " FROM " + store)
-        .append(" JOIN (SELECT id, hash, ROW_NUMBER() OVER (PARTITION BY hash) AS place")
-        .append(" FROM (SELECT id, " + hash.formatted("row_data", "raw_values") + " AS hash")
-        .append(" FROM " + store + " WHERE id >= " + draft.firstId() + " AND connector = ")
-        .string(connector)
-        .append(") hashed) drafted USING (id) JOIN (SELECT hash, COUNT(*) AS copies FROM (SELECT ")
-        .append(hash.formatted(draft.form().rowData(), draft.form().rawValues()))
-        .append(" AS hash FROM " + draft.table());
-    where.accept(sql);
-    sql.append(") each_row GROUP BY hash) restored")
-        .append(" ON restored.hash = drafted.hash AND drafted.place <= restored.copies");
-    SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> sql.update(connection));
+    long firstId = twoNumbers("SELECT LAST_INSERT_ID(), 0")[0];
+    Queries.execute(
+        connection,
+        "INSERT IGNORE INTO " + layouts + " (connector, layout_id, layout) VALUES (?, ?, ?)",
+        connector,
+        form.layoutId(),
+        form.layout());
+    return new Draft(connection, store, connector, table, form, why.action(), firstId);
   }
 
   /** Takes back the drafted rows that the table's filter hides, and refuses unless the rest fit. */

@@ -4,10 +4,12 @@ import dev.lockstep.common.TableRefusal;
 import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.state.Displacement;
+import dev.lockstep.common.state.Displacement.Action;
+import dev.lockstep.common.state.Displacement.Cause;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.WriteReport;
-import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
 import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
 import dev.lockstep.sink.mysql.write.WriteStep.Touched;
 import dev.lockstep.sink.tables.TargetTable;
@@ -24,6 +26,8 @@ import java.util.stream.Stream;
  */
 final class OverwrittenRows {
   private static final int KEYS_PER_STATEMENT = 1_000;
+  private static final Displacement OVERWRITTEN =
+      new Displacement(Action.OVERWRITTEN, Cause.CONFLICT);
 
   private final RowWriter writer;
   private final DisplacedRows displaced;
@@ -50,7 +54,8 @@ final class OverwrittenRows {
             for (List<Row> keys : Slices.of(List.copyOf(touched.keySet()), KEYS_PER_STATEMENT)) {
               saveUnknown(keys, touched);
             }
-            new Collisions(writer, table).save(displaced, incoming, touched.keySet());
+            new Collisions(writer, table, Cause.CONFLICT)
+                .save(displaced, incoming, touched.keySet());
           });
       return true;
     } catch (CannotSave e) {
@@ -70,8 +75,8 @@ final class OverwrittenRows {
       Touched change = touched.get(key);
       (change != null && change.removed() != null ? onSourcesKeys : onOtherKeys).add(key);
     }
-    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.LET_GO, onSourcesKeys);
-    displaced.saveKeys(sql, table, Action.OVERWRITTEN, Hidden.of(table), onOtherKeys);
+    displaced.saveKeys(sql, table, OVERWRITTEN, Hidden.LET_GO, onSourcesKeys);
+    displaced.saveKeys(sql, table, OVERWRITTEN, Hidden.of(table), onOtherKeys);
   }
 
   /**
@@ -86,8 +91,9 @@ final class OverwrittenRows {
     }
     try {
       displaced.measure(table.target(), where);
-      Action action = step.deletes() ? Action.DELETED : Action.OVERWRITTEN;
-      displaced.wholly(() -> displaced.save(table, action, Hidden.LET_GO, where));
+      Displacement why =
+          step.deletes() ? new Displacement(Action.DELETED, Cause.CONFLICT) : OVERWRITTEN;
+      displaced.wholly(() -> displaced.save(table, why, Hidden.LET_GO, where));
       return true;
     } catch (CannotSave e) {
       report.notWritten(table, e);

@@ -3,8 +3,12 @@ package dev.lockstep.sink.mysql.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.TableRefusal;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
+import dev.lockstep.common.state.Displacement;
+import dev.lockstep.common.state.Displacement.Action;
+import dev.lockstep.common.state.Displacement.Cause;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
@@ -12,7 +16,6 @@ import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
-import dev.lockstep.sink.mysql.write.DisplacedRows.Action;
 import dev.lockstep.sink.mysql.write.DisplacedRows.Hidden;
 import dev.lockstep.sink.tables.OldRows;
 import dev.lockstep.sink.tables.TargetTable;
@@ -22,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -48,8 +52,16 @@ final class RangeReconciler {
   /** False if the chunk comes here only to leave the values in the owner's columns alone. */
   private final boolean saves;
 
+  private final Cause cause;
+
+  /** Whether each row that the target lacks is one that it has deleted, which is saved as well. */
+  private final boolean savesAdded;
+
+  /** The rows of the part at hand that the source has otherwise, until they are overwritten. */
+  private final Map<Draft, List<Row>> overwritten = new LinkedHashMap<>();
+
   /** The rows of a range that was cleared, until it is known which of them come back. */
-  private DisplacedRows.@Nullable Draft cleared;
+  private @Nullable Draft cleared;
 
   private Hidden amongCleared;
 
@@ -62,6 +74,8 @@ final class RangeReconciler {
     this.saves = table.progress().oldRows() != OldRows.DISPOSABLE;
     this.amongCleared = Hidden.of(table);
     this.changedKeys = chunk.changedKeys();
+    this.cause = table.progress().missedNoChange() ? Cause.OWN : Cause.MISSED;
+    this.savesAdded = saves && table.progress().rejoining();
   }
 
   /** Writes the chunk's next part. */
@@ -84,7 +98,7 @@ final class RangeReconciler {
     }
     if (saves && !keyless) {
       List<Row> incoming = missing.stream().map(RowChange::image).toList();
-      new Collisions(writer, table).save(displaced, incoming, Set.copyOf(keysOf(missing)));
+      new Collisions(writer, table, cause).save(displaced, incoming, Set.copyOf(keysOf(missing)));
     }
     writer.insert(
         table,
@@ -96,12 +110,43 @@ final class RangeReconciler {
     if (own != null) {
       own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
     }
-    DisplacedRows.Draft draft = cleared;
+    if (cleared == null && !keyless && cause == Cause.OWN) {
+      noteWritten(keysOf(missing));
+    }
+    Draft draft = cleared;
     if (draft != null && (covered != null || part.last())) {
       cleared = null;
-      displaced.forgetRestored(draft, out -> sql.where(out, range, changedKeys));
-      displaced.keep(table, draft, amongCleared);
+      keepCleared(draft, out -> sql.where(out, range, changedKeys));
     }
+  }
+
+  /** Saves what it takes to undo the writing of the rows with these keys. */
+  private void noteWritten(List<Row> keys) throws SQLException, CannotSave {
+    Set<Row> added = new LinkedHashSet<>(keys);
+    for (Map.Entry<Draft, List<Row>> slice : overwritten.entrySet()) {
+      slice
+          .getKey()
+          .noteReplacements(sql, out -> sql.keyIn(out.append(" WHERE "), slice.getValue()));
+      slice.getValue().forEach(added::remove);
+    }
+    overwritten.clear();
+    if (savesAdded) {
+      displaced.saveKeys(sql, table, why(Action.ADDED), Hidden.LET_GO, List.copyOf(added));
+    }
+  }
+
+  /** Keeps those of a cleared range's rows that have not come back. */
+  private void keepCleared(Draft draft, Consumer<Sql> where) throws SQLException, CannotSave {
+    Draft added = savesAdded ? displaced.draft(table.target(), why(Action.ADDED), where) : null;
+    if (added != null) {
+      added.forgetAmong(draft);
+    }
+    draft.forgetRestored(where);
+    displaced.keep(table, draft, amongCleared);
+  }
+
+  private Displacement why(Action action) {
+    return new Displacement(action, cause);
   }
 
   private List<Row> keysOf(List<RowChange> changes) {
@@ -115,7 +160,8 @@ final class RangeReconciler {
       Action action = table.layout().key().isEmpty() ? Action.DELETED : Action.OVERWRITTEN;
       displaced.measure(table.target(), where);
       cleared =
-          displaced.draft(table.target(), action, out -> out.write(where).append(" FOR UPDATE"));
+          displaced.draft(
+              table.target(), why(action), out -> out.write(where).append(" FOR UPDATE"));
     }
     writer.change(table, out -> new DeleteSql(sql).range(out, range, changedKeys));
     return part.rows();
@@ -144,10 +190,20 @@ final class RangeReconciler {
         Hidden ifStray = Hidden.of(table);
         // To a repair, a row under a key that the source has is a damaged copy of the source's.
         boolean repairs = table.progress().copied() && !table.progress().reconciling();
-        displaced.saveKeys(sql, table, Action.DELETED, ifStray, page.onlyHere);
-        displaced.saveKeys(sql, table, Action.DELETED, Hidden.LET_GO, page.hiddenOnSource);
-        displaced.saveKeys(
-            sql, table, Action.OVERWRITTEN, repairs ? Hidden.LET_GO : ifStray, page.changed);
+        displaced.saveKeys(sql, table, why(Action.DELETED), ifStray, page.onlyHere);
+        displaced.saveKeys(sql, table, why(Action.DELETED), Hidden.LET_GO, page.hiddenOnSource);
+        Hidden ifChanged = repairs ? Hidden.LET_GO : ifStray;
+        for (List<Row> some : Slices.of(page.changed, DisplacedRows.KEYS_PER_STATEMENT)) {
+          Draft draft =
+              displaced.save(
+                  table,
+                  why(Action.OVERWRITTEN),
+                  ifChanged,
+                  out -> sql.keyIn(out.append(" WHERE "), some));
+          if (draft != null && cause == Cause.OWN) {
+            overwritten.put(draft, some);
+          }
+        }
       }
       writer.delete(table, page.extra);
     } while (page.rows == PAGE_ROWS);
@@ -220,19 +276,27 @@ final class RangeReconciler {
             surplus.add(held);
           }
         });
-    if (surplus.size() > MAX_SURPLUS) {
+    List<RowChange> lacking = missing.values().stream().flatMap(Deque::stream).toList();
+    if (surplus.size() > MAX_SURPLUS || (savesAdded && !lacking.isEmpty())) {
       return clear(KeyRange.ALL, part);
     }
     for (Row row : surplus) {
       if (saves && !hidden.contains(stored(row))) {
         Consumer<Sql> where = out -> sql.exactly(out.append(" WHERE "), row, List.of());
-        displaced.save(
-            table, Action.DELETED, Hidden.of(table), out -> out.write(where).append(" LIMIT 1"));
+        Draft draft =
+            displaced.save(
+                table,
+                why(Action.DELETED),
+                Hidden.of(table),
+                out -> out.write(where).append(" LIMIT 1"));
+        if (draft != null) {
+          draft.noteCopyNumber(sql.countExact(writer.connection(), row, List.of()));
+        }
       }
       writer.change(
           table, out -> new DeleteSql(sql).copies(out, row, 1, table.dependence().byMode()));
     }
-    return missing.values().stream().flatMap(Deque::stream).toList();
+    return lacking;
   }
 
   private Row stored(Row row) {

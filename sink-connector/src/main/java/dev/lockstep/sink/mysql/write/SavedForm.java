@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.Column;
+import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.BitType;
@@ -12,9 +13,11 @@ import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.OpaqueType;
 import dev.lockstep.common.value.SetType;
+import dev.lockstep.common.value.Sha256;
 import dev.lockstep.common.value.StringType;
 import dev.lockstep.common.value.TemporalType;
 import dev.lockstep.common.value.WireType;
+import dev.lockstep.common.wire.Json;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -40,6 +43,7 @@ final class SavedForm {
   private final List<String> lengths = new ArrayList<>();
   private final long packetBytes;
   private final long shareBytes;
+  private final String layout;
   private long nameBytes;
 
   /** No JSON value can be longer than {@code packetBytes}, the server's max_allowed_packet. */
@@ -47,6 +51,7 @@ final class SavedForm {
     TableSql sql = new TableSql(actual, false, null);
     List<Column> columns = sql.storedColumns().stream().map(sql.layout().columns()::get).toList();
     this.packetBytes = packetBytes;
+    this.layout = Json.write(LayoutText.of(sql.layout().project(sql.storedColumns())));
     this.shareBytes =
         packetBytes * 3 / 4 / Math.max(1, columns.stream().filter(SavedForm::mayBeLong).count());
     columns.forEach(this::add);
@@ -104,6 +109,15 @@ final class SavedForm {
   private void addRaw(String key, String condition, String value) {
     needsRaw.add("(" + condition + ")");
     raw.add(key + "IF(" + condition + ", " + value + ", NULL)");
+  }
+
+  /** The columns' types, as JSON. The table may have others by the time that a row is put back. */
+  String layout() {
+    return layout;
+  }
+
+  String layoutId() {
+    return Sha256.hex(layout.getBytes(UTF_8)).substring(0, 16);
   }
 
   /** It gives NULL for a row that is too large, where MySQL would leave a value out and warn. */

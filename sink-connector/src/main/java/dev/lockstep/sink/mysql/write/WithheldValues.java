@@ -1,8 +1,7 @@
 package dev.lockstep.sink.mysql.write;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.rows.SavedSql;
 import dev.lockstep.common.shape.Condition;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
@@ -54,7 +53,7 @@ final class WithheldValues {
   boolean remove(long fromId, Predicate<String> withheldColumn) throws SQLException {
     String values =
         filtered.stream()
-            .map(i -> ", JSON_EXTRACT(row_data, " + path(stream.names().get(i)) + ")")
+            .map(i -> ", JSON_EXTRACT(row_data, " + SavedSql.path(stream.names().get(i)) + ")")
             .collect(Collectors.joining());
     List<Saved> page;
     long next = fromId;
@@ -126,7 +125,7 @@ final class WithheldValues {
   }
 
   private void strip(List<Saved> rows, List<String> columns) throws SQLException {
-    String paths = columns.stream().map(WithheldValues::path).collect(Collectors.joining(","));
+    String paths = columns.stream().map(SavedSql::path).collect(Collectors.joining(","));
     // The merge has MySQL write the value anew. In place, it would leave the removed bytes there.
     String without = "%1$s = JSON_MERGE_PRESERVE(JSON_OBJECT(), JSON_REMOVE(%1$s, %2$s))";
     Queries.execute(
@@ -143,11 +142,5 @@ final class WithheldValues {
     return rows.stream()
         .map(row -> String.valueOf(row.id()))
         .collect(Collectors.joining(",", " WHERE id IN (", ")"));
-  }
-
-  private static String path(String column) {
-    return "_utf8mb4 x'"
-        + HexFormat.of().formatHex(("$." + Json.write(column)).getBytes(UTF_8))
-        + "'";
   }
 }
