@@ -68,6 +68,7 @@ public final class Lockstep {
         .addSubcommand(new VerifyCommand().parser(terminal))
         .addSubcommand(new RecopyCommand().parser(terminal))
         .addSubcommand(new DiffCommand().parser(terminal))
+        .addSubcommand(new DisplacedCommand().parser(terminal))
         .addSubcommand(new TailCommand(terminal))
         .addSubcommand(new ReleaseCommand().parser(terminal))
         .addSubcommand(new ObjectsCommand().parser(terminal))
