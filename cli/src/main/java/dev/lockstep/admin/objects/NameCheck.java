@@ -1,6 +1,7 @@
 package dev.lockstep.admin.objects;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -20,21 +21,13 @@ record NameCheck(
     @Nullable AdminSession source,
     Scratch scratch,
     Set<String> createdTables) {
-  /** Where a statement fails. */
-  enum Scope {
-    ONLY_TARGET,
-    BOTH_SERVERS,
-    /** It fails on the target, and the source could not say. */
-    TARGET_AT_LEAST
-  }
+  /** {@code onSourceToo} is false if the source resolves the name, or cannot say. */
+  record Finding(Rejection rejection, boolean onSourceToo) {}
 
-  record Finding(Scope scope, Rejection rejection) {}
-
-  /** The first statement that fails only on the target, or else the first that fails at all. */
-  Optional<Finding> of(ObjectDiff.Entry entry) throws SQLException {
+  List<Finding> of(ObjectDiff.Entry entry) throws SQLException {
     StoredObject object = entry.wanted();
     Program program = object.program();
-    Optional<Finding> first = Optional.empty();
+    List<Finding> findings = new ArrayList<>();
     try (Resolver resolver = new Resolver(target, scratch.defaultDatabase(object), object)) {
       for (int i = 0; i < program.pieces().size(); i++) {
         Probe probe = new Probe(object, program, program.pieces().get(i), scratch);
@@ -44,15 +37,12 @@ record NameCheck(
         }
         Optional<Finding> finding =
             source == null
-                ? rejection.flatMap(r -> unknownName(Scope.TARGET_AT_LEAST, r, program))
+                ? rejection.filter(r -> isMissing(r, program)).map(r -> new Finding(r, false))
                 : compare(source, entry.onSource(), i, probe, resolver);
-        if (finding.filter(found -> found.scope() == Scope.ONLY_TARGET).isPresent()) {
-          return finding;
-        }
-        first = first.or(() -> finding);
+        finding.ifPresent(findings::add);
       }
     }
-    return first;
+    return findings;
   }
 
   private Optional<Finding> compare(
@@ -64,7 +54,7 @@ record NameCheck(
       Optional<Rejection> here = next.rejection(onTarget.whole()).filter(r -> !r.isDenial());
       Optional<Rejection> there = resolver.rejection(onSource.whole());
       if (here.isPresent() && there.isEmpty()) {
-        return here.map(rejection -> new Finding(Scope.ONLY_TARGET, rejection));
+        return here.map(rejection -> new Finding(rejection, false));
       }
       List<String> parts = onTarget.parts();
       List<String> originals = onSource.parts();
@@ -75,27 +65,22 @@ record NameCheck(
                 .rejection(originals.get(i))
                 .map(Rejection::showsThatItExists)
                 .orElse(true)) {
-          return Optional.of(new Finding(Scope.ONLY_TARGET, lost.get()));
+          return Optional.of(new Finding(lost.get(), false));
         }
       }
       // The source shows its tables to the admin, but its routines only to one who may run them.
       boolean unseen =
           there.filter(Rejection::isDenial).isPresent()
               && here.filter(Rejection::isUnknownRoutine).isPresent();
-      Scope scope = unseen ? Scope.TARGET_AT_LEAST : Scope.BOTH_SERVERS;
-      return here.flatMap(rejection -> unknownName(scope, rejection, program));
+      return here.filter(r -> isMissing(r, program)).map(r -> new Finding(r, !unseen));
     }
   }
 
   /** A name that exists only while the program runs is not missing. */
-  private Optional<Finding> unknownName(Scope scope, Rejection rejection, Program program) {
+  private boolean isMissing(Rejection rejection, Program program) {
     String name = rejection.name();
-    boolean transientName =
-        rejection.isUnknownTable()
-            ? createdTables.contains(name.toLowerCase(Locale.ROOT))
-            : program.declares(name);
-    return rejection.isUnknownName() && !transientName
-        ? Optional.of(new Finding(scope, rejection))
-        : Optional.empty();
+    return rejection.isUnknownTable()
+        ? !createdTables.contains(name.toLowerCase(Locale.ROOT))
+        : rejection.isUnknownName() && !program.declares(name);
   }
 }

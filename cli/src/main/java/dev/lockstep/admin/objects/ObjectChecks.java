@@ -12,7 +12,7 @@ public final class ObjectChecks {
   public static List<Check> all(ObjectDiff objects, boolean reverse) throws SQLException {
     Check definitions =
         new Trial(objects.target(), objects.source(), objects.entries(StoredObject.Kind.values()))
-            .run(objects.migration());
+            .run(objects.migration().copied(), objects.migration().rename());
     objects.problems().forEach(problem -> definitions.refuse("%s", problem));
     objects.warnings().forEach(warning -> definitions.warn("%s", warning));
     for (StoredObject own : objects.targetsOwn()) {

@@ -121,7 +121,17 @@ final class Program {
       case "SET" -> rest.from(1).items().forEach(item -> value(item, "="));
       case "CREATE" -> creation(rest);
       case "TRUNCATE" -> pieces.add(new Piece(rest, false));
-      case "SELECT", "WITH", "(", "INSERT", "REPLACE", "UPDATE", "DELETE", "CALL", "DO", "TABLE" ->
+      case "SELECT",
+          "WITH",
+          "(",
+          "INSERT",
+          "REPLACE",
+          "UPDATE",
+          "DELETE",
+          "CALL",
+          "DO",
+          "TABLE",
+          "VALUES" ->
           pieces.add(new Piece(rest, false));
       default -> {}
     }

@@ -2,6 +2,7 @@ package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.DatabaseList;
@@ -84,9 +85,14 @@ final class Scratch implements AutoCloseable, Probe.StandIns {
   void addView(StoredObject view, String query) throws SQLException {
     TableId standIn = new TableId(database(view.id().database()), view.id().name());
     server.execute("USE " + Names.quote(defaultDatabase(view)));
-    server.execute(
-        "CREATE SQL SECURITY INVOKER VIEW %s %s AS %s"
-            .formatted(standIn, view.text().viewColumns(), query));
+    Queries.execute(server.connection(), "SET collation_connection = ?", view.collation());
+    try {
+      server.execute(
+          "CREATE SQL SECURITY INVOKER VIEW %s %s AS %s"
+              .formatted(standIn, view.text().viewColumns(), query));
+    } finally {
+      server.execute(Endpoint.SESSION);
+    }
     standIns.add(key(Reference.Kind.TABLE, view.id()));
   }
 

@@ -9,12 +9,15 @@ import dev.lockstep.admin.objects.ObjectDiff.Entry;
 import dev.lockstep.admin.objects.ObjectReport.Line;
 import dev.lockstep.admin.objects.ObjectReport.State;
 import dev.lockstep.admin.objects.StoredObject.Kind;
+import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** What {@code lockstep objects} does for one pair of servers. */
@@ -81,9 +84,24 @@ final class ServerComparison {
     if (grants.problem().isPresent()) {
       warnings.add("The objects were not tried. " + grants.problem().get().getMessage());
     } else {
-      add(trial.run(migration));
+      Check check = trial.run(List.of(), migration.rename());
+      add(check);
+      if (!check.problems().isEmpty()) {
+        warnOfOtherEngines();
+      }
     }
     return trial;
+  }
+
+  private void warnOfOtherEngines() throws SQLException {
+    Set<TableId> tables =
+        new TreeSet<>(
+            new Catalog(source.connection()).otherEngines(migration.databases()).keySet());
+    if (!tables.isEmpty()) {
+      warnings.add(
+          "No sink replicates %s, which are not InnoDB's. Only lockstep cutover copies such tables, and it then moves the objects that name them."
+              .formatted(tables));
+    }
   }
 
   /** An object whose account could not be created is left, since it could not run. */

@@ -1,9 +1,12 @@
 package dev.lockstep.admin.objects;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.ObjectDiff.Entry;
 import dev.lockstep.admin.objects.StoredObject.Kind;
 import dev.lockstep.common.catalog.Catalog;
+import dev.lockstep.common.table.RenameRules;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
@@ -41,7 +44,7 @@ public final class Trial {
    */
   public static Check ofKept(AdminSession target, List<StoredObject> objects) throws SQLException {
     List<Entry> entries = objects.stream().map(each -> new Entry(each, each, null)).toList();
-    return new Trial(target, null, entries).run(Map.of());
+    return new Trial(target, null, entries).run(List.of(), RenameRules.NONE);
   }
 
   /** Adds the privileges that the trial of these objects takes on the target. */
@@ -63,9 +66,9 @@ public final class Trial {
   /**
    * Returns what the trial has found, or else the privileges that it lacks.
    *
-   * @param coming the source's name of each table that the target is yet to get, by the target's
+   * @param coming the source's tables that the target is yet to get
    */
-  private Check run(Map<TableId, TableId> coming) throws SQLException {
+  Check run(List<TableId> coming, RenameRules rename) throws SQLException {
     AdminGrants grants = new AdminGrants(target);
     require(grants, entries);
     grants.problem().ifPresent(check::refuse);
@@ -73,7 +76,9 @@ public final class Trial {
       return check;
     }
     try (Scratch scratch = new Scratch(target)) {
-      addTables(scratch, coming);
+      for (TableId table : coming) {
+        addTable(scratch, table, rename.apply(table));
+      }
       addObjects(scratch);
       Set<String> created =
           entries.stream()
@@ -83,17 +88,11 @@ public final class Trial {
       NameCheck names = new NameCheck(target, source, scratch, created);
       for (Entry entry : entries) {
         if (!refused.contains(entry.wanted())) {
-          names.of(entry).ifPresent(finding -> report(entry, finding, scratch));
+          report(entry, names.of(entry), scratch);
         }
       }
     }
     return check;
-  }
-
-  Check run(Migration migration) throws SQLException {
-    Map<TableId, TableId> coming = new HashMap<>();
-    migration.copied().forEach(table -> coming.put(migration.rename().apply(table), table));
-    return run(coming);
   }
 
   /** Whether a problem of the check names this object. */
@@ -101,15 +100,11 @@ public final class Trial {
     return refused.contains(wanted);
   }
 
-  private void addTables(Scratch scratch, Map<TableId, TableId> coming) throws SQLException {
-    for (Map.Entry<TableId, TableId> table : coming.entrySet()) {
-      TableDefinition definition =
-          source == null
-              ? null
-              : new Catalog(source.connection()).printedDefinition(table.getValue());
-      if (definition != null) {
-        scratch.addTable(table.getKey(), definition.create());
-      }
+  private void addTable(Scratch scratch, TableId table, TableId onTarget) throws SQLException {
+    TableDefinition definition =
+        new Catalog(requireNonNull(source).connection()).printedDefinition(table);
+    if (definition != null) {
+      scratch.addTable(onTarget, definition.create());
     }
   }
 
@@ -172,20 +167,32 @@ public final class Trial {
     }
   }
 
-  private void report(Entry entry, NameCheck.Finding finding, Scratch scratch) {
-    Rejection rejection = finding.rejection();
-    String reason = scratch.withRealNames(rejection.explained());
-    // A table that neither server has may be a temporary one of the application's.
-    boolean failsWrites = entry.kind() == Kind.TRIGGER && !rejection.isUnknownTable();
+  /** Reports the gravest of an object's findings. */
+  private void report(Entry entry, List<NameCheck.Finding> findings, Scratch scratch) {
+    if (findings.isEmpty()) {
+      return;
+    }
+    Optional<NameCheck.Finding> fatal =
+        findings.stream().filter(finding -> isFatal(entry, finding)).findFirst();
+    NameCheck.Finding finding = fatal.orElse(findings.get(0));
+    String reason = scratch.withRealNames(finding.rejection().explained());
     if (source == null) {
       check.warn("The %s may fail on the target. %s", entry.wanted(), reason);
-    } else if (finding.scope() != NameCheck.Scope.BOTH_SERVERS) {
-      refuse(entry, "would fail on the target", reason);
-    } else if (failsWrites) {
-      refuse(entry, "would fail on the target, as it does on the source", reason);
-    } else {
+    } else if (fatal.isEmpty()) {
       check.warn("The %s names something that neither server has. %s", entry.onSource(), reason);
+    } else {
+      String also = finding.onSourceToo() ? ", as it does on the source" : "";
+      refuse(entry, "would fail on the target" + also, reason);
     }
+  }
+
+  /**
+   * A fault that the source has too stops a move only in a trigger, where it fails writes. Even
+   * there, a table that neither server has may be a temporary one of the application's.
+   */
+  private static boolean isFatal(Entry entry, NameCheck.Finding finding) {
+    return !finding.onSourceToo()
+        || (entry.kind() == Kind.TRIGGER && !finding.rejection().isUnknownTable());
   }
 
   private void refuse(Entry entry, String verdict, String reason) {
