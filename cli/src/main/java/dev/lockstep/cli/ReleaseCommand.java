@@ -49,7 +49,8 @@ final class ReleaseCommand extends Subcommand {
   private static String nextStep(Release.Outcome outcome, Cluster cluster) {
     if (cluster.isInsideSync()) {
       return outcome.stateDeleted()
-          ? "Its state is deleted: lockstep sync can take them again with --adopt."
+          ? "Its state is deleted: lockstep sync can take them again with --adopt --reset %s."
+              .formatted(outcome.sink())
           : "lockstep sync writes them no more.";
     } else if (!outcome.stateDeleted()) {
       return "Delete the connector. Another sink can take them with existing.tables=adopt.";
