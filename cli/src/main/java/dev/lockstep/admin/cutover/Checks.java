@@ -73,7 +73,9 @@ record Checks(
     if (privileges.onNew().problem().isEmpty()) {
       all.addAll(ObjectChecks.all(objects, options.reverse()));
     }
-    all.addAll(new Handover(move.cluster(), succession).check(migration, move.next()));
+    Handover handover = new Handover(move.cluster(), succession);
+    all.add(handover.otherSinks(migration, move.next()));
+    all.addAll(handover.check(migration, move.next()));
     return new Checks(all, objects, accounts, succession);
   }
 

@@ -19,37 +19,49 @@ import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**
  * Makes a server fit to be a target, which has come back writable and with its triggers and events.
  *
- * @param scope the source's tables that the sink takes
+ * @param sinks all of its sinks that wait, each with its source
  * @param fences false if the operator has stopped the server's writers by other means
  */
-record FormerPrimary(Connector sink, AdminSession server, Predicate<TableId> scope, boolean fences)
+record FormerPrimary(List<Waiting> sinks, AdminSession server, boolean fences)
     implements AutoCloseable {
 
-  static FormerPrimary open(Connector sink, Connector source, boolean fences) throws SQLException {
-    TableFilter captured = filter(source).in(DatabaseList.of(source.list(Renaming.DATABASES)));
-    RenameRules toSource =
-        Renaming.parse(sink.setting(Renaming.DATABASE_RENAME, "")).inverse().rules();
-    Predicate<TableId> taken = table -> captured.matches(table) && filter(sink).matches(table);
-    Endpoint admin = sink.adminEndpoint();
+  record Waiting(Connector sink, Connector source) {
+    /** Whether the sink will write to a table of the former primary. */
+    Predicate<TableId> scope() {
+      TableFilter captured = filter(source).in(DatabaseList.of(source.list(Renaming.DATABASES)));
+      RenameRules toSource =
+          Renaming.parse(sink.setting(Renaming.DATABASE_RENAME, "")).inverse().rules();
+      TableFilter taken = filter(sink);
+      return table ->
+          captured.matches(toSource.apply(table)) && taken.matches(toSource.apply(table));
+    }
+  }
+
+  static FormerPrimary open(List<Waiting> sinks, boolean fences) throws SQLException {
+    Endpoint admin = sinks.get(0).sink().adminEndpoint();
     try (AdminSession server = AdminSession.open(admin, List.of())) {
       Catalog catalog = new Catalog(server.connection());
       List<String> databases = new ArrayList<>(catalog.databases());
-      databases.removeIf(name -> !captured.databases().includes(toSource.apply(name)));
+      databases.removeIf(DatabaseList::isMySqlOwn);
       databases.removeAll(new StateDatabases(server.connection()).names());
-      Predicate<TableId> scope = table -> taken.test(toSource.apply(table));
-      Set<String> used = new HashSet<>();
-      catalog.tables(databases).stream().filter(scope).forEach(id -> used.add(id.database()));
-      databases.retainAll(used);
-      return new FormerPrimary(sink, AdminSession.open(admin, databases), scope, fences);
+      List<String> used =
+          catalog.tables(databases).stream()
+              .filter(scope(sinks))
+              .map(TableId::database)
+              .distinct()
+              .toList();
+      return new FormerPrimary(sinks, AdminSession.open(admin, used), fences);
     }
+  }
+
+  private static Predicate<TableId> scope(List<Waiting> sinks) {
+    return sinks.stream().map(Waiting::scope).reduce(Predicate::or).orElseThrow();
   }
 
   private static TableFilter filter(Connector connector) {
@@ -57,7 +69,9 @@ record FormerPrimary(Connector sink, AdminSession server, Predicate<TableId> sco
         List.of(), connector.list(Settings.TABLE_INCLUDE), connector.list(Settings.TABLE_EXCLUDE));
   }
 
-  List<Check> check(Connector source) throws SQLException {
+  List<Check> check() throws SQLException {
+    Connector sink = sinks.get(0).sink();
+    Connector source = sinks.get(0).source();
     Check check = new Check("The former primary can be made a target");
     if (server.value("@@server_uuid").equals(SourceMark.of(source).serverUuid())) {
       check.refuse(
@@ -91,15 +105,16 @@ record FormerPrimary(Connector sink, AdminSession server, Predicate<TableId> sco
     if (fences) {
       new ReadOnlyFence(server).loosenFor(sinkUsers());
     }
-    new KeptObjects(server).retire(sink.identity().stateDatabase(), objects());
+    new KeptObjects(server).retire(sinks.get(0).sink().identity().stateDatabase(), objects());
   }
 
   private List<String> sinkUsers() {
-    return List.of(sink.endpoint().user());
+    return sinks.stream().map(each -> each.sink().endpoint().user()).distinct().toList();
   }
 
   private List<StoredObject> objects() throws SQLException {
     List<StoredObject> objects = new ArrayList<>();
+    Predicate<TableId> scope = scope(sinks);
     for (String database : server.databases()) {
       server.objects().read(database).stream()
           .filter(StoredObject::writesUnasked)

@@ -27,19 +27,19 @@ public record Handover(Cluster cluster, Succession succession) {
   /** How long a move waits for its followers to take their tables. They go on by themselves. */
   private static final Duration FOLLOWERS_START = Duration.ofMinutes(1);
 
+  /** Checks that no sink stays behind which would undo the application's writes. */
+  public Check otherSinks(Migration migration, AdminSession next) throws SQLException {
+    return OtherSinks.read(cluster, migration, next, succession.wayBack())
+        .check(migration.sinks().stream().map(Connector::identity).toList(), next.address());
+  }
+
   /**
-   * Checks that {@link #run} will work, and changes nothing. The first check is the only one that
-   * protects rows.
+   * Checks that {@link #run} will work. If it does not, it can be run again, and no row is lost.
    */
   public List<Check> check(Migration migration, AdminSession next)
       throws SQLException, InterruptedException {
     HandoverChecks checks = new HandoverChecks(cluster.everything(), succession, migration);
-    return List.of(
-        OtherSinks.read(cluster, migration, next, succession.wayBack())
-            .check(migration.sinks().stream().map(Connector::identity).toList(), next.address()),
-        checks.sources(next),
-        checks.waysBack(),
-        checks.followers());
+    return List.of(checks.sources(next), checks.waysBack(), checks.followers());
   }
 
   /**

@@ -47,7 +47,7 @@ record HandoverChecks(Cluster cluster, Succession succession, Migration migratio
             .obstacle(old, next.connection())
             .ifPresent(why -> check.refuse("The %s can have no successor: %s.", old, why));
         SuccessorConfigs configs = new SuccessorConfigs(succession, old, feed.successor());
-        Predecessor predecessor = configs.predecessor("", "", null);
+        Predecessor predecessor = configs.predecessor("", "", false, null);
         for (String error : validate(configs.source(migration.sink(), "", predecessor))) {
           check.refuse(
               "For the followers and the way back, a source must read %s with the account of %s:"

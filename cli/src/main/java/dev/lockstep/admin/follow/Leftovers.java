@@ -57,13 +57,24 @@ record Leftovers(Cluster cluster, Poller poller) {
         || !now.health().apply(source).stopped()
         || leadsOnFromAnother(now, source)
         || now.readersOf(source.topic()).stream().anyMatch(each -> !moved.contains(each.name()))
-        || !deleteTopics(source)) {
+        || !(isAhead(now, source) || deleteTopics(source))) {
       return;
+    } else if (isAhead(now, source)) {
+      note(
+          "Kept the topic %1$s, since it holds commits that the new primary lacks. A sink with a new target can still read them. Once nothing needs them, delete %1$s and the topics whose names add .requests and .publishers."
+              .formatted(source.topic()));
     }
     // Connect keeps the offsets of a deleted connector, and gives them to the next of that name.
     api().resetOffsets(name);
     api().delete(name);
     note("Deleted %s.".formatted(source));
+  }
+
+  private static boolean isAhead(Cluster cluster, Connector source) {
+    return Route.successorOf(cluster, source.topic())
+        .flatMap(successor -> Predecessor.in(successor.storedConfig()))
+        .filter(Predecessor::ahead)
+        .isPresent();
   }
 
   /** A follower of an earlier topic needs this source's config to find its way. */

@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -129,7 +130,7 @@ record SinkRepoint(Cluster cluster, Connector sink, Connector source, Poller pol
             ? null
             : cluster.everything().named(name()).orElseThrow().shape().signature();
     Checkpoint start = Checkpoint.before(source.topic(), shape, route.doubts(at.doubts()));
-    long offset = isAtStart(at, route) ? 0 : requireTopic().end();
+    long offset = isAtStart(at, route) ? 0 : endPastEarlyRecord();
     try (Connection connection = sink.endpoint().connect()) {
       StateRepository state = new StateRepository(connection, sink.identity());
       state.createTables();
@@ -174,12 +175,22 @@ record SinkRepoint(Cluster cluster, Connector sink, Connector source, Poller pol
     }
   }
 
-  private TopicExtent requireTopic() throws InterruptedException {
-    TopicExtent topic = extent(source.topic());
-    if (topic == null) {
-      throw Failure.error("There is no topic '%s'. Start %s first.", source.topic(), source);
+  /**
+   * A stream's second record tells a rejoining sink that it is level with the stream's start. A
+   * target that is behind must not meet it, or what it merely lacks would pass for its own commits.
+   */
+  private long endPastEarlyRecord() throws InterruptedException {
+    while (true) {
+      TopicExtent topic = extent(source.topic());
+      if (topic != null && topic.end() >= 2) {
+        return topic.end();
+      }
+      Optional<Failure> obstacle = cluster.health().apply(source).obstacle(source);
+      if (obstacle.isPresent()) {
+        throw obstacle.get();
+      }
+      poller.pause("Waiting for the first records of the topic " + source.topic());
     }
-    return topic;
   }
 
   private @Nullable TopicExtent extent(String topic) throws InterruptedException {

@@ -134,7 +134,11 @@ public record Succession(
         steps.add("Stop %s, and keep its topic %s.".formatted(feed.source(), feed.topic()));
       }
       if (!finished.isEmpty()) {
-        steps.add("Delete %s.".formatted(String.join(", ", finished)));
+        String unless =
+            wayBack == WayBack.LATER
+                ? " A topic stays if it holds commits that the new side lacks."
+                : "";
+        steps.add("Delete %s.%s".formatted(String.join(", ", finished), unless));
       }
     }
     return steps;

@@ -42,7 +42,7 @@ record SuccessorConfigs(Succession succession, Connector oldSource, Successor su
     return config;
   }
 
-  Predecessor predecessor(String topicId, String position, @Nullable String doubts) {
+  Predecessor predecessor(String topicId, String position, boolean ahead, @Nullable String doubts) {
     Renaming renaming = succession.renaming();
     return new Predecessor(
         oldSource.name(),
@@ -50,6 +50,7 @@ record SuccessorConfigs(Succession succession, Connector oldSource, Successor su
         topicId,
         Predecessor.movesOf(oldSource.storedConfig()) + 1,
         position,
+        ahead,
         succession.renamesTables() ? null : renaming.text(),
         renaming.doubts(doubts));
   }

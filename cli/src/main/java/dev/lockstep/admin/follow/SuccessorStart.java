@@ -12,9 +12,10 @@ import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.follow.Succession.Feed;
 import dev.lockstep.admin.follow.Succession.Successor;
 import dev.lockstep.admin.state.SourceMark;
+import dev.lockstep.admin.topic.TopicTail;
 import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.kafka.KafkaAccess;
-import dev.lockstep.common.sequence.StreamReader;
+import dev.lockstep.common.position.Position;
 import dev.lockstep.common.state.CheckpointRow;
 import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.source.offset.SourceOffset;
@@ -37,12 +38,7 @@ record SuccessorStart(Cluster cluster, Succession succession, Feed feed, Poller 
     SuccessorConfigs configs = new SuccessorConfigs(succession, old, successor);
     try (KafkaAccess kafka = new KafkaAccess(old.kafka())) {
       if (cluster.named(successor.source()).isEmpty()) {
-        String reached = end(old, anyMoved);
-        TopicExtent topic =
-            poller.retry(() -> StreamReader.requireTopic(feed.topic(), kafka.extent(feed.topic())));
-        String doubts =
-            api.offset(old.name(), old.topic()).map(SourceOffset::doubtsIn).orElse(null);
-        Predecessor predecessor = configs.predecessor(topic.topicId(), reached, doubts);
+        Predecessor predecessor = predecessor(configs, anyMoved, kafka);
         api.createStopped(successor.source(), configs.source(anyMoved, position, predecessor));
       }
       api.stopAll(List.of(old.name()), poller);
@@ -52,6 +48,39 @@ record SuccessorStart(Cluster cluster, Succession succession, Feed feed, Poller 
       if (cluster.named(names.getValue()).isEmpty()) {
         api.createStopped(names.getValue(), configs.wayBack(require(names.getKey())));
       }
+    }
+  }
+
+  private Predecessor predecessor(SuccessorConfigs configs, Connector anyMoved, KafkaAccess kafka)
+      throws InterruptedException {
+    String reached = end(configs.oldSource(), anyMoved);
+    String topicId =
+        poller
+            .retry(() -> Optional.ofNullable(kafka.extent(feed.topic())))
+            .map(TopicExtent::topicId)
+            .orElse("");
+    Optional<Map<String, Object>> offset = api().offset(feed.source(), feed.topic());
+    boolean ahead =
+        succession.wayBack() == WayBack.LATER
+            && (feed.moved().isEmpty()
+                ? offset.filter(stored -> isPast(stored, reached)).isPresent()
+                : feed.moved().stream()
+                    .map(this::require)
+                    .anyMatch(SuccessorStart::hasCommitsLeft));
+    return configs.predecessor(
+        topicId, reached, ahead, offset.map(SourceOffset::doubtsIn).orElse(null));
+  }
+
+  private static boolean isPast(Map<String, Object> offset, String reached) {
+    Position read = SourceOffset.decode(offset).position();
+    Position moved = Position.parse(reached);
+    return !(moved.isSameKindAs(read) && moved.contains(read));
+  }
+
+  private static boolean hasCommitsLeft(Connector moved) {
+    CheckpointRow row = SinkRepoint.row(moved);
+    try (TopicTail tail = new TopicTail(moved)) {
+      return row == null || tail.hasCommitsAfter(row.parse());
     }
   }
 

@@ -10,6 +10,8 @@ import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.admin.state.StateReader;
+import dev.lockstep.admin.topic.Remainder;
+import dev.lockstep.admin.topic.TopicTail;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -115,10 +115,11 @@ final class Readiness {
    */
   private List<Check> handover(Migration migration, AdminSession next, Succession succession)
       throws SQLException, InterruptedException {
-    List<Check> checks = new Handover(cluster, succession).check(migration, next);
+    Handover handover = new Handover(cluster, succession);
     String note = " The target is opened all the same, and a rerun finishes the rest.";
     return Stream.concat(
-            Stream.of(checks.get(0)), checks.stream().skip(1).map(check -> asWarnings(check, note)))
+            Stream.of(handover.otherSinks(migration, next)),
+            handover.check(migration, next).stream().map(check -> asWarnings(check, note)))
         .toList();
   }
 

@@ -49,7 +49,7 @@ class NamesTest {
 
   private static Map<String, String> source(String topic, String before, int moves) {
     Map<String, String> config =
-        new HashMap<>(new Predecessor("", before, "", moves, "", "", "").settings());
+        new HashMap<>(new Predecessor("", before, "", moves, "", false, "", "").settings());
     config.putAll(Map.of("connector.class", "LockstepSource", "topic", topic));
     return config;
   }

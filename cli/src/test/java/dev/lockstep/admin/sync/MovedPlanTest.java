@@ -71,7 +71,7 @@ class MovedPlanTest extends PlannerFixture {
   private void startSuccessor(String name, String old, String host, String topic, int moves) {
     String oldTopic = connectors.get(old).get("topic");
     Map<String, String> changes =
-        new HashMap<>(new Predecessor(old, oldTopic, "id", moves, "", "", "").settings());
+        new HashMap<>(new Predecessor(old, oldTopic, "id", moves, "", false, "", "").settings());
     changes.putAll(Map.of("database.hostname", host, "topic", topic, "first.copy", "on_request"));
     changes.putAll(
         Map.of("start.position", "binlog.000001:4", "table.exclude.list", "shop\\.left"));

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param moves how many moves have led to the new source, which tells its predecessor from its
  *     successor once names are used again
  * @param position how far the new primary has the old stream's transactions
+ * @param ahead whether the old topic holds commits beyond that, perhaps their only copy
  * @param rename the new primary's names of the databases, as in {@code database.rename}; null if
  *     tables have other names too
  * @param doubts those of the old source, by the new primary's names; empty if it had none
@@ -25,12 +26,14 @@ public record Predecessor(
     String topicId,
     int moves,
     String position,
+    boolean ahead,
     @Nullable String rename,
     String doubts) {
   public static final String PREFIX = "predecessor.";
 
   public static ConfigDef define(ConfigDef definition) {
-    for (String key : List.of("name", "topic", "topic.id", "position", "rename", "doubts")) {
+    for (String key :
+        List.of("name", "topic", "topic.id", "position", "ahead", "rename", "doubts")) {
       definition.defineInternal(PREFIX + key, ConfigDef.Type.STRING, "", ConfigDef.Importance.LOW);
     }
     return definition.defineInternal(
@@ -47,6 +50,7 @@ public record Predecessor(
                     config.getOrDefault(PREFIX + "topic.id", ""),
                     movesOf(config),
                     config.getOrDefault(PREFIX + "position", ""),
+                    Boolean.parseBoolean(config.get(PREFIX + "ahead")),
                     config.get(PREFIX + "rename"),
                     config.getOrDefault(PREFIX + "doubts", "")));
   }
@@ -63,6 +67,7 @@ public record Predecessor(
     settings.put(PREFIX + "topic.id", topicId);
     settings.put(PREFIX + "moves", Integer.toString(moves));
     settings.put(PREFIX + "position", position);
+    settings.put(PREFIX + "ahead", Boolean.toString(ahead));
     settings.put(PREFIX + "doubts", doubts);
     if (rename != null) {
       settings.put(PREFIX + "rename", rename);

@@ -118,29 +118,28 @@ class FollowersIT {
   }
 
   private void loseTheNewPrimary() {
-    // The publisher misses the promotion, and has an event left in the old topic.
+    // The publisher misses the promotion, and the promoted target misses the last commit.
     publisher.connector().stop();
-    next.execute("UPDATE " + moved + ".users SET tenant = 9 WHERE id = 5");
-    operator
-        .run("wait", "--sink", sink + "-reverse", "--sink", reports.connector().name())
-        .exits(0);
-    for (String source : List.of(sink + "-reverse-source", masked + "-reverse")) {
-      connect.stop(source);
-      String status = "/connectors/" + source + "/status";
-      pipeline.await(
-          source + " has stopped",
-          () -> connect.request("GET", status, null).path("tasks").isEmpty());
-    }
+    connect.stop(sink + "-reverse");
+    String status = "/connectors/" + sink + "-reverse/status";
+    pipeline.await(
+        "the way back has stopped",
+        () -> connect.request("GET", status, null).path("tasks").isEmpty());
     next.execute("INSERT INTO " + moved + ".users VALUES (6, 7, 'lost@x', 'c6')");
+    requireReports("1", "3", "4", "6");
+    awaitIds(Shared.target(), delayed.database(), "1", "2", "3", "4", "5", "6");
     next.kill();
   }
 
-  private void promoteTheOldOne() {
-    operator.run("promote", "--sink", sink + "-reverse", "--yes").exits(0);
+  private void promoteTheOldOne() throws Exception {
+    operator.run("promote", "--sink", sink + "-reverse", "--yes", "--abandon-backlog").exits(0);
     old.execute("UPDATE " + database + ".users SET tenant = 7 WHERE id = 2");
     requireReports("1", "2", "3", "4");
-    follow(publisher.connector().name()).exits(0);
-    assertThat(events(moved, 3)).containsExactly("c 4", "c 5", "u 5");
+    assertThat(Advice.savedIds(reports)).contains("6");
+    assertThat(follow(publisher.connector().name()).exits(0).err()).contains("No event takes");
+    assertThat(follow(delayed.connector().name()).exits(0).err()).contains("Kept the topic");
+    assertThat(topics()).contains(pipeline.topic() + ".reverse");
+    assertThat(events(moved, 3)).containsExactly("c 4", "c 5", "c 6");
     assertThat(events(database, 4)).containsExactly("r 1", "r 2", "c 3", "u 2");
   }
 

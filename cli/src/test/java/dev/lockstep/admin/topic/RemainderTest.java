@@ -1,4 +1,4 @@
-package dev.lockstep.admin.promote;
+package dev.lockstep.admin.topic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,7 +47,8 @@ class RemainderTest {
     List<SequencerState.Run> runs = List.of(new SequencerState.Run("run", 10, APPLIED, null));
     return Remainder.of(
         new SequencerState("stream", UUID, APPLIED, null, 0, runs, null),
-        Stream.of(rest).map(envelope -> new Remainder.Item(envelope, 100)).iterator());
+        Stream.of(rest).map(envelope -> new Remainder.Item(envelope, 100)).iterator(),
+        message -> true);
   }
 
   private static Envelope record(long seq, Message message) {

@@ -1,23 +1,24 @@
-package dev.lockstep.admin.promote;
+package dev.lockstep.admin.topic;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.Connector;
-import dev.lockstep.admin.topic.ReportedWaits;
-import dev.lockstep.admin.topic.Topics;
 import dev.lockstep.common.kafka.PartitionReader;
 import dev.lockstep.common.sequence.Checkpoint;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordValues;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** The end of a sink's topic, read with the sink's own Kafka settings. */
-final class TopicTail implements AutoCloseable {
+public final class TopicTail implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final Duration POLL = Duration.ofMillis(100);
 
@@ -31,18 +32,18 @@ final class TopicTail implements AutoCloseable {
   private final PartitionReader topic;
   private @Nullable Reading last;
 
-  TopicTail(Connector sink) {
+  public TopicTail(Connector sink) {
     this.sink = sink;
     this.topic = Topics.reader(sink, sink.topic(), TIMEOUT);
   }
 
   /** The number of records from the checkpoint on. */
-  long unread(Checkpoint checkpoint) {
+  public long unread(Checkpoint checkpoint) {
     return topic.exists() ? Math.max(0, topic.end() - checkpoint.offset()) : 0;
   }
 
   /** Whether the topic's source goes on writing, which shows that it hears from its server. */
-  boolean keepsGrowing(Poller poller) throws InterruptedException {
+  public boolean keepsGrowing(Poller poller) throws InterruptedException {
     if (!topic.exists()) {
       return false;
     }
@@ -67,20 +68,27 @@ final class TopicTail implements AutoCloseable {
     }
   }
 
-  Remainder after(Checkpoint checkpoint) {
+  public Remainder after(Checkpoint checkpoint) {
     if (unread(checkpoint) == 0) {
       return Remainder.NOTHING;
     }
     long end = topic.end();
     Reading known = last;
     if (known == null || known.end() != end || !known.checkpoint().equals(checkpoint)) {
-      known = new Reading(checkpoint, end, read(checkpoint, end));
+      known = new Reading(checkpoint, end, read(checkpoint, end, message -> true));
       last = known;
     }
     return known.remainder();
   }
 
-  private Remainder read(Checkpoint checkpoint, long end) {
+  /** Whether the topic may hold a whole transaction that the sink has not applied. */
+  public boolean hasCommitsAfter(Checkpoint checkpoint) {
+    return unread(checkpoint) > 0
+        && EnumSet.of(Remainder.BACKLOG, Remainder.AFTER_GAP)
+            .contains(read(checkpoint, topic.end(), Message.Transactional.class::isInstance));
+  }
+
+  private Remainder read(Checkpoint checkpoint, long end, Predicate<Message> counts) {
     if (checkpoint.offset() < topic.start()) {
       return Remainder.AFTER_GAP;
     }
@@ -96,7 +104,8 @@ final class TopicTail implements AutoCloseable {
                   record ->
                       decoder.decode(values.read(record.value())).stream()
                           .map(envelope -> new Remainder.Item(envelope, record.offset())))
-              .iterator());
+              .iterator(),
+          counts);
     } catch (IllegalArgumentException unreadable) {
       // The sink's task fails on this record too, and its error explains it.
       return Remainder.BACKLOG;

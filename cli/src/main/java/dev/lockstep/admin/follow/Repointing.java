@@ -6,6 +6,7 @@ import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
+import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Role;
@@ -14,34 +15,57 @@ import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CheckpointRow;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** Decides what {@link Follow} is to do, and changes nothing. */
-record FollowChecks(Cluster cluster, Connector follower, Route route, Poller poller) {
+/** What {@link Follow} checks and does for one follower. */
+record Repointing(Cluster cluster, Connector follower, Route route, Poller poller) {
 
-  Plan plan(@Nullable FormerPrimary former) throws InterruptedException, SQLException {
+  /** It changes nothing. {@code validates} says whether the worker can judge a sink's config. */
+  Plan plan(boolean validates) throws InterruptedException, SQLException {
     Check check = new Check("The %s can follow the topic %s".formatted(follower, route.topic()));
-    List<Check> checks = new ArrayList<>(List.of(check));
-    List<String> steps = new ArrayList<>();
-    if (former != null) {
-      checks.addAll(former.check(route.source()));
-      steps.addAll(former.steps());
-    }
     source(check);
     if (follower.role() == Role.PUBLISHER) {
-      steps.addAll(publisher(check));
-    } else {
-      steps.addAll(sink(check, former != null));
-      // The worker rejects a read-only server until its fence lets the sink through.
-      if (!steps.isEmpty() && (former == null || !former.server().is("@@read_only"))) {
-        validate(check);
-      }
+      return new Plan(publisher(check), List.of(check));
     }
-    return new Plan(steps, checks);
+    List<String> steps = followsAlready() ? List.of() : sink(check);
+    if (validates && !steps.isEmpty()) {
+      validate(check);
+    }
+    return new Plan(steps, List.of(check));
+  }
+
+  void run() throws InterruptedException {
+    ConnectApi api = cluster.api().orElseThrow();
+    if (follower.role() == Role.PUBLISHER) {
+      new PublisherRepoint(api, follower, route, poller).run();
+      return;
+    } else if (followsAlready()) {
+      return;
+    }
+    SinkRepoint sink = new SinkRepoint(cluster, follower, route.source(), poller);
+    if (!sink.drain()) {
+      poller
+          .progress()
+          .note("The %s stands still, and gets the rest by reconciling.".formatted(follower));
+    }
+    // Only a stop makes a task that has failed start again.
+    api.stopAll(List.of(follower.name()), poller);
+    if (SinkRepoint.checkpoint(follower).sequencer().position() == null) {
+      sink.run();
+    } else {
+      sink.anew();
+    }
+    sink.awaitTables(Instant.MAX);
+  }
+
+  private boolean followsAlready() throws InterruptedException {
+    return !Standby.awaitsRejoin(follower.storedConfig())
+        && follower.topic().equals(route.topic())
+        && SinkRepoint.checkpoint(follower).topic().equals(route.topic())
+        && cluster.health().apply(follower).obstacle(follower).isEmpty();
   }
 
   private void source(Check check) throws InterruptedException, SQLException {
@@ -87,18 +111,17 @@ record FollowChecks(Cluster cluster, Connector follower, Route route, Poller pol
         "Have it go on in the topic %s, with no snapshot.".formatted(route.topic()));
   }
 
-  private List<String> sink(Check check, boolean rejoins) throws InterruptedException {
+  private List<String> sink(Check check) throws InterruptedException {
     CheckpointRow row = SinkRepoint.row(follower);
     Checkpoint at = SinkRepoint.checkpoint(follower);
     Health health = cluster.health().apply(follower);
-    boolean inTopic = at.topic().equals(route.topic());
-    if (row != null && row.released() && !rejoins) {
+
+    if (row != null && row.released() && !Standby.awaitsRejoin(follower.storedConfig())) {
       check.refuse(
           "The %1$s was released, so its tables may be an application's. To have it write them"
               + " again, first run: lockstep release --sink '%2$s' --forget",
           follower, follower.name());
-    } else if (inTopic && !rejoins && health.obstacle(follower).isEmpty()) {
-      return List.of();
+
     } else if (follower.hasStopPoint()) {
       check.refuse(
           "The %s has a stop point, and following would take its target past that. Remove the"
