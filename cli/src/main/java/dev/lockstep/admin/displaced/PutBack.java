@@ -4,6 +4,7 @@ import dev.lockstep.admin.Progress;
 import dev.lockstep.admin.Words;
 import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.state.Displacement;
+import dev.lockstep.common.state.Displacement.Action;
 import dev.lockstep.common.state.Displacement.Cause;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
@@ -39,20 +40,21 @@ final class PutBack {
     while (!tables.isEmpty()) {
       placeAfterParents(tables.get(0), tables);
     }
-    out.comment("Puts saved rows back, all in one transaction. A second run changes nothing.");
+    out.comment("Puts saved rows back, all in one transaction. A second run repeats nothing.");
     out.append(Endpoint.SESSION.strip().replaceAll("\\s+", " ")).end();
     if (!options.runTriggers()) {
       parentsFirst.forEach(this::stopAtTriggers);
     }
     out.append("SET foreign_key_checks = OFF").end();
     out.append("START TRANSACTION").end();
-    for (int i = parentsFirst.size() - 1; i >= 0; i--) {
-      each(parentsFirst.get(i), Displacement.Action.ADDED::equals, RowStatements::delete);
-    }
+    deleteChildrenFirst(table -> true, options.overwrite());
     for (TableNow table : parentsFirst) {
       List<TableNow.Link> required = requiredParents(table);
-      each(table, action -> action != Displacement.Action.ADDED, row -> row.write(required));
+      each(
+          table, action -> action != Action.ADDED, row -> row.write(required, options.overwrite()));
     }
+    // A row's children may only now have gone to another parent.
+    deleteChildrenFirst(table -> !table.children().isEmpty(), false);
     out.comment("Names each row that is not as it was saved.");
     for (TableNow table : parentsFirst) {
       List<TableNow.Link> unchecked = new ArrayList<>(table.parents());
@@ -64,6 +66,16 @@ final class PutBack {
     out.append(
             "SELECT 'Committed. Each row of the script that is not named above is back.' AS result")
         .end();
+  }
+
+  private void deleteChildrenFirst(Predicate<TableNow> among, boolean evenIfChanged)
+      throws SQLException {
+    for (int i = parentsFirst.size() - 1; i >= 0; i--) {
+      TableNow table = parentsFirst.get(i);
+      if (among.test(table)) {
+        each(table, Action.ADDED::equals, row -> row.delete(evenIfChanged));
+      }
+    }
   }
 
   /** Returns the table unless none of its rows can be put back, and says what is left out. */
@@ -159,24 +171,22 @@ final class PutBack {
   }
 
   private String eventsFor(Displacement kind) {
-    if (kind.action() == Displacement.Action.ADDED) {
+    if (kind.action() == Action.ADDED) {
       return "DELETE";
     }
     boolean updates =
-        options.overwrite()
-            || kind.equals(new Displacement(Displacement.Action.OVERWRITTEN, Cause.OWN));
+        options.overwrite() || kind.equals(new Displacement(Action.OVERWRITTEN, Cause.OWN));
     return updates ? "INSERT', 'UPDATE" : "INSERT";
   }
 
-  private void each(
-      TableNow table, Predicate<Displacement.Action> action, Consumer<RowStatements> statements)
+  private void each(TableNow table, Predicate<Action> action, Consumer<RowStatements> statements)
       throws SQLException {
     Predicate<Displacement> wanted = kind -> takes(kind) && action.test(kind.action());
     if (table.saved().count(wanted) > 0) {
       table.read(
           row -> {
             if (wanted.test(row.displacement())) {
-              statements.accept(new RowStatements(out, table, row, options.overwrite()));
+              statements.accept(new RowStatements(out, table, row));
             }
           });
     }

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 
 /**
  * The statements for one saved row. Each write happens only if the server's rows allow it when the
- * script runs, so a second run changes nothing.
+ * script runs, so a second run repeats nothing.
  */
 final class RowStatements {
   private static final String ALLOWED = "@lockstep_ok";
@@ -17,22 +17,22 @@ final class RowStatements {
   private final Script out;
   private final TableNow table;
   private final SavedRow row;
-  private final boolean overwrites;
+
   private final Conditions where;
 
-  RowStatements(Script out, TableNow table, SavedRow row, boolean overwrites) {
+  RowStatements(Script out, TableNow table, SavedRow row) {
     this.out = out;
     this.table = table;
     this.row = row;
-    this.overwrites = overwrites;
+
     this.where = new Conditions(out, table, row);
   }
 
-  /** Deletes again a row that the target had deleted, unless it has changed or has children. */
-  void delete() {
+  /** Deletes again a row that the target had deleted, unless it has children. */
+  void delete(boolean evenIfChanged) {
     out.comment("Saved row " + row.id());
     out.append("SET " + ALLOWED + " = ");
-    if (overwrites) {
+    if (evenIfChanged) {
       where.taken();
     } else {
       where.present();
@@ -47,7 +47,7 @@ final class RowStatements {
   }
 
   /** Writes the row, unless it lacks one of these parents. */
-  void write(List<TableNow.Link> parents) {
+  void write(List<TableNow.Link> parents, boolean overwrites) {
     out.comment("Saved row " + row.id());
     // Strict mode refuses an ENUM's error value.
     boolean lenient = table.written().stream().anyMatch(this::isEnumError);

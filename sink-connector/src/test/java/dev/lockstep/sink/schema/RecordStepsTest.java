@@ -10,11 +10,13 @@ import dev.lockstep.common.stream.Messages;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
+import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.sink.memory.Scenario;
 import dev.lockstep.sink.memory.Tables;
 import dev.lockstep.sink.tables.Phase;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -34,6 +36,22 @@ class RecordStepsTest {
 
     assertThat(sink.ddlEvents()).containsExactly("create b");
     assertThat(sink.server.tables().all()).hasSize(2).allMatch(TargetTable::takesChanges);
+  }
+
+  @Test
+  void definesOnlyTheDatabasesThatItsListsTakeAndNeverItsStateDatabase() {
+    List<String> captured = List.of("shop", "empty", "excluded", "_lockstep");
+    Map<String, String> collations = new HashMap<>();
+    captured.forEach(database -> collations.put(database, "latin1_bin"));
+    TableFilter scope = new TableFilter(captured, List.of(), List.of());
+    sink.set("table.exclude.list", "excluded\\..*").set("database.rename", "empty:void").restart();
+
+    sink.emit(
+            Messages.schemas(List.of(Messages.described(Tables.table("a"), 0)), true, scope, true)
+                .withDatabases(collations))
+        .settle();
+
+    assertThat(sink.server.databases).containsOnlyKeys("shop", "void").containsValue("latin1_bin");
   }
 
   @Test

@@ -22,8 +22,8 @@ class PutBackIT {
     "CREATE TABLE log (v VARCHAR(9))",
     "CREATE TABLE tally (v INT)",
     "INSERT INTO users VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'), (5, 'e'), (6, 'f'), (7, 'g'),"
-        + " (8, 'h'), (9, 'i')",
-    "INSERT INTO orders VALUES (1, 6)",
+        + " (8, 'h'), (9, 'i'), (30, 'j')",
+    "INSERT INTO orders VALUES (1, 6), (9, 30)",
     "INSERT INTO log VALUES ('x'), ('x'), ('y'), ('y'), ('y')",
     "INSERT INTO tally VALUES (1)"
   };
@@ -70,7 +70,8 @@ class PutBackIT {
           .targetSql(TYPED_ROWS)
           .targetSql(
               "UPDATE users SET name = CONCAT('lost', id) WHERE id IN (1, 3, 7)",
-              "DELETE FROM users WHERE id IN (6, 8)",
+              "UPDATE orders SET user = 1 WHERE id = 9",
+              "DELETE FROM users WHERE id IN (6, 8, 30)",
               "INSERT INTO users VALUES (10, 'lost10'), (11, 'lost11'), (12, 'taken')",
               "INSERT INTO orders VALUES (2, 10), (3, 9)",
               "DELETE FROM log WHERE v = 'y' LIMIT 2",
@@ -92,7 +93,7 @@ class PutBackIT {
       assertThat(operator.run("displaced", "users").exits(0).out())
           .containsPattern("users \\(`id` = 1\\) overwritten at .*Z: only the target")
           .containsPattern("users \\(`id` = 3\\) overwritten at .*Z: a change of the source")
-          .contains("(`id` = 6) added", "(`id` = 10) deleted", "8 saved rows")
+          .contains("(`id` = 6) added", "(`id` = 10) deleted", "9 saved rows")
           .doesNotContain("lost", "(`id` = 2)", "(`id` = 4)");
       Operator.Run script = operator.run("displaced", "--sql").exits(0);
       assertThat(script.err()).contains("Leaving out 2 rows");
@@ -111,7 +112,7 @@ class PutBackIT {
                 "10lost10",
                 "11new11",
                 "20new20");
-        assertThat(rows(pipeline, "id FROM orders ORDER BY id")).containsExactly("2", "4");
+        assertThat(rows(pipeline, "id FROM orders ORDER BY id")).containsExactly("2", "4", "9");
         assertThat(rows(pipeline, "v FROM log ORDER BY v"))
             .containsExactly("new", "x", "x", "x", "x", "y", "z");
         assertThat(rows(pipeline, "v FROM tally")).hasSize(3);
@@ -170,6 +171,32 @@ class PutBackIT {
       assertThat(operator.run("displaced", "--since=2999-01-01T00:00Z").exits(0).out())
           .startsWith("0 saved rows");
       operator.run("displaced", "typo").exits(2);
+    }
+  }
+
+  @Test
+  void readsRowsThatAnEarlierVersionHasSaved() throws Exception {
+    try (Pipeline pipeline = Pipeline.create()) {
+      String state = pipeline.database() + "_state";
+      part(pipeline, new String[] {"CREATE TABLE t (id INT PRIMARY KEY, e ENUM('p', 'q'), b BLOB)"})
+          .sinkConfig("state.database", state)
+          .targetSql("INSERT INTO t VALUES (1, 'q', 'AB')")
+          .start()
+          .awaitVerified();
+      pipeline.sink().connector().stop();
+      pipeline.targetSql(
+          "ALTER TABLE "
+              + state
+              + ".displaced_rows DROP bytes, DROP raw_values, DROP cause, DROP layout_id, DROP"
+              + " replaced_by, DROP copy_number",
+          "DROP TABLE " + state + ".displaced_layouts");
+      Operator operator = Operator.of(pipeline);
+
+      assertThat(operator.run("displaced", "--json").exits(0).out())
+          .contains("(`id` = 1)", "\"cause\":\"missed\"");
+      pipe(pipeline.source(), operator.run("displaced", "--sql").exits(0).out());
+
+      assertThat(rows(pipeline, "CONCAT(id, e, b) FROM t")).containsExactly("1qAB");
     }
   }
 
