@@ -21,6 +21,7 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 
 /** Gives a class of tests two servers of its own, since a fence stops all of a server's writers. */
 abstract class CutoverFixture {
@@ -73,9 +74,16 @@ abstract class CutoverFixture {
         admin.execute("SET GLOBAL super_read_only = OFF");
         new Opening(admin).open();
       }
-      server.execute("RESET PERSIST");
+      server.execute("RESET PERSIST", "DROP USER IF EXISTS mover, second, nobody");
+    }
+  }
+
+  /** A cut-over would refuse to leave other tests' databases behind. */
+  @BeforeEach
+  void dropOtherDatabases() {
+    for (MySqlServer server : List.of(old, next)) {
       server.column("SHOW DATABASES").stream()
-          .filter(name -> !DatabaseList.isMySqlOwn(name))
+          .filter(name -> !DatabaseList.isMySqlOwn(name) && !List.of(database, copy).contains(name))
           .forEach(name -> server.execute("DROP DATABASE " + name));
     }
   }

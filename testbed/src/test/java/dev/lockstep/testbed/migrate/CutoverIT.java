@@ -20,7 +20,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Moves an application while it writes, and back again. */
 class CutoverIT extends CutoverFixture {
-  private static final Pattern ADVICE = Pattern.compile("Run this on [\\d.]+:(\\d+): ([^;]+);");
+  private static final Pattern ADVICE =
+      Pattern.compile("Run this on [\\d.]+:(\\d+): (?:SET ROLE \\w+; )?([^;]+);");
 
   @Test
   void movesThereAndBackWithTheGrantsThatTheDryRunNames() throws IOException, SQLException {
@@ -96,6 +97,7 @@ class CutoverIT extends CutoverFixture {
     pipeline.start().awaitCaughtUp();
     next.execute("CREATE DATABASE foreign_to_it");
     old.execute(
+        "CREATE DATABASE unused",
         "CREATE DATABASE tenant",
         "CREATE TABLE tenant.t (id INT PRIMARY KEY)",
         "CREATE VIEW tenant.v AS SELECT id FROM tenant.t");
