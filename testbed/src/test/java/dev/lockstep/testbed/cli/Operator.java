@@ -56,6 +56,10 @@ public final class Operator {
       return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out()).readAll();
     }
 
+    public boolean hasEnded() {
+      return exit.isDone();
+    }
+
     public int exitCode() {
       return exit.orTimeout(3, TimeUnit.MINUTES).join();
     }
