@@ -132,7 +132,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
   /** The pause is the longest that an application waits between two commits. */
   private static void cutOver(Source source, Lockstep pair) {
     Application.createAccount(source.server);
-    Application.createAccount(pair.target);
+
     source.server.execute(
         "CREATE TABLE " + Shape.DATABASE + ".orders (id INT AUTO_INCREMENT PRIMARY KEY)");
     lockstep(pair, "wait", "--verified");

@@ -148,10 +148,7 @@ public final class Demo {
 
   private void cutOverAndBack() {
     System.out.println("\nStarting an application that inserts orders, with a trigger and a view");
-    for (MySqlServer server : List.of(source, firstTarget)) {
-      Application.createAccount(server);
-      server.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
-    }
+    Application.createAccount(source);
     source.execute(
         "USE " + SHOP,
         "CREATE TABLE demo_orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT)",
@@ -172,8 +169,7 @@ public final class Demo {
           "cutover", "--sink", reverse, "--reverse", "--yes", "--switch-command", switchCommand);
       application.awaitMore(100);
       application.stop();
-      lockstep("wait", "--verified", "--sink", reverse + "-2");
-      lockstep("wait", "--verified", "--sink", SECOND_SINK);
+      lockstep("wait", "--verified");
       System.out.printf(
           "%nThe application moved twice. All of its %,d acknowledged orders are there, no id was"
               + " issued twice, and it waited at most %d ms.%n",

@@ -1,6 +1,5 @@
 package dev.lockstep.testbed.failover;
 
-import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,7 +9,6 @@ import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.kafka.ConnectClient;
 import dev.lockstep.testbed.process.Directories;
-import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
 import java.sql.Connection;
@@ -20,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -62,9 +61,7 @@ abstract class ServerMoves {
   void movesThereAndBackAndSurvivesTheLossOfThePrimary() throws SQLException {
     first.script(
         "mysql", Directories.project().resolve("testbed/src/test/resources/failover/store.sql"));
-    for (MySqlServer server : List.of(first, second)) {
-      server.execute("GRANT CONNECTION_ADMIN ON *.* TO " + Account.SINK.user());
-    }
+
     startConnectors();
     Set<Long> inKafka;
     Set<Long> acknowledged;
@@ -87,7 +84,7 @@ abstract class ServerMoves {
       rejoin(application);
       application.stop();
       assertThat(application.acknowledged()).doesNotContainAnyElementsOf(acknowledged);
-      }
+    }
     assertThat(ids(second, "store.invoices")).containsAll(acknowledged);
     assertThat(second.column(LOST_CUSTOMER)).containsExactly("005C27FF");
     requireEqualEverywhere();
@@ -182,7 +179,9 @@ abstract class ServerMoves {
   }
 
   private static Set<Long> ids(MySqlServer server, String table) {
-    return server.column("SELECT id FROM " + table).stream().map(Long::valueOf).collect(Collectors.toSet());
+    return server.column("SELECT id FROM " + table).stream()
+        .map(Long::valueOf)
+        .collect(Collectors.toSet());
   }
 
   private Operator.Run run(String... arguments) {
