@@ -69,8 +69,10 @@ record Installation(Path mysqld, Path client, String version) {
 
   /** The start of every mysqld command line. */
   List<String> command(Path data) {
+    // Under --no-defaults, mysqld would also ignore what SET PERSIST has stored.
     List<String> command =
-        new ArrayList<>(List.of(mysqld.toString(), "--no-defaults", "--datadir=" + data));
+        new ArrayList<>(
+            List.of(mysqld.toString(), "--defaults-file=/dev/null", "--datadir=" + data));
     if (System.getProperty("user.name").equals("root")) {
       command.add("--user=root");
     }
