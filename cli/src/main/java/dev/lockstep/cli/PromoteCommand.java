@@ -7,7 +7,7 @@ import dev.lockstep.admin.cutover.FinishedMove;
 import dev.lockstep.admin.promote.Promotion;
 import dev.lockstep.admin.promote.PromotionOptions;
 import dev.lockstep.admin.promote.PromotionOutcome;
-import dev.lockstep.admin.promote.Reach;
+import dev.lockstep.admin.promote.SinkPosition;
 import dev.lockstep.cli.io.Exit;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -116,11 +116,12 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
     result.put("further", promoted.further());
     result.put("rejoin_sinks", promoted.rejoinSinks());
     print("Promoted: the application belongs on " + promoted.primary() + ".");
-    promoted.complete().forEach(reach -> print(reach.sentence()));
+    promoted.complete().forEach(sink -> print(sink.sentence()));
+    SinkPosition.unevenness(promoted.complete()).ifPresent(warning -> print("Warning: " + warning));
     if (promoted.further().isEmpty()) {
       print("No other target that could be read was further.");
     }
-    for (Reach other : promoted.further()) {
+    for (SinkPosition other : promoted.further()) {
       print(
           "Another target was further, and saves what only it has as it follows. %s"
               .formatted(other.sentence()));

@@ -22,10 +22,10 @@ final class Drain implements AutoCloseable {
 
   private final Connectors connectors;
   private final Poller poller;
-  private final List<Lane> lanes = new ArrayList<>();
+  private final List<Pair> pairs = new ArrayList<>();
 
   /** One sink, with its source and the readers of its state and its topic. */
-  private record Lane(Connector source, Connector sink, StateReader state, TopicTail topic) {}
+  private record Pair(Connector source, Connector sink, StateReader state, TopicTail topic) {}
 
   Drain(Migration migration, Connectors connectors, Poller poller) {
 
@@ -33,18 +33,18 @@ final class Drain implements AutoCloseable {
     this.poller = poller;
     for (Migration.Pair pair : migration.pairs()) {
       Connector sink = pair.sink();
-      lanes.add(new Lane(pair.source(), sink, new StateReader(sink), new TopicTail(sink)));
+      pairs.add(new Pair(pair.source(), sink, new StateReader(sink), new TopicTail(sink)));
     }
   }
 
   List<SinkSnapshot> snapshots() {
-    return lanes.stream().map(lane -> lane.state().read()).toList();
+    return pairs.stream().map(pair -> pair.state().read()).toList();
   }
 
   Optional<Connector> sourceThatStillWrites() throws InterruptedException {
-    for (Lane lane : lanes) {
-      if (!connectors.isHalted(lane.source()) && lane.topic().keepsGrowing(poller)) {
-        return Optional.of(lane.source());
+    for (Pair pair : pairs) {
+      if (!connectors.isHalted(pair.source()) && pair.topic().keepsGrowing(poller)) {
+        return Optional.of(pair.source());
       }
     }
     return Optional.empty();
@@ -53,33 +53,33 @@ final class Drain implements AutoCloseable {
   /** Whether the sinks can finish. {@code mark} is the old primary's end, if it answers. */
   Check check(Optional<SourceMark> mark) throws InterruptedException {
     Check check = new Check("The sinks can apply all that is left");
-    for (Lane lane : lanes) {
-      SinkSnapshot now = lane.state().read();
+    for (Pair pair : pairs) {
+      SinkSnapshot now = pair.state().read();
       if (now.arrival() == null) {
-        obstacle(lane, now, mark).ifPresent(check::refuse);
+        obstacle(pair, now, mark).ifPresent(check::refuse);
       }
     }
     return check;
   }
 
-  private Optional<Failure> obstacle(Lane lane, SinkSnapshot now, Optional<SourceMark> mark)
+  private Optional<Failure> obstacle(Pair pair, SinkSnapshot now, Optional<SourceMark> mark)
       throws InterruptedException {
-    if (!lane.sink().delay().isZero()) {
+    if (!pair.sink().delay().isZero()) {
       return Optional.of(
           new Failure(
               Kind.LAGGING,
               "The %s is delayed, and its backlog may hold the mistake that the delay is for."
                   + " Remove apply.delay.ms, with a stop.before.* setting if need be. %s",
-              lane.sink(),
+              pair.sink(),
               WAY_OUT));
     }
-    Optional<Failure> halt = connectors.obstacle(lane.sink());
+    Optional<Failure> halt = connectors.obstacle(pair.sink());
     if (mark.isPresent()) {
       return mark.get().isReachedBy(now)
           ? Optional.empty()
-          : halt.or(() -> connectors.obstacle(lane.source())).map(Drain::withWayOut);
+          : halt.or(() -> connectors.obstacle(pair.source())).map(Drain::withWayOut);
     }
-    return switch (lane.topic().after(now.checkpoint())) {
+    return switch (pair.topic().after(now.checkpoint())) {
       case NOTHING, HALF_UNIT -> Optional.empty();
       case BACKLOG -> halt.map(Drain::withWayOut);
       case AFTER_GAP ->
@@ -87,7 +87,7 @@ final class Drain implements AutoCloseable {
               Failure.error(
                   "Topic '%s' lacks records after %s, so the %s cannot apply the later ones."
                       + " Promote another target. %s",
-                  lane.sink().topic(), now.position(), lane.sink(), WAY_OUT));
+                  pair.sink().topic(), now.position(), pair.sink(), WAY_OUT));
     };
   }
 
@@ -100,57 +100,57 @@ final class Drain implements AutoCloseable {
    * transaction in its topic. A sink goes no further than its stop point.
    */
   void await(Optional<SourceMark> mark) throws InterruptedException {
-    for (Lane lane : lanes) {
-      for (SinkSnapshot now = lane.state().read();
-          !isDone(lane, now, mark);
-          now = lane.state().read()) {
+    for (Pair pair : pairs) {
+      for (SinkSnapshot now = pair.state().read();
+          !isDone(pair, now, mark);
+          now = pair.state().read()) {
         connectors.refresh();
-        Optional<Failure> obstacle = obstacle(lane, now, mark);
+        Optional<Failure> obstacle = obstacle(pair, now, mark);
         if (obstacle.isPresent()) {
           throw obstacle.get();
         }
-        connectors.resumeIfLeftStopped(lane.sink());
+        connectors.resumeIfLeftStopped(pair.sink());
         if (mark.isPresent()) {
-          connectors.resumeIfLeftStopped(lane.source());
+          connectors.resumeIfLeftStopped(pair.source());
         }
         poller.pause(
             "%s: %s left to apply%s"
                 .formatted(
-                    lane.sink().name(),
-                    Words.count(lane.topic().unread(now.checkpoint()), "record"),
-                    lane.state().waitingNote()));
+                    pair.sink().name(),
+                    Words.count(pair.topic().unread(now.checkpoint()), "record"),
+                    pair.state().waitingNote()));
       }
     }
   }
 
-  private static boolean isDone(Lane lane, SinkSnapshot now, Optional<SourceMark> mark) {
+  private static boolean isDone(Pair pair, SinkSnapshot now, Optional<SourceMark> mark) {
     if (now.arrival() != null) {
       return true;
     } else if (mark.isPresent()) {
       return mark.get().isReachedBy(now);
     }
-    Remainder rest = lane.topic().after(now.checkpoint());
+    Remainder rest = pair.topic().after(now.checkpoint());
     return rest == Remainder.NOTHING || rest == Remainder.HALF_UNIT;
   }
 
   /** The records that the sink has yet to read. */
   long unread(SinkSnapshot sink) {
-    return laneOf(sink).topic().unread(sink.checkpoint());
+    return pairOf(sink).topic().unread(sink.checkpoint());
   }
 
   boolean hasBacklog(SinkSnapshot sink) {
-    return laneOf(sink).topic().after(sink.checkpoint()) == Remainder.BACKLOG;
+    return pairOf(sink).topic().after(sink.checkpoint()) == Remainder.BACKLOG;
   }
 
-  private Lane laneOf(SinkSnapshot sink) {
-    return lanes.stream().filter(lane -> lane.sink().equals(sink.sink())).findAny().orElseThrow();
+  private Pair pairOf(SinkSnapshot sink) {
+    return pairs.stream().filter(pair -> pair.sink().equals(sink.sink())).findAny().orElseThrow();
   }
 
   @Override
   public void close() {
-    for (Lane lane : lanes) {
-      lane.state().close();
-      lane.topic().close();
+    for (Pair pair : pairs) {
+      pair.state().close();
+      pair.topic().close();
     }
   }
 }

@@ -94,19 +94,19 @@ public final class Promotion {
       connectors.inherit(found.sinks());
     }
     try (Drain drain = new Drain(found, connectors, poller)) {
-      Readiness readiness = new Readiness(cluster, options, old, drain, poller);
-      Migration migration = readiness.catchUp(found);
+      PromotionChecks checks = new PromotionChecks(cluster, options, old, drain, poller);
+      Migration migration = checks.catchUp(found);
       try (AdminSession next = open(migration)) {
         Succession succession =
             Succession.plan(cluster, migration, old.session().orElse(null), next, WayBack.LATER);
-        Plan plan = readiness.plan(migration, next, succession);
+        Plan plan = checks.plan(migration, next, succession);
         if (options.dryRun() || !plan.problems().isEmpty() || !confirmation.confirm(plan)) {
           return new PromotionOutcome.NotBegun(plan);
         }
-        readiness.refreshObjects(migration, next);
+        checks.refreshObjects(migration, next);
         NewSide newSide = new NewSide(migration, next, poller.progress());
         JournalEntry released =
-            new Takeover(newSide, old, drain, connectors, journal, options)
+            new StopAndRelease(newSide, old, drain, connectors, journal, options)
                 .run(entry(migration, options.switchCommand() != null, succession), earlier);
         return complete(newSide, old, new Journal.State(CutoverStep.RELEASED, released));
       }
@@ -142,22 +142,22 @@ public final class Promotion {
   private PromotionOutcome complete(NewSide newSide, OldPrimary old, Journal.State state)
       throws SQLException, InterruptedException {
     Migration migration = newSide.migration();
-    Revival revival = Revival.read(newSide.next(), migration);
+    DormantObjects dormant = DormantObjects.read(newSide.next(), migration);
     Completion completion = new Completion(cluster, newSide, old, journal, state.entry(), poller);
     if (state.step() == CutoverStep.RELEASED) {
       try (HeldShutdown unused = new HeldShutdown()) {
-        completion.switchOver(revival.missingTriggers(), options.switchCommand());
+        completion.switchOver(dormant.missingTriggers(), options.switchCommand());
       }
     }
     // The handover deletes the sinks and repoints the other targets, so both are read before it.
     List<SinkSnapshot> sinks = migration.sinks().stream().map(StateReader::readOnce).toList();
-    List<Reach> further = new Rivals(cluster, migration).furtherThan(sinks);
-    completion.finish(revival.eventsToEnable());
+    List<SinkPosition> further = new OtherTargets(cluster, migration).furtherThan(sinks);
+    completion.finish(dormant.eventsToEnable(poller.progress()));
     return new PromotionOutcome.Promoted(
         migration.targetAdmin().address(),
         migration.sourceAdmin().address(),
         old.session().isPresent(),
-        sinks.stream().map(Reach::of).toList(),
+        sinks.stream().map(SinkPosition::of).toList(),
         further,
         state.entry().succession().waysBack());
   }

@@ -41,8 +41,8 @@ public sealed interface PromotionOutcome {
       String primary,
       String oldPrimary,
       boolean oldPrimaryFenced,
-      List<Reach> complete,
-      List<Reach> further,
+      List<SinkPosition> complete,
+      List<SinkPosition> further,
       List<String> rejoinSinks)
       implements PromotionOutcome {
     @Override

@@ -26,7 +26,7 @@ final class Advice {
         .max(Comparator.comparing(sink -> sink.sourceTime().orElseThrow()))
         .map(
             best ->
-                "Its server does not answer. If that is lost, a target can take over. The furthest has every commit up to %s: lockstep promote --sink '%s' --dry-run"
+                "Its server does not answer here. If that is lost, a target can take over. The furthest has every commit up to %s: lockstep promote --sink '%s' --dry-run"
                     .formatted(best.sourceTime().orElseThrow(), best.sink().name()));
   }
 

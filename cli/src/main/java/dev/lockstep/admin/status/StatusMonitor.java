@@ -10,20 +10,14 @@ import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
 import dev.lockstep.admin.connect.Role;
 import dev.lockstep.admin.follow.Standby;
-import dev.lockstep.admin.state.EtaEstimator;
 import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.admin.state.NoTables;
-import dev.lockstep.admin.state.RowCount;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.StateReader;
 import dev.lockstep.admin.topic.ReportedWaits;
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.sequence.Copies;
 import dev.lockstep.common.state.TableStatus;
-import dev.lockstep.common.stream.TopicExtent;
 import dev.lockstep.common.stream.Wait;
-import dev.lockstep.common.table.TableId;
-import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,28 +26,23 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Takes {@link Report}s from Connect and the targets. One target that cannot be read does not hide
- * the others. Between reports it keeps its connections, and the samples for a copy's time left.
+ * the others. Between reports it keeps its connections.
  */
 public final class StatusMonitor implements AutoCloseable {
   /** The most lag that an idle source explains. */
   private static final Duration IDLE_LAG = Duration.ofSeconds(4);
 
   private static final Duration BRIEF_WAITS_EVERY = Duration.ofSeconds(10);
-
-  /** A copy whose time left is estimated. A null table stands for all of the sink's tables. */
-  private record Subject(Connector sink, @Nullable TableId table) {}
 
   /** What was found on a connector's target. Only a sink has a target. */
   private record Reading(
@@ -79,22 +68,14 @@ public final class StatusMonitor implements AutoCloseable {
     }
   }
 
-  /** An answer is kept for a minute, so that an unreachable server does not delay every report. */
-  private record Kept<T>(T answer, Instant time) {
-    boolean isOld() {
-      return Instant.now().isAfter(time.plusSeconds(60));
-    }
-  }
-
   private final Cluster cluster;
   private final @Nullable LagLimit lagLimit;
   private final boolean brief;
   private final Map<Connector, Kept<Optional<Wait>>> waits = new HashMap<>();
   private final Map<Connector, Kept<LagReference>> references = new HashMap<>();
-  private Set<String> finishedTopics = Set.of();
-  private final Map<String, Kept<Optional<TopicExtent>>> topics = new HashMap<>();
   private final Map<Connector, StateReader> readers = new HashMap<>();
-  private final Map<Subject, EtaEstimator> etas = new HashMap<>();
+  private final TargetReports targets;
+  private Set<String> finishedTopics = Set.of();
 
   /** A lag above {@code maxLag}, or an unknown one, is reported as a problem. */
   public StatusMonitor(Cluster cluster, @Nullable Duration maxLag) {
@@ -116,6 +97,7 @@ public final class StatusMonitor implements AutoCloseable {
 
     this.cluster = cluster;
     this.brief = brief;
+    this.targets = new TargetReports(brief);
     this.lagLimit = maxLag == null ? null : new LagLimit(maxLag);
   }
 
@@ -123,7 +105,6 @@ public final class StatusMonitor implements AutoCloseable {
     Function<Connector, Health> health = cluster.health();
     // A replica's lag must be current, so only a failure to read it is kept.
     references.values().removeIf(kept -> kept.isOld() || kept.answer().error() == null);
-    topics.values().removeIf(Kept::isOld);
     Map<Connector, Reading> readings = new HashMap<>();
     finishedTopics = brief ? Set.of() : finishedTopics();
     for (Connector connector : cluster.connectors()) {
@@ -171,7 +152,7 @@ public final class StatusMonitor implements AutoCloseable {
               ? List.of()
               : reader.ask(target -> Advice.keptObjects(target, snapshot));
       return new Reading(
-          snapshot, target(reader, snapshot, reference), null, problems, advice, troubles);
+          snapshot, targets.of(reader, snapshot, reference), null, problems, advice, troubles);
     } catch (Refusal e) {
       troubles.add(Failure.of(e).kind());
       return new Reading(null, null, e.getMessage(), List.of(), List.of(), troubles);
@@ -275,24 +256,6 @@ public final class StatusMonitor implements AutoCloseable {
         .answer();
   }
 
-  /** Returns null if Kafka does not answer. */
-  private @Nullable TopicExtent extent(Connector sink) throws InterruptedException {
-    Kept<Optional<TopicExtent>> kept = topics.get(sink.topic());
-    if (kept == null) {
-      try {
-        TopicExtent extent = sink.withoutPrompts().topicExtent();
-        // A topic that was deleted holds nothing.
-        kept =
-            new Kept<>(
-                Optional.of(extent == null ? new TopicExtent("", 0, 0) : extent), Instant.now());
-      } catch (IOException | KafkaException e) {
-        kept = new Kept<>(Optional.empty(), Instant.now());
-      }
-      topics.put(sink.topic(), kept);
-    }
-    return kept.answer().orElse(null);
-  }
-
   private List<Failure> problems(
       StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
       throws InterruptedException {
@@ -309,78 +272,6 @@ public final class StatusMonitor implements AutoCloseable {
           .ifPresent(breach -> problems.add(new Failure(Kind.LAGGING, "%s", breach)));
     }
     return problems;
-  }
-
-  private Report.Target target(
-      StateReader reader, SinkSnapshot snapshot, @Nullable LagReference reference)
-      throws InterruptedException {
-    Connector sink = reader.sink();
-    Wait waiting = reader.waiting().orElse(null);
-    Map<TableId, RowCount> rows = brief ? Map.of() : reader.rows(snapshot);
-    Long left = left(snapshot, null, snapshot.rowsCopied(), snapshot.rowsLeft());
-    return new Report.Target(
-        sink.endpoint().address(),
-        snapshot.checkpoint().offset(),
-        Objects.toString(snapshot.position(), null),
-        snapshot.lag().map(Duration::toMillis).orElse(null),
-        sink.delay().toMillis(),
-        reference,
-        waiting,
-        snapshot.oldestProof().map(Duration::toMillis).orElse(null),
-        snapshot.count(table -> !table.verified()),
-        sink.hasStopPoint()
-            ? new Report.StopPoint(sink.stopPoint(), snapshot.arrival() != null)
-            : null,
-        snapshot.arrival(),
-        brief ? null : rescue(snapshot),
-        snapshot.rowsCopied(),
-        snapshot.rowsLeft(),
-        left,
-        eta(sink, null).rowsPerSecond(),
-        snapshot.released(),
-        snapshot.tables().stream()
-            .map(table -> table(snapshot, table, rows.get(table.target())))
-            .toList());
-  }
-
-  /** Returns null for a sink that has no tables, or whose first copy is under way. */
-  private @Nullable Rescue rescue(SinkSnapshot snapshot) throws InterruptedException {
-    Copies.Start copy = snapshot.checkpoint().wholeCopy();
-    if (snapshot.replicated().isEmpty()
-        || (copy == null && snapshot.count(TableStatus::copying) > 0)) {
-      return null;
-    }
-    return Rescue.of(
-        copy, snapshot.checkpoint().topicId(), copy == null ? null : extent(snapshot.sink()));
-  }
-
-  private Report.Table table(SinkSnapshot snapshot, TableStatus table, @Nullable RowCount size) {
-    return new Report.Table(
-        table.target().database(),
-        table.target().name(),
-        table.state().toString(),
-        table.replicated(),
-        table.replicated() ? size : null,
-        table.rowsCopied(),
-        table.rowsLeft(),
-        left(snapshot, table.target(), table.rowsCopied(), table.rowsLeft()),
-        table.rowsVerified(),
-        table.lastVerified(),
-        table.mismatches(),
-        table.repairs(),
-        table.reason());
-  }
-
-  private @Nullable Long left(
-      SinkSnapshot snapshot, @Nullable TableId table, long copied, long left) {
-    return eta(snapshot.sink(), table)
-        .left(snapshot.readAt(), copied, left)
-        .map(Duration::toMillis)
-        .orElse(null);
-  }
-
-  private EtaEstimator eta(Connector sink, @Nullable TableId table) {
-    return etas.computeIfAbsent(new Subject(sink, table), unseen -> new EtaEstimator());
   }
 
   @Override

@@ -49,21 +49,26 @@ public final class TopicTail implements AutoCloseable {
     }
     Instant began = Instant.now();
     Instant grew = began;
+    Instant looked = began;
     long seen = -1;
     while (true) {
-      long end = topic.end();
       Instant now = Instant.now();
-      if (end != seen && ReportedWaits.ofSource(sink).isPresent()) {
-        return false;
-      } else if (end != seen && now.isAfter(began.plus(SILENCE))) {
-        return true;
+      long end = topic.end();
+      if (end != seen) {
+        if (ReportedWaits.ofSource(sink).isPresent()) {
+          return false;
+        } else if (looked.isAfter(began.plus(SILENCE))) {
+          // Until then, the source may have been writing what it had read before its server died.
+          return true;
+        }
+        grew = Instant.now();
       }
-      grew = end == seen ? grew : now;
-      seen = end;
       // The records' times shorten the wait. They come from the worker's clock, which may be ahead.
-      if (now.isAfter(grew.plus(SILENCE)) || topic.offsetAt(now.minus(SILENCE)) >= end) {
+      if (now.isAfter(grew.plus(SILENCE)) || topic.offsetAt(now.minus(SILENCE)) >= topic.end()) {
         return false;
       }
+      seen = end;
+      looked = now;
       poller.pause("Listening whether the old primary is still heard in topic " + sink.topic());
     }
   }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lockstep.testbed.Shared;
+import dev.lockstep.testbed.Sink;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.server.Account;
@@ -94,11 +96,13 @@ class PromoteIT extends CutoverFixture {
   @Test
   void aPrimaryThatAnswersIsFencedAndReadToItsEnd() {
     try (Application application = start()) {
-      assertThat(
-              promote(sink, "--yes", "--set", "source/database.port=" + Ports.free())
-                  .exits(1)
-                  .out())
-          .contains("still reads from the old primary");
+      String elsewhere = "source/database.port=" + Ports.free();
+      pipeline.await(
+          "the source's records show that its server is up",
+          () ->
+              promote(sink, "--dry-run", "--set", elsewhere)
+                  .output()
+                  .contains("still reads from the old primary"));
       assertThat(promote(sink, "--yes", "--set", "sink/apply.delay.ms=60000").exits(7).out())
           .contains("is delayed");
 
@@ -127,9 +131,10 @@ class PromoteIT extends CutoverFixture {
   }
 
   @Test
-  void theOldSideOfACutoverTakesOverAgainFromAFrozenNewOne()
-      throws IOException, InterruptedException {
+  void theOldSideOfACutoverTakesOverFromAFrozenNewOneAndNamesAFurtherTarget() throws IOException {
+    Sink other = pipeline.addSink(Shared.target(), "_other");
     try (Application application = start()) {
+      other.start().awaitVerified();
       String reverse =
           operator
               .run(
@@ -151,11 +156,18 @@ class PromoteIT extends CutoverFixture {
       operator.run("wait", "--sink", reverse).exits(0);
       assertThat(operator.run("status", "--sink", reverse).exits(0).out()).doesNotContain("!", ">");
 
-      new ProcessBuilder("sh", "-c", "kill -STOP " + next.pid()).start().waitFor();
+      pipeline.worker().client().stop(reverse);
+      pipeline.await("it has stopped", () -> status(reverse).contains("STOPPED, task NONE"));
+      next.execute("INSERT INTO " + copy + ".ticks VALUES (666666)");
+      operator.run("wait", "--sink", other.connector().name()).exits(0);
+      next.freeze();
       try {
-        Operator.Run run = promote(reverse, "--yes").exits(0);
-        assertThat(run.out()).contains("may be only frozen").doesNotContain("has kept nothing");
-        System.out.println(run.output());
+        Operator.Run run = promote(reverse, "--yes", "--abandon-backlog").exits(0);
+        assertThat(run.out())
+            .contains(
+                "may be only frozen",
+                "Another target is further. Sink '" + other.connector().name())
+            .doesNotContain("has kept nothing");
       } finally {
         next.kill();
         next.restart();
@@ -167,6 +179,38 @@ class PromoteIT extends CutoverFixture {
       }
       awaitTick(old, database);
       requireWhole(application, old, database);
+    }
+  }
+
+  @Test
+  void finishesACutoverWhoseOldSideDiedAfterItsRelease() {
+    try (Application application = start()) {
+      String switchCommand = application.switchCommand(copy);
+      operator
+          .runUntilKilledAt(
+              "Released",
+              "cutover",
+              "--sink",
+              sink,
+              "--reverse",
+              "--yes",
+              "--switch-command",
+              switchCommand)
+          .exits(Operator.KILLED);
+      assertThat(promote(sink, "--yes").exits(1).err()).contains("Run lockstep cutover");
+      old.kill();
+      try {
+        assertThat(promote(sink, "--yes").exits(2).err()).contains("--switch-command");
+        assertThat(promote(sink, "--yes", "--switch-command", switchCommand).exits(0).out())
+            .contains("lockstep follow");
+        assertThat(promote(sink, "--yes").exits(0).out()).contains("finished earlier");
+      } finally {
+        old.restart();
+      }
+      application.awaitMore(20);
+      application.stop();
+      awaitTick(next, copy);
+      requireWhole(application, next, copy);
     }
   }
 

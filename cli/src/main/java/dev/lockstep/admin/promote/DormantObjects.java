@@ -1,5 +1,6 @@
 package dev.lockstep.admin.promote;
 
+import dev.lockstep.admin.Progress;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.KeptObjects;
@@ -18,11 +19,11 @@ import java.util.List;
  *
  * @param lacking the databases that have no copy
  */
-record Revival(AdminSession next, List<StoredObject> objects, List<String> lacking) {
-  static Revival read(AdminSession next, Migration migration) throws SQLException {
+record DormantObjects(AdminSession next, List<StoredObject> objects, List<String> lacking) {
+  static DormantObjects read(AdminSession next, Migration migration) throws SQLException {
     KeptObjects.Dormant kept = new KeptObjects(next).read();
     List<String> excluded = migration.excluded();
-    return new Revival(
+    return new DormantObjects(
         next,
         kept.objects().stream()
             .filter(
@@ -33,7 +34,16 @@ record Revival(AdminSession next, List<StoredObject> objects, List<String> lacki
         kept.lacking());
   }
 
-  List<StoredObject> of(StoredObject.Kind kind) {
+  List<StoredObject> triggers() {
+    return of(StoredObject.Kind.TRIGGER);
+  }
+
+  /** The events that were enabled on the old primary. */
+  List<StoredObject> enabledEvents() {
+    return objects.stream().filter(StoredObject::enabled).toList();
+  }
+
+  private List<StoredObject> of(StoredObject.Kind kind) {
     return objects.stream().filter(object -> object.kind() == kind).toList();
   }
 
@@ -76,17 +86,17 @@ record Revival(AdminSession next, List<StoredObject> objects, List<String> lacki
           .filter(object -> object.kind() == StoredObject.Kind.TRIGGER)
           .forEach(trigger -> present.add(trigger.id()));
     }
-    return of(StoredObject.Kind.TRIGGER).stream()
-        .filter(trigger -> !present.contains(trigger.id()))
-        .toList();
+    return triggers().stream().filter(trigger -> !present.contains(trigger.id())).toList();
   }
 
   /** A one-time event whose time has passed may have run on the old primary. */
-  List<StoredObject> eventsToEnable() throws SQLException {
+  List<StoredObject> eventsToEnable(Progress progress) throws SQLException {
     List<StoredObject> due = new ArrayList<>();
-    for (StoredObject event : of(StoredObject.Kind.EVENT)) {
-      if (event.enabled() && next.objects().hasFutureRun(event)) {
+    for (StoredObject event : enabledEvents()) {
+      if (next.objects().hasFutureRun(event)) {
         due.add(event);
+      } else {
+        progress.note("Warning: the time of %s has passed, so it is not enabled.".formatted(event));
       }
     }
     return due;

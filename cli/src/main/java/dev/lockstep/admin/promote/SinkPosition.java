@@ -2,7 +2,9 @@ package dev.lockstep.admin.promote;
 
 import dev.lockstep.admin.state.SinkSnapshot;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +13,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time the time on the old primary's clock up to which the target has every commit
  */
-public record Reach(String sink, String position, @Nullable Instant time) {
-  static Reach of(SinkSnapshot snapshot) {
-    return new Reach(
+public record SinkPosition(String sink, String position, @Nullable Instant time) {
+  static SinkPosition of(SinkSnapshot snapshot) {
+    return new SinkPosition(
         snapshot.sink().name(),
         Objects.toString(snapshot.position(), ""),
         snapshot.sourceTime().orElse(null));
+  }
+
+  /** A warning, if one target's sinks have ended at different positions. */
+  public static Optional<String> unevenness(List<SinkPosition> sinks) {
+    return sinks.stream().map(SinkPosition::position).distinct().count() > 1
+        ? Optional.of(
+            "The sinks are at different positions. A transaction between those that wrote to the"
+                + " tables of two sinks is on the target only in part.")
+        : Optional.empty();
   }
 
   /** Says how far the sink has come, as a whole sentence. */

@@ -22,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /** Finds the other targets of the old primary that have commits which the promoted one lacks. */
-final class Rivals {
+final class OtherTargets {
   /** A target that is lost as well must not hold the promotion up. */
   private static final Duration LIMIT = Duration.ofSeconds(3);
 
@@ -30,7 +30,7 @@ final class Rivals {
       new LinkedHashMap<>();
 
   /** Begins to read the state of each other sink of the old primary. */
-  Rivals(Cluster cluster, Migration migration) {
+  OtherTargets(Cluster cluster, Migration migration) {
     List<String> own = migration.sinks().stream().map(Connector::name).toList();
     for (Connector sink : cluster.knownSinks()) {
       if (!own.contains(sink.name())
@@ -46,11 +46,11 @@ final class Rivals {
     }
   }
 
-  List<Reach> furtherThan(List<SinkSnapshot> own) {
+  List<SinkPosition> furtherThan(List<SinkSnapshot> own) {
     return readings.values().stream()
         .flatMap(reading -> reading.join().stream())
         .filter(other -> own.stream().anyMatch(sink -> isFurther(other, sink)))
-        .map(Reach::of)
+        .map(SinkPosition::of)
         .toList();
   }
 

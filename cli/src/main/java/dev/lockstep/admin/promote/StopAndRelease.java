@@ -20,7 +20,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a promotion up to its point of no return, and their undoing. */
-record Takeover(
+record StopAndRelease(
     NewSide newSide,
     OldPrimary old,
     Drain drain,
@@ -66,7 +66,7 @@ record Takeover(
     connectors.stop(migration.sinks());
     journal.endSinkSessions();
     List<SinkSnapshot> sinks = drain.snapshots();
-    sinks.forEach(sink -> note(Reach.of(sink).sentence()));
+    sinks.forEach(sink -> note(SinkPosition.of(sink).sentence()));
     return sinks;
   }
 
@@ -80,17 +80,17 @@ record Takeover(
       throws SQLException, InterruptedException {
     Migration migration = newSide.migration();
     AdminSession next = newSide.next();
-    List<Failure> problems = new Wholeness(options).check(sinks).problems();
+    List<Failure> problems = new CompletenessCheck(options).check(sinks).problems();
     if (!problems.isEmpty()) {
       throw new Failure(problems.get(0).kind(), "%s", Failure.messages(problems));
-    } else if (!Wholeness.hasSameTables(migration, sinks)) {
+    } else if (!CompletenessCheck.hasSameTables(migration, sinks)) {
       throw Failure.error("Tables have come or gone since the checks. Run the command again.");
     }
-    Revival revival = Revival.read(next, migration);
-    revival.createEvents();
+    DormantObjects dormant = DormantObjects.read(next, migration);
+    dormant.createEvents();
     try {
       newSide.raiseCounters(old.counters(migration, next));
-      newSide.lockFor(revival.missingTriggers());
+      newSide.lockFor(dormant.missingTriggers());
     } catch (SQLException e) {
       if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
         throw e;
@@ -108,7 +108,7 @@ record Takeover(
     SinkSnapshot latest =
         Collections.max(sinks, Comparator.comparingLong(sink -> sink.checkpoint().sourceTime()));
     return entry.drained(
-        next.position(), Reach.of(latest).position(), latest.checkpoint().sourceTime());
+        next.position(), SinkPosition.of(latest).position(), latest.checkpoint().sourceTime());
   }
 
   /** If this fails, only the journal can tell whether it took effect, so nothing is undone. */

@@ -25,10 +25,11 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** Finds out what a promotion would do and what stands in its way, before it stops anything. */
-final class Readiness {
+final class PromotionChecks {
   private final Cluster cluster;
   private final PromotionOptions options;
   private final OldPrimary old;
@@ -36,7 +37,8 @@ final class Readiness {
   private final Poller poller;
   private final List<Check> first = new ArrayList<>();
 
-  Readiness(Cluster cluster, PromotionOptions options, OldPrimary old, Drain drain, Poller poller) {
+  PromotionChecks(
+      Cluster cluster, PromotionOptions options, OldPrimary old, Drain drain, Poller poller) {
     this.cluster = cluster;
     this.options = options;
     this.old = old;
@@ -60,28 +62,28 @@ final class Readiness {
     }
     drain.await(mark);
     List<SinkSnapshot> sinks = drain.snapshots();
-    return Wholeness.hasSameTables(found, sinks)
+    return CompletenessCheck.hasSameTables(found, sinks)
         ? found
         : Migration.withoutOldSide(cluster, sinks, found.excluded());
   }
 
   Plan plan(Migration migration, AdminSession next, Succession succession)
       throws SQLException, InterruptedException {
-    Rivals rivals = new Rivals(cluster, migration);
+    OtherTargets others = new OtherTargets(cluster, migration);
     List<SinkSnapshot> sinks = drain.snapshots();
-    Revival revival = Revival.read(next, migration);
+    DormantObjects dormant = DormantObjects.read(next, migration);
     List<Check> checks = new ArrayList<>(first);
-    checks.add(new Wholeness(options).check(sinks));
+    checks.add(new CompletenessCheck(options).check(sinks));
     checks.add(new Coverage(migration, sinks).names());
     checks.add(opening(migration, next));
     checks.add(asWarnings(ForeignKeys.check(migration, next), ""));
     if (old.session().isEmpty()) {
-      checks.add(revival.currency(sinks));
-      checks.add(revival.trial());
+      checks.add(dormant.currency(sinks));
+      checks.add(dormant.trial());
     }
     checks.addAll(handover(migration, next, succession));
-    checks.add(completeness(sinks, rivals));
-    return new Plan(steps(migration, sinks, revival, succession), checks);
+    checks.add(completeness(sinks, others));
+    return new Plan(steps(migration, sinks, dormant, succession), checks);
   }
 
   /** Replaces the kept copy if the old primary answers, and tries the new one. */
@@ -93,7 +95,7 @@ final class Readiness {
     }
     ObjectReport report =
         new ObjectSync(cluster, migration.excluded(), true).run(migration, source, next);
-    Check trial = Revival.read(next, migration).trial();
+    Check trial = DormantObjects.read(next, migration).trial();
     Stream.of(report.problems(), trial.warnings())
         .flatMap(List::stream)
         .forEach(finding -> poller.progress().note("Warning: " + finding));
@@ -131,7 +133,7 @@ final class Readiness {
     return check;
   }
 
-  private Check completeness(List<SinkSnapshot> sinks, Rivals rivals) {
+  private Check completeness(List<SinkSnapshot> sinks, OtherTargets others) {
     Check check = new Check("No target has more than this one will");
     List<SinkSnapshot> stoppingShort = new ArrayList<>();
     for (SinkSnapshot sink : sinks) {
@@ -147,10 +149,12 @@ final class Readiness {
       stoppingShort.add(sink);
     }
     if (!stoppingShort.isEmpty()) {
-      for (Reach other : rivals.furtherThan(stoppingShort)) {
+      SinkPosition.unevenness(stoppingShort.stream().map(SinkPosition::of).toList())
+          .ifPresent(warning -> check.warn("%s", warning));
+      for (SinkPosition other : others.furtherThan(stoppingShort)) {
         check.warn("Another target is further. %s Consider promoting that one.", other.sentence());
       }
-      for (Connector unread : rivals.unread()) {
+      for (Connector unread : others.unread()) {
         check.warn("The target of %s cannot be read, and may be further.", unread);
       }
     }
@@ -158,40 +162,43 @@ final class Readiness {
   }
 
   private List<String> steps(
-      Migration migration, List<SinkSnapshot> sinks, Revival revival, Succession succession) {
+      Migration migration,
+      List<SinkSnapshot> sinks,
+      DormantObjects dormant,
+      Succession succession) {
     String next = migration.targetAdmin().address();
     List<String> steps = new ArrayList<>(List.of(old.step()));
-    for (SinkSnapshot sink : sinks) {
-      steps.add(
-          "%s %s"
-              .formatted(
-                  options.abandonBacklog()
-                      ? "Stop the %s and its source.".formatted(sink.sink())
-                      : "Stop the source of %s, and apply all that is left, now %s."
-                          .formatted(sink.sink(), Words.count(drain.unread(sink), "record")),
-                  Reach.of(sink).sentence()));
-    }
+    steps.add(drainStep(sinks));
     steps.add(old.countersStep());
     steps.add("Release the sinks. This is the point of no return.");
-    steps.add(
-        "Create the kept triggers on %s: %s."
-            .formatted(next, listed(revival, StoredObject.Kind.TRIGGER)));
+    steps.add("Create the kept triggers on %s: %s.".formatted(next, listed(dormant.triggers())));
     steps.add(
         options.switchCommand() == null
             ? "Open %s for writes. Sending the application there is left to you.".formatted(next)
             : "Open %s for writes, and run --switch-command.".formatted(next));
-    steps.add(
-        "Enable those of the kept events that were enabled: %s."
-            .formatted(listed(revival, StoredObject.Kind.EVENT)));
+    steps.add("Enable the kept events: %s.".formatted(listed(dormant.enabledEvents())));
     steps.addAll(succession.steps());
     return steps;
   }
 
-  private String listed(Revival revival, StoredObject.Kind kind) {
+  private String drainStep(List<SinkSnapshot> sinks) {
+    StringJoiner step = new StringJoiner(" ");
+    step.add(
+        options.abandonBacklog()
+            ? "Stop the sources and the sinks where they are."
+            : "Stop the sources, and apply every whole transaction in their topics.");
+    for (SinkSnapshot sink : sinks) {
+      step.add(SinkPosition.of(sink).sentence());
+      step.add("It has " + Words.count(drain.unread(sink), "record") + " unread.");
+    }
+    return step.toString();
+  }
+
+  private String listed(List<StoredObject> kept) {
     if (old.session().isPresent()) {
       return "all of the old primary's";
     }
-    List<String> names = revival.of(kind).stream().map(object -> object.id().dotted()).toList();
+    List<String> names = kept.stream().map(object -> object.id().dotted()).toList();
     return names.isEmpty() ? "none" : String.join(", ", names);
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Judges by the sinks' stored state whether a target can stand in for its source. */
-record Wholeness(PromotionOptions options) {
+record CompletenessCheck(PromotionOptions options) {
   Check check(List<SinkSnapshot> sinks) {
     Check check = new Check("The target has every column and row of its tables");
     for (SinkSnapshot snapshot : sinks) {
@@ -40,7 +40,7 @@ record Wholeness(PromotionOptions options) {
     Connector sink = snapshot.sink();
     if (!snapshot.whole()) {
       check.refuse(
-          "The target of %s lacks columns or rows, or has them masked, because of a column list or"
+          "The target of %s lacks columns or rows because of a column list or"
               + " a row.filter. Promote a full target.",
           sink);
     } else if (!snapshot.listed()) {
