@@ -28,11 +28,11 @@ class ConnectorKeysTest {
   @Test
   void eachConnectorRejectsTheKeysOfTheOther() {
     SOURCE.names().stream()
-        .filter(key -> !SINK.names().contains(key))
+        .filter(key -> !SINK.names().contains(key) && !SOURCE.configKeys().get(key).internalConfig)
         .forEach(
             key -> assertThat(advice(SINK, key, "1")).contains(key + " is a key of the source"));
     SINK.names().stream()
-        .filter(key -> !SOURCE.names().contains(key))
+        .filter(key -> !SOURCE.names().contains(key) && !SINK.configKeys().get(key).internalConfig)
         .forEach(
             key -> assertThat(advice(SOURCE, key, "1")).contains(key + " is a key of the sink"));
   }
