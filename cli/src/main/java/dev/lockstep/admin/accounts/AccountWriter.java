@@ -66,7 +66,7 @@ final class AccountWriter {
   private static String identified(Login login, String hash) {
     return " IDENTIFIED WITH "
         + Names.quote(login.plugin())
-        + (hash.isEmpty() ? "" : " AS 0x" + hash);
+        + (hash.isEmpty() ? " AS ''" : " AS 0x" + hash);
   }
 
   /** A syntax error quotes the statement, so its message and its cause are dropped. */

@@ -26,14 +26,22 @@ public record Opening(AdminSession server) {
           "%s is super_read_only, so neither a sink nor an admin can write there. Run this on it:"
               + " SET GLOBAL super_read_only = OFF;",
           server.address());
-    } else if (!server.is("@@persisted_globals_load")
-        || !(server.is("@@read_only") || grants.has("SYSTEM_VARIABLES_ADMIN"))) {
+    } else if (grants.has("SELECT") && mayRestartReadOnly(grants)) {
       check.warn(
-          "SET PERSIST is denied or has no effect on %s. If its option file or command line sets"
-              + " read_only, take that out, or the application is locked out at the next restart.",
+          "SET PERSIST is denied or may have no effect on %s. If its option file or command line"
+              + " sets read_only, take that out, or the application is locked out at the next"
+              + " restart.",
           server.address());
     }
     return check;
+  }
+
+  private boolean mayRestartReadOnly(AdminGrants grants) throws SQLException {
+    boolean mayPersist = server.is("@@read_only") || grants.has("SYSTEM_VARIABLES_ADMIN");
+    return !(mayPersist && server.loadsPersistedSettings())
+        && server.is(
+            "EXISTS (SELECT 1 FROM performance_schema.variables_info WHERE VARIABLE_NAME IN"
+                + " ('read_only', 'super_read_only') AND VARIABLE_SOURCE <> 'COMPILED')");
   }
 
   /** Can run twice. The session must hold no table lock. */

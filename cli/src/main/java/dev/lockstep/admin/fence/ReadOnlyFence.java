@@ -33,14 +33,14 @@ public final class ReadOnlyFence implements Fence {
   public Check check(AdminGrants grants, Collection<String> sinkUsers) throws SQLException {
     Check check = new Check("The fence will hold on the old side");
     grants.global("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN", "XA_RECOVER_ADMIN");
-    if (!server.is("@@persisted_globals_load")) {
-      check.warn(
-          "%s has persisted_globals_load off, so it restarts without its fence. Put read_only=ON"
-              + " in its option file afterwards.",
-          server.address());
-    }
     if (!grants.has("SELECT")) {
       return check;
+    }
+    if (!server.loadsPersistedSettings()) {
+      check.warn(
+          "%s has persisted_globals_load off, or seems to run with --no-defaults, so it would"
+              + " restart without its fence. Start it with read_only=ON from now on.",
+          server.address());
     }
     if (hasOtherPrimaries()) {
       check.refuse(
@@ -70,6 +70,7 @@ public final class ReadOnlyFence implements Fence {
 
   private void warnOfAccounts(Check check, Collection<String> sinkUsers) throws SQLException {
     Set<AccountName> holders = withheld.holders();
+    holders.removeIf(holder -> sinkUsers.contains(holder.user()));
     if (!holders.isEmpty()) {
       check.warn(
           "While a sink writes to %s, these accounts lose SUPER and CONNECTION_ADMIN there, and"

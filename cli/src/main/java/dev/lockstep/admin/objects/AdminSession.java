@@ -90,6 +90,16 @@ public record AdminSession(Connection connection, Endpoint endpoint, List<String
     return value(condition).equals("1");
   }
 
+  /**
+   * Whether SET PERSIST is sure to outlast a restart. Under {@code --no-defaults} it does not, and
+   * the only sign of that is that no variable has come from a file.
+   */
+  public boolean loadsPersistedSettings() throws SQLException {
+    return is(
+        "@@persisted_globals_load AND EXISTS (SELECT 1 FROM performance_schema.variables_info WHERE"
+            + " VARIABLE_SOURCE NOT IN ('COMPILED', 'COMMAND_LINE', 'DYNAMIC'))");
+  }
+
   public long millis() throws SQLException {
     return Long.parseLong(value("FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
   }

@@ -258,12 +258,8 @@ class AccountsIT {
   void comparesWhatSettingsMeanAndPassesStockServers() throws SQLException {
     assertThat(settings()).isEmpty();
 
-    String offset =
-        next.value("SELECT TIME_FORMAT(TIMEDIFF(NOW(), UTC_TIMESTAMP()), '%H:%i')").equals("02:00")
-            ? "+03:00"
-            : "+02:00";
-    old.execute("SET GLOBAL time_zone = '" + offset + "'");
-    assertThat(settings()).contains("SET PERSIST time_zone = '" + offset + "';");
+    old.execute("SET GLOBAL time_zone = '+02:17'");
+    assertThat(settings()).contains("SET PERSIST time_zone = '+02:17';");
     assertThat(settings("time_zone")).isEmpty();
   }
 

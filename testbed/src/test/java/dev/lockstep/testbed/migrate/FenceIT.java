@@ -68,8 +68,10 @@ class FenceIT {
     for (Connection session : sessions) {
       session.abort(Runnable::run);
     }
-    new Opening(admin).open();
     admin.close();
+    try (AdminSession fresh = Admins.open(server, "root")) {
+      new Opening(fresh).open();
+    }
   }
 
   private Connection logIn(String user) throws SQLException {
@@ -139,7 +141,7 @@ class FenceIT {
     assertThat(pool).noneMatch(session -> succeeds(session, WRITE));
     assertThat(admin.position()).isEqualTo(position);
     requireOnlyTheSinkWrites();
-    server.restart("--read-only");
+    server.restart();
     requireOnlyTheSinkWrites();
 
     admin = Admins.open(server, "root", "shop");
