@@ -88,7 +88,7 @@ public final class Grants {
    * {@linkplain #quoted quoted}.
    */
   public static Grants of(Connection connection, String account) throws SQLException {
-    return read(connection, account, "SHOW GRANTS FOR " + account, false);
+    return of(connection, account, "");
   }
 
   /**
