@@ -83,11 +83,14 @@ public final class AccountDiff {
   public Check check() throws SQLException {
     Check check = latest.run();
     for (AccountName name : source.accounts().keySet()) {
-if (name.isAmong(choices.altered()) && !latest.all().isCompared(name)) {
-check.warn("Account %s is not altered, since it is excluded, or is an admin's, a connector's or the server's own.", name);
-}
-}
-if (!extra().isEmpty()) {
+      if (name.isAmong(choices.altered()) && !latest.all().isCompared(name)) {
+        check.warn(
+            "Account %s is not altered, since it is excluded, or is an admin's, a connector's or"
+                + " the server's own.",
+            name);
+      }
+    }
+    if (!extra().isEmpty()) {
       check.warn(
           "Only %s has these accounts: %s. If the source has dropped one, drop it there too.",
           address, AccountName.list(extra()));

@@ -28,13 +28,13 @@ final class AccountWriter {
           MysqlErrorNumbers.ER_SP_DOES_NOT_EXIST);
 
   private final Connection connection;
-  private final Withheld withheld;
+  private final SuspendedPrivileges suspended;
   private final boolean fenced;
 
   AccountWriter(Connection connection) throws SQLException {
     this.connection = connection;
-    this.withheld = new Withheld(connection);
-    this.fenced = withheld.isInForce();
+    this.suspended = new SuspendedPrivileges(connection);
+    this.fenced = suspended.isInForce();
   }
 
   /** The account stays locked until {@link #setOptions}. */
@@ -103,20 +103,20 @@ final class AccountWriter {
   }
 
   void take(AccountName name, Collection<Grant> grants) throws SQLException {
-    List<Batch> batches = Batch.of(grants.stream().filter(grant -> !isWithheld(grant)).toList());
+    List<Batch> batches = Batch.of(grants.stream().filter(grant -> !isSuspended(grant)).toList());
     // Revoking a wider grant takes narrower ones with it, which then could not be revoked.
     for (int i = batches.size() - 1; i >= 0; i--) {
       execute(batches.get(i).take(name));
     }
-    for (Grant grant : grants.stream().filter(this::isWithheld).toList()) {
-      withheld.forget(grant.what(), name);
+    for (Grant grant : grants.stream().filter(this::isSuspended).toList()) {
+      suspended.forget(grant.what(), name);
     }
   }
 
   /** Returns false if a grant has to wait for the column or the routine that it is on. */
   boolean give(AccountName name, Collection<Grant> grants) throws SQLException {
     boolean all = true;
-    for (Batch batch : Batch.of(grants.stream().filter(grant -> !isWithheld(grant)).toList())) {
+    for (Batch batch : Batch.of(grants.stream().filter(grant -> !isSuspended(grant)).toList())) {
       try {
         execute(batch.give(name));
       } catch (SQLException e) {
@@ -129,8 +129,8 @@ final class AccountWriter {
         }
       }
     }
-    for (Grant grant : grants.stream().filter(this::isWithheld).toList()) {
-      withheld.promise(grant.what(), name, grant.grantable());
+    for (Grant grant : grants.stream().filter(this::isSuspended).toList()) {
+      suspended.promise(grant.what(), name, grant.grantable());
     }
     return all;
   }
@@ -141,8 +141,8 @@ final class AccountWriter {
     execute("REVOKE CREATE%s FROM %s".formatted(table.on(), name));
   }
 
-  private boolean isWithheld(Grant grant) {
-    return fenced && Withheld.MARKS.containsKey(grant.what());
+  private boolean isSuspended(Grant grant) {
+    return fenced && SuspendedPrivileges.MARKS.containsKey(grant.what());
   }
 
   void finish(AccountName name) throws SQLException {

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 
 /**
  * Reads a server's accounts from the tables of the {@code mysql} database. They come as they are
- * without a fence: what is {@link Withheld} counts as granted, and Lockstep's roles are left out.
+ * without a fence: what is {@linkplain SuspendedPrivileges suspended} counts as granted, and
+ * Lockstep's roles are left out.
  */
 final class GrantTables {
   /** The names in the tables that are not the privileges' own. */
@@ -81,7 +82,8 @@ final class GrantTables {
     Login.readAll(connection)
         .forEach(
             (name, login) -> {
-              if (!Withheld.ROLES.contains(name) && !name.equals(AccountWriter.UNFINISHED)) {
+              if (!SuspendedPrivileges.ROLES.contains(name)
+                  && !name.equals(AccountWriter.UNFINISHED)) {
                 accounts.put(
                     name, tables.account(name, login, defaults.getOrDefault(name, Set.of())));
               }
@@ -102,7 +104,7 @@ final class GrantTables {
   }
 
   private Account account(AccountName name, Login login, Set<AccountName> defaultRoles) {
-    Set<Grant> held = Withheld.asIfRestored(grants.getOrDefault(name, Set.of()));
+    Set<Grant> held = SuspendedPrivileges.asIfRestored(grants.getOrDefault(name, Set.of()));
     boolean unfinished = held.remove(new Link(Level.ROLE, AccountWriter.UNFINISHED, false));
     Account account = new Account(name, login, held, Set.of(), unfinished);
     // A default role that is not granted has no effect.

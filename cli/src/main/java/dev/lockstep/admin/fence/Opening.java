@@ -1,7 +1,7 @@
 package dev.lockstep.admin.fence;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import dev.lockstep.admin.accounts.Withheld;
+import dev.lockstep.admin.accounts.SuspendedPrivileges;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.AdminGrants;
 import dev.lockstep.admin.objects.AdminSession;
@@ -18,8 +18,8 @@ public record Opening(AdminSession server) {
     if (server.is("@@read_only")) {
       grants.global("SYSTEM_VARIABLES_ADMIN", "CONNECTION_ADMIN");
     }
-    if (new Withheld(server.connection()).isInForce()) {
-      grants.toWithhold();
+    if (new SuspendedPrivileges(server.connection()).isInForce()) {
+      grants.toSuspend();
     }
     if (server.is("@@super_read_only")) {
       check.refuse(
@@ -49,7 +49,7 @@ public record Opening(AdminSession server) {
     if (server.is("@@super_read_only")) {
       server.execute("SET GLOBAL super_read_only = OFF");
     }
-    new Withheld(server.connection()).restore();
+    new SuspendedPrivileges(server.connection()).restore();
     try {
       // Only a persisted value overrides an option file, where a former replica has read_only.
       server.execute(PERSIST);

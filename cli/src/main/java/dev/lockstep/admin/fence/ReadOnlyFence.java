@@ -3,7 +3,7 @@ package dev.lockstep.admin.fence;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Progress;
 import dev.lockstep.admin.accounts.AccountName;
-import dev.lockstep.admin.accounts.Withheld;
+import dev.lockstep.admin.accounts.SuspendedPrivileges;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.objects.AdminGrants;
 import dev.lockstep.admin.objects.AdminSession;
@@ -17,16 +17,17 @@ import java.util.Set;
 
 /**
  * Fences a whole server with {@code super_read_only}. For a sink it is loosened to {@code
- * read_only}, and the privileges that would pass that are {@link Withheld} from everyone else.
+ * read_only}, and the privileges that would pass that are {@linkplain SuspendedPrivileges
+ * suspended} from everyone else.
  */
 public final class ReadOnlyFence implements Fence {
   private final AdminSession server;
-  private final Withheld withheld;
+  private final SuspendedPrivileges suspended;
   private String raisedAt = "";
 
   public ReadOnlyFence(AdminSession server) {
     this.server = server;
-    this.withheld = new Withheld(server.connection());
+    this.suspended = new SuspendedPrivileges(server.connection());
   }
 
   @Override
@@ -52,7 +53,7 @@ public final class ReadOnlyFence implements Fence {
       check.refuse(openXa());
     }
     if (!sinkUsers.isEmpty()) {
-      grants.toWithhold();
+      grants.toSuspend();
       warnOfAccounts(check, sinkUsers);
     }
     return check;
@@ -69,13 +70,13 @@ public final class ReadOnlyFence implements Fence {
   }
 
   private void warnOfAccounts(Check check, Collection<String> sinkUsers) throws SQLException {
-    Set<AccountName> holders = withheld.holders();
+    Set<AccountName> holders = suspended.holders();
     holders.removeIf(holder -> sinkUsers.contains(holder.user()));
     if (!holders.isEmpty()) {
       check.warn(
           "While a sink writes to %s, these accounts lose SUPER and CONNECTION_ADMIN there, and"
               + " their open sessions are ended: %s. The admin can write after SET ROLE %s.",
-          server.address(), AccountName.list(holders), Withheld.ADMIN_ROLE.user());
+          server.address(), AccountName.list(holders), SuspendedPrivileges.ADMIN_ROLE.user());
     }
     String admin = server.endpoint().user();
     if (sinkUsers.contains(admin) || server.is("@@activate_all_roles_on_login")) {
@@ -92,7 +93,7 @@ public final class ReadOnlyFence implements Fence {
   public void raise(Collection<String> sinkUsers) throws SQLException {
     // No account can be altered once the server is super_read_only.
     if (!sinkUsers.isEmpty() && !server.is("@@super_read_only")) {
-      withheld.withhold(sinkUsers);
+      suspended.suspend(sinkUsers);
     }
     server.execute("SET GLOBAL super_read_only = ON");
     raisedAt = server.position();
@@ -136,7 +137,7 @@ public final class ReadOnlyFence implements Fence {
   @Override
   public void lift() throws SQLException {
     server.execute("SET GLOBAL read_only = OFF");
-    withheld.restore();
+    suspended.restore();
   }
 
   @Override
@@ -153,17 +154,17 @@ public final class ReadOnlyFence implements Fence {
   @Override
   public void loosenFor(Collection<String> sinkUsers) throws SQLException {
     if (!server.is("@@super_read_only")) {
-      withheld.withhold(sinkUsers);
+      suspended.suspend(sinkUsers);
       server.execute("SET GLOBAL read_only = ON");
-    } else if (!withheld.isComplete(sinkUsers)) {
-      withholdBehindLocks(sinkUsers);
+    } else if (!suspended.isComplete(sinkUsers)) {
+      suspendBehindLocks(sinkUsers);
     }
     endPrivilegedSessions(List.of());
     server.execute("SET PERSIST read_only = ON, PERSIST super_read_only = OFF");
   }
 
   /** Table locks stand in for {@code super_read_only}, which must be off to alter an account. */
-  private void withholdBehindLocks(Collection<String> sinkUsers) throws SQLException {
+  private void suspendBehindLocks(Collection<String> sinkUsers) throws SQLException {
     List<TableId> tables =
         Queries.list(
             server.connection(),
@@ -176,7 +177,7 @@ public final class ReadOnlyFence implements Fence {
       locks.lock(tables.stream(), "READ");
       server.execute("SET GLOBAL super_read_only = OFF");
       try {
-        withheld.withhold(sinkUsers);
+        suspended.suspend(sinkUsers);
       } finally {
         endPrivilegedSessions(List.of(locks.id()));
         server.execute("SET GLOBAL super_read_only = ON");
@@ -186,7 +187,7 @@ public final class ReadOnlyFence implements Fence {
 
   /** A session keeps SUPER from its login on. Lockstep's own sessions and replicas' are spared. */
   private void endPrivilegedSessions(List<Long> spared) throws SQLException {
-    Set<String> users = withheld.formerUsers();
+    Set<String> users = suspended.formerUsers();
     for (Client client :
         Client.list(
             server,

@@ -2,7 +2,7 @@ package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.accounts.RoutineGrants;
-import dev.lockstep.admin.accounts.Withheld;
+import dev.lockstep.admin.accounts.SuspendedPrivileges;
 import dev.lockstep.common.mysql.Grants;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
@@ -32,7 +32,7 @@ public final class AdminGrants {
   public AdminGrants(AdminSession server) throws SQLException {
     this.server = server;
     this.grants = Grants.of(server.connection());
-    this.fenced = new Withheld(server.connection()).isInForce();
+    this.fenced = new SuspendedPrivileges(server.connection()).isInForce();
     global("SELECT");
     onDatabases("SHOW VIEW", "TRIGGER", "EVENT");
   }
@@ -47,11 +47,11 @@ public final class AdminGrants {
         || (COVERED_BY_SUPER.contains(privilege) && grants.has("SUPER", null));
   }
 
-  /** Checks the privileges that it takes to withhold the others' privileges, or to restore them. */
-  public void toWithhold() throws SQLException {
+  /** Checks the privileges that it takes to suspend the others' privileges, or to restore them. */
+  public void toSuspend() throws SQLException {
     global("SYSTEM_VARIABLES_ADMIN", "CREATE USER", "ROLE_ADMIN", "SYSTEM_USER", "PROCESS");
     onDatabases("LOCK TABLES");
-    for (String privilege : new Withheld(server.connection()).privileges()) {
+    for (String privilege : new SuspendedPrivileges(server.connection()).privileges()) {
       if (!grants.canGrant(privilege)) {
         missing.add(privilege);
         lacksGrantOption = true;
@@ -127,7 +127,7 @@ public final class AdminGrants {
             Failure.error(
                 "The admin account lacks privileges. Run this on %s: %sGRANT %s ON *.* TO %s%s;%s",
                 server.address(),
-                fenced ? "SET ROLE " + Withheld.ADMIN_ROLE.user() + "; " : "",
+                fenced ? "SET ROLE " + SuspendedPrivileges.ADMIN_ROLE.user() + "; " : "",
                 String.join(", ", missing),
                 grants.account(),
                 lacksGrantOption ? " WITH GRANT OPTION" : "",

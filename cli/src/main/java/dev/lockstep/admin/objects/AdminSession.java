@@ -1,7 +1,7 @@
 package dev.lockstep.admin.objects;
 
 import dev.lockstep.admin.Failure;
-import dev.lockstep.admin.accounts.Withheld;
+import dev.lockstep.admin.accounts.SuspendedPrivileges;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.BinlogStatus;
 import dev.lockstep.common.mysql.Deadlocks;
@@ -31,7 +31,7 @@ public record AdminSession(Connection connection, Endpoint endpoint, List<String
   public static AdminSession open(Endpoint admin, List<String> databases) {
     try {
       Connection connection = admin.connect();
-      new Withheld(connection).activate();
+      new SuspendedPrivileges(connection).activate();
       return new AdminSession(connection, admin, databases);
     } catch (SQLException e) {
       throw Failure.error(

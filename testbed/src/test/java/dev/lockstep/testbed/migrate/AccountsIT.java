@@ -189,9 +189,9 @@ class AccountsIT {
     run(next, "app", "wrong", "INSERT INTO new_shop.t VALUES (1, '')");
     assertThat(forth(new AccountChoices(List.of("'app'@'%'"), List.of())).apply()).isEmpty();
     run(next, "app", "right", "SELECT * FROM new_shop.t");
-old.execute("ALTER USER app IDENTIFIED BY ''");
-assertThat(forth(new AccountChoices(List.of("app@%"), List.of())).apply()).isEmpty();
-run(next, "app", "", "SELECT * FROM new_shop.t");
+    old.execute("ALTER USER app IDENTIFIED BY ''");
+    assertThat(forth(new AccountChoices(List.of("app@%"), List.of())).apply()).isEmpty();
+    run(next, "app", "", "SELECT * FROM new_shop.t");
     assertThat(forth(UNASKED).lines())
         .extracting(AccountDiff.Line::account)
         .containsExactly("own@%");

@@ -27,7 +27,7 @@ import java.util.TreeSet;
  * write for any caller. It keeps them in a role that is inactive until SET ROLE, and so do the
  * other accounts that could grant them.
  */
-public record Withheld(Connection connection) {
+public record SuspendedPrivileges(Connection connection) {
   /** The role in which the admin's account keeps the privileges. */
   public static final AccountName ADMIN_ROLE = role("lockstep_fence");
 
@@ -62,7 +62,7 @@ public record Withheld(Connection connection) {
   }
 
   /**
-   * Gives an admin's session the privileges that are withheld from its account, if there are any.
+   * Gives an admin's session the privileges that are suspended from its account, if there are any.
    */
   public void activate() throws SQLException {
     String active = Queries.string(connection, "SELECT CURRENT_ROLE()");
@@ -75,14 +75,14 @@ public record Withheld(Connection connection) {
     }
   }
 
-  /** Whether privileges are withheld on this server. */
+  /** Whether privileges are suspended on this server. */
   public boolean isInForce() throws SQLException {
     try {
       return !Queries.list(
               connection, "SELECT 1 FROM mysql.user WHERE User = ?", row -> 1, ADMIN_ROLE.user())
           .isEmpty();
     } catch (SQLException e) {
-      // An admin that may not read the accounts cannot have withheld anything.
+      // An admin that may not read the accounts cannot have suspended anything.
       if (e.getErrorCode() == MysqlErrorNumbers.ER_TABLEACCESS_DENIED_ERROR) {
         return false;
       }
@@ -90,12 +90,12 @@ public record Withheld(Connection connection) {
     }
   }
 
-  /** The accounts and roles that {@link #withhold} would take a privilege from. */
+  /** The accounts and roles that {@link #suspend} would take a privilege from. */
   public Set<AccountName> holders() throws SQLException {
     return new TreeSet<>(holdings().stream().map(Holding::account).toList());
   }
 
-  /** The privileges that {@link #withhold} takes, and that the admin must be able to grant. */
+  /** The privileges that {@link #suspend} takes, and that the admin must be able to grant. */
   public List<String> privileges() throws SQLException {
     return holdings().stream().anyMatch(holding -> holding.privilege().equals(SUPER))
             || !marked(HAD_SUPER).isEmpty()
@@ -134,14 +134,14 @@ public record Withheld(Connection connection) {
         role.user());
   }
 
-  /** Whether {@link #withhold} has nothing left to do. */
+  /** Whether {@link #suspend} has nothing left to do. */
   public boolean isComplete(Collection<String> sinkUsers) throws SQLException {
     return holdings().isEmpty()
         && granted().stream().map(Holding::account).toList().containsAll(accountsOf(sinkUsers));
   }
 
   /** Leaves only the accounts with these user names able to write under {@code read_only}. */
-  public void withhold(Collection<String> sinkUsers) throws SQLException {
+  public void suspend(Collection<String> sinkUsers) throws SQLException {
     if (isComplete(sinkUsers)) {
       return;
     }
