@@ -99,7 +99,7 @@ public final class Sync implements AutoCloseable {
             new Failure(Kind.NOT_RUNNING, "%s has failed: %s", entry.name(), entry.failure()));
       }
       if (ConnectorNames.isSink(entry.name())) {
-        targets.add(target(entry, address(now, entry.name())));
+        targets.add(target(entry, now));
       } else if (entry.waiting() != null) {
         sourceWait = entry.waiting();
       }
@@ -168,7 +168,8 @@ public final class Sync implements AutoCloseable {
     return SyncProgress.Target.unread(name, address, stage, List.of());
   }
 
-  private static SyncProgress.Target target(Report.Entry entry, String address) {
+  private SyncProgress.Target target(Report.Entry entry, Deployment now) {
+    String address = address(now, entry.name());
     boolean stopped =
         new Health(entry.state(), entry.taskState(), null).halted() || entry.failure() != null;
     Report.Target target = entry.target();
@@ -181,6 +182,11 @@ public final class Sync implements AutoCloseable {
     }
     List<Report.Table> tables = target.tables().stream().filter(Report.Table::replicated).toList();
     List<String> problems = new ArrayList<>(entry.problems());
+    if (!target.released() && !now.reads(entry.name(), now.topic())) {
+      problems.add(
+          "It reads the finished stream of an earlier primary. Once it has applied that, run lockstep follow --sink %s."
+              .formatted(entry.name()));
+    }
     tables.stream()
         .filter(table -> table.state().equals("diverged"))
         .forEach(

@@ -1,8 +1,5 @@
 package dev.lockstep.sync.disk;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.admin.connect.ConnectApi;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.connect.Health;
@@ -24,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the worker's sinks and publishers, and how far each has come. */
 final class Readers {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** The other targets wait this long for one that stands still, before it may lose its backlog. */
   private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -80,14 +76,7 @@ final class Readers {
   }
 
   private long published(String name, String topic) throws InterruptedException {
-    for (JsonNode stored : connect.offsets(name).path("offsets")) {
-      if (stored.at("/partition/topic").asText().equals(topic)) {
-        Map<String, Object> offset =
-            JSON.convertValue(stored.path("offset"), new TypeReference<Map<String, Object>>() {});
-        return LockstepPublishConnector.resumesAt(offset);
-      }
-    }
-    return 0;
+    return connect.offset(name, topic).map(LockstepPublishConnector::resumesAt).orElse(0L);
   }
 
   private static Duration unchangedFor(Map<String, Standing> standings, String name, Object state) {

@@ -113,6 +113,44 @@ class DiskSoak {
   }
 
   @Test
+  void letsADeadTargetGoWhichRejoinsInTheSameRun() {
+    start(List.of(first, second));
+    awaitEqual(first, second);
+    second.kill();
+    write("blobs", 3 * BUDGET);
+    awaitEqual(first);
+    sync.awaitOutput("has no more room for its backlog");
+
+    second.restart();
+    awaitEqual(second);
+    assertThat(sync.output()).contains("has lost its backlog");
+    assertThat(takePeak("the outage")).isLessThan(NEAR_BUDGET);
+  }
+
+  @Test
+  void letsADelayedTargetGoWhichStaysInThePastUntilItIsReset() {
+    start(List.of(first, second));
+    awaitEqual(first, second);
+    sync.stop();
+    String delay = "--set=target-2/apply.delay.ms=3600000";
+    start(List.of(first, second), delay);
+    sync.awaitOutput("target-2 (");
+    write("blobs", 2 * BUDGET);
+    awaitEqual(first);
+    sync.awaitOutput("target-2 is delayed");
+    sync.stop();
+
+    start(List.of(first, second), delay);
+    sync.awaitOutput("is kept in the past");
+    awaitEqual(first);
+    assertThat(count(second, "blobs")).isEqualTo("0");
+    sync.stop();
+
+    start(List.of(first, second), "--set=target-2/apply.delay.ms=", "--reset=target-2");
+    awaitEqual(second);
+  }
+
+  @Test
   void goesOnWhenTheAwaitedTargetIsResetToTheTopicsEnd() {
     start(List.of(second));
     awaitEqual(second);

@@ -199,7 +199,7 @@ class InsideSyncIT {
 
   @Test
   @Order(Integer.MAX_VALUE)
-  void movesThereAndBackAcrossAKillAndStoresNoPassword() throws IOException {
+  void movesThereAndBackAndPromotesAcrossKillsAndStoresNoPassword() throws IOException {
     String back = cutOver("target-1");
     next.execute("INSERT INTO shop.orders VALUES (3)");
     OPERATOR.run("wait", "--sink", back).exits(0);
@@ -219,8 +219,8 @@ class InsideSyncIT {
     String again = cutOver(back);
     old.execute("INSERT INTO shop.orders VALUES (5)");
     OPERATOR.run("wait", "--sink", again).exits(0);
-    OPERATOR.run("release", "--sink", again).exits(0);
     assertThat(next.column("SELECT id FROM shop.orders")).contains("5");
+    OPERATOR.run("release", "--sink", promoteAfterAReboot(again)).exits(0);
 
     String secret = Files.readAllLines(DIRECTORY.resolve("sync.access")).get(1).split(":")[1];
     sync.ctrlC();
@@ -237,6 +237,24 @@ class InsideSyncIT {
             .noneMatch(Files.readString(file, ISO_8859_1)::contains);
       }
     }
+  }
+
+  /** Returns the sink by which the old primary has rejoined. */
+  private static String promoteAfterAReboot(String sink) {
+    sync.kill();
+    old.kill();
+    sync = launch();
+    sync.awaitOutput(sink + " (");
+    OPERATOR.run("promote", "--sink", sink, "--yes").exits(0);
+    next.execute("INSERT INTO shop.orders VALUES (6)");
+    String back = sink + "-reverse";
+    sync.awaitOutput(next.port() + "): primary");
+    sync.awaitOutput("run lockstep follow --sink " + back);
+
+    old.restart();
+    OPERATOR.run("follow", "--sink", back, "--yes").exits(0);
+    sync.await(() -> old.column("SELECT id FROM shop.orders").contains("6"));
+    return back;
   }
 
   /** Returns the sink of the way back. */
