@@ -34,6 +34,14 @@ record Rests(Facts facts, NamedTarget target) {
       return Optional.of(
           Resting.released(
               target, "%s was released, as by a cut-over, so it is written no more.", target));
+    } else if (held != null && hasLostItsShape(held)) {
+      return Optional.of(
+          Resting.stopped(
+              target,
+              "%s takes only some columns or rows, which must be given by the names on the primary."
+                  + " Name %s in --from, and give them so.",
+              target,
+              facts.roles().primary()));
     } else if (facts.resets().acts(name)) {
       return Optional.empty();
     } else if (held == null && wasForgotten()) {
@@ -121,6 +129,15 @@ record Rests(Facts facts, NamedTarget target) {
         && !target.strangeTables(facts.survey()).isEmpty()
         && found.stateDatabases().stream().anyMatch(database::equalsIgnoreCase)
         && (facts.deployment().has(target.name()) || found.owners().isEmpty());
+  }
+
+  /** A filter that has the old primary's names would match nothing, and so withhold nothing. */
+  private boolean hasLostItsShape(Held held) {
+    Checkpoint checkpoint = held.checkpoint();
+    return facts.roles().turned()
+        && !facts.deployment().has(target.name())
+        && checkpoint != null
+        && Restrictions.changesShape(checkpoint, target.config());
   }
 
   /** A sink is repointed first in its config, and then in its state. */

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.config.Predecessor;
 import dev.lockstep.common.position.Position;
+import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.stream.TopicExtent;
+import dev.lockstep.common.table.ColumnFilter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -210,6 +212,19 @@ class MovedPlanTest extends PlannerFixture {
     assertThat(plan("a", "b").sinks).allMatch(sink -> REVERSE.equals(sink.config().get("topics")));
     swap();
     assertThat(where(plan("db1", "b"))).isEqualTo(expected);
+  }
+
+  @Test
+  void aFilterInTheOldNamesIsNotTrustedAfterALostDirectory() {
+    cutOver();
+    loseTheDirectory();
+    host("b").selection = "[{},{\"copy\":\"shop\"}]";
+    host("b").shape = Shape.parse(ColumnFilter.NONE, "copy.users: id = 1").signature();
+    Restrictions.SHAPE.forEach(key -> settings.put("target-2/" + key, ""));
+    settings.put("target-2/row.filter", "shop.users: id = 1");
+
+    assertThat(where(plan("a", "b")))
+        .containsExactly(NEW_SOURCE + " reader@a", WAY_BACK + " writer@db1");
   }
 
   @Test

@@ -253,7 +253,8 @@ class InsideSyncIT {
 
     old.restart();
     OPERATOR.run("follow", "--sink", back, "--yes").exits(0);
-    sync.await(() -> old.column("SELECT id FROM shop.orders").contains("6"));
+    OPERATOR.run("wait", "--sink", back).exits(0);
+    assertThat(old.column("SELECT id FROM shop.orders")).contains("6");
     return back;
   }
 

@@ -69,6 +69,9 @@ class SyncRolesSoak {
     }
     loseTheDirectory();
     restart(typed);
+    requireFlow(renamed, first);
+    assertThat(sync.output()).contains("by the names on the primary");
+    restart(swapped);
     requireFlow(renamed, first, follower);
 
     operator().run("wait", "--verified").exits(0);
@@ -86,7 +89,7 @@ class SyncRolesSoak {
       requireFlow(renamed, follower);
     }
     loseTheDirectory();
-    restart(typed);
+    restart(swapped);
     requireFlow(renamed, follower);
 
     first.restart();
