@@ -184,7 +184,7 @@ public final class Sync implements AutoCloseable {
     List<String> problems = new ArrayList<>(entry.problems());
     if (!target.released() && !now.reads(entry.name(), now.topic())) {
       problems.add(
-          "It reads the finished stream of an earlier primary. Once it has applied that, run lockstep follow --sink %s."
+          "It reads the finished stream of an earlier primary. If the move leaves it there, run lockstep follow --sink %s once it has applied that."
               .formatted(entry.name()));
     }
     tables.stream()

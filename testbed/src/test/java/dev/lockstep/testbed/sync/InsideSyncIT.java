@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.admin.connect.ConnectApi;
+import dev.lockstep.admin.connect.Selection;
+import dev.lockstep.cli.io.Terminal;
 import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.kafka.SyncProcess;
 import dev.lockstep.testbed.process.Child;
@@ -163,6 +166,22 @@ class InsideSyncIT {
 
     old.execute("DROP TABLE shop.blobs");
     sync.await(() -> !next.tables("shop").contains("blobs"));
+  }
+
+  @Test
+  void aSinkThatHasLostItsBacklogRejoinsInTheSameRun() throws InterruptedException {
+    ConnectApi connect = ConnectApi.of(Selection.ofDirectory(DIRECTORY), Terminal.system());
+    connect.stop("target-1");
+    sync.awaitOutput("): stopped");
+    old.execute("CREATE TABLE shop.missed (id INT PRIMARY KEY, body VARBINARY(1024))");
+    Numbers.fill(old, "shop.missed", 16_000, "n, RANDOM_BYTES(1024)");
+    old.execute("TRUNCATE shop.missed", "INSERT INTO shop.missed VALUES (1, '')");
+    sync.awaitOutput("has no more room for its backlog");
+
+    connect.resume("target-1");
+    sync.awaitOutput("target-1 has lost its backlog");
+    awaitAnswer("wait", "--verified");
+    assertThat(next.column("SELECT id FROM shop.missed")).containsExactly("1");
   }
 
   @Test
