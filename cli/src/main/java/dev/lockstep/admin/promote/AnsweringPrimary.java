@@ -2,10 +2,12 @@ package dev.lockstep.admin.promote;
 
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.check.Check;
+import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.fence.ReadOnlyFence;
 import dev.lockstep.admin.objects.AdminGrants;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.state.LagReference;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.table.TableId;
@@ -18,12 +20,14 @@ import java.util.Optional;
 /** An old primary that is up. It is fenced and read to its end, so that no commit is lost. */
 final class AnsweringPrimary implements OldPrimary {
 
+  private final Connector source;
   private final AdminSession admin;
   private final ReadOnlyFence fence;
   private final boolean wasReadOnly;
 
   AnsweringPrimary(Migration migration) throws SQLException {
 
+    this.source = migration.source();
     this.admin = migration.openSource();
     this.fence = new ReadOnlyFence(admin);
     this.wasReadOnly = admin.is("@@read_only");
@@ -51,6 +55,11 @@ final class AnsweringPrimary implements OldPrimary {
         "The old primary %s answers. For a planned move, lockstep cutover also compares the rows"
             + " first, limits the pause, and can keep a way back.",
         admin.address());
+    for (LagReference.Channel channel : LagReference.of(source.withoutPrompts()).replicaOf()) {
+      check.warn(
+          "%s is a replica of %s, which is not fenced. Go on only if that server is down.",
+          admin.address(), channel.address());
+    }
     return check;
   }
 

@@ -13,38 +13,50 @@ import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * The triggers and events that a promotion brings to life from the target's kept copy.
+ * The triggers and events that a promotion takes from the target's kept copy.
  *
+ * @param triggers those that the target lacks, in the order in which they fire. One that an earlier
+ *     run has created stays, since the application may rely on it by now.
  * @param lacking the databases that have no copy
  */
-record DormantObjects(AdminSession next, List<StoredObject> objects, List<String> lacking) {
+record DormantObjects(
+    AdminSession next,
+    List<StoredObject> triggers,
+    List<StoredObject> events,
+    List<String> lacking) {
+  /** The session must hold no table lock. */
   static DormantObjects read(AdminSession next, Migration migration) throws SQLException {
     KeptObjects.Dormant kept = new KeptObjects(next).read();
     List<String> excluded = migration.excluded();
+    List<StoredObject> wanted =
+        kept.objects().stream()
+            .filter(object -> !excluded.contains(object.id().name()))
+            .filter(object -> !excluded.contains(object.id().dotted()))
+            .toList();
+    List<TableId> present = new ArrayList<>();
+    for (String database : next.databases()) {
+      of(StoredObject.Kind.TRIGGER, next.objects().read(database))
+          .forEach(trigger -> present.add(trigger.id()));
+    }
     return new DormantObjects(
         next,
-        kept.objects().stream()
-            .filter(
-                object ->
-                    !excluded.contains(object.id().name())
-                        && !excluded.contains(object.id().dotted()))
+        of(StoredObject.Kind.TRIGGER, wanted)
+            .filter(trigger -> !present.contains(trigger.id()))
             .toList(),
+        of(StoredObject.Kind.EVENT, wanted).toList(),
         kept.lacking());
   }
 
-  List<StoredObject> triggers() {
-    return of(StoredObject.Kind.TRIGGER);
+  private static Stream<StoredObject> of(StoredObject.Kind kind, List<StoredObject> objects) {
+    return objects.stream().filter(object -> object.kind() == kind);
   }
 
   /** The events that were enabled on the old primary. */
   List<StoredObject> enabledEvents() {
-    return objects.stream().filter(StoredObject::enabled).toList();
-  }
-
-  private List<StoredObject> of(StoredObject.Kind kind) {
-    return objects.stream().filter(object -> object.kind() == kind).toList();
+    return events.stream().filter(StoredObject::enabled).toList();
   }
 
   /** A copy that is missing or old only warns, since a better one can no longer be had. */
@@ -66,27 +78,14 @@ record DormantObjects(AdminSession next, List<StoredObject> objects, List<String
   }
 
   Check trial() throws SQLException {
-    return Trial.ofKept(next, objects);
+    return Trial.ofKept(next, Stream.concat(triggers.stream(), events.stream()).toList());
   }
 
   /** The events are created disabled. */
   void createEvents() throws SQLException {
-    for (StoredObject event : of(StoredObject.Kind.EVENT)) {
+    for (StoredObject event : events) {
       next.objects().create(event);
     }
-  }
-
-  /**
-   * A trigger that an earlier run has created stays, since the application may rely on it by now.
-   */
-  List<StoredObject> missingTriggers() throws SQLException {
-    List<TableId> present = new ArrayList<>();
-    for (String database : next.databases()) {
-      next.objects().read(database).stream()
-          .filter(object -> object.kind() == StoredObject.Kind.TRIGGER)
-          .forEach(trigger -> present.add(trigger.id()));
-    }
-    return triggers().stream().filter(trigger -> !present.contains(trigger.id())).toList();
   }
 
   /** A one-time event whose time has passed may have run on the old primary. */

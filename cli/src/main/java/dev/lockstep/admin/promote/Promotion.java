@@ -91,7 +91,8 @@ public final class Promotion {
     Connectors connectors = new Connectors(cluster.api().orElseThrow(), poller);
     if (earlier != null && earlier.entry().promotion()) {
       connectors.inherit(found.sources());
-      connectors.inherit(found.sinks());
+      // A sink whose backlog is to be abandoned may have been stopped by the operator.
+      connectors.inherit(options.abandonBacklog() ? List.of() : found.sinks());
     }
     try (Drain drain = new Drain(found, connectors, poller)) {
       PromotionChecks checks = new PromotionChecks(cluster, options, old, drain, poller);
@@ -105,10 +106,15 @@ public final class Promotion {
         }
         checks.refreshObjects(migration, next);
         NewSide newSide = new NewSide(migration, next, poller.progress());
+        DormantObjects dormant = DormantObjects.read(next, migration);
+        dormant.createEvents();
         JournalEntry released =
             new StopAndRelease(newSide, old, drain, connectors, journal, options)
-                .run(entry(migration, options.switchCommand() != null, succession), earlier);
-        return complete(newSide, old, new Journal.State(CutoverStep.RELEASED, released));
+                .run(
+                    entry(migration, options.switchCommand() != null, succession),
+                    dormant.triggers(),
+                    earlier);
+        return complete(newSide, old, dormant, new Journal.State(CutoverStep.RELEASED, released));
       }
     }
   }
@@ -135,18 +141,20 @@ public final class Promotion {
       return complete(
           new NewSide(migration, next, poller.progress()),
           old,
+          DormantObjects.read(next, migration),
           new Journal.State(earlier.step(), resumed));
     }
   }
 
-  private PromotionOutcome complete(NewSide newSide, OldPrimary old, Journal.State state)
+  private PromotionOutcome complete(
+      NewSide newSide, OldPrimary old, DormantObjects dormant, Journal.State state)
       throws SQLException, InterruptedException {
     Migration migration = newSide.migration();
-    DormantObjects dormant = DormantObjects.read(newSide.next(), migration);
+
     Completion completion = new Completion(cluster, newSide, old, journal, state.entry(), poller);
     if (state.step() == CutoverStep.RELEASED) {
       try (HeldShutdown unused = new HeldShutdown()) {
-        completion.switchOver(dormant.missingTriggers(), options.switchCommand());
+        completion.switchOver(dormant.triggers(), options.switchCommand());
       }
     }
     // The handover deletes the sinks and repoints the other targets, so both are read before it.

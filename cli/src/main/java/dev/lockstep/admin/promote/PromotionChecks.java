@@ -35,7 +35,9 @@ final class PromotionChecks {
   private final OldPrimary old;
   private final Drain drain;
   private final Poller poller;
-  private final List<Check> first = new ArrayList<>();
+
+  /** The checks that must pass before the sinks are waited for. */
+  private final List<Check> early = new ArrayList<>();
 
   PromotionChecks(
       Cluster cluster, PromotionOptions options, OldPrimary old, Drain drain, Poller poller) {
@@ -51,13 +53,13 @@ final class PromotionChecks {
    * complete the target is. Returns the migration as it is then. A dry run does not wait.
    */
   Migration catchUp(Migration found) throws SQLException, InterruptedException {
-    first.add(old.check(drain));
+    early.add(old.check(drain));
     if (options.abandonBacklog()) {
       return found;
     }
     Optional<SourceMark> mark = old.mark();
-    first.add(drain.check(mark));
-    if (options.dryRun() || !new Plan(List.of(), first).problems().isEmpty()) {
+    early.add(drain.check(mark));
+    if (options.dryRun() || !new Plan(List.of(), early).problems().isEmpty()) {
       return found;
     }
     drain.await(mark);
@@ -72,7 +74,7 @@ final class PromotionChecks {
     OtherTargets others = new OtherTargets(cluster, migration);
     List<SinkSnapshot> sinks = drain.snapshots();
     DormantObjects dormant = DormantObjects.read(next, migration);
-    List<Check> checks = new ArrayList<>(first);
+    List<Check> checks = new ArrayList<>(early);
     checks.add(new CompletenessCheck(options).check(sinks));
     checks.add(new Coverage(migration, sinks).names());
     checks.add(opening(migration, next));

@@ -1,5 +1,6 @@
 package dev.lockstep.admin.promote;
 
+import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.connect.Connector;
 import dev.lockstep.admin.objects.AdminSession;
@@ -8,6 +9,7 @@ import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.common.table.TableId;
 import java.math.BigInteger;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +19,10 @@ import java.util.Optional;
  *
  * @param why completes a sentence that begins with its address
  */
-record SilentPrimary(String address, String why) implements OldPrimary {
+record SilentPrimary(PrimaryProbe probe, String why) implements OldPrimary {
+  /** The application is waiting, and a server that has restarted greets at once. */
+  private static final Duration SECOND_LOOK = Duration.ofMillis(250);
+
   @Override
   public Optional<AdminSession> session() {
     return Optional.empty();
@@ -26,6 +31,7 @@ record SilentPrimary(String address, String why) implements OldPrimary {
   @Override
   public Check check(Drain drain) throws InterruptedException {
     Check check = new Check("The old primary is down");
+    String address = probe.admin().address();
 
     Optional<Connector> hearing = drain.sourceThatStillWrites();
     if (hearing.isPresent()) {
@@ -46,7 +52,7 @@ record SilentPrimary(String address, String why) implements OldPrimary {
 
   @Override
   public String step() {
-    return "Take your word that %s is down.".formatted(address);
+    return "Take your word that %s is down.".formatted(probe.admin().address());
   }
 
   @Override
@@ -67,7 +73,12 @@ record SilentPrimary(String address, String why) implements OldPrimary {
 
   @Override
   public void requireStill() {
-    // It cannot be asked.
+    if (probe.whySilent(SECOND_LOOK).isEmpty()) {
+      throw Failure.error(
+          "The old primary %s has come back. Go on with it, or run the command again, which then"
+              + " fences it and loses no commit.",
+          probe.admin().address());
+    }
   }
 
   @Override

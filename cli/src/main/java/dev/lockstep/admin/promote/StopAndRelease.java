@@ -9,6 +9,7 @@ import dev.lockstep.admin.cutover.JournalEntry;
 import dev.lockstep.admin.cutover.NewSide;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
+import dev.lockstep.admin.objects.StoredObject;
 import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.admin.state.SourceMark;
 import dev.lockstep.common.mysql.Failures;
@@ -32,13 +33,13 @@ record StopAndRelease(
    *
    * @param earlier what an interrupted command had left in the journal
    */
-  JournalEntry run(JournalEntry entry, Journal.@Nullable State earlier)
+  JournalEntry run(JournalEntry entry, List<StoredObject> triggers, Journal.@Nullable State earlier)
       throws SQLException, InterruptedException {
     journal.begin(entry);
     try (HeldShutdown unused = new HeldShutdown()) {
       JournalEntry drained;
       try {
-        drained = prepare(entry, drainSinks());
+        drained = prepare(entry, triggers, drainSinks());
       } catch (SQLException | InterruptedException | RuntimeException e) {
         Thread.interrupted();
         Failure cause = Failure.of(e);
@@ -76,7 +77,8 @@ record StopAndRelease(
     }
   }
 
-  private JournalEntry prepare(JournalEntry entry, List<SinkSnapshot> sinks)
+  private JournalEntry prepare(
+      JournalEntry entry, List<StoredObject> triggers, List<SinkSnapshot> sinks)
       throws SQLException, InterruptedException {
     Migration migration = newSide.migration();
     AdminSession next = newSide.next();
@@ -86,11 +88,9 @@ record StopAndRelease(
     } else if (!CompletenessCheck.hasSameTables(migration, sinks)) {
       throw Failure.error("Tables have come or gone since the checks. Run the command again.");
     }
-    DormantObjects dormant = DormantObjects.read(next, migration);
-    dormant.createEvents();
     try {
       newSide.raiseCounters(old.counters(migration, next));
-      newSide.lockFor(dormant.missingTriggers());
+      newSide.lockFor(triggers);
     } catch (SQLException e) {
       if (e.getErrorCode() != MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT) {
         throw e;

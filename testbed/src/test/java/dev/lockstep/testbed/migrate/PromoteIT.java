@@ -49,6 +49,23 @@ class PromoteIT extends CutoverFixture {
         pipeline.await("it runs", () -> status(sink).contains(sink + ": RUNNING"));
         assertThat(promote(sink).exits(2).output()).contains("only if it is down", "--yes");
 
+        Operator.Run overtaken =
+            operator.runWatching(
+                line -> {
+                  if (line.startsWith("Raised")) {
+                    // After a crash, MySQL itself would give the application an id again.
+                    old.restart("--read-only");
+                  }
+                },
+                "promote",
+                "--sink",
+                sink,
+                "--yes");
+        assertThat(overtaken.exits(1).err()).contains("has come back", "was not promoted");
+        old.kill();
+        pipeline.await(
+            "it runs again", () -> status(sink).contains(sink + ": RUNNING, task RUNNING"));
+
         String[] command = {
           "promote",
           "--sink",
