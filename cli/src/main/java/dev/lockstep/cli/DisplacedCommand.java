@@ -83,6 +83,7 @@ final class DisplacedCommand extends Subcommand {
           case OWN -> "only the target had changed it";
           case MISSED -> "the target had changed it, or was behind";
           case CONFLICT -> "a change of the source met it";
+          case REUSED -> "the source has given its key to another row";
           case DDL -> "saved with its table, before DDL";
         };
     print(

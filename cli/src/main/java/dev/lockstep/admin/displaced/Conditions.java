@@ -1,9 +1,15 @@
 package dev.lockstep.admin.displaced;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableId;
+import dev.lockstep.common.value.Sha256;
 import dev.lockstep.common.value.StringType;
+import dev.lockstep.common.wire.Json;
 import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
 
 /** Writes the conditions on one saved row that its server evaluates while the script runs. */
 record Conditions(Script out, TableNow table, SavedRow row) {
@@ -67,6 +73,33 @@ record Conditions(Script out, TableNow table, SavedRow row) {
     from("EXISTS(SELECT 1", link.table());
     equalTo(link.places(), link.columns());
     out.append(" FOR SHARE)");
+  }
+
+  /** Writes whether children refer to values of the row with the key that the saved row lacks. */
+  void strands(TableNow.Link child) {
+    from("EXISTS(SELECT 1", child.table());
+    out.append("(" + quoted(child.columns()) + ") IN ");
+    from("(SELECT " + quoted(table.namesAt(child.places())), table.source());
+    identity();
+    out.append(" AND (");
+    equalTo(child.places(), table.namesAt(child.places()));
+    out.append(") IS NOT TRUE) FOR SHARE)");
+  }
+
+  /**
+   * The session variable that is true if a stranger has taken the key of the lost parent with these
+   * values. A parent and its children arrive at the same name.
+   */
+  String strangerVariable(TableId parent, List<String> columns, List<Integer> places) {
+    String identity =
+        parent
+            + quoted(columns).toLowerCase(Locale.ROOT)
+            + Json.write(row.values().project(places));
+    return "@lockstep_" + Sha256.hex(identity.getBytes(UTF_8)).substring(0, 32);
+  }
+
+  static String quoted(List<String> columns) {
+    return columns.stream().map(Names::quote).collect(Collectors.joining(", "));
   }
 
   private void from(String select, TableId from) {

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that some sinks have saved in {@code displaced_rows}. It only reads their targets. */
@@ -49,13 +50,13 @@ public final class Displaced implements AutoCloseable {
       Displacement.Action action,
       Displacement.Cause cause) {}
 
-  private final List<Connector> sinks;
+  private final Cluster cluster;
   private final Options options;
   private final List<SavedStore> stores = new ArrayList<>();
 
   public Displaced(Cluster cluster, Options options) {
     cluster.requireSink();
-    this.sinks = cluster.sinks();
+    this.cluster = cluster;
     this.options = options;
   }
 
@@ -111,12 +112,27 @@ public final class Displaced implements AutoCloseable {
     if (tables.isEmpty()) {
       progress.note("No row is saved.");
     }
+    tables.stream()
+        .map(table -> table.store().sink())
+        .distinct()
+        .forEach(sink -> warnOfWithheldColumns(sink, progress));
     new PutBack(new Script(lines), options, progress).write(tables);
+  }
+
+  private void warnOfWithheldColumns(Connector sink, Progress progress) {
+    for (Connector connector :
+        Stream.concat(Stream.of(sink), cluster.sourceOf(sink).stream()).toList()) {
+      if (!connector.shape().columns().isEmpty()) {
+        progress.note(
+            "The column lists of %s keep some columns from the target, so their values were not saved. A row that the script inserts gets their defaults."
+                .formatted(connector));
+      }
+    }
   }
 
   private List<SavedTable> tables() {
     List<SavedTable> tables = new ArrayList<>();
-    for (Connector sink : sinks) {
+    for (Connector sink : cluster.sinks()) {
       try {
         SavedStore store = new SavedStore(sink, options.since());
         stores.add(store);

@@ -47,11 +47,18 @@ final class PutBack {
     }
     out.append("SET foreign_key_checks = OFF").end();
     out.append("START TRANSACTION").end();
+    for (TableNow table : parentsFirst) {
+      if (!options.overwrite() && !table.children().isEmpty()) {
+        each(table, PutBack::isLostInsert, RowStatements::noteStranger);
+      }
+    }
     deleteChildrenFirst(table -> true, options.overwrite());
     for (TableNow table : parentsFirst) {
       List<TableNow.Link> required = requiredParents(table);
       each(
-          table, action -> action != Action.ADDED, row -> row.write(required, options.overwrite()));
+          table,
+          kind -> takes(kind) && kind.action() != Action.ADDED,
+          row -> row.write(required, options.overwrite()));
     }
     // A row's children may only now have gone to another parent.
     deleteChildrenFirst(table -> !table.children().isEmpty(), false);
@@ -59,7 +66,7 @@ final class PutBack {
     for (TableNow table : parentsFirst) {
       List<TableNow.Link> unchecked = new ArrayList<>(table.parents());
       unchecked.removeAll(requiredParents(table));
-      each(table, action -> true, row -> row.report(unchecked));
+      each(table, this::takes, row -> row.report(unchecked));
     }
     out.append("COMMIT").end();
     out.append("SET foreign_key_checks = ON").end();
@@ -73,7 +80,10 @@ final class PutBack {
     for (int i = parentsFirst.size() - 1; i >= 0; i--) {
       TableNow table = parentsFirst.get(i);
       if (among.test(table)) {
-        each(table, Action.ADDED::equals, row -> row.delete(evenIfChanged));
+        each(
+            table,
+            kind -> takes(kind) && kind.action() == Action.ADDED,
+            row -> row.delete(evenIfChanged));
       }
     }
   }
@@ -82,14 +92,14 @@ final class PutBack {
   private Optional<TableNow> take(SavedTable table) throws SQLException {
     leftOut(
         table,
-        kind -> !takes(kind) && kind.cause() == Cause.CONFLICT,
+        kind -> !takes(kind) && kind.cause() != Cause.DDL,
         "the source has changed them too, and is the newer. --overwrite puts them back all the"
             + " same");
     leftOut(
         table,
         kind -> !takes(kind) && kind.cause() == Cause.DDL,
         "they were saved with the whole table, before DDL. Name the table to put them back");
-    if (table.count(this::takes) == 0) {
+    if (table.count(kind -> takes(kind) || isLostInsert(kind)) == 0) {
       return Optional.empty();
     }
     TableNow now = TableNow.read(table, options.renamedColumns());
@@ -125,9 +135,13 @@ final class PutBack {
   private boolean takes(Displacement kind) {
     return switch (kind.cause()) {
       case OWN, MISSED -> true;
-      case CONFLICT -> options.overwrite();
+      case CONFLICT, REUSED -> options.overwrite();
       case DDL -> !options.tables().isEmpty();
     };
+  }
+
+  private static boolean isLostInsert(Displacement kind) {
+    return kind.cause() == Cause.REUSED || kind.equals(new Displacement(Action.DELETED, Cause.OWN));
   }
 
   private void placeAfterParents(TableNow table, List<TableNow> unplaced) {
@@ -179,9 +193,10 @@ final class PutBack {
     return updates ? "INSERT', 'UPDATE" : "INSERT";
   }
 
-  private void each(TableNow table, Predicate<Action> action, Consumer<RowStatements> statements)
+  private void each(
+      TableNow table, Predicate<Displacement> wanted, Consumer<RowStatements> statements)
       throws SQLException {
-    Predicate<Displacement> wanted = kind -> takes(kind) && action.test(kind.action());
+
     if (table.saved().count(wanted) > 0) {
       table.read(
           row -> {

@@ -5,7 +5,6 @@ import dev.lockstep.common.table.Names;
 import dev.lockstep.common.value.EnumType;
 import dev.lockstep.common.value.StringType;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /**
  * The statements for one saved row. Each write happens only if the server's rows allow it when the
@@ -26,6 +25,21 @@ final class RowStatements {
     this.row = row;
 
     this.where = new Conditions(out, table, row);
+  }
+
+  /** Notes whether another row has this lost row's key, so that its children do not go to that. */
+  void noteStranger() {
+    for (TableNow.Link child : table.children()) {
+      out.append(
+          "SET "
+              + where.strangerVariable(
+                  table.source(), table.namesAt(child.places()), child.places())
+              + " = ");
+      where.taken();
+      out.append(" AND NOT ");
+      where.present();
+      out.end();
+    }
   }
 
   /** Deletes again a row that the target had deleted, unless it has children. */
@@ -56,16 +70,36 @@ final class RowStatements {
     }
     String replacedBy = row.replacedBy();
     if (!table.key().isEmpty() && overwrites) {
+      for (TableNow.Link child : strandable()) {
+        printIf("Changes a value that other rows referred to, so check those: %s.");
+        where.strands(child);
+        out.end();
+      }
       update(where::taken, parents);
       insert(parents);
     } else if (!table.key().isEmpty() && replacedBy != null) {
-      update(() -> where.unchangedSince(replacedBy), parents);
+      update(() -> mayUndo(replacedBy), parents);
     } else {
       insert(parents);
     }
     if (lenient) {
       out.append("SET sql_mode = ").string(Endpoint.SQL_MODE).end();
     }
+  }
+
+  private void mayUndo(String replacedBy) {
+    where.unchangedSince(replacedBy);
+    for (TableNow.Link child : strandable()) {
+      out.append(" AND NOT ");
+      where.strands(child);
+    }
+  }
+
+  /** The foreign keys that refer to columns which an UPDATE by the key can change. */
+  private List<TableNow.Link> strandable() {
+    return table.children().stream()
+        .filter(child -> !table.key().containsAll(child.places()))
+        .toList();
   }
 
   private boolean isEnumError(int place) {
@@ -86,10 +120,8 @@ final class RowStatements {
 
   private void insert(List<TableNow.Link> parents) {
     allowIf(this::absent, parents);
-    String separator =
-        table.namesAt(table.written()).stream()
-            .map(Names::quote)
-            .collect(Collectors.joining(", ", "INSERT INTO " + table.source() + " (", ") SELECT "));
+    String columns = Conditions.quoted(table.namesAt(table.written()));
+    String separator = "INSERT INTO " + table.source() + " (" + columns + ") SELECT ";
     for (int place : table.written()) {
       out.append(separator);
       value(place);
@@ -112,8 +144,10 @@ final class RowStatements {
         where.collides(unique);
       }
     }
-    for (TableNow.Link parent : parents) {
-      if (where.refersBy(parent)) {
+    for (TableNow.Link parent : table.parents()) {
+      String stranger = where.strangerVariable(parent.table(), parent.columns(), parent.places());
+      out.append(" AND " + stranger + " IS NOT TRUE");
+      if (parents.contains(parent) && where.refersBy(parent)) {
         out.append(" AND ");
         where.linked(parent);
       }
@@ -152,7 +186,7 @@ final class RowStatements {
     }
     printIf(
         "Not put back: %s. The server has changed that key since, another row has a unique value of"
-            + " it, or its parent is gone.");
+            + " it, or a foreign key stands in the way.");
     out.append("NOT ");
     where.present();
     out.end();

@@ -42,7 +42,7 @@ final class SavedStore implements AutoCloseable {
    * row.
    */
   private static final String PREFERENCE =
-      "action = 'added', FIELD(cause, 'conflict', 'ddl'), id DESC";
+      "action = 'added', FIELD(cause, 'reused', 'conflict', 'ddl'), id DESC";
 
   /** The columns that a sink adds to an earlier version's table only when it starts. */
   private static final List<String> LATER_COLUMNS =

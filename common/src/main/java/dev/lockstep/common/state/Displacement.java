@@ -24,6 +24,8 @@ public record Displacement(Action action, Cause cause) {
     MISSED,
     /** A change of the source met the row, and is the newer. */
     CONFLICT,
+    /** The source has inserted another row under its key. */
+    REUSED,
     /** The table was saved whole, before DDL destroyed its rows or columns. */
     DDL
   }

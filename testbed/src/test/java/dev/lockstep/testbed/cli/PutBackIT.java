@@ -132,6 +132,37 @@ class PutBackIT {
   }
 
   @Test
+  void noChildGoesToAStrangerOrLosesItsParent() throws Exception {
+    try (Pipeline pipeline = Pipeline.create()) {
+      String[] tables = {
+        "CREATE TABLE bills (id INT PRIMARY KEY, code CHAR(1) UNIQUE)",
+        "CREATE TABLE items (id INT PRIMARY KEY, bill INT, code CHAR(1), FOREIGN KEY (bill)"
+            + " REFERENCES bills (id), FOREIGN KEY (code) REFERENCES bills (code))",
+        "CREATE TABLE queue (v INT)",
+        "INSERT INTO bills VALUES (1, 'a'), (2, 'b')",
+        "INSERT INTO queue VALUES (1), (1), (2)"
+      };
+      part(pipeline, tables)
+          .targetSql(
+              "UPDATE bills SET code = IF(id = 1, 'x', 'y')",
+              "INSERT INTO bills VALUES (3, 'c'), (4, 'd'), (5, 'e')",
+              "INSERT INTO items VALUES (3, 3, NULL), (4, 4, NULL), (5, 5, NULL)",
+              "DELETE FROM queue WHERE v = 1")
+          .sql("INSERT INTO bills VALUES (3, 'n')", "DELETE FROM queue WHERE v = 2")
+          .start()
+          .awaitVerified()
+          .sql("INSERT INTO bills VALUES (4, 'm')", "INSERT INTO items VALUES (1, NULL, 'a')");
+
+      pipe(pipeline.source(), Operator.of(pipeline).run("displaced", "--sql").exits(0).out());
+
+      assertThat(rows(pipeline, "code FROM bills ORDER BY id"))
+          .containsExactly("a", "y", "n", "m", "e");
+      assertThat(rows(pipeline, "id FROM items ORDER BY id")).containsExactly("1", "5");
+      assertThat(rows(pipeline, "v FROM queue")).isEmpty();
+    }
+  }
+
+  @Test
   void rowsFitATableThatWasAlteredSinceAndRunNoTriggerUnasked() throws Exception {
     try (Pipeline pipeline = Pipeline.create()) {
       Operator operator = Operator.of(pipeline);

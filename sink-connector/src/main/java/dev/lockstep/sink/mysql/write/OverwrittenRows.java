@@ -76,7 +76,8 @@ final class OverwrittenRows {
       (change != null && change.removed() != null ? onSourcesKeys : onOtherKeys).add(key);
     }
     displaced.saveKeys(sql, table, OVERWRITTEN, Hidden.LET_GO, onSourcesKeys);
-    displaced.saveKeys(sql, table, OVERWRITTEN, Hidden.of(table), onOtherKeys);
+    Displacement reused = new Displacement(Action.OVERWRITTEN, Cause.REUSED);
+    displaced.saveKeys(sql, table, reused, Hidden.of(table), onOtherKeys);
   }
 
   /**

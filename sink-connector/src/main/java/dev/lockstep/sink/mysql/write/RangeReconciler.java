@@ -60,7 +60,10 @@ final class RangeReconciler {
   /** The rows of the part at hand that the source has otherwise, until they are overwritten. */
   private final Map<Draft, List<Row>> overwritten = new LinkedHashMap<>();
 
-  /** The rows of a range that was cleared, until it is known which of them come back. */
+  /** Whether a range was cleared, and not all of the source's rows are written yet. */
+  private boolean refilling;
+
+  /** That range's old rows, until it is known which of them come back; null if it had none. */
   private @Nullable Draft cleared;
 
   private Hidden amongCleared;
@@ -110,13 +113,11 @@ final class RangeReconciler {
     if (own != null) {
       own.restore(keysOf(missing).stream().collect(Collectors.toMap(key -> key, key -> key)));
     }
-    if (cleared == null && !keyless && cause == Cause.OWN) {
+    if (!refilling && !keyless && cause == Cause.OWN) {
       noteWritten(keysOf(missing));
-    }
-    Draft draft = cleared;
-    if (draft != null && (covered != null || part.last())) {
-      cleared = null;
-      keepCleared(draft, out -> sql.where(out, range, changedKeys));
+    } else if (refilling && (covered != null || part.last())) {
+      refilling = false;
+      keepCleared(out -> sql.where(out, range, changedKeys));
     }
   }
 
@@ -136,13 +137,18 @@ final class RangeReconciler {
   }
 
   /** Keeps those of a cleared range's rows that have not come back. */
-  private void keepCleared(Draft draft, Consumer<Sql> where) throws SQLException, CannotSave {
+  private void keepCleared(Consumer<Sql> where) throws SQLException, CannotSave {
     Draft added = savesAdded ? displaced.draft(table.target(), why(Action.ADDED), where) : null;
-    if (added != null) {
-      added.forgetAmong(draft);
+    Draft old = cleared;
+    if (old != null) {
+      if (added != null) {
+        added.forgetAmong(old);
+      }
+      old.forgetRestored(where);
+      displaced.keep(table, old, amongCleared);
+    } else if (added != null) {
+      displaced.keep(table, added, Hidden.LET_GO);
     }
-    draft.forgetRestored(where);
-    displaced.keep(table, draft, amongCleared);
   }
 
   private Displacement why(Action action) {
@@ -158,6 +164,7 @@ final class RangeReconciler {
     if (saves) {
       Consumer<Sql> where = out -> sql.where(out, range, changedKeys);
       Action action = table.layout().key().isEmpty() ? Action.DELETED : Action.OVERWRITTEN;
+      refilling = true;
       displaced.measure(table.target(), where);
       cleared =
           displaced.draft(
