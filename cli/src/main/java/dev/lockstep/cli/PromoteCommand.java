@@ -131,10 +131,10 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
           "%s was not fenced, and may have later commits. Keep the application away from it."
               .formatted(promoted.oldPrimary()));
     }
-    for (String sink : promoted.rejoinSinks()) {
+    if (!promoted.rejoinSinks().isEmpty()) {
       print(
           "To make %s a target: lockstep follow --sink '%s'"
-              .formatted(promoted.oldPrimary(), sink));
+              .formatted(promoted.oldPrimary(), promoted.rejoinSinks().get(0)));
     }
     return Exit.OK;
   }
