@@ -59,7 +59,7 @@ final class PromoteCommand extends Subcommand implements PromotionOutcome.Visito
       names = "--exclude",
       paramLabel = "NAME",
       split = ",",
-      description = "Do not create this trigger or event.")
+      description = "Do not create this trigger, event or account.")
   List<String> excluded = new ArrayList<>();
 
   @Mixin WaitOptions waiting = new WaitOptions();

@@ -7,8 +7,10 @@ import dev.lockstep.admin.accounts.Grant.Privilege;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.common.mysql.Grants;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -29,8 +31,41 @@ record AccountCheck(WantedAccounts all, List<Comparison> comparisons, String add
     for (AccountName definer : all.scope().runAs()) {
       definer(check, definer);
     }
+    sharedUsers(check);
     adminsPrivileges(check);
     return check;
+  }
+
+  /** An application may log in by an admin's or a connector's user name, which is not compared. */
+  private void sharedUsers(Check check) throws SQLException {
+    Set<String> users = applicationUsers();
+    for (AccountName name : all.source().accounts().keySet()) {
+      if (!users.contains(name.user()) || all.isCompared(name) || all.scope().ignores(name)) {
+        continue;
+      }
+      String use =
+          "Something uses the moved databases as '%s', an admin's or a connector's user, so account %s is not copied."
+              .formatted(name.user(), name);
+      if (all.target().has(name)) {
+        check.warn("%s See that it has the same password and grants on %s.", use, address);
+      } else {
+        check.refuse("%s Create it on %s, or give --exclude %s.", use, address, name.typed());
+      }
+    }
+  }
+
+  /** The users of the sessions that are not Lockstep's, and are in a moved database. */
+  private Set<String> applicationUsers() throws SQLException {
+    Set<String> users = new TreeSet<>();
+    Queries.list(
+            all.source().connection(),
+            "SELECT DISTINCT USER, DB FROM information_schema.PROCESSLIST WHERE DB IS NOT NULL AND "
+                + Sessions.NOT_OURS,
+            row -> Map.entry(row.getString(1), row.getString(2)))
+        .stream()
+        .filter(session -> all.scope().databases().contains(session.getValue()))
+        .forEach(session -> users.add(session.getKey()));
+    return users;
   }
 
   /** Why an account that is due cannot be created or altered. */

@@ -18,7 +18,7 @@ public record AccountName(String user, String host) implements Comparable<Accoun
       Pattern.compile(
           "mysql\\.(sys|session|infoschema)|mysql_innodb_(cluster|cs|rs)_.*|mysql_router\\d+_.*"
               + "|mysql\\.pxc\\..*|rdsadmin|rdsrepladmin.*|rds_superuser_role|AWS_\\w+_ACCESS"
-              + "|cloudsql\\w+|azure_superuser");
+              + "|cloudsql\\w+|azure_superuser|debian-sys-maint");
 
   public AccountName {
     host = host.toLowerCase(Locale.ROOT);

@@ -194,9 +194,9 @@ public final class ReadOnlyFence implements Fence {
             """
             SELECT ID, USER, HOST FROM information_schema.PROCESSLIST
             WHERE ID <> CONNECTION_ID() AND COMMAND NOT IN ('Binlog Dump', 'Binlog Dump GTID', 'Daemon')
-              AND ID NOT IN (SELECT PROCESSLIST_ID FROM performance_schema.session_connect_attrs
-                WHERE ATTR_NAME = 'program_name' AND ATTR_VALUE = 'lockstep')
-            """)) {
+              AND
+            """
+                + Sessions.NOT_OURS)) {
       if (users.contains(client.user()) && !spared.contains(client.id())) {
         Sessions.kill(server.connection(), client.id());
       }

@@ -13,6 +13,7 @@ import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -78,7 +79,18 @@ record DormantObjects(
   }
 
   Check trial() throws SQLException {
-    return Trial.ofKept(next, Stream.concat(triggers.stream(), events.stream()).toList());
+    List<StoredObject> all = Stream.concat(triggers.stream(), events.stream()).toList();
+    Check check = Trial.ofKept(next, all);
+    Set<String> accounts = next.objects().accounts();
+    for (StoredObject object : all) {
+      if (object.account() != null && !accounts.contains(object.account())) {
+        check.refuse(
+            "The %s runs as %s, an account that %s lacks. Create it there with its grants, or give"
+                + " --exclude %s.",
+            object, object.account(), next.address(), object.id().dotted());
+      }
+    }
+    return check;
   }
 
   /** The events are created disabled. */

@@ -58,7 +58,8 @@ public final class Promotion {
       throw Failure.invalid(
           "A promotion stops and starts connectors. Name their worker with --connect.");
     }
-    Optional<String> finished = FinishedMove.ofChosenSink(cluster, poller);
+    Optional<String> finished =
+        options.dryRun() ? Optional.empty() : FinishedMove.ofChosenSink(cluster, poller);
     if (finished.isPresent()) {
       return new PromotionOutcome.FinishedEarlier(finished.get());
     }

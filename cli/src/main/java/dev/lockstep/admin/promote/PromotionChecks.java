@@ -3,6 +3,7 @@ package dev.lockstep.admin.promote;
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.Words;
+import dev.lockstep.admin.accounts.AccountDiff;
 import dev.lockstep.admin.check.Check;
 import dev.lockstep.admin.check.Plan;
 import dev.lockstep.admin.connect.Cluster;
@@ -79,13 +80,37 @@ final class PromotionChecks {
     checks.add(new Coverage(migration, sinks).names());
     checks.add(opening(migration, next));
     checks.add(asWarnings(ForeignKeys.check(migration, next), ""));
+    List<String> steps = steps(migration, sinks, dormant, succession);
     if (old.session().isEmpty()) {
       checks.add(dormant.currency(sinks));
       checks.add(dormant.trial());
+    } else {
+      ObjectReport report =
+          new ObjectSync(cluster, migration.excluded(), false)
+              .run(migration, old.session().get(), next);
+      checks.add(comparison(report));
+      steps.add(0, accountsStep(report, next));
     }
     checks.addAll(handover(migration, next, succession));
     checks.add(completeness(sinks, others));
-    return new Plan(steps(migration, sinks, dormant, succession), checks);
+    return new Plan(steps, checks);
+  }
+
+  private static Check comparison(ObjectReport report) {
+    Check check = new Check("The old primary's objects, accounts and settings suit the target");
+    report.problems().forEach(problem -> check.warn("%s", problem));
+    report.warnings().forEach(warning -> check.warn("%s", warning));
+    return check;
+  }
+
+  private static String accountsStep(ObjectReport report, AdminSession next) {
+    List<String> missing =
+        report.accountChanges().stream()
+            .filter(line -> line.state() == AccountDiff.State.MISSING)
+            .map(AccountDiff.Line::account)
+            .toList();
+    return "Create the old primary's accounts that %s lacks: %s."
+        .formatted(next.address(), missing.isEmpty() ? "none" : String.join(", ", missing));
   }
 
   /** Replaces the kept copy if the old primary answers, and tries the new one. */
@@ -114,8 +139,8 @@ final class PromotionChecks {
   }
 
   /**
-   * The first of these checks finds sinks that would undo the application's writes. The others only
-   * concern the steps after the opening, and must not keep the application waiting.
+   * Another sink could undo the application's writes. All else concerns only the steps after the
+   * opening, and must not keep the application waiting.
    */
   private List<Check> handover(Migration migration, AdminSession next, Succession succession)
       throws SQLException, InterruptedException {

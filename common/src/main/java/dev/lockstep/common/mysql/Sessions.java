@@ -8,6 +8,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Connections that another thread can abort, since no interrupt ends a blocked socket read. */
 public final class Sessions implements AutoCloseable {
+  /** A condition on {@code PROCESSLIST} that holds for the sessions of other programs. */
+  public static final String NOT_OURS =
+      "ID NOT IN (SELECT PROCESSLIST_ID FROM performance_schema.session_connect_attrs WHERE"
+          + " ATTR_NAME = 'program_name' AND ATTR_VALUE = 'lockstep')";
+
   private static final int UNKNOWN_THREAD = 1094;
 
   private final Endpoint endpoint;

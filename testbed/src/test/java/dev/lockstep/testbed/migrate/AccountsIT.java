@@ -117,6 +117,21 @@ class AccountsIT {
   }
 
   @Test
+  void refusesWhileAnApplicationUsesARootAccountThatTheTargetLacks() throws SQLException {
+    old.execute("CREATE USER root@'10.%'", "CREATE USER `debian-sys-maint`@localhost");
+    try (Connection application = old.connect()) {
+      assertThat(problems(forth(UNASKED).check())).isEmpty();
+      application.setCatalog("shop");
+      assertThat(problems(forth(UNASKED).check())).contains("--exclude root@10.%");
+      excluded = List.of("root@10.%");
+      assertThat(problems(forth(UNASKED).check())).isEmpty();
+      assertThat(forth(UNASKED).lines()).isEmpty();
+    } finally {
+      old.execute("DROP USER root@'10.%'");
+    }
+  }
+
+  @Test
   void createsAccountsWithTheirPasswordsAndGrantsOfEveryLevel() throws SQLException {
     old.execute(
         "CREATE ROLE writer, reader",

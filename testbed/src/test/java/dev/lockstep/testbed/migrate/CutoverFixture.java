@@ -74,7 +74,7 @@ abstract class CutoverFixture {
         admin.execute("SET GLOBAL super_read_only = OFF");
         new Opening(admin).open();
       }
-      server.execute("RESET PERSIST", "DROP USER IF EXISTS mover, second, nobody");
+      server.execute("RESET PERSIST", "DROP USER IF EXISTS mover, second, nobody, gone");
     }
   }
 

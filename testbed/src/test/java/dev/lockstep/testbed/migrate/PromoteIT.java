@@ -25,7 +25,13 @@ class PromoteIT extends CutoverFixture {
     pipeline.sourceConfig("rows.per.record", 1);
     try (Application application = start()) {
       assertThat(status(sink)).as("nothing is kept yet").doesNotContain("objects --apply");
+      old.execute(
+          "CREATE USER gone",
+          "CREATE DEFINER = gone EVENT "
+              + database
+              + ".orphan ON SCHEDULE EVERY 1 DAY DISABLE DO DO 1");
       operator.run("objects", "--apply", "--sink", sink).output();
+      next.execute("DROP USER gone");
       old.execute("CREATE VIEW " + database + ".later AS SELECT 1", "CREATE ROLE IF NOT EXISTS r");
       pipeline.awaitCaughtUp();
       pipeline.await("status knows", () -> status(sink).contains("accounts may be out of date"));
@@ -44,7 +50,8 @@ class PromoteIT extends CutoverFixture {
         pipeline.await("status advises", () -> status(sink).contains("lockstep promote --sink"));
         assertThat(operator.run("wait", "--sink", sink).exits(1).err()).contains("promote");
         assertThat(promote(sink, "--dry-run").exits(4).out())
-            .contains("Resume it first", "--abandon-backlog", "events is out of date");
+            .contains("Resume it first", "--abandon-backlog", "events is out of date", ".orphan.");
+        next.execute("CREATE USER gone");
         pipeline.worker().client().resume(sink);
         pipeline.await("it runs", () -> status(sink).contains(sink + ": RUNNING"));
         assertThat(promote(sink).exits(2).output()).contains("only if it is down", "--yes");
@@ -120,6 +127,9 @@ class PromoteIT extends CutoverFixture {
               promote(sink, "--dry-run", "--set", elsewhere)
                   .output()
                   .contains("still reads from the old primary"));
+      old.execute("CREATE USER late");
+      assertThat(promote(sink, "--dry-run").exits(0).out()).containsPattern("lacks: .*late@%");
+      old.execute("DROP USER late");
       assertThat(promote(sink, "--yes", "--set", "sink/apply.delay.ms=60000").exits(7).out())
           .contains("is delayed");
 
