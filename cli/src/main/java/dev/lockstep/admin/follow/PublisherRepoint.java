@@ -1,7 +1,5 @@
 package dev.lockstep.admin.follow;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.admin.Failure;
 import dev.lockstep.admin.Poller;
 import dev.lockstep.admin.connect.ConnectApi;
@@ -62,7 +60,7 @@ record PublisherRepoint(ConnectApi api, Connector publisher, Route route, Poller
           route.topic());
     }
     Position moved = Position.parse(route.hops().get(0).position());
-    if (!moved.contains(requireNonNull(finished.position()))) {
+    if (route.hops().get(0).ahead()) {
       poller
           .progress()
           .note(

@@ -233,6 +233,7 @@ final class Batch implements Committer {
             (table, failure) -> {
               // Chunks under way leave these keys out, so only a clean pass shows it whole.
               table.editProgress().reconcile(true);
+              table.editProgress().missChange();
               awaitRoom(table, failure);
             });
     deadLetters.send(report.rejected());

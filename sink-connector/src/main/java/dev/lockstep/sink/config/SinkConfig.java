@@ -118,7 +118,8 @@ public final class SinkConfig extends AbstractConfig {
                 + " to start, or `adopt` the table and replace the rows that differ from the"
                 + " source's. `lockstep follow` sets `rejoin`, which adopts a table that had all of"
                 + " the source's rows when the stream began, and saves just what it has committed"
-                + " beyond those. It also alters a table that differs, if that loses no column.")
+                + " beyond those. It also alters a table that differs, if that loses no column."
+                + " Once the sink has its tables, `rejoin` refuses as `refuse` does.")
         .define(
             Settings.FORCE,
             ConfigDef.Type.BOOLEAN,

@@ -60,9 +60,6 @@ record Follow(
       // The backlog may hold changes from before the table had this definition.
       OwnerParts.note(runner.schema, table);
       runner.tables.define(table, wanted.definition(), false);
-      if (reconciles && runner.context.config().rejoins()) {
-        table.editProgress().rejoin();
-      }
     }
     if (withholdsAnew) {
       withholdFromSavedRows(runner, table);

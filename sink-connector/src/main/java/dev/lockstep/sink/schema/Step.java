@@ -39,6 +39,7 @@ sealed interface Step
         Step.AwaitRecord,
         Step.SetAside,
         Step.Unconfirm,
+        Step.Rejoin,
         Step.BuildIndexes,
         Step.IntendCreate,
         Step.HandOverIndexes,
@@ -70,6 +71,14 @@ sealed interface Step
     @Override
     public void run(StepRunner runner) {
       runner.state.selected(selection);
+    }
+  }
+
+  /** Notes that a table had all of the source's rows and columns when the stream began. */
+  record Rejoin(TableId source) implements Step {
+    @Override
+    public void run(StepRunner runner) {
+      runner.table(source).editProgress().rejoin();
     }
   }
 

@@ -6,6 +6,7 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.shape.Selection;
 import dev.lockstep.common.shape.TableShape;
 import dev.lockstep.common.state.Force;
+import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.table.ColumnFilter;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.TableDefinition;
@@ -15,6 +16,7 @@ import dev.lockstep.sink.destination.TargetSchema;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.tables.TargetTable;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -118,7 +120,7 @@ final class TablePlanner {
     }
     boolean foreign = isForeign(held);
     String cycle = names.cycleThrough(wanted, foreign && actual != null);
-    if (foreign && origin.isBacklog() && (cycle != null || (config.adopts() && actual != null))) {
+    if (foreign && origin.isBacklog() && (cycle != null || (adopts(held) && actual != null))) {
       return false;
     } else if (cycle != null) {
       String before =
@@ -146,6 +148,20 @@ final class TablePlanner {
         && held.confirmed()
         && !held.departures().altering()
         && wanted.definition().equals(held.definition());
+  }
+
+  /**
+   * The config keeps {@code rejoin} for good, but it is meant only for the tables that the sink has
+   * claimed or is still taking. One that comes into its lists later may be the owner's.
+   */
+  private boolean adopts(@Nullable TargetTable held) {
+    if (!config.rejoins()) {
+      return config.adopts();
+    }
+    Collection<TargetTable> all = context.tables().all();
+    return held != null
+        || all.isEmpty()
+        || all.stream().anyMatch(table -> table.state() == TableState.COPYING);
   }
 
   private static boolean isForeign(@Nullable TargetTable held) {
@@ -179,12 +195,14 @@ final class TablePlanner {
   private void planForeign(Found table) {
     WantedDefinition wanted = table.wanted();
     Optional<String> problem = check.problemWith(wanted.definition(), table.actual());
-    boolean inTheWay = !config.adopts() && schema.hasRows(wanted.target());
+    boolean inTheWay = !adopts(table.held()) && schema.hasRows(wanted.target());
     if (problem.isEmpty() && !inTheWay) {
       keep(table);
     } else if (isUnfinished(table)) {
       rebuild(table);
-    } else if (config.rejoins() && wanted.lostColumns(table.actual()).isEmpty()) {
+    } else if (config.rejoins()
+        && adopts(table.held())
+        && wanted.lostColumns(table.actual()).isEmpty()) {
       claim(wanted, table.ownColumns(), true);
       alter(table, Alter.Reach.NEW_COLUMNS);
       follow(table, schema.hasRows(wanted.target()), true);
@@ -264,8 +282,13 @@ final class TablePlanner {
       follow(table, false, !wanted.mapping().shape().equals(requireNonNull(table.held()).shape()));
     } else {
       boolean compares =
-          origin.schemas().onRequest() || (config.adopts() && isForeign(table.held()));
-      follow(table, compares && schema.hasRows(wanted.target()), true);
+          origin.schemas().onRequest() || (adopts(table.held()) && isForeign(table.held()));
+      // A rejoining table may be empty because its own commits have deleted its rows.
+      boolean rejoins = compares && config.rejoins() && origin.schemas().earlyAt() != null;
+      follow(table, rejoins || (compares && schema.hasRows(wanted.target())), true);
+      if (rejoins) {
+        steps.builds.add(new Step.Rejoin(wanted.source()));
+      }
     }
   }
 

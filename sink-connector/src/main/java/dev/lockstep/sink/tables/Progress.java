@@ -66,6 +66,7 @@ public final class Progress {
 
   /** Passes over the table's changes until a schema record, after which it is copied again. */
   public void awaitSchema(String why, CopyCause cause) {
+    missChange();
     restart(new Phase.Waiting(cause.oldRowsOf(this)), Step.COPY, why);
   }
 
@@ -90,6 +91,7 @@ public final class Progress {
 
   /** Has all of the table's rows fetched again. */
   public void copyAgain(String why, CopyCause cause) {
+    missChange();
     Position since = phase.since();
     if (since != null) {
       restart(new Phase.Syncing(since, cause.oldRowsOf(this), false), Step.COPY, why);
@@ -115,6 +117,11 @@ public final class Progress {
   /** The table had all of the source's rows at the position from which it takes changes. */
   public void rejoin() {
     rejoining = true;
+  }
+
+  /** A change of the source did not reach the table, so a row that differs may merely be stale. */
+  public void missChange() {
+    rejoining = false;
   }
 
   /** The table was made empty at the same point of the stream as on the source. */
@@ -179,6 +186,7 @@ public final class Progress {
 
   /** Any of the rows that the table holds so far may have become wrong. */
   public void compareAgain() {
+    missChange();
     if (copied()) {
       reconcile(true);
     } else {

@@ -101,6 +101,7 @@ public final class TargetTables {
 
   /** A cascade may have changed the table's rows unseen. */
   public void doubt(TargetTable table) {
+    table.editProgress().missChange();
     if (table.progress().reconciling()
         && cascades().mayRestartCopyOf(requireNonNull(table.definition()))) {
       // Cascades would undo a comparison in chunks without end. The source sends it in one piece.

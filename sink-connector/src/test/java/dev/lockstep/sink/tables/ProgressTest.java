@@ -30,6 +30,17 @@ class ProgressTest {
   }
 
   @Test
+  void aRejoiningTableOutlastsReplayedDdlButNoMissedChange() {
+    progress.reconcile(false);
+    progress.rejoin();
+    progress.redefined(false);
+    assertThat(progress.missedNoChange()).isTrue();
+
+    progress.copyAgain("a cascade", CopyCause.MISSED_CHANGE);
+    assertThat(progress.missedNoChange()).isFalse();
+  }
+
+  @Test
   void aCopyTakesOnlyRangesThatGoFurtherAndLeaveNoKeysOut() {
     assertThat(progress.wants(keys(10, 20), null, false, ORDER)).isFalse();
     progress.replaced(keys(null, 10), null, 10, ORDER);

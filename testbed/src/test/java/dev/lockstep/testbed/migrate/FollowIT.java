@@ -53,6 +53,33 @@ class FollowIT {
     }
   }
 
+  @Test
+  void aRejoinTakesNoAddedColumnForALostCommitAndNoLaterTableOfTheOwner() {
+    try (Pipeline pipeline = Pipeline.create()) {
+      String database = pipeline.database();
+      Shared.target().execute("CREATE DATABASE " + pipeline.sink().database() + " CHARSET utf8mb4");
+      String[] both = {
+        "CREATE TABLE t (id INT PRIMARY KEY)",
+        "CREATE TABLE later (id INT PRIMARY KEY)",
+        "INSERT INTO t VALUES (1)"
+      };
+      pipeline.sql(both).targetSql(both).targetSql("INSERT INTO later VALUES (9)");
+      pipeline
+          .sql("ALTER TABLE t ADD v INT", "UPDATE t SET v = 5")
+          .sourceConfig("start.position", pipeline.source().value("SELECT @@gtid_executed"))
+          .sourceConfig("first.copy", "on_request")
+          .sinkConfig("existing.tables", "rejoin")
+          .sinkConfig("table.include.list", database + "\\.t");
+      pipeline.sink().expectOnly("t");
+      pipeline.start().awaitVerified().awaitEqual();
+      assertThat(Operator.of(pipeline).run("displaced", "--json").exits(0).out())
+          .contains("\"cause\":\"missed\"");
+
+      pipeline.sink().connector().reconfigure("table.include.list", "");
+      assertThat(pipeline.awaitSinkFailure()).contains("`later` has rows");
+    }
+  }
+
   private Operator.Run follow(String sink) {
     return operator.run("follow", "--sink", sink, "--yes");
   }

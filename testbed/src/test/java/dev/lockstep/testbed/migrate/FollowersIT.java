@@ -92,7 +92,9 @@ class FollowersIT {
   private void cutOver() throws Exception {
     String[] cutover = {"cutover", "--sink", sink, "--reverse", "--yes", "--max-pause=60s"};
     operator.runUntilKilledAt("Repointed", cutover).exits(Operator.KILLED);
-    assertThat(operator.run(cutover).exits(0).output()).contains("it is delayed");
+    assertThat(operator.run(cutover).exits(0).output())
+        .contains("it is delayed")
+        .doesNotContain("No event takes");
     next.execute("INSERT INTO " + moved + ".users VALUES (4, 7, 'd@x', 'c4'), (5, 8, 'e@x', 'c5')");
     requireReports("1", "3", "4");
     assertThat(events(database, 3)).containsExactly("r 1", "r 2", "c 3");
@@ -144,7 +146,7 @@ class FollowersIT {
   }
 
   private void rejoin() {
-    next.restart();
+    next.restart("--super-read-only");
     follow(sink).exits(0);
     operator.run("wait", "--verified", "--sink", sink).exits(0);
     assertThat(ids(next, moved)).containsExactly("1", "2", "3", "4", "5");
