@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,16 +74,17 @@ record SmallTable(TableDefinition definition, @Nullable BigInteger counter, List
    */
   void write(Connection server) throws SQLException {
     CreateTable table = CreateTableParser.parse(definition);
-    Stream<String> nextId = Stream.ofNullable(counter).map(id -> "AUTO_INCREMENT=" + id);
     // A lenient session has stored some values that a strict one refuses, such as an empty ENUM.
     Queries.execute(server, "SET SESSION sql_mode = ?", Endpoint.LENIENT_SQL_MODE);
     Queries.execute(server, "DROP TABLE IF EXISTS " + table.id());
-    Queries.execute(
-        server,
-        table.withOptions(Stream.concat(table.options().stream(), nextId).toList()).sql(true));
+    Queries.execute(server, table.sql(true));
     TableSql sql = new TableSql(definition);
     for (List<Row> some : Slices.of(rows, sql.layout().hasJson() ? 1 : ROWS_PER_INSERT)) {
       insert(sql, some).update(server);
+    }
+    // The counter comes last, since ARCHIVE refuses a row whose id is below it.
+    if (!Objects.equals(counter, new Catalog(server).autoIncrement(definition))) {
+      Queries.execute(server, "ALTER TABLE " + table.id() + " AUTO_INCREMENT = " + counter);
     }
     Queries.execute(server, "SET SESSION sql_mode = ?", Endpoint.SQL_MODE);
     SmallTable written = read(server, table.id(), rows.size() + 1);

@@ -33,6 +33,10 @@ class CutoverServerIT extends CutoverFixture {
       DELETE FROM odd WHERE id = 99;
       CREATE TABLE twins (n INT) ENGINE=MEMORY;
       INSERT INTO twins VALUES (1), (1);
+      CREATE TABLE cold (id INT AUTO_INCREMENT KEY, note TEXT) ENGINE=ARCHIVE;
+      INSERT INTO cold VALUES (1, 'a'), (7, NULL);
+      CREATE TABLE sheet (note CHAR(9) NOT NULL) ENGINE=CSV;
+      INSERT INTO sheet VALUES ('a,"b');
       CREATE TABLE big (n INT, raw LONGBLOB) ENGINE=MyISAM;
       INSERT INTO big VALUES (1, REPEAT('x', 5 << 20));
       CREATE VIEW counted AS SELECT COUNT(*) n FROM twins;
