@@ -23,6 +23,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** All that a cut-over does while the application still writes. None of it needs undoing. */
 record Preparation(Move move, SinkReaders readers, Journal journal, Poller poller) {
@@ -50,7 +52,30 @@ record Preparation(Move move, SinkReaders readers, Journal journal, Poller polle
     }
     poller.progress().note("The new side has the views, routines, events and accounts.");
     catchUp();
-    return checks;
+    return new Checks(
+        checks.all(),
+        unchanged(requireNonNull(checks.objects())),
+        checks.accounts(),
+        checks.succession());
+  }
+
+  /**
+   * Compares the objects once more, since one that was made after the checks has not been tried.
+   */
+  private ObjectDiff unchanged(ObjectDiff tried) throws SQLException {
+    ObjectDiff now = move.compareObjects();
+    Set<StoredObject> known =
+        tried.entries(StoredObject.Kind.values()).stream()
+            .map(ObjectDiff.Entry::onSource)
+            .collect(Collectors.toSet());
+    for (ObjectDiff.Entry entry : now.entries(StoredObject.Kind.values())) {
+      if (!known.contains(entry.onSource())) {
+        throw Failure.error(
+            "The %s has changed since it was checked. %s Run the command again.",
+            entry.onSource(), STILL_WRITES);
+      }
+    }
+    return now;
   }
 
   /**

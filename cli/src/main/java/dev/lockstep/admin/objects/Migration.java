@@ -11,22 +11,17 @@ import dev.lockstep.admin.state.SinkSnapshot;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.config.Settings;
 import dev.lockstep.common.mysql.Endpoint;
-import dev.lockstep.common.state.CapturedDatabases;
 import dev.lockstep.common.state.TableStatus;
-import dev.lockstep.common.table.DatabaseList;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.RenameRules;
-import dev.lockstep.common.table.TableFilter;
 import dev.lockstep.common.table.TableId;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -81,12 +76,6 @@ public record Migration(
     }
   }
 
-  /** The migration of one sink alone. */
-  public static Migration of(Cluster cluster, SinkSnapshot snapshot, List<String> excluded)
-      throws InterruptedException, SQLException {
-    return of(cluster, List.of(snapshot), excluded);
-  }
-
   /** Wildcards among the sources' databases stand for what they take on the old side now. */
   public static Migration of(Cluster cluster, List<SinkSnapshot> sinks, List<String> excluded)
       throws InterruptedException, SQLException {
@@ -122,8 +111,8 @@ public record Migration(
         Connector source = cluster.requireSource(snapshot.sink());
         List<String> captured =
             asked == Role.SOURCE
-                ? captured(source, sourceAdmin, snapshot.databases())
-                : received(snapshot, catalog);
+                ? SourceDatabases.captured(source, sourceAdmin, snapshot.databases())
+                : SourceDatabases.received(snapshot, catalog);
         pairs.add(new Pair(source, snapshot.sink(), captured, snapshot.owned()));
       }
       pairs.sort(Comparator.comparing(pair -> pair.sink().name()));
@@ -144,43 +133,6 @@ public record Migration(
     }
   }
 
-  private static List<String> captured(Connector source, Endpoint admin, DatabaseList heard)
-      throws InterruptedException, SQLException {
-    DatabaseList typed =
-        DatabaseList.of(
-            Stream.concat(source.list("database.include.list").stream(), heard.entries().stream())
-                .distinct()
-                .toList());
-    if (typed.wildcards().isEmpty()) {
-      return typed.names();
-    }
-    try (AdminSession server = AdminSession.open(admin, List.of())) {
-      DatabaseList list = CapturedDatabases.resolve(server.connection(), typed, heard);
-      TableFilter scope =
-          new TableFilter(list, List.of(), source.list(Settings.TABLE_EXCLUDE), null);
-      return new Catalog(server.connection())
-          .databases(list).stream()
-              .filter(
-                  database -> list.names().contains(database) || scope.takesByWildcard(database))
-              .toList();
-    }
-  }
-
-  /** The source's databases as far as the sink's state and its target show them. */
-  private static List<String> received(SinkSnapshot snapshot, Catalog target) throws SQLException {
-    DatabaseList heard = snapshot.databases();
-    Set<String> databases = new TreeSet<>(heard.names());
-    snapshot.owned().forEach(table -> databases.add(table.source().database()));
-    TableFilter scope = snapshot.checkpoint().scope();
-    if (scope != null) {
-      Collection<String> renamed = renamesOf(snapshot.sink()).values();
-      target.databases().stream()
-          .filter(database -> scope.takesByWildcard(database) && !renamed.contains(database))
-          .forEach(databases::add);
-    }
-    return List.copyOf(databases);
-  }
-
   /** If two sinks give a database different names, the first one's counts. */
   private static RenameRules renames(List<Pair> pairs) {
     Map<String, String> names = new HashMap<>();
@@ -192,7 +144,7 @@ public record Migration(
     return new RenameRules(names, Map.of(), NameCase.KEPT);
   }
 
-  private static Map<String, String> renamesOf(Connector sink) {
+  static Map<String, String> renamesOf(Connector sink) {
     return RenameRules.parse(sink.list("database.rename"), List.of()).databases();
   }
 

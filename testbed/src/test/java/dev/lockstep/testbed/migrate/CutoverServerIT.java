@@ -3,13 +3,17 @@ package dev.lockstep.testbed.migrate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.testbed.Pipeline;
+import dev.lockstep.testbed.cli.Operator;
 import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.workload.Application;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -92,7 +96,7 @@ class CutoverServerIT extends CutoverFixture {
   }
 
   @Test
-  void copiesSmallTablesOfOtherEnginesThereAndBack() throws IOException {
+  void copiesSmallTablesOfOtherEnginesThereAndBack() throws IOException, SQLException {
     old.script(database, OTHER_ENGINES);
     old.execute("CREATE DATABASE frozen", "ALTER DATABASE " + database + " COLLATE utf8mb4_bin");
     pipeline.sourceConfig("table.exclude.list", ".*[.](twins|big)").start();
@@ -105,6 +109,8 @@ class CutoverServerIT extends CutoverFixture {
         .contains("`t` DROP KEY `mine`, DROP COLUMN `own`;", "Nothing was changed");
     pipeline.targetSql("ALTER TABLE t DROP KEY mine, DROP COLUMN own");
     old.execute("DROP TABLE " + database + ".big");
+    assertThat(withATriggerMadeAfterTheChecks().exits(1).err())
+        .contains(".late has changed", "still takes writes");
 
     String back = cutOver(sink, "--reverse", "--leave-behind=frozen").get("reverse_sink").asText();
     Comparison.of(old, database, next, copy).requireEqual();
@@ -121,6 +127,20 @@ class CutoverServerIT extends CutoverFixture {
         .containsExactly("1", "1", "8", "10");
     assertThat(old.value("SELECT n FROM " + database + ".counted")).isEqualTo("4");
     assertThat(old.tables("_lockstep")).filteredOn(name -> name.contains("_replaced_")).hasSize(2);
+  }
+
+  /** An open transaction holds the command up where it alters the database's collation. */
+  private Operator.Run withATriggerMadeAfterTheChecks() throws SQLException {
+    try (Connection reader = next.connect()) {
+      reader.setAutoCommit(false);
+      Queries.execute(reader, "SELECT 1 FROM " + copy + ".t");
+      Operator.Run run = operator.run("cutover", "--sink", sink, "--yes", "--leave-behind=frozen");
+      String waiting =
+          "SELECT id FROM information_schema.processlist WHERE info LIKE 'ALTER DATABASE%'";
+      pipeline.await("the command waits", () -> !next.column(waiting).isEmpty());
+      pipeline.sql("CREATE TRIGGER late BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1");
+      return run;
+    }
   }
 
   private JsonNode cutOver(String name, String... options) throws IOException {
