@@ -84,6 +84,12 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
       description = "Accept that this table or database does not move. Repeat it for each.")
   List<String> leftBehind = new ArrayList<>();
 
+  @Option(
+      names = "--copy-table",
+      paramLabel = "DB.TABLE",
+      description = "Copy this small table of another engine, although a table list leaves it out.")
+  List<String> copied = new ArrayList<>();
+
   @Mixin AccountOptions accounts = new AccountOptions();
 
   @Mixin WaitOptions waiting = new WaitOptions();
@@ -101,6 +107,7 @@ final class CutoverCommand extends Subcommand implements CutoverOutcome.Visitor<
             switchCommand,
             excluded,
             leftBehind,
+            copied,
             accounts.choices());
     Cluster cluster;
     try {

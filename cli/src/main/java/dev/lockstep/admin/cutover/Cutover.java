@@ -76,7 +76,7 @@ public final class Cutover {
         return new Cutover(cluster, earlier.entry().restoring(found), options, journal, poller)
             .resume(earlier);
       }
-      Migration migration = found.copying(OtherEngines.choose(found, options.leftBehind()));
+      Migration migration = found.copying(OtherEngines.choose(found, options));
       return new Cutover(cluster, migration, options, journal, poller).begin(confirmation);
     }
   }

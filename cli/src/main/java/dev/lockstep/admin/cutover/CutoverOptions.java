@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param switchCommand a shell command that sends the application to the new side
  * @param excluded the views, routines, triggers, events and accounts to leave alone
  * @param leftBehind the databases and the tables, as {@code db.table}, that need not move
+ * @param copied the tables of other engines to copy, although a table list leaves them out
  */
 public record CutoverOptions(
     boolean dryRun,
@@ -26,6 +27,7 @@ public record CutoverOptions(
     @Nullable String switchCommand,
     List<String> excluded,
     List<String> leftBehind,
+    List<String> copied,
     AccountChoices accounts) {
   public CutoverOptions {
     if ((fenceCommand == null) != (unfenceCommand == null)) {

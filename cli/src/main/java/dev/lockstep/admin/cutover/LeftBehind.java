@@ -17,9 +17,10 @@ import java.util.stream.Collectors;
  * What the old side has and the cut-over does not move.
  *
  * @param tables the tables of the sources' databases that are neither replicated nor copied
+ * @param copyable those of them that {@code --copy-table} can move
  * @param databases the application's other databases, from which nothing moves
  */
-record LeftBehind(Set<TableId> tables, Set<String> databases) {
+record LeftBehind(Set<TableId> tables, Set<TableId> copyable, Set<String> databases) {
   static LeftBehind read(Migration migration, Connection old) throws SQLException {
     Set<TableId> tables = new TreeSet<>(new Catalog(old).tables(migration.captured()));
     migration.tables().forEach(table -> tables.remove(table.source()));
@@ -29,7 +30,9 @@ record LeftBehind(Set<TableId> tables, Set<String> databases) {
     databases.removeAll(new StateDatabases(old).names());
     databases.removeAll(migration.databases());
     tables.forEach(table -> databases.remove(table.database()));
-    return new LeftBehind(tables, databases);
+    Set<TableId> copyable = OtherEngines.copyable(old, migration);
+    copyable.retainAll(tables);
+    return new LeftBehind(tables, copyable, databases);
   }
 
   /**
@@ -38,9 +41,20 @@ record LeftBehind(Set<TableId> tables, Set<String> databases) {
    */
   Check check(CutoverOptions options) {
     Check check = new Check("Nothing stays behind unless it is named");
+    List<String> undecided =
+        copyable.stream()
+            .map(TableId::dotted)
+            .filter(name -> !options.leftBehind().contains(name))
+            .toList();
+    for (String name : undecided) {
+      check.refuse(
+          "Table %s is not InnoDB's, and a table list leaves it out. Have it copied with"
+              + " --copy-table %s, or accept that it stays behind with %s",
+          name, quoted(name), flag(name));
+    }
     requireNamed(
         check,
-        tables.stream().map(TableId::dotted).toList(),
+        tables.stream().map(TableId::dotted).filter(name -> !undecided.contains(name)).toList(),
         options.leftBehind(),
         "No sink replicates these tables, so their rows stay behind");
     List<String> names = List.copyOf(databases);
@@ -67,8 +81,12 @@ record LeftBehind(Set<TableId> tables, Set<String> databases) {
     }
   }
 
-  /** The option that accepts this name, quoted for a shell. */
   static String flag(String name) {
-    return "--leave-behind '" + name.replace("'", "'\\''") + "'";
+    return "--leave-behind " + quoted(name);
+  }
+
+  /** Quotes a name for a shell. */
+  private static String quoted(String name) {
+    return "'" + name.replace("'", "'\\''") + "'";
   }
 }

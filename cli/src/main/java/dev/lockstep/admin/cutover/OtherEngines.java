@@ -8,6 +8,7 @@ import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.schema.CreateTableParser;
+import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.TableDefinition;
@@ -21,7 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * Chooses and checks the tables that no sink can replicate because of their engine, and that the
@@ -42,23 +43,33 @@ final class OtherEngines {
   private OtherEngines() {}
 
   /**
-   * A table that was InnoDB's when a sink copied it is left out while that sink owns it, since an
-   * undone cut-over would leave the sink with a table that is not its own.
+   * The tables that a sink has set aside, and those that the operator has named. One that a table
+   * list leaves out may hold what the target must not get, so it is never copied unasked.
    */
-  static List<TableId> choose(Migration migration, List<String> leftBehind) throws SQLException {
-    Map<TableId, String> engines = new TreeMap<>();
+  static List<TableId> choose(Migration migration, CutoverOptions options) throws SQLException {
     try (AdminSession old = migration.openSource();
         AdminSession next = migration.openTarget()) {
-      engines.putAll(new Catalog(old.connection()).otherEngines(old.databases()));
+      Set<TableId> copyable = copyable(old.connection(), migration);
       Catalog target = new Catalog(next.connection());
       Set<TableId> innoDb = new HashSet<>(target.tables(next.databases()));
       innoDb.removeAll(target.otherEngines(next.databases()).keySet());
-      migration.tables().stream()
-          .filter(owned -> innoDb.contains(owned.target()))
-          .forEach(owned -> engines.remove(owned.source()));
+      Set<String> wanted = new HashSet<>(options.copied());
+      for (TableStatus owned : migration.tables()) {
+        // After an undone cut-over, the sink would find its InnoDB table replaced by another.
+        if (innoDb.contains(owned.target())) {
+          copyable.remove(owned.source());
+        }
+        wanted.add(owned.source().dotted());
+      }
+      options.leftBehind().forEach(wanted::remove);
+      return copyable.stream().filter(table -> wanted.contains(table.dotted())).toList();
     }
+  }
+
+  static Set<TableId> copyable(Connection old, Migration migration) throws SQLException {
+    Map<TableId, String> engines = new Catalog(old).otherEngines(migration.databases());
     engines.values().removeIf(engine -> !COPIED.contains(engine.toUpperCase(Locale.ROOT)));
-    return engines.keySet().stream().filter(table -> !leftBehind.contains(table.dotted())).toList();
+    return new TreeSet<>(engines.keySet());
   }
 
   static Check check(Migration migration, AdminSession old, AdminSession next, boolean reverse)
@@ -77,8 +88,8 @@ final class OtherEngines {
     checkSizes(check, sizes);
     if (reverse && !sizes.isEmpty()) {
       check.warn(
-          "The way back does not replicate %s. A cut-over back copies their rows again, but a"
-              + " promotion of the old side has them as they are now.",
+          "The way back does not replicate %s. A cut-over back copies them if --copy-table names"
+              + " them, but a promotion of the old side has them as they are now.",
           migration.copied().stream().map(TableId::dotted).collect(joining(", ")));
     }
     return check;

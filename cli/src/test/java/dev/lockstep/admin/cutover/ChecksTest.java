@@ -51,6 +51,7 @@ class ChecksTest {
         null,
         List.of(),
         List.of(leftBehind),
+        List.of(),
         new AccountChoices(List.of(), List.of()));
   }
 
@@ -189,7 +190,8 @@ class ChecksTest {
   @Test
   void aTableOrAFrozenDatabaseStaysBehindOnlyByName() {
     LeftBehind left =
-        new LeftBehind(new TreeSet<>(Set.of(ORDERS, new TableId("shop", "100%'s"))), Set.of("crm"));
+        new LeftBehind(
+            new TreeSet<>(Set.of(ORDERS, new TableId("shop", "100%'s"))), Set.of(), Set.of("crm"));
 
     assertRefuses(
         left.check(options(false, null, "shop.orders", "crm")),

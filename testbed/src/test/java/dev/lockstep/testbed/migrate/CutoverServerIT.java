@@ -16,6 +16,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -99,20 +100,24 @@ class CutoverServerIT extends CutoverFixture {
   void copiesSmallTablesOfOtherEnginesThereAndBack() throws IOException, SQLException {
     old.script(database, OTHER_ENGINES);
     old.execute("CREATE DATABASE frozen", "ALTER DATABASE " + database + " COLLATE utf8mb4_bin");
-    pipeline.sourceConfig("table.exclude.list", ".*[.](twins|big)").start();
+    pipeline.sourceConfig("table.exclude.list", ".*[.]twins").start();
     pipeline.sink().awaitState("t", "verified");
     pipeline.targetSql("ALTER TABLE t ADD own INT, ADD KEY mine (n)");
     next.execute("ALTER DATABASE " + copy + " COLLATE latin1_bin");
     String refused = operator.run("cutover", "--sink", sink, "--reverse", "--yes").exits(1).out();
     assertThat(refused)
         .contains("`big` is not InnoDB's, and is too large", "--leave-behind 'frozen'")
+        .contains("--copy-table '" + database + ".twins'")
         .contains("`t` DROP KEY `mine`, DROP COLUMN `own`;", "Nothing was changed");
     pipeline.targetSql("ALTER TABLE t DROP KEY mine, DROP COLUMN own");
-    old.execute("DROP TABLE " + database + ".big");
+    pipeline.sql("DROP TABLE big").awaitCaughtUp();
     assertThat(withATriggerMadeAfterTheChecks().exits(1).err())
         .contains(".late has changed", "still takes writes");
 
-    String back = cutOver(sink, "--reverse", "--leave-behind=frozen").get("reverse_sink").asText();
+    String back =
+        cutOver(sink, "--reverse", "--leave-behind=frozen", "--copy-table=" + database + ".twins")
+            .get("reverse_sink")
+            .asText();
     Comparison.of(old, database, next, copy).requireEqual();
     assertThat(collation(next, copy)).isEqualTo("utf8mb4_bin");
     next.execute("USE " + copy, "INSERT INTO odd () VALUES ()", "INSERT INTO twins VALUES (4)");
@@ -121,7 +126,13 @@ class CutoverServerIT extends CutoverFixture {
     operator.run("wait", "--sink", back).exits(0);
     // This write comes after the first copy, so only the one inside the pause can have it.
     String lastWrite = next.clientCommand() + " -e 'INSERT INTO " + copy + ".twins VALUES (5)'";
-    cutOver(back, "--fence-command", lastWrite, "--unfence-command", "true");
+    Stream<String> tables =
+        Stream.of("odd", "twins", "cold", "sheet")
+            .map(table -> "--copy-table=" + copy + "." + table);
+    cutOver(
+        back,
+        Stream.concat(tables, Stream.of("--fence-command", lastWrite, "--unfence-command", "true"))
+            .toArray(String[]::new));
     Comparison.of(old, database, next, copy).requireEqual();
     assertThat(old.column("SELECT n FROM " + database + ".twins ORDER BY n"))
         .containsExactly("1", "1", "8", "10");
@@ -129,15 +140,23 @@ class CutoverServerIT extends CutoverFixture {
     assertThat(old.tables("_lockstep")).filteredOn(name -> name.contains("_replaced_")).hasSize(2);
   }
 
-  /** An open transaction holds the command up where it alters the database's collation. */
+  /** An open transaction holds the command up where it makes the first copy of a table. */
   private Operator.Run withATriggerMadeAfterTheChecks() throws SQLException {
+    pipeline.targetSql("CREATE TABLE twins (n INT)");
     try (Connection reader = next.connect()) {
       reader.setAutoCommit(false);
-      Queries.execute(reader, "SELECT 1 FROM " + copy + ".t");
-      Operator.Run run = operator.run("cutover", "--sink", sink, "--yes", "--leave-behind=frozen");
+      Queries.execute(reader, "SELECT 1 FROM " + copy + ".twins");
+      Operator.Run run =
+          operator.run(
+              "cutover",
+              "--sink",
+              sink,
+              "--yes",
+              "--leave-behind=frozen",
+              "--copy-table=" + database + ".twins");
       String waiting =
-          "SELECT id FROM information_schema.processlist WHERE info LIKE 'ALTER DATABASE%'";
-      pipeline.await("the command waits", () -> !next.column(waiting).isEmpty());
+          "SELECT id FROM information_schema.processlist WHERE state LIKE 'Waiting for % lock'";
+      pipeline.await("the command waits", () -> run.hasEnded() || !next.column(waiting).isEmpty());
       pipeline.sql("CREATE TRIGGER late BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1");
       return run;
     }
