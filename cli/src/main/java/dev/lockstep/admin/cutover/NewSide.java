@@ -7,6 +7,7 @@ import dev.lockstep.admin.fence.Opening;
 import dev.lockstep.admin.objects.AdminSession;
 import dev.lockstep.admin.objects.Migration;
 import dev.lockstep.admin.objects.StoredObject;
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableId;
@@ -18,6 +19,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,14 +46,28 @@ public record NewSide(Migration migration, AdminSession next, Progress progress)
     progress.note("Raised " + Words.count(raised, "AUTO_INCREMENT counter") + ".");
   }
 
-  /** Without this lock, a reader could hold up CREATE TRIGGER after the point of no return. */
+  /**
+   * Without this lock, a reader could hold up CREATE TRIGGER after the point of no return. With
+   * GTIDs, MySQL refuses to lock InnoDB's tables for writing together with other engines'. So those
+   * are locked only for a moment, which shows that nothing holds them now.
+   */
   public void lockFor(List<StoredObject> triggers) throws SQLException {
+    Set<TableId> others = otherEngines();
+    next.lock(triggers.stream().map(NewSide::tableOf).filter(others::contains), "WRITE");
+    next.execute("UNLOCK TABLES");
     next.lock(
-        triggers.stream().map(trigger -> new TableId(trigger.id().database(), trigger.table())),
-        "WRITE");
+        triggers.stream().map(NewSide::tableOf).filter(table -> !others.contains(table)), "WRITE");
   }
 
   void createTriggers(List<StoredObject> triggers) throws SQLException {
+    Set<TableId> others = otherEngines();
+    create(triggers.stream().filter(trigger -> !others.contains(tableOf(trigger))).toList());
+    next.execute("UNLOCK TABLES");
+    create(triggers.stream().filter(trigger -> others.contains(tableOf(trigger))).toList());
+    progress.note("Created " + Words.count(triggers.size(), "trigger") + " on the new side.");
+  }
+
+  private void create(List<StoredObject> triggers) throws SQLException {
     for (StoredObject trigger : triggers) {
       try {
         next.objects().create(trigger);
@@ -61,8 +77,14 @@ public record NewSide(Migration migration, AdminSession next, Progress progress)
             trigger, Failures.describe(e), trigger.id().name());
       }
     }
-    next.execute("UNLOCK TABLES");
-    progress.note("Created " + Words.count(triggers.size(), "trigger") + " on the new side.");
+  }
+
+  private Set<TableId> otherEngines() throws SQLException {
+    return new Catalog(next.connection()).otherEngines(next.databases()).keySet();
+  }
+
+  private static TableId tableOf(StoredObject trigger) {
+    return new TableId(trigger.id().database(), trigger.table());
   }
 
   void open(@Nullable String switchCommand) throws SQLException, IOException, InterruptedException {
