@@ -101,7 +101,9 @@ abstract class ServerMoves {
     run("cutover", "--sink", sink, "--reverse", "--dry-run");
     try (Connection pooled = asJobs(from)) {
       String switching = application.switchCommand("store");
-      run("cutover", "--sink", sink, "--reverse", "--yes", "--switch-command", switching);
+      Operator.Run moved =
+          run("cutover", "--sink", sink, "--reverse", "--yes", "--switch-command", switching);
+      assertThat(moved.output()).doesNotContain("Warning: publisher");
       assertThatThrownBy(() -> Queries.execute(pooled, "INSERT INTO billing.ticks VALUES ()"))
           .as("an idle connection of an account with GRANT ALL")
           .isInstanceOf(SQLException.class);
@@ -114,7 +116,6 @@ abstract class ServerMoves {
     connect().connectors().stream()
         .filter(name -> name.contains("source"))
         .forEach(connect()::pause);
-    // A task that is paused still sends the records of the poll that it was in.
     application.awaitMore(20);
     first.execute("INSERT INTO crm.customers VALUES (3, 'lost@example.com', x'005c27ff')");
   }
