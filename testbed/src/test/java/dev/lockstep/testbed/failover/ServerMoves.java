@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
  * operator types no SQL but for the connectors' accounts. Subclasses decide how the connectors run.
  */
 abstract class ServerMoves {
-  static final String ORDER =
+  private static final String ORDER =
       "INSERT INTO orders (customer, total) VALUES (crm.customer_of('ZOË@example.com'), 21)";
   private static final List<String> DATABASES = List.of("store", "crm", "billing");
   private static final String LOST_CUSTOMER = "SELECT HEX(photo) FROM crm.customers WHERE id = 3";
@@ -102,7 +102,15 @@ abstract class ServerMoves {
     try (Connection pooled = asJobs(from)) {
       String switching = application.switchCommand("store");
       Operator.Run moved =
-          run("cutover", "--sink", sink, "--reverse", "--yes", "--switch-command", switching);
+          run(
+              "cutover",
+              "--sink",
+              sink,
+              "--reverse",
+              "--yes",
+              "--max-pause=5m",
+              "--switch-command",
+              switching);
       assertThat(moved.output()).doesNotContain("Warning: publisher");
       assertThatThrownBy(() -> Queries.execute(pooled, "INSERT INTO billing.ticks VALUES ()"))
           .as("an idle connection of an account with GRANT ALL")
@@ -129,7 +137,7 @@ abstract class ServerMoves {
         "the application writes",
         () -> promotion.hasEnded() || !application.acknowledged().isEmpty());
     System.out.printf("Writes resumed after %d ms%n", (System.nanoTime() - began) / 1_000_000);
-    System.out.println(promotion.exits(0).output());
+    promotion.exits(0);
     application.awaitMore(1);
     assertThat(ids(second, "store.orders")).containsAll(inKafka);
     requireWorking(application, second);
@@ -167,6 +175,9 @@ abstract class ServerMoves {
 
   private void requireEqualEverywhere() {
     second.execute("SET GLOBAL event_scheduler = OFF");
+    String events =
+        "SELECT id FROM information_schema.processlist WHERE user IN ('owner', 'event_scheduler')";
+    until("no event runs", () -> second.column(events).isEmpty());
     run("verify");
     run("wait");
     for (String database : DATABASES) {
@@ -186,14 +197,9 @@ abstract class ServerMoves {
   }
 
   private Operator.Run run(String... arguments) {
-    long began = System.nanoTime();
-    Operator.Run run = operator().run(arguments);
-    String printed = run.output();
-    System.out.printf(
-        "$ lockstep %s (%d ms)%n%s%n",
-        String.join(" ", arguments), (System.nanoTime() - began) / 1_000_000, printed);
-    assertThat(printed).doesNotContain("web-secret", "jobs-secret", "$A$005$");
-    return run.exits(0);
+    Operator.Run run = operator().run(arguments).exits(0);
+    assertThat(run.output()).doesNotContain("web-secret", "jobs-secret", "$A$005$");
+    return run;
   }
 
   static void until(String what, Callable<Boolean> condition) {

@@ -49,6 +49,5 @@ class SyncFailoverSoak extends ServerMoves {
   @Override
   void stopConnectors() {
     sync.kill();
-    System.out.println(sync.output());
   }
 }
