@@ -34,8 +34,8 @@ record Events(
       StoredObject copy = event.onTarget();
       if (copy != null && copy.enabled()) {
         check.refuse(
-            "The %s is enabled on the target already, so it would fire twice. Run this on %s: DROP"
-                + " EVENT %s;",
+            "The %s is enabled on the target already, so it would fire twice. Run this on %s: ALTER"
+                + " EVENT %s DISABLE;",
             copy, newSide, copy.id());
       }
       if (event.onSource().enabled() && !sameZone && "SYSTEM".equals(event.onSource().timeZone())) {

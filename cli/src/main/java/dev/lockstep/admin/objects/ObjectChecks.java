@@ -34,8 +34,8 @@ public final class ObjectChecks {
             object);
       } else if (reverse && object.kind() == StoredObject.Kind.TRIGGER) {
         check.refuse(
-            "The %s is excluded, and a sink cannot write to its table while it is there. Drop it,"
-                + " or leave --reverse out.",
+            "The %s is excluded, and a sink cannot write to its table while it is there. Leave"
+                + " --reverse out, or save what SHOW CREATE TRIGGER prints and then drop it.",
             object);
       }
     }

@@ -22,7 +22,7 @@ class ObjectChecksTest {
 
     assertThat(problems(new Events(missing, "new:3306", true, true, true).check())).isEmpty();
     assertThat(problems(new Events(running, "new:3306", true, true, true).check()))
-        .contains("new:3306: DROP EVENT `shop`.`nightly`;");
+        .contains("new:3306: ALTER EVENT `shop`.`nightly` DISABLE;");
     assertThat(problems(new Events(missing, "new:3306", false, true, true).check()))
         .contains("zones differ");
     assertThat(problems(new Events(missing, "new:3306", true, true, false).check()))
