@@ -43,6 +43,6 @@ class ObjectChecksTest {
     assertThat(problems(ObjectChecks.excluded(List.of(ENABLED), false)))
         .contains("would go on firing");
     assertThat(problems(ObjectChecks.excluded(trigger, false))).isEmpty();
-    assertThat(problems(ObjectChecks.excluded(trigger, true))).contains("leave --reverse out");
+    assertThat(problems(ObjectChecks.excluded(trigger, true))).contains("Leave --reverse out");
   }
 }
