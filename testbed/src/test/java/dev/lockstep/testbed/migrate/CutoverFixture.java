@@ -18,13 +18,12 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Gives a class of tests two servers of its own, since a fence stops all of a server's writers. */
-abstract class CutoverFixture {
+/** A pair between two servers that are put back as they were after each test. */
+abstract class CutoverFixture extends OwnServers {
   private static final String SCHEMA =
       """
       CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, total INT);
@@ -39,9 +38,6 @@ abstract class CutoverFixture {
       CREATE EVENT asleep ON SCHEDULE EVERY 1 SECOND DISABLE DO DELETE FROM orders;
       """;
 
-  static MySqlServer old;
-  static MySqlServer next;
-
   final Pipeline pipeline = Pipeline.on(old, next);
   final Operator operator = Operator.ofWorker(pipeline.worker()).asAdmin("root", "");
   final String sink = pipeline.sink().connector().name();
@@ -49,17 +45,9 @@ abstract class CutoverFixture {
   final String copy = pipeline.sink().database();
 
   @BeforeAll
-  static void startServers() {
-    old = MySqlServer.start();
-    next = MySqlServer.start();
+  static void createApplicationAccounts() {
     Application.createAccount(old);
     Application.createAccount(next);
-  }
-
-  @AfterAll
-  static void stopServers() {
-    old.close();
-    next.close();
   }
 
   @AfterEach

@@ -26,10 +26,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The trial of stored objects, and the copy of them that a target keeps. */
-class ObjectTrialIT {
+class ObjectTrialIT extends OwnServers {
   @Test
   void namesEachObjectThatWouldFailAndNoOther() {
-    try (Pipeline pipeline = Pipeline.create()) {
+    try (Pipeline pipeline = Pipeline.on(old, next)) {
       String behind = pipeline.database() + "_behind";
       MySqlServer target = pipeline.sink().target();
       pipeline.sql(
@@ -99,8 +99,8 @@ class ObjectTrialIT {
   @Test
   void keepsTheObjectsOfAllPairsAndDropsOnlyWhatTheSourceHasDropped(@TempDir Path files)
       throws SQLException, IOException {
-    try (Pipeline one = Pipeline.create();
-        Pipeline two = Pipeline.create()) {
+    try (Pipeline one = Pipeline.on(old, next);
+        Pipeline two = Pipeline.on(old, next)) {
       MySqlServer target = one.sink().target();
       String copy = one.sink().database();
       two.sql("CREATE TABLE rates (id INT PRIMARY KEY)", "CREATE VIEW v AS SELECT id FROM rates");

@@ -12,10 +12,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
-class ObjectsIT {
+class ObjectsIT extends OwnServers {
   @Test
   void createsViewsAndRoutinesAsTheSourceHasThem() throws SQLException {
-    try (Pipeline pipeline = Pipeline.create()) {
+    try (Pipeline pipeline = Pipeline.on(old, next)) {
       String database = pipeline.database();
       String copy = pipeline.sink().database();
       MySqlServer target = pipeline.sink().target();
@@ -100,7 +100,7 @@ class ObjectsIT {
 
   @Test
   void aRunningSinkNoticesANewTrigger() {
-    try (Pipeline pipeline = Pipeline.create()) {
+    try (Pipeline pipeline = Pipeline.on(old, next)) {
       pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)").start().awaitVerified();
       pipeline.targetSql("CREATE TRIGGER spoil BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 0");
       assertThat(pipeline.awaitSinkFailure()).contains("spoil", "DROP TRIGGER");
