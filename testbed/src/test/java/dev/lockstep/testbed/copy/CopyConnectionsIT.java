@@ -162,7 +162,12 @@ class CopyConnectionsIT {
 
   private static Connection startWithLocked(Pipeline pipeline, String... tables)
       throws SQLException {
-    pipeline.sink().target().execute("CREATE DATABASE " + pipeline.sink().database());
+    // The sink would alter another collation, and so wait for the blocker before it copies.
+    String collation = pipeline.source().value("SELECT @@collation_server");
+    pipeline
+        .sink()
+        .target()
+        .execute("CREATE DATABASE %s COLLATE %s".formatted(pipeline.sink().database(), collation));
     for (String table : List.of("a", "b")) {
       String create = "CREATE TABLE " + table + " (id INT PRIMARY KEY) COLLATE utf8mb4_bin";
       pipeline.sql(create).targetSql(create);

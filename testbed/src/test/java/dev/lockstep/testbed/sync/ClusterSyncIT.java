@@ -34,8 +34,14 @@ class ClusterSyncIT {
   private final String second = "--to=" + SyncProcess.url(source, Account.SINK, shop + "_copy");
   private String topic = shop + "-stream";
 
+  /** A later sync would not give its sinks the names that it finds on a server. */
   @AfterEach
-  void deleteConnectors() {
+  void deleteConnectorsAndTheirState() {
+    deleteConnectors();
+    List.of(source, target).forEach(server -> server.execute("DROP DATABASE IF EXISTS " + state));
+  }
+
+  private void deleteConnectors() {
     connect
         .request("GET", "/connectors", null)
         .forEach(
