@@ -15,8 +15,8 @@ import org.apache.kafka.common.KafkaFuture;
 /** Waiting that is cheap enough not to show in a measurement. */
 final class Await {
   private static final Duration PATIENCE = Duration.ofMinutes(30);
-  private static final long POLL_MILLIS = 100;
-  private static final int POLLS_PER_HEALTH_CHECK = 30;
+  private static final long POLL_MILLIS = 50;
+  private static final int POLLS_PER_HEALTH_CHECK = 60;
   private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
 
   private Await() {}

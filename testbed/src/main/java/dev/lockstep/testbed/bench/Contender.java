@@ -1,6 +1,7 @@
 package dev.lockstep.testbed.bench;
 
 import dev.lockstep.testbed.server.MySqlServer;
+import java.sql.SQLException;
 import java.util.Map;
 
 /** One way of keeping a fresh target of its own equal to the source. */
@@ -11,11 +12,16 @@ interface Contender extends AutoCloseable {
   /** Begins the first copy, and follows the source afterwards. */
   void start();
 
-  /** Whether the first copy is over; asked once each table's last row is on the target. */
-  boolean copied();
+  /** Returns once the target has every row and every index. */
+  void awaitCopy() throws SQLException;
 
   /** Returns once whatever follows the copy by itself is over. */
-  default void settle() {}
+  default void settle() throws SQLException {}
+
+  /** Waits out the target's purge and flushing, which would take a core from the next contender. */
+  default void awaitIdle() {
+    Await.until(() -> Measurement.isIdle(target().pid()));
+  }
 
   /** Stops following, so that a backlog builds up. */
   void stop();

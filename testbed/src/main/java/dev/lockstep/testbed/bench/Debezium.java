@@ -9,6 +9,7 @@ import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,17 +17,19 @@ import java.util.stream.Stream;
 
 /** Debezium's MySQL source and JDBC sink, at the fastest set-up found for them. */
 final class Debezium extends OnConnect {
-  private final Source data;
+  static final int TASKS = 4;
 
-  Debezium(Source data, Setup setup) {
+  private final Sysbench data;
+
+  Debezium(Source source, Sysbench data, Setup setup) {
     super(
-        data.server,
+        source.server,
         Servers.target(setup.targetOptions()),
         setup,
         Map.of("plugin.path", ConnectWorker.pluginPath() + "," + plugins()));
     this.data = data;
     // The same tables and indexes as the others make; its sink would leave the indexes out.
-    target.execute(data.shape.schema(data.tables).toArray(String[]::new));
+    target.execute(source.schema().toArray(String[]::new));
     prepare();
   }
 
@@ -41,14 +44,14 @@ final class Debezium extends OnConnect {
 
   @Override
   List<String> topics() {
-    return Stream.concat(data.tables.stream(), Stream.of("pulse", "owner"))
-        .map(table -> String.join(".", TOPIC, Shape.DATABASE, table))
+    return Stream.concat(data.tables().stream(), Stream.of("pulse"))
+        .map(table -> String.join(".", TOPIC, Source.DATABASE, table))
         .toList();
   }
 
   /** The source with whole envelopes. */
   static Map<String, String> tunedSource(MySqlServer source, KafkaBroker kafka) {
-    Map<String, String> config = DebeziumSource.config(source, kafka, TOPIC, Shape.DATABASE);
+    Map<String, String> config = DebeziumSource.config(source, kafka, TOPIC, Source.DATABASE);
     config.put("snapshot.max.threads", "2");
     // Debezium's default of 500 ms would be most of its latency.
     config.put("poll.interval.ms", "10");
@@ -72,12 +75,12 @@ final class Debezium extends OnConnect {
   Map<String, String> sinkConfig() {
     Map<String, String> config = new HashMap<>();
     config.put("connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector");
-    config.put("tasks.max", "4");
+    config.put("tasks.max", String.valueOf(TASKS));
     config.put("topics", String.join(",", topics()));
     config.put(
         "connection.url",
         "jdbc:mysql://%s:%d/%s?rewriteBatchedStatements=true&sessionVariables=foreign_key_checks=0"
-            .formatted(Ports.HOST, targetPort(), Shape.DATABASE));
+            .formatted(Ports.HOST, targetPort(), Source.DATABASE));
     config.put("connection.username", Account.SINK.user());
     config.put("connection.password", Account.SINK.password());
     config.put("insert.mode", "upsert");
@@ -97,9 +100,14 @@ final class Debezium extends OnConnect {
   }
 
   @Override
-  public boolean copied() {
-    return data.tables.stream()
-        .map(table -> target.value("SELECT COUNT(*) FROM " + Shape.DATABASE + "." + table))
-        .allMatch(String.valueOf(data.rowsPerTable)::equals);
+  public void awaitCopy() throws SQLException {
+    // Counting rows is costly, so it begins only once each table has its last one.
+    Await.row(this, "SELECT 1 FROM DUAL WHERE TRUE" + data.eachHas("id = " + data.rowsPerTable()));
+    for (String table : data.tables()) {
+      Await.row(
+          this,
+          "SELECT 1 FROM %s.%s HAVING COUNT(*) = %d"
+              .formatted(Source.DATABASE, table, data.rowsPerTable()));
+    }
   }
 }

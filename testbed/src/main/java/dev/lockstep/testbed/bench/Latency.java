@@ -6,10 +6,17 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Milliseconds from a commit's return on the source until a reader on the target sees it. */
@@ -20,51 +27,67 @@ record Latency(double p50, double p99, double longest) {
 
   /** Begins once the contender has caught up. */
   static Latency of(Source source, Contender contender) throws Exception {
-    Await.row(
-        contender,
-        "SELECT 1 FROM %s.pulse WHERE id = %d".formatted(Shape.DATABASE, source.pulse()));
-    return of(source, contender, Duration.ofSeconds(30), Duration.ofSeconds(15));
+    Await.row(contender, source.mark());
+    return of(source, contender, Duration.ofSeconds(20), Duration.ofSeconds(15));
   }
 
   static Latency of(Source source, Contender contender, Duration warmUp, Duration measured)
       throws Exception {
-    int first = source.pulse() + 1;
-    int skipped = (int) warmUp.toSeconds() * PER_SECOND;
-    int counted = (int) measured.toSeconds() * PER_SECOND;
-    long[] committed = new long[skipped + counted];
-    CompletableFuture<long[]> reader =
-        CompletableFuture.supplyAsync(() -> watch(contender.target(), first, committed.length));
-    long start = System.nanoTime();
-    for (int i = 0; i < committed.length; i++) {
-      LockSupport.parkNanos(start + TimeUnit.SECONDS.toNanos(i) / PER_SECOND - System.nanoTime());
-      source.pulse();
-      committed[i] = System.nanoTime();
-    }
-    long[] seen = reader.get(5, TimeUnit.MINUTES);
-    double[] millis =
-        IntStream.range(skipped, seen.length)
-            .mapToDouble(i -> (seen[i] - committed[i]) / 1e6)
-            .sorted()
-            .toArray();
-    return new Latency(millis[counted / 2], millis[counted * 99 / 100], millis[counted - 1]);
+    Instant end = Instant.now().plus(warmUp).plus(measured);
+    double[] millis = lags(source, contender, () -> Instant.now().isAfter(end));
+    return of(Arrays.stream(millis).skip(warmUp.toSeconds() * PER_SECOND));
   }
 
-  private static long[] watch(MySqlServer target, int first, int count) {
-    long[] seen = new long[count];
+  static Latency until(Source source, Contender contender, BooleanSupplier done) throws Exception {
+    return of(Arrays.stream(lags(source, contender, done)));
+  }
+
+  private static Latency of(DoubleStream lags) {
+    double[] sorted = lags.sorted().toArray();
+    return new Latency(
+        sorted[sorted.length / 2], sorted[sorted.length * 99 / 100], sorted[sorted.length - 1]);
+  }
+
+  /** Commits at a steady rate until it is done. Returns each commit's lag, in milliseconds. */
+  private static double[] lags(Source source, Contender contender, BooleanSupplier done)
+      throws Exception {
+    int first = source.pulse() + 1;
+    AtomicInteger count = new AtomicInteger(Integer.MAX_VALUE);
+    FutureTask<List<Long>> reader = new FutureTask<>(() -> watch(contender.target(), first, count));
+    new Thread(reader, "latency-reader").start();
+    List<Long> committed = new ArrayList<>();
+    long start = System.nanoTime();
+    do {
+      LockSupport.parkNanos(
+          start + TimeUnit.SECONDS.toNanos(committed.size()) / PER_SECOND - System.nanoTime());
+      source.pulse();
+      committed.add(System.nanoTime());
+    } while (!done.getAsBoolean());
+    count.set(committed.size());
+    List<Long> seen = reader.get(5, TimeUnit.MINUTES);
+    return IntStream.range(0, committed.size())
+        .mapToDouble(i -> (seen.get(i) - committed.get(i)) / 1e6)
+        .toArray();
+  }
+
+  /** Returns the time at which each of so many pulses was first seen on the target. */
+  private static List<Long> watch(MySqlServer target, int first, AtomicInteger count)
+      throws SQLException {
+    List<Long> seen = new ArrayList<>();
     try (Connection connection = target.connect();
         PreparedStatement newest =
-            connection.prepareStatement("SELECT MAX(id) FROM " + Shape.DATABASE + ".pulse")) {
-      for (int next = 0; next < count; LockSupport.parkNanos(POLL_NANOS)) {
+            connection.prepareStatement("SELECT MAX(id) FROM " + Source.DATABASE + ".pulse")) {
+      while (seen.size() < count.get()) {
+        LockSupport.parkNanos(POLL_NANOS);
         try (ResultSet row = newest.executeQuery()) {
           row.next();
-          for (long now = System.nanoTime(); first + next <= row.getInt(1); next++) {
-            seen[next] = now;
+          long now = System.nanoTime();
+          while (first + seen.size() <= row.getInt(1)) {
+            seen.add(now);
           }
         }
       }
       return seen;
-    } catch (SQLException e) {
-      throw new IllegalStateException(e);
     }
   }
 

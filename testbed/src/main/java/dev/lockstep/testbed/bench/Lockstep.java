@@ -4,47 +4,26 @@ import dev.lockstep.common.kafka.RequestSender;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
-import dev.lockstep.testbed.state.StoredState;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
-import java.util.regex.Pattern;
 
-/** Lockstep with the configs in {@code config/}, or with only the keys that are required. */
+/** Lockstep with the configs in {@code config/}, on a stock worker. */
 final class Lockstep extends OnConnect {
-  private static final Pattern REQUIRED =
-      Pattern.compile("connector\\.class|database\\..*|topics?|kafka\\.bootstrap\\.servers");
-
-  private final boolean minimal;
+  private final SinkProgress progress;
   private Map<String, String> sourceOverrides;
   private Map<String, String> sinkOverrides;
   private String topic = TOPIC;
 
   Lockstep(
-      MySqlServer source,
-      Setup setup,
-      boolean minimal,
-      Map<String, String> sourceOverrides,
-      Map<String, String> sinkOverrides) {
-    this(
-        source,
-        Servers.target(setup.targetOptions()),
-        setup,
-        minimal,
-        sourceOverrides,
-        sinkOverrides);
-  }
-
-  Lockstep(
-      MySqlServer source,
+      Source source,
       MySqlServer target,
       Setup setup,
-      boolean minimal,
       Map<String, String> sourceOverrides,
       Map<String, String> sinkOverrides) {
-    super(source, target, setup, Map.of());
-    this.minimal = minimal;
+    super(source.server, target, setup, Map.of());
+    this.progress = new SinkProgress(source, this);
     this.sourceOverrides = sourceOverrides;
     this.sinkOverrides = sinkOverrides;
     prepare();
@@ -57,8 +36,8 @@ final class Lockstep extends OnConnect {
 
   @Override
   Map<String, String> sourceConfig() {
-    Map<String, String> config = trimmed(ShippedConfig.source(source, kafka));
-    config.put("database.include.list", Shape.DATABASE);
+    Map<String, String> config = ShippedConfig.source(source, kafka);
+    config.put("database.include.list", Source.DATABASE);
     config.put("topic", topic);
     config.putAll(sourceOverrides);
     return config;
@@ -66,7 +45,7 @@ final class Lockstep extends OnConnect {
 
   @Override
   Map<String, String> sinkConfig() {
-    Map<String, String> config = trimmed(ShippedConfig.sink(target, kafka));
+    Map<String, String> config = ShippedConfig.sink(target, kafka);
     config.put("database.port", String.valueOf(targetPort()));
     config.put("topics", topic);
     config.put("checksum.on.mismatch", "fail");
@@ -74,23 +53,14 @@ final class Lockstep extends OnConnect {
     return config;
   }
 
-  private Map<String, String> trimmed(Map<String, String> shipped) {
-    shipped.keySet().removeIf(key -> minimal && !REQUIRED.matcher(key).matches());
-    return shipped;
+  @Override
+  public void awaitCopy() throws SQLException {
+    progress.awaitCopied();
   }
 
   @Override
-  public boolean copied() {
-    return state().isCopied();
-  }
-
-  @Override
-  public void settle() {
-    Await.until(
-        () -> {
-          requireHealthy();
-          return state().isVerified();
-        });
+  public void settle() throws SQLException {
+    progress.awaitVerified();
   }
 
   /** Deletes the connectors. The next start begins a stream on a new topic, with these settings. */
@@ -103,8 +73,8 @@ final class Lockstep extends OnConnect {
     prepare();
   }
 
-  /** Asks for a checksum pass. Returns a test of whether it has ended. */
-  BooleanSupplier beginPass() throws IOException, InterruptedException {
+  /** Asks for a checksum pass, and waits for its end. */
+  void verify() throws IOException, InterruptedException, SQLException {
     String now = target.value("SELECT UTC_TIMESTAMP(3)");
     try (RequestSender requests =
         new RequestSender(Map.of("bootstrap.servers", kafka.bootstrap()), topic)) {
@@ -115,8 +85,7 @@ final class Lockstep extends OnConnect {
               false,
               List.of(Request.Need.whole(Request.Kind.CHECKSUM, null))));
     }
-    return () ->
-        state().tables().stream().allMatch(t -> t.text("last_verified_at").compareTo(now) >= 0);
+    progress.awaitVerifiedSince(now);
   }
 
   /** From here on one checksum pass follows another. */
@@ -124,9 +93,5 @@ final class Lockstep extends OnConnect {
     Map<String, String> config = converting(sourceConfig());
     config.put("checksum.interval.ms", "1");
     worker.client().update(SOURCE, config);
-  }
-
-  private StoredState state() {
-    return new StoredState(target, StoredState.DEFAULT_DATABASE, SINK);
   }
 }

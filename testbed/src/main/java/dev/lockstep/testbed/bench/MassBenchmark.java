@@ -1,18 +1,25 @@
 package dev.lockstep.testbed.bench;
 
-import dev.lockstep.testbed.compare.Comparison;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /** Single statements that change many rows, on Lockstep and on a native replica. */
-record MassBenchmark(double scale) {
+@Command(name = "mass", description = "Times mass changes without a key and through cascades")
+final class MassBenchmark implements Callable<Void> {
+
   private static final int CHILDREN = 3;
 
-  void run() throws Exception {
-    int parents = (int) (50_000 * scale);
-    List<Integer> keyless = List.of((int) (10_000 * scale), (int) (100_000 * scale));
-    try (Source source = new Source(Shape.SYSBENCH, 1, 100)) {
+  @Mixin private Options options = new Options();
+
+  @Override
+  public Void call() throws Exception {
+    int parents = (int) (50_000 * options.scale);
+    List<Integer> keyless =
+        List.of((int) (10_000 * options.scale), (int) (100_000 * options.scale));
+    try (Source source = new Source(new Sysbench(1, 100, 0))) {
       for (int rows : keyless) {
         source.run("CREATE TABLE keyless" + rows + " (a INT, b INT, c VARCHAR(100))");
         source.insert("keyless" + rows, rows, id -> "(%d,0,'row %d')".formatted(id, id));
@@ -26,11 +33,11 @@ record MassBenchmark(double scale) {
         source.insert(
             "level" + level, rows, id -> "(%d,%d)".formatted(id, (id - 1) / CHILDREN + 1));
       }
-      try (Contender replica = new NativeMySql(source.server, List.of(), 4);
-          Contender lockstep =
-              new Lockstep(source.server, OnConnect.Setup.STOCK, false, Map.of(), Map.of())) {
+      try (Contender replica =
+              new NativeMySql(source.server, NativeMySql.Tool.MYSQLDUMP, options.target, 4);
+          Contender lockstep = options.lockstep(source, options.setup())) {
         for (Contender contender : List.of(replica, lockstep)) {
-          Benchmark.copy(source, contender);
+          Measurement.copy(source, contender);
           contender.stop();
         }
         for (int rows : keyless) {
@@ -43,10 +50,10 @@ record MassBenchmark(double scale) {
               lockstep);
         }
         compare("cascading delete", parents, "DELETE FROM level0", source, replica, lockstep);
-        Comparison.of(source.server, Shape.DATABASE, lockstep.target(), Shape.DATABASE)
-            .requireEqual();
+        source.requireEqual(lockstep);
       }
     }
+    return null;
   }
 
   private static void compare(
@@ -54,11 +61,10 @@ record MassBenchmark(double scale) {
       throws Exception {
     source.run(statement);
     String done = source.mark();
-    // The source's purge would take a core from whoever comes first.
-    Await.until(() -> Measurement.isIdle(source.server.pid()));
-    Measurement theirs = Benchmark.catchUp(source, replica, rows, done);
+    source.awaitIdle();
+    Measurement theirs = Measurement.catchUp(source, replica, rows, done);
     replica.stop();
-    Measurement ours = Benchmark.catchUp(source, lockstep, rows, done);
+    Measurement ours = Measurement.catchUp(source, lockstep, rows, done);
     lockstep.stop();
     Report.line(name, rows + " native", theirs);
     Report.line(name, rows + " lockstep", ours);

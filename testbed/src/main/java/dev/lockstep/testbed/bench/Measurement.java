@@ -21,6 +21,33 @@ record Measurement(long rows, double seconds, Map<String, Double> cpu, long kafk
     void run() throws Exception;
   }
 
+  static Measurement copy(Source source, Contender contender) throws Exception {
+    Measurement measurement =
+        of(
+            source,
+            contender,
+            source.rows(),
+            () -> {
+              contender.start();
+              contender.awaitCopy();
+            });
+    contender.settle();
+    return measurement;
+  }
+
+  /** Times a stopped contender from its start until the query {@code mark} has a row. */
+  static Measurement catchUp(Source source, Contender contender, long count, String mark)
+      throws Exception {
+    return of(
+        source,
+        contender,
+        count,
+        () -> {
+          contender.resume();
+          Await.row(contender, mark);
+        });
+  }
+
   static Measurement of(Source source, Contender contender, long rows, Work work) throws Exception {
     Map<String, Long> processes = new TreeMap<>(contender.processes());
     processes.put("source", source.server.pid());

@@ -12,34 +12,35 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /**
  * Copies, and then adopts the same target with few and with all rows wrong. The first round only
  * warms the broker and the worker up.
  */
-record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
+@Command(name = "migrate", description = "Times adoption beside a copy, and a cut-over's pause")
+final class MigrationBenchmark implements Callable<Void> {
+
   private static final int WRONG_ROWS = 200;
   private static final Map<String, String> ON_REQUEST = Map.of("first.copy", "on_request");
   private static final Map<String, String> ADOPT = Map.of("existing.tables", "adopt");
 
-  void run() throws Exception {
-    try (Source source = new Source(shape, rowsPerTable);
-        Lockstep pair =
-            new Lockstep(source.server, OnConnect.Setup.STOCK, false, Map.of(), Map.of())) {
+  @Mixin private Options options = new Options();
+
+  @Override
+  public Void call() throws Exception {
+    Sysbench tiny = Sysbench.scaled(options.scale / 100);
+    try (Source source = new Source(Sysbench.scaled(options.scale));
+        Lockstep pair = options.lockstep(source, options.setup())) {
       copyAndAdopt("warm-up", source, pair);
       renew(pair, Map.of(), Map.of());
-      pair.target.execute("DROP DATABASE " + Shape.DATABASE);
+      pair.target.execute("DROP DATABASE " + Source.DATABASE);
       List<Measurement> warm = copyAndAdopt("lockstep", source, pair);
       Measurement copy = warm.get(0);
       Measurement few = warm.get(1);
-      Measurement all =
-          adopt(
-              "adopt, all differ",
-              "lockstep",
-              source,
-              pair,
-              shape.updates(new SplittableRandom(2)).get(1));
+      Measurement all = adopt("adopt, all differ", "lockstep", source, pair, "c = 'wrong'");
       cutOver(source, pair);
       System.out.printf(
           Locale.ROOT,
@@ -49,21 +50,19 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
           100.0 * few.kafkaBytes() / copy.kafkaBytes(),
           all.seconds() / copy.seconds());
     }
-    try (Source source = new Source(shape, rowsPerTable / 100)) {
-      if (withDebezium) {
-        takeOverFromDebezium(source);
-      }
-      try (Lockstep small =
-          new Lockstep(source.server, OnConnect.Setup.STOCK, false, Map.of(), Map.of())) {
-        Benchmark.copy(source, small);
+    try (Source source = new Source(tiny)) {
+      takeOverFromDebezium(source, tiny);
+      try (Lockstep small = options.lockstep(source, options.setup())) {
+        Measurement.copy(source, small);
         cutOver(source, small);
       }
     }
+    return null;
   }
 
   private static List<Measurement> copyAndAdopt(String round, Source source, Lockstep pair)
       throws Exception {
-    Measurement copy = Benchmark.copy(source, pair);
+    Measurement copy = Measurement.copy(source, pair);
     Report.line("copy", round, copy);
     return List.of(
         copy,
@@ -78,9 +77,12 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
   private static Measurement adopt(
       String name, String round, Source source, Lockstep pair, String damage) throws Exception {
     renew(pair, ON_REQUEST, ADOPT);
-    source.tables.forEach(
-        table ->
-            pair.target.execute("UPDATE %s.%s SET %s".formatted(Shape.DATABASE, table, damage)));
+    source.tables().stream()
+        .filter(table -> !table.equals("pulse"))
+        .forEach(
+            table ->
+                pair.target.execute(
+                    "UPDATE %s.%s SET %s".formatted(Source.DATABASE, table, damage)));
     long before = rowsWritten(pair.target);
     Measurement measurement =
         Measurement.of(
@@ -89,7 +91,7 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
             source.rows(),
             () -> {
               pair.start();
-              Await.until(pair::copied);
+              pair.awaitCopy();
             });
     pair.settle();
     Report.line(
@@ -97,13 +99,13 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
         round,
         measurement
             + String.format(Locale.ROOT, "; %,d rows written", rowsWritten(pair.target) - before));
-    Comparison.of(source.server, Shape.DATABASE, pair.target, Shape.DATABASE).requireEqual();
+    Comparison.of(source.server, Source.DATABASE, pair.target, Source.DATABASE).requireEqual();
     return measurement;
   }
 
-  private static void takeOverFromDebezium(Source source) throws Exception {
-    Debezium debezium = new Debezium(source, OnConnect.Setup.STOCK);
-    Benchmark.copy(source, debezium);
+  private void takeOverFromDebezium(Source source, Sysbench dataset) throws Exception {
+    Debezium debezium = new Debezium(source, dataset, options.setup());
+    Measurement.copy(source, debezium);
     try (MySqlServer target = debezium.target();
         Workload writes =
             Workload.of(
@@ -112,18 +114,17 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
                 Duration.ofMillis(20),
                 random ->
                     "UPDATE %s.t1 SET k = k + 1 WHERE id = %d"
-                        .formatted(Shape.DATABASE, 1 + random.nextInt(source.rowsPerTable)))) {
+                        .formatted(Source.DATABASE, 1 + random.nextInt(dataset.rowsPerTable())))) {
       writes.awaitMore(50);
       debezium.stop();
       debezium.closeAllButTarget();
-      Lockstep adopter =
-          new Lockstep(source.server, target, OnConnect.Setup.STOCK, false, ON_REQUEST, ADOPT);
+      Lockstep adopter = new Lockstep(source, target, options.setup(), ON_REQUEST, ADOPT);
       adopter.start();
-      Await.until(adopter::copied);
+      adopter.awaitCopy();
       adopter.settle();
       writes.stop();
       lockstep(adopter, "wait");
-      Comparison.of(source.server, Shape.DATABASE, target, Shape.DATABASE).requireEqual();
+      Comparison.of(source.server, Source.DATABASE, target, Source.DATABASE).requireEqual();
       Report.line("take over", "debezium", "equal");
       adopter.closeAllButTarget();
     }
@@ -134,10 +135,10 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
     Application.createAccount(source.server);
 
     source.server.execute(
-        "CREATE TABLE " + Shape.DATABASE + ".orders (id INT AUTO_INCREMENT PRIMARY KEY)");
+        "CREATE TABLE " + Source.DATABASE + ".orders (id INT AUTO_INCREMENT PRIMARY KEY)");
     lockstep(pair, "wait", "--verified");
     try (Application application =
-        new Application(source.server, Shape.DATABASE, "INSERT INTO orders VALUES ()")) {
+        new Application(source.server, Source.DATABASE, "INSERT INTO orders VALUES ()")) {
       application.awaitMore(200);
       lockstep(
           pair,
@@ -146,9 +147,9 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
           OnConnect.SINK,
           "--yes",
           "--switch-command",
-          application.switchCommand(Shape.DATABASE));
+          application.switchCommand(Source.DATABASE));
       application.awaitMore(10);
-      application.requireAllIn(pair.target, "SELECT id FROM " + Shape.DATABASE + ".orders");
+      application.requireAllIn(pair.target, "SELECT id FROM " + Source.DATABASE + ".orders");
       Report.line(
           "cut-over",
           source.rows() + " rows",
@@ -189,6 +190,6 @@ record MigrationBenchmark(Shape shape, int rowsPerTable, boolean withDebezium) {
         target.value(
             "SELECT SUM(count_insert + count_delete) FROM"
                 + " performance_schema.table_io_waits_summary_by_table WHERE object_schema = ?",
-            Shape.DATABASE));
+            Source.DATABASE));
   }
 }

@@ -7,22 +7,32 @@ import dev.lockstep.testbed.process.Directories;
 import dev.lockstep.testbed.process.Ports;
 import dev.lockstep.testbed.server.Account;
 import dev.lockstep.testbed.server.MySqlServer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** {@code mysqldump | mysql} for the copy, and then a replica with parallel workers. */
+/** A dump for the copy, and then a replica that has parallel workers and skips its syncs. */
 final class NativeMySql implements Contender {
+  /** How the copy is made. Both keep the target's binlog on, as every other contender does. */
+  enum Tool {
+    MYSQLDUMP,
+    MYDUMPER
+  }
+
   private final MySqlServer source;
   private final MySqlServer target;
+  private final Tool tool;
   private final int workers;
+  private final Path directory = Directories.fresh("dump");
   private String gtids = "";
   private @Nullable Child copy;
 
-  NativeMySql(MySqlServer source, List<String> targetOptions, int workers) {
-    this.target = Servers.target(targetOptions);
-    this.workers = workers;
+  NativeMySql(MySqlServer source, Tool tool, List<String> targetOptions, int workers) {
     this.source = source;
+    this.target = Servers.target(targetOptions);
+    this.tool = tool;
+    this.workers = workers;
   }
 
   @Override
@@ -32,25 +42,33 @@ final class NativeMySql implements Contender {
 
   @Override
   public void start() {
-    String dump = source.dumpCommand() + " --single-transaction --databases " + Shape.DATABASE;
-    // A dump with GTIDs would turn the target's binlog off, which every other contender writes.
-    String pipe = dump + " --set-gtid-purged=OFF | " + target.clientCommand();
     gtids = source.value("SELECT @@gtid_executed");
-    copy =
-        Child.start(
-            "mysqldump", List.of("sh", "-c", pipe), Directories.fresh("dump").resolve("dump.log"));
+    ProcessBuilder shell = new ProcessBuilder("sh", "-c", command()).directory(directory.toFile());
+    copy = Child.start(tool.name(), shell, directory.resolve("dump.log"));
+  }
+
+  private String command() {
+    return switch (tool) {
+      case MYSQLDUMP ->
+          "%s --single-transaction --set-gtid-purged=OFF --databases %s | %s"
+              .formatted(source.dumpCommand(), Source.DATABASE, target.clientCommand());
+      case MYDUMPER ->
+          "mydumper -h %1$s -P %2$d -u root -B %4$s -t 4 --trx-consistency-only -o files && myloader -h %1$s -P %3$d -u root -t 4 -e -d files"
+              .formatted(Ports.HOST, source.port(), target.port(), Source.DATABASE);
+    };
   }
 
   @Override
-  public boolean copied() {
+  public void awaitCopy() {
     requireNonNull(copy).awaitSuccess();
-    return true;
   }
 
   @Override
   public void settle() {
+    Directories.delete(directory.resolve("files"));
     target.execute(
         "SET GLOBAL gtid_purged = '+" + gtids + "'",
+        "SET GLOBAL sync_binlog = 0, innodb_flush_log_at_trx_commit = 2",
         "SET GLOBAL replica_parallel_workers = " + workers,
         "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1"
             .formatted(

@@ -32,9 +32,7 @@ abstract class OnConnect implements Contender {
    *
    * @param delay added each way between the worker and the target
    */
-  record Setup(Jvm jvm, boolean avro, Duration delay, List<String> targetOptions) {
-    static final Setup STOCK = new Setup(Jvm.stock("2g"), false, Duration.ZERO, List.of());
-  }
+  record Setup(Jvm jvm, boolean avro, Duration delay, List<String> targetOptions) {}
 
   OnConnect(
       MySqlServer source, MySqlServer target, Setup setup, Map<String, String> workerSettings) {

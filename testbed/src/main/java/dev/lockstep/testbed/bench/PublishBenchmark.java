@@ -8,42 +8,56 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** Source and publisher beside Debezium's source alone, each until its topics have every event. */
-record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, Jvm jvm) {
+@Command(name = "publish", description = "Compares source and publisher with Debezium's source")
+final class PublishBenchmark implements Callable<Void> {
+
   private static final String STREAM = "stream";
 
   /** A transaction gives one event for each change, and a tombstone for its delete. */
-  private static final int EVENTS_PER_TRANSACTION = Shape.CHANGES_PER_TRANSACTION + 1;
+  private static final int EVENTS_PER_TRANSACTION = Sysbench.CHANGES_PER_TRANSACTION + 1;
 
-  void run() throws Exception {
+  @Mixin private Options options = new Options();
+
+  @Option(names = "--schemas", description = "The events carry their JSON schemas")
+  private boolean schemas;
+
+  @Override
+  public Void call() throws Exception {
+    Sysbench dataset = Sysbench.scaled(options.scale);
     Report report = new Report();
-    try (Source source = new Source(shape, (int) (shape.rowsPerTable * scale));
-        Side debezium = new Side(source, Benchmark.Entry.DEBEZIUM);
-        Side lockstep = new Side(source, Benchmark.Entry.LOCKSTEP)) {
+    try (Source source = new Source(dataset);
+        Side debezium = new Side(source, Entry.DEBEZIUM);
+        Side lockstep = new Side(source, Entry.LOCKSTEP)) {
       long events = source.rows();
       for (Side side : List.of(debezium, lockstep)) {
         report.add("copy", side.entry, side.publish(source.rows(), events));
       }
-      int transactions = (int) (shape.transactions * scale);
-      for (int round = 1; round <= rounds; round++) {
+      int transactions = dataset.backlog();
+      for (int round = 1; round <= options.rounds; round++) {
         source.backlog(transactions);
-        events += (long) transactions * EVENTS_PER_TRANSACTION + source.tables.size();
+        events += (long) transactions * EVENTS_PER_TRANSACTION;
         for (Side side : List.of(debezium, lockstep)) {
-          long changes = (long) transactions * Shape.CHANGES_PER_TRANSACTION;
+          long changes = (long) transactions * Sysbench.CHANGES_PER_TRANSACTION;
           report.add("catch-up " + round, side.entry, side.publish(changes, events));
         }
       }
       report.printRatios();
     }
+    return null;
   }
 
   /** One contender, with a broker and a worker to itself. */
   private final class Side implements AutoCloseable {
-    final Benchmark.Entry entry;
+    final Entry entry;
     private final KafkaBroker kafka = KafkaBroker.start(Jvm.stock("1g"), Map.of());
     private final ConnectWorker worker;
     private final List<String> topics;
@@ -51,12 +65,12 @@ record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, 
     private final Map<String, Long> processes;
     private boolean created;
 
-    Side(Source source, Benchmark.Entry entry) {
+    Side(Source source, Entry entry) {
       this.entry = entry;
       Map<String, String> settings = new HashMap<>();
       settings.put("key.converter.schemas.enable", String.valueOf(schemas));
       settings.put("value.converter.schemas.enable", String.valueOf(schemas));
-      if (entry == Benchmark.Entry.DEBEZIUM) {
+      if (entry == Entry.DEBEZIUM) {
         settings.put("plugin.path", Debezium.plugins().toString());
         connectors.put("source", Debezium.tunedSource(source.server, kafka));
       } else {
@@ -65,7 +79,7 @@ record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, 
         stream.putAll(
             Map.of(
                 "database.include.list",
-                Shape.DATABASE,
+                Source.DATABASE,
                 "topic",
                 STREAM,
                 "checksum.interval.ms",
@@ -77,10 +91,12 @@ record PublishBenchmark(Shape shape, double scale, int rounds, boolean schemas, 
       }
       worker =
           ConnectWorker.start(
-              kafka, entry == Benchmark.Entry.LOCKSTEP ? jvm : Jvm.stock("2g"), settings);
+              kafka,
+              entry == Entry.LOCKSTEP ? options.jvm("publish", "2g") : Jvm.stock("2g"),
+              settings);
       topics =
-          source.tables.stream()
-              .map(table -> String.join(".", OnConnect.TOPIC, Shape.DATABASE, table))
+          source.tables().stream()
+              .map(table -> String.join(".", OnConnect.TOPIC, Source.DATABASE, table))
               .toList();
       Await.result(
           kafka

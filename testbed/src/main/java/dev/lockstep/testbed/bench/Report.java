@@ -1,28 +1,27 @@
 package dev.lockstep.testbed.bench;
 
-import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Function;
 
-/** Prints each figure as it comes, and at the end the ratios between them. */
+/** Prints each figure as it comes, and at the end how many times as fast as each peer we are. */
 final class Report {
-  private final Set<String> phases = new LinkedHashSet<>();
-  private final Map<String, Measurement> measurements = new HashMap<>();
-  private final Map<String, Latency> latencies = new HashMap<>();
+  /** For each phase, how long each contender took. */
+  private final Map<String, Map<Entry, Double>> times = new LinkedHashMap<>();
 
-  void add(String phase, Benchmark.Entry who, Measurement measurement) {
-    phases.add(phase);
-    measurements.put(phase + " " + who, measurement);
+  void add(String phase, Entry who, Measurement measurement) {
+    note(phase, who, measurement.seconds());
     line(phase, who, measurement);
   }
 
-  void add(String phase, Benchmark.Entry who, Latency latency) {
-    latencies.put(phase + " " + who, latency);
+  void add(String phase, Entry who, Latency latency) {
+    note(phase + " p50", who, latency.p50());
+    note(phase + " p99", who, latency.p99());
     line(phase, who, latency);
+  }
+
+  private void note(String phase, Entry who, double time) {
+    times.computeIfAbsent(phase, unused -> new LinkedHashMap<>()).put(who, time);
   }
 
   static void line(String phase, Object who, Object figure) {
@@ -30,36 +29,23 @@ final class Report {
   }
 
   void printRatios() {
-    System.out.println("\nRatios");
-    for (String phase : phases) {
-      for (String ours : List.of("lockstep", "lockstep-minimal", "lockstep-avro")) {
-        for (String theirs : List.of("debezium", "debezium-avro", "native")) {
-          ratio("rate", measurements, Measurement::rate, phase + " " + ours, phase + " " + theirs);
-        }
-      }
-      ratio("rate", measurements, Measurement::rate, phase + " sync", phase + " lockstep");
-    }
-    for (String ours : List.of("latency lockstep", "latency lockstep-minimal")) {
-      ratio("p50", latencies, Latency::p50, "latency debezium", ours);
-      ratio("p99", latencies, Latency::p99, "latency debezium", ours);
-    }
-    ratio("p99", latencies, Latency::p99, "latency in pass lockstep", "latency lockstep");
-    ratio("rate", measurements, Measurement::rate, "checksum lockstep", "copy lockstep");
-    ratio(
-        "bytes",
-        measurements,
-        Measurement::bytesPerRow,
-        "catch-up lockstep-avro",
-        "catch-up debezium-avro");
+    times.forEach(
+        (phase, byEntry) ->
+            byEntry.keySet().stream()
+                .filter(Entry::isOurs)
+                .forEach(ours -> printRatios(phase, ours, byEntry)));
   }
 
-  private static <T> void ratio(
-      String what, Map<String, T> figures, Function<T, Double> value, String over, String under) {
-    T a = figures.get(over);
-    T b = figures.get(under);
-    if (a != null && b != null) {
-      System.out.printf(
-          Locale.ROOT, "%7.2f  %-5s %s / %s%n", value.apply(a) / value.apply(b), what, over, under);
-    }
+  private static void printRatios(String phase, Entry ours, Map<Entry, Double> times) {
+    double ourTime = times.getOrDefault(ours, Double.NaN);
+    times.forEach(
+        (peer, time) -> {
+          if (!peer.isOurs()) {
+            line(
+                phase,
+                ours,
+                String.format(Locale.ROOT, "%.2f times as fast as %s", time / ourTime, peer));
+          }
+        });
   }
 }

@@ -1,114 +1,118 @@
 package dev.lockstep.testbed.bench;
 
+import dev.lockstep.testbed.compare.Comparison;
 import dev.lockstep.testbed.server.MySqlServer;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The server that every contender reads, so that all get the very same rows and backlog. */
 final class Source implements AutoCloseable {
-  private static final int ROWS_PER_INSERT = 2_000;
+  static final String DATABASE = "bench";
+
+  private static final int STATEMENT_CHARACTERS = 400_000;
 
   final MySqlServer server = Servers.source();
-  final Shape shape;
-  final List<String> tables;
-  final int rowsPerTable;
+  private final Dataset dataset;
   private final SplittableRandom random = new SplittableRandom(1);
   private final Connection connection;
+  private final long rows;
+  private int transactions;
   private int pulses;
 
-  Source(Shape shape, int rowsPerTable) throws SQLException {
-    this(shape, Shape.TABLES, rowsPerTable);
-  }
-
-  Source(Shape shape, int tableCount, int rowsPerTable) throws SQLException {
-    this.tables = IntStream.rangeClosed(1, tableCount).mapToObj(i -> "t" + i).toList();
-    this.shape = shape;
-    this.rowsPerTable = rowsPerTable;
-    server.execute(shape.schema(tables).toArray(String[]::new));
+  Source(Dataset dataset) throws SQLException {
+    this.dataset = dataset;
+    server.execute(schema().toArray(String[]::new));
     connection =
         DriverManager.getConnection(
             MySqlServer.url(server.port()) + "&allowMultiQueries=true", "root", "");
-    connection.setCatalog(Shape.DATABASE);
-    run("INSERT INTO pulse VALUES (0)");
-    insert("owner", Shape.OWNERS, id -> "(" + id + ")");
-    for (String table : tables) {
-      insert(table, rowsPerTable, id -> shape.values(id, rowsPerTable, random));
-    }
+    connection.setCatalog(DATABASE);
+    dataset.fill(this, random);
+    rows =
+        tables().stream()
+            .map(table -> server.value("SELECT COUNT(*) FROM " + DATABASE + "." + table))
+            .mapToLong(Long::parseLong)
+            .sum();
   }
 
+  /** The dataset's tables, and {@code pulse}, whose rows show how far a target has come. */
+  List<String> schema() {
+    List<String> statements = new ArrayList<>();
+    statements.add("CREATE DATABASE " + DATABASE);
+    statements.add("USE " + DATABASE);
+    statements.add("CREATE TABLE pulse (id INT NOT NULL PRIMARY KEY)");
+    statements.addAll(dataset.schema());
+    return statements;
+  }
+
+  List<String> tables() {
+    return server.tables(DATABASE);
+  }
+
+  /** How many rows the dataset began with. */
   long rows() {
-    return (long) rowsPerTable * tables.size();
+    return rows;
   }
 
-  /** Commits the transactions. Returns a query that has a row once a target has them all. */
-  String backlog(int transactions) throws SQLException {
+  /** Commits so many of the dataset's transactions. */
+  void backlog(int count) throws SQLException {
     StringBuilder sql = new StringBuilder();
-    for (int i = 1; i <= transactions; i++) {
-      sql.append(shape.transaction(tables, rowsPerTable, random)).append("COMMIT;");
-      if (i % 100 == 0 || i == transactions) {
+    for (int i = 1; i <= count; i++) {
+      sql.append("BEGIN;").append(dataset.transaction(++transactions, random)).append("COMMIT;");
+      if (sql.length() > STATEMENT_CHARACTERS || i == count) {
         run(sql.toString());
         sql.setLength(0);
       }
     }
-    return mark();
-  }
-
-  /** Changes every row in one transaction. Returns a query as {@link #backlog} does. */
-  String oneTransaction() throws SQLException {
-    run("BEGIN;" + forEachTable("UPDATE %s SET k = k + 1;") + "COMMIT");
-    return mark();
   }
 
   /** Commits one transaction, which also adds the returned id to the table {@code pulse}. */
   int pulse() throws SQLException {
     run(
-        shape.transaction(tables, rowsPerTable, random)
-            + "INSERT INTO pulse VALUES ("
-            + ++pulses
-            + ");COMMIT");
+        "BEGIN; %s INSERT INTO pulse VALUES (%d); COMMIT"
+            .formatted(dataset.transaction(++transactions, random), ++pulses));
     return pulses;
   }
 
-  /** A query that has a row once the last row of each table has been copied. */
-  String lastRows() {
-    return present("id = " + rowsPerTable);
-  }
-
-  /** A query that has a row once a row of the first table has been copied. */
-  String anyRow() {
-    return "SELECT 1 FROM %s.%s LIMIT 1".formatted(Shape.DATABASE, tables.get(0));
-  }
-
-  /** Each table gets a last change, since Debezium keeps no order between them. */
+  /** Returns a query that has a row once a target has all that was committed so far. */
   String mark() throws SQLException {
-    int mark = -1 - random.nextInt(1_000_000_000);
-    run(forEachTable("UPDATE %s SET k = " + mark + " WHERE id = 1;"));
-    return present("id = 1 AND k = " + mark);
+    run("INSERT INTO pulse VALUES (%d)".formatted(++pulses));
+    String query = "SELECT 1 FROM %s.pulse WHERE id = %d".formatted(DATABASE, pulses);
+    if (dataset instanceof Sysbench sysbench && sysbench.tableCount() <= Debezium.TASKS) {
+      // Each table gets a last change too, since Debezium keeps no order between them.
+      run(sysbench.forEachTable("UPDATE %s SET k = -" + pulses + " WHERE id = 1;"));
+      return query + sysbench.eachHas("id = 1 AND k = -" + pulses);
+    }
+    return query;
   }
 
-  private String present(String condition) {
-    return "SELECT 1 FROM DUAL WHERE TRUE"
-        + forEachTable(
-            " AND EXISTS (SELECT 1 FROM " + Shape.DATABASE + ".%s WHERE " + condition + ")");
+  /** Waits out the purge and the flushing, which would take a core from whoever comes first. */
+  void awaitIdle() {
+    Await.until(() -> Measurement.isIdle(server.pid()));
   }
 
-  private String forEachTable(String pattern) {
-    return tables.stream().map(pattern::formatted).collect(Collectors.joining());
+  /** Lets the contender catch up, unless it has, and compares every row. */
+  void requireEqual(Contender contender) throws SQLException {
+    contender.resume();
+    Await.row(contender, mark());
+    contender.stop();
+    Comparison.of(server, DATABASE, contender.target(), DATABASE).requireEqual();
   }
 
-  void insert(String table, int rows, IntFunction<String> values) throws SQLException {
-    for (int first = 1; first <= rows; first += ROWS_PER_INSERT) {
-      run(
-          IntStream.rangeClosed(first, Math.min(rows, first + ROWS_PER_INSERT - 1))
-              .mapToObj(values)
-              .collect(Collectors.joining(",", "INSERT INTO " + table + " VALUES ", "")));
+  void insert(String table, int count, IntFunction<String> values) throws SQLException {
+    StringBuilder sql = new StringBuilder();
+    for (int id = 1; id <= count; id++) {
+      sql.append(sql.isEmpty() ? "INSERT INTO " + table + " VALUES " : ",")
+          .append(values.apply(id));
+      if (sql.length() > STATEMENT_CHARACTERS || id == count) {
+        run(sql.toString());
+        sql.setLength(0);
+      }
     }
   }
 

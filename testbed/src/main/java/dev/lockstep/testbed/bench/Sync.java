@@ -19,10 +19,9 @@ import java.util.Map;
  * timed from the moment that its worker is up, and its connectors are stopped between the phases.
  */
 final class Sync implements Contender {
-  private static final String SINK = "target-1";
 
   private final Path directory = Directories.fresh("sync").resolve("data");
-  private final Source source;
+  private final SinkProgress progress;
   private final MySqlServer target;
   private final SyncProcess process;
   private final ConnectClient worker;
@@ -34,10 +33,10 @@ final class Sync implements Contender {
       List<String> targetOptions,
       Map<String, String> sourceOverrides,
       Map<String, String> sinkOverrides) {
-    this.source = source;
+    progress = new SinkProgress(source, this);
     target = Servers.target(targetOptions);
     List<String> arguments = new ArrayList<>();
-    arguments.add("--from=" + SyncProcess.url(source.server, Account.SOURCE, Shape.DATABASE));
+    arguments.add("--from=" + SyncProcess.url(source.server, Account.SOURCE, Source.DATABASE));
     arguments.add("--to=" + SyncProcess.url(target, Account.SINK, ""));
     arguments.add("--set=sink/checksum.on.mismatch=fail");
     sourceOverrides.forEach((key, value) -> arguments.add("--set=source/" + key + "=" + value));
@@ -57,7 +56,10 @@ final class Sync implements Contender {
   @Override
   public void start() {
     try {
-      Await.row(this, source.anyRow());
+      Await.row(
+          this,
+          "SELECT 1 FROM %s.table_status WHERE rows_copied > 0"
+              .formatted(StoredState.DEFAULT_DATABASE));
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
@@ -70,21 +72,13 @@ final class Sync implements Contender {
   }
 
   @Override
-  public boolean copied() {
-    return state().isCopied();
+  public void awaitCopy() throws SQLException {
+    progress.awaitCopied();
   }
 
   @Override
-  public void settle() {
-    Await.until(
-        () -> {
-          requireHealthy();
-          return state().isVerified();
-        });
-  }
-
-  private StoredState state() {
-    return new StoredState(target, StoredState.DEFAULT_DATABASE, SINK);
+  public void settle() throws SQLException {
+    progress.awaitVerified();
   }
 
   @Override
