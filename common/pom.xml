@@ -21,6 +21,12 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>com.github.luben</groupId>
+      <!-- Kafka's clients depend on it, so every worker has it. -->
+      <artifactId>zstd-jni</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>com.mysql</groupId>
       <artifactId>mysql-connector-j</artifactId>
     </dependency>

@@ -16,5 +16,3 @@ spec:
     kafka.bootstrap.servers: my-cluster-kafka-bootstrap:9092
     value.converter: org.apache.kafka.connect.json.JsonConverter
     value.converter.schemas.enable: false
-    consumer.override.max.poll.records: 100
-    consumer.override.max.partition.fetch.bytes: 4194304

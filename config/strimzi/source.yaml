@@ -17,7 +17,4 @@ spec:
     kafka.bootstrap.servers: my-cluster-kafka-bootstrap:9092
     value.converter: org.apache.kafka.connect.json.JsonConverter
     value.converter.schemas.enable: false
-    producer.override.compression.type: zstd
-    producer.override.compression.zstd.level: 1
-    producer.override.batch.size: 524288
     producer.override.linger.ms: 0

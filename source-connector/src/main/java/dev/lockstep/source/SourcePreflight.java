@@ -206,12 +206,4 @@ final class SourcePreflight {
     }
     return problems;
   }
-
-  /** Producer settings that cost much speed, as a config would override them. */
-  static List<String> slowSettings(SourceConfig config) {
-    return Stream.of(
-            "producer.override.batch.size=524288", "producer.override.compression.type=zstd")
-        .filter(setting -> Settings.connectSetting(config, setting.split("=")[0]).isEmpty())
-        .toList();
-  }
 }

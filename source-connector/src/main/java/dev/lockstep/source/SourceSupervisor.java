@@ -224,9 +224,5 @@ final class SourceSupervisor {
               + " transaction.boundary=poll.",
           RecordQueue.MAX_PER_INTERVAL >> 20);
     }
-    List<String> slow = SourcePreflight.slowSettings(config);
-    if (!slow.isEmpty()) {
-      LOG.warn("Unless the worker tunes its producers, the stream is faster with {}", slow);
-    }
   }
 }

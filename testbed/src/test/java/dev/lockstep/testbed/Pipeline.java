@@ -2,15 +2,21 @@ package dev.lockstep.testbed;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.github.luben.zstd.ZstdInputStream;
 import dev.lockstep.testbed.kafka.ConnectWorker;
 import dev.lockstep.testbed.kafka.KafkaBroker;
 import dev.lockstep.testbed.kafka.ShippedConfig;
 import dev.lockstep.testbed.server.MySqlServer;
 import dev.lockstep.testbed.state.StateRow;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +24,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
@@ -254,6 +261,27 @@ public final class Pipeline implements AutoCloseable {
   /** Those records whose {@code op} is one of these. */
   public List<JsonNode> records(String... ops) {
     return records().stream().filter(r -> List.of(ops).contains(r.path("op").asText())).toList();
+  }
+
+  /**
+   * All that the topic's records hold, with their packs opened, for a test that looks for a leak.
+   */
+  public String textOf(String anyTopic) {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    ByteArrayOutputStream packs = new ByteArrayOutputStream();
+    try {
+      for (ConsumerRecord<byte[], byte[]> record : kafka.read(anyTopic)) {
+        text.writeBytes(record.value());
+        packs.writeBytes(Base64.getDecoder().decode(payload(record.value()).path("pack").asText()));
+      }
+      try (InputStream opened =
+          new ZstdInputStream(new ByteArrayInputStream(packs.toByteArray()))) {
+        text.writeBytes(packs.size() == 0 ? new byte[0] : opened.readAllBytes());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString(StandardCharsets.UTF_8);
   }
 
   private static JsonNode payload(byte[] value) {

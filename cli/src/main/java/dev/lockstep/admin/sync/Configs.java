@@ -42,18 +42,13 @@ final class Configs {
           "connector.class", "dev.lockstep.source.LockstepSourceConnector",
           "value.converter", "org.apache.kafka.connect.json.JsonConverter",
           "value.converter.schemas.enable", "false",
-          "producer.override.compression.type", "zstd",
-          "producer.override.compression.zstd.level", "1",
-          "producer.override.batch.size", "524288",
           "producer.override.linger.ms", "0");
 
   private static final Map<String, String> SINK_DEFAULTS =
       Map.of(
           "connector.class", "dev.lockstep.sink.LockstepSinkConnector",
           "value.converter", "org.apache.kafka.connect.json.JsonConverter",
-          "value.converter.schemas.enable", "false",
-          "consumer.override.max.poll.records", "100",
-          "consumer.override.max.partition.fetch.bytes", "4194304");
+          "value.converter.schemas.enable", "false");
 
   /** The table and column lists go to the source, so that what they withhold stays out of Kafka. */
   private static final Pattern FOR_SOURCE =

@@ -44,7 +44,7 @@ final class TailFormatter {
 
   /** Throws {@link IllegalArgumentException} for a value that is not Lockstep's. */
   List<Entry> read(long offset, Instant written, Map<?, ?> value, boolean withCopies) {
-    if (!withCopies && value.get(Fields.ROWS) != null) {
+    if (!withCopies && Fields.ROWS.equals(value.get(Fields.OP))) {
       return List.of();
     }
     List<Entry> entries = new ArrayList<>();

@@ -86,6 +86,18 @@ public final class Queries {
    * the driver's.
    */
   public static void executeBytes(Connection connection, byte[] statement) throws SQLException {
+    sendBytes(connection, statement, sql -> run(connection, sql, new Object[0])).close();
+  }
+
+  /** One of the driver's methods that run a statement. */
+  @FunctionalInterface
+  public interface Sender<T> {
+    T send(String sql) throws SQLException;
+  }
+
+  /** The driver takes only strings, so each byte passes through it as one ISO 8859-1 character. */
+  public static <T> T sendBytes(Connection connection, byte[] statement, Sender<T> sender)
+      throws SQLException {
     RuntimeProperty<String> encoding =
         connection
             .unwrap(JdbcConnection.class)
@@ -94,7 +106,7 @@ public final class Queries {
     String usual = encoding.getValue();
     encoding.setValue(StandardCharsets.ISO_8859_1.name());
     try {
-      execute(connection, new String(statement, StandardCharsets.ISO_8859_1));
+      return sender.send(new String(statement, StandardCharsets.ISO_8859_1));
     } finally {
       encoding.setValue(usual);
     }

@@ -2,6 +2,7 @@ package dev.lockstep.common.rows;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.mysql.cj.NativeSession;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.JdbcConnection;
@@ -42,23 +43,21 @@ public final class Sql implements SqlText {
   private static final int LONG_TEXT = 2 * 1024 * 1024;
 
   private static final int MEDIUM_VALUE = 16 * 1024;
-  private static final int KEPT_CAPACITY = 8 * 1024 * 1024;
 
-  private StringBuilder text = new StringBuilder();
+  private final ByteArrayBuilder text = new ByteArrayBuilder();
   private final List<byte[]> large = new ArrayList<>();
   private final List<String> unchecked = new ArrayList<>();
   private int warnings;
 
   @Override
   public Sql append(String sql) {
-    text.append(sql);
+    text.write(sql.getBytes(UTF_8));
     return this;
   }
 
   @Override
   public Sql append(long number) {
-    text.append(number);
-    return this;
+    return append(Long.toString(number));
   }
 
   /** Has a part of the statement written here. */
@@ -73,18 +72,36 @@ public final class Sql implements SqlText {
       return append("CONVERT(").bytes(value.getBytes(UTF_8)).append(" USING utf8mb4)");
     }
     // Both calls return the same string when there is nothing to escape.
-    text.append('\'').append(value.replace("\\", "\\\\").replace("'", "''")).append('\'');
+    String escaped = value.replace("\\", "\\\\").replace("'", "''");
+    text.append('\'');
+    text.write(escaped.getBytes(UTF_8));
+    text.append('\'');
     return this;
   }
 
   @Override
   public Sql bytes(byte[] value) {
-    if (value.length > (text.length() > LONG_TEXT ? MEDIUM_VALUE : LARGE)) {
-      text.append(VARIABLE).append(large.size());
+    if (value.length > (text.size() > LONG_TEXT ? MEDIUM_VALUE : LARGE)) {
+      append(VARIABLE).append(large.size());
       large.add(value);
     } else {
-      text.append("x'").append(HexFormat.of().formatHex(value)).append('\'');
+      append("_binary'").escaped(value).append("'");
     }
+    return this;
+  }
+
+  /**
+   * No byte of a UTF-8 character looks like a quote or a backslash, so these alone need doubling.
+   */
+  private Sql escaped(byte[] value) {
+    int from = 0;
+    for (int i = 0; i < value.length; i++) {
+      if (value[i] == '\'' || value[i] == '\\') {
+        text.write(value, from, i + 1 - from);
+        from = i;
+      }
+    }
+    text.write(value, from, value.length - from);
     return this;
   }
 
@@ -107,10 +124,7 @@ public final class Sql implements SqlText {
   }
 
   public void clear() {
-    if (text.capacity() > KEPT_CAPACITY) {
-      text = new StringBuilder();
-    }
-    text.setLength(0);
+    text.reset();
     large.clear();
     unchecked.clear();
   }
@@ -119,7 +133,7 @@ public final class Sql implements SqlText {
   public long update(Connection connection) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
-      long rows = statement.executeLargeUpdate(prepare(connection));
+      long rows = Queries.sendBytes(connection, prepare(connection), statement::executeLargeUpdate);
       warnings = session(connection).getProtocol().getWarningCount();
       // Another statement would wipe the warnings before the caller could read them.
       if (warnings == 0) {
@@ -141,7 +155,8 @@ public final class Sql implements SqlText {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       statement.setFetchSize(Integer.MIN_VALUE);
-      try (ResultSet rows = statement.executeQuery(prepare(connection))) {
+      try (ResultSet rows =
+          Queries.sendBytes(connection, prepare(connection), statement::executeQuery)) {
         while (rows.next()) {
           handler.row(rows);
         }
@@ -163,13 +178,10 @@ public final class Sql implements SqlText {
    * Sends the large values and returns the text. Sizes are checked first, because a server answers
    * an oversized packet by hanging up, which looks like a transient error.
    */
-  private String prepare(Connection connection) throws SQLException {
-    String sql = text.toString();
+  private byte[] prepare(Connection connection) throws SQLException {
     int limit = packetLimit(connection);
     int framing = 16;
-    if (3L * sql.length() + framing > limit) {
-      requireFit(sql.getBytes(UTF_8).length + framing, limit, "A statement");
-    }
+    requireFit(text.size() + framing, limit, "A statement");
     for (byte[] value : large) {
       requireFit(value.length, limit, "A value");
     }
@@ -184,7 +196,7 @@ public final class Sql implements SqlText {
     if (!unchecked.isEmpty()) {
       assign(connection, unchecked);
     }
-    return sql;
+    return text.toByteArray();
   }
 
   private void release(Connection connection) throws SQLException {

@@ -8,9 +8,12 @@ package dev.lockstep.common.stream;
  * @param seq counts the run's records from 0, without holes
  */
 public record Envelope(String stream, String run, long seq, Message message) {
-  /** The format version of row records and packs. */
+  /** The format version of the records that hold one row as a struct. */
   public static final int ROWS_VERSION = 1;
 
-  /** The format version of control records, which is the latest that a reader knows. */
+  /** The format version of control records. */
   public static final int VERSION = 3;
+
+  /** The format version of packs and fragments, which is the latest that a reader knows. */
+  public static final int PACK_VERSION = 4;
 }

@@ -480,11 +480,12 @@ public sealed interface Message {
   }
 
   /**
-   * A piece of the JSON of a message that is too large for one record.
+   * A piece of a message that is too large for one record.
    *
    * @param txn the id of the transaction that the whole message begins, if it does
    * @param rowBytes on the first piece, the estimated size of the rows in the whole message; null
    *     in format 1
+   * @param packed whether the pieces make up a pack. Before format 4 they made up JSON.
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
   record Fragment(
@@ -493,7 +494,8 @@ public sealed interface Message {
       @Nullable Position txn,
       byte[] data,
       @JsonProperty("x-rowBytes") @JsonInclude(JsonInclude.Include.NON_NULL)
-          @Nullable Long rowBytes)
+          @Nullable Long rowBytes,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean packed)
       implements Message {
     @Override
     public long estimatedBytes() {

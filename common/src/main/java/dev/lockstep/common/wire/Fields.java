@@ -11,7 +11,7 @@ public final class Fields {
   static final String STREAM = "stream";
   public static final String RUN = "run";
   static final String SEQ = "seq";
-  static final String OP = "op";
+  public static final String OP = "op";
 
   public static final String DATABASE = "db";
   public static final String TABLE = "table";
@@ -22,10 +22,16 @@ public final class Fields {
   static final String CASCADES = "cascades";
   public static final String BEFORE = "before";
   public static final String AFTER = "after";
+  public static final String PACK = "pack";
+  static final String INDEX = "index";
+  static final String LAST = "last";
+  static final String ROW_BYTES = "rowBytes";
+  public static final String BODY = "body";
+
+  /** The fields that held a pack in format 1, each named after its record's op. */
   public static final String ROWS = "rows";
 
-  public static final String CHANGES = "changes";
-  public static final String BODY = "body";
+  static final String CHANGES = "changes";
 
   private Fields() {}
 

@@ -14,11 +14,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Enumeration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a large message into fragments, and puts one run's fragments together again. */
 public final class Fragments {
-  private static final int MAX_SIZE = 384 * 1024;
 
   interface Output {
     void add(Message.Fragment fragment) throws InterruptedException;
@@ -42,7 +42,10 @@ public final class Fragments {
       return null;
     }
     try {
-      return Json.read(new SequenceInputStream(takePieces()), Message.class);
+      InputStream whole = new SequenceInputStream(takePieces());
+      return fragment.packed()
+          ? only(PackReader.read(whole, Integer.MAX_VALUE))
+          : Json.read(whole, Message.class);
     } catch (NewerFormat e) {
       throw e.refusal("A message that came in fragments");
     } catch (IllegalArgumentException e) {
@@ -52,14 +55,18 @@ public final class Fragments {
     }
   }
 
+  private static Message only(List<? extends Message> messages) {
+    if (messages.size() > 1) {
+      throw new IllegalArgumentException("it holds several");
+    }
+    return messages.get(0);
+  }
+
   public void clear() {
     pieces.clear();
   }
 
-  /**
-   * Each piece leaves the queue as it is read, so the whole JSON and the parsed message are never
-   * in memory together.
-   */
+  /** Each piece leaves the queue as it is read, so that its memory is freed early. */
   @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
   private Enumeration<InputStream> takePieces() {
     return new Enumeration<>() {
@@ -75,11 +82,11 @@ public final class Fragments {
     };
   }
 
-  /** A piece travels in base64, and so takes a third more than {@code pieceBytes}. */
+  /** Cuts the pack of this one message into pieces of up to {@code pieceBytes}. */
   static void split(Message message, int pieceBytes, Output out) throws InterruptedException {
-    Cutter cutter = new Cutter(message, Math.min(MAX_SIZE, pieceBytes), out);
+    Cutter cutter = new Cutter(message, pieceBytes, out);
     try {
-      Json.write(message, cutter);
+      PackWriter.stream(message, cutter);
       cutter.cut(true);
     } catch (IOException e) {
       if (Thread.interrupted()) {
@@ -125,7 +132,7 @@ public final class Fragments {
       byte[] data = new byte[piece.flip().remaining()];
       piece.get(data).clear();
       try {
-        out.add(new Message.Fragment(index, last, txn, data, index == 0 ? rowBytes : null));
+        out.add(new Message.Fragment(index, last, txn, data, index == 0 ? rowBytes : null, true));
         index++;
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();

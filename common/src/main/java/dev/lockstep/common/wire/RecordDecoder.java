@@ -9,6 +9,7 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.WireType;
+import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -37,7 +38,7 @@ public final class RecordDecoder {
     boolean ignorable =
         get(value, Fields.OP) instanceof String op && op.startsWith(NewerFormat.IGNORABLE_PREFIX);
     if (!ignorable) {
-      NewerFormat.requireAtMost(Envelope.VERSION, version);
+      NewerFormat.requireAtMost(Envelope.PACK_VERSION, version);
     }
     String stream = text(value, Fields.STREAM);
     String run = text(value, Fields.RUN);
@@ -45,12 +46,9 @@ public final class RecordDecoder {
     if (ignorable) {
       return List.of(new Envelope(stream, run, seq, new Message.Ignorable()));
     }
-    if (!text(value, Fields.OP).equals("changes")) {
-      return List.of(new Envelope(stream, run, seq, message(value)));
-    }
     List<Envelope> envelopes = new ArrayList<>();
-    for (Message.Change change : PackedChanges.unpack(text(value, Fields.CHANGES))) {
-      envelopes.add(new Envelope(stream, run, seq++, change));
+    for (Message message : version < Envelope.PACK_VERSION ? messages(value) : packed(value)) {
+      envelopes.add(new Envelope(stream, run, seq++, message));
     }
     return envelopes;
   }
@@ -69,6 +67,29 @@ public final class RecordDecoder {
     throw new IllegalArgumentException("its value is neither a struct nor a map");
   }
 
+  private static List<? extends Message> packed(Object value) {
+    byte[] pack = bytes(get(value, Fields.PACK));
+    if (pack == null) {
+      throw new IllegalArgumentException("its field 'pack' is missing or holds no bytes");
+    } else if (!text(value, Fields.OP).equals("fragment")) {
+      return PackReader.read(new ByteArrayInputStream(pack), RecordEncoder.MAX_RECORD_BYTES);
+    }
+    return List.of(
+        new Message.Fragment(
+            (int) number(value, Fields.INDEX),
+            required(value, Fields.LAST, Boolean.class),
+            position(value, Fields.TXN),
+            pack,
+            get(value, Fields.ROW_BYTES) == null ? null : number(value, Fields.ROW_BYTES),
+            true));
+  }
+
+  private List<? extends Message> messages(Object value) {
+    return text(value, Fields.OP).equals(Fields.CHANGES)
+        ? PackReader.changes(new TextPack(text(value, Fields.CHANGES)))
+        : List.of(message(value));
+  }
+
   private Message message(Object value) {
     String op = text(value, Fields.OP);
     return switch (op) {
@@ -83,7 +104,7 @@ public final class RecordDecoder {
               position(value, Fields.TXN),
               position(value, Fields.POSITION));
       case "r" -> rows(value, List.of(image(get(value, Fields.AFTER))));
-      case "rows" -> rows(value, PackedRows.unpack(text(value, Fields.ROWS)));
+      case "rows" -> rows(value, PackReader.images(new TextPack(text(value, Fields.ROWS))));
       default -> Json.read(text(value, Fields.BODY), Message.class);
     };
   }
@@ -195,19 +216,27 @@ public final class RecordDecoder {
       return value instanceof Integer small ? (Object) small.longValue() : value;
     } else if (wireType == WireType.STRING && value instanceof String) {
       return value;
-    } else if (wireType == WireType.BYTES && value instanceof byte[]) {
-      return value;
-    } else if (wireType == WireType.BYTES && value instanceof ByteBuffer buffer) {
-      byte[] bytes = new byte[buffer.remaining()];
-      buffer.duplicate().get(bytes);
-      return bytes;
-    } else if (wireType == WireType.BYTES && value instanceof String base64) {
+    }
+    byte[] bytes = wireType == WireType.BYTES ? bytes(value) : null;
+    if (bytes == null) {
+      throw Image.layoutMismatch(layout);
+    }
+    return bytes;
+  }
+
+  /** The bytes of a field, in whichever way the converter gives them; null if it has none. */
+  private static byte @Nullable [] bytes(@Nullable Object value) {
+    if (value instanceof String base64) {
       try {
         return Base64.getDecoder().decode(base64);
       } catch (IllegalArgumentException e) {
-        throw Image.layoutMismatch(layout);
+        return null;
       }
+    } else if (value instanceof ByteBuffer buffer) {
+      byte[] bytes = new byte[buffer.remaining()];
+      buffer.duplicate().get(bytes);
+      return bytes;
     }
-    throw Image.layoutMismatch(layout);
+    return value instanceof byte[] bytes ? bytes : null;
   }
 }

@@ -3,6 +3,7 @@ package dev.lockstep.common.wire;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
@@ -24,8 +25,9 @@ public final class RecordEncoder {
   public static final int MAX_RECORD_BYTES = 900_000;
 
   /**
-   * The most heap that a record takes, by estimate. A sink's worker opens a whole poll at once, by
-   * default 500 records, however small they were compressed.
+   * The most heap that a record takes, by estimate, unless it is a pack or a fragment. A sink's
+   * worker converts a whole poll at once, by default 500 records, however small the producer has
+   * compressed them.
    */
   public static final int MAX_OPENED_BYTES = 40_000;
 
@@ -35,10 +37,18 @@ public final class RecordEncoder {
    */
   private static final int WIDEST_CHARACTER = 6;
 
-  private static final Schema PACKED =
-      TableSchemas.ofTable("lockstep.Rows").field(Fields.ROWS, Schema.STRING_SCHEMA).build();
-  private static final Schema PACKED_CHANGES =
-      TableSchemas.envelope("lockstep.Changes").field(Fields.CHANGES, Schema.STRING_SCHEMA).build();
+  private static final Schema PACK =
+      TableSchemas.envelope("lockstep.Pack").field(Fields.PACK, Schema.BYTES_SCHEMA).build();
+
+  private static final Schema FRAGMENT =
+      TableSchemas.envelope("lockstep.Fragment")
+          .field(Fields.INDEX, Schema.INT32_SCHEMA)
+          .field(Fields.LAST, Schema.BOOLEAN_SCHEMA)
+          .field(Fields.TXN, Schema.OPTIONAL_STRING_SCHEMA)
+          .field(Fields.ROW_BYTES, Schema.OPTIONAL_INT64_SCHEMA)
+          .field(Fields.PACK, Schema.BYTES_SCHEMA)
+          .build();
+
   private static final int MAX_CACHED_LAYOUTS = 10_000;
   private static final Schema CONTROL =
       TableSchemas.envelope("lockstep.Control").field(Fields.BODY, Schema.STRING_SCHEMA).build();
@@ -55,6 +65,7 @@ public final class RecordEncoder {
   private final String run;
   private final int maxBytes;
   private final int maxOpenedBytes;
+  private final int maxPackBytes;
   private final Map<Layout, TableSchemas> schemas = new HashMap<>();
   private long seq;
 
@@ -64,11 +75,13 @@ public final class RecordEncoder {
 
   /**
    * @param maxBytes bounds a value as JSON, without its envelope
-   * @param maxOpenedBytes bounds its estimated size on the heap
+   * @param maxOpenedBytes bounds the estimated size on the heap of a value that is not compressed
    */
   public RecordEncoder(String stream, String run, int maxBytes, int maxOpenedBytes) {
     this.maxBytes = maxBytes;
     this.maxOpenedBytes = maxOpenedBytes;
+    // Base64 adds a third, and zstd a little to what does not compress.
+    this.maxPackBytes = maxBytes / 100 * 74;
     this.stream = stream;
     this.run = run;
   }
@@ -96,7 +109,7 @@ public final class RecordEncoder {
             - (position == null ? 0 : position.length());
     if (estimatedBytes > maxOpenedBytes
         || (WIDEST_CHARACTER * estimatedBytes > room && bytesOf(before) + bytesOf(after) > room)) {
-      fragments(change, out);
+      alone(change, PackedChanges.mostBytes(change), out);
       return;
     }
     Struct value =
@@ -112,16 +125,18 @@ public final class RecordEncoder {
 
   /** Whether the change is small enough to be packed. */
   public boolean packs(Message.Change change) {
-    return PackedChanges.takes(change, maxBytes);
+    return PackedChanges.mostBytes(change) <= maxPackBytes;
   }
 
-  /** Adds a change to {@code open} if that is this run's last record, or else to a new pack. */
+  /**
+   * Adds a change to {@code open} if that is this run's last record and has room, or else to a new
+   * pack.
+   */
   public PackedChanges pack(@Nullable PackedChanges open, Message.Change change, int perRecord) {
     PackedChanges pack =
-        open != null && open.isFollowedBy(run, seq)
+        open != null && open.takes(run, seq, change)
             ? open
-            : new PackedChanges(
-                envelope(PACKED_CHANGES, "changes"), perRecord, maxBytes, maxOpenedBytes);
+            : new PackedChanges(envelope(PACK, Fields.CHANGES), perRecord, maxPackBytes);
     pack.add(change);
     seq++;
     return pack;
@@ -130,24 +145,20 @@ public final class RecordEncoder {
   /** Encodes copied rows, up to {@code perRecord} of them in a record. */
   public void rows(Layout layout, List<Row> rows, int perRecord, Output out)
       throws InterruptedException {
-    for (int from = 0; from < rows.size(); ) {
-      int to = from + 1;
-      long estimatedBytes = rows.get(from).estimatedBytes();
-      while (to < rows.size() && to - from < perRecord) {
+    for (int from = 0, to = 0; from < rows.size(); from = to) {
+      long estimatedBytes = rows.get(to++).estimatedBytes();
+      for (; to < rows.size() && to - from < perRecord; to++) {
         long more = estimatedBytes + rows.get(to).estimatedBytes();
-        if (more > maxOpenedBytes || WIDEST_CHARACTER * more > maxBytes) {
+        if (mostBytes(layout, more) > maxPackBytes) {
           break;
         }
         estimatedBytes = more;
-        to++;
       }
       if (to - from == 1) {
         row(layout, rows.get(from), out);
       } else {
-        String packed = PackedRows.pack(rows.subList(from, to));
-        out.add(rowValue(PACKED, "rows", layout).put(Fields.ROWS, packed), packed.length(), true);
+        alone(layout, rows.subList(from, to), estimatedBytes, out);
       }
-      from = to;
     }
   }
 
@@ -157,7 +168,7 @@ public final class RecordEncoder {
     long room = maxBytes - table.schemaBytes - table.namesBytes;
     if (row.estimatedBytes() > maxOpenedBytes
         || (WIDEST_CHARACTER * row.estimatedBytes() > room && bytesOf(image) > room)) {
-      fragments(new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)), out);
+      alone(layout, List.of(row), row.estimatedBytes(), out);
       return;
     }
     Struct value =
@@ -167,13 +178,50 @@ public final class RecordEncoder {
     out.add(value, row.estimatedBytes() + 200, true);
   }
 
+  private void alone(Layout layout, List<Row> rows, long estimatedBytes, Output out)
+      throws InterruptedException {
+    List<Image> images = rows.stream().<Image>map(Image.Plain::new).toList();
+    alone(
+        new Message.Rows(layout.table(), layout.fingerprint(), images),
+        mostBytes(layout, estimatedBytes),
+        out);
+  }
+
+  /** The most content that a pack of copied rows can have, with its header. */
+  private static long mostBytes(Layout layout, long estimatedBytes) {
+    return PackWriter.mostBytes(
+        estimatedBytes
+            + layout.table().database().length()
+            + layout.table().name().length()
+            + layout.fingerprint().length());
+  }
+
+  /** Gives rows or a change a pack of their own, in fragments if a record may not hold it. */
+  private void alone(Message message, long mostBytes, Output out) throws InterruptedException {
+    if (mostBytes > maxPackBytes) {
+      fragments(message, out);
+      return;
+    }
+    ByteArrayBuilder content = new ByteArrayBuilder();
+    new PackWriter(content).add(message);
+    byte[] pack = PackWriter.compress(content);
+    String op = message instanceof Message.Change ? Fields.CHANGES : Fields.ROWS;
+    out.add(value(PACK, op).put(Fields.PACK, pack), pack.length, true);
+  }
+
   private void fragments(Message message, Output out) throws InterruptedException {
     Fragments.split(
         message,
-        Math.min(maxBytes / 2, maxOpenedBytes / 4 * 3),
+        maxPackBytes,
         fragment -> {
-          String body = Json.write(fragment);
-          out.add(controlValue(fragment, body), body.length(), fragment.last());
+          Struct value =
+              value(FRAGMENT, "fragment")
+                  .put(Fields.INDEX, fragment.index())
+                  .put(Fields.LAST, fragment.last())
+                  .put(Fields.TXN, Objects.toString(fragment.txn(), null))
+                  .put(Fields.ROW_BYTES, fragment.rowBytes())
+                  .put(Fields.PACK, fragment.data());
+          out.add(value, fragment.data().length, fragment.last());
         });
   }
 
@@ -196,11 +244,18 @@ public final class RecordEncoder {
 
   private Struct envelope(Schema schema, String op) {
     return new Struct(schema)
-        .put(Fields.VERSION, schema.equals(CONTROL) ? Envelope.VERSION : Envelope.ROWS_VERSION)
+        .put(Fields.VERSION, versionOf(schema))
         .put(Fields.STREAM, stream)
         .put(Fields.RUN, run)
         .put(Fields.SEQ, seq)
         .put(Fields.OP, op);
+  }
+
+  private static int versionOf(Schema schema) {
+    if (schema.field(Fields.PACK) != null) {
+      return Envelope.PACK_VERSION;
+    }
+    return schema.equals(CONTROL) ? Envelope.VERSION : Envelope.ROWS_VERSION;
   }
 
   private TableSchemas schemasOf(Layout layout) {

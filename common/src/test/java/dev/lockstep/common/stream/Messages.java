@@ -41,7 +41,7 @@ public final class Messages {
 
   public static Message.Fragment fragment(
       int index, boolean last, @Nullable Position txn, byte[] data) {
-    return new Message.Fragment(index, last, txn, data, null);
+    return new Message.Fragment(index, last, txn, data, null, false);
   }
 
   public static Message.Schemas.Table described(TableDefinition definition, long estimatedRows) {

@@ -25,6 +25,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
@@ -206,18 +207,60 @@ class GoldenRecordsTest {
     for (Message.Change change : changes()) {
       encoder.change(layout, change, output);
     }
+    encoder.rows(layout, List.of(FIRST), 1, output);
+
+    assertThat(values)
+        .map(value -> converter.fromConnectData("t", value.schema(), value))
+        .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
+        .containsExactly(
+            lines.get(0),
+            lines.get(1),
+            lines.get(2),
+            lines.get(4).replace("\"seq\":6", "\"seq\":3"));
+  }
+
+  /** Another version of zstd may compress to other bytes, so this compares what they open to. */
+  @Test
+  void readsAndWritesThePacksOfFormatFour() throws IOException, InterruptedException {
+    RecordEncoder encoder = new RecordEncoder("5712ea30aaaa", "0123456789ab");
+    List<Struct> values = new ArrayList<>();
+    RecordEncoder.Output output = (value, estimatedBytes, last) -> values.add(value);
     PackedChanges pack = null;
     for (Message.Change change : changes()) {
       pack = encoder.pack(pack, change, 100);
     }
     values.add(pack.value());
-    encoder.rows(layout, List.of(FIRST), 1, output);
     encoder.rows(layout, List.of(FIRST, SECOND), 100, output);
+    RecordEncoder cutting = new RecordEncoder("5712ea30aaaa", "0123456789ab", 100, 100);
+    Message.Notice notice = new Message.Notice("é".repeat(100));
+    cutting.change(layout, changes().get(0), output);
+    cutting.control(notice, output);
+    List<String> written =
+        values.stream()
+            .map(value -> converter.fromConnectData("t", value.schema(), value))
+            .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
+            .toList();
+    Path file = GOLDEN.resolve(schemas ? "v4/packs-with-schemas.jsonl" : "v4/packs.jsonl");
+    for (List<String> records : List.of(Files.readAllLines(file), written)) {
+      List<Message> read = joined(records);
+      assertThat(read.subList(0, 3))
+          .map(change -> plain((Message.Change) change))
+          .isEqualTo(changes());
+      assertThat(rowsOf((Message.Rows) read.get(3))).containsExactly(FIRST, SECOND);
+      assertThat(plain((Message.Change) read.get(4))).isEqualTo(changes().get(0));
+      assertThat(read.subList(5, read.size())).containsExactly(notice);
+    }
+  }
 
-    assertThat(values)
-        .map(value -> converter.fromConnectData("t", value.schema(), value))
-        .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
-        .containsExactlyElementsOf(lines.subList(0, 6));
+  private List<Message> joined(List<String> records) {
+    RecordDecoder decoder = new RecordDecoder();
+    Fragments fragments = new Fragments();
+    return records.stream()
+        .map(line -> converter.toConnectData("t", line.getBytes(StandardCharsets.UTF_8)).value())
+        .flatMap(value -> decoder.decode(value).stream().map(Envelope::message))
+        .map(message -> message instanceof Message.Fragment piece ? fragments.add(piece) : message)
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   @Test

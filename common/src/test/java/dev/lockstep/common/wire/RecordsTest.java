@@ -3,6 +3,7 @@ package dev.lockstep.common.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.github.luben.zstd.Zstd;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.stream.Envelope;
@@ -15,6 +16,8 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -162,6 +165,48 @@ class RecordsTest {
     assertThat(Fields.of(LAYOUT)).containsExactly("id", "_1_ab", "_2__1_ab");
   }
 
+  @Test
+  void refusesAPackThatIsCutOrChanged() throws InterruptedException {
+    encoder.rows(
+        LAYOUT, List.of(new Row(1L, "secret", null), new Row(-2L, "é", new byte[3])), 9, output);
+    byte[] pack = values.get(0).getBytes("pack");
+
+    for (int length = 0; length < pack.length; length++) {
+      assertRefused(Arrays.copyOf(pack, length));
+    }
+    // The frame's header has bits that do not bear on its content.
+    for (int at = 9; at < pack.length; at++) {
+      byte[] damaged = pack.clone();
+      damaged[at] ^= 0x55;
+      assertRefused(damaged);
+    }
+  }
+
+  @Test
+  void refusesAPackThatOpensToMoreThanARecordHolds() {
+    assertThatThrownBy(() -> decodePack(Zstd.compress(new byte[50 << 20])))
+        .hasMessageContaining("opens to more than");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"", "01", "0101", "0105", "0102ff", "01f3ff7f00", "ffffffff7f", "010b72", "0100"})
+  void refusesAPackWhoseContentIsMalformed(String hex) {
+    assertRefused(Zstd.compress(HexFormat.of().parseHex(hex)));
+  }
+
+  private static void assertRefused(byte[] pack) {
+    assertThatThrownBy(() -> decodePack(pack))
+        .isExactlyInstanceOf(IllegalArgumentException.class)
+        .hasMessageStartingWith("its ")
+        .hasMessageNotContaining("secre");
+  }
+
+  private static void decodePack(byte[] pack) {
+    new RecordDecoder()
+        .decode(Map.of("v", 4, "stream", "s", "run", "r", "seq", 0, "op", "rows", "pack", pack));
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -174,8 +219,8 @@ class RecordsTest {
         "x|",
         "=|"
       })
-  void refusesMalformedPackedRowsWithoutQuotingThem(String text) {
-    assertThatThrownBy(() -> PackedRows.unpack(text))
+  void refusesAMalformedTextPackWithoutQuotingIt(String text) {
+    assertThatThrownBy(() -> PackReader.images(new TextPack(text)))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("malformed")
         .hasMessageNotContaining("secre");

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.luben.zstd.Zstd;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.sequence.StreamReader;
@@ -29,6 +30,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -138,12 +140,10 @@ class RecordFuzzTest {
     if (node instanceof ObjectNode object && object.has("body") && random.nextInt(4) > 0) {
       JsonNode body = JSON.readTree(object.get("body").asText());
       return object.put("body", damage(body, random).toString());
-    } else if (node instanceof ObjectNode object
-        && object.has("changes")
-        && random.nextInt(4) > 0) {
-      StringBuilder text = new StringBuilder(object.get("changes").asText());
-      text.setCharAt(random.nextInt(text.length()), "-=itb|9;:".charAt(random.nextInt(9)));
-      return object.put("changes", text.toString());
+    } else if (node instanceof ObjectNode object && object.has("pack") && random.nextInt(4) > 0) {
+      byte[] content = Zstd.decompress(object.get("pack").binaryValue(), 10_000);
+      content[random.nextInt(content.length)] = (byte) random.nextInt(40);
+      return object.put("pack", Base64.getEncoder().encodeToString(Zstd.compress(content)));
     } else if (node.isEmpty() || random.nextInt(8) == 0) {
       return JSON.readTree(JUNK.get(random.nextInt(JUNK.size())));
     }

@@ -1,11 +1,12 @@
 package dev.lockstep.source.snapshot;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.RowBytes;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,11 +21,6 @@ final class RowSpool implements AutoCloseable {
 
   /** The disk space to leave free for the worker's other files. */
   static final long RESERVE_BYTES = 16 << 20;
-
-  private static final int NULL = 0;
-  private static final int NUMBER = 1;
-  private static final int TEXT = 2;
-  private static final int BYTES = 3;
 
   /** Receives the spooled rows, one part at a time. */
   interface Parts {
@@ -56,9 +52,11 @@ final class RowSpool implements AutoCloseable {
     if (file != null) {
       DataInputStream in = new DataInputStream(file.read());
       for (long i = 0; i < partsWritten; i++) {
+        byte[] bytes = new byte[in.readInt()];
+        in.readFully(bytes);
         List<Row> rows = new ArrayList<>();
-        for (int left = in.readInt(); left > 0; left--) {
-          rows.add(read(in));
+        for (ByteBuffer written = ByteBuffer.wrap(bytes); written.hasRemaining(); ) {
+          rows.add(RowBytes.read(written, null));
         }
         parts.accept(rows);
       }
@@ -73,48 +71,17 @@ final class RowSpool implements AutoCloseable {
     if (directory.toFile().getUsableSpace() - estimatedBytes < reserve) {
       throw new IOException("the disk is nearly full after %d MB".formatted(file.size() >> 20));
     }
-    DataOutputStream out = new DataOutputStream(file.append());
-    out.writeInt(part.size());
+    ByteArrayBuilder bytes = new ByteArrayBuilder();
     for (Row row : part) {
-      write(out, row);
+      RowBytes.write(bytes, row, null);
     }
+    DataOutputStream out = new DataOutputStream(file.append());
+    out.writeInt(bytes.size());
+    out.write(bytes.toByteArray());
     out.flush();
     partsWritten++;
     part.clear();
     estimatedBytes = 0;
-  }
-
-  private static void write(DataOutputStream out, Row row) throws IOException {
-    out.writeInt(row.size());
-    for (int i = 0; i < row.size(); i++) {
-      Object value = row.get(i);
-      if (value == null) {
-        out.write(NULL);
-      } else if (value instanceof Long number) {
-        out.write(NUMBER);
-        out.writeLong(number);
-      } else {
-        byte[] bytes = value instanceof String text ? text.getBytes(UTF_8) : (byte[]) value;
-        out.write(value instanceof String ? TEXT : BYTES);
-        out.writeInt(bytes.length);
-        out.write(bytes);
-      }
-    }
-  }
-
-  private static Row read(DataInputStream in) throws IOException {
-    @Nullable Object[] values = new Object[in.readInt()];
-    for (int i = 0; i < values.length; i++) {
-      int tag = in.readByte();
-      if (tag == NUMBER) {
-        values[i] = in.readLong();
-      } else if (tag != NULL) {
-        byte[] bytes = new byte[in.readInt()];
-        in.readFully(bytes);
-        values[i] = tag == TEXT ? new String(bytes, UTF_8) : bytes;
-      }
-    }
-    return new Row(values);
   }
 
   @Override

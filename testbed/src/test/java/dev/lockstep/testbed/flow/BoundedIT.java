@@ -31,7 +31,6 @@ class BoundedIT {
       while (sinks.size() < SINKS) {
         sinks.add(pipeline.addSink(Shared.target(), "_copy" + sinks.size()));
       }
-      sinks.forEach(sink -> sink.set("consumer.override.max.poll.records", null));
       pipeline
           .withoutTls()
           .sourceConfig("checksum.interval.ms", 0)

@@ -1,6 +1,5 @@
 package dev.lockstep.testbed.shape;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
@@ -125,10 +124,7 @@ class FourTargetsIT {
         }
         targets.forEach(Expected::awaitVerified);
       }
-      assertThat(pipeline.kafka().read(pipeline.topic()))
-          .map(record -> new String(record.value(), ISO_8859_1))
-          .anyMatch(value -> value.contains("MAIL"))
-          .noneMatch(value -> value.contains("SECRET"));
+      assertThat(pipeline.textOf(pipeline.topic())).contains("MAIL").doesNotContain("SECRET");
 
       for (Expected target : targets) {
         target.sink().connector().reconfigure("checksum.on.mismatch", "repair");

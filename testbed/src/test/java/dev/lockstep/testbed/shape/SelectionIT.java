@@ -118,7 +118,7 @@ class SelectionIT {
       source.start();
       pipeline.sql("UPDATE people SET tenant = 7", "UPDATE liked SET tenant = 7");
       new Expected(pipeline, pipeline.sink(), "password|pw|shown|unseen", "TRUE").awaitVerified();
-      assertThat(pipeline.records().toString()).doesNotContain(secret(pipeline));
+      assertThat(pipeline.textOf(pipeline.topic())).doesNotContain(secret(pipeline));
     }
   }
 
@@ -166,7 +166,7 @@ class SelectionIT {
           .startSource();
       pipeline.await(
           "the copy is in the topic",
-          () -> pipeline.records().toString().contains(secret(pipeline)));
+          () -> pipeline.textOf(pipeline.topic()).contains(secret(pipeline)));
       pipeline.sql("ALTER TABLE users RENAME COLUMN early TO password");
       pipeline.sql("RENAME TABLE users TO people");
       pipeline.await("the renames are too", () -> pipeline.records("ddl").size() == 2);

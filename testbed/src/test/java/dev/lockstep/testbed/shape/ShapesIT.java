@@ -1,6 +1,5 @@
 package dev.lockstep.testbed.shape;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.common.stream.Message;
@@ -287,12 +286,8 @@ class ShapesIT {
       pipeline.sql("INSERT INTO users VALUES (3, 9, 'rejected', 'SECRET3')");
       pipeline.sink().awaitState("users", "diverged");
 
-      assertThat(pipeline.kafka().read(letters))
-          .map(record -> new String(record.value(), UTF_8))
-          .singleElement()
-          .asString()
-          .contains("rejected")
-          .doesNotContain("SECRET");
+      assertThat(pipeline.kafka().read(letters)).hasSize(1);
+      assertThat(pipeline.textOf(letters)).contains("rejected").doesNotContain("SECRET");
     }
   }
 
