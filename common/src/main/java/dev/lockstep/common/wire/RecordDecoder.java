@@ -53,6 +53,11 @@ public final class RecordDecoder {
     return envelopes;
   }
 
+  /** Whether a value that {@link #decode} has taken is one row as a struct, and so no pack. */
+  public static boolean holdsOneRow(@Nullable Object delivered) {
+    return List.of("c", "u", "d", "r").contains(text(payloadOf(delivered), Fields.OP));
+  }
+
   /**
    * If only the source has {@code schemas.enable}, JsonConverter delivers a map of the schema and
    * the payload.

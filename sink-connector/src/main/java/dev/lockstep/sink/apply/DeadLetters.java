@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.wire.RecordDecoder;
 import dev.lockstep.common.wire.RecordEncoder;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.metrics.SinkMetrics;
@@ -38,7 +39,11 @@ final class DeadLetters {
     for (WriteReport.Rejected row : rows) {
       unconfirmed.add(
           requireNonNull(queue)
-              .report(shaped ? inShape(row) : row.origin(), new DataException(row.message())));
+              .report(
+                  !shaped && RecordDecoder.holdsOneRow(row.origin().value())
+                      ? row.origin()
+                      : alone(row),
+                  new DataException(row.message())));
       metrics.rejectedRows().incrementAndGet();
       if (unconfirmed.size() >= MAX_UNCONFIRMED) {
         awaitDurable();
@@ -47,10 +52,10 @@ final class DeadLetters {
   }
 
   /**
-   * Makes a record of the rejected row alone, since the record that it came in holds columns and
-   * rows that the sink leaves out. A row too large for one record goes without its values.
+   * Makes a record of the rejected row alone, since the record that it came in is compressed, or
+   * holds what the sink leaves out. A row too large for one record goes without its values.
    */
-  private static SinkRecord inShape(WriteReport.Rejected row) throws InterruptedException {
+  private static SinkRecord alone(WriteReport.Rejected row) throws InterruptedException {
     Layout layout = row.change().table().layout();
     List<Struct> values = new ArrayList<>();
     RecordEncoder encoder = new RecordEncoder("", "");

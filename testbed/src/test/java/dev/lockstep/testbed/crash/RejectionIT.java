@@ -67,6 +67,15 @@ class RejectionIT {
   }
 
   @Test
+  void sendsARowOfAPackAloneAndReadable() throws Exception {
+    startWithQueue();
+    pipeline.sql("INSERT INTO t VALUES (1, RPAD('secret', 50000, 'x'))").awaitCaughtUp();
+
+    assertThat(pipeline.records("changes")).hasSize(1);
+    assertThat(keysInQueue()).containsExactly(1);
+  }
+
+  @Test
   void leavesNoRoundedRowInATableWithoutAKey() throws Exception {
     pipeline.sql("CREATE TABLE bag (id INT, v DECIMAL(6,2))");
     startWithQueue();
