@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param waiting what the sink is waiting out, for {@code lockstep status}; the source ignores it
  * @param shape the sink's shape, for which the source is to compute checksums too
  * @param doubts a source's own doubts, which it reads back after a reset of its offsets
+ * @param link how far the sink is from its target, by which the source is to space checksums
  */
 public record Request(
     int v,
@@ -29,7 +30,8 @@ public record Request(
     List<Need> needs,
     @JsonProperty("x-outage") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Wait waiting,
     @JsonProperty("x-shape") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shape shape,
-    @JsonProperty("x-doubts") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts) {
+    @JsonProperty("x-doubts") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String doubts,
+    @JsonProperty("x-link") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Link link) {
   public static final int VERSION = 1;
 
   public static final long OPERATOR = Long.MAX_VALUE;
@@ -38,7 +40,7 @@ public record Request(
   public static final int MAX_NEEDS = 500;
 
   public Request(@Nullable String connector, long offset, boolean catalog, List<Need> needs) {
-    this(VERSION, connector, offset, catalog, needs, null, null, null);
+    this(VERSION, connector, offset, catalog, needs, null, null, null, null);
   }
 
   public Request with(Shape own) {
@@ -50,17 +52,22 @@ public record Request(
         needs,
         waiting,
         own.equals(Shape.WHOLE) ? null : own,
-        doubts);
+        doubts,
+        link);
+  }
+
+  public Request with(@Nullable Link own) {
+    return new Request(v, connector, offset, catalog, needs, waiting, shape, doubts, own);
   }
 
   /** Asks for nothing. A null wait says that the last one has ended. */
   public static Request reporting(String connector, long offset, @Nullable Wait waiting) {
-    return new Request(VERSION, connector, offset, false, List.of(), waiting, null, null);
+    return new Request(VERSION, connector, offset, false, List.of(), waiting, null, null, null);
   }
 
   /** Asks for nothing, and only stores a source's doubts in the topic. */
   public static Request keeping(String source, String doubts) {
-    return new Request(VERSION, source, 0, false, List.of(), null, null, doubts);
+    return new Request(VERSION, source, 0, false, List.of(), null, null, doubts, null);
   }
 
   public static String topicFor(String streamTopic) {

@@ -16,12 +16,17 @@ final class Applier {
 
   /** What the attempts of one task hand on to each other. */
   record Lasting(
-      StreamReader reader, RequestPlanner requests, StopSearch stopSearch, WholeCopies copies) {}
+      StreamReader reader,
+      RequestPlanner requests,
+      StopSearch stopSearch,
+      WholeCopies copies,
+      LinkMeter link) {}
 
   private final Inbox inbox;
   private final Startup.Ready ready;
   private final Batch batch;
   private final RequestPlanner requests;
+  private final LinkMeter link;
   private final Dispatcher dispatcher;
   private final Intake intake;
   private final StopGate stop;
@@ -36,7 +41,8 @@ final class Applier {
     this.ready = ready;
     this.batch = ready.batch();
     this.requests = lasting.requests();
-    this.dispatcher = new Dispatcher(context, ready, lasting.reader(), lasting.copies());
+    this.link = lasting.link();
+    this.dispatcher = new Dispatcher(context, ready, lasting);
     this.intake = new Intake(context, ready, lasting.reader(), dispatcher);
     this.stop = new StopGate(context, lasting.stopSearch(), lasting.copies(), lasting.reader());
     this.delay = new DelayGate(context.config().delayMillis(), context.clock());
@@ -117,6 +123,7 @@ final class Applier {
       }
     }
     housekeeping.run(delay.holding());
+    link.measureIfDue(ready.destination());
     requests.offer(ready.state(), intake.next());
     return true;
   }

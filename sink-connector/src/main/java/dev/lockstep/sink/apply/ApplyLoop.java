@@ -55,12 +55,14 @@ public final class ApplyLoop {
   public ApplyLoop(ApplyContext context) {
     this.context = context;
     StreamReader reader = new StreamReader(context.config().gapWaitMillis(), context.clock());
+    LinkMeter link = new LinkMeter(context.clock());
     this.lasting =
         new Applier.Lasting(
             reader,
-            new RequestPlanner(context, reader),
+            new RequestPlanner(context, reader, link),
             new StopSearch(context.config(), context.clock()),
-            new WholeCopies());
+            new WholeCopies(),
+            link);
   }
 
   /**

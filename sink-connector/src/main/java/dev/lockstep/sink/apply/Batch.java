@@ -3,6 +3,7 @@ package dev.lockstep.sink.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.shape.Shape;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
@@ -16,7 +17,10 @@ import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,6 +56,7 @@ final class Batch implements Committer {
   private final SinkMetrics metrics;
   private final List<RowChange> whole = new ArrayList<>();
   private final List<RowChange> open = new ArrayList<>();
+  private final Set<TableId> wholeTables = new HashSet<>();
   private long wholeBytes;
   private long openBytes;
   private boolean streaming;
@@ -90,6 +95,7 @@ final class Batch implements Committer {
     deadLetters.awaitDurable();
     destination.commit(state);
     state.markCommitted();
+    wholeTables.clear();
     wholeBytes = 0;
     written = false;
     inbox.committed(state.committed().offset());
@@ -106,6 +112,17 @@ final class Batch implements Committer {
   /** Commits only if rows are pending: moving the checkpoint alone is not worth a disk flush. */
   void commitIfRowsWait() throws InterruptedException {
     if (written || !whole.isEmpty() || copyWriters.busy()) {
+      commitIfChanged();
+    }
+  }
+
+  /** Commits if the committed rows of this table may lack something that is whole by now. */
+  void commitIfRowsReach(TargetTable table) throws InterruptedException {
+    if (written
+        || copyWriters.busy()
+        || wholeTables.contains(table.target())
+        || !Collections.disjoint(
+            wholeTables, state.tables().cascades().ancestors(table.target()))) {
       commitIfChanged();
     }
   }
@@ -157,7 +174,10 @@ final class Batch implements Committer {
 
   /** Ends the open unit, so that the next commit includes it. */
   void complete() {
-    whole.addAll(open);
+    for (RowChange change : open) {
+      whole.add(change);
+      wholeTables.add(change.table().target());
+    }
     wholeBytes += openBytes;
     written |= streaming;
     forgetOpen();

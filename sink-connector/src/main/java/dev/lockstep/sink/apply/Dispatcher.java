@@ -49,21 +49,23 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
   private final SchemaPipeline schemas;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
+  private final LinkMeter link;
 
   /** The item whose message is being visited, and whether it begins a new stream. */
   private Inbox.@Nullable Item item;
 
   private boolean startsOver;
 
-  Dispatcher(ApplyContext context, Startup.Ready ready, StreamReader reader, WholeCopies copies) {
+  Dispatcher(ApplyContext context, Startup.Ready ready, Applier.Lasting lasting) {
     this.config = context.config();
     this.metrics = context.metrics();
     this.clock = context.clock();
     this.destination = ready.destination();
     this.state = ready.state();
     this.tables = state.tables();
-    this.reader = reader;
-    this.copies = copies;
+    this.reader = lasting.reader();
+    this.copies = lasting.copies();
+    this.link = lasting.link();
     this.batch = ready.batch();
     this.schemas = ready.schemas();
     this.changes = new ChangeRouter(config, state, batch);
@@ -194,7 +196,9 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
       return;
     }
     beforeChunk(checksum.chunk());
-    batch.commitIfRowsWait();
+    long began = clock.millis();
+    batch.commitIfRowsReach(table);
+    link.checksumWaited(clock.millis() - began);
     noteDigests();
     schemas.inspector().inspectIfDue(table);
     verifier.begin(table, checksum);

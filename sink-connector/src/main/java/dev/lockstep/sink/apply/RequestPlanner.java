@@ -4,6 +4,7 @@ import dev.lockstep.common.sequence.RequestPacer;
 import dev.lockstep.common.sequence.StreamReader;
 import dev.lockstep.common.shape.Shape;
 import dev.lockstep.common.state.TableState;
+import dev.lockstep.common.stream.Link;
 import dev.lockstep.common.stream.Request;
 import dev.lockstep.common.task.Backoff;
 import dev.lockstep.sink.config.OnMismatch;
@@ -29,6 +30,7 @@ final class RequestPlanner {
   private final SinkConfig config;
   private final StreamTopic topic;
   private final StreamReader reader;
+  private final LinkMeter linkMeter;
   private final @Nullable String shapeSignature;
   private final InstantSource clock;
   private final RequestPacer pacer;
@@ -37,10 +39,11 @@ final class RequestPlanner {
   private Shape shape;
   private long lastSent;
 
-  RequestPlanner(ApplyContext context, StreamReader reader) {
+  RequestPlanner(ApplyContext context, StreamReader reader, LinkMeter linkMeter) {
     this.config = context.config();
     this.topic = context.topic();
     this.reader = reader;
+    this.linkMeter = linkMeter;
     this.shape = config.selection().shape();
     this.shapeSignature = shape.signature();
     this.clock = context.clock();
@@ -63,9 +66,10 @@ final class RequestPlanner {
       catalog |= setAside.size() > Request.MAX_NEEDS;
       setAside.stream().limit(Request.MAX_NEEDS).forEach(needs::add);
     }
-    if (shapeIsDue(state) || catalog || !needs.isEmpty()) {
+    Link link = linkMeter.takeReport();
+    if (shapeIsDue(state) || link != null || catalog || !needs.isEmpty()) {
       lastSent = clock.millis();
-      topic.request(new Request(config.name(), offset, catalog, needs).with(shape));
+      topic.request(new Request(config.name(), offset, catalog, needs).with(shape).with(link));
     }
   }
 

@@ -31,8 +31,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compares checksums with the target. The snapshot is opened at the checksum's own point of the
- * stream; the digest is computed on another connection, while applying goes on.
+ * Compares checksums with the target. A digest is of the table at the checksum's own point of the
+ * stream, and is computed on another connection while applying goes on.
  */
 final class Verifier {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
@@ -68,8 +68,8 @@ final class Verifier {
   }
 
   /**
-   * Begins a comparison if the table can use the checksum. Every row before the checksum in the
-   * stream must be committed.
+   * Begins a comparison if the table can use the checksum. Every earlier change that reaches the
+   * table must be committed.
    */
   void begin(TargetTable table, Message.Checksum checksum) throws InterruptedException {
     if (table.canUse(checksum.chunk()) && table.progress().copied()) {
@@ -106,20 +106,15 @@ final class Verifier {
       }
       return;
     }
-    awaitRoom();
-    if (!destination.openChecksumConnection()) {
+    Future<TargetDigest> digest = digestOnceThereIsRoom(table, checksum);
+    if (digest == null) {
       table.editProgress().proof().owePass();
       table
           .editProgress()
           .remark("The target had no free connection for its checksum, which is asked for again.");
       return;
     }
-    pending.add(
-        new Pending(
-            table,
-            checksum,
-            table.progress().proof().generation(),
-            destination.digest(table, checksum)));
+    pending.add(new Pending(table, checksum, table.progress().proof().generation(), digest));
   }
 
   boolean busy() {
@@ -153,19 +148,21 @@ final class Verifier {
   }
 
   /**
-   * Waits for one digest if no other can begin. A table without a key is hashed whole, so its
-   * digest is waited for last.
+   * Begins a digest, and first waits for others until it can. Returns null if it cannot although
+   * none is running. A table without a key is hashed whole, so its digest is waited for last.
    */
-  private void awaitRoom() throws InterruptedException {
-    while (!destination.openChecksumConnection()) {
-      Optional<Pending> next =
+  private @Nullable Future<TargetDigest> digestOnceThereIsRoom(
+      TargetTable table, Message.Checksum checksum) throws InterruptedException {
+    while (true) {
+      Optional<Pending> running =
           pending.stream()
               .filter(each -> !each.digest().isDone())
               .min(Comparator.comparing(each -> each.table().layout().key().isEmpty()));
-      if (next.isEmpty()) {
-        return;
+      Future<TargetDigest> digest = destination.digest(table, checksum);
+      if (digest != null || running.isEmpty()) {
+        return digest;
       }
-      Futures.result(next.get().digest());
+      Futures.result(running.get().digest());
     }
   }
 

@@ -5,8 +5,10 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A target, for the length of one attempt. Only the apply thread calls it. Any method may throw
@@ -51,11 +53,14 @@ public interface Destination {
    */
   Future<?> copy(int connection, CopiedChunk chunk, long checkpointOffset);
 
-  /** Makes a connection ready for the next {@link #digest}. Returns false if none is free. */
-  boolean openChecksumConnection();
+  /**
+   * Begins to hash the chunk's rows as they are committed now, whatever is committed while it runs.
+   * Returns null if no connection is free.
+   */
+  @Nullable Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum);
 
-  /** Opens a snapshot of what is committed now, and begins to hash the chunk's rows in it. */
-  Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum);
+  /** Times one round trip to the target. */
+  Duration ping();
 
   KeyOrder keyOrder(TargetTable table);
 

@@ -3,17 +3,15 @@ package dev.lockstep.sink.mysql;
 import dev.lockstep.common.config.Preflight;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.mysql.ServerChecks;
-import dev.lockstep.common.rows.HashSql;
 import dev.lockstep.common.state.SinkIdentity;
 import dev.lockstep.common.stream.Message;
-import dev.lockstep.common.table.BucketSums;
-import dev.lockstep.common.table.Digest;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.TaskThreads;
 import dev.lockstep.sink.config.SinkConfig;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.Destination;
+import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.SavedRows;
 import dev.lockstep.sink.destination.StateStore;
@@ -30,10 +28,12 @@ import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt on a MySQL server. It owns the threads of the copy connections, checksums and index
@@ -51,7 +51,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   private final CopyConnections copyConnections;
   private final boolean needsGapLocks;
   private final SpareConnections spares;
-  private final Executor background;
+  private final Digests digests;
   private boolean uncommittedRows;
 
   private MySqlDestination(TargetConnections connections, SinkConfig config, TaskEpoch task)
@@ -72,7 +72,8 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
             config.busyThreads(),
             number -> new CopyConnection(store, statements, threads.executor("copy-" + number)));
     writer = new ChangeWriter(connection, statements, copyConnections, displaced);
-    background = threads.pool("background", SinkIdentity.CHECKSUM_SESSIONS.size() + 1);
+    Executor background = threads.pool("background", SinkIdentity.CHECKSUM_SESSIONS.size() + 1);
+    digests = new Digests(connections, spares, statements, background);
     schema =
         new MySqlSchema(
             connections, spares, background, config.allowUnencrypted(), () -> uncommittedRows);
@@ -156,6 +157,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
           if (store.exists()) {
             displaced.expire(System.currentTimeMillis());
           }
+          digests.awaitSnapshots();
           connection.commit();
         });
     uncommittedRows = false;
@@ -190,54 +192,25 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
 
   @Override
   public Future<?> copy(int number, CopiedChunk chunk, long checkpointOffset) {
+    digests.awaitSnapshots();
     return Jdbc.get(() -> copyConnections.copy(number, chunk, checkpointOffset));
   }
 
   @Override
-  public boolean openChecksumConnection() {
-    return Jdbc.get(() -> spares.forChecksum() != null);
+  public @Nullable Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
+    try {
+      return digests.begin(table, checksum);
+    } catch (SQLException e) {
+      throw new DestinationException(e);
+    }
   }
 
   @Override
-  public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
-    boolean likelyDiffers = table.progress().reconciling();
-    SpareConnections.Spare spare = Jdbc.get(() -> SpareConnections.required(spares.forChecksum()));
-    HashSql sql =
-        new HashSql(statements.of(table, checksum.chunk().buckets()), checksum.coversJsonTypes());
-    Jdbc.run(
-        () ->
-            Queries.execute(
-                spare.connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
-    return spare.submit(
-        () ->
-            Jdbc.on(
-                table.target(),
-                () ->
-                    connections.watched(
-                        () -> digest(spare.connection, sql, checksum, likelyDiffers))),
-        background);
-  }
-
-  /** Summing by buckets costs more, so it is done only where the chunk differs or is likely to. */
-  private static TargetDigest digest(
-      Connection snapshot, HashSql sql, Message.Checksum checksum, boolean likelyDiffers)
-      throws SQLException {
-    Message.Chunk chunk = checksum.chunk();
-    BucketSums wanted = checksum.sums();
-
-    TargetDigest found =
-        new TargetDigest(
-            likelyDiffers && wanted != null
-                ? Digest.EMPTY
-                : sql.digest(snapshot, chunk.keys(), chunk.changedKeys()),
-            null);
-    if (wanted != null && (likelyDiffers || !found.digest().equals(checksum.digest()))) {
-      BucketSums sums = new BucketSums(wanted.count());
-      Digest digest = sql.digest(snapshot, chunk.keys(), chunk.changedKeys(), sums);
-      found = new TargetDigest(digest, wanted.narrow(sums));
-    }
-    Queries.execute(snapshot, "COMMIT");
-    return found;
+  public Duration ping() {
+    long began = System.nanoTime();
+    // A proxy would answer the driver's own ping itself.
+    Jdbc.run(() -> Queries.execute(connection, "DO 0"));
+    return Duration.ofNanos(System.nanoTime() - began);
   }
 
   @Override

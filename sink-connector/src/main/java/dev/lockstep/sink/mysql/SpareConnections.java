@@ -32,7 +32,7 @@ final class SpareConnections {
   /** A connection, which another thread uses until its last job is done. */
   static final class Spare {
     final Connection connection;
-    private Future<?> lastJob = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> lastJob = CompletableFuture.completedFuture(true);
     private long lastUsed = System.nanoTime();
 
     private Spare(Connection connection) {
@@ -40,10 +40,18 @@ final class SpareConnections {
     }
 
     <T> Future<T> submit(Supplier<T> job, Executor thread) {
-      Future<T> result = CompletableFuture.supplyAsync(job, thread);
-      lastJob = result;
+      return asLastJob(CompletableFuture.supplyAsync(job, thread));
+    }
+
+    /** Runs the job after the last one, and fails in its place if that one fails. */
+    <T> Future<T> submitNext(Supplier<T> job, Executor thread) {
+      return asLastJob(lastJob.thenApplyAsync(unused -> job.get(), thread));
+    }
+
+    private <T> Future<T> asLastJob(CompletableFuture<T> job) {
+      lastJob = job;
       lastUsed = System.nanoTime();
-      return result;
+      return job;
     }
 
     private boolean isIdleFor(long nanos) {

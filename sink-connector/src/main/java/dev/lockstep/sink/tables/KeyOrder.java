@@ -18,6 +18,10 @@ public interface KeyOrder {
 
   /** Whether the range leaves no gap behind the keys up to {@code end}, and goes further. */
   default boolean continues(KeyRange range, @Nullable Row end) {
+    if (end != null && end.equals(range.after())) {
+      // This is the usual case, and a comparison would cost a round trip.
+      return !end.equals(range.upTo());
+    }
     return startsBy(range.after(), end) && (end == null || !endsBy(range.upTo(), end));
   }
 

@@ -51,6 +51,14 @@ class ApplierTest {
   }
 
   @Test
+  void commitsForAChecksumOnlyIfPendingRowsReachItsTable() {
+    sink.insert("a", row(1)).checksum("b").insert("a", row(2)).checksum("b").step();
+
+    assertThat(sink.server.events).containsExactly("commit");
+    assertThat(sink.settle().stored("b").state()).isEqualTo(TableState.VERIFIED);
+  }
+
+  @Test
   void storesAMismatchBeforeItStopsForIt() {
     assertThatThrownBy(sink.checksum("a", row(1))::settle)
         .hasMessageContaining("Checksum mismatch in `shop`.`a`");

@@ -22,6 +22,7 @@ import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.KeyOrder;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -178,6 +179,9 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
 
   @Override
   public Future<TargetDigest> digest(TargetTable table, Message.Checksum checksum) {
+    if (!server.hasFreeConnections || jobs.get(DIGESTS).size() >= 2) {
+      return null;
+    }
     BucketSums wanted = checksum.sums();
     Predicate<Long> covered = Tables.covers(checksum.chunk().keys(), checksum.chunk());
     List<Row> snapshot =
@@ -295,8 +299,8 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
   }
 
   @Override
-  public boolean openChecksumConnection() {
-    return server.hasFreeConnections && jobs.get(DIGESTS).size() < 2;
+  public Duration ping() {
+    return server.roundTrip;
   }
 
   @Override

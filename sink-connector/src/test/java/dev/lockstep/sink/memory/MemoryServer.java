@@ -11,6 +11,7 @@ import dev.lockstep.sink.destination.DestinationException;
 import dev.lockstep.sink.tables.StoredTable;
 import dev.lockstep.sink.tables.TargetTables;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,6 +46,7 @@ public final class MemoryServer {
   public long maxDisplaced = Long.MAX_VALUE;
 
   public boolean hasFreeConnections = true;
+  public Duration roundTrip = Duration.ZERO;
   public final List<TableId> withTriggers = new ArrayList<>();
   public final Map<String, String> databases = new HashMap<>();
   Force force = Force.ARMED;

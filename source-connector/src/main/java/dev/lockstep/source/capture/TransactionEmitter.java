@@ -97,6 +97,7 @@ public final class TransactionEmitter implements BinlogListener {
       throws InterruptedException {
     emitPending(null);
     run.windows().changed(held(), requireNonNull(txn), layout, before, after, cascades);
+    run.scheduler().links().changed(layout.table());
     pendingLayout = layout;
     pendingChange =
         new Message.Change(

@@ -101,14 +101,23 @@ public final class ChunkSizer {
     }
   }
 
-  /** Takes the measures of a chunk. {@code live} says whether captured tables are changing. */
-  public void resize(int rows, long estimatedBytes, long took, boolean live) {
+  /**
+   * Takes the measures of a chunk.
+   *
+   * @param live whether captured tables are changing
+   * @param restMillis what distant sinks need before the next checksum. The longer that is, the
+   *     larger the next chunk may be.
+   */
+  public void resize(int rows, long estimatedBytes, long took, boolean live, long restMillis) {
     long nanos = took;
-    if (live && spec.kind() == Kind.CHECKSUM) {
-      nanos *= LIVE_SLOWDOWN;
-      pausedUntil = clock.millis() + TimeUnit.NANOSECONDS.toMillis(Math.min(nanos, COPY_NANOS));
+    long rest = TimeUnit.MILLISECONDS.toNanos(restMillis);
+    if (spec.kind() == Kind.CHECKSUM) {
+      nanos *= live ? LIVE_SLOWDOWN : 1;
+      long pause = Math.max(rest, live ? Math.min(nanos, COPY_NANOS) : 0);
+      pausedUntil = clock.millis() + TimeUnit.NANOSECONDS.toMillis(pause);
     }
-    long checksumNanos = live ? CHECKSUM_NANOS : IDLE_CHECKSUM_NANOS;
+    long checksumNanos =
+        live ? Math.max(CHECKSUM_NANOS, Math.min(rest, COPY_NANOS)) : IDLE_CHECKSUM_NANOS;
     double byTime = (double) (spec.kind() == Kind.COPY ? COPY_NANOS : checksumNanos) / (nanos + 1);
     // A smaller chunk does not shorten a slow round trip to the server.
     double upToFew = Math.min((double) COPY_NANOS / (nanos + 1), (double) FEW_ROWS / (rows + 1));

@@ -44,6 +44,7 @@ public final class RequestHandler {
    */
   public List<TableId> serve(Request request) {
     shapes.note(request);
+    scheduler.links().note(request);
     boolean operator = request.offset() == Request.OPERATOR;
     if (request.catalog() && (operator || deduplicator.shouldServeCatalog(request.offset()))) {
       schemas.wantCatalog();

@@ -26,6 +26,7 @@ public final class ScanScheduler {
   private final InstantSource clock;
   private final ScanQueue queue;
   private final FullPass pass;
+  private final SinkLinks links;
   private boolean checksumsWanted;
 
   public ScanScheduler(
@@ -39,6 +40,11 @@ public final class ScanScheduler {
     this.clock = clock;
     this.queue = new ScanQueue(tables, clock);
     this.pass = new FullPass(tables, queue, cursor, checksumInterval, metrics, clock);
+    this.links = new SinkLinks(tables, clock);
+  }
+
+  public SinkLinks links() {
+    return links;
   }
 
   /** Waits for a scan that is ready to read. The caller has it until {@link #giveBack}. */

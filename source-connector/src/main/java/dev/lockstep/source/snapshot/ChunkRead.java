@@ -114,7 +114,8 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
     long started = System.nanoTime();
     ChunkRows rows = ChunkRows.read(session, sql, scan, shapes(), range, rowLimit);
     long nanos = System.nanoTime() - started;
-    scan.sizer().resize(rows.count(), rows.estimatedBytes(), nanos, run.emitter().isLive());
+    long rest = run.scheduler().links().restMillisAfter(scan.table());
+    scan.sizer().resize(rows.count(), rows.estimatedBytes(), nanos, run.emitter().isLive(), rest);
     return rows;
   }
 

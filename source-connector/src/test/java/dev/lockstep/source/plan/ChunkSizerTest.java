@@ -22,6 +22,20 @@ class ChunkSizerTest {
   }
 
   @Test
+  void aDistantSinkGetsFewAndLargeChunks() {
+    int chunks = 0;
+    for (int read = 0; read < 300_000; chunks++) {
+      int rows = rowLimit();
+      long began = System.currentTimeMillis();
+      sizer.resize(rows, 56L * rows, 4_000L * rows, true, 1_000);
+      assertThat(sizer.pausedUntil()).isGreaterThanOrEqualTo(began + 1_000);
+      read += rows;
+    }
+
+    assertThat(chunks).isLessThan(20);
+  }
+
+  @Test
   void rowsThatAreSlowToHashShrinkChunks() {
     readChunks(Duration.ZERO, Duration.ofMillis(50));
 
@@ -39,7 +53,7 @@ class ChunkSizerTest {
       int found = (int) Math.min(step.rows(), rows - read);
       ended = found < step.rows();
       read += found;
-      sizer.resize(found, 56L * found, 1_000_000, false);
+      sizer.resize(found, 56L * found, 1_000_000, false, 0);
       sizer.stepEnded(step, found, false);
       pauses += step.paced() ? 1 : 0;
       rows += step.paced() ? insertsPerPause : 0;
@@ -67,7 +81,7 @@ class ChunkSizerTest {
   private void readChunks(Duration roundTrip, Duration perRow) {
     for (int i = 0; i < 30; i++) {
       int rows = rowLimit();
-      sizer.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false);
+      sizer.resize(rows, 56L * rows, roundTrip.plus(perRow.multipliedBy(rows)).toNanos(), false, 0);
     }
   }
 

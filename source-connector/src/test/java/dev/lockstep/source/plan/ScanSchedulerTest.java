@@ -104,7 +104,7 @@ class ScanSchedulerTest {
     Cursor pass = new Cursor(Cursor.Pass.CHECKSUM, List.of(), true, 0);
     ScanScheduler scheduler = scheduler(pass, Tables.table("a"), Tables.table("b"));
     TableScan first = scheduler.take();
-    first.sizer().resize(1000, 1000, Duration.ofMillis(50).toNanos(), true);
+    first.sizer().resize(1000, 1000, Duration.ofMillis(50).toNanos(), true, 0);
     scheduler.drop(first);
     scheduler.giveBack(first);
 

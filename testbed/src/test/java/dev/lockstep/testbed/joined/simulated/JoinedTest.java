@@ -16,7 +16,7 @@ class JoinedTest {
   @Test
   void everyMixOfFeaturesKeepsThePromises() {
     Map<String, Integer> tally = new TreeMap<>();
-    History.seeds("1-16,22,63")
+    History.seeds("1-16,22,23,63")
         .forEach(
             seed -> {
               Clock clock = new Clock();
