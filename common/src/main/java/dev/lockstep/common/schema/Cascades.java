@@ -1,5 +1,7 @@
 package dev.lockstep.common.schema;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.Layout;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -48,34 +51,62 @@ public final class Cascades {
   private final Map<TableId, List<Edge>> byParent = new HashMap<>();
   private final Map<TableId, List<Edge>> byChild = new HashMap<>();
 
+  /** The answers of {@link #from}, which are kept since each takes a parse of the parent. */
+  private final Map<TableId, List<Edge>> ordered = new ConcurrentHashMap<>();
+
+  private final Map<TableId, TableDefinition> definitions = new HashMap<>();
+  private final UnaryOperator<TableId> onSource;
+
   public Cascades(Collection<TableDefinition> tables) {
-    this(tables, UnaryOperator.identity());
+    this(UnaryOperator.identity());
+    tables.forEach(table -> put(table.id(), table));
   }
 
   /**
    * For target tables. InnoDB orders foreign keys by name, so {@code onSource} gives each table's
    * name on the source, where the order was decided.
    */
-  public Cascades(Collection<TableDefinition> tables, UnaryOperator<TableId> onSource) {
-    for (TableDefinition table : tables) {
-      for (ForeignKey key : table.foreignKeys()) {
-        if (key.cascades()) {
-          Edge edge = new Edge(table.id(), key);
-          byParent.computeIfAbsent(key.parent(), parent -> new ArrayList<>()).add(edge);
-          byChild.computeIfAbsent(table.id(), child -> new ArrayList<>()).add(edge);
-        }
+  public Cascades(UnaryOperator<TableId> onSource) {
+    this.onSource = onSource;
+  }
+
+  /** Adds a table, or replaces the one of this name. */
+  public void put(TableId name, TableDefinition table) {
+    remove(name);
+    definitions.put(name, table);
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.cascades()) {
+        Edge edge = new Edge(name, key);
+        byParent.computeIfAbsent(key.parent(), parent -> new ArrayList<>()).add(edge);
+        byChild.computeIfAbsent(name, child -> new ArrayList<>()).add(edge);
+        ordered.remove(key.parent());
       }
     }
-    for (TableDefinition table : tables) {
-      List<Edge> edges = byParent.get(table.id());
-      if (edges != null && edges.size() > 1) {
-        CreateTable parent = CreateTableParser.parse(table);
-        edges.sort(
-            Comparator.comparing(
-                    (Edge edge) -> parent.firstIndexOn(edge.key().parentColumns().get(0)))
-                .thenComparing(edge -> innoDbName(edge, onSource.apply(edge.child()))));
-      }
+  }
+
+  /** Forgets a table and its foreign keys. Those of its children stay. */
+  public void remove(TableId name) {
+    definitions.remove(name);
+    for (Edge edge : byChild.getOrDefault(name, List.of())) {
+      byParent.computeIfPresent(
+          edge.key().parent(),
+          (parent, edges) -> edges.remove(edge) && edges.isEmpty() ? null : edges);
+      ordered.remove(edge.key().parent());
     }
+    byChild.remove(name);
+    ordered.remove(name);
+  }
+
+  private List<Edge> inInnoDbOrder(TableId parent) {
+    List<Edge> edges = new ArrayList<>(requireNonNull(byParent.get(parent)));
+    TableDefinition definition = definitions.get(parent);
+    if (definition != null && edges.size() > 1) {
+      CreateTable table = CreateTableParser.parse(definition);
+      edges.sort(
+          Comparator.comparing((Edge edge) -> table.firstIndexOn(edge.key().parentColumns().get(0)))
+              .thenComparing(edge -> innoDbName(edge, onSource.apply(edge.child()))));
+    }
+    return List.copyOf(edges);
   }
 
   private static String innoDbName(Edge edge, TableId child) {
@@ -107,7 +138,9 @@ public final class Cascades {
    * outcome where two keys share a column.
    */
   public List<Edge> from(TableId parent) {
-    return byParent.getOrDefault(parent, List.of());
+    return byParent.containsKey(parent)
+        ? ordered.computeIfAbsent(parent, this::inInnoDbOrder)
+        : List.of();
   }
 
   /** Whether deleting the row ({@code after} null) or updating it acts on any child. */

@@ -36,6 +36,9 @@ public record StateDatabases(Connection connection) {
           "checkpoint", List.of("connector", "kafka_offset", "force_state"),
           "table_status", List.of("connector", "source_table", "replicated"));
 
+  private static final String OWNERS =
+      "SELECT connector, table_schema, table_name FROM %s.table_status WHERE replicated";
+
   /** The sink that replicates a table. */
   public record Owner(TableId table, SinkIdentity sink) {}
 
@@ -100,9 +103,21 @@ public record StateDatabases(Connection connection) {
   }
 
   public List<Owner> owners() throws SQLException {
-    return inEach(
-        "SELECT connector, table_schema, table_name FROM %s.table_status WHERE replicated",
-        (sink, row) -> new Owner(TableStore.name(row, 2), sink));
+    return inEach(OWNERS, StateDatabases::owner);
+  }
+
+  /** The owners of these tables. Where they are few, no other table's row is read. */
+  public List<Owner> ownersOf(Set<TableId> tables) throws SQLException {
+    if (tables.size() > TableStore.ROWS_PER_STATEMENT) {
+      return owners().stream().filter(owner -> tables.contains(owner.table())).toList();
+    }
+    ValueRows names = ValueRows.ofNames(List.copyOf(tables));
+    String query = OWNERS + " AND (table_schema, table_name) IN (" + names.sql() + ")";
+    return inEach(query, StateDatabases::owner, names.values());
+  }
+
+  private static Owner owner(SinkIdentity sink, ResultSet row) throws SQLException {
+    return new Owner(TableStore.name(row, 2), sink);
   }
 
   public List<Written> lineages() throws SQLException {
@@ -150,7 +165,8 @@ public record StateDatabases(Connection connection) {
   }
 
   /** Runs the query with each state database's name in place of {@code %s}. */
-  private <T> List<T> inEach(String query, Mapper<T> mapper) throws SQLException {
+  private <T> List<T> inEach(String query, Mapper<T> mapper, @Nullable Object... arguments)
+      throws SQLException {
     List<T> rows = new ArrayList<>();
     for (String database : names()) {
       try {
@@ -158,7 +174,8 @@ public record StateDatabases(Connection connection) {
             Queries.list(
                 connection,
                 query.formatted(Names.quote(database)),
-                row -> mapper.map(new SinkIdentity(database, row.getString(1)), row)));
+                row -> mapper.map(new SinkIdentity(database, row.getString(1)), row),
+                arguments));
       } catch (SQLException e) {
         if (!UNREADABLE.contains(e.getErrorCode())) {
           throw e;

@@ -2,6 +2,7 @@ package dev.lockstep.common.state;
 
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.state.TableStatus.Standing;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.wire.Json;
@@ -10,7 +11,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /**
  * One sink's rows of {@code table_status} and {@code table_detail}. The primary key of {@code
@@ -37,6 +40,31 @@ public final class TableStore {
         AND IF(? OR state = 'diverged', JSON_VALID(detail), FALSE)
       WHERE connector = ? ORDER BY 1, 2
       """;
+
+  private static final String WRITE_STATUSES =
+      """
+      INSERT INTO %s (connector, table_schema, table_name, state, reason, rows_copied,
+        rows_estimated, rows_verified, last_verified_at, mismatches, repairs, source_schema,
+        source_table, replicated) VALUES %s
+      ON DUPLICATE KEY UPDATE state = VALUES(state), reason = VALUES(reason),
+        rows_copied = VALUES(rows_copied), rows_estimated = VALUES(rows_estimated),
+        rows_verified = VALUES(rows_verified), last_verified_at = VALUES(last_verified_at),
+        mismatches = VALUES(mismatches), repairs = VALUES(repairs),
+        source_schema = VALUES(source_schema), source_table = VALUES(source_table),
+        replicated = VALUES(replicated), updated_at = NOW(3)
+      """;
+
+  private static final String WRITE_DETAILS =
+      "INSERT INTO %s (table_schema, table_name, detail) VALUES %s ON DUPLICATE KEY UPDATE detail ="
+          + " VALUES(detail)";
+
+  static final int ROWS_PER_STATEMENT = 200;
+
+  /** In characters. It keeps a statement well within a small {@code max_allowed_packet}. */
+  private static final int DETAIL_PER_STATEMENT = 200_000;
+
+  /** What to store of a table: its status, and its JSON for {@code table_detail}. */
+  public record Update(TableStatus status, String detail) {}
 
   /** A table's JSON in {@code table_detail}, which is empty if that row is missing. */
   public record Stored(TableId target, boolean replicated, String detail) {}
@@ -130,9 +158,20 @@ public final class TableStore {
     return new TableId(row.getString(column), row.getString(column + 1));
   }
 
-  /** Makes this sink the table's owner, unless another sink replicates it: then it refuses. */
-  public void claim(TableId target) throws SQLException {
-    if (!insert(target) && !(delete(statuses, target, " AND NOT replicated") && insert(target))) {
+  /** Makes this sink the tables' owner, unless another sink replicates one: then it refuses. */
+  public void claim(List<TableId> targets) throws SQLException {
+    for (List<TableId> some : Slices.of(targets, ROWS_PER_STATEMENT)) {
+      if (!insert(some)) {
+        for (TableId target : some) {
+          claimIfFree(target);
+        }
+      }
+    }
+  }
+
+  private void claimIfFree(TableId target) throws SQLException {
+    List<TableId> one = List.of(target);
+    if (!insert(one) && !(delete(statuses, target, " AND NOT replicated") && insert(one))) {
       String query = "SELECT connector FROM " + statuses + BY_NAME + " FOR SHARE";
       throw sink.notTheOwner(
           target,
@@ -140,14 +179,15 @@ public final class TableStore {
     }
   }
 
-  private boolean insert(TableId target) throws SQLException {
+  /** Returns false, and inserts no row, if any of the tables has one. */
+  private boolean insert(List<TableId> targets) throws SQLException {
     try {
+      ValueRows rows = new ValueRows();
+      targets.forEach(target -> rows.add(sink.connector(), target.database(), target.name()));
       Queries.execute(
           connection,
-          "INSERT INTO " + statuses + " (connector, table_schema, table_name) VALUES (?, ?, ?)",
-          sink.connector(),
-          target.database(),
-          target.name());
+          "INSERT INTO " + statuses + " (connector, table_schema, table_name) VALUES " + rows.sql(),
+          rows.values());
       return true;
     } catch (SQLException e) {
       if (e.getErrorCode() == MysqlErrorNumbers.ER_DUP_ENTRY) {
@@ -157,45 +197,70 @@ public final class TableStore {
     }
   }
 
-  /** Writes both rows of a table that this sink has {@linkplain #claim claimed}. */
-  public void update(TableStatus status, String detail) throws SQLException {
-    TableId target = status.target();
-    int own =
-        Queries.update(
-            connection,
-            "UPDATE "
-                + statuses
-                + " SET state = ?, reason = ?, rows_copied = ?, rows_estimated = ?,"
-                + " rows_verified = ?, last_verified_at = ?, mismatches = ?, repairs = ?,"
-                + " source_schema = ?, source_table = ?, replicated = ?, updated_at = NOW(3)"
-                + BY_NAME
-                + " AND connector = ?",
-            status.state().toString(),
-            status.reason(),
-            status.rowsCopied(),
-            status.rowsEstimated(),
-            status.rowsVerified(),
-            StateTable.dateTime(status.lastVerified()),
-            status.mismatches(),
-            status.repairs(),
-            status.source().database(),
-            status.source().name(),
-            status.replicated(),
-            target.database(),
-            target.name(),
-            sink.connector());
-    if (own != 1) {
-      throw sink.damaged("its row for " + target + " in table_status is gone");
+  /** Writes both rows of each table, which this sink must have {@linkplain #claim claimed}. */
+  public void update(List<Update> tables) throws SQLException {
+    List<Update> some = new ArrayList<>();
+    long characters = 0;
+    for (Update table : tables) {
+      characters += table.detail().length();
+      if (!some.isEmpty()
+          && (some.size() == ROWS_PER_STATEMENT || characters > DETAIL_PER_STATEMENT)) {
+        write(some);
+        some.clear();
+        characters = table.detail().length();
+      }
+      some.add(table);
+    }
+    if (!some.isEmpty()) {
+      write(some);
+    }
+  }
+
+  private void write(List<Update> tables) throws SQLException {
+    lockOwnRows(tables.stream().map(table -> table.status().target()).toList());
+    ValueRows statusRows = new ValueRows();
+    ValueRows detailRows = new ValueRows();
+    for (Update table : tables) {
+      TableStatus status = table.status();
+      TableId target = status.target();
+      statusRows.add(
+          sink.connector(),
+          target.database(),
+          target.name(),
+          status.state().toString(),
+          status.reason(),
+          status.rowsCopied(),
+          status.rowsEstimated(),
+          status.rowsVerified(),
+          StateTable.dateTime(status.lastVerified()),
+          status.mismatches(),
+          status.repairs(),
+          status.source().database(),
+          status.source().name(),
+          status.replicated());
+      detailRows.add(target.database(), target.name(), table.detail());
     }
     Queries.execute(
-        connection,
-        "INSERT INTO "
-            + details
-            + " (table_schema, table_name, detail) VALUES (?, ?, ?)"
-            + " ON DUPLICATE KEY UPDATE detail = VALUES(detail)",
-        target.database(),
-        target.name(),
-        detail);
+        connection, WRITE_STATUSES.formatted(statuses, statusRows.sql()), statusRows.values());
+    Queries.execute(
+        connection, WRITE_DETAILS.formatted(details, detailRows.sql()), detailRows.values());
+  }
+
+  /** The index is forced, since a scan would lock other sinks' rows too. */
+  private void lockOwnRows(List<TableId> targets) throws SQLException {
+    ValueRows names = ValueRows.ofNames(targets);
+    String query =
+        "SELECT table_schema, table_name FROM %s FORCE INDEX (PRIMARY) WHERE connector = ? AND (table_schema, table_name) IN (%s) FOR UPDATE"
+            .formatted(statuses, names.sql());
+    Set<TableId> own =
+        Set.copyOf(
+            Queries.list(
+                connection, query, row -> name(row, 1), names.valuesAfter(sink.connector())));
+    for (TableId target : targets) {
+      if (!own.contains(target)) {
+        throw sink.damaged("its row for " + target + " in table_status is gone");
+      }
+    }
   }
 
   public void delete(TableId target) throws SQLException {

@@ -253,7 +253,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
 
   private void beforeDefinitionsChange() throws InterruptedException {
     beforeControl();
-    tables.all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
+    tables.unsettled().forEach(table -> VirtualColumns.restore(destination.schema(), table));
   }
 
   /** Any table may hold what the source has lost. Only a clean pass verifies it again. */
@@ -284,7 +284,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
 
   /** A copy into an empty table has nothing to save, and so can take the fast way. */
   private void noteEmptyTables() {
-    for (TargetTable table : tables.all()) {
+    for (TargetTable table : tables.unsettled()) {
       if (table.takesChanges()
           && !table.progress().copied()
           && table.progress().oldRows() != OldRows.DISPOSABLE

@@ -11,6 +11,8 @@ import dev.lockstep.sink.schema.VirtualColumns;
 import dev.lockstep.sink.state.SinkState;
 import dev.lockstep.sink.tables.TargetTable;
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,22 +77,39 @@ final class Startup {
     SchemaPipeline schemas =
         new SchemaPipeline(destination, state, batch, config, currentFrom, context.clock());
     schemas.releaseUnselected();
-    destination.store().hold(state.tables().replicatedNames());
     if (first) {
       context.topic().requireUncompacted();
-      state.tables().all().forEach(table -> VirtualColumns.restore(destination.schema(), table));
-      // DDL that a crash interrupted may have changed tables since their definitions were stored.
-      if (state.intent() == null) {
-        schemas.inspector().checkUnchanged(state.tables().all());
-      }
+      checkTables(destination, state, schemas);
       for (TargetTable table : state.tables().all()) {
         if (table.state() == TableState.DIVERGED && table.replicated()) {
           table.editProgress().work().retryRepairs();
         }
       }
     }
+    destination.store().hold(state.tables().replicatedNames());
     batch.commit();
     return new Ready(destination, state, batch, schemas, topic.end());
+  }
+
+  /**
+   * This precedes the locking of the tables, since each query of {@code information_schema} takes
+   * longer for each lock that its session holds. Only those that need DDL are locked before.
+   */
+  private static void checkTables(
+      Destination destination, SinkState state, SchemaPipeline schemas) {
+    List<TargetTable> unsettled = state.tables().unsettled();
+    destination
+        .store()
+        .hold(
+            unsettled.stream()
+                .filter(table -> table.replicated() && table.departures().virtualDropped())
+                .map(TargetTable::target)
+                .collect(Collectors.toSet()));
+    unsettled.forEach(table -> VirtualColumns.restore(destination.schema(), table));
+    // DDL that a crash interrupted may have changed tables since their definitions were stored.
+    if (state.intent() == null) {
+      schemas.inspector().checkUnchanged(state.tables().all());
+    }
   }
 
   /**

@@ -24,10 +24,7 @@ public interface StateStore {
   /** Forgets all of the sink's state, damaged or not, to read on from {@code offset}. */
   void wipe(long offset);
 
-  /**
-   * Holds the ownership locks of exactly these tables. Refuses a table that another sink has
-   * locked.
-   */
+  /** Takes the ownership locks of these tables. Refuses a table that another sink has locked. */
   void hold(Set<TableId> tables);
 
   /** Refuses a table that another sink owns, running or not. */

@@ -77,6 +77,17 @@ public interface TargetSchema {
 
   void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed;
 
+  /** The arguments of {@link #create}. */
+  record NewTable(TableDefinition definition, @Nullable BigInteger autoIncrement) {}
+
+  /**
+   * Creates tables side by side, and returns those that it has created. It leaves out any that the
+   * target rejects, and all if further connections are not free or not worth opening.
+   *
+   * @param fence called once the sessions are open, to show that this task is not fenced
+   */
+  Set<TableId> createSideBySide(List<NewTable> tables, Committer fence) throws InterruptedException;
+
   /**
    * Fails if {@link #create} would fail once the old table is dropped. It changes nothing.
    *

@@ -97,7 +97,7 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
   @Override
   public WriteReport write(List<RowChange> changes, TargetTables tables) {
     if (!uncommittedRows) {
-      tables.all().stream()
+      tables.unsettled().stream()
           .filter(table -> table.takesChanges() && table.progress().mayHoldOwnRows())
           .forEach(table -> Jdbc.run(() -> displaced.prepareFor(table)));
     }

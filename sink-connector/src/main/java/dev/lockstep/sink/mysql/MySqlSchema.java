@@ -53,12 +53,14 @@ final class MySqlSchema implements TargetSchema {
   private final TargetConnections connections;
   private final Executor background;
   private @Nullable IndexBuild building;
+  private @Nullable DdlReplay replay;
   private final SpareConnections spares;
   private final Connection connection;
   private final BooleanSupplier hasUncommittedRows;
   private final Catalog catalog;
   private final Encryption encryption;
   private final ReplayMarker marker;
+  private final TableCreator creator;
 
   MySqlSchema(
       TargetConnections connections,
@@ -75,6 +77,7 @@ final class MySqlSchema implements TargetSchema {
     this.catalog = new Catalog(connection);
     this.encryption = new Encryption(connection, allowUnencrypted);
     this.marker = new ReplayMarker(connections.sink());
+    this.creator = new TableCreator(spares, background);
   }
 
   @Override
@@ -147,13 +150,14 @@ final class MySqlSchema implements TargetSchema {
 
   @Override
   public List<TableId> tablesWithTriggers() {
+    NameCase names = nameCase();
     return Jdbc.get(
         () ->
             Queries.list(
                 connection,
                 "SELECT DISTINCT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM"
                     + " information_schema.TRIGGERS",
-                row -> new TableId(row.getString(1), row.getString(2))));
+                row -> names.fold(new TableId(row.getString(1), row.getString(2)))));
   }
 
   @Override
@@ -206,6 +210,13 @@ final class MySqlSchema implements TargetSchema {
   @Override
   public void create(TableDefinition table, @Nullable BigInteger autoIncrement) throws DdlFailed {
     tryDdl(table.id(), () -> encryption.create(table, autoIncrement));
+  }
+
+  @Override
+  public Set<TableId> createSideBySide(List<NewTable> tables, Committer fence)
+      throws InterruptedException {
+    requireNoUncommittedRows();
+    return creator.create(tables, fence);
   }
 
   @Override
@@ -335,7 +346,7 @@ final class MySqlSchema implements TargetSchema {
       if (ddl.kind() == TableDdl.Kind.RENAME) {
         marker.renameWith(session, ddl.renames(), rename);
       } else {
-        DdlReplay.run(session, message.statement(), ddl, rename, message.databaseCollation());
+        replayIn(session).run(message.statement(), ddl, rename, message.databaseCollation());
       }
       return true;
     } catch (SQLException e) {
@@ -343,9 +354,14 @@ final class MySqlSchema implements TargetSchema {
         return false;
       }
       throw DdlErrors.of(e);
-    } finally {
-      Jdbc.run(session::close);
     }
+  }
+
+  private DdlReplay replayIn(Connection session) throws SQLException {
+    if (replay == null || !replay.uses(session)) {
+      replay = new DdlReplay(session);
+    }
+    return replay;
   }
 
   /** Runs DDL whose failure concerns only its table. */

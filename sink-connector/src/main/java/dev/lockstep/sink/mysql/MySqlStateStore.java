@@ -3,6 +3,7 @@ package dev.lockstep.sink.mysql;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.Refusal;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CheckpointRow;
 import dev.lockstep.common.state.CheckpointStore;
@@ -30,10 +31,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,9 @@ import org.jspecify.annotations.Nullable;
  * connection.
  */
 final class MySqlStateStore implements StateStore {
+  /** How many tables' details are held as JSON at once. */
+  private static final int TABLES_IN_MEMORY = 200;
+
   private final Connection connection;
   private final SinkIdentity sink;
   private final TaskEpoch task;
@@ -145,7 +149,7 @@ final class MySqlStateStore implements StateStore {
     }
     TargetTables.Unsaved unsaved = state.tables().unsaved();
     if (!unsaved.isEmpty()) {
-      ownership.hold(state.tables().replicatedNames());
+      ownership.update(unsaved.names(), state.tables()::replicates);
       saveTables(unsaved);
     }
   }
@@ -162,11 +166,12 @@ final class MySqlStateStore implements StateStore {
     for (TableId gone : unsaved.removed()) {
       store.delete(gone);
     }
-    for (TableId claimed : new TreeSet<>(unsaved.added())) {
-      store.claim(claimed);
-    }
-    for (TargetTable table : unsaved.changed()) {
-      store.update(status(table), Json.write(table.stored()));
+    store.claim(unsaved.added().stream().sorted().toList());
+    for (List<TargetTable> some : Slices.of(unsaved.changed(), TABLES_IN_MEMORY)) {
+      store.update(
+          some.stream()
+              .map(table -> new TableStore.Update(status(table), Json.write(table.stored())))
+              .toList());
     }
   }
 

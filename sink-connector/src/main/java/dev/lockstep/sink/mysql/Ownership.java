@@ -9,8 +9,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -21,6 +23,9 @@ final class Ownership {
   private final Connection connection;
   private final SinkIdentity sink;
   private final Set<TableId> locked = new HashSet<>();
+
+  /** The tables that were locked for a plan, which may not have claimed them after all. */
+  private final Set<TableId> planned = new HashSet<>();
 
   Ownership(Connection connection, SinkIdentity sink) {
     this.connection = connection;
@@ -36,17 +41,26 @@ final class Ownership {
     if (!wanted.isEmpty()) {
       refuseIfStoredByAnother(wanted);
       lock(wanted);
+      planned.addAll(wanted);
     }
   }
 
-  /** Holds the locks of exactly these tables. */
-  void hold(Set<TableId> replicated) throws SQLException {
+  /** Locks these tables, which the sink's stored state gives it. */
+  void hold(Collection<TableId> replicated) throws SQLException {
     lock(unlocked(replicated));
-    if (locked.size() > replicated.size()) {
-      TableLocks.unlock(
-          connection, locked.stream().filter(table -> !replicated.contains(table)).toList());
-      locked.retainAll(replicated);
-    }
+  }
+
+  /**
+   * Locks the tables that the sink has taken since the last commit, and unlocks those it has left.
+   */
+  void update(Collection<TableId> changed, Predicate<TableId> isReplicated) throws SQLException {
+    planned.addAll(changed);
+    hold(planned.stream().filter(isReplicated).toList());
+    List<TableId> left =
+        planned.stream().filter(isReplicated.negate()).filter(locked::contains).toList();
+    TableLocks.unlock(connection, left);
+    left.forEach(locked::remove);
+    planned.clear();
   }
 
   private Set<TableId> unlocked(Collection<TableId> names) {
@@ -67,8 +81,8 @@ final class Ownership {
   }
 
   private void refuseIfStoredByAnother(Set<TableId> wanted) throws SQLException {
-    for (StateDatabases.Owner owner : new StateDatabases(connection).owners()) {
-      if (!owner.sink().is(sink) && wanted.contains(owner.table())) {
+    for (StateDatabases.Owner owner : new StateDatabases(connection).ownersOf(wanted)) {
+      if (!owner.sink().is(sink)) {
         throw sink.notTheOwner(owner.table(), owner.sink().connector());
       }
     }

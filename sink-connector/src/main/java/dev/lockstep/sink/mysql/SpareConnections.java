@@ -126,9 +126,18 @@ final class SpareConnections {
         : tryOpen(purpose, SinkIdentity.COPY_SESSIONS, () -> connections.openForChecksums(purpose));
   }
 
-  /** The caller closes it. No job may be running. */
+  /** The session that index builds use too. No job may be running. */
   Connection forDdl() throws SQLException {
-    closeIdle(List.of(SinkIdentity.DDL_SESSION), 0);
+    Spare spare = usable(SinkIdentity.DDL_SESSION);
+    if (spare == null) {
+      spare = new Spare(openForDdl());
+      open.put(SinkIdentity.DDL_SESSION, spare);
+    }
+    spare.lastUsed = System.nanoTime();
+    return spare.connection;
+  }
+
+  private Connection openForDdl() throws SQLException {
     if (open.size() >= limit || refusedAt != null) {
       closeIdle(open.keySet(), 0);
     }
@@ -161,10 +170,16 @@ final class SpareConnections {
     return spare;
   }
 
-  /** The last of the {@code yielding} sessions that is idle is closed to make room. */
+  /**
+   * Where any sessions are {@code yielding}, an idle one is closed to make room: that for DDL, or
+   * else the last of them.
+   */
   private @Nullable Spare tryOpen(
       String purpose, List<String> yielding, Jdbc.Query<Connection> opener) throws SQLException {
     boolean full = open.size() >= limit || refusedAt != null;
+    if (full && !yielding.isEmpty()) {
+      full = !closeIdle(List.of(SinkIdentity.DDL_SESSION), 0);
+    }
     for (int i = yielding.size() - 1; full && i >= 0; i--) {
       full = !closeIdle(List.of(yielding.get(i)), 0);
     }

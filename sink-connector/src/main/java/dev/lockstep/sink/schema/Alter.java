@@ -127,7 +127,7 @@ record Alter(
       throws DdlFailed, InterruptedException {
     boolean any = false;
     if (failure.obstacle() == Obstacle.DEFINITION) {
-      for (TargetTable other : runner.tables.all()) {
+      for (TargetTable other : runner.tables.unsettled()) {
         if (other.waiting() && !other.target().equals(wanted.id())) {
           any |= dropStaleForeignKeys(runner, other, wanted);
         }

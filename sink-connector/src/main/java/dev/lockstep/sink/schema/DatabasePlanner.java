@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,17 +28,27 @@ final class DatabasePlanner {
   private final Origin.SchemaRecord origin;
   private final TableFilter captured;
 
-  /** The source tables that the sink has, or takes by this record, by their databases. */
-  private final Map<String, List<TableId>> sources;
+  /** The source tables that the sink takes by this record. */
+  private final Set<TableId> listed;
+
+  private @Nullable Map<String, List<TableId>> sources;
 
   DatabasePlanner(SchemaContext context, Origin.SchemaRecord origin, Set<TableId> listed) {
     this.context = context;
     this.origin = origin;
     this.captured = origin.schemas().scope();
-    this.sources =
-        Stream.concat(listed.stream(), context.tables().all().stream().map(TargetTable::source))
-            .filter(context.selection().filter()::matches)
-            .collect(Collectors.groupingBy(TableId::database));
+    this.listed = listed;
+  }
+
+  /** The source tables that the sink has or takes, by their databases. Most records need none. */
+  private Map<String, List<TableId>> sources() {
+    if (sources == null) {
+      sources =
+          Stream.concat(listed.stream(), context.tables().all().stream().map(TargetTable::source))
+              .filter(context.selection().filter()::matches)
+              .collect(Collectors.groupingBy(TableId::database));
+    }
+    return sources;
   }
 
   List<Step> plan() {
@@ -69,7 +80,7 @@ final class DatabasePlanner {
   /** A database without tables is taken if both table lists would take any table in it. */
   private boolean takes(String source, String target) {
     TableId any = new TableId(source, ANY_TABLE);
-    return sources.containsKey(source)
+    return sources().containsKey(source)
         ? targetsOf(source).anyMatch(table -> table.database().equals(target))
         : captured.matches(any) && context.selection().filter().matches(any);
   }
@@ -88,6 +99,6 @@ final class DatabasePlanner {
   }
 
   private Stream<TableId> targetsOf(String source) {
-    return sources.getOrDefault(source, List.of()).stream().map(context::targetOf);
+    return sources().getOrDefault(source, List.of()).stream().map(context::targetOf);
   }
 }

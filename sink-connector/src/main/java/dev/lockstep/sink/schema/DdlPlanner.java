@@ -148,12 +148,10 @@ final class DdlPlanner {
   /**
    * The tables whose deferred indexes must be built before the statement runs. It may name an index
    * of its own tables, or copy those of its LIKE table. If it adds a foreign key, which needs an
-   * index on the parent, all tables are returned.
+   * index on the parent, all that may lack one are returned.
    */
   private List<TargetTable> needingIndexes() {
-    return parsed.parents().isEmpty()
-        ? context.tablesOf(tablesAndModel(ddl))
-        : List.copyOf(tables.all());
+    return parsed.parents().isEmpty() ? context.tablesOf(tablesAndModel(ddl)) : tables.unsettled();
   }
 
   static List<TableId> tablesAndModel(TableDdl ddl) {
@@ -271,7 +269,7 @@ final class DdlPlanner {
             && parsed.changesOnlyIndexes(requireNonNull(first.definition()));
     boolean mayFail =
         before.stream().anyMatch(table -> !table.progress().presumedEqual())
-            || tables.all().stream().anyMatch(this::mayBeInTheWay);
+            || tables.unsettled().stream().anyMatch(this::mayBeInTheWay);
     steps.add(
         replay(
             failure -> mayFail || isSinksFault(failure, first, onlyIndexes),
@@ -308,7 +306,7 @@ final class DdlPlanner {
         && (onlyIndexes
             || Definitions.haveSameOptions(
                 requireNonNull(table.definition()), OwnerParts.read(context.schema(), table)))
-        && tables.replicatedNames().containsAll(context.schema().children(table.target()));
+        && context.schema().children(table.target()).stream().allMatch(tables::replicates);
   }
 
   private Set<TableId> targets() {

@@ -12,11 +12,26 @@ import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Says what keeps the sink from writing to a target table as it is defined now. */
-record DefinitionCheck(SchemaContext context) {
+/**
+ * Says what keeps the sink from writing to a target table as it is defined now.
+ *
+ * @param triggered the tables whose triggers it reports
+ */
+record DefinitionCheck(SchemaContext context, Set<TableId> triggered) {
   private static final int MAX_REPORTED = 10;
+
+  /** Lists the target's triggers once, for any number of tables. */
+  static DefinitionCheck withTriggers(SchemaContext context) {
+    return new DefinitionCheck(context, Set.copyOf(context.schema().tablesWithTriggers()));
+  }
+
+  /** For tables that take changes, which {@link OtherWriters} watches for triggers. */
+  static DefinitionCheck withoutTriggers(SchemaContext context) {
+    return new DefinitionCheck(context, Set.of());
+  }
 
   /** How someone else has changed the table since the sink stored its definition. */
   Optional<String> changeByOwner(TargetTable table, TableDefinition actual) {
@@ -25,7 +40,8 @@ record DefinitionCheck(SchemaContext context) {
   }
 
   Optional<String> problemWith(TableDefinition wanted, TableDefinition actual) {
-    List<String> triggers = context.schema().triggers(actual.id());
+    List<String> triggers =
+        triggered.contains(actual.id()) ? context.schema().triggers(actual.id()) : List.of();
     if (!triggers.isEmpty()) {
       String drops =
           triggers.stream()

@@ -110,14 +110,17 @@ final class OwnerParts {
   /** Notes the owner's columns and indexes. Returns false if the target lacks the table. */
   static boolean note(TargetSchema schema, TargetTable table) {
     TableDefinition found = schema.definition(table.target());
-    if (found == null) {
-      return false;
+    if (found != null) {
+      note(table, found);
     }
+    return found != null;
+  }
+
+  static void note(TargetTable table, TableDefinition found) {
     TableDefinition actual = noteColumns(table, found);
     if (canTellIndexes(table)) {
       table.depart(table.departures().withOwnIndexes(indexes(table, actual, actual), false));
     }
-    return true;
   }
 
   /** Notes the owner's columns, and returns the table without them. */

@@ -17,8 +17,10 @@ import dev.lockstep.sink.tables.Departures;
 import dev.lockstep.sink.tables.Mapping;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -61,13 +63,13 @@ record ReadBack(TableDdl ddl, ParsedDdl parsed, Selection after, Position here) 
     boolean reordered = parsed.mayReorderKey(requireNonNull(before.get(0).definition()));
     Set<TableId> oldNames = before.stream().map(TargetTable::target).collect(Collectors.toSet());
     runner.tables.rename(renames.newNames(before), runner.context.selection().rename());
-    for (TargetTable table :
-        runner.tables.all().stream().filter(TargetTable::replicated).toList()) {
+    Set<TargetTable> concerned = new TreeSet<>(Comparator.comparing(TargetTable::target));
+    concerned.addAll(runner.context.tablesOf(ddl.tables()));
+    concerned.addAll(runner.tables.childrenOf(oldNames));
+    for (TargetTable table : concerned.stream().filter(TargetTable::replicated).toList()) {
       if (ddl.tables().contains(table.source())) {
         redefine(runner.context, table, whole, reordered);
-      } else if (table.definition() != null
-          && table.refersTo(oldNames)
-          && (OwnerParts.note(runner.schema, table) || table.takesChanges())) {
+      } else if (OwnerParts.note(runner.schema, table) || table.takesChanges()) {
         // MySQL has changed this child's foreign keys. A waiting child may not be on the target.
         OwnerParts.redefine(runner.context, table);
       }

@@ -235,7 +235,7 @@ final class RecordPlanner {
       offer =
           "\n" + new Losses(context.schema()).forceOffer(dropped, all, context.config().force());
     }
-    Refusal refusal = new DefinitionCheck(context).refusal(steps.problems, offer);
+    Refusal refusal = DefinitionCheck.withoutTriggers(context).refusal(steps.problems, offer);
     return List.of(new Step.Refuse(refusal, steps.expected));
   }
 }

@@ -57,6 +57,12 @@ final class RecordSteps {
     addCommitted(all, preparations);
     all.addAll(drops);
     addCommitted(all, intents);
+    all.add(
+        new CreateAhead(
+            builds.stream()
+                .filter(Step.Create.class::isInstance)
+                .map(Step.Create.class::cast)
+                .toList()));
     all.addAll(builds);
     return all;
   }

@@ -56,11 +56,11 @@ final class ShapedDdl {
 
   /** Trusts the names again in each table that a schema record has confirmed since. */
   void beforeStatement() {
-    for (TargetTable table : tables.all()) {
-      if (table.takesChanges() && table.confirmed()) {
-        namedByMySql.remove(table.source());
-      }
-    }
+    namedByMySql.removeIf(
+        source -> {
+          TargetTable table = tables.of(source);
+          return table != null && table.takesChanges() && table.confirmed();
+        });
   }
 
   /**

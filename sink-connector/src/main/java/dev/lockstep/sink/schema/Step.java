@@ -11,6 +11,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.CannotSave;
 import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
+import dev.lockstep.sink.destination.TargetSchema.NewTable;
 import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
@@ -48,6 +49,7 @@ sealed interface Step
         Step.Drop,
         Step.Remove,
         Step.Create,
+        CreateAhead,
         Alter,
         Follow,
         Replay,
@@ -214,8 +216,8 @@ sealed interface Step
             source, target, "DDL on it could not be replayed.", CopyCause.EXPLAINED);
       }
       String why = "DDL on a table that it refers to could not be replayed.";
-      for (TargetTable table : runner.tables.all()) {
-        if (table.takesChanges() && table.refersTo(renamed)) {
+      for (TargetTable table : runner.tables.childrenOf(renamed)) {
+        if (table.takesChanges()) {
           runner.tables.awaitSchema(table, why, CopyCause.EXPLAINED);
         }
       }
@@ -268,7 +270,7 @@ sealed interface Step
     public void run(StepRunner runner) throws DdlFailed {
       Set<TableId> unsettled = new HashSet<>(changing);
       unsettled.add(wanted.id());
-      runner.tables.all().stream()
+      runner.tables.unsettled().stream()
           .filter(other -> other.waiting() && !other.progress().isSetAside())
           .forEach(other -> unsettled.add(other.target()));
       DeferredIndexes.buildForChild(runner.context, wanted);
@@ -375,23 +377,37 @@ sealed interface Step
   record Create(TableId source, WantedDefinition wanted) implements Step {
     @Override
     public void run(StepRunner runner) throws DdlFailed, InterruptedException {
+      if (runner.createdAhead.remove(wanted.target())) {
+        return;
+      }
       TableDefinition whole = wanted.definition();
-      TableDefinition first =
-          runner.table(source).departures().unindexed()
-              ? Definitions.withoutLastPlainIndexes(whole)
-              : whole;
+      NewTable table = table(runner);
       DeferredIndexes.buildForChild(runner.context, whole);
       try {
-        runner.schema.create(first, wanted.described().autoIncrement());
+        runner.schema.create(table.definition(), table.autoIncrement());
       } catch (DdlFailed e) {
         Alter.dropStaleForeignKeysOrThrow(runner, whole, e);
-        runner.schema.create(first, wanted.described().autoIncrement());
+        runner.schema.create(table.definition(), table.autoIncrement());
       }
-      if (!whole.foreignKeys().isEmpty()) {
-        // MySQL may have named or ordered the indexes of foreign keys otherwise than on the source.
-        new Alter(source, whole, Alter.Reach.KEYS, List.of(), null, List.of(), List.of())
-            .run(runner);
-      }
+      runner.run(alignment(runner));
+    }
+
+    NewTable table(StepRunner runner) {
+      TableDefinition whole = wanted.definition();
+      return new NewTable(
+          runner.table(source).departures().unindexed()
+              ? Definitions.withoutLastPlainIndexes(whole)
+              : whole,
+          wanted.described().autoIncrement());
+    }
+
+    /** MySQL may name or order the indexes of foreign keys otherwise than on the source. */
+    List<Step> alignment(StepRunner runner) {
+      TableDefinition created = wanted.definition();
+      return created.foreignKeys().isEmpty()
+          ? List.of()
+          : List.of(
+              new Alter(source, created, Alter.Reach.KEYS, List.of(), null, List.of(), List.of()));
     }
   }
 }

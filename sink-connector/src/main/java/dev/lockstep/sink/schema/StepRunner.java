@@ -32,6 +32,9 @@ final class StepRunner {
   /** The tables whose rows this run has begun to reconcile. */
   final Set<TargetTable> reconciling = new LinkedHashSet<>();
 
+  /** The target tables that {@link CreateAhead} has created, until their own steps are run. */
+  final Set<TableId> createdAhead = new HashSet<>();
+
   private final Committer committer;
   private final Origin origin;
   private final Set<TargetTable> saved = new HashSet<>();
@@ -65,6 +68,10 @@ final class StepRunner {
         setAside(table(requireNonNull(step.source())), e);
       }
     }
+  }
+
+  boolean hasFailed(TableId source) {
+    return failed.contains(source);
   }
 
   /** The table of a source that the sink has claimed. */

@@ -17,14 +17,15 @@ import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.diff.SchemaDiff;
 import dev.lockstep.sink.tables.TargetTable;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,12 +69,13 @@ final class TablePlanner {
   private final DefinitionCheck check;
   private final TargetNames names;
 
-  /** A foreign key may need a non-unique index of its parent, so those are never deferred. */
+  /** The tables that the record's foreign keys refer to. */
   private final Set<TableId> parents;
 
   /** The target tables that the record creates or alters. It is complete before any step runs. */
   private final Set<TableId> changing = new HashSet<>();
 
+  private final Map<String, Set<TableId>> existing = new HashMap<>();
   private int unchanged;
 
   TablePlanner(
@@ -89,14 +91,11 @@ final class TablePlanner {
     this.origin = origin;
     this.selection = selection;
     this.steps = steps;
-    this.check = new DefinitionCheck(context);
+    this.check = DefinitionCheck.withTriggers(context);
     this.names = names;
     this.parents =
-        Stream.concat(
-                all.stream().map(WantedDefinition::definition),
-                context.tables().all().stream().map(TargetTable::definition))
-            .filter(Objects::nonNull)
-            .flatMap(table -> table.foreignKeys().stream())
+        all.stream()
+            .flatMap(table -> table.definition().foreignKeys().stream())
             .map(ForeignKey::parent)
             .collect(Collectors.toSet());
   }
@@ -113,7 +112,8 @@ final class TablePlanner {
       keep(new Found(wanted, held, wanted.definition(), held.departures().ownColumns()));
       return true;
     }
-    TableDefinition actual = schema.definition(wanted.target());
+    TableDefinition actual =
+        mayExist(wanted.target(), held) ? schema.definition(wanted.target()) : null;
     if (actual == null && origin.schemas().earlyAt() != null) {
       // The backlog may create it.
       return true;
@@ -132,6 +132,15 @@ final class TablePlanner {
       planExisting(wanted, held, actual);
     }
     return true;
+  }
+
+  /** One listing of a database spares a new sink a failed query for each of its tables. */
+  private boolean mayExist(TableId target, @Nullable TargetTable held) {
+    return held != null
+        || !origin.schemas().complete()
+        || existing
+            .computeIfAbsent(target.database(), name -> Set.copyOf(schema.tables(name)))
+            .contains(target);
   }
 
   private boolean canInspectLater(WantedDefinition wanted, TargetTable held) {
@@ -329,7 +338,7 @@ final class TablePlanner {
     changing.add(wanted.target());
     boolean unindexed =
         config.deferIndexes()
-            && !parents.contains(wanted.target())
+            && !isParent(wanted.target())
             && !Definitions.plainIndexes(definition).isEmpty();
     List<String> ownIndexes = replaced == null ? List.of() : replaced.ownIndexes();
     steps.intents.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
@@ -338,6 +347,11 @@ final class TablePlanner {
     }
     steps.builds.add(new Step.Create(wanted.source(), wanted));
     steps.builds.add(new Follow(wanted.source(), wanted, origin, false, false, replaced != null));
+  }
+
+  /** A foreign key may need a non-unique index of its parent, so those are never deferred. */
+  private boolean isParent(TableId target) {
+    return parents.contains(target) || !context.tables().childrenOf(Set.of(target)).isEmpty();
   }
 
   private void alter(Found table, Alter.Reach reach) {

@@ -8,9 +8,13 @@ import dev.lockstep.sink.tables.TargetTable;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,10 +38,16 @@ public final class TargetInspector {
 
   /** Refuses tables that someone has changed since the sink last saw them. */
   public void checkUnchanged(Collection<TargetTable> tables) {
-    DefinitionCheck check = new DefinitionCheck(context);
+    check(DefinitionCheck.withTriggers(context), tables, this::read);
+  }
+
+  private void check(
+      DefinitionCheck check,
+      Collection<TargetTable> tables,
+      Function<TargetTable, @Nullable TableDefinition> onTarget) {
     List<String> problems = new ArrayList<>();
     for (TargetTable table : tables.stream().filter(TargetTable::takesChanges).toList()) {
-      TableDefinition actual = context.schema().definition(table.target());
+      TableDefinition actual = onTarget.apply(table);
       if (actual == null) {
         LOG.warn("{} is gone from the target, and will be copied again", table.target());
         context.tables().awaitSchema(table, "It was dropped on the target.");
@@ -56,19 +66,28 @@ public final class TargetInspector {
    */
   void beforeStatement(Message.Ddl message, List<TableId> named, List<TableId> altered) {
     if (!context.hasBegun(message)) {
-      context.tablesOf(named).stream()
-          .filter(TargetTable::takesChanges)
-          .forEach(table -> OwnerParts.note(context.schema(), table));
-      checkUnchanged(context.tablesOf(altered));
+      Map<TargetTable, TableDefinition> found = new HashMap<>();
+      for (TargetTable table : context.tablesOf(named)) {
+        TableDefinition actual = table.takesChanges() ? read(table) : null;
+        if (actual != null) {
+          OwnerParts.note(table, actual);
+          found.put(table, actual);
+        }
+      }
+      check(DefinitionCheck.withoutTriggers(context), context.tablesOf(altered), found::get);
     }
   }
 
   /** Notes the owner's columns before a copy, which must leave their values alone. */
   public void noteOwnColumns(TargetTable table) {
-    TableDefinition actual = context.schema().definition(table.target());
+    TableDefinition actual = read(table);
     if (actual != null) {
       OwnerParts.noteColumns(table, actual);
     }
+  }
+
+  private @Nullable TableDefinition read(TargetTable table) {
+    return context.schema().definition(table.target());
   }
 
   void inspectLater(List<TargetTable> tables) {
@@ -78,7 +97,7 @@ public final class TargetInspector {
   /** Compares the table now if that is still owed, since it must not become verified before. */
   public void inspectIfDue(TargetTable table) {
     if (uninspected.remove(table) && table.equals(context.tables().at(table.target()))) {
-      checkUnchanged(List.of(table));
+      check(DefinitionCheck.withoutTriggers(context), List.of(table), this::read);
     }
   }
 

@@ -14,6 +14,7 @@ import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableId;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +42,7 @@ public final class TargetTable {
   private volatile @Nullable SessionDependence dependence;
   private @Nullable RowMapper mapper;
   private @Nullable String loggedReason;
-  boolean unsaved;
+  private Consumer<TargetTable> watcher = table -> {};
 
   TargetTable(TableId source, TableId target, Progress progress) {
     this.source = source;
@@ -96,6 +97,17 @@ public final class TargetTable {
     return taken;
   }
 
+  /** The watcher is told of each change that a commit must store. */
+  void watch(Consumer<TargetTable> onChange) {
+    watcher = onChange;
+  }
+
+  private void changedIf(boolean changed) {
+    if (changed) {
+      watcher.accept(this);
+    }
+  }
+
   public TableId source() {
     return source;
   }
@@ -127,7 +139,7 @@ public final class TargetTable {
     if (!next.equals(mapping)) {
       mapping = next;
       mapper = null;
-      unsaved = true;
+      watcher.accept(this);
     }
   }
 
@@ -143,7 +155,7 @@ public final class TargetTable {
   }
 
   public void depart(Departures next) {
-    unsaved |= !next.equals(departures);
+    changedIf(!next.equals(departures));
     departures = next;
   }
 
@@ -171,7 +183,7 @@ public final class TargetTable {
   }
 
   public Progress editProgress() {
-    unsaved = true;
+    watcher.accept(this);
     return progress;
   }
 
@@ -189,6 +201,14 @@ public final class TargetTable {
   /** Whether it waits for a schema record, as it may while it is set aside too. */
   public boolean waiting() {
     return progress.waiting();
+  }
+
+  /** Whether it is one of {@link TargetTables#unsettled}. */
+  boolean unsettled() {
+    return waiting()
+        || departures.unindexed()
+        || departures.virtualDropped()
+        || (takesChanges() && (!progress.copied() || progress.mayHoldOwnRows()));
   }
 
   /** Whether it is neither released nor unwritten. */
@@ -241,18 +261,18 @@ public final class TargetTable {
   }
 
   public void estimate(long rows) {
-    unsaved |= rows != estimatedRows;
+    changedIf(rows != estimatedRows);
     estimatedRows = rows;
   }
 
   /** Stored for a source connector on the target server, which passes it on to its own sinks. */
   public void lineage(@Nullable Lineage current) {
-    unsaved |= !Objects.equals(current, lineage);
+    changedIf(!Objects.equals(current, lineage));
     lineage = current;
   }
 
   void define(TableDefinition next, boolean bySchemaRecord) {
-    unsaved |= !next.equals(definition) || confirmed != bySchemaRecord;
+    changedIf(!next.equals(definition) || confirmed != bySchemaRecord);
     if (!next.equals(definition)) {
       definition = next;
       layout = null;

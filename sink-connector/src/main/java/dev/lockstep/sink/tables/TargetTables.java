@@ -14,9 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,18 +31,34 @@ public final class TargetTables {
     public boolean isEmpty() {
       return removed.isEmpty() && changed.isEmpty();
     }
+
+    public List<TableId> names() {
+      return Stream.concat(removed.stream(), changed.stream().map(TargetTable::target)).toList();
+    }
   }
 
-  private final Map<TableId, TargetTable> byTarget = new TreeMap<>();
+  private final TableIndex index = new TableIndex();
   private final Map<TableId, TargetTable> bySource = new HashMap<>();
   private final Map<TableId, TargetTable> unwritten = new HashMap<>();
   private final Set<TableId> added = new HashSet<>();
   private final Set<TableId> removed = new HashSet<>();
   private final Set<TargetTable> cascadedThrough = Collections.newSetFromMap(new WeakHashMap<>());
-  private @Nullable Cascades cascades;
 
   public Collection<TargetTable> all() {
-    return byTarget.values();
+    return index.all();
+  }
+
+  /**
+   * The tables that do more than follow the stream: they wait, are being copied, may hold rows of
+   * their own, or lack indexes or virtual columns for now. Usually there are none.
+   */
+  public List<TargetTable> unsettled() {
+    return index.unsettled();
+  }
+
+  /** The tables with a foreign key that names one of these target tables. */
+  public List<TargetTable> childrenOf(Collection<TableId> parents) {
+    return index.childrenOf(parents);
   }
 
   /** The names of all tables but the released ones. */
@@ -55,18 +69,21 @@ public final class TargetTables {
         .collect(Collectors.toSet());
   }
 
+  /** Whether the name is among the {@link #replicatedNames}. */
+  public boolean replicates(TableId target) {
+    TargetTable table = at(target);
+    return table != null && table.replicated();
+  }
+
   /** What the next commit has to store. */
   public Unsaved unsaved() {
-    return new Unsaved(
-        Set.copyOf(removed),
-        Set.copyOf(added),
-        all().stream().filter(table -> table.unsaved).toList());
+    return new Unsaved(Set.copyOf(removed), Set.copyOf(added), index.unsaved());
   }
 
   public void markSaved() {
     removed.clear();
     added.clear();
-    all().forEach(table -> table.unsaved = false);
+    index.markSaved();
   }
 
   /** The table that the source's changes go to, unless it is released. */
@@ -75,7 +92,7 @@ public final class TargetTables {
   }
 
   public @Nullable TargetTable at(TableId target) {
-    return byTarget.get(target);
+    return index.at(target);
   }
 
   /**
@@ -90,8 +107,7 @@ public final class TargetTables {
   public void followUnwritten(TableId source, TableDefinition definition) {
     Progress progress = new Progress(new Phase.Unwritten());
     progress.remark("It is not written. The sink only runs its cascades.");
-    add(new TargetTable(source, definition.id(), progress)).define(definition, true);
-    cascades = null;
+    define(add(new TargetTable(source, definition.id(), progress)), definition, true);
   }
 
   /** Compares the rows that a following table has with the source's, in place of a copy. */
@@ -131,16 +147,7 @@ public final class TargetTables {
 
   /** Under the target's names. */
   public Cascades cascades() {
-    if (cascades == null) {
-      cascades =
-          new Cascades(
-              Stream.concat(bySource.values().stream(), unwritten.values().stream())
-                  .map(TargetTable::definition)
-                  .filter(Objects::nonNull)
-                  .toList(),
-              table -> byTarget.containsKey(table) ? byTarget.get(table).source() : table);
-    }
-    return cascades;
+    return index.cascades();
   }
 
   /** Takes a target name for a source table, which then waits for its definition. */
@@ -156,7 +163,7 @@ public final class TargetTables {
 
   /** As {@link #claim}, for a table that has had no rows, and so has begun no cascade. */
   public TargetTable claimNew(TableId source, TableId target, String why, CopyCause cause) {
-    TargetTable table = byTarget.get(target);
+    TargetTable table = at(target);
     if (table != null && table.unwritten()) {
       remove(table);
       table = null;
@@ -173,11 +180,9 @@ public final class TargetTables {
       }
     }
     bySource.put(source, table);
-    if (table.definition() != null) {
-      // If the table was released, the cached cascades lack its foreign keys.
-      cascades = null;
-    }
-    table.editProgress().awaitSchema(why, cause);
+    // If the table was released, its cascades count again.
+    Progress progress = table.editProgress();
+    index.relink(table, () -> progress.awaitSchema(why, cause));
     return table;
   }
 
@@ -212,7 +217,7 @@ public final class TargetTables {
    * Sets aside each table that a cascade can reach from one whose changes are passed over for now.
    */
   public void setAsideDescendants() {
-    for (TargetTable parent : all()) {
+    for (TargetTable parent : unsettled()) {
       if (parent.waiting() && parent.progress().isSetAside()) {
         for (TargetTable child : descendantsTakingChanges(parent)) {
           setAside(
@@ -254,14 +259,7 @@ public final class TargetTables {
   }
 
   public void define(TargetTable table, TableDefinition definition, boolean bySchemaRecord) {
-    TableDefinition old = table.definition();
-    boolean sameKeys = definition.foreignKeys().equals(old == null ? List.of() : old.foreignKeys());
-    // A parent's indexes decide the order in which its children's keys act.
-    boolean isParent = cascades != null && !cascades.from(table.target()).isEmpty();
-    if (!sameKeys || (isParent && !definition.equals(old))) {
-      cascades = null;
-    }
-    table.define(definition, bySchemaRecord);
+    index.relink(table, () -> table.define(definition, bySchemaRecord));
   }
 
   /**
@@ -271,7 +269,9 @@ public final class TargetTables {
    * @param allKnown whether a parent that is not among these tables is sure not to exist
    */
   public void recopyChildrenOfWaitingTables(boolean allKnown) {
-    for (TargetTable child : all()) {
+    List<TableId> waiting =
+        unsettled().stream().filter(TargetTable::waiting).map(TargetTable::target).toList();
+    for (TargetTable child : allKnown ? childrenOf(waiting) : all()) {
       if (child.takesChanges()
           && requireNonNull(child.definition()).foreignKeys().stream()
               .filter(ForeignKey::cascades)
@@ -313,7 +313,7 @@ public final class TargetTables {
   /** The tables that a cascade from this one can reach, and whose changes are applied. */
   public List<TargetTable> descendantsTakingChanges(TargetTable parent) {
     return cascades().descendants(parent.target()).stream()
-        .map(byTarget::get)
+        .map(this::at)
         .filter(child -> child != null && child.takesChanges())
         .toList();
   }
@@ -323,45 +323,42 @@ public final class TargetTables {
       remove(table);
     } else if (table.replicated()) {
       LOG.warn("{} is no longer replicated, and is left as it is", table.target());
-      table.editProgress().release();
+      index.relink(table, table.editProgress()::release);
       bySource.remove(table.source(), table);
-      cascades = null;
     }
   }
 
   public void remove(TargetTable table) {
     unwritten.remove(table.source(), table);
-    byTarget.remove(table.target());
+    index.remove(table.target());
     bySource.remove(table.source(), table);
     if (!added.remove(table.target())) {
       removed.add(table.target());
     }
-    cascades = null;
   }
 
   /** Gives tables new source names, all at once, with all that is known about their rows. */
   public void rename(Map<TargetTable, TableId> newNames, RenameRules rename) {
     newNames.keySet().forEach(this::remove);
     newNames.forEach((table, source) -> add(table.renamed(source, rename.apply(source))));
-    cascades = null;
   }
 
   private TargetTable add(TargetTable table) {
-    if (!byTarget.containsKey(table.target())) {
+    if (at(table.target()) == null) {
       added.add(table.target());
     }
-    index(table);
-    table.unsaved = true;
+    enter(table);
+    index.changed(table);
     return table;
   }
 
   /** Takes in a table that is stored already. */
   public TargetTable put(TableId target, StoredTable stored) {
-    return index(new TargetTable(target, stored));
+    return enter(new TargetTable(target, stored));
   }
 
-  private TargetTable index(TargetTable table) {
-    byTarget.put(table.target(), table);
+  private TargetTable enter(TargetTable table) {
+    index.put(table);
     if (table.replicated()) {
       bySource.put(table.source(), table);
     } else if (table.unwritten()) {

@@ -14,6 +14,7 @@ import dev.lockstep.sink.destination.TargetSchema.DdlFailed;
 import dev.lockstep.sink.state.Committer;
 import java.math.BigInteger;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -67,11 +68,13 @@ final class MemorySchema implements TargetSchema {
 
   @Override
   public TableDefinition definition(TableId table) {
+    server.inspected.add(table);
     return server.definition(table);
   }
 
   @Override
   public List<String> triggers(TableId table) {
+    server.inspected.add(table);
     return server.withTriggers.contains(table) ? List.of("stamp") : List.of();
   }
 
@@ -130,6 +133,25 @@ final class MemorySchema implements TargetSchema {
     run(
         "create " + table.id().name(),
         tables -> new MemorySql(tables, table.create(), table.id().database()).run());
+  }
+
+  /** Creates them in reverse, since their order is not defined. */
+  @Override
+  public Set<TableId> createSideBySide(List<NewTable> tables, Committer fence)
+      throws InterruptedException {
+    Set<TableId> created = new HashSet<>();
+    if (tables.size() > 2 && server.hasFreeConnections) {
+      fence.commit();
+      for (int i = tables.size() - 1; i >= 0; i--) {
+        try {
+          create(tables.get(i).definition(), null);
+          created.add(tables.get(i).definition().id());
+        } catch (DdlFailed rejected) {
+          // The table's own step meets the error again.
+        }
+      }
+    }
+    return created;
   }
 
   @Override

@@ -24,6 +24,9 @@ public final class MemoryServer {
   /** Every commit and DDL statement, in order. */
   public final List<String> events = new ArrayList<>();
 
+  /** The tables whose definitions or triggers the sink has asked for, once for each query. */
+  public final List<TableId> inspected = new ArrayList<>();
+
   /** A row of {@code table_status}. */
   public record Status(TableId source, TableState state, String reason) {}
 

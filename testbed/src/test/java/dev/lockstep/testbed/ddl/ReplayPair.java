@@ -9,6 +9,7 @@ import dev.lockstep.common.ddl.Statement;
 import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statements;
 import dev.lockstep.common.mysql.Endpoint;
+import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.NameCase;
 import dev.lockstep.common.table.Names;
 import dev.lockstep.common.table.RenameRules;
@@ -146,12 +147,30 @@ final class ReplayPair {
       }
       default -> {
         try (Connection session = sink.connect()) {
-          DdlReplay.run(session, statement, ddl, rename, COLLATION);
+          DdlReplay replay = new DdlReplay(session);
+          List<String> before = settingsOf(session);
+          replay.run(statement, ddl, rename, COLLATION);
+          if (!session.isClosed()) {
+            assertThat(settingsOf(session)).as("the next statement's session").isEqualTo(before);
+          }
         } catch (SQLException e) {
           throw new SQLException(new String(statement.text(), UTF_8), e);
         }
       }
     }
+  }
+
+  /** The session's variables, its default database, and whether its clock runs. */
+  private static List<String> settingsOf(Connection session) throws SQLException {
+    return Queries.list(
+        session,
+        """
+        SELECT CONCAT(VARIABLE_NAME, '=', VARIABLE_VALUE) FROM performance_schema.session_variables
+        WHERE VARIABLE_NAME NOT IN ('timestamp', 'statement_id', 'warning_count', 'gtid_executed')
+        UNION SELECT CONCAT_WS(' ', DATABASE(), @@timestamp > ?) ORDER BY 1
+        """,
+        row -> row.getString(1),
+        System.currentTimeMillis() / 1000.0 - 0.001);
   }
 
   /** Each line is a session of its own. INSERTs run on both sides; the rest must be replayable. */

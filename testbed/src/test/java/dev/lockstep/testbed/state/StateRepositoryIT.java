@@ -8,6 +8,7 @@ import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.sequence.Checkpoint;
 import dev.lockstep.common.state.CheckpointStore;
 import dev.lockstep.common.state.SinkIdentity;
+import dev.lockstep.common.state.StateDatabases;
 import dev.lockstep.common.state.StateRepository;
 import dev.lockstep.common.state.TableState;
 import dev.lockstep.common.state.TableStatus;
@@ -19,7 +20,10 @@ import dev.lockstep.testbed.server.Account;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.AfterEach;
@@ -113,9 +117,9 @@ class StateRepositoryIT {
     TableStore other =
         new StateRepository(connection, new SinkIdentity(database, "other")).tables();
 
-    assertThatThrownBy(() -> other.claim(table)).hasMessageContaining("is owned by sink");
+    assertThatThrownBy(() -> other.claim(List.of(table))).hasMessageContaining("is owned by sink");
     repository.release();
-    other.claim(table);
+    other.claim(List.of(table));
     assertThat(repository.tables().details()).isEmpty();
   }
 
@@ -133,25 +137,64 @@ class StateRepositoryIT {
         .hasMessage("its checkpoint was edited");
   }
 
+  @Test
+  void storesManyTablesInAFewStatementsAndNeverAnotherSinksRow() throws SQLException {
+    List<TableStore.Update> tables =
+        IntStream.range(0, 450)
+            .mapToObj(
+                i ->
+                    new TableStore.Update(
+                        status("t" + i, TableState.COPIED, Standing.REPLICATED, "it's " + i),
+                        FOLLOWING))
+            .toList();
+    List<TableId> names = tables.stream().map(table -> table.status().target()).toList();
+    long before = statements();
+
+    repository.tables().claim(names);
+    repository.tables().update(tables);
+
+    assertThat(statements() - before).isLessThan(15);
+    assertThat(repository.tables().statuses(false))
+        .containsExactlyInAnyOrderElementsOf(
+            tables.stream().map(TableStore.Update::status).toList());
+    assertThat(new StateDatabases(connection).ownersOf(Set.copyOf(names))).hasSize(450);
+    assertThat(new StateDatabases(connection).ownersOf(Set.of(names.get(7)))).hasSize(1);
+
+    TableStore other =
+        new StateRepository(connection, new SinkIdentity(database, "other")).tables();
+    assertThatThrownBy(() -> other.update(tables))
+        .hasMessageContaining("`t0` in table_status is gone");
+    assertThatThrownBy(() -> other.claim(List.of(new TableId(database, "free"), names.get(7))))
+        .hasMessageContaining("`t7` is owned by sink");
+  }
+
+  private long statements() throws SQLException {
+    return Queries.list(connection, "SHOW SESSION STATUS LIKE 'Questions'", row -> row.getLong(2))
+        .get(0);
+  }
+
   private TableStatus store(
       String name, TableState state, Standing standing, String reason, String detail)
       throws SQLException {
-    TableStatus status =
-        new TableStatus(
-            new TableId(database, name),
-            new TableId("shop", name),
-            state,
-            standing,
-            reason,
-            1,
-            2,
-            3,
-            Instant.ofEpochMilli(1_700_000_000_123L),
-            4,
-            5,
-            TableStatus.Detail.UNREAD);
-    repository.tables().claim(status.target());
-    repository.tables().update(status, detail);
+    TableStatus status = status(name, state, standing, reason);
+    repository.tables().claim(List.of(status.target()));
+    repository.tables().update(List.of(new TableStore.Update(status, detail)));
     return status;
+  }
+
+  private TableStatus status(String name, TableState state, Standing standing, String reason) {
+    return new TableStatus(
+        new TableId(database, name),
+        new TableId("shop", name),
+        state,
+        standing,
+        reason,
+        1,
+        2,
+        3,
+        Instant.ofEpochMilli(1_700_000_000_123L),
+        4,
+        5,
+        TableStatus.Detail.UNREAD);
   }
 }

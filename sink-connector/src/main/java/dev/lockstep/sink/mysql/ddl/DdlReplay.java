@@ -11,7 +11,9 @@ import dev.lockstep.common.ddl.Statement.TableDdl;
 import dev.lockstep.common.ddl.Statement.TableDdl.Kind;
 import dev.lockstep.common.ddl.StatementText;
 import dev.lockstep.common.ddl.Statements;
+import dev.lockstep.common.mysql.Endpoint;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Sessions;
 import dev.lockstep.common.schema.ConstraintNames;
 import dev.lockstep.common.sql.TokenSpan;
 import dev.lockstep.common.table.RenameRules;
@@ -26,25 +28,54 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a source's CREATE, ALTER or TRUNCATE on a target, to the same effect. */
+/**
+ * Runs a source's CREATE, ALTER and TRUNCATE statements in one session of a target, to the same
+ * effect.
+ */
 public final class DdlReplay {
   private static final int NOT_SUPPORTED = 1235;
   private static final int TABLE_WITHOUT_PRIMARY_KEY = 3750;
   private static final String GENERATE_KEY = "sql_generate_invisible_primary_key";
   private static final String REQUIRE_KEY = "sql_require_primary_key";
 
-  private DdlReplay() {}
+  /** Undoes {@link #imitateSource}. It is ASCII, which every client charset can read. */
+  private static final String OWN_SETTINGS =
+      Endpoint.SESSION
+          +
+"""
+, timestamp = DEFAULT, auto_increment_increment = DEFAULT, auto_increment_offset = DEFAULT,
+  lc_time_names = DEFAULT, default_storage_engine = DEFAULT, collation_server = DEFAULT,
+  default_collation_for_utf8mb4 = DEFAULT, foreign_key_checks = DEFAULT, @lockstep_ddl = NULL
+""";
+
+  private final Connection session;
+  private final SessionVariables variables;
+  private final boolean generatesKeys;
+  private final boolean strict;
+
+  /** The session must have no default database. It stays lenient about definitions for good. */
+  public DdlReplay(Connection session) throws SQLException {
+    this.session = session;
+    variables = new SessionVariables(session);
+    generatesKeys = !variables.tryOverride(GENERATE_KEY, 0);
+    variables.tryOverride(REQUIRE_KEY, 0);
+    strict = !variables.tryOverride("innodb_strict_mode", 0);
+    variables.tryOverride("restrict_fk_on_non_standard_key", 0);
+  }
+
+  public boolean uses(Connection connection) {
+    return session.equals(connection);
+  }
 
   /**
-   * Runs one statement, after creating the database of a new table if it is missing.
+   * Runs one statement, after creating the database of a new table if it is missing. Afterwards the
+   * session either has its own settings again, or is closed.
    *
-   * @param session has no default database, and is of no use afterwards
    * @param ddl what {@link Statements#classify} made of the statement
    * @param databaseCollation the default of the table's database on the source; if null, the target
    *     database's applies
    */
-  public static void run(
-      Connection session,
+  public void run(
       LoggedStatement statement,
       TableDdl ddl,
       RenameRules rename,
@@ -64,14 +95,9 @@ public final class DdlReplay {
     ReplayText replay = new ReplayText(parsed, rename, constraints, databaseCollation, version);
     byte[] sql = replay.bytes();
 
-    // Never closed, since the session is not used again.
-    SessionVariables variables = new SessionVariables(session);
-    if (!variables.tryOverride(GENERATE_KEY, 0) && createsTableWithoutKey(parsed)) {
+    if (generatesKeys && createsTableWithoutKey(parsed)) {
       throw new Refusal(keyPolicy(table, GENERATE_KEY));
     }
-    variables.tryOverride(REQUIRE_KEY, 0);
-    boolean strict = !variables.tryOverride("innodb_strict_mode", 0);
-    variables.tryOverride("restrict_fk_on_non_standard_key", 0);
     if (ddl.kind() == Kind.CREATE) {
       TableDdlStatements.createDatabaseIfMissing(session, table.database(), databaseCollation);
     }
@@ -80,10 +106,33 @@ public final class DdlReplay {
           session, rename.apply(moved.to()).database(), databaseCollation);
     }
     String database = replay.defaultDatabase();
-    if (database != null) {
-      session.setCatalog(database);
+    boolean reusable = false;
+    try {
+      if (database != null) {
+        session.setCatalog(database);
+      }
+      imitateSource(variables, parsed.text());
+      executeOn(table, sql);
+      // A default database cannot be unset.
+      reusable = database == null && restoreSettings();
+    } finally {
+      if (!reusable) {
+        Sessions.cut(session);
+      }
     }
-    imitateSource(variables, parsed.text());
+  }
+
+  /** A failure here must not pass for one of the statement, which has run. */
+  private boolean restoreSettings() {
+    try {
+      Queries.execute(session, OWN_SETTINGS);
+      return true;
+    } catch (SQLException e) {
+      return false;
+    }
+  }
+
+  private void executeOn(TableId table, byte[] sql) throws SQLException {
     try {
       execute(session, sql);
     } catch (SQLException e) {

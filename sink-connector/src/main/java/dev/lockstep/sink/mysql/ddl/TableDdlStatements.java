@@ -44,6 +44,16 @@ public final class TableDdlStatements {
   public static void create(
       Connection connection, TableDefinition definition, @Nullable BigInteger autoIncrement)
       throws SQLException {
+    try (SessionVariables session = new SessionVariables(connection)) {
+      acceptDefinitions(session);
+      createAccepted(connection, definition, autoIncrement);
+    }
+  }
+
+  /** As {@link #create}, in a session that {@linkplain #acceptDefinitions accepts definitions}. */
+  static void createAccepted(
+      Connection connection, TableDefinition definition, @Nullable BigInteger autoIncrement)
+      throws SQLException {
     CreateTable table = CreateTableParser.parse(definition);
     if (autoIncrement != null) {
       table =
@@ -55,9 +65,16 @@ public final class TableDdlStatements {
     // Dropping comments can join tokens, so the very text that will run is checked as well.
     CreateTableParser.requirePlain(TokenSpan.of(statement).from(2));
     try (SessionVariables session = new SessionVariables(connection)) {
-      acceptDefinition(session, table);
-      createDatabaseIfMissing(connection, definition.id().database(), null);
-      runRelaxing(connection, session, statement);
+      acceptKey(session, table);
+      try {
+        runRelaxing(connection, session, statement);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != MysqlErrorNumbers.ER_BAD_DB_ERROR) {
+          throw e;
+        }
+        createDatabaseIfMissing(connection, definition.id().database(), null);
+        runRelaxing(connection, session, statement);
+      }
     }
   }
 
@@ -94,7 +111,8 @@ public final class TableDdlStatements {
       throws SQLException {
     CreateTableParser.requirePlain(TokenSpan.of(clauses));
     try (SessionVariables session = new SessionVariables(connection)) {
-      acceptDefinition(session, CreateTableParser.parse(definition));
+      acceptDefinitions(session);
+      acceptKey(session, CreateTableParser.parse(definition));
       session.override("sql_mode", Endpoint.LENIENT_SQL_MODE);
       runRelaxing(connection, session, "ALTER TABLE " + definition.id() + " " + clauses);
     }
@@ -113,13 +131,15 @@ public final class TableDdlStatements {
   }
 
   /** Turns off what would make the target reject or change a definition that the source has. */
-  private static void acceptDefinition(SessionVariables session, CreateTable table)
-      throws SQLException {
+  static void acceptDefinitions(SessionVariables session) throws SQLException {
     session.override("sql_mode", Endpoint.SQL_MODE);
     session.override("time_zone", "+00:00");
     session.override("explicit_defaults_for_timestamp", 1);
     session.override("foreign_key_checks", 0);
     session.override("restrict_fk_on_non_standard_key", 0);
+  }
+
+  private static void acceptKey(SessionVariables session, CreateTable table) throws SQLException {
     if (table.indexes().stream().noneMatch(IndexClause::isPrimary)) {
       for (String rule : KEY_RULES) {
         session.override(rule, 0);
