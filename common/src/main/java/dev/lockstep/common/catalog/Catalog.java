@@ -1,9 +1,10 @@
 package dev.lockstep.common.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
 
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.schema.CheckClause;
 import dev.lockstep.common.schema.ColumnClause;
 import dev.lockstep.common.schema.ConstraintNames;
@@ -21,6 +22,7 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,17 +35,26 @@ import org.jspecify.annotations.Nullable;
 
 /** What a server says about its tables. It only reads, on a session that Endpoint opened. */
 public final class Catalog {
-  private static final int NO_SUCH_DATABASE = 1049;
-  private static final int NO_SUCH_TABLE = 1146;
-  private static final String OF_TABLE =
-      " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+  /** How many tables to {@linkplain #readAhead read ahead} at a time. */
+  public static final int READ_AHEAD = 200;
+
+  private static final int NAMES_PER_QUERY = 1_000;
+
+  /**
+   * A table as the server has described it.
+   *
+   * @param autoIncrement the next id that it would issue; null without an AUTO_INCREMENT column
+   */
+  public record Described(TableDefinition definition, @Nullable BigInteger autoIncrement) {}
 
   private final Connection connection;
+  private final PrintedTables texts;
   private final Map<String, Collation> primaryCollations = new HashMap<>();
   private @Nullable NameCase nameCase;
 
   public Catalog(Connection connection) {
     this.connection = connection;
+    this.texts = new PrintedTables(connection);
   }
 
   /**
@@ -102,13 +113,34 @@ public final class Catalog {
   }
 
   /**
+   * Fetches these tables in a few round trips, for the next call that reads each of them. That call
+   * then shows the table as it is now.
+   */
+  public void readAhead(List<TableId> tables) throws SQLException {
+    texts.readAhead(tables);
+  }
+
+  /** As {@link #definition}, with the table's counter from the same statement. */
+  public @Nullable Described describe(TableId table) throws SQLException {
+    String text = texts.read(table);
+    TableDefinition definition = definition(table, text);
+    return text == null || definition == null
+        ? null
+        : new Described(definition, hasCounter(definition) ? PrintedTables.counter(text) : null);
+  }
+
+  /**
    * The table's definition, or null if there is no such base table.
    *
    * @throws Refusal if the server does not reveal a label, a default or an expression exactly
    */
   public @Nullable TableDefinition definition(TableId table) throws SQLException {
-    loadPrimaryCollations();
-    CreateTable printed = show(table);
+    return definition(table, texts.read(table));
+  }
+
+  private @Nullable TableDefinition definition(TableId table, @Nullable String text)
+      throws SQLException {
+    CreateTable printed = parse(table, text);
     // Exact values take further queries. If DDL ran in between, their result is discarded and the
     // table is read again.
     while (printed != null) {
@@ -145,25 +177,40 @@ public final class Catalog {
         table.name());
   }
 
-  /** The engine's guess, which can be far off; 0 for a missing table. */
-  public long estimatedRows(TableId table) throws SQLException {
-    String rows = statistic("TABLE_ROWS", table);
-    return rows == null ? 0 : Long.parseLong(rows);
+  /** The engine's guess for each of the tables that exists, which can be far off. */
+  public Map<TableId, Long> estimatedRows(Collection<TableId> tables) throws SQLException {
+    NameCase names = nameCase();
+    // With an expiry, the server answers from a day-old cache and writes to it.
+    Queries.execute(connection, "SET SESSION information_schema_stats_expiry = 0");
+    Map<TableId, Long> estimates = new HashMap<>();
+    for (List<TableId> ofDatabase :
+        tables.stream().collect(groupingBy(TableId::database)).values()) {
+      for (List<TableId> some : Slices.of(ofDatabase, NAMES_PER_QUERY)) {
+        String database = some.get(0).database();
+        Queries.list(
+                connection,
+                "SELECT TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?%s)"
+                    .formatted(",?".repeat(some.size() - 1)),
+                row ->
+                    Map.entry(names.fold(new TableId(database, row.getString(1))), row.getLong(2)),
+                Stream.concat(Stream.of(database), some.stream().map(TableId::name)).toArray())
+            .forEach(table -> estimates.put(table.getKey(), table.getValue()));
+      }
+    }
+    return estimates;
   }
 
   /** The next id that the table would issue; null if it has no AUTO_INCREMENT column. */
   public @Nullable BigInteger autoIncrement(TableDefinition table) throws SQLException {
-    if (table.columns().stream().noneMatch(ColumnDefinition::autoIncrement)) {
+    if (!hasCounter(table)) {
       return null;
     }
-    return new BigInteger(Objects.requireNonNullElse(statistic("AUTO_INCREMENT", table.id()), "1"));
+    String text = texts.read(table.id());
+    return text == null ? BigInteger.ONE : PrintedTables.counter(text);
   }
 
-  private @Nullable String statistic(String column, TableId table) throws SQLException {
-    // With an expiry, the server answers from a day-old cache and writes to it.
-    Queries.execute(connection, "SET SESSION information_schema_stats_expiry = 0");
-    return Queries.string(
-        connection, "SELECT " + column + OF_TABLE, table.database(), table.name());
+  private static boolean hasCounter(TableDefinition table) {
+    return table.columns().stream().anyMatch(ColumnDefinition::autoIncrement);
   }
 
   /** The table's triggers, which the server shows only to a user with the TRIGGER privilege. */
@@ -232,7 +279,6 @@ public final class Catalog {
 
   /** The definition as SHOW CREATE TABLE prints it, whose labels and literals may be inexact. */
   public @Nullable TableDefinition printedDefinition(TableId table) throws SQLException {
-    loadPrimaryCollations();
     CreateTable printed = show(table);
     return printed == null
         ? null
@@ -273,39 +319,16 @@ public final class Catalog {
   }
 
   private @Nullable CreateTable show(TableId table) throws SQLException {
-    String printed;
-    try {
-      printed =
-          Queries.list(
-                  connection,
-                  "SHOW CREATE TABLE " + table,
-                  row -> new String(row.getBytes(2), UTF_8))
-              .get(0);
-    } catch (SQLException e) {
-      if (e.getErrorCode() == NO_SUCH_TABLE
-          || e.getErrorCode() == NO_SUCH_DATABASE
-          || isView(table, e)) {
-        return null;
-      }
-      throw e;
-    }
-    return printed.startsWith("CREATE TABLE ")
-        ? CreateTableParser.parse(table, printed, this::primaryCollation)
-            .renamed(RenameRules.NONE.on(nameCase()))
-        : null;
+    return parse(table, texts.read(table));
   }
 
-  /** Showing a view fails without the SHOW VIEW privilege. */
-  private boolean isView(TableId table, SQLException failure) {
-    try {
-      return "VIEW"
-          .equals(
-              Queries.string(
-                  connection, "SELECT TABLE_TYPE" + OF_TABLE, table.database(), table.name()));
-    } catch (SQLException e) {
-      failure.addSuppressed(e);
-      return false;
+  private @Nullable CreateTable parse(TableId table, @Nullable String text) throws SQLException {
+    if (text == null) {
+      return null;
     }
+    loadPrimaryCollations();
+    return CreateTableParser.parse(table, text, this::primaryCollation)
+        .renamed(RenameRules.NONE.on(nameCase()));
   }
 
   private Collation primaryCollation(String charset) {

@@ -1,7 +1,6 @@
 package dev.lockstep.source.capture;
 
 import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.ddl.LoggedStatement;
 import dev.lockstep.common.ddl.ParsedDdl;
 import dev.lockstep.common.ddl.Statement;
@@ -24,7 +23,6 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +31,17 @@ final class StatementHandler {
   private final RunContext run;
   private final SourceSettings settings;
   private final StatementDmlCheck dml;
+  private final DatabaseCollations collations;
 
   StatementHandler(RunContext run, SourceSettings settings) {
     this.run = run;
     this.settings = settings;
     this.dml = new StatementDmlCheck(run);
+    this.collations =
+        new DatabaseCollations(
+            (database, like) ->
+                run.pool()
+                    .ask(connection -> DatabaseCollations.Answer.read(connection, database, like)));
   }
 
   /**
@@ -84,7 +88,7 @@ final class StatementHandler {
       if (handleTableDdl(
               held, Objects.requireNonNullElse(left, resolved), ddl, txn, projected.replayable())
           && left != null) {
-        return new Message.Ddl(resolved, databaseCollation(ddl), time, txn, null)
+        return new Message.Ddl(resolved, databaseCollation(ddl, txn), time, txn, null)
             .with(left, projected.replayable());
       }
     }
@@ -199,18 +203,11 @@ final class StatementHandler {
     run.scheduler().retryNow(changed);
   }
 
-  /**
-   * The binlog lacks the database's default collation, so this reads the current one. If that has
-   * changed since, the schema record that follows shows the difference.
-   */
-  private @Nullable String databaseCollation(Statement.TableDdl ddl) throws InterruptedException {
-    if (ddl.kind() != Statement.TableDdl.Kind.CREATE
-        && ddl.kind() != Statement.TableDdl.Kind.ALTER) {
-      return null;
-    }
-    String database = ddl.tables().get(0).database();
-    return run.pool()
-        .ask(connection -> Optional.ofNullable(new Catalog(connection).databaseCollation(database)))
-        .orElse(null);
+  private @Nullable String databaseCollation(Statement.TableDdl ddl, Position txn)
+      throws InterruptedException {
+    return ddl.kind() == Statement.TableDdl.Kind.CREATE
+            || ddl.kind() == Statement.TableDdl.Kind.ALTER
+        ? collations.forStatement(ddl.tables().get(0).database(), txn)
+        : null;
   }
 }

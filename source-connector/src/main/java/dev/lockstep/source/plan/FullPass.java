@@ -8,8 +8,8 @@ import dev.lockstep.source.offset.Cursor;
 import dev.lockstep.source.plan.TableScan.Kind;
 import dev.lockstep.source.plan.TableScan.Purpose;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,7 +39,7 @@ final class FullPass {
   private final long began;
 
   /** The scans of the current pass, in the order of their tables. */
-  private final List<TableScan> unfinished = new ArrayList<>();
+  private final Set<TableScan> unfinished = new LinkedHashSet<>();
 
   /** When the current pass finished each table, earliest first. */
   private final Map<TableId, Long> finished = new LinkedHashMap<>();

@@ -6,8 +6,13 @@ import dev.lockstep.source.plan.TableScan.Kind;
 import dev.lockstep.source.plan.TableScan.Purpose;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +35,9 @@ final class ScanQueue {
     private boolean usedASlice;
     private boolean failedLast;
     private boolean stalled;
+
+    /** Rises along each lane. */
+    private long place;
 
     boolean taken() {
       return taken;
@@ -54,6 +62,13 @@ final class ScanQueue {
   private final Set<TableScan> requested = new LinkedHashSet<>();
   private final Set<TableScan> pass = new LinkedHashSet<>();
 
+  // These spare a pass over all scans, of which there may be one for each table.
+  private final Map<TableId, List<TableScan>> byTable = new HashMap<>();
+  private final Set<TableScan> failedInPass = new HashSet<>();
+  private int copies;
+  private int copiesInPass;
+  private long places;
+
   private boolean passGoesNext;
   private boolean checksumming;
   private long checksumsPausedUntil;
@@ -64,23 +79,55 @@ final class ScanQueue {
   }
 
   void request(ScanSpec spec) {
-    (spec.purpose() == Purpose.REPAIR ? repairs : requested).add(new TableScan(spec, clock));
+    add(spec.purpose() == Purpose.REPAIR ? repairs : requested, new TableScan(spec, clock));
   }
 
   TableScan addToPass(ScanSpec spec) {
     TableScan scan = new TableScan(spec, clock);
-    pass.add(scan);
+    add(pass, scan);
     return scan;
   }
 
-  void remove(TableScan scan) {
+  private void add(Set<TableScan> lane, TableScan scan) {
+    lane.add(scan);
+    scan.turn.place = places++;
+    byTable.computeIfAbsent(scan.table(), table -> new ArrayList<>()).add(scan);
+    count(scan, 1);
+  }
+
+  /** Returns false if the scan is in no lane. */
+  boolean remove(TableScan scan) {
+    if (!of(scan.table()).contains(scan)) {
+      return false;
+    }
+    count(scan, -1);
     repairs.remove(scan);
     requested.remove(scan);
     pass.remove(scan);
+    failedInPass.remove(scan);
+    byTable.computeIfPresent(
+        scan.table(), (table, scans) -> scans.remove(scan) && scans.isEmpty() ? null : scans);
+    return true;
   }
 
-  Stream<TableScan> all() {
-    return Stream.concat(outsidePass(), pass.stream());
+  private void count(TableScan scan, int change) {
+    if (scan.kind() == Kind.COPY) {
+      copies += change;
+      copiesInPass += pass.contains(scan) ? change : 0;
+    }
+  }
+
+  /** The table's scans in all lanes. The list does not change with the queue. */
+  List<TableScan> of(TableId table) {
+    return List.copyOf(byTable.getOrDefault(table, List.of()));
+  }
+
+  private boolean isInPass(TableScan scan) {
+    return pass.contains(scan);
+  }
+
+  int copies() {
+    return copies;
   }
 
   Stream<TableScan> outsidePass() {
@@ -89,9 +136,11 @@ final class ScanQueue {
 
   /** Of the full pass's scans, only those in {@code runnable} and those that failed get a turn. */
   @Nullable TableScan take(Set<TableScan> runnable) {
-    TableScan scan = firstReady(outsidePass());
+    TableScan scan = copies > copiesInPass || mayChecksum() ? firstReady(outsidePass()) : null;
     TableScan inPass =
-        firstReady(pass.stream().filter(each -> each.turn.failedLast || runnable.contains(each)));
+        firstReady(
+            Stream.concat(runnable.stream(), failedInPass.stream())
+                .sorted(Comparator.comparingLong(each -> each.turn.place)));
     if (scan == null) {
       scan = inPass;
     } else if (inPass != null && !repairs.contains(scan)) {
@@ -121,6 +170,11 @@ final class ScanQueue {
     } else if (turn.failedLast) {
       sendToBack(scan);
     }
+    if (turn.failedLast && pass.contains(scan)) {
+      failedInPass.add(scan);
+    } else {
+      failedInPass.remove(scan);
+    }
     checksumming &= scan.kind() != Kind.CHECKSUM;
     checksumsPausedUntil = Math.max(checksumsPausedUntil, scan.sizer().pausedUntil());
   }
@@ -128,15 +182,17 @@ final class ScanQueue {
   /** Puts a scan that is in no lane among the requested ones, to be retried after the delay. */
   void stall(TableScan scan, Duration delay) {
     // Otherwise each operator's request for a stalled table would add a scan that never ends.
-    requested.removeIf(
-        other ->
-            other.turn.stalled
-                && !other.turn.taken
-                && other.isOf(scan.table(), scan.kind())
-                && other.remaining().equals(scan.remaining()));
+    for (TableScan other : of(scan.table())) {
+      if (other.turn.stalled
+          && !other.turn.taken
+          && other.kind() == scan.kind()
+          && other.remaining().equals(scan.remaining())) {
+        remove(other);
+      }
+    }
     scan.turn.stalled = true;
     delay(scan, delay);
-    requested.add(scan);
+    add(requested, scan);
   }
 
   void unstall(TableScan scan) {
@@ -147,9 +203,12 @@ final class ScanQueue {
     scan.turn.notBefore = clock.millis() + delay.toMillis();
   }
 
-  /** The earliest end of a delay outside the full pass, in epoch milliseconds. */
+  /** The earliest end of a delay outside the full pass, in epoch milliseconds; 0 if one is over. */
   long dueAt() {
-    return outsidePass().mapToLong(scan -> scan.turn.notBefore).min().orElse(Long.MAX_VALUE);
+    long now = clock.millis();
+    return outsidePass().anyMatch(scan -> scan.turn.notBefore <= now)
+        ? 0
+        : outsidePass().mapToLong(scan -> scan.turn.notBefore).min().orElse(Long.MAX_VALUE);
   }
 
   /** A sink can apply a cascade only through fully copied tables, so ancestors are copied first. */
@@ -158,11 +217,13 @@ final class ScanQueue {
       return false;
     }
     Cascades cascades = tables.cascades();
+    if (cascades.leadingTo(scan.table()).isEmpty()) {
+      return false;
+    }
     Set<TableId> above = new HashSet<>(cascades.ancestors(scan.table()));
     above.removeAll(cascades.descendants(scan.table()));
-    return !above.isEmpty()
-        && copies(pass.contains(scan) ? pass.stream() : outsidePass())
-            .anyMatch(other -> !other.turn.stalled && above.contains(other.table()));
+    return copiesOf(above)
+        .anyMatch(other -> !other.turn.stalled && isInPass(other) == isInPass(scan));
   }
 
   /** The tables of a cascade cycle may be read together, so they have one worker at a time. */
@@ -170,18 +231,23 @@ final class ScanQueue {
     Set<TableId> cycle =
         scan.kind() == Kind.COPY ? tables.cascades().cycleWith(scan.table()) : Set.of();
     return !cycle.isEmpty()
-        && copies(all())
-            .filter(other -> other.turn.taken)
-            .anyMatch(other -> cycle.contains(other.table()) || other.table().equals(scan.table()));
+        && Stream.concat(copiesOf(cycle), copiesOf(Set.of(scan.table())))
+            .anyMatch(other -> other.turn.taken);
   }
 
-  static Stream<TableScan> copies(Stream<TableScan> scans) {
-    return scans.filter(scan -> scan.kind() == Kind.COPY);
+  Stream<TableScan> copiesOf(Set<TableId> some) {
+    return some.stream()
+        .flatMap(table -> of(table).stream())
+        .filter(scan -> scan.kind() == Kind.COPY);
+  }
+
+  private boolean mayChecksum() {
+    return !checksumming && checksumsPausedUntil <= clock.millis();
   }
 
   private @Nullable TableScan firstReady(Stream<TableScan> lane) {
     long now = clock.millis();
-    boolean mayChecksum = !checksumming && checksumsPausedUntil <= now;
+    boolean mayChecksum = mayChecksum();
     return lane.filter(scan -> !scan.turn.taken && scan.turn.notBefore <= now)
         .filter(scan -> scan.kind() == Kind.COPY || mayChecksum)
         .filter(scan -> !awaitsAncestor(scan) && !isCycleBeingCopied(scan))
@@ -190,10 +256,9 @@ final class ScanQueue {
   }
 
   private void sendToBack(TableScan scan) {
-    if (pass.remove(scan)) {
-      pass.add(scan);
-    } else if (repairs.remove(scan) || requested.remove(scan)) {
-      requested.add(scan);
+    Set<TableScan> lane = isInPass(scan) ? pass : requested;
+    if (remove(scan)) {
+      add(lane, scan);
     }
   }
 }

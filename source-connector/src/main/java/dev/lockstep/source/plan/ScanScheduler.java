@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +72,7 @@ public final class ScanScheduler {
 
   public synchronized void giveBack(TableScan scan) {
     queue.giveBack(scan);
-    metrics.tablesToCopy().set(ScanQueue.copies(queue.all()).count());
+    metrics.tablesToCopy().set(queue.copies());
     notifyAll();
   }
 
@@ -147,10 +148,7 @@ public final class ScanScheduler {
 
   /** Cancels these tables' retry delays: DDL may have removed the cause, as by adding a key. */
   public synchronized void retryNow(Collection<TableId> changed) {
-    queue
-        .all()
-        .filter(scan -> changed.contains(scan.table()))
-        .forEach(scan -> queue.delay(scan, Duration.ZERO));
+    changed.forEach(table -> queue.of(table).forEach(scan -> queue.delay(scan, Duration.ZERO)));
     notifyAll();
   }
 
@@ -170,18 +168,16 @@ public final class ScanScheduler {
   }
 
   public synchronized boolean isCopying(TableId table) {
-    return queue.all().anyMatch(scan -> scan.isOf(table, Kind.COPY));
+    return queue.copiesOf(Set.of(table)).findAny().isPresent();
   }
 
   synchronized void add(ScanSpec spec) {
     String sink = spec.requester();
     if (sink != null && spec.kind() == Kind.COPY && spec.takesAnyWholeScan()) {
       // A sink that asks for the rest of a table no longer needs the checksums that it asked for.
-      queue
-          .outsidePass()
-          .filter(other -> other.isOf(spec.table(), Kind.CHECKSUM))
+      queue.of(spec.table()).stream()
+          .filter(other -> other.kind() == Kind.CHECKSUM)
           .filter(other -> other.spec.takesAnyWholeScan() && sink.equals(other.spec.requester()))
-          .toList()
           .forEach(queue::remove);
     }
     queue.request(spec);
@@ -202,10 +198,10 @@ public final class ScanScheduler {
    */
   synchronized boolean plans(ScanSpec wanted) {
     return (wanted.kind() == Kind.CHECKSUM && wanted.takesAnyWholeScan() && pass.checksumsFollow())
-        || queue.all().anyMatch(scan -> scan.answers(wanted));
+        || queue.of(wanted.table()).stream().anyMatch(scan -> scan.answers(wanted));
   }
 
   private List<TableScan> idleCopiesOf(TableId table) {
-    return queue.all().filter(scan -> scan.isOf(table, Kind.COPY) && !scan.turn.taken()).toList();
+    return queue.copiesOf(Set.of(table)).filter(scan -> !scan.turn.taken()).toList();
   }
 }

@@ -66,7 +66,7 @@ public final class SchemaCache {
   /** For each stale table, how many reads of its definition in a row DDL has made obsolete. */
   private final Map<TableId, Integer> voidedReads = new HashMap<>();
 
-  private Cascades cascades = new Cascades(List.of());
+  private final ForeignKeyIndex foreignKeys = new ForeignKeyIndex();
   private boolean catalogWanted = true;
   private boolean databasesStale;
   private long catalogDue = Long.MAX_VALUE;
@@ -119,6 +119,10 @@ public final class SchemaCache {
     notifyAll();
   }
 
+  public synchronized boolean isCatalogWanted() {
+    return catalogWanted;
+  }
+
   /**
    * Waits until the wanted catalog is taken. That happens under the stream's lock, so whoever gets
    * the lock next writes after the record.
@@ -140,7 +144,7 @@ public final class SchemaCache {
   synchronized List<TableId> inCopyOrder() {
     Map<TableId, Integer> depths = new HashMap<>();
     for (TableId table : known.keySet()) {
-      Set<TableId> withAncestors = new HashSet<>(cascades.ancestors(table));
+      Set<TableId> withAncestors = new HashSet<>(cascades().ancestors(table));
       withAncestors.add(table);
       depths.put(table, withAncestors.size());
     }
@@ -151,8 +155,8 @@ public final class SchemaCache {
         .toList();
   }
 
-  public synchronized Cascades cascades() {
-    return cascades;
+  public Cascades cascades() {
+    return foreignKeys.cascades();
   }
 
   /** The database's captured tables, including those whose definitions are not read yet. */
@@ -168,10 +172,7 @@ public final class SchemaCache {
    * their definitions too.
    */
   public synchronized List<TableId> referringTo(Collection<TableId> parents) {
-    return known.values().stream()
-        .filter(table -> refersTo(table, parents))
-        .map(table -> table.described().definition().id())
-        .toList();
+    return foreignKeys.childrenOf(parents);
   }
 
   /**
@@ -214,14 +215,14 @@ public final class SchemaCache {
   public synchronized @Nullable Entry getIfCurrent(TableId table) {
     return isStale(table)
             || isSetAside(table)
-            || cascades.ancestors(table).stream().anyMatch(this::isStale)
+            || cascades().ancestors(table).stream().anyMatch(this::isStale)
         ? null
         : known.get(table);
   }
 
   /** Whether DDL on the table, or on one that cascades to it, comes faster than it can be read. */
   synchronized boolean keepsChanging(TableId table) {
-    return Stream.concat(Stream.of(table), cascades.ancestors(table).stream())
+    return Stream.concat(Stream.of(table), cascades().ancestors(table).stream())
         .anyMatch(each -> voidedReads.getOrDefault(each, 0) >= MAX_VOIDED_READS);
   }
 
@@ -291,12 +292,13 @@ public final class SchemaCache {
       if (table != null || obstacle != null) {
         current.add(id);
       }
+      TableDefinition before = definition(id);
       if (table == null) {
         known.remove(id);
-
       } else {
         known.put(id, table);
       }
+      foreignKeys.replace(id, before, definition(id));
     }
     for (TableId id : truncated) {
       if (known.computeIfPresent(id, (same, table) -> table.emptied()) != null
@@ -307,8 +309,7 @@ public final class SchemaCache {
     truncated.clear();
     beingRead.clear();
     renamedMeanwhile.clear();
-    cascades =
-        new Cascades(known.values().stream().map(table -> table.described().definition()).toList());
+    foreignKeys.refresh(this::definition);
     return current;
   }
 

@@ -89,10 +89,6 @@ public final class TableScan {
     return keySignature;
   }
 
-  boolean isOf(TableId table, Kind kind) {
-    return kind() == kind && table().equals(table);
-  }
-
   /**
    * Restarts from the first row if the table's key has changed. Returns false if the scan has an
    * upper bound, which means nothing under the new key.
@@ -120,7 +116,7 @@ public final class TableScan {
 
   /** Whether the sink that asks for {@code wanted} should wait for this scan's chunks. */
   boolean answers(ScanSpec wanted) {
-    if (!isOf(wanted.table(), wanted.kind())) {
+    if (kind() != wanted.kind() || !table().equals(wanted.table())) {
       return false;
     } else if (Objects.equals(after, wanted.span().after())
         && (buckets() == null || buckets().equals(wanted.buckets()))) {

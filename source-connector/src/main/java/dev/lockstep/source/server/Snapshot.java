@@ -1,11 +1,8 @@
 package dev.lockstep.source.server;
 
-import com.mysql.cj.NativeSession;
-import com.mysql.cj.exceptions.CJException;
-import com.mysql.cj.jdbc.JdbcConnection;
-import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.BinlogStatus;
+import dev.lockstep.common.mysql.MultiStatements;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.GtidSet;
@@ -14,7 +11,6 @@ import dev.lockstep.common.table.TableId;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -51,7 +47,7 @@ public record Snapshot(@Nullable Position visible, FilePosition end) {
     tables.forEach(table -> statements.add("SELECT 1 FROM " + table + " LIMIT 0"));
     statements.add(status);
 
-    List<List<List<String>>> results = runTogether(connection, statements);
+    List<List<List<String>>> results = MultiStatements.run(connection, statements, Snapshot::cells);
     FilePosition end = position(results.get(results.size() - 1));
     if (byGtid) {
       return new Snapshot(GtidSet.parse(results.get(0).get(0).get(0)), end);
@@ -77,50 +73,11 @@ public record Snapshot(@Nullable Position visible, FilePosition end) {
     return CommitLocks.withoutOwn(new HashSet<>(locks.stream().map(row -> row.get(0)).toList()));
   }
 
-  /**
-   * Returns the rows of each statement that has a result set. The session takes several statements
-   * at once only for this call; after a failure the caller must close it.
-   */
-  private static List<List<List<String>>> runTogether(
-      Connection connection, List<String> statements) throws SQLException {
-    List<List<List<String>>> results = new ArrayList<>();
-    allowSeveralStatements(connection, true);
-    try (Statement statement = connection.createStatement()) {
-      statement.setEscapeProcessing(false);
-      boolean hasRows = statement.execute(String.join(";", statements));
-      for (int i = 0; i < statements.size(); i++, hasRows = statement.getMoreResults()) {
-        if (hasRows) {
-          results.add(rows(statement.getResultSet()));
-        }
-      }
+  private static List<String> cells(ResultSet row) throws SQLException {
+    List<String> cells = new ArrayList<>();
+    for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+      cells.add(row.getString(i));
     }
-    allowSeveralStatements(connection, false);
-    return results;
-  }
-
-  private static void allowSeveralStatements(Connection connection, boolean allow)
-      throws SQLException {
-    NativeSession session = (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
-    try {
-      if (allow) {
-        session.enableMultiQueries();
-      } else {
-        session.disableMultiQueries();
-      }
-    } catch (CJException e) {
-      throw SQLExceptionsMapping.translateException(e);
-    }
-  }
-
-  private static List<List<String>> rows(ResultSet result) throws SQLException {
-    List<List<String>> rows = new ArrayList<>();
-    while (result.next()) {
-      List<String> row = new ArrayList<>();
-      for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
-        row.add(result.getString(i));
-      }
-      rows.add(row);
-    }
-    return rows;
+    return cells;
   }
 }

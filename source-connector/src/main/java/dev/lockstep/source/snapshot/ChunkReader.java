@@ -58,9 +58,9 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
       } else if (scan.retries().failedLast() && session.isStillLocked(scan.table())) {
         errors.retryOrStall(Stall.LOCKED);
       } else {
-        // The low watermark is the binlog's end. An earlier one would put the binlog reader's whole
-        // backlog in the change window.
-        try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
+        // The low watermark is near the binlog's end. An early one would put the binlog reader's
+        // whole backlog in the change window.
+        try (StreamLock.Held held = run.lock().acquireAt(session.recentEnd())) {
           SchemaCache.Entry table = readableTable(held);
           read = table == null ? null : begin(held, table);
           return read == null ? 0 : read.readAndEmit(held, rowLimit);
@@ -141,7 +141,7 @@ final class ChunkReader implements ReadErrorPolicy.Attempt {
 
   @Override
   public boolean redefinedMeanwhile() throws SQLException, IOException, InterruptedException {
-    try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
+    try (StreamLock.Held held = run.lock().acquireAt(session.end())) {
       return isRedefined();
     }
   }

@@ -31,7 +31,7 @@ final class FlowingRead extends ChunkRead {
       List<ChunkRows> chunks = withAutoIncrement(readChunks(1 + further, rowLimit));
       long read = System.nanoTime();
       long rows;
-      try (StreamLock.Held high = run.lock().acquireAt(session.server().end())) {
+      try (StreamLock.Held high = run.lock().acquireAt(session.end())) {
         rows = emitOrDiscard(high, window, chunks);
       }
       adaptParallelism(chunks.size(), read - began, System.nanoTime() - read);

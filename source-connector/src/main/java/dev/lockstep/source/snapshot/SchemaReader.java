@@ -3,12 +3,9 @@ package dev.lockstep.source.snapshot;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Failures;
-import dev.lockstep.common.mysql.Grants;
+import dev.lockstep.common.mysql.Slices;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.shape.Selection;
-import dev.lockstep.common.state.StateDatabases;
-import dev.lockstep.common.state.TableLocks;
-import dev.lockstep.common.stream.Lineage;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.table.TableFilter;
@@ -20,14 +17,13 @@ import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.ReplicableTables;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -40,6 +36,11 @@ public final class SchemaReader {
   /** A sink can start writing to a captured table without any DDL, so lineage is polled. */
   private static final Duration LINEAGE_PERIOD = Duration.ofSeconds(10);
 
+  /**
+   * A schema record costs a sink about as much as a statement, so statements in a row share one.
+   */
+  private static final Duration MIN_READ_INTERVAL = Duration.ofMillis(100);
+
   private final RunContext run;
   private final SchemaCache tables;
   private final Emitter emitter;
@@ -49,7 +50,8 @@ public final class SchemaReader {
   /** Whether the next record must have all databases. It stays so when a read fails. */
   private boolean owesDatabases;
 
-  private Map<TableId, Lineage> lineages = Map.of();
+  private final Lineages lineages = new Lineages();
+  private long lineagesDue = System.nanoTime();
 
   public SchemaReader(RunContext run, SnapshotConnection session) {
     this.run = run;
@@ -60,10 +62,14 @@ public final class SchemaReader {
 
   public void keepCurrent() throws IOException, InterruptedException {
     while (true) {
-      session.attempt(
-          owesDatabases || tables.awaitWork(LINEAGE_PERIOD)
-              ? this::readStaleDefinitions
-              : () -> readLineages(Set.of()));
+      if (!owesDatabases && !tables.awaitWork(LINEAGE_PERIOD)) {
+        session.attempt(() -> readAllLineages(Set.of()));
+        continue;
+      }
+      session.attempt(this::readStaleDefinitions);
+      if (tables.announced()) {
+        Thread.sleep(MIN_READ_INTERVAL.toMillis());
+      }
     }
   }
 
@@ -71,24 +77,18 @@ public final class SchemaReader {
    * Invalidates each table whose lineage has changed, except those {@code beingRead}, so that it is
    * announced again.
    */
-  private void readLineages(Set<TableId> beingRead) throws SQLException, IOException {
+  private void readAllLineages(Set<TableId> beingRead) throws SQLException, IOException {
     Set<TableId> captured = tables.names();
     captured.addAll(beingRead);
-    Map<TableId, Lineage> before = lineages;
-    lineages = lineagesOf(session.connection(), captured);
-    tables.invalidate(
-        captured.stream()
-            .filter(
-                table ->
-                    !beingRead.contains(table)
-                        && !Objects.equals(before.get(table), lineages.get(table)))
-            .toList());
+    List<TableId> changed = lineages.read(session.connection(), captured);
+    tables.invalidate(changed.stream().filter(table -> !beingRead.contains(table)).toList());
+    lineagesDue = System.nanoTime() + LINEAGE_PERIOD.toNanos();
   }
 
   private void readStaleDefinitions() throws SQLException, IOException, InterruptedException {
     Set<TableId> wanted;
     Position since;
-    try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
+    try (StreamLock.Held held = run.lock().acquireAt(session.end())) {
       wanted = tables.beginReading();
       owesDatabases |= tables.takeStaleDatabases();
       since = held.position();
@@ -100,21 +100,15 @@ public final class SchemaReader {
       listed = true;
       return;
     }
-    Map<TableId, Read> read = new HashMap<>();
     Map<TableId, Exception> failed = new HashMap<>();
-    for (TableId table : wanted) {
-      try {
-        read.put(table, Read.of(catalog, table));
-      } catch (SQLException | RuntimeException e) {
-        if (e instanceof SQLException sql && Failures.isTransient(sql)) {
-          throw sql;
-        }
-        failed.put(table, e);
-      }
+    Map<TableId, Read> read = read(catalog, wanted, failed);
+    if (tables.isCatalogWanted() || System.nanoTime() - lineagesDue >= 0) {
+      readAllLineages(wanted);
+    } else {
+      lineages.read(session.connection(), wanted);
     }
-    readLineages(wanted);
     Map<String, String> databases = databases(catalog, run.scope());
-    try (StreamLock.Held held = run.lock().acquireAt(session.server().end())) {
+    try (StreamLock.Held held = run.lock().acquireAt(session.end())) {
       // DDL that ran meanwhile explains any failure.
       failed.keySet().removeIf(tables::invalidatedAgain);
       failed.forEach(SchemaReader::refuse);
@@ -139,15 +133,35 @@ public final class SchemaReader {
   }
 
   /** A table with all of its columns, as the server has described it. */
-  private record Read(
-      ReplicableTables.Found found, long estimatedRows, @Nullable BigInteger autoIncrement) {
-    static Read of(Catalog catalog, TableId table) throws SQLException {
-      ReplicableTables.Found found = ReplicableTables.read(catalog, table);
-      TableDefinition definition = found.definition();
-      return definition == null
-          ? new Read(found, 0, null)
-          : new Read(found, catalog.estimatedRows(table), catalog.autoIncrement(definition));
+  private record Read(ReplicableTables.Found found, long estimatedRows) {}
+
+  /** A table that cannot be read is put into {@code failed}, unless the error is transient. */
+  private static Map<TableId, Read> read(
+      Catalog catalog, Collection<TableId> wanted, Map<TableId, Exception> failed)
+      throws SQLException {
+    Map<TableId, ReplicableTables.Found> found = new HashMap<>();
+    for (List<TableId> some : Slices.of(List.copyOf(wanted), Catalog.READ_AHEAD)) {
+      catalog.readAhead(some);
+      for (TableId table : some) {
+        try {
+          found.put(table, ReplicableTables.read(catalog, table));
+        } catch (SQLException | RuntimeException e) {
+          if (e instanceof SQLException sql && Failures.isTransient(sql)) {
+            throw sql;
+          }
+          failed.put(table, e);
+        }
+      }
     }
+    Map<TableId, Long> rows =
+        catalog.estimatedRows(
+            found.entrySet().stream()
+                .filter(each -> each.getValue().definition() != null)
+                .map(Map.Entry::getKey)
+                .toList());
+    Map<TableId, Read> read = new TreeMap<>();
+    found.forEach((table, each) -> read.put(table, new Read(each, rows.getOrDefault(table, 0L))));
+    return read;
   }
 
   private static List<TableDefinition> definitions(Map<TableId, Read> read) {
@@ -180,7 +194,7 @@ public final class SchemaReader {
                     new Message.Schemas.Table(
                         found.definition(),
                         whole.estimatedRows(),
-                        whole.autoIncrement(),
+                        found.autoIncrement(),
                         null,
                         selection.remark(table))));
           }
@@ -226,13 +240,13 @@ public final class SchemaReader {
       SourceConfig config,
       TableFilter scope,
       SchemaCache tables,
-      Map<TableId, Lineage> lineages,
+      Lineages lineages,
       Set<TableId> names,
       boolean complete,
       @Nullable Long earlyAt) {
     return new Message.Schemas(
         tables.replicable(names).stream()
-            .map(table -> table.withLineage(lineages.get(table.definition().id())))
+            .map(table -> table.withLineage(lineages.of(table.definition().id())))
             .toList(),
         complete,
         scope,
@@ -253,32 +267,16 @@ public final class SchemaReader {
       throws SQLException {
     Catalog catalog = new Catalog(connection);
     List<TableId> captured = ReplicableTables.captured(catalog, scope);
-    Map<TableId, Lineage> lineages = lineagesOf(connection, Set.copyOf(captured));
-    Map<TableId, Read> read = new TreeMap<>();
-    for (TableId table : captured) {
-      // Today's AUTO_INCREMENT counter is ahead of the backlog, so it is left out.
-      read.put(
-          table,
-          new Read(ReplicableTables.read(catalog, table), catalog.estimatedRows(table), null));
-    }
+    Lineages lineages = new Lineages();
+    lineages.read(connection, Set.copyOf(captured));
+    Map<TableId, Exception> failed = new TreeMap<>();
+    Map<TableId, Read> read = read(catalog, captured, failed);
+    failed.forEach(SchemaReader::refuse);
+    // Today's AUTO_INCREMENT counter is ahead of the backlog, so it is left out.
+    read.replaceAll((table, each) -> new Read(each.found().withoutCounter(), each.estimatedRows()));
     SchemaCache tables = new SchemaCache();
     Set<TableId> names = store(tables, read.keySet(), read, selection);
     return schemas(config, scope, tables, lineages, names, true, System.currentTimeMillis())
         .withDatabases(databases(catalog, scope));
-  }
-
-  /** Finds where these tables get their rows, from the state of sinks that write to this server. */
-  private static Map<TableId, Lineage> lineagesOf(Connection connection, Set<TableId> tables)
-      throws SQLException {
-    Map<TableId, Lineage> lineages = new HashMap<>();
-    if (!Grants.of(connection).has("SELECT", null)) {
-      TableLocks.held(connection, tables).forEach(table -> lineages.put(table, Lineage.HIDDEN));
-    }
-    for (StateDatabases.Written written : new StateDatabases(connection).lineages()) {
-      if (tables.contains(written.table())) {
-        lineages.put(written.table(), written.lineage());
-      }
-    }
-    return lineages;
   }
 }

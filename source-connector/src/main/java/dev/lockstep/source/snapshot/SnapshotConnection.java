@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
+import dev.lockstep.common.position.FilePosition;
 import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.task.Retries;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -24,6 +26,9 @@ public final class SnapshotConnection {
   static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final int STATEMENT_TIMEOUT = 3024;
   private static final int MAX_COMMIT_MILLIS = 10_000;
+
+  /** For this long, the high watermark of one read serves as the low one of the next. */
+  private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   /** A piece of work that can be done again from its start. */
   interface Attempt {
@@ -55,6 +60,12 @@ public final class SnapshotConnection {
 
   /** About how long the server takes to make a logged commit visible. */
   private int commitMillis;
+
+  /** The latest position that was found visible. It stays so for as long as the run lasts. */
+  private @Nullable Position visible;
+
+  private @Nullable FilePosition end;
+  private long endReadAt;
 
   public SnapshotConnection(Leases leases, Retries retries) {
     this.leases = leases;
@@ -109,17 +120,25 @@ public final class SnapshotConnection {
     return new SourceServer(connection());
   }
 
-  /**
-   * Waits until a new snapshot would include {@code boundary}. Returns a position at or past it
-   * that such a snapshot also includes.
-   */
-  Position awaitVisible(Position boundary) throws SQLException, IOException, InterruptedException {
-    while (true) {
-      Position visible = server().visibleMark(boundary.isGtids());
-      if (visible.contains(boundary)) {
-        return visible;
+  /** The binlog's end. A snapshot that was opened before this call sees nothing past it. */
+  FilePosition end() throws SQLException, IOException {
+    end = server().end();
+    endReadAt = System.nanoTime();
+    return end;
+  }
+
+  /** The binlog's end as it is now, or was a moment ago. */
+  FilePosition recentEnd() throws SQLException, IOException {
+    return end != null && System.nanoTime() - endReadAt < RECENT_NANOS ? end : end();
+  }
+
+  /** Waits until a new snapshot would include {@code boundary}. */
+  void awaitVisible(Position boundary) throws SQLException, IOException, InterruptedException {
+    for (int tries = 0; visible == null || !visible.contains(boundary); tries++) {
+      if (tries > 0) {
+        Thread.sleep(1);
       }
-      Thread.sleep(1);
+      visible = server().visibleMark(boundary.isGtids());
     }
   }
 

@@ -17,6 +17,9 @@ public final class Throttle {
   private static final int BUSY_WAITS = 20;
   private static final long BUSY_WAIT_MILLIS = 500;
 
+  /** A server that was not busy is not asked again for this long, as many small tables would. */
+  private static final long CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
   /**
    * Caps the pause after a table that is read in one piece, which would otherwise delay other
    * tables for long.
@@ -26,6 +29,7 @@ public final class Throttle {
   private final SourceConfig config;
   private final Map<TableScan.Kind, Long> freeAt = new EnumMap<>(TableScan.Kind.class);
   private final AtomicBoolean busy = new AtomicBoolean();
+  private volatile long calmUntil = System.nanoTime();
 
   public Throttle(SourceConfig config) {
     this.config = config;
@@ -43,9 +47,10 @@ public final class Throttle {
 
   /** Waits up to 10 s while Threads_running is above busy.threads.running. */
   void waitWhileBusy(SourceServer server) throws SQLException, InterruptedException {
-    for (int i = 0; i < BUSY_WAITS; i++) {
+    for (int i = 0; i < BUSY_WAITS && System.nanoTime() - calmUntil >= 0; i++) {
       if (server.threadsRunning() <= config.busyThreads()) {
         busy.set(false);
+        calmUntil = System.nanoTime() + CALM_NANOS;
         return;
       }
       if (!busy.getAndSet(true)) {

@@ -113,7 +113,7 @@ class CatalogIT {
     TableId table = new TableId(sessions.to, "t");
     sessions.onTarget("CREATE TABLE t (a INT) ENGINE=MyISAM");
     assertThat(sessions.targetCatalog.hasRows(table)).isFalse();
-    assertThat(sessions.targetCatalog.estimatedRows(table)).isZero();
+    assertThat(sessions.targetCatalog.estimatedRows(List.of(table))).containsEntry(table, 0L);
     assertThat(sessions.targetCatalog.triggers(table)).isEmpty();
 
     sessions.onTarget(
@@ -121,7 +121,7 @@ class CatalogIT {
         "CREATE TRIGGER bump BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1");
 
     assertThat(sessions.targetCatalog.hasRows(table)).isTrue();
-    assertThat(sessions.targetCatalog.estimatedRows(table)).isEqualTo(2);
+    assertThat(sessions.targetCatalog.estimatedRows(List.of(table))).containsEntry(table, 2L);
     assertThat(sessions.targetCatalog.triggers(table)).containsExactly("bump");
     assertThat(sessions.targetCatalog.databaseCollation(sessions.to))
         .isEqualTo("latin1_swedish_ci");
