@@ -144,7 +144,7 @@ final class BinlogSession {
     ReadWatchdog watchdog = new ReadWatchdog(endpoint, snapshotConnection(pool::forControl));
     threads.start("read-watchdog", watchdog::run);
     NextChunks next =
-        new NextChunks(pool, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
+        new NextChunks(run, watchdog, threads.pool("next-chunks", pool.maxReads() - 1));
     Throttle throttle = new Throttle(run.config());
     // Half of the connections go to different scans, and the rest to wherever reading is slow.
     for (int i = 0; i < Math.max(2, pool.maxReads() / 2); i++) {

@@ -2,6 +2,7 @@ package dev.lockstep.common.position;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** A byte offset in a binlog file. It means something on one server only. */
 public record FilePosition(String file, long offset) implements Position, Comparable<FilePosition> {
@@ -54,6 +55,21 @@ public record FilePosition(String file, long offset) implements Position, Compar
       return compareTo(that) >= 0 ? this : that;
     }
     throw new IllegalArgumentException("Cannot join " + this + " with the GTID set " + other);
+  }
+
+  @Override
+  public long lastNumber() {
+    return offset;
+  }
+
+  @Override
+  public @Nullable FilePosition idNumbered(long number) {
+    return number < 0 ? null : new FilePosition(file, number);
+  }
+
+  @Override
+  public int mostTextBytes() {
+    return 3 * file.length() + Intervals.MOST_NUMBER_BYTES;
   }
 
   @JsonValue

@@ -181,6 +181,31 @@ public final class GtidSet implements Position {
   }
 
   @Override
+  public long lastNumber() {
+    return isEmpty() ? 0 : entries[entries.length - 1].numbers.last();
+  }
+
+  @Override
+  public @Nullable GtidSet idNumbered(long number) {
+    return isEmpty() || number < 1 || number == Long.MAX_VALUE
+        ? null
+        : EMPTY.with(entries[entries.length - 1].origin, number);
+  }
+
+  @Override
+  public int mostTextBytes() {
+    int bytes = 0;
+    for (Entry entry : entries) {
+      bytes +=
+          entry.origin.uuid.length()
+              + entry.origin.tag.length()
+              + 2
+              + entry.numbers.mostTextBytes();
+    }
+    return bytes;
+  }
+
+  @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof GtidSet that && Arrays.equals(entries, that.entries);
   }

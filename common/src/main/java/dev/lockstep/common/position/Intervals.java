@@ -6,6 +6,9 @@ import java.util.Arrays;
 final class Intervals {
   static final Intervals NONE = new Intervals(new long[0]);
 
+  /** The longest number in digits, with its separator. */
+  static final int MOST_NUMBER_BYTES = 20;
+
   /** Strictly rising; each pair is a start and an exclusive end. */
   private final long[] edges;
 
@@ -26,6 +29,14 @@ final class Intervals {
 
   long[] edges() {
     return edges.clone();
+  }
+
+  long last() {
+    return edges[edges.length - 1] - 1;
+  }
+
+  int mostTextBytes() {
+    return edges.length * MOST_NUMBER_BYTES;
   }
 
   boolean contains(Intervals other) {

@@ -2,6 +2,7 @@ package dev.lockstep.common.position;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A point between two transactions, which stands for all transactions before it. A transaction's id
@@ -40,6 +41,20 @@ public sealed interface Position permits GtidSet, FilePosition {
   default boolean isSameKindAs(Position other) {
     return isGtids() == other.isGtids();
   }
+
+  /**
+   * The offset in the file, or the highest number of a GTID set's last origin; 0 if it has none.
+   */
+  long lastNumber();
+
+  /**
+   * The id of the transaction with this number, in the file or of the origin that {@link
+   * #lastNumber} belongs to; null if there can be none.
+   */
+  @Nullable Position idNumbered(long number);
+
+  /** A bound on the stored text's size in bytes, which is quicker to get than the text. */
+  int mostTextBytes();
 
   /** The stored text. */
   @JsonValue

@@ -43,9 +43,7 @@ public final class Fragments {
     }
     try {
       InputStream whole = new SequenceInputStream(takePieces());
-      return fragment.packed()
-          ? only(PackReader.read(whole, Integer.MAX_VALUE))
-          : Json.read(whole, Message.class);
+      return fragment.packed() ? only(PackReader.read(whole)) : Json.read(whole, Message.class);
     } catch (NewerFormat e) {
       throw e.refusal("A message that came in fragments");
     } catch (IllegalArgumentException e) {

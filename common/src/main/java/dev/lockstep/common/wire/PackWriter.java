@@ -1,16 +1,15 @@
 package dev.lockstep.common.wire;
 
-import com.fasterxml.jackson.core.util.ByteArrayBuilder;
-import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
+import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.util.Objects;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,20 +23,22 @@ final class PackWriter {
   static final String JSON = "json";
 
   /** Higher levels gain a few percent on rows, at twice the time. */
-  private static final int ZSTD_LEVEL = 1;
+  static final int ZSTD_LEVEL = 1;
+
+  static final int ROWS_HEADER_VALUES = 4;
+  static final int CHANGE_HEADER_VALUES = 8;
+
+  /** A table that an earlier header has named, and how many had been named before it. */
+  private record Named(String fingerprint, Long number) {}
 
   private final OutputStream out;
+  private final Map<TableId, Named> tables = new HashMap<>();
+  private final PackedPositions positions = new PackedPositions();
+  private long named;
   private @Nullable Row lastHeader;
 
   PackWriter(OutputStream out) {
     this.out = out;
-  }
-
-  /** Makes a pack of what a writer has put into the buffer. */
-  static byte[] compress(ByteArrayBuilder content) {
-    try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
-      return zstd.setLevel(ZSTD_LEVEL).setChecksum(true).compress(content.toByteArray());
-    }
   }
 
   /**
@@ -51,24 +52,22 @@ final class PackWriter {
     }
   }
 
-  /**
-   * The most content that comes of rows with this estimated size. A character takes up to three
-   * bytes.
-   */
-  static long mostBytes(long estimatedBytes) {
-    return 3 * estimatedBytes;
+  /** The most that a header adds to a pack's content, apart from its positions. */
+  static long mostHeaderBytes(TableId table, String fingerprint) {
+    return RowBytes.MOST_TAG_BYTES * (CHANGE_HEADER_VALUES + 1)
+        + 3L * (table.database().length() + table.name().length() + fingerprint.length());
   }
 
-  /** Writes to a buffer, which cannot fail. */
-  void add(Message message) {
-    try {
-      write(message);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  /** The most that the change adds to a pack's content. */
+  static long mostBytes(Message.Change change) {
+    return mostHeaderBytes(change.table(), change.fingerprint())
+        + (change.txn() == null ? 0 : change.txn().mostTextBytes())
+        + (change.position() == null ? 0 : change.position().mostTextBytes())
+        + (change.before() == null ? 0 : RowBytes.mostBytes(rowOf(change.before())))
+        + (change.after() == null ? 0 : RowBytes.mostBytes(rowOf(change.after())));
   }
 
-  private void write(Message message) throws IOException {
+  void write(Message message) throws IOException {
     if (message instanceof Message.Change change) {
       write(change);
     } else if (message instanceof Message.Rows rows) {
@@ -86,16 +85,7 @@ final class PackWriter {
   }
 
   private void write(Message.Change change) throws IOException {
-    Row header =
-        new Row(
-            change.op(),
-            change.table().database(),
-            change.table().name(),
-            change.fingerprint(),
-            change.cascades() ? 1L : 0L,
-            change.time(),
-            Objects.toString(change.txn(), null),
-            Objects.toString(change.position(), null));
+    Row header = header(change);
     RowBytes.write(out, header, lastHeader);
     lastHeader = header;
     Row before = change.before() == null ? null : rowOf(change.before());
@@ -105,6 +95,24 @@ final class PackWriter {
     if (change.after() != null) {
       RowBytes.write(out, rowOf(change.after()), before);
     }
+  }
+
+  private Row header(Message.Change change) {
+    Named known = tables.get(change.table());
+    Long number =
+        known != null && known.fingerprint().equals(change.fingerprint()) ? known.number() : null;
+    if (number == null) {
+      tables.put(change.table(), new Named(change.fingerprint(), named++));
+    }
+    return new Row(
+        change.op(),
+        number == null ? change.table().database() : number,
+        number == null ? change.table().name() : null,
+        number == null ? change.fingerprint() : null,
+        change.cascades() ? 1L : 0L,
+        change.time(),
+        change.txn() == null ? null : positions.writeTxn(change.txn()),
+        change.position() == null ? null : positions.writeEnd(change.position()));
   }
 
   private static Row rowOf(Image image) {

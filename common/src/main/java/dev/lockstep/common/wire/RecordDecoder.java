@@ -9,7 +9,6 @@ import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.WireType;
-import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -77,7 +76,7 @@ public final class RecordDecoder {
     if (pack == null) {
       throw new IllegalArgumentException("its field 'pack' is missing or holds no bytes");
     } else if (!text(value, Fields.OP).equals("fragment")) {
-      return PackReader.read(new ByteArrayInputStream(pack), RecordEncoder.MAX_RECORD_BYTES);
+      return PackReader.read(pack);
     }
     return List.of(
         new Message.Fragment(

@@ -3,17 +3,18 @@ package dev.lockstep.common.wire;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import dev.lockstep.common.stream.Envelope;
 import dev.lockstep.common.stream.Image;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -109,7 +110,7 @@ public final class RecordEncoder {
             - (position == null ? 0 : position.length());
     if (estimatedBytes > maxOpenedBytes
         || (WIDEST_CHARACTER * estimatedBytes > room && bytesOf(before) + bytesOf(after) > room)) {
-      alone(change, PackedChanges.mostBytes(change), out);
+      alone(change, PackWriter.mostBytes(change), out);
       return;
     }
     Struct value =
@@ -125,7 +126,7 @@ public final class RecordEncoder {
 
   /** Whether the change is small enough to be packed. */
   public boolean packs(Message.Change change) {
-    return PackedChanges.mostBytes(change) <= maxPackBytes;
+    return PackWriter.mostBytes(change) <= maxPackBytes;
   }
 
   /**
@@ -136,29 +137,38 @@ public final class RecordEncoder {
     PackedChanges pack =
         open != null && open.takes(run, seq, change)
             ? open
-            : new PackedChanges(envelope(PACK, Fields.CHANGES), perRecord, maxPackBytes);
+            : new PackedChanges(
+                envelope(PACK, Fields.CHANGES), new PackContent(perRecord, maxPackBytes));
     pack.add(change);
     seq++;
     return pack;
   }
 
-  /** Encodes copied rows, up to {@code perRecord} of them in a record. */
+  /**
+   * Prepares copied rows for {@link #rows}, up to {@code perRecord} in a record. Any thread may
+   * call this.
+   */
+  public RowPacker packer(Layout layout, int perRecord, Consumer<CopiedRows> out) {
+    return new RowPacker(layout, new PackContent(perRecord, maxPackBytes), out);
+  }
+
+  public void rows(Layout layout, CopiedRows rows, Output out) throws InterruptedException {
+    if (rows instanceof CopiedRows.Single single) {
+      row(layout, single.row(), out);
+    } else {
+      packed(Fields.ROWS, ((CopiedRows.Packed) rows).pack(), out);
+    }
+  }
+
+  /** Packs and encodes copied rows, up to {@code perRecord} of them in a record. */
   public void rows(Layout layout, List<Row> rows, int perRecord, Output out)
       throws InterruptedException {
-    for (int from = 0, to = 0; from < rows.size(); from = to) {
-      long estimatedBytes = rows.get(to++).estimatedBytes();
-      for (; to < rows.size() && to - from < perRecord; to++) {
-        long more = estimatedBytes + rows.get(to).estimatedBytes();
-        if (mostBytes(layout, more) > maxPackBytes) {
-          break;
-        }
-        estimatedBytes = more;
-      }
-      if (to - from == 1) {
-        row(layout, rows.get(from), out);
-      } else {
-        alone(layout, rows.subList(from, to), estimatedBytes, out);
-      }
+    List<CopiedRows> records = new ArrayList<>();
+    RowPacker packer = packer(layout, perRecord, records::add);
+    rows.forEach(packer::add);
+    packer.flush();
+    for (CopiedRows record : records) {
+      rows(layout, record, out);
     }
   }
 
@@ -168,7 +178,11 @@ public final class RecordEncoder {
     long room = maxBytes - table.schemaBytes - table.namesBytes;
     if (row.estimatedBytes() > maxOpenedBytes
         || (WIDEST_CHARACTER * row.estimatedBytes() > room && bytesOf(image) > room)) {
-      alone(layout, List.of(row), row.estimatedBytes(), out);
+      alone(
+          new Message.Rows(layout.table(), layout.fingerprint(), List.of(image)),
+          PackWriter.mostHeaderBytes(layout.table(), layout.fingerprint())
+              + RowBytes.mostBytes(row),
+          out);
       return;
     }
     Struct value =
@@ -178,34 +192,19 @@ public final class RecordEncoder {
     out.add(value, row.estimatedBytes() + 200, true);
   }
 
-  private void alone(Layout layout, List<Row> rows, long estimatedBytes, Output out)
-      throws InterruptedException {
-    List<Image> images = rows.stream().<Image>map(Image.Plain::new).toList();
-    alone(
-        new Message.Rows(layout.table(), layout.fingerprint(), images),
-        mostBytes(layout, estimatedBytes),
-        out);
-  }
-
-  /** The most content that a pack of copied rows can have, with its header. */
-  private static long mostBytes(Layout layout, long estimatedBytes) {
-    return PackWriter.mostBytes(
-        estimatedBytes
-            + layout.table().database().length()
-            + layout.table().name().length()
-            + layout.fingerprint().length());
-  }
-
-  /** Gives rows or a change a pack of their own, in fragments if a record may not hold it. */
+  /** Gives a row or a change a pack of its own, in fragments if a record may not hold it. */
   private void alone(Message message, long mostBytes, Output out) throws InterruptedException {
     if (mostBytes > maxPackBytes) {
       fragments(message, out);
       return;
     }
-    ByteArrayBuilder content = new ByteArrayBuilder();
-    new PackWriter(content).add(message);
-    byte[] pack = PackWriter.compress(content);
-    String op = message instanceof Message.Change ? Fields.CHANGES : Fields.ROWS;
+    PackContent content = new PackContent(1, maxPackBytes);
+    content.add(message);
+    packed(
+        message instanceof Message.Change ? Fields.CHANGES : Fields.ROWS, content.compress(), out);
+  }
+
+  private void packed(String op, byte[] pack, Output out) throws InterruptedException {
     out.add(value(PACK, op).put(Fields.PACK, pack), pack.length, true);
   }
 

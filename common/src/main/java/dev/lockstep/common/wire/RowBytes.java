@@ -23,7 +23,23 @@ public final class RowBytes {
   private static final int BYTES = 4;
   private static final int KIND_BITS = 3;
 
+  /** A tag and a number, or a tag with a length, take no more than this. */
+  static final int MOST_TAG_BYTES = 11;
+
   private RowBytes() {}
+
+  /** The most that {@link #write} writes for the row. A character takes up to three bytes. */
+  static long mostBytes(Row row) {
+    long bytes = MOST_TAG_BYTES * (row.size() + 1L);
+    for (int i = 0; i < row.size(); i++) {
+      if (row.get(i) instanceof String text) {
+        bytes += 3L * text.length();
+      } else if (row.get(i) instanceof byte[] binary) {
+        bytes += binary.length;
+      }
+    }
+    return bytes;
+  }
 
   /** A value that equals the one in {@code reference}, a row of the same size, is left out. */
   public static void write(OutputStream out, Row row, @Nullable Row reference) throws IOException {

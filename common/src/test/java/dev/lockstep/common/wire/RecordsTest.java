@@ -17,6 +17,7 @@ import dev.lockstep.common.value.ColumnDefinition;
 import dev.lockstep.common.value.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -146,6 +147,65 @@ class RecordsTest {
     assertThat(received(schemas))
         .map(RecordsTest::plain)
         .containsExactlyElementsOf(sent.stream().map(RecordsTest::plain).toList());
+  }
+
+  /** Each pair is a transaction's id and the position after it; U and V stand for UUIDs. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "U:5 U:1-5,V:1-9 U:6 U:1-6,V:1-9 U:7 U:1-7,V:1-9 | 2",
+        "U:5 U:1-5 U:8 U:1-8 V:1 U:1-8,V:1 U:tag:1 U:1-8:tag:1,V:1 U:9 U:1-9:tag:1,V:1 | 6",
+        "U:9 U:1-7:9 U:8 U:1-9 | 2",
+        "b.1:100 b.1:180 b.1:200 b.1:300 b.2:4 b.2:90 | 2",
+        "b.1:100 U:1-5 U:6 b.1:200 U:7 U:1-7 | 5"
+      })
+  void printsOnlyThePositionsThatDoNotFollowFromTheOnesBefore(String pairs, int printed) {
+    String uuid = "3e11fa47-71ca-11e1-9e33-c80aa942956";
+    List<Position> positions =
+        Stream.of(pairs.replace("U", uuid + 1).replace("V", uuid + 2).split(" "))
+            .map(Position::parse)
+            .toList();
+    PackedPositions writer = new PackedPositions();
+    PackedPositions reader = new PackedPositions();
+    List<Object> written = new ArrayList<>();
+    for (int i = 0; i < positions.size(); i++) {
+      Position position = positions.get(i);
+      Object value = i % 2 == 0 ? writer.writeTxn(position) : writer.writeEnd(position);
+      assertThat(i % 2 == 0 ? reader.readTxn(value) : reader.readEnd(value)).isEqualTo(position);
+      assertThat(position.mostTextBytes()).isGreaterThan(position.toString().length());
+      written.add(value);
+    }
+    assertThat(written).filteredOn(String.class::isInstance).hasSize(printed);
+  }
+
+  @Test
+  void namesATableAgainInAPackOnceItsColumnsHaveChanged() {
+    List<Message> sent = new ArrayList<>();
+    PackedChanges pack = null;
+    for (String name : List.of("a1", "b1", "a1", "a2", "b1", "a2", "a1")) {
+      Message.Change change =
+          new Message.Change(
+              new TableId("shop", name.substring(0, 1)),
+              name,
+              null,
+              new Image.Plain(new Row(1L)),
+              false,
+              0,
+              null,
+              null);
+      sent.add(change);
+      pack = encoder.pack(pack, change, 100);
+    }
+    values.add(pack.value());
+    assertThat(received(false)).isEqualTo(sent);
+  }
+
+  @Test
+  void fillsAPackOfCopiedRowsByItsRealSize() throws InterruptedException {
+    Row row = new Row(1L, "x".repeat(1_000), null);
+    encoder.rows(LAYOUT, Collections.nCopies(3_000, row), 5_000, output);
+    assertThat(values).hasSize(9);
   }
 
   @Test

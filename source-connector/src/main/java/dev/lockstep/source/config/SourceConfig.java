@@ -114,11 +114,12 @@ public final class SourceConfig extends AbstractConfig {
         .define(
             ROWS_PER_RECORD,
             ConfigDef.Type.INT,
-            1000,
+            5000,
             ConfigDef.Range.atLeast(1),
             Importance.LOW,
             "The most rows to pack into one record. Copied rows are packed, and so are changes"
-                + " while more than 2,000 come in a second.")
+                + " while more than 2,000 come in a second, or 100 of the backlog that the source"
+                + " finds at its start.")
         .define(
             XA_REFUSE,
             ConfigDef.Type.STRING,

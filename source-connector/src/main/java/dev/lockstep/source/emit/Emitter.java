@@ -6,8 +6,10 @@ import dev.lockstep.common.stream.ObjectChanges;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.LayoutText;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.CopiedRows;
 import dev.lockstep.common.wire.Json;
 import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.common.wire.RowPacker;
 import dev.lockstep.common.wire.StoredDoubts;
 import dev.lockstep.source.binlog.event.Boundary;
 import dev.lockstep.source.metrics.SourceMetrics;
@@ -20,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +59,10 @@ public final class Emitter {
   private ObjectChanges objectChanges;
   private String objectChangesJson;
   private boolean objectChangesUntold;
+
+  /** Whether the current transaction was logged before the run began. */
+  private boolean inBacklog;
+
   private long readTime;
   private long lastMove;
   private long lastHeartbeat;
@@ -192,7 +199,8 @@ public final class Emitter {
     held.require();
     Message.Change part = end == null ? change : change.endingAt(end.position());
     SourceOffset next = end == null ? null : at(end);
-    if (rowsPerRecord > 1 && burst.includes(System.nanoTime()) && encoder.packs(part)) {
+    inBacklog = change.txn() == null ? inBacklog : resume.head().contains(change.txn());
+    if (rowsPerRecord > 1 && burst.includes(System.nanoTime(), inBacklog) && encoder.packs(part)) {
       queue(next, stored -> queue.pack(open -> encoder.pack(open, part, rowsPerRecord), stored));
     } else {
       encoder.change(layout, part, output(next, null, end == null));
@@ -239,6 +247,23 @@ public final class Emitter {
   /** Writes such a message with the cursor unchanged. */
   public void control(StreamLock.Held held, Message message) throws InterruptedException {
     control(held, message, null, null);
+  }
+
+  /** Prepares a table's copied rows. Any thread may call this, and needs no hold on the stream. */
+  public RowPacker packer(Layout layout, Consumer<CopiedRows> out) {
+    return encoder.packer(layout, rowsPerRecord, out);
+  }
+
+  /** Whether a range's first record and a pack could be written now, without waiting for Kafka. */
+  public boolean hasRoom(StreamLock.Held held) {
+    held.require();
+    return queue.hasRoom();
+  }
+
+  public void rows(StreamLock.Held held, Layout layout, CopiedRows rows)
+      throws InterruptedException {
+    held.require();
+    encoder.rows(layout, rows, atSameOffset);
   }
 
   public void rows(StreamLock.Held held, Layout layout, List<Row> rows)

@@ -85,6 +85,16 @@ public final class RecordQueue {
     return maxRecordBytes;
   }
 
+  /** Whether two records of the largest size, and a few small ones, would be queued at once. */
+  boolean hasRoom() {
+    lock.lock();
+    try {
+      return queued <= MAX_QUEUED / 2;
+    } finally {
+      lock.unlock();
+    }
+  }
+
   /**
    * Queues a value once there is room. {@code onAck} is told its Kafka offset.
    *

@@ -21,10 +21,12 @@ public record ChangedKeys(Layout layout, Set<Row> keys, boolean emptied, Positio
     return emptied || keys.contains(key);
   }
 
+  public boolean omitsNothing() {
+    return keys.isEmpty() && !emptied;
+  }
+
   public List<Row> without(List<Row> rows) {
-    return keys.isEmpty() && !emptied
-        ? rows
-        : rows.stream().filter(row -> !omits(layout.keyOf(row))).toList();
+    return omitsNothing() ? rows : rows.stream().filter(row -> !omits(layout.keyOf(row))).toList();
   }
 
   public Message.Chunk chunk(

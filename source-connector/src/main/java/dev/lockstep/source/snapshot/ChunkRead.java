@@ -112,7 +112,7 @@ abstract sealed class ChunkRead permits FlowingRead, HeldRead, WholeTableRead {
 
   ChunkRows readRows(TableSql sql, KeyRange range, int rowLimit) throws SQLException, IOException {
     long started = System.nanoTime();
-    ChunkRows rows = ChunkRows.read(session, sql, scan, shapes(), range, rowLimit);
+    ChunkRows rows = ChunkRows.read(session, run.emitter(), sql, scan, shapes(), range, rowLimit);
     long nanos = System.nanoTime() - started;
     long rest = run.scheduler().links().restMillisAfter(scan.table());
     scan.sizer().resize(rows.count(), rows.estimatedBytes(), nanos, run.emitter().isLive(), rest);

@@ -4,7 +4,9 @@ import dev.lockstep.common.Refusal;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.plan.TableScan;
+import dev.lockstep.source.run.RunContext;
 import dev.lockstep.source.server.ConnectionPool;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -31,14 +33,16 @@ public final class NextChunks {
   private static final Logger LOG = LoggerFactory.getLogger(NextChunks.class);
 
   private final ConnectionPool pool;
+  private final Emitter emitter;
   private final ReadWatchdog watchdog;
   private final Executor threads;
 
   /** A chunk takes heap until it is emitted, long after its connection is free again. */
   private final Semaphore room;
 
-  public NextChunks(ConnectionPool pool, ReadWatchdog watchdog, Executor threads) {
-    this.pool = pool;
+  public NextChunks(RunContext run, ReadWatchdog watchdog, Executor threads) {
+    this.pool = run.pool();
+    this.emitter = run.emitter();
     this.watchdog = watchdog;
     this.threads = threads;
     this.room = new Semaphore(pool.maxReads() - 1);
@@ -118,7 +122,7 @@ public final class NextChunks {
               session,
               List.of(scan.table()),
               null,
-              () -> ChunkRows.read(session, sql, scan, List.of(), range, rowLimit)));
+              () -> ChunkRows.read(session, emitter, sql, scan, List.of(), range, rowLimit)));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (SQLException | IOException | ReadAborted | Refusal e) {

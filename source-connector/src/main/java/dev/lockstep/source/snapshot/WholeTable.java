@@ -8,10 +8,12 @@ import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.TableDefinition;
 import dev.lockstep.common.value.Row;
+import dev.lockstep.common.wire.CopiedRows;
+import dev.lockstep.common.wire.RowPacker;
+import dev.lockstep.source.emit.Emitter;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindow;
 import dev.lockstep.source.plan.ChangedKeys;
-import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Path;
@@ -34,6 +36,7 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
   private final ChunkSum sum;
 
   private @Nullable IOException spoolFailure;
+  private boolean interrupted;
 
   WholeTable(
       SnapshotConnection session,
@@ -49,21 +52,37 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
     this.window = window;
   }
 
-  /** Reads the rows or their digest, and returns their count. A window conflict ends it early. */
-  long read(TableScan.Kind kind) throws SQLException, IOException, ReadAborted {
-    // The snapshot is open already, so the counter covers its rows.
-    autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
-    Connection connection = session.connection();
-    if (kind == TableScan.Kind.COPY) {
-      session.readWhile(each -> sql.readRows(connection, KeyRange.ALL, 0, each), this::keep);
-    } else {
-      session.readWhile(
-          each -> new RowHasher(sql, shapes).read(connection, KeyRange.ALL, 0, each), this::add);
-    }
-    if (spoolFailure != null) {
+  /**
+   * Reads the rows, and returns their count. The outlet is offered them meanwhile. A window
+   * conflict ends the read early.
+   */
+  long copy(Emitter emitter, RowSpool.Outlet outlet)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
+    Connection connection = begin();
+    RowPacker packer = emitter.packer(sql.layout(), rows -> keep(rows, outlet));
+    session.<Row>readWhile(
+        each -> sql.readRows(connection, KeyRange.ALL, 0, each), row -> add(row, packer));
+    packer.flush();
+    if (interrupted) {
+      throw new InterruptedException();
+    } else if (spoolFailure != null) {
       throw new ReadAborted(Stall.noSpool(directory, spoolFailure));
     }
     return count;
+  }
+
+  /** As {@link #copy}, for the rows' digest. */
+  long hash() throws SQLException, IOException {
+    Connection connection = begin();
+    session.<RowHasher.Hashed>readWhile(
+        each -> new RowHasher(sql, shapes).read(connection, KeyRange.ALL, 0, each), this::add);
+    return count;
+  }
+
+  private Connection begin() throws SQLException, IOException {
+    // The snapshot is open already, so the counter covers its rows.
+    autoIncrement = new Catalog(session.connection()).autoIncrement(definition);
+    return session.connection();
   }
 
   @Nullable BigInteger autoIncrement() {
@@ -90,14 +109,27 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
     spool.drain(parts);
   }
 
-  private boolean keep(Row row) {
-    count++;
+  private void keep(CopiedRows rows, RowSpool.Outlet outlet) {
     try {
-      spool.add(row);
+      if (!hasFailed()) {
+        spool.add(rows);
+        spool.offerTo(outlet);
+      }
     } catch (IOException e) {
       spoolFailure = e;
+    } catch (InterruptedException e) {
+      interrupted = true;
     }
-    return spoolFailure == null && window.conflict() == null;
+  }
+
+  private boolean hasFailed() {
+    return interrupted || spoolFailure != null;
+  }
+
+  private boolean add(Row row, RowPacker packer) {
+    count++;
+    packer.add(row);
+    return !hasFailed() && window.conflict() == null;
   }
 
   private boolean add(RowHasher.Hashed row) {

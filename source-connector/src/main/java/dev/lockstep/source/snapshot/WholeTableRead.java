@@ -1,5 +1,6 @@
 package dev.lockstep.source.snapshot;
 
+import dev.lockstep.common.wire.CopiedRows;
 import dev.lockstep.source.emit.StreamLock;
 import dev.lockstep.source.plan.ChangeWindow;
 import dev.lockstep.source.plan.RetryState;
@@ -7,6 +8,7 @@ import dev.lockstep.source.plan.SchemaCache;
 import dev.lockstep.source.plan.TableScan;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -15,6 +17,9 @@ import java.util.Objects;
  * The read for a table that has no key, or whose copy its own cascades would keep restarting. All
  * of it is one chunk, read while the stream is held. In the second case the other tables of its
  * cascade cycle come along, because a sink can run the cascades only once it holds all of them.
+ *
+ * <p>A single table's rows go to the stream during the read, for as long as Kafka keeps up. If the
+ * read then fails, they are withdrawn.
  */
 final class WholeTableRead extends ChunkRead {
   private final List<WholeTable> pieces = new ArrayList<>();
@@ -38,7 +43,9 @@ final class WholeTableRead extends ChunkRead {
     try {
       Long rows =
           readHoldingStream(
-              held, new ReadWatchdog.Limit(run.config().maxHold(), tooLong), this::readPieces);
+              held,
+              new ReadWatchdog.Limit(run.config().maxHold(), tooLong),
+              () -> readPieces(held));
       if (discardOnConflict(held) || rows == null) {
         return 0;
       }
@@ -50,6 +57,7 @@ final class WholeTableRead extends ChunkRead {
       for (WholeTable piece : pieces) {
         piece.close();
       }
+      worker.emitter.withdraw(held);
     }
   }
 
@@ -58,11 +66,25 @@ final class WholeTableRead extends ChunkRead {
         new WholeTable(session, piece.described(), sqlOf(worker, scan, piece), shapes(), window));
   }
 
-  private long readPieces() throws SQLException, IOException, ReadAborted {
+  private long readPieces(StreamLock.Held held)
+      throws SQLException, IOException, InterruptedException, ReadAborted {
     long count = 0;
     for (int i = 0; i < pieces.size() && conflict() == null; i++) {
-      count += pieces.get(i).read(scan.kind());
+      WholeTable piece = pieces.get(i);
+      count +=
+          scan.kind() == TableScan.Kind.COPY
+              ? piece.copy(run.emitter(), rows -> offer(held, piece, rows))
+              : piece.hash();
     }
     return count;
+  }
+
+  /** Once the stream stands at the high watermark, no conflict can arise any more. */
+  private boolean offer(StreamLock.Held held, WholeTable piece, CopiedRows rows)
+      throws InterruptedException {
+    return pieces.size() == 1
+        && held.await(Duration.ZERO)
+        && conflict() == null
+        && worker.emitter.offer(held, scan, rows, piece.changedKeys(held), piece.autoIncrement());
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.source.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.table.TableId;
 import java.math.BigInteger;
@@ -31,6 +32,26 @@ class SchemaCacheTest {
     tables.truncated(BUSY);
     assertThat(tables.getIfCurrent(BUSY)).isNotNull();
     assertThat(tables.endReading(tables.beginReading(), Map.of(), Map.of())).containsExactly(BUSY);
+  }
+
+  @Test
+  void followsForeignKeysAndRebuildsTheCascadesOnlyForATableThatTheyConcern() {
+    List<TableId> parent = List.of(Tables.id("parent"));
+    SchemaCache tables = Tables.known(Tables.table("child", "parent"), Tables.table("parent"));
+    Cascades before = tables.cascades();
+    tables.endReading(Set.of(BUSY), BUSY_FOUND, Map.of());
+    assertThat(tables.cascades()).isSameAs(before);
+    assertThat(tables.referringTo(parent)).containsExactly(Tables.id("child"));
+
+    TableId child = Tables.id("child");
+    tables.endReading(
+        Set.of(child), Map.of(child, Tables.entry(Tables.table("child", "busy"), 0)), Map.of());
+    assertThat(tables.referringTo(parent)).isEmpty();
+    assertThat(tables.cascades().ancestors(child)).containsExactly(BUSY);
+
+    tables.endReading(Set.of(child), Map.of(), Map.of());
+    assertThat(tables.referringTo(List.of(BUSY))).isEmpty();
+    assertThat(tables.cascades().from(BUSY)).isEmpty();
   }
 
   @Test

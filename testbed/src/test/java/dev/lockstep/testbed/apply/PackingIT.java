@@ -49,7 +49,7 @@ class PackingIT {
       pipeline.sinkConfig("stop.before.offset", null).startSink().awaitEqual();
       assertThat(pipeline.records("c"))
           .as("changes before a burst")
-          .hasSizeGreaterThanOrEqualTo(2_000);
+          .hasSizeGreaterThanOrEqualTo(100);
     }
   }
 

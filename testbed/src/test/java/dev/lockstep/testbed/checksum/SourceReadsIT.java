@@ -85,6 +85,19 @@ class SourceReadsIT {
   }
 
   @Test
+  void aKeylessTableIsSentWhileItIsReadAndWithdrawnIfTheReadFails() {
+    pipeline.sql("CREATE TABLE heap (n INT, pad VARCHAR(200))");
+    fill("heap", 20_000, "n, REPEAT('x', 200)");
+    pipeline.sql("ALTER TABLE heap ADD slow CHAR(64) AS (SHA2(REPEAT(n, 900000), 256))");
+    pipeline.sourceConfig("rows.per.record", 50).start();
+    pipeline.await("rows are in the topic", () -> !pipeline.records("rows").isEmpty());
+    assertThat(pipeline.records("range_end")).isEmpty();
+
+    pipeline.sql("SET lock_wait_timeout = 30", "ALTER TABLE heap DROP slow").awaitEqual();
+    assertThat(pipeline.records("range_end").get(0).toString()).contains("false");
+  }
+
+  @Test
   void passesEndBesideAGrowingTableAndLockedOnes() throws Exception {
     List<String> locked = List.of("b1", "b2", "b3", "b4", "b5");
     pipeline.sql(

@@ -1,7 +1,9 @@
 package dev.lockstep.testbed.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.table.ForeignKey;
 import dev.lockstep.common.table.ForeignKey.Action;
@@ -9,6 +11,7 @@ import dev.lockstep.common.table.KeyPart;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.ColumnDefinition;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.AutoClose;
@@ -30,6 +33,36 @@ class CatalogIT {
     assertThat(sessions.original("v")).isNull();
     assertThat(sessions.original("missing")).isNull();
     assertThat(sessions.sourceCatalog.definition(new TableId("missing", "b"))).isNull();
+  }
+
+  @Test
+  void readsTablesAheadWithTheirCountersAndThenTakesOneStatementAtATime() throws SQLException {
+    sessions.onSource(
+        "CREATE TABLE a (id BIGINT UNSIGNED AUTO_INCREMENT KEY) AUTO_INCREMENT ="
+            + " 18446744073709551600",
+        "CREATE TABLE b (id INT AUTO_INCREMENT KEY, `AUTO_INCREMENT=7` INT) COMMENT"
+            + " 'AUTO_INCREMENT=8'",
+        "CREATE TABLE `c;` (id INT)",
+        "CREATE TABLE d (id INT AUTO_INCREMENT KEY) AUTO_INCREMENT = 5 PARTITION BY HASH (id)"
+            + " PARTITIONS 2");
+    Catalog catalog = sessions.sourceCatalog;
+    List<TableId> tables = catalog.tables(List.of(sessions.from));
+    catalog.readAhead(tables);
+    String shown = "SHOW SESSION STATUS LIKE 'Com_show_create_table'";
+    List<Long> before = Queries.list(sessions.source, shown, row -> row.getLong(2));
+    List<String> counters = new ArrayList<>();
+    for (TableId table : tables) {
+      counters.add(String.valueOf(catalog.describe(table).autoIncrement()));
+    }
+    assertThat(counters).containsExactly("18446744073709551600", "1", "null", "5");
+    assertThat(Queries.list(sessions.source, shown, row -> row.getLong(2))).isEqualTo(before);
+
+    sessions.onSource("DROP TABLE b", "INSERT INTO d VALUES ()");
+    catalog.readAhead(tables);
+    assertThat(catalog.describe(tables.get(1))).isNull();
+    assertThat(catalog.autoIncrement(catalog.definition(tables.get(3)))).isEqualTo(6);
+    assertThatThrownBy(() -> Queries.execute(sessions.source, "DO 1; DO 2"))
+        .isInstanceOf(SQLException.class);
   }
 
   @Test
