@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -38,9 +39,10 @@ public final class Sql implements SqlText {
 
   /**
    * Once the statement is this long, values over {@link #MEDIUM_VALUE} bytes go into session
-   * variables too.
+   * variables too. The server takes them in far sooner than it parses a literal, which pays for the
+   * round trips.
    */
-  private static final int LONG_TEXT = 2 * 1024 * 1024;
+  private static final int LONG_TEXT = 64 * 1024;
 
   private static final int MEDIUM_VALUE = 16 * 1024;
 
@@ -185,30 +187,31 @@ public final class Sql implements SqlText {
     for (byte[] value : large) {
       requireFit(value.length, limit, "A value");
     }
-    for (int i = 0; i < large.size(); i++) {
-      String assign = "SET " + VARIABLE + i + "=?";
+    if (!large.isEmpty()) {
       try (PreparedStatement statement =
-          connection.unwrap(JdbcConnection.class).serverPrepareStatement(assign)) {
-        statement.setBinaryStream(1, new ByteArrayInputStream(large.get(i)));
+          connection.unwrap(JdbcConnection.class).serverPrepareStatement(assigningLarge("?"))) {
+        for (int i = 0; i < large.size(); i++) {
+          statement.setBinaryStream(i + 1, new ByteArrayInputStream(large.get(i)));
+        }
         statement.execute();
       }
     }
     if (!unchecked.isEmpty()) {
-      assign(connection, unchecked);
+      Queries.execute(connection, "SET " + String.join(",", unchecked));
     }
     return text.toByteArray();
   }
 
   private void release(Connection connection) throws SQLException {
     if (!large.isEmpty()) {
-      assign(
-          connection,
-          IntStream.range(0, large.size()).mapToObj(i -> VARIABLE + i + "=NULL").toList());
+      Queries.execute(connection, assigningLarge("NULL"));
     }
   }
 
-  private static void assign(Connection connection, List<String> assignments) throws SQLException {
-    Queries.execute(connection, "SET " + String.join(",", assignments));
+  private String assigningLarge(String value) {
+    return IntStream.range(0, large.size())
+        .mapToObj(i -> VARIABLE + i + "=" + value)
+        .collect(Collectors.joining(",", "SET ", ""));
   }
 
   private static void requireFit(int bytes, int limit, String what) {

@@ -37,13 +37,10 @@ final class Batch implements Committer {
 
   static final long MAX_BYTES = 8 << 20;
 
-  /**
-   * The limit on a batch's whole units, where the heap allows it. The more rows a batch has, the
-   * more of them share an InnoDB page.
-   */
-  private static final long MAX_WHOLE_BYTES = 32 << 20;
+  private static final long MAX_GATHERING_MILLIS = 50;
 
-  private static final long MAX_GATHERING_MILLIS = 500;
+  /** A smaller batch is no sign of a backlog, however long its round trips took. */
+  private static final long BACKLOG_BYTES = 512 << 10;
 
   private final InstantSource clock;
   private long gatherUntil;
@@ -90,10 +87,10 @@ final class Batch implements Committer {
     copyWriters.await();
     long began = clock.millis();
     write(whole);
-    long now = clock.millis();
-    gatherUntil = now + Math.min(MAX_GATHERING_MILLIS, (now - began) / 4);
+    long pause = wholeBytes < BACKLOG_BYTES ? 0 : (clock.millis() - began) / 4;
     deadLetters.awaitDurable();
     destination.commit(state);
+    gatherUntil = clock.millis() + Math.min(MAX_GATHERING_MILLIS, pause);
     state.markCommitted();
     wholeTables.clear();
     wholeBytes = 0;
@@ -205,9 +202,7 @@ final class Batch implements Committer {
   }
 
   boolean due() {
-    return written
-        || wholeBytes
-            > Math.max(limit(MAX_BYTES), Math.min(MAX_WHOLE_BYTES, inbox.heap().forWriting() / 4));
+    return written || wholeBytes > inbox.heap().forBatch(MAX_BYTES);
   }
 
   /** Whether whole units wait for a commit. */
@@ -216,7 +211,7 @@ final class Batch implements Committer {
   }
 
   /**
-   * How much longer to wait for more changes: after a long write, a quarter of its time. A sink
+   * How much longer to wait for more changes: after a large write, a quarter of its time. A sink
    * that keeps up does not wait.
    */
   long gatheringMillis() {

@@ -18,6 +18,9 @@ public final class HeapBudget {
   /** A row exists at once as fragments, in the parser's buffers, as values and in the driver. */
   private static final int COPIES_OF_A_ROW = 6;
 
+  /** The more rows a batch has, the more of them share an InnoDB page or a key. */
+  private static final long MAX_BATCH_BYTES = 64 << 20;
+
   /** Smaller rows count among the buffers. */
   private static final long LARGE_ROW_BYTES = 256 << 10;
 
@@ -55,6 +58,14 @@ public final class HeapBudget {
      */
     public long forWriting() {
       return ((long) megabytes << 20) / (2L * Math.max(1, sinks.get()));
+    }
+
+    /**
+     * The size of a batch of changes, and of the inbox in which the next one gathers. It is a
+     * buffer's {@link #limit}, or more where the heap allows it.
+     */
+    public long forBatch(long usualBytes) {
+      return Math.max(limit(usualBytes), Math.min(MAX_BATCH_BYTES, forWriting() / 4));
     }
 
     /**

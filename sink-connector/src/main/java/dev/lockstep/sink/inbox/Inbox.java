@@ -62,20 +62,32 @@ public final class Inbox {
   public synchronized void add(List<Item> more) {
     if (flowing && !more.isEmpty()) {
       items.addAll(more);
-      estimatedBytes += more.stream().mapToLong(Item::estimatedBytes).sum();
+      for (Item item : more) {
+        estimatedBytes += item.estimatedBytes();
+      }
       notifyAll();
     }
   }
 
   /** Returns whether more records are welcome, after waiting a little for room. */
   synchronized boolean awaitRoom(long millis) throws InterruptedException {
-    long limit = heap.limit(MAX_BYTES);
+    long limit = limit();
     long deadline = System.currentTimeMillis() + millis;
     for (long left = millis; flowing && estimatedBytes > limit && left > 0; ) {
       wait(left);
       left = deadline - System.currentTimeMillis();
     }
     return flowing && estimatedBytes <= limit;
+  }
+
+  /**
+   * While one batch of changes is written, the whole next one is decoded. Copied rows would gain
+   * nothing by waiting here in such numbers.
+   */
+  private long limit() {
+    boolean changes =
+        !items.isEmpty() && items.get(items.size() - 1).message() instanceof Message.Change;
+    return changes ? heap.forBatch(MAX_BYTES) : heap.limit(MAX_BYTES);
   }
 
   /** The offset in the committed checkpoint; -1 if it is not known yet. */

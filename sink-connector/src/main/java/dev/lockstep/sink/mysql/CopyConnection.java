@@ -6,7 +6,6 @@ import dev.lockstep.common.rows.Sql;
 import dev.lockstep.sink.destination.CopiedChunk;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
-import dev.lockstep.sink.mysql.write.ReadAhead;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -69,7 +68,7 @@ final class CopyConnection {
     failed = true;
     if (!connection.equals(lastUsed)) {
       lastUsed = connection;
-      writer = new ChangeWriter(connection, statements, ReadAhead.Readers.NONE, null);
+      writer = new ChangeWriter(connection, statements);
       // A fenced task must not even lock rows.
       store.requireCurrent(connection, checkpointOffset);
       connection.rollback();

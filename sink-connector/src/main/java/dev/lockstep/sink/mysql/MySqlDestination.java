@@ -71,7 +71,9 @@ public final class MySqlDestination implements Destination, SavedRows, AutoClose
             spares,
             config.busyThreads(),
             number -> new CopyConnection(store, statements, threads.executor("copy-" + number)));
-    writer = new ChangeWriter(connection, statements, copyConnections, displaced);
+    writer =
+        new ChangeWriter(
+            connection, statements, copyConnections, threads.executor("render"), displaced);
     Executor background = threads.pool("background", SinkIdentity.CHECKSUM_SESSIONS.size() + 1);
     digests = new Digests(connections, spares, statements, background);
     schema =

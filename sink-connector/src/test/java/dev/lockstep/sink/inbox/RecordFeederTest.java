@@ -2,8 +2,14 @@ package dev.lockstep.sink.inbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.common.stream.Envelope;
+import dev.lockstep.common.stream.Image;
+import dev.lockstep.common.stream.Message;
 import dev.lockstep.common.stream.Messages;
+import dev.lockstep.common.table.Layout;
+import dev.lockstep.common.value.Row;
 import dev.lockstep.common.wire.RecordEncoder;
+import dev.lockstep.sink.memory.Tables;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -28,6 +34,26 @@ class RecordFeederTest {
       taken.addAll(Inboxes.takeOffsets(inbox));
     } while (!done);
     assertThat(taken).isEqualTo(LongStream.range(0, RECORDS).boxed().toList());
+  }
+
+  @Test
+  void decodesAWholeBatchOfChangesWhileNoneIsTaken() throws InterruptedException {
+    Inbox inbox = new Inbox(new HeapBudget(1L << 30).join());
+    inbox.seek(0);
+    inbox.takeSeek();
+    Layout layout = Layout.of(Tables.table(Tables.id("a"), List.of("id")));
+    Image row = new Image.Plain(new Row(1L));
+    Message change =
+        new Message.Change(layout.table(), layout.fingerprint(), null, row, false, 0, null, null);
+    Inbox.Item megabyte =
+        new Inbox.Item(0, true, new Envelope("stream", "run", 0, change), null, 1 << 20, null, 0);
+
+    int added = 0;
+    for (; inbox.awaitRoom(0); added++) {
+      inbox.add(List.of(megabyte));
+    }
+
+    assertThat((added - 1L) << 20).isEqualTo(inbox.heap().forBatch(0)).isEqualTo(32 << 20);
   }
 
   private static List<SinkRecord> halfMegabyteRecords() throws InterruptedException {

@@ -9,7 +9,6 @@ import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
-import dev.lockstep.sink.mysql.write.ReadAhead;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
@@ -74,8 +73,7 @@ class RandomCascadesIT {
         attempt(target, statement);
       }
       tables = targetTables(target, original, copy);
-      ChangeWriter writer =
-          new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null);
+      ChangeWriter writer = new ChangeWriter(target, new TableStatements());
       LoggedChanges log = new LoggedChanges(server);
 
       attempt(source, "SET foreign_key_checks = 1");

@@ -6,7 +6,6 @@ import dev.lockstep.common.position.Position;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.mysql.write.ChangeWriter;
-import dev.lockstep.sink.mysql.write.ReadAhead;
 import dev.lockstep.sink.mysql.write.TableStatements;
 import dev.lockstep.sink.tables.CopyCause;
 import dev.lockstep.sink.tables.TargetTable;
@@ -147,7 +146,7 @@ class RandomUpdatesIT {
     TargetTable table = tables.of(new TableId(original, "t"));
     target.setAutoCommit(false);
     Sessions.run(target, "SET foreign_key_checks = 0");
-    new ChangeWriter(target, new TableStatements(), ReadAhead.Readers.NONE, null)
+    new ChangeWriter(target, new TableStatements())
         .write(
             log.read(original).stream()
                 .map(c -> new RowChange(table, c.before(), c.after(), false, null))

@@ -11,6 +11,7 @@ import dev.lockstep.sink.tables.TargetTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Writes changes and copied chunks on one connection, and never commits. */
@@ -22,15 +23,21 @@ public final class ChangeWriter {
   private final Orphans orphans;
   private final @Nullable DisplacedRows displaced;
 
-  /** {@code displaced} is null for a connection that writes only to tables without own rows. */
+  /** A writer that has no help, and writes only to tables without own rows. */
+  public ChangeWriter(Connection connection, TableStatements statements) throws SQLException {
+    this(connection, statements, ReadAhead.Readers.NONE, Runnable::run, null);
+  }
+
+  /** The {@code renderer} makes each statement's text while the one before it runs. */
   public ChangeWriter(
       Connection connection,
       TableStatements statements,
       ReadAhead.Readers readers,
+      Executor renderer,
       @Nullable DisplacedRows displaced)
       throws SQLException {
     this.displaced = displaced;
-    this.rows = new RowWriter(connection, statements);
+    this.rows = new RowWriter(connection, statements, renderer);
     this.readAhead = new ReadAhead(rows, readers);
     this.orphans = new Orphans(rows);
     this.loadData = new LoadData(rows);

@@ -233,6 +233,9 @@ public final class InsertSql {
     if (value == null) {
       out.append("NULL");
       return;
+    } else if (value instanceof UnchangedValues.Variable variable) {
+      out.append(variable.name());
+      return;
     }
     try {
       layout.type(column).write(out, value);

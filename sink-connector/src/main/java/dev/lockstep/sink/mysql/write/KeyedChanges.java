@@ -10,7 +10,6 @@ import dev.lockstep.sink.tables.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,23 +50,27 @@ final class KeyedChanges implements TableChanges {
   @Override
   public void add(RowChange change) {
     highestId.add(change);
+    Row oldKey = change.before() == null ? null : table.layout().keyOf(change.before());
+    Row key = change.after() == null ? null : table.layout().keyOf(change.after());
     Row origin = null;
-    Row oldKey = null;
-    if (change.before() != null) {
-      oldKey = table.layout().keyOf(change.before());
+    Row removed = null;
+    if (oldKey != null) {
       Touched earlier = byKey.get(oldKey);
       origin = earlier == null ? oldKey : earlier.origin();
-      byKey.put(
-          oldKey,
-          new Touched(oldKey, earlier == null ? change.before() : earlier.removed(), null, null));
+      removed = earlier == null ? change.before() : earlier.removed();
     }
-    if (change.after() != null) {
-      Row key = table.layout().keyOf(change.after());
-      Touched earlier = byKey.get(key);
+    if (oldKey == null || !oldKey.equals(key)) {
+      if (oldKey != null) {
+        byKey.put(oldKey, new Touched(oldKey, removed, null, null));
+      }
+      Touched earlier = key == null ? null : byKey.get(key);
+      removed = earlier == null ? null : earlier.removed();
+    }
+    if (key != null) {
       if (origin != null) {
         updates.add(new Updates.Move(origin, requireNonNull(oldKey), key, change));
       }
-      byKey.put(key, new Touched(key, earlier == null ? null : earlier.removed(), change, origin));
+      byKey.put(key, new Touched(key, removed, change, origin));
     }
   }
 
@@ -78,24 +81,17 @@ final class KeyedChanges implements TableChanges {
       return List.of();
     }
     List<Touched> touched = new ArrayList<>(byKey.values());
-    // Writing in key order touches fewer pages. Only integer keys can be ordered without MySQL.
-    touched.sort(
-        Comparator.comparingLong(row -> row.key().get(0) instanceof Long number ? number : 0));
-    List<Touched> added = touched.stream().filter(row -> row.added() != null).toList();
+    PageOrder.sort(touched, table.layout());
+    List<Touched> added = new ArrayList<>(touched);
+    added.removeIf(row -> row.added() == null);
     boolean whole = report.isWhole(table);
     updates.plan(writer, added, whole);
-    List<Touched> deletes =
-        touched.stream()
-            .filter(this::isDeletedFirst)
-            .map(row -> new Touched(row.key(), row.removed(), null, null))
-            .toList();
-    // A stray row under a new row's key could not be deleted before the moves.
-    List<Touched> afterMoves =
-        updates.movesKeys() && !upserts
-            ? added.stream()
-                .filter(row -> row.removed() == null && !updates.keepsRowAt(row.origin()))
-                .toList()
-            : List.of();
+    List<Touched> deletes = new ArrayList<>();
+    for (Touched row : touched) {
+      if (isDeletedFirst(row, whole)) {
+        deletes.add(new Touched(row.key(), row.removed(), null, null));
+      }
+    }
     // While a table is being copied or is diverged, a colliding row is stale, and the chunk that
     // covers its key will correct it.
     InsertMode ofNewRows =
@@ -107,22 +103,26 @@ final class KeyedChanges implements TableChanges {
         new WriteStep(table, deletes, rows -> writer.delete(table, Touched.keys(rows))),
         new WriteStep(table, updates.toLookUp(), rows -> updates.lookUp(writer, rows)),
         new WriteStep(table, List.of(), none -> updates.move(writer)),
-        new WriteStep(table, afterMoves, rows -> writer.delete(table, Touched.keys(rows))),
         new WriteStep(table, added, rows -> write(writer, rows, ofNewRows, report)),
         new WriteStep(table, List.of(), none -> finish(writer, added)));
   }
 
-  private boolean isDeletedFirst(Touched row) {
+  private boolean isDeletedFirst(Touched row, boolean whole) {
     if (updates.keepsRowAt(row.key())) {
       return false;
     } else if (updates.movesKeys()) {
       // By its collation, a key that had no row may equal that of a row which is still to move.
       return row.removed() != null;
     }
+    if (row.added() == null) {
+      return true;
+    } else if (!upserts) {
+      // In a table that is whole, a key that had no row is free, unless the insert shows otherwise.
+      return row.removed() != null || !whole || table.dependence().any();
+    }
     // An upsert would give a new row the owner's values of the one that had its key.
     boolean takenOver = row.removed() != null && !row.key().equals(row.origin());
-    boolean mayHaveOwn = updates.rewrites() || !table.departures().ownColumns().isEmpty();
-    return row.added() == null || !upserts || (takenOver && mayHaveOwn);
+    return takenOver && (updates.rewrites() || !table.departures().ownColumns().isEmpty());
   }
 
   private List<Row> incoming() {

@@ -1,7 +1,5 @@
 package dev.lockstep.sink.mysql.write;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.common.schema.Cascades;
 import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
@@ -9,13 +7,11 @@ import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.WriteReport;
 import dev.lockstep.sink.tables.TargetTable;
 import dev.lockstep.sink.tables.TargetTables;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * their earlier changes are written before it, and their later ones after it.
  */
 final class NetEffect {
-  /** A parent's deleted rows, whose cascades wait so that they can run together. */
-  private record Deleted(TargetTable parent, Set<TableId> descendants, List<Row> rows) {}
-
   private final RowWriter writer;
   private final ReadAhead readAhead;
   private final @Nullable DisplacedRows displaced;
@@ -33,7 +26,9 @@ final class NetEffect {
   private final TargetTables tables;
   private final WriteReport report = new WriteReport();
   private final Map<TableId, TableChanges> pending = new LinkedHashMap<>();
-  private @Nullable Deleted deleted;
+
+  /** By each of their descendants. No two have one in common, so they can run in any order. */
+  private final Map<TableId, PendingCascade> pendingCascades = new LinkedHashMap<>();
 
   NetEffect(
       RowWriter writer,
@@ -51,36 +46,55 @@ final class NetEffect {
   void add(RowChange change) {
     TargetTable table = change.table();
     Row before = change.before();
-    boolean fires =
-        change.cascades()
-            && before != null
-            && tables.cascades().fires(table.layout(), before, change.after());
-    if (deleted != null
-        && (fires
-            ? change.after() != null || !deleted.parent().equals(table)
-            : deleted.descendants().contains(table.target()))) {
-      cascadeDeleted();
+    if (change.cascades()
+        && before != null
+        && tables.cascades().fires(table.layout(), before, change.after())) {
+      addCascading(change, before);
+    } else if (change.writes()) {
+      PendingCascade earlier = pendingCascades.get(table.target());
+      if (earlier == null) {
+        gather(change);
+      } else {
+        earlier.holdBack(change);
+      }
     }
-    if (change.writes()) {
-      orphans.note(change);
-      pending.computeIfAbsent(table.target(), name -> TableChanges.of(table)).add(change);
-    }
-    if (!fires) {
+  }
+
+  private void addCascading(RowChange change, Row before) {
+    TargetTable parent = change.table();
+    Cascades cascades = tables.cascades();
+    PendingCascade earlier = pendingCascades.get(cascades.from(parent.target()).get(0).child());
+    if (change.after() == null
+        && earlier != null
+        && earlier.parent().equals(parent)
+        && earlier.join(before, report)) {
+      gather(change);
       return;
     }
-    if (deleted == null && change.after() == null && cascadesTogether(table)) {
-      deleted =
-          new Deleted(table, tables.cascades().descendants(table.target()), new ArrayList<>());
-    }
-    if (deleted != null) {
-      deleted.rows().add(requireNonNull(before));
+    runCascadesTo(cascades.descendants(parent.target()));
+    gather(change);
+    if (change.after() == null && cascadesTogether(parent)) {
+      PendingCascade next = new PendingCascade(parent, before, cascades);
+      next.descendants().forEach(descendant -> pendingCascades.put(descendant, next));
     } else {
-      cascade(table, List.of(requireNonNull(before)), change.after());
+      cascade(parent, List.of(before), change.after());
+    }
+  }
+
+  private void gather(RowChange change) {
+    if (change.writes()) {
+      orphans.note(change);
+      TableChanges changes = pending.get(change.table().target());
+      if (changes == null) {
+        changes = TableChanges.of(change.table());
+        pending.put(change.table().target(), changes);
+      }
+      changes.add(change);
     }
   }
 
   WriteReport write() {
-    cascadeDeleted();
+    runCascadesTo(List.copyOf(pendingCascades.keySet()));
     write(List.copyOf(pending.keySet()));
     return report;
   }
@@ -93,10 +107,14 @@ final class NetEffect {
             && cascades.descendants(parent.target()).contains(parent.target()));
   }
 
-  private void cascadeDeleted() {
-    if (deleted != null) {
-      cascade(deleted.parent(), deleted.rows(), null);
-      deleted = null;
+  private void runCascadesTo(Collection<TableId> names) {
+    for (TableId name : names) {
+      PendingCascade due = pendingCascades.get(name);
+      if (due != null) {
+        pendingCascades.keySet().removeAll(due.descendants());
+        cascade(due.parent(), due.deleted(), null);
+        due.heldBack().forEach(this::gather);
+      }
     }
   }
 

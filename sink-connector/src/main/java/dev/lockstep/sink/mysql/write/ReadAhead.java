@@ -26,8 +26,13 @@ public final class ReadAhead {
    */
   private static final int SLICE_ROWS = 32;
 
-  /** After about so many rows, the server's page reads decide about the next ones. */
-  private static final int ROUND_ROWS = 1_000;
+  /**
+   * After each round of rows, the server's page reads decide about the next. A batch's rounds grow
+   * from the first size to the last, since asking costs as much as writing some dozens of rows.
+   */
+  private static final int FIRST_ROUND_ROWS = 500;
+
+  private static final int MAX_ROUND_ROWS = 8_000;
 
   /** Fewer rows are written before other connections could have helped. */
   private static final int MIN_ROWS = 32;
@@ -61,6 +66,11 @@ public final class ReadAhead {
   private final Readers readers;
   private boolean waitsForDisk;
 
+  /** The server's count when it was last asked, and the rows written since; -1 before that. */
+  private long pageReads = -1;
+
+  private long rowsSince;
+
   ReadAhead(RowWriter writer, Readers readers) {
     this.writer = writer;
     this.readers = readers;
@@ -68,28 +78,37 @@ public final class ReadAhead {
 
   void run(List<WriteStep> steps) {
     List<WriteStep> round = new ArrayList<>();
+    int roundRows = FIRST_ROUND_ROWS;
     int rows = 0;
     for (WriteStep step : steps) {
-      for (WriteStep piece : step.slices(ROUND_ROWS)) {
-        round.add(piece);
-        rows += piece.rows().size();
-        if (rows >= ROUND_ROWS) {
+      int from = 0;
+      do {
+        int to = Math.min(step.rows().size(), from + roundRows - rows);
+        round.add(step.part(from, to));
+        rows += to - from;
+        from = to;
+        if (rows == roundRows) {
           runRound(round, rows);
           round.clear();
           rows = 0;
+          roundRows = Math.min(MAX_ROUND_ROWS, 4 * roundRows);
         }
-      }
+      } while (from < step.rows().size());
     }
     runRound(round, rows);
   }
 
   private void runRound(List<WriteStep> steps, int rows) {
+    rowsSince += rows;
     if (rows < MIN_ROWS) {
       steps.forEach(WriteStep::run);
       return;
     }
     try {
-      long before = ServerStatus.pageReads(writer.connection());
+      if (pageReads < 0) {
+        pageReads = ServerStatus.pageReads(writer.connection());
+        rowsSince = rows;
+      }
       int connections = waitsForDisk ? readers.open() : 0;
       if (connections == 0) {
         steps.forEach(WriteStep::run);
@@ -97,8 +116,12 @@ public final class ReadAhead {
         runBehind(
             connections, steps.stream().flatMap(step -> step.slices(SLICE_ROWS).stream()).toList());
       }
-      waitsForDisk =
-          (ServerStatus.pageReads(writer.connection()) - before) * ROWS_PER_PAGE_READ > rows;
+      if (rowsSince >= FIRST_ROUND_ROWS) {
+        long now = ServerStatus.pageReads(writer.connection());
+        waitsForDisk = (now - pageReads) * ROWS_PER_PAGE_READ > rowsSince;
+        pageReads = now;
+        rowsSince = 0;
+      }
     } catch (SQLException | ExecutionException e) {
       throw new DestinationException(e);
     } catch (InterruptedException e) {

@@ -10,7 +10,6 @@ import dev.lockstep.common.mysql.Failures;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.Sql;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.destination.VirtualColumnFailure;
@@ -19,14 +18,18 @@ import dev.lockstep.sink.diff.Definitions;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -48,9 +51,14 @@ final class RowWriter {
   private final ComputedRows computed;
   private final long packetBytes;
   private final long statementBytes;
-  private final Sql sql = new Sql();
+  private final Executor renderer;
 
-  RowWriter(Connection connection, TableStatements statements) throws SQLException {
+  /** How many warnings and notes the last statement raised. */
+  private int warnings;
+
+  RowWriter(Connection connection, TableStatements statements, Executor renderer)
+      throws SQLException {
+    this.renderer = renderer;
     this.connection = connection;
     this.statements = statements;
     this.catalog = new Catalog(connection);
@@ -95,14 +103,11 @@ final class RowWriter {
     return slices;
   }
 
-  /** Runs the statement that the author writes, and returns the rows that it matched. */
-  private long run(Consumer<Sql> author) throws SQLException {
-    try {
-      author.accept(sql);
-      return sql.update(connection);
-    } finally {
-      sql.clear();
-    }
+  /** Returns the rows that the statement matched. */
+  private long run(Sql statement) throws SQLException {
+    long rows = statement.update(connection);
+    warnings = statement.warnings();
+    return rows;
   }
 
   /**
@@ -110,15 +115,16 @@ final class RowWriter {
    * refuses even those for a row on which an expression warns.
    */
   long change(TargetTable table, Consumer<Sql> author) throws SQLException {
+    Sql statement = new Sql().write(author);
     try {
-      return run(author);
+      return run(statement);
     } catch (SQLException e) {
       if (!rejects(e)) {
         throw e;
       }
     }
     try {
-      return SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> run(author));
+      return SqlModes.in(connection, Endpoint.LENIENT_SQL_MODE, () -> run(statement));
     } catch (SQLException e) {
       suspectVirtualColumns(table, e);
       throw e;
@@ -161,11 +167,14 @@ final class RowWriter {
     InsertSql inserts = inserts(table);
     try {
       for (List<Row> some : inserts.perStatement(rows, row -> row)) {
-        Consumer<Sql> upsert = out -> inserts.write(out, InsertMode.UPSERT, some);
+        if (inserts.needsOwnStatement(some.get(0))) {
+          return false;
+        }
+        Sql upsert = new Sql();
+        inserts.write(upsert, InsertMode.UPSERT, some);
+        inserts.changeKeys(upsert, newKeys);
         // MySQL counts an updated row twice, and an inserted or unchanged one once.
-        if (inserts.needsOwnStatement(some.get(0))
-            || run(upsert.andThen(out -> inserts.changeKeys(out, newKeys))) != 2L * some.size()
-            || sql.warnings() > 0) {
+        if (run(upsert) != 2L * some.size() || warnings > 0) {
           return false;
         }
       }
@@ -178,24 +187,37 @@ final class RowWriter {
     }
   }
 
-  /** Writes the after images of one table's changes. */
+  /**
+   * Writes the after images of one table's changes. With {@link InsertMode#INSERT}, a row that is
+   * under one of their keys is taken for a stray one, and deleted.
+   */
   void insert(TargetTable table, InsertMode mode, List<RowChange> changes, WriteReport report)
       throws SQLException {
     InsertSql inserts = inserts(table);
     List<RowChange> strict = new ArrayList<>(changes.size());
     for (RowChange change : changes) {
       if (inserts.needsLenientMode(change.image())) {
-        insertLeniently(report, mode, change, "MySQL would change a value");
+        insertLeniently(
+            report, new Insert(statements, mode, List.of(change)), "MySQL would change a value");
       } else {
         strict.add(change);
       }
     }
+    Deque<Insert> waiting = new ArrayDeque<>();
     for (List<RowChange> batch : slices(strict, Integer.MAX_VALUE, RowChange::image)) {
       for (List<RowChange> some : inserts.perStatement(batch, RowChange::image)) {
-        insertStrictly(report, mode, some);
-        if (inserts.needsOwnStatement(some.get(0).image()) && !storedExactly(some.get(0))) {
-          markInexact(report, some.get(0));
-        }
+        waiting.add(new Insert(statements, mode, some));
+      }
+    }
+    while (!waiting.isEmpty()) {
+      Insert insert = waiting.remove();
+      if (!waiting.isEmpty()) {
+        waiting.element().renderOn(renderer);
+      }
+      insertStrictly(report, insert);
+      RowChange first = insert.changes().get(0);
+      if (inserts.needsOwnStatement(first.image()) && !storedExactly(first)) {
+        markInexact(report, first);
       }
     }
   }
@@ -211,32 +233,28 @@ final class RowWriter {
             .formatted(change.table().layout().describeRow(change.image())));
   }
 
-  private void insertStrictly(WriteReport report, InsertMode mode, List<RowChange> changes)
-      throws SQLException {
+  private void insertStrictly(WriteReport report, Insert insert) throws SQLException {
+    List<RowChange> changes = insert.changes();
     // A rejected row that has no key to delete it by must be rolled back, if the sink is to go on.
-    boolean undoable =
-        changes.get(0).table().layout().key().isEmpty() && changes.get(0).origin() != null;
+    boolean undoable = insert.table().layout().key().isEmpty() && changes.get(0).origin() != null;
     if (undoable) {
       Queries.execute(connection, "SAVEPOINT keyless");
     }
     try {
-      execute(
-          mode,
-          changes,
-          canReadBack(changes.get(0).table()) ? Endpoint.SQL_MODE : SqlModes.STRICTEST);
+      execute(insert, canReadBack(insert.table()) ? Endpoint.SQL_MODE : SqlModes.STRICTEST);
     } catch (SQLException e) {
       if (!rejects(e)) {
         throw e;
       } else if (changes.size() == 1) {
         // The source may have stored it leniently, as with a generated column that divides by 0.
-        insertLeniently(report, mode, changes.get(0), Failures.describe(e));
+        insertLeniently(report, insert, Failures.describe(e));
       } else {
-        insertStrictly(report, mode, changes.subList(0, changes.size() / 2));
-        insertStrictly(report, mode, changes.subList(changes.size() / 2, changes.size()));
+        insertStrictly(report, insert.part(0, changes.size() / 2));
+        insertStrictly(report, insert.part(changes.size() / 2, changes.size()));
       }
       return;
     }
-    if (sql.warnings() == 0) {
+    if (warnings == 0) {
       return;
     }
     // Strict mode still rounds and trims, with no more than a note.
@@ -245,21 +263,20 @@ final class RowWriter {
       if (!storedExactly(change)) {
         if (undoable) {
           Queries.execute(connection, "ROLLBACK TO keyless");
-          for (RowChange each : changes) {
-            insertLeniently(report, mode, each, objection);
+          for (int i = 0; i < changes.size(); i++) {
+            insertLeniently(report, insert.part(i, i + 1), objection);
           }
           return;
         }
         report.reject(change, objection);
-        deleteByKey(change);
+        deleteByKey(change.table(), List.of(change.image()));
       }
     }
   }
 
-  private void deleteByKey(RowChange change) throws SQLException {
-    Layout layout = change.table().layout();
-    if (!layout.key().isEmpty()) {
-      delete(change.table(), List.of(layout.keyOf(change.image())));
+  private void deleteByKey(TargetTable table, List<Row> rows) throws SQLException {
+    if (!table.layout().key().isEmpty()) {
+      delete(table, rows.stream().map(table.layout()::keyOf).toList());
     }
   }
 
@@ -268,8 +285,9 @@ final class RowWriter {
     return table.dependence().byMode().isEmpty() || !table.layout().key().isEmpty();
   }
 
-  private void insertLeniently(
-      WriteReport report, InsertMode mode, RowChange change, String objection) throws SQLException {
+  private void insertLeniently(WriteReport report, Insert single, String objection)
+      throws SQLException {
+    RowChange change = single.changes().get(0);
     TargetTable table = change.table();
     Row row = change.image();
     List<Integer> generated = canReadBack(table) ? List.of() : table.dependence().byMode();
@@ -287,7 +305,7 @@ final class RowWriter {
           instances.holdNext();
         }
         try {
-          insertAlone(mode, change, modes.get(i));
+          insertAlone(single, modes.get(i));
           if (sql(table).countExact(connection, row, generated) > before) {
             return;
           }
@@ -306,19 +324,19 @@ final class RowWriter {
     report.reject(change, failure == null ? objection : Failures.describe(failure));
   }
 
-  private void insertAlone(InsertMode mode, RowChange change, String sqlMode) throws SQLException {
+  private void insertAlone(Insert single, String sqlMode) throws SQLException {
     try {
-      execute(mode, List.of(change), sqlMode);
+      execute(single, sqlMode);
     } catch (SQLException e) {
       if (e.getErrorCode() != MysqlErrorNumbers.ER_BAD_NULL_ERROR) {
         throw e;
       }
       // A generated column gave NULL, for which the source has stored its type's empty value.
-      if (mode == InsertMode.UPSERT) {
-        execute(InsertMode.UPSERT_IGNORE, List.of(change), sqlMode);
+      if (single.mode() == InsertMode.UPSERT) {
+        execute(single.as(InsertMode.UPSERT_IGNORE), sqlMode);
       } else {
-        deleteByKey(change);
-        execute(InsertMode.IGNORE, List.of(change), sqlMode);
+        deleteByKey(single.table(), single.rows());
+        execute(single.as(InsertMode.IGNORE), sqlMode);
       }
     }
   }
@@ -329,7 +347,8 @@ final class RowWriter {
   void insertAndUndo(RowChange change) throws SQLException {
     Queries.execute(connection, "SAVEPOINT counter");
     try {
-      execute(InsertMode.REPLACE, List.of(change), Endpoint.LENIENT_SQL_MODE);
+      execute(
+          new Insert(statements, InsertMode.REPLACE, List.of(change)), Endpoint.LENIENT_SQL_MODE);
     } catch (SQLException e) {
       // A rejected row that the source no longer has is no reason to stop. The next checksum pass
       // raises the counter.
@@ -340,28 +359,42 @@ final class RowWriter {
     Queries.execute(connection, "ROLLBACK TO counter");
   }
 
-  private void execute(InsertMode mode, List<RowChange> changes, String sqlMode)
-      throws SQLException {
-    List<Row> rows = changes.stream().map(RowChange::image).toList();
-    TargetTable table = changes.get(0).table();
-    ComputedRows.Insert insert =
-        written -> {
-          if (sqlMode.equals(Endpoint.SQL_MODE)) {
-            execute(table, mode, written);
-          } else {
-            SqlModes.in(connection, sqlMode, () -> execute(table, mode, written));
-          }
-        };
-    if (table.dependence().any()) {
-      computed.write(table, rows, insert);
-    } else {
-      insert.of(rows);
+  private void execute(Insert insert, String sqlMode) throws SQLException {
+    try {
+      executeOnce(insert, sqlMode);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != MysqlErrorNumbers.ER_DUP_ENTRY
+          || insert.mode() != InsertMode.INSERT
+          || insert.table().layout().key().isEmpty()) {
+        throw e;
+      }
+      deleteByKey(insert.table(), insert.rows());
+      executeOnce(insert, sqlMode);
     }
   }
 
-  private long execute(TargetTable table, InsertMode mode, List<Row> rows) throws SQLException {
+  private void executeOnce(Insert insert, String sqlMode) throws SQLException {
+    TargetTable table = insert.table();
+    UnchangedValues unchanged = insert.unchanged();
+    if (table.dependence().any()) {
+      computed.write(
+          table, insert.rows(), rows -> send(table, () -> insert.textFor(rows), sqlMode));
+    } else if (unchanged.isEmpty()) {
+      send(table, insert::text, sqlMode);
+    } else {
+      List<Row> rows = unchanged.load(connection, insert.rows());
+      send(table, () -> insert.textFor(rows), sqlMode);
+      unchanged.forget(connection);
+    }
+  }
+
+  private void send(TargetTable table, Supplier<Sql> text, String sqlMode) throws SQLException {
     try {
-      return run(out -> inserts(table).write(out, mode, rows));
+      if (sqlMode.equals(Endpoint.SQL_MODE)) {
+        run(text.get());
+      } else {
+        SqlModes.in(connection, sqlMode, () -> run(text.get()));
+      }
     } catch (Refusal e) {
       throw new Refusal(
           "Target table %s cannot take a row. %s".formatted(table.target(), e.getMessage()));

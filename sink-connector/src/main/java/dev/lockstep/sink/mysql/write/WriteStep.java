@@ -50,6 +50,10 @@ record WriteStep(TargetTable table, List<Touched> rows, Writer writer) {
     }
   }
 
+  WriteStep part(int from, int to) {
+    return new WriteStep(table, rows.subList(from, to), writer);
+  }
+
   /** The same step in pieces of at most so many rows. */
   List<WriteStep> slices(int size) {
     return rows.isEmpty()
