@@ -40,13 +40,12 @@ public final class DdlReplay {
 
   /** Undoes {@link #imitateSource}. It is ASCII, which every client charset can read. */
   private static final String OWN_SETTINGS =
-      Endpoint.SESSION
-          +
-"""
-, timestamp = DEFAULT, auto_increment_increment = DEFAULT, auto_increment_offset = DEFAULT,
-  lc_time_names = DEFAULT, default_storage_engine = DEFAULT, collation_server = DEFAULT,
-  default_collation_for_utf8mb4 = DEFAULT, foreign_key_checks = DEFAULT, @lockstep_ddl = NULL
-""";
+      """
+      %s, timestamp = DEFAULT, auto_increment_increment = DEFAULT, auto_increment_offset = DEFAULT,
+        lc_time_names = DEFAULT, default_storage_engine = DEFAULT, collation_server = DEFAULT,
+        default_collation_for_utf8mb4 = DEFAULT, foreign_key_checks = ON, @lockstep_ddl = NULL
+      """
+          .formatted(Endpoint.SESSION);
 
   private final Connection session;
   private final SessionVariables variables;
