@@ -25,9 +25,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * A reusable statement builder. A large value is streamed into a session variable by a server-side
- * prepared statement, and the statement names that variable. So only each value by itself has to
- * fit {@code max_allowed_packet}, and results always come in the text protocol.
+ * One statement, which can be sent any number of times. A large value is streamed into a session
+ * variable by a server-side prepared statement, and the statement names that variable. So only each
+ * value by itself has to fit {@code max_allowed_packet}, and results always come in the text
+ * protocol.
  */
 public final class Sql implements SqlText {
   /** Takes the row at which a result stands. */
@@ -38,9 +39,9 @@ public final class Sql implements SqlText {
   private static final String VARIABLE = "@lockstep_";
 
   /**
-   * Once the statement is this long, values over {@link #MEDIUM_VALUE} bytes go into session
-   * variables too. The server takes them in far sooner than it parses a literal, which pays for the
-   * round trips.
+   * A value over {@link #MEDIUM_VALUE} bytes goes into a session variable if it would make the
+   * statement longer than this. The server takes it in far sooner than it parses a binary literal,
+   * which pays for the round trips.
    */
   private static final int LONG_TEXT = 64 * 1024;
 
@@ -83,7 +84,7 @@ public final class Sql implements SqlText {
 
   @Override
   public Sql bytes(byte[] value) {
-    if (value.length > (text.size() > LONG_TEXT ? MEDIUM_VALUE : LARGE)) {
+    if (value.length > MEDIUM_VALUE && (long) text.size() + value.length > LONG_TEXT) {
       append(VARIABLE).append(large.size());
       large.add(value);
     } else {
@@ -125,13 +126,7 @@ public final class Sql implements SqlText {
     return append(variable);
   }
 
-  public void clear() {
-    text.reset();
-    large.clear();
-    unchecked.clear();
-  }
-
-  /** Runs the statement and returns how many rows it matched. The text stays until cleared. */
+  /** Runs the statement and returns how many rows it matched. */
   public long update(Connection connection) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
@@ -199,7 +194,11 @@ public final class Sql implements SqlText {
     if (!unchecked.isEmpty()) {
       Queries.execute(connection, "SET " + String.join(",", unchecked));
     }
-    return text.toByteArray();
+    byte[] bytes = text.toByteArray();
+    // The builder may have emptied itself, and a statement that fails can be sent again.
+    text.reset();
+    text.write(bytes);
+    return bytes;
   }
 
   private void release(Connection connection) throws SQLException {

@@ -141,7 +141,7 @@ class BatchedWritesIT {
     assertThat(write()).containsEntry("Com_delete", 0L);
 
     Sessions.run(target, "INSERT INTO t VALUES (4, 40)");
-    onSource("INSERT INTO t VALUES (3, 3), (4, 4)");
+    onSource("INSERT INTO t " + numbers(200, "n + 2, n + 2"));
     assertThat(write()).containsEntry("Com_delete", 1L);
   }
 

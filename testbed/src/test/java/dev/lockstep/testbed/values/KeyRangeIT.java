@@ -107,7 +107,7 @@ class KeyRangeIT {
       sql.update(session);
       server.execute("ANALYZE TABLE " + table.layout().table());
       long before = visited(session);
-      sql.clear();
+      sql = new Sql();
       new DeleteSql(table).keys(sql, rows.subList(0, 5000));
       assertThat(sql.update(session)).isEqualTo(5000);
       assertThat(sql.warnings()).isZero();

@@ -131,6 +131,15 @@ class SqlIT {
   }
 
   @Test
+  void aLongStatementCanBeSentAgain() throws SQLException {
+    try (Connection session = Sessions.open(server)) {
+      Sql sql = new Sql().append("SELECT LENGTH(").string("x".repeat(5000)).append(")");
+      assertThat(sql.list(session, row -> row.getInt(1))).containsExactly(5000);
+      assertThat(sql.list(session, row -> row.getInt(1))).containsExactly(5000);
+    }
+  }
+
+  @Test
   void countsTheWarningsOfTheLastUpdateAlone() throws SQLException {
     try (Connection session = Sessions.open(server)) {
       TableSql table = Sessions.create(server, session, "d DECIMAL(3,1)");
@@ -138,7 +147,7 @@ class SqlIT {
       new InsertSql(table).write(sql, InsertMode.INSERT, List.of(new Row("1.25"), new Row("1.35")));
       assertThat(sql.update(session)).isEqualTo(2);
       assertThat(sql.warnings()).isEqualTo(2);
-      sql.clear();
+      sql = new Sql();
       new InsertSql(table).write(sql, InsertMode.INSERT, List.of(new Row("1.2")));
       sql.update(session);
       assertThat(sql.warnings()).isZero();
