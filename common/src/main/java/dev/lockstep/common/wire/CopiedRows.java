@@ -7,6 +7,13 @@ import java.util.List;
 
 /** The copied rows of one record, as a {@link RowPacker} has prepared them. */
 public sealed interface CopiedRows {
+  /** A pack of the table that holds no row. */
+  static CopiedRows none(Layout layout) {
+    PackContent content = new PackContent(1, RecordEncoder.MAX_RECORD_BYTES);
+    content.begin(layout);
+    return new Packed(content.compress());
+  }
+
   List<Row> rows(Layout layout);
 
   /** Roughly the bytes of heap that they take in this form. */

@@ -59,9 +59,10 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
   long copy(Emitter emitter, RowSpool.Outlet outlet)
       throws SQLException, IOException, InterruptedException, ReadAborted {
     Connection connection = begin();
-    RowPacker packer = emitter.packer(sql.layout(), rows -> keep(rows, outlet));
+    KeptOpen range = new KeptOpen(outlet, sql.layout(), System::nanoTime);
+    RowPacker packer = emitter.packer(sql.layout(), rows -> keep(rows, range));
     session.<Row>readWhile(
-        each -> sql.readRows(connection, KeyRange.ALL, 0, each), row -> add(row, packer));
+        each -> sql.readRows(connection, KeyRange.ALL, 0, each), row -> add(row, packer, range));
     packer.flush();
     if (interrupted) {
       throw new InterruptedException();
@@ -126,9 +127,14 @@ final class WholeTable implements ChunkEmitter.Content, AutoCloseable {
     return interrupted || spoolFailure != null;
   }
 
-  private boolean add(Row row, RowPacker packer) {
+  private boolean add(Row row, RowPacker packer, KeptOpen range) {
     count++;
     packer.add(row);
+    try {
+      range.breakSilence();
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
     return !hasFailed() && window.conflict() == null;
   }
 

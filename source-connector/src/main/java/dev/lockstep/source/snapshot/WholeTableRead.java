@@ -54,10 +54,18 @@ final class WholeTableRead extends ChunkRead {
       }
       return rows;
     } finally {
+      end(held);
+    }
+  }
+
+  /** A range that stayed open would take in the rows of the next chunk, whatever its table. */
+  private void end(StreamLock.Held held) throws IOException, InterruptedException {
+    try {
+      worker.emitter.withdraw(held);
+    } finally {
       for (WholeTable piece : pieces) {
         piece.close();
       }
-      worker.emitter.withdraw(held);
     }
   }
 
