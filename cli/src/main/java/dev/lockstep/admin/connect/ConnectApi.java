@@ -19,6 +19,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,6 +31,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /** Connect's REST API. */
@@ -49,13 +52,27 @@ public final class ConnectApi {
   /** The directory of the {@code sync} whose worker this is. */
   private final @Nullable Path directory;
 
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT).build();
+  private final HttpClient http;
 
   private ConnectApi(String url, Optional<String> authorization, @Nullable Path directory) {
     this.url = url;
     this.authorization = authorization;
     this.directory = directory;
+    this.http = clientFor(url);
+  }
+
+  /** A client's default TLS context reads the JVM's CAs, which plain HTTP need not wait for. */
+  private static HttpClient clientFor(String url) {
+    HttpClient.Builder client =
+        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(TIMEOUT);
+    try {
+      if (url.startsWith("http://")) {
+        client.sslContext(SSLContext.getInstance("TLS")).sslParameters(new SSLParameters());
+      }
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JVM has TLS", e);
+    }
+    return client.build();
   }
 
   /**

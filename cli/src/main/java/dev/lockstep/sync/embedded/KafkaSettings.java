@@ -96,6 +96,8 @@ final class KafkaSettings {
     settings.put("broker.session.timeout.ms", "2000");
     settings.put("broker.heartbeat.interval.ms", "250");
     settings.put("group.initial.rebalance.delay.ms", "0");
+    // Each of the topics that a start creates would wait 25 ms for other changes to join it.
+    settings.put("controller.quorum.append.linger.ms", "0");
 
     // The defaults suit a machine of its own: this buffer alone would take 128 MB of the heap.
     settings.put("log.cleaner.dedupe.buffer.size", Integer.toString(2 << 20));
@@ -137,6 +139,8 @@ final class KafkaSettings {
     settings.put("scheduled.rebalance.max.delay.ms", "0");
     settings.put("session.timeout.ms", "600000");
     settings.put("connect.protocol", "compatible");
+    // The worker's first request for its group's coordinator only has the broker create one.
+    settings.put("retry.backoff.ms", "20");
     // A source that is killed sends again what it has sent since the last flush.
     settings.put("offset.flush.interval.ms", "5000");
     settings.putAll(overrides);
