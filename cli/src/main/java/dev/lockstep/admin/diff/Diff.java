@@ -14,9 +14,7 @@ import dev.lockstep.admin.state.TableNames;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.state.TableStatus;
 import dev.lockstep.common.table.TableDefinition;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -52,8 +50,8 @@ public record Diff(Cluster cluster, Poller poller, int limit) {
       ComparedShape shape =
           new ComparedShape(cluster.requireSource(sink).shape().columns(), sink.shape());
       try (StateReader reader = new StateReader(sink);
-          Connection source = connect(cluster.requireSource(sink));
-          Connection target = connect(sink)) {
+          Server source = Server.of(cluster.requireSource(sink));
+          Server target = Server.of(sink)) {
         TableDiff.CatchUp catchUp =
             flows(sink, snapshot)
                 ? () -> new SinkWait(cluster, poller).untilCaughtUp(reader)
@@ -66,14 +64,6 @@ public record Diff(Cluster cluster, Poller poller, int limit) {
       }
     }
     return outcomes;
-  }
-
-  private static Connection connect(Connector connector) {
-    try {
-      return connector.endpoint().connect(Duration.ZERO);
-    } catch (SQLException e) {
-      throw connector.unreadable(e);
-    }
   }
 
   /** Whether it is worth waiting for the sink to catch up. Warns if it is not. */
@@ -99,8 +89,8 @@ public record Diff(Cluster cluster, Poller poller, int limit) {
       Connector sink,
       ComparedShape shape,
       TableStatus table,
-      Connection source,
-      Connection target,
+      Server source,
+      Server target,
       TableDiff.CatchUp catchUp)
       throws InterruptedException, SQLException {
     Map<How, Long> counts = new EnumMap<>(How.class);
@@ -110,18 +100,18 @@ public record Diff(Cluster cluster, Poller poller, int limit) {
     String error = null;
     poller.progress().working(sink.name() + ": comparing " + table.target().dotted());
     try {
-      TableDefinition original = Side.definition(source, table.source());
-      TableDefinition copy = Side.definition(target, table.target());
+      TableDefinition original = source.definition(table.source());
+      TableDefinition copy = target.definition(table.target());
       withheld = shape.inDoubt(table.source(), original.columnNames(), copy.columnNames());
       Side wanted =
           Side.of(
-              source,
+              source.connection(),
               original,
               shape.of(table.source(), original.columnNames(), copy.columnNames()));
       unsettled =
           new TableDiff(
                   wanted,
-                  Side.ofTarget(target, copy, wanted),
+                  Side.ofTarget(target.connection(), copy, wanted),
                   catchUp,
                   (kind, key, number) -> {
                     counts.merge(kind, number, Long::sum);

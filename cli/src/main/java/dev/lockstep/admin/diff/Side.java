@@ -1,7 +1,5 @@
 package dev.lockstep.admin.diff;
 
-import dev.lockstep.common.Refusal;
-import dev.lockstep.common.catalog.Catalog;
 import dev.lockstep.common.rows.RowHasher;
 import dev.lockstep.common.rows.TableSql;
 import dev.lockstep.common.shape.TableShape;
@@ -9,7 +7,6 @@ import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.table.TableDefinition;
-import dev.lockstep.common.table.TableId;
 import dev.lockstep.common.value.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -39,14 +36,6 @@ record Side(Connection connection, Layout layout, RowHasher hasher) {
                 .filter(name -> !source.layout.names().contains(name))
                 .toList(),
             null));
-  }
-
-  static TableDefinition definition(Connection connection, TableId table) throws SQLException {
-    TableDefinition definition = new Catalog(connection).definition(table);
-    if (definition == null) {
-      throw new Refusal("One of the servers has no table " + table + ".");
-    }
-    return definition;
   }
 
   static Side of(Connection connection, TableDefinition definition, TableShape shape) {

@@ -3,6 +3,7 @@ package dev.lockstep.admin.diff;
 import dev.lockstep.admin.diff.TableDifferences.How;
 import dev.lockstep.common.Refusal;
 import dev.lockstep.common.mysql.Slices;
+import dev.lockstep.common.table.BucketSums;
 import dev.lockstep.common.table.KeyRange;
 import dev.lockstep.common.table.Layout;
 import dev.lockstep.common.value.Row;
@@ -80,14 +81,18 @@ final class TableDiff {
   private void byKeys() throws SQLException, InterruptedException {
     Set<Row> suspects = new LinkedHashSet<>();
     Row after = null;
+    Map<Row, @Nullable Long> next = source.hashes(KeyRange.ALL, CHUNK_ROWS);
     do {
-      Map<Row, @Nullable Long> wanted = source.hashes(new KeyRange(after, null), CHUNK_ROWS);
+      Map<Row, @Nullable Long> wanted = next;
       Row upTo = endOf(wanted);
-      Map<Row, @Nullable Long> held = target.hashes(new KeyRange(after, upTo), CHUNK_ROWS);
+      Both<Map<Row, @Nullable Long>> read = readAhead(new KeyRange(after, upTo));
+      next = read.source();
+      Map<Row, @Nullable Long> held = read.target();
       Row heldTo = endOf(held);
       if (heldTo != null && !heldTo.equals(upTo)) {
         upTo = heldTo;
         wanted = source.hashes(new KeyRange(after, upTo), 0);
+        next = chunkAfter(upTo);
       }
       suspects.addAll(differing(wanted, held));
       after = upTo;
@@ -105,13 +110,24 @@ final class TableDiff {
     } while (after != null);
   }
 
+  /** The source hashes the chunk after the range while the target hashes the range itself. */
+  private Both<Map<Row, @Nullable Long>> readAhead(KeyRange range)
+      throws SQLException, InterruptedException {
+    return Both.read(() -> chunkAfter(range.upTo()), () -> target.hashes(range, CHUNK_ROWS));
+  }
+
+  private Map<Row, @Nullable Long> chunkAfter(@Nullable Row key) throws SQLException {
+    return key == null ? Map.of() : source.hashes(new KeyRange(key, null), CHUNK_ROWS);
+  }
+
   /** The last key of a full chunk; null for one that reaches the end of its range. */
   private static @Nullable Row endOf(Map<Row, ?> chunk) {
     return chunk.keySet().stream().skip(CHUNK_ROWS - 1).findFirst().orElse(null);
   }
 
   private void byBuckets() throws SQLException, InterruptedException {
-    List<Integer> all = source.bucketSums().differingFrom(target.bucketSums());
+    Both<BucketSums> sums = Both.read(source::bucketSums, target::bucketSums);
+    List<Integer> all = sums.source().differingFrom(sums.target());
     for (List<Integer> buckets : Slices.of(all, BUCKETS_PER_SCAN)) {
       for (Values counts :
           confirm(
