@@ -16,6 +16,7 @@ import picocli.CommandLine.Command;
       MassBenchmark.class,
       GrowthBenchmark.class,
       MigrationBenchmark.class,
+      CommandsBenchmark.class,
       PublishBenchmark.class
     })
 public final class Benchmark {

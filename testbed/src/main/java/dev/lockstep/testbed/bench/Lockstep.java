@@ -73,6 +73,17 @@ final class Lockstep extends OnConnect {
     prepare();
   }
 
+  /** The variables with which a lockstep command finds these connectors and their servers. */
+  Map<String, String> commandEnvironment() {
+    return Map.of(
+        "LOCKSTEP_CONNECT",
+        worker.client().url().toString(),
+        "LOCKSTEP_SOURCE_ADMIN_USER",
+        "root",
+        "LOCKSTEP_TARGET_ADMIN_USER",
+        "root");
+  }
+
   /** Asks for a checksum pass, and waits for its end. */
   void verify() throws IOException, InterruptedException, SQLException {
     String now = target.value("SELECT UTC_TIMESTAMP(3)");

@@ -167,18 +167,7 @@ final class MigrationBenchmark implements Callable<Void> {
     StringWriter printed = new StringWriter();
     PrintWriter out = new PrintWriter(printed, true);
     Terminal terminal =
-        new Terminal(
-            out,
-            out,
-            Map.of(
-                "LOCKSTEP_CONNECT",
-                pair.worker.client().url().toString(),
-                "LOCKSTEP_SOURCE_ADMIN_USER",
-                "root",
-                "LOCKSTEP_TARGET_ADMIN_USER",
-                "root"),
-            false,
-            question -> Optional.empty());
+        new Terminal(out, out, pair.commandEnvironment(), false, question -> Optional.empty());
     if (dev.lockstep.cli.Lockstep.run(terminal, arguments) != 0) {
       throw new IllegalStateException(printed.toString());
     }
