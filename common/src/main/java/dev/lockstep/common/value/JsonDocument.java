@@ -48,13 +48,21 @@ record JsonDocument(String text, String marks) {
     }
   }
 
-  /** The position after the string whose opening quote is at {@code start}. */
+  /**
+   * The position after the string whose opening quote is at {@code start}. Throws {@link
+   * IndexOutOfBoundsException} if the string does not end.
+   */
   int endOfString(int start) {
-    int i = start + 1;
-    for (char c = text.charAt(i); c != '"'; c = text.charAt(i)) {
-      i += c == '\\' ? 2 : 1;
-    }
-    return i + 1;
+    int quote = start;
+    int backslashes;
+    do {
+      quote = text.indexOf('"', quote + 1);
+      backslashes = 0;
+      while (text.charAt(quote - 1 - backslashes) == '\\') {
+        backslashes++;
+      }
+    } while (backslashes % 2 == 1);
+    return quote + 1;
   }
 
   /**

@@ -12,9 +12,13 @@ import org.jspecify.annotations.Nullable;
 public final class Row {
   private final @Nullable Object[] values;
 
+  /** Summed once, while the values are still in the processor's cache. */
+  private final long estimatedBytes;
+
   /** Keeps the array without copying it, so the caller must not change it afterwards. */
   public Row(@Nullable Object... values) {
     this.values = values;
+    this.estimatedBytes = estimate(values);
   }
 
   public int size() {
@@ -48,6 +52,10 @@ public final class Row {
 
   /** Roughly the bytes of heap that the row takes. */
   public long estimatedBytes() {
+    return estimatedBytes;
+  }
+
+  private static long estimate(@Nullable Object[] values) {
     long total = 32 + 24L * values.length;
     for (Object value : values) {
       if (value instanceof String text) {

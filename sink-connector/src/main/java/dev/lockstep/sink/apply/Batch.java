@@ -101,7 +101,7 @@ final class Batch implements Committer {
 
   /** Does nothing while a unit is streaming. */
   void commitIfChanged() throws InterruptedException {
-    if (!streaming && (written || !whole.isEmpty() || state.changed())) {
+    if (!streaming && (written || !whole.isEmpty() || copyWriters.busy() || state.changed())) {
       commit();
     }
   }
@@ -136,12 +136,12 @@ final class Batch implements Committer {
   }
 
   /**
-   * Hands a chunk to a copy connection if it is {@code complete} and its table allows that.
-   * Otherwise writes it on the main connection, as the open unit. Returns false if it would
-   * displace rows that cannot be saved, and then none of its parts is written.
+   * Hands a chunk to a copy connection if one may take it. Otherwise writes it on the main
+   * connection, as the open unit. Returns false if it would displace rows that cannot be saved, and
+   * then none of its parts is written.
    */
-  boolean add(CopiedChunk chunk, boolean complete) throws InterruptedException {
-    if (complete && !streaming && !chunk.reconciles() && copyWriters.accepts(chunk.table())) {
+  boolean add(CopiedChunk chunk) throws InterruptedException {
+    if (!streaming && copyWriters.accepts(chunk)) {
       copyWriters.write(chunk);
       return true;
     }
@@ -164,9 +164,9 @@ final class Batch implements Committer {
     table.editProgress().cannotSave(why, destination.savedRows().room());
   }
 
-  /** Whether the table's chunks can go to a copy connection, which needs no commit first. */
-  boolean usesCopyConnection(TargetTable table) {
-    return copyWriters.accepts(table);
+  /** Whether the table's next chunk can be written with no commit before it. */
+  boolean mayOvertake(TargetTable table) {
+    return copyWriters.mayOvertake(table, gathering());
   }
 
   /** Ends the open unit, so that the next commit includes it. */

@@ -33,6 +33,7 @@ final class ChunkAssembler {
     final TargetTable table;
     final Message.Chunk chunk;
     final boolean reconciles;
+    final boolean intoEmpty;
     List<RowChange> rows = new ArrayList<>();
     List<Row> hidden = new ArrayList<>();
     @Nullable Row lastKey;
@@ -41,13 +42,14 @@ final class ChunkAssembler {
     boolean first = true;
     @Nullable Row after;
 
-    Open(TargetTable table, Message.Chunk chunk) {
+    Open(TargetTable table, Message.Chunk chunk, boolean empty) {
       this.table = table;
       this.chunk = chunk;
       this.after = chunk.keys().after();
       this.reconciles =
           table.progress().oldRows() != OldRows.DISPOSABLE
               || !table.departures().ownColumns().isEmpty();
+      this.intoEmpty = empty && !reconciles;
     }
 
     CopiedChunk takeRows(boolean last) {
@@ -56,7 +58,7 @@ final class ChunkAssembler {
       KeyRange covered =
           layout.key().isEmpty() && !(first && last) ? null : new KeyRange(after, upTo);
       CopiedChunk part =
-          new CopiedChunk(table, chunk, first, last, rows, hidden, covered, reconciles);
+          new CopiedChunk(table, chunk, first, last, rows, hidden, covered, reconciles, intoEmpty);
       after = upTo;
       rows = new ArrayList<>();
       hidden = new ArrayList<>();
@@ -69,12 +71,14 @@ final class ChunkAssembler {
   private final Destination destination;
   private final TargetTables tables;
   private final Batch batch;
+  private final EmptyRanges emptyRanges;
   private final TargetInspector inspector;
   private final SinkMetrics metrics;
   private final boolean repair;
   private @Nullable Open open;
 
-  ChunkAssembler(ApplyContext context, Startup.Ready ready) {
+  ChunkAssembler(ApplyContext context, Startup.Ready ready, EmptyRanges emptyRanges) {
+    this.emptyRanges = emptyRanges;
     this.destination = ready.destination();
     this.tables = ready.state().tables();
     this.batch = ready.batch();
@@ -93,7 +97,7 @@ final class ChunkAssembler {
       if (chunk.keys().after() == null) {
         inspector.noteOwnColumns(table);
       }
-      open = new Open(table, chunk);
+      open = new Open(table, chunk, emptyRanges.take(table, chunk.keys()));
     }
   }
 
@@ -119,7 +123,7 @@ final class ChunkAssembler {
     if (row != null) {
       open.lastKey = open.table.layout().keyOf(row);
     }
-    if (open.bytes > batch.limit(MAX_BYTES) && !batch.add(open.takeRows(false), false)) {
+    if (open.bytes > batch.limit(MAX_BYTES) && !batch.add(open.takeRows(false))) {
       abandon();
     }
   }
@@ -128,11 +132,14 @@ final class ChunkAssembler {
   void end() throws InterruptedException {
     Open whole = open;
     open = null;
-    if (whole == null || !batch.add(whole.takeRows(true), true)) {
+    if (whole == null || !batch.add(whole.takeRows(true))) {
       return;
     }
     metrics.rowsCopied().accept(whole.count);
     Message.Chunk chunk = whole.chunk;
+    if (whole.intoEmpty) {
+      emptyRanges.filled(whole.table, chunk.keys());
+    }
     if (chunk.keys().upTo() == null && batch.gathering()) {
       // The chunks are ahead of the changes that wait in the batch. Those must be written while the
       // table is still being copied, since a copied table is taken to hold each change's before

@@ -46,6 +46,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
   private final Batch batch;
   private final ChangeRouter changes;
   private final ChunkAssembler chunks;
+  private final EmptyRanges emptyRanges;
   private final SchemaPipeline schemas;
   private final AutoIncrements autoIncrements;
   private final Verifier verifier;
@@ -69,7 +70,8 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
     this.batch = ready.batch();
     this.schemas = ready.schemas();
     this.changes = new ChangeRouter(config, state, batch);
-    this.chunks = new ChunkAssembler(context, ready);
+    this.emptyRanges = new EmptyRanges(tables);
+    this.chunks = new ChunkAssembler(context, ready, emptyRanges);
     this.autoIncrements = new AutoIncrements(destination.schema(), tables, clock);
     this.verifier = new Verifier(context, destination, state);
   }
@@ -98,6 +100,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
 
   @Override
   public void change(Message.Change change) throws InterruptedException {
+    emptyRanges.noteChange(change.table());
     changes.route(change, item());
   }
 
@@ -172,7 +175,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
       return;
     }
     beforeChunk(chunk);
-    if (!batch.usesCopyConnection(table)) {
+    if (!batch.mayOvertake(table)) {
       noteDigests(table::equals);
       batch.commitIfChanged();
     }
@@ -290,6 +293,7 @@ final class Dispatcher implements MessageVisitor<InterruptedException> {
           && table.progress().oldRows() != OldRows.DISPOSABLE
           && !destination.schema().hasRows(table.target())) {
         table.editProgress().nothingToSave();
+        emptyRanges.noteEmpty(table);
       }
     }
   }

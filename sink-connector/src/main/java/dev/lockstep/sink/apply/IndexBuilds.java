@@ -53,7 +53,7 @@ final class IndexBuilds {
   }
 
   private List<TargetTable> due() {
-    return tables.all().stream()
+    return tables.unsettled().stream()
         .filter(
             table ->
                 table.departures().unindexed() && table.takesChanges() && table.progress().copied())

@@ -145,11 +145,10 @@ public final class SinkConfig extends AbstractConfig {
         .define(
             DEFER_INDEXES,
             ConfigDef.Type.BOOLEAN,
-            false,
-            Importance.MEDIUM,
-            "Create tables without their non-unique indexes, and build those when the rows are"
-                + " copied. That pays where indexes outgrow the buffer pool, but later changes cost"
-                + " the target more. Tables with foreign keys keep their indexes.")
+            null,
+            Importance.LOW,
+            "Whether to create tables without their non-unique indexes, and build those when the"
+                + " rows are copied. If it is not set, each table's size and indexes decide.")
         .define(
             STATE_DATABASE,
             ConfigDef.Type.STRING,
@@ -329,7 +328,8 @@ public final class SinkConfig extends AbstractConfig {
     return getLong(DISPLACED_RETENTION);
   }
 
-  public boolean deferIndexes() {
+  /** Null if the sink is to choose for each table. */
+  public @Nullable Boolean deferIndexes() {
     return getBoolean(DEFER_INDEXES);
   }
 

@@ -8,7 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that are to replace a key range, or a part of them. All parts go in one transaction.
+ * The rows that are to replace a key range, or a part of them. All parts go in one transaction,
+ * unless the range was empty.
  *
  * @param first whether this is the chunk's first part, before which the range's rows are deleted,
  *     except those with the chunk's changed keys
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *     a table without a key
  * @param reconciles whether the range may have rows that matter, so that only those which differ
  *     are written, and what they displace is saved unless the table's old rows are disposable
+ * @param intoEmpty whether the range is known to have no rows, and no change has come for the table
+ *     since its copy began
  */
 public record CopiedChunk(
     TargetTable table,
@@ -28,7 +31,8 @@ public record CopiedChunk(
     List<RowChange> rows,
     List<Row> hidden,
     @Nullable KeyRange covered,
-    boolean reconciles) {
+    boolean reconciles,
+    boolean intoEmpty) {
 
   public long estimatedBytes() {
     long bytes = 0;

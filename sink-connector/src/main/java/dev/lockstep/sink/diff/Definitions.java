@@ -32,7 +32,8 @@ public final class Definitions {
             .map(ColumnDefinition::name)
             .toList();
     return table.indexes().stream()
-        .filter(index -> table.foreignKeys().isEmpty() && index.clause().at(0, "KEY"))
+        .filter(index -> index.clause().at(0, "KEY"))
+        .filter(index -> table.foreignKeys().stream().noneMatch(key -> key.isServedBy(index)))
         .filter(index -> !index.columns().isEmpty())
         .filter(
             index -> counters.stream().noneMatch(index.columns().get(0).column()::equalsIgnoreCase))
@@ -44,21 +45,27 @@ public final class Definitions {
     return withoutIndexes(definition, plainIndexes(definition));
   }
 
-  /**
-   * The definition to create while indexes are deferred. A plain index is created at once if one
-   * that cannot be deferred follows it, so that the indexes end up in the source's order.
-   */
+  /** The definition to create while indexes are deferred. */
   public static TableDefinition withoutLastPlainIndexes(TableDefinition definition) {
-    List<String> deferred = new ArrayList<>();
+    return withoutIndexes(
+        definition, lastPlainIndexes(definition).stream().map(IndexClause::name).toList());
+  }
+
+  /**
+   * The indexes to defer. A plain index is created at once if one that cannot be deferred follows
+   * it, so that the indexes end up in the source's order.
+   */
+  public static List<IndexClause> lastPlainIndexes(TableDefinition definition) {
+    List<IndexClause> deferred = new ArrayList<>();
     List<String> plain = plainIndexes(definition);
     for (IndexClause index : CreateTableParser.parse(definition).indexes()) {
       if (plain.contains(index.name())) {
-        deferred.add(index.name());
+        deferred.add(index);
       } else if (!index.isFullText()) {
         deferred.clear();
       }
     }
-    return withoutIndexes(definition, deferred);
+    return deferred;
   }
 
   public static TableDefinition withoutIndexes(TableDefinition definition, List<String> names) {

@@ -403,7 +403,7 @@ sealed interface Step
 
     /** MySQL may name or order the indexes of foreign keys otherwise than on the source. */
     List<Step> alignment(StepRunner runner) {
-      TableDefinition created = wanted.definition();
+      TableDefinition created = table(runner).definition();
       return created.foreignKeys().isEmpty()
           ? List.of()
           : List.of(

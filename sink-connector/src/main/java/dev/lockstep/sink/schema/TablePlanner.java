@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,8 +70,8 @@ final class TablePlanner {
   private final DefinitionCheck check;
   private final TargetNames names;
 
-  /** The tables that the record's foreign keys refer to. */
-  private final Set<TableId> parents;
+  /** The record's foreign keys, by the tables that they refer to. */
+  private final Map<TableId, List<ForeignKey>> keysByParent;
 
   /** The target tables that the record creates or alters. It is complete before any step runs. */
   private final Set<TableId> changing = new HashSet<>();
@@ -93,11 +94,10 @@ final class TablePlanner {
     this.steps = steps;
     this.check = DefinitionCheck.withTriggers(context);
     this.names = names;
-    this.parents =
+    this.keysByParent =
         all.stream()
             .flatMap(table -> table.definition().foreignKeys().stream())
-            .map(ForeignKey::parent)
-            .collect(Collectors.toSet());
+            .collect(Collectors.groupingBy(ForeignKey::parent));
   }
 
   /**
@@ -337,9 +337,11 @@ final class TablePlanner {
     claim(wanted, List.of(), true);
     changing.add(wanted.target());
     boolean unindexed =
-        config.deferIndexes()
-            && !isParent(wanted.target())
-            && !Definitions.plainIndexes(definition).isEmpty();
+        DeferredIndexes.chosen(
+            config.deferIndexes(),
+            definition,
+            wanted.described().estimatedRows(),
+            keysOnto(wanted.target()));
     List<String> ownIndexes = replaced == null ? List.of() : replaced.ownIndexes();
     steps.intents.add(new Step.IntendCreate(wanted.source(), ownIndexes, unindexed));
     if (Definitions.isEncrypted(definition)) {
@@ -349,9 +351,13 @@ final class TablePlanner {
     steps.builds.add(new Follow(wanted.source(), wanted, origin, false, false, replaced != null));
   }
 
-  /** A foreign key may need a non-unique index of its parent, so those are never deferred. */
-  private boolean isParent(TableId target) {
-    return parents.contains(target) || !context.tables().childrenOf(Set.of(target)).isEmpty();
+  /** The foreign keys that refer to the table, in the record or in the tables that the sink has. */
+  private List<ForeignKey> keysOnto(TableId parent) {
+    Stream<ForeignKey> held =
+        context.tables().childrenOf(Set.of(parent)).stream()
+            .flatMap(child -> requireNonNull(child.definition()).foreignKeys().stream())
+            .filter(key -> key.parent().equals(parent));
+    return Stream.concat(keysByParent.getOrDefault(parent, List.of()).stream(), held).toList();
   }
 
   private void alter(Found table, Alter.Reach reach) {

@@ -463,7 +463,7 @@ public final class Progress {
     return work;
   }
 
-  long copies() {
+  public long copies() {
     return copies;
   }
 

@@ -168,6 +168,7 @@ final class MemoryDestination implements Destination, StateStore, SavedRows {
 
   @Override
   public Future<?> copy(int connection, CopiedChunk chunk, long checkpointOffset) {
+    server.copies.add(new MemoryServer.Copy(connection, chunk.intoEmpty()));
     return submit(
         connection,
         () -> {

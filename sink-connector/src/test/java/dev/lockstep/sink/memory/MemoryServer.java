@@ -27,6 +27,11 @@ public final class MemoryServer {
   /** The tables whose definitions or triggers the sink has asked for, once for each query. */
   public final List<TableId> inspected = new ArrayList<>();
 
+  /** A chunk that a copy connection was given. */
+  public record Copy(int connection, boolean intoEmpty) {}
+
+  public final List<Copy> copies = new ArrayList<>();
+
   /** A row of {@code table_status}. */
   public record Status(TableId source, TableState state, String reason) {}
 

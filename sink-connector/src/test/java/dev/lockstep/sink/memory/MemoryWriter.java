@@ -152,7 +152,7 @@ final class MemoryWriter {
     MemoryTable stored = target.get(table.target());
     List<Row> incoming = new ArrayList<>(chunk.rows().stream().map(RowChange::after).toList());
     List<Map<String, Object>> held = List.of();
-    if (chunk.first() || (chunk.reconciles() && chunk.covered() != null)) {
+    if ((chunk.first() && !chunk.intoEmpty()) || (chunk.reconciles() && chunk.covered() != null)) {
       KeyRange range =
           chunk.reconciles() && chunk.covered() != null ? chunk.covered() : chunk.chunk().keys();
       Predicate<Long> covered = Tables.covers(range, chunk.chunk());

@@ -32,10 +32,17 @@ public final class Tables {
 
   public static TableDefinition table(TableId id, List<String> columns) {
     String clauses = String.join(" BIGINT NOT NULL, ", columns) + " BIGINT NOT NULL";
+    return create(id, clauses + ", PRIMARY KEY (id)");
+  }
+
+  /** With the columns {@code id} and {@code v}, and these further indexes or foreign keys. */
+  public static TableDefinition table(String name, String keys) {
+    return create(id(name), "id BIGINT NOT NULL, v BIGINT NOT NULL, PRIMARY KEY (id), " + keys);
+  }
+
+  private static TableDefinition create(TableId id, String clauses) {
     MemoryTables tables = new MemoryTables();
-    new MemorySql(
-            tables, "CREATE TABLE %s (%s, PRIMARY KEY (id))".formatted(id, clauses), id.database())
-        .run();
+    new MemorySql(tables, "CREATE TABLE %s (%s)".formatted(id, clauses), id.database()).run();
     return tables.get(id).definition();
   }
 

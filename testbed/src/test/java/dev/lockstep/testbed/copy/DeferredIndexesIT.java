@@ -79,15 +79,37 @@ class DeferredIndexesIT {
     }
   }
 
+  @Test
+  void relatedTablesKeepOnlyTheIndexesOfTheirForeignKeys() {
+    try (Pipeline pipeline = Pipeline.create().sinkConfig("copy.defer.indexes", true)) {
+      pipeline.sql(
+          "CREATE TABLE p (id INT PRIMARY KEY, k INT, KEY late (k))",
+          "CREATE TABLE t (id INT PRIMARY KEY, p INT, k INT,"
+              + " FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE, KEY late (k))");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".p", 20_000, "n, n % 7");
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 5_000, "n, n, n % 7");
+      startCopy(pipeline);
+      assertThat(indexes(pipeline)).containsExactly("p", "PRIMARY");
+
+      pipeline.sql("DELETE FROM p WHERE id % 100 = 1");
+      finishCopy(pipeline);
+      assertThat(indexes(pipeline)).containsExactly("late", "p", "PRIMARY");
+    }
+  }
+
   private static Pipeline inMidCopy(boolean defer) {
     Pipeline pipeline = Pipeline.create().sinkConfig("copy.defer.indexes", defer);
     pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, k INT, u INT, KEY (k), UNIQUE KEY (u))");
     Numbers.fill(pipeline.source(), pipeline.database() + ".t", 20_000, "n, n % 7, n");
+    startCopy(pipeline);
+    return pipeline;
+  }
+
+  private static void startCopy(Pipeline pipeline) {
     pipeline.sourceConfig(COPY_RATE, 100).start();
     pipeline.await(
         "some rows are copied",
         () -> pipeline.tableStatus().values().stream().anyMatch(t -> t.number("rows_copied") > 0));
-    return pipeline;
   }
 
   private static void finishCopy(Pipeline pipeline) {

@@ -125,6 +125,68 @@ class SeveralConnectionsIT {
   }
 
   @Test
+  void loadsTheDocumentsThatNeedNoExpressionAndDeletesNothing() {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), target)) {
+      pipeline.sql("CREATE TABLE docs (id INT PRIMARY KEY, j JSON)");
+      Numbers.fill(
+          pipeline.source(),
+          pipeline.database() + ".docs",
+          200,
+          "n, IF(n % 50 = 0, JSON_ARRAY(DATE'2024-02-29'), JSON_ARRAY(n))");
+
+      pipeline.start().awaitVerified().awaitEqual();
+
+      String docs = ".*`" + pipeline.sink().database() + "`.`docs`";
+      assertThat(statements(target, "^LOAD" + docs)).isEqualTo(1);
+      assertThat(statements(target, "^REPLACE" + docs, "sum_rows_affected")).isEqualTo(4);
+      assertThat(statements(target, "^DELETE" + docs)).isZero();
+    }
+  }
+
+  @Test
+  void aTableWithoutAKeyHasEachRowOnceThoughItsCopyBreaksOffBetweenParts() throws SQLException {
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), target);
+        Connection blocker = target.connect()) {
+      String create = "CREATE TABLE log (n INT, filler TEXT, UNIQUE (n)) COLLATE utf8mb4_bin";
+      String log = pipeline.sink().database() + ".log";
+      target.execute("CREATE DATABASE " + pipeline.sink().database());
+      pipeline.sql(create).targetSql(create);
+      Numbers.fill(pipeline.source(), pipeline.database() + ".log", 2_000, "n, REPEAT('x', 5000)");
+      // Only the last part waits for this row, which is never committed.
+      blocker.setAutoCommit(false);
+      Queries.execute(blocker, "INSERT INTO " + log + " VALUES (1990, '')");
+      pipeline.start();
+      pipeline.await(
+          "a part is committed", () -> !"0".equals(target.value("SELECT COUNT(*) FROM " + log)));
+
+      pipeline.sink().connector().stop();
+      blocker.rollback();
+      pipeline.startSink().awaitEqual();
+    }
+  }
+
+  @Test
+  void smallTablesShareCommits() {
+    int tables = 30;
+    try (Pipeline pipeline = Pipeline.on(Shared.source(), target)) {
+      for (int i = 0; i < tables; i++) {
+        pipeline.sql(
+            "CREATE TABLE t%d (id INT PRIMARY KEY)".formatted(i),
+            "INSERT INTO t%d VALUES (1)".formatted(i));
+      }
+      pipeline.sourceConfig("checksum.interval.ms", 0).startSource();
+      pipeline.await("the copy is in the topic", () -> hasSentTheCopy(pipeline));
+      // A copy connection checks the checkpoint before each of its commits.
+      String checks = "`?checkpoint`? .* FOR SHARE$";
+      long before = statements(target, checks);
+
+      pipeline.sinkConfig("max.connections", 3).startSink().awaitEqual();
+
+      assertThat(statements(target, checks) - before).isBetween(1L, tables - 1L);
+    }
+  }
+
+  @Test
   void aServerThatAsksForAFileNeverGetsIt(@TempDir Path directory) throws Exception {
     String table = target.freshDatabase("_infile") + ".t";
     target.execute("CREATE TABLE " + table + " (line TEXT)");
@@ -177,9 +239,13 @@ class SeveralConnectionsIT {
   }
 
   private static long statements(MySqlServer server, String pattern) {
+    return statements(server, pattern, "count_star");
+  }
+
+  private static long statements(MySqlServer server, String pattern, String counter) {
     return Long.parseLong(
         server.value(
-            "SELECT IFNULL(SUM(count_star), 0) FROM"
+            "SELECT IFNULL(SUM(%s), 0) FROM".formatted(counter)
                 + " performance_schema.events_statements_summary_by_digest WHERE query_sample_text"
                 + " RLIKE ? AND query_sample_text NOT LIKE '%performance_schema%'",
             pattern));

@@ -65,7 +65,7 @@ public final class ChangeWriter {
       throw new IllegalArgumentException("The chunk would overwrite rows without saving them");
     }
     WriteReport report = new WriteReport();
-    if (copied.first()) {
+    if (copied.first() && !copied.intoEmpty()) {
       TableSql sql = rows.sql(copied.table());
       rows.change(
           copied.table(),
@@ -73,9 +73,8 @@ public final class ChangeWriter {
               new DeleteSql(sql).range(out, copied.chunk().keys(), copied.chunk().changedKeys()));
     }
     // A row that holds one of these rows' unique values is stale, as the source cannot have both.
-    if (!loadData.replace(copied.table(), copied.rows())) {
-      rows.insert(copied.table(), InsertMode.REPLACE, copied.rows(), report);
-    }
+    List<RowChange> unloaded = loadData.replace(copied.table(), copied.rows());
+    rows.insert(copied.table(), InsertMode.REPLACE, unloaded, report);
     orphans.note(copied);
     orphans.trim();
     return report;

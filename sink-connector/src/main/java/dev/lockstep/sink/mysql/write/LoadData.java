@@ -3,13 +3,15 @@ package dev.lockstep.sink.mysql.write;
 import dev.lockstep.common.mysql.LocalInfile;
 import dev.lockstep.common.mysql.Queries;
 import dev.lockstep.common.rows.TableSql;
-import dev.lockstep.common.table.Layout;
 import dev.lockstep.sink.destination.RowChange;
 import dev.lockstep.sink.tables.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a chunk with {@code LOAD DATA LOCAL}, where the target has {@code local_infile} on.
@@ -21,7 +23,7 @@ final class LoadData {
   /** Fewer rows do not repay the extra round trips. */
   private static final int MIN_ROWS = 100;
 
-  private static final int FILE_CHARACTERS = 1 << 20;
+  private static final int FILE_BYTES = 1 << 20;
   private static final Set<Integer> NOT_ALLOWED = Set.of(1148, 3948);
 
   private final RowWriter writer;
@@ -32,8 +34,8 @@ final class LoadData {
     this.allowed = "1".equals(Queries.string(writer.connection(), "SELECT @@local_infile"));
   }
 
-  /** Returns false if it has written nothing. */
-  boolean replace(TargetTable table, List<RowChange> rows) throws SQLException {
+  /** Returns the rows that it has not written, and that the caller must insert. */
+  List<RowChange> replace(TargetTable table, List<RowChange> rows) throws SQLException {
     TableSql sql = writer.sql(table);
     List<Integer> columns = sql.writtenColumns();
     if (!allowed
@@ -41,13 +43,14 @@ final class LoadData {
         || columns.isEmpty()
         || table.dependence().any()
         || !table.dependence().byMode().isEmpty()) {
-      return false;
+      return rows;
     }
     Connection connection = writer.connection();
     Queries.execute(connection, "SAVEPOINT loading");
     try {
-      if (load(table, sql.layout(), columns, rows)) {
-        return true;
+      List<RowChange> leftOut = load(table, new LoadFile(sql.layout(), columns), rows);
+      if (leftOut != null) {
+        return leftOut;
       }
     } catch (SQLException e) {
       allowed = !NOT_ALLOWED.contains(e.getErrorCode());
@@ -56,24 +59,24 @@ final class LoadData {
       }
     }
     Queries.execute(connection, "ROLLBACK TO loading");
-    return false;
+    return rows;
   }
 
-  /** Returns false at the first warning, or at the first row that a file cannot hold. */
-  private boolean load(
-      TargetTable table, Layout layout, List<Integer> columns, List<RowChange> rows)
+  /** Returns the rows that a file cannot hold, or null at the first warning. */
+  private @Nullable List<RowChange> load(TargetTable table, LoadFile file, List<RowChange> rows)
       throws SQLException {
-    for (int next = 0; next < rows.size(); ) {
-      LoadFile file = new LoadFile(layout, columns);
-      while (next < rows.size() && file.characters() < FILE_CHARACTERS) {
-        if (!file.add(rows.get(next++).image())) {
-          return false;
-        }
+    String statement = file.statement(table.target());
+    List<RowChange> leftOut = new ArrayList<>();
+    for (Iterator<RowChange> rest = rows.iterator(); rest.hasNext(); ) {
+      RowChange row = rest.next();
+      if (!file.add(row.image())) {
+        leftOut.add(row);
       }
-      if (LocalInfile.load(writer.connection(), file.statement(table.target()), file.bytes()) > 0) {
-        return false;
+      boolean due = rest.hasNext() ? file.size() >= FILE_BYTES : file.size() > 0;
+      if (due && LocalInfile.load(writer.connection(), statement, file.take()) > 0) {
+        return null;
       }
     }
-    return true;
+    return leftOut;
   }
 }

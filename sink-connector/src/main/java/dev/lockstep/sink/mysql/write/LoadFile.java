@@ -12,6 +12,7 @@ import dev.lockstep.common.value.JsonType;
 import dev.lockstep.common.value.Row;
 import dev.lockstep.common.value.SqlText;
 import dev.lockstep.common.value.WireType;
+import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class LoadFile implements SqlText {
   private final Layout layout;
   private final List<Integer> columns;
-  private final StringBuilder text = new StringBuilder();
+  private final ByteArrayOutputStream lines = new ByteArrayOutputStream();
+  private final StringBuilder line = new StringBuilder();
   private @Nullable ColumnType current;
   private boolean needsExpression;
 
@@ -33,29 +35,38 @@ final class LoadFile implements SqlText {
     this.columns = columns;
   }
 
-  /** Returns false, and is of no more use, if a value can be written only as an expression. */
+  /** Returns false, and leaves the row out, if a value can be written only as an expression. */
   boolean add(Row row) {
+    line.setLength(0);
+    needsExpression = false;
     for (int column : columns) {
       Object value = row.get(column);
       ColumnType type = layout.type(column);
       current = type;
       if (value == null) {
-        text.append("\\N");
+        line.append("\\N");
       } else {
         type.write(this, value);
       }
-      text.append('\t');
+      if (needsExpression) {
+        return false;
+      }
+      line.append('\t');
     }
-    text.setCharAt(text.length() - 1, '\n');
-    return !needsExpression;
+    line.setCharAt(line.length() - 1, '\n');
+    lines.writeBytes(line.toString().getBytes(UTF_8));
+    return true;
   }
 
-  int characters() {
-    return text.length();
+  int size() {
+    return lines.size();
   }
 
-  byte[] bytes() {
-    return text.toString().getBytes(UTF_8);
+  /** Returns the rows so far, and begins a new file. */
+  byte[] take() {
+    byte[] content = lines.toByteArray();
+    lines.reset();
+    return content;
   }
 
   String statement(TableId table) {
@@ -93,20 +104,20 @@ final class LoadFile implements SqlText {
   @Override
   public SqlText append(String sql) {
     needsExpression |= current instanceof JsonType;
-    text.append(sql);
+    line.append(sql);
     return this;
   }
 
   @Override
   public SqlText append(long number) {
-    text.append(number);
+    line.append(number);
     return this;
   }
 
   @Override
   public SqlText string(String value) {
     needsExpression |= value.length() > LARGE;
-    text.append(value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n"));
+    line.append(value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n"));
     return this;
   }
 
@@ -114,7 +125,7 @@ final class LoadFile implements SqlText {
   public SqlText bytes(byte[] value) {
     needsExpression |= value.length > LARGE || requireNonNull(current).wireType() != WireType.BYTES;
     if (!needsExpression) {
-      HexFormat.of().formatHex(text, value);
+      HexFormat.of().formatHex(line, value);
     }
     return this;
   }
