@@ -17,7 +17,11 @@ import java.util.stream.Stream;
 
 /** Debezium's MySQL source and JDBC sink, at the fastest set-up found for them. */
 final class Debezium extends OnConnect {
-  static final int TASKS = 4;
+  /**
+   * One for each topic. The sink reads a table's metadata anew for every poll, which takes most of
+   * its time, so a topic that shares its task also waits for the other's queries.
+   */
+  static final int TASKS = 5;
 
   private final Sysbench data;
 
@@ -79,7 +83,7 @@ final class Debezium extends OnConnect {
     config.put("topics", String.join(",", topics()));
     config.put(
         "connection.url",
-        "jdbc:mysql://%s:%d/%s?rewriteBatchedStatements=true&sessionVariables=foreign_key_checks=0"
+        "jdbc:mysql://%s:%d/%s?rewriteBatchedStatements=true&useLocalSessionState=true&sessionVariables=foreign_key_checks=0"
             .formatted(Ports.HOST, targetPort(), Source.DATABASE));
     config.put("connection.username", Account.SINK.user());
     config.put("connection.password", Account.SINK.password());
