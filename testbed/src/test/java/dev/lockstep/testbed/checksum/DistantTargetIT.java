@@ -63,23 +63,25 @@ class DistantTargetIT {
     pipeline.startSource();
     pipeline.await("the pass is in the topic", () -> pipeline.records("checksum").size() >= TABLES);
     AtomicInteger snapshots = new AtomicInteger();
-    count(snapshots);
+    AtomicInteger digests = new AtomicInteger();
+    count(SNAPSHOT, snapshots);
+    count("SHA2(", digests);
     link.delay(Duration.ofMillis(3));
 
     pipeline.startSink().awaitVerified();
 
-    assertThat(snapshots).hasValueBetween(1, TABLES - 1);
+    assertThat(snapshots).hasValueBetween(1, digests.get() - 1);
     pipeline.await(
         "the sink names its link",
         () -> pipeline.textOf(Request.topicFor(pipeline.topic())).contains("x-link"));
   }
 
-  private void count(AtomicInteger snapshots) {
+  private void count(String text, AtomicInteger statements) {
     link.before(
-        SNAPSHOT,
+        text,
         () -> {
-          snapshots.incrementAndGet();
-          count(snapshots);
+          statements.incrementAndGet();
+          count(text, statements);
         });
   }
 }
