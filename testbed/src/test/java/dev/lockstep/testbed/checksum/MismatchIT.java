@@ -38,11 +38,15 @@ class MismatchIT {
       assertThat(failing.tableStatus().get("t").text("state")).isEqualTo("diverged");
 
       reporting.awaitState("t", "diverged");
+      // A pass that was under way before the damage may have ended since the table was first
+      // verified.
+      String lastClean = reporting.tableStatus().get("t").text("last_verified_at");
+      assertThat(lastClean).isGreaterThanOrEqualTo(clean.text("last_verified_at"));
       pipeline.sql("INSERT INTO t VALUES (3001, 'later')");
       reporting.awaitCaughtUp();
       StateRow reported = reporting.tableStatus().get("t");
       assertThat(reported.text("reason")).contains("1 key range", "differ");
-      assertThat(reported.text("last_verified_at")).isEqualTo(clean.text("last_verified_at"));
+      assertThat(reported.text("last_verified_at")).isEqualTo(lastClean);
       assertThat(reported.number("mismatches")).isOne();
       assertThat(values(reporting, "5, 3001")).containsExactly("wrong", "later");
       assertThat(reporting.connector().log()).anyMatch(line -> line.contains("Checksum mismatch"));
