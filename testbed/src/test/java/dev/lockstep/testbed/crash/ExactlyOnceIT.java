@@ -107,8 +107,9 @@ class ExactlyOnceIT {
   void aKafkaTransactionIsBoundedAndTheNextGoesOn() {
     try (Pipeline pipeline =
         Pipeline.on(Shared.source(), Shared.target(), Shared.kafka(), worker)) {
-      pipeline.withoutTls().sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)");
-      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 800, "n, REPEAT('x', 100000)");
+      pipeline.withoutTls().sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGBLOB)");
+      String random = "CONCAT(" + "RANDOM_BYTES(1000), ".repeat(100) + "'')";
+      Numbers.fill(pipeline.source(), pipeline.database() + ".t", 800, "n, " + random);
       pipeline
           .sourceConfig("checksum.interval.ms", 0)
           .sourceConfig("transaction.boundary", "interval")
@@ -122,8 +123,10 @@ class ExactlyOnceIT {
       for (int i = 0; i < records.size(); i++) {
         bytes.merge(records.get(i).offset() - i, records.get(i).value().length, Integer::sum);
       }
-      assertThat(bytes.values()).allMatch(size -> size < 70 << 20);
-      assertThat(bytes.values().stream().mapToInt(size -> size).sum()).isGreaterThan(80_000_000);
+      // The limit counts the packs, to which JSON adds a third.
+      assertThat(bytes.values()).allMatch(size -> size < (70 << 20) / 3 * 4);
+      assertThat(bytes.values().stream().mapToInt(size -> size).sum())
+          .isGreaterThan(80_000_000 / 3 * 4);
     }
   }
 
