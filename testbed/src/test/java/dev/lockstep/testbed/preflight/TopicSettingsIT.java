@@ -36,12 +36,16 @@ class TopicSettingsIT {
         .set("topic.creation.small.retention.ms", 3 * 86_400_000)
         .set("topic.creation.small.retention.bytes", 5_000_000_000L)
         .set("topic.creation.small.max.message.bytes", 40_000)
-        .set("producer.override.compression.type", "none");
+        .set(BATCH_SIZE, 524_288);
     assertThat(source.validate().get(BATCH_SIZE)).contains("40000");
     source.set(BATCH_SIZE, 40_000);
     String table = pipeline.database() + ".t";
     Numbers.fill(pipeline.source(), table, 3000, "n, RANDOM_BYTES(100)");
-    pipeline.sql("INSERT INTO t VALUES (-1, REPEAT('x', 500000))").start().awaitVerified();
+    pipeline
+        .sql(
+            "INSERT INTO t VALUES (-1, CONCAT(%s''))".formatted("RANDOM_BYTES(1000), ".repeat(500)))
+        .start()
+        .awaitVerified();
 
     pipeline.sql("UPDATE t SET v = CONCAT(v, 'y')").awaitEqual();
 
