@@ -42,19 +42,22 @@ final class Restrictions {
           Configs.DATABASE_RENAME,
           Settings.TABLE_RENAME);
 
-  private static final List<String> SAFEGUARDS =
-      List.of(Settings.APPLY_DELAY, "ddl.approval", "checksum.on.mismatch");
+  /** Each safeguard's key, and its default, with which it guards nothing. */
+  private static final Map<String, String> SAFEGUARDS =
+      Map.of(Settings.APPLY_DELAY, "0", "ddl.approval", "none", "checksum.on.mismatch", "repair");
 
   private Restrictions() {}
 
   static boolean isOne(String key) {
-    return Stream.of(SHAPE, STOPS, TABLES, SAFEGUARDS).anyMatch(keys -> keys.contains(key));
+    return Stream.of(SHAPE, STOPS, TABLES, SAFEGUARDS.keySet())
+        .anyMatch(keys -> keys.contains(key));
   }
 
   static Map<String, String> in(Map<String, String> config) {
     Map<String, String> found = new TreeMap<>(config);
     found.keySet().removeIf(key -> !isOne(key));
     found.values().removeIf(String::isBlank);
+    found.keySet().removeIf(key -> Configs.is(config, key, SAFEGUARDS.getOrDefault(key, "")));
     return found;
   }
 

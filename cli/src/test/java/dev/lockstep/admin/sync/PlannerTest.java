@@ -258,6 +258,16 @@ class PlannerTest extends PlannerFixture {
     assertThat(steps("a")).contains("target-1 CONFIGURE REJOIN");
   }
 
+  @ParameterizedTest
+  @CsvSource({"apply.delay.ms, 0", "ddl.approval, None", "checksum.on.mismatch, repair"})
+  void aSafeguardThatWasAtItsDefaultMayBeLeftOut(String key, String value) {
+    settings.put("target-1/" + key, value);
+    run("a");
+    settings.remove("target-1/" + key);
+
+    assertThat(steps("a")).contains("target-1 CONFIGURE STORED");
+  }
+
   @Test
   void aStandingAdoptDoesNotTakeAForgottenTargetAgain() {
     adopt = true;
